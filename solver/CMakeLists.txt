@@ -1,0 +1,17 @@
+pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(topple_solver STATIC ${sources})
+target_link_libraries(topple_solver PUBLIC m Threads::Threads PRIVATE PkgConfig::QHULL PkgConfig::XXHASH)
+
+# Files named *_lanes.c hold the 8-lane kernels. On x86-64 they are compiled a second time, for AVX2.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *_lanes.c)
+  if(kernels)
+    add_library(topple_solver_avx2 OBJECT ${kernels})
+    target_compile_options(topple_solver_avx2 PRIVATE -mavx2)
+    target_compile_definitions(topple_solver_avx2 PRIVATE TP_LANES_AVX2)
+    target_sources(topple_solver PRIVATE $<TARGET_OBJECTS:topple_solver_avx2>)
+  endif()
+endif()

@@ -1,0 +1,23 @@
+// Rays, sweeps and overlap tests against colliders.
+#pragma once
+
+#include "solver/collision/collide.h"
+
+typedef struct tp_hit {
+  float time; // the share of the motion
+  tp_vec3 point, normal;
+} tp_hit;
+
+// In the collider's own frame. The normal faces the ray. A ray that starts inside a solid part does not hit that part.
+bool tp_cast_ray(const tp_collider *collider, tp_vec3 from, tp_vec3 motion, tp_hit *hit);
+
+// Whether the colliders come within the margin at any time of the motion, and when first. The normal points from a to
+// b.
+bool tp_cast_collider(const tp_encounter *encounter, tp_hit *hit);
+
+// The guard against tunnelling. A sphere of half its inner radius, at the middle of each convex part of a, is swept
+// against b as the motion takes b past it. Gives the first time at which one that starts outside b meets it; 1 if none.
+float tp_cast_cores(const tp_encounter *encounter);
+
+// Whether the colliders are within the margin now. Ignores the motion.
+bool tp_overlap(const tp_encounter *encounter);

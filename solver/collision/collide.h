@@ -1,0 +1,45 @@
+// The narrow phase: where two colliders touch, or will within a step.
+#pragma once
+
+#include "solver/collision/collider.h"
+
+enum { TP_PATCH_POINTS = 4, TP_MAX_PATCHES = 32 };
+
+// Two colliders in world axes, with the origin at a's.
+typedef struct tp_encounter {
+  const tp_collider *a, *b;
+  tp_quat rotation_a, rotation_b;
+  tp_vec3 offset; // of b
+  tp_vec3 motion; // of b over the step, less that of a
+  float margin;   // points this far apart count as touching; the caller includes what turning can close
+} tp_encounter;
+
+typedef struct tp_patch_point {
+  tp_vec3 anchor_a, anchor_b; // from each collider's origin to the point, as they stand when they touch
+  float separation;           // along the normal, now; negative where they overlap
+  uint32_t feature;           // the same from step to step while the same features touch
+} tp_patch_point;
+
+// Points of contact that share a normal.
+typedef struct tp_patch {
+  tp_vec3 normal;          // from a to b
+  float time;              // the share of `motion` after which they come within the margin; 0 if they are now
+  uint32_t part_a, part_b; // of the deepest point
+  uint32_t triangle;       // likewise, if one of those is a surface; else TP_NONE
+  uint32_t point_count;
+  tp_patch_point points[TP_PATCH_POINTS];
+} tp_patch;
+
+// What one call leaves for the next on the same pair, such as the separating axis. It starts zeroed, and is saved with
+// a scene, so any bytes must be safe.
+typedef struct tp_collide_cache {
+  uint8_t bytes[8];
+} tp_collide_cache;
+
+// Fills up to TP_MAX_PATCHES patches, keeping the deepest, and returns their count. Each pair of convex parts or
+// triangles that is apart now is moved along `motion`, and gives a patch only if it comes to touch: a near miss gives
+// none, however fast, and a hit gives the normal and anchors of the impact. A patch holds the points that are within
+// the margin, or that the motion brings there. Patches with nearly one normal are merged, and the inner edges of a
+// surface give no normals of their own. Surfaces and planes do not collide with each other. The result depends only on
+// the arguments, never on the shape of a tree.
+uint32_t tp_collide(const tp_encounter *encounter, tp_collide_cache *cache, tp_patch *patches);

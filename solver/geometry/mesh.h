@@ -1,0 +1,53 @@
+// A polygon mesh as the user gave it, with its triangles. It never changes once made, so threads may share it.
+#pragma once
+
+#include "solver/core/arena.h"
+#include "solver/core/dvector.h"
+#include "solver/core/error.h"
+
+#include <stdatomic.h>
+
+typedef struct tp_mesh_group {
+  const char *name;
+  const uint32_t *faces;
+  uint32_t face_count;
+} tp_mesh_group;
+
+typedef struct tp_mesh_map {
+  const char *name;
+  const double *weights; // one for each point
+} tp_mesh_map;
+
+typedef struct tp_mesh_data {
+  const tp_dvec3 *points;
+  const tp_vec3 *colors;       // sRGB, one for each point; NULL if there are none
+  const uint32_t *face_starts; // face i is corners[face_starts[i]] up to corners[face_starts[i + 1]]
+  const uint32_t *corners;     // indices of points, anticlockwise from outside
+  const uint32_t *lines;       // two indices of points for each line
+  const tp_mesh_group *groups;
+  const tp_mesh_map *maps;
+  uint32_t point_count, face_count, line_count, group_count, map_count;
+} tp_mesh_data;
+
+typedef struct tp_mesh {
+  tp_mesh_data data;
+  const uint32_t *welded;         // for each point, the first point at the same position
+  const uint32_t *triangles;      // three indices of points each; concave faces are cut properly
+  const uint32_t *triangle_faces; // the face of each triangle
+  uint32_t triangle_count;
+  tp_dvec3 min, max; // the bounds of the points
+  atomic_uint references;
+  tp_arena arena;
+} tp_mesh;
+
+// Checks and copies the data. The caller holds the one reference.
+tp_mesh *tp_mesh_create(const tp_mesh_data *data, tp_error *error);
+
+// A copy that is scaled, then moved to `pose`. A mirroring scale also reverses the faces, so that they still face out.
+tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, tp_error *error);
+
+// The points and faces of all the meshes in one.
+tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error);
+
+tp_mesh *tp_mesh_retain(tp_mesh *mesh);
+void tp_mesh_release(tp_mesh *mesh); // takes NULL

@@ -1,0 +1,24 @@
+// A mesh's triangles, prepared for collision from both sides.
+#pragma once
+
+#include "solver/geometry/mesh.h"
+#include "solver/geometry/tree.h"
+
+typedef struct tp_triangle {
+  uint32_t vertices[3];   // welded, so triangles that meet share them
+  uint32_t neighbours[3]; // across the edge from vertex i to the next; TP_NONE if it is open or has several
+  tp_vec3 normal;
+} tp_triangle;
+
+typedef struct tp_surface {
+  tp_vec3 *vertices;      // one for each point of the mesh
+  tp_triangle *triangles; // without those that have no area; neighbours may be wound either way
+  uint32_t vertex_count, triangle_count;
+  tp_tree tree; // of the triangles
+  tp_box bounds;
+} tp_surface;
+
+// An error if the mesh has no triangle with an area.
+tp_surface *tp_surface_create(const tp_mesh *mesh, tp_dvec3 scale, tp_error *error);
+size_t tp_surface_bytes(const tp_surface *surface);
+void tp_surface_destroy(tp_surface *surface); // takes NULL

@@ -1,0 +1,61 @@
+// A definition: one object's parameters, and the constant model that is built from them. Once built it never changes,
+// so scenes, forks and checkpoints share it, on any thread.
+#pragma once
+
+#include "solver/core/arena.h"
+#include "solver/core/error.h"
+#include "solver/core/parameter.h"
+
+#include <stdatomic.h>
+
+// Every type's parameters start with these.
+typedef struct tp_common_parameters {
+  const char *name;
+  int type;
+  bool debug, enabled;
+  tp_dvec3 position;
+  tp_rotation rotation;
+  tp_dvec3 scale;
+  tp_dvec3 color;
+  tp_list keys; // of tp_track
+  tp_list loop; // of paths
+} tp_common_parameters;
+
+typedef struct tp_object_type {
+  const char *name;
+  const char *help;
+  const tp_table *table; // all its parameters, with `name` and `type`
+  const struct tp_object_operations *operations;
+} tp_object_type;
+
+// In the order of the choices of `type`; the first is the default. Ends with NULL.
+extern const tp_object_type *const tp_object_types[];
+
+typedef struct tp_definition {
+  const tp_object_type *type;
+  tp_common_parameters *parameters; // the start of the struct that type->table describes
+  tp_arena arena;                   // for all that the parameters and `source` point to
+  // The parameters as the user wrote them. The solver keeps these bytes for the server, and never reads them.
+  const void *source;
+  size_t source_size;
+  uint32_t element_count; // once built
+  struct tp_model *model;
+  atomic_uint references;
+} tp_definition;
+
+// A definition with default parameters, for the caller to fill within the rows' ranges and then build. The caller holds
+// the one reference. NULL when memory runs out.
+tp_definition *tp_definition_create(const tp_object_type *type);
+
+typedef struct tp_build_options {
+  const tp_definition *previous; // or NULL: what this one replaces, whose model is shared where nothing changed
+  uint32_t max_elements;         // more are refused before anything is allocated
+  uint64_t seed;                 // the scene's
+} tp_build_options;
+
+// Checks what the rows alone cannot, and builds the model. From here on the definition holds its own references to the
+// meshes that it names. Messages name the parameter but not the object. Touches no scene.
+bool tp_definition_build(tp_definition *definition, const tp_build_options *options, tp_error *error);
+
+tp_definition *tp_definition_retain(tp_definition *definition);
+void tp_definition_release(tp_definition *definition); // takes NULL

@@ -1,0 +1,58 @@
+// Changes to a scene. Each call on an edit checks and allocates, and sees the calls before it; nothing shows in the
+// scene until the commit, which cannot fail. After a failed call, abort. A scene has one edit at a time, and does not
+// step while it is open. Messages name the argument at fault, and the caller adds the object.
+#pragma once
+
+#include "solver/scene/scene.h"
+
+typedef struct tp_edit tp_edit;
+
+// The edit belongs to the scene. Unless `authored`, it changes only simulated state, as a rule does.
+tp_edit *tp_edit_begin(tp_scene *scene, bool authored);
+void tp_edit_commit(tp_edit *edit);
+void tp_edit_abort(tp_edit *edit);
+
+// The scene as the calls so far will leave it. Each gives NULL for what does not exist.
+tp_definition *tp_edit_definition(const tp_edit *edit, const char *name);
+tp_definition *tp_edit_authored(const tp_edit *edit, const char *name);
+tp_mesh *tp_edit_mesh(const tp_edit *edit, const char *name);
+const tp_settings *tp_edit_settings(const tp_edit *edit);
+const tp_settings *tp_edit_authored_settings(const tp_edit *edit);
+
+// For building a definition that will replace the object of that name, or be added.
+tp_build_options tp_edit_build_options(const tp_edit *edit, const char *name);
+
+// The edit takes its own references to meshes and definitions, and copies all else. Where a call takes both the present
+// and the authored value, they differ only if a rule has changed the thing; an edit that is not authored ignores the
+// latter.
+bool tp_edit_set_settings(tp_edit *edit, const tp_settings *present, const tp_settings *authored, tp_error *error);
+bool tp_edit_add_mesh(tp_edit *edit, const char *name, tp_mesh *mesh, tp_error *error);
+bool tp_edit_add(tp_edit *edit, tp_definition *definition, tp_error *error);
+
+// Gives the object of that name new parameters of the same type, reached over that many steps, or at once for 0.
+bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored, uint32_t over, tp_error *error);
+
+bool tp_edit_remove(tp_edit *edit, const char *name, tp_error *error);
+
+// In these, `elements` is a list of int64_t, and means all if it is not given.
+
+// Each list is not given, or has one value, or has one for each chosen element.
+typedef struct tp_placement {
+  tp_list elements;
+  tp_list position, velocity, angular_velocity; // of tp_dvec3
+  tp_list rotation;                             // of tp_rotation
+} tp_placement;
+
+bool tp_edit_place(tp_edit *edit, const char *name, const tp_placement *placement, tp_error *error);
+
+typedef struct tp_push {
+  tp_list elements;
+  tp_dvec3 impulse, angular_impulse;
+  tp_dvec3 point; // NaN for the centre of mass
+} tp_push;
+
+bool tp_edit_push(tp_edit *edit, const char *name, const tp_push *push, tp_error *error);
+
+// Checks what the edit's objects say of each other, so that they may be added in any order. Call it last, before the
+// commit.
+bool tp_edit_finish(tp_edit *edit, tp_error *error);

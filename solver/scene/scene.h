@@ -1,0 +1,70 @@
+// A scene: the solver's front door, with edit.h for changes. One thread at a time may use it.
+#pragma once
+
+#include "solver/core/simd.h"
+#include "solver/core/workers.h"
+#include "solver/objects/state.h"
+#include "solver/step/settings.h"
+
+typedef struct tp_scene tp_scene;
+
+typedef struct tp_scene_options {
+  tp_simd simd;
+  uint32_t max_elements;
+} tp_scene_options;
+
+// An empty scene at step 0 with default settings; an edit fills it. NULL when memory runs out.
+tp_scene *tp_scene_create(const tp_scene_options *options);
+
+// A new scene at step 0 from this one's authored settings, meshes and objects. Its change counter goes on from this
+// one's.
+tp_scene *tp_scene_restart(const tp_scene *scene, tp_error *error);
+
+void tp_scene_destroy(tp_scene *scene); // takes NULL
+
+typedef struct tp_step_options {
+  const tp_workers *workers; // NULL for the calling thread alone
+  double (*clock)(void);     // in seconds, to time the phases; may be NULL
+} tp_step_options;
+
+// Fails only when memory runs out. The scene is then sound, but may have missed contacts.
+bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error);
+
+uint64_t tp_scene_step_number(const tp_scene *scene);
+double tp_scene_time(const tp_scene *scene);
+
+// As they are now, with the changes that rules made; and as the document has them.
+const tp_settings *tp_scene_settings(const tp_scene *scene);
+const tp_settings *tp_scene_authored_settings(const tp_scene *scene);
+
+// The latest of each stamp over all objects; a removal counts as `added`.
+tp_stamps tp_scene_stamps(const tp_scene *scene);
+
+const tp_object *tp_scene_find(const tp_scene *scene, const char *name);
+
+// The objects in the order in which they were added: the first after NULL, and NULL after the last.
+const tp_object *tp_scene_next(const tp_scene *scene, const tp_object *object);
+
+// The same for the document, which has the objects that rules removed and lacks those that they added. Of these
+// handles, ask only for the name and the authored definition.
+const tp_object *tp_scene_next_authored(const tp_scene *scene, const tp_object *object);
+
+uint32_t tp_scene_object_count(const tp_scene *scene);
+uint32_t tp_scene_element_count(const tp_scene *scene);
+
+typedef struct tp_named_mesh {
+  char *name;
+  tp_mesh *mesh;
+  bool authored; // false if a rule added it
+} tp_named_mesh;
+
+// In the order in which they were added.
+const tp_named_mesh *tp_scene_meshes(const tp_scene *scene, uint32_t *count);
+
+// A digest of the simulated state.
+void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]);
+
+tp_stats tp_scene_stats(const tp_scene *scene);
+
+// About how much memory the scene holds, with its definitions and meshes.
+size_t tp_scene_bytes(const tp_scene *scene);

@@ -1,0 +1,17 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT TOPPLE_TESTS OR NOT CMOCKA_FOUND)
+  return()
+endif()
+
+# Each tests/PART/**/test_*.c is one program, linked with the library topple_PART.
+foreach(part solver protocol server)
+  file(GLOB_RECURSE programs CONFIGURE_DEPENDS ${part}/test_*.c)
+  foreach(program ${programs})
+    get_filename_component(stem ${program} NAME_WE)
+    string(REPLACE "test_" "test_${part}_" name ${stem})
+    add_executable(${name} ${program})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE topple_${part} PkgConfig::CMOCKA m)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endforeach()
+endforeach()
