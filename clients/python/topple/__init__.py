@@ -1,0 +1,27 @@
+"""A client for Topple, the physics server."""
+
+from .client import Client, Reply, connect
+from .daemon import Daemon
+from .errors import CallTimeout, ConnectionLost, ToppleError
+from .objects import SceneObject
+from .scene import Batch, Scene
+from .state import STATUSES, State
+from .stream import Frame, Stream
+
+__version__ = "0.1.0"
+__all__ = [
+    "STATUSES",
+    "Batch",
+    "CallTimeout",
+    "Client",
+    "ConnectionLost",
+    "Daemon",
+    "Frame",
+    "Reply",
+    "Scene",
+    "SceneObject",
+    "State",
+    "Stream",
+    "ToppleError",
+    "connect",
+]

@@ -1,0 +1,173 @@
+"""One connection to a daemon: calls, their replies, and notifications."""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from .errors import CallTimeout, ConnectionLost, ToppleError
+from .files import gather_files
+from .scene import Scene
+from .transport import open_transport
+
+REQUEST, REPLY, NOTIFICATION = range(3)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, (np.ndarray, np.generic)):
+        return value.tolist()
+    raise TypeError(f"cannot send a {type(value).__name__} to the daemon")
+
+
+def _deadline(timeout: float | None) -> float | None:
+    return None if timeout is None else time.monotonic() + timeout
+
+
+class Reply:
+    """The coming answer to a call made with `Client.send`."""
+
+    def __init__(self, client: Client, method: str) -> None:
+        self._client = client
+        self._method = method
+        self._answer: list[Any] | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether the answer has been read."""
+        return self._answer is not None
+
+    def result(self, timeout: float | None = None) -> Any:
+        """Waits for the answer, by default as long as the client's `timeout`."""
+        deadline = _deadline(self._client.timeout if timeout is None else timeout)
+        while self._answer is None:
+            self._client._read(deadline, f"the answer to {self._method}")
+        error, result = self._answer
+        if error is not None:
+            raise ToppleError(*error)
+        return result
+
+
+class Client:
+    """A connection, for use from one thread. See `connect`."""
+
+    def __init__(self, address: str, token: str | None, timeout: float | None, ca_file: str | None) -> None:
+        self.address = address
+        self.timeout = timeout
+        self._transport = open_transport(address, timeout, ca_file)
+        self._unpacker = msgpack.Unpacker(max_buffer_size=0)
+        self._last_id = 0
+        self._waiting: dict[int, Reply] = {}
+        self._notifications: dict[int | None, deque[tuple[str, dict[str, Any]]]] = defaultdict(deque)
+        try:
+            self.hello: dict[str, Any] = self.call("server.hello", **({"token": token} if token else {}))
+        except ToppleError:
+            self.close()
+            raise
+
+    def call(self, method: str, /, **arguments: Any) -> Any:
+        """Makes a call and returns its result as the daemon sent it. NumPy arrays are taken as lists."""
+        return self.send(method, **arguments).result()
+
+    def send(self, method: str, /, **arguments: Any) -> Reply:
+        """Starts a call without waiting, so that many can be in flight."""
+        self._last_id = (self._last_id + 1) % (1 << 32)
+        self._write([REQUEST, self._last_id, method, [arguments]])
+        self._waiting[self._last_id] = Reply(self, method)
+        return self._waiting[self._last_id]
+
+    def notify(self, method: str, /, **arguments: Any) -> None:
+        """Makes a call that gets no reply, not even an error."""
+        self._write([NOTIFICATION, method, [arguments]])
+
+    def notification(self, stream: int | None = None, timeout: float | None = None) -> tuple[str, dict[str, Any]]:
+        """Waits for the next `(method, arguments)` of a stream, or the next that belongs to none."""
+        deadline = _deadline(self.timeout if timeout is None else timeout)
+        while not self._notifications[stream]:
+            self._read(deadline, "a notification")
+        return self._notifications[stream].popleft()
+
+    def notifications_until(self, reply: Reply) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The notifications that belong to no stream, until a call is answered."""
+        queue = self._notifications[None]
+        while queue or not reply.done:
+            if queue:
+                yield queue.popleft()
+            else:
+                self._read(_deadline(self.timeout), f"the answer to {reply._method}")
+
+    def scene(self, name: str) -> Scene:
+        """A handle on the scene of that name, which need not exist yet."""
+        return Scene(self, name)
+
+    def scenes(self) -> list[dict[str, Any]]:
+        """Each scene's `name`, `step`, `playing` and `element_count`."""
+        return list(self.call("scene.list")["scenes"])
+
+    def load(self, path: str | os.PathLike[str], name: str | None = None, replace: bool = False) -> Scene:
+        """Sends a scene file and the meshes beside it. The scene is paused, and named after the file by default."""
+        file = Path(path)
+        scene = self.scene(name or file.stem)
+        scene.call("scene.import", file=file.name, files=gather_files(file), replace=replace)
+        return scene
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _write(self, message: list[Any]) -> None:
+        data = msgpack.packb(message, default=_plain)
+        try:
+            self._transport.send(data, self.timeout)
+        except OSError as error:
+            # Part of the message may have gone, so nothing more can follow it.
+            self.close()
+            raise ConnectionLost(f"cannot send to {self.address}: {error}") from error
+
+    def _read(self, deadline: float | None, awaited: str) -> None:
+        """Takes in one message."""
+        message = next(self._unpacker, None)
+        while message is None:
+            try:
+                remaining = None if deadline is None else max(deadline - time.monotonic(), 1e-4)
+                self._unpacker.feed(self._transport.receive(remaining))
+            except socket.timeout:
+                raise CallTimeout(f"timed out waiting for {awaited}") from None
+            except OSError as error:
+                raise ConnectionLost(f"lost {self.address} while waiting for {awaited}: {error}") from error
+            message = next(self._unpacker, None)
+        self._dispatch(message)
+
+    def _dispatch(self, message: Any) -> None:
+        if not isinstance(message, list) or len(message) not in (3, 4):
+            raise ConnectionLost(f"{self.address} does not speak MessagePack-RPC")
+        if message[0] == NOTIFICATION:
+            arguments = message[2][0]
+            self._notifications[arguments.get("stream")].append((message[1], arguments))
+        elif message[1] in self._waiting:
+            self._waiting.pop(message[1])._answer = message[2:]
+        elif message[2] is not None:
+            # The daemon could not tell which call it was refusing: an oversized one, say.
+            raise ToppleError(*message[2])
+
+
+def connect(
+    address: str | None = None, token: str | None = None, timeout: float | None = 60, ca_file: str | None = None
+) -> Client:
+    """Connects to `HOST:PORT`, `ws://...` or `wss://...`; by default to $TOPPLE_SERVER, else 127.0.0.1:7420.
+
+    `timeout` bounds each wait in seconds (None: no bound). `ca_file` replaces the system's certificates for `wss://`.
+    """
+    return Client(address or os.environ.get("TOPPLE_SERVER", "127.0.0.1:7420"), token, timeout, ca_file)
