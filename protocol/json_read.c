@@ -1,0 +1,140 @@
+#include "protocol/json.h"
+
+#include "protocol/base64.h"
+#include "protocol/parse.h"
+#include "protocol/writer.h"
+
+#include <cjson/cJSON.h>
+#include <math.h>
+#include <pthread.h>
+
+// Every parse writes cJSON's global error record.
+static pthread_mutex_t parser_turn = PTHREAD_MUTEX_INITIALIZER;
+
+static bool refuse_at(const char *text, size_t at, const char *cause, tp_problem *problem) {
+  size_t line = 1, column = 1;
+  for (size_t i = 0; i < at; i++) {
+    line += text[i] == '\n';
+    column = text[i] == '\n' ? 1 : column + ((text[i] & 0xc0) != 0x80);
+  }
+  return tp_malformed(problem, "line %zu, column %zu: %s", line, column, cause);
+}
+
+// Moves `at` from a string's opening quote to its closing one, or to the end of the text.
+static bool skip_string(const char *text, size_t size, size_t *at, tp_problem *problem) {
+  for (++*at; *at < size && text[*at] != '"'; ++*at) {
+    if ((uint8_t)text[*at] < ' ')
+      return refuse_at(text, *at, "a control character in a JSON string must be escaped", problem);
+    if (text[*at] != '\\') continue;
+    // cJSON would cut the string short here.
+    if (size - *at >= 6 && memcmp(text + *at, "\\u0000", 6) == 0)
+      return refuse_at(text, *at, "a JSON string cannot hold \\u0000", problem);
+    ++*at;
+  }
+  return true;
+}
+
+// Checks the limits before cJSON allocates, and tells whether every string, list and map is closed.
+static bool survey(const char *text, size_t size, const tp_parse_limits *limits, bool *closed, tp_problem *problem) {
+  if (size > limits->size) return tp_oversized(problem, "the message is larger than %zu bytes", limits->size);
+  size_t values = 1, at = 0;
+  int64_t depth = 0;
+  for (; at < size; at++) {
+    char c = text[at];
+    if (c == '"' && !skip_string(text, size, &at, problem)) return false;
+    bool opens = c == '[' || c == '{';
+    values += opens || c == ',' || c == ':';
+    depth += (int)opens - (int)(c == ']' || c == '}');
+    if (depth > limits->depth)
+      return tp_oversized(problem, "the message is nested more than %u levels deep", limits->depth);
+    if (values > limits->values) return tp_oversized(problem, "the message holds more than %zu values", limits->values);
+  }
+  *closed = depth <= 0 && at == size;
+  return true;
+}
+
+static bool write_base64(tp_buffer *out, const cJSON *node, tp_problem *problem) {
+  tp_buffer bytes = {0};
+  bool decoded = tp_base64_decode(&bytes, node->child->valuestring, strlen(node->child->valuestring));
+  tp_write_bytes(out, bytes.data, bytes.size);
+  out->failed |= bytes.failed;
+  tp_buffer_free(&bytes);
+  return decoded || out->failed ||
+         tp_malformed(problem, "%.80s.base64: the text is not padded base64", node->string ? node->string : "");
+}
+
+static void write_number(tp_buffer *out, double number) {
+  if (fabs(number) <= 0x1p53 && number == floor(number) && !(number == 0 && signbit(number)))
+    tp_write_integer(out, (int64_t)number);
+  else
+    tp_write_real(out, number);
+}
+
+static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem);
+
+static bool write_children(tp_buffer *out, const cJSON *node, tp_problem *problem) {
+  bool is_map = cJSON_IsObject(node);
+  size_t count = (size_t)cJSON_GetArraySize(node);
+  if (is_map && count == 1 && strcmp(node->child->string, "base64") == 0 && cJSON_IsString(node->child))
+    return write_base64(out, node, problem);
+  (is_map ? tp_write_map : tp_write_list)(out, count);
+  for (const cJSON *child = node->child; child; child = child->next) {
+    if (is_map) tp_write_text(out, child->string);
+    if (!write_node(out, child, problem)) return false;
+  }
+  return true;
+}
+
+static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem) {
+  if (cJSON_IsNumber(node))
+    write_number(out, node->valuedouble);
+  else if (cJSON_IsString(node))
+    tp_write_text(out, node->valuestring);
+  else if (cJSON_IsBool(node))
+    tp_write_boolean(out, cJSON_IsTrue(node));
+  else if (cJSON_IsNull(node))
+    tp_write_nil(out);
+  else
+    return write_children(out, node, problem);
+  return true;
+}
+
+static size_t skip_space(const char *text, size_t size, size_t at) {
+  while (at < size && (text[at] == ' ' || text[at] == '\n' || text[at] == '\r' || text[at] == '\t')) at++;
+  return at;
+}
+
+static bool refuse_syntax(const char *text, size_t size, size_t at, bool closed, tp_problem *problem) {
+  const char *word = text + at + (at < size && text[at] == '-');
+  size_t left = size - (size_t)(word - text);
+  if (left >= 3 && (memcmp(word, "NaN", 3) == 0 || memcmp(word, "Inf", 3) == 0))
+    return refuse_at(text, at, "NaN and infinity are refused; numbers must be finite", problem);
+  if (skip_space(text, size, 0) == size) return tp_malformed(problem, "the JSON is empty");
+  return refuse_at(text, at, closed ? "this is not valid JSON" : "the JSON is cut off, or not valid here", problem);
+}
+
+bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
+                        tp_problem *problem) {
+  static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
+  if (!size) return tp_malformed(problem, "the JSON is empty");
+  bool closed = false;
+  if (!survey(text, size, limits ? limits : &none, &closed, problem)) return false;
+  const char *end = text;
+  pthread_mutex_lock(&parser_turn);
+  cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
+  pthread_mutex_unlock(&parser_turn);
+  size_t at = skip_space(text, size, (size_t)(end - (const char *)text));
+  if (!root) return refuse_syntax(text, size, at, closed, problem);
+  bool written = at == size ? write_node(out, root, problem) : refuse_at(text, at, "text follows the JSON", problem);
+  cJSON_Delete(root);
+  return written && (!out->failed || tp_oversized(problem, "out of memory"));
+}
+
+tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
+  tp_buffer packed = {0};
+  size_t bytes = 0;
+  bool converted = tp_json_to_msgpack(&packed, text, size, limits, problem);
+  tp_value *root = converted ? tp_parse_scanned(packed.data, packed.size, &bytes, problem) : NULL;
+  tp_buffer_free(&packed);
+  return root;
+}

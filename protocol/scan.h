@@ -1,0 +1,35 @@
+// Finds the end of a MessagePack value as its bytes arrive, and checks its limits, without allocating.
+#pragma once
+
+#include "protocol/value.h"
+
+typedef enum tp_progress { TP_INCOMPLETE, TP_COMPLETE, TP_REFUSED } tp_progress;
+
+// Start it with tp_scan_reset.
+typedef struct tp_scan {
+  size_t size;   // of what has been scanned or promised so far; once complete, of the value
+  size_t values; // seen or promised so far
+  size_t waiting;
+  uint32_t depth;
+  uint64_t left[TP_MAX_DEPTH + 1]; // values still to come in each open list or map
+} tp_scan;
+
+static inline void tp_scan_reset(tp_scan *scan) {
+  scan->size = scan->depth = 0;
+  scan->values = scan->waiting = scan->left[0] = 1;
+}
+
+// `data` starts where the value does, and holds at least what it held in the last call. Each byte is looked at once.
+tp_progress tp_scan_advance(tp_scan *scan, const uint8_t *data, size_t size, const tp_parse_limits *limits,
+                            tp_problem *problem);
+
+// The first bytes of a value, which tell its extent.
+typedef struct tp_token {
+  tp_value_type type; // nil for an extension
+  uint32_t head;      // bytes before the payload or the first child
+  uint64_t payload;   // bytes after the head
+  uint64_t children;  // values that follow; two for each member of a map
+} tp_token;
+
+// Refuses the one byte that MessagePack never uses.
+tp_progress tp_token_read(const uint8_t *data, size_t size, tp_token *token);
