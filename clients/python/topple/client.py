@@ -170,4 +170,4 @@ def connect(
 
     `timeout` bounds each wait in seconds (None: no bound). `ca_file` replaces the system's certificates for `wss://`.
     """
-    return Client(address or os.environ.get("TOPPLE_SERVER", "127.0.0.1:7420"), token, timeout, ca_file)
+    return Client(address or os.environ.get("TOPPLE_SERVER") or "127.0.0.1:7420", token, timeout, ca_file)

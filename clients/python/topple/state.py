@@ -41,7 +41,7 @@ def _channel(name: str, value: Any) -> NDArray[Any]:
     if isinstance(value, bytes):
         array = np.frombuffer(value, "<i4" if name in INTEGER_CHANNELS else "<f4")
         if name == "status":
-            return STATUS_NAMES[array]
+            return STATUS_NAMES.take(array)
     elif name == "status":
         return np.array(value, STATUS_NAMES.dtype)
     else:
