@@ -1,0 +1,57 @@
+// The method row: the one declaration from which a call is checked, run and described.
+#pragma once
+
+#include "protocol/writer.h"
+#include "solver/core/arena.h"
+#include "solver/core/error.h"
+#include "solver/core/parameter.h"
+
+enum {
+  TP_METHOD_SCENE = 1 << 0,     // takes `scene`, which is in no table because it only routes the call
+  TP_METHOD_READ_ONLY = 1 << 1, // open to the viewer token
+  TP_METHOD_EDIT = 1 << 2,      // may stand in a batch or a rule
+  TP_METHOD_RECORDED = 1 << 3,  // runs in an edit of the scene, and is replayed when seeking, baking and recovering
+  TP_METHOD_PAUSES = 1 << 4,    // stops the scene's clock, unless it is refused
+  TP_METHOD_LONG = 1 << 5,      // may leave a job
+};
+
+// One call while it runs. Start it zeroed, and fill the first group.
+typedef struct tp_call {
+  const struct tp_method *method;
+  const tp_value *given; // the arguments as they were sent: a map, or NULL for none
+  tp_arena *arena;       // lasts as long as the call
+  tp_buffer *result;     // the result's map is appended to it
+  tp_error *error;
+  uint64_t caller;     // the connection, from 1 on
+  uint64_t late_steps; // of the scene's clock
+  void *host;
+
+  void *arguments; // `given`, read into the struct of the method's table
+  size_t result_start, result_mark;
+  uint32_t result_count;
+  struct tp_playback *playback;
+  struct tp_editing *editing;
+  struct tp_job *job;
+} tp_call;
+
+typedef struct tp_method {
+  const char *name;
+  const char *help;
+  const tp_table *arguments; // NULL if there are none
+  uint32_t flags;
+  bool (*run)(tp_call *call);
+} tp_method;
+
+// Reads the arguments, and opens the result's map if they are good.
+bool tp_call_begin(tp_call *call);
+
+// Writes a key of the result, and gives the buffer for its value: tp_write_integer(tp_result(call, "step"), 3).
+static inline tp_buffer *tp_result(tp_call *call, const char *key) {
+  call->result_count++;
+  tp_write_text(call->result, key);
+  return call->result;
+}
+
+// Adds the warnings and closes the map; or, if the call has not `succeeded`, takes back what it wrote. Returns whether
+// there is a result.
+bool tp_call_end(tp_call *call, bool succeeded);

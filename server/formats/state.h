@@ -1,0 +1,32 @@
+// Writes State: the channels of a scene's objects, as lists or packed.
+#pragma once
+
+#include "protocol/writer.h"
+#include "solver/scene/scene.h"
+
+typedef enum tp_encoding { TP_ENCODING_PLAIN, TP_ENCODING_PACKED } tp_encoding;
+
+enum { TP_DEFAULT_CHANNELS = (1 << (TP_CHANNEL_STATUS + 1)) - 1 };
+
+typedef struct tp_state_filter {
+  tp_list objects;   // of names; all objects unless given
+  uint32_t channels; // a bit for each tp_channel
+  int encoding;
+} tp_state_filter;
+
+extern const tp_table tp_state_filter_table;
+
+// The object of that name, or else `not_found` with the nearest name.
+const tp_object *tp_require_object(const tp_scene *scene, const char *name, tp_error *error);
+
+// Refuses a list of names with one that the scene lacks, or with one twice.
+bool tp_require_objects(const tp_scene *scene, const tp_list *names, tp_error *error);
+
+// Writes these many members of a map: `step`, `time` and `objects`. Names that the scene lacks are skipped.
+enum { TP_STATE_MEMBERS = 3 };
+void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter *filter);
+
+// Writes a map of those `channels` that the object has. If `elements` is not NULL, they hold only those `count`
+// elements, and the map lists them as "elements".
+void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,
+                           const uint32_t *elements, uint32_t count);

@@ -1,0 +1,36 @@
+// One hosted scene, with all that the server keeps about it. It has no threads: one thread at a time may use it.
+#pragma once
+
+#include "server/formats/method.h"
+#include "solver/scene/scene.h"
+
+typedef struct tp_playback tp_playback;
+
+typedef struct tp_playback_options {
+  tp_scene_options scene;
+  size_t max_message; // results that could not be sent back come with a warning
+} tp_playback_options;
+
+// A scene at step 0. `document` and `files` may be NULL. Warnings gather in the error.
+tp_playback *tp_playback_create(const tp_value *document, const tp_value *files, const tp_playback_options *options,
+                                tp_error *error);
+void tp_playback_destroy(tp_playback *playback); // takes NULL
+
+// Valid until the next call, job or advance.
+const tp_scene *tp_playback_scene(const tp_playback *playback);
+
+// Rises whenever the scene is swapped for another, as by a reset or a seek. Stamps do not compare across that.
+uint64_t tp_playback_jumps(const tp_playback *playback);
+
+// About how much memory it holds.
+size_t tp_playback_bytes(const tp_playback *playback);
+
+// Runs a whole call, from tp_call_begin to tp_call_end, unless that leaves call->job: see job.h.
+bool tp_playback_call(tp_playback *playback, tp_call *call);
+
+// Takes one step, with all that belongs to it. The clock in the options times it for `scene.stats`.
+bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, tp_error *error);
+
+// Ends what belongs to a connection that has gone: its transient objects and its grab. Returns whether the scene
+// changed.
+bool tp_playback_disconnect(tp_playback *playback, uint64_t caller);
