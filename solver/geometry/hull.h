@@ -32,9 +32,12 @@ typedef struct tp_hull {
 // Centred on the origin. NULL when memory runs out.
 tp_hull *tp_hull_box(tp_arena *arena, tp_vec3 half_size);
 
-// The hull of the points, with as few faces as keep its volume within 2%. Points that lie in a plane, on a line or at
-// one place are thickened into a thin solid, with a warning.
+// The hull of the points: exact if it is small, and otherwise simplified to a few faces with the same volume. Points
+// that lie in a plane, on a line or at one place are thickened into a thin solid, with a warning.
 tp_hull *tp_hull_create(tp_arena *arena, const tp_dvec3 *points, uint32_t count, tp_error *error);
+
+// The same, but simplified only if it would pass the limits above: for pieces that must fit together.
+tp_hull *tp_hull_create_exact(tp_arena *arena, const tp_dvec3 *points, uint32_t count, tp_error *error);
 
 // A copy scaled along its axes, also by negative factors. NULL when memory runs out.
 tp_hull *tp_hull_scaled(tp_arena *arena, const tp_hull *hull, tp_vec3 scale);

@@ -29,6 +29,13 @@ typedef struct tp_mesh_data {
   uint32_t point_count, face_count, line_count, group_count, map_count;
 } tp_mesh_data;
 
+// What tp_mesh_hull keeps.
+typedef struct tp_mesh_cache {
+  const struct tp_hull *hull;
+  const char *warning;
+  tp_arena arena;
+} tp_mesh_cache;
+
 typedef struct tp_mesh {
   tp_mesh_data data;
   const uint32_t *welded;         // for each point, the first point at the same position
@@ -37,8 +44,23 @@ typedef struct tp_mesh {
   uint32_t triangle_count;
   tp_dvec3 min, max; // the bounds of the points
   atomic_uint references;
+  _Atomic(tp_mesh_cache *) cache;
   tp_arena arena;
 } tp_mesh;
+
+#define TP_MESH_MAX_COORDINATE 1e9
+
+static inline uint32_t tp_mesh_corner_count(const tp_mesh_data *data) {
+  return data->face_count ? data->face_starts[data->face_count] : 0;
+}
+
+// Some unit vector at a right angle to the unit vector a.
+static inline tp_dvec3 tp_dperpendicular(tp_dvec3 a) {
+  return tp_dnormalize(fabs(a.x) > 0.5 ? (tp_dvec3){a.y, -a.x, 0} : (tp_dvec3){0, a.z, -a.y});
+}
+
+// Along the face's normal, and as long as its area.
+tp_dvec3 tp_mesh_face_area(const tp_mesh_data *data, uint32_t face);
 
 // Checks and copies the data. The caller holds the one reference.
 tp_mesh *tp_mesh_create(const tp_mesh_data *data, tp_error *error);
@@ -49,5 +71,12 @@ tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, 
 // The points and faces of all the meshes in one.
 tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error);
 
+// The points that faces or lines use, or all if there are neither. NULL when memory runs out.
+const tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count);
+
+// For each point, writes the index of the first point at the same position. False when memory runs out.
+bool tp_weld(const tp_dvec3 *points, uint32_t count, uint32_t *welded);
+
+size_t tp_mesh_bytes(const tp_mesh *mesh);
 tp_mesh *tp_mesh_retain(tp_mesh *mesh);
 void tp_mesh_release(tp_mesh *mesh); // takes NULL

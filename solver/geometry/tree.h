@@ -9,6 +9,10 @@ typedef struct tp_tree {
   TP_ARRAY(struct tp_tree_node) nodes;
   tp_indices places; // where each item is
   uint32_t count;    // of items
+  TP_ARRAY(struct tp_tree_entry) scratch;
+  uint32_t height;
+  uint32_t moves, refits, swaps; // moves since the last refit; refits, insertions and removals since the last build
+  float area;                    // the least that the nodes' boxes have had since the last build
 } tp_tree;
 
 // Replaces the contents with items 0 to count - 1. These two are false when memory runs out.
@@ -22,6 +26,10 @@ void tp_tree_remove(tp_tree *tree, uint32_t item);
 // Rebuilds the tree if enough has changed to pay for that; otherwise it costs nothing. Call it between a round of
 // changes and the queries. It reuses its memory, and leaves the tree as it is if it cannot get more.
 void tp_tree_tidy(tp_tree *tree);
+
+// Sets the box of every item at once, keeping the tree's shape. It does not allocate.
+typedef tp_box tp_tree_measure(const void *context, uint32_t item);
+void tp_tree_refit(tp_tree *tree, tp_tree_measure *measure, const void *context);
 
 // Calls `visit` for exactly the items whose boxes overlap or touch `box`, until it returns false.
 typedef bool tp_tree_visitor(void *context, uint32_t item);

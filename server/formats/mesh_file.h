@@ -1,0 +1,26 @@
+// Reads a mesh from the bytes of an OBJ, STL, glTF or GLB file.
+#pragma once
+
+#include "solver/geometry/mesh.h"
+
+#include <stddef.h>
+
+typedef struct tp_file_bytes {
+  const uint8_t *data;
+  size_t size;
+} tp_file_bytes;
+
+// The files that came with a call, or that lie beside one that was opened locally: a glTF file may name others.
+typedef struct tp_file_finder {
+  // The bytes stay valid until the reader returns. On failure it sets an error that names the file.
+  bool (*find)(void *context, const char *name, tp_file_bytes *bytes, tp_error *error);
+  void *context;
+} tp_file_finder;
+
+// The name's extension, in any letter case, gives the format. Errors and warnings start with the name and the line.
+// `others` may be NULL.
+tp_mesh *tp_mesh_file_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, tp_error *error);
+
+// Warns, with the cure, if a mesh from a file is so large that it is probably in millimetres or centimetres. Call it
+// when the user gave no `scale`.
+void tp_mesh_file_check_size(const char *name, const tp_mesh *mesh, tp_error *error);
