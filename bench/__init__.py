@@ -1,0 +1,1 @@
+"""The benchmarks, and the scenes that they share with the tests."""

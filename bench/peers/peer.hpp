@@ -1,0 +1,113 @@
+// What the programs around other engines share: they read a scene from standard input, time it, and print its end.
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+using Point = std::array<float, 3>;
+using Triangle = std::array<int, 3>;
+
+constexpr float step_length = 1.0f / 60, gravity = -9.81f, friction = 0.5f, density = 1000;
+constexpr int cloth_iterations = 20;
+
+struct Bodies {
+  bool dynamic;
+  std::string kind;
+  Point size;
+  float radius, length;
+  std::vector<Point> points;
+  std::vector<Triangle> triangles;
+  std::vector<Point> positions;
+};
+
+struct Joint {
+  int a, b; // bodies are numbered in the order read
+  Point position;
+};
+
+// A level square whose first row's two corners are pinned.
+struct Cloth {
+  int side;
+  float size, height, mass, stiffness;
+};
+
+struct Scene {
+  int threads, warm_steps, steps;
+  bool sleep;
+  unsigned body_count = 0;
+  std::vector<Bodies> bodies;
+  std::vector<Joint> joints;
+  std::vector<Cloth> cloths;
+};
+
+template <class T> std::istream &operator>>(std::istream &in, std::array<T, 3> &row) {
+  return in >> row[0] >> row[1] >> row[2];
+}
+
+template <class T> std::istream &operator>>(std::istream &in, std::vector<T> &rows) {
+  size_t count = 0;
+  in >> count;
+  rows.resize(count);
+  for (T &row : rows) in >> row;
+  return in;
+}
+
+inline Scene read_scene(std::istream &in) {
+  Scene scene;
+  in >> scene.threads >> scene.sleep >> scene.warm_steps >> scene.steps;
+  for (std::string word; in >> word;) {
+    if (word == "bodies") {
+      Bodies &bodies = scene.bodies.emplace_back();
+      in >> bodies.dynamic >> bodies.kind >> bodies.size >> bodies.radius >> bodies.length;
+      in >> bodies.points >> bodies.triangles >> bodies.positions;
+      scene.body_count += bodies.positions.size();
+    } else if (word == "joint") {
+      Joint &joint = scene.joints.emplace_back();
+      in >> joint.a >> joint.b >> joint.position;
+    } else {
+      Cloth &cloth = scene.cloths.emplace_back();
+      in >> cloth.side >> cloth.size >> cloth.height >> cloth.mass >> cloth.stiffness;
+    }
+  }
+  return scene;
+}
+
+inline double seconds(clockid_t clock) {
+  timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+inline long resident_bytes() {
+  long mapped = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+template <class Vector> void print_element(Vector position, Vector axis, float w, Vector velocity) {
+  for (int i = 0; i < 3; i++) printf("%.9g ", position[i]);
+  for (int i = 0; i < 3; i++) printf("%.9g ", axis[i]);
+  printf("%.9g %.9g %.9g %.9g\n", w, velocity[0], velocity[1], velocity[2]);
+}
+
+template <class World> int measure() {
+  Scene scene = read_scene(std::cin);
+  long empty = resident_bytes();
+  double create = seconds(CLOCK_PROCESS_CPUTIME_ID);
+  World &world = *new World(scene); // the process ends before anything needs freeing
+  create = seconds(CLOCK_PROCESS_CPUTIME_ID) - create;
+  for (int i = 0; i < scene.warm_steps; i++) world.step();
+  double wall = seconds(CLOCK_MONOTONIC), cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
+  for (int i = 0; i < scene.steps; i++) world.step();
+  wall = seconds(CLOCK_MONOTONIC) - wall, cpu = seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+  printf("{\"create_seconds\": %g, \"wall_seconds\": %g, \"cpu_seconds\": %g, \"memory\": %ld}\n", create, wall, cpu,
+         resident_bytes() - empty);
+  world.print();
+  return 0;
+}

@@ -1,0 +1,94 @@
+"""How well a scene was simulated, judged from its last state in the same way for every engine."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench import scenes
+from bench.scenes import Document
+
+Array = NDArray[np.floating[Any]]
+
+
+@dataclass
+class Outcome:
+    """A row for each moving element, in the order of the document."""
+
+    position: Array
+    rotation: Array
+    velocity: Array
+
+
+def moving(document: Document) -> list[Document]:
+    kinds = ("rigid", "soft", "particles")
+    return [each for each in document["objects"] if each.get("mode") != "static" and each.get("type", "rigid") in kinds]
+
+
+def start_positions(document: Document) -> Array:
+    return np.array([position for each in moving(document) for position in each["clones"]["positions"]], dtype=float)
+
+
+def rotate(rotations: Array, vectors: Array) -> Array:
+    twice = 2 * np.cross(rotations[:, :3], vectors)
+    return np.asarray(vectors + rotations[:, 3:] * twice + np.cross(rotations[:, :3], twice))
+
+
+def top_sink(document: Document, end: Outcome) -> float:
+    return float(start_positions(document)[-1, 1] - end.position[-1, 1])
+
+
+def fastest(_: Document, end: Outcome) -> float:
+    return float(np.linalg.norm(end.velocity, axis=1).max())
+
+
+def escaped(document: Document, end: Outcome) -> float:
+    limit = max(each["position"][0] for each in document["objects"] if each["name"].startswith("fence"))
+    return int(np.sum((np.abs(end.position[:, [0, 2]]).max(axis=1) > limit) | (end.position[:, 1] < 0)))
+
+
+def fell_through(_: Document, end: Outcome) -> float:
+    edge = scenes.TERRAIN_HALF_WIDTH
+    return sum(max(abs(x), abs(z)) < edge and y < scenes.terrain_height(x, z) for x, y, z in end.position.tolist())
+
+
+def widest_gap(document: Document, end: Outcome) -> float:
+    edge = np.array(document["objects"][1]["clones"]["positions"], dtype=float)
+    start, now = np.vstack([edge, start_positions(document)]), np.vstack([edge, end.position])
+    rotation = np.vstack([np.tile([0, 0, 0, 1], (len(edge), 1)), end.rotation])
+    joints = [each for each in document["objects"] if each.get("type") == "joint"]
+    pivots = np.array([joint["position"] for joint in joints])
+
+    def anchors(side: str) -> Array:
+        bodies = [joint[side][1] + len(edge) * (joint[side][0] == "knots") for joint in joints]
+        return np.asarray(now[bodies] + rotate(rotation[bodies], pivots - start[bodies]))
+
+    return float(np.linalg.norm(anchors("a") - anchors("b"), axis=1).max())
+
+
+def strain_percent(document: Document, end: Outcome) -> float:
+    side = moving(document)[0]["shape"]["points"][0]
+    grid = end.position.reshape(side, side, 3)
+    lengths = np.concatenate([np.linalg.norm(np.diff(grid, axis=axis), axis=2).ravel() for axis in (0, 1)])
+    return float(100 * np.abs(lengths * (side - 1) / scenes.CLOTH_SIZE - 1).mean())
+
+
+def overlap_percent(_: Document, end: Outcome) -> float:
+    """The mean depth of the pairs of grains that overlap, as a share of a radius."""
+    diameter = 2 * scenes.GRAIN_RADIUS
+    keys = np.floor(end.position / diameter).astype(np.int64) @ np.array([1 << 40, 1 << 20, 1])
+    order = np.argsort(keys)
+    keys, points = keys[order], end.position[order]
+    depths = []
+    for x, y in itertools.product((-1, 0, 1), repeat=2):
+        column = keys + (x << 40) + (y << 20)
+        first, last = np.searchsorted(keys, column - 1), np.searchsorted(keys, column + 2)
+        for offset in range(int((last - first).max())):
+            some = np.flatnonzero((first + offset < last) & (first + offset > np.arange(len(keys))))
+            depths.append(diameter - np.linalg.norm(points[some] - points[first[some] + offset], axis=1))
+    overlaps = np.concatenate(depths)
+    return float(100 * overlaps[overlaps > 0].mean() / scenes.GRAIN_RADIUS) if np.any(overlaps > 0) else 0

@@ -1,0 +1,178 @@
+"""The benchmark scenes, as scene documents. Tests use them too, so that what is timed is also checked."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Document = dict[str, Any]
+Point = Sequence[float]
+
+GROUND: Document = {"name": "ground", "mode": "static", "shape": {"type": "plane"}}
+CUBE: Document = {"type": "box", "size": [1, 1, 1]}
+FOUR_SHAPES: dict[str, Document] = {
+    "spheres": {"type": "sphere", "radius": 0.5},
+    "cubes": {"type": "box", "size": [0.9, 0.9, 0.9]},
+    "capsules": {"type": "capsule", "radius": 0.3, "length": 0.5},
+    "hulls": {"type": "mesh", "mesh": "icosahedron", "fit": "hull"},
+}
+PILE_HALF_WIDTH = 13
+TERRAIN_HALF_WIDTH = 50
+NET_SIDE = 60
+CLOTH_SIDE = 100
+CLOTH_SIZE = 5
+GRAIN_RADIUS = 0.05
+
+
+def icosahedron(radius: float) -> Document:
+    golden = (1 + math.sqrt(5)) / 2
+    short = radius / math.hypot(1, golden)
+    corners = [[0, a * short, b * short * golden] for a in (-1, 1) for b in (-1, 1)]
+    return {"points": [corner[i:] + corner[:i] for i in range(3) for corner in corners]}
+
+
+def document(objects: Iterable[Document], *, sleep: bool = False, **meshes: Document) -> Document:
+    return {"settings": {"allow_sleep": sleep}, "meshes": meshes, "objects": list(objects)}
+
+
+def clones(name: str, shape: Document, positions: Iterable[Point]) -> Document:
+    return {"name": name, "shape": shape, "clones": {"type": "list", "positions": list(positions)}}
+
+
+def centred(index: int, count: int, spacing: float) -> float:
+    return (index - (count - 1) / 2) * spacing
+
+
+def four_shapes(count: Sequence[int], spacing: Point, lowest: float, shift: float = 0) -> list[Document]:
+    """A grid of the four shapes in turn, whose odd layers are moved by `shift` in x and z."""
+    positions: list[list[Point]] = [[] for _ in FOUR_SHAPES]
+    for y, z, x in itertools.product(range(count[1]), range(count[2]), range(count[0])):
+        moved = shift * (y % 2)
+        positions[(x + y + z) % 4].append(
+            [
+                centred(x, count[0], spacing[0]) + moved,
+                lowest + y * spacing[1],
+                centred(z, count[2], spacing[2]) + moved,
+            ]
+        )
+    return [clones(name, shape, each) for (name, shape), each in zip(FOUR_SHAPES.items(), positions)]
+
+
+def fence(half_width: float, height: float) -> list[Document]:
+    """Four walls whose inner faces are `half_width` from the middle."""
+    length = 2 * half_width + 2
+    return [
+        {
+            "name": f"fence {x} {z}",
+            "mode": "static",
+            "shape": {"type": "box", "size": [1 if x else length, height, 1 if z else length]},
+            "position": [x * (half_width + 0.5), height / 2, z * (half_width + 0.5)],
+        }
+        for x, z in [(-1, 0), (1, 0), (0, -1), (0, 1)]
+    ]
+
+
+def wall(base: int = 60) -> Document:
+    positions = ([centred(i, base - row, 1), row + 0.5, 0] for row in range(base) for i in range(base - row))
+    return document([GROUND, clones("cubes", CUBE, positions)])
+
+
+def pile(side: int = 20, layers: int = 10) -> Document:
+    bodies = four_shapes([side, layers, side], [1.2, 1.2, 1.2], lowest=1, shift=0.3)
+    walls = fence(PILE_HALF_WIDTH + 0.6 * (side - 20), 20)
+    return document([GROUND, *walls, *bodies], icosahedron=icosahedron(0.55))
+
+
+def terrain_height(x: float, z: float) -> float:
+    return 1.5 * math.sin(0.2 * x) * math.cos(0.2 * z)
+
+
+def terrain() -> Document:
+    steps = range(-TERRAIN_HALF_WIDTH, TERRAIN_HALF_WIDTH + 1)
+    side = len(steps)
+    corners = [z * side + x for z in range(side - 1) for x in range(side - 1)]
+    hills = {
+        "points": [[x, terrain_height(x, z), z] for z in steps for x in steps],
+        "faces": [face for i in corners for face in ([i, i + side, i + 1], [i + 1, i + side, i + side + 1])],
+    }
+    land = {"name": "land", "mode": "static", "shape": {"type": "mesh", "mesh": "hills", "fit": "surface"}}
+    return document(
+        [land, *four_shapes([20, 4, 20], [3, 1.5, 3], lowest=4)], hills=hills, icosahedron=icosahedron(0.55)
+    )
+
+
+def net(side: int = NET_SIDE) -> Document:
+    """The first row is the static object `edge`, and the others are `knots`."""
+    positions = [[centred(x, side, 1), 80, centred(z, side, 1)] for z in range(side) for x in range(side)]
+    sphere = {"type": "sphere", "radius": 0.2}
+    pairs = [(i, i + 1) for i in range(side, side * side) if (i + 1) % side]
+    pairs += [(i, i + side) for i in range(side * (side - 1))]
+
+    def knot(index: int) -> list[Any]:
+        return ["edge", index] if index < side else ["knots", index - side]
+
+    joints = [
+        {
+            "name": f"joint {a} {b}",
+            "type": "joint",
+            "kind": "ball",
+            "a": knot(a),
+            "b": knot(b),
+            "position": [(p + q) / 2 for p, q in zip(positions[a], positions[b])],
+        }
+        for a, b in pairs
+    ]
+    edge = {**clones("edge", sphere, positions[:side]), "mode": "static"}
+    return document([GROUND, edge, clones("knots", sphere, positions[side:]), *joints])
+
+
+def cloth(side: int = CLOTH_SIDE) -> Document:
+    ball = {"name": "ball", "mode": "static", "shape": {"type": "sphere", "radius": 1}, "position": [0, 2, 0]}
+    sheet = {
+        "name": "sheet",
+        "type": "soft",
+        "shape": {"type": "sheet", "size": [CLOTH_SIZE, CLOTH_SIZE], "points": [side, side]},
+        "position": [0, 4, 0],
+        "mass": 5,
+        "structural": {"stiffness": 1e5},
+        "shear": {"stiffness": 1e5},
+        "self_collision": False,
+        "pinned": [0, side - 1],
+    }
+    return document([GROUND, ball, sheet])
+
+
+def sleepers(count: int = 50_000) -> Document:
+    side = math.isqrt(count - 1) + 1
+    positions = ([centred(i % side, side, 2), 0.5, centred(i // side, side, 2)] for i in range(count))
+    return document([GROUND, clones("cubes", CUBE, positions)], sleep=True)
+
+
+def grains(side: int = 100, layers: int = 10) -> Document:
+    jitter = random.Random(1)
+    positions = [
+        [
+            value + jitter.uniform(-0.004, 0.004)
+            for value in (centred(x, side, 0.11), 0.055 + 0.11 * y, centred(z, side, 0.11))
+        ]
+        for y, z, x in itertools.product(range(layers), range(side), range(side))
+    ]
+    sand = {
+        "name": "grains",
+        "type": "particles",
+        "count": len(positions),
+        "radius": GRAIN_RADIUS,
+        "place": {"positions": positions},
+    }
+    return document([GROUND, *fence(0.055 * side, 3), sand])
+
+
+def raft(*, afloat: bool) -> Document:
+    """1,000 hulls, in a fluid or on the floor."""
+    positions = ([centred(i % 40, 40, 1.5), 0.6, centred(i // 40, 25, 1.5)] for i in range(1000))
+    hulls = {**clones("hulls", FOUR_SHAPES["hulls"], positions), "density": 500}
+    water = {"name": "water", "type": "fluid", "size": [100, 100], "depth": 10}
+    return document([water if afloat else GROUND, hulls], icosahedron=icosahedron(0.55))

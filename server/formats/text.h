@@ -1,0 +1,43 @@
+// Text files as people have them: their encodings, their lines and the words and numbers on those.
+#pragma once
+
+#include "protocol/buffer.h"
+#include "solver/core/error.h"
+
+typedef struct tp_text {
+  const char *start;
+  size_t length;
+} tp_text;
+
+// The bytes as UTF-8 without a byte-order mark. UTF-16 is recognised with or without one, and what is neither is taken
+// for Latin-1. The result points into the bytes or into `storage`, which the caller frees.
+bool tp_text_decode(const uint8_t *bytes, size_t size, tp_buffer *storage, tp_text *text, tp_error *error);
+
+// Ignores letter case.
+bool tp_text_is(tp_text text, const char *word);
+
+// For printing a text with "%.*s", cut short at a whole character.
+int tp_text_shown(tp_text text);
+#define TP_SHOW(text) tp_text_shown(text), (text).start
+
+// Reads lines that end in LF, CRLF or CR, go on after a closing backslash, and have comments from "#".
+typedef struct tp_scanner {
+  const char *at, *end;
+  uint32_t line; // from 1
+  bool saw_decimal_comma;
+  tp_error *error;
+} tp_scanner;
+
+tp_scanner tp_scanner_start(tp_text text, tp_error *error);
+bool tp_scanner_next_line(tp_scanner *scanner); // false at the end
+
+// These are empty at the end of the line. A name may hold "#", and the rest of a line spaces too.
+tp_text tp_scanner_word(tp_scanner *scanner);
+tp_text tp_scanner_name(tp_scanner *scanner);
+tp_text tp_scanner_rest(tp_scanner *scanner);
+
+// Reads all that is left of the line as numbers within the range of a mesh's coordinates.
+bool tp_scanner_numbers(tp_scanner *scanner, double *numbers, uint32_t capacity, uint32_t *count);
+
+#define tp_scanner_fail(scanner, format, ...) \
+  tp_invalid((scanner)->error, "line %u: " format, (scanner)->line, __VA_ARGS__)
