@@ -7,7 +7,6 @@ export default typescript.config(
   {
     rules: {
       eqeqeq: ["error", "smart"],
-      "max-len": ["error", { code: 120 }],
       // Users' text must stay text.
       "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
     },

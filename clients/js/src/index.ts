@@ -1,0 +1,11 @@
+/** A client for Topple, the physics server, for browsers and Node. */
+export { Client, connect, type ConnectionState, type Hello, type Options, type SceneSummary } from "./client.js";
+export { Emitter } from "./emitter.js";
+export { ToppleError } from "./errors.js";
+export { gatherFiles } from "./files.js";
+export { Interpolator } from "./interpolator.js";
+export { SceneObject, type Geometry, type MeshData, type ObjectReport } from "./object.js";
+export { Scene, type BakeProgress, type Edit, type SceneStats } from "./scene.js";
+export { STATUSES, type Channels, type State, type Status } from "./state.js";
+export { Stream, type Change, type Frame, type StreamOptions } from "./stream.js";
+export type { Arguments, EditResult, SceneEvent, Vector } from "./values.js";

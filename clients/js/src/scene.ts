@@ -1,0 +1,189 @@
+/** The calls on one scene. Arguments and results are those of the protocol. */
+import type { Client } from "./client.js";
+import { SceneObject } from "./object.js";
+import { readState, type SentState, type State } from "./state.js";
+import { Stream, type StreamOptions } from "./stream.js";
+import type { Arguments, EditResult, SceneEvent, Vector } from "./values.js";
+
+export interface Edit {
+  method: string;
+  arguments: Arguments;
+}
+
+export interface SceneStats {
+  step_seconds: number;
+  phases: Record<string, number>;
+  awake: number;
+  contacts: number;
+  late_steps: number;
+}
+
+export interface BakeProgress {
+  step: number;
+  steps: number;
+}
+
+interface Hit {
+  object: string;
+  element: number;
+}
+
+type Files = Record<string, Uint8Array>;
+type Stepped<Kind> = EditResult & { state?: Kind; states?: Kind[] };
+
+export class Scene {
+  constructor(
+    readonly client: Client,
+    readonly name: string,
+  ) {}
+
+  /** Any call on this scene, with the result as the daemon sent it. */
+  call<Result = EditResult>(method: string, values: Arguments = {}, timeout?: number): Promise<Result> {
+    return this.client.call<Result>(method, { scene: this.name, ...values }, timeout);
+  }
+
+  object(name: string): SceneObject {
+    return new SceneObject(this, name);
+  }
+
+  create(document: Arguments = {}, options: { files?: Files; replace?: boolean } = {}): Promise<EditResult> {
+    return this.call("scene.create", { document, ...options });
+  }
+
+  /** Makes the scene from a JSON, glTF or GLB file; `gatherFiles` collects `files`. */
+  import(file: string, files: Files, options: { replace?: boolean } = {}): Promise<EditResult> {
+    return this.call("scene.import", { file, files, ...options });
+  }
+
+  delete(): Promise<EditResult> {
+    return this.call("scene.delete");
+  }
+
+  /** The self-contained document, with all edits. */
+  async get(): Promise<Arguments> {
+    return (await this.call<{ document: Arguments }>("scene.get")).document;
+  }
+
+  set(settings: Arguments): Promise<EditResult> {
+    return this.call("scene.set", { settings });
+  }
+
+  add(objects: Arguments[], options: { transient?: boolean } = {}): Promise<EditResult & { names: string[] }> {
+    return this.call("object.add", { objects, ...options });
+  }
+
+  addMesh(name: string, mesh: Arguments, files?: Files): Promise<EditResult> {
+    return this.call("mesh.add", { name, mesh, files });
+  }
+
+  async objects(): Promise<{ name: string; type: string; element_count: number }[]> {
+    return (await this.call<{ objects: [] }>("object.list")).objects;
+  }
+
+  /** Applies edits between the same two steps, all or none. */
+  batch(calls: Edit[]): Promise<EditResult & { results: Arguments[] }> {
+    return this.call("scene.batch", { calls });
+  }
+
+  play(speed?: number): Promise<EditResult> {
+    return this.call("scene.play", { speed });
+  }
+
+  pause(): Promise<EditResult> {
+    return this.call("scene.pause");
+  }
+
+  async step(count = 1, options: { until?: unknown; state?: boolean | Arguments; every?: number } = {}) {
+    const { state, states, ...rest } = await this.call<Stepped<SentState>>("scene.step", { count, ...options });
+    return { ...rest, state: state && readState(state), states: states?.map(readState) } as Stepped<State>;
+  }
+
+  async state(options: Pick<StreamOptions, "objects" | "channels" | "encoding"> = {}): Promise<State> {
+    return readState(await this.call("scene.state", options));
+  }
+
+  stream(options: StreamOptions = {}): Stream {
+    return new Stream(this.client, this.name, options);
+  }
+
+  reset(): Promise<EditResult> {
+    return this.call("scene.reset");
+  }
+
+  setInitialState(objects?: string[]): Promise<EditResult> {
+    return this.call("scene.set_initial_state", { objects });
+  }
+
+  clearInitialState(objects?: string[]): Promise<EditResult> {
+    return this.call("scene.clear_initial_state", { objects });
+  }
+
+  events(since?: number): Promise<{ events: SceneEvent[]; next: number; dropped: number }> {
+    return this.call("scene.events", { since });
+  }
+
+  async hash(): Promise<string> {
+    return (await this.call<{ hash: string }>("scene.hash")).hash;
+  }
+
+  stats(): Promise<SceneStats> {
+    return this.call("scene.stats");
+  }
+
+  seek(step: number): Promise<EditResult> {
+    return this.call("scene.seek", { step });
+  }
+
+  async fork(to: string, options: { transient?: boolean } = {}): Promise<Scene> {
+    await this.call("scene.fork", { to, ...options });
+    return this.client.scene(to);
+  }
+
+  async save(options: { hold?: boolean } = {}): Promise<Uint8Array> {
+    return (await this.call<{ data: Uint8Array }>("scene.save", options)).data;
+  }
+
+  restore(data: Uint8Array, options: { replace?: boolean } = {}): Promise<EditResult> {
+    return this.call("scene.restore", { data, ...options });
+  }
+
+  /** Bakes the cache, however long that takes. */
+  async bake(steps: number, options: { replay?: boolean; progress?: (progress: BakeProgress) => void } = {}) {
+    const stop = this.client.on("notification", (method, values) => {
+      if (method === "cache.progress" && values.scene === this.name) {
+        options.progress?.(values as unknown as BakeProgress);
+      }
+    });
+    return this.call("cache.bake", { steps, replay: options.replay }, 0).finally(stop);
+  }
+
+  async cacheState(step: number, options: Pick<StreamOptions, "objects" | "channels" | "encoding"> = {}) {
+    return readState(await this.call("cache.state", { step, ...options }));
+  }
+
+  /** The whole baked file. */
+  async export(format: "glb" | "pc2" | "csv", options: { objects?: string[]; fps?: number } = {}) {
+    let file: Uint8Array<ArrayBuffer> | undefined;
+    let offset = 0;
+    do {
+      const values = { format, byte_offset: offset, ...options };
+      const piece = await this.call<{ data: Uint8Array; size: number }>("cache.export", values);
+      (file ??= new Uint8Array(piece.size)).set(piece.data, offset);
+      offset += piece.data.length;
+    } while (offset < file.length);
+    return file;
+  }
+
+  clearCache(): Promise<EditResult> {
+    return this.call("cache.clear");
+  }
+
+  async ray(rays: { from: Vector; to: Vector }[], options: { layers?: string[]; ignore?: string[] } = {}) {
+    type RayHit = Hit & { point: Vector; normal: Vector; distance: number };
+    return (await this.call<{ hits: (RayHit | null)[] }>("query.ray", { rays, ...options })).hits;
+  }
+
+  async overlap(shape: Arguments, position: Vector, options: Arguments = {}): Promise<Hit[]> {
+    return (await this.call<{ hits: Hit[] }>("query.overlap", { shape, position, ...options })).hits;
+  }
+}

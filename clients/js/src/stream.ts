@@ -1,0 +1,142 @@
+/** A subscription to a scene's frames, which resumes when the client reconnects. */
+import type { Client } from "./client.js";
+import { Emitter } from "./emitter.js";
+import type { ToppleError } from "./errors.js";
+import { type Channels, readState, type SentState, type State } from "./state.js";
+import type { Arguments, SceneEvent, Vector } from "./values.js";
+
+export interface StreamOptions {
+  rate?: number;
+  objects?: string[];
+  region?: { center: Vector; radius: number };
+  channels?: (keyof Channels)[];
+  events?: boolean;
+  /** Frames allowed in flight. Each is acknowledged once its listeners have returned. */
+  window?: number;
+  encoding?: "plain" | "packed" | "delta";
+  precision?: number;
+}
+
+export interface Frame extends State {
+  frame: number;
+}
+
+/** What happened to the scene's objects before the next frame. */
+export interface Change {
+  step: number;
+  added: { name: string; parameters: Arguments }[];
+  changed: { name: string; parameters: Arguments }[];
+  removed: string[];
+  geometry: string[];
+  jumped: boolean;
+}
+
+interface Events {
+  frame: [frame: Frame];
+  change: [change: Change];
+  events: [events: SceneEvent[]];
+  /** The stream starts over after a reconnection: its next change lists every object as added. */
+  resumed: [];
+  closed: [reason: string];
+}
+
+/** Listen with `on`, or iterate with `for await`, which gives the newest frame each time round. */
+export class Stream extends Emitter<Events> {
+  /** Why the stream ended, once it has. */
+  closed?: string;
+  #id?: number;
+  #failure?: ToppleError;
+  #early: [string, Arguments][] | undefined;
+  #unsubscribe: (() => void)[];
+
+  constructor(
+    private readonly client: Client,
+    readonly scene: string,
+    private options: StreamOptions,
+  ) {
+    super();
+    this.#unsubscribe = [
+      client.on("notification", (method, values) => this.#receive(method, values)),
+      client.on("state", (state, cause) => {
+        this.#id = undefined;
+        if (state === "closed") this.#end(cause?.message ?? "the client was closed", cause);
+        if (state !== "connected") return;
+        this.emit("resumed");
+        void this.#open();
+      }),
+    ];
+    if (client.state !== "reconnecting") void this.#open();
+  }
+
+  /** Changes the rate or the filters. */
+  async set(filters: StreamOptions): Promise<void> {
+    await this.client.call("stream.set", { scene: this.scene, stream: this.#id, ...filters });
+    this.options = { ...this.options, ...filters };
+  }
+
+  close(): void {
+    if (this.#id !== undefined) this.client.notify("stream.close", { scene: this.scene, stream: this.#id });
+    this.#end("closed by the client");
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Frame> {
+    let newest: Frame | undefined;
+    let wake: (() => void) | undefined;
+    this.on("frame", (frame) => {
+      newest = frame;
+      wake?.();
+    });
+    this.on("closed", () => wake?.());
+    try {
+      while (newest || this.closed === undefined) {
+        if (!newest) await new Promise<void>((resolve) => (wake = resolve));
+        const frame = newest;
+        newest = undefined;
+        if (frame) yield frame;
+      }
+      if (this.#failure) throw this.#failure;
+    } finally {
+      this.close();
+    }
+  }
+
+  async #open(): Promise<void> {
+    // The first notifications may be delivered before this function has seen the reply.
+    const early: [string, Arguments][] = (this.#early = []);
+    try {
+      const values = { scene: this.scene, ...this.options };
+      this.#id = (await this.client.call<{ stream: number }>("stream.open", values)).stream;
+    } catch (error) {
+      if (this.client.state !== "reconnecting") this.#end((error as ToppleError).message, error as ToppleError);
+      return;
+    } finally {
+      this.#early = undefined;
+    }
+    if (this.closed !== undefined) return this.close();
+    for (const [method, values] of early) this.#receive(method, values);
+  }
+
+  #receive(method: string, values: Arguments): void {
+    if (this.#early) this.#early.push([method, values]);
+    else if (this.#id === undefined || values.stream !== this.#id) return;
+    else if (method === "stream.frame") this.#frame(values);
+    else if (method === "stream.change") this.emit("change", values as unknown as Change);
+    else if (method === "stream.events") this.emit("events", values.events as SceneEvent[]);
+    else if (method === "stream.closed") this.#end(values.reason as string);
+  }
+
+  #frame(values: Arguments): void {
+    const frame = values.frame as number;
+    this.emit("frame", { ...readState(values as unknown as SentState), frame });
+    if (this.options.window) this.client.notify("stream.ack", { scene: this.scene, stream: this.#id, frame });
+  }
+
+  #end(reason: string, failure?: ToppleError): void {
+    this.#id = undefined;
+    if (this.closed !== undefined) return;
+    this.closed = reason;
+    this.#failure = failure;
+    for (const unsubscribe of this.#unsubscribe) unsubscribe();
+    this.emit("closed", reason);
+  }
+}

@@ -1,0 +1,47 @@
+/** The values that calls carry, and their MessagePack form. */
+import { Decoder, Encoder } from "@msgpack/msgpack";
+
+export type Arguments = Record<string, unknown>;
+export type Vector = [number, number, number];
+
+export interface EditResult {
+  step: number;
+  warnings?: string[];
+}
+
+export interface SceneEvent {
+  sequence: number;
+  step: number;
+  type: string;
+  object: string;
+  element: number;
+  other?: string;
+  other_element?: number;
+  speed?: number;
+  point?: Vector;
+}
+
+// The decoder refuses the key "__proto__", which is a fair name for an object, so it travels behind a control
+// character, which no name holds.
+const PROTOTYPE = "__proto__";
+const ESCAPED_PROTOTYPE = `\0${PROTOTYPE}`;
+const text = new TextDecoder();
+
+const encoder = new Encoder({ ignoreUndefined: true });
+const decoder = new Decoder({
+  keyDecoder: {
+    canBeCached: (length) => length === PROTOTYPE.length,
+    decode(bytes, offset, length) {
+      const key = text.decode(bytes.subarray(offset, offset + length));
+      return key === PROTOTYPE ? ESCAPED_PROTOTYPE : key;
+    },
+  },
+});
+
+export const encode = (value: unknown): Uint8Array => encoder.encode(value);
+export const decode = (bytes: ArrayBuffer): unknown => decoder.decode(bytes);
+
+/** The members of a decoded map whose keys are names. */
+export function namedEntries<T>(map: Record<string, T>): [string, T][] {
+  return Object.entries(map).map(([key, value]) => [key === ESCAPED_PROTOTYPE ? PROTOTYPE : key, value]);
+}

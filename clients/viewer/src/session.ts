@@ -1,0 +1,171 @@
+/** What the page knows of the daemon and of the open scene. The stage and the panels listen to it. */
+import { type Change, type Client, connect, Emitter, type Frame, type Scene } from "topple-client";
+import type { Arguments, Channels, SceneSummary, Stream, ToppleError } from "topple-client";
+import type { Description, Parameters } from "./model.js";
+
+export const COLORINGS = ["object", "status", "energy"] as const;
+export const OVERLAYS = ["hulls", "contacts", "joints", "springs", "parents", "fields", "sleep"] as const;
+
+export interface View {
+  coloring: (typeof COLORINGS)[number];
+  overlays: Set<(typeof OVERLAYS)[number]>;
+}
+
+interface Events {
+  /** The state of the connection, or `problem`, has changed. */
+  connection: [];
+  /** Another scene, or none, is open. */
+  opened: [];
+  /** `objects` was emptied, and the next change fills it. */
+  cleared: [];
+  change: [change: Change];
+  frame: [frame: Frame];
+  /** `scenes` was read again. */
+  polled: [];
+  selected: [];
+  view: [];
+}
+
+const POLL_MILLISECONDS = 500;
+const FRAMES_A_SECOND = 60;
+
+export class Session extends Emitter<Events> {
+  client?: Client;
+  description?: Description;
+  /** Why there is no connection, or no stream. */
+  problem?: ToppleError;
+  scenes: SceneSummary[] = [];
+  scene?: Scene;
+  readonly objects = new Map<string, Parameters>();
+  settings?: Arguments;
+  selection?: string;
+  readonly view: View = { coloring: "object", overlays: new Set(["joints", "fields"]) };
+  #name?: string;
+  #stream?: Stream;
+  #attempt = 0;
+
+  constructor(private token: string | undefined) {
+    super();
+    setInterval(() => void this.poll(), POLL_MILLISECONDS);
+  }
+
+  get connected(): boolean {
+    return this.client?.state === "connected";
+  }
+
+  get writable(): boolean {
+    return this.connected && this.client?.hello.role === "full";
+  }
+
+  get playing(): boolean {
+    return this.scenes.some(({ name, playing }) => playing && name === this.scene?.name);
+  }
+
+  /** The address names the scene, so that a proxy can route the connection to the daemon that holds it. */
+  socketUrl(name?: string): string {
+    const path = name === undefined ? "" : `/scenes/${encodeURIComponent(name)}`;
+    return `${location.origin.replace(/^http/, "ws")}${path}/ws`;
+  }
+
+  /** Runs `work` on a connection of its own to the daemon that holds, or will hold, a scene. */
+  async withScene<Result>(name: string, work: (scene: Scene) => Promise<Result>): Promise<Result> {
+    const client = await connect(this.socketUrl(name), { token: this.token, reconnect: false });
+    return work(client.scene(name)).finally(() => client.close());
+  }
+
+  /** Shows a scene, or with no name only connects. */
+  async open(name: string | undefined, token = this.token): Promise<void> {
+    const attempt = ++this.#attempt;
+    const previous = this.client;
+    this.client = this.scene = this.selection = this.settings = this.problem = undefined;
+    previous?.close();
+    [this.#name, this.token] = [name, token];
+    this.#clear();
+    try {
+      const client = await connect(this.socketUrl(name), { token });
+      const description = await client.call<Description>("server.describe");
+      if (attempt !== this.#attempt) return client.close();
+      [this.client, this.description] = [client, description];
+      this.scene = name === undefined ? undefined : client.scene(name);
+      client.on("state", (_, cause) => client === this.client && this.#report(cause));
+    } catch (error) {
+      if (attempt === this.#attempt) this.#report(error as ToppleError);
+      return;
+    }
+    this.emit("opened");
+    this.#report(undefined);
+    await this.poll();
+  }
+
+  /** Reads the list of scenes, and takes the open one up again if it has come back. */
+  async poll(): Promise<void> {
+    const client = this.client;
+    if (!client && this.problem?.code === "connection") return this.open(this.#name);
+    const scenes = await client?.scenes().catch(() => undefined);
+    if (!scenes || client !== this.client) return;
+    this.scenes = scenes;
+    if (!this.#stream && scenes.some(({ name }) => name === this.#name)) this.#subscribe();
+    // Behind a proxy the scene may have moved, and only a new connection finds it.
+    else if (!this.#stream && this.scene && this.objects.size > 0) client?.reconnect();
+    this.emit("polled");
+  }
+
+  get streaming(): boolean {
+    return this.#stream !== undefined;
+  }
+
+  select(name: string | undefined): void {
+    this.selection = name;
+    this.emit("selected");
+  }
+
+  /** Call after changing `view`. */
+  async showView(): Promise<void> {
+    this.emit("view");
+    await this.#stream?.set({ channels: this.#channels() });
+  }
+
+  #channels(): (keyof Channels)[] {
+    const channels: (keyof Channels)[] = ["position", "rotation", "status"];
+    if (this.view.coloring === "energy") channels.push("energy");
+    if (this.view.overlays.has("parents")) channels.push("parent");
+    return channels;
+  }
+
+  #subscribe(): void {
+    const stream = this.scene?.stream({ encoding: "packed", rate: FRAMES_A_SECOND, channels: this.#channels() });
+    this.#stream = stream;
+    let fresh = true;
+    stream?.on("resumed", () => (fresh = true));
+    stream?.on("frame", (frame) => {
+      if (fresh) this.#clear();
+      fresh = false;
+      this.emit("frame", frame);
+    });
+    stream?.on("change", (change) => {
+      if (fresh) this.#clear();
+      fresh = false;
+      this.#apply(change);
+    });
+    stream?.on("closed", () => (this.#stream = undefined));
+  }
+
+  #apply(change: Change): void {
+    for (const name of change.removed) this.objects.delete(name);
+    for (const { name, parameters } of [...change.added, ...change.changed]) {
+      this.objects.set(name, parameters as Parameters);
+    }
+    this.emit("change", change);
+    if (this.selection !== undefined && !this.objects.has(this.selection)) this.select(undefined);
+  }
+
+  #clear(): void {
+    this.objects.clear();
+    this.emit("cleared");
+  }
+
+  #report(problem: ToppleError | undefined): void {
+    this.problem = problem;
+    this.emit("connection");
+  }
+}

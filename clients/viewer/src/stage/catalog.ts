@@ -1,0 +1,87 @@
+/** Chooses the drawings for an object, from its type and the overlays that are on. */
+import * as three from "three";
+import type { Geometry, SceneObject, State } from "topple-client";
+import type { Parameters, Reference } from "../model.js";
+import type { View } from "../session.js";
+import { drawSurface, drawTubes } from "./deforming.js";
+import type { Drawing } from "./drawing.js";
+import { drawInstances } from "./instances.js";
+import { drawLines, pointOf } from "./lines.js";
+import { edgeGeometry, edges, solidGeometry } from "./meshes.js";
+import { surfaceMaterial } from "./paint.js";
+import { drawPlane } from "./plane.js";
+import { drawField, drawFluid } from "./volumes.js";
+
+/** Fetches an object's meshes. */
+export type GeometrySource = SceneObject["geometry"];
+
+const THINNEST_TUBE = 0.01;
+
+function drawBody({ meshes, mesh_indices }: Geometry, parameters: Parameters): Drawing[] {
+  const material = () => surfaceMaterial(parameters);
+  if (mesh_indices) {
+    // Scenery may be an open sheet.
+    const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
+    return [drawInstances(meshes.map(solidGeometry), mesh_indices, Object.assign(material(), { side }))];
+  }
+  const radius = Math.max(Number(parameters.thickness) || 0, THINNEST_TUBE);
+  return meshes.flatMap((mesh) => [
+    ...(mesh.faces.length > 0 ? [drawSurface(mesh, material())] : []),
+    ...(mesh.lines?.length ? [drawTubes(mesh.lines, radius, material())] : []),
+  ]);
+}
+
+function drawHulls({ meshes, mesh_indices }: Geometry): Drawing[] {
+  if (!mesh_indices) return [];
+  const material = new three.MeshBasicMaterial({ color: "#007a33", wireframe: true, transparent: true });
+  const drawing = drawInstances(meshes.map(edgeGeometry), mesh_indices, material);
+  return [
+    {
+      root: drawing.root,
+      update: (channels, _, state) => drawing.update(channels, (_, color) => color.setScalar(1), state),
+    },
+  ];
+}
+
+function drawSprings({ meshes, mesh_indices }: Geometry): Drawing[] {
+  const ends = mesh_indices ? [] : meshes.flatMap(edges).flat();
+  return [drawLines("#20242c", false, (channels) => ends.flatMap((end) => pointOf(channels, end)))];
+}
+
+function drawParents(): Drawing {
+  return drawLines("#20242c", true, (channels) =>
+    [...(channels.parent ?? [])].flatMap((parent, child) =>
+      parent < 0 || parent === child ? [] : [...pointOf(channels, child), ...pointOf(channels, parent)],
+    ),
+  );
+}
+
+/** A line between the joined elements; an end that is tied to the world stays at the joint's anchor. */
+function drawJoint(parameters: Parameters): Drawing {
+  const end = (state: State, reference: unknown, anchor: unknown) => {
+    if (!reference) return (anchor ?? parameters.position) as number[];
+    const [name, element = 0] = [reference as Reference].flat() as [string, number?];
+    return pointOf(state.objects[name] ?? {}, element);
+  };
+  return drawLines("#3b3f4a", false, (_, state) => [
+    ...end(state, parameters.a, parameters.anchor_a),
+    ...end(state, parameters.b, parameters.anchor_b),
+  ]);
+}
+
+export async function drawObject(parameters: Parameters, view: View, geometry: GeometrySource): Promise<Drawing[]> {
+  const overlays = parameters.debug === false ? new Set() : view.overlays;
+  const { type } = parameters;
+  if (parameters.enabled === false || type === "rule") return [];
+  if (type === "joint") return overlays.has("joints") ? [drawJoint(parameters)] : [];
+  if (type === "field") return overlays.has("fields") ? [drawField(parameters)] : [];
+  if (type === "fluid") return [drawFluid(parameters)];
+  if (parameters.shape?.type === "plane") return [drawPlane(parameters)];
+  const body = await geometry("render");
+  return [
+    ...drawBody(body, parameters),
+    ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
+    ...(overlays.has("springs") && type === "soft" ? drawSprings(body) : []),
+    ...(overlays.has("parents") && type === "particles" ? [drawParents()] : []),
+  ];
+}

@@ -1,0 +1,50 @@
+/** The contacts overlay: a tick along the normal at each contact of the selected object, or of the first few. */
+import * as three from "three";
+import type { Vector } from "topple-client";
+import type { Session } from "../session.js";
+import type { Studio } from "./studio.js";
+
+const MOST_OBJECTS = 32;
+/** A tick's length, as a share of the camera's distance. */
+const TICK = 0.015;
+
+export function showContacts(session: Session, studio: Studio, changed: () => void): void {
+  const material = new three.LineBasicMaterial({ color: "#e4003a", depthTest: false, transparent: true });
+  const ticks = Object.assign(new three.LineSegments(new three.BufferGeometry(), material), { frustumCulled: false });
+  studio.scene.add(ticks);
+  let asking = false;
+  let stale = false;
+
+  function watched(): string[] {
+    if (!session.view.overlays.has("contacts")) return [];
+    if (session.selection !== undefined) return [session.selection];
+    const bodies = [...session.objects].filter(([, { mode, debug }]) => mode === "dynamic" && debug !== false);
+    return bodies.slice(0, MOST_OBJECTS).map(([name]) => name);
+  }
+
+  async function refresh(): Promise<void> {
+    const names = watched();
+    if ((stale = asking) || (names.length === 0 && !ticks.visible)) return;
+    asking = true;
+    const lists = await Promise.all(
+      names.map((name) =>
+        session.scene
+          ?.object(name)
+          .contacts()
+          .catch(() => []),
+      ),
+    );
+    const length = TICK * studio.controls.getDistance();
+    const ends = (lists.flat() as { point?: Vector; normal?: Vector }[]).flatMap(({ point, normal }) =>
+      point && normal ? [...point, ...point.map((value, axis) => value + length * normal[axis])] : [],
+    );
+    ticks.geometry.dispose();
+    ticks.geometry.setAttribute("position", new three.Float32BufferAttribute(ends, 3));
+    ticks.visible = ends.length > 0;
+    asking = false;
+    changed();
+    if (stale) await refresh();
+  }
+
+  for (const event of ["frame", "view", "selected", "cleared"] as const) session.on(event, () => void refresh());
+}

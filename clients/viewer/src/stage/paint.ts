@@ -1,0 +1,75 @@
+/** Colours and materials. */
+import * as three from "three";
+import { type Channels, type State, type Status, STATUSES } from "topple-client";
+import type { Parameters } from "../model.js";
+import type { View } from "../session.js";
+import type { Painter } from "./drawing.js";
+
+const colors = (...styles: string[]) => styles.map((style) => new three.Color(style));
+
+const PALETTE = colors("#e8604c", "#3f8fd2", "#f2a541", "#4fb286", "#9b6fd0", "#e27ba6", "#3fb5c4");
+const ENERGY_RAMP = colors("#27357e", "#2a9db5", "#f5d547", "#e2361f");
+const [SCENERY, SLEEP_TINT, SELECTION_TINT] = colors("#c3c8d0", "#2c3a66", "#ffe14d");
+const STATUS_STYLES: Record<Status, string> = {
+  waiting: "#f2c14e",
+  simulated: "#e8604c",
+  asleep: "#4a6fb5",
+  returning: "#9b6fd0",
+  animated: "#4fb286",
+  static: "#c3c8d0",
+  ghost: "#3fb5c4",
+  supported: "#c9a26b",
+  disabled: "#555555",
+  out: "#222222",
+};
+const STATUS_COLORS = colors(...STATUSES.map((status) => STATUS_STYLES[status]));
+const ASLEEP = STATUSES.indexOf("asleep");
+
+/** The object's own colour; or, if that is the default, grey for scenery and otherwise one picked by its name. */
+export function baseColor(name: string, parameters: Parameters, defaultColor: unknown): three.Color {
+  const { color } = parameters;
+  if (color && String(color) !== String(defaultColor)) return new three.Color().setRGB(...color, three.SRGBColorSpace);
+  if (parameters.mode === "static") return SCENERY;
+  if (parameters.type === "fluid") return PALETTE[1];
+  return PALETTE[[...name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % PALETTE.length];
+}
+
+export function surfaceMaterial(parameters: Parameters): three.MeshStandardMaterial {
+  const hinted = parameters.user?.viewer?.opacity;
+  const opacity = typeof hinted === "number" ? hinted : parameters.mode === "ghost" ? 0.25 : 1;
+  return new three.MeshStandardMaterial({
+    roughness: 0.55,
+    opacity,
+    transparent: opacity < 1,
+    depthWrite: opacity >= 1,
+  });
+}
+
+export function highestEnergy(state: State): number {
+  let highest = 0;
+  for (const { energy } of Object.values(state.objects))
+    for (const value of energy ?? []) highest = Math.max(highest, value);
+  return highest;
+}
+
+export interface Look {
+  base: three.Color;
+  /** Whether each element gets a shade of its own, which tells flush bricks apart. */
+  varied: boolean;
+  selected: boolean;
+}
+
+export function painter(look: Look, view: View, channels: Channels, energyScale: number): Painter {
+  const { status, energy } = channels;
+  const dimsSleepers = view.overlays.has("sleep");
+  return (element, color) => {
+    if (view.coloring === "status" && status) color.copy(STATUS_COLORS[status[element]]);
+    else if (view.coloring === "energy" && energy && look.base !== SCENERY) {
+      const place = Math.sqrt(Math.min(energy[element] / (energyScale || 1), 0.999)) * (ENERGY_RAMP.length - 1);
+      color.lerpColors(ENERGY_RAMP[Math.floor(place)], ENERGY_RAMP[Math.floor(place) + 1], place % 1);
+    } else color.copy(look.base);
+    if (look.varied) color.multiplyScalar(1.1 - 0.4 * ((Math.abs(Math.sin(element + 0.3)) * 9173.7) % 1));
+    if (dimsSleepers && status?.[element] === ASLEEP) color.lerp(SLEEP_TINT, 0.8);
+    return look.selected ? color.lerp(SELECTION_TINT, 0.3) : color;
+  };
+}
