@@ -37,3 +37,6 @@ void tp_collider_free(tp_collider *collider);
 
 // In world axes, about the collider's origin.
 tp_box tp_collider_bounds(const tp_collider *collider, tp_quat rotation);
+
+// With the part at `pose` in place of its own.
+tp_box tp_part_bounds(const tp_part *part, tp_transform pose);

@@ -1,0 +1,66 @@
+#include "solver/collision/cast.h"
+
+#include "solver/collision/pieces.h"
+
+// A hit with a time above 1 is none.
+static bool keep_first(void *context, tp_pieces *pieces) {
+  tp_hit *hit = context;
+  tp_pair *pair = &pieces->pair;
+  float reach = tp_min(hit->time, 1);
+  tp_axis axis;
+  pair->motion = tp_scale(pair->motion, reach);
+  if (!tp_pair_cast(pair, &axis) || pair->time * reach >= hit->time) return true;
+  *hit = (tp_hit){pair->time * reach, tp_pieces_point(pieces, axis.point), tp_pieces_direction(pieces, axis.normal)};
+  return hit->time > 0;
+}
+
+bool tp_cast_collider(const tp_encounter *encounter, tp_hit *hit) {
+  tp_hit first = {.time = 2};
+  tp_visit_pieces(encounter, keep_first, &first);
+  if (first.time > 1) return false;
+  *hit = first;
+  return true;
+}
+
+bool tp_overlap(const tp_encounter *encounter) {
+  tp_encounter still = *encounter;
+  still.motion = (tp_vec3){0, 0, 0};
+  tp_hit hit;
+  return tp_cast_collider(&still, &hit);
+}
+
+static bool keep_least_separation(void *context, tp_pieces *pieces) {
+  float *least = context;
+  *least = tp_min(*least, tp_pair_axis(&pieces->pair).separation);
+  return true;
+}
+
+static float cast_core(const tp_encounter *encounter, const tp_part *part) {
+  tp_convex convex;
+  tp_convex_from_part(&convex, part, part->pose);
+  tp_part ball = {.kind = TP_PART_SPHERE,
+                  .pose = {tp_convex_middle(&convex), TP_QUAT_IDENTITY},
+                  .radius = 0.5f * convex.inner_radius};
+  tp_collider collider = {.parts = &ball, .part_count = 1};
+  tp_encounter core = *encounter;
+  core.a = &collider;
+  core.margin = 0;
+  tp_hit hit;
+  if (!tp_cast_collider(&core, &hit)) return 1;
+  if (hit.time > 0) return hit.time;
+  // The core touches already. A smaller one still keeps the middle from passing through.
+  float separation = 0;
+  core.motion = (tp_vec3){0, 0, 0};
+  tp_visit_pieces(&core, keep_least_separation, &separation);
+  if (ball.radius + separation < 1e-3f * ball.radius) return 1;
+  ball.radius = 0.5f * (ball.radius + separation);
+  core.motion = encounter->motion;
+  return tp_cast_collider(&core, &hit) && hit.time > 0 ? hit.time : 1;
+}
+
+float tp_cast_cores(const tp_encounter *encounter) {
+  float time = 1;
+  for (uint32_t i = 0; i < encounter->a->part_count; i++)
+    if (tp_part_is_convex(&encounter->a->parts[i])) time = tp_min(time, cast_core(encounter, &encounter->a->parts[i]));
+  return time;
+}

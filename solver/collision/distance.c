@@ -1,0 +1,179 @@
+// Distances come from the algorithm of Gilbert, Johnson and Keerthi (1988). For an overlap the pieces are drawn just
+// apart along a trial normal, and the direction of their distance there is the next trial: the overlap along it can
+// only be less, so this descends to a face of the set of differences with no polytope to expand.
+#include "solver/collision/distance.h"
+
+#include "solver/collision/simplex.h"
+
+enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
+
+typedef struct search {
+  const tp_pair *pair;
+  tp_simplex simplex;
+  tp_vec3 normal;
+  float separation;        // of the cores, along the normal
+  tp_simplex_point lowest; // the support point that gave the separation
+  float skins, precision;
+} search;
+
+typedef enum outcome { APART, CLEAR, OVERLAPPING } outcome;
+
+static tp_simplex_point make_point(tp_vec3 on_a, tp_vec3 on_b, uint32_t corner_a, uint32_t corner_b) {
+  return (tp_simplex_point){tp_dsub(tp_widen(on_b), tp_widen(on_a)), on_a, (uint8_t)corner_a, (uint8_t)corner_b};
+}
+
+static void measure(search *s, tp_vec3 normal) {
+  uint32_t corner_a, corner_b;
+  tp_vec3 on_a = tp_convex_support(&s->pair->a, normal, &corner_a);
+  tp_vec3 on_b = tp_convex_support(&s->pair->b, tp_neg(normal), &corner_b);
+  s->lowest = make_point(on_a, on_b, corner_a, corner_b);
+  s->normal = normal;
+  s->separation = tp_dot(tp_sub(on_b, on_a), normal);
+}
+
+static bool clears(const search *s) { return tp_pair_clears(s->pair, s->normal, s->separation - s->skins); }
+
+// Walks the simplex to the point of the differences that is nearest to the target.
+static outcome converge(search *s, tp_dvec3 target) {
+  double last = DBL_MAX;
+  for (int i = 0;; i++) {
+    tp_dvec3 vector = tp_simplex_reduce(&s->simplex, target);
+    double distance = tp_dlength(vector);
+    if (!(distance > 0.5f * s->precision)) return OVERLAPPING;
+    tp_dvec3 direction = tp_dscale(vector, 1 / distance);
+    tp_vec3 normal = tp_narrow(direction), change = tp_sub(normal, s->normal);
+    if (tp_dot(change, change) > 1e-13f) measure(s, normal);
+    if (clears(s)) return CLEAR;
+    double bound = tp_ddot(tp_dsub(s->lowest.difference, target), direction);
+    if (distance - bound <= s->precision || distance >= last || i == MAX_SUPPORTS)
+      return bound > 0 ? APART : OVERLAPPING;
+    last = distance;
+    s->simplex.points[s->simplex.count++] = s->lowest;
+  }
+}
+
+static void descend(search *s) {
+  for (int i = 0; i < MAX_DESCENTS; i++) {
+    float least_gap = 16 * s->precision, before = s->separation;
+    tp_vec3 normal = s->normal;
+    float shift = before > least_gap ? 0 : tp_max(least_gap, -0.125f * before) - before;
+    outcome found = converge(s, tp_widen(tp_scale(normal, -shift)));
+    if (found == OVERLAPPING) measure(s, normal);
+    if (found != APART || shift == 0) return;
+    tp_vec3 change = tp_sub(normal, s->normal);
+    if (tp_dot(change, change) < 1e-9f || s->separation <= before) return;
+  }
+}
+
+typedef struct trial {
+  tp_vec3 normal;
+  float separation;
+} trial;
+
+static void try_normal(search *s, tp_vec3 normal, trial *best) {
+  measure(s, normal);
+  if (s->separation > best->separation) *best = (trial){normal, s->separation};
+}
+
+// `side` is 1 for a's faces and -1 for b's.
+static void try_faces(search *s, const tp_convex *own, const tp_convex *other, float side, trial *best) {
+  tp_vec3 toward = tp_sub(tp_convex_middle(other), own->position);
+  if (own->kind == TP_CONVEX_HULL) {
+    if (other->kind == TP_CONVEX_TRIANGLE) toward = tp_add(toward, other->corners[0]);
+    tp_vec3 local = tp_mat3_apply_transposed(own->axes, toward);
+    for (const tp_plane *plane = own->hull->planes; plane < own->hull->planes + own->hull->face_count; plane++) {
+      float at_most = tp_dot(plane->normal, local) - plane->offset - other->inner_radius + other->skin;
+      if (at_most > best->separation) try_normal(s, tp_scale(tp_mat3_apply(own->axes, plane->normal), side), best);
+    }
+    return;
+  }
+  for (int i = 0; i < 2; i++) {
+    float sign = i ? -side : side;
+    if (own->skin == 0) try_normal(s, tp_scale(own->axes.y, sign), best);
+    if (own->kind != TP_CONVEX_BOX) continue;
+    try_normal(s, tp_scale(own->axes.x, sign), best);
+    try_normal(s, tp_scale(own->axes.z, sign), best);
+  }
+  if (own->kind != TP_CONVEX_CYLINDER) return;
+  tp_vec3 out = tp_add_scaled(toward, own->axes.y, -tp_dot(toward, own->axes.y));
+  try_normal(s, tp_scale(tp_length(out) > s->precision ? tp_normalize(out) : own->axes.x, side), best);
+}
+
+// The descent finds a local best, so it starts from the best face.
+static void descend_from_faces(search *s) {
+  trial best = {s->normal, s->separation};
+  try_faces(s, &s->pair->b, &s->pair->a, -1, &best);
+  try_faces(s, &s->pair->a, &s->pair->b, 1, &best);
+  measure(s, best.normal);
+  s->simplex.points[0] = s->lowest;
+  s->simplex.count = 1;
+  descend(s);
+}
+
+// The cache holds a count, then that many pairs of corners.
+static void load_simplex(search *s) {
+  const tp_pair *pair = s->pair;
+  const uint8_t *bytes = pair->cache.bytes;
+  uint32_t count_a = tp_convex_corner_count(&pair->a), count_b = tp_convex_corner_count(&pair->b);
+  s->simplex.count = 0;
+  for (uint32_t i = 0; i < (bytes[0] & 3u); i++) {
+    uint32_t a = bytes[1 + 2 * i], b = bytes[2 + 2 * i];
+    if (a < count_a && b < count_b)
+      s->simplex.points[s->simplex.count++] =
+          make_point(tp_convex_corner(&pair->a, a), tp_convex_corner(&pair->b, b), a, b);
+  }
+}
+
+// Goes on from the cached triangle's normal, if the cores overlap no more than slightly along it.
+static bool resume(search *s, tp_vec3 guess) {
+  const tp_simplex_point *points = s->simplex.points;
+  if (s->simplex.count < 3) return false;
+  tp_dvec3 across = tp_dcross(tp_dsub(points[1].difference, points[0].difference),
+                              tp_dsub(points[2].difference, points[0].difference));
+  if (!(tp_ddot(across, across) > 0)) return false;
+  if (tp_ddot(across, tp_dsub(tp_widen(guess), points[0].difference)) < 0) across = tp_dneg(across);
+  measure(s, tp_narrow(tp_dnormalize(across)));
+  if (clears(s)) return true;
+  if (s->separation < -100 * s->pair->tolerance) return false;
+  descend(s);
+  return true;
+}
+
+static tp_axis finish(const search *s, tp_collide_cache *cache) {
+  tp_dvec3 point = {0, 0, 0};
+  *cache = (tp_collide_cache){{(uint8_t)s->simplex.count}};
+  for (uint32_t i = 0; i < s->simplex.count; i++) {
+    point = tp_dadd_scaled(point, tp_widen(s->simplex.points[i].on_a), s->simplex.weights[i]);
+    cache->bytes[1 + 2 * i] = s->simplex.points[i].corner_a;
+    cache->bytes[2 + 2 * i] = s->simplex.points[i].corner_b;
+  }
+  tp_vec3 on_skin = tp_add_scaled(tp_narrow(point), s->normal, s->pair->a.skin);
+  return (tp_axis){s->normal, s->separation - s->skins, true, on_skin, s->lowest.corner_a, s->lowest.corner_b};
+}
+
+tp_axis tp_distance_axis_from(tp_pair *pair, tp_vec3 guess) {
+  search s;
+  s.pair = pair;
+  s.normal = (tp_vec3){0, 0, 0};
+  s.skins = pair->a.skin + pair->b.skin;
+  s.precision = 3e-7f * (pair->a.outer_radius + pair->b.outer_radius);
+  s.simplex.weights[0] = s.simplex.weights[1] = s.simplex.weights[2] = 1.0 / 3;
+  load_simplex(&s);
+  if (pair->b.kind != TP_CONVEX_TRIANGLE && resume(&s, guess)) return finish(&s, &pair->cache);
+  tp_vec3 first = tp_dot(guess, guess) > 1e-24f ? tp_normalize(guess) : (tp_vec3){0, 1, 0};
+  if (s.simplex.count == 0) {
+    measure(&s, first);
+    s.simplex.points[s.simplex.count++] = s.lowest;
+    s.simplex.weights[0] = 1;
+    if (clears(&s)) return finish(&s, &pair->cache);
+  }
+  if (converge(&s, (tp_dvec3){0, 0, 0}) == OVERLAPPING) {
+    measure(&s, first);
+    descend_from_faces(&s);
+  }
+  return finish(&s, &pair->cache);
+}
+
+tp_axis tp_distance_axis(tp_pair *pair) {
+  return tp_distance_axis_from(pair, tp_sub(tp_convex_middle(&pair->b), tp_convex_middle(&pair->a)));
+}

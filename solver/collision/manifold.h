@@ -1,0 +1,20 @@
+// The points at which two convex pieces touch, given their axis.
+#pragma once
+
+#include "solver/collision/pair.h"
+
+enum { TP_MANIFOLD_CAPACITY = 16 };
+
+typedef struct tp_manifold {
+  tp_vec3 normal;
+  uint32_t count;
+  tp_patch_point points[TP_MANIFOLD_CAPACITY];
+} tp_manifold;
+
+// The points that are within the margin, or that the rest of the motion brings there; at most TP_PATCH_POINTS. Both
+// anchors are positions in the pair's frame, and separations are those at the pair's time.
+void tp_manifold_build(const tp_pair *pair, const tp_axis *axis, tp_manifold *manifold);
+
+// Keeps at most TP_PATCH_POINTS: one of the deepest, and those that span most with it. Points within `tolerance` of
+// the others' span are dropped.
+void tp_manifold_reduce(tp_manifold *manifold, float tolerance);

@@ -1,0 +1,147 @@
+#include "solver/collision/pair.h"
+
+#include "solver/collision/boxes.h"
+#include "solver/collision/distance.h"
+#include "solver/collision/nearest.h"
+
+enum { MAX_ADVANCES = 24 };
+
+void tp_pair_start(tp_pair *pair, tp_vec3 motion, float margin) {
+  float size = pair->a.inner_radius;
+  if (pair->b.inner_radius > 0) size = tp_min(size, pair->b.inner_radius);
+  pair->motion = motion;
+  pair->time = 0;
+  pair->margin = margin;
+  pair->tolerance = tp_max(tp_min(1e-3f * size, 5e-4f), 2e-7f * (pair->a.outer_radius + pair->b.outer_radius));
+  pair->cache = (tp_collide_cache){{0}};
+}
+
+void tp_pair_advance(tp_pair *pair, float share) {
+  pair->b.position = tp_add_scaled(pair->b.position, pair->motion, share);
+  pair->motion = tp_scale(pair->motion, 1 - share);
+  pair->time += (1 - pair->time) * share;
+}
+
+// Between balls of the pieces' radii at two points.
+static tp_axis ball_axis(const tp_pair *pair, tp_vec3 on_a, tp_vec3 on_b) {
+  tp_vec3 between = tp_sub(on_b, on_a), normal = {0, 1, 0};
+  float distance = tp_length(between);
+  if (distance > 1e-2f * pair->tolerance) {
+    normal = tp_scale(between, 1 / distance);
+  } else if (pair->a.half_length > 0 || pair->b.half_length > 0) {
+    tp_vec3 across = tp_cross(pair->a.axes.y, pair->b.axes.y);
+    normal = tp_dot(across, across) > 1e-6f ? tp_normalize(across) : pair->a.axes.x;
+  }
+  return tp_axis_through(normal, distance - pair->a.radius - pair->b.radius,
+                         tp_add_scaled(on_a, normal, pair->a.radius));
+}
+
+static tp_axis rod_axis(const tp_pair *pair) {
+  const tp_convex *a = &pair->a, *b = &pair->b;
+  tp_vec3 between = tp_sub(b->position, a->position);
+  float cosine = tp_dot(a->axes.y, b->axes.y), along_a = tp_dot(between, a->axes.y);
+  float along_b = tp_dot(between, b->axes.y), sine_squared = 1 - cosine * cosine;
+  float on_a = sine_squared > 1e-6f ? (along_a - cosine * along_b) / sine_squared : 0;
+  on_a = tp_clamp(on_a, -a->half_length, a->half_length);
+  float on_b = tp_clamp(on_a * cosine - along_b, -b->half_length, b->half_length);
+  on_a = tp_clamp(on_b * cosine + along_a, -a->half_length, a->half_length);
+  return ball_axis(pair, tp_add_scaled(a->position, a->axes.y, on_a), tp_add_scaled(b->position, b->axes.y, on_b));
+}
+
+// A cylinder that is touched on its side acts as a capsule.
+static tp_axis cylinder_axis(tp_pair *pair) {
+  tp_axis axis = rod_axis(pair);
+  bool on_side_a = pair->a.skin > 0 || fabsf(tp_dot(axis.normal, pair->a.axes.y)) < 1e-4f;
+  bool on_side_b = pair->b.skin > 0 || fabsf(tp_dot(axis.normal, pair->b.axes.y)) < 1e-4f;
+  bool shallow = axis.separation > -0.1f * tp_min(pair->a.inner_radius, pair->b.inner_radius);
+  return on_side_a && on_side_b && shallow ? axis : tp_distance_axis(pair);
+}
+
+static tp_axis plane_axis(const tp_pair *pair) {
+  tp_axis axis = {.normal = tp_neg(pair->b.axes.y), .has_point = true, .corner_b = TP_NONE};
+  axis.point = tp_add_scaled(tp_convex_support(&pair->a, axis.normal, &axis.corner_a), axis.normal, pair->a.skin);
+  axis.separation = tp_dot(tp_sub(pair->b.position, axis.point), axis.normal);
+  return axis;
+}
+
+// From a box or a cylinder to a sphere.
+static tp_axis solid_sphere_axis(const tp_convex *solid, const tp_convex *sphere) {
+  tp_vec3 local = tp_mat3_apply_transposed(solid->axes, tp_sub(sphere->position, solid->position)), normal;
+  float distance = solid->kind == TP_CONVEX_BOX
+                       ? tp_box_distance(solid->half_size, local, &normal)
+                       : tp_cylinder_distance(solid->radius, solid->half_length, local, &normal);
+  normal = tp_mat3_apply(solid->axes, normal);
+  return tp_axis_through(normal, distance - sphere->radius, tp_add_scaled(sphere->position, normal, -distance));
+}
+
+static tp_axis reversed(tp_axis axis) {
+  return tp_axis_through(tp_neg(axis.normal), axis.separation, tp_add_scaled(axis.point, axis.normal, axis.separation));
+}
+
+// The face's axis where a's lowest point lies over the face, which saves the search for most resting bodies.
+static tp_axis triangle_axis(tp_pair *pair) {
+  const tp_convex *a = &pair->a, *b = &pair->b;
+  tp_vec3 middle = tp_sub(tp_convex_middle(a), b->position);
+  tp_vec3 down = tp_dot(tp_sub(b->corners[0], middle), b->axes.y) < 0 ? tp_neg(b->axes.y) : b->axes.y;
+  tp_axis axis = {.normal = down, .has_point = true, .corner_b = TP_NONE};
+  axis.point = tp_add_scaled(tp_convex_support(a, down, &axis.corner_a), down, a->skin);
+  tp_vec3 lowest = tp_sub(axis.point, b->position);
+  axis.separation = tp_dot(tp_sub(b->corners[0], lowest), down);
+  if (tp_pair_clears(pair, down, axis.separation)) return axis;
+  bool is_sphere = a->kind == TP_CONVEX_SPHERE;
+  if ((is_sphere || axis.separation > -0.5f * a->inner_radius) && tp_triangle_covers(b->corners, b->axes.y, lowest))
+    return axis;
+  tp_vec3 toward = tp_sub(tp_triangle_rim_nearest(b->corners, is_sphere ? middle : lowest), middle);
+  if (!is_sphere) return tp_distance_axis_from(pair, toward);
+  float distance = tp_length(toward);
+  tp_vec3 normal = distance > 0 ? tp_scale(toward, 1 / distance) : down;
+  return tp_axis_through(normal, distance - a->radius, tp_add_scaled(a->position, normal, a->radius));
+}
+
+tp_axis tp_pair_axis(tp_pair *pair) {
+  tp_convex_kind a = pair->a.kind, b = pair->b.kind;
+  if (b == TP_CONVEX_PLANE) return plane_axis(pair);
+  if (b == TP_CONVEX_TRIANGLE) return triangle_axis(pair);
+  if (a == TP_CONVEX_HULL || b == TP_CONVEX_HULL) return tp_distance_axis(pair);
+  if (a == TP_CONVEX_SPHERE && b == TP_CONVEX_SPHERE) return ball_axis(pair, pair->a.position, pair->b.position);
+  if (a <= TP_CONVEX_CAPSULE && b <= TP_CONVEX_CAPSULE) return rod_axis(pair);
+  if (a == TP_CONVEX_SPHERE) return reversed(solid_sphere_axis(&pair->b, &pair->a));
+  if (b == TP_CONVEX_SPHERE) return solid_sphere_axis(&pair->a, &pair->b);
+  if (a <= TP_CONVEX_CYLINDER && b <= TP_CONVEX_CYLINDER) return cylinder_axis(pair);
+  return tp_distance_axis(pair);
+}
+
+// The distance is a convex function of time, so each advance to where the axis closes is a step of Newton's method
+// that cannot pass the impact.
+bool tp_pair_approach(tp_pair *pair, tp_axis *axis) {
+  bool boxes = pair->a.kind == TP_CONVEX_BOX && pair->b.kind == TP_CONVEX_BOX;
+  tp_vec3 whole_motion = pair->motion;
+  for (int i = 0; i < MAX_ADVANCES; i++) {
+    if (!boxes)
+      *axis = tp_pair_axis(pair);
+    else if (!tp_boxes_axis(pair, axis))
+      return false;
+    if (tp_pair_clears(pair, axis->normal, axis->separation)) return false;
+    float closing = tp_pair_closing(pair, axis->normal);
+    if (axis->separation <= pair->tolerance || axis->separation >= closing) break;
+    float sideways_squared = tp_dot(pair->motion, pair->motion) - closing * closing;
+    if (pair->b.kind == TP_CONVEX_PLANE || sideways_squared < 0.25f * pair->margin * pair->margin) break;
+    tp_pair_advance(pair, (axis->separation - 0.5f * pair->tolerance) / closing);
+  }
+  // Past the nearest point of a miss, the axis would have the pieces overlap at the start.
+  return pair->time == 0 || tp_dot(axis->normal, whole_motion) < 0;
+}
+
+bool tp_pair_cast(tp_pair *pair, tp_axis *axis) {
+  bool moves = pair->motion.x != 0 || pair->motion.y != 0 || pair->motion.z != 0;
+  float slack = moves ? 0.1f * pair->tolerance : 0;
+  for (int i = 0; i < MAX_ADVANCES; i++) {
+    *axis = tp_pair_axis(pair);
+    float gap = axis->separation - pair->margin;
+    if (gap <= 0) break;
+    if (tp_pair_clears(pair, axis->normal, axis->separation)) return false;
+    if (gap <= slack) break;
+    tp_pair_advance(pair, (gap - 0.5f * slack) / tp_pair_closing(pair, axis->normal));
+  }
+  return true;
+}

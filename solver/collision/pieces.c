@@ -1,0 +1,169 @@
+#include "solver/collision/pieces.h"
+
+enum { BATCH_CAPACITY = 1024 };
+
+// The lowest items of a tree from `first` on. A query with more results than fit takes several batches.
+typedef struct batch {
+  uint32_t first, end; // items from `end` on were left for the next batch
+  uint32_t count;
+  uint32_t items[BATCH_CAPACITY];
+} batch;
+
+typedef struct walk {
+  const tp_encounter *encounter;
+  tp_pieces_visitor *visit;
+  void *context;
+  tp_pieces pieces;
+  tp_vec3 origin, motion; // against a surface: a's position and b's motion, in its frame
+} walk;
+
+typedef bool item_visitor(walk *w, uint32_t item);
+
+// Shell's sort, with Ciura's gaps.
+static void sort_batch(batch *found) {
+  static const uint32_t gaps[] = {301, 132, 57, 23, 10, 4, 1};
+  for (uint32_t g = found->count > 16 ? 0 : 6; g < 7; g++) {
+    for (uint32_t gap = gaps[g], i = gap; i < found->count; i++) {
+      uint32_t item = found->items[i], j = i;
+      for (; j >= gap && found->items[j - gap] > item; j -= gap) found->items[j] = found->items[j - gap];
+      found->items[j] = item;
+    }
+  }
+}
+
+static bool gather(void *context, uint32_t item) {
+  batch *found = context;
+  if (item < found->first || item >= found->end) return true;
+  found->items[found->count++] = item;
+  if (found->count < BATCH_CAPACITY) return true;
+  sort_batch(found);
+  found->count = BATCH_CAPACITY * 3 / 4;
+  found->end = found->items[found->count];
+  return true;
+}
+
+static float gather_on_the_way(void *context, uint32_t item, float reach) {
+  gather(context, item);
+  return reach;
+}
+
+// Visits, in rising order, the items that a moving box meets. False if the visitor stopped.
+static bool visit_tree(walk *w, const tp_tree *tree, tp_box box, tp_vec3 motion, item_visitor *visit) {
+  tp_vec3 size = tp_sub(box.max, box.min);
+  batch found;
+  for (found.first = 0; found.first != TP_NONE; found.first = found.end) {
+    found.end = TP_NONE;
+    found.count = 0;
+    if (tp_dot(motion, motion) > tp_dot(size, size))
+      tp_tree_cast(tree, box, motion, gather_on_the_way, &found);
+    else
+      tp_tree_query(tree, tp_box_sweep(box, motion), gather, &found);
+    sort_batch(&found);
+    for (uint32_t i = 0; i < found.count; i++)
+      if (!visit(w, found.items[i])) return false;
+  }
+  return true;
+}
+
+static bool visit_parts(walk *w, const tp_collider *collider, tp_box box, tp_vec3 motion, item_visitor *visit) {
+  if (collider->tree) return visit_tree(w, collider->tree, box, motion, visit);
+  for (uint32_t i = 0; i < collider->part_count; i++)
+    if (!visit(w, i)) return false;
+  return true;
+}
+
+static tp_transform turned_pose(tp_quat rotation, const tp_part *part) {
+  tp_transform pose = part->pose;
+  bool centred = pose.position.x == 0 && pose.position.y == 0 && pose.position.z == 0;
+  return (tp_transform){centred ? pose.position : tp_rotate(rotation, pose.position),
+                        pose.rotation.w == 1 && pose.rotation.x == 0 && pose.rotation.y == 0 && pose.rotation.z == 0
+                            ? rotation
+                            : tp_quat_mul(rotation, pose.rotation)};
+}
+
+// The poses of both parts, from a's part. This sets the origin of the frame.
+static void find_poses(tp_pieces *pieces, const tp_encounter *encounter, tp_transform *a, tp_transform *b) {
+  *a = turned_pose(encounter->rotation_a, &encounter->a->parts[pieces->part_a]);
+  *b = turned_pose(encounter->rotation_b, &encounter->b->parts[pieces->part_b]);
+  pieces->frame.position = a->position;
+  b->position = tp_sub(tp_add(b->position, encounter->offset), a->position);
+  a->position = (tp_vec3){0, 0, 0};
+}
+
+void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t part_a, uint32_t part_b) {
+  tp_transform a, b;
+  pieces->part_a = part_a;
+  pieces->part_b = part_b;
+  pieces->triangle = TP_NONE;
+  pieces->turned = false;
+  find_poses(pieces, encounter, &a, &b);
+  tp_convex_from_part(&pieces->pair.a, &encounter->a->parts[part_a], a);
+  tp_convex_from_part(&pieces->pair.b, &encounter->b->parts[part_b], b);
+  tp_pair_start(&pieces->pair, encounter->motion, encounter->margin);
+}
+
+static bool visit_triangle(walk *w, uint32_t triangle) {
+  tp_pieces *pieces = &w->pieces;
+  pieces->triangle = triangle;
+  tp_convex_from_triangle(&pieces->pair.b, w->encounter->b->parts[pieces->part_b].surface, triangle, w->origin);
+  tp_pair_start(&pieces->pair, w->motion, w->encounter->margin);
+  return w->visit(w->context, pieces);
+}
+
+static bool visit_surface(walk *w, const tp_surface *surface) {
+  tp_pieces *pieces = &w->pieces;
+  tp_transform a, b;
+  find_poses(pieces, w->encounter, &a, &b);
+  pieces->frame.rotation = b.rotation;
+  pieces->turned = b.rotation.x != 0 || b.rotation.y != 0 || b.rotation.z != 0;
+  w->origin = tp_unrotate(b.rotation, tp_neg(b.position));
+  w->motion = tp_unrotate(b.rotation, w->encounter->motion);
+  a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
+  tp_convex_from_part(&pieces->pair.a, &w->encounter->a->parts[pieces->part_a], a);
+  tp_box box = tp_box_expand(tp_convex_bounds(&pieces->pair.a), w->encounter->margin);
+  box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
+  return visit_tree(w, &surface->tree, box, tp_neg(w->motion), visit_triangle);
+}
+
+static bool visit_part_b(walk *w, uint32_t index) {
+  const tp_part *part = &w->encounter->b->parts[index];
+  w->pieces.part_b = index;
+  if (part->kind == TP_PART_SURFACE) return visit_surface(w, part->surface);
+  tp_pieces_place(&w->pieces, w->encounter, w->pieces.part_a, index);
+  return w->visit(w->context, &w->pieces);
+}
+
+static tp_transform pose_of_b(const tp_encounter *encounter) {
+  return (tp_transform){encounter->offset, encounter->rotation_b};
+}
+
+static bool visit_part_a(walk *w, uint32_t index) {
+  const tp_encounter *encounter = w->encounter;
+  const tp_part *part = &encounter->a->parts[index];
+  if (!tp_part_is_convex(part)) return true;
+  w->pieces.part_a = index;
+  if (encounter->b->part_count == 1) return visit_part_b(w, 0);
+  tp_transform pose = tp_transform_relative(pose_of_b(encounter), turned_pose(encounter->rotation_a, part));
+  tp_box box = tp_box_expand(tp_part_bounds(part, pose), encounter->margin);
+  return visit_parts(w, encounter->b, box, tp_unrotate(encounter->rotation_b, tp_neg(encounter->motion)), visit_part_b);
+}
+
+void tp_visit_pieces(const tp_encounter *encounter, tp_pieces_visitor *visit, void *context) {
+  walk w;
+  w.encounter = encounter;
+  w.visit = visit;
+  w.context = context;
+  if (encounter->a->part_count == 1) {
+    visit_part_a(&w, 0);
+    return;
+  }
+  // A plane's bounds are too large to turn exactly, so they cull nothing.
+  tp_box box = encounter->a->bounds;
+  tp_vec3 motion = {0, 0, 0};
+  if (encounter->b->part_count > 0 && encounter->b->parts[0].kind != TP_PART_PLANE) {
+    tp_transform b = tp_transform_relative((tp_transform){{0, 0, 0}, encounter->rotation_a}, pose_of_b(encounter));
+    box = tp_box_expand(tp_box_transform(b, encounter->b->bounds), encounter->margin);
+    motion = tp_unrotate(encounter->rotation_a, encounter->motion);
+  }
+  visit_parts(&w, encounter->a, box, motion, visit_part_a);
+}

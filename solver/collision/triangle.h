@@ -1,0 +1,7 @@
+// Contact with one triangle of a surface, whose neighbours decide which of its edges and corners are real.
+#pragma once
+
+#include "solver/collision/manifold.h"
+
+// As tp_manifold_build, for a pair whose b is a triangle. It may move b further.
+void tp_triangle_manifold(tp_pair *pair, const tp_axis *axis, tp_manifold *manifold);
