@@ -22,3 +22,9 @@ bool tp_read_table(const tp_reader *reader, const tp_table *table, const tp_valu
 
 // The same for one row, whose offset is not used.
 bool tp_read_field(const tp_reader *reader, const tp_parameter *row, const tp_value *value, void *field);
+
+// The row of an either that has the value's form, or NULL.
+const tp_parameter *tp_form_of(const tp_parameter *either, const tp_value *value);
+
+// The members of one key in TP_KIND_KEYS.
+extern const tp_table tp_key_table;

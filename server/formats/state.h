@@ -19,6 +19,9 @@ extern const tp_table tp_state_filter_table;
 // The object of that name, or else `not_found` with the nearest name.
 const tp_object *tp_require_object(const tp_scene *scene, const char *name, tp_error *error);
 
+// Refuses a list of names with one twice.
+bool tp_require_distinct(const tp_list *names, tp_error *error);
+
 // Refuses a list of names with one that the scene lacks, or with one twice.
 bool tp_require_objects(const tp_scene *scene, const tp_list *names, tp_error *error);
 
@@ -30,3 +33,8 @@ void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter
 // elements, and the map lists them as "elements".
 void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,
                            const uint32_t *elements, uint32_t count);
+
+// Writes one member of such a map, for `count` elements. `read` gives their numbers as tp_object_read does.
+typedef void tp_channel_reader(const void *context, tp_channel channel, uint32_t first, uint32_t count, double *numbers);
+void tp_write_channel(tp_buffer *out, tp_channel channel, tp_encoding encoding, uint32_t count, tp_channel_reader *read,
+                      const void *context);
