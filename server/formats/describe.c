@@ -104,14 +104,12 @@ static uint32_t describe_contents(tp_buffer *out, tp_arena *arena, const tp_para
 
 static void describe_row(tp_buffer *out, tp_arena *arena, const tp_parameter *row, const enclosing *outer) {
   static const char *const kinds[] = {
-      [TP_KIND_SWITCH] = "switch",       [TP_KIND_INTEGER] = "integer",
-      [TP_KIND_REAL] = "real",           [TP_KIND_ROTATION] = "rotation",
-      [TP_KIND_CHOICE] = "choice",       [TP_KIND_CHOICES] = "choices",
-      [TP_KIND_NAME] = "name",           [TP_KIND_MESH] = "mesh",
-      [TP_KIND_REFERENCE] = "reference", [TP_KIND_LIST] = "list",
-      [TP_KIND_GROUP] = "group",         [TP_KIND_DICTIONARY] = "dictionary",
-      [TP_KIND_VARIANT] = "variant",     [TP_KIND_EITHER] = "either",
-      [TP_KIND_KEYS] = "keys",           [TP_KIND_ANY] = "any",
+      [TP_KIND_SWITCH] = "switch",     [TP_KIND_INTEGER] = "integer", [TP_KIND_REAL] = "real",
+      [TP_KIND_ROTATION] = "rotation", [TP_KIND_CHOICE] = "choice",   [TP_KIND_CHOICES] = "choices",
+      [TP_KIND_NAME] = "name",         [TP_KIND_MESH] = "mesh",       [TP_KIND_REFERENCE] = "reference",
+      [TP_KIND_LIST] = "list",         [TP_KIND_GROUP] = "group",     [TP_KIND_DICTIONARY] = "dictionary",
+      [TP_KIND_VARIANT] = "variant",   [TP_KIND_EITHER] = "either",   [TP_KIND_KEYS] = "keys",
+      [TP_KIND_ANY] = "any",
   };
   size_t mark = tp_write_begin_map(out);
   uint32_t count = describe_text(out, "type", kinds[row->kind]);

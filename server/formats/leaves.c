@@ -154,7 +154,8 @@ static bool read_reference(const tp_reader *reader, const tp_place *place, const
                            const tp_value *value, tp_reference *reference) {
   static const tp_parameter element = {.kind = TP_KIND_INTEGER, TP_RANGE(0, INT32_MAX)};
   reference->element = -1;
-  if (value->type != TP_VALUE_LIST || value->count != 2) return read_name(reader, place, row, value, &reference->object);
+  if (value->type != TP_VALUE_LIST || value->count != 2)
+    return read_name(reader, place, row, value, &reference->object);
   return read_name(reader, place, row, &value->items[0], &reference->object) &&
          read_numbers(reader, &(tp_place){place, NULL, 1}, &element, &value->items[1], &reference->element);
 }

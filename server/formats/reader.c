@@ -54,7 +54,8 @@ typedef struct key {
 } key;
 
 static const tp_parameter key_rows[] = {
-    TP_ROW(REAL, key, time, .flags = TP_REQUIRED, TP_RANGE(-1e9, 1e9), .unit = "s", .help = "The scene time of the key."),
+    TP_ROW(REAL, key, time, .flags = TP_REQUIRED, TP_RANGE(-1e9, 1e9), .unit = "s",
+           .help = "The scene time of the key."),
     {.name = "value", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "The parameter's value at that time."},
     TP_ROW(CHOICE, key, ease, TP_CHOICES("linear", "smooth", "step"), .help = "Shapes the stretch after the key."),
 };
@@ -246,7 +247,8 @@ bool tp_read_field(const tp_reader *reader, const tp_parameter *row, const tp_va
 
 bool tp_read_table(const tp_reader *reader, const tp_table *table, const tp_value *map, void *values) {
   if (tp_value_is_absent(map)) map = NULL;
-  if (map && map->type != TP_VALUE_MAP) return tp_refuse(reader, NULL, "must be a map, not %s", tp_value_type_name(map));
+  if (map && map->type != TP_VALUE_MAP)
+    return tp_refuse(reader, NULL, "must be a map, not %s", tp_value_type_name(map));
   tp_table_default(table, values);
   return read_members(reader, NULL, table, map, reader->ignored, values);
 }

@@ -35,6 +35,7 @@ void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t cha
                            const uint32_t *elements, uint32_t count);
 
 // Writes one member of such a map, for `count` elements. `read` gives their numbers as tp_object_read does.
-typedef void tp_channel_reader(const void *context, tp_channel channel, uint32_t first, uint32_t count, double *numbers);
+typedef void tp_channel_reader(const void *context, tp_channel channel, uint32_t first, uint32_t count,
+                               double *numbers);
 void tp_write_channel(tp_buffer *out, tp_channel channel, tp_encoding encoding, uint32_t count, tp_channel_reader *read,
                       const void *context);

@@ -1,0 +1,87 @@
+// The edits that add to a scene, take from it, and change its settings.
+#include "server/edits/edits.h"
+
+#include "server/formats/document.h"
+#include "server/formats/files.h"
+
+typedef struct set_arguments {
+  tp_settings settings;
+} set_arguments;
+
+static const tp_parameter set_rows[] = {
+    TP_ROW(GROUP, set_arguments, settings, .table = &tp_settings_table, .flags = TP_REQUIRED,
+           .help = "The settings to change; nil restores a default."),
+};
+static const tp_table set_table = TP_TABLE(set_arguments, set_rows);
+
+static bool set_scene(tp_call *call) {
+  tp_edit *edit = call->editing->edit;
+  const tp_value *given = tp_value_get(call->given, "settings");
+  tp_settings present = *tp_edit_settings(edit), authored = *tp_edit_authored_settings(edit);
+  for (uint32_t i = 0; i < given->count; i++) {
+    uint32_t offset;
+    const char *name = given->members[i].key;
+    size_t size = tp_parameter_size(tp_table_find(&tp_settings_table, name, strlen(name), &offset));
+    const char *field = (const char *)&((const set_arguments *)call->arguments)->settings + offset;
+    memcpy((char *)&present + offset, field, size);
+    memcpy((char *)&authored + offset, field, size);
+  }
+  return tp_edit_set_settings(edit, &present, &authored, call->error);
+}
+
+const tp_method tp_scene_set_method = {"scene.set", "Merges into the scene's settings.", &set_table, TP_EDIT_FLAGS,
+                                       set_scene};
+
+typedef struct mesh_arguments {
+  const char *name;
+} mesh_arguments;
+
+static const tp_parameter mesh_rows[] = {
+    TP_ROW(NAME, mesh_arguments, name, .flags = TP_REQUIRED, .help = "What objects will call the mesh."),
+    {.name = "mesh", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "The mesh, as in a document."},
+    {.name = "files", .kind = TP_KIND_ANY, .help = "A map from the names of the files that it uses to their bytes."},
+};
+static const tp_table mesh_table = TP_TABLE(mesh_arguments, mesh_rows);
+
+static bool add_mesh(tp_call *call) {
+  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"));
+  return tp_add_mesh(call->editing->edit, ((const mesh_arguments *)call->arguments)->name,
+                     tp_value_get(call->given, "mesh"), &files, call->error);
+}
+
+const tp_method tp_mesh_add_method = {"mesh.add", "Adds a mesh for objects to use.", &mesh_table, TP_EDIT_FLAGS,
+                                      add_mesh};
+
+typedef struct add_arguments {
+  bool transient;
+} add_arguments;
+
+static const tp_parameter add_rows[] = {
+    {.name = "objects", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "A list of objects, as in a document."},
+    TP_ROW(SWITCH, add_arguments, transient, .help = "Whether the objects go when this connection does."),
+};
+static const tp_table add_table = TP_TABLE(add_arguments, add_rows);
+
+static bool add_objects(tp_call *call) {
+  tp_editing *editing = call->editing;
+  bool transient = ((const add_arguments *)call->arguments)->transient;
+  if (transient && !editing->owner) return tp_invalid(call->error, "transient: a rule has no connection to go with");
+  editing->owner_used |= transient;
+  return tp_add_objects(editing->scene, editing->edit, tp_value_get(call->given, "objects"),
+                        transient ? editing->owner : 0, tp_result(call, "names"), call->error);
+}
+
+const tp_method tp_object_add_method = {"object.add",
+                                        "Adds objects, and gives their `names`. A missing one is made up.", &add_table,
+                                        TP_EDIT_FLAGS, add_objects};
+
+static bool remove_object(tp_call *call) {
+  const char *name = ((const tp_object_argument *)call->arguments)->object;
+  tp_edit *edit = call->editing->edit;
+  // What a rule has removed is still in the document, from which a client may remove it.
+  bool exists = (call->editing->authored && tp_edit_authored(edit, name)) || tp_edited_object(call, name);
+  return exists && tp_edit_remove(edit, name, call->error);
+}
+
+const tp_method tp_object_remove_method = {"object.remove", "Removes an object, and its joints with it.",
+                                           &tp_object_argument_table, TP_EDIT_FLAGS, remove_object};

@@ -1,0 +1,28 @@
+#include "server/edits/editing.h"
+
+#include "server/formats/state.h"
+
+static const tp_parameter object_rows[] = {TP_OBJECT_ROW(tp_object_argument)};
+const tp_table tp_object_argument_table = TP_TABLE(tp_object_argument, object_rows);
+
+bool tp_prepare_call(tp_editing *editing, tp_call *call) {
+  if (!tp_call_begin(call)) return false;
+  call->editing = editing;
+  editing->edit = tp_edit_begin(editing->scene, editing->authored);
+  tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(editing->scene));
+  if (tp_call_end(call, call->method->run(call) && tp_edit_finish(editing->edit, call->error))) return true;
+  tp_edit_abort(editing->edit);
+  return false;
+}
+
+tp_definition *tp_edited_object(const tp_call *call, const char *name) {
+  tp_definition *definition = tp_edit_definition(call->editing->edit, name);
+  if (!definition && tp_require_object(call->editing->scene, name, call->error))
+    tp_error_set(call->error, TP_ERROR_NOT_FOUND, "no object named \"%s\": an earlier call removed it", name);
+  return definition;
+}
+
+bool tp_blame_object(const tp_call *call, const char *name, uint32_t first_warning, bool succeeded) {
+  tp_error_locate(call->error, first_warning, "object \"%s\"", name);
+  return succeeded;
+}

@@ -1,0 +1,34 @@
+// How a call that changes a scene runs: it prepares in an edit, which is committed only if all went well.
+#pragma once
+
+#include "server/formats/method.h"
+#include "solver/scene/edit.h"
+
+typedef struct tp_editing {
+  tp_scene *scene;
+  bool authored;   // false for a rule's calls
+  uint64_t owner;  // of what the call leaves that goes with its connection; 0 for a rule
+  bool owner_used; // set by a call that leaves such a thing
+  tp_edit *edit;
+} tp_editing;
+
+// Runs the whole call and leaves the edit open, for the caller to commit or abort. On failure it is aborted already.
+bool tp_prepare_call(tp_editing *editing, tp_call *call);
+
+// The definition of that object as the edit sees it, or else `not_found`.
+tp_definition *tp_edited_object(const tp_call *call, const char *name);
+
+// Names the object in the messages from `first_warning` on, and passes on `succeeded`.
+bool tp_blame_object(const tp_call *call, const char *name, uint32_t first_warning, bool succeeded);
+
+#define TP_EDIT_FLAGS (TP_METHOD_SCENE | TP_METHOD_EDIT | TP_METHOD_RECORDED)
+#define TP_OBJECT_ROW(type) TP_ROW(NAME, type, object, .flags = TP_REQUIRED, .help = "The object's name.")
+#define TP_ELEMENTS_ROW(type) \
+  TP_ROW(LIST, type, elements, TP_ITEM(INTEGER, TP_RANGE(0, INT32_MAX)), .help = "Indices of elements; all by default.")
+
+// The arguments of a method that takes only `object`.
+typedef struct tp_object_argument {
+  const char *object;
+} tp_object_argument;
+
+extern const tp_table tp_object_argument_table;

@@ -1,0 +1,13 @@
+// The rows of the calls that change a scene.
+#pragma once
+
+#include "server/edits/editing.h"
+
+extern const tp_method tp_scene_set_method, tp_scene_batch_method, tp_mesh_add_method, tp_object_add_method,
+    tp_object_set_method, tp_object_remove_method, tp_object_place_method, tp_object_push_method;
+
+// The edit of that name, or else an error that lists them.
+const tp_method *tp_find_edit(const char *name, tp_error *error);
+
+// Merges the changes into an object's parameters, as `object.set` does.
+bool tp_set_object(const tp_call *call, const char *name, const tp_value *changes, uint32_t over);

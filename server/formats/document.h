@@ -1,0 +1,28 @@
+// The scene document, in and out.
+#pragma once
+
+#include "protocol/writer.h"
+#include "server/formats/definitions.h"
+#include "server/formats/mesh_file.h"
+#include "solver/scene/edit.h"
+
+extern const tp_table tp_document_table;
+
+// A scene at step 0. A NULL document is an empty one.
+tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,
+                           tp_error *error);
+
+// Writes the authored scene, with its meshes inline.
+void tp_write_document(tp_buffer *out, const tp_scene *scene);
+
+// These add the parts of a document to an edit, and name the part in their messages.
+
+bool tp_add_mesh(tp_edit *edit, const char *name, const tp_value *mesh, const tp_file_finder *files, tp_error *error);
+
+// `names`, unless NULL, takes a list of the objects' names. `owner` is as for tp_read_definition.
+bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *objects, uint64_t owner, tp_buffer *names,
+                    tp_error *error);
+
+// Reads and builds a definition for the edit to add, or to set in place of the object of its name.
+tp_definition *tp_build_definition(const tp_edit *edit, const tp_value *parameters, const char *spare_name,
+                                   uint64_t owner, tp_error *error);

@@ -1,0 +1,91 @@
+// The methods that report on objects.
+#include "server/methods/scene_rows.h"
+
+#include "server/edits/editing.h"
+#include "server/formats/meshes.h"
+#include "server/formats/printer.h"
+#include "server/formats/state.h"
+
+static bool list_objects(tp_call *call) {
+  const tp_scene *scene = call->playback->scene;
+  tp_buffer *out = tp_result(call, "objects");
+  tp_write_list(out, tp_scene_object_count(scene));
+  for (const tp_object *object = NULL; (object = tp_scene_next(scene, object));) {
+    tp_write_map(out, 3);
+    tp_write_text_member(out, "name", tp_object_name(object));
+    tp_write_text_member(out, "type", tp_object_definition(object)->type->name);
+    tp_write_integer_member(out, "element_count", tp_object_element_count(object));
+  }
+  return true;
+}
+
+const tp_method tp_object_list_method = {"object.list",
+                                         "Gives the `objects`, each with its `name`, `type` and `element_count`.", NULL,
+                                         TP_READING_FLAGS, list_objects};
+
+static void write_measure(tp_buffer *out, const tp_measure *measure) {
+  if (measure->is_list) tp_write_list(out, measure->count);
+  for (size_t i = 0; i < (measure->is_list ? measure->count : 1); i++) {
+    if (measure->width)
+      tp_write_reals(out, measure->values + i * measure->width, measure->width);
+    else if (measure->kind == TP_KIND_SWITCH)
+      tp_write_boolean(out, measure->values[i] != 0);
+    else if (measure->kind == TP_KIND_INTEGER)
+      tp_write_integer(out, (int64_t)measure->values[i]);
+    else
+      tp_write_real(out, measure->values[i]);
+  }
+}
+
+static bool get_object(tp_call *call) {
+  const char *name = ((const tp_object_argument *)call->arguments)->object;
+  const tp_object *object = tp_require_object(call->playback->scene, name, call->error);
+  if (!object) return false;
+  tp_measures measures = {0};
+  if (!tp_object_measure(object, call->arena, &measures)) return tp_out_of_memory(call->error);
+  tp_print_parameters(tp_result(call, "parameters"), object);
+  tp_write_integer(tp_result(call, "element_count"), tp_object_element_count(object));
+  for (uint32_t i = 0; i < measures.count; i++)
+    write_measure(tp_result(call, measures.items[i].name), &measures.items[i]);
+  return true;
+}
+
+const tp_method tp_object_get_method = {
+    "object.get",
+    "Gives an object's present `parameters` with the defaults filled in, its `element_count`, and what is measured of "
+    "it, such as `mass`, `volume` and `center_of_mass`.",
+    &tp_object_argument_table, TP_READING_FLAGS, get_object};
+
+typedef struct geometry_arguments {
+  const char *object;
+  int kind;
+} geometry_arguments;
+
+static const tp_parameter geometry_rows[] = {
+    TP_OBJECT_ROW(geometry_arguments),
+    TP_ROW(CHOICE, geometry_arguments, kind, TP_CHOICES("render", "collision"),
+           .help = "What is seen, or what collides."),
+};
+static const tp_table geometry_table = TP_TABLE(geometry_arguments, geometry_rows);
+
+static bool get_geometry(tp_call *call) {
+  const geometry_arguments *arguments = call->arguments;
+  const tp_object *object = tp_require_object(call->playback->scene, arguments->object, call->error);
+  tp_geometry geometry = {0};
+  if (!object || !tp_object_geometry(object, arguments->kind, &geometry, call->error)) return false;
+  tp_buffer *out = tp_result(call, "meshes");
+  tp_write_list(out, geometry.mesh_count);
+  for (uint32_t i = 0; i < geometry.mesh_count; i++) tp_write_mesh(out, geometry.meshes[i]);
+  if (geometry.mesh_indices)
+    tp_write_indices(tp_result(call, "mesh_indices"), geometry.mesh_indices, tp_object_element_count(object));
+  else
+    tp_write_nil(tp_result(call, "mesh_indices"));
+  tp_geometry_free(&geometry);
+  return true;
+}
+
+const tp_method tp_object_geometry_method = {
+    "object.geometry",
+    "Gives an object's `meshes`, and in `mesh_indices` which of them each element uses; that is nil where the elements "
+    "are a mesh's points.",
+    &geometry_table, TP_READING_FLAGS, get_geometry};

@@ -1,0 +1,13 @@
+#include "server/methods/scene_methods.h"
+
+#include "server/edits/edits.h"
+#include "server/methods/scene_rows.h"
+
+const tp_method *const tp_scene_methods[] = {
+    &tp_scene_get_method,   &tp_scene_set_method,       &tp_scene_step_method,
+    &tp_scene_state_method, &tp_scene_reset_method,     &tp_scene_batch_method,
+    &tp_scene_hash_method,  &tp_scene_stats_method,     &tp_mesh_add_method,
+    &tp_object_add_method,  &tp_object_list_method,     &tp_object_set_method,
+    &tp_object_get_method,  &tp_object_remove_method,   &tp_object_place_method,
+    &tp_object_push_method, &tp_object_geometry_method, NULL,
+};

@@ -1,0 +1,81 @@
+// The methods that report on a whole scene.
+#include "server/methods/scene_rows.h"
+
+#include "protocol/scan.h"
+#include "server/formats/document.h"
+#include "server/formats/state.h"
+
+#include <stdio.h>
+
+void tp_result_step(tp_call *call) {
+  tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(call->playback->scene));
+}
+
+void tp_warn_unless_sendable(tp_call *call, size_t start) {
+  enum { ENVELOPE_BYTES = 512, ENVELOPE_DEPTH = 3 };
+  if (call->result->failed) return;
+  size_t most = call->playback->options.max_message;
+  tp_parse_limits limits = tp_message_limits(most > ENVELOPE_BYTES ? most - ENVELOPE_BYTES : 0);
+  limits.depth -= ENVELOPE_DEPTH;
+  tp_scan scan;
+  tp_scan_reset(&scan);
+  tp_problem problem = {0};
+  if (tp_scan_advance(&scan, call->result->data + start, call->result->size - start, &limits, &problem) != TP_COMPLETE)
+    tp_warn(call->error, "this is too large to send back to a daemon whose --max-message is %zu: %s", most,
+            problem.message);
+}
+
+static bool get_document(tp_call *call) {
+  size_t start = tp_result(call, "document")->size;
+  tp_write_document(call->result, call->playback->scene);
+  tp_warn_unless_sendable(call, start);
+  return true;
+}
+
+const tp_method tp_scene_get_method = {
+    "scene.get", "Gives the `document` with all edits and with its meshes inline; scene.create takes it back.", NULL,
+    TP_READING_FLAGS, get_document};
+
+static bool get_state(tp_call *call) {
+  const tp_state_filter *filter = call->arguments;
+  if (!tp_require_objects(call->playback->scene, &filter->objects, call->error)) return false;
+  tp_write_state(call->result, call->playback->scene, filter);
+  call->result_count += TP_STATE_MEMBERS;
+  return true;
+}
+
+const tp_method tp_scene_state_method = {"scene.state", "Gives `step`, `time`, and the channels of the `objects`.",
+                                         &tp_state_filter_table, TP_READING_FLAGS, get_state};
+
+static bool get_hash(tp_call *call) {
+  uint8_t digest[16];
+  char text[2 * sizeof digest + 1];
+  tp_scene_hash(call->playback->scene, digest);
+  for (size_t i = 0; i < sizeof digest; i++) (void)snprintf(text + 2 * i, 3, "%02x", digest[i]);
+  tp_result_step(call);
+  tp_write_text(tp_result(call, "hash"), text);
+  return true;
+}
+
+const tp_method tp_scene_hash_method = {"scene.hash", "Gives the `step`, and a `hash` of the simulated state in hex.",
+                                        NULL, TP_READING_FLAGS, get_hash};
+
+static bool get_stats(tp_call *call) {
+  tp_stats stats = tp_scene_stats(call->playback->scene);
+  tp_result_step(call);
+  tp_write_real(tp_result(call, "step_seconds"), call->playback->step_seconds);
+  tp_write_map(tp_result(call, "phases"), TP_PHASE_COUNT);
+  for (int i = 0; i < TP_PHASE_COUNT; i++)
+    tp_write_real_member(call->result, tp_phase_names[i], stats.phase_seconds[i]);
+  tp_write_integer(tp_result(call, "awake"), stats.awake);
+  tp_write_integer(tp_result(call, "contacts"), stats.contacts);
+  tp_write_integer(tp_result(call, "late_steps"), (int64_t)call->late_steps);
+  tp_write_integer(tp_result(call, "memory"), (int64_t)tp_playback_bytes(call->playback));
+  return true;
+}
+
+const tp_method tp_scene_stats_method = {
+    "scene.stats",
+    "Gives the `step`, the time spent stepping as `step_seconds` and by `phases`, the counts of `awake` elements, "
+    "`contacts` and `late_steps`, and the scene's `memory` in bytes.",
+    NULL, TP_READING_FLAGS, get_stats};

@@ -1,0 +1,15 @@
+// What the files of the methods in scene_methods.h share.
+#pragma once
+
+#include "server/playback/internal.h"
+
+extern const tp_method tp_scene_get_method, tp_scene_state_method, tp_scene_reset_method, tp_scene_hash_method,
+    tp_scene_stats_method, tp_scene_step_method, tp_object_list_method, tp_object_get_method, tp_object_geometry_method;
+
+#define TP_READING_FLAGS (TP_METHOD_SCENE | TP_METHOD_READ_ONLY)
+
+// Adds the scene's `step` to the result.
+void tp_result_step(tp_call *call);
+
+// Warns if what was written to the result from `start` on could not be sent back in a message.
+void tp_warn_unless_sendable(tp_call *call, size_t start);
