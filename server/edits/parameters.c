@@ -4,6 +4,8 @@
 #include "server/formats/document.h"
 #include "server/formats/merge.h"
 
+#include <stdlib.h>
+
 // Follows a dotted path as far as there are maps.
 static const tp_value *value_at_path(const tp_value *map, const char *path) {
   size_t length = strcspn(path, ".");

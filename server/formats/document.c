@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { FORMAT = 1, SPARE_NAME_SIZE = 64 };
 

@@ -3,7 +3,7 @@
 #include "protocol/parse.h"
 #include "server/edits/editing.h"
 #include "server/formats/document.h"
-#include "server/formats/files.h"
+#include "server/formats/scene_file.h"
 
 // Takes the scene, which may be NULL after an error.
 static tp_playback *host_scene(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
@@ -23,6 +23,17 @@ tp_playback *tp_playback_create(const tp_value *document, const tp_value *files,
                                 tp_error *error) {
   tp_file_finder finder = tp_sent_files(files);
   return host_scene(tp_read_document(document, &finder, &options->scene, error), options, error);
+}
+
+tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
+                                tp_error *error) {
+  tp_value *document = tp_read_scene_file(file, files, options->max_message, error);
+  if (!document) return NULL;
+  uint32_t first_warning = error->warning_count;
+  tp_scene *scene = tp_read_document(document, files, &options->scene, error);
+  tp_error_locate(error, first_warning, "%s", file);
+  free(document);
+  return host_scene(scene, options, error);
 }
 
 void tp_playback_destroy(tp_playback *playback) {

@@ -1,6 +1,7 @@
 // One hosted scene, with all that the server keeps about it. It has no threads: one thread at a time may use it.
 #pragma once
 
+#include "server/formats/files.h"
 #include "server/formats/method.h"
 #include "solver/scene/scene.h"
 
@@ -14,6 +15,11 @@ typedef struct tp_playback_options {
 // A scene at step 0. `document` and `files` may be NULL. Warnings gather in the error.
 tp_playback *tp_playback_create(const tp_value *document, const tp_value *files, const tp_playback_options *options,
                                 tp_error *error);
+
+// The same from a scene file. The finder may be tp_sent_files, or one that opens what lies beside a local file.
+tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
+                                tp_error *error);
+
 void tp_playback_destroy(tp_playback *playback); // takes NULL
 
 // Valid until the next call, job or advance.

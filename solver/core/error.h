@@ -11,7 +11,14 @@ typedef enum tp_error_code {
   TP_ERROR_INVALID_ARGUMENT,
   TP_ERROR_NOT_FOUND,
   TP_ERROR_ALREADY_EXISTS,
-  TP_ERROR_TOO_LARGE, // past a limit, or out of memory
+  TP_ERROR_TOO_LARGE,       // past a limit, or out of memory
+  TP_ERROR_INVALID_REQUEST, // this and the rest are the server's
+  TP_ERROR_UNKNOWN_METHOD,
+  TP_ERROR_UNAUTHORIZED,
+  TP_ERROR_BUSY,
+  TP_ERROR_CANCELLED,
+  TP_ERROR_STORAGE,
+  TP_ERROR_INTERNAL,
 } tp_error_code;
 
 enum { TP_MESSAGE_SIZE = 1024, TP_MAX_WARNINGS = 32 };

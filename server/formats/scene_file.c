@@ -1,0 +1,70 @@
+#include "server/formats/scene_file.h"
+
+#include "protocol/json.h"
+#include "server/formats/text.h"
+
+static char *skip_string(char *at, const char *end) {
+  for (at++; at < end && *at != '"'; at++)
+    if (*at == '\\' && at + 1 < end) at++;
+  return at < end ? at + 1 : at;
+}
+
+// The end of the comment that starts here; or `at` itself, if none does or it never ends.
+static char *comment_end(char *at, const char *end) {
+  if (end - at < 2 || at[0] != '/' || (at[1] != '/' && at[1] != '*')) return at;
+  char *last = at + 2;
+  if (at[1] == '/') {
+    while (last < end && *last != '\n' && *last != '\r') last++;
+    return last;
+  }
+  for (; last + 1 < end; last++)
+    if (last[0] == '*' && last[1] == '/') return last + 2;
+  return at;
+}
+
+// Turns comments and trailing commas into spaces, so that the parser's lines and columns are still the file's.
+static void blank_extras(char *at, const char *end) {
+  char *comma = NULL, previous = '[';
+  while (at < end) {
+    char *after = comment_end(at, end);
+    if (after == at && *at == '/') return;
+    for (; at < after; at++)
+      if (*at != '\n' && *at != '\r') *at = ' ';
+    if (at == end || *at == '/') continue;
+    if (!strchr(" \t\r\n", *at)) {
+      if (comma && (*at == ']' || *at == '}')) *comma = ' ';
+      comma = *at == ',' && !strchr("[{,:", previous) ? at : NULL;
+      previous = *at;
+    }
+    at = *at == '"' ? skip_string(at, end) : at + 1;
+  }
+}
+
+static tp_value *read_json(tp_file_bytes bytes, size_t max_message, tp_error *error) {
+  tp_buffer decoded = {0}, plain = {0};
+  tp_text text;
+  tp_value *document = NULL;
+  if (tp_text_decode(bytes.data, bytes.size, &decoded, &text, error)) {
+    tp_buffer_append(&plain, text.start, text.length);
+    tp_problem problem = {true, "out of memory"};
+    tp_parse_limits limits = tp_message_limits(max_message);
+    if (!plain.failed) {
+      blank_extras((char *)plain.data, (char *)plain.data + plain.size);
+      document = tp_parse_json(plain.data, plain.size, &limits, &problem);
+    }
+    if (!document)
+      tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s", problem.message);
+  }
+  tp_buffer_free(&decoded);
+  tp_buffer_free(&plain);
+  return document;
+}
+
+tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size_t max_message, tp_error *error) {
+  tp_file_bytes bytes;
+  if (!files->find(files->context, name, &bytes, error)) return NULL;
+  uint32_t first_warning = error->warning_count;
+  tp_value *document = read_json(bytes, max_message, error);
+  tp_error_locate(error, first_warning, "%s", name);
+  return document;
+}
