@@ -132,7 +132,7 @@ static void add_face_points(builder *build, const tp_axis *axis) {
   bool of_b = alignment_b + 1e-5f > alignment_a;
   float alignment = of_b ? alignment_b : alignment_a;
   if (alignment < 0.3f) return;
-  if (alignment > 0.9999f) build->manifold->normal = of_b ? tp_neg(face_b.normal) : face_a.normal;
+  if (alignment > 0.99998f) build->manifold->normal = of_b ? tp_neg(face_b.normal) : face_a.normal;
   add_polygon_points(build, of_b ? &face_b : &face_a, of_b, of_b ? &face_a : &face_b);
 }
 

@@ -1,9 +1,27 @@
 #include "solver/collision/triangle.h"
 
+#include "solver/collision/nearest.h"
+
 enum { MAX_FAN = 64 };
 
 // The sine of the angle by which a normal may lean past a neighbour.
 #define LEAN 2e-3f
+
+// What the neighbours make of a normal that comes from an edge or a corner.
+typedef enum verdict {
+  REAL,
+  GHOST,  // the surface goes on rising along it
+  BESIDE, // as GHOST, but the body is around a corner from the face, so that only the neighbour touches it
+  BESIDE,
+} verdict;
+
+typedef struct view {
+  const tp_surface *surface;
+  uint32_t triangle;
+  tp_vec3 outward;
+  tp_vec3 middle; // of the body, from the edge or corner
+  bool in_front;
+} view;
 
 static bool rises(tp_vec3 step, tp_vec3 outward) {
   float rise = tp_dot(step, outward);
@@ -19,58 +37,72 @@ static uint32_t third_corner(const tp_triangle *triangle, uint32_t first, uint32
   return TP_NONE;
 }
 
-// Whether the neighbour across an edge reaches farther along `outward` than the edge does.
-static bool edge_is_hidden(const tp_surface *surface, const tp_triangle *triangle, uint32_t edge, tp_vec3 outward) {
-  if (triangle->neighbours[edge] == TP_NONE) return false;
+// For a neighbour that rises by `step`. Its normal is on the same side of the surface as the triangle's. Beside a
+// ledge, a body is under the top but outside the wall, so those two disagree on its side.
+static verdict judge_side(const view *v, tp_vec3 step, tp_vec3 normal) {
+  float lift = tp_dot(step, v->surface->triangles[v->triangle].normal);
+  bool falls_away = (lift > 0) != v->in_front && lift * lift > 0.01f * tp_dot(step, step);
+  return !falls_away && v->in_front == (tp_dot(v->middle, normal) > 0) ? GHOST : BESIDE;
+}
+
+static verdict judge_edge(const view *v, uint32_t edge) {
+  const tp_surface *surface = v->surface;
+  const tp_triangle *triangle = &surface->triangles[v->triangle];
+  if (triangle->neighbours[edge] == TP_NONE) return REAL;
   const tp_triangle *neighbour = &surface->triangles[triangle->neighbours[edge]];
   uint32_t from = triangle->vertices[edge], to = triangle->vertices[(edge + 1) % 3];
   uint32_t far = third_corner(neighbour, from, to);
-  if (far == TP_NONE) return false;
+  if (far == TP_NONE) return REAL;
   tp_vec3 along = tp_sub(surface->vertices[to], surface->vertices[from]);
   tp_vec3 step = tp_sub(surface->vertices[neighbour->vertices[far]], surface->vertices[from]);
-  return rises(tp_add_scaled(step, along, -tp_dot(step, along) / tp_dot(along, along)), outward);
+  step = tp_add_scaled(step, along, -tp_dot(step, along) / tp_dot(along, along));
+  return rises(step, v->outward) ? judge_side(v, step, tp_cross(step, along)) : REAL;
 }
 
-// Likewise for any triangle around a corner. An open fan is walked both ways.
-static bool corner_is_hidden(const tp_surface *surface, uint32_t start, uint32_t corner, tp_vec3 outward) {
-  const tp_triangle *first = &surface->triangles[start];
+// Walks the fan of triangles around the corner, both ways if it is open.
+static verdict judge_corner(const view *v, uint32_t corner) {
+  const tp_surface *surface = v->surface;
+  const tp_triangle *first = &surface->triangles[v->triangle];
   uint32_t hub = first->vertices[corner];
+  verdict result = REAL;
   for (uint32_t way = 1; way <= 2; way++) {
-    uint32_t spoke = first->vertices[(corner + way) % 3],
-             next = first->neighbours[way == 1 ? corner : (corner + 2) % 3];
+    uint32_t spoke = first->vertices[(corner + way) % 3];
+    uint32_t next = first->neighbours[way == 1 ? corner : (corner + 2) % 3];
     for (int i = 0; i < MAX_FAN && next != TP_NONE; i++) {
-      if (next == start) return false;
+      if (next == v->triangle) return result;
       const tp_triangle *triangle = &surface->triangles[next];
       uint32_t far = third_corner(triangle, hub, spoke);
       if (far == TP_NONE) break;
+      tp_vec3 before = tp_sub(surface->vertices[spoke], surface->vertices[hub]);
       spoke = triangle->vertices[far];
-      if (rises(tp_sub(surface->vertices[spoke], surface->vertices[hub]), outward)) return true;
+      tp_vec3 step = tp_sub(surface->vertices[spoke], surface->vertices[hub]);
+      if (rises(step, v->outward) || rises(before, v->outward))
+        result = judge_side(v, step, way == 1 ? tp_cross(step, before) : tp_cross(before, step));
+      if (result == BESIDE) return result;
       next = triangle->neighbours[triangle->vertices[(far + 1) % 3] == hub ? far : (far + 2) % 3];
     }
   }
-  return false;
+  return result;
 }
 
-// Whether the surface goes on rising past the edge or corner that a normal comes from, which makes it a ghost.
-static bool is_ghost(const tp_convex *convex, tp_vec3 outward) {
-  const tp_triangle *triangle = &convex->surface->triangles[convex->triangle];
+static verdict judge(const tp_convex *triangle, tp_vec3 outward, tp_vec3 middle, bool in_front) {
   uint32_t top;
-  tp_convex_support(convex, outward, &top);
+  tp_vec3 from_top = tp_sub(middle, tp_convex_support(triangle, outward, &top));
+  view v = {triangle->surface, triangle->triangle, outward, from_top, in_front};
   uint32_t next = (top + 1) % 3, last = (top + 2) % 3;
-  bool level_next = !rises(tp_sub(convex->corners[top], convex->corners[next]), outward);
-  bool level_last = !rises(tp_sub(convex->corners[top], convex->corners[last]), outward);
-  if (!level_next && !level_last) return corner_is_hidden(convex->surface, convex->triangle, top, outward);
-  return (level_next && edge_is_hidden(convex->surface, triangle, top, outward)) ||
-         (level_last && edge_is_hidden(convex->surface, triangle, last, outward));
+  bool level_next = !rises(tp_sub(triangle->corners[top], triangle->corners[next]), outward);
+  bool level_last = !rises(tp_sub(triangle->corners[top], triangle->corners[last]), outward);
+  if (!level_next && !level_last) return judge_corner(&v, top);
+  verdict result = level_next ? judge_edge(&v, top) : REAL;
+  return result != REAL || !level_last ? result : judge_edge(&v, last);
 }
 
-// Contact along the face's normal, for what lies over the face.
-static void face_manifold(tp_pair *pair, tp_vec3 down, bool apart, tp_manifold *manifold) {
-  manifold->count = 0;
+// Contact along the face's normal, for what lies over the face, in place of an axis that is a ghost.
+static void face_manifold(tp_pair *pair, tp_vec3 down, float separation, tp_manifold *manifold) {
   float closing = tp_pair_closing(pair, down), depth = 0.25f * pair->a.inner_radius;
-  if (closing > 0 && apart) {
+  if (closing > 0 && separation > 0) {
     // A body that meets the foot of a slope is over it a moment later.
-    float share = tp_min(1, depth / tp_length(pair->motion));
+    float share = tp_min(1, (separation + depth) / tp_length(pair->motion));
     tp_pair_advance(pair, share);
     depth += share * closing;
   } else if (pair->time > 0 || pair->a.kind == TP_CONVEX_SPHERE) {
@@ -78,24 +110,36 @@ static void face_manifold(tp_pair *pair, tp_vec3 down, bool apart, tp_manifold *
   }
   tp_axis axis = {.normal = down, .separation = -FLT_MAX, .corner_a = TP_NONE, .corner_b = TP_NONE};
   tp_manifold_build(pair, &axis, manifold);
-  // What is far under the face without touching it has reached around the surface, not through it.
-  for (uint32_t i = 0; apart && i < manifold->count; i++)
-    if (manifold->points[i].separation < -depth) manifold->count = 0;
+  // What is far under the face, yet hardly touches it, has reached around the surface and not through it.
+  for (uint32_t i = 0; i < manifold->count; i++)
+    if (manifold->points[i].separation < 8 * tp_min(separation, 0) - depth) manifold->count = 0;
+}
+
+// The triangle under the middle of a sunken body answers for its deepest point, wherever that lies.
+static void lift(const tp_pair *pair, tp_vec3 down, tp_manifold *manifold) {
+  uint32_t corner;
+  tp_vec3 lowest = tp_add_scaled(tp_convex_support(&pair->a, down, &corner), down, pair->a.skin);
+  tp_axis axis = tp_axis_through(down, tp_dot(tp_sub(tp_convex_corner(&pair->b, 0), lowest), down), lowest);
+  tp_manifold_build(pair, &axis, manifold);
 }
 
 void tp_triangle_manifold(tp_pair *pair, const tp_axis *axis, tp_manifold *manifold) {
   const tp_convex *triangle = &pair->b;
-  tp_vec3 toward = tp_sub(tp_convex_corner(triangle, 0), tp_convex_middle(&pair->a));
-  tp_vec3 down = tp_dot(toward, triangle->axes.y) < 0 ? tp_neg(triangle->axes.y) : triangle->axes.y;
-  tp_vec3 lean = tp_sub(axis->normal, down);
-  bool apart = axis->separation > 0, pulls_through = !apart && tp_dot(axis->normal, down) < -0.99f;
+  tp_vec3 middle = tp_convex_middle(&pair->a);
+  float height = tp_dot(tp_sub(middle, tp_convex_corner(triangle, 0)), triangle->axes.y);
+  tp_vec3 down = height > 0 ? tp_neg(triangle->axes.y) : triangle->axes.y, lean = tp_sub(axis->normal, down);
+  manifold->count = 0;
   if (tp_dot(lean, lean) < LEAN * LEAN) {
     tp_axis level = *axis;
     level.normal = down;
     tp_manifold_build(pair, &level, manifold);
-  } else if (pulls_through || is_ghost(triangle, tp_neg(axis->normal))) {
-    face_manifold(pair, down, apart, manifold);
-  } else {
-    tp_manifold_build(pair, axis, manifold);
+    return;
   }
+  bool pulls_through = axis->separation < 0 && tp_dot(axis->normal, down) < -0.99f;
+  verdict result = pulls_through ? GHOST : judge(triangle, tp_neg(axis->normal), middle, height > 0);
+  if (result == REAL) tp_manifold_build(pair, axis, manifold);
+  if (result == GHOST) face_manifold(pair, down, axis->separation, manifold);
+  if (manifold->count == 0 && fabsf(height) < 0.9f * pair->a.inner_radius &&
+      tp_triangle_covers(triangle->corners, triangle->axes.y, tp_sub(middle, triangle->position)))
+    lift(pair, down, manifold);
 }
