@@ -12,7 +12,6 @@ typedef enum verdict {
   REAL,
   GHOST,  // the surface goes on rising along it
   BESIDE, // as GHOST, but the body is around a corner from the face, so that only the neighbour touches it
-  BESIDE,
 } verdict;
 
 typedef struct view {
