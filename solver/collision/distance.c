@@ -1,9 +1,9 @@
 // Distances come from the algorithm of Gilbert, Johnson and Keerthi (1988). For an overlap the pieces are drawn just
-// apart along a trial normal, and the direction of their distance there is the next trial: the overlap along it can
-// only be less, so this descends to a face of the set of differences with no polytope to expand.
+// apart along a trial normal, and the direction of their distance there is the next trial. The overlap along it can
+// only be less, so this descends to a face of the set of differences: from the last step's, usually at once.
 #include "solver/collision/distance.h"
 
-#include "solver/collision/simplex.h"
+#include "solver/collision/expansion.h"
 
 enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
 
@@ -18,17 +18,10 @@ typedef struct search {
 
 typedef enum outcome { APART, CLEAR, OVERLAPPING } outcome;
 
-static tp_simplex_point make_point(tp_vec3 on_a, tp_vec3 on_b, uint32_t corner_a, uint32_t corner_b) {
-  return (tp_simplex_point){tp_dsub(tp_widen(on_b), tp_widen(on_a)), on_a, (uint8_t)corner_a, (uint8_t)corner_b};
-}
-
 static void measure(search *s, tp_vec3 normal) {
-  uint32_t corner_a, corner_b;
-  tp_vec3 on_a = tp_convex_support(&s->pair->a, normal, &corner_a);
-  tp_vec3 on_b = tp_convex_support(&s->pair->b, tp_neg(normal), &corner_b);
-  s->lowest = make_point(on_a, on_b, corner_a, corner_b);
+  s->lowest = tp_lowest_difference(s->pair, normal);
   s->normal = normal;
-  s->separation = tp_dot(tp_sub(on_b, on_a), normal);
+  s->separation = tp_dot(tp_narrow(s->lowest.difference), normal);
 }
 
 static bool clears(const search *s) { return tp_pair_clears(s->pair, s->normal, s->separation - s->skins); }
@@ -65,51 +58,6 @@ static void descend(search *s) {
   }
 }
 
-typedef struct trial {
-  tp_vec3 normal;
-  float separation;
-} trial;
-
-static void try_normal(search *s, tp_vec3 normal, trial *best) {
-  measure(s, normal);
-  if (s->separation > best->separation) *best = (trial){normal, s->separation};
-}
-
-// `side` is 1 for a's faces and -1 for b's.
-static void try_faces(search *s, const tp_convex *own, const tp_convex *other, float side, trial *best) {
-  tp_vec3 toward = tp_sub(tp_convex_middle(other), own->position);
-  if (own->kind == TP_CONVEX_HULL) {
-    if (other->kind == TP_CONVEX_TRIANGLE) toward = tp_add(toward, other->corners[0]);
-    tp_vec3 local = tp_mat3_apply_transposed(own->axes, toward);
-    for (const tp_plane *plane = own->hull->planes; plane < own->hull->planes + own->hull->face_count; plane++) {
-      float at_most = tp_dot(plane->normal, local) - plane->offset - other->inner_radius + other->skin;
-      if (at_most > best->separation) try_normal(s, tp_scale(tp_mat3_apply(own->axes, plane->normal), side), best);
-    }
-    return;
-  }
-  for (int i = 0; i < 2; i++) {
-    float sign = i ? -side : side;
-    if (own->skin == 0) try_normal(s, tp_scale(own->axes.y, sign), best);
-    if (own->kind != TP_CONVEX_BOX) continue;
-    try_normal(s, tp_scale(own->axes.x, sign), best);
-    try_normal(s, tp_scale(own->axes.z, sign), best);
-  }
-  if (own->kind != TP_CONVEX_CYLINDER) return;
-  tp_vec3 out = tp_add_scaled(toward, own->axes.y, -tp_dot(toward, own->axes.y));
-  try_normal(s, tp_scale(tp_length(out) > s->precision ? tp_normalize(out) : own->axes.x, side), best);
-}
-
-// The descent finds a local best, so it starts from the best face.
-static void descend_from_faces(search *s) {
-  trial best = {s->normal, s->separation};
-  try_faces(s, &s->pair->b, &s->pair->a, -1, &best);
-  try_faces(s, &s->pair->a, &s->pair->b, 1, &best);
-  measure(s, best.normal);
-  s->simplex.points[0] = s->lowest;
-  s->simplex.count = 1;
-  descend(s);
-}
-
 // The cache holds a count, then that many pairs of corners.
 static void load_simplex(search *s) {
   const tp_pair *pair = s->pair;
@@ -120,7 +68,7 @@ static void load_simplex(search *s) {
     uint32_t a = bytes[1 + 2 * i], b = bytes[2 + 2 * i];
     if (a < count_a && b < count_b)
       s->simplex.points[s->simplex.count++] =
-          make_point(tp_convex_corner(&pair->a, a), tp_convex_corner(&pair->b, b), a, b);
+          tp_simplex_point_between(tp_convex_corner(&pair->a, a), tp_convex_corner(&pair->b, b), a, b);
   }
 }
 
@@ -168,8 +116,8 @@ tp_axis tp_distance_axis_from(tp_pair *pair, tp_vec3 guess) {
     if (clears(&s)) return finish(&s, &pair->cache);
   }
   if (converge(&s, (tp_dvec3){0, 0, 0}) == OVERLAPPING) {
-    measure(&s, first);
-    descend_from_faces(&s);
+    measure(&s, tp_expand(pair, &s.simplex));
+    descend(&s);
   }
   return finish(&s, &pair->cache);
 }

@@ -89,9 +89,11 @@ static tp_axis triangle_axis(tp_pair *pair) {
   axis.separation = tp_dot(tp_sub(b->corners[0], lowest), down);
   if (tp_pair_clears(pair, down, axis.separation)) return axis;
   bool is_sphere = a->kind == TP_CONVEX_SPHERE;
-  if ((is_sphere || axis.separation > -0.5f * a->inner_radius) && tp_triangle_covers(b->corners, b->axes.y, lowest))
-    return axis;
-  tp_vec3 toward = tp_sub(tp_triangle_rim_nearest(b->corners, is_sphere ? middle : lowest), middle);
+  bool covered = tp_triangle_covers(b->corners, b->axes.y, lowest);
+  if (covered && (is_sphere || axis.separation > -2 * pair->tolerance)) return axis;
+  tp_vec3 rim = tp_triangle_rim_nearest(b->corners, is_sphere ? middle : lowest), toward = tp_sub(rim, middle);
+  // Near the rim there may be a shorter way out.
+  if (covered && tp_length(tp_sub(rim, lowest)) > -2 * axis.separation) return axis;
   if (!is_sphere) return tp_distance_axis_from(pair, toward);
   float distance = tp_length(toward);
   tp_vec3 normal = distance > 0 ? tp_scale(toward, 1 / distance) : down;

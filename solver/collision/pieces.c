@@ -1,5 +1,7 @@
 #include "solver/collision/pieces.h"
 
+#include "solver/collision/outline.h"
+
 enum { BATCH_CAPACITY = 1024 };
 
 // The lowest items of a tree from `first` on. A query with more results than fit takes several batches.
@@ -15,6 +17,7 @@ typedef struct walk {
   void *context;
   tp_pieces pieces;
   tp_vec3 origin, motion; // against a surface: a's position and b's motion, in its frame
+  tp_outline outline;
 } walk;
 
 typedef bool item_visitor(walk *w, uint32_t item);
@@ -104,8 +107,10 @@ void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t 
 
 static bool visit_triangle(walk *w, uint32_t triangle) {
   tp_pieces *pieces = &w->pieces;
+  const tp_surface *surface = w->encounter->b->parts[pieces->part_b].surface;
+  if (tp_outline_misses(&w->outline, surface, triangle, w->motion, w->encounter->margin)) return true;
   pieces->triangle = triangle;
-  tp_convex_from_triangle(&pieces->pair.b, w->encounter->b->parts[pieces->part_b].surface, triangle, w->origin);
+  tp_convex_from_triangle(&pieces->pair.b, surface, triangle, w->origin);
   tp_pair_start(&pieces->pair, w->motion, w->encounter->margin);
   return w->visit(w->context, pieces);
 }
@@ -120,6 +125,7 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   w->motion = tp_unrotate(b.rotation, w->encounter->motion);
   a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
   tp_convex_from_part(&pieces->pair.a, &w->encounter->a->parts[pieces->part_a], a);
+  tp_outline_init(&w->outline, &pieces->pair.a, w->origin);
   tp_box box = tp_box_expand(tp_convex_bounds(&pieces->pair.a), w->encounter->margin);
   box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
   return visit_tree(w, &surface->tree, box, tp_neg(w->motion), visit_triangle);

@@ -87,8 +87,7 @@ static void check_depth(dice *d, tp_encounter *e, float scale) {
   e->offset = tp_add_scaled(e->offset, tp_normalize(e->offset), scale * roll(d, -0.03f, -0.02f));
   tp_patch patches[TP_MAX_PATCHES];
   assert_int_equal(collide(e, patches), 1);
-  // The descent may stop at a local best, which is deeper.
-  assert_close(best_of_all_axes(e) - deepest(patches, 1), 0.006 * scale, 0.008 * scale);
+  assert_close(deepest(patches, 1), best_of_all_axes(e), 0.003 * scale);
 }
 
 static void overlap_of_hulls_matches_a_search_of_all_axes(void **state) {
