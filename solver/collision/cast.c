@@ -5,12 +5,12 @@
 // A hit with a time above 1 is none.
 static bool keep_first(void *context, tp_pieces *pieces) {
   tp_hit *hit = context;
-  tp_pair *pair = &pieces->pair;
+  tp_couple *couple = &pieces->couple;
   float reach = tp_min(hit->time, 1);
   tp_axis axis;
-  pair->motion = tp_scale(pair->motion, reach);
-  if (!tp_pair_cast(pair, &axis) || pair->time * reach >= hit->time) return true;
-  *hit = (tp_hit){pair->time * reach, tp_pieces_point(pieces, axis.point), tp_pieces_direction(pieces, axis.normal)};
+  couple->motion = tp_scale(couple->motion, reach);
+  if (!tp_couple_cast(couple, &axis) || couple->time * reach >= hit->time) return true;
+  *hit = (tp_hit){couple->time * reach, tp_pieces_point(pieces, axis.point), tp_pieces_direction(pieces, axis.normal)};
   return hit->time > 0;
 }
 
@@ -31,7 +31,7 @@ bool tp_overlap(const tp_encounter *encounter) {
 
 static bool keep_least_separation(void *context, tp_pieces *pieces) {
   float *least = context;
-  *least = tp_min(*least, tp_pair_axis(&pieces->pair).separation);
+  *least = tp_min(*least, tp_couple_axis(&pieces->couple).separation);
   return true;
 }
 

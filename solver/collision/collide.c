@@ -21,18 +21,18 @@ typedef struct collector {
 
 // Gives the pieces' points as the solver takes them: in the encounter's axes, and with the separations of now.
 static bool touch(const tp_encounter *encounter, tp_pieces *pieces, cluster *found) {
-  tp_pair *pair = &pieces->pair;
+  tp_couple *couple = &pieces->couple;
   tp_manifold *manifold = &found->manifold;
   tp_axis axis;
-  if (!tp_pair_approach(pair, &axis)) return false;
-  if (pair->b.kind == TP_CONVEX_TRIANGLE)
-    tp_triangle_manifold(pair, &axis, manifold);
+  if (!tp_couple_approach(couple, &axis)) return false;
+  if (couple->b.kind == TP_CONVEX_TRIANGLE)
+    tp_triangle_manifold(couple, &axis, manifold);
   else
-    tp_manifold_build(pair, &axis, manifold);
+    tp_manifold_build(couple, &axis, manifold);
   if (manifold->count == 0) return false;
   manifold->normal = tp_pieces_direction(pieces, manifold->normal);
-  tp_vec3 origin_b = tp_add_scaled(encounter->offset, encounter->motion, pair->time);
-  float closed = -pair->time * tp_dot(encounter->motion, manifold->normal);
+  tp_vec3 origin_b = tp_add_scaled(encounter->offset, encounter->motion, couple->time);
+  float closed = -couple->time * tp_dot(encounter->motion, manifold->normal);
   found->deepest = FLT_MAX;
   for (tp_patch_point *point = manifold->points; point < manifold->points + manifold->count; point++) {
     point->anchor_a = tp_pieces_point(pieces, point->anchor_a);
@@ -41,7 +41,7 @@ static bool touch(const tp_encounter *encounter, tp_pieces *pieces, cluster *fou
     point->feature += pieces->part_a * 0x2545F491u + pieces->part_b * 0x6C8E9CF5u;
     found->deepest = tp_min(found->deepest, point->separation);
   }
-  found->tolerance = pair->tolerance;
+  found->tolerance = couple->tolerance;
   found->part_a = pieces->part_a;
   found->part_b = pieces->part_b;
   found->triangle = pieces->triangle;
@@ -69,7 +69,7 @@ static bool collect(void *context, tp_pieces *pieces) {
   collector *all = context;
   cluster found;
   if (!touch(all->encounter, pieces, &found)) return true;
-  bool only_ball = all->encounter->a->part_count == 1 && pieces->pair.a.kind == TP_CONVEX_SPHERE;
+  bool only_ball = all->encounter->a->part_count == 1 && pieces->couple.a.kind == TP_CONVEX_SPHERE;
   cluster *shallowest = all->clusters;
   for (cluster *other = all->clusters; other < all->clusters + all->count; other++) {
     if (tp_dot(other->manifold.normal, found.manifold.normal) > MERGE_COSINE) {
@@ -100,9 +100,9 @@ static uint32_t collide_convex(const tp_encounter *encounter, tp_collide_cache *
   tp_pieces pieces;
   cluster found;
   tp_pieces_place(&pieces, encounter, 0, 0);
-  pieces.pair.cache = *cache;
+  pieces.couple.cache = *cache;
   bool touching = touch(encounter, &pieces, &found);
-  *cache = pieces.pair.cache;
+  *cache = pieces.couple.cache;
   if (touching) write_patch(encounter, &found, patch);
   return touching;
 }

@@ -1,10 +1,10 @@
 // The distance or overlap of any two bounded convex pieces, from their support points.
 #pragma once
 
-#include "solver/collision/pair.h"
+#include "solver/collision/couple.h"
 
-// As tp_pair_axis. It starts from the corners in the pair's cache, and leaves the last ones there.
-tp_axis tp_distance_axis(tp_pair *pair);
+// As tp_couple_axis. It starts from the corners in the pair's cache, and leaves the last ones there.
+tp_axis tp_distance_axis(tp_couple *couple);
 
 // Likewise, with a guess at the direction from a to b for when the cache is empty.
-tp_axis tp_distance_axis_from(tp_pair *pair, tp_vec3 guess);
+tp_axis tp_distance_axis_from(tp_couple *couple, tp_vec3 guess);

@@ -18,7 +18,7 @@ typedef struct polygon {
 } polygon;
 
 typedef struct builder {
-  const tp_pair *pair;
+  const tp_couple *couple;
   tp_manifold *manifold;
   float reach;   // the greatest separation that is kept
   float floor;   // the least that is possible
@@ -34,7 +34,7 @@ static uint32_t corner_feature(uint32_t corner, bool of_b) {
 static void add_point(builder *build, tp_vec3 on_a, float separation, uint32_t feature) {
   if (!(separation <= build->reach)) return;
   tp_manifold *manifold = build->manifold;
-  if (manifold->count == TP_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->pair->tolerance);
+  if (manifold->count == TP_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->couple->tolerance);
   separation = tp_max(separation, build->floor);
   build->deepest = tp_min(build->deepest, separation);
   manifold->points[manifold->count++] =
@@ -89,27 +89,27 @@ static const polygon *clip_to_face(polygon polygons[2], const tp_face *reference
 }
 
 static void add_polygon_points(builder *build, const tp_face *reference, bool of_b, const tp_face *incident) {
-  const tp_pair *pair = build->pair;
+  const tp_couple *couple = build->couple;
   tp_vec3 normal = build->manifold->normal, up = of_b ? tp_neg(normal) : normal;
   polygon polygons[2];
   start_polygon(incident, !of_b, &polygons[0]);
-  const polygon *clipped = clip_to_face(polygons, reference, of_b, up, 4 * pair->tolerance);
+  const polygon *clipped = clip_to_face(polygons, reference, of_b, up, 4 * couple->tolerance);
   tp_vec3 slope = tp_scale(reference->normal, 1 / tp_dot(reference->normal, up));
   for (const clip_point *point = clipped->points; point < clipped->points + clipped->count; point++) {
     float height = tp_dot(tp_sub(point->position, reference->points[0]), slope);
-    add_point(build, tp_add_scaled(point->position, normal, of_b ? pair->a.skin : -height),
-              height - pair->a.skin - pair->b.skin, point->feature);
+    add_point(build, tp_add_scaled(point->position, normal, of_b ? couple->a.skin : -height),
+              height - couple->a.skin - couple->b.skin, point->feature);
   }
 }
 
 // Capsules and the sides of cylinders that lie along each other touch at both ends of their overlap.
 static void add_segment_points(builder *build, const tp_face *face_a, const tp_face *face_b) {
-  const tp_convex *a = &build->pair->a, *b = &build->pair->b;
+  const tp_convex *a = &build->couple->a, *b = &build->couple->b;
   if (fabsf(tp_dot(a->axes.y, b->axes.y)) < 0.98f) return;
   tp_vec3 normal = build->manifold->normal;
   polygon polygons[2];
   start_polygon(face_b, true, &polygons[0]);
-  const polygon *clipped = clip_to_face(polygons, face_a, false, normal, 4 * build->pair->tolerance);
+  const polygon *clipped = clip_to_face(polygons, face_a, false, normal, 4 * build->couple->tolerance);
   for (const clip_point *point = clipped->points; point < clipped->points + clipped->count; point++) {
     tp_vec3 on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], point->position);
     tp_vec3 between = tp_sub(point->position, on_a);
@@ -121,8 +121,8 @@ static void add_segment_points(builder *build, const tp_face *face_a, const tp_f
 
 static void add_face_points(builder *build, const tp_axis *axis) {
   tp_face face_a, face_b;
-  tp_convex_face(&build->pair->a, axis->normal, axis->corner_a, &face_a);
-  tp_convex_face(&build->pair->b, tp_neg(axis->normal), axis->corner_b, &face_b);
+  tp_convex_face(&build->couple->a, axis->normal, axis->corner_a, &face_a);
+  tp_convex_face(&build->couple->b, tp_neg(axis->normal), axis->corner_b, &face_b);
   if (face_a.count == 2 && face_b.count == 2) {
     add_segment_points(build, &face_a, &face_b);
     return;
@@ -137,9 +137,9 @@ static void add_face_points(builder *build, const tp_axis *axis) {
 }
 
 static void add_plane_points(builder *build) {
-  const tp_convex *a = &build->pair->a;
+  const tp_convex *a = &build->couple->a;
   tp_vec3 normal = build->manifold->normal;
-  float level = tp_dot(build->pair->b.position, normal);
+  float level = tp_dot(build->couple->b.position, normal);
   if (a->kind == TP_CONVEX_HULL) {
     tp_vec3 local = tp_mat3_apply_transposed(a->axes, normal);
     level -= tp_dot(a->position, normal);
@@ -157,17 +157,17 @@ static void add_plane_points(builder *build) {
   }
 }
 
-void tp_manifold_build(const tp_pair *pair, const tp_axis *axis, tp_manifold *manifold) {
-  builder build = {pair, manifold, pair->margin + tp_pair_closing(pair, axis->normal),
-                   axis->separation - pair->tolerance, FLT_MAX};
+void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold *manifold) {
+  builder build = {couple, manifold, couple->margin + tp_couple_closing(couple, axis->normal),
+                   axis->separation - couple->tolerance, FLT_MAX};
   manifold->normal = axis->normal;
   manifold->count = 0;
-  bool single = axis->has_point && (pair->a.kind == TP_CONVEX_SPHERE || pair->b.kind == TP_CONVEX_SPHERE);
-  if (!single && pair->b.kind == TP_CONVEX_PLANE)
+  bool single = axis->has_point && (couple->a.kind == TP_CONVEX_SPHERE || couple->b.kind == TP_CONVEX_SPHERE);
+  if (!single && couple->b.kind == TP_CONVEX_PLANE)
     add_plane_points(&build);
   else if (!single)
     add_face_points(&build, axis);
-  if (axis->has_point && build.deepest > axis->separation + pair->tolerance)
+  if (axis->has_point && build.deepest > axis->separation + couple->tolerance)
     add_point(&build, axis->point, axis->separation, 0);
-  tp_manifold_reduce(manifold, pair->tolerance);
+  tp_manifold_reduce(manifold, couple->tolerance);
 }

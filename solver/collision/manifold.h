@@ -1,7 +1,7 @@
 // The points at which two convex pieces touch, given their axis.
 #pragma once
 
-#include "solver/collision/pair.h"
+#include "solver/collision/couple.h"
 
 enum { TP_MANIFOLD_CAPACITY = 16 };
 
@@ -13,7 +13,7 @@ typedef struct tp_manifold {
 
 // The points that are within the margin, or that the rest of the motion brings there; at most TP_PATCH_POINTS. Both
 // anchors are positions in the pair's frame, and separations are those at the pair's time.
-void tp_manifold_build(const tp_pair *pair, const tp_axis *axis, tp_manifold *manifold);
+void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold *manifold);
 
 // Keeps at most TP_PATCH_POINTS: one of the deepest, and those that span most with it. Points within `tolerance` of
 // the others' span are dropped.

@@ -100,9 +100,9 @@ void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t 
   pieces->triangle = TP_NONE;
   pieces->turned = false;
   find_poses(pieces, encounter, &a, &b);
-  tp_convex_from_part(&pieces->pair.a, &encounter->a->parts[part_a], a);
-  tp_convex_from_part(&pieces->pair.b, &encounter->b->parts[part_b], b);
-  tp_pair_start(&pieces->pair, encounter->motion, encounter->margin);
+  tp_convex_from_part(&pieces->couple.a, &encounter->a->parts[part_a], a);
+  tp_convex_from_part(&pieces->couple.b, &encounter->b->parts[part_b], b);
+  tp_couple_start(&pieces->couple, encounter->motion, encounter->margin);
 }
 
 static bool visit_triangle(walk *w, uint32_t triangle) {
@@ -110,8 +110,8 @@ static bool visit_triangle(walk *w, uint32_t triangle) {
   const tp_surface *surface = w->encounter->b->parts[pieces->part_b].surface;
   if (tp_outline_misses(&w->outline, surface, triangle, w->motion, w->encounter->margin)) return true;
   pieces->triangle = triangle;
-  tp_convex_from_triangle(&pieces->pair.b, surface, triangle, w->origin);
-  tp_pair_start(&pieces->pair, w->motion, w->encounter->margin);
+  tp_convex_from_triangle(&pieces->couple.b, surface, triangle, w->origin);
+  tp_couple_start(&pieces->couple, w->motion, w->encounter->margin);
   return w->visit(w->context, pieces);
 }
 
@@ -124,9 +124,9 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   w->origin = tp_unrotate(b.rotation, tp_neg(b.position));
   w->motion = tp_unrotate(b.rotation, w->encounter->motion);
   a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
-  tp_convex_from_part(&pieces->pair.a, &w->encounter->a->parts[pieces->part_a], a);
-  tp_outline_init(&w->outline, &pieces->pair.a, w->origin);
-  tp_box box = tp_box_expand(tp_convex_bounds(&pieces->pair.a), w->encounter->margin);
+  tp_convex_from_part(&pieces->couple.a, &w->encounter->a->parts[pieces->part_a], a);
+  tp_outline_init(&w->outline, &pieces->couple.a, w->origin);
+  tp_box box = tp_box_expand(tp_convex_bounds(&pieces->couple.a), w->encounter->margin);
   box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
   return visit_tree(w, &surface->tree, box, tp_neg(w->motion), visit_triangle);
 }

@@ -1,11 +1,11 @@
 // Finds the pairs of convex pieces of two colliders that may meet.
 #pragma once
 
-#include "solver/collision/pair.h"
+#include "solver/collision/couple.h"
 
 // A pair, and where it comes from. Its frame has its origin at a's part, and b's part's axes if that is a surface.
 typedef struct tp_pieces {
-  tp_pair pair;
+  tp_couple couple;
   tp_transform frame; // in the encounter's
   bool turned;        // the frame's rotation may be other than none
   uint32_t part_a, part_b, triangle;

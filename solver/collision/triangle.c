@@ -97,48 +97,48 @@ static verdict judge(const tp_convex *triangle, tp_vec3 outward, tp_vec3 middle,
 }
 
 // Contact along the face's normal, for what lies over the face, in place of an axis that is a ghost.
-static void face_manifold(tp_pair *pair, tp_vec3 down, float separation, tp_manifold *manifold) {
-  float closing = tp_pair_closing(pair, down), depth = 0.25f * pair->a.inner_radius;
+static void face_manifold(tp_couple *couple, tp_vec3 down, float separation, tp_manifold *manifold) {
+  float closing = tp_couple_closing(couple, down), depth = 0.25f * couple->a.inner_radius;
   if (closing > 0 && separation > 0) {
     // A body that meets the foot of a slope is over it a moment later.
-    float share = tp_min(1, (separation + depth) / tp_length(pair->motion));
-    tp_pair_advance(pair, share);
+    float share = tp_min(1, (separation + depth) / tp_length(couple->motion));
+    tp_couple_advance(couple, share);
     depth += share * closing;
-  } else if (pair->time > 0 || pair->a.kind == TP_CONVEX_SPHERE) {
+  } else if (couple->time > 0 || couple->a.kind == TP_CONVEX_SPHERE) {
     return;
   }
   tp_axis axis = {.normal = down, .separation = -FLT_MAX, .corner_a = TP_NONE, .corner_b = TP_NONE};
-  tp_manifold_build(pair, &axis, manifold);
+  tp_manifold_build(couple, &axis, manifold);
   // What is far under the face, yet hardly touches it, has reached around the surface and not through it.
   for (uint32_t i = 0; i < manifold->count; i++)
     if (manifold->points[i].separation < 8 * tp_min(separation, 0) - depth) manifold->count = 0;
 }
 
 // The triangle under the middle of a sunken body answers for its deepest point, wherever that lies.
-static void lift(const tp_pair *pair, tp_vec3 down, tp_manifold *manifold) {
+static void lift(const tp_couple *couple, tp_vec3 down, tp_manifold *manifold) {
   uint32_t corner;
-  tp_vec3 lowest = tp_add_scaled(tp_convex_support(&pair->a, down, &corner), down, pair->a.skin);
-  tp_axis axis = tp_axis_through(down, tp_dot(tp_sub(tp_convex_corner(&pair->b, 0), lowest), down), lowest);
-  tp_manifold_build(pair, &axis, manifold);
+  tp_vec3 lowest = tp_add_scaled(tp_convex_support(&couple->a, down, &corner), down, couple->a.skin);
+  tp_axis axis = tp_axis_through(down, tp_dot(tp_sub(tp_convex_corner(&couple->b, 0), lowest), down), lowest);
+  tp_manifold_build(couple, &axis, manifold);
 }
 
-void tp_triangle_manifold(tp_pair *pair, const tp_axis *axis, tp_manifold *manifold) {
-  const tp_convex *triangle = &pair->b;
-  tp_vec3 middle = tp_convex_middle(&pair->a);
+void tp_triangle_manifold(tp_couple *couple, const tp_axis *axis, tp_manifold *manifold) {
+  const tp_convex *triangle = &couple->b;
+  tp_vec3 middle = tp_convex_middle(&couple->a);
   float height = tp_dot(tp_sub(middle, tp_convex_corner(triangle, 0)), triangle->axes.y);
   tp_vec3 down = height > 0 ? tp_neg(triangle->axes.y) : triangle->axes.y, lean = tp_sub(axis->normal, down);
   manifold->count = 0;
   if (tp_dot(lean, lean) < LEAN * LEAN) {
     tp_axis level = *axis;
     level.normal = down;
-    tp_manifold_build(pair, &level, manifold);
+    tp_manifold_build(couple, &level, manifold);
     return;
   }
   bool pulls_through = axis->separation < 0 && tp_dot(axis->normal, down) < -0.99f;
   verdict result = pulls_through ? GHOST : judge(triangle, tp_neg(axis->normal), middle, height > 0);
-  if (result == REAL) tp_manifold_build(pair, axis, manifold);
-  if (result == GHOST) face_manifold(pair, down, axis->separation, manifold);
-  if (manifold->count == 0 && fabsf(height) < 0.9f * pair->a.inner_radius &&
+  if (result == REAL) tp_manifold_build(couple, axis, manifold);
+  if (result == GHOST) face_manifold(couple, down, axis->separation, manifold);
+  if (manifold->count == 0 && fabsf(height) < 0.9f * couple->a.inner_radius &&
       tp_triangle_covers(triangle->corners, triangle->axes.y, tp_sub(middle, triangle->position)))
-    lift(pair, down, manifold);
+    lift(couple, down, manifold);
 }

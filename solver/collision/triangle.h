@@ -4,4 +4,4 @@
 #include "solver/collision/manifold.h"
 
 // As tp_manifold_build, for a pair whose b is a triangle. It may move b further.
-void tp_triangle_manifold(tp_pair *pair, const tp_axis *axis, tp_manifold *manifold);
+void tp_triangle_manifold(tp_couple *couple, const tp_axis *axis, tp_manifold *manifold);

@@ -5,14 +5,14 @@
 #include "solver/collision/convex.h"
 
 // Only b may be a triangle or a plane.
-typedef struct tp_pair {
+typedef struct tp_couple {
   tp_convex a, b;
   tp_vec3 motion; // what is left of b's
   float time;     // the share of the whole motion that b has made
   float margin;
   float tolerance; // lengths below this are noise, for pieces of this size
   tp_collide_cache cache;
-} tp_pair;
+} tp_couple;
 
 typedef struct tp_axis {
   tp_vec3 normal;   // from a to b
@@ -27,26 +27,26 @@ static inline tp_axis tp_axis_through(tp_vec3 normal, float separation, tp_vec3 
 }
 
 // How much nearer the rest of the motion brings the pieces along a normal; never negative.
-static inline float tp_pair_closing(const tp_pair *pair, tp_vec3 normal) {
-  return tp_max(0, -tp_dot(normal, pair->motion));
+static inline float tp_couple_closing(const tp_couple *couple, tp_vec3 normal) {
+  return tp_max(0, -tp_dot(normal, couple->motion));
 }
 
 // Whether an axis proves that the pieces stay beyond the margin for the rest of the motion.
-static inline bool tp_pair_clears(const tp_pair *pair, tp_vec3 normal, float separation) {
-  return separation - tp_pair_closing(pair, normal) > pair->margin;
+static inline bool tp_couple_clears(const tp_couple *couple, tp_vec3 normal, float separation) {
+  return separation - tp_couple_closing(couple, normal) > couple->margin;
 }
 
 // Sets the rest, once both pieces are in place.
-void tp_pair_start(tp_pair *pair, tp_vec3 motion, float margin);
+void tp_couple_start(tp_couple *couple, tp_vec3 motion, float margin);
 
 // Moves b by a share of the motion that is left.
-void tp_pair_advance(tp_pair *pair, float share);
+void tp_couple_advance(tp_couple *couple, float share);
 
 // The axis of the distance, or of a locally least overlap. It may instead be any axis that clears the pair.
-tp_axis tp_pair_axis(tp_pair *pair);
+tp_axis tp_couple_axis(tp_couple *couple);
 
 // Moves b to the impact, if there is one that the present axis does not foretell. False if the pieces need no contact.
-bool tp_pair_approach(tp_pair *pair, tp_axis *axis);
+bool tp_couple_approach(tp_couple *couple, tp_axis *axis);
 
 // Moves b until it is within the margin of a, if it ever is.
-bool tp_pair_cast(tp_pair *pair, tp_axis *axis);
+bool tp_couple_cast(tp_couple *couple, tp_axis *axis);
