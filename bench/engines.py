@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import topple
-from bench.quality import Outcome, moving
+from bench.quality import Outcome, read_outcome
 from bench.scenes import Document
 
 PEERS = Path(__file__).parent / "peers"
@@ -79,13 +79,7 @@ class Topple:
             wall, cpu = time.perf_counter() - wall, cpu_seconds(pid) - cpu
             memory = resident_bytes(pid) - empty
             phases = {name: seconds - before[name] for name, seconds in scene.stats()["phases"].items()}
-            state = scene.state(encoding="packed").objects
-        objects = [state[each["name"]] for each in moving(task.document)]
-        channels = [
-            np.vstack([each.get(channel, np.zeros((0, width))) for each in objects]).astype(float)
-            for channel, width in (("position", 3), ("rotation", 4), ("velocity", 3))
-        ]
-        return Run(created, wall, cpu, memory, Outcome(*channels), phases)
+            return Run(created, wall, cpu, memory, read_outcome(scene, task.document), phases)
 
 
 def describe_shape(shape: Document, meshes: Document) -> Iterator[object]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import topple
 from bench import scenes
 from bench.scenes import Document
 
@@ -27,6 +28,16 @@ class Outcome:
 def moving(document: Document) -> list[Document]:
     kinds = ("rigid", "soft", "particles")
     return [each for each in document["objects"] if each.get("mode") != "static" and each.get("type", "rigid") in kinds]
+
+
+def read_outcome(scene: topple.Scene, document: Document) -> Outcome:
+    state = scene.state(encoding="packed").objects
+    objects = [state[each["name"]] for each in moving(document)]
+
+    def gather(channel: str, width: int) -> Array:
+        return np.vstack([each.get(channel, np.zeros((0, width))) for each in objects]).astype(float)
+
+    return Outcome(gather("position", 3), gather("rotation", 4), gather("velocity", 3))
 
 
 def start_positions(document: Document) -> Array:

@@ -79,8 +79,8 @@ class World {
     unsigned side = cloth.side;
     auto along = [&](unsigned index) { return cloth.size * (float(index) / (side - 1) - 0.5f); };
     for (unsigned i = 0; i < side * side; i++)
-      shared->mVertices.push_back(
-          {{along(i % side), 0, along(i / side)}, {0, 0, 0}, i == 0 || i == side - 1 ? 0 : side * side / cloth.mass});
+      shared->mVertices.emplace_back(JPH::Float3(along(i % side), 0, along(i / side)), JPH::Float3(0, 0, 0),
+                                     i == 0 || i == side - 1 ? 0 : side * side / cloth.mass);
     for (unsigned i = 0; i < side * (side - 1); i++) {
       if (i % side == side - 1) continue;
       shared->AddFace({i, i + side, i + side + 1});

@@ -45,7 +45,7 @@ static bool make_cap(tp_polytope *polytope, tp_halfspace side, const tp_polytope
   for (int i = 0; i < 4; i++, arm = tp_dcross(side.normal, arm))
     if (!TP_PUSH(polytope->cap, tp_dadd(middle, arm))) return false;
   for (uint32_t i = 0; i < count; i++) {
-    if (tp_ddot(others[i].side.normal, side.normal) == 1) continue; // the face that this one replaces
+    if (others[i].side.offset == side.offset && tp_ddot(others[i].side.normal, side.normal) == 1) continue; // itself
     polytope->spare.count = 0;
     if (!tp_polygon_clip(polytope->cap.items, polytope->cap.count, others[i].side, &polytope->spare)) return false;
     swap(&polytope->cap, &polytope->spare);
@@ -112,14 +112,32 @@ void tp_polytope_cut(tp_polytope *polytope, tp_halfspace side, uint32_t tag) {
     fail(polytope);
 }
 
-double tp_polytope_volume(const tp_polytope *polytope) {
+double tp_polytope_volume(const tp_polytope *polytope, tp_dvec3 *centroid) {
   double volume = 0;
+  tp_dvec3 apex = polytope->faces.count ? polytope->corners.items[0] : polytope->center, moment = {0};
   for (uint32_t i = 0; i < polytope->faces.count; i++) {
     const tp_dvec3 *corners = polytope->corners.items + polytope->faces.items[i].start;
-    tp_dvec3 area = tp_polygon_area(corners, polytope->faces.items[i].count, NULL);
-    volume += tp_ddot(area, tp_dsub(corners[0], polytope->corners.items[0])) / 3;
+    tp_dvec3 middle = corners[0],
+             area = tp_polygon_area(corners, polytope->faces.items[i].count, centroid ? &middle : NULL);
+    double pyramid = tp_ddot(area, tp_dsub(middle, apex)) / 3;
+    volume += pyramid;
+    moment = tp_dadd_scaled(moment, tp_dsub(middle, apex), 0.75 * pyramid);
   }
+  if (centroid) *centroid = tp_dadd_scaled(apex, moment, volume > 0 ? 1 / volume : 0);
   return volume;
+}
+
+void tp_polytope_copy(tp_polytope *copy, const tp_polytope *polytope) {
+  empty(copy);
+  copy->center = polytope->center, copy->size = polytope->size;
+  if (!TP_RESERVE(copy->faces, polytope->faces.count) || !TP_RESERVE(copy->corners, polytope->corners.count)) {
+    fail(copy);
+    return;
+  }
+  for (uint32_t i = 0; i < polytope->faces.count; i++)
+    copy->faces.items[copy->faces.count++] = polytope->faces.items[i];
+  for (uint32_t i = 0; i < polytope->corners.count; i++)
+    copy->corners.items[copy->corners.count++] = polytope->corners.items[i];
 }
 
 void tp_polytope_free(tp_polytope *polytope) {

@@ -37,5 +37,6 @@ tp_dvec3 tp_polygon_area(const tp_dvec3 *corners, uint32_t count, tp_dvec3 *cent
 
 void tp_polytope_reset(tp_polytope *polytope, tp_dvec3 min, tp_dvec3 max); // to that box
 void tp_polytope_cut(tp_polytope *polytope, tp_halfspace side, uint32_t tag);
-double tp_polytope_volume(const tp_polytope *polytope);
+double tp_polytope_volume(const tp_polytope *polytope, tp_dvec3 *centroid); // which may be NULL
+void tp_polytope_copy(tp_polytope *copy, const tp_polytope *polytope);
 void tp_polytope_free(tp_polytope *polytope);

@@ -69,7 +69,7 @@ static void carve(const outline *shape, tp_polytope *simple, double *overhangs) 
   for (uint32_t round = 0; round < 4 * MAX_FACES && simple->faces.count < MAX_FACES; round++) {
     uint32_t best = deepest_cut(shape, simple, overhangs);
     if (overhangs[best] < allowed_distance * simple->size &&
-        tp_polytope_volume(simple) < (1 + allowed_excess) * shape->volume)
+        tp_polytope_volume(simple, NULL) < (1 + allowed_excess) * shape->volume)
       return;
     tp_polytope_cut(simple, shape->facets[best].side, best);
   }
@@ -82,7 +82,7 @@ static bool shrink(tp_arena *arena, const outline *shape, tp_polytope *simple) {
   double *weights = TP_NEW(arena, double, count);
   if (!faces || !weights) return false;
   for (int round = 0; round < SHRINK_ROUNDS && simple->faces.count; round++) {
-    double excess = tp_polytope_volume(simple) - shape->volume, rate = 0;
+    double excess = tp_polytope_volume(simple, NULL) - shape->volume, rate = 0;
     if (excess < 1e-4 * shape->volume) break;
     count = simple->faces.count < count ? simple->faces.count : count;
     for (uint32_t i = 0; i < count; i++) {

@@ -1,8 +1,28 @@
-// What must hold for every hull.
+// What the tests of shapes share.
 #pragma once
 
+#include "solver/core/random.h"
 #include "solver/geometry/mass.h"
 #include "tests/support/check.h"
+
+static inline tp_dvec3 random_point(uint64_t seed, uint64_t index) {
+  return (tp_dvec3){tp_random(seed, 3 * index) - 0.5, tp_random(seed, 3 * index + 1) - 0.5,
+                    tp_random(seed, 3 * index + 2) - 0.5};
+}
+
+static inline tp_dvec3 triangle_area(const tp_mesh *mesh, size_t index) {
+  const tp_dvec3 *points = mesh->data.points;
+  const uint32_t *corners = mesh->triangles + 3 * index;
+  return tp_dscale(
+      tp_dcross(tp_dsub(points[corners[1]], points[corners[0]]), tp_dsub(points[corners[2]], points[corners[0]])), 0.5);
+}
+
+static inline double enclosed_volume(const tp_mesh *mesh) {
+  double volume = 0;
+  for (size_t i = 0; i < mesh->triangle_count; i++)
+    volume += tp_ddot(triangle_area(mesh, i), mesh->data.points[mesh->triangles[3 * i]]) / 3;
+  return volume;
+}
 
 static inline double hull_volume(const tp_hull *hull) { return tp_mass_of_hull(hull, 1).volume; }
 

@@ -16,27 +16,6 @@ static int clean_up(void **state) {
   return 0;
 }
 
-static tp_dvec3 random_point(uint64_t seed, uint64_t index) {
-  return (tp_dvec3){tp_random(seed, 3 * index) - 0.5, tp_random(seed, 3 * index + 1) - 0.5,
-                    tp_random(seed, 3 * index + 2) - 0.5};
-}
-
-static tp_dvec3 triangle_area(const tp_mesh *mesh, size_t index) {
-  const tp_dvec3 *points = mesh->data.points;
-  const uint32_t *corners = mesh->triangles + 3 * index;
-  return tp_dscale(
-      tp_dcross(tp_dsub(points[corners[1]], points[corners[0]]), tp_dsub(points[corners[2]], points[corners[0]])), 0.5);
-}
-
-// Releases the mesh.
-static double enclosed_volume(tp_mesh *mesh) {
-  double volume = 0;
-  for (size_t i = 0; i < mesh->triangle_count; i++)
-    volume += tp_ddot(triangle_area(mesh, i), mesh->data.points[mesh->triangles[3 * i]]) / 3;
-  tp_mesh_release(mesh);
-  return volume;
-}
-
 static void a_turned_cube_of_rounded_points_has_six_faces(void **state) {
   (void)state;
   for (uint64_t seed = 0; seed < 20; seed++) {
@@ -119,6 +98,7 @@ static void round_shapes_agree_with_their_meshes(void **state) {
     tp_mesh *both = tp_mesh_joined((tp_mesh *[]){meshes[i], mirrored}, 2, &error);
     assert_close(enclosed_volume(mirrored) / masses[i].volume, 1, 0.02);
     assert_close(enclosed_volume(both), 2 * enclosed_volume(meshes[i]), 1e-9);
+    tp_mesh_release(both), tp_mesh_release(mirrored), tp_mesh_release(meshes[i]);
   }
 }
 

@@ -1,0 +1,48 @@
+// Breaks a solid into pieces, and finds where they touch.
+#pragma once
+
+#include "solver/core/array.h"
+#include "solver/geometry/hull.h"
+
+typedef struct tp_piece {
+  tp_dvec3 origin;             // its centroid in the frame of the whole; its hulls and mesh are relative to this
+  const tp_hull *const *hulls; // at least one
+  const uint32_t *sources;     // for each hull, the one that it was cut from; 0 in a shell or a group
+  uint32_t hull_count;
+  tp_mesh *mesh;    // its part of the surface, and its cut faces
+  const char *name; // its group's, or NULL
+} tp_piece;
+
+typedef struct tp_touch {
+  uint32_t a, b;           // a < b, and each pair comes once, in rising order
+  tp_dvec3 center, normal; // in the frame of the whole; the normal points from a to b
+  double area;
+} tp_touch;
+
+// Start it zeroed, and free it also after a failure.
+typedef struct tp_pieces {
+  TP_ARRAY(tp_piece) pieces;
+  TP_ARRAY(tp_touch) touches;
+  tp_arena arena;
+} tp_pieces;
+
+enum { TP_MAX_VORONOI_PIECES = 10000 };
+
+// Everything is in one frame, with any scale applied.
+typedef struct tp_cutting {
+  const tp_mesh *surface;
+  const tp_hull *const *hulls;
+  const tp_pose *poses; // of the hulls; NULL if none is moved
+  uint32_t hull_count;
+  uint32_t count;   // of pieces, from 1 to TP_MAX_VORONOI_PIECES
+  double thickness; // above 0 for a shell under the surface, whose pieces' hulls take the place of those given
+  uint64_t seed;
+} tp_cutting;
+
+// Makes exactly `count` pieces, which do not overlap.
+bool tp_pieces_from_voronoi(const tp_cutting *cutting, tp_pieces *pieces, tp_error *error);
+
+// A piece for each part that tp_mesh_split finds with TP_MARKS_PIECES.
+bool tp_pieces_from_groups(const tp_mesh *mesh, tp_pieces *pieces, tp_error *error);
+
+void tp_pieces_free(tp_pieces *pieces);

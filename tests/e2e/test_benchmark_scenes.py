@@ -1,0 +1,44 @@
+"""The benchmark scenes give the same bits on every path, at the quality that the benchmarks report."""
+
+import numpy as np
+import pytest
+
+from bench import quality, scenes
+
+PATHS = [("--threads", 1), ("--threads", 2), ("--threads", 4), ("--threads", 2, "--simd", "baseline")]
+
+
+def simulate(client, document, steps):
+    scene = client.scene("benchmark")
+    scene.create(document)
+    scene.step(steps)
+    return scene
+
+
+@pytest.mark.parametrize(
+    ("build", "steps"),
+    [
+        pytest.param(scenes.pile, 300, marks=pytest.mark.heavy, id="pile"),
+        pytest.param(lambda: scenes.pile(10, 6), 60, id="small pile"),
+    ],
+)
+def test_the_hash_is_the_same_on_every_path(start_daemon, build, steps):
+    runs = [simulate(start_daemon(*flags).connect(timeout=600), build(), steps) for flags in PATHS]
+    hashes = {scene.hash() for scene in runs}
+    assert len(hashes) == 1
+    assert quality.escaped(build(), quality.read_outcome(runs[0], build())) == 0
+    runs[0].step()
+    assert runs[0].hash() not in hashes
+
+
+@pytest.mark.heavy
+def test_nothing_falls_through_the_terrain(client):
+    document = scenes.terrain()
+    assert quality.fell_through(document, quality.read_outcome(simulate(client, document, 200), document)) == 0
+
+
+@pytest.mark.heavy
+def test_the_wall_stands(client):
+    document = scenes.wall()
+    end = quality.read_outcome(simulate(client, document, 600), document)
+    assert np.abs(end.position - quality.start_positions(document)).max() < 0.25
