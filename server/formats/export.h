@@ -19,7 +19,8 @@ typedef struct tp_export_object {
   bool deforms;                   // its one mesh has points that change, in the elements' own frame
 } tp_export_object;
 
-// Steps are read in rising order, and only while the object exists. A read that fails ends the export.
+// An object is read only while it exists, and no read goes back by more than one step. A read that fails ends the
+// export.
 typedef struct tp_export_source {
   const tp_export_object *objects;
   uint32_t object_count;

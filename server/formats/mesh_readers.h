@@ -12,16 +12,3 @@ typedef struct tp_mesh_source {
 
 bool tp_obj_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
 bool tp_stl_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
-
-// Little-endian, at any alignment.
-static inline uint32_t tp_load_uint32(const uint8_t *bytes) {
-  return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
-static inline float tp_load_float(const uint8_t *bytes) {
-  union {
-    uint32_t bits;
-    float real;
-  } number = {tp_load_uint32(bytes)};
-  return number.real;
-}

@@ -1,4 +1,5 @@
 // STL, as text or binary. Every triangle keeps its own three points, and each named solid becomes a group.
+#include "server/formats/little_endian.h"
 #include "server/formats/mesh_readers.h"
 #include "server/formats/text.h"
 

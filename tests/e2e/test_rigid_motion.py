@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import G, WEIGHTLESS, about_z, after, ball, body, box, flat_mesh, floor, near, rotate, speed, track, within
+from bodies import WEIGHTLESS, G, about_z, after, ball, body, box, flat_mesh, floor, near, rotate, speed, track, within
 
 GROUND_MESH = body("ground", {"type": "mesh", "mesh": "flat"}, mode="static")
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import G, WEIGHTLESS, about_z, after, ball, box, floor, near, rotate, speed, track, within
+from bodies import WEIGHTLESS, G, about_z, after, ball, box, floor, near, rotate, speed, track, within
 
 
 def test_gravity_and_its_scale(make_scene):
