@@ -1,1 +1,3 @@
+add_subdirectory(c)
+add_subdirectory(cli)
 add_subdirectory(viewer)

@@ -1,0 +1,96 @@
+// A subscription to a scene's frames.
+#include "clients/c/arguments.h"
+#include "clients/c/client.h"
+#include "clients/c/error.h"
+#include "clients/c/value.h"
+#include "protocol/parse.h"
+
+#include <stdlib.h>
+
+struct topple_stream {
+  topple_client *client;
+  tp_value *opened_with;
+  int64_t id;
+  tp_value *message; // of the present frame
+  topple_state *state;
+  topple_error closed; // once its code is not empty
+};
+
+static tp_value *parse_arguments(const topple_arguments *arguments, topple_error *error) {
+  tp_buffer bytes = {0};
+  tp_problem problem;
+  tp_value *value = NULL;
+  if (tp_arguments_write(arguments, &bytes, error)) {
+    value = tp_parse_msgpack(bytes.data, bytes.size, NULL, &problem);
+    if (!value) tp_client_error(error, "invalid_argument", "%s", problem.message);
+  }
+  tp_buffer_free(&bytes);
+  return value;
+}
+
+topple_stream *topple_stream_open(topple_client *client, const topple_arguments *arguments, topple_error *error) {
+  topple_stream *stream = calloc(1, sizeof *stream);
+  if (!stream) return tp_client_no_memory(error);
+  stream->client = client;
+  stream->opened_with = parse_arguments(arguments, error);
+  topple_value *result = stream->opened_with ? topple_call(client, "stream.open", arguments, error) : NULL;
+  if (!result) {
+    free(stream->opened_with);
+    free(stream);
+    return NULL;
+  }
+  stream->id = topple_integer(topple_get(result, "stream"));
+  topple_value_free(result);
+  return stream;
+}
+
+static topple_arguments *naming(const topple_stream *stream) {
+  topple_arguments *arguments = topple_arguments_new(tp_value_text(tp_value_get(stream->opened_with, "scene")));
+  topple_put_integer(arguments, "stream", stream->id);
+  return arguments;
+}
+
+// If this cannot be sent, the next wait reports the lost connection.
+static void acknowledge(const topple_stream *stream, const topple_value *frame) {
+  if (tp_value_is_absent(tp_value_get(stream->opened_with, "window"))) return;
+  topple_arguments *arguments = naming(stream);
+  topple_put_value(arguments, "frame", topple_get(frame, "frame"));
+  topple_notify(stream->client, "stream.ack", arguments, NULL);
+  topple_arguments_free(arguments);
+}
+
+const topple_state *topple_stream_next(topple_stream *stream, topple_error *error) {
+  topple_state_free(stream->state);
+  free(stream->message);
+  stream->state = NULL;
+  stream->message = NULL;
+  if (!stream->closed.code[0]) {
+    stream->message = tp_client_await_stream(stream->client, stream->id, error);
+    const topple_value *body = topple_stream_message(stream);
+    const char *reason = topple_text(topple_get(body, "reason"));
+    if (reason) {
+      tp_client_error(&stream->closed, "cancelled", "%s", reason);
+    } else if (body) {
+      stream->state = topple_state_read(body, error);
+      acknowledge(stream, body);
+    }
+  }
+  if (stream->closed.code[0] && error) *error = stream->closed;
+  return stream->state;
+}
+
+const topple_value *topple_stream_message(const topple_stream *stream) {
+  return tp_outer(tp_notification_body(stream->message));
+}
+
+void topple_stream_close(topple_stream *stream) {
+  if (!stream) return;
+  topple_arguments *arguments = naming(stream);
+  if (!stream->closed.code[0]) topple_value_free(topple_call(stream->client, "stream.close", arguments, NULL));
+  topple_arguments_free(arguments);
+  tp_client_forget_stream(stream->client, stream->id);
+  topple_state_free(stream->state);
+  free(stream->message);
+  free(stream->opened_with);
+  free(stream);
+}

@@ -1,0 +1,87 @@
+// The commands that read and change parameters.
+#include "clients/cli/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool tp_command_get(tp_run *run) {
+  topple_arguments *arguments = topple_arguments_new(run->words[0]);
+  if (run->word_count > 1) {
+    topple_put_text(arguments, "object", run->words[1]);
+    return tp_run_print(run, tp_run_call(run, "object.get", arguments));
+  }
+  topple_value *result = tp_run_call(run, "scene.get", arguments);
+  bool printed = result && tp_run_print_part(run, topple_get(result, "document"));
+  topple_value_free(result);
+  return printed;
+}
+
+// JSON; or a list without its brackets, which shells take for a pattern; or else text.
+static void put_guess(tp_run *run, topple_arguments *arguments, const char *key, const char *text) {
+  topple_error error;
+  topple_value *value = topple_from_json(text, &error);
+  char *list;
+  if (!value && strchr(text, ',') && asprintf(&list, "[%s]", text) >= 0) {
+    value = topple_from_json(list, NULL);
+    free(list);
+  }
+  if (value)
+    topple_put_value(arguments, key, value);
+  else if (*text == '[' || *text == '{')
+    tp_run_fail(run, "usage", "the value of %s: %s", key, error.message);
+  else
+    topple_put_text(arguments, key, text);
+  topple_value_free(value);
+}
+
+static int compare_words(const void *word, const void *other) {
+  return strcmp(*(char *const *)word, *(char *const *)other);
+}
+
+// Nests sorted assignments whose paths agree in their first `offset` bytes. It cuts the words up as it goes.
+static void put_assignments(tp_run *run, topple_arguments *arguments, char **words, int count, size_t offset) {
+  for (int first = 0, end = 1; first < count; first = end++) {
+    char *key = words[first] + offset;
+    size_t length = strcspn(key, ".=");
+    bool nested = key[length] == '.';
+    while (nested && end < count && strncmp(words[end] + offset, key, length + 1) == 0) end++;
+    key[length] = 0;
+    if (!nested) {
+      put_guess(run, arguments, key, key + length + 1);
+      continue;
+    }
+    topple_begin_map(arguments, key);
+    put_assignments(run, arguments, words + first, end - first, offset + length + 1);
+    topple_end(arguments);
+  }
+}
+
+bool tp_command_set(tp_run *run) {
+  const char *object = strchr(run->words[1], '=') ? NULL : run->words[1];
+  int first = object ? 2 : 1, count = run->word_count - first;
+  if (count == 0) return tp_run_fail(run, "usage", "there is nothing to set: add PATH=VALUE");
+  if (!object && run->flags[TP_FLAG_OVER]) return tp_run_fail(run, "usage", "--over needs an object");
+  for (int i = first; i < run->word_count; i++)
+    if (!strchr(run->words[i], '=')) return tp_run_fail(run, "usage", "\"%s\" is not PATH=VALUE", run->words[i]);
+  qsort(run->words + first, count, sizeof *run->words, compare_words);
+
+  topple_arguments *arguments = topple_arguments_new(run->words[0]);
+  if (object) topple_put_text(arguments, "object", object);
+  tp_run_put_number(run, arguments, "over", run->flags[TP_FLAG_OVER]);
+  topple_begin_map(arguments, object ? "parameters" : "settings");
+  put_assignments(run, arguments, run->words + first, count, 0);
+  topple_end(arguments);
+  return tp_run_report(run, object ? "object.set" : "scene.set", arguments, run->words[0]);
+}
+
+bool tp_command_trigger(tp_run *run) {
+  topple_arguments *arguments = topple_arguments_new(run->words[0]);
+  topple_put_text(arguments, "object", run->words[1]);
+  if (run->word_count > 2) {
+    topple_begin_list(arguments, "elements");
+    for (int i = 2; i < run->word_count; i++) tp_run_put_number(run, arguments, "an element", run->words[i]);
+    topple_end(arguments);
+  }
+  return tp_run_report(run, "object.trigger", arguments, run->words[0]);
+}
