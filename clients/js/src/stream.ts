@@ -24,19 +24,22 @@ export interface Frame extends State {
 /** What happened to the scene's objects before the next frame. */
 export interface Change {
   step: number;
-  added: { name: string; parameters: Arguments }[];
-  changed: { name: string; parameters: Arguments }[];
+  /** Whole parameters, as in the document. */
+  added: (Arguments & { name: string })[];
+  changed: (Arguments & { name: string })[];
   removed: string[];
   geometry: string[];
   jumped: boolean;
+  /** Present when they have changed. */
+  settings?: Arguments;
 }
 
 interface Events {
   frame: [frame: Frame];
   change: [change: Change];
   events: [events: SceneEvent[]];
-  /** The stream starts over after a reconnection: its next change lists every object as added. */
-  resumed: [];
+  /** The stream has started, or started over after a reconnection. Changes before this moment are not reported. */
+  opened: [];
   closed: [reason: string];
 }
 
@@ -60,9 +63,7 @@ export class Stream extends Emitter<Events> {
       client.on("state", (state, cause) => {
         this.#id = undefined;
         if (state === "closed") this.#end(cause?.message ?? "the client was closed", cause);
-        if (state !== "connected") return;
-        this.emit("resumed");
-        void this.#open();
+        if (state === "connected") void this.#open();
       }),
     ];
     if (client.state !== "reconnecting") void this.#open();
@@ -113,6 +114,7 @@ export class Stream extends Emitter<Events> {
       this.#early = undefined;
     }
     if (this.closed !== undefined) return this.close();
+    this.emit("opened");
     for (const [method, values] of early) this.#receive(method, values);
   }
 

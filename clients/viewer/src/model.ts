@@ -12,7 +12,8 @@ export interface Row {
   width?: number;
   color?: boolean;
   choices?: string[];
-  members?: Rows;
+  parameters?: Rows;
+  variants?: Rows;
 }
 
 export type Rows = Record<string, Row>;
@@ -38,6 +39,7 @@ export interface Hints {
 }
 
 export interface Parameters extends Arguments {
+  name: string;
   type: string;
   position?: Vector;
   rotation?: Rotation;

@@ -37,6 +37,8 @@ export class Session extends Emitter<Events> {
   scenes: SceneSummary[] = [];
   scene?: Scene;
   readonly objects = new Map<string, Parameters>();
+  /** Whether `objects` has yet to be filled. */
+  loading = true;
   settings?: Arguments;
   selection?: string;
   readonly view: View = { coloring: "object", overlays: new Set(["joints", "fields"]) };
@@ -135,32 +137,46 @@ export class Session extends Emitter<Events> {
   #subscribe(): void {
     const stream = this.scene?.stream({ encoding: "packed", rate: FRAMES_A_SECOND, channels: this.#channels() });
     this.#stream = stream;
-    let fresh = true;
-    stream?.on("resumed", () => (fresh = true));
-    stream?.on("frame", (frame) => {
-      if (fresh) this.#clear();
-      fresh = false;
-      this.emit("frame", frame);
-    });
-    stream?.on("change", (change) => {
-      if (fresh) this.#clear();
-      fresh = false;
-      this.#apply(change);
-    });
-    stream?.on("closed", () => (this.#stream = undefined));
+    stream?.on("opened", () => void this.#readObjects());
+    stream?.on("frame", (frame) => this.emit("frame", frame));
+    stream?.on("change", (change) => this.#apply(change));
+    stream?.on("closed", () => stream === this.#stream && (this.#stream = undefined));
+  }
+
+  /** What changes meanwhile also comes through the stream, so an object that has gone is simply left out. */
+  async #readObjects(): Promise<void> {
+    const { scene } = this;
+    this.#clear();
+    const listed = (await scene?.objects().catch(() => undefined)) ?? [];
+    const reports = await Promise.allSettled(listed.map(({ name }) => scene?.object(name).get()));
+    if (scene !== this.scene) return;
+    const added = reports.flatMap((report) => (report.status === "fulfilled" ? [report.value?.parameters] : []));
+    this.loading = false;
+    this.#apply({ step: 0, added: added as Change["added"], changed: [], removed: [], geometry: [], jumped: true });
+    await this.#readSettings();
+  }
+
+  async #readSettings(): Promise<void> {
+    const { scene } = this;
+    const document = await scene?.get().catch(() => undefined);
+    if (scene !== this.scene) return;
+    this.settings = document?.settings as Arguments | undefined;
+    this.emit("polled");
   }
 
   #apply(change: Change): void {
     for (const name of change.removed) this.objects.delete(name);
-    for (const { name, parameters } of [...change.added, ...change.changed]) {
-      this.objects.set(name, parameters as Parameters);
+    for (const parameters of [...change.added, ...change.changed]) {
+      this.objects.set(parameters.name, parameters as Parameters);
     }
+    this.settings = change.settings ?? this.settings;
     this.emit("change", change);
     if (this.selection !== undefined && !this.objects.has(this.selection)) this.select(undefined);
   }
 
   #clear(): void {
     this.objects.clear();
+    this.loading = true;
     this.emit("cleared");
   }
 

@@ -75,13 +75,15 @@ function line(name: string, path: string, row: Row, controls: HTMLElement[]): HT
 function group(name: string, path: string, row: Row, value: Arguments, commit: Commit): HTMLElement {
   const made = element("details", { open: openGroups.has(path) }, element("summary", { title: row.help ?? "" }, name));
   made.ontoggle = () => (made.open ? openGroups.add(path) : openGroups.delete(path));
-  let members = row.members ?? {};
+  let members = row.parameters ?? {};
   if (row.type === "variant") {
     const choose = (type: string) => commit(type ? { type } : null);
     made.append(
-      line("type", `${path}.type`, row, [select(["", ...Object.keys(members)], String(value.type ?? ""), choose)]),
+      line("type", `${path}.type`, row, [
+        select(["", ...Object.keys(row.variants ?? {})], String(value.type ?? ""), choose),
+      ]),
     );
-    members = members[String(value.type)]?.members ?? {};
+    members = row.variants?.[String(value.type)]?.parameters ?? {};
   }
   made.append(...form(members, value, commit, `${path}.`));
   return made;

@@ -34,7 +34,7 @@ export function followPose(root: three.Object3D, channels: Channels, parameters:
   const turn = channels.rotation ?? parameters.rotation ?? [0, 0, 0, 1];
   root.position.fromArray(channels.position ?? parameters.position ?? [0, 0, 0]);
   if ("degrees" in turn)
-    root.rotation.fromArray([...turn.degrees.map(three.MathUtils.degToRad), "ZYX"] as three.EulerTuple);
+    root.rotation.setFromVector3(new three.Vector3(...turn.degrees).multiplyScalar(Math.PI / 180), "ZYX");
   else root.quaternion.fromArray(turn);
 }
 

@@ -41,7 +41,7 @@ export class World {
 
   /** Whether every object has its drawings. */
   get complete(): boolean {
-    return ![...this.#entries.values()].some(({ building }) => building);
+    return !this.session.loading && ![...this.#entries.values()].some(({ building }) => building);
   }
 
   update(state: State): void {
