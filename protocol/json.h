@@ -12,6 +12,9 @@ tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *li
 bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                         tp_problem *problem);
 
+// Whether a parse would have to wait for its turn just now.
+bool tp_json_parser_is_busy(void);
+
 // Appends compact JSON, in which every real reads back equal.
 void tp_json_write(tp_buffer *out, const tp_value *value);
 

@@ -11,6 +11,12 @@
 // Every parse writes cJSON's global error record.
 static pthread_mutex_t parser_turn = PTHREAD_MUTEX_INITIALIZER;
 
+bool tp_json_parser_is_busy(void) {
+  if (pthread_mutex_trylock(&parser_turn) != 0) return true;
+  pthread_mutex_unlock(&parser_turn);
+  return false;
+}
+
 static bool refuse_at(const char *text, size_t at, const char *cause, tp_problem *problem) {
   size_t line = 1, column = 1;
   for (size_t i = 0; i < at; i++) {

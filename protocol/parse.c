@@ -201,13 +201,7 @@ tp_value *tp_parse_scanned(const void *data, size_t size, size_t *bytes, tp_prob
 
 tp_value *tp_parse_msgpack(const void *data, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
   static const tp_parse_limits none = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
-  tp_scan scan;
-  tp_scan_reset(&scan);
-  tp_progress progress = tp_scan_advance(&scan, data, size, limits ? limits : &none, problem);
   size_t bytes = 0;
-  if (progress == TP_COMPLETE && scan.size == size) return tp_parse_scanned(data, size, &bytes, problem);
-  if (progress == TP_INCOMPLETE) tp_problem_set(problem, false, "the MessagePack is cut off after %zu bytes", size);
-  if (progress == TP_COMPLETE)
-    tp_problem_set(problem, false, "the MessagePack has stray bytes after byte %zu", scan.size);
-  return NULL;
+  if (!tp_scan_whole(data, size, limits ? limits : &none, problem)) return NULL;
+  return tp_parse_scanned(data, size, &bytes, problem);
 }

@@ -74,3 +74,12 @@ tp_progress tp_scan_advance(tp_scan *scan, const uint8_t *data, size_t size, con
   }
   return scan->waiting || scan->size > size ? TP_INCOMPLETE : TP_COMPLETE;
 }
+
+bool tp_scan_whole(const uint8_t *data, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
+  tp_scan scan;
+  tp_scan_reset(&scan);
+  tp_progress progress = tp_scan_advance(&scan, data, size, limits, problem);
+  if (progress == TP_INCOMPLETE) return tp_malformed(problem, "the message is cut off after %zu bytes", size);
+  return progress == TP_COMPLETE &&
+         (scan.size == size || tp_malformed(problem, "stray bytes follow the message, from byte %zu on", scan.size));
+}

@@ -23,6 +23,9 @@ static inline void tp_scan_reset(tp_scan *scan) {
 tp_progress tp_scan_advance(tp_scan *scan, const uint8_t *data, size_t size, const tp_parse_limits *limits,
                             tp_problem *problem);
 
+// Checks that the bytes are exactly one value.
+bool tp_scan_whole(const uint8_t *data, size_t size, const tp_parse_limits *limits, tp_problem *problem);
+
 // The first bytes of a value, which tell its extent.
 typedef struct tp_token {
   tp_value_type type; // nil for an extension

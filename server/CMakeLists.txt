@@ -4,7 +4,12 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(topple_server STATIC ${sources})
 target_compile_definitions(topple_server PUBLIC _GNU_SOURCE TP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(topple_server PUBLIC topple_solver topple_protocol PkgConfig::LIBUV
                       PRIVATE PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH)
+
+add_executable(toppled EXCLUDE_FROM_ALL main.c)
+target_link_libraries(toppled PRIVATE topple_server topple_assets)
+install(TARGETS toppled)

@@ -1,0 +1,203 @@
+#include "server/host/host.h"
+
+#include "server/formats/suggest.h"
+#include "server/host/stage.h"
+
+enum { VISIT_BITS = 64 * TP_COUNT(((tp_peer *)0)->visited) };
+
+tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
+  tp_host *host = calloc(1, sizeof *host);
+  if (!host || uv_mutex_init(&host->lock)) {
+    free(host);
+    return NULL;
+  }
+  host->options = *options;
+  host->figures.started = tp_now();
+  host->doorbell = doorbell;
+  host->pool = tp_pool_create(options->threads);
+  if (host->pool) return host;
+  tp_host_destroy(host);
+  return NULL;
+}
+
+void tp_host_stop(tp_host *host) {
+  if (host->pool) tp_pool_stop(host->pool);
+  host->doorbell = NULL;
+}
+
+void tp_host_destroy(tp_host *host) {
+  tp_host_stop(host);
+  tp_host_flush(host);
+  for (uint32_t i = 0; i < host->stages.count; i++) tp_pool_retire(host->pool, &host->stages.items[i]->task);
+  TP_RELEASE(host->stages);
+  tp_letters_clear(&host->outbox);
+  if (host->pool) tp_pool_destroy(host->pool);
+  uv_mutex_destroy(&host->lock);
+  free(host);
+}
+
+bool tp_is_name(const char *text) {
+  size_t length = text ? strlen(text) : 0;
+  for (const uint8_t *c = (const uint8_t *)text; length && *c; c++)
+    if (*c < ' ' || *c == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0)) return false;
+  return length && length <= TP_MAX_NAME && tp_utf8_prefix(text, length) == length;
+}
+
+// Where the stage of that name is, or belongs.
+static uint32_t locate(const tp_host *host, const char *name, bool *found) {
+  uint32_t low = 0, high = host->stages.count;
+  while (low < high) {
+    uint32_t middle = (low + high) / 2;
+    int order = strcmp(name, host->stages.items[middle]->name);
+    *found = order == 0;
+    if (*found) return middle;
+    if (order < 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+static bool check_name(const char *name, tp_error *error) {
+  return tp_is_name(name) ||
+         tp_invalid(error, "scene: expected a name, which is 1 to %d bytes of text without control characters",
+                    TP_MAX_NAME);
+}
+
+static bool refuse_missing(const tp_host *host, const char *name, tp_error *error) {
+  tp_suggestion suggestion = {.given = name, .length = strlen(name)};
+  for (uint32_t i = 0; i < host->stages.count; i++) tp_suggestion_offer(&suggestion, host->stages.items[i]->name);
+  return tp_fail(error, TP_ERROR_NOT_FOUND, "there is no scene \"%s\"%s", name, tp_suggestion_text(&suggestion));
+}
+
+static bool add_stage(tp_host *host, uint32_t index, const char *name, tp_error *error) {
+  if (host->stages.count >= host->options.max_scenes)
+    return tp_fail(error, TP_ERROR_TOO_LARGE, "the daemon holds %u scenes, the most that --max-scenes allows",
+                   host->options.max_scenes);
+  tp_stage *stage = TP_RESERVE(host->stages, host->stages.count + 1) ? tp_stage_create(host, name) : NULL;
+  if (!stage) return tp_out_of_memory(error);
+  for (const char *c = name; *c; c++) stage->visit_bit = (stage->visit_bit * 31 + (uint8_t)*c) % VISIT_BITS;
+  for (uint32_t i = host->stages.count++; i > index; i--) host->stages.items[i] = host->stages.items[i - 1];
+  host->stages.items[index] = stage;
+  return true;
+}
+
+static bool route(tp_host *host, tp_request *request, const char *name, tp_error *error) {
+  bool found = false;
+  uint32_t index = name ? locate(host, name, &found) : 0;
+  if (!found && !check_name(name, error)) return false;
+  if (!found && !(request->method->flags & TP_METHOD_CREATES)) return refuse_missing(host, name, error);
+  if (!found && !add_stage(host, index, name, error)) return false;
+  tp_stage *stage = host->stages.items[index];
+  request->stage = stage;
+  request->letter.peer->visited[stage->visit_bit / 64] |= UINT64_C(1) << stage->visit_bit % 64;
+  stage->unanswered++;
+  if (!stage->arriving.first) {
+    stage->next_addressed = host->addressed;
+    host->addressed = stage;
+  }
+  tp_letters_push(&stage->arriving, &request->letter);
+  return true;
+}
+
+static void send_to_scene(tp_host *host, tp_request *request, const char *scene) {
+  const tp_value *given = tp_value_get(request->arguments, "scene");
+  tp_error error = {0};
+  if (tp_value_is_absent(given) && !scene)
+    tp_request_fail(request, "invalid_argument", "missing argument \"scene\": the name of the scene");
+  else if (!route(host, request, tp_value_is_absent(given) ? scene : tp_value_text(given), &error))
+    tp_request_refuse(request, &error);
+}
+
+bool tp_host_submit(tp_host *host, tp_request *request, const char *scene) {
+  request->host = host;
+  if (request->method->flags & TP_METHOD_SCENE) {
+    send_to_scene(host, request, scene);
+  } else {
+    tp_running running = {0};
+    tp_running_begin(&running, request);
+    tp_running_end(&running, tp_running_run(&running));
+  }
+  return request->answered;
+}
+
+void tp_host_flush(tp_host *host) {
+  for (; host->addressed; host->addressed = host->addressed->next_addressed)
+    tp_stage_deliver(host->addressed, &host->addressed->arriving);
+}
+
+void tp_host_post(tp_host *host, tp_letters *letters, bool vacant) {
+  if (!letters->first && !vacant) return;
+  uv_mutex_lock(&host->lock);
+  tp_letters_move(&host->outbox, letters);
+  host->has_vacancies |= vacant;
+  uv_mutex_unlock(&host->lock);
+  if (host->doorbell) uv_async_send(host->doorbell);
+}
+
+static void drop_vacant_stages(tp_host *host) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < host->stages.count; i++) {
+    tp_stage *stage = host->stages.items[i];
+    if (stage->unanswered || stage->summary.exists)
+      host->stages.items[kept++] = stage;
+    else
+      tp_pool_retire(host->pool, &stage->task);
+  }
+  host->stages.count = kept;
+}
+
+tp_letters tp_host_collect(tp_host *host) {
+  tp_letters letters = {0};
+  uv_mutex_lock(&host->lock);
+  tp_letters_move(&letters, &host->outbox);
+  bool has_vacancies = host->has_vacancies;
+  host->has_vacancies = false;
+  uv_mutex_unlock(&host->lock);
+  for (tp_letter *letter = letters.first; letter; letter = letter->next) {
+    tp_request *request = (tp_request *)letter;
+    if (letter->kind != TP_LETTER_REPLY || !request->stage) continue;
+    request->stage->unanswered--;
+    request->stage = NULL;
+  }
+  if (has_vacancies) drop_vacant_stages(host);
+  return letters;
+}
+
+void tp_host_notice_peer(tp_host *host, const tp_peer *peer) {
+  tp_host_flush(host);
+  for (uint32_t i = 0; i < host->stages.count; i++) {
+    tp_stage *stage = host->stages.items[i];
+    if (!(peer->visited[stage->visit_bit / 64] >> stage->visit_bit % 64 & 1)) continue;
+    if (peer->gone) stage->has_departures = true;
+    tp_pool_wake(host->pool, &stage->task);
+  }
+}
+
+uint32_t tp_host_scene_count(const tp_host *host) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < host->stages.count; i++) count += host->stages.items[i]->summary.exists;
+  return count;
+}
+
+bool tp_host_has_scene(const tp_host *host, const char *name) {
+  bool found = false;
+  locate(host, name, &found);
+  return found;
+}
+
+bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
+  bool found = false;
+  uint32_t index = locate(host, name, &found);
+  if (!check_name(name, error) || !add_stage(host, index, name, error)) {
+    tp_playback_destroy(playback);
+    return false;
+  }
+  tp_stage *stage = host->stages.items[index];
+  if (!tp_stage_install(stage, playback, error)) return false;
+  if (speed > 0) tp_stage_play(stage, speed);
+  tp_stage_report(stage, tp_now());
+  tp_pool_wake(host->pool, &stage->task);
+  return true;
+}

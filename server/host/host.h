@@ -1,0 +1,79 @@
+// The host: all scenes by name, the threads that run them, and the way in and out for calls. Its functions are the
+// socket thread's, unless they say otherwise.
+#pragma once
+
+#include "server/host/pool.h"
+#include "server/host/request.h"
+#include "server/playback/playback.h"
+#include "solver/core/array.h"
+
+#include <uv.h>
+
+enum { TP_MAX_NAME = 255 };
+
+typedef struct tp_host_options {
+  uint32_t threads;
+  uint32_t max_scenes;
+  size_t max_memory;
+  tp_playback_options playback;
+} tp_host_options;
+
+// Totals since the start, and what is there now.
+typedef struct tp_figures {
+  _Atomic uint64_t steps, late_steps, frames_sent, frames_skipped, streams;
+  _Atomic size_t scene_bytes, buffer_bytes;
+  // These belong to the socket thread.
+  uint64_t connections, connections_refused, calls, calls_failed, bytes_sent, bytes_received;
+  double started;
+} tp_figures;
+
+typedef struct tp_host {
+  tp_host_options options;
+  tp_figures figures;
+  tp_pool *pool;
+  TP_ARRAY(struct tp_stage *) stages; // sorted by name; some may hold no scene yet, or none any more
+  struct tp_stage *addressed;         // a list of those with calls that tp_host_flush has yet to hand over
+
+  uv_async_t *doorbell; // rung when the outbox has something
+  uv_mutex_t lock;      // for what follows
+  tp_letters outbox;
+  bool has_vacancies; // a stage has been left without a scene
+} tp_host;
+
+// NULL if memory or threads run out.
+tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell);
+
+// Waits for the turns under way. After this the doorbell is not rung.
+void tp_host_stop(tp_host *host);
+
+// Cancels all work, and frees all scenes and calls.
+void tp_host_destroy(tp_host *host);
+
+// Runs the request here if it needs no scene; otherwise takes it, to come back through tp_host_collect. Returns whether
+// it is answered already. `scene` is the name to use if the request gives none, or NULL.
+bool tp_host_submit(tp_host *host, tp_request *request, const char *scene);
+
+// Wakes the scenes that calls were submitted to. Pipelined calls cost one wake-up if it follows the last of them.
+void tp_host_flush(tp_host *host);
+
+// Takes all replies and notifications, in order.
+tp_letters tp_host_collect(tp_host *host);
+
+// Has the scenes that a peer has called look at it again, because it has gone or has room for frames.
+void tp_host_notice_peer(tp_host *host, const tp_peer *peer);
+
+// From any thread: hands letters to the socket thread.
+void tp_host_post(tp_host *host, tp_letters *letters, bool vacant);
+
+// From any thread: what counts against --max-memory.
+static inline size_t tp_host_memory(const tp_host *host) {
+  return host->figures.scene_bytes + host->figures.buffer_bytes;
+}
+
+uint32_t tp_host_scene_count(const tp_host *host);
+bool tp_host_has_scene(const tp_host *host, const char *name);
+
+// Before any call is submitted: takes a scene under a new name, paused if its speed is 0. It is destroyed on an error.
+bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error);
+
+bool tp_is_name(const char *text);

@@ -1,0 +1,252 @@
+#include "server/host/pool.h"
+
+#include "server/host/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <uv.h>
+
+// Two, so that one large import does not hold up every other.
+enum { BACKGROUND_THREADS = 2 };
+
+// How long the later lane waits at most while the soon lane is never empty.
+static const double PATIENCE = 0.02;
+
+// Alarms are rounded up to this, so that many scenes share a wake-up.
+static const double ALARM_GRID = 0.001;
+
+typedef struct tp_task_list {
+  tp_task *first, *last;
+} task_list;
+
+typedef struct thread {
+  uv_thread_t handle;
+  tp_pool *pool;
+  bool in_background;
+  tp_workers workers;
+  // Its call for help with a step.
+  void (*help)(void *crew);
+  void *crew;
+  uint32_t wanted, helping;
+} thread;
+
+struct tp_pool {
+  uv_mutex_t lock;
+  uv_cond_t work_ready, background_ready, help_ended;
+  task_list lanes[TP_LANE_ASLEEP + 1]; // the last holds those with an alarm, earliest first
+  double watched_time;                 // the alarm that an idle worker waits for
+  double later_served;
+  uint32_t calls_for_help, thread_count;
+  bool stopping;
+  thread threads[];
+};
+
+static void unlink_task(tp_task *task) {
+  if (!task->list) return;
+  *(task->previous ? &task->previous->next : &task->list->first) = task->next;
+  *(task->next ? &task->next->previous : &task->list->last) = task->previous;
+  task->list = NULL;
+}
+
+static void link_after(task_list *list, tp_task *previous, tp_task *task) {
+  task->list = list;
+  task->previous = previous;
+  task->next = previous ? previous->next : list->first;
+  *(previous ? &previous->next : &list->first) = task;
+  *(task->next ? &task->next->previous : &list->last) = task;
+}
+
+static void enqueue(tp_pool *pool, tp_task *task, tp_lane lane) {
+  unlink_task(task);
+  link_after(&pool->lanes[lane], pool->lanes[lane].last, task);
+}
+
+// Searches from the end, where the next beat of a periodic task belongs.
+static void set_alarm(tp_pool *pool, tp_task *task, double time) {
+  task_list *alarms = &pool->lanes[TP_LANE_ASLEEP];
+  tp_task *previous = alarms->last;
+  task->time = ceil(time / ALARM_GRID) * ALARM_GRID;
+  while (previous && previous->time > task->time) previous = previous->previous;
+  link_after(alarms, previous, task);
+}
+
+static double next_alarm(const tp_pool *pool) {
+  const tp_task *first = pool->lanes[TP_LANE_ASLEEP].first;
+  return first ? first->time : INFINITY;
+}
+
+static bool needs_worker(const tp_pool *pool) {
+  return pool->lanes[TP_LANE_SOON].first || pool->lanes[TP_LANE_LATER].first || pool->calls_for_help ||
+         next_alarm(pool) < pool->watched_time;
+}
+
+static tp_task *pick_task(tp_pool *pool) {
+  double now = tp_now();
+  while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
+  tp_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
+  if (later && soon && now - pool->later_served < PATIENCE) return soon;
+  pool->later_served = now;
+  return later ? later : soon;
+}
+
+// This and the next two are called with the lock held, and release it while they work or wait.
+static void take_turn(thread *self, tp_task *task) {
+  tp_pool *pool = self->pool;
+  unlink_task(task);
+  task->running = true;
+  task->woken = false;
+  if (!self->in_background && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  uv_mutex_unlock(&pool->lock);
+  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self->in_background});
+  uv_mutex_lock(&pool->lock);
+  task->running = false;
+  if (task->retired || plan.lane == TP_LANE_DONE) {
+    uv_mutex_unlock(&pool->lock);
+    task->end(task);
+    uv_mutex_lock(&pool->lock);
+    return;
+  }
+  if (task->woken && plan.lane != TP_LANE_BACKGROUND) plan.lane = TP_LANE_SOON;
+  if (plan.lane != TP_LANE_ASLEEP)
+    enqueue(pool, task, plan.lane);
+  else if (isfinite(plan.time))
+    set_alarm(pool, task, plan.time);
+  if (plan.lane == TP_LANE_BACKGROUND && !self->in_background) uv_cond_signal(&pool->background_ready);
+  if (self->in_background && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+}
+
+static void give_help(tp_pool *pool) {
+  thread *caller = pool->threads;
+  while (!caller->wanted) caller++;
+  caller->wanted--;
+  caller->helping++;
+  pool->calls_for_help--;
+  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  uv_mutex_unlock(&pool->lock);
+  caller->help(caller->crew);
+  uv_mutex_lock(&pool->lock);
+  if (!--caller->helping) uv_cond_broadcast(&pool->help_ended);
+}
+
+// Only one idle worker watches for the next alarm.
+static void wait_for_work(tp_pool *pool) {
+  double alarm = next_alarm(pool);
+  if (alarm >= pool->watched_time) {
+    uv_cond_wait(&pool->work_ready, &pool->lock);
+    return;
+  }
+  pool->watched_time = alarm;
+  (void)uv_cond_timedwait(&pool->work_ready, &pool->lock, (uint64_t)(1e9 * fmax(alarm - tp_now(), 0)) + 1);
+  if (pool->watched_time == alarm) pool->watched_time = INFINITY;
+}
+
+static void run_thread(void *argument) {
+  thread *self = argument;
+  tp_pool *pool = self->pool;
+  uv_mutex_lock(&pool->lock);
+  while (!pool->stopping) {
+    tp_task *task = self->in_background ? pool->lanes[TP_LANE_BACKGROUND].first : pick_task(pool);
+    if (task)
+      take_turn(self, task);
+    else if (self->in_background)
+      uv_cond_wait(&pool->background_ready, &pool->lock);
+    else if (pool->calls_for_help)
+      give_help(pool);
+    else
+      wait_for_work(pool);
+  }
+  uv_mutex_unlock(&pool->lock);
+}
+
+static void recruit(void *context, void (*help)(void *crew), void *crew) {
+  thread *self = context;
+  tp_pool *pool = self->pool;
+  uv_mutex_lock(&pool->lock);
+  self->help = help;
+  self->crew = crew;
+  self->wanted = self->workers.count - 1;
+  pool->calls_for_help += self->wanted;
+  uv_mutex_unlock(&pool->lock);
+  uv_cond_broadcast(&pool->work_ready);
+}
+
+static void dismiss(void *context, void *crew) {
+  (void)crew;
+  thread *self = context;
+  tp_pool *pool = self->pool;
+  uv_mutex_lock(&pool->lock);
+  pool->calls_for_help -= self->wanted;
+  self->wanted = 0;
+  while (self->helping) uv_cond_wait(&pool->help_ended, &pool->lock);
+  uv_mutex_unlock(&pool->lock);
+}
+
+tp_pool *tp_pool_create(uint32_t worker_count) {
+  uint32_t count = worker_count + BACKGROUND_THREADS;
+  tp_pool *pool = calloc(1, sizeof *pool + count * sizeof(thread));
+  if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->work_ready) || uv_cond_init(&pool->background_ready) ||
+      uv_cond_init(&pool->help_ended)) {
+    free(pool);
+    return NULL;
+  }
+  pool->watched_time = INFINITY;
+  for (; pool->thread_count < count; pool->thread_count++) {
+    thread *next = &pool->threads[pool->thread_count];
+    *next = (thread){.pool = pool,
+                     .in_background = pool->thread_count >= worker_count,
+                     .workers = {worker_count, next, recruit, dismiss}};
+    if (uv_thread_create(&next->handle, run_thread, next) == 0) continue;
+    tp_pool_destroy(pool);
+    return NULL;
+  }
+  return pool;
+}
+
+void tp_pool_stop(tp_pool *pool) {
+  uv_mutex_lock(&pool->lock);
+  pool->stopping = true;
+  uv_cond_broadcast(&pool->work_ready);
+  uv_cond_broadcast(&pool->background_ready);
+  uv_mutex_unlock(&pool->lock);
+  while (pool->thread_count) uv_thread_join(&pool->threads[--pool->thread_count].handle);
+  for (tp_task *task = pool->lanes[TP_LANE_BACKGROUND].first, *next; task; task = next) {
+    next = task->next;
+    if (task->is_errand) tp_pool_retire(pool, task);
+  }
+}
+
+void tp_pool_destroy(tp_pool *pool) {
+  tp_pool_stop(pool);
+  uv_cond_destroy(&pool->work_ready);
+  uv_cond_destroy(&pool->background_ready);
+  uv_cond_destroy(&pool->help_ended);
+  uv_mutex_destroy(&pool->lock);
+  free(pool);
+}
+
+void tp_pool_wake(tp_pool *pool, tp_task *task) {
+  uv_mutex_lock(&pool->lock);
+  bool queued = task->list == &pool->lanes[TP_LANE_SOON] || task->list == &pool->lanes[TP_LANE_BACKGROUND];
+  bool queues = !queued && !task->running;
+  task->woken = true;
+  if (queues) enqueue(pool, task, TP_LANE_SOON);
+  uv_mutex_unlock(&pool->lock);
+  if (queues) uv_cond_signal(&pool->work_ready);
+}
+
+void tp_pool_start_background(tp_pool *pool, tp_task *task) {
+  task->is_errand = true;
+  uv_mutex_lock(&pool->lock);
+  enqueue(pool, task, TP_LANE_BACKGROUND);
+  uv_mutex_unlock(&pool->lock);
+  uv_cond_signal(&pool->background_ready);
+}
+
+void tp_pool_retire(tp_pool *pool, tp_task *task) {
+  uv_mutex_lock(&pool->lock);
+  bool running = task->running;
+  task->retired = true;
+  unlink_task(task);
+  uv_mutex_unlock(&pool->lock);
+  if (!running) task->end(task);
+}

@@ -1,0 +1,56 @@
+// The threads. Workers run tasks a turn at a time, and help with each other's steps when idle; background threads take
+// what would hold a worker up. A task runs on one thread at a time.
+#pragma once
+
+#include "solver/core/workers.h"
+
+#include <stdbool.h>
+
+typedef struct tp_pool tp_pool;
+
+typedef enum tp_lane {
+  TP_LANE_SOON,       // calls, and playing scenes
+  TP_LANE_LATER,      // long runs of steps, which give way to those
+  TP_LANE_BACKGROUND, // on a background thread
+  TP_LANE_ASLEEP,     // until woken, or until the plan's time
+  TP_LANE_DONE,       // for good: `end` is called
+} tp_lane;
+
+// When a task wants its next turn.
+typedef struct tp_plan {
+  tp_lane lane;
+  double time; // for a sleeper; infinity if it needs no alarm
+} tp_plan;
+
+typedef struct tp_turn {
+  const tp_workers *workers;
+  bool in_background;
+} tp_turn;
+
+// Start it zeroed but for the functions.
+typedef struct tp_task {
+  tp_plan (*run)(struct tp_task *task, const tp_turn *turn);
+  void (*end)(struct tp_task *task); // the last that the pool does with the task
+
+  struct tp_task *next, *previous;
+  struct tp_task_list *list; // the one that it waits in, if any
+  double time;               // of its alarm
+  bool running, woken, retired, is_errand;
+} tp_task;
+
+// NULL if the threads cannot be started.
+tp_pool *tp_pool_create(uint32_t worker_count);
+
+// Waits for the turns under way, and ends the tasks from tp_pool_start_background. After this no task runs, but the
+// others may still be woken and retired.
+void tp_pool_stop(tp_pool *pool);
+void tp_pool_destroy(tp_pool *pool);
+
+// Gives the task a turn soon: after the one that it is in, if it is running.
+void tp_pool_wake(tp_pool *pool, tp_task *task);
+
+// Gives a new task its first turn, on a background thread.
+void tp_pool_start_background(tp_pool *pool, tp_task *task);
+
+// Ends the task: at once, or after the turn that it is in.
+void tp_pool_retire(tp_pool *pool, tp_task *task);

@@ -1,0 +1,88 @@
+#include "server/host/request.h"
+
+#include "server/host/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) {
+  tp_request *request = (tp_request *)tp_letter_create(peer, TP_LETTER_REPLY, sizeof *request);
+  if (!request) return NULL;
+  request->id = *id;
+  request->letter.json = id->json;
+  return request;
+}
+
+void tp_request_destroy(tp_request *request) {
+  free(request->arguments);
+  tp_letter_destroy(&request->letter);
+}
+
+static void mark_answered(tp_request *request) {
+  free(request->arguments);
+  request->arguments = NULL;
+  request->answered = true;
+}
+
+void tp_request_fail(tp_request *request, const char *code, const char *format, ...) {
+  char message[TP_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  tp_log(TP_LOG_DEBUG, "connection %llu: %s failed with %s: %s", (unsigned long long)request->letter.peer->id,
+         request->method ? request->method->name : "a call", code, message);
+  tp_buffer_free(&request->letter.text);
+  if (request->id.wanted) tp_rpc_write_error(&request->letter.text, &request->id, code, message);
+  request->failed = true;
+  mark_answered(request);
+}
+
+static const char *code_name(tp_error_code code) {
+  switch (code) {
+  case TP_ERROR_INVALID_ARGUMENT: return "invalid_argument";
+  case TP_ERROR_NOT_FOUND: return "not_found";
+  case TP_ERROR_ALREADY_EXISTS: return "already_exists";
+  case TP_ERROR_TOO_LARGE: return "too_large";
+  case TP_ERROR_BUSY: return "busy";
+  case TP_ERROR_CANCELLED: return "cancelled";
+  case TP_ERROR_STORAGE: return "storage";
+  default: return "internal";
+  }
+}
+
+void tp_request_refuse(tp_request *request, const tp_error *error) {
+  tp_request_fail(request, code_name(error->code), "%s", error->message);
+}
+
+void tp_running_begin(tp_running *running, tp_request *request) {
+  running->request = request;
+  running->call = (tp_call){.method = request->method,
+                            .given = request->arguments,
+                            .arena = &running->arena,
+                            .result = &request->letter.text,
+                            .error = &running->error,
+                            .caller = request->letter.peer->id,
+                            .host = request};
+  tp_rpc_begin_result(&request->letter.text, &request->id);
+}
+
+bool tp_running_run(tp_running *running) {
+  tp_call *call = &running->call;
+  return tp_call_end(call, tp_call_begin(call) && call->method->run(call));
+}
+
+void tp_running_end(tp_running *running, bool succeeded) {
+  tp_request *request = running->request;
+  if (succeeded && request->id.wanted) tp_rpc_end_result(&request->letter.text, &request->id);
+  if (!succeeded)
+    tp_request_refuse(request, &running->error);
+  else if (!request->id.wanted)
+    tp_buffer_free(&request->letter.text);
+  else if (request->letter.text.failed)
+    tp_request_fail(request, "too_large", "out of memory for the result");
+  mark_answered(request);
+  tp_error_clear(&running->error);
+  tp_arena_free(&running->arena);
+}

@@ -1,0 +1,56 @@
+// A call on its way from a connection to its scene, and back as the reply.
+#pragma once
+
+#include "protocol/rpc.h"
+#include "server/formats/method.h"
+#include "server/streams/sink.h"
+
+// More flags for a method's row, which only a host knows.
+enum {
+  TP_METHOD_HOSTED = 1 << 16,     // its call's `host` is the tp_request, and it does not go through the playback
+  TP_METHOD_CREATES = 1 << 17,    // needs no scene yet, and runs on a background thread
+  TP_METHOD_INTERRUPTS = 1 << 18, // ends the long run of steps that another connection has asked for
+  TP_METHOD_CANCELS = 1 << 19,    // ends the scene's background work too
+  TP_METHOD_OVERTAKES = 1 << 20,  // does not wait for its connection's earlier calls
+  TP_METHOD_STREAMS = 1 << 21,    // needs a connection that can carry notifications
+  TP_METHOD_GREETS = 1 << 22,     // needs no token, and may present one
+};
+
+typedef struct tp_request {
+  tp_letter letter; // its text becomes the reply, and stays empty for a notification
+  tp_rpc_id id;
+  const tp_method *method;
+  tp_value *arguments; // until it is answered
+  size_t bytes;        // that the arguments take
+  bool answered, failed;
+  bool gathered; // its reply is part of a larger one
+  struct tp_host *host;
+  struct tp_stage *stage; // while a scene has it
+} tp_request;
+
+// NULL when memory runs out.
+tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id);
+
+// Also for one that was never answered. Once answered, it may be destroyed as a letter.
+void tp_request_destroy(tp_request *request);
+
+// Answers with an error, in place of anything written so far. `code` is one of the protocol's.
+void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);
+void tp_request_refuse(tp_request *request, const tp_error *error);
+
+// A request while its method runs. It must not move.
+typedef struct tp_running {
+  tp_request *request;
+  tp_call call;
+  tp_error error;
+  tp_arena arena;
+} tp_running;
+
+// `running` must be zeroed.
+void tp_running_begin(tp_running *running, tp_request *request);
+
+// Runs a hosted method from start to end.
+bool tp_running_run(tp_running *running);
+
+// Answers the request with the call's result or error.
+void tp_running_end(tp_running *running, bool succeeded);

@@ -1,0 +1,31 @@
+// Runs a stage's calls, and the long work that some of them leave: on the stage's own turns, or in the background.
+#pragma once
+
+#include "server/host/stage.h"
+
+typedef struct tp_work {
+  tp_task task; // for background work
+  tp_running running;
+  struct tp_work *next;
+  atomic_bool cancelled;
+  bool returned; // from the background; under the stage's lock
+  double progress_time;
+} tp_work;
+
+// Runs the request. Its reply goes to the stage's outgoing letters, now or when its work ends.
+void tp_work_start(tp_stage *stage, tp_request *request);
+
+// Takes one more step of the stage's work, and ends it if that was the last or its caller has gone.
+void tp_work_continue(tp_stage *stage, const tp_turn *turn);
+
+// Ends the stage's work where it stands.
+void tp_work_interrupt(tp_stage *stage);
+
+// Asks the background work to stop. It comes back through tp_work_gather.
+void tp_work_cancel_background(tp_stage *stage);
+
+// Answers the background work that has come back.
+void tp_work_gather(tp_stage *stage);
+
+// Once the pool has stopped: ends all work.
+void tp_work_abandon_all(tp_stage *stage);

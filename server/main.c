@@ -1,0 +1,41 @@
+// toppled, the daemon.
+#include "server/net/startup.h"
+
+#include <stdio.h>
+
+enum { STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+static bool serve(const tp_options *options, tp_error *error) {
+  tp_log_set_level(options->log_level);
+  tp_server *server = tp_server_create(options, tp_assets, tp_asset_count, error);
+  if (!server) return false;
+  tp_log(TP_LOG_INFO, "toppled %s, with %u threads and the %s vector path", TP_VERSION, options->host.threads,
+         tp_simd_name(options->host.playback.scene.simd));
+  tp_log(TP_LOG_INFO, "scenes live in memory only, and end with the daemon");
+  bool loaded = tp_load_scenes(server, error);
+  if (loaded) {
+    char address[TP_ADDRESS_SIZE];
+    tp_server_address(server, address);
+    printf("listening on %s\n", address);
+    (void)fflush(stdout);
+    tp_server_run(server);
+  }
+  tp_server_destroy(server);
+  return loaded;
+}
+
+int main(int count, char **arguments) {
+  tp_options options;
+  tp_error error = {0};
+  int status = 0;
+  switch (tp_options_read(&options, count, arguments, &error)) {
+  case TP_COMMAND_HELP: tp_options_print_help(); break;
+  case TP_COMMAND_VERSION: puts("toppled " TP_VERSION); break;
+  case TP_COMMAND_REFUSED: status = STATUS_USAGE; break;
+  case TP_COMMAND_SERVE: status = serve(&options, &error) ? 0 : STATUS_FAILED; break;
+  }
+  if (status) (void)fprintf(stderr, "toppled: %s\n", error.message);
+  tp_error_clear(&error);
+  tp_options_free(&options);
+  return status;
+}

@@ -1,0 +1,115 @@
+// The methods that make and delete scenes, and that start and stop their clocks.
+#include "server/host/log.h"
+#include "server/host/stage.h"
+#include "server/methods/table.h"
+
+enum {
+  CONTROLS = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_INTERRUPTS,
+  CREATES = CONTROLS | TP_METHOD_CREATES | TP_METHOD_CANCELS,
+};
+
+static bool report_step(tp_call *call) {
+  tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(tp_stage_scene(tp_call_stage(call))));
+  return true;
+}
+
+typedef struct creation {
+  bool replace;
+  const char *file;
+} creation;
+
+#define REPLACE_ROW TP_ROW(SWITCH, creation, replace, .help = "Replaces a scene of that name, whose streams go on.")
+
+static bool check_vacancy(tp_call *call) {
+  const tp_stage *stage = tp_call_stage(call);
+  return !stage->playback || ((const creation *)call->arguments)->replace ||
+         tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
+                 "there is a scene \"%s\" already; pass \"replace\": true to replace it", stage->name);
+}
+
+static const tp_playback_options *playback_options(const tp_call *call) {
+  return &tp_call_stage(call)->host->options.playback;
+}
+
+// Takes NULL for a scene that could not be made.
+static bool install(tp_call *call, tp_playback *playback) {
+  tp_stage *stage = tp_call_stage(call);
+  const tp_request *request = call->host;
+  if (playback && request->id.wanted && request->letter.peer->gone) {
+    tp_playback_destroy(playback);
+    return tp_fail(call->error, TP_ERROR_CANCELLED, "the caller has left");
+  }
+  if (!playback || !tp_stage_install(stage, playback, call->error)) return false;
+  tp_log(TP_LOG_DEBUG, "scene \"%s\" is made by %s", stage->name, call->method->name);
+  return report_step(call);
+}
+
+static bool create_scene(tp_call *call) {
+  const tp_value *document = tp_value_get(call->given, "document"), *files = tp_value_get(call->given, "files");
+  return check_vacancy(call) && install(call, tp_playback_create(document, files, playback_options(call), call->error));
+}
+
+static const tp_parameter create_rows[] = {
+    {.name = "document", .kind = TP_KIND_ANY, .help = "The scene document; an empty scene without it."},
+    {.name = "files", .kind = TP_KIND_ANY, .help = "The bytes of each file that the document names, by name."},
+    REPLACE_ROW,
+};
+static const tp_table create_table = TP_TABLE(creation, create_rows);
+static const tp_method create = {"scene.create", "Makes a paused scene at step 0.", &create_table, CREATES,
+                                 create_scene};
+
+static bool import_scene(tp_call *call) {
+  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"));
+  const char *file = ((const creation *)call->arguments)->file;
+  return check_vacancy(call) && install(call, tp_playback_import(file, &files, playback_options(call), call->error));
+}
+
+static const tp_parameter import_rows[] = {
+    TP_ROW(NAME, creation, file, .flags = TP_REQUIRED, .help = "Which of `files` is the scene: JSON, glTF or GLB."),
+    {.name = "files",
+     .kind = TP_KIND_ANY,
+     .flags = TP_REQUIRED,
+     .help = "The bytes of that file and of those that it names, by name."},
+    REPLACE_ROW,
+};
+static const tp_table import_table = TP_TABLE(creation, import_rows);
+static const tp_method import = {"scene.import", "Makes a paused scene from the bytes of a scene file.", &import_table,
+                                 CREATES, import_scene};
+
+static bool delete_scene(tp_call *call) {
+  tp_stage *stage = tp_call_stage(call);
+  report_step(call);
+  tp_stage_vacate(stage, "the scene was deleted");
+  tp_log(TP_LOG_DEBUG, "scene \"%s\" is deleted", stage->name);
+  return true;
+}
+
+static const tp_method deletion = {"scene.delete", "Deletes the scene, ends its long work and closes its streams.",
+                                   NULL, CONTROLS | TP_METHOD_CANCELS, delete_scene};
+
+typedef struct playing {
+  double speed;
+} playing;
+
+static bool play_scene(tp_call *call) {
+  tp_stage_play(tp_call_stage(call), ((const playing *)call->arguments)->speed);
+  return report_step(call);
+}
+
+static const tp_parameter play_rows[] = {
+    TP_ROW(REAL, playing, speed, .initial = {1}, TP_RANGE(0.001, 1e6),
+           .help = "Seconds of the scene for each second of the clock. The step length never changes."),
+};
+static const tp_table play_table = TP_TABLE(playing, play_rows);
+static const tp_method play = {"scene.play", "Steps the scene as the wall clock goes.", &play_table, CONTROLS,
+                               play_scene};
+
+static bool pause_scene(tp_call *call) {
+  tp_clock_pause(&tp_call_stage(call)->clock);
+  return report_step(call);
+}
+
+static const tp_method pausing = {"scene.pause", "Stops the scene's clock, and ends its long work.", NULL,
+                                  CONTROLS | TP_METHOD_CANCELS, pause_scene};
+
+const tp_method *const tp_lifecycle_methods[] = {&create, &import, &deletion, &play, &pausing, NULL};

@@ -1,0 +1,72 @@
+// The methods that need no scene. They run on the socket thread.
+#include "server/formats/describe.h"
+#include "server/host/figures.h"
+#include "server/host/stage.h"
+#include "server/methods/table.h"
+
+enum { PROTOCOL_VERSION = 1, FLAGS = TP_METHOD_HOSTED | TP_METHOD_READ_ONLY };
+
+static const tp_host *host_of(const tp_call *call) { return ((const tp_request *)call->host)->host; }
+
+// The connection has looked at the token by now.
+static bool say_hello(tp_call *call) {
+  static const char *const roles[] = {"none", "viewer", "full"};
+  const tp_request *request = call->host;
+  tp_write_integer(tp_result(call, "protocol"), PROTOCOL_VERSION);
+  tp_write_text(tp_result(call, "version"), TP_VERSION);
+  tp_write_text(tp_result(call, "role"), roles[request->letter.peer->role]);
+  tp_write_text(tp_result(call, "simd"), tp_simd_name(request->host->options.playback.scene.simd));
+  return true;
+}
+
+static const tp_parameter hello_rows[] = {
+    {.name = "token", .kind = TP_KIND_ANY, .help = "The full or the viewer token, as a string."},
+};
+static const tp_table hello_table = {hello_rows, TP_COUNT(hello_rows), 0};
+static const tp_method hello = {"server.hello",
+                                "Presents a token, and tells the daemon's version and the caller's role.", &hello_table,
+                                FLAGS | TP_METHOD_GREETS, say_hello};
+
+static bool describe_all(tp_call *call) {
+  size_t count = 0;
+  const tp_method *const *methods = tp_methods(&count);
+  tp_describe(call, methods, count);
+  return true;
+}
+
+static const tp_method describe = {"server.describe", "Describes every method and object type.", NULL, FLAGS,
+                                   describe_all};
+
+static bool report_stats(tp_call *call) {
+  tp_figure_list figures = tp_host_figures(host_of(call));
+  for (size_t i = 0; i < TP_FIGURE_COUNT; i++)
+    tp_write_integer(tp_result(call, figures.items[i].name), (int64_t)figures.items[i].value);
+  return true;
+}
+
+static const tp_method stats = {"server.stats", "Counts connections, scenes, memory, calls, bytes and frames.", NULL,
+                                FLAGS, report_stats};
+
+static bool list_scenes(tp_call *call) {
+  const tp_host *host = host_of(call);
+  tp_buffer *out = tp_result(call, "scenes");
+  size_t mark = tp_write_begin_list(out), count = 0;
+  for (uint32_t i = 0; i < host->stages.count; i++) {
+    const tp_stage *stage = host->stages.items[i];
+    if (!stage->summary.exists) continue;
+    double speed = stage->summary.speed;
+    tp_write_map(out, 5);
+    tp_write_text_member(out, "name", stage->name);
+    tp_write_integer_member(out, "step", (int64_t)stage->summary.step);
+    tp_write_boolean_member(out, "playing", speed > 0);
+    tp_write_real_member(out, "speed", speed);
+    tp_write_integer_member(out, "element_count", stage->summary.element_count);
+    count++;
+  }
+  tp_write_end(out, mark, count);
+  return true;
+}
+
+static const tp_method list = {"scene.list", "Lists the scenes, by name.", NULL, FLAGS, list_scenes};
+
+const tp_method *const tp_server_methods[] = {&hello, &describe, &stats, &list, NULL};

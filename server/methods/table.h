@@ -1,0 +1,13 @@
+// The method table: every method that the daemon answers.
+#pragma once
+
+#include "server/formats/method.h"
+
+// The families that need the host. Each ends with NULL.
+extern const tp_method *const tp_server_methods[], *const tp_lifecycle_methods[], *const tp_stream_methods[];
+
+// All methods, sorted by name.
+const tp_method *const *tp_methods(size_t *count);
+
+// NULL if there is none of that name.
+const tp_method *tp_method_find(const char *name);

@@ -1,0 +1,186 @@
+#include "server/net/calls.h"
+
+#include "protocol/json.h"
+#include "server/net/output.h"
+
+// Past any of these, a connection is not read until it is below them again.
+enum { MAX_UNANSWERED = 1024, MAX_UNANSWERED_BYTES = 16 << 20, MAX_UNWRITTEN_REPLY_BYTES = 1 << 20 };
+
+// Larger messages would keep the socket thread for over a millisecond.
+enum { MAX_INLINE_MSGPACK = 256 << 10, MAX_INLINE_JSON = 32 << 10 };
+
+// The letter comes back through the host's outbox when the work is done.
+typedef struct tp_decoding {
+  tp_letter letter;
+  tp_task task;
+  tp_host *host;
+  tp_format format;
+  size_t limit;
+  tp_decoded decoded;
+} tp_decoding;
+
+static tp_decoding *decoding_of(tp_task *task) { return (tp_decoding *)((char *)task - offsetof(tp_decoding, task)); }
+
+static tp_plan decode_in_background(tp_task *task, const tp_turn *turn) {
+  (void)turn;
+  tp_decoding *decoding = decoding_of(task);
+  tp_buffer *message = &decoding->letter.text;
+  tp_decode(decoding->letter.peer, decoding->format, message->data, message->size, decoding->limit, &decoding->decoded);
+  tp_buffer_free(message);
+  return (tp_plan){TP_LANE_DONE, 0};
+}
+
+static void post_decoded(tp_task *task) {
+  tp_decoding *decoding = decoding_of(task);
+  tp_letters letters = {0};
+  tp_letters_push(&letters, &decoding->letter);
+  tp_host_post(decoding->host, &letters, false);
+}
+
+static void take_decoded(tp_connection *connection) {
+  tp_decoded *decoded = &connection->decoded;
+  if (decoded->failed) tp_connection_close(connection);
+  if (!decoded->is_batch && connection->transport->carries_notifications) return;
+  for (tp_letter *letter = decoded->requests.first; letter; letter = letter->next) {
+    ((tp_request *)letter)->gathered = true;
+    connection->to_gather++;
+  }
+}
+
+void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t *data, size_t size, tp_buffer *owner) {
+  size_t limit = tp_connection_message_limit(connection);
+  connection->has_spoken = true;
+  connection->message_began = 0;
+  connection->decoded = (tp_decoded){0};
+  if (format == TP_FORMAT_JSON ? size <= MAX_INLINE_JSON && !tp_json_parser_is_busy() : size <= MAX_INLINE_MSGPACK) {
+    tp_decode(connection->peer, format, data, size, limit, &connection->decoded);
+    take_decoded(connection);
+    return;
+  }
+  tp_decoding *decoding = (tp_decoding *)tp_letter_create(connection->peer, TP_LETTER_OTHER, sizeof *decoding);
+  if (decoding && owner) {
+    decoding->letter.text = *owner;
+    *owner = (tp_buffer){0};
+  } else if (decoding) {
+    tp_buffer_append(&decoding->letter.text, data, size);
+  }
+  if (!decoding || decoding->letter.text.failed) {
+    if (decoding) tp_letter_destroy(&decoding->letter);
+    tp_connection_end(connection, "too_large", TP_CLOSE_TOO_LARGE, "out of memory for the message");
+    return;
+  }
+  decoding->task = (tp_task){.run = decode_in_background, .end = post_decoded};
+  decoding->host = connection->server->host;
+  decoding->format = format;
+  decoding->limit = limit;
+  connection->decoding = decoding;
+  tp_pool_start_background(decoding->host->pool, &decoding->task);
+}
+
+static void gather(tp_connection *connection, tp_letter *reply) {
+  tp_buffer *gathered = &connection->gathered;
+  if (connection->decoded.is_batch) {
+    if (reply->text.size) tp_buffer_append_text(gathered, gathered->size ? "," : "[");
+    tp_buffer_append(gathered, reply->text.data, reply->text.size);
+    gathered->failed |= reply->text.failed;
+    tp_buffer_free(&reply->text);
+  }
+  if (--connection->to_gather) {
+    tp_letter_destroy(reply);
+    return;
+  }
+  if (connection->decoded.is_batch) {
+    if (gathered->size) tp_buffer_append_text(gathered, "]");
+    reply->text = *gathered;
+    *gathered = (tp_buffer){0};
+  }
+  connection->transport->send(connection, reply);
+}
+
+static void send_reply(tp_connection *connection, tp_request *request) {
+  tp_figures *figures = &connection->server->host->figures;
+  figures->calls++;
+  figures->calls_failed += request->failed;
+  if (connection->state > TP_CONNECTION_ENDING)
+    tp_request_destroy(request);
+  else if (request->gathered)
+    gather(connection, &request->letter);
+  else
+    connection->transport->send(connection, &request->letter);
+}
+
+static void present_token(tp_connection *connection, tp_request *request) {
+  const tp_value *token = tp_value_get(request->arguments, "token");
+  if (tp_value_is_absent(token)) return;
+  if (token->type != TP_VALUE_STRING) {
+    tp_request_fail(request, "invalid_argument", "token: expected a string, not %s", tp_value_type_name(token));
+    return;
+  }
+  tp_role role = tp_access_role(&connection->server->access, (tp_span){token->string, token->count});
+  if (role == TP_ROLE_NONE)
+    tp_request_fail(request, "unauthorized", "the token is not one of this daemon's");
+  else
+    connection->peer->role = role;
+}
+
+// Answers the request if the connection may not make it.
+static void check_access(tp_connection *connection, tp_request *request) {
+  const tp_method *method = request->method;
+  tp_role role = connection->peer->role;
+  if (method->flags & TP_METHOD_GREETS)
+    present_token(connection, request);
+  else if (role == TP_ROLE_NONE)
+    tp_request_fail(request, "unauthorized",
+                    "%s needs a token; present it in server.hello, or as Authorization: Bearer", method->name);
+  else if (role == TP_ROLE_VIEWER && !(method->flags & TP_METHOD_READ_ONLY))
+    tp_request_fail(request, "unauthorized", "%s needs the full token; the viewer token only reads", method->name);
+  else if ((method->flags & TP_METHOD_STREAMS) && !connection->transport->carries_notifications)
+    tp_request_fail(request, "invalid_request", "POST carries no streams; connect by WebSocket or TCP for %s",
+                    method->name);
+}
+
+bool tp_calls_submit(tp_connection *connection) {
+  const char *scene = connection->scene.size ? tp_buffer_text(&connection->scene) : NULL;
+  for (tp_request *request; (request = (tp_request *)tp_letters_pop(&connection->decoded.requests));) {
+    if (!request->answered) check_access(connection, request);
+    if (request->answered || tp_host_submit(connection->server->host, request, scene)) {
+      send_reply(connection, request);
+    } else {
+      connection->unanswered++;
+      connection->unanswered_bytes += request->bytes;
+    }
+  }
+  // Frames are left out, because they are bounded anyway, and must not keep a slow subscriber from being heard.
+  size_t frame_bytes = connection->peer->frame_bytes;
+  return !connection->decoding && !connection->to_gather && connection->unanswered < MAX_UNANSWERED &&
+         connection->unanswered_bytes < MAX_UNANSWERED_BYTES &&
+         connection->output_bytes < MAX_UNWRITTEN_REPLY_BYTES + frame_bytes;
+}
+
+bool tp_calls_are_done(const tp_connection *connection) {
+  return !connection->unanswered && !connection->decoding && !connection->decoded.requests.first;
+}
+
+void tp_calls_take(tp_connection *connection, tp_letter *letter) {
+  if (letter->kind == TP_LETTER_REPLY) {
+    tp_request *request = (tp_request *)letter;
+    connection->unanswered--;
+    connection->unanswered_bytes -= request->bytes;
+    send_reply(connection, request);
+    return;
+  }
+  connection->decoded = connection->decoding->decoded;
+  connection->decoding = NULL;
+  tp_letter_destroy(letter);
+  take_decoded(connection);
+}
+
+void tp_calls_drop(tp_letter *letter) {
+  if (letter->kind == TP_LETTER_OTHER) tp_decoded_clear(&((tp_decoding *)letter)->decoded);
+  tp_letter_destroy(letter);
+}
+
+void tp_calls_abandon(tp_connection *connection) {
+  tp_decoded_clear(&connection->decoded);
+  tp_buffer_free(&connection->gathered);
+}

@@ -1,0 +1,119 @@
+// One client's socket, and the transport that it speaks. All of it belongs to the socket thread.
+#pragma once
+
+#include "protocol/websocket.h"
+#include "server/net/decode.h"
+#include "server/net/server.h"
+
+typedef struct tp_connection tp_connection;
+
+// How messages are cut from the input, and framed for the output.
+typedef struct tp_transport {
+  // Takes the next message, or as much of it as has come. Returns whether to look for another.
+  bool (*read)(tp_connection *connection);
+  // Whether part of a message has been taken out of the input.
+  bool (*is_in_message)(const tp_connection *connection);
+  // Queues a reply or a notification. An empty one stands for a request that needs no reply.
+  void (*send)(tp_connection *connection, tp_letter *letter);
+  // Writes the last words of a connection that ends for that reason, if the transport has a way to.
+  void (*write_farewell)(tp_connection *connection, const tp_request *reason, uint16_t close_code, const char *message);
+  bool carries_notifications;
+} tp_transport;
+
+extern const tp_transport tp_raw_transport, tp_websocket_transport, tp_http_transport;
+
+typedef enum tp_connection_state {
+  TP_CONNECTION_OPEN,
+  TP_CONNECTION_ENDING,    // takes no more calls, and waits for the replies to earlier ones
+  TP_CONNECTION_LINGERING, // has said all, and drops input so that a reset does not destroy its last words
+  TP_CONNECTION_CLOSED,
+} tp_connection_state;
+
+// The HTTP request under way.
+typedef struct tp_exchange {
+  size_t searched;
+  bool in_body, chunked, keep_alive, head_only;
+  uint64_t body_size;
+  tp_http_chunks chunks;
+  tp_buffer body;
+  tp_buffer origin; // to allow in the response
+} tp_exchange;
+
+struct tp_connection {
+  uv_tcp_t socket;
+  uv_timer_t timer;
+  uv_write_t write;
+  uv_shutdown_t shutdown;
+  tp_server *server;
+  tp_peer *peer;
+  tp_connection *next, *previous, *next_due;
+  uint32_t references;
+  tp_connection_state state;
+  bool is_due, is_reading, input_ended, is_shut;
+  bool is_surplus;   // past --max-connections
+  bool has_spoken;   // it has sent a whole message
+  uint64_t deadline; // of the timer, in the loop's milliseconds; 0 for none
+  uint64_t opened, message_began, state_began;
+  size_t counted_bytes; // in the host's figures
+
+  const tp_transport *transport; // NULL before the first byte
+  tp_buffer input;
+  size_t input_used;
+  tp_scan scan;
+  tp_websocket_reader websocket;
+  tp_exchange exchange;
+  tp_buffer scene; // that the path names, for calls that name none
+
+  struct tp_decoding *decoding; // of a large message, in the background
+  tp_decoded decoded;           // requests that are yet to be submitted
+  uint32_t unanswered;
+  size_t unanswered_bytes;
+  uint32_t to_gather; // replies that go back as one
+  tp_buffer gathered;
+
+  tp_letters queued, writing;
+  size_t output_bytes;
+  tp_letters farewell;
+};
+
+// False when memory runs out, which leaves the socket waiting.
+bool tp_connection_accept(tp_server *server);
+
+// Takes a letter from the host, also for a connection that has closed.
+void tp_connection_deliver(tp_letter *letter);
+
+// Does what can be done now: reads messages, submits calls, writes, and sets the timer.
+void tp_connection_tend(tp_connection *connection);
+
+// Ends the connection once earlier calls are answered, telling it why. `close_code` is WebSocket's, and for HTTP is
+// turned into a status. Without a `code`, nothing is wrong.
+void tp_connection_end(tp_connection *connection, const char *code, uint16_t close_code, const char *format, ...)
+    TP_PRINTF(4);
+
+// The same for input that cannot be framed.
+void tp_connection_reject(tp_connection *connection, const tp_problem *problem, uint16_t close_code);
+
+// Closes it at once.
+void tp_connection_close(tp_connection *connection);
+
+// The same when the daemon stops, with last words if the socket takes them at once.
+void tp_connection_abandon(tp_connection *connection);
+
+// Ends its long work and all that it owns in scenes. Its other calls still run.
+void tp_connection_mark_gone(tp_connection *connection);
+
+bool tp_connection_is_in_message(const tp_connection *connection);
+
+// How much of an unfinished message has come.
+size_t tp_connection_message_size(const tp_connection *connection);
+
+void tp_connection_release(tp_connection *connection);
+
+// The most that its next message may hold.
+size_t tp_connection_message_limit(const tp_connection *connection);
+
+// The input that has not been taken.
+static inline tp_span tp_connection_input(const tp_connection *connection) {
+  size_t left = connection->input.size - connection->input_used;
+  return (tp_span){left ? (const char *)connection->input.data + connection->input_used : "", left};
+}

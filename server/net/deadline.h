@@ -1,0 +1,7 @@
+// The time limits of a connection. One that is idle between messages has none, and costs no wake-ups.
+#pragma once
+
+#include "server/net/connection.h"
+
+// Sets the connection's timer for the limit that applies now.
+void tp_deadline_update(tp_connection *connection, bool wants_input);

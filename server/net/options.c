@@ -1,0 +1,147 @@
+#include "server/net/options.h"
+
+#include "server/formats/suggest.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+typedef enum flag_kind { SWITCH, TEXT, TEXTS, COUNT, BYTES, SECONDS, SIMD, LEVEL, COMMAND } flag_kind;
+
+typedef struct flag {
+  const char *name, *value;
+  flag_kind kind;
+  size_t offset;
+  double minimum, maximum;
+  const char *help;
+} flag;
+
+#define AT(field) offsetof(tp_options, field)
+
+static const flag flags[] = {
+    {"--listen", "HOST:PORT", TEXT, AT(listen),
+     .help = "default 127.0.0.1:7420; [::1]:7420 for IPv6; port 0 picks one"},
+    {"--threads", "N", COUNT, AT(host.threads), 1, 256, "solver threads; default: the cores available"},
+    {"--simd", "auto|baseline", SIMD, AT(host.playback.scene.simd), .help = "baseline forces the portable vector path"},
+    {"--paused", NULL, SWITCH, AT(paused), .help = "load the scenes without playing them"},
+    {"--example", "NAME", TEXTS, AT(examples), .help = "load a built-in example as a scene (repeatable)"},
+    {"--token-file", "FILE", TEXT, AT(token_file), .help = "the token for full access; needed beyond loopback"},
+    {"--viewer-token-file", "FILE", TEXT, AT(viewer_token_file), .help = "the token for read-only access"},
+    {"--allow-origin", "ORIGIN", TEXTS, AT(allowed_origins), .help = "let pages of that origin connect (repeatable)"},
+    {"--max-message", "BYTES", BYTES, AT(host.playback.max_message), 1024, 0x1p30, "the largest message; default 64M"},
+    {"--max-memory", "BYTES", BYTES, AT(host.max_memory), 0x1p20, 0x1p50,
+     "for scenes and buffers; default: half of what there is"},
+    {"--max-connections", "N", COUNT, AT(max_connections), 1, 1e6, "default 4096"},
+    {"--max-scenes", "N", COUNT, AT(host.max_scenes), 1, 1e6, "default 1024"},
+    {"--max-elements", "N", COUNT, AT(host.playback.scene.max_elements), 1, 1e8, "in one scene; default 1000000"},
+    {"--timeout", "SECONDS", SECONDS, AT(timeout), 0.1, 3600,
+     "for a silent or unfinished start or message; default 30"},
+    {"--log-level", "LEVEL", LEVEL, AT(log_level), .help = "error, warning, info (default) or debug"},
+    {"--help", NULL, COMMAND, TP_COMMAND_HELP, .help = "print this"},
+    {"--version", NULL, COMMAND, TP_COMMAND_VERSION, .help = "print the version"},
+};
+
+void tp_options_print_help(void) {
+  puts("Usage: toppled [FLAG...] [SCENE_FILE...]\n\n"
+       "Serves physics scenes. Each file is loaded as a scene named after its stem, and played.\n");
+  for (const flag *row = flags; row < flags + TP_COUNT(flags); row++)
+    printf("  %s %-*s %s\n", row->name, 24 - (int)strlen(row->name), row->value ? row->value : "", row->help);
+  puts("\nBYTES may end in K, M or G, for powers of 1024.");
+}
+
+static double unit_size(const char *unit) {
+  static const char letters[] = "KMGT";
+  const char *letter = unit[0] ? strchr(letters, toupper((uint8_t)unit[0])) : NULL;
+  if (!letter) return unit[0] ? NAN : 1;
+  return !unit[1] || strcmp(unit + 1, "iB") == 0 || strcmp(unit + 1, "B") == 0
+             ? pow(1024, (double)(letter - letters + 1))
+             : NAN;
+}
+
+static bool read_number(const flag *row, const char *text, void *field, tp_error *error) {
+  char *end = NULL;
+  double number = strtod(text, &end);
+  if (*end) number *= row->kind == BYTES ? unit_size(end) : NAN;
+  if (end == text || !(number >= row->minimum && number <= row->maximum) ||
+      (row->kind == COUNT && number != floor(number)))
+    return tp_invalid(error, "%s: expected a %s from %.16g to %.16g, not \"%s\"", row->name,
+                      row->kind == COUNT ? "whole number" : "number", row->minimum, row->maximum, text);
+  if (row->kind == COUNT) *(uint32_t *)field = (uint32_t)number;
+  if (row->kind == BYTES) *(size_t *)field = (size_t)number;
+  if (row->kind == SECONDS) *(double *)field = number;
+  return true;
+}
+
+static bool read_value(const flag *row, const char *text, tp_options *options, tp_error *error) {
+  void *field = (char *)options + row->offset;
+  switch (row->kind) {
+  case SWITCH: *(bool *)field = true; return true;
+  case TEXT: *(const char **)field = text; return true;
+  case TEXTS: return TP_PUSH(*(tp_texts *)field, text) || tp_out_of_memory(error);
+  case SIMD:
+    *(tp_simd *)field = strcmp(text, "auto") == 0 ? tp_simd_best() : TP_SIMD_BASELINE;
+    return strcmp(text, "auto") == 0 || strcmp(text, "baseline") == 0 ||
+           tp_invalid(error, "--simd: expected auto or baseline, not \"%s\"", text);
+  case LEVEL:
+    for (options->log_level = 0; tp_log_level_names[options->log_level]; options->log_level++)
+      if (strcmp(text, tp_log_level_names[options->log_level]) == 0) return true;
+    return tp_invalid(error, "--log-level: expected error, warning, info or debug, not \"%s\"", text);
+  default: return read_number(row, text, field, error);
+  }
+}
+
+static const flag *find_flag(const char *name, size_t length, tp_error *error) {
+  tp_suggestion suggestion = {.given = name, .length = length};
+  for (const flag *row = flags; row < flags + TP_COUNT(flags); row++) {
+    if (strlen(row->name) == length && memcmp(row->name, name, length) == 0) return row;
+    tp_suggestion_offer(&suggestion, row->name);
+  }
+  tp_error_set(error, TP_ERROR_INVALID_ARGUMENT, "unknown flag %.*s%s; --help lists them", (int)length, name,
+               tp_suggestion_text(&suggestion));
+  return NULL;
+}
+
+static size_t available_memory(void) {
+  uint64_t total = uv_get_total_memory(), allowed = uv_get_constrained_memory();
+  // This libuv knows only the first version of cgroups.
+  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
+  char text[32];
+  if (file && fgets(text, sizeof text, file) && isdigit((uint8_t)text[0])) allowed = strtoull(text, NULL, 10);
+  if (file) (void)fclose(file);
+  return allowed && allowed < total ? allowed : total;
+}
+
+tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error) {
+  *options = (tp_options){
+      .listen = "127.0.0.1:7420",
+      .log_level = TP_LOG_INFO,
+      .max_connections = 4096,
+      .timeout = 30,
+      .host = {.threads = uv_available_parallelism(),
+               .max_scenes = 1024,
+               .max_memory = available_memory() / 2,
+               .playback = {.scene = {.simd = tp_simd_best(), .max_elements = 1000000}, .max_message = 64 << 20}},
+  };
+  for (int i = 1; i < count; i++) {
+    const char *word = arguments[i];
+    if (word[0] != '-') {
+      if (!TP_PUSH(options->files, word) && !tp_out_of_memory(error)) return TP_COMMAND_REFUSED;
+      continue;
+    }
+    size_t length = strcspn(word, "=");
+    const flag *row = find_flag(word, length, error);
+    if (!row) return TP_COMMAND_REFUSED;
+    if (row->kind == COMMAND) return (tp_command)row->offset;
+    const char *text = word[length] ? word + length + 1 : NULL;
+    if (row->value && !text && i + 1 < count) text = arguments[++i];
+    bool fits =
+        !row->value == !text || tp_invalid(error, "%s takes %s", row->name, row->value ? row->value : "no value");
+    if (!fits || !read_value(row, text, options, error)) return TP_COMMAND_REFUSED;
+  }
+  return TP_COMMAND_SERVE;
+}
+
+void tp_options_free(tp_options *options) {
+  TP_RELEASE(options->allowed_origins);
+  TP_RELEASE(options->files);
+  TP_RELEASE(options->examples);
+}

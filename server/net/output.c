@@ -1,0 +1,72 @@
+#include "server/net/output.h"
+
+// Each takes up to three buffers, and the system takes 1024 in one call.
+enum { LETTERS_AT_ONCE = 256 };
+
+static size_t full_size(const tp_letter *letter) { return letter->head_size + tp_letter_size(letter); }
+
+void tp_output_queue(tp_connection *connection, tp_letter *letter) {
+  if (letter->text.failed) tp_connection_close(connection);
+  if (connection->state == TP_CONNECTION_CLOSED || !full_size(letter)) {
+    tp_letter_destroy(letter);
+    return;
+  }
+  connection->output_bytes += full_size(letter);
+  tp_letters_push(&connection->queued, letter);
+}
+
+tp_letter *tp_output_letter(tp_connection *connection) {
+  tp_letter *letter = tp_letter_create(connection->peer, TP_LETTER_OTHER, sizeof *letter);
+  if (!letter) tp_connection_close(connection);
+  return letter;
+}
+
+static size_t drop(tp_connection *connection, tp_letters *letters) {
+  size_t bytes = 0;
+  for (tp_letter *letter; (letter = tp_letters_pop(letters));) {
+    bytes += full_size(letter);
+    tp_letter_destroy(letter);
+  }
+  connection->output_bytes -= bytes;
+  return bytes;
+}
+
+void tp_output_discard(tp_connection *connection) { drop(connection, &connection->queued); }
+
+static void end_write(uv_write_t *write, int status) {
+  tp_connection *connection = write->handle->data;
+  tp_peer *peer = connection->peer;
+  size_t bytes = drop(connection, &connection->writing);
+  if (status) {
+    tp_connection_close(connection);
+    return;
+  }
+  connection->server->host->figures.bytes_sent += bytes;
+  peer->blocked = false;
+  tp_connection_tend(connection);
+  if (!peer->frame_bytes && atomic_exchange(&peer->starved, false)) tp_host_notice_peer(connection->server->host, peer);
+}
+
+static void add_buffer(uv_buf_t *buffers, unsigned *count, const void *data, size_t size) {
+  if (size) buffers[(*count)++] = (uv_buf_t){.base = (char *)data, .len = size};
+}
+
+void tp_output_flush(tp_connection *connection) {
+  if (connection->writing.first || !connection->queued.first) return;
+  uv_buf_t buffers[3 * LETTERS_AT_ONCE];
+  unsigned count = 0;
+  for (int i = 0; i < LETTERS_AT_ONCE && connection->queued.first; i++) {
+    tp_letter *letter = tp_letters_pop(&connection->queued);
+    add_buffer(buffers, &count, letter->head, letter->head_size);
+    add_buffer(buffers, &count, letter->text.data, letter->text.size);
+    if (letter->shared) add_buffer(buffers, &count, letter->shared->bytes.data, letter->shared->bytes.size);
+    tp_letters_push(&connection->writing, letter);
+  }
+  uv_stream_t *stream = (uv_stream_t *)&connection->socket;
+  if (uv_write(&connection->write, stream, buffers, count, end_write) == 0) {
+    connection->peer->blocked = uv_stream_get_write_queue_size(stream) > 0;
+    return;
+  }
+  drop(connection, &connection->writing);
+  tp_connection_close(connection);
+}

@@ -1,0 +1,162 @@
+#include "server/net/server.h"
+
+#include "server/net/connection.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+// A frame for a crowd is written this many sockets at a time, so that the others are heard in between.
+enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, SPARE_FILES = 256, RETRY_MILLISECONDS = 100 };
+
+static void tend_some(uv_idle_t *flusher) {
+  tp_server *server = flusher->data;
+  for (int i = 0; i < TENDED_AT_ONCE && server->first_due; i++) {
+    tp_connection *connection = server->first_due;
+    server->first_due = connection->next_due;
+    connection->is_due = false;
+    tp_connection_tend(connection);
+    tp_connection_release(connection);
+  }
+  if (!server->first_due) uv_idle_stop(flusher);
+}
+
+void tp_server_schedule(tp_server *server, tp_connection *connection) {
+  if (connection->is_due) return;
+  connection->is_due = true;
+  connection->references++;
+  connection->next_due = NULL;
+  *(server->first_due ? &server->last_due->next_due : &server->first_due) = connection;
+  server->last_due = connection;
+  uv_idle_start(&server->flusher, tend_some);
+}
+
+static void deliver_letters(uv_async_t *doorbell) {
+  tp_server *server = doorbell->data;
+  tp_letters letters = tp_host_collect(server->host);
+  for (tp_letter *letter; (letter = tp_letters_pop(&letters));) tp_connection_deliver(letter);
+  tend_some(&server->flusher);
+}
+
+static void try_to_accept(uv_timer_t *retry) {
+  if (!tp_connection_accept(retry->data)) uv_timer_start(retry, try_to_accept, RETRY_MILLISECONDS, 0);
+}
+
+static void accept_connection(uv_stream_t *listener, int status) {
+  if (status == 0)
+    try_to_accept(&((tp_server *)listener->data)->retry);
+  else
+    tp_log(TP_LOG_WARNING, "cannot accept a connection: %s", uv_strerror(status));
+}
+
+static bool resolve(tp_server *server, struct sockaddr_storage *address, tp_error *error) {
+  const char *text = server->options->listen, *colon = strrchr(text, ':');
+  char host[256], *end = NULL;
+  long port = colon ? strtol(colon + 1, &end, 10) : -1;
+  if (port < 0 || port > UINT16_MAX || *end || end == colon + 1 || colon == text)
+    return tp_invalid(error, "--listen: expected HOST:PORT with a port from 0 to 65535, not \"%s\"", text);
+  int brackets = text[0] == '[' && colon[-1] == ']';
+  (void)snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * brackets, text + brackets);
+  uv_getaddrinfo_t lookup;
+  int status =
+      uv_getaddrinfo(&server->loop, &lookup, NULL, host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM});
+  if (status) return tp_invalid(error, "--listen: cannot resolve \"%s\": %s", host, uv_strerror(status));
+  memcpy(address, lookup.addrinfo->ai_addr, lookup.addrinfo->ai_addrlen);
+  uv_freeaddrinfo(lookup.addrinfo);
+  return true;
+}
+
+static bool start_listening(tp_server *server, tp_error *error) {
+  struct sockaddr_storage address;
+  if (!resolve(server, &address, error)) return false;
+  if (!tp_is_loopback((struct sockaddr *)&address) && !tp_access_needs_token(&server->access))
+    return tp_invalid(error, "refusing to listen on %s, which is not loopback, without a token; give --token-file",
+                      server->options->listen);
+  int status = uv_tcp_bind(&server->listener, (struct sockaddr *)&address, 0);
+  if (!status) status = uv_listen((uv_stream_t *)&server->listener, BACKLOG, accept_connection);
+  return !status || tp_invalid(error, "cannot listen on %s: %s", server->options->listen, uv_strerror(status));
+}
+
+static void allow_open_files(rlim_t wanted) {
+  struct rlimit files;
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted) return;
+  files.rlim_cur = wanted < files.rlim_max ? wanted : files.rlim_max;
+  if (setrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < wanted)
+    tp_log(TP_LOG_WARNING, "the system allows fewer open files than --max-connections needs; raise `ulimit -n`");
+}
+
+static void stop_serving(uv_signal_t *signal, int number) {
+  tp_log(TP_LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+  uv_stop(signal->loop);
+}
+
+static bool open_handles(tp_server *server) {
+  server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server;
+  static const int numbers[] = {SIGINT, SIGTERM};
+  for (size_t i = 0; i < TP_COUNT(numbers); i++)
+    if (uv_signal_init(&server->loop, &server->signals[i]) ||
+        uv_signal_start(&server->signals[i], stop_serving, numbers[i]))
+      return false;
+  return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
+         !uv_timer_init(&server->loop, &server->retry) &&
+         !uv_async_init(&server->loop, &server->doorbell, deliver_letters);
+}
+
+tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, size_t asset_count, tp_error *error) {
+  tp_server *server = calloc(1, sizeof *server);
+  if (!server || uv_loop_init(&server->loop)) {
+    free(server);
+    tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start the event loop");
+    return NULL;
+  }
+  server->options = options;
+  server->assets = assets;
+  server->asset_count = asset_count;
+  (void)signal(SIGPIPE, SIG_IGN);
+  allow_open_files(options->max_connections + SPARE_FILES);
+  if (open_handles(server)) server->host = tp_host_create(&options->host, &server->doorbell);
+  if (!server->host) tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start %u threads", options->host.threads);
+  if (server->host && tp_access_load(&server->access, options, error) && start_listening(server, error)) return server;
+  tp_server_destroy(server);
+  return NULL;
+}
+
+void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]) {
+  struct sockaddr_storage address;
+  int size = sizeof address;
+  char host[INET6_ADDRSTRLEN] = "";
+  uv_tcp_getsockname(&server->listener, (struct sockaddr *)&address, &size);
+  uv_ip_name((struct sockaddr *)&address, host, sizeof host);
+  if (address.ss_family == AF_INET6)
+    (void)snprintf(text, TP_ADDRESS_SIZE, "[%s]:%u", host, ntohs(((struct sockaddr_in6 *)&address)->sin6_port));
+  else
+    (void)snprintf(text, TP_ADDRESS_SIZE, "%s:%u", host, ntohs(((struct sockaddr_in *)&address)->sin_port));
+}
+
+void tp_server_run(tp_server *server) { uv_run(&server->loop, UV_RUN_DEFAULT); }
+
+static void close_handle(uv_handle_t *handle, void *context) {
+  (void)context;
+  if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+void tp_server_destroy(tp_server *server) {
+  if (server->host) {
+    tp_host_stop(server->host);
+    deliver_letters(&server->doorbell);
+    while (server->first_due) tend_some(&server->flusher);
+    while (server->connections) tp_connection_abandon(server->connections);
+    while (server->first_due) tend_some(&server->flusher);
+  }
+  uv_walk(&server->loop, close_handle, NULL);
+  while (uv_run(&server->loop, UV_RUN_DEFAULT)) continue;
+  if (server->host) tp_host_destroy(server->host);
+  uv_loop_close(&server->loop);
+  free(server);
+}
+
+const tp_asset *tp_server_asset(const tp_server *server, tp_span path) {
+  for (size_t i = 0; i < server->asset_count; i++)
+    if (tp_span_is(path, server->assets[i].path)) return &server->assets[i];
+  return NULL;
+}

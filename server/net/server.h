@@ -1,0 +1,46 @@
+// The socket thread: the listener, the connections, and the letters between them and the host.
+#pragma once
+
+#include "server/net/access.h"
+#include "server/net/assets.h"
+
+enum { TP_READ_SIZE = 64 << 10, TP_ADDRESS_SIZE = 64 };
+
+typedef struct tp_server {
+  const tp_options *options;
+  const tp_asset *assets;
+  size_t asset_count;
+  tp_access access;
+  tp_host *host;
+
+  uv_loop_t loop;
+  uv_tcp_t listener;
+  uv_async_t doorbell;
+  uv_idle_t flusher; // active while connections wait to be tended
+  uv_timer_t retry;  // of an accept that found no memory
+  uv_signal_t signals[2];
+
+  struct tp_connection *connections;
+  struct tp_connection *first_due, *last_due; // those with something new to write or read
+  uint32_t socket_count;                      // with those that are only being told that there are too many
+  uint64_t last_peer;
+  char read_room[TP_READ_SIZE];
+} tp_server;
+
+// Starts the host's threads, and binds the address without accepting yet. NULL on an error. All that it is given must
+// outlive it.
+tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, size_t asset_count, tp_error *error);
+
+// As HOST:PORT.
+void tp_server_address(const tp_server *server, char address[TP_ADDRESS_SIZE]);
+
+// Serves until SIGTERM or SIGINT.
+void tp_server_run(tp_server *server);
+
+void tp_server_destroy(tp_server *server);
+
+// Has the connection tended soon.
+void tp_server_schedule(tp_server *server, struct tp_connection *connection);
+
+// NULL if there is none at that path.
+const tp_asset *tp_server_asset(const tp_server *server, tp_span path);

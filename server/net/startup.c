@@ -1,0 +1,81 @@
+#include "server/net/startup.h"
+
+#include "server/net/files.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+static const size_t MAX_FILE = (size_t)1 << 30;
+static const char EXAMPLES[] = "/examples/";
+
+// Where a scene file and those that it names are looked for.
+typedef struct folder {
+  const tp_server *server;
+  tp_span path; // empty, or ending in a slash
+  bool built_in;
+  TP_ARRAY(tp_buffer) files;
+} folder;
+
+static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_error *error) {
+  folder *place = context;
+  char path[PATH_MAX];
+  (void)snprintf(path, sizeof path, "%.*s%s", name[0] == '/' ? 0 : (int)place->path.length, place->path.text, name);
+  if (place->built_in) {
+    const tp_asset *asset = tp_server_asset(place->server, (tp_span){path, strlen(path)});
+    if (asset) *bytes = (tp_file_bytes){asset->data, asset->size};
+    return asset || tp_fail(error, TP_ERROR_NOT_FOUND, "%s is not built in", path);
+  }
+  if (!TP_PUSH(place->files, (tp_buffer){0})) return tp_out_of_memory(error);
+  tp_buffer *file = &place->files.items[place->files.count - 1];
+  if (!tp_read_whole_file(path, MAX_FILE, file, error)) return false;
+  *bytes = (tp_file_bytes){file->data, file->size};
+  return true;
+}
+
+static bool load_scene(tp_server *server, const char *path, bool built_in, tp_error *error) {
+  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
+  char name[TP_MAX_NAME + 1];
+  (void)snprintf(name, sizeof name, "%.*s", (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file)), file);
+  if (tp_host_has_scene(server->host, name))
+    return tp_fail(error, TP_ERROR_ALREADY_EXISTS, "%s: an earlier file has made the scene \"%s\"", path, name);
+  folder place = {.server = server, .path = {path, (size_t)(file - path)}, .built_in = built_in};
+  tp_playback *playback =
+      tp_playback_import(file, &(tp_file_finder){find_file, &place}, &server->options->host.playback, error);
+  while (place.files.count) tp_buffer_free(&place.files.items[--place.files.count]);
+  TP_RELEASE(place.files);
+  if (!playback || !tp_host_adopt(server->host, name, playback, server->options->paused ? 0 : 1, error)) {
+    if (!strstr(error->message, file)) tp_error_locate(error, 0, "%s", path);
+    return false;
+  }
+  for (uint32_t i = 0; i < error->warning_count; i++) tp_log(TP_LOG_WARNING, "%s: %s", path, error->warnings[i]);
+  tp_error_clear(error);
+  tp_log(TP_LOG_INFO, "scene \"%s\" is loaded", name);
+  return true;
+}
+
+static bool load_example(tp_server *server, const char *name, tp_error *error) {
+  tp_buffer names = {0};
+  const tp_asset *found = NULL;
+  for (const tp_asset *asset = server->assets; asset < server->assets + server->asset_count; asset++) {
+    if (strncmp(asset->path, EXAMPLES, strlen(EXAMPLES)) != 0) continue;
+    const char *file = asset->path + strlen(EXAMPLES);
+    tp_span stem = {file, strcspn(file, "./")};
+    if (tp_span_is(stem, "index") || strcmp(file + stem.length, ".json") != 0) continue;
+    if (tp_span_is(stem, name)) found = asset;
+    tp_buffer_print(&names, "%s%.*s", names.size ? ", " : "", (int)stem.length, stem.text);
+  }
+  if (!found)
+    tp_error_set(error, TP_ERROR_NOT_FOUND, "--example: there is no \"%s\"; there are %s", name,
+                 names.size && !names.failed ? tp_buffer_text(&names) : "none");
+  tp_buffer_free(&names);
+  return found && load_scene(server, found->path, true, error);
+}
+
+bool tp_load_scenes(tp_server *server, tp_error *error) {
+  const tp_options *options = server->options;
+  for (uint32_t i = 0; i < options->examples.count; i++)
+    if (!load_example(server, options->examples.items[i], error)) return false;
+  for (uint32_t i = 0; i < options->files.count; i++)
+    if (!load_scene(server, options->files.items[i], false, error)) return false;
+  return true;
+}

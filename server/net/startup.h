@@ -1,0 +1,7 @@
+// Loads the scenes that the command line names.
+#pragma once
+
+#include "server/net/server.h"
+
+// Before the server runs.
+bool tp_load_scenes(tp_server *server, tp_error *error);

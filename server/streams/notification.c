@@ -1,0 +1,55 @@
+#include "server/streams/notification.h"
+
+#include "protocol/writer.h"
+
+bool tp_body_set(tp_body *body, tp_buffer *members, size_t member_count) {
+  tp_body_clear(body);
+  body->packed = tp_packet_create(members);
+  body->member_count = member_count;
+  return body->packed != NULL;
+}
+
+void tp_body_clear(tp_body *body) {
+  tp_packet_release(body->packed);
+  tp_packet_release(body->json);
+  *body = (tp_body){0};
+}
+
+static tp_packet *packet_for(tp_body *body, bool json) {
+  if (!json || !body->packed) return body->packed;
+  if (!body->json) {
+    tp_buffer text = {0};
+    tp_rpc_write_json_body(&text, body->packed->bytes.data, body->packed->bytes.size, body->member_count);
+    body->json = tp_packet_create(&text);
+  }
+  return body->json;
+}
+
+bool tp_notify(tp_letters *letters, tp_address to, tp_letter_kind kind, const char *method,
+               const tp_rpc_number *numbers, size_t number_count, tp_body *body) {
+  tp_packet *packet = packet_for(body, to.json);
+  tp_letter *letter = packet ? tp_letter_create(to.peer, TP_LETTER_OTHER, sizeof *letter) : NULL;
+  if (!letter) return false;
+  tp_rpc_write_head(&letter->text, to.json, method, numbers, number_count, body->member_count);
+  if (letter->text.failed) {
+    tp_letter_destroy(letter);
+    return false;
+  }
+  letter->kind = kind;
+  letter->json = to.json;
+  letter->shared = tp_packet_retain(packet);
+  atomic_fetch_add(kind == TP_LETTER_FRAME ? &to.peer->frame_bytes : &to.peer->notice_bytes, tp_letter_size(letter));
+  tp_letters_push(letters, letter);
+  return true;
+}
+
+bool tp_notify_text(tp_letters *letters, tp_address to, const char *method, const tp_rpc_number *numbers,
+                    size_t number_count, const char *key, const char *text) {
+  tp_buffer members = {0};
+  tp_body body = {0};
+  tp_write_text_member(&members, key, text);
+  bool sent =
+      tp_body_set(&body, &members, 1) && tp_notify(letters, to, TP_LETTER_NOTICE, method, numbers, number_count, &body);
+  tp_body_clear(&body);
+  return sent;
+}

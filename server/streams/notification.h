@@ -1,0 +1,29 @@
+// Notifications whose body is written once, for any number of connections and either format.
+#pragma once
+
+#include "protocol/rpc.h"
+#include "server/streams/sink.h"
+
+// Start it zeroed.
+typedef struct tp_body {
+  tp_packet *packed, *json; // the second is made when first needed
+  size_t member_count;
+} tp_body;
+
+// Takes over a buffer of MessagePack keys and values. False when memory runs out.
+bool tp_body_set(tp_body *body, tp_buffer *members, size_t member_count);
+void tp_body_clear(tp_body *body);
+
+// Where notifications go.
+typedef struct tp_address {
+  tp_peer *peer;
+  bool json;
+} tp_address;
+
+// Adds a letter of the numbers and the body, and counts it against the peer. False when memory runs out.
+bool tp_notify(tp_letters *letters, tp_address to, tp_letter_kind kind, const char *method,
+               const tp_rpc_number *numbers, size_t number_count, tp_body *body);
+
+// The same for a notice whose body is one text.
+bool tp_notify_text(tp_letters *letters, tp_address to, const char *method, const tp_rpc_number *numbers,
+                    size_t number_count, const char *key, const char *text);

@@ -1,0 +1,80 @@
+// What scenes send to connections. Any thread writes letters, and the socket thread delivers them in order.
+#pragma once
+
+#include "protocol/buffer.h"
+
+#include <stdatomic.h>
+
+typedef enum tp_role { TP_ROLE_NONE, TP_ROLE_VIEWER, TP_ROLE_FULL } tp_role;
+
+// A connection as other threads see it. It outlives the socket for as long as anything refers to it.
+typedef struct tp_peer {
+  atomic_uint references;
+  uint64_t id;
+  atomic_bool gone;
+  atomic_bool blocked;                     // the socket takes no more for now
+  atomic_bool starved;                     // a stream waits for room, and its scene wants waking once there is some
+  atomic_size_t frame_bytes, notice_bytes; // in letters that are not yet written
+  atomic_uint drains;                      // how often frame_bytes has fallen to 0
+  atomic_uint open_streams, last_stream;
+
+  // These belong to the socket thread.
+  struct tp_connection *connection; // NULL once it has closed
+  tp_role role;
+  uint64_t visited[4]; // a bit for each scene that it has called, shared among scenes
+} tp_peer;
+
+// The caller holds the one reference. NULL when memory runs out.
+tp_peer *tp_peer_create(uint64_t id);
+tp_peer *tp_peer_retain(tp_peer *peer);
+void tp_peer_release(tp_peer *peer);
+
+// Bytes that many letters share, and that never change.
+typedef struct tp_packet {
+  atomic_uint references;
+  tp_buffer bytes;
+} tp_packet;
+
+// Takes over the buffer and leaves it zeroed. NULL if it has failed or memory runs out.
+tp_packet *tp_packet_create(tp_buffer *bytes);
+tp_packet *tp_packet_retain(tp_packet *packet);
+void tp_packet_release(tp_packet *packet); // takes NULL
+
+typedef enum tp_letter_kind {
+  TP_LETTER_REPLY,  // the start of a tp_request
+  TP_LETTER_FRAME,  // a stream's frame
+  TP_LETTER_NOTICE, // any other notification
+  TP_LETTER_OTHER,  // from the socket thread itself
+} tp_letter_kind;
+
+enum { TP_LETTER_HEAD_SIZE = 10 };
+
+// One message: `head`, then `text`, then `shared`.
+typedef struct tp_letter {
+  struct tp_letter *next;
+  tp_peer *peer;
+  tp_letter_kind kind;
+  bool json;
+  uint8_t head_size, head[TP_LETTER_HEAD_SIZE]; // the transport's framing
+  tp_buffer text;
+  tp_packet *shared; // or NULL
+} tp_letter;
+
+// Without the head.
+static inline size_t tp_letter_size(const tp_letter *letter) {
+  return letter->text.size + (letter->shared ? letter->shared->bytes.size : 0);
+}
+
+// A letter at the start of a zeroed struct of `size` bytes. NULL when memory runs out.
+tp_letter *tp_letter_create(tp_peer *peer, tp_letter_kind kind, size_t size);
+void tp_letter_destroy(tp_letter *letter);
+
+// Start it zeroed.
+typedef struct tp_letters {
+  tp_letter *first, *last;
+} tp_letters;
+
+void tp_letters_push(tp_letters *letters, tp_letter *letter);
+tp_letter *tp_letters_pop(tp_letters *letters); // NULL if there is none
+void tp_letters_move(tp_letters *letters, tp_letters *more);
+void tp_letters_clear(tp_letters *letters);

@@ -1,0 +1,100 @@
+#include "server/streams/streams.h"
+
+#include <inttypes.h>
+
+static const tp_parameter option_rows[] = {
+    {.kind = TP_KIND_GROUP,
+     .offset = offsetof(tp_stream_options, filter),
+     .flags = TP_INLINE,
+     .table = &tp_stream_filter_table},
+    TP_ROW(INTEGER, tp_stream_options, window, .flags = TP_OPTIONAL, TP_RANGE(1, 4096),
+           .help = "How many frames may be in flight without `stream.ack`. Without it, any number."),
+};
+const tp_table tp_stream_options_table = TP_TABLE(tp_stream_options, option_rows);
+
+static tp_feed *join_feed(tp_streams *streams, const tp_stream_filter *filter) {
+  tp_feed *feed = NULL;
+  for (uint32_t i = 0; i < streams->feeds.count && !feed; i++)
+    if (tp_filter_equal(&streams->feeds.items[i]->filter, filter)) feed = streams->feeds.items[i];
+  if (!feed) {
+    feed = TP_RESERVE(streams->feeds, streams->feeds.count + 1) ? tp_feed_create(filter) : NULL;
+    if (!feed) return NULL;
+    streams->feeds.items[streams->feeds.count++] = feed;
+  }
+  feed->subscriber_count++;
+  return feed;
+}
+
+static void leave_feed(tp_streams *streams, tp_feed *feed) {
+  if (!feed || --feed->subscriber_count) return;
+  for (uint32_t i = 0; i < streams->feeds.count; i++)
+    if (streams->feeds.items[i] == feed) streams->feeds.items[i] = streams->feeds.items[--streams->feeds.count];
+  tp_feed_destroy(feed);
+}
+
+bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_stream_options *options, tp_error *error) {
+  bool windowed = options->window != TP_UNSET;
+  if (windowed && !TP_RESERVE(subscriber->in_flight, options->window)) return tp_out_of_memory(error);
+  tp_feed *feed = join_feed(streams, &options->filter);
+  if (!feed) return tp_out_of_memory(error);
+  if (feed != subscriber->feed) subscriber->revision = 0;
+  leave_feed(streams, subscriber->feed);
+  subscriber->feed = feed;
+  subscriber->window = options->window;
+  if (!windowed) subscriber->in_flight.count = 0;
+  return true;
+}
+
+tp_subscriber *tp_streams_open(tp_streams *streams, tp_address address, const tp_stream_options *options,
+                               tp_error *error) {
+  tp_subscriber subscriber = {.address = address};
+  if (address.peer->open_streams >= TP_MAX_STREAMS) {
+    tp_error_set(error, TP_ERROR_TOO_LARGE, "a connection may have %d streams open; close one first", TP_MAX_STREAMS);
+    return NULL;
+  }
+  bool has_room = TP_RESERVE(streams->subscribers, streams->subscribers.count + 1) || tp_out_of_memory(error);
+  if (!has_room || !tp_streams_set(streams, &subscriber, options, error)) {
+    TP_RELEASE(subscriber.in_flight);
+    return NULL;
+  }
+  tp_peer_retain(address.peer)->open_streams++;
+  subscriber.id = ++address.peer->last_stream;
+  streams->subscribers.items[streams->subscribers.count] = subscriber;
+  return &streams->subscribers.items[streams->subscribers.count++];
+}
+
+tp_subscriber *tp_streams_find(tp_streams *streams, const tp_peer *peer, int64_t id, tp_error *error) {
+  for (uint32_t i = 0; i < streams->subscribers.count; i++) {
+    tp_subscriber *subscriber = &streams->subscribers.items[i];
+    if (subscriber->address.peer == peer && subscriber->id == id) return subscriber;
+  }
+  tp_error_set(error, TP_ERROR_NOT_FOUND, "stream: this connection has no stream %" PRId64 " open on the scene", id);
+  return NULL;
+}
+
+bool tp_streams_acknowledge(tp_subscriber *subscriber, int64_t frame, tp_error *error) {
+  if (frame > subscriber->frame)
+    return tp_invalid(error, "frame: %" PRId64 " has not been sent; the latest is %" PRId64, frame, subscriber->frame);
+  uint32_t left = 0;
+  for (uint32_t i = 0; i < subscriber->in_flight.count; i++)
+    if (subscriber->in_flight.items[i] > frame) subscriber->in_flight.items[left++] = subscriber->in_flight.items[i];
+  subscriber->in_flight.count = left;
+  return true;
+}
+
+void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char *reason) {
+  tp_rpc_number id = {"stream", subscriber->id};
+  if (reason) tp_notify_text(streams->letters, subscriber->address, "stream.closed", &id, 1, "reason", reason);
+  leave_feed(streams, subscriber->feed);
+  tp_roster_release(subscriber->known);
+  TP_RELEASE(subscriber->in_flight);
+  subscriber->address.peer->open_streams--;
+  tp_peer_release(subscriber->address.peer);
+  *subscriber = streams->subscribers.items[--streams->subscribers.count];
+}
+
+void tp_streams_close_all(tp_streams *streams, const char *reason) {
+  while (streams->subscribers.count) tp_streams_close(streams, streams->subscribers.items, reason);
+  TP_RELEASE(streams->subscribers);
+  TP_RELEASE(streams->feeds);
+}

@@ -1,0 +1,56 @@
+// The subscriptions to one scene, and who among them gets which frame. One thread at a time may use them.
+#pragma once
+
+#include "server/streams/feed.h"
+
+enum {
+  TP_MAX_STREAMS = 256,          // for one connection
+  TP_MAX_NOTICE_BYTES = 8 << 20, // of events and changes that wait for one connection
+};
+
+typedef struct tp_stream_options {
+  tp_stream_filter filter;
+  int64_t window; // TP_UNSET for none
+} tp_stream_options;
+
+extern const tp_table tp_stream_options_table;
+
+typedef struct tp_subscriber {
+  tp_address address;
+  int64_t id;
+  tp_feed *feed;
+  int64_t window;
+  TP_ARRAY(int64_t) in_flight; // the frames that await an acknowledgement
+  tp_roster *known;            // NULL before the first frame
+  int64_t frame;               // the number of the last frame sent
+  uint64_t feed_number;        // the feed's number at that frame
+  uint64_t revision;           // of that frame; 0 if it is owed one at once
+  bool waits_for_room;
+  unsigned drains; // the peer's, when it began to wait
+} tp_subscriber;
+
+static inline tp_stream_options tp_subscriber_options(const tp_subscriber *subscriber) {
+  return (tp_stream_options){subscriber->feed->filter, subscriber->window};
+}
+
+// Start it zeroed, with `letters` set.
+typedef struct tp_streams {
+  tp_letters *letters; // where all that it sends goes
+  TP_ARRAY(tp_subscriber) subscribers;
+  TP_ARRAY(tp_feed *) feeds;
+  uint64_t frames_sent, frames_skipped; // for the owner to take and zero
+} tp_streams;
+
+// The first frame follows at the next tp_streams_publish. A subscriber's address holds until the streams next change.
+tp_subscriber *tp_streams_open(tp_streams *streams, tp_address address, const tp_stream_options *options,
+                               tp_error *error);
+tp_subscriber *tp_streams_find(tp_streams *streams, const tp_peer *peer, int64_t id, tp_error *error);
+bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_stream_options *options, tp_error *error);
+bool tp_streams_acknowledge(tp_subscriber *subscriber, int64_t frame, tp_error *error);
+
+// With a reason, the subscriber is told by `stream.closed`.
+void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char *reason);
+void tp_streams_close_all(tp_streams *streams, const char *reason);
+
+// Sends what is due, and drops subscribers that have gone. Returns when to call again if nothing happens before then.
+double tp_streams_publish(tp_streams *streams, const tp_view *view);
