@@ -89,3 +89,10 @@ static inline tp_pose tp_pose_relative(tp_pose a, tp_pose b) {
   return (tp_pose){tp_dunrotate(a.rotation, tp_dsub(b.position, a.position)),
                    tp_dquat_mul(tp_dquat_inverse(a.rotation), b.rotation)};
 }
+
+// Where a scale of its parent takes a pose. If the scale mirrors, so must whatever stands at the pose.
+static inline tp_pose tp_pose_scaled(tp_pose pose, tp_dvec3 scale) {
+  double x = copysign(1, scale.x), y = copysign(1, scale.y), z = copysign(1, scale.z);
+  tp_dquat q = pose.rotation;
+  return (tp_pose){tp_dmul(pose.position, scale), {q.x * y * z, q.y * x * z, q.z * x * y, q.w}};
+}

@@ -41,6 +41,7 @@ typedef struct tp_definition {
   uint32_t element_count; // once built
   struct tp_model *model;
   atomic_uint references;
+  bool holds_meshes;
 } tp_definition;
 
 // A definition with default parameters, for the caller to fill within the rows' ranges and then build. The caller holds
@@ -57,5 +58,8 @@ typedef struct tp_build_options {
 // meshes that it names. Messages name the parameter but not the object. Touches no scene.
 bool tp_definition_build(tp_definition *definition, const tp_build_options *options, tp_error *error);
 
+size_t tp_definition_bytes(const tp_definition *definition);
+
+// Both take NULL.
 tp_definition *tp_definition_retain(tp_definition *definition);
-void tp_definition_release(tp_definition *definition); // takes NULL
+void tp_definition_release(tp_definition *definition);

@@ -3,6 +3,7 @@
 // step while it is open. Messages name the argument at fault, and the caller adds the object.
 #pragma once
 
+#include "solver/objects/commands.h"
 #include "solver/scene/scene.h"
 
 typedef struct tp_edit tp_edit;
@@ -32,26 +33,19 @@ bool tp_edit_add(tp_edit *edit, tp_definition *definition, tp_error *error);
 // Gives the object of that name new parameters of the same type, reached over that many steps, or at once for 0.
 bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored, uint32_t over, tp_error *error);
 
+// Its joints go with it. If any other object of the document names it, tp_edit_finish fails; the second form removes
+// those too.
 bool tp_edit_remove(tp_edit *edit, const char *name, tp_error *error);
-
-// In these, `elements` is a list of int64_t, and means all if it is not given.
-
-// Each list is not given, or has one value, or has one for each chosen element.
-typedef struct tp_placement {
-  tp_list elements;
-  tp_list position, velocity, angular_velocity; // of tp_dvec3
-  tp_list rotation;                             // of tp_rotation
-} tp_placement;
+bool tp_edit_remove_with_dependents(tp_edit *edit, const char *name, tp_error *error);
 
 bool tp_edit_place(tp_edit *edit, const char *name, const tp_placement *placement, tp_error *error);
-
-typedef struct tp_push {
-  tp_list elements;
-  tp_dvec3 impulse, angular_impulse;
-  tp_dvec3 point; // NaN for the centre of mass
-} tp_push;
-
 bool tp_edit_push(tp_edit *edit, const char *name, const tp_push *push, tp_error *error);
+bool tp_edit_trigger(tp_edit *edit, const char *name, const tp_list *elements, tp_error *error);
+
+// Each holder, a number of the caller's choice, has at most one grab. A new one triggers its element if that waits. With
+// no name, the holder's grab only gets the new target. Releasing what is not held does nothing.
+bool tp_edit_grab(tp_edit *edit, uint64_t holder, const char *name, uint32_t element, tp_dvec3 point, tp_dvec3 target, tp_error *error);
+bool tp_edit_release(tp_edit *edit, uint64_t holder, tp_error *error);
 
 // Checks what the edit's objects say of each other, so that they may be added in any order. Call it last, before the
 // commit.

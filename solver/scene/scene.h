@@ -1,7 +1,9 @@
 // A scene: the solver's front door, with edit.h for changes. One thread at a time may use it.
 #pragma once
 
+#include "solver/core/event.h"
 #include "solver/core/simd.h"
+#include "solver/objects/commands.h"
 #include "solver/core/workers.h"
 #include "solver/objects/state.h"
 #include "solver/step/settings.h"
@@ -60,6 +62,15 @@ typedef struct tp_named_mesh {
 
 // In the order in which they were added.
 const tp_named_mesh *tp_scene_meshes(const tp_scene *scene, uint32_t *count);
+
+// What the latest step or commit raised, in a fixed order. The events and their handles, which may be of removed objects
+// and then give only the name, last until the next edit begins or step starts.
+const tp_event *tp_scene_events(const tp_scene *scene, uint32_t *count);
+
+const tp_grab *tp_scene_grabs(const tp_scene *scene, uint32_t *count);
+
+// Whether no element moves: all sleep, or rest on a timeline that has ended.
+bool tp_scene_is_asleep(const tp_scene *scene);
 
 // A digest of the simulated state.
 void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]);

@@ -1,0 +1,6 @@
+#include "solver/core/event.h"
+
+#include <stddef.h>
+
+const char *const tp_event_names[] = {"leave",    "enter", "contact", "wake",     "trigger", "break", "detach",
+                                      "returned", "sleep", "out",     "unstable", "rule",    NULL};

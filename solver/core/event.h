@@ -1,0 +1,35 @@
+// Things that happen in a scene.
+#pragma once
+
+#include "solver/core/dvector.h"
+
+#include <stdint.h>
+
+// Events of one step are given in this order.
+typedef enum tp_event_type {
+  TP_EVENT_LEAVE,
+  TP_EVENT_ENTER,
+  TP_EVENT_CONTACT,
+  TP_EVENT_WAKE,
+  TP_EVENT_TRIGGER,
+  TP_EVENT_BREAK,
+  TP_EVENT_DETACH,
+  TP_EVENT_RETURNED,
+  TP_EVENT_SLEEP,
+  TP_EVENT_OUT,
+  TP_EVENT_UNSTABLE,
+  TP_EVENT_RULE,
+  TP_EVENT_COUNT
+} tp_event_type;
+
+extern const char *const tp_event_names[]; // ends with NULL
+
+typedef struct tp_event {
+  tp_event_type type;
+  bool has_impact; // a speed and a point
+  struct tp_object *object;
+  struct tp_object *other; // or NULL
+  uint32_t element, other_element;
+  float speed;
+  tp_dvec3 point;
+} tp_event;

@@ -1,0 +1,120 @@
+#include "solver/rigid/body.h"
+
+#include <string.h>
+
+// The matrix that scales the body's principal axes by `factors`.
+static tp_mat3 along_principal_axes(const tp_body *body, tp_vec3 factors) {
+  if (tp_solid_is_even(body->solid)) return (tp_mat3){{factors.y, 0, 0}, {0, factors.y, 0}, {0, 0, factors.y}};
+  tp_mat3 axes = tp_mat3_from_quat(tp_quat_mul(body->rotation, body->solid->axes));
+  tp_mat3 scaled = {tp_scale(axes.x, factors.x), tp_scale(axes.y, factors.y), tp_scale(axes.z, factors.z)};
+  return (tp_mat3){tp_mat3_apply(scaled, (tp_vec3){axes.x.x, axes.y.x, axes.z.x}),
+                   tp_mat3_apply(scaled, (tp_vec3){axes.x.y, axes.y.y, axes.z.y}),
+                   tp_mat3_apply(scaled, (tp_vec3){axes.x.z, axes.y.z, axes.z.z})};
+}
+
+static tp_vec3 moments(const tp_body *body) {
+  return tp_scale(body->solid->gyration, body->mass * body->traits->inertia_scale);
+}
+
+tp_mat3 tp_body_inertia(const tp_body *body) { return along_principal_axes(body, moments(body)); }
+
+// Takes a locked axis out of an inverse inertia: what is left is the response when a bearing takes the torque about it.
+static tp_mat3 lock_axis(tp_mat3 m, int axis) {
+  tp_vec3 column = axis == 0 ? m.x : axis == 1 ? m.y : m.z;
+  tp_vec3 share = tp_scale(column, -1 / tp_component(column, axis));
+  return (tp_mat3){tp_add_scaled(m.x, column, share.x), tp_add_scaled(m.y, column, share.y),
+                   tp_add_scaled(m.z, column, share.z)};
+}
+
+tp_mat3 tp_body_inverse_inertia(const tp_body *body) {
+  tp_vec3 inertia = moments(body);
+  tp_mat3 inverse = along_principal_axes(body, (tp_vec3){1 / inertia.x, 1 / inertia.y, 1 / inertia.z});
+  uint8_t locked = body->traits->locked_rotation;
+  if (!locked) return inverse;
+  for (int axis = 0; axis < 3; axis++)
+    if (locked >> axis & 1) inverse = lock_axis(inverse, axis);
+  return (tp_mat3){tp_without_axes(inverse.x, locked & 1 ? 7 : locked),
+                   tp_without_axes(inverse.y, locked & 2 ? 7 : locked),
+                   tp_without_axes(inverse.z, locked & 4 ? 7 : locked)};
+}
+
+double tp_body_energy(const tp_body *body) {
+  tp_dvec3 velocity = tp_widen(body->velocity);
+  tp_dvec3 spin = tp_widen(tp_unrotate(tp_quat_mul(body->rotation, body->solid->axes), body->spin));
+  return (body->mass * tp_ddot(velocity, velocity) + tp_ddot(tp_dmul(spin, spin), tp_widen(moments(body)))) / 2;
+}
+
+void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  body->velocity =
+      tp_add_scaled(body->velocity, tp_without_axes(impulse, body->traits->locked_position), 1 / body->mass);
+  body->spin = tp_add(body->spin, tp_mat3_apply(tp_body_inverse_inertia(body), angular_impulse));
+}
+
+// From a series for the tangent of the half angle. Past about two radians it turns too little, never too much.
+static tp_quat rotation_by(tp_vec3 turn) {
+  float square = tp_min(tp_dot(turn, turn) / 4, 4);
+  tp_vec3 axis = tp_scale(turn, 0.5f * (1 + square * (1.0f / 3 + square * (2.0f / 15 + square * (17.0f / 315)))));
+  return tp_quat_normalize((tp_quat){axis.x, axis.y, axis.z, 1});
+}
+
+// A free body's motion splits into a turn about its angular momentum and turns about its first and third principal
+// axes, each of which keeps that momentum exactly (McLachlan 1993). This is the second kind. `momentum` is in the
+// principal frame, over the middle moment; `rates` are the middle moment over each, less 1.
+static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
+  static const float shares[] = {0.25f, 0.5f, 0.5f, 0.5f, 0.25f};
+  tp_quat total = TP_QUAT_IDENTITY;
+  for (int i = 0; i < 5; i++) {
+    tp_vec3 turn = tp_scale(tp_mul(*momentum, rates), seconds * shares[i]);
+    tp_quat part = rotation_by(i % 2 ? (tp_vec3){0, 0, turn.z} : (tp_vec3){turn.x, 0, 0});
+    *momentum = tp_unrotate(part, *momentum);
+    total = tp_quat_mul(total, part);
+  }
+  return total;
+}
+
+void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
+  const tp_solid *solid = body->solid;
+  if (turn.x == 0 && turn.y == 0 && turn.z == 0) return;
+  if (tp_solid_is_even(solid) || body->traits->locked_rotation) {
+    body->rotation = tp_quat_normalize(tp_quat_mul(rotation_by(turn), body->rotation));
+    return;
+  }
+  tp_vec3 ratios = tp_scale(solid->gyration, 1 / solid->gyration.y);
+  tp_vec3 inverse = {1 / ratios.x, 1, 1 / ratios.z}, rates = {inverse.x - 1, 0, inverse.z - 1};
+  tp_quat frame = tp_quat_mul(body->rotation, solid->axes);
+  // The pose follows the step's mean momentum, and the final momentum precesses on its own, which keeps its energy.
+  tp_vec3 mean = tp_mul(tp_unrotate(frame, turn), ratios), last = tp_mul(tp_unrotate(frame, body->spin), ratios);
+  tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
+  frame = tp_quat_normalize(tp_quat_mul(about_momentum, tp_quat_mul(frame, precess(&mean, rates, 1))));
+  precess(&last, rates, seconds);
+  body->spin = tp_rotate(frame, tp_mul(last, inverse));
+  body->rotation = tp_quat_normalize(tp_quat_mul(frame, tp_quat_inverse(solid->axes)));
+}
+
+static bool accepts(const tp_traits *traits, const char *layer) {
+  const char *const *names = traits->collides_with.items;
+  for (uint32_t i = 0; i < traits->collides_with.count; i++)
+    if (strcmp(names[i], layer) == 0) return true;
+  return !traits->collides_with.given;
+}
+
+bool tp_traits_collide(const tp_traits *a, const tp_traits *b) { return accepts(a, b->layer) && accepts(b, a->layer); }
+
+static float combine(tp_combine rule, float a, float b) {
+  switch (rule) {
+  case TP_COMBINE_AVERAGE: return (a + b) / 2;
+  case TP_COMBINE_MIN: return tp_min(a, b);
+  case TP_COMBINE_MULTIPLY: return a * b;
+  case TP_COMBINE_MAX: return tp_max(a, b);
+  case TP_COMBINE_DEFAULT: break;
+  }
+  return a == b ? a : sqrtf(a * b);
+}
+
+tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b) {
+  tp_combine friction = a->friction_combine > b->friction_combine ? a->friction_combine : b->friction_combine;
+  tp_combine bounce = a->bounce_combine > b->bounce_combine ? a->bounce_combine : b->bounce_combine;
+  return (tp_material){combine(friction, a->friction, b->friction),
+                       combine(friction, a->static_friction, b->static_friction),
+                       combine(bounce == TP_COMBINE_DEFAULT ? TP_COMBINE_MAX : bounce, a->bounce, b->bounce)};
+}

@@ -1,0 +1,125 @@
+// A rigid body, and what bodies share: their solid and their traits.
+#pragma once
+
+#include "solver/collision/collider.h"
+#include "solver/core/parameter.h"
+
+// A collision shape with its distribution of mass. The collider's origin is the centre of mass.
+typedef struct tp_solid {
+  tp_collider collider;
+  tp_dvec3 center;  // of mass, in the element's own frame
+  tp_quat axes;     // the principal axes
+  tp_vec3 gyration; // the principal moments for each kilogram, smallest first
+  double volume;
+  double weight; // the mass, over the object's density
+  float margin;  // how near another body counts as touching
+  uint32_t owning_parts; // the first so many parts own their surfaces, which the rest share
+  bool concave;  // a surface or a plane
+  bool endless;  // a plane
+} tp_solid;
+
+// Of two bodies' rules the later one here counts.
+typedef enum tp_combine {
+  TP_COMBINE_DEFAULT = -1,
+  TP_COMBINE_AVERAGE,
+  TP_COMBINE_MIN,
+  TP_COMBINE_MULTIPLY,
+  TP_COMBINE_MAX
+} tp_combine;
+
+typedef struct tp_traits {
+  struct tp_object *owner;
+  float friction, static_friction, bounce, rolling_friction;
+  tp_combine friction_combine, bounce_combine;
+  float linear_damping, angular_damping, gravity_scale, inertia_scale;
+  tp_vec3 force, torque;
+  float sleep_linear, sleep_angular, sleep_time;
+  float trigger_speed;
+  const char *layer;
+  tp_list collides_with;                    // of names; all if not given
+  uint8_t locked_position, locked_rotation; // a bit for each world axis
+  bool force_is_local, report_contacts;
+} tp_traits;
+
+typedef enum tp_body_kind {
+  TP_BODY_ABSENT, // collides with nothing
+  TP_BODY_STATIC,
+  TP_BODY_DRIVEN, // its owner sets its pose and velocity, and nothing can push it
+  TP_BODY_ARMED,  // driven, and a hit on it is reported in the world's hits
+  TP_BODY_GHOST,  // driven, and others pass through it
+  TP_BODY_DYNAMIC,
+} tp_body_kind;
+
+enum { TP_ELEMENT_BITS = 24, TP_LONG_REST = 1 << 30 };
+
+typedef struct tp_body {
+  tp_dvec3 center; // of mass
+  tp_quat rotation;
+  tp_vec3 velocity, spin;
+  const tp_solid *solid;
+  const tp_traits *traits;
+  // The object's serial number, then the element. Whatever needs an order uses this, so that results never depend on
+  // which ids were free, or on the order of any list.
+  uint64_t order;
+  uint64_t colors; // that its contacts use
+  tp_box bounds;   // of where it may be during the step
+  tp_box padded;   // in the broad phase
+  float mass;
+  float drift;         // how far any point of it has moved since its contacts were last made anew
+  uint32_t rest_steps; // for which it has been slow enough to sleep
+  uint32_t first_pair;
+  uint32_t mark; // of the last search that reached it
+  uint8_t kind;  // a tp_body_kind
+  uint8_t set;   // a tp_broad_set
+  bool listed;   // in the world's `misplaced`
+  bool unpaired; // has yet to look for pairs
+} tp_body;
+
+static inline uint32_t tp_body_element(const tp_body *body) {
+  return (uint32_t)(body->order & ((1u << TP_ELEMENT_BITS) - 1));
+}
+
+// The pose of the element's own origin.
+static inline tp_pose tp_body_pose(const tp_body *body) {
+  tp_dquat rotation = tp_quat_widen(body->rotation);
+  return (tp_pose){tp_dsub(body->center, tp_drotate(rotation, body->solid->center)), rotation};
+}
+
+static inline void tp_body_set_pose(tp_body *body, tp_pose pose) {
+  body->rotation = tp_quat_narrow(pose.rotation);
+  body->center = tp_dadd(pose.position, tp_drotate(tp_quat_widen(body->rotation), body->solid->center));
+}
+
+// At a point that lies `arm` from the centre.
+static inline tp_vec3 tp_body_velocity_at(const tp_body *body, tp_vec3 arm) {
+  return tp_add(body->velocity, tp_cross(body->spin, arm));
+}
+
+// The vector without its components along the axes whose bits are set.
+static inline tp_vec3 tp_without_axes(tp_vec3 a, uint8_t axes) {
+  return (tp_vec3){axes & 1 ? 0 : a.x, axes & 2 ? 0 : a.y, axes & 4 ? 0 : a.z};
+}
+
+// Whether it has the same inertia about every axis.
+static inline bool tp_solid_is_even(const tp_solid *solid) { return solid->gyration.z <= solid->gyration.x * 1.0001f; }
+
+// In world axes. The inverse allows for locked axes.
+tp_mat3 tp_body_inertia(const tp_body *body);
+tp_mat3 tp_body_inverse_inertia(const tp_body *body);
+
+double tp_body_energy(const tp_body *body);
+
+// Changes only the velocities. The angular impulse is about the centre.
+void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impulse);
+
+// Turns the body as a step of `seconds` turns it when its spin adds up to `turn`, and lets its spin precess.
+void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds);
+
+bool tp_traits_collide(const tp_traits *a, const tp_traits *b);
+
+// For a pair.
+typedef struct tp_material {
+  float friction, static_friction, bounce;
+} tp_material;
+
+tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b);

@@ -1,0 +1,59 @@
+// What persists between two bodies: a pair while their padded boxes meet, and a contact for each patch where they
+// touch.
+#pragma once
+
+#include "solver/collision/collide.h"
+
+#include <stdalign.h>
+
+typedef struct tp_pair {
+  uint32_t bodies[2];            // the smaller first; a surface or plane last
+  uint32_t next[2], previous[2]; // in each body's list
+  uint32_t slot;                 // in the world's active pairs, or TP_NONE
+  uint32_t first_contact;
+  tp_collide_cache cache;
+  uint16_t links, shields; // the joints between the bodies, and those of them that turn collision off
+  bool stale;              // must be collided even if neither body has stirred
+  bool watched;            // its touches raise events or triggers
+  bool touching;           // kept only if watched
+} tp_pair;
+
+typedef struct tp_contact_point {
+  tp_vec3 anchor_a;
+  float separation;
+  tp_vec3 anchor_b;
+  float impulse; // over one substep
+} tp_contact_point;
+
+// No two contacts of one colour share a dynamic body, so each colour is solved in parallel. Contacts with an immovable
+// body have the last colours: being solved last, they win.
+enum {
+  TP_FIRST_IMMOVABLE_COLOR = 48,
+  TP_OVERFLOW_COLOR = 64, // for what fits no other; solved one at a time
+  TP_COLOR_COUNT
+};
+
+// The floats come in rows of four, which the kernels transpose into lanes.
+typedef struct tp_contact {
+  alignas(16) tp_vec3 normal; // from a to b
+  float twist_impulse;
+  tp_vec3 friction_impulse;
+  float bounce;
+  tp_vec3 rolling_impulse;
+  float rolling_arm; // the most rolling torque for each newton of load
+  float friction, static_friction;
+  uint32_t a, b; // a is dynamic
+  tp_contact_point points[TP_PATCH_POINTS];
+  uint32_t features[TP_PATCH_POINTS];
+  uint32_t pair, next;
+  uint32_t slot; // in the world's active contacts, or TP_NONE
+  uint8_t color, point_count;
+  uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
+} tp_contact;
+
+// Contacts are batched by colour and by number of points.
+enum { TP_BUCKET_COUNT = TP_COLOR_COUNT * TP_PATCH_POINTS };
+
+static inline uint16_t tp_contact_bucket(const tp_contact *contact) {
+  return (uint16_t)(contact->color * TP_PATCH_POINTS + contact->point_count - 1);
+}

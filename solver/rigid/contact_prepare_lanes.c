@@ -1,0 +1,171 @@
+// Turns contacts into batches before the substeps, and back after them.
+#include "solver/rigid/contact_rows.h"
+
+#include <stddef.h>
+
+static const float sticking_speed = 0.01f; // m/s: slower than this, static friction counts
+
+#define FLOAT_OFFSET(field) ((int)(offsetof(tp_contact, field) / sizeof(float)))
+
+static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch *batch, tp_batch_lanes *rows,
+                        const float *contacts[TP_LANES]) {
+  static const tp_contact nothing = {.normal = {0, 1, 0}};
+  const tp_world *world = solver->pass->world;
+  uint32_t movable_b = 0, moves = 0;
+  for (uint32_t lane = 0; lane < TP_LANES; lane++) {
+    bool used = lane < batch->count;
+    const tp_contact *contact = used ? &world->contacts.items[solver->sorted.items[batch->first + lane]] : &nothing;
+    contacts[lane] = (const float *)contact;
+    rows->slots_a[lane] = used ? world->slots.items[contact->a] : 0;
+    rows->slots_b[lane] = used ? world->slots.items[contact->b] : 0;
+    moves |= rows->slots_b[lane];
+    // An overflow batch runs alone, so it may write any body.
+    movable_b |= (uint32_t)(rows->slots_b[lane] &&
+                            (contact->color < TP_FIRST_IMMOVABLE_COLOR || contact->color == TP_OVERFLOW_COLOR))
+                 << lane;
+  }
+  rows->movable_a = (1u << batch->count) - 1;
+  rows->movable_b = movable_b;
+  rows->b_moves = moves != 0;
+}
+
+// The centre of friction lies among the points, weighted toward those that are closest.
+TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
+  tp_lanes3 anchors_a[TP_PATCH_POINTS], anchors_b[TP_PATCH_POINTS];
+  tp_lanes least = tp_splat(FLT_MAX);
+  for (int i = 0; i < count; i++) {
+    tp_point_lanes *point = &rows->points[i];
+    anchors_a[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
+    anchors_b[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i + 4, &point->impulse);
+    point->first_separation = point->separation;
+    point->lever_a = tp_cross3(anchors_a[i], rows->normal);
+    point->lever_b = tp_cross3(anchors_b[i], rows->normal);
+    point->turn_a = tp_apply33(&rows->a.inverse_inertia, point->lever_a);
+    point->turn_b = tp_apply33(&rows->b.inverse_inertia, point->lever_b);
+    point->mass =
+        tp_invert(rows->lightness + tp_dot3(point->lever_a, point->turn_a) + tp_dot3(point->lever_b, point->turn_b));
+    least = tp_lanes_min(least, point->separation);
+  }
+  rows->arm_a = anchors_a[0];
+  rows->arm_b = anchors_b[0];
+  if (count == 1) return;
+  tp_lanes3 offset = {0};
+  tp_lanes total = {0}, nearness = 100.0f * tp_invert(tp_length3(tp_sub3(anchors_a[1], anchors_a[0])));
+  for (int i = 0; i < count; i++) {
+    tp_lanes gap = (rows->points[i].separation - least) * nearness, weight = 1.0f / (1.0f + gap * gap);
+    offset = tp_add_scaled3(offset, tp_sub3(anchors_a[i], anchors_a[0]), weight);
+    total += weight;
+  }
+  offset = tp_scale3(offset, 1.0f / total);
+  rows->arm_a = tp_add3(rows->arm_a, offset);
+  rows->arm_b = tp_add3(rows->arm_b, offset);
+  for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_length3(tp_sub3(anchors_a[i], rows->arm_a));
+}
+
+// The tangents are the branchless basis of Duff and others (2017).
+TP_INLINE_ALWAYS void prepare_sliding(tp_batch_lanes *rows, tp_lanes3 impulse) {
+  tp_lanes3 n = rows->normal;
+  tp_lanes sign = tp_select(tp_less(n.z, tp_splat(0)), tp_splat(-1), tp_splat(1));
+  tp_lanes k = -1.0f / (sign + n.z), mixed = n.x * n.y * k;
+  tp_lanes3 t = {1.0f + sign * n.x * n.x * k, sign * mixed, -sign * n.x}, u = {mixed, sign + n.y * n.y * k, -n.y};
+  rows->tangent = t;
+  rows->bitangent = u;
+  tp_lanes3 lightness = tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), light_t = tp_mul3(lightness, t);
+  tp_lanes3 at = tp_cross3(rows->arm_a, t), au = tp_cross3(rows->arm_a, u),
+            turn_a = tp_apply33(&rows->a.inverse_inertia, at);
+  tp_lanes3 bt = tp_cross3(rows->arm_b, t), bu = tp_cross3(rows->arm_b, u),
+            turn_b = tp_apply33(&rows->b.inverse_inertia, bt);
+  tp_lanes tt = tp_dot3(light_t, t) + tp_dot3(at, turn_a) + tp_dot3(bt, turn_b);
+  tp_lanes tu = tp_dot3(light_t, u) + tp_dot3(au, turn_a) + tp_dot3(bu, turn_b);
+  tp_lanes uu = tp_dot3(tp_mul3(lightness, u), u) + tp_dot3(au, tp_apply33(&rows->a.inverse_inertia, au)) +
+                tp_dot3(bu, tp_apply33(&rows->b.inverse_inertia, bu));
+  // One mass for both tangents, so that the impulse of a sliding patch stays opposite to the slip: the inverse of the
+  // matrix's larger eigenvalue.
+  tp_lanes half_difference = (tt - uu) * 0.5f, mean = (tt + uu) * 0.5f, scale = tp_invert(mean);
+  half_difference *= scale;
+  tu *= scale;
+  rows->slide_mass = scale / (1.0f + tp_lanes_sqrt(half_difference * half_difference + tu * tu));
+  rows->slide_impulse[0] = tp_dot3(impulse, t);
+  rows->slide_impulse[1] = tp_dot3(impulse, u);
+}
+
+TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_batch *batch, int count) {
+  tp_batch_lanes *rows = tp_batch_rows(solver, batch);
+  const tp_motion *motion = solver->motion;
+  const float *contacts[TP_LANES];
+  find_bodies(solver, batch, rows, contacts);
+  tp_gather_responses(motion->responses.items, rows->slots_a, &rows->a);
+  tp_gather_responses(motion->responses.items, rows->slots_b, &rows->b);
+  tp_lanes3 n = rows->normal = tp_gather3(contacts, FLOAT_OFFSET(normal), &rows->twist_impulse);
+  rows->lightness = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
+  prepare_points(rows, contacts, count);
+  prepare_sliding(rows, tp_gather3(contacts, FLOAT_OFFSET(friction_impulse), &rows->bounce));
+  if (count > 1)
+    rows->twist_mass = tp_invert(
+        tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
+  else
+    rows->twist_impulse = tp_splat(0);
+  rows->rolling_impulse = tp_gather3(contacts, FLOAT_OFFSET(rolling_impulse), &rows->rolling_arm);
+  tp_mask rolls = tp_positive(rows->rolling_arm);
+  rows->rolling_impulse = tp_select3(rolls, rows->rolling_impulse, (tp_lanes3){0});
+  rows->rolls = tp_any(rolls);
+  rows->bounces = tp_any(tp_positive(rows->bounce));
+
+  tp_lanes frictions[4];
+  tp_gather4(contacts, FLOAT_OFFSET(friction), frictions);
+  rows->friction = frictions[0];
+  if (!rows->bounces && !tp_any(tp_positive(tp_lanes_abs(frictions[1] - frictions[0])))) return;
+  tp_twist_pair v = tp_batch_gather(rows, motion->velocities);
+  tp_lanes3 slip = tp_batch_slip(rows, &v);
+  tp_lanes speed = tp_length3(tp_sub_scaled3(slip, n, tp_dot3(slip, n)));
+  rows->friction = tp_select(tp_less(speed, tp_splat(sticking_speed)), frictions[1], frictions[0]);
+  if (!rows->bounces) return;
+  atomic_store_explicit(&solver->bounces, true, memory_order_relaxed);
+  for (int i = 0; i < count; i++) {
+    rows->points[i].approach = tp_batch_parting(rows, &v) + tp_point_parting(&rows->points[i], &v);
+    rows->points[i].hit = tp_splat(0);
+  }
+}
+
+static void prefetch(const tp_contact_solver *solver, const tp_contact_batch *batch) {
+  for (uint32_t lane = 0; lane < batch->count; lane++) {
+    const tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
+    __builtin_prefetch(contact);
+    __builtin_prefetch(&contact->points[0].impulse);
+    __builtin_prefetch(&contact->points[batch->point_count - 1].impulse);
+    __builtin_prefetch(&contact->color);
+  }
+}
+
+static void prepare(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  tp_contact_solver *solver = ((const tp_contact_job *)context)->solver;
+  for (uint32_t i = begin; i < end; i++) {
+    if (i + 1 < end) prefetch(solver, &solver->batches.items[i + 1]);
+    prepare_batch(solver, &solver->batches.items[i], solver->batches.items[i].point_count);
+  }
+}
+
+static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_contact_solver *solver = ((const tp_contact_job *)context)->solver;
+  for (const tp_contact_batch *batch = solver->batches.items + begin; batch < solver->batches.items + end; batch++) {
+    const tp_batch_lanes *rows = tp_batch_rows(solver, batch);
+    tp_lanes3 slide =
+        tp_add_scaled3(tp_scale3(rows->tangent, rows->slide_impulse[0]), rows->bitangent, rows->slide_impulse[1]);
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+      tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
+      contact->twist_impulse = rows->twist_impulse[lane];
+      contact->friction_impulse = (tp_vec3){slide.x[lane], slide.y[lane], slide.z[lane]};
+      contact->rolling_impulse =
+          (tp_vec3){rows->rolling_impulse.x[lane], rows->rolling_impulse.y[lane], rows->rolling_impulse.z[lane]};
+      for (uint32_t i = 0; i < batch->point_count; i++) {
+        contact->points[i].separation = rows->points[i].separation[lane];
+        contact->points[i].impulse = rows->points[i].impulse[lane];
+      }
+    }
+  }
+}
+
+const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {prepare, store, sizeof(tp_batch_lanes) / sizeof(tp_lanes),
+                                                          sizeof(tp_point_lanes) / sizeof(tp_lanes)};

@@ -1,0 +1,199 @@
+// The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each patch.
+#include "solver/rigid/contact_rows.h"
+
+static const float fastest_push = 3; // m/s at which an overlap ends
+enum { BOUNCE_ITERATIONS = 8 };
+
+TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
+  tp_scatter_twists(velocities, rows->slots_a, rows->movable_a, v->a);
+  if (rows->movable_b) tp_scatter_twists(velocities, rows->slots_b, rows->movable_b, v->b);
+}
+
+TP_INLINE_ALWAYS void apply_linear(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 impulse) {
+  v->a.linear = tp_sub3(v->a.linear, tp_mul3(rows->a.inverse_mass, impulse));
+  v->b.linear = tp_add3(v->b.linear, tp_mul3(rows->b.inverse_mass, impulse));
+}
+
+TP_INLINE_ALWAYS void apply_angular(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 on_a, tp_lanes3 on_b) {
+  v->a.angular = tp_sub3(v->a.angular, tp_apply33(&rows->a.inverse_inertia, on_a));
+  v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
+}
+
+TP_INLINE_ALWAYS void apply_at_point(const tp_point_lanes *point, tp_twist_pair *v, tp_lanes impulse) {
+  v->a.angular = tp_sub_scaled3(v->a.angular, point->turn_a, impulse);
+  v->b.angular = tp_add_scaled3(v->b.angular, point->turn_b, impulse);
+}
+
+TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across) {
+  tp_lanes3 impulse = tp_add_scaled3(tp_scale3(rows->tangent, along), rows->bitangent, across);
+  apply_linear(rows, v, impulse);
+  apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
+}
+
+TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  tp_lanes load = {0};
+  for (int i = 0; i < count; i++) {
+    apply_at_point(&rows->points[i], &v, rows->points[i].impulse);
+    load += rows->points[i].impulse;
+  }
+  apply_linear(rows, &v, tp_scale3(rows->normal, load));
+  apply_sliding(rows, &v, rows->slide_impulse[0], rows->slide_impulse[1]);
+  if (count > 1 || rows->rolls) {
+    tp_lanes3 torque = tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse);
+    apply_angular(rows, &v, torque, torque);
+  }
+  scatter(rows, solver->motion->velocities, &v);
+}
+
+// A point that is apart may close its gap within the substep and no more. One that overlaps is pushed out softly, or,
+// when relaxing, only kept from closing.
+TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_twist_pair *v, int count,
+                                    bool push) {
+  tp_softness soft = solver->softness;
+  float rate = 1 / solver->pass->substep_seconds;
+  tp_lanes parting = tp_batch_parting(rows, v), total = {0};
+  for (int i = 0; i < count; i++) {
+    tp_point_lanes *point = &rows->points[i];
+    tp_lanes speed = parting + tp_point_parting(point, v), wanted;
+    if (push) {
+      tp_mask apart = tp_positive(point->separation);
+      tp_lanes bias = tp_select(apart, point->separation * rate,
+                                tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)));
+      // The impulse scale is 1 less the mass scale.
+      wanted =
+          (point->impulse - point->mass * (speed + bias)) * tp_select(apart, tp_splat(1), tp_splat(soft.mass_scale));
+    } else {
+      wanted = point->impulse - point->mass * (speed + tp_lanes_max(point->separation, tp_splat(0)) * rate);
+    }
+    wanted = tp_lanes_max(wanted, tp_splat(0));
+    tp_lanes change = wanted - point->impulse;
+    point->impulse = wanted;
+    if (rows->bounces) point->hit = tp_lanes_max(point->hit, wanted);
+    apply_at_point(point, v, change);
+    parting += rows->lightness * change;
+    total += change;
+  }
+  apply_linear(rows, v, tp_scale3(rows->normal, total));
+}
+
+// What scales a vector of that length down to the limit, if it is longer.
+TP_INLINE_ALWAYS tp_lanes within(tp_lanes length, tp_lanes limit) {
+  return tp_select(tp_less(limit, length), limit / length, tp_splat(1));
+}
+
+TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes load) {
+  tp_lanes3 spin = tp_sub3(v->b.angular, v->a.angular);
+  tp_lanes3 answer = tp_add3(tp_apply33(&rows->a.inverse_inertia, spin), tp_apply33(&rows->b.inverse_inertia, spin));
+  tp_lanes3 wanted =
+      tp_sub_scaled3(rows->rolling_impulse, spin, tp_dot3(spin, spin) * tp_invert(tp_dot3(spin, answer)));
+  wanted = tp_scale3(wanted, within(tp_length3(wanted), rows->rolling_arm * load));
+  wanted = tp_select3(tp_positive(rows->rolling_arm), wanted, (tp_lanes3){0});
+  tp_lanes3 change = tp_sub3(wanted, rows->rolling_impulse);
+  rows->rolling_impulse = wanted;
+  apply_angular(rows, v, change, change);
+}
+
+TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
+  tp_lanes load = {0}, grip = {0};
+  for (int i = 0; i < count; i++) {
+    load += rows->points[i].impulse;
+    if (count > 1) grip += rows->points[i].impulse * rows->points[i].twist_arm;
+  }
+  if (count > 1) {
+    tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * grip;
+    tp_lanes wanted = tp_lanes_clamp(rows->twist_impulse - rows->twist_mass * spin, -limit, limit);
+    tp_lanes3 torque = tp_scale3(rows->normal, wanted - rows->twist_impulse);
+    rows->twist_impulse = wanted;
+    apply_angular(rows, v, torque, torque);
+  }
+  if (rows->rolls) solve_rolling(rows, v, load);
+  tp_lanes3 slip = tp_batch_slip(rows, v);
+  tp_lanes along = rows->slide_impulse[0] - rows->slide_mass * tp_dot3(slip, rows->tangent);
+  tp_lanes across = rows->slide_impulse[1] - rows->slide_mass * tp_dot3(slip, rows->bitangent);
+  tp_lanes share = within(tp_lanes_sqrt(along * along + across * across), rows->friction * load);
+  along *= share;
+  across *= share;
+  apply_sliding(rows, v, along - rows->slide_impulse[0], across - rows->slide_impulse[1]);
+  rows->slide_impulse[0] = along;
+  rows->slide_impulse[1] = across;
+}
+
+TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  solve_normals(solver, rows, &v, count, true);
+  scatter(rows, solver->motion->velocities, &v);
+}
+
+// Also finds the separations that the next substep's push uses.
+TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  tp_twist_pair shift = tp_batch_gather(rows, solver->motion->shifts);
+  tp_lanes parted = tp_batch_parting(rows, &shift);
+  for (int i = 0; i < count; i++)
+    rows->points[i].separation =
+        rows->points[i].first_separation + (parted + tp_point_parting(&rows->points[i], &shift));
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  solve_normals(solver, rows, &v, count, false);
+  solve_friction(rows, &v, count);
+  scatter(rows, solver->motion->velocities, &v);
+}
+
+// The speed at which a point should part, or 0 if it does not bounce. It follows from energy: the speed before the
+// step, with what the fall within the step added. Semi-implicit Euler's speeds lie half a substep behind its positions.
+TP_INLINE_ALWAYS tp_lanes rebound(const tp_pass *pass, const tp_batch_lanes *rows, const tp_point_lanes *point,
+                                  tp_lanes pull) {
+  tp_lanes lag = pull * (pass->substep_seconds / 2), before = point->approach + lag;
+  tp_lanes squared = before * before + 2.0f * pull * (point->separation - point->first_separation);
+  tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0))) - lag;
+  // Slower than two steps of the pull, it is a resting contact.
+  tp_lanes slowest = 0.02f + tp_lanes_abs(pull) * (2 * pass->seconds);
+  return tp_keep(tp_less(point->approach, -slowest) & tp_positive(point->hit) & tp_positive(rows->bounce), speed);
+}
+
+TP_INLINE_ALWAYS void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  if (!rows->bounces) return;
+  tp_twist_pair accelerations = tp_batch_gather(rows, solver->motion->accelerations);
+  tp_lanes pull = tp_batch_parting(rows, &accelerations), speeds[TP_PATCH_POINTS], impulses[TP_PATCH_POINTS] = {0};
+  tp_mask any = {0};
+  for (int i = 0; i < count; i++) {
+    speeds[i] = rebound(solver->pass, rows, &rows->points[i], pull);
+    any |= tp_positive(speeds[i]);
+  }
+  if (!tp_any(any)) return;
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  for (int round = 0; round < (count > 1 ? BOUNCE_ITERATIONS : 1); round++) {
+    for (int i = 0; i < count; i++) {
+      const tp_point_lanes *point = &rows->points[i];
+      tp_lanes lack = speeds[i] - tp_batch_parting(rows, &v) - tp_point_parting(point, &v);
+      tp_lanes wanted = tp_keep(tp_positive(speeds[i]), tp_lanes_max(impulses[i] + point->mass * lack, tp_splat(0)));
+      apply_at_point(point, &v, wanted - impulses[i]);
+      apply_linear(rows, &v, tp_scale3(rows->normal, wanted - impulses[i]));
+      impulses[i] = wanted;
+    }
+  }
+  // Bodies that fly apart carry no load into the next step.
+  for (int i = 0; i < count; i++) rows->points[i].impulse = tp_keep(~any, rows->points[i].impulse);
+  for (int i = 0; i < 2; i++) rows->slide_impulse[i] = tp_keep(~any, rows->slide_impulse[i]);
+  scatter(rows, solver->motion->velocities, &v);
+}
+
+// A task that runs a batch function, compiled apart for patches of one point, which need no twist.
+#define BATCH_TASK(name) \
+  static void name(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
+    (void)worker; \
+    const tp_contact_job *job = context; \
+    for (uint32_t i = begin; i < end; i++) { \
+      const tp_contact_batch *batch = &job->solver->batches.items[job->first + i]; \
+      if (batch->point_count == 1) \
+        name##_batch(job->solver, tp_batch_rows(job->solver, batch), 1); \
+      else \
+        name##_batch(job->solver, tp_batch_rows(job->solver, batch), batch->point_count); \
+    } \
+  }
+
+BATCH_TASK(warm_start)
+BATCH_TASK(push)
+BATCH_TASK(relax)
+BATCH_TASK(bounce)
+
+const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, relax, bounce}};

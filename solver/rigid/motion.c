@@ -1,0 +1,85 @@
+#include "solver/rigid/motion.h"
+
+void tp_motion_free(tp_motion *motion) {
+  TP_RELEASE(motion->rows);
+  TP_RELEASE(motion->responses);
+}
+
+// A Padé form of exp(-x), which stays between 0 and 1.
+static tp_vec3 retained(float x) {
+  float share = 1 / (1 + x * (1 + x / 2));
+  return (tp_vec3){share, share, share};
+}
+
+static void begin_dynamic(const tp_pass *pass, tp_motion *motion, uint32_t slot, const tp_body *body) {
+  const tp_traits *traits = body->traits;
+  float lightness = 1 / body->mass;
+  tp_mat3 inverse = tp_body_inverse_inertia(body);
+  tp_vec3 force = traits->force, torque = traits->torque;
+  if (traits->force_is_local) {
+    force = tp_rotate(body->rotation, force);
+    torque = tp_rotate(body->rotation, torque);
+  }
+  tp_vec3 acceleration = tp_add_scaled(tp_scale(pass->gravity, traits->gravity_scale), force, lightness);
+  motion->accelerations[slot] = (tp_twist){.linear = tp_without_axes(acceleration, traits->locked_position),
+                                           .angular = tp_mat3_apply(inverse, torque)};
+  motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, traits->locked_position),
+                                        .angular = tp_without_axes(body->spin, traits->locked_rotation)};
+  motion->retained[slot] = (tp_twist){.linear = retained(traits->linear_damping * pass->substep_seconds),
+                                      .angular = retained(traits->angular_damping * pass->substep_seconds)};
+  motion->responses.items[slot] = (tp_response){
+      .inverse_mass = tp_without_axes((tp_vec3){lightness, lightness, lightness}, traits->locked_position),
+      .diagonal = {inverse.x.x, inverse.y.y, inverse.z.z},
+      .xy = inverse.x.y,
+      .xz = inverse.x.z,
+      .yz = inverse.y.z};
+}
+
+static void begin_driven(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3 spin) {
+  motion->velocities[slot] = (tp_twist){.linear = velocity, .angular = spin};
+  motion->accelerations[slot] = (tp_twist){0};
+  motion->retained[slot] = (tp_twist){.linear = {1, 1, 1}, .angular = {1, 1, 1}};
+  motion->responses.items[slot] = (tp_response){0};
+}
+
+typedef struct job {
+  const tp_pass *pass;
+  tp_motion *motion;
+} job;
+
+static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const job *at = context;
+  tp_motion *motion = at->motion;
+  for (uint32_t slot = begin + 1; slot <= end; slot++) {
+    const tp_body *body = tp_world_body(at->pass->world, at->pass->world->awake.items[slot - 1]);
+    if (body->kind == TP_BODY_DYNAMIC)
+      begin_dynamic(at->pass, motion, slot, body);
+    else
+      begin_driven(motion, slot, body->velocity, body->spin);
+    motion->unconstrained[slot] = motion->velocities[slot];
+    motion->shifts[slot] = (tp_twist){0};
+  }
+}
+
+bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
+  size_t count = pass->world->awake.count + 1;
+  if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count)) return false;
+  motion->count = (uint32_t)count;
+  motion->velocities = motion->rows.items;
+  motion->unconstrained = motion->velocities + count;
+  motion->shifts = motion->unconstrained + count;
+  motion->accelerations = motion->shifts + count;
+  motion->retained = motion->accelerations + count;
+  begin_driven(motion, 0, (tp_vec3){0}, (tp_vec3){0});
+  motion->unconstrained[0] = motion->shifts[0] = (tp_twist){0};
+  tp_crew_for(pass->crew, begin_bodies, &(job){pass, motion}, motion->count - 1, 128);
+  return true;
+}
+
+void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular) {
+  const tp_traits *traits = tp_world_body(world, id)->traits;
+  tp_twist *row = &motion->accelerations[world->slots.items[id]];
+  row->linear = tp_add(row->linear, tp_without_axes(linear, traits->locked_position));
+  row->angular = tp_add(row->angular, tp_without_axes(angular, traits->locked_rotation));
+}

@@ -1,0 +1,60 @@
+// The awake bodies as the substeps see them: rows of eight floats, by slot. Slot 0 stands for every body at rest.
+#pragma once
+
+#include "solver/rigid/pass.h"
+
+// A linear and an angular vector.
+typedef struct tp_twist {
+  alignas(32) tp_vec3 linear;
+  float unused_linear;
+  tp_vec3 angular;
+  float unused_angular;
+} tp_twist;
+
+// How a body answers an impulse; all 0 unless it is dynamic. It stays as it is for the whole step.
+typedef struct tp_response {
+  alignas(16) tp_vec3 inverse_mass; // along each world axis, since those may be locked
+  float xy;
+  tp_vec3 diagonal; // of the inverse inertia, with xy, xz and yz
+  float xz;
+  float yz, unused[3];
+} tp_response;
+
+// Start it zeroed.
+typedef struct tp_motion {
+  TP_ARRAY(tp_twist) rows; // holds the five arrays below
+  tp_twist *velocities;
+  // The velocities without this substep's constraint impulses. The difference is exactly what warm starting the next
+  // substep would add, so only the first substep needs a pass over the constraints for that. Whatever changes a
+  // velocity by an impulse that is not to be repeated must change this one alike.
+  tp_twist *unconstrained;
+  tp_twist *shifts; // since the start of the step; the angular part is an axis times an angle
+  tp_twist *accelerations;
+  tp_twist *retained; // the share of each velocity that damping leaves over a substep
+  TP_ARRAY(tp_response) responses;
+  uint32_t count; // of slots
+} tp_motion;
+
+void tp_motion_free(tp_motion *motion);
+
+// Fills the rows from the awake bodies, with gravity and steady forces. False when memory runs out.
+bool tp_motion_begin(const tp_pass *pass, tp_motion *motion);
+
+// Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
+void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
+
+static inline tp_mat3 tp_response_inverse_inertia(const tp_response *r) {
+  return (tp_mat3){{r->diagonal.x, r->xy, r->xz}, {r->xy, r->diagonal.y, r->yz}, {r->xz, r->yz, r->diagonal.z}};
+}
+
+// The context of the tasks of a substep.
+typedef struct tp_motion_job {
+  tp_motion *motion;
+  float seconds;
+} tp_motion_job;
+
+typedef struct tp_motion_kernels {
+  tp_task *accelerate, *advance; // over the slots from 1 on
+} tp_motion_kernels;
+
+TP_DECLARE_KERNEL(const tp_motion_kernels, tp_motion_kernels);

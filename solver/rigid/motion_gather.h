@@ -1,0 +1,50 @@
+// For kernels: eight bodies' rows, as lanes.
+#pragma once
+
+#include "solver/core/lanes.h"
+#include "solver/rigid/motion.h"
+
+typedef struct tp_twists {
+  tp_lanes3 linear, angular;
+} tp_twists;
+
+typedef struct tp_responses {
+  tp_lanes3 inverse_mass;
+  tp_lanes33 inverse_inertia;
+} tp_responses;
+
+TP_INLINE_ALWAYS tp_twists tp_gather_twists(const tp_twist *twists, const uint32_t slots[TP_LANES]) {
+  const float *rows[TP_LANES];
+#pragma GCC unroll 8
+  for (int i = 0; i < TP_LANES; i++) rows[i] = (const float *)&twists[slots[i]];
+  return (tp_twists){tp_gather3(rows, 0, NULL), tp_gather3(rows, 4, NULL)};
+}
+
+// Writes the lanes whose bits are set in `movable`. Other threads may be reading the rest.
+TP_INLINE_ALWAYS void tp_scatter_twists(tp_twist *twists, const uint32_t slots[TP_LANES], uint32_t movable,
+                                        tp_twists values) {
+  tp_twist discarded;
+  float *rows[TP_LANES];
+  if (movable == 0xFF) {
+#pragma GCC unroll 8
+    for (int i = 0; i < TP_LANES; i++) rows[i] = (float *)&twists[slots[i]];
+  } else {
+#pragma GCC unroll 8
+    for (int i = 0; i < TP_LANES; i++) rows[i] = (float *)(movable >> i & 1 ? &twists[slots[i]] : &discarded);
+  }
+  tp_scatter3(rows, 0, values.linear);
+  tp_scatter3(rows, 4, values.angular);
+}
+
+TP_INLINE_ALWAYS void tp_gather_responses(const tp_response *responses, const uint32_t slots[TP_LANES],
+                                          tp_responses *out) {
+  const float *rows[TP_LANES];
+#pragma GCC unroll 8
+  for (int i = 0; i < TP_LANES; i++) rows[i] = (const float *)&responses[slots[i]];
+  out->inverse_mass = tp_gather3(rows, 0, &out->inverse_inertia.xy);
+  tp_lanes3 diagonal = tp_gather3(rows, 4, &out->inverse_inertia.xz);
+  out->inverse_inertia.xx = diagonal.x;
+  out->inverse_inertia.yy = diagonal.y;
+  out->inverse_inertia.zz = diagonal.z;
+  out->inverse_inertia.yz = tp_gather3(rows, 8, NULL).x;
+}

@@ -1,0 +1,165 @@
+#include "solver/rigid/pairing.h"
+
+#include "solver/rigid/pairs.h"
+
+// Contacts are reused until a body has drifted by this share of its margin: an idea from Box3D.
+static const float drift_allowed = 0.1f;
+// A body that would drift that far within so many steps counts as stirred at once, so that motion sees no stale
+// contact.
+static const float drift_steps = 4;
+static const float padding_margins = 2, padding_steps = 3;
+
+void tp_pairing_free(tp_pairing *pairing) {
+  for (int i = 0; i < TP_MAX_WORKERS; i++) TP_RELEASE(pairing->found[i]);
+  TP_RELEASE(pairing->seekers);
+}
+
+tp_box tp_body_box(const tp_body *body) {
+  if (body->solid->endless) return (tp_box){{-1e30f, -1e30f, -1e30f}, {1e30f, 1e30f, 1e30f}};
+  tp_box box = tp_collider_bounds(&body->solid->collider, body->rotation);
+  tp_vec3 center = tp_narrow(body->center), rounding = tp_scale(tp_abs(center), 2 * FLT_EPSILON);
+  return (tp_box){tp_sub(tp_add(box.min, center), rounding), tp_add(tp_add(box.max, center), rounding)};
+}
+
+tp_encounter tp_bodies_encounter(const tp_body *a, const tp_body *b) {
+  tp_dvec3 offset = tp_dsub(b->center, a->center);
+  if (b->solid->endless) {
+    // Any point of a plane serves as its origin, and the nearest loses nothing as a float.
+    tp_dvec3 normal = tp_dnormalize(tp_drotate(tp_quat_widen(b->rotation), (tp_dvec3){0, 1, 0}));
+    offset = tp_dscale(normal, tp_ddot(offset, normal));
+  }
+  return (tp_encounter){.a = &a->solid->collider,
+                        .b = &b->solid->collider,
+                        .rotation_a = a->rotation,
+                        .rotation_b = b->rotation,
+                        .offset = tp_narrow(offset)};
+}
+
+// Returns whether the body has new padding.
+static bool bound(tp_body *body, float seconds) {
+  float margin = body->solid->margin, padding = padding_margins * margin;
+  tp_vec3 motion = tp_scale(body->velocity, seconds);
+  float reach = body->solid->endless ? 0 : margin / 2 + tp_body_turning_reach(body, seconds);
+  body->bounds = tp_box_sweep(tp_box_expand(tp_body_box(body), reach), motion);
+  tp_box loosest = tp_box_expand(body->bounds, 3 * padding + (padding_steps + 1) * tp_length(motion));
+  if (tp_box_contains(body->padded, body->bounds) && body->padded.min.x <= body->padded.max.x &&
+      tp_box_contains(loosest, body->padded))
+    return false;
+  // Padding far ahead of a fast body would only gather pairs that it never meets.
+  float ahead = tp_min(padding_steps, body->solid->collider.outer_radius / tp_max(tp_length(motion), FLT_MIN));
+  body->padded = tp_box_sweep(tp_box_expand(body->bounds, padding), tp_scale(motion, ahead));
+  body->unpaired = true;
+  return true;
+}
+
+static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_pass *pass = context;
+  tp_world *world = pass->world;
+  for (uint32_t i = begin; i < end; i++) {
+    uint32_t id = world->awake.items[i];
+    tp_body *body = tp_world_body(world, id);
+    float pace = tp_length(body->velocity) * pass->seconds + tp_body_turning_reach(body, pass->seconds);
+    bool stirred =
+        body->kind != TP_BODY_DYNAMIC || body->drift + drift_steps * pace > drift_allowed * body->solid->margin;
+    world->stirred.items[id] = stirred;
+    if (!stirred) continue;
+    body->drift = 0;
+    bound(body, pass->seconds);
+  }
+}
+
+void tp_pairing_bound(const tp_pass *pass) {
+  tp_world *world = pass->world;
+  tp_crew_for(pass->crew, bound_awake, (void *)pass, world->awake.count, 128);
+  for (uint32_t i = 0; i < world->awake.count; i++) {
+    uint32_t id = world->awake.items[i];
+    if (world->stirred.items[id] && tp_world_body(world, id)->unpaired) tp_world_misplace(world, id);
+  }
+}
+
+static void place(tp_world *world, uint32_t id, tp_box box) {
+  tp_body *body = tp_world_body(world, id);
+  tp_broad_set set = body->solid->endless           ? TP_BROAD_ENDLESS
+                     : tp_world_is_awake(world, id) ? TP_BROAD_MOVING
+                                                    : TP_BROAD_RESTING;
+  bool placed = tp_broad_put(&world->broad, id, body->set, set, box);
+  body->set = (uint8_t)(placed ? set : TP_BROAD_NOWHERE);
+  world->out_of_memory |= !placed;
+}
+
+void tp_pairing_prepare_queries(tp_world *world) {
+  // The last step may have taken an awake body out of its padding.
+  for (uint32_t i = 0; i < world->awake.count; i++) {
+    const tp_body *body = tp_world_body(world, world->awake.items[i]);
+    if (!tp_box_contains(body->padded, tp_body_box(body))) tp_world_misplace(world, world->awake.items[i]);
+  }
+  // They stay listed, so the next step puts their padded boxes back.
+  for (uint32_t i = 0; i < world->misplaced.count; i++) {
+    const tp_body *body = tp_world_body(world, world->misplaced.items[i]);
+    if (body->kind != TP_BODY_ABSENT) place(world, world->misplaced.items[i], tp_body_box(body));
+  }
+  tp_broad_tidy(&world->broad);
+}
+
+typedef struct search {
+  const tp_world *world;
+  tp_pairing *pairing;
+  uint32_t seeker, worker;
+} search;
+
+static bool consider(void *context, uint32_t id) {
+  const search *at = context;
+  const tp_world *world = at->world;
+  // When both are looking, one of them finds the pair.
+  if (id == at->seeker || (id < at->seeker && tp_world_body(world, id)->unpaired)) return true;
+  if (tp_pair_find(world, at->seeker, id) == TP_NONE && tp_pair_is_wanted(world, at->seeker, id))
+    TP_WORKER_PUSH(at->pairing->found[at->worker], (tp_body_couple){at->seeker, id});
+  return true;
+}
+
+static void seek(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  search at = *(const search *)context;
+  at.worker = worker;
+  for (uint32_t i = begin; i < end; i++) {
+    at.seeker = at.pairing->seekers.items[i];
+    tp_broad_query(&at.world->broad, tp_world_body(at.world, at.seeker)->padded, consider, &at);
+  }
+}
+
+static void add_found(tp_world *world, tp_pairing *pairing, uint32_t workers) {
+  for (uint32_t worker = 0; worker < workers; worker++) {
+    uint32_t count = pairing->found[worker].count;
+    const tp_body_couple *couples = pairing->found[worker].items;
+    bool room = tp_pairs_reserve(world, count);
+    for (uint32_t i = 0; room && i < count; i++) tp_pair_add(world, couples[i].a, couples[i].b);
+    world->out_of_memory |= !room || pairing->found[worker].failed;
+    pairing->found[worker].count = 0;
+    pairing->found[worker].failed = false;
+  }
+}
+
+void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing) {
+  tp_world *world = pass->world;
+  if (!world->misplaced.count) return;
+  if (!TP_RESERVE(pairing->seekers, world->misplaced.count)) {
+    world->out_of_memory = true;
+    return;
+  }
+  pairing->seekers.count = 0;
+  for (uint32_t i = 0; i < world->misplaced.count; i++) {
+    uint32_t id = world->misplaced.items[i];
+    tp_body *body = tp_world_body(world, id);
+    body->listed = false;
+    if (body->kind == TP_BODY_ABSENT) continue;
+    if (body->padded.min.x > body->padded.max.x) bound(body, pass->seconds);
+    place(world, id, body->padded);
+    if (body->unpaired) pairing->seekers.items[pairing->seekers.count++] = id;
+  }
+  world->misplaced.count = 0;
+  tp_broad_tidy(&world->broad);
+  tp_crew_for(pass->crew, seek, &(search){.world = world, .pairing = pairing}, pairing->seekers.count, 32);
+  for (uint32_t i = 0; i < pairing->seekers.count; i++)
+    tp_world_body(world, pairing->seekers.items[i])->unpaired = false;
+  add_found(world, pairing, pass->crew->width);
+}

@@ -1,0 +1,36 @@
+// The broad phase of a step: keeps bodies' boxes up to date, and makes a pair where two padded boxes meet.
+#pragma once
+
+#include "solver/rigid/pass.h"
+
+typedef struct tp_body_couple {
+  uint32_t a, b;
+} tp_body_couple;
+
+// Room that is kept between steps. Start it zeroed.
+typedef struct tp_pairing {
+  TP_WORKER_LISTS(tp_body_couple) found[TP_MAX_WORKERS];
+  tp_indices seekers;
+} tp_pairing;
+
+void tp_pairing_free(tp_pairing *pairing);
+
+// Bounds each awake body's coming step, and decides whether it has stirred.
+void tp_pairing_bound(const tp_pass *pass);
+
+// Adds the pairs of the bodies that have left their padding, or were changed.
+void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing);
+
+// Brings the broad phase up to date for a query between steps, without changing what later steps do.
+void tp_pairing_prepare_queries(tp_world *world);
+
+// The box that holds the body as it stands, with room for the rounding of a far position.
+tp_box tp_body_box(const tp_body *body);
+
+// How far the body's surface can advance by turning within `seconds`.
+static inline float tp_body_turning_reach(const tp_body *body, float seconds) {
+  return tp_min(tp_length(body->spin) * seconds, 1) * body->solid->collider.spin_radius;
+}
+
+// The two bodies as they stand, without motion or margin.
+tp_encounter tp_bodies_encounter(const tp_body *a, const tp_body *b);

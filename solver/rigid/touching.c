@@ -1,0 +1,262 @@
+#include "solver/rigid/touching.h"
+
+#include "solver/rigid/contacts.h"
+#include "solver/rigid/pairing.h"
+#include "solver/rigid/pairs.h"
+
+typedef struct visit {
+  const tp_pass *pass;
+  tp_touching *touching;
+  bool only_stale;
+  uint32_t worker;
+} visit;
+
+void tp_touching_free(tp_touching *touching) {
+  for (int i = 0; i < TP_MAX_WORKERS; i++) {
+    TP_RELEASE(touching->notes[i]);
+    TP_RELEASE(touching->begun[i]);
+  }
+  TP_RELEASE(touching->ranked);
+}
+
+static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->touching->notes[at->worker], what); }
+
+// A point keeps the impulse of the one with its feature. What is left over goes to the new points that touch, since a
+// patch whose features change still carries the same load.
+static void set_points(tp_contact *contact, const tp_patch *patch, bool flipped, float touch) {
+  float impulses[TP_PATCH_POINTS] = {0}, left_over = 0;
+  uint32_t matched = 0, heirs = 0;
+  for (uint32_t old = 0; old < contact->point_count; old++) {
+    uint32_t i = 0;
+    while (i < patch->point_count && (patch->points[i].feature != contact->features[old] || matched >> i & 1)) i++;
+    if (i == patch->point_count) {
+      left_over += contact->points[old].impulse;
+      continue;
+    }
+    impulses[i] = contact->points[old].impulse;
+    matched |= 1u << i;
+  }
+  for (uint32_t i = 0; i < patch->point_count; i++) heirs += !(matched >> i & 1) && patch->points[i].separation < touch;
+  for (uint32_t i = 0; i < patch->point_count; i++) {
+    const tp_patch_point *point = &patch->points[i];
+    if (!(matched >> i & 1) && point->separation < touch) impulses[i] = left_over / (float)heirs;
+    contact->points[i] = (tp_contact_point){flipped ? point->anchor_b : point->anchor_a, point->separation,
+                                            flipped ? point->anchor_a : point->anchor_b, impulses[i]};
+    contact->features[i] = point->feature;
+  }
+  contact->point_count = (uint8_t)patch->point_count;
+  contact->normal = flipped ? tp_neg(patch->normal) : patch->normal;
+  contact->part_a = (uint8_t)patch->part_a;
+  contact->part_b = (uint8_t)patch->part_b;
+}
+
+static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b) {
+  tp_material material = tp_traits_combine(a->traits, b->traits);
+  contact->friction = material.friction;
+  contact->static_friction = material.static_friction;
+  contact->bounce = material.bounce;
+  float radius = a->solid->collider.inner_radius;
+  if (b->kind == TP_BODY_DYNAMIC) radius = tp_min(radius, b->solid->collider.inner_radius);
+  contact->rolling_arm = tp_max(a->traits->rolling_friction, b->traits->rolling_friction) * radius;
+}
+
+// The unclaimed patch that continues the contact, or `count`.
+static uint32_t successor(const tp_contact *contact, const tp_patch *patches, uint32_t count, uint32_t claimed,
+                          bool flipped) {
+  uint32_t best = count;
+  float best_score = 0.8f;
+  for (uint32_t i = 0; i < count; i++) {
+    float score = tp_dot(patches[i].normal, contact->normal) * (flipped ? -1.0f : 1.0f);
+    if ((uint8_t)patches[i].part_a == contact->part_a && (uint8_t)patches[i].part_b == contact->part_b) score += 0.05f;
+    if (claimed >> i & 1 || score <= best_score) continue;
+    best = i;
+    best_score = score;
+  }
+  return best;
+}
+
+static void update_contacts(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count, float touch) {
+  tp_world *world = at->pass->world;
+  const tp_pair *pair = &world->pairs.items[id];
+  bool flipped = tp_world_body(world, pair->bodies[0])->kind != TP_BODY_DYNAMIC;
+  const tp_body *a = tp_world_body(world, pair->bodies[flipped]), *b = tp_world_body(world, pair->bodies[!flipped]);
+  uint32_t claimed = 0;
+  for (uint32_t old = pair->first_contact; old != TP_NONE; old = world->contacts.items[old].next) {
+    tp_contact *contact = &world->contacts.items[old];
+    uint32_t i = successor(contact, patches, count, claimed, flipped);
+    if (i == count) {
+      note(at, (tp_pair_note){.what = TP_NOTE_END_CONTACT, .id = old});
+      continue;
+    }
+    claimed |= 1u << i;
+    uint8_t points_before = contact->point_count;
+    set_points(contact, &patches[i], flipped, touch);
+    if (pair->stale) set_material(contact, a, b);
+    if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    if (claimed >> i & 1) continue;
+    tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
+    set_points(&contact, &patches[i], flipped, touch);
+    set_material(&contact, a, b);
+    TP_WORKER_PUSH(at->touching->begun[at->worker], contact);
+  }
+}
+
+// Decides, before gravity and the solve, whether the bodies touch in this step, and how fast they close where they do.
+static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count, float touch) {
+  const tp_pass *pass = at->pass;
+  const tp_pair *pair = &pass->world->pairs.items[id];
+  const tp_body *a = tp_world_body(pass->world, pair->bodies[0]), *b = tp_world_body(pass->world, pair->bodies[1]);
+  tp_pair_note found = {.id = id, .speed = -FLT_MAX};
+  for (const tp_patch *patch = patches; patch < patches + count; patch++) {
+    // Gravity could close this much more, and the contact would then take the speed away unseen.
+    float fall = fabsf(tp_dot(pass->gravity, patch->normal)) * pass->seconds * pass->seconds;
+    for (const tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
+      float speed = tp_dot(tp_sub(tp_body_velocity_at(a, point->anchor_a), tp_body_velocity_at(b, point->anchor_b)),
+                           patch->normal);
+      float gap = point->separation - tp_max(speed, 0) * pass->seconds;
+      if (gap > fall + (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
+      found.speed = speed;
+      found.point =
+          tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, patch->time * pass->seconds)));
+    }
+  }
+  bool touching = found.speed > -FLT_MAX;
+  found.speed = tp_max(found.speed, 0);
+  found.what = touching ? TP_NOTE_TOUCH : TP_NOTE_PART;
+  if (touching != pair->touching) note(at, found);
+  found.what = TP_NOTE_STRIKE;
+  if (touching && (a->kind == TP_BODY_ARMED || b->kind == TP_BODY_ARMED)) note(at, found);
+}
+
+static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, const tp_body *b, tp_patch *patches) {
+  tp_encounter encounter = tp_bodies_encounter(a, b);
+  // Where the encounter has a plane's origin, from where it really is.
+  tp_vec3 slid = {0};
+  float turning = tp_body_turning_reach(a, pass->seconds);
+  tp_vec3 velocity = b->velocity;
+  if (b->solid->concave) {
+    // Only the part of a large, turning surface that is near a matters.
+    velocity = tp_body_velocity_at(b, tp_narrow(tp_dsub(a->center, b->center)));
+    turning += tp_min(tp_length(b->spin) * pass->seconds, 1) * a->solid->collider.outer_radius;
+    slid = tp_narrow(tp_dsub(tp_dadd(a->center, tp_widen(encounter.offset)), b->center));
+  } else {
+    turning += tp_body_turning_reach(b, pass->seconds);
+  }
+  encounter.motion = tp_scale(tp_sub(velocity, a->velocity), pass->seconds);
+  encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning;
+  uint32_t count = tp_collide(&encounter, &pair->cache, patches);
+  for (uint32_t i = 0; b->solid->endless && i < count; i++)
+    for (uint32_t k = 0; k < patches[i].point_count; k++)
+      patches[i].points[k].anchor_b = tp_add(patches[i].points[k].anchor_b, slid);
+  return count;
+}
+
+static void update_pair(const visit *at, uint32_t id) {
+  tp_world *world = at->pass->world;
+  tp_pair *pair = &world->pairs.items[id];
+  const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
+  bool wanted = tp_box_overlaps(a->padded, b->padded) &&
+                (!pair->stale || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
+  if (!wanted && !pair->links) {
+    note(at, (tp_pair_note){.what = TP_NOTE_END_PAIR, .id = id});
+    return;
+  }
+  tp_patch patches[TP_MAX_PATCHES];
+  bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
+              (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
+  uint32_t count = near ? collide(at->pass, pair, a, b, patches) : 0;
+  float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
+  if (pair->watched) watch(at, id, patches, count, touch);
+  bool solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
+               b->kind != TP_BODY_GHOST;
+  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, patches, count, touch);
+  if (pair->stale && !tp_world_is_awake(world, pair->bodies[0]) && !tp_world_is_awake(world, pair->bodies[1]))
+    note(at, (tp_pair_note){.what = TP_NOTE_SETTLE, .id = id});
+  pair->stale = false;
+}
+
+static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  visit at = *(const visit *)context;
+  at.worker = worker;
+  const tp_world *world = at.pass->world;
+  const bool *stirred = world->stirred.items;
+  for (uint32_t i = begin; i < end; i++) {
+    uint32_t id = world->active_pairs.items[i];
+    const tp_pair *pair = &world->pairs.items[id];
+    if (pair->stale || (!at.only_stale && (pair->watched || stirred[pair->bodies[0]] || stirred[pair->bodies[1]])))
+      update_pair(&at, id);
+  }
+}
+
+static void strike(tp_world *world, const tp_pair_note *what) {
+  const tp_pair *pair = &world->pairs.items[what->id];
+  for (int side = 0; side < 2; side++) {
+    const tp_body *body = tp_world_body(world, pair->bodies[side]);
+    if (body->kind != TP_BODY_ARMED || what->speed <= body->traits->trigger_speed) continue;
+    uint32_t by = pair->bodies[!side];
+ world->out_of_memory |= !TP_PUSH(world->strikes, (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point});
+  }
+}
+
+static void carry_out(tp_world *world, const tp_pair_note *what) {
+  switch (what->what) {
+  case TP_NOTE_END_CONTACT: tp_contact_remove(world, what->id); break;
+  case TP_NOTE_TOUCH:
+  case TP_NOTE_PART:
+    tp_pair_set_touching(world, what->id, what->what == TP_NOTE_TOUCH, what->speed, what->point);
+    break;
+  case TP_NOTE_STRIKE: strike(world, what); break;
+  case TP_NOTE_SETTLE: tp_pair_settle(world, what->id); break;
+  case TP_NOTE_END_PAIR: tp_pair_remove(world, what->id); break;
+  }
+}
+
+int tp_ranked_contact_compare(const void *left, const void *right) {
+  const tp_ranked_contact *a = left, *b = right;
+  if (a->order_a != b->order_a) return a->order_a < b->order_a ? -1 : 1;
+  if (a->order_b != b->order_b) return a->order_b < b->order_b ? -1 : 1;
+  return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static void wake_if_asleep(tp_world *world, uint32_t id) {
+  if (tp_world_body(world, id)->kind == TP_BODY_DYNAMIC && !tp_world_is_awake(world, id)) tp_world_wake(world, id);
+}
+
+// Colours decide the order of the solve, so they are handed out in the bodies' order.
+static void begin_contacts(tp_world *world, tp_touching *touching, uint32_t workers) {
+  touching->ranked.count = 0;
+  for (uint32_t worker = 0; worker < workers; worker++) {
+    for (uint32_t i = 0; i < touching->begun[worker].count; i++) {
+      const tp_contact *contact = &touching->begun[worker].items[i];
+      tp_ranked_contact ranked = {tp_world_body(world, contact->a)->order, tp_world_body(world, contact->b)->order,
+                                  contact->slot, contact};
+      world->out_of_memory |= !TP_PUSH(touching->ranked, ranked);
+    }
+    world->out_of_memory |= touching->begun[worker].failed;
+    touching->begun[worker].count = 0;
+    touching->begun[worker].failed = false;
+  }
+  if (!touching->ranked.count) return;
+  qsort(touching->ranked.items, touching->ranked.count, sizeof(tp_ranked_contact), tp_ranked_contact_compare);
+  for (uint32_t i = 0; i < touching->ranked.count; i++) {
+    tp_contact contact = *touching->ranked.items[i].contact;
+    contact.color = tp_contact_free_color(world, &contact);
+    world->out_of_memory |= !tp_contact_add(world, &contact);
+    wake_if_asleep(world, contact.a);
+    wake_if_asleep(world, contact.b);
+  }
+}
+
+void tp_touching_update(const tp_pass *pass, tp_touching *touching, bool only_stale) {
+  tp_world *world = pass->world;
+  tp_crew_for(pass->crew, update_pairs, &(visit){pass, touching, only_stale, 0}, world->active_pairs.count, 128);
+  for (uint32_t worker = 0; worker < pass->crew->width; worker++) {
+    for (uint32_t i = 0; i < touching->notes[worker].count; i++) carry_out(world, &touching->notes[worker].items[i]);
+    world->out_of_memory |= touching->notes[worker].failed;
+    touching->notes[worker].count = 0;
+    touching->notes[worker].failed = false;
+  }
+  begin_contacts(world, touching, pass->crew->width);
+}

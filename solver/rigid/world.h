@@ -1,0 +1,80 @@
+// All the rigid bodies of a scene, and which of them are awake. Bodies are named by ids, which are reused.
+#pragma once
+
+#include "solver/collision/broad.h"
+#include "solver/core/event.h"
+#include "solver/core/index_map.h"
+#include "solver/rigid/body.h"
+#include "solver/rigid/contact.h"
+
+// An armed body that will be hit hard enough in the coming step.
+typedef struct tp_strike {
+  uint32_t body, by; // `by` is TP_NONE if what hits it is not a rigid body
+  uint64_t by_order;
+  float speed;
+  tp_dvec3 point;
+} tp_strike;
+
+// Start it zeroed. Each list of ids has room for all that it could hold, so only adding a body, pair or contact can
+// fail.
+typedef struct tp_world {
+  TP_ARRAY(tp_body) bodies;
+  tp_indices free_bodies;
+  tp_indices awake;       // dynamic bodies that do not sleep, and driven ones that move
+  tp_indices slots;       // for each body, 1 more than its index in `awake`; 0 if it is not there
+  TP_ARRAY(bool) stirred; // for each body, whether its contacts must be made anew in this step
+  tp_indices misplaced;   // bodies whose entry in the broad phase is out of date
+  tp_indices search;      // room for a walk over bodies
+  uint32_t mark;          // of the latest search
+  tp_broad broad;
+
+  TP_ARRAY(tp_pair) pairs;
+  tp_indices free_pairs;
+  tp_indices active_pairs; // those with an awake body, or that are stale
+  tp_index_map pair_index;
+
+  TP_ARRAY(tp_contact) contacts;
+  tp_indices free_contacts;
+  tp_indices active_contacts;        // those of the active pairs
+  TP_ARRAY(uint16_t) active_buckets; // beside each, so that sorting them reads no contact
+
+  TP_ARRAY(tp_strike) strikes;
+  TP_ARRAY(tp_event) events;
+  bool out_of_memory; // something was left undone since this was last cleared
+} tp_world;
+
+void tp_world_free(tp_world *world);
+size_t tp_world_bytes(const tp_world *world);
+
+// Makes room for that many more bodies. False when memory runs out.
+bool tp_world_reserve(tp_world *world, size_t more);
+
+// An absent body at the origin, in reserved room.
+uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_traits *traits, uint64_t order);
+void tp_world_remove(tp_world *world, uint32_t id);
+
+static inline tp_body *tp_world_body(const tp_world *world, uint32_t id) { return &world->bodies.items[id]; }
+static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { return world->slots.items[id] != 0; }
+
+// A body that turns dynamic is awake, and any other is not.
+void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind);
+
+// Call it after changing a body's pose or traits by hand. It wakes the body and those that rest on it.
+void tp_world_disturb(tp_world *world, uint32_t id);
+
+// The same, for a new solid. The element's origin stays where it is.
+void tp_world_set_solid(tp_world *world, uint32_t id, const tp_solid *solid);
+
+// Wakes a dynamic body with all that it touches, and starts its time at rest again; or tells that a driven body moves.
+void tp_world_wake(tp_world *world, uint32_t id);
+
+// Stops a body dead. Dynamic bodies that touch must all be stopped together.
+void tp_world_stop(tp_world *world, uint32_t id);
+
+// Notes that the body's entry in the broad phase is out of date.
+void tp_world_misplace(tp_world *world, uint32_t id);
+
+void tp_world_raise(tp_world *world, tp_event event);
+
+// An event of the body, and of the other unless that is TP_NONE.
+tp_event tp_world_event(const tp_world *world, tp_event_type type, uint32_t id, uint32_t other);

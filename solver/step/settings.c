@@ -1,0 +1,18 @@
+#include "solver/step/settings.h"
+
+static const tp_parameter rows[] = {
+    TP_ROW(REAL, tp_settings, step_rate, .initial = {60}, TP_RANGE(1, 100000), .unit = "1/s",
+           .help = "Steps in a second of scene time. It can change only at step 0."),
+    TP_ROW(INTEGER, tp_settings, substeps, .initial = {4}, TP_RANGE(1, 256),
+           .help = "Solver passes in a step. More make stacks, joints and springs stiffer, and cost more time."),
+    TP_ROW(REAL, tp_settings, gravity, .width = 3, .initial = {0, -9.81, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s²",
+           .help = "The acceleration of everything that falls. Changing it wakes all sleepers."),
+    TP_ROW(INTEGER, tp_settings, seed, .help = "Chooses among the outcomes of all that is random."),
+    TP_ROW(SWITCH, tp_settings, allow_sleep, .initial = {1}, .help = "Whether bodies at rest stop being simulated."),
+    TP_ROW(REAL, tp_settings, extent, .initial = {20000}, TP_RANGE(0, 1e9), .flags = TP_ABOVE_MINIMUM, .unit = "m",
+           .help = "An element farther than this from the origin along any axis stops, with the status `out`."),
+};
+
+const tp_table tp_settings_table = TP_TABLE(tp_settings, rows);
+
+const char *const tp_phase_names[] = {"objects", "broad_phase", "narrow_phase", "prepare", "solve", "finish", NULL};

@@ -1,0 +1,8 @@
+// Puts islands to sleep: groups of dynamic bodies, bound by contacts and joints, that have all rested long enough.
+#pragma once
+
+#include "solver/rigid/pass.h"
+
+void tp_sleep_islands(const tp_pass *pass);
+
+void tp_wake_all(tp_world *world);
