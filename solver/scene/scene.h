@@ -3,8 +3,8 @@
 
 #include "solver/core/event.h"
 #include "solver/core/simd.h"
-#include "solver/objects/commands.h"
 #include "solver/core/workers.h"
+#include "solver/objects/commands.h"
 #include "solver/objects/state.h"
 #include "solver/step/settings.h"
 
@@ -18,8 +18,7 @@ typedef struct tp_scene_options {
 // An empty scene at step 0 with default settings; an edit fills it. NULL when memory runs out.
 tp_scene *tp_scene_create(const tp_scene_options *options);
 
-// A new scene at step 0 from this one's authored settings, meshes and objects. Its change counter goes on from this
-// one's.
+// A new scene at step 0 from this one's authored settings, meshes and objects.
 tp_scene *tp_scene_restart(const tp_scene *scene, tp_error *error);
 
 void tp_scene_destroy(tp_scene *scene); // takes NULL
@@ -63,8 +62,8 @@ typedef struct tp_named_mesh {
 // In the order in which they were added.
 const tp_named_mesh *tp_scene_meshes(const tp_scene *scene, uint32_t *count);
 
-// What the latest step or commit raised, in a fixed order. The events and their handles, which may be of removed objects
-// and then give only the name, last until the next edit begins or step starts.
+// What the latest step or commit raised, in a fixed order. The events and their handles, which may be of removed
+// objects and then give only the name, last until the next edit begins or step starts.
 const tp_event *tp_scene_events(const tp_scene *scene, uint32_t *count);
 
 const tp_grab *tp_scene_grabs(const tp_scene *scene, uint32_t *count);

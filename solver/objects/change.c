@@ -1,0 +1,171 @@
+#include "solver/objects/change.h"
+
+#include <string.h>
+
+static const uint32_t unbinding_effects = TP_EFFECT_MODEL | TP_EFFECT_ENABLED | TP_EFFECT_DIRECTION;
+static const uint32_t restarting_effects = unbinding_effects | TP_EFFECT_POSE | TP_EFFECT_KEYS | TP_EFFECT_START;
+
+const tp_common_parameters *tp_makeup_parameters(const tp_makeup *makeup) {
+  return makeup->animation ? makeup->animation->parameters : makeup->definition->parameters;
+}
+
+uint32_t tp_makeup_element_count(const tp_makeup *makeup) { return makeup->model ? makeup->model->element_count : 0; }
+
+void tp_makeup_release(tp_makeup *makeup) {
+  tp_animation_destroy(makeup->animation);
+  tp_model_release(makeup->model);
+  tp_definition_release(makeup->definition);
+  *makeup = (tp_makeup){0};
+}
+
+static bool suits(const tp_model *model, uint64_t seed) { return model && (!model->seeded || model->seed == seed); }
+
+// The model for those parameters, with room made in the object for it.
+static bool make_ready(tp_object *object, const tp_build *build, tp_model **model, tp_error *error) {
+  const tp_object_operations *operations = tp_operations(object);
+  *model = NULL;
+  if (operations->build) {
+    *model = build->effects ? operations->build(build, error) : tp_model_retain(build->previous);
+    if (!*model || !tp_build_allows(build, (*model)->element_count,
+                                    ((const tp_common_parameters *)build->parameters)->name, error))
+      return false;
+    if (build->effects && operations->check && !operations->check(build->parameters, *model, error)) return false;
+  }
+  return !operations->reserve || operations->reserve(object, build->parameters, *model) || tp_out_of_memory(error);
+}
+
+bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, uint64_t seed,
+                       uint32_t max_elements, tp_error *error) {
+  const tp_table *table = object->type->table;
+  const tp_common_parameters *parameters = tp_makeup_parameters(makeup);
+  tp_build build = {parameters, NULL, UINT32_MAX, max_elements, seed};
+  if (suits(makeup->definition->model, seed)) {
+    build.previous = makeup->definition->model;
+    build.effects = makeup->animation ? tp_table_compare(table, parameters, makeup->definition->parameters) : 0;
+  }
+  if ((build.effects & TP_EFFECT_MODEL) && previous->definition && suits(previous->model, seed)) {
+    build.previous = previous->model;
+    build.effects = tp_table_compare(table, parameters, tp_makeup_parameters(previous));
+  }
+  return make_ready(object, &build, &makeup->model, error);
+}
+
+static void unbind(tp_object *object) {
+  if (!tp_operations(object)->bind) return;
+  if (object->bound && tp_operations(object)->unbind) tp_operations(object)->unbind(object);
+  object->bound = false;
+  if (!object->awaits_binding) object->stage->unbound.items[object->stage->unbound.count++] = object;
+  object->awaits_binding = true;
+}
+
+static void unbind_dependents(tp_object *object) {
+  for (const tp_link *link = object->dependents; link; link = link->next) unbind(link->from);
+}
+
+static void drop_grabs(tp_object *object, uint32_t first_element) {
+  tp_stage *stage = object->stage;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < stage->grabs.count; i++)
+    if (stage->grabs.items[i].object != object || stage->grabs.items[i].element < first_element)
+      stage->grabs.items[kept++] = stage->grabs.items[i];
+  stage->grabs.count = kept;
+}
+
+// Before the object takes on a change.
+static void let_go(tp_object *object, tp_change *change, const tp_model *model) {
+  if (model != object->model) change->effects |= TP_EFFECT_MODEL;
+  change->restart = !change->before || (object->stage->step == 0 && (change->effects & restarting_effects));
+  if (change->restart || (change->effects & unbinding_effects)) unbind_dependents(object);
+  if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) unbind(object);
+}
+
+// Once it has its new parameters and model.
+static void update(tp_object *object, const tp_change *change) {
+  tp_stage *stage = object->stage;
+  object->element_count = object->model ? object->model->element_count : 0;
+  stage->element_count += object->element_count - change->element_count;
+  if (object->element_count < change->element_count) drop_grabs(object, object->element_count);
+  if (tp_operations(object)->update) tp_operations(object)->update(object, change);
+  if (change->effects & TP_EFFECT_MODEL) tp_stage_mark_shaped(object);
+  if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) tp_stage_mark_moved(object);
+  // Keys that only move an object reach viewers through its channels, if it has any.
+  uint32_t shown = TP_EFFECT_LOOK | TP_EFFECT_MODEL | TP_EFFECT_ENABLED;
+  if (!change->keyed || (change->effects & shown) || !object->element_count)
+    object->stamps.defined = stage->stamps.defined = stage->counter;
+}
+
+void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects) {
+  tp_makeup old = {object->definition, object->animation, object->model};
+  const tp_common_parameters *parameters = tp_makeup_parameters(makeup);
+  tp_change change = {.before = old.definition ? object->parameters : NULL,
+                      .model = old.model,
+                      .element_count = object->element_count,
+                      .effects = UINT32_MAX};
+  if (change.before) change.effects = effects | tp_table_compare(object->type->table, parameters, change.before);
+  let_go(object, &change, makeup->model);
+  object->definition = makeup->definition;
+  object->animation = makeup->animation;
+  object->model = makeup->model;
+  object->parameters = parameters;
+  *makeup = (tp_makeup){0};
+  if (object->animation) tp_stage_engage(object);
+  update(object, &change);
+  tp_makeup_release(&old);
+}
+
+void tp_change_leave(tp_object *object) {
+  unbind_dependents(object);
+  unbind(object);
+  drop_grabs(object, 0);
+  if (tp_operations(object)->leave) tp_operations(object)->leave(object);
+  object->stage->element_count -= object->element_count;
+  object->stage->stamps.added = object->stage->counter;
+  object->element_count = 0;
+  object->alarm = 0;
+}
+
+void tp_change_follow_keys(tp_object *object) {
+  tp_stage *stage = object->stage;
+  uint32_t effects = tp_animation_advance(object->animation, tp_stage_time(stage));
+  if (!effects) return;
+  tp_change change = {.before = object->animation->before,
+                      .model = object->model,
+                      .element_count = object->element_count,
+                      .effects = effects,
+                      .keyed = true};
+  tp_model *old = object->model, *model = NULL;
+  uint32_t room = stage->max_elements - stage->element_count + object->element_count;
+  tp_build build = {object->parameters, old, effects, room, (uint64_t)stage->settings.seed};
+  tp_error error = {0};
+  if (effects == TP_EFFECT_POSE || make_ready(object, &build, &model, &error)) {
+    if (effects == TP_EFFECT_POSE) model = tp_model_retain(old);
+    let_go(object, &change, model);
+    object->model = model;
+    update(object, &change);
+    model = old;
+  } else {
+    // Values between keys that make no object are passed over.
+    memcpy(object->animation->parameters, object->animation->before, object->type->table->size);
+    object->animation->turn ^= 1;
+  }
+  tp_model_release(model);
+  tp_error_clear(&error);
+  stage->promised_bodies = 0;
+}
+
+int tp_compare_serials(const void *left, const void *right) {
+  uint64_t a = (*(tp_object *const *)left)->serial, b = (*(tp_object *const *)right)->serial;
+  return (a > b) - (a < b);
+}
+
+void tp_change_bind(tp_stage *stage) {
+  if (!stage->unbound.count) return;
+  qsort((void *)stage->unbound.items, stage->unbound.count, sizeof(tp_object *), tp_compare_serials);
+  for (uint32_t i = 0; i < stage->unbound.count; i++) {
+    tp_object *object = stage->unbound.items[i];
+    object->awaits_binding = false;
+    object->bound = object->definition != NULL;
+    if (object->bound) tp_operations(object)->bind(object);
+  }
+  stage->unbound.count = 0;
+}

@@ -1,0 +1,34 @@
+// Gives an object new parameters, in a part that may fail and a part that may not. Edits and keys both come this way.
+#pragma once
+
+#include "solver/objects/animation.h"
+#include "solver/objects/stage.h"
+
+// All that an object takes on. It holds a reference to each part.
+typedef struct tp_makeup {
+  tp_definition *definition;
+  tp_animation *animation;
+  tp_model *model;
+} tp_makeup;
+
+const tp_common_parameters *tp_makeup_parameters(const tp_makeup *makeup);
+uint32_t tp_makeup_element_count(const tp_makeup *makeup);
+void tp_makeup_release(tp_makeup *makeup);
+
+// With the definition and animation set: finds the model, and makes room in the object. `previous` may offer a model.
+bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, uint64_t seed,
+                       uint32_t max_elements, tp_error *error);
+
+// The object takes the makeup's parts over. `effects` are added to those of the parameters that differ.
+void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects);
+
+// Takes the object out of the simulation. The caller then takes its definition away.
+void tp_change_leave(tp_object *object);
+
+// Brings the object's keyed parameters to the stage's time.
+void tp_change_follow_keys(tp_object *object);
+
+// Binds the objects that changes have left unbound.
+void tp_change_bind(tp_stage *stage);
+
+int tp_compare_serials(const void *left, const void *right); // of pointers to objects

@@ -1,0 +1,138 @@
+#include "solver/objects/direction.h"
+
+#include "solver/objects/animation.h"
+#include "solver/objects/stage.h"
+
+static const tp_parameter transition_rows[] = {
+    TP_ROW(REAL, struct tp_transition, time, .initial = {1}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",
+           .help = "How long the return takes."),
+    TP_ROW(SWITCH, struct tp_transition, physical, .flags = TP_KEYS,
+           .help = "Whether a force brings it back, so that obstacles can hold it up. Otherwise it passes through "
+                   "everything."),
+};
+
+static const tp_parameter follow_rows[] = {
+    TP_ROW(REAL, struct tp_follow, position, TP_RANGE(0, 1e4), .flags = TP_KEYS, .unit = "Hz",
+           .help = "The frequency of the spring to the timeline's position; 0 for none."),
+    TP_ROW(REAL, struct tp_follow, rotation, TP_RANGE(0, 1e4), .flags = TP_KEYS, .unit = "Hz",
+           .help = "The same for its rotation."),
+};
+
+static const tp_parameter sleep_rows[] = {
+    TP_ROW(REAL, struct tp_sleep, linear, .initial = {0.03}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "m/s",
+           .help = "Slower than this counts as rest; 0 keeps it awake."),
+    TP_ROW(REAL, struct tp_sleep, angular, .initial = {0.1}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "rad/s",
+           .help = "The same for its spin."),
+    TP_ROW(REAL, struct tp_sleep, time, .initial = {2}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",
+           .help = "How long it rests before it sleeps."),
+};
+
+static const tp_parameter initial_rows[] = {
+    TP_ROW(LIST, tp_initial_state, position, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e9, 1e9)), .unit = "m",
+           .help = "Where each element starts, in the world."),
+    TP_ROW(LIST, tp_initial_state, rotation, TP_ITEM(ROTATION), .help = "How each is turned."),
+    TP_ROW(LIST, tp_initial_state, velocity, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15)), .unit = "m/s",
+           .help = "The velocity of each when it is triggered. At step 0 it goes before `initial_velocity`, and later "
+                   "after it."),
+    TP_ROW(LIST, tp_initial_state, angular_velocity, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15)), .unit = "rad/s",
+           .help = "The same for its spin."),
+    TP_ROW(LIST, tp_initial_state, status, TP_ITEM(CHOICE, .choices = tp_status_names),
+           .help = "An element that was `out` stays so, one that was `asleep` may sleep at once, and only the "
+                   "velocities of those that were simulated count. `mode` and `trigger` decide the rest."),
+};
+
+static const tp_parameter rows[] = {
+    TP_ROW(CHOICE, tp_direction, mode, TP_CHOICES("dynamic", "animated", "static", "ghost"), .flags = TP_KEYS,
+           .effect = TP_EFFECT_DIRECTION,
+           .help = "`dynamic` waits for its trigger and is then simulated; `animated` follows its timeline and pushes "
+                   "others; `static` stays where it is put; `ghost` follows its timeline and lets things through."),
+    TP_ROW(CHOICE, tp_direction, trigger, TP_CHOICES("immediately", "velocity_peak", "collision", "command"),
+           .effect = TP_EFFECT_DIRECTION, .help = "When the simulation takes a waiting element over."),
+    TP_ROW(REAL, tp_direction, trigger_time, TP_RANGE(0, 1e12), .flags = TP_KEYS, .effect = TP_EFFECT_DIRECTION,
+           .unit = "s", .help = "When the trigger `immediately` fires."),
+    TP_ROW(REAL, tp_direction, trigger_speed, .initial = {0.1}, TP_RANGE(0, 1e9), .flags = TP_KEYS,
+           .effect = TP_EFFECT_MATERIAL, .unit = "m/s",
+           .help = "A hit must close faster than this along its normal to fire the trigger `collision`."),
+    TP_ROW(REAL, tp_direction, initial_velocity, .width = 3, TP_RANGE(-1e6, 1e6), .flags = TP_KEYS | TP_OPTIONAL,
+           .effect = TP_EFFECT_START, .unit = "m/s", .help = "Replaces an element's velocity when it is triggered."),
+    TP_ROW(REAL, tp_direction, initial_angular_velocity, .width = 3, TP_RANGE(-1e6, 1e6),
+           .flags = TP_KEYS | TP_OPTIONAL, .effect = TP_EFFECT_START, .unit = "rad/s",
+           .help = "Replaces an element's spin when it is triggered."),
+    TP_ROW(CHOICE, tp_direction, velocity_space, TP_CHOICES("world", "object"), .effect = TP_EFFECT_START,
+           .help = "Whether the initial velocities are in the world's axes or the element's own."),
+    TP_ROW(GROUP, tp_direction, transition, .table = &(const tp_table)TP_TABLE(struct tp_transition, transition_rows),
+           .effect = TP_EFFECT_DIRECTION,
+           .help = "How a simulated element returns to its timeline when `mode` turns `animated`."),
+    TP_ROW(GROUP, tp_direction, follow, .table = &(const tp_table)TP_TABLE(struct tp_follow, follow_rows),
+           .effect = TP_EFFECT_MATERIAL,
+           .help = "Ties simulated elements to the timeline with critically damped springs."),
+    TP_ROW(GROUP, tp_direction, sleep, .table = &(const tp_table)TP_TABLE(struct tp_sleep, sleep_rows),
+           .effect = TP_EFFECT_MATERIAL,
+           .help = "When a resting element stops dead, together with those that it touches."),
+    TP_ROW(LIST, tp_direction, pinned, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .effect = TP_EFFECT_DIRECTION,
+           .help = "The elements that stay on the timeline whatever the `mode`. One pinned in mid-run keeps its offset "
+                   "from it."),
+    TP_ROW(GROUP, tp_direction, initial_state, .table = &(const tp_table)TP_TABLE(tp_initial_state, initial_rows),
+           .flags = TP_OPTIONAL, .effect = TP_EFFECT_START,
+           .help = "The state that the elements start from, wait at and return to, in place of the authored pose."),
+};
+
+const tp_table tp_direction_table = TP_TABLE(tp_direction, rows);
+
+bool tp_direction_ever(const tp_common_parameters *common, const tp_direction *direction, tp_mode mode) {
+  const tp_track *track = tp_find_track(common, "mode");
+  for (uint32_t key = 0; track && key < track->count; key++)
+    if (((const int *)track->values)[key] == (int)mode) return true;
+  return !track && direction->mode == (int)mode;
+}
+
+bool tp_direction_check(const tp_direction *direction, uint32_t element_count, tp_error *error) {
+  const int64_t *pinned = direction->pinned.items;
+  for (uint32_t i = 0; i < direction->pinned.count; i++)
+    if (pinned[i] >= element_count)
+      return tp_invalid(error, "pinned[%u]: there is no element %lld, as the object has %u", i, (long long)pinned[i],
+                        element_count);
+  for (const tp_parameter *row = initial_rows; row < initial_rows + TP_COUNT(initial_rows); row++) {
+    const tp_list *list = (const tp_list *)((const char *)&direction->initial_state + row->offset);
+    if (list->given && list->count != element_count)
+      return tp_invalid(error,
+                        "initial_state.%s: it has %u values for %u elements (scene.clear_initial_state removes it)",
+                        row->name, list->count, element_count);
+  }
+  return true;
+}
+
+void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error) {
+  if (!object->stage->step || !(effects & (TP_EFFECT_POSE | TP_EFFECT_START))) return;
+  for (uint32_t element = 0; element < object->element_count; element++) {
+    double status;
+    tp_object_read(object, TP_CHANNEL_STATUS, element, 1, &status);
+    if (status != TP_STATUS_SIMULATED && status != TP_STATUS_ASLEEP) continue;
+    tp_warn(error, "its %s leaves simulated elements alone until scene.reset; object.place moves them now",
+            effects & TP_EFFECT_POSE ? "authored pose" : "initial velocity or state");
+    return;
+  }
+}
+
+typedef enum trend { STEADY, RISING, FALLEN } trend;
+
+static trend follow_speed(tp_vec3 *fastest, float *last, tp_vec3 velocity) {
+  const float noise = 1e-6f;
+  float speed = tp_length(velocity), before = *last, highest = tp_length(*fastest);
+  *last = speed;
+  if (speed > highest) *fastest = velocity;
+  if (speed > noise && speed > before * 1.0001f) return RISING;
+  return highest > noise && speed <= highest * 0.995f ? FALLEN : STEADY;
+}
+
+bool tp_peak_passed(tp_peak *peak, tp_vec3 velocity, tp_vec3 spin) {
+  trend linear = follow_speed(&peak->velocity, &peak->last_speed, velocity),
+        angular = follow_speed(&peak->spin, &peak->last_spin, spin);
+  return linear != RISING && angular != RISING && (linear == FALLEN || angular == FALLEN);
+}
+
+tp_vec3 tp_spring_acceleration(float hertz, float seconds, tp_vec3 error, tp_vec3 velocity, tp_vec3 other) {
+  float omega = 2 * (float)TP_PI * hertz, damping = 1 + omega * seconds;
+  tp_vec3 free = tp_add_scaled(velocity, tp_add_scaled(other, error, omega * omega), seconds);
+  return tp_sub(tp_scale(tp_sub(tp_scale(free, 1 / (damping * damping)), velocity), 1 / seconds), other);
+}

@@ -1,0 +1,67 @@
+// The parameters that say who moves an object's elements, and when.
+#pragma once
+
+#include "solver/objects/object.h"
+
+typedef enum tp_mode { TP_MODE_DYNAMIC, TP_MODE_ANIMATED, TP_MODE_STATIC, TP_MODE_GHOST } tp_mode;
+
+typedef enum tp_trigger {
+  TP_TRIGGER_IMMEDIATELY,
+  TP_TRIGGER_VELOCITY_PEAK,
+  TP_TRIGGER_COLLISION,
+  TP_TRIGGER_COMMAND
+} tp_trigger;
+
+typedef enum tp_space { TP_SPACE_WORLD, TP_SPACE_OBJECT } tp_space;
+
+// Each list is not given, or has a value for each element.
+typedef struct tp_initial_state {
+  bool given;
+  tp_list position, velocity, angular_velocity; // of tp_dvec3
+  tp_list rotation;                             // of tp_rotation
+  tp_list status;                               // of int
+} tp_initial_state;
+
+typedef struct tp_direction {
+  int mode, trigger, velocity_space;
+  double trigger_time, trigger_speed;
+  tp_dvec3 initial_velocity, initial_angular_velocity;
+  struct tp_transition {
+    double time;
+    bool physical;
+  } transition;
+  struct tp_follow {
+    double position, rotation;
+  } follow;
+  struct tp_sleep {
+    double linear, angular, time;
+  } sleep;
+  tp_list pinned; // of int64_t
+  tp_initial_state initial_state;
+} tp_direction;
+
+extern const tp_table tp_direction_table;
+
+#define TP_DIRECTION_ROW(type) \
+  { .kind = TP_KIND_GROUP, .offset = offsetof(type, direction), .flags = TP_INLINE, .table = &tp_direction_table }
+
+// Whether the object has that mode now or at any key.
+bool tp_direction_ever(const tp_common_parameters *common, const tp_direction *direction, tp_mode mode);
+
+bool tp_direction_check(const tp_direction *direction, uint32_t element_count, tp_error *error);
+
+// The `advise` of a directed type.
+void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error);
+
+// Watches an element's speeds for the trigger `velocity_peak`. Start it zeroed.
+typedef struct tp_peak {
+  tp_vec3 velocity, spin; // the fastest so far
+  float last_speed, last_spin;
+} tp_peak;
+
+// Takes one step's velocities, and returns whether the peak has passed.
+bool tp_peak_passed(tp_peak *peak, tp_vec3 velocity, tp_vec3 spin);
+
+// The acceleration over one step of a critically damped spring, solved implicitly so that any frequency is stable.
+// `error` leads to the goal, `velocity` is relative to the goal's, and `other` is the acceleration that acts anyway.
+tp_vec3 tp_spring_acceleration(float hertz, float seconds, tp_vec3 error, tp_vec3 velocity, tp_vec3 other);

@@ -1,0 +1,16 @@
+// The value of a keyed parameter at a time.
+#pragma once
+
+#include "solver/core/parameter.h"
+
+// Writes the value into the parameter's field. A list of points goes into `buffer`, which has room for it.
+void tp_track_sample(const tp_track *track, bool loops, double time, void *field, void *buffer);
+
+// Whether the value stays as it is from that time on.
+bool tp_track_has_ended(const tp_track *track, bool loops, double time);
+
+// Calls `visit` with the values on either side of each jump after `from`, up to and at `to`: at the end of a `step`
+// key's stretch, and where a loop starts again.
+typedef void tp_jump_visitor(void *context, const void *before, const void *after);
+void tp_track_visit_jumps(const tp_track *track, bool loops, double from, double to, tp_jump_visitor *visit,
+                          void *context);

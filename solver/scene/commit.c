@@ -1,0 +1,124 @@
+// The two ends of an edit.
+#include "solver/scene/internal.h"
+#include "solver/step/sleep.h"
+
+static void close_edit(tp_edit *edit) {
+  enum { ALWAYS_KEPT = 256 };
+  edit->operations.count = edit->touched.count = 0;
+  if (edit->operations.capacity > ALWAYS_KEPT) TP_RELEASE(edit->operations);
+  edit->scene->stage.promised_bodies = 0;
+  tp_arena_free(&edit->arena);
+}
+
+void tp_edit_abort(tp_edit *edit) {
+  tp_scene *scene = edit->scene;
+  for (uint32_t i = 0; i < edit->operations.count; i++)
+    if (edit->operations.items[i].kind == TP_OPERATION_DEFINE)
+      tp_makeup_release(&edit->operations.items[i].define.makeup);
+  for (uint32_t i = 0; i < edit->touched.count; i++) {
+    tp_object *object = edit->touched.items[i];
+    tp_staged *staged = object->staged;
+    object->staged = NULL;
+    tp_definition_release(staged->authored);
+    free(staged->links);
+    if (!staged->is_new) continue;
+    tp_registry_withdraw(scene, object);
+    tp_object_destroy(object);
+  }
+  while (scene->meshes.count > edit->first_mesh) {
+    tp_named_mesh *mesh = &scene->meshes.items[--scene->meshes.count];
+    tp_index_map_remove(&scene->mesh_names, tp_stage_name_key(mesh->name), scene->meshes.count);
+    free(mesh->name);
+    tp_mesh_release(mesh->mesh);
+  }
+  close_edit(edit);
+}
+
+static void set_settings(tp_stage *stage, const tp_settings *settings) {
+  const tp_dvec3 *was = &stage->settings.gravity;
+  bool wakes = settings->gravity.x != was->x || settings->gravity.y != was->y || settings->gravity.z != was->z ||
+               settings->allow_sleep < stage->settings.allow_sleep || settings->extent < stage->settings.extent;
+  stage->settings = *settings;
+  if (!wakes) return;
+  tp_wake_all(&stage->world);
+  for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
+    if (stage->systems[i] && tp_systems[i]->wake_all) tp_systems[i]->wake_all(stage->systems[i]);
+}
+
+static void remove_object(tp_scene *scene, tp_object *object) {
+  tp_change_leave(object);
+  scene->object_count--;
+  // An object that only this edit has seen still needs a name for its events.
+  if (!object->authored) object->authored = tp_definition_retain(object->definition);
+  tp_makeup_release(&(tp_makeup){object->definition, object->animation, object->model});
+  object->definition = NULL;
+  object->animation = NULL;
+  object->model = NULL;
+  object->parameters = NULL;
+}
+
+static void carry_out(tp_scene *scene, tp_operation *operation) {
+  tp_object *object = operation->object;
+  if (operation->kind == TP_OPERATION_SETTINGS) {
+    set_settings(&scene->stage, &operation->settings);
+  } else if (operation->kind == TP_OPERATION_DEFINE) {
+    if (!object->definition) {
+      scene->object_count++;
+      object->stamps.added = scene->stage.stamps.added = scene->stage.counter;
+    }
+    tp_change_commit(object, &operation->define.makeup, operation->define.effects);
+  } else if (operation->kind == TP_OPERATION_REMOVE) {
+    remove_object(scene, object);
+  } else {
+    // Joints that were added before a command take hold of their bodies as those stand before it.
+    tp_change_bind(&scene->stage);
+    tp_commands_carry_out(scene, operation);
+  }
+}
+
+static void unstage(tp_scene *scene, tp_object *object) {
+  tp_staged *staged = object->staged;
+  object->staged = NULL;
+  if (!object->definition && !staged->authored) {
+    for (tp_link *link = object->dependents; link; link = link->next) link->to = NULL;
+    object->dependents = NULL;
+    tp_registry_withdraw(scene, object);
+    scene->departed.items[scene->departed.count++] = object;
+    return;
+  }
+  tp_definition_release(object->authored);
+  object->authored = staged->authored;
+}
+
+static void drop_removed_from_busy(tp_stage *stage) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < stage->busy.count; i++) {
+    tp_object *object = stage->busy.items[i];
+    object->busy = object->definition != NULL;
+    if (object->busy) stage->busy.items[kept++] = object;
+  }
+  stage->busy.count = kept;
+}
+
+void tp_edit_commit(tp_edit *edit) {
+  tp_scene *scene = edit->scene;
+  bool removes = false;
+  scene->stage.counter++;
+  for (uint32_t i = 0; i < edit->touched.count; i++) {
+    tp_object *object = edit->touched.items[i];
+    if (object->staged->is_new) tp_registry_append(scene, object);
+    if (object->staged->relinks) tp_references_add(object);
+  }
+  for (uint32_t i = 0; i < edit->operations.count; i++) {
+    removes |= edit->operations.items[i].kind == TP_OPERATION_REMOVE;
+    carry_out(scene, &edit->operations.items[i]);
+  }
+  tp_change_bind(&scene->stage);
+  for (uint32_t i = 0; i < edit->touched.count; i++)
+    if (edit->touched.items[i]->staged->relinks) tp_references_drop_old(edit->touched.items[i]);
+  for (uint32_t i = 0; i < edit->touched.count; i++) unstage(scene, edit->touched.items[i]);
+  if (removes) drop_removed_from_busy(&scene->stage);
+  scene->authored_settings = edit->authored_settings;
+  tp_scene_close_events(scene);
+  close_edit(edit);
+}

@@ -1,0 +1,73 @@
+#include "solver/scene/internal.h"
+
+tp_object *tp_registry_create(tp_scene *scene, const tp_object_type *type, const char *name) {
+  tp_stage *stage = &scene->stage;
+  size_t count = (size_t)stage->slots.count + 1;
+  bool room = TP_RESERVE(stage->slots, count) && TP_RESERVE(stage->busy, count) && TP_RESERVE(stage->unbound, count) &&
+              TP_RESERVE(scene->departed, count) && tp_index_map_reserve(&stage->names, count);
+  tp_object *object = room ? calloc(1, type->operations->size) : NULL;
+  if (!object) return NULL;
+  object->type = type;
+  object->stage = stage;
+  object->slot = stage->slots.count++;
+  object->name_key = tp_stage_name_key(name);
+  stage->slots.items[object->slot] = object;
+  tp_index_map_add(&stage->names, object->name_key, object->slot);
+  return object;
+}
+
+void tp_registry_append(tp_scene *scene, tp_object *object) {
+  object->serial = ++scene->last_serial;
+  object->previous = scene->last;
+  *(scene->last ? &scene->last->next : &scene->first) = object;
+  scene->last = object;
+}
+
+void tp_registry_withdraw(tp_scene *scene, tp_object *object) {
+  tp_stage *stage = &scene->stage;
+  tp_object *moved = stage->slots.items[--stage->slots.count];
+  tp_index_map_remove(&stage->names, object->name_key, object->slot);
+  if (moved != object) {
+    tp_index_map_remove(&stage->names, moved->name_key, moved->slot);
+    moved->slot = object->slot;
+    stage->slots.items[moved->slot] = moved;
+    tp_index_map_add(&stage->names, moved->name_key, moved->slot);
+  }
+  if (!object->serial) return;
+  *(object->previous ? &object->previous->next : &scene->first) = object->next;
+  *(object->next ? &object->next->previous : &scene->last) = object->previous;
+}
+
+void tp_object_destroy(tp_object *object) {
+  if (tp_operations(object)->release) tp_operations(object)->release(object);
+  tp_makeup_release(&(tp_makeup){object->definition, object->animation, object->model});
+  tp_definition_release(object->authored);
+  free(object->links);
+  free(object);
+}
+
+void tp_scene_open_events(tp_scene *scene) {
+  while (scene->departed.count) tp_object_destroy(scene->departed.items[--scene->departed.count]);
+  scene->stage.world.events.count = 0;
+  scene->stage.world.out_of_memory = false;
+}
+
+#define COMPARE(a, b) \
+  if ((a) != (b)) return (a) < (b) ? -1 : 1
+
+static int compare_events(const void *left, const void *right) {
+  const tp_event *a = left, *b = right;
+  COMPARE(a->type, b->type);
+  COMPARE(a->object->serial, b->object->serial);
+  COMPARE(a->element, b->element);
+  COMPARE(a->other ? a->other->serial : 0, b->other ? b->other->serial : 0);
+  COMPARE(a->other_element, b->other_element);
+  COMPARE(a->speed, b->speed);
+  return 0;
+}
+
+void tp_scene_close_events(tp_scene *scene) {
+  tp_world *world = &scene->stage.world;
+  if (world->events.count > 1) qsort(world->events.items, world->events.count, sizeof(tp_event), compare_events);
+  for (uint32_t i = 0; i < world->events.count; i++) tp_stage_mark_moved(world->events.items[i].object);
+}

@@ -1,0 +1,162 @@
+#include "solver/scene/internal.h"
+
+#define XXH_STATIC_LINKING_ONLY
+#include <string.h>
+#include <xxhash.h>
+
+tp_scene *tp_scene_create(const tp_scene_options *options) {
+  tp_scene *scene = aligned_alloc(alignof(tp_scene), sizeof *scene);
+  if (!scene) return NULL;
+  memset(scene, 0, sizeof *scene);
+  scene->simd = options->simd;
+  scene->stage.max_elements = options->max_elements;
+  tp_table_default(&tp_settings_table, &scene->stage.settings);
+  scene->authored_settings = scene->stage.settings;
+  return scene;
+}
+
+static bool add_document(tp_edit *edit, const tp_scene *scene, tp_error *error) {
+  if (!tp_edit_set_settings(edit, &scene->authored_settings, &scene->authored_settings, error)) return false;
+  for (uint32_t i = 0; i < scene->meshes.count; i++)
+    if (scene->meshes.items[i].authored && !tp_edit_put_mesh(edit, &scene->meshes.items[i], error)) return false;
+  for (const tp_object *object = scene->first; object; object = object->next)
+    if (object->authored && !tp_edit_add(edit, object->authored, error)) return false;
+  return tp_edit_finish(edit, error);
+}
+
+tp_scene *tp_scene_restart(const tp_scene *scene, tp_error *error) {
+  tp_scene *fresh = tp_scene_create(&(tp_scene_options){scene->simd, scene->stage.max_elements});
+  if (!fresh) {
+    (void)tp_out_of_memory(error);
+    return NULL;
+  }
+  tp_edit *edit = tp_edit_begin(fresh, true);
+  if (add_document(edit, scene, error)) {
+    tp_edit_commit(edit);
+    return fresh;
+  }
+  tp_edit_abort(edit);
+  tp_scene_destroy(fresh);
+  return NULL;
+}
+
+void tp_scene_destroy(tp_scene *scene) {
+  if (!scene) return;
+  tp_stage *stage = &scene->stage;
+  tp_scene_open_events(scene);
+  for (uint32_t i = 0; i < stage->slots.count; i++) tp_object_destroy(stage->slots.items[i]);
+  for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++) {
+    if (stage->systems[i] && tp_systems[i]->release) tp_systems[i]->release(stage->systems[i]);
+    free(stage->systems[i]);
+  }
+  for (uint32_t i = 0; i < scene->meshes.count; i++) {
+    free(scene->meshes.items[i].name);
+    tp_mesh_release(scene->meshes.items[i].mesh);
+  }
+  tp_world_free(&stage->world);
+  tp_stepper_free(&scene->stepper);
+  tp_index_map_free(&stage->names);
+  tp_index_map_free(&scene->mesh_names);
+  TP_RELEASE(stage->slots);
+  TP_RELEASE(stage->busy);
+  TP_RELEASE(stage->unbound);
+  TP_RELEASE(stage->grabs);
+  TP_RELEASE(scene->meshes);
+  TP_RELEASE(scene->departed);
+  TP_RELEASE(scene->edit.operations);
+  TP_RELEASE(scene->edit.touched);
+  free(scene);
+}
+
+uint64_t tp_scene_step_number(const tp_scene *scene) { return scene->stage.step; }
+double tp_scene_time(const tp_scene *scene) { return tp_stage_time(&scene->stage); }
+const tp_settings *tp_scene_settings(const tp_scene *scene) { return &scene->stage.settings; }
+const tp_settings *tp_scene_authored_settings(const tp_scene *scene) { return &scene->authored_settings; }
+tp_stamps tp_scene_stamps(const tp_scene *scene) { return scene->stage.stamps; }
+const tp_object *tp_scene_find(const tp_scene *scene, const char *name) { return tp_stage_find(&scene->stage, name); }
+uint32_t tp_scene_object_count(const tp_scene *scene) { return scene->object_count; }
+uint32_t tp_scene_element_count(const tp_scene *scene) { return scene->stage.element_count; }
+
+const tp_object *tp_scene_next(const tp_scene *scene, const tp_object *object) {
+  object = object ? object->next : scene->first;
+  while (object && !object->definition) object = object->next;
+  return object;
+}
+
+const tp_object *tp_scene_next_authored(const tp_scene *scene, const tp_object *object) {
+  object = object ? object->next : scene->first;
+  while (object && !object->authored) object = object->next;
+  return object;
+}
+
+const tp_named_mesh *tp_scene_meshes(const tp_scene *scene, uint32_t *count) {
+  *count = scene->meshes.count;
+  return scene->meshes.items;
+}
+
+const tp_event *tp_scene_events(const tp_scene *scene, uint32_t *count) {
+  *count = scene->stage.world.events.count;
+  return scene->stage.world.events.items;
+}
+
+const tp_grab *tp_scene_grabs(const tp_scene *scene, uint32_t *count) {
+  *count = scene->stage.grabs.count;
+  return scene->stage.grabs.items;
+}
+
+bool tp_scene_is_asleep(const tp_scene *scene) {
+  if (tp_scene_stats(scene).awake) return false;
+  for (uint32_t i = 0; i < scene->stage.busy.count; i++)
+    if (scene->stage.busy.items[i]->element_count && scene->stage.busy.items[i]->stamps.moved == scene->stage.counter)
+      return false;
+  return true;
+}
+
+static void hash_channel(XXH3_state_t *state, const tp_object *object, tp_channel channel) {
+  enum { AT_ONCE = 128 };
+  double values[AT_ONCE * 4];
+  for (uint32_t first = 0; first < object->element_count; first += AT_ONCE) {
+    uint32_t count = object->element_count - first < AT_ONCE ? object->element_count - first : AT_ONCE;
+    size_t numbers = (size_t)count * tp_channel_width(channel);
+    tp_object_read(object, channel, first, count, values);
+    // The sign of a zero depends on which contacts share a batch, and on nothing that matters.
+    for (size_t i = 0; i < numbers; i++) values[i] += 0.0;
+    XXH3_128bits_update(state, values, numbers * sizeof *values);
+  }
+}
+
+void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]) {
+  XXH3_state_t state;
+  XXH3_INITSTATE(&state);
+  XXH3_128bits_reset(&state);
+  XXH3_128bits_update(&state, &scene->stage.step, sizeof scene->stage.step);
+  for (const tp_object *object = tp_scene_next(scene, NULL); object; object = tp_scene_next(scene, object))
+    for (tp_channel channel = 0; object->parameters->enabled && channel < TP_CHANNEL_COUNT; channel++)
+      if (channel != TP_CHANNEL_ENERGY && tp_object_has_channel(object, channel)) hash_channel(&state, object, channel);
+  XXH128_canonical_t canonical;
+  XXH128_canonicalFromHash(&canonical, XXH3_128bits_digest(&state));
+  memcpy(digest, canonical.digest, sizeof canonical.digest);
+}
+
+tp_stats tp_scene_stats(const tp_scene *scene) {
+  tp_stats stats = scene->stats;
+  stats.awake = scene->stage.world.awake.count;
+  stats.contacts = scene->stage.world.active_contacts.count;
+  for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
+    if (scene->stage.systems[i] && tp_systems[i]->awake) stats.awake += tp_systems[i]->awake(scene->stage.systems[i]);
+  return stats;
+}
+
+size_t tp_scene_bytes(const tp_scene *scene) {
+  const tp_stage *stage = &scene->stage;
+  size_t bytes = sizeof *scene + tp_world_bytes(&stage->world) + tp_stepper_bytes(&scene->stepper);
+  for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
+    if (stage->systems[i] && tp_systems[i]->bytes) bytes += tp_systems[i]->bytes(stage->systems[i]);
+  for (uint32_t i = 0; i < scene->meshes.count; i++) bytes += tp_mesh_bytes(scene->meshes.items[i].mesh);
+  for (const tp_object *object = scene->first; object; object = object->next) {
+    bytes += tp_operations(object)->size + (tp_operations(object)->bytes ? tp_operations(object)->bytes(object) : 0);
+    bytes += tp_definition_bytes(object->definition ? object->definition : object->authored);
+    if (object->animation) bytes += object->animation->arena.bytes;
+  }
+  return bytes;
+}
