@@ -10,6 +10,6 @@ target_compile_definitions(topple_server PUBLIC _GNU_SOURCE TP_VERSION="${PROJEC
 target_link_libraries(topple_server PUBLIC topple_solver topple_protocol PkgConfig::LIBUV
                       PRIVATE PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH)
 
-add_executable(toppled EXCLUDE_FROM_ALL main.c)
+add_executable(toppled main.c)
 target_link_libraries(toppled PRIVATE topple_server topple_assets)
 install(TARGETS toppled)

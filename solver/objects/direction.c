@@ -27,20 +27,6 @@ static const tp_parameter sleep_rows[] = {
            .help = "How long it rests before it sleeps."),
 };
 
-static const tp_parameter initial_rows[] = {
-    TP_ROW(LIST, tp_initial_state, position, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e9, 1e9)), .unit = "m",
-           .help = "Where each element starts, in the world."),
-    TP_ROW(LIST, tp_initial_state, rotation, TP_ITEM(ROTATION), .help = "How each is turned."),
-    TP_ROW(LIST, tp_initial_state, velocity, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15)), .unit = "m/s",
-           .help = "The velocity of each when it is triggered. At step 0 it goes before `initial_velocity`, and later "
-                   "after it."),
-    TP_ROW(LIST, tp_initial_state, angular_velocity, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15)), .unit = "rad/s",
-           .help = "The same for its spin."),
-    TP_ROW(LIST, tp_initial_state, status, TP_ITEM(CHOICE, .choices = tp_status_names),
-           .help = "An element that was `out` stays so, one that was `asleep` may sleep at once, and only the "
-                   "velocities of those that were simulated count. `mode` and `trigger` decide the rest."),
-};
-
 static const tp_parameter rows[] = {
     TP_ROW(CHOICE, tp_direction, mode, TP_CHOICES("dynamic", "animated", "static", "ghost"), .flags = TP_KEYS,
            .effect = TP_EFFECT_DIRECTION,
@@ -72,8 +58,8 @@ static const tp_parameter rows[] = {
     TP_ROW(LIST, tp_direction, pinned, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .effect = TP_EFFECT_DIRECTION,
            .help = "The elements that stay on the timeline whatever the `mode`. One pinned in mid-run keeps its offset "
                    "from it."),
-    TP_ROW(GROUP, tp_direction, initial_state, .table = &(const tp_table)TP_TABLE(tp_initial_state, initial_rows),
-           .flags = TP_OPTIONAL, .effect = TP_EFFECT_START,
+    TP_ROW(GROUP, tp_direction, initial_state, .table = &tp_state_table, .flags = TP_OPTIONAL,
+           .effect = TP_EFFECT_START,
            .help = "The state that the elements start from, wait at and return to, in place of the authored pose."),
 };
 
@@ -92,14 +78,9 @@ bool tp_direction_check(const tp_direction *direction, uint32_t element_count, t
     if (pinned[i] >= element_count)
       return tp_invalid(error, "pinned[%u]: there is no element %lld, as the object has %u", i, (long long)pinned[i],
                         element_count);
-  for (const tp_parameter *row = initial_rows; row < initial_rows + TP_COUNT(initial_rows); row++) {
-    const tp_list *list = (const tp_list *)((const char *)&direction->initial_state + row->offset);
-    if (list->given && list->count != element_count)
-      return tp_invalid(error,
-                        "initial_state.%s: it has %u values for %u elements (scene.clear_initial_state removes it)",
-                        row->name, list->count, element_count);
-  }
-  return true;
+  if (tp_state_check(&direction->initial_state, element_count, error)) return true;
+  tp_error_locate(error, error->warning_count, "initial_state (which scene.clear_initial_state removes)");
+  return false;
 }
 
 void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error) {

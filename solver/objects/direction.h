@@ -14,14 +14,6 @@ typedef enum tp_trigger {
 
 typedef enum tp_space { TP_SPACE_WORLD, TP_SPACE_OBJECT } tp_space;
 
-// Each list is not given, or has a value for each element.
-typedef struct tp_initial_state {
-  bool given;
-  tp_list position, velocity, angular_velocity; // of tp_dvec3
-  tp_list rotation;                             // of tp_rotation
-  tp_list status;                               // of int
-} tp_initial_state;
-
 typedef struct tp_direction {
   int mode, trigger, velocity_space;
   double trigger_time, trigger_speed;
@@ -37,7 +29,7 @@ typedef struct tp_direction {
     double linear, angular, time;
   } sleep;
   tp_list pinned; // of int64_t
-  tp_initial_state initial_state;
+  tp_state initial_state;
 } tp_direction;
 
 extern const tp_table tp_direction_table;

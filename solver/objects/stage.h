@@ -31,7 +31,8 @@ typedef struct tp_stage {
   tp_world world;
   tp_settings settings;
   uint64_t step;
-  uint64_t counter; // the stamp of the change under way
+  uint64_t model_seed; // the seed as it was at step 0, since models do not change with it later
+  uint64_t counter;    // the stamp of the change under way
   tp_stamps stamps;
   uint32_t max_elements, element_count;
   size_t promised_bodies; // to the open edit

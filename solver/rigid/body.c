@@ -111,9 +111,13 @@ static float combine(tp_combine rule, float a, float b) {
   return a == b ? a : sqrtf(a * b);
 }
 
+static tp_combine prevailing(tp_combine a, tp_combine b) {
+  return a == TP_COMBINE_DEFAULT || (b != TP_COMBINE_DEFAULT && b < a) ? b : a;
+}
+
 tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b) {
-  tp_combine friction = a->friction_combine > b->friction_combine ? a->friction_combine : b->friction_combine;
-  tp_combine bounce = a->bounce_combine > b->bounce_combine ? a->bounce_combine : b->bounce_combine;
+  tp_combine friction = prevailing(a->friction_combine, b->friction_combine);
+  tp_combine bounce = prevailing(a->bounce_combine, b->bounce_combine);
   return (tp_material){combine(friction, a->friction, b->friction),
                        combine(friction, a->static_friction, b->static_friction),
                        combine(bounce == TP_COMBINE_DEFAULT ? TP_COMBINE_MAX : bounce, a->bounce, b->bounce)};

@@ -11,20 +11,20 @@ typedef struct tp_solid {
   tp_quat axes;     // the principal axes
   tp_vec3 gyration; // the principal moments for each kilogram, smallest first
   double volume;
-  double weight; // the mass, over the object's density
-  float margin;  // how near another body counts as touching
+  double weight;         // the mass, over the object's density
+  float margin;          // how near another body counts as touching
   uint32_t owning_parts; // the first so many parts own their surfaces, which the rest share
-  bool concave;  // a surface or a plane
-  bool endless;  // a plane
+  bool concave;          // a surface or a plane
+  bool endless;          // a plane
 } tp_solid;
 
-// Of two bodies' rules the later one here counts.
+// Of two bodies' rules the earlier one here counts, as in glTF.
 typedef enum tp_combine {
   TP_COMBINE_DEFAULT = -1,
   TP_COMBINE_AVERAGE,
   TP_COMBINE_MIN,
-  TP_COMBINE_MULTIPLY,
-  TP_COMBINE_MAX
+  TP_COMBINE_MAX,
+  TP_COMBINE_MULTIPLY
 } tp_combine;
 
 typedef struct tp_traits {

@@ -7,7 +7,7 @@
 #include <stdalign.h>
 
 typedef struct tp_pair {
-  uint32_t bodies[2];            // the smaller first; a surface or plane last
+  uint32_t bodies[2];            // the smaller first; a surface or plane last; TP_NONE if the pair is free
   uint32_t next[2], previous[2]; // in each body's list
   uint32_t slot;                 // in the world's active pairs, or TP_NONE
   uint32_t first_contact;

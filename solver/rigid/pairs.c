@@ -96,7 +96,7 @@ void tp_pair_remove(tp_world *world, uint32_t id) {
   tp_pair_set_touching(world, id, false, 0, (tp_dvec3){0});
   tp_contacts_clear(world, id);
   deactivate(world, id);
-  const tp_pair *pair = &world->pairs.items[id];
+  tp_pair *pair = &world->pairs.items[id];
   for (int side = 0; side < 2; side++) {
     uint32_t body = pair->bodies[side], next = pair->next[side], previous = pair->previous[side];
     tp_pair *pairs = world->pairs.items;
@@ -107,6 +107,7 @@ void tp_pair_remove(tp_world *world, uint32_t id) {
       tp_world_body(world, body)->first_pair = next;
   }
   tp_index_map_remove(&world->pair_index, key_of(pair->bodies[0], pair->bodies[1]), id);
+  pair->bodies[0] = TP_NONE;
   world->free_pairs.items[world->free_pairs.count++] = id;
 }
 

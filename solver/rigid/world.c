@@ -5,8 +5,9 @@
 
 #define EACH_ARRAY(DO) \
   DO(bodies) \
-  DO(free_bodies) DO(awake) DO(slots) DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) \
-      DO(contacts) DO(free_contacts) DO(active_contacts) DO(active_buckets) DO(strikes) DO(events)
+  DO(free_bodies) \
+  DO(awake) DO(slots) DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) \
+      DO(free_contacts) DO(active_contacts) DO(active_buckets) DO(strikes) DO(events)
 
 void tp_world_free(tp_world *world) {
 #define RELEASE(name) TP_RELEASE(world->name);
@@ -77,6 +78,12 @@ static void leave_awake(tp_world *world, uint32_t id) {
   world->slots.items[moved] = slot;
   world->slots.items[id] = 0;
   world->stirred.items[id] = false;
+  tp_world_misplace(world, id);
+}
+
+void tp_world_set_awake(tp_world *world, uint32_t id, bool awake) {
+  leave_awake(world, id);
+  if (awake) join_awake(world, id);
   tp_world_misplace(world, id);
 }
 

@@ -71,6 +71,9 @@ void tp_world_wake(tp_world *world, uint32_t id);
 // Stops a body dead. Dynamic bodies that touch must all be stopped together.
 void tp_world_stop(tp_world *world, uint32_t id);
 
+// For loading: touches nothing but the list of awake bodies.
+void tp_world_set_awake(tp_world *world, uint32_t id, bool awake);
+
 // Notes that the body's entry in the broad phase is out of date.
 void tp_world_misplace(tp_world *world, uint32_t id);
 

@@ -39,6 +39,7 @@ static void set_settings(tp_stage *stage, const tp_settings *settings) {
   bool wakes = settings->gravity.x != was->x || settings->gravity.y != was->y || settings->gravity.z != was->z ||
                settings->allow_sleep < stage->settings.allow_sleep || settings->extent < stage->settings.extent;
   stage->settings = *settings;
+  if (!stage->step) stage->model_seed = (uint64_t)settings->seed;
   if (!wakes) return;
   tp_wake_all(&stage->world);
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)

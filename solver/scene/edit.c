@@ -76,6 +76,10 @@ tp_mesh *tp_edit_mesh(const tp_edit *edit, const char *name) {
 const tp_settings *tp_edit_settings(const tp_edit *edit) { return &edit->settings; }
 const tp_settings *tp_edit_authored_settings(const tp_edit *edit) { return &edit->authored_settings; }
 
+static uint64_t model_seed(const tp_edit *edit) {
+  return edit->scene->stage.step ? edit->scene->stage.model_seed : (uint64_t)edit->settings.seed;
+}
+
 static uint32_t room_for(const tp_edit *edit, const tp_makeup *replaced) {
   return edit->scene->stage.max_elements - edit->element_count + tp_makeup_element_count(replaced);
 }
@@ -83,17 +87,17 @@ static uint32_t room_for(const tp_edit *edit, const tp_makeup *replaced) {
 tp_build_options tp_edit_build_options(const tp_edit *edit, const char *name) {
   const tp_object *object = name ? tp_edit_find(edit, name, false) : NULL;
   tp_makeup makeup = object ? tp_staged_makeup(object) : (tp_makeup){0};
-  return (tp_build_options){makeup.definition, room_for(edit, &makeup), (uint64_t)edit->settings.seed};
+  return (tp_build_options){makeup.definition, room_for(edit, &makeup), model_seed(edit)};
 }
 
 bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition, tp_animation *animation,
                     uint32_t effects, tp_error *error) {
   tp_makeup makeup = {tp_definition_retain(definition), animation, NULL};
   tp_staged *staged = tp_edit_stage(edit, object);
-  bool ready = (staged || tp_out_of_memory(error)) &&
-               tp_change_prepare(object, &makeup, &staged->makeup, (uint64_t)edit->settings.seed,
-                                 room_for(edit, &staged->makeup), error) &&
-               tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {makeup, effects}}, error);
+  bool ready =
+      (staged || tp_out_of_memory(error)) &&
+      tp_change_prepare(object, &makeup, &staged->makeup, model_seed(edit), room_for(edit, &staged->makeup), error) &&
+      tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {makeup, effects}}, error);
   if (!ready) {
     tp_makeup_release(&makeup);
     return false;

@@ -7,7 +7,7 @@ static const double home_distance = 0.01, home_angle = 0.02;
 
 // The element's own place, when the timeline is at that pose.
 static tp_pose home(const tp_troupe *troupe, uint32_t element, tp_pose timeline) {
-  const tp_initial_state *initial = &troupe->direction->initial_state;
+  const tp_state *initial = &troupe->direction->initial_state;
   if (!initial->position.given && !initial->rotation.given) return tp_pose_mul(timeline, troupe->offsets[element]);
   tp_pose origin = tp_timeline_pose(&troupe->object, 0), pose = tp_pose_mul(origin, troupe->offsets[element]);
   if (initial->position.given) pose.position = ((const tp_dvec3 *)initial->position.items)[element];

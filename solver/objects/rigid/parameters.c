@@ -3,7 +3,7 @@
 #define MATERIAL(field, flags_, ...) \
   TP_ROW(REAL, tp_body_parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_MATERIAL, __VA_ARGS__)
 #define AXES TP_CHOICES("x", "y", "z")
-#define COMBINE TP_CHOICES("average", "min", "multiply", "max"), .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL
+#define COMBINE TP_CHOICES("average", "min", "max", "multiply"), .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL
 
 static const tp_parameter lock_rows[] = {
     TP_ROW(CHOICES, struct tp_lock, position, AXES, .help = "The world axes along which it cannot move."),
@@ -28,7 +28,7 @@ static const tp_parameter body_rows[] = {
     TP_ROW(CHOICE, tp_body_parameters, force_space, TP_CHOICES("world", "object"), .effect = TP_EFFECT_MATERIAL,
            .help = "Whether `force` and `torque` are in the world's axes or turn with the element."),
     TP_ROW(CHOICE, tp_body_parameters, friction_combine, COMBINE,
-           .help = "How a pair's frictions make one, if not by their geometric mean. Of two rules the later in this "
+           .help = "How a pair's frictions make one, if not by their geometric mean. Of two rules the earlier in this "
                    "list counts."),
     TP_ROW(CHOICE, tp_body_parameters, bounce_combine, COMBINE,
            .help = "How a pair's bounces make one, if not by the larger."),

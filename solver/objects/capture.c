@@ -1,0 +1,54 @@
+#include "solver/objects/object.h"
+
+#define VECTORS TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15))
+
+enum { CHANNEL_ROWS = 5 };
+
+static const tp_parameter rows[] = {
+    TP_ROW(LIST, tp_state, position, VECTORS, .unit = "m", .help = "Where each element starts, in the world."),
+    TP_ROW(LIST, tp_state, rotation, TP_ITEM(ROTATION), .help = "How each is turned."),
+    TP_ROW(LIST, tp_state, velocity, VECTORS, .unit = "m/s",
+           .help = "The velocity of each when it is triggered. At step 0 it goes before `initial_velocity`, and later "
+                   "after it."),
+    TP_ROW(LIST, tp_state, angular_velocity, VECTORS, .unit = "rad/s", .help = "The same for its spin."),
+    TP_ROW(LIST, tp_state, status, TP_ITEM(CHOICE, .choices = tp_status_names),
+           .help = "An element that was `out` stays so, one that was `asleep` may sleep at once, and only the "
+                   "velocities of those that were simulated count. `mode` and `trigger` decide the rest."),
+    TP_ROW(LIST, tp_state, plastic, TP_ITEM(REAL),
+           .help = "The rest values that have changed for good, in the order of the object's type."),
+    TP_ROW(LIST, tp_state, broken, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)),
+           .help = "The indices of the bonds or springs that have broken."),
+};
+
+const tp_table tp_state_table = TP_TABLE(tp_state, rows);
+
+bool tp_state_check(const tp_state *state, uint32_t element_count, tp_error *error) {
+  for (const tp_parameter *row = rows; row < rows + CHANNEL_ROWS; row++) {
+    const tp_list *list = (const tp_list *)((const char *)state + row->offset);
+    if (list->given && list->count != element_count)
+      return tp_invalid(error, "%s has %u values for %u elements", row->name, list->count, element_count);
+  }
+  return true;
+}
+
+// The first rows are the first channels, in order.
+static bool capture_channel(const tp_object *object, tp_channel channel, tp_arena *arena, tp_list *list) {
+  size_t size = tp_parameter_size(rows[channel].item);
+  char *items = tp_arena_allocate(arena, object->element_count, size);
+  for (uint32_t i = 0; items && i < object->element_count; i++) {
+    double status;
+    tp_object_read(object, channel, i, 1, channel == TP_CHANNEL_STATUS ? &status : (double *)(items + i * size));
+    if (channel == TP_CHANNEL_STATUS) ((int *)items)[i] = (int)status;
+  }
+  *list = (tp_list){items, object->element_count, true};
+  return items;
+}
+
+bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
+  *state = (tp_state){.given = true};
+  for (int channel = 0; channel < CHANNEL_ROWS; channel++)
+    if (tp_object_has_channel(object, channel) &&
+        !capture_channel(object, channel, arena, (tp_list *)((char *)state + rows[channel].offset)))
+      return false;
+  return !tp_operations(object)->capture || tp_operations(object)->capture(object, arena, state);
+}
