@@ -15,3 +15,5 @@ foreach(part solver protocol server)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endforeach()
 endforeach()
+
+add_subdirectory(clients)

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
 
 # For each part: the other parts that it may use, and its own folders in order.
-PARTS = {
+PARTS: dict[str, tuple[list[str], list[str]]] = {
     "solver": ([], ["core", "geometry", "collision", "rigid", "points", "forces", "step", "objects", "scene"]),
     "protocol": ([], []),
     "server": (["solver", "protocol"], ["formats", "store", "edits", "playback", "streams", "host", "methods", "net"]),

@@ -1,0 +1,143 @@
+// Uses libtopple as a program would, against the daemon at $TOPPLE_SERVER.
+#include "clients/c/topple.h"
+#include "tests/support/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static topple_error error;
+
+static void must(topple_value *result) {
+  if (!result) fail_msg("%s: %s", error.code, error.message);
+  topple_value_free(result);
+}
+
+static topple_value *call(topple_client *client, const char *method, topple_arguments *arguments) {
+  topple_value *result = topple_call(client, method, arguments, &error);
+  topple_arguments_free(arguments);
+  return result;
+}
+
+static int connect_and_create(void **state) {
+  topple_options options = {.token = getenv("TOPPLE_TOKEN"), .ca_file = getenv("CA_FILE")};
+  *state = topple_connect(NULL, &options, &error);
+  if (!*state) fail_msg("%s: %s", error.code, error.message);
+  topple_arguments *arguments = topple_arguments_new("c");
+  topple_put_boolean(arguments, "replace", true);
+  topple_begin_map(arguments, "document");
+  topple_begin_list(arguments, "objects");
+  topple_begin_map(arguments, NULL);
+  topple_put_text(arguments, "name", "balls");
+  topple_put_reals(arguments, "position", (double[]){0, 10, 0}, 3);
+  topple_put_json(arguments, "shape", "{\"type\": \"sphere\", \"radius\": 0.5}");
+  topple_put_json(arguments, "clones", "{\"type\": \"grid\", \"count\": [3, 1, 1], \"spacing\": [2, 2, 2]}");
+  for (int i = 0; i < 3; i++) topple_end(arguments);
+  must(call(*state, "scene.create", arguments));
+  return 0;
+}
+
+static int disconnect(void **state) {
+  topple_disconnect(*state);
+  return 0;
+}
+
+static void assert_fallen_for_a_second(const topple_state *state) {
+  const topple_object *balls = topple_state_find(state, "balls");
+  assert_non_null(balls);
+  assert_int_equal(state->step, 60);
+  assert_int_equal(balls->count, 3);
+  assert_true(fabs(balls->position[6] - 2) < 1e-3 && fabs(balls->position[7] - 5.095) < 0.05);
+  assert_true(fabs(fabs(balls->rotation[11]) - 1) < 1e-3);
+  assert_int_equal(balls->status[2], TOPPLE_SIMULATED);
+  assert_null(balls->energy);
+}
+
+static void states_read_alike_in_both_encodings(void **state) {
+  must(topple_call_json(*state, "scene.step", "{\"scene\": \"c\", \"count\": 60}", &error));
+  for (int packed = 0; packed < 2; packed++) {
+    topple_arguments *arguments = topple_arguments_new("c");
+    topple_put_text(arguments, "encoding", packed ? "packed" : "plain");
+    topple_value *result = call(*state, "scene.state", arguments);
+    topple_state *read = topple_state_read(result, &error);
+    topple_value_free(result);
+    assert_fallen_for_a_second(read);
+    topple_state_free(read);
+  }
+}
+
+static void pipelined_results_come_in_any_order(void **state) {
+  topple_arguments *arguments = topple_arguments_new("c");
+  uint32_t calls[50];
+  for (int i = 0; i < 50; i++) calls[i] = topple_send(*state, "scene.step", arguments, &error);
+  topple_arguments_free(arguments);
+  for (int i = 0; i < 50; i++) {
+    int chosen = i * 7 % 50;
+    topple_value *result = topple_receive(*state, calls[chosen], &error);
+    assert_int_equal(topple_integer(topple_get(result, "step")), chosen + 1);
+    topple_value_free(result);
+  }
+}
+
+static void errors_carry_the_code_and_leave_the_client_usable(void **state) {
+  assert_null(topple_call_json(*state, "object.get", "{\"scene\": \"c\", \"object\": \"bals\"}", &error));
+  assert_string_equal(error.code, "not_found");
+  assert_non_null(strstr(error.message, "bals"));
+
+  topple_arguments *arguments = topple_arguments_new("c");
+  topple_begin_map(arguments, "settings");
+  assert_null(call(*state, "scene.set", arguments));
+  assert_non_null(strstr(error.message, "topple_end"));
+
+  assert_null(topple_call_json(*state, "scene.step", "{\"scene\": ", &error));
+  assert_string_equal(error.code, "invalid_argument");
+  must(topple_call_json(*state, "scene.list", NULL, &error));
+}
+
+static void count_changes(void *count, const char *method, const topple_value *message) {
+  if (strcmp(method, "stream.change") == 0) *(size_t *)count += topple_count(topple_get(message, "added"));
+}
+
+static void follow(topple_client *client, const char *encoding) {
+  size_t added = 0;
+  topple_listen(client, count_changes, &added);
+  topple_arguments *arguments = topple_arguments_new("c");
+  topple_put_text(arguments, "encoding", encoding);
+  topple_put_integer(arguments, "window", 2);
+  topple_put_json(arguments, "channels", "[\"position\", \"rotation\", \"status\"]");
+  topple_stream *stream = topple_stream_open(client, arguments, &error);
+  topple_arguments_free(arguments);
+  assert_int_equal(topple_stream_next(stream, &error)->step, 0);
+
+  must(topple_call_json(client, "object.add",
+                        "{\"scene\": \"c\", \"objects\": [{\"shape\": {\"type\": \"box\"}, \"position\": [0, 0, 9]}]}",
+                        &error));
+  const topple_state *frame = NULL;
+  for (int step = 1; step <= 60; step++) {
+    must(topple_call_json(client, "scene.step", "{\"scene\": \"c\"}", &error));
+    do assert_non_null(frame = topple_stream_next(stream, &error));
+    while (frame->step < step);
+  }
+  assert_fallen_for_a_second(frame);
+  assert_int_equal(frame->object_count, 2);
+  assert_int_equal(added, 1);
+
+  must(topple_call_json(client, "scene.delete", "{\"scene\": \"c\"}", &error));
+  while (topple_stream_next(stream, &error)) continue;
+  assert_string_equal(error.code, "cancelled");
+  topple_stream_close(stream);
+}
+
+static void a_packed_stream_follows_the_scene(void **state) { follow(*state, "packed"); }
+static void a_delta_stream_follows_the_scene(void **state) { follow(*state, "delta"); }
+
+int main(void) {
+#define CONNECTED(test) cmocka_unit_test_setup_teardown(test, connect_and_create, disconnect)
+  const struct CMUnitTest tests[] = {
+      CONNECTED(states_read_alike_in_both_encodings),
+      CONNECTED(pipelined_results_come_in_any_order),
+      CONNECTED(errors_carry_the_code_and_leave_the_client_usable),
+      CONNECTED(a_packed_stream_follows_the_scene),
+      CONNECTED(a_delta_stream_follows_the_scene),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,102 @@
+// The TypeScript client in Node, against real daemons.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { test } from "node:test";
+import { connect, gatherFiles, Interpolator, STATUSES } from "../../clients/js/dist/index.js";
+import { startDaemon } from "../../scripts/support/harness.mjs";
+
+const ball = (name) => ({ name, shape: { type: "sphere" }, position: [0, 10, 0] });
+const near = (value, expected, margin) => assert.ok(Math.abs(value - expected) < margin, `${value} ≠ ${expected}`);
+const next = (emitter, event) => new Promise((resolve) => emitter.on(event, resolve));
+
+async function connected(t, ...flags) {
+  const daemon = await startDaemon(...flags);
+  const client = await connect(daemon.address);
+  t.after(() => (client.close(), daemon.stop()));
+  return { daemon, client, scene: client.scene("a") };
+}
+
+test("calls give results, and errors with the daemon's code", async (t) => {
+  const { scene } = await connected(t);
+  await scene.create({ objects: [ball("__proto__")] });
+  for (const encoding of ["plain", "packed"]) {
+    await scene.reset();
+    const { state } = await scene.step(60, { state: { encoding } });
+    near(state.objects["__proto__"].position[1], 5.095, 0.05);
+    assert.equal(STATUSES[state.objects["__proto__"].status[0]], "simulated");
+  }
+  await assert.rejects(scene.object("__proto__").set({ frction: 1 }), {
+    code: "invalid_argument",
+    message: /friction/,
+  });
+  await assert.rejects(scene.stream({ rate: -1 })[Symbol.asyncIterator]().next(), { code: "invalid_argument" });
+});
+
+for (const encoding of ["plain", "packed", "delta"]) {
+  test(`a ${encoding} stream follows the scene`, async (t) => {
+    const { scene } = await connected(t);
+    await scene.create({ objects: [{ ...ball("ball"), initial_angular_velocity: [1, 2, 3] }] });
+    for await (const frame of scene.stream({ encoding, window: 2 })) {
+      const { step, objects } = await scene.state();
+      if (frame.step < step) continue;
+      near(frame.objects.ball.position[1], objects.ball.position[1], 1e-3);
+      near(Math.abs(frame.objects.ball.rotation[2]), Math.abs(objects.ball.rotation[2]), 2e-3);
+      if (step === 30) break;
+      await scene.step();
+    }
+    assert.equal((await scene.state()).step, 30);
+  });
+}
+
+test("a stream resumes when the daemon is back", async (t) => {
+  const { daemon, client } = await connected(t, "--example", "wall", "--paused");
+  const stream = client.scene("wall").stream({ encoding: "delta" });
+  await next(stream, "frame");
+  const lost = next(client, "state");
+  await daemon.stop();
+  assert.equal(await lost, "reconnecting");
+  await assert.rejects(client.scenes(), { code: "connection" });
+
+  const resumed = next(stream, "frame");
+  t.after((await startDaemon("--listen", daemon.address, "--example", "wall", "--paused")).stop);
+  assert.equal((await resumed).objects.ball.position.length, 3);
+});
+
+test("a call times out, and a missing daemon is an error", async (t) => {
+  const { client, scene } = await connected(t);
+  await scene.create({ objects: [ball("ball")] });
+  await assert.rejects(client.call("scene.step", { scene: "a", count: 1e9 }, 0.05), { code: "timeout" });
+
+  const rude = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  await once(rude, "listening");
+  await assert.rejects(connect(`127.0.0.1:${rude.address().port}`), { code: "connection" });
+  rude.close();
+});
+
+test("the interpolator glides between frames, the short way round, but not across a jump", () => {
+  const frame = (step, x, rotation) => ({
+    step,
+    time: step,
+    objects: { a: { position: Float32Array.of(x, 0, 0), rotation: Float32Array.from(rotation) } },
+  });
+  const interpolator = new Interpolator();
+  interpolator.push(frame(1, 0, [0, 0, 0, 1]), 0);
+  interpolator.push(frame(2, 4, [0, -Math.SQRT1_2, 0, -Math.SQRT1_2]), 100);
+  const { position, rotation } = interpolator.sample(150).objects.a;
+  assert.equal(position[0], 2);
+  near(Math.abs(rotation[3]), Math.cos(Math.PI / 8), 1e-6);
+  assert.equal(interpolator.sample(999).objects.a.position[0], 4);
+
+  interpolator.jump();
+  interpolator.push(frame(9, 50, [0, 0, 0, 1]), 200);
+  assert.equal(interpolator.sample(201).objects.a.position[0], 50);
+});
+
+test("a scene file's meshes and buffers are gathered, and nothing else", async () => {
+  const bytes = (text) => new TextEncoder().encode(text);
+  const disk = { "m/a.gltf": '{"uri": "b%20c.bin", "uri": "x.png"}', "m/b c.bin": "", "m/x.png": "", "no.obj": "" };
+  const scene = bytes('{ /* "file": "no.obj" */ "file": "m\\\\a.gltf", "file": "gone.obj"}');
+  const files = await gatherFiles("s.json", scene, async (path) => (path in disk ? bytes(disk[path]) : undefined));
+  assert.deepEqual(Object.keys(files), ["s.json", "m\\a.gltf", "m/b c.bin"]);
+});

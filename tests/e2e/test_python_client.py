@@ -1,0 +1,74 @@
+"""What the Python package adds to the protocol."""
+
+import socket
+
+import numpy as np
+import pytest
+
+import topple
+
+BALL = {"name": "ball", "shape": {"type": "sphere"}, "position": [0, 10, 0]}
+
+
+def test_numpy_values_are_taken_and_given(make_scene):
+    positions = np.arange(12, dtype=np.float32).reshape(4, 3) * 2
+    scene = make_scene([{"name": "a", "shape": {"type": "box"}, "clones": {"type": "list", "positions": positions}}])
+    scene["a"].set(friction=np.float32(0.25))
+    for encoding in ("plain", "packed"):
+        state = scene.state(encoding=encoding).objects["a"]
+        assert np.allclose(state["position"], positions)
+        assert state["rotation"].shape == (4, 4)
+        assert set(state["status"]) <= set(topple.STATUSES)
+
+
+def test_a_batch_is_applied_whole_or_not_at_all(make_scene):
+    scene = make_scene()
+    with pytest.raises(topple.ToppleError) as refused, scene.batch():
+        scene.add(BALL)
+        scene["ball"].set(frction=1)
+    assert refused.value.code == "invalid_argument" and "frction" in refused.value.message
+    with pytest.raises(ZeroDivisionError), scene.batch():
+        scene.add(BALL)
+        scene["ball"].set(friction=1 / 0)
+    assert scene.objects() == []
+
+    with scene.batch() as batch:
+        scene.add(BALL)
+        scene["ball"].set(friction=1)
+    assert batch.results[0]["names"] == ["ball"]
+    assert scene["ball"].get()["parameters"]["friction"] == 1
+
+
+def test_replies_can_be_collected_in_any_order(make_scene, client):
+    scene = make_scene()
+    replies = [client.send("scene.step", scene=scene.name) for _ in range(20)]
+    assert [reply.result()["step"] for reply in reversed(replies)] == list(range(20, 0, -1))
+
+
+def test_a_timeout_leaves_the_connection_usable(make_scene):
+    scene = make_scene([BALL])
+    with scene.stream() as stream:
+        assert next(stream).step == 0
+        with pytest.raises(topple.CallTimeout):
+            stream.next_frame(timeout=0.02)
+        scene.step()
+        assert next(stream).step == 1
+        scene.delete()
+        assert list(stream) == [] and stream.closed
+
+
+def test_a_missing_or_silent_daemon_is_an_error():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(topple.CallTimeout):
+            topple.connect(address, timeout=0.05)
+        with socket.socket() as deaf, pytest.raises(topple.ConnectionLost, match="cannot connect"):
+            deaf.bind(("127.0.0.1", 0))
+            topple.connect(f"127.0.0.1:{deaf.getsockname()[1]}")
+    with pytest.raises(topple.ToppleError, match="is not HOST:PORT"):
+        topple.connect("ftp://127.0.0.1")
+
+
+def test_a_private_daemon_that_cannot_start_says_why():
+    with pytest.raises(topple.ConnectionLost, match="no-such-flag"):
+        topple.Daemon("--no-such-flag")
