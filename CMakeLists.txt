@@ -27,7 +27,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 enable_testing()
 
-foreach(folder solver protocol clients server tests bench)
+foreach(folder solver protocol clients server tests bench packaging)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -22,6 +22,10 @@ typedef enum tp_flag {
   TP_FLAG_OUTPUT,
   TP_FLAG_SECONDS,
   TP_FLAG_FPS,
+  TP_FLAG_TO,
+  TP_FLAG_MAP,
+  TP_FLAG_AS,
+  TP_FLAG_HAPROXY,
   TP_FLAG_COUNT
 } tp_flag;
 
@@ -95,5 +99,6 @@ bool tp_command_load(tp_run *run);
 bool tp_command_save(tp_run *run);
 bool tp_command_restore(tp_run *run);
 
-// In bake.c
+// In files of their own
+bool tp_command_move(tp_run *run);
 bool tp_command_bake(tp_run *run);

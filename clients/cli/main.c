@@ -28,6 +28,10 @@ static const struct {
     [TP_FLAG_OUTPUT] = {"output", "FILE", "the file to write; also -o"},
     [TP_FLAG_SECONDS] = {"seconds", "S", "how much scene time to simulate"},
     [TP_FLAG_FPS] = {"fps", "RATE", "frames a second in the file"},
+    [TP_FLAG_TO] = {"to", "ADDRESS", "the daemon to move to; --server is the one to move from"},
+    [TP_FLAG_MAP] = {"map", "FILE", "HAProxy's map of placed scenes, to update"},
+    [TP_FLAG_AS] = {"as", "SERVER", "HAProxy's name for the daemon of --to"},
+    [TP_FLAG_HAPROXY] = {"haproxy", "SOCKET", "the running HAProxy's admin socket, to tell it too"},
 };
 
 static const unsigned common_flags = (2u << TP_FLAG_VERSION) - 1;

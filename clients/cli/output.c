@@ -26,7 +26,7 @@ bool tp_output_write(tp_run *run, tp_output *output, const void *data, size_t si
 }
 
 bool tp_output_close(tp_run *run, tp_output *output, bool keep) {
-  if (keep && fflush(output->file) != 0) keep = fail(run, output);
+  if (keep && (fflush(output->file) != 0 || ferror(output->file))) keep = fail(run, output);
   if (keep && output->partial && (fsync(fileno(output->file)) != 0 || rename(output->partial, output->path) != 0))
     keep = fail(run, output);
   if (output->file) fclose(output->file);

@@ -1,4 +1,4 @@
-"""Writes the generated pages of docs/ from a daemon's own tables. With --check, only says whether they are current."""
+"""Writes the generated pages of docs/reference/ from a daemon's own tables. With --check, only says whether they are current."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from schema import Json, make_schema
 
 import topple
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+DOCS = Path(__file__).resolve().parents[2] / "docs" / "reference"
 NOTICE = "Generated from `server.describe` by `scripts/reference`."
 HEAD = ["| name | type | default | meaning |", "|---|---|---|---|"]
 
@@ -129,7 +129,7 @@ def main() -> int:
     stale = [path for path, text in pages.items() if not path.exists() or path.read_text() != text]
     for path in stale:
         if "--check" in sys.argv:
-            print(f"docs/{path.name} is out of date: run scripts/reference")
+            print(f"docs/reference/{path.name} is out of date: run scripts/reference")
         else:
             path.write_text(pages[path])
     return 1 if stale and "--check" in sys.argv else 0

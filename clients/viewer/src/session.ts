@@ -28,6 +28,8 @@ interface Events {
 
 const POLL_MILLISECONDS = 500;
 const FRAMES_A_SECOND = 60;
+/** Enough for a distant daemon, and few enough that a slow page skips frames instead of lagging. */
+const FRAMES_IN_FLIGHT = 8;
 
 export class Session extends Emitter<Events> {
   client?: Client;
@@ -135,7 +137,12 @@ export class Session extends Emitter<Events> {
   }
 
   #subscribe(): void {
-    const stream = this.scene?.stream({ encoding: "packed", rate: FRAMES_A_SECOND, channels: this.#channels() });
+    const stream = this.scene?.stream({
+      encoding: "packed",
+      rate: FRAMES_A_SECOND,
+      window: FRAMES_IN_FLIGHT,
+      channels: this.#channels(),
+    });
     this.#stream = stream;
     stream?.on("opened", () => void this.#readObjects());
     stream?.on("frame", (frame) => this.emit("frame", frame));

@@ -1,0 +1,111 @@
+// topple move: hold, restore, map, delete. The scene is deleted last, so a run that is cut short loses nothing, and
+// the next run finishes the job.
+#include "clients/cli/routing.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct side {
+  topple_client *client;
+  bool has_scene, playing;
+  double speed;
+} side;
+
+static topple_value *call(tp_run *run, const side *daemon, const char *method, topple_arguments *arguments) {
+  run->client = daemon->client;
+  topple_value *result = tp_run_call(run, method, arguments);
+  run->client = NULL;
+  return result;
+}
+
+static bool succeeded(topple_value *result) {
+  bool given = result != NULL;
+  topple_value_free(result);
+  return given;
+}
+
+static bool look_at(tp_run *run, side *daemon, const char *address) {
+  if (!(daemon->client = tp_run_connect_to(run, address))) return false;
+  topple_value *result = call(run, daemon, "scene.list", topple_arguments_new(NULL));
+  const topple_value *scenes = topple_get(result, "scenes");
+  for (size_t i = 0; i < topple_count(scenes); i++) {
+    const topple_value *row = topple_at(scenes, i);
+    if (strcmp(topple_text(topple_get(row, "name")), run->words[0]) != 0) continue;
+    *daemon =
+        (side){daemon->client, true, topple_boolean(topple_get(row, "playing")), topple_real(topple_get(row, "speed"))};
+  }
+  return succeeded(result);
+}
+
+// Whether both daemons give the same `key` in their results. A failure sets the run's error.
+static bool agree(tp_run *run, const side sides[2], const char *method, const char *scene, const char *key) {
+  char *answers[2];
+  for (int i = 0; i < 2; i++) {
+    topple_value *result = call(run, &sides[i], method, topple_arguments_new(scene));
+    answers[i] = topple_to_json(topple_get(result, key), false);
+    if (result && !answers[i]) tp_run_fail(run, "too_large", "out of memory");
+    topple_value_free(result);
+  }
+  bool same = answers[0] && answers[1] && strcmp(answers[0], answers[1]) == 0;
+  free(answers[0]);
+  free(answers[1]);
+  return same;
+}
+
+static bool copy(tp_run *run, const side *from, const side *to) {
+  topple_arguments *arguments = topple_arguments_new(run->words[0]);
+  topple_put_boolean(arguments, "hold", true);
+  topple_value *saved = call(run, from, "scene.save", arguments);
+  arguments = topple_arguments_new(run->words[0]);
+  topple_put_value(arguments, "data", topple_get(saved, "data"));
+  topple_put_boolean(arguments, "replace", to->has_scene);
+  topple_value_free(saved);
+  return succeeded(call(run, to, "scene.restore", arguments));
+}
+
+static bool resume(tp_run *run, const side *from, const side *to) {
+  if (!from->playing && !run->flags[TP_FLAG_PLAY]) return true;
+  topple_arguments *arguments = topple_arguments_new(run->words[0]);
+  if (from->playing) topple_put_real(arguments, "speed", from->speed);
+  return succeeded(call(run, to, "scene.play", arguments));
+}
+
+static bool move(tp_run *run, const side sides[2]) {
+  const char *scene = run->words[0];
+  const side *from = &sides[0], *to = &sides[1];
+  if (!from->has_scene && !to->has_scene) return tp_run_fail(run, "not_found", "neither daemon has \"%s\"", scene);
+  bool leaving = from->has_scene && !agree(run, sides, "server.hello", NULL, "instance");
+  // Once the map points at the new copy, clients may have changed it, and it must not be overwritten.
+  bool copied = to->has_scene && !run->flags[TP_FLAG_REPLACE] && tp_routing_points_there(run, scene);
+  bool in_the_way =
+      leaving && to->has_scene && !copied && !run->flags[TP_FLAG_REPLACE] &&
+      !(agree(run, sides, "scene.hash", scene, "hash") && agree(run, sides, "scene.get", scene, "document"));
+  if (run->error.code[0]) return false;
+  if (in_the_way)
+    return tp_run_fail(run, "already_exists", "%s has another scene named \"%s\": add --replace to overwrite it",
+                       run->flags[TP_FLAG_TO], scene);
+  if ((!leaving || copied || copy(run, from, to)) && tp_routing_update(run, scene) && resume(run, from, to) &&
+      (!leaving || succeeded(call(run, from, "scene.delete", topple_arguments_new(scene)))))
+    return true;
+  return tp_run_fail(run, run->error.code, "%s; the scene is safe, but may be held: run this again%s",
+                     run->error.message, from->playing ? " with --play" : "");
+}
+
+bool tp_command_move(tp_run *run) {
+  const char *map = run->flags[TP_FLAG_MAP], *server = run->flags[TP_FLAG_AS];
+  if (!map != !server || (run->flags[TP_FLAG_HAPROXY] && !map))
+    return tp_run_fail(run, "usage", "--map and --as go together, and --haproxy needs both");
+  if (server && (!*server || strpbrk(server, " \t\r\n;")))
+    return tp_run_fail(run, "usage", "--as takes the name of one of HAProxy's servers");
+  if (map && access(map, R_OK) != 0) return tp_run_fail(run, "file", "cannot read %s: %s", map, strerror(errno));
+  side sides[2] = {0};
+  bool moved = look_at(run, &sides[0], run->flags[TP_FLAG_SERVER]) && look_at(run, &sides[1], run->flags[TP_FLAG_TO]) &&
+               move(run, sides);
+  topple_disconnect(sides[0].client);
+  topple_disconnect(sides[1].client);
+  if (moved && !run->flags[TP_FLAG_JSON]) printf("%s: now at %s\n", run->words[0], run->flags[TP_FLAG_TO]);
+  return moved;
+}

@@ -1,0 +1,10 @@
+// HAProxy's map of placed scenes: a line "ESCAPED_NAME SERVER" for each.
+#pragma once
+
+#include "clients/cli/command.h"
+
+// Whether the --map file sends the scene to the server of --as. False without a map.
+bool tp_routing_points_there(const tp_run *run, const char *scene);
+
+// Makes it so, in the file and in the HAProxy of --haproxy. Does nothing without a map.
+bool tp_routing_update(tp_run *run, const char *scene);
