@@ -4,7 +4,12 @@ import { byId, element } from "../dom.js";
 import type { Session } from "../session.js";
 
 function tokenForm(session: Session): HTMLFormElement {
-  const token = element("input", { type: "password", ariaLabel: "Token", required: true });
+  const token = element("input", {
+    type: "password",
+    ariaLabel: "Token",
+    autocomplete: "current-password",
+    required: true,
+  });
   const onsubmit = (event: Event) => {
     event.preventDefault();
     rememberToken(token.value);

@@ -3,7 +3,7 @@ import * as three from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
 const SKY = new three.Color("#dde4ec");
-const SUN_DIRECTION = new three.Vector3(0.45, 1, 0.6).normalize();
+const SUN_DIRECTION = new three.Vector3(-0.55, 1, 0.65).normalize();
 const VIEW_DIRECTION = new three.Vector3(0.6, 0.42, 1).normalize();
 
 export class Studio {
