@@ -66,7 +66,10 @@ class World {
     btSoftBody *sheet =
         btSoftBodyHelpers::CreatePatch(world.getWorldInfo(), {-half, y, -half}, {half, y, -half}, {-half, y, half},
                                        {half, y, half}, cloth.side, cloth.side, 1 + 2, true);
-    sheet->generateBendingConstraints(2);
+    for (int i = 0; i < cloth.side * cloth.side; i++) { // flexion, as links that skip a point
+      if (i % cloth.side >= 2) sheet->appendLink(i - 2, i);
+      if (i / cloth.side >= 2) sheet->appendLink(i - 2 * cloth.side, i);
+    }
     sheet->setTotalMass(cloth.mass);
     sheet->getCollisionShape()->setMargin(0.02f);
     sheet->m_cfg.piterations = cloth_iterations;

@@ -86,7 +86,7 @@ class World {
       shared->AddFace({i, i + side, i + side + 1});
       shared->AddFace({i, i + side + 1, i + 1});
     }
-    Shared::VertexAttributes compliances(1 / cloth.stiffness, 1 / cloth.stiffness, 1);
+    Shared::VertexAttributes compliances(1 / cloth.stiffness, 1 / cloth.stiffness, 1e-3f);
     shared->CreateConstraints(&compliances, 1, Shared::EBendType::Distance);
     shared->Optimize();
     JPH::SoftBodyCreationSettings settings(shared, {0, cloth.height, 0}, JPH::Quat::sIdentity(), 1);

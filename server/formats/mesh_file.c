@@ -6,7 +6,7 @@
 static const struct {
   const char *extension;
   bool (*read)(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
-} formats[] = {{".obj", tp_obj_read}, {".stl", tp_stl_read}};
+} formats[] = {{".obj", tp_obj_read}, {".stl", tp_stl_read}, {".gltf", tp_gltf_read}, {".glb", tp_gltf_read}};
 
 static bool read_any(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error) {
   static const char pointer[] = "version https://git-lfs";

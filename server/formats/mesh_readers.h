@@ -12,3 +12,4 @@ typedef struct tp_mesh_source {
 
 bool tp_obj_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
 bool tp_stl_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
+bool tp_gltf_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
