@@ -14,6 +14,7 @@ tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
   host->options = *options;
   host->figures.started = tp_now();
   host->doorbell = doorbell;
+  if (uv_random(NULL, NULL, &host->instance, sizeof host->instance, 0, NULL)) host->instance = uv_hrtime();
   host->pool = tp_pool_create(options->threads);
   if (host->pool) return host;
   tp_host_destroy(host);

@@ -30,6 +30,7 @@ typedef struct tp_figures {
 typedef struct tp_host {
   tp_host_options options;
   tp_figures figures;
+  uint64_t instance; // random, to tell this process from any other
   tp_pool *pool;
   TP_ARRAY(struct tp_stage *) stages; // sorted by name; some may hold no scene yet, or none any more
   struct tp_stage *addressed;         // a list of those with calls that tp_host_flush has yet to hand over

@@ -4,6 +4,9 @@
 #include "server/host/stage.h"
 #include "server/methods/table.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { PROTOCOL_VERSION = 1, FLAGS = TP_METHOD_HOSTED | TP_METHOD_READ_ONLY };
 
 static const tp_host *host_of(const tp_call *call) { return ((const tp_request *)call->host)->host; }
@@ -12,10 +15,13 @@ static const tp_host *host_of(const tp_call *call) { return ((const tp_request *
 static bool say_hello(tp_call *call) {
   static const char *const roles[] = {"none", "viewer", "full"};
   const tp_request *request = call->host;
+  char instance[sizeof "0123456789abcdef"];
+  (void)snprintf(instance, sizeof instance, "%016" PRIx64, request->host->instance);
   tp_write_integer(tp_result(call, "protocol"), PROTOCOL_VERSION);
   tp_write_text(tp_result(call, "version"), TP_VERSION);
   tp_write_text(tp_result(call, "role"), roles[request->letter.peer->role]);
   tp_write_text(tp_result(call, "simd"), tp_simd_name(request->host->options.playback.scene.simd));
+  tp_write_text(tp_result(call, "instance"), instance);
   return true;
 }
 

@@ -12,6 +12,7 @@ FALLEN = pytest.approx(10 - 4.905, rel=0.02)
 
 def test_pynvim_over_tcp(daemon, client):
     session = tcp_session(daemon.host, daemon.port)
+    session.error_wrapper = lambda error: LookupError(*error)
     assert session.request("server.hello")["protocol"] == 1
     assert session.request("scene.create", {"scene": "stock", "document": {"objects": [BALL]}})["step"] == 0
     stream = session.request("stream.open", {"scene": "stock"})["stream"]
@@ -19,7 +20,7 @@ def test_pynvim_over_tcp(daemon, client):
     assert (method, first["stream"], first["step"]) == ("stream.frame", stream, 0)
     result = session.request("scene.step", {"scene": "stock", "count": 60, "state": True})
     assert result["state"]["objects"]["ball"]["position"][0][1] == FALLEN
-    with pytest.raises(Exception, match='no scene "stok"'):
+    with pytest.raises(LookupError, match='no scene "stok"'):
         session.request("scene.state", {"scene": "stok"})
     session.close()
 
