@@ -1,10 +1,13 @@
 #include "server/edits/edits.h"
 
+#include "server/formats/document.h"
 #include "server/formats/place.h"
+#include "solver/scene/snapshot.h"
 
 static const tp_method *const edits[] = {
-    &tp_object_push_method,   &tp_object_set_method, &tp_object_place_method, &tp_object_add_method,
-    &tp_object_remove_method, &tp_scene_set_method,  &tp_mesh_add_method,
+    &tp_object_push_method,       &tp_object_set_method,          &tp_object_place_method, &tp_object_add_method,
+    &tp_object_remove_method,     &tp_scene_set_method,           &tp_mesh_add_method,     &tp_object_trigger_method,
+    &tp_set_initial_state_method, &tp_clear_initial_state_method,
 };
 enum { EDIT_COUNT = sizeof edits / sizeof edits[0] };
 
@@ -39,32 +42,78 @@ static const tp_parameter batch_rows[] = {
 };
 static const tp_table batch_table = TP_TABLE(batch_arguments, batch_rows);
 
-static bool run_entry(const tp_call *batch, const char *name, const tp_value *arguments) {
+static bool run_entries(const tp_call *batch, uint32_t count);
+
+// A call that reads the scene's state can see the batch's earlier calls only in a copy where they have been made.
+static bool run_on_copy(tp_call *call, const tp_call *batch, uint32_t earlier) {
+  enum { MOST_COPIES = 4 }; // each doubles the work of the calls before it
+  if (++call->editing->copies > MOST_COPIES)
+    return tp_invalid(call->error,
+                      "only %d calls on initial states may follow others in a batch; list several objects in one",
+                      MOST_COPIES);
+  tp_editing editing = *call->editing;
+  editing.copies = 0;
+  editing.scene = tp_scene_copy(editing.scene, call->error);
+  if (!editing.scene) return false;
+  tp_buffer unread = {0};
+  tp_error problem = {0};
+  tp_call again = *batch;
+  again.editing = &editing;
+  again.result = &unread;
+  again.error = &problem;
+  editing.edit = tp_edit_begin(editing.scene, editing.authored);
+  call->editing->so_far = editing.scene;
+  bool ran = tp_end_edit(editing.edit, run_entries(&again, earlier), &problem)
+                 ? call->method->run(call)
+                 : tp_fail(call->error, problem.code, "%s", problem.message);
+  call->editing->so_far = NULL;
+  tp_error_clear(&problem);
+  tp_buffer_free(&unread);
+  tp_scene_destroy(editing.scene);
+  return ran;
+}
+
+// Without an edit in the batch, it only reads the entry's arguments.
+static bool run_entry(const tp_call *batch, const char *name, uint32_t index) {
   tp_call call = *batch;
   call.method = tp_find_edit(name, call.error);
-  call.given = arguments;
-  const tp_value *scene = tp_value_get(arguments, "scene"), *own_scene = tp_value_get(batch->given, "scene");
+  call.given = tp_value_get(tp_value_at(tp_value_get(batch->given, "calls"), index), "arguments");
+  const tp_value *scene = tp_value_get(call.given, "scene"), *own_scene = tp_value_get(batch->given, "scene");
   if (scene && own_scene && !tp_value_equal(scene, own_scene))
     return tp_invalid(call.error, "scene: a batch edits only its own scene; leave this out");
   if (!call.method || !tp_call_begin(&call)) return false;
+  if (!call.editing) return true;
   tp_write_integer(tp_result(&call, "step"), (int64_t)tp_scene_step_number(call.editing->scene));
-  if (!call.method->run(&call)) return false;
+  if (index && (call.method->flags & TP_METHOD_READS_STATE) ? !run_on_copy(&call, batch, index)
+                                                            : !call.method->run(&call))
+    return false;
   tp_write_end(call.result, call.result_mark, call.result_count);
   return true;
 }
 
-static bool run_batch(tp_call *call) {
-  const tp_list *calls = &((const batch_arguments *)call->arguments)->calls;
-  const tp_value *given = tp_value_get(call->given, "calls");
-  tp_write_list(tp_result(call, "results"), calls->count);
-  for (uint32_t i = 0; i < calls->count; i++) {
-    const char *name = ((const batch_entry *)calls->items)[i].method;
-    uint32_t first_warning = call->error->warning_count;
-    bool succeeded = run_entry(call, name, tp_value_get(&given->items[i], "arguments"));
-    tp_error_locate(call->error, first_warning, "calls[%u] %s", i, name);
+static bool run_entries(const tp_call *batch, uint32_t count) {
+  const batch_entry *entries = ((const batch_arguments *)batch->arguments)->calls.items;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t first_warning = batch->error->warning_count;
+    bool succeeded = run_entry(batch, entries[i].method, i);
+    tp_error_locate(batch->error, first_warning, "calls[%u] %s", i, entries[i].method);
     if (!succeeded) return false;
   }
   return true;
+}
+
+static bool run_batch(tp_call *call) {
+  uint32_t count = ((const batch_arguments *)call->arguments)->calls.count;
+  tp_write_list(tp_result(call, "results"), count);
+  return run_entries(call, count);
+}
+
+bool tp_check_batch(const tp_value *arguments, tp_arena *arena, tp_error *error) {
+  tp_buffer unread = {0};
+  tp_call call = {&tp_scene_batch_method, arguments, arena, &unread, .error = error};
+  bool sound = tp_call_begin(&call) && run_batch(&call);
+  tp_buffer_free(&unread);
+  return sound;
 }
 
 const tp_method tp_scene_batch_method = {

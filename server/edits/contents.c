@@ -1,6 +1,7 @@
 // The edits that add to a scene, take from it, and change its settings.
 #include "server/edits/edits.h"
 
+#include "server/edits/rules.h"
 #include "server/formats/document.h"
 #include "server/formats/files.h"
 
@@ -67,8 +68,12 @@ static bool add_objects(tp_call *call) {
   bool transient = ((const add_arguments *)call->arguments)->transient;
   if (transient && !editing->owner) return tp_invalid(call->error, "transient: a rule has no connection to go with");
   editing->owner_used |= transient;
-  return tp_add_objects(editing->scene, editing->edit, tp_value_get(call->given, "objects"),
-                        transient ? editing->owner : 0, tp_result(call, "names"), call->error);
+  const tp_value *objects = tp_value_get(call->given, "objects");
+  if (!tp_add_objects(editing->scene, editing->edit, objects, transient ? editing->owner : 0, tp_result(call, "names"),
+                      call->error))
+    return false;
+  for (uint32_t i = 0; i < objects->count; i++) editing->adds_rules |= tp_is_rule(&objects->items[i]);
+  return tp_check_rules(objects, call->error);
 }
 
 const tp_method tp_object_add_method = {"object.add",

@@ -6,10 +6,14 @@
 
 typedef struct tp_editing {
   tp_scene *scene;
-  bool authored;   // false for a rule's calls
-  uint64_t owner;  // of what the call leaves that goes with its connection; 0 for a rule
-  bool owner_used; // set by a call that leaves such a thing
+  bool authored;  // false for a rule's calls
+  uint64_t owner; // of what the call leaves that goes with its connection; 0 for a rule
+  bool grabs;     // whether the owner has a grab; the call may change it
+
   tp_edit *edit;
+  bool owner_used, adds_rules; // what the call did
+  const tp_scene *so_far;      // in a batch: a copy of the scene with the earlier calls made, if this one reads state
+  uint32_t copies;
 } tp_editing;
 
 // Runs the whole call and leaves the edit open, for the caller to commit or abort. On failure it is aborted already.

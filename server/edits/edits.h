@@ -4,10 +4,15 @@
 #include "server/edits/editing.h"
 
 extern const tp_method tp_scene_set_method, tp_scene_batch_method, tp_mesh_add_method, tp_object_add_method,
-    tp_object_set_method, tp_object_remove_method, tp_object_place_method, tp_object_push_method;
+    tp_object_set_method, tp_object_remove_method, tp_object_place_method, tp_object_push_method,
+    tp_object_trigger_method, tp_object_grab_method, tp_object_release_method, tp_set_initial_state_method,
+    tp_clear_initial_state_method;
 
 // The edit of that name, or else an error that lists them.
 const tp_method *tp_find_edit(const char *name, tp_error *error);
+
+// Checks the arguments of `scene.batch`, and of its calls, without running any.
+bool tp_check_batch(const tp_value *arguments, tp_arena *arena, tp_error *error);
 
 // Merges the changes into an object's parameters, as `object.set` does.
 bool tp_set_object(const tp_call *call, const char *name, const tp_value *changes, uint32_t over);

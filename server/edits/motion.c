@@ -93,3 +93,66 @@ static bool push(tp_call *call) {
 
 const tp_method tp_object_push_method = {"object.push", "Applies an impulse, shared among the elements by mass.",
                                          &push_table, TP_EDIT_FLAGS, push};
+
+typedef struct trigger_arguments {
+  const char *object;
+  tp_list elements;
+} trigger_arguments;
+
+static const tp_parameter trigger_rows[] = {TP_OBJECT_ROW(trigger_arguments), TP_ELEMENTS_ROW(trigger_arguments)};
+static const tp_table trigger_table = TP_TABLE(trigger_arguments, trigger_rows);
+
+static bool trigger(tp_call *call) {
+  const trigger_arguments *given = call->arguments;
+  uint32_t first_warning = call->error->warning_count;
+  return tp_edited_object(call, given->object) &&
+         tp_blame_object(call, given->object, first_warning,
+                         tp_edit_trigger(call->editing->edit, given->object, &given->elements, call->error));
+}
+
+const tp_method tp_object_trigger_method = {"object.trigger", "Hands waiting elements to the simulation.",
+                                            &trigger_table, TP_EDIT_FLAGS, trigger};
+
+typedef struct grab_arguments {
+  const char *object;
+  int64_t element;
+  tp_dvec3 point, target;
+} grab_arguments;
+
+static const tp_parameter grab_rows[] = {
+    TP_ROW(NAME, grab_arguments, object, .help = "The object; needed only with `point`."),
+    TP_ROW(INTEGER, grab_arguments, element, TP_RANGE(0, INT32_MAX), .help = "The element to take hold of."),
+    TP_ROW(REAL, grab_arguments, point, VECTOR, .flags = TP_OPTIONAL, .unit = "m",
+           .help = "Where to take hold. Without it, the present grab only gets the new target."),
+    TP_ROW(REAL, grab_arguments, target, VECTOR, .flags = TP_REQUIRED, .unit = "m", .help = "Where to pull it to."),
+};
+static const tp_table grab_table = TP_TABLE(grab_arguments, grab_rows),
+                      release_table = {grab_rows, 1, sizeof(grab_arguments)};
+
+static bool grab(tp_call *call) {
+  const grab_arguments *given = call->arguments;
+  tp_editing *editing = call->editing;
+  bool is_new = tp_given(given->point.x);
+  if (is_new && !given->object) return tp_invalid(call->error, "missing argument \"object\"");
+  if (!is_new && !editing->grabs)
+    return tp_invalid(call->error, "point: nothing is grabbed, so give the point to take hold of");
+  editing->owner_used = editing->grabs = true;
+  return (!is_new || tp_edited_object(call, given->object)) &&
+         tp_edit_grab(editing->edit, editing->owner, is_new ? given->object : NULL, (uint32_t)given->element,
+                      given->point, given->target, call->error);
+}
+
+const tp_method tp_object_grab_method = {"object.grab",
+                                         "Pulls a point of an element toward a target with a spring. A connection has "
+                                         "one grab, which ends with it, and at a "
+                                         "seek, reset, fork, restore or restart.",
+                                         &grab_table, TP_METHOD_SCENE | TP_METHOD_RECORDED, grab};
+
+static bool release(tp_call *call) {
+  call->editing->owner_used = true;
+  call->editing->grabs = false;
+  return tp_edit_release(call->editing->edit, call->editing->owner, call->error);
+}
+
+const tp_method tp_object_release_method = {"object.release", "Ends this connection's grab.", &release_table,
+                                            TP_METHOD_SCENE | TP_METHOD_RECORDED, release};

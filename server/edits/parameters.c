@@ -1,6 +1,7 @@
 // The edit that changes an object's parameters.
 #include "server/edits/edits.h"
 
+#include "server/edits/rules.h"
 #include "server/formats/document.h"
 #include "server/formats/merge.h"
 
@@ -58,6 +59,11 @@ static tp_definition *changed(const tp_call *call, const tp_definition *old, con
     (void)tp_out_of_memory(call->error);
   else if (check_unkeyed(source, changes, call->error))
     definition = tp_build_definition(call->editing->edit, &merged, NULL, tp_definition_owner(old), call->error);
+  bool rewrites_rule = old->type == &tp_rule_type && (tp_value_get(changes, "when") || tp_value_get(changes, "do"));
+  if (definition && rewrites_rule && !tp_check_rule(&merged, call->error)) {
+    tp_definition_release(definition);
+    definition = NULL;
+  }
   free(source);
   return definition;
 }

@@ -81,6 +81,14 @@ static bool add_object(tp_edit *edit, const tp_value *parameters, uint64_t owner
   return added;
 }
 
+void tp_locate_object(tp_error *error, uint32_t first_warning, const tp_value *objects, uint32_t index) {
+  const char *name = tp_value_text(tp_value_get(&objects->items[index], "name"));
+  if (name && strlen(name) <= UINT8_MAX)
+    tp_error_locate(error, first_warning, "objects[%u] \"%s\"", index, name);
+  else
+    tp_error_locate(error, first_warning, "objects[%u]", index);
+}
+
 bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *objects, uint64_t owner, tp_buffer *names,
                     tp_error *error) {
   if (objects->type != TP_VALUE_LIST)
@@ -90,11 +98,7 @@ bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *object
   for (uint32_t i = 0; i < objects->count; i++) {
     uint32_t first_warning = error->warning_count;
     bool added = add_object(edit, &objects->items[i], owner, &spare_number, names, error);
-    const char *name = tp_value_text(tp_value_get(&objects->items[i], "name"));
-    if (name && strlen(name) <= UINT8_MAX)
-      tp_error_locate(error, first_warning, "objects[%u] \"%s\"", i, name);
-    else
-      tp_error_locate(error, first_warning, "objects[%u]", i);
+    tp_locate_object(error, first_warning, objects, i);
     if (!added) return false;
   }
   return true;
@@ -123,24 +127,25 @@ static bool read_head(const tp_value *document, document_head *head, tp_error *e
   return tp_read_table(&(tp_reader){.error = error}, &tp_document_table, document, head);
 }
 
-static bool fill_scene(tp_scene *scene, const tp_settings *settings, const tp_value *document,
-                       const tp_file_finder *files, tp_error *error) {
-  const tp_value *objects = tp_value_get(document, "objects");
-  tp_edit *edit = tp_edit_begin(scene, true);
-  bool filled = tp_edit_set_settings(edit, settings, settings, error) &&
-                add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
-                (tp_value_is_absent(objects) || tp_add_objects(scene, edit, objects, 0, NULL, error)) &&
-                tp_edit_finish(edit, error);
-  (filled ? tp_edit_commit : tp_edit_abort)(edit);
-  return filled;
+bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error) {
+  bool finished = filled && tp_edit_finish(edit, error);
+  (finished ? tp_edit_commit : tp_edit_abort)(edit);
+  return finished;
 }
 
 tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,
-                           tp_error *error) {
+                           tp_objects_check *check, tp_error *error) {
   document_head head = {0};
   if (!read_head(document, &head, error)) return NULL;
   tp_scene *scene = tp_scene_create(options);
-  if (scene ? fill_scene(scene, &head.settings, document, files, error) : tp_out_of_memory(error)) return scene;
+  if (!scene) return (void)tp_out_of_memory(error), NULL;
+  const tp_value *objects = tp_value_get(document, "objects");
+  tp_edit *edit = tp_edit_begin(scene, true);
+  bool filled =
+      tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
+      add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
+      (tp_value_is_absent(objects) || (tp_add_objects(scene, edit, objects, 0, NULL, error) && check(objects, error)));
+  if (tp_end_edit(edit, filled, error)) return scene;
   tp_scene_destroy(scene);
   return NULL;
 }

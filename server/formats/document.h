@@ -8,9 +8,12 @@
 
 extern const tp_table tp_document_table;
 
+// A further check of the list of objects.
+typedef bool tp_objects_check(const tp_value *objects, tp_error *error);
+
 // A scene at step 0. A NULL document is an empty one.
 tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,
-                           tp_error *error);
+                           tp_objects_check *check, tp_error *error);
 
 // Writes the authored scene, with its meshes inline.
 void tp_write_document(tp_buffer *out, const tp_scene *scene);
@@ -26,3 +29,9 @@ bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *object
 // Reads and builds a definition for the edit to add, or to set in place of the object of its name.
 tp_definition *tp_build_definition(const tp_edit *edit, const tp_value *parameters, const char *spare_name,
                                    uint64_t owner, tp_error *error);
+
+// Names an object of a list in the messages from `first_warning` on.
+void tp_locate_object(tp_error *error, uint32_t first_warning, const tp_value *objects, uint32_t index);
+
+// Finishes and commits an edit that is `filled`, or else aborts it. Returns whether it was committed.
+bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error);

@@ -7,12 +7,13 @@
 #include "solver/core/parameter.h"
 
 enum {
-  TP_METHOD_SCENE = 1 << 0,     // takes `scene`, which is in no table because it only routes the call
-  TP_METHOD_READ_ONLY = 1 << 1, // open to the viewer token
-  TP_METHOD_EDIT = 1 << 2,      // may stand in a batch or a rule
-  TP_METHOD_RECORDED = 1 << 3,  // runs in an edit of the scene, and is replayed when seeking, baking and recovering
-  TP_METHOD_PAUSES = 1 << 4,    // stops the scene's clock, unless it is refused
-  TP_METHOD_LONG = 1 << 5,      // may leave a job
+  TP_METHOD_SCENE = 1 << 0,       // takes `scene`, which is in no table because it only routes the call
+  TP_METHOD_READ_ONLY = 1 << 1,   // open to the viewer token
+  TP_METHOD_EDIT = 1 << 2,        // may stand in a batch or a rule
+  TP_METHOD_RECORDED = 1 << 3,    // runs in an edit of the scene, and is replayed when seeking, baking and recovering
+  TP_METHOD_PAUSES = 1 << 4,      // stops the scene's clock, unless it is refused
+  TP_METHOD_LONG = 1 << 5,        // may leave a job
+  TP_METHOD_READS_STATE = 1 << 6, // an edit that depends on the simulated state
 };
 
 // One call while it runs. Start it zeroed, and fill the first group.
@@ -24,6 +25,7 @@ typedef struct tp_call {
   tp_error *error;
   uint64_t caller;     // the connection, from 1 on
   uint64_t late_steps; // of the scene's clock
+  size_t memory_left;  // what a bake or an export may take
   void *host;
 
   void *arguments; // `given`, read into the struct of the method's table

@@ -144,11 +144,15 @@ static void write_named(tp_buffer *out, const tp_object *object, const tp_state_
   tp_write_object_state(out, object, filter->channels, filter->encoding, NULL, 0);
 }
 
-void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter *filter) {
-  tp_write_integer_member(out, "step", (int64_t)tp_scene_step_number(scene));
-  tp_write_real_member(out, "time", tp_scene_time(scene));
+size_t tp_write_state_head(tp_buffer *out, uint64_t step, double time) {
+  tp_write_integer_member(out, "step", (int64_t)step);
+  tp_write_real_member(out, "time", time);
   tp_write_text(out, "objects");
-  size_t mark = tp_write_begin_map(out), count = 0;
+  return tp_write_begin_map(out);
+}
+
+void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter *filter) {
+  size_t mark = tp_write_state_head(out, tp_scene_step_number(scene), tp_scene_time(scene)), count = 0;
   for (const tp_object *object = NULL; !filter->objects.given && (object = tp_scene_next(scene, object)); count++)
     write_named(out, object, filter);
   for (uint32_t i = 0; i < filter->objects.count; i++) {

@@ -29,6 +29,9 @@ bool tp_require_objects(const tp_scene *scene, const tp_list *names, tp_error *e
 enum { TP_STATE_MEMBERS = 3 };
 void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter *filter);
 
+// The same up to the open map of `objects`, whose mark it gives for tp_write_end.
+size_t tp_write_state_head(tp_buffer *out, uint64_t step, double time);
+
 // Writes a map of those `channels` that the object has. If `elements` is not NULL, they hold only those `count`
 // elements, and the map lists them as "elements".
 void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,

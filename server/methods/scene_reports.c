@@ -79,3 +79,27 @@ const tp_method tp_scene_stats_method = {
     "Gives the `step`, the time spent stepping as `step_seconds` and by `phases`, the counts of `awake` elements, "
     "`contacts` and `late_steps`, and the scene's `memory` in bytes.",
     NULL, TP_READING_FLAGS, get_stats};
+
+typedef struct events_arguments {
+  int64_t since;
+} events_arguments;
+
+static const tp_parameter events_rows[] = {
+    TP_ROW(INTEGER, events_arguments, since, TP_RANGE(0, 9e18),
+           .help = "The sequence number of the first event wanted."),
+};
+static const tp_table events_table = TP_TABLE(events_arguments, events_rows);
+
+static bool get_events(tp_call *call) {
+  const tp_event_log *log = &call->playback->reactions.log;
+  uint64_t since = (uint64_t)((const events_arguments *)call->arguments)->since;
+  uint64_t dropped = tp_event_log_write(log, since, tp_result(call, "events"));
+  tp_write_integer(tp_result(call, "next"), (int64_t)log->next);
+  tp_write_integer(tp_result(call, "dropped"), (int64_t)dropped);
+  return true;
+}
+
+const tp_method tp_scene_events_method = {"scene.events",
+                                          "Gives the `events` from a sequence number on, the `next` number, and how "
+                                          "many of them were `dropped` for their age.",
+                                          &events_table, TP_READING_FLAGS, get_events};

@@ -4,7 +4,9 @@
 #include "server/playback/internal.h"
 
 extern const tp_method tp_scene_get_method, tp_scene_state_method, tp_scene_reset_method, tp_scene_hash_method,
-    tp_scene_stats_method, tp_scene_step_method, tp_object_list_method, tp_object_get_method, tp_object_geometry_method;
+    tp_scene_stats_method, tp_scene_step_method, tp_object_list_method, tp_object_get_method, tp_object_geometry_method,
+    tp_scene_events_method, tp_scene_seek_method, tp_scene_save_method, tp_cache_bake_method, tp_cache_state_method,
+    tp_cache_export_method, tp_cache_clear_method;
 
 #define TP_READING_FLAGS (TP_METHOD_SCENE | TP_METHOD_READ_ONLY)
 
@@ -13,3 +15,9 @@ void tp_result_step(tp_call *call);
 
 // Warns if what was written to the result from `start` on could not be sent back in a message.
 void tp_warn_unless_sendable(tp_call *call, size_t start);
+
+// The scene's cache, or else `not_found`.
+tp_cache *tp_require_cache(tp_call *call);
+
+// Adds `stale` to the result, and a warning if it is true.
+void tp_result_staleness(tp_call *call);

@@ -22,10 +22,24 @@ static const tp_parameter state_rows[] = {
 };
 static const tp_table state_table = TP_TABLE(wanted_state, state_rows);
 
+enum { UNTIL_ASLEEP, UNTIL_CONDITION };
+
+typedef struct goal {
+  int form;
+  int asleep;
+  tp_condition condition;
+} goal;
+
+static const tp_parameter goal_rows[] = {
+    [UNTIL_ASLEEP] = TP_ROW(CHOICE, goal, asleep, TP_CHOICES("asleep"), .help = "Nothing is awake."),
+    [UNTIL_CONDITION] = TP_ROW(GROUP, goal, condition, .table = &tp_condition_table, .help = "As a rule's `when`."),
+};
+static const tp_table goal_table = TP_TABLE(goal, goal_rows);
+
 // The arguments, and then the job that they start.
 typedef struct stepping {
   int64_t count, every;
-  int until;
+  goal until;
   wanted_state state;
   tp_job job;
   int64_t taken;
@@ -35,7 +49,7 @@ typedef struct stepping {
 static const tp_parameter step_rows[] = {
     TP_ROW(INTEGER, stepping, count, .flags = TP_OPTIONAL, TP_RANGE(0, 1e12), .unit = "steps",
            .help = "How many steps to take: by default 1, or with `until` at most 36,000."),
-    TP_ROW(CHOICE, stepping, until, TP_CHOICES("asleep"), .flags = TP_OPTIONAL,
+    TP_ROW(EITHER, stepping, until, .table = &goal_table, .flags = TP_OPTIONAL,
            .help = "Stops after the first step in which this holds."),
     TP_ROW(EITHER, stepping, state, .table = &state_table, .help = "Adds the `state` after the last step."),
     TP_ROW(INTEGER, stepping, every, .flags = TP_OPTIONAL, TP_RANGE(1, 1e12), .unit = "steps",
@@ -57,10 +71,16 @@ static bool refuse_states(tp_call *call) {
 
 static bool take_step(tp_call *call, const tp_step_options *options) {
   stepping *run = call->arguments;
-  if (!tp_playback_advance(call->playback, options, call->error)) return false;
-  run->taken++;
+  tp_reactions *reactions = &call->playback->reactions;
+  if (call->playback->held) return false;
+  reactions->wanted = run->until.form == UNTIL_CONDITION ? &run->until.condition : NULL;
+  reactions->met = false;
+  bool advanced = tp_playback_advance(call->playback, options, call->error);
+  reactions->wanted = NULL;
+  if (!advanced) return false;
   run->job.step = tp_scene_step_number(call->playback->scene);
-  run->job.done = run->taken == run->count || (run->until >= 0 && !tp_scene_stats(call->playback->scene).awake);
+  run->job.done = ++run->taken == run->count || reactions->met ||
+                  (run->until.form == UNTIL_ASLEEP && tp_scene_is_asleep(call->playback->scene));
   if (run->every == TP_UNSET || run->taken % run->every) return true;
   write_state(call);
   return call->result->size - call->result_start <= call->playback->options.max_message || refuse_states(call);
@@ -83,14 +103,25 @@ static bool open_states(tp_call *call, stepping *run) {
   write_state(call);
   size_t each = call->result->size - start, count = (size_t)(run->count / run->every);
   call->result->size = start;
-  return run->until >= 0 || !count || each <= call->playback->options.max_message / count || refuse_states(call);
+  return run->until.form >= 0 || !count || each <= call->playback->options.max_message / count || refuse_states(call);
+}
+
+static bool check_goal(const tp_scene *scene, const goal *until, tp_error *error) {
+  if (until->form != UNTIL_CONDITION) return true;
+  const char *object = until->condition.object.object, *other = until->condition.other.object;
+  bool sound = tp_condition_check(&until->condition, error) && (!object || tp_require_object(scene, object, error)) &&
+               (!other || tp_require_object(scene, other, error));
+  tp_error_locate(error, error->warning_count, "until");
+  return sound;
 }
 
 static bool start_steps(tp_call *call) {
   stepping *run = call->arguments;
   const tp_scene *scene = call->playback->scene;
-  if (run->count == TP_UNSET) run->count = run->until >= 0 ? STEPS_UNTIL : 1;
-  if (!tp_require_objects(scene, &run->state.filter.objects, call->error)) return false;
+  if (run->count == TP_UNSET) run->count = run->until.form >= 0 ? STEPS_UNTIL : 1;
+  if (!check_goal(scene, &run->until, call->error) ||
+      !tp_require_objects(scene, &run->state.filter.objects, call->error))
+    return false;
   if (run->every != TP_UNSET && !open_states(call, run)) return false;
   uint64_t step = tp_scene_step_number(scene);
   run->job = (tp_job){take_step, finish_steps, .done = !run->count, .step = step, .last_step = step + run->count};

@@ -1,16 +1,59 @@
 // The inside of a hosted scene, for the files of this folder and the methods.
 #pragma once
 
+#include "server/playback/cache.h"
+#include "server/playback/history.h"
 #include "server/playback/owners.h"
 #include "server/playback/playback.h"
+#include "server/playback/reactions.h"
+#include "server/store/store.h"
+
+typedef struct tp_baked {
+  tp_cache *cache, *coming; // the last bake, and the one under way; either may be NULL
+  uint64_t edits;           // the scene's count when the last bake began
+  tp_buffer file, file_key; // the export that is being fetched, and the arguments that made it
+} tp_baked;
+
+// How the scene stood when it was last put in the store.
+typedef struct tp_stored {
+  bool exists;
+  tp_store_entry entry;
+  uint64_t position, jumps;
+  uint64_t next_work;   // another checkpoint is due at this much work,
+  int64_t journal_room; // or after this many more bytes
+} tp_stored;
 
 struct tp_playback {
   tp_scene *scene;
   tp_playback_options options;
+  tp_history history;
+  tp_reactions reactions;
   tp_owners owners;
-  uint64_t jumps;
+  tp_baked baked;
+  tp_stored stored;
+  uint64_t jumps, edits;
+  uint64_t work; // what replaying all steps and calls so far would cost, in about microseconds
   double step_seconds;
+  bool held;
+  bool unswept; // the scene may hold what belongs to connections that have gone
 };
+
+// Takes over the scene, which may be NULL after an error. The history is left empty.
+tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *options, tp_error *error);
+
+// Gives a new copy's transient objects to the caller, and ends its grabs. Takes over the copy, which may be NULL.
+tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_error *error);
+
+// Takes over another scene in the place of the present one.
+void tp_playback_jump(tp_playback *playback, tp_scene *scene);
+
+// Makes the recorded calls that are due at the present step. If `lenient`, one that fails is only a warning.
+bool tp_playback_replay(tp_playback *playback, bool lenient, tp_error *error);
+
+// Ends what belongs to connections that have gone, as a recorded call. Returns whether there was anything.
+bool tp_playback_sweep(tp_playback *playback);
 
 // Goes back to step 0 with today's parameters.
 bool tp_playback_reset(tp_playback *playback, tp_error *error);
+
+void tp_baked_clear(tp_baked *baked);

@@ -12,6 +12,7 @@ typedef struct tp_job {
   bool done;
   // The work touches nothing of the scene, so any thread may do it while the scene goes on.
   bool background;
+  bool ordered;             // though in the background, its caller's later calls wait for it
   uint64_t step, last_step; // how far it has come, and will go
 } tp_job;
 

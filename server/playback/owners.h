@@ -4,9 +4,11 @@
 
 #include "server/formats/method.h"
 #include "solver/core/array.h"
+#include "solver/scene/scene.h"
 
 typedef struct tp_owner {
   uint64_t number, caller;
+  bool grabs;
 } tp_owner;
 
 // Start it zeroed.
@@ -15,18 +17,21 @@ typedef struct tp_owners {
   uint64_t last_number;
 } tp_owners;
 
-// The caller's number, or the one that it will get from tp_owners_keep, for which this makes room. 0 when memory runs
-// out.
-uint64_t tp_owners_offer(tp_owners *owners, uint64_t caller);
-void tp_owners_keep(tp_owners *owners, uint64_t caller, uint64_t number);
+// The caller as an owner, or as tp_owners_keep would add it, for which this makes room. False when memory runs out.
+bool tp_owners_offer(tp_owners *owners, uint64_t caller, tp_owner *owner);
+void tp_owners_keep(tp_owners *owners, tp_owner owner);
 
-// Forgets the caller, and returns whether it had a number.
-bool tp_owners_drop(tp_owners *owners, uint64_t caller);
+// Forgets the caller, and returns whether it was an owner. Sets `had_objects` if the scene holds some of its own.
+bool tp_owners_drop(tp_owners *owners, const tp_scene *scene, uint64_t caller, bool *had_objects);
 
-// Not for clients: the recorded call that ends what the owners in its list `owners` left.
+// From now on no one holds the grabs that the scene has.
+void tp_owners_let_go(tp_owners *owners);
+
+// Makes all the scene's transient objects the caller's. False when memory runs out.
+bool tp_owners_hand_over(tp_owners *owners, const tp_scene *scene, uint64_t caller);
+
+// Not for clients: the recorded call that ends the objects of some `owners`, and the grabs of some `holders`.
 extern const tp_method tp_leave_method;
 
-struct tp_scene;
-
-// Writes the arguments of that call for the scene's owners who are not connected. Returns how many there are.
-uint32_t tp_owners_write_absent(const tp_owners *owners, const struct tp_scene *scene, tp_buffer *out);
+// Writes that call's arguments for what no connection has any more. Returns whether there is any such thing.
+bool tp_owners_write_absent(const tp_owners *owners, const tp_scene *scene, tp_buffer *out);

@@ -1,12 +1,11 @@
+// A hosted scene's life: how it is made, copied, reset and ended.
 #include "server/playback/internal.h"
 
-#include "protocol/parse.h"
-#include "server/edits/editing.h"
+#include "server/edits/rules.h"
 #include "server/formats/document.h"
 #include "server/formats/scene_file.h"
 
-// Takes the scene, which may be NULL after an error.
-static tp_playback *host_scene(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
+tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
   if (!scene) return NULL;
   tp_playback *playback = calloc(1, sizeof *playback);
   if (!playback) {
@@ -19,10 +18,24 @@ static tp_playback *host_scene(tp_scene *scene, const tp_playback_options *optio
   return playback;
 }
 
+static tp_playback *start(const tp_value *document, const tp_file_finder *files, const tp_playback_options *options,
+                          tp_error *error) {
+  tp_scene *scene = tp_read_document(document, files, &options->scene, tp_check_rules, error);
+  tp_playback *playback = tp_playback_adopt(scene, options, error);
+  tp_snapshot *snapshot = playback ? tp_snapshot_of_start(scene, error) : NULL;
+  if (!snapshot) {
+    tp_playback_destroy(playback);
+    return NULL;
+  }
+  tp_history_begin(&playback->history, 0, snapshot);
+  tp_react_to_edit(&playback->reactions, scene);
+  return playback;
+}
+
 tp_playback *tp_playback_create(const tp_value *document, const tp_value *files, const tp_playback_options *options,
                                 tp_error *error) {
   tp_file_finder finder = tp_sent_files(files);
-  return host_scene(tp_read_document(document, &finder, &options->scene, error), options, error);
+  return start(document, &finder, options, error);
 }
 
 tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
@@ -30,73 +43,105 @@ tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, c
   tp_value *document = tp_read_scene_file(file, files, options->max_message, error);
   if (!document) return NULL;
   uint32_t first_warning = error->warning_count;
-  tp_scene *scene = tp_read_document(document, files, &options->scene, error);
+  tp_playback *playback = start(document, files, options, error);
   tp_error_locate(error, first_warning, "%s", file);
   free(document);
-  return host_scene(scene, options, error);
+  return playback;
+}
+
+tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_error *error) {
+  if (!playback) return NULL;
+  if (!tp_owners_hand_over(&playback->owners, playback->scene, caller)) {
+    tp_playback_destroy(playback);
+    return (void)tp_out_of_memory(error), NULL;
+  }
+  playback->unswept = true;
+  if (!tp_record_has_future(&playback->history.record)) tp_playback_sweep(playback);
+  return playback;
+}
+
+tp_playback *tp_playback_fork(const tp_playback *playback, uint64_t caller, bool transient, tp_error *error) {
+  tp_snapshot *snapshot = tp_snapshot_of_present(playback->scene, error);
+  if (!snapshot) return NULL;
+  tp_scene *scene = tp_snapshot_build(snapshot, &playback->options.scene, error);
+  tp_playback *fork = tp_playback_adopt(scene, &playback->options, error);
+  if (!fork || !(tp_history_fork(&fork->history, &playback->history, !transient) || tp_out_of_memory(error))) {
+    tp_snapshot_release(snapshot);
+    tp_playback_destroy(fork);
+    return NULL;
+  }
+  if (fork->history.checkpoint_count)
+    tp_snapshot_release(snapshot);
+  else
+    tp_history_begin(&fork->history, tp_scene_step_number(scene), snapshot);
+  fork->reactions.log.next = playback->reactions.log.next;
+  fork->owners.last_number = playback->owners.last_number;
+  return tp_playback_hand_over(fork, caller, error);
+}
+
+void tp_baked_clear(tp_baked *baked) {
+  tp_cache *both[] = {baked->cache, baked->coming};
+  for (size_t i = 0; i < TP_COUNT(both); i++) {
+    if (both[i]) tp_cache_cancel(both[i]);
+    tp_cache_release(both[i]);
+  }
+  tp_buffer_free(&baked->file);
+  tp_buffer_free(&baked->file_key);
+  *baked = (tp_baked){0};
 }
 
 void tp_playback_destroy(tp_playback *playback) {
   if (!playback) return;
   tp_scene_destroy(playback->scene);
+  tp_history_free(&playback->history);
+  tp_reactions_free(&playback->reactions);
+  tp_baked_clear(&playback->baked);
   TP_RELEASE(playback->owners.connected);
   free(playback);
 }
 
-const tp_scene *tp_playback_scene(const tp_playback *playback) { return playback->scene; }
-uint64_t tp_playback_jumps(const tp_playback *playback) { return playback->jumps; }
-size_t tp_playback_bytes(const tp_playback *playback) { return sizeof *playback + tp_scene_bytes(playback->scene); }
-
-bool tp_playback_reset(tp_playback *playback, tp_error *error) {
-  tp_scene *scene = tp_scene_restart(playback->scene, error);
-  if (!scene) return false;
+void tp_playback_jump(tp_playback *playback, tp_scene *scene) {
   tp_scene_destroy(playback->scene);
   playback->scene = scene;
   playback->jumps++;
+  playback->reactions.rules_known = false;
+  playback->unswept = true;
+  tp_owners_let_go(&playback->owners);
+}
+
+bool tp_playback_reset(tp_playback *playback, tp_error *error) {
+  tp_snapshot *snapshot = tp_snapshot_of_start(playback->scene, error);
+  tp_scene *scene = snapshot ? tp_snapshot_build(snapshot, &playback->options.scene, error) : NULL;
+  if (!scene) {
+    tp_snapshot_release(snapshot);
+    return false;
+  }
+  playback->edits += tp_record_end(&playback->history.record) > 0;
+  tp_playback_jump(playback, scene);
+  tp_history_free(&playback->history);
+  tp_history_begin(&playback->history, 0, snapshot);
+  tp_react_to_edit(&playback->reactions, scene);
+  tp_playback_sweep(playback);
   return true;
 }
 
-static bool edit_scene(tp_playback *playback, tp_call *call) {
-  tp_editing editing = {playback->scene, .authored = true, .owner = tp_owners_offer(&playback->owners, call->caller)};
-  if (!editing.owner) return tp_out_of_memory(call->error);
-  if (!tp_prepare_call(&editing, call)) return false;
-  tp_edit_commit(editing.edit);
-  if (editing.owner_used) tp_owners_keep(&playback->owners, call->caller, editing.owner);
-  return true;
+const tp_scene *tp_playback_scene(const tp_playback *playback) { return playback->scene; }
+uint64_t tp_playback_jumps(const tp_playback *playback) { return playback->jumps; }
+bool tp_playback_held(const tp_playback *playback) { return playback->held; }
+void tp_playback_release_hold(tp_playback *playback) { playback->held = false; }
+uint64_t tp_playback_next_event(const tp_playback *playback) { return playback->reactions.log.next; }
+
+void tp_playback_write_events(const tp_playback *playback, uint64_t since, tp_buffer *out) {
+  tp_event_log_write(&playback->reactions.log, since, out);
 }
 
-bool tp_playback_call(tp_playback *playback, tp_call *call) {
-  call->playback = playback;
-  if (call->method->flags & TP_METHOD_RECORDED) return edit_scene(playback, call);
-  bool succeeded = tp_call_begin(call) && call->method->run(call);
-  return succeeded && call->job ? true : tp_call_end(call, succeeded);
+size_t tp_playback_bytes(const tp_playback *playback) {
+  const tp_baked *baked = &playback->baked;
+  return sizeof *playback + tp_scene_bytes(playback->scene) + tp_history_bytes(&playback->history) +
+         tp_event_log_bytes(&playback->reactions.log) + tp_cache_bytes(baked->cache) + tp_cache_bytes(baked->coming) +
+         baked->file.capacity;
 }
 
-bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, tp_error *error) {
-  double start = options->clock ? options->clock() : 0;
-  bool stepped = tp_scene_step(playback->scene, options, error);
-  if (options->clock) playback->step_seconds += options->clock() - start;
-  return stepped;
-}
-
-// Ends what is left of the connections that have gone. Returns whether there was anything.
-static bool sweep(tp_playback *playback) {
-  tp_buffer buffer = {0};
-  tp_problem problem;
-  tp_value *arguments = NULL;
-  if (tp_owners_write_absent(&playback->owners, playback->scene, &buffer) && !buffer.failed)
-    arguments = tp_parse_msgpack(buffer.data, buffer.size, NULL, &problem);
-  tp_arena arena = {0};
-  tp_error error = {0};
-  tp_call call = {&tp_leave_method, arguments, &arena, &buffer, &error, .playback = playback};
-  bool swept = arguments && edit_scene(playback, &call);
-  tp_error_clear(&error);
-  tp_arena_free(&arena);
-  tp_buffer_free(&buffer);
-  free(arguments);
-  return swept;
-}
-
-bool tp_playback_disconnect(tp_playback *playback, uint64_t caller) {
-  return tp_owners_drop(&playback->owners, caller) && sweep(playback);
+void tp_playback_thin(tp_playback *playback, size_t bytes) {
+  tp_history_thin(&playback->history, tp_scene_step_number(playback->scene), bytes);
 }

@@ -20,6 +20,13 @@ tp_playback *tp_playback_create(const tp_value *document, const tp_value *files,
 tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
                                 tp_error *error);
 
+// From the bytes that `scene.save` gave. Its transient objects become the caller's.
+tp_playback *tp_playback_restore(const void *data, size_t size, uint64_t caller, const tp_playback_options *options,
+                                 tp_error *error);
+
+// An exact, independent copy, whose transient objects are the caller's. A transient fork leaves out the past.
+tp_playback *tp_playback_fork(const tp_playback *playback, uint64_t caller, bool transient, tp_error *error);
+
 void tp_playback_destroy(tp_playback *playback); // takes NULL
 
 // Valid until the next call, job or advance.
@@ -30,6 +37,18 @@ uint64_t tp_playback_jumps(const tp_playback *playback);
 
 // About how much memory it holds.
 size_t tp_playback_bytes(const tp_playback *playback);
+
+// Gives back about that many bytes of history, if it has them.
+void tp_playback_thin(tp_playback *playback, size_t bytes);
+
+// A scene that `scene.save` holds must not play, and answers changes with `busy`.
+bool tp_playback_held(const tp_playback *playback);
+void tp_playback_release_hold(tp_playback *playback);
+
+// The sequence number that the next event will get, and a list of the events from one on. All the events of a call or
+// an advance can be read until the next; after that, only the latest thousands.
+uint64_t tp_playback_next_event(const tp_playback *playback);
+void tp_playback_write_events(const tp_playback *playback, uint64_t since, tp_buffer *out);
 
 // Runs a whole call, from tp_call_begin to tp_call_end, unless that leaves call->job: see job.h.
 bool tp_playback_call(tp_playback *playback, tp_call *call);

@@ -1,9 +1,10 @@
 // The list of object types, and the parameters that they all have.
 #include "solver/objects/rigid/rigid.h"
+#include "solver/objects/rule.h"
 #include "solver/objects/stage.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.
-#define EACH_TYPE(X) X(rigid)
+#define EACH_TYPE(X) X(rigid) X(rule)
 
 #define TYPE_ADDRESS(name) &tp_##name##_type,
 #define TYPE_NAME(name) #name,

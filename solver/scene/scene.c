@@ -15,31 +15,6 @@ tp_scene *tp_scene_create(const tp_scene_options *options) {
   return scene;
 }
 
-static bool add_document(tp_edit *edit, const tp_scene *scene, tp_error *error) {
-  if (!tp_edit_set_settings(edit, &scene->authored_settings, &scene->authored_settings, error)) return false;
-  for (uint32_t i = 0; i < scene->meshes.count; i++)
-    if (scene->meshes.items[i].authored && !tp_edit_put_mesh(edit, &scene->meshes.items[i], error)) return false;
-  for (const tp_object *object = scene->first; object; object = object->next)
-    if (object->authored && !tp_edit_add(edit, object->authored, error)) return false;
-  return tp_edit_finish(edit, error);
-}
-
-tp_scene *tp_scene_restart(const tp_scene *scene, tp_error *error) {
-  tp_scene *fresh = tp_scene_create(&(tp_scene_options){scene->simd, scene->stage.max_elements});
-  if (!fresh) {
-    (void)tp_out_of_memory(error);
-    return NULL;
-  }
-  tp_edit *edit = tp_edit_begin(fresh, true);
-  if (add_document(edit, scene, error)) {
-    tp_edit_commit(edit);
-    return fresh;
-  }
-  tp_edit_abort(edit);
-  tp_scene_destroy(fresh);
-  return NULL;
-}
-
 void tp_scene_destroy(tp_scene *scene) {
   if (!scene) return;
   tp_stage *stage = &scene->stage;

@@ -18,9 +18,6 @@ typedef struct tp_scene_options {
 // An empty scene at step 0 with default settings; an edit fills it. NULL when memory runs out.
 tp_scene *tp_scene_create(const tp_scene_options *options);
 
-// A new scene at step 0 from this one's authored settings, meshes and objects.
-tp_scene *tp_scene_restart(const tp_scene *scene, tp_error *error);
-
 void tp_scene_destroy(tp_scene *scene); // takes NULL
 
 typedef struct tp_step_options {

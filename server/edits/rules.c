@@ -1,0 +1,70 @@
+#include "server/edits/rules.h"
+
+#include "server/edits/edits.h"
+#include "server/formats/document.h"
+
+static bool substitute_text(const char *text, const tp_cause *cause, tp_value *value, tp_error *error) {
+  bool is_other = strcmp(text, "$other") == 0 || strcmp(text, "$other_element") == 0;
+  if (!is_other && strcmp(text, "$object") != 0 && strcmp(text, "$element") != 0) return true;
+  const char *name = is_other ? cause->other : cause->object;
+  if (!name)
+    return tp_invalid(error, "%s stands for nothing: %s", text,
+                      cause->object ? "the event has no other object" : "the rule waits for a time, not an event");
+  if (strstr(text, "element"))
+    *value = (tp_value){.type = TP_VALUE_INTEGER, .integer = is_other ? cause->other_element : cause->element};
+  else
+    *value = (tp_value){.type = TP_VALUE_STRING, .count = (uint32_t)strlen(name), .string = name};
+  return true;
+}
+
+// Changes the value into a copy. The `do` of a rule that this one adds is left for its own events.
+static bool substitute(tp_value *value, const tp_cause *cause, tp_arena *arena, tp_error *error) {
+  if (value->type == TP_VALUE_STRING) return substitute_text(value->string, cause, value, error);
+  if (value->type == TP_VALUE_LIST) {
+    tp_value *items = tp_arena_copy(arena, value->items, value->count * sizeof *items);
+    if (!(value->items = items)) return tp_out_of_memory(error);
+    for (uint32_t i = 0; i < value->count; i++)
+      if (!substitute(&items[i], cause, arena, error)) return false;
+  } else if (value->type == TP_VALUE_MAP) {
+    tp_member *members = tp_arena_copy(arena, value->members, value->count * sizeof *members);
+    if (!(value->members = members)) return tp_out_of_memory(error);
+    for (uint32_t i = 0; i < value->count; i++)
+      if (strcmp(members[i].key, "do") != 0 && !substitute(&members[i].value, cause, arena, error)) return false;
+  }
+  return true;
+}
+
+bool tp_rule_arguments(const tp_value *calls, const tp_cause *cause, tp_arena *arena, tp_value *arguments,
+                       tp_error *error) {
+  tp_member *member = TP_NEW(arena, tp_member, 1);
+  if (!member) return tp_out_of_memory(error);
+  *member = (tp_member){"calls", tp_value_is_absent(calls) ? (tp_value){.type = TP_VALUE_LIST} : *calls};
+  *arguments = (tp_value){.type = TP_VALUE_MAP, .count = 1, .members = member};
+  return substitute(&member->value, cause, arena, error);
+}
+
+bool tp_check_rule(const tp_value *rule, tp_error *error) {
+  bool has_event = !tp_value_is_absent(tp_value_get(tp_value_get(rule, "when"), "event"));
+  tp_cause cause = {.object = has_event ? "object" : NULL, .other = has_event ? "other" : NULL};
+  tp_arena arena = {0};
+  tp_value arguments;
+  bool sound = tp_rule_arguments(tp_value_get(rule, "do"), &cause, &arena, &arguments, error) &&
+               tp_check_batch(&arguments, &arena, error);
+  tp_error_locate(error, error->warning_count, "do");
+  tp_arena_free(&arena);
+  return sound;
+}
+
+bool tp_is_rule(const tp_value *parameters) {
+  const char *type = tp_value_text(tp_value_get(parameters, "type"));
+  return type && strcmp(type, tp_rule_type.name) == 0;
+}
+
+bool tp_check_rules(const tp_value *objects, tp_error *error) {
+  for (uint32_t i = 0; i < objects->count; i++) {
+    if (!tp_is_rule(&objects->items[i]) || tp_check_rule(&objects->items[i], error)) continue;
+    tp_locate_object(error, error->warning_count, objects, i);
+    return false;
+  }
+  return true;
+}

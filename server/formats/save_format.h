@@ -1,0 +1,7 @@
+// What the writer and the reader of saves agree on. A save is the signature, and then one Zstandard frame, with its
+// size and checksum, of a MessagePack map.
+#pragma once
+
+#define TP_SAVE_SIGNATURE "TOPPLE\r\n"
+
+enum { TP_SAVE_SIGNATURE_SIZE = sizeof TP_SAVE_SIGNATURE - 1, TP_SAVE_FORMAT = 1 };

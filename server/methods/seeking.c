@@ -1,0 +1,100 @@
+// Seeking: a rehearsal runs from the nearest checkpoint to the step, and only then takes the scene's place.
+#include "server/methods/scene_rows.h"
+
+#include "server/playback/job.h"
+#include "server/playback/rehearsal.h"
+
+#include <inttypes.h>
+
+// The argument, and then the job that it starts.
+typedef struct seeking {
+  int64_t step;
+  tp_job job;
+  tp_playback *rehearsal;
+  uint64_t edits, jumps;
+} seeking;
+
+static const tp_parameter seek_rows[] = {
+    TP_ROW(INTEGER, seeking, step, .flags = TP_REQUIRED, TP_RANGE(0, 1e15), .help = "The step to go to."),
+};
+static const tp_table seek_table = TP_TABLE(seeking, seek_rows);
+
+static bool refuse_step(tp_call *call) {
+  const tp_history *history = &call->playback->history;
+  uint64_t first =
+      history->checkpoint_count ? history->checkpoints[0].step : tp_scene_step_number(call->playback->scene) + 1;
+  return tp_invalid(
+      call->error,
+      "step: %" PRId64 " is no longer reachable; steps %" PRIu64 " to %" PRIu64 " are, and later ones by simulating on",
+      ((const seeking *)call->arguments)->step, first, history->furthest_step > first ? history->furthest_step : first);
+}
+
+static bool go_on(tp_call *call, const tp_step_options *options) {
+  seeking *seek = call->arguments;
+  if (!tp_rehearsal_build(seek->rehearsal, call->error)) return false;
+  if (seek->job.step < seek->job.last_step && !tp_playback_advance(seek->rehearsal, options, call->error)) return false;
+  seek->job.step = tp_scene_step_number(seek->rehearsal->scene);
+  seek->job.done = seek->job.step == seek->job.last_step;
+  return true;
+}
+
+static bool arrive(tp_call *call) {
+  seeking *seek = call->arguments;
+  tp_playback *playback = call->playback, *rehearsal = seek->rehearsal;
+  tp_history *history = &playback->history;
+  // An edit at or after the step only adds to the future, but one before it has changed the past.
+  bool changed = playback->edits != seek->edits && tp_scene_step_number(playback->scene) < seek->job.last_step;
+  if (changed || playback->jumps != seek->jumps || playback->held)
+    return tp_fail(call->error, TP_ERROR_CANCELLED, "the scene was changed during the seek, and stays at step %" PRIu64,
+                   tp_scene_step_number(playback->scene));
+  if (rehearsal->history.record.cursor < history->record.start) return refuse_step(call);
+  tp_playback_jump(playback, rehearsal->scene);
+  rehearsal->scene = NULL;
+  tp_record_move(&history->record, rehearsal->history.record.cursor);
+  if (history->furthest_step < seek->job.step) history->furthest_step = seek->job.step;
+  while (rehearsal->history.checkpoint_count)
+    tp_history_insert(history, rehearsal->history.checkpoints[--rehearsal->history.checkpoint_count], seek->job.step);
+  tp_result_step(call);
+  return true;
+}
+
+static void release(tp_call *call) { tp_playback_destroy(((seeking *)call->arguments)->rehearsal); }
+
+// A position in the record that is after all the calls before the step.
+static uint64_t position_after(const tp_history *history, uint64_t step) {
+  for (uint32_t i = 0; i < history->checkpoint_count; i++)
+    if (history->checkpoints[i].step >= step) return history->checkpoints[i].position;
+  return tp_record_end(&history->record);
+}
+
+static bool start(tp_call *call) {
+  seeking *seek = call->arguments;
+  tp_playback *playback = call->playback;
+  tp_history *history = &playback->history;
+  uint64_t step = (uint64_t)seek->step, present_step = tp_scene_step_number(playback->scene);
+  if (present_step >= step && !tp_history_find(history, step)) return refuse_step(call);
+  // Grabs end where the scene was left, so that a replay lets go there too.
+  tp_owners_let_go(&playback->owners);
+  if (!tp_record_has_future(&history->record)) tp_playback_sweep(playback);
+
+  const tp_checkpoint *from = tp_history_find(history, step);
+  tp_checkpoint present = {present_step, history->record.cursor, NULL};
+  if (present_step < step && (!from || from->step < present_step || from->position < present.position)) {
+    from = &present;
+    if (!(present.snapshot = tp_snapshot_of_present(playback->scene, call->error))) return false;
+  }
+  seek->rehearsal = tp_rehearsal_create(playback, from, position_after(history, step), call->error);
+  tp_snapshot_release(present.snapshot);
+  if (!seek->rehearsal) return false;
+  seek->edits = playback->edits;
+  seek->jumps = playback->jumps;
+  seek->job = (tp_job){go_on, arrive, release, .step = from->step, .last_step = step};
+  call->job = &seek->job;
+  return true;
+}
+
+const tp_method tp_scene_seek_method = {
+    "scene.seek",
+    "Pauses at the scene as it stood on first reaching a step, before the calls made there. Stepping on replays the "
+    "recorded calls, and a new edit drops those after it.",
+    &seek_table, TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG, start};

@@ -1,0 +1,53 @@
+#include "server/playback/events.h"
+
+enum { KEPT_EVENTS = 16384 };
+
+void tp_event_log_add(tp_event_log *log, uint64_t step, const tp_event *event, const char *object, const char *other,
+                      const char *problem) {
+  tp_buffer *out = &log->bytes;
+  bool listed = TP_PUSH(log->starts, out->size);
+  tp_write_map(out, 5 + (other ? 2 : 0) + (event->has_impact ? 2 : 0) + (problem ? 1 : 0));
+  tp_write_integer_member(out, "sequence", (int64_t)log->next++);
+  tp_write_integer_member(out, "step", (int64_t)step);
+  tp_write_text_member(out, "type", tp_event_names[event->type]);
+  tp_write_text_member(out, "object", object);
+  tp_write_integer_member(out, "element", event->element);
+  if (other) {
+    tp_write_text_member(out, "other", other);
+    tp_write_integer_member(out, "other_element", event->other_element);
+  }
+  if (event->has_impact) {
+    tp_write_real_member(out, "speed", event->speed);
+    tp_write_text(out, "point");
+    tp_write_reals(out, (const double *)&event->point, 3);
+  }
+  if (problem) tp_write_text_member(out, "error", problem);
+  if (!listed || out->failed) tp_event_log_free(log);
+}
+
+// It waits until there are twice as many as it keeps, so that each event is moved about once.
+void tp_event_log_trim(tp_event_log *log) {
+  if (log->starts.count < 2 * KEPT_EVENTS) return;
+  const size_t *kept = log->starts.items + log->starts.count - KEPT_EVENTS;
+  size_t dropped = kept[0];
+  tp_buffer_consume(&log->bytes, dropped);
+  for (uint32_t i = 0; i < KEPT_EVENTS; i++) log->starts.items[i] = kept[i] - dropped;
+  log->starts.count = KEPT_EVENTS;
+}
+
+uint64_t tp_event_log_write(const tp_event_log *log, uint64_t since, tp_buffer *out) {
+  uint64_t oldest = log->next - log->starts.count, first = since > oldest ? since : oldest;
+  tp_write_list(out, first < log->next ? log->next - first : 0);
+  if (first < log->next) {
+    size_t start = log->starts.items[first - oldest];
+    tp_buffer_append(out, log->bytes.data + start, log->bytes.size - start);
+  }
+  return first - since;
+}
+
+size_t tp_event_log_bytes(const tp_event_log *log) { return log->bytes.capacity + TP_BYTES(log->starts); }
+
+void tp_event_log_free(tp_event_log *log) {
+  tp_buffer_free(&log->bytes);
+  TP_RELEASE(log->starts);
+}

@@ -1,0 +1,132 @@
+#include "server/playback/history.h"
+
+// Copying a kilobyte costs about one unit of work, so checkpoints add about a hundredth to the time of stepping.
+enum { WORK_PER_KILOBYTE = 100, LEAST_WORK = 20000 };
+
+// Checkpoints beyond these few are kept only while they are small.
+enum { USUAL_CHECKPOINTS = 5, SPARE_BYTES = 64 << 20 };
+
+static void drop(tp_history *history, uint32_t index) {
+  tp_checkpoint *checkpoint = &history->checkpoints[index];
+  tp_snapshot_release(checkpoint->snapshot);
+  memmove(checkpoint, checkpoint + 1, (--history->checkpoint_count - index) * sizeof *checkpoint);
+}
+
+void tp_history_drop_first(tp_history *history) { drop(history, 0); }
+
+void tp_history_begin(tp_history *history, uint64_t step, tp_snapshot *snapshot) {
+  history->checkpoints[0] = (tp_checkpoint){step, history->record.cursor, snapshot};
+  history->checkpoint_count = 1;
+  history->furthest_step = step;
+}
+
+bool tp_history_fork(tp_history *history, const tp_history *other, bool with_past) {
+  const tp_record *record = &other->record;
+  if (!tp_record_copy(&history->record, record, with_past ? record->start : record->cursor, tp_record_end(record)))
+    return false;
+  tp_record_move(&history->record, record->cursor);
+  history->furthest_step = other->furthest_step;
+  for (uint32_t i = 0; with_past && i < other->checkpoint_count; i++) {
+    history->checkpoints[history->checkpoint_count++] = other->checkpoints[i];
+    tp_snapshot_retain(other->checkpoints[i].snapshot);
+  }
+  return true;
+}
+
+bool tp_history_add(tp_history *history, const tp_recorded_call *call) {
+  if (!tp_record_add(&history->record, call)) return false;
+  while (history->checkpoint_count && history->checkpoints[history->checkpoint_count - 1].step > call->step)
+    drop(history, history->checkpoint_count - 1);
+  history->furthest_step = call->step;
+  return true;
+}
+
+static size_t checkpoint_bytes(const tp_history *history) {
+  size_t bytes = 0;
+  for (uint32_t i = 0; i < history->checkpoint_count; i++) bytes += tp_snapshot_bytes(history->checkpoints[i].snapshot);
+  return bytes;
+}
+
+// Of the checkpoints between the first and the last, drops the one that leaves the smallest gap for its distance.
+static void drop_least_useful(tp_history *history, uint64_t present_step) {
+  const tp_checkpoint *all = history->checkpoints;
+  uint32_t worst = 1;
+  double least = INFINITY;
+  for (uint32_t i = 1; i + 1 < history->checkpoint_count; i++) {
+    double use = (double)(all[i + 1].step - all[i - 1].step) / (fabs((double)all[i].step - (double)present_step) + 1);
+    if (use < least) least = use, worst = i;
+  }
+  drop(history, worst);
+}
+
+const tp_checkpoint *tp_history_find(const tp_history *history, uint64_t step) {
+  for (uint32_t i = history->checkpoint_count; i-- > 0;)
+    if (history->checkpoints[i].step <= step) return &history->checkpoints[i];
+  return NULL;
+}
+
+void tp_history_insert(tp_history *history, tp_checkpoint checkpoint, uint64_t present_step) {
+  const tp_checkpoint *before = tp_history_find(history, checkpoint.step);
+  if ((before && before->step == checkpoint.step) || checkpoint.position < history->record.start) {
+    tp_snapshot_release(checkpoint.snapshot);
+    return;
+  }
+  size_t index = before ? (size_t)(before - history->checkpoints) + 1 : 0;
+  tp_checkpoint *place = &history->checkpoints[index];
+  memmove(place + 1, place, (history->checkpoint_count++ - index) * sizeof *place);
+  *place = checkpoint;
+  while (history->checkpoint_count > TP_MAX_CHECKPOINTS ||
+         (history->checkpoint_count > USUAL_CHECKPOINTS && checkpoint_bytes(history) > SPARE_BYTES))
+    drop_least_useful(history, present_step);
+}
+
+void tp_history_arrive(tp_history *history, const tp_scene *scene, uint64_t work) {
+  uint64_t step = tp_scene_step_number(scene);
+  if (step > history->furthest_step) history->furthest_step = step;
+  if (work < history->next_work) return;
+  bool is_first_step = history->next_work == 0;
+  history->next_work = work + LEAST_WORK + tp_scene_bytes(scene) / 1024 * WORK_PER_KILOBYTE;
+  // A checkpoint only makes seeking quicker, so one that does not fit is skipped.
+  tp_error error = {0};
+  tp_snapshot *snapshot = is_first_step ? NULL : tp_snapshot_of_present(scene, &error);
+  if (snapshot) tp_history_insert(history, (tp_checkpoint){step, history->record.cursor, snapshot}, step);
+}
+
+// Returns whether there was anything left to give up.
+static bool give_up_something(tp_history *history, uint64_t present_step) {
+  tp_record *record = &history->record;
+  const tp_checkpoint *all = history->checkpoints;
+  uint32_t count = history->checkpoint_count;
+  bool second_is_past = count > 1 && all[1].step <= present_step;
+  if (second_is_past && all[1].position - record->start > tp_snapshot_bytes(all[1].snapshot)) {
+    tp_record_forget(record, all[1].position);
+    drop(history, 0);
+  } else if (count > 2) {
+    drop_least_useful(history, present_step);
+  } else if (count == 2) {
+    drop(history, 1);
+  } else if (record->cursor > record->start || (count && all[0].step)) {
+    if (count) drop(history, 0);
+    tp_record_forget(record, record->cursor);
+    history->next_work = 1;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void tp_history_thin(tp_history *history, uint64_t present_step, size_t bytes) {
+  size_t before = tp_history_bytes(history);
+  while (before - tp_history_bytes(history) < bytes)
+    if (!give_up_something(history, present_step)) return;
+}
+
+size_t tp_history_bytes(const tp_history *history) {
+  return history->record.bytes.capacity + checkpoint_bytes(history);
+}
+
+void tp_history_free(tp_history *history) {
+  while (history->checkpoint_count) drop(history, history->checkpoint_count - 1);
+  tp_record_free(&history->record);
+  *history = (tp_history){0};
+}

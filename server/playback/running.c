@@ -1,0 +1,116 @@
+// Calls and steps: the one way by which a hosted scene changes, whether it plays, seeks, bakes or recovers.
+#include "server/playback/internal.h"
+
+#include "protocol/parse.h"
+#include "server/edits/editing.h"
+
+#include <inttypes.h>
+
+enum { WORK_PER_STEP = 2, WORK_PER_CALL = 2, BYTES_PER_WORK = 32 };
+
+static void commit(tp_playback *playback, const tp_editing *editing, size_t recorded_size) {
+  tp_edit_commit(editing->edit);
+  playback->work += WORK_PER_CALL + recorded_size / BYTES_PER_WORK;
+  if (editing->adds_rules) playback->reactions.rules_known = false;
+  tp_react_to_edit(&playback->reactions, playback->scene);
+}
+
+static bool edit_scene(tp_playback *playback, tp_call *call) {
+  tp_owner owner;
+  if (!tp_owners_offer(&playback->owners, call->caller, &owner)) return tp_out_of_memory(call->error);
+  tp_editing editing = {playback->scene, .authored = true, .owner = owner.number, .grabs = owner.grabs};
+  if (!tp_prepare_call(&editing, call)) return false;
+  tp_recorded_call recorded = {tp_scene_step_number(playback->scene), editing.owner_used ? owner.number : 0,
+                               call->method, call->given};
+  uint64_t position = playback->history.record.cursor;
+  if (!tp_history_add(&playback->history, &recorded)) {
+    tp_edit_abort(editing.edit);
+    return tp_call_end(call, tp_out_of_memory(call->error));
+  }
+  commit(playback, &editing, playback->history.record.cursor - position);
+  playback->edits++;
+  owner.grabs = editing.grabs;
+  if (editing.owner_used) tp_owners_keep(&playback->owners, owner);
+  return true;
+}
+
+bool tp_playback_sweep(tp_playback *playback) {
+  if (playback->held) return false;
+  tp_buffer buffer = {0};
+  tp_problem problem;
+  bool needed = tp_owners_write_absent(&playback->owners, playback->scene, &buffer);
+  tp_value *arguments = needed && !buffer.failed ? tp_parse_msgpack(buffer.data, buffer.size, NULL, &problem) : NULL;
+  tp_arena arena = {0};
+  tp_error error = {0};
+  tp_call call = {&tp_leave_method, arguments, &arena, &buffer, .error = &error};
+  bool swept = arguments && edit_scene(playback, &call);
+  playback->unswept = needed && !swept;
+  tp_error_clear(&error);
+  tp_arena_free(&arena);
+  tp_buffer_free(&buffer);
+  free(arguments);
+  return swept;
+}
+
+bool tp_playback_disconnect(tp_playback *playback, uint64_t caller) {
+  bool had_objects;
+  if (!tp_owners_drop(&playback->owners, playback->scene, caller, &had_objects)) return false;
+  playback->unswept = true;
+  // A sweep ends the future, so it waits for the end of that unless the scene has something of this caller's now.
+  return (had_objects || !tp_record_has_future(&playback->history.record)) && tp_playback_sweep(playback);
+}
+
+bool tp_playback_call(tp_playback *playback, tp_call *call) {
+  call->playback = playback;
+  if (playback->held && (call->method->flags & (TP_METHOD_RECORDED | TP_METHOD_PAUSES)))
+    return tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play releases it");
+  if (call->method->flags & TP_METHOD_RECORDED) return edit_scene(playback, call);
+  bool succeeded = tp_call_begin(call) && call->method->run(call);
+  return succeeded && call->job ? true : tp_call_end(call, succeeded);
+}
+
+static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded, bool lenient, tp_error *error) {
+  tp_arena arena = {0};
+  tp_buffer result = {0};
+  tp_error problem = {0};
+  tp_editing editing = {playback->scene, .authored = true, .owner = recorded->owner, .grabs = true};
+  tp_call call = {recorded->method, recorded->arguments, &arena, &result, .error = &problem};
+  bool made = tp_prepare_call(&editing, &call);
+  if (made) commit(playback, &editing, playback->history.record.next_size);
+  if (recorded->owner > playback->owners.last_number) playback->owners.last_number = recorded->owner;
+  tp_error_locate(&problem, problem.warning_count, "the recorded %s at step %" PRIu64, recorded->method->name,
+                  recorded->step);
+  bool fatal = !made && (!lenient || problem.code == TP_ERROR_TOO_LARGE);
+  if (fatal) tp_error_set(error, problem.code, "%s", problem.message);
+  if (!made && !fatal) tp_warn(error, "%s; it was skipped", problem.message);
+  tp_error_clear(&problem);
+  tp_buffer_free(&result);
+  tp_arena_free(&arena);
+  return !fatal;
+}
+
+bool tp_playback_replay(tp_playback *playback, bool lenient, tp_error *error) {
+  tp_record *record = &playback->history.record;
+  while (tp_record_has_future(record)) {
+    tp_recorded_call recorded = {0};
+    if (!tp_record_peek(record, &recorded, error)) return false;
+    if (recorded.step > tp_scene_step_number(playback->scene)) break;
+    if (!replay_call(playback, &recorded, lenient, error)) return false;
+    tp_record_move(record, record->cursor + record->next_size);
+  }
+  return true;
+}
+
+bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, tp_error *error) {
+  double start = options->clock ? options->clock() : 0;
+  if (!tp_playback_replay(playback, false, error)) return false;
+  if (playback->unswept && !tp_record_has_future(&playback->history.record)) tp_playback_sweep(playback);
+  if (!tp_scene_step(playback->scene, options, error) ||
+      !tp_react_to_step(&playback->reactions, playback->scene, error))
+    return false;
+  tp_stats stats = tp_scene_stats(playback->scene);
+  playback->work += WORK_PER_STEP + stats.awake + stats.contacts;
+  tp_history_arrive(&playback->history, playback->scene, playback->work);
+  if (options->clock) playback->step_seconds += options->clock() - start;
+  return true;
+}

@@ -1,0 +1,17 @@
+// A scene put by in memory: as it stands, or as its document would start. It never changes, so threads may share it.
+#pragma once
+
+#include "solver/scene/scene.h"
+
+typedef struct tp_snapshot tp_snapshot;
+
+// The caller holds the one reference. A snapshot of the start holds no state, and so costs little.
+tp_snapshot *tp_snapshot_of_present(const tp_scene *scene, tp_error *error);
+tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error);
+
+tp_snapshot *tp_snapshot_retain(tp_snapshot *snapshot);
+void tp_snapshot_release(tp_snapshot *snapshot); // takes NULL
+
+size_t tp_snapshot_bytes(const tp_snapshot *snapshot);
+
+tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error);

@@ -1,0 +1,163 @@
+#include "server/store/database.h"
+
+#include <inttypes.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { FORMAT = 1 };
+
+// A commit reaches the operating system before it returns, which is all that a killed process needs. Only moving the
+// log into the file waits for the disk, and that keeps the file sound through a power cut.
+static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                               "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;";
+
+static const char schema[] = "BEGIN; CREATE TABLE entries (scene TEXT NOT NULL, number INTEGER NOT NULL,"
+                             " checksum INTEGER NOT NULL, step INTEGER NOT NULL, speed REAL NOT NULL,"
+                             " held INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (scene, number));"
+                             "PRAGMA user_version = 1; COMMIT;";
+
+static const char insert[] = "INSERT INTO entries SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE ?2 = 0 OR EXISTS"
+                             " (SELECT 1 FROM entries WHERE scene = ?1 AND number = ?2 - 1 AND checksum = ?8)";
+
+static bool fail(const tp_database *database, tp_error *error) {
+  int code = sqlite3_errcode(database->connection), cause = sqlite3_system_errno(database->connection);
+  bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
+  bool has_cause = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
+  return tp_fail(error, damaged ? TP_ERROR_INVALID_ARGUMENT : TP_ERROR_STORAGE, "%s%s%s",
+                 sqlite3_errmsg(database->connection), has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+}
+
+static bool run(const tp_database *database, const char *text, tp_error *error) {
+  return sqlite3_exec(database->connection, text, NULL, NULL, NULL) == SQLITE_OK || fail(database, error);
+}
+
+static bool prepare(const tp_database *database, const char *text, sqlite3_stmt **statement, tp_error *error) {
+  return sqlite3_prepare_v2(database->connection, text, -1, statement, NULL) == SQLITE_OK || fail(database, error);
+}
+
+static bool ask(const tp_database *database, const char *text, int64_t *answer, tp_error *error) {
+  sqlite3_stmt *statement;
+  if (!prepare(database, text, &statement, error)) return false;
+  bool answered = sqlite3_step(statement) == SQLITE_ROW || fail(database, error);
+  *answer = sqlite3_column_int64(statement, 0);
+  sqlite3_finalize(statement);
+  return answered;
+}
+
+bool tp_database_open(tp_database *database, const char *path, tp_error *error) {
+  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  if (sqlite3_open_v2(path, &database->connection, flags, NULL) != SQLITE_OK) return fail(database, error);
+  int64_t format;
+  if (!run(database, "PRAGMA locking_mode = EXCLUSIVE", error) || !ask(database, "PRAGMA user_version", &format, error))
+    return false;
+  if (format > FORMAT)
+    return tp_fail(error, TP_ERROR_STORAGE,
+                   "a newer version of Topple wrote it, in format %" PRId64 "; this one reads format %d", format,
+                   FORMAT);
+  return run(database, settings, error) && (format == FORMAT || run(database, schema, error)) &&
+         prepare(database, insert, &database->insert, error) &&
+         prepare(database, "DELETE FROM entries WHERE scene = ?1", &database->remove, error) &&
+         prepare(database,
+                 "SELECT number, checksum, step, speed, held, data FROM entries WHERE scene = ?1 ORDER BY number",
+                 &database->select, error);
+}
+
+void tp_database_close(tp_database *database) {
+  sqlite3_finalize(database->insert);
+  sqlite3_finalize(database->remove);
+  sqlite3_finalize(database->select);
+  sqlite3_close(database->connection);
+  *database = (tp_database){0};
+}
+
+bool tp_database_check(tp_database *database, tp_error *error) {
+  int64_t sound;
+  return ask(database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", &sound, error) &&
+         (sound || tp_invalid(error, "its pages do not agree with each other"));
+}
+
+uint64_t tp_entry_checksum(const char *scene, const tp_store_entry *entry, uint64_t previous_checksum) {
+  char head[512];
+  int length = snprintf(head, sizeof head, "%" PRIu64 " %" PRIu64 " %.17g %d %.255s", entry->link.number, entry->step,
+                        entry->speed, entry->held, scene);
+  return XXH3_64bits_withSeed(entry->data, entry->size, XXH3_64bits_withSeed(head, (size_t)length, previous_checksum));
+}
+
+static bool finish(const tp_database *database, sqlite3_stmt *statement, tp_error *error) {
+  bool done = sqlite3_step(statement) == SQLITE_DONE || fail(database, error);
+  sqlite3_reset(statement);
+  return done;
+}
+
+static bool write_change(const tp_database *database, const tp_store_change *change, tp_error *error) {
+  const tp_store_entry *entry = &change->entry;
+  if (entry->link.number == 0) {
+    sqlite3_bind_text(database->remove, 1, change->scene, -1, SQLITE_STATIC);
+    if (!finish(database, database->remove, error)) return false;
+  }
+  if (change->removes) return true;
+  sqlite3_stmt *statement = database->insert;
+  sqlite3_bind_text(statement, 1, change->scene, -1, SQLITE_STATIC);
+  sqlite3_bind_int64(statement, 2, (int64_t)entry->link.number);
+  sqlite3_bind_int64(statement, 3, (int64_t)entry->link.checksum);
+  sqlite3_bind_int64(statement, 4, (int64_t)entry->step);
+  sqlite3_bind_double(statement, 5, entry->speed);
+  sqlite3_bind_int(statement, 6, entry->held);
+  sqlite3_bind_int64(statement, 8, (int64_t)change->previous_checksum);
+  if (sqlite3_bind_blob64(statement, 7, entry->data, entry->size, SQLITE_STATIC) != SQLITE_OK)
+    return tp_fail(error, TP_ERROR_STORAGE, "the scene \"%s\" takes %zu bytes, more than SQLite holds in one row",
+                   change->scene, entry->size);
+  return finish(database, statement, error);
+}
+
+bool tp_database_write(tp_database *database, const tp_store_change *changes, tp_error *error) {
+  bool written = run(database, "BEGIN", error);
+  for (; written && changes; changes = changes->next) written = write_change(database, changes, error);
+  if (written && run(database, "COMMIT", error)) return true;
+  // Emptying the log gives back the room that the failed commit took.
+  sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
+  sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+  return false;
+}
+
+bool tp_database_names(tp_database *database, tp_arena *arena, tp_scene_names *names, tp_error *error) {
+  sqlite3_stmt *statement;
+  if (!prepare(database, "SELECT DISTINCT scene FROM entries", &statement, error)) return false;
+  int code;
+  while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
+    const char *text = (const char *)sqlite3_column_text(statement, 0);
+    const char *name = text ? tp_arena_text(arena, text, strlen(text)) : "";
+    if (!name || !TP_PUSH(*names, name)) break;
+  }
+  bool read = code == SQLITE_DONE || (code == SQLITE_ROW ? tp_out_of_memory(error) : fail(database, error));
+  sqlite3_finalize(statement);
+  return read;
+}
+
+static bool read_entry(sqlite3_stmt *row, const char *scene, tp_arena *arena, tp_store_entries *entries,
+                       tp_error *error) {
+  tp_store_entry entry = {.step = (uint64_t)sqlite3_column_int64(row, 2),
+                          .speed = sqlite3_column_double(row, 3),
+                          .held = sqlite3_column_int(row, 4) != 0,
+                          .data = sqlite3_column_blob(row, 5),
+                          .link = {(uint64_t)sqlite3_column_int64(row, 0), (uint64_t)sqlite3_column_int64(row, 1)}};
+  entry.size = entry.data ? (size_t)sqlite3_column_bytes(row, 5) : 0;
+  uint64_t previous = entries->count ? entries->items[entries->count - 1].link.checksum : 0;
+  if (entry.link.number != entries->count || entry.link.checksum != tp_entry_checksum(scene, &entry, previous))
+    return tp_invalid(error, "entry %u fails its checksum", entries->count);
+  entry.data = tp_arena_copy(arena, entry.data, entry.size);
+  return (entry.data && TP_PUSH(*entries, entry)) || tp_out_of_memory(error);
+}
+
+bool tp_database_chain(tp_database *database, const char *scene, tp_arena *arena, tp_store_entries *entries,
+                       tp_error *error) {
+  sqlite3_bind_text(database->select, 1, scene, -1, SQLITE_STATIC);
+  int code;
+  while ((code = sqlite3_step(database->select)) == SQLITE_ROW)
+    if (!read_entry(database->select, scene, arena, entries, error)) break;
+  bool read = code == SQLITE_DONE || (code != SQLITE_ROW && fail(database, error));
+  sqlite3_reset(database->select);
+  return read;
+}

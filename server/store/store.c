@@ -1,0 +1,137 @@
+#include "server/store/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool lock_folder(tp_store *store, const char *folder, tp_error *error) {
+  if (snprintf(store->path, sizeof store->path, "%s/scenes.sqlite", folder) >= (int)sizeof store->path)
+    return tp_fail(error, TP_ERROR_STORAGE, "the path is too long");
+  for (char *slash = store->path; (slash = strchr(slash + 1, '/'));) {
+    *slash = 0;
+    bool exists = mkdir(store->path, 0700) == 0 || errno == EEXIST;
+    *slash = '/';
+    if (!exists) return tp_fail(error, TP_ERROR_STORAGE, "cannot make the folder: %s", strerror(errno));
+  }
+  store->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (store->folder >= 0 && flock(store->folder, LOCK_EX | LOCK_NB) == 0) return true;
+  return tp_fail(error, TP_ERROR_STORAGE, "%s",
+                 errno == EWOULDBLOCK ? "in use by another daemon; give each a --data folder of its own"
+                                      : strerror(errno));
+}
+
+static bool open_database(tp_store *store, tp_error *error) {
+  if (tp_database_open(&store->database, store->path, &store->damage)) return true;
+  tp_database_close(&store->database);
+  return store->damage.code == TP_ERROR_INVALID_ARGUMENT ||
+         tp_fail(error, TP_ERROR_STORAGE, "%s", store->damage.message);
+}
+
+tp_store *tp_store_open(const char *folder, tp_error *error) {
+  tp_store *store = calloc(1, sizeof *store);
+  if (!store) return (void)tp_out_of_memory(error), NULL;
+  store->folder = -1;
+  store->last = &store->first;
+  pthread_mutex_init(&store->database_lock, NULL);
+  pthread_mutex_init(&store->queue_lock, NULL);
+  if (lock_folder(store, folder, error) && open_database(store, error)) return store;
+  tp_error_locate(error, error->warning_count, "the store in %s", folder);
+  tp_store_close(store);
+  return NULL;
+}
+
+static void free_changes(tp_store_change *change) {
+  for (tp_store_change *next; change; change = next) {
+    next = change->next;
+    free(change);
+  }
+}
+
+void tp_store_close(tp_store *store) {
+  if (!store) return;
+  free_changes(store->first);
+  tp_database_close(&store->database);
+  if (store->folder >= 0) close(store->folder);
+  pthread_mutex_destroy(&store->database_lock);
+  pthread_mutex_destroy(&store->queue_lock);
+  free(store);
+}
+
+static bool enqueue(tp_store *store, const tp_store_change *change, uint64_t *ticket, tp_error *error) {
+  size_t name_size = strlen(change->scene) + 1;
+  tp_store_change *copy = malloc(sizeof *copy + name_size + change->entry.size);
+  if (!copy) return tp_out_of_memory(error);
+  char *room = (char *)(copy + 1);
+  *copy = *change;
+  copy->scene = memcpy(room, change->scene, name_size);
+  copy->entry.data = room + name_size;
+  if (change->entry.size) memcpy(room + name_size, change->entry.data, change->entry.size);
+  pthread_mutex_lock(&store->queue_lock);
+  *store->last = copy;
+  store->last = &copy->next;
+  *ticket = ++store->ticket;
+  pthread_mutex_unlock(&store->queue_lock);
+  return true;
+}
+
+bool tp_store_put(tp_store *store, const char *scene, const tp_store_link *previous, tp_store_entry *entry,
+                  uint64_t *ticket, tp_error *error) {
+  uint64_t checksum = previous ? previous->checksum : 0;
+  entry->link.number = previous ? previous->number + 1 : 0;
+  entry->link.checksum = tp_entry_checksum(scene, entry, checksum);
+  return enqueue(store, &(tp_store_change){.scene = scene, .previous_checksum = checksum, .entry = *entry}, ticket,
+                 error);
+}
+
+bool tp_store_remove(tp_store *store, const char *scene, uint64_t *ticket, tp_error *error) {
+  return enqueue(store, &(tp_store_change){.scene = scene, .removes = true}, ticket, error);
+}
+
+bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error) {
+  pthread_mutex_lock(&store->database_lock);
+  pthread_mutex_lock(&store->queue_lock);
+  tp_store_change *changes = store->first;
+  store->first = NULL;
+  store->last = &store->first;
+  *ticket = store->ticket;
+  pthread_mutex_unlock(&store->queue_lock);
+  bool written = !changes || tp_database_write(&store->database, changes, error);
+  pthread_mutex_unlock(&store->database_lock);
+  free_changes(changes);
+  if (written) return true;
+  error->code = TP_ERROR_STORAGE;
+  tp_error_locate(error, error->warning_count, "cannot write to %s", store->path);
+  return false;
+}
+
+static void drop_queued(tp_store *store, const char *scene) {
+  pthread_mutex_lock(&store->queue_lock);
+  for (store->last = &store->first; *store->last;) {
+    tp_store_change *change = *store->last;
+    if (strcmp(change->scene, scene) == 0) {
+      *store->last = change->next;
+      free(change);
+    } else {
+      store->last = &change->next;
+    }
+  }
+  pthread_mutex_unlock(&store->queue_lock);
+}
+
+bool tp_store_read(tp_store *store, const char *scene, tp_store_visitor *visit, void *context, tp_error *error) {
+  tp_arena arena = {0};
+  tp_store_entries entries = {0};
+  pthread_mutex_lock(&store->database_lock);
+  drop_queued(store, scene);
+  bool read = tp_database_chain(&store->database, scene, &arena, &entries, error);
+  pthread_mutex_unlock(&store->database_lock);
+  read = read && (!entries.count || visit(context, scene, entries.items, entries.count, error));
+  if (!read) error->code = TP_ERROR_STORAGE;
+  TP_RELEASE(entries);
+  tp_arena_free(&arena);
+  return read;
+}

@@ -1,0 +1,51 @@
+// Scenes on disk, in SQLite. A scene is a chain of entries: a checkpoint, and then the journal since. The store knows
+// nothing of what they hold. Any thread may call it.
+#pragma once
+
+#include "solver/core/error.h"
+
+#include <stddef.h>
+
+typedef struct tp_store tp_store;
+
+// An entry's place in its chain. Its checksum covers all the entries up to it.
+typedef struct tp_store_link {
+  uint64_t number; // 0 for the checkpoint
+  uint64_t checksum;
+} tp_store_link;
+
+typedef struct tp_store_entry {
+  uint64_t step; // that the scene had reached
+  double speed;  // at which it played; 0 if it was paused
+  bool held;
+  const void *data;
+  size_t size;
+  tp_store_link link;
+} tp_store_entry;
+
+// Makes the folder if need be, and refuses one that another daemon has open.
+tp_store *tp_store_open(const char *folder, tp_error *error);
+void tp_store_close(tp_store *store); // takes NULL; what is still queued is lost
+
+// These only queue, and give a ticket. Tickets rise from 1.
+
+// Fills in the entry's link. Without `previous` it is a checkpoint, and replaces the chain. An entry whose previous one
+// was lost in a failed commit is never written.
+bool tp_store_put(tp_store *store, const char *scene, const tp_store_link *previous, tp_store_entry *entry,
+                  uint64_t *ticket, tp_error *error);
+bool tp_store_remove(tp_store *store, const char *scene, uint64_t *ticket, tp_error *error);
+
+// Writes all that is queued in one transaction, or loses it all. `ticket` is set to the last that is settled either
+// way.
+bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error);
+
+// Takes a scene's entries, which last until it returns. Setting `invalid_argument` says that they are damaged.
+typedef bool tp_store_visitor(void *context, const char *scene, const tp_store_entry *entries, size_t count,
+                              tp_error *error);
+
+// Visits every scene, once after opening. If anything is damaged, the file is kept aside as it is, a new one takes
+// what was sound, and the error has warnings that say so. Fails if a visit fails in any other way.
+bool tp_store_read_all(tp_store *store, tp_store_visitor *visit, void *context, tp_error *error);
+
+// Drops what is queued for one scene, and visits it if it is stored.
+bool tp_store_read(tp_store *store, const char *scene, tp_store_visitor *visit, void *context, tp_error *error);

@@ -1,0 +1,24 @@
+// A rule: an object without elements that says what to do when something happens. The solver only holds it; its host
+// runs it, since what it does is a list of calls.
+#pragma once
+
+#include "solver/objects/definition.h"
+
+// A time, or a kind of event.
+typedef struct tp_condition {
+  double time; // NaN for an event
+  int event;   // a tp_event_type; -1 for a time
+  tp_reference object, other;
+} tp_condition;
+
+extern const tp_table tp_condition_table;
+
+bool tp_condition_check(const tp_condition *condition, tp_error *error);
+
+typedef struct tp_rule_parameters {
+  tp_common_parameters common;
+  tp_condition when;
+  bool once, armed;
+} tp_rule_parameters;
+
+extern const tp_object_type tp_rule_type;
