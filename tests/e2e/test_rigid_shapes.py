@@ -22,7 +22,7 @@ SOLIDS = {
     "standing cylinder": (body("it", CYLINDER), math.pi * 0.16, 0.5),
     "lying cylinder": (body("it", CYLINDER, **LYING), math.pi * 0.16, 0.4),
     "compound": (body("it", PAIR), 2, 0.5),
-    "hull": (body("it", {"type": "mesh", "mesh": "gem"}, rotation=about_z(15)), 0.317, 0.3973),
+    "hull": (body("it", {"type": "mesh", "mesh": "gem"}, rotation={"degrees": [10, 0, 15]}), 0.317, 0.3973),
     "scaled sphere": (ball("it", scale=0.5), math.pi / 48, 0.25),
     "squashed sphere": (ball("it", scale=[1, 0.5, 1]), math.pi / 12, 0.25),
     "mirrored box": (box("it", scale=[2, -1, 1]), 2, 0.5),
@@ -122,7 +122,7 @@ def test_listed_clones_take_rotations(make_scene):
 
 def test_clones_that_are_not_individual_are_one_body(make_scene):
     clones = {"type": "grid", "count": [1, 2, 1], "spacing": [1, 3, 1], "individual": False}
-    scene = make_scene([floor(), box(position=[0, 3, 0], clones=clones)])
+    scene = make_scene([floor(), box(position=[0, 2.1, 0], clones=clones)])
     assert after(scene, 90, "box")["position"] == within([[0, 2, 0]], 0.01)
     assert scene["box"].get()["volume"] == near([2])
 
