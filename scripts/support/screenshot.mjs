@@ -69,7 +69,7 @@ const browser = await startBrowser();
 try {
   const page = await browser.newPage({ viewport: { width, height } });
   page.on("pageerror", (error) => console.error(error));
-  page.on("console", (message) => message.text().includes("GL Driver") || console.error(message.text()));
+  page.on("console", (message) => /GL Driver|^\[DOM\]/.test(message.text()) || console.error(message.text()));
   const pictures = [];
   for (const file of files) pictures.push(...(await views(page, daemon, basename(file, extname(file)))));
   await page.goto("about:blank");

@@ -5,10 +5,12 @@ import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../../clients/js/dist/index.js";
 import { binaries, drawn, root, startBrowser, startDaemon } from "../../scripts/support/harness.mjs";
 
 const spot = join(process.env.TOPPLE_DATA ?? join(root, "../shared/data"), "spot/spot_triangulated.obj");
+const PATIENCE = 120_000;
 const MARKUP = "<img src=x onerror=alert(1)>";
 const FLOATING_BOX = {
   settings: { gravity: [0, 0, 0] },
@@ -32,7 +34,7 @@ async function serve(t, flags = [], token = undefined) {
 async function visit(t, browser, url) {
   const page = await browser.newPage({ viewport: { width: 900, height: 480 } });
   const faults = [];
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(PATIENCE);
   page.on("pageerror", (error) => faults.push(error));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()));
@@ -56,8 +58,15 @@ async function middlePixel(page) {
   }, data);
 }
 
-const past = (page, step) =>
-  page.waitForFunction((least) => Number(document.querySelector("#stage").dataset.step) > least, step);
+/** Playwright's own waitForFunction needs eval, which the page's security policy forbids. */
+async function until(holds) {
+  for (const deadline = Date.now() + PATIENCE; !(await holds()); await sleep(50)) {
+    assert.ok(Date.now() < deadline, `timed out on ${holds}`);
+  }
+}
+
+const past = (page, step) => until(async () => Number(await page.getAttribute("#stage", "data-step")) > step);
+const shows = (page, label, value) => until(async () => (await page.inputValue(`[aria-label=${label}]`)) === value);
 
 const cases = {
   async "play, pause, step, scrub, reset and download the bake"(t, browser) {
@@ -91,11 +100,11 @@ const cases = {
     const [one, other] = [await visit(t, browser, daemon.url), await visit(t, browser, daemon.url)];
     await one.getByLabel("substeps").fill("7");
     await one.keyboard.press("Enter");
-    await other.waitForFunction(() => document.querySelector("[aria-label=substeps]")?.value === "7");
+    await shows(other, "substeps", "7");
 
     for (const page of [one, other]) await page.click("#outliner >> text=box");
     await one.getByLabel("color", { exact: true }).fill("#00ff00");
-    await other.waitForFunction(() => document.querySelector("[aria-label=color]").value === "#00ff00");
+    await shows(other, "color", "#00ff00");
     await one.getByLabel("friction", { exact: true }).fill("-1");
     await one.keyboard.press("Enter");
     await one.waitForSelector(".notice.error:has-text('friction')");

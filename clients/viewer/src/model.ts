@@ -6,11 +6,9 @@ export interface Row {
   type: string;
   help?: string;
   unit?: string;
-  default?: unknown;
-  minimum?: number;
-  maximum?: number;
   width?: number;
   color?: boolean;
+  map?: boolean;
   choices?: string[];
   parameters?: Rows;
   variants?: Rows;
@@ -48,6 +46,7 @@ export interface Parameters extends Arguments {
   enabled?: boolean;
   debug?: boolean;
   shape?: Shape;
+  keys?: Record<string, unknown>;
   user?: { viewer?: Hints } | null;
 }
 

@@ -26,6 +26,8 @@ interface Events {
   view: [];
 }
 
+const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geometry: [], jumped: false };
+const KEYED_LOOKS = /^(color|debug|enabled|mode|size|depth|falloff|direction|velocity)\b/;
 const POLL_MILLISECONDS = 500;
 const FRAMES_A_SECOND = 60;
 /** Enough for a distant daemon, and few enough that a slow page skips frames instead of lagging. */
@@ -47,6 +49,7 @@ export class Session extends Emitter<Events> {
   #name?: string;
   #stream?: Stream;
   #attempt = 0;
+  #framesSinceKeys = 0;
 
   constructor(private token: string | undefined) {
     super();
@@ -145,7 +148,10 @@ export class Session extends Emitter<Events> {
     });
     this.#stream = stream;
     stream?.on("opened", () => void this.#readObjects());
-    stream?.on("frame", (frame) => this.emit("frame", frame));
+    stream?.on("frame", (frame) => {
+      this.emit("frame", frame);
+      void this.#followKeys();
+    });
     stream?.on("change", (change) => this.#apply(change));
     stream?.on("closed", () => stream === this.#stream && (this.#stream = undefined));
   }
@@ -159,8 +165,28 @@ export class Session extends Emitter<Events> {
     if (scene !== this.scene) return;
     const added = reports.flatMap((report) => (report.status === "fulfilled" ? [report.value?.parameters] : []));
     this.loading = false;
-    this.#apply({ step: 0, added: added as Change["added"], changed: [], removed: [], geometry: [], jumped: true });
+    this.#apply({ ...NO_CHANGE, added: added as Change["added"] });
     await this.#readSettings();
+  }
+
+  /** A stream does not report what keys change, so the objects whose looks are keyed are read again as it runs. */
+  async #followKeys(): Promise<void> {
+    const { scene } = this;
+    const keyed = [...this.objects.values()].filter(({ keys }) =>
+      Object.keys(keys ?? {}).some((path) => KEYED_LOOKS.test(path)),
+    );
+    if (!scene || keyed.length === 0 || this.#framesSinceKeys++ > 0) return;
+    const reports = await Promise.all(keyed.map(({ name }) => scene.object(name).get())).catch(() => []);
+    const looks = (parameters: Arguments = {}) =>
+      JSON.stringify(Object.entries(parameters).filter(([key]) => KEYED_LOOKS.test(key)));
+    const changed = reports
+      .map(({ parameters }) => parameters as Parameters)
+      .filter(({ name }) => this.objects.has(name));
+    const behind = this.#framesSinceKeys > 1;
+    this.#framesSinceKeys = 0;
+    if (scene !== this.scene) return;
+    this.#apply({ ...NO_CHANGE, changed: changed.filter((now) => looks(now) !== looks(this.objects.get(now.name))) });
+    if (behind) await this.#followKeys();
   }
 
   async #readSettings(): Promise<void> {

@@ -48,8 +48,9 @@ function textInput(text: string, parse: (text: string) => unknown, commit: Commi
 }
 
 function editors(row: Row, value: unknown, commit: Commit): HTMLElement[] {
-  const isNumber = row.type === "real" || row.type === "integer";
-  if (row.color && Array.isArray(value)) return [colorInput(value, commit)];
+  // A parameter that takes a map is edited as a number while it is one.
+  const isNumber = row.type === "real" || row.type === "integer" || (row.map && typeof value !== "object");
+  if (row.color) return [colorInput((value ?? [0.5, 0.5, 0.5]) as number[], commit)];
   if (isNumber) return numberInputs(row, value, commit);
   if (row.type === "switch")
     return [element("input", { type: "checkbox", checked: !!value, onchange: () => commit(!value) })];

@@ -72,7 +72,7 @@ function drawJoint(parameters: Parameters): Drawing {
 export async function drawObject(parameters: Parameters, view: View, geometry: GeometrySource): Promise<Drawing[]> {
   const overlays = parameters.debug === false ? new Set() : view.overlays;
   const { type } = parameters;
-  if (parameters.enabled === false || type === "rule") return [];
+  if (type === "rule") return [];
   if (type === "joint") return overlays.has("joints") ? [drawJoint(parameters)] : [];
   if (type === "field") return overlays.has("fields") ? [drawField(parameters)] : [];
   if (type === "fluid") return [drawFluid(parameters)];

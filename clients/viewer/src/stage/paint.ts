@@ -25,10 +25,10 @@ const STATUS_STYLES: Record<Status, string> = {
 const STATUS_COLORS = colors(...STATUSES.map((status) => STATUS_STYLES[status]));
 const ASLEEP = STATUSES.indexOf("asleep");
 
-/** The object's own colour; or, if that is the default, grey for scenery and otherwise one picked by its name. */
-export function baseColor(name: string, parameters: Parameters, defaultColor: unknown): three.Color {
+/** The object's own colour; or else grey for scenery and otherwise one picked by its name. */
+export function baseColor(name: string, parameters: Parameters): three.Color {
   const { color } = parameters;
-  if (color && String(color) !== String(defaultColor)) return new three.Color().setRGB(...color, three.SRGBColorSpace);
+  if (color) return new three.Color().setRGB(...color, three.SRGBColorSpace);
   if (parameters.mode === "static") return SCENERY;
   if (parameters.type === "fluid") return PALETTE[1];
   return PALETTE[[...name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % PALETTE.length];

@@ -1,15 +1,17 @@
 /** Keeps a drawing of each of the open scene's objects. */
 import * as three from "three";
 import type { Change, Geometry, State } from "topple-client";
+import type { Parameters } from "../model.js";
 import type { Session } from "../session.js";
 import { drawObject } from "./catalog.js";
-import { discard, type Drawing } from "./drawing.js";
+import { discard, type Drawing, isShown } from "./drawing.js";
 import { baseColor, highestEnergy, painter } from "./paint.js";
 
 interface Entry {
   drawings: Drawing[];
   geometry: { render?: Promise<Geometry>; collision?: Promise<Geometry> };
-  base: three.Color;
+  /** The parameters that the drawings were made from, but for the colour. */
+  recipe?: string;
   building: boolean;
   /** Changed again while it was being built. */
   stale: boolean;
@@ -48,12 +50,17 @@ export class World {
     const { view, selection } = this.session;
     if (view.coloring === "energy")
       this.#energyScale = Math.max(highestEnergy(state), this.#energyScale * ENERGY_DECAY);
-    for (const [name, { drawings, base }] of this.#entries) {
+    for (const [name, { drawings }] of this.#entries) {
+      const parameters = this.session.objects.get(name) as Parameters;
+      const base = baseColor(name, parameters);
       const channels = state.objects[name] ?? {};
-      const varied =
-        channels.status?.length !== 1 && (!!channels.rotation || this.session.objects.get(name)?.type !== "soft");
+      const varied = channels.status?.length !== 1 && (!!channels.rotation || parameters.type !== "soft");
       const paint = painter({ base, varied, selected: name === selection }, view, channels, this.#energyScale);
-      for (const drawing of drawings) drawing.update(channels, paint, state);
+      const visible = channels.status?.some((_, element) => isShown(channels, element)) ?? parameters.enabled !== false;
+      for (const drawing of drawings) {
+        drawing.root.visible = visible;
+        if (visible) drawing.update(channels, paint, state);
+      }
     }
   }
 
@@ -80,7 +87,9 @@ export class World {
 
   #solids(): [string, Drawing][] {
     return [...this.#entries].flatMap(([name, { drawings }]) =>
-      drawings.filter(({ elementAt }) => elementAt).map((drawing): [string, Drawing] => [name, drawing]),
+      drawings
+        .filter(({ root, elementAt }) => elementAt && root.visible)
+        .map((drawing): [string, Drawing] => [name, drawing]),
     );
   }
 
@@ -88,11 +97,17 @@ export class World {
     for (const name of removed) this.#remove(name);
     for (const { name } of added) {
       this.#remove(name);
-      this.#entries.set(name, { drawings: [], geometry: {}, base: new three.Color(), building: false, stale: false });
+      this.#entries.set(name, { drawings: [], geometry: {}, building: false, stale: false });
     }
-    for (const name of geometry) Object.assign(this.#entries.get(name) ?? {}, { geometry: {} });
-    for (const name of new Set([...geometry, ...[...added, ...changed].map(({ name }) => name)]))
+    for (const name of geometry) Object.assign(this.#entries.get(name) ?? {}, { geometry: {}, recipe: undefined });
+    for (const name of new Set([...geometry, ...[...added, ...changed].map(({ name }) => name)])) {
+      const entry = this.#entries.get(name);
+      const recipe = JSON.stringify({ ...this.session.objects.get(name), color: undefined });
+      if (!entry || entry.recipe === recipe) continue;
+      entry.recipe = recipe;
       void this.#build(name);
+    }
+    this.changed();
   }
 
   #remove(name: string): void {
@@ -103,7 +118,7 @@ export class World {
 
   /** The old drawings stay until the new ones are ready, and one object has one request in flight at most. */
   async #build(name: string): Promise<void> {
-    const { scene, objects, view, description } = this.session;
+    const { scene, objects, view } = this.session;
     const [entry, parameters] = [this.#entries.get(name), objects.get(name)];
     if (!entry || !parameters || !scene) return;
     entry.stale = entry.building;
@@ -117,7 +132,6 @@ export class World {
     if (entry !== this.#entries.get(name)) return drawings.forEach(discard);
     entry.drawings.forEach(discard);
     entry.drawings = drawings;
-    entry.base = baseColor(name, parameters, description?.types[parameters.type].parameters.color?.default);
     for (const { root } of drawings) this.root.add(root);
     this.changed();
     if (entry.stale) await this.#build(name);
