@@ -10,7 +10,7 @@ import { connect } from "../../clients/js/dist/index.js";
 import { binaries, drawn, root, startBrowser, startDaemon } from "../../scripts/support/harness.mjs";
 
 const spot = join(process.env.TOPPLE_DATA ?? join(root, "../shared/data"), "spot/spot_triangulated.obj");
-const PATIENCE = 120_000;
+const PATIENCE = 90_000;
 const MARKUP = "<img src=x onerror=alert(1)>";
 const FLOATING_BOX = {
   settings: { gravity: [0, 0, 0] },
@@ -31,7 +31,8 @@ async function serve(t, flags = [], token = undefined) {
 }
 
 /** A page that fails its test if it throws, opens a dialog, or asks for anything from elsewhere. */
-async function visit(t, browser, url) {
+async function visit(t, url) {
+  const browser = await startBrowser();
   const page = await browser.newPage({ viewport: { width: 900, height: 480 } });
   const faults = [];
   page.setDefaultTimeout(PATIENCE);
@@ -39,7 +40,7 @@ async function visit(t, browser, url) {
   page.on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || faults.push(request.url()));
   t.after(async () => {
-    await page.close();
+    await browser.close();
     assert.deepEqual(faults, []);
   });
   await page.goto(url);
@@ -68,141 +69,133 @@ async function until(holds) {
 const past = (page, step) => until(async () => Number(await page.getAttribute("#stage", "data-step")) > step);
 const shows = (page, label, value) => until(async () => (await page.inputValue(`[aria-label=${label}]`)) === value);
 
-const cases = {
-  async "play, pause, step, scrub, reset and download the bake"(t, browser) {
-    const { daemon, client } = await serve(t);
-    await client.scene("a").create({ objects: FLOATING_BOX.objects });
-    const page = await visit(t, browser, daemon.url);
-    await drawn(page, 0);
-    assert.equal(await middlePixel(page), "red");
-    await page.click("#play");
-    await past(page, 40);
-    await page.click("#play:text('Pause')");
-    await page.waitForSelector("#play:text('Play')");
-    const [{ step, playing }] = await client.scenes();
-    assert.equal(playing, false);
-    await page.click("#step");
-    await drawn(page, step + 1);
-    assert.equal(await middlePixel(page), "other");
-    await page.fill("#timeline", "7");
-    await drawn(page, 7);
-    await page.click("#reset");
-    await drawn(page, 0);
-    assert.equal(await middlePixel(page), "red");
-    const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Download bake")]);
-    assert.equal(readFileSync(await download.path()).toString("latin1", 0, 4), "glTF");
-  },
+test("play, pause, step, scrub, reset and download the bake", async (t) => {
+  const { daemon, client } = await serve(t);
+  await client.scene("a").create({ objects: FLOATING_BOX.objects });
+  const page = await visit(t, daemon.url);
+  await drawn(page, 0);
+  assert.equal(await middlePixel(page), "red");
+  await page.click("#play");
+  await past(page, 40);
+  await page.click("#play:text('Pause')");
+  await page.waitForSelector("#play:text('Play')");
+  const [{ step, playing }] = await client.scenes();
+  assert.equal(playing, false);
+  await page.click("#step");
+  await drawn(page, step + 1);
+  assert.equal(await middlePixel(page), "other");
+  await page.fill("#timeline", "7");
+  await drawn(page, 7);
+  await page.click("#reset");
+  await drawn(page, 0);
+  assert.equal(await middlePixel(page), "red");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Download bake")]);
+  assert.equal(readFileSync(await download.path()).toString("latin1", 0, 4), "glTF");
+});
 
-  async "an edit and a drag in one page show in another"(t, browser) {
-    const { daemon, client } = await serve(t);
-    const scene = client.scene("shared");
-    await scene.create(FLOATING_BOX);
-    const [one, other] = [await visit(t, browser, daemon.url), await visit(t, browser, daemon.url)];
-    await one.getByLabel("substeps").fill("7");
-    await one.keyboard.press("Enter");
-    await shows(other, "substeps", "7");
+test("an edit and a drag in one page show in another", async (t) => {
+  const { daemon, client } = await serve(t);
+  const scene = client.scene("shared");
+  await scene.create(FLOATING_BOX);
+  const [one, other] = [await visit(t, daemon.url), await visit(t, daemon.url)];
+  await one.getByLabel("substeps").fill("7");
+  await one.keyboard.press("Enter");
+  await shows(other, "substeps", "7");
 
-    for (const page of [one, other]) await page.click("#outliner >> text=box");
-    await one.getByLabel("color", { exact: true }).fill("#00ff00");
-    await shows(other, "color", "#00ff00");
-    await one.getByLabel("friction", { exact: true }).fill("-1");
-    await one.keyboard.press("Enter");
-    await one.waitForSelector(".notice.error:has-text('friction')");
-    await other.click("#outliner >> text=box");
-    await drawn(other, 0);
-    assert.equal(await middlePixel(other), "green");
+  for (const page of [one, other]) await page.click("#outliner >> text=box");
+  await one.getByLabel("color", { exact: true }).fill("#00ff00");
+  await shows(other, "color", "#00ff00");
+  await one.getByLabel("friction", { exact: true }).fill("-1");
+  await one.keyboard.press("Enter");
+  await one.waitForSelector(".notice.error:has-text('friction')");
+  await other.click("#outliner >> text=box");
+  await drawn(other, 0);
+  assert.equal(await middlePixel(other), "green");
 
-    const { x, y, width, height } = await one.locator("#stage").boundingBox();
-    await one.mouse.move(x + width / 2, y + height / 2);
-    await one.mouse.down();
-    await one.mouse.move(x + 2 * width, y + height / 2, { steps: 3 });
-    let step;
-    while ((await scene.state()).objects.box.position[0] < 2) ({ step } = await scene.step(5));
-    await one.mouse.up();
-    await drawn(other, step);
-    assert.equal(await middlePixel(other), "other");
-  },
+  const { x, y, width, height } = await one.locator("#stage").boundingBox();
+  await one.mouse.move(x + width / 2, y + height / 2);
+  await one.mouse.down();
+  await one.mouse.move(x + 2 * width, y + height / 2, { steps: 3 });
+  let step;
+  while ((await scene.state()).objects.box.position[0] < 2) ({ step } = await scene.step(5));
+  await one.mouse.up();
+  await drawn(other, step);
+  assert.equal(await middlePixel(other), "other");
+});
 
-  async "names stay text, and files and examples load"(t, browser) {
-    const { daemon, client } = await serve(t);
-    await client.scene(MARKUP).create({ objects: [{ name: MARKUP, shape: { type: "box" } }] });
-    const page = await visit(t, browser, daemon.url);
-    await page.locator("#outliner").getByText(MARKUP).click();
-    assert.equal(await page.textContent("#inspector h2"), MARKUP);
-    assert.equal(await page.locator("img[src=x]").count(), 0);
+test("names stay text, and files and examples load", async (t) => {
+  const { daemon, client } = await serve(t);
+  await client.scene(MARKUP).create({ objects: [{ name: MARKUP, shape: { type: "box" } }] });
+  const page = await visit(t, daemon.url);
+  await page.locator("#outliner").getByText(MARKUP).click();
+  assert.equal(await page.textContent("#inspector h2"), MARKUP);
+  assert.equal(await page.locator("img[src=x]").count(), 0);
 
-    const dropped = {
-      "mine.json": JSON.stringify({
-        meshes: { m: { file: "models/m.obj" } },
-        objects: [{ name: "pyramid", mode: "static", shape: { type: "mesh", mesh: "m" } }],
-      }),
-      "m.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n",
-    };
-    await page.evaluate((files) => {
-      const dataTransfer = new DataTransfer();
-      for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-      dispatchEvent(new DragEvent("drop", { dataTransfer }));
-    }, dropped);
-    await page.waitForSelector("#outliner >> text=pyramid");
-    await page.click("#gallery >> text=wall");
-    await page.waitForSelector("#outliner >> text=ball");
-    assert.equal(page.url(), `${daemon.url}/scenes/wall`);
-  },
+  const dropped = {
+    "mine.json": JSON.stringify({
+      meshes: { m: { file: "models/m.obj" } },
+      objects: [{ name: "pyramid", mode: "static", shape: { type: "mesh", mesh: "m" } }],
+    }),
+    "m.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n",
+  };
+  await page.evaluate((files) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  }, dropped);
+  await page.waitForSelector("#outliner >> text=pyramid");
+  await page.click("#gallery >> text=wall");
+  await page.waitForSelector("#outliner >> text=ball");
+  assert.equal(page.url(), `${daemon.url}/scenes/wall`);
+});
 
-  async "the page comes back after a restart, and a viewer token is read-only"(t, browser) {
-    const folder = scratch(t);
-    for (const role of ["full", "viewer"]) writeFileSync(join(folder, role), `the ${role} token of this test`);
-    const flags = ["--data", join(folder, "data"), "--token-file", join(folder, "full")];
-    flags.push("--viewer-token-file", join(folder, "viewer"));
-    const { daemon, client } = await serve(t, flags, "the full token of this test");
-    await client.scene("kept").create(FLOATING_BOX);
-    await client.scene("kept").step(5);
-    const page = await visit(t, browser, `${daemon.url}/scenes/kept`);
-    await page.getByLabel("Token").fill("the viewer token of this test");
-    await page.keyboard.press("Enter");
-    await page.waitForSelector("#connection:text('Read-only')");
-    await drawn(page, 5);
-    assert.ok(await page.isDisabled("#play"));
+test("the page comes back after a restart, and a viewer token is read-only", async (t) => {
+  const folder = scratch(t);
+  for (const role of ["full", "viewer"]) writeFileSync(join(folder, role), `the ${role} token of this test`);
+  const flags = ["--data", join(folder, "data"), "--token-file", join(folder, "full")];
+  flags.push("--viewer-token-file", join(folder, "viewer"));
+  const { daemon, client } = await serve(t, flags, "the full token of this test");
+  await client.scene("kept").create(FLOATING_BOX);
+  await client.scene("kept").step(5);
+  const page = await visit(t, `${daemon.url}/scenes/kept`);
+  await page.getByLabel("Token").fill("the viewer token of this test");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("#connection:text('Read-only')");
+  await drawn(page, 5);
+  assert.ok(await page.isDisabled("#play"));
 
-    await daemon.stop();
-    await page.waitForSelector("#connection:text('Disconnected')");
-    const again = await serve(t, [...flags, "--listen", daemon.address], "the full token of this test");
-    await again.client.scene("kept").step(3);
-    await drawn(page, 8);
-    assert.equal(await middlePixel(page), "red");
-  },
+  await daemon.stop();
+  await page.waitForSelector("#connection:text('Disconnected')");
+  const again = await serve(t, [...flags, "--listen", daemon.address], "the full token of this test");
+  await again.client.scene("kept").step(3);
+  await drawn(page, 8);
+  assert.equal(await middlePixel(page), "red");
+});
 
-  async "200 cows hit a wall, and a script changes gravity meanwhile"(t, browser) {
-    if (!existsSync(spot)) return t.skip("no third-party test data: set TOPPLE_DATA");
-    const folder = scratch(t);
-    copyFileSync(spot, join(folder, "spot_triangulated.obj"));
-    copyFileSync(join(root, "tests/clients/herd.json"), join(folder, "herd.json"));
-    const { daemon, client } = await serve(t, ["--threads", "2"]);
-    const env = { ...process.env, TOPPLE_SERVER: daemon.address, PYTHONPATH: join(root, "clients/python") };
-    const topple = (...words) => execFileSync(join(binaries, "topple"), words, { env });
-    const scene = client.scene("herd");
-    topple("load", join(folder, "herd.json"));
-    const page = await visit(t, browser, `${daemon.url}/scenes/herd`);
-    await drawn(page, 0);
-    const [before, start] = [await page.locator("#stage").screenshot(), await scene.state()];
+test("200 cows hit a wall, and a script changes gravity meanwhile", async (t) => {
+  if (!existsSync(spot)) return t.skip("no third-party test data: set TOPPLE_DATA");
+  const folder = scratch(t);
+  copyFileSync(spot, join(folder, "spot_triangulated.obj"));
+  copyFileSync(join(root, "tests/clients/herd.json"), join(folder, "herd.json"));
+  const { daemon, client } = await serve(t, ["--threads", "2"]);
+  const env = { ...process.env, TOPPLE_SERVER: daemon.address, PYTHONPATH: join(root, "clients/python") };
+  const topple = (...words) => execFileSync(join(binaries, "topple"), words, { env });
+  const scene = client.scene("herd");
+  topple("load", join(folder, "herd.json"));
+  const page = await visit(t, `${daemon.url}/scenes/herd`);
+  await drawn(page, 0);
+  const [before, start] = [await page.locator("#stage").screenshot(), await scene.state()];
 
-    topple("play", "herd");
-    await past(page, 90);
-    assert.notDeepEqual(await page.locator("#stage").screenshot(), before);
-    const { wall, cows } = (await scene.state()).objects;
-    assert.equal(cows.status.length, 200);
-    assert.ok(wall.position.filter((value, i) => Math.abs(value - start.objects.wall.position[i]) > 0.5).length > 100);
+  topple("play", "herd");
+  await past(page, 90);
+  assert.notDeepEqual(await page.locator("#stage").screenshot(), before);
+  const { wall, cows } = (await scene.state()).objects;
+  assert.equal(cows.status.length, 200);
+  assert.ok(wall.position.filter((value, i) => Math.abs(value - start.objects.wall.position[i]) > 0.5).length > 100);
 
-    const script = "import topple; topple.connect().scene('herd').set(gravity=[0, 9.81, 0])";
-    execFileSync(process.env.PYTHON ?? "/usr/bin/python3", ["-c", script], { env });
-    await past(page, (await scene.state()).step + 180);
-    const heights = (await scene.state()).objects.cows.position.filter((_, i) => i % 3 === 1);
-    assert.ok(Math.min(...heights) > 10);
-  },
-};
-
-test("the viewer", async (t) => {
-  const browser = await startBrowser();
-  t.after(() => browser.close());
-  for (const [name, run] of Object.entries(cases)) await t.test(name, (inner) => run(inner, browser));
+  const script = "import topple; topple.connect().scene('herd').set(gravity=[0, 9.81, 0])";
+  execFileSync(process.env.PYTHON ?? "/usr/bin/python3", ["-c", script], { env });
+  await past(page, (await scene.state()).step + 180);
+  const heights = (await scene.state()).objects.cows.position.filter((_, i) => i % 3 === 1);
+  assert.ok(Math.min(...heights) > 10);
 });
