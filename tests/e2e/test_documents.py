@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from support import FLOOR, ball, cube, refused, row_of
+from bodies import ball, box, floor
+from support import refused, row_of
 
 TETRAHEDRON = {
     "points": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]],
@@ -42,10 +43,10 @@ ROCK = {"name": "rock", "shape": {"type": "mesh", "mesh": "rock"}, "position": [
     ],
 )
 def test_a_bad_parameter_is_named_and_changes_nothing(make_scene, parameters, message):
-    scene = make_scene([FLOOR])
+    scene = make_scene([floor()])
     before = scene.get()
     with refused("invalid_argument", 'objects[1] "crate": ', message):
-        scene.add(ball(), cube("crate", **parameters))
+        scene.add(ball(), {**box("crate"), **parameters})
     assert scene.get() == before
 
 
@@ -74,8 +75,8 @@ def test_a_bad_document_makes_no_scene(client, document, code, message):
 
 
 def test_scene_get_is_self_contained_and_runs_the_same(make_scene, client):
-    scene = make_scene([FLOOR, ROCK], meshes={"rock": {"file": "rock.obj", "scale": 0.7}}, files={"rock.obj": OBJ})
-    scene.add(cube(position=[0.2, 4, 0], rotation={"degrees": [10, 20, 30]}, user={"tags": [1, None, b"x"]}))
+    scene = make_scene([floor(), ROCK], meshes={"rock": {"file": "rock.obj", "scale": 0.7}}, files={"rock.obj": OBJ})
+    scene.add(box(position=[0.2, 4, 0], rotation={"degrees": [10, 20, 30]}, user={"tags": [1, None, b"x"]}))
     scene["rock"].set(friction=0.1)
     scene.set(gravity=[1, -5, 0])
     document = scene.get()

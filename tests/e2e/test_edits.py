@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from support import FLOOR, NO_GRAVITY, ball, cube, edit, refused, row_of
+from bodies import WEIGHTLESS, ball, box, floor
+from support import edit, refused, row_of
 
 
 def test_object_set_merges_maps_and_replaces_the_rest(make_scene):
@@ -93,7 +94,7 @@ def test_missing_names_are_made_up_and_never_clash(make_scene):
 
 
 def test_place_takes_one_value_or_one_for_each_element(make_scene):
-    scene = make_scene([ball(clones=row_of(3))], gravity=NO_GRAVITY)
+    scene = make_scene([ball(clones=row_of(3))], **WEIGHTLESS)
     scene["ball"].place(elements=[0, 2], position=[[0, 5, 0], [0, 9, 0]], velocity=[1, 2, 3])
     scene["ball"].place(elements=[1], rotation={"degrees": [0, 180, 0]}, angular_velocity=np.ones(3, "<f4").tobytes())
     state = scene["ball"].state()
@@ -108,15 +109,15 @@ def test_place_takes_one_value_or_one_for_each_element(make_scene):
 
 
 def test_push_is_shared_by_mass_and_turns_about_the_centre(make_scene):
-    scene = make_scene([ball(mass=2, clones=row_of(2)), cube(mass=6, position=[0, 9, 0])], gravity=NO_GRAVITY)
+    scene = make_scene([ball(mass=2, clones=row_of(2)), box(mass=6, position=[0, 9, 0])], **WEIGHTLESS)
     scene["ball"].push(impulse=[0, 0, 8])
-    scene["cube"].push(impulse=[0, 0, 6], point=[0, 9.5, 0], angular_impulse=[0, 2, 0])
+    scene["box"].push(impulse=[0, 0, 6], point=[0, 9.5, 0], angular_impulse=[0, 2, 0])
     assert scene["ball"].state()["velocity"] == pytest.approx(np.array([[0, 0, 2]] * 2))
-    assert scene["cube"].state()["angular_velocity"][0] == pytest.approx([3, 2, 0], rel=1e-5)
+    assert scene["box"].state()["angular_velocity"][0] == pytest.approx([3, 2, 0], rel=1e-5)
 
 
 def test_a_batch_sees_its_earlier_calls(make_scene):
-    scene = make_scene([ball("old")], gravity=NO_GRAVITY)
+    scene = make_scene([ball("old")], **WEIGHTLESS)
     points = [[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)]
     calls = [
         edit("mesh.add", name="cloud", mesh={"points": points}),
@@ -134,7 +135,7 @@ def test_a_batch_sees_its_earlier_calls(make_scene):
     ("last", "code", "message"),
     [
         (edit("object.push", object="ball"), "not_found", 'calls[4] object.push: no object named "ball"'),
-        (edit("object.push", object="cube", impuls=[1, 0, 0]), "invalid_argument", 'did you mean "impulse"'),
+        (edit("object.push", object="box", impuls=[1, 0, 0]), "invalid_argument", 'did you mean "impulse"'),
         (edit("scene.step"), "invalid_argument", "only edits"),
         (edit("scene.batch", calls=[]), "invalid_argument", "only edits"),
         (edit("scene.set", scene="another", settings={}), "invalid_argument", "its own scene"),
@@ -142,11 +143,11 @@ def test_a_batch_sees_its_earlier_calls(make_scene):
     ],
 )
 def test_a_batch_is_all_or_none(make_scene, last, code, message):
-    scene, twin = (make_scene([FLOOR, ball(position=[0, 1, 0])]) for _ in range(2))
+    scene, twin = (make_scene([floor(), ball(position=[0, 1, 0])]) for _ in range(2))
     scene.step(30)
     calls = [
-        edit("scene.set", settings={"gravity": NO_GRAVITY}),
-        edit("object.add", objects=[cube()]),
+        edit("scene.set", settings={"gravity": [0, 0, 0]}),
+        edit("object.add", objects=[box()]),
         edit("object.push", object="ball", impulse=[9, 0, 0]),
         edit("object.remove", object="ball"),
         last,
@@ -158,7 +159,7 @@ def test_a_batch_is_all_or_none(make_scene, last, code, message):
 
 
 def test_state_is_filtered_and_packed(make_scene):
-    scene = make_scene([FLOOR, ball(mass=2, position=[0, 9, 0], clones=row_of(300))])
+    scene = make_scene([floor(), ball(mass=2, position=[0, 9, 0], clones=row_of(300))])
     scene.step(30)
     plain = scene.call("scene.state")
     assert (plain["step"], plain["time"]) == (30, 0.5)
@@ -189,14 +190,14 @@ def test_step_gives_states_along_the_way(make_scene):
 
 
 def test_reset_runs_the_same_again(make_scene):
-    scene = make_scene([FLOOR, cube(position=[0, 2, 0], rotation={"degrees": [20, 0, 30]}, clones=row_of(3, 1.1))])
+    scene = make_scene([floor(), box(position=[0, 2, 0], rotation={"degrees": [20, 0, 30]}, clones=row_of(3, 1.1))])
     start = scene.hash()
     scene.step(90)
     end = scene.hash()
     stats = scene.stats()
     assert stats["step_seconds"] >= sum(stats["phases"].values()) > 0
     assert (stats["awake"], stats["contacts"] >= 3) == (3, True)
-    scene["cube"].push(impulse=[100, 0, 0])
+    scene["box"].push(impulse=[100, 0, 0])
     scene.reset()
     assert scene.hash() == start != end
     scene.step(90)
@@ -204,10 +205,10 @@ def test_reset_runs_the_same_again(make_scene):
 
 
 def test_geometry_gives_meshes_and_their_elements(make_scene):
-    scene = make_scene([cube(size=2, scale=[1, 2, 1], clones=row_of(3, 4))])
+    scene = make_scene([box(size=[2, 2, 2], scale=[1, 2, 1], clones=row_of(3, 4))])
     for kind in ("render", "collision"):
-        geometry = scene["cube"].geometry(kind)
+        geometry = scene["box"].geometry(kind)
         assert geometry["mesh_indices"] == [0, 0, 0]
         assert np.max(geometry["meshes"][0]["points"], axis=0) == pytest.approx([1, 2, 1])
         assert len(geometry["meshes"][0]["faces"]) == 6
-    assert scene.objects() == [{"name": "cube", "type": "rigid", "element_count": 3}]
+    assert scene.objects() == [{"name": "box", "type": "rigid", "element_count": 3}]

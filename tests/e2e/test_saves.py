@@ -1,0 +1,103 @@
+"""The bytes of a save: its two layers, saves from earlier versions, and damaged ones."""
+
+import random
+import subprocess
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import pytest
+from bodies import ball, box, floor, within
+from support import heap, refused
+
+import topple
+
+SIGNATURE = b"TOPPLE\r\n"
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def unpack(data):
+    plain = subprocess.run(["zstd", "-dc"], input=data[len(SIGNATURE) :], capture_output=True, check=True).stdout
+    return msgpack.unpackb(plain)
+
+
+def pack(save, claimed_size=None):
+    """A Zstandard frame of uncompressed blocks, without a checksum."""
+    plain, block = msgpack.packb(save), 1 << 16
+    data = SIGNATURE + b"\x28\xb5\x2f\xfd\xe0" + (claimed_size or len(plain)).to_bytes(8, "little")
+    for start in range(0, len(plain), block):
+        part = plain[start : start + block]
+        data += (len(part) << 3 | (start + block >= len(plain))).to_bytes(3, "little") + part
+    return data
+
+
+@pytest.fixture
+def save(make_scene):
+    scene = make_scene(heap())
+    scene.step(70)
+    return scene.save()
+
+
+def test_another_revision_goes_on_from_the_portable_layer(make_scene, client):
+    scene = make_scene(
+        [floor(), box(position=(5, 0.5, 0)), ball(position=(0, 200, 0)), ball("waits", trigger="command")]
+    )
+    scene.step(180)
+    restored = client.scene("restored")
+    assert "revision 0" in restored.restore(pack({**unpack(scene.save()), "revision": 0}))["warnings"][0]
+    for steps in (0, 30):
+        states = [each.step(steps, state=True)["state"] for each in (scene, restored)]
+        assert states[0].step == states[1].step
+        for name, channels in states[0].objects.items():
+            assert states[1].objects[name]["position"] == within(channels["position"], 1e-3)
+            assert states[1].objects[name]["velocity"] == within(channels["velocity"], 1e-3)
+            assert list(states[1].objects[name]["status"]) == list(channels["status"])
+
+
+def test_a_save_of_format_1_opens(client):
+    scene = client.scene("old")
+    assert scene.restore((FIXTURES / "format1.save").read_bytes())["step"] == 30
+    assert [each["name"] for each in scene.get()["objects"]] == ["floor", "ball", "doomed", "rock", "rule"]
+    assert [each["name"] for each in scene.objects()] == ["floor", "ball", "rock", "rule", "spawn"]
+    assert scene["ball"].get()["parameters"]["bounce"] == 0.5
+    scene.step(30)
+    assert scene["ball"].state()["position"][0] == within([0, 20 - 4.905, 0], 0.05)
+
+
+def test_a_save_that_is_cut_altered_or_newer_is_refused(client, save):
+    middle = len(save) // 2
+    for data, code, message in [
+        (b"", "invalid_argument", "not a save"),
+        (b'{"objects": []}', "invalid_argument", "not a save"),
+        (save[:10], "invalid_argument", "cut off"),
+        (save[:-1], "invalid_argument", "cut off"),
+        (save + b"\0", "invalid_argument", "damaged"),
+        (save[:middle] + bytes([save[middle] ^ 1]) + save[middle + 1 :], "invalid_argument", "damaged"),
+        (pack({"format": 2, "novelty": 1}), "invalid_argument", "newer version"),
+        (pack({}, claimed_size=1 << 40), "too_large", "--max-message"),
+        (pack({**unpack(save), "objects": unpack(save)["objects"][:2]}), "invalid_argument", "damaged"),
+        (pack({**unpack(save), "objects": [{}]}), "invalid_argument", "damaged"),
+    ]:
+        with refused(code, message):
+            client.scene("bad").restore(data)
+    assert "bad" not in [each["name"] for each in client.scenes()]
+
+
+def test_a_save_is_held_to_the_limit_on_elements(start_daemon, save):
+    with refused("too_large", "--max-elements"):
+        start_daemon("--max-elements", 20).connect().scene("s").restore(save)
+
+
+def test_a_wrong_exact_layer_is_refused_or_runs(client, save):
+    generator, fields, scene, refusals = random.Random(2), unpack(save), client.scene("altered"), 0
+    for _ in range(300):
+        exact = bytearray(fields["exact"])
+        exact[generator.randrange(len(exact))] = generator.choice([0, 1, 2, 127, 255])
+        try:
+            scene.restore(pack({**fields, "exact": bytes(exact)}), replace=True)
+        except topple.ToppleError as error:
+            assert error.code == "invalid_argument"
+            refusals += 1
+        else:
+            assert np.isfinite(scene.step(3, state=True)["state"].objects["box"]["position"]).all()
+    assert 0 < refusals < 300
