@@ -2,11 +2,14 @@
 
 import json
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from bodies import ball, box, floor
-from support import edit, heap, names, refused, rule
+from support import edit, eventually, heap, names, refused, rule
+
+import topple
 
 EXAMPLES = sorted((Path(__file__).resolve().parents[2] / "examples").glob("*.json"))
 
@@ -91,10 +94,14 @@ def test_a_far_seek_can_be_interrupted_and_changes_nothing(make_scene, daemon):
     scene.step(5)
     before, other = scene.hash(), daemon.connect().scene(scene.name)
     reply = scene.client.send("scene.seek", scene=scene.name, step=10**12)
-    with refused("cancelled", "scene.seek"):
-        while not reply.done():
-            other.pause()
-        reply.result()
+
+    def interrupted():
+        other.pause()
+        with suppress(topple.CallTimeout), refused("cancelled", "scene.seek"):
+            reply.result(timeout=0.05)
+        return reply.done
+
+    eventually(interrupted)
     assert scene.hash() == before
 
 

@@ -1,7 +1,7 @@
 """The bytes of a save: its two layers, saves from earlier versions, and damaged ones."""
 
+import ctypes
 import random
-import subprocess
 from pathlib import Path
 
 import msgpack
@@ -17,8 +17,11 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def unpack(data):
-    plain = subprocess.run(["zstd", "-dc"], input=data[len(SIGNATURE) :], capture_output=True, check=True).stdout
-    return msgpack.unpackb(plain)
+    frame, plain = data[len(SIGNATURE) :], ctypes.create_string_buffer(1 << 20)
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_decompress(
+        plain, ctypes.c_size_t(len(plain)), frame, ctypes.c_size_t(len(frame))
+    )
+    return msgpack.unpackb(plain[:size])
 
 
 def pack(save, claimed_size=None):

@@ -1,0 +1,233 @@
+"""Scenes on disk: restarts, crashes, full disks and damage."""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+from bodies import ball, floor, within
+from support import edit, eventually, heap, names, refused, rule
+
+import topple
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+class Site:
+    """A data folder, and the daemon that runs on it now."""
+
+    def __init__(self, start_daemon, folder):
+        self.start_daemon, self.folder, self.file = start_daemon, folder, folder / "scenes.sqlite"
+
+    def start(self, *flags, **options):
+        self.daemon = self.start_daemon("--data", self.folder, *flags, **options)
+        self.client = self.daemon.connect()
+        return self.client
+
+    def crash(self):
+        self.daemon.kill()
+        return self.start()
+
+    def listed(self):
+        return {scene["name"]: scene for scene in self.client.scenes()}
+
+    def execute(self, statement):
+        with closing(sqlite3.connect(self.file)) as database, database:
+            return database.execute(statement).fetchall()
+
+
+@pytest.fixture
+def site(start_daemon, tmp_path):
+    return Site(start_daemon, tmp_path / "new" / "data")
+
+
+def create(client, name, objects):
+    client.scene(name).create({"objects": objects})
+    return client.scene(name)
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_every_kind_of_change_comes_back_exactly(site, crashes):
+    client = site.start()
+    objects = [*heap(), rule({"time": 0.6}, edit("object.remove", object="ball"))]
+    for name in ("edited", "reset", "sought", "replaced", "deleted", "held"):
+        scene = create(client, name, objects)
+        scene.step(20)
+        scene["box"].push(impulse=[9000, 0, 0])
+        scene.step(25)
+        scene.set(substeps=3)
+    client.scene("edited").fork("fork")
+    client.scene("edited").fork("transient", transient=True)
+    client.scene("restored").restore(client.scene("edited").save())
+    client.scene("reset").reset()
+    client.scene("sought").seek(10)
+    client.scene("sought").step(15)
+    client.scene("replaced").create({"objects": [ball()]}, replace=True)
+    client.scene("deleted").delete()
+    client.scene("held").save(hold=True)
+
+    def survey(client):
+        scenes = [client.scene(name) for name in sorted(site.listed()) if name != "transient"]
+        return {scene.name: (scene.hash(), scene.get(), scene.events()["next"]) for scene in scenes}
+
+    before = survey(client)
+    site.daemon.kill() if crashes else site.daemon.stop()
+    client = site.start("--threads", 1)
+    assert survey(client) == before
+    assert len(site.listed()) == 7
+    with refused("busy"):
+        client.scene("held").step()
+    twin = create(client, "twin", objects)
+    twin.step(20), twin["box"].push(impulse=[9000, 0, 0]), twin.step(25), twin.set(substeps=3)
+    twin.step(100), client.scene("edited").step(100)
+    assert site.crash().scene("edited").hash() == site.client.scene("twin").hash()
+
+
+def test_a_playing_scene_plays_on_from_about_where_it_was(site):
+    scene = create(site.start(), "s", heap())
+    scene.play(speed=2)
+    eventually(lambda: site.listed()["s"]["step"] > 300)
+    site.crash()
+    assert site.listed()["s"]["playing"]
+    assert site.listed()["s"]["step"] >= 100
+    step = site.client.scene("s").pause()["step"]
+    site.crash()
+    assert (site.listed()["s"]["playing"], site.listed()["s"]["step"]) == (False, step)
+
+
+def test_what_goes_with_a_connection_does_not_come_back(site):
+    scene = create(site.start(), "s", [ball()])
+    scene.add(ball("guest", (5, 0, 0)), transient=True)
+    scene["ball"].grab(point=[0, 0, 0], target=[0, 0, 0])
+    scene.step(60)
+    scene = site.crash().scene("s")
+    assert names(scene) == ["ball"]
+    assert scene["ball"].state()["position"][0] == within([0, 0, 0], 0.2)
+    scene.step(60)
+    assert scene["ball"].state()["position"][0][1] < -4
+
+
+@pytest.mark.heavy
+def test_100_kills_lose_no_answered_call(site):
+    generator, answered, step = random.Random(3), 0, 0
+    create(site.start(), "s", [floor(), ball(position=(0, 1, 0), user=0)]).play()
+    for _ in range(100):
+        killer = threading.Timer(generator.uniform(0.002, 0.03), site.daemon.process.kill)
+        killer.start()
+        with suppress(topple.ConnectionLost):
+            while True:
+                counts = range(answered + 1, answered + generator.randint(2, 20))
+                calls = [{"scene": "s", "object": "ball", "parameters": {"user": count}} for count in counts]
+                for reply in [site.client.send("object.set", **call) for call in calls]:
+                    step = reply.result()["step"]
+                    answered += 1
+        killer.join()
+        scene = site.crash().scene("s")
+        assert answered <= scene["ball"].get()["parameters"]["user"] < answered + 20
+        assert site.listed()["s"]["step"] >= step
+        assert site.listed()["s"]["playing"]
+        answered = scene["ball"].get()["parameters"]["user"]
+    assert answered > 100
+    assert "damaged" not in site.daemon.log()
+
+
+def test_the_journal_is_cut_as_it_grows(site):
+    scene = create(site.start(), "s", [ball()])
+    for count in range(200):
+        scene["ball"].set(user=[count, "x" * 100_000])
+    site.daemon.kill()
+    assert site.execute("SELECT sum(length(data)) FROM entries")[0][0] < 6_000_000
+    assert site.start().scene("s")["ball"].get()["parameters"]["user"][0] == 199
+
+
+def test_a_full_disk_fails_the_call_and_loses_nothing(site):
+    client = site.start(preexec_fn=lambda: signal.signal(signal.SIGXFSZ, signal.SIG_IGN))
+    scene = create(client, "s", [ball()])
+    scene.play()
+    scene["ball"].set(user="kept")
+    _, most = resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (200_000, most))
+    with refused("storage", "scenes.sqlite"):
+        scene["ball"].set(user=os.urandom(400_000))
+    with refused("storage"):
+        create(client, "new", [ball(user=os.urandom(400_000))])
+    assert scene["ball"].get()["parameters"]["user"] == "kept"
+    assert {name: each["playing"] for name, each in site.listed().items()} == {"s": False}
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
+    scene["ball"].set(friction=0)
+    parameters = site.crash().scene("s")["ball"].get()["parameters"]
+    assert (parameters["user"], parameters["friction"]) == ("kept", 0)
+
+
+@pytest.fixture
+def stored(site):
+    """Three scenes with a journal of three calls each, and no daemon."""
+    client = site.start()
+    for name in "abc":
+        scene = create(client, name, [ball(user=random.Random(name).randbytes(20_000))])
+        for friction in (0.1, 0.2, 0.3):
+            scene["ball"].set(friction=friction)
+    site.daemon.kill()
+    site.execute("PRAGMA wal_checkpoint")
+    return site
+
+
+def test_damaged_entries_are_kept_aside_and_the_rest_loads(stored):
+    stored.execute("UPDATE entries SET data = zeroblob(99) WHERE scene || number IN ('a0', 'b2')")
+    damaged = stored.file.read_bytes()
+    for first in (True, False):
+        client = stored.start()
+        frictions = {name: client.scene(name)["ball"].get()["parameters"]["friction"] for name in stored.listed()}
+        assert frictions == {"b": 0.1, "c": 0.3}
+        assert all((words in stored.daemon.log()) == first for words in ('scene "a"', 'scene "b"', "damaged-1"))
+        create(client, "a", []).delete()
+        stored.daemon.stop()
+    assert (stored.folder / "scenes.sqlite.damaged-1").read_bytes() == damaged
+
+
+def test_a_file_damaged_anywhere_is_kept_and_never_misread(stored):
+    sound, page = stored.file.read_bytes(), 4096
+    copies = [sound[:at] + b"\xa5" * page + sound[at + page :] for at in range(0, len(sound), page)]
+    survivors = []
+    for number, damaged in enumerate([*copies, sound[: len(sound) // 2]], 1):
+        stored.file.write_bytes(damaged)
+        client = stored.start()
+        survivors.append(len(stored.listed()))
+        for name in stored.listed():
+            assert client.scene(name)["ball"].get()["parameters"]["user"] == random.Random(name).randbytes(20_000)
+        stored.daemon.stop()
+        assert "damaged" in stored.daemon.log()
+        assert (stored.folder / f"scenes.sqlite.damaged-{number}").read_bytes() == damaged
+    assert survivors.count(2) > len(survivors) / 2
+
+
+def test_a_daemon_that_cannot_use_the_folder_says_why_and_changes_nothing(stored, run_program):
+    def refusal(*flags):
+        done = run_program("toppled", "--listen", "127.0.0.1:0", "--data", stored.folder, *flags)
+        assert done.returncode != 0
+        return done.stderr
+
+    stored.start().scene("a").add(ball("second"))
+    assert "another daemon" in refusal()
+    stored.daemon.stop()
+    assert "--max-elements" in refusal("--max-elements", 1)
+    stored.execute("PRAGMA user_version = 2")
+    assert "newer version" in refusal()
+    stored.execute("PRAGMA user_version = 1")
+    stored.start()
+    assert sorted(stored.listed()) == ["a", "b", "c"]
+
+
+def test_a_store_of_format_1_opens(site):
+    site.folder.mkdir(parents=True)
+    shutil.copy(FIXTURES / "format1.sqlite", site.file)
+    scene = site.start().scene("old")
+    assert (scene.state().step, names(scene)) == (60, ["floor", "ball", "rock", "rule", "spawn", "late"])
+    assert scene["ball"].state()["position"][0] == within([1, 20 - 4.905, 0], 0.05)
+    assert "damaged" not in site.daemon.log()
