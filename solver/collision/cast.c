@@ -29,10 +29,22 @@ bool tp_overlap(const tp_encounter *encounter) {
   return tp_cast_collider(&still, &hit);
 }
 
-static bool keep_least_separation(void *context, tp_pieces *pieces) {
-  float *least = context;
-  *least = tp_min(*least, tp_couple_axis(&pieces->couple).separation);
+static bool keep_nearest(void *context, tp_pieces *pieces) {
+  tp_axis *nearest = context, axis = tp_couple_axis(&pieces->couple);
+  if (axis.separation >= nearest->separation) return true;
+  nearest->separation = axis.separation;
+  nearest->normal = tp_pieces_direction(pieces, axis.normal);
   return true;
+}
+
+float tp_collider_distance(const tp_collider *collider, tp_vec3 point, float reach, tp_vec3 *normal) {
+  tp_part ball = {.kind = TP_PART_SPHERE, .pose.rotation = TP_QUAT_IDENTITY, .radius = reach};
+  tp_collider probe = {.parts = &ball, .part_count = 1};
+  tp_encounter encounter = {&probe, collider, TP_QUAT_IDENTITY, TP_QUAT_IDENTITY, tp_neg(point), {0, 0, 0}, 0};
+  tp_axis nearest = {.normal = {0, -1, 0}};
+  tp_visit_pieces(&encounter, keep_nearest, &nearest);
+  *normal = tp_neg(nearest.normal);
+  return reach + nearest.separation;
 }
 
 static float cast_core(const tp_encounter *encounter, const tp_part *part) {
@@ -49,12 +61,10 @@ static float cast_core(const tp_encounter *encounter, const tp_part *part) {
   if (!tp_cast_collider(&core, &hit)) return 1;
   if (hit.time > 0) return hit.time;
   // The core touches already. A smaller one still keeps the middle from passing through.
-  float separation = 0;
-  core.motion = (tp_vec3){0, 0, 0};
-  tp_visit_pieces(&core, keep_least_separation, &separation);
-  if (ball.radius + separation < 1e-3f * ball.radius) return 1;
-  ball.radius = 0.5f * (ball.radius + separation);
-  core.motion = encounter->motion;
+  tp_vec3 normal, middle = tp_sub(tp_rotate(core.rotation_a, ball.pose.position), core.offset);
+  float distance = tp_collider_distance(core.b, tp_unrotate(core.rotation_b, middle), ball.radius, &normal);
+  if (distance < 1e-3f * ball.radius) return 1;
+  ball.radius = 0.5f * distance;
   return tp_cast_collider(&core, &hit) && hit.time > 0 ? hit.time : 1;
 }
 

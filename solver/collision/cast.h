@@ -21,3 +21,7 @@ float tp_cast_cores(const tp_encounter *encounter);
 
 // Whether the colliders are within the margin now. Ignores the motion.
 bool tp_overlap(const tp_encounter *encounter);
+
+// From a point in the collider's own frame to its surface; negative inside, and `reach` if it is no nearer than that.
+// The normal points away from the collider.
+float tp_collider_distance(const tp_collider *collider, tp_vec3 point, float reach, tp_vec3 *normal);

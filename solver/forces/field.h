@@ -1,0 +1,60 @@
+// A field as it stands during one step, and what it does at a point.
+#pragma once
+
+#include "solver/forces/influence.h"
+#include "solver/forces/noise.h"
+#include "solver/rigid/world.h"
+
+typedef enum tp_field_kind {
+  TP_FIELD_DIRECTIONAL,
+  TP_FIELD_RADIAL,
+  TP_FIELD_VORTEX,
+  TP_FIELD_TURBULENCE,
+  TP_FIELD_DRAG,
+  TP_FIELD_WIND
+} tp_field_kind;
+
+typedef enum tp_falloff { TP_FALLOFF_NONE = -1, TP_FALLOFF_SPHERE, TP_FALLOFF_BOX } tp_falloff;
+
+typedef struct tp_field_frame {
+  tp_dvec3 origin;
+  tp_mat3 axes;
+} tp_field_frame;
+
+// Vectors are in its own axes.
+typedef struct tp_field {
+  tp_field_kind kind;
+  tp_falloff falloff;
+  tp_field_frame from, to; // at the step's start and end
+  tp_vec3 half_size;
+  float inner;
+  float strength;
+  tp_vec3 direction;
+  tp_vec3 velocity;
+  float drag, lift;
+  float gust; // the factor on the noise
+  float align_start, align_end, align_friction;
+  tp_noise noise;
+} tp_field;
+
+// The winds at a point, for the faces around it. Each member is a sum over the winds.
+typedef struct tp_air {
+  float weight;
+  tp_vec3 velocity; // these three times the weight
+  float drag, lift;
+} tp_air;
+
+// All that the field reaches during the step.
+tp_box tp_field_bounds(const tp_field *field);
+
+// Whether it reaches a point that stands still.
+bool tp_field_reaches(const tp_field *field, tp_dvec3 point);
+
+// Adds its mean over the way of a point that moves by `motion` in the step. Wind aligns with the world's immovable
+// bodies. `air` may be NULL.
+void tp_field_act(const tp_field *field, const tp_world *world, tp_dvec3 point, tp_vec3 motion, tp_influence *influence,
+                  tp_air *air);
+
+// The force of the air on a face that moves at `velocity`; `area` is along its normal. It never overshoots the air's
+// velocity within `seconds`, for a face of that inverse mass.
+tp_vec3 tp_air_force(tp_air air, tp_vec3 area, tp_vec3 velocity, float inverse_mass, float seconds);

@@ -1,0 +1,42 @@
+#include "solver/forces/fluid.h"
+
+tp_box tp_fluid_bounds(const tp_fluid *fluid) {
+  tp_vec3 origin = tp_narrow(fluid->origin);
+  return tp_box_expand(tp_box_transform((tp_transform){origin, fluid->rotation}, fluid->box), 1e-6f * tp_length(origin));
+}
+
+tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
+  tp_dvec3 local = tp_dunrotate(tp_quat_widen(fluid->rotation), tp_dsub(point, fluid->origin));
+  return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)), tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
+}
+
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_box *box) {
+  const tp_collider *collider = &body->solid->collider;
+  tp_immersion sum = {0};
+  *box = tp_fluid_box_from(fluid, tp_dadd(body->center, tp_widen(tp_scale(body->velocity, seconds))));
+  if (!tp_box_overlaps(*box, tp_box_expand((tp_box){0}, collider->outer_radius))) return sum;
+  tp_vec3 turn = tp_scale(body->spin, seconds / 2);
+  tp_quat rotation = tp_quat_normalize(tp_quat_mul((tp_quat){turn.x, turn.y, turn.z, 1}, body->rotation));
+  tp_transform frame = {.rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation)};
+  for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++)
+    tp_immersion_add(&sum, tp_immerse_part(part, tp_transform_mul(frame, part->pose), *box));
+  return sum;
+}
+
+// How far the point is under the side of the box that faces most nearly up.
+static float depth_in(tp_box box, tp_vec3 point, tp_vec3 down) {
+  tp_vec3 size = tp_abs(down);
+  int axis = size.y >= tp_max(size.x, size.z) ? 1 : size.x >= size.z ? 0 : 2;
+  return tp_component(tp_component(down, axis) < 0 ? tp_sub(box.max, point) : tp_sub(point, box.min), axis);
+}
+
+// Buoyancy is a spring that ends at the surface. Where that is too stiff for the step, which takes a draught of a few
+// millimetres, drag keeps the step from overshooting.
+float tp_fluid_act(const tp_fluid *fluid, tp_vec3 gravity, float seconds, float share, tp_vec3 centroid, tp_box box,
+                   tp_influence *influence) {
+  float depth = tp_max(depth_in(box, centroid, tp_unrotate(fluid->rotation, gravity)), 1e-5f);
+  float steadying = tp_max(1.5f * share * tp_length(gravity) * seconds / depth - 1 / seconds, 0);
+  influence->acceleration = tp_add_scaled(influence->acceleration, gravity, -share);
+  tp_influence_drag(influence, fluid->flow, fluid->drag * share + steadying);
+  return steadying;
+}

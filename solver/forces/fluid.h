@@ -1,0 +1,31 @@
+// A box of fluid as it stands during one step, and what it does to what is in it.
+#pragma once
+
+#include "solver/forces/immersion.h"
+#include "solver/forces/influence.h"
+#include "solver/rigid/motion.h"
+
+typedef struct tp_fluid {
+  tp_dvec3 origin;
+  tp_quat rotation;
+  tp_box box; // in its own frame
+  float density, drag, angular_drag;
+  tp_vec3 flow; // in the world's axes
+} tp_fluid;
+
+tp_box tp_fluid_bounds(const tp_fluid *fluid);
+
+// The box, along its own axes, as seen from a point of the world.
+tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point);
+
+// How far ahead to look along a thing's velocity: a force that lasts for a step neither adds nor takes energy if it is
+// that of the mean position of the substeps.
+static inline float tp_fluid_foresight(const tp_pass *pass) { return (pass->seconds - pass->substep_seconds) / 2; }
+
+// The part of a body that is inside after `seconds`, along the fluid's axes and from the body's centre then.
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_box *box);
+
+// Adds buoyancy and drag for a thing that displaces `share` times its own mass, with the centroid at `centroid` in
+// `box`. Gives the drag that was added only to keep a very light thing steady.
+float tp_fluid_act(const tp_fluid *fluid, tp_vec3 gravity, float seconds, float share, tp_vec3 centroid, tp_box box,
+                   tp_influence *influence);

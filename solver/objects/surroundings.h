@@ -1,0 +1,39 @@
+// The fields and fluids of a scene, for the objects that are made of points. Rigid bodies need not ask.
+#pragma once
+
+#include "solver/forces/field.h"
+#include "solver/objects/stage.h"
+
+extern const tp_system tp_surroundings_system;
+
+typedef struct tp_exposure {
+  tp_influence influence;
+  tp_air air; // these two are only room for the work
+  float wetness;
+} tp_exposure;
+
+// The points of one object at the start of a step.
+typedef struct tp_exposed {
+  const tp_object *object;
+  tp_dvec3 origin; // of the positions
+  const tp_vec3 *positions, *velocities;
+  const float *inverse_masses; // a point with 0 is left alone
+  uint32_t count;
+  float radius, volume;      // of the ball that each point is to a fluid; the radius is above 0
+  const uint32_t *triangles; // three points each, for the wind
+  uint32_t triangle_count;
+  bool closed; // the triangles enclose a solid, which floats in place of the balls
+  tp_vec3 gravity;
+  tp_exposure *exposures; // the result, one for each point
+} tp_exposed;
+
+// Whether any field or fluid may act on the object within those bounds of the world in this step.
+bool tp_surroundings_reach(const tp_object *object, tp_box bounds);
+
+// Sets the exposures. Call it once a step, from an object's `act` or a partner's `begin`. It uses the crew.
+void tp_surroundings_act(const tp_exposed *exposed, const tp_pass *pass);
+
+// From a system's `collide`: whether any field or fluid moves in this step, or has changed since the last; and whether
+// one of those reaches the object, which must then wake.
+bool tp_surroundings_stir(const tp_stage *stage);
+bool tp_surroundings_disturb(const tp_object *object, tp_box bounds);
