@@ -55,7 +55,8 @@ static float fade(float value, float full, float none) {
 static float weight_at(const tp_field *field, tp_vec3 local) {
   if (field->falloff == TP_FALLOFF_NONE || field->inner >= 1) return 1;
   tp_vec3 unit = tp_abs(to_unit(field, local));
-  return fade(field->falloff == TP_FALLOFF_BOX ? tp_max(unit.x, tp_max(unit.y, unit.z)) : tp_length(unit), field->inner, 1);
+  return fade(field->falloff == TP_FALLOFF_BOX ? tp_max(unit.x, tp_max(unit.y, unit.z)) : tp_length(unit), field->inner,
+              1);
 }
 
 typedef struct nearness {
@@ -99,7 +100,8 @@ static tp_vec3 vector_at(const tp_field *field, tp_vec3 local) {
   case TP_FIELD_VORTEX: return tp_scale(tp_normalize(tp_cross(field->direction, local)), field->strength);
   default: break;
   }
-  return field->gust == 0 ? field->velocity : tp_add_scaled(field->velocity, tp_noise_at(&field->noise, local), field->gust);
+  return field->gust == 0 ? field->velocity
+                          : tp_add_scaled(field->velocity, tp_noise_at(&field->noise, local), field->gust);
 }
 
 // Over the part of the way that is inside, sampled as finely as its length needs. Gives the mean weight, and the mean

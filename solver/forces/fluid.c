@@ -2,12 +2,14 @@
 
 tp_box tp_fluid_bounds(const tp_fluid *fluid) {
   tp_vec3 origin = tp_narrow(fluid->origin);
-  return tp_box_expand(tp_box_transform((tp_transform){origin, fluid->rotation}, fluid->box), 1e-6f * tp_length(origin));
+  return tp_box_expand(tp_box_transform((tp_transform){origin, fluid->rotation}, fluid->box),
+                       1e-6f * tp_length(origin));
 }
 
 tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
   tp_dvec3 local = tp_dunrotate(tp_quat_widen(fluid->rotation), tp_dsub(point, fluid->origin));
-  return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)), tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
+  return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)),
+                  tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
 }
 
 tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_box *box) {

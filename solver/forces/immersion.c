@@ -46,15 +46,19 @@ tp_immersion tp_immerse_polygon(const tp_vec3 *corners, uint32_t count, tp_box b
   return (tp_immersion){top.volume - bottom.volume, tp_sub(top.moment, bottom.moment)};
 }
 
-static inline tp_vec3 crossing(tp_vec3 under, tp_vec3 over) { return tp_lerp(under, over, under.y / (under.y - over.y)); }
+static inline tp_vec3 crossing(tp_vec3 under, tp_vec3 over) {
+  return tp_lerp(under, over, under.y / (under.y - over.y));
+}
 
 // The usual case, of a hull that only the top cuts. The points' heights are from that.
 static tp_immersion floating_hull(const tp_hull *hull, const tp_vec3 *points, float level) {
   tp_immersion sums = {0};
   for (uint32_t face = 0; face < hull->face_count; face++) {
-    const uint8_t *corners = &hull->corners[hull->face_starts[face]], *end = &hull->corners[hull->face_starts[face + 1]];
+    const uint8_t *corners = &hull->corners[hull->face_starts[face]],
+                  *end = &hull->corners[hull->face_starts[face + 1]];
     for (const uint8_t *corner = corners + 2; corner < end; corner++) {
-      const tp_vec3 *fan[] = {&points[*corners], &points[corner[-1]], &points[*corner], &points[*corners], &points[corner[-1]]};
+      const tp_vec3 *fan[] = {&points[*corners], &points[corner[-1]], &points[*corner], &points[*corners],
+                              &points[corner[-1]]};
       int wet = (fan[0]->y < 0) | (fan[1]->y < 0) << 1 | (fan[2]->y < 0) << 2;
       if (wet == 0) continue;
       static const uint8_t odd_corners[8] = {0, 0, 1, 2, 2, 1, 0, 0};
@@ -87,7 +91,8 @@ static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box 
   for (uint32_t face = 0; face < hull->face_count; face++) {
     tp_vec3 corners[TP_HULL_MAX_FACE_CORNERS];
     uint32_t count = 0;
-    for (uint32_t i = hull->face_starts[face]; i < hull->face_starts[face + 1]; i++) corners[count++] = points[hull->corners[i]];
+    for (uint32_t i = hull->face_starts[face]; i < hull->face_starts[face + 1]; i++)
+      corners[count++] = points[hull->corners[i]];
     tp_immersion_add(&sum, tp_immerse_polygon(corners, count, box));
   }
   return sum;

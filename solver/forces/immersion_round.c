@@ -1,5 +1,5 @@
-// A round part is cut into discs along its axis. Each disc's share is exact, and they are summed by Gauss's rule between
-// the heights at which a side of the box starts or stops cutting them.
+// A round part is cut into discs along its axis. Each disc's share is exact, and they are summed by Gauss's rule
+// between the heights at which a side of the box starts or stops cutting them.
 #include "solver/forces/immersion.h"
 
 #include "solver/core/trigonometry.h"
@@ -87,8 +87,10 @@ static void add_side_breaks(breaks *all, const cut_part *part, tp_plane side) {
 }
 
 static tp_immersion integrate(const cut_part *part) {
-  static const float places[GAUSS_POINTS] = {0.03376524f, 0.16939531f, 0.38069041f, 0.61930959f, 0.83060469f, 0.96623476f};
-  static const float weights[GAUSS_POINTS] = {0.08566225f, 0.18038079f, 0.23395697f, 0.23395697f, 0.18038079f, 0.08566225f};
+  static const float places[GAUSS_POINTS] = {0.03376524f, 0.16939531f, 0.38069041f,
+                                             0.61930959f, 0.83060469f, 0.96623476f};
+  static const float weights[GAUSS_POINTS] = {0.08566225f, 0.18038079f, 0.23395697f,
+                                              0.23395697f, 0.18038079f, 0.08566225f};
   float half = part->half_length, top = part->has_domes ? half + 1 : half;
   breaks all = {{-top, -half, half, top}, 4};
   for (uint32_t i = 0; i < part->side_count; i++) add_side_breaks(&all, part, part->sides[i]);
@@ -100,7 +102,8 @@ static tp_immersion integrate(const cut_part *part) {
     for (int piece = 0; piece < pieces && length > 0; piece++) {
       for (int j = 0; j < GAUSS_POINTS; j++) {
         tp_immersion disc = slice(part, all.heights[i - 1] + ((float)piece + places[j]) * length);
-        tp_immersion_add(&sum, (tp_immersion){disc.volume * weights[j] * length, tp_scale(disc.moment, weights[j] * length)});
+        tp_immersion_add(&sum,
+                         (tp_immersion){disc.volume * weights[j] * length, tp_scale(disc.moment, weights[j] * length)});
       }
     }
   }
@@ -109,10 +112,12 @@ static tp_immersion integrate(const cut_part *part) {
 
 static tp_immersion immerse_unit(const cut_part *part) {
   const float pi = (float)TP_PI;
-  if (part->side_count == 0) return (tp_immersion){.volume = pi * (2 * part->half_length + (part->has_domes ? 4.0f / 3 : 0))};
+  if (part->side_count == 0)
+    return (tp_immersion){.volume = pi * (2 * part->half_length + (part->has_domes ? 4.0f / 3 : 0))};
   if (part->side_count > 1 || part->half_length > 0) return integrate(part);
   float offset = part->sides->offset, depth = 1 + offset, waterline = 1 - offset * offset;
-  return (tp_immersion){pi * depth * depth * (3 - depth) / 3, tp_scale(part->sides->normal, -pi * waterline * waterline / 4)};
+  return (tp_immersion){pi * depth * depth * (3 - depth) / 3,
+                        tp_scale(part->sides->normal, -pi * waterline * waterline / 4)};
 }
 
 tp_immersion tp_immerse_round(const tp_part *part, tp_transform pose, tp_box box) {
@@ -122,7 +127,8 @@ tp_immersion tp_immerse_round(const tp_part *part, tp_transform pose, tp_box box
   tp_mat3 rows = tp_mat3_from_quat(tp_quat_inverse(pose.rotation));
   for (int axis = 0; axis < 3; axis++) {
     tp_vec3 normal = axis == 0 ? rows.x : axis == 1 ? rows.y : rows.z;
-    float reach = fabsf(normal.y) * cut.half_length + (cut.has_domes ? 1 : sqrtf(normal.x * normal.x + normal.z * normal.z));
+    float reach =
+        fabsf(normal.y) * cut.half_length + (cut.has_domes ? 1 : sqrtf(normal.x * normal.x + normal.z * normal.z));
     float above = tp_component(tp_sub(box.max, pose.position), axis) / radius;
     float below = tp_component(tp_sub(pose.position, box.min), axis) / radius;
     if (tp_min(above, below) <= -reach) return (tp_immersion){0};

@@ -34,7 +34,8 @@ static void init_octave(tp_octave *octave, const tp_noise_parameters *parameters
     tp_dvec3 direction = wave_direction(key, wave), first = tp_widen(tp_perpendicular(tp_narrow(direction)));
     tp_dvec3 number = tp_dscale(direction, frequency * (0.67 + 0.66 * tp_random(own, 0)));
     double angle = 2 * TP_PI * tp_random(own, 1), own_size = size;
-    double phase = tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time, &own_size);
+    double phase =
+        tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time, &own_size);
     tp_dvec3 swing = tp_dadd_scaled(tp_dscale(first, tp_cos(angle)), tp_dcross(direction, first), tp_sin(angle));
     for (int axis = 0; axis < 3; axis++) {
       octave->numbers[axis][wave] = (float)tp_dcomponent(number, axis);
@@ -71,7 +72,8 @@ tp_vec3 tp_noise_at(const tp_noise *noise, tp_vec3 point) {
   for (const tp_octave *octave = noise->octaves; octave < noise->octaves + noise->octave_count; octave++) {
     tp_lanes sines = sine_of_cycles(load(octave->numbers[0]) * point.x + load(octave->numbers[1]) * point.y +
                                     load(octave->numbers[2]) * point.z + load(octave->phases));
-    sums = tp_add_scaled3(sums, (tp_lanes3){load(octave->swings[0]), load(octave->swings[1]), load(octave->swings[2])}, sines);
+    sums = tp_add_scaled3(sums, (tp_lanes3){load(octave->swings[0]), load(octave->swings[1]), load(octave->swings[2])},
+                          sines);
   }
   tp_vec3 total = {0, 0, 0};
   for (int i = 0; i < TP_LANES; i++) total = tp_add(total, (tp_vec3){sums.x[i], sums.y[i], sums.z[i]});

@@ -42,42 +42,58 @@ typedef struct parameters {
   alignment alignment;
 } parameters;
 
-#define NUMBER(type, field, flags_, ...) TP_ROW(REAL, type, field, .flags = TP_KEYS | (flags_), .effect = EFFECT_FORCE, __VA_ARGS__)
+#define NUMBER(type, field, flags_, ...) \
+  TP_ROW(REAL, type, field, .flags = TP_KEYS | (flags_), .effect = EFFECT_FORCE, __VA_ARGS__)
 #define TABLE(type, rows) .table = (&(const tp_table)TP_TABLE(type, rows))
 
 static const tp_parameter sphere_rows[] = {
     NUMBER(falloff_shape, radius, 0, .initial = {1}, TP_RANGE(1e-6, 1e9), .unit = "m", .help = "How far it reaches."),
 };
 static const tp_parameter box_rows[] = {
-    NUMBER(falloff_shape, size, 0, .width = 3, .initial = {1, 1, 1}, TP_RANGE(1e-6, 1e9), .unit = "m", .help = "Its whole extent along each axis."),
+    NUMBER(falloff_shape, size, 0, .width = 3, .initial = {1, 1, 1}, TP_RANGE(1e-6, 1e9), .unit = "m",
+           .help = "Its whole extent along each axis."),
 };
 static const tp_parameter shape_rows[] = {
-    {.name = "sphere", .kind = TP_KIND_GROUP, TABLE(falloff_shape, sphere_rows), .help = "A ball about the field's origin."},
+    {.name = "sphere",
+     .kind = TP_KIND_GROUP,
+     TABLE(falloff_shape, sphere_rows),
+     .help = "A ball about the field's origin."},
     {.name = "box", .kind = TP_KIND_GROUP, TABLE(falloff_shape, box_rows), .help = "A box about the field's origin."},
 };
 static const tp_parameter falloff_rows[] = {
-    TP_ROW(VARIANT, falloff, shape, TABLE(falloff_shape, shape_rows), .effect = EFFECT_FORCE, .help = "Outside it the field does nothing."),
-    NUMBER(falloff, inner, 0, .initial = {0.5}, TP_RANGE(0, 1), .help = "The share of the shape within which the field has its full strength."),
+    TP_ROW(VARIANT, falloff, shape, TABLE(falloff_shape, shape_rows), .effect = EFFECT_FORCE,
+           .help = "Outside it the field does nothing."),
+    NUMBER(falloff, inner, 0, .initial = {0.5}, TP_RANGE(0, 1),
+           .help = "The share of the shape within which the field has its full strength."),
 };
 
 static const tp_parameter noise_rows[] = {
-    NUMBER(tp_noise_parameters, frequency, TP_ABOVE_MINIMUM, .initial = {0.25}, TP_RANGE(0, 1e4), .unit = "1/m", .help = "Of the largest swirls."),
+    NUMBER(tp_noise_parameters, frequency, TP_ABOVE_MINIMUM, .initial = {0.25}, TP_RANGE(0, 1e4), .unit = "1/m",
+           .help = "Of the largest swirls."),
     NUMBER(tp_noise_parameters, offset, 0, .width = 3, TP_RANGE(-1e9, 1e9), .unit = "m", .help = "Moves the pattern."),
     NUMBER(tp_noise_parameters, scroll, 0, .width = 3, .initial = {2, 0, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s",
            .help = "The velocity of the pattern. At 0 it stands still."),
-    NUMBER(tp_noise_parameters, period, 0, TP_RANGE(0, 1e9), .unit = "s", .help = "The time after which it repeats; 0 for never."),
+    NUMBER(tp_noise_parameters, period, 0, TP_RANGE(0, 1e9), .unit = "s",
+           .help = "The time after which it repeats; 0 for never."),
     TP_ROW(INTEGER, tp_noise_parameters, octaves, .initial = {2}, TP_RANGE(1, TP_MAX_OCTAVES), .effect = EFFECT_FORCE,
            .help = "Each adds swirls of half the size and strength, and costs as much as the first."),
 };
 static const tp_parameter turbulence_rows[] = {
-    NUMBER(turbulence, strength, 0, TP_RANGE(0, 1e6), .help = "The typical speed of a wind's gusts, as a share of its own speed."),
-    TP_ROW(SWITCH, turbulence, relative, .initial = {1}, .flags = TP_KEYS, .effect = EFFECT_FORCE, .help = "If false, `strength` is in m/s."),
-    {.kind = TP_KIND_GROUP, .offset = offsetof(turbulence, noise), .flags = TP_INLINE, TABLE(tp_noise_parameters, noise_rows)},
+    NUMBER(turbulence, strength, 0, TP_RANGE(0, 1e6),
+           .help = "The typical speed of a wind's gusts, as a share of its own speed."),
+    TP_ROW(SWITCH, turbulence, relative, .initial = {1}, .flags = TP_KEYS, .effect = EFFECT_FORCE,
+           .help = "If false, `strength` is in m/s."),
+    {.kind = TP_KIND_GROUP,
+     .offset = offsetof(turbulence, noise),
+     .flags = TP_INLINE,
+     TABLE(tp_noise_parameters, noise_rows)},
 };
 
 static const tp_parameter alignment_rows[] = {
-    NUMBER(alignment, start, 0, TP_RANGE(0, 1e6), .initial = {0.25}, .unit = "m", .help = "Within this distance it blows wholly along the surface."),
-    NUMBER(alignment, end, TP_ABOVE_MINIMUM, TP_RANGE(0, 1e6), .initial = {1}, .unit = "m", .help = "Beyond this distance it is not turned."),
+    NUMBER(alignment, start, 0, TP_RANGE(0, 1e6), .initial = {0.25}, .unit = "m",
+           .help = "Within this distance it blows wholly along the surface."),
+    NUMBER(alignment, end, TP_ABOVE_MINIMUM, TP_RANGE(0, 1e6), .initial = {1}, .unit = "m",
+           .help = "Beyond this distance it is not turned."),
     NUMBER(alignment, friction, 0, TP_RANGE(0, 1), .help = "The share of its speed that it loses where it is turned."),
 };
 
@@ -92,12 +108,16 @@ static const tp_parameter rows[] = {
            .help = "Of a directional field, or a vortex's axis, in the field's own axes."),
     TP_ROW(GROUP, parameters, falloff, TABLE(falloff, falloff_rows), .flags = TP_OPTIONAL, .effect = EFFECT_FORCE,
            .help = "Where it acts; everywhere if left out."),
-    TP_ROW(LIST, parameters, affects, TP_ITEM(REFERENCE), .effect = EFFECT_TARGETS, .help = "The objects or elements that it acts on; all if left out."),
-    NUMBER(parameters, velocity, 0, .width = 3, .initial = {5, 0, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s", .help = "Of a wind, in the field's own axes."),
+    TP_ROW(LIST, parameters, affects, TP_ITEM(REFERENCE), .effect = EFFECT_TARGETS,
+           .help = "The objects or elements that it acts on; all if left out."),
+    NUMBER(parameters, velocity, 0, .width = 3, .initial = {5, 0, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s",
+           .help = "Of a wind, in the field's own axes."),
     NUMBER(parameters, speed_scale, 0, .initial = {1}, TP_RANGE(-1e6, 1e6), .help = "A factor on `velocity`."),
     NUMBER(parameters, drag, 0, .initial = {1}, TP_RANGE(0, 1e6), .unit = "1/s",
-           .help = "The rate at which things take on a wind's velocity, and the drag coefficient of faces. For the kind `drag`, a factor on `strength`."),
-    NUMBER(parameters, lift, 0, .initial = {1}, TP_RANGE(0, 1e3), .help = "How hard a wind pushes slanted faces across its way; 1 is a flat plate."),
+           .help = "The rate at which things take on a wind's velocity, and the drag coefficient of faces. For the "
+                   "kind `drag`, a factor on `strength`."),
+    NUMBER(parameters, lift, 0, .initial = {1}, TP_RANGE(0, 1e3),
+           .help = "How hard a wind pushes slanted faces across its way; 1 is a flat plate."),
     TP_ROW(GROUP, parameters, turbulence, TABLE(turbulence, turbulence_rows), .effect = EFFECT_FORCE,
            .help = "A wind's gusts, and the pattern of the kind `turbulence`."),
     TP_ROW(GROUP, parameters, alignment, TABLE(alignment, alignment_rows), .flags = TP_OPTIONAL, .effect = EFFECT_FORCE,
@@ -129,7 +149,8 @@ static void warn_of_unused(const parameters *given, tp_error *error) {
   for (size_t i = 0; i < TP_COUNT(uses); i++) {
     uint32_t offset;
     const tp_parameter *row = tp_table_find(&table, uses[i].path, strlen(uses[i].path), &offset);
-    if (!(uses[i].kinds >> given->kind & 1) && !tp_parameter_equal(row, (const char *)given + offset, (const char *)&defaults + offset))
+    if (!(uses[i].kinds >> given->kind & 1) &&
+        !tp_parameter_equal(row, (const char *)given + offset, (const char *)&defaults + offset))
       tp_warn(error, "%s: a field of kind \"%s\" does not use it", uses[i].path, kind_names[given->kind]);
   }
   if (given->kind == TP_FIELD_TURBULENCE && (given->turbulence.strength != 0 || !given->turbulence.relative))
@@ -140,7 +161,8 @@ static bool check(const void *values, const tp_model *model, tp_error *error) {
   (void)model;
   const parameters *given = values;
   if (given->alignment.start > given->alignment.end)
-    return tp_invalid(error, "alignment.start: %g is beyond \"end\", which is %g", given->alignment.start, given->alignment.end);
+    return tp_invalid(error, "alignment.start: %g is beyond \"end\", which is %g", given->alignment.start,
+                      given->alignment.end);
   if (given->kind == TP_FIELD_DRAG && given->strength < 0)
     return tp_invalid(error, "strength: it is %g, and that of a drag field must not be negative", given->strength);
   warn_of_unused(given, error);
@@ -155,13 +177,15 @@ static bool reserve(tp_object *object, const void *values, const tp_model *model
 // A mirroring scale mirrors the axes.
 static tp_field_frame frame_at(tp_pose pose, tp_dvec3 scale) {
   tp_mat3 axes = tp_mat3_from_quat(tp_quat_narrow(pose.rotation));
-  return (tp_field_frame){pose.position, {scale.x < 0 ? tp_neg(axes.x) : axes.x, scale.y < 0 ? tp_neg(axes.y) : axes.y,
-                                          scale.z < 0 ? tp_neg(axes.z) : axes.z}};
+  return (tp_field_frame){pose.position,
+                          {scale.x < 0 ? tp_neg(axes.x) : axes.x, scale.y < 0 ? tp_neg(axes.y) : axes.y,
+                           scale.z < 0 ? tp_neg(axes.z) : axes.z}};
 }
 
 static void set_force(tp_field *field, const parameters *given) {
   const falloff_shape *shape = &given->falloff.shape;
-  tp_dvec3 half = shape->type == TP_FALLOFF_BOX ? tp_dscale(shape->size, 0.5) : (tp_dvec3){shape->radius, shape->radius, shape->radius};
+  tp_dvec3 half = shape->type == TP_FALLOFF_BOX ? tp_dscale(shape->size, 0.5)
+                                                : (tp_dvec3){shape->radius, shape->radius, shape->radius};
   bool is_wind = given->kind == TP_FIELD_WIND;
   field->kind = given->kind;
   field->falloff = given->falloff.given ? shape->type : TP_FALLOFF_NONE;
@@ -173,7 +197,8 @@ static void set_force(tp_field *field, const parameters *given) {
   field->drag = (float)(is_wind ? given->drag : given->drag * tp_dmax(given->strength, 0));
   field->lift = (float)given->lift;
   field->gust = given->kind == TP_FIELD_TURBULENCE ? field->strength : 0;
-  if (is_wind) field->gust = (float)given->turbulence.strength * (given->turbulence.relative ? tp_length(field->velocity) : 1);
+  if (is_wind)
+    field->gust = (float)given->turbulence.strength * (given->turbulence.relative ? tp_length(field->velocity) : 1);
   field->align_start = (float)given->alignment.start;
   field->align_end = is_wind && given->alignment.given ? (float)given->alignment.end : 0;
   field->align_friction = (float)given->alignment.friction;
@@ -239,4 +264,5 @@ static const tp_object_operations operations = {
     TP_MEDIUM_OPERATIONS,
 };
 
-const tp_object_type tp_field_type = {"field", "Accelerates or drags what is simulated, everywhere or within a falloff.", &table, &operations};
+const tp_object_type tp_field_type = {
+    "field", "Accelerates or drags what is simulated, everywhere or within a falloff.", &table, &operations};

@@ -8,18 +8,24 @@ typedef struct parameters {
   tp_dvec3 flow;
 } parameters;
 
-#define NUMBER(field, flags_, ...) TP_ROW(REAL, parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_OWN, __VA_ARGS__)
+#define NUMBER(field, flags_, ...) \
+  TP_ROW(REAL, parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_OWN, __VA_ARGS__)
 
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
     NUMBER(size, TP_ABOVE_MINIMUM, .width = 2, .initial = {10, 10}, TP_RANGE(0, 1e9), .unit = "m",
            .help = "Of its surface, along its own X and Z. The surface faces its own +Y."),
-    NUMBER(depth, TP_ABOVE_MINIMUM, .initial = {10}, TP_RANGE(0, 1e9), .unit = "m", .help = "How far it reaches behind its surface."),
-    NUMBER(density, 0, .initial = {1000}, TP_RANGE(0, 1e9), .unit = "kg/m³", .help = "What is lighter than this floats."),
+    NUMBER(depth, TP_ABOVE_MINIMUM, .initial = {10}, TP_RANGE(0, 1e9), .unit = "m",
+           .help = "How far it reaches behind its surface."),
+    NUMBER(density, 0, .initial = {1000}, TP_RANGE(0, 1e9), .unit = "kg/m³",
+           .help = "What is lighter than this floats."),
     NUMBER(drag, 0, .initial = {2}, TP_RANGE(0, 1e6), .unit = "1/s",
-           .help = "The rate at which a floating body takes on the flow. The force grows with the mass that is displaced."),
-    NUMBER(angular_drag, 0, .initial = {2}, TP_RANGE(0, 1e6), .unit = "1/s", .help = "The rate at which a floating body's spin decays."),
-    NUMBER(flow, 0, .width = 3, TP_RANGE(-1e6, 1e6), .unit = "m/s", .help = "The velocity of the fluid, in its own axes."),
+           .help =
+               "The rate at which a floating body takes on the flow. The force grows with the mass that is displaced."),
+    NUMBER(angular_drag, 0, .initial = {2}, TP_RANGE(0, 1e6), .unit = "1/s",
+           .help = "The rate at which a floating body's spin decays."),
+    NUMBER(flow, 0, .width = 3, TP_RANGE(-1e6, 1e6), .unit = "m/s",
+           .help = "The velocity of the fluid, in its own axes."),
 };
 static const tp_table table = TP_TABLE(parameters, rows);
 
@@ -64,4 +70,6 @@ static const tp_object_operations operations = {
     TP_MEDIUM_OPERATIONS,
 };
 
-const tp_object_type tp_fluid_type = {"fluid", "A box of liquid or gas, which buoys and drags the part of each thing that is inside it.", &table, &operations};
+const tp_object_type tp_fluid_type = {
+    "fluid", "A box of liquid or gas, which buoys and drags the part of each thing that is inside it.", &table,
+    &operations};

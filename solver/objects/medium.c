@@ -17,7 +17,8 @@ const tp_medium *tp_first_medium(const tp_stage *stage) {
 }
 
 bool tp_medium_reserve(tp_medium *medium, uint32_t target_count) {
-  return tp_stage_system(medium->object.stage, &tp_surroundings_system) && TP_RESERVE(medium->targets, 2 * (size_t)target_count);
+  return tp_stage_system(medium->object.stage, &tp_surroundings_system) &&
+         TP_RESERVE(medium->targets, 2 * (size_t)target_count);
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -71,7 +72,8 @@ static void stir(tp_medium *medium) {
   tp_world *world = &medium->object.stage->world;
   medium->stirred = tp_box_union(medium->stirred, medium->bounds);
   for (uint32_t i = 0, count = world->awake.count; i < count; i++) wake_if_reached(medium, world->awake.items[i]);
-  for (uint32_t i = 0, count = world->misplaced.count; i < count; i++) wake_if_reached(medium, world->misplaced.items[i]);
+  for (uint32_t i = 0, count = world->misplaced.count; i < count; i++)
+    wake_if_reached(medium, world->misplaced.items[i]);
   tp_broad_query_resting(&world->broad, medium->bounds, wake_if_reached, medium);
 }
 
@@ -157,14 +159,17 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 
 void tp_medium_act(tp_object *object, const tp_pass *pass, tp_motion *motion) {
   const tp_medium *medium = (tp_medium *)object;
-  if (medium->listed) tp_crew_for(pass->crew, act_on_bodies, &(job){medium, pass, motion}, pass->world->awake.count, BODIES_PER_TASK);
+  if (medium->listed)
+    tp_crew_for(pass->crew, act_on_bodies, &(job){medium, pass, motion}, pass->world->awake.count, BODIES_PER_TASK);
 }
 
 bool tp_medium_after_step(tp_object *object) { return ((tp_medium *)object)->listed; }
 void tp_medium_leave(tp_object *object) { tp_medium_withdraw((tp_medium *)object, true); }
 void tp_medium_release(tp_object *object) { TP_RELEASE(((tp_medium *)object)->targets); }
 size_t tp_medium_bytes(const tp_object *object) { return TP_BYTES(((const tp_medium *)object)->targets); }
-void tp_medium_transfer(tp_object *object, tp_archive *archive) { TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->stirred); }
+void tp_medium_transfer(tp_object *object, tp_archive *archive) {
+  TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->stirred);
+}
 
 static void settle(void *state, tp_stage *stage, const tp_pass *pass) {
   (void)stage;
@@ -181,7 +186,8 @@ static void transfer_surroundings(void *state, tp_stage *stage, tp_archive *arch
   if (all->has_vacated) TP_ARCHIVE_FLOATS(archive, all->vacated);
 }
 
-const tp_system tp_surroundings_system = {.size = sizeof(tp_surroundings), .finish = settle, .transfer = transfer_surroundings};
+const tp_system tp_surroundings_system = {
+    .size = sizeof(tp_surroundings), .finish = settle, .transfer = transfer_surroundings};
 
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
   for (const tp_medium *medium = tp_first_medium(object->stage); medium; medium = medium->next)

@@ -49,4 +49,5 @@ size_t tp_medium_bytes(const tp_object *object);
 void tp_medium_transfer(tp_object *object, tp_archive *archive);
 
 #define TP_MEDIUM_OPERATIONS \
-  .act = tp_medium_act, .after_step = tp_medium_after_step, .leave = tp_medium_leave, .release = tp_medium_release, .bytes = tp_medium_bytes
+  .act = tp_medium_act, .after_step = tp_medium_after_step, .leave = tp_medium_leave, .release = tp_medium_release, \
+  .bytes = tp_medium_bytes

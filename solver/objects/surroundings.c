@@ -22,16 +22,17 @@ static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t wo
   bool all = tp_medium_covers(at->medium, exposed->object) == TP_COVERS_ALL;
   for (uint32_t i = begin; i < end; i++) {
     if (exposed->inverse_masses[i] == 0 || !(all || tp_medium_covers_element(at->medium, exposed->object, i))) continue;
-    tp_field_act(at->medium->field, at->pass->world, position_of(exposed, i), tp_scale(exposed->velocities[i], at->pass->seconds),
-                 &exposed->exposures[i].influence, &exposed->exposures[i].air);
+    tp_field_act(at->medium->field, at->pass->world, position_of(exposed, i),
+                 tp_scale(exposed->velocities[i], at->pass->seconds), &exposed->exposures[i].influence,
+                 &exposed->exposures[i].air);
   }
 }
 
 // From the origin, along the fluid's axes.
 static tp_vec3 foreseen(const job *at, uint32_t point) {
   const tp_exposed *exposed = at->exposed;
-  return tp_unrotate(at->medium->fluid->rotation,
-                     tp_add_scaled(exposed->positions[point], exposed->velocities[point], tp_fluid_foresight(at->pass)));
+  return tp_unrotate(at->medium->fluid->rotation, tp_add_scaled(exposed->positions[point], exposed->velocities[point],
+                                                                tp_fluid_foresight(at->pass)));
 }
 
 static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -48,7 +49,8 @@ static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t wor
     tp_immersion wet = tp_immerse_round(&ball, (tp_transform){.rotation = TP_QUAT_IDENTITY}, around);
     float wetness = exposed->exposures[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
     if (exposed->closed || wetness == 0 || exposed->inverse_masses[i] == 0) continue;
-    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds, fluid->density * exposed->volume * wetness * exposed->inverse_masses[i],
+    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds,
+                 fluid->density * exposed->volume * wetness * exposed->inverse_masses[i],
                  tp_scale(wet.moment, 1 / wet.volume), around, &exposed->exposures[i].influence);
   }
 }
@@ -82,7 +84,8 @@ static cloud wet_cloud(const job *at) {
 // The slope of a linear load on the cloud whose centre is `offset` from the middle, across `up`.
 static tp_vec3 load_slope(const cloud *wet, tp_vec3 offset, tp_vec3 up, float radius) {
   tp_vec3 first = tp_perpendicular(up), second = tp_cross(up, first), along_first = tp_mat3_apply(wet->spread, first);
-  float least = 0.1f * radius * radius * wet->weight, a = tp_dot(first, along_first) + least, b = tp_dot(second, along_first);
+  float least = 0.1f * radius * radius * wet->weight, a = tp_dot(first, along_first) + least,
+        b = tp_dot(second, along_first);
   float c = tp_dot(second, tp_mat3_apply(wet->spread, second)) + least, determinant = a * c - b * b;
   if (!(determinant > 1e-4f * a * c)) return (tp_vec3){0, 0, 0};
   float x = tp_dot(offset, first), y = tp_dot(offset, second);
@@ -99,14 +102,16 @@ static void float_solid(const job *at) {
   box = (tp_box){tp_sub(box.min, wet.middle), tp_sub(box.max, wet.middle)};
   tp_box near = {box.min, {box.max.x, tp_min(box.max.y, wet.top - wet.middle.y), box.max.z}};
   tp_immersion solid = {0};
-  for (const uint32_t *triangle = exposed->triangles; triangle < exposed->triangles + 3 * (size_t)exposed->triangle_count; triangle += 3) {
+  for (const uint32_t *triangle = exposed->triangles;
+       triangle < exposed->triangles + 3 * (size_t)exposed->triangle_count; triangle += 3) {
     tp_vec3 corners[3];
     for (int i = 0; i < 3; i++) corners[i] = tp_sub(foreseen(at, triangle[i]), wet.middle);
     tp_immersion_add(&solid, tp_immerse_polygon(corners, 3, near));
   }
   if (!(fabsf(solid.volume) > 1e-15f)) return;
   tp_vec3 centroid = tp_scale(solid.moment, 1 / solid.volume);
-  tp_vec3 slope = load_slope(&wet, centroid, tp_normalize(tp_unrotate(fluid->rotation, exposed->gravity)), exposed->radius);
+  tp_vec3 slope =
+      load_slope(&wet, centroid, tp_normalize(tp_unrotate(fluid->rotation, exposed->gravity)), exposed->radius);
   for (uint32_t i = 0; i < exposed->count; i++) {
     tp_exposure *exposure = &exposed->exposures[i];
     float share = fluid->density * fabsf(solid.volume) * exposure->wetness / wet.weight * exposed->inverse_masses[i];
@@ -123,7 +128,8 @@ static void blow_on_triangle(const tp_exposed *exposed, const uint32_t *corners,
   float lightest = 0;
   for (int i = 0; i < 3; i++) {
     const tp_air *own = &exposed->exposures[corners[i]].air;
-    air = (tp_air){air.weight + own->weight, tp_add(air.velocity, own->velocity), air.drag + own->drag / 3, air.lift + own->lift / 3};
+    air = (tp_air){air.weight + own->weight, tp_add(air.velocity, own->velocity), air.drag + own->drag / 3,
+                   air.lift + own->lift / 3};
     velocity = tp_add_scaled(velocity, exposed->velocities[corners[i]], 1.0f / 3);
     lightest = tp_max(lightest, exposed->inverse_masses[corners[i]]);
   }
@@ -147,5 +153,6 @@ void tp_surroundings_act(const tp_exposed *exposed, const tp_pass *pass) {
     if (at.medium->fluid && exposed->closed) float_solid(&at);
     windy |= at.medium->field && at.medium->field->kind == TP_FIELD_WIND;
   }
-  for (size_t i = 0; windy && i < exposed->triangle_count; i++) blow_on_triangle(exposed, &exposed->triangles[3 * i], pass->seconds);
+  for (size_t i = 0; windy && i < exposed->triangle_count; i++)
+    blow_on_triangle(exposed, &exposed->triangles[3 * i], pass->seconds);
 }

@@ -1,17 +1,20 @@
 // The list of object types, and the parameters that they all have.
+#include "solver/objects/field.h"
+#include "solver/objects/fluid.h"
 #include "solver/objects/rigid/rigid.h"
 #include "solver/objects/rule.h"
 #include "solver/objects/stage.h"
+#include "solver/objects/surroundings.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.
-#define EACH_TYPE(X) X(rigid) X(rule)
+#define EACH_TYPE(X) X(rigid) X(field) X(fluid) X(rule)
 
 #define TYPE_ADDRESS(name) &tp_##name##_type,
 #define TYPE_NAME(name) #name,
 
 const tp_object_type *const tp_object_types[] = {EACH_TYPE(TYPE_ADDRESS) NULL};
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {NULL};
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_surroundings_system, NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 
