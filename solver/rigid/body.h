@@ -52,6 +52,12 @@ typedef enum tp_body_kind {
 
 enum { TP_ELEMENT_BITS = 24, TP_LONG_REST = 1 << 30 };
 
+// An iterative solver can make a contact only as stiff as its bodies are heavy. So a body that is squeezed by many
+// times its own weight answers contacts as if it had more inertia, and, under a much heavier body, more mass.
+typedef struct tp_ballast {
+  float mass, inertia; // each as a share of its own, on top of that
+} tp_ballast;
+
 typedef struct tp_body {
   tp_dvec3 center; // of mass
   tp_quat rotation;
@@ -65,6 +71,7 @@ typedef struct tp_body {
   tp_box bounds;   // of where it may be during the step
   tp_box padded;   // in the broad phase
   float mass;
+  tp_ballast ballast;
   float drift;         // how far any point of it has moved since its contacts were last made anew
   uint32_t rest_steps; // for which it has been slow enough to sleep
   uint32_t first_pair;

@@ -44,7 +44,6 @@ typedef struct tp_contact {
   float friction, static_friction;
   uint32_t a, b; // a is dynamic
   tp_contact_point points[TP_PATCH_POINTS];
-  uint32_t features[TP_PATCH_POINTS];
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE
   uint8_t color, point_count;

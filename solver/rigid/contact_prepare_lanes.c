@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 static const float sticking_speed = 0.01f; // m/s: slower than this, static friction counts
+static const float redundancy = 0.002f; // four points have only three freedoms, so their coupling needs this to invert
+static const float level_slope = 1e-3f; // points that are as level as this with the closest bear load with it
 
 #define FLOAT_OFFSET(field) ((int)(offsetof(tp_contact, field) / sizeof(float)))
 
@@ -29,37 +31,68 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
   rows->b_moves = moves != 0;
 }
 
-// The centre of friction lies among the points, weighted toward those that are closest.
-TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
-  tp_lanes3 anchors_a[TP_PATCH_POINTS], anchors_b[TP_PATCH_POINTS];
-  tp_lanes least = tp_splat(FLT_MAX);
-  for (int i = 0; i < count; i++) {
-    tp_point_lanes *point = &rows->points[i];
-    anchors_a[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
-    anchors_b[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i + 4, &point->impulse);
-    point->first_separation = point->separation;
-    point->lever_a = tp_cross3(anchors_a[i], rows->normal);
-    point->lever_b = tp_cross3(anchors_b[i], rows->normal);
-    point->turn_a = tp_apply33(&rows->a.inverse_inertia, point->lever_a);
-    point->turn_b = tp_apply33(&rows->b.inverse_inertia, point->lever_b);
-    point->mass =
-        tp_invert(rows->lightness + tp_dot3(point->lever_a, point->turn_a) + tp_dot3(point->lever_b, point->turn_b));
-    least = tp_lanes_min(least, point->separation);
+TP_INLINE_ALWAYS void factor_block(const tp_batch_lanes *rows, tp_block_lanes *block, const tp_lanes *diagonal,
+                                   tp_lanes near, int count) {
+  tp_lanes scaled[6]; // L D
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    tp_lanes pivot = diagonal[i];
+    TP_UNROLLED for (int j = 0; j < i; j++) {
+      tp_lanes entry = block->coupling[tp_between(i, j)];
+      TP_UNROLLED for (int k = 0; k < j; k++) entry -= scaled[tp_between(i, k)] * block->lower[tp_between(j, k)];
+      scaled[tp_between(i, j)] = entry;
+      block->lower[tp_between(i, j)] = entry * block->inverse_diagonal[j];
+      pivot -= entry * block->lower[tp_between(i, j)];
+    }
+    tp_mask bears = tp_positive(rows->points[i].impulse) | tp_less(rows->points[i].separation, near);
+    block->inverse_diagonal[i] = tp_keep(bears, tp_invert(pivot));
   }
-  rows->arm_a = anchors_a[0];
-  rows->arm_b = anchors_b[0];
-  if (count == 1) return;
+}
+
+// The centre of friction lies among the points, weighted toward those that are closest.
+TP_INLINE_ALWAYS void find_center(tp_batch_lanes *rows, const tp_lanes3 *anchors, tp_lanes least, tp_lanes span,
+                                  int count) {
   tp_lanes3 offset = {0};
-  tp_lanes total = {0}, nearness = 100.0f * tp_invert(tp_length3(tp_sub3(anchors_a[1], anchors_a[0])));
-  for (int i = 0; i < count; i++) {
+  tp_lanes total = {0}, nearness = 100.0f * tp_invert(span);
+  TP_UNROLLED for (int i = 0; i < count; i++) {
     tp_lanes gap = (rows->points[i].separation - least) * nearness, weight = 1.0f / (1.0f + gap * gap);
-    offset = tp_add_scaled3(offset, tp_sub3(anchors_a[i], anchors_a[0]), weight);
+    offset = tp_add_scaled3(offset, tp_sub3(anchors[i], anchors[0]), weight);
     total += weight;
   }
   offset = tp_scale3(offset, 1.0f / total);
   rows->arm_a = tp_add3(rows->arm_a, offset);
   rows->arm_b = tp_add3(rows->arm_b, offset);
-  for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_length3(tp_sub3(anchors_a[i], rows->arm_a));
+  TP_UNROLLED for (int i = 0; i < count; i++) tp_batch_block(rows, count)->twist_arm[i] =
+      tp_length3(tp_sub3(anchors[i], rows->arm_a));
+}
+
+TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
+  tp_block_lanes *block = tp_batch_block(rows, count);
+  tp_lanes3 anchors[TP_PATCH_POINTS];
+  tp_lanes least = tp_splat(FLT_MAX), diagonal[TP_PATCH_POINTS];
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    tp_point_lanes *point = &rows->points[i];
+    anchors[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
+    tp_lanes3 anchor_b = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i + 4, &point->impulse);
+    if (i == 0) rows->arm_b = anchor_b;
+    point->first_separation = point->separation;
+    point->lever_a = tp_cross3(anchors[i], rows->normal);
+    point->lever_b = tp_cross3(anchor_b, rows->normal);
+    tp_lanes3 turn_a = tp_apply33(&rows->a.inverse_inertia, point->lever_a),
+              turn_b = tp_apply33(&rows->b.inverse_inertia, point->lever_b);
+    TP_UNROLLED for (int j = 0; j <= i; j++) {
+      tp_lanes coupling =
+          rows->lightness + tp_dot3(rows->points[j].lever_a, turn_a) + tp_dot3(rows->points[j].lever_b, turn_b);
+      *(j < i ? &block->coupling[tp_between(i, j)] : &diagonal[i]) = coupling;
+    }
+    point->mass = tp_invert(diagonal[i]);
+    diagonal[i] *= 1 + redundancy;
+    least = tp_lanes_min(least, point->separation);
+  }
+  rows->arm_a = anchors[0];
+  if (count == 1) return;
+  tp_lanes span = tp_length3(tp_sub3(anchors[1], anchors[0]));
+  factor_block(rows, block, diagonal, tp_lanes_max(least, tp_splat(0)) + span * level_slope, count);
+  find_center(rows, anchors, least, span, count);
 }
 
 // The tangents are the branchless basis of Duff and others (2017).
@@ -122,8 +155,8 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   if (!rows->bounces) return;
   atomic_store_explicit(&solver->bounces, true, memory_order_relaxed);
   for (int i = 0; i < count; i++) {
-    rows->points[i].approach = tp_batch_parting(rows, &v) + tp_point_parting(&rows->points[i], &v);
-    rows->points[i].hit = tp_splat(0);
+    tp_batch_bounces(rows, count)[i].approach = tp_batch_parting(rows, &v) + tp_point_parting(&rows->points[i], &v);
+    tp_batch_bounces(rows, count)[i].hit = tp_splat(0);
   }
 }
 
@@ -142,7 +175,7 @@ static void prepare(void *context, uint32_t begin, uint32_t end, uint32_t worker
   tp_contact_solver *solver = ((const tp_contact_job *)context)->solver;
   for (uint32_t i = begin; i < end; i++) {
     if (i + 1 < end) prefetch(solver, &solver->batches.items[i + 1]);
-    prepare_batch(solver, &solver->batches.items[i], solver->batches.items[i].point_count);
+    TP_WITH_POINT_COUNT(solver->batches.items[i].point_count, prepare_batch, solver, &solver->batches.items[i])
   }
 }
 
@@ -167,5 +200,6 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
   }
 }
 
-const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {prepare, store, sizeof(tp_batch_lanes) / sizeof(tp_lanes),
-                                                          sizeof(tp_point_lanes) / sizeof(tp_lanes)};
+const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {
+    prepare, store, sizeof(tp_batch_lanes) / sizeof(tp_lanes),
+    (sizeof(tp_point_lanes) + sizeof(tp_bounce_lanes)) / sizeof(tp_lanes), sizeof(tp_block_lanes) / sizeof(tp_lanes)};

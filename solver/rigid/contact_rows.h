@@ -7,13 +7,38 @@
 
 typedef struct tp_point_lanes {
   tp_lanes3 lever_a, lever_b; // the anchors crossed with the normal
-  tp_lanes3 turn_a, turn_b;   // the spin that a unit impulse gives
   tp_lanes mass, impulse;
   tp_lanes separation, first_separation;
-  tp_lanes twist_arm; // from the centre of friction
-  tp_lanes approach;  // the normal speed before the step; kept only where a contact bounces
-  tp_lanes hit;       // likewise: the largest impulse so far
 } tp_point_lanes;
+
+// Follows the points of a patch that has several. Solving them one by one would twist a stack a little in every pass,
+// and keep it trembling; so those that bear load are first solved together.
+typedef struct tp_block_lanes {
+  // For each two points, at tp_between: the speed at one for a unit impulse at the other.
+  tp_lanes coupling[6];
+  // The factors L D Lt of the coupling of the points that bear load; with 1 / D, which is 0 for the others.
+  tp_lanes lower[6], inverse_diagonal[TP_PATCH_POINTS];
+  tp_lanes twist_arm[TP_PATCH_POINTS]; // from the centre of friction
+} tp_block_lanes;
+
+// Comes last, and is touched only if a contact of the batch bounces.
+typedef struct tp_bounce_lanes {
+  tp_lanes approach; // a point's normal speed before the step
+  tp_lanes hit;      // its largest impulse so far
+} tp_bounce_lanes;
+
+TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i; }
+
+#define TP_UNROLLED _Pragma("GCC unroll 4")
+
+// Calls a function whose last argument is a batch's number of points with that as a constant.
+#define TP_WITH_POINT_COUNT(count, function, ...) \
+  switch (count) { \
+  case 1: function(__VA_ARGS__, 1); break; \
+  case 2: function(__VA_ARGS__, 2); break; \
+  case 3: function(__VA_ARGS__, 3); break; \
+  default: function(__VA_ARGS__, 4); \
+  }
 
 typedef struct tp_batch_lanes {
   uint32_t slots_a[TP_LANES], slots_b[TP_LANES];
@@ -33,6 +58,14 @@ typedef struct tp_batch_lanes {
 
 TP_INLINE_ALWAYS tp_batch_lanes *tp_batch_rows(const tp_contact_solver *solver, const tp_contact_batch *batch) {
   return (tp_batch_lanes *)&solver->rows.items[batch->row];
+}
+
+TP_INLINE_ALWAYS tp_block_lanes *tp_batch_block(tp_batch_lanes *rows, int count) {
+  return (tp_block_lanes *)(rows->points + count);
+}
+
+TP_INLINE_ALWAYS tp_bounce_lanes *tp_batch_bounces(tp_batch_lanes *rows, int count) {
+  return (tp_bounce_lanes *)(tp_batch_block(rows, count) + (count > 1));
 }
 
 typedef struct tp_twist_pair {

@@ -2,7 +2,7 @@
 #include "solver/rigid/contact_rows.h"
 
 static const float fastest_push = 3; // m/s at which an overlap ends
-enum { BOUNCE_ITERATIONS = 8 };
+enum { BOUNCE_ITERATIONS = 16 };
 
 TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
   tp_scatter_twists(velocities, rows->slots_a, rows->movable_a, v->a);
@@ -19,9 +19,19 @@ TP_INLINE_ALWAYS void apply_angular(const tp_batch_lanes *rows, tp_twist_pair *v
   v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
 }
 
-TP_INLINE_ALWAYS void apply_at_point(const tp_point_lanes *point, tp_twist_pair *v, tp_lanes impulse) {
-  v->a.angular = tp_sub_scaled3(v->a.angular, point->turn_a, impulse);
-  v->b.angular = tp_add_scaled3(v->b.angular, point->turn_b, impulse);
+// Returns their sum.
+TP_INLINE_ALWAYS tp_lanes apply_normals(const tp_batch_lanes *rows, tp_twist_pair *v, const tp_lanes *impulses,
+                                        int count) {
+  tp_lanes total = impulses[0];
+  tp_lanes3 on_a = tp_scale3(rows->points[0].lever_a, total), on_b = tp_scale3(rows->points[0].lever_b, total);
+  TP_UNROLLED for (int i = 1; i < count; i++) {
+    on_a = tp_add_scaled3(on_a, rows->points[i].lever_a, impulses[i]);
+    on_b = tp_add_scaled3(on_b, rows->points[i].lever_b, impulses[i]);
+    total += impulses[i];
+  }
+  apply_linear(rows, v, tp_scale3(rows->normal, total));
+  apply_angular(rows, v, on_a, on_b);
+  return total;
 }
 
 TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across) {
@@ -30,20 +40,63 @@ TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v
   apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
 }
 
+static void press(tp_pressure *pressure, tp_vec3 impulse, float load, const tp_responses *by, int lane) {
+  float lightness = by->inverse_mass.y[lane];
+  pressure->net = tp_add(pressure->net, impulse);
+  pressure->total += load;
+  if (lightness > 0) pressure->lightest = tp_min(pressure->lightest, lightness);
+}
+
+static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, const tp_lanes *loads) {
+  tp_lanes3 impulses = tp_scale3(rows->normal, *loads);
+  for (int lane = 0; lane < TP_LANES; lane++) {
+    if ((*loads)[lane] <= 0) continue;
+    tp_vec3 impulse = {impulses.x[lane], impulses.y[lane], impulses.z[lane]};
+    press(&pressures[rows->slots_a[lane]], tp_neg(impulse), (*loads)[lane], &rows->b, lane);
+    if (rows->movable_b >> lane & 1) press(&pressures[rows->slots_b[lane]], impulse, (*loads)[lane], &rows->a, lane);
+  }
+}
+
 TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  tp_lanes load = {0};
-  for (int i = 0; i < count; i++) {
-    apply_at_point(&rows->points[i], &v, rows->points[i].impulse);
-    load += rows->points[i].impulse;
-  }
-  apply_linear(rows, &v, tp_scale3(rows->normal, load));
+  tp_lanes impulses[TP_PATCH_POINTS];
+  TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse;
+  tp_lanes load = apply_normals(rows, &v, impulses, count);
   apply_sliding(rows, &v, rows->slide_impulse[0], rows->slide_impulse[1]);
   if (count > 1 || rows->rolls) {
     tp_lanes3 torque = tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse);
     apply_angular(rows, &v, torque, torque);
   }
   scatter(rows, solver->motion->velocities, &v);
+  add_pressures(solver->motion->pressures.items, rows, &load);
+}
+
+// The changes that make up all the `lacks` at once; or none, where a point would then pull.
+TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *lacks, tp_lanes *changes, int count) {
+  const tp_block_lanes *block = tp_batch_block(rows, count);
+  tp_mask pulls = {0};
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    changes[i] = lacks[i];
+    TP_UNROLLED for (int j = 0; j < i; j++) changes[i] -= block->lower[tp_between(i, j)] * changes[j];
+  }
+  TP_UNROLLED for (int i = count - 1; i >= 0; i--) {
+    changes[i] *= block->inverse_diagonal[i];
+    TP_UNROLLED for (int j = i + 1; j < count; j++) changes[i] -= block->lower[tp_between(i, j)] * changes[j];
+    pulls |= tp_less(changes[i], -rows->points[i].impulse);
+  }
+  TP_UNROLLED for (int i = 0; i < count; i++) changes[i] = tp_keep(~pulls, changes[i]);
+}
+
+// Improves each point's change in turn. A point alone needs `masses` times its lack.
+TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *lacks, const tp_lanes *masses, const tp_lanes *least,
+                            tp_lanes *changes, int count) {
+  const tp_block_lanes *block = tp_batch_block(rows, count);
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    tp_lanes lack = lacks[i];
+    TP_UNROLLED for (int k = 1; k < count; k++) lack -=
+        block->coupling[tp_between(i, (i + k) % count)] * changes[(i + k) % count];
+    changes[i] = tp_lanes_max(masses[i] * lack, least[i]);
+  }
 }
 
 // A point that is apart may close its gap within the substep and no more. One that overlaps is pushed out softly, or,
@@ -52,29 +105,29 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
                                     bool push) {
   tp_softness soft = solver->softness;
   float rate = 1 / solver->pass->substep_seconds;
-  tp_lanes parting = tp_batch_parting(rows, v), total = {0};
-  for (int i = 0; i < count; i++) {
-    tp_point_lanes *point = &rows->points[i];
-    tp_lanes speed = parting + tp_point_parting(point, v), wanted;
-    if (push) {
-      tp_mask apart = tp_positive(point->separation);
-      tp_lanes bias = tp_select(apart, point->separation * rate,
-                                tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)));
-      // The impulse scale is 1 less the mass scale.
-      wanted =
-          (point->impulse - point->mass * (speed + bias)) * tp_select(apart, tp_splat(1), tp_splat(soft.mass_scale));
-    } else {
-      wanted = point->impulse - point->mass * (speed + tp_lanes_max(point->separation, tp_splat(0)) * rate);
-    }
-    wanted = tp_lanes_max(wanted, tp_splat(0));
-    tp_lanes change = wanted - point->impulse;
-    point->impulse = wanted;
-    if (rows->bounces) point->hit = tp_lanes_max(point->hit, wanted);
-    apply_at_point(point, v, change);
-    parting += rows->lightness * change;
-    total += change;
+  tp_lanes parting = tp_batch_parting(rows, v);
+  tp_lanes lacks[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], least[TP_PATCH_POINTS], changes[TP_PATCH_POINTS];
+  tp_mask overlaps = {0};
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    const tp_point_lanes *point = &rows->points[i];
+    tp_lanes pushing = push ? tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)) : tp_splat(0);
+    lacks[i] = -(parting + tp_lanes_max(point->separation * rate, pushing) + tp_point_parting(point, v));
+    masses[i] = point->mass;
+    least[i] = -point->impulse;
+    overlaps |= tp_less(point->separation, tp_splat(0));
   }
-  apply_linear(rows, v, tp_scale3(rows->normal, total));
+  if (count > 1) solve_block(rows, lacks, changes, count);
+  sweep(rows, lacks, masses, least, changes, count);
+  // The spring is a share of the rigid answer, so that the patch has one frequency whether it is pressed or rocked.
+  tp_lanes yield = tp_keep(overlaps, tp_splat(soft.impulse_scale));
+  TP_UNROLLED for (int i = 0; i < count; i++) {
+    if (push) changes[i] -= yield * (rows->points[i].impulse + changes[i]);
+    rows->points[i].impulse = tp_lanes_max(rows->points[i].impulse + changes[i], tp_splat(0));
+  }
+  apply_normals(rows, v, changes, count);
+  tp_bounce_lanes *bounces = tp_batch_bounces(rows, count);
+  for (int i = 0; rows->bounces && i < count; i++)
+    bounces[i].hit = tp_lanes_max(bounces[i].hit, rows->points[i].impulse);
 }
 
 // What scales a vector of that length down to the limit, if it is longer.
@@ -96,9 +149,9 @@ TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_l
 
 TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
   tp_lanes load = {0}, grip = {0};
-  for (int i = 0; i < count; i++) {
+  TP_UNROLLED for (int i = 0; i < count; i++) {
     load += rows->points[i].impulse;
-    if (count > 1) grip += rows->points[i].impulse * rows->points[i].twist_arm;
+    if (count > 1) grip += rows->points[i].impulse * tp_batch_block(rows, count)->twist_arm[i];
   }
   if (count > 1) {
     tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * grip;
@@ -133,21 +186,21 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
     rows->points[i].separation =
         rows->points[i].first_separation + (parted + tp_point_parting(&rows->points[i], &shift));
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  solve_normals(solver, rows, &v, count, false);
   solve_friction(rows, &v, count);
+  solve_normals(solver, rows, &v, count, false);
   scatter(rows, solver->motion->velocities, &v);
 }
 
 // The speed at which a point should part, or 0 if it does not bounce. It follows from energy: the speed before the
 // step, with what the fall within the step added. Semi-implicit Euler's speeds lie half a substep behind its positions.
 TP_INLINE_ALWAYS tp_lanes rebound(const tp_pass *pass, const tp_batch_lanes *rows, const tp_point_lanes *point,
-                                  tp_lanes pull) {
-  tp_lanes lag = pull * (pass->substep_seconds / 2), before = point->approach + lag;
+                                  const tp_bounce_lanes *history, tp_lanes pull) {
+  tp_lanes lag = pull * (pass->substep_seconds / 2), before = history->approach + lag;
   tp_lanes squared = before * before + 2.0f * pull * (point->separation - point->first_separation);
   tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0))) - lag;
   // Slower than two steps of the pull, it is a resting contact.
   tp_lanes slowest = 0.02f + tp_lanes_abs(pull) * (2 * pass->seconds);
-  return tp_keep(tp_less(point->approach, -slowest) & tp_positive(point->hit) & tp_positive(rows->bounce), speed);
+  return tp_keep(tp_less(history->approach, -slowest) & tp_positive(history->hit) & tp_positive(rows->bounce), speed);
 }
 
 TP_INLINE_ALWAYS void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
@@ -156,38 +209,32 @@ TP_INLINE_ALWAYS void bounce_batch(const tp_contact_solver *solver, tp_batch_lan
   tp_lanes pull = tp_batch_parting(rows, &accelerations), speeds[TP_PATCH_POINTS], impulses[TP_PATCH_POINTS] = {0};
   tp_mask any = {0};
   for (int i = 0; i < count; i++) {
-    speeds[i] = rebound(solver->pass, rows, &rows->points[i], pull);
+    speeds[i] = rebound(solver->pass, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
     any |= tp_positive(speeds[i]);
   }
   if (!tp_any(any)) return;
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  for (int round = 0; round < (count > 1 ? BOUNCE_ITERATIONS : 1); round++) {
-    for (int i = 0; i < count; i++) {
-      const tp_point_lanes *point = &rows->points[i];
-      tp_lanes lack = speeds[i] - tp_batch_parting(rows, &v) - tp_point_parting(point, &v);
-      tp_lanes wanted = tp_keep(tp_positive(speeds[i]), tp_lanes_max(impulses[i] + point->mass * lack, tp_splat(0)));
-      apply_at_point(point, &v, wanted - impulses[i]);
-      apply_linear(rows, &v, tp_scale3(rows->normal, wanted - impulses[i]));
-      impulses[i] = wanted;
-    }
+  tp_lanes lacks[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], none[TP_PATCH_POINTS] = {0};
+  for (int i = 0; i < count; i++) {
+    lacks[i] = speeds[i] - tp_batch_parting(rows, &v) - tp_point_parting(&rows->points[i], &v);
+    masses[i] = tp_keep(tp_positive(speeds[i]), rows->points[i].mass);
   }
+  for (int round = 0; round < (count > 1 ? BOUNCE_ITERATIONS : 1); round++)
+    sweep(rows, lacks, masses, none, impulses, count);
+  apply_normals(rows, &v, impulses, count);
   // Bodies that fly apart carry no load into the next step.
   for (int i = 0; i < count; i++) rows->points[i].impulse = tp_keep(~any, rows->points[i].impulse);
   for (int i = 0; i < 2; i++) rows->slide_impulse[i] = tp_keep(~any, rows->slide_impulse[i]);
   scatter(rows, solver->motion->velocities, &v);
 }
 
-// A task that runs a batch function, compiled apart for patches of one point, which need no twist.
 #define BATCH_TASK(name) \
   static void name(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
     (void)worker; \
     const tp_contact_job *job = context; \
     for (uint32_t i = begin; i < end; i++) { \
       const tp_contact_batch *batch = &job->solver->batches.items[job->first + i]; \
-      if (batch->point_count == 1) \
-        name##_batch(job->solver, tp_batch_rows(job->solver, batch), 1); \
-      else \
-        name##_batch(job->solver, tp_batch_rows(job->solver, batch), batch->point_count); \
+      TP_WITH_POINT_COUNT(batch->point_count, name##_batch, job->solver, tp_batch_rows(job->solver, batch)) \
     } \
   }
 

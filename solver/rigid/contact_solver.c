@@ -2,9 +2,9 @@
 
 enum { BATCH = 8, BATCHES_PER_TASK = 12 };
 
-// The stiffest spring that one pass a substep keeps steady in tall stacks, as a share of the substep rate.
-static const float hertz_per_substep_rate = 0.25f;
-static const float damping_ratio = 10;
+// As a share of the substep rate. Tall stacks start to tremble at about 0.22, and sag more below.
+static const float hertz_per_substep_rate = 0.19f;
+static const float damping_ratio = 7;
 
 void tp_contact_solver_free(tp_contact_solver *solver) {
   TP_RELEASE(solver->sorted);
@@ -44,7 +44,7 @@ static bool sort_overflow(tp_contact_solver *solver, const tp_world *world, uint
 static bool add_batch(tp_contact_solver *solver, const tp_contact_kernels *kernels, uint32_t first, uint32_t count,
                       uint32_t points) {
   tp_contact_batch batch = {first, solver->rows.count, (uint8_t)count, (uint8_t)points};
-  solver->rows.count += kernels->header_rows + points * kernels->point_rows;
+  solver->rows.count += kernels->header_rows + points * kernels->point_rows + (points > 1 ? kernels->block_rows : 0);
   return TP_PUSH(solver->batches, batch);
 }
 

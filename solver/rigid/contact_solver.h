@@ -54,7 +54,7 @@ typedef struct tp_contact_job {
 
 typedef struct tp_contact_kernels {
   tp_task *prepare, *store;
-  uint32_t header_rows, point_rows;
+  uint32_t header_rows, point_rows, block_rows;
 } tp_contact_kernels;
 
 typedef struct tp_contact_stages {

@@ -3,6 +3,7 @@
 void tp_motion_free(tp_motion *motion) {
   TP_RELEASE(motion->rows);
   TP_RELEASE(motion->responses);
+  TP_RELEASE(motion->pressures);
 }
 
 // A Padé form of exp(-x), which stays between 0 and 1.
@@ -13,8 +14,9 @@ static tp_vec3 retained(float x) {
 
 static void begin_dynamic(const tp_pass *pass, tp_motion *motion, uint32_t slot, const tp_body *body) {
   const tp_traits *traits = body->traits;
-  float lightness = 1 / body->mass;
+  float lightness = 1 / (body->mass * (1 + body->ballast.mass)), share = 1 / (1 + body->ballast.inertia);
   tp_mat3 inverse = tp_body_inverse_inertia(body);
+  inverse = (tp_mat3){tp_scale(inverse.x, share), tp_scale(inverse.y, share), tp_scale(inverse.z, share)};
   tp_vec3 force = traits->force, torque = traits->torque;
   if (traits->force_is_local) {
     force = tp_rotate(body->rotation, force);
@@ -59,12 +61,15 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t w
       begin_driven(motion, slot, body->velocity, body->spin);
     motion->unconstrained[slot] = motion->velocities[slot];
     motion->shifts[slot] = (tp_twist){0};
+    motion->pressures.items[slot] = (tp_pressure){.lightest = FLT_MAX};
   }
 }
 
 bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
   size_t count = pass->world->awake.count + 1;
-  if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count)) return false;
+  if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count) ||
+      !TP_RESERVE(motion->pressures, count))
+    return false;
   motion->count = (uint32_t)count;
   motion->velocities = motion->rows.items;
   motion->unconstrained = motion->velocities + count;
@@ -82,4 +87,18 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
   tp_twist *row = &motion->accelerations[world->slots.items[id]];
   row->linear = tp_add(row->linear, tp_without_axes(linear, traits->locked_position));
   row->angular = tp_add(row->angular, tp_without_axes(angular, traits->locked_rotation));
+}
+
+tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass) {
+  const float loads_per_mass = 20, loads_per_inertia = 4, most_inertia = 4, fading = 0.98f;
+  // Only what presses from opposite sides counts, so a free body that is hit has none.
+  float squeeze = (pressure->total - tp_length(pressure->net)) / 2;
+  float load =
+      squeeze / (body->mass * tp_max(tp_length(pass->gravity), 9.81f) * pass->substep_seconds); // in its own weights
+  if (load < 1) return (tp_ballast){0};
+  // Half the mass of the heaviest neighbour is the most, so that ballast cannot feed on itself.
+  float mass = tp_max(tp_min(load / loads_per_mass, 0.5f / (pressure->lightest * body->mass)), 1);
+  float inertia = mass * tp_clamp(load / (mass * loads_per_inertia), 1, most_inertia);
+  return (tp_ballast){tp_max(mass - 1, body->ballast.mass * fading),
+                      tp_max(inertia - 1, body->ballast.inertia * fading)};
 }

@@ -20,6 +20,13 @@ typedef struct tp_response {
   float yz, unused[3];
 } tp_response;
 
+// What presses on a body at the start of the step, from the normal impulses of its contacts.
+typedef struct tp_pressure {
+  alignas(16) tp_vec3 net;
+  float total;
+  float lightest; // the least inverse mass of a dynamic body that presses, or FLT_MAX
+} tp_pressure;
+
 // Start it zeroed.
 typedef struct tp_motion {
   TP_ARRAY(tp_twist) rows; // holds the five arrays below
@@ -32,6 +39,7 @@ typedef struct tp_motion {
   tp_twist *accelerations;
   tp_twist *retained; // the share of each velocity that damping leaves over a substep
   TP_ARRAY(tp_response) responses;
+  TP_ARRAY(tp_pressure) pressures;
   uint32_t count; // of slots
 } tp_motion;
 
@@ -42,6 +50,9 @@ bool tp_motion_begin(const tp_pass *pass, tp_motion *motion);
 
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
+
+// The body's ballast for the next step.
+tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass);
 
 static inline tp_mat3 tp_response_inverse_inertia(const tp_response *r) {
   return (tp_mat3){{r->diagonal.x, r->xy, r->xz}, {r->xy, r->diagonal.y, r->yz}, {r->xz, r->yz, r->diagonal.z}};

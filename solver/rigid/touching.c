@@ -21,28 +21,24 @@ void tp_touching_free(tp_touching *touching) {
 
 static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->touching->notes[at->worker], what); }
 
-// A point keeps the impulse of the one with its feature. What is left over goes to the new points that touch, since a
-// patch whose features change still carries the same load.
-static void set_points(tp_contact *contact, const tp_patch *patch, bool flipped, float touch) {
-  float impulses[TP_PATCH_POINTS] = {0}, left_over = 0;
-  uint32_t matched = 0, heirs = 0;
-  for (uint32_t old = 0; old < contact->point_count; old++) {
-    uint32_t i = 0;
-    while (i < patch->point_count && (patch->points[i].feature != contact->features[old] || matched >> i & 1)) i++;
-    if (i == patch->point_count) {
-      left_over += contact->points[old].impulse;
-      continue;
+// Each old point's impulse goes to the new point nearest to it, so the patch keeps its load and where that bears.
+static void set_points(tp_contact *contact, const tp_patch *patch, bool flipped) {
+  float impulses[TP_PATCH_POINTS] = {0};
+  for (const tp_contact_point *old = contact->points; old < contact->points + contact->point_count; old++) {
+    uint32_t nearest = 0;
+    float least = FLT_MAX;
+    for (uint32_t i = 0; i < patch->point_count; i++) {
+      tp_vec3 way = tp_sub(flipped ? patch->points[i].anchor_b : patch->points[i].anchor_a, old->anchor_a);
+      float distance = tp_dot(way, way);
+      nearest = distance < least ? i : nearest;
+      least = tp_min(distance, least);
     }
-    impulses[i] = contact->points[old].impulse;
-    matched |= 1u << i;
+    impulses[nearest] += old->impulse;
   }
-  for (uint32_t i = 0; i < patch->point_count; i++) heirs += !(matched >> i & 1) && patch->points[i].separation < touch;
   for (uint32_t i = 0; i < patch->point_count; i++) {
     const tp_patch_point *point = &patch->points[i];
-    if (!(matched >> i & 1) && point->separation < touch) impulses[i] = left_over / (float)heirs;
     contact->points[i] = (tp_contact_point){flipped ? point->anchor_b : point->anchor_a, point->separation,
                                             flipped ? point->anchor_a : point->anchor_b, impulses[i]};
-    contact->features[i] = point->feature;
   }
   contact->point_count = (uint8_t)patch->point_count;
   contact->normal = flipped ? tp_neg(patch->normal) : patch->normal;
@@ -75,7 +71,7 @@ static uint32_t successor(const tp_contact *contact, const tp_patch *patches, ui
   return best;
 }
 
-static void update_contacts(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count, float touch) {
+static void update_contacts(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
   tp_world *world = at->pass->world;
   const tp_pair *pair = &world->pairs.items[id];
   bool flipped = tp_world_body(world, pair->bodies[0])->kind != TP_BODY_DYNAMIC;
@@ -90,24 +86,25 @@ static void update_contacts(const visit *at, uint32_t id, const tp_patch *patche
     }
     claimed |= 1u << i;
     uint8_t points_before = contact->point_count;
-    set_points(contact, &patches[i], flipped, touch);
+    set_points(contact, &patches[i], flipped);
     if (pair->stale) set_material(contact, a, b);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
   }
   for (uint32_t i = 0; i < count; i++) {
     if (claimed >> i & 1) continue;
     tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
-    set_points(&contact, &patches[i], flipped, touch);
+    set_points(&contact, &patches[i], flipped);
     set_material(&contact, a, b);
     TP_WORKER_PUSH(at->touching->begun[at->worker], contact);
   }
 }
 
 // Decides, before gravity and the solve, whether the bodies touch in this step, and how fast they close where they do.
-static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count, float touch) {
+static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
   const tp_pass *pass = at->pass;
   const tp_pair *pair = &pass->world->pairs.items[id];
   const tp_body *a = tp_world_body(pass->world, pair->bodies[0]), *b = tp_world_body(pass->world, pair->bodies[1]);
+  float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
   tp_pair_note found = {.id = id, .speed = -FLT_MAX};
   for (const tp_patch *patch = patches; patch < patches + count; patch++) {
     // Gravity could close this much more, and the contact would then take the speed away unseen.
@@ -167,11 +164,10 @@ static void update_pair(const visit *at, uint32_t id) {
   bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
               (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
   uint32_t count = near ? collide(at->pass, pair, a, b, patches) : 0;
-  float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
-  if (pair->watched) watch(at, id, patches, count, touch);
+  if (pair->watched) watch(at, id, patches, count);
   bool solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
                b->kind != TP_BODY_GHOST;
-  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, patches, count, touch);
+  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, patches, count);
   if (pair->stale && !tp_world_is_awake(world, pair->bodies[0]) && !tp_world_is_awake(world, pair->bodies[1]))
     note(at, (tp_pair_note){.what = TP_NOTE_SETTLE, .id = id});
   pair->stale = false;
@@ -196,7 +192,8 @@ static void strike(tp_world *world, const tp_pair_note *what) {
     const tp_body *body = tp_world_body(world, pair->bodies[side]);
     if (body->kind != TP_BODY_ARMED || what->speed <= body->traits->trigger_speed) continue;
     uint32_t by = pair->bodies[!side];
- world->out_of_memory |= !TP_PUSH(world->strikes, (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point});
+    world->out_of_memory |= !TP_PUSH(
+        world->strikes, (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point});
   }
 }
 

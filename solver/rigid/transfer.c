@@ -42,6 +42,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, body->bounds);
   TP_ARCHIVE_FLOATS(archive, body->padded);
   TP_ARCHIVE_FLOATS(archive, body->drift);
+  TP_ARCHIVE_FLOATS(archive, body->ballast);
   uint32_t rest_steps = tp_archive_number(archive, body->rest_steps, TP_LONG_REST + 1);
   bool unpaired = tp_archive_switch(archive, body->unpaired),
        awake = tp_archive_switch(archive, tp_world_is_awake(world, id));
@@ -63,7 +64,6 @@ static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   TP_ARCHIVE_BYTES(archive, contact->part_b);
   tp_archive_floats(archive, contact, offsetof(tp_contact, a));
   tp_archive_floats(archive, contact->points, contact->point_count * sizeof(tp_contact_point));
-  tp_archive_bytes(archive, contact->features, contact->point_count * sizeof(uint32_t));
 }
 
 // From the last on, so that adding each to the front gives the same list.

@@ -6,7 +6,8 @@
 #define EACH_ARRAY(DO) \
   DO(bodies) \
   DO(free_bodies) \
-  DO(awake) DO(slots) DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) \
+  DO(awake) \
+  DO(slots) DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) \
       DO(free_contacts) DO(active_contacts) DO(active_buckets) DO(strikes) DO(events)
 
 void tp_world_free(tp_world *world) {
@@ -174,6 +175,7 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   }
   leave_awake(world, id);
   body->kind = (uint8_t)kind;
+  body->ballast = (tp_ballast){0};
   if (kind == TP_BODY_DYNAMIC) join_awake(world, id);
   renew_pairs(world, id);
   if (kind != TP_BODY_ABSENT) return;

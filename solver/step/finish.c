@@ -77,8 +77,9 @@ static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
   job *at = context;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
     tp_body *body = tp_world_body(at->pass->world, at->pass->world->awake.items[slot - 1]);
-    if (body->kind == TP_BODY_DYNAMIC &&
-        !finish_body(at->pass, body, &at->motion->velocities[slot], &at->motion->shifts[slot]))
+    if (body->kind != TP_BODY_DYNAMIC) continue;
+    body->ballast = tp_ballast_under(body, &at->motion->pressures.items[slot], at->pass);
+    if (!finish_body(at->pass, body, &at->motion->velocities[slot], &at->motion->shifts[slot]))
       atomic_store_explicit(&at->any_stopped, true, memory_order_relaxed);
   }
 }
