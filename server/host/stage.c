@@ -135,7 +135,7 @@ double tp_stage_report(tp_stage *stage, double now) {
   stage->summary.exists = stage->playback != NULL;
   if (!stage->playback || !stage->needs_weighing) return INFINITY;
   if (now < stage->weighed_time + WEIGHING_INTERVAL) return stage->weighed_time + WEIGHING_INTERVAL;
-  set_bytes(stage, tp_playback_bytes(stage->playback));
+  set_bytes(stage, tp_playback_bytes(stage->playback) + tp_streams_bytes(&stage->streams));
   stage->weighed_time = now;
   stage->needs_weighing = false;
   return INFINITY;

@@ -20,12 +20,14 @@ static void catch_up(tp_feed *feed, uint64_t revision) {
   if (feed->encoded_revision == revision) return;
   feed->encoded_revision = revision;
   tp_body_clear(&feed->frame);
+  tp_body_clear(&feed->key);
   forget_change(feed);
 }
 
 void tp_feed_destroy(tp_feed *feed) {
   catch_up(feed, 0);
   tp_roster_release(feed->roster);
+  tp_chain_free(&feed->chain);
   tp_arena_free(&feed->arena);
   free(feed);
 }
@@ -63,9 +65,13 @@ tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_roster *known) {
   return &feed->change;
 }
 
-static void write_region(tp_buffer *out, const tp_stream_filter *filter, const tp_scene *scene) {
+static void write_moment(tp_buffer *out, const tp_scene *scene) {
   tp_write_integer_member(out, "step", (int64_t)tp_scene_step_number(scene));
   tp_write_real_member(out, "time", tp_scene_time(scene));
+}
+
+static void write_region(tp_buffer *out, const tp_stream_filter *filter, const tp_scene *scene) {
+  write_moment(out, scene);
   tp_write_text(out, "objects");
   size_t mark = tp_write_begin_map(out), count = 0;
   tp_indices elements = {0};
@@ -80,9 +86,8 @@ static void write_region(tp_buffer *out, const tp_stream_filter *filter, const t
   TP_RELEASE(elements);
 }
 
-tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view) {
+static tp_body *state_frame(tp_feed *feed, const tp_view *view) {
   const tp_stream_filter *filter = &feed->filter;
-  catch_up(feed, view->revision);
   if (feed->frame.packed) return &feed->frame;
   tp_buffer members = {0};
   if (filter->region.given)
@@ -90,4 +95,67 @@ tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view) {
   else
     tp_write_state(&members, view->scene, &(tp_state_filter){filter->objects, filter->channels, filter->encoding});
   return tp_body_set(&feed->frame, &members, TP_STATE_MEMBERS) ? &feed->frame : NULL;
+}
+
+// Frees the data.
+static bool set_delta_body(tp_body *body, const tp_scene *scene, bool key, tp_buffer *data) {
+  tp_buffer members = {.failed = data->failed};
+  write_moment(&members, scene);
+  tp_write_boolean_member(&members, "key", key);
+  tp_write_text(&members, "data");
+  tp_write_bytes(&members, data->data, data->size);
+  tp_buffer_free(data);
+  return tp_body_set(body, &members, 4);
+}
+
+// If the link is lost for want of memory, subscribers get a key frame in its place.
+static bool extend_chain(tp_feed *feed, const tp_view *view) {
+  tp_buffer data = {0};
+  tp_chain_advance(&feed->chain, &feed->filter, view->scene, view->jumps, &data);
+  if (data.size) set_delta_body(&feed->frame, view->scene, false, &data);
+  tp_buffer_free(&data);
+  tp_body_clear(&feed->key);
+  feed->link++;
+  feed->link_revision = feed->chain.delta.started ? view->revision : 0;
+  return feed->chain.delta.started;
+}
+
+// One who joins between the frames of a feed with a rate gets a key frame from outside the chain, and another to enter
+// it.
+static void write_lone_key(const tp_feed *feed, const tp_view *view, tp_buffer *data) {
+  tp_chain chain = {0};
+  tp_chain_advance(&chain, &feed->filter, view->scene, view->jumps, data);
+  if (!data->failed) tp_delta_write_key(&chain.delta, data);
+  tp_chain_free(&chain);
+}
+
+static bool follows_chain(const tp_feed *feed, uint64_t link) {
+  return feed->filter.encoding != TP_ENCODING_DELTA || (link && link + 1 == feed->link && feed->frame.packed);
+}
+
+tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link) {
+  catch_up(feed, view->revision);
+  if (feed->filter.encoding != TP_ENCODING_DELTA) return state_frame(feed, view);
+  bool in_chain = feed->revision == view->revision;
+  if (in_chain && feed->link_revision != view->revision && !extend_chain(feed, view)) return NULL;
+  bool follows = in_chain && follows_chain(feed, *link);
+  *link = in_chain ? feed->link : 0;
+  if (follows) return &feed->frame;
+  if (feed->key.packed) return &feed->key;
+  tp_buffer data = {0};
+  if (in_chain)
+    tp_delta_write_key(&feed->chain.delta, &data);
+  else
+    write_lone_key(feed, view, &data);
+  return set_delta_body(&feed->key, view->scene, true, &data) ? &feed->key : NULL;
+}
+
+bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json) {
+  const tp_body *body = follows_chain(feed, link) ? &feed->frame : &feed->key;
+  return feed->encoded_revision == view->revision && (json ? body->json : body->packed);
+}
+
+size_t tp_feed_bytes(const tp_feed *feed) {
+  return sizeof *feed + feed->arena.bytes + tp_chain_bytes(&feed->chain) + tp_body_bytes(&feed->frame) +
+         tp_body_bytes(&feed->key);
 }

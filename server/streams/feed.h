@@ -1,6 +1,7 @@
 // A feed: the one chain of frames that all subscribers with equal filters share. It encodes only what someone takes.
 #pragma once
 
+#include "server/streams/chain.h"
 #include "server/streams/roster.h"
 
 // The scene as streams see it at one moment.
@@ -21,8 +22,12 @@ typedef struct tp_feed {
   double next_time;          // before which the rate allows no frame
   double credit, credited;   // seconds that it may still spend on encoding, and when those were last added to
 
+  tp_chain chain;
+  uint64_t link, link_revision; // how many frames the chain has had, and the revision of the last
+
   uint64_t encoded_revision; // of the bodies below
-  tp_body frame;
+  tp_body frame;             // for `delta`, from the link before; empty if the chain has started anew
+  tp_body key;               // for `delta`, from nothing
   tp_roster *roster;
   tp_roster *change_from; // the roster that `change` starts from
   tp_body change;
@@ -42,5 +47,10 @@ tp_roster *tp_feed_roster(tp_feed *feed, const tp_view *view);
 // The change since a subscriber's roster, empty if there is none.
 tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_roster *known);
 
-// A frame of the present.
-tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view);
+// A frame of the present, for a subscriber whose last was that link of the chain, or 0 for none. Updates the link.
+tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link);
+
+// Whether that would only pass on what is encoded already.
+bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json);
+
+size_t tp_feed_bytes(const tp_feed *feed);

@@ -18,8 +18,10 @@ static const tp_parameter filter_rows[] = {
            .help = "Streams only the elements whose position lies in this sphere."),
     TP_ROW(CHOICES, tp_stream_filter, channels, .choices = tp_channel_names,
            .initial = {1 << TP_CHANNEL_POSITION | 1 << TP_CHANNEL_ROTATION}, .help = "What to send of each element."),
-    TP_ROW(CHOICE, tp_stream_filter, encoding, TP_CHOICES("plain", "packed"),
-           .help = "Lists of numbers, or bytes of float32 and int32."),
+    TP_ROW(CHOICE, tp_stream_filter, encoding, TP_CHOICES("plain", "packed", "delta"),
+           .help = "Lists of numbers; bytes of float32 and int32; or quantised, predicted and entropy-coded."),
+    TP_ROW(REAL, tp_stream_filter, precision, .initial = {0.001}, TP_RANGE(1e-5, 1e3), .unit = "m",
+           .help = "For `delta`: the step to which positions are rounded, and velocities in their own units."),
 };
 const tp_table tp_stream_filter_table = TP_TABLE(tp_stream_filter, filter_rows);
 
@@ -51,6 +53,11 @@ bool tp_filter_next(tp_filter_walk *walk) {
   return walk->object != NULL;
 }
 
+bool tp_region_holds(const tp_region *region, const double position[3]) {
+  double x = position[0] - region->center.x, y = position[1] - region->center.y, z = position[2] - region->center.z;
+  return x * x + y * y + z * z <= region->radius * region->radius;
+}
+
 bool tp_region_select(const tp_region *region, const tp_object *object, tp_indices *elements) {
   uint32_t count = tp_object_has_channel(object, TP_CHANNEL_POSITION) ? tp_object_element_count(object) : 0;
   elements->count = 0;
@@ -59,11 +66,8 @@ bool tp_region_select(const tp_region *region, const tp_object *object, tp_indic
     double positions[BATCH][3];
     uint32_t size = count - first < BATCH ? count - first : BATCH;
     tp_object_read(object, TP_CHANNEL_POSITION, first, size, &positions[0][0]);
-    for (uint32_t i = 0; i < size; i++) {
-      double x = positions[i][0] - region->center.x, y = positions[i][1] - region->center.y;
-      double z = positions[i][2] - region->center.z;
-      if (x * x + y * y + z * z <= region->radius * region->radius) elements->items[elements->count++] = first + i;
-    }
+    for (uint32_t i = 0; i < size; i++)
+      if (tp_region_holds(region, positions[i])) elements->items[elements->count++] = first + i;
   }
   return true;
 }

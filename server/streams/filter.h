@@ -4,6 +4,8 @@
 #include "server/formats/state.h"
 #include "solver/core/array.h"
 
+enum { TP_ENCODING_DELTA = TP_ENCODING_PACKED + 1 };
+
 typedef struct tp_region {
   bool given;
   tp_dvec3 center;
@@ -16,6 +18,7 @@ typedef struct tp_stream_filter {
   tp_region region;
   uint32_t channels; // a bit for each tp_channel
   int encoding;
+  double precision;
 } tp_stream_filter;
 
 extern const tp_table tp_stream_filter_table;
@@ -35,6 +38,8 @@ typedef struct tp_filter_walk {
 
 // Moves to the next object that the filter lets through. False after the last.
 bool tp_filter_next(tp_filter_walk *walk);
+
+bool tp_region_holds(const tp_region *region, const double position[3]);
 
 // Lists the object's elements that lie in the region. False when memory runs out.
 bool tp_region_select(const tp_region *region, const tp_object *object, tp_indices *elements);

@@ -15,6 +15,10 @@ void tp_body_clear(tp_body *body) {
   *body = (tp_body){0};
 }
 
+size_t tp_body_bytes(const tp_body *body) {
+  return (body->packed ? body->packed->bytes.size : 0) + (body->json ? body->json->bytes.size : 0);
+}
+
 static tp_packet *packet_for(tp_body *body, bool json) {
   if (!json || !body->packed) return body->packed;
   if (!body->json) {

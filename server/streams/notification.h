@@ -13,6 +13,7 @@ typedef struct tp_body {
 // Takes over a buffer of MessagePack keys and values. False when memory runs out.
 bool tp_body_set(tp_body *body, tp_buffer *members, size_t member_count);
 void tp_body_clear(tp_body *body);
+size_t tp_body_bytes(const tp_body *body);
 
 // Where notifications go.
 typedef struct tp_address {

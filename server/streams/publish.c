@@ -58,7 +58,7 @@ static bool send_frame(tp_streams *streams, tp_subscriber *subscriber, const tp_
   uint64_t passed = subscriber->revision ? feed->number - subscriber->feed_number : 1;
   subscriber->frame += (int64_t)passed;
   tp_rpc_number numbers[] = {{"stream", subscriber->id}, {"frame", subscriber->frame}};
-  tp_body *body = send_change(streams, subscriber, view) ? tp_feed_frame(feed, view) : NULL;
+  tp_body *body = send_change(streams, subscriber, view) ? tp_feed_frame(feed, view, &subscriber->link) : NULL;
   if (!body || !tp_notify(streams->letters, subscriber->address, TP_LETTER_FRAME, "stream.frame", numbers, 2, body))
     return false;
   if (subscriber->window != TP_UNSET) subscriber->in_flight.items[subscriber->in_flight.count++] = subscriber->frame;
@@ -73,9 +73,8 @@ static bool send_frame(tp_streams *streams, tp_subscriber *subscriber, const tp_
 // Charges the feed for a frame that may have to be encoded. Passing on one that exists costs next to nothing.
 static bool send_and_charge(tp_streams *streams, tp_subscriber *subscriber, const tp_view *view) {
   tp_feed *feed = subscriber->feed;
-  bool encoded =
-      feed->encoded_revision == view->revision && (subscriber->address.json ? feed->frame.json : feed->frame.packed);
-  if (encoded || !view->playing) return send_frame(streams, subscriber, view);
+  if (!view->playing || tp_feed_has_frame(feed, view, subscriber->link, subscriber->address.json))
+    return send_frame(streams, subscriber, view);
   double start = thread_seconds();
   bool sent = send_frame(streams, subscriber, view);
   feed->credit -= thread_seconds() - start;

@@ -37,7 +37,7 @@ bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_str
   if (windowed && !TP_RESERVE(subscriber->in_flight, options->window)) return tp_out_of_memory(error);
   tp_feed *feed = join_feed(streams, &options->filter);
   if (!feed) return tp_out_of_memory(error);
-  if (feed != subscriber->feed) subscriber->revision = 0;
+  if (feed != subscriber->feed) subscriber->revision = subscriber->link = 0;
   leave_feed(streams, subscriber->feed);
   subscriber->feed = feed;
   subscriber->window = options->window;
@@ -97,4 +97,10 @@ void tp_streams_close_all(tp_streams *streams, const char *reason) {
   while (streams->subscribers.count) tp_streams_close(streams, streams->subscribers.items, reason);
   TP_RELEASE(streams->subscribers);
   TP_RELEASE(streams->feeds);
+}
+
+size_t tp_streams_bytes(const tp_streams *streams) {
+  size_t bytes = TP_BYTES(streams->subscribers);
+  for (uint32_t i = 0; i < streams->feeds.count; i++) bytes += tp_feed_bytes(streams->feeds.items[i]);
+  return bytes;
 }

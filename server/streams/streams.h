@@ -25,6 +25,7 @@ typedef struct tp_subscriber {
   int64_t frame;               // the number of the last frame sent
   uint64_t feed_number;        // the feed's number at that frame
   uint64_t revision;           // of that frame; 0 if it is owed one at once
+  uint64_t link;               // of the feed's chain, at that frame
   bool waits_for_room;
   unsigned drains; // the peer's, when it began to wait
 } tp_subscriber;
@@ -51,6 +52,8 @@ bool tp_streams_acknowledge(tp_subscriber *subscriber, int64_t frame, tp_error *
 // With a reason, the subscriber is told by `stream.closed`.
 void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char *reason);
 void tp_streams_close_all(tp_streams *streams, const char *reason);
+
+size_t tp_streams_bytes(const tp_streams *streams);
 
 // Sends what is due, and drops subscribers that have gone. Returns when to call again if nothing happens before then.
 double tp_streams_publish(tp_streams *streams, const tp_view *view);

@@ -5,16 +5,12 @@
 #include "protocol/scan.h"
 #include "protocol/writer.h"
 #include "tests/support/check.h"
+#include "tests/support/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { ROUNDS = 500 };
-
-static uint64_t next_random(uint64_t *state) {
-  *state = *state * 6364136223846793005U + 1442695040888963407U;
-  return *state ^ *state >> 33;
-}
 
 static double random_real(uint64_t *state) {
   double real = NAN;

@@ -1,0 +1,107 @@
+#include "server/streams/chain.h"
+
+enum { BATCH = 256 };
+
+void tp_chain_free(tp_chain *chain) {
+  tp_delta_free(&chain->delta);
+  *chain = (tp_chain){0};
+}
+
+size_t tp_chain_bytes(const tp_chain *chain) {
+  const tp_delta *delta = &chain->delta;
+  size_t numbers = 2 * (size_t)delta->room;
+  for (uint32_t c = 0; c < delta->channel_count; c++)
+    numbers += (size_t)delta->channels[c].capacity * (3 * delta->channels[c].width + 1);
+  return numbers * sizeof(int32_t) + delta->object_capacity * sizeof *delta->objects;
+}
+
+static tp_delta_kind kind_of(tp_channel channel) {
+  if (tp_channel_is_integer(channel)) return TP_DELTA_INTEGER;
+  if (channel == TP_CHANNEL_ROTATION) return TP_DELTA_ROTATION;
+  return channel == TP_CHANNEL_ENERGY ? TP_DELTA_FLOAT : TP_DELTA_SCALED;
+}
+
+// The encoder's channels are the filter's, in order, and then the region's.
+static void add_channels(tp_delta *delta, const tp_stream_filter *filter) {
+  for (tp_channel channel = 0; channel < TP_CHANNEL_COUNT; channel++)
+    if (filter->channels >> channel & 1)
+      tp_delta_add_channel(delta, tp_channel_names[channel], kind_of(channel), tp_channel_width(channel),
+                           filter->precision);
+  if (filter->region.given) tp_delta_add_channel(delta, TP_DELTA_INSIDE, TP_DELTA_INTEGER, 1, 0);
+}
+
+static uint32_t channels_of(const tp_stream_filter *filter, const tp_object *object) {
+  uint32_t bits = 0, index = 0;
+  for (tp_channel channel = 0; channel < TP_CHANNEL_COUNT; channel++)
+    if (filter->channels >> channel & 1) bits |= (uint32_t)tp_object_has_channel(object, channel) << index++;
+  return bits | (uint32_t)filter->region.given << index;
+}
+
+// Elements outside the region keep their last values, which costs nothing.
+static void set_batch(tp_delta *delta, const tp_delta_object *entry, uint32_t index, uint32_t first, uint32_t count,
+                      const double *values, const double *inside) {
+  uint32_t width = delta->channels[index].width;
+  if (!inside) tp_delta_set(delta, entry, index, first, count, values);
+  for (uint32_t i = 0; inside && i < count; i++)
+    if (inside[i] != 0) tp_delta_set(delta, entry, index, first + i, 1, values + (size_t)i * width);
+}
+
+static void read_object(tp_delta *delta, const tp_delta_object *entry, const tp_stream_filter *filter,
+                        const tp_object *object) {
+  double values[BATCH * TP_DELTA_MAX_WIDTH], inside[BATCH];
+  for (uint32_t first = 0; first < entry->count; first += BATCH) {
+    uint32_t count = entry->count - first < BATCH ? entry->count - first : BATCH, index = 0;
+    if (filter->region.given) {
+      bool has_position = tp_object_has_channel(object, TP_CHANNEL_POSITION);
+      if (has_position) tp_object_read(object, TP_CHANNEL_POSITION, first, count, values);
+      for (size_t i = 0; i < count; i++) inside[i] = has_position && tp_region_holds(&filter->region, values + 3 * i);
+      tp_delta_set(delta, entry, delta->channel_count - 1, first, count, inside);
+    }
+    for (tp_channel channel = 0; channel < TP_CHANNEL_COUNT; channel++) {
+      if (!(filter->channels >> channel & 1) || !(entry->channels >> index++ & 1)) continue;
+      tp_object_read(object, channel, first, count, values);
+      set_batch(delta, entry, index - 1, first, count, values, filter->region.given ? inside : NULL);
+    }
+  }
+}
+
+// The encoder's objects keep the walk's order, and it can add only at its end. So from the first that is new or has
+// changed its size, all are added anew; for a spawn, that is just the one.
+static bool follow_objects(tp_chain *chain, const tp_stream_filter *filter, const tp_scene *scene) {
+  tp_delta *delta = &chain->delta;
+  uint32_t known = delta->object_count, next = 0;
+  for (tp_filter_walk walk = {.filter = filter, .scene = scene}; tp_filter_next(&walk);) {
+    const tp_object *object = walk.object;
+    const char *name = tp_object_name(object);
+    tp_stamps stamps = tp_object_stamps(object);
+    bool redefined = stamps.added > chain->stamps.added || stamps.defined > chain->stamps.defined;
+    while (next < known && strcmp(delta->objects[next].name, name) != 0) tp_delta_drop_object(delta, next++);
+    uint32_t count = tp_object_element_count(object), index = next;
+    bool fits = next < known && delta->objects[next].count == count &&
+                (!redefined || delta->objects[next].channels == channels_of(filter, object));
+    if (fits) {
+      next++;
+    } else {
+      while (next < known) tp_delta_drop_object(delta, next++);
+      index = delta->object_count;
+      if (!tp_delta_add_object(delta, name, strlen(name), count, channels_of(filter, object))) return false;
+    }
+    if (!fits || redefined || stamps.moved > chain->stamps.moved)
+      read_object(delta, &delta->objects[index], filter, object);
+  }
+  while (next < known) tp_delta_drop_object(delta, next++);
+  return true;
+}
+
+void tp_chain_advance(tp_chain *chain, const tp_stream_filter *filter, const tp_scene *scene, uint64_t jumps,
+                      tp_buffer *out) {
+  if (chain->jumps != jumps) tp_chain_free(chain);
+  tp_stamps stamps = tp_scene_stamps(scene);
+  if (!chain->delta.started) add_channels(&chain->delta, filter);
+  if (!chain->delta.started || memcmp(&stamps, &chain->stamps, sizeof stamps) != 0)
+    out->failed |= !follow_objects(chain, filter, scene);
+  if (!out->failed) tp_delta_advance(&chain->delta, out);
+  chain->jumps = jumps;
+  chain->stamps = stamps;
+  if (out->failed) tp_chain_free(chain);
+}
