@@ -103,8 +103,7 @@ static tp_progress take_framed(tp_transport *transport, tp_value **message, tp_p
   for (;;) {
     tp_websocket_message frame;
     tp_progress progress =
-        tp_websocket_read(&transport->reader, transport->input.data + transport->taken,
-                          transport->input.size - transport->taken, &transport->taken, no_limits.size, &frame, problem);
+        tp_websocket_read(&transport->reader, transport->input.data, transport->input.size, &transport->taken, no_limits.size, &frame, problem);
     if (progress != TP_COMPLETE) return progress;
     const tp_buffer *payload = frame.payload;
     if (frame.opcode == TP_OPCODE_PING) queue_frame(transport, TP_OPCODE_PONG, payload, NULL);

@@ -27,7 +27,7 @@ interface Events {
 }
 
 const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geometry: [], jumped: false };
-const KEYED_LOOKS = /^(color|debug|enabled|mode|size|depth|falloff|direction|velocity)\b/;
+const KEYED_LOOKS = /^(color|debug|enabled|mode)\b/;
 const POLL_MILLISECONDS = 500;
 const FRAMES_A_SECOND = 60;
 /** Enough for a distant daemon, and few enough that a slow page skips frames instead of lagging. */

@@ -1,0 +1,75 @@
+"""Every example loads cleanly and runs, and those about direction do what they say."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+pytestmark = pytest.mark.heavy
+
+
+@pytest.fixture
+def example(client):
+    return lambda name: client.load(EXAMPLES / f"{name}.json")
+
+
+def count(scene, name, status):
+    return np.count_nonzero(scene[name].state()["status"] == status)
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
+def test_an_example_loads_without_warnings_and_says_what_it_shows(client, path):
+    document = json.loads(path.read_text())
+    assert any("about" in each.get("user", {}) for each in document["objects"])
+    scene = client.scene(path.stem)
+    assert scene.create(document).get("warnings", []) == []
+    scene.step(30)
+    assert "unstable" not in {event["type"] for event in scene.events()["events"]}
+
+
+def test_the_throw_lets_go_midway_and_hits_the_cans(example):
+    scene = example("throw")
+    assert 46 <= scene.step(100, until={"event": "trigger", "object": "ball"})["step"] <= 52
+    scene.step(180)
+    assert scene["cans"].state()["position"][9, 1] < 1
+
+
+def test_the_pane_is_holed_and_the_rest_stays(example):
+    scene = example("pane")
+    scene.step(120)
+    assert scene["ball"].state()["position"][0, 2] < -1
+    assert 300 < count(scene, "glass", "waiting") < 420
+
+
+def test_the_mousetraps_set_each_other_off(example):
+    scene = example("mousetraps")
+    assert count(scene, "traps", "waiting") == 280
+    scene.step(420)
+    assert count(scene, "traps", "waiting") < 56
+
+
+def test_one_wall_settles_and_the_other_starts_settled(example):
+    scene = example("settle")
+    start, end = scene.state(), scene.step(120, state=True)["state"]
+    drops = {name: (start.objects[name]["position"] - end.objects[name]["position"])[:, 1] for name in start.objects}
+    assert drops["loose"].min() > 0.1
+    assert np.abs(drops["settled"]).max() < 0.002
+
+
+def test_the_clones_scatter_and_fly_home(example):
+    scene = example("homing")
+    spreads = [
+        np.ptp(state.objects["blocks"]["position"][:, 0]) for state in scene.step(420, state=True, every=210)["states"]
+    ]
+    assert spreads[0] > 4
+    assert spreads[1] == pytest.approx(1.5, abs=0.01)
+
+
+def test_the_ghost_zone_drops_the_crates(example):
+    scene = example("tripwire")
+    scene.step(60)
+    assert count(scene, "crates", "waiting") == 48
+    scene.step(120)
+    assert count(scene, "crates", "waiting") == 0
