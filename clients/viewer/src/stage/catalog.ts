@@ -4,6 +4,7 @@ import type { Geometry, SceneObject, State } from "topple-client";
 import type { Parameters, Reference } from "../model.js";
 import type { View } from "../session.js";
 import { drawSurface, drawTubes } from "./deforming.js";
+import { coarsen } from "./detail.js";
 import type { Drawing } from "./drawing.js";
 import { drawInstances } from "./instances.js";
 import { drawLines, pointOf } from "./lines.js";
@@ -17,12 +18,17 @@ export type GeometrySource = SceneObject["geometry"];
 
 const THINNEST_TUBE = 0.01;
 
-function drawBody({ meshes, mesh_indices }: Geometry, parameters: Parameters): Drawing[] {
+function drawBody({ meshes, mesh_indices }: Geometry, parameters: Parameters, faceBudget: number): Drawing[] {
   const material = () => surfaceMaterial(parameters);
   if (mesh_indices) {
     // Scenery may be an open sheet.
     const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
-    return [drawInstances(meshes.map(solidGeometry), mesh_indices, Object.assign(material(), { side }))];
+    const solids = meshes.map((mesh) => {
+      const shown = mesh_indices.length > 1 ? coarsen(mesh, faceBudget / mesh_indices.length) : mesh;
+      // The edges that coarsening makes are not real ones.
+      return shown === mesh ? solidGeometry(mesh) : solidGeometry(shown, 0);
+    });
+    return [drawInstances(solids, mesh_indices, Object.assign(material(), { side }))];
   }
   const radius = Math.max(Number(parameters.thickness) || 0, THINNEST_TUBE);
   return meshes.flatMap((mesh) => [
@@ -69,7 +75,12 @@ function drawJoint(parameters: Parameters): Drawing {
   ]);
 }
 
-export async function drawObject(parameters: Parameters, view: View, geometry: GeometrySource): Promise<Drawing[]> {
+export async function drawObject(
+  parameters: Parameters,
+  view: View,
+  geometry: GeometrySource,
+  faceBudget: number,
+): Promise<Drawing[]> {
   const overlays = parameters.debug === false ? new Set() : view.overlays;
   const { type } = parameters;
   if (type === "rule") return [];
@@ -79,7 +90,7 @@ export async function drawObject(parameters: Parameters, view: View, geometry: G
   if (parameters.shape?.type === "plane") return [drawPlane(parameters)];
   const body = await geometry("render");
   return [
-    ...drawBody(body, parameters),
+    ...drawBody(body, parameters, faceBudget),
     ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
     ...(overlays.has("springs") && type === "soft" ? drawSprings(body) : []),
     ...(overlays.has("parents") && type === "particles" ? [drawParents()] : []),

@@ -29,7 +29,7 @@ export function triangulate(points: Vector[], face: number[]): number[] {
 }
 
 /** A mesh for a rigid element: smooth where it is round, and sharp where it is not. */
-export function solidGeometry({ points, faces }: MeshData): three.BufferGeometry {
+export function solidGeometry({ points, faces }: MeshData, smoothCosine = SMOOTH_COSINE): three.BufferGeometry {
   const normals = faces.map((face) => faceNormal(points, face).normalize());
   const around = points.map((): three.Vector3[] => []);
   faces.forEach((face, index) => face.forEach((point) => around[point].push(normals[index])));
@@ -38,7 +38,7 @@ export function solidGeometry({ points, faces }: MeshData): three.BufferGeometry
   faces.forEach((face, index) => {
     for (const point of triangulate(points, face)) {
       const normal = new three.Vector3();
-      for (const other of around[point]) if (other.dot(normals[index]) > SMOOTH_COSINE) normal.add(other);
+      for (const other of around[point]) if (other.dot(normals[index]) > smoothCosine) normal.add(other);
       const key = `${point} ${normal.x} ${normal.y} ${normal.z}`;
       if (!vertices.has(key)) {
         vertices.set(key, vertices.size);

@@ -4,6 +4,7 @@ import { Interpolator, type State } from "topple-client";
 import { isVector } from "../model.js";
 import type { Session } from "../session.js";
 import { showContacts } from "./contacts.js";
+import { faceBudget } from "./detail.js";
 import { followPointer } from "./pointer.js";
 import { Studio } from "./studio.js";
 import { World } from "./world.js";
@@ -43,7 +44,7 @@ export function mountStage(session: Session, container: HTMLElement): void {
   }
 
   const studio = new Studio(container, redraw);
-  const world = new World(session, redraw);
+  const world = new World(session, faceBudget(studio.renderer), redraw);
   studio.scene.add(world.root);
   showContacts(session, studio, redraw);
   followPointer(session, studio, world);

@@ -33,6 +33,7 @@ export class World {
 
   constructor(
     private readonly session: Session,
+    private readonly faceBudget: number,
     private readonly changed: () => void,
   ) {
     session.on("change", (change) => this.#apply(change));
@@ -127,7 +128,9 @@ export class World {
     const geometry = (kind: "render" | "collision" = "render") =>
       (entry.geometry[kind] ??= scene.object(name).geometry(kind));
     // The object may be gone by the time the daemon is asked; the change that says so is on its way.
-    const drawings = await drawObject(parameters, view, geometry).catch((error: unknown) => (console.warn(error), []));
+    const drawings = await drawObject(parameters, view, geometry, this.faceBudget).catch(
+      (error: unknown) => (console.warn(error), []),
+    );
     entry.building = false;
     if (entry !== this.#entries.get(name)) return drawings.forEach(discard);
     entry.drawings.forEach(discard);
