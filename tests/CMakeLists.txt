@@ -1,3 +1,8 @@
+if(TOPPLE_SANITIZE MATCHES fuzzer)
+  add_subdirectory(fuzz)
+  return()
+endif()
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT TOPPLE_TESTS OR NOT CMOCKA_FOUND)
   return()
