@@ -85,7 +85,7 @@ def saving() -> None:
         )
         size = len(scene.save()) / 1e6
         print(
-            f"saving the pile: {save * 1e3:.1f} ms and {size:.1f} MB, or {save / step:.2f} of its {step * 1e3:.1f} ms steps"
+            f"saving the pile: {save * 1e3:.1f} ms, {size:.1f} MB, {save / step:.2f} steps of {step * 1e3:.1f} ms"
         )
 
 
@@ -102,7 +102,7 @@ def storing() -> None:
                 client.scene("s").step()
         without, stored = medians([lambda: rate(plain), lambda: rate(durable)])
         print(
-            f"pipelined object.push: {without:,.0f} a second; with --data {stored:,.0f}, or {stored / without:.2f} of that"
+            f"pipelined object.push: {without:,.0f} a second; with --data {stored / without:.2f} of that"
         )
 
 

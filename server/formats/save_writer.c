@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-// Saving holds up its scene, and the bits of a simulation hardly pack tighter for more effort.
-enum { COMPRESSION_LEVEL = -3 };
+// Saving holds up its scene. Level -3 makes a pile of bodies 30% smaller, but takes as long as three of its steps.
+enum { COMPRESSION_LEVEL = -100 };
 
 static void write_meshes(tp_buffer *out, const tp_outline *outline) {
   tp_write_list(out, outline->mesh_count);
