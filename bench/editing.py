@@ -84,9 +84,7 @@ def saving() -> None:
             [lambda: daemon_seconds(daemon, lambda: scene.step(5)) / 5, lambda: daemon_seconds(daemon, scene.save)]
         )
         size = len(scene.save()) / 1e6
-        print(
-            f"saving the pile: {save * 1e3:.1f} ms, {size:.1f} MB, {save / step:.2f} steps of {step * 1e3:.1f} ms"
-        )
+        print(f"saving the pile: {save * 1e3:.1f} ms, {size:.1f} MB, {save / step:.2f} steps of {step * 1e3:.1f} ms")
 
 
 def storing() -> None:
@@ -101,9 +99,7 @@ def storing() -> None:
                 client.scene("s").create({"objects": [{"name": "ball", "shape": {"type": "sphere"}}]})
                 client.scene("s").step()
         without, stored = medians([lambda: rate(plain), lambda: rate(durable)])
-        print(
-            f"pipelined object.push: {without:,.0f} a second; with --data {stored / without:.2f} of that"
-        )
+        print(f"pipelined object.push: {without:,.0f} a second; with --data {stored / without:.2f} of that")
 
 
 if __name__ == "__main__":

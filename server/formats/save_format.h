@@ -1,5 +1,5 @@
-// What the writer and the reader of saves agree on. A save is the signature, and then one Zstandard frame, with its
-// size and checksum, of a MessagePack map.
+// What the writer and the reader of saves agree on. A save is the signature, and then Zstandard frames, each with its
+// size and checksum, that together hold a MessagePack map.
 #pragma once
 
 #define TP_SAVE_SIGNATURE "TOPPLE\r\n"

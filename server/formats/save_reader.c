@@ -63,22 +63,27 @@ static const tp_parameter scene_rows[] = {
 };
 static const tp_table scene_table = TP_TABLE(saved_scene, scene_rows);
 
-static bool check_frame(const uint8_t *data, size_t size, size_t most_bytes, size_t *unpacked_size, tp_error *error) {
+static bool check_frames(const uint8_t *data, size_t size, size_t most_bytes, size_t *unpacked_size, tp_error *error) {
   if (size < TP_SAVE_SIGNATURE_SIZE || memcmp(data, TP_SAVE_SIGNATURE, TP_SAVE_SIGNATURE_SIZE) != 0)
     return tp_invalid(error, "this is not a save: it does not start as those from scene.save do");
-  data += TP_SAVE_SIGNATURE_SIZE, size -= TP_SAVE_SIGNATURE_SIZE;
-  unsigned long long unpacked = ZSTD_getFrameContentSize(data, size);
-  if (ZSTD_findFrameCompressedSize(data, size) != size || unpacked >= ZSTD_CONTENTSIZE_ERROR)
-    return tp_invalid(error, "the save is cut off or damaged");
-  *unpacked_size = unpacked;
-  return unpacked <= most_bytes ||
-         tp_fail(error, TP_ERROR_TOO_LARGE, "the save unpacks to %llu bytes, and --max-message allows for %zu",
-                 unpacked, most_bytes);
+  size_t at = TP_SAVE_SIGNATURE_SIZE;
+  do {
+    size_t frame = ZSTD_findFrameCompressedSize(data + at, size - at);
+    unsigned long long unpacked = ZSTD_getFrameContentSize(data + at, size - at);
+    if (ZSTD_isError(frame) || !frame || unpacked >= ZSTD_CONTENTSIZE_ERROR)
+      return tp_invalid(error, "the save is cut off or damaged");
+    if (unpacked > most_bytes - *unpacked_size)
+      return tp_fail(error, TP_ERROR_TOO_LARGE,
+                     "the save unpacks to more than the %zu bytes that --max-message allows for", most_bytes);
+    *unpacked_size += unpacked;
+    at += frame;
+  } while (at < size);
+  return true;
 }
 
 static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_error *error) {
   size_t plain_size = 0;
-  if (!check_frame(data, size, most_bytes, &plain_size, error)) return NULL;
+  if (!check_frames(data, size, most_bytes, &plain_size, error)) return NULL;
   void *plain = malloc(plain_size + 1);
   if (!plain) return (void)tp_out_of_memory(error), NULL;
   tp_problem problem = {false, "it has been altered or damaged, and fails its checksum"};

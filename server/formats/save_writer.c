@@ -67,15 +67,14 @@ static void write_portable(tp_buffer *out, const tp_scene *scene, const tp_outli
   }
 }
 
-static bool compress(tp_buffer *out, const tp_buffer *plain) {
-  tp_buffer_append(out, TP_SAVE_SIGNATURE, TP_SAVE_SIGNATURE_SIZE);
-  size_t room = ZSTD_compressBound(plain->size);
+static bool add_frame(tp_buffer *out, const void *plain, size_t plain_size) {
+  size_t room = ZSTD_compressBound(plain_size);
   ZSTD_CCtx *context = ZSTD_createCCtx();
   bool compressed = context && tp_buffer_reserve(out, room) && !out->failed;
   if (compressed) {
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-    size_t size = ZSTD_compress2(context, out->data + out->size, room, plain->data, plain->size);
+    size_t size = ZSTD_compress2(context, out->data + out->size, room, plain, plain_size);
     compressed = !ZSTD_isError(size);
     if (compressed) out->size += size;
   }
@@ -95,11 +94,16 @@ bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, 
     write_portable(&plain, scene, &outline, facts);
     tp_write_integer_member(&plain, "revision", TP_SOLVER_REVISION);
     tp_write_text(&plain, "exact");
-    tp_write_bytes(&plain, exact, size);
-    facts->unpacked_size = plain.size;
+    // The head of a MessagePack bin 32. Its bytes are the second frame, which spares a copy of them.
+    uint8_t head[] = {0xC6, (uint8_t)(size >> 24), (uint8_t)(size >> 16), (uint8_t)(size >> 8), (uint8_t)size};
+    tp_buffer_append(&plain, head, sizeof head);
+    facts->unpacked_size = plain.size + size;
+    tp_buffer_append(out, TP_SAVE_SIGNATURE, TP_SAVE_SIGNATURE_SIZE);
+    written = (!plain.failed && size <= UINT32_MAX && add_frame(out, plain.data, plain.size) &&
+               add_frame(out, exact, size)) ||
+              tp_out_of_memory(error);
   }
   free(exact);
-  written = written && ((!plain.failed && compress(out, &plain)) || tp_out_of_memory(error));
   tp_buffer_free(&plain);
   tp_outline_free(&outline);
   return written;
