@@ -69,8 +69,8 @@ static bool add_objects(tp_call *call) {
   if (transient && !editing->owner) return tp_invalid(call->error, "transient: a rule has no connection to go with");
   editing->owner_used |= transient;
   const tp_value *objects = tp_value_get(call->given, "objects");
-  if (!tp_add_objects(editing->scene, editing->edit, objects, transient ? editing->owner : 0, tp_result(call, "names"),
-                      call->error))
+  if (!tp_add_objects(editing->scene, editing->edit, objects, transient ? editing->owner : 0, &editing->memory_left,
+                      tp_result(call, "names"), call->error))
     return false;
   for (uint32_t i = 0; i < objects->count; i++) editing->adds_rules |= tp_is_rule(&objects->items[i]);
   return tp_check_rules(objects, call->error);

@@ -6,9 +6,10 @@
 
 typedef struct tp_editing {
   tp_scene *scene;
-  bool authored;  // false for a rule's calls
-  uint64_t owner; // of what the call leaves that goes with its connection; 0 for a rule
-  bool grabs;     // whether the owner has a grab; the call may change it
+  bool authored;      // false for a rule's calls
+  uint64_t owner;     // of what the call leaves that goes with its connection; 0 for a rule
+  size_t memory_left; // for new elements; 0 for no limit, as in a rule or a replay, which must always do the same
+  bool grabs;         // whether the owner has a grab; the call may change it
 
   tp_edit *edit;
   bool owner_used, adds_rules; // what the call did

@@ -58,7 +58,8 @@ static tp_definition *changed(const tp_call *call, const tp_definition *old, con
       !clear_initial_state(call, table, changes, &merged))
     (void)tp_out_of_memory(call->error);
   else if (check_unkeyed(source, changes, call->error))
-    definition = tp_build_definition(call->editing->edit, &merged, NULL, tp_definition_owner(old), call->error);
+    definition = tp_build_definition(call->editing->edit, &merged, NULL, tp_definition_owner(old),
+                                     &call->editing->memory_left, call->error);
   bool rewrites_rule = old->type == &tp_rule_type && (tp_value_get(changes, "when") || tp_value_get(changes, "do"));
   if (definition && rewrites_rule && !tp_check_rule(&merged, call->error)) {
     tp_definition_release(definition);

@@ -63,6 +63,23 @@ tp_definition *tp_read_definition(const tp_definition_context *context, const tp
   return NULL;
 }
 
+bool tp_build_within(tp_definition *definition, tp_build_options options, size_t *memory_left, tp_error *error) {
+  enum { BYTES_PER_ELEMENT = 1000 };
+  size_t replaced = options.previous ? options.previous->element_count : 0;
+  size_t affordable = replaced + *memory_left / BYTES_PER_ELEMENT;
+  bool capped = *memory_left && affordable < options.max_elements;
+  if (capped) options.max_elements = (uint32_t)affordable;
+  if (!tp_definition_build(definition, &options, error)) {
+    if (capped && error->code == TP_ERROR_TOO_LARGE && strstr(error->message, "--max-elements"))
+      tp_error_set(error, TP_ERROR_TOO_LARGE, "it has more elements than the %zu that --max-memory leaves room for",
+                   affordable);
+    return false;
+  }
+  size_t needed = definition->element_count > replaced ? (definition->element_count - replaced) * BYTES_PER_ELEMENT : 0;
+  if (*memory_left) *memory_left = *memory_left > needed ? *memory_left - needed : 1;
+  return true;
+}
+
 uint64_t tp_definition_owner(const tp_definition *definition) { return ((const source *)definition->source)->owner; }
 
 void tp_write_source(tp_buffer *out, const tp_definition *definition) {

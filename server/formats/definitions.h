@@ -17,6 +17,10 @@ typedef struct tp_definition_context {
 tp_definition *tp_read_definition(const tp_definition_context *context, const tp_value *parameters,
                                   const char *spare_name, uint64_t owner);
 
+// Builds it, unless its elements would need more than `memory_left` bytes, from which it takes what they will need.
+// 0 there means no limit.
+bool tp_build_within(tp_definition *definition, tp_build_options options, size_t *memory_left, tp_error *error);
+
 // The type that the parameters name. NULL, with the error, if there is none such.
 const tp_object_type *tp_read_object_type(const tp_value *parameters, tp_error *error);
 

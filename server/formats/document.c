@@ -27,12 +27,12 @@ const tp_table tp_document_table = TP_TABLE(document_head, document_rows);
 static tp_mesh *find_mesh(const void *edit, const char *name) { return tp_edit_mesh(edit, name); }
 
 tp_definition *tp_build_definition(const tp_edit *edit, const tp_value *parameters, const char *spare_name,
-                                   uint64_t owner, tp_error *error) {
+                                   uint64_t owner, size_t *memory_left, tp_error *error) {
   tp_definition_context context = {find_mesh, edit, error};
   tp_definition *definition = tp_read_definition(&context, parameters, spare_name, owner);
   if (!definition) return NULL;
   tp_build_options options = tp_edit_build_options(edit, definition->parameters->name);
-  if (tp_definition_build(definition, &options, error)) return definition;
+  if (tp_build_within(definition, options, memory_left, error)) return definition;
   tp_definition_release(definition);
   return NULL;
 }
@@ -66,15 +66,15 @@ static void make_up_name(const tp_edit *edit, const char *type, uint64_t *number
   }
 }
 
-static bool add_object(tp_edit *edit, const tp_value *parameters, uint64_t owner, uint64_t *spare_number,
-                       tp_buffer *names, tp_error *error) {
+static bool add_object(tp_edit *edit, const tp_value *parameters, uint64_t owner, size_t *memory_left,
+                       uint64_t *spare_number, tp_buffer *names, tp_error *error) {
   char spare_name[SPARE_NAME_SIZE] = "";
   if (tp_value_is_absent(tp_value_get(parameters, "name"))) {
     const tp_object_type *type = tp_read_object_type(parameters, error);
     if (!type) return false;
     make_up_name(edit, type->name, spare_number, spare_name);
   }
-  tp_definition *definition = tp_build_definition(edit, parameters, spare_name, owner, error);
+  tp_definition *definition = tp_build_definition(edit, parameters, spare_name, owner, memory_left, error);
   bool added = definition && tp_edit_add(edit, definition, error);
   if (added && names) tp_write_text(names, definition->parameters->name);
   tp_definition_release(definition);
@@ -89,15 +89,15 @@ void tp_locate_object(tp_error *error, uint32_t first_warning, const tp_value *o
     tp_error_locate(error, first_warning, "objects[%u]", index);
 }
 
-bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *objects, uint64_t owner, tp_buffer *names,
-                    tp_error *error) {
+bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *objects, uint64_t owner, size_t *memory_left,
+                    tp_buffer *names, tp_error *error) {
   if (objects->type != TP_VALUE_LIST)
     return tp_invalid(error, "objects: must be a list, not %s", tp_value_type_name(objects));
   if (names) tp_write_list(names, objects->count);
   uint64_t spare_number = first_spare_number(scene, objects);
   for (uint32_t i = 0; i < objects->count; i++) {
     uint32_t first_warning = error->warning_count;
-    bool added = add_object(edit, &objects->items[i], owner, &spare_number, names, error);
+    bool added = add_object(edit, &objects->items[i], owner, memory_left, &spare_number, names, error);
     tp_locate_object(error, first_warning, objects, i);
     if (!added) return false;
   }
@@ -134,17 +134,17 @@ bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error) {
 }
 
 tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,
-                           tp_objects_check *check, tp_error *error) {
+                           size_t memory_left, tp_objects_check *check, tp_error *error) {
   document_head head = {0};
   if (!read_head(document, &head, error)) return NULL;
   tp_scene *scene = tp_scene_create(options);
   if (!scene) return (void)tp_out_of_memory(error), NULL;
   const tp_value *objects = tp_value_get(document, "objects");
   tp_edit *edit = tp_edit_begin(scene, true);
-  bool filled =
-      tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
-      add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
-      (tp_value_is_absent(objects) || (tp_add_objects(scene, edit, objects, 0, NULL, error) && check(objects, error)));
+  bool filled = tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
+                add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
+                (tp_value_is_absent(objects) ||
+                 (tp_add_objects(scene, edit, objects, 0, &memory_left, NULL, error) && check(objects, error)));
   if (tp_end_edit(edit, filled, error)) return scene;
   tp_scene_destroy(scene);
   return NULL;

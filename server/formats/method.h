@@ -25,7 +25,7 @@ typedef struct tp_call {
   tp_error *error;
   uint64_t caller;     // the connection, from 1 on
   uint64_t late_steps; // of the scene's clock
-  size_t memory_left;  // what a bake or an export may take
+  size_t memory_left;  // what new elements, a bake or an export may take; at least 1
   void *host;
 
   void *arguments; // `given`, read into the struct of the method's table

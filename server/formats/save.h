@@ -14,6 +14,6 @@ typedef struct tp_save_facts {
 
 bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, tp_error *error);
 
-// Refuses a save that unpacks to more than `most_bytes`.
+// Refuses a save that unpacks to more than `most_bytes`. `memory_left` is as for tp_build_within.
 tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const tp_scene_options *options,
-                       tp_save_facts *facts, tp_error *error);
+                       size_t memory_left, tp_save_facts *facts, tp_error *error);

@@ -104,6 +104,7 @@ typedef struct loading {
   tp_outline outline;
   tp_named_mesh *sorted_meshes;
   tp_reader reader;
+  size_t memory_left;
 } loading;
 
 static int compare_meshes(const void *a, const void *b) {
@@ -134,11 +135,11 @@ static bool read_meshes(loading *work, tp_error *error) {
 }
 
 // Leaves NULL for what is not there.
-static bool read_definition(const loading *work, const tp_value *source, uint64_t owner,
-                            const tp_build_options *options, tp_definition **definition) {
+static bool read_definition(loading *work, const tp_value *source, uint64_t owner, const tp_build_options *options,
+                            tp_definition **definition) {
   if (!source) return true;
   *definition = tp_read_definition(&(tp_definition_context){find_mesh, work, work->reader.error}, source, NULL, owner);
-  return *definition && tp_definition_build(*definition, options, work->reader.error);
+  return *definition && tp_build_within(*definition, *options, &work->memory_left, work->reader.error);
 }
 
 static bool read_objects(loading *work, uint32_t max_elements, tp_error *error) {
@@ -194,12 +195,13 @@ static tp_scene *load_portable(loading *work, const tp_scene_options *options, t
 }
 
 tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const tp_scene_options *options,
-                       tp_save_facts *facts, tp_error *error) {
+                       size_t memory_left, tp_save_facts *facts, tp_error *error) {
   tp_value *save = unpack(data, size, most_bytes, error);
   if (!save) return NULL;
   tp_arena arena = {0};
   tp_error problem = {0}; // its warnings were given when the objects were first added
-  loading work = {.save = save, .reader = {.arena = &arena, .error = &problem, .noun = "field"}};
+  loading work = {
+      .save = save, .memory_left = memory_left, .reader = {.arena = &arena, .error = &problem, .noun = "field"}};
   tp_scene *scene = NULL;
   if (read_outline(&work, options->max_elements, &problem)) {
     const tp_value *exact = tp_value_get(save, "exact");

@@ -20,7 +20,7 @@ tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *optio
 
 static tp_playback *start(const tp_value *document, const tp_file_finder *files, const tp_playback_options *options,
                           tp_error *error) {
-  tp_scene *scene = tp_read_document(document, files, &options->scene, tp_check_rules, error);
+  tp_scene *scene = tp_read_document(document, files, &options->scene, options->memory_left, tp_check_rules, error);
   tp_playback *playback = tp_playback_adopt(scene, options, error);
   tp_snapshot *snapshot = playback ? tp_snapshot_of_start(scene, error) : NULL;
   if (!snapshot) {

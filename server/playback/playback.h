@@ -10,6 +10,7 @@ typedef struct tp_playback tp_playback;
 typedef struct tp_playback_options {
   tp_scene_options scene;
   size_t max_message; // results that could not be sent back come with a warning
+  size_t memory_left; // for the elements of a new scene; 0 for no limit
 } tp_playback_options;
 
 // A scene at step 0. `document` and `files` may be NULL. Warnings gather in the error.

@@ -18,7 +18,8 @@ static void commit(tp_playback *playback, const tp_editing *editing, size_t reco
 static bool edit_scene(tp_playback *playback, tp_call *call) {
   tp_owner owner;
   if (!tp_owners_offer(&playback->owners, call->caller, &owner)) return tp_out_of_memory(call->error);
-  tp_editing editing = {playback->scene, .authored = true, .owner = owner.number, .grabs = owner.grabs};
+  tp_editing editing = {playback->scene, .authored = true, .owner = owner.number, .memory_left = call->memory_left,
+                        .grabs = owner.grabs};
   if (!tp_prepare_call(&editing, call)) return false;
   tp_recorded_call recorded = {tp_scene_step_number(playback->scene), editing.owner_used ? owner.number : 0,
                                call->method, call->given};

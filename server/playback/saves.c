@@ -7,7 +7,7 @@ bool tp_playback_save(const tp_playback *playback, tp_buffer *out, tp_save_facts
 
 tp_playback *tp_playback_open_save(const void *data, size_t size, size_t most_bytes, const tp_playback_options *options,
                                    tp_save_facts *facts, tp_error *error) {
-  tp_scene *scene = tp_read_save(data, size, most_bytes, &options->scene, facts, error);
+  tp_scene *scene = tp_read_save(data, size, most_bytes, &options->scene, options->memory_left, facts, error);
   tp_playback *playback = tp_playback_adopt(scene, options, error);
   tp_snapshot *snapshot = playback ? tp_snapshot_of_present(scene, error) : NULL;
   if (!snapshot) {

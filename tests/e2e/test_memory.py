@@ -48,3 +48,18 @@ def test_a_bake_that_would_not_fit_is_refused(start_daemon, make_scene):
     with refused("too_large", "--max-memory"):
         scene.bake(10**6)
     assert scene.bake(10)["steps"] == 10
+
+
+def test_elements_that_would_not_fit_are_refused_before_they_are_built(start_daemon, make_scene):
+    small = start_daemon("--max-memory", 16 * MEGABYTE).connect()
+    scene, crowd = make_scene([ball()], on=small), {"type": "grid", "count": [100, 1, 100]}
+    crowds = [ball(name, clones=crowd) for name in "ab"]
+    for attempt in (
+        lambda: scene.add(*crowds),
+        lambda: scene["ball"].set(clones={**crowd, "count": [100, 50, 100]}),
+        lambda: make_scene(crowds, on=small),
+        lambda: small.scene("restored").restore(make_scene(crowds).save()),
+    ):
+        with refused("too_large", "--max-memory"):
+            attempt()
+    scene.add(crowds[0])
