@@ -71,10 +71,10 @@ TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch
   add_pressures(solver->motion->pressures.items, rows, &load);
 }
 
-// The changes that make up all the `lacks` at once; or none, where a point would then pull.
+// The changes that make up all the `lacks` at once, or as much of them as leaves no point pulling.
 TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *lacks, tp_lanes *changes, int count) {
   const tp_block_lanes *block = tp_batch_block(rows, count);
-  tp_mask pulls = {0};
+  tp_lanes excess = tp_splat(1);
   TP_UNROLLED for (int i = 0; i < count; i++) {
     changes[i] = lacks[i];
     TP_UNROLLED for (int j = 0; j < i; j++) changes[i] -= block->lower[tp_between(i, j)] * changes[j];
@@ -82,9 +82,10 @@ TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *lacks, t
   TP_UNROLLED for (int i = count - 1; i >= 0; i--) {
     changes[i] *= block->inverse_diagonal[i];
     TP_UNROLLED for (int j = i + 1; j < count; j++) changes[i] -= block->lower[tp_between(i, j)] * changes[j];
-    pulls |= tp_less(changes[i], -rows->points[i].impulse);
+    excess = tp_lanes_max(-changes[i] / tp_lanes_max(rows->points[i].impulse, tp_splat(1e-30f)), excess);
   }
-  TP_UNROLLED for (int i = 0; i < count; i++) changes[i] = tp_keep(~pulls, changes[i]);
+  tp_lanes share = tp_keep(tp_less(excess, tp_splat(1e6f)), 1.0f / excess);
+  TP_UNROLLED for (int i = 0; i < count; i++) changes[i] *= share;
 }
 
 // Improves each point's change in turn. A point alone needs `masses` times its lack.
