@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool grow(tp_archive *archive, size_t more) {
   size_t capacity = 2 * archive->capacity + more + 1024;
@@ -13,48 +12,29 @@ static bool grow(tp_archive *archive, size_t more) {
   return true;
 }
 
-void tp_archive_bytes(tp_archive *archive, void *field, size_t size) {
+static bool is_finite(const unsigned char *bytes, size_t size) {
+  float single;
+  double twice;
+  memcpy(size == sizeof single ? (void *)&single : &twice, bytes, size);
+  return size == sizeof single ? isfinite(single) : isfinite(twice);
+}
+
+void tp_archive_pass(tp_archive *archive, void *field, size_t size, size_t real_size) {
   if (!size) return;
   if (!tp_archive_loads(archive)) {
     if (!tp_archive_require(archive, archive->capacity - archive->size >= size || grow(archive, size))) return;
     memcpy(archive->data + archive->size, field, size);
     archive->size += size;
-  } else if (tp_archive_require(archive, size <= archive->remaining)) {
-    memcpy(field, archive->input, size);
-    archive->input += size;
-    archive->remaining -= size;
-  } else {
+    return;
+  }
+  bool sound = tp_archive_require(archive, size <= archive->remaining);
+  for (size_t at = 0; sound && real_size && at < size; at += real_size)
+    sound = is_finite(archive->input + at, real_size);
+  if (!tp_archive_require(archive, sound)) {
     memset(field, 0, size);
+    return;
   }
+  memcpy(field, archive->input, size);
+  archive->input += size;
+  archive->remaining -= size;
 }
-
-#define TRANSFER_FINITE(name, type) \
-  void name(tp_archive *archive, void *field, size_t size) { \
-    tp_archive_bytes(archive, field, size); \
-    for (size_t at = 0; tp_archive_loads(archive) && at < size; at += sizeof(type)) { \
-      type number; \
-      memcpy(&number, (char *)field + at, sizeof number); \
-      if (!tp_archive_require(archive, isfinite(number))) memset((char *)field + at, 0, sizeof number); \
-    } \
-  }
-
-TRANSFER_FINITE(tp_archive_floats, float)
-TRANSFER_FINITE(tp_archive_doubles, double)
-
-uint32_t tp_archive_number(tp_archive *archive, uint32_t value, uint32_t limit) {
-  if (limit <= UINT8_MAX + 1) {
-    uint8_t small = (uint8_t)value;
-    TP_ARCHIVE_BYTES(archive, small);
-    value = small;
-  } else {
-    TP_ARCHIVE_BYTES(archive, value);
-  }
-  return !tp_archive_loads(archive) || tp_archive_require(archive, value < limit) ? value : 0;
-}
-
-uint32_t tp_archive_count(tp_archive *archive, uint32_t count) {
-  TP_ARCHIVE_BYTES(archive, count);
-  return !tp_archive_loads(archive) || tp_archive_require(archive, count <= archive->remaining) ? count : 0;
-}
-
-bool tp_archive_switch(tp_archive *archive, bool value) { return tp_archive_number(archive, value, 2); }

@@ -50,26 +50,53 @@ void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impul
   body->spin = tp_add(body->spin, tp_mat3_apply(tp_body_inverse_inertia(body), angular_impulse));
 }
 
-// From a series for the tangent of the half angle. Past about two radians it turns too little, never too much.
-static tp_quat rotation_by(tp_vec3 turn) {
-  float square = tp_min(tp_dot(turn, turn) / 4, 4);
-  tp_vec3 axis = tp_scale(turn, 0.5f * (1 + square * (1.0f / 3 + square * (2.0f / 15 + square * (17.0f / 315)))));
-  return tp_quat_normalize((tp_quat){axis.x, axis.y, axis.z, 1});
+static const float even_moments = 1e-5f;
+
+// The tangent of half an angle, over the angle, from its series. Past about two radians it is too little, never too
+// much.
+static float tangent_share(float angle_squared) {
+  float square = tp_min(angle_squared / 4, 4);
+  return 0.5f * (1 + square * (1.0f / 3 + square * (2.0f / 15 + square * (17.0f / 315))));
+}
+
+// Not yet of length 1.
+static inline tp_quat rotation_by(tp_vec3 turn) {
+  tp_vec3 axis = tp_scale(turn, tangent_share(tp_dot(turn, turn)));
+  return (tp_quat){axis.x, axis.y, axis.z, 1};
+}
+
+// The cosine and sine of half the angle, for a turn about one axis.
+typedef struct half_turn {
+  float cosine, sine;
+} half_turn;
+
+// Turns the frame about one of its axes, and so turns the two other components of a vector that stays put.
+static half_turn turn_frame(float angle, float *first, float *second) {
+  float tangent = angle * tangent_share(angle * angle), cosine = 1 / sqrtf(1 + tangent * tangent),
+        sine = tangent * cosine;
+  float whole_cosine = 1 - 2 * sine * sine, whole_sine = 2 * sine * cosine, was = *first;
+  *first = was * whole_cosine + *second * whole_sine;
+  *second = *second * whole_cosine - was * whole_sine;
+  return (half_turn){cosine, sine};
 }
 
 // A free body's motion splits into a turn about its angular momentum and turns about its first and third principal
 // axes, each of which keeps that momentum exactly (McLachlan 1993). This is the second kind. `momentum` is in the
 // principal frame, over the middle moment; `rates` are the middle moment over each, less 1.
 static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
-  static const float shares[] = {0.25f, 0.5f, 0.5f, 0.5f, 0.25f};
+  // With two equal moments, as a capsule has, one turn is exact.
+  bool twice = rates.x > even_moments && rates.z < -even_moments;
   tp_quat total = TP_QUAT_IDENTITY;
-  for (int i = 0; i < 5; i++) {
-    tp_vec3 turn = tp_scale(tp_mul(*momentum, rates), seconds * shares[i]);
-    tp_quat part = rotation_by(i % 2 ? (tp_vec3){0, 0, turn.z} : (tp_vec3){turn.x, 0, 0});
-    *momentum = tp_unrotate(part, *momentum);
-    total = tp_quat_mul(total, part);
+  if (rates.x > even_moments) {
+    half_turn x = turn_frame(momentum->x * rates.x * (twice ? seconds / 2 : seconds), &momentum->y, &momentum->z);
+    total = (tp_quat){x.sine, 0, 0, x.cosine};
+    if (!twice) return total;
   }
-  return total;
+  half_turn z = turn_frame(momentum->z * rates.z * seconds, &momentum->x, &momentum->y);
+  total = tp_quat_mul(total, (tp_quat){0, 0, z.sine, z.cosine});
+  if (!twice) return total;
+  half_turn x = turn_frame(momentum->x * rates.x * seconds / 2, &momentum->y, &momentum->z);
+  return tp_quat_mul(total, (tp_quat){x.sine, 0, 0, x.cosine});
 }
 
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
@@ -88,7 +115,7 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   frame = tp_quat_normalize(tp_quat_mul(about_momentum, tp_quat_mul(frame, precess(&mean, rates, 1))));
   precess(&last, rates, seconds);
   body->spin = tp_rotate(frame, tp_mul(last, inverse));
-  body->rotation = tp_quat_normalize(tp_quat_mul(frame, tp_quat_inverse(solid->axes)));
+  body->rotation = tp_quat_mul(frame, tp_quat_inverse(solid->axes));
 }
 
 static bool accepts(const tp_traits *traits, const char *layer) {

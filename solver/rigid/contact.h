@@ -46,7 +46,9 @@ typedef struct tp_contact {
   tp_contact_point points[TP_PATCH_POINTS];
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE
-  uint8_t color, point_count;
+  uint8_t color;
+  uint8_t point_count : 7;
+  bool was_loaded : 1;    // before the substep that gave its impulses
   uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
 } tp_contact;
 

@@ -18,6 +18,7 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
     bool used = lane < batch->count;
     const tp_contact *contact = used ? &world->contacts.items[solver->sorted.items[batch->first + lane]] : &nothing;
     contacts[lane] = (const float *)contact;
+    rows->was_loaded[lane] = -(int32_t)contact->was_loaded;
     rows->slots_a[lane] = used ? world->slots.items[contact->a] : 0;
     rows->slots_b[lane] = used ? world->slots.items[contact->b] : 0;
     moves |= rows->slots_b[lane];
@@ -188,6 +189,7 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
         tp_add_scaled3(tp_scale3(rows->tangent, rows->slide_impulse[0]), rows->bitangent, rows->slide_impulse[1]);
     for (uint32_t lane = 0; lane < batch->count; lane++) {
       tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
+      contact->was_loaded = rows->was_loaded[lane];
       contact->twist_impulse = rows->twist_impulse[lane];
       contact->friction_impulse = (tp_vec3){slide.x[lane], slide.y[lane], slide.z[lane]};
       contact->rolling_impulse =

@@ -46,6 +46,7 @@ typedef struct tp_batch_lanes {
   bool b_moves, rolls, bounces;  // in any lane
   tp_lanes3 normal;
   tp_lanes lightness; // of both bodies along the normal
+  tp_mask was_loaded;
   tp_responses a, b;
   // Friction acts once for the whole patch, at its centre.
   tp_lanes3 arm_a, arm_b, tangent, bitangent;

@@ -1,7 +1,8 @@
 // The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each patch.
 #include "solver/rigid/contact_rows.h"
 
-static const float fastest_push = 3; // m/s at which an overlap ends
+static const float fastest_push = 3;      // m/s at which an overlap ends
+static const float slowest_impact = 0.5f; // m/s
 enum { BOUNCE_ITERATIONS = 16 };
 
 TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
@@ -57,16 +58,40 @@ static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, co
   }
 }
 
+// Applies that share of all the batch's impulses, and returns the normal part.
+TP_INLINE_ALWAYS tp_lanes apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes share, int count) {
+  tp_lanes impulses[TP_PATCH_POINTS];
+  TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
+  apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
+  if (count > 1 || rows->rolls) {
+    tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
+    apply_angular(rows, v, torque, torque);
+  }
+  return apply_normals(rows, v, impulses, count);
+}
+
+TP_INLINE_ALWAYS void forget(tp_batch_lanes *rows, tp_mask lanes, int count) {
+  for (int i = 0; i < count; i++) rows->points[i].impulse = tp_keep(~lanes, rows->points[i].impulse);
+  for (int i = 0; i < 2; i++) rows->slide_impulse[i] = tp_keep(~lanes, rows->slide_impulse[i]);
+  rows->twist_impulse = tp_keep(~lanes, rows->twist_impulse);
+  rows->rolling_impulse = tp_select3(lanes, (tp_lanes3){0}, rows->rolling_impulse);
+}
+
+// The impulse that stopped a body on impact will not be needed again. It is taken out of the warm start exactly, as
+// solving it away would leave some behind as a bounce.
+TP_INLINE_ALWAYS void forget_impacts(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
+  tp_lanes load = rows->points[0].impulse;
+  TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
+  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(slowest_impact), load * rows->lightness);
+  rows->was_loaded = tp_positive(load);
+  if (!tp_any(impacts)) return;
+  apply_all(rows, v, tp_keep(impacts, tp_splat(-1)), count);
+  forget(rows, impacts, count);
+}
+
 TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  tp_lanes impulses[TP_PATCH_POINTS];
-  TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse;
-  tp_lanes load = apply_normals(rows, &v, impulses, count);
-  apply_sliding(rows, &v, rows->slide_impulse[0], rows->slide_impulse[1]);
-  if (count > 1 || rows->rolls) {
-    tp_lanes3 torque = tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse);
-    apply_angular(rows, &v, torque, torque);
-  }
+  tp_lanes load = apply_all(rows, &v, tp_splat(1), count);
   scatter(rows, solver->motion->velocities, &v);
   add_pressures(solver->motion->pressures.items, rows, &load);
 }
@@ -175,6 +200,7 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int
 
 TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  forget_impacts(rows, &v, count);
   solve_normals(solver, rows, &v, count, true);
   scatter(rows, solver->motion->velocities, &v);
 }
@@ -224,8 +250,7 @@ TP_INLINE_ALWAYS void bounce_batch(const tp_contact_solver *solver, tp_batch_lan
     sweep(rows, lacks, masses, none, impulses, count);
   apply_normals(rows, &v, impulses, count);
   // Bodies that fly apart carry no load into the next step.
-  for (int i = 0; i < count; i++) rows->points[i].impulse = tp_keep(~any, rows->points[i].impulse);
-  for (int i = 0; i < 2; i++) rows->slide_impulse[i] = tp_keep(~any, rows->slide_impulse[i]);
+  forget(rows, any, count);
   scatter(rows, solver->motion->velocities, &v);
 }
 

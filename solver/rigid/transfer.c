@@ -60,6 +60,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
 static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   contact->color = (uint8_t)tp_archive_number(archive, contact->color, TP_COLOR_COUNT);
   contact->point_count = (uint8_t)(1 + tp_archive_number(archive, contact->point_count - 1u, TP_PATCH_POINTS));
+  contact->was_loaded = tp_archive_switch(archive, contact->was_loaded);
   TP_ARCHIVE_BYTES(archive, contact->part_a);
   TP_ARCHIVE_BYTES(archive, contact->part_b);
   tp_archive_floats(archive, contact, offsetof(tp_contact, a));

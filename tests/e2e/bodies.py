@@ -67,3 +67,12 @@ def rotate(rotation, vector):
 
 def about_z(degrees):
     return [0, 0, math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2)]
+
+
+def keys(*pairs, ease="linear"):
+    """A track from pairs of a time and a value."""
+    return [{"time": time, "value": value, "ease": ease} for time, value in pairs]
+
+
+def events(scene, kind=None):
+    return [event for event in scene.call("scene.events")["events"] if kind in (None, event["type"])]
