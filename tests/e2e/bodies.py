@@ -72,7 +72,3 @@ def about_z(degrees):
 def keys(*pairs, ease="linear"):
     """A track from pairs of a time and a value."""
     return [{"time": time, "value": value, "ease": ease} for time, value in pairs]
-
-
-def events(scene, kind=None):
-    return [event for event in scene.call("scene.events")["events"] if kind in (None, event["type"])]

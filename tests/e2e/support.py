@@ -32,8 +32,8 @@ def rule(when, *calls, name="rule", **parameters):
     return {"name": name, "type": "rule", "when": when, "do": list(calls), **parameters}
 
 
-def events(scene, kind):
-    return [event for event in scene.events()["events"] if event["type"] == kind]
+def events(scene, kind=None):
+    return [event for event in scene.events()["events"] if kind in (None, event["type"])]
 
 
 def names(scene):

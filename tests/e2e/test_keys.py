@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 import pytest
-import topple
 from bodies import WEIGHTLESS, G, after, ball, box, floor, keys, near, rotate, track, within
+
+import topple
 
 SLIDE = keys((0, [0, 0, 0]), (1, [2, 0, 0]))
 

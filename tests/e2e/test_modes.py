@@ -3,7 +3,8 @@
 import math
 
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, events, floor, keys, near, track, within
+from bodies import WEIGHTLESS, G, after, ball, box, floor, keys, near, track, within
+from support import events
 
 WALL = box("wall", [2, 0, 0], [0.2, 10, 10], mode="static")
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, events, floor, keys, near, track, within
+from bodies import WEIGHTLESS, G, after, ball, box, floor, keys, near, track, within
+from support import events
 
 ARMED = {"trigger": "collision", "trigger_speed": 2}
 
