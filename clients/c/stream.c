@@ -2,16 +2,20 @@
 #include "clients/c/arguments.h"
 #include "clients/c/client.h"
 #include "clients/c/error.h"
+#include "clients/c/state.h"
 #include "clients/c/value.h"
 #include "protocol/parse.h"
 
 #include <stdlib.h>
+
+enum { MOST_ELEMENTS = 1 << 27 };
 
 struct topple_stream {
   topple_client *client;
   tp_value *opened_with;
   int64_t id;
   tp_value *message; // of the present frame
+  tp_delta decoder;
   topple_state *state;
   topple_error closed; // once its code is not empty
 };
@@ -59,6 +63,17 @@ static void acknowledge(const topple_stream *stream, const topple_value *frame) 
   topple_arguments_free(arguments);
 }
 
+static topple_state *read_frame(topple_stream *stream, const topple_value *frame, topple_error *error) {
+  const topple_value *data = topple_get(frame, "data");
+  if (!topple_bytes(data)) return topple_state_read(frame, error);
+  tp_problem problem;
+  if (tp_delta_decode(&stream->decoder, topple_boolean(topple_get(frame, "key")), topple_bytes(data),
+                      topple_count(data), MOST_ELEMENTS, &problem))
+    return tp_state_from_delta(&stream->decoder, frame, error);
+  tp_client_error(error, "invalid_request", "a delta frame cannot be decoded: %s", problem.message);
+  return NULL;
+}
+
 const topple_state *topple_stream_next(topple_stream *stream, topple_error *error) {
   topple_state_free(stream->state);
   free(stream->message);
@@ -71,7 +86,7 @@ const topple_state *topple_stream_next(topple_stream *stream, topple_error *erro
     if (reason) {
       tp_client_error(&stream->closed, "cancelled", "%s", reason);
     } else if (body) {
-      stream->state = topple_state_read(body, error);
+      stream->state = read_frame(stream, body, error);
       acknowledge(stream, body);
     }
   }
@@ -90,6 +105,7 @@ void topple_stream_close(topple_stream *stream) {
   topple_arguments_free(arguments);
   tp_client_forget_stream(stream->client, stream->id);
   topple_state_free(stream->state);
+  tp_delta_free(&stream->decoder);
   free(stream->message);
   free(stream->opened_with);
   free(stream);

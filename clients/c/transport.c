@@ -102,8 +102,8 @@ static tp_progress take_raw(tp_transport *transport, tp_value **message, tp_prob
 static tp_progress take_framed(tp_transport *transport, tp_value **message, tp_problem *problem) {
   for (;;) {
     tp_websocket_message frame;
-    tp_progress progress =
-        tp_websocket_read(&transport->reader, transport->input.data, transport->input.size, &transport->taken, no_limits.size, &frame, problem);
+    tp_progress progress = tp_websocket_read(&transport->reader, transport->input.data, transport->input.size,
+                                             &transport->taken, no_limits.size, &frame, problem);
     if (progress != TP_COMPLETE) return progress;
     const tp_buffer *payload = frame.payload;
     if (frame.opcode == TP_OPCODE_PING) queue_frame(transport, TP_OPCODE_PONG, payload, NULL);

@@ -130,6 +130,21 @@ static void follow(topple_client *client, const char *encoding) {
 static void a_packed_stream_follows_the_scene(void **state) { follow(*state, "packed"); }
 static void a_delta_stream_follows_the_scene(void **state) { follow(*state, "delta"); }
 
+static void a_region_leaves_out_what_is_outside(void **state) {
+  for (int delta = 0; delta < 2; delta++) {
+    topple_arguments *arguments = topple_arguments_new("c");
+    topple_put_text(arguments, "encoding", delta ? "delta" : "plain");
+    topple_put_json(arguments, "region", "{\"center\": [1, 10, 0], \"radius\": 1.2}");
+    topple_stream *stream = topple_stream_open(*state, arguments, &error);
+    topple_arguments_free(arguments);
+    const topple_object *balls = topple_state_find(topple_stream_next(stream, &error), "balls");
+    assert_int_equal(balls->count, 2);
+    assert_int_equal(balls->elements[0], 1);
+    assert_close(balls->position[3], 2, 1e-3);
+    topple_stream_close(stream);
+  }
+}
+
 int main(void) {
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, connect_and_create, disconnect)
   const struct CMUnitTest tests[] = {
@@ -137,6 +152,7 @@ int main(void) {
       CONNECTED(pipelined_results_come_in_any_order),
       CONNECTED(errors_carry_the_code_and_leave_the_client_usable),
       CONNECTED(a_packed_stream_follows_the_scene),
+      CONNECTED(a_region_leaves_out_what_is_outside),
       CONNECTED(a_delta_stream_follows_the_scene),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

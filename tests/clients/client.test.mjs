@@ -1,8 +1,10 @@
 // The TypeScript client in Node, against real daemons.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { test } from "node:test";
+import { DeltaDecoder } from "../../clients/js/dist/delta.js";
 import { connect, gatherFiles, Interpolator, STATUSES } from "../../clients/js/dist/index.js";
 import { startDaemon } from "../../scripts/support/harness.mjs";
 
@@ -99,4 +101,27 @@ test("a scene file's meshes and buffers are gathered, and nothing else", async (
   const scene = bytes('{ /* "file": "no.obj" */ "file": "m\\\\a.gltf", "file": "gone.obj"}');
   const files = await gatherFiles("s.json", scene, async (path) => (path in disk ? bytes(disk[path]) : undefined));
   assert.deepEqual(Object.keys(files), ["s.json", "m\\a.gltf", "m/b c.bin"]);
+});
+
+test("the delta vectors decode", () => {
+  const outline = (objects) => Object.entries(objects).map(([name, channels]) => [name, Object.keys(channels).sort()]);
+  for (const { frames } of JSON.parse(readFileSync(new URL("../protocol/delta_vectors.json", import.meta.url)))) {
+    const decoder = new DeltaDecoder();
+    for (const { key, data, objects: expected, refused } of frames) {
+      const decode = () => decoder.decode(key, Buffer.from(data, "hex"));
+      if (refused) {
+        assert.throws(decode, { code: "invalid_request" });
+        continue;
+      }
+      const objects = decode();
+      assert.deepEqual(outline(objects), outline(expected));
+      for (const [name, channels] of outline(expected)) {
+        for (const channel of channels) {
+          const values = expected[name][channel].flat();
+          assert.equal(objects[name][channel].length, values.length);
+          values.forEach((value, i) => near(objects[name][channel][i], value, 1e-6 * Math.abs(value) + 1e-30));
+        }
+      }
+    }
+  }
 });

@@ -1,11 +1,13 @@
 """What the Python package adds to the protocol."""
 
+import json
 import socket
 
 import numpy as np
 import pytest
 
 import topple
+from topple.delta import DeltaDecoder
 
 BALL = {"name": "ball", "shape": {"type": "sphere"}, "position": [0, 10, 0]}
 
@@ -72,3 +74,23 @@ def test_a_missing_or_silent_daemon_is_an_error():
 def test_a_private_daemon_that_cannot_start_says_why():
     with pytest.raises(topple.ConnectionLost, match="no-such-flag"):
         topple.Daemon("--no-such-flag")
+
+
+def test_the_delta_vectors_decode(root):
+    for case in json.loads((root / "tests" / "protocol" / "delta_vectors.json").read_text()):
+        decoder = DeltaDecoder()
+        for frame in case["frames"]:
+            if frame.get("refused"):
+                with pytest.raises(topple.ToppleError):
+                    decoder.decode(frame["key"], bytes.fromhex(frame["data"]))
+                continue
+            objects = decoder.decode(frame["key"], bytes.fromhex(frame["data"]))
+            assert {name: set(each) for name, each in objects.items()} == {
+                name: set(each) for name, each in frame["objects"].items()
+            }
+            for name, channels in frame["objects"].items():
+                for channel, expected in channels.items():
+                    if channel == "status":
+                        assert list(objects[name][channel]) == [topple.STATUSES[index] for index in expected]
+                    else:
+                        np.testing.assert_allclose(objects[name][channel], expected, rtol=1e-6, err_msg=case["name"])

@@ -9,7 +9,7 @@ from wire import BALL, Raw, crowd, eventually
 from topple import ToppleError
 
 BOX = {"name": "box", "shape": {"type": "box", "size": [1, 1, 1]}, "position": [5, 0, 0]}
-ENCODINGS = ["plain", "packed"]
+ENCODINGS = ["plain", "packed", "delta"]
 
 
 def pending(client, stream):
@@ -157,7 +157,7 @@ def test_acknowledgements_overtake_a_long_run(make_scene, client):
     assert steps == sorted(set(steps))
 
 
-@pytest.mark.parametrize("encoding", ["plain", "packed"])
+@pytest.mark.parametrize("encoding", ["plain", "packed", "delta"])
 def test_a_subscriber_that_never_reads_skips_to_the_present(start_daemon, encoding):
     daemon = start_daemon()
     client = daemon.connect()

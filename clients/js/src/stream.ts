@@ -1,5 +1,6 @@
 /** A subscription to a scene's frames, which resumes when the client reconnects. */
 import type { Client } from "./client.js";
+import { DeltaDecoder } from "./delta.js";
 import { Emitter } from "./emitter.js";
 import type { ToppleError } from "./errors.js";
 import { type Channels, readState, type SentState, type State } from "./state.js";
@@ -48,6 +49,7 @@ export class Stream extends Emitter<Events> {
   /** Why the stream ended, once it has. */
   closed?: string;
   #id?: number;
+  #decoder = new DeltaDecoder();
   #failure?: ToppleError;
   #early: [string, Arguments][] | undefined;
   #unsubscribe: (() => void)[];
@@ -77,7 +79,7 @@ export class Stream extends Emitter<Events> {
 
   close(): void {
     if (this.#id !== undefined) this.client.notify("stream.close", { scene: this.scene, stream: this.#id });
-    this.#end("closed by the client");
+    this.#end(this.#failure?.message ?? "closed by the client", this.#failure);
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Frame> {
@@ -129,7 +131,15 @@ export class Stream extends Emitter<Events> {
 
   #frame(values: Arguments): void {
     const frame = values.frame as number;
-    this.emit("frame", { ...readState(values as unknown as SentState), frame });
+    const sent = values as unknown as SentState & { key: boolean; data?: Uint8Array };
+    let objects: State["objects"];
+    try {
+      objects = sent.data ? this.#decoder.decode(sent.key, sent.data) : readState(sent).objects;
+    } catch (error) {
+      this.#failure = error as ToppleError;
+      return this.close();
+    }
+    this.emit("frame", { step: sent.step, time: sent.time, objects, frame });
     if (this.options.window) this.client.notify("stream.ack", { scene: this.scene, stream: this.#id, frame });
   }
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from .delta import DeltaDecoder
 from .errors import ToppleError
 from .state import State, read_objects
 
@@ -31,6 +32,7 @@ class Stream:
         self._acknowledge = "window" in arguments
         self._changes: list[dict[str, Any]] = []
         self._events: list[dict[str, Any]] = []
+        self._decoder = DeltaDecoder()
         self.closed: str | None = None
         self.id: int = client.call("stream.open", scene=scene, **arguments)["stream"]
 
@@ -62,7 +64,10 @@ class Stream:
         self._client._notifications.pop(self.id, None)
 
     def _frame(self, message: dict[str, Any]) -> Frame:
-        objects = read_objects(message["objects"])
+        if "data" in message:
+            objects = self._decoder.decode(message["key"], message["data"])
+        else:
+            objects = read_objects(message["objects"])
         if self._acknowledge:
             self._client.notify("stream.ack", scene=self._scene, stream=self.id, frame=message["frame"])
         frame = Frame(message["step"], message["time"], objects, message["frame"], self._changes, self._events)

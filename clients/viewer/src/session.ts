@@ -30,6 +30,8 @@ const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geomet
 const KEYED_LOOKS = /^(color|debug|enabled|mode)\b/;
 const POLL_MILLISECONDS = 500;
 const FRAMES_A_SECOND = 60;
+/** In metres. The default of a millimetre makes the shading of small soft bodies shimmer. */
+const PRECISION = 0.0001;
 /** Enough for a distant daemon, and few enough that a slow page skips frames instead of lagging. */
 const FRAMES_IN_FLIGHT = 8;
 
@@ -141,7 +143,8 @@ export class Session extends Emitter<Events> {
 
   #subscribe(): void {
     const stream = this.scene?.stream({
-      encoding: "packed",
+      encoding: "delta",
+      precision: PRECISION,
       rate: FRAMES_A_SECOND,
       window: FRAMES_IN_FLIGHT,
       channels: this.#channels(),

@@ -1,0 +1,194 @@
+/** Decodes `delta` frames, as docs/delta.md specifies. */
+import { FrameReader, refuse } from "./bits.js";
+import { noObjects, type State } from "./state.js";
+
+const [SCALED, ROTATION, INTEGER, FLOAT] = [0, 1, 2, 3];
+const [MOST_CHANNELS, MOST_WIDTH, MOST_ELEMENTS] = [16, 4, 2 ** 27];
+const CLASSES = 10;
+
+type Numbers = Float64Array | Float32Array | Int32Array;
+
+interface Entry {
+  name: string;
+  size: number;
+  /** A bit for each channel that it has. */
+  channels: number;
+}
+
+const sizeIn = ({ size, channels }: Entry, bit: number) => ((channels >> bit) & 1 ? size : 0);
+const classOf = (activity: number) => Math.min(32 - Math.clz32(activity), CLASSES - 1);
+
+class Channel {
+  readonly name: string;
+  readonly width: number;
+  #kind: number;
+  #step: number;
+  /** For each element: its values, its velocities and its activity. */
+  #state = new Int32Array();
+  #stride: number;
+
+  constructor(reader: FrameReader) {
+    this.name = reader.name();
+    this.#kind = reader.count(FLOAT + 1);
+    this.width = reader.count(MOST_WIDTH + 1) || refuse("a channel has no width");
+    this.#step = this.#kind === SCALED ? reader.real() : 1;
+    this.#stride = 2 * this.width + 1;
+  }
+
+  /** Where each element's state starts, sorted by class; and where each class ends. */
+  #sort(): [Int32Array, Int32Array] {
+    const [state, stride] = [this.#state, this.#stride];
+    const [places, next] = [new Int32Array(state.length / stride), new Int32Array(CLASSES + 1)];
+    for (let at = 0; at < state.length; at += stride) next[classOf(state[at + stride - 1]) + 1]++;
+    for (let kind = 1; kind < CLASSES; kind++) next[kind] += next[kind - 1];
+    for (let at = 0; at < state.length; at += stride) places[next[classOf(state[at + stride - 1])]++] = at;
+    return [places, next];
+  }
+
+  advance(reader: FrameReader): void {
+    const [state, stride, width] = [this.#state, this.#stride, this.width];
+    const [places, ends] = reader.count(2) ? this.#sort() : [];
+    for (let at = stride - 1; at < state.length; at += stride) state[at] >>= 1;
+    for (let kind = 0; places && ends && kind < CLASSES; kind++) {
+      const members = places.subarray(ends[kind - 1] ?? 0, ends[kind]);
+      const residuals = new Int32Array(members.length);
+      for (let component = 0; component < width; component++) {
+        reader.sequence(residuals);
+        for (let i = 0; i < members.length; i++) {
+          state[members[i] + width + component] += residuals[i];
+          state[members[i] + stride - 1] += 2 * Math.min(Math.abs(residuals[i]), 255);
+        }
+      }
+    }
+    const keepsVelocity = this.#kind !== INTEGER;
+    for (let at = 0; at < state.length; at += stride) {
+      for (let value = at; value < at + width; value++) {
+        state[value] += state[value + width];
+        if (!keepsVelocity) state[value + width] = 0;
+      }
+    }
+  }
+
+  grow(reader: FrameReader, count: number): void {
+    if (count === 0) return;
+    const [old, stride, width] = [this.#state, this.#stride, this.width];
+    if (old.length / stride + count > MOST_ELEMENTS) refuse("it has too many elements");
+    const state = (this.#state = new Int32Array(old.length + count * stride));
+    state.set(old);
+    const sequence = new Int32Array(count);
+    const readColumn = (column: number, summed: boolean) => {
+      let sum = 0;
+      reader
+        .sequence(sequence)
+        .forEach((value, i) => (state[old.length + i * stride + column] = sum = summed ? (sum + value) | 0 : value));
+    };
+    for (let component = 0; component < width; component++) {
+      readColumn(component, true);
+      readColumn(width + component, false);
+    }
+    readColumn(stride - 1, false);
+  }
+
+  /** `sizes` are the objects' counts of elements in this channel. */
+  remove(sizes: number[], removed: Set<number>): void {
+    let [from, to] = [0, 0];
+    sizes.forEach((size, index) => {
+      const length = size * this.#stride;
+      if (!removed.has(index)) {
+        this.#state.copyWithin(to, from, from + length);
+        to += length;
+      }
+      from += length;
+    });
+    this.#state = this.#state.subarray(0, to);
+  }
+
+  read(): Numbers {
+    const [state, stride, width, kind] = [this.#state, this.#stride, this.width, this.#kind];
+    const count = state.length / stride;
+    const result = new (kind >= INTEGER ? Int32Array : Float64Array)(count * width);
+    for (let element = 0, at = 0; element < count; element++, at += stride) {
+      let scale = kind === FLOAT ? 256 : this.#step;
+      if (kind === ROTATION) {
+        let square = 0;
+        for (let i = 0; i < width; i++) square += state[at + i] * state[at + i];
+        scale = 1 / Math.sqrt(square || 1);
+      }
+      for (let i = 0; i < width; i++) result[element * width + i] = state[at + i] * scale;
+    }
+    return kind === FLOAT ? new Float32Array(result.buffer) : result;
+  }
+}
+
+/** Only the elements inside the stream's region, or nothing if there are none. */
+function insideRegion({ inside, ...channels }: Record<string, Numbers>): Record<string, Numbers> | undefined {
+  const elements = Int32Array.from(inside?.keys() ?? []).filter((element) => inside[element]);
+  if (elements.length === 0) return undefined;
+  for (const [name, values] of Object.entries(channels)) {
+    const width = values.length / inside.length;
+    channels[name] = values.filter((_, i) => inside[Math.floor(i / width)]);
+  }
+  return { ...channels, elements };
+}
+
+/** Give it every frame of one stream, in order. */
+export class DeltaDecoder {
+  #channels: Channel[] = [];
+  #entries: Entry[] = [];
+  #started = false;
+
+  /** The objects of the frame. After an error, only a key frame is taken. */
+  decode(key: boolean, data: Uint8Array): State["objects"] {
+    if (!key && !this.#started) refuse("no key frame came before it");
+    this.#started = false;
+    const reader = new FrameReader(data);
+    const several = <Item>(read: () => Item, below = data.length) => Array.from({ length: reader.count(below) }, read);
+    if (key) {
+      this.#channels = several(() => new Channel(reader), MOST_CHANNELS + 1);
+      this.#entries = [];
+    } else {
+      this.#remove(new Set(several(() => reader.count(this.#entries.length))));
+      for (const channel of this.#channels) channel.advance(reader);
+    }
+    const masks = 1 << this.#channels.length;
+    const added = several(() => ({ name: reader.name(), size: reader.count(), channels: reader.count(masks) }));
+    this.#channels.forEach((channel, bit) =>
+      channel.grow(
+        reader,
+        added.reduce((sum, entry) => sum + sizeIn(entry, bit), 0),
+      ),
+    );
+    this.#entries = this.#entries.concat(added);
+    reader.finish();
+    this.#started = true;
+    return this.#read();
+  }
+
+  #remove(indices: Set<number>): void {
+    if (indices.size === 0) return;
+    this.#channels.forEach((channel, bit) =>
+      channel.remove(
+        this.#entries.map((entry) => sizeIn(entry, bit)),
+        indices,
+      ),
+    );
+    this.#entries = this.#entries.filter((_, index) => !indices.has(index));
+  }
+
+  #read(): State["objects"] {
+    const objects = noObjects();
+    const arrays = this.#channels.map((channel) => channel.read());
+    const firsts = arrays.map(() => 0);
+    const hasRegion = this.#channels.some(({ name }) => name === "inside");
+    for (const entry of this.#entries) {
+      const channels: Record<string, Numbers> = {};
+      this.#channels.forEach(({ name, width }, bit) => {
+        if ((entry.channels >> bit) & 1)
+          channels[name] = arrays[bit].subarray(firsts[bit], (firsts[bit] += entry.size * width));
+      });
+      const shown = hasRegion ? insideRegion(channels) : channels;
+      if (shown) objects[entry.name] = shown;
+    }
+    return objects;
+  }
+}
