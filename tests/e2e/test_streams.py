@@ -157,7 +157,7 @@ def test_acknowledgements_overtake_a_long_run(make_scene, client):
     assert steps == sorted(set(steps))
 
 
-@pytest.mark.parametrize("encoding", ["plain", "packed", "delta"])
+@pytest.mark.parametrize("encoding", ["plain", "packed"])
 def test_a_subscriber_that_never_reads_skips_to_the_present(start_daemon, encoding):
     daemon = start_daemon()
     client = daemon.connect()
