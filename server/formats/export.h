@@ -11,7 +11,7 @@ extern const char *const tp_export_format_names[]; // ends with NULL
 // An object for as long as it keeps its elements and meshes. If those change, list it again for the steps that follow.
 typedef struct tp_export_object {
   const char *name;
-  tp_dvec3 color;
+  tp_dvec3 color; // NaN if it has none
   uint32_t element_count;
   uint32_t channels;              // a bit for each tp_channel that it has, which must include the position
   uint64_t first_step, last_step; // when it exists

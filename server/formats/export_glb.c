@@ -112,7 +112,8 @@ static void add_meshes(exporter *work, const recording *own) {
   const tp_export_object *object = own->object;
   if (!object->geometry.mesh_count) return;
   // A material's colour multiplies those of the points.
-  tp_dvec3 color = object->geometry.meshes[0]->data.colors ? (tp_dvec3){1, 1, 1} : object->color;
+  tp_dvec3 color = tp_given(object->color.x) ? object->color : (tp_dvec3){0.7, 0.7, 0.7};
+  if (object->geometry.meshes[0]->data.colors) color = (tp_dvec3){1, 1, 1};
   uint32_t material = tp_glb_add_material(&work->glb, object->name, color);
   for (uint32_t i = 0; i < object->geometry.mesh_count; i++)
     tp_glb_add_mesh(&work->glb, &(tp_glb_mesh){object->name, object->geometry.meshes[i], material, own->points,

@@ -173,7 +173,7 @@ tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error)
   return tp_builder_finish(&builder, error);
 }
 
-const tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count) {
+tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count) {
   const tp_mesh_data *data = &mesh->data;
   bool *used = TP_NEW(arena, bool, data->point_count);
   tp_dvec3 *points = TP_NEW(arena, tp_dvec3, data->point_count);

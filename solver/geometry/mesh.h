@@ -72,7 +72,7 @@ tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, 
 tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error);
 
 // The points that faces or lines use, or all if there are neither. NULL when memory runs out.
-const tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count);
+tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count);
 
 // For each point, writes the index of the first point at the same position. False when memory runs out.
 bool tp_weld(const tp_dvec3 *points, uint32_t count, uint32_t *welded);

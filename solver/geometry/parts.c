@@ -83,17 +83,14 @@ static bool add_part(tp_mesh_parts *parts, const tp_mesh_data *data, const tp_me
   for (uint32_t i = 0; i < count; i++) own_points[sources[i]] = TP_NONE;
   tp_mesh_part *part = &parts->items[parts->count++];
   *part = (tp_mesh_part){group->name ? tp_arena_text(&parts->arena, group->name, strlen(group->name)) : NULL,
-                         tp_builder_finish(&builder, error),
-                         tp_arena_copy(&parts->arena, sources, count * sizeof *sources), group->faces[0]};
-  return part->mesh && ((part->source_points && (part->name || !group->name)) || tp_out_of_memory(error));
+                         tp_builder_finish(&builder, error), group->faces[0]};
+  return part->mesh && (part->name || !group->name || tp_out_of_memory(error));
 }
 
 static bool keep_whole(const tp_mesh *mesh, tp_mesh_parts *parts, tp_error *error) {
-  uint32_t *sources = TP_NEW(&parts->arena, uint32_t, mesh->data.point_count);
   parts->items = TP_NEW(&parts->arena, tp_mesh_part, 1);
-  if (!sources || !parts->items) return tp_out_of_memory(error);
-  for (uint32_t i = 0; i < mesh->data.point_count; i++) sources[i] = i;
-  parts->items[parts->count++] = (tp_mesh_part){NULL, tp_mesh_create(&mesh->data, error), sources, TP_NONE};
+  if (!parts->items) return tp_out_of_memory(error);
+  parts->items[parts->count++] = (tp_mesh_part){NULL, tp_mesh_create(&mesh->data, error), TP_NONE};
   return parts->items[0].mesh;
 }
 
@@ -125,13 +122,4 @@ void tp_mesh_parts_free(tp_mesh_parts *parts) {
   for (uint32_t i = 0; i < parts->count; i++) tp_mesh_release(parts->items[i].mesh);
   tp_arena_free(&parts->arena);
   *parts = (tp_mesh_parts){0};
-}
-
-tp_hull *tp_mesh_part_hull(tp_arena *arena, const tp_mesh_part *part, const tp_dvec3 *points, tp_dvec3 scale,
-                           tp_error *error) {
-  uint32_t count = part->mesh->data.point_count;
-  tp_dvec3 *moved = TP_NEW(arena, tp_dvec3, count);
-  if (!moved) return (void)tp_out_of_memory(error), NULL;
-  for (uint32_t i = 0; i < count; i++) moved[i] = tp_dmul(points[part->source_points[i]], scale);
-  return tp_hull_create(arena, moved, count, error);
 }

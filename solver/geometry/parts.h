@@ -1,13 +1,12 @@
 // Splits a mesh into the parts that become a compound's hulls, or an object's pieces.
 #pragma once
 
-#include "solver/geometry/hull.h"
+#include "solver/geometry/mesh.h"
 
 typedef struct tp_mesh_part {
-  const char *name;              // its group's; NULL for a connected part
-  tp_mesh *mesh;                 // its faces, in the frame of the whole
-  const uint32_t *source_points; // for each of its points, that point in the whole mesh
-  uint32_t source_face;          // one of its faces in the whole mesh; TP_NONE if the mesh has none
+  const char *name;     // its group's; NULL for a connected part
+  tp_mesh *mesh;        // its faces, in the frame of the whole
+  uint32_t source_face; // one of its faces in the whole mesh; TP_NONE if the mesh has none
 } tp_mesh_part;
 
 // Start it zeroed, and free it also after a failure.
@@ -28,7 +27,3 @@ bool tp_mesh_has_marks(const tp_mesh *mesh, tp_part_marks marks);
 // none; a face that is in several groups goes to the smallest. A mesh without faces is one part.
 bool tp_mesh_split(const tp_mesh *mesh, tp_part_marks marks, tp_mesh_parts *parts, tp_error *error);
 void tp_mesh_parts_free(tp_mesh_parts *parts);
-
-// The part's hull when the whole mesh's points have moved to `points`, and are then scaled.
-tp_hull *tp_mesh_part_hull(tp_arena *arena, const tp_mesh_part *part, const tp_dvec3 *points, tp_dvec3 scale,
-                           tp_error *error);

@@ -35,7 +35,7 @@ static bool make_piece(tp_piece_draft *draft, tp_pieces *pieces, tp_error *error
   if (draft->failed || !hulls || !sources || !TP_RESERVE(pieces->pieces, pieces->pieces.count + 1))
     return tp_out_of_memory(error);
   if (!count) return tp_invalid(error, "piece %u would have no volume: ask for fewer pieces", pieces->pieces.count);
-  tp_piece piece = {tp_dscale(draft->moment, 1 / draft->volume), hulls, sources, count, NULL, NULL};
+  tp_piece piece = {tp_dscale(draft->moment, 1 / draft->volume), hulls, sources, count, NULL, NULL, TP_NONE};
   move_points(draft->corners.items, draft->corners.count, piece.origin);
   move_points(draft->mesh.points.items, draft->mesh.points.count, piece.origin);
   for (uint32_t i = 0, start = 0; i < count; start = draft->ends.items[i++]) {

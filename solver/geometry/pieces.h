@@ -9,8 +9,9 @@ typedef struct tp_piece {
   const tp_hull *const *hulls; // at least one
   const uint32_t *sources;     // for each hull, the one that it was cut from; 0 in a shell or a group
   uint32_t hull_count;
-  tp_mesh *mesh;    // its part of the surface, and its cut faces
-  const char *name; // its group's, or NULL
+  tp_mesh *mesh;        // its part of the surface, and its cut faces
+  const char *name;     // its group's, or NULL
+  uint32_t source_face; // for a group or a connected part, one of its faces in the whole mesh
 } tp_piece;
 
 typedef struct tp_touch {

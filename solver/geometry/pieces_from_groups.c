@@ -65,7 +65,8 @@ static bool add_piece(tp_pieces *pieces, const tp_mesh_part *part, tp_error *err
       tp_hull_create_exact(&pieces->arena, part->mesh->data.points, part->mesh->data.point_count, error);
   if (part->name) tp_error_locate(error, first_warning, "group \"%s\"", part->name);
   if (!placed) return false;
-  tp_piece piece = {.origin = tp_widen(placed->centroid), .sources = &no_source, .hull_count = 1};
+  tp_piece piece = {
+      .origin = tp_widen(placed->centroid), .sources = &no_source, .hull_count = 1, .source_face = part->source_face};
   tp_dvec3 corners[TP_HULL_MAX_VERTICES];
   for (uint32_t i = 0; i < placed->vertex_count; i++) corners[i] = tp_dsub(tp_widen(placed->vertices[i]), piece.origin);
   const tp_hull *hull = tp_hull_create_exact(&pieces->arena, corners, placed->vertex_count, error);

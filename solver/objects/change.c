@@ -58,7 +58,7 @@ static void unbind(tp_object *object) {
   object->awaits_binding = true;
 }
 
-static void unbind_dependents(tp_object *object) {
+void tp_change_unbind_dependents(tp_object *object) {
   for (const tp_link *link = object->dependents; link; link = link->next) unbind(link->from);
 }
 
@@ -75,7 +75,7 @@ static void drop_grabs(tp_object *object, uint32_t first_element) {
 static void let_go(tp_object *object, tp_change *change, const tp_model *model) {
   if (model != object->model) change->effects |= TP_EFFECT_MODEL;
   change->restart = !change->before || (object->stage->step == 0 && (change->effects & restarting_effects));
-  if (change->restart || (change->effects & unbinding_effects)) unbind_dependents(object);
+  if (change->restart || (change->effects & unbinding_effects)) tp_change_unbind_dependents(object);
   if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) unbind(object);
 }
 
@@ -89,7 +89,7 @@ static void update(tp_object *object, const tp_change *change) {
   if (change->effects & TP_EFFECT_MODEL) tp_stage_mark_shaped(object);
   if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) tp_stage_mark_moved(object);
   // Keys that only move an object reach viewers through its channels, if it has any.
-  uint32_t shown = TP_EFFECT_LOOK | TP_EFFECT_MODEL | TP_EFFECT_ENABLED;
+  uint32_t shown = TP_EFFECT_LOOK | TP_EFFECT_ENABLED | (change->effects & TP_EFFECT_FORM ? 0 : TP_EFFECT_MODEL);
   if (!change->keyed || (change->effects & shown) || !object->element_count)
     object->stamps.defined = stage->stamps.defined = stage->counter;
 }
@@ -114,7 +114,7 @@ void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects) {
 }
 
 void tp_change_leave(tp_object *object) {
-  unbind_dependents(object);
+  tp_change_unbind_dependents(object);
   unbind(object);
   drop_grabs(object, 0);
   if (tp_operations(object)->leave) tp_operations(object)->leave(object);

@@ -28,6 +28,9 @@ void tp_change_leave(tp_object *object);
 // Brings the object's keyed parameters to the stage's time.
 void tp_change_follow_keys(tp_object *object);
 
+// Has the objects that name this one let go of it, until the next tp_change_bind.
+void tp_change_unbind_dependents(tp_object *object);
+
 // Binds the objects that changes have left unbound.
 void tp_change_bind(tp_stage *stage);
 

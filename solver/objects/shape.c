@@ -51,9 +51,13 @@ static const tp_parameter compound_rows[] = {
 
 static const tp_parameter mesh_rows[] = {
     TP_ROW(MESH, tp_shape, mesh, .flags = TP_REQUIRED, .help = "The name of one of the scene's meshes."),
-    TP_ROW(CHOICE, tp_shape, fit, TP_CHOICES("auto", "hull", "surface"),
-           .help = "What collides: the convex `hull`, or the triangles of the `surface`, which cannot be dynamic. "
-                   "`auto` takes the hull for what is ever dynamic or a ghost."),
+    TP_ROW(CHOICE, tp_shape, fit, TP_CHOICES("auto", "box", "sphere", "hull", "compound", "surface"),
+           .help =
+               "What collides: the smallest `box` along the mesh's axes; the smallest `sphere`; the convex `hull`; a "
+               "`compound` of a hull for each `Newton_*` or `Explode_*` group, or without those for each group or "
+               "connected part; or the triangles of the `surface`, which cannot be dynamic. `auto` takes the "
+               "compound for a mesh with such groups that is not static, else the hull for what is ever dynamic or "
+               "a ghost, else the surface."),
 };
 
 static const tp_parameter shapes[] = {

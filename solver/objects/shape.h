@@ -14,7 +14,7 @@ typedef enum tp_shape_type {
   TP_SHAPE_MESH
 } tp_shape_type;
 
-typedef enum tp_fit { TP_FIT_AUTO, TP_FIT_HULL, TP_FIT_SURFACE } tp_fit;
+typedef enum tp_fit { TP_FIT_AUTO, TP_FIT_BOX, TP_FIT_SPHERE, TP_FIT_HULL, TP_FIT_COMPOUND, TP_FIT_SURFACE } tp_fit;
 
 typedef struct tp_shape {
   int type, fit;

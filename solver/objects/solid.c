@@ -1,6 +1,10 @@
 #include "solver/objects/solid.h"
 
-#include "solver/geometry/mass.h"
+#include "solver/geometry/parts.h"
+#include "solver/geometry/primitives.h"
+#include "solver/geometry/sphere.h"
+
+#include <string.h>
 
 enum { MAX_PARTS = 1 << 20 };
 
@@ -11,6 +15,8 @@ typedef struct builder {
   tp_arena *arena;
   tp_error *error;
   TP_ARRAY(tp_part) parts;
+  TP_ARRAY(double) densities; // of the parts before they are repeated
+  bool has_groups;            // some mesh is a compound
   tp_mass mass;
 } builder;
 
@@ -21,9 +27,13 @@ typedef struct leaf {
   double density;
 } leaf;
 
-static bool is_surface(const builder *at, const tp_shape *shape) {
-  return shape->type == TP_SHAPE_MESH &&
-         (shape->fit == TP_FIT_SURFACE || (shape->fit == TP_FIT_AUTO && !at->recipe->needs_volume));
+static tp_fit fit_of(const builder *at, const tp_shape *shape, const tp_mesh *mesh) {
+  const tp_solid_recipe *recipe = at->recipe;
+  if (shape->type != TP_SHAPE_MESH) return TP_FIT_HULL;
+  if (shape->fit == TP_FIT_SURFACE && recipe->only_hulls) return TP_FIT_HULL;
+  if (shape->fit != TP_FIT_AUTO) return shape->fit;
+  if (recipe->moves && tp_mesh_has_marks(mesh, TP_MARKS_COMPOUND)) return TP_FIT_COMPOUND;
+  return recipe->needs_volume ? TP_FIT_HULL : TP_FIT_SURFACE;
 }
 
 static tp_mass mass_of(const tp_part *part, double density) {
@@ -36,9 +46,26 @@ static tp_mass mass_of(const tp_part *part, double density) {
   }
 }
 
+// The hull of a round part's mesh, grown to make up for what the flat faces cut off.
+static const tp_hull *faceted(builder *at, const tp_part *part) {
+  tp_mesh *mesh = tp_part_mesh(part, at->error);
+  const tp_hull *hull = mesh ? tp_mesh_hull(mesh, at->error) : NULL;
+  if (hull) {
+    float growth = (float)(2 + mass_of(part, 1).volume / tp_mass_of_hull(hull, 1).volume) / 3;
+    hull = tp_hull_scaled(at->arena, hull, (tp_vec3){growth, growth, growth});
+    if (!hull) (void)tp_out_of_memory(at->error);
+  }
+  tp_mesh_release(mesh);
+  return hull;
+}
+
 static bool add_part(builder *at, tp_part part, tp_pose pose, double density) {
+  if (at->recipe->only_hulls && part.kind < TP_PART_HULL) {
+    part = (tp_part){.kind = TP_PART_HULL, .hull = faceted(at, &part)};
+    if (!part.hull) return false;
+  }
   part.pose = (tp_transform){tp_narrow(pose.position), tp_quat_narrow(pose.rotation)};
-  if (!TP_PUSH(at->parts, part)) {
+  if (!TP_PUSH(at->densities, density) || !TP_PUSH(at->parts, part)) {
     tp_surface_destroy((tp_surface *)part.surface);
     return tp_out_of_memory(at->error);
   }
@@ -46,17 +73,89 @@ static bool add_part(builder *at, tp_part part, tp_pose pose, double density) {
   return true;
 }
 
+// A mesh, with the scale along its own axes and its pose in the scaled object.
+typedef struct placed_mesh {
+  const leaf *item;
+  tp_mesh *mesh;
+  tp_dvec3 scale;
+  tp_pose pose;
+} placed_mesh;
+
+// Takes a hull that may be NULL after an error. One that is `lasting` outlives the solid, and can be shared.
+static bool add_hull(builder *at, const placed_mesh *placed, const tp_hull *hull, bool lasting, double density) {
+  tp_dvec3 scale = placed->scale;
+  if (!hull) return false;
+  bool shared = lasting && scale.x == 1 && scale.y == 1 && scale.z == 1;
+  if (!shared && !(hull = tp_hull_scaled(at->arena, hull, tp_narrow(scale)))) return tp_out_of_memory(at->error);
+  return add_part(at, (tp_part){.kind = TP_PART_HULL, .hull = hull}, placed->pose, density);
+}
+
+static bool has_face(const tp_mesh_group *group, uint32_t face) {
+  for (uint32_t i = 0; i < group->face_count; i++)
+    if (group->faces[i] == face) return true;
+  return false;
+}
+
+double tp_group_density(const tp_dictionary *densities, const tp_mesh *mesh, const char *group, uint32_t face,
+                        double fallback) {
+  const double *values = densities->values.items;
+  for (uint32_t i = 0; group && i < densities->values.count; i++)
+    if (strcmp(densities->names[i], group) == 0) return values[i];
+  for (uint32_t i = 0; i < densities->values.count; i++)
+    for (uint32_t other = 0; other < mesh->data.group_count; other++)
+      if (strcmp(densities->names[i], mesh->data.groups[other].name) == 0 && has_face(&mesh->data.groups[other], face))
+        return values[i];
+  return fallback;
+}
+
+static bool add_compound(builder *at, const placed_mesh *placed) {
+  tp_mesh_parts parts = {0};
+  bool added = tp_mesh_split(placed->mesh, TP_MARKS_COMPOUND, &parts, at->error);
+  for (const tp_mesh_part *part = parts.items; added && part < parts.items + parts.count; part++) {
+    uint32_t first_warning = at->error->warning_count;
+    double density = tp_group_density(&at->recipe->group_density, placed->mesh, part->name, part->source_face,
+                                      placed->item->density);
+    added = add_hull(at, placed, tp_mesh_hull(part->mesh, at->error), false, density);
+    if (part->name) tp_error_locate(at->error, first_warning, "group \"%s\"", part->name);
+  }
+  tp_mesh_parts_free(&parts);
+  at->has_groups = true;
+  return added;
+}
+
+static bool add_box(builder *at, const placed_mesh *placed, const tp_dvec3 *points, uint32_t count) {
+  tp_dvec3 low = points[0], high = points[0], corners[8];
+  for (uint32_t i = 1; i < count; i++) low = tp_dlowest(low, points[i]), high = tp_dhighest(high, points[i]);
+  tp_box_polygons(tp_dmul(tp_dsub(high, low), placed->scale), corners);
+  placed_mesh centred = {placed->item, NULL, {1, 1, 1}, placed->pose};
+  centred.pose.position = tp_pose_point(placed->pose, tp_dmul(tp_dlerp(low, high, 0.5), placed->scale));
+  return add_hull(at, &centred, tp_hull_create(at->arena, corners, 8, at->error), true, placed->item->density);
+}
+
+static bool add_sphere(builder *at, const placed_mesh *placed, tp_dvec3 *points, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) points[i] = tp_dmul(points[i], placed->scale);
+  tp_sphere sphere = tp_smallest_sphere(points, count);
+  return add_part(at, (tp_part){.kind = TP_PART_SPHERE, .radius = (float)sphere.radius},
+                  (tp_pose){tp_pose_point(placed->pose, sphere.center), placed->pose.rotation}, placed->item->density);
+}
+
 static bool add_mesh(builder *at, const leaf *item, tp_mesh *mesh, tp_dvec3 scale, tp_pose pose) {
-  if (is_surface(at, item->shape)) {
+  placed_mesh placed = {item, mesh, scale, pose};
+  tp_fit fit = fit_of(at, item->shape, mesh);
+  if (fit == TP_FIT_HULL)
+    return add_hull(at, &placed, tp_mesh_hull(mesh, at->error), mesh == item->shape->mesh.mesh, item->density);
+  if (fit == TP_FIT_COMPOUND) return add_compound(at, &placed);
+  if (fit == TP_FIT_SURFACE) {
     tp_surface *surface = tp_surface_create(mesh, scale, at->error);
     return surface && add_part(at, (tp_part){.kind = TP_PART_SURFACE, .surface = surface}, pose, 0);
   }
-  const tp_hull *hull = tp_mesh_hull(mesh, at->error);
-  if (!hull) return false;
-  // A scene's mesh outlives the solid, so its hull can be shared.
-  bool shared = mesh == item->shape->mesh.mesh && scale.x == 1 && scale.y == 1 && scale.z == 1;
-  if (!shared && !(hull = tp_hull_scaled(at->arena, hull, tp_narrow(scale)))) return tp_out_of_memory(at->error);
-  return add_part(at, (tp_part){.kind = TP_PART_HULL, .hull = hull}, pose, item->density);
+  tp_arena scratch = {0};
+  uint32_t count;
+  tp_dvec3 *points = tp_mesh_used_points(&scratch, mesh, &count);
+  bool added = (points || tp_out_of_memory(at->error)) &&
+               (fit == TP_FIT_BOX ? add_box(at, &placed, points, count) : add_sphere(at, &placed, points, count));
+  tp_arena_free(&scratch);
+  return added;
 }
 
 // For what the scale squashes or skews out of its kind.
@@ -96,7 +195,8 @@ static bool add_leaf(builder *at, const leaf *item) {
   tp_dvec3 size = {fabs(scale.x), fabs(scale.y), fabs(scale.z)};
   bool round = alike(size.x, size.z), even = round && alike(size.x, size.y);
   tp_part part = {.radius = (float)(shape->radius * size.x), .half_length = (float)(shape->length * size.y / 2)};
-  if (shape->type == TP_SHAPE_MESH) return add_mesh(at, item, shape->mesh.mesh, scale, pose);
+  if (shape->type == TP_SHAPE_MESH)
+    return add_mesh(at, item, at->recipe->deformed ? at->recipe->deformed : shape->mesh.mesh, scale, pose);
   if (shape->type == TP_SHAPE_BOX) {
     part = (tp_part){.kind = TP_PART_HULL,
                      .hull = tp_hull_box(at->arena, tp_narrow(tp_dscale(tp_dmul(shape->size, size), 0.5)))};
@@ -158,37 +258,24 @@ static bool repeat(builder *at) {
   return true;
 }
 
-static void weigh(tp_solid *solid, const tp_mass *mass, double density) {
-  solid->axes = TP_QUAT_IDENTITY;
-  solid->gyration = (tp_vec3){1, 1, 1};
-  if (mass->mass <= 0) return;
-  tp_dquat axes;
-  tp_dvec3 gyration = tp_dscale(tp_mass_principal(mass, &axes), 1 / mass->mass);
-  // A needle's inertia about its own axis would be lost in the floats of the others.
-  double least = gyration.z * 1e-4;
-  solid->gyration = tp_narrow(tp_dhighest(gyration, (tp_dvec3){least, least, least}));
-  solid->axes = tp_quat_narrow(axes);
-  solid->center = mass->center;
-  solid->volume = mass->volume;
-  solid->weight = mass->mass / density;
-}
-
 static bool finish(builder *at, tp_solid *solid) {
-  weigh(solid, &at->mass, at->recipe->density);
+  const tp_solid_recipe *recipe = at->recipe;
+  if (recipe->group_density.values.count && at->mass.volume > 0 && !at->has_groups)
+    return tp_invalid(at->error,
+                      "group_density: it weighs the hulls of a compound, so the shape needs the fit \"compound\"");
   tp_part *parts = tp_arena_copy(at->arena, at->parts.items, at->parts.count * sizeof *parts);
-  if (!parts) return tp_out_of_memory(at->error);
-  for (uint32_t i = 0; i < at->parts.count; i++) {
-    parts[i].pose.position = tp_narrow(tp_dsub(tp_widen(parts[i].pose.position), solid->center));
-    solid->endless |= parts[i].kind == TP_PART_PLANE;
-    solid->concave |= parts[i].kind == TP_PART_PLANE || parts[i].kind == TP_PART_SURFACE;
-  }
-  if (!tp_collider_init(&solid->collider, parts, at->parts.count)) return tp_out_of_memory(at->error);
-  float inner = solid->collider.inner_radius, outer = solid->collider.outer_radius;
-  solid->margin = solid->concave ? 0.02f : tp_clamp(0.1f * sqrtf(inner * outer), 0.002f, 0.02f);
-  if (solid->endless || (inner >= smallest_radius && outer <= largest_radius)) return true;
+  if (!parts || !tp_solid_assemble(solid, parts, at->parts.count, &at->mass, recipe))
+    return tp_out_of_memory(at->error);
+  if (solid->endless ||
+      (solid->collider.inner_radius >= smallest_radius && solid->collider.outer_radius <= largest_radius))
+    return true;
   tp_collider_free(&solid->collider);
-  return tp_invalid(at->error, "shape: with its scale it must be between %g m thick and %g m across",
-                    2 * smallest_radius, 2 * largest_radius);
+  tp_error_set(at->error, TP_ERROR_INVALID_ARGUMENT, "with its scale it must be between %g m thick and %g m across",
+               2 * smallest_radius, 2 * largest_radius);
+  if (recipe->shape->type == TP_SHAPE_MESH)
+    tp_error_locate(at->error, at->error->warning_count, "mesh \"%s\"", recipe->shape->mesh.name);
+  tp_error_locate(at->error, at->error->warning_count, "shape");
+  return false;
 }
 
 static void free_surfaces(const tp_part *parts, uint32_t count) {
@@ -196,10 +283,19 @@ static void free_surfaces(const tp_part *parts, uint32_t count) {
 }
 
 bool tp_solid_build(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *arena, tp_error *error) {
+  return tp_solid_build_weighed(solid, recipe, arena, NULL, error);
+}
+
+bool tp_solid_build_weighed(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *arena, const double **densities,
+                            tp_error *error) {
   builder at = {.recipe = recipe, .arena = arena, .error = error};
   *solid = (tp_solid){0};
   bool built = add_shape(&at, &(leaf){recipe->shape, TP_POSE_IDENTITY, recipe->density}, !recipe->copies);
   uint32_t owners = at.parts.count;
+  if (built && densities) {
+    *densities = tp_arena_copy(arena, at.densities.items, owners * sizeof **densities);
+    built = *densities || tp_out_of_memory(error);
+  }
   built = built && (!recipe->copies || repeat(&at)) && finish(&at, solid);
   solid->owning_parts = owners;
   if (!built) {
@@ -207,6 +303,7 @@ bool tp_solid_build(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *ar
     *solid = (tp_solid){0};
   }
   TP_RELEASE(at.parts);
+  TP_RELEASE(at.densities);
   return built;
 }
 

@@ -23,7 +23,7 @@ static tp_mesh *surface_mesh(const tp_surface *surface, tp_error *error) {
   return mesh;
 }
 
-static tp_mesh *part_mesh(const tp_part *part, tp_error *error) {
+tp_mesh *tp_part_mesh(const tp_part *part, tp_error *error) {
   switch (part->kind) {
   case TP_PART_SPHERE: return tp_mesh_sphere(part->radius, error);
   case TP_PART_CAPSULE: return tp_mesh_capsule(part->radius, 2.0 * part->half_length, error);
@@ -39,7 +39,7 @@ static tp_mesh *placed_part(const void *context, uint32_t index, tp_pose *pose, 
   const tp_solid *solid = context;
   const tp_part *part = &solid->collider.parts[index];
   *pose = (tp_pose){tp_dadd(tp_widen(part->pose.position), solid->center), tp_quat_widen(part->pose.rotation)};
-  return part_mesh(part, error);
+  return tp_part_mesh(part, error);
 }
 
 tp_mesh *tp_solid_mesh(const tp_solid *solid, tp_error *error) {

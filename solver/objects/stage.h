@@ -22,7 +22,7 @@ typedef struct tp_system {
   void (*transfer)(void *state, struct tp_stage *stage, tp_archive *archive);
 } tp_system;
 
-enum { TP_MAX_SYSTEMS = 4 };
+enum { TP_MAX_SYSTEMS = 6 };
 
 // In the order in which they run. Ends with NULL.
 extern const tp_system *const tp_systems[];

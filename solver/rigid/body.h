@@ -7,9 +7,10 @@
 // A collision shape with its distribution of mass. The collider's origin is the centre of mass.
 typedef struct tp_solid {
   tp_collider collider;
-  tp_dvec3 center;  // of mass, in the element's own frame
-  tp_quat axes;     // the principal axes
-  tp_vec3 gyration; // the principal moments for each kilogram, smallest first
+  tp_dvec3 center;          // of mass, in the element's own frame
+  tp_quat axes;             // the principal axes
+  tp_vec3 gyration;         // the principal moments for each kilogram, smallest first
+  const uint32_t *elements; // for a glued cluster, the element that each part is of; else NULL
   double volume;
   double weight;         // the mass, over the object's density
   float margin;          // how near another body counts as touching
@@ -27,7 +28,17 @@ typedef enum tp_combine {
   TP_COMBINE_MULTIPLY
 } tp_combine;
 
+// How the surface of a body moves in its own frame during a step.
+typedef struct tp_deformation {
+  const tp_vec3 *velocities; // for each point of the mesh
+  const tp_vec3 *points;
+  uint32_t point_count;
+  const tp_surface *surface; // of those points; NULL if they have no faces
+  float top_speed;
+} tp_deformation;
+
 typedef struct tp_traits {
+  const tp_deformation *deformation; // NULL unless it deforms in this step
   struct tp_object *owner;
   float friction, static_friction, bounce, rolling_friction;
   tp_combine friction_combine, bounce_combine;
@@ -101,6 +112,12 @@ static inline void tp_body_set_pose(tp_body *body, tp_pose pose) {
 static inline tp_vec3 tp_body_velocity_at(const tp_body *body, tp_vec3 arm) {
   return tp_add(body->velocity, tp_cross(body->spin, arm));
 }
+
+// The same with the speed of its deformation, at the nearest point of its surface.
+tp_vec3 tp_body_surface_velocity(const tp_body *body, tp_vec3 arm);
+
+// The element that is nearest to a point of the world. It differs from tp_body_element only for a glued cluster.
+uint32_t tp_body_element_at(const tp_body *body, tp_dvec3 point);
 
 // The vector without its components along the axes whose bits are set.
 static inline tp_vec3 tp_without_axes(tp_vec3 a, uint8_t axes) {

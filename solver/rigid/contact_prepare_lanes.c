@@ -21,6 +21,7 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
     rows->was_loaded[lane] = -(int32_t)contact->was_loaded;
     rows->slots_a[lane] = used ? world->slots.items[contact->a] : 0;
     rows->slots_b[lane] = used ? world->slots.items[contact->b] : 0;
+    if (solver->motion->stand_ins.count && used) rows->slots_b[lane] = solver->motion->stand_ins.items[contact->slot];
     moves |= rows->slots_b[lane];
     // An overflow batch runs alone, so it may write any body.
     movable_b |= (uint32_t)(rows->slots_b[lane] &&

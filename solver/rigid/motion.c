@@ -4,6 +4,7 @@ void tp_motion_free(tp_motion *motion) {
   TP_RELEASE(motion->rows);
   TP_RELEASE(motion->responses);
   TP_RELEASE(motion->pressures);
+  TP_RELEASE(motion->stand_ins);
 }
 
 // A Padé form of exp(-x), which stays between 0 and 1.
@@ -65,8 +66,42 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t w
   }
 }
 
+// Numbers the stand-ins, and adds them to the count of slots.
+static bool plan_stand_ins(const tp_world *world, tp_motion *motion, size_t *count) {
+  motion->stand_ins.count = 0;
+  if (!world->deforms) return true;
+  if (!TP_RESERVE(motion->stand_ins, world->active_contacts.count)) return false;
+  for (uint32_t i = 0; i < world->active_contacts.count; i++) {
+    uint32_t id = world->contacts.items[world->active_contacts.items[i]].b;
+    const tp_body *body = tp_world_body(world, id);
+    bool deforms = body->traits->deformation && body->kind != TP_BODY_DYNAMIC;
+    motion->stand_ins.items[motion->stand_ins.count++] = deforms ? (uint32_t)(*count)++ : world->slots.items[id];
+  }
+  return true;
+}
+
+// A stand-in is a driven body that moves as the surface does at its contact, so the kernels need not know of
+// deformation.
+static void begin_stand_ins(const tp_world *world, tp_motion *motion) {
+  for (uint32_t i = 0; i < motion->stand_ins.count; i++) {
+    uint32_t slot = motion->stand_ins.items[i];
+    if (slot <= motion->body_count) continue;
+    const tp_contact *contact = &world->contacts.items[world->active_contacts.items[i]];
+    const tp_body *body = tp_world_body(world, contact->b);
+    tp_vec3 sum = {0};
+    for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+      sum = tp_add(sum, tp_sub(tp_body_surface_velocity(body, point->anchor_b), tp_cross(body->spin, point->anchor_b)));
+    begin_driven(motion, slot, tp_scale(sum, 1.0f / contact->point_count), body->spin);
+    motion->unconstrained[slot] = motion->velocities[slot];
+    motion->shifts[slot] = (tp_twist){0};
+  }
+}
+
 bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
-  size_t count = pass->world->awake.count + 1;
+  motion->body_count = pass->world->awake.count;
+  size_t count = motion->body_count + 1;
+  if (!plan_stand_ins(pass->world, motion, &count)) return false;
+  pass->world->deforms = false;
   if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count) ||
       !TP_RESERVE(motion->pressures, count))
     return false;
@@ -78,7 +113,8 @@ bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
   motion->retained = motion->accelerations + count;
   begin_driven(motion, 0, (tp_vec3){0}, (tp_vec3){0});
   motion->unconstrained[0] = motion->shifts[0] = (tp_twist){0};
-  tp_crew_for(pass->crew, begin_bodies, &(job){pass, motion}, motion->count - 1, 128);
+  tp_crew_for(pass->crew, begin_bodies, &(job){pass, motion}, motion->body_count, 128);
+  begin_stand_ins(pass->world, motion);
   return true;
 }
 

@@ -40,7 +40,9 @@ typedef struct tp_motion {
   tp_twist *retained; // the share of each velocity that damping leaves over a substep
   TP_ARRAY(tp_response) responses;
   TP_ARRAY(tp_pressure) pressures;
-  uint32_t count; // of slots
+  uint32_t count;       // of slots
+  uint32_t body_count;  // the slots after these stand in for deforming bodies, each at one contact
+  tp_indices stand_ins; // while any body deforms: for each active contact, the slot of its second body
 } tp_motion;
 
 void tp_motion_free(tp_motion *motion);

@@ -27,9 +27,14 @@ void tp_pairing_prepare_queries(tp_world *world);
 // The box that holds the body as it stands, with room for the rounding of a far position.
 tp_box tp_body_box(const tp_body *body);
 
-// How far the body's surface can advance by turning within `seconds`.
+// How far the body's surface can advance by deforming within `seconds`; and by that and turning.
+static inline float tp_body_deforming_reach(const tp_body *body, float seconds) {
+  return body->traits->deformation ? body->traits->deformation->top_speed * seconds : 0;
+}
+
 static inline float tp_body_turning_reach(const tp_body *body, float seconds) {
-  return tp_min(tp_length(body->spin) * seconds, 1) * body->solid->collider.spin_radius;
+  return tp_min(tp_length(body->spin) * seconds, 1) * body->solid->collider.spin_radius +
+         tp_body_deforming_reach(body, seconds);
 }
 
 // The two bodies as they stand, without motion or margin.

@@ -124,6 +124,8 @@ void tp_pair_set_touching(tp_world *world, uint32_t id, bool touching, float spe
     event.has_impact = touching;
     event.speed = speed;
     event.point = point;
+    if (touching)
+      event.element = tp_body_element_at(body, point), event.other_element = tp_body_element_at(other, point);
     tp_world_raise(world, event);
   }
 }

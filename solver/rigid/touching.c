@@ -110,8 +110,9 @@ static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_
     // Gravity could close this much more, and the contact would then take the speed away unseen.
     float fall = fabsf(tp_dot(pass->gravity, patch->normal)) * pass->seconds * pass->seconds;
     for (const tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
-      float speed = tp_dot(tp_sub(tp_body_velocity_at(a, point->anchor_a), tp_body_velocity_at(b, point->anchor_b)),
-                           patch->normal);
+      float speed =
+          tp_dot(tp_sub(tp_body_surface_velocity(a, point->anchor_a), tp_body_surface_velocity(b, point->anchor_b)),
+                 patch->normal);
       float gap = point->separation - tp_max(speed, 0) * pass->seconds;
       if (gap > fall + (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
       found.speed = speed;
@@ -137,6 +138,7 @@ static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, co
     // Only the part of a large, turning surface that is near a matters.
     velocity = tp_body_velocity_at(b, tp_narrow(tp_dsub(a->center, b->center)));
     turning += tp_min(tp_length(b->spin) * pass->seconds, 1) * a->solid->collider.outer_radius;
+    turning += tp_body_deforming_reach(b, pass->seconds);
     slid = tp_narrow(tp_dsub(tp_dadd(a->center, tp_widen(encounter.offset)), b->center));
   } else {
     turning += tp_body_turning_reach(b, pass->seconds);

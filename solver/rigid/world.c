@@ -7,8 +7,9 @@
   DO(bodies) \
   DO(free_bodies) \
   DO(awake) \
-  DO(slots) DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) \
-      DO(free_contacts) DO(active_contacts) DO(active_buckets) DO(strikes) DO(events)
+  DO(slots) \
+  DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) DO(free_contacts) \
+      DO(active_contacts) DO(active_buckets) DO(strikes) DO(events) DO(loads)
 
 void tp_world_free(tp_world *world) {
 #define RELEASE(name) TP_RELEASE(world->name);
@@ -181,6 +182,10 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   if (kind != TP_BODY_ABSENT) return;
   tp_broad_put(&world->broad, id, body->set, TP_BROAD_NOWHERE, body->padded);
   body->set = TP_BROAD_NOWHERE;
+}
+
+void tp_world_load(tp_world *world, uint32_t id, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  if (!TP_PUSH(world->loads, (tp_load){id, point, impulse, angular_impulse})) world->out_of_memory = true;
 }
 
 void tp_world_raise(tp_world *world, tp_event event) {

@@ -15,6 +15,13 @@ typedef struct tp_strike {
   tp_dvec3 point;
 } tp_strike;
 
+// What acted on a glued cluster in this step, other than its contacts.
+typedef struct tp_load {
+  uint32_t body;
+  tp_dvec3 point;
+  tp_vec3 impulse, angular_impulse;
+} tp_load;
+
 // Start it zeroed. Each list of ids has room for all that it could hold, so only adding a body, pair or contact can
 // fail.
 typedef struct tp_world {
@@ -40,6 +47,9 @@ typedef struct tp_world {
 
   TP_ARRAY(tp_strike) strikes;
   TP_ARRAY(tp_event) events;
+  TP_ARRAY(tp_load) loads;
+  bool deforms;       // some body does in this step
+  bool metered;       // contacts are to hold their impulses after every substep, not only after the last
   bool out_of_memory; // something was left undone since this was last cleared
 } tp_world;
 
@@ -76,6 +86,9 @@ void tp_world_set_awake(tp_world *world, uint32_t id, bool awake);
 
 // Notes that the body's entry in the broad phase is out of date.
 void tp_world_misplace(tp_world *world, uint32_t id);
+
+// Tells the glue of a cluster, whose solid has `elements`, of an impulse over this step. Call it in a fixed order.
+void tp_world_load(tp_world *world, uint32_t id, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse);
 
 void tp_world_raise(tp_world *world, tp_event event);
 

@@ -87,7 +87,7 @@ static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 void tp_finish_bodies(const tp_pass *pass, const tp_motion *motion) {
   tp_world *world = pass->world;
   job at = {pass, motion, false};
-  tp_crew_for(pass->crew, finish_bodies, &at, motion->count - 1, 128);
+  tp_crew_for(pass->crew, finish_bodies, &at, motion->body_count, 128);
   if (!atomic_load(&at.any_stopped)) return;
   // Stopping one body restarts its neighbours' rest, so all are found first.
   world->search.count = 0;

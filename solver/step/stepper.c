@@ -51,6 +51,7 @@ void tp_stepper_solve(tp_stepper *stepper, const tp_pass *pass, const tp_partner
     tp_crew_for(pass->crew, kernels->advance, &job, bodies, SLOTS_PER_TASK);
     CALL_PARTNERS(relax);
     tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_RELAX);
+    if (pass->world->metered) tp_contact_solver_end(&stepper->contacts);
     CALL_PARTNERS(end_substep);
   }
   tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_BOUNCE);

@@ -4,33 +4,37 @@ static const float grab_hertz = 5, grab_spin_damping = 3; // and 1/s
 static const float longest_grab = 1;                      // m: a farther target pulls no harder
 
 uint32_t tp_troupe_body_id(const tp_object *object, uint32_t element) {
-  return ((const tp_troupe *)object)->members.items[element].body;
+  return tp_troupe_carrier((const tp_troupe *)object, element);
 }
 
 static tp_status status_of(const tp_troupe *troupe, uint32_t element) {
   const tp_member *member = &troupe->members.items[element];
   if (!troupe->object.parameters->enabled) return TP_STATUS_DISABLED;
-  return member->role == TP_STATUS_SIMULATED && !tp_world_is_awake(tp_troupe_world(troupe), member->body)
+  return member->role == TP_STATUS_SIMULATED &&
+                 !tp_world_is_awake(tp_troupe_world(troupe), tp_troupe_carrier(troupe, element))
              ? TP_STATUS_ASLEEP
              : member->role;
 }
 
+void tp_troupe_read_body(const tp_troupe *troupe, uint32_t element, const tp_body *body, tp_channel channel,
+                         double *values) {
+  bool enabled = troupe->object.parameters->enabled;
+  switch (channel) {
+  case TP_CHANNEL_POSITION: *(tp_dvec3 *)values = tp_body_pose(body).position; break;
+  case TP_CHANNEL_ROTATION: *(tp_dquat *)values = tp_quat_widen(body->rotation); break;
+  case TP_CHANNEL_VELOCITY: *(tp_dvec3 *)values = enabled ? tp_widen(body->velocity) : (tp_dvec3){0}; break;
+  case TP_CHANNEL_ANGULAR_VELOCITY: *(tp_dvec3 *)values = enabled ? tp_widen(body->spin) : (tp_dvec3){0}; break;
+  case TP_CHANNEL_ENERGY:
+    *values = enabled && !body->solid->concave ? tp_dmin(tp_body_energy(body), FLT_MAX) : 0;
+    break;
+  default: *values = status_of(troupe, element);
+  }
+}
+
 void tp_troupe_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
   const tp_troupe *troupe = (const tp_troupe *)object;
-  bool enabled = object->parameters->enabled;
-  for (uint32_t i = 0; i < count; i++) {
-    const tp_body *body = tp_troupe_body(troupe, first + i);
-    switch (channel) {
-    case TP_CHANNEL_POSITION: ((tp_dvec3 *)values)[i] = tp_body_pose(body).position; break;
-    case TP_CHANNEL_ROTATION: ((tp_dquat *)values)[i] = tp_quat_widen(body->rotation); break;
-    case TP_CHANNEL_VELOCITY: ((tp_dvec3 *)values)[i] = enabled ? tp_widen(body->velocity) : (tp_dvec3){0}; break;
-    case TP_CHANNEL_ANGULAR_VELOCITY: ((tp_dvec3 *)values)[i] = enabled ? tp_widen(body->spin) : (tp_dvec3){0}; break;
-    case TP_CHANNEL_ENERGY:
-      values[i] = enabled && !body->solid->concave ? tp_dmin(tp_body_energy(body), FLT_MAX) : 0;
-      break;
-    default: values[i] = status_of(troupe, first + i);
-    }
-  }
+  for (uint32_t i = first, width = tp_channel_width(channel); i < first + count; i++, values += width)
+    tp_troupe_read_body(troupe, i, tp_troupe_body(troupe, i), channel, values);
 }
 
 void tp_troupe_place(tp_object *object, const tp_placement *placement) {
@@ -66,6 +70,15 @@ static void keep_finite(tp_vec3 *velocity) {
   *velocity = tp_lowest(tp_highest(*velocity, tp_neg(most)), most);
 }
 
+void tp_troupe_strike(tp_troupe *troupe, uint32_t element, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  tp_body *body = tp_troupe_body(troupe, element);
+  if (body->kind != TP_BODY_DYNAMIC) return;
+  tp_body_apply_impulse(body, impulse, angular_impulse);
+  keep_finite(&body->velocity);
+  keep_finite(&body->spin);
+  tp_world_wake(tp_troupe_world(troupe), troupe->members.items[element].body);
+}
+
 void tp_troupe_push(tp_object *object, const tp_push *push) {
   tp_troupe *troupe = (tp_troupe *)object;
   uint32_t count = tp_chosen_count(&push->elements, object->element_count);
@@ -81,11 +94,8 @@ void tp_troupe_push(tp_object *object, const tp_push *push) {
     tp_dvec3 angular = push->angular_impulse;
     if (tp_given(push->point.x))
       angular = tp_dadd(angular, tp_dcross(tp_dsub(push->point, body->center), push->impulse));
-    tp_body_apply_impulse(body, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
-                          tp_narrow(tp_dscale(angular, body->mass / total)));
-    keep_finite(&body->velocity);
-    keep_finite(&body->spin);
-    tp_world_wake(tp_troupe_world(troupe), troupe->members.items[element].body);
+    tp_troupe_strike(troupe, element, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
+                     tp_narrow(tp_dscale(angular, body->mass / total)));
   }
 }
 

@@ -1,19 +1,94 @@
 #include "solver/objects/rigid/model.h"
 
-#include "solver/objects/solid.h"
+#include <string.h>
 
-static bool needs_volume(const tp_rigid_parameters *parameters) {
-  return tp_shape_has_auto_fit(&parameters->shape) &&
-         (tp_direction_ever(&parameters->common, &parameters->direction, TP_MODE_DYNAMIC) ||
-          tp_direction_ever(&parameters->common, &parameters->direction, TP_MODE_GHOST));
+enum { NEEDS_VOLUME = 1, MOVES = 2, IN_PIECES = 4 };
+
+static uint32_t usage_of(const tp_rigid_parameters *parameters) {
+  const tp_common_parameters *common = &parameters->common;
+  if (parameters->pieces.given) return IN_PIECES | NEEDS_VOLUME | MOVES;
+  if (!tp_shape_has_auto_fit(&parameters->shape)) return 0;
+  if (tp_direction_ever(common, &parameters->direction, TP_MODE_DYNAMIC) ||
+      tp_direction_ever(common, &parameters->direction, TP_MODE_GHOST))
+    return NEEDS_VOLUME | MOVES;
+  return tp_direction_ever(common, &parameters->direction, TP_MODE_ANIMATED) ? MOVES : 0;
 }
 
-static void free_solid(tp_model *model) { tp_solid_free(&((tp_rigid_model *)model)->solid); }
+static void free_others(tp_model *base) {
+  tp_rigid_model *model = (tp_rigid_model *)base;
+  for (uint32_t i = 0; i < model->solid_count; i++) tp_solid_free(&model->solids[i]);
+  tp_pieces_free(&model->pieces);
+  tp_mesh_release(model->deformed);
+  tp_surface_destroy(model->skin);
+}
+
+static size_t other_bytes(const tp_rigid_model *model) {
+  size_t bytes = model->pieces.arena.bytes + TP_BYTES(model->pieces.pieces) + TP_BYTES(model->pieces.touches);
+  for (uint32_t i = 0; i < model->solid_count; i++) bytes += tp_solid_bytes(&model->solids[i]);
+  for (uint32_t i = 0; i < model->pieces.pieces.count; i++) bytes += tp_mesh_bytes(model->pieces.pieces.items[i].mesh);
+  return bytes + (model->deformed ? tp_mesh_bytes(model->deformed) : 0) +
+         (model->skin ? tp_surface_bytes(model->skin) : 0);
+}
+
+static bool has_group(const tp_shape *shape, const char *name) {
+  const tp_shape_part *parts = shape->parts.items;
+  for (uint32_t i = 0; shape->type == TP_SHAPE_COMPOUND && i < shape->parts.count; i++)
+    if (has_group(&parts[i].shape, name)) return true;
+  for (uint32_t i = 0; shape->type == TP_SHAPE_MESH && i < shape->mesh.mesh->data.group_count; i++)
+    if (strcmp(shape->mesh.mesh->data.groups[i].name, name) == 0) return true;
+  return false;
+}
+
+static bool check_sources(const tp_rigid_parameters *parameters, tp_error *error) {
+  for (uint32_t i = 0; i < parameters->group_density.values.count; i++)
+    if (!has_group(&parameters->shape, parameters->group_density.names[i]))
+      return tp_invalid(error, "group_density: the shape has no mesh with a group \"%s\"",
+                        parameters->group_density.names[i]);
+  if (parameters->pieces.given && (parameters->render_mesh.mesh || parameters->inertia.given))
+    return tp_invalid(error, "%s: pieces have their own, so leave it out",
+                      parameters->inertia.given ? "inertia" : "render_mesh");
+  if (!parameters->points.given) return true;
+  if (parameters->shape.type != TP_SHAPE_MESH)
+    return tp_invalid(error, "points: only a shape of the type \"mesh\" can deform");
+  if (parameters->pieces.given || (parameters->clones.type != TP_CLONES_NONE && !parameters->clones.individual))
+    return tp_invalid(error, "points: pieces and joined clones cannot deform");
+  uint32_t count = parameters->shape.mesh.mesh->data.point_count;
+  return parameters->points.count == count || tp_invalid(error, "points: there are %u, but the mesh \"%s\" has %u",
+                                                         parameters->points.count, parameters->shape.mesh.name, count);
+}
+
+static bool fill_whole(tp_rigid_model *model, const tp_rigid_parameters *parameters, tp_solid_recipe *recipe,
+                       tp_error *error) {
+  if (parameters->points.given) {
+    tp_mesh_data data = parameters->shape.mesh.mesh->data;
+    data.points = parameters->points.items;
+    recipe->deformed = model->deformed = tp_mesh_create(&data, error);
+    if (!model->deformed) return false;
+    // The timeline's velocity is taken at the centre, which must then not wander.
+    if (!tp_direction_ever(&parameters->common, &parameters->direction, TP_MODE_DYNAMIC) &&
+        recipe->center.form == TP_CENTER_NAMED)
+      recipe->center.name = TP_CENTER_ORIGIN;
+  }
+  model->solids = TP_NEW(&model->base.arena, tp_solid, 1);
+  if (!model->solids) return tp_out_of_memory(error);
+  if (!tp_solid_build(model->solids, recipe, &model->base.arena, error)) return false;
+  model->solid_count = 1, model->weight = model->solids->weight;
+  double mass = tp_rigid_element_mass(parameters, model, 0);
+  if (parameters->inertia.given && mass > 0)
+    tp_solid_set_gyration(model->solids, tp_dscale(parameters->inertia.moments, 1 / mass),
+                          parameters->inertia.rotation.quaternion);
+  if (!model->deformed || model->solids->concave) return true;
+  tp_error ignored = {0}; // without faces, the nearest point gives the speed
+  model->skin = tp_surface_create(model->deformed, parameters->common.scale, &ignored);
+  return model->skin || ignored.code != TP_ERROR_TOO_LARGE || tp_out_of_memory(error);
+}
 
 static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) {
   static const tp_pose origin = {{0, 0, 0}, {0, 0, 0, 1}};
   const tp_rigid_parameters *parameters = build->parameters;
-  model->needs_volume = needs_volume(parameters);
+  model->base.free_others = free_others;
+  model->usage = usage_of(parameters);
+  if (!check_sources(parameters, error)) return false;
   model->offsets = tp_clones_lay_out(&parameters->clones, build, &model->base.arena, &model->base.element_count, error);
   if (!model->offsets) return false;
   if (parameters->clones.type != TP_CLONES_NONE && !parameters->clones.individual) {
@@ -22,19 +97,31 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
     model->offsets = &origin;
     model->base.element_count = 1;
   }
-  tp_solid_recipe recipe = {&parameters->shape, parameters->common.scale, parameters->density, model->needs_volume,
-                            model->joined,      model->joined_count};
-  if (!tp_solid_build(&model->solid, &recipe, &model->base.arena, error)) return false;
-  model->base.free_others = free_solid;
-  model->base.other_bytes = tp_solid_bytes(&model->solid);
+  tp_solid_recipe recipe = {.shape = &parameters->shape,
+                            .scale = parameters->common.scale,
+                            .density = parameters->density,
+                            .needs_volume = model->usage & NEEDS_VOLUME,
+                            .moves = model->usage & MOVES,
+                            .copies = model->joined,
+                            .copy_count = model->joined_count,
+                            .group_density = parameters->group_density,
+                            .center = parameters->center_of_mass};
+  if (parameters->pieces.given ? !tp_rigid_cut(model, build, &recipe, error)
+                               : !fill_whole(model, parameters, &recipe, error))
+    return false;
+  model->base.other_bytes = other_bytes(model);
   return true;
 }
 
 tp_model *tp_rigid_build(const tp_build *build, tp_error *error) {
   const tp_rigid_parameters *parameters = build->parameters;
-  uint32_t rebuilding = TP_EFFECT_MODEL | (tp_shape_has_densities(&parameters->shape) ? TP_EFFECT_MASS : 0);
+  bool weighs =
+      tp_shape_has_densities(&parameters->shape) || parameters->group_density.values.count || parameters->inertia.given;
+  uint32_t rebuilding = TP_EFFECT_MODEL | TP_EFFECT_FORM | (weighs ? TP_EFFECT_MASS : 0) |
+                        (parameters->points.given ? TP_EFFECT_DIRECTION : 0);
   if (build->previous && !(build->effects & rebuilding) &&
-      ((const tp_rigid_model *)build->previous)->needs_volume == needs_volume(parameters))
+      ((const tp_rigid_model *)build->previous)->usage == usage_of(parameters) &&
+      (!build->previous->seeded || build->previous->seed == build->seed))
     return tp_model_retain(build->previous);
   tp_model *model = tp_model_create(sizeof(tp_rigid_model));
   if ((model || tp_out_of_memory(error)) && fill((tp_rigid_model *)model, build, error)) return model;
@@ -54,8 +141,9 @@ bool tp_rigid_check(const void *parameters, const tp_model *model, tp_error *err
 }
 
 double tp_rigid_element_mass(const tp_rigid_parameters *parameters, const tp_rigid_model *model, uint32_t element) {
-  return tp_given(parameters->mass) ? parameters->mass
-                                    : parameters->density * tp_rigid_model_solid(model, element)->weight;
+  double weight = tp_rigid_model_solid(model, element)->weight;
+  if (!tp_given(parameters->mass)) return parameters->density * weight;
+  return model->solid_count > 1 ? parameters->mass * weight / model->weight : parameters->mass;
 }
 
 bool tp_rigid_measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
@@ -73,38 +161,4 @@ bool tp_rigid_measure(const tp_object *object, tp_arena *arena, tp_measures *mea
     ((tp_dvec3 *)centers)[i] = solid->center;
   }
   return true;
-}
-
-typedef struct copies {
-  tp_mesh *mesh;
-  const tp_pose *poses;
-} copies;
-
-static tp_mesh *copy_at(const void *context, uint32_t index, tp_pose *pose, tp_error *error) {
-  (void)error;
-  *pose = ((const copies *)context)->poses[index];
-  return tp_mesh_retain(((const copies *)context)->mesh);
-}
-
-static tp_mesh *render_mesh(const tp_rigid_parameters *parameters, const tp_rigid_model *model, tp_error *error) {
-  if (model->solid.endless) return tp_solid_mesh(&model->solid, error);
-  tp_mesh *mesh = tp_shape_mesh(&parameters->shape, error);
-  tp_mesh *scaled = mesh ? tp_mesh_transformed(mesh, parameters->common.scale, TP_POSE_IDENTITY, error) : NULL;
-  tp_mesh_release(mesh);
-  if (!scaled || !model->joined) return scaled;
-  tp_mesh *joined = tp_assemble_mesh(copy_at, &(copies){scaled, model->joined}, model->joined_count, error);
-  tp_mesh_release(scaled);
-  return joined;
-}
-
-bool tp_rigid_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
-  const tp_rigid_model *model = (const tp_rigid_model *)object->model;
-  geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
-  geometry->mesh_indices = calloc(object->element_count, sizeof(uint32_t));
-  if (!geometry->meshes || !geometry->mesh_indices) return tp_out_of_memory(error);
-  geometry->mesh_count = 1;
-  geometry->meshes[0] = kind == TP_GEOMETRY_RENDER
-                            ? render_mesh((const tp_rigid_parameters *)object->parameters, model, error)
-                            : tp_solid_mesh(&model->solid, error);
-  return geometry->meshes[0] != NULL;
 }

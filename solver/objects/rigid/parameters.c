@@ -1,5 +1,7 @@
 #include "solver/objects/rigid/parameters.h"
 
+#include "solver/geometry/pieces.h"
+
 #define MATERIAL(field, flags_, ...) \
   TP_ROW(REAL, tp_body_parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_MATERIAL, __VA_ARGS__)
 #define AXES TP_CHOICES("x", "y", "z")
@@ -44,6 +46,43 @@ static const tp_parameter body_rows[] = {
 
 const tp_table tp_body_table = TP_TABLE(tp_body_parameters, body_rows);
 
+static const tp_parameter center_rows[] = {
+    TP_ROW(CHOICE, tp_center, name, TP_CHOICES("geometry", "origin", "bounds"),
+           .help = "The centroid of the collision shape, the element's origin, or the middle of its bounding box."),
+    TP_ROW(REAL, tp_center, point, .width = 3, TP_RANGE(-1e6, 1e6), .flags = TP_KEYS, .unit = "m",
+           .help = "A point in the element's own frame, before its scale."),
+};
+
+static const tp_parameter inertia_rows[] = {
+    TP_ROW(REAL, struct tp_inertia, moments, .width = 3, TP_RANGE(0, 1e24), .flags = TP_REQUIRED | TP_ONE_FOR_ALL,
+           .unit = "kg·m²", .help = "About the principal axes. 0 stands for infinity."),
+    TP_ROW(ROTATION, struct tp_inertia, rotation, .help = "Takes X, Y and Z to the principal axes."),
+};
+
+#define STRENGTH TP_RANGE(0, 1e18), .flags = TP_KEYS | TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL
+
+static const tp_parameter glue_rows[] = {
+    TP_ROW(REAL, tp_glue_strength, force, STRENGTH, .unit = "N",
+           .help = "The force that breaks a bond; none does if left out."),
+    TP_ROW(REAL, tp_glue_strength, torque, STRENGTH, .unit = "N·m",
+           .help = "The torque that breaks a bond; none does if left out."),
+};
+
+static const tp_parameter breaking_rows[] = {
+    TP_ROW(CHOICE, tp_breaking, from, TP_CHOICES("groups", "voronoi"), .flags = TP_REQUIRED, .effect = TP_EFFECT_MODEL,
+           .help =
+               "`groups` makes a piece of each `Explode_*` group, or without those of each group or connected part. "
+               "`voronoi` cuts the shape's hulls, at places that follow from the scene's `seed`."),
+    TP_ROW(INTEGER, tp_breaking, count, .initial = {20}, TP_RANGE(1, TP_MAX_VORONOI_PIECES), .effect = TP_EFFECT_MODEL,
+           .help = "How many pieces `voronoi` cuts."),
+    TP_ROW(REAL, tp_breaking, thickness, TP_RANGE(1e-4, 1e6), .flags = TP_OPTIONAL, .effect = TP_EFFECT_MODEL,
+           .unit = "m",
+           .help = "Has `voronoi` cut a shell of this depth under the surface, and leave the inside hollow."),
+    TP_ROW(GROUP, tp_breaking, glue, .table = &(const tp_table)TP_TABLE(tp_glue_strength, glue_rows),
+           .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
+           .help = "Bonds the pieces that touch, so that they move as one until the bonds break."),
+};
+
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
     TP_ROW(VARIANT, tp_rigid_parameters, shape, .table = &tp_shape_table, .effect = TP_EFFECT_MODEL,
@@ -55,7 +94,24 @@ static const tp_parameter rows[] = {
            .help = "Gives the mass, with the volume of the collision shape."),
     TP_ROW(REAL, tp_rigid_parameters, mass, TP_RANGE(0, 1e18), .flags = TP_KEYS | TP_ABOVE_MINIMUM | TP_OPTIONAL,
            .effect = TP_EFFECT_MASS, .excludes = "density", .unit = "kg",
-           .help = "Of each element, in place of `density`."),
+           .help = "Of each element, or of all the pieces of one, in place of `density`."),
+    TP_ROW(DICTIONARY, tp_rigid_parameters, group_density, TP_ITEM(REAL, TP_RANGE(0, 1e12), .flags = TP_ABOVE_MINIMUM),
+           .effect = TP_EFFECT_MODEL, .unit = "kg/m³",
+           .help = "The densities of the groups of a mesh that is a compound, or in pieces."),
+    TP_ROW(EITHER, tp_rigid_parameters, center_of_mass, .table = &(const tp_table)TP_TABLE(tp_center, center_rows),
+           .effect = TP_EFFECT_MODEL,
+           .help = "Where each element balances. Its inertia about that point stays the shape's."),
+    TP_ROW(GROUP, tp_rigid_parameters, inertia, .table = &(const tp_table)TP_TABLE(struct tp_inertia, inertia_rows),
+           .flags = TP_OPTIONAL, .effect = TP_EFFECT_MODEL, .help = "Each element's inertia, in place of its shape's."),
+    TP_ROW(MESH, tp_rigid_parameters, render_mesh, .effect = TP_EFFECT_MODEL,
+           .help = "A mesh to show and export in place of the shape, which still collides."),
+    TP_ROW(LIST, tp_rigid_parameters, points, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e9, 1e9)), .flags = TP_KEYS,
+           .effect = TP_EFFECT_FORM, .unit = "m",
+           .help =
+               "Deforms a mesh: where each of its points is, in the object's own space. It pushes with their speed."),
+    TP_ROW(GROUP, tp_rigid_parameters, pieces, .table = &(const tp_table)TP_TABLE(tp_breaking, breaking_rows),
+           .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
+           .help = "Breaks the shape into pieces, each an element."),
     TP_ROW(REAL, tp_rigid_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
     {.kind = TP_KIND_GROUP, .offset = offsetof(tp_rigid_parameters, body), .flags = TP_INLINE, .table = &tp_body_table},

@@ -3,7 +3,7 @@
 
 #include "solver/objects/clones.h"
 #include "solver/objects/direction.h"
-#include "solver/objects/shape.h"
+#include "solver/objects/solid.h"
 
 // Those that any type whose elements are rigid bodies has.
 typedef struct tp_body_parameters {
@@ -21,6 +21,19 @@ typedef struct tp_body_parameters {
 
 extern const tp_table tp_body_table;
 
+typedef struct tp_glue_strength {
+  bool given;
+  double force, torque;
+} tp_glue_strength;
+
+typedef struct tp_breaking {
+  bool given;
+  enum { TP_FROM_GROUPS, TP_FROM_VORONOI } from;
+  int64_t count;
+  double thickness;
+  tp_glue_strength glue;
+} tp_breaking;
+
 typedef struct tp_rigid_parameters {
   tp_common_parameters common;
   tp_direction direction;
@@ -28,6 +41,16 @@ typedef struct tp_rigid_parameters {
   tp_shape shape;
   tp_clones clones;
   double density, mass, friction;
+  tp_dictionary group_density; // of double
+  tp_center center_of_mass;
+  struct tp_inertia {
+    bool given;
+    tp_dvec3 moments;
+    tp_rotation rotation;
+  } inertia;
+  tp_mesh_reference render_mesh;
+  tp_list points; // of tp_dvec3
+  tp_breaking pieces;
 } tp_rigid_parameters;
 
 extern const tp_table tp_rigid_table;

@@ -68,7 +68,9 @@ void tp_troupe_watch_peaks(tp_troupe *troupe) {
   for (uint32_t i = 0; i < troupe->members.count; i++) {
     tp_member *member = &troupe->members.items[i];
     tp_body *body = tp_troupe_body(troupe, i);
-    if (member->role != TP_STATUS_WAITING || !tp_peak_passed(&member->peak, body->velocity, body->spin)) continue;
+    if (member->role != TP_STATUS_WAITING || member->to_carrier ||
+        !tp_peak_passed(&member->peak, body->velocity, body->spin))
+      continue;
     body->velocity = member->peak.velocity;
     body->spin = member->peak.spin;
     hand_over(troupe, i);

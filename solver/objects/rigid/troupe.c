@@ -28,7 +28,8 @@ void tp_troupe_set_role(tp_troupe *troupe, uint32_t element, tp_status role) {
   troupe->roles[member->role]--;
   troupe->roles[role]++;
   member->role = (uint8_t)role;
-  tp_world_set_kind(tp_troupe_world(troupe), member->body, kind_for(troupe, role));
+  tp_world_set_kind(tp_troupe_world(troupe), member->body,
+                    member->to_carrier ? TP_BODY_ABSENT : kind_for(troupe, role));
   tp_stage_mark_moved(&troupe->object);
 }
 

@@ -12,6 +12,7 @@ typedef struct tp_member {
   bool pinned;
   bool displaced;     // it has an offset
   uint32_t returning; // for so many steps
+  int32_t to_carrier; // in a glued cluster, from this element to the one whose body is the whole cluster
   // From its place on the timeline: in that place's frame; or, while it returns, in the world's axes.
   tp_transform offset;
   tp_peak peak;
@@ -48,6 +49,11 @@ static inline tp_body *tp_troupe_body(const tp_troupe *troupe, uint32_t element)
   return tp_world_body(tp_troupe_world(troupe), troupe->members.items[element].body);
 }
 
+// The id of the body that moves the element.
+static inline uint32_t tp_troupe_carrier(const tp_troupe *troupe, uint32_t element) {
+  return troupe->members.items[element + (uint32_t)troupe->members.items[element].to_carrier].body;
+}
+
 // troupe.c: its members and their roles.
 bool tp_troupe_reserve(tp_object *object, const void *parameters, const tp_model *model);
 void tp_troupe_update(tp_troupe *troupe, const tp_change *change, const tp_troupe_makeup *makeup);
@@ -79,6 +85,11 @@ void tp_troupe_hold_offset(tp_troupe *troupe, uint32_t element);
 // live.c: reading and changing members' state.
 uint32_t tp_troupe_body_id(const tp_object *object, uint32_t element);
 void tp_troupe_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values);
+// Reads one element as if this were its body.
+void tp_troupe_read_body(const tp_troupe *troupe, uint32_t element, const tp_body *body, tp_channel channel,
+                         double *values);
 void tp_troupe_place(tp_object *object, const tp_placement *placement);
+void tp_troupe_strike(tp_troupe *troupe, uint32_t element, tp_vec3 impulse,
+                      tp_vec3 angular_impulse); // if it is dynamic
 void tp_troupe_push(tp_object *object, const tp_push *push);
 void tp_troupe_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);

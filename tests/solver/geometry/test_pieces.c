@@ -32,9 +32,7 @@ static uint32_t count_parts(const tp_mesh_group *groups, uint32_t group_count, t
   tp_mesh_parts parts = {0};
   assert_true(tp_mesh_split(mesh, marks, &parts, &error));
   uint32_t count = parts.count;
-  tp_hull *stretched =
-      tp_mesh_part_hull(&parts.arena, &parts.items[count - 1], mesh->data.points, (tp_dvec3){1, 2, 1}, &error);
-  assert_close(hull_volume(stretched), 2, 1e-5);
+  assert_int_equal(parts.items[count - 1].mesh->data.point_count, 8);
   tp_mesh_parts_free(&parts);
   tp_mesh_release(mesh);
   return count;

@@ -1,0 +1,196 @@
+"""Objects in pieces, and the glue between them."""
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, after, ball, body, box, floor, near, speed, within
+from models import block, grouped, mesh_shape, ring, vase
+
+VASE_GLUE = {"force": 400, "torque": 40}
+BEAM = grouped(**{f"Explode_{i}": block([i, 0, 0]) for i in range(4)})
+MESHES = {"vase": vase(), "beam": BEAM, "ring": ring()}
+
+
+def glued_vase(height=0, glue=VASE_GLUE, **parameters):
+    pieces = {"from": "voronoi", "count": 40, "thickness": 0.015, **({"glue": glue} if glue else {})}
+    return body("it", mesh_shape("vase"), [0, height, 0], pieces=pieces, mass=4, **parameters)
+
+
+def beam(glue, **parameters):
+    return body("it", mesh_shape("beam"), pieces={"from": "groups", "glue": glue}, mass=40, **parameters)
+
+
+def breaks(scene):
+    return [(each["element"], each["other_element"]) for each in scene.events()["events"] if each["type"] == "break"]
+
+
+def distances(scene):
+    positions = scene["it"].state()["position"]
+    return np.linalg.norm(positions[:, None] - positions[None], axis=2)
+
+
+def test_each_group_is_a_piece_around_its_centroid(make_scene):
+    clones = {"type": "list", "positions": [[0, 0, 0], [0, 5, 0]]}
+    scene = make_scene(
+        [
+            body(
+                "it",
+                mesh_shape("beam"),
+                pieces={"from": "groups"},
+                group_density={"Explode_3": 5000},
+                mass=16,
+                clones=clones,
+            )
+        ],
+        meshes=MESHES,
+    )
+    assert scene["it"].state()["position"] == within([[x, y, 0] for y in (0, 5) for x in range(4)], 1e-6)
+    assert scene["it"].get()["mass"] == near([2, 2, 2, 10] * 2)
+    shown = scene["it"].geometry()
+    assert list(shown["mesh_indices"]) == [0, 1, 2, 3] * 2
+    assert np.abs(shown["meshes"][3]["points"]) == within(np.full((8, 3), 0.5), 1e-6)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"type": "box", "size": [2, 1, 0.1]},
+        {"type": "sphere"},
+        {"type": "cylinder"},
+        mesh_shape("ring"),
+        mesh_shape("vase"),
+    ],
+)
+def test_voronoi_pieces_add_up_and_stay_still(make_scene, shape):
+    objects = [body("it", shape, pieces={"from": "voronoi", "count": 30}), body("whole", shape, [9, 0, 0])]
+    scene = make_scene(objects, meshes=MESHES, **WEIGHTLESS)
+    volumes, start = scene["it"].get()["volume"], scene["it"].state()["position"]
+    assert (len(volumes), sum(volumes)) == (30, pytest.approx(scene["whole"].get()["volume"][0], rel=1e-3))
+    assert after(scene, 120, "it")["position"] == within(start, 1e-3)
+
+
+def test_the_seed_decides_the_cuts(make_scene):
+    volumes = [
+        make_scene([box(pieces={"from": "voronoi", "count": 5})], seed=seed)["box"].get()["volume"]
+        for seed in (1, 1, 2)
+    ]
+    assert volumes[0] == volumes[1] != volumes[2]
+
+
+def test_a_shell_is_hollow_and_stays_still(make_scene):
+    scene = make_scene(
+        [box("it", pieces={"from": "voronoi", "count": 30, "thickness": 0.05}), ball(radius=0.3)], **WEIGHTLESS
+    )
+    assert sum(scene["it"].get()["volume"]) == pytest.approx(1 - 0.9**3, rel=0.1)
+    assert speed(after(scene, 60, "it")) < 1e-3
+
+
+def test_a_glued_vase_stands_and_survives_a_tap(make_scene):
+    scene = make_scene([floor(), glued_vase()], meshes=MESHES, allow_sleep=False)
+    start, shape = scene["it"].state()["position"], distances(scene)
+    assert after(scene, 1800, "it")["position"] == within(start, 0.005)
+    scene.add(ball(position=[-0.3, 0.3, 0], radius=0.03, mass=0.1, initial_velocity=[2, 0, 0]))
+    assert after(scene, 10, "ball")["velocity"][0, 0] < 0.5
+    scene["it"].push(impulse=[0.5, 0, 0], point=[-0.1, 0.55, 0])
+    assert speed(scene["it"].state()) > 0.1
+    scene.step(60)
+    assert not breaks(scene)
+    assert distances(scene) == within(shape, 1e-5)
+
+
+@pytest.mark.parametrize(("height", "glue"), [(2, VASE_GLUE), (0, None)], ids=["dropped", "unglued"])
+def test_a_vase_goes_to_pieces(make_scene, height, glue):
+    scene = make_scene([floor(), glued_vase(height, glue)], meshes=MESHES)
+    shape = distances(scene)
+    state = after(scene, 300, "it")
+    assert np.mean(np.abs(distances(scene) - shape) > 0.01) > 0.7
+    assert 0 < state["position"][:, 1].min() < state["position"][:, 1].max() < 0.25
+    assert bool(breaks(scene)) == bool(glue)
+
+
+@pytest.mark.parametrize(
+    ("glue", "broken"),
+    [
+        ({"force": 31 * G}, []),
+        ({"force": 29 * G}, [(0, 1)]),
+        ({"torque": 46 * G}, []),
+        ({"torque": 44 * G}, [(0, 1)]),
+        ({}, []),
+    ],
+)
+def test_a_pinned_beam_breaks_at_the_load_that_statics_gives(make_scene, glue, broken):
+    scene = make_scene([beam(glue, pinned=[0])], meshes=MESHES)
+    heights = after(scene, 60, "it")["position"][:, 1]
+    assert breaks(scene) == broken
+    assert (heights[3] < -1) == bool(broken)
+
+
+@pytest.mark.parametrize(("force", "broken"), [(31 * 60, []), (29 * 60, [(0, 1)])])
+def test_a_push_loads_a_bond_by_its_impulse_over_a_step(make_scene, force, broken):
+    scene = make_scene([beam({"force": force})], meshes=MESHES, **WEIGHTLESS)
+    scene["it"].push(elements=[0], impulse=[-40, 0, 0])
+    assert after(scene, 1, "it")["velocity"][:, 0] == near([-4, 0, 0, 0] if broken else [-1] * 4, 1e-5)
+    assert breaks(scene) == broken
+
+
+def test_a_ball_goes_through_a_glued_pane_and_breaks_it_near_the_blow(make_scene):
+    pane = box("it", size=[3, 3, 0.05], pieces={"from": "voronoi", "count": 150, "glue": {"force": 4000}}, density=2500)
+    scene = make_scene(
+        [pane, ball(position=[0, 0, 1], radius=0.1, mass=20, initial_velocity=[0, 0, -20])], **WEIGHTLESS
+    )
+    start = scene["it"].state()["position"]
+    assert after(scene, 30, "ball")["position"][0, 2] < -2
+    reach = [np.linalg.norm(start[list(pair)], axis=1).min() for pair in breaks(scene)]
+    assert 0 < len(reach) < 150
+    assert np.median(reach) < 0.6
+
+
+def test_bonded_pieces_are_triggered_placed_and_grabbed_as_one(make_scene):
+    scene = make_scene([beam({}, trigger="command", initial_angular_velocity=[0, 1, 0])], meshes=MESHES, **WEIGHTLESS)
+    shape = distances(scene)
+    scene["it"].trigger(elements=[2])
+    state = scene["it"].state()
+    assert list(state["status"]) == ["simulated"] * 4
+    assert state["velocity"][:, 2] == near([1.5, 0.5, -0.5, -1.5])
+    scene["it"].place(elements=[3], position=[3, 5, 0], velocity=[0, 0, 0], angular_velocity=[0, 0, 0])
+    assert scene["it"].state()["position"] == within([[x, 5, 0] for x in range(4)], 1e-5)
+    scene["it"].grab(element=3, point=[3, 5, 0], target=[4, 5, 0])
+    assert after(scene, 90, "it")["position"][3] == within([4, 5, 0], 0.02)
+    assert distances(scene) == within(shape, 1e-5)
+
+
+def test_a_hit_releases_the_whole_cluster(make_scene):
+    objects = [beam({}, trigger="collision"), ball(position=[5, 0, 0], mass=40, initial_velocity=[-4, 0, 0])]
+    assert after(make_scene(objects, meshes=MESHES, **WEIGHTLESS), 30, "it")["velocity"][:, 0] == near([-2] * 4)
+
+
+def test_broken_bonds_last_through_edits_and_into_the_initial_state(make_scene):
+    scene = make_scene([beam({"force": 100})], meshes=MESHES, **WEIGHTLESS)
+    scene.step()
+    scene["it"].push(elements=[0], impulse=[-40, 0, 0])
+    scene["it"].place(velocity=[0, 0, 0])
+    scene["it"].set(pieces={"glue": {"force": 1e9}}, friction=0.1)
+    scene.set_initial_state()
+    scene.reset()
+    scene["it"].push(elements=[0], impulse=[-10, 0, 0])
+    assert after(scene, 1, "it")["velocity"][:, 0] == near([-1, 0, 0, 0], 1e-5)
+    scene["it"].set(pieces={"glue": None})
+    scene["it"].push(elements=[3], impulse=[10, 0, 0])
+    assert after(scene, 1, "it")["velocity"][:, 0] == near([-1, 0, 0, 1], 1e-5)
+
+
+@pytest.mark.parametrize("step", [10, 27, 29, 33, 80])
+def test_a_save_amid_the_breaking_resumes_exactly(make_scene, start_daemon, step):
+    arm = {
+        "points": [
+            {"time": 0, "value": block([-1, 0.2, 0], [0.3] * 3)["points"]},
+            {"time": 2, "value": block([1, 0.2, 0], [0.4] * 3)["points"]},
+        ]
+    }
+    objects = [floor(), glued_vase(1), body("arm", mesh_shape("block"), mode="animated", keys=arm)]
+    scene = make_scene(objects, meshes={**MESHES, "block": block()})
+    scene.step(step)
+    copy = start_daemon("--threads", 1, "--simd", "baseline").connect().scene("copy")
+    copy.restore(scene.save())
+    for each in (scene, copy):
+        each.step(90)
+    assert scene.hash() == copy.hash()
