@@ -11,17 +11,16 @@ static bool serve(const tp_options *options, tp_error *error) {
   if (!server) return false;
   tp_log(TP_LOG_INFO, "toppled %s, with %u threads and the %s vector path", TP_VERSION, options->host.threads,
          tp_simd_name(options->host.playback.scene.simd));
-  tp_log(TP_LOG_INFO, "scenes live in memory only, and end with the daemon");
-  bool loaded = tp_load_scenes(server, error);
-  if (loaded) {
+  bool succeeded = tp_load_scenes(server, error);
+  if (succeeded) {
     char address[TP_ADDRESS_SIZE];
     tp_server_address(server, address);
     printf("listening on %s\n", address);
     (void)fflush(stdout);
-    tp_server_run(server);
+    succeeded = tp_server_run(server, error);
   }
   tp_server_destroy(server);
-  return loaded;
+  return succeeded;
 }
 
 int main(int count, char **arguments) {

@@ -1,7 +1,9 @@
 #include "server/host/host.h"
 
 #include "server/formats/suggest.h"
-#include "server/host/stage.h"
+#include "server/host/keeping.h"
+#include "server/host/log.h"
+#include "server/playback/storage.h"
 
 enum { VISIT_BITS = 64 * TP_COUNT(((tp_peer *)0)->visited) };
 
@@ -23,6 +25,7 @@ tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
 
 void tp_host_stop(tp_host *host) {
   if (host->pool) tp_pool_stop(host->pool);
+  if (host->keeper) tp_keeper_stop(host->keeper);
   host->doorbell = NULL;
 }
 
@@ -31,7 +34,8 @@ void tp_host_destroy(tp_host *host) {
   tp_host_flush(host);
   for (uint32_t i = 0; i < host->stages.count; i++) tp_pool_retire(host->pool, &host->stages.items[i]->task);
   TP_RELEASE(host->stages);
-  tp_letters_clear(&host->outbox);
+  tp_requests_clear(&host->outbox);
+  if (host->keeper) tp_keeper_destroy(host->keeper);
   if (host->pool) tp_pool_destroy(host->pool);
   uv_mutex_destroy(&host->lock);
   free(host);
@@ -103,7 +107,7 @@ static bool route(tp_host *host, tp_request *request, const char *name, tp_error
 }
 
 static void send_to_scene(tp_host *host, tp_request *request, const char *scene) {
-  const tp_value *given = tp_value_get(request->arguments, "scene");
+  const tp_value *given = tp_value_get(request->arguments, request->copy ? "to" : "scene");
   tp_error error = {0};
   if (tp_value_is_absent(given) && !scene)
     tp_request_fail(request, "invalid_argument", "missing argument \"scene\": the name of the scene");
@@ -137,6 +141,13 @@ void tp_host_post(tp_host *host, tp_letters *letters, bool vacant) {
   if (host->doorbell) uv_async_send(host->doorbell);
 }
 
+void tp_host_ask_for_room(tp_host *host) {
+  uv_mutex_lock(&host->lock);
+  host->needs_room = true;
+  uv_mutex_unlock(&host->lock);
+  if (host->doorbell) uv_async_send(host->doorbell);
+}
+
 static void drop_vacant_stages(tp_host *host) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < host->stages.count; i++) {
@@ -149,20 +160,29 @@ static void drop_vacant_stages(tp_host *host) {
   host->stages.count = kept;
 }
 
+// Returns whether it is answered; otherwise it has gone on to its second scene.
+static bool take_back(tp_host *host, tp_request *request) {
+  request->stage->unanswered--;
+  request->stage = NULL;
+  if (!request->answered) send_to_scene(host, request, NULL);
+  return request->answered;
+}
+
 tp_letters tp_host_collect(tp_host *host) {
-  tp_letters letters = {0};
+  tp_letters posted = {0}, letters = {0};
   uv_mutex_lock(&host->lock);
-  tp_letters_move(&letters, &host->outbox);
-  bool has_vacancies = host->has_vacancies;
-  host->has_vacancies = false;
+  tp_letters_move(&posted, &host->outbox);
+  bool has_vacancies = host->has_vacancies, needs_room = host->needs_room;
+  host->has_vacancies = host->needs_room = false;
   uv_mutex_unlock(&host->lock);
-  for (tp_letter *letter = letters.first; letter; letter = letter->next) {
-    tp_request *request = (tp_request *)letter;
-    if (letter->kind != TP_LETTER_REPLY || !request->stage) continue;
-    request->stage->unanswered--;
-    request->stage = NULL;
-  }
+  for (tp_letter *letter; (letter = tp_letters_pop(&posted));)
+    if (letter->kind != TP_LETTER_REPLY || take_back(host, (tp_request *)letter)) tp_letters_push(&letters, letter);
+  tp_host_flush(host);
   if (has_vacancies) drop_vacant_stages(host);
+  for (uint32_t i = 0; needs_room && i < host->stages.count; i++) {
+    host->stages.items[i]->must_thin = true;
+    tp_pool_wake(host->pool, &host->stages.items[i]->task);
+  }
   return letters;
 }
 
@@ -182,10 +202,10 @@ uint32_t tp_host_scene_count(const tp_host *host) {
   return count;
 }
 
-bool tp_host_has_scene(const tp_host *host, const char *name) {
+const tp_stage *tp_host_find(const tp_host *host, const char *name) {
   bool found = false;
-  locate(host, name, &found);
-  return found;
+  uint32_t index = locate(host, name, &found);
+  return found ? host->stages.items[index] : NULL;
 }
 
 bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
@@ -198,7 +218,51 @@ bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, doubl
   tp_stage *stage = host->stages.items[index];
   if (!tp_stage_install(stage, playback, error)) return false;
   if (speed > 0) tp_stage_play(stage, speed);
-  tp_stage_report(stage, tp_now());
-  tp_pool_wake(host->pool, &stage->task);
+  tp_stage_report(stage);
   return true;
+}
+
+static bool adopt_recovered(void *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
+  if (tp_host_adopt(host, name, playback, speed, error)) return true;
+  tp_error_locate(error, error->warning_count, "the stored scene \"%s\"", name);
+  return false;
+}
+
+bool tp_host_recover(tp_host *host, tp_error *error) {
+  const char *folder = host->options.data;
+  if (!folder) {
+    tp_log(TP_LOG_INFO, "scenes live in memory only, and end with the daemon; --data keeps them");
+    return true;
+  }
+  host->keeper = tp_keeper_create(folder, host->pool, error);
+  if (!host->keeper ||
+      !tp_recover_all(tp_keeper_store(host->keeper), &host->options.playback, adopt_recovered, host, error))
+    return false;
+  for (uint32_t i = 0; i < error->warning_count; i++) tp_log(TP_LOG_WARNING, "%s", error->warnings[i]);
+  tp_error_clear(error);
+  for (uint32_t i = 0; i < host->stages.count; i++) {
+    host->stages.items[i]->keeping.is_stored = true;
+    host->stages.items[i]->keeping.has_changes = false;
+  }
+  tp_log(TP_LOG_INFO, "scenes are kept in %s, which held %u", folder, host->stages.count);
+  return true;
+}
+
+void tp_host_start(tp_host *host) {
+  for (uint32_t i = 0; i < host->stages.count; i++) tp_pool_wake(host->pool, &host->stages.items[i]->task);
+}
+
+// A commit for each scene, so that the checkpoints are not all in memory at once, and one failure loses only one.
+bool tp_host_keep_all(tp_host *host, tp_error *error) {
+  uint32_t failures = 0;
+  for (uint32_t i = 0; host->keeper && i < host->stages.count; i++) {
+    tp_stage *stage = host->stages.items[i];
+    uint64_t ticket = 0;
+    if (!tp_stage_keep_finally(stage, error) || !tp_store_commit(tp_keeper_store(host->keeper), &ticket, error)) {
+      tp_log(TP_LOG_ERROR, "scene \"%s\" will come back as it was last stored: %s", stage->name, error->message);
+      failures++;
+    }
+    tp_error_clear(error);
+  }
+  return !failures || tp_fail(error, TP_ERROR_STORAGE, "%u scenes could not be stored as they stood", failures);
 }

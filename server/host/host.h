@@ -2,7 +2,7 @@
 // socket thread's, unless they say otherwise.
 #pragma once
 
-#include "server/host/pool.h"
+#include "server/host/keeper.h"
 #include "server/host/request.h"
 #include "server/playback/playback.h"
 #include "solver/core/array.h"
@@ -12,6 +12,7 @@
 enum { TP_MAX_NAME = 255 };
 
 typedef struct tp_host_options {
+  const char *data; // the folder of the store; NULL for none
   uint32_t threads;
   uint32_t max_scenes;
   size_t max_memory;
@@ -32,6 +33,7 @@ typedef struct tp_host {
   tp_figures figures;
   uint64_t instance; // random, to tell this process from any other
   tp_pool *pool;
+  tp_keeper *keeper;                  // NULL without a store
   TP_ARRAY(struct tp_stage *) stages; // sorted by name; some may hold no scene yet, or none any more
   struct tp_stage *addressed;         // a list of those with calls that tp_host_flush has yet to hand over
 
@@ -39,13 +41,20 @@ typedef struct tp_host {
   uv_mutex_t lock;      // for what follows
   tp_letters outbox;
   bool has_vacancies; // a stage has been left without a scene
+  bool needs_room;    // a stage asks the others to thin their histories
 } tp_host;
 
 // NULL if memory or threads run out.
 tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell);
 
+// Before any call is submitted: opens the store, if there is to be one, and brings its scenes back.
+bool tp_host_recover(tp_host *host, tp_error *error);
+
 // Waits for the turns under way. After this the doorbell is not rung.
 void tp_host_stop(tp_host *host);
+
+// After stopping: stores every scene exactly as it stands.
+bool tp_host_keep_all(tp_host *host, tp_error *error);
 
 // Cancels all work, and frees all scenes and calls.
 void tp_host_destroy(tp_host *host);
@@ -71,10 +80,21 @@ static inline size_t tp_host_memory(const tp_host *host) {
   return host->figures.scene_bytes + host->figures.buffer_bytes;
 }
 
+static inline size_t tp_host_memory_left(const tp_host *host) {
+  size_t used = tp_host_memory(host);
+  return used < host->options.max_memory ? host->options.max_memory - used : 0;
+}
+
+// From any thread: has all scenes thin their histories soon.
+void tp_host_ask_for_room(tp_host *host);
+
 uint32_t tp_host_scene_count(const tp_host *host);
-bool tp_host_has_scene(const tp_host *host, const char *name);
+const struct tp_stage *tp_host_find(const tp_host *host, const char *name); // NULL if there is none
 
 // Before any call is submitted: takes a scene under a new name, paused if its speed is 0. It is destroyed on an error.
 bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error);
+
+// Lets the scenes that have been recovered and adopted run.
+void tp_host_start(tp_host *host);
 
 bool tp_is_name(const char *text);

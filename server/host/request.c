@@ -14,15 +14,24 @@ tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) {
   return request;
 }
 
-void tp_request_destroy(tp_request *request) {
+static void mark_answered(tp_request *request) {
   free(request->arguments);
+  tp_playback_destroy(request->copy);
+  request->arguments = NULL;
+  request->copy = NULL;
+  request->answered = true;
+}
+
+void tp_request_destroy(tp_request *request) {
+  mark_answered(request);
   tp_letter_destroy(&request->letter);
 }
 
-static void mark_answered(tp_request *request) {
-  free(request->arguments);
-  request->arguments = NULL;
-  request->answered = true;
+void tp_requests_clear(tp_letters *letters) {
+  for (tp_letter *letter; (letter = tp_letters_pop(letters));) {
+    if (letter->kind == TP_LETTER_REPLY) mark_answered((tp_request *)letter);
+    tp_letter_destroy(letter);
+  }
 }
 
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) {
@@ -75,14 +84,15 @@ bool tp_running_run(tp_running *running) {
 
 void tp_running_end(tp_running *running, bool succeeded) {
   tp_request *request = running->request;
-  if (succeeded && request->id.wanted) tp_rpc_end_result(&request->letter.text, &request->id);
+  bool goes_on = succeeded && request->copy, has_reply = request->id.wanted && !goes_on;
+  if (succeeded && has_reply) tp_rpc_end_result(&request->letter.text, &request->id);
   if (!succeeded)
     tp_request_refuse(request, &running->error);
-  else if (!request->id.wanted)
+  else if (!has_reply)
     tp_buffer_free(&request->letter.text);
   else if (request->letter.text.failed)
     tp_request_fail(request, "too_large", "out of memory for the result");
-  mark_answered(request);
+  if (!goes_on) mark_answered(request);
   tp_error_clear(&running->error);
   tp_arena_free(&running->arena);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/rpc.h"
-#include "server/formats/method.h"
+#include "server/playback/playback.h"
 #include "server/streams/sink.h"
 
 // More flags for a method's row, which only a host knows.
@@ -14,6 +14,7 @@ enum {
   TP_METHOD_OVERTAKES = 1 << 20,  // does not wait for its connection's earlier calls
   TP_METHOD_STREAMS = 1 << 21,    // needs a connection that can carry notifications
   TP_METHOD_GREETS = 1 << 22,     // needs no token, and may present one
+  TP_METHOD_FORKS = 1 << 23,      // goes on to a second scene, so its connection's later calls wait for the reply
 };
 
 typedef struct tp_request {
@@ -23,9 +24,11 @@ typedef struct tp_request {
   tp_value *arguments; // until it is answered
   size_t bytes;        // that the arguments take
   bool answered, failed;
-  bool gathered; // its reply is part of a larger one
+  bool needs_room; // it came when the memory budget was used up
+  bool gathered;   // its reply is part of a larger one
   struct tp_host *host;
   struct tp_stage *stage; // while a scene has it
+  tp_playback *copy;      // that a fork takes to the scene that its argument `to` names
 } tp_request;
 
 // NULL when memory runs out.
@@ -33,6 +36,9 @@ tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id);
 
 // Also for one that was never answered. Once answered, it may be destroyed as a letter.
 void tp_request_destroy(tp_request *request);
+
+// Destroys letters among which there may be such requests.
+void tp_requests_clear(tp_letters *letters);
 
 // Answers with an error, in place of anything written so far. `code` is one of the protocol's.
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);
@@ -52,5 +58,5 @@ void tp_running_begin(tp_running *running, tp_request *request);
 // Runs a hosted method from start to end.
 bool tp_running_run(tp_running *running);
 
-// Answers the request with the call's result or error.
+// Answers the request with the call's result or error, unless it has a copy to take on.
 void tp_running_end(tp_running *running, bool succeeded);

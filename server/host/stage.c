@@ -1,24 +1,20 @@
 #include "server/host/stage.h"
 
+#include "server/host/budget.h"
 #include "server/host/work.h"
 
 #include <stdio.h>
 
-// Weighing walks the whole scene, so it is done at most this often, in seconds.
-static const double WEIGHING_INTERVAL = 0.25;
-
-static void drop_requests(tp_letters *requests) {
-  for (tp_letter *letter; (letter = tp_letters_pop(requests));) tp_request_destroy((tp_request *)letter);
-}
-
 static void destroy(tp_task *task) {
   tp_stage *stage = (tp_stage *)task;
-  tp_work_abandon_all(stage);
   tp_stage_vacate(stage, NULL);
-  drop_requests(&stage->mailbox);
-  drop_requests(&stage->fresh);
-  drop_requests(&stage->parked);
-  tp_letters_clear(&stage->outgoing);
+  tp_work_gather(stage);
+  tp_requests_clear(&stage->mailbox);
+  tp_requests_clear(&stage->fresh);
+  tp_requests_clear(&stage->parked);
+  tp_requests_clear(&stage->outgoing);
+  tp_requests_clear(&stage->keeping.held);
+  if (stage->keeping.deposit.ticket) tp_keeper_forget(stage->host->keeper, &stage->keeping.deposit);
   uv_mutex_destroy(&stage->lock);
   free(stage);
 }
@@ -34,6 +30,7 @@ tp_stage *tp_stage_create(tp_host *host, const char *name) {
   (void)snprintf(stage->name, sizeof stage->name, "%s", name);
   stage->streams.letters = &stage->outgoing;
   stage->revision = 1;
+  stage->keeping.deposit.task = &stage->task;
   return stage;
 }
 
@@ -44,12 +41,10 @@ void tp_stage_deliver(tp_stage *stage, tp_letters *requests) {
   tp_pool_wake(stage->host->pool, &stage->task);
 }
 
-static void set_bytes(tp_stage *stage, size_t bytes) {
-  stage->host->figures.scene_bytes += bytes - stage->bytes;
-  stage->bytes = bytes;
-}
-
 static void drop_scene(tp_stage *stage) {
+  tp_work_disown(stage);
+  stage->owner = NULL;
+  stage->keeping.has_changes = true;
   while (stage->guests.count) tp_peer_release(stage->guests.items[--stage->guests.count]);
   TP_RELEASE(stage->guests);
   if (stage->playback) stage->past_jumps += tp_playback_jumps(stage->playback) + 1;
@@ -60,31 +55,48 @@ static void drop_scene(tp_stage *stage) {
 
 bool tp_stage_install(tp_stage *stage, tp_playback *playback, tp_error *error) {
   size_t bytes = tp_playback_bytes(playback), before = stage->bytes, limit = stage->host->options.max_memory;
-  set_bytes(stage, bytes);
-  if (tp_host_memory(stage->host) > limit) {
-    set_bytes(stage, before);
+  tp_stage_set_bytes(stage, bytes);
+  if (!tp_stage_make_room(stage)) {
+    tp_stage_set_bytes(stage, before);
     tp_playback_destroy(playback);
     return tp_fail(error, TP_ERROR_TOO_LARGE,
                    "the scene needs %zu bytes, and %zu of the %zu that --max-memory allows are in use", bytes,
                    tp_host_memory(stage->host), limit);
   }
-  drop_scene(stage);
-  stage->playback = playback;
+  tp_stage_replace(stage, playback);
   return true;
 }
 
-void tp_stage_vacate(tp_stage *stage, const char *reason) {
-  tp_streams_close_all(&stage->streams, reason);
+void tp_stage_replace(tp_stage *stage, tp_playback *playback) {
   drop_scene(stage);
-  set_bytes(stage, 0);
+  stage->playback = playback;
+  stage->next_event = tp_playback_next_event(playback);
+  tp_stage_grew(stage, 0);
+}
+
+void tp_stage_vacate(tp_stage *stage, const char *reason) {
+  drop_scene(stage);
+  tp_streams_close_all(&stage->streams, reason);
+  tp_stage_set_bytes(stage, 0);
 }
 
 void tp_stage_play(tp_stage *stage, double speed) {
   tp_clock_play(&stage->clock, speed, tp_scene_settings(tp_stage_scene(stage))->step_rate, tp_now());
 }
 
+static void publish_events(tp_stage *stage) {
+  uint64_t since = stage->next_event;
+  stage->next_event = tp_playback_next_event(stage->playback);
+  if (since == stage->next_event || !tp_streams_want_events(&stage->streams)) return;
+  tp_buffer members = {0};
+  tp_write_text(&members, "events");
+  tp_playback_write_events(stage->playback, since, &members);
+  tp_streams_publish_events(&stage->streams, &members);
+}
+
 void tp_stage_publish(tp_stage *stage) {
   stage->publish_time = INFINITY;
+  if (stage->playback) publish_events(stage);
   if (!stage->streams.subscribers.count) return;
   const tp_scene *scene = tp_stage_scene(stage);
   tp_moment moment = {stage->past_jumps + tp_playback_jumps(stage->playback), tp_scene_step_number(scene), stage->edits,
@@ -105,10 +117,14 @@ bool tp_stage_admit(tp_stage *stage, tp_peer *peer) {
 }
 
 void tp_stage_see_off(tp_stage *stage) {
+  if (stage->owner && stage->owner->gone) tp_stage_vacate(stage, "the scene was transient, and its owner has left");
   for (uint32_t i = stage->guests.count; i--;) {
     tp_peer *peer = stage->guests.items[i];
     if (!peer->gone) continue;
-    stage->edits += tp_playback_disconnect(stage->playback, peer->id);
+    if (tp_playback_disconnect(stage->playback, peer->id)) {
+      stage->edits++;
+      stage->keeping.has_changes = true;
+    }
     stage->guests.items[i] = stage->guests.items[--stage->guests.count];
     tp_peer_release(peer);
   }
@@ -125,7 +141,7 @@ static void report_streams(tp_stage *stage) {
   streams->frames_sent = streams->frames_skipped = 0;
 }
 
-double tp_stage_report(tp_stage *stage, double now) {
+void tp_stage_report(tp_stage *stage) {
   report_streams(stage);
   if (stage->playback) {
     stage->summary.step = tp_scene_step_number(tp_stage_scene(stage));
@@ -133,10 +149,4 @@ double tp_stage_report(tp_stage *stage, double now) {
     stage->summary.speed = stage->clock.speed;
   }
   stage->summary.exists = stage->playback != NULL;
-  if (!stage->playback || !stage->needs_weighing) return INFINITY;
-  if (now < stage->weighed_time + WEIGHING_INTERVAL) return stage->weighed_time + WEIGHING_INTERVAL;
-  set_bytes(stage, tp_playback_bytes(stage->playback) + tp_streams_bytes(&stage->streams));
-  stage->weighed_time = now;
-  stage->needs_weighing = false;
-  return INFINITY;
 }

@@ -20,12 +20,21 @@ typedef struct tp_moment {
   tp_stamps stamps;
 } tp_moment;
 
+// How far the store has followed the scene.
+typedef struct tp_keeping {
+  tp_deposit deposit; // under way if it has a ticket
+  tp_letters held;    // until that is kept
+  bool is_stored, has_changes;
+  double mark_time;
+} tp_keeping;
+
 typedef struct tp_stage {
   tp_task task;
   tp_host *host;
   char name[TP_MAX_NAME + 1];
   tp_summary summary;
   atomic_bool has_departures; // a peer that has called it may have gone
+  atomic_bool must_thin;      // another scene needs memory
 
   // These belong to the socket thread.
   tp_letters arriving;
@@ -42,18 +51,20 @@ typedef struct tp_stage {
   struct tp_work *work;            // the long call that steps the scene
   struct tp_work *background_work; // a list of those on background threads
   TP_ARRAY(tp_peer *) guests;      // who may own something in the scene
+  tp_peer *owner;                  // the guest with whom a transient scene goes; otherwise NULL
   tp_letters outgoing;
+  tp_keeping keeping;
 
   tp_streams streams;
   tp_moment moment;
-  uint64_t revision, edits, past_jumps;
+  uint64_t revision, edits, past_jumps, next_event;
   double publish_time; // when a stream's rate lets its next frame go
 
   // What the host's figures hold of this stage.
   size_t bytes;
   uint32_t counted_streams;
   double weighed_time; // when `bytes` was measured
-  bool needs_weighing;
+  size_t growth;       // a guess at what has come since
 } tp_stage;
 
 // NULL when memory runs out. It is freed by retiring its task.
@@ -73,6 +84,9 @@ tp_plan tp_stage_take_turn(tp_task *task, const tp_turn *turn);
 // memory budget has no room for it.
 bool tp_stage_install(tp_stage *stage, tp_playback *playback, tp_error *error);
 
+// The same, whatever the budget.
+void tp_stage_replace(tp_stage *stage, tp_playback *playback);
+
 // Closes the streams with that reason, and frees the scene.
 void tp_stage_vacate(tp_stage *stage, const char *reason);
 
@@ -85,5 +99,5 @@ void tp_stage_publish(tp_stage *stage);
 bool tp_stage_admit(tp_stage *stage, tp_peer *peer);
 void tp_stage_see_off(tp_stage *stage);
 
-// Brings the summary and the host's figures up to date. Returns when to call again if nothing happens before then.
-double tp_stage_report(tp_stage *stage, double now);
+// Brings the summary and the host's figures up to date.
+void tp_stage_report(tp_stage *stage);

@@ -1,4 +1,6 @@
 // One turn of a stage: its calls, its long work and the steps that its clock has due, for a slice of time.
+#include "server/host/budget.h"
+#include "server/host/keeping.h"
 #include "server/host/log.h"
 #include "server/host/work.h"
 
@@ -9,7 +11,7 @@ static const double SLICE = 0.002;
 enum { HEAVY_BYTES = 256 << 10 };
 
 static bool must_follow_earlier_call(const tp_stage *stage, const tp_peer *peer) {
-  if (stage->work && stage->work->running.request->letter.peer == peer) return true;
+  if (tp_work_holds_up(stage, peer)) return true;
   for (const tp_letter *letter = stage->parked.first; letter; letter = letter->next)
     if (letter->peer == peer) return true;
   return false;
@@ -20,11 +22,7 @@ static bool interrupts(uint32_t flags) {
 }
 
 // A call that is going to be refused must not end anyone's work.
-static bool is_acceptable(const tp_stage *stage, tp_request *request) {
-  if ((request->method->flags & TP_METHOD_CREATES) && stage->playback) {
-    const tp_value *replace = tp_value_get(request->arguments, "replace");
-    if (!tp_value_is(replace, TP_VALUE_BOOLEAN) || !replace->boolean) return false;
-  }
+static bool is_acceptable(tp_request *request) {
   tp_running trial = {0};
   tp_running_begin(&trial, request);
   bool acceptable = tp_call_begin(&trial.call);
@@ -34,17 +32,16 @@ static bool is_acceptable(const tp_stage *stage, tp_request *request) {
   return acceptable;
 }
 
-// Ends the work that the request interrupts. Returns whether it must still wait for some.
+// Returns whether the request must wait for long work. If not, ends the work that it interrupts.
 static bool must_wait(tp_stage *stage, tp_request *request) {
   uint32_t flags = request->method->flags;
   if ((!stage->work && !stage->background_work) || (flags & TP_METHOD_OVERTAKES)) return false;
   if (must_follow_earlier_call(stage, request->letter.peer)) return true;
-  if (!interrupts(flags)) return stage->work && (flags & TP_METHOD_LONG) && !(flags & TP_METHOD_READ_ONLY);
-  if (!is_acceptable(stage, request)) return false;
+  if (!interrupts(flags)) return stage->work && (flags & TP_METHOD_PAUSES);
+  if (!is_acceptable(request)) return false;
   tp_work_interrupt(stage);
-  if (!(flags & TP_METHOD_CANCELS)) return false;
-  tp_work_cancel_background(stage);
-  return stage->background_work != NULL;
+  if (flags & TP_METHOD_CANCELS) tp_work_cancel_background(stage);
+  return false;
 }
 
 static bool is_edit(const tp_letter *letter) {
@@ -54,7 +51,8 @@ static bool is_edit(const tp_letter *letter) {
 // Returns false if the next request needs a background thread.
 static bool serve_next(tp_stage *stage, const tp_turn *turn) {
   tp_request *request = (tp_request *)stage->fresh.first;
-  bool heavy = (request->method->flags & TP_METHOD_CREATES) || request->bytes > HEAVY_BYTES;
+  request->needs_room = !tp_host_memory_left(stage->host) && tp_method_takes_memory(request->method);
+  bool heavy = request->needs_room || (request->method->flags & TP_METHOD_CREATES) || request->bytes > HEAVY_BYTES;
   if (heavy && !turn->in_background) return false;
   tp_letters_pop(&stage->fresh);
   if (must_wait(stage, request)) {
@@ -79,11 +77,12 @@ static void take_due_step(tp_stage *stage, const tp_turn *turn, double now) {
   if (!tp_playback_advance(stage->playback, &(tp_step_options){turn->workers, tp_now}, &error)) {
     tp_log(TP_LOG_ERROR, "scene \"%s\" is paused: %s", stage->name, error.message);
     tp_clock_pause(&stage->clock);
+    stage->keeping.has_changes = true;
   }
   tp_error_clear(&error);
   stage->host->figures.steps++;
   stage->host->figures.late_steps += stage->clock.late_steps - late_before;
-  stage->needs_weighing = true;
+  tp_stage_grew(stage, 0);
   tp_stage_publish(stage);
 }
 
@@ -117,11 +116,13 @@ tp_plan tp_stage_take_turn(tp_task *task, const tp_turn *turn) {
   while (stage->fresh.first && (may_serve = serve_next(stage, turn)) && tp_now() < end) continue;
   double now = take_steps(stage, turn, end);
   tp_stage_publish(stage);
-  double report_time = tp_stage_report(stage, now), due = tp_clock_due(&stage->clock);
-  tp_host_post(stage->host, &stage->outgoing, !stage->playback);
+  double weighing_time = tp_stage_weigh(stage, now);
+  tp_stage_report(stage);
+  tp_stage_send(stage, now);
 
-  if (!may_serve) return (tp_plan){TP_LANE_BACKGROUND, 0};
+  double due = tp_clock_due(&stage->clock);
+  if (!may_serve && stage->fresh.first) return (tp_plan){TP_LANE_BACKGROUND, 0};
   if (stage->fresh.first || stage->has_departures || due <= now) return (tp_plan){TP_LANE_SOON, 0};
   if (stage->work) return (tp_plan){TP_LANE_LATER, 0};
-  return (tp_plan){TP_LANE_ASLEEP, fmin(due, fmin(stage->publish_time, report_time))};
+  return (tp_plan){TP_LANE_ASLEEP, fmin(due, fmin(stage->publish_time, weighing_time))};
 }

@@ -8,6 +8,8 @@ typedef struct tp_work {
   tp_running running;
   struct tp_work *next;
   atomic_bool cancelled;
+  bool ordered;  // its caller's later calls wait for it
+  bool disowned; // its scene has been deleted or replaced
   bool returned; // from the background; under the stage's lock
   double progress_time;
 } tp_work;
@@ -24,8 +26,11 @@ void tp_work_interrupt(tp_stage *stage);
 // Asks the background work to stop. It comes back through tp_work_gather.
 void tp_work_cancel_background(tp_stage *stage);
 
+// Ends all work on a scene that is about to be freed.
+void tp_work_disown(tp_stage *stage);
+
 // Answers the background work that has come back.
 void tp_work_gather(tp_stage *stage);
 
-// Once the pool has stopped: ends all work.
-void tp_work_abandon_all(tp_stage *stage);
+// Whether the peer's later calls must wait for work that it has started.
+bool tp_work_holds_up(const tp_stage *stage, const tp_peer *peer);

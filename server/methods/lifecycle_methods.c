@@ -5,7 +5,7 @@
 
 enum {
   CONTROLS = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_INTERRUPTS,
-  CREATES = CONTROLS | TP_METHOD_CREATES | TP_METHOD_CANCELS,
+  CREATES = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_CREATES,
 };
 
 static bool report_step(tp_call *call) {
@@ -22,9 +22,12 @@ typedef struct creation {
 
 static bool check_vacancy(tp_call *call) {
   const tp_stage *stage = tp_call_stage(call);
-  return !stage->playback || ((const creation *)call->arguments)->replace ||
-         tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
-                 "there is a scene \"%s\" already; pass \"replace\": true to replace it", stage->name);
+  if (!stage->playback) return true;
+  if (!((const creation *)call->arguments)->replace)
+    return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
+                   "there is a scene \"%s\" already; pass \"replace\": true to replace it", stage->name);
+  return !tp_playback_held(stage->playback) ||
+         tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play or scene.delete ends that");
 }
 
 static const tp_playback_options *playback_options(const tp_call *call) {
@@ -76,6 +79,70 @@ static const tp_table import_table = TP_TABLE(creation, import_rows);
 static const tp_method import = {"scene.import", "Makes a paused scene from the bytes of a scene file.", &import_table,
                                  CREATES, import_scene};
 
+// Whatever is transient in a restored or forked scene is the caller's.
+static bool install_for_caller(tp_call *call, tp_playback *playback) {
+  if (!install(call, playback)) return false;
+  tp_stage *stage = tp_call_stage(call);
+  if (!tp_stage_admit(stage, ((tp_request *)call->host)->letter.peer)) tp_playback_disconnect(playback, call->caller);
+  return true;
+}
+
+static bool restore_scene(tp_call *call) {
+  const tp_value *data = tp_value_get(call->given, "data");
+  if (!tp_value_is(data, TP_VALUE_BYTES))
+    return tp_invalid(call->error, "data: expected the bytes that scene.save gave, not %s", tp_value_type_name(data));
+  return check_vacancy(call) && install_for_caller(call, tp_playback_restore(data->bytes, data->count, call->caller,
+                                                                             playback_options(call), call->error));
+}
+
+static const tp_parameter restore_rows[] = {
+    {.name = "data", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "The bytes that `scene.save` gave."},
+    REPLACE_ROW,
+};
+static const tp_table restore_table = TP_TABLE(creation, restore_rows);
+static const tp_method restore = {"scene.restore", "Makes a paused scene that resumes exactly where a saved one was.",
+                                  &restore_table, CREATES, restore_scene};
+
+typedef struct forking {
+  const char *to;
+  bool transient;
+} forking;
+
+static const tp_parameter fork_rows[] = {
+    TP_ROW(NAME, forking, to, .flags = TP_REQUIRED, .help = "The name of the copy."),
+    TP_ROW(SWITCH, forking, transient, .help = "The copy is never stored, and goes with this connection."),
+};
+static const tp_table fork_table = TP_TABLE(forking, fork_rows);
+
+static bool install_copy(tp_call *call) {
+  tp_request *request = call->host;
+  tp_stage *stage = request->stage;
+  if (stage->playback)
+    return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS, "to: there is a scene \"%s\" already", stage->name);
+  tp_playback *copy = request->copy;
+  request->copy = NULL;
+  if (!install_for_caller(call, copy)) return false;
+  if (!((const forking *)call->arguments)->transient) return true;
+  stage->owner = request->letter.peer;
+  if (stage->guests.count) return true;
+  tp_stage_vacate(stage, NULL);
+  return tp_out_of_memory(call->error);
+}
+
+// The second half of `scene.fork`, which runs on the copy's stage.
+static const tp_method fork_arrival = {"scene.fork", NULL, &fork_table, CREATES, install_copy};
+
+static bool fork_scene(tp_call *call) {
+  tp_request *request = call->host;
+  request->copy = tp_playback_fork(request->stage->playback, call->caller,
+                                   ((const forking *)call->arguments)->transient, call->error);
+  if (request->copy) request->method = &fork_arrival;
+  return request->copy != NULL;
+}
+
+static const tp_method fork_departure = {"scene.fork", "Makes an exact, independent, paused copy of the scene.",
+                                         &fork_table, TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_FORKS, fork_scene};
+
 static bool delete_scene(tp_call *call) {
   tp_stage *stage = tp_call_stage(call);
   report_step(call);
@@ -85,13 +152,14 @@ static bool delete_scene(tp_call *call) {
 }
 
 static const tp_method deletion = {"scene.delete", "Deletes the scene, ends its long work and closes its streams.",
-                                   NULL, CONTROLS | TP_METHOD_CANCELS, delete_scene};
+                                   NULL, TP_METHOD_SCENE | TP_METHOD_HOSTED, delete_scene};
 
 typedef struct playing {
   double speed;
 } playing;
 
 static bool play_scene(tp_call *call) {
+  tp_playback_release_hold(tp_call_stage(call)->playback);
   tp_stage_play(tp_call_stage(call), ((const playing *)call->arguments)->speed);
   return report_step(call);
 }
@@ -112,4 +180,5 @@ static bool pause_scene(tp_call *call) {
 static const tp_method pausing = {"scene.pause", "Stops the scene's clock, and ends its long work.", NULL,
                                   CONTROLS | TP_METHOD_CANCELS, pause_scene};
 
-const tp_method *const tp_lifecycle_methods[] = {&create, &import, &deletion, &play, &pausing, NULL};
+const tp_method *const tp_lifecycle_methods[] = {&create,   &import, &restore, &fork_departure,
+                                                 &deletion, &play,   &pausing, NULL};

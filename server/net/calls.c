@@ -132,7 +132,7 @@ static void check_access(tp_connection *connection, tp_request *request) {
   else if (role == TP_ROLE_NONE)
     tp_request_fail(request, "unauthorized",
                     "%s needs a token; present it in server.hello, or as Authorization: Bearer", method->name);
-  else if (role == TP_ROLE_VIEWER && !(method->flags & TP_METHOD_READ_ONLY))
+  else if (role == TP_ROLE_VIEWER && (method->flags & (TP_METHOD_READ_ONLY | TP_METHOD_LONG)) != TP_METHOD_READ_ONLY)
     tp_request_fail(request, "unauthorized", "%s needs the full token; the viewer token only reads", method->name);
   else if ((method->flags & TP_METHOD_STREAMS) && !connection->transport->carries_notifications)
     tp_request_fail(request, "invalid_request", "POST carries no streams; connect by WebSocket or TCP for %s",
@@ -141,19 +141,21 @@ static void check_access(tp_connection *connection, tp_request *request) {
 
 bool tp_calls_submit(tp_connection *connection) {
   const char *scene = connection->scene.size ? tp_buffer_text(&connection->scene) : NULL;
-  for (tp_request *request; (request = (tp_request *)tp_letters_pop(&connection->decoded.requests));) {
+  while (connection->decoded.requests.first && !connection->awaited) {
+    tp_request *request = (tp_request *)tp_letters_pop(&connection->decoded.requests);
     if (!request->answered) check_access(connection, request);
     if (request->answered || tp_host_submit(connection->server->host, request, scene)) {
       send_reply(connection, request);
     } else {
+      if (request->method->flags & TP_METHOD_FORKS) connection->awaited = request;
       connection->unanswered++;
       connection->unanswered_bytes += request->bytes;
     }
   }
   // Frames are left out, because they are bounded anyway, and must not keep a slow subscriber from being heard.
   size_t frame_bytes = connection->peer->frame_bytes;
-  return !connection->decoding && !connection->to_gather && connection->unanswered < MAX_UNANSWERED &&
-         connection->unanswered_bytes < MAX_UNANSWERED_BYTES &&
+  return !connection->decoding && !connection->awaited && !connection->to_gather &&
+         connection->unanswered < MAX_UNANSWERED && connection->unanswered_bytes < MAX_UNANSWERED_BYTES &&
          connection->output_bytes < MAX_UNWRITTEN_REPLY_BYTES + frame_bytes;
 }
 
@@ -164,6 +166,7 @@ bool tp_calls_are_done(const tp_connection *connection) {
 void tp_calls_take(tp_connection *connection, tp_letter *letter) {
   if (letter->kind == TP_LETTER_REPLY) {
     tp_request *request = (tp_request *)letter;
+    if (connection->awaited == request) connection->awaited = NULL;
     connection->unanswered--;
     connection->unanswered_bytes -= request->bytes;
     send_reply(connection, request);
@@ -176,11 +179,11 @@ void tp_calls_take(tp_connection *connection, tp_letter *letter) {
 }
 
 void tp_calls_drop(tp_letter *letter) {
-  if (letter->kind == TP_LETTER_OTHER) tp_decoded_clear(&((tp_decoding *)letter)->decoded);
+  if (letter->kind == TP_LETTER_OTHER) tp_requests_clear(&((tp_decoding *)letter)->decoded.requests);
   tp_letter_destroy(letter);
 }
 
 void tp_calls_abandon(tp_connection *connection) {
-  tp_decoded_clear(&connection->decoded);
+  tp_requests_clear(&connection->decoded.requests);
   tp_buffer_free(&connection->gathered);
 }

@@ -8,10 +8,6 @@
 
 enum { MAX_BATCH = 1024 };
 
-void tp_decoded_clear(tp_decoded *decoded) {
-  for (tp_letter *letter; (letter = tp_letters_pop(&decoded->requests));) tp_request_destroy((tp_request *)letter);
-}
-
 void tp_request_reject(tp_request *request, const tp_problem *problem, size_t limit) {
   if (!problem->too_large)
     tp_request_fail(request, "invalid_request", "%s", problem->message);

@@ -18,8 +18,6 @@ typedef enum tp_format {
 
 void tp_decode(tp_peer *peer, tp_format format, const uint8_t *data, size_t size, size_t limit, tp_decoded *decoded);
 
-void tp_decoded_clear(tp_decoded *decoded);
-
 // Answers a message that could not be read, naming the flag if it is past a limit.
 void tp_request_reject(tp_request *request, const tp_problem *problem, size_t limit);
 

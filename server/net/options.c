@@ -24,6 +24,7 @@ static const flag flags[] = {
     {"--simd", "auto|baseline", SIMD, AT(host.playback.scene.simd), .help = "baseline forces the portable vector path"},
     {"--paused", NULL, SWITCH, AT(paused), .help = "load the scenes without playing them"},
     {"--example", "NAME", TEXTS, AT(examples), .help = "load a built-in example as a scene (repeatable)"},
+    {"--data", "DIR", TEXT, AT(host.data), .help = "keep scenes on disk; without it they live in memory"},
     {"--token-file", "FILE", TEXT, AT(token_file), .help = "the token for full access; needed beyond loopback"},
     {"--viewer-token-file", "FILE", TEXT, AT(viewer_token_file), .help = "the token for read-only access"},
     {"--allow-origin", "ORIGIN", TEXTS, AT(allowed_origins), .help = "let pages of that origin connect (repeatable)"},

@@ -112,7 +112,9 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
   server->options = options;
   server->assets = assets;
   server->asset_count = asset_count;
+  // A closed socket, and a file that may not grow, are errors for the write alone.
   (void)signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGXFSZ, SIG_IGN);
   allow_open_files(options->max_connections + SPARE_FILES);
   if (open_handles(server)) server->host = tp_host_create(&options->host, &server->doorbell);
   if (!server->host) tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start %u threads", options->host.threads);
@@ -133,7 +135,12 @@ void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]) {
     (void)snprintf(text, TP_ADDRESS_SIZE, "%s:%u", host, ntohs(((struct sockaddr_in *)&address)->sin_port));
 }
 
-void tp_server_run(tp_server *server) { uv_run(&server->loop, UV_RUN_DEFAULT); }
+bool tp_server_run(tp_server *server, tp_error *error) {
+  tp_host_start(server->host);
+  uv_run(&server->loop, UV_RUN_DEFAULT);
+  tp_host_stop(server->host);
+  return tp_host_keep_all(server->host, error);
+}
 
 static void close_handle(uv_handle_t *handle, void *context) {
   (void)context;

@@ -34,8 +34,8 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
 // As HOST:PORT.
 void tp_server_address(const tp_server *server, char address[TP_ADDRESS_SIZE]);
 
-// Serves until SIGTERM or SIGINT.
-void tp_server_run(tp_server *server);
+// Serves until SIGTERM or SIGINT, and then stores the scenes as they stand.
+bool tp_server_run(tp_server *server, tp_error *error);
 
 void tp_server_destroy(tp_server *server);
 

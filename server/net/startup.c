@@ -1,5 +1,6 @@
 #include "server/net/startup.h"
 
+#include "server/host/stage.h"
 #include "server/net/files.h"
 
 #include <limits.h>
@@ -36,8 +37,13 @@ static bool load_scene(tp_server *server, const char *path, bool built_in, tp_er
   const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
   char name[TP_MAX_NAME + 1];
   (void)snprintf(name, sizeof name, "%.*s", (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file)), file);
-  if (tp_host_has_scene(server->host, name))
+  const tp_stage *namesake = tp_host_find(server->host, name);
+  if (namesake && !namesake->keeping.is_stored)
     return tp_fail(error, TP_ERROR_ALREADY_EXISTS, "%s: an earlier file has made the scene \"%s\"", path, name);
+  if (namesake) {
+    tp_log(TP_LOG_WARNING, "%s is not loaded, because --data has brought back a scene \"%s\"", path, name);
+    return true;
+  }
   folder place = {.server = server, .path = {path, (size_t)(file - path)}, .built_in = built_in};
   tp_playback *playback =
       tp_playback_import(file, &(tp_file_finder){find_file, &place}, &server->options->host.playback, error);
@@ -73,6 +79,7 @@ static bool load_example(tp_server *server, const char *name, tp_error *error) {
 
 bool tp_load_scenes(tp_server *server, tp_error *error) {
   const tp_options *options = server->options;
+  if (!tp_host_recover(server->host, error)) return false;
   for (uint32_t i = 0; i < options->examples.count; i++)
     if (!load_example(server, options->examples.items[i], error)) return false;
   for (uint32_t i = 0; i < options->files.count; i++)

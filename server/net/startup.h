@@ -1,4 +1,4 @@
-// Loads the scenes that the command line names.
+// Loads the scenes that the store holds, and those that the command line names.
 #pragma once
 
 #include "server/net/server.h"

@@ -102,3 +102,24 @@ double tp_streams_publish(tp_streams *streams, const tp_view *view) {
   }
   return next_time;
 }
+
+bool tp_streams_want_events(const tp_streams *streams) {
+  for (uint32_t i = 0; i < streams->subscribers.count; i++)
+    if (streams->subscribers.items[i].events) return true;
+  return false;
+}
+
+void tp_streams_publish_events(tp_streams *streams, tp_buffer *members) {
+  tp_body body = {0};
+  tp_body_set(&body, members, 1);
+  for (uint32_t i = streams->subscribers.count; i--;) {
+    tp_subscriber *subscriber = &streams->subscribers.items[i];
+    tp_rpc_number id = {"stream", subscriber->id};
+    if (!subscriber->events) continue;
+    if (subscriber->address.peer->notice_bytes > TP_MAX_NOTICE_BYTES)
+      tp_streams_close(streams, subscriber, "more than 8 MiB of events wait unread");
+    else if (!tp_notify(streams->letters, subscriber->address, TP_LETTER_NOTICE, "stream.events", &id, 1, &body))
+      tp_streams_close(streams, subscriber, OUT_OF_MEMORY);
+  }
+  tp_body_clear(&body);
+}

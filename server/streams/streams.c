@@ -7,6 +7,7 @@ static const tp_parameter option_rows[] = {
      .offset = offsetof(tp_stream_options, filter),
      .flags = TP_INLINE,
      .table = &tp_stream_filter_table},
+    TP_ROW(SWITCH, tp_stream_options, events, .help = "Sends all of the scene's events too, whatever the filters."),
     TP_ROW(INTEGER, tp_stream_options, window, .flags = TP_OPTIONAL, TP_RANGE(1, 4096),
            .help = "How many frames may be in flight without `stream.ack`. Without it, any number."),
 };
@@ -40,6 +41,7 @@ bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_str
   if (feed != subscriber->feed) subscriber->revision = subscriber->link = 0;
   leave_feed(streams, subscriber->feed);
   subscriber->feed = feed;
+  subscriber->events = options->events;
   subscriber->window = options->window;
   if (!windowed) subscriber->in_flight.count = 0;
   return true;

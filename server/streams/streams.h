@@ -10,6 +10,7 @@ enum {
 
 typedef struct tp_stream_options {
   tp_stream_filter filter;
+  bool events;
   int64_t window; // TP_UNSET for none
 } tp_stream_options;
 
@@ -19,6 +20,7 @@ typedef struct tp_subscriber {
   tp_address address;
   int64_t id;
   tp_feed *feed;
+  bool events;
   int64_t window;
   TP_ARRAY(int64_t) in_flight; // the frames that await an acknowledgement
   tp_roster *known;            // NULL before the first frame
@@ -31,7 +33,7 @@ typedef struct tp_subscriber {
 } tp_subscriber;
 
 static inline tp_stream_options tp_subscriber_options(const tp_subscriber *subscriber) {
-  return (tp_stream_options){subscriber->feed->filter, subscriber->window};
+  return (tp_stream_options){subscriber->feed->filter, subscriber->events, subscriber->window};
 }
 
 // Start it zeroed, with `letters` set.
@@ -54,6 +56,11 @@ void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char
 void tp_streams_close_all(tp_streams *streams, const char *reason);
 
 size_t tp_streams_bytes(const tp_streams *streams);
+
+bool tp_streams_want_events(const tp_streams *streams);
+
+// Takes over the key "events" and its list. A subscriber that lets them pile up is closed.
+void tp_streams_publish_events(tp_streams *streams, tp_buffer *members);
 
 // Sends what is due, and drops subscribers that have gone. Returns when to call again if nothing happens before then.
 double tp_streams_publish(tp_streams *streams, const tp_view *view);

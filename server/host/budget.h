@@ -1,0 +1,19 @@
+// A stage's part in the memory budget. History gives way first: it is thinned once half of the budget is in use.
+#pragma once
+
+#include "server/host/stage.h"
+
+// Whether a call is refused when the budget is used up. What frees memory or takes none must go on working.
+bool tp_method_takes_memory(const tp_method *method);
+
+// Notes that the scene may have grown by about that much.
+void tp_stage_grew(tp_stage *stage, size_t bytes);
+
+// Measures the scene if that is due, and thins its history. Returns when to call again if nothing happens before then.
+double tp_stage_weigh(tp_stage *stage, double now);
+
+void tp_stage_set_bytes(tp_stage *stage, size_t bytes);
+
+// Whether the budget holds what is in use, after all scenes have given up history if need be. That may take a moment,
+// so unless the budget holds already, call it on a background thread.
+bool tp_stage_make_room(tp_stage *stage);

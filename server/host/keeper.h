@@ -1,0 +1,35 @@
+// The thread that commits to the store. Whatever scenes queue while one commit is under way goes into the next.
+#pragma once
+
+#include "server/host/pool.h"
+#include "server/store/store.h"
+
+typedef struct tp_keeper tp_keeper;
+
+typedef enum tp_fate { TP_FATE_PENDING, TP_FATE_KEPT, TP_FATE_LOST } tp_fate;
+
+// A task's wait for what it has queued in the store.
+typedef struct tp_deposit {
+  tp_task *task; // woken when the fate is known
+  uint64_t ticket, failures_before;
+  tp_fate fate;
+  struct tp_deposit *next;
+} tp_deposit;
+
+// Opens the folder's store, and starts the thread.
+tp_keeper *tp_keeper_create(const char *folder, tp_pool *pool, tp_error *error);
+
+tp_store *tp_keeper_store(const tp_keeper *keeper);
+
+// Waits for the commit under way. From then on, committing is the caller's.
+void tp_keeper_stop(tp_keeper *keeper);
+void tp_keeper_destroy(tp_keeper *keeper);
+
+// Call the first before queueing, and the second with the ticket set. The deposit must last until its fate is known.
+void tp_keeper_prepare(tp_keeper *keeper, tp_deposit *deposit);
+void tp_keeper_watch(tp_keeper *keeper, tp_deposit *deposit);
+
+// For one that is lost, sets the error.
+tp_fate tp_keeper_fate(tp_keeper *keeper, const tp_deposit *deposit, tp_error *error);
+
+void tp_keeper_forget(tp_keeper *keeper, tp_deposit *deposit);
