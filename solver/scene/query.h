@@ -1,0 +1,48 @@
+// Questions about what is where in a scene. They change nothing that later steps depend on.
+#pragma once
+
+#include "solver/objects/shape.h"
+#include "solver/scene/scene.h"
+
+// Ghosts and disabled objects are never found.
+typedef struct tp_query_filter {
+  tp_list layers; // of names; all if not given
+  tp_list ignore; // of tp_reference, to objects that exist
+} tp_query_filter;
+
+typedef struct tp_ray {
+  tp_dvec3 from, to;
+} tp_ray;
+
+typedef struct tp_element {
+  const tp_object *object;
+  uint32_t index;
+} tp_element;
+
+typedef struct tp_ray_hit {
+  tp_element element; // without an object if the ray hits nothing
+  tp_dvec3 point, normal;
+  double distance;
+} tp_ray_hit;
+
+// Fills a hit for each ray. These are false when memory runs out.
+bool tp_scene_cast_rays(tp_scene *scene, const tp_query_filter *filter, const tp_ray *rays, uint32_t count,
+                        tp_ray_hit *hits);
+
+// The caller frees the lists. They are in the order of the objects, then of the elements.
+typedef TP_ARRAY(tp_element) tp_elements;
+
+bool tp_scene_overlap(tp_scene *scene, const tp_query_filter *filter, const tp_shape *shape, tp_pose pose,
+                      tp_elements *found, tp_error *error);
+
+// Two elements that touch, as of the last step.
+typedef struct tp_touch {
+  tp_element own, other;
+  bool has_point;         // not if one is inside a ghost
+  tp_dvec3 point, normal; // the mean of their contacts; the normal points to `own`
+  double force;           // along the normals, in all
+} tp_touch;
+
+typedef TP_ARRAY(tp_touch) tp_touches;
+
+bool tp_scene_contacts(tp_scene *scene, const tp_object *object, tp_touches *touches);
