@@ -143,7 +143,7 @@ static bool read_mesh(const tp_reader *reader, const tp_place *place, const tp_p
                       tp_mesh_reference *reference) {
   if (!read_name(reader, place, row, value, &reference->name)) return false;
   reference->mesh = reader->find_mesh ? reader->find_mesh(reader->meshes, reference->name) : NULL;
-  if (reference->mesh) return true;
+  if (reference->mesh || !reader->find_mesh) return true;
   tp_place_error(reader, place, "no mesh named \"%s\"; list it in the document's `meshes`, or call mesh.add",
                  reference->name);
   reader->error->code = TP_ERROR_NOT_FOUND;

@@ -11,7 +11,7 @@ typedef struct tp_reader {
   tp_error *error;
   const char *noun;    // what messages call a field; "parameter" if NULL
   const char *ignored; // a field of the outermost map that is someone else's to read, or NULL
-  // Where TP_KIND_MESH looks for its meshes.
+  // Where TP_KIND_MESH looks for its meshes. Without it, only their names are read.
   struct tp_mesh *(*find_mesh)(const void *meshes, const char *name);
   const void *meshes;
 } tp_reader;

@@ -13,5 +13,6 @@ const tp_method *const tp_scene_methods[] = {
     &tp_object_grab_method,         &tp_object_release_method,  &tp_set_initial_state_method,
     &tp_clear_initial_state_method, &tp_scene_events_method,    &tp_scene_seek_method,
     &tp_scene_save_method,          &tp_cache_bake_method,      &tp_cache_state_method,
-    &tp_cache_export_method,        &tp_cache_clear_method,     NULL,
+    &tp_cache_export_method,        &tp_cache_clear_method,     &tp_query_ray_method,
+    &tp_query_overlap_method,       &tp_query_contacts_method,  NULL,
 };
