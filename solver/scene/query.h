@@ -1,6 +1,7 @@
 // Questions about what is where in a scene. They change nothing that later steps depend on.
 #pragma once
 
+#include "solver/core/array.h"
 #include "solver/objects/shape.h"
 #include "solver/scene/scene.h"
 
