@@ -188,7 +188,7 @@ def test_a_fork_goes_on_exactly_after_a_field_was_moved(make_scene):
     scene = make_scene([floor(), wind, probes([[x, 1, 0] for x in range(9)], gravity_scale=0)])
     scene.step(30)
     scene["field"].set(position=[6, 0, 0])
-    copy = scene.fork()
+    copy = scene.fork(f"{scene.name}-fork", transient=True)
     for each in (scene, copy):
         each.step(30)
     assert copy.hash() == scene.hash()
