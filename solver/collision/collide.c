@@ -16,19 +16,22 @@ typedef struct cluster {
 typedef struct collector {
   const tp_encounter *encounter;
   uint32_t count;
-  cluster clusters[TP_MAX_PATCHES];
+  cluster clusters[TP_MAX_PATCHES + 1]; // the one after the last in use takes the next pieces
 } collector;
 
 // Gives the pieces' points as the solver takes them: in the encounter's axes, and with the separations of now.
 static bool touch(const tp_encounter *encounter, tp_pieces *pieces, cluster *found) {
   tp_couple *couple = &pieces->couple;
   tp_manifold *manifold = &found->manifold;
-  tp_axis axis;
-  if (!tp_couple_approach(couple, &axis)) return false;
-  if (couple->b.kind == TP_CONVEX_TRIANGLE)
-    tp_triangle_manifold(couple, &axis, manifold);
-  else
-    tp_manifold_build(couple, &axis, manifold);
+  bool on_triangle = couple->b.kind == TP_CONVEX_TRIANGLE;
+  if (!on_triangle || !tp_triangle_rests(couple, manifold)) {
+    tp_axis axis;
+    if (!tp_couple_approach(couple, &axis)) return false;
+    if (on_triangle)
+      tp_triangle_manifold(couple, &axis, manifold);
+    else
+      tp_manifold_build(couple, &axis, manifold);
+  }
   if (manifold->count == 0) return false;
   manifold->normal = tp_pieces_direction(pieces, manifold->normal);
   tp_vec3 origin_b = tp_add_scaled(encounter->offset, encounter->motion, couple->time);
@@ -67,21 +70,20 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
 
 static bool collect(void *context, tp_pieces *pieces) {
   collector *all = context;
-  cluster found;
-  if (!touch(all->encounter, pieces, &found)) return true;
+  cluster *found = &all->clusters[all->count], *shallowest = all->clusters;
+  if (!touch(all->encounter, pieces, found)) return true;
   bool only_ball = all->encounter->a->part_count == 1 && pieces->couple.a.kind == TP_CONVEX_SPHERE;
-  cluster *shallowest = all->clusters;
-  for (cluster *other = all->clusters; other < all->clusters + all->count; other++) {
-    if (tp_dot(other->manifold.normal, found.manifold.normal) > MERGE_COSINE) {
-      merge(other, &found, only_ball);
+  for (cluster *other = all->clusters; other < found; other++) {
+    if (tp_dot(other->manifold.normal, found->manifold.normal) > MERGE_COSINE) {
+      merge(other, found, only_ball);
       return true;
     }
     if (other->deepest > shallowest->deepest) shallowest = other;
   }
   if (all->count < TP_MAX_PATCHES)
-    all->clusters[all->count++] = found;
-  else if (found.deepest < shallowest->deepest)
-    *shallowest = found;
+    all->count++;
+  else if (found->deepest < shallowest->deepest)
+    *shallowest = *found;
   return true;
 }
 

@@ -81,15 +81,18 @@ tp_box tp_convex_bounds(const tp_convex *convex) {
   return (tp_box){tp_sub(convex->position, half), tp_add(convex->position, half)};
 }
 
-uint32_t tp_hull_farthest(const tp_hull *hull, tp_vec3 direction) {
-  uint32_t best = 0;
-  float reach = -FLT_MAX;
-  for (uint32_t i = 0; i < hull->vertex_count; i++) {
-    float along = tp_dot(hull->vertices[i], direction);
-    best = along > reach ? i : best;
-    reach = tp_max(along, reach);
+// A hull has at least four vertices, so the last four may overlap the ones before.
+static uint32_t hull_farthest(const tp_hull *hull, tp_vec3 direction) {
+  tp_four reaches = tp_four_of(-FLT_MAX), firsts = tp_four_of(0);
+  for (uint32_t i = 0, last = hull->vertex_count - 4; i < hull->vertex_count; i += 4) {
+    uint32_t first = i < last ? i : last;
+    tp_four along = tp_four_along(tp_four_load(&hull->vertices[first]), direction);
+    firsts = tp_four_pick(along > reaches, tp_four_of((float)first), firsts);
+    reaches = tp_four_max(along, reaches);
   }
-  return best;
+  tp_four_flags beaten = reaches < -tp_four_least(-reaches);
+  return (uint32_t)tp_four_least(
+      tp_four_pick(beaten, tp_four_of(TP_HULL_MAX_VERTICES), firsts + (tp_four){0, 1, 2, 3}));
 }
 
 // From a cylinder's axis to its side, in its own frame; zero for a direction along the axis.
@@ -113,7 +116,7 @@ tp_vec3 tp_convex_support(const tp_convex *convex, tp_vec3 direction, uint32_t *
       point.y = local.y > 0 ? convex->half_length : -convex->half_length;
       return tp_convex_place(convex, point);
     }
-    *corner = convex->kind == TP_CONVEX_HULL ? tp_hull_farthest(convex->hull, local)
+    *corner = convex->kind == TP_CONVEX_HULL ? hull_farthest(convex->hull, local)
                                              : (uint32_t)((local.x > 0) | (local.y > 0) << 1 | (local.z > 0) << 2);
   }
   return tp_convex_corner(convex, *corner);
@@ -178,12 +181,18 @@ static void box_face(const tp_convex *box, tp_vec3 local, tp_face *face) {
 // Only the faces around the farthest corner are tried: the best aligned face of all may lie elsewhere.
 static void hull_face(const tp_convex *convex, tp_vec3 local, uint32_t corner, tp_face *face) {
   const tp_hull *hull = convex->hull;
-  if (corner == TP_NONE) corner = tp_hull_farthest(hull, local);
+  if (corner == TP_NONE) corner = hull_farthest(hull, local);
   uint32_t best = 0;
   float alignment = -FLT_MAX;
+  uint8_t around[TP_HULL_MAX_FACES + 1];
+  uint32_t count = 0;
   for (const tp_hull_edge *edge = hull->edges; edge < hull->edges + hull->edge_count; edge++) {
-    if (edge->vertices[0] != corner && edge->vertices[1] != corner) continue;
-    uint32_t index = edge->faces[edge->vertices[1] == corner];
+    bool ends_here = edge->vertices[1] == corner;
+    around[count] = edge->faces[ends_here];
+    count += ends_here | (edge->vertices[0] == corner);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t index = around[i];
     float along = tp_dot(hull->planes[index].normal, local);
     best = along > alignment ? index : best;
     alignment = tp_max(along, alignment);

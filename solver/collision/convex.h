@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/collision/collider.h"
+#include "solver/collision/four.h"
 
 typedef enum tp_convex_kind {
   TP_CONVEX_SPHERE,
@@ -53,8 +54,6 @@ tp_box tp_convex_bounds(const tp_convex *convex);
 // `corner` is one that lies farthest along the unit vector `direction`; TP_NONE has it looked up.
 void tp_convex_face(const tp_convex *convex, tp_vec3 direction, uint32_t corner, tp_face *face);
 
-uint32_t tp_hull_farthest(const tp_hull *hull, tp_vec3 direction);
-
 static inline tp_vec3 tp_convex_place(const tp_convex *convex, tp_vec3 local) {
   return tp_add(tp_mat3_apply(convex->axes, local), convex->position);
 }
@@ -90,3 +89,9 @@ static inline tp_vec3 tp_convex_corner(const tp_convex *convex, uint32_t corner)
 
 // The point of the core that lies farthest along `direction`, and its number. Not for a plane.
 tp_vec3 tp_convex_support(const tp_convex *convex, tp_vec3 direction, uint32_t *corner);
+
+// A triangle's edges, as seen from a point.
+static inline tp_rim tp_convex_rim(const tp_convex *triangle, tp_vec3 origin) {
+  return tp_rim_from(triangle->corners[0], triangle->corners[1], triangle->corners[2],
+                     tp_sub(origin, triangle->position));
+}

@@ -78,26 +78,37 @@ static tp_axis reversed(tp_axis axis) {
   return tp_axis_through(tp_neg(axis.normal), axis.separation, tp_add_scaled(axis.point, axis.normal, axis.separation));
 }
 
+// For a sphere or a capsule whose core is nearest to the triangle's rim.
+static tp_axis rim_axis(const tp_couple *couple, tp_vec3 down) {
+  const tp_convex *a = &couple->a;
+  tp_rim rim = tp_convex_rim(&couple->b, a->position);
+  float place;
+  tp_vec3 toward = tp_rim_nearest(&rim, a->axes.y, a->half_length, &place);
+  float distance = tp_length(toward);
+  tp_vec3 normal = distance > 0 ? tp_scale(toward, 1 / distance) : down;
+  return tp_axis_through(normal, distance - a->radius,
+                         tp_add_scaled(tp_add_scaled(a->position, a->axes.y, place), normal, a->radius));
+}
+
 // The face's axis where a's lowest point lies over the face, which saves the search for most resting bodies.
 static tp_axis triangle_axis(tp_couple *couple) {
   const tp_convex *a = &couple->a, *b = &couple->b;
-  tp_vec3 middle = tp_sub(tp_convex_middle(a), b->position);
-  tp_vec3 down = tp_dot(tp_sub(b->corners[0], middle), b->axes.y) < 0 ? tp_neg(b->axes.y) : b->axes.y;
-  tp_axis axis = {.normal = down, .has_point = true, .corner_b = TP_NONE};
-  axis.point = tp_add_scaled(tp_convex_support(a, down, &axis.corner_a), down, a->skin);
-  tp_vec3 lowest = tp_sub(axis.point, b->position);
-  axis.separation = tp_dot(tp_sub(b->corners[0], lowest), down);
+  tp_vec3 middle = tp_convex_middle(a), corner = tp_add(b->position, b->corners[0]);
+  tp_vec3 down = tp_scale(b->axes.y, copysignf(1, tp_dot(tp_sub(corner, middle), b->axes.y)));
+  uint32_t lowest_corner;
+  tp_vec3 lowest = tp_add_scaled(tp_convex_support(a, down, &lowest_corner), down, a->skin);
+  tp_axis axis = {down, tp_dot(tp_sub(corner, lowest), down), true, lowest, lowest_corner, TP_NONE};
   if (tp_couple_clears(couple, down, axis.separation)) return axis;
-  bool is_sphere = a->kind == TP_CONVEX_SPHERE;
-  bool covered = tp_triangle_covers(b->corners, b->axes.y, lowest);
-  if (covered && (is_sphere || axis.separation > -2 * couple->tolerance)) return axis;
-  tp_vec3 rim = tp_triangle_rim_nearest(b->corners, is_sphere ? middle : lowest), toward = tp_sub(rim, middle);
+  tp_rim rim = tp_convex_rim(b, lowest);
+  bool covered = tp_rim_surrounds(&rim, b->axes.y);
+  if (a->kind == TP_CONVEX_SPHERE || (a->kind == TP_CONVEX_CAPSULE && axis.separation > -a->skin))
+    return covered ? axis : rim_axis(couple, down);
+  if (covered && axis.separation > -2 * couple->tolerance) return axis;
+  float place;
+  tp_vec3 to_rim = tp_rim_nearest(&rim, down, 0, &place);
   // Near the rim there may be a shorter way out.
-  if (covered && tp_length(tp_sub(rim, lowest)) > -2 * axis.separation) return axis;
-  if (!is_sphere) return tp_distance_axis_from(couple, toward);
-  float distance = tp_length(toward);
-  tp_vec3 normal = distance > 0 ? tp_scale(toward, 1 / distance) : down;
-  return tp_axis_through(normal, distance - a->radius, tp_add_scaled(a->position, normal, a->radius));
+  if (covered && tp_length(to_rim) > -2 * axis.separation) return axis;
+  return tp_distance_axis_from(couple, tp_sub(tp_add(lowest, to_rim), middle));
 }
 
 tp_axis tp_couple_axis(tp_couple *couple) {

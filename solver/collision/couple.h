@@ -12,6 +12,7 @@ typedef struct tp_couple {
   float margin;
   float tolerance; // lengths below this are noise, for pieces of this size
   tp_collide_cache cache;
+  tp_face face; // a's that was last found to face a triangle; without points if none was
 } tp_couple;
 
 typedef struct tp_axis {

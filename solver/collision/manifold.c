@@ -66,9 +66,11 @@ static bool clip(const polygon *in, tp_vec3 outward, tp_vec3 origin, float slack
     bool inside = heights[i] <= slack;
     if (inside) out->points[out->count++] = *point;
     if (inside == (heights[next] <= slack) || (in->count == 2 && i == 1)) continue;
-    float share = tp_clamp(heights[i] / (heights[i] - heights[next]), 0, 1);
-    out->points[out->count++] = (clip_point){tp_lerp(point->position, in->points[next].position, share),
-                                             point->edge ^ edge, inside && in->count > 2 ? edge : point->edge};
+    // A point that stays though it is beyond the plane is its own crossing.
+    if (heights[inside ? i : next] >= 0) continue;
+    out->points[out->count++] =
+        (clip_point){tp_lerp(point->position, in->points[next].position, heights[i] / (heights[i] - heights[next])),
+                     point->edge ^ edge, inside && in->count > 2 ? edge : point->edge};
   }
   return true;
 }
@@ -169,5 +171,15 @@ void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold
     add_face_points(&build, axis);
   if (axis->has_point && build.deepest > axis->separation + couple->tolerance)
     add_point(&build, axis->point, axis->separation, 0);
-  tp_manifold_reduce(manifold, couple->tolerance);
+  if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
+}
+
+void tp_manifold_build_on(const tp_couple *couple, const tp_face *face, tp_vec3 normal, tp_manifold *manifold) {
+  builder build = {couple, manifold, couple->margin + tp_couple_closing(couple, normal), -FLT_MAX, FLT_MAX};
+  tp_face under;
+  tp_convex_face(&couple->b, tp_neg(normal), TP_NONE, &under);
+  manifold->normal = normal;
+  manifold->count = 0;
+  add_polygon_points(&build, &under, true, face);
+  if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
 }

@@ -15,6 +15,9 @@ typedef struct tp_manifold {
 // anchors are positions in the pair's frame, and separations are those at the pair's time.
 void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold *manifold);
 
+// Likewise for a polygon of a that lies nearly flat on b, and the normal of either.
+void tp_manifold_build_on(const tp_couple *couple, const tp_face *face, tp_vec3 normal, tp_manifold *manifold);
+
 // Keeps at most TP_PATCH_POINTS: one of the deepest, and those that span most with it. Points within `tolerance` of
 // the others' span are dropped.
 void tp_manifold_reduce(tp_manifold *manifold, float tolerance);

@@ -1,7 +1,7 @@
 // Closed forms for the distance from a point to a shape, in the shape's frame.
 #pragma once
 
-#include "solver/core/vector.h"
+#include "solver/collision/four.h"
 
 // Negative inside. The normal points outward at the nearest point of the surface.
 static inline float tp_box_distance(tp_vec3 half_size, tp_vec3 point, tp_vec3 *normal) {
@@ -32,22 +32,26 @@ static inline tp_vec3 tp_segment_nearest(tp_vec3 from, tp_vec3 to, tp_vec3 point
   return tp_add_scaled(from, along, tp_clamp(share, 0, 1));
 }
 
-// Whether the point lies straight over or under a triangle that runs anticlockwise about the normal.
-static inline bool tp_triangle_covers(const tp_vec3 corners[3], tp_vec3 normal, tp_vec3 point) {
-  for (int i = 0, last = 2; i < 3; last = i++)
-    if (tp_dot(tp_cross(tp_sub(corners[i], corners[last]), tp_sub(point, corners[last])), normal) < 0) return false;
-  return true;
+// Whether the rim's origin lies straight over or under its triangle.
+static inline bool tp_rim_surrounds(const tp_rim *rim, tp_vec3 normal) {
+  return tp_four_least(tp_four_dot(rim->starts, tp_rim_outwards(rim, normal))) >= 0;
 }
 
-// The nearest point on a triangle's edges.
-static inline tp_vec3 tp_triangle_rim_nearest(const tp_vec3 corners[3], tp_vec3 point) {
-  tp_vec3 best = corners[0];
-  float least = FLT_MAX;
-  for (int i = 0, last = 2; i < 3; last = i++) {
-    tp_vec3 nearest = tp_segment_nearest(corners[last], corners[i], point), between = tp_sub(nearest, point);
-    if (tp_dot(between, between) >= least) continue;
-    least = tp_dot(between, between);
-    best = nearest;
-  }
-  return best;
+// The shortest way to a rim from a segment through its origin. It starts `*place` along the unit vector `axis`.
+static inline tp_vec3 tp_rim_nearest(const tp_rim *rim, tp_vec3 axis, float half_length, float *place) {
+  tp_four3 starts = rim->starts, ways = rim->ways;
+  tp_four squares = tp_four_dot(ways, ways), behind = tp_four_dot(starts, ways), places = tp_four_of(0);
+  tp_four slants = tp_four_along(ways, axis), heights = tp_four_along(starts, axis);
+  if (half_length > 0)
+    places =
+        tp_four_clamp((heights * squares - behind * slants) / tp_four_max(squares - slants * slants, 1e-6f * squares),
+                      -half_length, half_length);
+  tp_four shares = tp_four_clamp((places * slants - behind) / squares, 0, 1);
+  places = tp_four_clamp(heights + shares * slants, -half_length, half_length);
+  tp_four3 gaps = {starts.x + ways.x * shares - places * axis.x, starts.y + ways.y * shares - places * axis.y,
+                   starts.z + ways.z * shares - places * axis.z};
+  tp_four lengths = tp_four_dot(gaps, gaps);
+  int best = lengths[2] < tp_min(lengths[0], lengths[1]) ? 2 : lengths[1] < lengths[0];
+  *place = places[best];
+  return tp_four_lane(gaps, best);
 }

@@ -2,66 +2,84 @@
 // inside the edge. The body misses if a line through the quadrant's corner has all its corners on the other side.
 #include "solver/collision/outline.h"
 
-typedef int32_t four_flags __attribute__((vector_size(16)));
-
-static tp_four pick(four_flags flags, tp_four yes, tp_four no) {
-  return (tp_four)((flags & (four_flags)yes) | (~flags & (four_flags)no));
-}
-
-static float least(tp_four values) { return tp_min(tp_min(values[0], values[1]), tp_min(values[2], values[3])); }
-
-static tp_four project(const tp_outline *outline, uint32_t group, tp_vec3 direction, float offset) {
-  return outline->x[group] * direction.x + outline->y[group] * direction.y + outline->z[group] * direction.z - offset;
-}
-
 void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origin) {
-  tp_convex core = *convex;
-  if (core.kind == TP_CONVEX_CYLINDER) core.kind = TP_CONVEX_CAPSULE;
-  uint32_t count = tp_convex_corner_count(&core);
-  tp_vec3 middle = tp_convex_middle(&core), corner = middle;
-  outline->group_count = count <= 4 * TP_OUTLINE_GROUPS ? (count + 3) / 4 : 0;
-  outline->skin = core.kind <= TP_CONVEX_CAPSULE ? core.radius : 0;
-  outline->middle = tp_add(middle, origin);
-  for (uint32_t i = 0; i < 4 * outline->group_count; i++) {
-    if (i < count) corner = tp_sub(tp_convex_corner(&core, i), middle);
-    outline->x[i / 4][i % 4] = corner.x;
-    outline->y[i / 4][i % 4] = corner.y;
-    outline->z[i / 4][i % 4] = corner.z;
+  bool is_round = convex->kind <= TP_CONVEX_CYLINDER;
+  uint32_t count = convex->kind == TP_CONVEX_CYLINDER ? 2 : tp_convex_corner_count(convex);
+  outline->count = count = count <= 4 * TP_OUTLINE_GROUPS ? count : 0;
+  if (count > 4) outline->count = (count + 3) / 4 * 4;
+  outline->skin = is_round ? convex->radius : 0;
+  outline->middle = tp_add(tp_convex_middle(convex), origin);
+  tp_mat3 axes = convex->axes;
+  for (uint32_t first = 0; first < count; first += 4) {
+    tp_four3 local;
+    if (convex->kind == TP_CONVEX_HULL) {
+      tp_vec3 middle = convex->hull->centroid;
+      local = tp_four_load(&convex->hull->vertices[first + 4 < count ? first : count - 4]);
+      local = (tp_four3){local.x - middle.x, local.y - middle.y, local.z - middle.z};
+    } else {
+      tp_vec3 half = is_round ? (tp_vec3){0, convex->half_length, 0} : convex->half_size;
+      local = (tp_four3){(tp_four){-1, -1, 1, 1} * half.x, (tp_four){-1, 1, -1, 1} * half.y,
+                         tp_four_of(first ? half.z : -half.z)};
+    }
+    outline->groups[first / 4] = (tp_four3){tp_four_along(local, (tp_vec3){axes.x.x, axes.y.x, axes.z.x}),
+                                            tp_four_along(local, (tp_vec3){axes.x.y, axes.y.y, axes.z.y}),
+                                            tp_four_along(local, (tp_vec3){axes.x.z, axes.y.z, axes.z.z})};
   }
 }
 
-// Heights and the distances outside the edge are measured from the quadrant's corner.
-static bool misses_quadrant(const tp_outline *outline, const tp_four *heights, tp_vec3 outward, float offset) {
-  tp_four low_slopes = {FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX}, high_slopes = {0, 0, 0, 0};
-  for (uint32_t i = 0; i < outline->group_count; i++) {
-    tp_four sizes = pick(heights[i] > 0, heights[i], -heights[i]) + 1e-12f;
-    tp_four slopes = project(outline, i, outward, offset) / sizes;
-    low_slopes = pick((heights[i] <= 0) & (slopes < low_slopes), slopes, low_slopes);
-    high_slopes = pick((heights[i] > 0) & (slopes < high_slopes), slopes, high_slopes);
+// For each corner, 1 over its height above the quadrant, and 1 over its depth in it; 0 for the one that does not apply.
+typedef struct levels {
+  tp_four over[TP_OUTLINE_GROUPS], under[TP_OUTLINE_GROUPS];
+} levels;
+
+// Gives the depth of the deepest corner.
+static float find_levels(const tp_outline *outline, tp_vec3 up, float level, levels *out) {
+  tp_four lowest = tp_four_of(FLT_MAX), zero = tp_four_of(0);
+  for (uint32_t i = 0; 4 * i < outline->count; i++) {
+    tp_four heights = tp_four_along(outline->groups[i], up) - level;
+    tp_four inverses = 1 / (tp_four_max(heights, -heights) + 1e-12f);
+    out->over[i] = tp_four_pick(heights > 0, inverses, zero);
+    out->under[i] = tp_four_pick(heights > 0, zero, inverses);
+    lowest = tp_four_min(lowest, heights);
   }
-  return least(low_slopes) + least(high_slopes) > 0;
+  return -tp_four_least(lowest);
 }
 
 bool tp_outline_misses(const tp_outline *outline, const tp_surface *surface, uint32_t triangle, tp_vec3 motion,
                        float margin) {
-  if (outline->group_count == 0) return false;
+  if (outline->count == 0) return false;
   const tp_triangle *source = &surface->triangles[triangle];
-  tp_vec3 corners[3];
-  for (int i = 0; i < 3; i++) corners[i] = tp_sub(surface->vertices[source->vertices[i]], outline->middle);
-  tp_vec3 up = tp_dot(corners[0], source->normal) < 0 ? source->normal : tp_neg(source->normal);
-  float skin = outline->skin + margin, level = tp_dot(corners[0], up) + tp_max(0, tp_dot(motion, up)) + skin;
-  tp_four heights[TP_OUTLINE_GROUPS], lowest = {FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX};
-  for (uint32_t i = 0; i < outline->group_count; i++) {
-    heights[i] = project(outline, i, up, level);
-    lowest = pick(heights[i] < lowest, heights[i], lowest);
-  }
-  float depth = tp_min(-least(lowest), skin);
+  const tp_vec3 *vertices = surface->vertices;
+  tp_rim rim = tp_rim_from(vertices[source->vertices[0]], vertices[source->vertices[1]], vertices[source->vertices[2]],
+                           outline->middle);
+  float offset = tp_dot(tp_four_lane(rim.starts, 0), source->normal), skin = outline->skin + margin;
+  tp_vec3 up = tp_scale(source->normal, copysignf(1, -offset));
+  levels corners;
+  float depth = tp_min(find_levels(outline, up, skin - fabsf(offset) + tp_max(0, tp_dot(motion, up)), &corners), skin);
   if (depth < 0) return true;
   float width = sqrtf(depth * (2 * skin - depth)); // of the skin, where it dips under the plane
-  for (int i = 0, last = 2; i < 3; last = i++) {
-    tp_vec3 outward = tp_cross(tp_sub(corners[i], corners[last]), source->normal);
-    float offset = tp_dot(corners[i], outward) + tp_max(0, tp_dot(motion, outward)) + width * tp_length(outward);
-    if (misses_quadrant(outline, heights, outward, offset)) return true;
+  tp_four3 outwards = tp_rim_outwards(&rim, source->normal);
+  tp_four low_slopes = tp_four_of(FLT_MAX), high_slopes = tp_four_of(0);
+  tp_four offsets = tp_four_dot(rim.starts, outwards) + tp_four_max(tp_four_along(outwards, motion), high_slopes) +
+                    width * tp_four_sqrt(tp_four_dot(outwards, outwards));
+  for (uint32_t i = 0; i < outline->count; i++) {
+    const tp_four3 *group = &outline->groups[i / 4];
+    tp_four outside = tp_four_along(outwards, (tp_vec3){group->x[i % 4], group->y[i % 4], group->z[i % 4]}) - offsets;
+    tp_four under = tp_four_of(corners.under[i / 4][i % 4]);
+    high_slopes = tp_four_min(high_slopes, outside * corners.over[i / 4][i % 4]);
+    low_slopes = tp_four_min(low_slopes, tp_four_pick(under > 0, outside * under, tp_four_of(FLT_MAX)));
   }
-  return false;
+  return tp_four_least(-low_slopes - high_slopes) < 0;
+}
+
+tp_box tp_outline_bounds(const tp_outline *outline) {
+  tp_four3 low = outline->groups[0], high = low;
+  for (uint32_t i = 1; 4 * i < outline->count; i++) {
+    tp_four3 group = outline->groups[i];
+    low = (tp_four3){tp_four_min(low.x, group.x), tp_four_min(low.y, group.y), tp_four_min(low.z, group.z)};
+    high = (tp_four3){tp_four_max(high.x, group.x), tp_four_max(high.y, group.y), tp_four_max(high.z, group.z)};
+  }
+  tp_vec3 below = {tp_four_least(low.x), tp_four_least(low.y), tp_four_least(low.z)};
+  tp_vec3 above = {tp_four_least(-high.x), tp_four_least(-high.y), tp_four_least(-high.z)};
+  return tp_box_expand((tp_box){tp_add(outline->middle, below), tp_sub(outline->middle, above)}, outline->skin);
 }

@@ -75,7 +75,7 @@ static bool visit_parts(walk *w, const tp_collider *collider, tp_box box, tp_vec
   return true;
 }
 
-static tp_transform turned_pose(tp_quat rotation, const tp_part *part) {
+static inline __attribute__((always_inline)) tp_transform turned_pose(tp_quat rotation, const tp_part *part) {
   tp_transform pose = part->pose;
   bool centred = pose.position.x == 0 && pose.position.y == 0 && pose.position.z == 0;
   return (tp_transform){centred ? pose.position : tp_rotate(rotation, pose.position),
@@ -85,7 +85,8 @@ static tp_transform turned_pose(tp_quat rotation, const tp_part *part) {
 }
 
 // The poses of both parts, from a's part. This sets the origin of the frame.
-static void find_poses(tp_pieces *pieces, const tp_encounter *encounter, tp_transform *a, tp_transform *b) {
+static inline __attribute__((always_inline)) void find_poses(tp_pieces *pieces, const tp_encounter *encounter,
+                                                             tp_transform *a, tp_transform *b) {
   *a = turned_pose(encounter->rotation_a, &encounter->a->parts[pieces->part_a]);
   *b = turned_pose(encounter->rotation_b, &encounter->b->parts[pieces->part_b]);
   pieces->frame.position = a->position;
@@ -126,9 +127,15 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
   tp_convex_from_part(&pieces->couple.a, &w->encounter->a->parts[pieces->part_a], a);
   tp_outline_init(&w->outline, &pieces->couple.a, w->origin);
-  tp_box box = tp_box_expand(tp_convex_bounds(&pieces->couple.a), w->encounter->margin);
-  box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
-  return visit_tree(w, &surface->tree, box, tp_neg(w->motion), visit_triangle);
+  pieces->couple.face.count = 0;
+  tp_box box;
+  if (w->outline.count) {
+    box = tp_outline_bounds(&w->outline);
+  } else {
+    box = tp_convex_bounds(&pieces->couple.a);
+    box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
+  }
+  return visit_tree(w, &surface->tree, tp_box_expand(box, w->encounter->margin), tp_neg(w->motion), visit_triangle);
 }
 
 static bool visit_part_b(walk *w, uint32_t index) {

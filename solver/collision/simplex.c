@@ -1,5 +1,7 @@
 #include "solver/collision/simplex.h"
 
+#include <string.h>
+
 typedef struct nearest {
   tp_dvec3 vector;
   double squared;
@@ -65,11 +67,16 @@ tp_dvec3 tp_simplex_reduce(tp_simplex *simplex, tp_dvec3 target) {
     simplex->count = 3;
     return (tp_dvec3){0, 0, 0};
   }
-  simplex->count = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    if (best.weights[i] == 0) continue;
-    simplex->weights[simplex->count] = best.weights[i];
-    simplex->points[simplex->count++] = simplex->points[i];
+  if (count == 3 && best.weights[0] * best.weights[1] * best.weights[2] > 0) {
+    memcpy(simplex->weights, best.weights, sizeof simplex->weights);
+    return best.vector;
   }
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < count && kept < 3; i++) {
+    simplex->weights[kept] = best.weights[i];
+    simplex->points[kept] = simplex->points[i];
+    kept += best.weights[i] != 0;
+  }
+  simplex->count = kept;
   return best.vector;
 }

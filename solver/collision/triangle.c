@@ -7,6 +7,9 @@ enum { MAX_FAN = 64 };
 // The sine of the angle by which a normal may lean past a neighbour.
 #define LEAN 2e-3f
 
+// Faces within 5.7 degrees of each other lie flat.
+#define FLAT_COSINE 0.995f
+
 // What the neighbours make of a normal that comes from an edge or a corner.
 typedef enum verdict {
   REAL,
@@ -20,6 +23,7 @@ typedef struct view {
   tp_vec3 outward;
   tp_vec3 middle; // of the body, from the edge or corner
   bool in_front;
+  bool hasty; // it matters only whether the normal is real
 } view;
 
 static bool rises(tp_vec3 step, tp_vec3 outward) {
@@ -39,6 +43,7 @@ static uint32_t third_corner(const tp_triangle *triangle, uint32_t first, uint32
 // For a neighbour that rises by `step`. Its normal is on the same side of the surface as the triangle's. Beside a
 // ledge, a body is under the top but outside the wall, so those two disagree on its side.
 static verdict judge_side(const view *v, tp_vec3 step, tp_vec3 normal) {
+  if (v->hasty) return BESIDE;
   float lift = tp_dot(step, v->surface->triangles[v->triangle].normal);
   bool falls_away = (lift > 0) != v->in_front && lift * lift > 0.01f * tp_dot(step, step);
   return !falls_away && v->in_front == (tp_dot(v->middle, normal) > 0) ? GHOST : BESIDE;
@@ -84,10 +89,10 @@ static verdict judge_corner(const view *v, uint32_t corner) {
   return result;
 }
 
-static verdict judge(const tp_convex *triangle, tp_vec3 outward, tp_vec3 middle, bool in_front) {
+static verdict judge(const tp_convex *triangle, tp_vec3 outward, tp_vec3 middle, bool in_front, bool hasty) {
   uint32_t top;
   tp_vec3 from_top = tp_sub(middle, tp_convex_support(triangle, outward, &top));
-  view v = {triangle->surface, triangle->triangle, outward, from_top, in_front};
+  view v = {triangle->surface, triangle->triangle, outward, from_top, in_front, hasty};
   uint32_t next = (top + 1) % 3, last = (top + 2) % 3;
   bool level_next = !rises(tp_sub(triangle->corners[top], triangle->corners[next]), outward);
   bool level_last = !rises(tp_sub(triangle->corners[top], triangle->corners[last]), outward);
@@ -135,10 +140,38 @@ void tp_triangle_manifold(tp_couple *couple, const tp_axis *axis, tp_manifold *m
     return;
   }
   bool pulls_through = axis->separation < 0 && tp_dot(axis->normal, down) < -0.99f;
-  verdict result = pulls_through ? GHOST : judge(triangle, tp_neg(axis->normal), middle, height > 0);
+  // A ball that is not being swept needs nothing in place of a ghost: a neighbour is nearer.
+  bool hasty = couple->a.kind == TP_CONVEX_SPHERE && couple->time == 0;
+  verdict result = pulls_through ? GHOST : judge(triangle, tp_neg(axis->normal), middle, height > 0, hasty);
   if (result == REAL) tp_manifold_build(couple, axis, manifold);
   if (result == GHOST) face_manifold(couple, down, axis->separation, manifold);
-  if (manifold->count == 0 && fabsf(height) < 0.9f * couple->a.inner_radius &&
-      tp_triangle_covers(triangle->corners, triangle->axes.y, tp_sub(middle, triangle->position)))
-    lift(couple, down, manifold);
+  if (manifold->count > 0 || fabsf(height) >= 0.9f * couple->a.inner_radius) return;
+  tp_rim rim = tp_convex_rim(triangle, middle);
+  if (tp_rim_surrounds(&rim, triangle->axes.y)) lift(couple, down, manifold);
+}
+
+static bool has_corner(const tp_face *face, uint32_t corner) {
+  bool found = false;
+  for (uint32_t i = 0; i < face->count; i++) found |= face->corners[i] == corner;
+  return found;
+}
+
+bool tp_triangle_rests(tp_couple *couple, tp_manifold *manifold) {
+  const tp_convex *a = &couple->a, *triangle = &couple->b;
+  if (a->kind < TP_CONVEX_BOX || tp_dot(couple->motion, couple->motion) > 4 * couple->margin * couple->margin)
+    return false;
+  tp_vec3 middle = tp_convex_middle(a), corner = tp_add(triangle->position, triangle->corners[0]);
+  float height = tp_dot(tp_sub(middle, corner), triangle->axes.y);
+  tp_vec3 down = tp_scale(triangle->axes.y, copysignf(1, -height));
+  uint32_t lowest;
+  float separation = tp_dot(tp_sub(corner, tp_convex_support(a, down, &lowest)), down);
+  if (separation < -0.15f * a->inner_radius) return false;
+  tp_face *face = &couple->face;
+  if (!has_corner(face, lowest) || tp_dot(face->normal, down) < FLAT_COSINE) tp_convex_face(a, down, lowest, face);
+  if (tp_dot(face->normal, down) < FLAT_COSINE) return false;
+  tp_vec3 lean = tp_sub(face->normal, down);
+  bool pokes =
+      tp_dot(lean, lean) > LEAN * LEAN && judge(triangle, tp_neg(face->normal), middle, height > 0, true) == REAL;
+  tp_manifold_build_on(couple, face, pokes ? face->normal : down, manifold);
+  return true;
 }

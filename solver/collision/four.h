@@ -1,0 +1,73 @@
+// Four floats at once, for the three edges of a triangle or the corners of a body. Every operation is exactly rounded.
+#pragma once
+
+#include "solver/core/vector.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+typedef float tp_four __attribute__((vector_size(16)));
+typedef int32_t tp_four_flags __attribute__((vector_size(16)));
+
+typedef struct tp_four3 {
+  tp_four x, y, z;
+} tp_four3;
+
+static inline tp_four tp_four_of(float a) { return (tp_four){a, a, a, a}; }
+
+static inline tp_four tp_four_pick(tp_four_flags flags, tp_four yes, tp_four no) {
+  return (tp_four)((flags & (tp_four_flags)yes) | (~flags & (tp_four_flags)no));
+}
+
+#ifdef __SSE2__
+static inline tp_four tp_four_min(tp_four a, tp_four b) { return _mm_min_ps(a, b); }
+static inline tp_four tp_four_max(tp_four a, tp_four b) { return _mm_max_ps(a, b); }
+static inline tp_four tp_four_sqrt(tp_four a) { return _mm_sqrt_ps(a); }
+#else
+static inline tp_four tp_four_min(tp_four a, tp_four b) { return tp_four_pick(a < b, a, b); }
+static inline tp_four tp_four_max(tp_four a, tp_four b) { return tp_four_pick(a > b, a, b); }
+static inline tp_four tp_four_sqrt(tp_four a) { return (tp_four){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])}; }
+#endif
+
+static inline tp_four tp_four_clamp(tp_four a, float low, float high) {
+  return tp_four_min(tp_four_max(a, tp_four_of(low)), tp_four_of(high));
+}
+
+static inline float tp_four_least(tp_four a) { return tp_min(tp_min(a[0], a[1]), tp_min(a[2], a[3])); }
+
+static inline tp_four tp_four_dot(tp_four3 a, tp_four3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+static inline tp_four tp_four_along(tp_four3 a, tp_vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+static inline tp_vec3 tp_four_lane(tp_four3 a, int lane) { return (tp_vec3){a.x[lane], a.y[lane], a.z[lane]}; }
+
+static inline tp_four3 tp_four_load(const tp_vec3 points[4]) {
+  tp_four a, b, c;
+  memcpy(&a, points, sizeof a);
+  memcpy(&b, (const char *)points + sizeof a, sizeof b);
+  memcpy(&c, (const char *)points + 2 * sizeof a, sizeof c);
+  tp_four late = {b[2], b[3], c[1], c[2]}, early = {a[1], a[2], b[0], b[1]};
+  return (tp_four3){
+      {a[0], a[3], late[0], late[2]}, {early[0], early[2], late[1], late[3]}, {early[1], early[3], c[0], c[3]}};
+}
+
+// A lane for each edge of a triangle, and the first again.
+typedef struct tp_rim {
+  tp_four3 starts, ways;
+} tp_rim;
+
+static inline tp_rim tp_rim_from(tp_vec3 a, tp_vec3 b, tp_vec3 c, tp_vec3 origin) {
+  tp_four3 starts = {{a.x, b.x, c.x, a.x}, {a.y, b.y, c.y, a.y}, {a.z, b.z, c.z, a.z}};
+  tp_four3 ends = {{b.x, c.x, a.x, b.x}, {b.y, c.y, a.y, b.y}, {b.z, c.z, a.z, b.z}};
+  return (tp_rim){{starts.x - origin.x, starts.y - origin.y, starts.z - origin.z},
+                  {ends.x - starts.x, ends.y - starts.y, ends.z - starts.z}};
+}
+
+// In the triangle's plane, which runs anticlockwise about the normal; each is as long as its edge.
+static inline tp_four3 tp_rim_outwards(const tp_rim *rim, tp_vec3 normal) {
+  tp_four3 ways = rim->ways;
+  return (tp_four3){ways.y * normal.z - ways.z * normal.y, ways.z * normal.x - ways.x * normal.z,
+                    ways.x * normal.y - ways.y * normal.x};
+}
