@@ -10,7 +10,7 @@
 typedef struct cluster {
   tp_manifold manifold;
   float deepest, tolerance;
-  uint32_t part_a, part_b, triangle;
+  uint32_t part_a, part_b;
 } cluster;
 
 typedef struct collector {
@@ -41,13 +41,11 @@ static bool touch(const tp_encounter *encounter, tp_pieces *pieces, cluster *fou
     point->anchor_a = tp_pieces_point(pieces, point->anchor_a);
     point->anchor_b = tp_sub(tp_pieces_point(pieces, point->anchor_b), origin_b);
     point->separation += closed;
-    point->feature += pieces->part_a * 0x2545F491u + pieces->part_b * 0x6C8E9CF5u;
     found->deepest = tp_min(found->deepest, point->separation);
   }
   found->tolerance = couple->tolerance;
   found->part_a = pieces->part_a;
   found->part_b = pieces->part_b;
-  found->triangle = pieces->triangle;
   return true;
 }
 
@@ -62,7 +60,6 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
     into->deepest = found->deepest;
     into->part_a = found->part_a;
     into->part_b = found->part_b;
-    into->triangle = found->triangle;
   }
   if (manifold->count + found->manifold.count > TP_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, into->tolerance);
   for (uint32_t i = 0; i < found->manifold.count; i++) manifold->points[manifold->count++] = found->manifold.points[i];
@@ -93,7 +90,6 @@ static void write_patch(const tp_encounter *encounter, const cluster *found, tp_
   patch->time = gap <= 0 ? 0 : gap < closing ? gap / closing : 1;
   patch->part_a = found->part_a;
   patch->part_b = found->part_b;
-  patch->triangle = found->triangle;
   patch->point_count = found->manifold.count;
   for (uint32_t i = 0; i < patch->point_count; i++) patch->points[i] = found->manifold.points[i];
 }

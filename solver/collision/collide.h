@@ -17,7 +17,6 @@ typedef struct tp_encounter {
 typedef struct tp_patch_point {
   tp_vec3 anchor_a, anchor_b; // from each collider's origin to the point, as they stand when they touch
   float separation;           // along the normal, now; negative where they overlap
-  uint32_t feature;           // the same from step to step while the same features touch
 } tp_patch_point;
 
 // Points of contact that share a normal.
@@ -25,7 +24,6 @@ typedef struct tp_patch {
   tp_vec3 normal;          // from a to b
   float time;              // the share of `motion` after which they come within the margin; 0 if they are now
   uint32_t part_a, part_b; // of the deepest point
-  uint32_t triangle;       // likewise, if one of those is a surface; else TP_NONE
   uint32_t point_count;
   tp_patch_point points[TP_PATCH_POINTS];
 } tp_patch;

@@ -207,8 +207,7 @@ static void triangle_face(const tp_convex *convex, tp_vec3 direction, tp_face *f
   face->normal = front ? convex->axes.y : tp_neg(convex->axes.y);
   for (uint32_t i = 0; i < 3; i++) {
     uint32_t corner = front ? i : 2 - i;
-    add_corner(face, tp_add(convex->position, convex->corners[corner]),
-               convex->surface->triangles[convex->triangle].vertices[corner]);
+    add_corner(face, tp_add(convex->position, convex->corners[corner]), corner);
   }
 }
 

@@ -40,7 +40,7 @@ typedef struct tp_face {
   uint32_t count;
   tp_vec3 normal; // of a polygon
   tp_vec3 points[TP_HULL_MAX_FACE_CORNERS];
-  uint32_t corners[TP_HULL_MAX_FACE_CORNERS]; // a lasting number for each point
+  uint32_t corners[TP_HULL_MAX_FACE_CORNERS]; // the number of each point
 } tp_face;
 
 // For any part but a surface.

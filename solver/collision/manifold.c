@@ -6,15 +6,9 @@
 
 enum { MAX_CLIPPED = 2 * TP_HULL_MAX_FACE_CORNERS };
 
-typedef struct clip_point {
-  tp_vec3 position;
-  uint32_t feature;
-  uint32_t edge; // the feature of the edge that leaves it
-} clip_point;
-
 typedef struct polygon {
   uint32_t count;
-  clip_point points[MAX_CLIPPED];
+  tp_four points[MAX_CLIPPED + 2];
 } polygon;
 
 typedef struct builder {
@@ -25,67 +19,54 @@ typedef struct builder {
   float deepest; // so far
 } builder;
 
-// Features are hashes of corners, so a corner keeps its own whichever face it is seen on.
-static uint32_t corner_feature(uint32_t corner, bool of_b) {
-  uint32_t bits = (2 * corner + of_b + 1) * 0x9E3779B1u;
-  return (bits ^ bits >> 15) * 0x85EBCA6Bu;
-}
-
-static void add_point(builder *build, tp_vec3 on_a, float separation, uint32_t feature) {
+static inline void add_point(builder *build, tp_vec3 on_a, float separation) {
   if (!(separation <= build->reach)) return;
   tp_manifold *manifold = build->manifold;
   if (manifold->count == TP_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->couple->tolerance);
   separation = tp_max(separation, build->floor);
   build->deepest = tp_min(build->deepest, separation);
   manifold->points[manifold->count++] =
-      (tp_patch_point){on_a, tp_add_scaled(on_a, manifold->normal, separation), separation, feature};
+      (tp_patch_point){on_a, tp_add_scaled(on_a, manifold->normal, separation), separation};
 }
 
-static void start_polygon(const tp_face *face, bool of_b, polygon *out) {
-  out->count = face->count;
-  for (uint32_t i = 0; i < face->count; i++)
-    out->points[i] = (clip_point){face->points[i], corner_feature(face->corners[i], of_b), 0};
-  for (uint32_t i = 0, last = face->count - 1; i < face->count; last = i++)
-    out->points[last].edge = out->points[last].feature + out->points[i].feature;
-}
+static tp_four widened(tp_vec3 a) { return (tp_four){a.x, a.y, a.z, 0}; }
+static tp_vec3 narrowed(tp_four a) { return (tp_vec3){a[0], a[1], a[2]}; }
 
-// Cuts off what lies beyond a plane. Points less than `slack` beyond it stay, so that flush faces keep their corners.
-// False, with `out` not set, if that is all of them.
-static bool clip(const polygon *in, tp_vec3 outward, tp_vec3 origin, float slack, uint32_t edge, polygon *out) {
-  float heights[MAX_CLIPPED], highest = -FLT_MAX;
-  for (uint32_t i = 0; i < in->count; i++) {
-    heights[i] = tp_dot(tp_sub(in->points[i].position, origin), outward);
-    highest = tp_max(highest, heights[i]);
+// Cuts off what lies beyond a plane. Points less than `slack` beyond it stay, and are their own crossings, so that
+// flush faces keep their corners. False, with `out` not set, if all stay.
+static inline bool clip(const polygon *in, tp_vec3 outward, tp_vec3 origin, float slack, polygon *out) {
+  float heights[MAX_CLIPPED + 2], highest = -FLT_MAX, height = 0;
+  uint32_t count = in->count, kept = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    tp_four products = (in->points[i] - widened(origin)) * widened(outward);
+    heights[i] = height = products[0] + products[1] + products[2];
+    highest = tp_max(highest, height);
   }
-  if (highest <= 0 || highest * highest <= slack * slack * tp_dot(outward, outward)) return false;
   slack *= tp_length(outward);
-  out->count = 0;
-  for (uint32_t i = 0; i < in->count && out->count + 2 <= MAX_CLIPPED; i++) {
-    uint32_t next = i + 1 < in->count ? i + 1 : 0;
-    const clip_point *point = &in->points[i];
-    bool inside = heights[i] <= slack;
-    if (inside) out->points[out->count++] = *point;
-    if (inside == (heights[next] <= slack) || (in->count == 2 && i == 1)) continue;
-    // A point that stays though it is beyond the plane is its own crossing.
-    if (heights[inside ? i : next] >= 0) continue;
-    out->points[out->count++] =
-        (clip_point){tp_lerp(point->position, in->points[next].position, heights[i] / (heights[i] - heights[next])),
-                     point->edge ^ edge, inside && in->count > 2 ? edge : point->edge};
+  if (highest <= slack) return false;
+  // Each point is written, and then counted or not: which way the tests go cannot be foretold.
+  for (uint32_t i = 0, last = count - 1; i < count && kept < MAX_CLIPPED; last = i++) {
+    float from = height, to = height = heights[i];
+    bool crosses = (tp_min(from, to) < 0) & (tp_max(from, to) > slack) & (count > 2 || i == 1);
+    out->points[kept] = in->points[last] + (in->points[i] - in->points[last]) * (from / (from - to + FLT_MIN));
+    kept += crosses;
+    out->points[kept] = in->points[i];
+    kept += to <= slack;
   }
+  out->count = kept;
   return true;
 }
 
-// Gives whichever of the two polygons holds the result. The first is the input.
-static const polygon *clip_to_face(polygon polygons[2], const tp_face *reference, bool of_b, tp_vec3 up, float slack) {
+// Gives whichever of the two polygons holds the result.
+static const polygon *clip_to_face(const tp_face *incident, const tp_face *reference, tp_vec3 up, float slack,
+                                   polygon polygons[2]) {
   int current = 0;
-  uint32_t last = reference->count - 1, last_feature = corner_feature(reference->corners[last], of_b);
-  for (uint32_t i = 0; i < reference->count && polygons[current].count > 0; last = i++) {
+  polygons->count = incident->count;
+  for (uint32_t i = 0; i < incident->count; i++) polygons->points[i] = widened(incident->points[i]);
+  for (uint32_t i = 0, last = reference->count - 1; i < reference->count && polygons[current].count > 0; last = i++) {
     tp_vec3 along = tp_sub(reference->points[i], reference->points[last]);
-    uint32_t feature = corner_feature(reference->corners[i], of_b);
-    bool is_segment = reference->count == 2;
-    current ^= clip(&polygons[current], is_segment ? along : tp_cross(along, up), reference->points[i], slack,
-                    is_segment ? feature : feature + last_feature, &polygons[!current]);
-    last_feature = feature;
+    current ^= clip(&polygons[current], reference->count == 2 ? along : tp_cross(along, up), reference->points[i],
+                    slack, &polygons[!current]);
   }
   return &polygons[current];
 }
@@ -94,13 +75,13 @@ static void add_polygon_points(builder *build, const tp_face *reference, bool of
   const tp_couple *couple = build->couple;
   tp_vec3 normal = build->manifold->normal, up = of_b ? tp_neg(normal) : normal;
   polygon polygons[2];
-  start_polygon(incident, !of_b, &polygons[0]);
-  const polygon *clipped = clip_to_face(polygons, reference, of_b, up, 4 * couple->tolerance);
+  const polygon *clipped = clip_to_face(incident, reference, up, 4 * couple->tolerance, polygons);
   tp_vec3 slope = tp_scale(reference->normal, 1 / tp_dot(reference->normal, up));
-  for (const clip_point *point = clipped->points; point < clipped->points + clipped->count; point++) {
-    float height = tp_dot(tp_sub(point->position, reference->points[0]), slope);
-    add_point(build, tp_add_scaled(point->position, normal, of_b ? couple->a.skin : -height),
-              height - couple->a.skin - couple->b.skin, point->feature);
+  for (uint32_t i = 0; i < clipped->count; i++) {
+    tp_vec3 point = narrowed(clipped->points[i]);
+    float height = tp_dot(tp_sub(point, reference->points[0]), slope);
+    add_point(build, tp_add_scaled(point, normal, of_b ? couple->a.skin : -height),
+              height - couple->a.skin - couple->b.skin);
   }
 }
 
@@ -110,14 +91,13 @@ static void add_segment_points(builder *build, const tp_face *face_a, const tp_f
   if (fabsf(tp_dot(a->axes.y, b->axes.y)) < 0.98f) return;
   tp_vec3 normal = build->manifold->normal;
   polygon polygons[2];
-  start_polygon(face_b, true, &polygons[0]);
-  const polygon *clipped = clip_to_face(polygons, face_a, false, normal, 4 * build->couple->tolerance);
-  for (const clip_point *point = clipped->points; point < clipped->points + clipped->count; point++) {
-    tp_vec3 on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], point->position);
-    tp_vec3 between = tp_sub(point->position, on_a);
+  const polygon *clipped = clip_to_face(face_b, face_a, normal, 4 * build->couple->tolerance, polygons);
+  for (uint32_t i = 0; i < clipped->count; i++) {
+    tp_vec3 on_b = narrowed(clipped->points[i]), on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], on_b);
+    tp_vec3 between = tp_sub(on_b, on_a);
     float height = tp_dot(between, normal);
     float curving_away = (tp_dot(between, between) - height * height) / (2 * (a->radius + b->radius));
-    add_point(build, tp_add_scaled(on_a, normal, a->skin), height + curving_away - a->skin - b->skin, point->feature);
+    add_point(build, tp_add_scaled(on_a, normal, a->skin), height + curving_away - a->skin - b->skin);
   }
 }
 
@@ -147,7 +127,7 @@ static void add_plane_points(builder *build) {
     level -= tp_dot(a->position, normal);
     for (uint32_t i = 0; i < a->hull->vertex_count; i++) {
       float separation = level - tp_dot(a->hull->vertices[i], local);
-      if (separation <= build->reach) add_point(build, tp_convex_corner(a, i), separation, corner_feature(i, false));
+      if (separation <= build->reach) add_point(build, tp_convex_corner(a, i), separation);
     }
     return;
   }
@@ -155,7 +135,7 @@ static void add_plane_points(builder *build) {
   tp_convex_face(a, normal, TP_NONE, &face);
   for (uint32_t i = 0; i < face.count; i++) {
     tp_vec3 point = tp_add_scaled(face.points[i], normal, a->skin);
-    add_point(build, point, level - tp_dot(point, normal), corner_feature(face.corners[i], false));
+    add_point(build, point, level - tp_dot(point, normal));
   }
 }
 
@@ -170,7 +150,7 @@ void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold
   else if (!single)
     add_face_points(&build, axis);
   if (axis->has_point && build.deepest > axis->separation + couple->tolerance)
-    add_point(&build, axis->point, axis->separation, 0);
+    add_point(&build, axis->point, axis->separation);
   if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
 }
 

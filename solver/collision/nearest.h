@@ -40,7 +40,7 @@ static inline bool tp_rim_surrounds(const tp_rim *rim, tp_vec3 normal) {
 // The shortest way to a rim from a segment through its origin. It starts `*place` along the unit vector `axis`.
 static inline tp_vec3 tp_rim_nearest(const tp_rim *rim, tp_vec3 axis, float half_length, float *place) {
   tp_four3 starts = rim->starts, ways = rim->ways;
-  tp_four squares = tp_four_dot(ways, ways), behind = tp_four_dot(starts, ways), places = tp_four_of(0);
+  tp_four squares = tp_four_dot(ways, ways) + FLT_MIN, behind = tp_four_dot(starts, ways), places = tp_four_of(0);
   tp_four slants = tp_four_along(ways, axis), heights = tp_four_along(starts, axis);
   if (half_length > 0)
     places =
@@ -54,4 +54,17 @@ static inline tp_vec3 tp_rim_nearest(const tp_rim *rim, tp_vec3 axis, float half
   int best = lengths[2] < tp_min(lengths[0], lengths[1]) ? 2 : lengths[1] < lengths[0];
   *place = places[best];
   return tp_four_lane(gaps, best);
+}
+
+// Whether the point lies straight over or under a triangle that runs anticlockwise about the normal.
+static inline bool tp_triangle_covers(const tp_vec3 corners[3], tp_vec3 normal, tp_vec3 point) {
+  tp_rim rim = tp_rim_from(corners[0], corners[1], corners[2], point);
+  return tp_rim_surrounds(&rim, normal);
+}
+
+// The nearest point on a triangle's edges.
+static inline tp_vec3 tp_triangle_rim_nearest(const tp_vec3 corners[3], tp_vec3 point) {
+  tp_rim rim = tp_rim_from(corners[0], corners[1], corners[2], point);
+  float place;
+  return tp_add(point, tp_rim_nearest(&rim, (tp_vec3){0, 0, 0}, 0, &place));
 }

@@ -98,7 +98,6 @@ void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t 
   tp_transform a, b;
   pieces->part_a = part_a;
   pieces->part_b = part_b;
-  pieces->triangle = TP_NONE;
   pieces->turned = false;
   find_poses(pieces, encounter, &a, &b);
   tp_convex_from_part(&pieces->couple.a, &encounter->a->parts[part_a], a);
@@ -110,7 +109,6 @@ static bool visit_triangle(walk *w, uint32_t triangle) {
   tp_pieces *pieces = &w->pieces;
   const tp_surface *surface = w->encounter->b->parts[pieces->part_b].surface;
   if (tp_outline_misses(&w->outline, surface, triangle, w->motion, w->encounter->margin)) return true;
-  pieces->triangle = triangle;
   tp_convex_from_triangle(&pieces->couple.b, surface, triangle, w->origin);
   tp_couple_start(&pieces->couple, w->motion, w->encounter->margin);
   return w->visit(w->context, pieces);

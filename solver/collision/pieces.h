@@ -8,7 +8,7 @@ typedef struct tp_pieces {
   tp_couple couple;
   tp_transform frame; // in the encounter's
   bool turned;        // the frame's rotation may be other than none
-  uint32_t part_a, part_b, triangle;
+  uint32_t part_a, part_b;
 } tp_pieces;
 
 // Returns false to stop. It may change the pair's b, motion and margin.

@@ -1,67 +1,102 @@
 // Chooses the few points of a manifold that the solver gets.
 #include "solver/collision/manifold.h"
 
-// A later point must be this much better to win, so that rounding does not choose among equals.
-#define HYSTERESIS 1.02f
+// The first point that scores this share of the best wins, so that rounding does not choose among equals.
+#define NEARLY 0.98f
+
+enum { MAX_GROUPS = TP_MANIFOLD_CAPACITY / 4 };
+
+// The manifold's points, four to a group. The last is repeated to fill its group.
+typedef struct cloud {
+  tp_four3 places[MAX_GROUPS];
+  tp_four separations[MAX_GROUPS], scores[MAX_GROUPS];
+  uint32_t group_count;
+} cloud;
+
+static void gather(const tp_manifold *manifold, cloud *points) {
+  const tp_patch_point *last = &manifold->points[manifold->count - 1];
+  points->group_count = (manifold->count + 3) / 4;
+  for (uint32_t i = 0; i < points->group_count; i++) {
+    const tp_patch_point *a = &manifold->points[4 * i], *b = a + (a < last), *c = b + (b < last), *d = c + (c < last);
+    points->places[i] = (tp_four3){{a->anchor_a.x, b->anchor_a.x, c->anchor_a.x, d->anchor_a.x},
+                                   {a->anchor_a.y, b->anchor_a.y, c->anchor_a.y, d->anchor_a.y},
+                                   {a->anchor_a.z, b->anchor_a.z, c->anchor_a.z, d->anchor_a.z}};
+    points->separations[i] = (tp_four){a->separation, b->separation, c->separation, d->separation};
+  }
+}
+
+static float best_score(const cloud *points) {
+  tp_four best = points->scores[0];
+  for (uint32_t i = 0; i < points->group_count; i++) best = tp_four_max(best, points->scores[i]);
+  return -tp_four_least(-best);
+}
+
+// The first point with at least that score; the very first if there is none.
+static uint32_t first_reaching(const cloud *points, float score) {
+  tp_four first = tp_four_of(TP_MANIFOLD_CAPACITY), indices = {0, 1, 2, 3};
+  for (uint32_t i = 0; i < points->group_count; i++) {
+    first = tp_four_min(first, tp_four_pick(points->scores[i] >= score, indices, first));
+    indices += 4;
+  }
+  return (uint32_t)tp_four_least(first) % TP_MANIFOLD_CAPACITY;
+}
 
 // The outermost of the points that are about as deep as any.
-static uint32_t first_point(const tp_manifold *manifold, float tolerance) {
-  float deepest = FLT_MAX, farthest = -FLT_MAX;
-  for (uint32_t i = 0; i < manifold->count; i++) deepest = tp_min(deepest, manifold->points[i].separation);
+static uint32_t first_point(cloud *points, float tolerance) {
   const tp_vec3 skew = {0.8273f, 0.4391f, 0.3504f};
-  uint32_t best = 0;
-  for (uint32_t i = 0; i < manifold->count; i++) {
-    float along = tp_dot(manifold->points[i].anchor_a, skew);
-    if (manifold->points[i].separation > deepest + tolerance || along <= farthest) continue;
-    farthest = along;
-    best = i;
-  }
-  return best;
+  for (uint32_t i = 0; i < points->group_count; i++) points->scores[i] = -points->separations[i];
+  float limit = tolerance - best_score(points);
+  for (uint32_t i = 0; i < points->group_count; i++)
+    points->scores[i] =
+        tp_four_pick(points->separations[i] > limit, tp_four_of(-FLT_MAX), tp_four_along(points->places[i], skew));
+  return first_reaching(points, best_score(points));
 }
 
-static uint32_t highest(const float *scores, uint32_t count, float threshold) {
-  uint32_t best = TP_NONE;
-  for (uint32_t i = 0; i < count; i++) {
-    if (scores[i] <= threshold) continue;
-    threshold = scores[i] * HYSTERESIS;
-    best = i;
-  }
-  return best;
+// Adds the best point to the bits of the chosen, unless its score is too low.
+static bool choose_best(const cloud *points, float least, uint32_t *chosen, tp_vec3 *place) {
+  float best = best_score(points);
+  if (!(best > least)) return false;
+  uint32_t index = first_reaching(points, best * NEARLY);
+  *chosen |= 1u << index;
+  *place = tp_four_lane(points->places[index / 4], (int)(index % 4));
+  return true;
 }
 
-// Gives the count. The offsets are from the first point, which is already chosen.
-static uint32_t choose(const tp_vec3 *offsets, uint32_t count, tp_vec3 normal, float tolerance, uint32_t *chosen) {
-  float scores[TP_MANIFOLD_CAPACITY];
-  for (uint32_t i = 0; i < count; i++) scores[i] = tp_dot(offsets[i], offsets[i]);
-  chosen[1] = highest(scores, count, tolerance * tolerance);
-  if (chosen[1] == TP_NONE) return 1;
-  tp_vec3 second = offsets[chosen[1]], left = tp_cross(normal, second);
+// The places are from the first point, and flat.
+static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32_t *chosen) {
+  tp_vec3 second, third, fourth;
+  for (uint32_t i = 0; i < points->group_count; i++)
+    points->scores[i] = tp_four_dot(points->places[i], points->places[i]);
+  if (!choose_best(points, tolerance * tolerance, chosen, &second)) return;
+  tp_vec3 left = tp_cross(normal, second);
   float least_area = tolerance * tp_length(second);
-  for (uint32_t i = 0; i < count; i++) scores[i] = fabsf(tp_dot(offsets[i], left));
-  chosen[2] = highest(scores, count, least_area);
-  if (chosen[2] == TP_NONE) return 2;
-  tp_vec3 third = offsets[chosen[2]], up = tp_dot(third, left) > 0 ? normal : tp_neg(normal);
-  tp_vec3 out_first = tp_cross(second, up), out_second = tp_cross(tp_sub(third, second), up);
-  tp_vec3 out_third = tp_cross(up, third);
-  for (uint32_t i = 0; i < count; i++)
-    scores[i] = tp_max(tp_max(tp_dot(offsets[i], out_first), tp_dot(offsets[i], out_third)),
-                       tp_dot(tp_sub(offsets[i], second), out_second));
-  chosen[3] = highest(scores, count, least_area);
-  return chosen[3] == TP_NONE ? 3 : 4;
+  for (uint32_t i = 0; i < points->group_count; i++) {
+    tp_four areas = tp_four_along(points->places[i], left);
+    points->scores[i] = tp_four_max(areas, -areas);
+  }
+  if (!choose_best(points, least_area, chosen, &third)) return;
+  tp_vec3 up = tp_scale(normal, copysignf(1, tp_dot(third, left)));
+  tp_vec3 out_first = tp_cross(second, up), out_second = tp_cross(tp_sub(third, second), up),
+          out_third = tp_cross(up, third);
+  for (uint32_t i = 0; i < points->group_count; i++)
+    points->scores[i] = tp_four_max(
+        tp_four_max(tp_four_along(points->places[i], out_first), tp_four_along(points->places[i], out_third)),
+        tp_four_along(points->places[i], out_second) - tp_dot(second, out_second));
+  choose_best(points, least_area, chosen, &fourth);
 }
 
 void tp_manifold_reduce(tp_manifold *manifold, float tolerance) {
-  uint32_t count = manifold->count;
-  if (count < 2) return;
-  uint32_t chosen[TP_PATCH_POINTS] = {first_point(manifold, 0.5f * tolerance)};
-  tp_vec3 offsets[TP_MANIFOLD_CAPACITY];
-  for (uint32_t i = 0; i < count; i++) {
-    tp_vec3 offset = tp_sub(manifold->points[i].anchor_a, manifold->points[chosen[0]].anchor_a);
-    offsets[i] = tp_add_scaled(offset, manifold->normal, -tp_dot(offset, manifold->normal));
+  if (manifold->count < 2) return;
+  cloud points;
+  gather(manifold, &points);
+  uint32_t first = first_point(&points, 0.5f * tolerance), chosen = 1u << first;
+  tp_vec3 origin = manifold->points[first].anchor_a, normal = manifold->normal;
+  for (uint32_t i = 0; i < points.group_count; i++) {
+    tp_four3 *at = &points.places[i], from = {at->x - origin.x, at->y - origin.y, at->z - origin.z};
+    tp_four height = tp_four_along(from, normal);
+    *at = (tp_four3){from.x - height * normal.x, from.y - height * normal.y, from.z - height * normal.z};
   }
-  uint32_t kept = 0, chosen_count = choose(offsets, count, manifold->normal, 4 * tolerance, chosen);
-  for (uint32_t i = 0; i < chosen_count; i++) kept |= 1u << chosen[i];
-  manifold->count = 0;
-  for (uint32_t i = 0; i < count; i++)
-    if (kept >> i & 1) manifold->points[manifold->count++] = manifold->points[i];
+  choose_others(&points, normal, 4 * tolerance, &chosen);
+  for (manifold->count = 0; chosen; chosen &= chosen - 1)
+    manifold->points[manifold->count++] = manifold->points[__builtin_ctz(chosen)];
 }

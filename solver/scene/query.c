@@ -174,7 +174,7 @@ bool tp_scene_overlap(tp_scene *scene, const tp_query_filter *filter, const tp_s
                       tp_elements *found, tp_error *error) {
   tp_arena arena = {0};
   tp_solid solid;
-  tp_solid_recipe recipe = {.shape = shape, .scale = {1, 1, 1}, .density = 1, .needs_volume = true};
+  tp_solid_recipe recipe = {.shape = shape, .scale = {1, 1, 1}, .density = 1, .needs_volume = true, .moves = true};
   bool done = tp_solid_build(&solid, &recipe, &arena, error);
   if (done) {
     sieve admitted;

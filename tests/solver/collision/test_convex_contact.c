@@ -235,7 +235,7 @@ static void resting_shapes_get_their_points(void **state) {
   tp_arena_free(&d.arena);
 }
 
-static void flush_cubes_touch_only_by_faces_and_keep_their_features(void **state) {
+static void flush_cubes_touch_only_by_faces_and_keep_their_points(void **state) {
   (void)state;
   dice d = {.key = 9};
   shape *cube = box_shape(&d, (tp_vec3){0.5f, 0.5f, 0.5f});
@@ -249,7 +249,8 @@ static void flush_cubes_touch_only_by_faces_and_keep_their_features(void **state
       if (steps > 1) continue;
       if (i == 0) *first = *patches;
       assert_int_equal(patches->point_count, 4);
-      for (int j = 0; j < 4; j++) assert_int_equal(patches->points[j].feature, first->points[j].feature);
+      for (int j = 0; j < 4; j++)
+        assert_close(tp_length(tp_sub(patches->points[j].anchor_a, first->points[j].anchor_a)), 0, 0.002);
     }
   }
   tp_arena_free(&d.arena);
@@ -278,7 +279,7 @@ int main(void) {
       cmocka_unit_test(rays_stop_on_the_surface),
       cmocka_unit_test(bounds_hold_the_shape),
       cmocka_unit_test(resting_shapes_get_their_points),
-      cmocka_unit_test(flush_cubes_touch_only_by_faces_and_keep_their_features),
+      cmocka_unit_test(flush_cubes_touch_only_by_faces_and_keep_their_points),
       cmocka_unit_test(a_box_slides_onto_the_next_tile),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
