@@ -26,7 +26,7 @@ static void gather(const tp_manifold *manifold, cloud *points) {
 }
 
 static float best_score(const cloud *points) {
-  tp_four best = points->scores[0];
+  tp_four best = tp_four_of(-FLT_MAX);
   for (uint32_t i = 0; i < points->group_count; i++) best = tp_four_max(best, points->scores[i]);
   return -tp_four_least(-best);
 }

@@ -169,9 +169,11 @@ bool tp_triangle_rests(tp_couple *couple, tp_manifold *manifold) {
   tp_face *face = &couple->face;
   if (!has_corner(face, lowest) || tp_dot(face->normal, down) < FLAT_COSINE) tp_convex_face(a, down, lowest, face);
   if (tp_dot(face->normal, down) < FLAT_COSINE) return false;
-  tp_vec3 lean = tp_sub(face->normal, down);
-  bool pokes =
-      tp_dot(lean, lean) > LEAN * LEAN && judge(triangle, tp_neg(face->normal), middle, height > 0, true) == REAL;
+  tp_vec3 lean = tp_sub(face->normal, down), outward = tp_neg(face->normal);
+  uint32_t top;
+  float face_separation = tp_dot(tp_sub(face->points[0], tp_convex_support(triangle, outward, &top)), outward);
+  bool pokes = tp_dot(lean, lean) > LEAN * LEAN && face_separation > separation &&
+               judge(triangle, outward, middle, height > 0, true) == REAL;
   tp_manifold_build_on(couple, face, pokes ? face->normal : down, manifold);
   return true;
 }
