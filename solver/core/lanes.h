@@ -16,7 +16,12 @@
 
 enum { TP_LANES = 8 };
 
+// Sanitizers take far too long over kernels that are inlined whole.
+#ifdef NDEBUG
 #define TP_INLINE_ALWAYS static inline __attribute__((always_inline))
+#else
+#define TP_INLINE_ALWAYS static inline
+#endif
 
 // Arithmetic uses the compiler's operators, also with a float on one side. Comparisons go through the functions below,
 // because without AVX compilers take an eight-wide comparison apart lane by lane. A mask has all bits of a lane set or

@@ -29,9 +29,10 @@ typedef struct tp_bounce_lanes {
 
 TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i; }
 
+// Calls a function whose last argument is a batch's number of points. The fast path is compiled for each number, and
+// unrolled; elsewhere that would take minutes to compile.
+#if defined(TP_LANES_AVX2) && defined(NDEBUG)
 #define TP_UNROLLED _Pragma("GCC unroll 4")
-
-// Calls a function whose last argument is a batch's number of points with that as a constant.
 #define TP_WITH_POINT_COUNT(count, function, ...) \
   switch (count) { \
   case 1: function(__VA_ARGS__, 1); break; \
@@ -39,6 +40,11 @@ TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 +
   case 3: function(__VA_ARGS__, 3); break; \
   default: function(__VA_ARGS__, 4); \
   }
+#else
+#define TP_UNROLLED
+#define TP_WITH_POINT_COUNT(count, function, ...) \
+  if ((count) >= 1 && (count) <= TP_PATCH_POINTS) function(__VA_ARGS__, count);
+#endif
 
 typedef struct tp_batch_lanes {
   uint32_t slots_a[TP_LANES], slots_b[TP_LANES];

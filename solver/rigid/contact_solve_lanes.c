@@ -77,16 +77,22 @@ TP_INLINE_ALWAYS void forget(tp_batch_lanes *rows, tp_mask lanes, int count) {
   rows->rolling_impulse = tp_select3(lanes, (tp_lanes3){0}, rows->rolling_impulse);
 }
 
+static __attribute__((noinline)) void take_back(tp_batch_lanes *rows, tp_twist *velocities, const tp_mask *lanes,
+                                                int count) {
+  tp_twist_pair v = tp_batch_gather(rows, velocities);
+  apply_all(rows, &v, tp_keep(*lanes, tp_splat(-1)), count);
+  forget(rows, *lanes, count);
+  scatter(rows, velocities, &v);
+}
+
 // The impulse that stopped a body on impact will not be needed again. It is taken out of the warm start exactly, as
 // solving it away would leave some behind as a bounce.
-TP_INLINE_ALWAYS void forget_impacts(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
+TP_INLINE_ALWAYS void forget_impacts(tp_batch_lanes *rows, tp_twist *velocities, int count) {
   tp_lanes load = rows->points[0].impulse;
   TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
   tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(slowest_impact), load * rows->lightness);
   rows->was_loaded = tp_positive(load);
-  if (!tp_any(impacts)) return;
-  apply_all(rows, v, tp_keep(impacts, tp_splat(-1)), count);
-  forget(rows, impacts, count);
+  if (tp_any(impacts)) take_back(rows, velocities, &impacts, count);
 }
 
 TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
@@ -199,8 +205,8 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int
 }
 
 TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  forget_impacts(rows, solver->motion->velocities, count);
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  forget_impacts(rows, &v, count);
   solve_normals(solver, rows, &v, count, true);
   scatter(rows, solver->motion->velocities, &v);
 }
@@ -230,7 +236,7 @@ TP_INLINE_ALWAYS tp_lanes rebound(const tp_pass *pass, const tp_batch_lanes *row
   return tp_keep(tp_less(history->approach, -slowest) & tp_positive(history->hit) & tp_positive(rows->bounce), speed);
 }
 
-TP_INLINE_ALWAYS void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   if (!rows->bounces) return;
   tp_twist_pair accelerations = tp_batch_gather(rows, solver->motion->accelerations);
   tp_lanes pull = tp_batch_parting(rows, &accelerations), speeds[TP_PATCH_POINTS], impulses[TP_PATCH_POINTS] = {0};
