@@ -1,7 +1,8 @@
 /** Editors for parameters, made from their rows in `server.describe`. */
+import { Euler, MathUtils, Quaternion, Vector3 } from "three";
 import type { Arguments } from "topple-client";
 import { element, select } from "../dom.js";
-import type { Row, Rows } from "../model.js";
+import type { Rotation, Row, Rows } from "../model.js";
 import { attempt } from "../notices.js";
 
 /** Sends a new value. Null restores the default. */
@@ -29,6 +30,14 @@ function numberInputs(row: Row, value: unknown, commit: Commit): HTMLElement[] {
   });
 }
 
+/** Degrees about the fixed X, Y and Z axes, also for a rotation that was given as a quaternion. */
+function rotationInputs(value: Rotation, commit: Commit): HTMLElement[] {
+  const angles = (quaternion: number[]) => new Euler().setFromQuaternion(new Quaternion(...quaternion), "ZYX");
+  const degrees =
+    "degrees" in value ? value.degrees : [...new Vector3().setFromEuler(angles(value))].map(MathUtils.radToDeg);
+  return numberInputs({ type: "real", width: 3 }, degrees, (edited) => commit(edited && { degrees: edited }));
+}
+
 function colorInput(value: number[], commit: Commit): HTMLElement {
   const hex = value.map((share) =>
     Math.round(share * 255)
@@ -51,6 +60,7 @@ function editors(row: Row, value: unknown, commit: Commit): HTMLElement[] {
   // A parameter that takes a map is edited as a number while it is one.
   const isNumber = row.type === "real" || row.type === "integer" || (row.map && typeof value !== "object");
   if (row.color) return [colorInput((value ?? [0.5, 0.5, 0.5]) as number[], commit)];
+  if (row.type === "rotation") return rotationInputs((value ?? [0, 0, 0, 1]) as Rotation, commit);
   if (isNumber) return numberInputs(row, value, commit);
   if (row.type === "switch")
     return [element("input", { type: "checkbox", checked: !!value, onchange: () => commit(!value) })];
@@ -64,7 +74,8 @@ function editors(row: Row, value: unknown, commit: Commit): HTMLElement[] {
 
 function line(name: string, path: string, row: Row, controls: HTMLElement[]): HTMLElement {
   for (const control of controls) control.ariaLabel = path;
-  const label = element("span", {}, row.unit ? `${name} (${row.unit})` : name);
+  const unit = row.type === "rotation" ? "°" : row.unit;
+  const label = element("span", {}, unit ? `${name} (${unit})` : name);
   return element(
     "div",
     { className: "row", title: `${path}: ${row.help ?? ""}` },

@@ -4,6 +4,8 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
 const SKY = new three.Color("#dde4ec");
 const SUN_DIRECTION = new three.Vector3(-0.55, 1, 0.65).normalize();
+/** A narrower stage zooms out, so that it shows as much from side to side. */
+const FRAMED_ASPECT = 1.4;
 const VIEW_DIRECTION = new three.Vector3(0.6, 0.42, 1).normalize();
 
 export class Studio {
@@ -30,6 +32,7 @@ export class Studio {
       this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
       this.renderer.setSize(container.clientWidth, container.clientHeight, false);
       this.camera.aspect = container.clientWidth / container.clientHeight;
+      this.camera.zoom = Math.min(this.camera.aspect / FRAMED_ASPECT, 1);
       moved();
     }).observe(container);
   }
