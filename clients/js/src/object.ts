@@ -6,6 +6,8 @@ export interface MeshData {
   points: Vector[];
   faces: number[][];
   lines?: number[][];
+  /** sRGB, for each point. */
+  colors?: Vector[];
 }
 
 export interface Geometry {

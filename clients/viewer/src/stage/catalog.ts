@@ -1,6 +1,6 @@
 /** Chooses the drawings for an object, from its type and the overlays that are on. */
 import * as three from "three";
-import type { Geometry, SceneObject, State } from "topple-client";
+import type { Geometry, MeshData, SceneObject, State } from "topple-client";
 import type { Parameters, Reference } from "../model.js";
 import type { View } from "../session.js";
 import { drawSurface, drawTubes } from "./deforming.js";
@@ -18,18 +18,35 @@ export type GeometrySource = SceneObject["geometry"];
 
 const THINNEST_TUBE = 0.01;
 
-function drawBody({ meshes, mesh_indices }: Geometry, parameters: Parameters, faceBudget: number): Drawing[] {
+/** Leaves the drawing's own colours as they are. */
+function unpainted(drawing: Drawing): Drawing {
+  return {
+    ...drawing,
+    update: (channels, _, state) => drawing.update(channels, (_, color) => color.setScalar(1), state),
+  };
+}
+
+function drawSolids(
+  meshes: MeshData[],
+  indices: number[],
+  parameters: Parameters,
+  view: View,
+  faceBudget: number,
+): Drawing {
+  const solids = meshes.map((mesh) => {
+    const shown = indices.length > 1 ? coarsen(mesh, faceBudget / indices.length) : mesh;
+    // The edges that coarsening makes are not real ones.
+    return shown === mesh ? solidGeometry(mesh) : solidGeometry(shown, 0);
+  });
+  // Scenery may be an open sheet.
+  const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
+  const vertexColors = view.coloring === "object" && !parameters.color && meshes.some(({ colors }) => colors);
+  const drawing = drawInstances(solids, indices, Object.assign(surfaceMaterial(parameters), { side, vertexColors }));
+  return vertexColors ? unpainted(drawing) : drawing;
+}
+
+function drawDeforming(meshes: MeshData[], parameters: Parameters): Drawing[] {
   const material = () => surfaceMaterial(parameters);
-  if (mesh_indices) {
-    // Scenery may be an open sheet.
-    const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
-    const solids = meshes.map((mesh) => {
-      const shown = mesh_indices.length > 1 ? coarsen(mesh, faceBudget / mesh_indices.length) : mesh;
-      // The edges that coarsening makes are not real ones.
-      return shown === mesh ? solidGeometry(mesh) : solidGeometry(shown, 0);
-    });
-    return [drawInstances(solids, mesh_indices, Object.assign(material(), { side }))];
-  }
   const radius = Math.max(Number(parameters.thickness) || 0, THINNEST_TUBE);
   return meshes.flatMap((mesh) => [
     ...(mesh.faces.length > 0 ? [drawSurface(mesh, material())] : []),
@@ -40,13 +57,8 @@ function drawBody({ meshes, mesh_indices }: Geometry, parameters: Parameters, fa
 function drawHulls({ meshes, mesh_indices }: Geometry): Drawing[] {
   if (!mesh_indices) return [];
   const material = new three.MeshBasicMaterial({ color: "#007a33", wireframe: true, transparent: true });
-  const drawing = drawInstances(meshes.map(edgeGeometry), mesh_indices, material);
-  return [
-    {
-      root: drawing.root,
-      update: (channels, _, state) => drawing.update(channels, (_, color) => color.setScalar(1), state),
-    },
-  ];
+  const { root, update } = unpainted(drawInstances(meshes.map(edgeGeometry), mesh_indices, material));
+  return [{ root, update }];
 }
 
 function drawSprings({ meshes, mesh_indices }: Geometry): Drawing[] {
@@ -90,7 +102,9 @@ export async function drawObject(
   if (parameters.shape?.type === "plane") return [drawPlane(parameters)];
   const body = await geometry("render");
   return [
-    ...drawBody(body, parameters, faceBudget),
+    ...(body.mesh_indices
+      ? [drawSolids(body.meshes, body.mesh_indices, parameters, view, faceBudget)]
+      : drawDeforming(body.meshes, parameters)),
     ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
     ...(overlays.has("springs") && type === "soft" ? drawSprings(body) : []),
     ...(overlays.has("parents") && type === "particles" ? [drawParents()] : []),

@@ -15,7 +15,7 @@ export function faceBudget(renderer: three.WebGLRenderer): number {
 }
 
 /** Merges the points in each cell of a grid into the outermost (Rossignac and Borrel's vertex clustering). */
-function cluster({ points }: MeshData, triangles: number[], cells: number): MeshData {
+function cluster({ points, colors }: MeshData, triangles: number[], cells: number): MeshData {
   const vectors = points.map((point) => new three.Vector3(...point));
   const bounds = new three.Box3().setFromPoints(vectors);
   const [middle, size] = [bounds.getCenter(new three.Vector3()), Math.max(...bounds.getSize(new three.Vector3()))];
@@ -39,7 +39,7 @@ function cluster({ points }: MeshData, triangles: number[], cells: number): Mesh
     const face = triangles.slice(corner, corner + 3).map((point) => chosen.get(cellOf[point]) as number);
     if (new Set(face).size === 3) faces.push(face);
   }
-  return { points, faces };
+  return { points, faces, colors };
 }
 
 /** The mesh itself, or one with about `most` faces. */

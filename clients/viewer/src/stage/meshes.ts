@@ -4,6 +4,7 @@ import type { MeshData, Vector } from "topple-client";
 
 /** Faces that meet at more than about 35° keep a sharp edge. */
 const SMOOTH_COSINE = 0.82;
+const WHITE: Vector = [1, 1, 1];
 
 /** Newell's normal, whose length is twice the face's area. */
 function faceNormal(points: Vector[], face: number[]): three.Vector3 {
@@ -29,12 +30,12 @@ export function triangulate(points: Vector[], face: number[]): number[] {
 }
 
 /** A mesh for a rigid element: smooth where it is round, and sharp where it is not. */
-export function solidGeometry({ points, faces }: MeshData, smoothCosine = SMOOTH_COSINE): three.BufferGeometry {
+export function solidGeometry({ points, faces, colors }: MeshData, smoothCosine = SMOOTH_COSINE): three.BufferGeometry {
   const normals = faces.map((face) => faceNormal(points, face).normalize());
   const around = points.map((): three.Vector3[] => []);
   faces.forEach((face, index) => face.forEach((point) => around[point].push(normals[index])));
   const vertices = new Map<string, number>();
-  const [positions, vertexNormals, indices]: number[][] = [[], [], []];
+  const [positions, vertexNormals, tints, indices]: number[][] = [[], [], [], []];
   faces.forEach((face, index) => {
     for (const point of triangulate(points, face)) {
       const normal = new three.Vector3();
@@ -43,6 +44,7 @@ export function solidGeometry({ points, faces }: MeshData, smoothCosine = SMOOTH
       if (!vertices.has(key)) {
         vertices.set(key, vertices.size);
         positions.push(...points[point]);
+        tints.push(...new three.Color().setRGB(...(colors?.[point] ?? WHITE), three.SRGBColorSpace));
         vertexNormals.push(...normal.normalize());
       }
       indices.push(vertices.get(key) as number);
@@ -51,6 +53,7 @@ export function solidGeometry({ points, faces }: MeshData, smoothCosine = SMOOTH
   return new three.BufferGeometry()
     .setIndex(indices)
     .setAttribute("position", new three.Float32BufferAttribute(positions, 3))
+    .setAttribute("color", new three.Float32BufferAttribute(tints, 3))
     .setAttribute("normal", new three.Float32BufferAttribute(vertexNormals, 3));
 }
 

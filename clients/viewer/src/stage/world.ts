@@ -103,7 +103,7 @@ export class World {
     for (const name of geometry) Object.assign(this.#entries.get(name) ?? {}, { geometry: {}, recipe: undefined });
     for (const name of new Set([...geometry, ...[...added, ...changed].map(({ name }) => name)])) {
       const entry = this.#entries.get(name);
-      const recipe = JSON.stringify({ ...this.session.objects.get(name), color: undefined });
+      const recipe = JSON.stringify(this.session.objects.get(name), (key, value) => (key === "color" ? true : value));
       if (!entry || entry.recipe === recipe) continue;
       entry.recipe = recipe;
       void this.#build(name);
