@@ -33,6 +33,7 @@ export interface Shape {
 /** What an object's `user.viewer` may ask of the viewer. */
 export interface Hints {
   opacity?: number;
+  coloring?: string;
   camera?: { position: Vector; target: Vector };
 }
 

@@ -10,6 +10,16 @@ export function mountToolbar(session: Session): void {
     view.coloring = value as View["coloring"];
     show();
   });
+  // Each scene opens with the colouring that it asks for.
+  let opening = false;
+  session.on("opened", () => (opening = true));
+  session.on("change", () => {
+    if (!opening || session.loading) return;
+    opening = false;
+    const asked = [...session.objects.values()].map(({ user }) => user?.viewer?.coloring);
+    coloring.value = COLORINGS.find((each) => asked.includes(each)) ?? "object";
+    if (coloring.value !== view.coloring) coloring.dispatchEvent(new Event("change"));
+  });
   const overlays = OVERLAYS.map((overlay) => {
     const onchange = () => {
       if (!view.overlays.delete(overlay)) view.overlays.add(overlay);
