@@ -57,8 +57,8 @@ void tp_delta_free(tp_delta *delta);
 bool tp_delta_decode(tp_delta *delta, bool key, const uint8_t *data, size_t size, uint32_t max_elements,
                      tp_problem *problem);
 
-// Writes `width` numbers for each of the object's elements. It must have the channel.
-void tp_delta_read(const tp_delta *delta, const tp_delta_object *object, uint32_t channel, double *values);
+// Writes `width` numbers for each of the object's elements. It must have the channel of that index.
+void tp_delta_read(const tp_delta *delta, const tp_delta_object *object, uint32_t index, double *values);
 
 // In a stream with a region, this channel is 1 for the elements inside it; the others' values mean nothing.
 #define TP_DELTA_INSIDE "inside"
@@ -74,7 +74,7 @@ bool tp_delta_add_object(tp_delta *delta, const char *name, size_t length, uint3
 void tp_delta_drop_object(tp_delta *delta, uint32_t index);
 
 // Sets the next values of `count` elements from `first` on. What is not set stays as it is.
-void tp_delta_set(tp_delta *delta, const tp_delta_object *object, uint32_t channel, uint32_t first, uint32_t count,
+void tp_delta_set(tp_delta *delta, const tp_delta_object *object, uint32_t index, uint32_t first, uint32_t count,
                   const double *values);
 
 // Moves on to the next values, and appends the frame that takes a decoder there. The first call starts the chain and

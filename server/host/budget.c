@@ -15,32 +15,45 @@ bool tp_method_takes_memory(const tp_method *method) {
   return false;
 }
 
-void tp_stage_set_bytes(tp_stage *stage, size_t bytes) {
+size_t tp_stage_allowance(const tp_stage *stage) {
+  const tp_host *host = stage->host;
+  size_t used = tp_host_memory(host), limit = host->options.max_memory + host->figures.history_bytes;
+  return used < limit ? limit - used : 1;
+}
+
+void tp_stage_set_bytes(tp_stage *stage, size_t bytes, size_t history_bytes) {
+  stage->host->figures.history_bytes += history_bytes - stage->history_bytes;
+  stage->history_bytes = history_bytes;
   stage->host->figures.scene_bytes += bytes - stage->bytes;
   stage->bytes = bytes;
 }
 
-static void weigh(tp_stage *stage, double now) {
+static void measure(tp_stage *stage) {
+  tp_stage_set_bytes(stage, tp_playback_bytes(stage->playback) + tp_streams_bytes(&stage->streams),
+                     tp_playback_history_bytes(stage->playback));
+}
+
+static void weigh(tp_stage *stage, double now, bool asked) {
   stage->weighed_time = now;
   stage->growth = 0;
-  size_t streams = tp_streams_bytes(&stage->streams);
-  tp_stage_set_bytes(stage, tp_playback_bytes(stage->playback) + streams);
+  measure(stage);
   size_t used = tp_host_memory(stage->host), half = stage->host->options.max_memory / 2;
   if (used <= half) return;
   tp_playback_thin(stage->playback, used - half);
-  tp_stage_set_bytes(stage, tp_playback_bytes(stage->playback) + streams);
+  measure(stage);
+  if (!tp_host_memory_left(stage->host) && !asked) tp_host_ask_for_room(stage->host);
 }
 
 void tp_stage_grew(tp_stage *stage, size_t bytes) {
   stage->growth += bytes + 1;
-  if (stage->playback && stage->growth > NOTABLE_GROWTH) weigh(stage, tp_now());
+  if (stage->playback && stage->growth > NOTABLE_GROWTH) weigh(stage, tp_now(), false);
 }
 
 double tp_stage_weigh(tp_stage *stage, double now) {
   bool asked = stage->must_thin && atomic_exchange(&stage->must_thin, false);
   if (!stage->playback || (!stage->growth && !asked)) return INFINITY;
   if (!asked && now < stage->weighed_time + WEIGHING_INTERVAL) return stage->weighed_time + WEIGHING_INTERVAL;
-  weigh(stage, now);
+  weigh(stage, now, asked);
   return INFINITY;
 }
 

@@ -12,7 +12,10 @@ void tp_stage_grew(tp_stage *stage, size_t bytes);
 // Measures the scene if that is due, and thins its history. Returns when to call again if nothing happens before then.
 double tp_stage_weigh(tp_stage *stage, double now);
 
-void tp_stage_set_bytes(tp_stage *stage, size_t bytes);
+void tp_stage_set_bytes(tp_stage *stage, size_t bytes, size_t history_bytes);
+
+// What a call may take, at least 1. History counts as free, since it is thinned afterwards.
+size_t tp_stage_allowance(const tp_stage *stage);
 
 // Whether the budget holds what is in use, after all scenes have given up history if need be. That may take a moment,
 // so unless the budget holds already, call it on a background thread.

@@ -23,6 +23,7 @@ typedef struct tp_host_options {
 typedef struct tp_figures {
   _Atomic uint64_t steps, late_steps, frames_sent, frames_skipped, streams;
   _Atomic size_t scene_bytes, buffer_bytes;
+  _Atomic size_t history_bytes; // of scene_bytes
   // These belong to the socket thread.
   uint64_t connections, connections_refused, calls, calls_failed, bytes_sent, bytes_received;
   double started;

@@ -55,9 +55,9 @@ static void drop_scene(tp_stage *stage) {
 
 bool tp_stage_install(tp_stage *stage, tp_playback *playback, tp_error *error) {
   size_t bytes = tp_playback_bytes(playback), before = stage->bytes, limit = stage->host->options.max_memory;
-  tp_stage_set_bytes(stage, bytes);
+  tp_stage_set_bytes(stage, bytes, stage->history_bytes);
   if (!tp_stage_make_room(stage)) {
-    tp_stage_set_bytes(stage, before);
+    tp_stage_set_bytes(stage, before, stage->history_bytes);
     tp_playback_destroy(playback);
     return tp_fail(error, TP_ERROR_TOO_LARGE,
                    "the scene needs %zu bytes, and %zu of the %zu that --max-memory allows are in use", bytes,
@@ -77,7 +77,7 @@ void tp_stage_replace(tp_stage *stage, tp_playback *playback) {
 void tp_stage_vacate(tp_stage *stage, const char *reason) {
   drop_scene(stage);
   tp_streams_close_all(&stage->streams, reason);
-  tp_stage_set_bytes(stage, 0);
+  tp_stage_set_bytes(stage, 0, 0);
 }
 
 void tp_stage_play(tp_stage *stage, double speed) {

@@ -61,7 +61,7 @@ typedef struct tp_stage {
   double publish_time; // when a stream's rate lets its next frame go
 
   // What the host's figures hold of this stage.
-  size_t bytes;
+  size_t bytes, history_bytes;
   uint32_t counted_streams;
   double weighed_time; // when `bytes` was measured
   size_t growth;       // a guess at what has come since

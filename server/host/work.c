@@ -94,13 +94,14 @@ static bool check(tp_stage *stage, const tp_request *request, tp_error *error) {
 static bool call_playback(tp_stage *stage, tp_call *call) {
   uint32_t flags = call->method->flags;
   call->late_steps = stage->clock.late_steps;
-  call->memory_left = tp_host_memory_left(stage->host);
+  call->memory_left = tp_stage_allowance(stage);
   uint32_t before = tp_scene_element_count(tp_stage_scene(stage));
   if (!tp_playback_call(stage->playback, call)) return false;
   if (flags & TP_METHOD_READ_ONLY) return true;
   uint32_t after = tp_scene_element_count(tp_stage_scene(stage)),
            difference = after > before ? after - before : before - after;
-  bool may_free_much = !(flags & (TP_METHOD_EDIT | TP_METHOD_RECORDED | TP_METHOD_LONG)) || !call->memory_left;
+  bool may_free_much =
+      !(flags & (TP_METHOD_EDIT | TP_METHOD_RECORDED | TP_METHOD_LONG)) || !tp_host_memory_left(stage->host);
   tp_stage_grew(stage, may_free_much ? LARGE_GROWTH
                                      : ((const tp_request *)call->host)->bytes + (size_t)difference * ELEMENT_BYTES);
   if (!call->job && tp_playback_held(stage->playback)) tp_work_interrupt(stage);

@@ -1,4 +1,5 @@
 // The methods that make and delete scenes, and that start and stop their clocks.
+#include "server/host/budget.h"
 #include "server/host/log.h"
 #include "server/host/stage.h"
 #include "server/methods/table.h"
@@ -30,8 +31,12 @@ static bool check_vacancy(tp_call *call) {
          tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play or scene.delete ends that");
 }
 
-static const tp_playback_options *playback_options(const tp_call *call) {
-  return &tp_call_stage(call)->host->options.playback;
+// A scene that is replaced gives its memory back.
+static tp_playback_options playback_options(const tp_call *call) {
+  const tp_stage *stage = tp_call_stage(call);
+  tp_playback_options options = stage->host->options.playback;
+  options.memory_left = tp_stage_allowance(stage) + stage->bytes - stage->history_bytes;
+  return options;
 }
 
 // Takes NULL for a scene that could not be made.
@@ -49,7 +54,8 @@ static bool install(tp_call *call, tp_playback *playback) {
 
 static bool create_scene(tp_call *call) {
   const tp_value *document = tp_value_get(call->given, "document"), *files = tp_value_get(call->given, "files");
-  return check_vacancy(call) && install(call, tp_playback_create(document, files, playback_options(call), call->error));
+  tp_playback_options options = playback_options(call);
+  return check_vacancy(call) && install(call, tp_playback_create(document, files, &options, call->error));
 }
 
 static const tp_parameter create_rows[] = {
@@ -64,7 +70,8 @@ static const tp_method create = {"scene.create", "Makes a paused scene at step 0
 static bool import_scene(tp_call *call) {
   tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"));
   const char *file = ((const creation *)call->arguments)->file;
-  return check_vacancy(call) && install(call, tp_playback_import(file, &files, playback_options(call), call->error));
+  tp_playback_options options = playback_options(call);
+  return check_vacancy(call) && install(call, tp_playback_import(file, &files, &options, call->error));
 }
 
 static const tp_parameter import_rows[] = {
@@ -91,8 +98,9 @@ static bool restore_scene(tp_call *call) {
   const tp_value *data = tp_value_get(call->given, "data");
   if (!tp_value_is(data, TP_VALUE_BYTES))
     return tp_invalid(call->error, "data: expected the bytes that scene.save gave, not %s", tp_value_type_name(data));
-  return check_vacancy(call) && install_for_caller(call, tp_playback_restore(data->bytes, data->count, call->caller,
-                                                                             playback_options(call), call->error));
+  tp_playback_options options = playback_options(call);
+  return check_vacancy(call) &&
+         install_for_caller(call, tp_playback_restore(data->bytes, data->count, call->caller, &options, call->error));
 }
 
 static const tp_parameter restore_rows[] = {

@@ -32,7 +32,7 @@ typedef struct tp_server {
 tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, size_t asset_count, tp_error *error);
 
 // As HOST:PORT.
-void tp_server_address(const tp_server *server, char address[TP_ADDRESS_SIZE]);
+void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]);
 
 // Serves until SIGTERM or SIGINT, and then stores the scenes as they stand.
 bool tp_server_run(tp_server *server, tp_error *error);

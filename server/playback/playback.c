@@ -142,6 +142,8 @@ size_t tp_playback_bytes(const tp_playback *playback) {
          baked->file.capacity;
 }
 
+size_t tp_playback_history_bytes(const tp_playback *playback) { return tp_history_bytes(&playback->history); }
+
 void tp_playback_thin(tp_playback *playback, size_t bytes) {
   tp_history_thin(&playback->history, tp_scene_step_number(playback->scene), bytes);
 }

@@ -38,6 +38,7 @@ uint64_t tp_playback_jumps(const tp_playback *playback);
 
 // About how much memory it holds.
 size_t tp_playback_bytes(const tp_playback *playback);
+size_t tp_playback_history_bytes(const tp_playback *playback); // the part that thinning could give back
 
 // Gives back about that many bytes of history, if it has them.
 void tp_playback_thin(tp_playback *playback, size_t bytes);
