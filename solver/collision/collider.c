@@ -83,6 +83,10 @@ static bool build_tree(tp_collider *collider) {
 bool tp_collider_init(tp_collider *collider, const tp_part *parts, uint32_t count) {
   *collider = (tp_collider){.parts = parts, .part_count = count, .bounds = TP_BOX_EMPTY, .inner_radius = FLT_MAX};
   for (uint32_t i = 0; i < count; i++) measure_part(collider, &parts[i]);
+  if (count == 1 && (parts->kind == TP_PART_CAPSULE || parts->kind == TP_PART_CYLINDER)) {
+    tp_vec3 axis = tp_rotate(parts->pose.rotation, (tp_vec3){0, 1, 0});
+    if (tp_length(tp_cross(axis, parts->pose.position)) < 1e-4f * parts->radius) collider->spindle = axis;
+  }
   return count <= PARTS_WITHOUT_TREE || build_tree(collider);
 }
 

@@ -29,6 +29,7 @@ typedef struct tp_collider {
   float inner_radius; // half the thickness of the thinnest convex part; FLT_MAX if there is none
   float outer_radius; // of the sphere about the origin that holds every part
   float spin_radius;  // how far the surface can advance for each radian turned: 0 for a centred sphere
+  tp_vec3 spindle;    // the axis about which turning changes nothing, as for a lone capsule; else zero
 } tp_collider;
 
 // Borrows the parts, and what they point to. False when memory runs out.

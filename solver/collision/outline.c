@@ -6,7 +6,6 @@ void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origi
   bool is_round = convex->kind <= TP_CONVEX_CYLINDER;
   uint32_t count = convex->kind == TP_CONVEX_CYLINDER ? 2 : tp_convex_corner_count(convex);
   outline->count = count = count <= 4 * TP_OUTLINE_GROUPS ? count : 0;
-  if (count > 4) outline->count = (count + 3) / 4 * 4;
   outline->skin = is_round ? convex->radius : 0;
   outline->middle = tp_add(tp_convex_middle(convex), origin);
   tp_mat3 axes = convex->axes;
@@ -30,24 +29,25 @@ void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origi
 // For each corner, 1 over its height above the quadrant, and 1 over its depth in it; 0 for the one that does not apply.
 typedef struct levels {
   tp_four over[TP_OUTLINE_GROUPS], under[TP_OUTLINE_GROUPS];
+  tp_four barred[TP_OUTLINE_GROUPS]; // huge for a corner that is not in it
 } levels;
 
 // Gives the depth of the deepest corner.
-static float find_levels(const tp_outline *outline, tp_vec3 up, float level, levels *out) {
+static inline float find_levels(const tp_outline *outline, tp_vec3 up, float level, levels *out) {
   tp_four lowest = tp_four_of(FLT_MAX), zero = tp_four_of(0);
   for (uint32_t i = 0; 4 * i < outline->count; i++) {
     tp_four heights = tp_four_along(outline->groups[i], up) - level;
     tp_four inverses = 1 / (tp_four_max(heights, -heights) + 1e-12f);
     out->over[i] = tp_four_pick(heights > 0, inverses, zero);
     out->under[i] = tp_four_pick(heights > 0, zero, inverses);
+    out->barred[i] = tp_four_pick(heights > 0, tp_four_of(FLT_MAX), zero);
     lowest = tp_four_min(lowest, heights);
   }
   return -tp_four_least(lowest);
 }
 
-bool tp_outline_misses(const tp_outline *outline, const tp_surface *surface, uint32_t triangle, tp_vec3 motion,
-                       float margin) {
-  if (outline->count == 0) return false;
+static inline bool misses(const tp_outline *outline, const tp_surface *surface, uint32_t triangle, tp_vec3 motion,
+                          float margin) {
   const tp_triangle *source = &surface->triangles[triangle];
   const tp_vec3 *vertices = surface->vertices;
   tp_rim rim = tp_rim_from(vertices[source->vertices[0]], vertices[source->vertices[1]], vertices[source->vertices[2]],
@@ -62,14 +62,29 @@ bool tp_outline_misses(const tp_outline *outline, const tp_surface *surface, uin
   tp_four low_slopes = tp_four_of(FLT_MAX), high_slopes = tp_four_of(0);
   tp_four offsets = tp_four_dot(rim.starts, outwards) + tp_four_max(tp_four_along(outwards, motion), high_slopes) +
                     width * tp_four_sqrt(tp_four_dot(outwards, outwards));
-  for (uint32_t i = 0; i < outline->count; i++) {
-    const tp_four3 *group = &outline->groups[i / 4];
-    tp_four outside = tp_four_along(outwards, (tp_vec3){group->x[i % 4], group->y[i % 4], group->z[i % 4]}) - offsets;
-    tp_four under = tp_four_of(corners.under[i / 4][i % 4]);
-    high_slopes = tp_four_min(high_slopes, outside * corners.over[i / 4][i % 4]);
-    low_slopes = tp_four_min(low_slopes, tp_four_pick(under > 0, outside * under, tp_four_of(FLT_MAX)));
+  for (uint32_t i = 0; 4 * i < outline->count; i++) {
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; j++) {
+      if (j == 2 && outline->count <= 2) break;
+      tp_four outside = tp_four_along(outwards, tp_four_lane(outline->groups[i], j)) - offsets;
+      high_slopes = tp_four_min(high_slopes, outside * corners.over[i][j]);
+      low_slopes = tp_four_min(low_slopes, outside * corners.under[i][j] + corners.barred[i][j]);
+    }
   }
   return tp_four_least(-low_slopes - high_slopes) < 0;
+}
+
+uint32_t tp_outline_sift(const tp_outline *outline, const tp_surface *surface, tp_vec3 motion, float margin,
+                         uint32_t *triangles, uint32_t count) {
+  if (outline->count == 0) return count;
+  for (uint32_t i = 0; i < count; i++)
+    for (int j = 0; j < 3; j++) __builtin_prefetch(&surface->vertices[surface->triangles[triangles[i]].vertices[j]]);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    triangles[kept] = triangles[i];
+    kept += !misses(outline, surface, triangles[i], motion, margin);
+  }
+  return kept;
 }
 
 tp_box tp_outline_bounds(const tp_outline *outline) {

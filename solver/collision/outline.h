@@ -17,9 +17,9 @@ typedef struct tp_outline {
 // In the surface's frame, in which the convex's frame has its origin at `origin`.
 void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origin);
 
-// True only if the triangle, moved along `motion`, stays beyond the margin.
-bool tp_outline_misses(const tp_outline *outline, const tp_surface *surface, uint32_t triangle, tp_vec3 motion,
-                       float margin);
+// Takes triangles out of a list that, moved along `motion`, surely stay beyond the margin. Gives how many are left.
+uint32_t tp_outline_sift(const tp_outline *outline, const tp_surface *surface, tp_vec3 motion, float margin,
+                         uint32_t *triangles, uint32_t count);
 
 // Only if it has corners.
 tp_box tp_outline_bounds(const tp_outline *outline);

@@ -50,8 +50,10 @@ static float gather_on_the_way(void *context, uint32_t item, float reach) {
   return reach;
 }
 
-// Visits, in rising order, the items that a moving box meets. False if the visitor stopped.
-static bool visit_tree(walk *w, const tp_tree *tree, tp_box box, tp_vec3 motion, item_visitor *visit) {
+// Visits, in rising order, the items that a moving box meets. `surface` is NULL unless they are its triangles. False if
+// the visitor stopped.
+static bool visit_tree(walk *w, const tp_tree *tree, const tp_surface *surface, tp_box box, tp_vec3 motion,
+                       item_visitor *visit) {
   tp_vec3 size = tp_sub(box.max, box.min);
   batch found;
   for (found.first = 0; found.first != TP_NONE; found.first = found.end) {
@@ -61,6 +63,8 @@ static bool visit_tree(walk *w, const tp_tree *tree, tp_box box, tp_vec3 motion,
       tp_tree_cast(tree, box, motion, gather_on_the_way, &found);
     else
       tp_tree_query(tree, tp_box_sweep(box, motion), gather, &found);
+    if (surface)
+      found.count = tp_outline_sift(&w->outline, surface, w->motion, w->encounter->margin, found.items, found.count);
     sort_batch(&found);
     for (uint32_t i = 0; i < found.count; i++)
       if (!visit(w, found.items[i])) return false;
@@ -69,7 +73,7 @@ static bool visit_tree(walk *w, const tp_tree *tree, tp_box box, tp_vec3 motion,
 }
 
 static bool visit_parts(walk *w, const tp_collider *collider, tp_box box, tp_vec3 motion, item_visitor *visit) {
-  if (collider->tree) return visit_tree(w, collider->tree, box, motion, visit);
+  if (collider->tree) return visit_tree(w, collider->tree, NULL, box, motion, visit);
   for (uint32_t i = 0; i < collider->part_count; i++)
     if (!visit(w, i)) return false;
   return true;
@@ -108,7 +112,6 @@ void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t 
 static bool visit_triangle(walk *w, uint32_t triangle) {
   tp_pieces *pieces = &w->pieces;
   const tp_surface *surface = w->encounter->b->parts[pieces->part_b].surface;
-  if (tp_outline_misses(&w->outline, surface, triangle, w->motion, w->encounter->margin)) return true;
   tp_convex_from_triangle(&pieces->couple.b, surface, triangle, w->origin);
   tp_couple_start(&pieces->couple, w->motion, w->encounter->margin);
   return w->visit(w->context, pieces);
@@ -133,7 +136,8 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
     box = tp_convex_bounds(&pieces->couple.a);
     box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
   }
-  return visit_tree(w, &surface->tree, tp_box_expand(box, w->encounter->margin), tp_neg(w->motion), visit_triangle);
+  return visit_tree(w, &surface->tree, surface, tp_box_expand(box, w->encounter->margin), tp_neg(w->motion),
+                    visit_triangle);
 }
 
 static bool visit_part_b(walk *w, uint32_t index) {

@@ -33,8 +33,11 @@ static inline float tp_body_deforming_reach(const tp_body *body, float seconds) 
 }
 
 static inline float tp_body_turning_reach(const tp_body *body, float seconds) {
-  return tp_min(tp_length(body->spin) * seconds, 1) * body->solid->collider.spin_radius +
-         tp_body_deforming_reach(body, seconds);
+  const tp_collider *collider = &body->solid->collider;
+  tp_vec3 spin = body->spin;
+  if (tp_dot(collider->spindle, collider->spindle) > 0)
+    spin = tp_cross(spin, tp_rotate(body->rotation, collider->spindle));
+  return tp_min(tp_length(spin) * seconds, 1) * collider->spin_radius + tp_body_deforming_reach(body, seconds);
 }
 
 // The two bodies as they stand, without motion or margin.
