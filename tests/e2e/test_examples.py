@@ -73,3 +73,19 @@ def test_the_ghost_zone_drops_the_crates(example):
     assert count(scene, "crates", "waiting") == 48
     scene.step(120)
     assert count(scene, "crates", "waiting") == 0
+
+
+def test_the_boat_rights_itself(example):
+    x, _, z, _ = example("boat").step(600, state=True)["state"].objects["boat"]["rotation"][0]
+    assert 1 - 2 * (x * x + z * z) > 0.98
+
+
+def test_the_rings_stay_linked(example):
+    positions = example("rings").step(300, state=True)["state"].objects["rings"]["position"]
+    assert np.linalg.norm(np.diff(positions, axis=0), axis=1).max() < 0.37
+
+
+def test_the_vase_breaks_on_the_floor_and_not_before(example):
+    scene = example("vase")
+    assert scene.step(300, until={"event": "break"})["step"] < 300
+    assert scene["vase"].state()["position"][:, 1].min() < 0.2

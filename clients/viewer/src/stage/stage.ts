@@ -31,6 +31,7 @@ export function mountStage(session: Session, container: HTMLElement): void {
       firstLook(session, studio, world);
     }
     studio.render();
+    world.freeReplaced();
     if (state !== newest) redraw();
     // Tests and scripts/screenshot wait for this to know what the picture shows.
     container.dataset.step = state && world.complete ? String(state.step) : "";

@@ -29,6 +29,7 @@ const ENERGY_DECAY = 0.99;
 export class World {
   readonly root = new three.Group();
   #entries = new Map<string, Entry>();
+  #replaced: Drawing[] = [];
   #energyScale = 0;
 
   constructor(
@@ -63,6 +64,11 @@ export class World {
         if (visible) drawing.update(channels, paint, state);
       }
     }
+  }
+
+  /** Call after rendering. Freed any sooner, a drawing would take with it the shaders that its successor needs. */
+  freeReplaced(): void {
+    this.#replaced.splice(0).forEach(discard);
   }
 
   /** The box around the solid drawings of one object, or of all. */
@@ -133,7 +139,8 @@ export class World {
     );
     entry.building = false;
     if (entry !== this.#entries.get(name)) return drawings.forEach(discard);
-    entry.drawings.forEach(discard);
+    for (const { root } of entry.drawings) root.removeFromParent();
+    this.#replaced.push(...entry.drawings);
     entry.drawings = drawings;
     for (const { root } of drawings) this.root.add(root);
     this.changed();
