@@ -1,5 +1,6 @@
 // The list of object types, and the parameters that they all have.
 #include "solver/objects/field.h"
+#include "solver/objects/flock/flock.h"
 #include "solver/objects/fluid.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/rigid.h"
@@ -15,7 +16,7 @@
 
 const tp_object_type *const tp_object_types[] = {EACH_TYPE(TYPE_ADDRESS) NULL};
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_surroundings_system, &tp_glue_system, NULL};
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_surroundings_system, &tp_glue_system, &tp_point_system, NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 

@@ -1,0 +1,44 @@
+// The point solver as one of a stage's systems.
+#include "solver/objects/flock/flock.h"
+
+static void release(void *state) { tp_points_free(state); }
+static size_t bytes(const void *state) { return tp_points_bytes(state); }
+
+static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
+  (void)stage;
+  tp_points_collide(state, pass);
+}
+
+static bool begin(void *state, const tp_pass *pass, tp_motion *motion) { return tp_points_begin(state, pass, motion); }
+static void push(void *state) { tp_points_substep(state); }
+
+static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
+  (void)stage;
+  TP_EACH_SET((tp_points *)state, set) if (tp_point_set_stirs(set)) tp_stage_mark_moved(set->traits.owner);
+  tp_points_finish(state, pass);
+}
+
+static void wake_all(void *state) {
+  TP_EACH_SET((tp_points *)state, set) tp_point_set_wake(set, tp_flock_world(tp_set_flock(set)));
+}
+
+static uint32_t awake(const void *state) {
+  uint32_t count = 0;
+  TP_EACH_SET((const tp_points *)state, set) count += tp_point_set_is_live(set) ? set->count : 0;
+  return count;
+}
+
+const tp_system tp_point_system = {.size = sizeof(tp_points),
+                                   .release = release,
+                                   .bytes = bytes,
+                                   .collide = collide,
+                                   .partner = {.begin = begin, .push = push},
+                                   .finish = finish,
+                                   .wake_all = wake_all,
+                                   .awake = awake};
+
+tp_points *tp_stage_points(const tp_stage *stage) {
+  uint32_t index = 0;
+  while (tp_systems[index] != &tp_point_system) index++;
+  return stage->systems[index];
+}

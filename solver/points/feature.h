@@ -1,0 +1,77 @@
+// A feature is a point, an edge or a triangle of a set.
+#pragma once
+
+#include "solver/points/set.h"
+
+typedef struct tp_feature {
+  uint32_t corners[3];
+  uint32_t count;
+} tp_feature;
+
+// Of features that lie `count` indices apart; of points if `indices` is NULL.
+static inline tp_feature tp_feature_at(const uint32_t *indices, uint32_t count, uint32_t index) {
+  if (!indices) return (tp_feature){{index, index, index}, 1};
+  const uint32_t *corners = indices + (size_t)count * index;
+  return (tp_feature){{corners[0], corners[1], corners[count - 1]}, count};
+}
+
+static inline bool tp_feature_is_absent(const tp_point_set *set, tp_feature feature) {
+  return (set->flags[feature.corners[0]] | set->flags[feature.corners[1]] | set->flags[feature.corners[2]]) &
+         TP_POINT_ABSENT;
+}
+
+// In the rows' frame: all that it may touch in the step.
+static inline tp_box tp_feature_sweep(const tp_point_set *set, tp_feature feature, float seconds) {
+  tp_box box = TP_BOX_EMPTY;
+  for (uint32_t i = 0; i < feature.count; i++) {
+    tp_vec3 at = set->rows[feature.corners[i]].at;
+    box = tp_box_include(tp_box_include(box, at), tp_add_scaled(at, set->velocities[feature.corners[i]], seconds));
+  }
+  return tp_box_expand(box, set->radius + set->leeway);
+}
+
+static inline tp_vec3 tp_feature_place(const tp_point_row *rows, tp_feature feature, const float weights[3]) {
+  tp_vec3 first = rows[feature.corners[0]].at, place = first;
+  for (uint32_t i = 1; i < feature.count; i++)
+    place = tp_add_scaled(place, tp_sub(rows[feature.corners[i]].at, first), weights[i]);
+  return place;
+}
+
+static inline float tp_feature_lightness(const tp_point_row *rows, tp_feature feature, const float weights[3]) {
+  float lightness = 0;
+  for (uint32_t i = 0; i < feature.count; i++)
+    lightness += weights[i] * weights[i] * rows[feature.corners[i]].inverse_mass;
+  return lightness;
+}
+
+static inline void tp_feature_shove(tp_point_row *rows, tp_feature feature, const float weights[3], tp_vec3 shove) {
+  for (uint32_t i = 0; i < feature.count; i++) {
+    tp_point_row *row = &rows[feature.corners[i]];
+    row->at = tp_add_scaled(row->at, shove, weights[i] * row->inverse_mass);
+  }
+}
+
+// The highest speed of a corner along the direction.
+static inline float tp_feature_speed(const tp_point_set *set, tp_feature feature, tp_vec3 direction) {
+  float speed = -FLT_MAX;
+  for (uint32_t i = 0; i < feature.count; i++)
+    speed = tp_max(speed, tp_dot(set->velocities[feature.corners[i]], direction));
+  return speed;
+}
+
+// The weights of the corners that give the nearest place to `point` on a point, a segment or a triangle.
+void tp_nearest_weights(const tp_vec3 corners[3], uint32_t count, tp_vec3 point, float weights[3]);
+
+// How much of an overlap that a step began with may remain after a substep. Overlaps ease apart, and do not leap.
+static inline float tp_overlap_allowed(float overlap, const tp_pass *pass, uint32_t substep) {
+  const float rate = 10, top_speed = 0.5f;
+  return tp_max(0, overlap - tp_min(overlap * rate, top_speed) * pass->substep_seconds * (float)(substep + 1));
+}
+
+// Adds the shove that would stop a slip to `grip`, up to `limit` in all, and returns what it added.
+static inline tp_vec3 tp_grip_add(tp_vec3 *grip, tp_vec3 stopping, float limit) {
+  tp_vec3 before = *grip, wanted = tp_add(before, stopping);
+  float size = tp_length(wanted);
+  *grip = size > limit ? tp_scale(wanted, limit / size) : wanted;
+  return tp_sub(*grip, before);
+}

@@ -1,0 +1,114 @@
+#include "solver/points/set.h"
+
+#include <string.h>
+
+#define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags)
+#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(travels) X(tied_bodies) EACH_LASTING(X)
+
+// All arrays lie in one block, which starts with the rows.
+static size_t room_for(size_t count, size_t size) { return ((count + 1) * size + 63) / 64 * 64; }
+
+static size_t block_bytes(const tp_point_set *set, uint32_t count) {
+  size_t bytes = 0;
+#define ADD(name) bytes += room_for(count, sizeof *set->name);
+  EACH_ARRAY(ADD)
+  return bytes;
+}
+
+bool tp_point_set_reserve(tp_point_set *set, uint32_t count) {
+  if (set->rows && count <= set->capacity) return true;
+  char *block = aligned_alloc(64, block_bytes(set, count));
+  if (!block) return false;
+  memset(block, 0, block_bytes(set, count));
+  tp_point_set old = *set;
+#define CARVE(name) set->name = (void *)block, block += room_for(count, sizeof *set->name);
+  EACH_ARRAY(CARVE)
+#define KEEP(name) memcpy(set->name, old.name, old.count * sizeof *set->name);
+  if (old.rows) {
+    EACH_LASTING(KEEP)
+  }
+  set->capacity = count;
+  free(old.rows);
+  return true;
+}
+
+void tp_point_set_free(tp_point_set *set) { free(set->rows); }
+size_t tp_point_set_bytes(const tp_point_set *set) { return set->rows ? block_bytes(set, set->capacity) : 0; }
+
+void tp_point_set_wake(tp_point_set *set, tp_world *world) {
+  // A set without free points sleeps without having rested, and without events.
+  if (set->asleep && set->rest_steps)
+    tp_world_raise(world, (tp_event){.type = TP_EVENT_WAKE, .object = set->traits.owner});
+  set->asleep = false;
+  set->rest_steps = 0;
+}
+
+void tp_point_set_bound(tp_point_set *set) {
+  if (set->bounded) return;
+  tp_box box = TP_BOX_EMPTY;
+  for (uint32_t i = 0; i < set->count; i++)
+    if (!(set->flags[i] & TP_POINT_ABSENT)) box = tp_box_include(box, tp_narrow(set->positions[i]));
+  if (box.min.x > box.max.x) box = (tp_box){0};
+  tp_vec3 rounding = tp_scale(tp_highest(tp_abs(box.min), tp_abs(box.max)), 2 * FLT_EPSILON);
+  set->bounds = (tp_box){tp_sub(box.min, rounding), tp_add(box.max, rounding)};
+  set->bounded = true;
+}
+
+void tp_point_set_activate(tp_point_set *set, const tp_pass *pass) {
+  if (set->active) return;
+  set->active = true;
+  tp_point_set_bound(set);
+  set->origin = tp_widen(tp_lerp(set->bounds.min, set->bounds.max, 0.5f));
+  tp_box velocities = {0};
+  for (uint32_t i = 0; i < set->count; i++) {
+    set->rows[i] = (tp_point_row){tp_narrow(tp_dsub(set->positions[i], set->origin)), 0};
+    set->accelerations[i] = pass->gravity;
+    set->travels[i] = (tp_vec3){0};
+    set->tied_bodies[i] = TP_NONE;
+    velocities = tp_box_include(velocities, set->velocities[i]);
+  }
+  set->rows[set->count] = set->previous[set->count] = (tp_point_row){0};
+  // Constraints pass the speed of one point on to others.
+  float passed_on = set->skin.edge_count ? 0.3f * tp_length(tp_sub(velocities.max, velocities.min)) : 0;
+  set->leeway = set->radius + (tp_length(pass->gravity) * pass->seconds + passed_on) * pass->seconds;
+  set->swept = tp_box_expand((tp_box){tp_add_scaled(set->bounds.min, velocities.min, pass->seconds),
+                                      tp_add_scaled(set->bounds.max, velocities.max, pass->seconds)},
+                             set->radius + set->leeway);
+}
+
+void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit) {
+  if (set->asleep && tp_point_is_free(set, hit->point)) tp_point_set_wake(set, world);
+  if (set->armed && hit->speed > set->traits.trigger_speed) set->hooks->struck(set, hit);
+}
+
+static bool keep_awake(tp_point_set *set, const tp_point_set *by) {
+  bool kept = set->drowsy && tp_point_set_stirs(by) && !by->drowsy;
+  set->drowsy &= !kept;
+  return kept;
+}
+
+bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b) { return keep_awake(a, b) || keep_awake(b, a); }
+
+void tp_point_set_heed_body(tp_point_set *set, const tp_pass *pass, uint32_t id) {
+  const tp_body *body = tp_world_body(pass->world, id);
+  if (tp_world_is_awake(pass->world, id) &&
+      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, pass)))
+    set->drowsy = false;
+}
+
+void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32_t id) {
+  tp_body *body = tp_world_body(pass->world, id);
+  uint32_t most = tp_steps_to_sleep(body->traits, pass) - 1;
+  if (tp_point_set_stirs(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
+}
+
+void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
+  tp_archive_doubles(archive, set->positions, set->count * sizeof *set->positions);
+  tp_archive_floats(archive, set->velocities, set->count * sizeof *set->velocities);
+  tp_archive_bytes(archive, set->flags, set->count);
+  set->rest_steps = tp_archive_number(archive, set->rest_steps, TP_LONG_REST + 1);
+  set->asleep = tp_archive_switch(archive, set->asleep);
+  set->driven = tp_archive_switch(archive, set->driven);
+  TP_ARCHIVE_BYTES(archive, set->surroundings);
+  if (tp_archive_loads(archive)) set->bounded = false;
+}

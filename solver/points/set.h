@@ -1,0 +1,136 @@
+// A set of points: the elements of one soft body, chain or heap of particles, as the point solver sees them.
+#pragma once
+
+#include "solver/core/archive.h"
+#include "solver/rigid/motion.h"
+
+// Each substep predicts the points' places, and then makes this many passes over constraints, ties and contacts.
+enum { TP_POINT_PASSES = 4 };
+
+enum {
+  TP_POINT_PINNED = 1 << 0, // the timeline moves it
+  TP_POINT_HELD = 1 << 1,   // its owner keeps it where it is
+  TP_POINT_ABSENT = 1 << 2, // it neither moves nor collides
+  TP_POINT_LED = 1 << 3,    // it goes on at its velocity, for this step only
+};
+
+// A place relative to the set's origin.
+typedef struct tp_point_row {
+  alignas(16) tp_vec3 at;
+  float inverse_mass; // 0 unless the simulation may move the point
+} tp_point_row;
+
+typedef struct tp_point_set tp_point_set;
+
+// Something that will touch a point within the coming step.
+typedef struct tp_point_hit {
+  uint32_t point, by_element;
+  struct tp_object *by;
+  float speed; // of closing, along the normal
+} tp_point_hit;
+
+// The owner's constraints, which work on `rows`. All are optional, and all but `struck` run only while the set is live.
+typedef struct tp_point_hooks {
+  // Before the substeps, with the rows' masses known. False when memory runs out.
+  bool (*begin)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
+  // `previous` holds the places at the start of the substep, and `rows` the predicted ones.
+  void (*begin_substep)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
+  // In each round, from 0 up to TP_POINT_PASSES, before the ties and contacts. Velocities follow from what it moves.
+  void (*project)(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round);
+  // With the new positions in place.
+  void (*finish)(tp_point_set *set, const tp_pass *pass);
+  // If the set is armed, for hits faster than its trigger speed, before the solve. It may free points.
+  void (*struck)(tp_point_set *set, const tp_point_hit *hit);
+  // A point has left the extent, or lost its numbers and stays where it was. Not optional.
+  void (*stopped)(tp_point_set *set, uint32_t point, tp_event_type reason);
+} tp_point_hooks;
+
+// What collides besides the points. The indices are borrowed.
+typedef struct tp_point_skin {
+  const uint32_t *triangles, *edges; // three and two points each
+  uint32_t triangle_count, edge_count;
+  uint32_t line_count; // the first so many edges belong to no triangle
+  bool closed, self_collision;
+} tp_point_skin;
+
+// Start it zeroed.
+struct tp_point_set {
+  // The owner fills these.
+  const tp_point_hooks *hooks;
+  tp_traits traits; // owner, frictions, layer, sleep_linear, sleep_time and trigger_speed count
+  uint64_t order;   // the owner's serial number
+  tp_point_skin skin;
+  float radius; // of each point, and half the thickness of the skin
+  bool free;    // the simulation moves the points that have no flags; any other goes on at its velocity
+  bool driven;  // some of those others have a velocity
+  bool solid, armed;
+
+  uint32_t count, capacity;
+  tp_dvec3 *positions;
+  tp_vec3 *velocities;
+  float *masses;
+  uint8_t *flags;
+  uint32_t rest_steps;
+  bool asleep;
+  bool bounded;          // false once positions or flags are changed by hand
+  tp_box bounds;         // of the points that are not absent, in the world
+  uint64_t surroundings; // while it sleeps, a digest of what was at rest near it when it fell asleep
+
+  // These hold for one step, from the system's collision phase on, and only if the set is active.
+  bool active; // it has rows: it moves, or something that moves is near
+  bool drowsy; // at the end of the step: nothing yet keeps it from sleep
+  tp_dvec3 origin;
+  tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
+  tp_vec3 *accelerations;        // gravity, to which objects add when they act
+  tp_vec3 *travels;              // since the start of the step
+  uint32_t *tied_bodies;         // for each point, a body that it does not collide with, or TP_NONE
+  tp_box swept;                  // in the world: all that it may touch
+  float leeway;                  // how far a point may stray from its straight way and still meet its contacts
+
+  tp_point_set *next; // in the system, by order
+  bool listed;
+};
+
+// Keeps the present points. False when memory runs out.
+bool tp_point_set_reserve(tp_point_set *set, uint32_t count);
+void tp_point_set_free(tp_point_set *set);
+size_t tp_point_set_bytes(const tp_point_set *set);
+
+// Whether the simulation moves it in this step.
+static inline bool tp_point_set_is_live(const tp_point_set *set) { return set->free && !set->asleep; }
+
+static inline bool tp_point_set_stirs(const tp_point_set *set) { return tp_point_set_is_live(set) || set->driven; }
+
+static inline bool tp_point_is_free(const tp_point_set *set, uint32_t point) { return set->free && !set->flags[point]; }
+
+// Starts its time at rest again, and raises `wake` if it slept.
+void tp_point_set_wake(tp_point_set *set, tp_world *world);
+
+// Brings `bounds` up to date.
+void tp_point_set_bound(tp_point_set *set);
+
+// Gives it rows for this step, unless it has them.
+void tp_point_set_activate(tp_point_set *set, const tp_pass *pass);
+
+// Add it to a place in `other`'s rows to get the same place in `set`'s.
+static inline tp_vec3 tp_point_set_offset(const tp_point_set *set, const tp_point_set *other) {
+  return tp_narrow(tp_dsub(other->origin, set->origin));
+}
+
+// For whatever finds contacts: `by`, which moves, is about to touch the point. Wakes the set, and tells an armed one.
+void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit);
+
+// For whatever holds two sets together, at the end of a step: neither may sleep while the other stirs. Returns whether
+// that kept one more awake.
+bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b);
+
+// The same for a set and a body, in two stages: the body keeps the set awake; and a set that stays awake, the body.
+void tp_point_set_heed_body(tp_point_set *set, const tp_pass *pass, uint32_t id);
+void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32_t id);
+
+// The steps for which something must rest before it sleeps.
+static inline uint32_t tp_steps_to_sleep(const tp_traits *traits, const tp_pass *pass) {
+  return (uint32_t)tp_clamp(ceilf(traits->sleep_time / pass->seconds - 0.01f), 1, TP_LONG_REST);
+}
+
+void tp_point_set_transfer(tp_point_set *set, tp_archive *archive);

@@ -1,0 +1,44 @@
+// Ties hold a point to a place on a rigid body, on another set or in the world, with force both ways.
+#pragma once
+
+#include "solver/points/set.h"
+
+typedef struct tp_tie {
+  tp_point_set *set;
+  uint32_t point;
+  uint32_t body;       // or TP_NONE
+  tp_point_set *other; // or NULL; the place is then the weighted sum of three of its points
+  uint32_t corners[3];
+  tp_vec3 weights;
+  float height;                   // over those three, along their normal
+  tp_dvec3 anchor;                // otherwise in the body's own frame, or in the world, at the start of the step
+  tp_vec3 anchor_motion;          // over the step, in the same frame
+  float shortest, longest;        // the distances between which it does nothing
+  float stiffness, damping, rest; // of a spring besides: in N/m, or 0 for none; as a share of critical; and in m
+  bool collides;                  // the point still collides with the body
+
+  tp_vec3 impulse; // on the point, over the last step in which the tie was solved
+  float length;    // in the last substep of that step
+  tp_vec3 shove;   // of the spring, within the substep
+} tp_tie;
+
+// The ties of one owner, who keeps them in place while they are in the system, and whose sets must outlast that.
+typedef struct tp_ties {
+  tp_tie *items;
+  uint32_t count;
+  uint64_t order; // the owner's serial number
+  struct tp_ties *next;
+} tp_ties;
+
+// If either end moves, wakes the other. Returns whether that woke a set.
+bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
+
+// Gives the sets at both ends rows if one stirs or the body is awake, and then notes the bodies that points pass
+// through.
+void tp_ties_activate(const tp_ties *ties, const tp_pass *pass);
+
+void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round);
+
+// Neither end may sleep before the other. See tp_point_sets_share_rest.
+bool tp_ties_share_rest(const tp_ties *ties, const tp_pass *pass);
+void tp_ties_hold_bodies(const tp_ties *ties, const tp_pass *pass);
