@@ -1,6 +1,8 @@
 #include "server/formats/scene_file.h"
 
 #include "protocol/json.h"
+#include "protocol/parse.h"
+#include "server/formats/gltf_scene.h"
 #include "server/formats/text.h"
 
 static char *skip_string(char *at, const char *end) {
@@ -60,11 +62,23 @@ static tp_value *read_json(tp_file_bytes bytes, size_t max_message, tp_error *er
   return document;
 }
 
+static tp_value *read_gltf(const char *name, tp_file_bytes bytes, const tp_file_finder *files, tp_error *error) {
+  tp_buffer written = {0};
+  tp_problem problem;
+  bool read = tp_gltf_scene_read(name, bytes, files, &written, error);
+  tp_value *document = read ? tp_parse_msgpack(written.data, written.size, NULL, &problem) : NULL;
+  if (read && !document)
+    tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s", problem.message);
+  tp_buffer_free(&written);
+  return document;
+}
+
 tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size_t max_message, tp_error *error) {
   tp_file_bytes bytes;
   if (!files->find(files->context, name, &bytes, error)) return NULL;
   uint32_t first_warning = error->warning_count;
-  tp_value *document = read_json(bytes, max_message, error);
+  tp_value *document =
+      tp_is_gltf_name(name) ? read_gltf(name, bytes, files, error) : read_json(bytes, max_message, error);
   tp_error_locate(error, first_warning, "%s", name);
   return document;
 }

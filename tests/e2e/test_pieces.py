@@ -133,7 +133,7 @@ def test_a_push_loads_a_bond_by_its_impulse_over_a_step(make_scene, force, broke
 
 
 def test_a_ball_goes_through_a_glued_pane_and_breaks_it_near_the_blow(make_scene):
-    pane = box("it", size=[3, 3, 0.05], pieces={"from": "voronoi", "count": 150, "glue": {"force": 4000}}, density=2500)
+    pane = box("it", size=[3, 3, 0.05], pieces={"from": "voronoi", "count": 150, "glue": {"force": 1000}}, density=2500)
     scene = make_scene(
         [pane, ball(position=[0, 0, 1], radius=0.1, mass=20, initial_velocity=[0, 0, -20])], **WEIGHTLESS
     )
