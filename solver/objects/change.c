@@ -43,7 +43,10 @@ bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *pr
     build.previous = makeup->definition->model;
     build.effects = makeup->animation ? tp_table_compare(table, parameters, makeup->definition->parameters) : 0;
   }
-  if ((build.effects & TP_EFFECT_MODEL) && previous->definition && suits(previous->model, seed)) {
+  // A model that keys made must be kept if it still fits. Swapping it for its equal would disturb the bodies, and a
+  // copy of the scene, which may have found the definition's model good enough, would then part from it.
+  if (previous->definition && suits(previous->model, seed) &&
+      ((build.effects & TP_EFFECT_MODEL) || previous->model != previous->definition->model)) {
     build.previous = previous->model;
     build.effects = tp_table_compare(table, parameters, tp_makeup_parameters(previous));
   }

@@ -60,7 +60,7 @@ static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, co
 
 // Applies that share of all the batch's impulses, and returns the normal part.
 TP_INLINE_ALWAYS tp_lanes apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes share, int count) {
-  tp_lanes impulses[TP_PATCH_POINTS];
+  tp_lanes impulses[TP_PATCH_POINTS] = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
   apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
   if (count > 1 || rows->rolls) {

@@ -1,5 +1,7 @@
 #include "solver/scene/internal.h"
 
+enum { EVENTS_ALWAYS_KEPT = 8192 };
+
 tp_object *tp_registry_create(tp_scene *scene, const tp_object_type *type, const char *name) {
   tp_stage *stage = &scene->stage;
   size_t count = (size_t)stage->slots.count + 1;
@@ -49,6 +51,7 @@ void tp_object_destroy(tp_object *object) {
 void tp_scene_open_events(tp_scene *scene) {
   while (scene->departed.count) tp_object_destroy(scene->departed.items[--scene->departed.count]);
   scene->stage.world.events.count = 0;
+  if (scene->stage.world.events.capacity > EVENTS_ALWAYS_KEPT) TP_RELEASE(scene->stage.world.events);
   scene->stage.world.out_of_memory = false;
 }
 
