@@ -187,6 +187,8 @@ uint32_t tp_animation_advance(tp_animation *animation, double time) {
   uint32_t effects = 0;
   memcpy(animation->before, animation->parameters, animation->table->size);
   animation->turn ^= 1;
+  animation->time_before = animation->time;
+  animation->time = time;
   for (const tp_binding *binding = animation->bindings; binding < animation->bindings + animation->count; binding++) {
     void *field = (char *)animation->parameters + binding->track.offset;
     tp_track_sample(&binding->track, binding->loops, time, field, binding->buffers[animation->turn]);
@@ -194,6 +196,12 @@ uint32_t tp_animation_advance(tp_animation *animation, double time) {
       effects |= binding->effects;
   }
   return effects;
+}
+
+void tp_animation_take_back(tp_animation *animation) {
+  memcpy(animation->parameters, animation->before, animation->table->size);
+  animation->turn ^= 1;
+  animation->time = animation->time_before;
 }
 
 bool tp_animation_has_ended(const tp_animation *animation, double time) {
@@ -220,7 +228,9 @@ static void transfer_value(tp_archive *archive, const tp_parameter *row, void *v
 }
 
 void tp_animation_save(const tp_animation *animation, tp_archive *archive) {
-  for (uint32_t i = 0; animation && i < animation->count; i++) {
+  if (!tp_archive_switch(archive, animation) || !animation) return;
+  tp_archive_doubles(archive, (void *)&animation->time, sizeof animation->time);
+  for (uint32_t i = 0; i < animation->count; i++) {
     const tp_track *track = &animation->bindings[i].track;
     if (!animation->bindings[i].is_ramp) continue;
     tp_archive_switch(archive, true);
@@ -242,16 +252,16 @@ static bool load_ramp(tp_animation *animation, const field_list *fields, tp_arch
   return true;
 }
 
-tp_animation *tp_animation_load(const tp_definition *definition, double time, tp_archive *archive) {
-  bool more = tp_archive_switch(archive, false);
-  if (!more && !definition->parameters->keys.count) return NULL;
+tp_animation *tp_animation_load(const tp_definition *definition, tp_archive *archive) {
+  if (!tp_archive_switch(archive, false)) return NULL;
+  double time;
+  TP_ARCHIVE_DOUBLES(archive, time);
   field_list fields;
   tp_binding bindings[2 * MAX_FIELDS];
   list_fields(&fields, definition->type->table, definition->parameters);
   tp_animation *animation = start(definition, &fields, bindings);
   if (!tp_archive_require(archive, animation) && !animation) return NULL;
-  while (more && tp_archive_require(archive, load_ramp(animation, &fields, archive)))
-    more = tp_archive_switch(archive, false);
+  while (tp_archive_switch(archive, false)) tp_archive_require(archive, load_ramp(animation, &fields, archive));
   tp_archive_require(archive, finish(&animation, !archive->failed, time));
   return animation;
 }

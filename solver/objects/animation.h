@@ -17,6 +17,7 @@ typedef struct tp_animation {
   tp_common_parameters *parameters; // now
   tp_common_parameters *before;     // the latest advance
   tp_binding *bindings;
+  double time, time_before; // of those two
   uint32_t count;
   uint32_t turn; // which of the buffers is the present one
 } tp_animation;
@@ -41,6 +42,7 @@ void tp_animation_destroy(tp_animation *animation); // takes NULL
 
 // Moves the parameters on to that time, and returns the effects of those that changed.
 uint32_t tp_animation_advance(tp_animation *animation, double time);
+void tp_animation_take_back(tp_animation *animation);                    // the latest advance
 bool tp_animation_has_ended(const tp_animation *animation, double time); // takes NULL
 
 // The binding of the field at that offset, or NULL. Takes NULL.
@@ -48,4 +50,4 @@ const tp_binding *tp_animation_binding(const tp_animation *animation, size_t off
 
 // Saves the ramps; or loads them into a new animation for the definition, which it returns.
 void tp_animation_save(const tp_animation *animation, tp_archive *archive);
-tp_animation *tp_animation_load(const tp_definition *definition, double time, tp_archive *archive);
+tp_animation *tp_animation_load(const tp_definition *definition, tp_archive *archive);

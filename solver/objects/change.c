@@ -1,7 +1,5 @@
 #include "solver/objects/change.h"
 
-#include <string.h>
-
 static const uint32_t unbinding_effects = TP_EFFECT_MODEL | TP_EFFECT_ENABLED | TP_EFFECT_DIRECTION;
 static const uint32_t restarting_effects = unbinding_effects | TP_EFFECT_POSE | TP_EFFECT_KEYS | TP_EFFECT_START;
 
@@ -148,8 +146,7 @@ void tp_change_follow_keys(tp_object *object) {
     model = old;
   } else {
     // Values between keys that make no object are passed over.
-    memcpy(object->animation->parameters, object->animation->before, object->type->table->size);
-    object->animation->turn ^= 1;
+    tp_animation_take_back(object->animation);
   }
   tp_model_release(model);
   tp_error_clear(&error);

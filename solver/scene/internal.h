@@ -93,6 +93,10 @@ bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition,
 tp_object *tp_edit_create(tp_edit *edit, const tp_definition *present, tp_definition *authored, tp_error *error);
 bool tp_edit_put_mesh(tp_edit *edit, const tp_named_mesh *mesh, tp_error *error);
 
+// step.c
+// Finds the contacts without taking a step, and lets the islands that are tired sleep.
+void tp_scene_settle(tp_scene *scene);
+
 // commands.c
 void tp_commands_carry_out(tp_scene *scene, const tp_operation *operation);
 

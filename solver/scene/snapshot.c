@@ -112,7 +112,7 @@ static bool add_object(tp_edit *edit, const tp_outline_object *item, tp_archive 
   tp_object *object = tp_edit_create(edit, item->present, item->authored, error);
   if (!object || !item->present) return object;
   double time = (double)edit->scene->stage.step / edit->settings.step_rate;
-  tp_animation *animation = ramps ? tp_animation_load(item->present, time, ramps) : NULL;
+  tp_animation *animation = ramps ? tp_animation_load(item->present, ramps) : NULL;
   if (ramps && ramps->failed) return damaged(error);
   if (!ramps && !tp_animation_create(item->present, &(tp_departure){.time = time}, &animation))
     return tp_out_of_memory(error);
@@ -191,6 +191,7 @@ tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *stat
   bool sound = true;
   for (tp_object *object = scene->first; sound && object; object = object->next, states++)
     sound = !object->definition || !states->given || recall(object, states, error);
+  if (sound) tp_scene_settle(scene);
   return conclude(scene, sound);
 }
 

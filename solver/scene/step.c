@@ -136,20 +136,34 @@ static void direct_objects(tp_stage *stage) {
   stage->busy.count = kept;
 }
 
+static tp_pass pass_of(tp_scene *scene, tp_crew *crew) {
+  const tp_settings *settings = &scene->stage.settings;
+  return (tp_pass){.world = &scene->stage.world,
+                   .crew = crew,
+                   .simd = scene->simd,
+                   .seconds = (float)(1 / settings->step_rate),
+                   .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
+                   .substeps = (uint32_t)settings->substeps,
+                   .gravity = tp_narrow(settings->gravity),
+                   .extent = settings->extent,
+                   .allow_sleep = settings->allow_sleep};
+}
+
+void tp_scene_settle(tp_scene *scene) {
+  tp_crew crew;
+  tp_pass pass = pass_of(scene, &crew);
+  tp_crew_begin(&crew, NULL);
+  tp_pairing_find(&pass, &scene->stepper.pairing);
+  tp_touching_update(&pass, &scene->stepper.touching, false);
+  pass.world->strikes.count = 0;
+  tp_sleep_islands(&pass);
+}
+
 bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
   tp_stage *stage = &scene->stage;
-  const tp_settings *settings = &stage->settings;
   stopwatch watch = {options->clock, options->clock ? options->clock() : 0, &scene->stats};
   tp_crew crew;
-  tp_pass pass = {.world = &stage->world,
-                  .crew = &crew,
-                  .simd = scene->simd,
-                  .seconds = (float)(1 / settings->step_rate),
-                  .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
-                  .substeps = (uint32_t)settings->substeps,
-                  .gravity = tp_narrow(settings->gravity),
-                  .extent = settings->extent,
-                  .allow_sleep = settings->allow_sleep};
+  tp_pass pass = pass_of(scene, &crew);
   tp_crew_begin(&crew, options->workers);
   if (tp_scene_stats(scene).awake >= BODIES_WORTH_A_CREW) tp_crew_recruit(&crew);
   tp_scene_open_events(scene);
