@@ -170,6 +170,11 @@ test("the page comes back after a restart, and a viewer token is read-only", asy
   await again.client.scene("kept").step(3);
   await drawn(page, 8);
   assert.equal(await middlePixel(page), "red");
+
+  await again.client.scene("kept").delete();
+  await page.waitForSelector("#banner:has-text('no scene named')");
+  await again.client.scene("kept").create(FLOATING_BOX);
+  await drawn(page, 0);
 });
 
 test("200 cows hit a wall, and a script changes gravity meanwhile", async (t) => {

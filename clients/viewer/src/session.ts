@@ -29,6 +29,8 @@ interface Events {
 const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geometry: [], jumped: false };
 const KEYED_LOOKS = /^(color|debug|enabled|mode)\b/;
 const POLL_MILLISECONDS = 500;
+/** A connection that leaves a poll unanswered this long is taken for dead. */
+const SILENCE_SECONDS = 15;
 const FRAMES_A_SECOND = 60;
 /** In metres. The default of a millimetre makes the shading of small soft bodies shimmer. */
 const PRECISION = 0.0001;
@@ -110,12 +112,13 @@ export class Session extends Emitter<Events> {
   async poll(): Promise<void> {
     const client = this.client;
     if (!client && this.problem?.code === "connection") return this.open(this.#name);
-    const scenes = await client?.scenes().catch(() => undefined);
+    const listing = client?.call<{ scenes: SceneSummary[] }>("scene.list", {}, SILENCE_SECONDS);
+    const { scenes } =
+      (await listing?.catch((error: ToppleError) => void (error.code === "timeout" && client?.reconnect()))) ?? {};
     if (!scenes || client !== this.client) return;
     this.scenes = scenes;
     if (!this.#stream && scenes.some(({ name }) => name === this.#name)) this.#subscribe();
-    // Behind a proxy the scene may have moved, and only a new connection finds it.
-    else if (!this.#stream && this.scene && this.objects.size > 0) client?.reconnect();
+    else if (!this.#stream && this.objects.size > 0) this.#clear();
     this.emit("polled");
   }
 
@@ -156,7 +159,11 @@ export class Session extends Emitter<Events> {
       void this.#followKeys();
     });
     stream?.on("change", (change) => this.#apply(change));
-    stream?.on("closed", () => stream === this.#stream && (this.#stream = undefined));
+    stream?.on("closed", () => {
+      this.#stream = undefined;
+      // Behind a proxy the scene may have moved, and only a new connection finds it.
+      this.client?.reconnect();
+    });
   }
 
   /** What changes meanwhile also comes through the stream, so an object that has gone is simply left out. */
