@@ -1,6 +1,7 @@
 // toppled, the daemon.
 #include "server/net/startup.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 enum { STATUS_FAILED = 1, STATUS_USAGE = 2 };
@@ -27,6 +28,10 @@ int main(int count, char **arguments) {
   tp_options options;
   tp_error error = {0};
   int status = 0;
+#ifdef M_MMAP_THRESHOLD
+  // Left to itself, glibc raises this as large blocks are freed, and then keeps a big scene's scratch memory for good.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
   switch (tp_options_read(&options, count, arguments, &error)) {
   case TP_COMMAND_HELP: tp_options_print_help(); break;
   case TP_COMMAND_VERSION: puts("toppled " TP_VERSION); break;

@@ -23,8 +23,12 @@ bool tp_broad_put(tp_broad *broad, uint32_t item, tp_broad_set from, tp_broad_se
 }
 
 void tp_broad_tidy(tp_broad *broad) {
+  enum { ALWAYS_KEPT = 4096 };
+  if (!broad->moving.count && broad->moving.nodes.capacity > ALWAYS_KEPT) tp_tree_free(&broad->moving);
   tp_tree_tidy(&broad->moving);
   tp_tree_tidy(&broad->resting);
+  // A large resting tree is seldom rebuilt.
+  if (broad->resting.scratch.capacity > ALWAYS_KEPT) TP_RELEASE(broad->resting.scratch);
 }
 
 void tp_broad_query_resting(const tp_broad *broad, tp_box box, tp_tree_visitor *visit, void *context) {
