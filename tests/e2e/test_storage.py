@@ -118,7 +118,7 @@ def test_100_kills_lose_no_answered_call(site):
     generator, answered, step = random.Random(3), 0, 0
     create(site.start(), "s", [floor(), ball(position=(0, 1, 0), user=0)]).play()
     for _ in range(100):
-        killer = threading.Timer(generator.uniform(0.002, 0.03), site.daemon.process.kill)
+        killer = threading.Timer(generator.uniform(0.001, 0.012), site.daemon.process.kill)
         killer.start()
         with suppress(topple.ConnectionLost):
             while True:
