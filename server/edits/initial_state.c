@@ -2,6 +2,7 @@
 #include "server/edits/edits.h"
 
 #include "protocol/parse.h"
+#include "server/edits/holds.h"
 #include "server/formats/printer.h"
 #include "server/formats/state.h"
 #include "solver/objects/capture.h"
@@ -36,7 +37,7 @@ static bool only_follows_timeline(const tp_state *state) {
     int status = ((const int *)state->status.items)[i];
     if (status != TP_STATUS_ANIMATED && status != TP_STATUS_GHOST && status != TP_STATUS_DISABLED) return false;
   }
-  return true;
+  return state->status.count > 0;
 }
 
 // What the state lacks is written as nil, so that merging leaves nothing of an earlier one.
@@ -84,7 +85,7 @@ static bool for_each_object(const tp_call *call, bool (*change)(const tp_call *c
     if (!initial_state_of(definition))
       return tp_invalid(call->error, "objects[%u]: \"%s\" is a %s, which has no initial state", i,
                         tp_object_name(object), definition->type->name);
-    if (!change(call, object)) return false;
+    if (!change(call, object) || (change == set_one && !tp_keep_holds_on(call, object))) return false;
   }
   for (const tp_object *object = NULL; !names->given && (object = tp_scene_next(scene, object));)
     if (initial_state_of(tp_object_definition(object)) && !change(call, object)) return false;

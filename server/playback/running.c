@@ -3,16 +3,21 @@
 
 #include "protocol/parse.h"
 #include "server/edits/editing.h"
+#include "server/edits/holds.h"
 
 #include <inttypes.h>
 
 enum { WORK_PER_STEP = 2, WORK_PER_CALL = 2, BYTES_PER_WORK = 32 };
 
 static void commit(tp_playback *playback, const tp_editing *editing, size_t recorded_size) {
+  uint64_t before = tp_scene_stamps(playback->scene).defined;
   tp_edit_commit(editing->edit);
+  uint64_t stamp = tp_scene_stamps(playback->scene).defined;
   playback->work += WORK_PER_CALL + recorded_size / BYTES_PER_WORK;
   if (editing->adds_rules) playback->reactions.rules_known = false;
   tp_react_to_edit(&playback->reactions, playback->scene);
+  if (stamp != before && tp_keep_new_holds(playback->scene, stamp))
+    tp_react_to_edit(&playback->reactions, playback->scene);
 }
 
 static bool edit_scene(tp_playback *playback, tp_call *call) {

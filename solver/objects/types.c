@@ -2,6 +2,7 @@
 #include "solver/objects/field.h"
 #include "solver/objects/flock/flock.h"
 #include "solver/objects/fluid.h"
+#include "solver/objects/joint/joint.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/rigid.h"
 #include "solver/objects/rule.h"
@@ -9,14 +10,15 @@
 #include "solver/objects/surroundings.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.
-#define EACH_TYPE(X) X(rigid) X(field) X(fluid) X(rule)
+#define EACH_TYPE(X) X(rigid) X(joint) X(field) X(fluid) X(rule)
 
 #define TYPE_ADDRESS(name) &tp_##name##_type,
 #define TYPE_NAME(name) #name,
 
 const tp_object_type *const tp_object_types[] = {EACH_TYPE(TYPE_ADDRESS) NULL};
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_surroundings_system, &tp_glue_system, &tp_point_system, NULL};
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_joint_system, &tp_surroundings_system, &tp_glue_system,
+                                                         &tp_point_system, NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 

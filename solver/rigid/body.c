@@ -101,8 +101,10 @@ static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
 
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   const tp_solid *solid = body->solid;
+  bool guided = body->guided;
+  body->guided = false;
   if (turn.x == 0 && turn.y == 0 && turn.z == 0) return;
-  if (tp_solid_is_even(solid) || body->traits->locked_rotation) {
+  if (tp_solid_is_even(solid) || body->traits->locked_rotation || guided) {
     body->rotation = tp_quat_normalize(tp_quat_mul(rotation_by(turn), body->rotation));
     return;
   }

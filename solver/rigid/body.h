@@ -91,6 +91,7 @@ typedef struct tp_body {
   uint8_t set;   // a tp_broad_set
   bool listed;   // in the world's `misplaced`
   bool unpaired; // has yet to look for pairs
+  bool guided;   // for this step: a joint fixes the axis of its spin in the world, so that cannot precess
 } tp_body;
 
 static inline uint32_t tp_body_element(const tp_body *body) {

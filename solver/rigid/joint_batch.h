@@ -1,0 +1,103 @@
+// Up to eight joints with the same forms of rows, as the kernels hold them during a step.
+#pragma once
+
+#include "solver/rigid/joint.h"
+#include "solver/rigid/motion_gather.h"
+#include "solver/rigid/softness.h"
+
+// An impulse that acts on the mover, and against the base; or the row that turns velocities into a measure's rate.
+typedef struct tp_wrenches {
+  tp_lanes3 linear, angular[2];
+} tp_wrenches;
+
+typedef struct tp_quats {
+  tp_lanes3 axis;
+  tp_lanes w;
+} tp_quats;
+
+typedef enum tp_joint_stage { TP_JOINT_PUSH, TP_JOINT_RELAX } tp_joint_stage;
+
+// For each stage, the row gives no impulse while its rate plus `compliance` times its impulse is between two targets.
+typedef struct tp_row_lanes {
+  tp_wrenches jacobian;
+  tp_lanes impulse, value, curving, low, pivot;
+  tp_lanes lowest[2], highest[2], compliance;
+  tp_lanes high, stiffness, damping, speed, max_force, max_impulse;
+} tp_row_lanes;
+
+// All that joints which only hold a point need in place of rows.
+typedef struct tp_point_lanes {
+  tp_lanes3 arms[2], impulse, curving, target;
+  tp_lanes3 pending[2]; // as a batch's, which here has only angular parts
+  tp_lanes33 factors;   // of the matrix: pivots on the diagonal, and multipliers beside it
+} tp_point_lanes;
+
+// What points use comes first, so that they touch few cache lines.
+typedef struct tp_joint_batch {
+  uint32_t slots[2][TP_LANES];
+  tp_point_lanes *point; // NULL if it has rows
+  tp_row_lanes *rows;
+  tp_lanes *matrix; // the lower triangle, by rows, with the locks eliminated
+  uint8_t count, row_count, lock_count;
+  uint8_t movable[2], watched, notable; // a bit for each lane
+  bool needs_frames, is_rope;
+  uint8_t tilt_locks;
+  bool direct; // its joints are solved by their islands, so they may share bodies
+  tp_responses responses[2];
+  tp_lanes3 arms[2], gap; // at the start of the step
+  tp_lanes3 force;        // the impulses so far
+  uint32_t bodies[2][TP_LANES];
+  tp_lanes reaches[2], tension;
+  tp_lanes3 anchors[2]; // from each body's centre, in its own axes
+  tp_lanes last_force, break_force;
+
+  tp_lanes last_torque, break_torque;
+  tp_wrenches pending; // what the warm start lacks because the rows have turned since their impulses were applied
+  tp_lanes3 torque;    // so far, about the mover's anchor
+  tp_lanes3 mover_arm; // now
+  tp_quats own_frames[2], frames[2], relative;
+  tp_joint *joints[TP_LANES];
+  tp_joint_form forms[TP_JOINT_MAX_ROWS];
+} tp_joint_batch;
+
+static inline void tp_put_lane(tp_lanes3 *lanes, uint32_t lane, tp_vec3 value) {
+  lanes->x[lane] = value.x;
+  lanes->y[lane] = value.y;
+  lanes->z[lane] = value.z;
+}
+
+static inline tp_vec3 tp_get_lane(const tp_lanes3 *lanes, uint32_t lane) {
+  return (tp_vec3){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
+}
+
+static inline void tp_put_quat(tp_quats *lanes, uint32_t lane, tp_quat value) {
+  tp_put_lane(&lanes->axis, lane, (tp_vec3){value.x, value.y, value.z});
+  lanes->w[lane] = value.w;
+}
+
+static inline uint32_t tp_triangle_index(uint32_t row, uint32_t column) { return row * (row + 1) / 2 + column; }
+
+// What the kernels share during a step.
+typedef struct tp_joint_job {
+  tp_motion *motion;
+  const tp_pass *pass;
+  float seconds; // of a substep
+  tp_softness softness;
+} tp_joint_job;
+
+// Concluding finds the loads, and which lanes are notable. Following and tallying are the parts of relaxing that
+// direct batches need: the rows follow the bodies, and their impulses add to the load.
+typedef enum tp_joint_phase {
+  TP_JOINTS_PREPARE,
+  TP_JOINTS_WARM_START,
+  TP_JOINTS_PUSH,
+  TP_JOINTS_RELAX,
+  TP_JOINTS_FOLLOW,
+  TP_JOINTS_TALLY,
+  TP_JOINTS_CONCLUDE,
+} tp_joint_phase;
+
+typedef void tp_joint_kernel(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase);
+
+TP_DECLARE_KERNEL(tp_joint_kernel, tp_joint_rows_kernel);
+TP_DECLARE_KERNEL(tp_joint_kernel, tp_joint_points_kernel);

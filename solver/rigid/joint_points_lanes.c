@@ -1,0 +1,123 @@
+// Joints that only hold a point, as nets and ragdolls have by the thousand. The method is that of the rows.
+#include "solver/rigid/joint_step.h"
+
+// Adds a body's answer at the end of an arm to an impulse there.
+TP_INLINE_ALWAYS void add_response(tp_lanes33 *sum, const tp_responses *body, tp_lanes3 r) {
+  const tp_lanes33 *m = &body->inverse_inertia;
+  tp_lanes3 x = {m->xy * r.z - m->xz * r.y, m->yy * r.z - m->yz * r.y, m->yz * r.z - m->zz * r.y};
+  tp_lanes3 y = {m->xz * r.x - m->xx * r.z, m->yz * r.x - m->xy * r.z, m->zz * r.x - m->xz * r.z};
+  tp_lanes zx = m->xx * r.y - m->xy * r.x, zy = m->xy * r.y - m->yy * r.x;
+  sum->xx += body->inverse_mass.x + (x.y * r.z - x.z * r.y);
+  sum->yy += body->inverse_mass.y + (y.z * r.x - y.x * r.z);
+  sum->zz += body->inverse_mass.z + (zx * r.y - zy * r.x);
+  sum->xy += x.z * r.x - x.x * r.z;
+  sum->xz += x.x * r.y - x.y * r.x;
+  sum->yz += y.x * r.y - y.y * r.x;
+}
+
+TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 gap) {
+  tp_point_lanes *point = batch->point;
+  tp_lanes33 m = {0}, factors;
+  tp_lanes zero = tp_splat(0);
+  TP_BOTH_SIDES(side) add_response(&m, &batch->responses[side], point->arms[side]);
+  factors.xx = tp_invert(m.xx);
+  factors.xy = m.xy * factors.xx;
+  factors.xz = m.xz * factors.xx;
+  factors.yy = tp_joint_pivot(m.yy - m.xy * factors.xy, m.yy, zero);
+  tp_lanes yz = m.yz - m.xz * factors.xy;
+  factors.yz = yz * factors.yy;
+  factors.zz = tp_joint_pivot(m.zz - m.xz * factors.xz - yz * factors.yz, m.zz, zero);
+  point->factors = factors;
+  float rate = -job->softness.bias_rate;
+  tp_lanes3 correction = {tp_joint_correction(gap.x, rate), tp_joint_correction(gap.y, rate), tp_joint_correction(gap.z, rate)};
+  point->target = tp_sub3(correction, point->curving);
+}
+
+// The impulse that changes the anchors' relative velocity by that much.
+TP_INLINE_ALWAYS tp_lanes3 impulse_for(const tp_lanes33 *factors, tp_lanes3 change) {
+  change.y -= factors->xy * change.x;
+  change.z -= factors->xz * change.x + factors->yz * change.y;
+  tp_lanes z = change.z * factors->zz, y = change.y * factors->yy - factors->yz * z;
+  return (tp_lanes3){change.x * factors->xx - factors->xy * y - factors->xz * z, y, z};
+}
+
+// The base's anchor's velocity less the mover's.
+TP_INLINE_ALWAYS tp_lanes3 closing(const tp_point_lanes *point, const tp_twists velocities[2]) {
+  tp_lanes3 at[2];
+  TP_BOTH_SIDES(side) at[side] = tp_add3(velocities[side].linear, tp_cross3(velocities[side].angular, point->arms[side]));
+  return tp_sub3(at[TP_BASE], at[TP_MOVER]);
+}
+
+TP_INLINE_ALWAYS void apply(const tp_joint_batch *batch, tp_lanes3 impulse, tp_twists velocities[2]) {
+  const tp_lanes3 *arms = batch->point->arms;
+  tp_joint_apply(batch, &(tp_wrenches){impulse, {tp_cross3(arms[0], impulse), tp_cross3(arms[1], impulse)}}, velocities);
+}
+
+static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
+  tp_quats rotations[2];
+  tp_joint_begin_step(job, batch, rotations);
+  TP_BOTH_SIDES(side) {
+    batch->point->arms[side] = batch->arms[side];
+    batch->point->pending[side] = (tp_lanes3){0};
+  }
+  aim(job, batch, batch->gap);
+}
+
+static void warm_start(const tp_joint_job *job, const tp_joint_batch *batch) {
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  apply(batch, batch->point->impulse, velocities);
+  tp_joint_scatter(job, batch, velocities);
+}
+
+static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
+  tp_point_lanes *point = batch->point;
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  tp_twists *base = &velocities[TP_BASE], *mover = &velocities[TP_MOVER];
+  base->angular = tp_sub3(base->angular, tp_apply33(&batch->responses[TP_BASE].inverse_inertia, point->pending[TP_BASE]));
+  mover->angular = tp_add3(mover->angular, tp_apply33(&batch->responses[TP_MOVER].inverse_inertia, point->pending[TP_MOVER]));
+  tp_lanes3 change = impulse_for(&point->factors, tp_add3(point->target, closing(point, velocities)));
+  change = tp_sub_scaled3(tp_scale3(change, tp_splat(job->softness.mass_scale)), point->impulse, tp_splat(job->softness.impulse_scale));
+  point->impulse = tp_add3(point->impulse, change);
+  apply(batch, change, velocities);
+  tp_joint_scatter(job, batch, velocities);
+}
+
+static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
+  tp_point_lanes *point = batch->point;
+  tp_joint_poses poses;
+  tp_find_joint_poses(batch, job->motion, false, &poses);
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  tp_lanes3 gained[2];
+  TP_BOTH_SIDES(side) {
+    tp_lanes3 swing = tp_sub3(poses.arms[side], point->arms[side]);
+    point->pending[side] = tp_cross3(swing, point->impulse);
+    point->arms[side] = poses.arms[side];
+    gained[side] = tp_cross3(velocities[side].angular, swing);
+  }
+  point->curving = tp_scale3(tp_sub3(gained[TP_MOVER], gained[TP_BASE]), tp_joint_curve_share(velocities, job->seconds));
+  aim(job, batch, poses.gap);
+  tp_lanes3 change = impulse_for(&point->factors, closing(point, velocities));
+  point->impulse = tp_add3(point->impulse, change);
+  batch->force = tp_add3(batch->force, point->impulse);
+  apply(batch, change, velocities);
+  tp_joint_scatter(job, batch, velocities);
+}
+
+static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
+  tp_point_lanes *point = batch->point;
+  tp_mask sound = tp_joint_end_step(job, batch, tp_dot3(point->curving, point->curving), (tp_mask){0});
+  if (!tp_any(~sound)) return;
+  point->impulse = tp_select3(sound, point->impulse, (tp_lanes3){0});
+  point->curving = tp_select3(sound, point->curving, (tp_lanes3){0});
+}
+
+void TP_KERNEL(tp_joint_points_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
+  if (phase == TP_JOINTS_PREPARE) prepare(job, batch);
+  if (phase == TP_JOINTS_WARM_START) warm_start(job, batch);
+  if (phase == TP_JOINTS_PUSH) push(job, batch);
+  if (phase == TP_JOINTS_RELAX) relax(job, batch);
+  if (phase == TP_JOINTS_CONCLUDE) conclude(job, batch);
+}

@@ -1,0 +1,225 @@
+// Each joint's locks are solved together, exactly; its other rows one by one, with the locks eliminated from them.
+#include "solver/rigid/joint_step.h"
+
+// A direct solve has no softness to damp it. Its curve comes from the substep before, which would feed vibrations if it
+// were allowed for in full.
+static const float direct_correction = 0.8f, direct_curve_share = 0.5f;
+
+TP_INLINE_ALWAYS tp_lanes rate_of(const tp_wrenches *jacobian, const tp_twists velocities[2]) {
+  return tp_dot3(jacobian->linear, tp_sub3(velocities[TP_MOVER].linear, velocities[TP_BASE].linear)) +
+         tp_dot3(jacobian->angular[TP_MOVER], velocities[TP_MOVER].angular) -
+         tp_dot3(jacobian->angular[TP_BASE], velocities[TP_BASE].angular);
+}
+
+TP_INLINE_ALWAYS void add_wrench(tp_wrenches *sum, const tp_wrenches *jacobian, tp_lanes impulse) {
+  sum->linear = tp_add_scaled3(sum->linear, jacobian->linear, impulse);
+  TP_BOTH_SIDES(side) sum->angular[side] =
+      tp_add_scaled3(sum->angular[side], jacobian->angular[side], impulse);
+}
+
+// A spring is implicit only as far as its stiffness needs, since that costs it energy. `lightness` is the row's rate
+// for a unit of impulse.
+TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes lightness, float seconds) {
+  tp_lanes mass = form.scaling == TP_SCALING_MASS ? tp_invert(lightness) : tp_splat(1);
+  tp_lanes stiffness = row->stiffness * mass, damping = row->damping * mass;
+  if (form.scaling == TP_SCALING_CRITICAL) damping *= 2 * tp_lanes_sqrt(stiffness * tp_invert(lightness));
+  tp_lanes implicit = tp_lanes_min(4 * seconds * seconds * stiffness * lightness, tp_splat(1));
+  implicit = tp_select(tp_less(row->low, row->high), tp_splat(1), implicit);
+  tp_lanes give = 1 / tp_lanes_max(implicit * seconds * stiffness + damping, tp_splat(1e-12f));
+  tp_lanes below = row->low - row->value, above = row->high - row->value;
+  row->compliance = give / seconds;
+  if (form.law == TP_LAW_SPRING) {
+    row->lowest[TP_JOINT_PUSH] = stiffness * give * below + damping * give * row->speed;
+    row->highest[TP_JOINT_PUSH] = stiffness * give * above + damping * give * row->speed;
+    return;
+  }
+  tp_lanes speed = tp_lanes_clamp(row->speed, tp_lanes_min(below / seconds, tp_splat(0)),
+                                  tp_lanes_max(above / seconds, tp_splat(0)));
+  row->lowest[TP_JOINT_PUSH] = row->highest[TP_JOINT_PUSH] = speed;
+  row->lowest[TP_JOINT_RELAX] = row->highest[TP_JOINT_RELAX] = speed;
+}
+
+// The row may close the gap to a limit within a substep, and is pushed back from beyond it.
+TP_INLINE_ALWAYS void aim_limit(tp_row_lanes *row, float bias_rate, float seconds) {
+  tp_lanes below = row->low - row->value, above = row->high - row->value, zero = tp_splat(0);
+  row->lowest[TP_JOINT_RELAX] = tp_lanes_min(below / seconds, zero);
+  row->highest[TP_JOINT_RELAX] = tp_lanes_max(above / seconds, zero);
+  row->lowest[TP_JOINT_PUSH] = row->lowest[TP_JOINT_RELAX] + tp_lanes_max(below, zero) * bias_rate - row->curving;
+  row->highest[TP_JOINT_PUSH] = row->highest[TP_JOINT_RELAX] + tp_lanes_min(above, zero) * bias_rate - row->curving;
+  row->compliance = zero;
+}
+
+// Sets the rows' targets and their matrix.
+static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
+  float bias_rate = batch->direct ? direct_correction / job->seconds : job->softness.bias_rate;
+  tp_lanes *matrix = batch->matrix;
+  for (uint32_t r = 0; r < batch->row_count; r++) {
+    tp_row_lanes *row = &batch->rows[r];
+    tp_lanes *entries = &matrix[tp_triangle_index(r, 0)], unscaled[TP_JOINT_MAX_ROWS];
+    tp_twists response[2] = {0};
+    tp_joint_apply(batch, &row->jacobian, response);
+    tp_lanes lightness = rate_of(&row->jacobian, response);
+    if (r < batch->lock_count)
+      row->lowest[TP_JOINT_PUSH] = tp_joint_correction(row->low - row->value, bias_rate) - row->curving;
+    else if (batch->forms[r].law == TP_LAW_LIMIT)
+      aim_limit(row, bias_rate, job->seconds);
+    else
+      aim_drive(row, batch->forms[r], lightness, job->seconds);
+    if (batch->direct) continue;
+    for (uint32_t c = 0; c <= r; c++) {
+      tp_lanes entry = c == r ? lightness : rate_of(&batch->rows[c].jacobian, response);
+      for (uint32_t p = 0; p < c && p < batch->lock_count; p++) entry -= unscaled[p] * matrix[tp_triangle_index(c, p)];
+      unscaled[c] = entry;
+      if (c < r && c < batch->lock_count) entry *= batch->rows[c].pivot;
+      entries[c] = entry;
+    }
+    row->pivot = tp_joint_pivot(entries[r], lightness, row->compliance);
+  }
+}
+
+static void measure(tp_joint_batch *batch, uint32_t r, const tp_joint_poses *poses) {
+  tp_joint_form own = batch->forms[r];
+  if (own.measure <= TP_MEASURE_DISTANCE)
+    tp_measure_offset(poses, own, &batch->rows[r]);
+  else
+    tp_measure_angle(poses, own, &batch->rows[r]);
+}
+
+// Moves the rows to where the bodies are now.
+TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch,
+                             const tp_twists velocities[2]) {
+  tp_joint_poses poses = {0};
+  tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
+  tp_lanes share = tp_joint_curve_share(velocities, job->seconds);
+  if (batch->direct) share *= direct_curve_share;
+  tp_wrenches pending = {0};
+  for (uint32_t r = 0; r < batch->row_count; r++) {
+    tp_row_lanes *row = &batch->rows[r];
+    tp_wrenches change = row->jacobian;
+    measure(batch, r, &poses);
+    change = (tp_wrenches){
+        tp_sub3(row->jacobian.linear, change.linear),
+        {tp_sub3(row->jacobian.angular[0], change.angular[0]), tp_sub3(row->jacobian.angular[1], change.angular[1])}};
+    // A row that jumps, as a distance does near 0, has no curve to follow.
+    tp_lanes3 turned = batch->forms[r].measure <= TP_MEASURE_DISTANCE ? change.linear : change.angular[0];
+    row->curving = tp_keep(tp_less(tp_dot3(turned, turned), tp_splat(0.1f)), share * rate_of(&change, velocities));
+    add_wrench(&pending, &change, row->impulse);
+  }
+  batch->pending = pending;
+  batch->mover_arm = poses.arms[TP_MOVER];
+  if (batch->needs_frames) batch->relative = poses.relative;
+  aim(job, batch);
+}
+
+TP_INLINE_ALWAYS tp_wrenches total_wrench(const tp_joint_batch *batch) {
+  tp_wrenches sum = {0};
+  for (uint32_t r = 0; r < batch->row_count; r++) add_wrench(&sum, &batch->rows[r].jacobian, batch->rows[r].impulse);
+  return sum;
+}
+
+// Gives the change of the row's impulse.
+TP_INLINE_ALWAYS tp_lanes solve_bounded(const tp_row_lanes *row, tp_joint_stage stage, tp_lanes rate,
+                                        tp_lanes lightness) {
+  tp_lanes without = rate - lightness * row->impulse, zero = tp_splat(0);
+  tp_lanes shortfall =
+      tp_lanes_max(row->lowest[stage] - without, zero) + tp_lanes_min(row->highest[stage] - without, zero);
+  return tp_lanes_clamp(shortfall * row->pivot, -row->max_impulse, row->max_impulse) - row->impulse;
+}
+
+TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_stage stage,
+                            tp_twists velocities[2]) {
+  const tp_lanes *matrix = batch->matrix;
+  tp_lanes rates[TP_JOINT_MAX_ROWS], changes[TP_JOINT_MAX_ROWS];
+  for (uint32_t r = 0; r < batch->row_count; r++) {
+    const tp_row_lanes *row = &batch->rows[r];
+    const tp_lanes *entries = &matrix[tp_triangle_index(r, 0)];
+    tp_lanes rate = rate_of(&row->jacobian, velocities);
+    if (r < batch->lock_count && stage == TP_JOINT_PUSH) rate -= row->lowest[TP_JOINT_PUSH];
+    for (uint32_t c = 0; c < r; c++) rate += entries[c] * (c < batch->lock_count ? -rates[c] : changes[c]);
+    rates[r] = rate;
+    if (r < batch->lock_count)
+      changes[r] = -rates[r] * row->pivot;
+    else if (stage == TP_JOINT_RELAX && batch->forms[r].law == TP_LAW_SPRING)
+      changes[r] = tp_splat(0);
+    else
+      changes[r] = solve_bounded(row, stage, rate, entries[r]);
+  }
+  tp_softness softness = job->softness;
+  tp_wrenches wrench = {0};
+  for (uint32_t i = 0; i < batch->row_count; i++) {
+    uint32_t r = batch->row_count - 1 - i;
+    tp_row_lanes *row = &batch->rows[r];
+    tp_lanes change = changes[r];
+    for (uint32_t c = 0; c < r && c < batch->lock_count; c++) changes[c] -= matrix[tp_triangle_index(r, c)] * change;
+    if (r < batch->lock_count && stage == TP_JOINT_PUSH)
+      change = change * softness.mass_scale - row->impulse * softness.impulse_scale;
+    row->impulse += change;
+    add_wrench(&wrench, &row->jacobian, change);
+  }
+  tp_joint_apply(batch, &wrench, velocities);
+}
+
+static void tally(tp_joint_batch *batch) {
+  tp_wrenches sum = total_wrench(batch);
+  batch->force = tp_add3(batch->force, sum.linear);
+  batch->torque = tp_add3(batch->torque, tp_sub3(sum.angular[TP_MOVER], tp_cross3(batch->mover_arm, sum.linear)));
+}
+
+// Of the two signs of the frames' relative rotation, this keeps the one that the impulses belong to.
+TP_INLINE_ALWAYS void find_frames(tp_joint_batch *batch, const tp_quats rotations[2]) {
+  TP_BOTH_SIDES(side) batch->frames[side] = tp_quats_mul(&rotations[side], &batch->own_frames[side]);
+  tp_quats now = tp_quats_between(batch->frames), *mover = &batch->frames[TP_MOVER];
+  tp_mask flipped = tp_less(tp_dot3(now.axis, batch->relative.axis) + now.w * batch->relative.w, tp_splat(0));
+  tp_lanes sign = tp_select(flipped, tp_splat(-1), tp_splat(1));
+  *mover = (tp_quats){tp_scale3(mover->axis, sign), mover->w * sign};
+}
+
+// The whole warm start is left pending.
+static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
+  tp_quats rotations[2];
+  tp_joint_poses poses = {0};
+  tp_joint_begin_step(job, batch, rotations);
+  if (batch->needs_frames) find_frames(batch, rotations);
+  tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
+  for (uint32_t r = 0; r < batch->row_count; r++) {
+    measure(batch, r, &poses);
+    batch->rows[r].max_impulse = batch->rows[r].max_force * job->seconds;
+  }
+  aim(job, batch);
+  batch->pending = total_wrench(batch);
+  batch->torque = (tp_lanes3){0};
+}
+
+static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
+  tp_lanes torque = tp_length3(batch->torque) / job->pass->seconds, rest = torque + tp_lanes_abs(batch->relative.w);
+  for (const tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++)
+    rest += tp_lanes_abs(row->value) + tp_lanes_abs(row->curving);
+  tp_mask sound = tp_joint_end_step(job, batch, rest, tp_less(batch->break_torque, torque));
+  batch->last_torque = tp_keep(sound, torque);
+  if (!tp_any(~sound)) return;
+  batch->relative.axis = tp_select3(sound, batch->relative.axis, (tp_lanes3){0});
+  batch->relative.w = tp_keep(sound, batch->relative.w);
+  for (tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++) {
+    row->impulse = tp_keep(sound, row->impulse);
+    row->value = tp_keep(sound, row->value);
+    row->curving = tp_keep(sound, row->curving);
+  }
+}
+
+static void move(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_FOLLOW) follow(job, batch, velocities);
+  else tp_joint_apply(batch, &batch->pending, velocities);
+  if (phase == TP_JOINTS_FOLLOW) return;
+  if (phase == TP_JOINTS_WARM_START) batch->pending = (tp_wrenches){0};
+  else solve(job, batch, phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX, velocities);
+  tp_joint_scatter(job, batch, velocities);
+}
+
+void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
+  if (phase == TP_JOINTS_PREPARE) prepare(job, batch);
+  else if (phase == TP_JOINTS_CONCLUDE) conclude(job, batch);
+  else if (phase != TP_JOINTS_TALLY) move(job, batch, phase);
+  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_TALLY) tally(batch);
+}

@@ -1,0 +1,16 @@
+// Keeps light bodies under great tension from fluttering.
+#pragma once
+
+#include "solver/rigid/joint_batch.h"
+
+// The mass and inertia that a body needs for the pull of its joints not to make it flutter.
+typedef struct tp_steadying {
+  float mass, inertia;
+  float arm; // the longest
+} tp_steadying;
+
+// Adds to the needs of the batch's bodies, by slot.
+void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp_steadying *needs);
+
+// Makes a body answer impulses and forces as if it had what it needs, for this step.
+void tp_steadying_apply(tp_steadying need, tp_motion *motion, uint32_t slot);

@@ -1,0 +1,83 @@
+// For the joints' kernels: what all batches do at the two ends of a step, and what they agree on within it.
+#pragma once
+
+#include "solver/rigid/joint_measure.h"
+
+// A quick return from far off would fling light bodies about.
+TP_INLINE_ALWAYS tp_lanes tp_joint_correction(tp_lanes error, float bias_rate) {
+  const float fastest = 5;
+  return tp_lanes_clamp(error * bias_rate, tp_splat(-fastest), tp_splat(fastest));
+}
+
+// Half of what a substep does to a row's rate is what the path's curve adds to its mean rate. Allowing for it in the
+// next substep is what keeps a pendulum's energy; but it is no guide to bodies that turn far in one.
+TP_INLINE_ALWAYS tp_lanes tp_joint_curve_share(const tp_twists velocities[2], float seconds) {
+  tp_lanes spin = tp_dot3(velocities[0].angular, velocities[0].angular) + tp_dot3(velocities[1].angular, velocities[1].angular);
+  return tp_lanes_max(0.5f - 4 * seconds * seconds * spin, tp_splat(0));
+}
+
+// 0 for a row that the earlier ones imply, or that can move nothing.
+TP_INLINE_ALWAYS tp_lanes tp_joint_pivot(tp_lanes remaining, tp_lanes whole, tp_lanes compliance) {
+  return tp_keep(tp_less(2e-6f * whole, remaining), tp_invert(remaining + compliance));
+}
+
+TP_INLINE_ALWAYS void tp_joint_apply(const tp_joint_batch *batch, const tp_wrenches *wrench, tp_twists velocities[2]) {
+  const tp_responses *base = &batch->responses[TP_BASE], *mover = &batch->responses[TP_MOVER];
+  tp_twists *from = &velocities[TP_BASE], *to = &velocities[TP_MOVER];
+  from->linear = tp_sub3(from->linear, tp_mul3(base->inverse_mass, wrench->linear));
+  from->angular = tp_sub3(from->angular, tp_apply33(&base->inverse_inertia, wrench->angular[TP_BASE]));
+  to->linear = tp_add3(to->linear, tp_mul3(mover->inverse_mass, wrench->linear));
+  to->angular = tp_add3(to->angular, tp_apply33(&mover->inverse_inertia, wrench->angular[TP_MOVER]));
+}
+
+TP_INLINE_ALWAYS void tp_joint_gather(const tp_joint_job *job, const tp_joint_batch *batch, tp_twists velocities[2]) {
+  velocities[0] = tp_gather_twists(job->motion->velocities, batch->slots[0]);
+  velocities[1] = tp_gather_twists(job->motion->velocities, batch->slots[1]);
+}
+
+TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_batch *batch, const tp_twists velocities[2]) {
+  tp_scatter_twists(job->motion->velocities, batch->slots[0], batch->movable[0], velocities[0]);
+  tp_scatter_twists(job->motion->velocities, batch->slots[1], batch->movable[1], velocities[1]);
+}
+
+// Finds the arms, the gap and the responses, and gives the bodies' rotations.
+TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batch *batch, tp_quats rotations[2]) {
+  tp_lanes3 apart = {0};
+  rotations[0] = rotations[1] = (tp_quats){.w = tp_splat(1)};
+  for (uint32_t lane = 0; lane < batch->count; lane++) {
+    const tp_dvec3 *centers[2];
+    TP_BOTH_SIDES(side) {
+      uint32_t id = batch->bodies[side][lane];
+      if (id == TP_NONE) {
+        centers[side] = &batch->joints[lane]->ends[side].anchor;
+        continue;
+      }
+      const tp_body *body = tp_world_body(job->pass->world, id);
+      centers[side] = &body->center;
+      tp_put_quat(&rotations[side], lane, body->rotation);
+    }
+    tp_put_lane(&apart, lane, tp_narrow(tp_dsub(*centers[TP_MOVER], *centers[TP_BASE])));
+  }
+  TP_BOTH_SIDES(side) {
+    tp_gather_responses(job->motion->responses.items, batch->slots[side], &batch->responses[side]);
+    batch->arms[side] = tp_rotate3(&rotations[side], batch->anchors[side]);
+  }
+  batch->gap = tp_add3(apart, tp_sub3(batch->arms[TP_MOVER], batch->arms[TP_BASE]));
+  batch->force = (tp_lanes3){0};
+}
+
+// `rest` sums the sizes of the other numbers that the joints keep. Gives the lanes in which all are finite.
+TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest, tp_mask overloaded) {
+  // A jerk is seldom the last, so the need for steadying fades over some steps.
+  const float tension_kept = 0.9f;
+  tp_lanes force = tp_length3(batch->force) / job->pass->seconds;
+  tp_mask sound = tp_less(force + rest, tp_splat(FLT_MAX));
+  batch->last_force = tp_keep(sound, force);
+  batch->tension = tp_lanes_max(batch->last_force, batch->tension * tension_kept);
+  batch->tension = tp_keep(tp_less(tp_splat(1e-20f), batch->tension), batch->tension);
+  overloaded = sound & (overloaded | tp_less(batch->break_force, force));
+  batch->notable = batch->watched;
+  for (uint32_t lane = 0; tp_any(overloaded) && lane < batch->count; lane++)
+    batch->notable |= (uint8_t)((overloaded[lane] != 0) << lane);
+  return sound;
+}

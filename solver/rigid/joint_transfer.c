@@ -1,0 +1,68 @@
+// Carries a joint into its lane of a batch, and its state out.
+#include "solver/rigid/joint_batch.h"
+#include "solver/rigid/joints.h"
+
+static void load_end(const tp_joint *joint, int side, const tp_world *world) {
+  const tp_joint_end *end = &joint->ends[side];
+  tp_joint_batch *batch = joint->batch;
+  tp_vec3 anchor = {0};
+  if (end->body != TP_NONE) anchor = tp_narrow(tp_dsub(end->anchor, tp_world_body(world, end->body)->solid->center));
+  batch->bodies[side][joint->lane] = end->body;
+  batch->reaches[side][joint->lane] = tp_length(anchor);
+  tp_put_lane(&batch->anchors[side], joint->lane, anchor);
+  tp_put_quat(&batch->own_frames[side], joint->lane, end->rotation);
+}
+
+static void load_row(tp_row_lanes *lanes, uint32_t lane, const tp_joint_row *row, tp_joint_row_state state) {
+  lanes->impulse[lane] = state.impulse;
+  lanes->value[lane] = state.value;
+  lanes->curving[lane] = state.curving;
+  lanes->low[lane] = row->low;
+  lanes->high[lane] = row->high;
+  lanes->stiffness[lane] = row->stiffness;
+  lanes->damping[lane] = row->damping;
+  lanes->speed[lane] = row->speed;
+  lanes->max_force[lane] = row->max_force;
+}
+
+void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
+  tp_joint_batch *batch = joint->batch;
+  if (!batch) return;
+  uint32_t lane = joint->lane;
+  const tp_joint_row_state *rows = joint->state.rows;
+  for (int side = 0; side < 2; side++) load_end(joint, side, world);
+  batch->last_force[lane] = joint->state.force;
+  batch->last_torque[lane] = joint->state.torque;
+  batch->tension[lane] = joint->state.tension;
+  batch->break_force[lane] = joint->break_force;
+  batch->break_torque[lane] = joint->break_torque;
+  batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
+  tp_put_quat(&batch->relative, lane, joint->state.relative);
+  if (batch->point) {
+    tp_put_lane(&batch->point->impulse, lane, (tp_vec3){rows[0].impulse, rows[1].impulse, rows[2].impulse});
+    tp_put_lane(&batch->point->curving, lane, (tp_vec3){rows[0].curving, rows[1].curving, rows[2].curving});
+  } else {
+    for (uint32_t r = 0; r < batch->row_count; r++) load_row(&batch->rows[r], lane, &joint->rows[r], rows[r]);
+  }
+}
+
+tp_joint_state tp_joint_present_state(const tp_joint *joint) {
+  const tp_joint_batch *batch = joint->batch;
+  if (!batch) return joint->state;
+  uint32_t lane = joint->lane;
+  tp_vec3 axis = tp_get_lane(&batch->relative.axis, lane);
+  tp_joint_state state = {.force = batch->last_force[lane],
+                          .torque = batch->point ? 0 : batch->last_torque[lane],
+                          .tension = batch->tension[lane],
+                          .relative = {axis.x, axis.y, axis.z, batch->relative.w[lane]}};
+  for (uint32_t r = 0; r < batch->row_count; r++) {
+    tp_joint_row_state *row = &state.rows[r];
+    if (batch->point) {
+      row->impulse = tp_component(tp_get_lane(&batch->point->impulse, lane), (int)r);
+      row->curving = tp_component(tp_get_lane(&batch->point->curving, lane), (int)r);
+    } else {
+      *row = (tp_joint_row_state){batch->rows[r].impulse[lane], batch->rows[r].value[lane], batch->rows[r].curving[lane]};
+    }
+  }
+  return state;
+}

@@ -1,0 +1,34 @@
+// All the joints of a scene, and their part in a step.
+#pragma once
+
+#include "solver/rigid/joint.h"
+#include "solver/rigid/motion.h"
+
+// Start it zeroed. The joints belong to their owners, who also link their bodies' pairs.
+typedef struct tp_joints {
+  TP_ARRAY(struct tp_joint_entry) entries;
+  TP_ARRAY(tp_joint *) active;  // in order
+  TP_ARRAY(tp_joint *) notable; // the watched and the overloaded of the last step, each with its present `state`
+  struct tp_joint_work *work;
+  bool replan;
+} tp_joints;
+
+void tp_joints_free(tp_joints *joints);
+size_t tp_joints_bytes(const tp_joints *joints);
+
+// Makes room for that many in all. False when memory runs out.
+bool tp_joints_reserve(tp_joints *joints, size_t wanted);
+
+// A joint's bodies, order and forms of rows must stay the same while it is here. It needs at least one row.
+void tp_joints_add(tp_joints *joints, tp_joint *joint);
+void tp_joints_remove(tp_joints *joints, tp_joint *joint);
+
+// Call it after changing anything else of a joint, having first set its `state` to its present one.
+void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
+
+// The functions of a partner of the stepper, whose context is the joints.
+bool tp_joints_begin(void *context, const tp_pass *pass, tp_motion *motion);
+void tp_joints_warm_start(void *context);
+void tp_joints_push(void *context);
+void tp_joints_relax(void *context);
+void tp_joints_end(void *context);
