@@ -52,6 +52,8 @@ static bool touch(const tp_encounter *encounter, tp_pieces *pieces, cluster *fou
 static void merge(cluster *into, const cluster *found, bool same_ball) {
   tp_manifold *manifold = &into->manifold;
   bool deeper = found->deepest < into->deepest;
+  tp_vec3 turn = tp_sub(found->manifold.normal, manifold->normal);
+  manifold->planar &= found->part_a == into->part_a && found->part_b == into->part_b && tp_dot(turn, turn) < 1e-8f;
   // Two points on one ball would give it a flat to stand on.
   if (same_ball && !deeper) return;
   if (same_ball) manifold->count = 0;

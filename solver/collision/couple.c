@@ -124,6 +124,59 @@ tp_axis tp_couple_axis(tp_couple *couple) {
   return tp_distance_axis(couple);
 }
 
+static bool may_have_seam(const tp_convex *b) {
+  if (b->kind != TP_CONVEX_TRIANGLE) return b->kind == TP_CONVEX_BOX || b->kind == TP_CONVEX_HULL;
+  const uint32_t *neighbours = b->surface->triangles[b->triangle].neighbours;
+  return neighbours[0] == TP_NONE || neighbours[1] == TP_NONE || neighbours[2] == TP_NONE;
+}
+
+// A body that moves onto a face which is flush with its last support would trip on the face's rim. If it stays all but
+// above the face's plane, this gives the face's axis in place of the rim's.
+static bool skims(const tp_couple *couple, tp_axis *axis) {
+  const tp_convex *a = &couple->a, *b = &couple->b;
+  if (!axis->has_point || !may_have_seam(b)) return false;
+  tp_vec3 along = tp_normalize(couple->motion), up = tp_sub(tp_convex_middle(a), axis->point);
+  up = tp_add_scaled(up, along, -tp_dot(up, along));
+  tp_face face;
+  tp_convex_face(b, tp_normalize(up), TP_NONE, &face);
+  tp_vec3 down = tp_neg(face.normal);
+  if (tp_dot(down, axis->normal) > 0.99999f) return false;
+  uint32_t corner;
+  float separation = tp_dot(tp_sub(face.points[0], tp_convex_support(a, down, &corner)), down) - a->skin;
+  if (separation - tp_couple_closing(couple, down) < -4 * couple->tolerance) return false;
+  *axis = (tp_axis){.normal = down, .separation = separation, .corner_a = corner, .corner_b = TP_NONE};
+  return true;
+}
+
+// Moves b to where the plane of a face is met, if it is.
+static bool land(tp_couple *couple, tp_axis *axis) {
+  float closing = tp_couple_closing(couple, axis->normal);
+  if (axis->separation > couple->tolerance && axis->separation < 2 * closing) {
+    float share = tp_min((axis->separation - 0.5f * couple->tolerance) / closing, 1);
+    tp_couple_advance(couple, share);
+    axis->separation -= share * closing;
+  }
+  return !tp_couple_clears(couple, axis->normal, axis->separation);
+}
+
+// A fast body may end the step just short of the axis, and so be slowed by it, though it would have gone past.
+static bool misses_later(tp_couple *couple, const tp_axis *axis, tp_vec3 whole_motion) {
+  float gap = axis->separation - tp_couple_closing(couple, axis->normal);
+  if (gap <= couple->tolerance || 2 * gap >= -tp_dot(axis->normal, whole_motion)) return false;
+  tp_vec3 position = couple->b.position, motion = couple->motion;
+  float time = couple->time, margin = couple->margin;
+  couple->b.position = tp_add(position, motion);
+  couple->motion = whole_motion;
+  couple->margin = 0;
+  tp_axis later;
+  bool hits = tp_couple_cast(couple, &later);
+  couple->b.position = position;
+  couple->motion = motion;
+  couple->time = time;
+  couple->margin = margin;
+  return !hits;
+}
+
 // The distance is a convex function of time, so each advance to where the axis closes is a step of Newton's method
 // that cannot pass the impact.
 bool tp_couple_approach(tp_couple *couple, tp_axis *axis) {
@@ -136,13 +189,17 @@ bool tp_couple_approach(tp_couple *couple, tp_axis *axis) {
       return false;
     if (tp_couple_clears(couple, axis->normal, axis->separation)) return false;
     float closing = tp_couple_closing(couple, axis->normal);
-    if (axis->separation <= couple->tolerance || axis->separation >= closing) break;
+    // An axis that only just closes within the step still takes speed away at its end.
+    if (axis->separation >= 2 * closing) break;
+    if (i == 0 && !boxes && closing > 0.25f * couple->tolerance && skims(couple, axis)) return land(couple, axis);
     float sideways_squared = tp_dot(couple->motion, couple->motion) - closing * closing;
-    if (couple->b.kind == TP_CONVEX_PLANE || sideways_squared < 0.25f * couple->margin * couple->margin) break;
-    tp_couple_advance(couple, (axis->separation - 0.5f * couple->tolerance) / closing);
+    if (axis->separation <= couple->tolerance || couple->b.kind == TP_CONVEX_PLANE ||
+        sideways_squared < 0.25f * couple->margin * couple->margin)
+      break;
+    tp_couple_advance(couple, tp_min((axis->separation - 0.5f * couple->tolerance) / closing, 1));
   }
   // Past the nearest point of a miss, the axis would have the pieces overlap at the start.
-  return couple->time == 0 || tp_dot(axis->normal, whole_motion) < 0;
+  return couple->time == 0 || (tp_dot(axis->normal, whole_motion) < 0 && !misses_later(couple, axis, whole_motion));
 }
 
 bool tp_couple_cast(tp_couple *couple, tp_axis *axis) {

@@ -29,16 +29,13 @@ static inline void add_point(builder *build, tp_vec3 on_a, float separation) {
       (tp_patch_point){on_a, tp_add_scaled(on_a, manifold->normal, separation), separation};
 }
 
-static tp_four widened(tp_vec3 a) { return (tp_four){a.x, a.y, a.z, 0}; }
-static tp_vec3 narrowed(tp_four a) { return (tp_vec3){a[0], a[1], a[2]}; }
-
 // Cuts off what lies beyond a plane. Points less than `slack` beyond it stay, and are their own crossings, so that
 // flush faces keep their corners. False, with `out` not set, if all stay.
 static inline bool clip(const polygon *in, tp_vec3 outward, tp_vec3 origin, float slack, polygon *out) {
   float heights[MAX_CLIPPED + 2], highest = -FLT_MAX, height = 0;
   uint32_t count = in->count, kept = 0;
   for (uint32_t i = 0; i < count; i++) {
-    tp_four products = (in->points[i] - widened(origin)) * widened(outward);
+    tp_four products = (in->points[i] - tp_four_from(origin)) * tp_four_from(outward);
     heights[i] = height = products[0] + products[1] + products[2];
     highest = tp_max(highest, height);
   }
@@ -62,7 +59,7 @@ static const polygon *clip_to_face(const tp_face *incident, const tp_face *refer
                                    polygon polygons[2]) {
   int current = 0;
   polygons->count = incident->count;
-  for (uint32_t i = 0; i < incident->count; i++) polygons->points[i] = widened(incident->points[i]);
+  for (uint32_t i = 0; i < incident->count; i++) polygons->points[i] = tp_four_from(incident->points[i]);
   for (uint32_t i = 0, last = reference->count - 1; i < reference->count && polygons[current].count > 0; last = i++) {
     tp_vec3 along = tp_sub(reference->points[i], reference->points[last]);
     current ^= clip(&polygons[current], reference->count == 2 ? along : tp_cross(along, up), reference->points[i],
@@ -78,7 +75,7 @@ static void add_polygon_points(builder *build, const tp_face *reference, bool of
   const polygon *clipped = clip_to_face(incident, reference, up, 4 * couple->tolerance, polygons);
   tp_vec3 slope = tp_scale(reference->normal, 1 / tp_dot(reference->normal, up));
   for (uint32_t i = 0; i < clipped->count; i++) {
-    tp_vec3 point = narrowed(clipped->points[i]);
+    tp_vec3 point = tp_four_vector(clipped->points[i]);
     float height = tp_dot(tp_sub(point, reference->points[0]), slope);
     add_point(build, tp_add_scaled(point, normal, of_b ? couple->a.skin : -height),
               height - couple->a.skin - couple->b.skin);
@@ -93,7 +90,8 @@ static void add_segment_points(builder *build, const tp_face *face_a, const tp_f
   polygon polygons[2];
   const polygon *clipped = clip_to_face(face_b, face_a, normal, 4 * build->couple->tolerance, polygons);
   for (uint32_t i = 0; i < clipped->count; i++) {
-    tp_vec3 on_b = narrowed(clipped->points[i]), on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], on_b);
+    tp_vec3 on_b = tp_four_vector(clipped->points[i]),
+            on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], on_b);
     tp_vec3 between = tp_sub(on_b, on_a);
     float height = tp_dot(between, normal);
     float curving_away = (tp_dot(between, between) - height * height) / (2 * (a->radius + b->radius));
@@ -124,6 +122,7 @@ static void add_plane_points(builder *build) {
   float level = tp_dot(build->couple->b.position, normal);
   if (a->kind == TP_CONVEX_HULL) {
     tp_vec3 local = tp_mat3_apply_transposed(a->axes, normal);
+    build->manifold->planar = false;
     level -= tp_dot(a->position, normal);
     for (uint32_t i = 0; i < a->hull->vertex_count; i++) {
       float separation = level - tp_dot(a->hull->vertices[i], local);
@@ -144,6 +143,7 @@ void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold
                    axis->separation - couple->tolerance, FLT_MAX};
   manifold->normal = axis->normal;
   manifold->count = 0;
+  manifold->planar = true;
   bool single = axis->has_point && (couple->a.kind == TP_CONVEX_SPHERE || couple->b.kind == TP_CONVEX_SPHERE);
   if (!single && couple->b.kind == TP_CONVEX_PLANE)
     add_plane_points(&build);
@@ -160,6 +160,7 @@ void tp_manifold_build_on(const tp_couple *couple, const tp_face *face, tp_vec3 
   tp_convex_face(&couple->b, tp_neg(normal), TP_NONE, &under);
   manifold->normal = normal;
   manifold->count = 0;
+  manifold->planar = true;
   add_polygon_points(&build, &under, true, face);
   if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
 }

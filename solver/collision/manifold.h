@@ -8,6 +8,7 @@ enum { TP_MANIFOLD_CAPACITY = 16 };
 typedef struct tp_manifold {
   tp_vec3 normal;
   uint32_t count;
+  bool planar; // its points are all between the same two planes
   tp_patch_point points[TP_MANIFOLD_CAPACITY];
 } tp_manifold;
 

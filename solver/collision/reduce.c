@@ -9,7 +9,7 @@ enum { MAX_GROUPS = TP_MANIFOLD_CAPACITY / 4 };
 // The manifold's points, four to a group. The last is repeated to fill its group.
 typedef struct cloud {
   tp_four3 places[MAX_GROUPS];
-  tp_four separations[MAX_GROUPS], scores[MAX_GROUPS];
+  tp_four separations[MAX_GROUPS], weights[MAX_GROUPS], scores[MAX_GROUPS];
   uint32_t group_count;
 } cloud;
 
@@ -41,21 +41,27 @@ static uint32_t first_reaching(const cloud *points, float score) {
   return (uint32_t)tp_four_least(first) % TP_MANIFOLD_CAPACITY;
 }
 
-// The outermost of the points that are about as deep as any.
-static uint32_t first_point(cloud *points, float tolerance) {
+// The outermost of the points that are about as deep as any. Between curved shapes the others get weights that fall
+// with their gaps, or a round hull would rock between far points that do not touch.
+static uint32_t first_point(cloud *points, bool planar, float tolerance) {
   const tp_vec3 skew = {0.8273f, 0.4391f, 0.3504f};
   for (uint32_t i = 0; i < points->group_count; i++) points->scores[i] = -points->separations[i];
-  float limit = tolerance - best_score(points);
-  for (uint32_t i = 0; i < points->group_count; i++)
+  float depth = best_score(points);
+  for (uint32_t i = 0; i < points->group_count; i++) {
+    tp_four gaps = points->separations[i] + depth;
+    points->weights[i] = planar ? tp_four_of(1) : tolerance / (tolerance + gaps);
     points->scores[i] =
-        tp_four_pick(points->separations[i] > limit, tp_four_of(-FLT_MAX), tp_four_along(points->places[i], skew));
+        tp_four_pick(gaps > 0.5f * tolerance, tp_four_of(-FLT_MAX), tp_four_along(points->places[i], skew));
+  }
   return first_reaching(points, best_score(points));
 }
 
-// Adds the best point to the bits of the chosen, unless its score is too low.
-static bool choose_best(const cloud *points, float least, uint32_t *chosen, tp_vec3 *place) {
+// Adds the best point that scores over `least` to the bits of the chosen, if there is one.
+static bool choose_best(cloud *points, float least, uint32_t *chosen, tp_vec3 *place) {
+  for (uint32_t i = 0; i < points->group_count; i++)
+    points->scores[i] = tp_four_pick(points->scores[i] > least, points->scores[i] * points->weights[i], tp_four_of(0));
   float best = best_score(points);
-  if (!(best > least)) return false;
+  if (!(best > 0)) return false;
   uint32_t index = first_reaching(points, best * NEARLY);
   *chosen |= 1u << index;
   *place = tp_four_lane(points->places[index / 4], (int)(index % 4));
@@ -66,8 +72,8 @@ static bool choose_best(const cloud *points, float least, uint32_t *chosen, tp_v
 static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32_t *chosen) {
   tp_vec3 second, third, fourth;
   for (uint32_t i = 0; i < points->group_count; i++)
-    points->scores[i] = tp_four_dot(points->places[i], points->places[i]);
-  if (!choose_best(points, tolerance * tolerance, chosen, &second)) return;
+    points->scores[i] = tp_four_sqrt(tp_four_dot(points->places[i], points->places[i]));
+  if (!choose_best(points, tolerance, chosen, &second)) return;
   tp_vec3 left = tp_cross(normal, second);
   float least_area = tolerance * tp_length(second);
   for (uint32_t i = 0; i < points->group_count; i++) {
@@ -89,7 +95,7 @@ void tp_manifold_reduce(tp_manifold *manifold, float tolerance) {
   if (manifold->count < 2) return;
   cloud points;
   gather(manifold, &points);
-  uint32_t first = first_point(&points, 0.5f * tolerance), chosen = 1u << first;
+  uint32_t first = first_point(&points, manifold->planar, tolerance), chosen = 1u << first;
   tp_vec3 origin = manifold->points[first].anchor_a, normal = manifold->normal;
   for (uint32_t i = 0; i < points.group_count; i++) {
     tp_four3 *at = &points.places[i], from = {at->x - origin.x, at->y - origin.y, at->z - origin.z};

@@ -2,6 +2,8 @@
 // where the level or a side cuts the solid, so faces are clipped each on their own.
 #include "solver/forces/immersion.h"
 
+#include "solver/collision/four.h"
+
 enum { MAX_CORNERS = TP_HULL_MAX_FACE_CORNERS + 8 };
 
 uint32_t tp_clip_polygon(const tp_vec3 *corners, uint32_t count, tp_vec3 normal, float offset, tp_vec3 *kept) {
@@ -46,53 +48,93 @@ tp_immersion tp_immerse_polygon(const tp_vec3 *corners, uint32_t count, tp_box b
   return (tp_immersion){top.volume - bottom.volume, tp_sub(top.moment, bottom.moment)};
 }
 
-static inline tp_vec3 crossing(tp_vec3 under, tp_vec3 over) {
-  return tp_lerp(under, over, under.y / (under.y - over.y));
+// Six times the volumes of tetrahedra with their tip at the origin, and 24 times their moments.
+typedef struct cones {
+  tp_four volumes;
+  tp_four3 moments;
+} cones;
+
+static inline tp_four3 mixed(tp_four3 a, tp_four share_a, tp_four3 b, tp_four share_b) {
+  return (tp_four3){a.x * share_a + b.x * share_b, a.y * share_a + b.y * share_b, a.z * share_a + b.z * share_b};
 }
 
-// The usual case, of a hull that only the top cuts. The points' heights are from that.
-static tp_immersion floating_hull(const tp_hull *hull, const tp_vec3 *points, float level) {
-  tp_immersion sums = {0};
+// Adds the parts of four triangles that are under y = 0. Where one corner is on its own side of that, the tip that it
+// makes with the crossings of its edges is all that is wet; or it is dry, and is taken from the whole.
+static inline void add_cones(cones *sums, const tp_four3 corners[3]) {
+  const tp_four zero = tp_four_of(0), one = tp_four_of(1);
+  tp_four3 a = corners[0], b = corners[1], c = corners[2];
+  tp_four_flags wet[3] = {a.y < 0, b.y < 0, c.y < 0}, mostly = (wet[0] & wet[1]) | (wet[2] & (wet[0] | wet[1]));
+  tp_four volumes = a.x * (b.y * c.z - b.z * c.y) + a.y * (b.z * c.x - b.x * c.z) + a.z * (b.x * c.y - b.y * c.x);
+  tp_four whole = tp_four_pick(mostly, volumes, zero), signed_volumes = tp_four_pick(mostly, -volumes, volumes);
+  tp_four shares[3], weights[3] = {whole, whole, whole};
+#pragma GCC unroll 3
+  for (int i = 0; i < 3; i++)
+    shares[i] = corners[i].y / tp_four_pick(wet[i] ^ wet[(i + 1) % 3], corners[i].y - corners[(i + 1) % 3].y, one);
+  sums->volumes += whole;
+#pragma GCC unroll 3
+  for (int i = 0; i < 3; i++) {
+    tp_four ahead = shares[i], behind = 1 - shares[(i + 2) % 3];
+    tp_four tip = tp_four_pick(wet[i] ^ mostly, signed_volumes * ahead * behind, zero);
+    sums->volumes += tip;
+    weights[i] += tip * (3 - ahead - behind);
+    weights[(i + 1) % 3] += tip * ahead;
+    weights[(i + 2) % 3] += tip * behind;
+  }
+  sums->moments = mixed(mixed(a, weights[0], b, weights[1]), one, mixed(c, weights[2], sums->moments, one), one);
+}
+
+static float total(tp_four a) { return (a[0] + a[1]) + (a[2] + a[3]); }
+
+// The usual case, of a hull that only the top cuts. The points are from `origin`, which lies in the top.
+static tp_immersion floating_hull(const tp_hull *hull, const tp_four *points, tp_vec3 origin) {
+  uint8_t fans[2 * TP_HULL_MAX_VERTICES + 4][3];
+  uint32_t count = 0;
   for (uint32_t face = 0; face < hull->face_count; face++) {
-    const uint8_t *corners = &hull->corners[hull->face_starts[face]],
-                  *end = &hull->corners[hull->face_starts[face + 1]];
-    for (const uint8_t *corner = corners + 2; corner < end; corner++) {
-      const tp_vec3 *fan[] = {&points[*corners], &points[corner[-1]], &points[*corner], &points[*corners],
-                              &points[corner[-1]]};
-      int wet = (fan[0]->y < 0) | (fan[1]->y < 0) << 1 | (fan[2]->y < 0) << 2;
-      if (wet == 0) continue;
-      static const uint8_t odd_corners[8] = {0, 0, 1, 2, 2, 1, 0, 0};
-      tp_vec3 odd = *fan[odd_corners[wet]], next = *fan[odd_corners[wet] + 1], last = *fan[odd_corners[wet] + 2];
-      if (wet == 7 || odd.y >= 0) add_column(&sums, odd, next, last);
-      if (wet == 7) continue;
-      // The tip at the odd corner is what is wet, or else it is dry and is taken away again.
-      tp_vec3 first = crossing(odd, next), second = crossing(odd, last);
-      add_column(&sums, odd, odd.y < 0 ? first : second, odd.y < 0 ? second : first);
+    for (uint32_t first = hull->face_starts[face], i = first + 2; i < hull->face_starts[face + 1]; i++, count++) {
+      fans[count][0] = hull->corners[first];
+      fans[count][1] = hull->corners[i - 1];
+      fans[count][2] = hull->corners[i];
     }
   }
-  return finish_sums(sums, level);
+  memset(fans[count], 0, 4 * sizeof *fans);
+  cones sums = {0};
+  for (uint32_t i = 0; i < count; i += 4) {
+    tp_four3 corners[3];
+#pragma GCC unroll 3
+    for (int j = 0; j < 3; j++)
+      corners[j] = tp_four_transposed(points[fans[i][j]], points[fans[i + 1][j]], points[fans[i + 2][j]],
+                                      points[fans[i + 3][j]]);
+    add_cones(&sums, corners);
+  }
+  float volume = total(sums.volumes) / 6;
+  tp_vec3 moment = {total(sums.moments.x), total(sums.moments.y), total(sums.moments.z)};
+  return (tp_immersion){volume, tp_add_scaled(tp_scale(moment, 1.0f / 24), origin, volume)};
 }
 
 static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box box) {
-  tp_vec3 points[TP_HULL_MAX_VERTICES];
+  tp_four points[TP_HULL_MAX_VERTICES], low = tp_four_of(FLT_MAX), high = -low;
   tp_mat3 axes = tp_mat3_from_quat(pose.rotation);
-  tp_box bounds = TP_BOX_EMPTY;
+  tp_four x = tp_four_from(axes.x), y = tp_four_from(axes.y), z = tp_four_from(axes.z),
+          position = tp_four_from(pose.position);
   for (uint32_t i = 0; i < hull->vertex_count; i++) {
-    points[i] = tp_add(tp_mat3_apply(axes, hull->vertices[i]), pose.position);
-    bounds = tp_box_include(bounds, points[i]);
+    points[i] = x * hull->vertices[i].x + y * hull->vertices[i].y + z * hull->vertices[i].z + position;
+    low = tp_four_min(low, points[i]);
+    high = tp_four_max(high, points[i]);
   }
+  tp_box bounds = {tp_four_vector(low), tp_four_vector(high)};
   tp_immersion sum = {0};
   if (!tp_box_overlaps(bounds, box)) return sum;
   box.max.y = bounds.max.y = tp_min(box.max.y, bounds.max.y);
   if (tp_box_contains(box, bounds)) {
-    for (uint32_t i = 0; i < hull->vertex_count; i++) points[i].y -= box.max.y;
-    return floating_hull(hull, points, box.max.y);
+    tp_vec3 origin = {(low[0] + high[0]) / 2, box.max.y, (low[2] + high[2]) / 2};
+    for (uint32_t i = 0; i < hull->vertex_count; i++) points[i] -= tp_four_from(origin);
+    return floating_hull(hull, points, origin);
   }
   for (uint32_t face = 0; face < hull->face_count; face++) {
     tp_vec3 corners[TP_HULL_MAX_FACE_CORNERS];
     uint32_t count = 0;
     for (uint32_t i = hull->face_starts[face]; i < hull->face_starts[face + 1]; i++)
-      corners[count++] = points[hull->corners[i]];
+      corners[count++] = tp_four_vector(points[hull->corners[i]]);
     tp_immersion_add(&sum, tp_immerse_polygon(corners, count, box));
   }
   return sum;

@@ -98,7 +98,7 @@ def test_overlap_takes_a_mesh_of_the_scene(row):
     points = [[0, 0, 0], [3, 0, 0], [0, 1, 0], [0, 0, 1]]
     row.call("mesh.add", name="wedge", mesh={"points": points, "faces": [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]})
     assert overlap(row, {"type": "mesh", "mesh": "wedge"}, [0, 0.5, 0]) == [("box", 2), ("box", 3)]
-    with pytest.raises(topple.ToppleError, match='not_found.*"wedgy"'):
+    with pytest.raises(topple.ToppleError, match=r'not_found.*"wedgy"'):
         overlap(row, {"type": "mesh", "mesh": "wedgy"}, [0, 0, 0])
 
 

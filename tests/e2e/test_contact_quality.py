@@ -1,0 +1,73 @@
+"""Seams that must not trip a body, misses that must not touch it, and round shapes that must settle."""
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, after, ball, body, box, flat_mesh, floor, track, within
+
+TILES = {"type": "grid", "count": [12, 1, 1], "spacing": [1, 1, 1]}
+T_JUNCTION = {
+    "points": [[-9, 0, -2], [-9, 0, 2], [0, 0, 2], [0, 0, -2], [0, 0, 0.3], [9, 0, 0.3], [9, 0, -2], [9, 0, 2]],
+    "faces": [[0, 1, 2, 3], [3, 4, 5, 6], [4, 2, 7, 5]],
+}
+SURFACE = body("floor", {"type": "mesh", "mesh": "ground"}, mode="static")
+SEAMS = {
+    "tiles": box("floor", (0, -0.5, 0), (1, 1, 3), mode="static", clones=TILES),
+    "parts": box("floor", (0, -0.5, 0), (1, 1, 3), mode="static", clones={**TILES, "individual": False}),
+    "mesh": SURFACE,
+}
+ROLLING = {"initial_angular_velocity": [0, 0, -12]}
+MOVERS = {
+    "ball": {"shape": {"type": "sphere", "radius": 0.5}, **ROLLING},
+    "wheel": {
+        "shape": {"type": "cylinder", "radius": 0.5, "length": 0.4},
+        "rotation": {"degrees": [90, 0, 0]},
+        **ROLLING,
+    },
+    "box": {"shape": {"type": "box", "size": [1, 1, 1]}, "friction": 0},
+}
+
+
+@pytest.mark.parametrize("ground", SEAMS)
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("start", [-5, -5.037])
+def test_flush_seams_give_no_bump(make_scene, ground, mover, start):
+    moving = {"name": "mover", "position": [start, 0.5, 0], "initial_velocity": [6, 0, 0], **MOVERS[mover]}
+    path = track(make_scene([SEAMS[ground], moving], meshes={"ground": T_JUNCTION}), 90, "mover")
+    assert np.ptp(path["position"][:, 1]) < 0.001
+    assert path["velocity"][-1] == within([6, 0, 0], 0.02)
+
+
+def test_a_low_step_is_still_a_step(make_scene):
+    step = box("step", (2, 0.01, 0), (1, 0.02, 3), mode="static")
+    scene = make_scene([floor(), step, box(position=(0, 0.5, 0), initial_velocity=[2, 0, 0], friction=0)])
+    assert after(scene, 40, "box")["velocity"][0][0] < 1.5
+
+
+@pytest.mark.parametrize("speed", [2, 20, 100])
+def test_a_miss_by_a_centimetre_leaves_the_velocity_alone(make_scene, speed):
+    starts = [[-3 - speed / 600 * i, 0, 0] for i in range(10)]
+    shots = ball(clones={"type": "list", "positions": starts}, initial_velocity=[speed, 0, 0], collides_with=["post"])
+    scene = make_scene([ball("post", (0, 1.01, 0), mode="static", layer="post"), shots], **WEIGHTLESS)
+    assert after(scene, 300 // speed + 2, "ball")["velocity"] == within([[speed, 0, 0]] * 10, 1e-3)
+
+
+@pytest.mark.parametrize("ground", [floor(), SURFACE])
+@pytest.mark.parametrize("size", [0.5, 0.01])
+def test_pebbles_and_coins_fall_asleep(make_scene, ground, size):
+    dice = np.random.default_rng(1)
+    directions = dice.normal(size=(200, 3))
+    pebble = directions / np.linalg.norm(directions, axis=1, keepdims=True) * [1, 0.6, 0.8] * size
+    shapes = [{"type": "mesh", "mesh": "pebble"}, {"type": "cylinder", "radius": size, "length": 0.7 * size}]
+    objects = [
+        body(
+            f"body {i}",
+            shapes[i % 2],
+            ((i % 3 - 1) * 4 * size, 3 * size, (i // 3 - 1) * 4 * size),
+            rotation={"degrees": dice.uniform(0, 360, 3).tolist()},
+            rolling_friction=0.05,
+        )
+        for i in range(9)
+    ]
+    meshes = {"pebble": {"points": pebble.tolist()}, "ground": flat_mesh(24 * size, size)}
+    state = make_scene([ground, *objects], meshes=meshes).step(900, state=True)["state"].objects
+    assert {state[each["name"]]["status"][0] for each in objects} == {"asleep"}
