@@ -163,6 +163,8 @@ static bool land(tp_couple *couple, tp_axis *axis) {
 static bool misses_later(tp_couple *couple, const tp_axis *axis, tp_vec3 whole_motion) {
   float gap = axis->separation - tp_couple_closing(couple, axis->normal);
   if (gap <= couple->tolerance || 2 * gap >= -tp_dot(axis->normal, whole_motion)) return false;
+  // Past a triangle's face there is usually another.
+  if (couple->b.kind == TP_CONVEX_TRIANGLE && fabsf(tp_dot(axis->normal, couple->b.axes.y)) > 0.9999f) return false;
   tp_vec3 position = couple->b.position, motion = couple->motion;
   float time = couple->time, margin = couple->margin;
   couple->b.position = tp_add(position, motion);
