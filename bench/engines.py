@@ -93,7 +93,8 @@ def describe_shape(shape: Document, meshes: Document) -> Iterator[object]:
 
 def describe(document: Document) -> Iterator[object]:
     """The scene as the words that peers/peer.hpp reads."""
-    first_bodies, count = {}, 0
+    first_bodies: dict[str, int] = {}
+    count = 0
     for each in document["objects"]:
         shape, position = each.get("shape", {}), each.get("position", [0, 0, 0])
         if each.get("type") == "joint":

@@ -64,7 +64,7 @@ def escaped(document: Document, end: Outcome) -> float:
 
 def fell_through(_: Document, end: Outcome) -> float:
     edge = scenes.TERRAIN_HALF_WIDTH
-    return sum(max(abs(x), abs(z)) < edge and y < scenes.terrain_height(x, z) for x, y, z in end.position.tolist())
+    return sum(1 for x, y, z in end.position.tolist() if max(abs(x), abs(z)) < edge and y < scenes.terrain_height(x, z))
 
 
 def widest_gap(document: Document, end: Outcome) -> float:

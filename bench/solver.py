@@ -6,7 +6,7 @@ import argparse
 import os
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from bench.scenes import Document
 class Benchmark:
     build: Callable[[], Document]
     steps: int
-    figures: dict[str, Callable[[Document, Outcome], float]] = field(default_factory=dict)
+    figures: Mapping[str, Callable[[Document, Outcome], float]] = field(default_factory=dict)
     warm_steps: int = 0
 
 

@@ -171,7 +171,9 @@ static void append_list(tp_buffer *json, const tp_buffer *list, const char *befo
 
 static void write_json(const tp_glb *glb, tp_buffer *json) {
   tp_buffer_append_text(json, "{\"asset\":{\"version\":\"2.0\",\"generator\":\"Topple\"}");
-  append_list(json, &glb->lists[TP_GLB_ROOTS], ",\"scene\":0,\"scenes\":[{\"nodes\":[", "]}]");
+  tp_buffer_append_text(json, ",\"scene\":0,\"scenes\":[{");
+  append_list(json, &glb->lists[TP_GLB_ROOTS], "\"nodes\":[", "]");
+  tp_buffer_append_text(json, "}]");
   append_list(json, &glb->lists[TP_GLB_NODES], ",\"nodes\":[", "]");
   append_list(json, &glb->lists[TP_GLB_MESHES], ",\"meshes\":[", "]");
   append_list(json, &glb->lists[TP_GLB_MATERIALS], ",\"materials\":[", "]");

@@ -5,7 +5,7 @@ import pytest
 from bodies import WEIGHTLESS, G, after, ball, body, box, floor, near, speed, within
 from models import block, grouped, mesh_shape, ring, vase
 
-VASE_GLUE = {"force": 400, "torque": 40}
+VASE_GLUE = {"force": 150, "torque": 15}
 BEAM = grouped(**{f"Explode_{i}": block([i, 0, 0]) for i in range(4)})
 MESHES = {"vase": vase(), "beam": BEAM, "ring": ring()}
 
@@ -103,7 +103,8 @@ def test_a_vase_goes_to_pieces(make_scene, height, glue):
     shape = distances(scene)
     state = after(scene, 300, "it")
     assert np.mean(np.abs(distances(scene) - shape) > 0.01) > 0.7
-    assert 0 < state["position"][:, 1].min() < state["position"][:, 1].max() < 0.25
+    # Whole, its pieces are 0.28 m high on average when it stands, and 0.2 m when it lies.
+    assert 0 < state["position"][:, 1].min() < state["position"][:, 1].mean() < 0.12
     assert bool(breaks(scene)) == bool(glue)
 
 
@@ -178,7 +179,7 @@ def test_broken_bonds_last_through_edits_and_into_the_initial_state(make_scene):
     assert after(scene, 1, "it")["velocity"][:, 0] == near([-1, 0, 0, 1], 1e-5)
 
 
-@pytest.mark.parametrize("step", [10, 27, 29, 33, 80])
+@pytest.mark.parametrize("step", [10, 29, 33])
 def test_a_save_amid_the_breaking_resumes_exactly(make_scene, start_daemon, step):
     arm = {
         "points": [

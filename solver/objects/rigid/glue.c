@@ -18,7 +18,7 @@ tp_glue *tp_glue_create(tp_troupe *troupe, const tp_rigid_model *model) {
                   .whole_count = (uint32_t)wholes};
   tp_glue *glue = TP_NEW(&arena, tp_glue, 1);
   made.broken = TP_NEW(&arena, bool, wholes *touches);
-  made.unchecked = TP_NEW(&arena, uint8_t, wholes);
+  made.unchecked = TP_NEW(&arena, bool, wholes);
   made.next = TP_NEW(&arena, uint32_t, elements);
   made.solids = TP_NEW(&arena, tp_solid, elements);
   made.own_masses = TP_NEW(&arena, float, elements);
@@ -187,5 +187,5 @@ void tp_glue_regroup(tp_glue *glue, uint32_t whole) {
   size_t part = (size_t)whole * glue->part_count;
   for (uint32_t element = first; element < first + glue->piece_count; element++)
     if (tp_glue_carries(glue, element)) part += unite(glue, element, part);
-  glue->unchecked[whole] = TP_GLUE_CHANGED;
+  glue->unchecked[whole] = true;
 }

@@ -6,8 +6,6 @@
 #include "solver/objects/rigid/model.h"
 #include "solver/objects/rigid/troupe.h"
 
-enum { TP_GLUE_CHECKED, TP_GLUE_CHANGED, TP_GLUE_SPLIT };
-
 // Arrays are by element, unless they say otherwise. A whole is the pieces of one clone.
 typedef struct tp_glue {
   tp_arena arena; // holds the glue itself
@@ -15,12 +13,12 @@ typedef struct tp_glue {
   const tp_rigid_model *model;
   uint32_t piece_count, touch_count, part_count, whole_count; // the first three of one whole
   bool *broken;                                               // by whole, then by touch
-  uint8_t *unchecked; // by whole: what has happened since its loads were last checked
-  uint32_t *next;     // in its cluster, from the carrier on; TP_NONE at the end
-  tp_solid *solids;   // for a carrier, its cluster's
-  float *own_masses;  // for a carrier, the mass of its own piece
-  bool *marks;        // for the work on a command
-  tp_part *parts;     // by whole, then by cluster
+  bool *unchecked;   // by whole: its clusters have yet to be loaded with their own weight
+  uint32_t *next;    // in its cluster, from the carrier on; TP_NONE at the end
+  tp_solid *solids;  // for a carrier, its cluster's
+  float *own_masses; // for a carrier, the mass of its own piece
+  bool *marks;       // for the work on a command
+  tp_part *parts;    // by whole, then by cluster
   uint32_t *part_elements;
   // Room for the work on one whole.
   tp_bonded_piece *pieces;
@@ -56,10 +54,9 @@ uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole);
 // glue_breaking.c: the loads on them.
 // Call these three for a cluster in turn. The last breaks the bonds that are overloaded, and says whether that split
 // it.
-// `again` says that it has just split under the same blow.
 void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier);
 void tp_glue_add_load(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse);
-bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds, bool again);
+bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds);
 
 // Makes the new clusters of a whole whose bonds have broken.
 void tp_glue_split(tp_glue *glue, uint32_t whole);

@@ -5,8 +5,7 @@
 
 // Each round breaks the bonds whose overload is at least this share of the worst, which are those near the blow, and
 // then spreads the load again. Once the cluster has split, the rest waits for the hit to be solved with the parts.
-// A blow that goes on breaking takes more at a time, or the body would hang in the air while it crumbles.
-static const double first_share = 0.4, later_share = 0.1;
+static const double worst_share = 0.4;
 enum { CAREFUL_ROUNDS = 6, MAX_ROUNDS = 12 };
 
 void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier) {
@@ -70,7 +69,7 @@ static void break_bond(tp_glue *glue, uint32_t carrier, uint32_t bond) {
                                                            .other_element = first + touch->b});
 }
 
-bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds, bool again) {
+bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds) {
   const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->troupe->object.parameters)->pieces.glue;
   const tp_body *body = tp_troupe_body(glue->troupe, carrier);
   tp_dvec3 spin = tp_dscale(tp_widen(tp_unrotate(body->rotation, body->spin)), sqrt(seconds));
@@ -83,7 +82,7 @@ bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds, bool again) 
       worst = tp_dmax(worst, overload(&view, view.bonds[i], strength, seconds));
     if (!(worst > 1)) return false;
     if (!round) clusters = tp_glue_find_roots(glue, whole);
-    double limit = round < CAREFUL_ROUNDS ? tp_dmax(1, (again ? later_share : first_share) * worst) : 1;
+    double limit = round < CAREFUL_ROUNDS ? tp_dmax(1, worst_share * worst) : 1;
     for (uint32_t i = 0; i < view.bond_count; i++)
       if (overload(&view, view.bonds[i], strength, seconds) > limit) break_bond(glue, carrier, view.bonds[i]);
     if (tp_glue_find_roots(glue, whole) > clusters) return true;
@@ -101,6 +100,5 @@ void tp_glue_split(tp_glue *glue, uint32_t whole) {
     if (tp_glue_carries(glue, element))
       TP_EACH_PAIR(world, glue->troupe->members.items[element].body, pair) tp_contacts_clear(world, pair);
   tp_glue_regroup(glue, whole);
-  glue->unchecked[whole] = TP_GLUE_SPLIT;
   tp_change_bind(object->stage);
 }

@@ -83,7 +83,7 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
       if (!tp_glue_carries(glue, carrier)) continue;
       tp_glue_clear_loads(glue, carrier);
       if (share_blow(glue, &hit, carrier, tp_glue_add_load))
-        splits |= tp_glue_break(glue, carrier, 1 / glue->troupe->object.stage->settings.step_rate, round > 0);
+        splits |= tp_glue_break(glue, carrier, 1 / glue->troupe->object.stage->settings.step_rate);
     }
     if (splits) tp_glue_split(glue, whole);
     if (!splits || ++round == MAX_PUSH_ROUNDS) whole++, round = 0;
@@ -111,8 +111,7 @@ void tp_glue_spread_triggers(tp_glue *glue) {
       released |= troupe->members.items[element].role == TP_STATUS_SIMULATED;
     for (uint32_t element = carrier; released && element != TP_NONE; element = glue->next[element])
       tp_troupe_trigger(&troupe->object, &(tp_list){&(int64_t){element}, 1, true});
-    if (released && troupe->members.items[carrier].pinned)
-      glue->unchecked[carrier / glue->piece_count] = TP_GLUE_CHANGED;
+    glue->unchecked[carrier / glue->piece_count] |= released && troupe->members.items[carrier].pinned;
   }
 }
 
@@ -124,7 +123,7 @@ void tp_glue_transfer(tp_glue *glue, tp_archive *archive) {
   }
   for (uint32_t whole = 0; whole < glue->whole_count; whole++) {
     if (differs) tp_glue_split(glue, whole);
-    uint8_t unchecked = (uint8_t)tp_archive_number(archive, glue->unchecked[whole], TP_GLUE_SPLIT + 1);
+    bool unchecked = tp_archive_switch(archive, glue->unchecked[whole]);
     if (tp_archive_loads(archive)) glue->unchecked[whole] = unchecked;
   }
 }

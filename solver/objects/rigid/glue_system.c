@@ -16,7 +16,7 @@ typedef struct meter {
 typedef struct watched {
   tp_glue *glue;
   uint32_t carrier, first_meter, meter_count;
-  bool again, splits;
+  bool splits;
 } watched;
 
 typedef struct glue_system {
@@ -61,7 +61,6 @@ static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
                                                                   : !member->pinned)
     return true;
   uint32_t first = system->meters.count;
-  bool again = glue->unchecked[carrier / glue->piece_count] == TP_GLUE_SPLIT;
   bool disturbed = glue->unchecked[carrier / glue->piece_count] || tp_world_is_awake(world, member->body);
   TP_EACH_PAIR(world, member->body, id) {
     const tp_pair *pair = &world->pairs.items[id];
@@ -74,7 +73,7 @@ static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
   if (!disturbed) system->meters.count = first;
   uint32_t count = system->meters.count - first;
   if (count) qsort(system->meters.items + first, count, sizeof(meter), by_order);
-  return !disturbed || TP_PUSH(system->clusters, (watched){glue, carrier, first, count, again, false});
+  return !disturbed || TP_PUSH(system->clusters, (watched){glue, carrier, first, count, false});
 }
 
 static bool begin(void *context, const tp_pass *pass, tp_motion *motion) {
@@ -161,7 +160,7 @@ static void end(void *context) {
   for (uint32_t i = 0; i < system->clusters.count; i++) {
     watched *cluster = &system->clusters.items[i];
     add_loads(system, cluster);
-    cluster->splits = tp_glue_break(cluster->glue, cluster->carrier, system->pass->seconds, cluster->again);
+    cluster->splits = tp_glue_break(cluster->glue, cluster->carrier, system->pass->seconds);
     for (uint32_t at = cluster->first_meter; cluster->splits && at < cluster->first_meter + cluster->meter_count;
          at++) {
       const meter *sums = &system->meters.items[at];

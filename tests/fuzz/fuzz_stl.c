@@ -1,0 +1,6 @@
+#include "tests/fuzz/mesh_target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  try_mesh_file("input.stl", data, size);
+  return 0;
+}
