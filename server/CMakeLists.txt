@@ -12,4 +12,3 @@ target_link_libraries(topple_server PUBLIC topple_solver topple_protocol PkgConf
 
 add_executable(toppled main.c)
 target_link_libraries(toppled PRIVATE topple_server topple_assets)
-install(TARGETS toppled)

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from bodies import floor
 from wire import BALL, Raw, crowd, eventually
 
 from topple import ToppleError
@@ -179,3 +180,64 @@ def test_a_subscriber_that_never_reads_skips_to_the_present(start_daemon, encodi
     assert stats["bytes_sent"] < 1 << 20
     assert client.call("server.stats")["frames_skipped"] == 120 - len(steps)
     eventually(lambda: client.call("server.stats")["streams"] == 1)
+
+
+def test_events_come_whatever_the_rate_and_only_on_request(make_scene, client):
+    scene = make_scene([{**BALL, "trigger": "command"}])
+    loud, quiet = scene.stream(events=True, rate=0.01), scene.stream(rate=0.01)
+    scene["ball"].trigger()
+    scene.step(2)
+    (_, _), (method, message) = pending(client, loud)
+    assert (method, message["events"]) == ("stream.events", scene.call("scene.events")["events"])
+    assert [method for method, _ in pending(client, quiet)] == ["stream.frame"]
+
+
+@pytest.mark.parametrize("precision", [0.001, 0.1])
+def test_delta_follows_the_scene_through_skips_edits_and_jumps(make_scene, precision):
+    tumbling = {**crowd(50), "position": [0, 1, 0], "initial_angular_velocity": [3, 1, 2]}
+    scene = make_scene([floor(), tumbling])
+    options = {"encoding": "delta", "precision": precision}
+    steady, skipping = scene.stream(**options), scene.stream(**options, window=1)
+    actions = [lambda: scene.add(BOX), lambda: scene["crowd"].set(clones={"count": [2, 2, 2]}), scene.reset]
+    worst = 0
+    for turn in range(30):
+        if turn % 10 == 5:
+            actions.pop(0)()
+        state = scene.step(7, state=True)["state"]
+        for stream in (steady, skipping):
+            objects = frame_at(stream, state.step).objects
+            assert objects.keys() == state.objects.keys()
+            for name, truth in state.objects.items():
+                worst = max(worst, np.abs(objects[name]["position"] - truth["position"]).max())
+                assert (objects[name]["rotation"] * truth["rotation"]).sum(1).min() > np.cos(np.radians(0.05))
+    assert precision / 4 < worst <= precision / 2 + 1e-6
+
+
+def test_equal_subscribers_share_a_chain_that_a_late_one_enters_by_a_key_frame(make_scene, client):
+    scene = make_scene([crowd(100)])
+    early = scene.stream(encoding="delta")
+    scene.step(3)
+    late, other = scene.stream(encoding="delta"), scene.stream(encoding="delta")
+    scene.step(3)
+    frames = [[(frame["key"], frame["data"]) for _, frame in pending(client, each)] for each in (early, late, other)]
+    assert [key for key, _ in frames[0]] == [True] + [False] * 6
+    assert frames[1] == frames[2] and frames[1][0][0] and frames[1][1:] == frames[0][4:]
+
+
+def test_a_delta_frame_of_a_scene_at_rest_is_tiny(make_scene, client):
+    scene = make_scene([{**crowd(2000), "trigger": "command"}])
+    stream = scene.stream(encoding="delta")
+    scene.step(3)
+    assert len(pending(client, stream)[-1][1]["data"]) <= 8
+
+
+def test_one_who_joins_between_the_frames_of_a_rate_gets_the_present(make_scene):
+    scene = make_scene([BALL])
+    next(scene.stream(encoding="delta", rate=5))
+    scene.step(10)
+    stream = scene.stream(encoding="delta", rate=5)
+    assert next(stream).step == 10
+    state = scene.step(10, state=True)["state"]
+    assert frame_at(stream, 20).objects["ball"]["position"] == pytest.approx(
+        state.objects["ball"]["position"], abs=6e-4
+    )

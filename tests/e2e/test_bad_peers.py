@@ -1,0 +1,146 @@
+"""Clients that stall, flood, trickle or vanish, each beside a healthy one that must notice nothing."""
+
+import select
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+from support import refused
+from wire import BALL, BINARY, PING, Raw, WebSocket, crowd, eventually, frame, http_request, request
+
+
+@contextmanager
+def beside_a_healthy_client(daemon):
+    """Gives that client, and a function that checks that its next step comes with its frame."""
+    client = daemon.connect()
+    scene = client.scene("healthy")
+    scene.create({"objects": [BALL]})
+    stream = scene.stream(encoding="delta")
+    next(stream)
+
+    def check():
+        assert scene.step(1)["step"] == next(stream).step
+
+    yield client, check
+    check()
+
+
+def send_until_blocked(raw, data, check):
+    """Returns how many bytes went before the daemon stopped taking them."""
+    sent = 0
+    while select.select([], [raw.socket], [], 0.3)[1]:
+        sent += raw.socket.send(data[sent % len(data) :][:16384])
+        assert sent < 100 << 20
+    check()
+    return sent
+
+
+def test_a_client_that_only_sends_is_held_back_and_loses_nothing(start_daemon):
+    daemon = start_daemon()
+    message = request(1, "scene.state", scene="healthy")
+    with beside_a_healthy_client(daemon) as (client, check), Raw(daemon, receive_buffer=4096) as raw:
+        count = send_until_blocked(raw, message * 500, check) // len(message)
+        assert client.call("server.stats")["memory"] < 8 << 20
+        assert all(raw.message()[2] is None for _ in range(min(count, 20_000)))
+
+
+def test_pings_that_are_never_read_do_not_pile_up(start_daemon):
+    daemon = start_daemon()
+    with beside_a_healthy_client(daemon) as (client, check), WebSocket(daemon) as socket:
+        send_until_blocked(socket, frame(PING, bytes(125)) * 200, check)
+        assert client.call("server.stats")["memory"] < 8 << 20
+
+
+def test_replies_that_pile_up_end_the_connection_with_the_reason(start_daemon):
+    daemon = start_daemon("--max-message", "2M")
+    with beside_a_healthy_client(daemon) as (client, _), Raw(daemon, receive_buffer=65536) as raw:
+        client.scene("large").create({"objects": [{**BALL, "user": bytes(1 << 20)}]})
+        raw.send(request(1, "scene.get", scene="large") * 40)
+        eventually(lambda: "wait unread" in daemon.log())
+        assert list(iter(raw.message, None))[-1][2] == ["too_large", "more than 16777216 bytes of replies wait unread"]
+
+
+@pytest.mark.heavy
+def test_events_that_pile_up_close_the_stream_with_the_reason(start_daemon):
+    daemon = start_daemon()
+    with beside_a_healthy_client(daemon) as (client, _), Raw(daemon, receive_buffer=65536) as raw:
+        scene = client.scene("busy")
+        scene.create({"objects": [{**crowd(1000), "name": "x" * 255, "trigger": "command"}]})
+        raw.call("stream.open", scene="busy", events=True, objects=[])
+        for _ in range(40):
+            scene["x" * 255].trigger()
+            scene.step(1)
+            scene.reset()
+        events = []
+        while (message := raw.message())[1] != "stream.closed":
+            events += message[2][0].get("events", [])
+        assert message[2][0]["reason"] == "more than 8 MiB of events wait unread"
+        assert len(events) > 20_000 and [event["sequence"] for event in events] == list(range(len(events)))
+
+
+def test_a_trickle_is_served_if_it_ends_in_time(start_daemon):
+    daemon = start_daemon()
+    message = request(1, "server.hello")
+    with beside_a_healthy_client(daemon) as (_, check), Raw(daemon) as raw:
+        raw.send(message[:-1])
+        check()
+        time.sleep(1)
+        raw.send(message[-1:])
+        assert raw.message()[3]["protocol"] == 1
+
+
+@pytest.mark.heavy
+def test_time_outs_end_the_silent_and_the_trickling_but_not_the_idle(start_daemon):
+    daemon = start_daemon("--timeout", 1.5)
+    with beside_a_healthy_client(daemon) as (_, check), Raw(daemon) as silent, Raw(daemon) as web, Raw(daemon) as raw:
+        with WebSocket(daemon) as socket:
+            web.send(b"GET / HTTP/1.1\r\nHost: local")
+            for byte in request(1, "server.hello"):
+                raw.send(bytes([byte]))
+                socket.send(frame(0 if byte != 0x94 else BINARY, b"", final=False))
+                check()
+                if select.select([raw.socket], [], [], 1)[0]:
+                    break
+            assert socket.closing()[0] == 1008
+        assert "cut off" in raw.message()[2][1]
+        assert web.rest().startswith(b"HTTP/1.1 408")
+        assert silent.rest() == b""
+
+
+def test_resets_in_mid_message_leave_nothing_behind(start_daemon):
+    daemon = start_daemon()
+    message = request(1, "object.add", scene="healthy", objects=[{**BALL, "name": "late", "user": bytes(300_000)}])
+    post = b"POST /rpc HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{"
+    with beside_a_healthy_client(daemon) as (client, check):
+        for cut in (1, 20, 100_000, len(message) - 1):
+            for data in (message[:cut], post[:cut], request(1, "stream.open", scene="healthy") + message[:cut]):
+                raw = Raw(daemon)
+                raw.send(data)
+                raw.reset()
+            with WebSocket(daemon) as socket:
+                socket.send(frame(BINARY, message[: min(cut, 500)], length=len(message)))
+                socket.reset()
+            check()
+        eventually(lambda: [client.call("server.stats")[name] for name in ("connections", "streams")] == [1, 1])
+        assert list(client.scene("healthy").state().objects) == ["ball"]
+
+
+def test_connections_past_the_limit_are_told_so(start_daemon):
+    daemon = start_daemon("--max-connections", 2)
+    with beside_a_healthy_client(daemon) as (client, _):
+        second = daemon.connect()
+        with refused("busy", "--max-connections"):
+            daemon.connect()
+        assert http_request(daemon, "GET", "/healthz")[0] == 503
+        second.close()
+        assert eventually(lambda: client.call("server.stats")["connections"] == 1)
+        assert daemon.connect().call("server.stats")["connections_refused"] == 2
+
+
+def test_a_message_that_the_memory_budget_has_no_room_for_is_refused(start_daemon):
+    daemon = start_daemon("--max-memory", "4M")
+    with beside_a_healthy_client(daemon), Raw(daemon) as raw:
+        with suppress(ConnectionError):
+            raw.send(request(1, "scene.create", scene="s", document={"objects": [{**BALL, "user": bytes(20 << 20)}]}))
+        _, _, (code, message), _ = raw.message()
+        assert code == "busy" and "--max-memory" in message
