@@ -89,3 +89,17 @@ def test_the_vase_breaks_on_the_floor_and_not_before(example):
     scene = example("vase")
     assert scene.step(300, until={"event": "break"})["step"] < 300
     assert scene["vase"].state()["position"][:, 1].min() < 0.2
+
+
+def test_every_domino_falls(example):
+    assert example("dominoes").step(660, state=True)["state"].objects["dominoes"]["position"][:, 1].max() < 0.19
+
+
+def test_the_cart_crosses_the_hump_and_brakes(example):
+    body = example("cart").step(420, state=True)["state"].objects["body"]
+    assert body["position"][0, 0] > 2.5 and np.abs(body["velocity"]).max() < 0.1
+
+
+def test_the_loose_balloons_reach_the_ceiling(example):
+    objects = example("balloons").step(480, state=True)["state"].objects
+    assert [objects[f"balloon {i}"]["position"][0, 1] > 3.5 for i in range(6)] == [True, False] * 3

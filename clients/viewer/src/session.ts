@@ -1,6 +1,7 @@
 /** What the page knows of the daemon and of the open scene. The stage and the panels listen to it. */
 import { type Change, type Client, connect, Emitter, type Frame, type Scene } from "topple-client";
 import type { Arguments, Channels, SceneSummary, Stream, ToppleError } from "topple-client";
+import { changedLooks } from "./looks.js";
 import type { Description, Parameters } from "./model.js";
 
 export const COLORINGS = ["object", "status", "energy"] as const;
@@ -27,7 +28,6 @@ interface Events {
 }
 
 const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geometry: [], jumped: false };
-const KEYED_LOOKS = /^(color|debug|enabled|mode)\b/;
 const POLL_MILLISECONDS = 500;
 /** A connection that leaves a poll unanswered this long is taken for dead. */
 const SILENCE_SECONDS = 15;
@@ -53,7 +53,7 @@ export class Session extends Emitter<Events> {
   #name?: string;
   #stream?: Stream;
   #attempt = 0;
-  #framesSinceKeys = 0;
+  #framesSinceLooks = 0;
 
   constructor(private token: string | undefined) {
     super();
@@ -156,7 +156,7 @@ export class Session extends Emitter<Events> {
     stream?.on("opened", () => void this.#readObjects());
     stream?.on("frame", (frame) => {
       this.emit("frame", frame);
-      void this.#followKeys();
+      void this.#readLooks();
     });
     stream?.on("change", (change) => this.#apply(change));
     stream?.on("closed", () => {
@@ -176,27 +176,19 @@ export class Session extends Emitter<Events> {
     const added = reports.flatMap((report) => (report.status === "fulfilled" ? [report.value?.parameters] : []));
     this.loading = false;
     this.#apply({ ...NO_CHANGE, added: added as Change["added"] });
-    await this.#readSettings();
+    await Promise.all([this.#readLooks(), this.#readSettings()]);
   }
 
-  /** A stream does not report what keys change, so the objects whose looks are keyed are read again as it runs. */
-  async #followKeys(): Promise<void> {
+  /** One round is in flight at a time, and another follows it if frames came meanwhile. */
+  async #readLooks(): Promise<void> {
     const { scene } = this;
-    const keyed = [...this.objects.values()].filter(({ keys }) =>
-      Object.keys(keys ?? {}).some((path) => KEYED_LOOKS.test(path)),
-    );
-    if (!scene || keyed.length === 0 || this.#framesSinceKeys++ > 0) return;
-    const reports = await Promise.all(keyed.map(({ name }) => scene.object(name).get())).catch(() => []);
-    const looks = (parameters: Arguments = {}) =>
-      JSON.stringify(Object.entries(parameters).filter(([key]) => KEYED_LOOKS.test(key)));
-    const changed = reports
-      .map(({ parameters }) => parameters as Parameters)
-      .filter(({ name }) => this.objects.has(name));
-    const behind = this.#framesSinceKeys > 1;
-    this.#framesSinceKeys = 0;
+    if (!scene || this.#framesSinceLooks++ > 0) return;
+    const changed = await changedLooks(scene, this.objects);
+    const behind = this.#framesSinceLooks > 1;
+    this.#framesSinceLooks = 0;
     if (scene !== this.scene) return;
-    this.#apply({ ...NO_CHANGE, changed: changed.filter((now) => looks(now) !== looks(this.objects.get(now.name))) });
-    if (behind) await this.#followKeys();
+    if (changed.length > 0) this.#apply({ ...NO_CHANGE, changed });
+    if (behind) await this.#readLooks();
   }
 
   async #readSettings(): Promise<void> {

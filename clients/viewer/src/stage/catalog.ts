@@ -96,7 +96,7 @@ export async function drawObject(
   const overlays = parameters.debug === false ? new Set() : view.overlays;
   const { type } = parameters;
   if (type === "rule") return [];
-  if (type === "joint") return overlays.has("joints") ? [drawJoint(parameters)] : [];
+  if (type === "joint") return overlays.has("joints") && !parameters.broken ? [drawJoint(parameters)] : [];
   if (type === "field") return overlays.has("fields") ? [drawField(parameters)] : [];
   if (type === "fluid") return [drawFluid(parameters)];
   if (parameters.shape?.type === "plane") return [drawPlane(parameters)];
