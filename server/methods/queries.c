@@ -140,12 +140,12 @@ static bool find_contacts(tp_call *call) {
   tp_write_list(out, touches.count);
   for (uint32_t i = 0; i < touches.count; i++) {
     const tp_touch *touch = &touches.items[i];
-    tp_write_map(out, touch->has_point ? 7 : 4);
+    tp_write_map(out, touch->has_point ? 6 + tp_given(touch->force) : 4);
     write_element(out, "object", "element", touch->own);
     write_element(out, "other", "other_element", touch->other);
     if (!touch->has_point) continue;
     write_place(out, touch->point, touch->normal);
-    tp_write_real_member(out, "force", touch->force);
+    if (tp_given(touch->force)) tp_write_real_member(out, "force", touch->force);
   }
   TP_RELEASE(touches);
   return done;

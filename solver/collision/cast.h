@@ -11,6 +11,9 @@ typedef struct tp_hit {
 // In the collider's own frame. The normal faces the ray. A ray that starts inside a solid part does not hit that part.
 bool tp_cast_ray(const tp_collider *collider, tp_vec3 from, tp_vec3 motion, tp_hit *hit);
 
+// Likewise for a ray from the origin and one triangle, from either side.
+bool tp_cast_triangle(const tp_dvec3 corners[3], tp_dvec3 motion, double *time, tp_dvec3 *normal);
+
 // Whether the colliders come within the margin at any time of the motion, and when first. The normal points from a to
 // b.
 bool tp_cast_collider(const tp_encounter *encounter, tp_hit *hit);

@@ -90,21 +90,29 @@ static void offer(search *s, double time, tp_dvec3 normal, uint32_t item) {
 static float next_reach(const search *s, float reach) { return tp_min(reach, (float)s->time * 1.0001f + 1e-6f); }
 
 // Triangles that share an edge compute the same volume for it, so no ray slips between them.
-static float visit_triangle(void *context, uint32_t item, float reach) {
-  search *s = context;
-  const tp_triangle *triangle = &s->surface->triangles[item];
-  tp_dvec3 corners[3];
-  for (int i = 0; i < 3; i++) corners[i] = tp_dsub(tp_widen(s->surface->vertices[triangle->vertices[i]]), s->line.from);
+bool tp_cast_triangle(const tp_dvec3 corners[3], tp_dvec3 motion, double *time, tp_dvec3 *normal) {
   bool left = false, right = false;
   for (int i = 0, last = 2; i < 3; last = i++) {
-    double volume = tp_ddot(tp_dcross(corners[last], corners[i]), s->line.motion);
+    double volume = tp_ddot(tp_dcross(corners[last], corners[i]), motion);
     left |= volume > 0;
     right |= volume < 0;
   }
-  if (left == right) return reach;
-  tp_dvec3 normal = tp_dnormalize(tp_dcross(tp_dsub(corners[1], corners[0]), tp_dsub(corners[2], corners[0])));
-  double rate = tp_ddot(normal, s->line.motion);
-  if (rate != 0) offer(s, tp_ddot(normal, corners[0]) / rate, rate < 0 ? normal : tp_dneg(normal), item);
+  if (left == right) return false;
+  *normal = tp_dnormalize(tp_dcross(tp_dsub(corners[1], corners[0]), tp_dsub(corners[2], corners[0])));
+  double rate = tp_ddot(*normal, motion);
+  if (rate == 0) return false;
+  *time = tp_ddot(*normal, corners[0]) / rate;
+  if (rate > 0) *normal = tp_dneg(*normal);
+  return *time >= 0 && *time <= 1;
+}
+
+static float visit_triangle(void *context, uint32_t item, float reach) {
+  search *s = context;
+  const tp_triangle *triangle = &s->surface->triangles[item];
+  tp_dvec3 corners[3], normal;
+  double time;
+  for (int i = 0; i < 3; i++) corners[i] = tp_dsub(tp_widen(s->surface->vertices[triangle->vertices[i]]), s->line.from);
+  if (tp_cast_triangle(corners, s->line.motion, &time, &normal)) offer(s, time, normal, item);
   return next_reach(s, reach);
 }
 

@@ -6,8 +6,11 @@ tp_box tp_fluid_bounds(const tp_fluid *fluid) {
                        1e-6f * tp_length(origin));
 }
 
+static bool is_turned(tp_quat rotation) { return rotation.x != 0 || rotation.y != 0 || rotation.z != 0; }
+
 tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
-  tp_dvec3 local = tp_dunrotate(tp_quat_widen(fluid->rotation), tp_dsub(point, fluid->origin));
+  tp_dvec3 local = tp_dsub(point, fluid->origin);
+  if (is_turned(fluid->rotation)) local = tp_dunrotate(tp_quat_widen(fluid->rotation), local);
   return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)),
                   tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
 }
@@ -19,9 +22,12 @@ tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float 
   if (!tp_box_overlaps(*box, tp_box_expand((tp_box){0}, collider->outer_radius))) return sum;
   tp_vec3 turn = tp_scale(body->spin, seconds / 2);
   tp_quat rotation = tp_quat_normalize(tp_quat_mul((tp_quat){turn.x, turn.y, turn.z, 1}, body->rotation));
-  tp_transform frame = {.rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation)};
-  for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++)
-    tp_immersion_add(&sum, tp_immerse_part(part, tp_transform_mul(frame, part->pose), *box));
+  if (is_turned(fluid->rotation)) rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation);
+  for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++) {
+    tp_transform pose = {tp_rotate(rotation, part->pose.position),
+                         is_turned(part->pose.rotation) ? tp_quat_mul(rotation, part->pose.rotation) : rotation};
+    tp_immersion_add(&sum, tp_immerse_part(part, pose, *box));
+  }
   return sum;
 }
 

@@ -85,25 +85,32 @@ static inline void add_cones(cones *sums, const tp_four3 corners[3]) {
 
 static float total(tp_four a) { return (a[0] + a[1]) + (a[2] + a[3]); }
 
-// The usual case, of a hull that only the top cuts. The points are from `origin`, which lies in the top.
-static tp_immersion floating_hull(const tp_hull *hull, const tp_four *points, tp_vec3 origin) {
-  uint8_t fans[2 * TP_HULL_MAX_VERTICES + 4][3];
-  uint32_t count = 0;
-  for (uint32_t face = 0; face < hull->face_count; face++) {
+static const uint8_t *cut_into_fans(const tp_hull *hull, uint8_t (*room)[3]) {
+  for (uint32_t face = 0, count = 0; face < hull->face_count; face++) {
     for (uint32_t first = hull->face_starts[face], i = first + 2; i < hull->face_starts[face + 1]; i++, count++) {
-      fans[count][0] = hull->corners[first];
-      fans[count][1] = hull->corners[i - 1];
-      fans[count][2] = hull->corners[i];
+      room[count][0] = hull->corners[first];
+      room[count][1] = hull->corners[i - 1];
+      room[count][2] = hull->corners[i];
     }
   }
-  memset(fans[count], 0, 4 * sizeof *fans);
+  return room[0];
+}
+
+// The usual case, of a hull that only the top cuts. The points are from `origin`, which lies in the top.
+static tp_immersion floating_hull(const tp_hull *hull, const tp_four *points, tp_vec3 origin) {
+  uint8_t room[2 * TP_HULL_MAX_VERTICES][3];
+  const uint8_t *fans = hull->corners;
+  uint32_t count = hull->face_starts[hull->face_count] - 2 * hull->face_count;
+  if (count > hull->face_count) fans = cut_into_fans(hull, room);
   cones sums = {0};
   for (uint32_t i = 0; i < count; i += 4) {
+    // Spare lanes get a triangle with no area.
+    static const uint8_t nothing[3];
+    const uint8_t *a = &fans[(size_t)3 * i], *b = i + 1 < count ? a + 3 : nothing;
+    const uint8_t *c = i + 2 < count ? a + 6 : nothing, *d = i + 3 < count ? a + 9 : nothing;
     tp_four3 corners[3];
 #pragma GCC unroll 3
-    for (int j = 0; j < 3; j++)
-      corners[j] = tp_four_transposed(points[fans[i][j]], points[fans[i + 1][j]], points[fans[i + 2][j]],
-                                      points[fans[i + 3][j]]);
+    for (int j = 0; j < 3; j++) corners[j] = tp_four_transposed(points[a[j]], points[b[j]], points[c[j]], points[d[j]]);
     add_cones(&sums, corners);
   }
   float volume = total(sums.volumes) / 6;

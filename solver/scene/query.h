@@ -41,7 +41,7 @@ typedef struct tp_touch {
   tp_element own, other;
   bool has_point;         // not if one is inside a ghost
   tp_dvec3 point, normal; // the mean of their contacts; the normal points to `own`
-  double force;           // along the normals, in all
+  double force;           // along the normals, in all; NaN if one is a point
 } tp_touch;
 
 typedef TP_ARRAY(tp_touch) tp_touches;

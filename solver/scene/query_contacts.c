@@ -1,0 +1,142 @@
+// What an object touches.
+#include "solver/rigid/pairs.h"
+#include "solver/scene/internal.h"
+#include "solver/scene/sieve.h"
+
+static bool add_ghost_touches(const tp_stage *stage, const tp_body *ghost, tp_element own, tp_touches *touches) {
+  tp_elements inside = {0};
+  bool done = tp_find_overlaps(stage, &(tp_sieve){0}, ghost, &inside);
+  for (uint32_t i = 0; done && i < inside.count; i++)
+    done = TP_PUSH(*touches, (tp_touch){.own = own, .other = inside.items[i]});
+  TP_RELEASE(inside);
+  return done;
+}
+
+// A touch for each point that bears a load, or that is no more than a tenth of the margin from doing so.
+static bool add_contact_touches(const tp_stage *stage, uint32_t id, const tp_contact *contact, tp_touches *touches) {
+  const tp_body *a = tp_world_body(&stage->world, contact->a), *b = tp_world_body(&stage->world, contact->b);
+  const tp_body *own = contact->a == id ? a : b, *other = contact->a == id ? b : a;
+  for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
+    if (point->impulse <= 0 && point->separation > 0.1f * tp_min(a->solid->margin, b->solid->margin)) continue;
+    tp_dvec3 place = tp_dadd(a->center, tp_widen(point->anchor_a));
+    tp_touch touch = {{own->traits->owner, tp_body_element_at(own, place)},
+                      {other->traits->owner, tp_body_element_at(other, place)},
+                      true,
+                      place,
+                      tp_widen(own == a ? tp_neg(contact->normal) : contact->normal),
+                      point->impulse * stage->settings.step_rate * (double)stage->settings.substeps};
+    if (!TP_PUSH(*touches, touch)) return false;
+  }
+  return true;
+}
+
+static bool add_touches(const tp_stage *stage, tp_element element, uint32_t id, tp_touches *touches) {
+  const tp_world *world = &stage->world;
+  const tp_body *body = tp_world_body(world, id);
+  if (body->kind == TP_BODY_GHOST) return add_ghost_touches(stage, body, element, touches);
+  // The elements of a cluster share a body, which is named after one of them.
+  if (tp_body_element(body) != element.index) return true;
+  TP_EACH_PAIR(world, id, pair) {
+    for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next)
+      if (!add_contact_touches(stage, id, &world->contacts.items[at], touches)) return false;
+  }
+  return true;
+}
+
+typedef struct point_search {
+  const tp_world *world;
+  const tp_object *object;
+  const tp_point_set *set;
+  uint32_t point;
+  tp_touches *touches;
+  bool failed;
+} point_search;
+
+static float touching_gap(const tp_point_set *set) { return 0.1f * set->radius + 1e-4f; }
+
+static bool touch_body(void *context, uint32_t id) {
+  point_search *search = context;
+  const tp_point_set *set = search->set;
+  const tp_body *body = tp_world_body(search->world, id);
+  bool own_point = set->traits.owner == search->object;
+  if (body->kind == TP_BODY_GHOST || own_point == (body->traits->owner == search->object) ||
+      !tp_traits_collide(body->traits, &set->traits))
+    return true;
+  tp_vec3 normal;
+  float gap = tp_point_gap(set, search->point, body, touching_gap(set), &normal);
+  if (gap >= touching_gap(set)) return true;
+  tp_dvec3 place = tp_dadd_scaled(set->positions[search->point], tp_widen(normal), -gap - set->radius);
+  tp_element point = {set->traits.owner, search->point}, solid = {body->traits->owner, tp_body_element_at(body, place)};
+  tp_touch touch = {own_point ? point : solid,
+                    own_point ? solid : point,
+                    true,
+                    place,
+                    tp_widen(own_point ? normal : tp_neg(normal)),
+                    NAN};
+  search->failed |= !TP_PUSH(*search->touches, touch);
+  return true;
+}
+
+// The point solver keeps no contacts between steps, so these are found anew, and have no force.
+static bool add_point_touches(const tp_stage *stage, const tp_object *object, tp_touches *touches) {
+  point_search search = {.world = &stage->world, .object = object, .touches = touches};
+  while ((search.set = tp_next_solid_set(stage, search.set))) {
+    if (search.set->traits.owner != object && !tp_operations(object)->body) continue;
+    for (search.point = 0; search.point < search.set->count; search.point++) {
+      tp_vec3 place = tp_narrow(search.set->positions[search.point]);
+      tp_broad_query(&stage->world.broad,
+                     tp_box_expand((tp_box){place, place}, search.set->radius + touching_gap(search.set)), touch_body,
+                     &search);
+    }
+  }
+  return !search.failed;
+}
+
+static int compare_partners(const tp_touch *a, const tp_touch *b) {
+  int order = tp_compare_elements(&a->own, &b->own);
+  return order ? order : tp_compare_elements(&a->other, &b->other);
+}
+
+static int compare_touches(const void *left, const void *right) {
+  const tp_touch *a = left, *b = right;
+  int order = compare_partners(a, b);
+  for (int axis = 0; axis < 3 && !order; axis++) {
+    double difference = tp_dcomponent(a->point, axis) - tp_dcomponent(b->point, axis);
+    order = (difference > 0) - (difference < 0);
+  }
+  return order;
+}
+
+// Points count by their force, or all alike if they bear none.
+static void merge_touches(tp_touches *touches) {
+  uint32_t kept = 0;
+  for (uint32_t first = 0, end = 0; first < touches->count; first = end) {
+    tp_touch sum = touches->items[first];
+    double total = 0;
+    sum.force = 0;
+    for (; end < touches->count && !compare_partners(&sum, &touches->items[end]); end++) {
+      const tp_touch *touch = &touches->items[end];
+      double weight = touch->force > 0 ? touch->force : 1e-20;
+      total += weight;
+      sum.point = tp_dlerp(sum.point, touch->point, weight / total);
+      sum.normal = tp_dlerp(sum.normal, touch->normal, weight / total);
+      sum.force += touch->force;
+    }
+    sum.normal = tp_dnormalize(sum.normal);
+    touches->items[kept++] = sum;
+  }
+  touches->count = kept;
+}
+
+bool tp_scene_contacts(tp_scene *scene, const tp_object *object, tp_touches *touches) {
+  const tp_object_operations *operations = tp_operations(object);
+  tp_pairing_prepare_queries(&scene->stage.world);
+  for (uint32_t element = 0; operations->body && element < object->element_count; element++) {
+    uint32_t id = operations->body(object, element);
+    if (id != TP_NONE && !add_touches(&scene->stage, (tp_element){object, element}, id, touches)) return false;
+  }
+  if (!add_point_touches(&scene->stage, object, touches)) return false;
+  if (touches->count) qsort(touches->items, touches->count, sizeof(tp_touch), compare_touches);
+  merge_touches(touches);
+  return true;
+}

@@ -1,0 +1,79 @@
+// What a shape overlaps.
+#include "solver/collision/cast.h"
+#include "solver/objects/solid.h"
+#include "solver/scene/internal.h"
+#include "solver/scene/sieve.h"
+
+typedef struct overlap_search {
+  const tp_world *world;
+  const tp_sieve *filter;
+  const tp_body *probe; // with traits only if it is a ghost
+  tp_elements *found;
+  bool failed;
+} overlap_search;
+
+static bool is_sought(const overlap_search *search, const tp_body *body) {
+  const tp_traits *ghost = search->probe->traits;
+  if (body->kind == TP_BODY_GHOST || (body->solid->concave && search->probe->solid->concave)) return false;
+  return ghost ? body->kind != TP_BODY_STATIC && tp_traits_collide(ghost, body->traits)
+               : tp_sieve_admits(search->filter, body->traits);
+}
+
+static bool overlap_body(void *context, uint32_t id) {
+  overlap_search *search = context;
+  const tp_body *body = tp_world_body(search->world, id), *probe = search->probe;
+  if (!is_sought(search, body)) return true;
+  bool swapped = probe->solid->concave;
+  tp_encounter encounter = swapped ? tp_bodies_encounter(body, probe) : tp_bodies_encounter(probe, body);
+  for (uint32_t share = 0; share < tp_share_count(body); share++) {
+    tp_collider collider;
+    tp_element element = tp_take_share(body, share, &collider);
+    *(swapped ? &encounter.a : &encounter.b) = &collider;
+    if (!tp_sieve_ignores(search->filter, element) && tp_overlap(&encounter))
+      search->failed |= !TP_PUSH(*search->found, element);
+  }
+  return true;
+}
+
+static void overlap_points(overlap_search *search, const tp_point_set *set) {
+  const tp_traits *ghost = search->probe->traits;
+  if (ghost ? !tp_traits_collide(ghost, &set->traits) : !tp_sieve_admits(search->filter, &set->traits)) return;
+  for (tp_element element = {set->traits.owner, 0}; element.index < set->count; element.index++) {
+    tp_vec3 normal;
+    if (tp_point_gap(set, element.index, search->probe, 1e-6f, &normal) <= 0 &&
+        !tp_sieve_ignores(search->filter, element))
+      search->failed |= !TP_PUSH(*search->found, element);
+  }
+}
+
+bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_body *probe, tp_elements *found) {
+  const tp_world *world = &stage->world;
+  overlap_search search = {world, filter, probe, found, false};
+  tp_broad_query(&world->broad, tp_body_box(probe), overlap_body, &search);
+  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(stage, set));) overlap_points(&search, set);
+  tp_sort_elements(found);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < found->count; i++)
+    if (!kept || tp_compare_elements(&found->items[i], &found->items[kept - 1])) found->items[kept++] = found->items[i];
+  found->count = kept;
+  return !search.failed;
+}
+
+bool tp_scene_overlap(tp_scene *scene, const tp_query_filter *filter, const tp_shape *shape, tp_pose pose,
+                      tp_elements *found, tp_error *error) {
+  tp_arena arena = {0};
+  tp_solid solid;
+  tp_solid_recipe recipe = {.shape = shape, .scale = {1, 1, 1}, .density = 1, .needs_volume = true, .moves = true};
+  bool done = tp_solid_build(&solid, &recipe, &arena, error);
+  if (done) {
+    tp_sieve admitted;
+    tp_body probe = {.solid = &solid};
+    tp_body_set_pose(&probe, pose);
+    done = (tp_sieve_start(scene, filter, &admitted) && tp_find_overlaps(&scene->stage, &admitted, &probe, found)) ||
+           tp_out_of_memory(error);
+    TP_RELEASE(admitted.ignored);
+    tp_solid_free(&solid);
+  }
+  tp_arena_free(&arena);
+  return done;
+}

@@ -1,0 +1,31 @@
+// What the queries share: which elements they may find, and in what order.
+#pragma once
+
+#include "solver/objects/flock/flock.h"
+#include "solver/scene/query.h"
+
+typedef struct tp_sieve {
+  const tp_list *layers;
+  tp_elements ignored; // sorted; the caller frees it
+} tp_sieve;
+
+// Also readies the broad phase. False when memory runs out.
+bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *out);
+bool tp_sieve_admits(const tp_sieve *filter, const tp_traits *traits);
+bool tp_sieve_ignores(const tp_sieve *filter, tp_element element);
+
+int tp_compare_elements(const void *left, const void *right);
+void tp_sort_elements(tp_elements *elements);
+
+// A body is one share, but a glued cluster has one for each part, since those belong to different elements.
+uint32_t tp_share_count(const tp_body *body);
+tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *collider);
+
+// The first solid set of points after `set`, or after NULL; NULL after the last.
+const tp_point_set *tp_next_solid_set(const tp_stage *stage, const tp_point_set *set);
+
+// From a point of a set to a body, less the set's radius; at most `margin`. The normal points away from the body.
+float tp_point_gap(const tp_point_set *set, uint32_t point, const tp_body *body, float margin, tp_vec3 *normal);
+
+// What overlaps a body that need not be in the world, in order. If that has traits it is a ghost, which has no sieve.
+bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_body *probe, tp_elements *found);
