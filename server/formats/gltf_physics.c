@@ -22,20 +22,19 @@ void tp_gltf_write_material(tp_members *object, tp_gltf_value collider) {
   write_combine(object, "bounce_combine", tp_gltf_get(material, "restitutionCombine"));
 }
 
-static bool lists_all(tp_gltf_value list, tp_gltf_value systems) {
+static bool lists_any(tp_gltf_value list, tp_gltf_value systems) {
   uint32_t count = tp_gltf_count(list), wanted = tp_gltf_count(systems);
-  for (uint32_t i = 0; i < wanted && tp_gltf_spend(list.gltf, count / 8.0); i++) {
-    uint32_t at = 0;
-    while (at < count && !tp_value_equal(tp_value_at(list.value, at), tp_value_at(systems.value, i))) at++;
-    if (at == count) return false;
-  }
-  return true;
+  for (uint32_t i = 0; i < wanted && tp_gltf_spend(list.gltf, 1 + count / 8.0); i++)
+    for (uint32_t at = 0; at < count; at++)
+      if (tp_value_equal(tp_value_at(list.value, at), tp_value_at(systems.value, i))) return true;
+  return false;
 }
 
+// One system in common is enough. The extension's text asks for all, but its own samples need this.
 static bool accepts(tp_gltf_value filter, tp_gltf_value other) {
   tp_gltf_value systems = tp_gltf_get(other, "collisionSystems"), allowed = tp_gltf_get(filter, "collideWithSystems");
-  return !tp_gltf_count(systems) || ((!allowed.value || lists_all(allowed, systems)) &&
-                                     !lists_all(tp_gltf_get(filter, "notCollideWithSystems"), systems));
+  return !tp_gltf_count(systems) || ((!allowed.value || lists_any(allowed, systems)) &&
+                                     !lists_any(tp_gltf_get(filter, "notCollideWithSystems"), systems));
 }
 
 static void write_layer(tp_buffer *out, uint32_t filter) {

@@ -236,7 +236,7 @@ def test_materials(open_scene, gltf, combine, height):
     ],
 )
 def test_filters(open_scene, gltf, rule, rests):
-    add_floor(gltf, only={"collisionSystems": ["land"]})
+    add_floor(gltf, only={"collisionSystems": ["land", "rock"]})
     gltf.node("a", {"motion": {}, "collider": gltf.collider(only=rule)}, translation=[0, 1, 0])
     assert (speed(after(open_scene(gltf), 60, "a")) < 1) == rests
 

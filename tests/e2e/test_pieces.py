@@ -195,3 +195,19 @@ def test_a_save_amid_the_breaking_resumes_exactly(make_scene, start_daemon, step
     for each in (scene, copy):
         each.step(90)
     assert scene.hash() == copy.hash()
+
+
+def test_a_cluster_leaves_the_extent_and_comes_back_as_one(make_scene):
+    scene = make_scene([beam({})], meshes=MESHES, extent=5)
+    assert list(after(scene, 90, "it")["status"]) == ["out"] * 4
+    scene["it"].place(elements=[2], position=[2, 0, 0])
+    state = after(scene, 30, "it")
+    assert (list(state["status"]), state["position"][:, 1]) == (["simulated"] * 4, near([-G / 8] * 4, 0.05))
+
+
+@pytest.mark.parametrize(("force", "holds"), [(40 * G, True), (29 * G, False)])
+def test_a_joint_loads_the_bonds(make_scene, force, holds):
+    hook = {"name": "hook", "type": "joint", "kind": "ball", "a": ["it", 0], "position": [0, 0, 0]}
+    scene = make_scene([beam({"force": force}, rotation={"degrees": [0, 0, -90]}), hook], meshes=MESHES)
+    heights = after(scene, 60, "it")["position"][:, 1]
+    assert (heights[0], heights[3] > -3.1) == (within(0, 0.01), holds)

@@ -91,11 +91,13 @@ void tp_glue_dissolve(tp_glue *glue, uint32_t whole) {
 }
 
 void tp_glue_follow(tp_glue *glue, uint32_t element) {
+  const tp_member *members = glue->troupe->members.items;
   carry_along(glue, element);
-  for (uint32_t other = tp_glue_carrier(glue, element); other != TP_NONE; other = glue->next[other])
-    if (glue->troupe->members.items[element].displaced &&
-        glue->troupe->members.items[other].role != TP_STATUS_SIMULATED)
+  for (uint32_t other = tp_glue_carrier(glue, element); other != TP_NONE; other = glue->next[other]) {
+    if (members[other].role == TP_STATUS_OUT) tp_troupe_set_role(glue->troupe, other, members[element].role);
+    if (members[element].displaced && members[other].role != TP_STATUS_SIMULATED)
       tp_troupe_hold_offset(glue->troupe, other);
+  }
 }
 
 void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
