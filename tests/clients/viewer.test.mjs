@@ -123,6 +123,38 @@ test("an edit and a drag in one page show in another", async (t) => {
   assert.equal(await middlePixel(other), "other");
 });
 
+test("colouring, overlays, triggering and the initial state", async (t) => {
+  const { daemon, client } = await serve(t);
+  const scene = client.scene("a");
+  const box = {
+    name: "box",
+    shape: { type: "box" },
+    color: [0, 1, 0],
+    trigger: "command",
+    initial_velocity: [1, 0, 0],
+  };
+  await scene.create({ ...FLOATING_BOX, objects: [box] });
+  const page = await visit(t, daemon.url);
+  await drawn(page, 0);
+  const plain = await page.locator("#stage").screenshot();
+  await page.getByLabel("hulls").check();
+  await drawn(page, 0);
+  assert.notDeepEqual(await page.locator("#stage").screenshot(), plain);
+
+  await page.click("#outliner >> text=box");
+  await page.click("#inspector button:text-is('Trigger')");
+  await until(async () => (await scene.events()).events.some(({ type }) => type === "trigger"));
+  await scene.step(6);
+  await page.click("text=Set initial state");
+  await until(async () => "initial_state" in (await scene.get()).objects[0]);
+  await page.click("#outliner >> text=box");
+  await drawn(page, 6);
+  assert.equal(await middlePixel(page), "green");
+  await page.getByLabel("Colour by").selectOption("status");
+  await drawn(page, 6);
+  assert.equal(await middlePixel(page), "red");
+});
+
 test("names stay text, and files and examples load", async (t) => {
   const { daemon, client } = await serve(t);
   await client.scene(MARKUP).create({ objects: [{ name: MARKUP, shape: { type: "box" } }] });
