@@ -73,6 +73,44 @@ def parameters(dice, count):
     return dict(dice.sample(sorted(choices.items()), count))
 
 
+def joint(dice):
+    bounds, axes = sorted(vector(dice, 1)[:2]), dice.sample("xyz", dice.randint(1, 3))
+    limit = {
+        dice.choice(["linear", "angular"]): axes,
+        "max": dice.choice([0, 0.3]),
+        "stiffness": dice.choice([None, 1e4]),
+    }
+    own = {
+        "fixed": {},
+        "ball": {"cone": dice.random(), "twist": bounds},
+        "hinge": {
+            "limits": bounds,
+            "motor": {"speed": 5, "max_torque": 1e3},
+            "keys": {"collide": keys((0, True), (2, False))},
+        },
+        "slider": {"limits": bounds, "keys": {"motor.speed": keys((0, 1), (3, -1))}},
+        "distance": {"max": 2, "spring": {"stiffness": 1e4, "elastic_limit": 0.1}},
+        "generic": {"axis_limits": [limit], "drives": [{"angular": axes[0], "velocity": 2, "damping": 50}]},
+    }
+    kind, (a, b) = dice.choice(sorted(own)), dice.sample(NAMES, 2)
+    chosen = {name: value for name, value in own[kind].items() if dice.random() < 0.6}
+    ends = {"a": a, "b": dice.choice([b, b, "floor", None]), "break_force": dice.choice([None, 1e4])}
+    return {"type": "joint", "kind": kind, "position": place(dice), **ends, **chosen}
+
+
+def joint_edit(dice):
+    name = f"joint {dice.randrange(8)}"
+    changes = [
+        {"enabled": dice.random() < 0.7},
+        {"position": place(dice)},
+        {"collide": True},
+        {"a": dice.choice(NAMES)},
+    ]
+    addition = {"method": "object.add", "arguments": {"objects": [{"name": name, **joint(dice)}]}}
+    change = {"method": "object.set", "arguments": {"object": name, "parameters": dice.choice(changes)}}
+    return dice.choice([addition, addition, change])
+
+
 def random_edit(dice):
     name = dice.choice(NAMES)
     method, arguments = dice.choice(
@@ -92,8 +130,10 @@ def random_edit(dice):
     return {"method": method, "arguments": arguments}
 
 
-@pytest.mark.parametrize("seed", [*range(4), 10, 83, 257])
-def test_a_copy_goes_on_exactly_through_random_edits(make_scene, seed):
+@pytest.mark.parametrize(
+    ("seed", "joints"), [*((seed, 0) for seed in [*range(4), 10, 83, 257]), *((seed, 1) for seed in range(3))]
+)
+def test_a_copy_goes_on_exactly_through_random_edits(make_scene, seed, joints):
     dice = random.Random(seed)
     scene = make_scene([floor()], meshes={"gem": icosahedron(0.4), "flat": flat_mesh(1, 1)})
     copy = None
@@ -101,6 +141,8 @@ def test_a_copy_goes_on_exactly_through_random_edits(make_scene, seed):
         if turn % 15 == 0:
             copy = scene.fork(f"{scene.name} {turn}")
         calls, steps = [random_edit(dice) for _ in range(dice.randint(1, 2))], dice.randint(0, 6)
+        if joints and turn % 2:
+            calls = [joint_edit(dice)]
         for each in (scene, copy):
             before = each.hash()
             with contextlib.suppress(topple.ToppleError):

@@ -8,6 +8,7 @@ import msgpack
 import numpy as np
 import pytest
 from bodies import ball, box, floor, within
+from joints import machine
 from support import heap, refused
 
 import topple
@@ -55,6 +56,17 @@ def test_another_revision_goes_on_from_the_portable_layer(make_scene, client):
             assert states[1].objects[name]["position"] == within(channels["position"], 1e-3)
             assert states[1].objects[name]["velocity"] == within(channels["velocity"], 1e-3)
             assert list(states[1].objects[name]["status"]) == list(channels["status"])
+
+
+def test_the_portable_layer_keeps_what_joints_hold_and_what_happened_to_them(make_scene, client):
+    scene = make_scene(machine())
+    scene.step(60)
+    restored = client.scene("restored")
+    restored.restore(pack({**unpack(scene.save()), "revision": 0}))
+    ends = [each.step(40, state=True)["state"].objects for each in (scene, restored)]
+    for name in ["link 5", *(f"part {i}" for i in range(7))]:
+        for channel in ("position", "rotation"):
+            assert ends[1][name][channel] == within(ends[0][name][channel], 0.05), name
 
 
 def test_a_save_of_format_1_opens(client):
