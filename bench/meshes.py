@@ -55,9 +55,8 @@ def main() -> None:
         name, files = f"land.{write.__name__}", [write(100_000), write(1_000_000)]
         runs = [[load(name, contents) for contents in files] for _ in range(3)]
         small, large = ([statistics.median(run[size][figure] for run in runs) for figure in (0, 1)] for size in (0, 1))
-        print(
-            f"{name}: {large[0]:.2f} s and {large[1] / 1e6:.0f} MB; {large[0] / small[0]:.1f} and {large[1] / small[1]:.1f} times the tenth's"
-        )
+        ratios = f"{large[0] / small[0]:.1f} and {large[1] / small[1]:.1f} times the tenth's"
+        print(f"{name}: {large[0]:.2f} s and {large[1] / 1e6:.0f} MB; {ratios}")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,7 @@ static tp_dvec3 area_normal(const tp_surface *surface, const tp_triangle *triang
                    tp_dsub(tp_widen(surface->vertices[triangle->vertices[2]]), a));
 }
 
-static tp_box triangle_bounds(const void *context, uint32_t index) {
-  const tp_surface *surface = context;
+static tp_box triangle_bounds(const tp_surface *surface, uint32_t index) {
   tp_box box = TP_BOX_EMPTY;
   for (int i = 0; i < 3; i++) box = tp_box_include(box, surface->vertices[surface->triangles[index].vertices[i]]);
   return box;
@@ -102,20 +101,6 @@ tp_surface *tp_surface_create(const tp_mesh *mesh, tp_dvec3 scale, tp_error *err
   if ((surface || tp_out_of_memory(error)) && fill(surface, mesh, scale, error)) return surface;
   tp_surface_destroy(surface);
   return NULL;
-}
-
-void tp_surface_deform(tp_surface *surface, const tp_dvec3 *points, tp_dvec3 scale) {
-  for (uint32_t i = 0; i < surface->vertex_count; i++) surface->vertices[i] = tp_narrow(tp_dmul(points[i], scale));
-  surface->bounds = TP_BOX_EMPTY;
-  for (uint32_t i = 0; i < surface->triangle_count; i++) {
-    tp_dvec3 normal = area_normal(surface, &surface->triangles[i]);
-    if (tp_ddot(normal, normal) > 0)
-      surface->triangles[i].normal = tp_narrow(tp_dnormalize(normal));
-    else
-      surface->triangles[i].normal = (tp_vec3){0, 1, 0};
-    surface->bounds = tp_box_union(surface->bounds, triangle_bounds(surface, i));
-  }
-  tp_tree_refit(&surface->tree, triangle_bounds, surface);
 }
 
 size_t tp_surface_bytes(const tp_surface *surface) {

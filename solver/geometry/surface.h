@@ -20,10 +20,5 @@ typedef struct tp_surface {
 
 // An error if the mesh has no triangle with an area.
 tp_surface *tp_surface_create(const tp_mesh *mesh, tp_dvec3 scale, tp_error *error);
-
-// Moves the vertices to new points, one for each of the mesh's, without allocating. A triangle that loses its area
-// stays, facing +Y.
-void tp_surface_deform(tp_surface *surface, const tp_dvec3 *points, tp_dvec3 scale);
-
 size_t tp_surface_bytes(const tp_surface *surface);
 void tp_surface_destroy(tp_surface *surface); // takes NULL

@@ -214,32 +214,25 @@ void tp_tree_remove(tp_tree *tree, uint32_t item) {
 }
 
 // Tightens the boxes below a node, and returns their area.
-static float refit(tp_tree *tree, uint32_t index, tp_tree_measure *measure, const void *context) {
+static float refit(tp_tree *tree, uint32_t index) {
   tp_tree_node *node = &tree->nodes.items[index];
   float area = 0;
   for (uint32_t slots = node->used; slots;) {
     uint32_t slot = tp_take_lowest_bit(&slots), child = node->children[slot];
-    if (!(child & TP_TREE_ITEM)) {
-      area += refit(tree, child, measure, context);
-      tp_box bounds = node_bounds(&tree->nodes.items[child]);
-      set_box(node, slot, bounds);
-      area += half_area(bounds);
-    } else if (measure) {
-      set_box(node, slot, measure(context, child & ~TP_TREE_ITEM));
-    }
+    if (child & TP_TREE_ITEM) continue;
+    area += refit(tree, child);
+    tp_box bounds = node_bounds(&tree->nodes.items[child]);
+    set_box(node, slot, bounds);
+    area += half_area(bounds);
   }
   return area;
-}
-
-void tp_tree_refit(tp_tree *tree, tp_tree_measure *measure, const void *context) {
-  if (tree->count) refit(tree, 0, measure, context);
 }
 
 void tp_tree_tidy(tp_tree *tree) {
   if (tree->swaps > tree->count / 4 + WIDTH) {
     rebuild(tree);
   } else if (tree->moves > tree->count / 4) {
-    float area = refit(tree, 0, NULL, NULL);
+    float area = refit(tree, 0);
     tree->moves = 0;
     tree->area = tp_min(tree->area, area);
     // The count of refits catches disorder that a few huge boxes hide in the area.

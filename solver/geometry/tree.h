@@ -27,10 +27,6 @@ void tp_tree_remove(tp_tree *tree, uint32_t item);
 // changes and the queries. It reuses its memory, and leaves the tree as it is if it cannot get more.
 void tp_tree_tidy(tp_tree *tree);
 
-// Sets the box of every item at once, keeping the tree's shape. It does not allocate.
-typedef tp_box tp_tree_measure(const void *context, uint32_t item);
-void tp_tree_refit(tp_tree *tree, tp_tree_measure *measure, const void *context);
-
 // Calls `visit` for exactly the items whose boxes overlap or touch `box`, until it returns false.
 typedef bool tp_tree_visitor(void *context, uint32_t item);
 void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void *context);

@@ -125,12 +125,7 @@ static void concave_faces_are_cut_inside_their_outline(void **state) {
   }
 }
 
-static bool count_item(void *context, uint32_t item) {
-  (void)item;
-  return ++*(int *)context;
-}
-
-static void a_surface_joins_seams_and_follows_its_points(void **state) {
+static void a_surface_joins_seams(void **state) {
   (void)state;
   tp_dvec3 points[] = {{0, 0, 0}, {0, 0, 1}, {1, 0, 0}, {1, -0.0, 0}, {0, 0, 1}, {1, 0, 1}};
   tp_mesh_data data = {.points = points,
@@ -143,12 +138,6 @@ static void a_surface_joins_seams_and_follows_its_points(void **state) {
   assert_int_equal(surface->triangle_count, 2);
   assert_memory_equal(surface->triangles[0].neighbours, ((uint32_t[]){TP_NONE, 1, TP_NONE}), sizeof(uint32_t[3]));
   assert_close(surface->triangles[1].normal.y, 1, 0);
-  points[5].y = 5;
-  tp_surface_deform(surface, points, (tp_dvec3){1, 1, 1});
-  int found = 0;
-  tp_tree_query(&surface->tree, (tp_box){{0, 4, 0}, {1, 5, 1}}, count_item, &found);
-  assert_int_equal(found, 1);
-  assert_true(surface->triangles[1].normal.x < -0.5f);
   tp_surface_destroy(surface);
   tp_mesh_release(mesh);
 }
@@ -160,6 +149,6 @@ int main(void) {
       TEST(a_turned_cube_of_rounded_points_has_six_faces), TEST(simplified_hulls_keep_their_volume),
       TEST(a_simplified_hull_keeps_its_flat_base),         TEST(flat_points_become_a_thin_solid),
       TEST(a_mirrored_box_has_the_inertia_of_a_box),       TEST(round_shapes_agree_with_their_meshes),
-      TEST(concave_faces_are_cut_inside_their_outline),    TEST(a_surface_joins_seams_and_follows_its_points)};
+      TEST(concave_faces_are_cut_inside_their_outline),    TEST(a_surface_joins_seams)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
