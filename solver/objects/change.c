@@ -16,7 +16,10 @@ void tp_makeup_release(tp_makeup *makeup) {
   *makeup = (tp_makeup){0};
 }
 
-static bool suits(const tp_model *model, uint64_t seed) { return model && (!model->seeded || model->seed == seed); }
+static bool suits(const tp_model *model, const tp_build *build) {
+  return model && (!model->seeded || model->seed == build->seed) &&
+         (!build->original_count || model->element_count == build->original_count);
+}
 
 // The model for those parameters, with room made in the object for it.
 static bool make_ready(tp_object *object, const tp_build *build, tp_model **model, tp_error *error) {
@@ -32,18 +35,19 @@ static bool make_ready(tp_object *object, const tp_build *build, tp_model **mode
   return !operations->reserve || operations->reserve(object, build->parameters, *model) || tp_out_of_memory(error);
 }
 
-bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, uint64_t seed,
-                       uint32_t max_elements, tp_error *error) {
+bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, tp_build build,
+                       tp_error *error) {
   const tp_table *table = object->type->table;
   const tp_common_parameters *parameters = tp_makeup_parameters(makeup);
-  tp_build build = {parameters, NULL, UINT32_MAX, max_elements, seed};
-  if (suits(makeup->definition->model, seed)) {
+  build.parameters = parameters;
+  build.effects = UINT32_MAX;
+  if (suits(makeup->definition->model, &build)) {
     build.previous = makeup->definition->model;
     build.effects = makeup->animation ? tp_table_compare(table, parameters, makeup->definition->parameters) : 0;
   }
   // A model that keys made must be kept if it still fits. Swapping it for its equal would disturb the bodies, and a
   // copy of the scene, which may have found the definition's model good enough, would then part from it.
-  if (previous->definition && suits(previous->model, seed) &&
+  if (previous->definition && suits(previous->model, &build) &&
       ((build.effects & TP_EFFECT_MODEL) || previous->model != previous->definition->model)) {
     build.previous = previous->model;
     build.effects = tp_table_compare(table, parameters, tp_makeup_parameters(previous));
@@ -84,6 +88,7 @@ static void let_go(tp_object *object, tp_change *change, const tp_model *model) 
 static void update(tp_object *object, const tp_change *change) {
   tp_stage *stage = object->stage;
   object->element_count = object->model ? object->model->element_count : 0;
+  stage->heeds_colliders |= tp_operations(object)->heeds_colliders;
   stage->element_count += object->element_count - change->element_count;
   if (object->element_count < change->element_count) drop_grabs(object, object->element_count);
   if (tp_operations(object)->update) tp_operations(object)->update(object, change);
@@ -136,7 +141,7 @@ void tp_change_follow_keys(tp_object *object) {
                       .keyed = true};
   tp_model *old = object->model, *model = NULL;
   uint32_t room = stage->max_elements - stage->element_count + object->element_count;
-  tp_build build = {object->parameters, old, effects, room, stage->model_seed};
+  tp_build build = {object->parameters, old, effects, room, stage->model_seed, object->element_count};
   tp_error error = {0};
   if (effects == TP_EFFECT_POSE || make_ready(object, &build, &model, &error)) {
     if (effects == TP_EFFECT_POSE) model = tp_model_retain(old);
@@ -156,6 +161,11 @@ void tp_change_follow_keys(tp_object *object) {
 int tp_compare_serials(const void *left, const void *right) {
   uint64_t a = (*(tp_object *const *)left)->serial, b = (*(tp_object *const *)right)->serial;
   return (a > b) - (a < b);
+}
+
+void tp_change_alert(tp_stage *stage) {
+  for (uint32_t i = 0; !stage->step && stage->heeds_colliders && i < stage->slots.count; i++)
+    if (tp_operations(stage->slots.items[i])->heeds_colliders) unbind(stage->slots.items[i]);
 }
 
 void tp_change_bind(tp_stage *stage) {

@@ -16,8 +16,9 @@ uint32_t tp_makeup_element_count(const tp_makeup *makeup);
 void tp_makeup_release(tp_makeup *makeup);
 
 // With the definition and animation set: finds the model, and makes room in the object. `previous` may offer a model.
-bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, uint64_t seed,
-                       uint32_t max_elements, tp_error *error);
+// `build` gives what the scene decides: the limit, the seed and the original's count.
+bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, tp_build build,
+                       tp_error *error);
 
 // The object takes the makeup's parts over. `effects` are added to those of the parameters that differ.
 void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects);
@@ -30,6 +31,9 @@ void tp_change_follow_keys(tp_object *object);
 
 // Has the objects that name this one let go of it, until the next tp_change_bind.
 void tp_change_unbind_dependents(tp_object *object);
+
+// Unbinds the objects that heed colliders, if the scene is at step 0.
+void tp_change_alert(tp_stage *stage);
 
 // Binds the objects that changes have left unbound.
 void tp_change_bind(tp_stage *stage);

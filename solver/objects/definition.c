@@ -63,7 +63,7 @@ bool tp_definition_build(tp_definition *definition, const tp_build_options *opti
   tp_table_visit(definition->type->table, definition->parameters, retain_mesh, NULL);
   definition->holds_meshes = true;
   if (operations->build) {
-    tp_build build = {definition->parameters, NULL, UINT32_MAX, options->max_elements, options->seed};
+    tp_build build = {definition->parameters, NULL, UINT32_MAX, options->max_elements, options->seed, 0};
     if (previous && previous->type == definition->type &&
         !(previous->model->seeded && previous->model->seed != options->seed)) {
       build.previous = previous->model;

@@ -50,6 +50,7 @@ typedef struct tp_build {
   uint32_t effects;   // of what differs from the parameters of `previous`
   uint32_t max_elements;
   uint64_t seed;
+  uint32_t original_count; // of the elements of the object that it copies; 0 until that is known
 } tp_build;
 
 // Fails, naming the parameter and the limit, if there may not be that many elements.
@@ -96,7 +97,10 @@ typedef struct tp_object_operations {
   size_t size;               // of the type's struct
   uint32_t channels;         // a bit for each tp_channel
   bool goes_with_references; // it is removed with any object that it names, as a joint is
+  bool heeds_colliders;      // at step 0 it is bound again whenever any object is added, changed or removed
 
+  // The name of the object whose element count it takes, or NULL.
+  const char *(*original)(const void *parameters);
   // Returns a reference to `previous` if the changes leave that right.
   tp_model *(*build)(const tp_build *build, tp_error *error);
   // What the rows alone cannot check.
@@ -160,6 +164,9 @@ static inline const tp_object_operations *tp_operations(const tp_object *object)
 
 // Adds a measure, and gives its values to fill. NULL when memory runs out.
 double *tp_measures_add(tp_measures *measures, tp_arena *arena, tp_measure measure);
+
+// Gives all elements that mesh, and takes over the reference to it. A NULL mesh is an error that is already set.
+bool tp_geometry_of_one_mesh(tp_geometry *geometry, tp_mesh *mesh, uint32_t element_count, tp_error *error);
 
 // The pose of an element, from its channels.
 tp_pose tp_object_element_pose(const tp_object *object, uint32_t element);

@@ -42,7 +42,8 @@ typedef struct tp_stage {
   TP_ARRAY(tp_object *) busy;  // these two have room for every object
   TP_ARRAY(tp_object *) unbound;
   bool busy_is_sorted;
-  uint64_t next_alarm; // no alarm is earlier; 0 if none is set
+  bool heeds_colliders; // it has had an object that does
+  uint64_t next_alarm;  // no alarm is earlier; 0 if none is set
   TP_ARRAY(tp_grab) grabs;
   void *systems[TP_MAX_SYSTEMS]; // the states of tp_systems; NULL until wanted
 } tp_stage;

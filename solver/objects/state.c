@@ -62,6 +62,18 @@ bool tp_object_geometry(const tp_object *object, tp_geometry_kind kind, tp_geome
   return false;
 }
 
+bool tp_geometry_of_one_mesh(tp_geometry *geometry, tp_mesh *mesh, uint32_t element_count, tp_error *error) {
+  if (!mesh) return false;
+  geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
+  geometry->mesh_indices = calloc((size_t)element_count + 1, sizeof(uint32_t));
+  if (!geometry->meshes || !geometry->mesh_indices) {
+    tp_mesh_release(mesh);
+    return tp_out_of_memory(error);
+  }
+  geometry->meshes[geometry->mesh_count++] = mesh;
+  return true;
+}
+
 void tp_geometry_free(tp_geometry *geometry) {
   for (uint32_t i = 0; i < geometry->mesh_count; i++) tp_mesh_release(geometry->meshes[i]);
   free((void *)geometry->meshes);

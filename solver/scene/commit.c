@@ -103,7 +103,7 @@ static void drop_removed_from_busy(tp_stage *stage) {
 
 void tp_edit_commit(tp_edit *edit) {
   tp_scene *scene = edit->scene;
-  bool removes = false;
+  bool removes = false, defines = false;
   scene->stage.counter++;
   for (uint32_t i = 0; i < edit->touched.count; i++) {
     tp_object *object = edit->touched.items[i];
@@ -112,8 +112,10 @@ void tp_edit_commit(tp_edit *edit) {
   }
   for (uint32_t i = 0; i < edit->operations.count; i++) {
     removes |= edit->operations.items[i].kind == TP_OPERATION_REMOVE;
+    defines |= edit->operations.items[i].kind == TP_OPERATION_DEFINE;
     carry_out(scene, &edit->operations.items[i]);
   }
+  if (removes || defines) tp_change_alert(&scene->stage);
   tp_change_bind(&scene->stage);
   for (uint32_t i = 0; i < edit->touched.count; i++)
     if (edit->touched.items[i]->staged->relinks) tp_references_drop_old(edit->touched.items[i]);

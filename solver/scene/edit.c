@@ -90,14 +90,34 @@ tp_build_options tp_edit_build_options(const tp_edit *edit, const char *name) {
   return (tp_build_options){makeup.definition, room_for(edit, &makeup), model_seed(edit)};
 }
 
+static const char *original_name(const tp_definition *definition) {
+  const tp_object_operations *operations = definition ? definition->type->operations : NULL;
+  return operations && operations->original ? operations->original(definition->parameters) : NULL;
+}
+
+// Where a rule has removed the original, its copy keeps the count that the document gives it.
+static uint32_t original_count(const tp_edit *edit, const tp_definition *definition) {
+  const char *name = original_name(definition);
+  const tp_object *original = name ? tp_edit_find(edit, name, false) : NULL;
+  if (original) {
+    tp_makeup makeup = tp_staged_makeup(original);
+    return tp_makeup_element_count(&makeup);
+  }
+  original = name ? tp_edit_find(edit, name, true) : NULL;
+  return original ? tp_staged_authored(original)->element_count : 0;
+}
+
 bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition, tp_animation *animation,
                     uint32_t effects, tp_error *error) {
   tp_makeup makeup = {tp_definition_retain(definition), animation, NULL};
   tp_staged *staged = tp_edit_stage(edit, object);
-  bool ready =
-      (staged || tp_out_of_memory(error)) &&
-      tp_change_prepare(object, &makeup, &staged->makeup, model_seed(edit), room_for(edit, &staged->makeup), error) &&
-      tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {makeup, effects}}, error);
+  bool ready = (staged || tp_out_of_memory(error)) &&
+               tp_change_prepare(object, &makeup, &staged->makeup,
+                                 (tp_build){.max_elements = room_for(edit, &staged->makeup),
+                                            .seed = model_seed(edit),
+                                            .original_count = original_count(edit, definition)},
+                                 error) &&
+               tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {makeup, effects}}, error);
   if (!ready) {
     tp_makeup_release(&makeup);
     return false;
@@ -117,6 +137,21 @@ static bool animate_and_define(tp_edit *edit, tp_object *object, tp_definition *
   tp_animation *animation;
   return (tp_animation_create(definition, &departure, &animation) || tp_out_of_memory(error)) &&
          tp_edit_define(edit, object, definition, animation, effects, error);
+}
+
+bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_error *error) {
+  tp_makeup makeup = tp_staged_makeup(object);
+  const char *name = original_name(makeup.definition);
+  for (uint32_t i = 0; name; i++, name = original_name(tp_edit_definition(edit, name)))
+    if (i > edit->scene->stage.slots.count)
+      return tp_invalid(error, "\"%s\" is, by way of others, a copy of itself", name);
+  uint32_t count = original_count(edit, makeup.definition);
+  if (!count || count == tp_makeup_element_count(&makeup)) return true;
+  *changed = true;
+  uint32_t first_warning = error->warning_count;
+  bool sound = animate_and_define(edit, object, makeup.definition, 0, 0, error);
+  tp_error_locate(error, first_warning, "object \"%s\"", makeup.definition->parameters->name);
+  return sound;
 }
 
 // At step 0, what was derived from the seed or the step rate is derived again.

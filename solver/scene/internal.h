@@ -105,3 +105,6 @@ bool tp_names_object(const tp_definition *definition, const char *name);
 // An object has both its old and its staged links during a commit, so that it hears of changes to either's objects.
 void tp_references_add(tp_object *object);
 void tp_references_drop_old(tp_object *object);
+
+// Gives an object that copies another the count of that one, and then sets `changed`.
+bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_error *error);

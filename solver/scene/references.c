@@ -38,7 +38,8 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
                                   reference->object);
   tp_makeup makeup = tp_staged_makeup(target);
   const tp_definition *definition = at->authored ? tp_staged_authored(target) : makeup.definition;
-  uint32_t count = at->authored ? definition->element_count : tp_makeup_element_count(&makeup);
+  uint32_t count = at->authored && (definition->element_count || !makeup.definition) ? definition->element_count
+                                                                                     : tp_makeup_element_count(&makeup);
   if (reference->element >= count)
     return tp_invalid(at->error, "%s: \"%s\" has no element %lld, as it has %u", place, reference->object,
                       (long long)reference->element, count);
@@ -85,8 +86,14 @@ static bool stage_dependents(tp_edit *edit, const tp_object *object, tp_error *e
 }
 
 bool tp_edit_finish(tp_edit *edit, tp_error *error) {
-  for (uint32_t i = 0; i < edit->touched.count; i++)
-    if (!stage_dependents(edit, edit->touched.items[i], error)) return false;
+  // Copies take their originals' counts, in whatever order they came.
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (uint32_t i = 0; i < edit->touched.count; i++)
+      if (!tp_edit_match_original(edit, edit->touched.items[i], &changed, error) ||
+          !stage_dependents(edit, edit->touched.items[i], error))
+        return false;
+  }
   for (uint32_t i = 0; i < edit->touched.count; i++)
     if (edit->touched.items[i]->staged->relinks && !review_object(edit, edit->touched.items[i], error)) return false;
   return true;
