@@ -4,6 +4,7 @@
 
 // Features are taken in runs, which lie close together in most sets, to share the queries.
 enum { RUN = 16 };
+enum { MOST_LOOKS = 6 };
 
 typedef struct search {
   tp_body_contacts *contacts;
@@ -96,12 +97,15 @@ static void consider(const search *at, const tp_convex *piece, uint32_t index, u
                              .weights = {gap.weights[0], gap.weights[1], gap.weights[2]}};
   float slack = 0.1f * set->radius;
   contact.touches = gap.separation - speed * seconds < slack;
-  if (contact.touches && gap.separation > slack) {
-    // What passes a corner closes on its plane too, so look again from where it would meet that.
-    tp_vec3 way = tp_sub(set->velocities[feature.corners[0]], body->velocity);
-    tp_gap then = tp_probe(piece, set->rows, feature, tp_scale(way, gap.separation / speed), set->radius, FLT_MAX / 2);
+  // What passes a corner closes on its plane too, so look again from where it would meet that.
+  tp_vec3 way = tp_sub(set->velocities[feature.corners[0]], body->velocity);
+  float left = gap.separation, time = 0;
+  for (int look = 0; look < MOST_LOOKS && contact.touches && left > slack; look++) {
+    time += left / speed;
+    tp_gap then = tp_probe(piece, set->rows, feature, tp_scale(way, time), set->radius, FLT_MAX / 2);
     speed = tp_min(speed, tp_max(0, -tp_dot(way, then.normal)));
-    contact.touches = then.separation < tp_max(slack, 0.2f * gap.separation);
+    left = then.separation;
+    contact.touches = left - speed * tp_max(0, seconds - time) < slack;
   }
   at->pass->world->out_of_memory |= !TP_PUSH(at->contacts->found, contact);
   if (contact.touches) tell_both(at, feature, &gap, speed);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags)
-#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(travels) X(tied_bodies) EACH_LASTING(X)
+#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(tied_bodies) EACH_LASTING(X)
 
 // All arrays lie in one block, which starts with the rows.
 static size_t room_for(size_t count, size_t size) { return ((count + 1) * size + 63) / 64 * 64; }
@@ -63,6 +63,7 @@ void tp_point_set_activate(tp_point_set *set, const tp_pass *pass) {
   for (uint32_t i = 0; i < set->count; i++) {
     set->rows[i] = (tp_point_row){tp_narrow(tp_dsub(set->positions[i], set->origin)), 0};
     set->accelerations[i] = pass->gravity;
+    set->drags[i] = 0;
     set->travels[i] = (tp_vec3){0};
     set->tied_bodies[i] = TP_NONE;
     velocities = tp_box_include(velocities, set->velocities[i]);

@@ -14,6 +14,9 @@ enum {
   TP_POINT_LED = 1 << 3,    // it goes on at its velocity, for this step only
 };
 
+// In place of a tied body: the point does not collide with other sets.
+#define TP_TIED_TO_SET (TP_NONE - 1)
+
 // A place relative to the set's origin.
 typedef struct tp_point_row {
   alignas(16) tp_vec3 at;
@@ -60,9 +63,11 @@ struct tp_point_set {
   tp_traits traits; // owner, frictions, layer, sleep_linear, sleep_time and trigger_speed count
   uint64_t order;   // the owner's serial number
   tp_point_skin skin;
-  float radius; // of each point, and half the thickness of the skin
-  bool free;    // the simulation moves the points that have no flags; any other goes on at its velocity
-  bool driven;  // some of those others have a velocity
+  const tp_dvec3 *shape; // or NULL: without triangles, points that overlap in this never collide with each other
+  float radius;          // of each point, and half the thickness of the skin
+  bool free;             // the simulation moves the points that have no flags; any other goes on at its velocity
+  bool driven;           // some of those others have a velocity
+  float stiction;        // a point in a heap that contacts leave slower than this stays where it is
   bool solid, armed;
 
   uint32_t count, capacity;
@@ -82,6 +87,7 @@ struct tp_point_set {
   tp_dvec3 origin;
   tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
   tp_vec3 *accelerations;        // gravity, to which objects add when they act
+  float *drags;                  // in 1/s, toward rest; the accelerations hold the pull of a wind or a flow
   tp_vec3 *travels;              // since the start of the step
   uint32_t *tied_bodies;         // for each point, a body that it does not collide with, or TP_NONE
   tp_box swept;                  // in the world: all that it may touch

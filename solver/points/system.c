@@ -50,11 +50,17 @@ void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world) {
   wake_ends(ties, world);
 }
 
-void tp_points_free(tp_points *points) { tp_body_contacts_free(&points->body_contacts); }
-size_t tp_points_bytes(const tp_points *points) { return tp_body_contacts_bytes(&points->body_contacts); }
+void tp_points_free(tp_points *points) {
+  tp_body_contacts_free(&points->body_contacts);
+  tp_point_contacts_free(&points->point_contacts);
+}
+size_t tp_points_bytes(const tp_points *points) {
+  return tp_body_contacts_bytes(&points->body_contacts) + tp_point_contacts_bytes(&points->point_contacts);
+}
 
 void tp_points_collide(tp_points *points, const tp_pass *pass) {
   tp_points_activate(points, pass);
+  tp_point_contacts_collide(&points->point_contacts, points->first, pass);
   points->body_contacts.found.count = 0;
   TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, pass);
 }
@@ -98,7 +104,8 @@ static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker
   for (uint32_t i = begin; i < end; i++) {
     set.previous[i] = set.rows[i];
     if (set.rows[i].inverse_mass > 0)
-      set.velocities[i] = tp_add_scaled(set.velocities[i], set.accelerations[i], seconds);
+      set.velocities[i] =
+          tp_scale(tp_add_scaled(set.velocities[i], set.accelerations[i], seconds), 1 / (1 + seconds * set.drags[i]));
     set.rows[i].at = tp_add_scaled(set.rows[i].at, set.velocities[i], seconds);
   }
 }
@@ -128,13 +135,16 @@ void tp_points_substep(tp_points *points) {
   run_on_active(points, predict);
   TP_EACH_SET(points, set)
   if (is_solved(set) && set->hooks->begin_substep) set->hooks->begin_substep(set, pass, motion);
+  tp_point_contacts_search(&points->point_contacts, pass, points->substep);
   tp_body_contacts_measure(&points->body_contacts, pass, motion, points->substep);
   for (uint32_t round = 0; round < TP_POINT_PASSES; round++) {
     TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, pass, motion, round);
     for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
       tp_ties_project(ties, pass, motion, points->substep, round);
+    tp_point_contacts_project(&points->point_contacts, pass);
     tp_body_contacts_project(&points->body_contacts, pass, motion);
   }
+  tp_point_contacts_stick(&points->point_contacts, pass);
   run_on_active(points, follow);
   points->substep++;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/points/body_contacts.h"
+#include "solver/points/point_contacts.h"
 #include "solver/points/ties.h"
 
 // Start it zeroed. It holds no state of its own beyond a step.
@@ -9,6 +10,7 @@ typedef struct tp_points {
   tp_point_set *first;
   tp_ties *first_ties;
   tp_body_contacts body_contacts;
+  tp_point_contacts point_contacts;
   const tp_pass *pass;
   tp_motion *motion;
   uint32_t substep;

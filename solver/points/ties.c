@@ -1,7 +1,5 @@
 #include "solver/points/ties.h"
 
-#include "solver/points/handle.h"
-
 #define EACH_TIE(ties, tie) for (tp_tie *tie = (ties)->items; tie < (ties)->items + (ties)->count; tie++)
 
 static bool far_end_moves(const tp_tie *tie, const tp_world *world) {
@@ -38,7 +36,9 @@ void tp_ties_activate(const tp_ties *ties, const tp_pass *pass) {
     if (!is_whole(tie) || (!tie->set->active && !far_end_moves(tie, pass->world))) continue;
     tp_point_set_activate(tie->set, pass);
     if (tie->other) tp_point_set_activate(tie->other, pass);
-    if (!tie->collides) tie->set->tied_bodies[tie->point] = tie->body;
+    for (int32_t i = 0; !tie->collides && i <= abs(tie->sunken); i++)
+      tie->set->tied_bodies[tie->sunken < 0 ? tie->point - i : tie->point + i] =
+          tie->other ? TP_TIED_TO_SET : tie->body;
     tie->impulse = (tp_vec3){0};
   }
 }
@@ -77,12 +77,24 @@ static void find_far_end(tying *at, const tp_pass *pass, uint32_t substep) {
   at->ahead = tp_add(at->before, stride);
 }
 
+static tp_vec3 far_place(const tying *at) {
+  return at->tie->other ? place_on_other(at->tie, at->tie->other->rows)
+                        : tp_add(at->ahead, tp_handle_stride(at->handle, at->motion, at->seconds));
+}
+
 // From the far end to the point.
-static tp_vec3 span(const tying *at) {
-  const tp_tie *tie = at->tie;
-  tp_vec3 far = tie->other ? place_on_other(tie, tie->other->rows)
-                           : tp_add(at->ahead, tp_handle_stride(at->handle, at->motion, at->seconds));
-  return tp_sub(tie->set->rows[tie->point].at, far);
+static tp_vec3 span(const tying *at) { return tp_sub(at->tie->set->rows[at->tie->point].at, far_place(at)); }
+
+static bool takes_part(const tp_tie *tie) {
+  return is_whole(tie) && tie->set->active && (!tie->other || tie->other->active);
+}
+
+bool tp_tie_far_end(tp_tie *tie, const tp_pass *pass, tp_motion *motion, uint32_t substep, tp_far_end *far) {
+  if (!takes_part(tie)) return false;
+  tying at = {.tie = tie, .motion = motion, .seconds = pass->substep_seconds};
+  find_far_end(&at, pass, substep);
+  *far = (tp_far_end){at.before, far_place(&at), at.handle};
+  return true;
 }
 
 static float lightness_along(const tying *at, tp_vec3 direction) {
@@ -127,7 +139,7 @@ static void pull_spring(const tying *at) {
 
 void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round) {
   EACH_TIE(ties, tie) {
-    if (!is_whole(tie) || !tie->set->active || (tie->other && !tie->other->active)) continue;
+    if (!takes_part(tie)) continue;
     tying at = {.tie = tie, .motion = motion, .seconds = pass->substep_seconds};
     find_far_end(&at, pass, substep);
     if (round == 0) tie->shove = (tp_vec3){0};

@@ -1,6 +1,7 @@
 // Ties hold a point to a place on a rigid body, on another set or in the world, with force both ways.
 #pragma once
 
+#include "solver/points/handle.h"
 #include "solver/points/set.h"
 
 typedef struct tp_tie {
@@ -16,6 +17,7 @@ typedef struct tp_tie {
   float shortest, longest;        // the distances between which it does nothing
   float stiffness, damping, rest; // of a spring besides: in N/m, or 0 for none; as a share of critical; and in m
   bool collides;                  // the point still collides with the body
+  int32_t sunken;                 // unless it does, nor do so many points after it, or before it if negative
 
   tp_vec3 impulse; // on the point, over the last step in which the tie was solved
   float length;    // in the last substep of that step
@@ -38,6 +40,15 @@ bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
 void tp_ties_activate(const tp_ties *ties, const tp_pass *pass);
 
 void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round);
+
+// What a point is tied to, in the frame of its set's rows.
+typedef struct tp_far_end {
+  tp_vec3 before, after; // at the start of the substep, and at its end as things stand
+  tp_handle handle;
+} tp_far_end;
+
+// For an owner that solves a tie itself. False if the tie takes no part in this step.
+bool tp_tie_far_end(tp_tie *tie, const tp_pass *pass, tp_motion *motion, uint32_t substep, tp_far_end *far);
 
 // Neither end may sleep before the other. See tp_point_sets_share_rest.
 bool tp_ties_share_rest(const tp_ties *ties, const tp_pass *pass);

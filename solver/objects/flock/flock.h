@@ -7,7 +7,7 @@
 #include "solver/objects/timeline.h"
 #include "solver/points/system.h"
 
-// Its state is a tp_points.
+// Its state starts with a tp_points.
 extern const tp_system tp_point_system;
 
 // What the type's `update` tells the flock. All that it points to must last until the next.
@@ -68,6 +68,8 @@ void tp_flock_trigger(tp_object *object, const tp_list *elements);
 void tp_flock_struck(tp_point_set *set, const tp_point_hit *hit); // a hook
 void tp_flock_fire_timer(tp_flock *flock, bool quietly);
 void tp_flock_watch_peak(tp_flock *flock);
+// An initial velocity or spin in the world's axes, or `otherwise` if it is not given.
+tp_vec3 tp_flock_initial_or(const tp_flock *flock, tp_dvec3 initial, tp_vec3 otherwise);
 
 // driving.c: moving points along the timeline. Before a step it gives driven points the velocity that takes them to
 // their next place, to which a type may add, setting `driven`.

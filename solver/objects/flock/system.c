@@ -1,15 +1,30 @@
 // The point solver as one of a stage's systems.
+#include "solver/objects/flock/exposure.h"
 #include "solver/objects/flock/flock.h"
 
-static void release(void *state) { tp_points_free(state); }
-static size_t bytes(const void *state) { return tp_points_bytes(state); }
+typedef struct flocks {
+  tp_points points;
+  tp_exposing exposing;
+} flocks;
+
+static void release(void *state) {
+  tp_points_free(state);
+  tp_exposing_free(&((flocks *)state)->exposing);
+}
+
+static size_t bytes(const void *state) {
+  return tp_points_bytes(state) + tp_exposing_bytes(&((const flocks *)state)->exposing);
+}
 
 static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)stage;
+  tp_exposing_wake(state, stage);
   tp_points_collide(state, pass);
 }
 
-static bool begin(void *state, const tp_pass *pass, tp_motion *motion) { return tp_points_begin(state, pass, motion); }
+static bool begin(void *state, const tp_pass *pass, tp_motion *motion) {
+  return tp_exposing_act(&((flocks *)state)->exposing, state, pass) && tp_points_begin(state, pass, motion);
+}
+
 static void push(void *state) { tp_points_substep(state); }
 
 static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
@@ -28,7 +43,7 @@ static uint32_t awake(const void *state) {
   return count;
 }
 
-const tp_system tp_point_system = {.size = sizeof(tp_points),
+const tp_system tp_point_system = {.size = sizeof(flocks),
                                    .release = release,
                                    .bytes = bytes,
                                    .collide = collide,

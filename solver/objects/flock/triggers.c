@@ -22,7 +22,7 @@ static pace timeline_pace(const tp_flock *flock) {
   return (pace){tp_narrow(tp_dscale(way, rate)), tp_narrow(tp_dscale(turn, rate))};
 }
 
-static tp_vec3 initial_or(const tp_flock *flock, tp_dvec3 initial, tp_vec3 otherwise) {
+tp_vec3 tp_flock_initial_or(const tp_flock *flock, tp_dvec3 initial, tp_vec3 otherwise) {
   if (!tp_given(initial.x)) return otherwise;
   if (flock->makeup.direction->velocity_space == TP_SPACE_WORLD) return tp_narrow(initial);
   return tp_narrow(tp_drotate(tp_timeline_pose(&flock->object, tp_stage_time(flock->object.stage)).rotation, initial));
@@ -34,8 +34,8 @@ static bool hand_over(tp_flock *flock, pace leaving) {
   const tp_state *state = &direction->initial_state;
   if (flock->role != TP_STATUS_WAITING || !flock->object.parameters->enabled) return false;
   tp_flock_set_role(flock, TP_STATUS_SIMULATED);
-  tp_vec3 velocity = initial_or(flock, direction->initial_velocity, leaving.velocity);
-  tp_vec3 spin = initial_or(flock, direction->initial_angular_velocity, leaving.spin);
+  tp_vec3 velocity = tp_flock_initial_or(flock, direction->initial_velocity, leaving.velocity);
+  tp_vec3 spin = tp_flock_initial_or(flock, direction->initial_angular_velocity, leaving.spin);
   tp_dvec3 middle = middle_of(flock);
   bool at_start = flock->object.stage->step == 0;
   for (uint32_t i = 0; i < flock->set.count; i++) {

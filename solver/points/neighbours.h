@@ -1,0 +1,47 @@
+// Which points of two sets, or of one, may touch within a short time.
+#pragma once
+
+#include "solver/points/grid.h"
+#include "solver/points/set.h"
+
+typedef struct tp_point_pair {
+  uint32_t a, b;
+} tp_point_pair;
+
+typedef TP_WORKER_LISTS(tp_point_pair) tp_point_pairs;
+
+// A set's points at one moment, with their motion over the time ahead. Start it zeroed.
+typedef struct tp_census {
+  tp_point_set *set;
+  tp_grid grid;              // of the points that are not absent
+  TP_ARRAY(tp_vec3) motions; // for each point
+  TP_ARRAY(float) reaches;   // for each entry: how far it may move, up to a limit; negative if it is immovable
+  TP_ARRAY(bool) heaped;     // for each point, whether it has several neighbours in its own set; the caller sets these
+  uint32_t movable_count;
+  tp_vec3 drift;        // the mean of the motions
+  float visitor_radius; // of the largest points of other sets that will search it; the caller sets this
+  bool wanted;          // for the caller
+} tp_census;
+
+// From the set's rows, and the motions that the caller has filled. False when memory runs out.
+bool tp_census_take(tp_census *census, const tp_point_row *rows);
+void tp_census_free(tp_census *census);
+size_t tp_census_bytes(const tp_census *census);
+
+// All that a set may touch in this step, and a margin, in the frame of its rows.
+static inline tp_box tp_point_set_swept_rows(const tp_point_set *set, float margin) {
+  tp_vec3 origin = tp_narrow(set->origin);
+  return tp_box_expand((tp_box){tp_sub(set->swept.min, origin), tp_sub(set->swept.max, origin)}, margin);
+}
+
+// Adds the pairs of a's entries from `begin` up to `end` with b's. The two may be one.
+void tp_find_neighbours(const tp_census *a, const tp_census *b, uint32_t begin, uint32_t end, tp_point_pairs *pairs);
+
+// Visits the entries that a sphere meets, as it and they move in straight lines. `approach` is the
+// part of their relative motion that closes along the normal at which they meet. An entry may come more than once.
+typedef void tp_path_visitor(void *context, uint32_t point, float approach);
+typedef struct tp_path {
+  tp_vec3 from, motion; // in the frame of the census's rows
+  float radius;
+} tp_path;
+void tp_walk_path(const tp_census *census, tp_path path, tp_path_visitor *visit, void *context);
