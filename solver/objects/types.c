@@ -1,8 +1,10 @@
 // The list of object types, and the parameters that they all have.
+#include "solver/objects/chain/chain.h"
 #include "solver/objects/field.h"
 #include "solver/objects/flock/flock.h"
 #include "solver/objects/fluid.h"
 #include "solver/objects/joint/joint.h"
+#include "solver/objects/particles/particles.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/rigid.h"
 #include "solver/objects/rule.h"
@@ -10,7 +12,7 @@
 #include "solver/objects/surroundings.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.
-#define EACH_TYPE(X) X(rigid) X(joint) X(field) X(fluid) X(rule)
+#define EACH_TYPE(X) X(rigid) X(chain) X(particles) X(joint) X(field) X(fluid) X(rule)
 
 #define TYPE_ADDRESS(name) &tp_##name##_type,
 #define TYPE_NAME(name) #name,

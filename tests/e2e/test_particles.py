@@ -1,0 +1,336 @@
+"""Particles: placing them, linking them, and how they come loose and collide."""
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, after, ball, box, floor, near, speed, within
+from support import events, refused
+
+CHANNELS = ["position", "velocity", "status", "parent", "candidates"]
+UNBREAKABLE = {"trigger_speed": 1e6}
+
+
+def particles(name="sand", **parameters):
+    return {"name": name, "type": "particles", **parameters}
+
+
+def listed(*positions, **parameters):
+    return particles(place={"positions": [list(each) for each in positions]}, **parameters)
+
+
+def block(size=(1, 1, 1), **parameters):
+    """It stands on y = 0."""
+    return particles(position=[0, size[1] / 2, 0], place={"shape": {"type": "box", "size": list(size)}}, **parameters)
+
+
+def column(count, **parameters):
+    return listed(*([0, 0.05 + 0.1 * i, 0] for i in range(count)), **parameters)
+
+
+def read(scene, name="sand"):
+    state = scene.state(objects=[name], channels=CHANNELS).objects[name]
+    return {channel: np.array(values) for channel, values in state.items()}
+
+
+def present(state):
+    return state["position"][state["status"] != "out"]
+
+
+def least_distance(points, within_reach=0.1):
+    points, least = points[np.argsort(points[:, 0])], within_reach
+    for shift in range(1, len(points)):
+        between = points[shift:] - points[:-shift]
+        if between[:, 0].min() > within_reach:
+            break
+        least = min(least, np.sqrt(np.einsum("ij,ij->i", between, between).min()))
+    return least
+
+
+def generations(parents):
+    """How many parents lie between each particle and its root; -1 for a loose one. It fails on a loop."""
+    counts = np.where(parents == -1, 0, -1)
+    for generation in range(1, len(parents) + 1):
+        children = (counts == -1) & (parents >= 0) & (counts[parents] == generation - 1)
+        if not children.any():
+            break
+        counts[children] = generation
+    assert (parents[counts == -1] == np.flatnonzero(counts == -1)).all()
+    return counts
+
+
+def test_ten_thousand_are_placed_apart_and_linked_to_roots(make_scene):
+    state = read(make_scene([floor(), block([4, 1.5, 2], count=10_000, support={"reach": 0.2})]))
+    points, counts = state["position"], generations(state["parent"])
+    assert (state["status"] == "supported").all()
+    assert least_distance(points) > 0.1 - 0.02 * 0.05
+    assert (np.abs(points - [0, 0.75, 0]) <= np.array([2, 0.75, 1]) + 1e-4).all()
+    assert points[:, 1].min() > 0.049
+    assert ((points[:, 1] < 0.055) == (counts == 0)).all()
+    children, ranks = np.nonzero(state["candidates"] >= 0)
+    candidates = state["candidates"][children, ranks]
+    assert (counts[candidates] < counts[children]).all()
+    assert np.linalg.norm(points[candidates] - points[children], axis=1).max() < 0.2001
+    assert (state["parent"] == state["candidates"][:, 0]).all()
+
+
+@pytest.mark.parametrize(
+    ("shape", "distance"),
+    [
+        ({"type": "sphere", "radius": 0.6}, lambda p: np.linalg.norm(p, axis=1) - 0.6),
+        ({"type": "cylinder"}, lambda p: np.maximum(np.hypot(p[:, 0], p[:, 2]), np.abs(p[:, 1])) - 0.5),
+        ({"type": "mesh", "mesh": "diamond"}, lambda p: np.abs(p).sum(axis=1) - 1),
+    ],
+)
+@pytest.mark.parametrize("on", ["volume", "surface"])
+def test_they_fill_or_cover_a_shape(make_scene, shape, distance, on):
+    corners = [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]]
+    diamond = {"points": corners, "faces": [[x, y, z] for x in (0, 1) for y in (2, 3) for z in (4, 5)]}
+    scene = make_scene([particles(count=300, place={"shape": shape, "on": on})], meshes={"diamond": diamond})
+    points = present(read(scene))
+    assert len(points) == 300
+    assert least_distance(points) > 0.099
+    assert distance(points).max() < 1e-4
+    assert (distance(points).min() > -1e-4) == (on == "surface")
+    assert points.mean(axis=0) == within([0, 0, 0], 0.08)
+
+
+def test_they_fill_the_parts_of_a_compound_by_volume(make_scene):
+    parts = [
+        {"shape": {"type": "box", "size": [1, 1, depth]}, "position": [x, 0, 0]} for x, depth in [(-50, 1), (50, 3)]
+    ]
+    points = read(make_scene([particles(count=800, place={"shape": {"type": "compound", "parts": parts}})]))["position"]
+    assert (np.abs(np.abs(points[:, 0]) - 50) < 0.501).all()
+    assert (points[:, 0] > 0).mean() == within(0.75, 0.05)
+
+
+def test_too_many_get_a_warning_that_says_how_many_fit(client):
+    scene = client.scene("crowd")
+    (warning,) = scene.create({"settings": WEIGHTLESS, "objects": [particles(count=20_000)]})["warnings"]
+    points = present(read(scene))
+    assert f"only {len(points)} of the 20000" in warning
+    assert len(points) > 1000
+    assert least_distance(points) > 0.099
+    assert speed(after(scene, 10, "sand")) < 0.3
+
+
+def test_colliders_push_them_out_whenever_they_are_added(make_scene):
+    rock, sand = ball(position=[0, 0.5, 0], radius=0.3, mode="static"), block(count=600, support={})
+    scene = make_scene([sand])
+    scene.add(floor())
+    scene.add(rock)
+    state = read(scene)
+    assert np.linalg.norm(state["position"] - [0, 0.5, 0], axis=1).min() > 0.349
+    assert least_distance(state["position"]) > 0.099
+    assert (state["status"] == "supported").all()
+    assert (state["position"] == read(make_scene([floor(), rock, sand]))["position"]).all()
+
+
+def test_those_that_colliders_leave_no_room_for_are_out(make_scene):
+    state = read(make_scene([floor([0, 0.7, 0]), block(count=1000)]))
+    assert 250 < len(present(state)) < 550
+    assert present(state)[:, 1].min() > 0.749
+    assert least_distance(present(state)) > 0.099
+
+
+def test_the_seed_and_the_name_decide_the_places(make_scene):
+    def places(name, seed):
+        return read(make_scene([particles(name, count=50)], seed=seed), name)["position"].tolist()
+
+    assert places("a", 1) == places("a", 1)
+    assert places("a", 2) != places("a", 1) != places("b", 1)
+
+
+def test_listed_places_are_in_the_objects_space_and_far_ones_are_out(make_scene):
+    state = read(make_scene([listed([1, 0, 0], [0, 2, 0], position=[5, 0, 0], scale=2, max_distance=3)]))
+    assert state["position"].tolist() == [[7, 0, 0], [5, 4, 0]]
+    assert state["status"].tolist() == ["simulated", "out"]
+
+
+def test_a_copy_takes_the_particles_as_they_stand(make_scene):
+    scene = make_scene([floor(), block(count=100)])
+    scene.step(30)
+    scene.add(particles("copy", place={"from": "sand"}, position=[5, 0, 0], support={}))
+    copy = read(scene, "copy")
+    assert copy["position"] == within(read(scene)["position"] + [5, 0, 0], 1e-9)
+    assert (copy["status"] == "supported").sum() > 50
+    scene["copy"].set(color=[1, 0, 0])
+    scene.step(5)
+    assert (read(scene, "copy")["position"] == copy["position"])[copy["status"] == "supported"].all()
+
+
+def test_a_copy_may_come_first_and_follows_its_originals_count(make_scene):
+    scene = make_scene([particles("copy", place={"from": "sand"}), particles(count=40, enabled=False)])
+    assert (read(scene, "copy")["position"] == read(scene)["position"]).all()
+    scene["sand"].set(count=70)
+    assert read(scene, "copy")["position"].tolist() == read(scene)["position"].tolist()
+    with refused("invalid_argument", "copy of itself"):
+        scene["sand"].set(place={"from": "copy"})
+
+
+@pytest.mark.parametrize(("direction", "ranking"), [([0, -1, 0], [1, 2, 3]), ([1, 0, 0], [3, 2, 1])])
+def test_candidates_are_ranked_by_direction_and_closeness(make_scene, direction, ranking):
+    places = [[0, 0, 0], [0, -0.3, 0], [0.3, -0.3, 0], [0.3, 0, 0], [-0.35, 0.35, 0], [0, -0.6, 0], [9, 0, 0]]
+    support = {"direction": direction, "reach": 0.5, "roots": [1, 2, 3, 4, 5]}
+    state = read(make_scene([listed(*places, support=support)]))
+    assert state["candidates"].tolist() == [ranking] + [[-1, -1, -1]] * 6
+    assert state["parent"].tolist() == [ranking[0], -1, -1, -1, -1, -1, 6]
+    assert state["status"][6] == "simulated"
+
+
+def test_the_nearer_of_two_in_line_is_the_better(make_scene):
+    scene = make_scene([listed([0, 0, 0], [0, -0.4, 0], [0, -0.2, 0], support={"reach": 0.5, "roots": [1, 2]})])
+    assert read(scene)["candidates"][0].tolist() == [2, 1, -1]
+
+
+def test_a_random_choice_takes_each_candidate_as_often(make_scene):
+    state = read(make_scene([floor(), block(count=900, support={"choice": "random", "reach": 0.25})]))
+    full = state["candidates"][:, 2] >= 0
+    assert (state["candidates"] == state["parent"][:, None])[full].mean(axis=0) == within([1 / 3] * 3, 0.07)
+    assert (generations(state["parent"]) >= 0).all()
+
+
+def test_loosening_one_loosens_its_descendants_a_generation_a_step(make_scene):
+    scene = make_scene([floor(), block([1, 1.5, 1], count=1200, support={}, **UNBREAKABLE)])
+    scene.step(3)
+    start = read(scene)
+    roots = np.arange(1200)
+    while (start["parent"][roots] >= 0).any():
+        roots = np.where(start["parent"][roots] >= 0, start["parent"][roots], roots)
+    root, counts = np.bincount(roots).argmax(), generations(start["parent"])
+    scene["sand"].trigger(elements=[int(root)])
+    for step in range(counts.max() + 20):
+        state, loose = read(scene), (roots == root) & (counts <= step)
+        assert ((state["status"] == "simulated") == loose).all()
+        assert ((state["parent"] == np.arange(1200)) == loose).all()
+        assert (state["position"] == start["position"])[~loose].all()
+        scene.step(1)
+    assert sorted(event["element"] for event in events(scene, "detach")) == np.flatnonzero(roots == root).tolist()
+    assert (state["position"] != start["position"]).any()
+
+
+@pytest.mark.parametrize("by", ["ball", "particle"])
+@pytest.mark.parametrize(("pace", "loose"), [(1.5, 0), (2.5, 2), (40, 2)])
+def test_a_hit_loosens_only_if_it_is_fast_enough(make_scene, by, pace, loose):
+    start = {"name": "shot", "position": [-0.3, 0.35, 0], "initial_velocity": [pace, 0, 0]}
+    shot = {**(ball(radius=0.04) if by == "ball" else listed([0, 0, 0], radius=0.04)), **start}
+    scene = make_scene([column(5, support={"roots": [0], "reach": 0.11}, trigger_speed=2), shot], **WEIGHTLESS)
+    scene.step(20)
+    assert read(scene)["status"].tolist() == ["supported"] * (5 - loose) + ["simulated"] * loose
+    assert (scene["shot"].state()["velocity"][0][0] > 0.3) == bool(loose)
+    if loose:
+        hit = events(scene, "detach")[0]
+        assert (hit["element"], hit["other"], hit["speed"]) == (3, "shot", near(pace))
+
+
+def test_a_falling_particle_loosens_one_of_its_own(make_scene):
+    scene = make_scene([listed([0, 0, 0], [0, 1, 0], support={"roots": [0]}, trigger_speed=2)])
+    assert after(scene, 40, "sand")["position"][0][1] < -0.2
+
+
+def test_they_come_loose_by_chance_once_each(make_scene):
+    scene = make_scene(
+        [particles(count=1000, scale=3, support={"roots": list(range(1000)), "detach_rate": 0.7})], **WEIGHTLESS
+    )
+    scene.step(60)
+    loosened = [event["element"] for event in events(scene, "detach")]
+    assert len(loosened) == len(set(loosened)) == (read(scene)["status"] == "simulated").sum()
+    assert len(loosened) / 1000 == within(1 - np.exp(-0.7), 0.05)
+
+
+@pytest.mark.parametrize("blend_time", [0, 0.5, 1])
+def test_a_loose_particle_blends_into_its_fall(make_scene, blend_time):
+    scene = make_scene([column(1, support={"roots": [0], "blend_time": blend_time})])
+    scene["sand"].trigger()
+    assert after(scene, 60, "sand")["velocity"][0][1] == near(-G * (1 - blend_time / 2))
+
+
+def test_a_loosened_particle_takes_the_initial_velocity(make_scene):
+    scene = make_scene([column(2, support={"roots": [0]}, initial_velocity=[3, 0, 0])], **WEIGHTLESS)
+    scene.step(5)
+    scene["sand"].trigger(elements=[1])
+    assert after(scene, 60, "sand")["position"] == within([[0, 0.05, 0], [3, 0.15, 0]], 1e-3)
+
+
+def test_supported_particles_are_not_awake_and_hold_a_body_up(make_scene):
+    slab = listed(*([0.1 * x, 0.05, 0.1 * z] for x in range(-4, 5) for z in range(-4, 5)), support={}, **UNBREAKABLE)
+    scene = make_scene([floor(), slab, box(position=[0, 0.5, 0], size=[0.5] * 3)])
+    assert after(scene, 200, "box")["position"][0][1] == within(0.35, 0.005)
+    assert scene.stats()["awake"] == 0
+
+
+def test_giving_support_in_mid_run_freezes_them_and_taking_it_frees_them(make_scene):
+    scene = make_scene([column(3)])
+    scene.step(10)
+    scene["sand"].set(support={"roots": [0]})
+    frozen = read(scene)["position"]
+    assert after(scene, 10, "sand")["position"] == within(frozen, 0)
+    scene["sand"].set(support=None)
+    assert after(scene, 10, "sand")["position"][0][1] < frozen[0][1] - 0.1
+
+
+@pytest.mark.parametrize("pace", [1, 30])
+def test_particles_of_two_objects_share_their_momentum(make_scene, pace):
+    heavy = {**listed([-0.5, 0, 0], mass=3, radius=0.1, initial_velocity=[pace, 0, 0]), "name": "heavy"}
+    scene = make_scene([heavy, listed([0, 0, 0], mass=1, radius=0.02)], **WEIGHTLESS)
+    assert after(scene, 40, "sand")["velocity"][0] == near([0.75 * pace, 0, 0], 1e-3)
+    assert scene["heavy"].state()["velocity"][0] == near([0.75 * pace, 0, 0], 1e-3)
+
+
+def test_particles_and_a_body_push_each_other(make_scene):
+    scene = make_scene([box(mass=3), listed([-1, 0, 0], mass=1, initial_velocity=[4, 0, 0])], **WEIGHTLESS)
+    assert after(scene, 30, "box")["velocity"][0] == near([1, 0, 0], 1e-3)
+
+
+def test_particles_on_one_spot_ease_apart(make_scene):
+    scene = make_scene([listed(*[[0, 0, 0]] * 80)], **WEIGHTLESS)
+    assert speed(after(scene, 2, "sand")) < 20
+    assert least_distance(np.array(after(scene, 120, "sand")["position"])) > 0.09
+
+
+def test_friction_keeps_a_heap_up_and_it_falls_asleep(make_scene):
+    def heap(friction):
+        return after(
+            make_scene([floor(), block([0.6, 1, 0.6], count=350, friction=friction)]), 900 if friction else 200, "sand"
+        )
+
+    rough, smooth = heap(0.8), heap(0)
+    assert np.array(rough["position"])[:, 1].max() > 0.25
+    assert np.array(smooth["position"])[:, 1].max() < 0.06
+    assert set(rough["status"]) == {"asleep"}
+    assert least_distance(np.array(rough["position"])) > 0.095
+
+
+def test_a_falling_particle_wakes_a_sleeping_one(make_scene):
+    drop = {**listed([0.03, 1, 0], trigger_time=2.5), "name": "drop"}
+    scene = make_scene([floor(), listed([0, 0.05, 0], friction=0), drop])
+    assert after(scene, 150, "sand")["status"] == ["asleep"]
+    assert after(scene, 60, "sand")["position"][0][0] < -0.05
+
+
+@pytest.mark.parametrize(
+    ("parameters", "code", "words"),
+    [
+        ({"place": {"positions": [[0, 0, 0]], "shape": {"type": "box"}}}, "invalid_argument", ["place", "only one"]),
+        ({"place": {"positions": [[0, 0, 0]]}, "count": 2}, "invalid_argument", ["count", "lists 1"]),
+        ({"place": {"positions": []}}, "invalid_argument", ["empty"]),
+        ({"place": {"shape": {"type": "plane"}}}, "invalid_argument", ["place", "plane"]),
+        ({"place": {"from": "floor"}}, "invalid_argument", ["place.from", "rigid"]),
+        ({"place": {"from": "nothing"}}, "not_found", ["nothing"]),
+        ({"count": 5, "support": {"roots": [5]}}, "invalid_argument", ["support.roots[0]", "has 5"]),
+        ({"keys": {"scale": [{"time": 0, "value": 1}]}}, "invalid_argument", ["scale", "placed only once"]),
+        ({"count": 2_000_000}, "too_large", ["count"]),
+    ],
+)
+def test_bad_particles_are_refused(make_scene, parameters, code, words):
+    with refused(code, *words):
+        make_scene([floor(), particles(**parameters)])
+
+
+def test_a_slow_belt_carries_a_heap(make_scene):
+    keys = {"position": [{"time": 0, "value": [0, -0.5, 0]}, {"time": 10, "value": [0.05, -0.5, 0]}]}
+    row = listed(*([0, 0.05, 0.1 * z] for z in range(3)))
+    assert after(make_scene([box(mode="animated", keys=keys), row]), 120, "sand")["position"][1][0] == near(0.01)
+
+
+def test_a_particle_slides_down_a_slope_as_its_friction_says(make_scene):
+    scene = make_scene([floor(), column(1)], gravity=[G * np.sin(0.55), -G * np.cos(0.55), 0])
+    assert after(scene, 60, "sand")["velocity"][0][0] == near(G * (np.sin(0.55) - 0.5 * np.cos(0.55)))
