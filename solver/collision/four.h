@@ -47,15 +47,6 @@ static inline tp_vec3 tp_four_lane(tp_four3 a, int lane) { return (tp_vec3){a.x[
 static inline tp_four tp_four_from(tp_vec3 a) { return (tp_four){a.x, a.y, a.z, 0}; }
 static inline tp_vec3 tp_four_vector(tp_four a) { return (tp_vec3){a[0], a[1], a[2]}; }
 
-// Four such vectors, a lane each.
-static inline tp_four3 tp_four_transposed(tp_four a, tp_four b, tp_four c, tp_four d) {
-  tp_four early = {a[0], b[0], a[1], b[1]}, late = {c[0], d[0], c[1], d[1]};
-  tp_four first = {a[2], b[2], a[3], b[3]}, second = {c[2], d[2], c[3], d[3]};
-  return (tp_four3){{early[0], early[1], late[0], late[1]},
-                    {early[2], early[3], late[2], late[3]},
-                    {first[0], first[1], second[0], second[1]}};
-}
-
 static inline tp_four3 tp_four_load(const tp_vec3 points[4]) {
   tp_four a, b, c;
   memcpy(&a, points, sizeof a);

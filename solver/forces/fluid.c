@@ -15,18 +15,19 @@ tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
                   tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
 }
 
-tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_box *box) {
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box) {
   const tp_collider *collider = &body->solid->collider;
   tp_immersion sum = {0};
   *box = tp_fluid_box_from(fluid, tp_dadd(body->center, tp_widen(tp_scale(body->velocity, seconds))));
   if (!tp_box_overlaps(*box, tp_box_expand((tp_box){0}, collider->outer_radius))) return sum;
   tp_vec3 turn = tp_scale(body->spin, seconds / 2);
-  tp_quat rotation = tp_quat_normalize(tp_quat_mul((tp_quat){turn.x, turn.y, turn.z, 1}, body->rotation));
+  float w = 1 / sqrtf(1 + tp_dot(turn, turn));
+  tp_quat rotation = tp_quat_mul((tp_quat){turn.x * w, turn.y * w, turn.z * w, w}, body->rotation);
   if (is_turned(fluid->rotation)) rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation);
   for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++) {
     tp_transform pose = {tp_rotate(rotation, part->pose.position),
                          is_turned(part->pose.rotation) ? tp_quat_mul(rotation, part->pose.rotation) : rotation};
-    tp_immersion_add(&sum, tp_immerse_part(part, pose, *box));
+    tp_immersion_add(&sum, tp_immerse_part(part, pose, *box, simd));
   }
   return sum;
 }

@@ -23,7 +23,7 @@ tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point);
 static inline float tp_fluid_foresight(const tp_pass *pass) { return (pass->seconds - pass->substep_seconds) / 2; }
 
 // The part of a body that is inside after `seconds`, along the fluid's axes and from the body's centre then.
-tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_box *box);
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box);
 
 // Adds buoyancy and drag for a thing that displaces `share` times its own mass, with the centroid at `centroid` in
 // `box`. Gives the drag that was added only to keep a very light thing steady.

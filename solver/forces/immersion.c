@@ -48,77 +48,7 @@ tp_immersion tp_immerse_polygon(const tp_vec3 *corners, uint32_t count, tp_box b
   return (tp_immersion){top.volume - bottom.volume, tp_sub(top.moment, bottom.moment)};
 }
 
-// Six times the volumes of tetrahedra with their tip at the origin, and 24 times their moments.
-typedef struct cones {
-  tp_four volumes;
-  tp_four3 moments;
-} cones;
-
-static inline tp_four3 mixed(tp_four3 a, tp_four share_a, tp_four3 b, tp_four share_b) {
-  return (tp_four3){a.x * share_a + b.x * share_b, a.y * share_a + b.y * share_b, a.z * share_a + b.z * share_b};
-}
-
-// Adds the parts of four triangles that are under y = 0. Where one corner is on its own side of that, the tip that it
-// makes with the crossings of its edges is all that is wet; or it is dry, and is taken from the whole.
-static inline void add_cones(cones *sums, const tp_four3 corners[3]) {
-  const tp_four zero = tp_four_of(0), one = tp_four_of(1);
-  tp_four3 a = corners[0], b = corners[1], c = corners[2];
-  tp_four_flags wet[3] = {a.y < 0, b.y < 0, c.y < 0}, mostly = (wet[0] & wet[1]) | (wet[2] & (wet[0] | wet[1]));
-  tp_four volumes = a.x * (b.y * c.z - b.z * c.y) + a.y * (b.z * c.x - b.x * c.z) + a.z * (b.x * c.y - b.y * c.x);
-  tp_four whole = tp_four_pick(mostly, volumes, zero), signed_volumes = tp_four_pick(mostly, -volumes, volumes);
-  tp_four shares[3], weights[3] = {whole, whole, whole};
-#pragma GCC unroll 3
-  for (int i = 0; i < 3; i++)
-    shares[i] = corners[i].y / tp_four_pick(wet[i] ^ wet[(i + 1) % 3], corners[i].y - corners[(i + 1) % 3].y, one);
-  sums->volumes += whole;
-#pragma GCC unroll 3
-  for (int i = 0; i < 3; i++) {
-    tp_four ahead = shares[i], behind = 1 - shares[(i + 2) % 3];
-    tp_four tip = tp_four_pick(wet[i] ^ mostly, signed_volumes * ahead * behind, zero);
-    sums->volumes += tip;
-    weights[i] += tip * (3 - ahead - behind);
-    weights[(i + 1) % 3] += tip * ahead;
-    weights[(i + 2) % 3] += tip * behind;
-  }
-  sums->moments = mixed(mixed(a, weights[0], b, weights[1]), one, mixed(c, weights[2], sums->moments, one), one);
-}
-
-static float total(tp_four a) { return (a[0] + a[1]) + (a[2] + a[3]); }
-
-static const uint8_t *cut_into_fans(const tp_hull *hull, uint8_t (*room)[3]) {
-  for (uint32_t face = 0, count = 0; face < hull->face_count; face++) {
-    for (uint32_t first = hull->face_starts[face], i = first + 2; i < hull->face_starts[face + 1]; i++, count++) {
-      room[count][0] = hull->corners[first];
-      room[count][1] = hull->corners[i - 1];
-      room[count][2] = hull->corners[i];
-    }
-  }
-  return room[0];
-}
-
-// The usual case, of a hull that only the top cuts. The points are from `origin`, which lies in the top.
-static tp_immersion floating_hull(const tp_hull *hull, const tp_four *points, tp_vec3 origin) {
-  uint8_t room[2 * TP_HULL_MAX_VERTICES][3];
-  const uint8_t *fans = hull->corners;
-  uint32_t count = hull->face_starts[hull->face_count] - 2 * hull->face_count;
-  if (count > hull->face_count) fans = cut_into_fans(hull, room);
-  cones sums = {0};
-  for (uint32_t i = 0; i < count; i += 4) {
-    // Spare lanes get a triangle with no area.
-    static const uint8_t nothing[3];
-    const uint8_t *a = &fans[(size_t)3 * i], *b = i + 1 < count ? a + 3 : nothing;
-    const uint8_t *c = i + 2 < count ? a + 6 : nothing, *d = i + 3 < count ? a + 9 : nothing;
-    tp_four3 corners[3];
-#pragma GCC unroll 3
-    for (int j = 0; j < 3; j++) corners[j] = tp_four_transposed(points[a[j]], points[b[j]], points[c[j]], points[d[j]]);
-    add_cones(&sums, corners);
-  }
-  float volume = total(sums.volumes) / 6;
-  tp_vec3 moment = {total(sums.moments.x), total(sums.moments.y), total(sums.moments.z)};
-  return (tp_immersion){volume, tp_add_scaled(tp_scale(moment, 1.0f / 24), origin, volume)};
-}
-
-static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box box) {
+static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box box, tp_simd simd) {
   tp_four points[TP_HULL_MAX_VERTICES], low = tp_four_of(FLT_MAX), high = -low;
   tp_mat3 axes = tp_mat3_from_quat(pose.rotation);
   tp_four x = tp_four_from(axes.x), y = tp_four_from(axes.y), z = tp_four_from(axes.z),
@@ -135,7 +65,7 @@ static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box 
   if (tp_box_contains(box, bounds)) {
     tp_vec3 origin = {(low[0] + high[0]) / 2, box.max.y, (low[2] + high[2]) / 2};
     for (uint32_t i = 0; i < hull->vertex_count; i++) points[i] -= tp_four_from(origin);
-    return floating_hull(hull, points, origin);
+    return TP_PICK_KERNEL(simd, tp_immersion_kernels)->floating_hull(hull, (const float *)points, origin);
   }
   for (uint32_t face = 0; face < hull->face_count; face++) {
     tp_vec3 corners[TP_HULL_MAX_FACE_CORNERS];
@@ -147,7 +77,7 @@ static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box 
   return sum;
 }
 
-tp_immersion tp_immerse_part(const tp_part *part, tp_transform pose, tp_box box) {
-  if (part->kind == TP_PART_HULL) return immerse_hull(part->hull, pose, box);
+tp_immersion tp_immerse_part(const tp_part *part, tp_transform pose, tp_box box, tp_simd simd) {
+  if (part->kind == TP_PART_HULL) return immerse_hull(part->hull, pose, box, simd);
   return part->kind < TP_PART_HULL ? tp_immerse_round(part, pose, box) : (tp_immersion){0};
 }

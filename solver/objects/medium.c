@@ -61,8 +61,9 @@ static bool wake_if_reached(void *context, uint32_t id) {
   tp_world *world = &medium->object.stage->world;
   const tp_body *body = tp_world_body(world, id);
   tp_box box;
-  if (acts_on(medium, body) && (medium->field ? tp_field_reaches(medium->field, body->center)
-                                              : tp_fluid_immerse(medium->fluid, body, 0, &box).volume > 0))
+  if (acts_on(medium, body) &&
+      (medium->field ? tp_field_reaches(medium->field, body->center)
+                     : tp_fluid_immerse(medium->fluid, body, 0, TP_SIMD_BASELINE, &box).volume > 0))
     tp_world_wake(world, id);
   return true;
 }
@@ -124,7 +125,7 @@ static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
 static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_influence *influence, tp_vec3 *angular) {
   const tp_fluid *fluid = at->medium->fluid;
   tp_box box;
-  tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->pass), &box);
+  tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->pass), at->pass->simd, &box);
   if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
   tp_vec3 gravity = tp_scale(at->pass->gravity, body->traits->gravity_scale);
   tp_vec3 torque = tp_cross(tp_scale(gravity, fluid->density), tp_rotate(fluid->rotation, wet.moment));

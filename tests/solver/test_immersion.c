@@ -21,6 +21,13 @@ static tp_immersion count_samples(const tp_part *part, tp_transform pose, tp_box
   return sum;
 }
 
+static tp_immersion immerse(const tp_part *part, tp_transform pose, tp_box box) {
+  tp_immersion plain = tp_immerse_part(part, pose, box, TP_SIMD_BASELINE),
+               best = tp_immerse_part(part, pose, box, tp_simd_best());
+  assert_memory_equal(&plain, &best, sizeof plain);
+  return plain;
+}
+
 static const tp_box all = {{-1e6f, -1e6f, -1e6f}, {1e6f, 1e6f, 1e6f}};
 
 static void volume_and_moment_match_the_samples(void **state) {
@@ -34,8 +41,8 @@ static void volume_and_moment_match_the_samples(void **state) {
     box.max.y = roll(&d, -0.3f, 0.6f);
     if (i % 4 > 1) box.min = roll_vector(&d, -1.5f, -0.3f);
     if (i % 4 > 2) box.max = roll_vector(&d, 0, 1);
-    tp_immersion found = tp_immerse_part(part, pose, box), expected = count_samples(part, pose, box);
-    float whole = tp_immerse_part(part, pose, all).volume;
+    tp_immersion found = immerse(part, pose, box), expected = count_samples(part, pose, box);
+    float whole = immerse(part, pose, all).volume;
     assert_close(found.volume, expected.volume, 0.015 * whole);
     assert_close(tp_length(tp_sub(found.moment, expected.moment)), 0, 0.01 * whole);
   }
@@ -49,10 +56,10 @@ static void eight_octants_add_up_to_the_whole(void **state) {
     const tp_part *part = &roll_shape(&d, i % SHAPE_KINDS, 1)->part;
     tp_transform pose = {.position = roll_vector(&d, -0.5f, 0.5f)};
     pose.rotation = i % 5 ? roll_rotation(&d) : TP_QUAT_IDENTITY;
-    tp_immersion whole = tp_immerse_part(part, pose, all), sum = {0};
+    tp_immersion whole = immerse(part, pose, all), sum = {0};
     for (int octant = 0; octant < 8; octant++) {
       tp_vec3 far = {octant & 1 ? 9 : -9, octant & 2 ? 9 : -9, octant & 4 ? 9 : -9};
-      tp_immersion_add(&sum, tp_immerse_part(part, pose, tp_box_include((tp_box){0}, far)));
+      tp_immersion_add(&sum, immerse(part, pose, tp_box_include((tp_box){0}, far)));
     }
     assert_close(sum.volume, whole.volume, 1e-4 * whole.volume);
     assert_close(tp_length(tp_sub(sum.moment, whole.moment)), 0, 1e-4 * whole.volume);
