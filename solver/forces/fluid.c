@@ -6,15 +6,6 @@ tp_box tp_fluid_bounds(const tp_fluid *fluid) {
                        1e-6f * tp_length(origin));
 }
 
-static bool is_turned(tp_quat rotation) { return rotation.x != 0 || rotation.y != 0 || rotation.z != 0; }
-
-tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
-  tp_dvec3 local = tp_dsub(point, fluid->origin);
-  if (is_turned(fluid->rotation)) local = tp_dunrotate(tp_quat_widen(fluid->rotation), local);
-  return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)),
-                  tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
-}
-
 tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box) {
   const tp_collider *collider = &body->solid->collider;
   tp_immersion sum = {0};
@@ -23,11 +14,12 @@ tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float 
   tp_vec3 turn = tp_scale(body->spin, seconds / 2);
   float w = 1 / sqrtf(1 + tp_dot(turn, turn));
   tp_quat rotation = tp_quat_mul((tp_quat){turn.x * w, turn.y * w, turn.z * w, w}, body->rotation);
-  if (is_turned(fluid->rotation)) rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation);
+  if (tp_is_turned(fluid->rotation)) rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation);
   for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++) {
-    tp_transform pose = {tp_rotate(rotation, part->pose.position),
-                         is_turned(part->pose.rotation) ? tp_quat_mul(rotation, part->pose.rotation) : rotation};
-    tp_immersion_add(&sum, tp_immerse_part(part, pose, *box, simd));
+    tp_transform pose = {part->pose.position, rotation};
+    if (tp_dot(pose.position, pose.position) > 0) pose.position = tp_rotate(rotation, pose.position);
+    if (tp_is_turned(part->pose.rotation)) pose.rotation = tp_quat_mul(rotation, part->pose.rotation);
+    tp_immersion_add(&sum, tp_immerse_part(part, &pose, box, simd));
   }
   return sum;
 }

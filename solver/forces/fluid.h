@@ -15,8 +15,15 @@ typedef struct tp_fluid {
 
 tp_box tp_fluid_bounds(const tp_fluid *fluid);
 
+static inline bool tp_is_turned(tp_quat rotation) { return rotation.x != 0 || rotation.y != 0 || rotation.z != 0; }
+
 // The box, along its own axes, as seen from a point of the world.
-tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point);
+static inline tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
+  tp_dvec3 local = tp_dsub(point, fluid->origin);
+  if (tp_is_turned(fluid->rotation)) local = tp_dunrotate(tp_quat_widen(fluid->rotation), local);
+  return (tp_box){tp_narrow(tp_dsub(tp_widen(fluid->box.min), local)),
+                  tp_narrow(tp_dsub(tp_widen(fluid->box.max), local))};
+}
 
 // How far ahead to look along a thing's velocity: a force that lasts for a step neither adds nor takes energy if it is
 // that of the mean position of the substeps.

@@ -48,25 +48,27 @@ tp_immersion tp_immerse_polygon(const tp_vec3 *corners, uint32_t count, tp_box b
   return (tp_immersion){top.volume - bottom.volume, tp_sub(top.moment, bottom.moment)};
 }
 
-static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box box, tp_simd simd) {
-  tp_four points[TP_HULL_MAX_VERTICES], low = tp_four_of(FLT_MAX), high = -low;
-  tp_mat3 axes = tp_mat3_from_quat(pose.rotation);
-  tp_four x = tp_four_from(axes.x), y = tp_four_from(axes.y), z = tp_four_from(axes.z),
-          position = tp_four_from(pose.position);
-  for (uint32_t i = 0; i < hull->vertex_count; i++) {
-    points[i] = x * hull->vertices[i].x + y * hull->vertices[i].y + z * hull->vertices[i].z + position;
-    low = tp_four_min(low, points[i]);
-    high = tp_four_max(high, points[i]);
-  }
-  tp_box bounds = {tp_four_vector(low), tp_four_vector(high)};
+static inline void place_vertices(const tp_hull *hull, tp_quat rotation, tp_vec3 position, tp_four *points) {
+  tp_mat3 axes = tp_mat3_from_quat(rotation);
+  tp_four x = tp_four_from(axes.x), y = tp_four_from(axes.y), z = tp_four_from(axes.z), shift = tp_four_from(position);
+  for (uint32_t i = 0; i < hull->vertex_count; i++)
+    points[i] = x * hull->vertices[i].x + y * hull->vertices[i].y + (z * hull->vertices[i].z + shift);
+}
+
+static inline __attribute__((always_inline)) tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose,
+                                                                       tp_box box, tp_simd simd) {
+  tp_four points[TP_HULL_MAX_VERTICES];
+  float reach = tp_length(tp_highest(hull->bounds.max, tp_neg(hull->bounds.min)));
+  tp_box bounds = tp_box_expand((tp_box){pose.position, pose.position}, reach);
   tp_immersion sum = {0};
   if (!tp_box_overlaps(bounds, box)) return sum;
   box.max.y = bounds.max.y = tp_min(box.max.y, bounds.max.y);
   if (tp_box_contains(box, bounds)) {
-    tp_vec3 origin = {(low[0] + high[0]) / 2, box.max.y, (low[2] + high[2]) / 2};
-    for (uint32_t i = 0; i < hull->vertex_count; i++) points[i] -= tp_four_from(origin);
+    tp_vec3 origin = {pose.position.x, box.max.y, pose.position.z};
+    place_vertices(hull, pose.rotation, tp_sub(pose.position, origin), points);
     return TP_PICK_KERNEL(simd, tp_immersion_kernels)->floating_hull(hull, (const float *)points, origin);
   }
+  place_vertices(hull, pose.rotation, pose.position, points);
   for (uint32_t face = 0; face < hull->face_count; face++) {
     tp_vec3 corners[TP_HULL_MAX_FACE_CORNERS];
     uint32_t count = 0;
@@ -77,7 +79,7 @@ static tp_immersion immerse_hull(const tp_hull *hull, tp_transform pose, tp_box 
   return sum;
 }
 
-tp_immersion tp_immerse_part(const tp_part *part, tp_transform pose, tp_box box, tp_simd simd) {
-  if (part->kind == TP_PART_HULL) return immerse_hull(part->hull, pose, box, simd);
-  return part->kind < TP_PART_HULL ? tp_immerse_round(part, pose, box) : (tp_immersion){0};
+tp_immersion tp_immerse_part(const tp_part *part, const tp_transform *pose, const tp_box *box, tp_simd simd) {
+  if (part->kind == TP_PART_HULL) return immerse_hull(part->hull, *pose, *box, simd);
+  return part->kind < TP_PART_HULL ? tp_immerse_round(part, *pose, *box) : (tp_immersion){0};
 }

@@ -15,7 +15,7 @@ static inline void tp_immersion_add(tp_immersion *sum, tp_immersion part) {
 }
 
 // Surfaces and planes have none.
-tp_immersion tp_immerse_part(const tp_part *part, tp_transform pose, tp_box box, tp_simd simd);
+tp_immersion tp_immerse_part(const tp_part *part, const tp_transform *pose, const tp_box *box, tp_simd simd);
 
 // A sphere, capsule or cylinder. Exact for a sphere that one side cuts, and otherwise to about 1e-4 of its volume.
 tp_immersion tp_immerse_round(const tp_part *part, tp_transform pose, tp_box box);

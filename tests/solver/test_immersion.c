@@ -22,8 +22,8 @@ static tp_immersion count_samples(const tp_part *part, tp_transform pose, tp_box
 }
 
 static tp_immersion immerse(const tp_part *part, tp_transform pose, tp_box box) {
-  tp_immersion plain = tp_immerse_part(part, pose, box, TP_SIMD_BASELINE),
-               best = tp_immerse_part(part, pose, box, tp_simd_best());
+  tp_immersion plain = tp_immerse_part(part, &pose, &box, TP_SIMD_BASELINE),
+               best = tp_immerse_part(part, &pose, &box, tp_simd_best());
   assert_memory_equal(&plain, &best, sizeof plain);
   return plain;
 }
