@@ -8,11 +8,12 @@
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/rigid.h"
 #include "solver/objects/rule.h"
+#include "solver/objects/soft/soft.h"
 #include "solver/objects/stage.h"
 #include "solver/objects/surroundings.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.
-#define EACH_TYPE(X) X(rigid) X(chain) X(particles) X(joint) X(field) X(fluid) X(rule)
+#define EACH_TYPE(X) X(rigid) X(soft) X(chain) X(particles) X(joint) X(field) X(fluid) X(rule)
 
 #define TYPE_ADDRESS(name) &tp_##name##_type,
 #define TYPE_NAME(name) #name,

@@ -1,0 +1,147 @@
+#include "solver/objects/soft/parameters.h"
+
+#include "solver/objects/animation.h"
+#include "solver/objects/soft/model.h"
+
+#include <stdio.h>
+
+#define STIFFNESS(flags, unit_, help) \
+  TP_MAPPED_ROW(tp_elasticity, stiffness, flags, 0, help, TP_RANGE(0, 1e12), .unit = unit_)
+#define SPRING_STIFFNESS(unit) \
+  STIFFNESS(TP_OPTIONAL, unit, "Of each spring; 0 switches them off. Left out, it follows the mass and the mesh.")
+#define DAMPING \
+  TP_MAPPED_ROW(tp_elasticity, damping, 0, 0, "A share of critical damping. It never slows the body as a whole.", \
+                .initial = {0.2}, TP_RANGE(0, 1e3))
+#define LIMIT(unit_, help) TP_MAPPED_ROW(tp_elasticity, elastic_limit, 0, 0, help, TP_RANGE(0, 1e6), .unit = unit_)
+#define PART(field, type, help_) \
+  TP_ROW(GROUP, tp_soft_parameters, field, .table = &(const tp_table)TP_TABLE(type, field##_rows), \
+         .effect = TP_EFFECT_MATERIAL, .help = help_)
+
+static const tp_parameter structural_rows[] = {
+    SPRING_STIFFNESS("N/m"), DAMPING, LIMIT(NULL, "The strain past which a spring stays changed; 0 for never.")};
+
+static const tp_parameter shear_rows[] = {SPRING_STIFFNESS("N/m"), DAMPING};
+
+static const tp_parameter flexion_rows[] = {SPRING_STIFFNESS("N·m/rad"), DAMPING,
+                                            LIMIT("rad", "The angle past which a spring stays bent; 0 for never.")};
+
+static const tp_parameter shape_conservation_rows[] = {
+    STIFFNESS(0, "N/m/kg", "Of each point's pull, for each kilogram; 0 switches it off."),
+    DAMPING,
+    LIMIT("m", "The distance past which a dent stays; 0 for never."),
+    TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
+           .help = "How much it keeps the body from swelling and shrinking as a whole."),
+};
+
+static const tp_parameter pressure_rows[] = {
+    TP_ROW(REAL, struct tp_inflation, value, TP_RANGE(-1e12, 1e12), .flags = TP_KEYS, .unit = "Pa",
+           .help = "Pushes outward, or inward if negative. It fades past 8 times the rest volume, and near no volume."),
+    TP_ROW(REAL, struct tp_inflation, volume_conservation, TP_RANGE(0, 1e12), .flags = TP_KEYS, .unit = "Pa",
+           .help = "Adds this much pressure times the share of the rest volume that is missing."),
+    TP_ROW(REAL, struct tp_inflation, damping, .initial = {0.2}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
+           .help = "Against changes of volume, as a share of critical damping."),
+};
+
+static const tp_parameter rest_rows[] = {
+    TP_ROW(LIST, struct tp_rest, points, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e6, 1e6)), .flags = TP_KEYS, .unit = "m",
+           .help = "A place for each point."),
+    TP_ROW(MESH, struct tp_rest, mesh, .help = "A mesh with as many points."),
+};
+
+static const tp_parameter attachment_rows[] = {
+    TP_ROW(REFERENCE, tp_attachment, to, .flags = TP_REQUIRED,
+           .help = "A rigid body, or a deforming mesh or soft body, of which each point takes the nearest face."),
+    TP_ROW(LIST, tp_attachment, points, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .flags = TP_REQUIRED,
+           .help = "The points that are tied."),
+    TP_ROW(REAL, tp_attachment, stiffness, TP_RANGE(0, 1e12), .flags = TP_OPTIONAL, .unit = "N/m",
+           .help = "Of a critically damped spring for each point. Left out, the tie is rigid."),
+};
+
+static const tp_table attachment_table = TP_TABLE(tp_attachment, attachment_rows);
+
+static const tp_parameter rows[] = {
+    TP_COMMON_ROW,
+    TP_ROW(VARIANT, tp_soft_parameters, shape, .table = &tp_soft_shape_table, .effect = TP_EFFECT_MODEL,
+           .help = "The mesh whose points are its elements; a 1 m box if left out."),
+    TP_ROW(REAL, tp_soft_parameters, mass, .initial = {10}, TP_RANGE(0, 1e12), .flags = TP_KEYS | TP_ABOVE_MINIMUM,
+           .effect = TP_EFFECT_MASS, .unit = "kg", .help = "Of all its points together."),
+    TP_ROW(EITHER, tp_soft_parameters, mass_map, .table = &tp_map_table, .flags = TP_OPTIONAL, .effect = TP_EFFECT_MASS,
+           .help = "Shares the mass out in proportion. A point of weight 0 is pinned."),
+    PART(structural, tp_elasticity, "A spring along every edge."),
+    PART(shear, tp_elasticity, "Springs across both diagonals of every quad."),
+    PART(flexion, tp_elasticity,
+         "Angular springs between edges that continue each other, and between neighbouring triangles."),
+    TP_MAPPED_ROW(tp_soft_parameters, rest_length, 0, 1, "A factor on the springs' rest lengths.", .initial = {1},
+                  TP_RANGE(0, 1e3)),
+    TP_MAPPED_ROW(tp_soft_parameters, tear_length, 0, 0,
+                  "A spring breaks for good at this factor of its rest length; 0 for never.", TP_RANGE(0, 1e6)),
+    TP_ROW(EITHER, tp_soft_parameters, rest, .table = &(const tp_table)TP_TABLE(struct tp_rest, rest_rows),
+           .effect = TP_EFFECT_MATERIAL,
+           .help = "The shape that it springs into, in place of its own. The pose of that shape does not matter."),
+    PART(shape_conservation, tp_elasticity, "Pulls each point toward the best-fitting rigid copy of the rest shape."),
+    PART(pressure, struct tp_inflation, "Within a closed mesh, until it tears."),
+    TP_ROW(LIST, tp_soft_parameters, attach, TP_ITEM(GROUP, .table = &attachment_table), .effect = TP_EFFECT_ATTACH,
+           .help = "Ties points to other objects where they stand, with force both ways."),
+    TP_ROW(SWITCH, tp_soft_parameters, accurate, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
+           .help = "A costlier solver that reaches the set stiffness however hard the springs and few the substeps."),
+    TP_ROW(REAL, tp_soft_parameters, thickness, .initial = {0.02}, TP_RANGE(1e-5, 1e3), .flags = TP_KEYS,
+           .effect = TP_EFFECT_MATERIAL, .unit = "m", .help = "Of its skin, which reaches half as far to each side."),
+    TP_ROW(REAL, tp_soft_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
+           .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
+    TP_DIRECTION_ROW(tp_soft_parameters),
+};
+
+const tp_table tp_soft_table = TP_TABLE(tp_soft_parameters, rows);
+
+static bool check_maps(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh,
+                       tp_error *error) {
+  for (const tp_parameter *row = table->rows; row < table->rows + table->count; row++) {
+    char place[64];
+    if (!row->name) continue;
+    snprintf(place, sizeof place, "%s%s.%s", prefix, row->name, row->flags & TP_MAP ? "map" : "");
+    if (row->kind == TP_KIND_GROUP && !check_maps(row->table, values + row->offset, place, mesh, error)) return false;
+    if ((row->flags & TP_MAP) && !tp_map_check(&((const tp_mapped *)(values + row->offset))->map, mesh, place, error))
+      return false;
+  }
+  return true;
+}
+
+static bool is_ever_set(const tp_soft_parameters *soft, const char *path, double value) {
+  const tp_track *track = tp_find_track(&soft->common, path);
+  for (uint32_t key = 0; track && key < track->count; key++)
+    if (((const double *)track->values)[key] != 0) return true;
+  return value != 0;
+}
+
+static bool check_pressure(const tp_soft_parameters *soft, const tp_soft_model *model, tp_error *error) {
+  if (model->closed || (!is_ever_set(soft, "pressure.value", soft->pressure.value) &&
+                        !is_ever_set(soft, "pressure.volume_conservation", soft->pressure.volume_conservation)))
+    return true;
+  if (model->open_edge == TP_NONE) return tp_invalid(error, "pressure: it needs a closed mesh, and this has no faces");
+  const uint32_t *ends = model->layout.springs[model->open_edge].points;
+  return tp_invalid(error,
+                    "pressure: it needs a closed mesh, but the edge from point %u to point %u is open, or its faces "
+                    "are wound against each other",
+                    ends[0], ends[1]);
+}
+
+bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error) {
+  const tp_soft_parameters *soft = parameters;
+  const tp_mesh *mesh = ((const tp_soft_model *)model)->source;
+  uint32_t count = model->element_count, rest_count = count;
+  if (soft->rest.form == TP_REST_MESH) rest_count = soft->rest.mesh.mesh->data.point_count;
+  if (soft->rest.points.given) rest_count = soft->rest.points.count;
+  if (rest_count != count) return tp_invalid(error, "rest: it has %u points, but the shape has %u", rest_count, count);
+  if (soft->tear_length.value > 0 && soft->tear_length.value < 1)
+    return tp_invalid(error, "tear_length: it must be at least 1, or 0 for never, not %g", soft->tear_length.value);
+  for (uint32_t i = 0; i < soft->attach.count; i++) {
+    char place[40];
+    snprintf(place, sizeof place, "attach[%u].points", i);
+    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attachment *)soft->attach.items)[i].points};
+    if (!tp_map_check(&chosen, mesh, place, error)) return false;
+  }
+  return tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
+         check_maps(&tp_soft_table, parameters, "", mesh, error) &&
+         check_pressure(soft, (const tp_soft_model *)model, error) &&
+         tp_direction_check(&soft->direction, count, error);
+}

@@ -1,0 +1,90 @@
+#include "solver/points/springs.h"
+
+#include <string.h>
+
+enum { BATCHES_PER_TASK = 160 };
+
+typedef struct coloring {
+  const tp_spring *springs;
+  uint32_t *slots, *waiting, *marks; // a mark is the last colour that took the point, plus 1
+  TP_ARRAY(tp_spring_color) colors;
+  uint32_t batch_count;
+} coloring;
+
+static bool take(coloring *at, const tp_spring *spring, uint32_t mark) {
+  for (uint32_t i = 0; i < spring->kind + 2u; i++)
+    if (at->marks[spring->points[i]] == mark) return false;
+  for (uint32_t i = 0; i < spring->kind + 2u; i++) at->marks[spring->points[i]] = mark;
+  return true;
+}
+
+static bool color_kind(coloring *at, tp_spring_kind kind, uint32_t count) {
+  uint32_t left = 0;
+  for (uint32_t i = 0; i < count; i++)
+    if (at->springs[i].kind == kind) at->waiting[left++] = i;
+  while (left) {
+    uint32_t kept = 0, taken = 0;
+    for (uint32_t i = 0; i < left; i++) {
+      if (take(at, &at->springs[at->waiting[i]], at->colors.count + 1))
+        at->slots[at->waiting[i]] = at->batch_count * TP_LANES + taken++;
+      else
+        at->waiting[kept++] = at->waiting[i];
+    }
+    uint32_t batches = (taken + TP_LANES - 1) / TP_LANES;
+    if (!TP_PUSH(at->colors, (tp_spring_color){kind, at->batch_count, batches})) return false;
+    at->batch_count += batches;
+    left = kept;
+  }
+  return true;
+}
+
+bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint32_t count, uint32_t point_count,
+                        tp_arena *arena) {
+  tp_arena scratch = {0};
+  coloring at = {springs, TP_NEW(arena, uint32_t, count), TP_NEW(&scratch, uint32_t, count),
+                 .marks = TP_NEW(&scratch, uint32_t, point_count)};
+  bool sound = at.slots && at.waiting && at.marks;
+  // Lengths come last, as their errors show most.
+  for (int kind = TP_SPRING_KINDS - 1; sound && kind >= 0; kind--) sound = color_kind(&at, kind, count);
+  tp_batch_points *points = sound ? TP_NEW(arena, tp_batch_points, at.batch_count) : NULL;
+  tp_spring_color *colors = points ? TP_NEW(arena, tp_spring_color, at.colors.count) : NULL;
+  for (uint32_t i = 0; colors && i < at.colors.count; i++) colors[i] = at.colors.items[i];
+  *layout = (tp_spring_layout){springs, at.slots, points, colors, count, at.batch_count, at.colors.count};
+  TP_RELEASE(at.colors);
+  tp_arena_free(&scratch);
+  if (!colors) return false;
+  for (uint32_t slot = 0; slot < at.batch_count * TP_LANES; slot++)
+    for (int i = 0; i < 4; i++) points[slot / TP_LANES].of[i][slot % TP_LANES] = point_count;
+  for (uint32_t index = 0; index < count; index++)
+    for (uint32_t i = 0; i < springs[index].kind + 2u; i++)
+      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = springs[index].points[i];
+  return true;
+}
+
+bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout) {
+  return TP_RESERVE(springs->batches, layout->batch_count + 1) && TP_RESERVE(springs->aims, layout->batch_count) &&
+         TP_RESERVE(springs->turns, layout->batch_count);
+}
+
+void tp_springs_free(tp_springs *springs) {
+  TP_RELEASE(springs->batches);
+  TP_RELEASE(springs->aims);
+  TP_RELEASE(springs->turns);
+  TP_RELEASE(springs->slopes);
+}
+
+size_t tp_springs_bytes(const tp_springs *springs) {
+  return TP_BYTES(springs->batches) + TP_BYTES(springs->aims) + TP_BYTES(springs->turns) + TP_BYTES(springs->slopes);
+}
+
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_row *rows, const tp_pass *pass) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(pass ? pass->simd : TP_SIMD_BASELINE, tp_spring_kernels);
+  for (uint32_t i = 0; i < springs->layout->color_count; i++) {
+    tp_spring_color color = springs->layout->colors[i];
+    tp_spring_job job = {springs, rows, color.first, pass ? pass->substep_seconds : 0};
+    if (pass)
+      tp_crew_for(pass->crew, kernels->tasks[task][color.kind], &job, color.count, BATCHES_PER_TASK);
+    else
+      kernels->tasks[task][color.kind](&job, 0, color.count, 0);
+  }
+}

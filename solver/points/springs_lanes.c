@@ -1,0 +1,190 @@
+#include "solver/points/springs.h"
+
+#define EACH_POINT(i) _Pragma("GCC unroll 4") for (int i = 0; i < (int)kind + 2; i++)
+
+static const float pi = (float)TP_PI;
+// A linear step turns an angle truly only so far.
+static const float widest_turn = 0.5f;
+
+typedef struct measured {
+  float *rows[4][TP_LANES];
+  tp_lanes3 at[4], gradients[4], axis;
+  tp_lanes inverse_masses[4], value, lightness;
+} measured;
+
+// With the polynomial of Abramowitz and Stegun 4.4.49.
+TP_INLINE_ALWAYS tp_lanes angle_of(tp_lanes y, tp_lanes x) {
+  tp_lanes up = tp_lanes_abs(y), out = tp_lanes_abs(x);
+  tp_lanes t = tp_lanes_min(up, out) * tp_invert(tp_lanes_max(up, out)), s = t * t;
+  tp_lanes angle = t * (0.9998660f + s * (-0.3302995f + s * (0.1801410f + s * (-0.0851330f + s * 0.0208351f))));
+  angle = tp_select(tp_less(out, up), pi / 2 - angle, angle);
+  angle = tp_select(tp_less(x, tp_splat(0)), pi - angle, angle);
+  return tp_select(tp_less(y, tp_splat(0)), -angle, angle);
+}
+
+TP_INLINE_ALWAYS tp_lanes3 negated(tp_lanes3 a) { return (tp_lanes3){-a.x, -a.y, -a.z}; }
+
+TP_INLINE_ALWAYS void measure_length(measured *m) {
+  tp_lanes3 along = tp_sub3(m->at[1], m->at[0]);
+  m->value = tp_length3(along);
+  m->gradients[1] = tp_scale3(along, tp_invert(m->value));
+  m->gradients[0] = negated(m->gradients[1]);
+}
+
+// Edges much shorter than a micrometre have no direction worth holding.
+TP_INLINE_ALWAYS tp_lanes inverse_square(tp_lanes3 a) { return 1.0f / (tp_dot3(a, a) + 1e-14f); }
+
+TP_INLINE_ALWAYS void bend_gradients(const measured *m, tp_lanes3 axis, tp_lanes3 gradients[3]) {
+  tp_lanes3 in = tp_sub3(m->at[1], m->at[0]), out = tp_sub3(m->at[2], m->at[1]);
+  gradients[0] = tp_scale3(tp_cross3(axis, in), inverse_square(in));
+  gradients[2] = tp_scale3(tp_cross3(axis, out), inverse_square(out));
+  gradients[1] = negated(tp_add3(gradients[0], gradients[2]));
+}
+
+TP_INLINE_ALWAYS void measure_bend(measured *m) {
+  tp_lanes3 in = tp_sub3(m->at[1], m->at[0]), out = tp_sub3(m->at[2], m->at[1]), cross = tp_cross3(in, out);
+  tp_lanes size = tp_length3(cross), cosine = tp_dot3(in, out);
+  m->value = angle_of(size, cosine);
+  tp_mask straight = tp_less(size, 1e-6f * tp_lanes_abs(cosine));
+  if (tp_any(straight)) {
+    // Any axis will do. This one bends a level edge up or down.
+    cross = tp_select3(straight, (tp_lanes3){1e-3f * in.y - in.z, -1e-3f * in.x, in.x}, cross);
+    size = tp_length3(cross);
+  }
+  m->axis = tp_scale3(cross, tp_invert(size));
+  bend_gradients(m, m->axis, m->gradients);
+}
+
+TP_INLINE_ALWAYS void measure_hinge(measured *m) {
+  tp_lanes3 edge = tp_sub3(m->at[1], m->at[0]), left = tp_sub3(m->at[2], m->at[0]), right = tp_sub3(m->at[3], m->at[0]);
+  tp_lanes3 left_normal = tp_cross3(edge, left), right_normal = tp_cross3(right, edge);
+  tp_lanes length = tp_length3(edge), per_square = inverse_square(edge);
+  m->value = angle_of(-tp_dot3(left_normal, right) * length, tp_dot3(left_normal, right_normal));
+  m->gradients[2] = tp_scale3(left_normal, -length / (tp_dot3(left_normal, left_normal) + 1e-26f));
+  m->gradients[3] = tp_scale3(right_normal, -length / (tp_dot3(right_normal, right_normal) + 1e-26f));
+  m->gradients[1] = tp_sub_scaled3(tp_scale3(m->gradients[2], -tp_dot3(left, edge) * per_square), m->gradients[3],
+                                   tp_dot3(right, edge) * per_square);
+  m->gradients[0] = negated(tp_add3(m->gradients[1], tp_add3(m->gradients[2], m->gradients[3])));
+}
+
+TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  const tp_batch_points *points = &job->springs->layout->points[batch];
+  EACH_POINT(i) {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < TP_LANES; lane++) m->rows[i][lane] = (float *)&job->rows[points->of[i][lane]];
+    m->at[i] = tp_gather3((const float *const *)m->rows[i], 0, &m->inverse_masses[i]);
+  }
+  if (kind == TP_SPRING_LENGTH) {
+    measure_length(m);
+    m->lightness = m->inverse_masses[0] + m->inverse_masses[1];
+    return;
+  }
+  if (kind == TP_SPRING_BEND)
+    measure_bend(m);
+  else
+    measure_hinge(m);
+  m->lightness = tp_splat(0);
+  EACH_POINT(i) m->lightness += m->inverse_masses[i] * tp_dot3(m->gradients[i], m->gradients[i]);
+}
+
+// A hinge's angle goes round.
+TP_INLINE_ALWAYS tp_lanes difference(tp_spring_kind kind, tp_lanes a, tp_lanes b) {
+  tp_lanes gap = a - b;
+  if (kind != TP_SPRING_HINGE) return gap;
+  return gap - tp_keep(tp_less(tp_splat(pi), gap), tp_splat(2 * pi)) +
+         tp_keep(tp_less(gap, tp_splat(-pi)), tp_splat(2 * pi));
+}
+
+TP_INLINE_ALWAYS tp_lanes error_of(const tp_springs *springs, uint32_t batch, tp_spring_kind kind, const measured *m) {
+  tp_lanes error = difference(kind, m->value, springs->aims.items[batch].target);
+  if (kind == TP_SPRING_BEND) error -= tp_dot3(springs->turns.items[batch], m->axis);
+  return tp_keep(tp_positive(springs->aims.items[batch].compliance), error);
+}
+
+TP_INLINE_ALWAYS void retarget(tp_springs *springs, uint32_t batch, tp_spring_kind kind, const measured *m,
+                               tp_lanes change) {
+  if (kind == TP_SPRING_BEND)
+    springs->turns.items[batch] = tp_add_scaled3(springs->turns.items[batch], m->axis, change);
+  else
+    springs->aims.items[batch].target += change;
+}
+
+TP_INLINE_ALWAYS void learn(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  (void)kind;
+  job->springs->batches.items[batch].natural = m->value;
+}
+
+// The damper acts as a second spring, to the value at the start of the substep, so it never slows a rigid motion.
+TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  tp_spring_batch *spring = &job->springs->batches.items[batch];
+  tp_mask tears = tp_less(spring->tear, m->value) & tp_positive(spring->stiffness);
+  if (tp_any(tears)) {
+    spring->broken = tp_select(tears, tp_splat(1), spring->broken);
+    spring->stiffness = tp_keep(~tears, spring->stiffness);
+    atomic_store_explicit(&job->springs->tore, true, memory_order_relaxed);
+  }
+  tp_mask acts = tp_positive(spring->stiffness);
+  tp_lanes rest = spring->natural + spring->plastic, strain = difference(kind, m->value, rest);
+  tp_lanes yielded = kind == TP_SPRING_LENGTH
+                         ? tp_lanes_clamp(rest, m->value / (1.0f + spring->give),
+                                          m->value / tp_lanes_max(1.0f - spring->give, tp_splat(1e-20f))) -
+                               rest
+                         : strain - tp_lanes_clamp(strain, -spring->give, spring->give);
+  yielded = tp_keep(acts & tp_less(spring->give, tp_splat(1e20f)), yielded);
+  spring->plastic += yielded;
+  rest += yielded;
+  tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
+  tp_lanes softness = tp_invert(spring->stiffness + damper), share = damper * softness;
+  tp_spring_aim *target = &job->springs->aims.items[batch];
+  tp_lanes compliance = tp_lanes_clamp(softness / (job->seconds * job->seconds), tp_splat(1e-30f), tp_splat(1e30f));
+  target->compliance = tp_select(acts, compliance, tp_splat(-1));
+  target->target = kind == TP_SPRING_BEND ? rest - share * rest : rest + share * (strain - yielded);
+  if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = tp_scale3(m->axis, share * m->value);
+}
+
+TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
+  tp_lanes shove = error_of(job->springs, batch, kind, m) / (m->lightness + compliance);
+  shove = tp_keep(tp_positive(m->lightness), shove);
+  if (kind != TP_SPRING_LENGTH) {
+    tp_lanes most = widest_turn * tp_invert(m->lightness);
+    shove = tp_lanes_clamp(shove, -most, most);
+  }
+  retarget(job->springs, batch, kind, m, shove * compliance);
+  EACH_POINT(i) {
+    tp_lanes3 at = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
+    tp_scatter4(m->rows[i], 0, (tp_lanes[4]){at.x, at.y, at.z, m->inverse_masses[i]});
+  }
+}
+
+TP_INLINE_ALWAYS void linearise(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  tp_spring_slope *slope = &job->springs->slopes.items[batch];
+  slope->value = m->value;
+  slope->error = error_of(job->springs, batch, kind, m);
+  EACH_POINT(i) slope->along[i] = m->gradients[i];
+  if (kind != TP_SPRING_BEND) return;
+  tp_lanes3 across = tp_cross3(m->axis, tp_sub3(m->at[2], m->at[0]));
+  bend_gradients(m, tp_scale3(across, tp_invert(tp_length3(across))), slope->across);
+}
+
+TP_INLINE_ALWAYS void accept(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
+  retarget(job->springs, batch, kind, m, error_of(job->springs, batch, kind, m));
+}
+
+#define TASK(task, kind) \
+  static void task##_##kind(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
+    (void)worker; \
+    const tp_spring_job job = *(const tp_spring_job *)context; \
+    for (uint32_t batch = job.first + begin; batch < job.first + end; batch++) { \
+      measured m; \
+      measure(&job, batch, TP_SPRING_##kind, &m); \
+      task(&job, batch, TP_SPRING_##kind, &m); \
+    } \
+  }
+#define EACH_TASK(X) X(learn) X(aim) X(project) X(linearise) X(accept)
+#define DEFINE(task) TASK(task, LENGTH) TASK(task, BEND) TASK(task, HINGE)
+#define LIST(task) {task##_LENGTH, task##_BEND, task##_HINGE},
+
+EACH_TASK(DEFINE)
+
+const tp_spring_kernels TP_KERNEL(tp_spring_kernels) = {{EACH_TASK(LIST)}};
