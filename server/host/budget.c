@@ -8,8 +8,8 @@ enum { NOTABLE_GROWTH = 256 << 10 };
 enum { PATIENCE_MILLISECONDS = 100, POLL_MILLISECONDS = 2 };
 
 bool tp_method_takes_memory(const tp_method *method) {
-  static const char *const names[] = {"mesh.add",    "object.add", "object.set",
-                                      "scene.batch", "scene.fork", "stream.open"};
+  static const char *const names[] = {"mesh.add",   "object.add",  "object.set", "scene.batch",
+                                      "scene.fork", "stream.open", "stream.set"};
   for (size_t i = 0; i < TP_COUNT(names); i++)
     if (strcmp(method->name, names[i]) == 0) return true;
   return false;

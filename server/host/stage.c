@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+// What a feed is taken to cost for each element, until the scene is weighed.
+enum { FEED_BYTES = 128 };
+
 static void destroy(tp_task *task) {
   tp_stage *stage = (tp_stage *)task;
   tp_stage_vacate(stage, NULL);
@@ -105,6 +108,9 @@ void tp_stage_publish(tp_stage *stage) {
   stage->moment = moment;
   tp_view view = {scene, moment.jumps, stage->revision, tp_clock_is_playing(&stage->clock), tp_now()};
   stage->publish_time = tp_streams_publish(&stage->streams, &view);
+  if (stage->streams.new_feeds)
+    tp_stage_grew(stage, stage->streams.new_feeds * tp_scene_element_count(scene) * FEED_BYTES);
+  stage->streams.new_feeds = 0;
 }
 
 bool tp_stage_admit(tp_stage *stage, tp_peer *peer) {
@@ -137,6 +143,7 @@ static void report_streams(tp_stage *stage) {
   figures->streams += (uint64_t)streams->subscribers.count - stage->counted_streams;
   figures->frames_sent += streams->frames_sent;
   figures->frames_skipped += streams->frames_skipped;
+  if (streams->subscribers.count < stage->counted_streams) tp_stage_grew(stage, 0);
   stage->counted_streams = streams->subscribers.count;
   streams->frames_sent = streams->frames_skipped = 0;
 }

@@ -116,8 +116,8 @@ tp_plan tp_stage_take_turn(tp_task *task, const tp_turn *turn) {
   while (stage->fresh.first && (may_serve = serve_next(stage, turn)) && tp_now() < end) continue;
   double now = take_steps(stage, turn, end);
   tp_stage_publish(stage);
-  double weighing_time = tp_stage_weigh(stage, now);
   tp_stage_report(stage);
+  double weighing_time = tp_stage_weigh(stage, now);
   tp_stage_send(stage, now);
 
   double due = tp_clock_due(&stage->clock);

@@ -21,6 +21,7 @@ static tp_feed *join_feed(tp_streams *streams, const tp_stream_filter *filter) {
     feed = TP_RESERVE(streams->feeds, streams->feeds.count + 1) ? tp_feed_create(filter) : NULL;
     if (!feed) return NULL;
     streams->feeds.items[streams->feeds.count++] = feed;
+    streams->new_feeds++;
   }
   feed->subscriber_count++;
   return feed;

@@ -41,7 +41,7 @@ typedef struct tp_streams {
   tp_letters *letters; // where all that it sends goes
   TP_ARRAY(tp_subscriber) subscribers;
   TP_ARRAY(tp_feed *) feeds;
-  uint64_t frames_sent, frames_skipped; // for the owner to take and zero
+  uint64_t frames_sent, frames_skipped, new_feeds; // for the owner to take and zero
 } tp_streams;
 
 // The first frame follows at the next tp_streams_publish. A subscriber's address holds until the streams next change.

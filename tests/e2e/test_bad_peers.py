@@ -144,3 +144,15 @@ def test_a_message_that_the_memory_budget_has_no_room_for_is_refused(start_daemo
             raw.send(request(1, "scene.create", scene="s", document={"objects": [{**BALL, "user": bytes(20 << 20)}]}))
         _, _, (code, message), _ = raw.message()
         assert code == "busy" and "--max-memory" in message
+
+
+def test_streams_count_against_the_memory_budget(start_daemon):
+    daemon = start_daemon("--max-memory", "16M")
+    with beside_a_healthy_client(daemon) as (client, _):
+        client.scene("s").create({"objects": [crowd(3000)]})
+        greedy = daemon.connect()
+        with refused("too_large", "--max-memory"):
+            for rate in range(1, 200):
+                greedy.call("stream.open", scene="s", encoding="delta", rate=rate)
+        greedy.close()
+        eventually(lambda: client.call("server.stats")["memory"] < 8 << 20)
