@@ -258,7 +258,7 @@ def test_a_long_chain_with_a_heavy_end_barely_stretches(make_scene, degrees, par
     scene = make_scene(chain(50, 100, degrees, **parameters), allow_sleep=False)
     for state in scene.step(600, state={"channels": ["position"]}, every=5)["states"]:
         links = np.array([[0, 0, 0], *(state.objects[f"link {i}"]["position"][0] for i in range(50))])
-        assert np.linalg.norm(np.diff(links, axis=0), axis=1).sum() < 9.9 * 1.05
+        assert np.linalg.norm(np.diff(links, axis=0), axis=1).sum() < 9.9 * 1.01
         assert links[-1, 1] < 9.9 * 0.02
 
 
