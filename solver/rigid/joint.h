@@ -62,7 +62,7 @@ typedef struct tp_joint_end {
 
 typedef struct tp_joint_state {
   float force, torque; // the impulses over the last step, divided by the step
-  float tension; // the greatest force of late
+  float tension;       // the greatest force of late
   tp_quat relative;    // of the frames; it only tells which of a rotation's two signs the impulses belong to
   tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;

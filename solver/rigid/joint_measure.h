@@ -45,7 +45,8 @@ TP_INLINE_ALWAYS tp_lanes tp_lanes_atan2(tp_lanes y, tp_lanes x) {
   return tp_select(tp_less(x, tp_splat(0)), half_turn - angle, angle);
 }
 
-TP_INLINE_ALWAYS void tp_find_joint_poses(const tp_joint_batch *batch, const tp_motion *motion, bool with_frames, tp_joint_poses *poses) {
+TP_INLINE_ALWAYS void tp_find_joint_poses(const tp_joint_batch *batch, const tp_motion *motion, bool with_frames,
+                                          tp_joint_poses *poses) {
   tp_lanes3 moved[2];
   TP_BOTH_SIDES(side) {
     tp_twists shift = tp_gather_twists(motion->shifts, batch->slots[side]);

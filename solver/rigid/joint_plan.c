@@ -221,8 +221,7 @@ static bool plan_batches(planner *p) {
   tp_joint_plan *plan = p->plan;
   qsort(p->edges, p->count, sizeof *p->edges, compare_edges);
   size_t batches = 0, lanes = 0;
-  for (uint32_t at = 0; at < p->count; at += batch_size(p, at), batches++)
-    lanes += lanes_for(&p->edges[at]);
+  for (uint32_t at = 0; at < p->count; at += batch_size(p, at), batches++) lanes += lanes_for(&p->edges[at]);
   if (!TP_RESERVE(plan->batches, batches) || !TP_RESERVE(plan->lanes, lanes)) return false;
   memset(plan->batches.items, 0, batches * sizeof *plan->batches.items);
   memset(plan->lanes.items, 0, lanes * sizeof *plan->lanes.items);

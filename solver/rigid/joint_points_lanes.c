@@ -29,7 +29,8 @@ TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, 
   factors.zz = tp_joint_pivot(m.zz - m.xz * factors.xz - yz * factors.yz, m.zz, zero);
   point->factors = factors;
   float rate = -job->softness.bias_rate;
-  tp_lanes3 correction = {tp_joint_correction(gap.x, rate), tp_joint_correction(gap.y, rate), tp_joint_correction(gap.z, rate)};
+  tp_lanes3 correction = {tp_joint_correction(gap.x, rate), tp_joint_correction(gap.y, rate),
+                          tp_joint_correction(gap.z, rate)};
   point->target = tp_sub3(correction, point->curving);
 }
 
@@ -44,13 +45,15 @@ TP_INLINE_ALWAYS tp_lanes3 impulse_for(const tp_lanes33 *factors, tp_lanes3 chan
 // The base's anchor's velocity less the mover's.
 TP_INLINE_ALWAYS tp_lanes3 closing(const tp_point_lanes *point, const tp_twists velocities[2]) {
   tp_lanes3 at[2];
-  TP_BOTH_SIDES(side) at[side] = tp_add3(velocities[side].linear, tp_cross3(velocities[side].angular, point->arms[side]));
+  TP_BOTH_SIDES(side)
+  at[side] = tp_add3(velocities[side].linear, tp_cross3(velocities[side].angular, point->arms[side]));
   return tp_sub3(at[TP_BASE], at[TP_MOVER]);
 }
 
 TP_INLINE_ALWAYS void apply(const tp_joint_batch *batch, tp_lanes3 impulse, tp_twists velocities[2]) {
   const tp_lanes3 *arms = batch->point->arms;
-  tp_joint_apply(batch, &(tp_wrenches){impulse, {tp_cross3(arms[0], impulse), tp_cross3(arms[1], impulse)}}, velocities);
+  tp_joint_apply(batch, &(tp_wrenches){impulse, {tp_cross3(arms[0], impulse), tp_cross3(arms[1], impulse)}},
+                 velocities);
 }
 
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
@@ -75,10 +78,13 @@ static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
   tp_twists velocities[2];
   tp_joint_gather(job, batch, velocities);
   tp_twists *base = &velocities[TP_BASE], *mover = &velocities[TP_MOVER];
-  base->angular = tp_sub3(base->angular, tp_apply33(&batch->responses[TP_BASE].inverse_inertia, point->pending[TP_BASE]));
-  mover->angular = tp_add3(mover->angular, tp_apply33(&batch->responses[TP_MOVER].inverse_inertia, point->pending[TP_MOVER]));
+  base->angular =
+      tp_sub3(base->angular, tp_apply33(&batch->responses[TP_BASE].inverse_inertia, point->pending[TP_BASE]));
+  mover->angular =
+      tp_add3(mover->angular, tp_apply33(&batch->responses[TP_MOVER].inverse_inertia, point->pending[TP_MOVER]));
   tp_lanes3 change = impulse_for(&point->factors, tp_add3(point->target, closing(point, velocities)));
-  change = tp_sub_scaled3(tp_scale3(change, tp_splat(job->softness.mass_scale)), point->impulse, tp_splat(job->softness.impulse_scale));
+  change = tp_sub_scaled3(tp_scale3(change, tp_splat(job->softness.mass_scale)), point->impulse,
+                          tp_splat(job->softness.impulse_scale));
   point->impulse = tp_add3(point->impulse, change);
   apply(batch, change, velocities);
   tp_joint_scatter(job, batch, velocities);
@@ -97,7 +103,8 @@ static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
     point->arms[side] = poses.arms[side];
     gained[side] = tp_cross3(velocities[side].angular, swing);
   }
-  point->curving = tp_scale3(tp_sub3(gained[TP_MOVER], gained[TP_BASE]), tp_joint_curve_share(velocities, job->seconds));
+  point->curving =
+      tp_scale3(tp_sub3(gained[TP_MOVER], gained[TP_BASE]), tp_joint_curve_share(velocities, job->seconds));
   aim(job, batch, poses.gap);
   tp_lanes3 change = impulse_for(&point->factors, closing(point, velocities));
   point->impulse = tp_add3(point->impulse, change);

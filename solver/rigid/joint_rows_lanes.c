@@ -13,8 +13,7 @@ TP_INLINE_ALWAYS tp_lanes rate_of(const tp_wrenches *jacobian, const tp_twists v
 
 TP_INLINE_ALWAYS void add_wrench(tp_wrenches *sum, const tp_wrenches *jacobian, tp_lanes impulse) {
   sum->linear = tp_add_scaled3(sum->linear, jacobian->linear, impulse);
-  TP_BOTH_SIDES(side) sum->angular[side] =
-      tp_add_scaled3(sum->angular[side], jacobian->angular[side], impulse);
+  TP_BOTH_SIDES(side) sum->angular[side] = tp_add_scaled3(sum->angular[side], jacobian->angular[side], impulse);
 }
 
 // A spring is implicit only as far as its stiffness needs, since that costs it energy. `lightness` is the row's rate
@@ -86,8 +85,7 @@ static void measure(tp_joint_batch *batch, uint32_t r, const tp_joint_poses *pos
 }
 
 // Moves the rows to where the bodies are now.
-TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch,
-                             const tp_twists velocities[2]) {
+TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch, const tp_twists velocities[2]) {
   tp_joint_poses poses = {0};
   tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
   tp_lanes share = tp_joint_curve_share(velocities, job->seconds);
@@ -209,17 +207,24 @@ static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
 static void move(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
   tp_twists velocities[2];
   tp_joint_gather(job, batch, velocities);
-  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_FOLLOW) follow(job, batch, velocities);
-  else tp_joint_apply(batch, &batch->pending, velocities);
+  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_FOLLOW)
+    follow(job, batch, velocities);
+  else
+    tp_joint_apply(batch, &batch->pending, velocities);
   if (phase == TP_JOINTS_FOLLOW) return;
-  if (phase == TP_JOINTS_WARM_START) batch->pending = (tp_wrenches){0};
-  else solve(job, batch, phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX, velocities);
+  if (phase == TP_JOINTS_WARM_START)
+    batch->pending = (tp_wrenches){0};
+  else
+    solve(job, batch, phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX, velocities);
   tp_joint_scatter(job, batch, velocities);
 }
 
 void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
-  if (phase == TP_JOINTS_PREPARE) prepare(job, batch);
-  else if (phase == TP_JOINTS_CONCLUDE) conclude(job, batch);
-  else if (phase != TP_JOINTS_TALLY) move(job, batch, phase);
+  if (phase == TP_JOINTS_PREPARE)
+    prepare(job, batch);
+  else if (phase == TP_JOINTS_CONCLUDE)
+    conclude(job, batch);
+  else if (phase != TP_JOINTS_TALLY)
+    move(job, batch, phase);
   if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_TALLY) tally(batch);
 }

@@ -12,7 +12,8 @@ TP_INLINE_ALWAYS tp_lanes tp_joint_correction(tp_lanes error, float bias_rate) {
 // Half of what a substep does to a row's rate is what the path's curve adds to its mean rate. Allowing for it in the
 // next substep is what keeps a pendulum's energy; but it is no guide to bodies that turn far in one.
 TP_INLINE_ALWAYS tp_lanes tp_joint_curve_share(const tp_twists velocities[2], float seconds) {
-  tp_lanes spin = tp_dot3(velocities[0].angular, velocities[0].angular) + tp_dot3(velocities[1].angular, velocities[1].angular);
+  tp_lanes spin =
+      tp_dot3(velocities[0].angular, velocities[0].angular) + tp_dot3(velocities[1].angular, velocities[1].angular);
   return tp_lanes_max(0.5f - 4 * seconds * seconds * spin, tp_splat(0));
 }
 
@@ -35,7 +36,8 @@ TP_INLINE_ALWAYS void tp_joint_gather(const tp_joint_job *job, const tp_joint_ba
   velocities[1] = tp_gather_twists(job->motion->velocities, batch->slots[1]);
 }
 
-TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_batch *batch, const tp_twists velocities[2]) {
+TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_batch *batch,
+                                       const tp_twists velocities[2]) {
   tp_scatter_twists(job->motion->velocities, batch->slots[0], batch->movable[0], velocities[0]);
   tp_scatter_twists(job->motion->velocities, batch->slots[1], batch->movable[1], velocities[1]);
 }
@@ -67,7 +69,8 @@ TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batc
 }
 
 // `rest` sums the sizes of the other numbers that the joints keep. Gives the lanes in which all are finite.
-TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest, tp_mask overloaded) {
+TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest,
+                                           tp_mask overloaded) {
   // A jerk is seldom the last, so the need for steadying fades over some steps.
   const float tension_kept = 0.9f;
   tp_lanes force = tp_length3(batch->force) / job->pass->seconds;

@@ -116,8 +116,10 @@ static void work_on_islands(void *context, uint32_t begin, uint32_t end, uint32_
   const tp_world *world = work->job.pass->world;
   tp_joint_stage stage = work->phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX;
   for (uint32_t i = begin; i < end; i++) {
-    if (work->phase == TP_JOINTS_PREPARE) tp_joint_island_prepare(&work->plan.islands.items[i], world, work->job.motion);
-    else tp_joint_island_solve(&work->plan.islands.items[i], world, work->job.motion, stage);
+    if (work->phase == TP_JOINTS_PREPARE)
+      tp_joint_island_prepare(&work->plan.islands.items[i], world, work->job.motion);
+    else
+      tp_joint_island_solve(&work->plan.islands.items[i], world, work->job.motion, stage);
   }
 }
 
@@ -149,7 +151,8 @@ static void run_islands(tp_joint_work *work, tp_joint_phase phase) {
 static void find_slots(tp_joint_batch *batch, const tp_world *world) {
   for (int side = 0; side < 2; side++)
     for (uint32_t lane = 0; lane < batch->count; lane++)
-      if (batch->bodies[side][lane] != TP_NONE) batch->slots[side][lane] = world->slots.items[batch->bodies[side][lane]];
+      if (batch->bodies[side][lane] != TP_NONE)
+        batch->slots[side][lane] = world->slots.items[batch->bodies[side][lane]];
 }
 
 // A body that precessed only to be put back on its axis would lose energy at every step.
@@ -215,7 +218,8 @@ static void load_glue(const tp_joint *joint, tp_world *world) {
   const tp_joint_batch *batch = joint->batch;
   for (int side = 0; side < 2; side++) {
     uint32_t id = joint->ends[side].body;
-    if (id == TP_NONE || !tp_world_body(world, id)->solid->elements || joint->state.force + joint->state.torque == 0) continue;
+    if (id == TP_NONE || !tp_world_body(world, id)->solid->elements || joint->state.force + joint->state.torque == 0)
+      continue;
     float sign = side == TP_MOVER ? 1 : -1;
     tp_vec3 impulse = tp_scale(tp_get_lane(&batch->force, joint->lane), sign);
     tp_vec3 twist = tp_scale(tp_get_lane(&batch->torque, joint->lane), sign);
