@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, after, ball, box, floor, near, speed, within
 from support import events, refused
+from test_saves import pack, unpack
 
 CHANNELS = ["position", "velocity", "status", "parent", "candidates"]
 UNBREAKABLE = {"trigger_speed": 1e6}
@@ -289,10 +290,10 @@ def test_particles_on_one_spot_ease_apart(make_scene):
 def test_friction_keeps_a_heap_up_and_it_falls_asleep(make_scene):
     def heap(friction):
         return after(
-            make_scene([floor(), block([0.6, 1, 0.6], count=350, friction=friction)]), 900 if friction else 200, "sand"
+            make_scene([floor(), block([0.6, 1, 0.6], count=350, friction=friction)]), 1200 if friction else 200, "sand"
         )
 
-    rough, smooth = heap(0.8), heap(0)
+    rough, smooth = heap(0.5), heap(0)
     assert np.array(rough["position"])[:, 1].max() > 0.25
     assert np.array(smooth["position"])[:, 1].max() < 0.06
     assert set(rough["status"]) == {"asleep"}
@@ -334,3 +335,51 @@ def test_a_slow_belt_carries_a_heap(make_scene):
 def test_a_particle_slides_down_a_slope_as_its_friction_says(make_scene):
     scene = make_scene([floor(), column(1)], gravity=[G * np.sin(0.55), -G * np.cos(0.55), 0])
     assert after(scene, 60, "sand")["velocity"][0][0] == near(G * (np.sin(0.55) - 0.5 * np.cos(0.55)))
+
+
+def crumbling(make_scene, **options):
+    """Enough particles for several threads, a copy, and a chain that hangs from one of them."""
+    objects = [
+        floor(),
+        block([2, 1.5, 2], count=5000, support={"detach_rate": 0.2, "choice": "random"}, trigger_speed=1),
+        particles("copy", place={"from": "sand"}, position=[5, 0, 0], support={}),
+        {"name": "chain", "type": "chain", "accurate": True, "start": {"to": ["sand", 0]}, "direction": [0, 1, 0]},
+    ]
+    scene = make_scene(objects, **options)
+    scene.step(12)
+    return scene
+
+
+@pytest.mark.heavy
+def test_a_run_is_the_same_on_any_threads_and_path_and_from_a_save(make_scene, start_daemon):
+    other = start_daemon("--threads", 1, "--simd", "baseline").connect()
+    scene, restored = crumbling(make_scene), other.scene("restored")
+    assert crumbling(make_scene, on=other).hash() == scene.hash()
+    restored.restore(scene.save())
+    for each in (scene, restored):
+        each.step(12)
+    assert restored.hash() == scene.hash()
+    assert (read(restored)["parent"] == read(scene)["parent"]).all()
+
+
+def test_links_and_statuses_outlast_a_portable_save_and_an_initial_state(make_scene, client):
+    scene = make_scene([floor(), block(count=400, support={"detach_rate": 1}, max_distance=0.7, **UNBREAKABLE)])
+    scene.step(10)
+    scene["sand"].set(support={"detach_rate": 0})
+    state, restored = read(scene), client.scene("restored")
+    assert set(state["status"]) == {"supported", "simulated", "out"}
+    restored.restore(pack({**unpack(scene.save()), "revision": 0}))
+    scene.set_initial_state()
+    scene.reset()
+    for each in (restored, scene):
+        for channel in ("parent", "candidates", "status"):
+            assert (read(each)[channel] == state[channel]).all()
+        assert read(each)["position"] == within(state["position"], 1e-6)
+
+
+def test_particles_and_chains_export(make_scene):
+    scene = make_scene([column(3), {"name": "chain", "type": "chain", "count": 4, "position": [1, 0, 0]}])
+    scene.bake(5)
+    assert scene.export("glb")[:4] == b"glTF"
+    rows = scene.export("csv").decode().splitlines()
+    assert (sum("sand" in row for row in rows), sum("chain" in row for row in rows)) == (18, 24)

@@ -156,7 +156,7 @@ static void blend(tp_point_set *set, const tp_pass *pass) {
 // The few rounds of a substep leave a little of each contact's sliding, by which a heap would creep flat. So what is
 // slower than a share of the speed that gravity adds in a substep stays put, unless a moving body may be carrying it.
 static float stiction(const tp_point_set *set, const tp_pass *pass) {
-  const float share = 0.3f, still = 0.1f;
+  const float share = 0.5f, still = 0.1f;
   float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(pass->gravity) * pass->substep_seconds;
   const tp_body_contacts *contacts = &tp_stage_points(set->traits.owner->stage)->body_contacts;
   for (uint32_t i = 0; i < contacts->found.count; i++) {
