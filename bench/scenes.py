@@ -168,11 +168,3 @@ def grains(side: int = 100, layers: int = 10) -> Document:
         "place": {"positions": positions},
     }
     return document([GROUND, *fence(0.055 * side, 3), sand])
-
-
-def raft(*, afloat: bool) -> Document:
-    """1,000 hulls, in a fluid or on the floor."""
-    positions = ([centred(i % 40, 40, 1.5), 0.6, centred(i // 40, 25, 1.5)] for i in range(1000))
-    hulls = {**clones("hulls", FOUR_SHAPES["hulls"], positions), "density": 500}
-    water = {"name": "water", "type": "fluid", "size": [100, 100], "depth": 10}
-    return document([water if afloat else GROUND, hulls], icosahedron=icosahedron(0.55))

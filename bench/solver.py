@@ -34,8 +34,6 @@ BENCHMARKS = {
     "sleepers": Benchmark(scenes.sleepers, 300, warm_steps=180),
     "grains": Benchmark(scenes.grains, 180, {"overlap {:.1f}%": quality.overlap_percent}),
     "large-pile": Benchmark(lambda: scenes.pile(side=63), 400, PILE_FIGURES),
-    "afloat": Benchmark(lambda: scenes.raft(afloat=True), 300),
-    "aground": Benchmark(lambda: scenes.raft(afloat=False), 300),
 }
 DEFAULT_SCENES = list(BENCHMARKS)[:7]
 COLUMNS = ["scene", "threads", "engine", "ms a step", "÷ Topple", "create ms", "bytes a body", "quality"]

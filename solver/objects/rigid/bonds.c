@@ -1,7 +1,6 @@
 #include "solver/objects/rigid/bonds.h"
 
 enum { MAX_ITERATIONS = 400 };
-static const double tolerance = 1e-3;
 
 #define EACH_PIECE(cluster, piece) \
   for (const uint32_t *member_ = (cluster)->members; member_ < (cluster)->members + (cluster)->member_count; \
@@ -82,8 +81,7 @@ static void apply_stiffness(const tp_cluster_view *cluster) {
 
 static void find_stiffnesses(const tp_cluster_view *cluster) {
   EACH_PIECE(cluster, piece)
-  piece->shift = piece->direction = (tp_wrench){0},
-  piece->stiffness = piece->turning_stiffness = 0;
+  piece->shift = piece->direction = (tp_wrench){0}, piece->stiffness = piece->turning_stiffness = 0;
   for (uint32_t i = 0; i < 2 * cluster->bond_count; i++) {
     const tp_touch *bond = &cluster->touches[cluster->bonds[i / 2]];
     tp_bonded_piece *piece = &cluster->pieces[i % 2 ? bond->b : bond->a];
@@ -100,7 +98,7 @@ static tp_wrench preconditioned(const tp_bonded_piece *piece) {
 }
 
 // Conjugate gradients on the pieces' tiny elastic shifts.
-void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin) {
+void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance) {
   find_residuals(cluster, spin);
   find_stiffnesses(cluster);
   double first = 0, previous = 0;

@@ -28,7 +28,8 @@ typedef struct tp_cluster_view {
 
 // Spreads the pieces' impulses. In a cluster with no fixed piece, what moves it as a whole loads no bond; `spin` is its
 // spin times the root of the step's length.
-void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin);
+// `tolerance` is the share of the impulses that may stay unbalanced.
+void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance);
 
 // Afterwards, the impulse that a bond carries, about its own centre.
 tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_touch *bond);

@@ -6,6 +6,8 @@
 // Each round breaks the bonds whose overload is at least this share of the worst, which are those near the blow, and
 // then spreads the load again. Once the cluster has split, the rest waits for the hit to be solved with the parts.
 static const double worst_share = 0.4;
+// Most steps load a cluster far below its strength, which a rough solution shows.
+static const double rough_tolerance = 0.1, fine_tolerance = 1e-3, safe_overload = 0.25;
 enum { CAREFUL_ROUNDS = 6, MAX_ROUNDS = 12 };
 
 void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier) {
@@ -57,6 +59,15 @@ static double overload(const tp_cluster_view *view, uint32_t bond, const tp_glue
   return tp_dmax(force, torque) / seconds;
 }
 
+static double worst_overload(const tp_cluster_view *view, tp_dvec3 spin, double tolerance,
+                             const tp_glue_strength *strength, double seconds) {
+  tp_bonds_solve(view, spin, tolerance);
+  double worst = 0;
+  for (uint32_t i = 0; i < view->bond_count; i++)
+    worst = tp_dmax(worst, overload(view, view->bonds[i], strength, seconds));
+  return worst;
+}
+
 static void break_bond(tp_glue *glue, uint32_t carrier, uint32_t bond) {
   const tp_touch *touch = &glue->model->pieces.touches.items[bond];
   uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
@@ -76,10 +87,8 @@ bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds) {
   uint32_t whole = carrier / glue->piece_count, clusters = 0;
   for (int round = 0; round < MAX_ROUNDS; round++) {
     tp_cluster_view view = view_of(glue, carrier);
-    tp_bonds_solve(&view, spin);
-    double worst = 0;
-    for (uint32_t i = 0; i < view.bond_count; i++)
-      worst = tp_dmax(worst, overload(&view, view.bonds[i], strength, seconds));
+    if (!round && worst_overload(&view, spin, rough_tolerance, strength, seconds) < safe_overload) return false;
+    double worst = worst_overload(&view, spin, fine_tolerance, strength, seconds);
     if (!(worst > 1)) return false;
     if (!round) clusters = tp_glue_find_roots(glue, whole);
     double limit = round < CAREFUL_ROUNDS ? tp_dmax(1, worst_share * worst) : 1;
