@@ -77,6 +77,7 @@ void tp_points_activate(tp_points *points, const tp_pass *pass) {
 // Returns whether that kept one more set awake.
 static bool share_rest(tp_points *points, const tp_pass *pass) {
   bool kept = tp_point_contacts_share_rest(&points->point_contacts);
+  kept |= tp_skin_contacts_share_rest(&points->skin_contacts);
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) kept |= tp_ties_share_rest(ties, pass);
   return kept;
 }

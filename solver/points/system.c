@@ -52,15 +52,18 @@ void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world) {
 
 void tp_points_free(tp_points *points) {
   tp_body_contacts_free(&points->body_contacts);
+  tp_skin_contacts_free(&points->skin_contacts);
   tp_point_contacts_free(&points->point_contacts);
 }
 size_t tp_points_bytes(const tp_points *points) {
-  return tp_body_contacts_bytes(&points->body_contacts) + tp_point_contacts_bytes(&points->point_contacts);
+  return tp_body_contacts_bytes(&points->body_contacts) + tp_skin_contacts_bytes(&points->skin_contacts) +
+         tp_point_contacts_bytes(&points->point_contacts);
 }
 
 void tp_points_collide(tp_points *points, const tp_pass *pass) {
   tp_points_activate(points, pass);
   tp_point_contacts_collide(&points->point_contacts, points->first, pass);
+  tp_skin_contacts_find(&points->skin_contacts, points->first, pass);
   points->body_contacts.found.count = 0;
   TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, pass);
 }
@@ -136,12 +139,14 @@ void tp_points_substep(tp_points *points) {
   TP_EACH_SET(points, set)
   if (is_solved(set) && set->hooks->begin_substep) set->hooks->begin_substep(set, pass, motion);
   tp_point_contacts_search(&points->point_contacts, pass, points->substep);
+  tp_skin_contacts_measure(&points->skin_contacts, pass, points->substep);
   tp_body_contacts_measure(&points->body_contacts, pass, motion, points->substep);
   for (uint32_t round = 0; round < TP_POINT_PASSES; round++) {
     TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, pass, motion, round);
     for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
       tp_ties_project(ties, pass, motion, points->substep, round);
     tp_point_contacts_project(&points->point_contacts, pass);
+    tp_skin_contacts_project(&points->skin_contacts);
     tp_body_contacts_project(&points->body_contacts, pass, motion);
   }
   tp_point_contacts_stick(&points->point_contacts, pass);
@@ -154,20 +159,20 @@ static bool is_sane(const tp_point_set *set, uint32_t i) {
 }
 
 static void move(tp_point_set *set, const tp_pass *pass) {
-  float fastest = 0;
+  float farthest = 0;
   for (uint32_t i = 0; i < set->count; i++)
     if (!(set->flags[i] & TP_POINT_ABSENT) && !is_sane(set, i)) set->hooks->stopped(set, i, TP_EVENT_UNSTABLE);
   for (uint32_t i = 0; i < set->count; i++) {
     if (set->flags[i] & TP_POINT_ABSENT) continue;
     tp_dvec3 at = set->positions[i] = tp_dadd(set->positions[i], tp_widen(set->travels[i]));
-    fastest = tp_max(fastest, tp_dot(set->velocities[i], set->velocities[i]));
+    farthest = tp_max(farthest, tp_dot(set->travels[i], set->travels[i]));
     if (tp_point_is_free(set, i) && tp_dmax(fabs(at.x), tp_dmax(fabs(at.y), fabs(at.z))) > pass->extent)
       set->hooks->stopped(set, i, TP_EVENT_OUT);
   }
   set->bounded = false;
   tp_point_set_bound(set);
   if (!tp_point_set_is_live(set)) return;
-  bool rests = !set->driven && fastest < set->traits.sleep_linear * set->traits.sleep_linear;
+  bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * pass->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
   if (set->hooks->finish) set->hooks->finish(set, pass);
   set->drowsy = pass->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, pass);

@@ -3,6 +3,7 @@
 
 #include "solver/points/body_contacts.h"
 #include "solver/points/point_contacts.h"
+#include "solver/points/skin_contacts.h"
 #include "solver/points/ties.h"
 
 // Start it zeroed. It holds no state of its own beyond a step.
@@ -11,6 +12,7 @@ typedef struct tp_points {
   tp_ties *first_ties;
   tp_body_contacts body_contacts;
   tp_point_contacts point_contacts;
+  tp_skin_contacts skin_contacts;
   const tp_pass *pass;
   tp_motion *motion;
   uint32_t substep;

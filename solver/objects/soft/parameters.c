@@ -88,6 +88,8 @@ static const tp_parameter rows[] = {
            .effect = TP_EFFECT_MATERIAL, .unit = "m", .help = "Of its skin, which reaches half as far to each side."),
     TP_ROW(REAL, tp_soft_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
+    TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
+           .help = "Whether its own faces, edges and points collide with each other."),
     TP_DIRECTION_ROW(tp_soft_parameters),
 };
 

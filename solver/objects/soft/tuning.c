@@ -60,7 +60,9 @@ static void make_skin(tp_soft *soft) {
                                          .triangle_count = soft->triangles.count / 3,
                                          .edge_count = soft->edges.count / 2,
                                          .line_count = line_count,
-                                         .closed = model->closed && whole};
+                                         .closed = model->closed && whole,
+                                         .self_collision = tp_soft_parameters_of(soft)->self_collision};
+  soft->flock.set.shape = mesh->data.points;
 }
 
 // Lays the rest shape out in the set's rows for the start of a substep, which are free outside the substeps. Returns
