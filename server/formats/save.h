@@ -12,6 +12,14 @@ typedef struct tp_save_facts {
   bool exact;           // set by reading; cleared, with a warning, if only the portable layer could be used
 } tp_save_facts;
 
+// A save is large, so it is written where it will lie. This fills in the head of a MessagePack bin 32 for such bytes.
+enum { TP_BYTES_HEAD = 5 };
+static inline void tp_fill_bytes_head(uint8_t *head, size_t size) {
+  head[0] = 0xC6;
+  for (int i = TP_BYTES_HEAD - 1; i > 0; i--, size >>= 8) head[i] = (uint8_t)size;
+}
+
+// Appends the save.
 bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, tp_error *error);
 
 // Refuses a save that unpacks to more than `most_bytes`. `memory_left` is as for tp_build_within.

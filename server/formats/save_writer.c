@@ -94,10 +94,12 @@ bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, 
     write_portable(&plain, scene, &outline, facts);
     tp_write_integer_member(&plain, "revision", TP_SOLVER_REVISION);
     tp_write_text(&plain, "exact");
-    // The head of a MessagePack bin 32. Its bytes are the second frame, which spares a copy of them.
-    uint8_t head[] = {0xC6, (uint8_t)(size >> 24), (uint8_t)(size >> 16), (uint8_t)(size >> 8), (uint8_t)size};
+    // The exact bytes are the second frame, which spares a copy of them.
+    uint8_t head[TP_BYTES_HEAD];
+    tp_fill_bytes_head(head, size);
     tp_buffer_append(&plain, head, sizeof head);
     facts->unpacked_size = plain.size + size;
+    tp_buffer_reserve(out, TP_SAVE_SIGNATURE_SIZE + ZSTD_compressBound(plain.size) + ZSTD_compressBound(size));
     tp_buffer_append(out, TP_SAVE_SIGNATURE, TP_SAVE_SIGNATURE_SIZE);
     written = (!plain.failed && size <= UINT32_MAX && add_frame(out, plain.data, plain.size) &&
                add_frame(out, exact, size)) ||

@@ -15,20 +15,21 @@ static const tp_table save_table = TP_TABLE(save_arguments, save_rows);
 
 static bool save(tp_call *call) {
   tp_playback *playback = call->playback;
-  tp_buffer data = {0};
   tp_save_facts facts;
-  bool saved = tp_playback_save(playback, &data, &facts, call->error);
-  if (saved) {
-    tp_result_step(call);
-    size_t start = tp_result(call, "data")->size, needed = facts.unpacked_size / TP_SAVE_EXPANSION;
-    tp_write_bytes(call->result, data.data, data.size);
-    tp_warn_unless_sendable(call, start);
-    if (needed >= playback->options.max_message && !call->error->warning_count)
-      tp_warn(call->error, "only a daemon whose --max-message is above %zu can restore this", needed);
-    playback->held |= ((const save_arguments *)call->arguments)->hold && !call->result->failed;
-  }
-  tp_buffer_free(&data);
-  return saved;
+  tp_result_step(call);
+  tp_buffer *out = tp_result(call, "data");
+  size_t start = out->size;
+  if (!tp_buffer_extend(out, TP_BYTES_HEAD)) return tp_out_of_memory(call->error);
+  if (!tp_playback_save(playback, out, &facts, call->error)) return false;
+  size_t size = out->size - start - TP_BYTES_HEAD, needed = facts.unpacked_size / TP_SAVE_EXPANSION;
+  if (size > UINT32_MAX)
+    return tp_fail(call->error, TP_ERROR_TOO_LARGE, "the save is above the 4 GiB that a reply holds");
+  tp_fill_bytes_head(out->data + start, size);
+  tp_warn_unless_sendable(call, start);
+  if (needed >= playback->options.max_message && !call->error->warning_count)
+    tp_warn(call->error, "only a daemon whose --max-message is above %zu can restore this", needed);
+  playback->held |= ((const save_arguments *)call->arguments)->hold;
+  return true;
 }
 
 const tp_method tp_scene_save_method = {
