@@ -1,4 +1,4 @@
-"""Writes the generated pages of docs/reference/ from a daemon's own tables. With --check, only says whether they are current."""
+"""Writes docs/reference/ from a daemon's own tables. With --check, only says whether it is current."""
 
 from __future__ import annotations
 
