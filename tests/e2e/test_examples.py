@@ -103,3 +103,28 @@ def test_the_cart_crosses_the_hump_and_brakes(example):
 def test_the_loose_balloons_reach_the_ceiling(example):
     objects = example("balloons").step(480, state=True)["state"].objects
     assert [objects[f"balloon {i}"]["position"][0, 1] > 3.5 for i in range(6)] == [True, False] * 3
+
+
+def test_the_tyre_goes_flat(example):
+    firm, flat = example("tyre").step(360, state=True, every=120)["states"][::2]
+    assert flat.objects["rim"]["position"][0, 1] < firm.objects["rim"]["position"][0, 1] - 0.15
+
+
+def test_the_dent_stays_in_the_can(example):
+    scene = example("can")
+    before = scene["can"].state()["position"]
+    scene.step(240)
+    assert np.linalg.norm(scene["can"].state()["position"] - before, axis=1).max() > 0.1
+
+
+def test_the_cloth_catches_most_of_the_balls(example):
+    heights = example("cloth").step(240, state=True)["state"].objects["balls"]["position"][:, 1]
+    assert np.count_nonzero(heights > 1) >= 6
+
+
+def test_the_arch_falls_a_half_at_a_time(example):
+    scene = example("arch")
+    scene.step(150)
+    assert 500 < count(scene, "arch", "supported") < 1000
+    scene.step(150)
+    assert count(scene, "arch", "supported") < 100
