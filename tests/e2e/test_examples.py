@@ -106,8 +106,10 @@ def test_the_loose_balloons_reach_the_ceiling(example):
 
 
 def test_the_tyre_goes_flat(example):
-    firm, flat = example("tyre").step(360, state=True, every=120)["states"][::2]
-    assert flat.objects["rim"]["position"][0, 1] < firm.objects["rim"]["position"][0, 1] - 0.15
+    states = example("tyre").step(360, state=True, every=5)["states"]
+    heights = [state.objects["rim"]["position"][0, 1] for state in states]
+    # The rim's radius is 0.32 m and the tyre's 0.67 m. It bounces while it is firm.
+    assert np.mean(heights[12:24]) > 0.6 and heights[-1] < 0.4
 
 
 def test_the_dent_stays_in_the_can(example):
