@@ -61,6 +61,19 @@ def test_a_glb_is_valid_and_plays_back_the_poses(baked, play, fps):
         assert np.max(nodes["swelling"]["points"], axis=0) == within([0.5 + step / 60, 0.5, 0.5], 1e-5)
 
 
+def test_a_soft_body_becomes_morph_targets(make_scene, play):
+    sheet = {
+        "name": "sheet",
+        "type": "soft",
+        "shape": {"type": "sheet", "size": [1, 1], "points": [4, 4]},
+        "pinned": [0],
+    }
+    scene = make_scene([sheet, {"name": "rope", "type": "soft", "shape": {"type": "line", "length": 1, "points": 5}}])
+    scene.bake(20)
+    [nodes] = play(scene.export("glb"), 0.25)
+    assert np.array(nodes["sheet"]["points"]) == within(scene.cache_state(15).objects["sheet"]["position"], 1e-5)
+
+
 def test_a_glb_of_an_empty_scene_is_valid(make_scene, play):
     scene = make_scene()
     scene.bake(1)
