@@ -69,9 +69,9 @@ static void update(tp_object *object, const tp_change *change) {
                              solid_of, mass_of};
   bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
   if (own->glue && regroups) {
- tp_change_unbind_dependents(object);
- tp_glue_dissolve_all(own->glue);
-}
+    tp_change_unbind_dependents(object);
+    tp_glue_dissolve_all(own->glue);
+  }
   bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
   tp_troupe_update(troupe, change, &makeup);
   if (own->deforming) tp_deforming_update(own->deforming, troupe, change);
