@@ -133,6 +133,16 @@ static bool clears_plane(const tp_convex *plane, tp_box box) {
   return tp_dot(tp_sub(tp_add(box.min, half), plane->position), plane->axes.y) > tp_dot(half, tp_abs(plane->axes.y));
 }
 
+// A ball reaches only a little way between the corners of a feature that is much smaller, and those have contacts.
+static bool is_left_to_corners(const search *at, const tp_convex *piece, tp_feature feature) {
+  if (piece->kind != TP_CONVEX_SPHERE || feature.count == 1) return false;
+  for (int i = 0; i < 3; i++) {
+    tp_vec3 side = tp_sub(at->set->rows[feature.corners[i]].at, at->set->rows[feature.corners[(i + 1) % 3]].at);
+    if (tp_dot(side, side) > piece->radius * at->set->radius) return false;
+  }
+  return true;
+}
+
 static void search_part(search *at, const tp_body *body) {
   const tp_part *part = &body->solid->collider.parts[at->part];
   tp_vec3 way = tp_scale(body->velocity, at->pass->seconds);
@@ -147,7 +157,8 @@ static void search_part(search *at, const tp_body *body) {
   if (plane && !tp_world_is_awake(at->pass->world, at->body) && clears_plane(&piece, at->box)) return;
   tp_box box = plane ? at->box : tp_box_expand(tp_box_sweep(tp_convex_bounds(&piece), way), reach);
   for (uint32_t i = 0; i < at->count; i++)
-    if (tp_box_overlaps(box, at->boxes[i])) consider(at, &piece, i, 0);
+    if (tp_box_overlaps(box, at->boxes[i]) && !is_left_to_corners(at, &piece, at->features[i]))
+      consider(at, &piece, i, 0);
 }
 
 static void search_run(search *at) {

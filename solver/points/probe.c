@@ -61,8 +61,8 @@ static tp_gap probe_triangle(const tp_convex *triangle, tp_vec3 point) {
 }
 
 static tp_gap probe_sphere(const tp_convex *sphere, const tp_vec3 corners[3], uint32_t count) {
-  float weights[3];
-  tp_nearest_weights(corners, count, sphere->position, weights);
+  float weights[3] = {1, 0, 0};
+  if (count > 1) tp_nearest_weights(corners, count, sphere->position, weights);
   tp_vec3 nearest =
       tp_mat3_apply((tp_mat3){corners[0], corners[1], corners[2]}, (tp_vec3){weights[0], weights[1], weights[2]});
   tp_gap gap = gap_between(sphere->position, nearest, (tp_vec3){0, 1, 0});

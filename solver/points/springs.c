@@ -82,6 +82,7 @@ void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_row *rows
   for (uint32_t i = 0; i < springs->layout->color_count; i++) {
     tp_spring_color color = springs->layout->colors[i];
     tp_spring_job job = {springs, rows, color.first, pass ? pass->substep_seconds : 0};
+    if (!kernels->tasks[task][color.kind]) continue;
     if (pass)
       tp_crew_for(pass->crew, kernels->tasks[task][color.kind], &job, color.count, BATCHES_PER_TASK);
     else

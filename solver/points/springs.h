@@ -71,11 +71,12 @@ typedef struct tp_springs {
                                                                               TP_LANES])
 
 typedef enum tp_spring_task {
-  TP_SPRINGS_LEARN,     // takes the rows as the natural shape
-  TP_SPRINGS_AIM,       // at the start of a substep; springs yield and tear here
-  TP_SPRINGS_PROJECT,   // one pass
-  TP_SPRINGS_LINEARISE, // fills the slopes
-  TP_SPRINGS_ACCEPT,    // takes the rows as solved, so that further passes only answer what moves them later
+  TP_SPRINGS_LEARN,           // takes the rows as the natural shape
+  TP_SPRINGS_AIM,             // at the start of a substep; springs yield and tear here
+  TP_SPRINGS_PROJECT,         // one pass
+  TP_SPRINGS_LINEARISE,       // fills the slopes
+  TP_SPRINGS_ACCEPT,          // takes the rows as solved, so that further passes only answer what moves them later
+  TP_SPRINGS_PROJECT_LENGTHS, // one pass without the angular springs
   TP_SPRING_TASKS
 } tp_spring_task;
 

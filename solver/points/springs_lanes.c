@@ -114,6 +114,14 @@ TP_INLINE_ALWAYS void learn(const tp_spring_job *job, uint32_t batch, tp_spring_
   job->springs->batches.items[batch].natural = m->value;
 }
 
+// How far the rest value must follow to keep a spring within its elastic limit.
+TP_INLINE_ALWAYS tp_lanes excess(tp_spring_kind kind, tp_lanes value, tp_lanes rest, tp_lanes give) {
+  if (kind == TP_SPRING_LENGTH)
+    return tp_lanes_clamp(rest, value / (1.0f + give), value / tp_lanes_max(1.0f - give, tp_splat(1e-20f))) - rest;
+  tp_lanes turn = difference(kind, value, rest);
+  return turn - tp_lanes_clamp(turn, -give, give);
+}
+
 // The damper acts as a second spring, to the value at the start of the substep, so it never slows a rigid motion.
 TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_spring_batch *spring = &job->springs->batches.items[batch];
@@ -125,27 +133,32 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
   }
   tp_mask acts = tp_positive(spring->stiffness);
   tp_lanes rest = spring->natural + spring->plastic, strain = difference(kind, m->value, rest);
-  tp_lanes yielded = kind == TP_SPRING_LENGTH
-                         ? tp_lanes_clamp(rest, m->value / (1.0f + spring->give),
-                                          m->value / tp_lanes_max(1.0f - spring->give, tp_splat(1e-20f))) -
-                               rest
-                         : strain - tp_lanes_clamp(strain, -spring->give, spring->give);
-  yielded = tp_keep(acts & tp_less(spring->give, tp_splat(1e20f)), yielded);
+  tp_mask yields = acts & tp_less(spring->give, tp_splat(1e20f));
+  tp_lanes yielded = tp_any(yields) ? tp_keep(yields, excess(kind, m->value, rest, spring->give)) : tp_splat(0);
   spring->plastic += yielded;
   rest += yielded;
   tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
   tp_lanes softness = tp_invert(spring->stiffness + damper), share = damper * softness;
   tp_spring_aim *target = &job->springs->aims.items[batch];
-  tp_lanes compliance = tp_lanes_clamp(softness / (job->seconds * job->seconds), tp_splat(1e-30f), tp_splat(1e30f));
+  tp_lanes compliance =
+      tp_lanes_clamp(softness * (1 / (job->seconds * job->seconds)), tp_splat(1e-30f), tp_splat(1e30f));
   target->compliance = tp_select(acts, compliance, tp_splat(-1));
   target->target = kind == TP_SPRING_BEND ? rest - share * rest : rest + share * (strain - yielded);
   if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = tp_scale3(m->axis, share * m->value);
 }
 
+// Answering errors that are only the rounding of the rows would set a body at rest adrift.
+TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lanes error) {
+  tp_lanes noise = tp_dot3(m->at[0], m->at[0]) * (9 * FLT_EPSILON * FLT_EPSILON);
+  if (kind != TP_SPRING_LENGTH)
+    noise *= tp_dot3(m->gradients[kind], m->gradients[kind]) + tp_dot3(m->gradients[kind + 1], m->gradients[kind + 1]);
+  return tp_less(noise, error * error);
+}
+
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
-  tp_lanes shove = error_of(job->springs, batch, kind, m) / (m->lightness + compliance);
-  shove = tp_keep(tp_positive(m->lightness), shove);
+  tp_lanes error = error_of(job->springs, batch, kind, m);
+  tp_lanes shove = tp_keep(tp_positive(m->lightness) & is_felt(kind, m, error), error / (m->lightness + compliance));
   if (kind != TP_SPRING_LENGTH) {
     tp_lanes most = widest_turn * tp_invert(m->lightness);
     shove = tp_lanes_clamp(shove, -most, most);
@@ -187,4 +200,4 @@ TP_INLINE_ALWAYS void accept(const tp_spring_job *job, uint32_t batch, tp_spring
 
 EACH_TASK(DEFINE)
 
-const tp_spring_kernels TP_KERNEL(tp_spring_kernels) = {{EACH_TASK(LIST)}};
+const tp_spring_kernels TP_KERNEL(tp_spring_kernels) = {{EACH_TASK(LIST){project_LENGTH}}};

@@ -28,12 +28,14 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
   bool accurate = tp_soft_parameters_of(soft)->accurate;
+  // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with every other round.
+  bool bends = set->skin.closed || round % 2 == 0;
   if (soft->presses) tp_pressure_project(&soft->pressure, set, pass, round);
-  if (!accurate && soft->tethers.any) tp_tethers_project(&soft->tethers, set);
+  if (!accurate && soft->tethers.any && round % 2 == 0) tp_tethers_project(&soft->tethers, set);
   if (accurate && round == 0)
     tp_implicit_solve(&soft->implicit, &soft->springs, set, pass);
   else
-    tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set->rows, pass);
+    tp_springs_run(&soft->springs, bends ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS, set->rows, pass);
 }
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
