@@ -148,8 +148,8 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
 }
 
 // Answering errors that are only the rounding of the rows would set a body at rest adrift.
-TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lanes error) {
-  tp_lanes noise = tp_dot3(m->at[0], m->at[0]) * (9 * FLT_EPSILON * FLT_EPSILON);
+TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lanes error, float rounding) {
+  tp_lanes noise = tp_splat(rounding * rounding);
   if (kind != TP_SPRING_LENGTH)
     noise *= tp_dot3(m->gradients[kind], m->gradients[kind]) + tp_dot3(m->gradients[kind + 1], m->gradients[kind + 1]);
   return tp_less(noise, error * error);
@@ -158,7 +158,8 @@ TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lane
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
   tp_lanes error = error_of(job->springs, batch, kind, m);
-  tp_lanes shove = tp_keep(tp_positive(m->lightness) & is_felt(kind, m, error), error / (m->lightness + compliance));
+  tp_lanes shove = tp_keep(tp_positive(m->lightness) & is_felt(kind, m, error, job->springs->rounding),
+                           error / (m->lightness + compliance));
   if (kind != TP_SPRING_LENGTH) {
     tp_lanes most = widest_turn * tp_invert(m->lightness);
     shove = tp_lanes_clamp(shove, -most, most);

@@ -164,16 +164,17 @@ def test_another_mesh_serves_as_the_rest_shape(make_scene):
     assert span(points(scene, 200)) == near([3, 0, 0])
 
 
-def test_a_mesh_of_very_uneven_edges_stays_still(make_scene):
+@pytest.mark.parametrize("warp", [0, 0.3])
+def test_a_mesh_of_very_uneven_edges_stays_still(make_scene, warp):
     steps = np.cumsum(np.geomspace(0.001, 0.1, 8))
     mesh = {
-        "points": [[x, 0.3 * x * z, z] for z in steps for x in steps],
+        "points": [[x, warp * x * z, z] for z in steps for x in steps],
         "faces": [[i, i + 8, i + 9, i + 1] for i in range(55) if i % 8 < 7],
     }
     uneven = soft({"type": "mesh", "mesh": "uneven"}, [3, 4, 5], rotation={"degrees": [10, 20, 30]})
     scene = make_scene([uneven], meshes={"uneven": mesh}, **WEIGHTLESS)
     start = points(scene)
-    assert points(scene, 300) == within(start, 1e-4)
+    assert points(scene, 300) == within(start, 1e-6)
 
 
 @pytest.mark.heavy

@@ -182,5 +182,6 @@ void tp_soft_tune(tp_soft *soft) {
                parameters->mass * size * (model->closed ? usual_closed_bending : usual_open_bending));
   tune_pressure(soft, tune_lengths(soft), size);
   tune_matching(soft);
+  soft->springs.rounding = (float)size * FLT_EPSILON;
   soft->tethers.seconds = 0;
 }
