@@ -1,4 +1,4 @@
-/** The contacts overlay: a tick along the normal at each contact of the selected object, or of the first few. */
+/** The contacts overlay: a dot and a tick along the normal at each contact of the selected object, or of the first few. */
 import * as three from "three";
 import type { Vector } from "topple-client";
 import type { Session } from "../session.js";
@@ -9,9 +9,14 @@ const MOST_OBJECTS = 32;
 const TICK = 0.015;
 
 export function showContacts(session: Session, studio: Studio, changed: () => void): void {
-  const material = new three.LineBasicMaterial({ color: "#e4003a", depthTest: false, transparent: true });
+  const look = { color: "#1400c8", depthTest: false, transparent: true };
+  const material = new three.LineBasicMaterial(look);
   const ticks = Object.assign(new three.LineSegments(new three.BufferGeometry(), material), { frustumCulled: false });
-  studio.scene.add(ticks);
+  const dots = new three.Points(
+    new three.BufferGeometry(),
+    new three.PointsMaterial({ ...look, size: 5, sizeAttenuation: false }),
+  );
+  studio.scene.add(ticks.add(Object.assign(dots, { frustumCulled: false })));
   let asking = false;
   let stale = false;
 
@@ -40,6 +45,14 @@ export function showContacts(session: Session, studio: Studio, changed: () => vo
     );
     ticks.geometry.dispose();
     ticks.geometry.setAttribute("position", new three.Float32BufferAttribute(ends, 3));
+    dots.geometry.dispose();
+    dots.geometry.setAttribute(
+      "position",
+      new three.Float32BufferAttribute(
+        ends.filter((_, i) => i % 6 < 3),
+        3,
+      ),
+    );
     ticks.visible = ends.length > 0;
     asking = false;
     changed();
