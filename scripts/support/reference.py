@@ -114,7 +114,9 @@ def parameters_page(description: Json) -> str:
     common = {name: row for name, row in tables[0].items() if all(table.get(name) == row for table in tables)}
     page.section("Every object", "Each item of the document's `objects`.", common)
     for name, kind in description["types"].items():
-        page.section(name, kind["help"], {key: row for key, row in kind["parameters"].items() if key not in common})
+        for title, form in {name: kind, f"{name} with clones": kind.get("with_clones")}.items():
+            if form:
+                page.section(title, form["help"], {k: row for k, row in form["parameters"].items() if k not in common})
     return page.text()
 
 

@@ -108,6 +108,11 @@ class SchemaMaker:
 def make_schema(description: Json) -> Json:
     maker = SchemaMaker()
     types = {name: maker.table(kind["parameters"]) for name, kind in description["types"].items()}
+    for name, kind in description["types"].items():
+        if "with_clones" in kind:
+            forms = [maker.table(kind["with_clones"]["parameters"]), types[name]]
+            cloned, plain = (form | {"properties": form["properties"] | {"type": {"const": name}}} for form in forms)
+            types[name] = {"properties": {}, "if": {"required": ["clones"]}, "then": cloned, "else": plain}
     members = {
         "$schema": {"type": "string"},
         "format": {"const": 1},

@@ -18,7 +18,9 @@ const tp_object_type *tp_read_object_type(const tp_value *parameters, tp_error *
   const tp_parameter *row = tp_table_find(tp_object_types[0]->table, "type", strlen("type"), &offset);
   int index = 0;
   const tp_value *type = tp_value_get(parameters, "type");
-  return tp_value_is_absent(type) || tp_read_field(&reader, row, type, &index) ? tp_object_types[index] : NULL;
+  if (!tp_value_is_absent(type) && !tp_read_field(&reader, row, type, &index)) return NULL;
+  const tp_object_type *cloned = tp_type_with_clones(tp_object_types[index]);
+  return cloned && !tp_value_is_absent(tp_value_get(parameters, "clones")) ? cloned : tp_object_types[index];
 }
 
 // The source has the name first, and no nil.

@@ -138,6 +138,17 @@ static void describe_method(tp_buffer *out, tp_arena *arena, const tp_method *me
   tp_write_end(out, mark, count + describe_members(out, arena, method->arguments, NULL));
 }
 
+static void describe_type(tp_buffer *out, tp_arena *arena, const tp_object_type *type) {
+  const tp_object_type *cloned = tp_type_with_clones(type);
+  tp_write_map(out, cloned ? 3 : 2);
+  tp_write_text_member(out, "help", type->help);
+  tp_write_text(out, "parameters");
+  describe_table(out, arena, type->table, NULL);
+  if (!cloned) return;
+  tp_write_text(out, "with_clones");
+  describe_type(out, arena, cloned);
+}
+
 void tp_describe(tp_call *call, const tp_method *const *methods, size_t count) {
   tp_buffer *out = tp_result(call, "methods");
   tp_write_map(out, count);
@@ -148,10 +159,7 @@ void tp_describe(tp_call *call, const tp_method *const *methods, size_t count) {
   size_t mark = tp_write_begin_map(tp_result(call, "types")), types = 0;
   for (; tp_object_types[types]; types++) {
     tp_write_text(out, tp_object_types[types]->name);
-    tp_write_map(out, 2);
-    tp_write_text_member(out, "help", tp_object_types[types]->help);
-    tp_write_text(out, "parameters");
-    describe_table(out, call->arena, tp_object_types[types]->table, NULL);
+    describe_type(out, call->arena, tp_object_types[types]);
   }
   tp_write_end(out, mark, types);
   describe_table(tp_result(call, "settings"), call->arena, &tp_settings_table, NULL);

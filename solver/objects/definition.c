@@ -1,5 +1,7 @@
 #include "solver/objects/animation.h"
 
+#include <string.h>
+
 tp_model *tp_model_create(size_t size) {
   tp_arena arena = {0};
   tp_model *model = tp_arena_allocate(&arena, 1, size);
@@ -37,7 +39,7 @@ tp_definition *tp_definition_create(const tp_object_type *type) {
   definition->type = type;
   definition->parameters = (tp_common_parameters *)(definition + 1);
   tp_table_default(type->table, definition->parameters);
-  while (tp_object_types[definition->parameters->type] != type) definition->parameters->type++;
+  while (strcmp(tp_object_types[definition->parameters->type]->name, type->name) != 0) definition->parameters->type++;
   atomic_init(&definition->references, 1);
   return definition;
 }

@@ -28,6 +28,9 @@ typedef struct tp_object_type {
   const struct tp_object_operations *operations;
 } tp_object_type;
 
+// The type that stands in for this one, under its name, when `clones` is given; NULL if there is none.
+const tp_object_type *tp_type_with_clones(const tp_object_type *type);
+
 // In the order of the choices of `type`; the first is the default. Ends with NULL.
 extern const tp_object_type *const tp_object_types[];
 

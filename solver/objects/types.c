@@ -4,6 +4,7 @@
 #include "solver/objects/flock/flock.h"
 #include "solver/objects/fluid.h"
 #include "solver/objects/joint/joint.h"
+#include "solver/objects/lattice/lattice.h"
 #include "solver/objects/particles/particles.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/rigid.h"
@@ -20,8 +21,12 @@
 
 const tp_object_type *const tp_object_types[] = {EACH_TYPE(TYPE_ADDRESS) NULL};
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_joint_system, &tp_surroundings_system, &tp_glue_system,
-                                                         &tp_point_system, NULL};
+const tp_object_type *tp_type_with_clones(const tp_object_type *type) {
+  return type == &tp_soft_type ? &tp_lattice_type : NULL;
+}
+
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_joint_system,   &tp_surroundings_system, &tp_glue_system,
+                                                         &tp_lattice_system, &tp_point_system,        NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 

@@ -231,7 +231,8 @@ bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored,
   tp_object *object = tp_edit_require(edit, present->parameters->name, error);
   if (!object) return false;
   if (present->type != object->type)
-    return tp_invalid(error, "type: it cannot change; remove the object and add another");
+    return tp_invalid(
+        error, "type: it cannot change, nor can whether a soft body has clones; remove the object and add another");
   if (object->definition && tp_operations(object)->advise)
     tp_operations(object)->advise(
         object,

@@ -17,7 +17,7 @@ export interface Row {
 export type Rows = Record<string, Row>;
 
 export interface Description {
-  types: Record<string, { parameters: Rows }>;
+  types: Record<string, { parameters: Rows; with_clones?: { parameters: Rows } }>;
   settings: Rows;
 }
 

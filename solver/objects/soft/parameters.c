@@ -5,30 +5,24 @@
 
 #include <stdio.h>
 
-#define STIFFNESS(flags, unit_, help) \
-  TP_MAPPED_ROW(tp_elasticity, stiffness, flags, 0, help, TP_RANGE(0, 1e12), .unit = unit_)
-#define SPRING_STIFFNESS(unit) \
-  STIFFNESS(TP_OPTIONAL, unit, "Of each spring; 0 switches them off. Left out, it follows the mass and the mesh.")
-#define DAMPING \
-  TP_MAPPED_ROW(tp_elasticity, damping, 0, 0, "A share of critical damping. It never slows the body as a whole.", \
-                .initial = {0.2}, TP_RANGE(0, 1e3))
-#define LIMIT(unit_, help) TP_MAPPED_ROW(tp_elasticity, elastic_limit, 0, 0, help, TP_RANGE(0, 1e6), .unit = unit_)
 #define PART(field, type, help_) \
   TP_ROW(GROUP, tp_soft_parameters, field, .table = &(const tp_table)TP_TABLE(type, field##_rows), \
          .effect = TP_EFFECT_MATERIAL, .help = help_)
 
 static const tp_parameter structural_rows[] = {
-    SPRING_STIFFNESS("N/m"), DAMPING, LIMIT(NULL, "The strain past which a spring stays changed; 0 for never.")};
+    TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW(NULL, "The strain past which a spring stays changed; 0 for never.")};
 
-static const tp_parameter shear_rows[] = {SPRING_STIFFNESS("N/m"), DAMPING};
+static const tp_parameter shear_rows[] = {TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW};
 
-static const tp_parameter flexion_rows[] = {SPRING_STIFFNESS("N·m/rad"), DAMPING,
-                                            LIMIT("rad", "The angle past which a spring stays bent; 0 for never.")};
+static const tp_parameter flexion_rows[] = {
+    TP_SPRING_STIFFNESS_ROW("N·m/rad"), TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW("rad", "The angle past which a spring stays bent; 0 for never.")};
 
 static const tp_parameter shape_conservation_rows[] = {
-    STIFFNESS(0, "N/m/kg", "Of each point's pull, for each kilogram; 0 switches it off."),
-    DAMPING,
-    LIMIT("m", "The distance past which a dent stays; 0 for never."),
+    TP_STIFFNESS_ROW(0, "N/m/kg", "Of each point's pull, for each kilogram; 0 switches it off."),
+    TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW("m", "The distance past which a dent stays; 0 for never."),
     TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
            .help = "How much it keeps the body from swelling and shrinking as a whole."),
 };
@@ -71,10 +65,7 @@ static const tp_parameter rows[] = {
     PART(shear, tp_elasticity, "Springs across both diagonals of every quad."),
     PART(flexion, tp_elasticity,
          "Angular springs between edges that continue each other, and between neighbouring triangles."),
-    TP_MAPPED_ROW(tp_soft_parameters, rest_length, 0, 1, "A factor on the springs' rest lengths.", .initial = {1},
-                  TP_RANGE(0, 1e3)),
-    TP_MAPPED_ROW(tp_soft_parameters, tear_length, 0, 0,
-                  "A spring breaks for good at this factor of its rest length; 0 for never.", TP_RANGE(0, 1e6)),
+    TP_LENGTH_ROWS(tp_soft_parameters),
     TP_ROW(EITHER, tp_soft_parameters, rest, .table = &(const tp_table)TP_TABLE(struct tp_rest, rest_rows),
            .effect = TP_EFFECT_MATERIAL,
            .help = "The shape that it springs into, in place of its own. The pose of that shape does not matter."),
@@ -95,16 +86,23 @@ static const tp_parameter rows[] = {
 
 const tp_table tp_soft_table = TP_TABLE(tp_soft_parameters, rows);
 
-static bool check_maps(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh,
-                       tp_error *error) {
+bool tp_maps_check(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh,
+                   tp_error *error) {
   for (const tp_parameter *row = table->rows; row < table->rows + table->count; row++) {
     char place[64];
     if (!row->name) continue;
     snprintf(place, sizeof place, "%s%s.%s", prefix, row->name, row->flags & TP_MAP ? "map" : "");
-    if (row->kind == TP_KIND_GROUP && !check_maps(row->table, values + row->offset, place, mesh, error)) return false;
+    if (row->kind == TP_KIND_GROUP && !tp_maps_check(row->table, values + row->offset, place, mesh, error))
+      return false;
     if ((row->flags & TP_MAP) && !tp_map_check(&((const tp_mapped *)(values + row->offset))->map, mesh, place, error))
       return false;
   }
+  return true;
+}
+
+bool tp_tear_length_check(const tp_mapped *tear_length, tp_error *error) {
+  if (tear_length->value > 0 && tear_length->value < 1)
+    return tp_invalid(error, "tear_length: it must be at least 1, or 0 for never, not %g", tear_length->value);
   return true;
 }
 
@@ -134,8 +132,7 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
   if (soft->rest.form == TP_REST_MESH) rest_count = soft->rest.mesh.mesh->data.point_count;
   if (soft->rest.points.given) rest_count = soft->rest.points.count;
   if (rest_count != count) return tp_invalid(error, "rest: it has %u points, but the shape has %u", rest_count, count);
-  if (soft->tear_length.value > 0 && soft->tear_length.value < 1)
-    return tp_invalid(error, "tear_length: it must be at least 1, or 0 for never, not %g", soft->tear_length.value);
+  if (!tp_tear_length_check(&soft->tear_length, error)) return false;
   for (uint32_t i = 0; i < soft->attach.count; i++) {
     char place[40];
     snprintf(place, sizeof place, "attach[%u].points", i);
@@ -143,7 +140,7 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
     if (!tp_map_check(&chosen, mesh, place, error)) return false;
   }
   return tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
-         check_maps(&tp_soft_table, parameters, "", mesh, error) &&
+         tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&
          check_pressure(soft, (const tp_soft_model *)model, error) &&
          tp_direction_check(&soft->direction, count, error);
 }

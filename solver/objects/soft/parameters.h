@@ -43,3 +43,23 @@ typedef struct tp_soft_parameters {
 extern const tp_table tp_soft_table;
 
 bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error);
+
+// These serve bodies that are made of clones too.
+#define TP_STIFFNESS_ROW(flags, unit_, help) \
+  TP_MAPPED_ROW(tp_elasticity, stiffness, flags, 0, help, TP_RANGE(0, 1e12), .unit = unit_)
+#define TP_SPRING_STIFFNESS_ROW(unit) \
+  TP_STIFFNESS_ROW(TP_OPTIONAL, unit, \
+                   "Of each spring; 0 switches them off. Left out, it follows the mass and the mesh.")
+#define TP_SPRING_DAMPING_ROW \
+  TP_MAPPED_ROW(tp_elasticity, damping, 0, 0, "A share of critical damping. It never slows the body as a whole.", \
+                .initial = {0.2}, TP_RANGE(0, 1e3))
+#define TP_ELASTIC_LIMIT_ROW(unit_, help) \
+  TP_MAPPED_ROW(tp_elasticity, elastic_limit, 0, 0, help, TP_RANGE(0, 1e6), .unit = unit_)
+#define TP_LENGTH_ROWS(type) \
+  TP_MAPPED_ROW(type, rest_length, 0, 1, "A factor on the springs' rest lengths.", .initial = {1}, TP_RANGE(0, 1e3)), \
+      TP_MAPPED_ROW(type, tear_length, 0, 0, \
+                    "A spring breaks for good at this factor of its rest length; 0 for never.", TP_RANGE(0, 1e6))
+
+// Checks every map in a table's values. `prefix` starts their names in a message.
+bool tp_maps_check(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh, tp_error *error);
+bool tp_tear_length_check(const tp_mapped *tear_length, tp_error *error);

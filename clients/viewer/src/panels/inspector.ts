@@ -22,7 +22,8 @@ function initialStateButtons(scene: Scene, objects?: string[]): HTMLElement[] {
 
 function objectSubject(scene: Scene, description: Description, name: string, values: Arguments): Subject {
   const object = scene.object(name);
-  const rows = Object.entries(description.types[String(values.type)].parameters);
+  const type = description.types[String(values.type)];
+  const rows = Object.entries(((values.clones ? type.with_clones : undefined) ?? type).parameters);
   const editable = Object.fromEntries(rows.filter(([key]) => key !== "name" && key !== "type"));
   const actions = [button("Remove", () => object.remove())];
   if ("trigger" in editable || "trigger_speed" in editable) actions.unshift(button("Trigger", () => object.trigger()));

@@ -106,7 +106,7 @@ export async function drawObject(
       ? [drawSolids(body.meshes, body.mesh_indices, parameters, view, faceBudget)]
       : drawDeforming(body.meshes, parameters)),
     ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
-    ...(overlays.has("springs") && type === "soft" ? drawSprings(body) : []),
+    ...(overlays.has("springs") && type === "soft" && !body.mesh_indices ? drawSprings(body) : []),
     ...(overlays.has("parents") && type === "particles" ? [drawParents()] : []),
   ];
 }
