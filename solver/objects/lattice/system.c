@@ -70,7 +70,7 @@ typedef struct softness {
 // A spring that is too stiff for the substep gets more damping. Otherwise it would undo at once what contacts do after
 // it, and the two would pump energy into each other.
 static softness soften(tp_springiness law, float lightness, float seconds) {
-  float hardness = tp_min(law.stiffness * lightness * seconds * seconds, 1);
+  float hardness = tp_min(law.stiffness * lightness * seconds * seconds, 3);
   float resistance =
       2 * law.damping * sqrtf(law.stiffness / tp_max(lightness, 1e-20f)) + (1 + 4 * hardness) * seconds * law.stiffness;
   return (softness){seconds * resistance, law.stiffness / tp_max(resistance, FLT_MIN)};
