@@ -12,6 +12,7 @@ typedef struct tp_body_contact {
   float friction;
   float overlap;                     // at the start of the step
   tp_vec3 local_normal, local_point; // in the body's frame: a plane that the piece lies behind
+  tp_vec3 swell;                     // the velocity with which the surface deforms there
   float weights[3];
   bool touches;
 } tp_body_contact;
@@ -22,7 +23,7 @@ typedef struct tp_body_press {
   tp_feature feature;
   float weights[3];
   tp_handle handle;
-  tp_vec3 normal, start; // the feature's place at the start of the substep
+  tp_vec3 normal, start; // where the feature would end the substep if it stuck to a surface at rest in the body
   float gap, lightness, friction;
   float push; // this and `grip` are the shoves so far
   tp_vec3 grip;

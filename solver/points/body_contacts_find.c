@@ -84,7 +84,8 @@ static void consider(const search *at, const tp_convex *piece, uint32_t index, u
   tp_vec3 arm = tp_sub(gap.point, at->frame.position);
   float own = tp_feature_speed(set, feature, tp_neg(gap.normal));
   if (!(gap.separation - tp_max(0, own + tp_dot(body->velocity, gap.normal)) * seconds < leeway)) return;
-  float speed = tp_max(0, own + tp_dot(tp_body_velocity_at(body, arm), gap.normal));
+  tp_vec3 surface = tp_body_surface_velocity(body, arm), swell = tp_sub(surface, tp_body_velocity_at(body, arm));
+  float speed = tp_max(0, own + tp_dot(surface, gap.normal));
   tp_body_contact contact = {set,
                              feature,
                              at->body,
@@ -94,11 +95,12 @@ static void consider(const search *at, const tp_convex *piece, uint32_t index, u
                              .overlap = tp_max(0, -gap.separation),
                              .local_normal = tp_unrotate(at->frame.rotation, gap.normal),
                              .local_point = tp_unrotate(at->frame.rotation, arm),
+                             .swell = swell,
                              .weights = {gap.weights[0], gap.weights[1], gap.weights[2]}};
   float slack = 0.1f * set->radius;
   contact.touches = gap.separation - speed * seconds < slack;
   // What passes a corner closes on its plane too, so look again from where it would meet that.
-  tp_vec3 way = tp_sub(set->velocities[feature.corners[0]], body->velocity);
+  tp_vec3 way = tp_sub(set->velocities[feature.corners[0]], tp_add(body->velocity, swell));
   float left = gap.separation, time = 0;
   for (int look = 0; look < MOST_LOOKS && contact.touches && left > slack; look++) {
     time += left / speed;

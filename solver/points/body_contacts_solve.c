@@ -22,16 +22,17 @@ static void frame_body(measuring *at, const tp_body_contact *contact) {
 }
 
 // The gap at the predicted places is the truer one, unless the feature has gone into the piece or through it.
-static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal, tp_vec3 stride) {
+static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal, tp_vec3 stride, tp_vec3 swollen) {
   const tp_point_set *set = contact->set;
   const tp_part *part = &tp_world_body(at->pass->world, contact->body)->solid->collider.parts[contact->part];
   if (part->kind == TP_PART_PLANE && !tp_world_is_awake(at->pass->world, contact->body)) return;
   if (!at->placed || at->placed->part != contact->part || at->placed->triangle != contact->triangle)
     tp_probe_place(&at->piece, part, contact->triangle, at->frame);
   at->placed = contact;
-  tp_gap gap = tp_probe(&at->piece, set->rows, contact->feature, tp_neg(stride), set->radius, FLT_MAX / 2);
+  tp_gap gap =
+      tp_probe(&at->piece, set->rows, contact->feature, tp_neg(tp_add(stride, swollen)), set->radius, FLT_MAX / 2);
   if (!(gap.separation > -0.9f * set->radius && tp_dot(gap.normal, normal) > 0.3f))
-    gap = tp_probe(&at->piece, set->previous, contact->feature, (tp_vec3){0}, set->radius, FLT_MAX / 2);
+    gap = tp_probe(&at->piece, set->previous, contact->feature, tp_neg(swollen), set->radius, FLT_MAX / 2);
   contact->local_normal = tp_mat3_apply_transposed(at->axes, gap.normal);
   contact->local_point = tp_mat3_apply_transposed(at->axes, tp_sub(gap.point, at->frame.position));
   memcpy(contact->weights, gap.weights, sizeof gap.weights);
@@ -44,13 +45,15 @@ static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, t
   frame_body(at, contact);
   tp_handle handle = {at->pass->world->slots.items[contact->body], tp_mat3_apply(at->axes, contact->local_point)};
   tp_vec3 normal = tp_mat3_apply(at->axes, contact->local_normal);
-  tp_vec3 stride = tp_handle_stride(handle, at->motion, at->pass->substep_seconds);
+  // A deforming body keeps its shape for the whole step, so the points are moved against it.
+  tp_vec3 swell = tp_scale(contact->swell, at->pass->substep_seconds), swollen = tp_scale(swell, (float)substep);
+  tp_vec3 stride = tp_add(tp_handle_stride(handle, at->motion, at->pass->substep_seconds), swell);
   float lowest = FLT_MAX;
   for (uint32_t i = 0; i < feature.count; i++)
     lowest = tp_min(lowest, tp_dot(set->rows[feature.corners[i]].at, normal));
-  float level = tp_dot(tp_add(tp_add(at->frame.position, handle.arm), stride), normal) + set->radius;
+  float level = tp_dot(tp_add(tp_add(at->frame.position, handle.arm), tp_add(stride, swollen)), normal) + set->radius;
   if (lowest - level > set->leeway) return false;
-  probe_again(at, contact, normal, stride);
+  probe_again(at, contact, normal, stride, swollen);
   // A corner has a contact of its own.
   const float *weights = contact->weights;
   if (feature.count > 1 && tp_max(weights[0], tp_max(weights[1], weights[2])) > 0.98f) return false;
@@ -65,7 +68,8 @@ static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, t
                            .lightness = tp_feature_lightness(set->rows, feature, weights),
                            .friction = contact->friction};
   press->gap = tp_dot(tp_sub(press->start, tp_add(at->frame.position, handle.arm)), normal) - set->radius +
-               tp_overlap_allowed(contact->overlap, at->pass, substep);
+               tp_overlap_allowed(contact->overlap, at->pass, substep) - tp_dot(swollen, normal);
+  press->start = tp_add(press->start, swell);
   return press->lightness + tp_handle_lightness(handle, at->motion, normal) > 0;
 }
 

@@ -158,6 +158,15 @@ def test_points_follow_the_nearest_face_of_a_deforming_mesh(make_scene):
     assert points(make_scene([figure, cape], meshes={"skin": mesh}), 90)[:, 1] == within([0.85, 0.95], 0.002)
 
 
+def test_a_deforming_mesh_throws_a_sheet_with_its_speed(make_scene):
+    mesh = flat_mesh(1, 1)
+    track = {"points": keys((0, mesh["points"]), (1, [[x, 4, z] for x, _, z in mesh["points"]]))}
+    figure = body("figure", {"type": "mesh", "mesh": "skin"}, mode="animated", keys=track)
+    state = after(make_scene([figure, sheet(4, position=[0, 0.01, 0])], meshes={"skin": mesh}), 30, "soft")
+    assert state["position"][:, 1] == within([2.01] * 16, 0.002)
+    assert state["velocity"][:, 1] == near([4] * 16)
+
+
 def test_a_soft_body_hangs_from_another(make_scene):
     rope = line(3, name="rope", position=[0.5, -0.05, 0], mass=5, attach=[{"to": "soft", "points": [0]}])
     bare = points(make_scene([sheet(5, pinned=corners(5), mass=1)]), 300)[12, 1]
