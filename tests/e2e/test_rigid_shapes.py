@@ -122,7 +122,7 @@ def test_listed_clones_take_rotations(make_scene):
 
 def test_clones_that_are_not_individual_are_one_body(make_scene):
     clones = {"type": "grid", "count": [1, 2, 1], "spacing": [1, 3, 1], "individual": False}
-    scene = make_scene([floor(), box(position=[0, 2.1, 0], clones=clones)])
+    scene = make_scene([floor(), box(position=[0, 3, 0], clones=clones)])
     assert after(scene, 90, "box")["position"] == within([[0, 2, 0]], 0.01)
     assert scene["box"].get()["volume"] == near([2])
 
