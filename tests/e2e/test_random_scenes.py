@@ -29,7 +29,7 @@ def attempt(scene, inventor, call):
         inventor.objects = {each["name"]: each["type"] for each in scene.objects()} or inventor.objects
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.heavy] * (seed >= 4)) for seed in SEEDS])
 def test_a_random_scene_stays_finite_and_resumes_exactly(make_scene, client, seed):
     generator = random.Random(seed)
     inventor, scene = Inventor(client.call("server.describe"), generator), make_scene([floor()], meshes=MESHES)
