@@ -81,8 +81,8 @@ static void read_channel(const tp_object *object, tp_channel channel, uint32_t f
   if (channel == TP_CHANNEL_PARENT)
     for (uint32_t i = 0; i < count; i++) values[i] = kin[i].parent;
   else if (channel == TP_CHANNEL_CANDIDATES)
-    for (uint32_t i = 0; i < count * TP_CANDIDATES; i++)
-      values[i] = kin[i / TP_CANDIDATES].candidates[i % TP_CANDIDATES];
+    for (uint32_t i = 0; i < count; i++)
+      for (int rank = 0; rank < TP_CANDIDATES; rank++) *values++ = kin[i].candidates[rank];
   else
     tp_flock_read(object, channel, first, count, values);
 }
