@@ -22,7 +22,7 @@ def slab(count: int, **parameters: object) -> scenes.Document:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.particles", description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[100_000, 1_000_000])
+    parser.add_argument("counts", nargs="*", type=int, default=[100_000, 999_000])
     parser.add_argument("--steps", type=int, default=30, help="of the loose particles; default: %(default)s")
     arguments = parser.parse_args()
     engine = Topple("auto")
