@@ -110,7 +110,7 @@ static void transfer(tp_object *object, tp_archive *archive) {
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);
   for (uint32_t i = 0; i < 2; i++) TP_ARCHIVE_DOUBLES(archive, chain->tie_items[i].anchor);
-  if (tp_archive_loads(archive) && !archive->failed) tp_chain_orient(chain);
+  tp_archive_floats(archive, chain->rotations.items, object->element_count * sizeof(tp_quat));
 }
 
 static const tp_object_operations operations = {

@@ -39,7 +39,7 @@ typedef struct tp_chain_model {
 typedef struct tp_chain_object {
   tp_flock flock;
   TP_ARRAY(tp_chain_link) links;
-  TP_ARRAY(tp_quat) rotations; // they follow from the positions
+  TP_ARRAY(tp_quat) rotations;
   tp_tie tie_items[2];
   tp_ties ties;
   tp_dvec3 phase, wobbled;  // in turns; and the offset from the timeline that the wobble has added

@@ -127,6 +127,27 @@ static void part_the_last(crowd *at) {
   }
 }
 
+static int compare_entries(const void *left, const void *right) {
+  const tp_grid_entry *a = left, *b = right;
+  if (a->point != b->point) return a->point < b->point ? -1 : 1;
+  for (int axis = 0; axis < 3; axis++) {
+    float first = tp_component(a->position, axis), second = tp_component(b->position, axis);
+    if (first != second) return first < second ? -1 : 1;
+  }
+  return 0;
+}
+
+// Row by row, so that every step finds a sphere's neighbours near it in memory.
+static void put_in_order(crowd *at) {
+  tp_grid_entry *entries = at->grid.entries.items;
+  for (uint32_t i = 0; i < at->job->count; i++) {
+    tp_vec3 place = at->job->positions[i];
+    entries[i] = (tp_grid_entry){place, (tp_grid_cell(&at->grid, place.z) << 16) + tp_grid_cell(&at->grid, place.y)};
+  }
+  if (at->job->count) qsort(entries, at->job->count, sizeof *entries, compare_entries);
+  for (uint32_t i = 0; i < at->job->count; i++) at->job->positions[i] = entries[i].position;
+}
+
 static bool settle(crowd *at) {
   float judged = FLT_MAX;
   for (uint32_t round = 1;; round++) {
@@ -146,6 +167,7 @@ static bool settle(crowd *at) {
 bool tp_separate(tp_separation *separation) {
   crowd at = {.job = separation};
   bool sound = TP_RESERVE(at.limited, separation->count) && TP_RESERVE(at.overlaps, separation->count) && settle(&at);
+  if (sound) put_in_order(&at);
   tp_grid_free(&at.grid);
   TP_RELEASE(at.pairs);
   TP_RELEASE(at.limited);
