@@ -21,6 +21,7 @@ static void forget_tensions(tp_chain_object *chain) {
 static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
   forget_tensions((tp_chain_object *)tp_set_flock(set));
   tp_flock_stopped(set, link, reason);
+  tp_chain_orient((tp_chain_object *)tp_set_flock(set));
 }
 
 static const tp_point_hooks hooks = {
@@ -100,6 +101,7 @@ static bool after_step(tp_object *object) {
 
 static void place(tp_object *object, const tp_placement *placement) {
   tp_flock_place(object, placement);
+  tp_stage_engage(object); // one that was out wobbles again
   tp_chain_orient((tp_chain_object *)object);
 }
 
