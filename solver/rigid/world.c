@@ -4,24 +4,35 @@
 #include "solver/rigid/pairs.h"
 
 #define EACH_ARRAY(DO) \
-  DO(bodies) \
-  DO(free_bodies) \
-  DO(awake) \
-  DO(slots) \
-  DO(stirred) DO(misplaced) DO(search) DO(pairs) DO(free_pairs) DO(active_pairs) DO(contacts) DO(free_contacts) \
-      DO(active_contacts) DO(active_buckets) DO(strikes) DO(events) DO(loads)
+  DO(bodies); \
+  DO(free_bodies); \
+  DO(awake); \
+  DO(slots); \
+  DO(stirred); \
+  DO(misplaced); \
+  DO(search); \
+  DO(pairs); \
+  DO(free_pairs); \
+  DO(active_pairs); \
+  DO(contacts); \
+  DO(free_contacts); \
+  DO(active_contacts); \
+  DO(active_buckets); \
+  DO(strikes); \
+  DO(events); \
+  DO(loads)
 
 void tp_world_free(tp_world *world) {
-#define RELEASE(name) TP_RELEASE(world->name);
-  EACH_ARRAY(RELEASE)
+#define RELEASE(name) TP_RELEASE(world->name)
+  EACH_ARRAY(RELEASE);
   tp_broad_free(&world->broad);
   tp_index_map_free(&world->pair_index);
 }
 
 size_t tp_world_bytes(const tp_world *world) {
   size_t bytes = tp_broad_bytes(&world->broad) + world->pair_index.capacity * sizeof(tp_index_entry);
-#define ADD(name) bytes += TP_BYTES(world->name);
-  EACH_ARRAY(ADD)
+#define ADD(name) bytes += TP_BYTES(world->name)
+  EACH_ARRAY(ADD);
   return bytes;
 }
 
