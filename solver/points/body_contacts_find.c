@@ -97,6 +97,9 @@ static void consider(const search *at, const tp_convex *piece, uint32_t index, u
                              .local_point = tp_unrotate(at->frame.rotation, arm),
                              .swell = swell,
                              .weights = {gap.weights[0], gap.weights[1], gap.weights[2]}};
+  // Easing out of an overlap that it starts in, or has come to rest in, takes energy that the set never had.
+  if (set->energy_allowed < 0 ? contact.overlap > 0 : set->rest_steps && contact.overlap > set->radius / 2)
+    set->energy_allowed = DBL_MAX;
   float slack = 0.1f * set->radius;
   contact.touches = gap.separation - speed * seconds < slack;
   // What passes a corner closes on its plane too, so look again from where it would meet that.

@@ -77,6 +77,7 @@ struct tp_point_set {
   uint8_t *flags;
   uint32_t rest_steps;
   bool asleep;
+  double energy_allowed; // see energy.h; DBL_MAX once anything else may have given it some
   bool bounded;          // false once positions or flags are changed by hand
   tp_box bounds;         // of the points that are not absent, in the world
   uint64_t surroundings; // while it sleeps, a digest of what was at rest near it when it fell asleep

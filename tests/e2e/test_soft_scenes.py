@@ -126,6 +126,16 @@ def test_a_body_and_its_load_sleep_together_and_wake_when_the_floor_goes(make_sc
     assert scene["load"].state()["position"][0][1] < -3
 
 
+@pytest.mark.parametrize("steps", [0, 5])
+def test_a_body_eases_out_of_an_overlap(make_scene, steps):
+    scene = make_scene([cube(position=[0, 0.4, 0])], **WEIGHTLESS)
+    if steps:
+        scene.step(steps)
+    scene.add(floor())
+    assert points(scene, 60)[:, 1].min() > 0
+    assert speed(scene["soft"].state()) < 0.7
+
+
 def test_a_hit_wakes_a_sleeping_body(make_scene):
     scene = make_scene([floor(), cube(position=[0, 0.51, 0], friction=0.01, **FIRM)])
     assert statuses(scene, 300) == {"asleep"}

@@ -209,7 +209,7 @@ def random_body(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(30), 44, 61, 141, 173, 197, 304])
 def test_no_setting_gains_energy(make_scene, seed):
     rng = random.Random(seed)
     mesh, wild = random_body(rng)

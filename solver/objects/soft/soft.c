@@ -1,6 +1,7 @@
 #include "solver/objects/soft/soft.h"
 
 #include "solver/objects/soft/body.h"
+#include "solver/points/energy.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  tp_energy_begin(set);
   tp_soft_follow_meshes(soft, pass);
   if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &soft->springs, set->count);
   tp_tethers_find(&soft->tethers, &soft->springs, set, pass->substep_seconds);
@@ -40,6 +42,7 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
   (void)pass;
+  tp_energy_finish(set);
   tp_soft_tell_tears((tp_soft *)tp_set_flock(set));
 }
 
@@ -74,6 +77,12 @@ static bool same_springs(const tp_spring_layout *a, const tp_spring_layout *b) {
                     memcmp(a->springs, b->springs, a->spring_count * sizeof(tp_spring)) == 0);
 }
 
+static bool starts_relaxed(const tp_soft_parameters *soft) {
+  const tp_mapped *factor = &soft->rest_length;
+  return soft->rest.form == TP_REST_POINTS && !soft->rest.points.given && factor->value == 1 && factor->base == 1 &&
+         soft->pressure.value == 0 && !soft->direction.initial_state.given;
+}
+
 static void update(tp_object *object, const tp_change *change) {
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
@@ -86,6 +95,8 @@ static void update(tp_object *object, const tp_change *change) {
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
+  if (fresh) soft->flock.set.energy_allowed = DBL_MAX;
+  if (fresh && starts_relaxed(parameters)) tp_energy_watch(&soft->flock.set);
   if (rewoven)
     tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
   else if (change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL | TP_EFFECT_DIRECTION))
