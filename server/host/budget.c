@@ -1,8 +1,9 @@
 #include "server/host/budget.h"
 
 // Weighing walks the whole scene, so it waits this many seconds unless that many bytes may have come.
+// Both grow with the number of objects, so that an edit costs the same in a scene of any size.
 static const double WEIGHING_INTERVAL = 0.25;
-enum { NOTABLE_GROWTH = 256 << 10 };
+enum { NOTABLE_GROWTH = 256 << 10, OBJECTS_PER_WAIT = 1000 };
 
 // For other scenes to thin their histories.
 enum { PATIENCE_MILLISECONDS = 100, POLL_MILLISECONDS = 2 };
@@ -44,15 +45,23 @@ static void weigh(tp_stage *stage, double now, bool asked) {
   if (!tp_host_memory_left(stage->host) && !asked) tp_host_ask_for_room(stage->host);
 }
 
+static size_t patience(const tp_stage *stage) {
+  size_t by_size = tp_scene_object_count(tp_playback_scene(stage->playback)) / OBJECTS_PER_WAIT;
+  size_t by_room = tp_host_memory_left(stage->host) / NOTABLE_GROWTH / 16;
+  return 1 + (by_size < by_room ? by_size : by_room);
+}
+
 void tp_stage_grew(tp_stage *stage, size_t bytes) {
   stage->growth += bytes + 1;
-  if (stage->playback && stage->growth > NOTABLE_GROWTH) weigh(stage, tp_now(), false);
+  if (!stage->playback || stage->growth <= NOTABLE_GROWTH) return;
+  if (bytes > NOTABLE_GROWTH || stage->growth > NOTABLE_GROWTH * patience(stage)) weigh(stage, tp_now(), false);
 }
 
 double tp_stage_weigh(tp_stage *stage, double now) {
   bool asked = stage->must_thin && atomic_exchange(&stage->must_thin, false);
   if (!stage->playback || (!stage->growth && !asked)) return INFINITY;
-  if (!asked && now < stage->weighed_time + WEIGHING_INTERVAL) return stage->weighed_time + WEIGHING_INTERVAL;
+  double due = stage->weighed_time + WEIGHING_INTERVAL * (double)patience(stage);
+  if (!asked && now < due) return due;
   weigh(stage, now, asked);
   return INFINITY;
 }

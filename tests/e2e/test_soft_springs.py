@@ -243,3 +243,14 @@ def test_points_along_a_seam_act_as_one(make_scene):
 def test_parameters_that_do_not_fit_the_mesh_are_refused(make_scene, parameters, words):
     with refused("invalid_argument", *words):
         make_scene([sheet(3, **parameters)])
+
+
+def test_a_limit_takes_no_base(make_scene):
+    with refused("invalid_argument", "structural.elastic_limit.base"):
+        make_scene([line(structural={"elastic_limit": {"value": 0.1, "map": [1, 0], "base": 0.5}})])
+
+
+@pytest.mark.parametrize(("angular", "status"), [(0.1, "asleep"), (0, "simulated")])
+def test_an_angular_threshold_of_0_keeps_points_awake(make_scene, angular, status):
+    scene = make_scene([line(sleep={"angular": angular})], gravity=[0, 0, 0])
+    assert set(after(scene, 130, "soft")["status"]) == {status}

@@ -101,7 +101,8 @@ static void take_makeup(tp_flock *flock, const tp_flock_makeup *makeup) {
                                   .static_friction = (float)makeup->friction,
                                   .friction_combine = TP_COMBINE_DEFAULT,
                                   .bounce_combine = TP_COMBINE_DEFAULT,
-                                  .sleep_linear = (float)direction->sleep.linear,
+                                  // Points have no spin, so only an angular threshold of 0 is out of their reach.
+                                  .sleep_linear = direction->sleep.angular > 0 ? (float)direction->sleep.linear : 0,
                                   .sleep_time = (float)direction->sleep.time,
                                   .trigger_speed = (float)direction->trigger_speed,
                                   .layer = "default"};

@@ -4,6 +4,7 @@
 #include "solver/objects/soft/model.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define PART(field, type, help_) \
   TP_ROW(GROUP, tp_soft_parameters, field, .table = &(const tp_table)TP_TABLE(type, field##_rows), \
@@ -94,8 +95,12 @@ bool tp_maps_check(const tp_table *table, const char *values, const char *prefix
     snprintf(place, sizeof place, "%s%s.%s", prefix, row->name, row->flags & TP_MAP ? "map" : "");
     if (row->kind == TP_KIND_GROUP && !tp_maps_check(row->table, values + row->offset, place, mesh, error))
       return false;
-    if ((row->flags & TP_MAP) && !tp_map_check(&((const tp_mapped *)(values + row->offset))->map, mesh, place, error))
-      return false;
+    if (!(row->flags & TP_MAP)) continue;
+    const tp_mapped *mapped = (const tp_mapped *)(values + row->offset);
+    if (mapped->base != 0 && (strcmp(row->name, "elastic_limit") == 0 || strcmp(row->name, "tear_length") == 0))
+      return tp_invalid(error, "%s%s.base: a limit has none, as its map divides the deformation that is allowed",
+                        prefix, row->name);
+    if (!tp_map_check(&mapped->map, mesh, place, error)) return false;
   }
   return true;
 }

@@ -1,0 +1,23 @@
+"""Saves resume exactly only in the solver revision that made them, so results must not change unnoticed."""
+
+import re
+
+from bodies import ball, body, box, floor
+
+# When this hash has to change, raise TP_SOLVER_REVISION with it.
+PINNED = {1: "6c66073ae8b218a686b25654c72d89a6"}
+
+
+def test_a_run_has_the_hash_of_its_revision(make_scene, root):
+    clones = {"type": "grid", "count": [3, 2, 3], "spacing": 1.3}
+    scene = make_scene(
+        [
+            floor(),
+            box(position=[0, 2, 0], rotation={"degrees": [10, 20, 30]}, size=[1, 0.5, 0.8], clones=clones),
+            ball(position=[0.3, 5, 0.2], bounce=0.5, clones=clones),
+            body("capsule", {"type": "capsule", "radius": 0.2, "length": 0.6}, [0.1, 8, 0.4], clones=clones),
+        ]
+    )
+    scene.step(200)
+    revision = re.search(r"TP_SOLVER_REVISION (\d+)", (root / "solver/scene/snapshot.h").read_text())
+    assert {int(revision[1]): scene.hash()} == PINNED
