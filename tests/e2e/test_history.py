@@ -97,11 +97,13 @@ def test_a_far_seek_can_be_interrupted_and_changes_nothing(make_scene, daemon):
 
     def interrupted():
         other.pause()
-        with suppress(topple.CallTimeout), refused("cancelled", "scene.seek"):
+        with suppress(topple.ToppleError):
             reply.result(timeout=0.05)
         return reply.done
 
     eventually(interrupted)
+    with refused("cancelled", "scene.seek"):
+        reply.result()
     assert scene.hash() == before
 
 
