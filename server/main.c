@@ -29,8 +29,10 @@ int main(int count, char **arguments) {
   tp_error error = {0};
   int status = 0;
 #ifdef M_MMAP_THRESHOLD
-  // Left to itself, glibc raises this as large blocks are freed, and then keeps a big scene's scratch memory for good.
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  // Left to itself, glibc raises these as large blocks are freed, and then keeps a big scene's scratch memory for good.
+  // Lower values would make every save fault its buffers in anew.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
   switch (tp_options_read(&options, count, arguments, &error)) {
   case TP_COMMAND_HELP: tp_options_print_help(); break;
