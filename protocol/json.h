@@ -5,15 +5,12 @@
 #include "protocol/value.h"
 
 // As tp_parse_msgpack. Whole numbers become integers. The text needs no terminator, and may start with a byte order
-// mark. A syntax error names its line and column. Safe on any thread, but parses take turns.
+// mark. A syntax error names its line and column. Safe on any thread.
 tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *limits, tp_problem *problem);
 
 // Appends the same value as MessagePack, which has not had the parser's checks of keys, strings and numbers.
 bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                         tp_problem *problem);
-
-// Whether a parse would have to wait for its turn just now.
-bool tp_json_parser_is_busy(void);
 
 // Appends compact JSON, in which every real reads back equal.
 void tp_json_write(tp_buffer *out, const tp_value *value);

@@ -6,16 +6,6 @@
 
 #include <cjson/cJSON.h>
 #include <math.h>
-#include <pthread.h>
-
-// Every parse writes cJSON's global error record.
-static pthread_mutex_t parser_turn = PTHREAD_MUTEX_INITIALIZER;
-
-bool tp_json_parser_is_busy(void) {
-  if (pthread_mutex_trylock(&parser_turn) != 0) return true;
-  pthread_mutex_unlock(&parser_turn);
-  return false;
-}
 
 static bool refuse_at(const char *text, size_t at, const char *cause, tp_problem *problem) {
   size_t line = 1, column = 1;
@@ -126,9 +116,8 @@ bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_
   bool closed = false;
   if (!survey(text, size, limits ? limits : &none, &closed, problem)) return false;
   const char *end = text;
-  pthread_mutex_lock(&parser_turn);
+  // cJSON is safe on many threads at once, says its manual, as long as errors are found from `end`.
   cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
-  pthread_mutex_unlock(&parser_turn);
   size_t at = skip_space(text, size, (size_t)(end - (const char *)text));
   if (!root) return refuse_syntax(text, size, at, closed, problem);
   bool written = at == size ? write_node(out, root, problem) : refuse_at(text, at, "text follows the JSON", problem);

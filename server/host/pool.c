@@ -7,7 +7,10 @@
 #include <uv.h>
 
 // Two, so that one large import does not hold up every other.
-enum { BACKGROUND_THREADS = 2 };
+enum { BACKGROUND_THREADS = 2, STAND_INS = 2 };
+
+// A turn is never cut short, and a small call can imply a great deal of work. One that has lasted this long is overdue.
+static const double OVERDUE = 0.025;
 
 // How long the later lane waits at most while the soon lane is never empty.
 static const double PATIENCE = 0.02;
@@ -22,7 +25,8 @@ typedef struct tp_task_list {
 typedef struct thread {
   uv_thread_t handle;
   tp_pool *pool;
-  bool in_background;
+  bool in_background, is_stand_in;
+  double busy_since; // infinity between turns
   tp_workers workers;
   // Its call for help with a step.
   void (*help)(void *crew);
@@ -32,12 +36,13 @@ typedef struct thread {
 
 struct tp_pool {
   uv_mutex_t lock;
-  uv_cond_t work_ready, background_ready, help_ended;
+  uv_cond_t work_ready, background_ready, help_ended, turn_began;
   task_list lanes[TP_LANE_ASLEEP + 1]; // the last holds those with an alarm, earliest first
   double watched_time;                 // the alarm that an idle worker waits for
   double later_served;
   uint32_t calls_for_help, thread_count;
-  bool stopping;
+  uint64_t turns;
+  bool stopping, stand_ins_doze;
   thread threads[];
 };
 
@@ -80,6 +85,26 @@ static bool needs_worker(const tp_pool *pool) {
          next_alarm(pool) < pool->watched_time;
 }
 
+static void begin_work(thread *self) {
+  tp_pool *pool = self->pool;
+  self->busy_since = tp_now();
+  pool->turns++;
+  if (pool->stand_ins_doze) uv_cond_broadcast(&pool->turn_began);
+  pool->stand_ins_doze = false;
+  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+}
+
+// When all the threads before a stand-in will be overdue; infinity if one of them is free.
+static double time_to_stand_in(const thread *self) {
+  double latest = 0;
+  for (const thread *other = self->pool->threads; other < self; other++) latest = fmax(latest, other->busy_since);
+  return latest + OVERDUE;
+}
+
+static void wait_until(tp_pool *pool, uv_cond_t *condition, double time) {
+  (void)uv_cond_timedwait(condition, &pool->lock, (uint64_t)(1e9 * fmax(time - tp_now(), 0)) + 1);
+}
+
 static tp_task *pick_task(tp_pool *pool) {
   double now = tp_now();
   while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
@@ -89,13 +114,13 @@ static tp_task *pick_task(tp_pool *pool) {
   return later ? later : soon;
 }
 
-// This and the next two are called with the lock held, and release it while they work or wait.
+// This and the next three are called with the lock held, and release it while they work or wait.
 static void take_turn(thread *self, tp_task *task) {
   tp_pool *pool = self->pool;
   unlink_task(task);
   task->running = true;
   task->woken = false;
-  if (!self->in_background && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  if (!self->in_background) begin_work(self);
   uv_mutex_unlock(&pool->lock);
   tp_plan plan = task->run(task, &(tp_turn){&self->workers, self->in_background});
   uv_mutex_lock(&pool->lock);
@@ -115,13 +140,14 @@ static void take_turn(thread *self, tp_task *task) {
   if (self->in_background && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
 }
 
-static void give_help(tp_pool *pool) {
+static void give_help(thread *self) {
+  tp_pool *pool = self->pool;
   thread *caller = pool->threads;
   while (!caller->wanted) caller++;
   caller->wanted--;
   caller->helping++;
   pool->calls_for_help--;
-  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  begin_work(self);
   uv_mutex_unlock(&pool->lock);
   caller->help(caller->crew);
   uv_mutex_lock(&pool->lock);
@@ -136,8 +162,19 @@ static void wait_for_work(tp_pool *pool) {
     return;
   }
   pool->watched_time = alarm;
-  (void)uv_cond_timedwait(&pool->work_ready, &pool->lock, (uint64_t)(1e9 * fmax(alarm - tp_now(), 0)) + 1);
+  wait_until(pool, &pool->work_ready, alarm);
   if (pool->watched_time == alarm) pool->watched_time = INFINITY;
+}
+
+// While there are turns it looks at intervals, because waking it for each would slow every call.
+static void stand_by(thread *self) {
+  tp_pool *pool = self->pool;
+  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready); // it may have been woken in a worker's place
+  uint64_t turns = pool->turns;
+  wait_until(pool, &pool->turn_began, fmin(time_to_stand_in(self), tp_now() + OVERDUE));
+  if (pool->stopping || pool->turns != turns || isfinite(time_to_stand_in(self))) return;
+  pool->stand_ins_doze = true;
+  uv_cond_wait(&pool->turn_began, &pool->lock);
 }
 
 static void run_thread(void *argument) {
@@ -145,13 +182,18 @@ static void run_thread(void *argument) {
   tp_pool *pool = self->pool;
   uv_mutex_lock(&pool->lock);
   while (!pool->stopping) {
+    self->busy_since = INFINITY;
+    if (self->is_stand_in && tp_now() < time_to_stand_in(self)) {
+      stand_by(self);
+      continue;
+    }
     tp_task *task = self->in_background ? pool->lanes[TP_LANE_BACKGROUND].first : pick_task(pool);
     if (task)
       take_turn(self, task);
     else if (self->in_background)
       uv_cond_wait(&pool->background_ready, &pool->lock);
-    else if (pool->calls_for_help)
-      give_help(pool);
+    else if (pool->calls_for_help && !self->is_stand_in)
+      give_help(self);
     else
       wait_for_work(pool);
   }
@@ -182,10 +224,10 @@ static void dismiss(void *context, void *crew) {
 }
 
 tp_pool *tp_pool_create(uint32_t worker_count) {
-  uint32_t count = worker_count + BACKGROUND_THREADS;
+  uint32_t count = worker_count + STAND_INS + BACKGROUND_THREADS;
   tp_pool *pool = calloc(1, sizeof *pool + count * sizeof(thread));
   if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->work_ready) || uv_cond_init(&pool->background_ready) ||
-      uv_cond_init(&pool->help_ended)) {
+      uv_cond_init(&pool->help_ended) || uv_cond_init(&pool->turn_began)) {
     free(pool);
     return NULL;
   }
@@ -193,7 +235,9 @@ tp_pool *tp_pool_create(uint32_t worker_count) {
   for (; pool->thread_count < count; pool->thread_count++) {
     thread *next = &pool->threads[pool->thread_count];
     *next = (thread){.pool = pool,
-                     .in_background = pool->thread_count >= worker_count,
+                     .in_background = pool->thread_count >= worker_count + STAND_INS,
+                     .is_stand_in = pool->thread_count >= worker_count && pool->thread_count < worker_count + STAND_INS,
+                     .busy_since = INFINITY,
                      .workers = {worker_count, next, recruit, dismiss}};
     if (uv_thread_create(&next->handle, run_thread, next) == 0) continue;
     tp_pool_destroy(pool);
@@ -207,6 +251,7 @@ void tp_pool_stop(tp_pool *pool) {
   pool->stopping = true;
   uv_cond_broadcast(&pool->work_ready);
   uv_cond_broadcast(&pool->background_ready);
+  uv_cond_broadcast(&pool->turn_began);
   uv_mutex_unlock(&pool->lock);
   while (pool->thread_count) uv_thread_join(&pool->threads[--pool->thread_count].handle);
   for (tp_task *task = pool->lanes[TP_LANE_BACKGROUND].first, *next; task; task = next) {
@@ -220,6 +265,7 @@ void tp_pool_destroy(tp_pool *pool) {
   uv_cond_destroy(&pool->work_ready);
   uv_cond_destroy(&pool->background_ready);
   uv_cond_destroy(&pool->help_ended);
+  uv_cond_destroy(&pool->turn_began);
   uv_mutex_destroy(&pool->lock);
   free(pool);
 }

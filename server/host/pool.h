@@ -1,5 +1,6 @@
 // The threads. Workers run tasks a turn at a time, and help with each other's steps when idle; background threads take
-// what would hold a worker up. A task runs on one thread at a time.
+// what would hold a worker up; and stand-ins take the workers' place while long turns hold all of them up even so. A
+// task runs on one thread at a time.
 #pragma once
 
 #include "solver/core/workers.h"

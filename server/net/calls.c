@@ -52,7 +52,7 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
   connection->has_spoken = true;
   connection->message_began = 0;
   connection->decoded = (tp_decoded){0};
-  if (format == TP_FORMAT_JSON ? size <= MAX_INLINE_JSON && !tp_json_parser_is_busy() : size <= MAX_INLINE_MSGPACK) {
+  if (size <= (format == TP_FORMAT_JSON ? MAX_INLINE_JSON : MAX_INLINE_MSGPACK)) {
     tp_decode(connection->peer, format, data, size, limit, &connection->decoded);
     take_decoded(connection);
     return;

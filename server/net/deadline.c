@@ -1,5 +1,6 @@
 #include "server/net/deadline.h"
 
+#include <netinet/tcp.h>
 #include <poll.h>
 
 // In milliseconds.
@@ -11,6 +12,9 @@ enum {
 
 // A long message earns more time at this rate.
 enum { BYTES_A_MILLISECOND = 16 };
+
+// A system whose buffer is full does not answer every probe.
+enum { MOST_LOST_PROBES = 2 };
 
 typedef enum limit { NONE, GREETING, SILENCE, MESSAGE, WATCH, DEPARTURE, LINGER } limit;
 
@@ -86,4 +90,29 @@ void tp_deadline_update(tp_connection *connection, bool wants_input) {
     uv_timer_start(&connection->timer, expire, time > now ? time - now : 1, 0);
   else
     uv_timer_stop(&connection->timer);
+}
+
+// TCP_USER_TIMEOUT would also end a client that is there and does not read, but whose system still answers.
+static bool has_vanished(tp_connection *connection, uint64_t timeout) {
+  struct tcp_info state;
+  uv_os_fd_t socket = -1;
+  uv_fileno((const uv_handle_t *)&connection->socket, &socket);
+  if (getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &(socklen_t){sizeof state}) != 0) return false;
+  bool was_mute = connection->was_mute;
+  connection->was_mute = state.tcpi_probes > MOST_LOST_PROBES ||
+                         (state.tcpi_unacked && state.tcpi_last_data_sent < state.tcpi_last_ack_recv);
+  return was_mute && connection->was_mute && state.tcpi_last_ack_recv >= 2 * timeout;
+}
+
+static void patrol(uv_timer_t *timer) {
+  tp_server *server = timer->data;
+  for (tp_connection *connection = server->connections, *next; connection; connection = next) {
+    next = connection->next;
+    if (has_vanished(connection, uv_timer_get_repeat(timer))) tp_connection_close(connection);
+  }
+}
+
+void tp_deadline_start_patrol(tp_server *server) {
+  uint64_t timeout = (uint64_t)(1000 * server->options->timeout) + 1;
+  uv_timer_start(&server->patrol, patrol, timeout, timeout);
 }

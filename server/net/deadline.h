@@ -5,3 +5,6 @@
 
 // Sets the connection's timer for the limit that applies now.
 void tp_deadline_update(tp_connection *connection, bool wants_input);
+
+// TCP's keepalive finds a vanished client only while nothing is being sent to it. From now on this finds the others.
+void tp_deadline_start_patrol(tp_server *server);

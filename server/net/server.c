@@ -1,6 +1,6 @@
 #include "server/net/server.h"
 
-#include "server/net/connection.h"
+#include "server/net/deadline.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -91,14 +91,15 @@ static void stop_serving(uv_signal_t *signal, int number) {
 }
 
 static bool open_handles(tp_server *server) {
-  server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server;
+  server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server->patrol.data =
+      server;
   static const int numbers[] = {SIGINT, SIGTERM};
   for (size_t i = 0; i < TP_COUNT(numbers); i++)
     if (uv_signal_init(&server->loop, &server->signals[i]) ||
         uv_signal_start(&server->signals[i], stop_serving, numbers[i]))
       return false;
   return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
-         !uv_timer_init(&server->loop, &server->retry) &&
+         !uv_timer_init(&server->loop, &server->retry) && !uv_timer_init(&server->loop, &server->patrol) &&
          !uv_async_init(&server->loop, &server->doorbell, deliver_letters);
 }
 
@@ -137,6 +138,7 @@ void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]) {
 
 bool tp_server_run(tp_server *server, tp_error *error) {
   tp_host_start(server->host);
+  tp_deadline_start_patrol(server);
   uv_run(&server->loop, UV_RUN_DEFAULT);
   tp_host_stop(server->host);
   return tp_host_keep_all(server->host, error);

@@ -18,6 +18,7 @@ typedef struct tp_server {
   uv_async_t doorbell;
   uv_idle_t flusher; // active while connections wait to be tended
   uv_timer_t retry;  // of an accept that found no memory
+  uv_timer_t patrol; // for connections whose other end has vanished
   uv_signal_t signals[2];
 
   struct tp_connection *connections;

@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import pytest
-from support import refused
+from support import names, refused
 from wire import BALL, BINARY, PING, Raw, WebSocket, crowd, eventually, frame, http_request, request
 
 
@@ -105,6 +105,28 @@ def test_time_outs_end_the_silent_and_the_trickling_but_not_the_idle(start_daemo
         assert "cut off" in raw.message()[2][1]
         assert web.rest().startswith(b"HTTP/1.1 408")
         assert silent.rest() == b""
+
+
+@pytest.mark.heavy
+def test_half_open_connections_are_ended_but_not_one_that_never_reads(start_daemon):
+    daemon = start_daemon("--timeout", 0.5)
+    with (
+        beside_a_healthy_client(daemon) as (client, _),
+        Raw(daemon) as idle,
+        Raw(daemon) as watching,
+        Raw(daemon, receive_buffer=4096) as stalled,
+    ):
+        scene = client.scene("s")
+        scene.create({"settings": {"gravity": [0, 0, 0]}, "objects": [crowd(100)]})
+        for name, raw in [("idle", idle), ("watching", watching), ("stalled", stalled)]:
+            raw.call("object.add", scene="s", objects=[{"name": name, "type": "field"}], transient=True)
+        for raw in (watching, stalled):
+            raw.call("stream.open", scene="s")
+        idle.vanish()
+        watching.vanish()
+        scene.play()
+        eventually(lambda: names(scene) == ["crowd", "stalled"])
+        assert client.call("server.stats")["connections"] == 2
 
 
 def test_resets_in_mid_message_leave_nothing_behind(start_daemon):

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from wire import BALL, eventually
+from wire import BALL, crowd, eventually
 
 from topple import ToppleError
 
@@ -127,6 +127,18 @@ def test_a_long_run_blocks_nobody_and_survives_refused_calls(start_daemon):
             scene.call(method, **arguments)
     step = scene.state().step
     eventually(lambda: scene.state().step > step)
+
+
+@pytest.mark.heavy
+def test_a_small_call_that_implies_much_work_blocks_nobody(start_daemon):
+    client = start_daemon("--threads", 1).connect()
+    large, beside = client.scene("large"), client.scene("beside")
+    large.create({})
+    beside.create({"objects": [BALL]})
+    reply = client.send("object.add", scene="large", objects=[crowd(500_000)])
+    assert [beside.step(1)["step"] for _ in range(3)] == [1, 2, 3]
+    assert listed(client, large)["element_count"] == 0
+    assert reply.result()["names"] == ["crowd"]
 
 
 @pytest.mark.parametrize("backlog", [0, 4000])

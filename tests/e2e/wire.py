@@ -1,5 +1,6 @@
 """Bare sockets, for tests of what a client library would never send."""
 
+import ctypes
 import http.client
 import json
 import os
@@ -81,6 +82,11 @@ class Raw:
     def reset(self):
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         self.socket.close()
+
+    def vanish(self):
+        """From now on this socket drops all that comes, as if its machine had lost power."""
+        so_attach_filter, drop_all = 26, ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))
+        self.socket.setsockopt(socket.SOL_SOCKET, so_attach_filter, struct.pack("HP", 1, ctypes.addressof(drop_all)))
 
     def __enter__(self):
         return self
