@@ -1,7 +1,14 @@
 # Each fuzz_NAME.c is a libFuzzer target. scripts/fuzz builds and runs them.
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+# Without coverage, so that only the product's own paths guide the search.
+add_library(mutation STATIC mutation.c)
+target_compile_options(mutation PRIVATE -fno-sanitize=fuzzer-no-link)
+target_link_libraries(mutation PUBLIC topple_server)
+
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 foreach(target ${targets})
   get_filename_component(name ${target} NAME_WE)
   add_executable(${name} ${target})
-  target_link_libraries(${name} PRIVATE topple_server -fsanitize=fuzzer)
+  target_link_libraries(${name} PRIVATE mutation PkgConfig::ZSTD -fsanitize=fuzzer)
 endforeach()

@@ -2,6 +2,9 @@
 #include "protocol/parse.h"
 #include "server/formats/gltf_scene.h"
 #include "tests/fuzz/mesh_target.h"
+#include "tests/fuzz/mutation.h"
+
+MUTATE_INPUTS_AS(SYNTAX_JSON)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   try_mesh_file("input.gltf", data, size);

@@ -1,14 +1,14 @@
 // Each line of JSON is a call on a small scene. One that is refused must give a reason and change nothing; one that is
-// answered must give a result that parses. Of the methods that need a host, only the arguments are read.
+// answered must give a result that parses. At the end the scene's document must read back. Of the methods that need a
+// host, only the arguments are read.
 #include "protocol/json.h"
-#include "protocol/parse.h"
 #include "server/net/decode.h"
 #include "server/playback/job.h"
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/scene_target.h"
 
-#include <stdio.h>
+MUTATE_INPUTS_AS(SYNTAX_JSON_LINES)
 
-enum { LIMIT = 1 << 20, MOST_CALLS = 8, MOST_PIECES = 3, MOST_SUBSTEPS = 8 };
+enum { LIMIT = 1 << 20, MOST_CALLS = 8, MOST_PIECES = 3 };
 
 static const char DOCUMENT[] = "{\"objects\": ["
                                "{\"name\": \"floor\", \"mode\": \"static\", \"shape\": {\"type\": \"plane\"}},"
@@ -34,8 +34,7 @@ static void run(tp_playback *playback, tp_request *request) {
   tp_scene_hash(tp_playback_scene(playback), digests[1]);
   check(succeeded || memcmp(digests[0], digests[1], sizeof digests[0]) == 0, "failed, but changed the scene", &running);
   if (succeeded && call->job) {
-    bool is_quick = tp_scene_settings(tp_playback_scene(playback))->substeps <= MOST_SUBSTEPS;
-    for (int i = 0; is_quick && i < MOST_PIECES && tp_job_work(call, &(tp_step_options){0}); i++) continue;
+    for (int i = 0; is_quick(playback) && i < MOST_PIECES && tp_job_work(call, &(tp_step_options){0}); i++) continue;
     succeeded = tp_job_end(call);
   }
   check(succeeded || running.error.message[0], "was refused without a reason", &running);
@@ -47,7 +46,6 @@ static void run(tp_playback *playback, tp_request *request) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const tp_playback_options options = {.scene = {.max_elements = 64}, .max_message = LIMIT};
   tp_problem problem;
   tp_error error = {0};
   tp_value *document = tp_parse_json(DOCUMENT, strlen(DOCUMENT), NULL, &problem);
@@ -63,6 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   int calls = 0;
   for (tp_letter *letter = decoded.requests.first; letter && calls < MOST_CALLS; letter = letter->next, calls++)
     if (!((tp_request *)letter)->answered) run(playback, (tp_request *)letter);
+  read_back(playback, &error);
   tp_requests_clear(&decoded.requests);
   tp_peer_release(peer);
   tp_playback_destroy(playback);
