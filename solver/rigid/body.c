@@ -127,7 +127,9 @@ static bool accepts(const tp_traits *traits, const char *layer) {
   return !traits->collides_with.given;
 }
 
-bool tp_traits_collide(const tp_traits *a, const tp_traits *b) { return accepts(a, b->layer) && accepts(b, a->layer); }
+bool tp_traits_collide(const tp_traits *a, const tp_traits *b) {
+  return (a != b || !a->passes_through_itself) && accepts(a, b->layer) && accepts(b, a->layer);
+}
 
 static float combine(tp_combine rule, float a, float b) {
   switch (rule) {

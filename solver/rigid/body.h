@@ -50,6 +50,7 @@ typedef struct tp_traits {
   tp_list collides_with;                    // of names; all if not given
   uint8_t locked_position, locked_rotation; // a bit for each world axis
   bool force_is_local, report_contacts;
+  bool passes_through_itself; // bodies that share these traits do not collide with each other
 } tp_traits;
 
 typedef enum tp_body_kind {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/objects/flock/flock.h"
+#include "solver/objects/soft/holds.h"
 #include "solver/objects/soft/model.h"
 #include "solver/points/implicit.h"
 #include "solver/points/matching.h"
@@ -47,8 +48,6 @@ bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometr
 
 // attachments.c
 size_t tp_soft_tie_count(const tp_soft_parameters *parameters);
-bool tp_soft_check_target(const void *parameters, const tp_reference *reference, const tp_definition *target,
-                          tp_error *error);
 void tp_soft_bind(tp_object *object);
 void tp_soft_unbind(tp_object *object);
 void tp_soft_follow_meshes(tp_soft *soft, const tp_pass *pass); // moves the anchors that lie on deforming meshes

@@ -52,7 +52,10 @@ static const tp_parameter attachment_rows[] = {
            .help = "Of a critically damped spring for each point. Left out, the tie is rigid."),
 };
 
-static const tp_table attachment_table = TP_TABLE(tp_attachment, attachment_rows);
+const tp_table tp_shape_conservation_table = TP_TABLE(tp_elasticity, shape_conservation_rows),
+               tp_pressure_table = TP_TABLE(struct tp_inflation, pressure_rows),
+               tp_rest_table = TP_TABLE(struct tp_rest, rest_rows),
+               tp_attachment_table = TP_TABLE(tp_attachment, attachment_rows);
 
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
@@ -67,15 +70,7 @@ static const tp_parameter rows[] = {
     PART(flexion, tp_elasticity,
          "Angular springs between edges that continue each other, and between neighbouring triangles."),
     TP_LENGTH_ROWS(tp_soft_parameters),
-    TP_ROW(EITHER, tp_soft_parameters, rest, .table = &(const tp_table)TP_TABLE(struct tp_rest, rest_rows),
-           .effect = TP_EFFECT_MATERIAL,
-           .help = "The shape that it springs into, in place of its own. The pose of that shape does not matter."),
-    PART(shape_conservation, tp_elasticity, "Pulls each point toward the best-fitting rigid copy of the rest shape."),
-    PART(pressure, struct tp_inflation, "Within a closed mesh, until it tears."),
-    TP_ROW(LIST, tp_soft_parameters, attach, TP_ITEM(GROUP, .table = &attachment_table), .effect = TP_EFFECT_ATTACH,
-           .help = "Ties points to other objects where they stand, with force both ways."),
-    TP_ROW(SWITCH, tp_soft_parameters, accurate, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
-           .help = "A costlier solver that reaches the set stiffness however hard the springs and few the substeps."),
+    TP_WHOLE_BODY_ROWS(tp_soft_parameters),
     TP_ROW(REAL, tp_soft_parameters, thickness, .initial = {0.02}, TP_RANGE(1e-5, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .unit = "m", .help = "Of its skin, which reaches half as far to each side."),
     TP_ROW(REAL, tp_soft_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
@@ -111,17 +106,21 @@ bool tp_tear_length_check(const tp_mapped *tear_length, tp_error *error) {
   return true;
 }
 
-static bool is_ever_set(const tp_soft_parameters *soft, const char *path, double value) {
-  const tp_track *track = tp_find_track(&soft->common, path);
+static bool is_ever_set(const tp_common_parameters *common, const char *path, double value) {
+  const tp_track *track = tp_find_track(common, path);
   for (uint32_t key = 0; track && key < track->count; key++)
     if (((const double *)track->values)[key] != 0) return true;
   return value != 0;
 }
 
-static bool check_pressure(const tp_soft_parameters *soft, const tp_soft_model *model, tp_error *error) {
-  if (model->closed || (!is_ever_set(soft, "pressure.value", soft->pressure.value) &&
-                        !is_ever_set(soft, "pressure.volume_conservation", soft->pressure.volume_conservation)))
-    return true;
+bool tp_is_ever_pressed(const tp_common_parameters *common, const struct tp_inflation *pressure) {
+  return is_ever_set(common, "pressure.value", pressure->value) ||
+         is_ever_set(common, "pressure.volume_conservation", pressure->volume_conservation);
+}
+
+bool tp_closed_check(const tp_model *base, tp_error *error) {
+  const tp_soft_model *model = (const tp_soft_model *)base;
+  if (model->closed) return true;
   if (model->open_edge == TP_NONE) return tp_invalid(error, "pressure: it needs a closed mesh, and this has no faces");
   const uint32_t *ends = model->layout.springs[model->open_edge].points;
   return tp_invalid(error,
@@ -130,22 +129,29 @@ static bool check_pressure(const tp_soft_parameters *soft, const tp_soft_model *
                     ends[0], ends[1]);
 }
 
+bool tp_rest_check(const struct tp_rest *rest, uint32_t count, tp_error *error) {
+  uint32_t rest_count = count;
+  if (rest->form == TP_REST_MESH) rest_count = rest->mesh.mesh->data.point_count;
+  if (rest->points.given) rest_count = rest->points.count;
+  return rest_count == count || tp_invalid(error, "rest: it has %u points, but the shape has %u", rest_count, count);
+}
+
+bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error) {
+  for (uint32_t i = 0; i < attach->count; i++) {
+    char place[40];
+    snprintf(place, sizeof place, "attach[%u].points", i);
+    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attachment *)attach->items)[i].points};
+    if (!tp_map_check(&chosen, mesh, place, error)) return false;
+  }
+  return true;
+}
+
 bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error) {
   const tp_soft_parameters *soft = parameters;
   const tp_mesh *mesh = ((const tp_soft_model *)model)->source;
-  uint32_t count = model->element_count, rest_count = count;
-  if (soft->rest.form == TP_REST_MESH) rest_count = soft->rest.mesh.mesh->data.point_count;
-  if (soft->rest.points.given) rest_count = soft->rest.points.count;
-  if (rest_count != count) return tp_invalid(error, "rest: it has %u points, but the shape has %u", rest_count, count);
-  if (!tp_tear_length_check(&soft->tear_length, error)) return false;
-  for (uint32_t i = 0; i < soft->attach.count; i++) {
-    char place[40];
-    snprintf(place, sizeof place, "attach[%u].points", i);
-    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attachment *)soft->attach.items)[i].points};
-    if (!tp_map_check(&chosen, mesh, place, error)) return false;
-  }
-  return tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
+  return tp_rest_check(&soft->rest, model->element_count, error) && tp_tear_length_check(&soft->tear_length, error) &&
+         tp_attach_check(&soft->attach, mesh, error) && tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
          tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&
-         check_pressure(soft, (const tp_soft_model *)model, error) &&
-         tp_direction_check(&soft->direction, count, error);
+         (!tp_is_ever_pressed(&soft->common, &soft->pressure) || tp_closed_check(model, error)) &&
+         tp_direction_check(&soft->direction, model->element_count, error);
 }

@@ -60,6 +60,25 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
       TP_MAPPED_ROW(type, tear_length, 0, 0, \
                     "A spring breaks for good at this factor of its rest length; 0 for never.", TP_RANGE(0, 1e6))
 
+#define TP_WHOLE_BODY_ROWS(type) \
+  TP_ROW(EITHER, type, rest, .table = &tp_rest_table, .effect = TP_EFFECT_MATERIAL, \
+         .help = "The shape that it springs into, in place of its own. The pose of that shape does not matter."), \
+      TP_ROW(GROUP, type, shape_conservation, .table = &tp_shape_conservation_table, .effect = TP_EFFECT_MATERIAL, \
+             .help = "Pulls each point toward the best-fitting rigid copy of the rest shape."), \
+      TP_ROW(GROUP, type, pressure, .table = &tp_pressure_table, .effect = TP_EFFECT_MATERIAL, \
+             .help = "Within a closed mesh, until it tears."), \
+      TP_ROW(LIST, type, attach, TP_ITEM(GROUP, .table = &tp_attachment_table), .effect = TP_EFFECT_ATTACH, \
+             .help = "Ties points to other objects where they stand, with force both ways."), \
+      TP_ROW(SWITCH, type, accurate, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL, \
+             .help = \
+                 "A costlier solver that reaches the set stiffness however hard the springs and few the substeps.")
+
+extern const tp_table tp_shape_conservation_table, tp_pressure_table, tp_rest_table, tp_attachment_table;
+
 // Checks every map in a table's values. `prefix` starts their names in a message.
 bool tp_maps_check(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh, tp_error *error);
 bool tp_tear_length_check(const tp_mapped *tear_length, tp_error *error);
+bool tp_rest_check(const struct tp_rest *rest, uint32_t count, tp_error *error);
+bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error);
+bool tp_is_ever_pressed(const tp_common_parameters *common, const struct tp_inflation *pressure); // by keys too
+bool tp_closed_check(const tp_model *model, tp_error *error);                                     // of a tp_soft_model
