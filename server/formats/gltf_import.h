@@ -89,6 +89,7 @@ typedef struct tp_gltf_shapes {
   tp_pose pose;
   bool solid;  // it cannot be a surface of triangles
   bool moving; // it cannot be a plane
+  bool mixed;  // each part needs its own material
 } tp_gltf_shapes;
 
 void tp_gltf_write_shape(tp_gltf_import *import, const tp_gltf_shapes *shapes, tp_buffer *out);

@@ -118,13 +118,25 @@ static bool write_timeline(tp_gltf *gltf, tp_members *object, uint32_t node, tp_
   return animated || tp_gltf_physics(gltf, node, "motion").value;
 }
 
+static bool agree(tp_gltf *gltf, uint32_t a, uint32_t b, const char *key) {
+  return tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, a, "collider"), key), TP_NONE) ==
+         tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, b, "collider"), key), TP_NONE);
+}
+
 // One object of a node's, with some of its colliders. They have one filter.
 static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_indices *colliders, double share) {
   tp_gltf *gltf = &import->gltf;
   const char *name;
   tp_members object = tp_gltf_begin_object(import, node, &name);
-  tp_gltf_shapes shapes = {
-      colliders->items, colliders->count, "collider", tp_gltf_world_pose(gltf, node), is_dynamic(gltf, node), true};
+  tp_gltf_shapes shapes = {colliders->items,
+                           colliders->count,
+                           "collider",
+                           tp_gltf_world_pose(gltf, node),
+                           is_dynamic(gltf, node),
+                           true,
+                           false};
+  for (uint32_t i = 1; i < colliders->count; i++)
+    shapes.mixed |= !agree(gltf, colliders->items[0], colliders->items[i], "physicsMaterial");
   tp_members_pose(&object, shapes.pose);
   if (shapes.solid) {
     tp_gltf_write_motion(gltf, &object, node, share, shapes.pose);
@@ -135,7 +147,7 @@ static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_i
   if (colliders->count) {
     tp_gltf_value first = tp_gltf_physics(gltf, colliders->items[0], "collider");
     tp_gltf_write_shape(import, &shapes, tp_key(&object, "shape"));
-    tp_gltf_write_material(&object, first);
+    if (!shapes.mixed) tp_gltf_write_material(&object, first);
     tp_gltf_write_filter(&object, first);
     write_render_mesh(import, &object, node, shapes.pose);
   } else {
@@ -145,30 +157,21 @@ static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_i
   return name;
 }
 
-static bool agree(tp_gltf *gltf, uint32_t a, uint32_t b, const char *key) {
-  return tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, a, "collider"), key), TP_NONE) ==
-         tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, b, "collider"), key), TP_NONE);
-}
-
 // Moves the first collider that is left, and those that can share an object with it, from the node's list to `taken`.
 static void take_colliders(tp_gltf_import *import, uint32_t node, tp_indices *taken) {
   tp_gltf *gltf = &import->gltf;
   uint32_t first = import->roles[node].first_collider;
-  bool dynamic = is_dynamic(gltf, node), mixed = false;
+  bool dynamic = is_dynamic(gltf, node);
   taken->count = 0;
   for (uint32_t *link = &import->roles[node].first_collider; *link != TP_NONE && tp_gltf_spend(gltf, 10);) {
     uint32_t at = *link;
-    bool same_material = agree(gltf, first, at, "physicsMaterial");
-    if (agree(gltf, first, at, "collisionFilter") && (dynamic || same_material)) {
+    if (agree(gltf, first, at, "collisionFilter") && (dynamic || agree(gltf, first, at, "physicsMaterial"))) {
       tp_gltf_require_memory(gltf, TP_PUSH(*taken, at));
-      *link = import->roles[at].next_collider, mixed |= !same_material;
+      *link = import->roles[at].next_collider;
     } else {
       link = &import->roles[at].next_collider;
     }
   }
-  if (mixed)
-    tp_gltf_warn(tp_gltf_node_value(gltf, node),
-                 "its colliders have different materials, and all take the first one's");
 }
 
 static void write_weld(tp_gltf_import *import, uint32_t node, const char *part) {
@@ -211,16 +214,18 @@ static void write_trigger(tp_gltf_import *import, uint32_t node) {
   for (uint32_t i = 0; i < count && !gltf->failed; i++)
     nodes[i] = tp_gltf_index(tp_gltf_at(members, i), gltf->node_count);
   if (gltf->failed) return;
-  if (body != TP_NONE && is_dynamic(gltf, body))
-    tp_gltf_warn(trigger, "it stays where it starts, and does not follow its dynamic body");
-  uint32_t carrier = body != TP_NONE && !is_dynamic(gltf, body) ? body : node;
+  uint32_t carrier = body != TP_NONE ? body : node;
   const char *name;
   tp_members object = tp_gltf_begin_object(import, node, &name);
   tp_gltf_shapes shapes = {
-      count ? nodes : &node, count ? count : 1, "trigger", tp_gltf_world_pose(gltf, carrier), true, true};
-  tp_members_pose(&object, shapes.pose);
+      count ? nodes : &node, count ? count : 1, "trigger", tp_gltf_world_pose(gltf, carrier), true, true, false};
   tp_write_text(tp_key(&object, "mode"), "ghost");
-  write_timeline(gltf, &object, carrier, shapes.pose);
+  if (body != TP_NONE && import->roles[body].name) {
+    tp_write_text(tp_key(&object, "carried_by"), import->roles[body].name);
+  } else {
+    tp_members_pose(&object, shapes.pose);
+    write_timeline(gltf, &object, carrier, shapes.pose);
+  }
   tp_gltf_write_shape(import, &shapes, tp_key(&object, "shape"));
   tp_gltf_write_filter(&object, tp_gltf_physics(gltf, shapes.nodes[0], "trigger"));
   if (import->roles[node].owner == TP_NONE) write_render_mesh(import, &object, node, shapes.pose);

@@ -162,6 +162,7 @@ void tp_gltf_write_shape(tp_gltf_import *import, const tp_gltf_shapes *shapes, t
     own.node = shapes->nodes[i];
     own.transform = tp_affine_relative(shapes->pose, &import->gltf.nodes[own.node].world);
     tp_members_pose(&member, write_part(&own, tp_key(&member, "shape")));
+    if (shapes->mixed) tp_gltf_write_material(&member, tp_gltf_physics(&import->gltf, own.node, "collider"));
     tp_members_end(&member);
   }
   tp_members_end(&compound);

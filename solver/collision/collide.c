@@ -67,13 +67,20 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
   for (uint32_t i = 0; i < found->manifold.count; i++) manifold->points[manifold->count++] = found->manifold.points[i];
 }
 
+// A patch has one material.
+static bool are_coated_alike(const tp_encounter *encounter, const cluster *one, const cluster *other) {
+  const tp_part *a = encounter->a->parts, *b = encounter->b->parts;
+  return a[one->part_a].coating == a[other->part_a].coating && b[one->part_b].coating == b[other->part_b].coating;
+}
+
 static bool collect(void *context, tp_pieces *pieces) {
   collector *all = context;
   cluster *found = &all->clusters[all->count], *shallowest = all->clusters;
   if (!touch(all->encounter, pieces, found)) return true;
   bool only_ball = all->encounter->a->part_count == 1 && pieces->couple.a.kind == TP_CONVEX_SPHERE;
   for (cluster *other = all->clusters; other < found; other++) {
-    if (tp_dot(other->manifold.normal, found->manifold.normal) > MERGE_COSINE) {
+    if (tp_dot(other->manifold.normal, found->manifold.normal) > MERGE_COSINE &&
+        (are_coated_alike(all->encounter, other, found) || all->count == TP_MAX_PATCHES)) {
       merge(other, found, only_ball);
       return true;
     }

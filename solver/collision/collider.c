@@ -58,6 +58,7 @@ static float core_reach(const tp_part *part) {
 
 static void measure_part(tp_collider *collider, const tp_part *part) {
   float reach = core_reach(part), skin = 0;
+  collider->coated |= part->coating != NULL;
   if (part->kind <= TP_PART_HULL) {
     tp_convex convex;
     tp_convex_from_part(&convex, part, part->pose);

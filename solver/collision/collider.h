@@ -13,12 +13,19 @@ typedef enum tp_part_kind {
   TP_PART_PLANE, // solid below y = 0; always its collider's only part
 } tp_part_kind;
 
+// A part's own material. Where a value is negative, the body's counts.
+typedef struct tp_coating {
+  float friction, static_friction, bounce;
+  int friction_combine, bounce_combine;
+} tp_coating;
+
 typedef struct tp_part {
   tp_part_kind kind;
   tp_transform pose;
   float radius, half_length;
   const tp_hull *hull;
   const tp_surface *surface;
+  const tp_coating *coating; // or NULL; parts whose coatings are equal share one
 } tp_part;
 
 typedef struct tp_collider {
@@ -30,6 +37,7 @@ typedef struct tp_collider {
   float outer_radius; // of the sphere about the origin that holds every part
   float spin_radius;  // how far the surface can advance for each radian turned: 0 for a centred sphere
   tp_vec3 spindle;    // the axis about which turning changes nothing, as for a lone capsule; else zero
+  bool coated;        // some part is
 } tp_collider;
 
 // Borrows the parts, and what they point to. False when memory runs out.

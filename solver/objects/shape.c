@@ -8,6 +8,8 @@
 #define RADIUS(value) \
   TP_ROW(REAL, tp_shape, radius, .initial = {value}, SIZE_RANGE, .flags = TP_KEYS | TP_ABOVE_MINIMUM, \
          .help = "Its radius.")
+#define OWN(kind, field, ...) \
+  TP_ROW(kind, tp_shape_part, field, __VA_ARGS__, .flags = TP_OPTIONAL, .help = "In place of the object's.")
 #define SHAPE(name_, help_) \
   { .name = #name_, .kind = TP_KIND_GROUP, .table = &(const tp_table)TP_TABLE(tp_shape, name_##_rows), .help = help_ }
 
@@ -40,6 +42,12 @@ static const tp_parameter part_rows[] = {
     TP_ROW(ROTATION, tp_shape_part, rotation, .help = "How it is turned in the compound."),
     TP_ROW(REAL, tp_shape_part, density, TP_RANGE(0, 1e12), .flags = TP_OPTIONAL | TP_ABOVE_MINIMUM, .unit = "kg/m³",
            .help = "In place of the object's."),
+    OWN(REAL, friction, TP_RANGE(0, 1e3)),
+    TP_ROW(REAL, tp_shape_part, static_friction, TP_RANGE(0, 1e3), .flags = TP_OPTIONAL,
+           .help = "In place of the object's; as the part's `friction` if only that is given."),
+    OWN(REAL, bounce, TP_RANGE(0, 1)),
+    OWN(CHOICE, friction_combine, TP_COMBINE_CHOICES),
+    OWN(CHOICE, bounce_combine, TP_COMBINE_CHOICES),
 };
 
 static const tp_table part_table = TP_TABLE(tp_shape_part, part_rows);

@@ -14,6 +14,8 @@ typedef enum tp_shape_type {
   TP_SHAPE_MESH
 } tp_shape_type;
 
+#define TP_COMBINE_CHOICES TP_CHOICES("average", "min", "max", "multiply")
+
 typedef enum tp_fit { TP_FIT_AUTO, TP_FIT_BOX, TP_FIT_SPHERE, TP_FIT_HULL, TP_FIT_COMPOUND, TP_FIT_SURFACE } tp_fit;
 
 typedef struct tp_shape {
@@ -28,7 +30,8 @@ typedef struct tp_shape_part {
   tp_shape shape;
   tp_dvec3 position;
   tp_rotation rotation;
-  double density;
+  double density, friction, static_friction, bounce;
+  int friction_combine, bounce_combine;
 } tp_shape_part;
 
 // The table of a TP_KIND_VARIANT row.

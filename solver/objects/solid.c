@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_PARTS = 1 << 20 };
+enum { MAX_PARTS = 1 << 20, MAX_COATINGS = 256 };
 
 static const double smallest_radius = 1e-5, largest_radius = 1e7;
 
@@ -18,6 +18,8 @@ typedef struct builder {
   TP_ARRAY(double) densities; // of the parts before they are repeated
   bool has_groups;            // some mesh is a compound
   tp_mass mass;
+  const tp_coating *coating; // of the parts that are being added
+  const tp_coating *known_coatings[MAX_COATINGS];
 } builder;
 
 // A shape that is not a compound, where it lies in the unscaled object.
@@ -64,6 +66,7 @@ static bool add_part(builder *at, tp_part part, tp_pose pose, double density) {
     part = (tp_part){.kind = TP_PART_HULL, .hull = faceted(at, &part)};
     if (!part.hull) return false;
   }
+  part.coating = at->coating;
   part.pose = (tp_transform){tp_narrow(pose.position), tp_quat_narrow(pose.rotation)};
   if (!TP_PUSH(at->densities, density) || !TP_PUSH(at->parts, part)) {
     tp_surface_destroy((tp_surface *)part.surface);
@@ -214,6 +217,28 @@ static bool add_leaf(builder *at, const leaf *item) {
   return add_part(at, part, pose, item->density);
 }
 
+static bool is_coated(const tp_shape_part *part) {
+  return tp_given(part->friction) || tp_given(part->static_friction) || tp_given(part->bounce) ||
+         part->friction_combine >= 0 || part->bounce_combine >= 0;
+}
+
+// Lays the part's material over that of the parts around it.
+static bool take_coating(builder *at, const tp_shape_part *part) {
+  tp_coating coating = at->coating ? *at->coating : (tp_coating){-1, -1, -1, -1, -1};
+  if (tp_given(part->friction)) coating.friction = coating.static_friction = (float)part->friction;
+  if (tp_given(part->static_friction)) coating.static_friction = (float)part->static_friction;
+  if (tp_given(part->bounce)) coating.bounce = (float)part->bounce;
+  if (part->friction_combine >= 0) coating.friction_combine = part->friction_combine;
+  if (part->bounce_combine >= 0) coating.bounce_combine = part->bounce_combine;
+  for (const tp_coating **known = at->known_coatings; known < at->known_coatings + MAX_COATINGS; known++) {
+    if (!*known) *known = tp_arena_copy(at->arena, &coating, sizeof coating);
+    at->coating = *known;
+    if (!*known) return tp_out_of_memory(at->error);
+    if (memcmp((const char *)*known, (const char *)&coating, sizeof coating) == 0) return true;
+  }
+  return tp_fail(at->error, TP_ERROR_TOO_LARGE, "shape.parts: one body has at most %d materials", MAX_COATINGS);
+}
+
 static bool add_shape(builder *at, const leaf *item, bool alone) {
   const tp_shape *shape = item->shape;
   if (shape->type == TP_SHAPE_PLANE && !alone)
@@ -229,9 +254,12 @@ static bool add_shape(builder *at, const leaf *item, bool alone) {
   if (!shape->parts.count) return tp_invalid(at->error, "shape.parts: a compound needs at least one part");
   const tp_shape_part *parts = shape->parts.items;
   for (const tp_shape_part *part = parts; part < parts + shape->parts.count; part++) {
+    const tp_coating *around = at->coating;
+    if (is_coated(part) && !take_coating(at, part)) return false;
     tp_pose pose = tp_pose_mul(item->pose, (tp_pose){part->position, part->rotation.quaternion});
     if (!add_shape(at, &(leaf){&part->shape, pose, tp_given(part->density) ? part->density : item->density}, false))
       return false;
+    at->coating = around;
   }
   return true;
 }
@@ -330,5 +358,12 @@ bool tp_shape_has_densities(const tp_shape *shape) {
   const tp_shape_part *parts = shape->parts.items;
   for (uint32_t i = 0; shape->type == TP_SHAPE_COMPOUND && i < shape->parts.count; i++)
     if (tp_given(parts[i].density) || tp_shape_has_densities(&parts[i].shape)) return true;
+  return false;
+}
+
+bool tp_shape_has_coatings(const tp_shape *shape) {
+  const tp_shape_part *parts = shape->parts.items;
+  for (uint32_t i = 0; shape->type == TP_SHAPE_COMPOUND && i < shape->parts.count; i++)
+    if (is_coated(&parts[i]) || tp_shape_has_coatings(&parts[i].shape)) return true;
   return false;
 }

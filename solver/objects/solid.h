@@ -55,6 +55,8 @@ size_t tp_solid_bytes(const tp_solid *solid); // outside the arena
 bool tp_shape_has_auto_fit(const tp_shape *shape);
 bool tp_shape_has_densities(const tp_shape *shape);
 
+bool tp_shape_has_coatings(const tp_shape *shape); // whether a part has a friction or bounce of its own
+
 // What collides, in the part's or the element's own frame.
 tp_mesh *tp_part_mesh(const tp_part *part, tp_error *error);
 tp_mesh *tp_solid_mesh(const tp_solid *solid, tp_error *error);

@@ -86,12 +86,13 @@ static void consider(const search *at, const tp_convex *piece, uint32_t index, u
   if (!(gap.separation - tp_max(0, own + tp_dot(body->velocity, gap.normal)) * seconds < leeway)) return;
   tp_vec3 surface = tp_body_surface_velocity(body, arm), swell = tp_sub(surface, tp_body_velocity_at(body, arm));
   float speed = tp_max(0, own + tp_dot(surface, gap.normal));
+  tp_traits touched = tp_body_traits_at(body, at->part);
   tp_body_contact contact = {set,
                              feature,
                              at->body,
                              at->part,
                              triangle,
-                             .friction = tp_traits_combine(&set->traits, body->traits).friction,
+                             .friction = tp_traits_combine(&set->traits, &touched).friction,
                              .overlap = tp_max(0, -gap.separation),
                              .local_normal = tp_unrotate(at->frame.rotation, gap.normal),
                              .local_point = tp_unrotate(at->frame.rotation, arm),

@@ -128,6 +128,7 @@ static bool accepts(const tp_traits *traits, const char *layer) {
 }
 
 bool tp_traits_collide(const tp_traits *a, const tp_traits *b) {
+  if ((a->mount && a->mount == b->owner) || (b->mount && b->mount == a->owner)) return false;
   return (a != b || !a->passes_through_itself) && accepts(a, b->layer) && accepts(b, a->layer);
 }
 
@@ -152,4 +153,16 @@ tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b) {
   return (tp_material){combine(friction, a->friction, b->friction),
                        combine(friction, a->static_friction, b->static_friction),
                        combine(bounce == TP_COMBINE_DEFAULT ? TP_COMBINE_MAX : bounce, a->bounce, b->bounce)};
+}
+
+tp_traits tp_body_traits_at(const tp_body *body, uint32_t part) {
+  tp_traits traits = *body->traits;
+  const tp_coating *coating = body->solid->collider.parts[part].coating;
+  if (!coating) return traits;
+  if (coating->friction >= 0) traits.friction = coating->friction;
+  if (coating->static_friction >= 0) traits.static_friction = coating->static_friction;
+  if (coating->bounce >= 0) traits.bounce = coating->bounce;
+  if (coating->friction_combine >= 0) traits.friction_combine = coating->friction_combine;
+  if (coating->bounce_combine >= 0) traits.bounce_combine = coating->bounce_combine;
+  return traits;
 }

@@ -40,6 +40,7 @@ typedef struct tp_deformation {
 typedef struct tp_traits {
   const tp_deformation *deformation; // NULL unless it deforms in this step
   struct tp_object *owner;
+  const struct tp_object *mount; // that carries it, and that it does not collide with; or NULL
   float friction, static_friction, bounce, rolling_friction;
   tp_combine friction_combine, bounce_combine;
   float linear_damping, angular_damping, gravity_scale, inertia_scale;
@@ -149,3 +150,6 @@ typedef struct tp_material {
 } tp_material;
 
 tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b);
+
+// The body's traits, with the coating of that part of its collider.
+tp_traits tp_body_traits_at(const tp_body *body, uint32_t part);

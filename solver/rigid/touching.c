@@ -46,8 +46,19 @@ static void set_points(tp_contact *contact, const tp_patch *patch, bool flipped)
   contact->part_b = (uint8_t)patch->part_b;
 }
 
-static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b) {
-  tp_material material = tp_traits_combine(a->traits, b->traits);
+static bool is_coated(const tp_body *a, const tp_body *b) {
+  return a->solid->collider.coated || b->solid->collider.coated;
+}
+
+static tp_material coated_material(const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
+  tp_traits of_a = tp_body_traits_at(a, flipped ? patch->part_b : patch->part_a),
+            of_b = tp_body_traits_at(b, flipped ? patch->part_a : patch->part_b);
+  return tp_traits_combine(&of_a, &of_b);
+}
+
+static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
+  tp_material material =
+      is_coated(a, b) ? coated_material(a, b, patch, flipped) : tp_traits_combine(a->traits, b->traits);
   contact->friction = material.friction;
   contact->static_friction = material.static_friction;
   contact->bounce = material.bounce;
@@ -87,14 +98,14 @@ static void update_contacts(const visit *at, uint32_t id, const tp_patch *patche
     claimed |= 1u << i;
     uint8_t points_before = contact->point_count;
     set_points(contact, &patches[i], flipped);
-    if (pair->stale) set_material(contact, a, b);
+    if (pair->stale || is_coated(a, b)) set_material(contact, a, b, &patches[i], flipped);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
   }
   for (uint32_t i = 0; i < count; i++) {
     if (claimed >> i & 1) continue;
     tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
     set_points(&contact, &patches[i], flipped);
-    set_material(&contact, a, b);
+    set_material(&contact, a, b, &patches[i], flipped);
     TP_WORKER_PUSH(at->touching->begun[at->worker], contact);
   }
 }

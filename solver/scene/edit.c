@@ -65,12 +65,17 @@ tp_definition *tp_edit_authored(const tp_edit *edit, const char *name) {
   return object ? tp_staged_authored(object) : NULL;
 }
 
-tp_mesh *tp_edit_mesh(const tp_edit *edit, const char *name) {
+const tp_named_mesh *tp_edit_find_mesh(const tp_edit *edit, const char *name) {
   const tp_scene *scene = edit->scene;
   uint64_t key = tp_stage_name_key(name);
   for (uint32_t probe = 0, index; (index = tp_index_map_next(&scene->mesh_names, key, &probe)) != TP_NONE;)
-    if (strcmp(scene->meshes.items[index].name, name) == 0) return scene->meshes.items[index].mesh;
+    if (strcmp(scene->meshes.items[index].name, name) == 0) return &scene->meshes.items[index];
   return NULL;
+}
+
+tp_mesh *tp_edit_mesh(const tp_edit *edit, const char *name) {
+  const tp_named_mesh *found = tp_edit_find_mesh(edit, name);
+  return found ? found->mesh : NULL;
 }
 
 const tp_settings *tp_edit_settings(const tp_edit *edit) { return &edit->settings; }

@@ -84,6 +84,7 @@ tp_definition *tp_staged_authored(const tp_object *object);
 tp_staged *tp_edit_stage(tp_edit *edit, tp_object *object); // NULL when memory runs out
 // As the edit will leave the simulation, or the document.
 tp_object *tp_edit_find(const tp_edit *edit, const char *name, bool authored);
+const tp_named_mesh *tp_edit_find_mesh(const tp_edit *edit, const char *name);
 tp_object *tp_edit_require(const tp_edit *edit, const char *name, tp_error *error);
 bool tp_edit_queue(tp_edit *edit, tp_operation operation, tp_error *error);
 // Stages a definition with its animation, which it takes over, also when it fails.

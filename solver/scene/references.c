@@ -26,8 +26,17 @@ typedef struct review {
   tp_error *error;
 } review;
 
+static bool review_mesh(const review *at, const tp_parameter *row, const tp_mesh_reference *used) {
+  const tp_named_mesh *mesh = at->authored && used->mesh ? tp_edit_find_mesh(at->edit, used->name) : NULL;
+  return !mesh || mesh->authored ||
+         tp_fail(at->error, TP_ERROR_NOT_FOUND,
+                 "%s: a rule added the mesh \"%s\", so the document lacks it; add one of another name with mesh.add",
+                 row->name ? row->name : "mesh", used->name);
+}
+
 static bool review_reference(void *context, const tp_parameter *row, const void *field) {
   review *at = context;
+  if (row->kind == TP_KIND_MESH) return review_mesh(at, row, field);
   const tp_reference *reference = as_reference(row, field);
   if (!reference) return true;
   const char *place = row->name ? row->name : "reference";

@@ -252,6 +252,29 @@ def test_a_trigger_is_a_ghost(open_scene, gltf):
     ]
 
 
+def test_a_trigger_falls_with_its_body_and_does_not_notice_it(open_scene, gltf):
+    feeler = gltf.node("feeler", {"trigger": gltf.collider(size=[4, 1, 1])}, translation=[1, 0, 0])
+    gltf.node("a", {"motion": {}, "collider": gltf.collider()}, translation=[0, 3, 0], children=[feeler])
+    gltf.node("b", {"motion": {"gravityFactor": 0}, "collider": gltf.collider()}, translation=[2, 0, 0])
+    scene = open_scene(gltf)
+    scene.step(90)
+    seen = [(each["type"], each["object"], each["other"]) for each in scene.events()["events"]]
+    assert (seen, scene.warnings) == ([("enter", "feeler", "b"), ("leave", "feeler", "b")], [])
+
+
+@pytest.mark.parametrize(("turn", "height"), [(0, 0), (180, 1.25)])
+def test_each_collider_of_a_body_keeps_its_material(open_scene, gltf, turn, height):
+    add_floor(gltf)
+    ends = [
+        gltf.node("end", {"collider": gltf.collider("sphere", material)}, translation=[0, y, 0])
+        for y, material in [(0.5, {"restitution": 0.5}), (-0.5, None)]
+    ]
+    gltf.node("a", {"motion": {}}, translation=[0, 6, 0], rotation=about_z(turn), children=ends)
+    scene = open_scene(gltf)
+    assert track(scene, 100, "a")["position"][65:, 1].max() - 1 == near(height, 0.01)
+    assert not scene.warnings
+
+
 def test_a_joint_with_limits_and_a_drive(open_scene, gltf):
     limits = [{"linearAxes": [0, 1, 2], "min": 0, "max": 0}, {"angularAxes": [0, 1], "min": 0, "max": 0}]
     drive = {"type": "angular", "mode": "acceleration", "axis": 2, "velocityTarget": 3, "damping": 50}

@@ -142,3 +142,13 @@ def test_event_numbers_keep_rising_and_old_events_are_counted_as_dropped(make_sc
     assert log["events"][0]["sequence"] == 5 + log["dropped"]
     assert log["events"][-1]["sequence"] == log["next"] - 1
     assert len(log["events"]) >= 16384
+
+
+def test_the_document_cannot_use_a_mesh_that_a_rule_added(make_scene):
+    mesh = {"points": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], "faces": [[0, 1, 2]]}
+    scene = make_scene([ball(), rule({"time": 0}, edit("mesh.add", name="late", mesh=mesh))])
+    scene.step(2)
+    with refused("not_found", 'a rule added the mesh "late"'):
+        scene["ball"].set(shape={"type": "mesh", "mesh": "late"})
+    with refused("not_found", 'a rule added the mesh "late"'):
+        scene.call("object.add", objects=[{"render_mesh": "late"}])

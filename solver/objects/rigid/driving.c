@@ -7,6 +7,9 @@ static const double home_distance = 0.01, home_angle = 0.02;
 
 // The element's own place, when the timeline is at that pose.
 static tp_pose home(const tp_troupe *troupe, uint32_t element, tp_pose timeline) {
+  if (troupe->mount)
+    return tp_pose_mul(tp_pose_mul(tp_object_element_pose(troupe->mount, troupe->mount_element), timeline),
+                       troupe->offsets[element]);
   const tp_state *initial = &troupe->direction->initial_state;
   if (!initial->position.given && !initial->rotation.given) return tp_pose_mul(timeline, troupe->offsets[element]);
   tp_pose origin = tp_timeline_pose(&troupe->object, 0), pose = tp_pose_mul(origin, troupe->offsets[element]);
@@ -76,6 +79,37 @@ void tp_troupe_put(tp_troupe *troupe, uint32_t element, const tp_stride *last_st
                goal(troupe, element, last_stride->to, 0));
   else
     tp_world_stop(tp_troupe_world(troupe), id);
+}
+
+// The velocity of the mount's point that lies at the body's centre.
+static tp_twist mount_velocity(const tp_troupe *troupe, const tp_body *body) {
+  const tp_object *mount = troupe->mount;
+  double linear[3], angular[3] = {0};
+  tp_object_read(mount, TP_CHANNEL_VELOCITY, troupe->mount_element, 1, linear);
+  if (tp_object_has_channel(mount, TP_CHANNEL_ANGULAR_VELOCITY))
+    tp_object_read(mount, TP_CHANNEL_ANGULAR_VELOCITY, troupe->mount_element, 1, angular);
+  uint32_t id = tp_operations(mount)->body ? tp_operations(mount)->body(mount, troupe->mount_element) : TP_NONE;
+  tp_dvec3 own_center = id == TP_NONE ? (tp_dvec3){0} : tp_world_body(tp_troupe_world(troupe), id)->solid->center;
+  tp_dvec3 arm = tp_dsub(body->center, tp_pose_point(tp_object_element_pose(mount, troupe->mount_element), own_center));
+  tp_dvec3 spin = {angular[0], angular[1], angular[2]};
+  return (tp_twist){.linear = tp_narrow(tp_dadd((tp_dvec3){linear[0], linear[1], linear[2]}, tp_dcross(spin, arm))),
+                    .angular = tp_narrow(spin)};
+}
+
+bool tp_troupe_ride(tp_troupe *troupe, uint32_t element, const tp_stride *last_stride) {
+  uint32_t id = troupe->members.items[element].body;
+  tp_body *body = tp_troupe_body(troupe, element);
+  tp_pose before = tp_body_pose(body), from = goal(troupe, element, last_stride->from, 0),
+          to = goal(troupe, element, last_stride->to, 0);
+  tp_body_set_pose(body, troupe->object.stage->step ? to : from);
+  tp_twist way = velocity_between(body, before, tp_body_pose(body), 1), carried = mount_velocity(troupe, body),
+           own = velocity_between(body, from, to, troupe->object.stage->settings.step_rate);
+  bool moved = tp_length(way.linear) + tp_length(way.angular) > 0;
+  if (moved) tp_world_disturb(tp_troupe_world(troupe), id);
+  body->velocity = tp_add(carried.linear, own.linear);
+  body->spin = tp_add(carried.angular, own.angular);
+  (tp_length(body->velocity) + tp_length(body->spin) > 0 ? tp_world_wake : tp_world_stop)(tp_troupe_world(troupe), id);
+  return moved;
 }
 
 static bool drives_any(const tp_troupe *troupe) {

@@ -47,6 +47,8 @@ static bool check_sources(const tp_rigid_parameters *parameters, tp_error *error
   if (parameters->pieces.given && (parameters->render_mesh.mesh || parameters->inertia.given))
     return tp_invalid(error, "%s: pieces have their own, so leave it out",
                       parameters->inertia.given ? "inertia" : "render_mesh");
+  if (parameters->pieces.given && tp_shape_has_coatings(&parameters->shape))
+    return tp_invalid(error, "shape.parts: pieces all have the object's friction and bounce, so leave the parts' out");
   if (!parameters->points.given) return true;
   if (parameters->shape.type != TP_SHAPE_MESH)
     return tp_invalid(error, "points: only a shape of the type \"mesh\" can deform");
@@ -137,6 +139,10 @@ bool tp_rigid_check(const void *parameters, const tp_model *model, tp_error *err
                ? tp_invalid(error, "mode: a plane cannot be dynamic; give it the mode \"static\"")
                : tp_invalid(error,
                             "shape.fit: a \"surface\" cannot be dynamic; use the fit \"hull\", or the mode \"static\"");
+  for (int mode = 0; rigid->carried_by.object && mode < TP_MODE_GHOST; mode++)
+    if (tp_direction_ever(&rigid->common, &rigid->direction, mode))
+      return tp_invalid(error, "carried_by: only a ghost can be carried; give it the mode \"ghost\", or use a joint");
+  if (rigid->carried_by.object && rigid->pieces.given) return tp_invalid(error, "carried_by: pieces cannot be carried");
   return tp_direction_check(&rigid->direction, model->element_count, error);
 }
 

@@ -5,7 +5,7 @@
 #define MATERIAL(field, flags_, ...) \
   TP_ROW(REAL, tp_body_parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_MATERIAL, __VA_ARGS__)
 #define AXES TP_CHOICES("x", "y", "z")
-#define COMBINE TP_CHOICES("average", "min", "max", "multiply"), .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL
+#define COMBINE TP_COMBINE_CHOICES, .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL
 
 static const tp_parameter lock_rows[] = {
     TP_ROW(CHOICES, struct tp_lock, position, AXES, .help = "The world axes along which it cannot move."),
@@ -112,6 +112,9 @@ static const tp_parameter rows[] = {
     TP_ROW(GROUP, tp_rigid_parameters, pieces, .table = &(const tp_table)TP_TABLE(tp_breaking, breaking_rows),
            .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
            .help = "Breaks the shape into pieces, each an element."),
+    TP_ROW(REFERENCE, tp_rigid_parameters, carried_by, .effect = TP_EFFECT_POSE | TP_EFFECT_DIRECTION,
+           .help = "The element that a ghost moves with, and in whose frame its `position` and `rotation` then are. It "
+                   "does not notice that object."),
     TP_ROW(REAL, tp_rigid_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
     {.kind = TP_KIND_GROUP, .offset = offsetof(tp_rigid_parameters, body), .flags = TP_INLINE, .table = &tp_body_table},

@@ -51,6 +51,7 @@ typedef struct tp_rigid_parameters {
   tp_mesh_reference render_mesh;
   tp_list points; // of tp_dvec3
   tp_breaking pieces;
+  tp_reference carried_by;
 } tp_rigid_parameters;
 
 extern const tp_table tp_rigid_table;

@@ -3,6 +3,7 @@
 #include "solver/objects/change.h"
 #include "solver/objects/rigid/deforming.h"
 #include "solver/objects/rigid/glue.h"
+#include "solver/objects/rigid/riding.h"
 
 #include <string.h>
 
@@ -106,15 +107,23 @@ static size_t bytes(const tp_object *object) {
 
 static void before_step(tp_object *object, const tp_pass *pass) {
   rigid *own = (rigid *)object;
-  tp_troupe_before_step(object, pass);
+  if (tp_rides(object))
+    tp_riding_follow(&own->troupe);
+  else
+    tp_troupe_before_step(object, pass);
   if (own->deforming) tp_deforming_before_step(own->deforming, &own->troupe);
+}
+
+static void arrive(tp_object *object) {
+  if (!tp_rides(object)) tp_troupe_arrive(object);
 }
 
 static bool after_step(tp_object *object) {
   ((rigid *)object)->troupe.traits.deformation = NULL;
   bool stays = tp_troupe_after_step(object);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
-  return stays;
+  tp_riding_follow((tp_troupe *)object);
+  return stays || ((tp_troupe *)object)->mount;
 }
 
 static void struck(tp_object *object, const tp_strike *strike) {
@@ -186,15 +195,18 @@ static const tp_object_operations operations = {
     .channels = TP_TROUPE_CHANNELS,
     .build = tp_rigid_build,
     .check = tp_rigid_check,
+    .check_reference = tp_riding_check_reference,
     .advise = tp_direction_advise,
     .reserve = reserve,
     .update = update,
     .leave = leave,
     .release = release,
     .bytes = bytes,
+    .bind = tp_riding_bind,
+    .unbind = tp_riding_unbind,
     .before_step = before_step,
     .act = tp_troupe_act,
-    .arrive = tp_troupe_arrive,
+    .arrive = arrive,
     .after_step = after_step,
     .struck = struck,
     .stopped = stopped,

@@ -8,7 +8,7 @@ bool tp_troupe_reserve(tp_object *object, const void *parameters, const tp_model
 }
 
 static tp_body_kind kind_for(const tp_troupe *troupe, tp_status role) {
-  if (!troupe->object.parameters->enabled) return TP_BODY_ABSENT;
+  if (!troupe->object.parameters->enabled || troupe->stranded) return TP_BODY_ABSENT;
   switch (role) {
   case TP_STATUS_WAITING: return troupe->direction->trigger == TP_TRIGGER_COLLISION ? TP_BODY_ARMED : TP_BODY_DRIVEN;
   case TP_STATUS_SIMULATED: return TP_BODY_DYNAMIC;
@@ -136,6 +136,7 @@ void tp_troupe_update(tp_troupe *troupe, const tp_change *change, const tp_troup
   troupe->direction = makeup->direction;
   troupe->offsets = makeup->offsets;
   troupe->traits = makeup->traits;
+  troupe->traits.mount = troupe->mount;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
   uint32_t kept = change->restart ? 0 : troupe->members.count;
   grow(troupe, makeup);

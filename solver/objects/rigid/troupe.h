@@ -27,6 +27,9 @@ typedef struct tp_troupe {
   TP_ARRAY(tp_member) members;
   uint32_t roles[TP_STATUS_COUNT]; // how many members have each
   bool driving;                    // the timeline moved members in the last step
+  bool stranded;                   // it should have a mount, but that is gone or disabled
+  const tp_object *mount;          // in the frame of one of whose elements the timeline lies; or NULL
+  uint32_t mount_element;
 } tp_troupe;
 
 // What the type's `update` tells the troupe.
@@ -79,6 +82,8 @@ bool tp_troupe_after_step(tp_object *object);
 bool tp_troupe_is_driven(const tp_troupe *troupe, uint32_t element);
 // Puts a member at its place on the timeline, with the timeline's velocity.
 void tp_troupe_put(tp_troupe *troupe, uint32_t element, const tp_stride *last_stride);
+// The same for one with a mount, whose velocity it adds. Returns whether it has moved.
+bool tp_troupe_ride(tp_troupe *troupe, uint32_t element, const tp_stride *last_stride);
 // Makes the member's present pose its offset from the timeline, in the form that its role takes.
 void tp_troupe_hold_offset(tp_troupe *troupe, uint32_t element);
 
