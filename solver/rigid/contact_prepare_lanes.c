@@ -6,6 +6,8 @@
 static const float sticking_speed = 0.01f; // m/s: slower than this, static friction counts
 static const float redundancy = 0.002f; // four points have only three freedoms, so their coupling needs this to invert
 static const float level_slope = 1e-3f; // points that are as level as this with the closest bear load with it
+// Real bodies touch on a spot, whose friction resists pivoting. This is its radius, as a share of the smaller body's.
+static const float spot_share = 0.05f;
 
 #define FLOAT_OFFSET(field) ((int)(offsetof(tp_contact, field) / sizeof(float)))
 
@@ -63,8 +65,7 @@ TP_INLINE_ALWAYS void find_center(tp_batch_lanes *rows, const tp_lanes3 *anchors
   offset = tp_scale3(offset, 1.0f / total);
   rows->arm_a = tp_add3(rows->arm_a, offset);
   rows->arm_b = tp_add3(rows->arm_b, offset);
-  TP_UNROLLED for (int i = 0; i < count; i++) tp_batch_block(rows, count)->twist_arm[i] =
-      tp_length3(tp_sub3(anchors[i], rows->arm_a));
+  TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_length3(tp_sub3(anchors[i], rows->arm_a));
 }
 
 TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
@@ -124,6 +125,16 @@ TP_INLINE_ALWAYS void prepare_sliding(tp_batch_lanes *rows, tp_lanes3 impulse) {
   rows->slide_impulse[1] = tp_dot3(impulse, u);
 }
 
+// A body that is not dynamic has none.
+TP_INLINE_ALWAYS tp_lanes smaller_radius(const tp_motion *motion, const tp_batch_lanes *rows) {
+  tp_lanes a, b;
+  for (int lane = 0; lane < TP_LANES; lane++) {
+    a[lane] = motion->responses.items[rows->slots_a[lane]].inner_radius;
+    b[lane] = motion->responses.items[rows->slots_b[lane]].inner_radius;
+  }
+  return tp_select(tp_positive(b), tp_lanes_min(a, b), a);
+}
+
 TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_batch *batch, int count) {
   tp_batch_lanes *rows = tp_batch_rows(solver, batch);
   const tp_motion *motion = solver->motion;
@@ -135,11 +146,9 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   rows->lightness = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
   prepare_points(rows, contacts, count);
   prepare_sliding(rows, tp_gather3(contacts, FLOAT_OFFSET(friction_impulse), &rows->bounce));
-  if (count > 1)
-    rows->twist_mass = tp_invert(
-        tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
-  else
-    rows->twist_impulse = tp_splat(0);
+  rows->twist_mass =
+      tp_invert(tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
+  if (count == 1) rows->points[0].twist_arm = spot_share * smaller_radius(motion, rows);
   rows->rolling_impulse = tp_gather3(contacts, FLOAT_OFFSET(rolling_impulse), &rows->rolling_arm);
   tp_mask rolls = tp_positive(rows->rolling_arm);
   rows->rolling_impulse = tp_select3(rolls, rows->rolling_impulse, (tp_lanes3){0});

@@ -9,6 +9,7 @@ typedef struct tp_point_lanes {
   tp_lanes3 lever_a, lever_b; // the anchors crossed with the normal
   tp_lanes mass, impulse;
   tp_lanes separation, first_separation;
+  tp_lanes twist_arm; // from the centre of friction; for a lone point, the radius of the spot that it stands for
 } tp_point_lanes;
 
 // Follows the points of a patch that has several. Solving them one by one would twist a stack a little in every pass,
@@ -18,7 +19,6 @@ typedef struct tp_block_lanes {
   tp_lanes coupling[6];
   // The factors L D Lt of the coupling of the points that bear load; with 1 / D, which is 0 for the others.
   tp_lanes lower[6], inverse_diagonal[TP_PATCH_POINTS];
-  tp_lanes twist_arm[TP_PATCH_POINTS]; // from the centre of friction
 } tp_block_lanes;
 
 // Comes last, and is touched only if a contact of the batch bounces.

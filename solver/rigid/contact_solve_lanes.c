@@ -63,10 +63,8 @@ TP_INLINE_ALWAYS tp_lanes apply_all(const tp_batch_lanes *rows, tp_twist_pair *v
   tp_lanes impulses[TP_PATCH_POINTS] = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
   apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
-  if (count > 1 || rows->rolls) {
-    tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
-    apply_angular(rows, v, torque, torque);
-  }
+  tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
+  apply_angular(rows, v, torque, torque);
   return apply_normals(rows, v, impulses, count);
 }
 
@@ -183,15 +181,13 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int
   tp_lanes load = {0}, grip = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     load += rows->points[i].impulse;
-    if (count > 1) grip += rows->points[i].impulse * tp_batch_block(rows, count)->twist_arm[i];
+    grip += rows->points[i].impulse * rows->points[i].twist_arm;
   }
-  if (count > 1) {
-    tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * grip;
-    tp_lanes wanted = tp_lanes_clamp(rows->twist_impulse - rows->twist_mass * spin, -limit, limit);
-    tp_lanes3 torque = tp_scale3(rows->normal, wanted - rows->twist_impulse);
-    rows->twist_impulse = wanted;
-    apply_angular(rows, v, torque, torque);
-  }
+  tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * grip;
+  tp_lanes wanted = tp_lanes_clamp(rows->twist_impulse - rows->twist_mass * spin, -limit, limit);
+  tp_lanes3 torque = tp_scale3(rows->normal, wanted - rows->twist_impulse);
+  rows->twist_impulse = wanted;
+  apply_angular(rows, v, torque, torque);
   if (rows->rolls) solve_rolling(rows, v, load);
   tp_lanes3 slip = tp_batch_slip(rows, v);
   tp_lanes along = rows->slide_impulse[0] - rows->slide_mass * tp_dot3(slip, rows->tangent);

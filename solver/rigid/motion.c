@@ -35,7 +35,8 @@ static void begin_dynamic(const tp_pass *pass, tp_motion *motion, uint32_t slot,
       .diagonal = {inverse.x.x, inverse.y.y, inverse.z.z},
       .xy = inverse.x.y,
       .xz = inverse.x.z,
-      .yz = inverse.y.z};
+      .yz = inverse.y.z,
+      .inner_radius = body->solid->collider.inner_radius};
 }
 
 static void begin_driven(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3 spin) {
@@ -126,7 +127,7 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
 }
 
 tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass) {
-  const float loads_per_mass = 20, loads_per_inertia = 4, most_inertia = 4, fading = 0.98f;
+  const float loads_per_mass = 20, loads_per_inertia = 2.5f, most_inertia = 16, fading = 0.98f;
   // Only what presses from opposite sides counts, so a free body that is hit has none.
   float squeeze = (pressure->total - tp_length(pressure->net)) / 2;
   float load =

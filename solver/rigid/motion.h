@@ -17,7 +17,8 @@ typedef struct tp_response {
   float xy;
   tp_vec3 diagonal; // of the inverse inertia, with xy, xz and yz
   float xz;
-  float yz, unused[3];
+  float yz;
+  float inner_radius, unused[2];
 } tp_response;
 
 // What presses on a body at the start of the step, from the normal impulses of its contacts.

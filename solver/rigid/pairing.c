@@ -7,6 +7,8 @@ static const float drift_allowed = 0.1f;
 // A body that would drift that far within so many steps counts as stirred at once, so that motion sees no stale
 // contact.
 static const float drift_steps = 4;
+// A rocking body would gain speed from stale contacts, so a turn is foreseen for longer.
+static const float rocking_steps = 30;
 static const float padding_margins = 2, padding_steps = 3;
 
 void tp_pairing_free(tp_pairing *pairing) {
@@ -60,8 +62,9 @@ static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t wo
     uint32_t id = world->awake.items[i];
     tp_body *body = tp_world_body(world, id);
     float pace = tp_length(body->velocity) * pass->seconds + tp_body_turning_reach(body, pass->seconds);
-    bool stirred =
-        body->kind != TP_BODY_DYNAMIC || body->drift + drift_steps * pace > drift_allowed * body->solid->margin;
+    float rocking = tp_length(body->spin) * pass->seconds * body->solid->collider.outer_radius;
+    float foreseen = body->drift + drift_steps * pace + rocking_steps * rocking;
+    bool stirred = body->kind != TP_BODY_DYNAMIC || foreseen > drift_allowed * body->solid->margin;
     world->stirred.items[id] = stirred;
     if (!stirred) continue;
     body->drift = 0;

@@ -139,6 +139,34 @@ static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_
   if (touching && (a->kind == TP_BODY_ARMED || b->kind == TP_BODY_ARMED)) note(at, found);
 }
 
+// Whether the pair bears load on so few points that it can roll or rock.
+static bool may_rock(const tp_world *world, const tp_pair *pair) {
+  for (uint32_t id = pair->first_contact; id != TP_NONE; id = world->contacts.items[id].next)
+    if (world->contacts.items[id].was_loaded && world->contacts.items[id].point_count < 3) return true;
+  return false;
+}
+
+static tp_quat turned(const tp_body *body, float seconds) {
+  if (body->solid->collider.spin_radius == 0 || tp_dot(body->spin, body->spin) == 0) return body->rotation;
+  tp_vec3 half = tp_scale(body->spin, seconds / 2);
+  return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
+}
+
+// A contact keeps its geometry for the step. Taken at the start, that would lag behind a rocking body, and pump its
+// swing up. So this moves the encounter toward the middle of the step, and returns by how many seconds.
+static float look_ahead(const tp_pass *pass, const tp_body *a, const tp_body *b, float turning,
+                        tp_encounter *encounter) {
+  float farthest = tp_min(a->solid->margin, b->solid->margin) / 2;
+  float share = tp_min(0.5f, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
+  float seconds = share * pass->seconds;
+  tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), pass->seconds);
+  encounter->rotation_a = turned(a, seconds);
+  encounter->rotation_b = turned(b, seconds);
+  encounter->offset = tp_add_scaled(encounter->offset, way, share);
+  encounter->motion = tp_scale(encounter->motion, 1 - share);
+  return seconds;
+}
+
 static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, const tp_body *b, tp_patch *patches) {
   tp_encounter encounter = tp_bodies_encounter(a, b);
   // Where the encounter has a plane's origin, from where it really is.
@@ -156,10 +184,15 @@ static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, co
   }
   encounter.motion = tp_scale(tp_sub(velocity, a->velocity), pass->seconds);
   encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning;
+  float ahead = may_rock(pass->world, pair) ? look_ahead(pass, a, b, turning, &encounter) : 0;
   uint32_t count = tp_collide(&encounter, &pair->cache, patches);
-  for (uint32_t i = 0; b->solid->endless && i < count; i++)
-    for (uint32_t k = 0; k < patches[i].point_count; k++)
-      patches[i].points[k].anchor_b = tp_add(patches[i].points[k].anchor_b, slid);
+  for (tp_patch *patch = patches; (b->solid->endless || ahead > 0) && patch < patches + count; patch++) {
+    for (tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
+      if (b->solid->endless) point->anchor_b = tp_add(point->anchor_b, slid);
+      tp_vec3 parting = tp_sub(tp_body_velocity_at(b, point->anchor_b), tp_body_velocity_at(a, point->anchor_a));
+      point->separation -= ahead * tp_dot(parting, patch->normal);
+    }
+  }
   return count;
 }
 

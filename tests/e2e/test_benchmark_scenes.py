@@ -40,5 +40,5 @@ def test_nothing_falls_through_the_terrain(client):
 @pytest.mark.heavy
 def test_the_wall_stands(client):
     document = scenes.wall()
-    end = quality.read_outcome(simulate(client, document, 600), document)
+    end = quality.read_outcome(simulate(client, document, 1800), document)
     assert np.abs(end.position - quality.start_positions(document)).max() < 0.25

@@ -37,6 +37,22 @@ def test_flush_seams_give_no_bump(make_scene, ground, mover, start):
     assert path["velocity"][-1] == within([6, 0, 0], 0.02)
 
 
+@pytest.mark.parametrize("radius", [0.1, 0.5])
+@pytest.mark.parametrize("degrees", [0.3, 2, 20])
+def test_a_rocking_body_gains_no_swing(make_scene, radius, degrees):
+    shape, tilt = {"type": "sphere", "radius": radius}, {"degrees": [degrees, 0, 0]}
+    toy = body("toy", shape, (0, radius, 0), center_of_mass=[0, -radius / 2, 0], rotation=tilt)
+    swing = np.abs(track(make_scene([floor(), toy], allow_sleep=False), 420, "toy")["rotation"][:, 0])
+    assert 0.5 * swing[0] < swing[-60:].max() < swing[0]
+
+
+@pytest.mark.parametrize("friction", [0, 0.5])
+def test_friction_slows_a_ball_that_spins_in_place(make_scene, friction):
+    spinner = ball(position=(0, 0.5, 0), initial_angular_velocity=[0, 5, 0], friction=friction)
+    lost = 0.05 * friction * 9.81 / (0.4 * 0.5)
+    assert after(make_scene([floor(), spinner]), 60, "ball")["angular_velocity"][0] == within([0, 5 - lost, 0], 0.03)
+
+
 def test_a_low_step_is_still_a_step(make_scene):
     step = box("step", (2, 0.01, 0), (1, 0.02, 3), mode="static")
     scene = make_scene([floor(), step, box(position=(0, 0.5, 0), initial_velocity=[2, 0, 0], friction=0)])
