@@ -37,7 +37,10 @@ bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp) {
   for (; kept && object; object = tp_scene_next(scene, object))
     kept = !tp_joint_strayed(object, stamp) || keep_hold(&call, object);
   kept = kept && tp_edit_finish(editing.edit, &error);
-  (kept ? tp_edit_commit : tp_edit_abort)(editing.edit);
+  if (kept)
+    tp_edit_commit(editing.edit, NULL);
+  else
+    tp_edit_abort(editing.edit);
   tp_error_clear(&error);
   tp_arena_free(&arena);
   return kept;

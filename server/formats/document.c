@@ -129,7 +129,10 @@ static bool read_head(const tp_value *document, document_head *head, tp_error *e
 
 bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error) {
   bool finished = filled && tp_edit_finish(edit, error);
-  (finished ? tp_edit_commit : tp_edit_abort)(edit);
+  if (finished)
+    tp_edit_commit(edit, error);
+  else
+    tp_edit_abort(edit);
   return finished;
 }
 

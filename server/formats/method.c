@@ -29,6 +29,7 @@ static void write_warnings(tp_buffer *out, const tp_error *error) {
 
 bool tp_call_end(tp_call *call, bool succeeded) {
   if (succeeded) {
+    call->warnings_start = call->result->size;
     if (call->error->warning_count) write_warnings(tp_result(call, "warnings"), call->error);
     tp_write_end(call->result, call->result_mark, call->result_count);
     if (!call->result->failed) return true;
@@ -37,4 +38,14 @@ bool tp_call_end(tp_call *call, bool succeeded) {
   call->result->size = call->result_start;
   call->result->failed = false;
   return false;
+}
+
+void tp_call_amend(tp_call *call, uint32_t written) {
+  if (!tp_buffer_reserve(call->result, (call->error->warning_count + 1) * (size_t)(TP_MESSAGE_SIZE + 16))) {
+    call->result->failed = false;
+    return;
+  }
+  call->result->size = call->warnings_start;
+  call->result_count -= written > 0;
+  tp_call_end(call, true);
 }

@@ -29,7 +29,7 @@ typedef struct tp_call {
   void *host;
 
   void *arguments; // `given`, read into the struct of the method's table
-  size_t result_start, result_mark;
+  size_t result_start, result_mark, warnings_start;
   uint32_t result_count;
   struct tp_playback *playback;
   struct tp_editing *editing;
@@ -57,3 +57,7 @@ static inline tp_buffer *tp_result(tp_call *call, const char *key) {
 // Adds the warnings and closes the map; or, if the call has not `succeeded`, takes back what it wrote. Returns whether
 // there is a result.
 bool tp_call_end(tp_call *call, bool succeeded);
+
+// Writes the warnings of a result again, for a call that had only `written` when it ended. Without the memory for that,
+// the result stays as it is.
+void tp_call_amend(tp_call *call, uint32_t written);

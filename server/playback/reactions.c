@@ -127,7 +127,7 @@ static bool run(cascade *work, const tp_method *method, const tp_value *argument
   tp_call call = {method, arguments, arena, &result, .error = problem};
   bool prepared = tp_prepare_call(&editing, &call);
   tp_buffer_free(&result);
-  if (prepared) tp_edit_commit(editing.edit);
+  if (prepared) tp_edit_commit(editing.edit, NULL);
   if (prepared && editing.adds_rules) work->reactions->rules_known = false;
   return prepared;
 }

@@ -9,9 +9,9 @@
 
 enum { WORK_PER_STEP = 2, WORK_PER_CALL = 2, BYTES_PER_WORK = 32 };
 
-static void commit(tp_playback *playback, const tp_editing *editing, size_t recorded_size) {
+static void commit(tp_playback *playback, const tp_editing *editing, size_t recorded_size, tp_error *advice) {
   uint64_t before = tp_scene_stamps(playback->scene).defined;
-  tp_edit_commit(editing->edit);
+  tp_edit_commit(editing->edit, advice);
   uint64_t stamp = tp_scene_stamps(playback->scene).defined;
   playback->work += WORK_PER_CALL + recorded_size / BYTES_PER_WORK;
   if (editing->adds_rules) playback->reactions.rules_known = false;
@@ -33,7 +33,9 @@ static bool edit_scene(tp_playback *playback, tp_call *call) {
     tp_edit_abort(editing.edit);
     return tp_call_end(call, tp_out_of_memory(call->error));
   }
-  commit(playback, &editing, playback->history.record.cursor - position);
+  uint32_t warnings = call->error->warning_count;
+  commit(playback, &editing, playback->history.record.cursor - position, call->error);
+  if (call->error->warning_count > warnings) tp_call_amend(call, warnings);
   playback->edits++;
   owner.grabs = editing.grabs;
   if (editing.owner_used) tp_owners_keep(&playback->owners, owner);
@@ -82,7 +84,7 @@ static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded,
   tp_editing editing = {playback->scene, .authored = true, .owner = recorded->owner, .grabs = true};
   tp_call call = {recorded->method, recorded->arguments, &arena, &result, .error = &problem};
   bool made = tp_prepare_call(&editing, &call);
-  if (made) commit(playback, &editing, playback->history.record.next_size);
+  if (made) commit(playback, &editing, playback->history.record.next_size, NULL);
   if (recorded->owner > playback->owners.last_number) playback->owners.last_number = recorded->owner;
   tp_error_locate(&problem, problem.warning_count, "the recorded %s at step %" PRIu64, recorded->method->name,
                   recorded->step);

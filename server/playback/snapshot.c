@@ -61,7 +61,11 @@ tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options 
   tp_scene *scene = tp_scene_create(options);
   if (!scene) return (void)tp_out_of_memory(error), NULL;
   tp_edit *edit = tp_edit_begin(scene, true);
-  if (tp_end_edit(edit, add_authored(&snapshot->outline, edit, error), error)) return scene;
+  uint32_t warnings = error->warning_count;
+  bool built = tp_end_edit(edit, add_authored(&snapshot->outline, edit, error), error);
+  // They were given when the objects were added.
+  while (error->warning_count > warnings) free(error->warnings[--error->warning_count]);
+  if (built) return scene;
   tp_scene_destroy(scene);
   return NULL;
 }

@@ -123,6 +123,8 @@ void tp_change_leave(tp_object *object) {
   tp_change_unbind_dependents(object);
   unbind(object);
   drop_grabs(object, 0);
+  for (uint32_t i = 0; tp_systems[i]; i++)
+    if (object->stage->systems[i] && tp_systems[i]->forget) tp_systems[i]->forget(object->stage->systems[i], object);
   if (tp_operations(object)->leave) tp_operations(object)->leave(object);
   object->stage->element_count -= object->element_count;
   object->stage->stamps.added = object->stage->counter;

@@ -17,7 +17,8 @@ typedef struct tp_system {
   // After the rigid bodies have their new poses, before they may sleep.
   void (*finish)(void *state, struct tp_stage *stage, const tp_pass *pass);
   void (*wake_all)(void *state);
-  uint32_t (*awake)(const void *state); // elements
+  uint32_t (*awake)(const void *state);                 // elements
+  void (*forget)(void *state, const tp_object *object); // that is being removed
   // After the world's and the objects' state.
   void (*transfer)(void *state, struct tp_stage *stage, tp_archive *archive);
 } tp_system;
@@ -36,6 +37,7 @@ typedef struct tp_stage {
   tp_stamps stamps;
   uint32_t max_elements, element_count;
   size_t promised_bodies; // to the open edit
+  tp_error *advice;       // during a commit whose caller wants warnings; else NULL
 
   TP_ARRAY(tp_object *) slots; // every object, in no order
   tp_index_map names;          // to slots

@@ -2,7 +2,7 @@
 // substep.
 #pragma once
 
-#include "solver/points/feature.h"
+#include "solver/points/body_search.h"
 #include "solver/points/handle.h"
 
 typedef struct tp_body_contact {
@@ -33,7 +33,7 @@ typedef struct tp_body_press {
 typedef struct tp_body_contacts {
   TP_ARRAY(tp_body_contact) found;
   TP_ARRAY(tp_body_press) presses;
-  tp_indices bodies, triangles; // room for queries
+  tp_body_search search;
 } tp_body_contacts;
 
 void tp_body_contacts_free(tp_body_contacts *contacts);

@@ -51,6 +51,13 @@ static inline void tp_feature_shove(tp_point_row *rows, tp_feature feature, cons
   }
 }
 
+// The corner that weighs most.
+static inline uint32_t tp_feature_nearest(tp_feature feature, const float weights[3]) {
+  uint32_t best = 0;
+  for (uint32_t i = 1; i < feature.count; i++) best = weights[i] > weights[best] ? i : best;
+  return feature.corners[best];
+}
+
 // The highest speed of a corner along the direction.
 static inline float tp_feature_speed(const tp_point_set *set, tp_feature feature, tp_vec3 direction) {
   float speed = -FLT_MAX;

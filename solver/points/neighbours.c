@@ -33,6 +33,13 @@ bool tp_census_take(tp_census *census, const tp_point_row *rows) {
   return true;
 }
 
+bool tp_census_take_for_step(tp_census *census, float seconds) {
+  const tp_point_set *set = census->set;
+  if (!TP_RESERVE(census->motions, set->count)) return false;
+  for (uint32_t i = 0; i < set->count; i++) census->motions.items[i] = tp_scale(set->velocities[i], seconds);
+  return tp_census_take(census, set->rows);
+}
+
 void tp_census_free(tp_census *census) {
   tp_grid_free(&census->grid);
   TP_RELEASE(census->motions);
@@ -89,7 +96,7 @@ static void add_pair(void *context, uint32_t other, float approach) {
     const tp_dvec3 *shape = at->set->shape;
     if (other == at->point || (shape && tp_dlength(tp_dsub(shape[other], shape[at->point])) < 2.1f * at->set->radius))
       return;
-  } else if (at->set->tied_bodies[at->point] == TP_TIED_TO_SET || at->other->tied_bodies[other] == TP_TIED_TO_SET) {
+  } else if (tp_points_are_tied(at->set, at->point, at->other, other)) {
     return;
   }
   TP_WORKER_PUSH(*at->pairs, (tp_point_pair){at->point, other});

@@ -25,6 +25,7 @@ typedef struct tp_census {
 
 // From the set's rows, and the motions that the caller has filled. False when memory runs out.
 bool tp_census_take(tp_census *census, const tp_point_row *rows);
+bool tp_census_take_for_step(tp_census *census, float seconds); // with the motions that the velocities give
 void tp_census_free(tp_census *census);
 size_t tp_census_bytes(const tp_census *census);
 

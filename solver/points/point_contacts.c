@@ -29,8 +29,8 @@ size_t tp_point_contacts_bytes(const tp_point_contacts *contacts) {
 static bool takes_part(const tp_point_set *set) { return set->solid && set->count && !set->skin.triangle_count; }
 
 static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
-  return (a != b || a->skin.self_collision) && tp_box_overlaps(a->swept, b->swept) &&
-         tp_traits_collide(&a->traits, &b->traits);
+  if (a == b && !a->loose) return a->skin.self_collision;
+  return tp_box_overlaps(a->swept, b->swept) && tp_traits_collide(&a->traits, &b->traits);
 }
 
 typedef struct toucher {
@@ -45,12 +45,6 @@ static void touch(void *context, uint32_t point, float approach) {
   at->hit.point = point;
   at->hit.speed = approach / at->pass->seconds;
   tp_point_set_touch(at->target, at->pass->world, &at->hit);
-}
-
-static bool take_census_for_step(tp_census *census, float seconds) {
-  const tp_point_set *set = census->set;
-  for (uint32_t i = 0; i < set->count; i++) census->motions.items[i] = tp_scale(set->velocities[i], seconds);
-  return census->wanted = tp_census_take(census, set->rows);
 }
 
 // The target's census is taken only once a point turns out to be fast and near enough to matter.
@@ -69,7 +63,8 @@ static void touch_with(tp_census *target, const tp_point_set *mover, const tp_pa
       continue;
     tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, pass->seconds), radius};
     if (!tp_box_overlaps(swept, tp_box_sweep((tp_box){path.from, path.from}, path.motion))) continue;
-    if (!target->wanted && !take_census_for_step(target, pass->seconds)) {
+    target->wanted = target->wanted || tp_census_take_for_step(target, pass->seconds);
+    if (!target->wanted) {
       pass->world->out_of_memory = true;
       return;
     }

@@ -7,6 +7,7 @@
 
 typedef struct survey {
   const tp_pass *pass;
+  const tp_traits *traits;
   tp_box box;
   uint64_t digest; // a sum, so that the order of visits does not count
   bool motion;     // an awake body is near
@@ -21,7 +22,7 @@ static uint64_t digest_of(uint64_t order, tp_box box) {
 static bool survey_body(void *context, uint32_t id) {
   survey *at = context;
   const tp_body *body = tp_world_body(at->pass->world, id);
-  if (body->kind == TP_BODY_GHOST) return true;
+  if (body->kind == TP_BODY_GHOST || !tp_traits_collide(at->traits, body->traits)) return true;
   bool awake = tp_world_is_awake(at->pass->world, id);
   at->motion |= awake;
   if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, at->pass)))
@@ -33,11 +34,11 @@ static bool survey_body(void *context, uint32_t id) {
 }
 
 static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_pass *pass) {
-  survey at = {pass, tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  survey at = {pass, &set->traits, tp_box_expand(set->bounds, 2 * set->radius), 0, false};
   tp_broad_query(&pass->world->broad, at.box, survey_body, &at);
   if (!set->asleep) return at;
   TP_EACH_SET(points, other) {
-    if (other != set && other->solid && !tp_point_set_stirs(other) &&
+    if (other != set && other->solid && !tp_point_set_stirs(other) && tp_traits_collide(&set->traits, &other->traits) &&
         tp_box_overlaps(tp_box_expand(other->bounds, 2 * other->radius), at.box))
       at.digest += digest_of(other->order, other->bounds);
   }

@@ -56,8 +56,11 @@ void tp_point_set_bound(tp_point_set *set) {
 }
 
 void tp_point_set_activate(tp_point_set *set, const tp_pass *pass) {
-  if (set->active) return;
+  if (!set->active) tp_point_set_fill_rows(set, pass);
   set->active = true;
+}
+
+void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass) {
   tp_point_set_bound(set);
   set->origin = tp_widen(tp_lerp(set->bounds.min, set->bounds.max, 0.5f));
   tp_box velocities = {0};
@@ -82,6 +85,14 @@ void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *
   if (set->asleep && tp_point_is_free(set, hit->point)) tp_point_set_wake(set, world);
   set->energy_allowed = DBL_MAX;
   if (set->armed && hit->speed > set->traits.trigger_speed) set->hooks->struck(set, hit);
+}
+
+void tp_point_set_strike(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
+                         tp_dvec3 place) {
+  const tp_body *struck = tp_world_body(world, body);
+  if (struck->kind != TP_BODY_ARMED || speed <= struck->traits->trigger_speed) return;
+  tp_strike strike = {body, TP_NONE, set->order << TP_ELEMENT_BITS | point, speed, place, set->traits.owner};
+  world->out_of_memory |= !TP_PUSH(world->strikes, strike);
 }
 
 static bool keep_awake(tp_point_set *set, const tp_point_set *by) {

@@ -60,7 +60,7 @@ typedef struct tp_point_skin {
 struct tp_point_set {
   // The owner fills these.
   const tp_point_hooks *hooks;
-  tp_traits traits; // owner, frictions, layer, sleep_linear, sleep_time and trigger_speed count
+  tp_traits traits; // owner, frictions, layers, report_contacts, sleep_linear, sleep_time and trigger_speed count
   uint64_t order;   // the owner's serial number
   tp_point_skin skin;
   const tp_dvec3 *shape; // or NULL: without triangles, points that overlap in this never collide with each other
@@ -69,6 +69,8 @@ struct tp_point_set {
   bool driven;           // some of those others have a velocity
   float stiction;        // a point in a heap that contacts leave slower than this stays where it is
   bool solid, armed;
+  bool loose;        // each point is a body of its own, which goes out and touches by itself
+  tp_body_kind kind; // that a rigid body in its role would have
 
   uint32_t count, capacity;
   tp_dvec3 *positions;
@@ -119,6 +121,14 @@ void tp_point_set_bound(tp_point_set *set);
 // Gives it rows for this step, unless it has them.
 void tp_point_set_activate(tp_point_set *set, const tp_pass *pass);
 
+// The same without making it active, for what only looks at it.
+void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass);
+
+// Whether a tie keeps the points of two sets from colliding.
+static inline bool tp_points_are_tied(const tp_point_set *a, uint32_t of_a, const tp_point_set *b, uint32_t of_b) {
+  return a->solid && b->solid && (a->tied_bodies[of_a] == TP_TIED_TO_SET || b->tied_bodies[of_b] == TP_TIED_TO_SET);
+}
+
 // Add it to a place in `other`'s rows to get the same place in `set`'s.
 static inline tp_vec3 tp_point_set_offset(const tp_point_set *set, const tp_point_set *other) {
   return tp_narrow(tp_dsub(other->origin, set->origin));
@@ -126,6 +136,10 @@ static inline tp_vec3 tp_point_set_offset(const tp_point_set *set, const tp_poin
 
 // For whatever finds contacts: `by`, which moves, is about to touch the point. Wakes the set, and tells an armed one.
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit);
+
+// The reverse: the point is about to touch a body. Strikes that if it is armed, and the speed is enough.
+void tp_point_set_strike(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
+                         tp_dvec3 place);
 
 // For whatever holds two sets together, at the end of a step: neither may sleep while the other stirs. Returns whether
 // that kept one more awake.

@@ -1,18 +1,11 @@
 // Contacts with the skins of sets: of any set's points with triangles, and of edges with edges, also within one set.
 #pragma once
 
-#include "solver/points/feature.h"
-
-typedef struct tp_skin_side {
-  tp_point_set *set;
-  tp_feature feature;
-  float weights[3];
-} tp_skin_side;
+#include "solver/points/skin_search.h"
 
 typedef struct tp_skin_contact {
-  tp_skin_side a, b;
-  tp_vec3 normal; // from b to a
-  float overlap;  // at the start of the step
+  tp_skin_pair pair;
+  float overlap; // at the start of the step
   float friction;
   bool touches;
   // These hold within a substep.
@@ -24,9 +17,7 @@ typedef struct tp_skin_contact {
 typedef struct tp_skin_contacts {
   TP_ARRAY(tp_skin_contact) found;
   tp_indices pressing; // those that may act in this substep
-  TP_ARRAY(tp_feature) features;
-  TP_ARRAY(tp_box) boxes;
-  tp_tree tree;
+  tp_skin_search search;
 } tp_skin_contacts;
 
 void tp_skin_contacts_free(tp_skin_contacts *contacts);
@@ -41,10 +32,3 @@ void tp_skin_contacts_project(tp_skin_contacts *contacts);
 
 // See tp_point_sets_share_rest.
 bool tp_skin_contacts_share_rest(const tp_skin_contacts *contacts);
-
-// Sets the weights of the nearest places on a point and a triangle, or on two edges, and returns the way from b's to
-// a's.
-tp_vec3 tp_skin_span(tp_skin_contact *contact, const tp_vec3 a[3], const tp_vec3 b[3]);
-
-// The same for the sides as they lie in those rows.
-tp_vec3 tp_skin_span_in(tp_skin_contact *contact, const tp_point_row *rows_a, const tp_point_row *rows_b);

@@ -61,7 +61,6 @@ size_t tp_points_bytes(const tp_points *points) {
 }
 
 void tp_points_collide(tp_points *points, const tp_pass *pass) {
-  tp_points_activate(points, pass);
   tp_point_contacts_collide(&points->point_contacts, points->first, pass);
   tp_skin_contacts_find(&points->skin_contacts, points->first, pass);
   points->body_contacts.found.count = 0;

@@ -29,7 +29,7 @@ void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world);
 void tp_points_free(tp_points *points);
 size_t tp_points_bytes(const tp_points *points);
 
-// The phases of a step, in order. The first decides which sets are active, and finds their contacts.
+// The phases of a step, in order, after tp_points_activate. The first finds the contacts of the active sets.
 void tp_points_collide(tp_points *points, const tp_pass *pass);
 bool tp_points_begin(tp_points *points, const tp_pass *pass, tp_motion *motion); // false when memory runs out
 void tp_points_substep(tp_points *points);

@@ -31,14 +31,19 @@ static bool is_whole(const tp_tie *tie) {
   return tie->set->listed && (!tie->other || tie->other->listed) && !(tie->set->flags[tie->point] & TP_POINT_ABSENT);
 }
 
+static void exempt(const tp_tie *tie) {
+  for (int32_t i = 0; !tie->collides && i <= abs(tie->sunken); i++)
+    tie->set->tied_bodies[tie->sunken < 0 ? tie->point - i : tie->point + i] = tie->other ? TP_TIED_TO_SET : tie->body;
+}
+
+void tp_ties_exempt(const tp_ties *ties) { EACH_TIE(ties, tie) if (is_whole(tie)) exempt(tie); }
+
 void tp_ties_activate(const tp_ties *ties, const tp_pass *pass) {
   EACH_TIE(ties, tie) {
     if (!is_whole(tie) || (!tie->set->active && !far_end_moves(tie, pass->world))) continue;
     tp_point_set_activate(tie->set, pass);
     if (tie->other) tp_point_set_activate(tie->other, pass);
-    for (int32_t i = 0; !tie->collides && i <= abs(tie->sunken); i++)
-      tie->set->tied_bodies[tie->sunken < 0 ? tie->point - i : tie->point + i] =
-          tie->other ? TP_TIED_TO_SET : tie->body;
+    exempt(tie);
     tie->impulse = (tp_vec3){0};
   }
 }

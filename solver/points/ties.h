@@ -39,6 +39,9 @@ bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
 // through.
 void tp_ties_activate(const tp_ties *ties, const tp_pass *pass);
 
+// Only the latter, for sets that have rows.
+void tp_ties_exempt(const tp_ties *ties);
+
 void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round);
 
 // What a point is tied to, in the frame of its set's rows.

@@ -238,8 +238,9 @@ static void strike(tp_world *world, const tp_pair_note *what) {
     const tp_body *body = tp_world_body(world, pair->bodies[side]);
     if (body->kind != TP_BODY_ARMED || what->speed <= body->traits->trigger_speed) continue;
     uint32_t by = pair->bodies[!side];
-    world->out_of_memory |= !TP_PUSH(
-        world->strikes, (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point});
+    world->out_of_memory |=
+        !TP_PUSH(world->strikes,
+                 (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point, NULL});
   }
 }
 

@@ -13,6 +13,7 @@ typedef struct tp_strike {
   uint64_t by_order;
   float speed;
   tp_dvec3 point;
+  struct tp_object *by_object; // only if that is not a rigid body
 } tp_strike;
 
 // What acted on a glued cluster in this step, other than its contacts.

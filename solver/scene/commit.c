@@ -101,10 +101,11 @@ static void drop_removed_from_busy(tp_stage *stage) {
   stage->busy.count = kept;
 }
 
-void tp_edit_commit(tp_edit *edit) {
+void tp_edit_commit(tp_edit *edit, tp_error *advice) {
   tp_scene *scene = edit->scene;
   bool removes = false, defines = false;
   scene->stage.counter++;
+  scene->stage.advice = advice;
   for (uint32_t i = 0; i < edit->touched.count; i++) {
     tp_object *object = edit->touched.items[i];
     if (object->staged->is_new) tp_registry_append(scene, object);
@@ -122,6 +123,7 @@ void tp_edit_commit(tp_edit *edit) {
   for (uint32_t i = 0; i < edit->touched.count; i++) unstage(scene, edit->touched.items[i]);
   if (removes) drop_removed_from_busy(&scene->stage);
   scene->authored_settings = edit->authored_settings;
+  scene->stage.advice = NULL;
   tp_scene_close_events(scene);
   close_edit(edit);
 }

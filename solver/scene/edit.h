@@ -10,7 +10,8 @@ typedef struct tp_edit tp_edit;
 
 // The edit belongs to the scene. Unless `authored`, it changes only simulated state, as a rule does.
 tp_edit *tp_edit_begin(tp_scene *scene, bool authored);
-void tp_edit_commit(tp_edit *edit);
+// Some warnings show only once the objects have taken hold of each other. They go to `advice`, unless that is NULL.
+void tp_edit_commit(tp_edit *edit, tp_error *advice);
 void tp_edit_abort(tp_edit *edit);
 
 // The scene as the calls so far will leave it. Each gives NULL for what does not exist.

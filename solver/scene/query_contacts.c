@@ -1,4 +1,5 @@
 // What an object touches.
+#include "solver/points/sightings.h"
 #include "solver/rigid/pairs.h"
 #include "solver/scene/internal.h"
 #include "solver/scene/sieve.h"
@@ -44,52 +45,41 @@ static bool add_touches(const tp_stage *stage, tp_element element, uint32_t id, 
 }
 
 typedef struct point_search {
-  const tp_world *world;
   const tp_object *object;
-  const tp_point_set *set;
-  uint32_t point;
   tp_touches *touches;
   bool failed;
 } point_search;
 
-static float touching_gap(const tp_point_set *set) { return 0.1f * set->radius + 1e-4f; }
+// A ghost is listed by none, and bodies that cannot move have no contacts.
+static bool is_listed_by(const point_search *search, tp_party own, tp_party other) {
+  return own.traits->owner == search->object && other.kind != TP_BODY_GHOST &&
+         (own.kind == TP_BODY_GHOST || own.kind == TP_BODY_DYNAMIC || other.kind == TP_BODY_DYNAMIC);
+}
 
-static bool touch_body(void *context, uint32_t id) {
+static bool is_sought(void *context, tp_party a, tp_party b) {
+  return is_listed_by(context, a, b) || is_listed_by(context, b, a);
+}
+
+static void add_sighting(void *context, const tp_sighting *sighting) {
   point_search *search = context;
-  const tp_point_set *set = search->set;
-  const tp_body *body = tp_world_body(search->world, id);
-  bool own_point = set->traits.owner == search->object;
-  if (body->kind == TP_BODY_GHOST || own_point == (body->traits->owner == search->object) ||
-      !tp_traits_collide(body->traits, &set->traits))
-    return true;
-  tp_vec3 normal;
-  float gap = tp_point_gap(set, search->point, body, touching_gap(set), &normal);
-  if (gap >= touching_gap(set)) return true;
-  tp_dvec3 place = tp_dadd_scaled(set->positions[search->point], tp_widen(normal), -gap - set->radius);
-  tp_element point = {set->traits.owner, search->point}, solid = {body->traits->owner, tp_body_element_at(body, place)};
-  tp_touch touch = {own_point ? point : solid,
-                    own_point ? solid : point,
-                    true,
-                    place,
-                    tp_widen(own_point ? normal : tp_neg(normal)),
-                    NAN};
-  search->failed |= !TP_PUSH(*search->touches, touch);
-  return true;
+  for (int side = 0; side < 2 && !sighting->barely; side++) {
+    tp_party own = sighting->parties[side], other = sighting->parties[!side];
+    tp_touch touch = {{own.traits->owner, sighting->elements[side]},
+                      {other.traits->owner, sighting->elements[!side]},
+                      own.kind != TP_BODY_GHOST,
+                      sighting->place,
+                      tp_widen(side ? tp_neg(sighting->normal) : sighting->normal),
+                      NAN};
+    search->failed |= is_listed_by(search, own, other) && !TP_PUSH(*search->touches, touch);
+  }
 }
 
 // The point solver keeps no contacts between steps, so these are found anew, and have no force.
-static bool add_point_touches(const tp_stage *stage, const tp_object *object, tp_touches *touches) {
-  point_search search = {.world = &stage->world, .object = object, .touches = touches};
-  while ((search.set = tp_next_solid_set(stage, search.set))) {
-    if (search.set->traits.owner != object && !tp_operations(object)->body) continue;
-    for (search.point = 0; search.point < search.set->count; search.point++) {
-      tp_vec3 place = tp_narrow(search.set->positions[search.point]);
-      tp_broad_query(&stage->world.broad,
-                     tp_box_expand((tp_box){place, place}, search.set->radius + touching_gap(search.set)), touch_body,
-                     &search);
-    }
-  }
-  return !search.failed;
+static bool add_point_touches(tp_stage *stage, const tp_object *object, tp_touches *touches) {
+  point_search search = {object, touches, false};
+  const tp_points *points = tp_stage_points(stage);
+  return !points ||
+         (tp_points_look_now(points, &stage->world, (tp_lookout){is_sought, add_sighting, &search}) && !search.failed);
 }
 
 static int compare_partners(const tp_touch *a, const tp_touch *b) {

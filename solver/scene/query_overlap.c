@@ -35,13 +35,18 @@ static bool overlap_body(void *context, uint32_t id) {
   return true;
 }
 
+static bool holds_point(const tp_body *body, const tp_point_set *set, uint32_t point) {
+  const tp_collider *collider = &body->solid->collider;
+  tp_vec3 offset = tp_narrow(tp_dsub(set->positions[point], body->center)), normal;
+  float reach = 1.001f * set->radius;
+  return !(set->flags[point] & TP_POINT_ABSENT) && !(tp_length(offset) > collider->outer_radius + reach) &&
+         tp_collider_distance(collider, tp_unrotate(body->rotation, offset), reach, &normal) <= set->radius;
+}
+
 static void overlap_points(overlap_search *search, const tp_point_set *set) {
-  const tp_traits *ghost = search->probe->traits;
-  if (ghost ? !tp_traits_collide(ghost, &set->traits) : !tp_sieve_admits(search->filter, &set->traits)) return;
+  if (!tp_sieve_admits(search->filter, &set->traits)) return;
   for (tp_element element = {set->traits.owner, 0}; element.index < set->count; element.index++) {
-    tp_vec3 normal;
-    if (tp_point_gap(set, element.index, search->probe, 1e-6f, &normal) <= 0 &&
-        !tp_sieve_ignores(search->filter, element))
+    if (holds_point(search->probe, set, element.index) && !tp_sieve_ignores(search->filter, element))
       search->failed |= !TP_PUSH(*search->found, element);
   }
 }
@@ -50,7 +55,8 @@ bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_bo
   const tp_world *world = &stage->world;
   overlap_search search = {world, filter, probe, found, false};
   tp_broad_query(&world->broad, tp_body_box(probe), overlap_body, &search);
-  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(stage, set));) overlap_points(&search, set);
+  for (const tp_point_set *set = NULL; !probe->traits && (set = tp_next_solid_set(stage, set));)
+    overlap_points(&search, set);
   tp_sort_elements(found);
   uint32_t kept = 0;
   for (uint32_t i = 0; i < found->count; i++)

@@ -58,13 +58,3 @@ const tp_point_set *tp_next_solid_set(const tp_stage *stage, const tp_point_set 
   while (set && !set->solid) set = set->next;
   return set;
 }
-
-float tp_point_gap(const tp_point_set *set, uint32_t point, const tp_body *body, float margin, tp_vec3 *normal) {
-  const tp_collider *collider = &body->solid->collider;
-  tp_vec3 offset = tp_narrow(tp_dsub(set->positions[point], body->center));
-  float reach = set->radius + margin;
-  if ((set->flags[point] & TP_POINT_ABSENT) || tp_length(offset) > collider->outer_radius + reach) return margin;
-  float distance = tp_collider_distance(collider, tp_unrotate(body->rotation, offset), reach, normal);
-  *normal = tp_rotate(body->rotation, *normal);
-  return distance < reach ? distance - set->radius : margin;
-}

@@ -24,8 +24,6 @@ tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *colli
 // The first solid set of points after `set`, or after NULL; NULL after the last.
 const tp_point_set *tp_next_solid_set(const tp_stage *stage, const tp_point_set *set);
 
-// From a point of a set to a body, less the set's radius; at most `margin`. The normal points away from the body.
-float tp_point_gap(const tp_point_set *set, uint32_t point, const tp_body *body, float margin, tp_vec3 *normal);
-
-// What overlaps a body that need not be in the world, in order. If that has traits it is a ghost, which has no sieve.
+// What overlaps a body that need not be in the world, in order. If that has traits it is a ghost, which has no sieve,
+// and for which only rigid bodies are found.
 bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_body *probe, tp_elements *found);

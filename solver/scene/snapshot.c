@@ -139,7 +139,7 @@ static tp_scene *assemble(const tp_outline *outline, tp_archive *ramps, const tp
   for (uint32_t i = 0; sound && i < outline->object_count; i++)
     sound = add_object(edit, &outline->objects[i], ramps, error);
   if (sound && tp_edit_finish(edit, error)) {
-    tp_edit_commit(edit);
+    tp_edit_commit(edit, NULL);
     return scene;
   }
   tp_edit_abort(edit);

@@ -221,6 +221,17 @@ def test_ends_that_are_too_far_apart_stretch_it_calmly(make_scene, accurate):
     assert not events(scene, "unstable")
 
 
+def test_ends_that_are_too_far_apart_get_a_warning(make_scene):
+    scene = make_scene([ball(position=[0, -3, 0], radius=0.1, mode="static")])
+    assert "warnings" not in scene.call("object.add", objects=[chain("taut", count=31, end={"to": "ball"})])
+    (warning,) = scene.call("object.add", objects=[chain(count=11, end={"to": "ball"})])["warnings"]
+    assert '"chain": end: it is tied 3 m from the start, but the chain is only 1 m long' in warning
+    scene.step(5)
+    assert "warnings" not in scene.call("object.set", object="chain", parameters={"friction": 1})
+    (warning,) = scene.call("object.set", object="taut", parameters={"link_length": 0.05})["warnings"]
+    assert "only 1.5 m long" in warning
+
+
 @pytest.mark.parametrize(
     ("parameters", "code", "words"),
     [

@@ -125,11 +125,27 @@ def test_colliders_push_them_out_whenever_they_are_added(make_scene):
     assert (state["position"] == read(make_scene([floor(), rock, sand]))["position"]).all()
 
 
-def test_those_that_colliders_leave_no_room_for_are_out(make_scene):
-    state = read(make_scene([floor([0, 0.7, 0]), block(count=1000)]))
+@pytest.mark.parametrize("floor_comes", ["first", "later"])
+def test_those_that_colliders_leave_no_room_for_are_out_with_a_warning(client, floor_comes):
+    scene, ground = client.scene(f"crowded_{floor_comes}"), floor([0, 0.7, 0])
+    reply = scene.create({"objects": [ground] * (floor_comes == "first") + [block(count=1000)]})
+    if floor_comes == "later":
+        assert "warnings" not in reply
+        reply = scene.call("object.add", objects=[ground])
+    state, (warning,) = read(scene), reply["warnings"]
+    assert f'"sand": count: only {len(present(state))} of the 1000' in warning
+    assert "warnings" not in scene.call("object.set", object="sand", parameters={"friction": 1})
+    assert "warnings" not in scene.call("scene.reset")
     assert 250 < len(present(state)) < 550
     assert present(state)[:, 1].min() > 0.749
     assert least_distance(present(state)) > 0.099
+
+
+def test_a_call_may_warn_of_both_the_shape_and_the_colliders(make_scene):
+    scene = make_scene([floor([0, 0.7, 0])])
+    shape, colliders = scene.call("object.add", objects=[block(count=3000)])["warnings"]
+    assert "fit the shape" in shape
+    assert f"only {len(present(read(scene)))} of the 3000 particles fit beside" in colliders
 
 
 def test_the_seed_and_the_name_decide_the_places(make_scene):

@@ -51,6 +51,24 @@ def test_a_particle_of_half_the_density_floats_half_under(make_scene):
     assert after(scene, 600, "grains")["position"][0][1] == within(0, 0.002)
 
 
+@pytest.mark.parametrize("accurate", [False, True])
+@pytest.mark.parametrize(("density", "height"), [(500, -1), (2000, -5)])
+def test_a_chain_under_water_stands_up_if_it_is_light_and_hangs_if_not(make_scene, accurate, density, height):
+    mass = density * 4 / 3 * math.pi * 0.05**3
+    chain = rope(position=[0, -3, 0], direction=[1, 0, 0], radius=0.05, link_mass=mass, accurate=accurate)
+    scene = make_scene([{**WATER, "depth": 10}, chain])
+    assert after(scene, 900, "rope")["position"][-1] == within([0, height, 0], 0.05)
+
+
+def test_the_rest_of_a_light_chain_floats_half_under_and_trails_with_the_flow(make_scene):
+    chain = rope(position=[0, 0.3, 0], count=21, radius=0.05, link_mass=500 * 4 / 3 * math.pi * 0.05**3)
+    links = after(make_scene([{**WATER, "flow": [0, 0, 1]}, {**chain, "direction": [1, -0.2, 0]}]), 1500, "rope")[
+        "position"
+    ]
+    assert links[12:, 1] == within([0] * 9, 0.005)
+    assert links[-1] == within([0, 0, 3.95], 0.1)
+
+
 def test_queries_find_particles(make_scene):
     scene = make_scene([floor(), grains(ROW), box("zone", (2, 0, 0), mode="ghost")])
     scene.step(10)

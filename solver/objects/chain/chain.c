@@ -42,11 +42,13 @@ static void update(tp_object *object, const tp_change *change) {
                             .homes = model->homes,
                             .mass = mass_of,
                             .radius = tp_given(parameters->radius) ? parameters->radius : 0.4 * model->spacing,
-                            .friction = parameters->friction};
+                            .friction = parameters->friction,
+                            .layering = &parameters->layering};
   uint32_t spans = object->element_count - 1;
   chain->flock.set.skin =
       (tp_point_skin){.edges = model->edges, .edge_count = spans, .line_count = spans, .self_collision = true};
   chain->flock.set.shape = model->homes;
+  chain->needs_measuring |= (change->effects & (TP_EFFECT_DIRECTION | TP_EFFECT_MODEL)) != 0;
   if (tp_flock_update(&chain->flock, change, &makeup)) {
     chain->needs_laying = true;
     chain->phase = chain->wobbled = (tp_dvec3){0};

@@ -17,6 +17,7 @@ typedef struct tp_chain_end {
 typedef struct tp_chain_parameters {
   tp_common_parameters common;
   tp_direction direction;
+  tp_layering layering;
   int64_t count, iterations;
   double link_length, link_mass, radius, friction, convergence, twist;
   tp_dvec3 heading; // its `direction`
@@ -42,9 +43,9 @@ typedef struct tp_chain_object {
   TP_ARRAY(tp_quat) rotations;
   tp_tie tie_items[2];
   tp_ties ties;
-  tp_dvec3 phase, wobbled;  // in turns; and the offset from the timeline that the wobble has added
-  tp_dvec3 laid_between[2]; // the places of the ends, when it was last laid out
-  bool needs_laying;
+  tp_dvec3 phase, wobbled;            // in turns; and the offset from the timeline that the wobble has added
+  tp_dvec3 laid_between[2];           // the places of the ends, when it was last laid out
+  bool needs_laying, needs_measuring; // at the next binding
 } tp_chain_object;
 
 static inline const tp_chain_parameters *tp_chain_parameters_of(const tp_chain_object *chain) {

@@ -91,6 +91,18 @@ static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_ti
   tp_stage_mark_moved(&flock->object);
 }
 
+static void warn_if_short(const tp_chain_object *chain, const tp_dvec3 places[2]) {
+  const tp_object *object = &chain->flock.object;
+  double length = (object->element_count - 1) * tp_chain_model_of(chain)->spacing;
+  double distance = tp_dlength(tp_dsub(places[1], places[0]));
+  if (distance > 1.01 * length && object->stage->advice)
+    tp_warn(
+        object->stage->advice,
+        "object \"%s\": end: it is tied %.4g m from the start, but the chain is only %.4g m long, and is stretched; "
+        "raise `count` or `link_length`",
+        object->parameters->name, distance, length);
+}
+
 void tp_chain_bind(tp_object *object) {
   tp_chain_object *chain = (tp_chain_object *)object;
   const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
@@ -107,11 +119,14 @@ void tp_chain_bind(tp_object *object) {
   bool has_moved =
       tp_dlength(tp_dsub(places[0], chain->laid_between[0])) + tp_dlength(tp_dsub(places[1], chain->laid_between[1])) >
       0;
-  if (chain->ties.count && !parameters->direction.initial_state.position.given &&
-      (chain->needs_laying || (has_moved && !object->stage->step)))
-    lay(chain, places, chain->tie_items[chain->ties.count - 1].point > 0);
+  bool end_is_tied = chain->ties.count && chain->tie_items[chain->ties.count - 1].point > 0;
+  bool starts = chain->needs_laying || (has_moved && !object->stage->step);
+  if (chain->ties.count && starts && !parameters->direction.initial_state.position.given)
+    lay(chain, places, end_is_tied);
+  if (end_is_tied && chain->ties.count == 1u + parameters->start.given && (starts || chain->needs_measuring))
+    warn_if_short(chain, places);
   memcpy(chain->laid_between, places, sizeof places);
-  chain->needs_laying = false;
+  chain->needs_laying = chain->needs_measuring = false;
   tp_chain_orient(chain);
   if (!parameters->common.enabled) chain->ties.count = 0;
   if (chain->ties.count) tp_points_add_ties(tp_stage_points(object->stage), &chain->ties, &object->stage->world);

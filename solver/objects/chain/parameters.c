@@ -62,6 +62,7 @@ static const tp_parameter rows[] = {
             .help = "Solves the links exactly, in place of the pre-solve and the passes. Heavy loads need it."),
     SOLVING(REAL, twist, .initial = {TP_PI / 2}, TP_RANGE(-1e4, 1e4), .flags = TP_KEYS, .unit = "rad",
             .help = "By which every other link is turned about the chain."),
+    TP_LAYERING_ROW(tp_chain_parameters),
     TP_DIRECTION_ROW(tp_chain_parameters),
 };
 

@@ -14,6 +14,12 @@ bool tp_flock_reserve(tp_object *object, const void *parameters, const tp_model 
          TP_RESERVE(flock->offsets, model->element_count);
 }
 
+static tp_body_kind kind_of(const tp_point_set *set, tp_status role) {
+  if (!set->solid) return role == TP_STATUS_GHOST ? TP_BODY_GHOST : TP_BODY_ABSENT;
+  if (set->free) return TP_BODY_DYNAMIC;
+  return set->armed ? TP_BODY_ARMED : role == TP_STATUS_STATIC ? TP_BODY_STATIC : TP_BODY_DRIVEN;
+}
+
 void tp_flock_set_role(tp_flock *flock, tp_status role) {
   tp_point_set *set = &flock->set;
   const tp_direction *direction = flock->makeup.direction;
@@ -21,6 +27,7 @@ void tp_flock_set_role(tp_flock *flock, tp_status role) {
   set->free = role == TP_STATUS_SIMULATED || (role == TP_STATUS_RETURNING && direction->transition.physical);
   set->solid = role != TP_STATUS_GHOST && role != TP_STATUS_OUT && (role != TP_STATUS_RETURNING || set->free);
   set->armed = role == TP_STATUS_WAITING && direction->trigger == TP_TRIGGER_COLLISION;
+  set->kind = kind_of(set, role);
   set->asleep &= role == TP_STATUS_SIMULATED;
   if (role == TP_STATUS_STATIC || role == TP_STATUS_OUT) {
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
@@ -94,6 +101,7 @@ static void take_makeup(tp_flock *flock, const tp_flock_makeup *makeup) {
   flock->makeup = *makeup;
   flock->first_pose = tp_timeline_pose(&flock->object, 0);
   flock->set.hooks = makeup->hooks;
+  flock->set.loose = makeup->loose;
   flock->set.order = flock->object.serial;
   flock->set.radius = (float)makeup->radius;
   flock->set.traits = (tp_traits){.owner = &flock->object,
@@ -105,7 +113,9 @@ static void take_makeup(tp_flock *flock, const tp_flock_makeup *makeup) {
                                   .sleep_linear = direction->sleep.angular > 0 ? (float)direction->sleep.linear : 0,
                                   .sleep_time = (float)direction->sleep.time,
                                   .trigger_speed = (float)direction->trigger_speed,
-                                  .layer = "default"};
+                                  .layer = makeup->layering->layer,
+                                  .collides_with = makeup->layering->collides_with,
+                                  .report_contacts = makeup->layering->report_contacts};
 }
 
 static void go_on(tp_flock *flock, const tp_change *change) {

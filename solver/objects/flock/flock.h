@@ -10,6 +10,17 @@
 // Its state starts with a tp_points.
 extern const tp_system tp_point_system;
 
+typedef struct tp_layering {
+  const char *layer;
+  tp_list collides_with; // of names
+  bool report_contacts;
+} tp_layering;
+
+extern const tp_table tp_layering_table;
+
+#define TP_LAYERING_ROW(type) \
+  { .kind = TP_KIND_GROUP, .offset = offsetof(type, layering), .flags = TP_INLINE, .table = &tp_layering_table }
+
 // What the type's `update` tells the flock. All that it points to must last until the next.
 typedef struct tp_flock_makeup {
   const tp_direction *direction;
@@ -18,7 +29,8 @@ typedef struct tp_flock_makeup {
   const uint32_t *welded; // for each element, the point that stands for it; NULL if each stands for itself
   double (*mass)(const tp_object *object, uint32_t point); // 0 pins it
   double radius, friction;
-  bool loose; // points go out one by one, and not all with the first
+  bool loose; // see tp_point_set
+  const tp_layering *layering;
 } tp_flock_makeup;
 
 // The type's own struct starts with this.

@@ -1,23 +1,30 @@
 // The point solver as one of a stage's systems.
 #include "solver/objects/flock/exposure.h"
 #include "solver/objects/flock/flock.h"
+#include "solver/objects/flock/watch.h"
+#include "solver/points/rest.h"
 
 typedef struct flocks {
   tp_points points;
   tp_exposing exposing;
+  tp_watch watch;
 } flocks;
 
 static void release(void *state) {
   tp_points_free(state);
   tp_exposing_free(&((flocks *)state)->exposing);
+  tp_watch_free(&((flocks *)state)->watch);
 }
 
 static size_t bytes(const void *state) {
-  return tp_points_bytes(state) + tp_exposing_bytes(&((const flocks *)state)->exposing);
+  const flocks *all = state;
+  return tp_points_bytes(state) + tp_exposing_bytes(&all->exposing) + tp_watch_bytes(&all->watch);
 }
 
 static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
   tp_exposing_wake(state, stage);
+  tp_points_activate(state, pass);
+  if (tp_watch_step(&((flocks *)state)->watch, state, stage, pass)) tp_points_activate(state, pass);
   tp_points_collide(state, pass);
 }
 
@@ -43,6 +50,12 @@ static uint32_t awake(const void *state) {
   return count;
 }
 
+static void forget(void *state, const tp_object *object) { tp_watch_forget(&((flocks *)state)->watch, object); }
+
+static void transfer(void *state, tp_stage *stage, tp_archive *archive) {
+  tp_watch_transfer(&((flocks *)state)->watch, stage, archive);
+}
+
 const tp_system tp_point_system = {.size = sizeof(flocks),
                                    .release = release,
                                    .bytes = bytes,
@@ -50,7 +63,9 @@ const tp_system tp_point_system = {.size = sizeof(flocks),
                                    .partner = {.begin = begin, .push = push},
                                    .finish = finish,
                                    .wake_all = wake_all,
-                                   .awake = awake};
+                                   .awake = awake,
+                                   .forget = forget,
+                                   .transfer = transfer};
 
 tp_points *tp_stage_points(const tp_stage *stage) {
   uint32_t index = 0;

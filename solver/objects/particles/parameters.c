@@ -47,6 +47,7 @@ static const tp_parameter rows[] = {
            .help = "Links them into a structure that stands frozen until parts come loose."),
     TP_ROW(REAL, tp_particles_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
+    TP_LAYERING_ROW(tp_particles_parameters),
     TP_DIRECTION_ROW(tp_particles_parameters),
 };
 

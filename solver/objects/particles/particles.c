@@ -39,8 +39,8 @@ bool tp_particles_update_flock(tp_particles *particles, const tp_change *change)
                             .mass = mass_of,
                             .radius = parameters->radius,
                             .friction = parameters->friction,
-                            .loose = true};
-  particles->flock.set.skin.self_collision = true;
+                            .loose = true,
+                            .layering = &parameters->layering};
   return tp_flock_update(&particles->flock, change, &makeup);
 }
 

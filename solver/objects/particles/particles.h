@@ -15,6 +15,7 @@ typedef enum tp_choice { TP_CHOICE_BEST, TP_CHOICE_RANDOM } tp_choice;
 typedef struct tp_particles_parameters {
   tp_common_parameters common;
   tp_direction direction;
+  tp_layering layering;
   int64_t count;
   double radius, mass, friction, max_distance;
   struct tp_place {

@@ -76,6 +76,11 @@ static void place(site *at, const tp_particles *original) {
   tp_flock *flock = &at->particles->flock;
   uint32_t count = at->parameters->place.from.object ? (original ? original->flock.set.count : 0) : at->set->count;
   if (at->model->scattered) count = avoid_obstacles(at);
+  if (at->model->scattered && count < at->model->placed_count && flock->object.stage->advice)
+    tp_warn(flock->object.stage->advice,
+            "object \"%s\": count: only %u of the %u particles fit beside the bodies in their shape, and the rest are "
+            "out; lower `count` or `radius`, or move the shape",
+            at->parameters->common.name, count, at->set->count);
   for (uint32_t i = 0; i < at->set->count; i++) {
     if (at->model->scattered && i >= count) at->places[i] = (tp_vec3){0};
     tp_dvec3 home = at->model->scattered ? tp_widen(at->places[i]) : home_of(at, original, i);

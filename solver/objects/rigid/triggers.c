@@ -43,6 +43,10 @@ void tp_troupe_trigger(tp_object *object, const tp_list *elements) {
 void tp_troupe_struck(tp_object *object, const tp_strike *strike) {
   tp_world *world = &object->stage->world;
   tp_event event = tp_world_event(world, TP_EVENT_TRIGGER, strike->body, strike->by);
+  if (strike->by_object) {
+    event.other = strike->by_object;
+    event.other_element = (uint32_t)(strike->by_order % (1u << TP_ELEMENT_BITS));
+  }
   event.has_impact = true;
   event.speed = strike->speed;
   event.point = strike->point;

@@ -77,6 +77,7 @@ static const tp_parameter rows[] = {
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
     TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
            .help = "Whether its own faces, edges and points collide with each other."),
+    TP_LAYERING_ROW(tp_soft_parameters),
     TP_DIRECTION_ROW(tp_soft_parameters),
 };
 

@@ -1,7 +1,7 @@
 // The parameters of a soft body.
 #pragma once
 
-#include "solver/objects/direction.h"
+#include "solver/objects/flock/flock.h"
 #include "solver/objects/soft/maps.h"
 #include "solver/objects/soft/shape.h"
 
@@ -23,6 +23,7 @@ typedef enum tp_rest_form { TP_REST_POINTS, TP_REST_MESH } tp_rest_form;
 typedef struct tp_soft_parameters {
   tp_common_parameters common;
   tp_direction direction;
+  tp_layering layering;
   tp_soft_shape shape;
   double mass, thickness, friction;
   tp_map mass_map;

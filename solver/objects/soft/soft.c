@@ -90,7 +90,7 @@ static void update(tp_object *object, const tp_change *change) {
   if (change->effects & (TP_EFFECT_MASS | TP_EFFECT_MODEL)) tp_soft_share_mass(soft);
   tp_flock_makeup makeup = {&parameters->direction, &hooks,  model->mesh->data.points,
                             model->mesh->welded,    mass_of, parameters->thickness / 2,
-                            parameters->friction,   false};
+                            parameters->friction,   false,   &parameters->layering};
   bool fresh = tp_flock_update(&soft->flock, change, &makeup);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
