@@ -1,41 +1,35 @@
 #include "protocol/json.h"
 
 #include "protocol/base64.h"
+#include "protocol/json_fault.h"
 #include "protocol/parse.h"
 #include "protocol/writer.h"
 
 #include <cjson/cJSON.h>
 #include <math.h>
 
-static bool refuse_at(const char *text, size_t at, const char *cause, tp_problem *problem) {
-  size_t line = 1, column = 1;
-  for (size_t i = 0; i < at; i++) {
-    line += text[i] == '\n';
-    column = text[i] == '\n' ? 1 : column + ((text[i] & 0xc0) != 0x80);
-  }
-  return tp_malformed(problem, "line %zu, column %zu: %s", line, column, cause);
-}
-
 // Moves `at` from a string's opening quote to its closing one, or to the end of the text.
 static bool skip_string(const char *text, size_t size, size_t *at, tp_problem *problem) {
   for (++*at; *at < size && text[*at] != '"'; ++*at) {
+    if (text[*at] == '\n' || text[*at] == '\r')
+      return tp_json_refuse_at(text, *at, "the line ends within a string: a quote is missing, or write \\n", problem);
     if ((uint8_t)text[*at] < ' ')
-      return refuse_at(text, *at, "a control character in a JSON string must be escaped", problem);
+      return tp_json_refuse_at(text, *at, "a control character in a JSON string must be escaped", problem);
     if (text[*at] != '\\') continue;
     // cJSON would cut the string short here.
     if (size - *at >= 6 && memcmp(text + *at, "\\u0000", 6) == 0)
-      return refuse_at(text, *at, "a JSON string cannot hold \\u0000", problem);
+      return tp_json_refuse_at(text, *at, "a JSON string cannot hold \\u0000", problem);
     ++*at;
   }
   return true;
 }
 
-// Checks the limits before cJSON allocates, and tells whether every string, list and map is closed.
-static bool survey(const char *text, size_t size, const tp_parse_limits *limits, bool *closed, tp_problem *problem) {
+// Checks the limits before cJSON allocates.
+static bool survey(const char *text, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
   if (size > limits->size) return tp_oversized(problem, "the message is larger than %zu bytes", limits->size);
-  size_t values = 1, at = 0;
+  size_t values = 1;
   int64_t depth = 0;
-  for (; at < size; at++) {
+  for (size_t at = 0; at < size; at++) {
     char c = text[at];
     if (c == '"' && !skip_string(text, size, &at, problem)) return false;
     bool opens = c == '[' || c == '{';
@@ -45,7 +39,6 @@ static bool survey(const char *text, size_t size, const tp_parse_limits *limits,
       return tp_oversized(problem, "the message is nested more than %u levels deep", limits->depth);
     if (values > limits->values) return tp_oversized(problem, "the message holds more than %zu values", limits->values);
   }
-  *closed = depth <= 0 && at == size;
   return true;
 }
 
@@ -95,32 +88,18 @@ static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem) {
   return true;
 }
 
-static size_t skip_space(const char *text, size_t size, size_t at) {
-  while (at < size && (text[at] == ' ' || text[at] == '\n' || text[at] == '\r' || text[at] == '\t')) at++;
-  return at;
-}
-
-static bool refuse_syntax(const char *text, size_t size, size_t at, bool closed, tp_problem *problem) {
-  const char *word = text + at + (at < size && text[at] == '-');
-  size_t left = size - (size_t)(word - text);
-  if (left >= 3 && (memcmp(word, "NaN", 3) == 0 || memcmp(word, "Inf", 3) == 0))
-    return refuse_at(text, at, "NaN and infinity are refused; numbers must be finite", problem);
-  if (skip_space(text, size, 0) == size) return tp_malformed(problem, "the JSON is empty");
-  return refuse_at(text, at, closed ? "this is not valid JSON" : "the JSON is cut off, or not valid here", problem);
-}
-
 bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                         tp_problem *problem) {
   static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
   if (!size) return tp_malformed(problem, "the JSON is empty");
-  bool closed = false;
-  if (!survey(text, size, limits ? limits : &none, &closed, problem)) return false;
+  if (!survey(text, size, limits ? limits : &none, problem)) return false;
   const char *end = text;
   // cJSON is safe on many threads at once, says its manual, as long as errors are found from `end`.
   cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
-  size_t at = skip_space(text, size, (size_t)(end - (const char *)text));
-  if (!root) return refuse_syntax(text, size, at, closed, problem);
-  bool written = at == size ? write_node(out, root, problem) : refuse_at(text, at, "text follows the JSON", problem);
+  size_t at = tp_json_skip_space(text, size, (size_t)(end - (const char *)text));
+  if (!root) return tp_json_refuse(text, size, at, problem);
+  bool written =
+      at == size ? write_node(out, root, problem) : tp_json_refuse_at(text, at, "text follows the JSON", problem);
   cJSON_Delete(root);
   return written && (!out->failed || tp_oversized(problem, "out of memory"));
 }

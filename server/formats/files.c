@@ -12,8 +12,10 @@ static bool find(void *context, const char *name, tp_file_bytes *bytes, tp_error
     tp_suggestion suggestion = {.given = name, .length = strlen(name)};
     for (uint32_t i = 0; !tp_value_is_absent(files) && i < files->count; i++)
       tp_suggestion_offer(&suggestion, files->members[i].key);
-    return tp_fail(error, TP_ERROR_NOT_FOUND, "the file \"%s\" is not in `files`%s; send its bytes there, by that name",
-                   name, tp_suggestion_text(&suggestion));
+    return tp_fail(
+        error, TP_ERROR_NOT_FOUND,
+        "the file \"%s\" is not in `files`%s; put it at that path from the scene file, or send its bytes by that name",
+        name, tp_suggestion_text(&suggestion));
   }
   if (file->type != TP_VALUE_BYTES && file->type != TP_VALUE_STRING)
     return tp_invalid(error, "files: \"%s\" must be bytes or text, not %s", name, tp_value_type_name(file));

@@ -24,3 +24,8 @@ tp_mesh *tp_mesh_file_read(const char *name, tp_file_bytes bytes, const tp_file_
 // Warns, with the cure, if a mesh from a file is so large that it is probably in millimetres or centimetres. Call it
 // when the user gave no `scale`.
 void tp_mesh_file_check_size(const char *name, const tp_mesh *mesh, tp_error *error);
+
+bool tp_is_mesh_file_name(const char *name);
+
+// Refuses a name that is not worth looking for.
+bool tp_mesh_file_check_name(const char *name, tp_error *error);

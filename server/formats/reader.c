@@ -3,6 +3,7 @@
 #include "server/formats/leaves.h"
 
 #include <string.h>
+#include <strings.h>
 
 static bool read_field(const tp_reader *reader, const tp_place *place, const tp_parameter *row, const tp_value *value,
                        void *field);
@@ -177,6 +178,9 @@ static bool read_variant(const tp_reader *reader, const tp_place *place, const t
   const char *names[MOST_TYPES + 1] = {0};
   for (uint32_t i = 0; i < row->table->count && i < MOST_TYPES; i++) names[i] = row->table->rows[i].name;
   const tp_value *type = tp_value_get(map, "type");
+  for (uint32_t i = 0; !type && i < map->count; i++)
+    if (strcasecmp(map->members[i].key, "type") == 0)
+      return tp_refuse(reader, place, "unknown parameter \"%s\" (did you mean \"type\"?)", map->members[i].key);
   if (tp_value_is_absent(type)) return tp_refuse(reader, place, "needs a \"type\", such as \"%s\"", names[0]);
   int index = 0;
   tp_parameter choice = {.kind = TP_KIND_CHOICE, .choices = names};

@@ -75,6 +75,12 @@ static tp_value *read_gltf(const char *name, tp_file_bytes bytes, const tp_file_
 
 tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size_t max_message, tp_error *error) {
   tp_file_bytes bytes;
+  if (tp_is_mesh_file_name(name) && !tp_is_gltf_name(name)) {
+    tp_error_set(error, TP_ERROR_INVALID_ARGUMENT,
+                 "%s: this is a mesh, not a scene; name it in a scene file, as \"meshes\": {\"NAME\": {\"file\": ...}}",
+                 name);
+    return NULL;
+  }
   if (!files->find(files->context, name, &bytes, error)) return NULL;
   uint32_t first_warning = error->warning_count;
   tp_value *document =

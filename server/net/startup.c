@@ -21,6 +21,8 @@ static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_
   folder *place = context;
   char path[PATH_MAX];
   (void)snprintf(path, sizeof path, "%.*s%s", name[0] == '/' ? 0 : (int)place->path.length, place->path.text, name);
+  size_t name_start = name[0] == '/' ? 0 : strnlen(path, place->path.length);
+  for (char *at = path + name_start; (at = strchr(at, '\\'));) *at = '/';
   if (place->built_in) {
     const tp_asset *asset = tp_server_asset(place->server, (tp_span){path, strlen(path)});
     if (asset) *bytes = (tp_file_bytes){asset->data, asset->size};

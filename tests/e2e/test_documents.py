@@ -60,7 +60,7 @@ def test_a_bad_parameter_is_named_and_changes_nothing(make_scene, parameters, me
         ({"objects": [3]}, "invalid_argument", "objects[0]: must be a map"),
         ({"objects": [ball(), ball()]}, "already_exists", 'objects[1] "ball"'),
         ({"objects": [ROCK]}, "not_found", 'shape.mesh: no mesh named "rock"'),
-        ({"meshes": {"rock": {"file": "/etc/passwd"}}}, "not_found", '"/etc/passwd" is not in `files`'),
+        ({"meshes": {"rock": {"file": "/etc/rock.obj"}}}, "not_found", '"/etc/rock.obj" is not in `files`'),
         ({"meshes": {"rock": {}}}, "invalid_argument", 'mesh "rock": a mesh needs'),
         ({"meshes": {"rock": {**TETRAHEDRON, "faces": [[0, 1, 9]]}}}, "invalid_argument", 'mesh "rock"'),
         ({"meshes": {"rock": {**TETRAHEDRON, "maps": {"m": [1]}}}}, "invalid_argument", "1 weights for 4 points"),
@@ -186,6 +186,22 @@ def test_a_typed_file_reads_as_a_clean_one(client, encoding, line_end):
     [
         ('/* one\n two */ {\n  "objects": [oops]\n}', "line 3, column 15"),
         ('{"objects": [,]}', "line 1"),
+        ('{\r"objects": [{}\r {}]}', "line 3, column 2: expected a comma or ]"),
+        ('{\r\n"format": 1\r\n"objects": []}', "line 3, column 1: expected a comma or }"),
+        ('{"objects": [{"name": "a},\n{"name": "b"}]}', "line 1, column 27: the line ends within a string"),
+        ("{objects: []}", "column 2: expected a key in double quotes"),
+        ("{“objects”: []}", "column 2: text needs plain double quotes"),
+        ('{"objects" []}', "column 12: expected a colon"),
+        ('{"objects":\u00a0[]}', "column 12: this is a no-break space"),
+        ('{"objects": [{"mass": .5}]}', "column 23: a number starts with a digit"),
+        ('{"objects": [{"enabled": True}]}', "column 26: write true, false or null"),
+        ('# mine\n{"objects": []}', "column 1: only scene files take comments"),
+        ('{"objects": [{}', "column 16: the JSON is cut off"),
+        (r'{"meshes": {"m": {"file": "models\Rock.obj"}}}', "column 34: a backslash must be doubled"),
+        (r'{"meshes": {"m": {"file": "models\rock.obj"}}}', "a backslash in a path must be doubled"),
+        ('{"meshes": {"m": {"file": "rock.fbx"}}}', "rock.fbx: the name must end in .obj"),
+        ('{"meshes": {"m": {"file": "https://example.com/rock.obj"}}}', "nothing is fetched"),
+        ('{"objects": [{"shape": {"Type": "box"}}]}', 'did you mean "type"'),
         ("{} /* never ends", "line 1"),
         ('{"objects": [], "objects": []}', "objects"),
         (json.dumps({"objects": [ball(frction=1)]}), 'objects[0] "ball": unknown parameter "frction"'),
@@ -195,3 +211,19 @@ def test_a_typed_file_reads_as_a_clean_one(client, encoding, line_end):
 def test_a_mistyped_file_is_refused_with_the_place(client, text, message):
     with refused("invalid_argument", "typed.json: ", message):
         import_text(client, text.encode())
+
+
+def test_a_mesh_file_is_not_taken_for_a_scene(client):
+    with refused("invalid_argument", "rock.obj: this is a mesh, not a scene"):
+        client.call("scene.import", scene="s", file="rock.obj", files={"rock.obj": b"v 0 0 0"})
+
+
+def test_the_daemon_finds_a_path_with_backslashes_but_opens_none_for_a_client(start_daemon, tmp_path):
+    rock = tmp_path / "my models" / "rock.obj"
+    rock.parent.mkdir()
+    rock.write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    (tmp_path / "s.json").write_text(json.dumps({"meshes": {"m": {"file": ".\\my models\\rock.obj"}}}))
+    client = start_daemon(tmp_path / "s.json").connect()
+    assert client.scene("s").get()["meshes"]["m"]["faces"] == [[0, 1, 2]]
+    with refused("not_found", "is not in `files`"):
+        client.scene("other").create({"meshes": {"m": {"file": str(rock)}}})
