@@ -3,14 +3,8 @@
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, after, ball, flat_mesh, floor, near, rotate, speed, within
+from clones import lattice, on_mesh
 from support import events, refused
-
-BEAD = {"type": "sphere", "radius": 0.1}
-
-
-def lattice(count, spacing=1, **parameters):
-    clones = {"type": "grid", "count": list(count), "spacing": [spacing] * 3}
-    return {"name": "net", "type": "soft", "shape": BEAD, "clones": clones, **parameters}
 
 
 def pendant(stiffness=100, damping=1, **parameters):
@@ -101,7 +95,7 @@ def test_a_block_lands_keeps_its_shape_and_sleeps(make_scene, stiffness):
 
 def test_a_net_over_a_mesh_catches_a_ball(make_scene):
     rim = [i for i in range(49) if i % 7 in (0, 6) or i // 7 in (0, 6)]
-    net = lattice([1, 1, 1], pinned=rim) | {"clones": {"type": "mesh", "mesh": "flat"}}
+    net = on_mesh("flat", pinned=rim)
     scene = make_scene([net, ball(position=[0, 1, 0], radius=0.3, mass=5)], meshes={"flat": flat_mesh(0.75, 0.25)})
     assert 0 < after(scene, 120, "ball")["position"][0][1] < 0.4
 
@@ -109,7 +103,11 @@ def test_a_net_over_a_mesh_catches_a_ball(make_scene):
 @pytest.mark.parametrize(
     ("parameters", "words"),
     [
-        ({"pressure": {"value": 1}}, ["pressure"]),
+        ({"pressure": {"value": 1}}, ["pressure", "closed mesh"]),
+        ({"thickness": 0.1}, ["thickness"]),
+        ({"rest": [[0, 0, 0]]}, ["rest", "1", "2"]),
+        ({"attach": [{"to": "net", "points": [0]}]}, ["itself"]),
+        ({"attach": [{"to": "net", "points": [2]}]}, ["attach[0].points", "2"]),
         ({"mass_map": [1]}, ["mass_map", "2"]),
         ({"shape": {"type": "plane"}}, ["plane"]),
     ],

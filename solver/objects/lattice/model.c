@@ -1,41 +1,6 @@
+// What follows from the layout of a lattice's clones: which of them springs join.
 #include "solver/objects/lattice/lattice.h"
 #include "solver/objects/solid.h"
-
-#define PART(field, help_) \
-  TP_ROW(GROUP, tp_lattice_parameters, field, .table = &(const tp_table)TP_TABLE(tp_elasticity, field##_rows), \
-         .effect = TP_EFFECT_MATERIAL, .help = help_)
-
-static const tp_parameter structural_rows[] = {
-    TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW,
-    TP_ELASTIC_LIMIT_ROW(NULL, "The strain past which a spring stays changed; 0 for never.")};
-static const tp_parameter shear_rows[] = {TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW};
-static const tp_parameter fix_rotation_rows[] = {TP_SPRING_STIFFNESS_ROW("N·m/rad"), TP_SPRING_DAMPING_ROW};
-
-static const tp_parameter rows[] = {
-    TP_COMMON_ROW,
-    TP_ROW(VARIANT, tp_lattice_parameters, shape, .table = &tp_shape_table, .effect = TP_EFFECT_MODEL,
-           .help = "Of each clone, as for a rigid body."),
-    TP_ROW(VARIANT, tp_lattice_parameters, clones, .table = &tp_clones_table, .flags = TP_REQUIRED,
-           .effect = TP_EFFECT_MODEL, .help = "Where the clones lie, and so which are neighbours."),
-    TP_ROW(REAL, tp_lattice_parameters, mass, .initial = {10}, TP_RANGE(1e-6, 1e12), .flags = TP_KEYS,
-           .effect = TP_EFFECT_MASS, .unit = "kg", .help = "Of all its clones together."),
-    TP_ROW(EITHER, tp_lattice_parameters, mass_map, .table = &tp_map_table, .flags = TP_OPTIONAL,
-           .effect = TP_EFFECT_MASS | TP_EFFECT_DIRECTION,
-           .help = "Shares the mass out. A clone of weight 0 is pinned."),
-    PART(structural, "A spring along each axis of a grid or edge of a mesh; otherwise from each clone to the next."),
-    PART(shear, "Springs across both diagonals of a grid's squares, or of a mesh's quads."),
-    PART(fix_rotation, "Keeps each clone turned as it was to the neighbours that structural springs give it."),
-    TP_LENGTH_ROWS(tp_lattice_parameters),
-    TP_ROW(REAL, tp_lattice_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
-           .effect = TP_EFFECT_MATERIAL, .help = "Of the clones, against sliding, as a share of the load."),
-    {.kind = TP_KIND_GROUP,
-     .offset = offsetof(tp_lattice_parameters, body),
-     .flags = TP_INLINE,
-     .table = &tp_body_table},
-    TP_DIRECTION_ROW(tp_lattice_parameters),
-};
-
-const tp_table tp_lattice_table = TP_TABLE(tp_lattice_parameters, rows);
 
 typedef struct weaving {
   TP_ARRAY(tp_strut) struts;
@@ -96,9 +61,61 @@ static bool weave(tp_lattice_model *model, const tp_clones *clones) {
   return !at.failed && (model->struts || !kept);
 }
 
+static uint32_t find_strut(const tp_lattice_model *model, uint32_t a, uint32_t b) {
+  tp_strut key = {{a < b ? a : b, a < b ? b : a}, false};
+  const tp_strut *found =
+      model->struts ? bsearch(&key, model->struts, model->strut_count, sizeof key, compare_struts) : NULL;
+  return found ? (uint32_t)(found - model->struts) : TP_NONE;
+}
+
+// Leaves out an angle that lacks the structural springs that it is about.
+static void add_angle(const tp_lattice_model *model, tp_angle *angles, uint32_t *count, tp_angle angle) {
+  static const uint8_t sides[][2] = {{0, 1}, {1, 2}, {0, 2}, {0, 3}, {1, 3}};
+  for (int i = 0; i < 5; i++)
+    angle.struts[i] =
+        i < 2 || angle.hinge ? find_strut(model, angle.clones[sides[i][0]], angle.clones[sides[i][1]]) : TP_NONE;
+  if (angle.struts[0] == TP_NONE || (!angle.hinge && angle.struts[1] == TP_NONE)) return;
+  if (angles) angles[*count] = angle;
+  ++*count;
+}
+
+// Only counts them if `angles` is NULL.
+static uint32_t weave_angles(const tp_lattice_model *model, const tp_clones *clones, tp_angle *angles) {
+  uint32_t count = 0, total = model->base.element_count;
+  for (uint32_t i = 0; model->skin && i < model->skin->layout.spring_count; i++) {
+    const tp_spring *spring = &model->skin->layout.springs[i];
+    const uint32_t *at = spring->points;
+    if (spring->kind != TP_SPRING_LENGTH)
+      add_angle(model, angles, &count, (tp_angle){{at[0], at[1], at[2], at[3]}, {0}, spring->kind == TP_SPRING_HINGE});
+  }
+  for (uint32_t axis = 0, stride = 1; clones->type == TP_CLONES_GRID && axis < 3;
+       stride *= (uint32_t)clones->grid_count[axis++])
+    for (uint32_t i = 0; i < total; i++)
+      if (i / stride % clones->grid_count[axis] + 2 < clones->grid_count[axis])
+        add_angle(model, angles, &count, (tp_angle){.clones = {i, i + stride, i + 2 * stride}});
+  // In a list, the last two find no spring back to the first.
+  for (uint32_t i = 0; (clones->type == TP_CLONES_LIST || clones->type == TP_CLONES_RADIAL) && total > 2 && i < total;
+       i++)
+    add_angle(model, angles, &count, (tp_angle){.clones = {i, (i + 1) % total, (i + 2) % total}});
+  return count;
+}
+
+// The soft body that the clones' mesh would make, for its angles and its faces.
+static bool make_skin(tp_lattice_model *model, const tp_build *build, tp_error *error) {
+  const tp_lattice_parameters *parameters = build->parameters;
+  if (parameters->clones.type != TP_CLONES_MESH) return true;
+  tp_soft_parameters soft = {.common = parameters->common,
+                             .shape = {.type = TP_SOFT_MESH, .mesh = parameters->clones.mesh}};
+  model->skin =
+      (tp_soft_model *)tp_soft_build(&(tp_build){.parameters = &soft, .max_elements = build->max_elements}, error);
+  if (model->skin) model->base.other_bytes += model->skin->base.other_bytes + model->skin->base.arena.bytes;
+  return model->skin != NULL;
+}
+
 static void free_others(tp_model *model) {
   tp_solid_free(&((tp_lattice_model *)model)->solid);
   tp_mesh_release(((tp_lattice_model *)model)->mesh);
+  tp_model_release((tp_model *)((tp_lattice_model *)model)->skin);
 }
 
 static tp_mesh *mesh_for_maps(tp_lattice_model *model, const tp_clones *clones, tp_error *error) {
@@ -125,7 +142,13 @@ static bool fill(tp_lattice_model *model, const tp_build *build, tp_error *error
                             .moves = true};
   if (!tp_solid_build(&model->solid, &recipe, &model->base.arena, error)) return false;
   if (model->solid.concave) return tp_invalid(error, "shape: a clone cannot be a plane, or have the fit \"surface\"");
-  return weave(model, clones) || tp_out_of_memory(error);
+  if (!make_skin(model, build, error)) return false;
+  if (!weave(model, clones)) return tp_out_of_memory(error);
+  tp_angle *angles = TP_NEW(&model->base.arena, tp_angle, weave_angles(model, clones, NULL));
+  if (!angles) return tp_out_of_memory(error);
+  model->angle_count = weave_angles(model, clones, angles);
+  model->angles = angles;
+  return true;
 }
 
 tp_model *tp_lattice_build(const tp_build *build, tp_error *error) {
@@ -134,13 +157,4 @@ tp_model *tp_lattice_build(const tp_build *build, tp_error *error) {
   if ((model || tp_out_of_memory(error)) && fill((tp_lattice_model *)model, build, error)) return model;
   tp_model_release(model);
   return NULL;
-}
-
-bool tp_lattice_check(const void *parameters, const tp_model *model, tp_error *error) {
-  const tp_lattice_parameters *lattice = parameters;
-  const tp_mesh *mesh = ((const tp_lattice_model *)model)->mesh;
-  return tp_tear_length_check(&lattice->tear_length, error) &&
-         tp_map_check(&lattice->mass_map, mesh, "mass_map", error) &&
-         tp_maps_check(&tp_lattice_table, parameters, "", mesh, error) &&
-         tp_direction_check(&lattice->direction, model->element_count, error);
 }
