@@ -20,13 +20,6 @@ static const tp_parameter rows[] = {
 };
 static const tp_table table = TP_TABLE(object_names, rows);
 
-// NULL if the type has none.
-static const tp_state *initial_state_of(const tp_definition *definition) {
-  uint32_t offset;
-  if (!definition || !tp_table_find(definition->type->table, parameter, strlen(parameter), &offset)) return NULL;
-  return (const tp_state *)((const char *)definition->parameters + offset);
-}
-
 static bool set_parameter(const tp_call *call, const char *name, tp_value value) {
   return tp_set_object(call, name, &(tp_value){TP_VALUE_MAP, 1, .members = &(tp_member){parameter, value}}, 0);
 }
@@ -70,8 +63,8 @@ static bool set_one(const tp_call *call, const tp_object *object) {
 }
 
 static bool clear_one(const tp_call *call, const tp_object *object) {
-  const tp_state *authored = initial_state_of(tp_object_authored(object));
-  if (!initial_state_of(tp_object_definition(object))->given && !(authored && authored->given)) return true;
+  const tp_state *authored = tp_initial_state(tp_object_authored(object));
+  if (!tp_initial_state(tp_object_definition(object))->given && !(authored && authored->given)) return true;
   return set_parameter(call, tp_object_name(object), (tp_value){.type = TP_VALUE_NIL});
 }
 
@@ -82,13 +75,13 @@ static bool for_each_object(const tp_call *call, bool (*change)(const tp_call *c
   for (uint32_t i = 0; i < names->count; i++) {
     const tp_object *object = tp_scene_find(scene, ((const char *const *)names->items)[i]);
     const tp_definition *definition = tp_object_definition(object);
-    if (!initial_state_of(definition))
+    if (!tp_initial_state(definition))
       return tp_invalid(call->error, "objects[%u]: \"%s\" is a %s, which has no initial state", i,
                         tp_object_name(object), definition->type->name);
     if (!change(call, object) || (change == set_one && !tp_keep_holds_on(call, object))) return false;
   }
   for (const tp_object *object = NULL; !names->given && (object = tp_scene_next(scene, object));)
-    if (initial_state_of(tp_object_definition(object)) && !change(call, object)) return false;
+    if (tp_initial_state(tp_object_definition(object)) && !change(call, object)) return false;
   return true;
 }
 

@@ -118,9 +118,9 @@ static bool write_timeline(tp_gltf *gltf, tp_members *object, uint32_t node, tp_
   return animated || tp_gltf_physics(gltf, node, "motion").value;
 }
 
-static bool agree(tp_gltf *gltf, uint32_t a, uint32_t b, const char *key) {
-  return tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, a, "collider"), key), TP_NONE) ==
-         tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, b, "collider"), key), TP_NONE);
+static bool agree(tp_gltf *gltf, uint32_t a, uint32_t b, const char *kind, const char *key) {
+  return tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, a, kind), key), TP_NONE) ==
+         tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, b, kind), key), TP_NONE);
 }
 
 // One object of a node's, with some of its colliders. They have one filter.
@@ -136,7 +136,7 @@ static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_i
                            true,
                            false};
   for (uint32_t i = 1; i < colliders->count; i++)
-    shapes.mixed |= !agree(gltf, colliders->items[0], colliders->items[i], "physicsMaterial");
+    shapes.mixed |= !agree(gltf, colliders->items[0], colliders->items[i], "collider", "physicsMaterial");
   tp_members_pose(&object, shapes.pose);
   if (shapes.solid) {
     tp_gltf_write_motion(gltf, &object, node, share, shapes.pose);
@@ -165,7 +165,8 @@ static void take_colliders(tp_gltf_import *import, uint32_t node, tp_indices *ta
   taken->count = 0;
   for (uint32_t *link = &import->roles[node].first_collider; *link != TP_NONE && tp_gltf_spend(gltf, 10);) {
     uint32_t at = *link;
-    if (agree(gltf, first, at, "collisionFilter") && (dynamic || agree(gltf, first, at, "physicsMaterial"))) {
+    if (agree(gltf, first, at, "collider", "collisionFilter") &&
+        (dynamic || agree(gltf, first, at, "collider", "physicsMaterial"))) {
       tp_gltf_require_memory(gltf, TP_PUSH(*taken, at));
       *link = import->roles[at].next_collider;
     } else {
@@ -214,6 +215,9 @@ static void write_trigger(tp_gltf_import *import, uint32_t node) {
   for (uint32_t i = 0; i < count && !gltf->failed; i++)
     nodes[i] = tp_gltf_index(tp_gltf_at(members, i), gltf->node_count);
   if (gltf->failed) return;
+  bool alike = true;
+  for (uint32_t i = 1; i < count; i++) alike &= agree(gltf, nodes[0], nodes[i], "trigger", "collisionFilter");
+  if (!alike) tp_gltf_warn(trigger, "its nodes have different filters, and all take the first one's");
   uint32_t carrier = body != TP_NONE ? body : node;
   const char *name;
   tp_members object = tp_gltf_begin_object(import, node, &name);

@@ -1,5 +1,7 @@
 #include "solver/objects/object.h"
 
+#include <stdlib.h>
+
 #define VECTORS TP_ITEM(REAL, .width = 3, TP_RANGE(-1e15, 1e15))
 
 enum { CHANNEL_ROWS = 5 };
@@ -51,4 +53,46 @@ bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state
         !capture_channel(object, channel, arena, (tp_list *)((char *)state + rows[channel].offset)))
       return false;
   return !tp_operations(object)->capture || tp_operations(object)->capture(object, arena, state);
+}
+
+const tp_state *tp_initial_state(const tp_definition *definition) {
+  static const char name[] = "initial_state";
+  uint32_t offset;
+  if (!definition || !tp_table_find(definition->type->table, name, sizeof name - 1, &offset)) return NULL;
+  return (const tp_state *)((const char *)definition->parameters + offset);
+}
+
+static int compare_indices(const void *left, const void *right) {
+  int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+  return (a > b) - (a < b);
+}
+
+// Only the type knows what fits, so this compares what was given with what the object now reports.
+static void compare_scars(const tp_object *object, const tp_state *given, const tp_state *taken, tp_error *advice) {
+  bool dented = false;
+  for (uint32_t i = 0; i < given->plastic.count; i++) dented |= ((const double *)given->plastic.items)[i] != 0;
+  // A joint, which has no elements, takes the first of its values alone too.
+  if (dented && (object->element_count ? taken->plastic.count != given->plastic.count : !taken->plastic.count))
+    tp_warn(advice,
+            "object \"%s\": initial_state.plastic is ignored: the object has nothing plastic, or not %u such values",
+            tp_object_name(object), given->plastic.count);
+  const int64_t *broken = given->broken.items;
+  for (uint32_t i = 0; i < given->broken.count; i++) {
+    if (taken->broken.count &&
+        bsearch(&broken[i], taken->broken.items, taken->broken.count, sizeof *broken, compare_indices))
+      continue;
+    tp_warn(advice, "object \"%s\": initial_state.broken[%u] is ignored: the object has no bond or spring %lld",
+            tp_object_name(object), i, (long long)broken[i]);
+    return;
+  }
+}
+
+void tp_initial_state_advise(const tp_object *object, tp_error *advice) {
+  const tp_state *given = tp_initial_state(object->definition);
+  if (!given || !(given->plastic.count || given->broken.count) || !object->parameters->enabled) return;
+  tp_arena arena = {0};
+  tp_state taken = {0};
+  if (!tp_operations(object)->capture || tp_operations(object)->capture(object, &arena, &taken))
+    compare_scars(object, given, &taken, advice);
+  tp_arena_free(&arena);
 }

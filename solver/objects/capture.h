@@ -19,3 +19,9 @@ bool tp_state_check(const tp_state *state, uint32_t element_count, tp_error *err
 
 // The present state, in the arena. False when memory runs out.
 bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state);
+
+// NULL if the type has none, or there is no definition.
+const tp_state *tp_initial_state(const tp_definition *definition);
+
+// For an object that has just started: warns if it had no use for its initial state's `plastic` or `broken`.
+void tp_initial_state_advise(const tp_object *object, tp_error *advice);

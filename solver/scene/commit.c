@@ -118,6 +118,11 @@ void tp_edit_commit(tp_edit *edit, tp_error *advice) {
   }
   if (removes || defines) tp_change_alert(&scene->stage);
   tp_change_bind(&scene->stage);
+  for (uint32_t i = 0; advice && i < edit->touched.count; i++) {
+    const tp_object *object = edit->touched.items[i];
+    if (object->staged->is_new || (!scene->stage.step && object->stamps.defined == scene->stage.counter))
+      tp_initial_state_advise(object, advice);
+  }
   for (uint32_t i = 0; i < edit->touched.count; i++)
     if (edit->touched.items[i]->staged->relinks) tp_references_drop_old(edit->touched.items[i]);
   for (uint32_t i = 0; i < edit->touched.count; i++) unstage(scene, edit->touched.items[i]);

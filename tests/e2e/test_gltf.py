@@ -252,6 +252,12 @@ def test_a_trigger_is_a_ghost(open_scene, gltf):
     ]
 
 
+def test_different_filters_in_one_trigger_draw_a_warning(open_scene, gltf):
+    halves = [gltf.node("half", {"trigger": gltf.collider(only={"collisionSystems": [name]})}) for name in "ab"]
+    gltf.node("gate", {"trigger": {"nodes": halves}}, children=halves)
+    assert "different filters" in open_scene(gltf).warnings[0]
+
+
 def test_a_trigger_falls_with_its_body_and_does_not_notice_it(open_scene, gltf):
     feeler = gltf.node("feeler", {"trigger": gltf.collider(size=[4, 1, 1])}, translation=[1, 0, 0])
     gltf.node("a", {"motion": {}, "collider": gltf.collider()}, translation=[0, 3, 0], children=[feeler])

@@ -57,3 +57,32 @@ def test_in_a_batch_it_sees_the_calls_before_it(make_scene):
     assert [list(scene[name].state()["position"][0]) for name in "ab"] == [[2, 1, 0], [4, 1, 0]]
     with refused("invalid_argument", "calls[5]", "only 4"):
         scene.call("scene.batch", calls=[edit("scene.set_initial_state")] * 99)
+
+
+LINE = {"type": "soft", "shape": {"type": "line", "points": 3}, "flexion": {"stiffness": 0}}
+BEADS = {"type": "soft", "clones": {"type": "grid", "count": [3, 1, 1], "spacing": 2}}
+GLUED = {"pieces": {"from": "voronoi", "count": 2, "glue": {}}}
+
+
+@pytest.mark.parametrize(
+    ("item", "state", "ignored"),
+    [
+        ({}, {"plastic": [1]}, "plastic"),
+        ({}, {"broken": [0]}, "broken[0]"),
+        ({"type": "chain"}, {"broken": [0]}, "broken[0]"),
+        ({"type": "particles", "count": 2}, {"plastic": [1, 1]}, "plastic"),
+        (LINE, {"plastic": [1] * 99}, "plastic"),
+        (LINE, {"broken": [1, 2]}, "broken[1]"),
+        (LINE, {"broken": [1, 0]}, None),
+        (BEADS, {"plastic": [0.1, 0], "broken": [1]}, None),
+        (GLUED, {"broken": [0]}, None),
+        (GLUED, {"broken": [1]}, "broken[0]"),
+    ],
+)
+def test_plastic_and_broken_state_that_does_not_fit_draws_a_warning(make_scene, item, state, ignored):
+    warnings = (
+        make_scene().call("object.add", objects=[{"name": "it", **item, "initial_state": state}]).get("warnings", [])
+    )
+    assert [each.split(" is ignored")[0] for each in warnings] == [f'object "it": initial_state.{ignored}'] * bool(
+        ignored
+    )
