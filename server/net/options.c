@@ -111,6 +111,13 @@ static size_t available_memory(void) {
   return allowed && allowed < total ? allowed : total;
 }
 
+// Pairs grow with the square of the bodies that overlap, and within one step, so weighing scenes would come too late.
+static uint32_t affordable_pairs(size_t max_memory) {
+  enum { BYTES_OF_A_PAIR = 1024, FEWEST = 1 << 16, MOST = 1 << 30 };
+  size_t count = max_memory / BYTES_OF_A_PAIR;
+  return (uint32_t)(count < FEWEST ? FEWEST : count > MOST ? MOST : count);
+}
+
 tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error) {
   *options = (tp_options){
       .listen = "127.0.0.1:7420",
@@ -138,6 +145,7 @@ tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_
         !row->value == !text || tp_invalid(error, "%s takes %s", row->name, row->value ? row->value : "no value");
     if (!fits || !read_value(row, text, options, error)) return TP_COMMAND_REFUSED;
   }
+  options->host.playback.scene.max_pairs = affordable_pairs(options->host.max_memory);
   return TP_COMMAND_SERVE;
 }
 

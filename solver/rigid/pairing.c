@@ -111,6 +111,10 @@ typedef struct search {
   uint32_t seeker, worker;
 } search;
 
+static bool are_too_many(const tp_world *world, size_t new_pairs) {
+  return world->max_pairs && new_pairs && world->pair_index.count + new_pairs > world->max_pairs;
+}
+
 static bool consider(void *context, uint32_t id) {
   const search *at = context;
   const tp_world *world = at->world;
@@ -118,7 +122,7 @@ static bool consider(void *context, uint32_t id) {
   if (id == at->seeker || (id < at->seeker && tp_world_body(world, id)->unpaired)) return true;
   if (tp_pair_find(world, at->seeker, id) == TP_NONE && tp_pair_is_wanted(world, at->seeker, id))
     TP_WORKER_PUSH(at->pairing->found[at->worker], (tp_body_couple){at->seeker, id});
-  return true;
+  return !are_too_many(world, at->pairing->found[at->worker].count);
 }
 
 static void seek(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -142,6 +146,16 @@ static void add_found(tp_world *world, tp_pairing *pairing, uint32_t workers) {
   }
 }
 
+// Past the limit none of the pairs is added, so that it does not matter which were found. The seekers try again.
+static bool turn_away(tp_world *world, tp_pairing *pairing, uint32_t workers) {
+  size_t count = 0;
+  for (uint32_t worker = 0; worker < workers; worker++) count += pairing->found[worker].count;
+  if (!are_too_many(world, count)) return false;
+  for (uint32_t worker = 0; worker < workers; worker++) TP_RELEASE(pairing->found[worker]);
+  for (uint32_t i = 0; i < pairing->seekers.count; i++) tp_world_misplace(world, pairing->seekers.items[i]);
+  return world->crowded = true;
+}
+
 void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing) {
   tp_world *world = pass->world;
   if (!world->misplaced.count) return;
@@ -162,6 +176,7 @@ void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing) {
   world->misplaced.count = 0;
   tp_broad_tidy(&world->broad);
   tp_crew_for(pass->crew, seek, &(search){.world = world, .pairing = pairing}, pairing->seekers.count, 32);
+  if (turn_away(world, pairing, pass->crew->width)) return;
   for (uint32_t i = 0; i < pairing->seekers.count; i++)
     tp_world_body(world, pairing->seekers.items[i])->unpaired = false;
   add_found(world, pairing, pass->crew->width);

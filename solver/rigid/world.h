@@ -51,6 +51,8 @@ typedef struct tp_world {
   TP_ARRAY(tp_load) loads;
   bool deforms;       // some body does in this step
   bool metered;       // contacts are to hold their impulses after every substep, not only after the last
+  uint32_t max_pairs; // 0 for no limit
+  bool crowded;       // more pairs than that were wanted since this was last cleared
   bool out_of_memory; // something was left undone since this was last cleared
 } tp_world;
 

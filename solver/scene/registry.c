@@ -52,7 +52,7 @@ void tp_scene_open_events(tp_scene *scene) {
   while (scene->departed.count) tp_object_destroy(scene->departed.items[--scene->departed.count]);
   scene->stage.world.events.count = 0;
   if (scene->stage.world.events.capacity > EVENTS_ALWAYS_KEPT) TP_RELEASE(scene->stage.world.events);
-  scene->stage.world.out_of_memory = false;
+  scene->stage.world.out_of_memory = scene->stage.world.crowded = false;
 }
 
 #define COMPARE(a, b) \

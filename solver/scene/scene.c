@@ -10,6 +10,7 @@ tp_scene *tp_scene_create(const tp_scene_options *options) {
   memset(scene, 0, sizeof *scene);
   scene->simd = options->simd;
   scene->stage.max_elements = options->max_elements;
+  scene->stage.world.max_pairs = options->max_pairs;
   tp_table_default(&tp_settings_table, &scene->stage.settings);
   scene->authored_settings = scene->stage.settings;
   return scene;

@@ -13,6 +13,7 @@ typedef struct tp_scene tp_scene;
 typedef struct tp_scene_options {
   tp_simd simd;
   uint32_t max_elements;
+  uint32_t max_pairs; // of rigid bodies that are near each other; 0 for no limit
 } tp_scene_options;
 
 // An empty scene at step 0 with default settings; an edit fills it. NULL when memory runs out.

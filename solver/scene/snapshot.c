@@ -200,7 +200,7 @@ tp_scene *tp_scene_copy(const tp_scene *scene, tp_error *error) {
   void *bytes = NULL;
   size_t size = 0;
   if (!tp_scene_outline(scene, &outline, error)) return NULL;
-  tp_scene_options options = {scene->simd, scene->stage.max_elements};
+  tp_scene_options options = {scene->simd, scene->stage.max_elements, scene->stage.world.max_pairs};
   tp_scene *copy = tp_scene_save_exact(scene, &bytes, &size, error)
                        ? tp_scene_load_exact(&outline, bytes, size, &options, error)
                        : NULL;

@@ -192,5 +192,10 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   direct_objects(stage);
   tp_scene_close_events(scene);
   lap(&watch, TP_PHASE_OBJECTS);
+  if (stage->world.crowded)
+    return tp_fail(error, TP_ERROR_TOO_LARGE,
+                   "more than the %u pairs of bodies that --max-memory allows for are near each other, so this step "
+                   "missed collisions; do many bodies lie at one place?",
+                   stage->world.max_pairs);
   return !stage->world.out_of_memory || tp_out_of_memory(error);
 }

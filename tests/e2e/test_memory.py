@@ -63,3 +63,16 @@ def test_elements_that_would_not_fit_are_refused_before_they_are_built(start_dae
         with refused("too_large", "--max-memory"):
             attempt()
     scene.add(crowds[0])
+
+
+def test_bodies_at_one_place_cannot_take_all_memory(start_daemon, make_scene):
+    small = start_daemon("--max-memory", 16 * MEGABYTE).connect()
+    scene = make_scene([ball(clones={"type": "grid", "count": [1000, 1, 1], "spacing": 0})], on=small)
+    for _ in range(2):
+        with refused("too_large", "pairs of bodies", "--max-memory"):
+            scene.step(5)
+    assert small.call("server.stats")["memory"] < 16 * MEGABYTE
+    scene["ball"].set(clones={"spacing": 0.9})
+    scene.reset()
+    scene.step(1)
+    assert scene.stats()["contacts"] == 999
