@@ -41,6 +41,7 @@ TP_INLINE_ALWAYS tp_lanes tp_lanes_min(tp_lanes a, tp_lanes b) { return _mm256_m
 TP_INLINE_ALWAYS tp_lanes tp_lanes_max(tp_lanes a, tp_lanes b) { return _mm256_max_ps(a, b); }
 TP_INLINE_ALWAYS tp_lanes tp_lanes_sqrt(tp_lanes a) { return _mm256_sqrt_ps(a); }
 TP_INLINE_ALWAYS bool tp_any(tp_mask mask) { return _mm256_movemask_ps((__m256)mask) != 0; }
+TP_INLINE_ALWAYS uint32_t tp_bits(tp_mask mask) { return (uint32_t)_mm256_movemask_ps((__m256)mask); }
 
 // Transposes each 128-bit half of four registers.
 TP_INLINE_ALWAYS void tp_transpose_halves(const tp_lanes in[4], tp_lanes out[4]) {
@@ -111,6 +112,13 @@ TP_INLINE_ALWAYS bool tp_any(tp_mask mask) {
   tp_halves x = {.mask = mask};
   tp_half_mask both = x.half_mask[0] | x.half_mask[1];
   return (both[0] | both[1] | both[2] | both[3]) != 0;
+}
+
+// A bit for each lane, the first lowest.
+TP_INLINE_ALWAYS uint32_t tp_bits(tp_mask mask) {
+  tp_halves x = {.mask = mask & (tp_mask){1, 2, 4, 8, 16, 32, 64, 128}};
+  tp_half_mask both = x.half_mask[0] | x.half_mask[1];
+  return (uint32_t)(both[0] | both[1] | both[2] | both[3]);
 }
 
 TP_INLINE_ALWAYS void tp_transpose_half(const tp_half in[4], tp_half out[4]) {

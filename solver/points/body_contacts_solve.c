@@ -42,6 +42,9 @@ static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal,
 static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, tp_body_press *press) {
   const tp_point_set *set = contact->set;
   tp_feature feature = contact->feature;
+  if (feature.count == 1 && set->rows[feature.corners[0]].inverse_mass == 0 &&
+      !tp_world_is_awake(at->pass->world, contact->body))
+    return false;
   frame_body(at, contact);
   tp_handle handle = {at->pass->world->slots.items[contact->body], tp_mat3_apply(at->axes, contact->local_point)};
   tp_vec3 normal = tp_mat3_apply(at->axes, contact->local_normal);

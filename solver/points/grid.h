@@ -69,7 +69,7 @@ static inline void tp_grid_around(const tp_grid *grid, tp_vec3 at, tp_grid_runs 
 
 // Half of those around an entry, such that a walk over all entries meets each near pair once.
 static inline void tp_grid_ahead(const tp_grid *grid, uint32_t entry, tp_grid_runs *runs) {
-  uint32_t bucket = tp_grid_bucket(grid, grid->entries.items[entry].position);
+  uint32_t bucket = grid->buckets.items[grid->entries.items[entry].point];
   runs->count = 0;
   tp_grid_add_run(grid, bucket, 2, runs);
   runs->items[0].begin = entry + 1;

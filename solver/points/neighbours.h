@@ -1,6 +1,7 @@
 // Which points of two sets, or of one, may touch within a short time.
 #pragma once
 
+#include "solver/core/lanes.h"
 #include "solver/points/grid.h"
 #include "solver/points/set.h"
 
@@ -15,10 +16,11 @@ typedef struct tp_census {
   tp_point_set *set;
   tp_grid grid;              // of the points that are not absent
   TP_ARRAY(tp_vec3) motions; // for each point
-  TP_ARRAY(float) reaches;   // for each entry: how far it may move, up to a limit; negative if it is immovable
+  TP_ARRAY(float) columns;   // seven of them, with the entries' places, motions and reaches as in tp_seeker
   TP_ARRAY(bool) heaped;     // for each point, whether it has several neighbours in its own set; the caller sets these
   uint32_t movable_count;
   tp_vec3 drift;        // the mean of the motions
+  float longest;        // of the motions
   float visitor_radius; // of the largest points of other sets that will search it; the caller sets this
   bool wanted;          // for the caller
 } tp_census;
@@ -29,6 +31,8 @@ bool tp_census_take_for_step(tp_census *census, float seconds); // with the moti
 void tp_census_free(tp_census *census);
 size_t tp_census_bytes(const tp_census *census);
 
+static inline size_t tp_census_stride(const tp_census *census) { return (size_t)census->grid.entries.count + TP_LANES; }
+
 // All that a set may touch in this step, and a margin, in the frame of its rows.
 static inline tp_box tp_point_set_swept_rows(const tp_point_set *set, float margin) {
   tp_vec3 origin = tp_narrow(set->origin);
@@ -36,7 +40,8 @@ static inline tp_box tp_point_set_swept_rows(const tp_point_set *set, float marg
 }
 
 // Adds the pairs of a's entries from `begin` up to `end` with b's. The two may be one.
-void tp_find_neighbours(const tp_census *a, const tp_census *b, uint32_t begin, uint32_t end, tp_point_pairs *pairs);
+void tp_find_neighbours(const tp_census *a, const tp_census *b, uint32_t begin, uint32_t end, tp_simd simd,
+                        tp_point_pairs *pairs);
 
 // Visits the entries that a sphere meets, as it and they move in straight lines. `approach` is the
 // part of their relative motion that closes along the normal at which they meet. An entry may come more than once.
@@ -46,3 +51,17 @@ typedef struct tp_path {
   float radius;
 } tp_path;
 void tp_walk_path(const tp_census *census, tp_path path, tp_path_visitor *visit, void *context);
+
+// This bounds the work for points that are heaped on one spot.
+enum { TP_MOST_NEIGHBOURS = 48 };
+
+typedef struct tp_seeker {
+  tp_vec3 place, motion; // the latter up to a limit
+  float reach;           // how far it may stray from its way; negative if it is immovable
+  float radius;
+} tp_seeker;
+
+// Lists the entries of those runs that the seeker may touch, unless neither can move, and returns their count.
+typedef uint32_t tp_near_finder(const tp_census *census, const tp_grid_runs *runs, const tp_seeker *seeker,
+                                uint32_t found[TP_MOST_NEIGHBOURS + TP_LANES]);
+TP_DECLARE_KERNEL(tp_near_finder, tp_find_near);

@@ -1,6 +1,6 @@
 #include "solver/points/point_contacts.h"
 
-enum { ENTRIES_PER_TASK = 2048, BATCHES_PER_TASK = 128 };
+enum { ENTRIES_PER_TASK = 2048 };
 
 static const float stray = 0.6f;         // radii that a point may travel before its neighbours are sought again
 static const float recovery_rate = 20;   // radii a second at which overlapping points part
@@ -12,15 +12,13 @@ void tp_point_contacts_free(tp_point_contacts *contacts) {
   TP_RELEASE(contacts->censuses);
   TP_RELEASE(contacts->meetings);
   TP_RELEASE(contacts->found);
-  TP_RELEASE(contacts->batching.colors);
-  TP_RELEASE(contacts->batching.taken);
-  TP_RELEASE(contacts->batching.batches);
+  TP_RELEASE(contacts->planes);
+  tp_batching_free(&contacts->batching);
   contacts->set_count = 0;
 }
 
 size_t tp_point_contacts_bytes(const tp_point_contacts *contacts) {
-  size_t bytes =
-      TP_BYTES(contacts->batching.colors) + TP_BYTES(contacts->batching.taken) + TP_BYTES(contacts->batching.batches);
+  size_t bytes = tp_batching_bytes(&contacts->batching) + TP_BYTES(contacts->planes);
   for (uint32_t i = 0; i < contacts->censuses.count; i++) bytes += tp_census_bytes(&contacts->censuses.items[i]);
   for (uint32_t i = 0; i < contacts->found.count; i++) bytes += TP_BYTES(contacts->found.items[i]);
   return bytes;
@@ -158,6 +156,7 @@ static bool take_censuses(tp_point_contacts *contacts, uint32_t substeps_left) {
 typedef struct search {
   const tp_census *a, *b;
   tp_point_pairs *lists;
+  tp_simd simd;
 } search;
 
 static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -167,20 +166,20 @@ static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32
     uint32_t first = stretch * ENTRIES_PER_TASK, left = at->a->grid.entries.count - first;
     at->lists[stretch].count = 0;
     at->lists[stretch].failed = false;
-    tp_find_neighbours(at->a, at->b, first, first + (left < ENTRIES_PER_TASK ? left : ENTRIES_PER_TASK),
+    tp_find_neighbours(at->a, at->b, first, first + (left < ENTRIES_PER_TASK ? left : ENTRIES_PER_TASK), at->simd,
                        &at->lists[stretch]);
   }
 }
 
 static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_pass *pass) {
-  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL};
+  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL, pass->simd};
   uint32_t stretches = (at.a->grid.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
   while (contacts->found.count < stretches)
     if (!TP_PUSH(contacts->found, (tp_point_pairs){0})) return false;
   at.lists = contacts->found.items;
   tp_crew_for(pass->crew, search_stretches, &at, stretches, 1);
-  if (!tp_batch_pairs(&contacts->batching, &(tp_pair_lists){at.lists, stretches, at.a->set, at.b->set},
-                      meeting->starts))
+  if (!tp_batch_pairs(&contacts->batching, &(tp_pair_lists){at.lists, stretches, at.a, at.b}, &meeting->tiling) ||
+      !TP_RESERVE(contacts->planes, contacts->batching.batches.count))
     return false;
   for (uint32_t i = 0; at.a == at.b && i < at.a->set->count; i++) {
     uint32_t colors = contacts->batching.taken.items[i];
@@ -194,7 +193,7 @@ void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, 
   for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
     needed = contacts->censuses.items[i].wanted && has_strayed(&contacts->censuses.items[i]);
   if (!needed) return;
-  contacts->batching.batches.count = 0;
+  contacts->batching.batches.count = contacts->batching.starts.count = 0;
   sound = sound && take_censuses(contacts, pass->substeps - substep);
   for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
     sound = find_pairs(contacts, &contacts->meetings.items[i], pass);
@@ -203,26 +202,25 @@ void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, 
   pass->world->out_of_memory = true;
 }
 
-void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass) {
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round) {
   tp_task *kernel = TP_PICK_KERNEL(pass->simd, tp_project_point_pairs);
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
     const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
-    tp_pair_job job = {NULL,
+    tp_pair_job job = {contacts->batching.starts.items + meeting->tiling.first,
+                       contacts->batching.batches.items,
+                       contacts->planes.items,
                        a,
                        b,
                        tp_point_set_offset(a, b),
                        tp_traits_combine(&a->traits, &b->traits).friction,
-                       recovery_rate * a->radius * pass->substep_seconds};
-    for (uint32_t color = 0; color <= TP_POINT_COLORS; color++) {
-      uint32_t count = meeting->starts[color + 1] - meeting->starts[color];
-      if (!count) continue;
-      job.batches = contacts->batching.batches.items + meeting->starts[color];
-      if (color < TP_POINT_COLORS)
-        tp_crew_for(pass->crew, kernel, &job, count, BATCHES_PER_TASK);
-      else
-        kernel(&job, 0, count, 0);
-    }
+                       recovery_rate * a->radius * pass->substep_seconds,
+                       round == 0,
+                       meeting->tiling.slices * TP_BINS_PER_SLICE};
+    for (int half = 0; half < 2; half++, job.starts += (size_t)meeting->tiling.half * job.bins)
+      tp_crew_for(pass->crew, kernel, &job, meeting->tiling.half, 1);
+    job.bins = TP_BINS_PER_SLICE;
+    kernel(&job, 0, 1, 0);
   }
 }
 
@@ -245,7 +243,8 @@ bool tp_point_contacts_share_rest(const tp_point_contacts *contacts) {
   bool kept = false;
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    if (meeting->starts[0] < meeting->starts[TP_POINT_COLORS + 1])
+    const uint32_t *starts = contacts->batching.starts.items + meeting->tiling.first;
+    if (starts[0] < starts[tp_tiling_bins(meeting->tiling)])
       kept |=
           tp_point_sets_share_rest(contacts->censuses.items[meeting->a].set, contacts->censuses.items[meeting->b].set);
   }

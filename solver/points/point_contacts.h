@@ -5,9 +5,15 @@
 
 // The pairs of two sets, or of one.
 typedef struct tp_meeting {
-  uint32_t a, b;                        // censuses
-  uint32_t starts[TP_POINT_COLORS + 2]; // of each colour's batches
+  uint32_t a, b; // censuses
+  tp_tiling tiling;
 } tp_meeting;
+
+// For each pair of a batch, within a substep: b must stay `distance` from a along the normal.
+typedef struct tp_pair_planes {
+  tp_lanes3 normal;
+  tp_lanes distance;
+} tp_pair_planes;
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_point_contacts {
@@ -16,6 +22,7 @@ typedef struct tp_point_contacts {
   TP_ARRAY(tp_meeting) meetings;
   TP_ARRAY(tp_point_pairs) found; // a list for each stretch of entries, so that their order does not depend on threads
   tp_batching batching;
+  TP_ARRAY(tp_pair_planes) planes; // beside the batches
 } tp_point_contacts;
 
 void tp_point_contacts_free(tp_point_contacts *contacts);
@@ -26,7 +33,7 @@ void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first,
 
 // With the substep's places predicted. It searches anew in the first, and whenever points have come far since.
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep);
-void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass);
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round);
 
 // After the last round: holds back the points that their set's `stiction` keeps in place.
 void tp_point_contacts_stick(const tp_point_contacts *contacts, const tp_pass *pass);
@@ -34,13 +41,17 @@ void tp_point_contacts_stick(const tp_point_contacts *contacts, const tp_pass *p
 // Sets that touch do not sleep before each other. See tp_point_sets_share_rest.
 bool tp_point_contacts_share_rest(const tp_point_contacts *contacts);
 
-// The context of the kernel, a task over batches.
+// The context of the kernel, a task over tiles.
 typedef struct tp_pair_job {
+  const uint32_t *starts;
   const tp_pair_batch *batches;
+  tp_pair_planes *planes;
   const tp_point_set *a, *b;
   tp_vec3 offset; // from b's rows to a's
   float friction;
   float recovery; // how far overlapping points may be pushed apart in a substep
+  bool first;     // the round that sets the planes
+  uint32_t bins;  // in a tile
 } tp_pair_job;
 
 TP_DECLARE_KERNEL(tp_task, tp_project_point_pairs);

@@ -144,7 +144,7 @@ void tp_points_substep(tp_points *points) {
     TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, pass, motion, round);
     for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
       tp_ties_project(ties, pass, motion, points->substep, round);
-    tp_point_contacts_project(&points->point_contacts, pass);
+    tp_point_contacts_project(&points->point_contacts, pass, round);
     tp_skin_contacts_project(&points->skin_contacts);
     tp_body_contacts_project(&points->body_contacts, pass, motion);
   }
