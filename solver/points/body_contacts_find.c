@@ -53,9 +53,6 @@ static void consider(void *context, const tp_near_piece *near) {
                              .swell = approach.swell,
                              .weights = {gap->weights[0], gap->weights[1], gap->weights[2]},
                              .touches = approach.least < slack};
-  // Easing out of an overlap that it starts in, or has come to rest in, takes energy that the set never had.
-  if (set->energy_allowed < 0 ? contact.overlap > 0 : set->rest_steps && contact.overlap > set->radius / 2)
-    set->energy_allowed = DBL_MAX;
   near->pass->world->out_of_memory |= !TP_PUSH(((finder *)context)->contacts->found, contact);
   if (contact.touches) tell_both(near, &approach);
 }

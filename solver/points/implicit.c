@@ -41,7 +41,7 @@ static void add_term(tp_implicit *implicit, term added, const tp_lanes3 *gradien
 // Sets up Newton's equations at the rows, and returns twice the energy that the substep makes least.
 static double linearise(tp_implicit *implicit, tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
   double energy = 0;
-  tp_springs_run(springs, TP_SPRINGS_LINEARISE, set->rows, pass);
+  tp_springs_run(springs, TP_SPRINGS_LINEARISE, set, pass, false);
   for (uint32_t i = 0; i < set->count; i++) {
     point *at = &implicit->points.items[i];
     tp_dvec3 back = tp_widen(tp_sub(at->predicted, set->rows[i].at));
@@ -146,5 +146,5 @@ void tp_implicit_solve(tp_implicit *implicit, tp_springs *springs, tp_point_set 
     take_step(implicit, set, 0);
     break;
   }
-  tp_springs_run(springs, TP_SPRINGS_ACCEPT, set->rows, pass);
+  tp_springs_run(springs, TP_SPRINGS_ACCEPT, set, pass, false);
 }

@@ -4,6 +4,20 @@
 
 enum { MAX_TURNS = 16 };
 
+static void add_to_diagonal(tp_dvec3 rows[3], double amount) {
+  rows[0].x += amount;
+  rows[1].y += amount;
+  rows[2].z += amount;
+}
+
+// For a symmetric matrix. False unless it is positive definite.
+static bool solve(const tp_dvec3 rows[3], tp_dvec3 right, tp_dvec3 *result) {
+  tp_dvec3 x = tp_dcross(rows[1], rows[2]), y = tp_dcross(rows[2], rows[0]), z = tp_dcross(rows[0], rows[1]);
+  double determinant = tp_ddot(rows[0], x);
+  *result = tp_dscale((tp_dvec3){tp_ddot(x, right), tp_ddot(y, right), tp_ddot(z, right)}, 1 / determinant);
+  return rows[0].x > 0 && z.z > 0 && determinant > 0;
+}
+
 // Newton's step where the fit is near a best one, and otherwise that of Müller and others 2016.
 static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
   tp_dvec3 torque = {0}, rows[3] = {{0}};
@@ -17,87 +31,146 @@ static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
       rows[j] = tp_dadd_scaled(tp_dadd_scaled(rows[j], axis, -tp_dcomponent(moments[i], j) / 2), moments[i],
                                -tp_dcomponent(axis, j) / 2);
   }
-  rows[0].x += agreement + 1e-4 * size;
-  rows[1].y += agreement + 1e-4 * size;
-  rows[2].z += agreement + 1e-4 * size;
-  tp_dvec3 x = tp_dcross(rows[1], rows[2]), y = tp_dcross(rows[2], rows[0]), z = tp_dcross(rows[0], rows[1]);
-  double determinant = tp_ddot(rows[0], x);
-  tp_dvec3 turn = tp_dscale((tp_dvec3){tp_ddot(x, torque), tp_ddot(y, torque), tp_ddot(z, torque)}, 1 / determinant);
-  bool sound = rows[0].x > 0 && z.z > 0 && determinant > 0 && tp_ddot(turn, turn) < 0.5;
-  return sound ? turn : tp_dscale(torque, 1 / size);
+  add_to_diagonal(rows, agreement + 1e-4 * size);
+  tp_dvec3 turn;
+  return solve(rows, torque, &turn) && tp_ddot(turn, turn) < 0.5 ? turn : tp_dscale(torque, 1 / size);
 }
 
 typedef struct fit {
   tp_vec3 center, goal_center;
   tp_mat3 axes;
-  float swelling;
 } fit;
 
 static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t count) {
   tp_dvec3 center = {0}, goal_center = {0}, moments[3] = {{0}};
-  double total = 0, spread = 0, agreement = 0;
+  double total = 0;
   for (uint32_t i = 0; i < count; i++) {
     const tp_match *point = &matching->points.items[i];
     tp_dvec3 at = tp_dscale(tp_widen(rows[i].at), point->weight), goal = tp_widen(point->goal);
     total += point->weight;
     center = tp_dadd(center, at);
     goal_center = tp_dadd_scaled(goal_center, goal, point->weight);
-    spread += point->weight * tp_ddot(goal, goal);
     for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], at, tp_dcomponent(goal, j));
   }
   goal_center = tp_dscale(goal_center, 1 / total);
-  spread -= total * tp_ddot(goal_center, goal_center);
   for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], center, -tp_dcomponent(goal_center, j));
   for (int i = 0; i < MAX_TURNS; i++) {
     tp_dvec3 turn = better_turn(moments, matching->rotation);
     if (!(tp_ddot(turn, turn) > 1e-17)) break;
     matching->rotation = tp_dquat_normalize(tp_dquat_mul(tp_dquat_from_turn(turn), matching->rotation));
   }
-  for (int j = 0; j < 3; j++)
-    agreement += tp_ddot(tp_drotate(matching->rotation, (tp_dvec3){j == 0, j == 1, j == 2}), moments[j]);
   return (fit){tp_narrow(tp_dscale(center, 1 / total)), tp_narrow(goal_center),
-               tp_mat3_from_quat(tp_quat_narrow(matching->rotation)),
-               spread > 1e-12 * total ? (float)(agreement / spread - 1) : 0};
+               tp_mat3_from_quat(tp_quat_narrow(matching->rotation))};
 }
 
 // Points weigh in the fit as hard as they are pulled, so that the pulls add up to no force and no torque.
-static bool weigh(tp_matching *matching, const tp_point_set *set, float seconds) {
+static bool weigh(tp_matching *matching, const tp_point_set *set) {
   double total = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_match *point = &matching->points.items[i];
-    float reach = seconds * (seconds * point->stiffness + 2 * point->damping * sqrtf(point->stiffness));
-    point->pull = set->rows[i].inverse_mass > 0 ? reach / (1 + reach) : 0;
-    point->weight = (double)point->pull * set->masses[i];
-    point->goal = tp_add(point->natural, point->plastic);
-    total += point->weight;
+    if (!(set->rows[i].inverse_mass > 0)) point->pull = 0;
+    total += point->weight = (double)point->pull * set->masses[i];
   }
   for (uint32_t i = 0; i < set->count; i++)
     if (set->flags[i] == TP_POINT_PINNED) matching->points.items[i].weight = total;
   return total > 0;
 }
 
-void tp_matching_project(tp_matching *matching, tp_point_set *set, const tp_pass *pass) {
-  float seconds = pass->substep_seconds;
-  if (!weigh(matching, set, seconds)) return;
-  // The damper acts as a second spring, to the shape at the start of the substep.
-  fit before = fit_goals(matching, set->previous, set->count);
+static void find_center(const tp_match *points, const tp_point_set *set, tp_dvec3 *center, tp_dvec3 *drift) {
+  double total = 0;
+  *center = *drift = (tp_dvec3){0};
   for (uint32_t i = 0; i < set->count; i++) {
-    tp_match *point = &matching->points.items[i];
-    if (point->weight == 0) continue;
-    tp_vec3 seen = tp_mat3_apply_transposed(before.axes, tp_sub(set->previous[i].at, before.center));
-    tp_vec3 stray = tp_sub(seen, tp_sub(point->goal, before.goal_center));
-    float distance = tp_length(stray), damper = 2 * point->damping * sqrtf(point->stiffness);
-    tp_vec3 yielded = tp_scale(stray, point->pull > 0 && distance > point->give ? 1 - point->give / distance : 0);
-    point->plastic = tp_add(point->plastic, yielded);
-    point->goal =
-        tp_add(point->goal, tp_lerp(yielded, stray, damper / (damper + seconds * point->stiffness + FLT_MIN)));
+    total += points[i].weight;
+    *center = tp_dadd_scaled(*center, tp_widen(set->rows[i].at), points[i].weight);
+    *drift = tp_dadd_scaled(*drift, tp_widen(set->velocities[i]), points[i].weight);
   }
+  *center = tp_dscale(*center, 1 / total);
+  *drift = tp_dscale(*drift, 1 / total);
+}
+
+// Pulls the velocities toward the rigid motion that fits them best (Müller and others 2006).
+static void damp(const tp_matching *matching, tp_point_set *set) {
+  const tp_match *points = matching->points.items;
+  tp_dvec3 center, drift, momentum = {0}, inertia[3] = {{0}};
+  double size = 1e-100;
+  find_center(points, set, &center, &drift);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center), heavy = tp_dscale(arm, points[i].weight);
+    momentum = tp_dadd(momentum, tp_dcross(heavy, tp_widen(set->velocities[i])));
+    size += tp_ddot(heavy, arm);
+    for (int j = 0; j < 3; j++) inertia[j] = tp_dadd_scaled(inertia[j], heavy, -tp_dcomponent(arm, j));
+  }
+  // A line has no inertia about itself.
+  add_to_diagonal(inertia, size * (1 + 1e-9));
+  tp_dvec3 spin = {0};
+  if (!solve(inertia, momentum, &spin)) return;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 rigid = tp_dadd(drift, tp_dcross(spin, tp_dsub(tp_widen(set->rows[i].at), center)));
+    if (points[i].pull > 0) set->velocities[i] = tp_lerp(set->velocities[i], tp_narrow(rigid), points[i].pull);
+  }
+}
+
+// Damps the swelling and shrinking about the centre. The square spreads the useful settings over the whole range.
+static void still_pulse(const tp_matching *matching, tp_point_set *set) {
+  const tp_match *points = matching->points.items;
+  tp_dvec3 center, drift;
+  double rate = 0, lightness = 1e-300;
+  find_center(points, set, &center, &drift);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
+    rate += points[i].weight * tp_ddot(arm, tp_widen(set->velocities[i]));
+    lightness += points[i].weight * points[i].pull * tp_ddot(arm, arm);
+  }
+  double share = matching->volume * matching->volume * rate / lightness;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
+    set->velocities[i] = tp_sub(set->velocities[i], tp_narrow(tp_dscale(arm, share * points[i].pull)));
+  }
+}
+
+static void yield(tp_matching *matching, const tp_point_set *set) {
   fit now = fit_goals(matching, set->rows, set->count);
   for (uint32_t i = 0; i < set->count; i++) {
-    const tp_match *point = &matching->points.items[i];
-    if (point->pull == 0) continue;
-    tp_vec3 arm = tp_mat3_apply(now.axes, tp_sub(point->goal, now.goal_center));
-    tp_vec3 at = tp_add_scaled(set->rows[i].at, arm, -matching->volume * now.swelling);
-    set->rows[i].at = tp_lerp(at, tp_add(now.center, arm), point->pull);
+    tp_match *point = &matching->points.items[i];
+    tp_vec3 seen = tp_mat3_apply_transposed(now.axes, tp_sub(set->rows[i].at, now.center));
+    tp_vec3 stray = tp_sub(seen, tp_sub(point->goal, now.goal_center));
+    float distance = tp_length(stray);
+    if (point->pull == 0 || distance <= point->give) continue;
+    point->plastic = tp_add_scaled(point->plastic, stray, 1 - point->give / distance);
+    point->goal = tp_add(point->natural, point->plastic);
+  }
+}
+
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_pass *pass) {
+  tp_match *first = matching->points.items, *end = first + set->count;
+  float seconds = pass->substep_seconds;
+  bool yields = false;
+  for (tp_match *point = first; point < end; point++)
+    point->pull = tp_min(2 * point->damping * sqrtf(point->stiffness) * seconds, 1);
+  if (weigh(matching, set)) damp(matching, set);
+  for (tp_match *point = first; point < end; point++) {
+    float reach = seconds * seconds * point->stiffness;
+    point->pull = reach / (1 + reach);
+    point->goal = tp_add(point->natural, point->plastic);
+    point->shift = (tp_vec3){0};
+    yields |= point->give < FLT_MAX;
+  }
+  matching->pulls = weigh(matching, set);
+  if (matching->pulls && yields) yield(matching, set);
+  if (matching->pulls && matching->volume > 0) still_pulse(matching, set);
+}
+
+// Each pass first takes back the shifts of the one before (Dykstra 1983), so that the stiffness is the same for any
+// number of passes.
+void tp_matching_project(tp_matching *matching, tp_point_set *set) {
+  if (!matching->pulls) return;
+  tp_match *points = matching->points.items;
+  for (uint32_t i = 0; i < set->count; i++) set->rows[i].at = tp_sub(set->rows[i].at, points[i].shift);
+  fit now = fit_goals(matching, set->rows, set->count);
+  for (uint32_t i = 0; i < set->count; i++) {
+    if (points[i].pull == 0) continue;
+    tp_vec3 goal = tp_add(now.center, tp_mat3_apply(now.axes, tp_sub(points[i].goal, now.goal_center)));
+    points[i].shift = tp_scale(tp_sub(goal, set->rows[i].at), points[i].pull);
+    set->rows[i].at = tp_add(set->rows[i].at, points[i].shift);
   }
 }

@@ -7,7 +7,7 @@ typedef struct tp_match {
   tp_vec3 natural, plastic; // the point's place in the rest shape is their sum
   float stiffness;          // for each kilogram
   float damping, give;
-  tp_vec3 goal; // this and the rest hold within a substep
+  tp_vec3 goal, shift; // these and the rest hold within a substep; the shift is how far it has been pulled
   float pull;
   double weight;
 } tp_match;
@@ -15,8 +15,10 @@ typedef struct tp_match {
 typedef struct tp_matching {
   TP_ARRAY(tp_match) points;
   tp_dquat rotation; // of the last fit, from which the next starts
-  float volume;      // the share of any swelling or shrinking that is taken out at once
+  bool pulls;        // in this substep
+  float volume;      // from 0 to 1: how hard swelling and shrinking are damped
 } tp_matching;
 
-// Once in a substep.
-void tp_matching_project(tp_matching *matching, tp_point_set *set, const tp_pass *pass);
+// At the start of a substep: points yield and are damped here.
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_pass *pass);
+void tp_matching_project(tp_matching *matching, tp_point_set *set);

@@ -16,18 +16,18 @@ double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_ve
 }
 
 // It never rises with the volume.
-static double pressure_at(const tp_gas *pressure, double value, double damper, double volume) {
+static double pressure_at(const tp_gas *pressure, double value, double volume) {
   double share = volume / pressure->rest_volume;
   double fading = value > 0 ? fullest / tp_dmax(share, fullest) : tp_dmin(share / emptiest, 1);
-  return value * fading + pressure->conservation * (1 - share) -
-         damper * (share - pressure->last_volume / pressure->rest_volume);
+  return value * fading + pressure->conservation * (1 - share);
 }
 
-void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass, uint32_t round) {
-  if (round == 0) {
-    pressure->last_volume = tp_skin_volume(&set->skin, set->previous, NULL);
-    pressure->push = 0;
-  }
+typedef struct gauge {
+  double volume, lightness, value;
+} gauge;
+
+// Also fills the gradients.
+static gauge read_gauge(tp_gas *pressure, const tp_point_set *set, double seconds) {
   tp_vec3 *gradients = pressure->gradients.items;
   memset(gradients, 0, set->count * sizeof *gradients);
   double volume = tp_skin_volume(&set->skin, set->rows, gradients), lightness = 0, mass = 0;
@@ -35,21 +35,37 @@ void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pas
     lightness += (double)set->rows[i].inverse_mass * tp_dot(gradients[i], gradients[i]);
     mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
   }
-  if (!(lightness > 0)) return;
+  double most = lightness > 0 ? pressure->longest_shove / (seconds * seconds * sqrt(lightness / mass)) : 0;
+  return (gauge){volume, lightness, tp_dclamp(pressure->value, -most, most)};
+}
+
+void tp_pressure_damp(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+  pressure->push = 0;
+  gauge now = read_gauge(pressure, set, pass->substep_seconds);
+  if (!(now.lightness > 0)) return;
+  const tp_vec3 *gradients = pressure->gradients.items;
+  double stiffness = (pressure->conservation + fabs(now.value)) / fabs(pressure->rest_volume), rate = 0;
+  for (uint32_t i = 0; i < set->count; i++) rate += tp_dot(gradients[i], set->velocities[i]);
+  double share = tp_dmin(2 * pressure->damping * sqrt(stiffness * now.lightness) * pass->substep_seconds, 1);
+  for (uint32_t i = 0; i < set->count; i++)
+    set->velocities[i] = tp_add_scaled(set->velocities[i], gradients[i],
+                                       (float)(-share * rate / now.lightness * set->rows[i].inverse_mass));
+}
+
+void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+  gauge now = read_gauge(pressure, set, pass->substep_seconds);
+  if (!(now.lightness > 0)) return;
   double square = (double)pass->substep_seconds * pass->substep_seconds, outward = copysign(1, pressure->rest_volume);
-  double most = pressure->longest_shove / (square * sqrt(lightness / mass));
-  double value = tp_dclamp(pressure->value, -most, most);
-  double damper = 2 * pressure->damping *
-                  sqrt((pressure->conservation + fabs(value)) * fabs(pressure->rest_volume) / (lightness * square));
   // The push is that of the pressure which it leaves behind. The explicit one bounds it.
-  double near = 0, far = square * pressure_at(pressure, value, damper, volume) - pressure->push;
+  double near = 0, far = square * pressure_at(pressure, now.value, now.volume) - pressure->push;
   for (int i = 0; i < 100 && fabs(far - near) > 1e-7 * fabs(far); i++) {
     double middle = (near + far) / 2;
     double wanted =
-        square * pressure_at(pressure, value, damper, volume + outward * lightness * middle) - pressure->push;
+        square * pressure_at(pressure, now.value, now.volume + outward * now.lightness * middle) - pressure->push;
     *((wanted - middle) * far > 0 ? &near : &far) = middle;
   }
   pressure->push += near;
   for (uint32_t i = 0; i < set->count; i++)
-    set->rows[i].at = tp_add_scaled(set->rows[i].at, gradients[i], (float)(outward * near * set->rows[i].inverse_mass));
+    set->rows[i].at = tp_add_scaled(set->rows[i].at, pressure->gradients.items[i],
+                                    (float)(outward * near * set->rows[i].inverse_mass));
 }

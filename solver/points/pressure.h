@@ -7,11 +7,13 @@ typedef struct tp_gas {
   double value, conservation, damping; // Pa, Pa and a share of critical
   double rest_volume;                  // negative if the triangles face inward
   double longest_shove;        // how far `value` may move a point in a substep; farther, it would crumple the skin
-  double last_volume, push;    // within a substep
+  double push;                 // within a substep
   TP_ARRAY(tp_vec3) gradients; // room for each point
 } tp_gas;
 
 // Also fills the gradients, unless they are NULL.
 double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_vec3 *gradients);
 
-void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass, uint32_t round);
+// At the start of a substep.
+void tp_pressure_damp(tp_gas *pressure, tp_point_set *set, const tp_pass *pass);
+void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass);

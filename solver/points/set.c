@@ -40,7 +40,6 @@ void tp_point_set_wake(tp_point_set *set, tp_world *world) {
   if (set->asleep && set->rest_steps)
     tp_world_raise(world, (tp_event){.type = TP_EVENT_WAKE, .object = set->traits.owner});
   set->asleep = false;
-  set->energy_allowed = DBL_MAX;
   set->rest_steps = 0;
 }
 
@@ -83,7 +82,6 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass) {
 
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit) {
   if (set->asleep && tp_point_is_free(set, hit->point)) tp_point_set_wake(set, world);
-  set->energy_allowed = DBL_MAX;
   if (set->armed && hit->speed > set->traits.trigger_speed) set->hooks->struck(set, hit);
 }
 
@@ -124,6 +122,5 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->asleep = tp_archive_switch(archive, set->asleep);
   set->driven = tp_archive_switch(archive, set->driven);
   TP_ARCHIVE_BYTES(archive, set->surroundings);
-  TP_ARCHIVE_DOUBLES(archive, set->energy_allowed);
   if (tp_archive_loads(archive)) set->bounded = false;
 }

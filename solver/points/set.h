@@ -36,6 +36,8 @@ typedef struct tp_point_hit {
 typedef struct tp_point_hooks {
   // Before the substeps, with the rows' masses known. False when memory runs out.
   bool (*begin)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
+  // At the start of each substep. It may change the free points' velocities, and use `previous` as room.
+  void (*damp)(tp_point_set *set, const tp_pass *pass);
   // `previous` holds the places at the start of the substep, and `rows` the predicted ones.
   void (*begin_substep)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
   // In each round, from 0 up to TP_POINT_PASSES, before the ties and contacts. Velocities follow from what it moves.
@@ -79,7 +81,6 @@ struct tp_point_set {
   uint8_t *flags;
   uint32_t rest_steps;
   bool asleep;
-  double energy_allowed; // see energy.h; DBL_MAX once anything else may have given it some
   bool bounded;          // false once positions or flags are changed by hand
   tp_box bounds;         // of the points that are not absent, in the world
   uint64_t surroundings; // while it sleeps, a digest of what was at rest near it when it fell asleep

@@ -77,15 +77,28 @@ size_t tp_springs_bytes(const tp_springs *springs) {
   return TP_BYTES(springs->batches) + TP_BYTES(springs->aims) + TP_BYTES(springs->turns) + TP_BYTES(springs->slopes);
 }
 
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_row *rows, const tp_pass *pass) {
-  const tp_spring_kernels *kernels = TP_PICK_KERNEL(pass ? pass->simd : TP_SIMD_BASELINE, tp_spring_kernels);
+void tp_springs_learn(tp_springs *springs, tp_point_row *rows) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(TP_SIMD_BASELINE, tp_spring_kernels);
   for (uint32_t i = 0; i < springs->layout->color_count; i++) {
     tp_spring_color color = springs->layout->colors[i];
-    tp_spring_job job = {springs, rows, color.first, pass ? pass->substep_seconds : 0};
-    if (!kernels->tasks[task][color.kind]) continue;
-    if (pass)
-      tp_crew_for(pass->crew, kernels->tasks[task][color.kind], &job, color.count, BATCHES_PER_TASK);
-    else
-      kernels->tasks[task][color.kind](&job, 0, color.count, 0);
+    tp_spring_job job = {springs, rows, .first = color.first};
+    kernels->tasks[TP_SPRINGS_LEARN][color.kind](&job, 0, color.count, 0);
+  }
+}
+
+void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
+  for (uint32_t i = 0; i < set->count; i++) set->previous[i].at = set->velocities[i];
+  set->previous[set->count] = (tp_point_row){0};
+  tp_springs_run(springs, TP_SPRINGS_AIM, set, pass, false);
+  for (uint32_t i = 0; i < set->count; i++) set->velocities[i] = set->previous[i].at;
+}
+
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(pass->simd, tp_spring_kernels);
+  for (uint32_t i = 0, count = springs->layout->color_count; i < count; i++) {
+    tp_spring_color color = springs->layout->colors[backward ? count - 1 - i : i];
+    tp_spring_job job = {springs, set->rows, set->previous, color.first, pass->substep_seconds};
+    tp_task *kernel = kernels->tasks[task][color.kind];
+    if (kernel) tp_crew_for(pass->crew, kernel, &job, color.count, BATCHES_PER_TASK);
   }
 }

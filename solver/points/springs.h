@@ -44,7 +44,7 @@ typedef struct tp_spring_batch {
   tp_lanes broken;     // 1 or 0
 } tp_spring_batch;
 
-// Within a substep a spring, its damper and the impulse so far all come down to a value to aim at.
+// Within a substep a spring and its impulse so far come down to a value to aim at.
 typedef struct tp_spring_aim {
   tp_lanes target, compliance; // an idle spring has a negative compliance
 } tp_spring_aim;
@@ -73,7 +73,7 @@ typedef struct tp_springs {
 
 typedef enum tp_spring_task {
   TP_SPRINGS_LEARN,           // takes the rows as the natural shape
-  TP_SPRINGS_AIM,             // at the start of a substep; springs yield and tear here
+  TP_SPRINGS_AIM,             // at the start of a substep; springs yield, tear and damp here
   TP_SPRINGS_PROJECT,         // one pass
   TP_SPRINGS_LINEARISE,       // fills the slopes
   TP_SPRINGS_ACCEPT,          // takes the rows as solved, so that further passes only answer what moves them later
@@ -83,7 +83,7 @@ typedef enum tp_spring_task {
 
 typedef struct tp_spring_job {
   tp_springs *springs;
-  tp_point_row *rows;
+  tp_point_row *rows, *velocities;
   uint32_t first; // batch
   float seconds;
 } tp_spring_job;
@@ -98,5 +98,10 @@ bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout); //
 void tp_springs_free(tp_springs *springs);
 size_t tp_springs_bytes(const tp_springs *springs);
 
-// `pass` is NULL between steps.
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_row *rows, const tp_pass *pass);
+void tp_springs_learn(tp_springs *springs, tp_point_row *rows);
+
+// For the set's `damp` hook.
+void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass);
+
+// Any other task, on the set's rows.
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward);

@@ -4,7 +4,10 @@
 
 static const float pi = (float)TP_PI;
 // A linear step turns an angle truly only so far.
-static const float widest_turn = 0.5f;
+static const float widest_turn = 0.5f, straight_turn = 0.005f;
+
+// A spring that is crushed to this share of its length closes no further by its momentum, or its ends would swap.
+static const float shortest = 0.4f;
 
 typedef struct measured {
   float *rows[4][TP_LANES];
@@ -67,13 +70,22 @@ TP_INLINE_ALWAYS void measure_hinge(measured *m) {
   m->gradients[0] = negated(tp_add3(m->gradients[1], tp_add3(m->gradients[2], m->gradients[3])));
 }
 
+TP_INLINE_ALWAYS tp_lanes lightness_of(tp_spring_kind kind, const measured *m) {
+  tp_lanes sum = tp_splat(0);
+  EACH_POINT(i) sum += m->inverse_masses[i] * tp_dot3(m->gradients[i], m->gradients[i]);
+  return sum;
+}
+
+TP_INLINE_ALWAYS tp_lanes3 gather(tp_point_row *from, const uint32_t points[TP_LANES], float *rows[TP_LANES],
+                                  tp_lanes *inverse_masses) {
+#pragma GCC unroll 8
+  for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (float *)&from[points[lane]];
+  return tp_gather3((const float *const *)rows, 0, inverse_masses);
+}
+
 TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   const tp_batch_points *points = &job->springs->layout->points[batch];
-  EACH_POINT(i) {
-#pragma GCC unroll 8
-    for (int lane = 0; lane < TP_LANES; lane++) m->rows[i][lane] = (float *)&job->rows[points->of[i][lane]];
-    m->at[i] = tp_gather3((const float *const *)m->rows[i], 0, &m->inverse_masses[i]);
-  }
+  EACH_POINT(i) m->at[i] = gather(job->rows, points->of[i], m->rows[i], &m->inverse_masses[i]);
   if (kind == TP_SPRING_LENGTH) {
     measure_length(m);
     m->lightness = m->inverse_masses[0] + m->inverse_masses[1];
@@ -83,8 +95,7 @@ TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_sprin
     measure_bend(m);
   else
     measure_hinge(m);
-  m->lightness = tp_splat(0);
-  EACH_POINT(i) m->lightness += m->inverse_masses[i] * tp_dot3(m->gradients[i], m->gradients[i]);
+  m->lightness = lightness_of(kind, m);
 }
 
 // A hinge's angle goes round.
@@ -122,7 +133,29 @@ TP_INLINE_ALWAYS tp_lanes excess(tp_spring_kind kind, tp_lanes value, tp_lanes r
   return turn - tp_lanes_clamp(turn, -give, give);
 }
 
-// The damper acts as a second spring, to the value at the start of the substep, so it never slows a rigid motion.
+// Takes a share out of the rate at which the value changes, so it can neither add energy nor slow a rigid motion.
+TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
+  const tp_spring_batch *spring = &job->springs->batches.items[batch];
+  tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->lightness) * (2 * job->seconds);
+  if (!tp_any(tp_positive(spring->stiffness))) return;
+  float *rows[4][TP_LANES];
+  tp_lanes3 velocities[4];
+  tp_lanes rate = tp_splat(0), spare;
+  EACH_POINT(i) {
+    velocities[i] = gather(job->velocities, job->springs->layout->points[batch].of[i], rows[i], &spare);
+    rate += tp_dot3(m->gradients[i], velocities[i]);
+  }
+  tp_lanes taken = rate * tp_lanes_min(share, tp_splat(1));
+  if (kind == TP_SPRING_LENGTH) {
+    tp_lanes room = tp_lanes_max(m->value - shortest * (spring->natural + spring->plastic), tp_splat(0));
+    tp_lanes too_fast = rate + room * (0.5f / job->seconds);
+    taken = tp_select(tp_positive(spring->stiffness) & tp_less(too_fast, tp_lanes_min(taken, tp_splat(0))), too_fast,
+                      taken);
+  }
+  tp_lanes impulse = taken * tp_invert(m->lightness);
+  EACH_POINT(i) tp_scatter3(rows[i], 0, tp_sub_scaled3(velocities[i], m->gradients[i], impulse * m->inverse_masses[i]));
+}
+
 TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_spring_batch *spring = &job->springs->batches.items[batch];
   tp_mask tears = tp_less(spring->tear, m->value) & tp_positive(spring->stiffness);
@@ -132,19 +165,15 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
     atomic_store_explicit(&job->springs->tore, true, memory_order_relaxed);
   }
   tp_mask acts = tp_positive(spring->stiffness);
-  tp_lanes rest = spring->natural + spring->plastic, strain = difference(kind, m->value, rest);
+  tp_lanes rest = spring->natural + spring->plastic;
   tp_mask yields = acts & tp_less(spring->give, tp_splat(1e20f));
   tp_lanes yielded = tp_any(yields) ? tp_keep(yields, excess(kind, m->value, rest, spring->give)) : tp_splat(0);
   spring->plastic += yielded;
-  rest += yielded;
-  tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
-  tp_lanes softness = tp_invert(spring->stiffness + damper), share = damper * softness;
-  tp_spring_aim *target = &job->springs->aims.items[batch];
-  tp_lanes compliance =
-      tp_lanes_clamp(softness * (1 / (job->seconds * job->seconds)), tp_splat(1e-30f), tp_splat(1e30f));
-  target->compliance = tp_select(acts, compliance, tp_splat(-1));
-  target->target = kind == TP_SPRING_BEND ? rest - share * rest : rest + share * (strain - yielded);
-  if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = tp_scale3(m->axis, share * m->value);
+  tp_lanes compliance = 1.0f / (spring->stiffness * (job->seconds * job->seconds));
+  compliance = tp_lanes_clamp(compliance, tp_splat(1e-30f), tp_splat(1e30f));
+  job->springs->aims.items[batch] = (tp_spring_aim){rest + yielded, tp_select(acts, compliance, tp_splat(-1))};
+  if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = (tp_lanes3){0};
+  damp(job, batch, kind, m);
 }
 
 // Answering errors that are only the rounding of the rows would set a body at rest adrift.
@@ -153,6 +182,21 @@ TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lane
   if (kind != TP_SPRING_LENGTH)
     noise *= tp_dot3(m->gradients[kind], m->gradients[kind]) + tp_dot3(m->gradients[kind + 1], m->gradients[kind + 1]);
   return tp_less(noise, error * error);
+}
+
+// A step along the gradients lengthens the edges that it turns, and nothing but the edges' own springs would undo that.
+// One along the gradients at its end leads to the nearest shape of that angle, which is never a larger one.
+TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes shove) {
+  tp_mask wide = tp_less(tp_splat(straight_turn), tp_lanes_abs(shove * m->lightness));
+  if (!tp_any(wide)) return;
+  measured end = *m;
+  EACH_POINT(i) end.at[i] = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
+  if (kind == TP_SPRING_BEND)
+    bend_gradients(&end, m->axis, end.gradients);
+  else
+    measure_hinge(&end);
+  tp_lanes shorter = tp_lanes_sqrt(m->lightness * tp_invert(tp_lanes_max(lightness_of(kind, &end), m->lightness)));
+  EACH_POINT(i) m->gradients[i] = tp_select3(wide, tp_scale3(end.gradients[i], shorter), m->gradients[i]);
 }
 
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
@@ -164,7 +208,13 @@ TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_sprin
     tp_lanes most = widest_turn * tp_invert(m->lightness);
     shove = tp_lanes_clamp(shove, -most, most);
   }
+  if (kind == TP_SPRING_BEND) {
+    // Near straight it has no side, and full pushes from side to side would make it flutter.
+    tp_lanes opening = (0.25f * m->value + 1e-4f) * tp_invert(m->lightness);
+    shove = tp_select(tp_less(m->value, job->springs->aims.items[batch].target), tp_lanes_max(shove, -opening), shove);
+  }
   retarget(job->springs, batch, kind, m, shove * compliance);
+  if (kind != TP_SPRING_LENGTH) follow_turn(kind, m, shove);
   EACH_POINT(i) {
     tp_lanes3 at = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
     tp_scatter4(m->rows[i], 0, (tp_lanes[4]){at.x, at.y, at.z, m->inverse_masses[i]});

@@ -134,6 +134,7 @@ static void run_on_active(tp_points *points, tp_task *task) {
 void tp_points_substep(tp_points *points) {
   const tp_pass *pass = points->pass;
   tp_motion *motion = points->motion;
+  TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->damp) set->hooks->damp(set, pass);
   run_on_active(points, predict);
   TP_EACH_SET(points, set)
   if (is_solved(set) && set->hooks->begin_substep) set->hooks->begin_substep(set, pass, motion);

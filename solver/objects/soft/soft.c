@@ -1,7 +1,6 @@
 #include "solver/objects/soft/soft.h"
 
 #include "solver/objects/soft/body.h"
-#include "solver/points/energy.h"
 
 #include <string.h>
 
@@ -12,41 +11,46 @@
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
-  tp_energy_begin(set);
   tp_soft_follow_meshes(soft, pass);
   if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &soft->springs, set->count);
   tp_tethers_find(&soft->tethers, &soft->springs, set, pass->substep_seconds);
   return true;
 }
 
-static void begin_substep(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
-  (void)motion;
+static void damp(tp_point_set *set, const tp_pass *pass) {
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
-  tp_springs_run(&soft->springs, TP_SPRINGS_AIM, set->previous, pass);
-  if (soft->matches) tp_matching_project(&soft->matching, set, pass);
+  tp_springs_aim(&soft->springs, set, pass);
+  if (soft->matches) tp_matching_aim(&soft->matching, set, pass);
+  if (soft->presses) tp_pressure_damp(&soft->pressure, set, pass);
 }
 
+// The last two rounds retrace the first two. Passes that stop short of the solution then still act as a symmetric
+// stiffness, which only stores energy; passes that all run one way can pump it into the body.
 static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
   bool accurate = tp_soft_parameters_of(soft)->accurate;
-  // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with every other round.
-  bool bends = set->skin.closed || round % 2 == 0;
-  if (soft->presses) tp_pressure_project(&soft->pressure, set, pass, round);
-  if (!accurate && soft->tethers.any && round % 2 == 0) tp_tethers_project(&soft->tethers, set);
-  if (accurate && round == 0)
-    tp_implicit_solve(&soft->implicit, &soft->springs, set, pass);
-  else
-    tp_springs_run(&soft->springs, bends ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS, set->rows, pass);
+  bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
+  // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
+  tp_spring_task task = set->skin.closed || outer ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS;
+  for (int i = 0; i < 4; i++) {
+    int part = backward ? 3 - i : i;
+    if (part == 0 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
+    if (part == 1 && !accurate && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set);
+    if (part == 2 && accurate && round == 0)
+      tp_implicit_solve(&soft->implicit, &soft->springs, set, pass);
+    else if (part == 2)
+      tp_springs_run(&soft->springs, task, set, pass, backward);
+    if (part == 3 && soft->matches && outer) tp_matching_project(&soft->matching, set);
+  }
 }
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
   (void)pass;
-  tp_energy_finish(set);
   tp_soft_tell_tears((tp_soft *)tp_set_flock(set));
 }
 
-static const tp_point_hooks hooks = {begin, begin_substep, project, finish, tp_flock_struck, tp_flock_stopped};
+static const tp_point_hooks hooks = {begin, damp, NULL, project, finish, tp_flock_struck, tp_flock_stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;
@@ -77,12 +81,6 @@ static bool same_springs(const tp_spring_layout *a, const tp_spring_layout *b) {
                     memcmp(a->springs, b->springs, a->spring_count * sizeof(tp_spring)) == 0);
 }
 
-static bool starts_relaxed(const tp_soft_parameters *soft) {
-  const tp_mapped *factor = &soft->rest_length;
-  return soft->rest.form == TP_REST_POINTS && !soft->rest.points.given && factor->value == 1 && factor->base == 1 &&
-         soft->pressure.value == 0 && !soft->direction.initial_state.given;
-}
-
 static void update(tp_object *object, const tp_change *change) {
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
@@ -95,8 +93,6 @@ static void update(tp_object *object, const tp_change *change) {
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
-  if (fresh) soft->flock.set.energy_allowed = DBL_MAX;
-  if (fresh && starts_relaxed(parameters)) tp_energy_watch(&soft->flock.set);
   if (rewoven)
     tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
   else if (change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL | TP_EFFECT_DIRECTION))

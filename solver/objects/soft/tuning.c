@@ -84,7 +84,7 @@ static double learn_rest_shape(tp_soft *soft) {
     soft->matching.points.items[i].natural = at;
   }
   set->previous[set->count] = (tp_point_row){0};
-  tp_springs_run(&soft->springs, TP_SPRINGS_LEARN, set->previous, NULL);
+  tp_springs_learn(&soft->springs, set->previous);
   return tp_dlength(tp_dmul(tp_dsub(high, low), parameters->common.scale));
 }
 
