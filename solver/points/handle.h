@@ -23,17 +23,21 @@ static inline float tp_handle_lightness(tp_handle handle, const tp_motion *motio
          tp_dot(lever, tp_mat3_apply(tp_response_inverse_inertia(response), lever));
 }
 
+static inline void tp_handle_speed_up(uint32_t slot, tp_motion *motion, tp_vec3 linear, tp_vec3 angular) {
+  tp_twist *rows[] = {&motion->velocities[slot], &motion->unconstrained[slot]};
+  for (int i = 0; i < 2; i++) {
+    rows[i]->linear = tp_add(rows[i]->linear, linear);
+    rows[i]->angular = tp_add(rows[i]->angular, angular);
+  }
+}
+
 // `shove` is a mass times a distance: an impulse times the substep.
 static inline void tp_handle_shove(tp_handle handle, tp_motion *motion, tp_vec3 shove, float seconds) {
   if (!handle.slot) return;
   const tp_response *response = &motion->responses.items[handle.slot];
   tp_vec3 impulse = tp_scale(shove, 1 / seconds), linear = tp_mul(response->inverse_mass, impulse);
   tp_vec3 angular = tp_mat3_apply(tp_response_inverse_inertia(response), tp_cross(handle.arm, impulse));
-  tp_twist *rows[] = {&motion->velocities[handle.slot], &motion->unconstrained[handle.slot]};
-  for (int i = 0; i < 2; i++) {
-    rows[i]->linear = tp_add(rows[i]->linear, linear);
-    rows[i]->angular = tp_add(rows[i]->angular, angular);
-  }
+  tp_handle_speed_up(handle.slot, motion, linear, angular);
 }
 
 // The body's centre, relative to `origin`, and its rotation at the start of this substep. `motion` is NULL before the

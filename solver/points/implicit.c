@@ -1,150 +1,184 @@
-#include "solver/points/implicit.h"
+#include "solver/points/implicit_terms.h"
 
-enum { NEWTON_STEPS = 12, HALVINGS = 6, GRADIENT_STEPS = 600 };
+#include <string.h>
 
-typedef struct tp_implicit_point {
-  tp_vec3 predicted, last;
-  tp_dvec3 step, residual, direction, product;
-  double mass, diagonal; // the latter is inverted once summed
-} point;
+enum { NEWTON_STEPS = 30, EASY_STEPS = 3, WORSE_STEPS = 4 };
 
-// Adds stiffness * gradients * gradients to the matrix; and for a taut spring, `tension` against any relative motion.
-typedef struct tp_implicit_term {
-  uint32_t count, points[4];
-  tp_vec3 gradients[4];
-  double stiffness, tension;
-} term;
+#define EACH_ARRAY(X) \
+  X(equations.nodes) \
+  X(equations.terms) X(equations.links) X(equations.modes) X(predicted) X(offsets) X(best) X(found) X(loads)
 
-bool tp_implicit_reserve(tp_implicit *implicit, tp_springs *springs, uint32_t point_count) {
-  return TP_RESERVE(implicit->points, point_count) &&
-         TP_RESERVE(implicit->terms, 2 * (size_t)springs->layout->spring_count) &&
-         TP_RESERVE(springs->slopes, springs->layout->batch_count);
+bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
+  const tp_spring_layout *layout = body->springs->layout;
+  tp_equations *equations = &implicit->equations;
+  uint32_t count = equations->mode_length = body->set->count;
+  if (!implicit->ordered) implicit->ordered = tp_envelope_order(&implicit->envelope, layout, count);
+  if (!implicit->ordered || !tp_supports_reserve(&implicit->supports, body->points, body->set)) return false;
+  size_t supports = implicit->supports.items.capacity, nodes = count + 2 * supports, springs = layout->spring_count;
+  return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->terms, 2 * springs + 3 * supports) &&
+         TP_RESERVE(equations->links, 2 * springs) && TP_RESERVE(equations->modes, (size_t)TP_MOST_MODES * count) &&
+         TP_RESERVE(implicit->predicted, count) && TP_RESERVE(implicit->offsets, nodes) &&
+         TP_RESERVE(implicit->best, nodes) && TP_RESERVE(implicit->found, nodes) &&
+         TP_RESERVE(implicit->loads, springs) && TP_RESERVE(body->springs->slopes, layout->batch_count);
 }
 
 void tp_implicit_free(tp_implicit *implicit) {
-  TP_RELEASE(implicit->points);
-  TP_RELEASE(implicit->terms);
+  tp_envelope_free(&implicit->envelope);
+  tp_supports_free(&implicit->supports);
+#define RELEASE(name) TP_RELEASE(implicit->name);
+  EACH_ARRAY(RELEASE)
 }
 
-size_t tp_implicit_bytes(const tp_implicit *implicit) { return TP_BYTES(implicit->points) + TP_BYTES(implicit->terms); }
-
-static void add_term(tp_implicit *implicit, term added, const tp_lanes3 *gradients, uint32_t lane, double error) {
-  for (uint32_t i = 0; i < added.count; i++) {
-    point *at = &implicit->points.items[added.points[i]];
-    tp_vec3 gradient = added.gradients[i] = (tp_vec3){gradients[i].x[lane], gradients[i].y[lane], gradients[i].z[lane]};
-    at->residual = tp_dadd_scaled(at->residual, tp_widen(gradient), -added.stiffness * error);
-    at->diagonal += added.stiffness * tp_dot(gradient, gradient) / 3 + added.tension;
-  }
-  implicit->terms.items[implicit->terms.count++] = added;
+size_t tp_implicit_bytes(const tp_implicit *implicit) {
+  size_t sum = tp_envelope_bytes(&implicit->envelope) + tp_supports_bytes(&implicit->supports);
+#define ADD(name) sum += TP_BYTES(implicit->name);
+  EACH_ARRAY(ADD)
+  return sum;
 }
 
-// Sets up Newton's equations at the rows, and returns twice the energy that the substep makes least.
-static double linearise(tp_implicit *implicit, tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
-  double energy = 0;
-  tp_springs_run(springs, TP_SPRINGS_LINEARISE, set, pass, false);
-  for (uint32_t i = 0; i < set->count; i++) {
-    point *at = &implicit->points.items[i];
-    tp_dvec3 back = tp_widen(tp_sub(at->predicted, set->rows[i].at));
-    at->residual = tp_dscale(back, at->mass);
-    at->diagonal = at->mass;
-    energy += tp_ddot(back, at->residual);
-  }
-  implicit->terms.count = 0;
-  for (uint32_t i = 0; i < springs->layout->spring_count; i++) {
-    const tp_spring *spring = &springs->layout->springs[i];
-    uint32_t batch = springs->layout->slots[i] / TP_LANES, lane = springs->layout->slots[i] % TP_LANES;
-    const tp_spring_slope *slope = &springs->slopes.items[batch];
-    double stiffness = 1.0 / springs->aims.items[batch].compliance[lane], error = slope->error[lane];
-    if (stiffness < 0) continue;
-    term added = {spring->kind + 2,
-                  {spring->points[0], spring->points[1], spring->points[2], spring->points[3]},
-                  .stiffness = stiffness};
-    if (spring->kind == TP_SPRING_LENGTH && error > 0 && slope->value[lane] > 0)
-      added.tension = stiffness * error / slope->value[lane];
-    add_term(implicit, added, slope->along, lane, error);
-    if (spring->kind == TP_SPRING_BEND) add_term(implicit, added, slope->across, lane, 0);
-    energy += stiffness * error * error;
-  }
-  return energy;
+static void forget_loads(tp_implicit *implicit, const tp_implicit_body *body) {
+  implicit->buckles = false;
+  for (uint32_t i = 0; i < body->springs->layout->spring_count; i++) implicit->loads.items[i].force = 0;
 }
 
-static void multiply(tp_implicit *implicit, uint32_t count) {
-  point *points = implicit->points.items;
-  for (uint32_t i = 0; i < count; i++) points[i].product = tp_dscale(points[i].direction, points[i].mass);
-  for (const term *at = implicit->terms.items; at < implicit->terms.items + implicit->terms.count; at++) {
-    double change = 0;
-    for (uint32_t i = 0; i < at->count; i++)
-      change += tp_ddot(tp_widen(at->gradients[i]), points[at->points[i]].direction);
-    for (uint32_t i = 0; i < at->count; i++) {
-      point *to = &points[at->points[i]];
-      to->product = tp_dadd_scaled(to->product, tp_widen(at->gradients[i]), change * (at->stiffness - at->tension));
-      if (at->tension > 0)
-        to->product =
-            tp_dadd_scaled(to->product, tp_dsub(to->direction, points[at->points[1 - i]].direction), at->tension);
-    }
+static void begin(tp_implicit *implicit, const tp_implicit_body *body) {
+  const tp_point_set *set = body->set;
+  tp_supports *supports = &implicit->supports;
+  tp_supports_find(supports, body->points, set);
+  uint32_t count = implicit->equations.nodes.count = set->count + 2 * supports->bodies.count;
+  for (uint32_t i = 0; i < count; i++) {
+    double mass = i >= set->count ? supports->mass : set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
+    implicit->equations.nodes.items[i] = (tp_node){.mass = mass};
+    implicit->offsets.items[i] = (tp_dvec3){0};
   }
+  for (uint32_t i = 0; i < set->count; i++) implicit->predicted.items[i] = set->rows[i].at;
+  forget_loads(implicit, body);
+  tp_envelope_outline(&implicit->envelope, body->springs->layout, supports->terms.items, supports->terms.count, count);
 }
 
-// Finds the step, until no point's residual force could move it by more than the tolerance.
-static void descend(tp_implicit *implicit, uint32_t count, double tolerance) {
-  point *points = implicit->points.items, *end = points + count;
-  double last = 1;
-  for (point *at = points; at < end; at++) {
-    at->diagonal = at->mass > 0 ? 1 / at->diagonal : 0;
-    at->step = at->direction = (tp_dvec3){0};
-  }
-  for (int i = 0; i < GRADIENT_STEPS; i++) {
-    double size = 0, curvature = 0;
-    bool done = true;
-    for (const point *at = points; at < end; at++) {
-      double square = tp_ddot(at->residual, at->residual);
-      size += square * at->diagonal;
-      done &= at->mass == 0 || square <= tolerance * tolerance * at->mass * at->mass;
-    }
-    if (done || !(size > 0)) return;
-    for (point *at = points; at < end; at++)
-      at->direction = tp_dadd_scaled(tp_dscale(at->residual, at->diagonal), at->direction, size / last);
-    multiply(implicit, count);
-    for (const point *at = points; at < end; at++) curvature += tp_ddot(at->direction, at->product);
-    if (!(curvature > 0)) return;
-    for (point *at = points; at < end; at++) {
-      at->step = tp_dadd_scaled(at->step, at->direction, size / curvature);
-      at->residual = tp_dadd_scaled(at->residual, at->product, -size / curvature);
-    }
-    last = size;
-  }
-}
-
-// Returns how far the farthest point went.
-static double take_step(const tp_implicit *implicit, tp_point_set *set, double share) {
-  double farthest = 0;
-  for (uint32_t i = 0; i < set->count; i++) {
-    const point *at = &implicit->points.items[i];
-    set->rows[i].at = tp_add(at->last, tp_narrow(tp_dscale(at->step, share)));
-    farthest = tp_dmax(farthest, tp_ddot(at->step, at->step));
-  }
-  return share * sqrt(farthest);
-}
-
-void tp_implicit_solve(tp_implicit *implicit, tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
-  // A few roundings of a row.
-  double tolerance = 2e-7 * tp_length(tp_sub(set->bounds.max, set->bounds.min));
+static void place_rows(const tp_implicit *implicit, tp_point_set *set) {
   for (uint32_t i = 0; i < set->count; i++)
-    implicit->points.items[i] =
-        (point){.predicted = set->rows[i].at, .mass = set->rows[i].inverse_mass > 0 ? set->masses[i] : 0};
-  double energy = linearise(implicit, springs, set, pass);
-  for (int i = 0; i < NEWTON_STEPS; i++) {
-    descend(implicit, set->count, tolerance);
-    for (uint32_t j = 0; j < set->count; j++) implicit->points.items[j].last = set->rows[j].at;
-    double before = energy;
-    int halvings = 0;
-    for (; halvings < HALVINGS; halvings++) {
-      if (take_step(implicit, set, 1.0 / (1 << halvings)) <= 10 * tolerance) i = NEWTON_STEPS;
-      if (i == NEWTON_STEPS || (energy = linearise(implicit, springs, set, pass)) < before) break;
-    }
-    if (halvings < HALVINGS) continue;
-    take_step(implicit, set, 0);
-    break;
+    set->rows[i].at = tp_add(implicit->predicted.items[i], tp_narrow(implicit->offsets.items[i]));
+}
+
+static double longest_step(const tp_equations *equations) {
+  double square = 0;
+  for (uint32_t i = 0; i < equations->nodes.count; i++)
+    square = tp_dmax(square, tp_ddot(equations->nodes.items[i].step, equations->nodes.items[i].step));
+  return sqrt(square);
+}
+
+static void take_step(tp_implicit *implicit, const tp_implicit_body *body, double share) {
+  const tp_node *nodes = implicit->equations.nodes.items;
+  for (uint32_t i = 0; i < implicit->equations.nodes.count; i++)
+    implicit->offsets.items[i] = tp_dadd_scaled(implicit->offsets.items[i], nodes[i].step, share);
+  place_rows(implicit, body->set);
+  tp_supports_foresee(&implicit->supports, &implicit->equations, share);
+  for (uint32_t index = 0; index < body->springs->layout->spring_count; index++) {
+    tp_spring_load *load = &implicit->loads.items[index];
+    if (load->term == TP_NONE) continue;
+    const tp_term *term = &implicit->equations.terms.items[load->term];
+    load->force += (term->stiffness * (load->error + tp_term_change(&implicit->equations, term)) - load->force) * share;
   }
-  tp_springs_run(springs, TP_SPRINGS_ACCEPT, set, pass, false);
+}
+
+static void copy(const tp_implicit *implicit, tp_dvec3 *to, const tp_dvec3 *from) {
+  memcpy(to, from, implicit->equations.nodes.count * sizeof *to);
+}
+
+static void go_to(tp_implicit *implicit, const tp_implicit_body *body, const tp_dvec3 *offsets) {
+  copy(implicit, implicit->offsets.items, offsets);
+  place_rows(implicit, body->set);
+}
+
+// Returns the length of the step, or infinity if there is none.
+static double find_step(tp_implicit *implicit, const tp_implicit_body *body, double tolerance) {
+  while (!tp_equations_solve(&implicit->equations, &implicit->envelope, tolerance) && !implicit->buckles) {
+    implicit->buckles = true;
+    tp_implicit_linearise(implicit, body);
+  }
+  return longest_step(&implicit->equations);
+}
+
+typedef struct search {
+  double first, least; // energies
+  int steps;
+  bool converged;
+} search;
+
+// A good step often raises the energy, as it strains hard springs a little by turning them. So a few worse steps are
+// let pass before going back to the best place, and on from there with shorter ones. It gives up at once if it does not
+// start below `bound`.
+static search minimise(tp_implicit *implicit, const tp_implicit_body *body, double bound) {
+  double size = tp_length(tp_sub(body->set->bounds.max, body->set->bounds.min)), tolerance = 3e-7 * size;
+  double energy = tp_implicit_linearise(implicit, body), reach = size / 4, longest = 0;
+  search at = {.first = energy, .least = bound};
+  if (!(energy < bound)) return at;
+  for (int worse = 0; at.steps < NEWTON_STEPS; at.steps++) {
+    if (energy < at.least) {
+      at.least = energy;
+      longest = worse = 0;
+      reach *= 1.5;
+      copy(implicit, implicit->best.items, implicit->offsets.items);
+    } else if (++worse == WORSE_STEPS) {
+      reach = longest / 4;
+      longest = worse = 0;
+      if (reach <= 10 * tolerance) break;
+      go_to(implicit, body, implicit->best.items);
+      tp_implicit_linearise(implicit, body);
+    }
+    double length = find_step(implicit, body, tolerance);
+    if (!(length < 1e15)) break;
+    take_step(implicit, body, length > reach ? reach / length : 1);
+    if (length <= 10 * tolerance) return (search){at.first, energy, at.steps, true};
+    longest = tp_dmax(longest, tp_dmin(length, reach));
+    energy = tp_implicit_linearise(implicit, body);
+  }
+  go_to(implicit, body, implicit->best.items);
+  return at;
+}
+
+static tp_dvec3 way_back(const tp_implicit *implicit, const tp_point_set *set, uint32_t node) {
+  if (node >= set->count || !(set->rows[node].inverse_mass > 0)) return (tp_dvec3){0};
+  return tp_widen(tp_sub(set->previous[node].at, implicit->predicted.items[node]));
+}
+
+static void go_back(tp_implicit *implicit, const tp_implicit_body *body) {
+  for (uint32_t i = 0; i < implicit->equations.nodes.count; i++)
+    implicit->offsets.items[i] = way_back(implicit, body->set, i);
+  place_rows(implicit, body->set);
+}
+
+// With the energies at the offsets, and at the places that the substep began with.
+static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, double now, double before) {
+  double gain = now - before, kinetic = 0;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 back = way_back(implicit, set, i);
+    kinetic += implicit->equations.nodes.items[i].mass * tp_ddot(back, back) / 2;
+    gain -= implicit->equations.nodes.items[i].mass * tp_ddot(back, implicit->offsets.items[i]);
+  }
+  return gain + kinetic > 0.01 * kinetic;
+}
+
+// Where the prediction has turned a part inside out, the nearest rest is far off, and going there would fling the body.
+// The shape that it had is then the better start; and if no solution is found from there either, the safer end.
+static void try_again(tp_implicit *implicit, const tp_implicit_body *body, search found) {
+  copy(implicit, implicit->found.items, implicit->offsets.items);
+  go_back(implicit, body);
+  forget_loads(implicit, body);
+  search again = minimise(implicit, body, found.least);
+  if (again.least < found.least)
+    found = again;
+  else
+    go_to(implicit, body, implicit->found.items);
+  if (!found.converged && gains_energy(implicit, body->set, found.least, again.first)) go_back(implicit, body);
+}
+
+void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body) {
+  begin(implicit, body);
+  search found = minimise(implicit, body, INFINITY);
+  if (found.steps > EASY_STEPS) try_again(implicit, body, found);
+  if (tp_supports_grip(&implicit->supports, implicit->offsets.items)) minimise(implicit, body, INFINITY);
+  tp_supports_apply(&implicit->supports, body->points, body->set, implicit->offsets.items);
+  tp_springs_run(body->springs, TP_SPRINGS_ACCEPT, body->set, body->points->pass, false);
 }

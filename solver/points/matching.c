@@ -63,6 +63,10 @@ static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t c
                tp_mat3_from_quat(tp_quat_narrow(matching->rotation))};
 }
 
+static tp_vec3 goal_of(const fit *at, const tp_match *point) {
+  return tp_add(at->center, tp_mat3_apply(at->axes, tp_sub(point->goal, at->goal_center)));
+}
+
 // Points weigh in the fit as hard as they are pulled, so that the pulls add up to no force and no torque.
 static bool weigh(tp_matching *matching, const tp_point_set *set) {
   double total = 0;
@@ -110,18 +114,19 @@ static void damp(const tp_matching *matching, tp_point_set *set) {
   }
 }
 
-// Damps the swelling and shrinking about the centre. The square spreads the useful settings over the whole range.
+// Damps the swelling and shrinking about the centre; critically, at a `volume` of 1.
 static void still_pulse(const tp_matching *matching, tp_point_set *set) {
   const tp_match *points = matching->points.items;
   tp_dvec3 center, drift;
-  double rate = 0, lightness = 1e-300;
+  double rate = 0, spread = 1e-300, lightness = 1e-300;
   find_center(points, set, &center, &drift);
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
     rate += points[i].weight * tp_ddot(arm, tp_widen(set->velocities[i]));
+    spread += points[i].weight * tp_ddot(arm, arm);
     lightness += points[i].weight * points[i].pull * tp_ddot(arm, arm);
   }
-  double share = matching->volume * matching->volume * rate / lightness;
+  double share = tp_dmin(2 * matching->volume * sqrt(lightness / spread), 1) * rate / lightness;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
     set->velocities[i] = tp_sub(set->velocities[i], tp_narrow(tp_dscale(arm, share * points[i].pull)));
@@ -169,8 +174,16 @@ void tp_matching_project(tp_matching *matching, tp_point_set *set) {
   fit now = fit_goals(matching, set->rows, set->count);
   for (uint32_t i = 0; i < set->count; i++) {
     if (points[i].pull == 0) continue;
-    tp_vec3 goal = tp_add(now.center, tp_mat3_apply(now.axes, tp_sub(points[i].goal, now.goal_center)));
-    points[i].shift = tp_scale(tp_sub(goal, set->rows[i].at), points[i].pull);
+    points[i].shift = tp_scale(tp_sub(goal_of(&now, &points[i]), set->rows[i].at), points[i].pull);
     set->rows[i].at = tp_add(set->rows[i].at, points[i].shift);
   }
+}
+
+void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_pass *pass, double hardest) {
+  tp_match *points = matching->points.items;
+  for (uint32_t i = 0; i < set->count; i++)
+    points[i].pull = tp_min(pass->substep_seconds * pass->substep_seconds * points[i].stiffness, (float)hardest);
+  weigh(matching, set);
+  fit now = fit_goals(matching, set->rows, set->count);
+  for (uint32_t i = 0; i < set->count; i++) points[i].shift = tp_sub(goal_of(&now, &points[i]), set->rows[i].at);
 }

@@ -176,12 +176,12 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
   damp(job, batch, kind, m);
 }
 
-// Answering errors that are only the rounding of the rows would set a body at rest adrift.
-TP_INLINE_ALWAYS tp_mask is_felt(tp_spring_kind kind, const measured *m, tp_lanes error, float rounding) {
+// The square of the error that the rounding of the rows may cause. Answering it would set a body at rest adrift.
+TP_INLINE_ALWAYS tp_lanes noise_of(tp_spring_kind kind, const measured *m, float rounding) {
   tp_lanes noise = tp_splat(rounding * rounding);
   if (kind != TP_SPRING_LENGTH)
     noise *= tp_dot3(m->gradients[kind], m->gradients[kind]) + tp_dot3(m->gradients[kind + 1], m->gradients[kind + 1]);
-  return tp_less(noise, error * error);
+  return noise;
 }
 
 // A step along the gradients lengthens the edges that it turns, and nothing but the edges' own springs would undo that.
@@ -202,8 +202,8 @@ TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes sho
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
   tp_lanes error = error_of(job->springs, batch, kind, m);
-  tp_lanes shove = tp_keep(tp_positive(m->lightness) & is_felt(kind, m, error, job->springs->rounding),
-                           error / (m->lightness + compliance));
+  tp_mask felt = tp_positive(m->lightness) & tp_less(noise_of(kind, m, job->springs->rounding), error * error);
+  tp_lanes shove = tp_keep(felt, error / (m->lightness + compliance));
   if (kind != TP_SPRING_LENGTH) {
     tp_lanes most = widest_turn * tp_invert(m->lightness);
     shove = tp_lanes_clamp(shove, -most, most);
@@ -224,7 +224,10 @@ TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_sprin
 TP_INLINE_ALWAYS void linearise(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_spring_slope *slope = &job->springs->slopes.items[batch];
   slope->value = m->value;
-  slope->error = error_of(job->springs, batch, kind, m);
+  slope->lightness = m->lightness;
+  slope->noise = tp_lanes_sqrt(noise_of(kind, m, job->springs->rounding));
+  tp_lanes error = error_of(job->springs, batch, kind, m);
+  slope->error = error - tp_lanes_clamp(error, -slope->noise, slope->noise);
   EACH_POINT(i) slope->along[i] = m->gradients[i];
   if (kind != TP_SPRING_BEND) return;
   tp_lanes3 across = tp_cross3(m->axis, tp_sub3(m->at[2], m->at[0]));

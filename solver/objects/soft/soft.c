@@ -8,11 +8,17 @@
   X(tethers.points) \
   X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
 
+static tp_implicit_body implicit_body(tp_soft *soft) {
+  return (tp_implicit_body){tp_stage_points(soft->flock.object.stage), &soft->flock.set, &soft->springs,
+                            soft->presses ? &soft->pressure : NULL, soft->matches ? &soft->matching : NULL};
+}
+
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
   tp_soft_follow_meshes(soft, pass);
-  if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &soft->springs, set->count);
+  tp_implicit_body body = implicit_body(soft);
+  if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
   tp_tethers_find(&soft->tethers, &soft->springs, set, pass->substep_seconds);
   return true;
 }
@@ -21,7 +27,7 @@ static void damp(tp_point_set *set, const tp_pass *pass) {
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
   tp_springs_aim(&soft->springs, set, pass);
   if (soft->matches) tp_matching_aim(&soft->matching, set, pass);
-  if (soft->presses) tp_pressure_damp(&soft->pressure, set, pass);
+  if (soft->presses) tp_pressure_aim(&soft->pressure, set, pass);
 }
 
 // The last two rounds retrace the first two. Passes that stop short of the solution then still act as a symmetric
@@ -29,18 +35,21 @@ static void damp(tp_point_set *set, const tp_pass *pass) {
 static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
-  bool accurate = tp_soft_parameters_of(soft)->accurate;
   bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
+  if (tp_soft_parameters_of(soft)->accurate) {
+    // The later rounds only spread what friction and other sets do.
+    tp_implicit_body body = implicit_body(soft);
+    if (round == 0) tp_implicit_solve(&soft->implicit, &body);
+    if (!outer) tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set, pass, backward);
+    return;
+  }
   // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
   tp_spring_task task = set->skin.closed || outer ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS;
   for (int i = 0; i < 4; i++) {
     int part = backward ? 3 - i : i;
     if (part == 0 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
-    if (part == 1 && !accurate && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set);
-    if (part == 2 && accurate && round == 0)
-      tp_implicit_solve(&soft->implicit, &soft->springs, set, pass);
-    else if (part == 2)
-      tp_springs_run(&soft->springs, task, set, pass, backward);
+    if (part == 1 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set);
+    if (part == 2) tp_springs_run(&soft->springs, task, set, pass, backward);
     if (part == 3 && soft->matches && outer) tp_matching_project(&soft->matching, set);
   }
 }
@@ -92,6 +101,7 @@ static void update(tp_object *object, const tp_change *change) {
   bool fresh = tp_flock_update(&soft->flock, change, &makeup);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
+  if (rewoven) soft->implicit.ordered = false;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
   if (rewoven)
     tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
