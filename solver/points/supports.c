@@ -2,6 +2,7 @@
 
 // A support is a spring that leaves a thousandth of the overlap which it meets.
 static const double firmness = 1e3;
+static const float resting_speed = 0.05f;
 
 #define EACH_TIE(points, tie) \
   for (const tp_ties *ties = (points)->first_ties; ties; ties = ties->next) \
@@ -63,9 +64,9 @@ static void add(tp_supports *supports, const tp_points *points, const tp_point_s
   tp_vec3 axes[3] = {normal, side, tp_cross(normal, side)};
   float lightness = 0;
   for (int i = 0; i < 3; i++) lightness += tp_handle_lightness(handle, points->motion, axes[i]) / 3;
-  double stiffness = firmness * (supports->mass + (lightness > 0 ? tp_dmin(1 / lightness, 1e5 * supports->mass) : 0));
+  if (lightness > 0) supports->load = tp_dmax(supports->load, tp_dmin(1 / lightness, 1e6 * supports->mass));
   for (int axis = 0; axis < 3; axis++) {
-    tp_term term = {.count = feature.count, .stiffness = stiffness};
+    tp_term term = {.count = feature.count};
     for (uint32_t i = 0; i < feature.count; i++) {
       term.nodes[i] = feature.corners[i];
       term.gradients[i] = tp_scale(axes[axis], weights[i]);
@@ -86,15 +87,19 @@ static void add(tp_supports *supports, const tp_points *points, const tp_point_s
 
 void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_set *set) {
   supports->items.count = supports->terms.count = supports->bodies.count = 0;
-  supports->mass = 0;
+  supports->mass = supports->load = 0;
   for (uint32_t i = 0; i < set->count; i++) supports->mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
   for (uint32_t index = 0; index < points->body_contacts.presses.count; index++) {
     tp_body_press *press = &points->body_contacts.presses.items[index];
     if (press->rows != set->rows) continue;
     tp_vec3 way = tp_sub(tp_sub(tp_feature_place(set->rows, press->feature, press->weights), press->start),
                          tp_handle_stride(press->handle, points->motion, points->pass->substep_seconds));
-    add(supports, points, set, (tp_support){press, .gaps = {press->gap}}, press->feature, press->weights, press->handle,
-        press->normal, way);
+    // The loads are found with resting contacts stuck and the others sliding freely.
+    float rise = tp_dot(way, press->normal), slip = tp_length(tp_add_scaled(way, press->normal, -rise));
+    bool rests = press->friction > 0 &&
+                 slip <= resting_speed * points->pass->substep_seconds - (press->gap + rise) * press->friction;
+    add(supports, points, set, (tp_support){press, .gaps = {press->gap}, .limit = rests ? 1e30 : 0}, press->feature,
+        press->weights, press->handle, press->normal, way);
   }
   EACH_TIE(points, tie) {
     tp_far_end far;
@@ -102,6 +107,8 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
       add(supports, points, set, (tp_support){.tie = tie}, tp_feature_at(NULL, 1, tie->point), (float[3]){1},
           far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[tie->point].at, far.after));
   }
+  for (uint32_t i = 0; i < supports->terms.count; i++)
+    supports->terms.items[i].stiffness = firmness * (supports->mass + supports->load);
 }
 
 static double gap_of(const tp_supports *supports, uint32_t index, int axis, const tp_dvec3 *offsets) {
@@ -177,8 +184,11 @@ bool tp_supports_grip(tp_supports *supports, const tp_dvec3 *offsets) {
   bool any = false;
   for (uint32_t i = 0; i < supports->items.count; i++) {
     tp_support *support = &supports->items.items[i];
-    if (support->press) support->limit = support->press->friction * push_of(supports, i, offsets);
-    any |= support->limit > 0;
+    if (!support->press) continue;
+    double limit = support->press->friction * push_of(supports, i, offsets);
+    double grip = tp_dlength((tp_dvec3){support->grip[0], support->grip[1], 0});
+    any |= support->limit > 0 ? grip > limit : limit > 0;
+    support->limit = limit;
   }
   return any;
 }

@@ -10,7 +10,7 @@ typedef struct tp_support {
   tp_body_press *press;
   tp_tie *tie;
   double gaps[3]; // at the predicted places
-  double limit;   // of friction; 0 until the loads are known
+  double limit;   // of friction; none or all until the loads are known
   double grip[2]; // the friction as the last step foresaw it
   double slip[2]; // at the last linearisation, where it had these stiffnesses along the slip and across it
   double along, across;
@@ -26,7 +26,7 @@ typedef struct tp_supports {
   TP_ARRAY(tp_support) items;
   TP_ARRAY(tp_term) terms; // three for each item
   TP_ARRAY(tp_support_body) bodies;
-  double mass; // of the bodies' nodes
+  double mass, load; // of the set, and the most that a body adds at a support
 } tp_supports;
 
 // For a step, with its contacts found. It reserves the most that any substep needs. False when memory runs out.
@@ -43,7 +43,7 @@ double tp_supports_linearise(tp_supports *supports, tp_equations *equations, con
 // After a share of the equations' step has been taken.
 void tp_supports_foresee(tp_supports *supports, const tp_equations *equations, double share);
 
-// Switches friction on, with the limits that the present loads give it. Returns whether there is any.
+// Gives friction the limits of the present loads. Returns whether that calls for another solve.
 bool tp_supports_grip(tp_supports *supports, const tp_dvec3 *offsets);
 
 // Moves the bodies, and tells the contacts and ties what they bore. Friction is then done with for the substep.

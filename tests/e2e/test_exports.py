@@ -91,6 +91,18 @@ def test_a_pc2_holds_every_point_in_the_world(baked):
     assert np.frombuffer(data[32:], "<f4").reshape(31, 8, 3)[10] == within(corners, 1e-5)
 
 
+def test_a_pc2_of_a_soft_body_keeps_the_files_point_order_with_seams_and_unused_points(make_scene):
+    text = b"v 0 2 0\nv 9 9 9\nv 1 2 0\nv 1 2 1\nv 0 2 1\nv 1 2 0\nv 2 2 0\nf 5 4 3 1\nf 4 7 6\n"
+    cloth = body("cloth", {"type": "mesh", "mesh": "cloth"}, type="soft", pinned=[0, 4])
+    scene = make_scene([cloth], meshes={"cloth": {"file": "cloth.obj"}}, files={"cloth.obj": text})
+    scene.bake(20)
+    frames = np.frombuffer(scene.export("pc2", objects=["cloth"], fps=60)[32:], "<f4").reshape(21, 7, 3)
+    assert frames[0] == within([list(map(float, row.split()[1:])) for row in text.splitlines()[:7]], 1e-6)
+    assert frames[20] == within(scene.cache_state(20).objects["cloth"]["position"], 1e-5)
+    assert frames[20, 6, 1] < 1.6
+    assert (frames[:, 2] == frames[:, 5]).all()
+
+
 def test_a_csv_has_a_row_for_each_element_that_exists(baked):
     rows = list(csv.DictReader(io.StringIO(baked.export("csv", objects=[NAME, "late"], fps=120).decode())))
     spinning = [row for row in rows if row["object"] == "'" + NAME]

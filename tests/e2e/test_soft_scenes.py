@@ -264,6 +264,9 @@ def busy_scene():
         sheet(40, 3, position=[0, 1.5, 0], pinned=corners(40), tear_length=1.3, attach=[{"to": "box", "points": [20]}]),
         globe(name="balloon", position=[0.2, 2.2, 0], pressure={"value": 50}, shape_conservation=dented),
         line(5, name="wire", position=[3, 1, 0], pinned=[0], accurate=True, structural={"elastic_limit": 0.001}),
+        cube(
+            2, name="die", position=[-3, 0.8, 0], initial_velocity=[0, 0, 2], accurate=True, shape_conservation=dented
+        ),
         ball("ball", [0.8, 2, 0.5], 0.3),
         box("box", [0, 1.5, -1.7], [0.2] * 3),
     ]

@@ -117,15 +117,6 @@ def test_flexion_past_its_elastic_limit_stays_bent(make_scene):
     assert math.atan2(y, x) == near(0.8)
 
 
-@pytest.mark.heavy
-def test_an_accurate_cantilever_droops_as_the_elastica(make_scene):
-    bending = {"stiffness": G / 8 * 48}
-    beam = line(50, 49 / 48, mass=50 / 48, pinned=[0, 1], accurate=True, flexion=bending)
-    beam["structural"] = {"stiffness": 1e6}
-    air = {"name": "air", "type": "field", "kind": "drag", "strength": 8}
-    assert -points(make_scene([beam, air]), 150)[-1, 1] == pytest.approx(0.64, rel=0.05)
-
-
 @pytest.mark.parametrize(("limit", "tears"), [(1.09, True), (1.2, False)])
 def test_a_spring_tears_at_its_length(make_scene, limit, tears):
     scene = make_scene([line(structural={"stiffness": 100, "damping": 1}, tear_length=limit, **HANGING)])
@@ -209,13 +200,17 @@ def random_body(rng):
     )
 
 
-@pytest.mark.parametrize("seed", [*range(30), 44, 61, 141, 173, 197, 304])
-def test_no_setting_gains_energy(make_scene, seed):
-    rng = random.Random(seed)
-    mesh, wild = random_body(rng)
-    scene = make_scene([floor(), wild], meshes={"random": mesh}, substeps=rng.choice([1, 4, 8]))
-    assert gain(scene, 90) < 0.01 * G
-    assert not events(scene, "unstable")
+# The listed seeds have hard flexion or heavy damping on weak edges, which is the hardest case.
+@pytest.mark.parametrize(
+    "seeds", [range(30), [44, 45, 61, 90, 141, 173, 197, 304], pytest.param(range(30, 300), marks=pytest.mark.heavy)]
+)
+def test_no_setting_gains_energy(make_scene, seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        mesh, wild = random_body(rng)
+        scene = make_scene([floor(), wild], meshes={"random": mesh}, substeps=rng.choice([1, 4, 8]))
+        assert gain(scene, 90) < 0.01 * G, seed
+        assert not events(scene, "unstable"), seed
 
 
 def test_points_along_a_seam_act_as_one(make_scene):

@@ -25,7 +25,7 @@ static const tp_parameter shape_conservation_rows[] = {
     TP_SPRING_DAMPING_ROW,
     TP_ELASTIC_LIMIT_ROW("m", "The distance past which a dent stays; 0 for never."),
     TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
-           .help = "How much it keeps the body from swelling and shrinking as a whole."),
+           .help = "Damps swelling and shrinking as a whole; critically at 1."),
 };
 
 static const tp_parameter pressure_rows[] = {
