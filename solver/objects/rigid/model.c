@@ -85,6 +85,13 @@ static bool fill_whole(tp_rigid_model *model, const tp_rigid_parameters *paramet
   return model->skin || ignored.code != TP_ERROR_TOO_LARGE || tp_out_of_memory(error);
 }
 
+// Other models outlive a change of density, so not even their rounding may depend on it.
+static const double any_density = 1000;
+static bool depends_on_mass(const tp_rigid_parameters *parameters) {
+  return tp_shape_has_densities(&parameters->shape) || parameters->group_density.values.count ||
+         parameters->inertia.given;
+}
+
 static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) {
   static const tp_pose origin = {{0, 0, 0}, {0, 0, 0, 1}};
   const tp_rigid_parameters *parameters = build->parameters;
@@ -101,7 +108,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
   }
   tp_solid_recipe recipe = {.shape = &parameters->shape,
                             .scale = parameters->common.scale,
-                            .density = parameters->density,
+                            .density = depends_on_mass(parameters) ? parameters->density : any_density,
                             .needs_volume = model->usage & NEEDS_VOLUME,
                             .moves = model->usage & MOVES,
                             .copies = model->joined,
@@ -117,9 +124,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
 
 tp_model *tp_rigid_build(const tp_build *build, tp_error *error) {
   const tp_rigid_parameters *parameters = build->parameters;
-  bool weighs =
-      tp_shape_has_densities(&parameters->shape) || parameters->group_density.values.count || parameters->inertia.given;
-  uint32_t rebuilding = TP_EFFECT_MODEL | TP_EFFECT_FORM | (weighs ? TP_EFFECT_MASS : 0) |
+  uint32_t rebuilding = TP_EFFECT_MODEL | TP_EFFECT_FORM | (depends_on_mass(parameters) ? TP_EFFECT_MASS : 0) |
                         (parameters->points.given ? TP_EFFECT_DIRECTION : 0);
   if (build->previous && !(build->effects & rebuilding) &&
       ((const tp_rigid_model *)build->previous)->usage == usage_of(parameters) &&
