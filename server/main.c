@@ -30,9 +30,9 @@ int main(int count, char **arguments) {
   int status = 0;
 #ifdef M_MMAP_THRESHOLD
   // Left to itself, glibc raises these as large blocks are freed, and then keeps a big scene's scratch memory for good.
-  // Lower values would make every save fault its buffers in anew.
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // Lower values would have each large frame and save fault all its buffers in anew.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
 #endif
   switch (tp_options_read(&options, count, arguments, &error)) {
   case TP_COMMAND_HELP: tp_options_print_help(); break;

@@ -1,9 +1,11 @@
 #include "server/host/budget.h"
 
+#include <malloc.h>
+
 // Weighing walks the whole scene, so it waits this many seconds unless that many bytes may have come.
 // Both grow with the number of objects, so that an edit costs the same in a scene of any size.
 static const double WEIGHING_INTERVAL = 0.25;
-enum { NOTABLE_GROWTH = 256 << 10, OBJECTS_PER_WAIT = 1000 };
+enum { NOTABLE_GROWTH = 256 << 10, OBJECTS_PER_WAIT = 1000, LARGE_SHRINKING = 8 << 20 };
 
 // For other scenes to thin their histories.
 enum { PATIENCE_MILLISECONDS = 100, POLL_MILLISECONDS = 2 };
@@ -22,7 +24,15 @@ size_t tp_stage_allowance(const tp_stage *stage) {
   return used < limit ? limit - used : 1;
 }
 
+// glibc keeps the holes in its heaps until it is told otherwise.
+static void return_free_pages(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 void tp_stage_set_bytes(tp_stage *stage, size_t bytes, size_t history_bytes) {
+  if (stage->bytes > bytes + LARGE_SHRINKING) return_free_pages();
   stage->host->figures.history_bytes += history_bytes - stage->history_bytes;
   stage->history_bytes = history_bytes;
   stage->host->figures.scene_bytes += bytes - stage->bytes;

@@ -80,9 +80,16 @@ void tp_history_insert(tp_history *history, tp_checkpoint checkpoint, uint64_t p
     drop_least_useful(history, present_step);
 }
 
+// Packing takes as long as a few busy steps, so it waits for a scene at rest, and does one checkpoint a step.
+static void pack_one(tp_history *history) {
+  for (uint32_t i = 0; i < history->checkpoint_count; i++)
+    if (tp_snapshot_pack(history->checkpoints[i].snapshot)) return;
+}
+
 void tp_history_arrive(tp_history *history, const tp_scene *scene, uint64_t work) {
   uint64_t step = tp_scene_step_number(scene);
   if (step > history->furthest_step) history->furthest_step = step;
+  if (!tp_scene_stats(scene).awake) pack_one(history);
   if (work < history->next_work) return;
   bool is_first_step = history->next_work == 0;
   history->next_work = work + LEAST_WORK + tp_scene_bytes(scene) / 1024 * WORK_PER_KILOBYTE;

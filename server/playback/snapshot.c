@@ -4,6 +4,9 @@
 #include "solver/scene/snapshot.h"
 
 #include <stdlib.h>
+#include <zstd.h>
+
+enum { WORTH_PACKING = 256 << 10, PACKING_LEVEL = 1 };
 
 struct tp_snapshot {
   atomic_uint references;
@@ -11,6 +14,7 @@ struct tp_snapshot {
   bool has_state;
   void *exact;
   size_t exact_size;
+  size_t unpacked_size; // 0 unless `exact` is compressed
 };
 
 tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error) {
@@ -46,6 +50,34 @@ size_t tp_snapshot_bytes(const tp_snapshot *snapshot) {
   return sizeof *snapshot + snapshot->exact_size + snapshot->outline.object_count * sizeof(tp_outline_object);
 }
 
+bool tp_snapshot_pack(tp_snapshot *snapshot) {
+  if (snapshot->unpacked_size || snapshot->exact_size < WORTH_PACKING || snapshot->references > 1) return false;
+  size_t room = ZSTD_compressBound(snapshot->exact_size);
+  void *packed = malloc(room);
+  if (!packed) return false;
+  size_t size = ZSTD_compress(packed, room, snapshot->exact, snapshot->exact_size, PACKING_LEVEL);
+  void *fitted = ZSTD_isError(size) ? NULL : realloc(packed, size);
+  if (!fitted) {
+    free(packed);
+    return false;
+  }
+  free(snapshot->exact);
+  snapshot->exact = fitted;
+  snapshot->unpacked_size = snapshot->exact_size;
+  snapshot->exact_size = size;
+  return true;
+}
+
+static tp_scene *build_packed(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error) {
+  size_t size = snapshot->unpacked_size;
+  void *exact = malloc(size);
+  bool unpacked =
+      (exact && ZSTD_decompress(exact, size, snapshot->exact, snapshot->exact_size) == size) || tp_out_of_memory(error);
+  tp_scene *scene = unpacked ? tp_scene_load_exact(&snapshot->outline, exact, size, options, error) : NULL;
+  free(exact);
+  return scene;
+}
+
 static bool add_authored(const tp_outline *outline, tp_edit *edit, tp_error *error) {
   if (!tp_edit_set_settings(edit, &outline->authored_settings, &outline->authored_settings, error)) return false;
   for (const tp_named_mesh *mesh = outline->meshes; mesh < outline->meshes + outline->mesh_count; mesh++)
@@ -56,6 +88,7 @@ static bool add_authored(const tp_outline *outline, tp_edit *edit, tp_error *err
 }
 
 tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error) {
+  if (snapshot->unpacked_size) return build_packed(snapshot, options, error);
   if (snapshot->has_state)
     return tp_scene_load_exact(&snapshot->outline, snapshot->exact, snapshot->exact_size, options, error);
   tp_scene *scene = tp_scene_create(options);

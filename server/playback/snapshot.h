@@ -1,4 +1,4 @@
-// A scene put by in memory: as it stands, or as its document would start. It never changes, so threads may share it.
+// A scene put by in memory: as it stands, or as its document would start. Threads may share it.
 #pragma once
 
 #include "solver/scene/scene.h"
@@ -13,5 +13,8 @@ tp_snapshot *tp_snapshot_retain(tp_snapshot *snapshot);
 void tp_snapshot_release(tp_snapshot *snapshot); // takes NULL
 
 size_t tp_snapshot_bytes(const tp_snapshot *snapshot);
+
+// Compresses it, unless it is small, packed already or shared. Returns whether it did.
+bool tp_snapshot_pack(tp_snapshot *snapshot);
 
 tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error);

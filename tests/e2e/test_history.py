@@ -58,6 +58,32 @@ def test_seek_finds_every_step_as_it_was_first_reached(make_scene):
         assert scene.hash() == hashes[step]
 
 
+@pytest.mark.heavy
+def test_checkpoints_that_were_packed_at_rest_still_serve_a_seek(make_scene, client):
+    crowd = box(position=(0, 0.5, 0), clones={"type": "grid", "count": [40, 1, 40], "spacing": 2})
+    first = make_scene([floor(), crowd])
+    first.step(131)
+    scene = client.scene("restored")
+    scene.restore(first.save())
+    before, start = scene.stats()["memory"], scene.hash()
+    scene.step(3)
+    assert scene.stats()["memory"] < before - 300_000
+    scene.seek(131)
+    assert scene.hash() == start
+
+
+@pytest.mark.parametrize("density", [100.459, 7.7, 3141.5])
+def test_a_save_after_a_change_of_density_resumes_exactly(make_scene, client, density):
+    ring = {"type": "radial", "count": 7, "radius": 1.3, "individual": False}
+    scene, restored = make_scene([floor(), box(position=(0, 1, 0), clones=ring)]), client.scene("restored")
+    scene.step(5)
+    scene["box"].set(density=density)
+    restored.restore(scene.save())
+    for each in (scene, restored):
+        each.step(30)
+    assert restored.hash() == scene.hash()
+
+
 def test_a_new_edit_drops_the_recorded_future(make_scene):
     scene, twin = make_scene(heap()), make_scene(heap())
     scene.step(20)
