@@ -98,11 +98,12 @@ void tp_collider_free(tp_collider *collider) {
 }
 
 tp_box tp_collider_bounds(const tp_collider *collider, tp_quat rotation) {
+  tp_vec3 reach = {collider->outer_radius, collider->outer_radius, collider->outer_radius};
+  if (collider->spin_radius == 0) return (tp_box){tp_neg(reach), reach};
   tp_transform turn = {{0, 0, 0}, rotation};
   tp_box box = TP_BOX_EMPTY;
   if (collider->part_count > MAX_EXACT_PARTS) box = tp_box_transform(turn, collider->bounds);
   for (uint32_t i = 0; collider->part_count <= MAX_EXACT_PARTS && i < collider->part_count; i++)
     box = tp_box_union(box, tp_part_bounds(&collider->parts[i], tp_transform_mul(turn, collider->parts[i].pose)));
-  tp_vec3 reach = {collider->outer_radius, collider->outer_radius, collider->outer_radius};
   return (tp_box){tp_highest(box.min, tp_neg(reach)), tp_lowest(box.max, reach)};
 }

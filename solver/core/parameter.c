@@ -76,7 +76,7 @@ const tp_parameter *tp_table_find(const tp_table *table, const char *name, size_
       *offset += row->offset;
       return inner;
     }
-    if (strlen(row->name) == length && memcmp(row->name, name, length) == 0) {
+    if (length && row->name[0] == name[0] && strlen(row->name) == length && memcmp(row->name, name, length) == 0) {
       *offset = row->offset;
       return row;
     }

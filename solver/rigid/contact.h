@@ -52,6 +52,13 @@ typedef struct tp_contact {
   uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
 } tp_contact;
 
+// Fetches the header, the first points and the tail.
+static inline void tp_contact_prefetch(const tp_contact *contact) {
+  __builtin_prefetch(contact);
+  __builtin_prefetch(&contact->points[0].impulse);
+  __builtin_prefetch(&contact->color);
+}
+
 // Contacts are batched by colour and by number of points.
 enum { TP_BUCKET_COUNT = TP_COLOR_COUNT * TP_PATCH_POINTS };
 

@@ -174,10 +174,8 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
 static void prefetch(const tp_contact_solver *solver, const tp_contact_batch *batch) {
   for (uint32_t lane = 0; lane < batch->count; lane++) {
     const tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
-    __builtin_prefetch(contact);
-    __builtin_prefetch(&contact->points[0].impulse);
+    tp_contact_prefetch(contact);
     __builtin_prefetch(&contact->points[batch->point_count - 1].impulse);
-    __builtin_prefetch(&contact->color);
   }
 }
 

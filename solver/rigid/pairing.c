@@ -37,6 +37,17 @@ tp_encounter tp_bodies_encounter(const tp_body *a, const tp_body *b) {
                         .offset = tp_narrow(offset)};
 }
 
+bool tp_plane_reaches(const tp_body *plane, tp_box box) {
+  tp_transform pose = plane->solid->collider.parts[0].pose;
+  tp_dvec3 normal = tp_widen(tp_rotate(tp_quat_mul(plane->rotation, pose.rotation), (tp_vec3){0, 1, 0}));
+  tp_dvec3 origin = tp_dadd(plane->center, tp_widen(tp_rotate(plane->rotation, pose.position)));
+  tp_dvec3 lowest = {normal.x < 0 ? box.max.x : box.min.x, normal.y < 0 ? box.max.y : box.min.y,
+                     normal.z < 0 ? box.max.z : box.min.z};
+  tp_dvec3 way = tp_dsub(lowest, origin);
+  double rounding = 8 * (double)FLT_EPSILON * (fabs(way.x) + fabs(way.y) + fabs(way.z));
+  return !(tp_ddot(way, normal) > (double)plane->solid->margin + rounding);
+}
+
 // Returns whether the body has new padding.
 static bool bound(tp_body *body, float seconds) {
   float margin = body->solid->margin, padding = padding_margins * margin;
@@ -120,6 +131,7 @@ static bool consider(void *context, uint32_t id) {
   const tp_world *world = at->world;
   // When both are looking, one of them finds the pair.
   if (id == at->seeker || (id < at->seeker && tp_world_body(world, id)->unpaired)) return true;
+  if (tp_pairing_clears_plane(world, at->seeker, id) || tp_pairing_clears_plane(world, id, at->seeker)) return true;
   if (tp_pair_find(world, at->seeker, id) == TP_NONE && tp_pair_is_wanted(world, at->seeker, id))
     TP_WORKER_PUSH(at->pairing->found[at->worker], (tp_body_couple){at->seeker, id});
   return !are_too_many(world, at->pairing->found[at->worker].count);

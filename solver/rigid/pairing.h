@@ -24,6 +24,16 @@ void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing);
 // Brings the broad phase up to date for a query between steps, without changing what later steps do.
 void tp_pairing_prepare_queries(tp_world *world);
 
+// Whether any of the box lies behind the plane, or within its margin.
+bool tp_plane_reaches(const tp_body *plane, tp_box box);
+
+// Whether `other` is a plane at rest that the body's padded box does not reach, so that they need no pair.
+static inline bool tp_pairing_clears_plane(const tp_world *world, uint32_t id, uint32_t other) {
+  const tp_body *plane = tp_world_body(world, other);
+  return plane->solid->endless && !tp_world_is_awake(world, other) &&
+         !tp_plane_reaches(plane, tp_world_body(world, id)->padded);
+}
+
 // The box that holds the body as it stands, with room for the rounding of a far position.
 tp_box tp_body_box(const tp_body *body);
 

@@ -201,6 +201,7 @@ static void update_pair(const visit *at, uint32_t id) {
   tp_pair *pair = &world->pairs.items[id];
   const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
   bool wanted = tp_box_overlaps(a->padded, b->padded) &&
+                !tp_pairing_clears_plane(world, pair->bodies[0], pair->bodies[1]) &&
                 (!pair->stale || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
   if (!wanted && !pair->links) {
     note(at, (tp_pair_note){.what = TP_NOTE_END_PAIR, .id = id});
@@ -219,16 +220,37 @@ static void update_pair(const visit *at, uint32_t id) {
   pair->stale = false;
 }
 
+static bool is_due(const tp_world *world, const tp_pair *pair, bool only_stale) {
+  bool stirred = world->stirred.items[pair->bodies[0]] | world->stirred.items[pair->bodies[1]];
+  return pair->stale || (!only_stale && (pair->watched || (stirred && !pair->shields)));
+}
+
+static void prefetch(const tp_world *world, const tp_pair *pair) {
+  for (int side = 0; side < 2; side++) {
+    const tp_body *body = tp_world_body(world, pair->bodies[side]);
+    __builtin_prefetch(body);
+    __builtin_prefetch(&body->solid);
+    __builtin_prefetch(&body->padded.max);
+  }
+  if (pair->first_contact != TP_NONE) tp_contact_prefetch(&world->contacts.items[pair->first_contact]);
+}
+
+// The pairs that are due are listed first, so that their memory can be fetched ahead.
 static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  enum { ROUND = 128, AHEAD = 3 };
   visit at = *(const visit *)context;
   at.worker = worker;
   const tp_world *world = at.pass->world;
-  const bool *stirred = world->stirred.items;
-  for (uint32_t i = begin; i < end; i++) {
-    uint32_t id = world->active_pairs.items[i];
-    const tp_pair *pair = &world->pairs.items[id];
-    if (pair->stale || (!at.only_stale && (pair->watched || stirred[pair->bodies[0]] || stirred[pair->bodies[1]])))
-      update_pair(&at, id);
+  while (begin < end) {
+    uint32_t due[ROUND], count = 0;
+    for (; begin < end && count < ROUND; begin++) {
+      due[count] = world->active_pairs.items[begin];
+      count += is_due(world, &world->pairs.items[due[count]], at.only_stale);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+      if (i + AHEAD < count) prefetch(world, &world->pairs.items[due[i + AHEAD]]);
+      update_pair(&at, due[i]);
+    }
   }
 }
 

@@ -82,9 +82,12 @@ static void transfer_pair_state(tp_pair *pair, tp_archive *archive) {
 }
 
 static void save_pairs(tp_world *world, const ranking *ranks, tp_archive *archive) {
+  enum { PAIRS_AHEAD = 16 };
   tp_archive_count(archive, world->pair_index.count);
   for (uint32_t id = 0; id < world->pairs.count; id++) {
     tp_pair *pair = &world->pairs.items[id];
+    uint32_t coming = id + PAIRS_AHEAD < world->pairs.count ? pair[PAIRS_AHEAD].first_contact : TP_NONE;
+    if (coming != TP_NONE) tp_contact_prefetch(&world->contacts.items[coming]);
     if (pair->bodies[0] == TP_NONE) continue;
     for (int side = 0; side < 2; side++) tp_archive_number(archive, ranks->ranks[pair->bodies[side]], ranks->count);
     transfer_pair_state(pair, archive);

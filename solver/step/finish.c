@@ -11,6 +11,7 @@ typedef struct guard {
   const tp_world *world;
   const tp_body *body;
   tp_vec3 shift;
+  tp_box way;
   float time;
 } guard;
 
@@ -18,6 +19,7 @@ static bool guard_against(void *context, uint32_t id) {
   guard *at = context;
   const tp_body *other = tp_world_body(at->world, id);
   if (other->kind == TP_BODY_DYNAMIC || other->kind == TP_BODY_GHOST || tp_world_is_awake(at->world, id)) return true;
+  if (other->solid->endless && !tp_plane_reaches(other, at->way)) return true;
   if (!tp_traits_collide(at->body->traits, other->traits)) return true;
   uint32_t pair = tp_pair_find(at->world, (uint32_t)(at->body - at->world->bodies.items), id);
   if (pair != TP_NONE && at->world->pairs.items[pair].shields) return true;
@@ -32,8 +34,8 @@ static bool guard_against(void *context, uint32_t id) {
 static tp_vec3 guarded(const tp_world *world, const tp_body *body, tp_vec3 shift) {
   float safe = body->solid->collider.inner_radius / 2;
   if (tp_dot(shift, shift) <= safe * safe) return shift;
-  guard at = {world, body, shift, 1};
-  tp_broad_query_resting(&world->broad, tp_box_sweep(tp_body_box(body), shift), guard_against, &at);
+  guard at = {world, body, shift, tp_box_sweep(tp_body_box(body), shift), 1};
+  tp_broad_query_resting(&world->broad, at.way, guard_against, &at);
   return tp_scale(shift, at.time);
 }
 

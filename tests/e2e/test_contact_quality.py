@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, after, ball, body, box, flat_mesh, floor, track, within
+from bodies import WEIGHTLESS, after, ball, body, box, flat_mesh, floor, keys, track, within
 
 TILES = {"type": "grid", "count": [12, 1, 1], "spacing": [1, 1, 1]}
 T_JUNCTION = {
@@ -51,6 +51,23 @@ def test_friction_slows_a_ball_that_spins_in_place(make_scene, friction):
     spinner = ball(position=(0, 0.5, 0), initial_angular_velocity=[0, 5, 0], friction=friction)
     lost = 0.05 * friction * 9.81 / (0.4 * 0.5)
     assert after(make_scene([floor(), spinner]), 60, "ball")["angular_velocity"][0] == within([0, 5 - lost, 0], 0.03)
+
+
+@pytest.mark.parametrize("how", ["keyed", "set"])
+def test_a_plane_that_comes_from_afar_meets_a_body_at_rest(make_scene, how):
+    rising = {"position": keys((0.2, [0, -20, 0]), (0.7, [0, -1, 0]), (1.7, [0, 0, 0]))} if how == "keyed" else {}
+    plane = body("floor", {"type": "plane"}, (0, -20, 0), mode="animated", keys=rising)
+    scene = make_scene([plane, ball()], **WEIGHTLESS)
+    scene.step(10)
+    if how == "set":
+        scene["floor"].set(position=[0, -0.3, 0])
+    assert after(scene, 92, "ball")["position"][0][1] > (0.48 if how == "keyed" else 0.18)
+
+
+@pytest.mark.parametrize("turn", [{"rotation": {"degrees": [180, 0, 0]}}, {"scale": [1, -1, 1]}])
+def test_a_far_plane_stops_a_body_on_the_side_that_it_faces(make_scene, turn):
+    scene = make_scene([floor((0, 30, 0), **turn), ball(initial_velocity=[0, 70, 0])], **WEIGHTLESS)
+    assert after(scene, 40, "ball")["position"][0] == within([0, 29.5, 0], 0.02)
 
 
 def test_a_low_step_is_still_a_step(make_scene):
