@@ -18,6 +18,7 @@ from bench.quality import Outcome, read_outcome
 from bench.scenes import Document
 
 PEERS = Path(__file__).parent / "peers"
+SETTLING_SECONDS = 0.3  # a daemon gives freed memory back within this
 # Jolt's headers must see the same options as its library was built with; these are conda-forge's.
 JOLT_FLAGS = (
     "-DJPH_SHARED_LIBRARY -DJPH_CROSS_PLATFORM_DETERMINISTIC -DJPH_OBJECT_STREAM "
@@ -77,6 +78,7 @@ class Topple:
             wall, cpu = time.perf_counter(), cpu_seconds(pid)
             scene.step(task.steps)
             wall, cpu = time.perf_counter() - wall, cpu_seconds(pid) - cpu
+            time.sleep(SETTLING_SECONDS)
             memory = resident_bytes(pid) - empty
             phases = {name: seconds - before[name] for name, seconds in scene.stats()["phases"].items()}
             return Run(created, wall, cpu, memory, read_outcome(scene, task.document), phases)

@@ -6,13 +6,14 @@ import argparse
 import os
 import statistics
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import quality, scenes
+from bench import chart, quality, scenes
 from bench.engines import Peer, Run, Task, Topple, find_peer
 from bench.quality import Outcome
+from bench.results import Result, number, tables
 from bench.scenes import Document
 
 
@@ -24,15 +25,15 @@ class Benchmark:
     warm_steps: int = 0
 
 
-PILE_FIGURES = {"{:.0f} escaped": quality.escaped, "fastest {:.3f} m/s": quality.fastest}
+PILE_FIGURES = {"bodies that escaped": quality.escaped, "fastest body (m/s)": quality.fastest}
 BENCHMARKS = {
-    "wall": Benchmark(scenes.wall, 300, {"top sinks {:.3f} m": quality.top_sink}),
+    "wall": Benchmark(scenes.wall, 300, {"the top sinks (m)": quality.top_sink}),
     "pile": Benchmark(scenes.pile, 400, PILE_FIGURES),
-    "terrain": Benchmark(scenes.terrain, 400, {"{:.0f} fell through": quality.fell_through}),
-    "net": Benchmark(scenes.net, 300, {"widest gap {:.3f} m": quality.widest_gap}),
-    "cloth": Benchmark(scenes.cloth, 300, {"strain {:.2f}%": quality.strain_percent}),
+    "terrain": Benchmark(scenes.terrain, 400, {"bodies that fell through": quality.fell_through}),
+    "net": Benchmark(scenes.net, 300, {"widest joint gap (m)": quality.widest_gap}),
+    "cloth": Benchmark(scenes.cloth, 300, {"mean strain of the edges (%)": quality.strain_percent}),
     "sleepers": Benchmark(scenes.sleepers, 300, warm_steps=180),
-    "grains": Benchmark(scenes.grains, 180, {"overlap {:.1f}%": quality.overlap_percent}),
+    "grains": Benchmark(scenes.grains, 180, {"mean overlap (% of a radius)": quality.overlap_percent}),
     "large-pile": Benchmark(lambda: scenes.pile(side=63), 400, PILE_FIGURES),
 }
 DEFAULT_SCENES = list(BENCHMARKS)[:7]
@@ -50,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--steps", type=int, help="instead of each scene's own count")
     parser.add_argument("--cpu", action="store_true", help="CPU time of all threads, which suits a busy machine")
     parser.add_argument("--phases", action="store_true", help="add Topple's milliseconds for each phase of a step")
+    parser.add_argument("--tables", action="store_true", help="end with the tables of docs/performance.md")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the times as an SVG file")
     parser.add_argument("--simd", choices=["auto", "baseline"], default="auto")
     parser.add_argument("--jolt", type=Path, default=os.environ.get("JOLT_PREFIX"), help="where Jolt is installed")
     arguments = parser.parse_args()
@@ -76,20 +79,32 @@ def print_row(cells: list[str]) -> None:
     print("|", " | ".join(cell.ljust(max(len(title), 8)) for cell, title in zip(cells, COLUMNS)), "|", flush=True)
 
 
-def report(name: str, task: Task, runs: dict[str, list[Run]], arguments: argparse.Namespace) -> None:
+def summarise(name: str, task: Task, runs: dict[str, list[Run]], *, cpu: bool) -> Iterator[Result]:
     def seconds(run: Run) -> float:
-        return run.cpu_seconds if arguments.cpu else run.wall_seconds
+        return run.cpu_seconds if cpu else run.wall_seconds
 
-    medians = {engine: sorted(each, key=seconds)[(len(each) - 1) // 2] for engine, each in runs.items()}
-    for engine, run in medians.items():
-        notes = [text.format(figure(task.document, run.end)) for text, figure in BENCHMARKS[name].figures.items()]
-        if arguments.phases:
-            notes += [f"{phase} {1000 * spent / task.steps:.3f}" for phase, spent in run.phases.items()]
-        step = f"{1000 * seconds(run) / task.steps:.3g}"
-        ratio = f"{seconds(run) / seconds(medians['topple']):.2f}" if "topple" in medians else ""
-        create = f"{1000 * statistics.median(each.create_seconds for each in runs[engine]):.1f}"
-        memory = str(run.memory // len(run.end.position))
-        print_row([name, str(task.threads), engine, step, ratio, create, memory, ", ".join(notes)])
+    for engine, own in runs.items():
+        run = sorted(own, key=seconds)[(len(own) - 1) // 2]
+        yield Result(
+            name,
+            task.threads,
+            engine,
+            step=1000 * seconds(run) / task.steps,
+            create=1000 * statistics.median_low(each.create_seconds for each in own),
+            bytes_a_body=run.memory // len(run.end.position),
+            figures={title: figure(task.document, run.end) for title, figure in BENCHMARKS[name].figures.items()},
+            phases={phase: 1000 * spent / task.steps for phase, spent in run.phases.items()},
+        )
+
+
+def report(results: list[Result], *, phases: bool) -> None:
+    ours = next((each.step for each in results if each.engine == "topple"), None)
+    for each in results:
+        notes = [f"{title}: {number(value)}" for title, value in each.figures.items()]
+        notes += [f"{phase} {spent:.3f}" for phase, spent in each.phases.items() if phases]
+        ratio = f"{each.step / ours:.2f}" if ours else ""
+        costs = [number(each.step), ratio, f"{each.create:.1f}", str(each.bytes_a_body)]
+        print_row([each.scene, str(each.threads), each.engine, *costs, ", ".join(notes)])
 
 
 def main() -> None:
@@ -97,6 +112,7 @@ def main() -> None:
     engines = choose_engines(arguments)
     print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))
+    results: list[Result] = []
     for name in arguments.scenes or DEFAULT_SCENES:
         benchmark = BENCHMARKS[name]
         document = benchmark.build()
@@ -107,7 +123,13 @@ def main() -> None:
                 for engine in engines:
                     if engine.supports(task):
                         runs.setdefault(engine.name, []).append(engine.run(task))
-            report(name, task, runs, arguments)
+            found = list(summarise(name, task, runs, cpu=arguments.cpu))
+            report(found, phases=arguments.phases)
+            results += found
+    if results and arguments.tables:
+        print(f"\n{tables(results)}")
+    if results and arguments.chart:
+        arguments.chart.write_text(chart.draw(results))
 
 
 if __name__ == "__main__":

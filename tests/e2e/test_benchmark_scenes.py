@@ -1,5 +1,8 @@
 """The benchmark scenes give the same bits on every path, at the quality that the benchmarks report."""
 
+import subprocess
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -42,3 +45,13 @@ def test_the_wall_stands(client):
     document = scenes.wall()
     end = quality.read_outcome(simulate(client, document, 1800), document)
     assert np.abs(end.position - quality.start_positions(document)).max() < 0.25
+
+
+@pytest.mark.heavy
+def test_the_benchmark_prints_its_tables_and_draws_its_chart(root, tmp_path):
+    options = ["--engines", "topple", "--runs", "1", "--steps", "3", "--tables", "--chart", tmp_path / "chart.svg"]
+    printed = subprocess.check_output([root / "scripts/bench", "wall", *options], text=True)
+    assert "| ms a step (÷ Topple) | Topple | Topple, 2 threads |" in printed
+    assert "| wall: the top sinks (m) | 0.0" in printed
+    words = [each.text or "" for each in ElementTree.parse(tmp_path / "chart.svg").iter()]
+    assert sum(each.startswith("Topple ") for each in words) == 2
