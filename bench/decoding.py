@@ -39,6 +39,16 @@ def record() -> tuple[Frames, float]:
         return frames, step_seconds
 
 
+def two_thread_step() -> float:
+    """By the clock, since the threads' processor times add up."""
+    with topple.Daemon("--threads", 2) as daemon, daemon.connect() as client:
+        scene = client.scene("pile")
+        scene.create(pile())
+        before = time.perf_counter()
+        scene.step(STEPS)
+        return (time.perf_counter() - before) / STEPS
+
+
 def in_python(frames: Frames) -> float:
     decoder = DeltaDecoder()
     before = time.thread_time()
@@ -54,10 +64,12 @@ def in_typescript(frames: Frames) -> float:
 
 def main() -> None:
     frames, step_seconds = record()
-    print(f"a step of the pile on one thread: {1000 * step_seconds:.2f} ms")
+    shared = min(two_thread_step() for _ in range(ROUNDS))
+    print(f"a step of the pile: {1000 * step_seconds:.2f} ms on one thread, {1000 * shared:.2f} ms on two")
     for name, decode in (("Python", in_python), ("TypeScript", in_typescript)):
         seconds = statistics.median(decode(frames) for _ in range(ROUNDS))
-        print(f"a frame in {name}: {1000 * seconds:.2f} ms, {seconds / step_seconds:.2f} of a step")
+        shares = f"{seconds / step_seconds:.2f} and {seconds / shared:.2f}"
+        print(f"a frame in {name}: {1000 * seconds:.2f} ms, {shares} of those steps")
 
 
 if __name__ == "__main__":

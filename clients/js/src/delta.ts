@@ -55,6 +55,7 @@ class Channel {
       for (let component = 0; component < width; component++) {
         reader.sequence(residuals);
         for (let i = 0; i < members.length; i++) {
+          if (residuals[i] === 0) continue;
           state[members[i] + width + component] += residuals[i];
           state[members[i] + stride - 1] += 2 * Math.min(Math.abs(residuals[i]), 255);
         }
@@ -106,17 +107,23 @@ class Channel {
   read(): Numbers {
     const [state, stride, width, kind] = [this.#state, this.#stride, this.width, this.#kind];
     const count = state.length / stride;
-    const result = new (kind >= INTEGER ? Int32Array : Float64Array)(count * width);
-    for (let element = 0, at = 0; element < count; element++, at += stride) {
-      let scale = kind === FLOAT ? 256 : this.#step;
+    if (kind >= INTEGER) {
+      const [bits, shift] = [new Int32Array(count * width), kind === FLOAT ? 8 : 0];
+      for (let to = 0, at = 0; at < state.length; at += stride) {
+        for (let i = 0; i < width; i++) bits[to++] = state[at + i] << shift;
+      }
+      return kind === FLOAT ? new Float32Array(bits.buffer) : bits;
+    }
+    const reals = new Float64Array(count * width);
+    for (let to = 0, at = 0, scale = this.#step; at < state.length; at += stride) {
       if (kind === ROTATION) {
         let square = 0;
         for (let i = 0; i < width; i++) square += state[at + i] * state[at + i];
         scale = 1 / Math.sqrt(square || 1);
       }
-      for (let i = 0; i < width; i++) result[element * width + i] = state[at + i] * scale;
+      for (let i = 0; i < width; i++) reals[to++] = state[at + i] * scale;
     }
-    return kind === FLOAT ? new Float32Array(result.buffer) : result;
+    return reals;
   }
 }
 

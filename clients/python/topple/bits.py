@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+Numbers = NDArray[np.uint32]
+Integers = NDArray[np.int32]
 
 ESCAPE = 4  # the first prefix of the exponential-Golomb part of the code
 SPARSE, DENSE = 1, 2
+ONE = np.uint32(1)
 
 
-def _unfold(numbers: Integers) -> Integers:
-    return (numbers >> 1) ^ -(numbers & 1)
+def _unfold(numbers: Numbers) -> Integers:
+    unfolded: Integers = ((numbers >> ONE) ^ -(numbers & ONE)).view(np.int32)
+    return unfolded
+
+
+def _add_pairs(result: Integers, pairs: Numbers, sequences: list[tuple[int, int, int]]) -> None:
+    """Adds the pairs of all sparse sequences, each of which is given as its start, its end and its count of pairs."""
+    starts, ends, counts = np.array(sequences).T
+    places = pairs[::2].astype(np.int64)
+    places += 1
+    places.cumsum(out=places)
+    lasts = counts.cumsum() - 1
+    starts[1:] -= places[lasts[:-1]]
+    places += (starts - 1).repeat(counts)
+    if (places[lasts] >= ends).any():
+        raise ValueError("a gap runs past its sequence")
+    result[places] += _unfold(pairs[1::2] + ONE)
 
 
 class FrameReader:
@@ -24,10 +41,11 @@ class FrameReader:
         self._data = data
         self._at = 0
         prefix_size, suffix_size = self.count(), self.count()
-        ones = np.flatnonzero(np.unpackbits(np.frombuffer(self.take(prefix_size), np.uint8), bitorder="little"))
-        self._prefixes: Integers = np.diff(ones, prepend=-1) - 1
+        bits = np.unpackbits(np.frombuffer(b"\x80" + self.take(prefix_size), np.uint8), bitorder="little")
+        ones = bits.view(bool).nonzero()[0].astype(np.uint32)
+        self._prefixes: Numbers = ones[1:] - ones[:-1] - ONE
         # Overlapping words, one for each byte, so that any run of bits is one lookup and a shift.
-        self._words: Integers = np.ndarray(suffix_size + 1, "<i8", self.take(suffix_size) + bytes(8), strides=(1,))
+        self._words = np.ndarray(suffix_size + 1, "<i8", self.take(suffix_size) + bytes(8), strides=(1,)).copy()
         self._bit = 0
 
     def take(self, size: int) -> bytes:
@@ -37,6 +55,10 @@ class FrameReader:
         return self._data[self._at - size : self._at]
 
     def count(self, below: int = 1 << 32) -> int:
+        value = self._data[self._at]
+        if value < 0x80 and value < below:
+            self._at += 1
+            return value
         value = 0
         for shift in range(0, 35, 7):
             byte = self._data[self._at]
@@ -55,46 +77,57 @@ class FrameReader:
         if self._at < len(self._data) or len(self._prefixes):
             raise ValueError("it has bytes left over")
 
-    def _numbers(self, orders: Integers) -> Integers:
-        prefixes, self._prefixes = self._prefixes[: len(orders)], self._prefixes[len(orders) :]
-        if len(prefixes) < len(orders):
+    def _numbers(self, order_bytes: bytes) -> Numbers:
+        """The low 32 bits of a number for each of those orders."""
+        orders = np.frombuffer(order_bytes, np.uint8).astype(np.uint32)
+        numbers, self._prefixes = self._prefixes[: len(orders)], self._prefixes[len(orders) :]
+        if len(numbers) < len(orders):
             raise ValueError("it is cut off")
-        extra = np.maximum(prefixes - ESCAPE, 0)
-        widths = orders + extra
-        ends = np.cumsum(widths) + self._bit
-        self._bit = int(ends[-1])
+        escaped = (numbers > ESCAPE).nonzero()[0]
+        extra = numbers[escaped] - ESCAPE
+        numbers[escaped] = ESCAPE - 1 + (ONE << extra)
+        numbers <<= orders
+        widths = orders
+        widths[escaped] += extra
+        starts = np.empty(len(widths) + 1, np.int64)
+        starts[0], starts[1:] = self._bit, widths
+        starts.cumsum(out=starts)
+        starts, self._bit = starts[:-1], int(starts[-1])
         if widths.max() > 32 or self._bit > 8 * (len(self._words) - 1):
             raise ValueError("a number is too long")
-        starts = ends - widths
-        suffixes = (self._words[starts >> 3] >> (starts & 7)) & ((1 << widths) - 1)
-        numbers: Integers = ((np.minimum(prefixes, ESCAPE) - 1 + (1 << extra)) << orders) + suffixes
+        suffixes = self._words.take(starts >> 3)
+        starts &= 7
+        suffixes >>= starts
+        numbers += suffixes.astype(np.uint32) & ((ONE << widths) - ONE)
         return numbers
 
-    def sequences(self, sizes: Sequence[int]) -> NDArray[np.int32]:
-        """Sequences of these sizes, end to end. Their heads are read first, so that one pass decodes all numbers."""
-        bases = np.zeros(len(sizes), np.int64)
-        coded: list[tuple[int, int, bool, Integers]] = []
-        start = 0
-        for index, size in enumerate(sizes):
-            form = self.count(DENSE + 32) if size else 0
-            if form:
-                bases[index] = self.count()
+    def sequences(self, total: int, spans: Iterable[tuple[int, int]]) -> Integers:
+        """That many integers, with a sequence from each start to each end. One pass decodes all their numbers."""
+        result = np.zeros(total, np.int32)
+        orders = bytearray()
+        dense: list[tuple[int, int, int]] = []
+        sparse: list[tuple[int, int, int]] = []
+        pair_spans: list[slice] = []
+        count = self.count
+        for start, end in spans:
+            if start == end or not (form := count(DENSE + 32)):
+                continue
+            if base := count():
+                result[start:end] = (base >> 1) ^ -(base & 1)
             if form >= DENSE:
-                coded.append((start, size, True, np.full(size, form - DENSE)))
-            elif form == SPARSE and (pairs := self.count(size + 1)):
-                coded.append((start, size, False, np.tile((self.count(32), self.count(32)), pairs)))
-            start += size
-
-        result = np.repeat(_unfold(bases), sizes)
-        if coded:
-            numbers = self._numbers(np.concatenate([orders for *_, orders in coded]))
-            unfolded = _unfold(numbers & 0xFFFFFFFF)
-            at = 0
-            for start, size, dense, orders in coded:
-                part, end = result[start : start + size], at + len(orders)
-                if dense:
-                    part += unfolded[at:end]
-                else:
-                    part[np.cumsum(numbers[at:end:2] + 1) - 1] += _unfold((numbers[at + 1 : end : 2] + 1) & 0xFFFFFFFF)
-                at = end
-        return result.astype(np.int32)
+                dense.append((start, end, len(orders)))
+                orders += bytes((form - DENSE,)) * (end - start)
+            elif pairs := count(end - start + 1):
+                sparse.append((start, end, pairs))
+                pair_spans.append(slice(len(orders), len(orders) + 2 * pairs))
+                orders += bytes((count(32), count(32))) * pairs
+        if not orders:
+            return result
+        numbers = self._numbers(bytes(orders))
+        if sparse:
+            _add_pairs(result, np.concatenate([numbers[span] for span in pair_spans]), sparse)
+        if dense:
+            unfolded = _unfold(numbers)
+            for start, end, first in dense:
+                result[start:end] += unfolded[first : first + end - start]
+        return result

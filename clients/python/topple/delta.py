@@ -14,7 +14,7 @@ from .state import STATUS_NAMES, Channels
 
 SCALED, ROTATION, INTEGER, FLOAT = range(4)
 MOST_CHANNELS, MOST_WIDTH, MOST_ELEMENTS = 16, 4, 1 << 27
-CLASSES = 10
+CLASS_BOUNDS = np.arange(11, dtype=np.uint8)
 CLASS_OF = np.array([activity.bit_length() for activity in range(257)], np.uint8)
 
 
@@ -35,13 +35,19 @@ class Channel:
         self.state = np.zeros((2 * self.width + 1, 0), np.int32)
 
     def _residuals(self, reader: FrameReader) -> NDArray[np.int32]:
-        classes = CLASS_OF[np.minimum(self.state[-1].view(np.uint32), 256)]
-        sizes = np.bincount(classes, minlength=CLASSES)
-        flat = reader.sequences(np.repeat(sizes, self.width).tolist())
-        blocks = [block.reshape(self.width, -1) for block in np.split(flat, np.cumsum(sizes[:-1]) * self.width)]
-        places = np.empty(len(classes), np.intp)
-        places[np.argsort(classes, kind="stable")] = np.arange(len(classes))
-        residuals: NDArray[np.int32] = np.concatenate(blocks, axis=1).take(places, axis=1)
+        classes = CLASS_OF.take(self.state[-1].view(np.uint32), mode="clip")
+        order, count = classes.argsort(kind="stable"), len(classes)
+        bounds = classes.take(order).searchsorted(CLASS_BOUNDS).tolist()
+        spans = [
+            (row * count + start, row * count + end)
+            for start, end in zip(bounds, bounds[1:])
+            if start < end
+            for row in range(self.width)
+        ]
+        by_class = reader.sequences(self.width * count, spans).reshape(self.width, count)
+        places = np.empty(count, np.intp)
+        places[order] = np.arange(count)
+        residuals: NDArray[np.int32] = by_class.take(places, axis=1, mode="clip")
         return residuals
 
     def advance(self, reader: FrameReader) -> None:
@@ -59,7 +65,10 @@ class Channel:
         if count + self.state.shape[1] > MOST_ELEMENTS:
             raise ValueError("it has too many elements")
         if count:
-            rows = reader.sequences([count] * len(self.state)).reshape(-1, count)
+            total = count * len(self.state)
+            rows = reader.sequences(total, [(start, start + count) for start in range(0, total, count)]).reshape(
+                -1, count
+            )
             added = np.vstack([rows[:-1:2].cumsum(axis=1, dtype=np.int32), rows[1::2], rows[-1]])
             self.state = np.hstack([self.state, added])
 
@@ -69,7 +78,8 @@ class Channel:
         if self.kind == SCALED:
             result = values * self.step
         elif self.kind == ROTATION:
-            result = values / np.maximum(np.sqrt(np.square(values, dtype=np.float64).sum(axis=0)), 1)
+            result = values.astype(np.float64)
+            result *= 1 / np.sqrt(np.maximum(np.einsum("ij,ij->j", result, result), 1))
         else:
             result = values.copy() if self.kind == INTEGER else (values << 8).view(np.float32)
         if self.name == "status":
