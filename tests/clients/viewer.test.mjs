@@ -1,7 +1,9 @@
 // The viewer in headless Chromium, against real daemons.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -30,10 +32,36 @@ async function serve(t, flags = [], token = undefined) {
   return { daemon, client };
 }
 
+/** scripts/cluster on a free port. `topple` runs a command against one of its paths. */
+async function serveCluster(t) {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const address = `127.0.0.1:${probe.address().port}`;
+  await once(probe.close(), "close");
+  const folder = mkdtempSync(join(tmpdir(), "topple-"));
+  const env = { ...process.env, TOPPLE_BIN: binaries, TOPPLE_DIR: folder, TOPPLE_LISTEN: address };
+  const cluster = spawn(join(root, "scripts/cluster"), { env, stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(cluster, "close");
+  t.after(async () => {
+    cluster.kill();
+    await ended;
+    rmSync(folder, { recursive: true });
+  });
+  await Promise.race([once(cluster.stdout, "data"), ended]);
+  const server = (path) => `wss://${address}/${path}/ws`;
+  const access = ["--token-file", "token", "--ca-file", "certificate.pem"];
+  const topple = (path, ...words) =>
+    execFileSync(join(binaries, "topple"), [...words, "--server", server(path), ...access], {
+      cwd: folder,
+      encoding: "utf8",
+    });
+  return { url: `https://${address}`, token: readFileSync(join(folder, "token"), "utf8").trim(), server, topple };
+}
+
 /** A page that fails its test if it throws, opens a dialog, or asks for anything from elsewhere. */
 async function visit(t, url) {
   const browser = await startBrowser();
-  const page = await browser.newPage({ viewport: { width: 900, height: 480 } });
+  const page = await browser.newPage({ viewport: { width: 900, height: 480 }, ignoreHTTPSErrors: true });
   const faults = [];
   page.setDefaultTimeout(PATIENCE);
   page.on("pageerror", (error) => faults.push(error));
@@ -207,6 +235,59 @@ test("the page comes back after a restart, and a viewer token is read-only", asy
   await page.waitForSelector("#banner:has-text('no scene named')");
   await again.client.scene("kept").create(FLOATING_BOX);
   await drawn(page, 0);
+});
+
+test("through HAProxy, the page follows a scene that is moved to another daemon", async (t) => {
+  const { url, token, server, topple } = await serveCluster(t);
+  topple("scenes/roaming", "call", "scene.create", JSON.stringify({ scene: "roaming", document: FLOATING_BOX }));
+  const page = await visit(t, `${url}/scenes/roaming#token=${token}`);
+  await drawn(page, 0);
+  await page.click("#step");
+  await drawn(page, 1);
+
+  const holders = () =>
+    ["daemon1", "daemon2", "daemon3"].filter((name) => topple(`daemons/${name}`, "ls").includes("roaming"));
+  const [source] = holders();
+  const target = source === "daemon1" ? "daemon2" : "daemon1";
+  const routing = ["--as", target, "--map", "scenes.map", "--haproxy", "haproxy.sock"];
+  topple(`daemons/${source}`, "move", "roaming", "--to", server(`daemons/${target}`), ...routing);
+  assert.deepEqual(holders(), [target]);
+  topple(`daemons/${target}`, "set", "roaming", "box", "color=[0,1,0]");
+  topple(`daemons/${target}`, "step", "roaming");
+  await drawn(page, 2);
+  assert.equal(await middlePixel(page), "green");
+  await page.click("#step");
+  await drawn(page, 3);
+});
+
+test("one of thousands of objects is drawn, picked, edited and removed", async (t) => {
+  const { daemon, client } = await serve(t);
+  const scene = client.scene("crowd");
+  const specks = Array.from({ length: 2000 }, (_, i) => ({
+    name: `speck${i}`,
+    mode: "static",
+    shape: { type: "box", size: [0.01, 0.01, 0.01] },
+    position: [i, -9, 0],
+  }));
+  const user = { viewer: { camera: { position: [0, 0, 9], target: [0, 0, 0] } } };
+  const slab = { name: "slab", shape: { type: "box", size: [5, 1, 1] }, position: [2, 0, 0], color: [1, 0, 0], user };
+  await scene.create({ ...FLOATING_BOX, objects: [...specks, slab] });
+  const page = await visit(t, daemon.url);
+  await drawn(page, 0);
+  assert.equal(await middlePixel(page), "red");
+  await page.click("#stage");
+  await page.waitForSelector("#inspector h2:text('slab')");
+  await shows(page, "friction", "0.5");
+  await page.click("#stage", { position: { x: 5, y: 5 } });
+  await scene.object("slab").set({ color: [0, 1, 0] });
+  await scene.object("speck0").remove();
+  await scene.step();
+  await drawn(page, 1);
+  assert.equal(await middlePixel(page), "green");
+  await scene.object("slab").set({ shape: { size: [1, 1, 1] } });
+  await scene.step();
+  await drawn(page, 2);
+  assert.equal(await middlePixel(page), "other");
 });
 
 test("200 cows hit a wall, and a script changes gravity meanwhile", async (t) => {

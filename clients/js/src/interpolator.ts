@@ -15,9 +15,15 @@ function blendRotations(from: ArrayLike<number>, to: ArrayLike<number>, share: n
   return result;
 }
 
+function differs(from: ArrayLike<number> | undefined, to: ArrayLike<number> | undefined): boolean {
+  for (let i = 0; from && to && i < to.length; i++) if (from[i] !== to[i]) return true;
+  return false;
+}
+
 function blendChannels(from: Channels | undefined, to: Channels, share: number): Channels {
   // With a region, equal rows need not be the same elements.
   if (!from || to.elements?.some((element, row) => from.elements?.[row] !== element)) return to;
+  if (!differs(from.position, to.position) && !differs(from.rotation, to.rotation)) return to;
   const result = { ...to };
   const { position, rotation } = from;
   if (position && position.length === to.position?.length) {

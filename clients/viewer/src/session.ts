@@ -3,6 +3,7 @@ import { type Change, type Client, connect, Emitter, type Frame, type Scene } fr
 import type { Arguments, Channels, SceneSummary, Stream, ToppleError } from "topple-client";
 import { changedLooks } from "./looks.js";
 import type { Description, Parameters } from "./model.js";
+import { readObjects } from "./reading.js";
 
 export const COLORINGS = ["object", "status", "energy"] as const;
 export const OVERLAYS = ["hulls", "contacts", "joints", "springs", "parents", "fields", "sleep"] as const;
@@ -29,7 +30,7 @@ interface Events {
 
 const NO_CHANGE: Change = { step: 0, added: [], changed: [], removed: [], geometry: [], jumped: false };
 const POLL_MILLISECONDS = 500;
-/** A connection that leaves a poll unanswered this long is taken for dead. */
+/** A connection that is silent this long after a poll is taken for dead. */
 const SILENCE_SECONDS = 15;
 const FRAMES_A_SECOND = 60;
 /** In metres. The default of a millimetre makes the shading of small soft bodies shimmer. */
@@ -54,6 +55,9 @@ export class Session extends Emitter<Events> {
   #stream?: Stream;
   #attempt = 0;
   #framesSinceLooks = 0;
+  #brief = new Set<string>();
+  /** Those that were removed while `loading`. */
+  #removed = new Set<string>();
 
   constructor(private token: string | undefined) {
     super();
@@ -112,9 +116,11 @@ export class Session extends Emitter<Events> {
   async poll(): Promise<void> {
     const client = this.client;
     if (!client && this.problem?.code === "connection") return this.open(this.#name);
+    const received = client?.bytesReceived;
+    const giveUp = ({ code }: ToppleError) =>
+      void (code === "timeout" && client?.bytesReceived === received && client?.reconnect());
     const listing = client?.call<{ scenes: SceneSummary[] }>("scene.list", {}, SILENCE_SECONDS);
-    const { scenes } =
-      (await listing?.catch((error: ToppleError) => void (error.code === "timeout" && client?.reconnect()))) ?? {};
+    const { scenes } = (await listing?.catch(giveUp)) ?? {};
     if (!scenes || client !== this.client) return;
     this.scenes = scenes;
     if (!this.#stream && scenes.some(({ name }) => name === this.#name)) this.#subscribe();
@@ -129,6 +135,7 @@ export class Session extends Emitter<Events> {
   select(name: string | undefined): void {
     this.selection = name;
     this.emit("selected");
+    if (name !== undefined && this.#brief.has(name)) void this.#readInFull(name);
   }
 
   /** Call after changing `view`. */
@@ -166,17 +173,27 @@ export class Session extends Emitter<Events> {
     });
   }
 
-  /** What changes meanwhile also comes through the stream, so an object that has gone is simply left out. */
   async #readObjects(): Promise<void> {
     const { scene } = this;
     this.#clear();
-    const listed = (await scene?.objects().catch(() => undefined)) ?? [];
-    const reports = await Promise.allSettled(listed.map(({ name }) => scene?.object(name).get()));
-    if (scene !== this.scene) return;
-    const added = reports.flatMap((report) => (report.status === "fulfilled" ? [report.value?.parameters] : []));
+    const reading = scene && (await readObjects(scene).catch(() => undefined));
+    if (!reading || scene !== this.scene) return;
     this.loading = false;
-    this.#apply({ ...NO_CHANGE, added: added as Change["added"] });
-    await Promise.all([this.#readLooks(), this.#readSettings()]);
+    // What the stream has told meanwhile is newer.
+    const added = reading.objects.filter(({ name }) => !this.#removed.has(name) && !this.objects.has(name));
+    this.#apply({ ...NO_CHANGE, added, settings: reading.settings });
+    this.#brief = reading.brief;
+    await this.#readLooks();
+  }
+
+  async #readInFull(name: string): Promise<void> {
+    const { scene } = this;
+    const report = await scene
+      ?.object(name)
+      .get()
+      .catch(() => undefined);
+    if (!report || scene !== this.scene || !this.#brief.has(name)) return;
+    this.#apply({ ...NO_CHANGE, changed: [report.parameters as Parameters] });
   }
 
   /** One round is in flight at a time, and another follows it if frames came meanwhile. */
@@ -191,18 +208,15 @@ export class Session extends Emitter<Events> {
     if (behind) await this.#readLooks();
   }
 
-  async #readSettings(): Promise<void> {
-    const { scene } = this;
-    const document = await scene?.get().catch(() => undefined);
-    if (scene !== this.scene) return;
-    this.settings = document?.settings as Arguments | undefined;
-    this.emit("polled");
-  }
-
   #apply(change: Change): void {
-    for (const name of change.removed) this.objects.delete(name);
+    for (const name of change.removed) {
+      this.objects.delete(name);
+      this.#brief.delete(name);
+      if (this.loading) this.#removed.add(name);
+    }
     for (const parameters of [...change.added, ...change.changed]) {
       this.objects.set(parameters.name, parameters as Parameters);
+      this.#brief.delete(parameters.name);
     }
     this.settings = change.settings ?? this.settings;
     this.emit("change", change);
@@ -211,6 +225,7 @@ export class Session extends Emitter<Events> {
 
   #clear(): void {
     this.objects.clear();
+    this.#removed.clear();
     this.loading = true;
     this.emit("cleared");
   }

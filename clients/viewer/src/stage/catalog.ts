@@ -3,6 +3,7 @@ import * as three from "three";
 import type { Geometry, MeshData, SceneObject, State } from "topple-client";
 import type { Parameters, Reference } from "../model.js";
 import type { View } from "../session.js";
+import { extentsOf, unitMesh } from "./crowds.js";
 import { drawSurface, drawTubes } from "./deforming.js";
 import { coarsen } from "./detail.js";
 import type { Drawing } from "./drawing.js";
@@ -32,6 +33,7 @@ function drawSolids(
   parameters: Parameters,
   view: View,
   faceBudget: number,
+  sizes?: three.Vector3[],
 ): Drawing {
   const solids = meshes.map((mesh) => {
     const shown = indices.length > 1 ? coarsen(mesh, faceBudget / indices.length) : mesh;
@@ -41,7 +43,12 @@ function drawSolids(
   // Scenery may be an open sheet.
   const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
   const vertexColors = view.coloring === "object" && !parameters.color && meshes.some(({ colors }) => colors);
-  const drawing = drawInstances(solids, indices, Object.assign(surfaceMaterial(parameters), { side, vertexColors }));
+  const drawing = drawInstances(
+    solids,
+    indices,
+    Object.assign(surfaceMaterial(parameters), { side, vertexColors }),
+    sizes,
+  );
   return vertexColors ? unpainted(drawing) : drawing;
 }
 
@@ -74,17 +81,35 @@ function drawParents(): Drawing {
   );
 }
 
-/** A line between the joined elements; an end that is tied to the world stays at the joint's anchor. */
-function drawJoint(parameters: Parameters): Drawing {
+/** Lines between the joined elements; an end that is tied to the world stays at the joint's anchor. */
+function drawJoints(joints: Parameters[], view: View): Drawing[] {
+  const shown = joints.filter(({ broken, debug, enabled }) => !broken && debug !== false && enabled !== false);
   const end = (state: State, reference: unknown, anchor: unknown) => {
-    if (!reference) return (anchor ?? parameters.position) as number[];
-    const [name, element = 0] = [reference as Reference].flat() as [string, number?];
+    if (!reference) return anchor as number[];
+    const [name, element = 0] = typeof reference === "string" ? [reference] : (reference as Exclude<Reference, string>);
     return pointOf(state.objects[name] ?? {}, element);
   };
-  return drawLines("#3b3f4a", false, (_, state) => [
-    ...end(state, parameters.a, parameters.anchor_a),
-    ...end(state, parameters.b, parameters.anchor_b),
-  ]);
+  const trace = (state: State) =>
+    shown.flatMap(({ a, b, anchor_a, anchor_b, position }) => [
+      ...end(state, a, anchor_a ?? position),
+      ...end(state, b, anchor_b ?? position),
+    ]);
+  return view.overlays.has("joints") ? [drawLines("#3b3f4a", false, (_, state) => trace(state))] : [];
+}
+
+/** `geometry` is that of any member. */
+export async function drawCrowd(
+  members: Parameters[],
+  view: View,
+  geometry: GeometrySource,
+  faceBudget: number,
+): Promise<Drawing[]> {
+  const [first] = members;
+  if (first.type === "joint") return drawJoints(members, view);
+  const [mesh] = (await geometry("render")).meshes;
+  const sizes = extentsOf(first) && members.map((member) => new three.Vector3(...(extentsOf(member) ?? [])));
+  const indices = members.map(() => 0);
+  return [drawSolids([sizes ? unitMesh(mesh, first.shape?.type) : mesh], indices, first, view, faceBudget, sizes)];
 }
 
 export async function drawObject(
@@ -96,7 +121,7 @@ export async function drawObject(
   const overlays = parameters.debug === false ? new Set() : view.overlays;
   const { type } = parameters;
   if (type === "rule") return [];
-  if (type === "joint") return overlays.has("joints") && !parameters.broken ? [drawJoint(parameters)] : [];
+  if (type === "joint") return drawJoints([parameters], view);
   if (type === "field") return overlays.has("fields") ? [drawField(parameters)] : [];
   if (type === "fluid") return [drawFluid(parameters)];
   if (parameters.shape?.type === "plane") return [drawPlane(parameters)];

@@ -14,7 +14,8 @@ export interface Drawing {
 }
 
 const ONE = new three.Vector3(1, 1, 1);
-const HIDDEN = [STATUSES.indexOf("disabled"), STATUSES.indexOf("out")];
+export const OUT = STATUSES.indexOf("out");
+const HIDDEN = [STATUSES.indexOf("disabled"), OUT];
 const position = new three.Vector3();
 const rotation = new three.Quaternion();
 
@@ -22,11 +23,11 @@ export function isShown(channels: Channels, element: number): boolean {
   return !HIDDEN.includes(channels.status?.[element] ?? -1);
 }
 
-export function elementPose(channels: Channels, element: number, matrix: three.Matrix4): three.Matrix4 {
+export function elementPose(channels: Channels, element: number, matrix: three.Matrix4, size = ONE): three.Matrix4 {
   position.fromArray(channels.position ?? [0, 0, 0], 3 * element);
   if (channels.rotation) rotation.fromArray(channels.rotation, 4 * element);
   else rotation.identity();
-  return matrix.compose(position, rotation, ONE);
+  return matrix.compose(position, rotation, size);
 }
 
 /** Puts a drawing at its first element, or at the authored pose if the object streams none. */

@@ -10,6 +10,7 @@ export function drawInstances(
   geometries: three.BufferGeometry[],
   indices: number[],
   material: three.Material,
+  sizes?: three.Vector3[],
 ): Drawing {
   const users = geometries.map((): number[] => []);
   indices.forEach((mesh, element) => users[mesh]?.push(element));
@@ -23,7 +24,10 @@ export function drawInstances(
     update(channels, paint) {
       meshes.forEach((mesh, i) => {
         users[i].forEach((element, instance) => {
-          mesh.setMatrixAt(instance, isShown(channels, element) ? elementPose(channels, element, matrix) : NOWHERE);
+          mesh.setMatrixAt(
+            instance,
+            isShown(channels, element) ? elementPose(channels, element, matrix, sizes?.[element]) : NOWHERE,
+          );
           mesh.setColorAt(instance, paint(element, color));
         });
         mesh.instanceMatrix.needsUpdate = true;

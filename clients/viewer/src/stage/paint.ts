@@ -26,8 +26,8 @@ const STATUS_COLORS = colors(...STATUSES.map((status) => STATUS_STYLES[status]))
 const ASLEEP = STATUSES.indexOf("asleep");
 
 /** The object's own colour; or else grey for scenery and otherwise one picked by its name. */
-export function baseColor(name: string, parameters: Parameters): three.Color {
-  const { color } = parameters;
+export function baseColor(parameters: Parameters): three.Color {
+  const { name, color } = parameters;
   if (color) return new three.Color().setRGB(...color, three.SRGBColorSpace);
   if (parameters.mode === "static") return SCENERY;
   if (parameters.type === "fluid") return PALETTE[1];
@@ -53,7 +53,8 @@ export function highestEnergy(state: State): number {
 }
 
 export interface Look {
-  base: three.Color;
+  /** Of each element, or one for all. */
+  bases: three.Color[];
   /** Whether each element gets a shade of its own, which tells flush bricks apart. */
   varied: boolean;
   selected: boolean;
@@ -63,11 +64,12 @@ export function painter(look: Look, view: View, channels: Channels, energyScale:
   const { status, energy } = channels;
   const dimsSleepers = view.overlays.has("sleep");
   return (element, color) => {
+    const base = look.bases[element] ?? look.bases[0];
     if (view.coloring === "status" && status) color.copy(STATUS_COLORS[status[element]]);
-    else if (view.coloring === "energy" && energy && look.base !== SCENERY) {
+    else if (view.coloring === "energy" && energy && base !== SCENERY) {
       const place = Math.sqrt(Math.min(energy[element] / (energyScale || 1), 0.999)) * (ENERGY_RAMP.length - 1);
       color.lerpColors(ENERGY_RAMP[Math.floor(place)], ENERGY_RAMP[Math.floor(place) + 1], place % 1);
-    } else color.copy(look.base);
+    } else color.copy(base);
     if (look.varied) color.multiplyScalar(1.1 - 0.4 * ((Math.abs(Math.sin(element + 0.3)) * 9173.7) % 1));
     if (dimsSleepers && status?.[element] === ASLEEP) color.lerp(SLEEP_TINT, 0.8);
     return look.selected ? color.lerp(SELECTION_TINT, 0.3) : color;

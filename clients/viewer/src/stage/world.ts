@@ -1,16 +1,26 @@
-/** Keeps a drawing of each of the open scene's objects. */
+/** Keeps drawings of all of the open scene's objects. */
 import * as three from "three";
 import type { Change, Geometry, State } from "topple-client";
 import type { Parameters } from "../model.js";
+import { Queue } from "../reading.js";
 import type { Session } from "../session.js";
-import { drawObject } from "./catalog.js";
-import { discard, type Drawing, isShown } from "./drawing.js";
+import { drawCrowd, drawObject } from "./catalog.js";
+import { crowdOf, FEWEST_FOR_CROWDS, gather } from "./crowds.js";
+import { discard, type Drawing, isShown, OUT } from "./drawing.js";
 import { baseColor, highestEnergy, painter } from "./paint.js";
 
+/** One object, or a crowd. */
 interface Entry {
+  /** What its members have in common, if it is a crowd. */
+  crowd?: string;
+  names: Set<string>;
   drawings: Drawing[];
-  geometry: { render?: Promise<Geometry>; collision?: Promise<Geometry> };
-  /** The parameters that the drawings were made from, but for the colour. */
+  /** The objects that the drawings show, and their colours. */
+  drawn: Parameters[];
+  bases: three.Color[];
+  /** `of` is the object that was asked. */
+  geometry: { of?: string; render?: Promise<Geometry>; collision?: Promise<Geometry> };
+  /** The parameters that a lone object's drawings were made from, but for the colour. */
   recipe?: string;
   building: boolean;
   /** Changed again while it was being built. */
@@ -28,7 +38,11 @@ const ENERGY_DECAY = 0.99;
 
 export class World {
   readonly root = new three.Group();
-  #entries = new Map<string, Entry>();
+  #entries = new Set<Entry>();
+  #byName = new Map<string, Entry>();
+  #byCrowd = new Map<string, Entry>();
+  #selection: string[] = [];
+  #queue = new Queue();
   #replaced: Drawing[] = [];
   #energyScale = 0;
 
@@ -38,27 +52,37 @@ export class World {
     private readonly changed: () => void,
   ) {
     session.on("change", (change) => this.#apply(change));
-    session.on("cleared", () => [...this.#entries.keys()].forEach((name) => this.#remove(name)));
-    session.on("view", () => [...this.#entries.keys()].forEach((name) => void this.#build(name)));
-    session.on("selected", changed);
+    session.on("cleared", () => this.#rearrange([...this.#byName.keys()]));
+    session.on("view", () => this.#entries.forEach((entry) => void this.#build(entry)));
+    session.on("selected", () => {
+      const before = this.#selection;
+      this.#selection = session.selection === undefined ? [] : [session.selection];
+      this.#rearrange([...before, ...this.#selection]);
+    });
   }
 
   /** Whether every object has its drawings. */
   get complete(): boolean {
-    return !this.session.loading && ![...this.#entries.values()].some(({ building }) => building);
+    return !this.session.loading && ![...this.#entries].some(({ building }) => building);
   }
 
   update(state: State): void {
     const { view, selection } = this.session;
     if (view.coloring === "energy")
       this.#energyScale = Math.max(highestEnergy(state), this.#energyScale * ENERGY_DECAY);
-    for (const [name, { drawings }] of this.#entries) {
-      const parameters = this.session.objects.get(name) as Parameters;
-      const base = baseColor(name, parameters);
-      const channels = state.objects[name] ?? {};
-      const varied = channels.status?.length !== 1 && (!!channels.rotation || parameters.type !== "soft");
-      const paint = painter({ base, varied, selected: name === selection }, view, channels, this.#energyScale);
-      const visible = channels.status?.some((_, element) => isShown(channels, element)) ?? parameters.enabled !== false;
+    for (const { crowd, drawings, drawn, bases } of this.#entries) {
+      if (drawings.length === 0) continue;
+      const { name, type, enabled } = drawn[0];
+      const channels = crowd ? gather(drawn, state, OUT) : (state.objects[name] ?? {});
+      const varied = !crowd && channels.status?.length !== 1 && (!!channels.rotation || type !== "soft");
+      const paint = painter(
+        { bases, varied, selected: !crowd && name === selection },
+        view,
+        channels,
+        this.#energyScale,
+      );
+      const visible =
+        !!crowd || (channels.status?.some((_, element) => isShown(channels, element)) ?? enabled !== false);
       for (const drawing of drawings) {
         drawing.root.visible = visible;
         if (visible) drawing.update(channels, paint, state);
@@ -74,76 +98,138 @@ export class World {
   /** The box around the solid drawings of one object, or of all. */
   bounds(only?: string): three.Box3 {
     const box = new three.Box3();
-    for (const [name, drawing] of this.#solids()) if (name === (only ?? name)) box.expandByObject(drawing.root);
+    for (const [{ names }, drawing] of this.#solids())
+      if (only === undefined || names.has(only)) box.expandByObject(drawing.root);
     return box;
   }
 
   /** The nearest element along a ray. What is see-through is picked only if nothing else is there. */
   pick(raycaster: three.Raycaster): Pick | undefined {
-    const hits = this.#solids().flatMap(([name, drawing]) =>
+    const hits = this.#solids().flatMap(([entry, drawing]) =>
       raycaster
         .intersectObject(drawing.root)
         .slice(0, 1)
-        .map((hit) => ({ name, drawing, hit })),
+        .map((hit) => ({ entry, drawing, hit })),
     );
     const clear = (hit: three.Intersection) =>
       Number((hit.object as three.Mesh<never, three.Material>).material.transparent);
     const [first] = hits.sort((a, b) => clear(a.hit) - clear(b.hit) || a.hit.distance - b.hit.distance);
-    return first && { name: first.name, element: first.drawing.elementAt?.(first.hit) ?? 0, point: first.hit.point };
+    if (!first) return undefined;
+    const { entry, drawing, hit } = first;
+    const element = drawing.elementAt?.(hit) ?? 0;
+    return { name: entry.drawn[entry.crowd ? element : 0].name, element: entry.crowd ? 0 : element, point: hit.point };
   }
 
-  #solids(): [string, Drawing][] {
-    return [...this.#entries].flatMap(([name, { drawings }]) =>
-      drawings
+  #solids(): [Entry, Drawing][] {
+    return [...this.#entries].flatMap((entry) =>
+      entry.drawings
         .filter(({ root, elementAt }) => elementAt && root.visible)
-        .map((drawing): [string, Drawing] => [name, drawing]),
+        .map((drawing): [Entry, Drawing] => [entry, drawing]),
     );
   }
 
   #apply({ added, removed, changed, geometry }: Change): void {
-    for (const name of removed) this.#remove(name);
-    for (const { name } of added) {
-      this.#remove(name);
-      this.#entries.set(name, { drawings: [], geometry: {}, building: false, stale: false });
+    const [addedNames, changedNames] = [added, changed].map((objects) => objects.map(({ name }) => name));
+    for (const name of [...geometry, ...addedNames]) {
+      const entry = this.#byName.get(name);
+      if (entry?.geometry.of === name) Object.assign(entry, { geometry: {}, recipe: undefined });
     }
-    for (const name of geometry) Object.assign(this.#entries.get(name) ?? {}, { geometry: {}, recipe: undefined });
-    for (const name of new Set([...geometry, ...[...added, ...changed].map(({ name }) => name)])) {
-      const entry = this.#entries.get(name);
-      const recipe = JSON.stringify(this.session.objects.get(name), (key, value) => (key === "color" ? true : value));
-      if (!entry || entry.recipe === recipe) continue;
+    this.#rearrange([...removed, ...addedNames, ...changedNames, ...geometry]);
+  }
+
+  /** The selected object stands alone, so that it has its overlays and can be framed. */
+  #entryFor(parameters: Parameters): Entry {
+    const { objects, selection } = this.session;
+    const present = this.#byName.get(parameters.name);
+    const crowd = objects.size > FEWEST_FOR_CROWDS && parameters.name !== selection ? crowdOf(parameters) : undefined;
+    const found = crowd ? this.#byCrowd.get(crowd) : present?.crowd ? undefined : present;
+    if (found) return found;
+    const entry: Entry = {
+      crowd,
+      names: new Set(),
+      drawings: [],
+      drawn: [],
+      bases: [],
+      geometry: {},
+      building: false,
+      stale: false,
+    };
+    this.#entries.add(entry);
+    if (crowd) this.#byCrowd.set(crowd, entry);
+    return entry;
+  }
+
+  /** Brings the drawings of these objects up to date with the session. */
+  #rearrange(names: string[]): void {
+    const touched = new Set<Entry>();
+    for (const name of names) {
+      const [parameters, before] = [this.session.objects.get(name), this.#byName.get(name)];
+      const entry = parameters && this.#entryFor(parameters);
+      if (before && before !== entry) {
+        touched.add(before);
+        before.names.delete(name);
+        this.#byName.delete(name);
+        if (before.geometry.of === name) before.geometry = {};
+      }
+      if (!entry) continue;
+      touched.add(entry);
+      entry.names.add(name);
+      this.#byName.set(name, entry);
+    }
+    touched.forEach((entry) => this.#refresh(entry));
+    this.changed();
+  }
+
+  #refresh(entry: Entry): void {
+    const [first] = this.#members(entry);
+    if (!first) {
+      this.#replace(entry, []);
+      this.#entries.delete(entry);
+      if (entry.crowd) this.#byCrowd.delete(entry.crowd);
+      return;
+    }
+    if (!entry.crowd) {
+      const recipe = JSON.stringify(first, (key, value) => (key === "color" ? true : value));
+      entry.bases = [baseColor(first)];
+      if (entry.recipe === recipe) return;
       entry.recipe = recipe;
-      void this.#build(name);
     }
-    this.changed();
+    void this.#build(entry);
   }
 
-  #remove(name: string): void {
-    this.#entries.get(name)?.drawings.forEach(discard);
-    this.#entries.delete(name);
-    this.changed();
+  #members({ names }: Entry): Parameters[] {
+    return [...names].flatMap((name) => this.session.objects.get(name) ?? []);
   }
 
-  /** The old drawings stay until the new ones are ready, and one object has one request in flight at most. */
-  async #build(name: string): Promise<void> {
-    const { scene, objects, view } = this.session;
-    const [entry, parameters] = [this.#entries.get(name), objects.get(name)];
-    if (!entry || !parameters || !scene) return;
-    entry.stale = entry.building;
-    if (entry.stale) return;
-    entry.building = true;
-    const geometry = (kind: "render" | "collision" = "render") =>
-      (entry.geometry[kind] ??= scene.object(name).geometry(kind));
-    // The object may be gone by the time the daemon is asked; the change that says so is on its way.
-    const drawings = await drawObject(parameters, view, geometry, this.faceBudget).catch(
-      (error: unknown) => (console.warn(error), []),
-    );
-    entry.building = false;
-    if (entry !== this.#entries.get(name)) return drawings.forEach(discard);
+  #replace(entry: Entry, drawings: Drawing[]): void {
     for (const { root } of entry.drawings) root.removeFromParent();
     this.#replaced.push(...entry.drawings);
     entry.drawings = drawings;
     for (const { root } of drawings) this.root.add(root);
+  }
+
+  /** The old drawings stay until the new ones are ready, and one entry has one request in flight at most. */
+  async #build(entry: Entry): Promise<void> {
+    const { scene, view } = this.session;
+    const members = this.#members(entry);
+    entry.stale = entry.building;
+    if (entry.stale || !scene || members.length === 0) return;
+    entry.building = true;
+    const geometry = (kind: "render" | "collision" = "render") => {
+      const object = scene.object((entry.geometry.of ??= members[0].name));
+      return (entry.geometry[kind] ??= this.#queue.run(() => object.geometry(kind)));
+    };
+    const drawing = entry.crowd
+      ? drawCrowd(members, view, geometry, this.faceBudget)
+      : drawObject(members[0], view, geometry, this.faceBudget);
+    // The object may be gone by the time the daemon is asked; the change that says so is on its way.
+    const drawings = await drawing.catch((error: unknown) => (this.#entries.has(entry) && console.warn(error), []));
+    entry.building = false;
+    if (!this.#entries.has(entry)) return drawings.forEach(discard);
+    this.#replace(entry, drawings);
+    entry.drawn = members;
+    if (entry.crowd) entry.bases = members.map(baseColor);
     this.changed();
-    if (entry.stale) await this.#build(name);
+    if (entry.stale) await this.#build(entry);
   }
 }
