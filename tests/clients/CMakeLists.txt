@@ -1,4 +1,6 @@
-# tests/e2e/test_clients.py runs this against a daemon.
-add_executable(check_libtopple check_libtopple.c)
-set_target_properties(check_libtopple PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(check_libtopple PRIVATE libtopple PkgConfig::CMOCKA m)
+# tests/e2e/test_clients.py runs these against a server.
+foreach(program check_libtopple print_frames)
+  add_executable(${program} ${program}.c)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${program} PRIVATE libtopple PkgConfig::CMOCKA m)
+endforeach()

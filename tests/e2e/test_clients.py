@@ -1,10 +1,13 @@
-"""Each client library reaches a daemon over each transport, with a token."""
+"""Each client library reaches a daemon over each transport, with a token; and the C one decodes the test vectors."""
 
+import json
 import os
 import socket
 import subprocess
 from types import SimpleNamespace
 
+import msgpack
+import numpy as np
 import pytest
 
 import topple
@@ -57,6 +60,46 @@ def over(*schemes):
 def test_c(route, binaries):
     environment = os.environ | {"TOPPLE_SERVER": route.address, "TOPPLE_TOKEN": TOKEN, "CA_FILE": route.ca_file}
     subprocess.run([binaries.parent / "tests" / "check_libtopple"], env=environment, check=True, timeout=120)
+
+
+def stream_to(connection, frames):
+    """Stands in for a daemon whose one stream is these frames."""
+    calls = msgpack.Unpacker(connection.makefile("rb", buffering=0))
+    for _, number, method, _ in calls:
+        connection.sendall(msgpack.packb([1, number, None, {"protocol": 1, "stream": 1}]))
+        if method == "stream.open":
+            break
+    for number, frame in enumerate(frames):
+        sent = {"stream": 1, "frame": number, "step": number, "time": 0.0, "key": frame["key"]}
+        connection.sendall(msgpack.packb([2, "stream.frame", [sent | {"data": bytes.fromhex(frame["data"])}]]))
+    connection.sendall(msgpack.packb([2, "stream.closed", [{"stream": 1, "reason": "that was all"}]]))
+
+
+def test_c_decodes_the_delta_vectors(root, binaries):
+    for case in json.loads((root / "tests" / "protocol" / "delta_vectors.json").read_text()):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            listener.settimeout(60)
+            environment = os.environ | {"TOPPLE_SERVER": f"127.0.0.1:{listener.getsockname()[1]}"}
+            program = binaries.parent / "tests" / "print_frames"
+            with (
+                subprocess.Popen([program], env=environment, stdout=subprocess.PIPE) as c,
+                listener.accept()[0] as peer,
+            ):
+                stream_to(peer, case["frames"])
+                printed = c.communicate(timeout=60)[0]
+        assert c.returncode == 0, case["name"]
+        for frame, objects in zip(case["frames"], map(json.loads, printed.splitlines()), strict=True):
+            expected = (
+                "invalid_request"
+                if frame.get("refused")
+                else {
+                    name: {
+                        channel: pytest.approx(np.ravel(rows).tolist(), rel=1e-6) for channel, rows in channels.items()
+                    }
+                    for name, channels in frame["objects"].items()
+                }
+            )
+            assert objects == expected, case["name"]
 
 
 @over("tcp", "ws", "wss")

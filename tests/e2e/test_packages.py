@@ -21,6 +21,13 @@ add_executable(main main.c)
 target_link_libraries(main topple::topple)
 """
 
+# Runs the compiler, unless the checkout has built that object. The viewer's is always made anew.
+BORROWING = """#!/bin/sh
+for word; do [ "$last" = -o ] && object=$word; last=$word; done
+case $object in clients/viewer/*) ;; *) cp "$BUILT/$object" "$object" 2>/dev/null && exit ;; esac
+exec "$@"
+"""
+
 
 def run(*command, cwd=None, **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
@@ -49,11 +56,34 @@ def installed(packages, tmp_path):
         yield daemon
 
 
-def test_the_deb_serves_the_viewer_and_an_example(packages, installed):
+def check_serving(daemon, prefix):
     for path in ("/scenes/wall", "/assets/viewer.js", "/examples/wall.json"):
-        with urlopen(installed.url + path) as response:
+        with urlopen(daemon.url + path) as response:
             assert len(response.read()) > 500
-    assert "ball" in run(packages / "usr/bin/topple", "ls", "wall", "--server", installed.address)
+    assert "ball" in run(prefix / "bin/topple", "ls", "wall", "--server", daemon.address)
+
+
+@pytest.mark.usefixtures("packages")
+def test_a_build_of_a_git_url_installs_and_serves_without_its_sources(root, tmp_path):
+    """To save time it borrows the checkout's npm packages, and its object files if their sources are committed."""
+    if not (root / ".git").exists():
+        pytest.skip("the sources are not a git checkout")
+    clone, prefix, launcher = tmp_path / "clone", tmp_path / "prefix", tmp_path / "launcher"
+    run("git", "clone", "-q", "--depth", "1", root.as_uri(), clone)
+    (clone / "node_modules").symlink_to(root / "node_modules")
+    launcher.write_text(BORROWING)
+    launcher.chmod(0o755)
+    changed = run("git", "status", "--porcelain", "*.[ch]", "*CMakeLists.txt", cwd=root)
+    run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_C_COMPILER_LAUNCHER={'' if changed else launcher}", cwd=clone)
+    run("cmake", "--build", "build", "-t", "toppled", "topple", "libtopple", cwd=clone, BUILT=root / "build")
+    run("cmake", "--install", "build", "--prefix", prefix, cwd=clone)
+    shutil.rmtree(clone)
+    with topple.Daemon("--example", "wall", program=prefix / "bin/toppled", cwd="/") as daemon:
+        check_serving(daemon, prefix)
+
+
+def test_the_deb_serves_the_viewer_and_an_example(packages, installed):
+    check_serving(installed, packages / "usr")
     assert "libuv1" in run("dpkg-deb", "--field", next(packages.glob("*.deb")), "Depends")
 
 
