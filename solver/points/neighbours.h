@@ -17,7 +17,7 @@ typedef struct tp_census {
   tp_grid grid;              // of the points that are not absent
   TP_ARRAY(tp_vec3) motions; // for each point
   TP_ARRAY(float) columns;   // seven of them, with the entries' places, motions and reaches as in tp_seeker
-  TP_ARRAY(bool) heaped;     // for each point, whether it has several neighbours in its own set; the caller sets these
+  TP_ARRAY(uint8_t) heaped;  // for the caller: in bit 0, whether each point has several neighbours in its own set
   uint32_t movable_count;
   tp_vec3 drift;        // the mean of the motions
   float longest;        // of the motions

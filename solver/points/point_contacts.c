@@ -1,6 +1,6 @@
 #include "solver/points/point_contacts.h"
 
-enum { ENTRIES_PER_TASK = 2048 };
+enum { ENTRIES_PER_TASK = 2048, MOST_SEARCHES = 3 };
 
 static const float stray = 0.6f;         // radii that a point may travel before its neighbours are sought again
 static const float recovery_rate = 20;   // radii a second at which overlapping points part
@@ -77,6 +77,8 @@ static void touch_target(const tp_point_contacts *contacts, tp_census *target, c
     if (may_meet(mover->set, target->set)) target->visitor_radius = tp_max(target->visitor_radius, mover->set->radius);
   for (const tp_census *mover = first; mover < end; mover++) {
     bool moves = tp_point_set_is_live(mover->set) || mover->set->driven || target->set->driven;
+    // In a live set, those that sleep are woken by the search for pairs, unless what comes is immovable too.
+    if (!mover->set->driven && !target->set->armed && !target->set->asleep) continue;
     if (moves && may_meet(mover->set, target->set) && (mover != target || target->set->free))
       touch_with(target, mover->set, pass);
   }
@@ -99,7 +101,8 @@ void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first,
     if (set->active && takes_part(set) && !take_in(contacts, set)) pass->world->out_of_memory = true;
   for (uint32_t i = 0; i < contacts->set_count; i++) {
     const tp_point_set *set = contacts->censuses.items[i].set;
-    if (set->armed || (set->free && set->asleep)) touch_target(contacts, &contacts->censuses.items[i], pass);
+    if (set->armed || set->napping || (set->free && set->asleep))
+      touch_target(contacts, &contacts->censuses.items[i], pass);
   }
 }
 
@@ -188,15 +191,41 @@ static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const t
   return true;
 }
 
+static bool wake_if_paired(tp_point_set *set, const uint32_t points[TP_LANES], tp_world *world) {
+  uint32_t napping = set->napping;
+  for (int lane = 0; lane < TP_LANES && !set->asleep; lane++)
+    if (set->flags[points[lane]] & TP_POINT_ASLEEP) tp_point_wake(set, points[lane], world);
+  return set->napping + 1 < napping;
+}
+
+// Returns whether a group of several woke, whose own pairs are then still to be found.
+static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) {
+  bool woke = false;
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    const tp_pair_batch *end = tp_meeting_batches(contacts, meeting, true);
+    for (const tp_pair_batch *batch = tp_meeting_batches(contacts, meeting, false);
+         a->napping + b->napping && batch != end; batch++) {
+      woke |= wake_if_paired(a, batch->a, world);
+      woke |= wake_if_paired(b, batch->b, world);
+    }
+  }
+  return woke;
+}
+
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep) {
   bool sound = substep || arrange_meetings(contacts), needed = !substep;
   for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
     needed = contacts->censuses.items[i].wanted && has_strayed(&contacts->censuses.items[i]);
   if (!needed) return;
-  contacts->batching.batches.count = contacts->batching.starts.count = 0;
-  sound = sound && take_censuses(contacts, pass->substeps - substep);
-  for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
-    sound = find_pairs(contacts, &contacts->meetings.items[i], pass);
+  uint32_t searches = 0;
+  do {
+    contacts->batching.batches.count = contacts->batching.starts.count = 0;
+    sound = sound && take_censuses(contacts, pass->substeps - substep);
+    for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
+      sound = find_pairs(contacts, &contacts->meetings.items[i], pass);
+  } while (sound && ++searches < MOST_SEARCHES && wake_the_paired(contacts, pass->world));
   if (sound) return;
   contacts->meetings.count = 0;
   pass->world->out_of_memory = true;
@@ -224,27 +253,11 @@ void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass 
   }
 }
 
-void tp_point_contacts_stick(const tp_point_contacts *contacts, const tp_pass *pass) {
-  for (uint32_t m = 0; m < contacts->meetings.count; m++) {
-    const tp_meeting *meeting = &contacts->meetings.items[m];
-    const tp_census *census = &contacts->censuses.items[meeting->a];
-    const tp_point_set *set = census->set;
-    float most = set->stiction * pass->substep_seconds;
-    for (uint32_t i = 0; meeting->a == meeting->b && most > 0 && i < set->count; i++) {
-      tp_vec3 start = set->previous[i].at, way = tp_sub(set->rows[i].at, start);
-      tp_vec3 push = tp_sub(set->rows[i].at, tp_add_scaled(start, set->velocities[i], pass->substep_seconds));
-      if (census->heaped.items[i] && tp_dot(way, way) < tp_min(most * most, tp_dot(push, push)))
-        set->rows[i].at = start;
-    }
-  }
-}
-
 bool tp_point_contacts_share_rest(const tp_point_contacts *contacts) {
   bool kept = false;
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    const uint32_t *starts = contacts->batching.starts.items + meeting->tiling.first;
-    if (starts[0] < starts[tp_tiling_bins(meeting->tiling)])
+    if (tp_meeting_batches(contacts, meeting, false) != tp_meeting_batches(contacts, meeting, true))
       kept |=
           tp_point_sets_share_rest(contacts->censuses.items[meeting->a].set, contacts->censuses.items[meeting->b].set);
   }

@@ -28,15 +28,20 @@ typedef struct tp_point_contacts {
 void tp_point_contacts_free(tp_point_contacts *contacts);
 size_t tp_point_contacts_bytes(const tp_point_contacts *contacts);
 
+// Where a meeting's batches begin, or end.
+static inline const tp_pair_batch *tp_meeting_batches(const tp_point_contacts *contacts, const tp_meeting *meeting,
+                                                      bool end) {
+  uint32_t start = contacts->batching.starts.items[meeting->tiling.first + (end ? tp_tiling_bins(meeting->tiling) : 0)];
+  return start ? contacts->batching.batches.items + start : contacts->batching.batches.items;
+}
+
 // Takes in the active sets from `first` on, and tells those that sleep or are armed of what hits them.
 void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_pass *pass);
 
 // With the substep's places predicted. It searches anew in the first, and whenever points have come far since.
+// Sleeping groups that it finds others near wake at once.
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep);
 void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round);
-
-// After the last round: holds back the points that their set's `stiction` keeps in place.
-void tp_point_contacts_stick(const tp_point_contacts *contacts, const tp_pass *pass);
 
 // Sets that touch do not sleep before each other. See tp_point_sets_share_rest.
 bool tp_point_contacts_share_rest(const tp_point_contacts *contacts);

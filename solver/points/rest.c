@@ -1,6 +1,7 @@
 #include "solver/points/rest.h"
 
 #include "solver/core/random.h"
+#include "solver/points/naps.h"
 #include "solver/rigid/pairing.h"
 
 #include <string.h>
@@ -13,10 +14,11 @@ typedef struct survey {
   bool motion;     // an awake body is near
 } survey;
 
-static uint64_t digest_of(uint64_t order, tp_box box) {
+// Serials differ in a copy of the scene, so they take no part.
+static uint64_t digest_of(uint64_t key, tp_box box) {
   uint64_t words[3];
   memcpy(words, &box, sizeof words);
-  return tp_random_mix(tp_random_mix(tp_random_mix(order, words[0]), words[1]), words[2]);
+  return tp_random_mix(tp_random_mix(tp_random_mix(key, words[0]), words[1]), words[2]);
 }
 
 static bool survey_body(void *context, uint32_t id) {
@@ -29,18 +31,19 @@ static bool survey_body(void *context, uint32_t id) {
     return true;
   tp_box pose = {tp_narrow(body->center), {body->rotation.x, body->rotation.y, body->rotation.z}};
   tp_box box = tp_body_box(body);
-  if (tp_box_overlaps(box, at->box)) at->digest += digest_of(digest_of(body->order, pose), box);
+  if (tp_box_overlaps(box, at->box)) at->digest += digest_of(digest_of(tp_body_element(body), pose), box);
   return true;
 }
 
 static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_pass *pass) {
-  survey at = {pass, &set->traits, tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  bool sleepers = tp_point_set_has_sleepers(set);
+  survey at = {pass, &set->traits, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
   tp_broad_query(&pass->world->broad, at.box, survey_body, &at);
-  if (!set->asleep) return at;
+  if (!sleepers) return at;
   TP_EACH_SET(points, other) {
     if (other != set && other->solid && !tp_point_set_stirs(other) && tp_traits_collide(&set->traits, &other->traits) &&
         tp_box_overlaps(tp_box_expand(other->bounds, 2 * other->radius), at.box))
-      at.digest += digest_of(other->order, other->bounds);
+      at.digest += digest_of(other->count, other->bounds);
   }
   return at;
 }
@@ -59,9 +62,9 @@ void tp_points_activate(tp_points *points, const tp_pass *pass) {
     tp_point_set_bound(set);
   }
   TP_EACH_SET(points, set) {
-    if (tp_point_set_stirs(set) || !set->solid) continue;
+    if ((tp_point_set_stirs(set) && !set->napping) || !set->solid) continue;
     survey found = survey_around(points, set, pass);
-    if (set->asleep && set->rest_steps && found.digest != set->surroundings) tp_point_set_wake(set, pass->world);
+    if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, pass->world);
     if (found.motion) tp_point_set_activate(set, pass);
   }
   for (bool woke = true; woke;) {
@@ -83,6 +86,13 @@ static bool share_rest(tp_points *points, const tp_pass *pass) {
   return kept;
 }
 
+static tp_box bed_of(const tp_point_set *set) {
+  tp_box box = set->asleep ? set->bounds : TP_BOX_EMPTY;
+  for (uint32_t i = 0; !set->asleep && i < set->count; i++)
+    if (set->flags[i] & TP_POINT_ASLEEP) box = tp_box_include(box, tp_narrow(set->positions[i]));
+  return tp_box_expand(box, 2 * set->radius);
+}
+
 void tp_points_settle(tp_points *points, const tp_pass *pass) {
   const tp_body_contact *contacts = points->body_contacts.found.items;
   uint32_t count = points->body_contacts.found.count;
@@ -94,13 +104,20 @@ void tp_points_settle(tp_points *points, const tp_pass *pass) {
       tp_point_set_hold_body(contacts[i].set, pass, contacts[i].body);
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, pass);
   TP_EACH_SET(points, set) {
+    bool naps = set->loose && set->active && tp_point_set_is_live(set) && tp_naps_begin(points, set, pass);
+    set->beds = naps || set->drowsy;
+  }
+  TP_EACH_SET(points, set) {
     if (!set->drowsy) continue;
     set->asleep = true;
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
     tp_world_raise(pass->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->traits.owner});
   }
   TP_EACH_SET(points, set) {
-    if (set->drowsy) set->surroundings = survey_around(points, set, pass).digest;
+    if (set->beds) {
+      set->bed = bed_of(set);
+      set->surroundings = survey_around(points, set, pass).digest;
+    }
     set->drowsy = false;
   }
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags)
+#define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(naps)
 #define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(tied_bodies) EACH_LASTING(X)
 
 // All arrays lie in one block, which starts with the rows.
@@ -35,12 +35,34 @@ bool tp_point_set_reserve(tp_point_set *set, uint32_t count) {
 void tp_point_set_free(tp_point_set *set) { free(set->rows); }
 size_t tp_point_set_bytes(const tp_point_set *set) { return set->rows ? block_bytes(set, set->capacity) : 0; }
 
-void tp_point_set_wake(tp_point_set *set, tp_world *world) {
+static void rouse(tp_point_set *set, tp_world *world) {
   // A set without free points sleeps without having rested, and without events.
   if (set->asleep && set->rest_steps)
     tp_world_raise(world, (tp_event){.type = TP_EVENT_WAKE, .object = set->traits.owner});
   set->asleep = false;
   set->rest_steps = 0;
+}
+
+void tp_point_set_wake(tp_point_set *set, tp_world *world) {
+  rouse(set, world);
+  for (uint32_t i = 0; set->napping && i < set->count; i++) set->flags[i] &= (uint8_t)~TP_POINT_ASLEEP;
+  if (set->loose && set->count) memset(set->naps, 0, set->count * sizeof *set->naps);
+  set->napping = 0;
+}
+
+void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world) {
+  rouse(set, world);
+  while (set->flags[point] & TP_POINT_ASLEEP) {
+    uint32_t next = set->naps[point];
+    set->flags[point] &= (uint8_t)~TP_POINT_ASLEEP;
+    set->naps[point] = 0;
+    set->napping--;
+    // It may be in the middle of a step.
+    if (set->masses[point] > 0)
+      set->rows[point].inverse_mass = set->previous[point].inverse_mass = 1 / set->masses[point];
+    point = next;
+  }
+  set->naps[point] = 0;
 }
 
 void tp_point_set_bound(tp_point_set *set) {
@@ -81,7 +103,8 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass) {
 }
 
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit) {
-  if (set->asleep && tp_point_is_free(set, hit->point)) tp_point_set_wake(set, world);
+  if ((set->asleep && tp_point_is_free(set, hit->point)) || (set->flags[hit->point] & TP_POINT_ASLEEP))
+    tp_point_wake(set, hit->point, world);
   if (set->armed && hit->speed > set->traits.trigger_speed) set->hooks->struck(set, hit);
 }
 
@@ -114,6 +137,18 @@ void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32
   if (tp_point_set_stirs(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
 }
 
+static void transfer_naps(tp_point_set *set, tp_archive *archive) {
+  if (set->loose) tp_archive_bytes(archive, set->naps, set->count * sizeof *set->naps);
+  set->nap_clock = tp_archive_number(archive, set->nap_clock, TP_STEPS_BETWEEN_NAPS);
+  if (!tp_archive_loads(archive)) return;
+  set->napping = 0;
+  for (uint32_t i = 0; i < set->count; i++) {
+    if (!(set->flags[i] & TP_POINT_ASLEEP)) continue;
+    tp_archive_require(archive, set->loose && set->naps[i] < set->count);
+    set->napping++;
+  }
+}
+
 void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   tp_archive_doubles(archive, set->positions, set->count * sizeof *set->positions);
   tp_archive_floats(archive, set->velocities, set->count * sizeof *set->velocities);
@@ -121,6 +156,8 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->rest_steps = tp_archive_number(archive, set->rest_steps, TP_LONG_REST + 1);
   set->asleep = tp_archive_switch(archive, set->asleep);
   set->driven = tp_archive_switch(archive, set->driven);
+  transfer_naps(set, archive);
+  TP_ARCHIVE_FLOATS(archive, set->bed);
   TP_ARCHIVE_BYTES(archive, set->surroundings);
   if (tp_archive_loads(archive)) set->bounded = false;
 }

@@ -12,7 +12,10 @@ enum {
   TP_POINT_HELD = 1 << 1,   // its owner keeps it where it is
   TP_POINT_ABSENT = 1 << 2, // it neither moves nor collides
   TP_POINT_LED = 1 << 3,    // it goes on at its velocity, for this step only
+  TP_POINT_ASLEEP = 1 << 4, // of a loose set: it has stopped, with the group that it touches
 };
+
+enum { TP_STEPS_BETWEEN_NAPS = 16 };
 
 // In place of a tied body: the point does not collide with other sets.
 #define TP_TIED_TO_SET (TP_NONE - 1)
@@ -69,7 +72,7 @@ struct tp_point_set {
   float radius;          // of each point, and half the thickness of the skin
   bool free;             // the simulation moves the points that have no flags; any other goes on at its velocity
   bool driven;           // some of those others have a velocity
-  float stiction;        // a point in a heap that contacts leave slower than this stays where it is
+  float stiction;        // a speed; see stiction.h
   bool solid, armed;
   bool loose;        // each point is a body of its own, which goes out and touches by itself
   tp_body_kind kind; // that a rigid body in its role would have
@@ -79,15 +82,19 @@ struct tp_point_set {
   tp_vec3 *velocities;
   float *masses;
   uint8_t *flags;
+  uint32_t *naps; // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
+  uint32_t napping, nap_clock; // the count of points that sleep; and of steps since groups were last sought
   uint32_t rest_steps;
   bool asleep;
   bool bounded;          // false once positions or flags are changed by hand
   tp_box bounds;         // of the points that are not absent, in the world
-  uint64_t surroundings; // while it sleeps, a digest of what was at rest near it when it fell asleep
+  tp_box bed;            // around what sleeps of it
+  uint64_t surroundings; // a digest of what was at rest there when that fell asleep
 
   // These hold for one step, from the system's collision phase on, and only if the set is active.
   bool active; // it has rows: it moves, or something that moves is near
   bool drowsy; // at the end of the step: nothing yet keeps it from sleep
+  bool beds;   // after that: some or all of it falls asleep
   tp_dvec3 origin;
   tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
   tp_vec3 *accelerations;        // gravity, to which objects add when they act
@@ -115,6 +122,14 @@ static inline bool tp_point_is_free(const tp_point_set *set, uint32_t point) { r
 
 // Starts its time at rest again, and raises `wake` if it slept.
 void tp_point_set_wake(tp_point_set *set, tp_world *world);
+
+// The same, but of a loose set's sleeping groups only that of the point wakes.
+void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world);
+
+// Whether it has come to rest, wholly or in part.
+static inline bool tp_point_set_has_sleepers(const tp_point_set *set) {
+  return set->napping || (set->asleep && set->rest_steps);
+}
 
 // Brings `bounds` up to date.
 void tp_point_set_bound(tp_point_set *set);

@@ -1,6 +1,8 @@
 #include "solver/points/system.h"
 
+#include "solver/points/naps.h"
 #include "solver/points/rest.h"
+#include "solver/points/stiction.h"
 
 enum { POINTS_PER_TASK = 2048 };
 
@@ -51,13 +53,14 @@ void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world) {
 }
 
 void tp_points_free(tp_points *points) {
+  TP_RELEASE(points->groups);
   tp_body_contacts_free(&points->body_contacts);
   tp_skin_contacts_free(&points->skin_contacts);
   tp_point_contacts_free(&points->point_contacts);
 }
 size_t tp_points_bytes(const tp_points *points) {
   return tp_body_contacts_bytes(&points->body_contacts) + tp_skin_contacts_bytes(&points->skin_contacts) +
-         tp_point_contacts_bytes(&points->point_contacts);
+         tp_point_contacts_bytes(&points->point_contacts) + TP_BYTES(points->groups);
 }
 
 void tp_points_collide(tp_points *points, const tp_pass *pass) {
@@ -65,13 +68,14 @@ void tp_points_collide(tp_points *points, const tp_pass *pass) {
   tp_skin_contacts_find(&points->skin_contacts, points->first, pass);
   points->body_contacts.found.count = 0;
   TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, pass);
+  tp_naps_heed_ties(points, pass->world);
 }
 
 static bool is_solved(const tp_point_set *set) { return set->active && tp_point_set_is_live(set); }
 
 // A set without a free point has nothing to solve, and sleeps at once.
 static void weigh(tp_point_set *set) {
-  bool any = false;
+  bool any = set->napping;
   for (uint32_t i = 0; i < set->count; i++) {
     bool free = !set->flags[i] && set->masses[i] > 0;
     set->rows[i].inverse_mass = free ? 1 / set->masses[i] : 0;
@@ -149,7 +153,7 @@ void tp_points_substep(tp_points *points) {
     tp_skin_contacts_project(&points->skin_contacts);
     tp_body_contacts_project(&points->body_contacts, pass, motion);
   }
-  tp_point_contacts_stick(&points->point_contacts, pass);
+  tp_points_stick(points, pass);
   run_on_active(points, follow);
   points->substep++;
 }
@@ -174,6 +178,7 @@ static void move(tp_point_set *set, const tp_pass *pass) {
   if (!tp_point_set_is_live(set)) return;
   bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * pass->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
+  if (set->loose) tp_naps_count(set, pass);
   if (set->hooks->finish) set->hooks->finish(set, pass);
   set->drowsy = pass->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, pass);
 }

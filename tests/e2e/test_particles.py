@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, floor, near, speed, within
+from bodies import WEIGHTLESS, G, after, ball, box, floor, keys, near, speed, within
+from soft import sheet
 from support import events, refused
 from test_saves import pack, unpack
 
@@ -343,14 +344,108 @@ def test_bad_particles_are_refused(make_scene, parameters, code, words):
 
 
 def test_a_slow_belt_carries_a_heap(make_scene):
-    keys = {"position": [{"time": 0, "value": [0, -0.5, 0]}, {"time": 10, "value": [0.05, -0.5, 0]}]}
+    way = {"position": keys((0, [0, -0.5, 0]), (10, [0.05, -0.5, 0]))}
     row = listed(*([0, 0.05, 0.1 * z] for z in range(3)))
-    assert after(make_scene([box(mode="animated", keys=keys), row]), 120, "sand")["position"][1][0] == near(0.01)
+    assert after(make_scene([box(mode="animated", keys=way), row]), 120, "sand")["position"][1][0] == near(0.01)
 
 
 def test_a_particle_slides_down_a_slope_as_its_friction_says(make_scene):
     scene = make_scene([floor(), column(1)], gravity=[G * np.sin(0.55), -G * np.cos(0.55), 0])
     assert after(scene, 60, "sand")["velocity"][0][0] == near(G * (np.sin(0.55) - 0.5 * np.cos(0.55)))
+
+
+def raft(**parameters):
+    """Two layers, of which the upper lies in the hollows of the lower."""
+    lower = [[0.1 * x, 0.05, 0.1 * z] for x in range(4) for z in range(4)]
+    upper = [[0.1 * x + 0.05, 0.1207, 0.1 * z + 0.05] for x in range(3) for z in range(3)]
+    return listed(*lower, *upper, **parameters)
+
+
+@pytest.mark.parametrize("angle", [0.4, 0.5])
+def test_a_heap_slides_down_a_slope_as_its_friction_says(make_scene, angle):
+    scene = make_scene([floor(), raft()], gravity=[G * np.sin(angle), -G * np.cos(angle), 0])
+    expected = max(0, G * (np.sin(angle) - 0.5 * np.cos(angle)))
+    assert after(scene, 60, "sand")["velocity"].mean(axis=0)[0] == within(expected, 0.03)
+
+
+def test_a_slow_heap_glides_on_ice(make_scene):
+    row = listed(*([0, 0.05, 0.1 * z] for z in range(3)), initial_velocity=[0.005, 0, 0])
+    scene = make_scene([floor(friction=0), row], allow_sleep=False)
+    assert after(scene, 120, "sand")["position"][:, 0] == near([0.01] * 3)
+
+
+def test_a_slow_sheet_carries_a_heap(make_scene):
+    way = {"position": keys((0, [0, -0.01, 0]), (10, [0.05, -0.01, 0]))}
+    row = listed(*([0, 0.05, 0.1 * z] for z in range(3)))
+    scene = make_scene([sheet(2, 2, mode="animated", keys=way), row])
+    assert after(scene, 120, "sand")["position"][1][0] == near(0.01)
+
+
+@pytest.fixture
+def napping(make_scene):
+    """Two rows of three that have fallen asleep, while a last particle glides away."""
+    rows = [[0.1 * x, 0.05, z] for z in (0, 1) for x in range(3)]
+    scene = make_scene([floor(friction=0), listed(*rows, [0, 0.05, 2], mass=1)])
+    scene["sand"].push(elements=[6], impulse=[0, 0, 1])
+    assert "asleep" not in after(scene, 115, "sand")["status"]
+    assert after(scene, 25, "sand")["status"].tolist() == ["asleep"] * 6 + ["simulated"]
+    assert scene.stats()["awake"] == 1
+    return scene
+
+
+def shoot(scene, shot):
+    scene.add({**shot, "name": "shot", "position": [-0.5, 0.05, 0], "mass": 1, "initial_velocity": [2, 0, 0]})
+
+
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda scene: scene["sand"].push(elements=[0], impulse=[2, 0, 0]),
+        lambda scene: scene["sand"].place(elements=[6], position=[-0.5, 0.05, 0], velocity=[2, 0, 0]),
+        lambda scene: shoot(scene, ball(radius=0.05)),
+        lambda scene: shoot(scene, listed([0, 0, 0])),
+    ],
+)
+def test_only_the_group_that_is_hit_wakes_and_it_takes_the_hit_together(napping, disturb):
+    disturb(napping)
+    state = after(napping, 15, "sand")
+    assert state["status"].tolist()[:6] == ["simulated"] * 3 + ["asleep"] * 3
+    assert state["velocity"][2][0] >= 0.45
+
+
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda scene: scene["floor"].remove(),
+        lambda scene: scene.add({"name": "lift", "type": "field", "strength": 20}),
+        lambda scene: scene.call("scene.set", settings={"gravity": [0, 9, 0]}),
+        lambda scene: scene.add({"name": "chain", "type": "chain", "position": [0, 3, 0], "end": {"to": ["sand", 0]}}),
+    ],
+)
+def test_a_sleeping_group_wakes_when_what_holds_it_changes(napping, disturb):
+    disturb(napping)
+    assert abs(after(napping, 30, "sand")["position"][0][1]) > 0.5
+
+
+def test_sleeping_groups_are_saved_exactly_after_a_removal(make_scene, client):
+    scene = make_scene([ball(position=[9, 9, 9]), floor(friction=0), listed([0, 0.05, 0], [0, 0.05, 1], [0, 0.05, 3])])
+    scene["ball"].remove()
+    scene["sand"].push(elements=[2], impulse=[0, 0, -0.3])
+    assert after(scene, 140, "sand")["status"].tolist() == ["asleep", "asleep", "simulated"]
+    restored = client.scene("napping")
+    restored.restore(scene.save())
+    for steps in (1, 120):
+        for each in (scene, restored):
+            each.step(steps)
+        assert restored.hash() == scene.hash()
+
+
+def test_rubble_that_sleeps_on_a_supported_particle_falls_with_it(make_scene):
+    sand = listed([0, 0, 0], [0, 0.1, 0], [5, 0, 0], support={"roots": [0], "reach": 0.01}, **UNBREAKABLE)
+    scene = make_scene([sand])
+    assert after(scene, 150, "sand")["status"].tolist() == ["supported", "asleep", "simulated"]
+    scene["sand"].trigger(elements=[0])
+    assert after(scene, 30, "sand")["position"][1][1] < -0.5
 
 
 def crumbling(make_scene, **options):

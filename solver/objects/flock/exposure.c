@@ -15,10 +15,8 @@ size_t tp_exposing_bytes(const tp_exposing *room) {
 void tp_exposing_wake(const tp_points *points, tp_stage *stage) {
   if (!tp_surroundings_stir(stage)) return;
   TP_EACH_SET(points, set) {
-    if (!set->asleep || !set->rest_steps) continue;
-    tp_point_set_bound(set);
-    if (tp_surroundings_disturb(set->traits.owner, tp_box_expand(set->bounds, set->radius)))
-      tp_point_set_wake(set, &stage->world);
+    if (!tp_point_set_has_sleepers(set)) continue;
+    if (tp_surroundings_disturb(set->traits.owner, set->bed)) tp_point_set_wake(set, &stage->world);
   }
 }
 

@@ -63,9 +63,10 @@ static void start(tp_flock *flock) {
   for (uint32_t i = 0; i < set->count; i++) {
     set->flags[i] = tp_flock_point(flock, i) == i ? 0 : TP_POINT_ABSENT;
     flock->offsets.items[i] = (tp_vec3){0};
+    set->naps[i] = 0;
   }
   flock->peak = (tp_peak){0};
-  flock->returning = set->rest_steps = 0;
+  flock->returning = set->rest_steps = set->napping = set->nap_clock = 0;
   read_masses_and_pins(flock, true);
   tp_flock_set_role(flock, assigned_role(flock));
   tp_flock_put(flock, true);

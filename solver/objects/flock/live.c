@@ -10,7 +10,7 @@ static tp_status status_of(const tp_flock *flock, uint32_t point) {
   if ((flags & TP_POINT_PINNED) && flock->role != TP_STATUS_GHOST && flock->role != TP_STATUS_STATIC)
     return TP_STATUS_ANIMATED;
   if (flags & TP_POINT_HELD) return TP_STATUS_SUPPORTED;
-  return flock->set.asleep ? TP_STATUS_ASLEEP : flock->role;
+  return flock->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : flock->role;
 }
 
 void tp_flock_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
@@ -28,6 +28,17 @@ void tp_flock_read(const tp_object *object, tp_channel channel, uint32_t first, 
     default: values[i] = status_of(flock, point);
     }
   }
+}
+
+// Others may sleep on a point that is held, and are not of its group.
+static void wake_chosen(tp_flock *flock, const tp_list *elements) {
+  bool all = !elements->given;
+  for (uint32_t i = 0; i < elements->count; i++) {
+    uint32_t point = tp_flock_point(flock, tp_chosen(elements, i));
+    tp_point_wake(&flock->set, point, tp_flock_world(flock));
+    all |= flock->set.flags[point];
+  }
+  if (all) tp_point_set_wake(&flock->set, tp_flock_world(flock));
 }
 
 // Placing brings back what was out.
@@ -65,6 +76,7 @@ void tp_flock_place(tp_object *object, const tp_placement *placement) {
   tp_flock *flock = (tp_flock *)object;
   tp_point_set *set = &flock->set;
   uint32_t count = tp_chosen_count(&placement->elements, object->element_count);
+  wake_chosen(flock, &placement->elements);
   if (placement->position.given || placement->rotation.given) place_positions(flock, placement, count);
   tp_dvec3 middle = tp_group_pose(object, &placement->elements).position;
   bool spins = placement->angular_velocity.given && placement->angular_velocity.count == 1;
@@ -76,7 +88,6 @@ void tp_flock_place(tp_object *object, const tp_placement *placement) {
                                              tp_dsub(set->positions[point], middle)));
     if (tp_point_is_free(set, point)) set->velocities[point] = tp_narrow(velocity);
   }
-  tp_point_set_wake(set, tp_flock_world(flock));
 }
 
 // The spin that an angular impulse gives a rigid body whose inertia has these columns. Points in a line cannot take one
@@ -103,6 +114,7 @@ void tp_flock_push(tp_object *object, const tp_push *push) {
   tp_flock *flock = (tp_flock *)object;
   tp_point_set *set = &flock->set;
   uint32_t count = tp_chosen_count(&push->elements, object->element_count);
+  wake_chosen(flock, &push->elements);
   double mass = 0;
   tp_dvec3 center = {0}, inertia[3] = {{0}};
   EACH_PUSHED(point) {
@@ -124,7 +136,6 @@ void tp_flock_push(tp_object *object, const tp_push *push) {
     velocity = tp_dadd(velocity, tp_dcross(spin, tp_dsub(set->positions[point], center)));
     set->velocities[point] = tp_narrow(tp_dlowest(tp_dhighest(velocity, tp_dneg(most)), most));
   }
-  tp_point_set_wake(set, tp_flock_world(flock));
 }
 
 // One light point could not lift the rest, so a grab leads it by its velocity, and holds it as a pin for the step.
@@ -133,8 +144,8 @@ void tp_flock_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, 
   tp_flock *flock = (tp_flock *)object;
   tp_point_set *set = &flock->set;
   uint32_t point = tp_flock_point(flock, grab->element);
-  if (!tp_point_is_free(set, point)) return;
-  tp_point_set_wake(set, pass->world);
+  if (!set->free || (set->flags[point] & ~TP_POINT_ASLEEP)) return;
+  tp_point_wake(set, point, pass->world);
   if (!set->active) return;
   tp_vec3 error = tp_narrow(tp_dsub(grab->target, tp_dadd(set->positions[point], grab->point)));
   error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));

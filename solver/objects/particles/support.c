@@ -37,7 +37,6 @@ static void derive(tp_particles *particles) {
 }
 
 static void unsettle(tp_particles *particles) {
-  tp_point_set_wake(&particles->flock.set, tp_flock_world(&particles->flock));
   tp_stage_mark_moved(&particles->flock.object);
   tp_stage_engage(&particles->flock.object);
 }
@@ -51,6 +50,7 @@ static void stop_the_supported(tp_particles *particles) {
 
 void tp_particles_take_kin(tp_particles *particles) {
   tp_point_set *set = &particles->flock.set;
+  tp_point_set_wake(set, tp_flock_world(&particles->flock));
   for (uint32_t i = 0; i < set->count; i++) {
     if (set->flags[i] & TP_POINT_ABSENT) particles->kin.items[i].parent = (int32_t)i;
     particles->blends.items[i] = particles->kin.items[i].parent == (int32_t)i;
@@ -71,6 +71,7 @@ static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit)
   particles->blending_count++;
   particles->fresh.items[particles->fresh.count++] = i;
   tp_particles_arm(particles);
+  tp_point_wake(&flock->set, i, tp_flock_world(flock));
   unsettle(particles);
   if (!flock->set.flags[i])
     flock->set.velocities[i] = tp_flock_initial_or(flock, flock->makeup.direction->initial_velocity, (tp_vec3){0});
@@ -144,17 +145,25 @@ static void blend(tp_point_set *set, const tp_pass *pass) {
       (float)(pass->seconds / tp_dmax(tp_particles_parameters_of(particles)->support.blend_time, pass->seconds));
   for (uint32_t i = 0; i < set->count && particles->blending_count; i++) {
     float *share = &particles->blends.items[i];
-    if (*share >= 1 || is_supported(particles, i)) continue;
+    if (*share >= 1 || (set->flags[i] & (TP_POINT_HELD | TP_POINT_ASLEEP))) continue;
     *share = tp_min(*share + gain, 1);
     set->accelerations[i] = tp_scale(set->accelerations[i], *share);
     set->drags[i] *= *share;
     particles->blending_count -= *share == 1;
-    set->rest_steps = 0;
+    set->rest_steps = set->naps[i] = 0;
   }
 }
 
-// The few rounds of a substep leave a little of each contact's sliding, by which a heap would creep flat. So what is
-// slower than a share of the speed that gravity adds in a substep stays put, unless a moving body may be carrying it.
+static bool is_carried_by_set(const tp_point_set *set) {
+  TP_EACH_SET(tp_stage_points(set->traits.owner->stage), other) {
+    if (other->driven && other->solid && other->active && tp_box_overlaps(other->swept, set->swept) &&
+        tp_traits_collide(&other->traits, &set->traits))
+      return true;
+  }
+  return false;
+}
+
+// A share of the speed that gravity adds in a substep; or none, if something may be carrying the heap.
 static float stiction(const tp_point_set *set, const tp_pass *pass) {
   const float share = 0.5f, still = 0.1f;
   float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(pass->gravity) * pass->substep_seconds;
@@ -166,7 +175,7 @@ static float stiction(const tp_point_set *set, const tp_pass *pass) {
     if (tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius > still * speed)
       return 0;
   }
-  return speed;
+  return is_carried_by_set(set) ? 0 : speed;
 }
 
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
