@@ -68,7 +68,7 @@ void topple_put_json(topple_arguments *arguments, const char *key, const char *j
 }
 
 void tp_arguments_merge(topple_arguments *arguments, const topple_value *map) {
-  if (topple_type_of(map) != TOPPLE_MAP)
+  if (topple_type_of(map) != TOPPLE_TYPE_MAP)
     tp_client_error(tp_arguments_fault(arguments), "invalid_argument", "the arguments must be a JSON object");
   for (size_t i = 0; i < topple_count(map); i++) topple_put_value(arguments, topple_key_at(map, i), topple_at(map, i));
 }

@@ -28,7 +28,7 @@ enum { CHANNEL_COUNT = sizeof channels / sizeof *channels };
 const char *topple_status_name(int32_t status) {
   static const char *const names[] = {"waiting", "simulated", "asleep",    "returning", "animated",
                                       "static",  "ghost",     "supported", "disabled",  "out"};
-  return status >= 0 && status <= TOPPLE_OUT ? names[status] : NULL;
+  return status >= 0 && status <= TOPPLE_STATUS_OUT ? names[status] : NULL;
 }
 
 // Number `index` of a channel, counting through the elements' vectors.
@@ -38,7 +38,7 @@ static double number_at(const channel *kind, const topple_value *sent, size_t in
   const topple_value *item = topple_at(sent, index / kind->width);
   if (kind->width > 1) item = topple_at(item, index % kind->width);
   const char *name = topple_text(item);
-  for (int32_t status = 0; name && status <= TOPPLE_OUT; status++)
+  for (int32_t status = 0; name && status <= TOPPLE_STATUS_OUT; status++)
     if (strcmp(name, topple_status_name(status)) == 0) return status;
   return kind->integers ? (int32_t)topple_integer(item) : topple_real(item);
 }
@@ -107,7 +107,7 @@ static size_t copy_sent(const void *source, size_t index, topple_object *object,
 
 topple_state *topple_state_read(const topple_value *value, topple_error *error) {
   const topple_value *sent = topple_get(value, "objects");
-  if (topple_type_of(sent) == TOPPLE_MAP) return assemble(value, sent, topple_count(sent), copy_sent, error);
+  if (topple_type_of(sent) == TOPPLE_TYPE_MAP) return assemble(value, sent, topple_count(sent), copy_sent, error);
   tp_client_error(error, "invalid_argument", "the value is not a state: it has no map of \"objects\"");
   return NULL;
 }

@@ -94,6 +94,8 @@ const topple_state *topple_stream_next(topple_stream *stream, topple_error *erro
   return stream->state;
 }
 
+int64_t topple_stream_id(const topple_stream *stream) { return stream->id; }
+
 const topple_value *topple_stream_message(const topple_stream *stream) {
   return tp_outer(tp_notification_body(stream->message));
 }

@@ -28,14 +28,14 @@ typedef struct topple_error {
 typedef struct topple_value topple_value;
 
 typedef enum topple_type {
-  TOPPLE_NIL,
-  TOPPLE_BOOLEAN,
-  TOPPLE_INTEGER,
-  TOPPLE_REAL,
-  TOPPLE_TEXT,
-  TOPPLE_BYTES,
-  TOPPLE_LIST,
-  TOPPLE_MAP,
+  TOPPLE_TYPE_NIL,
+  TOPPLE_TYPE_BOOLEAN,
+  TOPPLE_TYPE_INTEGER,
+  TOPPLE_TYPE_REAL,
+  TOPPLE_TYPE_TEXT,
+  TOPPLE_TYPE_BYTES,
+  TOPPLE_TYPE_LIST,
+  TOPPLE_TYPE_MAP,
 } topple_type;
 
 topple_type topple_type_of(const topple_value *value);
@@ -98,8 +98,9 @@ typedef struct topple_client topple_client;
 // Zero is the default for each field.
 typedef struct topple_options {
   const char *token;
-  const char *ca_file; // certificates to trust for wss://, in place of the system's
-  double timeout;      // the longest silence to wait through, in seconds: 60 by default; negative for no bound
+  const char *ca_file;  // certificates to trust for wss://, in place of the system's
+  double timeout;       // the longest silence to wait through, in seconds: 60 by default; negative for no bound
+  uint64_t reserved[8]; // room for later fields
 } topple_options;
 
 // `address` is HOST:PORT, or a ws:// or wss:// URL whose path defaults to /ws. NULL means $TOPPLE_SERVER, else
@@ -133,16 +134,16 @@ void topple_listen(topple_client *client, topple_listener *listener, void *conte
 // ---- State and streams ----
 
 typedef enum topple_status {
-  TOPPLE_WAITING,
-  TOPPLE_SIMULATED,
-  TOPPLE_ASLEEP,
-  TOPPLE_RETURNING,
-  TOPPLE_ANIMATED,
-  TOPPLE_STATIC,
-  TOPPLE_GHOST,
-  TOPPLE_SUPPORTED,
-  TOPPLE_DISABLED,
-  TOPPLE_OUT,
+  TOPPLE_STATUS_WAITING,
+  TOPPLE_STATUS_SIMULATED,
+  TOPPLE_STATUS_ASLEEP,
+  TOPPLE_STATUS_RETURNING,
+  TOPPLE_STATUS_ANIMATED,
+  TOPPLE_STATUS_STATIC,
+  TOPPLE_STATUS_GHOST,
+  TOPPLE_STATUS_SUPPORTED,
+  TOPPLE_STATUS_DISABLED,
+  TOPPLE_STATUS_OUT,
 } topple_status;
 
 // NULL for a number that is no status.
@@ -158,6 +159,7 @@ typedef struct topple_object {
   const int32_t *status, *parent;
   const int32_t *candidates; // three for each element
   const int32_t *elements;   // in a stream with a region, which elements these are
+  const void *reserved[8];   // room for later channels
 } topple_object;
 
 typedef struct topple_state {
@@ -181,7 +183,10 @@ topple_stream *topple_stream_open(topple_client *client, const topple_arguments 
 // paused that long, and with "cancelled" and the reason once the daemon has closed the stream.
 const topple_state *topple_stream_next(topple_stream *stream, topple_error *error);
 
-// That frame as the daemon sent it.
+// Its number, for stream.set and to tell a listener's messages apart.
+int64_t topple_stream_id(const topple_stream *stream);
+
+// The last frame as the daemon sent it.
 const topple_value *topple_stream_message(const topple_stream *stream);
 
 void topple_stream_close(topple_stream *stream);

@@ -6,12 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-_Static_assert((int)TOPPLE_TEXT == (int)TP_VALUE_STRING && (int)TOPPLE_MAP == (int)TP_VALUE_MAP, "one order of types");
+_Static_assert((int)TOPPLE_TYPE_TEXT == (int)TP_VALUE_STRING && (int)TOPPLE_TYPE_MAP == (int)TP_VALUE_MAP,
+               "one order of types");
 
 const char *topple_version(void) { return TP_VERSION; }
 
 topple_type topple_type_of(const topple_value *value) {
-  return value ? (topple_type)tp_inner(value)->type : TOPPLE_NIL;
+  return value ? (topple_type)tp_inner(value)->type : TOPPLE_TYPE_NIL;
 }
 
 const topple_value *topple_get(const topple_value *map, const char *key) {
@@ -24,15 +25,16 @@ const topple_value *topple_at(const topple_value *list, size_t index) {
 }
 
 const char *topple_key_at(const topple_value *map, size_t index) {
-  return topple_type_of(map) == TOPPLE_MAP && index < tp_inner(map)->count ? tp_inner(map)->members[index].key : NULL;
+  return topple_type_of(map) == TOPPLE_TYPE_MAP && index < tp_inner(map)->count ? tp_inner(map)->members[index].key
+                                                                                : NULL;
 }
 
 size_t topple_count(const topple_value *value) {
-  return topple_type_of(value) >= TOPPLE_TEXT ? tp_inner(value)->count : 0;
+  return topple_type_of(value) >= TOPPLE_TYPE_TEXT ? tp_inner(value)->count : 0;
 }
 
 bool topple_boolean(const topple_value *value) {
-  return topple_type_of(value) == TOPPLE_BOOLEAN && tp_inner(value)->boolean;
+  return topple_type_of(value) == TOPPLE_TYPE_BOOLEAN && tp_inner(value)->boolean;
 }
 
 int64_t topple_integer(const topple_value *value) {
@@ -48,7 +50,7 @@ double topple_real(const topple_value *value) {
 const char *topple_text(const topple_value *value) { return tp_value_text(tp_inner(value)); }
 
 const void *topple_bytes(const topple_value *value) {
-  return topple_type_of(value) == TOPPLE_BYTES ? tp_inner(value)->bytes : NULL;
+  return topple_type_of(value) == TOPPLE_TYPE_BYTES ? tp_inner(value)->bytes : NULL;
 }
 
 topple_value *topple_from_json(const char *json, topple_error *error) {

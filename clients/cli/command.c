@@ -52,7 +52,8 @@ static bool read_token(tp_run *run, const char *path, char token[TOKEN_SIZE]) {
 topple_client *tp_run_connect_to(tp_run *run, const char *address) {
   char token[TOKEN_SIZE];
   const char *token_file = run->flags[TP_FLAG_TOKEN_FILE], *timeout = run->flags[TP_FLAG_TIMEOUT];
-  topple_options options = {token_file ? token : getenv("TOPPLE_TOKEN"), run->flags[TP_FLAG_CA_FILE], -1};
+  topple_options options = {
+      .token = token_file ? token : getenv("TOPPLE_TOKEN"), .ca_file = run->flags[TP_FLAG_CA_FILE], .timeout = -1};
   if (token_file && !read_token(run, token_file, token)) return NULL;
   if (timeout && !tp_run_number(run, "--timeout", timeout, &options.timeout)) return NULL;
   return topple_connect(address, &options, &run->error);

@@ -51,7 +51,7 @@ bool tp_command_seek(tp_run *run) { return call_with_number(run, "step", run->wo
 bool tp_command_call(tp_run *run) {
   const char *json = run->word_count > 1 ? run->words[1] : "{}";
   topple_value *given = topple_from_json(json, &run->error);
-  bool is_map = topple_type_of(given) == TOPPLE_MAP;
+  bool is_map = topple_type_of(given) == TOPPLE_TYPE_MAP;
   topple_arguments *arguments = topple_arguments_new(NULL);
   for (size_t i = 0; is_map && i < topple_count(given); i++)
     topple_put_value(arguments, topple_key_at(given, i), topple_at(given, i));

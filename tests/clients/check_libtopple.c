@@ -48,7 +48,7 @@ static void assert_fallen_for_a_second(const topple_state *state) {
   assert_int_equal(balls->count, 3);
   assert_true(fabs(balls->position[6] - 2) < 1e-3 && fabs(balls->position[7] - 5.095) < 0.05);
   assert_true(fabs(fabs(balls->rotation[11]) - 1) < 1e-3);
-  assert_int_equal(balls->status[2], TOPPLE_SIMULATED);
+  assert_int_equal(balls->status[2], TOPPLE_STATUS_SIMULATED);
   assert_null(balls->energy);
 }
 
@@ -141,6 +141,12 @@ static void a_region_leaves_out_what_is_outside(void **state) {
     assert_int_equal(balls->count, 2);
     assert_int_equal(balls->elements[0], 1);
     assert_close(balls->position[3], 2, 1e-3);
+
+    arguments = topple_arguments_new("c");
+    topple_put_integer(arguments, "stream", topple_stream_id(stream));
+    topple_put_value(arguments, "region", NULL);
+    must(call(*state, "stream.set", arguments));
+    assert_int_equal(topple_state_find(topple_stream_next(stream, &error), "balls")->count, 3);
     topple_stream_close(stream);
   }
 }

@@ -145,7 +145,7 @@ test("an edit and a drag in one page show in another", async (t) => {
   await one.mouse.down();
   await one.mouse.move(x + 2 * width, y + height / 2, { steps: 3 });
   let step;
-  while ((await scene.state()).objects.box.position[0] < 2) ({ step } = await scene.step(5));
+  while ((await scene.object("box").state("position")).position[0] < 2) ({ step } = await scene.step(5));
   await one.mouse.up();
   await drawn(other, step);
   assert.equal(await middlePixel(other), "other");

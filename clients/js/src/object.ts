@@ -1,5 +1,6 @@
 /** The calls on one object. Arguments and results are those of the protocol. */
 import type { Scene } from "./scene.js";
+import type { Channels } from "./state.js";
 import type { Arguments, EditResult, Vector } from "./values.js";
 
 export interface MeshData {
@@ -38,6 +39,12 @@ export class SceneObject {
   /** Merges parameters, at once or `over` so many steps. Null restores a default. */
   set(parameters: Arguments, over?: number): Promise<EditResult> {
     return this.#call("object.set", { parameters, over });
+  }
+
+  /** Its channels; by default the usual five. */
+  async state(...channels: (keyof Channels)[]): Promise<Channels> {
+    const chosen = channels.length > 0 ? channels : undefined;
+    return (await this.scene.state({ objects: [this.name], channels: chosen })).objects[this.name];
   }
 
   remove(): Promise<EditResult> {

@@ -5,7 +5,7 @@ from .daemon import Daemon
 from .errors import CallTimeout, ConnectionLost, ToppleError
 from .objects import SceneObject
 from .scene import Batch, Scene
-from .state import STATUSES, State
+from .state import STATUSES, Channels, State
 from .stream import Frame, Stream
 
 __version__ = "0.1.0"
@@ -13,6 +13,7 @@ __all__ = [
     "STATUSES",
     "Batch",
     "CallTimeout",
+    "Channels",
     "Client",
     "ConnectionLost",
     "Daemon",

@@ -45,7 +45,8 @@ class FrameReader:
         ones = bits.view(bool).nonzero()[0].astype(np.uint32)
         self._prefixes: Numbers = ones[1:] - ones[:-1] - ONE
         # Overlapping words, one for each byte, so that any run of bits is one lookup and a shift.
-        self._words = np.ndarray(suffix_size + 1, "<i8", self.take(suffix_size) + bytes(8), strides=(1,)).copy()
+        padded = self.take(suffix_size) + bytes(8)
+        self._words: NDArray[np.int64] = np.ndarray(suffix_size + 1, "<i8", padded, strides=(1,)).copy()
         self._bit = 0
 
     def take(self, size: int) -> bytes:

@@ -111,7 +111,7 @@ class Client:
         """Each scene's `name`, `step`, `playing` and `element_count`."""
         return list(self.call("scene.list")["scenes"])
 
-    def load(self, path: str | os.PathLike[str], name: str | None = None, replace: bool = False) -> Scene:
+    def load(self, path: str | os.PathLike[str], name: str | None = None, *, replace: bool = False) -> Scene:
         """Sends a scene file and the meshes beside it. The scene is paused, and named after the file by default."""
         file = Path(path)
         scene = self.scene(name or file.stem)
@@ -164,7 +164,7 @@ class Client:
 
 
 def connect(
-    address: str | None = None, token: str | None = None, timeout: float | None = 60, ca_file: str | None = None
+    address: str | None = None, *, token: str | None = None, timeout: float | None = 60, ca_file: str | None = None
 ) -> Client:
     """Connects to `HOST:PORT`, `ws://...` or `wss://...`; by default to $TOPPLE_SERVER, else 127.0.0.1:7420.
 

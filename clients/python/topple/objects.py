@@ -24,7 +24,7 @@ class SceneObject:
         """Its `parameters`, `element_count` and what is measured."""
         return self._call("object.get")
 
-    def set(self, over: int | None = None, **parameters: Any) -> dict[str, Any]:
+    def set(self, *, over: int | None = None, **parameters: Any) -> dict[str, Any]:
         """Merges parameters, at once or `over` so many steps. None restores a default."""
         return self._call("object.set", parameters=parameters, **({} if over is None else {"over": over}))
 
