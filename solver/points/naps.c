@@ -7,7 +7,6 @@ void tp_naps_count(tp_point_set *set, const tp_pass *pass) {
     if (!set->flags[i])
       set->naps[i] = tp_dot(set->travels[i], set->travels[i]) < most * most ? steps + (steps < TP_LONG_REST) : 0;
   }
-  set->nap_clock = (set->nap_clock + 1) % TP_STEPS_BETWEEN_NAPS;
 }
 
 static void disturb(tp_point_set *set, const tp_point_set *of, uint32_t point) {
@@ -78,7 +77,7 @@ static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
 
 bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_pass *pass) {
   uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->traits, pass), napping = set->napping;
-  if (!set->drowsy && (set->nap_clock || !pass->allow_sleep || !any_has_rested(set, steps))) return false;
+  if (!set->drowsy && (set->clock || !pass->allow_sleep || !any_has_rested(set, steps))) return false;
   if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
     pass->world->out_of_memory = true;
     return false;

@@ -139,7 +139,6 @@ void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32
 
 static void transfer_naps(tp_point_set *set, tp_archive *archive) {
   if (set->loose) tp_archive_bytes(archive, set->naps, set->count * sizeof *set->naps);
-  set->nap_clock = tp_archive_number(archive, set->nap_clock, TP_STEPS_BETWEEN_NAPS);
   if (!tp_archive_loads(archive)) return;
   set->napping = 0;
   for (uint32_t i = 0; i < set->count; i++) {
@@ -156,6 +155,8 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->rest_steps = tp_archive_number(archive, set->rest_steps, TP_LONG_REST + 1);
   set->asleep = tp_archive_switch(archive, set->asleep);
   set->driven = tp_archive_switch(archive, set->driven);
+  set->clock = tp_archive_number(archive, set->clock, TP_STEPS_BETWEEN_CHORES);
+  set->tangled = tp_archive_switch(archive, set->tangled);
   transfer_naps(set, archive);
   TP_ARCHIVE_FLOATS(archive, set->bed);
   TP_ARCHIVE_BYTES(archive, set->surroundings);

@@ -15,7 +15,7 @@ enum {
   TP_POINT_ASLEEP = 1 << 4, // of a loose set: it has stopped, with the group that it touches
 };
 
-enum { TP_STEPS_BETWEEN_NAPS = 16 };
+enum { TP_STEPS_BETWEEN_CHORES = 16 };
 
 // In place of a tied body: the point does not collide with other sets.
 #define TP_TIED_TO_SET (TP_NONE - 1)
@@ -82,8 +82,10 @@ struct tp_point_set {
   tp_vec3 *velocities;
   float *masses;
   uint8_t *flags;
-  uint32_t *naps; // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
-  uint32_t napping, nap_clock; // the count of points that sleep; and of steps since groups were last sought
+  uint32_t *naps;   // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
+  uint32_t napping; // the count of points that sleep
+  uint32_t clock;   // at 0, the step also does the chores that are too costly for each
+  bool tangled;     // its skin crossed itself or another in the last step
   uint32_t rest_steps;
   bool asleep;
   bool bounded;          // false once positions or flags are changed by hand
@@ -92,9 +94,10 @@ struct tp_point_set {
   uint64_t surroundings; // a digest of what was at rest there when that fell asleep
 
   // These hold for one step, from the system's collision phase on, and only if the set is active.
-  bool active; // it has rows: it moves, or something that moves is near
-  bool drowsy; // at the end of the step: nothing yet keeps it from sleep
-  bool beds;   // after that: some or all of it falls asleep
+  bool active;  // it has rows: it moves, or something that moves is near
+  bool drowsy;  // at the end of the step: nothing yet keeps it from sleep
+  bool crosses; // what `tangled` will be
+  bool beds;    // after that: some or all of it falls asleep
   tp_dvec3 origin;
   tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
   tp_vec3 *accelerations;        // gravity, to which objects add when they act

@@ -1,7 +1,7 @@
 // Contacts with the skins of sets: of any set's points with triangles, and of edges with edges, also within one set.
 #pragma once
 
-#include "solver/points/skin_search.h"
+#include "solver/points/untangle.h"
 
 typedef struct tp_skin_contact {
   tp_skin_pair pair;
@@ -18,6 +18,7 @@ typedef struct tp_skin_contacts {
   TP_ARRAY(tp_skin_contact) found;
   tp_indices pressing; // those that may act in this substep
   tp_skin_search search;
+  tp_untangling untangling;
 } tp_skin_contacts;
 
 void tp_skin_contacts_free(tp_skin_contacts *contacts);

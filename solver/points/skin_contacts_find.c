@@ -9,11 +9,13 @@ typedef struct finder {
 void tp_skin_contacts_free(tp_skin_contacts *contacts) {
   TP_RELEASE(contacts->found);
   TP_RELEASE(contacts->pressing);
+  TP_RELEASE(contacts->untangling.snags);
   tp_skin_search_free(&contacts->search);
 }
 
 size_t tp_skin_contacts_bytes(const tp_skin_contacts *contacts) {
-  return TP_BYTES(contacts->found) + TP_BYTES(contacts->pressing) + tp_skin_search_bytes(&contacts->search);
+  return TP_BYTES(contacts->found) + TP_BYTES(contacts->pressing) + TP_BYTES(contacts->untangling.snags) +
+         tp_skin_search_bytes(&contacts->search);
 }
 
 static void tell(const tp_skin_side *side, const tp_skin_side *by, tp_world *world, float speed) {
@@ -24,6 +26,7 @@ static void tell(const tp_skin_side *side, const tp_skin_side *by, tp_world *wor
 
 static void consider(void *context, const tp_near_skins *near) {
   const finder *at = context;
+  if (tp_untangling_frees(&at->contacts->untangling, &near->pair)) return;
   const tp_skin_side *a = &near->pair.a, *b = &near->pair.b;
   tp_skin_contact contact = {near->pair, tp_max(0, -near->separation), at->friction,
                              .touches = a->set != b->set && near->least < 0.1f * (a->set->radius + b->set->radius)};
@@ -45,9 +48,12 @@ void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, cons
   for (tp_point_set *a = first; a; a = a->next) {
     for (tp_point_set *b = a; b && a->active && a->solid; b = b->next) {
       if (!may_meet(a, b)) continue;
+      if (tp_untangle(&contacts->untangling, &contacts->search, a, b, pass)) a->crosses = b->crosses = true;
       finder at = {contacts, pass->world, tp_traits_combine(&a->traits, &b->traits).friction};
       tp_search_skins(&contacts->search, a, b, pass, consider, &at);
     }
+    a->tangled = a->crosses;
+    a->crosses = false;
   }
   if (TP_RESERVE(contacts->pressing, contacts->found.count)) return;
   pass->world->out_of_memory = true;

@@ -178,6 +178,7 @@ static void move(tp_point_set *set, const tp_pass *pass) {
   if (!tp_point_set_is_live(set)) return;
   bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * pass->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
+  set->clock = (set->clock + 1) % TP_STEPS_BETWEEN_CHORES;
   if (set->loose) tp_naps_count(set, pass);
   if (set->hooks->finish) set->hooks->finish(set, pass);
   set->drowsy = pass->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, pass);

@@ -66,7 +66,8 @@ static void start(tp_flock *flock) {
     set->naps[i] = 0;
   }
   flock->peak = (tp_peak){0};
-  flock->returning = set->rest_steps = set->napping = set->nap_clock = 0;
+  flock->returning = set->rest_steps = set->napping = set->clock = 0;
+  set->tangled = false;
   read_masses_and_pins(flock, true);
   tp_flock_set_role(flock, assigned_role(flock));
   tp_flock_put(flock, true);
