@@ -105,14 +105,15 @@ static bool can_ramp(const tp_parameter *row, const void *from, const void *to) 
   return row->item->kind == TP_KIND_REAL && first->count && first->count == last->count;
 }
 
-static bool add_ramps(tp_animation *animation, const field_list *fields, const tp_departure *departure) {
+static bool add_ramps(tp_animation *animation, const field_list *fields, const tp_departure *departure,
+                      uint32_t sudden_effects) {
   field_list old_fields;
   list_fields(&old_fields, animation->table, departure->parameters);
   for (const struct field *field = fields->items; field < fields->items + fields->count; field++) {
     const struct field *old_field = field_at(&old_fields, field->offset);
     const void *from = at(departure->parameters, field->offset), *to = at(animation->parameters, field->offset);
     if (!old_field || old_field->row != field->row || tp_animation_binding(animation, field->offset) ||
-        !can_ramp(field->row, from, to))
+        (field->effects & sudden_effects) || !can_ramp(field->row, from, to))
       continue;
     const tp_binding *old = tp_animation_binding(departure->animation, field->offset);
     bool goes_on = old && old->is_ramp && !tp_track_has_ended(&old->track, false, departure->time) &&
@@ -174,7 +175,8 @@ bool tp_animation_create(const tp_definition *definition, const tp_departure *de
   tp_binding bindings[2 * MAX_FIELDS];
   list_fields(&fields, definition->type->table, definition->parameters);
   *animation = start(definition, &fields, bindings);
-  return *animation && finish(animation, !ramps || add_ramps(*animation, &fields, departure), departure->time);
+  uint32_t sudden = definition->type->operations->jumps_to_pose ? TP_EFFECT_POSE : 0;
+  return *animation && finish(animation, !ramps || add_ramps(*animation, &fields, departure, sudden), departure->time);
 }
 
 void tp_animation_destroy(tp_animation *animation) {

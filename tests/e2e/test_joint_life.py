@@ -280,3 +280,15 @@ def test_a_bad_joint_is_refused_with_its_cause(make_scene, parameters, message):
     with pytest.raises(topple.ToppleError, match=message):
         scene.add({**joint("hinge"), **parameters})
     assert len(scene.objects()) == 1
+
+
+def test_a_joint_that_is_moved_with_over_is_the_one_in_the_document(make_scene):
+    pivot = {"name": "pivot", "type": "joint", "kind": "ball", "a": "ball", "position": [1, 0, 0]}
+    documents = []
+    for over in (0, 20):
+        scene = make_scene([ball(radius=0.1), pivot])
+        scene.step(10)
+        scene.call("object.set", object="pivot", parameters={"position": [2, 1, 0]}, over=over)
+        scene.step(30)
+        documents.append((scene.get(), scene.hash()))
+    assert documents[0] == documents[1]

@@ -194,6 +194,7 @@ bool tp_joints_strayed(const tp_stage *stage, uint64_t stamp) {
 static const tp_object_operations operations = {
     .size = sizeof(tp_coupling),
     .goes_with_references = true,
+    .jumps_to_pose = true,
     .check = tp_joint_check,
     .check_reference = tp_joint_check_reference,
     .reserve = reserve,
