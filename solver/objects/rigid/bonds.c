@@ -54,28 +54,34 @@ static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin) {
 // A round patch's second moment of area is about this share of its area squared.
 static double turning_stiffness(const tp_touch *bond) { return bond->area * bond->area / 8; }
 
-static tp_wrench strain(const tp_cluster_view *cluster, const tp_touch *bond, tp_wrench a, tp_wrench b) {
-  tp_dvec3 at_a = tp_dadd(a.linear, tp_dcross(a.angular, tp_dsub(bond->center, cluster->pieces[bond->a].mass.center)));
-  tp_dvec3 at_b = tp_dadd(b.linear, tp_dcross(b.angular, tp_dsub(bond->center, cluster->pieces[bond->b].mass.center)));
-  return (tp_wrench){tp_dscale(tp_dsub(at_a, at_b), bond->area),
-                     tp_dscale(tp_dsub(a.angular, b.angular), turning_stiffness(bond))};
+// A shift, as seen at the origin of the whole. There two pieces' shifts can be compared without their arms.
+static tp_wrench at_origin(const tp_bonded_piece *piece, tp_wrench shift) {
+  return (tp_wrench){tp_dsub(shift.linear, tp_dcross(shift.angular, piece->mass.center)), shift.angular};
+}
+
+// From the shifts of its two pieces at the origin.
+static inline tp_wrench strain(const tp_touch *bond, const tp_wrench *a, const tp_wrench *b) {
+  tp_dvec3 turn = tp_dsub(a->angular, b->angular);
+  return (tp_wrench){tp_dscale(tp_dadd(tp_dsub(a->linear, b->linear), tp_dcross(turn, bond->center)), bond->area),
+                     tp_dscale(turn, turning_stiffness(bond))};
 }
 
 tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_touch *bond) {
-  return strain(cluster, bond, cluster->pieces[bond->a].shift, cluster->pieces[bond->b].shift);
+  return strain(bond, &cluster->pieces[bond->a].seen, &cluster->pieces[bond->b].seen);
 }
 
 static void apply_stiffness(const tp_cluster_view *cluster) {
-  EACH_PIECE(cluster, piece) piece->answer = (tp_wrench){0};
+  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, piece->direction), piece->answer = (tp_wrench){0};
   for (uint32_t i = 0; i < cluster->bond_count; i++) {
     const tp_touch *bond = &cluster->touches[cluster->bonds[i]];
-    tp_bonded_piece *ends[] = {&cluster->pieces[bond->a], &cluster->pieces[bond->b]};
-    tp_wrench load = strain(cluster, bond, ends[0]->direction, ends[1]->direction);
-    for (int end = 0; end < 2; end++) {
-      tp_wrench felt = {load.linear,
-                        tp_dadd(load.angular, tp_dcross(tp_dsub(bond->center, ends[end]->mass.center), load.linear))};
-      ends[end]->answer = add_scaled(ends[end]->answer, felt, end ? -1 : 1);
-    }
+    tp_bonded_piece *a = &cluster->pieces[bond->a], *b = &cluster->pieces[bond->b];
+    tp_wrench load = strain(bond, &a->seen, &b->seen);
+    load.angular = tp_dadd(load.angular, tp_dcross(bond->center, load.linear));
+    a->answer = add_scaled(a->answer, load, 1);
+    b->answer = add_scaled(b->answer, load, -1);
+  }
+  EACH_PIECE(cluster, piece) {
+    piece->answer.angular = tp_dsub(piece->answer.angular, tp_dcross(piece->mass.center, piece->answer.linear));
   }
 }
 
@@ -98,9 +104,7 @@ static tp_wrench preconditioned(const tp_bonded_piece *piece) {
 }
 
 // Conjugate gradients on the pieces' tiny elastic shifts.
-void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance) {
-  find_residuals(cluster, spin);
-  find_stiffnesses(cluster);
+static void find_shifts(const tp_cluster_view *cluster, double tolerance) {
   double first = 0, previous = 0;
   for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
     double size = 0, curvature = 0;
@@ -117,4 +121,11 @@ void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolera
     }
     previous = size;
   }
+}
+
+void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance) {
+  find_residuals(cluster, spin);
+  find_stiffnesses(cluster);
+  find_shifts(cluster, tolerance);
+  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, piece->shift);
 }

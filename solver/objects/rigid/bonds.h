@@ -10,10 +10,10 @@ typedef struct tp_wrench {
 } tp_wrench;
 
 typedef struct tp_bonded_piece {
-  tp_mass mass;                                 // in the frame of the whole
-  tp_wrench impulse;                            // from outside, about its centre
-  bool fixed;                                   // the timeline holds it
-  tp_wrench shift, residual, direction, answer; // these and the rest are the solver's own
+  tp_mass mass;                                       // in the frame of the whole
+  tp_wrench impulse;                                  // from outside, about its centre
+  bool fixed;                                         // the timeline holds it
+  tp_wrench seen, answer, shift, residual, direction; // these and the rest are the solver's own
   double stiffness, turning_stiffness;
 } tp_bonded_piece;
 
