@@ -63,8 +63,9 @@ typedef struct geometry_arguments {
 
 static const tp_parameter geometry_rows[] = {
     TP_OBJECT_ROW(geometry_arguments),
-    TP_ROW(CHOICE, geometry_arguments, kind, TP_CHOICES("render", "collision"),
-           .help = "What is seen, or what collides."),
+    TP_ROW(CHOICE, geometry_arguments, kind, TP_CHOICES("render", "collision", "springs"),
+           .help = "What is seen; what collides; or, of a soft body, a mesh whose edges and lines are its unbroken "
+                   "structural springs."),
 };
 static const tp_table geometry_table = TP_TABLE(geometry_arguments, geometry_rows);
 

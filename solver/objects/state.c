@@ -1,5 +1,7 @@
 #include "solver/objects/object.h"
 
+#include <string.h>
+
 const char *const tp_status_names[] = {"waiting", "simulated", "asleep",   "returning", "animated", "static",
                                        "ghost",   "supported", "disabled", "out",       NULL};
 
@@ -57,6 +59,8 @@ bool tp_object_measure(const tp_object *object, tp_arena *arena, tp_measures *me
 
 bool tp_object_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
   *geometry = (tp_geometry){0};
+  if (kind == TP_GEOMETRY_SPRINGS && strcmp(object->type->name, "soft") != 0)
+    return tp_invalid(error, "kind: only a soft body has springs, and this is a %s", object->type->name);
   if (!tp_operations(object)->geometry || tp_operations(object)->geometry(object, kind, geometry, error)) return true;
   tp_geometry_free(geometry);
   return false;

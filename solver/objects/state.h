@@ -80,7 +80,7 @@ typedef struct tp_measures {
 // The values are allocated in the arena. False when memory runs out.
 bool tp_object_measure(const tp_object *object, tp_arena *arena, tp_measures *measures);
 
-typedef enum tp_geometry_kind { TP_GEOMETRY_RENDER, TP_GEOMETRY_COLLISION } tp_geometry_kind;
+typedef enum tp_geometry_kind { TP_GEOMETRY_RENDER, TP_GEOMETRY_COLLISION, TP_GEOMETRY_SPRINGS } tp_geometry_kind;
 
 typedef struct tp_geometry {
   tp_mesh **meshes; // each in its element's own frame, with the object's scale applied

@@ -173,6 +173,7 @@ def test_a_pressed_ball_of_clones_keeps_its_volume(make_scene, conservation, low
     scene = make_scene([floor(), press, ball], meshes={"mesh": mesh})
     before, pressed = volume(centers(scene), mesh), centers(scene, 120)
     assert span(pressed)[1] < 1.03
+    assert scene["net"].get()["volume"] == near([volume(pressed, mesh)])
     assert low < volume(pressed, mesh) / before < high
 
 

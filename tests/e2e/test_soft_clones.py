@@ -46,6 +46,14 @@ def test_a_map_chooses_where_it_tears_and_an_initial_state_keeps_the_tear(make_s
     assert (length(state) > 10, state["position"][3]) == (True, within([0, 1.5, 0], 1e-9))
 
 
+def test_the_springs_that_are_left_are_reported(make_scene):
+    scene = make_scene([floor(), lattice([2, 2, 1], initial_state={"broken": [0]})])
+    assert scene["net"].get()["springs"] == 5
+    assert scene["net"].geometry("springs")["meshes"][0]["lines"] == [[0, 2], [1, 3], [2, 3]]
+    with refused("invalid_argument", "only a soft body"):
+        scene["floor"].geometry("springs")
+
+
 def test_rest_length_and_the_elastic_limit_change_where_it_rests(make_scene):
     assert length(after(make_scene([pendant(rest_length=0.5)], **WEIGHTLESS), 120, "net")) == near(0.5)
     scene = make_scene(

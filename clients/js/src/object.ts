@@ -71,7 +71,7 @@ export class SceneObject {
     return this.#call("object.release");
   }
 
-  geometry(kind: "render" | "collision" = "render"): Promise<Geometry> {
+  geometry(kind: "render" | "collision" | "springs" = "render"): Promise<Geometry> {
     return this.#call("object.geometry", { kind });
   }
 

@@ -1,6 +1,5 @@
 #include "solver/objects/lattice/lattice.h"
 
-#include "solver/objects/solid.h"
 #include "solver/rigid/pairs.h"
 
 #include <string.h>
@@ -157,16 +156,6 @@ static size_t bytes(const tp_object *object) {
   return sum;
 }
 
-static bool geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
-  const tp_lattice_parameters *parameters = (const tp_lattice_parameters *)object->parameters;
-  if (kind == TP_GEOMETRY_COLLISION)
-    return tp_geometry_of_one_mesh(geometry, tp_solid_mesh(solid_of(object, 0), error), object->element_count, error);
-  tp_mesh *mesh = tp_shape_mesh(&parameters->shape, error);
-  tp_mesh *scaled = mesh ? tp_mesh_transformed(mesh, parameters->common.scale, TP_POSE_IDENTITY, error) : NULL;
-  tp_mesh_release(mesh);
-  return tp_geometry_of_one_mesh(geometry, scaled, object->element_count, error);
-}
-
 // The springs come first, since undoing a link wakes its clones.
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_lattice *lattice = (tp_lattice *)object;
@@ -206,7 +195,8 @@ static const tp_object_operations operations = {
     .pull = tp_troupe_pull,
     .body = tp_troupe_body_id,
     .read = tp_troupe_read,
-    .geometry = geometry,
+    .measure = tp_lattice_measure,
+    .geometry = tp_lattice_geometry,
     .transfer = transfer,
     .resume = tp_troupe_resume,
     .capture = capture,

@@ -133,6 +133,10 @@ tp_model *tp_lattice_build(const tp_build *build, tp_error *error);
 // lattice.c: a linked spring has its clones sleep and wake together.
 void tp_lattice_link(tp_lattice *lattice, uint32_t strut, bool linked);
 
+// reports.c
+bool tp_lattice_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error);
+bool tp_lattice_measure(const tp_object *object, tp_arena *arena, tp_measures *measures);
+
 // tuning.c
 void tp_lattice_share_mass(tp_lattice *lattice);
 void tp_lattice_tune(tp_lattice *lattice);
@@ -148,6 +152,7 @@ void tp_lattice_learn_angles(tp_lattice *lattice);
 void tp_lattice_add_flexion(tp_lattice *lattice, tp_rows *rows);
 
 // pressure.c
+bool tp_lattice_is_whole(const tp_lattice *lattice); // no structural spring is torn
 void tp_lattice_learn_volume(tp_lattice *lattice);
 void tp_lattice_add_pressure(tp_lattice *lattice, tp_rows *rows);
 

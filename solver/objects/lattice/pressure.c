@@ -33,15 +33,15 @@ void tp_lattice_learn_volume(tp_lattice *lattice) {
   lattice->presses = cube > 0;
 }
 
-static bool is_whole(const tp_lattice *lattice) {
+bool tp_lattice_is_whole(const tp_lattice *lattice) {
   for (uint32_t i = 0; i < lattice->springs.count; i++)
     if (lattice->springs.items[i].broken && !tp_lattice_model_of(lattice)->struts[i].diagonal) return false;
-  TP_EACH_CLONE(lattice, clone) if (clone->absent) return false;
   return true;
 }
 
 void tp_lattice_add_pressure(tp_lattice *lattice, tp_rows *rows) {
-  if (!is_whole(lattice)) return;
+  if (!tp_lattice_is_whole(lattice)) return;
+  TP_EACH_CLONE(lattice, clone) if (clone->absent) return;
   const struct tp_inflation *set = &tp_lattice_parameters_of(lattice)->pressure;
   double area, size = fabs(lattice->rest_volume), share = measure_volume(lattice, &area) / lattice->rest_volume;
   double outward = copysign(1, lattice->rest_volume), seconds = rows->seconds, surface = 0;

@@ -16,7 +16,7 @@ interface Subject {
 function initialStateButtons(scene: Scene, objects?: string[]): HTMLElement[] {
   return [
     button("Set initial state", () => scene.setInitialState(objects), { title: "Make the present the start" }),
-    button("Clear", () => scene.clearInitialState(objects), { title: "Go back to the authored start" }),
+    button("Clear initial state", () => scene.clearInitialState(objects), { title: "Go back to the authored start" }),
   ];
 }
 

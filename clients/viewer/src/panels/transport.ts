@@ -98,7 +98,10 @@ export function mountTransport(session: Session): void {
   const slider = timeline(session);
   const clock = element("span", { id: "clock" });
   const bake = bakeButton(session, () => Number(slider.max));
-  byId("transport").append(writing(session, play, step, reset, speed, slider, clock, bake), figures(session));
+  const controls = writing(session, play, step, reset, speed, slider, clock, bake);
+  byId("transport").append(controls, figures(session));
+  for (const event of ["connection", "polled"] as const)
+    session.on(event, () => (controls.disabled = !session.writable || !session.streaming));
 
   session.on("polled", () => (play.textContent = session.playing ? "Pause" : "Play"));
   session.on("frame", (frame) => (clock.textContent = `${frame.time.toFixed(2)} s · step ${frame.step}`));

@@ -68,9 +68,9 @@ function drawHulls({ meshes, mesh_indices }: Geometry): Drawing[] {
   return [{ root, update }];
 }
 
-function drawSprings({ meshes, mesh_indices }: Geometry): Drawing[] {
-  const ends = mesh_indices ? [] : meshes.flatMap(edges).flat();
-  return [drawLines("#20242c", false, (channels) => ends.flatMap((end) => pointOf(channels, end)))];
+function drawSprings({ meshes }: Geometry, onTop: boolean): Drawing {
+  const ends = meshes.flatMap(edges).flat();
+  return drawLines("#20242c", onTop, (channels) => ends.flatMap((end) => pointOf(channels, end)));
 }
 
 function drawParents(): Drawing {
@@ -131,7 +131,9 @@ export async function drawObject(
       ? [drawSolids(body.meshes, body.mesh_indices, parameters, view, faceBudget)]
       : drawDeforming(body.meshes, parameters)),
     ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
-    ...(overlays.has("springs") && type === "soft" && !body.mesh_indices ? drawSprings(body) : []),
+    ...(overlays.has("springs") && type === "soft"
+      ? [drawSprings(await geometry("springs"), !!body.mesh_indices)]
+      : []),
     ...(overlays.has("parents") && type === "particles" ? [drawParents()] : []),
   ];
 }

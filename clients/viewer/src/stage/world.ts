@@ -215,9 +215,11 @@ export class World {
     entry.stale = entry.building;
     if (entry.stale || !scene || members.length === 0) return;
     entry.building = true;
-    const geometry = (kind: "render" | "collision" = "render") => {
+    const geometry = (kind: "render" | "collision" | "springs" = "render") => {
       const object = scene.object((entry.geometry.of ??= members[0].name));
-      return (entry.geometry[kind] ??= this.#queue.run(() => object.geometry(kind)));
+      const ask = () => this.#queue.run(() => object.geometry(kind));
+      // The stream does not tell when springs between clones tear.
+      return kind === "springs" ? ask() : (entry.geometry[kind] ??= ask());
     };
     const drawing = entry.crowd
       ? drawCrowd(members, view, geometry, this.faceBudget)
