@@ -74,7 +74,7 @@ GLUED = {"pieces": {"from": "voronoi", "count": 2, "glue": {}}}
         (LINE, {"plastic": [1] * 99}, "plastic"),
         (LINE, {"broken": [1, 2]}, "broken[1]"),
         (LINE, {"broken": [1, 0]}, None),
-        (BEADS, {"plastic": [0.1, 0], "broken": [1]}, None),
+        (BEADS, {"plastic": [0.1] + [0] * 11, "broken": [1]}, None),
         (GLUED, {"broken": [0]}, None),
         (GLUED, {"broken": [1]}, "broken[0]"),
     ],
