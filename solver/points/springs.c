@@ -52,12 +52,13 @@ bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint
   *layout = (tp_spring_layout){springs, at.slots, points, colors, count, at.batch_count, at.colors.count};
   TP_RELEASE(at.colors);
   tp_arena_free(&scratch);
-  if (!colors) return false;
+  const uint32_t row = sizeof(tp_point_row);
+  if (!colors || point_count > UINT32_MAX / row) return false;
   for (uint32_t slot = 0; slot < at.batch_count * TP_LANES; slot++)
-    for (int i = 0; i < 4; i++) points[slot / TP_LANES].of[i][slot % TP_LANES] = point_count;
+    for (int i = 0; i < 4; i++) points[slot / TP_LANES].of[i][slot % TP_LANES] = point_count * row;
   for (uint32_t index = 0; index < count; index++)
     for (uint32_t i = 0; i < springs[index].kind + 2u; i++)
-      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = springs[index].points[i];
+      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = springs[index].points[i] * row;
   return true;
 }
 

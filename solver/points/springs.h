@@ -20,7 +20,7 @@ typedef struct tp_spring_color {
 } tp_spring_color;
 
 typedef struct tp_batch_points {
-  uint32_t of[4][TP_LANES]; // idle lanes have the spare row
+  uint32_t of[4][TP_LANES]; // where their rows lie, in bytes; idle lanes have the spare row
 } tp_batch_points;
 
 // It depends only on which points the springs join.

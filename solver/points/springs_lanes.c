@@ -1,16 +1,21 @@
+// On x86 gcc interleaves independent work only when asked. The pragma resets the other two options.
+#if defined(__x86_64__) && !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off", "no-math-errno")
+#endif
+
 #include "solver/points/springs.h"
 
 #define EACH_POINT(i) _Pragma("GCC unroll 4") for (int i = 0; i < (int)kind + 2; i++)
 
 static const float pi = (float)TP_PI;
 // A linear step turns an angle truly only so far.
-static const float widest_turn = 0.5f, straight_turn = 0.005f;
+static const float widest_turn = 0.5f, straight_turn = 0.03f;
 
 // A spring that is crushed to this share of its length closes no further by its momentum, or its ends would swap.
 static const float shortest = 0.4f;
 
 typedef struct measured {
-  float *rows[4][TP_LANES];
+  const tp_batch_points *points;
   tp_lanes3 at[4], gradients[4], axis;
   tp_lanes inverse_masses[4], value, lightness;
 } measured;
@@ -76,16 +81,28 @@ TP_INLINE_ALWAYS tp_lanes lightness_of(tp_spring_kind kind, const measured *m) {
   return sum;
 }
 
-TP_INLINE_ALWAYS tp_lanes3 gather(tp_point_row *from, const uint32_t points[TP_LANES], float *rows[TP_LANES],
-                                  tp_lanes *inverse_masses) {
+TP_INLINE_ALWAYS void find_rows(tp_point_row *all, const uint32_t offsets[TP_LANES], float *rows[TP_LANES]) {
 #pragma GCC unroll 8
-  for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (float *)&from[points[lane]];
+  for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (float *)((char *)all + offsets[lane]);
+}
+
+TP_INLINE_ALWAYS tp_lanes3 gather(tp_point_row *all, const uint32_t offsets[TP_LANES], tp_lanes *inverse_masses) {
+  float *rows[TP_LANES];
+  find_rows(all, offsets, rows);
   return tp_gather3((const float *const *)rows, 0, inverse_masses);
 }
 
+// The offsets are read anew, which costs less than keeping them since the gather.
+TP_INLINE_ALWAYS void scatter(tp_point_row *all, const uint32_t offsets[TP_LANES], tp_lanes3 at, tp_lanes last) {
+  float *rows[TP_LANES];
+  __asm__("" : "+r"(offsets));
+  find_rows(all, offsets, rows);
+  tp_scatter4(rows, 0, (tp_lanes[4]){at.x, at.y, at.z, last});
+}
+
 TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
-  const tp_batch_points *points = &job->springs->layout->points[batch];
-  EACH_POINT(i) m->at[i] = gather(job->rows, points->of[i], m->rows[i], &m->inverse_masses[i]);
+  m->points = &job->springs->layout->points[batch];
+  EACH_POINT(i) m->at[i] = gather(job->rows, m->points->of[i], &m->inverse_masses[i]);
   if (kind == TP_SPRING_LENGTH) {
     measure_length(m);
     m->lightness = m->inverse_masses[0] + m->inverse_masses[1];
@@ -138,11 +155,10 @@ TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_k
   const tp_spring_batch *spring = &job->springs->batches.items[batch];
   tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->lightness) * (2 * job->seconds);
   if (!tp_any(tp_positive(spring->stiffness))) return;
-  float *rows[4][TP_LANES];
   tp_lanes3 velocities[4];
-  tp_lanes rate = tp_splat(0), spare;
+  tp_lanes rate = tp_splat(0);
   EACH_POINT(i) {
-    velocities[i] = gather(job->velocities, job->springs->layout->points[batch].of[i], rows[i], &spare);
+    velocities[i] = gather(job->velocities, m->points->of[i], NULL);
     rate += tp_dot3(m->gradients[i], velocities[i]);
   }
   tp_lanes taken = rate * tp_lanes_min(share, tp_splat(1));
@@ -153,7 +169,10 @@ TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_k
                       taken);
   }
   tp_lanes impulse = taken * tp_invert(m->lightness);
-  EACH_POINT(i) tp_scatter3(rows[i], 0, tp_sub_scaled3(velocities[i], m->gradients[i], impulse * m->inverse_masses[i]));
+  EACH_POINT(i) {
+    tp_lanes3 velocity = tp_sub_scaled3(velocities[i], m->gradients[i], impulse * m->inverse_masses[i]);
+    scatter(job->velocities, m->points->of[i], velocity, velocity.z);
+  }
 }
 
 TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
@@ -167,11 +186,14 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
   tp_mask acts = tp_positive(spring->stiffness);
   tp_lanes rest = spring->natural + spring->plastic;
   tp_mask yields = acts & tp_less(spring->give, tp_splat(1e20f));
-  tp_lanes yielded = tp_any(yields) ? tp_keep(yields, excess(kind, m->value, rest, spring->give)) : tp_splat(0);
-  spring->plastic += yielded;
+  if (tp_any(yields)) {
+    tp_lanes yielded = tp_keep(yields, excess(kind, m->value, rest, spring->give));
+    spring->plastic += yielded;
+    rest += yielded;
+  }
   tp_lanes compliance = 1.0f / (spring->stiffness * (job->seconds * job->seconds));
   compliance = tp_lanes_clamp(compliance, tp_splat(1e-30f), tp_splat(1e30f));
-  job->springs->aims.items[batch] = (tp_spring_aim){rest + yielded, tp_select(acts, compliance, tp_splat(-1))};
+  job->springs->aims.items[batch] = (tp_spring_aim){rest, tp_select(acts, compliance, tp_splat(-1))};
   if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = (tp_lanes3){0};
   damp(job, batch, kind, m);
 }
@@ -184,13 +206,26 @@ TP_INLINE_ALWAYS tp_lanes noise_of(tp_spring_kind kind, const measured *m, float
   return noise;
 }
 
+// Near straight a bend has no side, and full pushes from side to side would make it flutter. So it opens by degrees.
+TP_INLINE_ALWAYS tp_lanes limit_turn(tp_lanes target, tp_spring_kind kind, const measured *m, tp_lanes shove) {
+  tp_lanes turn = shove * m->lightness, least = tp_splat(-widest_turn);
+  if (kind == TP_SPRING_BEND)
+    least = tp_select(tp_less(m->value, target), tp_lanes_max(least, -0.25f * m->value - 1e-4f), least);
+  tp_mask limited = tp_less(turn, least) | tp_less(tp_splat(widest_turn), turn);
+  if (!tp_any(limited)) return shove;
+  return tp_select(limited, tp_lanes_clamp(turn, least, tp_splat(widest_turn)) / m->lightness, shove);
+}
+
 // A step along the gradients lengthens the edges that it turns, and nothing but the edges' own springs would undo that.
 // One along the gradients at its end leads to the nearest shape of that angle, which is never a larger one.
 TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes shove) {
   tp_mask wide = tp_less(tp_splat(straight_turn), tp_lanes_abs(shove * m->lightness));
   if (!tp_any(wide)) return;
-  measured end = *m;
-  EACH_POINT(i) end.at[i] = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
+  measured end;
+  EACH_POINT(i) {
+    end.at[i] = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
+    end.inverse_masses[i] = m->inverse_masses[i];
+  }
   if (kind == TP_SPRING_BEND)
     bend_gradients(&end, m->axis, end.gradients);
   else
@@ -204,20 +239,12 @@ TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_sprin
   tp_lanes error = error_of(job->springs, batch, kind, m);
   tp_mask felt = tp_positive(m->lightness) & tp_less(noise_of(kind, m, job->springs->rounding), error * error);
   tp_lanes shove = tp_keep(felt, error / (m->lightness + compliance));
-  if (kind != TP_SPRING_LENGTH) {
-    tp_lanes most = widest_turn * tp_invert(m->lightness);
-    shove = tp_lanes_clamp(shove, -most, most);
-  }
-  if (kind == TP_SPRING_BEND) {
-    // Near straight it has no side, and full pushes from side to side would make it flutter.
-    tp_lanes opening = (0.25f * m->value + 1e-4f) * tp_invert(m->lightness);
-    shove = tp_select(tp_less(m->value, job->springs->aims.items[batch].target), tp_lanes_max(shove, -opening), shove);
-  }
+  if (kind != TP_SPRING_LENGTH) shove = limit_turn(job->springs->aims.items[batch].target, kind, m, shove);
   retarget(job->springs, batch, kind, m, shove * compliance);
   if (kind != TP_SPRING_LENGTH) follow_turn(kind, m, shove);
   EACH_POINT(i) {
     tp_lanes3 at = tp_sub_scaled3(m->at[i], m->gradients[i], shove * m->inverse_masses[i]);
-    tp_scatter4(m->rows[i], 0, (tp_lanes[4]){at.x, at.y, at.z, m->inverse_masses[i]});
+    scatter(job->rows, m->points->of[i], at, m->inverse_masses[i]);
   }
 }
 
@@ -238,15 +265,22 @@ TP_INLINE_ALWAYS void accept(const tp_spring_job *job, uint32_t batch, tp_spring
   retarget(job->springs, batch, kind, m, error_of(job->springs, batch, kind, m));
 }
 
+// Two batches go side by side, since one alone mostly waits for its roots and divisions.
 #define TASK(task, kind) \
   static void task##_##kind(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
     (void)worker; \
     const tp_spring_job job = *(const tp_spring_job *)context; \
-    for (uint32_t batch = job.first + begin; batch < job.first + end; batch++) { \
-      measured m; \
-      measure(&job, batch, TP_SPRING_##kind, &m); \
-      task(&job, batch, TP_SPRING_##kind, &m); \
+    measured first, second; \
+    uint32_t batch = job.first + begin; \
+    for (; batch + 1 < job.first + end; batch += 2) { \
+      measure(&job, batch, TP_SPRING_##kind, &first); \
+      measure(&job, batch + 1, TP_SPRING_##kind, &second); \
+      task(&job, batch, TP_SPRING_##kind, &first); \
+      task(&job, batch + 1, TP_SPRING_##kind, &second); \
     } \
+    if (batch == job.first + end) return; \
+    measure(&job, batch, TP_SPRING_##kind, &first); \
+    task(&job, batch, TP_SPRING_##kind, &first); \
   }
 #define EACH_TASK(X) X(learn) X(aim) X(project) X(linearise) X(accept)
 #define DEFINE(task) TASK(task, LENGTH) TASK(task, BEND) TASK(task, HINGE)

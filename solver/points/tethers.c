@@ -1,5 +1,7 @@
 #include "solver/points/tethers.h"
 
+enum { POINTS_PER_TASK = 2048 };
+
 // A tether allows for the stretch of the whole body hanging from its springs at this acceleration.
 static const float borne_acceleration = 20;
 static const float least_stiffness = 2; // in masses over the square of a substep
@@ -43,12 +45,23 @@ void tp_tethers_find(tp_tethers *tethers, const tp_springs *springs, const tp_po
   }
 }
 
-void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set) {
-  for (uint32_t i = 0; i < set->count; i++) {
-    tp_tether tether = tethers->points.items[i];
+typedef struct job {
+  const tp_tether *tethers;
+  tp_point_row *rows;
+} job;
+
+static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  tp_point_row *rows = ((const job *)context)->rows;
+  for (uint32_t i = begin; i < end; i++) {
+    tp_tether tether = ((const job *)context)->tethers[i];
     if (tether.pin == TP_NONE) continue;
-    tp_vec3 span = tp_sub(set->rows[i].at, set->rows[tether.pin].at);
-    if (tp_dot(span, span) > tether.length * tether.length && set->rows[i].inverse_mass > 0)
-      set->rows[i].at = tp_add_scaled(set->rows[i].at, span, tether.length / tp_length(span) - 1);
+    tp_vec3 span = tp_sub(rows[i].at, rows[tether.pin].at);
+    if (tp_dot(span, span) > tether.length * tether.length && rows[i].inverse_mass > 0)
+      rows[i].at = tp_add_scaled(rows[i].at, span, tether.length / tp_length(span) - 1);
   }
+}
+
+void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_pass *pass) {
+  tp_crew_for(pass->crew, project, &(job){tethers->points.items, set->rows}, set->count, POINTS_PER_TASK);
 }

@@ -48,7 +48,7 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
   for (int i = 0; i < 4; i++) {
     int part = backward ? 3 - i : i;
     if (part == 0 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
-    if (part == 1 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set);
+    if (part == 1 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, pass);
     if (part == 2) tp_springs_run(&soft->springs, task, set, pass, backward);
     if (part == 3 && soft->matches && outer) tp_matching_project(&soft->matching, set);
   }
