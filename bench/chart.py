@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bench.results import Result, distinct, number
+from bench.results import IDLE, Result, distinct, number
 
 COLORS = {"topple": "#d9480f", "jolt": "#4c6a92", "bullet": "#9aa3ad"}
 MARGIN, NAMES_WIDTH, BARS_WIDTH, PANEL_WIDTH = 16, 70, 250, 345
 TOP, BAR_HEIGHT, GAP = 64, 16, 12
-SHORTEST = 0.1  # ms: a scene whose steps are all quicker, as the sleepers' are, would show no bar
 
 
 def text(x: float, y: float, words: str, weight: str = "normal") -> str:
@@ -23,11 +22,11 @@ def bar(x: float, y: float, width: float, result: Result) -> Iterator[str]:
 
 def draw(results: Sequence[Result]) -> str:
     """An SVG document. All its bars have one scale."""
-    scenes = distinct(each.scene for each in results if each.engine == "topple" and each.step >= SHORTEST)
+    scenes = distinct(each.scene for each in results if each.engine == "topple" and each.step >= IDLE)
     engines = distinct(each.engine for each in results)
     panels = sorted({each.threads for each in results})
     group = len(engines) * BAR_HEIGHT + GAP
-    scale = BARS_WIDTH / max(each.step for each in results)
+    scale = BARS_WIDTH / max((each.step for each in results if each.scene in scenes), default=1)
     left = MARGIN + NAMES_WIDTH
     marks = [text(MARGIN, 24, "Milliseconds a step; shorter is faster", "bold")]
     marks += [

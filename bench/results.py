@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+IDLE = 0.1  # ms: steps that are quicker, as the sleepers' are, have no profile or bar worth showing
+
 
 @dataclass
 class Result:
@@ -45,7 +47,7 @@ def times(results: Sequence[Result]) -> str:
 
     def cell(each: Result) -> tuple[str, str, str]:
         own = ours.get((each.scene, each.threads))
-        ratio = f" ({each.step / own:.1f})" if own and each.engine != "topple" else ""
+        ratio = f" ({each.step / own:.1f})" if own and own >= IDLE and each.engine != "topple" else ""
         threads = f", {each.threads} threads" if each.threads > 1 else ""
         return each.scene, each.engine.title() + threads, number(each.step) + ratio
 
@@ -66,7 +68,10 @@ def tables(results: Sequence[Result]) -> str:
         for name, value in each.figures.items()
     )
     phases = (
-        (each.scene, phase.replace("_", " "), f"{spent:.2f}") for each in plain for phase, spent in each.phases.items()
+        (each.scene, phase.replace("_", " "), f"{100 * spent / sum(each.phases.values()):.0f}")
+        for each in plain
+        for phase, spent in each.phases.items()
+        if each.step >= IDLE
     )
     return "\n\n".join(
         [
@@ -74,6 +79,6 @@ def tables(results: Sequence[Result]) -> str:
             pivot("quality at the end", figures),
             by_engine("ms to create", lambda each: each.create),
             by_engine("bytes a body", lambda each: each.bytes_a_body),
-            pivot("Topple's ms a step", phases),
+            pivot("% of Topple's step", phases),
         ]
     )
