@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import math
+from collections.abc import Callable
+from functools import partial
 
+import topple
 from bench import scenes
-from bench.engines import Task, Topple
+from bench.engines import cpu_seconds
 
 FILLING = 0.5
 HEIGHT = 1.0
+TURNS = 5
 
 
 def slab(count: int, **parameters: object) -> scenes.Document:
@@ -20,18 +24,60 @@ def slab(count: int, **parameters: object) -> scenes.Document:
     return scenes.document([scenes.GROUND, {**sand, "radius": scenes.GRAIN_RADIUS, **parameters}])
 
 
+class Meter:
+    """Steps scenes in a daemon, and takes its CPU time."""
+
+    def __init__(self, daemon: topple.Daemon, client: topple.Client) -> None:
+        self.pid, self.client = daemon.process.pid, client
+
+    def seconds(self, work: Callable[[], object]) -> float:
+        started = cpu_seconds(self.pid)
+        work()
+        return cpu_seconds(self.pid) - started
+
+    def supported(self, count: int) -> tuple[float, float]:
+        """The time to place and link them, and that of a step."""
+        scene, document = self.client.scene("supported"), slab(count, support={"reach": 5 * scenes.GRAIN_RADIUS})
+        created = self.seconds(partial(scene.create, document))
+        scene.step(2)
+        step = self.seconds(partial(scene.step, 200)) / 200
+        scene.delete()
+        return created, step
+
+    def loose(self, counts: list[int], steps: int) -> list[float]:
+        """The time of a step. The largest scene runs once, and the others again and again between its steps."""
+        runs = {count: self.client.scene(f"loose{count}") for count in counts}
+        for count, scene in runs.items():
+            scene.create(slab(count))
+            scene.step(1)
+        largest, totals = max(counts), dict.fromkeys(counts, 0.0)
+        for turn in range(TURNS):
+            for count, scene in runs.items():
+                if count == largest:
+                    share = steps * (turn + 1) // TURNS - steps * turn // TURNS
+                    totals[count] += self.seconds(partial(scene.step, share))
+                else:
+                    copy = scene.fork("copy")
+                    totals[count] += self.seconds(partial(copy.step, steps)) / TURNS
+                    copy.delete()
+        return [totals[count] / steps for count in counts]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.particles", description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[100_000, 999_000])
+    parser.add_argument("counts", nargs="*", type=int, default=[100_000, 1_000_000])
     parser.add_argument("--steps", type=int, default=30, help="of the loose particles; default: %(default)s")
     arguments = parser.parse_args()
-    engine = Topple("auto")
+    counts = sorted(set(arguments.counts))
+    flags = ("--threads", 1, "--max-elements", counts[-1] + 1)
+    with topple.Daemon(*flags) as daemon, daemon.connect(timeout=3600) as client:
+        meter = Meter(daemon, client)
+        supported, loose = [meter.supported(count) for count in counts], meter.loose(counts, arguments.steps)
     print("| particles | placed and linked, ms | a supported step, ms | a loose step, ms |\n|---|---|---|---|")
-    for count in arguments.counts:
-        frozen = Task(slab(count, support={"reach": 5 * scenes.GRAIN_RADIUS}), 2, 200, 1)
-        supported, loose = engine.run(frozen), engine.run(Task(slab(count), 1, arguments.steps, 1))
-        seconds = [supported.create_seconds, supported.cpu_seconds / frozen.steps, loose.cpu_seconds / arguments.steps]
-        print(f"| {count:,} |", " | ".join(f"{1000 * each:.4g}" for each in seconds), "|", flush=True)
+    for count, frozen, step in zip(counts, supported, loose, strict=True):
+        print(f"| {count:,} |", " | ".join(f"{1000 * each:.5g}" for each in (*frozen, step)), "|")
+    placing, stepping = supported[-1][0] / supported[0][0], loose[-1] / loose[0]
+    print(f"\n{counts[-1] / counts[0]:g} times as many: {placing:.1f} times the time to place, {stepping:.1f} to step.")
 
 
 if __name__ == "__main__":
