@@ -34,9 +34,11 @@ static void stick(const tp_census *census, const footing *ground, float seconds)
   float most = set.stiction * seconds;
   tp_vec3 shove = {0};
   for (uint32_t i = 0; i < set.count; i++) {
+    heaped[i] &= 1;
+    if (set.rows[i].inverse_mass == 0) continue;
     tp_vec3 way = tp_sub(set.rows[i].at, set.previous[i].at), push = tp_add_scaled(way, set.velocities[i], -seconds);
     uint8_t stays = heaped[i] & (tp_dot(way, way) < tp_min(most * most, tp_dot(push, push)));
-    heaped[i] = (uint8_t)((heaped[i] & 1) | stays << 1);
+    heaped[i] = (uint8_t)(heaped[i] | stays << 1);
     shove = tp_add_scaled(shove, way, -set.masses[i] * (float)stays);
   }
   if (!can_hold(ground, shove)) return;
