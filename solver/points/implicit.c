@@ -111,7 +111,7 @@ typedef struct search {
 // start below `bound`.
 static search minimise(tp_implicit *implicit, const tp_implicit_body *body, double bound) {
   double size = tp_length(tp_sub(body->set->bounds.max, body->set->bounds.min)), tolerance = 3e-7 * size;
-  double energy = tp_implicit_linearise(implicit, body), reach = size / 4, longest = 0;
+  double energy = tp_implicit_linearise(implicit, body), reach = size / 4, longest = 0, last = INFINITY;
   search at = {.first = energy, .least = bound};
   if (!(energy < bound)) return at;
   for (int worse = 0; at.steps < NEWTON_STEPS; at.steps++) {
@@ -130,7 +130,9 @@ static search minimise(tp_implicit *implicit, const tp_implicit_body *body, doub
     double length = find_step(implicit, body, tolerance);
     if (!(length < 1e15)) break;
     take_step(implicit, body, length > reach ? reach / length : 1);
-    if (length <= 10 * tolerance) return (search){at.first, energy, at.steps, true};
+    // Short steps that no longer shrink only take up the slack that is left for rounding.
+    if (length <= (length > last / 2 ? 100 : 10) * tolerance) return (search){at.first, energy, at.steps, true};
+    last = length;
     longest = tp_dmax(longest, tp_dmin(length, reach));
     energy = tp_implicit_linearise(implicit, body);
   }
@@ -149,19 +151,20 @@ static void go_back(tp_implicit *implicit, const tp_implicit_body *body) {
   place_rows(implicit, body->set);
 }
 
-// With the energies at the offsets, and at the places that the substep began with.
-static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, double now, double before) {
-  double gain = now - before, kinetic = 0;
+// `before` is the energy at the places that the substep began with. A true solution may gain a little, where it
+// buckles.
+static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, search now, double before) {
+  double gain = now.least - before, kinetic = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 back = way_back(implicit, set, i);
     kinetic += implicit->equations.nodes.items[i].mass * tp_ddot(back, back) / 2;
     gain -= implicit->equations.nodes.items[i].mass * tp_ddot(back, implicit->offsets.items[i]);
   }
-  return gain + kinetic > 0.01 * kinetic;
+  return gain + kinetic > (now.converged ? 0.2 : 0.01) * before;
 }
 
 // Where the prediction has turned a part inside out, the nearest rest is far off, and going there would fling the body.
-// The shape that it had is then the better start; and if no solution is found from there either, the safer end.
+// The shape that it had is then the better start; and if that too would gain energy, the safer end.
 static void try_again(tp_implicit *implicit, const tp_implicit_body *body, search found) {
   copy(implicit, implicit->found.items, implicit->offsets.items);
   go_back(implicit, body);
@@ -171,7 +174,7 @@ static void try_again(tp_implicit *implicit, const tp_implicit_body *body, searc
     found = again;
   else
     go_to(implicit, body, implicit->found.items);
-  if (!found.converged && gains_energy(implicit, body->set, found.least, again.first)) go_back(implicit, body);
+  if (gains_energy(implicit, body->set, found, again.first)) go_back(implicit, body);
 }
 
 void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body) {

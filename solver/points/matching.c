@@ -1,22 +1,9 @@
 #include "solver/points/matching.h"
 
 #include "solver/core/trigonometry.h"
+#include "solver/points/symmetric.h"
 
 enum { MAX_TURNS = 16 };
-
-static void add_to_diagonal(tp_dvec3 rows[3], double amount) {
-  rows[0].x += amount;
-  rows[1].y += amount;
-  rows[2].z += amount;
-}
-
-// For a symmetric matrix. False unless it is positive definite.
-static bool solve(const tp_dvec3 rows[3], tp_dvec3 right, tp_dvec3 *result) {
-  tp_dvec3 x = tp_dcross(rows[1], rows[2]), y = tp_dcross(rows[2], rows[0]), z = tp_dcross(rows[0], rows[1]);
-  double determinant = tp_ddot(rows[0], x);
-  *result = tp_dscale((tp_dvec3){tp_ddot(x, right), tp_ddot(y, right), tp_ddot(z, right)}, 1 / determinant);
-  return rows[0].x > 0 && z.z > 0 && determinant > 0;
-}
 
 // Newton's step where the fit is near a best one, and otherwise that of Müller and others 2016.
 static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
@@ -31,9 +18,9 @@ static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
       rows[j] = tp_dadd_scaled(tp_dadd_scaled(rows[j], axis, -tp_dcomponent(moments[i], j) / 2), moments[i],
                                -tp_dcomponent(axis, j) / 2);
   }
-  add_to_diagonal(rows, agreement + 1e-4 * size);
+  tp_symmetric_shift(rows, agreement + 1e-4 * size);
   tp_dvec3 turn;
-  return solve(rows, torque, &turn) && tp_ddot(turn, turn) < 0.5 ? turn : tp_dscale(torque, 1 / size);
+  return tp_symmetric_solve(rows, torque, &turn) && tp_ddot(turn, turn) < 0.5 ? turn : tp_dscale(torque, 1 / size);
 }
 
 typedef struct fit {
@@ -96,18 +83,14 @@ static void find_center(const tp_match *points, const tp_point_set *set, tp_dvec
 static void damp(const tp_matching *matching, tp_point_set *set) {
   const tp_match *points = matching->points.items;
   tp_dvec3 center, drift, momentum = {0}, inertia[3] = {{0}};
-  double size = 1e-100;
   find_center(points, set, &center, &drift);
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center), heavy = tp_dscale(arm, points[i].weight);
     momentum = tp_dadd(momentum, tp_dcross(heavy, tp_widen(set->velocities[i])));
-    size += tp_ddot(heavy, arm);
-    for (int j = 0; j < 3; j++) inertia[j] = tp_dadd_scaled(inertia[j], heavy, -tp_dcomponent(arm, j));
+    tp_symmetric_add_inertia(inertia, arm, points[i].weight);
   }
-  // A line has no inertia about itself.
-  add_to_diagonal(inertia, size * (1 + 1e-9));
   tp_dvec3 spin = {0};
-  if (!solve(inertia, momentum, &spin)) return;
+  if (!tp_symmetric_solve(inertia, momentum, &spin)) return;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 rigid = tp_dadd(drift, tp_dcross(spin, tp_dsub(tp_widen(set->rows[i].at), center)));
     if (points[i].pull > 0) set->velocities[i] = tp_lerp(set->velocities[i], tp_narrow(rigid), points[i].pull);

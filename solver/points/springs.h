@@ -63,6 +63,7 @@ typedef struct tp_springs {
   TP_ARRAY(tp_lanes3) turns;        // of bends: the part of the target that has a direction, as an axis times an angle
   TP_ARRAY(tp_spring_slope) slopes; // only for the accurate solver
   float rounding;                   // a distance that is lost in the rows
+  bool converge;                    // the substep will be solved exactly, so the dampers can be part of it
   atomic_bool tore;
 } tp_springs;
 

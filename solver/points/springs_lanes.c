@@ -154,6 +154,7 @@ TP_INLINE_ALWAYS tp_lanes excess(tp_spring_kind kind, tp_lanes value, tp_lanes r
 TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
   const tp_spring_batch *spring = &job->springs->batches.items[batch];
   tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->lightness) * (2 * job->seconds);
+  if (job->springs->converge) share = tp_splat(0);
   if (!tp_any(tp_positive(spring->stiffness))) return;
   tp_lanes3 velocities[4];
   tp_lanes rate = tp_splat(0);
@@ -173,6 +174,19 @@ TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_k
     tp_lanes3 velocity = tp_sub_scaled3(velocities[i], m->gradients[i], impulse * m->inverse_masses[i]);
     scatter(job->velocities, m->points->of[i], velocity, velocity.z);
   }
+}
+
+// The damper as a second spring, to the value at the start of the substep. So it can be as hard as it is set, but
+// passes that stop short of the solution would not be stable.
+TP_INLINE_ALWAYS void aim_damper(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
+  const tp_spring_batch *spring = &job->springs->batches.items[batch];
+  tp_spring_aim *aim = &job->springs->aims.items[batch];
+  tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
+  tp_lanes softness = tp_invert(spring->stiffness + damper);
+  tp_lanes share = damper * softness;
+  aim->target += share * difference(kind, m->value * (kind == TP_SPRING_BEND ? 0.0f : 1.0f), aim->target);
+  if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = tp_scale3(m->axis, share * m->value);
+  aim->compliance = tp_select(tp_positive(softness), aim->compliance * (spring->stiffness * softness), aim->compliance);
 }
 
 TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
@@ -195,6 +209,7 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
   compliance = tp_lanes_clamp(compliance, tp_splat(1e-30f), tp_splat(1e30f));
   job->springs->aims.items[batch] = (tp_spring_aim){rest, tp_select(acts, compliance, tp_splat(-1))};
   if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = (tp_lanes3){0};
+  if (job->springs->converge) aim_damper(job, batch, kind, m);
   damp(job, batch, kind, m);
 }
 

@@ -22,6 +22,12 @@ def test_a_cantilever_droops_as_the_elastica(make_scene):
     assert -points(make_scene([beam, air]), 150)[-1, 1] == pytest.approx(0.64, rel=0.05)
 
 
+def test_a_hard_damper_creeps_at_its_set_rate(make_scene):
+    slow = {"stiffness": 100, "damping": 500}
+    spring = line(rotation={"degrees": [0, 0, -90]}, mass=1, mass_map=[0, 1], structural=slow, accurate=True)
+    assert after(make_scene([spring]), 30, "soft")["velocity"][1, 1] == near(-G / (2 * 500 * 10))
+
+
 @pytest.mark.parametrize("substeps", [1, 4])
 def test_a_light_body_bears_a_heavy_one_with_its_set_stiffness(make_scene, substeps):
     frame = cube(1, position=[0, 0.51, 0], mass=1, accurate=True, structural={"stiffness": 1e6}, shear=OFF)

@@ -10,15 +10,22 @@ from soft import OFF, cube, distance, globe, line, points, run, soft, span, volu
 LOOSE = {"structural": OFF, "shear": OFF, "flexion": OFF}
 
 
-def test_an_icosahedron_inflates_to_its_size_every_time(make_scene):
-    scene = make_scene([globe(0, mass=1, structural={"stiffness": 100}, flexion=OFF)], **WEIGHTLESS)
+@pytest.mark.parametrize("stiffness", [100, 1000])
+def test_an_icosahedron_inflates_to_its_size_every_time(make_scene, stiffness):
+    scene = make_scene([globe(0, mass=1, structural={"stiffness": stiffness}, flexion=OFF)], **WEIGHTLESS)
     radius, rest_volume = distance(points(scene), 0, 3), volume(scene)
     edge = 0.5 / math.sin(2 * math.pi / 5)
     for _ in range(10):
-        scene["soft"].set(pressure={"value": 100 * edge**2 / rest_volume})
+        scene["soft"].set(pressure={"value": stiffness * edge**2 / rest_volume})
         assert distance(points(scene, 60), 0, 3) / radius == within(1.127, 0.003)
         scene["soft"].set(pressure={"value": 0})
         assert distance(points(scene, 60), 0, 3) / radius == within(1, 0.003)
+
+
+@pytest.mark.parametrize("pinned", [[], [0]])
+def test_a_balloon_does_not_spin_itself(make_scene, pinned):
+    balloon = globe(mass=1, structural={"stiffness": 300}, pressure={"value": 200}, flexion=OFF, pinned=pinned)
+    assert speed(after(make_scene([balloon], **WEIGHTLESS), 300, "soft")) < 0.02
 
 
 @pytest.mark.parametrize(("conservation", "low", "high"), [(1e6, 0.95, 1.02), (0, 0, 0.9)])

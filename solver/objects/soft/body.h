@@ -4,6 +4,7 @@
 #include "solver/objects/flock/flock.h"
 #include "solver/objects/soft/holds.h"
 #include "solver/objects/soft/model.h"
+#include "solver/points/balance.h"
 #include "solver/points/implicit.h"
 #include "solver/points/matching.h"
 #include "solver/points/pressure.h"
@@ -16,6 +17,7 @@ typedef struct tp_soft {
   tp_tethers tethers;
   tp_matching matching;
   tp_gas pressure;
+  tp_balance balance;
   bool matches, presses;            // whether those two act
   TP_ARRAY(double) masses, weights; // for each point; the latter is room for a map
   tp_indices triangles, edges;      // of the skin

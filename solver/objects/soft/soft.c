@@ -6,6 +6,7 @@
 
 #define EACH_ARRAY(X) \
   X(tethers.points) \
+  X(balance.before) \
   X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
 
 static tp_implicit_body implicit_body(tp_soft *soft) {
@@ -25,6 +26,8 @@ static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
 
 static void damp(tp_point_set *set, const tp_pass *pass) {
   tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  soft->balance.hangs = soft->presses;
+  soft->springs.converge = tp_soft_parameters_of(soft)->accurate;
   tp_springs_aim(&soft->springs, set, pass);
   if (soft->matches) tp_matching_aim(&soft->matching, set, pass);
   if (soft->presses) tp_pressure_aim(&soft->pressure, set, pass);
@@ -45,13 +48,16 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
   }
   // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
   tp_spring_task task = set->skin.closed || outer ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS;
+  tp_balance_open(&soft->balance, set, round);
   for (int i = 0; i < 4; i++) {
     int part = backward ? 3 - i : i;
-    if (part == 0 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
-    if (part == 1 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, pass);
-    if (part == 2) tp_springs_run(&soft->springs, task, set, pass, backward);
-    if (part == 3 && soft->matches && outer) tp_matching_project(&soft->matching, set);
+    if (part == 0 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, pass);
+    if (part == 1) tp_springs_run(&soft->springs, task, set, pass, backward);
+    if (part == 2 && soft->matches && outer) tp_matching_project(&soft->matching, set);
+    // So it comes first of all, and pushes on faces that nothing has yet shrunk.
+    if (part == 3 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
   }
+  tp_balance_close(&soft->balance, set, round);
 }
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
@@ -66,14 +72,15 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
   const tp_soft_model *model = (const tp_soft_model *)base;
   uint32_t count = base->element_count;
   bool bound = soft->ties.items != NULL;
-  bool sound =
-      tp_flock_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
-      TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->matching.points, count) &&
-      TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
-      TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
-      TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
-      TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
-      TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
+  bool sound = tp_flock_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
+               TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->balance.before, count) &&
+               TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
+               TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
+               TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
+               TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
+               TP_RESERVE(soft->dropped, model->mesh->data.face_count) &&
+               TP_RESERVE(soft->torn, model->layout.spring_count) &&
+               TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
   // The edit may yet be given up, so what points into those arrays must be right as it is.
   if (bound) soft->ties.items = soft->tie_room.items;
   soft->flock.set.skin.triangles = soft->triangles.items;
