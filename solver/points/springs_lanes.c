@@ -184,8 +184,13 @@ TP_INLINE_ALWAYS void aim_damper(const tp_spring_job *job, uint32_t batch, tp_sp
   tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
   tp_lanes softness = tp_invert(spring->stiffness + damper);
   tp_lanes share = damper * softness;
-  aim->target += share * difference(kind, m->value * (kind == TP_SPRING_BEND ? 0.0f : 1.0f), aim->target);
-  if (kind == TP_SPRING_BEND) job->springs->turns.items[batch] = tp_scale3(m->axis, share * m->value);
+  aim->target += share * difference(kind, m->value, aim->target);
+  if (kind == TP_SPRING_BEND) {
+    // A bend that would be straight could keep its angle on any side, so its damper holds the side too.
+    tp_lanes sided = tp_keep(tp_less(spring->natural + spring->plastic, tp_splat(0.01f)), share * m->value);
+    job->springs->turns.items[batch] = tp_scale3(m->axis, sided);
+    aim->target -= sided;
+  }
   aim->compliance = tp_select(tp_positive(softness), aim->compliance * (spring->stiffness * softness), aim->compliance);
 }
 

@@ -25,7 +25,9 @@ def test_an_icosahedron_inflates_to_its_size_every_time(make_scene, stiffness):
 @pytest.mark.parametrize("pinned", [[], [0]])
 def test_a_balloon_does_not_spin_itself(make_scene, pinned):
     balloon = globe(mass=1, structural={"stiffness": 300}, pressure={"value": 200}, flexion=OFF, pinned=pinned)
-    assert speed(after(make_scene([balloon], **WEIGHTLESS), 300, "soft")) < 0.02
+    end = after(make_scene([balloon], **WEIGHTLESS), 300, "soft")
+    arms = end["position"] - end["position"][0]
+    assert np.cross(arms, end["velocity"]).mean(axis=0) == within([0, 0, 0], 1e-3)
 
 
 @pytest.mark.parametrize(("conservation", "low", "high"), [(1e6, 0.95, 1.02), (0, 0, 0.9)])
