@@ -15,7 +15,7 @@ bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
   if (!implicit->ordered) implicit->ordered = tp_envelope_order(&implicit->envelope, layout, count);
   if (!implicit->ordered || !tp_supports_reserve(&implicit->supports, body->points, body->set)) return false;
   size_t supports = implicit->supports.items.capacity, nodes = count + 2 * supports, springs = layout->spring_count;
-  return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->terms, 2 * springs + 3 * supports) &&
+  return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->terms, 4 * springs + 3 * supports) &&
          TP_RESERVE(equations->links, 2 * springs) && TP_RESERVE(equations->modes, (size_t)TP_MOST_MODES * count) &&
          TP_RESERVE(implicit->predicted, count) && TP_RESERVE(implicit->offsets, nodes) &&
          TP_RESERVE(implicit->best, nodes) && TP_RESERVE(implicit->found, nodes) &&

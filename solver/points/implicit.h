@@ -23,6 +23,7 @@ typedef struct tp_implicit_body {
   tp_points *points;
   tp_point_set *set;
   tp_springs *springs;
+  const tp_match *rest;  // for the natural shape
   tp_gas *pressure;      // or NULL
   tp_matching *matching; // or NULL
 } tp_implicit_body;

@@ -2,6 +2,7 @@
 
 // Stiffnesses stop at this many times the mass that they move. Harder ones would show only the rounding of the rows.
 static const double hardest = 1e7;
+static const float shortest_arm = 0.2f; // of an angular spring, as a share of its natural one
 
 static void add_link(tp_equations *equations, uint32_t a, uint32_t b, double stiffness) {
   if (stiffness != 0) equations->links.items[equations->links.count++] = (tp_coupling){a, b, stiffness};
@@ -20,6 +21,41 @@ static void add_turning(tp_equations *equations, const tp_term *term, tp_spring_
     uint32_t tip = kind == TP_SPRING_BEND ? 2 * side : 2 + side;
     add_link(equations, nodes[tip], nodes[1], force * tp_dot(term->gradients[tip], term->gradients[tip]));
   }
+}
+
+// From the nearest place on the line through the last two corners to the first, or from the second if those are one.
+static tp_vec3 arm_of(const tp_vec3 corners[3], float *along) {
+  tp_vec3 line = tp_sub(corners[2], corners[1]), span = tp_sub(corners[0], corners[1]);
+  *along = tp_dot(line, line) > 0 ? tp_dot(span, line) / tp_dot(line, line) : 0;
+  return tp_add_scaled(span, line, -*along);
+}
+
+// An angle jumps when one of its arms shrinks to nothing, and would fling the body. So a crushed arm pushes back.
+static double add_prop(tp_equations *equations, const tp_implicit_body *body, const uint32_t nodes[3],
+                       double stiffness) {
+  const tp_point_row *rows = body->set->rows;
+  const tp_match *rest = body->rest;
+  float along;
+  tp_vec3 natural = arm_of((tp_vec3[]){rest[nodes[0]].natural, rest[nodes[1]].natural, rest[nodes[2]].natural}, &along);
+  tp_vec3 arm = arm_of((tp_vec3[]){rows[nodes[0]].at, rows[nodes[1]].at, rows[nodes[2]].at}, &along);
+  float least = shortest_arm * shortest_arm * tp_dot(natural, natural);
+  if (!(tp_dot(arm, arm) < least)) return 0;
+  tp_vec3 out = tp_normalize(arm);
+  tp_term term = {nodes[1] == nodes[2] ? 2 : 3,
+                  {nodes[0], nodes[1], nodes[2]},
+                  {out, tp_scale(out, along - 1), tp_scale(out, -along)},
+                  stiffness / least};
+  return tp_equations_add(equations, &term, tp_length(arm) - sqrtf(least));
+}
+
+static double add_props(tp_equations *equations, const tp_implicit_body *body, const tp_spring *spring,
+                        double stiffness) {
+  const uint32_t *at = spring->points;
+  double energy = add_prop(equations, body, (uint32_t[]){at[0], at[1], at[1]}, stiffness);
+  if (spring->kind == TP_SPRING_BEND)
+    return energy + add_prop(equations, body, (uint32_t[]){at[2], at[1], at[1]}, stiffness);
+  for (int i = 2; i < 4; i++) energy += add_prop(equations, body, (uint32_t[]){at[i], at[0], at[1]}, stiffness);
+  return energy;
 }
 
 static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, uint32_t index) {
@@ -41,6 +77,7 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
   double force = implicit->buckles ? tp_dmax(load->force, 0) : load->force;
   if (spring->kind != TP_SPRING_LENGTH) force = tp_dmax(fabs(load->force) - 4 * term.stiffness * slope->noise[lane], 0);
   add_turning(&implicit->equations, &term, spring->kind, force, value);
+  if (spring->kind != TP_SPRING_LENGTH) energy += add_props(&implicit->equations, body, spring, term.stiffness);
   if (spring->kind != TP_SPRING_BEND) return energy;
   // A bend that would be straight is as stiff out of its plane as in it.
   if (springs->aims.items[batch].target[lane] > 0.01f && force < term.stiffness * value) term.stiffness = force / value;

@@ -10,8 +10,12 @@
   X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
 
 static tp_implicit_body implicit_body(tp_soft *soft) {
-  return (tp_implicit_body){tp_stage_points(soft->flock.object.stage), &soft->flock.set, &soft->springs,
-                            soft->presses ? &soft->pressure : NULL, soft->matches ? &soft->matching : NULL};
+  return (tp_implicit_body){tp_stage_points(soft->flock.object.stage),
+                            &soft->flock.set,
+                            &soft->springs,
+                            soft->matching.points.items,
+                            soft->presses ? &soft->pressure : NULL,
+                            soft->matches ? &soft->matching : NULL};
 }
 
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
