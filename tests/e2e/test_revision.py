@@ -3,9 +3,10 @@
 import re
 
 from bodies import ball, body, box, floor
+from menagerie import menagerie
 
-# When this hash has to change, raise TP_SOLVER_REVISION with it.
-PINNED = {1: "e650202f2b4d55ae04e9a94e26371675"}
+# When these hashes have to change, raise TP_SOLVER_REVISION with them.
+PINNED = {1: ["e650202f2b4d55ae04e9a94e26371675", "c7e38ad5709f870950824b9b1830ef08"]}
 
 
 def test_a_run_has_the_hash_of_its_revision(make_scene, root):
@@ -19,5 +20,7 @@ def test_a_run_has_the_hash_of_its_revision(make_scene, root):
         ]
     )
     scene.step(200)
+    others = make_scene(menagerie())
+    others.step(90)
     revision = re.search(r"TP_SOLVER_REVISION (\d+)", (root / "solver/scene/snapshot.h").read_text())
-    assert {int(revision[1]): scene.hash()} == PINNED
+    assert {int(revision[1]): [scene.hash(), others.hash()]} == PINNED

@@ -79,6 +79,19 @@ def test_a_save_of_format_1_opens(client):
     assert scene["ball"].state()["position"][0] == within([0, 20 - 4.905, 0], 0.05)
 
 
+def test_a_save_of_format_1_with_every_type_opens_with_its_damage(client):
+    scene = client.scene("old")
+    scene.restore((FIXTURES / "format1-every-type.save").read_bytes())
+    heights = {"vase": 0.146, "rag": 0.169, "can": 0.405, "net": 0.522, "chain": 1.829, "tower": 0.294, "raft": 1.005}
+    assert {name: scene[name].state()["position"][:, 1].mean() for name in heights} == pytest.approx(heights, abs=1e-3)
+    scene.set_initial_state()
+    states = {each["name"]: each.get("initial_state") for each in scene.get()["objects"]}
+    assert [len(states[name]["broken"]) for name in ("vase", "hook", "rag", "net")] == [13, 1, 21, 9]
+    assert [np.abs(states[name]["plastic"]).sum() for name in ("can", "net", "tower")] == within(
+        [5.839, 1.374, 2682], 1e-3
+    )
+
+
 def test_a_save_that_is_cut_altered_or_newer_is_refused(client, save):
     middle = len(save) // 2
     for data, code, message in [
