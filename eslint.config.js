@@ -1,7 +1,7 @@
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["build*/", "**/dist/"] },
+  { ignores: [".cache/", "build*/", "**/dist/"] },
   typescript.configs.strict,
   typescript.configs.stylistic,
   {
