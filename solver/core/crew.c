@@ -75,7 +75,10 @@ void tp_crew_for(tp_crew *crew, tp_task *task, void *context, uint32_t count, ui
     if (count) task(context, 0, count, 0);
     return;
   }
-  uint64_t chunks = (count - 1) / grain + 1;
+  // Equal shares end together, and tasks of other sizes over the same data are then split at the same places.
+  uint64_t chunks = ((count - 1) / grain / crew->width + 1) * (uint64_t)crew->width;
+  grain = (uint32_t)((count - 1) / chunks + 1);
+  chunks = (count - 1) / grain + 1;
   crew->task = task;
   crew->context = context;
   crew->count = count;

@@ -15,7 +15,7 @@ enum {
   TP_POINT_ASLEEP = 1 << 4, // of a loose set: it has stopped, with the group that it touches
 };
 
-enum { TP_STEPS_BETWEEN_CHORES = 16 };
+enum { TP_STEPS_BETWEEN_CHORES = 16, TP_POINTS_PER_TASK = 2048 };
 
 // In place of a tied body: the point does not collide with other sets.
 #define TP_TIED_TO_SET (TP_NONE - 1)

@@ -87,11 +87,23 @@ void tp_springs_learn(tp_springs *springs, tp_point_row *rows) {
   }
 }
 
+static void lend_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *(const tp_point_set *)context;
+  for (uint32_t i = begin; i < end; i++) set.previous[i].at = set.velocities[i];
+}
+
+static void return_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *(const tp_point_set *)context;
+  for (uint32_t i = begin; i < end; i++) set.velocities[i] = set.previous[i].at;
+}
+
 void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
-  for (uint32_t i = 0; i < set->count; i++) set->previous[i].at = set->velocities[i];
+  tp_crew_for(pass->crew, lend_velocities, set, set->count, TP_POINTS_PER_TASK);
   set->previous[set->count] = (tp_point_row){0};
   tp_springs_run(springs, TP_SPRINGS_AIM, set, pass, false);
-  for (uint32_t i = 0; i < set->count; i++) set->velocities[i] = set->previous[i].at;
+  tp_crew_for(pass->crew, return_velocities, set, set->count, TP_POINTS_PER_TASK);
 }
 
 void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward) {

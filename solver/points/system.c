@@ -4,8 +4,6 @@
 #include "solver/points/rest.h"
 #include "solver/points/stiction.h"
 
-enum { POINTS_PER_TASK = 2048 };
-
 // Both lists are kept by order, so that results never depend on when something joined.
 #define INSERT(first, item) \
   do { \
@@ -131,7 +129,7 @@ static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker)
 static void run_on_active(tp_points *points, tp_task *task) {
   TP_EACH_SET(points, set) {
     job work = {set, points->pass->substep_seconds};
-    if (set->active) tp_crew_for(points->pass->crew, task, &work, set->count, POINTS_PER_TASK);
+    if (set->active) tp_crew_for(points->pass->crew, task, &work, set->count, TP_POINTS_PER_TASK);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "solver/points/tethers.h"
 
-enum { POINTS_PER_TASK = 2048 };
-
 // A tether allows for the stretch of the whole body hanging from its springs at this acceleration.
 static const float borne_acceleration = 20;
 static const float least_stiffness = 2; // in masses over the square of a substep
@@ -63,5 +61,5 @@ static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker
 }
 
 void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_pass *pass) {
-  tp_crew_for(pass->crew, project, &(job){tethers->points.items, set->rows}, set->count, POINTS_PER_TASK);
+  tp_crew_for(pass->crew, project, &(job){tethers->points.items, set->rows}, set->count, TP_POINTS_PER_TASK);
 }
