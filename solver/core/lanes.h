@@ -31,6 +31,20 @@ typedef int32_t tp_mask __attribute__((vector_size(32), aligned(32), may_alias))
 
 TP_INLINE_ALWAYS tp_lanes tp_splat(float x) { return (tp_lanes){x, x, x, x, x, x, x, x}; }
 
+typedef float tp_half __attribute__((vector_size(16), may_alias));
+typedef int32_t tp_half_mask __attribute__((vector_size(16)));
+
+#ifdef __SSE2__
+TP_INLINE_ALWAYS tp_half tp_half_min(tp_half a, tp_half b) { return _mm_min_ps(a, b); }
+TP_INLINE_ALWAYS tp_half tp_half_max(tp_half a, tp_half b) { return _mm_max_ps(a, b); }
+#else
+TP_INLINE_ALWAYS tp_half tp_half_select(tp_half_mask mask, tp_half yes, tp_half no) {
+  return (tp_half)((mask & (tp_half_mask)yes) | (~mask & (tp_half_mask)no));
+}
+TP_INLINE_ALWAYS tp_half tp_half_min(tp_half a, tp_half b) { return tp_half_select(a < b, a, b); }
+TP_INLINE_ALWAYS tp_half tp_half_max(tp_half a, tp_half b) { return tp_half_select(b < a, a, b); }
+#endif
+
 #ifdef TP_LANES_AVX2
 
 TP_INLINE_ALWAYS tp_mask tp_less(tp_lanes a, tp_lanes b) { return a < b; }
@@ -71,9 +85,6 @@ TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const
 
 #else
 
-typedef float tp_half __attribute__((vector_size(16), may_alias));
-typedef int32_t tp_half_mask __attribute__((vector_size(16)));
-
 typedef union tp_halves {
   tp_lanes lanes;
   tp_mask mask;
@@ -90,8 +101,15 @@ TP_INLINE_ALWAYS tp_lanes tp_select(tp_mask mask, tp_lanes yes, tp_lanes no) {
   return (tp_lanes)((mask & (tp_mask)yes) | (~mask & (tp_mask)no));
 }
 
-TP_INLINE_ALWAYS tp_lanes tp_lanes_min(tp_lanes a, tp_lanes b) { return tp_select(tp_less(a, b), a, b); }
-TP_INLINE_ALWAYS tp_lanes tp_lanes_max(tp_lanes a, tp_lanes b) { return tp_select(tp_less(b, a), a, b); }
+TP_INLINE_ALWAYS tp_lanes tp_lanes_min(tp_lanes a, tp_lanes b) {
+  tp_halves x = {a}, y = {b};
+  return (tp_halves){.half = {tp_half_min(x.half[0], y.half[0]), tp_half_min(x.half[1], y.half[1])}}.lanes;
+}
+
+TP_INLINE_ALWAYS tp_lanes tp_lanes_max(tp_lanes a, tp_lanes b) {
+  tp_halves x = {a}, y = {b};
+  return (tp_halves){.half = {tp_half_max(x.half[0], y.half[0]), tp_half_max(x.half[1], y.half[1])}}.lanes;
+}
 
 TP_INLINE_ALWAYS tp_half tp_half_sqrt(tp_half a) {
 #if defined(__SSE2__)

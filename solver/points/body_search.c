@@ -150,21 +150,34 @@ static void search_run(search *at) {
   }
 }
 
-static void search_features(search *at, const uint32_t *indices, uint32_t corners, uint32_t count) {
+// Returns the next feature. It is inlined so that each count of corners gets a loop of its own.
+TP_INLINE_ALWAYS uint32_t fill_run(search *at, const uint32_t *indices, uint32_t corners, uint32_t next,
+                                   uint32_t count) {
+  const tp_point_set *set = at->near.set;
+  float seconds = at->near.pass->seconds;
+  tp_box all = TP_BOX_EMPTY;
+  uint32_t taken = 0;
+  for (; taken < RUN && next < count; next++) {
+    tp_feature feature = tp_feature_at(indices, corners, next);
+    if (tp_feature_is_absent(set, feature)) continue;
+    tp_box box = tp_feature_sweep(set, feature, seconds);
+    all = tp_box_union(all, box);
+    at->features[taken] = feature;
+    at->boxes[taken++] = box;
+  }
+  at->box = all;
+  at->count = taken;
+  return next;
+}
+
+TP_INLINE_ALWAYS void search_features(search *at, const uint32_t *indices, uint32_t corners, uint32_t count) {
   const tp_point_set *set = at->near.set;
   at->points = !indices;
   at->room->bodies.count = 0;
   tp_broad_query(&at->near.pass->world->broad, set->swept, gather_body, at);
   if (!at->room->bodies.count) return;
   for (uint32_t next = 0; next < count;) {
-    at->box = TP_BOX_EMPTY;
-    for (at->count = 0; at->count < RUN && next < count; next++) {
-      tp_feature feature = tp_feature_at(indices, corners, next);
-      if (tp_feature_is_absent(set, feature)) continue;
-      at->features[at->count] = feature;
-      at->boxes[at->count] = tp_feature_sweep(set, feature, at->near.pass->seconds);
-      at->box = tp_box_union(at->box, at->boxes[at->count++]);
-    }
+    next = fill_run(at, indices, corners, next, count);
     if (at->count) search_run(at);
   }
 }
