@@ -17,23 +17,11 @@ void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp
   }
 }
 
-// The inverse of 1 + extra * m, for a symmetric m.
-static tp_mat3 dilution(tp_mat3 m, float extra) {
-  tp_dvec3 x = tp_dscale(tp_widen(m.x), extra), y = tp_dscale(tp_widen(m.y), extra),
-           z = tp_dscale(tp_widen(m.z), extra);
-  x.x += 1;
-  y.y += 1;
-  z.z += 1;
-  double inverse = 1 / tp_ddot(x, tp_dcross(y, z));
-  return (tp_mat3){tp_narrow(tp_dscale(tp_dcross(y, z), inverse)), tp_narrow(tp_dscale(tp_dcross(z, x), inverse)),
-                   tp_narrow(tp_dscale(tp_dcross(x, y), inverse))};
-}
-
 void tp_steadying_apply(tp_steadying need, tp_motion *motion, uint32_t slot) {
   tp_response *response = &motion->responses.items[slot];
   tp_twist *acceleration = &motion->accelerations[slot];
 
-  tp_vec3 inverse_mass = response->inverse_mass, diagonal = response->diagonal;
+  tp_vec3 inverse_mass = response->inverse_mass;
   float lightness = tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
   if (need.mass * lightness > 1) {
     response->inverse_mass = tp_scale(inverse_mass, 1 / (need.mass * lightness));
@@ -42,16 +30,8 @@ void tp_steadying_apply(tp_steadying need, tp_motion *motion, uint32_t slot) {
     motion->velocities[slot].linear = motion->unconstrained[slot].linear = velocity;
   }
   float inertia = tp_max(need.inertia, lightness > 0 ? 1e-4f * need.arm * need.arm / lightness : 0);
-  float nimbleness = tp_max(diagonal.x, tp_max(diagonal.y, diagonal.z));
-  if (!(inertia * nimbleness > 1)) return;
-  tp_mat3 inverse = tp_response_inverse_inertia(response), share = dilution(inverse, inertia - 1 / nimbleness);
-  inverse =
-      (tp_mat3){tp_mat3_apply(share, inverse.x), tp_mat3_apply(share, inverse.y), tp_mat3_apply(share, inverse.z)};
-  response->diagonal = (tp_vec3){inverse.x.x, inverse.y.y, inverse.z.z};
-  response->xy = inverse.x.y;
-  response->xz = inverse.x.z;
-  response->yz = inverse.y.z;
-  acceleration->angular = tp_mat3_apply(share, acceleration->angular);
+  tp_mat3 share;
+  if (!tp_motion_raise_inertia(motion, slot, inertia, &share)) return;
   // Added inertia brings energy with it unless the spin falls in proportion. That matters only where it is large beside
   // the body's inertia about its joints.
   tp_vec3 spin = motion->velocities[slot].angular;

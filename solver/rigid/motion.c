@@ -139,3 +139,31 @@ tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, co
   return (tp_ballast){tp_max(mass - 1, body->ballast.mass * fading),
                       tp_max(inertia - 1, body->ballast.inertia * fading)};
 }
+
+// The inverse of 1 + extra * m, for a symmetric m.
+static tp_mat3 dilution(tp_mat3 m, float extra) {
+  tp_dvec3 x = tp_dscale(tp_widen(m.x), extra), y = tp_dscale(tp_widen(m.y), extra),
+           z = tp_dscale(tp_widen(m.z), extra);
+  x.x += 1;
+  y.y += 1;
+  z.z += 1;
+  double inverse = 1 / tp_ddot(x, tp_dcross(y, z));
+  return (tp_mat3){tp_narrow(tp_dscale(tp_dcross(y, z), inverse)), tp_narrow(tp_dscale(tp_dcross(z, x), inverse)),
+                   tp_narrow(tp_dscale(tp_dcross(x, y), inverse))};
+}
+
+bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share) {
+  tp_response *response = &motion->responses.items[slot];
+  float nimbleness = tp_max(response->diagonal.x, tp_max(response->diagonal.y, response->diagonal.z));
+  if (!(least * nimbleness > 1)) return false;
+  tp_mat3 inverse = tp_response_inverse_inertia(response);
+  *share = dilution(inverse, least - 1 / nimbleness);
+  inverse =
+      (tp_mat3){tp_mat3_apply(*share, inverse.x), tp_mat3_apply(*share, inverse.y), tp_mat3_apply(*share, inverse.z)};
+  response->diagonal = (tp_vec3){inverse.x.x, inverse.y.y, inverse.z.z};
+  response->xy = inverse.x.y;
+  response->xz = inverse.x.z;
+  response->yz = inverse.y.z;
+  motion->accelerations[slot].angular = tp_mat3_apply(*share, motion->accelerations[slot].angular);
+  return true;
+}

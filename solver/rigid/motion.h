@@ -54,6 +54,10 @@ bool tp_motion_begin(const tp_pass *pass, tp_motion *motion);
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
 
+// Gives a body at least this inertia about every axis, for the step. False if it had that. Otherwise `share` tells what
+// is left of a spin that keeps its momentum.
+bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share);
+
 // The body's ballast for the next step.
 tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass);
 

@@ -202,6 +202,6 @@ def gain_of_random_lattice(make_scene, seed):
     return (heights + kinetic / (wild["mass"] * G)).max()
 
 
-@pytest.mark.parametrize("seed", [*range(14), 50, 122, 181, 267, 294, 331, 368, 461, 487])
+@pytest.mark.parametrize("seed", [*range(14), 50, 122, 181, 267, 294, 331, 368, 461, 487, 933, 1049, 1092, 1178])
 def test_no_setting_gains_energy(make_scene, seed):
     assert gain_of_random_lattice(make_scene, seed) < 0.01

@@ -163,6 +163,7 @@ void tp_lattice_conserve(tp_lattice *lattice, tp_motion *motion);
 // steadying.c: once the rows' forces are roughly known. Tells whether it added any rows. A row's curves number the
 // struts first, for the motion of one end from the other, and then the clones, for their spin.
 bool tp_lattice_steady(const tp_lattice *lattice, tp_rows *rows);
+void tp_lattice_brace(const tp_lattice *lattice, tp_rows *rows, const tp_world *world); // before the substeps
 
 // ties.c
 void tp_lattice_bind_ties(tp_lattice *lattice);

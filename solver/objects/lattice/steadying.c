@@ -42,3 +42,23 @@ bool tp_lattice_steady(const tp_lattice *lattice, tp_rows *rows) {
     add_dampers(rows, (uint32_t[]){0, clones[i].slot}, true, sways[struts + i]);
   return rows->rows.count > before;
 }
+
+// A contact does not know of the springs that keep a clone from turning. It would spin a small clone through radians in
+// a substep, and the springs would then throw the whole body about. So a clone takes on the inertia that those springs
+// have over a substep, up to that of a ring with a twentieth of the lattice's spacing for its radius.
+void tp_lattice_brace(const tp_lattice *lattice, tp_rows *rows, const tp_world *world) {
+  rows->failed |= !TP_RESERVE(rows->sways, lattice->clones.count);
+  if (rows->failed) return;
+  float *stiffnesses = rows->sways.items, radius = lattice->reach / 10;
+  memset(stiffnesses, 0, lattice->clones.count * sizeof *stiffnesses);
+  for (uint32_t i = 0; i < lattice->springs.count; i++)
+    for (int end = 0; end < 2 && !lattice->springs.items[i].broken; end++)
+      stiffnesses[tp_lattice_model_of(lattice)->struts[i].ends[end]] += lattice->springs.items[i].turn.stiffness;
+  for (uint32_t i = 0; i < lattice->clones.count; i++) {
+    uint32_t id = lattice->troupe.members.items[i].body;
+    float inertia =
+        tp_min(stiffnesses[i] * rows->seconds * rows->seconds, tp_world_body(world, id)->mass * radius * radius);
+    tp_mat3 share;
+    tp_motion_raise_inertia(rows->motion, world->slots.items[id], inertia, &share);
+  }
+}

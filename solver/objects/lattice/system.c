@@ -39,7 +39,9 @@ static bool begin(void *state, const tp_pass *pass, tp_motion *motion) {
       uint32_t body = lattice->ties.items[i].body;
       lattice->awake |= body != TP_NONE && tp_world_is_awake(pass->world, body);
     }
-    if (lattice->awake) tp_lattice_follow_meshes(lattice, pass);
+    if (!lattice->awake) continue;
+    tp_lattice_follow_meshes(lattice, pass);
+    tp_lattice_brace(lattice, &all->rows, pass->world);
   }
   return true;
 }
