@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/collision/collider.h"
-#include "solver/collision/four.h"
+#include "solver/collision/rim.h"
 
 typedef enum tp_convex_kind {
   TP_CONVEX_SPHERE,

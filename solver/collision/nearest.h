@@ -1,7 +1,7 @@
 // Closed forms for the distance from a point to a shape, in the shape's frame.
 #pragma once
 
-#include "solver/collision/four.h"
+#include "solver/collision/rim.h"
 
 // Negative inside. The normal points outward at the nearest point of the surface.
 static inline float tp_box_distance(tp_vec3 half_size, tp_vec3 point, tp_vec3 *normal) {

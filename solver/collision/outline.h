@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/collision/convex.h"
-#include "solver/collision/four.h"
+#include "solver/core/four.h"
 
 enum { TP_OUTLINE_GROUPS = 8 };
 

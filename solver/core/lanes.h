@@ -2,16 +2,14 @@
 // give the same bits.
 #pragma once
 
+#include "solver/core/four.h"
+
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #if defined(__SSE2__)
 #include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#else
-#include <math.h>
 #endif
 
 enum { TP_LANES = 8 };
@@ -30,20 +28,6 @@ typedef float tp_lanes __attribute__((vector_size(32), aligned(32), may_alias));
 typedef int32_t tp_mask __attribute__((vector_size(32), aligned(32), may_alias));
 
 TP_INLINE_ALWAYS tp_lanes tp_splat(float x) { return (tp_lanes){x, x, x, x, x, x, x, x}; }
-
-typedef float tp_half __attribute__((vector_size(16), may_alias));
-typedef int32_t tp_half_mask __attribute__((vector_size(16)));
-
-#ifdef __SSE2__
-TP_INLINE_ALWAYS tp_half tp_half_min(tp_half a, tp_half b) { return _mm_min_ps(a, b); }
-TP_INLINE_ALWAYS tp_half tp_half_max(tp_half a, tp_half b) { return _mm_max_ps(a, b); }
-#else
-TP_INLINE_ALWAYS tp_half tp_half_select(tp_half_mask mask, tp_half yes, tp_half no) {
-  return (tp_half)((mask & (tp_half_mask)yes) | (~mask & (tp_half_mask)no));
-}
-TP_INLINE_ALWAYS tp_half tp_half_min(tp_half a, tp_half b) { return tp_half_select(a < b, a, b); }
-TP_INLINE_ALWAYS tp_half tp_half_max(tp_half a, tp_half b) { return tp_half_select(b < a, a, b); }
-#endif
 
 #ifdef TP_LANES_AVX2
 
@@ -88,8 +72,8 @@ TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const
 typedef union tp_halves {
   tp_lanes lanes;
   tp_mask mask;
-  tp_half half[2];
-  tp_half_mask half_mask[2];
+  tp_four half[2];
+  tp_four_flags half_mask[2];
 } tp_halves;
 
 TP_INLINE_ALWAYS tp_mask tp_less(tp_lanes a, tp_lanes b) {
@@ -103,55 +87,45 @@ TP_INLINE_ALWAYS tp_lanes tp_select(tp_mask mask, tp_lanes yes, tp_lanes no) {
 
 TP_INLINE_ALWAYS tp_lanes tp_lanes_min(tp_lanes a, tp_lanes b) {
   tp_halves x = {a}, y = {b};
-  return (tp_halves){.half = {tp_half_min(x.half[0], y.half[0]), tp_half_min(x.half[1], y.half[1])}}.lanes;
+  return (tp_halves){.half = {tp_four_min(x.half[0], y.half[0]), tp_four_min(x.half[1], y.half[1])}}.lanes;
 }
 
 TP_INLINE_ALWAYS tp_lanes tp_lanes_max(tp_lanes a, tp_lanes b) {
   tp_halves x = {a}, y = {b};
-  return (tp_halves){.half = {tp_half_max(x.half[0], y.half[0]), tp_half_max(x.half[1], y.half[1])}}.lanes;
-}
-
-TP_INLINE_ALWAYS tp_half tp_half_sqrt(tp_half a) {
-#if defined(__SSE2__)
-  return _mm_sqrt_ps(a);
-#elif defined(__aarch64__)
-  return vsqrtq_f32(a);
-#else
-  return (tp_half){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])};
-#endif
+  return (tp_halves){.half = {tp_four_max(x.half[0], y.half[0]), tp_four_max(x.half[1], y.half[1])}}.lanes;
 }
 
 TP_INLINE_ALWAYS tp_lanes tp_lanes_sqrt(tp_lanes a) {
   tp_halves x = {a};
-  return (tp_halves){.half = {tp_half_sqrt(x.half[0]), tp_half_sqrt(x.half[1])}}.lanes;
+  return (tp_halves){.half = {tp_four_sqrt(x.half[0]), tp_four_sqrt(x.half[1])}}.lanes;
 }
 
 TP_INLINE_ALWAYS bool tp_any(tp_mask mask) {
   tp_halves x = {.mask = mask};
-  tp_half_mask both = x.half_mask[0] | x.half_mask[1];
+  tp_four_flags both = x.half_mask[0] | x.half_mask[1];
   return (both[0] | both[1] | both[2] | both[3]) != 0;
 }
 
 // A bit for each lane, the first lowest.
 TP_INLINE_ALWAYS uint32_t tp_bits(tp_mask mask) {
   tp_halves x = {.mask = mask & (tp_mask){1, 2, 4, 8, 16, 32, 64, 128}};
-  tp_half_mask both = x.half_mask[0] | x.half_mask[1];
+  tp_four_flags both = x.half_mask[0] | x.half_mask[1];
   return (uint32_t)(both[0] | both[1] | both[2] | both[3]);
 }
 
-TP_INLINE_ALWAYS void tp_transpose_half(const tp_half in[4], tp_half out[4]) {
-  tp_half a = {in[0][0], in[1][0], in[0][1], in[1][1]}, b = {in[2][0], in[3][0], in[2][1], in[3][1]};
-  tp_half c = {in[0][2], in[1][2], in[0][3], in[1][3]}, d = {in[2][2], in[3][2], in[2][3], in[3][3]};
-  out[0] = (tp_half){a[0], a[1], b[0], b[1]};
-  out[1] = (tp_half){a[2], a[3], b[2], b[3]};
-  out[2] = (tp_half){c[0], c[1], d[0], d[1]};
-  out[3] = (tp_half){c[2], c[3], d[2], d[3]};
+TP_INLINE_ALWAYS void tp_transpose_half(const tp_four in[4], tp_four out[4]) {
+  tp_four a = {in[0][0], in[1][0], in[0][1], in[1][1]}, b = {in[2][0], in[3][0], in[2][1], in[3][1]};
+  tp_four c = {in[0][2], in[1][2], in[0][3], in[1][3]}, d = {in[2][2], in[3][2], in[2][3], in[3][3]};
+  out[0] = (tp_four){a[0], a[1], b[0], b[1]};
+  out[1] = (tp_four){a[2], a[3], b[2], b[3]};
+  out[2] = (tp_four){c[0], c[1], d[0], d[1]};
+  out[3] = (tp_four){c[2], c[3], d[2], d[3]};
 }
 
 TP_INLINE_ALWAYS void tp_gather4(const float *const rows[TP_LANES], int offset, tp_lanes columns[4]) {
-  tp_half in[TP_LANES], out[TP_LANES];
+  tp_four in[TP_LANES], out[TP_LANES];
 #pragma GCC unroll 8
-  for (int i = 0; i < TP_LANES; i++) in[i] = *(const tp_half *)(rows[i] + offset);
+  for (int i = 0; i < TP_LANES; i++) memcpy(&in[i], rows[i] + offset, sizeof *in);
   tp_transpose_half(in, out);
   tp_transpose_half(in + 4, out + 4);
 #pragma GCC unroll 4
@@ -159,7 +133,7 @@ TP_INLINE_ALWAYS void tp_gather4(const float *const rows[TP_LANES], int offset, 
 }
 
 TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const tp_lanes columns[4]) {
-  tp_half in[TP_LANES], out[TP_LANES];
+  tp_four in[TP_LANES], out[TP_LANES];
 #pragma GCC unroll 4
   for (int i = 0; i < 4; i++) {
     tp_halves column = {columns[i]};
@@ -169,7 +143,7 @@ TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const
   tp_transpose_half(in, out);
   tp_transpose_half(in + 4, out + 4);
 #pragma GCC unroll 8
-  for (int i = 0; i < TP_LANES; i++) *(tp_half *)(rows[i] + offset) = out[i];
+  for (int i = 0; i < TP_LANES; i++) memcpy(rows[i] + offset, &out[i], sizeof *out);
 }
 
 #endif

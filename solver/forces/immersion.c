@@ -2,7 +2,7 @@
 // where the level or a side cuts the solid, so faces are clipped each on their own.
 #include "solver/forces/immersion.h"
 
-#include "solver/collision/four.h"
+#include "solver/core/four.h"
 
 enum { MAX_CORNERS = TP_HULL_MAX_FACE_CORNERS + 8 };
 

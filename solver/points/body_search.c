@@ -1,5 +1,6 @@
 #include "solver/points/body_search.h"
 
+#include "solver/core/lanes.h"
 #include "solver/points/handle.h"
 #include "solver/rigid/pairing.h"
 

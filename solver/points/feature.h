@@ -1,7 +1,7 @@
 // A feature is a point, an edge or a triangle of a set.
 #pragma once
 
-#include "solver/core/lanes.h"
+#include "solver/core/four.h"
 #include "solver/points/set.h"
 
 #include <string.h>
@@ -25,19 +25,20 @@ static inline bool tp_feature_is_absent(const tp_point_set *set, tp_feature feat
 
 // In the rows' frame: all that it may touch in the step.
 static inline tp_box tp_feature_sweep(const tp_point_set *set, tp_feature feature, float seconds) {
-  tp_half low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = -low;
+  tp_four low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = -low;
 #pragma GCC unroll 3
   for (uint32_t i = 0; i < feature.count; i++) {
     // The fourth number is not used. A set's arrays have a spare item, so it may be read.
-    tp_half at = *(const tp_half *)&set->rows[feature.corners[i]], velocity;
+    tp_four at, velocity;
+    memcpy(&at, &set->rows[feature.corners[i]], sizeof at);
     memcpy(&velocity, &set->velocities[feature.corners[i]], sizeof velocity);
-    tp_half end = at + velocity * seconds;
-    low = tp_half_min(tp_half_min(low, at), end);
-    high = tp_half_max(tp_half_max(high, at), end);
+    tp_four end = at + velocity * seconds;
+    low = tp_four_min(tp_four_min(low, at), end);
+    high = tp_four_max(tp_four_max(high, at), end);
   }
   low -= set->radius + set->leeway;
   high += set->radius + set->leeway;
-  return (tp_box){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+  return (tp_box){tp_four_vector(low), tp_four_vector(high)};
 }
 
 static inline tp_vec3 tp_feature_place(const tp_point_row *rows, tp_feature feature, const float weights[3]) {

@@ -1,4 +1,4 @@
-// Four floats at once, for the three edges of a triangle or the corners of a body. Every operation is exactly rounded.
+// Four floats at once, in one SSE2 or NEON register. Every operation is exactly rounded.
 #pragma once
 
 #include "solver/core/vector.h"
@@ -8,6 +8,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 typedef float tp_four __attribute__((vector_size(16)));
@@ -30,7 +32,11 @@ static inline tp_four tp_four_sqrt(tp_four a) { return _mm_sqrt_ps(a); }
 #else
 static inline tp_four tp_four_min(tp_four a, tp_four b) { return tp_four_pick(a < b, a, b); }
 static inline tp_four tp_four_max(tp_four a, tp_four b) { return tp_four_pick(a > b, a, b); }
+#ifdef __aarch64__
+static inline tp_four tp_four_sqrt(tp_four a) { return vsqrtq_f32(a); }
+#else
 static inline tp_four tp_four_sqrt(tp_four a) { return (tp_four){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])}; }
+#endif
 #endif
 
 static inline tp_four tp_four_clamp(tp_four a, float low, float high) {
@@ -55,23 +61,4 @@ static inline tp_four3 tp_four_load(const tp_vec3 points[4]) {
   tp_four late = {b[2], b[3], c[1], c[2]}, early = {a[1], a[2], b[0], b[1]};
   return (tp_four3){
       {a[0], a[3], late[0], late[2]}, {early[0], early[2], late[1], late[3]}, {early[1], early[3], c[0], c[3]}};
-}
-
-// A lane for each edge of a triangle, and the first again.
-typedef struct tp_rim {
-  tp_four3 starts, ways;
-} tp_rim;
-
-static inline tp_rim tp_rim_from(tp_vec3 a, tp_vec3 b, tp_vec3 c, tp_vec3 origin) {
-  tp_four3 starts = {{a.x, b.x, c.x, a.x}, {a.y, b.y, c.y, a.y}, {a.z, b.z, c.z, a.z}};
-  tp_four3 ends = {{b.x, c.x, a.x, b.x}, {b.y, c.y, a.y, b.y}, {b.z, c.z, a.z, b.z}};
-  return (tp_rim){{starts.x - origin.x, starts.y - origin.y, starts.z - origin.z},
-                  {ends.x - starts.x, ends.y - starts.y, ends.z - starts.z}};
-}
-
-// In the triangle's plane, which runs anticlockwise about the normal; each is as long as its edge.
-static inline tp_four3 tp_rim_outwards(const tp_rim *rim, tp_vec3 normal) {
-  tp_four3 ways = rim->ways;
-  return (tp_four3){ways.y * normal.z - ways.z * normal.y, ways.z * normal.x - ways.x * normal.z,
-                    ways.x * normal.y - ways.y * normal.x};
 }
