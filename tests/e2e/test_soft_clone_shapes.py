@@ -132,12 +132,14 @@ def test_a_dent_in_a_conserved_shape_stays_and_is_kept_by_an_initial_state(make_
     assert span(centers(scene, 90)) == near([1, 0.6, 1])
 
 
-@pytest.mark.parametrize(("share", "low", "high"), [(0, 0.15, 1), (1, 0, 0.001)])
-def test_volume_takes_the_pulsing_out_of_a_conserved_shape(make_scene, share, low, high):
+@pytest.mark.parametrize(("share", "swell", "low", "high"), [(0, 0.1995, 0.05, 1), (1, 0.0669, 0, 0.001)])
+def test_volume_takes_the_pulsing_out_of_a_conserved_shape(make_scene, share, swell, low, high):
+    """After 0.15 s it has swollen by 0.2 sin(10 t), or critically damped by 2 t exp(-10 t)."""
     pull = {"stiffness": 100, "damping": 0, "volume": share}
     scene = make_scene([lattice([2, 2, 2], shape_conservation=pull, **only())], **WEIGHTLESS)
     scene["net"].place(velocity=(2 * centers(scene, 1)).tolist())
-    assert low <= abs(span(centers(scene, 9))[0] - 1) < high
+    assert span(centers(scene, 9))[0] - 1 == pytest.approx(swell, rel=0.05)
+    assert low <= abs(span(centers(scene, 57))[0] - 1) < high
 
 
 @pytest.mark.parametrize("part", ["flexion", "shape_conservation"])

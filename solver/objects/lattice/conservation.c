@@ -14,7 +14,7 @@ static double weight_of(const tp_lattice *lattice, const tp_clone *clone, double
 }
 
 typedef struct frame {
-  tp_dvec3 center, goal_center, rest_center;
+  tp_dvec3 center, goal_center;
   tp_dquat rotation;
 } frame;
 
@@ -26,7 +26,6 @@ static frame fit_frame(const tp_lattice *lattice, double total) {
     if (weight == 0) continue;
     sum += weight;
     best.center = tp_dlerp(best.center, clone->at, weight / sum);
-    best.rest_center = tp_dlerp(best.rest_center, clone->rest.position, weight / sum);
     best.goal_center = tp_dlerp(best.goal_center, goal_of(clone), weight / sum);
   }
   tp_alignment fit = {0};
@@ -46,27 +45,19 @@ static tp_dvec3 yield(tp_clone *clone, const frame *best, tp_dvec3 stray) {
   return tp_dscale(stray, clone->elastic_limit / distance);
 }
 
-// A spring on the radius of gyration, so hard that it takes `volume` of the swelling's speed away in a substep. Dents
-// do not change its rest value.
-static void add_volume(const tp_lattice *lattice, const frame *best, double total, tp_rows *rows) {
-  double volume = tp_dmin(tp_lattice_parameters_of(lattice)->shape_conservation.volume, 1 - 1e-6), square = 0;
+// A damper on the radius of gyration, on which the pulls together are a spring of their total stiffness. It is critical
+// at a `volume` of 1.
+static void add_volume(const tp_lattice *lattice, double total, tp_rows *rows) {
+  double volume = tp_lattice_parameters_of(lattice)->shape_conservation.volume, square = 0;
   if (volume == 0) return;
-  double rest_square = 0;
+  TP_EACH_CLONE(lattice, clone) square += weight_of(lattice, clone, total) * tp_ddot(clone->pull.arm, clone->pull.arm);
+  if (!(square > 1e-18 * total)) return;
   TP_EACH_CLONE(lattice, clone) {
-    double weight = weight_of(lattice, clone, total) / total;
-    tp_dvec3 rest = tp_dsub(clone->rest.position, best->rest_center);
-    square += weight * tp_ddot(clone->pull.arm, clone->pull.arm);
-    rest_square += weight * tp_ddot(rest, rest);
-  }
-  if (!(square > 1e-18)) return;
-  TP_EACH_CLONE(lattice, clone) {
-    tp_dvec3 gradient = tp_dscale(clone->pull.arm, weight_of(lattice, clone, total) / (total * sqrt(square)));
+    tp_dvec3 gradient = tp_dscale(clone->pull.arm, weight_of(lattice, clone, total) / sqrt(total * square));
     tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(gradient)});
   }
   tp_row *row = tp_rows_close(rows);
-  if (row)
-    tp_row_set(row, (tp_firmness){volume / ((1 - volume) * row->lightness), TP_HARD_URGENCY / rows->seconds},
-               sqrt(square) - sqrt(rest_square));
+  if (row) tp_row_set(row, (tp_firmness){2 * volume * sqrt(total / row->lightness) * rows->seconds, 0}, 0);
 }
 
 void tp_lattice_add_conservation(tp_lattice *lattice, tp_rows *rows) {
@@ -79,7 +70,7 @@ void tp_lattice_add_conservation(tp_lattice *lattice, tp_rows *rows) {
   if (total == 0) return;
   frame best = fit_frame(lattice, total);
   TP_EACH_CLONE(lattice, clone) clone->pull.arm = tp_dsub(clone->at, best.center);
-  add_volume(lattice, &best, total, rows);
+  add_volume(lattice, total, rows);
   TP_EACH_CLONE(lattice, clone) {
     struct tp_pull *pull = &clone->pull;
     float stiffness = (float)weight_of(lattice, clone, 0);

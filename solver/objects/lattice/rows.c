@@ -4,10 +4,13 @@
 // of their terms.
 static const double firmest = 1e6;
 
+// The hardest spring takes away one part in this many of its error in a substep.
+static const double hardest = 13;
+
 // A spring that is too stiff for the substep gets more damping. Otherwise it would undo at once what contacts do after
 // it, and the two would pump energy into each other.
 tp_firmness tp_firmness_of(tp_springiness law, double lightness, double seconds) {
-  double hardness = tp_dmin(1 + 4 * law.stiffness * lightness * seconds * seconds, 1 / TP_HARD_URGENCY);
+  double hardness = tp_dmin(1 + 4 * law.stiffness * lightness * seconds * seconds, hardest);
   double resistance = 2 * law.damping * sqrt(law.stiffness / lightness) + hardness * seconds * law.stiffness;
   return (tp_firmness){seconds * resistance, law.stiffness / tp_dmax(resistance, DBL_MIN)};
 }

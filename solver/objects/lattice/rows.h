@@ -13,9 +13,6 @@ typedef struct tp_firmness {
   double firmness, urgency;
 } tp_firmness;
 
-// The share of its error that the hardest spring takes away in a substep.
-#define TP_HARD_URGENCY (1.0 / 13)
-
 // `lightness` is the change of rate that a unit of impulse makes.
 tp_firmness tp_firmness_of(tp_springiness law, double lightness, double seconds);
 
