@@ -69,6 +69,9 @@ TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const
 
 #else
 
+// Unlike memcpy, it tells the compiler of the alignment.
+typedef float tp_four_in_row __attribute__((vector_size(16), may_alias));
+
 typedef union tp_halves {
   tp_lanes lanes;
   tp_mask mask;
@@ -125,7 +128,7 @@ TP_INLINE_ALWAYS void tp_transpose_half(const tp_four in[4], tp_four out[4]) {
 TP_INLINE_ALWAYS void tp_gather4(const float *const rows[TP_LANES], int offset, tp_lanes columns[4]) {
   tp_four in[TP_LANES], out[TP_LANES];
 #pragma GCC unroll 8
-  for (int i = 0; i < TP_LANES; i++) memcpy(&in[i], rows[i] + offset, sizeof *in);
+  for (int i = 0; i < TP_LANES; i++) in[i] = *(const tp_four_in_row *)(rows[i] + offset);
   tp_transpose_half(in, out);
   tp_transpose_half(in + 4, out + 4);
 #pragma GCC unroll 4
@@ -143,7 +146,7 @@ TP_INLINE_ALWAYS void tp_scatter4(float *const rows[TP_LANES], int offset, const
   tp_transpose_half(in, out);
   tp_transpose_half(in + 4, out + 4);
 #pragma GCC unroll 8
-  for (int i = 0; i < TP_LANES; i++) memcpy(rows[i] + offset, &out[i], sizeof *out);
+  for (int i = 0; i < TP_LANES; i++) *(tp_four_in_row *)(rows[i] + offset) = out[i];
 }
 
 #endif
