@@ -5,7 +5,7 @@
 #include "server/edits/holds.h"
 #include "server/formats/printer.h"
 #include "server/formats/state.h"
-#include "solver/objects/capture.h"
+#include "solver/model/capture.h"
 
 #include <stdlib.h>
 

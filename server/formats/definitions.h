@@ -3,7 +3,7 @@
 #pragma once
 
 #include "protocol/writer.h"
-#include "solver/objects/definition.h"
+#include "solver/model/definition.h"
 
 // What a definition is read with.
 typedef struct tp_definition_context {

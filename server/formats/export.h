@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/buffer.h"
-#include "solver/objects/state.h"
+#include "solver/model/state.h"
 
 typedef enum tp_export_format { TP_EXPORT_GLB, TP_EXPORT_PC2, TP_EXPORT_CSV } tp_export_format;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/writer.h"
-#include "solver/objects/state.h"
+#include "solver/model/state.h"
 
 // Writes a map of all that has a value. `source` is what the struct was read from, for TP_KIND_ANY; it may be NULL.
 void tp_print_table(tp_buffer *out, const tp_table *table, const void *values, const tp_value *source);

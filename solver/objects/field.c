@@ -1,8 +1,8 @@
 #include "solver/objects/field.h"
 
 #include "solver/core/random.h"
+#include "solver/direction/timeline.h"
 #include "solver/objects/medium.h"
-#include "solver/objects/timeline.h"
 
 #include <string.h>
 

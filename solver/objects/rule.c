@@ -1,7 +1,7 @@
 #include "solver/objects/rule.h"
 
 #include "solver/core/event.h"
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 static const tp_parameter condition_rows[] = {
     TP_ROW(REAL, tp_condition, time, .flags = TP_OPTIONAL, TP_RANGE(0, 1e12), .excludes = "event", .unit = "s",

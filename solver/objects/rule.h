@@ -2,7 +2,7 @@
 // runs it, since what it does is a list of calls.
 #pragma once
 
-#include "solver/objects/definition.h"
+#include "solver/model/definition.h"
 
 // A time, or a kind of event.
 typedef struct tp_condition {

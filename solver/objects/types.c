@@ -1,4 +1,5 @@
 // The list of object types, and the parameters that they all have.
+#include "solver/model/stage.h"
 #include "solver/objects/chain/chain.h"
 #include "solver/objects/field.h"
 #include "solver/objects/flock/flock.h"
@@ -10,7 +11,6 @@
 #include "solver/objects/rigid/rigid.h"
 #include "solver/objects/rule.h"
 #include "solver/objects/soft/soft.h"
-#include "solver/objects/stage.h"
 #include "solver/objects/surroundings.h"
 
 // X(name) for each type, whose tp_object_type is tp_NAME_type.

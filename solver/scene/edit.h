@@ -3,7 +3,7 @@
 // step while it is open. Messages name the argument at fault, and the caller adds the object.
 #pragma once
 
-#include "solver/objects/commands.h"
+#include "solver/model/commands.h"
 #include "solver/scene/scene.h"
 
 typedef struct tp_edit tp_edit;

@@ -1,7 +1,7 @@
 // What a scene and its open edit are made of. Only this folder includes it.
 #pragma once
 
-#include "solver/objects/change.h"
+#include "solver/model/change.h"
 #include "solver/scene/edit.h"
 
 // One call of an edit, ready to be carried out.

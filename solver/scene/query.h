@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/core/array.h"
-#include "solver/objects/shape.h"
+#include "solver/model/shape.h"
 #include "solver/scene/scene.h"
 
 // Ghosts and disabled objects are never found.

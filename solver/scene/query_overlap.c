@@ -1,6 +1,6 @@
 // What a shape overlaps.
 #include "solver/collision/cast.h"
-#include "solver/objects/solid.h"
+#include "solver/model/solid.h"
 #include "solver/scene/internal.h"
 #include "solver/scene/sieve.h"
 

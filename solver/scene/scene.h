@@ -4,8 +4,8 @@
 #include "solver/core/event.h"
 #include "solver/core/simd.h"
 #include "solver/core/workers.h"
-#include "solver/objects/commands.h"
-#include "solver/objects/state.h"
+#include "solver/model/commands.h"
+#include "solver/model/state.h"
 #include "solver/step/settings.h"
 
 typedef struct tp_scene tp_scene;

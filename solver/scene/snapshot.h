@@ -1,7 +1,7 @@
 // A scene taken apart and put together again. Its outline says what it is made of, and its exact bytes how it stands.
 #pragma once
 
-#include "solver/objects/capture.h"
+#include "solver/model/capture.h"
 #include "solver/scene/scene.h"
 
 // Exact bytes load only into the revision that saved them. Raise it when they, or the results of a step, change.

@@ -2,9 +2,9 @@
 // operations of any type that is one.
 #pragma once
 
-#include "solver/objects/direction.h"
-#include "solver/objects/stage.h"
-#include "solver/objects/timeline.h"
+#include "solver/direction/direction.h"
+#include "solver/direction/timeline.h"
+#include "solver/model/stage.h"
 #include "solver/points/system.h"
 
 // Its state starts with a tp_points.

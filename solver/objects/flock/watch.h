@@ -1,7 +1,7 @@
 // Raises the `contact`, `enter` and `leave` events of flocks, and the triggers between them and ghosts.
 #pragma once
 
-#include "solver/objects/stage.h"
+#include "solver/model/stage.h"
 #include "solver/points/sightings.h"
 
 // Two bodies that touch. A soft body or a chain counts as one, and each particle as its own.

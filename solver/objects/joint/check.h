@@ -1,7 +1,7 @@
 // What the rows alone cannot check of a joint's parameters.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 // Whether the type's elements are bodies or points.
 bool tp_joint_may_hold(const tp_object_type *type);

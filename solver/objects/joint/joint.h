@@ -1,8 +1,8 @@
 // The object type `joint`, and the system that solves all of a scene's joints.
 #pragma once
 
+#include "solver/model/stage.h"
 #include "solver/objects/joint/parameters.h"
-#include "solver/objects/stage.h"
 
 extern const tp_object_type tp_joint_type;
 extern const tp_system tp_joint_system;

@@ -1,7 +1,7 @@
 // The parameters of a joint.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef enum tp_joint_kind {
   TP_JOINT_FIXED,

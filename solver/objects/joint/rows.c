@@ -1,6 +1,6 @@
 #include "solver/objects/joint/rows.h"
 
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
 
 enum { ALL_AXES = 7, OTHER_AXES = ALL_AXES & ~(1 << TP_JOINT_AXIS) };
 

@@ -1,6 +1,6 @@
 // What follows from the layout of a lattice's clones: which of them springs join.
+#include "solver/model/solid.h"
 #include "solver/objects/lattice/lattice.h"
-#include "solver/objects/solid.h"
 
 typedef struct weaving {
   TP_ARRAY(tp_strut) struts;

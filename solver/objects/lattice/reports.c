@@ -1,6 +1,6 @@
 // What a lattice tells of itself: its meshes and its measures.
+#include "solver/model/solid.h"
 #include "solver/objects/lattice/lattice.h"
-#include "solver/objects/solid.h"
 
 static bool springs_as_lines(const tp_lattice *lattice, tp_geometry *geometry, tp_error *error) {
   const tp_lattice_model *model = tp_lattice_model_of(lattice);

@@ -1,5 +1,5 @@
 #include "solver/core/random.h"
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
 #include "solver/objects/particles/particles.h"
 #include "solver/objects/particles/separate.h"
 

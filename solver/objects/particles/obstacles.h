@@ -1,7 +1,7 @@
 // The colliders around particles that are being placed, as seen from the object's frame.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef struct tp_obstacle {
   const tp_body *body;

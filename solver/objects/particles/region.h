@@ -1,7 +1,7 @@
 // The room in which particles are scattered: the inside or the surface of a shape.
 #pragma once
 
-#include "solver/objects/solid.h"
+#include "solver/model/solid.h"
 
 typedef struct tp_region {
   tp_solid solid;

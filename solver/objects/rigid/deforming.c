@@ -1,8 +1,8 @@
 #include "solver/objects/rigid/deforming.h"
 
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
+#include "solver/model/track.h"
 #include "solver/objects/rigid/model.h"
-#include "solver/objects/track.h"
 
 static const tp_rigid_parameters *parameters_of(const tp_troupe *troupe) {
   return (const tp_rigid_parameters *)troupe->object.parameters;

@@ -1,4 +1,4 @@
-#include "solver/objects/change.h"
+#include "solver/model/change.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/rigid/contacts.h"
 #include "solver/rigid/pairs.h"

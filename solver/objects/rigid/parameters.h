@@ -1,9 +1,9 @@
 // The parameters of a rigid object.
 #pragma once
 
-#include "solver/objects/clones.h"
-#include "solver/objects/direction.h"
-#include "solver/objects/solid.h"
+#include "solver/direction/direction.h"
+#include "solver/model/clones.h"
+#include "solver/model/solid.h"
 
 // Those that any type whose elements are rigid bodies has.
 typedef struct tp_body_parameters {

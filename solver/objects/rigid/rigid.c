@@ -1,6 +1,6 @@
 #include "solver/objects/rigid/rigid.h"
 
-#include "solver/objects/change.h"
+#include "solver/model/change.h"
 #include "solver/objects/rigid/deforming.h"
 #include "solver/objects/rigid/glue.h"
 #include "solver/objects/rigid/riding.h"

@@ -1,6 +1,6 @@
 // The object type `rigid`: one body, or its clones.
 #pragma once
 
-#include "solver/objects/definition.h"
+#include "solver/model/definition.h"
 
 extern const tp_object_type tp_rigid_type;

@@ -2,9 +2,9 @@
 // which the simulation does. The functions here serve as the operations of any type that is one.
 #pragma once
 
-#include "solver/objects/direction.h"
-#include "solver/objects/stage.h"
-#include "solver/objects/timeline.h"
+#include "solver/direction/direction.h"
+#include "solver/direction/timeline.h"
+#include "solver/model/stage.h"
 
 typedef struct tp_member {
   uint32_t body;

@@ -2,8 +2,8 @@
 // hold until `attach` changes.
 #pragma once
 
+#include "solver/model/stage.h"
 #include "solver/objects/soft/parameters.h"
-#include "solver/objects/stage.h"
 #include "solver/points/ties.h"
 
 #define TP_EACH_ATTACHMENT(parameters, attachment) \

@@ -1,6 +1,6 @@
 #include "solver/objects/soft/maps.h"
 
-#include "solver/objects/commands.h"
+#include "solver/model/commands.h"
 
 #include <string.h>
 

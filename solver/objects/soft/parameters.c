@@ -1,6 +1,6 @@
 #include "solver/objects/soft/parameters.h"
 
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
 #include "solver/objects/soft/model.h"
 
 #include <stdio.h>

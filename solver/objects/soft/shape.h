@@ -1,7 +1,7 @@
 // The `shape` of a soft body: a mesh, or one that is generated.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef enum tp_soft_shape_type {
   TP_SOFT_BOX,

@@ -1,4 +1,4 @@
-#include "solver/objects/shape.h"
+#include "solver/model/shape.h"
 
 #include "solver/geometry/primitives.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "solver/core/archive.h"
-#include "solver/objects/capture.h"
-#include "solver/objects/commands.h"
-#include "solver/objects/state.h"
+#include "solver/model/capture.h"
+#include "solver/model/commands.h"
+#include "solver/model/state.h"
 #include "solver/rigid/motion.h"
 
 // The effects of parameter rows. A type may add its own from TP_EFFECT_OWN up.

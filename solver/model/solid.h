@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/geometry/mass.h"
-#include "solver/objects/shape.h"
+#include "solver/model/shape.h"
 #include "solver/rigid/body.h"
 
 // The `center_of_mass` parameter.

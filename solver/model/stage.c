@@ -1,4 +1,4 @@
-#include "solver/objects/stage.h"
+#include "solver/model/stage.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -1,4 +1,4 @@
-#include "solver/objects/solid.h"
+#include "solver/model/solid.h"
 
 #include "solver/geometry/parts.h"
 #include "solver/geometry/primitives.h"

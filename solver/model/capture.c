@@ -1,4 +1,4 @@
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 tp_pose tp_placed_pose(const tp_placement *placement, uint32_t index, uint32_t count, tp_pose group, tp_pose pose) {
   const tp_rotation *rotations = placement->rotation.items;

@@ -1,5 +1,5 @@
 // A solid's centre and inertia.
-#include "solver/objects/solid.h"
+#include "solver/model/solid.h"
 
 #include "solver/collision/convex.h"
 

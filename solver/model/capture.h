@@ -1,7 +1,7 @@
 // An object's state with named fields: its `initial_state`, and its part of a portable save.
 #pragma once
 
-#include "solver/objects/state.h"
+#include "solver/model/state.h"
 
 // The channels' lists are not given, or have a value for each element.
 typedef struct tp_state {

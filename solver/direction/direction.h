@@ -1,7 +1,7 @@
 // The parameters that say who moves an object's elements, and when.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef enum tp_mode { TP_MODE_DYNAMIC, TP_MODE_ANIMATED, TP_MODE_STATIC, TP_MODE_GHOST } tp_mode;
 

@@ -1,4 +1,4 @@
-#include "solver/objects/track.h"
+#include "solver/model/track.h"
 
 #include "solver/core/trigonometry.h"
 

@@ -1,4 +1,4 @@
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
 
 #include <string.h>
 

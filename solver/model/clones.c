@@ -1,4 +1,4 @@
-#include "solver/objects/clones.h"
+#include "solver/model/clones.h"
 
 #include "solver/core/trigonometry.h"
 

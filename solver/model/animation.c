@@ -1,6 +1,6 @@
-#include "solver/objects/animation.h"
+#include "solver/model/animation.h"
 
-#include "solver/objects/track.h"
+#include "solver/model/track.h"
 
 #include <string.h>
 

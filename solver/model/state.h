@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/geometry/mesh.h"
-#include "solver/objects/definition.h"
+#include "solver/model/definition.h"
 
 typedef struct tp_object tp_object;
 

@@ -1,6 +1,6 @@
 // A solid's parts as a mesh, for `object.geometry`.
 #include "solver/geometry/primitives.h"
-#include "solver/objects/solid.h"
+#include "solver/model/solid.h"
 
 static tp_mesh *surface_mesh(const tp_surface *surface, tp_error *error) {
   tp_arena arena = {0};

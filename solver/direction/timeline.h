@@ -1,7 +1,7 @@
 // An object's timeline: its keyed or authored pose.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 // The timeline over one step. Jumps happen at the start, and `from` is the pose after them, so that the way from there
 // to `to` gives the velocity.

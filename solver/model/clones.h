@@ -1,7 +1,7 @@
 // The `clones` parameter, which repeats a shape.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef enum tp_clones_type {
   TP_CLONES_NONE = -1,

@@ -1,8 +1,8 @@
 // Gives an object new parameters, in a part that may fail and a part that may not. Edits and keys both come this way.
 #pragma once
 
-#include "solver/objects/animation.h"
-#include "solver/objects/stage.h"
+#include "solver/model/animation.h"
+#include "solver/model/stage.h"
 
 // All that an object takes on. It holds a reference to each part.
 typedef struct tp_makeup {

@@ -1,8 +1,8 @@
-#include "solver/objects/timeline.h"
+#include "solver/direction/timeline.h"
 
-#include "solver/objects/animation.h"
-#include "solver/objects/stage.h"
-#include "solver/objects/track.h"
+#include "solver/model/animation.h"
+#include "solver/model/stage.h"
+#include "solver/model/track.h"
 
 static const tp_binding *position_binding(const tp_object *object) {
   return tp_animation_binding(object->animation, offsetof(tp_common_parameters, position));

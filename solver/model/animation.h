@@ -1,7 +1,7 @@
 // An object's parameters over time: its keys, and the ramps that `over` starts.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 
 typedef struct tp_binding {
   tp_track track;

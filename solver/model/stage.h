@@ -1,7 +1,7 @@
 // What the objects of one scene share: the world, the time, and each other.
 #pragma once
 
-#include "solver/objects/object.h"
+#include "solver/model/object.h"
 #include "solver/step/settings.h"
 #include "solver/step/stepper.h"
 
