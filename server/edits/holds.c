@@ -3,7 +3,7 @@
 #include "protocol/parse.h"
 #include "server/edits/edits.h"
 #include "server/formats/printer.h"
-#include "solver/objects/joint/joint.h"
+#include "solver/types/joint/joint.h"
 
 static bool keep_hold(const tp_call *call, const tp_object *joint) {
   tp_joint_hold hold;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/edits/editing.h"
-#include "solver/objects/rule.h"
+#include "solver/types/rule/rule.h"
 
 // What `$object`, `$element`, `$other` and `$other_element` stand for. `other` may be NULL, and so may `object`.
 typedef struct tp_cause {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "server/playback/events.h"
-#include "solver/objects/rule.h"
 #include "solver/scene/scene.h"
+#include "solver/types/rule/rule.h"
 
 // Start it zeroed.
 typedef struct tp_reactions {

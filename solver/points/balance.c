@@ -1,6 +1,6 @@
 #include "solver/points/balance.h"
 
-#include "solver/points/symmetric.h"
+#include "solver/linear/symmetric.h"
 
 #include <string.h>
 

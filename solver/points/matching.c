@@ -1,7 +1,7 @@
 #include "solver/points/matching.h"
 
 #include "solver/core/trigonometry.h"
-#include "solver/points/symmetric.h"
+#include "solver/linear/symmetric.h"
 
 enum { MAX_TURNS = 16 };
 

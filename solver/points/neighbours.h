@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/core/lanes.h"
-#include "solver/points/grid.h"
+#include "solver/geometry/grid.h"
 #include "solver/points/set.h"
 
 typedef struct tp_point_pair {

@@ -1,8 +1,8 @@
 // What the queries share: which elements they may find, and in what order.
 #pragma once
 
-#include "solver/objects/flock/flock.h"
 #include "solver/scene/query.h"
+#include "solver/types/point_object/point_object.h"
 
 typedef struct tp_sieve {
   const tp_list *layers;

@@ -1,0 +1,145 @@
+#include "solver/types/chain/chain.h"
+
+#include "solver/core/trigonometry.h"
+
+#include <string.h>
+
+static double mass_of(const tp_object *object, uint32_t link) {
+  const tp_chain_parameters *parameters = (const tp_chain_parameters *)object->parameters;
+  return link || parameters->start.given ? parameters->link_mass : 0;
+}
+
+static void finish(tp_point_set *set, const tp_pass *pass) {
+  (void)pass;
+  tp_chain_orient((tp_chain_object *)tp_set_flock(set));
+}
+
+static void forget_tensions(tp_chain_object *chain) {
+  memset(chain->links.items, 0, chain->flock.set.count * sizeof(tp_chain_link));
+}
+
+static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
+  forget_tensions((tp_chain_object *)tp_set_flock(set));
+  tp_flock_stopped(set, link, reason);
+  tp_chain_orient((tp_chain_object *)tp_set_flock(set));
+}
+
+static const tp_point_hooks hooks = {
+    .project = tp_chain_project, .finish = finish, .struck = tp_flock_struck, .stopped = stopped};
+
+static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
+  tp_chain_object *chain = (tp_chain_object *)object;
+  return tp_flock_reserve(object, parameters, model) && TP_RESERVE(chain->links, model->element_count) &&
+         TP_RESERVE(chain->rotations, model->element_count);
+}
+
+static void update(tp_object *object, const tp_change *change) {
+  tp_chain_object *chain = (tp_chain_object *)object;
+  const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
+  const tp_chain_model *model = tp_chain_model_of(chain);
+  tp_flock_makeup makeup = {.direction = &parameters->direction,
+                            .hooks = &hooks,
+                            .homes = model->homes,
+                            .mass = mass_of,
+                            .radius = tp_given(parameters->radius) ? parameters->radius : 0.4 * model->spacing,
+                            .friction = parameters->friction,
+                            .layering = &parameters->layering};
+  uint32_t spans = object->element_count - 1;
+  chain->flock.set.skin =
+      (tp_point_skin){.edges = model->edges, .edge_count = spans, .line_count = spans, .self_collision = true};
+  chain->flock.set.shape = model->homes;
+  chain->needs_measuring |= (change->effects & (TP_EFFECT_DIRECTION | TP_EFFECT_MODEL)) != 0;
+  if (tp_flock_update(&chain->flock, change, &makeup)) {
+    chain->needs_laying = true;
+    chain->phase = chain->wobbled = (tp_dvec3){0};
+    forget_tensions(chain);
+  }
+}
+
+static void release(tp_object *object) {
+  tp_flock_release(object);
+  TP_RELEASE(((tp_chain_object *)object)->links);
+  TP_RELEASE(((tp_chain_object *)object)->rotations);
+}
+
+static size_t bytes(const tp_object *object) {
+  const tp_chain_object *chain = (const tp_chain_object *)object;
+  return tp_flock_bytes(object) + TP_BYTES(chain->links) + TP_BYTES(chain->rotations);
+}
+
+// The phase is carried from step to step, so that a change of frequency makes no jump.
+static tp_dvec3 advance_wobble(tp_chain_object *chain) {
+  const struct tp_wobble *wobble = &tp_chain_parameters_of(chain)->wobble;
+  tp_dvec3 turns = tp_dadd_scaled(chain->phase, wobble->frequency, 1 / chain->flock.object.stage->settings.step_rate);
+  chain->phase = (tp_dvec3){turns.x - floor(turns.x), turns.y - floor(turns.y), turns.z - floor(turns.z)};
+  tp_dvec3 angles = tp_dscale(chain->phase, 2 * TP_PI), before = chain->wobbled;
+  chain->wobbled = tp_dmul(wobble->amplitude, (tp_dvec3){tp_sin(angles.x), tp_sin(angles.y), tp_sin(angles.z)});
+  return tp_dsub(chain->wobbled, before);
+}
+
+// Until the simulation has the chain, all of it moves with link 0.
+static void before_step(tp_object *object, const tp_pass *pass) {
+  tp_chain_object *chain = (tp_chain_object *)object;
+  tp_flock *flock = &chain->flock;
+  tp_flock_before_step(object, pass);
+  bool wobbles = tp_dlength(tp_chain_parameters_of(chain)->wobble.amplitude) + tp_dlength(chain->wobbled) > 0;
+  if (!wobbles || !object->parameters->enabled || !tp_flock_is_driven(flock, 0)) return;
+  // A return to the timeline has taken the offset away.
+  if (tp_length(flock->offsets.items[0]) == 0) chain->wobbled = (tp_dvec3){0};
+  tp_dvec3 change = advance_wobble(chain);
+  tp_vec3 stride = tp_narrow(tp_drotate(tp_timeline_stride(object, object->stage->step).to.rotation, change));
+  for (uint32_t i = 0; i < (flock->set.free ? 1 : flock->set.count); i++) {
+    flock->offsets.items[i] = tp_add(flock->offsets.items[i], tp_narrow(change));
+    flock->set.velocities[i] = tp_add_scaled(flock->set.velocities[i], stride, 1 / pass->seconds);
+  }
+  flock->set.driven = true;
+  tp_point_set_wake(&flock->set, pass->world);
+}
+
+static bool after_step(tp_object *object) {
+  tp_chain_orient((tp_chain_object *)object);
+  return tp_flock_after_step(object);
+}
+
+static void place(tp_object *object, const tp_placement *placement) {
+  tp_flock_place(object, placement);
+  tp_stage_engage(object); // one that was out wobbles again
+  tp_chain_orient((tp_chain_object *)object);
+}
+
+static void transfer(tp_object *object, tp_archive *archive) {
+  tp_chain_object *chain = (tp_chain_object *)object;
+  tp_flock_transfer(object, archive);
+  TP_ARCHIVE_DOUBLES(archive, chain->phase);
+  TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
+  for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);
+  for (uint32_t i = 0; i < 2; i++) TP_ARCHIVE_DOUBLES(archive, chain->tie_items[i].anchor);
+  tp_archive_floats(archive, chain->rotations.items, object->element_count * sizeof(tp_quat));
+}
+
+static const tp_object_operations operations = {
+    .size = sizeof(tp_chain_object),
+    .channels = TP_FLOCK_CHANNELS | 1 << TP_CHANNEL_ROTATION | 1 << TP_CHANNEL_ANGULAR_VELOCITY,
+    TP_FLOCK_OPERATIONS,
+    .build = tp_chain_build,
+    .check = tp_chain_check,
+    .check_reference = tp_chain_check_reference,
+    .reserve = reserve,
+    .update = update,
+    .leave = tp_flock_leave,
+    .release = release,
+    .bytes = bytes,
+    .bind = tp_chain_bind,
+    .unbind = tp_chain_unbind,
+    .before_step = before_step,
+    .after_step = after_step,
+    .place = place,
+    .trigger = tp_flock_trigger,
+    .read = tp_chain_read,
+    .geometry = tp_chain_geometry,
+    .transfer = transfer,
+    .resume = tp_flock_resume,
+};
+
+const tp_object_type tp_chain_type = {"chain", "Links a set length apart, hung from a point or tied to other objects.",
+                                      &tp_chain_table, &operations};

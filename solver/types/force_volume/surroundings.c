@@ -1,0 +1,158 @@
+// Fields, wind and fluids on points and on the faces between them.
+#include "solver/types/force_volume/force_volume.h"
+
+#include <string.h>
+
+enum { POINTS_PER_TASK = 256 };
+
+typedef struct job {
+  const tp_exposed *exposed;
+  const tp_pass *pass;
+  const tp_medium *medium;
+} job;
+
+static tp_dvec3 position_of(const tp_exposed *exposed, uint32_t point) {
+  return tp_dadd(exposed->origin, tp_widen(exposed->positions[point]));
+}
+
+static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const job *at = context;
+  const tp_exposed *exposed = at->exposed;
+  bool all = tp_medium_covers(at->medium, exposed->object) == TP_COVERS_ALL;
+  for (uint32_t i = begin; i < end; i++) {
+    if (exposed->inverse_masses[i] == 0 || !(all || tp_medium_covers_element(at->medium, exposed->object, i))) continue;
+    tp_field_act(at->medium->field, at->pass->world, position_of(exposed, i),
+                 tp_scale(exposed->velocities[i], at->pass->seconds), &exposed->exposures[i].influence,
+                 &exposed->exposures[i].air);
+  }
+}
+
+// From the origin, along the fluid's axes.
+static tp_vec3 foreseen(const job *at, uint32_t point) {
+  const tp_exposed *exposed = at->exposed;
+  return tp_unrotate(at->medium->fluid->rotation, tp_add_scaled(exposed->positions[point], exposed->velocities[point],
+                                                                tp_fluid_foresight(at->pass)));
+}
+
+static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const job *at = context;
+  const tp_exposed *exposed = at->exposed;
+  const tp_fluid *fluid = at->medium->fluid;
+  const tp_part ball = {.kind = TP_PART_SPHERE, .radius = exposed->radius};
+  float whole = 4 * (float)TP_PI / 3 * ball.radius * ball.radius * ball.radius;
+  tp_box box = tp_fluid_box_from(fluid, exposed->origin);
+  for (uint32_t i = begin; i < end; i++) {
+    tp_vec3 point = foreseen(at, i);
+    tp_box around = {tp_sub(box.min, point), tp_sub(box.max, point)};
+    tp_immersion wet = tp_immerse_round(&ball, (tp_transform){.rotation = TP_QUAT_IDENTITY}, around);
+    float wetness = exposed->exposures[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
+    if (exposed->closed || wetness == 0 || exposed->inverse_masses[i] == 0) continue;
+    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds,
+                 fluid->density * exposed->volume * wetness * exposed->inverse_masses[i],
+                 tp_scale(wet.moment, 1 / wet.volume), around, &exposed->exposures[i].influence);
+  }
+}
+
+// The wet points, weighted by their wetness.
+typedef struct cloud {
+  float weight;
+  tp_vec3 middle;
+  tp_mat3 spread; // the second moments about the middle
+  float top;      // of all points
+} cloud;
+
+static cloud wet_cloud(const job *at) {
+  const tp_exposed *exposed = at->exposed;
+  cloud wet = {.top = -FLT_MAX};
+  for (uint32_t i = 0; i < exposed->count; i++) {
+    tp_vec3 point = foreseen(at, i);
+    wet.top = tp_max(wet.top, point.y);
+    float weight = exposed->exposures[i].wetness;
+    if (weight == 0) continue;
+    tp_vec3 before = tp_sub(point, wet.middle);
+    wet.weight += weight;
+    wet.middle = tp_add_scaled(wet.middle, before, weight / wet.weight);
+    tp_vec3 after = tp_scale(tp_sub(point, wet.middle), weight);
+    wet.spread = (tp_mat3){tp_add_scaled(wet.spread.x, before, after.x), tp_add_scaled(wet.spread.y, before, after.y),
+                           tp_add_scaled(wet.spread.z, before, after.z)};
+  }
+  return wet;
+}
+
+// The slope of a linear load on the cloud whose centre is `offset` from the middle, across `up`.
+static tp_vec3 load_slope(const cloud *wet, tp_vec3 offset, tp_vec3 up, float radius) {
+  tp_vec3 first = tp_perpendicular(up), second = tp_cross(up, first), along_first = tp_mat3_apply(wet->spread, first);
+  float least = 0.1f * radius * radius * wet->weight, a = tp_dot(first, along_first) + least,
+        b = tp_dot(second, along_first);
+  float c = tp_dot(second, tp_mat3_apply(wet->spread, second)) + least, determinant = a * c - b * b;
+  if (!(determinant > 1e-4f * a * c)) return (tp_vec3){0, 0, 0};
+  float x = tp_dot(offset, first), y = tp_dot(offset, second);
+  return tp_scale(tp_add_scaled(tp_scale(first, c * x - b * y), second, a * y - b * x), wet->weight / determinant);
+}
+
+// The buoyancy of the enclosed solid is shared among the wet points, so that it adds up at the centroid.
+static void float_solid(const job *at) {
+  const tp_exposed *exposed = at->exposed;
+  const tp_fluid *fluid = at->medium->fluid;
+  cloud wet = wet_cloud(at);
+  if (wet.weight == 0) return;
+  tp_box box = tp_fluid_box_from(fluid, exposed->origin);
+  box = (tp_box){tp_sub(box.min, wet.middle), tp_sub(box.max, wet.middle)};
+  tp_box near = {box.min, {box.max.x, tp_min(box.max.y, wet.top - wet.middle.y), box.max.z}};
+  tp_immersion solid = {0};
+  for (const uint32_t *triangle = exposed->triangles;
+       triangle < exposed->triangles + 3 * (size_t)exposed->triangle_count; triangle += 3) {
+    tp_vec3 corners[3];
+    for (int i = 0; i < 3; i++) corners[i] = tp_sub(foreseen(at, triangle[i]), wet.middle);
+    tp_immersion_add(&solid, tp_immerse_polygon(corners, 3, near));
+  }
+  if (!(fabsf(solid.volume) > 1e-15f)) return;
+  tp_vec3 centroid = tp_scale(solid.moment, 1 / solid.volume);
+  tp_vec3 slope =
+      load_slope(&wet, centroid, tp_normalize(tp_unrotate(fluid->rotation, exposed->gravity)), exposed->radius);
+  for (uint32_t i = 0; i < exposed->count; i++) {
+    tp_exposure *exposure = &exposed->exposures[i];
+    float share = fluid->density * fabsf(solid.volume) * exposure->wetness / wet.weight * exposed->inverse_masses[i];
+    if (share == 0) continue;
+    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds, share, centroid, box, &exposure->influence);
+    float extra = share * tp_clamp(tp_dot(slope, tp_sub(foreseen(at, i), wet.middle)), -2, 2);
+    exposure->influence.acceleration = tp_add_scaled(exposure->influence.acceleration, exposed->gravity, -extra);
+  }
+}
+
+static void blow_on_triangle(const tp_exposed *exposed, const uint32_t *corners, float seconds) {
+  tp_air air = {0};
+  tp_vec3 velocity = {0, 0, 0};
+  float lightest = 0;
+  for (int i = 0; i < 3; i++) {
+    const tp_air *own = &exposed->exposures[corners[i]].air;
+    air = (tp_air){air.weight + own->weight, tp_add(air.velocity, own->velocity), air.drag + own->drag / 3,
+                   air.lift + own->lift / 3};
+    velocity = tp_add_scaled(velocity, exposed->velocities[corners[i]], 1.0f / 3);
+    lightest = tp_max(lightest, exposed->inverse_masses[corners[i]]);
+  }
+  if (air.weight == 0) return;
+  tp_vec3 first = exposed->positions[corners[0]];
+  tp_vec3 area = tp_cross(tp_sub(exposed->positions[corners[1]], first), tp_sub(exposed->positions[corners[2]], first));
+  // A point bears a third of each of about six triangles.
+  tp_vec3 force = tp_air_force(air, tp_scale(area, 0.5f), velocity, 2 * lightest, seconds);
+  for (int i = 0; i < 3; i++) {
+    tp_influence *influence = &exposed->exposures[corners[i]].influence;
+    influence->acceleration = tp_add_scaled(influence->acceleration, force, exposed->inverse_masses[corners[i]] / 3);
+  }
+}
+
+void tp_surroundings_act(const tp_exposed *exposed, const tp_pass *pass) {
+  if (exposed->count) memset(exposed->exposures, 0, exposed->count * sizeof *exposed->exposures);
+  bool windy = false;
+  for (job at = {exposed, pass, tp_first_medium(exposed->object->stage)}; at.medium; at.medium = at.medium->next) {
+    if (!tp_medium_covers(at.medium, exposed->object)) continue;
+    tp_crew_for(pass->crew, at.medium->field ? apply_field : wet_points, &at, exposed->count, POINTS_PER_TASK);
+    if (at.medium->fluid && exposed->closed) float_solid(&at);
+    windy |= at.medium->field && at.medium->field->kind == TP_FIELD_WIND;
+  }
+  for (size_t i = 0; windy && i < exposed->triangle_count; i++)
+    blow_on_triangle(exposed, &exposed->triangles[3 * i], pass->seconds);
+}

@@ -1,0 +1,27 @@
+// How a joint has taken hold of its elements, and what has happened to it for good since.
+#pragma once
+
+#include "solver/types/joint/parameters.h"
+
+enum { TP_A, TP_B };
+
+// Only doubles, in the order of a state's `plastic`.
+typedef struct tp_grip {
+  double stretch;    // what yielding has added to the spring's rest length
+  double length;     // between the frames, as added
+  double angles[3];  // about each axis, as last seen, which tells how many whole turns a limit has counted
+  tp_pose frames[2]; // in each element's own frame
+} tp_grip;
+
+enum { TP_GRIP_NUMBERS = sizeof(tp_grip) / sizeof(double) };
+
+// From the parameters that are in the world, and the elements' poses there.
+tp_grip tp_grip_take(const tp_joint_parameters *parameters, const tp_pose poses[2], const bool are_points[2]);
+
+void tp_grip_take_hold(tp_grip *grip, const tp_joint_hold *hold);
+tp_joint_hold tp_grip_to_hold(const tp_grip *grip);
+
+bool tp_grip_is_sound(const tp_grip *grip);
+
+// False, with the grip unchanged, unless the numbers make a sound one.
+bool tp_grip_unpack(const tp_list *numbers, tp_grip *grip);

@@ -1,0 +1,242 @@
+// Supported particles, and how they come loose.
+#include "solver/core/random.h"
+#include "solver/core/trigonometry.h"
+#include "solver/types/particles/particles.h"
+
+enum { KIN_VALUES = 1 + TP_CANDIDATES };
+
+static bool is_supported(const tp_particles *particles, uint32_t i) {
+  return (particles->flock.set.flags[i] & TP_POINT_HELD) != 0;
+}
+
+void tp_particles_arm(tp_particles *particles) {
+  tp_flock *flock = &particles->flock;
+  if (flock->role == TP_STATUS_SIMULATED) flock->set.armed = particles->supported_count > 0;
+}
+
+// All that follows from `kin` and `blends`.
+static void derive(tp_particles *particles) {
+  tp_point_set *set = &particles->flock.set;
+  uint32_t *first_children = particles->first_children.items;
+  particles->supported_count = particles->blending_count = particles->fresh.count = 0;
+  for (uint32_t i = 0; i < set->count; i++) first_children[i] = TP_NONE;
+  for (uint32_t i = set->count; i-- > 0;) {
+    int32_t parent = particles->kin.items[i].parent;
+    bool supported = parent != (int32_t)i;
+    set->flags[i] = (uint8_t)((set->flags[i] & ~TP_POINT_HELD) | (supported ? TP_POINT_HELD : 0));
+    particles->supported_count += supported;
+    particles->blending_count += !supported && particles->blends.items[i] < 1;
+    if (!supported || parent < 0) continue;
+    particles->siblings.items[i] = first_children[parent];
+    first_children[parent] = i;
+  }
+  for (uint32_t i = 0; i < set->count; i++)
+    if (!is_supported(particles, i) && first_children[i] != TP_NONE)
+      particles->fresh.items[particles->fresh.count++] = i;
+  tp_particles_arm(particles);
+}
+
+static void unsettle(tp_particles *particles) {
+  tp_stage_mark_moved(&particles->flock.object);
+  tp_stage_engage(&particles->flock.object);
+}
+
+// The timeline may have been moving them until the object was triggered.
+static void stop_the_supported(tp_particles *particles) {
+  tp_point_set *set = &particles->flock.set;
+  for (uint32_t i = 0; i < set->count && set->free; i++)
+    if (set->flags[i] == TP_POINT_HELD) set->velocities[i] = (tp_vec3){0};
+}
+
+void tp_particles_take_kin(tp_particles *particles) {
+  tp_point_set *set = &particles->flock.set;
+  tp_point_set_wake(set, tp_flock_world(&particles->flock));
+  for (uint32_t i = 0; i < set->count; i++) {
+    if (set->flags[i] & TP_POINT_ABSENT) particles->kin.items[i].parent = (int32_t)i;
+    particles->blends.items[i] = particles->kin.items[i].parent == (int32_t)i;
+  }
+  derive(particles);
+  stop_the_supported(particles);
+  set->bounded = false;
+  unsettle(particles);
+}
+
+// `hit` may be NULL.
+static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit) {
+  tp_flock *flock = &particles->flock;
+  if (!is_supported(particles, i) || flock->role != TP_STATUS_SIMULATED || !flock->object.parameters->enabled) return;
+  flock->set.flags[i] &= (uint8_t)~TP_POINT_HELD;
+  particles->kin.items[i].parent = (int32_t)i;
+  particles->supported_count--;
+  particles->blending_count++;
+  particles->fresh.items[particles->fresh.count++] = i;
+  tp_particles_arm(particles);
+  tp_point_wake(&flock->set, i, tp_flock_world(flock));
+  unsettle(particles);
+  if (!flock->set.flags[i])
+    flock->set.velocities[i] = tp_flock_initial_or(flock, flock->makeup.direction->initial_velocity, (tp_vec3){0});
+  if (hit)
+    tp_world_raise(tp_flock_world(flock), (tp_event){TP_EVENT_DETACH, true, &flock->object, hit->by, i, hit->by_element,
+                                                     hit->speed, flock->set.positions[i]});
+  else
+    tp_stage_raise(&flock->object, TP_EVENT_DETACH, i);
+}
+
+void tp_particles_trigger(tp_object *object, const tp_list *elements) {
+  tp_particles *particles = (tp_particles *)object;
+  tp_flock_trigger(object, elements);
+  tp_particles_arm(particles);
+  for (uint32_t i = 0; i < tp_chosen_count(elements, object->element_count); i++)
+    loosen(particles, tp_chosen(elements, i), NULL);
+}
+
+static void struck(tp_point_set *set, const tp_point_hit *hit) {
+  tp_particles *particles = (tp_particles *)tp_set_flock(set);
+  tp_flock_struck(set, hit);
+  tp_particles_arm(particles);
+  loosen(particles, hit->point, hit);
+}
+
+// Each particle joins `fresh` once, so the list has room for the parents and their children together.
+static void loosen_children(tp_particles *particles) {
+  tp_indices *fresh = &particles->fresh;
+  uint32_t parents = fresh->count;
+  for (uint32_t i = 0; i < parents; i++)
+    for (uint32_t child = particles->first_children.items[fresh->items[i]]; child != TP_NONE;
+         child = particles->siblings.items[child])
+      loosen(particles, child, NULL);
+  fresh->count -= parents;
+  for (uint32_t i = 0; i < fresh->count; i++) fresh->items[i] = fresh->items[parents + i];
+}
+
+static bool may_crumble(const tp_particles *particles) {
+  return particles->supported_count && tp_particles_parameters_of(particles)->support.detach_rate > 0;
+}
+
+static void loosen_by_chance(tp_particles *particles) {
+  const tp_particles_parameters *parameters = tp_particles_parameters_of(particles);
+  const tp_stage *stage = particles->flock.object.stage;
+  double chance = 1 - tp_exp(-tp_dmin(parameters->support.detach_rate / stage->settings.step_rate, 100));
+  uint64_t key = tp_random_mix(tp_particles_key((uint64_t)stage->settings.seed, parameters, "detach"), stage->step);
+  for (uint32_t i = 0; i < particles->flock.set.count; i++)
+    if (is_supported(particles, i) && tp_random(key, i) < chance) loosen(particles, i, NULL);
+}
+
+void tp_particles_before_step(tp_object *object, const tp_pass *pass) {
+  tp_particles *particles = (tp_particles *)object;
+  if (particles->flock.set.driven) stop_the_supported(particles);
+  tp_flock_before_step(object, pass);
+  tp_particles_arm(particles);
+  if (particles->flock.role != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
+  loosen_children(particles);
+  if (may_crumble(particles)) loosen_by_chance(particles);
+}
+
+bool tp_particles_after_step(tp_object *object) {
+  tp_particles *particles = (tp_particles *)object;
+  bool stays = tp_flock_after_step(object);
+  tp_particles_arm(particles);
+  return stays || particles->fresh.count || may_crumble(particles);
+}
+
+static void blend(tp_point_set *set, const tp_pass *pass) {
+  tp_particles *particles = (tp_particles *)tp_set_flock(set);
+  float gain =
+      (float)(pass->seconds / tp_dmax(tp_particles_parameters_of(particles)->support.blend_time, pass->seconds));
+  for (uint32_t i = 0; i < set->count && particles->blending_count; i++) {
+    float *share = &particles->blends.items[i];
+    if (*share >= 1 || (set->flags[i] & (TP_POINT_HELD | TP_POINT_ASLEEP))) continue;
+    *share = tp_min(*share + gain, 1);
+    set->accelerations[i] = tp_scale(set->accelerations[i], *share);
+    set->drags[i] *= *share;
+    particles->blending_count -= *share == 1;
+    set->rest_steps = set->naps[i] = 0;
+  }
+}
+
+static bool is_carried_by_set(const tp_point_set *set) {
+  TP_EACH_SET(tp_stage_points(set->traits.owner->stage), other) {
+    if (other->driven && other->solid && other->active && tp_box_overlaps(other->swept, set->swept) &&
+        tp_traits_collide(&other->traits, &set->traits))
+      return true;
+  }
+  return false;
+}
+
+// A share of the speed that gravity adds in a substep; or none, if something may be carrying the heap.
+static float stiction(const tp_point_set *set, const tp_pass *pass) {
+  const float share = 0.5f, still = 0.1f;
+  float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(pass->gravity) * pass->substep_seconds;
+  const tp_body_contacts *contacts = &tp_stage_points(set->traits.owner->stage)->body_contacts;
+  for (uint32_t i = 0; i < contacts->found.count; i++) {
+    const tp_body_contact *contact = &contacts->found.items[i];
+    if (contact->set != set || !contact->touches || !tp_world_is_awake(pass->world, contact->body)) continue;
+    const tp_body *body = tp_world_body(pass->world, contact->body);
+    if (tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius > still * speed)
+      return 0;
+  }
+  return is_carried_by_set(set) ? 0 : speed;
+}
+
+static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
+  (void)motion;
+  blend(set, pass);
+  set->stiction = stiction(set, pass);
+  return true;
+}
+
+const tp_point_hooks tp_particles_hooks = {.begin = begin, .struck = struck, .stopped = tp_flock_stopped};
+
+bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
+  const tp_particles *particles = (const tp_particles *)object;
+  if (!tp_particles_parameters_of(particles)->support.given) return true;
+  double *values = TP_NEW(arena, double, (size_t)object->element_count *KIN_VALUES);
+  for (uint32_t i = 0; values && i < object->element_count; i++) {
+    tp_object_read(object, TP_CHANNEL_PARENT, i, 1, values + (size_t)i * KIN_VALUES);
+    tp_object_read(object, TP_CHANNEL_CANDIDATES, i, 1, values + (size_t)i * KIN_VALUES + 1);
+  }
+  state->plastic = (tp_list){values, object->element_count * KIN_VALUES, true};
+  return values;
+}
+
+static int32_t index_from(double value, uint32_t count) { return value >= 0 && value < count ? (int32_t)value : -1; }
+
+void tp_particles_recall(tp_object *object, const tp_state *state) {
+  tp_particles *particles = (tp_particles *)object;
+  uint32_t count = object->element_count;
+  bool has_kin = tp_particles_parameters_of(particles)->support.given && state->plastic.count == count * KIN_VALUES;
+  for (uint32_t i = 0; i < count; i++) {
+    tp_kin *kin = &particles->kin.items[i];
+    int status = state->status.count == count ? ((const int *)state->status.items)[i] : TP_STATUS_SUPPORTED;
+    if (state->position.given && status != TP_STATUS_OUT) particles->flock.set.flags[i] &= (uint8_t)~TP_POINT_ABSENT;
+    if (status == TP_STATUS_OUT) tp_flock_resume(object, i, TP_STATUS_OUT);
+    if (has_kin) {
+      const double *values = (const double *)state->plastic.items + (size_t)i * KIN_VALUES;
+      kin->parent = index_from(values[0], count);
+      for (int j = 0; j < TP_CANDIDATES; j++) kin->candidates[j] = index_from(values[1 + j], count);
+    }
+    if (status == TP_STATUS_SIMULATED || status == TP_STATUS_ASLEEP) kin->parent = (int32_t)i;
+  }
+  tp_particles_take_kin(particles);
+}
+
+void tp_particles_resume(tp_object *object, uint32_t element, tp_status status) {
+  tp_flock_resume(object, element, status);
+  tp_particles_arm((tp_particles *)object);
+}
+
+void tp_particles_transfer(tp_object *object, tp_archive *archive) {
+  tp_particles *particles = (tp_particles *)object;
+  tp_flock_transfer(object, archive);
+  if (!tp_particles_parameters_of(particles)->support.given) return;
+  tp_archive_bytes(archive, particles->kin.items, object->element_count * sizeof(tp_kin));
+  tp_archive_floats(archive, particles->blends.items, object->element_count * sizeof(float));
+  if (!tp_archive_loads(archive)) return;
+  for (uint32_t i = 0; i < object->element_count; i++) {
+    const tp_kin *kin = &particles->kin.items[i];
+    tp_archive_require(archive, kin->parent == index_from(kin->parent, object->element_count));
+    for (int j = 0; j < TP_CANDIDATES; j++)
+      tp_archive_require(archive, kin->candidates[j] == index_from(kin->candidates[j], object->element_count));
+  }
+  if (!archive->failed) derive(particles);
+}

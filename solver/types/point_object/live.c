@@ -1,0 +1,155 @@
+#include "solver/types/point_object/point_object.h"
+
+static const float grab_hertz = 5;
+static const float longest_grab = 1; // m: a farther target pulls no harder
+
+static tp_status status_of(const tp_flock *flock, uint32_t point) {
+  uint8_t flags = flock->set.flags[point];
+  if (!flock->object.parameters->enabled) return TP_STATUS_DISABLED;
+  if (flags & TP_POINT_ABSENT) return TP_STATUS_OUT;
+  if ((flags & TP_POINT_PINNED) && flock->role != TP_STATUS_GHOST && flock->role != TP_STATUS_STATIC)
+    return TP_STATUS_ANIMATED;
+  if (flags & TP_POINT_HELD) return TP_STATUS_SUPPORTED;
+  return flock->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : flock->role;
+}
+
+void tp_flock_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
+  const tp_flock *flock = (const tp_flock *)object;
+  const tp_point_set *set = &flock->set;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t point = tp_flock_point(flock, first + i);
+    tp_dvec3 velocity = object->parameters->enabled ? tp_widen(set->velocities[point]) : (tp_dvec3){0};
+    switch (channel) {
+    case TP_CHANNEL_POSITION: ((tp_dvec3 *)values)[i] = set->positions[point]; break;
+    case TP_CHANNEL_VELOCITY: ((tp_dvec3 *)values)[i] = velocity; break;
+    case TP_CHANNEL_ENERGY:
+      values[i] = tp_dmin(set->masses[first + i] * tp_ddot(velocity, velocity) / 2, FLT_MAX);
+      break;
+    default: values[i] = status_of(flock, point);
+    }
+  }
+}
+
+// Others may sleep on a point that is held, and are not of its group.
+static void wake_chosen(tp_flock *flock, const tp_list *elements) {
+  bool all = !elements->given;
+  for (uint32_t i = 0; i < elements->count; i++) {
+    uint32_t point = tp_flock_point(flock, tp_chosen(elements, i));
+    tp_point_wake(&flock->set, point, tp_flock_world(flock));
+    all |= flock->set.flags[point];
+  }
+  if (all) tp_point_set_wake(&flock->set, tp_flock_world(flock));
+}
+
+// Placing brings back what was out.
+static void bring_back(tp_flock *flock, uint32_t point) {
+  if (flock->makeup.direction->mode != TP_MODE_DYNAMIC) return;
+  flock->set.flags[point] &= (uint8_t)~TP_POINT_ABSENT;
+  if (flock->role != TP_STATUS_OUT) return;
+  for (uint32_t i = 0; i < flock->set.count; i++)
+    flock->set.flags[tp_flock_point(flock, i)] &= (uint8_t)~TP_POINT_ABSENT;
+  tp_flock_set_role(flock, TP_STATUS_SIMULATED);
+}
+
+static void place_positions(tp_flock *flock, const tp_placement *placement, uint32_t count) {
+  tp_point_set *set = &flock->set;
+  tp_pose group = tp_group_pose(&flock->object, &placement->elements);
+  tp_pose timeline = tp_timeline_pose(&flock->object, tp_stage_time(flock->object.stage));
+  // A point moves once, though it may be chosen twice. Between steps, `tied_bodies` is free to note which choice
+  // counts.
+  for (uint32_t i = 0; i < count; i++) set->tied_bodies[tp_flock_point(flock, tp_chosen(&placement->elements, i))] = i;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t point = tp_flock_point(flock, tp_chosen(&placement->elements, i));
+    if (set->tied_bodies[point] != i) continue;
+    tp_pose pose = {set->positions[point], TP_DQUAT_IDENTITY};
+    set->positions[point] = tp_placed_pose(placement, i, count, group, pose).position;
+    bring_back(flock, point);
+    tp_flock_hold_offset(flock, point, timeline);
+  }
+  for (uint32_t i = 0; i < set->count && flock->role == TP_STATUS_RETURNING; i++)
+    tp_flock_hold_offset(flock, i, timeline);
+  flock->returning = 0;
+  set->bounded = false;
+}
+
+void tp_flock_place(tp_object *object, const tp_placement *placement) {
+  tp_flock *flock = (tp_flock *)object;
+  tp_point_set *set = &flock->set;
+  uint32_t count = tp_chosen_count(&placement->elements, object->element_count);
+  wake_chosen(flock, &placement->elements);
+  if (placement->position.given || placement->rotation.given) place_positions(flock, placement, count);
+  tp_dvec3 middle = tp_group_pose(object, &placement->elements).position;
+  bool spins = placement->angular_velocity.given && placement->angular_velocity.count == 1;
+  for (uint32_t i = 0; i < count && (spins || placement->velocity.given); i++) {
+    uint32_t point = tp_flock_point(flock, tp_chosen(&placement->elements, i));
+    tp_dvec3 velocity = placement->velocity.given ? tp_placed_vector(&placement->velocity, i) : (tp_dvec3){0};
+    if (spins)
+      velocity = tp_dadd(velocity, tp_dcross(tp_placed_vector(&placement->angular_velocity, 0),
+                                             tp_dsub(set->positions[point], middle)));
+    if (tp_point_is_free(set, point)) set->velocities[point] = tp_narrow(velocity);
+  }
+}
+
+// The spin that an angular impulse gives a rigid body whose inertia has these columns. Points in a line cannot take one
+// about that line, so the inertia is raised a little.
+static tp_dvec3 spin_from(tp_dvec3 columns[3], tp_dvec3 angular) {
+  double least = 1e-9 * (columns[0].x + columns[1].y + columns[2].z);
+  columns[0].x += least;
+  columns[1].y += least;
+  columns[2].z += least;
+  tp_dvec3 x = tp_dcross(columns[1], columns[2]), y = tp_dcross(columns[2], columns[0]);
+  double determinant = tp_ddot(columns[0], x);
+  if (!(determinant > 0)) return (tp_dvec3){0};
+  tp_dvec3 spin = {tp_ddot(x, angular), tp_ddot(y, angular), tp_ddot(tp_dcross(columns[0], columns[1]), angular)};
+  return tp_dscale(spin, 1 / determinant);
+}
+
+#define EACH_PUSHED(point) \
+  for (uint32_t i = 0, point; i < count; i++) \
+    if (point = push->elements.given ? tp_flock_point(flock, tp_chosen(&push->elements, i)) : i, \
+        tp_point_is_free(set, point))
+
+// The chosen points take the push as one rigid body would.
+void tp_flock_push(tp_object *object, const tp_push *push) {
+  tp_flock *flock = (tp_flock *)object;
+  tp_point_set *set = &flock->set;
+  uint32_t count = tp_chosen_count(&push->elements, object->element_count);
+  wake_chosen(flock, &push->elements);
+  double mass = 0;
+  tp_dvec3 center = {0}, inertia[3] = {{0}};
+  EACH_PUSHED(point) {
+    mass += set->masses[point];
+    center = tp_dlerp(center, set->positions[point], set->masses[point] / mass);
+  }
+  EACH_PUSHED(point) {
+    tp_dvec3 arm = tp_dsub(set->positions[point], center);
+    for (int axis = 0; axis < 3; axis++) {
+      tp_dvec3 swing = tp_dcross((tp_dvec3){axis == 0, axis == 1, axis == 2}, arm);
+      inertia[axis] = tp_dadd_scaled(inertia[axis], tp_dcross(arm, swing), set->masses[point]);
+    }
+  }
+  tp_dvec3 angular = push->angular_impulse;
+  if (tp_given(push->point.x)) angular = tp_dadd(angular, tp_dcross(tp_dsub(push->point, center), push->impulse));
+  const tp_dvec3 spin = spin_from(inertia, angular), most = {1e14, 1e14, 1e14};
+  EACH_PUSHED(point) {
+    tp_dvec3 velocity = tp_dadd_scaled(tp_widen(set->velocities[point]), push->impulse, 1 / mass);
+    velocity = tp_dadd(velocity, tp_dcross(spin, tp_dsub(set->positions[point], center)));
+    set->velocities[point] = tp_narrow(tp_dlowest(tp_dhighest(velocity, tp_dneg(most)), most));
+  }
+}
+
+// One light point could not lift the rest, so a grab leads it by its velocity, and holds it as a pin for the step.
+void tp_flock_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+  (void)motion;
+  tp_flock *flock = (tp_flock *)object;
+  tp_point_set *set = &flock->set;
+  uint32_t point = tp_flock_point(flock, grab->element);
+  if (!set->free || (set->flags[point] & ~TP_POINT_ASLEEP)) return;
+  tp_point_wake(set, point, pass->world);
+  if (!set->active) return;
+  tp_vec3 error = tp_narrow(tp_dsub(grab->target, tp_dadd(set->positions[point], grab->point)));
+  error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));
+  float rate = (float)TP_PI * grab_hertz;
+  set->velocities[point] = tp_scale(error, rate / (1 + rate * pass->seconds));
+  set->flags[point] |= TP_POINT_LED;
+}

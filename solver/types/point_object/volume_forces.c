@@ -1,0 +1,60 @@
+#include "solver/types/point_object/volume_forces.h"
+
+#include "solver/types/point_object/point_object.h"
+
+void tp_exposing_free(tp_exposing *room) {
+  TP_RELEASE(room->positions);
+  TP_RELEASE(room->inverse_masses);
+  TP_RELEASE(room->exposures);
+}
+
+size_t tp_exposing_bytes(const tp_exposing *room) {
+  return TP_BYTES(room->positions) + TP_BYTES(room->inverse_masses) + TP_BYTES(room->exposures);
+}
+
+void tp_exposing_wake(const tp_points *points, tp_stage *stage) {
+  if (!tp_surroundings_stir(stage)) return;
+  TP_EACH_SET(points, set) {
+    if (!tp_point_set_has_sleepers(set)) continue;
+    if (tp_surroundings_disturb(set->traits.owner, set->bed)) tp_point_set_wake(set, &stage->world);
+  }
+}
+
+static bool expose(tp_exposing *room, tp_point_set *set, const tp_pass *pass) {
+  if (!TP_RESERVE(room->positions, set->count) || !TP_RESERVE(room->inverse_masses, set->count) ||
+      !TP_RESERVE(room->exposures, set->count))
+    return false;
+  for (uint32_t i = 0; i < set->count; i++) {
+    room->positions.items[i] = set->rows[i].at;
+    room->inverse_masses.items[i] = tp_point_is_free(set, i) && set->masses[i] > 0 ? 1 / set->masses[i] : 0;
+  }
+  tp_exposed exposed = {.object = set->traits.owner,
+                        .origin = set->origin,
+                        .positions = room->positions.items,
+                        .velocities = set->velocities,
+                        .inverse_masses = room->inverse_masses.items,
+                        .count = set->count,
+                        .radius = set->radius,
+                        .volume = 4 * (float)TP_PI / 3 * set->radius * set->radius * set->radius,
+                        .triangles = set->skin.triangles,
+                        .triangle_count = set->skin.triangle_count,
+                        .closed = set->skin.closed,
+                        .gravity = pass->gravity,
+                        .exposures = room->exposures.items};
+  tp_surroundings_act(&exposed, pass);
+  for (uint32_t i = 0; i < set->count; i++) {
+    set->accelerations[i] = tp_add(set->accelerations[i], room->exposures.items[i].influence.acceleration);
+    set->drags[i] = room->exposures.items[i].influence.drag;
+  }
+  return true;
+}
+
+// A body that a force brings back to its timeline is left to that force.
+bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_pass *pass) {
+  TP_EACH_SET(points, set) {
+    if (set->active && tp_point_set_is_live(set) && tp_set_flock(set)->role != TP_STATUS_RETURNING &&
+        tp_surroundings_reach(set->traits.owner, set->swept) && !expose(room, set, pass))
+      return false;
+  }
+  return true;
+}

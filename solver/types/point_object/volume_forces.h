@@ -1,0 +1,21 @@
+// Lets the scene's fields and fluids act on flocks.
+#pragma once
+
+#include "solver/points/system.h"
+#include "solver/types/force_volume/surroundings.h"
+
+// Room that is kept between steps. Start it zeroed.
+typedef struct tp_exposing {
+  TP_ARRAY(tp_vec3) positions;
+  TP_ARRAY(float) inverse_masses;
+  TP_ARRAY(tp_exposure) exposures;
+} tp_exposing;
+
+void tp_exposing_free(tp_exposing *room);
+size_t tp_exposing_bytes(const tp_exposing *room);
+
+// Wakes the sleeping sets that a field or fluid reaches which moves or has changed.
+void tp_exposing_wake(const tp_points *points, tp_stage *stage);
+
+// Adds to the accelerations and drags of the live sets. False when memory runs out.
+bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_pass *pass);

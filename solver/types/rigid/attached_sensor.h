@@ -1,0 +1,18 @@
+// A ghost with `carried_by`, whose timeline lies in the frame of an element of another object.
+#pragma once
+
+#include "solver/types/body_group/body_group.h"
+#include "solver/types/rigid/parameters.h"
+
+static inline bool tp_rides(const tp_object *object) {
+  return ((const tp_rigid_parameters *)object->parameters)->carried_by.object != NULL;
+}
+
+// The rigid type's operations of these names.
+bool tp_riding_check_reference(const void *parameters, const tp_reference *reference, const tp_definition *target,
+                               tp_error *error);
+void tp_riding_bind(tp_object *object);
+void tp_riding_unbind(tp_object *object);
+
+// Brings its members to where the mount and their timeline now put them.
+void tp_riding_follow(tp_troupe *troupe);

@@ -1,0 +1,96 @@
+#include "solver/types/rigid/deforming.h"
+
+#include "solver/model/animation.h"
+#include "solver/model/track.h"
+#include "solver/types/rigid/model.h"
+
+static const tp_rigid_parameters *parameters_of(const tp_troupe *troupe) {
+  return (const tp_rigid_parameters *)troupe->object.parameters;
+}
+
+bool tp_deforming_reserve(tp_deforming *deforming, uint32_t point_count) {
+  return TP_RESERVE(deforming->velocities, point_count) && TP_RESERVE(deforming->points, point_count) &&
+         TP_RESERVE(deforming->next, point_count);
+}
+
+void tp_deforming_free(tp_deforming *deforming) {
+  TP_RELEASE(deforming->velocities);
+  TP_RELEASE(deforming->points);
+  TP_RELEASE(deforming->next);
+}
+
+size_t tp_deforming_bytes(const tp_deforming *deforming) {
+  return TP_BYTES(deforming->velocities) + TP_BYTES(deforming->points) + TP_BYTES(deforming->next);
+}
+
+static void set_velocities(tp_deforming *deforming, const tp_troupe *troupe, const tp_dvec3 *from, const tp_dvec3 *to,
+                           double steps) {
+  const tp_rigid_parameters *parameters = parameters_of(troupe);
+  tp_dvec3 rate = tp_dscale(parameters->common.scale, troupe->object.stage->settings.step_rate / steps);
+  for (uint32_t i = 0; i < parameters->points.count; i++)
+    deforming->velocities.items[i] = tp_narrow(tp_dmul(tp_dsub(to[i], from[i]), rate));
+}
+
+// Points that an edit moves at once push, for one step, at the speed with which they came from their last places.
+void tp_deforming_update(tp_deforming *deforming, tp_troupe *troupe, const tp_change *change) {
+  const tp_rigid_parameters *now = parameters_of(troupe), *before = change->before;
+  uint64_t step = troupe->object.stage->step, elapsed = step - deforming->last_set;
+  if (change->keyed || !(change->effects & TP_EFFECT_FORM)) return;
+  if (before && !before->points.given) elapsed = step;
+  deforming->last_set = step;
+  deforming->was_set = !change->restart && now->points.given && before->shape.type == TP_SHAPE_MESH &&
+                       before->shape.mesh.mesh == now->shape.mesh.mesh;
+  if (!deforming->was_set) return;
+  const tp_dvec3 *from = before->points.given ? before->points.items : before->shape.mesh.mesh->data.points;
+  set_velocities(deforming, troupe, from, now->points.items, tp_dmax((double)elapsed, 1));
+  tp_stage_engage(&troupe->object);
+}
+
+static void undo_jump(void *context, const void *before, const void *after) {
+  tp_dvec3 *next = context;
+  const tp_list *from = before, *to = after;
+  for (uint32_t i = 0; i < from->count; i++)
+    next[i] = tp_dsub(next[i], tp_dsub(((const tp_dvec3 *)to->items)[i], ((const tp_dvec3 *)from->items)[i]));
+}
+
+static bool look_ahead(tp_deforming *deforming, const tp_troupe *troupe) {
+  const tp_stage *stage = troupe->object.stage;
+  const tp_binding *binding = tp_animation_binding(troupe->object.animation, offsetof(tp_rigid_parameters, points));
+  if (!binding || tp_track_has_ended(&binding->track, binding->loops, tp_stage_time(stage))) return false;
+  double time = (double)(stage->step + 1) / stage->settings.step_rate;
+  tp_list next;
+  tp_track_sample(&binding->track, binding->loops, time, &next, deforming->next.items);
+  for (uint32_t i = 0; i < next.count; i++) deforming->next.items[i] = ((const tp_dvec3 *)next.items)[i];
+  tp_track_visit_jumps(&binding->track, binding->loops, tp_stage_time(stage), time, undo_jump, deforming->next.items);
+  set_velocities(deforming, troupe, parameters_of(troupe)->points.items, deforming->next.items, 1);
+  return true;
+}
+
+void tp_deforming_before_step(tp_deforming *deforming, tp_troupe *troupe) {
+  const tp_rigid_parameters *parameters = parameters_of(troupe);
+  const tp_rigid_model *model = (const tp_rigid_model *)troupe->object.model;
+  bool was_set = deforming->was_set;
+  deforming->was_set = false;
+  if (!model->deformed || !parameters->common.enabled || !(look_ahead(deforming, troupe) || was_set)) return;
+  deforming->shown = (tp_deformation){deforming->velocities.items, deforming->points.items, parameters->points.count,
+                                      model->skin ? model->skin : model->solids->collider.parts[0].surface, 0};
+  for (uint32_t i = 0; i < parameters->points.count; i++) {
+    deforming->points.items[i] = tp_narrow(tp_dmul(model->deformed->data.points[i], parameters->common.scale));
+    deforming->shown.top_speed = tp_max(deforming->shown.top_speed, tp_length(deforming->velocities.items[i]));
+  }
+  if (!(deforming->shown.top_speed > 0 && deforming->shown.top_speed < 1e9f)) return;
+  tp_world *world = tp_troupe_world(troupe);
+  troupe->traits.deformation = &deforming->shown;
+  troupe->driving = world->deforms = true;
+  for (uint32_t i = 0; i < troupe->members.count; i++) {
+    tp_world_disturb(world, troupe->members.items[i].body);
+    tp_world_wake(world, troupe->members.items[i].body);
+  }
+}
+
+void tp_deforming_transfer(tp_deforming *deforming, const tp_troupe *troupe, tp_archive *archive) {
+  uint32_t count = parameters_of(troupe)->points.count;
+  TP_ARCHIVE_BYTES(archive, deforming->last_set);
+  deforming->was_set = tp_archive_switch(archive, deforming->was_set);
+  if (deforming->was_set && count) tp_archive_floats(archive, deforming->velocities.items, count * sizeof(tp_vec3));
+}

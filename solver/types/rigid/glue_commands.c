@@ -1,0 +1,144 @@
+#include "solver/types/rigid/glue.h"
+
+#include <string.h>
+
+enum { MAX_PUSH_ROUNDS = 32 };
+
+void tp_glue_dissolve_all(tp_glue *glue) {
+  for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_dissolve(glue, whole);
+}
+
+void tp_glue_regroup_all(tp_glue *glue) {
+  for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_regroup(glue, whole);
+}
+
+// A cluster goes with the first of its pieces that is placed.
+void tp_glue_place(tp_glue *glue, const tp_placement *placement) {
+  tp_glue_dissolve_all(glue);
+  tp_troupe_place(&glue->troupe->object, placement);
+  if (placement->elements.given) {
+    memset(glue->marks, 0, (size_t)glue->whole_count * glue->piece_count * sizeof *glue->marks);
+    for (uint32_t i = 0; i < placement->elements.count; i++) {
+      uint32_t element = tp_chosen(&placement->elements, i), carrier = tp_glue_carrier(glue, element);
+      if (!glue->marks[carrier]) tp_glue_follow(glue, element);
+      glue->marks[carrier] = true;
+    }
+  }
+  tp_glue_regroup_all(glue);
+}
+
+// The simulated pieces that are marked share a push by mass.
+typedef struct blow {
+  const tp_push *push;
+  double mass;
+} blow;
+
+static bool takes_push(const tp_glue *glue, uint32_t element) {
+  return glue->marks[element] && glue->troupe->members.items[element].role == TP_STATUS_SIMULATED &&
+         glue->troupe->object.parameters->enabled;
+}
+
+typedef void blow_taker(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse);
+
+static bool share_blow(tp_glue *glue, const blow *hit, uint32_t carrier, blow_taker *take) {
+  const tp_push *push = hit->push;
+  bool at_point = tp_given(push->point.x), any = false;
+  for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element]) {
+    if (!takes_push(glue, element)) continue;
+    tp_body piece = tp_glue_piece_body(glue, element);
+    take(glue, element, at_point ? push->point : piece.center,
+         tp_narrow(tp_dscale(push->impulse, piece.mass / hit->mass)),
+         tp_narrow(tp_dscale(push->angular_impulse, piece.mass / hit->mass)));
+    any = true;
+  }
+  return any;
+}
+
+static void apply(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  uint32_t carrier = tp_glue_carrier(glue, element);
+  tp_vec3 arm = tp_narrow(tp_dsub(point, tp_troupe_body(glue->troupe, carrier)->center));
+  tp_troupe_strike(glue->troupe, carrier, impulse, tp_add(angular_impulse, tp_cross(arm, impulse)));
+}
+
+// A push at a point of an unbroken whole goes to the piece there, and reaches the others through the bonds.
+static void choose_pieces(tp_glue *glue, const tp_push *push) {
+  uint32_t count = glue->whole_count * glue->piece_count;
+  memset(glue->marks, !push->elements.given, count * sizeof *glue->marks);
+  for (uint32_t i = 0; i < push->elements.count; i++) glue->marks[tp_chosen(&push->elements, i)] = true;
+  if (!tp_given(push->point.x) || push->elements.given || glue->whole_count > 1 || tp_glue_find_roots(glue, 0) > 1)
+    return;
+  memset(glue->marks, 0, count * sizeof *glue->marks);
+  glue->marks[tp_body_element_at(tp_troupe_body(glue->troupe, tp_glue_carrier(glue, 0)), push->point)] = true;
+}
+
+void tp_glue_push(tp_glue *glue, const tp_push *push) {
+  uint32_t count = glue->whole_count * glue->piece_count;
+  blow hit = {push, 0};
+  choose_pieces(glue, push);
+  for (uint32_t element = 0; element < count; element++)
+    if (takes_push(glue, element)) hit.mass += tp_glue_piece_body(glue, element).mass;
+  for (uint32_t whole = 0, round = 0; whole < glue->whole_count;) {
+    bool splits = false;
+    for (uint32_t carrier = whole * glue->piece_count; carrier < (whole + 1) * glue->piece_count; carrier++) {
+      if (!tp_glue_carries(glue, carrier)) continue;
+      tp_glue_clear_loads(glue, carrier);
+      if (share_blow(glue, &hit, carrier, tp_glue_add_load))
+        splits |= tp_glue_break(glue, carrier, 1 / glue->troupe->object.stage->settings.step_rate);
+    }
+    if (splits) tp_glue_split(glue, whole);
+    if (!splits || ++round == MAX_PUSH_ROUNDS) whole++, round = 0;
+  }
+  for (uint32_t carrier = 0; carrier < count; carrier++)
+    if (tp_glue_carrier(glue, carrier) == carrier) share_blow(glue, &hit, carrier, apply);
+}
+
+void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+  tp_grab held = *grab;
+  tp_body piece = tp_glue_piece_body(glue, grab->element);
+  tp_pose carrier = tp_body_pose(tp_troupe_body(glue->troupe, tp_glue_carrier(glue, grab->element)));
+  held.point = tp_pose_point(tp_pose_relative(carrier, tp_body_pose(&piece)), grab->point);
+  tp_troupe_pull(&glue->troupe->object, &held, pass, motion);
+}
+
+void tp_glue_spread_triggers(tp_glue *glue) {
+  tp_troupe *troupe = glue->troupe;
+  for (uint32_t carrier = 0;
+       troupe->roles[TP_STATUS_WAITING] && troupe->roles[TP_STATUS_SIMULATED] && carrier < troupe->members.count;
+       carrier++) {
+    bool released = false;
+    if (!tp_glue_carries(glue, carrier)) continue;
+    for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
+      released |= troupe->members.items[element].role == TP_STATUS_SIMULATED;
+    for (uint32_t element = carrier; released && element != TP_NONE; element = glue->next[element])
+      tp_troupe_trigger(&troupe->object, &(tp_list){&(int64_t){element}, 1, true});
+    glue->unchecked[carrier / glue->piece_count] |= released && troupe->members.items[carrier].pinned;
+  }
+}
+
+void tp_glue_transfer(tp_glue *glue, tp_archive *archive) {
+  bool differs = false;
+  for (uint32_t i = 0; i < glue->whole_count * glue->touch_count; i++) {
+    bool broken = tp_archive_switch(archive, glue->broken[i]);
+    if (broken != glue->broken[i]) glue->broken[i] = broken, differs = true;
+  }
+  for (uint32_t whole = 0; whole < glue->whole_count; whole++) {
+    if (differs) tp_glue_split(glue, whole);
+    bool unchecked = tp_archive_switch(archive, glue->unchecked[whole]);
+    if (tp_archive_loads(archive)) glue->unchecked[whole] = unchecked;
+  }
+}
+
+bool tp_glue_capture(const tp_glue *glue, tp_arena *arena, tp_state *state) {
+  int64_t *broken = TP_NEW(arena, int64_t, (size_t)glue->whole_count * glue->touch_count);
+  state->broken = (tp_list){broken, 0, true};
+  for (uint32_t i = 0; broken && i < glue->whole_count * glue->touch_count; i++)
+    if (glue->broken[i]) broken[state->broken.count++] = i;
+  return broken;
+}
+
+void tp_glue_mark_broken(tp_glue *glue, const tp_list *broken) {
+  uint32_t count = glue->whole_count * glue->touch_count;
+  memset(glue->broken, 0, count * sizeof *glue->broken);
+  for (uint32_t i = 0; i < broken->count; i++)
+    if (tp_chosen(broken, i) < count) glue->broken[tp_chosen(broken, i)] = true;
+}

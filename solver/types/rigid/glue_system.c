@@ -1,0 +1,206 @@
+// Adds up the impulses of each cluster's contacts over the substeps, and breaks its bonds after the last. A cluster
+// that splits, and what it touched, get back the velocities that they had before, so the next step solves the hit
+// again.
+#include "solver/rigid/pairs.h"
+#include "solver/types/rigid/glue.h"
+
+#include <string.h>
+
+typedef struct meter {
+  uint64_t order; // of the other body, then by the contact's place in its pair
+  uint32_t rank, contact;
+  float normal[TP_PATCH_POINTS];
+  tp_vec3 friction, torque;
+} meter;
+
+typedef struct watched {
+  tp_glue *glue;
+  uint32_t carrier, first_meter, meter_count;
+  bool splits;
+} watched;
+
+typedef struct glue_system {
+  TP_ARRAY(tp_glue *) glues; // in the order of their objects
+  TP_ARRAY(watched) clusters;
+  TP_ARRAY(meter) meters;
+  const tp_pass *pass;
+  tp_motion *motion;
+} glue_system;
+
+bool tp_glue_reserve_place(tp_stage *stage) {
+  glue_system *system = tp_stage_system(stage, &tp_glue_system);
+  return system && TP_RESERVE(system->glues, stage->slots.capacity + 1);
+}
+
+void tp_glue_enlist(tp_glue *glue) {
+  glue_system *system = tp_stage_system(glue->troupe->object.stage, &tp_glue_system);
+  uint32_t at = system->glues.count++;
+  for (; at && system->glues.items[at - 1]->troupe->object.serial > glue->troupe->object.serial; at--)
+    system->glues.items[at] = system->glues.items[at - 1];
+  system->glues.items[at] = glue;
+}
+
+void tp_glue_dismiss(tp_glue *glue) {
+  glue_system *system = tp_stage_system(glue->troupe->object.stage, &tp_glue_system);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < system->glues.count; i++)
+    if (system->glues.items[i] != glue) system->glues.items[kept++] = system->glues.items[i];
+  system->glues.count = kept;
+}
+
+static int by_order(const void *left, const void *right) {
+  const meter *a = left, *b = right;
+  return a->order != b->order ? (a->order > b->order) - (a->order < b->order)
+                              : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
+  const tp_world *world = system->pass->world;
+  const tp_member *member = &glue->troupe->members.items[carrier];
+  if (tp_world_body(world, member->body)->kind == TP_BODY_DYNAMIC ? !tp_world_is_awake(world, member->body)
+                                                                  : !member->pinned)
+    return true;
+  uint32_t first = system->meters.count;
+  bool disturbed = glue->unchecked[carrier / glue->piece_count] || tp_world_is_awake(world, member->body);
+  TP_EACH_PAIR(world, member->body, id) {
+    const tp_pair *pair = &world->pairs.items[id];
+    meter added = {.order = tp_world_body(world, tp_pair_other(pair, member->body))->order};
+    disturbed |= tp_pair_binds(pair) && tp_world_is_awake(world, tp_pair_other(pair, member->body));
+    for (added.contact = pair->first_contact; added.contact != TP_NONE;
+         added.contact = world->contacts.items[added.contact].next, added.rank++)
+      if (!TP_PUSH(system->meters, added)) return false;
+  }
+  if (!disturbed) system->meters.count = first;
+  uint32_t count = system->meters.count - first;
+  if (count) qsort(system->meters.items + first, count, sizeof(meter), by_order);
+  return !disturbed || TP_PUSH(system->clusters, (watched){glue, carrier, first, count, false});
+}
+
+static bool begin(void *context, const tp_pass *pass, tp_motion *motion) {
+  glue_system *system = context;
+  system->pass = pass, system->motion = motion;
+  system->clusters.count = system->meters.count = pass->world->loads.count = 0;
+  for (uint32_t i = 0; i < system->glues.count; i++) {
+    tp_glue *glue = system->glues.items[i];
+    const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->troupe->object.parameters)->pieces.glue;
+    if (!tp_given(strength->force) && !tp_given(strength->torque)) continue;
+    for (uint32_t element = 0; element < glue->whole_count * glue->piece_count; element++)
+      if (tp_glue_carries(glue, element) && !watch(system, glue, element)) return false;
+    memset(glue->unchecked, 0, glue->whole_count * sizeof *glue->unchecked);
+  }
+  pass->world->metered = system->meters.count > 0;
+  return true;
+}
+
+static void end_substep(void *context) {
+  glue_system *system = context;
+  for (uint32_t i = 0; i < system->meters.count; i++) {
+    meter *sums = &system->meters.items[i];
+    const tp_contact *contact = &system->pass->world->contacts.items[sums->contact];
+    for (uint32_t point = 0; point < contact->point_count; point++)
+      sums->normal[point] += contact->points[point].impulse;
+    sums->friction = tp_add(sums->friction, contact->friction_impulse);
+    sums->torque =
+        tp_add(sums->torque, tp_add_scaled(contact->rolling_impulse, contact->normal, contact->twist_impulse));
+  }
+}
+
+// Friction is shared among the points as the load is.
+static void add_contact(const watched *cluster, const tp_world *world, const meter *sums) {
+  const tp_contact *contact = &world->contacts.items[sums->contact];
+  const tp_body *body = tp_troupe_body(cluster->glue->troupe, cluster->carrier);
+  bool is_second = tp_world_body(world, contact->b) == body;
+  float total = 0;
+  for (uint32_t i = 0; i < contact->point_count; i++) total += sums->normal[i];
+  for (uint32_t i = 0; i < contact->point_count; i++) {
+    if (!(sums->normal[i] > 0)) continue;
+    float share = (is_second ? 1.0f : -1.0f) * sums->normal[i] / total;
+    tp_dvec3 point =
+        tp_dadd(body->center, tp_widen(is_second ? contact->points[i].anchor_b : contact->points[i].anchor_a));
+    tp_glue_add_load(cluster->glue, tp_body_element_at(body, point), point,
+                     tp_scale(tp_add_scaled(sums->friction, contact->normal, total), share),
+                     tp_scale(sums->torque, share));
+  }
+}
+
+static void add_loads(const glue_system *system, const watched *cluster) {
+  const tp_world *world = system->pass->world;
+  tp_glue *glue = cluster->glue;
+  const tp_member *member = &glue->troupe->members.items[cluster->carrier];
+  const tp_body *body = tp_world_body(world, member->body);
+  tp_glue_clear_loads(glue, cluster->carrier);
+  for (uint32_t i = 0; i < cluster->meter_count; i++)
+    add_contact(cluster, world, &system->meters.items[cluster->first_meter + i]);
+  for (uint32_t i = 0; i < world->loads.count; i++) {
+    const tp_load *load = &world->loads.items[i];
+    if (load->body == member->body)
+      tp_glue_add_load(glue, tp_body_element_at(body, load->point), load->point, load->impulse, load->angular_impulse);
+  }
+  // Gravity strains only a cluster that is held.
+  for (uint32_t element = cluster->carrier; member->pinned && element != TP_NONE; element = glue->next[element]) {
+    tp_body piece = tp_glue_piece_body(glue, element);
+    if (glue->troupe->members.items[element].role == TP_STATUS_SIMULATED)
+      tp_glue_add_load(
+          glue, element, piece.center,
+          tp_scale(system->pass->gravity, piece.mass * body->traits->gravity_scale * system->pass->seconds),
+          (tp_vec3){0});
+  }
+}
+
+static void take_back(const glue_system *system, uint32_t id) {
+  const tp_body *body = tp_world_body(system->pass->world, id);
+  uint32_t slot = system->pass->world->slots.items[id];
+  if (slot && body->kind == TP_BODY_DYNAMIC)
+    system->motion->velocities[slot] = (tp_twist){.linear = body->velocity, .angular = body->spin};
+}
+
+static void end(void *context) {
+  glue_system *system = context;
+  const tp_world *world = system->pass->world;
+  for (uint32_t i = 0; i < system->clusters.count; i++) {
+    watched *cluster = &system->clusters.items[i];
+    add_loads(system, cluster);
+    cluster->splits = tp_glue_break(cluster->glue, cluster->carrier, system->pass->seconds);
+    for (uint32_t at = cluster->first_meter; cluster->splits && at < cluster->first_meter + cluster->meter_count;
+         at++) {
+      const meter *sums = &system->meters.items[at];
+      if (!(sums->normal[0] + sums->normal[1] + sums->normal[2] + sums->normal[3] > 0)) continue;
+      take_back(system, world->contacts.items[sums->contact].a);
+      take_back(system, world->contacts.items[sums->contact].b);
+    }
+  }
+}
+
+static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
+  (void)pass;
+  glue_system *system = state;
+  const watched *last = NULL;
+  for (uint32_t i = 0; i < system->clusters.count; i++) {
+    const watched *cluster = &system->clusters.items[i];
+    uint32_t whole = cluster->carrier / cluster->glue->piece_count;
+    if (!cluster->splits || (last && last->glue == cluster->glue && last->carrier / last->glue->piece_count == whole))
+      continue;
+    tp_glue_split(cluster->glue, whole);
+    last = cluster;
+  }
+  system->clusters.count = 0;
+  stage->world.metered = false;
+}
+
+static void release(void *state) {
+  glue_system *system = state;
+  free((void *)system->glues.items);
+  free(system->clusters.items);
+  free(system->meters.items);
+}
+
+static size_t bytes(const void *state) {
+  const glue_system *system = state;
+  return TP_BYTES(system->glues) + TP_BYTES(system->clusters) + TP_BYTES(system->meters);
+}
+
+const tp_system tp_glue_system = {.size = sizeof(glue_system),
+                                  .release = release,
+                                  .bytes = bytes,
+                                  .partner = {.begin = begin, .end_substep = end_substep, .end = end},
+                                  .finish = finish};

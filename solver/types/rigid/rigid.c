@@ -1,0 +1,227 @@
+#include "solver/types/rigid/rigid.h"
+
+#include "solver/model/change.h"
+#include "solver/types/rigid/attached_sensor.h"
+#include "solver/types/rigid/deforming.h"
+#include "solver/types/rigid/glue.h"
+
+#include <string.h>
+
+// A troupe, with what only some rigid objects have.
+typedef struct rigid {
+  tp_troupe troupe;
+  tp_deforming *deforming;
+  tp_glue *glue;
+  tp_glue *next_glue; // made ready for a change
+} rigid;
+
+static tp_glue *glue_of(const tp_object *object) { return ((const rigid *)object)->glue; }
+
+static const tp_solid *solid_of(const tp_object *object, uint32_t element) {
+  return tp_rigid_model_solid((const tp_rigid_model *)object->model, element);
+}
+
+static double mass_of(const tp_object *object, uint32_t element) {
+  return tp_rigid_element_mass((const tp_rigid_parameters *)object->parameters, (const tp_rigid_model *)object->model,
+                               element);
+}
+
+static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
+  rigid *own = (rigid *)object;
+  const tp_rigid_parameters *wanted = parameters;
+  if (wanted->points.given && !own->deforming) own->deforming = calloc(1, sizeof *own->deforming);
+  if (wanted->points.given && (!own->deforming || !tp_deforming_reserve(own->deforming, wanted->points.count)))
+    return false;
+  if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
+    tp_glue_destroy(own->next_glue);
+    own->next_glue = tp_glue_create(&own->troupe, (const tp_rigid_model *)model);
+    if (!own->next_glue || !tp_glue_reserve_place(object->stage)) return false;
+  }
+  return tp_troupe_reserve(object, parameters, model);
+}
+
+// The pieces must be dissolved.
+static void drop_glue(rigid *own) {
+  if (!own->glue) return;
+  for (uint32_t i = 0; i < own->troupe.members.count; i++) own->troupe.members.items[i].to_carrier = 0;
+  tp_glue_dismiss(own->glue);
+  tp_glue_destroy(own->glue);
+  own->glue = NULL;
+}
+
+// Returns whether the glue is another than before. Bonds stay broken in a new model with as many.
+static bool exchange_glue(rigid *own, bool wanted) {
+  tp_glue *old = own->glue, *next = own->next_glue;
+  if (wanted ? old && &old->model->base == own->troupe.object.model : !old) return false;
+  if (wanted && old && old->whole_count == next->whole_count && old->touch_count == next->touch_count)
+    memcpy(next->broken, old->broken, (size_t)old->whole_count * old->touch_count * sizeof *old->broken);
+  tp_change_unbind_dependents(&own->troupe.object);
+  drop_glue(own);
+  if (wanted) own->glue = next, own->next_glue = NULL, tp_glue_enlist(next);
+  return true;
+}
+
+static void update(tp_object *object, const tp_change *change) {
+  rigid *own = (rigid *)object;
+  tp_troupe *troupe = &own->troupe;
+  const tp_rigid_parameters *parameters = (const tp_rigid_parameters *)object->parameters;
+  tp_troupe_makeup makeup = {&parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
+                             tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction),
+                             solid_of, mass_of};
+  bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
+  if (own->glue && regroups) {
+    tp_change_unbind_dependents(object);
+    tp_glue_dissolve_all(own->glue);
+  }
+  bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
+  tp_troupe_update(troupe, change, &makeup);
+  if (own->deforming) tp_deforming_update(own->deforming, troupe, change);
+  for (uint32_t i = 0; exchanged && i < troupe->members.count; i++)
+    tp_troupe_set_role(troupe, i, troupe->members.items[i].role);
+  if (!own->glue || !regroups) return;
+  if (change->restart) tp_glue_mark_broken(own->glue, &parameters->direction.initial_state.broken);
+  for (uint32_t whole = 0; (exchanged || change->restart) && whole < own->glue->whole_count; whole++)
+    tp_glue_part_strays(own->glue, whole);
+  tp_glue_regroup_all(own->glue);
+}
+
+static void leave(tp_object *object) {
+  tp_troupe_leave(object);
+  drop_glue((rigid *)object);
+}
+
+static void release(tp_object *object) {
+  rigid *own = (rigid *)object;
+  if (own->deforming) tp_deforming_free(own->deforming);
+  free(own->deforming);
+  tp_glue_destroy(own->glue);
+  tp_glue_destroy(own->next_glue);
+  tp_troupe_release(object);
+}
+
+static size_t bytes(const tp_object *object) {
+  const rigid *own = (const rigid *)object;
+  return tp_troupe_bytes(object) + (own->deforming ? tp_deforming_bytes(own->deforming) : 0) +
+         (own->glue ? own->glue->arena.bytes : 0);
+}
+
+static void before_step(tp_object *object, const tp_pass *pass) {
+  rigid *own = (rigid *)object;
+  if (tp_rides(object))
+    tp_riding_follow(&own->troupe);
+  else
+    tp_troupe_before_step(object, pass);
+  if (own->deforming) tp_deforming_before_step(own->deforming, &own->troupe);
+}
+
+static void arrive(tp_object *object) {
+  if (!tp_rides(object)) tp_troupe_arrive(object);
+}
+
+static bool after_step(tp_object *object) {
+  ((rigid *)object)->troupe.traits.deformation = NULL;
+  bool stays = tp_troupe_after_step(object);
+  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+  tp_riding_follow((tp_troupe *)object);
+  return stays || ((tp_troupe *)object)->mount;
+}
+
+static void struck(tp_object *object, const tp_strike *strike) {
+  tp_troupe_struck(object, strike);
+  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+}
+
+static void trigger(tp_object *object, const tp_list *elements) {
+  tp_troupe_trigger(object, elements);
+  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+}
+
+static void stopped(tp_object *object, uint32_t element) {
+  for (const tp_glue *glue = glue_of(object); element != TP_NONE; element = glue ? glue->next[element] : TP_NONE)
+    tp_troupe_stopped(object, element);
+}
+
+static void place(tp_object *object, const tp_placement *placement) {
+  if (glue_of(object))
+    tp_glue_place(glue_of(object), placement);
+  else
+    tp_troupe_place(object, placement);
+}
+
+static void push(tp_object *object, const tp_push *given) {
+  if (glue_of(object))
+    tp_glue_push(glue_of(object), given);
+  else
+    tp_troupe_push(object, given);
+}
+
+static void pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+  if (glue_of(object))
+    tp_glue_pull(glue_of(object), grab, pass, motion);
+  else
+    tp_troupe_pull(object, grab, pass, motion);
+}
+
+static void read_channel(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
+  const tp_glue *glue = glue_of(object);
+  if (!glue) tp_troupe_read(object, channel, first, count, values);
+  for (uint32_t i = first; glue && i < first + count; i++, values += tp_channel_width(channel)) {
+    tp_body piece = tp_glue_piece_body(glue, i);
+    tp_troupe_read_body(glue->troupe, i, &piece, channel, values);
+  }
+}
+
+static void transfer(tp_object *object, tp_archive *archive) {
+  rigid *own = (rigid *)object;
+  if (own->glue) tp_glue_transfer(own->glue, archive);
+  tp_troupe_transfer(object, archive);
+  if (((const tp_rigid_parameters *)object->parameters)->points.given)
+    tp_deforming_transfer(own->deforming, &own->troupe, archive);
+}
+
+static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
+  return !glue_of(object) || tp_glue_capture(glue_of(object), arena, state);
+}
+
+static void recall(tp_object *object, const tp_state *state) {
+  tp_glue *glue = glue_of(object);
+  if (!glue) return;
+  tp_glue_mark_broken(glue, &state->broken);
+  for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_split(glue, whole);
+}
+
+static const tp_object_operations operations = {
+    .size = sizeof(rigid),
+    .channels = TP_TROUPE_CHANNELS,
+    .build = tp_rigid_build,
+    .check = tp_rigid_check,
+    .check_reference = tp_riding_check_reference,
+    .advise = tp_direction_advise,
+    .reserve = reserve,
+    .update = update,
+    .leave = leave,
+    .release = release,
+    .bytes = bytes,
+    .bind = tp_riding_bind,
+    .unbind = tp_riding_unbind,
+    .before_step = before_step,
+    .act = tp_troupe_act,
+    .arrive = arrive,
+    .after_step = after_step,
+    .struck = struck,
+    .stopped = stopped,
+    .place = place,
+    .push = push,
+    .trigger = trigger,
+    .pull = pull,
+    .body = tp_troupe_body_id,
+    .read = read_channel,
+    .measure = tp_rigid_measure,
+    .geometry = tp_rigid_geometry,
+    .transfer = transfer,
+    .capture = capture,
+    .recall = recall,
+    .resume = tp_troupe_resume,
+};
+
+const tp_object_type tp_rigid_type = {"rigid", "A rigid body, or its clones or pieces.", &tp_rigid_table, &operations};

@@ -1,0 +1,44 @@
+#include "solver/types/rule/rule.h"
+
+#include "solver/core/event.h"
+#include "solver/model/object.h"
+
+static const tp_parameter condition_rows[] = {
+    TP_ROW(REAL, tp_condition, time, .flags = TP_OPTIONAL, TP_RANGE(0, 1e12), .excludes = "event", .unit = "s",
+           .help = "Holds once the scene has reached this time."),
+    TP_ROW(CHOICE, tp_condition, event, .choices = tp_event_names, .flags = TP_OPTIONAL, .excludes = "time",
+           .help = "Holds for each event of this type."),
+    TP_ROW(REFERENCE, tp_condition, object, .excludes = "time",
+           .help = "Only events of this object or element. For `enter` and `leave` it is the ghost."),
+    TP_ROW(REFERENCE, tp_condition, other, .excludes = "time", .help = "Only events with this as their `other`."),
+};
+const tp_table tp_condition_table = TP_TABLE(tp_condition, condition_rows);
+
+bool tp_condition_check(const tp_condition *condition, tp_error *error) {
+  return tp_given(condition->time) || condition->event >= 0 || tp_invalid(error, "needs a \"time\" or an \"event\"");
+}
+
+static const tp_parameter rows[] = {
+    TP_COMMON_ROW,
+    TP_ROW(GROUP, tp_rule_parameters, when, .table = &tp_condition_table, .flags = TP_REQUIRED,
+           .help = "What it waits for."),
+    {.name = "do",
+     .kind = TP_KIND_ANY,
+     .help = "A list of {method, arguments}, as in scene.batch. In it, `$object`, `$element`, `$other` and "
+             "`$other_element` stand for the event's."},
+    TP_ROW(SWITCH, tp_rule_parameters, once, .initial = {1},
+           .help = "Whether firing clears `armed`. Otherwise it fires once for each event."),
+    TP_ROW(SWITCH, tp_rule_parameters, armed, .initial = {1}, .help = "Whether it may fire."),
+};
+static const tp_table table = TP_TABLE(tp_rule_parameters, rows);
+
+static bool check(const void *parameters, const tp_model *model, tp_error *error) {
+  (void)model;
+  bool sound = tp_condition_check(&((const tp_rule_parameters *)parameters)->when, error);
+  tp_error_locate(error, error->warning_count, "when");
+  return sound;
+}
+
+static const tp_object_operations operations = {.size = sizeof(tp_object), .check = check};
+
+const tp_object_type tp_rule_type = {"rule", "Makes edits when a time comes or an event happens.", &table, &operations};

@@ -1,0 +1,127 @@
+// A state's `plastic` holds the change of each spring's rest value, and then three numbers for each point of the shape
+// that is conserved.
+#include "solver/geometry/mesh_builder.h"
+#include "solver/types/soft/body.h"
+
+#include <string.h>
+
+void tp_soft_mend(tp_soft *soft) {
+  const tp_spring_layout *layout = soft->springs.layout;
+  memset(soft->springs.batches.items, 0, layout->batch_count * sizeof(tp_spring_batch));
+  for (uint32_t i = 0; i < layout->spring_count; i++) soft->torn.items[i] = false;
+  for (uint32_t i = 0; i < soft->flock.set.count; i++) soft->matching.points.items[i] = (tp_match){0};
+  soft->matching.rotation = soft->flock.first_pose.rotation;
+}
+
+static void break_spring(tp_soft *soft, uint32_t index) {
+  TP_SPRING(&soft->springs, index, broken) = 1;
+  soft->torn.items[index] = true;
+}
+
+static void reshape(tp_soft *soft) {
+  tp_soft_tune(soft);
+  tp_stage_mark_shaped(&soft->flock.object);
+}
+
+void tp_soft_tell_tears(tp_soft *soft) {
+  if (!atomic_exchange(&soft->springs.tore, false)) return;
+  tp_object *object = &soft->flock.object;
+  for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++) {
+    if (soft->torn.items[i] || TP_SPRING(&soft->springs, i, broken) == 0) continue;
+    const uint32_t *ends = soft->springs.layout->springs[i].points;
+    break_spring(soft, i);
+    tp_world_raise(
+        tp_flock_world(&soft->flock),
+        (tp_event){
+            .type = TP_EVENT_BREAK, .object = object, .other = object, .element = ends[0], .other_element = ends[1]});
+  }
+  reshape(soft);
+}
+
+static uint32_t plastic_count(const tp_soft *soft) {
+  return soft->springs.layout->spring_count + 3 * soft->flock.set.count;
+}
+
+static float *plastic_value(const tp_soft *soft, uint32_t index) {
+  const tp_spring_layout *layout = soft->springs.layout;
+  if (index < layout->spring_count)
+    return (float *)&soft->springs.batches.items[layout->slots[index] / TP_LANES].plastic +
+           layout->slots[index] % TP_LANES;
+  tp_vec3 *change = &soft->matching.points.items[(index - layout->spring_count) / 3].plastic;
+  return (float *[]){&change->x, &change->y, &change->z}[(index - layout->spring_count) % 3];
+}
+
+static bool is_dented(const tp_soft *soft) {
+  for (uint32_t i = 0; i < plastic_count(soft); i++)
+    if (*plastic_value(soft, i) != 0) return true;
+  return false;
+}
+
+void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive) {
+  bool dented = tp_archive_switch(archive, is_dented(soft));
+  if (tp_archive_loads(archive)) tp_soft_mend(soft);
+  TP_ARCHIVE_DOUBLES(archive, soft->matching.rotation);
+  for (uint32_t i = 0; dented && i < plastic_count(soft); i++)
+    tp_archive_floats(archive, plastic_value(soft, i), sizeof(float));
+  for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++)
+    if (tp_archive_switch(archive, soft->torn.items[i]) && tp_archive_loads(archive)) break_spring(soft, i);
+  if (tp_archive_loads(archive)) reshape(soft);
+}
+
+bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
+  const tp_soft *soft = (const tp_soft *)object;
+  uint32_t count = is_dented(soft) ? plastic_count(soft) : 0, torn = 0, springs = tp_soft_model_of(soft)->length_count;
+  double *plastic = TP_NEW(arena, double, count);
+  int64_t *broken = TP_NEW(arena, int64_t, springs);
+  if (!plastic || !broken) return false;
+  for (uint32_t i = 0; i < count; i++) plastic[i] = *plastic_value(soft, i);
+  for (uint32_t i = 0; i < springs; i++)
+    if (soft->torn.items[i]) broken[torn++] = i;
+  state->plastic = (tp_list){plastic, count, count > 0};
+  state->broken = (tp_list){broken, torn, torn > 0};
+  return true;
+}
+
+void tp_soft_recall(tp_object *object, const tp_state *state) {
+  tp_soft *soft = (tp_soft *)object;
+  tp_soft_mend(soft);
+  for (uint32_t i = 0; state->plastic.count == plastic_count(soft) && i < state->plastic.count; i++)
+    *plastic_value(soft, i) = (float)tp_dclamp(((const double *)state->plastic.items)[i], -1e9, 1e9);
+  for (uint32_t i = 0; i < state->broken.count; i++)
+    if (tp_chosen(&state->broken, i) < tp_soft_model_of(soft)->length_count)
+      break_spring(soft, tp_chosen(&state->broken, i));
+  reshape(soft);
+}
+
+// Faces on a torn edge drop out, and so do torn lines.
+static tp_mesh *torn_mesh(const tp_soft *soft, tp_error *error) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  const tp_mesh_data *data = &model->mesh->data;
+  tp_mesh_builder builder = {0};
+  for (uint32_t i = 0; i < data->point_count; i++) {
+    tp_builder_point(&builder, data->points[i]);
+    if (data->colors) tp_builder_color(&builder, data->colors[i]);
+  }
+  for (uint32_t face = 0; face < data->face_count; face++) {
+    if (soft->dropped.items[face]) continue;
+    for (uint32_t i = data->face_starts[face]; i < data->face_starts[face + 1]; i++)
+      tp_builder_corner(&builder, data->corners[i]);
+    tp_builder_face(&builder);
+  }
+  for (uint32_t i = 0; i < model->edge_count; i++)
+    if (model->bases[i][0] == TP_NONE && !soft->torn.items[i])
+      tp_builder_line(&builder, model->layout.springs[i].points[0], model->layout.springs[i].points[1]);
+  return tp_builder_finish(&builder, error);
+}
+
+bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
+  (void)kind;
+  const tp_soft *soft = (const tp_soft *)object;
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
+  if (!geometry->meshes) return tp_out_of_memory(error);
+  geometry->mesh_count = 1;
+  bool whole = soft->flock.set.skin.edge_count == model->edge_count;
+  geometry->meshes[0] = whole ? tp_mesh_retain(model->mesh) : torn_mesh(soft, error);
+  return geometry->meshes[0] != NULL;
+}

@@ -1,0 +1,158 @@
+#include "solver/types/soft/parameters.h"
+
+#include "solver/model/animation.h"
+#include "solver/types/soft/model.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define PART(field, type, help_) \
+  TP_ROW(GROUP, tp_soft_parameters, field, .table = &(const tp_table)TP_TABLE(type, field##_rows), \
+         .effect = TP_EFFECT_MATERIAL, .help = help_)
+
+static const tp_parameter structural_rows[] = {
+    TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW(NULL, "The strain past which a spring stays changed; 0 for never.")};
+
+static const tp_parameter shear_rows[] = {TP_SPRING_STIFFNESS_ROW("N/m"), TP_SPRING_DAMPING_ROW};
+
+static const tp_parameter flexion_rows[] = {
+    TP_SPRING_STIFFNESS_ROW("N·m/rad"), TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW("rad", "The angle past which a spring stays bent; 0 for never.")};
+
+static const tp_parameter shape_conservation_rows[] = {
+    TP_STIFFNESS_ROW(0, "N/m/kg", "Of each point's pull, for each kilogram; 0 switches it off."),
+    TP_SPRING_DAMPING_ROW,
+    TP_ELASTIC_LIMIT_ROW("m", "The distance past which a dent stays; 0 for never."),
+    TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
+           .help = "Damps swelling and shrinking as a whole; critically at 1."),
+};
+
+static const tp_parameter pressure_rows[] = {
+    TP_ROW(REAL, struct tp_inflation, value, TP_RANGE(-1e12, 1e12), .flags = TP_KEYS, .unit = "Pa",
+           .help = "Pushes outward, or inward if negative. It fades past 8 times the rest volume, and near no volume."),
+    TP_ROW(REAL, struct tp_inflation, volume_conservation, TP_RANGE(0, 1e12), .flags = TP_KEYS, .unit = "Pa",
+           .help = "Adds this much pressure times the share of the rest volume that is missing."),
+    TP_ROW(REAL, struct tp_inflation, damping, .initial = {0.2}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
+           .help = "Against changes of volume, as a share of critical damping."),
+};
+
+static const tp_parameter rest_rows[] = {
+    TP_ROW(LIST, struct tp_rest, points, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e6, 1e6)), .flags = TP_KEYS, .unit = "m",
+           .help = "A place for each point."),
+    TP_ROW(MESH, struct tp_rest, mesh, .help = "A mesh with as many points."),
+};
+
+static const tp_parameter attachment_rows[] = {
+    TP_ROW(REFERENCE, tp_attachment, to, .flags = TP_REQUIRED,
+           .help = "A rigid body, or a deforming mesh or soft body, of which each point takes the nearest face."),
+    TP_ROW(LIST, tp_attachment, points, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .flags = TP_REQUIRED,
+           .help = "The points that are tied."),
+    TP_ROW(REAL, tp_attachment, stiffness, TP_RANGE(0, 1e12), .flags = TP_OPTIONAL, .unit = "N/m",
+           .help = "Of a critically damped spring for each point. Left out, the tie is rigid."),
+};
+
+const tp_table tp_shape_conservation_table = TP_TABLE(tp_elasticity, shape_conservation_rows),
+               tp_pressure_table = TP_TABLE(struct tp_inflation, pressure_rows),
+               tp_rest_table = TP_TABLE(struct tp_rest, rest_rows),
+               tp_attachment_table = TP_TABLE(tp_attachment, attachment_rows);
+
+static const tp_parameter rows[] = {
+    TP_COMMON_ROW,
+    TP_ROW(VARIANT, tp_soft_parameters, shape, .table = &tp_soft_shape_table, .effect = TP_EFFECT_MODEL,
+           .help = "The mesh whose points are its elements; a 1 m box if left out."),
+    TP_ROW(REAL, tp_soft_parameters, mass, .initial = {10}, TP_RANGE(0, 1e12), .flags = TP_KEYS | TP_ABOVE_MINIMUM,
+           .effect = TP_EFFECT_MASS, .unit = "kg", .help = "Of all its points together."),
+    TP_ROW(EITHER, tp_soft_parameters, mass_map, .table = &tp_map_table, .flags = TP_OPTIONAL, .effect = TP_EFFECT_MASS,
+           .help = "Shares the mass out in proportion. A point of weight 0 is pinned."),
+    PART(structural, tp_elasticity, "A spring along every edge."),
+    PART(shear, tp_elasticity, "Springs across both diagonals of every quad."),
+    PART(flexion, tp_elasticity,
+         "Angular springs between edges that continue each other, and between neighbouring triangles."),
+    TP_LENGTH_ROWS(tp_soft_parameters),
+    TP_WHOLE_BODY_ROWS(tp_soft_parameters),
+    TP_ROW(REAL, tp_soft_parameters, thickness, .initial = {0.02}, TP_RANGE(1e-5, 1e3), .flags = TP_KEYS,
+           .effect = TP_EFFECT_MATERIAL, .unit = "m", .help = "Of its skin, which reaches half as far to each side."),
+    TP_ROW(REAL, tp_soft_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
+           .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
+    TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
+           .help = "Whether its own faces, edges and points collide with each other."),
+    TP_LAYERING_ROW(tp_soft_parameters),
+    TP_DIRECTION_ROW(tp_soft_parameters),
+};
+
+const tp_table tp_soft_table = TP_TABLE(tp_soft_parameters, rows);
+
+bool tp_maps_check(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh,
+                   tp_error *error) {
+  for (const tp_parameter *row = table->rows; row < table->rows + table->count; row++) {
+    char place[64];
+    if (!row->name) continue;
+    snprintf(place, sizeof place, "%s%s.%s", prefix, row->name, row->flags & TP_MAP ? "map" : "");
+    if (row->kind == TP_KIND_GROUP && !tp_maps_check(row->table, values + row->offset, place, mesh, error))
+      return false;
+    if (!(row->flags & TP_MAP)) continue;
+    const tp_mapped *mapped = (const tp_mapped *)(values + row->offset);
+    if (mapped->base != 0 && (strcmp(row->name, "elastic_limit") == 0 || strcmp(row->name, "tear_length") == 0))
+      return tp_invalid(error, "%s%s.base: a limit has none, as its map divides the deformation that is allowed",
+                        prefix, row->name);
+    if (!tp_map_check(&mapped->map, mesh, place, error)) return false;
+  }
+  return true;
+}
+
+bool tp_tear_length_check(const tp_mapped *tear_length, tp_error *error) {
+  if (tear_length->value > 0 && tear_length->value < 1)
+    return tp_invalid(error, "tear_length: it must be at least 1, or 0 for never, not %g", tear_length->value);
+  return true;
+}
+
+static bool is_ever_set(const tp_common_parameters *common, const char *path, double value) {
+  const tp_track *track = tp_find_track(common, path);
+  for (uint32_t key = 0; track && key < track->count; key++)
+    if (((const double *)track->values)[key] != 0) return true;
+  return value != 0;
+}
+
+bool tp_is_ever_pressed(const tp_common_parameters *common, const struct tp_inflation *pressure) {
+  return is_ever_set(common, "pressure.value", pressure->value) ||
+         is_ever_set(common, "pressure.volume_conservation", pressure->volume_conservation);
+}
+
+bool tp_closed_check(const tp_model *base, tp_error *error) {
+  const tp_soft_model *model = (const tp_soft_model *)base;
+  if (model->closed) return true;
+  if (model->open_edge == TP_NONE) return tp_invalid(error, "pressure: it needs a closed mesh, and this has no faces");
+  const uint32_t *ends = model->layout.springs[model->open_edge].points;
+  return tp_invalid(error,
+                    "pressure: it needs a closed mesh, but the edge from point %u to point %u is open, or its faces "
+                    "are wound against each other",
+                    ends[0], ends[1]);
+}
+
+bool tp_rest_check(const struct tp_rest *rest, uint32_t count, tp_error *error) {
+  uint32_t rest_count = count;
+  if (rest->form == TP_REST_MESH) rest_count = rest->mesh.mesh->data.point_count;
+  if (rest->points.given) rest_count = rest->points.count;
+  return rest_count == count || tp_invalid(error, "rest: it has %u points, but the shape has %u", rest_count, count);
+}
+
+bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error) {
+  for (uint32_t i = 0; i < attach->count; i++) {
+    char place[40];
+    snprintf(place, sizeof place, "attach[%u].points", i);
+    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attachment *)attach->items)[i].points};
+    if (!tp_map_check(&chosen, mesh, place, error)) return false;
+  }
+  return true;
+}
+
+bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error) {
+  const tp_soft_parameters *soft = parameters;
+  const tp_mesh *mesh = ((const tp_soft_model *)model)->source;
+  return tp_rest_check(&soft->rest, model->element_count, error) && tp_tear_length_check(&soft->tear_length, error) &&
+         tp_attach_check(&soft->attach, mesh, error) && tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
+         tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&
+         (!tp_is_ever_pressed(&soft->common, &soft->pressure) || tp_closed_check(model, error)) &&
+         tp_direction_check(&soft->direction, model->element_count, error);
+}

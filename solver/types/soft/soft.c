@@ -1,0 +1,197 @@
+#include "solver/types/soft/soft.h"
+
+#include "solver/types/soft/body.h"
+
+#include <string.h>
+
+#define EACH_ARRAY(X) \
+  X(tethers.points) \
+  X(balance.before) \
+  X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
+
+static tp_implicit_body implicit_body(tp_soft *soft) {
+  return (tp_implicit_body){tp_stage_points(soft->flock.object.stage),
+                            &soft->flock.set,
+                            &soft->springs,
+                            soft->matching.points.items,
+                            soft->presses ? &soft->pressure : NULL,
+                            soft->matches ? &soft->matching : NULL};
+}
+
+static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
+  (void)motion;
+  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  tp_soft_follow_meshes(soft, pass);
+  tp_implicit_body body = implicit_body(soft);
+  if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
+  tp_tethers_find(&soft->tethers, &soft->springs, set, pass->substep_seconds);
+  return true;
+}
+
+static void damp(tp_point_set *set, const tp_pass *pass) {
+  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  soft->balance.hangs = soft->presses;
+  soft->springs.converge = tp_soft_parameters_of(soft)->accurate;
+  tp_springs_aim(&soft->springs, set, pass);
+  if (soft->matches) tp_matching_aim(&soft->matching, set, pass);
+  if (soft->presses) tp_pressure_aim(&soft->pressure, set, pass);
+}
+
+// The last two rounds retrace the first two. Passes that stop short of the solution then still act as a symmetric
+// stiffness, which only stores energy; passes that all run one way can pump it into the body.
+static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
+  (void)motion;
+  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
+  if (tp_soft_parameters_of(soft)->accurate) {
+    // The later rounds only spread what friction and other sets do.
+    tp_implicit_body body = implicit_body(soft);
+    if (round == 0) tp_implicit_solve(&soft->implicit, &body);
+    if (!outer) tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set, pass, backward);
+    return;
+  }
+  // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
+  tp_spring_task task = set->skin.closed || outer ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS;
+  tp_balance_open(&soft->balance, set, round);
+  for (int i = 0; i < 4; i++) {
+    int part = backward ? 3 - i : i;
+    if (part == 0 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, pass);
+    if (part == 1) tp_springs_run(&soft->springs, task, set, pass, backward);
+    if (part == 2 && soft->matches && outer) tp_matching_project(&soft->matching, set);
+    // So it comes first of all, and pushes on faces that nothing has yet shrunk.
+    if (part == 3 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
+  }
+  tp_balance_close(&soft->balance, set, round);
+}
+
+static void finish(tp_point_set *set, const tp_pass *pass) {
+  (void)pass;
+  tp_soft_tell_tears((tp_soft *)tp_set_flock(set));
+}
+
+static const tp_point_hooks hooks = {begin, damp, NULL, project, finish, tp_flock_struck, tp_flock_stopped};
+
+static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
+  tp_soft *soft = (tp_soft *)object;
+  const tp_soft_model *model = (const tp_soft_model *)base;
+  uint32_t count = base->element_count;
+  bool bound = soft->ties.items != NULL;
+  bool sound = tp_flock_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
+               TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->balance.before, count) &&
+               TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
+               TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
+               TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
+               TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
+               TP_RESERVE(soft->dropped, model->mesh->data.face_count) &&
+               TP_RESERVE(soft->torn, model->layout.spring_count) &&
+               TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
+  // The edit may yet be given up, so what points into those arrays must be right as it is.
+  if (bound) soft->ties.items = soft->tie_room.items;
+  soft->flock.set.skin.triangles = soft->triangles.items;
+  soft->flock.set.skin.edges = soft->edges.items;
+  return sound;
+}
+
+static double mass_of(const tp_object *object, uint32_t point) {
+  return ((const tp_soft *)object)->masses.items[point];
+}
+
+static bool same_springs(const tp_spring_layout *a, const tp_spring_layout *b) {
+  return a == b || (a->spring_count == b->spring_count &&
+                    memcmp(a->springs, b->springs, a->spring_count * sizeof(tp_spring)) == 0);
+}
+
+static void update(tp_object *object, const tp_change *change) {
+  tp_soft *soft = (tp_soft *)object;
+  const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  if (change->effects & (TP_EFFECT_MASS | TP_EFFECT_MODEL)) tp_soft_share_mass(soft);
+  tp_flock_makeup makeup = {&parameters->direction, &hooks,  model->mesh->data.points,
+                            model->mesh->welded,    mass_of, parameters->thickness / 2,
+                            parameters->friction,   false,   &parameters->layering};
+  bool fresh = tp_flock_update(&soft->flock, change, &makeup);
+  bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
+  soft->springs.layout = &model->layout;
+  if (rewoven) soft->implicit.ordered = false;
+  if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
+  if (rewoven)
+    tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
+  else if (change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL | TP_EFFECT_DIRECTION))
+    tp_soft_tune(soft);
+}
+
+static void release(tp_object *object) {
+  tp_soft *soft = (tp_soft *)object;
+  tp_flock_release(object);
+  tp_springs_free(&soft->springs);
+  tp_implicit_free(&soft->implicit);
+#define RELEASE(name) TP_RELEASE(soft->name);
+  EACH_ARRAY(RELEASE)
+}
+
+static size_t bytes(const tp_object *object) {
+  const tp_soft *soft = (const tp_soft *)object;
+  size_t sum = tp_flock_bytes(object) + tp_springs_bytes(&soft->springs) + tp_implicit_bytes(&soft->implicit);
+#define ADD(name) sum += TP_BYTES(soft->name);
+  EACH_ARRAY(ADD)
+  return sum;
+}
+
+static double volume_of(const tp_point_set *set) {
+  double volume = 0;
+  for (size_t i = 0; set->skin.closed && i < 3 * (size_t)set->skin.triangle_count; i += 3) {
+    tp_dvec3 corners[3];
+    for (int j = 0; j < 3; j++) corners[j] = tp_dsub(set->positions[set->skin.triangles[i + j]], set->positions[0]);
+    volume += tp_ddot(corners[0], tp_dcross(corners[1], corners[2])) / 6;
+  }
+  return fabs(volume);
+}
+
+static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
+  const tp_soft *soft = (const tp_soft *)object;
+  double *mass = tp_measures_add(measures, arena, (tp_measure){"mass", TP_KIND_REAL, 0, true, 1, NULL});
+  double *volume = tp_measures_add(measures, arena, (tp_measure){"volume", TP_KIND_REAL, 0, true, 1, NULL});
+  double *springs = tp_measures_add(measures, arena, (tp_measure){"springs", TP_KIND_INTEGER, 0, false, 1, NULL});
+  if (!mass || !volume || !springs) return false;
+  *mass = tp_soft_parameters_of(soft)->mass;
+  *volume = volume_of(&soft->flock.set);
+  for (uint32_t i = 0; i < soft->springs.layout->spring_count; i++)
+    *springs += TP_SPRING(&soft->springs, i, stiffness) > 0;
+  return true;
+}
+
+static void transfer(tp_object *object, tp_archive *archive) {
+  tp_flock_transfer(object, archive);
+  tp_soft_transfer_damage((tp_soft *)object, archive);
+  tp_soft_transfer_ties((tp_soft *)object, archive);
+}
+
+static const tp_object_operations operations = {
+    TP_FLOCK_OPERATIONS,
+    .size = sizeof(tp_soft),
+    .channels = TP_FLOCK_CHANNELS,
+    .build = tp_soft_build,
+    .check = tp_soft_check,
+    .check_reference = tp_soft_check_target,
+    .reserve = reserve,
+    .update = update,
+    .leave = tp_flock_leave,
+    .release = release,
+    .bytes = bytes,
+    .bind = tp_soft_bind,
+    .unbind = tp_soft_unbind,
+    .before_step = tp_flock_before_step,
+    .after_step = tp_flock_after_step,
+    .place = tp_flock_place,
+    .trigger = tp_flock_trigger,
+    .read = tp_flock_read,
+    .measure = measure,
+    .geometry = tp_soft_geometry,
+    .transfer = transfer,
+    .resume = tp_flock_resume,
+    .capture = tp_soft_capture,
+    .recall = tp_soft_recall,
+};
+
+const tp_object_type tp_soft_type = {"soft", "A mesh that deforms: cloth, jelly, rope or a balloon.", &tp_soft_table,
+                                     &operations};

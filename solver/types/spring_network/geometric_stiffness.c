@@ -1,0 +1,64 @@
+// A loaded spring is stiff in other directions than its own: tension is a stiffness across it, for one. Where the
+// substep cannot follow that stiffness it would make energy, so there it is made implicit (Andrews, Teichmann and Kry
+// 2017).
+#include "solver/types/spring_network/spring_network.h"
+
+#include <string.h>
+
+// In a body's mass over the square of the substep. Far below it a stiffness is left alone, and so damps nothing.
+static const double onset = 0.05;
+
+static void add_dampers(tp_rows *rows, const uint32_t slots[2], bool spins, double sway) {
+  const tp_response *responses = rows->motion->responses.items;
+  tp_vec3 lightness =
+      spins ? responses[slots[1]].diagonal : tp_add(responses[slots[0]].inverse_mass, responses[slots[1]].inverse_mass);
+  double firmness = sway * rows->seconds, hardness = firmness * tp_max(lightness.x, tp_max(lightness.y, lightness.z));
+  for (int i = 0; i < 3 && hardness > onset / 8; i++) {
+    tp_vec3 axis = {i == 0, i == 1, i == 2};
+    if (!spins) tp_rows_term(rows, (tp_term){.slot = slots[0], .linear = tp_neg(axis)});
+    tp_rows_term(rows, (tp_term){slots[1], tp_scale(axis, !spins), tp_scale(axis, spins)});
+    tp_row *row = tp_rows_close(rows);
+    if (row) tp_row_set(row, (tp_firmness){firmness * hardness / (hardness + onset), 0}, 0);
+  }
+}
+
+bool tp_lattice_steady(const tp_lattice *lattice, tp_rows *rows) {
+  uint32_t before = rows->rows.count, struts = lattice->springs.count;
+  const tp_clone *clones = lattice->clones.items;
+  rows->failed |= !TP_RESERVE(rows->sways, (size_t)struts + lattice->clones.count);
+  if (rows->failed) return false;
+  float *sways = rows->sways.items;
+  memset(sways, 0, ((size_t)struts + lattice->clones.count) * sizeof *sways);
+  for (uint32_t i = 0; i < rows->curves.count; i++) {
+    const tp_row_curve *curve = &rows->curves.items[i];
+    sways[curve->motion] =
+        (float)tp_dmin(sways[curve->motion] + fabs(rows->rows.items[curve->row].impulse) * curve->curvature, 1e30);
+  }
+  for (uint32_t i = 0; i < struts; i++) {
+    const uint32_t *ends = tp_lattice_model_of(lattice)->struts[i].ends;
+    add_dampers(rows, (uint32_t[]){clones[ends[0]].slot, clones[ends[1]].slot}, false, sways[i]);
+  }
+  for (uint32_t i = 0; i < lattice->clones.count; i++)
+    add_dampers(rows, (uint32_t[]){0, clones[i].slot}, true, sways[struts + i]);
+  return rows->rows.count > before;
+}
+
+// A contact does not know of the springs that keep a clone from turning. It would spin a small clone through radians in
+// a substep, and the springs would then throw the whole body about. So a clone takes on the inertia that those springs
+// have over a substep, up to that of a ring with a twentieth of the lattice's spacing for its radius.
+void tp_lattice_brace(const tp_lattice *lattice, tp_rows *rows, const tp_world *world) {
+  rows->failed |= !TP_RESERVE(rows->sways, lattice->clones.count);
+  if (rows->failed) return;
+  float *stiffnesses = rows->sways.items, radius = lattice->reach / 10;
+  memset(stiffnesses, 0, lattice->clones.count * sizeof *stiffnesses);
+  for (uint32_t i = 0; i < lattice->springs.count; i++)
+    for (int end = 0; end < 2 && !lattice->springs.items[i].broken; end++)
+      stiffnesses[tp_lattice_model_of(lattice)->struts[i].ends[end]] += lattice->springs.items[i].turn.stiffness;
+  for (uint32_t i = 0; i < lattice->clones.count; i++) {
+    uint32_t id = lattice->troupe.members.items[i].body;
+    float inertia =
+        tp_min(stiffnesses[i] * rows->seconds * rows->seconds, tp_world_body(world, id)->mass * radius * radius);
+    tp_mat3 share;
+    tp_motion_raise_inertia(rows->motion, world->slots.items[id], inertia, &share);
+  }
+}

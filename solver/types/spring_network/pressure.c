@@ -1,0 +1,67 @@
+// The pressure within the closed mesh that the clones lie on, as one row on its volume.
+#include "solver/types/spring_network/spring_network.h"
+
+static const double fullest = 8, emptiest = 0.1; // rest volumes, beyond which the set pressure fades
+static const double fastest = 0.05;              // the share of their spacing that it may move clones by in a substep
+
+// Also gives each clone the volume's gradient.
+static double measure_volume(tp_lattice *lattice, double *area) {
+  const tp_mesh *mesh = tp_lattice_model_of(lattice)->skin->mesh;
+  tp_clone *clones = lattice->clones.items;
+  double volume = 0;
+  *area = 0;
+  TP_EACH_CLONE(lattice, clone) clone->gradient = (tp_dvec3){0};
+  for (const uint32_t *at = mesh->triangles; at < mesh->triangles + 3 * (size_t)mesh->triangle_count; at += 3) {
+    tp_dvec3 first = clones[at[0]].at;
+    tp_dvec3 third = tp_dscale(tp_dcross(tp_dsub(clones[at[1]].at, first), tp_dsub(clones[at[2]].at, first)), 1.0 / 6);
+    volume += tp_ddot(third, tp_dsub(first, clones[mesh->triangles[0]].at));
+    *area += 3 * tp_dlength(third);
+    for (int i = 0; i < 3; i++) clones[at[i]].gradient = tp_dadd(clones[at[i]].gradient, third);
+  }
+  return volume;
+}
+
+void tp_lattice_learn_volume(tp_lattice *lattice) {
+  const struct tp_inflation *pressure = &tp_lattice_parameters_of(lattice)->pressure;
+  const tp_soft_model *skin = tp_lattice_model_of(lattice)->skin;
+  lattice->presses = skin && skin->closed && (pressure->value != 0 || pressure->volume_conservation > 0);
+  if (!lattice->presses) return;
+  double area, volume = measure_volume(lattice, &area), cube = area * sqrt(area);
+  // A flat rest shape, such as an empty cushion's, still inflates.
+  lattice->rest_volume = fabs(volume) < 1e-6 * cube ? 1e-2 * cube : volume;
+  lattice->rest_spacing = sqrt(area / lattice->clones.count);
+  lattice->presses = cube > 0;
+}
+
+bool tp_lattice_is_whole(const tp_lattice *lattice) {
+  for (uint32_t i = 0; i < lattice->springs.count; i++)
+    if (lattice->springs.items[i].broken && !tp_lattice_model_of(lattice)->struts[i].diagonal) return false;
+  return true;
+}
+
+void tp_lattice_add_pressure(tp_lattice *lattice, tp_rows *rows) {
+  if (!tp_lattice_is_whole(lattice)) return;
+  TP_EACH_CLONE(lattice, clone) if (clone->absent) return;
+  const struct tp_inflation *set = &tp_lattice_parameters_of(lattice)->pressure;
+  double area, size = fabs(lattice->rest_volume), share = measure_volume(lattice, &area) / lattice->rest_volume;
+  double outward = copysign(1, lattice->rest_volume), seconds = rows->seconds, surface = 0;
+  TP_EACH_CLONE(lattice, clone) {
+    tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(tp_dscale(clone->gradient, outward))});
+    surface += clone->slot ? tp_dlength(clone->gradient) : 0;
+  }
+  tp_row *row = tp_rows_close(rows);
+  if (!row) return;
+  double value = set->value * (set->value > 0 ? fullest / tp_dmax(share, fullest) : tp_dmin(share / emptiest, 1));
+  double fading = set->value > 0 ? (share > fullest) * value / share : (share < emptiest) * -set->value / emptiest;
+  double pressure = value + set->volume_conservation * (1 - share);
+  // It acts as a spring as stiff as the pressure falls with the volume, and a damper that goes with the whole of it.
+  tp_springiness law = {(float)((set->volume_conservation + fading) / size), 0};
+  double firmness =
+      tp_firmness_of(law, row->lightness, seconds).firmness +
+      2 * set->damping * seconds * sqrt((set->volume_conservation + fabs(set->value)) / (size * row->lightness));
+  // A pressure that would burst the skin at once flows in at a bounded rate instead.
+  double flow = fastest * lattice->rest_spacing * surface / seconds;
+  firmness = tp_dmax(firmness, tp_dmax(seconds * fabs(pressure) / flow - 0.01 / row->lightness, 1e-6 / row->lightness));
+  tp_row_set(row, (tp_firmness){firmness, 0}, 0);
+  row->bias = -seconds * pressure / firmness;
+}
