@@ -2,7 +2,7 @@
 
 #include "solver/core/lanes.h"
 #include "solver/points/handle.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
 
 // Features are taken in runs, which lie close together in most sets, to share the queries.
 enum { RUN = 16 };

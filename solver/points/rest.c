@@ -2,7 +2,7 @@
 
 #include "solver/core/random.h"
 #include "solver/points/naps.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
 
 #include <string.h>
 

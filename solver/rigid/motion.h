@@ -1,7 +1,7 @@
 // The awake bodies as the substeps see them: rows of eight floats, by slot. Slot 0 stands for every body at rest.
 #pragma once
 
-#include "solver/rigid/pass.h"
+#include "solver/rigid/step_context.h"
 
 // A linear and an angular vector.
 typedef struct tp_twist {

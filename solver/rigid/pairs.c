@@ -1,6 +1,6 @@
 #include "solver/rigid/pairs.h"
 
-#include "solver/rigid/contacts.h"
+#include "solver/rigid/contact_graph.h"
 
 static uint64_t key_of(uint32_t a, uint32_t b) { return a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a; }
 

@@ -1,6 +1,6 @@
 #include "solver/rigid/world.h"
 
-#include "solver/rigid/contacts.h"
+#include "solver/rigid/contact_graph.h"
 #include "solver/rigid/pairs.h"
 
 #define EACH_ARRAY(DO) \

@@ -1,7 +1,7 @@
 #include "solver/step/finish.h"
 
 #include "solver/collision/cast.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
 #include "solver/rigid/pairs.h"
 
 // Stand in a body's rest_steps until one thread can deal with it.

@@ -1,8 +1,8 @@
 // One step of the world, in phases between which the objects have their say.
 #pragma once
 
-#include "solver/rigid/contact_solver.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
+#include "solver/rigid/contacts/solver.h"
 
 // Another solver that works within the same substeps, such as the joints'. Any function may be NULL.
 typedef struct tp_partner {

@@ -1,7 +1,7 @@
 #include "solver/types/force_volume/force_volume.h"
 
 #include "solver/core/random.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
 
 enum { BODIES_PER_TASK = 64, WHOLE_OBJECT = -1, SOME_ELEMENT = -2 };
 

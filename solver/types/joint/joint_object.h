@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/points/ties.h"
-#include "solver/rigid/joints.h"
+#include "solver/rigid/joints/joints.h"
 #include "solver/types/joint/anchors.h"
 #include "solver/types/joint/joint.h"
 

@@ -1,5 +1,5 @@
 #include "solver/model/change.h"
-#include "solver/rigid/contacts.h"
+#include "solver/rigid/contact_graph.h"
 #include "solver/rigid/pairs.h"
 #include "solver/types/rigid/glue.h"
 

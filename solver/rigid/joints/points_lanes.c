@@ -1,5 +1,5 @@
 // Joints that only hold a point, as nets and ragdolls have by the thousand. The method is that of the rows.
-#include "solver/rigid/joint_step.h"
+#include "solver/rigid/joints/step.h"
 
 // Adds a body's answer at the end of an arm to an impulse there.
 TP_INLINE_ALWAYS void add_response(tp_lanes33 *sum, const tp_responses *body, tp_lanes3 r) {

@@ -1,9 +1,9 @@
 // Solves the active contacts, eight of one colour at a time.
 #pragma once
 
+#include "solver/rigid/contacts/narrow_phase.h"
 #include "solver/rigid/motion.h"
 #include "solver/rigid/softness.h"
-#include "solver/rigid/touching.h"
 
 // Up to eight contacts with the same number of points.
 typedef struct tp_contact_batch {

@@ -1,6 +1,6 @@
 // Carries a joint into its lane of a batch, and its state out.
-#include "solver/rigid/joint_batch.h"
-#include "solver/rigid/joints.h"
+#include "solver/rigid/joints/batch.h"
+#include "solver/rigid/joints/joints.h"
 
 static void load_end(const tp_joint *joint, int side, const tp_world *world) {
   const tp_joint_end *end = &joint->ends[side];

@@ -1,4 +1,4 @@
-#include "solver/rigid/contact_solver.h"
+#include "solver/rigid/contacts/solver.h"
 
 enum { BATCH = 8, BATCHES_PER_TASK = 12 };
 

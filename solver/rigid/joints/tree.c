@@ -1,6 +1,6 @@
 // Joints are eliminated from the leaves inward, as by Baraff (1996), but on the bodies' inverse masses, which allows
 // locked axes and any number of immovable ends. Limits and motors take part as an active set.
-#include "solver/rigid/joint_tree.h"
+#include "solver/rigid/joints/tree.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Up to eight joints with the same forms of rows, as the kernels hold them during a step.
 #pragma once
 
-#include "solver/rigid/joint.h"
+#include "solver/rigid/joints/joint.h"
 #include "solver/rigid/motion_gather.h"
 #include "solver/rigid/softness.h"
 

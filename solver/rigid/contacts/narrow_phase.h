@@ -1,7 +1,7 @@
 // The narrow phase of a step: turns pairs into contacts, touches and strikes.
 #pragma once
 
-#include "solver/rigid/pass.h"
+#include "solver/rigid/step_context.h"
 
 // What a worker found that only one thread may carry out.
 typedef struct tp_pair_note {

@@ -1,4 +1,4 @@
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
 
 #include "solver/rigid/pairs.h"
 

@@ -1,7 +1,7 @@
-#include "solver/rigid/touching.h"
+#include "solver/rigid/contacts/narrow_phase.h"
 
-#include "solver/rigid/contacts.h"
-#include "solver/rigid/pairing.h"
+#include "solver/rigid/broad_phase.h"
+#include "solver/rigid/contact_graph.h"
 #include "solver/rigid/pairs.h"
 
 typedef struct visit {

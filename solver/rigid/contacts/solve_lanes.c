@@ -1,5 +1,5 @@
 // The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each patch.
-#include "solver/rigid/contact_rows.h"
+#include "solver/rigid/contacts/rows.h"
 
 static const float fastest_push = 3;      // m/s at which an overlap ends
 static const float slowest_impact = 0.5f; // m/s

@@ -1,7 +1,7 @@
 // For the joints' kernels: where eight joints' frames are, and what their rows measure there.
 #pragma once
 
-#include "solver/rigid/joint_batch.h"
+#include "solver/rigid/joints/batch.h"
 
 #define TP_BOTH_SIDES(side) _Pragma("GCC unroll 2") for (int side = 0; side < 2; side++)
 

@@ -2,7 +2,7 @@
 // bodies' shifts to first order.
 #pragma once
 
-#include "solver/rigid/contact_solver.h"
+#include "solver/rigid/contacts/solver.h"
 #include "solver/rigid/motion_gather.h"
 
 typedef struct tp_point_lanes {

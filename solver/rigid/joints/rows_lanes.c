@@ -1,5 +1,5 @@
 // Each joint's locks are solved together, exactly; its other rows one by one, with the locks eliminated from them.
-#include "solver/rigid/joint_step.h"
+#include "solver/rigid/joints/step.h"
 
 // A direct solve has no softness to damp it. Its curve comes from the substep before, which would feed vibrations if it
 // were allowed for in full.

@@ -1,7 +1,7 @@
 // All the joints of a scene, and their part in a step.
 #pragma once
 
-#include "solver/rigid/joint.h"
+#include "solver/rigid/joints/joint.h"
 #include "solver/rigid/motion.h"
 
 // Start it zeroed. The joints belong to their owners, who also link their bodies' pairs.

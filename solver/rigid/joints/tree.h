@@ -1,7 +1,7 @@
 // Solves an island of joints that has no loop exactly, in linear time, however its masses differ.
 #pragma once
 
-#include "solver/rigid/joint_batch.h"
+#include "solver/rigid/joints/batch.h"
 
 // A body of an island; or an immovable end of a joint, which gets a node for each joint.
 typedef struct tp_joint_node {

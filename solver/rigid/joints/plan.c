@@ -1,4 +1,4 @@
-#include "solver/rigid/joint_plan.h"
+#include "solver/rigid/joints/plan.h"
 
 #include <string.h>
 

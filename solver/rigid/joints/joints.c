@@ -1,7 +1,7 @@
-#include "solver/rigid/joints.h"
+#include "solver/rigid/joints/joints.h"
 
-#include "solver/rigid/joint_plan.h"
-#include "solver/rigid/joint_steadying.h"
+#include "solver/rigid/joints/geometric_stiffness.h"
+#include "solver/rigid/joints/plan.h"
 
 #include <string.h>
 

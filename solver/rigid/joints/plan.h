@@ -1,7 +1,7 @@
 // How the active joints are shared out: islands without loops to the direct solver, and the rest to colours.
 #pragma once
 
-#include "solver/rigid/joint_tree.h"
+#include "solver/rigid/joints/tree.h"
 
 enum { TP_JOINT_COLORS = 64 };
 

@@ -1,7 +1,7 @@
 // The broad phase of a step: keeps bodies' boxes up to date, and makes a pair where two padded boxes meet.
 #pragma once
 
-#include "solver/rigid/pass.h"
+#include "solver/rigid/step_context.h"
 
 typedef struct tp_body_couple {
   uint32_t a, b;

@@ -1,4 +1,4 @@
-#include "solver/rigid/contacts.h"
+#include "solver/rigid/contact_graph.h"
 
 uint8_t tp_contact_free_color(const tp_world *world, const tp_contact *contact) {
   const uint64_t movable = ((uint64_t)1 << TP_FIRST_IMMOVABLE_COLOR) - 1;

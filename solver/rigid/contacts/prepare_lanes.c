@@ -1,5 +1,5 @@
 // Turns contacts into batches before the substeps, and back after them.
-#include "solver/rigid/contact_rows.h"
+#include "solver/rigid/contacts/rows.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 // For the joints' kernels: what all batches do at the two ends of a step, and what they agree on within it.
 #pragma once
 
-#include "solver/rigid/joint_measure.h"
+#include "solver/rigid/joints/measure.h"
 
 // A quick return from far off would fling light bodies about.
 TP_INLINE_ALWAYS tp_lanes tp_joint_correction(tp_lanes error, float bias_rate) {
