@@ -1,5 +1,5 @@
 // What an object touches.
-#include "solver/points/sightings.h"
+#include "solver/points/system/contact_events.h"
 #include "solver/rigid/pairs.h"
 #include "solver/scene/internal.h"
 #include "solver/scene/sieve.h"

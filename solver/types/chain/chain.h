@@ -1,7 +1,7 @@
 // The object type `chain`: links a set length apart, hung from the timeline or tied to other objects.
 #pragma once
 
-#include "solver/points/chain.h"
+#include "solver/points/constraints/chain.h"
 #include "solver/types/point_object/point_object.h"
 
 extern const tp_object_type tp_chain_type;

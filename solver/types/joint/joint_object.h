@@ -1,7 +1,7 @@
 // A joint object, and its place in the solver.
 #pragma once
 
-#include "solver/points/ties.h"
+#include "solver/points/constraints/attachments.h"
 #include "solver/rigid/joints/joints.h"
 #include "solver/types/joint/anchors.h"
 #include "solver/types/joint/joint.h"

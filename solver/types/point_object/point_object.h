@@ -5,7 +5,7 @@
 #include "solver/direction/direction.h"
 #include "solver/direction/timeline.h"
 #include "solver/model/stage.h"
-#include "solver/points/system.h"
+#include "solver/points/system/system.h"
 
 // Its state starts with a tp_points.
 extern const tp_system tp_point_system;

@@ -1,5 +1,5 @@
 // The point solver as one of a stage's systems.
-#include "solver/points/rest.h"
+#include "solver/points/system/sleep.h"
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/point_object/volume_forces.h"
 #include "solver/types/point_object/watch.h"

@@ -1,7 +1,7 @@
 // Lets the scene's fields and fluids act on flocks.
 #pragma once
 
-#include "solver/points/system.h"
+#include "solver/points/system/system.h"
 #include "solver/types/force_volume/surroundings.h"
 
 // Room that is kept between steps. Start it zeroed.

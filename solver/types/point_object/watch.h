@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/model/stage.h"
-#include "solver/points/sightings.h"
+#include "solver/points/system/contact_events.h"
 
 // Two bodies that touch. A soft body or a chain counts as one, and each particle as its own.
 typedef struct tp_flock_touch {

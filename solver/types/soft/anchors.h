@@ -3,7 +3,7 @@
 #pragma once
 
 #include "solver/model/stage.h"
-#include "solver/points/ties.h"
+#include "solver/points/constraints/attachments.h"
 #include "solver/types/soft/parameters.h"
 
 #define TP_EACH_ATTACHMENT(parameters, attachment) \

@@ -1,11 +1,11 @@
 // A soft body's state, and the parts of its type.
 #pragma once
 
-#include "solver/points/balance.h"
-#include "solver/points/implicit.h"
-#include "solver/points/matching.h"
-#include "solver/points/pressure.h"
-#include "solver/points/tethers.h"
+#include "solver/points/constraints/balance.h"
+#include "solver/points/constraints/long_range_attachments.h"
+#include "solver/points/constraints/matching.h"
+#include "solver/points/constraints/pressure.h"
+#include "solver/points/implicit/implicit.h"
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/soft/anchors.h"
 #include "solver/types/soft/model.h"

@@ -1,7 +1,7 @@
 // What follows from a soft body's mesh: its springs, and what they belong to.
 #pragma once
 
-#include "solver/points/springs.h"
+#include "solver/points/constraints/springs.h"
 #include "solver/types/soft/parameters.h"
 
 // Springs are numbered edges first, then diagonals, then angular springs.

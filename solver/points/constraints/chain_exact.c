@@ -1,0 +1,124 @@
+// Newton's method on all the spans at once. Its matrix is block tridiagonal, so a round costs linear time (Baraff,
+// "Linear-time dynamics using Lagrange multipliers", 1996). It holds the sideways stiffness that tension gives a span,
+// without which a heavy load shakes light links apart (Tournier et al., "Stable constrained dynamics", 2015).
+#include "solver/points/constraints/chain.h"
+
+enum { MOST_ROUNDS = 24 };
+
+// Along itself a span is a spring this many times as stiff as the chain's inertia. Each round takes up the error that
+// this leaves, and it keeps the matrix regular when a chain is pulled straight between held ends.
+static const double firmness = 1e5;
+static const double heaviest_load = 1e5;                // in chains, as far as the firmness goes
+static const double tolerance = 1e-4, longest_move = 1; // shares of a span's length
+
+tp_symmetric tp_symmetric_invert(tp_symmetric m) {
+  // By its LDL factors: cofactors would lose the small directions beside a very stiff one.
+  if (!(m.xx > DBL_MIN)) return (tp_symmetric){0};
+  double x = 1 / m.xx, yx = m.xy * x, zx = m.xz * x, second = m.yy - yx * m.xy, shared = m.yz - yx * m.xz;
+  if (!(second > DBL_MIN)) return (tp_symmetric){0};
+  double y = 1 / second, zy = shared * y, third = m.zz - zx * m.xz - zy * shared;
+  if (!(third > DBL_MIN)) return (tp_symmetric){0};
+  double z = 1 / third, corner = yx * zy - zx;
+  return (tp_symmetric){
+      x + yx * yx * y + corner * corner * z, y + zy * zy * z, z, -yx * y - corner * zy * z, corner * z, -zy * z};
+}
+
+static bool is_held(const tp_chain_link *link) { return link->give.xx == 0; }
+
+static tp_symmetric mass_of(const tp_chain_link *link) {
+  const tp_symmetric *give = &link->give;
+  bool even = give->xx == give->yy && give->xx == give->zz && give->xy == 0 && give->xz == 0 && give->yz == 0;
+  return even ? tp_symmetric_diagonal(1 / give->xx) : tp_symmetric_invert(*give);
+}
+
+static double span_stiffness(const tp_chain *chain) {
+  double lightest = DBL_MAX, total = 0;
+  for (const tp_chain_link *link = chain->links; link < chain->links + chain->count; link++) {
+    if (is_held(link)) continue;
+    double mass = 3 / (link->give.xx + link->give.yy + link->give.zz);
+    lightest = tp_dmin(lightest, mass);
+    total += mass;
+  }
+  return total > 0 ? firmness * tp_dmin(total, heaviest_load * lightest * chain->count) : 0;
+}
+
+// Measures the spans, and returns the largest error that needs correcting.
+static double linearize(const tp_chain *chain, double firm) {
+  double worst = 0;
+  for (tp_chain_link *link = chain->links; link + 1 < chain->links + chain->count; link++) {
+    tp_dvec3 between = tp_dsub(link[1].position, link->position);
+    double length = tp_dlength(between);
+    tp_dvec3 n = link->along = length > 1e-9 * chain->length ? tp_dscale(between, 1 / length) : (tp_dvec3){0, -1, 0};
+    link->error = length - chain->length;
+    link->taut = !(is_held(link) && is_held(link + 1)) && (!chain->slack || link->tension > 0 || link->error > 0);
+    if (!link->taut) link->tension = link->error = 0;
+    double across = tp_dmax(link->tension, 0) / tp_dmax(length, chain->length), along = link->taut ? firm - across : 0;
+    link->stiffness = (tp_symmetric){across + along * n.x * n.x, across + along * n.y * n.y, across + along * n.z * n.z,
+                                     along * n.x * n.y,          along * n.x * n.z,          along * n.y * n.z};
+    worst = tp_dmax(worst, fabs(link->error));
+  }
+  return worst;
+}
+
+// k - k p k: what a span's stiffness k comes to, once the link before it, with the inverse pivot p, has given way.
+static tp_symmetric condense(const tp_symmetric *k, const tp_symmetric *p) {
+  tp_dvec3 x = {k->xx, k->xy, k->xz}, y = {k->xy, k->yy, k->yz}, z = {k->xz, k->yz, k->zz};
+  tp_dvec3 px = tp_symmetric_apply(p, x), py = tp_symmetric_apply(p, y), pz = tp_symmetric_apply(p, z);
+  return (tp_symmetric){k->xx - tp_ddot(x, px), k->yy - tp_ddot(y, py), k->zz - tp_ddot(z, pz),
+                        k->xy - tp_ddot(x, py), k->xz - tp_ddot(x, pz), k->yz - tp_ddot(y, pz)};
+}
+
+// Thomas's algorithm: down the chain each link takes in those before it, and on the way back each finds its move.
+static void find_moves(const tp_chain *chain, double firm) {
+  tp_chain_link *last = chain->links + chain->count - 1;
+  tp_symmetric carried = {0};
+  tp_dvec3 force = {0};
+  last->stiffness = (tp_symmetric){0};
+  last->tension = last->error = 0;
+  for (tp_chain_link *link = chain->links; link <= last; link++) {
+    tp_dvec3 pull = tp_dscale(link->along, link->tension + firm * link->error);
+    link->pivot = (tp_symmetric){0};
+    if (!is_held(link)) {
+      tp_symmetric mass = mass_of(link);
+      link->pivot = tp_symmetric_invert(tp_symmetric_add(tp_symmetric_add(mass, carried), link->stiffness));
+      force = tp_dadd(tp_dadd(force, pull), tp_symmetric_apply(&mass, tp_dsub(link->predicted, link->position)));
+    }
+    link->move = tp_symmetric_apply(&link->pivot, force);
+    force = tp_dsub(tp_symmetric_apply(&link->stiffness, link->move), pull);
+    carried = condense(&link->stiffness, &link->pivot);
+  }
+  for (tp_chain_link *link = last; link-- > chain->links;)
+    link->move =
+        tp_dadd(link->move, tp_symmetric_apply(&link->pivot, tp_symmetric_apply(&link->stiffness, link[1].move)));
+}
+
+// Returns whether the round is sure: it was short, and let no span go slack.
+static bool take_moves(const tp_chain *chain, double firm) {
+  double longest = 0;
+  bool slackens = false;
+  for (const tp_chain_link *link = chain->links; link + 1 < chain->links + chain->count; link++) {
+    tp_dvec3 change = tp_dsub(link[1].move, link->move);
+    longest = tp_dmax(longest, tp_ddot(change, change));
+  }
+  longest = sqrt(longest) / chain->length;
+  double share = longest > longest_move ? longest_move / longest : 1, most = firm * chain->length;
+  for (tp_chain_link *link = chain->links; link < chain->links + chain->count; link++) {
+    link->position = tp_dadd_scaled(link->position, link->move, share);
+    if (link + 1 == chain->links + chain->count || !link->taut) continue;
+    double error = link->error + tp_ddot(link->along, tp_dsub(link[1].move, link->move));
+    link->tension = tp_dclamp(link->tension + share * firm * error, -most, most);
+    slackens |= chain->slack && link->tension < 0;
+    if (chain->slack) link->tension = tp_dmax(link->tension, 0);
+  }
+  return !slackens && longest * longest < tolerance;
+}
+
+void tp_chain_solve_exactly(const tp_chain *chain) {
+  double firm = span_stiffness(chain);
+  bool sure = false;
+  for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
+    if (linearize(chain, firm) < tolerance * chain->length && sure) return;
+    find_moves(chain, firm);
+    sure = take_moves(chain, firm);
+  }
+}

@@ -1,0 +1,20 @@
+// Long-range attachments (Kim, Chentanez and Müller 2012). Springs that are too stiff for a few passes to settle would
+// stretch, so each point is also kept within reach of the pinned point that is nearest along such springs.
+#pragma once
+
+#include "solver/points/constraints/springs.h"
+
+typedef struct tp_tether {
+  uint32_t pin; // or TP_NONE
+  float length;
+} tp_tether;
+
+typedef struct tp_tethers {
+  TP_ARRAY(tp_tether) points;
+  float seconds; // the substep for which they were found; 0 if they are out of date
+  bool any;
+} tp_tethers;
+
+// With the rows' masses known.
+void tp_tethers_find(tp_tethers *tethers, const tp_springs *springs, const tp_point_set *set, float seconds);
+void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_pass *pass);

@@ -1,0 +1,172 @@
+#include "solver/points/constraints/matching.h"
+
+#include "solver/core/trigonometry.h"
+#include "solver/linear/symmetric.h"
+
+enum { MAX_TURNS = 16 };
+
+// Newton's step where the fit is near a best one, and otherwise that of Müller and others 2016.
+static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
+  tp_dvec3 torque = {0}, rows[3] = {{0}};
+  double agreement = 0, size = 1e-300;
+  for (int i = 0; i < 3; i++) {
+    tp_dvec3 axis = tp_drotate(rotation, (tp_dvec3){i == 0, i == 1, i == 2});
+    torque = tp_dadd(torque, tp_dcross(axis, moments[i]));
+    agreement += tp_ddot(axis, moments[i]);
+    size += tp_dlength(moments[i]);
+    for (int j = 0; j < 3; j++)
+      rows[j] = tp_dadd_scaled(tp_dadd_scaled(rows[j], axis, -tp_dcomponent(moments[i], j) / 2), moments[i],
+                               -tp_dcomponent(axis, j) / 2);
+  }
+  tp_symmetric_shift(rows, agreement + 1e-4 * size);
+  tp_dvec3 turn;
+  return tp_symmetric_solve(rows, torque, &turn) && tp_ddot(turn, turn) < 0.5 ? turn : tp_dscale(torque, 1 / size);
+}
+
+typedef struct fit {
+  tp_vec3 center, goal_center;
+  tp_mat3 axes;
+} fit;
+
+static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t count) {
+  tp_dvec3 center = {0}, goal_center = {0}, moments[3] = {{0}};
+  double total = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    const tp_match *point = &matching->points.items[i];
+    tp_dvec3 at = tp_dscale(tp_widen(rows[i].at), point->weight), goal = tp_widen(point->goal);
+    total += point->weight;
+    center = tp_dadd(center, at);
+    goal_center = tp_dadd_scaled(goal_center, goal, point->weight);
+    for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], at, tp_dcomponent(goal, j));
+  }
+  goal_center = tp_dscale(goal_center, 1 / total);
+  for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], center, -tp_dcomponent(goal_center, j));
+  for (int i = 0; i < MAX_TURNS; i++) {
+    tp_dvec3 turn = better_turn(moments, matching->rotation);
+    if (!(tp_ddot(turn, turn) > 1e-17)) break;
+    matching->rotation = tp_dquat_normalize(tp_dquat_mul(tp_dquat_from_turn(turn), matching->rotation));
+  }
+  return (fit){tp_narrow(tp_dscale(center, 1 / total)), tp_narrow(goal_center),
+               tp_mat3_from_quat(tp_quat_narrow(matching->rotation))};
+}
+
+static tp_vec3 goal_of(const fit *at, const tp_match *point) {
+  return tp_add(at->center, tp_mat3_apply(at->axes, tp_sub(point->goal, at->goal_center)));
+}
+
+// Points weigh in the fit as hard as they are pulled, so that the pulls add up to no force and no torque.
+static bool weigh(tp_matching *matching, const tp_point_set *set) {
+  double total = 0;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_match *point = &matching->points.items[i];
+    if (!(set->rows[i].inverse_mass > 0)) point->pull = 0;
+    total += point->weight = (double)point->pull * set->masses[i];
+  }
+  for (uint32_t i = 0; i < set->count; i++)
+    if (set->flags[i] == TP_POINT_PINNED) matching->points.items[i].weight = total;
+  return total > 0;
+}
+
+static void find_center(const tp_match *points, const tp_point_set *set, tp_dvec3 *center, tp_dvec3 *drift) {
+  double total = 0;
+  *center = *drift = (tp_dvec3){0};
+  for (uint32_t i = 0; i < set->count; i++) {
+    total += points[i].weight;
+    *center = tp_dadd_scaled(*center, tp_widen(set->rows[i].at), points[i].weight);
+    *drift = tp_dadd_scaled(*drift, tp_widen(set->velocities[i]), points[i].weight);
+  }
+  *center = tp_dscale(*center, 1 / total);
+  *drift = tp_dscale(*drift, 1 / total);
+}
+
+// Pulls the velocities toward the rigid motion that fits them best (Müller and others 2006).
+static void damp(const tp_matching *matching, tp_point_set *set) {
+  const tp_match *points = matching->points.items;
+  tp_dvec3 center, drift, momentum = {0}, inertia[3] = {{0}};
+  find_center(points, set, &center, &drift);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center), heavy = tp_dscale(arm, points[i].weight);
+    momentum = tp_dadd(momentum, tp_dcross(heavy, tp_widen(set->velocities[i])));
+    tp_symmetric_add_inertia(inertia, arm, points[i].weight);
+  }
+  tp_dvec3 spin = {0};
+  if (!tp_symmetric_solve(inertia, momentum, &spin)) return;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 rigid = tp_dadd(drift, tp_dcross(spin, tp_dsub(tp_widen(set->rows[i].at), center)));
+    if (points[i].pull > 0) set->velocities[i] = tp_lerp(set->velocities[i], tp_narrow(rigid), points[i].pull);
+  }
+}
+
+// Damps the swelling and shrinking about the centre; critically, at a `volume` of 1.
+static void still_pulse(const tp_matching *matching, tp_point_set *set) {
+  const tp_match *points = matching->points.items;
+  tp_dvec3 center, drift;
+  double rate = 0, spread = 1e-300, lightness = 1e-300;
+  find_center(points, set, &center, &drift);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
+    rate += points[i].weight * tp_ddot(arm, tp_widen(set->velocities[i]));
+    spread += points[i].weight * tp_ddot(arm, arm);
+    lightness += points[i].weight * points[i].pull * tp_ddot(arm, arm);
+  }
+  double share = tp_dmin(2 * matching->volume * sqrt(lightness / spread), 1) * rate / lightness;
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
+    set->velocities[i] = tp_sub(set->velocities[i], tp_narrow(tp_dscale(arm, share * points[i].pull)));
+  }
+}
+
+static void yield(tp_matching *matching, const tp_point_set *set) {
+  fit now = fit_goals(matching, set->rows, set->count);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_match *point = &matching->points.items[i];
+    tp_vec3 seen = tp_mat3_apply_transposed(now.axes, tp_sub(set->rows[i].at, now.center));
+    tp_vec3 stray = tp_sub(seen, tp_sub(point->goal, now.goal_center));
+    float distance = tp_length(stray);
+    if (point->pull == 0 || distance <= point->give) continue;
+    point->plastic = tp_add_scaled(point->plastic, stray, 1 - point->give / distance);
+    point->goal = tp_add(point->natural, point->plastic);
+  }
+}
+
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_pass *pass) {
+  tp_match *first = matching->points.items, *end = first + set->count;
+  float seconds = pass->substep_seconds;
+  bool yields = false;
+  for (tp_match *point = first; point < end; point++)
+    point->pull = tp_min(2 * point->damping * sqrtf(point->stiffness) * seconds, 1);
+  if (weigh(matching, set)) damp(matching, set);
+  for (tp_match *point = first; point < end; point++) {
+    float reach = seconds * seconds * point->stiffness;
+    point->pull = reach / (1 + reach);
+    point->goal = tp_add(point->natural, point->plastic);
+    point->shift = (tp_vec3){0};
+    yields |= point->give < FLT_MAX;
+  }
+  matching->pulls = weigh(matching, set);
+  if (matching->pulls && yields) yield(matching, set);
+  if (matching->pulls && matching->volume > 0) still_pulse(matching, set);
+}
+
+// Each pass first takes back the shifts of the one before (Dykstra 1983), so that the stiffness is the same for any
+// number of passes.
+void tp_matching_project(tp_matching *matching, tp_point_set *set) {
+  if (!matching->pulls) return;
+  tp_match *points = matching->points.items;
+  for (uint32_t i = 0; i < set->count; i++) set->rows[i].at = tp_sub(set->rows[i].at, points[i].shift);
+  fit now = fit_goals(matching, set->rows, set->count);
+  for (uint32_t i = 0; i < set->count; i++) {
+    if (points[i].pull == 0) continue;
+    points[i].shift = tp_scale(tp_sub(goal_of(&now, &points[i]), set->rows[i].at), points[i].pull);
+    set->rows[i].at = tp_add(set->rows[i].at, points[i].shift);
+  }
+}
+
+void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_pass *pass, double hardest) {
+  tp_match *points = matching->points.items;
+  for (uint32_t i = 0; i < set->count; i++)
+    points[i].pull = tp_min(pass->substep_seconds * pass->substep_seconds * points[i].stiffness, (float)hardest);
+  weigh(matching, set);
+  fit now = fit_goals(matching, set->rows, set->count);
+  for (uint32_t i = 0; i < set->count; i++) points[i].shift = tp_sub(goal_of(&now, &points[i]), set->rows[i].at);
+}

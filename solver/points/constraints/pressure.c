@@ -1,0 +1,82 @@
+#include "solver/points/constraints/pressure.h"
+
+#include <string.h>
+
+static const double fullest = 8, emptiest = 0.1; // rest volumes, beyond which the set pressure fades
+
+double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_vec3 *gradients) {
+  double volume = 0;
+  for (const uint32_t *at = skin->triangles; at < skin->triangles + 3 * (size_t)skin->triangle_count; at += 3) {
+    tp_vec3 first = rows[at[0]].at;
+    tp_vec3 area = tp_scale(tp_cross(tp_sub(rows[at[1]].at, first), tp_sub(rows[at[2]].at, first)), 1.0f / 6);
+    volume += tp_dot(area, first);
+    for (int i = 0; gradients && i < 3; i++) gradients[at[i]] = tp_add(gradients[at[i]], area);
+  }
+  return volume;
+}
+
+// It never rises with the volume.
+static double pressure_at(const tp_gas *pressure, double volume) {
+  double share = volume / pressure->rest_volume;
+  double fading = pressure->acting > 0 ? fullest / tp_dmax(share, fullest) : tp_dmin(share / emptiest, 1);
+  return pressure->acting * fading + pressure->conservation * (1 - share);
+}
+
+// Also fills the gradients.
+static double measure(tp_gas *pressure, const tp_point_set *set, double *lightness) {
+  tp_vec3 *gradients = pressure->gradients.items;
+  memset(gradients, 0, set->count * sizeof *gradients);
+  double volume = tp_skin_volume(&set->skin, set->rows, gradients);
+  *lightness = 0;
+  for (uint32_t i = 0; i < set->count; i++)
+    *lightness += (double)set->rows[i].inverse_mass * tp_dot(gradients[i], gradients[i]);
+  return volume;
+}
+
+void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+  pressure->push = pressure->acting = 0;
+  pressure->start_volume = measure(pressure, set, &pressure->lightness);
+  if (!(pressure->lightness > 0)) return;
+  const tp_vec3 *gradients = pressure->gradients.items;
+  double seconds = pass->substep_seconds, lightness = pressure->lightness, mass = 0, rate = 0;
+  for (uint32_t i = 0; i < set->count; i++) {
+    mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
+    rate += tp_dot(gradients[i], set->velocities[i]);
+  }
+  double most = pressure->longest_shove / (seconds * seconds * sqrt(lightness / mass));
+  pressure->acting = tp_dclamp(pressure->value, -most, most);
+  double stiffness = (pressure->conservation + fabs(pressure->acting)) / fabs(pressure->rest_volume);
+  double impulse = -tp_dmin(2 * pressure->damping * sqrt(stiffness * lightness) * seconds, 1) * rate / lightness;
+  for (uint32_t i = 0; i < set->count; i++)
+    set->velocities[i] = tp_add_scaled(set->velocities[i], gradients[i], (float)(impulse * set->rows[i].inverse_mass));
+}
+
+void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+  double lightness, volume = measure(pressure, set, &lightness);
+  if (!(lightness > 0)) return;
+  double square = (double)pass->substep_seconds * pass->substep_seconds, outward = copysign(1, pressure->rest_volume);
+  // The push is that of the pressure which it leaves behind. The explicit one bounds it.
+  double near = 0, far = square * pressure_at(pressure, volume) - pressure->push;
+  for (int i = 0; i < 100 && fabs(far - near) > 1e-7 * fabs(far); i++) {
+    double middle = (near + far) / 2;
+    double wanted = square * pressure_at(pressure, volume + outward * lightness * middle) - pressure->push;
+    *((wanted - middle) * far > 0 ? &near : &far) = middle;
+  }
+  pressure->push += near;
+  for (uint32_t i = 0; i < set->count; i++)
+    set->rows[i].at = tp_add_scaled(set->rows[i].at, pressure->gradients.items[i],
+                                    (float)(outward * near * set->rows[i].inverse_mass));
+}
+
+// Simpson's rule is exact where the pressure is linear in the volume, and near enough elsewhere.
+tp_gas_slope tp_pressure_linearise(tp_gas *pressure, const tp_point_set *set, const tp_pass *pass, double hardest) {
+  if (!(pressure->lightness > 0)) return (tp_gas_slope){0};
+  double lightness, volume = measure(pressure, set, &lightness), start = pressure->start_volume;
+  double square = (double)pass->substep_seconds * pass->substep_seconds * copysign(1, pressure->rest_volume);
+  tp_gas gas = *pressure;
+  gas.conservation = tp_dmin(gas.conservation, hardest * gas.rest_volume / (square * gas.lightness));
+  double now = pressure_at(&gas, volume), nudge = 1e-4 * gas.rest_volume;
+  double mean = (pressure_at(&gas, start) + 4 * pressure_at(&gas, (start + volume) / 2) + now) / 6;
+  return (tp_gas_slope){square * mean * (start - volume), square * now,
+                        square * (now - pressure_at(&gas, volume + nudge)) / nudge};
+}

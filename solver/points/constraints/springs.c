@@ -1,0 +1,117 @@
+#include "solver/points/constraints/springs.h"
+
+#include <string.h>
+
+enum { BATCHES_PER_TASK = 160 };
+
+typedef struct coloring {
+  const tp_spring *springs;
+  uint32_t *slots, *waiting, *marks; // a mark is the last colour that took the point, plus 1
+  TP_ARRAY(tp_spring_color) colors;
+  uint32_t batch_count;
+} coloring;
+
+static bool take(coloring *at, const tp_spring *spring, uint32_t mark) {
+  for (uint32_t i = 0; i < spring->kind + 2u; i++)
+    if (at->marks[spring->points[i]] == mark) return false;
+  for (uint32_t i = 0; i < spring->kind + 2u; i++) at->marks[spring->points[i]] = mark;
+  return true;
+}
+
+static bool color_kind(coloring *at, tp_spring_kind kind, uint32_t count) {
+  uint32_t left = 0;
+  for (uint32_t i = 0; i < count; i++)
+    if (at->springs[i].kind == kind) at->waiting[left++] = i;
+  while (left) {
+    uint32_t kept = 0, taken = 0;
+    for (uint32_t i = 0; i < left; i++) {
+      if (take(at, &at->springs[at->waiting[i]], at->colors.count + 1))
+        at->slots[at->waiting[i]] = at->batch_count * TP_LANES + taken++;
+      else
+        at->waiting[kept++] = at->waiting[i];
+    }
+    uint32_t batches = (taken + TP_LANES - 1) / TP_LANES;
+    if (!TP_PUSH(at->colors, (tp_spring_color){kind, at->batch_count, batches})) return false;
+    at->batch_count += batches;
+    left = kept;
+  }
+  return true;
+}
+
+bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint32_t count, uint32_t point_count,
+                        tp_arena *arena) {
+  tp_arena scratch = {0};
+  coloring at = {springs, TP_NEW(arena, uint32_t, count), TP_NEW(&scratch, uint32_t, count),
+                 .marks = TP_NEW(&scratch, uint32_t, point_count)};
+  bool sound = at.slots && at.waiting && at.marks;
+  // Lengths come last, as their errors show most.
+  for (int kind = TP_SPRING_KINDS - 1; sound && kind >= 0; kind--) sound = color_kind(&at, kind, count);
+  tp_batch_points *points = sound ? TP_NEW(arena, tp_batch_points, at.batch_count) : NULL;
+  tp_spring_color *colors = points ? TP_NEW(arena, tp_spring_color, at.colors.count) : NULL;
+  for (uint32_t i = 0; colors && i < at.colors.count; i++) colors[i] = at.colors.items[i];
+  *layout = (tp_spring_layout){springs, at.slots, points, colors, count, at.batch_count, at.colors.count};
+  TP_RELEASE(at.colors);
+  tp_arena_free(&scratch);
+  const uint32_t row = sizeof(tp_point_row);
+  if (!colors || point_count > UINT32_MAX / row) return false;
+  for (uint32_t slot = 0; slot < at.batch_count * TP_LANES; slot++)
+    for (int i = 0; i < 4; i++) points[slot / TP_LANES].of[i][slot % TP_LANES] = point_count * row;
+  for (uint32_t index = 0; index < count; index++)
+    for (uint32_t i = 0; i < springs[index].kind + 2u; i++)
+      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = springs[index].points[i] * row;
+  return true;
+}
+
+bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout) {
+  return TP_RESERVE(springs->batches, layout->batch_count + 1) && TP_RESERVE(springs->aims, layout->batch_count) &&
+         TP_RESERVE(springs->turns, layout->batch_count);
+}
+
+void tp_springs_free(tp_springs *springs) {
+  TP_RELEASE(springs->batches);
+  TP_RELEASE(springs->aims);
+  TP_RELEASE(springs->turns);
+  TP_RELEASE(springs->slopes);
+}
+
+size_t tp_springs_bytes(const tp_springs *springs) {
+  return TP_BYTES(springs->batches) + TP_BYTES(springs->aims) + TP_BYTES(springs->turns) + TP_BYTES(springs->slopes);
+}
+
+void tp_springs_learn(tp_springs *springs, tp_point_row *rows) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(TP_SIMD_BASELINE, tp_spring_kernels);
+  for (uint32_t i = 0; i < springs->layout->color_count; i++) {
+    tp_spring_color color = springs->layout->colors[i];
+    tp_spring_job job = {springs, rows, .first = color.first};
+    kernels->tasks[TP_SPRINGS_LEARN][color.kind](&job, 0, color.count, 0);
+  }
+}
+
+static void lend_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *(const tp_point_set *)context;
+  for (uint32_t i = begin; i < end; i++) set.previous[i].at = set.velocities[i];
+}
+
+static void return_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *(const tp_point_set *)context;
+  for (uint32_t i = begin; i < end; i++) set.velocities[i] = set.previous[i].at;
+}
+
+void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
+  tp_crew_for(pass->crew, lend_velocities, set, set->count, TP_POINTS_PER_TASK);
+  set->previous[set->count] = (tp_point_row){0};
+  tp_springs_run(springs, TP_SPRINGS_AIM, set, pass, false);
+  tp_crew_for(pass->crew, return_velocities, set, set->count, TP_POINTS_PER_TASK);
+}
+
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(pass->simd, tp_spring_kernels);
+  for (uint32_t i = 0, count = springs->layout->color_count; i < count; i++) {
+    tp_spring_color color = springs->layout->colors[backward ? count - 1 - i : i];
+    tp_spring_job job = {springs, set->rows, set->previous, color.first, pass->substep_seconds};
+    tp_task *kernel = kernels->tasks[task][color.kind];
+    if (kernel) tp_crew_for(pass->crew, kernel, &job, color.count, BATCHES_PER_TASK);
+  }
+}

@@ -1,0 +1,43 @@
+// Finds the convex pieces of rigid bodies that the features of a set may reach within a step.
+#pragma once
+
+#include "solver/points/contacts/probe.h"
+
+typedef struct tp_near_piece {
+  tp_point_set *set;
+  const tp_pass *pass;
+  tp_feature feature;
+  uint32_t body, part, triangle;
+  tp_transform frame; // the body's, in the set's rows
+  tp_convex piece;
+} tp_near_piece;
+
+typedef struct tp_piece_visitor {
+  bool (*wants)(void *context, tp_point_set *set, uint32_t body); // of those whose layers let them meet
+  void (*visit)(void *context, const tp_near_piece *near);
+  void *context;
+} tp_piece_visitor;
+
+// Room that is kept between searches. Start it zeroed.
+typedef struct tp_body_search {
+  tp_indices bodies, triangles;
+} tp_body_search;
+
+void tp_body_search_free(tp_body_search *room);
+size_t tp_body_search_bytes(const tp_body_search *room);
+
+// For a set that has rows. The order of the visits does not depend on the bodies' ids.
+void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_pass *pass, tp_piece_visitor visitor);
+
+// Whether a tie lets the feature pass through the body.
+bool tp_piece_is_tied(const tp_near_piece *near);
+
+typedef struct tp_approach {
+  tp_gap gap;    // at the start of the step
+  tp_vec3 swell; // the velocity with which the surface deforms there
+  float speed;   // of closing, along the normal
+  float least;   // the gap will stay at least this wide; if that is under `slack`, it will get about this narrow
+} tp_approach;
+
+// False if the two stay farther apart than the set's leeway.
+bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *approach);

@@ -1,0 +1,265 @@
+#include "solver/points/contacts/point_contacts.h"
+
+enum { ENTRIES_PER_TASK = 2048, MOST_SEARCHES = 3 };
+
+static const float stray = 0.6f;         // radii that a point may travel before its neighbours are sought again
+static const float recovery_rate = 20;   // radii a second at which overlapping points part
+static const float waking_margin = 1.2f; // on the radius of a point that moves near sleeping ones
+
+void tp_point_contacts_free(tp_point_contacts *contacts) {
+  for (uint32_t i = 0; i < contacts->censuses.count; i++) tp_census_free(&contacts->censuses.items[i]);
+  for (uint32_t i = 0; i < contacts->found.count; i++) TP_RELEASE(contacts->found.items[i]);
+  TP_RELEASE(contacts->censuses);
+  TP_RELEASE(contacts->meetings);
+  TP_RELEASE(contacts->found);
+  TP_RELEASE(contacts->planes);
+  tp_batching_free(&contacts->batching);
+  contacts->set_count = 0;
+}
+
+size_t tp_point_contacts_bytes(const tp_point_contacts *contacts) {
+  size_t bytes = tp_batching_bytes(&contacts->batching) + TP_BYTES(contacts->planes);
+  for (uint32_t i = 0; i < contacts->censuses.count; i++) bytes += tp_census_bytes(&contacts->censuses.items[i]);
+  for (uint32_t i = 0; i < contacts->found.count; i++) bytes += TP_BYTES(contacts->found.items[i]);
+  return bytes;
+}
+
+static bool takes_part(const tp_point_set *set) { return set->solid && set->count && !set->skin.triangle_count; }
+
+static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
+  if (a == b && !a->loose) return a->skin.self_collision;
+  return tp_box_overlaps(a->swept, b->swept) && tp_traits_collide(&a->traits, &b->traits);
+}
+
+typedef struct toucher {
+  tp_point_set *target;
+  const tp_pass *pass;
+  tp_point_hit hit;
+} toucher;
+
+static void touch(void *context, uint32_t point, float approach) {
+  toucher *at = context;
+  if (tp_point_set_is_live(at->target) && !at->target->flags[point]) return;
+  at->hit.point = point;
+  at->hit.speed = approach / at->pass->seconds;
+  tp_point_set_touch(at->target, at->pass->world, &at->hit);
+}
+
+// The target's census is taken only once a point turns out to be fast and near enough to matter.
+static void touch_with(tp_census *target, const tp_point_set *mover, const tp_pass *pass) {
+  tp_point_set *set = target->set;
+  toucher at = {set, pass, {.by = mover->traits.owner}};
+  bool sleeps = set->free && set->asleep;
+  float slow = sleeps ? tp_min(set->traits.sleep_linear, set->traits.trigger_speed) : set->traits.trigger_speed;
+  float radius = mover->radius * (sleeps && !set->armed ? waking_margin : 1);
+  tp_box swept = tp_point_set_swept_rows(set, radius);
+  tp_vec3 offset = tp_point_set_offset(set, mover);
+  for (uint32_t i = 0; i < mover->count; i++) {
+    tp_vec3 velocity = mover->velocities[i];
+    if ((mover->flags[i] & TP_POINT_ABSENT) || mover->tied_bodies[i] == TP_TIED_TO_SET ||
+        (!set->driven && tp_dot(velocity, velocity) <= slow * slow))
+      continue;
+    tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, pass->seconds), radius};
+    if (!tp_box_overlaps(swept, tp_box_sweep((tp_box){path.from, path.from}, path.motion))) continue;
+    target->wanted = target->wanted || tp_census_take_for_step(target, pass->seconds);
+    if (!target->wanted) {
+      pass->world->out_of_memory = true;
+      return;
+    }
+    at.hit.by_element = i;
+    tp_walk_path(target, path, touch, &at);
+  }
+}
+
+static void touch_target(const tp_point_contacts *contacts, tp_census *target, const tp_pass *pass) {
+  const tp_census *first = contacts->censuses.items, *end = first + contacts->set_count;
+  for (const tp_census *mover = first; mover < end; mover++)
+    if (may_meet(mover->set, target->set)) target->visitor_radius = tp_max(target->visitor_radius, mover->set->radius);
+  for (const tp_census *mover = first; mover < end; mover++) {
+    bool moves = tp_point_set_is_live(mover->set) || mover->set->driven || target->set->driven;
+    // In a live set, those that sleep are woken by the search for pairs, unless what comes is immovable too.
+    if (!mover->set->driven && !target->set->armed && !target->set->asleep) continue;
+    if (moves && may_meet(mover->set, target->set) && (mover != target || target->set->free))
+      touch_with(target, mover->set, pass);
+  }
+}
+
+static bool take_in(tp_point_contacts *contacts, tp_point_set *set) {
+  if (contacts->set_count == contacts->censuses.count && !TP_PUSH(contacts->censuses, (tp_census){0})) return false;
+  tp_census *census = &contacts->censuses.items[contacts->set_count];
+  if (!TP_RESERVE(census->motions, set->count) || !TP_RESERVE(census->heaped, set->count)) return false;
+  census->set = set;
+  census->visitor_radius = 0;
+  census->wanted = false;
+  contacts->set_count++;
+  return true;
+}
+
+void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_pass *pass) {
+  contacts->set_count = contacts->meetings.count = 0;
+  for (tp_point_set *set = first; set; set = set->next)
+    if (set->active && takes_part(set) && !take_in(contacts, set)) pass->world->out_of_memory = true;
+  for (uint32_t i = 0; i < contacts->set_count; i++) {
+    const tp_point_set *set = contacts->censuses.items[i].set;
+    if (set->armed || set->napping || (set->free && set->asleep))
+      touch_target(contacts, &contacts->censuses.items[i], pass);
+  }
+}
+
+// Of two sets, the one with the smaller points searches the other.
+static bool arrange_meetings(tp_point_contacts *contacts) {
+  tp_census *censuses = contacts->censuses.items;
+  for (uint32_t i = 0; i < contacts->set_count; i++) {
+    censuses[i].visitor_radius = 0;
+    censuses[i].wanted = false;
+  }
+  for (uint32_t i = 0; i < contacts->set_count; i++)
+    for (uint32_t j = i; j < contacts->set_count; j++) {
+      const tp_point_set *one = censuses[i].set, *other = censuses[j].set;
+      if (!(tp_point_set_is_live(one) || tp_point_set_is_live(other)) || !may_meet(one, other)) continue;
+      uint32_t a = other->radius < one->radius ? j : i, b = i + j - a;
+      if (!TP_PUSH(contacts->meetings, (tp_meeting){.a = a, .b = b})) return false;
+      censuses[a].wanted = censuses[b].wanted = true;
+      if (a != b) censuses[b].visitor_radius = tp_max(censuses[b].visitor_radius, censuses[a].set->radius);
+    }
+  return true;
+}
+
+static bool has_strayed(const tp_census *census) {
+  float most = stray * census->set->radius;
+  const tp_grid_entry *entries = census->grid.entries.items;
+  for (const tp_grid_entry *entry = entries; entry < entries + census->grid.entries.count; entry++) {
+    tp_vec3 travel = tp_sub(census->set->rows[entry->point].at, entry->position);
+    if (tp_dot(travel, travel) > most * most) return true;
+  }
+  return false;
+}
+
+// It looks as many substeps ahead as the fastest point will take to stray.
+static bool take_censuses(tp_point_contacts *contacts, uint32_t substeps_left) {
+  tp_census *first = contacts->censuses.items, *end = first + contacts->set_count;
+  float ahead = (float)substeps_left;
+  for (tp_census *census = first; census < end; census++) {
+    float longest = FLT_MIN;
+    for (uint32_t i = 0; census->wanted && i < census->set->count; i++) {
+      tp_vec3 motion = census->motions.items[i] = tp_sub(census->set->rows[i].at, census->set->previous[i].at);
+      longest = tp_max(longest, tp_dot(motion, motion));
+    }
+    ahead = tp_min(ahead, tp_max(floorf(stray * census->set->radius / sqrtf(longest)), 1));
+  }
+  for (tp_census *census = first; census < end; census++) {
+    if (!census->wanted) continue;
+    for (uint32_t i = 0; i < census->set->count; i++)
+      census->motions.items[i] = tp_scale(census->motions.items[i], ahead);
+    if (!tp_census_take(census, census->set->previous)) return false;
+  }
+  return true;
+}
+
+typedef struct search {
+  const tp_census *a, *b;
+  tp_point_pairs *lists;
+  tp_simd simd;
+} search;
+
+static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const search *at = context;
+  for (uint32_t stretch = begin; stretch < end; stretch++) {
+    uint32_t first = stretch * ENTRIES_PER_TASK, left = at->a->grid.entries.count - first;
+    at->lists[stretch].count = 0;
+    at->lists[stretch].failed = false;
+    tp_find_neighbours(at->a, at->b, first, first + (left < ENTRIES_PER_TASK ? left : ENTRIES_PER_TASK), at->simd,
+                       &at->lists[stretch]);
+  }
+}
+
+static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_pass *pass) {
+  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL, pass->simd};
+  uint32_t stretches = (at.a->grid.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
+  while (contacts->found.count < stretches)
+    if (!TP_PUSH(contacts->found, (tp_point_pairs){0})) return false;
+  at.lists = contacts->found.items;
+  tp_crew_for(pass->crew, search_stretches, &at, stretches, 1);
+  if (!tp_batch_pairs(&contacts->batching, &(tp_pair_lists){at.lists, stretches, at.a, at.b}, &meeting->tiling) ||
+      !TP_RESERVE(contacts->planes, contacts->batching.batches.count))
+    return false;
+  for (uint32_t i = 0; at.a == at.b && i < at.a->set->count; i++) {
+    uint32_t colors = contacts->batching.taken.items[i];
+    at.a->heaped.items[i] = (colors & (colors - 1)) != 0;
+  }
+  return true;
+}
+
+static bool wake_if_paired(tp_point_set *set, const uint32_t points[TP_LANES], tp_world *world) {
+  uint32_t napping = set->napping;
+  for (int lane = 0; lane < TP_LANES && !set->asleep; lane++)
+    if (set->flags[points[lane]] & TP_POINT_ASLEEP) tp_point_wake(set, points[lane], world);
+  return set->napping + 1 < napping;
+}
+
+// Returns whether a group of several woke, whose own pairs are then still to be found.
+static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) {
+  bool woke = false;
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    const tp_pair_batch *end = tp_meeting_batches(contacts, meeting, true);
+    for (const tp_pair_batch *batch = tp_meeting_batches(contacts, meeting, false);
+         a->napping + b->napping && batch != end; batch++) {
+      woke |= wake_if_paired(a, batch->a, world);
+      woke |= wake_if_paired(b, batch->b, world);
+    }
+  }
+  return woke;
+}
+
+void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep) {
+  bool sound = substep || arrange_meetings(contacts), needed = !substep;
+  for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
+    needed = contacts->censuses.items[i].wanted && has_strayed(&contacts->censuses.items[i]);
+  if (!needed) return;
+  uint32_t searches = 0;
+  do {
+    contacts->batching.batches.count = contacts->batching.starts.count = 0;
+    sound = sound && take_censuses(contacts, pass->substeps - substep);
+    for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
+      sound = find_pairs(contacts, &contacts->meetings.items[i], pass);
+  } while (sound && ++searches < MOST_SEARCHES && wake_the_paired(contacts, pass->world));
+  if (sound) return;
+  contacts->meetings.count = 0;
+  pass->world->out_of_memory = true;
+}
+
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round) {
+  tp_task *kernel = TP_PICK_KERNEL(pass->simd, tp_project_point_pairs);
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    tp_pair_job job = {contacts->batching.starts.items + meeting->tiling.first,
+                       contacts->batching.batches.items,
+                       contacts->planes.items,
+                       a,
+                       b,
+                       tp_point_set_offset(a, b),
+                       tp_traits_combine(&a->traits, &b->traits).friction,
+                       recovery_rate * a->radius * pass->substep_seconds,
+                       round == 0,
+                       meeting->tiling.slices * TP_BINS_PER_SLICE};
+    for (int half = 0; half < 2; half++, job.starts += (size_t)meeting->tiling.half * job.bins)
+      tp_crew_for(pass->crew, kernel, &job, meeting->tiling.half, 1);
+    job.bins = TP_BINS_PER_SLICE;
+    kernel(&job, 0, 1, 0);
+  }
+}
+
+bool tp_point_contacts_share_rest(const tp_point_contacts *contacts) {
+  bool kept = false;
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    if (tp_meeting_batches(contacts, meeting, false) != tp_meeting_batches(contacts, meeting, true))
+      kept |=
+          tp_point_sets_share_rest(contacts->censuses.items[meeting->a].set, contacts->censuses.items[meeting->b].set);
+  }
+  return kept;
+}

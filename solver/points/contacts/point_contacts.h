@@ -1,0 +1,62 @@
+// Contacts of points with points, within and between the sets that have no triangles.
+#pragma once
+
+#include "solver/points/contacts/pair_batches.h"
+
+// The pairs of two sets, or of one.
+typedef struct tp_meeting {
+  uint32_t a, b; // censuses
+  tp_tiling tiling;
+} tp_meeting;
+
+// For each pair of a batch, within a substep: b must stay `distance` from a along the normal.
+typedef struct tp_pair_planes {
+  tp_lanes3 normal;
+  tp_lanes distance;
+} tp_pair_planes;
+
+// Room that is kept between steps, and holds no state. Start it zeroed.
+typedef struct tp_point_contacts {
+  TP_ARRAY(tp_census) censuses; // the first `set_count` are of this step's sets
+  uint32_t set_count;
+  TP_ARRAY(tp_meeting) meetings;
+  TP_ARRAY(tp_point_pairs) found; // a list for each stretch of entries, so that their order does not depend on threads
+  tp_batching batching;
+  TP_ARRAY(tp_pair_planes) planes; // beside the batches
+} tp_point_contacts;
+
+void tp_point_contacts_free(tp_point_contacts *contacts);
+size_t tp_point_contacts_bytes(const tp_point_contacts *contacts);
+
+// Where a meeting's batches begin, or end.
+static inline const tp_pair_batch *tp_meeting_batches(const tp_point_contacts *contacts, const tp_meeting *meeting,
+                                                      bool end) {
+  uint32_t start = contacts->batching.starts.items[meeting->tiling.first + (end ? tp_tiling_bins(meeting->tiling) : 0)];
+  return start ? contacts->batching.batches.items + start : contacts->batching.batches.items;
+}
+
+// Takes in the active sets from `first` on, and tells those that sleep or are armed of what hits them.
+void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_pass *pass);
+
+// With the substep's places predicted. It searches anew in the first, and whenever points have come far since.
+// Sleeping groups that it finds others near wake at once.
+void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep);
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round);
+
+// Sets that touch do not sleep before each other. See tp_point_sets_share_rest.
+bool tp_point_contacts_share_rest(const tp_point_contacts *contacts);
+
+// The context of the kernel, a task over tiles.
+typedef struct tp_pair_job {
+  const uint32_t *starts;
+  const tp_pair_batch *batches;
+  tp_pair_planes *planes;
+  const tp_point_set *a, *b;
+  tp_vec3 offset; // from b's rows to a's
+  float friction;
+  float recovery; // how far overlapping points may be pushed apart in a substep
+  bool first;     // the round that sets the planes
+  uint32_t bins;  // in a tile
+} tp_pair_job;
+
+TP_DECLARE_KERNEL(tp_task, tp_project_point_pairs);

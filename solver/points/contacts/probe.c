@@ -1,0 +1,104 @@
+#include "solver/points/contacts/probe.h"
+
+#include "solver/collision/distance.h"
+
+static void make_triangle(tp_convex *convex, const tp_vec3 corners[3]) {
+  tp_vec3 u = tp_sub(corners[1], corners[0]), v = tp_sub(corners[2], corners[0]);
+  tp_vec3 normal = tp_normalize(tp_cross(u, v));
+  *convex = (tp_convex){.kind = TP_CONVEX_TRIANGLE,
+                        .position = corners[0],
+                        .axes.y = tp_dot(normal, normal) > 0.5f ? normal : (tp_vec3){0, 1, 0},
+                        .outer_radius = sqrtf(tp_max(tp_dot(u, u), tp_dot(v, v))),
+                        .corners = {{0, 0, 0}, u, v}};
+}
+
+// A point or an edge, without thickness.
+static void make_rod(tp_convex *convex, const tp_vec3 corners[3], uint32_t count, float radius) {
+  tp_vec3 along = tp_sub(corners[count - 1], corners[0]);
+  float half = tp_length(along) / 2;
+  tp_vec3 y = half > 1e-12f ? tp_scale(along, 0.5f / half) : (tp_vec3){0, 1, 0}, x = tp_perpendicular(y);
+  *convex = (tp_convex){.kind = count == 1 ? TP_CONVEX_SPHERE : TP_CONVEX_CAPSULE,
+                        .position = tp_add_scaled(corners[0], along, 0.5f),
+                        .axes = {x, y, tp_cross(x, y)},
+                        .skin = radius,
+                        .inner_radius = radius,
+                        .outer_radius = radius + half,
+                        .radius = radius,
+                        .half_length = half};
+}
+
+void tp_probe_place(tp_convex *piece, const tp_part *part, uint32_t triangle, tp_transform frame) {
+  tp_transform pose = tp_transform_mul(frame, part->pose);
+  if (part->kind != TP_PART_SURFACE) {
+    tp_convex_from_part(piece, part, pose);
+    return;
+  }
+  tp_vec3 corners[3];
+  for (int i = 0; i < 3; i++)
+    corners[i] = tp_transform_point(pose, part->surface->vertices[part->surface->triangles[triangle].vertices[i]]);
+  make_triangle(piece, corners);
+}
+
+static tp_gap gap_between(tp_vec3 from, tp_vec3 to, tp_vec3 otherwise) {
+  tp_vec3 between = tp_sub(to, from);
+  float distance = tp_length(between);
+  return (tp_gap){distance > 1e-9f ? tp_scale(between, 1 / distance) : otherwise, from, {1, 0, 0}, distance};
+}
+
+static tp_gap probe_plane(const tp_convex *plane, tp_vec3 point) {
+  float height = tp_dot(tp_sub(point, plane->position), plane->axes.y);
+  return (tp_gap){plane->axes.y, tp_add_scaled(point, plane->axes.y, -height), {1, 0, 0}, height};
+}
+
+static tp_gap probe_triangle(const tp_convex *triangle, tp_vec3 point) {
+  float weights[3];
+  tp_nearest_weights(triangle->corners, 3, tp_sub(point, triangle->position), weights);
+  tp_vec3 nearest = tp_add_scaled(tp_scale(triangle->corners[1], weights[1]), triangle->corners[2], weights[2]);
+  tp_gap gap = gap_between(tp_add(triangle->position, nearest), point, triangle->axes.y);
+  if (weights[0] > 0 && weights[1] > 0 && weights[2] > 0)
+    gap.normal = tp_dot(gap.normal, triangle->axes.y) < 0 ? tp_neg(triangle->axes.y) : triangle->axes.y;
+  return gap;
+}
+
+static tp_gap probe_sphere(const tp_convex *sphere, const tp_vec3 corners[3], uint32_t count) {
+  float weights[3] = {1, 0, 0};
+  if (count > 1) tp_nearest_weights(corners, count, sphere->position, weights);
+  tp_vec3 nearest =
+      tp_mat3_apply((tp_mat3){corners[0], corners[1], corners[2]}, (tp_vec3){weights[0], weights[1], weights[2]});
+  tp_gap gap = gap_between(sphere->position, nearest, (tp_vec3){0, 1, 0});
+  return (tp_gap){gap.normal,
+                  tp_add_scaled(gap.point, gap.normal, sphere->radius),
+                  {weights[0], weights[1], weights[2]},
+                  gap.separation - sphere->radius};
+}
+
+static tp_gap probe_any(const tp_convex *piece, const tp_vec3 corners[3], uint32_t count, float radius, float margin) {
+  tp_couple couple;
+  couple.a = *piece;
+  if (count == 3)
+    make_triangle(&couple.b, corners);
+  else
+    make_rod(&couple.b, corners, count, radius);
+  tp_couple_start(&couple, (tp_vec3){0}, margin + radius);
+  tp_axis axis = piece->kind == TP_CONVEX_TRIANGLE ? tp_distance_axis(&couple) : tp_couple_axis(&couple);
+  tp_gap gap = {axis.normal, axis.point, {1, 0, 0}, axis.separation + couple.b.skin};
+  tp_nearest_weights(corners, count, tp_add_scaled(axis.point, axis.normal, gap.separation), gap.weights);
+  return gap;
+}
+
+tp_gap tp_probe(const tp_convex *piece, const tp_point_row *rows, tp_feature feature, tp_vec3 shift, float radius,
+                float margin) {
+  tp_vec3 corners[3];
+  for (int i = 0; i < 3; i++) corners[i] = tp_add(rows[feature.corners[i]].at, shift);
+  tp_gap gap;
+  if (piece->kind == TP_CONVEX_PLANE)
+    gap = probe_plane(piece, corners[0]);
+  else if (piece->kind == TP_CONVEX_SPHERE)
+    gap = probe_sphere(piece, corners, feature.count);
+  else if (piece->kind == TP_CONVEX_TRIANGLE && feature.count == 1)
+    gap = probe_triangle(piece, corners[0]);
+  else
+    gap = probe_any(piece, corners, feature.count, radius, margin);
+  gap.separation -= radius;
+  return gap;
+}

@@ -1,0 +1,131 @@
+#include "solver/points/contacts/skin_search.h"
+
+typedef struct search {
+  tp_skin_search *room;
+  const tp_pass *pass;
+  tp_skin_visitor *visit;
+  void *context;
+  tp_point_set *a, *b; // b's features are in the tree
+  tp_feature feature;  // of a
+} search;
+
+void tp_skin_search_free(tp_skin_search *room) {
+  TP_RELEASE(room->features);
+  TP_RELEASE(room->boxes);
+  tp_tree_free(&room->tree);
+}
+
+size_t tp_skin_search_bytes(const tp_skin_search *room) {
+  return TP_BYTES(room->features) + TP_BYTES(room->boxes) + tp_tree_bytes(&room->tree);
+}
+
+static void weigh_edges(const tp_vec3 a[3], const tp_vec3 b[3], float weights_a[3], float weights_b[3]) {
+  tp_vec3 along = tp_sub(b[1], b[0]), across = tp_cross(tp_cross(tp_sub(a[1], a[0]), along), along);
+  float slope = tp_dot(tp_sub(a[1], a[0]), across);
+  float share = fabsf(slope) > 1e-30f ? tp_clamp(tp_dot(tp_sub(b[0], a[0]), across) / slope, 0, 1) : 0.5f;
+  tp_nearest_weights(b, 2, tp_lerp(a[0], a[1], share), weights_b);
+  tp_nearest_weights(a, 2, tp_lerp(b[0], b[1], weights_b[1]), weights_a);
+}
+
+static tp_vec3 weighted(const tp_vec3 corners[3], const float weights[3]) {
+  return tp_mat3_apply((tp_mat3){corners[0], corners[1], corners[2]}, (tp_vec3){weights[0], weights[1], weights[2]});
+}
+
+tp_vec3 tp_skin_span(tp_skin_pair *pair, const tp_vec3 a[3], const tp_vec3 b[3]) {
+  if (pair->a.feature.count == 2) {
+    weigh_edges(a, b, pair->a.weights, pair->b.weights);
+  } else {
+    pair->a.weights[0] = 1;
+    tp_nearest_weights(b, 3, a[0], pair->b.weights);
+  }
+  return tp_sub(weighted(a, pair->a.weights), weighted(b, pair->b.weights));
+}
+
+tp_vec3 tp_skin_span_in(tp_skin_pair *pair, const tp_point_row *rows_a, const tp_point_row *rows_b) {
+  tp_vec3 a[3], b[3], origin = rows_a[pair->a.feature.corners[0]].at;
+  tp_vec3 offset = tp_sub(tp_point_set_offset(pair->a.set, pair->b.set), origin);
+  for (int i = 0; i < 3; i++) {
+    a[i] = tp_sub(rows_a[pair->a.feature.corners[i]].at, origin);
+    b[i] = tp_add(rows_b[pair->b.feature.corners[i]].at, offset);
+  }
+  return tp_skin_span(pair, a, b);
+}
+
+// Within one set: each pair of edges is taken once, and features that share a point never collide.
+static bool is_own_pair(tp_feature a, tp_feature b) {
+  if (a.count == 2 && a.corners[0] > b.corners[0]) return false;
+  for (uint32_t i = 0; i < a.count; i++)
+    if (a.corners[i] == b.corners[0] || a.corners[i] == b.corners[1] || a.corners[i] == b.corners[2]) return false;
+  return true;
+}
+
+// Nor do those that a thick skin on a fine mesh has overlapping from the start.
+static bool overlaps_at_rest(tp_skin_pair pair) {
+  const tp_point_set *set = pair.a.set;
+  tp_vec3 a[3], b[3];
+  tp_dvec3 origin = set->shape[pair.a.feature.corners[0]];
+  for (int i = 0; i < 3; i++) {
+    a[i] = tp_narrow(tp_dsub(set->shape[pair.a.feature.corners[i]], origin));
+    b[i] = tp_narrow(tp_dsub(set->shape[pair.b.feature.corners[i]], origin));
+  }
+  return tp_length(tp_skin_span(&pair, a, b)) < 3 * set->radius;
+}
+
+static bool consider(void *context, uint32_t item) {
+  const search *at = context;
+  tp_feature other = at->room->features.items[item];
+  if (at->a == at->b && !is_own_pair(at->feature, other)) return true;
+  tp_near_skins near = {.pair = {.a = {at->a, at->feature, {0}}, .b = {at->b, other, {0}}}};
+  tp_vec3 span = tp_skin_span_in(&near.pair, at->a->rows, at->b->rows);
+  near.pair.normal = tp_normalize(span);
+  near.separation = tp_length(span) - at->a->radius - at->b->radius;
+  near.speed = tp_max(0, tp_feature_speed(at->a, at->feature, tp_neg(near.pair.normal)) +
+                             tp_feature_speed(at->b, other, near.pair.normal));
+  near.least = near.separation - near.speed * at->pass->seconds;
+  if (near.least < tp_max(at->a->leeway, at->b->leeway) && !(at->a == at->b && overlaps_at_rest(near.pair)))
+    at->visit(at->context, &near);
+  return true;
+}
+
+// Whether the feature may reach the other set. Gives its box in the world.
+static bool reaches(const search *at, const tp_point_set *set, tp_feature feature, tp_box *box) {
+  for (uint32_t i = 0; i < feature.count; i++)
+    if (at->a != at->b && at->a->solid && at->b->solid && set->tied_bodies[feature.corners[i]] == TP_TIED_TO_SET)
+      return false;
+  tp_vec3 origin = tp_narrow(set->origin);
+  // The two sides share the leeway.
+  *box = tp_box_expand(tp_feature_sweep(set, feature, at->pass->seconds), -set->leeway / 2);
+  *box = (tp_box){tp_add(box->min, origin), tp_add(box->max, origin)};
+  return !tp_feature_is_absent(set, feature) && tp_box_overlaps(*box, (set == at->a ? at->b : at->a)->swept);
+}
+
+// Of a's points against b's triangles, or else of edges.
+static void search_features(search *at, bool edges) {
+  tp_skin_search *room = at->room;
+  const tp_point_skin *skin = &at->b->skin;
+  uint32_t count = edges ? skin->edge_count : skin->triangle_count,
+           seekers = edges ? at->a->skin.edge_count : at->a->count;
+  bool sound = TP_RESERVE(room->features, count) && TP_RESERVE(room->boxes, count);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; sound && seekers && i < count; i++) {
+    room->features.items[kept] = edges ? tp_feature_at(skin->edges, 2, i) : tp_feature_at(skin->triangles, 3, i);
+    kept += reaches(at, at->b, room->features.items[kept], &room->boxes.items[kept]);
+  }
+  sound = sound && (!kept || tp_tree_build(&room->tree, room->boxes.items, kept));
+  at->pass->world->out_of_memory |= !sound;
+  for (uint32_t i = 0; sound && kept && i < seekers; i++) {
+    tp_box box;
+    at->feature = tp_feature_at(edges ? at->a->skin.edges : NULL, 2, i);
+    if (reaches(at, at->a, at->feature, &box)) tp_tree_query(&room->tree, box, consider, at);
+  }
+}
+
+void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_pass *pass,
+                     tp_skin_visitor *visit, void *context) {
+  search at = {room, pass, visit, context, a, .b = b};
+  search_features(&at, true);
+  search_features(&at, false);
+  at.a = b;
+  at.b = a;
+  if (a != b) search_features(&at, false);
+}

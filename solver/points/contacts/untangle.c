@@ -1,0 +1,174 @@
+#include "solver/points/contacts/untangle.h"
+
+static const float pace = 0.15f;     // of the length of an edge: the most that a point is moved in a step
+static const float weak_pull = 0.3f; // a pull that is less than this moves it less far
+static const float most_slant = 10;  // bounds the pull of an edge that lies nearly in the face that it crosses
+
+typedef struct face {
+  tp_feature feature;
+  tp_vec3 corners[3];
+  tp_snag *snags; // of its set
+} face;
+
+// One end of the line along which two faces cross.
+typedef struct crossing {
+  const face *own, *pierced;
+  uint32_t from; // the edge of `own` from this corner to the next
+  float share;   // along it
+  tp_vec3 place, normal;
+} crossing;
+
+typedef struct untangler {
+  tp_untangling *room;
+  const tp_point_set *a, *b;
+  face face;   // of a
+  float edges; // the summed length of those that pierce
+  uint32_t count;
+} untangler;
+
+static tp_snag *snags_of(const tp_untangling *room, const tp_point_set *set) {
+  return room->snags.items + (set == room->a ? 0 : room->a->count);
+}
+
+static face face_of(const untangler *at, const tp_point_set *set, tp_feature feature) {
+  face out = {feature, .snags = snags_of(at->room, set)};
+  for (int i = 0; i < 3; i++)
+    out.corners[i] = tp_add(set->rows[feature.corners[i]].at, tp_point_set_offset(at->a, set));
+  return out;
+}
+
+static tp_box box_of(const face *of) {
+  return tp_box_include(tp_box_include((tp_box){of->corners[0], of->corners[0]}, of->corners[1]), of->corners[2]);
+}
+
+// Adds the edges of one face that pierce the other, but for those that end at a `shared` corner.
+static uint32_t pierce(const face *own, const face *pierced, uint32_t shared, crossing *crossings) {
+  const tp_vec3 *to = pierced->corners;
+  tp_vec3 normal = tp_cross(tp_sub(to[1], to[0]), tp_sub(to[2], to[0]));
+  uint32_t count = 0;
+  for (uint32_t from = 0; from < 3; from++) {
+    uint32_t next = (from + 1) % 3;
+    float first = tp_dot(tp_sub(own->corners[from], to[0]), normal),
+          last = tp_dot(tp_sub(own->corners[next], to[0]), normal);
+    if ((first < 0) == (last < 0) || own->feature.corners[from] == shared || own->feature.corners[next] == shared)
+      continue;
+    float share = first / (first - last);
+    tp_vec3 place = tp_lerp(own->corners[from], own->corners[next], share);
+    bool inside = true;
+    for (int i = 0; i < 3; i++)
+      inside &= tp_dot(tp_cross(tp_sub(to[(i + 1) % 3], to[i]), tp_sub(place, to[i])), normal) >= 0;
+    if (inside) crossings[count++] = (crossing){own, pierced, from, share, place, tp_normalize(normal)};
+  }
+  return count;
+}
+
+static uint32_t cross(const face *a, const face *b, uint32_t shared, crossing crossings[6]) {
+  uint32_t count = pierce(a, b, shared, crossings);
+  return count + pierce(b, a, shared, crossings + count);
+}
+
+// A mesh may be modelled with parts that pass through each other.
+static bool crosses_at_rest(const tp_point_set *set, face a, face b, uint32_t shared) {
+  tp_dvec3 origin = set->shape[a.feature.corners[0]];
+  for (int i = 0; i < 3; i++) {
+    a.corners[i] = tp_narrow(tp_dsub(set->shape[a.feature.corners[i]], origin));
+    b.corners[i] = tp_narrow(tp_dsub(set->shape[b.feature.corners[i]], origin));
+  }
+  return cross(&a, &b, shared, (crossing[6]){0}) > 0;
+}
+
+// The end slides along its edge as that moves, so as to stay in the pierced face.
+static void pull_toward(untangler *at, const crossing *end, tp_vec3 other_end) {
+  uint32_t next = (end->from + 1) % 3;
+  tp_vec3 edge = tp_sub(end->own->corners[next], end->own->corners[end->from]),
+          inward = tp_normalize(tp_sub(other_end, end->place));
+  float rise = tp_dot(edge, end->normal), weights[3];
+  tp_vec3 pull = tp_add_scaled(inward, end->normal,
+                               rise != 0 ? -tp_clamp(tp_dot(inward, edge) / rise, -most_slant, most_slant) : 0);
+  tp_nearest_weights(end->pierced->corners, 3, end->place, weights);
+  for (uint32_t i = 0; i < 3; i++) {
+    tp_snag *own = &end->own->snags[end->own->feature.corners[i]],
+            *other = &end->pierced->snags[end->pierced->feature.corners[i]];
+    *own = (tp_snag){tp_add_scaled(own->pull, pull,
+                                   i == end->from ? 1 - end->share
+                                   : i == next    ? end->share
+                                                  : 0),
+                     true};
+    *other = (tp_snag){tp_add_scaled(other->pull, pull, -weights[i]), true};
+  }
+  at->edges += tp_length(edge);
+  at->count++;
+}
+
+static bool meet_face(void *context, uint32_t item) {
+  untangler *at = context;
+  tp_feature feature = tp_feature_at(at->b->skin.triangles, 3, item);
+  uint32_t shared = TP_NONE, shared_count = 0;
+  tp_vec3 pivot = {0};
+  for (int i = 0; at->a == at->b && i < 9; i++)
+    if (at->face.feature.corners[i / 3] == feature.corners[i % 3])
+      shared = feature.corners[i % 3], pivot = at->face.corners[i / 3], shared_count++;
+  if (shared_count > 1) return true;
+  face other = face_of(at, at->b, feature);
+  crossing ends[6];
+  if (cross(&at->face, &other, shared, ends) + shared_count != 2 ||
+      (at->a == at->b && crosses_at_rest(at->a, at->face, other, shared)))
+    return true;
+  pull_toward(at, &ends[0], shared_count ? pivot : ends[1].place);
+  if (!shared_count) pull_toward(at, &ends[1], ends[0].place);
+  return true;
+}
+
+static bool find_crossings(untangler *at, tp_skin_search *search) {
+  const tp_point_set *a = at->a, *b = at->b;
+  size_t points = (size_t)a->count + (a == b ? 0 : b->count);
+  if (!TP_RESERVE(at->room->snags, points) || !TP_RESERVE(search->boxes, b->skin.triangle_count)) return false;
+  memset(at->room->snags.items, 0, points * sizeof(tp_snag));
+  for (uint32_t i = 0; i < b->skin.triangle_count; i++) {
+    at->face = face_of(at, b, tp_feature_at(b->skin.triangles, 3, i));
+    search->boxes.items[i] = box_of(&at->face);
+  }
+  if (!tp_tree_build(&search->tree, search->boxes.items, b->skin.triangle_count)) return false;
+  for (uint32_t i = 0; i < a->skin.triangle_count; i++) {
+    at->face = face_of(at, a, tp_feature_at(a->skin.triangles, 3, i));
+    tp_tree_query(&search->tree, box_of(&at->face), meet_face, at);
+  }
+  return true;
+}
+
+// The points are moved without gaining speed.
+static void draw_out(tp_point_set *set, const tp_snag *snags, float most) {
+  for (uint32_t i = 0; tp_point_set_is_live(set) && i < set->count; i++) {
+    if (!snags[i].caught || set->flags[i]) continue;
+    tp_vec3 move = tp_scale(snags[i].pull, most / tp_max(tp_length(snags[i].pull), weak_pull));
+    set->rows[i].at = tp_add(set->rows[i].at, move);
+    set->travels[i] = tp_add(set->travels[i], move);
+  }
+}
+
+static bool is_due(const tp_point_set *set) { return tp_point_set_is_live(set) && (set->tangled || !set->clock); }
+
+bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, tp_point_set *b, const tp_pass *pass) {
+  untangler at = {room, a, .b = b};
+  room->a = a;
+  if (a->skin.triangle_count && b->skin.triangle_count && (is_due(a) || is_due(b)))
+    pass->world->out_of_memory |= !find_crossings(&at, search);
+  if (!at.count) {
+    room->a = NULL;
+    return false;
+  }
+  float most = pace * at.edges / (float)at.count;
+  draw_out(a, snags_of(room, a), most);
+  if (a != b) draw_out(b, snags_of(room, b), most);
+  return true;
+}
+
+static bool is_caught(const tp_untangling *room, const tp_skin_side *side) {
+  const tp_snag *snags = snags_of(room, side->set);
+  return snags[side->feature.corners[0]].caught || snags[side->feature.corners[1]].caught ||
+         snags[side->feature.corners[2]].caught;
+}
+
+bool tp_untangling_frees(const tp_untangling *room, const tp_skin_pair *pair) {
+  return room->a && is_caught(room, &pair->a) && is_caught(room, &pair->b);
+}

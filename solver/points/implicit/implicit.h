@@ -1,0 +1,37 @@
+// The accurate solver: an implicit Euler substep of a set's springs, pressure, conserved shape and supports all at
+// once, by Newton's method.
+#pragma once
+
+#include "solver/points/constraints/matching.h"
+#include "solver/points/constraints/pressure.h"
+#include "solver/points/implicit/skyline_cholesky.h"
+#include "solver/points/implicit/supports.h"
+
+// Start it zeroed. Only the order of the points outlasts a substep.
+typedef struct tp_implicit {
+  tp_equations equations;
+  tp_envelope envelope;
+  tp_supports supports;
+  TP_ARRAY(tp_vec3) predicted;
+  TP_ARRAY(tp_dvec3) offsets, best, found; // of the nodes, from their predicted places
+  TP_ARRAY(struct tp_spring_load) loads;
+  bool buckles; // so crushed springs are not taken to soften the body, as that would leave the equations indefinite
+  bool ordered; // clear it when the springs are laid out anew
+} tp_implicit;
+
+typedef struct tp_implicit_body {
+  tp_points *points;
+  tp_point_set *set;
+  tp_springs *springs;
+  const tp_match *rest;  // for the natural shape
+  tp_gas *pressure;      // or NULL
+  tp_matching *matching; // or NULL
+} tp_implicit_body;
+
+// For a step, with its contacts found. False when memory runs out.
+bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body);
+void tp_implicit_free(tp_implicit *implicit);
+size_t tp_implicit_bytes(const tp_implicit *implicit);
+
+// With all parts aimed, takes the rows from their predicted places to the solved ones.
+void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body);

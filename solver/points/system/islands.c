@@ -1,0 +1,106 @@
+#include "solver/points/system/islands.h"
+
+void tp_naps_count(tp_point_set *set, const tp_pass *pass) {
+  float most = set->traits.sleep_linear * pass->seconds;
+  for (uint32_t i = 0; i < set->count; i++) {
+    uint32_t steps = set->naps[i];
+    if (!set->flags[i])
+      set->naps[i] = tp_dot(set->travels[i], set->travels[i]) < most * most ? steps + (steps < TP_LONG_REST) : 0;
+  }
+}
+
+static void disturb(tp_point_set *set, const tp_point_set *of, uint32_t point) {
+  if (of == set && !set->flags[point]) set->naps[point] = 0;
+}
+
+#define EACH_MET_PAIR(contacts, meeting, batch, lane) \
+  for (const tp_pair_batch *batch = tp_meeting_batches(contacts, meeting, false), \
+                           *end_ = tp_meeting_batches(contacts, meeting, true); \
+       batch != end_; batch++) \
+    for (int lane = 0; lane < TP_LANES; lane++)
+
+static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *set) {
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    if (a == b || (a != set && b != set) || !tp_point_set_stirs(a == set ? b : a)) continue;
+    EACH_MET_PAIR(contacts, meeting, batch, lane) disturb(set, set, a == set ? batch->a[lane] : batch->b[lane]);
+  }
+}
+
+// What touches something else that is awake, or is tied, sleeps only with the whole set.
+static void disturb_by_others(const tp_points *points, tp_point_set *set, const tp_pass *pass) {
+  disturb_by_points(&points->point_contacts, set);
+  for (uint32_t i = 0; i < points->body_contacts.found.count; i++) {
+    const tp_body_contact *contact = &points->body_contacts.found.items[i];
+    if (contact->touches && tp_world_is_awake(pass->world, contact->body))
+      disturb(set, contact->set, contact->feature.corners[0]);
+  }
+  for (uint32_t i = 0; i < points->skin_contacts.found.count; i++) {
+    const tp_skin_contact *contact = &points->skin_contacts.found.items[i];
+    if (contact->touches && tp_point_set_stirs(contact->pair.b.set))
+      disturb(set, contact->pair.a.set, contact->pair.a.feature.corners[0]);
+  }
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
+    for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
+      disturb(set, tie->set, tie->point);
+      disturb(set, tie->other, tie->corners[0]);
+    }
+}
+
+static uint32_t root_of(uint32_t *parents, uint32_t point) {
+  while (parents[point] != point) point = parents[point] = parents[parents[point]];
+  return point;
+}
+
+// Each group's root is its lowest point, and takes the shortest rest of them all.
+static void find_groups(const tp_point_contacts *contacts, const tp_point_set *set, uint32_t *parents,
+                        uint32_t *rests) {
+  for (uint32_t i = 0; i < set->count; i++) parents[i] = i, rests[i] = set->naps[i];
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    if (meeting->a != meeting->b || contacts->censuses.items[meeting->a].set != set) continue;
+    EACH_MET_PAIR(contacts, meeting, batch, lane) {
+      if (set->flags[batch->a[lane]] || set->flags[batch->b[lane]]) continue;
+      uint32_t a = root_of(parents, batch->a[lane]), b = root_of(parents, batch->b[lane]), low = a < b ? a : b;
+      parents[a] = parents[b] = low;
+      rests[low] = rests[a] < rests[b] ? rests[a] : rests[b];
+    }
+  }
+}
+
+static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
+  for (uint32_t i = 0; i < set->count; i++)
+    if (!set->flags[i] && set->naps[i] >= steps) return true;
+  return false;
+}
+
+bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_pass *pass) {
+  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->traits, pass), napping = set->napping;
+  if (!set->drowsy && (set->clock || !pass->allow_sleep || !any_has_rested(set, steps))) return false;
+  if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
+    pass->world->out_of_memory = true;
+    return false;
+  }
+  uint32_t *parents = points->groups.items, *rests = parents + set->count;
+  disturb_by_others(points, set, pass);
+  find_groups(&points->point_contacts, set, parents, rests);
+  for (uint32_t i = 0; i < set->count; i++) {
+    uint32_t root = root_of(parents, i);
+    if (set->flags[i] || rests[root] < steps) continue;
+    set->flags[i] = TP_POINT_ASLEEP;
+    set->velocities[i] = (tp_vec3){0};
+    set->naps[i] = set->naps[root];
+    set->naps[root] = i;
+    set->napping++;
+  }
+  return set->napping > napping;
+}
+
+void tp_naps_heed_ties(const tp_points *points, tp_world *world) {
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
+    for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
+      if (tie->set->napping && !tie->set->asleep) tp_point_wake(tie->set, tie->point, world);
+      if (tie->other && tie->other->napping && !tie->other->asleep) tp_point_wake(tie->other, tie->corners[0], world);
+    }
+}

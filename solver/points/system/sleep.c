@@ -1,0 +1,123 @@
+#include "solver/points/system/sleep.h"
+
+#include "solver/core/random.h"
+#include "solver/points/system/islands.h"
+#include "solver/rigid/broad_phase.h"
+
+#include <string.h>
+
+typedef struct survey {
+  const tp_pass *pass;
+  const tp_traits *traits;
+  tp_box box;
+  uint64_t digest; // a sum, so that the order of visits does not count
+  bool motion;     // an awake body is near
+} survey;
+
+// Serials differ in a copy of the scene, so they take no part.
+static uint64_t digest_of(uint64_t key, tp_box box) {
+  uint64_t words[3];
+  memcpy(words, &box, sizeof words);
+  return tp_random_mix(tp_random_mix(tp_random_mix(key, words[0]), words[1]), words[2]);
+}
+
+static bool survey_body(void *context, uint32_t id) {
+  survey *at = context;
+  const tp_body *body = tp_world_body(at->pass->world, id);
+  if (body->kind == TP_BODY_GHOST || !tp_traits_collide(at->traits, body->traits)) return true;
+  bool awake = tp_world_is_awake(at->pass->world, id);
+  at->motion |= awake;
+  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, at->pass)))
+    return true;
+  tp_box pose = {tp_narrow(body->center), {body->rotation.x, body->rotation.y, body->rotation.z}};
+  tp_box box = tp_body_box(body);
+  if (tp_box_overlaps(box, at->box)) at->digest += digest_of(digest_of(tp_body_element(body), pose), box);
+  return true;
+}
+
+static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_pass *pass) {
+  bool sleepers = tp_point_set_has_sleepers(set);
+  survey at = {pass, &set->traits, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  tp_broad_query(&pass->world->broad, at.box, survey_body, &at);
+  if (!sleepers) return at;
+  TP_EACH_SET(points, other) {
+    if (other != set && other->solid && !tp_point_set_stirs(other) && tp_traits_collide(&set->traits, &other->traits) &&
+        tp_box_overlaps(tp_box_expand(other->bounds, 2 * other->radius), at.box))
+      at.digest += digest_of(other->count, other->bounds);
+  }
+  return at;
+}
+
+static bool is_approached(const tp_points *points, const tp_point_set *set) {
+  tp_box box = tp_box_expand(set->bounds, 2 * set->radius);
+  TP_EACH_SET(points, other) {
+    if (other->active && other->solid && tp_point_set_stirs(other) && tp_box_overlaps(other->swept, box)) return true;
+  }
+  return false;
+}
+
+void tp_points_activate(tp_points *points, const tp_pass *pass) {
+  TP_EACH_SET(points, set) {
+    set->active = false;
+    tp_point_set_bound(set);
+  }
+  TP_EACH_SET(points, set) {
+    if ((tp_point_set_stirs(set) && !set->napping) || !set->solid) continue;
+    survey found = survey_around(points, set, pass);
+    if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, pass->world);
+    if (found.motion) tp_point_set_activate(set, pass);
+  }
+  for (bool woke = true; woke;) {
+    woke = false;
+    for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) woke |= tp_ties_rouse(ties, pass->world);
+  }
+  TP_EACH_SET(points, set) if (tp_point_set_stirs(set)) tp_point_set_activate(set, pass);
+  TP_EACH_SET(points, set) {
+    if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, pass);
+  }
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_activate(ties, pass);
+}
+
+// Returns whether that kept one more set awake.
+static bool share_rest(tp_points *points, const tp_pass *pass) {
+  bool kept = tp_point_contacts_share_rest(&points->point_contacts);
+  kept |= tp_skin_contacts_share_rest(&points->skin_contacts);
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) kept |= tp_ties_share_rest(ties, pass);
+  return kept;
+}
+
+static tp_box bed_of(const tp_point_set *set) {
+  tp_box box = set->asleep ? set->bounds : TP_BOX_EMPTY;
+  for (uint32_t i = 0; !set->asleep && i < set->count; i++)
+    if (set->flags[i] & TP_POINT_ASLEEP) box = tp_box_include(box, tp_narrow(set->positions[i]));
+  return tp_box_expand(box, 2 * set->radius);
+}
+
+void tp_points_settle(tp_points *points, const tp_pass *pass) {
+  const tp_body_contact *contacts = points->body_contacts.found.items;
+  uint32_t count = points->body_contacts.found.count;
+  for (uint32_t i = 0; i < count; i++)
+    if (contacts[i].touches && contacts[i].set->drowsy) tp_point_set_heed_body(contacts[i].set, pass, contacts[i].body);
+  while (share_rest(points, pass)) continue;
+  for (uint32_t i = 0; i < count; i++)
+    if (contacts[i].touches && tp_world_is_awake(pass->world, contacts[i].body))
+      tp_point_set_hold_body(contacts[i].set, pass, contacts[i].body);
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, pass);
+  TP_EACH_SET(points, set) {
+    bool naps = set->loose && set->active && tp_point_set_is_live(set) && tp_naps_begin(points, set, pass);
+    set->beds = naps || set->drowsy;
+  }
+  TP_EACH_SET(points, set) {
+    if (!set->drowsy) continue;
+    set->asleep = true;
+    memset(set->velocities, 0, set->count * sizeof *set->velocities);
+    tp_world_raise(pass->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->traits.owner});
+  }
+  TP_EACH_SET(points, set) {
+    if (set->beds) {
+      set->bed = bed_of(set);
+      set->surroundings = survey_around(points, set, pass).digest;
+    }
+    set->drowsy = false;
+  }
+}

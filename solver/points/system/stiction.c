@@ -1,0 +1,63 @@
+#include "solver/points/system/stiction.h"
+
+// What bodies did to a set in this substep, as shoves.
+typedef struct footing {
+  tp_vec3 push, grip;
+  float pushes, most_grip;
+} footing;
+
+// Presses come in the order of the sets, so `next` only goes forward.
+static footing footing_of(const tp_body_contacts *contacts, const tp_point_set *set, uint32_t *next) {
+  footing sum = {0};
+  for (; *next < contacts->presses.count && contacts->presses.items[*next].rows == set->rows; ++*next) {
+    const tp_body_press *press = &contacts->presses.items[*next];
+    sum.push = tp_add_scaled(sum.push, press->normal, press->push);
+    sum.grip = tp_add(sum.grip, press->grip);
+    sum.pushes += press->push;
+    sum.most_grip += press->friction * press->push;
+  }
+  return sum;
+}
+
+// Whether friction with the bodies could supply that shove too. If not, the heap slides as a whole.
+static bool can_hold(const footing *ground, tp_vec3 shove) {
+  if (ground->pushes == 0) return true;
+  tp_vec3 up = tp_normalize(ground->push), needed = tp_add(ground->grip, shove);
+  float friction = ground->most_grip / ground->pushes;
+  return tp_length(tp_add_scaled(needed, up, -tp_dot(needed, up))) <=
+         ground->most_grip + friction * tp_max(tp_dot(shove, up), 0);
+}
+
+static void stick(const tp_census *census, const footing *ground, float seconds) {
+  const tp_point_set set = *census->set;
+  uint8_t *heaped = census->heaped.items;
+  float most = set.stiction * seconds;
+  tp_vec3 shove = {0};
+  for (uint32_t i = 0; i < set.count; i++) {
+    heaped[i] &= 1;
+    if (set.rows[i].inverse_mass == 0) continue;
+    tp_vec3 way = tp_sub(set.rows[i].at, set.previous[i].at), push = tp_add_scaled(way, set.velocities[i], -seconds);
+    uint8_t stays = heaped[i] & (tp_dot(way, way) < tp_min(most * most, tp_dot(push, push)));
+    heaped[i] = (uint8_t)(heaped[i] | stays << 1);
+    shove = tp_add_scaled(shove, way, -set.masses[i] * (float)stays);
+  }
+  if (!can_hold(ground, shove)) return;
+  const tp_point_row *const choices[] = {set.rows, set.previous};
+  for (uint32_t i = 0; i < set.count; i++) set.rows[i] = choices[heaped[i] >> 1][i];
+}
+
+void tp_points_stick(const tp_points *points, const tp_pass *pass) {
+  const tp_point_contacts *contacts = &points->point_contacts;
+  uint32_t next = 0;
+  bool any = false;
+  TP_EACH_SET(points, set) any |= set->stiction > 0;
+  if (!any) return;
+  TP_EACH_SET(points, set) {
+    footing ground = footing_of(&points->body_contacts, set, &next);
+    for (uint32_t i = 0; set->stiction > 0 && i < contacts->meetings.count; i++) {
+      const tp_meeting *meeting = &contacts->meetings.items[i];
+      const tp_census *census = &contacts->censuses.items[meeting->a];
+      if (meeting->a == meeting->b && census->set == set) stick(census, &ground, pass->substep_seconds);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+// The point solver of one scene: XPBD (Macklin, Müller and Chentanez 2016) within the rigid world's substeps.
+#pragma once
+
+#include "solver/points/constraints/attachments.h"
+#include "solver/points/contacts/body_contacts.h"
+#include "solver/points/contacts/point_contacts.h"
+#include "solver/points/contacts/skin_contacts.h"
+
+// Start it zeroed. It holds no state of its own beyond a step.
+typedef struct tp_points {
+  tp_point_set *first;
+  tp_ties *first_ties;
+  tp_body_contacts body_contacts;
+  tp_point_contacts point_contacts;
+  tp_skin_contacts skin_contacts;
+  tp_indices groups; // room for naps.c
+  const tp_pass *pass;
+  tp_motion *motion;
+  uint32_t substep;
+} tp_points;
+
+#define TP_EACH_SET(points, set) for (tp_point_set *set = (points)->first; set; set = set->next)
+
+// None of these allocates, and each may be repeated. Ties wake both their ends when they come and go.
+void tp_points_add(tp_points *points, tp_point_set *set);
+void tp_points_remove(tp_points *points, tp_point_set *set);
+void tp_points_add_ties(tp_points *points, tp_ties *ties, tp_world *world);
+void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world);
+
+void tp_points_free(tp_points *points);
+size_t tp_points_bytes(const tp_points *points);
+
+// The phases of a step, in order, after tp_points_activate. The first finds the contacts of the active sets.
+void tp_points_collide(tp_points *points, const tp_pass *pass);
+bool tp_points_begin(tp_points *points, const tp_pass *pass, tp_motion *motion); // false when memory runs out
+void tp_points_substep(tp_points *points);
+void tp_points_finish(tp_points *points, const tp_pass *pass);
