@@ -1,6 +1,6 @@
 #include "solver/collision/cast.h"
 
-#include "solver/collision/pieces.h"
+#include "solver/collision/part_pairs.h"
 
 // A hit with a time above 1 is none.
 static bool keep_first(void *context, tp_pieces *pieces) {

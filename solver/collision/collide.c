@@ -1,6 +1,6 @@
 #include "solver/collision/collide.h"
 
-#include "solver/collision/pieces.h"
+#include "solver/collision/part_pairs.h"
 #include "solver/collision/triangle.h"
 
 // Normals within 1.8 degrees share a patch.

@@ -1,7 +1,7 @@
 // The points at which two convex pieces touch, given their axis.
 #pragma once
 
-#include "solver/collision/couple.h"
+#include "solver/collision/convex_pair.h"
 
 enum { TP_MANIFOLD_CAPACITY = 16 };
 

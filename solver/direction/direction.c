@@ -1,7 +1,7 @@
 #include "solver/direction/direction.h"
 
 #include "solver/model/animation.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 
 static const tp_parameter transition_rows[] = {
     TP_ROW(REAL, struct tp_transition, time, .initial = {1}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",

@@ -1,7 +1,7 @@
 #include "solver/direction/timeline.h"
 
 #include "solver/model/animation.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/model/track.h"
 
 static const tp_binding *position_binding(const tp_object *object) {

@@ -1,9 +1,9 @@
 #include "solver/geometry/hull.h"
 
+#include "solver/geometry/convex_hull.h"
 #include "solver/geometry/mass.h"
 #include "solver/geometry/primitives.h"
 #include "solver/geometry/simplify.h"
-#include "solver/geometry/wrap.h"
 
 #include <string.h>
 

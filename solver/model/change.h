@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/model/animation.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 
 // All that an object takes on. It holds a reference to each part.
 typedef struct tp_makeup {

@@ -1,8 +1,8 @@
 // What the phases of one step share.
 #pragma once
 
-#include "solver/core/crew.h"
 #include "solver/core/simd.h"
+#include "solver/core/task_group.h"
 #include "solver/rigid/world.h"
 
 typedef struct tp_pass {

@@ -2,7 +2,7 @@
 #include "solver/points/system/contact_events.h"
 #include "solver/rigid/pairs.h"
 #include "solver/scene/internal.h"
-#include "solver/scene/sieve.h"
+#include "solver/scene/query_filter.h"
 
 static bool add_ghost_touches(const tp_stage *stage, const tp_body *ghost, tp_element own, tp_touches *touches) {
   tp_elements inside = {0};

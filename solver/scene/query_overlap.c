@@ -2,7 +2,7 @@
 #include "solver/collision/cast.h"
 #include "solver/model/solid.h"
 #include "solver/scene/internal.h"
-#include "solver/scene/sieve.h"
+#include "solver/scene/query_filter.h"
 
 typedef struct overlap_search {
   const tp_world *world;

@@ -1,5 +1,5 @@
 // The list of object types, and the parameters that they all have.
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/types/chain/chain.h"
 #include "solver/types/field/field.h"
 #include "solver/types/fluid/fluid.h"

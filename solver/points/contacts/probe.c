@@ -1,6 +1,6 @@
 #include "solver/points/contacts/probe.h"
 
-#include "solver/collision/distance.h"
+#include "solver/collision/gjk.h"
 
 static void make_triangle(tp_convex *convex, const tp_vec3 corners[3]) {
   tp_vec3 u = tp_sub(corners[1], corners[0]), v = tp_sub(corners[2], corners[0]);

@@ -1,7 +1,7 @@
 // Measures the gap between a feature of a set and one convex piece of a rigid body.
 #pragma once
 
-#include "solver/collision/couple.h"
+#include "solver/collision/convex_pair.h"
 #include "solver/points/feature.h"
 
 typedef struct tp_gap {

@@ -4,7 +4,7 @@
 
 #include "solver/direction/direction.h"
 #include "solver/direction/timeline.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 
 typedef struct tp_member {
   uint32_t body;

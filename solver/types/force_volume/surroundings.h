@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/forces/field.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 
 extern const tp_system tp_surroundings_system;
 

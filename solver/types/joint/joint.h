@@ -1,7 +1,7 @@
 // The object type `joint`, and the system that solves all of a scene's joints.
 #pragma once
 
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/types/joint/parameters.h"
 
 extern const tp_object_type tp_joint_type;

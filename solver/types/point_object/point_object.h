@@ -4,7 +4,7 @@
 
 #include "solver/direction/direction.h"
 #include "solver/direction/timeline.h"
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/points/system/system.h"
 
 // Its state starts with a tp_points.

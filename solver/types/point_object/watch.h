@@ -1,7 +1,7 @@
 // Raises the `contact`, `enter` and `leave` events of flocks, and the triggers between them and ghosts.
 #pragma once
 
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/points/system/contact_events.h"
 
 // Two bodies that touch. A soft body or a chain counts as one, and each particle as its own.

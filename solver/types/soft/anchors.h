@@ -2,7 +2,7 @@
 // hold until `attach` changes.
 #pragma once
 
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 #include "solver/points/constraints/attachments.h"
 #include "solver/types/soft/parameters.h"
 

@@ -1,4 +1,4 @@
-#include "solver/model/stage.h"
+#include "solver/model/scene_context.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -1,7 +1,7 @@
-#include "solver/collision/couple.h"
+#include "solver/collision/convex_pair.h"
 
 #include "solver/collision/boxes.h"
-#include "solver/collision/distance.h"
+#include "solver/collision/gjk.h"
 #include "solver/collision/nearest.h"
 
 enum { MAX_ADVANCES = 24 };

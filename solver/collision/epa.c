@@ -1,4 +1,4 @@
-#include "solver/collision/expansion.h"
+#include "solver/collision/epa.h"
 
 enum { MAX_POINTS = 40, MAX_FACES = 2 * MAX_POINTS };
 

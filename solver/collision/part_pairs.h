@@ -1,7 +1,7 @@
 // Finds the pairs of convex pieces of two colliders that may meet.
 #pragma once
 
-#include "solver/collision/couple.h"
+#include "solver/collision/convex_pair.h"
 
 // A pair, and where it comes from. Its frame has its origin at a's part, and b's part's axes if that is a surface.
 typedef struct tp_pieces {

@@ -1,4 +1,4 @@
-#include "solver/collision/pieces.h"
+#include "solver/collision/part_pairs.h"
 
 #include "solver/collision/outline.h"
 

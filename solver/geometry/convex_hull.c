@@ -1,4 +1,4 @@
-#include "solver/geometry/wrap.h"
+#include "solver/geometry/convex_hull.h"
 
 #include <libqhull_r/qhull_ra.h>
 

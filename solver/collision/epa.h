@@ -1,8 +1,8 @@
 // The direction of least overlap of two cores, by an expanding polytope (van den Bergen 2001).
 #pragma once
 
-#include "solver/collision/couple.h"
-#include "solver/collision/simplex.h"
+#include "solver/collision/convex_pair.h"
+#include "solver/collision/gjk_simplex.h"
 
 // The point of the differences b - a that lies lowest along the normal.
 static inline tp_simplex_point tp_lowest_difference(const tp_couple *couple, tp_vec3 normal) {

@@ -1,4 +1,4 @@
-#include "solver/core/crew.h"
+#include "solver/core/task_group.h"
 
 #include <sched.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 // The distance or overlap of any two bounded convex pieces, from their support points.
 #pragma once
 
-#include "solver/collision/couple.h"
+#include "solver/collision/convex_pair.h"
 
 // As tp_couple_axis. It starts from the corners in the pair's cache, and leaves the last ones there.
 tp_axis tp_distance_axis(tp_couple *couple);

@@ -1,9 +1,9 @@
 // Distances come from the algorithm of Gilbert, Johnson and Keerthi (1988). For an overlap the pieces are drawn just
 // apart along a trial normal, and the direction of their distance there is the next trial. The overlap along it can
 // only be less, so this descends to a face of the set of differences: from the last step's, usually at once.
-#include "solver/collision/distance.h"
+#include "solver/collision/gjk.h"
 
-#include "solver/collision/expansion.h"
+#include "solver/collision/epa.h"
 
 enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
 

@@ -1,4 +1,4 @@
-#include "solver/collision/simplex.h"
+#include "solver/collision/gjk_simplex.h"
 
 #include <string.h>
 

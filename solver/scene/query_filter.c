@@ -1,4 +1,4 @@
-#include "solver/scene/sieve.h"
+#include "solver/scene/query_filter.h"
 
 #include "solver/collision/cast.h"
 #include "solver/scene/internal.h"
