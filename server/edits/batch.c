@@ -1,7 +1,7 @@
 #include "server/edits/edits.h"
 
-#include "server/formats/document.h"
-#include "server/formats/place.h"
+#include "server/document/document.h"
+#include "server/schema/place.h"
 #include "solver/scene/snapshot.h"
 
 static const tp_method *const edits[] = {

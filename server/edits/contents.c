@@ -1,9 +1,9 @@
 // The edits that add to a scene, take from it, and change its settings.
 #include "server/edits/edits.h"
 
+#include "server/assets/files.h"
+#include "server/document/document.h"
 #include "server/edits/rules.h"
-#include "server/formats/document.h"
-#include "server/formats/files.h"
 
 typedef struct set_arguments {
   tp_settings settings;

@@ -1,6 +1,6 @@
 #include "server/edits/editing.h"
 
-#include "server/formats/state.h"
+#include "server/schema/state.h"
 
 static const tp_parameter object_rows[] = {TP_OBJECT_ROW(tp_object_argument)};
 const tp_table tp_object_argument_table = TP_TABLE(tp_object_argument, object_rows);

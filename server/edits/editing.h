@@ -1,7 +1,7 @@
 // How a call that changes a scene runs: it prepares in an edit, which is committed only if all went well.
 #pragma once
 
-#include "server/formats/method.h"
+#include "server/schema/method.h"
 #include "solver/scene/edit.h"
 
 typedef struct tp_editing {

@@ -2,7 +2,7 @@
 
 #include "protocol/parse.h"
 #include "server/edits/edits.h"
-#include "server/formats/printer.h"
+#include "server/schema/printer.h"
 #include "solver/types/joint/joint.h"
 
 static bool keep_hold(const tp_call *call, const tp_object *joint) {

@@ -3,8 +3,8 @@
 
 #include "protocol/parse.h"
 #include "server/edits/holds.h"
-#include "server/formats/printer.h"
-#include "server/formats/state.h"
+#include "server/schema/printer.h"
+#include "server/schema/state.h"
 #include "solver/model/capture.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // The edit that changes an object's parameters.
 #include "server/edits/edits.h"
 
+#include "server/document/document.h"
 #include "server/edits/rules.h"
-#include "server/formats/document.h"
-#include "server/formats/merge.h"
+#include "server/schema/merge.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "server/edits/rules.h"
 
+#include "server/document/document.h"
 #include "server/edits/edits.h"
-#include "server/formats/document.h"
 
 static bool substitute_text(const char *text, const tp_cause *cause, tp_value *value, tp_error *error) {
   bool is_other = strcmp(text, "$other") == 0 || strcmp(text, "$other_element") == 0;

@@ -1,7 +1,7 @@
 // A stage's part in the memory budget. History gives way first: it is thinned once half of the budget is in use.
 #pragma once
 
-#include "server/host/stage.h"
+#include "server/host/hosted_scene.h"
 
 // Whether a call is refused when the budget is used up. What frees memory or takes none must go on working.
 bool tp_method_takes_memory(const tp_method *method);

@@ -1,9 +1,9 @@
 #include "server/host/host.h"
 
-#include "server/formats/suggest.h"
-#include "server/host/keeping.h"
+#include "server/host/durability.h"
 #include "server/host/log.h"
 #include "server/playback/storage.h"
+#include "server/schema/suggest.h"
 
 enum { VISIT_BITS = 64 * TP_COUNT(((tp_peer *)0)->visited) };
 

@@ -2,7 +2,7 @@
 // socket thread's, unless they say otherwise.
 #pragma once
 
-#include "server/host/keeper.h"
+#include "server/host/commit_thread.h"
 #include "server/host/request.h"
 #include "server/playback/playback.h"
 #include "solver/core/array.h"

@@ -1,6 +1,6 @@
 // One turn of a stage: its calls, its long work and the steps that its clock has due, for a slice of time.
 #include "server/host/budget.h"
-#include "server/host/keeping.h"
+#include "server/host/durability.h"
 #include "server/host/log.h"
 #include "server/host/work.h"
 

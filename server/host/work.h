@@ -1,7 +1,7 @@
 // Runs a stage's calls, and the long work that some of them leave: on the stage's own turns, or in the background.
 #pragma once
 
-#include "server/host/stage.h"
+#include "server/host/hosted_scene.h"
 
 typedef struct tp_work {
   tp_task task; // for background work

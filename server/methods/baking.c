@@ -2,7 +2,7 @@
 #include "server/methods/scene_rows.h"
 
 #include "server/playback/job.h"
-#include "server/playback/rehearsal.h"
+#include "server/playback/replay.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 // read.
 #include "server/methods/scene_rows.h"
 
-#include "server/formats/printer.h"
 #include "server/playback/job.h"
+#include "server/schema/printer.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // The methods that make and delete scenes, and that start and stop their clocks.
 #include "server/host/budget.h"
+#include "server/host/hosted_scene.h"
 #include "server/host/log.h"
-#include "server/host/stage.h"
 #include "server/methods/table.h"
 
 enum {

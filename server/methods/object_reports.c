@@ -1,10 +1,10 @@
 // The methods that report on objects.
 #include "server/methods/scene_rows.h"
 
+#include "server/assets/meshes.h"
 #include "server/edits/editing.h"
-#include "server/formats/meshes.h"
-#include "server/formats/printer.h"
-#include "server/formats/state.h"
+#include "server/schema/printer.h"
+#include "server/schema/state.h"
 
 static bool list_objects(tp_call *call) {
   const tp_scene *scene = call->playback->scene;

@@ -2,7 +2,7 @@
 #include "server/methods/scene_rows.h"
 
 #include "server/edits/editing.h"
-#include "server/formats/state.h"
+#include "server/schema/state.h"
 #include "solver/scene/query.h"
 
 #define PLACE(type, field, help_) \

@@ -1,7 +1,7 @@
 // The methods that need only their scene: a host passes each of them to tp_playback_call.
 #pragma once
 
-#include "server/formats/method.h"
+#include "server/schema/method.h"
 
 // Ends with NULL.
 extern const tp_method *const tp_scene_methods[];

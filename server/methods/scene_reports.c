@@ -2,8 +2,8 @@
 #include "server/methods/scene_rows.h"
 
 #include "protocol/scan.h"
-#include "server/formats/document.h"
-#include "server/formats/state.h"
+#include "server/document/document.h"
+#include "server/schema/state.h"
 
 #include <stdio.h>
 

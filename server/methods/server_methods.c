@@ -1,7 +1,7 @@
 // The methods that need no scene. They run on the socket thread.
-#include "server/formats/describe.h"
 #include "server/host/figures.h"
-#include "server/host/stage.h"
+#include "server/host/hosted_scene.h"
+#include "server/methods/describe.h"
 #include "server/methods/table.h"
 
 #include <inttypes.h>

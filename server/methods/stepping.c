@@ -1,8 +1,8 @@
 // The methods that take a paused scene through its steps.
 #include "server/methods/scene_rows.h"
 
-#include "server/formats/state.h"
 #include "server/playback/job.h"
+#include "server/schema/state.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 // The methods that open, change, acknowledge and close streams.
-#include "server/host/stage.h"
+#include "server/host/hosted_scene.h"
 #include "server/methods/table.h"
 
 enum { FLAGS = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_READ_ONLY | TP_METHOD_STREAMS };

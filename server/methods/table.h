@@ -1,7 +1,7 @@
 // The method table: every method that the daemon answers.
 #pragma once
 
-#include "server/formats/method.h"
+#include "server/schema/method.h"
 
 // The families that need the host. Each ends with NULL.
 extern const tp_method *const tp_server_methods[], *const tp_lifecycle_methods[], *const tp_stream_methods[];

@@ -3,8 +3,8 @@
 #include "protocol/json.h"
 #include "protocol/parse.h"
 #include "protocol/scan.h"
-#include "server/formats/suggest.h"
 #include "server/methods/table.h"
+#include "server/schema/suggest.h"
 
 enum { MAX_BATCH = 1024 };
 

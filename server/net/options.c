@@ -1,6 +1,6 @@
 #include "server/net/options.h"
 
-#include "server/formats/suggest.h"
+#include "server/schema/suggest.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "server/net/startup.h"
 
-#include "server/host/stage.h"
+#include "server/host/hosted_scene.h"
 #include "server/net/files.h"
 
 #include <limits.h>

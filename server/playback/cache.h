@@ -2,8 +2,8 @@
 // it never changes, so threads may share it.
 #pragma once
 
-#include "server/formats/export.h"
-#include "server/formats/state.h"
+#include "server/export/export.h"
+#include "server/schema/state.h"
 
 typedef struct tp_cache tp_cache;
 

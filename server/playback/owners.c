@@ -1,7 +1,7 @@
 #include "server/playback/owners.h"
 
 #include "server/edits/editing.h"
-#include "server/formats/definitions.h"
+#include "server/schema/definitions.h"
 
 static tp_owner *find_number(const tp_owners *owners, uint64_t number) {
   for (uint32_t i = 0; i < owners->connected.count; i++)

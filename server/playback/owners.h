@@ -2,7 +2,7 @@
 // history and on disk, where the numbers of connections mean nothing.
 #pragma once
 
-#include "server/formats/method.h"
+#include "server/schema/method.h"
 #include "solver/core/array.h"
 #include "solver/scene/scene.h"
 

@@ -1,9 +1,9 @@
 // A hosted scene's life: how it is made, copied, reset and ended.
 #include "server/playback/internal.h"
 
+#include "server/assets/scene_file.h"
+#include "server/document/document.h"
 #include "server/edits/rules.h"
-#include "server/formats/document.h"
-#include "server/formats/scene_file.h"
 
 tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
   if (!scene) return NULL;

@@ -1,8 +1,8 @@
 // One hosted scene, with all that the server keeps about it. It has no threads: one thread at a time may use it.
 #pragma once
 
-#include "server/formats/files.h"
-#include "server/formats/method.h"
+#include "server/assets/files.h"
+#include "server/schema/method.h"
 #include "solver/scene/scene.h"
 
 typedef struct tp_playback tp_playback;

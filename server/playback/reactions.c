@@ -2,7 +2,7 @@
 
 #include "server/edits/edits.h"
 #include "server/edits/rules.h"
-#include "server/formats/definitions.h"
+#include "server/schema/definitions.h"
 
 // Rules that set each other off stop at this depth, or after this many firings that other rules caused.
 enum { LONGEST_CHAIN = 16, MOST_CHAINED = 1000 };

@@ -2,7 +2,7 @@
 // bytes are the journal on disk. A position counts bytes from the first call ever recorded.
 #pragma once
 
-#include "server/formats/method.h"
+#include "server/schema/method.h"
 
 // Start it zeroed.
 typedef struct tp_record {

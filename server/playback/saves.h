@@ -1,8 +1,8 @@
 // A hosted scene as bytes, without its history.
 #pragma once
 
-#include "server/formats/save.h"
 #include "server/playback/internal.h"
+#include "server/saves/save.h"
 
 // A save that a client sends may unpack to this many times the largest message.
 enum { TP_SAVE_EXPANSION = 16 };

@@ -1,6 +1,6 @@
 #include "server/playback/snapshot.h"
 
-#include "server/formats/document.h"
+#include "server/document/document.h"
 #include "solver/scene/snapshot.h"
 
 #include <stdlib.h>

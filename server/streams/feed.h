@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/streams/chain.h"
-#include "server/streams/roster.h"
+#include "server/streams/object_list.h"
 
 // The scene as streams see it at one moment.
 typedef struct tp_view {

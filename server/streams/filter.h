@@ -1,7 +1,7 @@
 // What a stream carries. Subscribers with equal filters share their frames.
 #pragma once
 
-#include "server/formats/state.h"
+#include "server/schema/state.h"
 #include "solver/core/array.h"
 
 enum { TP_ENCODING_DELTA = TP_ENCODING_PACKED + 1 };

@@ -1,6 +1,6 @@
 // As a scene, a glTF file must be refused with a message, or else give a well-formed document.
 #include "protocol/parse.h"
-#include "server/formats/gltf_scene.h"
+#include "server/assets/gltf_scene.h"
 #include "tests/fuzz/mesh_target.h"
 #include "tests/fuzz/mutation.h"
 

@@ -1,8 +1,8 @@
 // A save must be refused with a reason, or else give a scene that steps, reports and saves again. The input is the
 // MessagePack inside a save, and is packed here so that its checksum holds. The seeds are scene files, which the
 // mutator turns into their saves: so they never fall behind the solver's revision.
-#include "server/formats/save_format.h"
-#include "server/formats/state.h"
+#include "server/saves/format.h"
+#include "server/schema/state.h"
 #include "tests/fuzz/scene_target.h"
 
 #include <zstd.h>

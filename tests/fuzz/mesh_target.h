@@ -1,7 +1,7 @@
 // A mesh file must be refused with a message, or else give a mesh whose hull and surface can be asked for.
 #pragma once
 
-#include "server/formats/mesh_file.h"
+#include "server/assets/mesh_file.h"
 #include "solver/geometry/hull.h"
 #include "solver/geometry/surface.h"
 #include "tests/fuzz/target.h"

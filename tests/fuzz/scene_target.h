@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/parse.h"
-#include "server/formats/document.h"
+#include "server/document/document.h"
 #include "server/playback/saves.h"
 #include "tests/fuzz/mutation.h"
 

@@ -1,0 +1,278 @@
+// Decides which nodes become objects. A node with a motion takes the colliders and meshes below it; any other collider
+// is an object of its own, and so is a mesh that is left over.
+#include "server/assets/gltf_scene.h"
+
+#include "server/assets/gltf_import.h"
+
+#include <strings.h>
+
+bool tp_is_gltf_name(const char *name) {
+  const char *extension = strrchr(name, '.');
+  return extension && (strcasecmp(extension, ".gltf") == 0 || strcasecmp(extension, ".glb") == 0);
+}
+
+// glTF hides a node by scaling it to nothing.
+static bool is_hidden(const tp_gltf *gltf, uint32_t node) {
+  const tp_dvec3 *axes = gltf->nodes[node].world.axes;
+  return tp_dlength(axes[0]) + tp_dlength(axes[1]) + tp_dlength(axes[2]) == 0;
+}
+
+static bool has_own_track(const tp_gltf_node *node) {
+  return node->tracks[TP_GLTF_TRANSLATION] || node->tracks[TP_GLTF_ROTATION] || node->tracks[TP_GLTF_SCALE];
+}
+
+static void find_owner(tp_gltf_import *import, uint32_t node) {
+  tp_gltf *gltf = &import->gltf;
+  tp_gltf_role *role = &import->roles[node];
+  uint32_t parent = gltf->nodes[node].parent;
+  if (parent != TP_NONE) role->body = import->roles[parent].body, role->owner = import->roles[parent].owner;
+  if (tp_gltf_physics(gltf, node, "motion").value) {
+    role->body = role->owner = node;
+  } else if (role->body == TP_NONE) {
+    if (has_own_track(&gltf->nodes[node])) role->owner = TP_NONE;
+    if (tp_gltf_physics(gltf, node, "collider").value) role->owner = node;
+  } else if (has_own_track(&gltf->nodes[node])) {
+    tp_gltf_warn(tp_gltf_node_value(gltf, node), "its animation is left out, since it is part of a rigid body");
+  }
+  tp_gltf_value members = tp_gltf_get(tp_gltf_physics(gltf, node, "trigger"), "nodes");
+  for (uint32_t i = 0; i < tp_gltf_count(members); i++) {
+    uint32_t member = tp_gltf_index(tp_gltf_at(members, i), gltf->node_count);
+    if (member != TP_NONE) import->roles[member].in_trigger = true;
+  }
+}
+
+static void assign_roles(tp_gltf_import *import) {
+  tp_gltf *gltf = &import->gltf;
+  for (uint32_t i = 0; i < gltf->node_count; i++)
+    import->roles[i] = (tp_gltf_role){TP_NONE, TP_NONE, TP_NONE, TP_NONE, TP_NONE, TP_NONE, false, NULL};
+  for (uint32_t i = 0; i < gltf->shown.count; i++) {
+    find_owner(import, gltf->shown.items[i]);
+    import->has_physics |=
+        tp_gltf_extension(tp_gltf_node_value(gltf, gltf->shown.items[i]), TP_GLTF_PHYSICS).value != NULL;
+  }
+  for (uint32_t i = gltf->shown.count; i--;) {
+    uint32_t node = gltf->shown.items[i];
+    tp_gltf_role *role = &import->roles[node], *owner = role->owner == TP_NONE ? role : &import->roles[role->owner];
+    if (is_hidden(gltf, node)) continue;
+    if (tp_gltf_physics(gltf, node, "collider").value)
+      role->next_collider = owner->first_collider, owner->first_collider = node;
+    if (tp_gltf_get(tp_gltf_node_value(gltf, node), "mesh").value)
+      role->next_mesh = owner->first_mesh, owner->first_mesh = node;
+  }
+}
+
+// Writes the colour, and gives the name of the mesh to show, or NULL.
+static const char *write_look(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose,
+                              bool *has_faces) {
+  tp_gltf *gltf = &import->gltf;
+  tp_mesh_builder builder = {0};
+  for (uint32_t at = import->roles[node].first_mesh; at != TP_NONE; at = import->roles[at].next_mesh) {
+    tp_affine transform = tp_affine_relative(pose, &gltf->nodes[at].world);
+    tp_gltf_add_mesh(gltf, at, tp_gltf_get(tp_gltf_node_value(gltf, at), "mesh"), &transform, &builder);
+  }
+  import->roles[node].first_mesh = TP_NONE;
+  tp_dvec3 color;
+  if (tp_gltf_take_plain_color(&builder, &color) && color.x + color.y + color.z < 3)
+    tp_write_vector(tp_key(object, "color"), color);
+  tp_mesh_data data = tp_builder_view(&builder);
+  *has_faces = false;
+  for (uint32_t i = 0; i < data.face_count && !gltf->failed && !*has_faces; i++)
+    *has_faces = tp_dlength(tp_mesh_face_area(&data, i)) > 0;
+  return tp_gltf_keep_mesh(import, node, &builder);
+}
+
+static void write_render_mesh(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose) {
+  const char *mesh = write_look(import, object, node, pose, &(bool){false});
+  if (mesh) tp_write_text(tp_key(object, "render_mesh"), mesh);
+}
+
+// The shape of an object that has no collider. In a file with physics it collides with nothing.
+static void write_bare_shape(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose, bool dynamic) {
+  bool has_faces;
+  const char *mesh = write_look(import, object, node, pose, &has_faces);
+  if (!mesh) {
+    tp_gltf_write_speck(object);
+    return;
+  }
+  tp_members shape = tp_members_begin(tp_key(object, "shape"));
+  tp_write_text(tp_key(&shape, "type"), "mesh");
+  tp_write_text(tp_key(&shape, "mesh"), mesh);
+  tp_write_text(tp_key(&shape, "fit"), dynamic || !has_faces ? "hull" : "surface");
+  tp_members_end(&shape);
+  if (import->has_physics || !has_faces) tp_write_list(tp_key(object, "collides_with"), 0);
+}
+
+static bool is_dynamic(tp_gltf *gltf, uint32_t node) {
+  tp_gltf_value motion = tp_gltf_physics(gltf, node, "motion");
+  return motion.value && !tp_gltf_switch(tp_gltf_get(motion, "isKinematic")) && !has_own_track(&gltf->nodes[node]);
+}
+
+// For an object that follows the node, and is not simulated. Gives whether it can move.
+static bool write_timeline(tp_gltf *gltf, tp_members *object, uint32_t node, tp_pose pose) {
+  bool animated = tp_gltf_is_animated(gltf, node),
+       kinematic = tp_gltf_switch(tp_gltf_get(tp_gltf_physics(gltf, node, "motion"), "isKinematic"));
+  if (animated)
+    tp_gltf_write_keys(gltf, object, node);
+  else if (kinematic)
+    tp_gltf_write_drift(gltf, object, node, pose);
+  return animated || tp_gltf_physics(gltf, node, "motion").value;
+}
+
+static bool agree(tp_gltf *gltf, uint32_t a, uint32_t b, const char *kind, const char *key) {
+  return tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, a, kind), key), TP_NONE) ==
+         tp_gltf_whole(tp_gltf_get(tp_gltf_physics(gltf, b, kind), key), TP_NONE);
+}
+
+// One object of a node's, with some of its colliders. They have one filter.
+static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_indices *colliders, double share) {
+  tp_gltf *gltf = &import->gltf;
+  const char *name;
+  tp_members object = tp_gltf_begin_object(import, node, &name);
+  tp_gltf_shapes shapes = {colliders->items,
+                           colliders->count,
+                           "collider",
+                           tp_gltf_world_pose(gltf, node),
+                           is_dynamic(gltf, node),
+                           true,
+                           false};
+  for (uint32_t i = 1; i < colliders->count; i++)
+    shapes.mixed |= !agree(gltf, colliders->items[0], colliders->items[i], "collider", "physicsMaterial");
+  tp_members_pose(&object, shapes.pose);
+  if (shapes.solid) {
+    tp_gltf_write_motion(gltf, &object, node, share, shapes.pose);
+  } else {
+    shapes.moving = write_timeline(gltf, &object, node, shapes.pose);
+    tp_write_text(tp_key(&object, "mode"), shapes.moving ? "animated" : "static");
+  }
+  if (colliders->count) {
+    tp_gltf_value first = tp_gltf_physics(gltf, colliders->items[0], "collider");
+    tp_gltf_write_shape(import, &shapes, tp_key(&object, "shape"));
+    if (!shapes.mixed) tp_gltf_write_material(&object, first);
+    tp_gltf_write_filter(&object, first);
+    write_render_mesh(import, &object, node, shapes.pose);
+  } else {
+    write_bare_shape(import, &object, node, shapes.pose, shapes.solid);
+  }
+  tp_members_end(&object);
+  return name;
+}
+
+// Moves the first collider that is left, and those that can share an object with it, from the node's list to `taken`.
+static void take_colliders(tp_gltf_import *import, uint32_t node, tp_indices *taken) {
+  tp_gltf *gltf = &import->gltf;
+  uint32_t first = import->roles[node].first_collider;
+  bool dynamic = is_dynamic(gltf, node);
+  taken->count = 0;
+  for (uint32_t *link = &import->roles[node].first_collider; *link != TP_NONE && tp_gltf_spend(gltf, 10);) {
+    uint32_t at = *link;
+    if (agree(gltf, first, at, "collider", "collisionFilter") &&
+        (dynamic || agree(gltf, first, at, "collider", "physicsMaterial"))) {
+      tp_gltf_require_memory(gltf, TP_PUSH(*taken, at));
+      *link = import->roles[at].next_collider;
+    } else {
+      link = &import->roles[at].next_collider;
+    }
+  }
+}
+
+static void write_weld(tp_gltf_import *import, uint32_t node, const char *part) {
+  const char *name;
+  tp_members joint = tp_gltf_begin_object(import, node, &name);
+  tp_write_text(tp_key(&joint, "type"), "joint");
+  tp_write_text(tp_key(&joint, "kind"), "fixed");
+  tp_write_text(tp_key(&joint, "a"), import->roles[node].name);
+  tp_write_text(tp_key(&joint, "b"), part);
+  tp_write_vector(tp_key(&joint, "position"), import->gltf.nodes[node].world.origin);
+  tp_members_end(&joint);
+  tp_gltf_warn(tp_gltf_node_value(&import->gltf, node),
+               "its colliders have different filters, so it becomes several bodies with fixed joints");
+}
+
+static void write_body(tp_gltf_import *import, uint32_t node) {
+  tp_gltf *gltf = &import->gltf;
+  tp_gltf_role *role = &import->roles[node];
+  if (role->body != node && role->first_collider == TP_NONE && role->first_mesh == TP_NONE) return;
+  uint32_t count = 0;
+  for (uint32_t at = role->first_collider; at != TP_NONE; at = import->roles[at].next_collider) count++;
+  tp_indices taken = {0};
+  do {
+    take_colliders(import, node, &taken);
+    const char *name = write_rigid(import, node, &taken, count ? (double)taken.count / count : 1);
+    if (!role->name)
+      role->name = name;
+    else if (is_dynamic(gltf, node))
+      write_weld(import, node, name);
+  } while (role->first_collider != TP_NONE && !gltf->failed);
+  free(taken.items);
+}
+
+static void write_trigger(tp_gltf_import *import, uint32_t node) {
+  tp_gltf *gltf = &import->gltf;
+  tp_gltf_value trigger = tp_gltf_physics(gltf, node, "trigger"), members = tp_gltf_get(trigger, "nodes");
+  if (!trigger.value || import->roles[node].in_trigger) return;
+  uint32_t count = tp_gltf_count(members), *nodes = tp_gltf_allocate(gltf, &gltf->arena, count, sizeof *nodes),
+           body = import->roles[node].body;
+  for (uint32_t i = 0; i < count && !gltf->failed; i++)
+    nodes[i] = tp_gltf_index(tp_gltf_at(members, i), gltf->node_count);
+  if (gltf->failed) return;
+  bool alike = true;
+  for (uint32_t i = 1; i < count; i++) alike &= agree(gltf, nodes[0], nodes[i], "trigger", "collisionFilter");
+  if (!alike) tp_gltf_warn(trigger, "its nodes have different filters, and all take the first one's");
+  uint32_t carrier = body != TP_NONE ? body : node;
+  const char *name;
+  tp_members object = tp_gltf_begin_object(import, node, &name);
+  tp_gltf_shapes shapes = {
+      count ? nodes : &node, count ? count : 1, "trigger", tp_gltf_world_pose(gltf, carrier), true, true, false};
+  tp_write_text(tp_key(&object, "mode"), "ghost");
+  if (body != TP_NONE && import->roles[body].name) {
+    tp_write_text(tp_key(&object, "carried_by"), import->roles[body].name);
+  } else {
+    tp_members_pose(&object, shapes.pose);
+    write_timeline(gltf, &object, carrier, shapes.pose);
+  }
+  tp_gltf_write_shape(import, &shapes, tp_key(&object, "shape"));
+  tp_gltf_write_filter(&object, tp_gltf_physics(gltf, shapes.nodes[0], "trigger"));
+  if (import->roles[node].owner == TP_NONE) write_render_mesh(import, &object, node, shapes.pose);
+  tp_members_end(&object);
+}
+
+static void write_objects(tp_gltf_import *import) {
+  tp_gltf *gltf = &import->gltf;
+  tp_gltf_read_animations(gltf);
+  assign_roles(import);
+  for (uint32_t i = 0; i < gltf->shown.count && !gltf->failed; i++) {
+    uint32_t node = gltf->shown.items[i];
+    bool owns = import->roles[node].owner == node;
+    if (is_hidden(gltf, node)) {
+      if (tp_gltf_is_animated(gltf, node))
+        tp_gltf_warn(tp_gltf_node_value(gltf, node), "is scaled to nothing, and so left out");
+      continue;
+    }
+    if (owns) write_body(import, node); // first, so that the body gets the node's name
+    write_trigger(import, node);
+    if (!owns) write_body(import, node);
+  }
+  for (uint32_t i = 0; i < gltf->shown.count; i++) tp_gltf_write_joint(import, gltf->shown.items[i]);
+}
+
+bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, tp_buffer *document,
+                        tp_error *error) {
+  tp_gltf_import import = {0};
+  tp_gltf *gltf = &import.gltf;
+  tp_mesh_source source = {name, bytes, others};
+  if (tp_gltf_open(gltf, &source, error))
+    import.roles = tp_gltf_allocate(gltf, &gltf->arena, gltf->node_count, sizeof *import.roles);
+  if (import.roles) write_objects(&import);
+  tp_members members = tp_members_begin(document);
+  tp_write_map(tp_key(&members, "meshes"), import.mesh_count);
+  tp_buffer_append(document, import.meshes.data, import.meshes.size);
+  tp_write_list(tp_key(&members, "objects"), import.object_count);
+  tp_buffer_append(document, import.objects.data, import.objects.size);
+  tp_members_end(&members);
+  bool read = import.roles &&
+              tp_gltf_require_memory(gltf, !import.meshes.failed && !import.objects.failed && !document->failed);
+  tp_buffer_free(&import.meshes);
+  tp_buffer_free(&import.objects);
+  tp_gltf_close(gltf);
+  return read;
+}

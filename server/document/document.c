@@ -1,0 +1,179 @@
+#include "server/document/document.h"
+
+#include "server/assets/meshes.h"
+#include "server/schema/leaves.h"
+#include "server/schema/printer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FORMAT = 1, SPARE_NAME_SIZE = 64 };
+
+typedef struct document_head {
+  int64_t format;
+  tp_settings settings;
+} document_head;
+
+static const tp_parameter document_rows[] = {
+    TP_ROW(INTEGER, document_head, format, .initial = {FORMAT}, .help = "The version of the document's format."),
+    TP_ROW(GROUP, document_head, settings, .table = &tp_settings_table, .help = "The scene's settings."),
+    {.name = "meshes", .kind = TP_KIND_ANY, .help = "A map from names to meshes."},
+    {.name = "objects", .kind = TP_KIND_ANY, .help = "A list of objects, each a map of parameters."},
+    {.name = "$schema", .kind = TP_KIND_ANY, .help = "For editors; the daemon does not read it."},
+};
+const tp_table tp_document_table = TP_TABLE(document_head, document_rows);
+
+static tp_mesh *find_mesh(const void *edit, const char *name) { return tp_edit_mesh(edit, name); }
+
+tp_definition *tp_build_definition(const tp_edit *edit, const tp_value *parameters, const char *spare_name,
+                                   uint64_t owner, size_t *memory_left, tp_error *error) {
+  tp_definition_context context = {find_mesh, edit, error};
+  tp_definition *definition = tp_read_definition(&context, parameters, spare_name, owner);
+  if (!definition) return NULL;
+  tp_build_options options = tp_edit_build_options(edit, definition->parameters->name);
+  if (tp_build_within(definition, options, memory_left, error)) return definition;
+  tp_definition_release(definition);
+  return NULL;
+}
+
+bool tp_add_mesh(tp_edit *edit, const char *name, const tp_value *mesh, const tp_file_finder *files, tp_error *error) {
+  uint32_t first_warning = error->warning_count;
+  tp_mesh *read = tp_read_mesh(mesh, files, error);
+  tp_error_locate(error, first_warning, "mesh \"%s\"", name);
+  bool added = read && tp_edit_add_mesh(edit, name, read, error);
+  tp_mesh_release(read);
+  return added;
+}
+
+// Made-up names are numbered from above the numbers that end the list's own names, so that the two cannot clash.
+static uint64_t first_spare_number(const tp_scene *scene, const tp_value *objects) {
+  uint64_t highest = tp_scene_object_count(scene);
+  for (uint32_t i = 0; i < objects->count; i++) {
+    const char *name = tp_value_text(tp_value_get(&objects->items[i], "name"));
+    const char *dash = name ? strrchr(name, '-') : NULL;
+    uint64_t number = dash ? strtoull(dash + 1, NULL, 10) : 0;
+    if (number > highest && number < UINT64_MAX / 2) highest = number;
+  }
+  return highest + 1;
+}
+
+// Tries ever longer strides, so that a long run of names in use costs little.
+static void make_up_name(const tp_edit *edit, const char *type, uint64_t *number, char name[SPARE_NAME_SIZE]) {
+  for (uint64_t stride = 0;; *number += stride, stride = stride % UINT32_MAX * 2 + 1) {
+    (void)snprintf(name, SPARE_NAME_SIZE, "%s-%" PRIu64, type, (*number)++);
+    if (!tp_edit_definition(edit, name) && !tp_edit_authored(edit, name)) return;
+  }
+}
+
+static bool add_object(tp_edit *edit, const tp_value *parameters, uint64_t owner, size_t *memory_left,
+                       uint64_t *spare_number, tp_buffer *names, tp_error *error) {
+  char spare_name[SPARE_NAME_SIZE] = "";
+  if (tp_value_is_absent(tp_value_get(parameters, "name"))) {
+    const tp_object_type *type = tp_read_object_type(parameters, error);
+    if (!type) return false;
+    make_up_name(edit, type->name, spare_number, spare_name);
+  }
+  tp_definition *definition = tp_build_definition(edit, parameters, spare_name, owner, memory_left, error);
+  bool added = definition && tp_edit_add(edit, definition, error);
+  if (added && names) tp_write_text(names, definition->parameters->name);
+  tp_definition_release(definition);
+  return added;
+}
+
+void tp_locate_object(tp_error *error, uint32_t first_warning, const tp_value *objects, uint32_t index) {
+  const char *name = tp_value_text(tp_value_get(&objects->items[index], "name"));
+  if (name && strlen(name) <= UINT8_MAX)
+    tp_error_locate(error, first_warning, "objects[%u] \"%s\"", index, name);
+  else
+    tp_error_locate(error, first_warning, "objects[%u]", index);
+}
+
+bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *objects, uint64_t owner, size_t *memory_left,
+                    tp_buffer *names, tp_error *error) {
+  if (objects->type != TP_VALUE_LIST)
+    return tp_invalid(error, "objects: must be a list, not %s", tp_value_type_name(objects));
+  if (names) tp_write_list(names, objects->count);
+  uint64_t spare_number = first_spare_number(scene, objects);
+  for (uint32_t i = 0; i < objects->count; i++) {
+    uint32_t first_warning = error->warning_count;
+    bool added = add_object(edit, &objects->items[i], owner, memory_left, &spare_number, names, error);
+    tp_locate_object(error, first_warning, objects, i);
+    if (!added) return false;
+  }
+  return true;
+}
+
+static bool add_meshes(tp_edit *edit, const tp_value *meshes, const tp_file_finder *files, tp_error *error) {
+  if (tp_value_is_absent(meshes)) return true;
+  if (meshes->type != TP_VALUE_MAP)
+    return tp_invalid(error, "meshes: must be a map from names to meshes, not %s", tp_value_type_name(meshes));
+  for (uint32_t i = 0; i < meshes->count; i++) {
+    const tp_member *mesh = &meshes->members[i];
+    if (!tp_check_name(&(tp_reader){.error = error}, &(tp_place){.key = "meshes"}, mesh->key, strlen(mesh->key)) ||
+        !tp_add_mesh(edit, mesh->key, &mesh->value, files, error))
+      return false;
+  }
+  return true;
+}
+
+static bool read_head(const tp_value *document, document_head *head, tp_error *error) {
+  // The format comes first: a newer one explains whatever else is unknown.
+  int64_t format = FORMAT;
+  if (tp_value_integer(tp_value_get(document, "format"), &format) && format != FORMAT)
+    return tp_invalid(error, "format: is %" PRId64 ", but this version of Topple reads format %d", format, FORMAT);
+  if (!tp_value_is_absent(document) && document->type != TP_VALUE_MAP)
+    return tp_invalid(error, "document: must be a map, not %s", tp_value_type_name(document));
+  return tp_read_table(&(tp_reader){.error = error}, &tp_document_table, document, head);
+}
+
+bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error) {
+  bool finished = filled && tp_edit_finish(edit, error);
+  if (finished)
+    tp_edit_commit(edit, error);
+  else
+    tp_edit_abort(edit);
+  return finished;
+}
+
+tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,
+                           size_t memory_left, tp_objects_check *check, tp_error *error) {
+  document_head head = {0};
+  if (!read_head(document, &head, error)) return NULL;
+  tp_scene *scene = tp_scene_create(options);
+  if (!scene) return (void)tp_out_of_memory(error), NULL;
+  const tp_value *objects = tp_value_get(document, "objects");
+  tp_edit *edit = tp_edit_begin(scene, true);
+  bool filled = tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
+                add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
+                (tp_value_is_absent(objects) ||
+                 (tp_add_objects(scene, edit, objects, 0, &memory_left, NULL, error) && check(objects, error)));
+  if (tp_end_edit(edit, filled, error)) return scene;
+  tp_scene_destroy(scene);
+  return NULL;
+}
+
+void tp_write_document(tp_buffer *out, const tp_scene *scene) {
+  tp_write_map(out, 4);
+  tp_write_integer_member(out, "format", FORMAT);
+  tp_write_text(out, "settings");
+  tp_print_table(out, &tp_settings_table, tp_scene_authored_settings(scene), NULL);
+
+  uint32_t mesh_count;
+  const tp_named_mesh *meshes = tp_scene_meshes(scene, &mesh_count);
+  tp_write_text(out, "meshes");
+  size_t mark = tp_write_begin_map(out), count = 0;
+  for (uint32_t i = 0; i < mesh_count; i++) {
+    if (!meshes[i].authored) continue;
+    tp_write_text(out, meshes[i].name);
+    tp_write_mesh(out, meshes[i].mesh);
+    count++;
+  }
+  tp_write_end(out, mark, count);
+
+  tp_write_text(out, "objects");
+  mark = tp_write_begin_list(out), count = 0;
+  for (const tp_object *object = NULL; (object = tp_scene_next_authored(scene, object)); count++)
+    tp_write_source(out, tp_object_authored(object));
+  tp_write_end(out, mark, count);
+}

@@ -1,7 +1,0 @@
-// Describes methods and parameters from their rows.
-#pragma once
-
-#include "server/formats/method.h"
-
-// Writes the result of `server.describe`: `methods`, `types`, `settings` and `mesh`.
-void tp_describe(tp_call *call, const tp_method *const *methods, size_t count);

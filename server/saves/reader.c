@@ -1,0 +1,227 @@
+#include "server/saves/save.h"
+
+#include "protocol/parse.h"
+#include "server/assets/files.h"
+#include "server/assets/meshes.h"
+#include "server/saves/format.h"
+#include "server/schema/definitions.h"
+#include "server/schema/reader.h"
+#include "solver/scene/snapshot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+typedef struct saved_mesh {
+  const char *name;
+  bool authored;
+} saved_mesh;
+
+typedef struct saved_object {
+  int64_t owner;
+  bool removed;
+} saved_object;
+
+typedef struct saved_scene {
+  int64_t format, step, model_seed, next_event, last_owner, revision;
+  tp_settings settings, authored_settings;
+  tp_list meshes, objects;
+} saved_scene;
+
+#define COUNTER(type, field) TP_ROW(INTEGER, type, field, TP_RANGE(0, 1e18))
+#define UNREAD(name_, ...) \
+  { .name = (name_), .kind = TP_KIND_ANY, __VA_ARGS__ }
+
+static const tp_parameter mesh_rows[] = {
+    TP_ROW(NAME, saved_mesh, name, .flags = TP_REQUIRED),
+    TP_ROW(SWITCH, saved_mesh, authored, ),
+    UNREAD("mesh", .flags = TP_REQUIRED),
+};
+static const tp_table mesh_table = TP_TABLE(saved_mesh, mesh_rows);
+
+static const tp_parameter object_rows[] = {
+    UNREAD("authored", ),
+    UNREAD("state", ),
+    UNREAD("present", ),
+    COUNTER(saved_object, owner),
+    TP_ROW(SWITCH, saved_object, removed, ),
+};
+static const tp_table object_table = TP_TABLE(saved_object, object_rows);
+
+static const tp_parameter scene_rows[] = {
+    TP_ROW(INTEGER, saved_scene, format, .flags = TP_REQUIRED),
+    TP_ROW(INTEGER, saved_scene, step, TP_RANGE(0, 1e15)),
+    TP_ROW(INTEGER, saved_scene, model_seed, ),
+    COUNTER(saved_scene, next_event),
+    COUNTER(saved_scene, last_owner),
+    TP_ROW(GROUP, saved_scene, settings, .table = &tp_settings_table),
+    TP_ROW(GROUP, saved_scene, authored_settings, .table = &tp_settings_table),
+    TP_ROW(LIST, saved_scene, meshes, TP_ITEM(GROUP, .table = &mesh_table)),
+    TP_ROW(LIST, saved_scene, objects, TP_ITEM(GROUP, .table = &object_table)),
+    COUNTER(saved_scene, revision),
+    UNREAD("exact", ),
+};
+static const tp_table scene_table = TP_TABLE(saved_scene, scene_rows);
+
+static bool check_frames(const uint8_t *data, size_t size, size_t most_bytes, size_t *unpacked_size, tp_error *error) {
+  if (size < TP_SAVE_SIGNATURE_SIZE || memcmp(data, TP_SAVE_SIGNATURE, TP_SAVE_SIGNATURE_SIZE) != 0)
+    return tp_invalid(error, "this is not a save: it does not start as those from scene.save do");
+  size_t at = TP_SAVE_SIGNATURE_SIZE;
+  do {
+    size_t frame = ZSTD_findFrameCompressedSize(data + at, size - at);
+    unsigned long long unpacked = ZSTD_getFrameContentSize(data + at, size - at);
+    if (ZSTD_isError(frame) || !frame || unpacked >= ZSTD_CONTENTSIZE_ERROR)
+      return tp_invalid(error, "the save is cut off or damaged");
+    if (unpacked > most_bytes - *unpacked_size)
+      return tp_fail(error, TP_ERROR_TOO_LARGE,
+                     "the save unpacks to more than the %zu bytes that --max-message allows for", most_bytes);
+    *unpacked_size += unpacked;
+    at += frame;
+  } while (at < size);
+  return true;
+}
+
+static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_error *error) {
+  size_t plain_size = 0;
+  if (!check_frames(data, size, most_bytes, &plain_size, error)) return NULL;
+  void *plain = malloc(plain_size + 1);
+  if (!plain) return (void)tp_out_of_memory(error), NULL;
+  tp_problem problem = {false, "it has been altered or damaged, and fails its checksum"};
+  tp_parse_limits limits = {most_bytes, most_bytes / 16, TP_MAX_DEPTH};
+  tp_value *save = NULL;
+  if (ZSTD_decompress(plain, plain_size, data + TP_SAVE_SIGNATURE_SIZE, size - TP_SAVE_SIGNATURE_SIZE) == plain_size)
+    save = tp_parse_msgpack(plain, plain_size, &limits, &problem);
+  free(plain);
+  if (!save)
+    tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "cannot read the save: %s",
+                 problem.message);
+  return save;
+}
+
+typedef struct loading {
+  const tp_value *save;
+  saved_scene head;
+  tp_outline outline;
+  tp_named_mesh *sorted_meshes;
+  tp_reader reader;
+  size_t memory_left;
+} loading;
+
+static int compare_meshes(const void *a, const void *b) {
+  return strcmp(((const tp_named_mesh *)a)->name, ((const tp_named_mesh *)b)->name);
+}
+
+static tp_mesh *find_mesh(const void *context, const char *name) {
+  const loading *work = context;
+  const tp_named_mesh *found = bsearch(&(tp_named_mesh){.name = (char *)name}, work->sorted_meshes,
+                                       work->outline.mesh_count, sizeof *found, compare_meshes);
+  return found ? found->mesh : NULL;
+}
+
+static bool read_meshes(loading *work, tp_error *error) {
+  tp_outline *outline = &work->outline;
+  tp_file_finder no_files = tp_sent_files(NULL);
+  for (uint32_t i = 0; i < work->head.meshes.count; i++) {
+    const saved_mesh *saved = (const saved_mesh *)work->head.meshes.items + i;
+    const tp_value *value = tp_value_get(tp_value_at(tp_value_get(work->save, "meshes"), i), "mesh");
+    tp_named_mesh *mesh = &outline->meshes[outline->mesh_count++];
+    *mesh = (tp_named_mesh){strdup(saved->name), tp_read_mesh(value, &no_files, error), saved->authored};
+    if (!mesh->mesh || !(mesh->name || tp_out_of_memory(error))) return false;
+  }
+  work->sorted_meshes = tp_arena_copy(work->reader.arena, outline->meshes, outline->mesh_count * sizeof(tp_named_mesh));
+  if (!work->sorted_meshes) return tp_out_of_memory(error);
+  qsort(work->sorted_meshes, outline->mesh_count, sizeof(tp_named_mesh), compare_meshes);
+  return true;
+}
+
+// Leaves NULL for what is not there.
+static bool read_definition(loading *work, const tp_value *source, uint64_t owner, const tp_build_options *options,
+                            tp_definition **definition) {
+  if (!source) return true;
+  *definition = tp_read_definition(&(tp_definition_context){find_mesh, work, work->reader.error}, source, NULL, owner);
+  return *definition && tp_build_within(*definition, *options, &work->memory_left, work->reader.error);
+}
+
+static bool read_objects(loading *work, uint32_t max_elements, tp_error *error) {
+  tp_outline *outline = &work->outline;
+  tp_build_options authored = {NULL, max_elements, outline->model_seed}, present = authored;
+  for (uint32_t i = 0; i < work->head.objects.count; i++) {
+    const saved_object *saved = (const saved_object *)work->head.objects.items + i;
+    const tp_value *value = tp_value_at(tp_value_get(work->save, "objects"), i);
+    tp_outline_object *item = &outline->objects[outline->object_count++];
+    bool read =
+        (saved->owner <= work->head.last_owner || tp_invalid(error, "owner: there has been none such")) &&
+        read_definition(work, tp_value_get(value, "authored"), (uint64_t)saved->owner, &authored, &item->authored);
+    present.previous = item->authored;
+    if (!read ||
+        !read_definition(work, tp_value_get(value, "present"), (uint64_t)saved->owner, &present, &item->present)) {
+      tp_error_locate(error, error->warning_count, "objects[%u]", i);
+      return false;
+    }
+    if (item->present) present.max_elements -= item->present->element_count;
+    if (item->authored) authored.max_elements -= item->authored->element_count;
+    if (!item->present && !saved->removed) item->present = tp_definition_retain(item->authored);
+  }
+  return true;
+}
+
+static bool read_outline(loading *work, uint32_t max_elements, tp_error *error) {
+  const saved_scene *head = &work->head;
+  int64_t format = 0;
+  if (tp_value_integer(tp_value_get(work->save, "format"), &format) && format > TP_SAVE_FORMAT)
+    return tp_invalid(error, "a newer version of Topple wrote it, in format %" PRId64 "; this one reads format %d",
+                      format, TP_SAVE_FORMAT);
+  if (!tp_read_table(&work->reader, &scene_table, work->save, &work->head)) return false;
+  work->outline = (tp_outline){.step = (uint64_t)head->step,
+                               .model_seed = (uint64_t)head->model_seed,
+                               .settings = head->settings,
+                               .authored_settings = head->authored_settings,
+                               .meshes = calloc((size_t)head->meshes.count + 1, sizeof(tp_named_mesh)),
+                               .objects = calloc((size_t)head->objects.count + 1, sizeof(tp_outline_object))};
+  if (!work->outline.meshes || !work->outline.objects) return tp_out_of_memory(error);
+  return read_meshes(work, error) && read_objects(work, max_elements, error);
+}
+
+static tp_scene *load_portable(loading *work, const tp_scene_options *options, tp_error *error) {
+  static const tp_parameter row = {
+      .name = "state", .kind = TP_KIND_GROUP, .flags = TP_OPTIONAL, .table = &tp_state_table};
+  tp_state *states = TP_NEW(work->reader.arena, tp_state, work->outline.object_count);
+  if (!states) return (void)tp_out_of_memory(error), NULL;
+  for (uint32_t i = 0; i < work->outline.object_count; i++) {
+    const tp_value *state = tp_value_get(tp_value_at(tp_value_get(work->save, "objects"), i), "state");
+    if (!tp_read_field(&work->reader, &row, state, &states[i])) return NULL;
+  }
+  return tp_scene_load_portable(&work->outline, states, options, error);
+}
+
+tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const tp_scene_options *options,
+                       size_t memory_left, tp_save_facts *facts, tp_error *error) {
+  tp_value *save = unpack(data, size, most_bytes, error);
+  if (!save) return NULL;
+  tp_arena arena = {0};
+  tp_error problem = {0}; // its warnings were given when the objects were first added
+  loading work = {
+      .save = save, .memory_left = memory_left, .reader = {.arena = &arena, .error = &problem, .noun = "field"}};
+  tp_scene *scene = NULL;
+  if (read_outline(&work, options->max_elements, &problem)) {
+    const tp_value *exact = tp_value_get(save, "exact");
+    *facts = (tp_save_facts){.next_event = (uint64_t)work.head.next_event,
+                             .last_owner = (uint64_t)work.head.last_owner,
+                             .exact = work.head.revision == TP_SOLVER_REVISION && tp_value_is(exact, TP_VALUE_BYTES)};
+    scene = facts->exact ? tp_scene_load_exact(&work.outline, exact->bytes, exact->count, options, &problem)
+                         : load_portable(&work, options, &problem);
+  }
+  if (!scene)
+    tp_error_set(error, problem.code == TP_ERROR_TOO_LARGE ? problem.code : TP_ERROR_INVALID_ARGUMENT,
+                 "cannot restore the save: %s", problem.message);
+  else if (!facts->exact)
+    tp_warn(error,
+            "the save is from revision %" PRId64 " of the solver, and this is %d: the scene goes on from its "
+            "poses and velocities, but not exactly as it would have",
+            work.head.revision, TP_SOLVER_REVISION);
+  tp_outline_free(&work.outline);
+  tp_error_clear(&problem);
+  tp_arena_free(&arena);
+  free(save);
+  return scene;
+}
