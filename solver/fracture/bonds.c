@@ -3,9 +3,9 @@
 enum { MAX_ITERATIONS = 400 };
 
 #define EACH_PIECE(cluster, piece) \
-  for (const uint32_t *member_ = (cluster)->members; member_ < (cluster)->members + (cluster)->member_count; \
-       member_++) \
-    for (tp_bonded_piece *piece = &(cluster)->pieces[*member_]; piece; piece = NULL)
+  for (const uint32_t *index_ = (cluster)->clustered; index_ < (cluster)->clustered + (cluster)->clustered_count; \
+       index_++) \
+    for (tp_bonded_piece *piece = &(cluster)->pieces[*index_]; piece; piece = NULL)
 
 static tp_wrench add_scaled(tp_wrench a, tp_wrench b, double factor) {
   return (tp_wrench){tp_dadd_scaled(a.linear, b.linear, factor), tp_dadd_scaled(a.angular, b.angular, factor)};

@@ -18,9 +18,9 @@ typedef struct tp_bonded_piece {
 } tp_bonded_piece;
 
 typedef struct tp_cluster_view {
-  tp_bonded_piece *pieces; // all of the whole's
-  const uint32_t *members; // those in the cluster
-  uint32_t member_count;
+  tp_bonded_piece *pieces;   // all of the whole's
+  const uint32_t *clustered; // those in the cluster
+  uint32_t clustered_count;
   const tp_touch *touches;
   const uint32_t *bonds; // the touches that hold within the cluster
   uint32_t bond_count;

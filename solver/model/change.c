@@ -3,17 +3,19 @@
 static const uint32_t unbinding_effects = TP_EFFECT_MODEL | TP_EFFECT_ENABLED | TP_EFFECT_DIRECTION;
 static const uint32_t restarting_effects = unbinding_effects | TP_EFFECT_POSE | TP_EFFECT_KEYS | TP_EFFECT_START;
 
-const tp_common_parameters *tp_makeup_parameters(const tp_makeup *makeup) {
-  return makeup->animation ? makeup->animation->parameters : makeup->definition->parameters;
+const tp_common_parameters *tp_configuration_parameters(const tp_configuration *configuration) {
+  return configuration->animation ? configuration->animation->parameters : configuration->definition->parameters;
 }
 
-uint32_t tp_makeup_element_count(const tp_makeup *makeup) { return makeup->model ? makeup->model->element_count : 0; }
+uint32_t tp_configuration_element_count(const tp_configuration *configuration) {
+  return configuration->model ? configuration->model->element_count : 0;
+}
 
-void tp_makeup_release(tp_makeup *makeup) {
-  tp_animation_destroy(makeup->animation);
-  tp_model_release(makeup->model);
-  tp_definition_release(makeup->definition);
-  *makeup = (tp_makeup){0};
+void tp_configuration_release(tp_configuration *configuration) {
+  tp_animation_destroy(configuration->animation);
+  tp_model_release(configuration->model);
+  tp_definition_release(configuration->definition);
+  *configuration = (tp_configuration){0};
 }
 
 static bool suits(const tp_model *model, const tp_build *build) {
@@ -35,24 +37,25 @@ static bool make_ready(tp_object *object, const tp_build *build, tp_model **mode
   return !operations->reserve || operations->reserve(object, build->parameters, *model) || tp_out_of_memory(error);
 }
 
-bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, tp_build build,
-                       tp_error *error) {
+bool tp_change_prepare(tp_object *object, tp_configuration *configuration, const tp_configuration *previous,
+                       tp_build build, tp_error *error) {
   const tp_table *table = object->type->table;
-  const tp_common_parameters *parameters = tp_makeup_parameters(makeup);
+  const tp_common_parameters *parameters = tp_configuration_parameters(configuration);
   build.parameters = parameters;
   build.effects = UINT32_MAX;
-  if (suits(makeup->definition->model, &build)) {
-    build.previous = makeup->definition->model;
-    build.effects = makeup->animation ? tp_table_compare(table, parameters, makeup->definition->parameters) : 0;
+  if (suits(configuration->definition->model, &build)) {
+    build.previous = configuration->definition->model;
+    build.effects =
+        configuration->animation ? tp_table_compare(table, parameters, configuration->definition->parameters) : 0;
   }
   // A model that keys made must be kept if it still fits. Swapping it for its equal would disturb the bodies, and a
   // copy of the scene, which may have found the definition's model good enough, would then part from it.
   if (previous->definition && suits(previous->model, &build) &&
       ((build.effects & TP_EFFECT_MODEL) || previous->model != previous->definition->model)) {
     build.previous = previous->model;
-    build.effects = tp_table_compare(table, parameters, tp_makeup_parameters(previous));
+    build.effects = tp_table_compare(table, parameters, tp_configuration_parameters(previous));
   }
-  return make_ready(object, &build, &makeup->model, error);
+  return make_ready(object, &build, &configuration->model, error);
 }
 
 static void unbind(tp_object *object) {
@@ -100,23 +103,23 @@ static void update(tp_object *object, const tp_change *change) {
     object->stamps.defined = stage->stamps.defined = stage->counter;
 }
 
-void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects) {
-  tp_makeup old = {object->definition, object->animation, object->model};
-  const tp_common_parameters *parameters = tp_makeup_parameters(makeup);
+void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32_t effects) {
+  tp_configuration old = {object->definition, object->animation, object->model};
+  const tp_common_parameters *parameters = tp_configuration_parameters(configuration);
   tp_change change = {.before = old.definition ? object->parameters : NULL,
                       .model = old.model,
                       .element_count = object->element_count,
                       .effects = UINT32_MAX};
   if (change.before) change.effects = effects | tp_table_compare(object->type->table, parameters, change.before);
-  let_go(object, &change, makeup->model);
-  object->definition = makeup->definition;
-  object->animation = makeup->animation;
-  object->model = makeup->model;
+  let_go(object, &change, configuration->model);
+  object->definition = configuration->definition;
+  object->animation = configuration->animation;
+  object->model = configuration->model;
   object->parameters = parameters;
-  *makeup = (tp_makeup){0};
+  *configuration = (tp_configuration){0};
   if (object->animation) tp_stage_engage(object);
   update(object, &change);
-  tp_makeup_release(&old);
+  tp_configuration_release(&old);
 }
 
 void tp_change_leave(tp_object *object) {

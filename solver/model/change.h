@@ -5,23 +5,23 @@
 #include "solver/model/scene_context.h"
 
 // All that an object takes on. It holds a reference to each part.
-typedef struct tp_makeup {
+typedef struct tp_configuration {
   tp_definition *definition;
   tp_animation *animation;
   tp_model *model;
-} tp_makeup;
+} tp_configuration;
 
-const tp_common_parameters *tp_makeup_parameters(const tp_makeup *makeup);
-uint32_t tp_makeup_element_count(const tp_makeup *makeup);
-void tp_makeup_release(tp_makeup *makeup);
+const tp_common_parameters *tp_configuration_parameters(const tp_configuration *configuration);
+uint32_t tp_configuration_element_count(const tp_configuration *configuration);
+void tp_configuration_release(tp_configuration *configuration);
 
 // With the definition and animation set: finds the model, and makes room in the object. `previous` may offer a model.
 // `build` gives what the scene decides: the limit, the seed and the original's count.
-bool tp_change_prepare(tp_object *object, tp_makeup *makeup, const tp_makeup *previous, tp_build build,
-                       tp_error *error);
+bool tp_change_prepare(tp_object *object, tp_configuration *configuration, const tp_configuration *previous,
+                       tp_build build, tp_error *error);
 
-// The object takes the makeup's parts over. `effects` are added to those of the parameters that differ.
-void tp_change_commit(tp_object *object, tp_makeup *makeup, uint32_t effects);
+// The object takes the configuration's parts over. `effects` are added to those of the parameters that differ.
+void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32_t effects);
 
 // Takes the object out of the simulation. The caller then takes its definition away.
 void tp_change_leave(tp_object *object);

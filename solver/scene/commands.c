@@ -8,8 +8,8 @@ static bool copy_list(tp_edit *edit, tp_list *list, size_t item_size, tp_error *
 }
 
 static uint32_t staged_count(const tp_object *object) {
-  tp_makeup makeup = tp_staged_makeup(object);
-  return tp_makeup_element_count(&makeup);
+  tp_configuration configuration = tp_staged_configuration(object);
+  return tp_configuration_element_count(&configuration);
 }
 
 static bool check_element(const tp_object *object, const char *place, int64_t element, tp_error *error) {

@@ -14,7 +14,7 @@ void tp_edit_abort(tp_edit *edit) {
   tp_scene *scene = edit->scene;
   for (uint32_t i = 0; i < edit->operations.count; i++)
     if (edit->operations.items[i].kind == TP_OPERATION_DEFINE)
-      tp_makeup_release(&edit->operations.items[i].define.makeup);
+      tp_configuration_release(&edit->operations.items[i].define.configuration);
   for (uint32_t i = 0; i < edit->touched.count; i++) {
     tp_object *object = edit->touched.items[i];
     tp_staged *staged = object->staged;
@@ -51,7 +51,7 @@ static void remove_object(tp_scene *scene, tp_object *object) {
   scene->object_count--;
   // An object that only this edit has seen still needs a name for its events.
   if (!object->authored) object->authored = tp_definition_retain(object->definition);
-  tp_makeup_release(&(tp_makeup){object->definition, object->animation, object->model});
+  tp_configuration_release(&(tp_configuration){object->definition, object->animation, object->model});
   object->definition = NULL;
   object->animation = NULL;
   object->model = NULL;
@@ -67,7 +67,7 @@ static void carry_out(tp_scene *scene, tp_operation *operation) {
       scene->object_count++;
       object->stamps.added = scene->stage.stamps.added = scene->stage.counter;
     }
-    tp_change_commit(object, &operation->define.makeup, operation->define.effects);
+    tp_change_commit(object, &operation->define.configuration, operation->define.effects);
   } else if (operation->kind == TP_OPERATION_REMOVE) {
     remove_object(scene, object);
   } else {

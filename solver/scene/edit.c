@@ -17,8 +17,9 @@ tp_edit *tp_edit_begin(tp_scene *scene, bool authored) {
   return edit;
 }
 
-tp_makeup tp_staged_makeup(const tp_object *object) {
-  return object->staged ? object->staged->makeup : (tp_makeup){object->definition, object->animation, object->model};
+tp_configuration tp_staged_configuration(const tp_object *object) {
+  return object->staged ? object->staged->configuration
+                        : (tp_configuration){object->definition, object->animation, object->model};
 }
 
 tp_definition *tp_staged_authored(const tp_object *object) {
@@ -29,7 +30,8 @@ tp_staged *tp_edit_stage(tp_edit *edit, tp_object *object) {
   if (object->staged) return object->staged;
   tp_staged *staged = TP_NEW(&edit->arena, tp_staged, 1);
   if (!staged || !TP_PUSH(edit->touched, object)) return NULL;
-  *staged = (tp_staged){.makeup = tp_staged_makeup(object), .authored = tp_definition_retain(object->authored)};
+  *staged =
+      (tp_staged){.configuration = tp_staged_configuration(object), .authored = tp_definition_retain(object->authored)};
   return object->staged = staged;
 }
 
@@ -38,7 +40,8 @@ tp_object *tp_edit_find(const tp_edit *edit, const char *name, bool authored) {
   uint64_t key = tp_stage_name_key(name);
   for (uint32_t probe = 0, slot; (slot = tp_index_map_next(&stage->names, key, &probe)) != TP_NONE;) {
     tp_object *object = stage->slots.items[slot];
-    const tp_definition *definition = authored ? tp_staged_authored(object) : tp_staged_makeup(object).definition;
+    const tp_definition *definition =
+        authored ? tp_staged_authored(object) : tp_staged_configuration(object).definition;
     if (definition && strcmp(definition->parameters->name, name) == 0) return object;
   }
   return NULL;
@@ -56,7 +59,7 @@ bool tp_edit_queue(tp_edit *edit, tp_operation operation, tp_error *error) {
 
 tp_definition *tp_edit_definition(const tp_edit *edit, const char *name) {
   const tp_object *object = tp_edit_find(edit, name, false);
-  return object ? tp_staged_makeup(object).definition : NULL;
+  return object ? tp_staged_configuration(object).definition : NULL;
 }
 
 tp_definition *tp_edit_authored(const tp_edit *edit, const char *name) {
@@ -85,14 +88,14 @@ static uint64_t model_seed(const tp_edit *edit) {
   return edit->scene->stage.step ? edit->scene->stage.model_seed : (uint64_t)edit->settings.seed;
 }
 
-static uint32_t room_for(const tp_edit *edit, const tp_makeup *replaced) {
-  return edit->scene->stage.max_elements - edit->element_count + tp_makeup_element_count(replaced);
+static uint32_t room_for(const tp_edit *edit, const tp_configuration *replaced) {
+  return edit->scene->stage.max_elements - edit->element_count + tp_configuration_element_count(replaced);
 }
 
 tp_build_options tp_edit_build_options(const tp_edit *edit, const char *name) {
   const tp_object *object = name ? tp_edit_find(edit, name, false) : NULL;
-  tp_makeup makeup = object ? tp_staged_makeup(object) : (tp_makeup){0};
-  return (tp_build_options){makeup.definition, room_for(edit, &makeup), model_seed(edit)};
+  tp_configuration configuration = object ? tp_staged_configuration(object) : (tp_configuration){0};
+  return (tp_build_options){configuration.definition, room_for(edit, &configuration), model_seed(edit)};
 }
 
 static const char *original_name(const tp_definition *definition) {
@@ -105,8 +108,8 @@ static uint32_t original_count(const tp_edit *edit, const tp_definition *definit
   const char *name = original_name(definition);
   const tp_object *original = name ? tp_edit_find(edit, name, false) : NULL;
   if (original) {
-    tp_makeup makeup = tp_staged_makeup(original);
-    return tp_makeup_element_count(&makeup);
+    tp_configuration configuration = tp_staged_configuration(original);
+    return tp_configuration_element_count(&configuration);
   }
   original = name ? tp_edit_find(edit, name, true) : NULL;
   return original ? tp_staged_authored(original)->element_count : 0;
@@ -114,30 +117,32 @@ static uint32_t original_count(const tp_edit *edit, const tp_definition *definit
 
 bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition, tp_animation *animation,
                     uint32_t effects, tp_error *error) {
-  tp_makeup makeup = {tp_definition_retain(definition), animation, NULL};
+  tp_configuration configuration = {tp_definition_retain(definition), animation, NULL};
   tp_staged *staged = tp_edit_stage(edit, object);
-  bool ready = (staged || tp_out_of_memory(error)) &&
-               tp_change_prepare(object, &makeup, &staged->makeup,
-                                 (tp_build){.max_elements = room_for(edit, &staged->makeup),
-                                            .seed = model_seed(edit),
-                                            .original_count = original_count(edit, definition)},
-                                 error) &&
-               tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {makeup, effects}}, error);
+  bool ready =
+      (staged || tp_out_of_memory(error)) &&
+      tp_change_prepare(object, &configuration, &staged->configuration,
+                        (tp_build){.max_elements = room_for(edit, &staged->configuration),
+                                   .seed = model_seed(edit),
+                                   .original_count = original_count(edit, definition)},
+                        error) &&
+      tp_edit_queue(edit, (tp_operation){TP_OPERATION_DEFINE, object, .define = {configuration, effects}}, error);
   if (!ready) {
-    tp_makeup_release(&makeup);
+    tp_configuration_release(&configuration);
     return false;
   }
-  edit->element_count += tp_makeup_element_count(&makeup) - tp_makeup_element_count(&staged->makeup);
-  staged->makeup = makeup;
+  edit->element_count +=
+      tp_configuration_element_count(&configuration) - tp_configuration_element_count(&staged->configuration);
+  staged->configuration = configuration;
   staged->relinks = true;
   return true;
 }
 
 static bool animate_and_define(tp_edit *edit, tp_object *object, tp_definition *definition, uint32_t over,
                                uint32_t effects, tp_error *error) {
-  tp_makeup old = tp_staged_makeup(object);
+  tp_configuration old = tp_staged_configuration(object);
   uint64_t step = edit->scene->stage.step;
-  tp_departure departure = {old.definition ? tp_makeup_parameters(&old) : NULL, old.animation,
+  tp_departure departure = {old.definition ? tp_configuration_parameters(&old) : NULL, old.animation,
                             (double)step / edit->settings.step_rate, (double)(step + over) / edit->settings.step_rate};
   tp_animation *animation;
   return (tp_animation_create(definition, &departure, &animation) || tp_out_of_memory(error)) &&
@@ -145,17 +150,17 @@ static bool animate_and_define(tp_edit *edit, tp_object *object, tp_definition *
 }
 
 bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_error *error) {
-  tp_makeup makeup = tp_staged_makeup(object);
-  const char *name = original_name(makeup.definition);
+  tp_configuration configuration = tp_staged_configuration(object);
+  const char *name = original_name(configuration.definition);
   for (uint32_t i = 0; name; i++, name = original_name(tp_edit_definition(edit, name)))
     if (i > edit->scene->stage.slots.count)
       return tp_invalid(error, "\"%s\" is, by way of others, a copy of itself", name);
-  uint32_t count = original_count(edit, makeup.definition);
-  if (!count || count == tp_makeup_element_count(&makeup)) return true;
+  uint32_t count = original_count(edit, configuration.definition);
+  if (!count || count == tp_configuration_element_count(&configuration)) return true;
   *changed = true;
   uint32_t first_warning = error->warning_count;
-  bool sound = animate_and_define(edit, object, makeup.definition, 0, 0, error);
-  tp_error_locate(error, first_warning, "object \"%s\"", makeup.definition->parameters->name);
+  bool sound = animate_and_define(edit, object, configuration.definition, 0, 0, error);
+  tp_error_locate(error, first_warning, "object \"%s\"", configuration.definition->parameters->name);
   return sound;
 }
 
@@ -163,10 +168,10 @@ bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_
 static bool rederive(tp_edit *edit, bool new_rate, tp_error *error) {
   const tp_stage *stage = &edit->scene->stage;
   for (uint32_t i = 0; i < stage->slots.count; i++) {
-    tp_makeup makeup = tp_staged_makeup(stage->slots.items[i]);
-    if (!makeup.definition || !(new_rate || (makeup.model && makeup.model->seeded))) continue;
-    uint32_t effects = makeup.animation ? TP_EFFECT_KEYS : TP_EFFECT_MATERIAL;
-    if (!animate_and_define(edit, stage->slots.items[i], makeup.definition, 0, effects, error)) return false;
+    tp_configuration configuration = tp_staged_configuration(stage->slots.items[i]);
+    if (!configuration.definition || !(new_rate || (configuration.model && configuration.model->seeded))) continue;
+    uint32_t effects = configuration.animation ? TP_EFFECT_KEYS : TP_EFFECT_MATERIAL;
+    if (!animate_and_define(edit, stage->slots.items[i], configuration.definition, 0, effects, error)) return false;
   }
   return true;
 }
@@ -239,10 +244,10 @@ bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored,
     return tp_invalid(
         error, "type: it cannot change, nor can whether a soft body has clones; remove the object and add another");
   if (object->definition && tp_operations(object)->advise)
-    tp_operations(object)->advise(
-        object,
-        tp_table_compare(object->type->table, present->parameters, tp_staged_makeup(object).definition->parameters),
-        error);
+    tp_operations(object)->advise(object,
+                                  tp_table_compare(object->type->table, present->parameters,
+                                                   tp_staged_configuration(object).definition->parameters),
+                                  error);
   if (!animate_and_define(edit, object, present, over, 0, error)) return false;
   if (edit->authored && authored && object->staged->authored) stage_authored(object->staged, authored);
   return true;
@@ -251,7 +256,7 @@ bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored,
 static bool remove_object(tp_edit *edit, tp_object *object, const char *name, bool with_all, tp_error *error);
 
 static bool remove_if_dependent(tp_edit *edit, tp_object *dependent, const char *name, bool with_all, tp_error *error) {
-  const tp_definition *definition = tp_staged_makeup(dependent).definition;
+  const tp_definition *definition = tp_staged_configuration(dependent).definition;
   if (!definition && edit->authored) definition = tp_staged_authored(dependent);
   if (!definition || !tp_names_object(definition, name)) return true;
   if (with_all || tp_operations(dependent)->goes_with_references)
@@ -264,11 +269,11 @@ static bool remove_if_dependent(tp_edit *edit, tp_object *dependent, const char 
 static bool remove_object(tp_edit *edit, tp_object *object, const char *name, bool with_all, tp_error *error) {
   tp_staged *staged = tp_edit_stage(edit, object);
   if (!staged || !(name = tp_arena_text(&edit->arena, name, strlen(name)))) return tp_out_of_memory(error);
-  if (staged->makeup.definition &&
+  if (staged->configuration.definition &&
       !tp_edit_queue(edit, (tp_operation){.kind = TP_OPERATION_REMOVE, .object = object}, error))
     return false;
-  edit->element_count -= tp_makeup_element_count(&staged->makeup);
-  staged->makeup = (tp_makeup){0};
+  edit->element_count -= tp_configuration_element_count(&staged->configuration);
+  staged->configuration = (tp_configuration){0};
   staged->relinks = true;
   if (edit->authored) stage_authored(staged, NULL);
   for (const tp_link *link = object->dependents; link; link = link->next)

@@ -20,7 +20,7 @@ typedef struct tp_operation {
   union {
     tp_settings settings;
     struct {
-      tp_makeup makeup;
+      tp_configuration configuration;
       uint32_t effects;
     } define;
     tp_placement placement;
@@ -32,7 +32,8 @@ typedef struct tp_operation {
 
 // An object as the open edit will leave it.
 typedef struct tp_staged {
-  tp_makeup makeup;        // borrowed from the object or an operation; without a definition if it will be removed
+  tp_configuration
+      configuration;       // borrowed from the object or an operation; without a definition if it will be removed
   tp_definition *authored; // a reference of its own
   bool is_new, relinks;
   tp_link *links; // if it relinks, its own until the commit
@@ -79,7 +80,7 @@ void tp_scene_open_events(tp_scene *scene);
 void tp_scene_close_events(tp_scene *scene);
 
 // edit.c
-tp_makeup tp_staged_makeup(const tp_object *object);
+tp_configuration tp_staged_configuration(const tp_object *object);
 tp_definition *tp_staged_authored(const tp_object *object);
 tp_staged *tp_edit_stage(tp_edit *edit, tp_object *object); // NULL when memory runs out
 // As the edit will leave the simulation, or the document.

@@ -45,10 +45,11 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
     return !at->strict || tp_fail(at->error, TP_ERROR_NOT_FOUND,
                                   "%s: there is no object \"%s\" (add it, or remove or change what names it)", place,
                                   reference->object);
-  tp_makeup makeup = tp_staged_makeup(target);
-  const tp_definition *definition = at->authored ? tp_staged_authored(target) : makeup.definition;
-  uint32_t count = at->authored && (definition->element_count || !makeup.definition) ? definition->element_count
-                                                                                     : tp_makeup_element_count(&makeup);
+  tp_configuration configuration = tp_staged_configuration(target);
+  const tp_definition *definition = at->authored ? tp_staged_authored(target) : configuration.definition;
+  uint32_t count = at->authored && (definition->element_count || !configuration.definition)
+                       ? definition->element_count
+                       : tp_configuration_element_count(&configuration);
   if (reference->element >= count)
     return tp_invalid(at->error, "%s: \"%s\" has no element %lld, as it has %u", place, reference->object,
                       (long long)reference->element, count);
@@ -76,7 +77,7 @@ static bool review_object(tp_edit *edit, tp_object *object, tp_error *error) {
   tp_staged *staged = object->staged;
   review at = {.edit = edit, .object = object, .error = error};
   bool sound = review_layer(&at, staged->authored, true, true) &&
-               review_layer(&at, staged->makeup.definition, false, staged->is_new && !edit->restores);
+               review_layer(&at, staged->configuration.definition, false, staged->is_new && !edit->restores);
   free(staged->links);
   staged->links = at.links.items;
   staged->link_count = at.links.count;
@@ -85,7 +86,7 @@ static bool review_object(tp_edit *edit, tp_object *object, tp_error *error) {
 
 // Objects that name one whose model changes may no longer fit it.
 static bool stage_dependents(tp_edit *edit, const tp_object *object, tp_error *error) {
-  if (object->staged->makeup.model == object->model) return true;
+  if (object->staged->configuration.model == object->model) return true;
   for (const tp_link *link = object->dependents; link; link = link->next) {
     tp_staged *staged = tp_edit_stage(edit, link->from);
     if (!staged) return tp_out_of_memory(error);

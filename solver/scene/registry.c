@@ -42,7 +42,7 @@ void tp_registry_withdraw(tp_scene *scene, tp_object *object) {
 
 void tp_object_destroy(tp_object *object) {
   if (tp_operations(object)->release) tp_operations(object)->release(object);
-  tp_makeup_release(&(tp_makeup){object->definition, object->animation, object->model});
+  tp_configuration_release(&(tp_configuration){object->definition, object->animation, object->model});
   tp_definition_release(object->authored);
   free(object->links);
   free(object);

@@ -22,11 +22,11 @@
 const tp_object_type *const tp_object_types[] = {EACH_TYPE(TYPE_ADDRESS) NULL};
 
 const tp_object_type *tp_type_with_clones(const tp_object_type *type) {
-  return type == &tp_soft_type ? &tp_lattice_type : NULL;
+  return type == &tp_soft_type ? &tp_spring_network_type : NULL;
 }
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_joint_system,   &tp_surroundings_system, &tp_glue_system,
-                                                         &tp_lattice_system, &tp_point_system,        NULL};
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {
+    &tp_joint_system, &tp_surroundings_system, &tp_glue_system, &tp_spring_network_system, &tp_point_system, NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 

@@ -3,22 +3,22 @@
 static const float grab_hertz = 5, grab_spin_damping = 3; // and 1/s
 static const float longest_grab = 1;                      // m: a farther target pulls no harder
 
-uint32_t tp_troupe_body_id(const tp_object *object, uint32_t element) {
-  return tp_troupe_carrier((const tp_troupe *)object, element);
+uint32_t tp_body_group_body_id(const tp_object *object, uint32_t element) {
+  return tp_body_group_carrier((const tp_body_group *)object, element);
 }
 
-static tp_status status_of(const tp_troupe *troupe, uint32_t element) {
-  const tp_member *member = &troupe->members.items[element];
-  if (!troupe->object.parameters->enabled) return TP_STATUS_DISABLED;
-  return member->role == TP_STATUS_SIMULATED &&
-                 !tp_world_is_awake(tp_troupe_world(troupe), tp_troupe_carrier(troupe, element))
+static tp_status status_of(const tp_body_group *body_group, uint32_t element) {
+  const tp_group_element *entry = &body_group->elements.items[element];
+  if (!body_group->object.parameters->enabled) return TP_STATUS_DISABLED;
+  return entry->role == TP_STATUS_SIMULATED &&
+                 !tp_world_is_awake(tp_body_group_world(body_group), tp_body_group_carrier(body_group, element))
              ? TP_STATUS_ASLEEP
-             : member->role;
+             : entry->role;
 }
 
-void tp_troupe_read_body(const tp_troupe *troupe, uint32_t element, const tp_body *body, tp_channel channel,
-                         double *values) {
-  bool enabled = troupe->object.parameters->enabled;
+void tp_body_group_read_body(const tp_body_group *body_group, uint32_t element, const tp_body *body, tp_channel channel,
+                             double *values) {
+  bool enabled = body_group->object.parameters->enabled;
   switch (channel) {
   case TP_CHANNEL_POSITION: *(tp_dvec3 *)values = tp_body_pose(body).position; break;
   case TP_CHANNEL_ROTATION: *(tp_dquat *)values = tp_quat_widen(body->rotation); break;
@@ -27,40 +27,40 @@ void tp_troupe_read_body(const tp_troupe *troupe, uint32_t element, const tp_bod
   case TP_CHANNEL_ENERGY:
     *values = enabled && !body->solid->concave ? tp_dmin(tp_body_energy(body), FLT_MAX) : 0;
     break;
-  default: *values = status_of(troupe, element);
+  default: *values = status_of(body_group, element);
   }
 }
 
-void tp_troupe_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
-  const tp_troupe *troupe = (const tp_troupe *)object;
+void tp_body_group_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
+  const tp_body_group *body_group = (const tp_body_group *)object;
   for (uint32_t i = first, width = tp_channel_width(channel); i < first + count; i++, values += width)
-    tp_troupe_read_body(troupe, i, tp_troupe_body(troupe, i), channel, values);
+    tp_body_group_read_body(body_group, i, tp_body_group_body(body_group, i), channel, values);
 }
 
-void tp_troupe_place(tp_object *object, const tp_placement *placement) {
-  tp_troupe *troupe = (tp_troupe *)object;
+void tp_body_group_place(tp_object *object, const tp_placement *placement) {
+  tp_body_group *body_group = (tp_body_group *)object;
   uint32_t count = tp_chosen_count(&placement->elements, object->element_count);
   tp_pose group = tp_group_pose(object, &placement->elements);
   for (uint32_t i = 0; i < count; i++) {
     uint32_t element = tp_chosen(&placement->elements, i);
-    tp_member *member = &troupe->members.items[element];
-    tp_body *body = tp_troupe_body(troupe, element);
+    tp_group_element *entry = &body_group->elements.items[element];
+    tp_body *body = tp_body_group_body(body_group, element);
     if (placement->position.given || placement->rotation.given) {
       tp_body_set_pose(body, tp_placed_pose(placement, i, count, group, tp_body_pose(body)));
-      if (member->role == TP_STATUS_OUT && troupe->direction->mode == TP_MODE_DYNAMIC)
-        tp_troupe_set_role(troupe, element, TP_STATUS_SIMULATED);
-      member->returning = 0;
-      if (member->role != TP_STATUS_SIMULATED) tp_troupe_hold_offset(troupe, element);
+      if (entry->role == TP_STATUS_OUT && body_group->direction->mode == TP_MODE_DYNAMIC)
+        tp_body_group_set_role(body_group, element, TP_STATUS_SIMULATED);
+      entry->returning = 0;
+      if (entry->role != TP_STATUS_SIMULATED) tp_body_group_hold_offset(body_group, element);
     }
-    if (member->role == TP_STATUS_SIMULATED || body->kind == TP_BODY_DYNAMIC) {
+    if (entry->role == TP_STATUS_SIMULATED || body->kind == TP_BODY_DYNAMIC) {
       if (placement->velocity.given)
         body->velocity =
-            tp_without_axes(tp_narrow(tp_placed_vector(&placement->velocity, i)), troupe->traits.locked_position);
+            tp_without_axes(tp_narrow(tp_placed_vector(&placement->velocity, i)), body_group->traits.locked_position);
       if (placement->angular_velocity.given)
         body->spin = tp_without_axes(tp_narrow(tp_placed_vector(&placement->angular_velocity, i)),
-                                     troupe->traits.locked_rotation);
+                                     body_group->traits.locked_rotation);
     }
-    tp_world_disturb(tp_troupe_world(troupe), member->body);
+    tp_world_disturb(tp_body_group_world(body_group), entry->body);
   }
 }
 
@@ -70,32 +70,32 @@ static void keep_finite(tp_vec3 *velocity) {
   *velocity = tp_lowest(tp_highest(*velocity, tp_neg(most)), most);
 }
 
-void tp_troupe_strike(tp_troupe *troupe, uint32_t element, tp_vec3 impulse, tp_vec3 angular_impulse) {
-  tp_body *body = tp_troupe_body(troupe, element);
+void tp_body_group_strike(tp_body_group *body_group, uint32_t element, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  tp_body *body = tp_body_group_body(body_group, element);
   if (body->kind != TP_BODY_DYNAMIC) return;
   tp_body_apply_impulse(body, impulse, angular_impulse);
   keep_finite(&body->velocity);
   keep_finite(&body->spin);
-  tp_world_wake(tp_troupe_world(troupe), troupe->members.items[element].body);
+  tp_world_wake(tp_body_group_world(body_group), body_group->elements.items[element].body);
 }
 
-void tp_troupe_push(tp_object *object, const tp_push *push) {
-  tp_troupe *troupe = (tp_troupe *)object;
+void tp_body_group_push(tp_object *object, const tp_push *push) {
+  tp_body_group *body_group = (tp_body_group *)object;
   uint32_t count = tp_chosen_count(&push->elements, object->element_count);
   double total = 0;
   for (uint32_t i = 0; i < count; i++) {
-    const tp_body *body = tp_troupe_body(troupe, tp_chosen(&push->elements, i));
+    const tp_body *body = tp_body_group_body(body_group, tp_chosen(&push->elements, i));
     if (body->kind == TP_BODY_DYNAMIC) total += body->mass;
   }
   for (uint32_t i = 0; i < count; i++) {
     uint32_t element = tp_chosen(&push->elements, i);
-    tp_body *body = tp_troupe_body(troupe, element);
+    tp_body *body = tp_body_group_body(body_group, element);
     if (body->kind != TP_BODY_DYNAMIC) continue;
     tp_dvec3 angular = push->angular_impulse;
     if (tp_given(push->point.x))
       angular = tp_dadd(angular, tp_dcross(tp_dsub(push->point, body->center), push->impulse));
-    tp_troupe_strike(troupe, element, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
-                     tp_narrow(tp_dscale(angular, body->mass / total)));
+    tp_body_group_strike(body_group, element, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
+                         tp_narrow(tp_dscale(angular, body->mass / total)));
   }
 }
 
@@ -111,8 +111,8 @@ static tp_vec3 impulse_for(const tp_body *body, tp_mat3 inverse_inertia, tp_vec3
   return tp_scale(tp_mat3_apply_transposed(adjugate, change), body->mass / tp_dot(columns[0], adjugate.x));
 }
 
-void tp_troupe_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
-  uint32_t id = tp_troupe_body_id(object, grab->element);
+void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+  uint32_t id = tp_body_group_body_id(object, grab->element);
   const tp_body *body = tp_world_body(pass->world, id);
   if (body->kind != TP_BODY_DYNAMIC) return;
   tp_dvec3 point = tp_pose_point(tp_body_pose(body), grab->point);

@@ -11,25 +11,25 @@ static double mass_of(const tp_object *object, uint32_t link) {
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
   (void)pass;
-  tp_chain_orient((tp_chain_object *)tp_set_flock(set));
+  tp_chain_orient((tp_chain_object *)tp_point_set_owner(set));
 }
 
 static void forget_tensions(tp_chain_object *chain) {
-  memset(chain->links.items, 0, chain->flock.set.count * sizeof(tp_chain_link));
+  memset(chain->links.items, 0, chain->point_object.set.count * sizeof(tp_chain_link));
 }
 
 static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
-  forget_tensions((tp_chain_object *)tp_set_flock(set));
-  tp_flock_stopped(set, link, reason);
-  tp_chain_orient((tp_chain_object *)tp_set_flock(set));
+  forget_tensions((tp_chain_object *)tp_point_set_owner(set));
+  tp_point_object_stopped(set, link, reason);
+  tp_chain_orient((tp_chain_object *)tp_point_set_owner(set));
 }
 
 static const tp_point_hooks hooks = {
-    .project = tp_chain_project, .finish = finish, .struck = tp_flock_struck, .stopped = stopped};
+    .project = tp_chain_project, .finish = finish, .struck = tp_point_object_struck, .stopped = stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   tp_chain_object *chain = (tp_chain_object *)object;
-  return tp_flock_reserve(object, parameters, model) && TP_RESERVE(chain->links, model->element_count) &&
+  return tp_point_object_reserve(object, parameters, model) && TP_RESERVE(chain->links, model->element_count) &&
          TP_RESERVE(chain->rotations, model->element_count);
 }
 
@@ -37,19 +37,20 @@ static void update(tp_object *object, const tp_change *change) {
   tp_chain_object *chain = (tp_chain_object *)object;
   const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
   const tp_chain_model *model = tp_chain_model_of(chain);
-  tp_flock_makeup makeup = {.direction = &parameters->direction,
-                            .hooks = &hooks,
-                            .homes = model->homes,
-                            .mass = mass_of,
-                            .radius = tp_given(parameters->radius) ? parameters->radius : 0.4 * model->spacing,
-                            .friction = parameters->friction,
-                            .layering = &parameters->layering};
+  tp_point_object_configuration configuration = {.direction = &parameters->direction,
+                                                 .hooks = &hooks,
+                                                 .homes = model->homes,
+                                                 .mass = mass_of,
+                                                 .radius = tp_given(parameters->radius) ? parameters->radius
+                                                                                        : 0.4 * model->spacing,
+                                                 .friction = parameters->friction,
+                                                 .layering = &parameters->layering};
   uint32_t spans = object->element_count - 1;
-  chain->flock.set.skin =
+  chain->point_object.set.skin =
       (tp_point_skin){.edges = model->edges, .edge_count = spans, .line_count = spans, .self_collision = true};
-  chain->flock.set.shape = model->homes;
+  chain->point_object.set.shape = model->homes;
   chain->needs_measuring |= (change->effects & (TP_EFFECT_DIRECTION | TP_EFFECT_MODEL)) != 0;
-  if (tp_flock_update(&chain->flock, change, &makeup)) {
+  if (tp_point_object_update(&chain->point_object, change, &configuration)) {
     chain->needs_laying = true;
     chain->phase = chain->wobbled = (tp_dvec3){0};
     forget_tensions(chain);
@@ -57,20 +58,21 @@ static void update(tp_object *object, const tp_change *change) {
 }
 
 static void release(tp_object *object) {
-  tp_flock_release(object);
+  tp_point_object_release(object);
   TP_RELEASE(((tp_chain_object *)object)->links);
   TP_RELEASE(((tp_chain_object *)object)->rotations);
 }
 
 static size_t bytes(const tp_object *object) {
   const tp_chain_object *chain = (const tp_chain_object *)object;
-  return tp_flock_bytes(object) + TP_BYTES(chain->links) + TP_BYTES(chain->rotations);
+  return tp_point_object_bytes(object) + TP_BYTES(chain->links) + TP_BYTES(chain->rotations);
 }
 
 // The phase is carried from step to step, so that a change of frequency makes no jump.
 static tp_dvec3 advance_wobble(tp_chain_object *chain) {
   const struct tp_wobble *wobble = &tp_chain_parameters_of(chain)->wobble;
-  tp_dvec3 turns = tp_dadd_scaled(chain->phase, wobble->frequency, 1 / chain->flock.object.stage->settings.step_rate);
+  tp_dvec3 turns =
+      tp_dadd_scaled(chain->phase, wobble->frequency, 1 / chain->point_object.object.stage->settings.step_rate);
   chain->phase = (tp_dvec3){turns.x - floor(turns.x), turns.y - floor(turns.y), turns.z - floor(turns.z)};
   tp_dvec3 angles = tp_dscale(chain->phase, 2 * TP_PI), before = chain->wobbled;
   chain->wobbled = tp_dmul(wobble->amplitude, (tp_dvec3){tp_sin(angles.x), tp_sin(angles.y), tp_sin(angles.z)});
@@ -80,36 +82,36 @@ static tp_dvec3 advance_wobble(tp_chain_object *chain) {
 // Until the simulation has the chain, all of it moves with link 0.
 static void before_step(tp_object *object, const tp_pass *pass) {
   tp_chain_object *chain = (tp_chain_object *)object;
-  tp_flock *flock = &chain->flock;
-  tp_flock_before_step(object, pass);
+  tp_point_object *point_object = &chain->point_object;
+  tp_point_object_before_step(object, pass);
   bool wobbles = tp_dlength(tp_chain_parameters_of(chain)->wobble.amplitude) + tp_dlength(chain->wobbled) > 0;
-  if (!wobbles || !object->parameters->enabled || !tp_flock_is_driven(flock, 0)) return;
+  if (!wobbles || !object->parameters->enabled || !tp_point_object_is_driven(point_object, 0)) return;
   // A return to the timeline has taken the offset away.
-  if (tp_length(flock->offsets.items[0]) == 0) chain->wobbled = (tp_dvec3){0};
+  if (tp_length(point_object->offsets.items[0]) == 0) chain->wobbled = (tp_dvec3){0};
   tp_dvec3 change = advance_wobble(chain);
   tp_vec3 stride = tp_narrow(tp_drotate(tp_timeline_stride(object, object->stage->step).to.rotation, change));
-  for (uint32_t i = 0; i < (flock->set.free ? 1 : flock->set.count); i++) {
-    flock->offsets.items[i] = tp_add(flock->offsets.items[i], tp_narrow(change));
-    flock->set.velocities[i] = tp_add_scaled(flock->set.velocities[i], stride, 1 / pass->seconds);
+  for (uint32_t i = 0; i < (point_object->set.free ? 1 : point_object->set.count); i++) {
+    point_object->offsets.items[i] = tp_add(point_object->offsets.items[i], tp_narrow(change));
+    point_object->set.velocities[i] = tp_add_scaled(point_object->set.velocities[i], stride, 1 / pass->seconds);
   }
-  flock->set.driven = true;
-  tp_point_set_wake(&flock->set, pass->world);
+  point_object->set.driven = true;
+  tp_point_set_wake(&point_object->set, pass->world);
 }
 
 static bool after_step(tp_object *object) {
   tp_chain_orient((tp_chain_object *)object);
-  return tp_flock_after_step(object);
+  return tp_point_object_after_step(object);
 }
 
 static void place(tp_object *object, const tp_placement *placement) {
-  tp_flock_place(object, placement);
+  tp_point_object_place(object, placement);
   tp_stage_engage(object); // one that was out wobbles again
   tp_chain_orient((tp_chain_object *)object);
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_chain_object *chain = (tp_chain_object *)object;
-  tp_flock_transfer(object, archive);
+  tp_point_object_transfer(object, archive);
   TP_ARCHIVE_DOUBLES(archive, chain->phase);
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);
@@ -119,14 +121,14 @@ static void transfer(tp_object *object, tp_archive *archive) {
 
 static const tp_object_operations operations = {
     .size = sizeof(tp_chain_object),
-    .channels = TP_FLOCK_CHANNELS | 1 << TP_CHANNEL_ROTATION | 1 << TP_CHANNEL_ANGULAR_VELOCITY,
-    TP_FLOCK_OPERATIONS,
+    .channels = TP_POINT_OBJECT_CHANNELS | 1 << TP_CHANNEL_ROTATION | 1 << TP_CHANNEL_ANGULAR_VELOCITY,
+    TP_POINT_OBJECT_OPERATIONS,
     .build = tp_chain_build,
     .check = tp_chain_check,
     .check_reference = tp_chain_check_reference,
     .reserve = reserve,
     .update = update,
-    .leave = tp_flock_leave,
+    .leave = tp_point_object_leave,
     .release = release,
     .bytes = bytes,
     .bind = tp_chain_bind,
@@ -134,11 +136,11 @@ static const tp_object_operations operations = {
     .before_step = before_step,
     .after_step = after_step,
     .place = place,
-    .trigger = tp_flock_trigger,
+    .trigger = tp_point_object_trigger,
     .read = tp_chain_read,
     .geometry = tp_chain_geometry,
     .transfer = transfer,
-    .resume = tp_flock_resume,
+    .resume = tp_point_object_resume,
 };
 
 const tp_object_type tp_chain_type = {"chain", "Links a set length apart, hung from a point or tied to other objects.",

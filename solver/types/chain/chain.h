@@ -38,7 +38,7 @@ typedef struct tp_chain_model {
 } tp_chain_model;
 
 typedef struct tp_chain_object {
-  tp_flock flock;
+  tp_point_object point_object;
   TP_ARRAY(tp_chain_link) links;
   TP_ARRAY(tp_quat) rotations;
   tp_tie tie_items[2];
@@ -49,11 +49,11 @@ typedef struct tp_chain_object {
 } tp_chain_object;
 
 static inline const tp_chain_parameters *tp_chain_parameters_of(const tp_chain_object *chain) {
-  return (const tp_chain_parameters *)chain->flock.object.parameters;
+  return (const tp_chain_parameters *)chain->point_object.object.parameters;
 }
 
 static inline const tp_chain_model *tp_chain_model_of(const tp_chain_object *chain) {
-  return (const tp_chain_model *)chain->flock.object.model;
+  return (const tp_chain_model *)chain->point_object.object.model;
 }
 
 // parameters.c

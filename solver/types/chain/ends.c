@@ -7,25 +7,26 @@
 // The links that would lie inside what the chain is tied to pass through it. `distance` is from the anchor to its
 // surface.
 static void sink(const tp_chain_object *chain, tp_tie *tie, float distance) {
-  double links = ceil(1.5 * (chain->flock.set.radius - distance) / tp_chain_model_of(chain)->spacing);
-  tie->sunken = (int32_t)tp_dclamp(links, 0, chain->flock.set.count - 1) * (tie->point ? -1 : 1);
+  double links = ceil(1.5 * (chain->point_object.set.radius - distance) / tp_chain_model_of(chain)->spacing);
+  tie->sunken = (int32_t)tp_dclamp(links, 0, chain->point_object.set.count - 1) * (tie->point ? -1 : 1);
 }
 
 // Gives the tie its far end, and `place` where that is now. False if there is nothing to tie to.
 static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_tie *tie, tp_dvec3 *place) {
-  const tp_flock *flock = &chain->flock;
+  const tp_point_object *point_object = &chain->point_object;
   if (!end->to.object) {
-    *place = tie->anchor =
-        tp_given(end->point.x) ? end->point : tp_pose_point(flock->first_pose, flock->makeup.homes[tie->point]);
+    *place = tie->anchor = tp_given(end->point.x)
+                               ? end->point
+                               : tp_pose_point(point_object->first_pose, point_object->configuration.homes[tie->point]);
     return true;
   }
-  tp_object *target = tp_stage_find(flock->object.stage, end->to.object);
+  tp_object *target = tp_stage_find(point_object->object.stage, end->to.object);
   uint32_t element = end->to.element < 0 ? 0 : (uint32_t)end->to.element;
   if (!target || !target->parameters->enabled || element >= target->element_count) return false;
-  tp_flock *other = tp_object_flock(target);
+  tp_point_object *other = tp_as_point_object(target);
   if (other) {
     tie->other = &other->set;
-    tie->corners[0] = tie->corners[1] = tie->corners[2] = tp_flock_point(other, element);
+    tie->corners[0] = tie->corners[1] = tie->corners[2] = tp_point_object_point(other, element);
     tie->weights = (tp_vec3){1, 0, 0};
     sink(chain, tie, -other->set.radius);
     *place = other->set.positions[tie->corners[0]];
@@ -33,11 +34,11 @@ static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_tie *t
   }
   tie->body = tp_operations(target)->body ? tp_operations(target)->body(target, element) : TP_NONE;
   if (tie->body == TP_NONE) return false;
-  const tp_body *body = tp_world_body(tp_flock_world(flock), tie->body);
+  const tp_body *body = tp_world_body(tp_point_object_world(point_object), tie->body);
   *place = tp_pose_point(tp_object_element_pose(target, element), tp_given(end->point.x) ? end->point : (tp_dvec3){0});
   tie->anchor = tp_pose_relative(tp_body_pose(body), (tp_pose){*place, TP_DQUAT_IDENTITY}).position;
   tp_vec3 normal, local = tp_narrow(tp_dsub(tie->anchor, body->solid->center));
-  sink(chain, tie, tp_collider_distance(&body->solid->collider, local, flock->set.radius, &normal));
+  sink(chain, tie, tp_collider_distance(&body->solid->collider, local, point_object->set.radius, &normal));
   return true;
 }
 
@@ -61,38 +62,40 @@ static tp_dvec3 part_across(tp_dvec3 a, tp_dvec3 along) {
 
 // An arc of a circle that sags with gravity; or a straight line, if the chain is too short for more.
 static void lay_between(tp_chain_object *chain, tp_dvec3 from, tp_dvec3 to) {
-  tp_flock *flock = &chain->flock;
-  uint32_t spans = flock->set.count - 1;
+  tp_point_object *point_object = &chain->point_object;
+  uint32_t spans = point_object->set.count - 1;
   double spacing = tp_chain_model_of(chain)->spacing, distance = tp_dlength(tp_dsub(to, from)) / spacing;
-  tp_dvec3 heading = tp_drotate(flock->first_pose.rotation, tp_chain_model_of(chain)->heading);
+  tp_dvec3 heading = tp_drotate(point_object->first_pose.rotation, tp_chain_model_of(chain)->heading);
   tp_dvec3 along = distance > 1e-9 ? tp_dnormalize(tp_dsub(to, from)) : tp_dperpendicular(heading);
-  tp_dvec3 sag = part_across(flock->object.stage->settings.gravity, along);
+  tp_dvec3 sag = part_across(point_object->object.stage->settings.gravity, along);
   if (tp_ddot(sag, sag) == 0) sag = part_across(heading, along);
   if (tp_ddot(sag, sag) == 0) sag = tp_dperpendicular(along);
   bool straight = spans == 1 || distance > spans * (1 - 1e-7);
   double turn = straight ? 0 : turn_per_link(spans, distance);
   for (uint32_t i = 0; i <= spans; i++) {
     double angle = turn * ((spans - 1) / 2.0 - i);
-    flock->set.positions[i] = from;
+    point_object->set.positions[i] = from;
     from = tp_dadd_scaled(from, along, (straight ? distance / spans : tp_cos(angle)) * spacing);
     from = tp_dadd_scaled(from, sag, tp_sin(angle) * spacing);
   }
 }
 
 static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_tied) {
-  tp_flock *flock = &chain->flock;
-  tp_pose pose = tp_timeline_pose(&flock->object, tp_stage_time(flock->object.stage));
+  tp_point_object *point_object = &chain->point_object;
+  tp_pose pose = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
   if (end_is_tied) lay_between(chain, places[0], places[1]);
-  for (uint32_t i = 0; i < flock->set.count; i++) {
-    if (!end_is_tied) flock->set.positions[i] = tp_dadd(places[0], tp_drotate(pose.rotation, flock->makeup.homes[i]));
-    tp_flock_hold_offset(flock, i, pose);
+  for (uint32_t i = 0; i < point_object->set.count; i++) {
+    if (!end_is_tied)
+      point_object->set.positions[i] =
+          tp_dadd(places[0], tp_drotate(pose.rotation, point_object->configuration.homes[i]));
+    tp_point_object_hold_offset(point_object, i, pose);
   }
-  flock->set.bounded = false;
-  tp_stage_mark_moved(&flock->object);
+  point_object->set.bounded = false;
+  tp_stage_mark_moved(&point_object->object);
 }
 
 static void warn_if_short(const tp_chain_object *chain, const tp_dvec3 places[2]) {
-  const tp_object *object = &chain->flock.object;
+  const tp_object *object = &chain->point_object.object;
   double length = (object->element_count - 1) * tp_chain_model_of(chain)->spacing;
   double distance = tp_dlength(tp_dsub(places[1], places[0]));
   if (distance > 1.01 * length && object->stage->advice)
@@ -113,7 +116,7 @@ void tp_chain_bind(tp_object *object) {
     // The chain's own solver holds the tie together, so the tie itself allows any distance.
     tp_tie *tie = &chain->tie_items[chain->ties.count];
     *tie = (tp_tie){
-        .set = &chain->flock.set, .point = i * (object->element_count - 1), .body = TP_NONE, .longest = FLT_MAX};
+        .set = &chain->point_object.set, .point = i * (object->element_count - 1), .body = TP_NONE, .longest = FLT_MAX};
     chain->ties.count += ends[i]->given && aim(chain, ends[i], tie, &places[i]);
   }
   bool has_moved =

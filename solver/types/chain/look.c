@@ -22,8 +22,8 @@ static tp_dvec3 chord_at(const tp_point_set *set, uint32_t link) {
 
 // A frame is carried down the chain without twisting, from that of the object.
 void tp_chain_orient(tp_chain_object *chain) {
-  const tp_object *object = &chain->flock.object;
-  const tp_point_set *set = &chain->flock.set;
+  const tp_object *object = &chain->point_object.object;
+  const tp_point_set *set = &chain->point_object.set;
   const tp_dvec3 up = {0, 1, 0};
   tp_dquat twist = tp_dquat_from_turn(tp_dscale(up, tp_chain_parameters_of(chain)->twist));
   tp_dquat frame = tp_dquat_mul(tp_timeline_pose(object, tp_stage_time(object->stage)).rotation,
@@ -36,10 +36,10 @@ void tp_chain_orient(tp_chain_object *chain) {
 }
 
 static tp_dvec3 spin_at(const tp_chain_object *chain, uint32_t link) {
-  const tp_point_set *set = &chain->flock.set;
+  const tp_point_set *set = &chain->point_object.set;
   tp_dvec3 chord = chord_at(set, link),
            swing = tp_widen(tp_sub(set->velocities[after(set, link)], set->velocities[before(link)]));
-  double rate = chain->flock.object.parameters->enabled / tp_dmax(tp_ddot(chord, chord), 1e-12);
+  double rate = chain->point_object.object.parameters->enabled / tp_dmax(tp_ddot(chord, chord), 1e-12);
   return tp_dscale(tp_dcross(chord, swing), rate);
 }
 
@@ -50,7 +50,7 @@ void tp_chain_read(const tp_object *object, tp_channel channel, uint32_t first, 
   else if (channel == TP_CHANNEL_ANGULAR_VELOCITY)
     for (uint32_t i = 0; i < count; i++) ((tp_dvec3 *)values)[i] = spin_at(chain, first + i);
   else
-    tp_flock_read(object, channel, first, count, values);
+    tp_point_object_read(object, channel, first, count, values);
 }
 
 // A ring of wire in the XY plane, just long enough to hook into its neighbours.
@@ -75,7 +75,7 @@ static tp_mesh *link_mesh(double spacing, double radius, tp_error *error) {
 
 bool tp_chain_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
   const tp_chain_object *chain = (const tp_chain_object *)object;
-  double spacing = tp_chain_model_of(chain)->spacing, radius = chain->flock.set.radius;
+  double spacing = tp_chain_model_of(chain)->spacing, radius = chain->point_object.set.radius;
   tp_mesh *mesh =
       kind == TP_GEOMETRY_RENDER ? link_mesh(spacing, radius, error) : tp_mesh_capsule(radius, spacing, error);
   return tp_geometry_of_one_mesh(geometry, mesh, object->element_count, error);

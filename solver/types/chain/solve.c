@@ -71,7 +71,7 @@ static void solve(const tp_chain *chain, const tp_chain_parameters *parameters, 
 }
 
 void tp_chain_project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
-  tp_chain_object *object = (tp_chain_object *)tp_set_flock(set);
+  tp_chain_object *object = (tp_chain_object *)tp_point_set_owner(set);
   const tp_chain_parameters *parameters = tp_chain_parameters_of(object);
   tp_chain chain = {object->links.items, set->count, tp_chain_model_of(object)->spacing,
                     parameters->constraint == TP_CHAIN_MAX};
@@ -79,7 +79,7 @@ void tp_chain_project(tp_point_set *set, const tp_pass *pass, tp_motion *motion,
   for (uint32_t i = 0; i < object->ties.count; i++) {
     tp_tie *tie = &object->tie_items[i];
     knot *at = &knots[tie->point > 0];
-    if (tp_tie_far_end(tie, pass, motion, tp_stage_points(object->flock.object.stage)->substep, &at->far))
+    if (tp_tie_far_end(tie, pass, motion, tp_stage_points(object->point_object.object.stage)->substep, &at->far))
       at->tie = tie;
   }
   double disturbance = 0;

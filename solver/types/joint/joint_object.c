@@ -8,7 +8,7 @@
 #include <string.h>
 
 bool tp_coupling_holds_point(const tp_coupling *coupling, int end) {
-  return coupling->targets[end] && tp_object_flock(coupling->targets[end]);
+  return coupling->targets[end] && tp_as_point_object(coupling->targets[end]);
 }
 
 // A generic joint measures `b` from `a`, as glTF does, and the others `a` from `b`.

@@ -4,13 +4,14 @@
 
 static void find_ends(const tp_coupling *coupling, tp_tie *tie) {
   int near = tp_coupling_holds_point(coupling, TP_A) ? TP_A : TP_B, far = !near;
-  tp_flock *flock = tp_object_flock(coupling->targets[near]);
-  tie->set = &flock->set;
-  tie->point = tp_flock_point(flock, tp_coupling_element(coupling, near));
+  tp_point_object *point_object = tp_as_point_object(coupling->targets[near]);
+  tie->set = &point_object->set;
+  tie->point = tp_point_object_point(point_object, tp_coupling_element(coupling, near));
   if (tp_coupling_holds_point(coupling, far)) {
-    flock = tp_object_flock(coupling->targets[far]);
-    tie->other = &flock->set;
-    tie->corners[0] = tie->corners[1] = tie->corners[2] = tp_flock_point(flock, tp_coupling_element(coupling, far));
+    point_object = tp_as_point_object(coupling->targets[far]);
+    tie->other = &point_object->set;
+    tie->corners[0] = tie->corners[1] = tie->corners[2] =
+        tp_point_object_point(point_object, tp_coupling_element(coupling, far));
     tie->weights.x = 1;
     return;
   }

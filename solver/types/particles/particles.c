@@ -26,22 +26,23 @@ static bool check_reference(const void *parameters, const tp_reference *referenc
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   tp_particles *particles = (tp_particles *)object;
   size_t count = (size_t)model->element_count + 1;
-  return tp_flock_reserve(object, parameters, model) && TP_RESERVE(particles->kin, count) &&
+  return tp_point_object_reserve(object, parameters, model) && TP_RESERVE(particles->kin, count) &&
          TP_RESERVE(particles->first_children, count) && TP_RESERVE(particles->siblings, count) &&
          TP_RESERVE(particles->fresh, count) && TP_RESERVE(particles->blends, count);
 }
 
-bool tp_particles_update_flock(tp_particles *particles, const tp_change *change) {
+bool tp_particles_configure(tp_particles *particles, const tp_change *change) {
   const tp_particles_parameters *parameters = tp_particles_parameters_of(particles);
-  tp_flock_makeup makeup = {.direction = &parameters->direction,
-                            .hooks = &tp_particles_hooks,
-                            .homes = ((const tp_particles_model *)particles->flock.object.model)->homes,
-                            .mass = mass_of,
-                            .radius = parameters->radius,
-                            .friction = parameters->friction,
-                            .loose = true,
-                            .layering = &parameters->layering};
-  return tp_flock_update(&particles->flock, change, &makeup);
+  tp_point_object_configuration configuration = {
+      .direction = &parameters->direction,
+      .hooks = &tp_particles_hooks,
+      .homes = ((const tp_particles_model *)particles->point_object.object.model)->homes,
+      .mass = mass_of,
+      .radius = parameters->radius,
+      .friction = parameters->friction,
+      .loose = true,
+      .layering = &parameters->layering};
+  return tp_point_object_update(&particles->point_object, change, &configuration);
 }
 
 static void update(tp_object *object, const tp_change *change) {
@@ -53,7 +54,7 @@ static void update(tp_object *object, const tp_change *change) {
   own.effects |= relinks ? TP_EFFECT_SUPPORT : 0;
   own.restart |= (change->effects & TP_EFFECT_MODEL) || (relinks && !object->stage->step);
   particles->needs_linking |= relinks;
-  if (tp_particles_update_flock(particles, &own)) {
+  if (tp_particles_configure(particles, &own)) {
     particles->needs_placing = true;
     particles->supported_count = particles->blending_count = particles->fresh.count = 0;
   }
@@ -62,7 +63,7 @@ static void update(tp_object *object, const tp_change *change) {
 
 static void release(tp_object *object) {
   tp_particles *particles = (tp_particles *)object;
-  tp_flock_release(object);
+  tp_point_object_release(object);
   TP_RELEASE(particles->kin);
   TP_RELEASE(particles->first_children);
   TP_RELEASE(particles->siblings);
@@ -72,7 +73,7 @@ static void release(tp_object *object) {
 
 static size_t bytes(const tp_object *object) {
   const tp_particles *particles = (const tp_particles *)object;
-  return tp_flock_bytes(object) + TP_BYTES(particles->kin) + TP_BYTES(particles->first_children) +
+  return tp_point_object_bytes(object) + TP_BYTES(particles->kin) + TP_BYTES(particles->first_children) +
          TP_BYTES(particles->siblings) + TP_BYTES(particles->fresh) + TP_BYTES(particles->blends);
 }
 
@@ -84,7 +85,7 @@ static void read_channel(const tp_object *object, tp_channel channel, uint32_t f
     for (uint32_t i = 0; i < count; i++)
       for (int rank = 0; rank < TP_CANDIDATES; rank++) *values++ = kin[i].candidates[rank];
   else
-    tp_flock_read(object, channel, first, count, values);
+    tp_point_object_read(object, channel, first, count, values);
 }
 
 static bool geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
@@ -95,22 +96,22 @@ static bool geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry
 
 static const tp_object_operations operations = {
     .size = sizeof(tp_particles),
-    .channels = TP_FLOCK_CHANNELS | 1 << TP_CHANNEL_PARENT | 1 << TP_CHANNEL_CANDIDATES,
+    .channels = TP_POINT_OBJECT_CHANNELS | 1 << TP_CHANNEL_PARENT | 1 << TP_CHANNEL_CANDIDATES,
     .heeds_colliders = true,
-    TP_FLOCK_OPERATIONS,
+    TP_POINT_OBJECT_OPERATIONS,
     .original = original,
     .build = tp_particles_build,
     .check = tp_particles_check,
     .check_reference = check_reference,
     .reserve = reserve,
     .update = update,
-    .leave = tp_flock_leave,
+    .leave = tp_point_object_leave,
     .release = release,
     .bytes = bytes,
     .bind = tp_particles_bind,
     .before_step = tp_particles_before_step,
     .after_step = tp_particles_after_step,
-    .place = tp_flock_place,
+    .place = tp_point_object_place,
     .trigger = tp_particles_trigger,
     .read = read_channel,
     .geometry = geometry,

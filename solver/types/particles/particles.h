@@ -44,7 +44,7 @@ typedef struct tp_particles_model {
 } tp_particles_model;
 
 typedef struct tp_particles {
-  tp_flock flock;
+  tp_point_object point_object;
   TP_ARRAY(tp_kin) kin;
   tp_indices first_children, siblings; // the lists of those whose parent each is, or was
   tp_indices fresh;                    // those that came loose since the last step began
@@ -55,7 +55,7 @@ typedef struct tp_particles {
 } tp_particles;
 
 static inline const tp_particles_parameters *tp_particles_parameters_of(const tp_particles *particles) {
-  return (const tp_particles_parameters *)particles->flock.object.parameters;
+  return (const tp_particles_parameters *)particles->point_object.object.parameters;
 }
 
 static inline double tp_support_reach(const tp_particles_parameters *parameters) {
@@ -68,8 +68,8 @@ bool tp_particles_check(const void *parameters, const tp_model *model, tp_error 
 // The key of the random numbers that serve one purpose.
 uint64_t tp_particles_key(uint64_t seed, const tp_particles_parameters *parameters, const char *purpose);
 
-// particles.c: gives the flock its makeup, and returns whether its points start afresh.
-bool tp_particles_update_flock(tp_particles *particles, const tp_change *change);
+// particles.c: gives the point object its configuration, and returns whether its points start afresh.
+bool tp_particles_configure(tp_particles *particles, const tp_change *change);
 
 // placing.c: the first two stages, among the scene's colliders.
 void tp_particles_bind(tp_object *object);
@@ -83,5 +83,5 @@ void tp_particles_transfer(tp_object *object, tp_archive *archive);
 void tp_particles_trigger(tp_object *object, const tp_list *elements);
 void tp_particles_before_step(tp_object *object, const tp_pass *pass);
 bool tp_particles_after_step(tp_object *object);
-void tp_particles_arm(tp_particles *particles); // after anything that may have changed the flock's role
+void tp_particles_arm(tp_particles *particles); // after anything that may have changed the point object's role
 extern const tp_point_hooks tp_particles_hooks;

@@ -53,7 +53,7 @@ static bool dig_out(const site *at, tp_separation *job) {
 static uint32_t avoid_obstacles(site *at) {
   tp_separation job = {at->places, at->model->placed_count, at->radius, confine, at};
   if (!at->obstacles.bodies.count || !dig_out(at, &job)) return job.count;
-  if (!tp_separate(&job)) tp_flock_world(&at->particles->flock)->out_of_memory = true;
+  if (!tp_separate(&job)) tp_point_object_world(&at->particles->point_object)->out_of_memory = true;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < job.count; i++)
     if (gap_at(at, at->places[i], 0) >= -buried_depth * at->radius) at->places[kept++] = at->places[i];
@@ -62,22 +62,23 @@ static uint32_t avoid_obstacles(site *at) {
 
 static tp_particles *original_of(const site *at) {
   const char *name = at->parameters->place.from.object;
-  tp_object *object = name ? tp_stage_find(at->particles->flock.object.stage, name) : NULL;
+  tp_object *object = name ? tp_stage_find(at->particles->point_object.object.stage, name) : NULL;
   return object && object->type == &tp_particles_type ? (tp_particles *)object : NULL;
 }
 
 static tp_dvec3 home_of(const site *at, const tp_particles *original, uint32_t i) {
-  return original && i < original->flock.set.count
-             ? tp_dmul(original->flock.set.positions[i], at->parameters->common.scale)
+  return original && i < original->point_object.set.count
+             ? tp_dmul(original->point_object.set.positions[i], at->parameters->common.scale)
              : at->model->homes[i];
 }
 
 static void place(site *at, const tp_particles *original) {
-  tp_flock *flock = &at->particles->flock;
-  uint32_t count = at->parameters->place.from.object ? (original ? original->flock.set.count : 0) : at->set->count;
+  tp_point_object *point_object = &at->particles->point_object;
+  uint32_t count =
+      at->parameters->place.from.object ? (original ? original->point_object.set.count : 0) : at->set->count;
   if (at->model->scattered) count = avoid_obstacles(at);
-  if (at->model->scattered && count < at->model->placed_count && flock->object.stage->advice)
-    tp_warn(flock->object.stage->advice,
+  if (at->model->scattered && count < at->model->placed_count && point_object->object.stage->advice)
+    tp_warn(point_object->object.stage->advice,
             "object \"%s\": count: only %u of the %u particles fit beside the bodies in their shape, and the rest are "
             "out; lower `count` or `radius`, or move the shape",
             at->parameters->common.name, count, at->set->count);
@@ -85,11 +86,11 @@ static void place(site *at, const tp_particles *original) {
     if (at->model->scattered && i >= count) at->places[i] = (tp_vec3){0};
     tp_dvec3 home = at->model->scattered ? tp_widen(at->places[i]) : home_of(at, original, i);
     bool out = i >= count || tp_dlength(home) > at->parameters->max_distance ||
-               (original && (original->flock.set.flags[i] & TP_POINT_ABSENT));
+               (original && (original->point_object.set.flags[i] & TP_POINT_ABSENT));
     at->set->positions[i] = tp_pose_point(at->frame, home);
     at->set->flags[i] = (at->set->flags[i] & TP_POINT_PINNED) | (out ? TP_POINT_ABSENT : 0);
     if (out) at->set->velocities[i] = (tp_vec3){0};
-    tp_flock_hold_offset(flock, i, at->frame);
+    tp_point_object_hold_offset(point_object, i, at->frame);
   }
 }
 
@@ -134,26 +135,26 @@ static bool survey(site *at, const tp_particles *original, bool from_homes) {
     box = tp_box_include(box, at->places[i]);
   }
   if (!at->model->scattered && !at->parameters->support.given) return true;
-  return tp_obstacles_gather(&at->obstacles, tp_flock_world(&at->particles->flock), at->frame,
+  return tp_obstacles_gather(&at->obstacles, tp_point_object_world(&at->particles->point_object), at->frame,
                              tp_box_expand(box, 4 * at->radius), &at->set->traits);
 }
 
 static bool settle(site *at) {
   tp_particles *particles = at->particles, *original = original_of(at);
   const tp_state *start = &at->parameters->direction.initial_state;
-  bool starts = particles->needs_placing || !particles->flock.object.stage->step;
-  if (starts && original) tp_particles_bind(&original->flock.object);
+  bool starts = particles->needs_placing || !particles->point_object.object.stage->step;
+  if (starts && original) tp_particles_bind(&original->point_object.object);
   if (!survey(at, original, starts && !start->position.given)) return false;
-  uint64_t digest =
-      at->obstacles.digest + (original ? tp_random_mix(original->site, original->flock.object.stamps.defined) : 0);
+  uint64_t digest = at->obstacles.digest +
+                    (original ? tp_random_mix(original->site, original->point_object.object.stamps.defined) : 0);
   if (!particles->needs_placing && !particles->needs_linking && digest == particles->site) return true;
   particles->site = digest;
   if (starts && !particles->needs_placing)
-    tp_particles_update_flock(particles, &(tp_change){.effects = TP_EFFECT_START, .restart = true});
+    tp_particles_configure(particles, &(tp_change){.effects = TP_EFFECT_START, .restart = true});
   if (starts && !start->position.given) place(at, original);
   bool sound = link(at);
   tp_particles_take_kin(particles);
-  if (starts && start->given) tp_particles_recall(&particles->flock.object, start);
+  if (starts && start->given) tp_particles_recall(&particles->point_object.object, start);
   return sound;
 }
 
@@ -164,7 +165,7 @@ void tp_particles_bind(tp_object *object) {
   site at = {.particles = particles,
              .parameters = parameters,
              .model = (const tp_particles_model *)object->model,
-             .set = &particles->flock.set,
+             .set = &particles->point_object.set,
              .frame = tp_timeline_pose(object, tp_stage_time(object->stage)),
              .places = malloc(((size_t)object->element_count + 1) * sizeof(tp_vec3)),
              .radius = (float)parameters->radius};

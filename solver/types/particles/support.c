@@ -6,17 +6,17 @@
 enum { KIN_VALUES = 1 + TP_CANDIDATES };
 
 static bool is_supported(const tp_particles *particles, uint32_t i) {
-  return (particles->flock.set.flags[i] & TP_POINT_HELD) != 0;
+  return (particles->point_object.set.flags[i] & TP_POINT_HELD) != 0;
 }
 
 void tp_particles_arm(tp_particles *particles) {
-  tp_flock *flock = &particles->flock;
-  if (flock->role == TP_STATUS_SIMULATED) flock->set.armed = particles->supported_count > 0;
+  tp_point_object *point_object = &particles->point_object;
+  if (point_object->role == TP_STATUS_SIMULATED) point_object->set.armed = particles->supported_count > 0;
 }
 
 // All that follows from `kin` and `blends`.
 static void derive(tp_particles *particles) {
-  tp_point_set *set = &particles->flock.set;
+  tp_point_set *set = &particles->point_object.set;
   uint32_t *first_children = particles->first_children.items;
   particles->supported_count = particles->blending_count = particles->fresh.count = 0;
   for (uint32_t i = 0; i < set->count; i++) first_children[i] = TP_NONE;
@@ -37,20 +37,20 @@ static void derive(tp_particles *particles) {
 }
 
 static void unsettle(tp_particles *particles) {
-  tp_stage_mark_moved(&particles->flock.object);
-  tp_stage_engage(&particles->flock.object);
+  tp_stage_mark_moved(&particles->point_object.object);
+  tp_stage_engage(&particles->point_object.object);
 }
 
 // The timeline may have been moving them until the object was triggered.
 static void stop_the_supported(tp_particles *particles) {
-  tp_point_set *set = &particles->flock.set;
+  tp_point_set *set = &particles->point_object.set;
   for (uint32_t i = 0; i < set->count && set->free; i++)
     if (set->flags[i] == TP_POINT_HELD) set->velocities[i] = (tp_vec3){0};
 }
 
 void tp_particles_take_kin(tp_particles *particles) {
-  tp_point_set *set = &particles->flock.set;
-  tp_point_set_wake(set, tp_flock_world(&particles->flock));
+  tp_point_set *set = &particles->point_object.set;
+  tp_point_set_wake(set, tp_point_object_world(&particles->point_object));
   for (uint32_t i = 0; i < set->count; i++) {
     if (set->flags[i] & TP_POINT_ABSENT) particles->kin.items[i].parent = (int32_t)i;
     particles->blends.items[i] = particles->kin.items[i].parent == (int32_t)i;
@@ -63,36 +63,40 @@ void tp_particles_take_kin(tp_particles *particles) {
 
 // `hit` may be NULL.
 static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit) {
-  tp_flock *flock = &particles->flock;
-  if (!is_supported(particles, i) || flock->role != TP_STATUS_SIMULATED || !flock->object.parameters->enabled) return;
-  flock->set.flags[i] &= (uint8_t)~TP_POINT_HELD;
+  tp_point_object *point_object = &particles->point_object;
+  if (!is_supported(particles, i) || point_object->role != TP_STATUS_SIMULATED ||
+      !point_object->object.parameters->enabled)
+    return;
+  point_object->set.flags[i] &= (uint8_t)~TP_POINT_HELD;
   particles->kin.items[i].parent = (int32_t)i;
   particles->supported_count--;
   particles->blending_count++;
   particles->fresh.items[particles->fresh.count++] = i;
   tp_particles_arm(particles);
-  tp_point_wake(&flock->set, i, tp_flock_world(flock));
+  tp_point_wake(&point_object->set, i, tp_point_object_world(point_object));
   unsettle(particles);
-  if (!flock->set.flags[i])
-    flock->set.velocities[i] = tp_flock_initial_or(flock, flock->makeup.direction->initial_velocity, (tp_vec3){0});
+  if (!point_object->set.flags[i])
+    point_object->set.velocities[i] =
+        tp_point_object_initial_or(point_object, point_object->configuration.direction->initial_velocity, (tp_vec3){0});
   if (hit)
-    tp_world_raise(tp_flock_world(flock), (tp_event){TP_EVENT_DETACH, true, &flock->object, hit->by, i, hit->by_element,
-                                                     hit->speed, flock->set.positions[i]});
+    tp_world_raise(tp_point_object_world(point_object),
+                   (tp_event){TP_EVENT_DETACH, true, &point_object->object, hit->by, i, hit->by_element, hit->speed,
+                              point_object->set.positions[i]});
   else
-    tp_stage_raise(&flock->object, TP_EVENT_DETACH, i);
+    tp_stage_raise(&point_object->object, TP_EVENT_DETACH, i);
 }
 
 void tp_particles_trigger(tp_object *object, const tp_list *elements) {
   tp_particles *particles = (tp_particles *)object;
-  tp_flock_trigger(object, elements);
+  tp_point_object_trigger(object, elements);
   tp_particles_arm(particles);
   for (uint32_t i = 0; i < tp_chosen_count(elements, object->element_count); i++)
     loosen(particles, tp_chosen(elements, i), NULL);
 }
 
 static void struck(tp_point_set *set, const tp_point_hit *hit) {
-  tp_particles *particles = (tp_particles *)tp_set_flock(set);
-  tp_flock_struck(set, hit);
+  tp_particles *particles = (tp_particles *)tp_point_set_owner(set);
+  tp_point_object_struck(set, hit);
   tp_particles_arm(particles);
   loosen(particles, hit->point, hit);
 }
@@ -115,32 +119,32 @@ static bool may_crumble(const tp_particles *particles) {
 
 static void loosen_by_chance(tp_particles *particles) {
   const tp_particles_parameters *parameters = tp_particles_parameters_of(particles);
-  const tp_stage *stage = particles->flock.object.stage;
+  const tp_stage *stage = particles->point_object.object.stage;
   double chance = 1 - tp_exp(-tp_dmin(parameters->support.detach_rate / stage->settings.step_rate, 100));
   uint64_t key = tp_random_mix(tp_particles_key((uint64_t)stage->settings.seed, parameters, "detach"), stage->step);
-  for (uint32_t i = 0; i < particles->flock.set.count; i++)
+  for (uint32_t i = 0; i < particles->point_object.set.count; i++)
     if (is_supported(particles, i) && tp_random(key, i) < chance) loosen(particles, i, NULL);
 }
 
 void tp_particles_before_step(tp_object *object, const tp_pass *pass) {
   tp_particles *particles = (tp_particles *)object;
-  if (particles->flock.set.driven) stop_the_supported(particles);
-  tp_flock_before_step(object, pass);
+  if (particles->point_object.set.driven) stop_the_supported(particles);
+  tp_point_object_before_step(object, pass);
   tp_particles_arm(particles);
-  if (particles->flock.role != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
+  if (particles->point_object.role != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
   loosen_children(particles);
   if (may_crumble(particles)) loosen_by_chance(particles);
 }
 
 bool tp_particles_after_step(tp_object *object) {
   tp_particles *particles = (tp_particles *)object;
-  bool stays = tp_flock_after_step(object);
+  bool stays = tp_point_object_after_step(object);
   tp_particles_arm(particles);
   return stays || particles->fresh.count || may_crumble(particles);
 }
 
 static void blend(tp_point_set *set, const tp_pass *pass) {
-  tp_particles *particles = (tp_particles *)tp_set_flock(set);
+  tp_particles *particles = (tp_particles *)tp_point_set_owner(set);
   float gain =
       (float)(pass->seconds / tp_dmax(tp_particles_parameters_of(particles)->support.blend_time, pass->seconds));
   for (uint32_t i = 0; i < set->count && particles->blending_count; i++) {
@@ -185,7 +189,7 @@ static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
   return true;
 }
 
-const tp_point_hooks tp_particles_hooks = {.begin = begin, .struck = struck, .stopped = tp_flock_stopped};
+const tp_point_hooks tp_particles_hooks = {.begin = begin, .struck = struck, .stopped = tp_point_object_stopped};
 
 bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   const tp_particles *particles = (const tp_particles *)object;
@@ -208,8 +212,9 @@ void tp_particles_recall(tp_object *object, const tp_state *state) {
   for (uint32_t i = 0; i < count; i++) {
     tp_kin *kin = &particles->kin.items[i];
     int status = state->status.count == count ? ((const int *)state->status.items)[i] : TP_STATUS_SUPPORTED;
-    if (state->position.given && status != TP_STATUS_OUT) particles->flock.set.flags[i] &= (uint8_t)~TP_POINT_ABSENT;
-    if (status == TP_STATUS_OUT) tp_flock_resume(object, i, TP_STATUS_OUT);
+    if (state->position.given && status != TP_STATUS_OUT)
+      particles->point_object.set.flags[i] &= (uint8_t)~TP_POINT_ABSENT;
+    if (status == TP_STATUS_OUT) tp_point_object_resume(object, i, TP_STATUS_OUT);
     if (has_kin) {
       const double *values = (const double *)state->plastic.items + (size_t)i * KIN_VALUES;
       kin->parent = index_from(values[0], count);
@@ -221,13 +226,13 @@ void tp_particles_recall(tp_object *object, const tp_state *state) {
 }
 
 void tp_particles_resume(tp_object *object, uint32_t element, tp_status status) {
-  tp_flock_resume(object, element, status);
+  tp_point_object_resume(object, element, status);
   tp_particles_arm((tp_particles *)object);
 }
 
 void tp_particles_transfer(tp_object *object, tp_archive *archive) {
   tp_particles *particles = (tp_particles *)object;
-  tp_flock_transfer(object, archive);
+  tp_point_object_transfer(object, archive);
   if (!tp_particles_parameters_of(particles)->support.given) return;
   tp_archive_bytes(archive, particles->kin.items, object->element_count * sizeof(tp_kin));
   tp_archive_floats(archive, particles->blends.items, object->element_count * sizeof(float));

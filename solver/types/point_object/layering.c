@@ -1,4 +1,4 @@
-// The parameters that say what a flock meets, and whether it tells.
+// The parameters that say what a point object meets, and whether it tells.
 #include "solver/types/point_object/point_object.h"
 
 static const tp_parameter rows[] = {

@@ -3,21 +3,21 @@
 static const float grab_hertz = 5;
 static const float longest_grab = 1; // m: a farther target pulls no harder
 
-static tp_status status_of(const tp_flock *flock, uint32_t point) {
-  uint8_t flags = flock->set.flags[point];
-  if (!flock->object.parameters->enabled) return TP_STATUS_DISABLED;
+static tp_status status_of(const tp_point_object *point_object, uint32_t point) {
+  uint8_t flags = point_object->set.flags[point];
+  if (!point_object->object.parameters->enabled) return TP_STATUS_DISABLED;
   if (flags & TP_POINT_ABSENT) return TP_STATUS_OUT;
-  if ((flags & TP_POINT_PINNED) && flock->role != TP_STATUS_GHOST && flock->role != TP_STATUS_STATIC)
+  if ((flags & TP_POINT_PINNED) && point_object->role != TP_STATUS_GHOST && point_object->role != TP_STATUS_STATIC)
     return TP_STATUS_ANIMATED;
   if (flags & TP_POINT_HELD) return TP_STATUS_SUPPORTED;
-  return flock->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : flock->role;
+  return point_object->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : point_object->role;
 }
 
-void tp_flock_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
-  const tp_flock *flock = (const tp_flock *)object;
-  const tp_point_set *set = &flock->set;
+void tp_point_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
+  const tp_point_object *point_object = (const tp_point_object *)object;
+  const tp_point_set *set = &point_object->set;
   for (uint32_t i = 0; i < count; i++) {
-    uint32_t point = tp_flock_point(flock, first + i);
+    uint32_t point = tp_point_object_point(point_object, first + i);
     tp_dvec3 velocity = object->parameters->enabled ? tp_widen(set->velocities[point]) : (tp_dvec3){0};
     switch (channel) {
     case TP_CHANNEL_POSITION: ((tp_dvec3 *)values)[i] = set->positions[point]; break;
@@ -25,63 +25,64 @@ void tp_flock_read(const tp_object *object, tp_channel channel, uint32_t first, 
     case TP_CHANNEL_ENERGY:
       values[i] = tp_dmin(set->masses[first + i] * tp_ddot(velocity, velocity) / 2, FLT_MAX);
       break;
-    default: values[i] = status_of(flock, point);
+    default: values[i] = status_of(point_object, point);
     }
   }
 }
 
 // Others may sleep on a point that is held, and are not of its group.
-static void wake_chosen(tp_flock *flock, const tp_list *elements) {
+static void wake_chosen(tp_point_object *point_object, const tp_list *elements) {
   bool all = !elements->given;
   for (uint32_t i = 0; i < elements->count; i++) {
-    uint32_t point = tp_flock_point(flock, tp_chosen(elements, i));
-    tp_point_wake(&flock->set, point, tp_flock_world(flock));
-    all |= flock->set.flags[point];
+    uint32_t point = tp_point_object_point(point_object, tp_chosen(elements, i));
+    tp_point_wake(&point_object->set, point, tp_point_object_world(point_object));
+    all |= point_object->set.flags[point];
   }
-  if (all) tp_point_set_wake(&flock->set, tp_flock_world(flock));
+  if (all) tp_point_set_wake(&point_object->set, tp_point_object_world(point_object));
 }
 
 // Placing brings back what was out.
-static void bring_back(tp_flock *flock, uint32_t point) {
-  if (flock->makeup.direction->mode != TP_MODE_DYNAMIC) return;
-  flock->set.flags[point] &= (uint8_t)~TP_POINT_ABSENT;
-  if (flock->role != TP_STATUS_OUT) return;
-  for (uint32_t i = 0; i < flock->set.count; i++)
-    flock->set.flags[tp_flock_point(flock, i)] &= (uint8_t)~TP_POINT_ABSENT;
-  tp_flock_set_role(flock, TP_STATUS_SIMULATED);
+static void bring_back(tp_point_object *point_object, uint32_t point) {
+  if (point_object->configuration.direction->mode != TP_MODE_DYNAMIC) return;
+  point_object->set.flags[point] &= (uint8_t)~TP_POINT_ABSENT;
+  if (point_object->role != TP_STATUS_OUT) return;
+  for (uint32_t i = 0; i < point_object->set.count; i++)
+    point_object->set.flags[tp_point_object_point(point_object, i)] &= (uint8_t)~TP_POINT_ABSENT;
+  tp_point_object_set_role(point_object, TP_STATUS_SIMULATED);
 }
 
-static void place_positions(tp_flock *flock, const tp_placement *placement, uint32_t count) {
-  tp_point_set *set = &flock->set;
-  tp_pose group = tp_group_pose(&flock->object, &placement->elements);
-  tp_pose timeline = tp_timeline_pose(&flock->object, tp_stage_time(flock->object.stage));
+static void place_positions(tp_point_object *point_object, const tp_placement *placement, uint32_t count) {
+  tp_point_set *set = &point_object->set;
+  tp_pose group = tp_group_pose(&point_object->object, &placement->elements);
+  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
   // A point moves once, though it may be chosen twice. Between steps, `tied_bodies` is free to note which choice
   // counts.
-  for (uint32_t i = 0; i < count; i++) set->tied_bodies[tp_flock_point(flock, tp_chosen(&placement->elements, i))] = i;
+  for (uint32_t i = 0; i < count; i++)
+    set->tied_bodies[tp_point_object_point(point_object, tp_chosen(&placement->elements, i))] = i;
   for (uint32_t i = 0; i < count; i++) {
-    uint32_t point = tp_flock_point(flock, tp_chosen(&placement->elements, i));
+    uint32_t point = tp_point_object_point(point_object, tp_chosen(&placement->elements, i));
     if (set->tied_bodies[point] != i) continue;
     tp_pose pose = {set->positions[point], TP_DQUAT_IDENTITY};
     set->positions[point] = tp_placed_pose(placement, i, count, group, pose).position;
-    bring_back(flock, point);
-    tp_flock_hold_offset(flock, point, timeline);
+    bring_back(point_object, point);
+    tp_point_object_hold_offset(point_object, point, timeline);
   }
-  for (uint32_t i = 0; i < set->count && flock->role == TP_STATUS_RETURNING; i++)
-    tp_flock_hold_offset(flock, i, timeline);
-  flock->returning = 0;
+  for (uint32_t i = 0; i < set->count && point_object->role == TP_STATUS_RETURNING; i++)
+    tp_point_object_hold_offset(point_object, i, timeline);
+  point_object->returning = 0;
   set->bounded = false;
 }
 
-void tp_flock_place(tp_object *object, const tp_placement *placement) {
-  tp_flock *flock = (tp_flock *)object;
-  tp_point_set *set = &flock->set;
+void tp_point_object_place(tp_object *object, const tp_placement *placement) {
+  tp_point_object *point_object = (tp_point_object *)object;
+  tp_point_set *set = &point_object->set;
   uint32_t count = tp_chosen_count(&placement->elements, object->element_count);
-  wake_chosen(flock, &placement->elements);
-  if (placement->position.given || placement->rotation.given) place_positions(flock, placement, count);
+  wake_chosen(point_object, &placement->elements);
+  if (placement->position.given || placement->rotation.given) place_positions(point_object, placement, count);
   tp_dvec3 middle = tp_group_pose(object, &placement->elements).position;
   bool spins = placement->angular_velocity.given && placement->angular_velocity.count == 1;
   for (uint32_t i = 0; i < count && (spins || placement->velocity.given); i++) {
-    uint32_t point = tp_flock_point(flock, tp_chosen(&placement->elements, i));
+    uint32_t point = tp_point_object_point(point_object, tp_chosen(&placement->elements, i));
     tp_dvec3 velocity = placement->velocity.given ? tp_placed_vector(&placement->velocity, i) : (tp_dvec3){0};
     if (spins)
       velocity = tp_dadd(velocity, tp_dcross(tp_placed_vector(&placement->angular_velocity, 0),
@@ -106,15 +107,15 @@ static tp_dvec3 spin_from(tp_dvec3 columns[3], tp_dvec3 angular) {
 
 #define EACH_PUSHED(point) \
   for (uint32_t i = 0, point; i < count; i++) \
-    if (point = push->elements.given ? tp_flock_point(flock, tp_chosen(&push->elements, i)) : i, \
+    if (point = push->elements.given ? tp_point_object_point(point_object, tp_chosen(&push->elements, i)) : i, \
         tp_point_is_free(set, point))
 
 // The chosen points take the push as one rigid body would.
-void tp_flock_push(tp_object *object, const tp_push *push) {
-  tp_flock *flock = (tp_flock *)object;
-  tp_point_set *set = &flock->set;
+void tp_point_object_push(tp_object *object, const tp_push *push) {
+  tp_point_object *point_object = (tp_point_object *)object;
+  tp_point_set *set = &point_object->set;
   uint32_t count = tp_chosen_count(&push->elements, object->element_count);
-  wake_chosen(flock, &push->elements);
+  wake_chosen(point_object, &push->elements);
   double mass = 0;
   tp_dvec3 center = {0}, inertia[3] = {{0}};
   EACH_PUSHED(point) {
@@ -139,11 +140,11 @@ void tp_flock_push(tp_object *object, const tp_push *push) {
 }
 
 // One light point could not lift the rest, so a grab leads it by its velocity, and holds it as a pin for the step.
-void tp_flock_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
   (void)motion;
-  tp_flock *flock = (tp_flock *)object;
-  tp_point_set *set = &flock->set;
-  uint32_t point = tp_flock_point(flock, grab->element);
+  tp_point_object *point_object = (tp_point_object *)object;
+  tp_point_set *set = &point_object->set;
+  uint32_t point = tp_point_object_point(point_object, grab->element);
   if (!set->free || (set->flags[point] & ~TP_POINT_ASLEEP)) return;
   tp_point_wake(set, point, pass->world);
   if (!set->active) return;

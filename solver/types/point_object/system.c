@@ -4,32 +4,32 @@
 #include "solver/types/point_object/volume_forces.h"
 #include "solver/types/point_object/watch.h"
 
-typedef struct flocks {
+typedef struct point_objects {
   tp_points points;
   tp_exposing exposing;
   tp_watch watch;
-} flocks;
+} point_objects;
 
 static void release(void *state) {
   tp_points_free(state);
-  tp_exposing_free(&((flocks *)state)->exposing);
-  tp_watch_free(&((flocks *)state)->watch);
+  tp_exposing_free(&((point_objects *)state)->exposing);
+  tp_watch_free(&((point_objects *)state)->watch);
 }
 
 static size_t bytes(const void *state) {
-  const flocks *all = state;
+  const point_objects *all = state;
   return tp_points_bytes(state) + tp_exposing_bytes(&all->exposing) + tp_watch_bytes(&all->watch);
 }
 
 static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
   tp_exposing_wake(state, stage);
   tp_points_activate(state, pass);
-  if (tp_watch_step(&((flocks *)state)->watch, state, stage, pass)) tp_points_activate(state, pass);
+  if (tp_watch_step(&((point_objects *)state)->watch, state, stage, pass)) tp_points_activate(state, pass);
   tp_points_collide(state, pass);
 }
 
 static bool begin(void *state, const tp_pass *pass, tp_motion *motion) {
-  return tp_exposing_act(&((flocks *)state)->exposing, state, pass) && tp_points_begin(state, pass, motion);
+  return tp_exposing_act(&((point_objects *)state)->exposing, state, pass) && tp_points_begin(state, pass, motion);
 }
 
 static void push(void *state) { tp_points_substep(state); }
@@ -41,7 +41,7 @@ static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
 }
 
 static void wake_all(void *state) {
-  TP_EACH_SET((tp_points *)state, set) tp_point_set_wake(set, tp_flock_world(tp_set_flock(set)));
+  TP_EACH_SET((tp_points *)state, set) tp_point_set_wake(set, tp_point_object_world(tp_point_set_owner(set)));
 }
 
 static uint32_t awake(const void *state) {
@@ -50,13 +50,13 @@ static uint32_t awake(const void *state) {
   return count;
 }
 
-static void forget(void *state, const tp_object *object) { tp_watch_forget(&((flocks *)state)->watch, object); }
+static void forget(void *state, const tp_object *object) { tp_watch_forget(&((point_objects *)state)->watch, object); }
 
 static void transfer(void *state, tp_stage *stage, tp_archive *archive) {
-  tp_watch_transfer(&((flocks *)state)->watch, stage, archive);
+  tp_watch_transfer(&((point_objects *)state)->watch, stage, archive);
 }
 
-const tp_system tp_point_system = {.size = sizeof(flocks),
+const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .release = release,
                                    .bytes = bytes,
                                    .collide = collide,

@@ -52,7 +52,7 @@ static bool expose(tp_exposing *room, tp_point_set *set, const tp_pass *pass) {
 // A body that a force brings back to its timeline is left to that force.
 bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_pass *pass) {
   TP_EACH_SET(points, set) {
-    if (set->active && tp_point_set_is_live(set) && tp_set_flock(set)->role != TP_STATUS_RETURNING &&
+    if (set->active && tp_point_set_is_live(set) && tp_point_set_owner(set)->role != TP_STATUS_RETURNING &&
         tp_surroundings_reach(set->traits.owner, set->swept) && !expose(room, set, pass))
       return false;
   }

@@ -1,4 +1,4 @@
-// Lets the scene's fields and fluids act on flocks.
+// Lets the scene's fields and fluids act on point objects.
 #pragma once
 
 #include "solver/points/system/system.h"

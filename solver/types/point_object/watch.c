@@ -3,7 +3,7 @@
 #include "solver/types/point_object/point_object.h"
 
 typedef struct tp_seen_touch {
-  tp_flock_touch touch;
+  tp_point_object_touch touch;
   tp_party struck; // the second of the two
   tp_dvec3 place;
   float speed;
@@ -25,12 +25,12 @@ size_t tp_watch_bytes(const tp_watch *watch) {
   return TP_BYTES(watch->touches) + TP_BYTES(watch->next) + TP_BYTES(watch->seen) + tp_sight_bytes(&watch->sight);
 }
 
-static uint64_t order_of(const tp_flock_touch *touch, int side) {
+static uint64_t order_of(const tp_point_object_touch *touch, int side) {
   return touch->objects[side]->serial << 32 | touch->keys[side];
 }
 
 static int compare_touches(const void *left, const void *right) {
-  const tp_flock_touch *a = left, *b = right;
+  const tp_point_object_touch *a = left, *b = right;
   for (int side = 0; side < 2; side++)
     if (order_of(a, side) != order_of(b, side)) return order_of(a, side) < order_of(b, side) ? -1 : 1;
   return a->ghostly - b->ghostly;
@@ -50,7 +50,7 @@ static int compare_seen(const void *left, const void *right) {
   return order;
 }
 
-static bool goes_on(const tp_watch *watch, const tp_flock_touch *touch) {
+static bool goes_on(const tp_watch *watch, const tp_point_object_touch *touch) {
   return watch->touches.count &&
          bsearch(touch, watch->touches.items, watch->touches.count, sizeof *touch, compare_touches);
 }
@@ -63,7 +63,7 @@ static seen_touch seen_from(const tp_world *world, const tp_sighting *sighting) 
     uint32_t element = sighting->elements[side];
     uint32_t key = !set ? tp_body_element(tp_world_body(world, parties[side].body)) : set->loose ? element : 0;
     for (int first = 0; first < 2; first++) {
-      tp_flock_touch *touch = &seen[first].touch;
+      tp_point_object_touch *touch = &seen[first].touch;
       touch->objects[side ^ first] = parties[side].traits->owner;
       touch->keys[side ^ first] = key;
       touch->elements[side ^ first] = element;
@@ -101,7 +101,7 @@ static bool is_armed(tp_party party) { return party.set ? party.set->armed : par
 static bool is_confirmed(const watching *at, tp_party a, tp_party b) {
   const tp_watch *watch = at->watch;
   if (!watch->seen.count || a.set->loose || (b.set && b.set->loose) || is_armed(a) || is_armed(b)) return false;
-  tp_flock_touch touch = seen_from(at->world, &(tp_sighting){.parties = {a, b}}).touch;
+  tp_point_object_touch touch = seen_from(at->world, &(tp_sighting){.parties = {a, b}}).touch;
   return !compare_touches(&touch, &watch->seen.items[watch->seen.count - 1].touch) && goes_on(watch, &touch);
 }
 
@@ -125,11 +125,11 @@ static void see(void *context, const tp_sighting *sighting) {
 
 // False if that body is no longer in the simulation.
 static bool find_party(const tp_world *world, tp_object *object, uint32_t key, tp_party *party) {
-  tp_flock *flock = tp_object_flock(object);
+  tp_point_object *point_object = tp_as_point_object(object);
   if (key >= object->element_count) return false;
-  if (flock) {
-    *party = tp_set_party(&flock->set);
-    return flock->set.listed && !(flock->set.loose && (flock->set.flags[key] & TP_POINT_ABSENT));
+  if (point_object) {
+    *party = tp_set_party(&point_object->set);
+    return point_object->set.listed && !(point_object->set.loose && (point_object->set.flags[key] & TP_POINT_ABSENT));
   }
   uint32_t id = tp_operations(object)->body ? tp_operations(object)->body(object, key) : TP_NONE;
   if (id == TP_NONE) return false;
@@ -138,14 +138,14 @@ static bool find_party(const tp_world *world, tp_object *object, uint32_t key, t
 }
 
 // For a touch that was not seen in this step.
-static bool was_passed_over(const watching *at, const tp_flock_touch *touch) {
+static bool was_passed_over(const watching *at, const tp_point_object_touch *touch) {
   tp_party a, b;
   return find_party(at->world, touch->objects[0], touch->keys[0], &a) &&
          find_party(at->world, touch->objects[1], touch->keys[1], &b) && touch->ghostly == (a.kind == TP_BODY_GHOST) &&
          b.kind != TP_BODY_GHOST && is_watched(a, b) && tp_parties_meet(a, b) && !needs_a_look(at, a, b);
 }
 
-static tp_event event_of(tp_event_type type, const tp_flock_touch *touch, int side) {
+static tp_event event_of(tp_event_type type, const tp_point_object_touch *touch, int side) {
   return (tp_event){.type = type,
                     .object = touch->objects[side],
                     .other = touch->objects[!side],
@@ -154,7 +154,7 @@ static tp_event event_of(tp_event_type type, const tp_flock_touch *touch, int si
 }
 
 static void begin(tp_world *world, const seen_touch *seen) {
-  const tp_flock_touch *touch = &seen->touch;
+  const tp_point_object_touch *touch = &seen->touch;
   for (int side = 0; side < (touch->ghostly ? 1 : 2); side++) {
     tp_party party;
     if (!touch->ghostly &&
@@ -168,7 +168,7 @@ static void begin(tp_world *world, const seen_touch *seen) {
   }
 }
 
-static void end(const tp_flock_touch *touch) {
+static void end(const tp_point_object_touch *touch) {
   if (touch->ghostly) tp_world_raise(&touch->objects[0]->stage->world, event_of(TP_EVENT_LEAVE, touch, 0));
 }
 
@@ -184,7 +184,7 @@ static void keep_the_fastest(tp_watch *watch) {
 // Walks the old touches and those seen now side by side.
 static void compare_with_last_step(const watching *at) {
   tp_watch *watch = at->watch;
-  const tp_flock_touch *old = watch->touches.items;
+  const tp_point_object_touch *old = watch->touches.items;
   const seen_touch *seen = watch->seen.items;
   watch->next.count = 0;
   for (uint32_t i = 0, j = 0; i < watch->touches.count || j < watch->seen.count;) {
@@ -203,13 +203,13 @@ static void compare_with_last_step(const watching *at) {
 
 // Returns whether it struck a set.
 static bool strike(tp_world *world, const seen_touch *seen) {
-  const tp_flock_touch *touch = &seen->touch;
+  const tp_point_object_touch *touch = &seen->touch;
   tp_point_set *set = seen->struck.set;
   if (!touch->ghostly || !is_armed(seen->struck) || seen->speed <= seen->struck.traits->trigger_speed) return false;
   if (set)
     set->hooks->struck(set, &(tp_point_hit){touch->elements[1], touch->elements[0], touch->objects[0], seen->speed});
   else
-    tp_point_set_strike(&tp_object_flock(touch->objects[0])->set, touch->elements[0], world, seen->struck.body,
+    tp_point_set_strike(&tp_as_point_object(touch->objects[0])->set, touch->elements[0], world, seen->struck.body,
                         seen->speed, seen->place);
   return set;
 }
@@ -234,7 +234,7 @@ bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_stage *stage, co
 void tp_watch_forget(tp_watch *watch, const tp_object *object) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < watch->touches.count; i++) {
-    const tp_flock_touch *touch = &watch->touches.items[i];
+    const tp_point_object_touch *touch = &watch->touches.items[i];
     if (touch->objects[0] == object || touch->objects[1] == object)
       end(touch);
     else
@@ -256,7 +256,7 @@ static tp_object *transfer_object(tp_object *object, const tp_stage *stage, tp_a
 void tp_watch_transfer(tp_watch *watch, const tp_stage *stage, tp_archive *archive) {
   uint32_t count = tp_archive_count(archive, watch->touches.count);
   for (uint32_t i = 0; i < count && !archive->failed; i++) {
-    tp_flock_touch touch = tp_archive_loads(archive) ? (tp_flock_touch){0} : watch->touches.items[i];
+    tp_point_object_touch touch = tp_archive_loads(archive) ? (tp_point_object_touch){0} : watch->touches.items[i];
     for (int side = 0; side < 2; side++) {
       touch.objects[side] = transfer_object(touch.objects[side], stage, archive);
       touch.keys[side] = tp_archive_number(archive, touch.keys[side], TP_NONE);

@@ -1,22 +1,22 @@
-// Raises the `contact`, `enter` and `leave` events of flocks, and the triggers between them and ghosts.
+// Raises the `contact`, `enter` and `leave` events of point objects, and the triggers between them and ghosts.
 #pragma once
 
 #include "solver/model/scene_context.h"
 #include "solver/points/system/contact_events.h"
 
 // Two bodies that touch. A soft body or a chain counts as one, and each particle as its own.
-typedef struct tp_flock_touch {
+typedef struct tp_point_object_touch {
   tp_object *objects[2]; // the ghost first, if there is one; else by serial and key
   uint32_t keys[2];      // which body of each object
   uint32_t elements[2];  // that met first
   bool ghostly;
-} tp_flock_touch;
+} tp_point_object_touch;
 
 // Start it zeroed.
 typedef struct tp_watch {
-  TP_ARRAY(tp_flock_touch) touches; // as of the last step, in order
-  uint64_t stamp;                   // of that step; what has not moved or changed since is not looked at again
-  TP_ARRAY(tp_flock_touch) next;    // this and the rest are room
+  TP_ARRAY(tp_point_object_touch) touches; // as of the last step, in order
+  uint64_t stamp;                          // of that step; what has not moved or changed since is not looked at again
+  TP_ARRAY(tp_point_object_touch) next;    // this and the rest are room
   TP_ARRAY(struct tp_seen_touch) seen;
   tp_sight sight;
 } tp_watch;

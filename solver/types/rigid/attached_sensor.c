@@ -13,31 +13,31 @@ bool tp_riding_check_reference(const void *parameters, const tp_reference *refer
 }
 
 void tp_riding_bind(tp_object *object) {
-  tp_troupe *troupe = (tp_troupe *)object;
+  tp_body_group *body_group = (tp_body_group *)object;
   const tp_reference *named = &((const tp_rigid_parameters *)object->parameters)->carried_by;
-  if (!named->object && !troupe->stranded) return;
+  if (!named->object && !body_group->stranded) return;
   const tp_object *mount = named->object ? tp_stage_find(object->stage, named->object) : NULL;
-  troupe->mount_element = named->element > 0 ? (uint32_t)named->element : 0;
-  bool holds = mount && mount->parameters->enabled && troupe->mount_element < mount->element_count;
-  troupe->mount = troupe->traits.mount = holds ? mount : NULL;
-  troupe->stranded = named->object && !holds;
-  for (uint32_t i = 0; i < troupe->members.count; i++) {
-    tp_troupe_set_role(troupe, i, troupe->members.items[i].role);
-    tp_world_disturb(tp_troupe_world(troupe), troupe->members.items[i].body);
+  body_group->mount_element = named->element > 0 ? (uint32_t)named->element : 0;
+  bool holds = mount && mount->parameters->enabled && body_group->mount_element < mount->element_count;
+  body_group->mount = body_group->traits.mount = holds ? mount : NULL;
+  body_group->stranded = named->object && !holds;
+  for (uint32_t i = 0; i < body_group->elements.count; i++) {
+    tp_body_group_set_role(body_group, i, body_group->elements.items[i].role);
+    tp_world_disturb(tp_body_group_world(body_group), body_group->elements.items[i].body);
   }
-  tp_riding_follow(troupe);
+  tp_riding_follow(body_group);
   tp_stage_engage(object);
 }
 
 void tp_riding_unbind(tp_object *object) {
-  tp_troupe *troupe = (tp_troupe *)object;
-  troupe->mount = troupe->traits.mount = NULL;
+  tp_body_group *body_group = (tp_body_group *)object;
+  body_group->mount = body_group->traits.mount = NULL;
 }
 
-void tp_riding_follow(tp_troupe *troupe) {
-  if (!troupe->mount || !troupe->object.parameters->enabled) return;
-  tp_stride stride = tp_timeline_last_stride(&troupe->object);
-  for (uint32_t i = 0; i < troupe->members.count; i++)
-    if (troupe->members.items[i].role == TP_STATUS_GHOST && tp_troupe_ride(troupe, i, &stride))
-      tp_stage_mark_moved(&troupe->object);
+void tp_riding_follow(tp_body_group *body_group) {
+  if (!body_group->mount || !body_group->object.parameters->enabled) return;
+  tp_stride stride = tp_timeline_last_stride(&body_group->object);
+  for (uint32_t i = 0; i < body_group->elements.count; i++)
+    if (body_group->elements.items[i].role == TP_STATUS_GHOST && tp_body_group_ride(body_group, i, &stride))
+      tp_stage_mark_moved(&body_group->object);
 }

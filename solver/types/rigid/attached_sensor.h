@@ -14,5 +14,5 @@ bool tp_riding_check_reference(const void *parameters, const tp_reference *refer
 void tp_riding_bind(tp_object *object);
 void tp_riding_unbind(tp_object *object);
 
-// Brings its members to where the mount and their timeline now put them.
-void tp_riding_follow(tp_troupe *troupe);
+// Brings its elements to where the mount and their timeline now put them.
+void tp_riding_follow(tp_body_group *body_group);

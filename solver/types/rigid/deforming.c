@@ -4,8 +4,8 @@
 #include "solver/model/track.h"
 #include "solver/types/rigid/model.h"
 
-static const tp_rigid_parameters *parameters_of(const tp_troupe *troupe) {
-  return (const tp_rigid_parameters *)troupe->object.parameters;
+static const tp_rigid_parameters *parameters_of(const tp_body_group *body_group) {
+  return (const tp_rigid_parameters *)body_group->object.parameters;
 }
 
 bool tp_deforming_reserve(tp_deforming *deforming, uint32_t point_count) {
@@ -23,18 +23,18 @@ size_t tp_deforming_bytes(const tp_deforming *deforming) {
   return TP_BYTES(deforming->velocities) + TP_BYTES(deforming->points) + TP_BYTES(deforming->next);
 }
 
-static void set_velocities(tp_deforming *deforming, const tp_troupe *troupe, const tp_dvec3 *from, const tp_dvec3 *to,
-                           double steps) {
-  const tp_rigid_parameters *parameters = parameters_of(troupe);
-  tp_dvec3 rate = tp_dscale(parameters->common.scale, troupe->object.stage->settings.step_rate / steps);
+static void set_velocities(tp_deforming *deforming, const tp_body_group *body_group, const tp_dvec3 *from,
+                           const tp_dvec3 *to, double steps) {
+  const tp_rigid_parameters *parameters = parameters_of(body_group);
+  tp_dvec3 rate = tp_dscale(parameters->common.scale, body_group->object.stage->settings.step_rate / steps);
   for (uint32_t i = 0; i < parameters->points.count; i++)
     deforming->velocities.items[i] = tp_narrow(tp_dmul(tp_dsub(to[i], from[i]), rate));
 }
 
 // Points that an edit moves at once push, for one step, at the speed with which they came from their last places.
-void tp_deforming_update(tp_deforming *deforming, tp_troupe *troupe, const tp_change *change) {
-  const tp_rigid_parameters *now = parameters_of(troupe), *before = change->before;
-  uint64_t step = troupe->object.stage->step, elapsed = step - deforming->last_set;
+void tp_deforming_update(tp_deforming *deforming, tp_body_group *body_group, const tp_change *change) {
+  const tp_rigid_parameters *now = parameters_of(body_group), *before = change->before;
+  uint64_t step = body_group->object.stage->step, elapsed = step - deforming->last_set;
   if (change->keyed || !(change->effects & TP_EFFECT_FORM)) return;
   if (before && !before->points.given) elapsed = step;
   deforming->last_set = step;
@@ -42,8 +42,8 @@ void tp_deforming_update(tp_deforming *deforming, tp_troupe *troupe, const tp_ch
                        before->shape.mesh.mesh == now->shape.mesh.mesh;
   if (!deforming->was_set) return;
   const tp_dvec3 *from = before->points.given ? before->points.items : before->shape.mesh.mesh->data.points;
-  set_velocities(deforming, troupe, from, now->points.items, tp_dmax((double)elapsed, 1));
-  tp_stage_engage(&troupe->object);
+  set_velocities(deforming, body_group, from, now->points.items, tp_dmax((double)elapsed, 1));
+  tp_stage_engage(&body_group->object);
 }
 
 static void undo_jump(void *context, const void *before, const void *after) {
@@ -53,25 +53,25 @@ static void undo_jump(void *context, const void *before, const void *after) {
     next[i] = tp_dsub(next[i], tp_dsub(((const tp_dvec3 *)to->items)[i], ((const tp_dvec3 *)from->items)[i]));
 }
 
-static bool look_ahead(tp_deforming *deforming, const tp_troupe *troupe) {
-  const tp_stage *stage = troupe->object.stage;
-  const tp_binding *binding = tp_animation_binding(troupe->object.animation, offsetof(tp_rigid_parameters, points));
+static bool look_ahead(tp_deforming *deforming, const tp_body_group *body_group) {
+  const tp_stage *stage = body_group->object.stage;
+  const tp_binding *binding = tp_animation_binding(body_group->object.animation, offsetof(tp_rigid_parameters, points));
   if (!binding || tp_track_has_ended(&binding->track, binding->loops, tp_stage_time(stage))) return false;
   double time = (double)(stage->step + 1) / stage->settings.step_rate;
   tp_list next;
   tp_track_sample(&binding->track, binding->loops, time, &next, deforming->next.items);
   for (uint32_t i = 0; i < next.count; i++) deforming->next.items[i] = ((const tp_dvec3 *)next.items)[i];
   tp_track_visit_jumps(&binding->track, binding->loops, tp_stage_time(stage), time, undo_jump, deforming->next.items);
-  set_velocities(deforming, troupe, parameters_of(troupe)->points.items, deforming->next.items, 1);
+  set_velocities(deforming, body_group, parameters_of(body_group)->points.items, deforming->next.items, 1);
   return true;
 }
 
-void tp_deforming_before_step(tp_deforming *deforming, tp_troupe *troupe) {
-  const tp_rigid_parameters *parameters = parameters_of(troupe);
-  const tp_rigid_model *model = (const tp_rigid_model *)troupe->object.model;
+void tp_deforming_before_step(tp_deforming *deforming, tp_body_group *body_group) {
+  const tp_rigid_parameters *parameters = parameters_of(body_group);
+  const tp_rigid_model *model = (const tp_rigid_model *)body_group->object.model;
   bool was_set = deforming->was_set;
   deforming->was_set = false;
-  if (!model->deformed || !parameters->common.enabled || !(look_ahead(deforming, troupe) || was_set)) return;
+  if (!model->deformed || !parameters->common.enabled || !(look_ahead(deforming, body_group) || was_set)) return;
   deforming->shown = (tp_deformation){deforming->velocities.items, deforming->points.items, parameters->points.count,
                                       model->skin ? model->skin : model->solids->collider.parts[0].surface, 0};
   for (uint32_t i = 0; i < parameters->points.count; i++) {
@@ -79,17 +79,17 @@ void tp_deforming_before_step(tp_deforming *deforming, tp_troupe *troupe) {
     deforming->shown.top_speed = tp_max(deforming->shown.top_speed, tp_length(deforming->velocities.items[i]));
   }
   if (!(deforming->shown.top_speed > 0 && deforming->shown.top_speed < 1e9f)) return;
-  tp_world *world = tp_troupe_world(troupe);
-  troupe->traits.deformation = &deforming->shown;
-  troupe->driving = world->deforms = true;
-  for (uint32_t i = 0; i < troupe->members.count; i++) {
-    tp_world_disturb(world, troupe->members.items[i].body);
-    tp_world_wake(world, troupe->members.items[i].body);
+  tp_world *world = tp_body_group_world(body_group);
+  body_group->traits.deformation = &deforming->shown;
+  body_group->driving = world->deforms = true;
+  for (uint32_t i = 0; i < body_group->elements.count; i++) {
+    tp_world_disturb(world, body_group->elements.items[i].body);
+    tp_world_wake(world, body_group->elements.items[i].body);
   }
 }
 
-void tp_deforming_transfer(tp_deforming *deforming, const tp_troupe *troupe, tp_archive *archive) {
-  uint32_t count = parameters_of(troupe)->points.count;
+void tp_deforming_transfer(tp_deforming *deforming, const tp_body_group *body_group, tp_archive *archive) {
+  uint32_t count = parameters_of(body_group)->points.count;
   TP_ARCHIVE_BYTES(archive, deforming->last_set);
   deforming->was_set = tp_archive_switch(archive, deforming->was_set);
   if (deforming->was_set && count) tp_archive_floats(archive, deforming->velocities.items, count * sizeof(tp_vec3));

@@ -16,8 +16,8 @@ bool tp_deforming_reserve(tp_deforming *deforming, uint32_t point_count);
 void tp_deforming_free(tp_deforming *deforming);
 size_t tp_deforming_bytes(const tp_deforming *deforming);
 
-void tp_deforming_update(tp_deforming *deforming, tp_troupe *troupe, const tp_change *change);
+void tp_deforming_update(tp_deforming *deforming, tp_body_group *body_group, const tp_change *change);
 
-// After the troupe's own.
-void tp_deforming_before_step(tp_deforming *deforming, tp_troupe *troupe);
-void tp_deforming_transfer(tp_deforming *deforming, const tp_troupe *troupe, tp_archive *archive);
+// After the body group's own.
+void tp_deforming_before_step(tp_deforming *deforming, tp_body_group *body_group);
+void tp_deforming_transfer(tp_deforming *deforming, const tp_body_group *body_group, tp_archive *archive);

@@ -5,12 +5,12 @@
 // Pieces that lie farther than this from their places, as a share of their size or as an angle, are not together.
 static const double stray_share = 0.05;
 
-tp_glue *tp_glue_create(tp_troupe *troupe, const tp_rigid_model *model) {
+tp_glue *tp_glue_create(tp_body_group *body_group, const tp_rigid_model *model) {
   tp_arena arena = {0};
   size_t elements = model->base.element_count, pieces = model->solid_count, wholes = elements / pieces, parts = 0;
   uint32_t touches = model->pieces.touches.count;
   for (size_t i = 0; i < pieces; i++) parts += model->solids[i].collider.part_count;
-  tp_glue made = {.troupe = troupe,
+  tp_glue made = {.body_group = body_group,
                   .model = model,
                   .piece_count = (uint32_t)pieces,
                   .touch_count = touches,
@@ -32,7 +32,7 @@ tp_glue *tp_glue_create(tp_troupe *troupe, const tp_rigid_model *model) {
     tp_arena_free(&arena);
     return NULL;
   }
-  made.members = made.roots + pieces, made.bonds = made.members + pieces, made.arena = arena;
+  made.clustered = made.roots + pieces, made.bonds = made.clustered + pieces, made.arena = arena;
   memset(made.next, 0xFF, elements * sizeof *made.next);
   *glue = made;
   return glue;
@@ -53,8 +53,8 @@ static tp_dvec3 between(const tp_glue *glue, uint32_t from, uint32_t to) {
 
 // The piece's own body, as it moves rigidly with the body of the element `leader`.
 static tp_body carried_body(const tp_glue *glue, uint32_t element, uint32_t leader) {
-  const tp_body *lead = tp_troupe_body(glue->troupe, leader);
-  tp_body body = *tp_troupe_body(glue->troupe, element);
+  const tp_body *lead = tp_body_group_body(glue->body_group, leader);
+  tp_body body = *tp_body_group_body(glue->body_group, element);
   tp_pose pose = tp_body_pose(lead);
   if (body.solid == &glue->solids[element]) body.mass = glue->own_masses[element];
   body.solid = tp_rigid_model_solid(glue->model, element);
@@ -66,13 +66,14 @@ static tp_body carried_body(const tp_glue *glue, uint32_t element, uint32_t lead
 
 tp_body tp_glue_piece_body(const tp_glue *glue, uint32_t element) {
   uint32_t carrier = tp_glue_carrier(glue, element);
-  return glue->next[carrier] == TP_NONE ? *tp_troupe_body(glue->troupe, element) : carried_body(glue, element, carrier);
+  return glue->next[carrier] == TP_NONE ? *tp_body_group_body(glue->body_group, element)
+                                        : carried_body(glue, element, carrier);
 }
 
 static void carry_along(tp_glue *glue, uint32_t leader) {
   for (uint32_t element = tp_glue_carrier(glue, leader); element != TP_NONE; element = glue->next[element])
     if (element != leader) {
-      tp_body moved = carried_body(glue, element, leader), *body = tp_troupe_body(glue->troupe, element);
+      tp_body moved = carried_body(glue, element, leader), *body = tp_body_group_body(glue->body_group, element);
       body->center = moved.center, body->rotation = moved.rotation, body->velocity = moved.velocity,
       body->spin = moved.spin;
     }
@@ -80,32 +81,33 @@ static void carry_along(tp_glue *glue, uint32_t leader) {
 
 void tp_glue_dissolve(tp_glue *glue, uint32_t whole) {
   for (uint32_t element = whole * glue->piece_count; element < (whole + 1) * glue->piece_count; element++) {
-    tp_body *body = tp_troupe_body(glue->troupe, element);
+    tp_body *body = tp_body_group_body(glue->body_group, element);
     if (body->solid != &glue->solids[element]) continue;
     carry_along(glue, element);
     tp_body own = carried_body(glue, element, element);
-    tp_world_set_solid(tp_troupe_world(glue->troupe), glue->troupe->members.items[element].body, own.solid);
+    tp_world_set_solid(tp_body_group_world(glue->body_group), glue->body_group->elements.items[element].body,
+                       own.solid);
     body->velocity = own.velocity, body->mass = own.mass;
     tp_solid_free(&glue->solids[element]);
   }
 }
 
 void tp_glue_follow(tp_glue *glue, uint32_t element) {
-  const tp_member *members = glue->troupe->members.items;
+  const tp_group_element *elements = glue->body_group->elements.items;
   carry_along(glue, element);
   for (uint32_t other = tp_glue_carrier(glue, element); other != TP_NONE; other = glue->next[other]) {
-    if (members[other].role == TP_STATUS_OUT) tp_troupe_set_role(glue->troupe, other, members[element].role);
-    if (members[element].displaced && members[other].role != TP_STATUS_SIMULATED)
-      tp_troupe_hold_offset(glue->troupe, other);
+    if (elements[other].role == TP_STATUS_OUT) tp_body_group_set_role(glue->body_group, other, elements[element].role);
+    if (elements[element].displaced && elements[other].role != TP_STATUS_SIMULATED)
+      tp_body_group_hold_offset(glue->body_group, other);
   }
 }
 
 void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
   for (uint32_t i = 0; i < glue->touch_count; i++) {
     const tp_touch *touch = &glue->model->pieces.touches.items[i];
-    const tp_body *a = tp_troupe_body(glue->troupe, whole * glue->piece_count + touch->a);
-    tp_pose seen = tp_pose_relative(tp_body_pose(a),
-                                    tp_body_pose(tp_troupe_body(glue->troupe, whole * glue->piece_count + touch->b)));
+    const tp_body *a = tp_body_group_body(glue->body_group, whole * glue->piece_count + touch->a);
+    tp_pose seen = tp_pose_relative(
+        tp_body_pose(a), tp_body_pose(tp_body_group_body(glue->body_group, whole * glue->piece_count + touch->b)));
     tp_dvec3 place = between(glue, touch->a, touch->b);
     if (tp_dlength(tp_dsub(seen.position, place)) > stray_share * tp_dlength(place) + 1e-6 ||
         fabs(seen.rotation.w) < 1 - stray_share * stray_share / 8)
@@ -120,16 +122,16 @@ static uint32_t root_of(uint32_t *roots, uint32_t piece) {
 
 // The root is the first pinned piece, since the timeline then holds the cluster; or else the first.
 uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
-  const tp_troupe *troupe = glue->troupe;
-  const tp_member *members = troupe->members.items + (size_t)whole * glue->piece_count;
+  const tp_body_group *body_group = glue->body_group;
+  const tp_group_element *elements = body_group->elements.items + (size_t)whole * glue->piece_count;
   uint32_t count = glue->piece_count;
   for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = i;
-  bool holds = troupe->direction->mode == TP_MODE_DYNAMIC && troupe->object.parameters->enabled;
+  bool holds = body_group->direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
   for (uint32_t i = 0; holds && i < glue->touch_count; i++) {
     const tp_touch *touch = &glue->model->pieces.touches.items[i];
     uint32_t a = root_of(glue->roots, touch->a), b = root_of(glue->roots, touch->b);
     if (a == b || glue->broken[whole * glue->touch_count + i]) continue;
-    bool a_leads = members[a].pinned != members[b].pinned ? members[a].pinned : a < b;
+    bool a_leads = elements[a].pinned != elements[b].pinned ? elements[a].pinned : a < b;
     glue->roots[a_leads ? b : a] = a_leads ? a : b;
     count--;
   }
@@ -139,12 +141,12 @@ uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
 
 // Gives the carrier the cluster's solid, in the carrier's own frame. Returns the number of parts.
 static uint32_t unite(tp_glue *glue, uint32_t carrier, size_t first_part) {
-  tp_world *world = tp_troupe_world(glue->troupe);
+  tp_world *world = tp_body_group_world(glue->body_group);
   tp_mass mass = {0};
   tp_dvec3 momentum = {0}, spin = {0};
   size_t part = first_part;
   for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element]) {
-    const tp_body *body = tp_troupe_body(glue->troupe, element);
+    const tp_body *body = tp_body_group_body(glue->body_group, element);
     tp_dvec3 offset = between(glue, carrier, element);
     mass =
         tp_mass_sum(mass, tp_mass_moved(tp_solid_mass(body->solid, body->mass), (tp_pose){offset, TP_DQUAT_IDENTITY}));
@@ -161,9 +163,9 @@ static uint32_t unite(tp_glue *glue, uint32_t carrier, size_t first_part) {
   world->out_of_memory |=
       !tp_solid_assemble(solid, glue->parts + first_part, count, &mass, &(tp_solid_recipe){.density = 1});
   solid->elements = glue->part_elements + first_part;
-  tp_body *body = tp_troupe_body(glue->troupe, carrier);
+  tp_body *body = tp_body_group_body(glue->body_group, carrier);
   tp_dvec3 center = body->center;
-  tp_world_set_solid(world, glue->troupe->members.items[carrier].body, solid);
+  tp_world_set_solid(world, glue->body_group->elements.items[carrier].body, solid);
   glue->own_masses[carrier] = body->mass;
   body->mass = (float)mass.mass;
   if (body->kind == TP_BODY_DYNAMIC) {
@@ -177,14 +179,14 @@ static uint32_t unite(tp_glue *glue, uint32_t carrier, size_t first_part) {
 
 void tp_glue_regroup(tp_glue *glue, uint32_t whole) {
   uint32_t first = whole * glue->piece_count;
-  tp_member *members = glue->troupe->members.items + first;
+  tp_group_element *elements = glue->body_group->elements.items + first;
   tp_glue_find_roots(glue, whole);
   memset(glue->next + first, 0xFF, glue->piece_count * sizeof *glue->next);
   for (uint32_t i = glue->piece_count; i--;) {
     uint32_t root = glue->roots[i];
-    members[i].to_carrier = (int32_t)root - (int32_t)i;
+    elements[i].to_carrier = (int32_t)root - (int32_t)i;
     if (root != i) glue->next[first + i] = glue->next[first + root], glue->next[first + root] = first + i;
-    tp_troupe_set_role(glue->troupe, first + i, members[i].role);
+    tp_body_group_set_role(glue->body_group, first + i, elements[i].role);
   }
   size_t part = (size_t)whole * glue->part_count;
   for (uint32_t element = first; element < first + glue->piece_count; element++)

@@ -9,7 +9,7 @@
 // Arrays are by element, unless they say otherwise. A whole is the pieces of one clone.
 typedef struct tp_glue {
   tp_arena arena; // holds the glue itself
-  tp_troupe *troupe;
+  tp_body_group *body_group;
   const tp_rigid_model *model;
   uint32_t piece_count, touch_count, part_count, whole_count; // the first three of one whole
   bool *broken;                                               // by whole, then by touch
@@ -22,25 +22,25 @@ typedef struct tp_glue {
   uint32_t *part_elements;
   // Room for the work on one whole.
   tp_bonded_piece *pieces;
-  uint32_t *roots, *members, *bonds;
+  uint32_t *roots, *clustered, *bonds;
 } tp_glue;
 
 static inline bool tp_glue_carries(const tp_glue *glue, uint32_t element) {
-  return !glue->troupe->members.items[element].to_carrier && glue->next[element] != TP_NONE;
+  return !glue->body_group->elements.items[element].to_carrier && glue->next[element] != TP_NONE;
 }
 
 static inline uint32_t tp_glue_carrier(const tp_glue *glue, uint32_t element) {
-  return element + (uint32_t)glue->troupe->members.items[element].to_carrier;
+  return element + (uint32_t)glue->body_group->elements.items[element].to_carrier;
 }
 
 // glue.c: the clusters.
-tp_glue *tp_glue_create(tp_troupe *troupe, const tp_rigid_model *model); // NULL when memory runs out
-void tp_glue_destroy(tp_glue *glue);                                     // takes NULL
+tp_glue *tp_glue_create(tp_body_group *body_group, const tp_rigid_model *model); // NULL when memory runs out
+void tp_glue_destroy(tp_glue *glue);                                             // takes NULL
 
 // The body that the piece would have by itself.
 tp_body tp_glue_piece_body(const tp_glue *glue, uint32_t element);
 
-// Gives every piece of a whole its own state, so that the troupe may change them; and joins them again.
+// Gives every piece of a whole its own state, so that the body group may change them; and joins them again.
 void tp_glue_dissolve(tp_glue *glue, uint32_t whole);
 void tp_glue_regroup(tp_glue *glue, uint32_t whole);
 
@@ -68,7 +68,7 @@ bool tp_glue_reserve_place(tp_stage *stage);
 void tp_glue_enlist(tp_glue *glue);
 void tp_glue_dismiss(tp_glue *glue);
 
-// glue_commands.c: the troupe's operations, for clusters.
+// glue_commands.c: the body group's operations, for clusters.
 void tp_glue_place(tp_glue *glue, const tp_placement *placement);
 void tp_glue_push(tp_glue *glue, const tp_push *push);
 void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);

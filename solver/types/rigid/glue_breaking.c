@@ -13,18 +13,18 @@ enum { CAREFUL_ROUNDS = 6, MAX_ROUNDS = 12 };
 void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier) {
   for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element]) {
     tp_bonded_piece *piece = &glue->pieces[element % glue->piece_count];
-    float mass = element == carrier ? glue->own_masses[element] : tp_troupe_body(glue->troupe, element)->mass;
+    float mass = element == carrier ? glue->own_masses[element] : tp_body_group_body(glue->body_group, element)->mass;
     piece->mass = tp_solid_mass(tp_rigid_model_solid(glue->model, element), mass);
     piece->mass.center =
         tp_dadd(piece->mass.center, glue->model->pieces.pieces.items[element % glue->piece_count].origin);
     piece->impulse = (tp_wrench){0};
-    piece->fixed = glue->troupe->members.items[element].pinned;
+    piece->fixed = glue->body_group->elements.items[element].pinned;
   }
 }
 
 // The frame of the whole, as the cluster has it.
 static tp_pose whole_pose(const tp_glue *glue, uint32_t carrier) {
-  tp_pose pose = tp_body_pose(tp_troupe_body(glue->troupe, carrier));
+  tp_pose pose = tp_body_pose(tp_body_group_body(glue->body_group, carrier));
   return (tp_pose){tp_pose_point(pose, tp_dneg(glue->model->pieces.pieces.items[carrier % glue->piece_count].origin)),
                    pose.rotation};
 }
@@ -41,9 +41,9 @@ void tp_glue_add_load(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 i
 
 static tp_cluster_view view_of(tp_glue *glue, uint32_t carrier) {
   uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
-  tp_cluster_view view = {glue->pieces, glue->members, 0, glue->model->pieces.touches.items, glue->bonds, 0};
+  tp_cluster_view view = {glue->pieces, glue->clustered, 0, glue->model->pieces.touches.items, glue->bonds, 0};
   for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
-    glue->members[view.member_count++] = element - first;
+    glue->clustered[view.clustered_count++] = element - first;
   for (uint32_t i = 0; i < glue->touch_count; i++)
     if (!glue->broken[whole * glue->touch_count + i] && tp_glue_carrier(glue, first + view.touches[i].a) == carrier)
       glue->bonds[view.bond_count++] = i;
@@ -71,18 +71,18 @@ static double worst_overload(const tp_cluster_view *view, tp_dvec3 spin, double 
 static void break_bond(tp_glue *glue, uint32_t carrier, uint32_t bond) {
   const tp_touch *touch = &glue->model->pieces.touches.items[bond];
   uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
-  tp_object *object = &glue->troupe->object;
+  tp_object *object = &glue->body_group->object;
   glue->broken[whole * glue->touch_count + bond] = true;
-  tp_world_raise(tp_troupe_world(glue->troupe), (tp_event){.type = TP_EVENT_BREAK,
-                                                           .object = object,
-                                                           .other = object,
-                                                           .element = first + touch->a,
-                                                           .other_element = first + touch->b});
+  tp_world_raise(tp_body_group_world(glue->body_group), (tp_event){.type = TP_EVENT_BREAK,
+                                                                   .object = object,
+                                                                   .other = object,
+                                                                   .element = first + touch->a,
+                                                                   .other_element = first + touch->b});
 }
 
 bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds) {
-  const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->troupe->object.parameters)->pieces.glue;
-  const tp_body *body = tp_troupe_body(glue->troupe, carrier);
+  const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->body_group->object.parameters)->pieces.glue;
+  const tp_body *body = tp_body_group_body(glue->body_group, carrier);
   tp_dvec3 spin = tp_dscale(tp_widen(tp_unrotate(body->rotation, body->spin)), sqrt(seconds));
   uint32_t whole = carrier / glue->piece_count, clusters = 0;
   for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -100,14 +100,14 @@ bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds) {
 }
 
 void tp_glue_split(tp_glue *glue, uint32_t whole) {
-  tp_object *object = &glue->troupe->object;
-  tp_world *world = tp_troupe_world(glue->troupe);
+  tp_object *object = &glue->body_group->object;
+  tp_world *world = tp_body_group_world(glue->body_group);
   tp_change_unbind_dependents(object);
   tp_glue_dissolve(glue, whole);
   // What a cluster's contacts carried would hurl one piece away.
   for (uint32_t element = whole * glue->piece_count; element < (whole + 1) * glue->piece_count; element++)
     if (tp_glue_carries(glue, element))
-      TP_EACH_PAIR(world, glue->troupe->members.items[element].body, pair) tp_contacts_clear(world, pair);
+      TP_EACH_PAIR(world, glue->body_group->elements.items[element].body, pair) tp_contacts_clear(world, pair);
   tp_glue_regroup(glue, whole);
   tp_change_bind(object->stage);
 }

@@ -15,7 +15,7 @@ void tp_glue_regroup_all(tp_glue *glue) {
 // A cluster goes with the first of its pieces that is placed.
 void tp_glue_place(tp_glue *glue, const tp_placement *placement) {
   tp_glue_dissolve_all(glue);
-  tp_troupe_place(&glue->troupe->object, placement);
+  tp_body_group_place(&glue->body_group->object, placement);
   if (placement->elements.given) {
     memset(glue->marks, 0, (size_t)glue->whole_count * glue->piece_count * sizeof *glue->marks);
     for (uint32_t i = 0; i < placement->elements.count; i++) {
@@ -34,8 +34,8 @@ typedef struct blow {
 } blow;
 
 static bool takes_push(const tp_glue *glue, uint32_t element) {
-  return glue->marks[element] && glue->troupe->members.items[element].role == TP_STATUS_SIMULATED &&
-         glue->troupe->object.parameters->enabled;
+  return glue->marks[element] && glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED &&
+         glue->body_group->object.parameters->enabled;
 }
 
 typedef void blow_taker(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse);
@@ -56,8 +56,8 @@ static bool share_blow(tp_glue *glue, const blow *hit, uint32_t carrier, blow_ta
 
 static void apply(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
   uint32_t carrier = tp_glue_carrier(glue, element);
-  tp_vec3 arm = tp_narrow(tp_dsub(point, tp_troupe_body(glue->troupe, carrier)->center));
-  tp_troupe_strike(glue->troupe, carrier, impulse, tp_add(angular_impulse, tp_cross(arm, impulse)));
+  tp_vec3 arm = tp_narrow(tp_dsub(point, tp_body_group_body(glue->body_group, carrier)->center));
+  tp_body_group_strike(glue->body_group, carrier, impulse, tp_add(angular_impulse, tp_cross(arm, impulse)));
 }
 
 // A push at a point of an unbroken whole goes to the piece there, and reaches the others through the bonds.
@@ -68,7 +68,7 @@ static void choose_pieces(tp_glue *glue, const tp_push *push) {
   if (!tp_given(push->point.x) || push->elements.given || glue->whole_count > 1 || tp_glue_find_roots(glue, 0) > 1)
     return;
   memset(glue->marks, 0, count * sizeof *glue->marks);
-  glue->marks[tp_body_element_at(tp_troupe_body(glue->troupe, tp_glue_carrier(glue, 0)), push->point)] = true;
+  glue->marks[tp_body_element_at(tp_body_group_body(glue->body_group, tp_glue_carrier(glue, 0)), push->point)] = true;
 }
 
 void tp_glue_push(tp_glue *glue, const tp_push *push) {
@@ -83,7 +83,7 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
       if (!tp_glue_carries(glue, carrier)) continue;
       tp_glue_clear_loads(glue, carrier);
       if (share_blow(glue, &hit, carrier, tp_glue_add_load))
-        splits |= tp_glue_break(glue, carrier, 1 / glue->troupe->object.stage->settings.step_rate);
+        splits |= tp_glue_break(glue, carrier, 1 / glue->body_group->object.stage->settings.step_rate);
     }
     if (splits) tp_glue_split(glue, whole);
     if (!splits || ++round == MAX_PUSH_ROUNDS) whole++, round = 0;
@@ -95,23 +95,23 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
 void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
   tp_grab held = *grab;
   tp_body piece = tp_glue_piece_body(glue, grab->element);
-  tp_pose carrier = tp_body_pose(tp_troupe_body(glue->troupe, tp_glue_carrier(glue, grab->element)));
+  tp_pose carrier = tp_body_pose(tp_body_group_body(glue->body_group, tp_glue_carrier(glue, grab->element)));
   held.point = tp_pose_point(tp_pose_relative(carrier, tp_body_pose(&piece)), grab->point);
-  tp_troupe_pull(&glue->troupe->object, &held, pass, motion);
+  tp_body_group_pull(&glue->body_group->object, &held, pass, motion);
 }
 
 void tp_glue_spread_triggers(tp_glue *glue) {
-  tp_troupe *troupe = glue->troupe;
-  for (uint32_t carrier = 0;
-       troupe->roles[TP_STATUS_WAITING] && troupe->roles[TP_STATUS_SIMULATED] && carrier < troupe->members.count;
+  tp_body_group *body_group = glue->body_group;
+  for (uint32_t carrier = 0; body_group->roles[TP_STATUS_WAITING] && body_group->roles[TP_STATUS_SIMULATED] &&
+                             carrier < body_group->elements.count;
        carrier++) {
     bool released = false;
     if (!tp_glue_carries(glue, carrier)) continue;
     for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
-      released |= troupe->members.items[element].role == TP_STATUS_SIMULATED;
+      released |= body_group->elements.items[element].role == TP_STATUS_SIMULATED;
     for (uint32_t element = carrier; released && element != TP_NONE; element = glue->next[element])
-      tp_troupe_trigger(&troupe->object, &(tp_list){&(int64_t){element}, 1, true});
-    glue->unchecked[carrier / glue->piece_count] |= released && troupe->members.items[carrier].pinned;
+      tp_body_group_trigger(&body_group->object, &(tp_list){&(int64_t){element}, 1, true});
+    glue->unchecked[carrier / glue->piece_count] |= released && body_group->elements.items[carrier].pinned;
   }
 }
 

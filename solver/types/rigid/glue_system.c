@@ -33,15 +33,15 @@ bool tp_glue_reserve_place(tp_stage *stage) {
 }
 
 void tp_glue_enlist(tp_glue *glue) {
-  glue_system *system = tp_stage_system(glue->troupe->object.stage, &tp_glue_system);
+  glue_system *system = tp_stage_system(glue->body_group->object.stage, &tp_glue_system);
   uint32_t at = system->glues.count++;
-  for (; at && system->glues.items[at - 1]->troupe->object.serial > glue->troupe->object.serial; at--)
+  for (; at && system->glues.items[at - 1]->body_group->object.serial > glue->body_group->object.serial; at--)
     system->glues.items[at] = system->glues.items[at - 1];
   system->glues.items[at] = glue;
 }
 
 void tp_glue_dismiss(tp_glue *glue) {
-  glue_system *system = tp_stage_system(glue->troupe->object.stage, &tp_glue_system);
+  glue_system *system = tp_stage_system(glue->body_group->object.stage, &tp_glue_system);
   uint32_t kept = 0;
   for (uint32_t i = 0; i < system->glues.count; i++)
     if (system->glues.items[i] != glue) system->glues.items[kept++] = system->glues.items[i];
@@ -56,16 +56,16 @@ static int by_order(const void *left, const void *right) {
 
 static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
   const tp_world *world = system->pass->world;
-  const tp_member *member = &glue->troupe->members.items[carrier];
-  if (tp_world_body(world, member->body)->kind == TP_BODY_DYNAMIC ? !tp_world_is_awake(world, member->body)
-                                                                  : !member->pinned)
+  const tp_group_element *entry = &glue->body_group->elements.items[carrier];
+  if (tp_world_body(world, entry->body)->kind == TP_BODY_DYNAMIC ? !tp_world_is_awake(world, entry->body)
+                                                                 : !entry->pinned)
     return true;
   uint32_t first = system->meters.count;
-  bool disturbed = glue->unchecked[carrier / glue->piece_count] || tp_world_is_awake(world, member->body);
-  TP_EACH_PAIR(world, member->body, id) {
+  bool disturbed = glue->unchecked[carrier / glue->piece_count] || tp_world_is_awake(world, entry->body);
+  TP_EACH_PAIR(world, entry->body, id) {
     const tp_pair *pair = &world->pairs.items[id];
-    meter added = {.order = tp_world_body(world, tp_pair_other(pair, member->body))->order};
-    disturbed |= tp_pair_binds(pair) && tp_world_is_awake(world, tp_pair_other(pair, member->body));
+    meter added = {.order = tp_world_body(world, tp_pair_other(pair, entry->body))->order};
+    disturbed |= tp_pair_binds(pair) && tp_world_is_awake(world, tp_pair_other(pair, entry->body));
     for (added.contact = pair->first_contact; added.contact != TP_NONE;
          added.contact = world->contacts.items[added.contact].next, added.rank++)
       if (!TP_PUSH(system->meters, added)) return false;
@@ -82,7 +82,7 @@ static bool begin(void *context, const tp_pass *pass, tp_motion *motion) {
   system->clusters.count = system->meters.count = pass->world->loads.count = 0;
   for (uint32_t i = 0; i < system->glues.count; i++) {
     tp_glue *glue = system->glues.items[i];
-    const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->troupe->object.parameters)->pieces.glue;
+    const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->body_group->object.parameters)->pieces.glue;
     if (!tp_given(strength->force) && !tp_given(strength->torque)) continue;
     for (uint32_t element = 0; element < glue->whole_count * glue->piece_count; element++)
       if (tp_glue_carries(glue, element) && !watch(system, glue, element)) return false;
@@ -108,7 +108,7 @@ static void end_substep(void *context) {
 // Friction is shared among the points as the load is.
 static void add_contact(const watched *cluster, const tp_world *world, const meter *sums) {
   const tp_contact *contact = &world->contacts.items[sums->contact];
-  const tp_body *body = tp_troupe_body(cluster->glue->troupe, cluster->carrier);
+  const tp_body *body = tp_body_group_body(cluster->glue->body_group, cluster->carrier);
   bool is_second = tp_world_body(world, contact->b) == body;
   float total = 0;
   for (uint32_t i = 0; i < contact->point_count; i++) total += sums->normal[i];
@@ -126,20 +126,20 @@ static void add_contact(const watched *cluster, const tp_world *world, const met
 static void add_loads(const glue_system *system, const watched *cluster) {
   const tp_world *world = system->pass->world;
   tp_glue *glue = cluster->glue;
-  const tp_member *member = &glue->troupe->members.items[cluster->carrier];
-  const tp_body *body = tp_world_body(world, member->body);
+  const tp_group_element *entry = &glue->body_group->elements.items[cluster->carrier];
+  const tp_body *body = tp_world_body(world, entry->body);
   tp_glue_clear_loads(glue, cluster->carrier);
   for (uint32_t i = 0; i < cluster->meter_count; i++)
     add_contact(cluster, world, &system->meters.items[cluster->first_meter + i]);
   for (uint32_t i = 0; i < world->loads.count; i++) {
     const tp_load *load = &world->loads.items[i];
-    if (load->body == member->body)
+    if (load->body == entry->body)
       tp_glue_add_load(glue, tp_body_element_at(body, load->point), load->point, load->impulse, load->angular_impulse);
   }
   // Gravity strains only a cluster that is held.
-  for (uint32_t element = cluster->carrier; member->pinned && element != TP_NONE; element = glue->next[element]) {
+  for (uint32_t element = cluster->carrier; entry->pinned && element != TP_NONE; element = glue->next[element]) {
     tp_body piece = tp_glue_piece_body(glue, element);
-    if (glue->troupe->members.items[element].role == TP_STATUS_SIMULATED)
+    if (glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED)
       tp_glue_add_load(
           glue, element, piece.center,
           tp_scale(system->pass->gravity, piece.mass * body->traits->gravity_scale * system->pass->seconds),

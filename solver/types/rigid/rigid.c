@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-// A troupe, with what only some rigid objects have.
+// A body group, with what only some rigid objects have.
 typedef struct rigid {
-  tp_troupe troupe;
+  tp_body_group body_group;
   tp_deforming *deforming;
   tp_glue *glue;
   tp_glue *next_glue; // made ready for a change
@@ -34,16 +34,16 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
     return false;
   if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
     tp_glue_destroy(own->next_glue);
-    own->next_glue = tp_glue_create(&own->troupe, (const tp_rigid_model *)model);
+    own->next_glue = tp_glue_create(&own->body_group, (const tp_rigid_model *)model);
     if (!own->next_glue || !tp_glue_reserve_place(object->stage)) return false;
   }
-  return tp_troupe_reserve(object, parameters, model);
+  return tp_body_group_reserve(object, parameters, model);
 }
 
 // The pieces must be dissolved.
 static void drop_glue(rigid *own) {
   if (!own->glue) return;
-  for (uint32_t i = 0; i < own->troupe.members.count; i++) own->troupe.members.items[i].to_carrier = 0;
+  for (uint32_t i = 0; i < own->body_group.elements.count; i++) own->body_group.elements.items[i].to_carrier = 0;
   tp_glue_dismiss(own->glue);
   tp_glue_destroy(own->glue);
   own->glue = NULL;
@@ -52,10 +52,10 @@ static void drop_glue(rigid *own) {
 // Returns whether the glue is another than before. Bonds stay broken in a new model with as many.
 static bool exchange_glue(rigid *own, bool wanted) {
   tp_glue *old = own->glue, *next = own->next_glue;
-  if (wanted ? old && &old->model->base == own->troupe.object.model : !old) return false;
+  if (wanted ? old && &old->model->base == own->body_group.object.model : !old) return false;
   if (wanted && old && old->whole_count == next->whole_count && old->touch_count == next->touch_count)
     memcpy(next->broken, old->broken, (size_t)old->whole_count * old->touch_count * sizeof *old->broken);
-  tp_change_unbind_dependents(&own->troupe.object);
+  tp_change_unbind_dependents(&own->body_group.object);
   drop_glue(own);
   if (wanted) own->glue = next, own->next_glue = NULL, tp_glue_enlist(next);
   return true;
@@ -63,21 +63,21 @@ static bool exchange_glue(rigid *own, bool wanted) {
 
 static void update(tp_object *object, const tp_change *change) {
   rigid *own = (rigid *)object;
-  tp_troupe *troupe = &own->troupe;
+  tp_body_group *body_group = &own->body_group;
   const tp_rigid_parameters *parameters = (const tp_rigid_parameters *)object->parameters;
-  tp_troupe_makeup makeup = {&parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
-                             tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction),
-                             solid_of, mass_of};
+  tp_body_group_configuration configuration = {
+      &parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
+      tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
   bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
   if (own->glue && regroups) {
     tp_change_unbind_dependents(object);
     tp_glue_dissolve_all(own->glue);
   }
   bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
-  tp_troupe_update(troupe, change, &makeup);
-  if (own->deforming) tp_deforming_update(own->deforming, troupe, change);
-  for (uint32_t i = 0; exchanged && i < troupe->members.count; i++)
-    tp_troupe_set_role(troupe, i, troupe->members.items[i].role);
+  tp_body_group_update(body_group, change, &configuration);
+  if (own->deforming) tp_deforming_update(own->deforming, body_group, change);
+  for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++)
+    tp_body_group_set_role(body_group, i, body_group->elements.items[i].role);
   if (!own->glue || !regroups) return;
   if (change->restart) tp_glue_mark_broken(own->glue, &parameters->direction.initial_state.broken);
   for (uint32_t whole = 0; (exchanged || change->restart) && whole < own->glue->whole_count; whole++)
@@ -86,7 +86,7 @@ static void update(tp_object *object, const tp_change *change) {
 }
 
 static void leave(tp_object *object) {
-  tp_troupe_leave(object);
+  tp_body_group_leave(object);
   drop_glue((rigid *)object);
 }
 
@@ -96,87 +96,87 @@ static void release(tp_object *object) {
   free(own->deforming);
   tp_glue_destroy(own->glue);
   tp_glue_destroy(own->next_glue);
-  tp_troupe_release(object);
+  tp_body_group_release(object);
 }
 
 static size_t bytes(const tp_object *object) {
   const rigid *own = (const rigid *)object;
-  return tp_troupe_bytes(object) + (own->deforming ? tp_deforming_bytes(own->deforming) : 0) +
+  return tp_body_group_bytes(object) + (own->deforming ? tp_deforming_bytes(own->deforming) : 0) +
          (own->glue ? own->glue->arena.bytes : 0);
 }
 
 static void before_step(tp_object *object, const tp_pass *pass) {
   rigid *own = (rigid *)object;
   if (tp_rides(object))
-    tp_riding_follow(&own->troupe);
+    tp_riding_follow(&own->body_group);
   else
-    tp_troupe_before_step(object, pass);
-  if (own->deforming) tp_deforming_before_step(own->deforming, &own->troupe);
+    tp_body_group_before_step(object, pass);
+  if (own->deforming) tp_deforming_before_step(own->deforming, &own->body_group);
 }
 
 static void arrive(tp_object *object) {
-  if (!tp_rides(object)) tp_troupe_arrive(object);
+  if (!tp_rides(object)) tp_body_group_arrive(object);
 }
 
 static bool after_step(tp_object *object) {
-  ((rigid *)object)->troupe.traits.deformation = NULL;
-  bool stays = tp_troupe_after_step(object);
+  ((rigid *)object)->body_group.traits.deformation = NULL;
+  bool stays = tp_body_group_after_step(object);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
-  tp_riding_follow((tp_troupe *)object);
-  return stays || ((tp_troupe *)object)->mount;
+  tp_riding_follow((tp_body_group *)object);
+  return stays || ((tp_body_group *)object)->mount;
 }
 
 static void struck(tp_object *object, const tp_strike *strike) {
-  tp_troupe_struck(object, strike);
+  tp_body_group_struck(object, strike);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
 }
 
 static void trigger(tp_object *object, const tp_list *elements) {
-  tp_troupe_trigger(object, elements);
+  tp_body_group_trigger(object, elements);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
 }
 
 static void stopped(tp_object *object, uint32_t element) {
   for (const tp_glue *glue = glue_of(object); element != TP_NONE; element = glue ? glue->next[element] : TP_NONE)
-    tp_troupe_stopped(object, element);
+    tp_body_group_stopped(object, element);
 }
 
 static void place(tp_object *object, const tp_placement *placement) {
   if (glue_of(object))
     tp_glue_place(glue_of(object), placement);
   else
-    tp_troupe_place(object, placement);
+    tp_body_group_place(object, placement);
 }
 
 static void push(tp_object *object, const tp_push *given) {
   if (glue_of(object))
     tp_glue_push(glue_of(object), given);
   else
-    tp_troupe_push(object, given);
+    tp_body_group_push(object, given);
 }
 
 static void pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
   if (glue_of(object))
     tp_glue_pull(glue_of(object), grab, pass, motion);
   else
-    tp_troupe_pull(object, grab, pass, motion);
+    tp_body_group_pull(object, grab, pass, motion);
 }
 
 static void read_channel(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
   const tp_glue *glue = glue_of(object);
-  if (!glue) tp_troupe_read(object, channel, first, count, values);
+  if (!glue) tp_body_group_read(object, channel, first, count, values);
   for (uint32_t i = first; glue && i < first + count; i++, values += tp_channel_width(channel)) {
     tp_body piece = tp_glue_piece_body(glue, i);
-    tp_troupe_read_body(glue->troupe, i, &piece, channel, values);
+    tp_body_group_read_body(glue->body_group, i, &piece, channel, values);
   }
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {
   rigid *own = (rigid *)object;
   if (own->glue) tp_glue_transfer(own->glue, archive);
-  tp_troupe_transfer(object, archive);
+  tp_body_group_transfer(object, archive);
   if (((const tp_rigid_parameters *)object->parameters)->points.given)
-    tp_deforming_transfer(own->deforming, &own->troupe, archive);
+    tp_deforming_transfer(own->deforming, &own->body_group, archive);
 }
 
 static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
@@ -192,7 +192,7 @@ static void recall(tp_object *object, const tp_state *state) {
 
 static const tp_object_operations operations = {
     .size = sizeof(rigid),
-    .channels = TP_TROUPE_CHANNELS,
+    .channels = TP_BODY_GROUP_CHANNELS,
     .build = tp_rigid_build,
     .check = tp_rigid_check,
     .check_reference = tp_riding_check_reference,
@@ -205,7 +205,7 @@ static const tp_object_operations operations = {
     .bind = tp_riding_bind,
     .unbind = tp_riding_unbind,
     .before_step = before_step,
-    .act = tp_troupe_act,
+    .act = tp_body_group_act,
     .arrive = arrive,
     .after_step = after_step,
     .struck = struck,
@@ -214,14 +214,14 @@ static const tp_object_operations operations = {
     .push = push,
     .trigger = trigger,
     .pull = pull,
-    .body = tp_troupe_body_id,
+    .body = tp_body_group_body_id,
     .read = read_channel,
     .measure = tp_rigid_measure,
     .geometry = tp_rigid_geometry,
     .transfer = transfer,
     .capture = capture,
     .recall = recall,
-    .resume = tp_troupe_resume,
+    .resume = tp_body_group_resume,
 };
 
 const tp_object_type tp_rigid_type = {"rigid", "A rigid body, or its clones or pieces.", &tp_rigid_table, &operations};

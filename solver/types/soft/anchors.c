@@ -37,7 +37,7 @@ static target find_target(const tp_stage *stage, const tp_attachment *attachment
   tp_object *object = tp_stage_find(stage, attachment->to.object);
   if (object && object->type == &tp_soft_type)
     return (target){
-        object, ((const tp_soft_model *)object->model)->mesh, tp_object_flock(object)->set.positions, {1, 1, 1}};
+        object, ((const tp_soft_model *)object->model)->mesh, tp_as_point_object(object)->set.positions, {1, 1, 1}};
   if (!object || !tp_operations(object)->body) return (target){0};
   if (object->type != &tp_rigid_type) return (target){.object = object};
   const tp_mesh *mesh = ((const tp_rigid_model *)object->model)->deformed;
@@ -84,16 +84,16 @@ void tp_hold_bind(tp_tie *tie, const tp_stage *stage, const tp_attachment *attac
   tie->longest = FLT_MAX;
   tie->anchor_motion = (tp_vec3){0};
   if (!to.object || element >= to.object->element_count) return;
-  tp_flock *flock = tp_object_flock(to.object);
+  tp_point_object *point_object = tp_as_point_object(to.object);
   if (position) {
-    tp_pose frame = flock ? TP_POSE_IDENTITY : tp_object_element_pose(to.object, element);
+    tp_pose frame = point_object ? TP_POSE_IDENTITY : tp_object_element_pose(to.object, element);
     tie->anchor = tp_pose_relative(frame, (tp_pose){*position, TP_DQUAT_IDENTITY}).position;
     tie->corners[0] = TP_NONE;
     if (to.mesh) hold_nearest(tie, &to, tie->anchor);
   }
-  if (!to.object->parameters->enabled || (flock && !lies_on(tie, to.mesh))) return;
-  if (flock)
-    tie->other = &flock->set;
+  if (!to.object->parameters->enabled || (point_object && !lies_on(tie, to.mesh))) return;
+  if (point_object)
+    tie->other = &point_object->set;
   else
     tie->body = tp_operations(to.object)->body(to.object, element);
   tie->damping = 1;

@@ -8,9 +8,10 @@ static void bind_ties(tp_soft *soft) {
   TP_EACH_ATTACHMENT(tp_soft_parameters_of(soft), attachment) {
     for (uint32_t i = 0; i < attachment->points.count; i++, tie++) {
       if (!soft->anchored) *tie = (tp_tie){0};
-      tie->set = &soft->flock.set;
-      tie->point = tp_flock_point(&soft->flock, tp_chosen(&attachment->points, i));
-      tp_hold_bind(tie, soft->flock.object.stage, attachment, soft->anchored ? NULL : &tie->set->positions[tie->point]);
+      tie->set = &soft->point_object.set;
+      tie->point = tp_point_object_point(&soft->point_object, tp_chosen(&attachment->points, i));
+      tp_hold_bind(tie, soft->point_object.object.stage, attachment,
+                   soft->anchored ? NULL : &tie->set->positions[tie->point]);
     }
   }
 }
@@ -37,7 +38,7 @@ void tp_soft_unbind(tp_object *object) {
 void tp_soft_follow_meshes(tp_soft *soft, const tp_pass *pass) {
   size_t first = 0;
   TP_EACH_ATTACHMENT(tp_soft_parameters_of(soft), attachment) {
-    tp_holds_follow_mesh(soft->tie_room.items + first, soft->flock.object.stage, attachment, pass->seconds);
+    tp_holds_follow_mesh(soft->tie_room.items + first, soft->point_object.object.stage, attachment, pass->seconds);
     first += attachment->points.count;
   }
 }

@@ -11,7 +11,7 @@
 #include "solver/types/soft/model.h"
 
 typedef struct tp_soft {
-  tp_flock flock;
+  tp_point_object point_object;
   tp_springs springs;
   tp_implicit implicit;
   tp_tethers tethers;
@@ -29,11 +29,11 @@ typedef struct tp_soft {
 } tp_soft;
 
 static inline const tp_soft_parameters *tp_soft_parameters_of(const tp_soft *soft) {
-  return (const tp_soft_parameters *)soft->flock.object.parameters;
+  return (const tp_soft_parameters *)soft->point_object.object.parameters;
 }
 
 static inline const tp_soft_model *tp_soft_model_of(const tp_soft *soft) {
-  return (const tp_soft_model *)soft->flock.object.model;
+  return (const tp_soft_model *)soft->point_object.object.model;
 }
 
 // tuning.c: from the parameters, and what is broken, to the values that the solver works with.

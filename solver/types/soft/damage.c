@@ -9,8 +9,8 @@ void tp_soft_mend(tp_soft *soft) {
   const tp_spring_layout *layout = soft->springs.layout;
   memset(soft->springs.batches.items, 0, layout->batch_count * sizeof(tp_spring_batch));
   for (uint32_t i = 0; i < layout->spring_count; i++) soft->torn.items[i] = false;
-  for (uint32_t i = 0; i < soft->flock.set.count; i++) soft->matching.points.items[i] = (tp_match){0};
-  soft->matching.rotation = soft->flock.first_pose.rotation;
+  for (uint32_t i = 0; i < soft->point_object.set.count; i++) soft->matching.points.items[i] = (tp_match){0};
+  soft->matching.rotation = soft->point_object.first_pose.rotation;
 }
 
 static void break_spring(tp_soft *soft, uint32_t index) {
@@ -20,18 +20,18 @@ static void break_spring(tp_soft *soft, uint32_t index) {
 
 static void reshape(tp_soft *soft) {
   tp_soft_tune(soft);
-  tp_stage_mark_shaped(&soft->flock.object);
+  tp_stage_mark_shaped(&soft->point_object.object);
 }
 
 void tp_soft_tell_tears(tp_soft *soft) {
   if (!atomic_exchange(&soft->springs.tore, false)) return;
-  tp_object *object = &soft->flock.object;
+  tp_object *object = &soft->point_object.object;
   for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++) {
     if (soft->torn.items[i] || TP_SPRING(&soft->springs, i, broken) == 0) continue;
     const uint32_t *ends = soft->springs.layout->springs[i].points;
     break_spring(soft, i);
     tp_world_raise(
-        tp_flock_world(&soft->flock),
+        tp_point_object_world(&soft->point_object),
         (tp_event){
             .type = TP_EVENT_BREAK, .object = object, .other = object, .element = ends[0], .other_element = ends[1]});
   }
@@ -39,7 +39,7 @@ void tp_soft_tell_tears(tp_soft *soft) {
 }
 
 static uint32_t plastic_count(const tp_soft *soft) {
-  return soft->springs.layout->spring_count + 3 * soft->flock.set.count;
+  return soft->springs.layout->spring_count + 3 * soft->point_object.set.count;
 }
 
 static float *plastic_value(const tp_soft *soft, uint32_t index) {
@@ -121,7 +121,7 @@ bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometr
   geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
   if (!geometry->meshes) return tp_out_of_memory(error);
   geometry->mesh_count = 1;
-  bool whole = soft->flock.set.skin.edge_count == model->edge_count;
+  bool whole = soft->point_object.set.skin.edge_count == model->edge_count;
   geometry->meshes[0] = whole ? tp_mesh_retain(model->mesh) : torn_mesh(soft, error);
   return geometry->meshes[0] != NULL;
 }

@@ -10,8 +10,8 @@
   X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
 
 static tp_implicit_body implicit_body(tp_soft *soft) {
-  return (tp_implicit_body){tp_stage_points(soft->flock.object.stage),
-                            &soft->flock.set,
+  return (tp_implicit_body){tp_stage_points(soft->point_object.object.stage),
+                            &soft->point_object.set,
                             &soft->springs,
                             soft->matching.points.items,
                             soft->presses ? &soft->pressure : NULL,
@@ -20,7 +20,7 @@ static tp_implicit_body implicit_body(tp_soft *soft) {
 
 static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
   (void)motion;
-  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
   tp_soft_follow_meshes(soft, pass);
   tp_implicit_body body = implicit_body(soft);
   if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
@@ -29,7 +29,7 @@ static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
 }
 
 static void damp(tp_point_set *set, const tp_pass *pass) {
-  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
   soft->balance.hangs = soft->presses;
   soft->springs.converge = tp_soft_parameters_of(soft)->accurate;
   tp_springs_aim(&soft->springs, set, pass);
@@ -41,7 +41,7 @@ static void damp(tp_point_set *set, const tp_pass *pass) {
 // stiffness, which only stores energy; passes that all run one way can pump it into the body.
 static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
   (void)motion;
-  tp_soft *soft = (tp_soft *)tp_set_flock(set);
+  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
   bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
   if (tp_soft_parameters_of(soft)->accurate) {
     // The later rounds only spread what friction and other sets do.
@@ -66,29 +66,30 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
 
 static void finish(tp_point_set *set, const tp_pass *pass) {
   (void)pass;
-  tp_soft_tell_tears((tp_soft *)tp_set_flock(set));
+  tp_soft_tell_tears((tp_soft *)tp_point_set_owner(set));
 }
 
-static const tp_point_hooks hooks = {begin, damp, NULL, project, finish, tp_flock_struck, tp_flock_stopped};
+static const tp_point_hooks hooks = {
+    begin, damp, NULL, project, finish, tp_point_object_struck, tp_point_object_stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_model *model = (const tp_soft_model *)base;
   uint32_t count = base->element_count;
   bool bound = soft->ties.items != NULL;
-  bool sound = tp_flock_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
-               TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->balance.before, count) &&
-               TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
-               TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
-               TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
-               TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
-               TP_RESERVE(soft->dropped, model->mesh->data.face_count) &&
-               TP_RESERVE(soft->torn, model->layout.spring_count) &&
-               TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
+  bool sound =
+      tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
+      TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->balance.before, count) &&
+      TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
+      TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
+      TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
+      TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
+      TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
+      TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
   // The edit may yet be given up, so what points into those arrays must be right as it is.
   if (bound) soft->ties.items = soft->tie_room.items;
-  soft->flock.set.skin.triangles = soft->triangles.items;
-  soft->flock.set.skin.edges = soft->edges.items;
+  soft->point_object.set.skin.triangles = soft->triangles.items;
+  soft->point_object.set.skin.edges = soft->edges.items;
   return sound;
 }
 
@@ -106,10 +107,10 @@ static void update(tp_object *object, const tp_change *change) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const tp_soft_model *model = tp_soft_model_of(soft);
   if (change->effects & (TP_EFFECT_MASS | TP_EFFECT_MODEL)) tp_soft_share_mass(soft);
-  tp_flock_makeup makeup = {&parameters->direction, &hooks,  model->mesh->data.points,
-                            model->mesh->welded,    mass_of, parameters->thickness / 2,
-                            parameters->friction,   false,   &parameters->layering};
-  bool fresh = tp_flock_update(&soft->flock, change, &makeup);
+  tp_point_object_configuration configuration = {&parameters->direction, &hooks,  model->mesh->data.points,
+                                                 model->mesh->welded,    mass_of, parameters->thickness / 2,
+                                                 parameters->friction,   false,   &parameters->layering};
+  bool fresh = tp_point_object_update(&soft->point_object, change, &configuration);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
   if (rewoven) soft->implicit.ordered = false;
@@ -122,7 +123,7 @@ static void update(tp_object *object, const tp_change *change) {
 
 static void release(tp_object *object) {
   tp_soft *soft = (tp_soft *)object;
-  tp_flock_release(object);
+  tp_point_object_release(object);
   tp_springs_free(&soft->springs);
   tp_implicit_free(&soft->implicit);
 #define RELEASE(name) TP_RELEASE(soft->name);
@@ -131,7 +132,7 @@ static void release(tp_object *object) {
 
 static size_t bytes(const tp_object *object) {
   const tp_soft *soft = (const tp_soft *)object;
-  size_t sum = tp_flock_bytes(object) + tp_springs_bytes(&soft->springs) + tp_implicit_bytes(&soft->implicit);
+  size_t sum = tp_point_object_bytes(object) + tp_springs_bytes(&soft->springs) + tp_implicit_bytes(&soft->implicit);
 #define ADD(name) sum += TP_BYTES(soft->name);
   EACH_ARRAY(ADD)
   return sum;
@@ -154,41 +155,41 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
   double *springs = tp_measures_add(measures, arena, (tp_measure){"springs", TP_KIND_INTEGER, 0, false, 1, NULL});
   if (!mass || !volume || !springs) return false;
   *mass = tp_soft_parameters_of(soft)->mass;
-  *volume = volume_of(&soft->flock.set);
+  *volume = volume_of(&soft->point_object.set);
   for (uint32_t i = 0; i < soft->springs.layout->spring_count; i++)
     *springs += TP_SPRING(&soft->springs, i, stiffness) > 0;
   return true;
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {
-  tp_flock_transfer(object, archive);
+  tp_point_object_transfer(object, archive);
   tp_soft_transfer_damage((tp_soft *)object, archive);
   tp_soft_transfer_ties((tp_soft *)object, archive);
 }
 
 static const tp_object_operations operations = {
-    TP_FLOCK_OPERATIONS,
+    TP_POINT_OBJECT_OPERATIONS,
     .size = sizeof(tp_soft),
-    .channels = TP_FLOCK_CHANNELS,
+    .channels = TP_POINT_OBJECT_CHANNELS,
     .build = tp_soft_build,
     .check = tp_soft_check,
     .check_reference = tp_soft_check_target,
     .reserve = reserve,
     .update = update,
-    .leave = tp_flock_leave,
+    .leave = tp_point_object_leave,
     .release = release,
     .bytes = bytes,
     .bind = tp_soft_bind,
     .unbind = tp_soft_unbind,
-    .before_step = tp_flock_before_step,
-    .after_step = tp_flock_after_step,
-    .place = tp_flock_place,
-    .trigger = tp_flock_trigger,
-    .read = tp_flock_read,
+    .before_step = tp_point_object_before_step,
+    .after_step = tp_point_object_after_step,
+    .place = tp_point_object_place,
+    .trigger = tp_point_object_trigger,
+    .read = tp_point_object_read,
     .measure = measure,
     .geometry = tp_soft_geometry,
     .transfer = transfer,
-    .resume = tp_flock_resume,
+    .resume = tp_point_object_resume,
     .capture = tp_soft_capture,
     .recall = tp_soft_recall,
 };

@@ -14,7 +14,7 @@ void tp_soft_share_mass(tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const uint32_t *welded = tp_soft_model_of(soft)->mesh->welded;
   const double *weights = weigh(soft, &parameters->mass_map);
-  uint32_t count = soft->flock.object.element_count;
+  uint32_t count = soft->point_object.object.element_count;
   double total = 0;
   for (uint32_t i = 0; i < count; i++) total += welded[i] == i ? weights[i] : 0;
   for (uint32_t i = 0; i < count; i++)
@@ -55,21 +55,21 @@ static void make_skin(tp_soft *soft) {
   list_edges(soft, false);
   uint32_t line_count = soft->edges.count / 2;
   list_edges(soft, true);
-  soft->flock.set.skin = (tp_point_skin){.triangles = soft->triangles.items,
-                                         .edges = soft->edges.items,
-                                         .triangle_count = soft->triangles.count / 3,
-                                         .edge_count = soft->edges.count / 2,
-                                         .line_count = line_count,
-                                         .closed = model->closed && whole,
-                                         .self_collision = tp_soft_parameters_of(soft)->self_collision};
-  soft->flock.set.shape = mesh->data.points;
+  soft->point_object.set.skin = (tp_point_skin){.triangles = soft->triangles.items,
+                                                .edges = soft->edges.items,
+                                                .triangle_count = soft->triangles.count / 3,
+                                                .edge_count = soft->edges.count / 2,
+                                                .line_count = line_count,
+                                                .closed = model->closed && whole,
+                                                .self_collision = tp_soft_parameters_of(soft)->self_collision};
+  soft->point_object.set.shape = mesh->data.points;
 }
 
 // Lays the rest shape out in the set's rows for the start of a substep, which are free outside the substeps. Returns
 // its size.
 static double learn_rest_shape(tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
-  tp_point_set *set = &soft->flock.set;
+  tp_point_set *set = &soft->point_object.set;
   const tp_dvec3 *points = tp_soft_model_of(soft)->source->data.points;
   if (parameters->rest.points.given) points = parameters->rest.points.items;
   if (parameters->rest.form == TP_REST_MESH) points = parameters->rest.mesh.mesh->data.points;
@@ -146,7 +146,7 @@ static void tune_matching(tp_soft *soft) {
   const tp_elasticity *part = &tp_soft_parameters_of(soft)->shape_conservation;
   tp_match *points = soft->matching.points.items;
   const double *weights = soft->weights.items;
-  uint32_t count = soft->flock.set.count;
+  uint32_t count = soft->point_object.set.count;
   soft->matches = false;
   soft->matching.volume = (float)part->volume;
   EACH_WEIGHED(part->stiffness, 0, count) {
@@ -163,12 +163,12 @@ static void tune_pressure(tp_soft *soft, double edge, double size) {
   pressure->value = parameters->pressure.value;
   pressure->conservation = parameters->pressure.volume_conservation;
   pressure->damping = parameters->pressure.damping;
-  pressure->rest_volume = tp_skin_volume(&soft->flock.set.skin, soft->flock.set.previous, NULL);
+  pressure->rest_volume = tp_skin_volume(&soft->point_object.set.skin, soft->point_object.set.previous, NULL);
   // A flat rest shape, such as an empty cushion's, still inflates.
   if (fabs(pressure->rest_volume) < 1e-6 * size * size * size) pressure->rest_volume = 1e-2 * size * size * size;
   pressure->longest_shove = edge * (parameters->accurate ? 10 : 0.2);
-  soft->presses =
-      soft->flock.set.skin.closed && pressure->rest_volume != 0 && (pressure->value != 0 || pressure->conservation > 0);
+  soft->presses = soft->point_object.set.skin.closed && pressure->rest_volume != 0 &&
+                  (pressure->value != 0 || pressure->conservation > 0);
 }
 
 void tp_soft_tune(tp_soft *soft) {

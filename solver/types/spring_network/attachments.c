@@ -5,94 +5,96 @@
 
 static const double rigid_urgency = 0.2; // the share of its gap that a rigid tie closes in a substep
 
-static uint32_t body_of(const tp_lattice *lattice, const tp_tie *tie) {
-  return lattice->troupe.members.items[tie->point].body;
+static uint32_t body_of(const tp_spring_network *network, const tp_tie *tie) {
+  return network->body_group.elements.items[tie->point].body;
 }
 
 // The point solver ties points to bodies. So a clone holds on to a soft mesh by the nearest corner of its face, and the
 // anchor is that point's place in the clone's frame.
-static void tie_to_skin(tp_lattice *lattice, tp_tie *tie, bool anew) {
+static void tie_to_skin(tp_spring_network *network, tp_tie *tie, bool anew) {
   int nearest = 0;
   for (int i = 1; i < 3; i++)
     if (tp_component(tie->weights, i) > tp_component(tie->weights, nearest)) nearest = i;
   tp_pose point = {tie->other->positions[tie->corners[nearest]], TP_DQUAT_IDENTITY};
-  if (anew) tie->anchor = tp_pose_relative(tp_body_pose(tp_troupe_body(&lattice->troupe, tie->point)), point).position;
-  lattice->skin_ties.items[lattice->skin_hold.count++] = (tp_tie){.set = tie->other,
+  if (anew)
+    tie->anchor = tp_pose_relative(tp_body_pose(tp_body_group_body(&network->body_group, tie->point)), point).position;
+  network->skin_ties.items[network->skin_hold.count++] = (tp_tie){.set = tie->other,
                                                                   .point = tie->corners[nearest],
-                                                                  .body = body_of(lattice, tie),
+                                                                  .body = body_of(network, tie),
                                                                   .anchor = tie->anchor,
                                                                   .longest = tie->longest,
                                                                   .stiffness = tie->stiffness,
                                                                   .damping = tie->damping};
 }
 
-static void find_far_ends(tp_lattice *lattice) {
-  lattice->ties.count = lattice->skin_hold.count = 0;
-  TP_EACH_ATTACHMENT(tp_lattice_parameters_of(lattice), attachment) {
+static void find_far_ends(tp_spring_network *network) {
+  network->ties.count = network->skin_hold.count = 0;
+  TP_EACH_ATTACHMENT(tp_spring_network_parameters_of(network), attachment) {
     for (uint32_t i = 0; i < attachment->points.count; i++) {
-      tp_tie *tie = &lattice->ties.items[lattice->ties.count++];
-      if (!lattice->anchored) *tie = (tp_tie){.point = tp_chosen(&attachment->points, i)};
-      const tp_dvec3 *center = &tp_troupe_body(&lattice->troupe, tie->point)->center;
-      tp_hold_bind(tie, lattice->troupe.object.stage, attachment, lattice->anchored ? NULL : center);
-      if (tie->other) tie_to_skin(lattice, tie, !lattice->anchored);
+      tp_tie *tie = &network->ties.items[network->ties.count++];
+      if (!network->anchored) *tie = (tp_tie){.point = tp_chosen(&attachment->points, i)};
+      const tp_dvec3 *center = &tp_body_group_body(&network->body_group, tie->point)->center;
+      tp_hold_bind(tie, network->body_group.object.stage, attachment, network->anchored ? NULL : center);
+      if (tie->other) tie_to_skin(network, tie, !network->anchored);
     }
   }
-  lattice->anchored = true;
+  network->anchored = true;
 }
 
 // A linked clone sleeps and wakes with what it is tied to, and does not collide with it.
-static bool link_tie(const tp_lattice *lattice, const tp_tie *tie) {
-  tp_world *world = tp_troupe_world(&lattice->troupe);
-  if (tie->body == TP_NONE || !lattice->troupe.object.parameters->enabled) return false;
-  uint32_t pair = tp_pair_find(world, body_of(lattice, tie), tie->body);
+static bool link_tie(const tp_spring_network *network, const tp_tie *tie) {
+  tp_world *world = tp_body_group_world(&network->body_group);
+  if (tie->body == TP_NONE || !network->body_group.object.parameters->enabled) return false;
+  uint32_t pair = tp_pair_find(world, body_of(network, tie), tie->body);
   if (pair != TP_NONE && world->pairs.items[pair].links > UINT16_MAX / 2) return false;
   if (!tp_pairs_reserve(world, 1)) {
     world->out_of_memory = true;
     return false;
   }
-  tp_pair_link(world, body_of(lattice, tie), tie->body, false);
+  tp_pair_link(world, body_of(network, tie), tie->body, false);
   return true;
 }
 
-void tp_lattice_bind_ties(tp_lattice *lattice) {
-  tp_object *object = &lattice->troupe.object;
-  lattice->anchored &= object->stage->step > 0;
-  find_far_ends(lattice);
-  for (uint32_t i = 0; i < lattice->ties.count; i++)
-    lattice->tie_links.items[i] = link_tie(lattice, &lattice->ties.items[i]);
-  lattice->skin_hold.order = object->serial;
-  lattice->holds_skins = lattice->skin_hold.count && object->parameters->enabled;
-  if (lattice->holds_skins)
-    tp_points_add_ties(tp_stage_points(object->stage), &lattice->skin_hold, &object->stage->world);
+void tp_spring_network_bind_ties(tp_spring_network *network) {
+  tp_object *object = &network->body_group.object;
+  network->anchored &= object->stage->step > 0;
+  find_far_ends(network);
+  for (uint32_t i = 0; i < network->ties.count; i++)
+    network->tie_links.items[i] = link_tie(network, &network->ties.items[i]);
+  network->skin_hold.order = object->serial;
+  network->holds_skins = network->skin_hold.count && object->parameters->enabled;
+  if (network->holds_skins)
+    tp_points_add_ties(tp_stage_points(object->stage), &network->skin_hold, &object->stage->world);
 }
 
-void tp_lattice_unbind_ties(tp_lattice *lattice) {
-  tp_stage *stage = lattice->troupe.object.stage;
-  for (uint32_t i = 0; i < lattice->ties.count; i++) {
-    const tp_tie *tie = &lattice->ties.items[i];
-    if (lattice->tie_links.items[i]) tp_pair_unlink(&stage->world, body_of(lattice, tie), tie->body, false);
-    lattice->tie_links.items[i] = false;
+void tp_spring_network_unbind_ties(tp_spring_network *network) {
+  tp_stage *stage = network->body_group.object.stage;
+  for (uint32_t i = 0; i < network->ties.count; i++) {
+    const tp_tie *tie = &network->ties.items[i];
+    if (network->tie_links.items[i]) tp_pair_unlink(&stage->world, body_of(network, tie), tie->body, false);
+    network->tie_links.items[i] = false;
   }
-  if (lattice->holds_skins) tp_points_remove_ties(tp_stage_points(stage), &lattice->skin_hold, &stage->world);
-  lattice->holds_skins = false;
+  if (network->holds_skins) tp_points_remove_ties(tp_stage_points(stage), &network->skin_hold, &stage->world);
+  network->holds_skins = false;
 }
 
-void tp_lattice_transfer_ties(tp_lattice *lattice, tp_archive *archive) {
-  tp_holds_transfer(lattice->ties.items, lattice->ties.count, archive);
-  if (tp_archive_loads(archive)) find_far_ends(lattice);
+void tp_spring_network_transfer_ties(tp_spring_network *network, tp_archive *archive) {
+  tp_holds_transfer(network->ties.items, network->ties.count, archive);
+  if (tp_archive_loads(archive)) find_far_ends(network);
 }
 
-void tp_lattice_follow_meshes(tp_lattice *lattice, const tp_pass *pass) {
-  tp_tie *ties = lattice->ties.items;
-  TP_EACH_ATTACHMENT(tp_lattice_parameters_of(lattice), attachment) {
-    tp_holds_follow_mesh(ties, lattice->troupe.object.stage, attachment, pass->seconds);
+void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_pass *pass) {
+  tp_tie *ties = network->ties.items;
+  TP_EACH_ATTACHMENT(tp_spring_network_parameters_of(network), attachment) {
+    tp_holds_follow_mesh(ties, network->body_group.object.stage, attachment, pass->seconds);
     ties += attachment->points.count;
   }
 }
 
-void tp_lattice_add_ties(const tp_lattice *lattice, tp_rows *rows, const tp_pass *pass, uint32_t substep) {
-  for (const tp_tie *tie = lattice->ties.items; tie < lattice->ties.items + lattice->ties.count; tie++) {
-    const tp_clone *clone = &lattice->clones.items[tie->point];
+void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_pass *pass,
+                                uint32_t substep) {
+  for (const tp_tie *tie = network->ties.items; tie < network->ties.items + network->ties.count; tie++) {
+    const tp_clone *clone = &network->clones.items[tie->point];
     if (tie->body == TP_NONE || clone->absent || (tie->longest > 0 && tie->stiffness == 0)) continue;
     const tp_body *body = tp_world_body(pass->world, tie->body);
     if (body->kind == TP_BODY_ABSENT) continue;

@@ -8,9 +8,9 @@ static tp_dvec3 goal_of(const tp_clone *clone) {
 static bool is_pinned(const tp_clone *clone) { return !clone->absent && clone->pull.lightness == 0; }
 
 // The stiffness of a clone's pull. A pinned one holds the frame as hard as all the others together.
-static double weight_of(const tp_lattice *lattice, const tp_clone *clone, double total) {
+static double weight_of(const tp_spring_network *network, const tp_clone *clone, double total) {
   if (clone->absent) return 0;
-  return is_pinned(clone) ? total : clone->law.stiffness * lattice->masses.items[clone - lattice->clones.items];
+  return is_pinned(clone) ? total : clone->law.stiffness * network->masses.items[clone - network->clones.items];
 }
 
 typedef struct frame {
@@ -18,20 +18,20 @@ typedef struct frame {
   tp_dquat rotation;
 } frame;
 
-static frame fit_frame(const tp_lattice *lattice, double total) {
+static frame fit_frame(const tp_spring_network *network, double total) {
   frame best = {0};
   double sum = 0;
-  TP_EACH_CLONE(lattice, clone) {
-    double weight = weight_of(lattice, clone, total);
+  TP_EACH_CLONE(network, clone) {
+    double weight = weight_of(network, clone, total);
     if (weight == 0) continue;
     sum += weight;
     best.center = tp_dlerp(best.center, clone->at, weight / sum);
     best.goal_center = tp_dlerp(best.goal_center, goal_of(clone), weight / sum);
   }
   tp_alignment fit = {0};
-  TP_EACH_CLONE(lattice, clone)
+  TP_EACH_CLONE(network, clone)
   tp_alignment_add(&fit, tp_dsub(goal_of(clone), best.goal_center), tp_dsub(clone->at, best.center),
-                   weight_of(lattice, clone, total));
+                   weight_of(network, clone, total));
   best.rotation = tp_alignment_rotation(&fit);
   return best;
 }
@@ -47,33 +47,33 @@ static tp_dvec3 yield(tp_clone *clone, const frame *best, tp_dvec3 stray) {
 
 // A damper on the radius of gyration, on which the pulls together are a spring of their total stiffness. It is critical
 // at a `volume` of 1.
-static void add_volume(const tp_lattice *lattice, double total, tp_rows *rows) {
-  double volume = tp_lattice_parameters_of(lattice)->shape_conservation.volume, square = 0;
+static void add_volume(const tp_spring_network *network, double total, tp_rows *rows) {
+  double volume = tp_spring_network_parameters_of(network)->shape_conservation.volume, square = 0;
   if (volume == 0) return;
-  TP_EACH_CLONE(lattice, clone) square += weight_of(lattice, clone, total) * tp_ddot(clone->pull.arm, clone->pull.arm);
+  TP_EACH_CLONE(network, clone) square += weight_of(network, clone, total) * tp_ddot(clone->pull.arm, clone->pull.arm);
   if (!(square > 1e-18 * total)) return;
-  TP_EACH_CLONE(lattice, clone) {
-    tp_dvec3 gradient = tp_dscale(clone->pull.arm, weight_of(lattice, clone, total) / sqrt(total * square));
+  TP_EACH_CLONE(network, clone) {
+    tp_dvec3 gradient = tp_dscale(clone->pull.arm, weight_of(network, clone, total) / sqrt(total * square));
     tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(gradient)});
   }
   tp_row *row = tp_rows_close(rows);
   if (row) tp_row_set(row, (tp_firmness){2 * volume * sqrt(total / row->lightness) * rows->seconds, 0}, 0);
 }
 
-void tp_lattice_add_conservation(tp_lattice *lattice, tp_rows *rows) {
+void tp_spring_network_add_conservation(tp_spring_network *network, tp_rows *rows) {
   double total = 0, firmness = 0, mass = 0;
-  TP_EACH_CLONE(lattice, clone) {
+  TP_EACH_CLONE(network, clone) {
     tp_vec3 inverse = rows->motion->responses.items[clone->slot].inverse_mass;
     clone->pull = (struct tp_pull){.lightness = tp_max(inverse.x, tp_max(inverse.y, inverse.z))};
-    total += weight_of(lattice, clone, 0);
+    total += weight_of(network, clone, 0);
   }
   if (total == 0) return;
-  frame best = fit_frame(lattice, total);
-  TP_EACH_CLONE(lattice, clone) clone->pull.arm = tp_dsub(clone->at, best.center);
-  add_volume(lattice, total, rows);
-  TP_EACH_CLONE(lattice, clone) {
+  frame best = fit_frame(network, total);
+  TP_EACH_CLONE(network, clone) clone->pull.arm = tp_dsub(clone->at, best.center);
+  add_volume(network, total, rows);
+  TP_EACH_CLONE(network, clone) {
     struct tp_pull *pull = &clone->pull;
-    float stiffness = (float)weight_of(lattice, clone, 0);
+    float stiffness = (float)weight_of(network, clone, 0);
     pull->bias = tp_dsub(pull->arm, tp_drotate(best.rotation, tp_dsub(goal_of(clone), best.goal_center)));
     if (stiffness == 0) continue;
     tp_firmness spring =
@@ -82,7 +82,7 @@ void tp_lattice_add_conservation(tp_lattice *lattice, tp_rows *rows) {
     firmness += pull->firmness = spring.firmness;
     mass += 1 / pull->lightness;
   }
-  TP_EACH_CLONE(lattice, clone) {
+  TP_EACH_CLONE(network, clone) {
     if (!is_pinned(clone) || firmness == 0) continue;
     clone->pull.firmness = tp_dmin(firmness, 1e5 * mass); // more would drown the others in the frame's inertia
     clone->pull.bias = tp_dscale(clone->pull.bias, rows->seconds * total / firmness);
@@ -98,10 +98,10 @@ static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, 
 }
 
 // The frame moves so that the pulls add up to no force and no torque.
-void tp_lattice_conserve(tp_lattice *lattice, tp_motion *motion) {
+void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
   tp_dvec3 center = {0}, velocity = {0}, momentum = {0};
   double grip, sum = 0, spread = 0;
-  TP_EACH_CLONE(lattice, clone) {
+  TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &grip);
     if (grip == 0) continue;
     sum += grip;
@@ -110,7 +110,7 @@ void tp_lattice_conserve(tp_lattice *lattice, tp_motion *motion) {
   }
   if (sum == 0) return;
   tp_alignment inertia = {0};
-  TP_EACH_CLONE(lattice, clone) {
+  TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &grip), arm = tp_dsub(clone->pull.arm, center);
     momentum = tp_dadd_scaled(momentum, tp_dcross(arm, tp_dsub(wanted, velocity)), grip / sum);
     tp_alignment_add(&inertia, arm, arm, -grip / sum);
@@ -122,7 +122,7 @@ void tp_lattice_conserve(tp_lattice *lattice, tp_motion *motion) {
            z = tp_dcross(inertia.x, inertia.y);
   tp_dvec3 spin = tp_dscale((tp_dvec3){tp_ddot(x, momentum), tp_ddot(y, momentum), tp_ddot(z, momentum)},
                             1 / tp_ddot(inertia.x, x));
-  TP_EACH_CLONE(lattice, clone) {
+  TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &grip);
     tp_dvec3 impulse =
         tp_dscale(tp_dsub(tp_dadd(velocity, tp_dcross(spin, tp_dsub(clone->pull.arm, center))), wanted), grip);

@@ -14,8 +14,8 @@ typedef struct measured {
 } measured;
 
 // A lever is a sum of the clones' places, each times its part.
-static void add_lever(const tp_lattice *lattice, measured *angle, tp_vec3 lever, const float parts[4]) {
-  float length = tp_length(lever), share = tp_lever_share(lattice, length);
+static void add_lever(const tp_spring_network *network, measured *angle, tp_vec3 lever, const float parts[4]) {
+  float length = tp_length(lever), share = tp_lever_share(network, length);
   angle->lever = tp_min(angle->lever, length);
   angle->share *= share;
   for (int i = 0; i < 4 && share < 1; i++)
@@ -28,11 +28,11 @@ static void bend_about(tp_vec3 axis, tp_vec3 in, tp_vec3 out, tp_vec3 gradients[
   gradients[1] = tp_neg(tp_add(gradients[0], gradients[2]));
 }
 
-static measured measure_bend(const tp_lattice *lattice, const tp_vec3 at[4]) {
+static measured measure_bend(const tp_spring_network *network, const tp_vec3 at[4]) {
   tp_vec3 in = at[1], out = tp_sub(at[2], at[1]), normal = tp_cross(in, out);
   measured bend = {.lever = FLT_MAX, .share = 1};
-  add_lever(lattice, &bend, in, (float[]){-1, 1, 0, 0});
-  add_lever(lattice, &bend, out, (float[]){0, -1, 1, 0});
+  add_lever(network, &bend, in, (float[]){-1, 1, 0, 0});
+  add_lever(network, &bend, out, (float[]){0, -1, 1, 0});
   if (!(bend.lever > 1e-9f)) return (measured){0};
   bend.angle = (float)tp_atan2(tp_length(normal), tp_dot(in, out));
   tp_vec3 along = tp_normalize(in), axis = tp_normalize(tp_add_scaled(normal, along, -tp_dot(normal, along)));
@@ -43,75 +43,76 @@ static measured measure_bend(const tp_lattice *lattice, const tp_vec3 at[4]) {
 }
 
 // The gradients are those of Bridson, Marino and Fedkiw 2003.
-static measured measure_hinge(const tp_lattice *lattice, const tp_vec3 at[4]) {
+static measured measure_hinge(const tp_spring_network *network, const tp_vec3 at[4]) {
   float length = tp_length(at[1]);
   tp_vec3 along = tp_normalize(at[1]), normals[2] = {tp_cross(along, at[2]), tp_cross(at[3], along)};
   measured hinge = {.lever = FLT_MAX, .share = 1};
-  add_lever(lattice, &hinge, at[1], (float[]){-1, 1, 0, 0});
+  add_lever(network, &hinge, at[1], (float[]){-1, 1, 0, 0});
   hinge.angle = (float)tp_atan2(tp_dot(tp_cross(normals[1], normals[0]), along), tp_dot(normals[0], normals[1]));
   for (int i = 0; i < 2; i++) {
     tp_vec3 gradient = hinge.gradients[2 + i] = tp_scale(normals[i], 1 / tp_dot(normals[i], normals[i]));
     float share = tp_dot(at[2 + i], along) / length;
     hinge.gradients[0] = tp_add_scaled(hinge.gradients[0], gradient, share - 1);
     hinge.gradients[1] = tp_add_scaled(hinge.gradients[1], gradient, -share);
-    add_lever(lattice, &hinge, tp_add_scaled(at[2 + i], at[1], -share), (float[]){share - 1, -share, i == 0, i == 1});
+    add_lever(network, &hinge, tp_add_scaled(at[2 + i], at[1], -share), (float[]){share - 1, -share, i == 0, i == 1});
   }
   return hinge.lever > 1e-9f ? hinge : (measured){0};
 }
 
-static measured measure(const tp_lattice *lattice, const tp_angle *angle) {
-  const tp_clone *clones = lattice->clones.items;
+static measured measure(const tp_spring_network *network, const tp_angle *angle) {
+  const tp_clone *clones = network->clones.items;
   tp_vec3 at[4] = {{0}};
   for (int i = 1; i < 3 + angle->hinge; i++)
     at[i] = tp_narrow(tp_dsub(clones[angle->clones[i]].at, clones[angle->clones[0]].at));
-  return angle->hinge ? measure_hinge(lattice, at) : measure_bend(lattice, at);
+  return angle->hinge ? measure_hinge(network, at) : measure_bend(network, at);
 }
 
-void tp_lattice_learn_angles(tp_lattice *lattice) {
-  for (uint32_t i = 0; i < lattice->flexions.count; i++) {
-    measured rest = measure(lattice, &tp_lattice_model_of(lattice)->angles[i]);
-    lattice->flexions.items[i].rest = rest.angle;
-    lattice->flexions.items[i].share = rest.share;
+void tp_spring_network_learn_angles(tp_spring_network *network) {
+  for (uint32_t i = 0; i < network->flexions.count; i++) {
+    measured rest = measure(network, &tp_spring_network_model_of(network)->angles[i]);
+    network->flexions.items[i].rest = rest.angle;
+    network->flexions.items[i].share = rest.share;
   }
 }
 
-static bool holds(const tp_lattice *lattice, const tp_angle *angle) {
+static bool holds(const tp_spring_network *network, const tp_angle *angle) {
   for (int i = 0; i < 5; i++)
-    if (angle->struts[i] != TP_NONE && lattice->springs.items[angle->struts[i]].broken) return false;
+    if (angle->spring_ends[i] != TP_NONE && network->springs.items[angle->spring_ends[i]].broken) return false;
   for (int i = 0; i < 3 + angle->hinge; i++)
-    if (lattice->clones.items[angle->clones[i]].absent) return false;
+    if (network->clones.items[angle->clones[i]].absent) return false;
   return true;
 }
 
-static void add_row(const tp_lattice *lattice, uint32_t index, const measured *now, const tp_vec3 gradients[4],
+static void add_row(const tp_spring_network *network, uint32_t index, const measured *now, const tp_vec3 gradients[4],
                     float stiffness, float error, tp_rows *rows) {
-  const tp_angle *angle = &tp_lattice_model_of(lattice)->angles[index];
-  const tp_flexion *flexion = &lattice->flexions.items[index];
+  const tp_angle *angle = &tp_spring_network_model_of(network)->angles[index];
+  const tp_flexion *flexion = &network->flexions.items[index];
   float weight = now->share / flexion->share;
   for (int i = 0; i < 3 + angle->hinge; i++)
-    tp_rows_term(rows, (tp_term){.slot = lattice->clones.items[angle->clones[i]].slot,
+    tp_rows_term(rows, (tp_term){.slot = network->clones.items[angle->clones[i]].slot,
                                  .linear = tp_scale(tp_add_scaled(gradients[i], now->growths[i], error), weight)});
   if (!tp_rows_spring(rows, (tp_springiness){stiffness, flexion->law.damping}, weight * error)) return;
   for (int i = 0; i < 5; i++)
-    if (angle->struts[i] != TP_NONE) tp_rows_curve(rows, angle->struts[i], weight / (now->lever * now->lever));
+    if (angle->spring_ends[i] != TP_NONE)
+      tp_rows_curve(rows, angle->spring_ends[i], weight / (now->lever * now->lever));
 }
 
-void tp_lattice_add_flexion(tp_lattice *lattice, tp_rows *rows) {
-  for (uint32_t i = 0; i < lattice->flexions.count; i++) {
-    const tp_angle *angle = &tp_lattice_model_of(lattice)->angles[i];
-    tp_flexion *flexion = &lattice->flexions.items[i];
-    if (flexion->law.stiffness == 0 || flexion->share < 1e-6f || !holds(lattice, angle)) continue;
-    measured now = measure(lattice, angle);
+void tp_spring_network_add_flexion(tp_spring_network *network, tp_rows *rows) {
+  for (uint32_t i = 0; i < network->flexions.count; i++) {
+    const tp_angle *angle = &tp_spring_network_model_of(network)->angles[i];
+    tp_flexion *flexion = &network->flexions.items[i];
+    if (flexion->law.stiffness == 0 || flexion->share < 1e-6f || !holds(network, angle)) continue;
+    measured now = measure(network, angle);
     if (now.lever == 0) continue;
     float error = now.angle - flexion->rest - flexion->plastic;
     if (angle->hinge) error -= 2 * (float)TP_PI * roundf(error / (2 * (float)TP_PI));
     float elastic = tp_clamp(error, -flexion->elastic_limit, flexion->elastic_limit);
     flexion->plastic += error - elastic;
-    add_row(lattice, i, &now, now.gradients, flexion->law.stiffness, elastic, rows);
+    add_row(network, i, &now, now.gradients, flexion->law.stiffness, elastic, rows);
     if (angle->hinge) continue;
     // A bend that is straight at rest resists in every plane.
     float rest = flexion->rest + flexion->plastic,
           share = rest < straight ? 1 : 1 - 2 * rest / tp_max(now.angle, straight);
-    if (share > 0) add_row(lattice, i, &now, now.sideways, share * flexion->law.stiffness, 0, rows);
+    if (share > 0) add_row(network, i, &now, now.sideways, share * flexion->law.stiffness, 0, rows);
   }
 }

@@ -22,40 +22,41 @@ static void add_dampers(tp_rows *rows, const uint32_t slots[2], bool spins, doub
   }
 }
 
-bool tp_lattice_steady(const tp_lattice *lattice, tp_rows *rows) {
-  uint32_t before = rows->rows.count, struts = lattice->springs.count;
-  const tp_clone *clones = lattice->clones.items;
-  rows->failed |= !TP_RESERVE(rows->sways, (size_t)struts + lattice->clones.count);
+bool tp_spring_network_add_geometric_stiffness(const tp_spring_network *network, tp_rows *rows) {
+  uint32_t before = rows->rows.count, spring_ends = network->springs.count;
+  const tp_clone *clones = network->clones.items;
+  rows->failed |= !TP_RESERVE(rows->sways, (size_t)spring_ends + network->clones.count);
   if (rows->failed) return false;
   float *sways = rows->sways.items;
-  memset(sways, 0, ((size_t)struts + lattice->clones.count) * sizeof *sways);
+  memset(sways, 0, ((size_t)spring_ends + network->clones.count) * sizeof *sways);
   for (uint32_t i = 0; i < rows->curves.count; i++) {
     const tp_row_curve *curve = &rows->curves.items[i];
     sways[curve->motion] =
         (float)tp_dmin(sways[curve->motion] + fabs(rows->rows.items[curve->row].impulse) * curve->curvature, 1e30);
   }
-  for (uint32_t i = 0; i < struts; i++) {
-    const uint32_t *ends = tp_lattice_model_of(lattice)->struts[i].ends;
+  for (uint32_t i = 0; i < spring_ends; i++) {
+    const uint32_t *ends = tp_spring_network_model_of(network)->spring_ends[i].ends;
     add_dampers(rows, (uint32_t[]){clones[ends[0]].slot, clones[ends[1]].slot}, false, sways[i]);
   }
-  for (uint32_t i = 0; i < lattice->clones.count; i++)
-    add_dampers(rows, (uint32_t[]){0, clones[i].slot}, true, sways[struts + i]);
+  for (uint32_t i = 0; i < network->clones.count; i++)
+    add_dampers(rows, (uint32_t[]){0, clones[i].slot}, true, sways[spring_ends + i]);
   return rows->rows.count > before;
 }
 
 // A contact does not know of the springs that keep a clone from turning. It would spin a small clone through radians in
 // a substep, and the springs would then throw the whole body about. So a clone takes on the inertia that those springs
-// have over a substep, up to that of a ring with a twentieth of the lattice's spacing for its radius.
-void tp_lattice_brace(const tp_lattice *lattice, tp_rows *rows, const tp_world *world) {
-  rows->failed |= !TP_RESERVE(rows->sways, lattice->clones.count);
+// have over a substep, up to that of a ring with a twentieth of the spring network's spacing for its radius.
+void tp_spring_network_raise_inertia(const tp_spring_network *network, tp_rows *rows, const tp_world *world) {
+  rows->failed |= !TP_RESERVE(rows->sways, network->clones.count);
   if (rows->failed) return;
-  float *stiffnesses = rows->sways.items, radius = lattice->reach / 10;
-  memset(stiffnesses, 0, lattice->clones.count * sizeof *stiffnesses);
-  for (uint32_t i = 0; i < lattice->springs.count; i++)
-    for (int end = 0; end < 2 && !lattice->springs.items[i].broken; end++)
-      stiffnesses[tp_lattice_model_of(lattice)->struts[i].ends[end]] += lattice->springs.items[i].turn.stiffness;
-  for (uint32_t i = 0; i < lattice->clones.count; i++) {
-    uint32_t id = lattice->troupe.members.items[i].body;
+  float *stiffnesses = rows->sways.items, radius = network->reach / 10;
+  memset(stiffnesses, 0, network->clones.count * sizeof *stiffnesses);
+  for (uint32_t i = 0; i < network->springs.count; i++)
+    for (int end = 0; end < 2 && !network->springs.items[i].broken; end++)
+      stiffnesses[tp_spring_network_model_of(network)->spring_ends[i].ends[end]] +=
+          network->springs.items[i].turn.stiffness;
+  for (uint32_t i = 0; i < network->clones.count; i++) {
+    uint32_t id = network->body_group.elements.items[i].body;
     float inertia =
         tp_min(stiffnesses[i] * rows->seconds * rows->seconds, tp_world_body(world, id)->mass * radius * radius);
     tp_mat3 share;

@@ -1,14 +1,14 @@
-// What follows from the layout of a lattice's clones: which of them springs join.
+// What follows from the layout of a spring network's clones: which of them springs join.
 #include "solver/model/solid.h"
 #include "solver/types/spring_network/spring_network.h"
 
 typedef struct weaving {
-  TP_ARRAY(tp_strut) struts;
+  TP_ARRAY(tp_network_spring) spring_ends;
   bool failed;
 } weaving;
 
 static void add(weaving *at, uint32_t a, uint32_t b, bool diagonal) {
-  if (a != b) at->failed |= !TP_PUSH(at->struts, (tp_strut){{a < b ? a : b, a < b ? b : a}, diagonal});
+  if (a != b) at->failed |= !TP_PUSH(at->spring_ends, (tp_network_spring){{a < b ? a : b, a < b ? b : a}, diagonal});
 }
 
 static void weave_grid(weaving *at, const int64_t counts[3], uint32_t count) {
@@ -35,14 +35,14 @@ static void weave_mesh(weaving *at, const tp_mesh_data *data) {
   }
 }
 
-static int compare_struts(const void *left, const void *right) {
-  const tp_strut *a = left, *b = right;
+static int compare_springs(const void *left, const void *right) {
+  const tp_network_spring *a = left, *b = right;
   for (int i = 0; i < 2; i++)
     if (a->ends[i] != b->ends[i]) return a->ends[i] < b->ends[i] ? -1 : 1;
   return a->diagonal - b->diagonal;
 }
 
-static bool weave(tp_lattice_model *model, const tp_clones *clones) {
+static bool weave(tp_spring_network_model *model, const tp_clones *clones) {
   weaving at = {0};
   uint32_t count = model->base.element_count, kept = 0;
   if (clones->type == TP_CLONES_GRID) weave_grid(&at, clones->grid_count, count);
@@ -50,37 +50,38 @@ static bool weave(tp_lattice_model *model, const tp_clones *clones) {
   for (uint32_t i = 1; !(clones->type == TP_CLONES_GRID || clones->type == TP_CLONES_MESH) && i < count; i++)
     add(&at, i - 1, i, false);
   if (clones->type == TP_CLONES_RADIAL) add(&at, count - 1, 0, false);
-  tp_strut *struts = at.struts.items;
-  if (struts) qsort(struts, at.struts.count, sizeof *struts, compare_struts);
-  for (uint32_t i = 0; i < at.struts.count; i++)
-    if (!kept || struts[i].ends[0] != struts[kept - 1].ends[0] || struts[i].ends[1] != struts[kept - 1].ends[1])
-      struts[kept++] = struts[i];
-  model->struts = kept ? tp_arena_copy(&model->base.arena, struts, kept * sizeof *struts) : NULL;
-  model->strut_count = kept;
-  TP_RELEASE(at.struts);
-  return !at.failed && (model->struts || !kept);
+  tp_network_spring *spring_ends = at.spring_ends.items;
+  if (spring_ends) qsort(spring_ends, at.spring_ends.count, sizeof *spring_ends, compare_springs);
+  for (uint32_t i = 0; i < at.spring_ends.count; i++)
+    if (!kept || spring_ends[i].ends[0] != spring_ends[kept - 1].ends[0] ||
+        spring_ends[i].ends[1] != spring_ends[kept - 1].ends[1])
+      spring_ends[kept++] = spring_ends[i];
+  model->spring_ends = kept ? tp_arena_copy(&model->base.arena, spring_ends, kept * sizeof *spring_ends) : NULL;
+  model->spring_count = kept;
+  TP_RELEASE(at.spring_ends);
+  return !at.failed && (model->spring_ends || !kept);
 }
 
-static uint32_t find_strut(const tp_lattice_model *model, uint32_t a, uint32_t b) {
-  tp_strut key = {{a < b ? a : b, a < b ? b : a}, false};
-  const tp_strut *found =
-      model->struts ? bsearch(&key, model->struts, model->strut_count, sizeof key, compare_struts) : NULL;
-  return found ? (uint32_t)(found - model->struts) : TP_NONE;
+static uint32_t find_spring(const tp_spring_network_model *model, uint32_t a, uint32_t b) {
+  tp_network_spring key = {{a < b ? a : b, a < b ? b : a}, false};
+  const tp_network_spring *found =
+      model->spring_ends ? bsearch(&key, model->spring_ends, model->spring_count, sizeof key, compare_springs) : NULL;
+  return found ? (uint32_t)(found - model->spring_ends) : TP_NONE;
 }
 
 // Leaves out an angle that lacks the structural springs that it is about.
-static void add_angle(const tp_lattice_model *model, tp_angle *angles, uint32_t *count, tp_angle angle) {
+static void add_angle(const tp_spring_network_model *model, tp_angle *angles, uint32_t *count, tp_angle angle) {
   static const uint8_t sides[][2] = {{0, 1}, {1, 2}, {0, 2}, {0, 3}, {1, 3}};
   for (int i = 0; i < 5; i++)
-    angle.struts[i] =
-        i < 2 || angle.hinge ? find_strut(model, angle.clones[sides[i][0]], angle.clones[sides[i][1]]) : TP_NONE;
-  if (angle.struts[0] == TP_NONE || (!angle.hinge && angle.struts[1] == TP_NONE)) return;
+    angle.spring_ends[i] =
+        i < 2 || angle.hinge ? find_spring(model, angle.clones[sides[i][0]], angle.clones[sides[i][1]]) : TP_NONE;
+  if (angle.spring_ends[0] == TP_NONE || (!angle.hinge && angle.spring_ends[1] == TP_NONE)) return;
   if (angles) angles[*count] = angle;
   ++*count;
 }
 
 // Only counts them if `angles` is NULL.
-static uint32_t weave_angles(const tp_lattice_model *model, const tp_clones *clones, tp_angle *angles) {
+static uint32_t weave_angles(const tp_spring_network_model *model, const tp_clones *clones, tp_angle *angles) {
   uint32_t count = 0, total = model->base.element_count;
   for (uint32_t i = 0; model->skin && i < model->skin->layout.spring_count; i++) {
     const tp_spring *spring = &model->skin->layout.springs[i];
@@ -101,8 +102,8 @@ static uint32_t weave_angles(const tp_lattice_model *model, const tp_clones *clo
 }
 
 // The soft body that the clones' mesh would make, for its angles and its faces.
-static bool make_skin(tp_lattice_model *model, const tp_build *build, tp_error *error) {
-  const tp_lattice_parameters *parameters = build->parameters;
+static bool make_skin(tp_spring_network_model *model, const tp_build *build, tp_error *error) {
+  const tp_spring_network_parameters *parameters = build->parameters;
   if (parameters->clones.type != TP_CLONES_MESH) return true;
   tp_soft_parameters soft = {.common = parameters->common,
                              .shape = {.type = TP_SOFT_MESH, .mesh = parameters->clones.mesh}};
@@ -113,12 +114,12 @@ static bool make_skin(tp_lattice_model *model, const tp_build *build, tp_error *
 }
 
 static void free_others(tp_model *model) {
-  tp_solid_free(&((tp_lattice_model *)model)->solid);
-  tp_mesh_release(((tp_lattice_model *)model)->mesh);
-  tp_model_release((tp_model *)((tp_lattice_model *)model)->skin);
+  tp_solid_free(&((tp_spring_network_model *)model)->solid);
+  tp_mesh_release(((tp_spring_network_model *)model)->mesh);
+  tp_model_release((tp_model *)((tp_spring_network_model *)model)->skin);
 }
 
-static tp_mesh *mesh_for_maps(tp_lattice_model *model, const tp_clones *clones, tp_error *error) {
+static tp_mesh *mesh_for_maps(tp_spring_network_model *model, const tp_clones *clones, tp_error *error) {
   if (clones->type == TP_CLONES_MESH) return tp_mesh_retain(clones->mesh.mesh);
   tp_dvec3 *points = TP_NEW(&model->base.arena, tp_dvec3, model->base.element_count);
   if (!points) (void)tp_out_of_memory(error);
@@ -127,8 +128,8 @@ static tp_mesh *mesh_for_maps(tp_lattice_model *model, const tp_clones *clones, 
                 : NULL;
 }
 
-static bool fill(tp_lattice_model *model, const tp_build *build, tp_error *error) {
-  const tp_lattice_parameters *parameters = build->parameters;
+static bool fill(tp_spring_network_model *model, const tp_build *build, tp_error *error) {
+  const tp_spring_network_parameters *parameters = build->parameters;
   const tp_clones *clones = &parameters->clones;
   if (!clones->individual)
     return tp_invalid(error, "clones.individual: the clones of a soft body cannot be joined into one");
@@ -151,10 +152,10 @@ static bool fill(tp_lattice_model *model, const tp_build *build, tp_error *error
   return true;
 }
 
-tp_model *tp_lattice_build(const tp_build *build, tp_error *error) {
+tp_model *tp_spring_network_build(const tp_build *build, tp_error *error) {
   if (build->previous && !(build->effects & TP_EFFECT_MODEL)) return tp_model_retain(build->previous);
-  tp_model *model = tp_model_create(sizeof(tp_lattice_model));
-  if ((model || tp_out_of_memory(error)) && fill((tp_lattice_model *)model, build, error)) return model;
+  tp_model *model = tp_model_create(sizeof(tp_spring_network_model));
+  if ((model || tp_out_of_memory(error)) && fill((tp_spring_network_model *)model, build, error)) return model;
   tp_model_release(model);
   return NULL;
 }

@@ -5,12 +5,12 @@ static const double fullest = 8, emptiest = 0.1; // rest volumes, beyond which t
 static const double fastest = 0.05;              // the share of their spacing that it may move clones by in a substep
 
 // Also gives each clone the volume's gradient.
-static double measure_volume(tp_lattice *lattice, double *area) {
-  const tp_mesh *mesh = tp_lattice_model_of(lattice)->skin->mesh;
-  tp_clone *clones = lattice->clones.items;
+static double measure_volume(tp_spring_network *network, double *area) {
+  const tp_mesh *mesh = tp_spring_network_model_of(network)->skin->mesh;
+  tp_clone *clones = network->clones.items;
   double volume = 0;
   *area = 0;
-  TP_EACH_CLONE(lattice, clone) clone->gradient = (tp_dvec3){0};
+  TP_EACH_CLONE(network, clone) clone->gradient = (tp_dvec3){0};
   for (const uint32_t *at = mesh->triangles; at < mesh->triangles + 3 * (size_t)mesh->triangle_count; at += 3) {
     tp_dvec3 first = clones[at[0]].at;
     tp_dvec3 third = tp_dscale(tp_dcross(tp_dsub(clones[at[1]].at, first), tp_dsub(clones[at[2]].at, first)), 1.0 / 6);
@@ -21,31 +21,31 @@ static double measure_volume(tp_lattice *lattice, double *area) {
   return volume;
 }
 
-void tp_lattice_learn_volume(tp_lattice *lattice) {
-  const struct tp_inflation *pressure = &tp_lattice_parameters_of(lattice)->pressure;
-  const tp_soft_model *skin = tp_lattice_model_of(lattice)->skin;
-  lattice->presses = skin && skin->closed && (pressure->value != 0 || pressure->volume_conservation > 0);
-  if (!lattice->presses) return;
-  double area, volume = measure_volume(lattice, &area), cube = area * sqrt(area);
+void tp_spring_network_learn_volume(tp_spring_network *network) {
+  const struct tp_inflation *pressure = &tp_spring_network_parameters_of(network)->pressure;
+  const tp_soft_model *skin = tp_spring_network_model_of(network)->skin;
+  network->presses = skin && skin->closed && (pressure->value != 0 || pressure->volume_conservation > 0);
+  if (!network->presses) return;
+  double area, volume = measure_volume(network, &area), cube = area * sqrt(area);
   // A flat rest shape, such as an empty cushion's, still inflates.
-  lattice->rest_volume = fabs(volume) < 1e-6 * cube ? 1e-2 * cube : volume;
-  lattice->rest_spacing = sqrt(area / lattice->clones.count);
-  lattice->presses = cube > 0;
+  network->rest_volume = fabs(volume) < 1e-6 * cube ? 1e-2 * cube : volume;
+  network->rest_spacing = sqrt(area / network->clones.count);
+  network->presses = cube > 0;
 }
 
-bool tp_lattice_is_whole(const tp_lattice *lattice) {
-  for (uint32_t i = 0; i < lattice->springs.count; i++)
-    if (lattice->springs.items[i].broken && !tp_lattice_model_of(lattice)->struts[i].diagonal) return false;
+bool tp_spring_network_is_whole(const tp_spring_network *network) {
+  for (uint32_t i = 0; i < network->springs.count; i++)
+    if (network->springs.items[i].broken && !tp_spring_network_model_of(network)->spring_ends[i].diagonal) return false;
   return true;
 }
 
-void tp_lattice_add_pressure(tp_lattice *lattice, tp_rows *rows) {
-  if (!tp_lattice_is_whole(lattice)) return;
-  TP_EACH_CLONE(lattice, clone) if (clone->absent) return;
-  const struct tp_inflation *set = &tp_lattice_parameters_of(lattice)->pressure;
-  double area, size = fabs(lattice->rest_volume), share = measure_volume(lattice, &area) / lattice->rest_volume;
-  double outward = copysign(1, lattice->rest_volume), seconds = rows->seconds, surface = 0;
-  TP_EACH_CLONE(lattice, clone) {
+void tp_spring_network_add_pressure(tp_spring_network *network, tp_rows *rows) {
+  if (!tp_spring_network_is_whole(network)) return;
+  TP_EACH_CLONE(network, clone) if (clone->absent) return;
+  const struct tp_inflation *set = &tp_spring_network_parameters_of(network)->pressure;
+  double area, size = fabs(network->rest_volume), share = measure_volume(network, &area) / network->rest_volume;
+  double outward = copysign(1, network->rest_volume), seconds = rows->seconds, surface = 0;
+  TP_EACH_CLONE(network, clone) {
     tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(tp_dscale(clone->gradient, outward))});
     surface += clone->slot ? tp_dlength(clone->gradient) : 0;
   }
@@ -60,7 +60,7 @@ void tp_lattice_add_pressure(tp_lattice *lattice, tp_rows *rows) {
       tp_firmness_of(law, row->lightness, seconds).firmness +
       2 * set->damping * seconds * sqrt((set->volume_conservation + fabs(set->value)) / (size * row->lightness));
   // A pressure that would burst the skin at once flows in at a bounded rate instead.
-  double flow = fastest * lattice->rest_spacing * surface / seconds;
+  double flow = fastest * network->rest_spacing * surface / seconds;
   firmness = tp_dmax(firmness, tp_dmax(seconds * fabs(pressure) / flow - 0.01 / row->lightness, 1e-6 / row->lightness));
   tp_row_set(row, (tp_firmness){firmness, 0}, 0);
   row->bias = -seconds * pressure / firmness;

@@ -1,14 +1,14 @@
-// What a lattice tells of itself: its meshes and its measures.
+// What a spring network tells of itself: its meshes and its measures.
 #include "solver/model/solid.h"
 #include "solver/types/spring_network/spring_network.h"
 
-static bool springs_as_lines(const tp_lattice *lattice, tp_geometry *geometry, tp_error *error) {
-  const tp_lattice_model *model = tp_lattice_model_of(lattice);
-  uint32_t *ends = calloc(2 * (size_t)model->strut_count + 1, sizeof *ends);
+static bool springs_as_lines(const tp_spring_network *network, tp_geometry *geometry, tp_error *error) {
+  const tp_spring_network_model *model = tp_spring_network_model_of(network);
+  uint32_t *ends = calloc(2 * (size_t)model->spring_count + 1, sizeof *ends);
   tp_mesh_data data = {.points = model->mesh->data.points, .point_count = model->base.element_count, .lines = ends};
-  for (uint32_t i = 0; ends && i < model->strut_count; i++) {
-    if (model->struts[i].diagonal || lattice->springs.items[i].broken) continue;
-    for (int end = 0; end < 2; end++) ends[2 * data.line_count + end] = model->struts[i].ends[end];
+  for (uint32_t i = 0; ends && i < model->spring_count; i++) {
+    if (model->spring_ends[i].diagonal || network->springs.items[i].broken) continue;
+    for (int end = 0; end < 2; end++) ends[2 * data.line_count + end] = model->spring_ends[i].ends[end];
     data.line_count++;
   }
   bool sound =
@@ -19,11 +19,13 @@ static bool springs_as_lines(const tp_lattice *lattice, tp_geometry *geometry, t
   return sound;
 }
 
-bool tp_lattice_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
-  const tp_lattice_parameters *parameters = (const tp_lattice_parameters *)object->parameters;
-  if (kind == TP_GEOMETRY_SPRINGS) return springs_as_lines((const tp_lattice *)object, geometry, error);
+bool tp_spring_network_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry,
+                                tp_error *error) {
+  const tp_spring_network_parameters *parameters = (const tp_spring_network_parameters *)object->parameters;
+  if (kind == TP_GEOMETRY_SPRINGS) return springs_as_lines((const tp_spring_network *)object, geometry, error);
   if (kind == TP_GEOMETRY_COLLISION)
-    return tp_geometry_of_one_mesh(geometry, tp_solid_mesh(&((const tp_lattice_model *)object->model)->solid, error),
+    return tp_geometry_of_one_mesh(geometry,
+                                   tp_solid_mesh(&((const tp_spring_network_model *)object->model)->solid, error),
                                    object->element_count, error);
   tp_mesh *mesh = tp_shape_mesh(&parameters->shape, error);
   tp_mesh *scaled = mesh ? tp_mesh_transformed(mesh, parameters->common.scale, TP_POSE_IDENTITY, error) : NULL;
@@ -31,25 +33,25 @@ bool tp_lattice_geometry(const tp_object *object, tp_geometry_kind kind, tp_geom
   return tp_geometry_of_one_mesh(geometry, scaled, object->element_count, error);
 }
 
-static double volume_of(const tp_lattice *lattice) {
-  const tp_soft_model *skin = tp_lattice_model_of(lattice)->skin;
+static double volume_of(const tp_spring_network *network) {
+  const tp_soft_model *skin = tp_spring_network_model_of(network)->skin;
   double volume = 0;
   for (size_t i = 0; skin && skin->closed && i < skin->mesh->triangle_count; i++) {
     tp_dvec3 arms[3];
     for (int j = 0; j < 3; j++)
-      arms[j] = tp_dsub(tp_troupe_body(&lattice->troupe, skin->mesh->triangles[3 * i + j])->center,
-                        tp_troupe_body(&lattice->troupe, 0)->center);
+      arms[j] = tp_dsub(tp_body_group_body(&network->body_group, skin->mesh->triangles[3 * i + j])->center,
+                        tp_body_group_body(&network->body_group, 0)->center);
     volume += tp_ddot(arms[0], tp_dcross(arms[1], arms[2])) / 6;
   }
-  return tp_lattice_is_whole(lattice) ? fabs(volume) : 0;
+  return tp_spring_network_is_whole(network) ? fabs(volume) : 0;
 }
 
-bool tp_lattice_measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
-  const tp_lattice *lattice = (const tp_lattice *)object;
+bool tp_spring_network_measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
+  const tp_spring_network *network = (const tp_spring_network *)object;
   double springs = 0;
-  for (uint32_t i = 0; i < lattice->springs.count; i++)
-    springs += !lattice->springs.items[i].broken && lattice->springs.items[i].stretch.stiffness > 0;
-  const double values[] = {tp_lattice_parameters_of(lattice)->mass, volume_of(lattice), springs};
+  for (uint32_t i = 0; i < network->springs.count; i++)
+    springs += !network->springs.items[i].broken && network->springs.items[i].stretch.stiffness > 0;
+  const double values[] = {tp_spring_network_parameters_of(network)->mass, volume_of(network), springs};
   const char *names[] = {"mass", "volume", "springs"};
   for (int i = 0; i < 3; i++) {
     double *value = tp_measures_add(measures, arena,

@@ -1,4 +1,4 @@
-// The springs of one lattice within a substep, as rows that are linear in the bodies' velocities. Each is solved
+// The springs of one spring network within a substep, as rows that are linear in the bodies' velocities. Each is solved
 // implicitly, so no stiffness makes it unstable. Nothing is carried from one substep to the next.
 #pragma once
 

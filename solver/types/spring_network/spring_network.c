@@ -9,87 +9,87 @@
 
 static const tp_solid *solid_of(const tp_object *object, uint32_t element) {
   (void)element;
-  return &((const tp_lattice_model *)object->model)->solid;
+  return &((const tp_spring_network_model *)object->model)->solid;
 }
 
 static double mass_of(const tp_object *object, uint32_t element) {
-  return ((const tp_lattice *)object)->masses.items[element];
+  return ((const tp_spring_network *)object)->masses.items[element];
 }
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
-  tp_lattice *lattice = (tp_lattice *)object;
-  const tp_lattice_parameters *wanted = parameters;
-  const tp_lattice_model *woven = (const tp_lattice_model *)model;
+  tp_spring_network *network = (tp_spring_network *)object;
+  const tp_spring_network_parameters *wanted = parameters;
+  const tp_spring_network_model *woven = (const tp_spring_network_model *)model;
   size_t count = model->element_count, ties = tp_attach_tie_count(&wanted->attach);
   bool reshaped = wanted->rest.form == TP_REST_MESH || wanted->rest.points.given;
-  bool sound = tp_stage_system(object->stage, &tp_lattice_system) && tp_troupe_reserve(object, parameters, model) &&
-               TP_RESERVE(lattice->pinned, count + wanted->direction.pinned.count) &&
-               TP_RESERVE(lattice->masses, count) && TP_RESERVE(lattice->weights, count) &&
-               TP_RESERVE(lattice->alignments, reshaped ? count : 0) && TP_RESERVE(lattice->clones, count) &&
-               TP_RESERVE(lattice->springs, (size_t)woven->strut_count + 1) &&
-               TP_RESERVE(lattice->flexions, (size_t)woven->angle_count + 1) && TP_RESERVE(lattice->ties, ties + 1) &&
-               TP_RESERVE(lattice->skin_ties, ties + 1) && TP_RESERVE(lattice->tie_links, ties);
+  bool sound =
+      tp_stage_system(object->stage, &tp_spring_network_system) && tp_body_group_reserve(object, parameters, model) &&
+      TP_RESERVE(network->pinned, count + wanted->direction.pinned.count) && TP_RESERVE(network->masses, count) &&
+      TP_RESERVE(network->weights, count) && TP_RESERVE(network->alignments, reshaped ? count : 0) &&
+      TP_RESERVE(network->clones, count) && TP_RESERVE(network->springs, (size_t)woven->spring_count + 1) &&
+      TP_RESERVE(network->flexions, (size_t)woven->angle_count + 1) && TP_RESERVE(network->ties, ties + 1) &&
+      TP_RESERVE(network->skin_ties, ties + 1) && TP_RESERVE(network->tie_links, ties);
   // The edit may yet be given up, so what points into those arrays must be right as it is.
-  lattice->skin_hold.items = lattice->skin_ties.items;
-  lattice->direction.pinned.items = lattice->pinned.items;
+  network->skin_hold.items = network->skin_ties.items;
+  network->direction.pinned.items = network->pinned.items;
   return sound;
 }
 
-void tp_lattice_link(tp_lattice *lattice, uint32_t strut, bool linked) {
-  tp_world *world = tp_troupe_world(&lattice->troupe);
-  const uint32_t *ends = tp_lattice_model_of(lattice)->struts[strut].ends;
-  const tp_member *members = lattice->troupe.members.items;
-  if (lattice->springs.items[strut].linked == linked) return;
+void tp_spring_network_link(tp_spring_network *network, uint32_t spring, bool linked) {
+  tp_world *world = tp_body_group_world(&network->body_group);
+  const uint32_t *ends = tp_spring_network_model_of(network)->spring_ends[spring].ends;
+  const tp_group_element *elements = network->body_group.elements.items;
+  if (network->springs.items[spring].linked == linked) return;
   if (linked && !tp_pairs_reserve(world, 1)) {
     world->out_of_memory = true;
     return;
   }
-  (linked ? tp_pair_link : tp_pair_unlink)(world, members[ends[0]].body, members[ends[1]].body, true);
-  lattice->springs.items[strut].linked = linked;
+  (linked ? tp_pair_link : tp_pair_unlink)(world, elements[ends[0]].body, elements[ends[1]].body, true);
+  network->springs.items[spring].linked = linked;
 }
 
-static void set_broken(tp_lattice *lattice, uint32_t strut, bool broken) {
-  const tp_object *object = &lattice->troupe.object;
-  lattice->springs.items[strut].broken = broken;
-  tp_lattice_link(lattice, strut, !broken && object->bound && object->parameters->enabled);
+static void set_broken(tp_spring_network *network, uint32_t spring, bool broken) {
+  const tp_object *object = &network->body_group.object;
+  network->springs.items[spring].broken = broken;
+  tp_spring_network_link(network, spring, !broken && object->bound && object->parameters->enabled);
 }
 
-static uint32_t plastic_count(const tp_lattice *lattice) {
-  return lattice->springs.count + lattice->flexions.count + 3 * lattice->clones.count;
+static uint32_t plastic_count(const tp_spring_network *network) {
+  return network->springs.count + network->flexions.count + 3 * network->clones.count;
 }
 
 // Those of the springs, then those of the angles, then three for each clone.
-static float *plastic_value(const tp_lattice *lattice, uint32_t index) {
-  if (index < lattice->springs.count) return &lattice->springs.items[index].plastic;
-  index -= lattice->springs.count;
-  if (index < lattice->flexions.count) return &lattice->flexions.items[index].plastic;
-  index -= lattice->flexions.count;
-  return &lattice->clones.items[index / 3].plastic[index % 3];
+static float *plastic_value(const tp_spring_network *network, uint32_t index) {
+  if (index < network->springs.count) return &network->springs.items[index].plastic;
+  index -= network->springs.count;
+  if (index < network->flexions.count) return &network->flexions.items[index].plastic;
+  index -= network->flexions.count;
+  return &network->clones.items[index / 3].plastic[index % 3];
 }
 
 static void recall(tp_object *object, const tp_state *state) {
-  tp_lattice *lattice = (tp_lattice *)object;
-  for (uint32_t i = 0, count = plastic_count(lattice); i < count; i++) {
+  tp_spring_network *network = (tp_spring_network *)object;
+  for (uint32_t i = 0, count = plastic_count(network); i < count; i++) {
     double plastic = state->plastic.count == count ? ((const double *)state->plastic.items)[i] : 0;
-    *plastic_value(lattice, i) = (float)tp_dclamp(plastic, -1e9, 1e9);
+    *plastic_value(network, i) = (float)tp_dclamp(plastic, -1e9, 1e9);
   }
-  for (uint32_t i = 0; i < lattice->springs.count; i++) set_broken(lattice, i, false);
+  for (uint32_t i = 0; i < network->springs.count; i++) set_broken(network, i, false);
   for (uint32_t i = 0; i < state->broken.count; i++)
-    if (tp_chosen(&state->broken, i) < lattice->springs.count) set_broken(lattice, tp_chosen(&state->broken, i), true);
+    if (tp_chosen(&state->broken, i) < network->springs.count) set_broken(network, tp_chosen(&state->broken, i), true);
 }
 
 static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
-  const tp_lattice *lattice = (const tp_lattice *)object;
-  uint32_t count = plastic_count(lattice), broken_count = 0;
+  const tp_spring_network *network = (const tp_spring_network *)object;
+  uint32_t count = plastic_count(network), broken_count = 0;
   double *plastic = TP_NEW(arena, double, count);
-  int64_t *broken = TP_NEW(arena, int64_t, lattice->springs.count);
+  int64_t *broken = TP_NEW(arena, int64_t, network->springs.count);
   if (!plastic || !broken) return false;
   for (uint32_t i = 0; i < count; i++) {
-    plastic[i] = *plastic_value(lattice, i);
+    plastic[i] = *plastic_value(network, i);
     if (plastic[i] != 0) state->plastic = (tp_list){plastic, count, true};
   }
-  for (uint32_t i = 0; i < lattice->springs.count; i++)
-    if (lattice->springs.items[i].broken) broken[broken_count++] = i;
+  for (uint32_t i = 0; i < network->springs.count; i++)
+    if (network->springs.items[i].broken) broken[broken_count++] = i;
   state->broken = (tp_list){broken, broken_count, broken_count > 0};
   return true;
 }
@@ -97,114 +97,118 @@ static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
 #define CLEAR(array, wanted) ((array).count = (wanted), memset((array).items, 0, (wanted) * sizeof *(array).items))
 
 static void update(tp_object *object, const tp_change *change) {
-  tp_lattice *lattice = (tp_lattice *)object;
-  const tp_lattice_parameters *parameters = tp_lattice_parameters_of(lattice);
-  const tp_lattice_model *model = tp_lattice_model_of(lattice);
-  lattice->direction = parameters->direction;
-  tp_lattice_share_mass(lattice);
-  tp_troupe_makeup makeup = {&lattice->direction, model->offsets,
-                             tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction),
-                             solid_of, mass_of};
-  makeup.traits.passes_through_itself = !parameters->self_collision;
-  tp_troupe_update(&lattice->troupe, change, &makeup);
-  bool rewoven = change->restart || lattice->clones.count != object->element_count ||
-                 lattice->springs.count != model->strut_count || lattice->flexions.count != model->angle_count;
+  tp_spring_network *network = (tp_spring_network *)object;
+  const tp_spring_network_parameters *parameters = tp_spring_network_parameters_of(network);
+  const tp_spring_network_model *model = tp_spring_network_model_of(network);
+  network->direction = parameters->direction;
+  tp_spring_network_share_mass(network);
+  tp_body_group_configuration configuration = {
+      &network->direction, model->offsets,
+      tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+  configuration.traits.passes_through_itself = !parameters->self_collision;
+  tp_body_group_update(&network->body_group, change, &configuration);
+  bool rewoven = change->restart || network->clones.count != object->element_count ||
+                 network->springs.count != model->spring_count || network->flexions.count != model->angle_count;
   if (rewoven) {
-    CLEAR(lattice->clones, object->element_count);
-    CLEAR(lattice->springs, model->strut_count);
-    CLEAR(lattice->flexions, model->angle_count);
+    CLEAR(network->clones, object->element_count);
+    CLEAR(network->springs, model->spring_count);
+    CLEAR(network->flexions, model->angle_count);
   }
   if (change->restart) recall(object, &parameters->direction.initial_state);
-  if (change->restart || (change->effects & TP_EFFECT_ATTACH)) lattice->anchored = false;
-  if (rewoven || change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL)) tp_lattice_tune(lattice);
+  if (change->restart || (change->effects & TP_EFFECT_ATTACH)) network->anchored = false;
+  if (rewoven || change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL))
+    tp_spring_network_tune(network);
 }
 
-static tp_lattice **place_in_list(tp_lattice *lattice) {
-  tp_lattice **place = &((tp_lattices *)tp_stage_system(lattice->troupe.object.stage, &tp_lattice_system))->first;
-  while (*place && (*place)->troupe.object.serial < lattice->troupe.object.serial) place = &(*place)->next;
+static tp_spring_network **place_in_list(tp_spring_network *network) {
+  tp_spring_network **place =
+      &((tp_spring_networks *)tp_stage_system(network->body_group.object.stage, &tp_spring_network_system))->first;
+  while (*place && (*place)->body_group.object.serial < network->body_group.object.serial) place = &(*place)->next;
   return place;
 }
 
 static void bind(tp_object *object) {
-  tp_lattice *lattice = (tp_lattice *)object, **place = place_in_list(lattice);
-  tp_lattice_bind_ties(lattice);
+  tp_spring_network *network = (tp_spring_network *)object, **place = place_in_list(network);
+  tp_spring_network_bind_ties(network);
   if (!object->parameters->enabled) return;
-  lattice->next = *place;
-  *place = lattice;
-  for (uint32_t i = 0; i < lattice->springs.count; i++) tp_lattice_link(lattice, i, !lattice->springs.items[i].broken);
+  network->next = *place;
+  *place = network;
+  for (uint32_t i = 0; i < network->springs.count; i++)
+    tp_spring_network_link(network, i, !network->springs.items[i].broken);
 }
 
 static void unbind(tp_object *object) {
-  tp_lattice *lattice = (tp_lattice *)object, **place = place_in_list(lattice);
-  if (*place == lattice) *place = lattice->next;
-  tp_lattice_unbind_ties(lattice);
-  for (uint32_t i = 0; i < lattice->springs.count; i++) tp_lattice_link(lattice, i, false);
+  tp_spring_network *network = (tp_spring_network *)object, **place = place_in_list(network);
+  if (*place == network) *place = network->next;
+  tp_spring_network_unbind_ties(network);
+  for (uint32_t i = 0; i < network->springs.count; i++) tp_spring_network_link(network, i, false);
 }
 
 static void release(tp_object *object) {
-  tp_lattice *lattice = (tp_lattice *)object;
-  tp_troupe_release(object);
-#define RELEASE(name) TP_RELEASE(lattice->name);
+  tp_spring_network *network = (tp_spring_network *)object;
+  tp_body_group_release(object);
+#define RELEASE(name) TP_RELEASE(network->name);
   EACH_ARRAY(RELEASE)
 }
 
 static size_t bytes(const tp_object *object) {
-  const tp_lattice *lattice = (const tp_lattice *)object;
-  size_t sum = tp_troupe_bytes(object);
-#define ADD(name) sum += TP_BYTES(lattice->name);
+  const tp_spring_network *network = (const tp_spring_network *)object;
+  size_t sum = tp_body_group_bytes(object);
+#define ADD(name) sum += TP_BYTES(network->name);
   EACH_ARRAY(ADD)
   return sum;
 }
 
 // The springs come first, since undoing a link wakes its clones.
 static void transfer(tp_object *object, tp_archive *archive) {
-  tp_lattice *lattice = (tp_lattice *)object;
-  for (uint32_t i = 0; i < lattice->springs.count; i++) {
-    bool broken = tp_archive_switch(archive, lattice->springs.items[i].broken);
-    if (tp_archive_loads(archive)) set_broken(lattice, i, broken);
+  tp_spring_network *network = (tp_spring_network *)object;
+  for (uint32_t i = 0; i < network->springs.count; i++) {
+    bool broken = tp_archive_switch(archive, network->springs.items[i].broken);
+    if (tp_archive_loads(archive)) set_broken(network, i, broken);
   }
-  for (uint32_t i = 0, count = plastic_count(lattice); i < count; i++)
-    TP_ARCHIVE_FLOATS(archive, *plastic_value(lattice, i));
-  tp_lattice_transfer_ties(lattice, archive);
-  tp_troupe_transfer(object, archive);
+  for (uint32_t i = 0, count = plastic_count(network); i < count; i++)
+    TP_ARCHIVE_FLOATS(archive, *plastic_value(network, i));
+  tp_spring_network_transfer_ties(network, archive);
+  tp_body_group_transfer(object, archive);
 }
 
 static const tp_object_operations operations = {
-    .size = sizeof(tp_lattice),
-    .channels = TP_TROUPE_CHANNELS,
-    .build = tp_lattice_build,
-    .check = tp_lattice_check,
+    .size = sizeof(tp_spring_network),
+    .channels = TP_BODY_GROUP_CHANNELS,
+    .build = tp_spring_network_build,
+    .check = tp_spring_network_check,
     .check_reference = tp_soft_check_target,
     .advise = tp_direction_advise,
     .reserve = reserve,
     .update = update,
-    .leave = tp_troupe_leave,
+    .leave = tp_body_group_leave,
     .release = release,
     .bytes = bytes,
     .bind = bind,
     .unbind = unbind,
-    .before_step = tp_troupe_before_step,
-    .act = tp_troupe_act,
-    .arrive = tp_troupe_arrive,
-    .after_step = tp_troupe_after_step,
-    .struck = tp_troupe_struck,
-    .stopped = tp_troupe_stopped,
-    .place = tp_troupe_place,
-    .push = tp_troupe_push,
-    .trigger = tp_troupe_trigger,
-    .pull = tp_troupe_pull,
-    .body = tp_troupe_body_id,
-    .read = tp_troupe_read,
-    .measure = tp_lattice_measure,
-    .geometry = tp_lattice_geometry,
+    .before_step = tp_body_group_before_step,
+    .act = tp_body_group_act,
+    .arrive = tp_body_group_arrive,
+    .after_step = tp_body_group_after_step,
+    .struck = tp_body_group_struck,
+    .stopped = tp_body_group_stopped,
+    .place = tp_body_group_place,
+    .push = tp_body_group_push,
+    .trigger = tp_body_group_trigger,
+    .pull = tp_body_group_pull,
+    .body = tp_body_group_body_id,
+    .read = tp_body_group_read,
+    .measure = tp_spring_network_measure,
+    .geometry = tp_spring_network_geometry,
     .transfer = transfer,
-    .resume = tp_troupe_resume,
+    .resume = tp_body_group_resume,
     .capture = capture,
     .recall = recall,
 };
 
-const tp_object_type tp_lattice_type = {.name = "soft",
-                                        .help = "With `clones`, it is made of rigid bodies that are sprung to their "
-                                                "neighbours, and has these parameters instead.",
-                                        .table = &tp_lattice_table,
-                                        .operations = &operations};
+const tp_object_type tp_spring_network_type = {.name = "soft",
+                                               .help =
+                                                   "With `clones`, it is made of rigid bodies that are sprung to their "
+                                                   "neighbours, and has these parameters instead.",
+                                               .table = &tp_spring_network_table,
+                                               .operations = &operations};

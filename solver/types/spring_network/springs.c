@@ -2,10 +2,10 @@
 #include "solver/types/spring_network/spring_network.h"
 
 typedef struct pulling {
-  const tp_lattice *lattice;
+  const tp_spring_network *network;
   tp_rows *rows;
-  tp_strut_spring *spring;
-  uint32_t strut;
+  tp_network_spring_state *spring;
+  uint32_t number;
   const uint32_t *indices;
   const tp_clone *ends[2];
   tp_vec3 along;
@@ -13,7 +13,7 @@ typedef struct pulling {
 } pulling;
 
 static void add_stretch(const pulling *at) {
-  tp_strut_spring *spring = at->spring;
+  tp_network_spring_state *spring = at->spring;
   tp_rows *rows = at->rows;
   if (spring->elastic_limit < FLT_MAX) {
     float rest = spring->rest + spring->plastic;
@@ -24,7 +24,7 @@ static void add_stretch(const pulling *at) {
   tp_rows_term(rows, (tp_term){.slot = at->ends[1]->slot, .linear = at->along});
   tp_row *row = tp_rows_spring(rows, spring->stretch, at->length - tp_max(spring->rest + spring->plastic, 0));
   if (!row) return;
-  tp_rows_curve(rows, at->strut, 1 / at->length);
+  tp_rows_curve(rows, at->number, 1 / at->length);
   // A spring that swings grows longer, which its terms do not tell.
   const tp_twist *velocities = rows->motion->velocities;
   float sideways = tp_length(
@@ -34,16 +34,16 @@ static void add_stretch(const pulling *at) {
 
 // A row on the spins about an axis, and on the motion of the second clone from the first.
 static void add_turn(const pulling *at, tp_vec3 axis, const float spins[2], tp_vec3 lever, float error) {
-  float share = tp_lever_share(at->lattice, at->length),
-        weight = share / tp_lever_share(at->lattice, at->spring->length);
+  float share = tp_lever_share(at->network, at->length),
+        weight = share / tp_lever_share(at->network, at->spring->length);
   if (share < 1) lever = tp_add_scaled(lever, at->along, error / at->length);
   for (int end = 0; end < 2; end++)
     tp_rows_term(at->rows, (tp_term){at->ends[end]->slot, tp_scale(lever, end ? weight : -weight),
                                      tp_scale(axis, weight * spins[end])});
   if (!tp_rows_spring(at->rows, at->spring->turn, weight * error)) return;
-  tp_rows_curve(at->rows, at->strut, weight / (at->length * at->length));
+  tp_rows_curve(at->rows, at->number, weight / (at->length * at->length));
   for (int end = 0; end < 2; end++)
-    if (spins[end] != 0) tp_rows_curve(at->rows, at->lattice->springs.count + at->indices[end], weight);
+    if (spins[end] != 0) tp_rows_curve(at->rows, at->network->springs.count + at->indices[end], weight);
 }
 
 // Turns each clone toward the line between the two, and the line toward it; and keeps them from twisting about it.
@@ -65,13 +65,13 @@ static void add_turns(const pulling *at) {
            copysignf(2, twist.w) * tp_dot((tp_vec3){twist.x, twist.y, twist.z}, along));
 }
 
-void tp_lattice_add_springs(tp_lattice *lattice, tp_rows *rows) {
-  for (uint32_t i = 0; i < lattice->springs.count; i++) {
-    const uint32_t *ends = tp_lattice_model_of(lattice)->struts[i].ends;
-    const tp_clone *a = &lattice->clones.items[ends[0]], *b = &lattice->clones.items[ends[1]];
-    if (lattice->springs.items[i].broken || a->absent || b->absent || !(a->slot || b->slot)) continue;
+void tp_spring_network_add_springs(tp_spring_network *network, tp_rows *rows) {
+  for (uint32_t i = 0; i < network->springs.count; i++) {
+    const uint32_t *ends = tp_spring_network_model_of(network)->spring_ends[i].ends;
+    const tp_clone *a = &network->clones.items[ends[0]], *b = &network->clones.items[ends[1]];
+    if (network->springs.items[i].broken || a->absent || b->absent || !(a->slot || b->slot)) continue;
     tp_vec3 between = tp_narrow(tp_dsub(b->at, a->at));
-    pulling at = {lattice, rows,   &lattice->springs.items[i], i,
+    pulling at = {network, rows,   &network->springs.items[i], i,
                   ends,    {a, b}, tp_normalize(between),      tp_length(between)};
     if (at.length < 1e-9f) continue;
     if (at.spring->turn.stiffness > 0 && at.spring->length > 1e-6f) add_turns(&at);
@@ -79,17 +79,17 @@ void tp_lattice_add_springs(tp_lattice *lattice, tp_rows *rows) {
   }
 }
 
-void tp_lattice_tear(tp_lattice *lattice) {
-  tp_object *object = &lattice->troupe.object;
-  for (uint32_t i = 0; i < lattice->springs.count; i++) {
-    tp_strut_spring *spring = &lattice->springs.items[i];
-    const uint32_t *ends = tp_lattice_model_of(lattice)->struts[i].ends;
+void tp_spring_network_tear(tp_spring_network *network) {
+  tp_object *object = &network->body_group.object;
+  for (uint32_t i = 0; i < network->springs.count; i++) {
+    tp_network_spring_state *spring = &network->springs.items[i];
+    const uint32_t *ends = tp_spring_network_model_of(network)->spring_ends[i].ends;
     if (spring->broken || spring->stretch.stiffness == 0 || spring->tear_length == FLT_MAX) continue;
-    tp_dvec3 between =
-        tp_dsub(tp_troupe_body(&lattice->troupe, ends[1])->center, tp_troupe_body(&lattice->troupe, ends[0])->center);
+    tp_dvec3 between = tp_dsub(tp_body_group_body(&network->body_group, ends[1])->center,
+                               tp_body_group_body(&network->body_group, ends[0])->center);
     if ((float)tp_dlength(between) <= spring->tear_length * spring->rest) continue;
     spring->broken = true;
-    tp_lattice_link(lattice, i, false);
+    tp_spring_network_link(network, i, false);
     tp_world_raise(
         &object->stage->world,
         (tp_event){
