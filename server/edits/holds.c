@@ -28,7 +28,7 @@ bool tp_keep_holds_on(const tp_call *call, const tp_object *object) {
 
 bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp) {
   const tp_object *object = tp_scene_next(scene, NULL);
-  if (!object || !tp_joints_strayed(object->stage, stamp)) return false;
+  if (!object || !tp_joints_strayed(object->scene, stamp)) return false;
   tp_arena arena = {0};
   tp_error error = {0};
   tp_editing editing = {.scene = scene, .authored = true, .edit = tp_edit_begin(scene, true)};

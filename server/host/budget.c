@@ -18,8 +18,8 @@ bool tp_method_takes_memory(const tp_method *method) {
   return false;
 }
 
-size_t tp_stage_allowance(const tp_stage *stage) {
-  const tp_host *host = stage->host;
+size_t tp_hosted_allowance(const tp_hosted_scene *hosted) {
+  const tp_host *host = hosted->host;
   size_t used = tp_host_memory(host), limit = host->options.max_memory + host->figures.history_bytes;
   return used < limit ? limit - used : 1;
 }
@@ -31,53 +31,53 @@ static void return_free_pages(void) {
 #endif
 }
 
-void tp_stage_set_bytes(tp_stage *stage, size_t bytes, size_t history_bytes) {
-  if (stage->bytes > bytes + LARGE_SHRINKING) return_free_pages();
-  stage->host->figures.history_bytes += history_bytes - stage->history_bytes;
-  stage->history_bytes = history_bytes;
-  stage->host->figures.scene_bytes += bytes - stage->bytes;
-  stage->bytes = bytes;
+void tp_hosted_set_bytes(tp_hosted_scene *hosted, size_t bytes, size_t history_bytes) {
+  if (hosted->bytes > bytes + LARGE_SHRINKING) return_free_pages();
+  hosted->host->figures.history_bytes += history_bytes - hosted->history_bytes;
+  hosted->history_bytes = history_bytes;
+  hosted->host->figures.scene_bytes += bytes - hosted->bytes;
+  hosted->bytes = bytes;
 }
 
-static void measure(tp_stage *stage) {
-  tp_stage_set_bytes(stage, tp_playback_bytes(stage->playback) + tp_streams_bytes(&stage->streams),
-                     tp_playback_history_bytes(stage->playback));
+static void measure(tp_hosted_scene *hosted) {
+  tp_hosted_set_bytes(hosted, tp_playback_bytes(hosted->playback) + tp_streams_bytes(&hosted->streams),
+                      tp_playback_history_bytes(hosted->playback));
 }
 
-static void weigh(tp_stage *stage, double now, bool asked) {
-  stage->weighed_time = now;
-  stage->growth = 0;
-  measure(stage);
-  size_t used = tp_host_memory(stage->host), half = stage->host->options.max_memory / 2;
+static void weigh(tp_hosted_scene *hosted, double now, bool asked) {
+  hosted->weighed_time = now;
+  hosted->growth = 0;
+  measure(hosted);
+  size_t used = tp_host_memory(hosted->host), half = hosted->host->options.max_memory / 2;
   if (used <= half) return;
-  tp_playback_thin(stage->playback, used - half);
-  measure(stage);
-  if (!tp_host_memory_left(stage->host) && !asked) tp_host_ask_for_room(stage->host);
+  tp_playback_thin(hosted->playback, used - half);
+  measure(hosted);
+  if (!tp_host_memory_left(hosted->host) && !asked) tp_host_ask_for_room(hosted->host);
 }
 
-static size_t patience(const tp_stage *stage) {
-  size_t by_size = tp_scene_object_count(tp_playback_scene(stage->playback)) / OBJECTS_PER_WAIT;
-  size_t by_room = tp_host_memory_left(stage->host) / NOTABLE_GROWTH / 16;
+static size_t patience(const tp_hosted_scene *hosted) {
+  size_t by_size = tp_scene_object_count(tp_playback_scene(hosted->playback)) / OBJECTS_PER_WAIT;
+  size_t by_room = tp_host_memory_left(hosted->host) / NOTABLE_GROWTH / 16;
   return 1 + (by_size < by_room ? by_size : by_room);
 }
 
-void tp_stage_grew(tp_stage *stage, size_t bytes) {
-  stage->growth += bytes + 1;
-  if (!stage->playback || stage->growth <= NOTABLE_GROWTH) return;
-  if (bytes > NOTABLE_GROWTH || stage->growth > NOTABLE_GROWTH * patience(stage)) weigh(stage, tp_now(), false);
+void tp_hosted_grew(tp_hosted_scene *hosted, size_t bytes) {
+  hosted->growth += bytes + 1;
+  if (!hosted->playback || hosted->growth <= NOTABLE_GROWTH) return;
+  if (bytes > NOTABLE_GROWTH || hosted->growth > NOTABLE_GROWTH * patience(hosted)) weigh(hosted, tp_now(), false);
 }
 
-double tp_stage_weigh(tp_stage *stage, double now) {
-  bool asked = stage->must_thin && atomic_exchange(&stage->must_thin, false);
-  if (!stage->playback || (!stage->growth && !asked)) return INFINITY;
-  double due = stage->weighed_time + WEIGHING_INTERVAL * (double)patience(stage);
+double tp_hosted_weigh(tp_hosted_scene *hosted, double now) {
+  bool asked = hosted->must_thin && atomic_exchange(&hosted->must_thin, false);
+  if (!hosted->playback || (!hosted->growth && !asked)) return INFINITY;
+  double due = hosted->weighed_time + WEIGHING_INTERVAL * (double)patience(hosted);
   if (!asked && now < due) return due;
-  weigh(stage, now, asked);
+  weigh(hosted, now, asked);
   return INFINITY;
 }
 
-bool tp_stage_make_room(tp_stage *stage) {
-  tp_host *host = stage->host;
+bool tp_hosted_make_room(tp_hosted_scene *hosted) {
+  tp_host *host = hosted->host;
   if (tp_host_memory_left(host)) return true;
   tp_host_ask_for_room(host);
   for (int waited = 0; waited < PATIENCE_MILLISECONDS && !tp_host_memory_left(host); waited += POLL_MILLISECONDS)

@@ -10,7 +10,7 @@ typedef enum tp_fate { TP_FATE_PENDING, TP_FATE_KEPT, TP_FATE_LOST } tp_fate;
 
 // A task's wait for what it has queued in the store.
 typedef struct tp_deposit {
-  tp_task *task; // woken when the fate is known
+  tp_pool_task *task; // woken when the fate is known
   uint64_t ticket, failures_before;
   tp_fate fate;
   struct tp_deposit *next;

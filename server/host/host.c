@@ -32,8 +32,9 @@ void tp_host_stop(tp_host *host) {
 void tp_host_destroy(tp_host *host) {
   tp_host_stop(host);
   tp_host_flush(host);
-  for (uint32_t i = 0; i < host->stages.count; i++) tp_pool_retire(host->pool, &host->stages.items[i]->task);
-  TP_RELEASE(host->stages);
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++)
+    tp_pool_retire(host->pool, &host->hosted_scenes.items[i]->task);
+  TP_RELEASE(host->hosted_scenes);
   tp_requests_clear(&host->outbox);
   if (host->keeper) tp_keeper_destroy(host->keeper);
   if (host->pool) tp_pool_destroy(host->pool);
@@ -48,12 +49,12 @@ bool tp_is_name(const char *text) {
   return length && length <= TP_MAX_NAME && tp_utf8_prefix(text, length) == length;
 }
 
-// Where the stage of that name is, or belongs.
+// Where the hosted scene of that name is, or belongs.
 static uint32_t locate(const tp_host *host, const char *name, bool *found) {
-  uint32_t low = 0, high = host->stages.count;
+  uint32_t low = 0, high = host->hosted_scenes.count;
   while (low < high) {
     uint32_t middle = (low + high) / 2;
-    int order = strcmp(name, host->stages.items[middle]->name);
+    int order = strcmp(name, host->hosted_scenes.items[middle]->name);
     *found = order == 0;
     if (*found) return middle;
     if (order < 0)
@@ -72,19 +73,22 @@ static bool check_name(const char *name, tp_error *error) {
 
 static bool refuse_missing(const tp_host *host, const char *name, tp_error *error) {
   tp_suggestion suggestion = {.given = name, .length = strlen(name)};
-  for (uint32_t i = 0; i < host->stages.count; i++) tp_suggestion_offer(&suggestion, host->stages.items[i]->name);
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++)
+    tp_suggestion_offer(&suggestion, host->hosted_scenes.items[i]->name);
   return tp_fail(error, TP_ERROR_NOT_FOUND, "there is no scene \"%s\"%s", name, tp_suggestion_text(&suggestion));
 }
 
-static bool add_stage(tp_host *host, uint32_t index, const char *name, tp_error *error) {
-  if (host->stages.count >= host->options.max_scenes)
+static bool add_hosted_scene(tp_host *host, uint32_t index, const char *name, tp_error *error) {
+  if (host->hosted_scenes.count >= host->options.max_scenes)
     return tp_fail(error, TP_ERROR_TOO_LARGE, "the daemon holds %u scenes, the most that --max-scenes allows",
                    host->options.max_scenes);
-  tp_stage *stage = TP_RESERVE(host->stages, host->stages.count + 1) ? tp_stage_create(host, name) : NULL;
-  if (!stage) return tp_out_of_memory(error);
-  for (const char *c = name; *c; c++) stage->visit_bit = (stage->visit_bit * 31 + (uint8_t)*c) % VISIT_BITS;
-  for (uint32_t i = host->stages.count++; i > index; i--) host->stages.items[i] = host->stages.items[i - 1];
-  host->stages.items[index] = stage;
+  tp_hosted_scene *hosted =
+      TP_RESERVE(host->hosted_scenes, host->hosted_scenes.count + 1) ? tp_hosted_create(host, name) : NULL;
+  if (!hosted) return tp_out_of_memory(error);
+  for (const char *c = name; *c; c++) hosted->visit_bit = (hosted->visit_bit * 31 + (uint8_t)*c) % VISIT_BITS;
+  for (uint32_t i = host->hosted_scenes.count++; i > index; i--)
+    host->hosted_scenes.items[i] = host->hosted_scenes.items[i - 1];
+  host->hosted_scenes.items[index] = hosted;
   return true;
 }
 
@@ -93,16 +97,16 @@ static bool route(tp_host *host, tp_request *request, const char *name, tp_error
   uint32_t index = name ? locate(host, name, &found) : 0;
   if (!found && !check_name(name, error)) return false;
   if (!found && !(request->method->flags & TP_METHOD_CREATES)) return refuse_missing(host, name, error);
-  if (!found && !add_stage(host, index, name, error)) return false;
-  tp_stage *stage = host->stages.items[index];
-  request->stage = stage;
-  request->letter.peer->visited[stage->visit_bit / 64] |= UINT64_C(1) << stage->visit_bit % 64;
-  stage->unanswered++;
-  if (!stage->arriving.first) {
-    stage->next_addressed = host->addressed;
-    host->addressed = stage;
+  if (!found && !add_hosted_scene(host, index, name, error)) return false;
+  tp_hosted_scene *hosted = host->hosted_scenes.items[index];
+  request->hosted = hosted;
+  request->letter.peer->visited[hosted->visit_bit / 64] |= UINT64_C(1) << hosted->visit_bit % 64;
+  hosted->unanswered++;
+  if (!hosted->arriving.first) {
+    hosted->next_addressed = host->addressed;
+    host->addressed = hosted;
   }
-  tp_letters_push(&stage->arriving, &request->letter);
+  tp_letters_push(&hosted->arriving, &request->letter);
   return true;
 }
 
@@ -129,7 +133,7 @@ bool tp_host_submit(tp_host *host, tp_request *request, const char *scene) {
 
 void tp_host_flush(tp_host *host) {
   for (; host->addressed; host->addressed = host->addressed->next_addressed)
-    tp_stage_deliver(host->addressed, &host->addressed->arriving);
+    tp_hosted_deliver(host->addressed, &host->addressed->arriving);
 }
 
 void tp_host_post(tp_host *host, tp_letters *letters, bool vacant) {
@@ -148,22 +152,22 @@ void tp_host_ask_for_room(tp_host *host) {
   if (host->doorbell) uv_async_send(host->doorbell);
 }
 
-static void drop_vacant_stages(tp_host *host) {
+static void drop_vacant_hosted_scenes(tp_host *host) {
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < host->stages.count; i++) {
-    tp_stage *stage = host->stages.items[i];
-    if (stage->unanswered || stage->summary.exists)
-      host->stages.items[kept++] = stage;
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
+    tp_hosted_scene *hosted = host->hosted_scenes.items[i];
+    if (hosted->unanswered || hosted->summary.exists)
+      host->hosted_scenes.items[kept++] = hosted;
     else
-      tp_pool_retire(host->pool, &stage->task);
+      tp_pool_retire(host->pool, &hosted->task);
   }
-  host->stages.count = kept;
+  host->hosted_scenes.count = kept;
 }
 
 // Returns whether it is answered; otherwise it has gone on to its second scene.
 static bool take_back(tp_host *host, tp_request *request) {
-  request->stage->unanswered--;
-  request->stage = NULL;
+  request->hosted->unanswered--;
+  request->hosted = NULL;
   if (!request->answered) send_to_scene(host, request, NULL);
   return request->answered;
 }
@@ -178,47 +182,47 @@ tp_letters tp_host_collect(tp_host *host) {
   for (tp_letter *letter; (letter = tp_letters_pop(&posted));)
     if (letter->kind != TP_LETTER_REPLY || take_back(host, (tp_request *)letter)) tp_letters_push(&letters, letter);
   tp_host_flush(host);
-  if (has_vacancies) drop_vacant_stages(host);
-  for (uint32_t i = 0; needs_room && i < host->stages.count; i++) {
-    host->stages.items[i]->must_thin = true;
-    tp_pool_wake(host->pool, &host->stages.items[i]->task);
+  if (has_vacancies) drop_vacant_hosted_scenes(host);
+  for (uint32_t i = 0; needs_room && i < host->hosted_scenes.count; i++) {
+    host->hosted_scenes.items[i]->must_thin = true;
+    tp_pool_wake(host->pool, &host->hosted_scenes.items[i]->task);
   }
   return letters;
 }
 
 void tp_host_notice_peer(tp_host *host, const tp_peer *peer) {
   tp_host_flush(host);
-  for (uint32_t i = 0; i < host->stages.count; i++) {
-    tp_stage *stage = host->stages.items[i];
-    if (!(peer->visited[stage->visit_bit / 64] >> stage->visit_bit % 64 & 1)) continue;
-    if (peer->gone) stage->has_departures = true;
-    tp_pool_wake(host->pool, &stage->task);
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
+    tp_hosted_scene *hosted = host->hosted_scenes.items[i];
+    if (!(peer->visited[hosted->visit_bit / 64] >> hosted->visit_bit % 64 & 1)) continue;
+    if (peer->gone) hosted->has_departures = true;
+    tp_pool_wake(host->pool, &hosted->task);
   }
 }
 
 uint32_t tp_host_scene_count(const tp_host *host) {
   uint32_t count = 0;
-  for (uint32_t i = 0; i < host->stages.count; i++) count += host->stages.items[i]->summary.exists;
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) count += host->hosted_scenes.items[i]->summary.exists;
   return count;
 }
 
-const tp_stage *tp_host_find(const tp_host *host, const char *name) {
+const tp_hosted_scene *tp_host_find(const tp_host *host, const char *name) {
   bool found = false;
   uint32_t index = locate(host, name, &found);
-  return found ? host->stages.items[index] : NULL;
+  return found ? host->hosted_scenes.items[index] : NULL;
 }
 
 bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
   bool found = false;
   uint32_t index = locate(host, name, &found);
-  if (!check_name(name, error) || !add_stage(host, index, name, error)) {
+  if (!check_name(name, error) || !add_hosted_scene(host, index, name, error)) {
     tp_playback_destroy(playback);
     return false;
   }
-  tp_stage *stage = host->stages.items[index];
-  if (!tp_stage_install(stage, playback, error)) return false;
-  if (speed > 0) tp_stage_play(stage, speed);
-  tp_stage_report(stage);
+  tp_hosted_scene *hosted = host->hosted_scenes.items[index];
+  if (!tp_hosted_install(hosted, playback, error)) return false;
+  if (speed > 0) tp_hosted_play(hosted, speed);
+  tp_hosted_report(hosted);
   return true;
 }
 
@@ -240,26 +244,27 @@ bool tp_host_recover(tp_host *host, tp_error *error) {
     return false;
   for (uint32_t i = 0; i < error->warning_count; i++) tp_log(TP_LOG_WARNING, "%s", error->warnings[i]);
   tp_error_clear(error);
-  for (uint32_t i = 0; i < host->stages.count; i++) {
-    host->stages.items[i]->keeping.is_stored = true;
-    host->stages.items[i]->keeping.has_changes = false;
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
+    host->hosted_scenes.items[i]->keeping.is_stored = true;
+    host->hosted_scenes.items[i]->keeping.has_changes = false;
   }
-  tp_log(TP_LOG_INFO, "scenes are kept in %s, which held %u", folder, host->stages.count);
+  tp_log(TP_LOG_INFO, "scenes are kept in %s, which held %u", folder, host->hosted_scenes.count);
   return true;
 }
 
 void tp_host_start(tp_host *host) {
-  for (uint32_t i = 0; i < host->stages.count; i++) tp_pool_wake(host->pool, &host->stages.items[i]->task);
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++)
+    tp_pool_wake(host->pool, &host->hosted_scenes.items[i]->task);
 }
 
 // A commit for each scene, so that the checkpoints are not all in memory at once, and one failure loses only one.
 bool tp_host_keep_all(tp_host *host, tp_error *error) {
   uint32_t failures = 0;
-  for (uint32_t i = 0; host->keeper && i < host->stages.count; i++) {
-    tp_stage *stage = host->stages.items[i];
+  for (uint32_t i = 0; host->keeper && i < host->hosted_scenes.count; i++) {
+    tp_hosted_scene *hosted = host->hosted_scenes.items[i];
     uint64_t ticket = 0;
-    if (!tp_stage_keep_finally(stage, error) || !tp_store_commit(tp_keeper_store(host->keeper), &ticket, error)) {
-      tp_log(TP_LOG_ERROR, "scene \"%s\" will come back as it was last stored: %s", stage->name, error->message);
+    if (!tp_hosted_keep_finally(hosted, error) || !tp_store_commit(tp_keeper_store(host->keeper), &ticket, error)) {
+      tp_log(TP_LOG_ERROR, "scene \"%s\" will come back as it was last stored: %s", hosted->name, error->message);
       failures++;
     }
     tp_error_clear(error);

@@ -34,15 +34,15 @@ typedef struct tp_host {
   tp_figures figures;
   uint64_t instance; // random, to tell this process from any other
   tp_pool *pool;
-  tp_keeper *keeper;                  // NULL without a store
-  TP_ARRAY(struct tp_stage *) stages; // sorted by name; some may hold no scene yet, or none any more
-  struct tp_stage *addressed;         // a list of those with calls that tp_host_flush has yet to hand over
+  tp_keeper *keeper;                                // NULL without a store
+  TP_ARRAY(struct tp_hosted_scene *) hosted_scenes; // sorted by name; some may hold no scene yet, or none any more
+  struct tp_hosted_scene *addressed; // a list of those with calls that tp_host_flush has yet to hand over
 
   uv_async_t *doorbell; // rung when the outbox has something
   uv_mutex_t lock;      // for what follows
   tp_letters outbox;
-  bool has_vacancies; // a stage has been left without a scene
-  bool needs_room;    // a stage asks the others to thin their histories
+  bool has_vacancies; // a hosted scene has been left without a scene
+  bool needs_room;    // a hosted scene asks the others to thin their histories
 } tp_host;
 
 // NULL if memory or threads run out.
@@ -90,7 +90,7 @@ static inline size_t tp_host_memory_left(const tp_host *host) {
 void tp_host_ask_for_room(tp_host *host);
 
 uint32_t tp_host_scene_count(const tp_host *host);
-const struct tp_stage *tp_host_find(const tp_host *host, const char *name); // NULL if there is none
+const struct tp_hosted_scene *tp_host_find(const tp_host *host, const char *name); // NULL if there is none
 
 // Before any call is submitted: takes a scene under a new name, paused if its speed is 0. It is destroyed on an error.
 bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error);

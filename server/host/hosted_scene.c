@@ -8,152 +8,152 @@
 // What a feed is taken to cost for each element, until the scene is weighed.
 enum { FEED_BYTES = 128 };
 
-static void destroy(tp_task *task) {
-  tp_stage *stage = (tp_stage *)task;
-  tp_stage_vacate(stage, NULL);
-  tp_work_gather(stage);
-  tp_requests_clear(&stage->mailbox);
-  tp_requests_clear(&stage->fresh);
-  tp_requests_clear(&stage->parked);
-  tp_requests_clear(&stage->outgoing);
-  tp_requests_clear(&stage->keeping.held);
-  if (stage->keeping.deposit.ticket) tp_keeper_forget(stage->host->keeper, &stage->keeping.deposit);
-  uv_mutex_destroy(&stage->lock);
-  free(stage);
+static void destroy(tp_pool_task *task) {
+  tp_hosted_scene *hosted = (tp_hosted_scene *)task;
+  tp_hosted_vacate(hosted, NULL);
+  tp_work_gather(hosted);
+  tp_requests_clear(&hosted->mailbox);
+  tp_requests_clear(&hosted->fresh);
+  tp_requests_clear(&hosted->parked);
+  tp_requests_clear(&hosted->outgoing);
+  tp_requests_clear(&hosted->keeping.held);
+  if (hosted->keeping.deposit.ticket) tp_keeper_forget(hosted->host->keeper, &hosted->keeping.deposit);
+  uv_mutex_destroy(&hosted->lock);
+  free(hosted);
 }
 
-tp_stage *tp_stage_create(tp_host *host, const char *name) {
-  tp_stage *stage = calloc(1, sizeof *stage);
-  if (!stage || uv_mutex_init(&stage->lock)) {
-    free(stage);
+tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name) {
+  tp_hosted_scene *hosted = calloc(1, sizeof *hosted);
+  if (!hosted || uv_mutex_init(&hosted->lock)) {
+    free(hosted);
     return NULL;
   }
-  stage->task = (tp_task){.run = tp_stage_take_turn, .end = destroy};
-  stage->host = host;
-  (void)snprintf(stage->name, sizeof stage->name, "%s", name);
-  stage->streams.letters = &stage->outgoing;
-  stage->revision = 1;
-  stage->keeping.deposit.task = &stage->task;
-  return stage;
+  hosted->task = (tp_pool_task){.run = tp_hosted_take_turn, .end = destroy};
+  hosted->host = host;
+  (void)snprintf(hosted->name, sizeof hosted->name, "%s", name);
+  hosted->streams.letters = &hosted->outgoing;
+  hosted->revision = 1;
+  hosted->keeping.deposit.task = &hosted->task;
+  return hosted;
 }
 
-void tp_stage_deliver(tp_stage *stage, tp_letters *requests) {
-  uv_mutex_lock(&stage->lock);
-  tp_letters_move(&stage->mailbox, requests);
-  uv_mutex_unlock(&stage->lock);
-  tp_pool_wake(stage->host->pool, &stage->task);
+void tp_hosted_deliver(tp_hosted_scene *hosted, tp_letters *requests) {
+  uv_mutex_lock(&hosted->lock);
+  tp_letters_move(&hosted->mailbox, requests);
+  uv_mutex_unlock(&hosted->lock);
+  tp_pool_wake(hosted->host->pool, &hosted->task);
 }
 
-static void drop_scene(tp_stage *stage) {
-  tp_work_disown(stage);
-  stage->owner = NULL;
-  stage->keeping.has_changes = true;
-  while (stage->guests.count) tp_peer_release(stage->guests.items[--stage->guests.count]);
-  TP_RELEASE(stage->guests);
-  if (stage->playback) stage->past_jumps += tp_playback_jumps(stage->playback) + 1;
-  tp_playback_destroy(stage->playback);
-  stage->playback = NULL;
-  stage->clock = (tp_clock){0};
+static void drop_scene(tp_hosted_scene *hosted) {
+  tp_work_disown(hosted);
+  hosted->owner = NULL;
+  hosted->keeping.has_changes = true;
+  while (hosted->guests.count) tp_peer_release(hosted->guests.items[--hosted->guests.count]);
+  TP_RELEASE(hosted->guests);
+  if (hosted->playback) hosted->past_jumps += tp_playback_jumps(hosted->playback) + 1;
+  tp_playback_destroy(hosted->playback);
+  hosted->playback = NULL;
+  hosted->clock = (tp_clock){0};
 }
 
-bool tp_stage_install(tp_stage *stage, tp_playback *playback, tp_error *error) {
-  size_t bytes = tp_playback_bytes(playback), before = stage->bytes, limit = stage->host->options.max_memory;
-  tp_stage_set_bytes(stage, bytes, stage->history_bytes);
-  if (!tp_stage_make_room(stage)) {
-    tp_stage_set_bytes(stage, before, stage->history_bytes);
+bool tp_hosted_install(tp_hosted_scene *hosted, tp_playback *playback, tp_error *error) {
+  size_t bytes = tp_playback_bytes(playback), before = hosted->bytes, limit = hosted->host->options.max_memory;
+  tp_hosted_set_bytes(hosted, bytes, hosted->history_bytes);
+  if (!tp_hosted_make_room(hosted)) {
+    tp_hosted_set_bytes(hosted, before, hosted->history_bytes);
     tp_playback_destroy(playback);
     return tp_fail(error, TP_ERROR_TOO_LARGE,
                    "the scene needs %zu bytes, and %zu of the %zu that --max-memory allows are in use", bytes,
-                   tp_host_memory(stage->host), limit);
+                   tp_host_memory(hosted->host), limit);
   }
-  tp_stage_replace(stage, playback);
+  tp_hosted_replace(hosted, playback);
   return true;
 }
 
-void tp_stage_replace(tp_stage *stage, tp_playback *playback) {
-  drop_scene(stage);
-  stage->playback = playback;
-  stage->next_event = tp_playback_next_event(playback);
-  tp_stage_grew(stage, 0);
+void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback) {
+  drop_scene(hosted);
+  hosted->playback = playback;
+  hosted->next_event = tp_playback_next_event(playback);
+  tp_hosted_grew(hosted, 0);
 }
 
-void tp_stage_vacate(tp_stage *stage, const char *reason) {
-  drop_scene(stage);
-  tp_streams_close_all(&stage->streams, reason);
-  tp_stage_set_bytes(stage, 0, 0);
+void tp_hosted_vacate(tp_hosted_scene *hosted, const char *reason) {
+  drop_scene(hosted);
+  tp_streams_close_all(&hosted->streams, reason);
+  tp_hosted_set_bytes(hosted, 0, 0);
 }
 
-void tp_stage_play(tp_stage *stage, double speed) {
-  tp_clock_play(&stage->clock, speed, tp_scene_settings(tp_stage_scene(stage))->step_rate, tp_now());
+void tp_hosted_play(tp_hosted_scene *hosted, double speed) {
+  tp_clock_play(&hosted->clock, speed, tp_scene_settings(tp_hosted_simulation(hosted))->step_rate, tp_now());
 }
 
-static void publish_events(tp_stage *stage) {
-  uint64_t since = stage->next_event;
-  stage->next_event = tp_playback_next_event(stage->playback);
-  if (since == stage->next_event || !tp_streams_want_events(&stage->streams)) return;
+static void publish_events(tp_hosted_scene *hosted) {
+  uint64_t since = hosted->next_event;
+  hosted->next_event = tp_playback_next_event(hosted->playback);
+  if (since == hosted->next_event || !tp_streams_want_events(&hosted->streams)) return;
   tp_buffer members = {0};
   tp_write_text(&members, "events");
-  tp_playback_write_events(stage->playback, since, &members);
-  tp_streams_publish_events(&stage->streams, &members);
+  tp_playback_write_events(hosted->playback, since, &members);
+  tp_streams_publish_events(&hosted->streams, &members);
 }
 
-void tp_stage_publish(tp_stage *stage) {
-  stage->publish_time = INFINITY;
-  if (stage->playback) publish_events(stage);
-  if (!stage->streams.subscribers.count) return;
-  const tp_scene *scene = tp_stage_scene(stage);
-  tp_moment moment = {stage->past_jumps + tp_playback_jumps(stage->playback), tp_scene_step_number(scene), stage->edits,
-                      tp_scene_stamps(scene)};
-  if (memcmp(&moment, &stage->moment, sizeof moment) != 0) stage->revision++;
-  stage->moment = moment;
-  tp_view view = {scene, moment.jumps, stage->revision, tp_clock_is_playing(&stage->clock), tp_now()};
-  stage->publish_time = tp_streams_publish(&stage->streams, &view);
-  if (stage->streams.new_feeds)
-    tp_stage_grew(stage, stage->streams.new_feeds * tp_scene_element_count(scene) * FEED_BYTES);
-  stage->streams.new_feeds = 0;
+void tp_hosted_publish(tp_hosted_scene *hosted) {
+  hosted->publish_time = INFINITY;
+  if (hosted->playback) publish_events(hosted);
+  if (!hosted->streams.subscribers.count) return;
+  const tp_scene *scene = tp_hosted_simulation(hosted);
+  tp_moment moment = {hosted->past_jumps + tp_playback_jumps(hosted->playback), tp_scene_step_number(scene),
+                      hosted->edits, tp_scene_stamps(scene)};
+  if (memcmp(&moment, &hosted->moment, sizeof moment) != 0) hosted->revision++;
+  hosted->moment = moment;
+  tp_view view = {scene, moment.jumps, hosted->revision, tp_clock_is_playing(&hosted->clock), tp_now()};
+  hosted->publish_time = tp_streams_publish(&hosted->streams, &view);
+  if (hosted->streams.new_feeds)
+    tp_hosted_grew(hosted, hosted->streams.new_feeds * tp_scene_element_count(scene) * FEED_BYTES);
+  hosted->streams.new_feeds = 0;
 }
 
-bool tp_stage_admit(tp_stage *stage, tp_peer *peer) {
-  if (peer->gone) stage->has_departures = true;
-  for (uint32_t i = stage->guests.count; i--;)
-    if (stage->guests.items[i] == peer) return true;
-  if (!TP_PUSH(stage->guests, peer)) return false;
+bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer) {
+  if (peer->gone) hosted->has_departures = true;
+  for (uint32_t i = hosted->guests.count; i--;)
+    if (hosted->guests.items[i] == peer) return true;
+  if (!TP_PUSH(hosted->guests, peer)) return false;
   tp_peer_retain(peer);
   return true;
 }
 
-void tp_stage_see_off(tp_stage *stage) {
-  if (stage->owner && stage->owner->gone) tp_stage_vacate(stage, "the scene was transient, and its owner has left");
-  for (uint32_t i = stage->guests.count; i--;) {
-    tp_peer *peer = stage->guests.items[i];
+void tp_hosted_see_off(tp_hosted_scene *hosted) {
+  if (hosted->owner && hosted->owner->gone) tp_hosted_vacate(hosted, "the scene was transient, and its owner has left");
+  for (uint32_t i = hosted->guests.count; i--;) {
+    tp_peer *peer = hosted->guests.items[i];
     if (!peer->gone) continue;
-    if (tp_playback_disconnect(stage->playback, peer->id)) {
-      stage->edits++;
-      stage->keeping.has_changes = true;
+    if (tp_playback_disconnect(hosted->playback, peer->id)) {
+      hosted->edits++;
+      hosted->keeping.has_changes = true;
     }
-    stage->guests.items[i] = stage->guests.items[--stage->guests.count];
+    hosted->guests.items[i] = hosted->guests.items[--hosted->guests.count];
     tp_peer_release(peer);
   }
 }
 
-static void report_streams(tp_stage *stage) {
-  tp_figures *figures = &stage->host->figures;
-  tp_streams *streams = &stage->streams;
-  if (!stage->counted_streams && !streams->subscribers.count && !streams->frames_sent) return;
-  figures->streams += (uint64_t)streams->subscribers.count - stage->counted_streams;
+static void report_streams(tp_hosted_scene *hosted) {
+  tp_figures *figures = &hosted->host->figures;
+  tp_streams *streams = &hosted->streams;
+  if (!hosted->counted_streams && !streams->subscribers.count && !streams->frames_sent) return;
+  figures->streams += (uint64_t)streams->subscribers.count - hosted->counted_streams;
   figures->frames_sent += streams->frames_sent;
   figures->frames_skipped += streams->frames_skipped;
-  if (streams->subscribers.count < stage->counted_streams) tp_stage_grew(stage, 0);
-  stage->counted_streams = streams->subscribers.count;
+  if (streams->subscribers.count < hosted->counted_streams) tp_hosted_grew(hosted, 0);
+  hosted->counted_streams = streams->subscribers.count;
   streams->frames_sent = streams->frames_skipped = 0;
 }
 
-void tp_stage_report(tp_stage *stage) {
-  report_streams(stage);
-  if (stage->playback) {
-    stage->summary.step = tp_scene_step_number(tp_stage_scene(stage));
-    stage->summary.element_count = tp_scene_element_count(tp_stage_scene(stage));
-    stage->summary.speed = stage->clock.speed;
+void tp_hosted_report(tp_hosted_scene *hosted) {
+  report_streams(hosted);
+  if (hosted->playback) {
+    hosted->summary.step = tp_scene_step_number(tp_hosted_simulation(hosted));
+    hosted->summary.element_count = tp_scene_element_count(tp_hosted_simulation(hosted));
+    hosted->summary.speed = hosted->clock.speed;
   }
-  stage->summary.exists = stage->playback != NULL;
+  hosted->summary.exists = hosted->playback != NULL;
 }

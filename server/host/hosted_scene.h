@@ -1,5 +1,5 @@
-// A stage: the place of one named scene, with its mailbox, clock and streams. It is a task of the pool, and what the
-// socket thread does not own is touched only in its turns.
+// A hosted scene: the place of one named scene, with its mailbox, clock and streams. It is a task of the pool, and what
+// the socket thread does not own is touched only in its turns.
 #pragma once
 
 #include "server/host/clock.h"
@@ -28,8 +28,8 @@ typedef struct tp_keeping {
   double mark_time;
 } tp_keeping;
 
-typedef struct tp_stage {
-  tp_task task;
+typedef struct tp_hosted_scene {
+  tp_pool_task task;
   tp_host *host;
   char name[TP_MAX_NAME + 1];
   tp_summary summary;
@@ -38,7 +38,7 @@ typedef struct tp_stage {
 
   // These belong to the socket thread.
   tp_letters arriving;
-  struct tp_stage *next_addressed;
+  struct tp_hosted_scene *next_addressed;
   uint32_t unanswered, visit_bit;
 
   uv_mutex_t lock;
@@ -60,44 +60,46 @@ typedef struct tp_stage {
   uint64_t revision, edits, past_jumps, next_event;
   double publish_time; // when a stream's rate lets its next frame go
 
-  // What the host's figures hold of this stage.
+  // What the host's figures hold of this hosted scene.
   size_t bytes, history_bytes;
   uint32_t counted_streams;
   double weighed_time; // when `bytes` was measured
   size_t growth;       // a guess at what has come since
-} tp_stage;
+} tp_hosted_scene;
 
 // NULL when memory runs out. It is freed by retiring its task.
-tp_stage *tp_stage_create(tp_host *host, const char *name);
+tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name);
 
-// From the socket thread: moves requests into the mailbox, and wakes the stage.
-void tp_stage_deliver(tp_stage *stage, tp_letters *requests);
+// From the socket thread: moves requests into the mailbox, and wakes the hosted scene.
+void tp_hosted_deliver(tp_hosted_scene *hosted, tp_letters *requests);
 
-// The rest is for the stage's own turns.
+// The rest is for the hosted scene's own turns.
 
-static inline tp_stage *tp_call_stage(const tp_call *call) { return ((tp_request *)call->host)->stage; }
-static inline const tp_scene *tp_stage_scene(const tp_stage *stage) { return tp_playback_scene(stage->playback); }
+static inline tp_hosted_scene *tp_call_hosted_scene(const tp_call *call) { return ((tp_request *)call->host)->hosted; }
+static inline const tp_scene *tp_hosted_simulation(const tp_hosted_scene *hosted) {
+  return tp_playback_scene(hosted->playback);
+}
 
-tp_plan tp_stage_take_turn(tp_task *task, const tp_turn *turn);
+tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn);
 
-// Makes the playback the stage's paused scene, in place of any that it has; streams go on. It is destroyed if the
-// memory budget has no room for it.
-bool tp_stage_install(tp_stage *stage, tp_playback *playback, tp_error *error);
+// Makes the playback the hosted scene's paused scene, in place of any that it has; streams go on. It is destroyed if
+// the memory budget has no room for it.
+bool tp_hosted_install(tp_hosted_scene *hosted, tp_playback *playback, tp_error *error);
 
 // The same, whatever the budget.
-void tp_stage_replace(tp_stage *stage, tp_playback *playback);
+void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback);
 
 // Closes the streams with that reason, and frees the scene.
-void tp_stage_vacate(tp_stage *stage, const char *reason);
+void tp_hosted_vacate(tp_hosted_scene *hosted, const char *reason);
 
-void tp_stage_play(tp_stage *stage, double speed);
+void tp_hosted_play(tp_hosted_scene *hosted, double speed);
 
 // Gives streams the scene as it is now.
-void tp_stage_publish(tp_stage *stage);
+void tp_hosted_publish(tp_hosted_scene *hosted);
 
 // Notes a peer whose departure the scene must hear of. False when memory runs out.
-bool tp_stage_admit(tp_stage *stage, tp_peer *peer);
-void tp_stage_see_off(tp_stage *stage);
+bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer);
+void tp_hosted_see_off(tp_hosted_scene *hosted);
 
 // Brings the summary and the host's figures up to date.
-void tp_stage_report(tp_stage *stage);
+void tp_hosted_report(tp_hosted_scene *hosted);

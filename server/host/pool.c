@@ -19,7 +19,7 @@ static const double PATIENCE = 0.02;
 static const double ALARM_GRID = 0.001;
 
 typedef struct tp_task_list {
-  tp_task *first, *last;
+  tp_pool_task *first, *last;
 } task_list;
 
 typedef struct thread {
@@ -29,8 +29,8 @@ typedef struct thread {
   double busy_since; // infinity between turns
   tp_workers workers;
   // Its call for help with a step.
-  void (*help)(void *crew);
-  void *crew;
+  void (*help)(void *tasks);
+  void *tasks;
   uint32_t wanted, helping;
 } thread;
 
@@ -46,14 +46,14 @@ struct tp_pool {
   thread threads[];
 };
 
-static void unlink_task(tp_task *task) {
+static void unlink_task(tp_pool_task *task) {
   if (!task->list) return;
   *(task->previous ? &task->previous->next : &task->list->first) = task->next;
   *(task->next ? &task->next->previous : &task->list->last) = task->previous;
   task->list = NULL;
 }
 
-static void link_after(task_list *list, tp_task *previous, tp_task *task) {
+static void link_after(task_list *list, tp_pool_task *previous, tp_pool_task *task) {
   task->list = list;
   task->previous = previous;
   task->next = previous ? previous->next : list->first;
@@ -61,22 +61,22 @@ static void link_after(task_list *list, tp_task *previous, tp_task *task) {
   *(task->next ? &task->next->previous : &list->last) = task;
 }
 
-static void enqueue(tp_pool *pool, tp_task *task, tp_lane lane) {
+static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane) {
   unlink_task(task);
   link_after(&pool->lanes[lane], pool->lanes[lane].last, task);
 }
 
 // Searches from the end, where the next beat of a periodic task belongs.
-static void set_alarm(tp_pool *pool, tp_task *task, double time) {
+static void set_alarm(tp_pool *pool, tp_pool_task *task, double time) {
   task_list *alarms = &pool->lanes[TP_LANE_ASLEEP];
-  tp_task *previous = alarms->last;
+  tp_pool_task *previous = alarms->last;
   task->time = ceil(time / ALARM_GRID) * ALARM_GRID;
   while (previous && previous->time > task->time) previous = previous->previous;
   link_after(alarms, previous, task);
 }
 
 static double next_alarm(const tp_pool *pool) {
-  const tp_task *first = pool->lanes[TP_LANE_ASLEEP].first;
+  const tp_pool_task *first = pool->lanes[TP_LANE_ASLEEP].first;
   return first ? first->time : INFINITY;
 }
 
@@ -105,17 +105,17 @@ static void wait_until(tp_pool *pool, uv_cond_t *condition, double time) {
   (void)uv_cond_timedwait(condition, &pool->lock, (uint64_t)(1e9 * fmax(time - tp_now(), 0)) + 1);
 }
 
-static tp_task *pick_task(tp_pool *pool) {
+static tp_pool_task *pick_task(tp_pool *pool) {
   double now = tp_now();
   while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
-  tp_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
+  tp_pool_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
   if (later && soon && now - pool->later_served < PATIENCE) return soon;
   pool->later_served = now;
   return later ? later : soon;
 }
 
 // This and the next three are called with the lock held, and release it while they work or wait.
-static void take_turn(thread *self, tp_task *task) {
+static void take_turn(thread *self, tp_pool_task *task) {
   tp_pool *pool = self->pool;
   unlink_task(task);
   task->running = true;
@@ -149,7 +149,7 @@ static void give_help(thread *self) {
   pool->calls_for_help--;
   begin_work(self);
   uv_mutex_unlock(&pool->lock);
-  caller->help(caller->crew);
+  caller->help(caller->tasks);
   uv_mutex_lock(&pool->lock);
   if (!--caller->helping) uv_cond_broadcast(&pool->help_ended);
 }
@@ -187,7 +187,7 @@ static void run_thread(void *argument) {
       stand_by(self);
       continue;
     }
-    tp_task *task = self->in_background ? pool->lanes[TP_LANE_BACKGROUND].first : pick_task(pool);
+    tp_pool_task *task = self->in_background ? pool->lanes[TP_LANE_BACKGROUND].first : pick_task(pool);
     if (task)
       take_turn(self, task);
     else if (self->in_background)
@@ -200,20 +200,20 @@ static void run_thread(void *argument) {
   uv_mutex_unlock(&pool->lock);
 }
 
-static void recruit(void *context, void (*help)(void *crew), void *crew) {
+static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
   thread *self = context;
   tp_pool *pool = self->pool;
   uv_mutex_lock(&pool->lock);
   self->help = help;
-  self->crew = crew;
+  self->tasks = tasks;
   self->wanted = self->workers.count - 1;
   pool->calls_for_help += self->wanted;
   uv_mutex_unlock(&pool->lock);
   uv_cond_broadcast(&pool->work_ready);
 }
 
-static void dismiss(void *context, void *crew) {
-  (void)crew;
+static void dismiss(void *context, void *tasks) {
+  (void)tasks;
   thread *self = context;
   tp_pool *pool = self->pool;
   uv_mutex_lock(&pool->lock);
@@ -254,7 +254,7 @@ void tp_pool_stop(tp_pool *pool) {
   uv_cond_broadcast(&pool->turn_began);
   uv_mutex_unlock(&pool->lock);
   while (pool->thread_count) uv_thread_join(&pool->threads[--pool->thread_count].handle);
-  for (tp_task *task = pool->lanes[TP_LANE_BACKGROUND].first, *next; task; task = next) {
+  for (tp_pool_task *task = pool->lanes[TP_LANE_BACKGROUND].first, *next; task; task = next) {
     next = task->next;
     if (task->is_errand) tp_pool_retire(pool, task);
   }
@@ -270,7 +270,7 @@ void tp_pool_destroy(tp_pool *pool) {
   free(pool);
 }
 
-void tp_pool_wake(tp_pool *pool, tp_task *task) {
+void tp_pool_wake(tp_pool *pool, tp_pool_task *task) {
   uv_mutex_lock(&pool->lock);
   bool queued = task->list == &pool->lanes[TP_LANE_SOON] || task->list == &pool->lanes[TP_LANE_BACKGROUND];
   bool queues = !queued && !task->running;
@@ -280,7 +280,7 @@ void tp_pool_wake(tp_pool *pool, tp_task *task) {
   if (queues) uv_cond_signal(&pool->work_ready);
 }
 
-void tp_pool_start_background(tp_pool *pool, tp_task *task) {
+void tp_pool_start_background(tp_pool *pool, tp_pool_task *task) {
   task->is_errand = true;
   uv_mutex_lock(&pool->lock);
   enqueue(pool, task, TP_LANE_BACKGROUND);
@@ -288,7 +288,7 @@ void tp_pool_start_background(tp_pool *pool, tp_task *task) {
   uv_cond_signal(&pool->background_ready);
 }
 
-void tp_pool_retire(tp_pool *pool, tp_task *task) {
+void tp_pool_retire(tp_pool *pool, tp_pool_task *task) {
   uv_mutex_lock(&pool->lock);
   bool running = task->running;
   task->retired = true;

@@ -29,15 +29,15 @@ typedef struct tp_turn {
 } tp_turn;
 
 // Start it zeroed but for the functions.
-typedef struct tp_task {
-  tp_plan (*run)(struct tp_task *task, const tp_turn *turn);
-  void (*end)(struct tp_task *task); // the last that the pool does with the task
+typedef struct tp_pool_task {
+  tp_plan (*run)(struct tp_pool_task *task, const tp_turn *turn);
+  void (*end)(struct tp_pool_task *task); // the last that the pool does with the task
 
-  struct tp_task *next, *previous;
+  struct tp_pool_task *next, *previous;
   struct tp_task_list *list; // the one that it waits in, if any
   double time;               // of its alarm
   bool running, woken, retired, is_errand;
-} tp_task;
+} tp_pool_task;
 
 // NULL if the threads cannot be started.
 tp_pool *tp_pool_create(uint32_t worker_count);
@@ -48,10 +48,10 @@ void tp_pool_stop(tp_pool *pool);
 void tp_pool_destroy(tp_pool *pool);
 
 // Gives the task a turn soon: after the one that it is in, if it is running.
-void tp_pool_wake(tp_pool *pool, tp_task *task);
+void tp_pool_wake(tp_pool *pool, tp_pool_task *task);
 
 // Gives a new task its first turn, on a background thread.
-void tp_pool_start_background(tp_pool *pool, tp_task *task);
+void tp_pool_start_background(tp_pool *pool, tp_pool_task *task);
 
 // Ends the task: at once, or after the turn that it is in.
-void tp_pool_retire(tp_pool *pool, tp_task *task);
+void tp_pool_retire(tp_pool *pool, tp_pool_task *task);

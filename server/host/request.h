@@ -27,8 +27,8 @@ typedef struct tp_request {
   bool needs_room; // it came when the memory budget was used up
   bool gathered;   // its reply is part of a larger one
   struct tp_host *host;
-  struct tp_stage *stage; // while a scene has it
-  tp_playback *copy;      // that a fork takes to the scene that its argument `to` names
+  struct tp_hosted_scene *hosted; // while a scene has it
+  tp_playback *copy;              // that a fork takes to the scene that its argument `to` names
 } tp_request;
 
 // NULL when memory runs out.

@@ -1,4 +1,4 @@
-// One turn of a stage: its calls, its long work and the steps that its clock has due, for a slice of time.
+// One turn of a hosted scene: its calls, its long work and the steps that its clock has due, for a slice of time.
 #include "server/host/budget.h"
 #include "server/host/durability.h"
 #include "server/host/log.h"
@@ -10,9 +10,9 @@ static const double SLICE = 0.002;
 // Arguments this large take long enough to read that a worker should not be kept waiting.
 enum { HEAVY_BYTES = 256 << 10 };
 
-static bool must_follow_earlier_call(const tp_stage *stage, const tp_peer *peer) {
-  if (tp_work_holds_up(stage, peer)) return true;
-  for (const tp_letter *letter = stage->parked.first; letter; letter = letter->next)
+static bool must_follow_earlier_call(const tp_hosted_scene *hosted, const tp_peer *peer) {
+  if (tp_work_holds_up(hosted, peer)) return true;
+  for (const tp_letter *letter = hosted->parked.first; letter; letter = letter->next)
     if (letter->peer == peer) return true;
   return false;
 }
@@ -33,14 +33,14 @@ static bool is_acceptable(tp_request *request) {
 }
 
 // Returns whether the request must wait for long work. If not, ends the work that it interrupts.
-static bool must_wait(tp_stage *stage, tp_request *request) {
+static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
   uint32_t flags = request->method->flags;
-  if ((!stage->work && !stage->background_work) || (flags & TP_METHOD_OVERTAKES)) return false;
-  if (must_follow_earlier_call(stage, request->letter.peer)) return true;
-  if (!interrupts(flags)) return stage->work && (flags & TP_METHOD_PAUSES);
+  if ((!hosted->work && !hosted->background_work) || (flags & TP_METHOD_OVERTAKES)) return false;
+  if (must_follow_earlier_call(hosted, request->letter.peer)) return true;
+  if (!interrupts(flags)) return hosted->work && (flags & TP_METHOD_PAUSES);
   if (!is_acceptable(request)) return false;
-  tp_work_interrupt(stage);
-  if (flags & TP_METHOD_CANCELS) tp_work_cancel_background(stage);
+  tp_work_interrupt(hosted);
+  if (flags & TP_METHOD_CANCELS) tp_work_cancel_background(hosted);
   return false;
 }
 
@@ -49,80 +49,80 @@ static bool is_edit(const tp_letter *letter) {
 }
 
 // Returns false if the next request needs a background thread.
-static bool serve_next(tp_stage *stage, const tp_turn *turn) {
-  tp_request *request = (tp_request *)stage->fresh.first;
-  request->needs_room = !tp_host_memory_left(stage->host) && tp_method_takes_memory(request->method);
+static bool serve_next(tp_hosted_scene *hosted, const tp_turn *turn) {
+  tp_request *request = (tp_request *)hosted->fresh.first;
+  request->needs_room = !tp_host_memory_left(hosted->host) && tp_method_takes_memory(request->method);
   bool heavy = request->needs_room || (request->method->flags & TP_METHOD_CREATES) || request->bytes > HEAVY_BYTES;
   if (heavy && !turn->in_background) return false;
-  tp_letters_pop(&stage->fresh);
-  if (must_wait(stage, request)) {
-    tp_letters_push(&stage->parked, &request->letter);
+  tp_letters_pop(&hosted->fresh);
+  if (must_wait(hosted, request)) {
+    tp_letters_push(&hosted->parked, &request->letter);
     return true;
   }
   // A run of pipelined edits makes one frame.
-  bool run_goes_on = is_edit(&request->letter) && is_edit(stage->fresh.first);
-  bool had_work = stage->work != NULL;
-  tp_work_start(stage, request);
-  if (stage->work && !had_work)
-    tp_work_continue(stage, turn);
+  bool run_goes_on = is_edit(&request->letter) && is_edit(hosted->fresh.first);
+  bool had_work = hosted->work != NULL;
+  tp_work_start(hosted, request);
+  if (hosted->work && !had_work)
+    tp_work_continue(hosted, turn);
   else if (!run_goes_on)
-    tp_stage_publish(stage);
+    tp_hosted_publish(hosted);
   return true;
 }
 
-static void take_due_step(tp_stage *stage, const tp_turn *turn, double now) {
+static void take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double now) {
   tp_error error = {0};
-  uint64_t late_before = stage->clock.late_steps;
-  tp_clock_tick(&stage->clock, now);
-  if (!tp_playback_advance(stage->playback, &(tp_step_options){turn->workers, tp_now}, &error)) {
-    tp_log(TP_LOG_ERROR, "scene \"%s\" is paused: %s", stage->name, error.message);
-    tp_clock_pause(&stage->clock);
-    stage->keeping.has_changes = true;
+  uint64_t late_before = hosted->clock.late_steps;
+  tp_clock_tick(&hosted->clock, now);
+  if (!tp_playback_advance(hosted->playback, &(tp_step_options){turn->workers, tp_now}, &error)) {
+    tp_log(TP_LOG_ERROR, "scene \"%s\" is paused: %s", hosted->name, error.message);
+    tp_clock_pause(&hosted->clock);
+    hosted->keeping.has_changes = true;
   }
   tp_error_clear(&error);
-  stage->host->figures.steps++;
-  stage->host->figures.late_steps += stage->clock.late_steps - late_before;
-  tp_stage_grew(stage, 0);
-  tp_stage_publish(stage);
+  hosted->host->figures.steps++;
+  hosted->host->figures.late_steps += hosted->clock.late_steps - late_before;
+  tp_hosted_grew(hosted, 0);
+  tp_hosted_publish(hosted);
 }
 
 // Takes at least one step, if any is wanted, so that a flood of calls cannot stop the scene.
-static double take_steps(tp_stage *stage, const tp_turn *turn, double end) {
+static double take_steps(tp_hosted_scene *hosted, const tp_turn *turn, double end) {
   // The step rate may have been set since the clock started.
-  if (tp_clock_is_playing(&stage->clock)) tp_stage_play(stage, stage->clock.speed);
+  if (tp_clock_is_playing(&hosted->clock)) tp_hosted_play(hosted, hosted->clock.speed);
   double now = tp_now();
-  while (stage->work || tp_clock_due(&stage->clock) <= now) {
-    if (stage->work)
-      tp_work_continue(stage, turn);
+  while (hosted->work || tp_clock_due(&hosted->clock) <= now) {
+    if (hosted->work)
+      tp_work_continue(hosted, turn);
     else
-      take_due_step(stage, turn, now);
+      take_due_step(hosted, turn, now);
     now = tp_now();
     if (now >= end) break;
   }
   return now;
 }
 
-tp_plan tp_stage_take_turn(tp_task *task, const tp_turn *turn) {
-  tp_stage *stage = (tp_stage *)task;
-  bool has_departures = stage->has_departures && atomic_exchange(&stage->has_departures, false);
-  uv_mutex_lock(&stage->lock);
-  tp_letters_move(&stage->fresh, &stage->mailbox);
-  uv_mutex_unlock(&stage->lock);
-  tp_work_gather(stage);
-  if (has_departures) tp_stage_see_off(stage);
+tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
+  tp_hosted_scene *hosted = (tp_hosted_scene *)task;
+  bool has_departures = hosted->has_departures && atomic_exchange(&hosted->has_departures, false);
+  uv_mutex_lock(&hosted->lock);
+  tp_letters_move(&hosted->fresh, &hosted->mailbox);
+  uv_mutex_unlock(&hosted->lock);
+  tp_work_gather(hosted);
+  if (has_departures) tp_hosted_see_off(hosted);
 
   double end = tp_now() + SLICE;
   bool may_serve = true;
-  while (stage->fresh.first && (may_serve = serve_next(stage, turn)) && tp_now() < end) continue;
-  double now = take_steps(stage, turn, end);
-  tp_stage_publish(stage);
-  tp_stage_report(stage);
-  double weighing_time = tp_stage_weigh(stage, now);
-  tp_stage_send(stage, now);
+  while (hosted->fresh.first && (may_serve = serve_next(hosted, turn)) && tp_now() < end) continue;
+  double now = take_steps(hosted, turn, end);
+  tp_hosted_publish(hosted);
+  tp_hosted_report(hosted);
+  double weighing_time = tp_hosted_weigh(hosted, now);
+  tp_hosted_send(hosted, now);
 
-  double due = tp_clock_due(&stage->clock);
-  if (!may_serve && stage->fresh.first) return (tp_plan){TP_LANE_BACKGROUND, 0};
-  if (stage->fresh.first || stage->has_departures || due <= now) return (tp_plan){TP_LANE_SOON, 0};
-  if (stage->work) return (tp_plan){TP_LANE_LATER, 0};
-  return (tp_plan){TP_LANE_ASLEEP, fmin(due, fmin(stage->publish_time, weighing_time))};
+  double due = tp_clock_due(&hosted->clock);
+  if (!may_serve && hosted->fresh.first) return (tp_plan){TP_LANE_BACKGROUND, 0};
+  if (hosted->fresh.first || hosted->has_departures || due <= now) return (tp_plan){TP_LANE_SOON, 0};
+  if (hosted->work) return (tp_plan){TP_LANE_LATER, 0};
+  return (tp_plan){TP_LANE_ASLEEP, fmin(due, fmin(hosted->publish_time, weighing_time))};
 }

@@ -1,36 +1,37 @@
-// Runs a stage's calls, and the long work that some of them leave: on the stage's own turns, or in the background.
+// Runs a hosted scene's calls, and the long work that some of them leave: on the hosted scene's own turns, or in the
+// background.
 #pragma once
 
 #include "server/host/hosted_scene.h"
 
 typedef struct tp_work {
-  tp_task task; // for background work
+  tp_pool_task task; // for background work
   tp_running running;
   struct tp_work *next;
   atomic_bool cancelled;
   bool ordered;  // its caller's later calls wait for it
   bool disowned; // its scene has been deleted or replaced
-  bool returned; // from the background; under the stage's lock
+  bool returned; // from the background; under the hosted scene's lock
   double progress_time;
 } tp_work;
 
-// Runs the request. Its reply goes to the stage's outgoing letters, now or when its work ends.
-void tp_work_start(tp_stage *stage, tp_request *request);
+// Runs the request. Its reply goes to the hosted scene's outgoing letters, now or when its work ends.
+void tp_work_start(tp_hosted_scene *hosted, tp_request *request);
 
-// Takes one more step of the stage's work, and ends it if that was the last or its caller has gone.
-void tp_work_continue(tp_stage *stage, const tp_turn *turn);
+// Takes one more step of the hosted scene's work, and ends it if that was the last or its caller has gone.
+void tp_work_continue(tp_hosted_scene *hosted, const tp_turn *turn);
 
-// Ends the stage's work where it stands.
-void tp_work_interrupt(tp_stage *stage);
+// Ends the hosted scene's work where it stands.
+void tp_work_interrupt(tp_hosted_scene *hosted);
 
 // Asks the background work to stop. It comes back through tp_work_gather.
-void tp_work_cancel_background(tp_stage *stage);
+void tp_work_cancel_background(tp_hosted_scene *hosted);
 
 // Ends all work on a scene that is about to be freed.
-void tp_work_disown(tp_stage *stage);
+void tp_work_disown(tp_hosted_scene *hosted);
 
 // Answers the background work that has come back.
-void tp_work_gather(tp_stage *stage);
+void tp_work_gather(tp_hosted_scene *hosted);
 
 // Whether the peer's later calls must wait for work that it has started.
-bool tp_work_holds_up(const tp_stage *stage, const tp_peer *peer);
+bool tp_work_holds_up(const tp_hosted_scene *hosted, const tp_peer *peer);

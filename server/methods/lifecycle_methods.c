@@ -10,7 +10,8 @@ enum {
 };
 
 static bool report_step(tp_call *call) {
-  tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(tp_stage_scene(tp_call_stage(call))));
+  tp_write_integer(tp_result(call, "step"),
+                   (int64_t)tp_scene_step_number(tp_hosted_simulation(tp_call_hosted_scene(call))));
   return true;
 }
 
@@ -22,33 +23,33 @@ typedef struct creation {
 #define REPLACE_ROW TP_ROW(SWITCH, creation, replace, .help = "Replaces a scene of that name, whose streams go on.")
 
 static bool check_vacancy(tp_call *call) {
-  const tp_stage *stage = tp_call_stage(call);
-  if (!stage->playback) return true;
+  const tp_hosted_scene *hosted = tp_call_hosted_scene(call);
+  if (!hosted->playback) return true;
   if (!((const creation *)call->arguments)->replace)
     return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
-                   "there is a scene \"%s\" already; pass \"replace\": true to replace it", stage->name);
-  return !tp_playback_held(stage->playback) ||
+                   "there is a scene \"%s\" already; pass \"replace\": true to replace it", hosted->name);
+  return !tp_playback_held(hosted->playback) ||
          tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play or scene.delete ends that");
 }
 
 // A scene that is replaced gives its memory back.
 static tp_playback_options playback_options(const tp_call *call) {
-  const tp_stage *stage = tp_call_stage(call);
-  tp_playback_options options = stage->host->options.playback;
-  options.memory_left = tp_stage_allowance(stage) + stage->bytes - stage->history_bytes;
+  const tp_hosted_scene *hosted = tp_call_hosted_scene(call);
+  tp_playback_options options = hosted->host->options.playback;
+  options.memory_left = tp_hosted_allowance(hosted) + hosted->bytes - hosted->history_bytes;
   return options;
 }
 
 // Takes NULL for a scene that could not be made.
 static bool install(tp_call *call, tp_playback *playback) {
-  tp_stage *stage = tp_call_stage(call);
+  tp_hosted_scene *hosted = tp_call_hosted_scene(call);
   const tp_request *request = call->host;
   if (playback && request->id.wanted && request->letter.peer->gone) {
     tp_playback_destroy(playback);
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the caller has left");
   }
-  if (!playback || !tp_stage_install(stage, playback, call->error)) return false;
-  tp_log(TP_LOG_DEBUG, "scene \"%s\" is made by %s", stage->name, call->method->name);
+  if (!playback || !tp_hosted_install(hosted, playback, call->error)) return false;
+  tp_log(TP_LOG_DEBUG, "scene \"%s\" is made by %s", hosted->name, call->method->name);
   return report_step(call);
 }
 
@@ -89,8 +90,8 @@ static const tp_method import = {"scene.import", "Makes a paused scene from the 
 // Whatever is transient in a restored or forked scene is the caller's.
 static bool install_for_caller(tp_call *call, tp_playback *playback) {
   if (!install(call, playback)) return false;
-  tp_stage *stage = tp_call_stage(call);
-  if (!tp_stage_admit(stage, ((tp_request *)call->host)->letter.peer)) tp_playback_disconnect(playback, call->caller);
+  tp_hosted_scene *hosted = tp_call_hosted_scene(call);
+  if (!tp_hosted_admit(hosted, ((tp_request *)call->host)->letter.peer)) tp_playback_disconnect(playback, call->caller);
   return true;
 }
 
@@ -124,25 +125,25 @@ static const tp_table fork_table = TP_TABLE(forking, fork_rows);
 
 static bool install_copy(tp_call *call) {
   tp_request *request = call->host;
-  tp_stage *stage = request->stage;
-  if (stage->playback)
-    return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS, "to: there is a scene \"%s\" already", stage->name);
+  tp_hosted_scene *hosted = request->hosted;
+  if (hosted->playback)
+    return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS, "to: there is a scene \"%s\" already", hosted->name);
   tp_playback *copy = request->copy;
   request->copy = NULL;
   if (!install_for_caller(call, copy)) return false;
   if (!((const forking *)call->arguments)->transient) return true;
-  stage->owner = request->letter.peer;
-  if (stage->guests.count) return true;
-  tp_stage_vacate(stage, NULL);
+  hosted->owner = request->letter.peer;
+  if (hosted->guests.count) return true;
+  tp_hosted_vacate(hosted, NULL);
   return tp_out_of_memory(call->error);
 }
 
-// The second half of `scene.fork`, which runs on the copy's stage.
+// The second half of `scene.fork`, which runs on the copy's hosted scene.
 static const tp_method fork_arrival = {"scene.fork", NULL, &fork_table, CREATES, install_copy};
 
 static bool fork_scene(tp_call *call) {
   tp_request *request = call->host;
-  request->copy = tp_playback_fork(request->stage->playback, call->caller,
+  request->copy = tp_playback_fork(request->hosted->playback, call->caller,
                                    ((const forking *)call->arguments)->transient, call->error);
   if (request->copy) request->method = &fork_arrival;
   return request->copy != NULL;
@@ -152,10 +153,10 @@ static const tp_method fork_departure = {"scene.fork", "Makes an exact, independ
                                          &fork_table, TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_FORKS, fork_scene};
 
 static bool delete_scene(tp_call *call) {
-  tp_stage *stage = tp_call_stage(call);
+  tp_hosted_scene *hosted = tp_call_hosted_scene(call);
   report_step(call);
-  tp_stage_vacate(stage, "the scene was deleted");
-  tp_log(TP_LOG_DEBUG, "scene \"%s\" is deleted", stage->name);
+  tp_hosted_vacate(hosted, "the scene was deleted");
+  tp_log(TP_LOG_DEBUG, "scene \"%s\" is deleted", hosted->name);
   return true;
 }
 
@@ -167,8 +168,8 @@ typedef struct playing {
 } playing;
 
 static bool play_scene(tp_call *call) {
-  tp_playback_release_hold(tp_call_stage(call)->playback);
-  tp_stage_play(tp_call_stage(call), ((const playing *)call->arguments)->speed);
+  tp_playback_release_hold(tp_call_hosted_scene(call)->playback);
+  tp_hosted_play(tp_call_hosted_scene(call), ((const playing *)call->arguments)->speed);
   return report_step(call);
 }
 
@@ -181,7 +182,7 @@ static const tp_method play = {"scene.play", "Steps the scene as the wall clock 
                                play_scene};
 
 static bool pause_scene(tp_call *call) {
-  tp_clock_pause(&tp_call_stage(call)->clock);
+  tp_clock_pause(&tp_call_hosted_scene(call)->clock);
   return report_step(call);
 }
 

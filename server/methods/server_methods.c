@@ -57,16 +57,16 @@ static bool list_scenes(tp_call *call) {
   const tp_host *host = host_of(call);
   tp_buffer *out = tp_result(call, "scenes");
   size_t mark = tp_write_begin_list(out), count = 0;
-  for (uint32_t i = 0; i < host->stages.count; i++) {
-    const tp_stage *stage = host->stages.items[i];
-    if (!stage->summary.exists) continue;
-    double speed = stage->summary.speed;
+  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
+    const tp_hosted_scene *hosted = host->hosted_scenes.items[i];
+    if (!hosted->summary.exists) continue;
+    double speed = hosted->summary.speed;
     tp_write_map(out, 5);
-    tp_write_text_member(out, "name", stage->name);
-    tp_write_integer_member(out, "step", (int64_t)stage->summary.step);
+    tp_write_text_member(out, "name", hosted->name);
+    tp_write_integer_member(out, "step", (int64_t)hosted->summary.step);
     tp_write_boolean_member(out, "playing", speed > 0);
     tp_write_real_member(out, "speed", speed);
-    tp_write_integer_member(out, "element_count", stage->summary.element_count);
+    tp_write_integer_member(out, "element_count", hosted->summary.element_count);
     count++;
   }
   tp_write_end(out, mark, count);

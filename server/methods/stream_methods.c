@@ -13,20 +13,20 @@ typedef struct stream_arguments {
   TP_ROW(INTEGER, stream_arguments, stream, .flags = TP_REQUIRED, .help = "The number that `stream.open` gave.")
 
 static bool check_objects(const tp_call *call, const tp_stream_options *options) {
-  return tp_require_objects(tp_stage_scene(tp_call_stage(call)), &options->filter.objects, call->error);
+  return tp_require_objects(tp_hosted_simulation(tp_call_hosted_scene(call)), &options->filter.objects, call->error);
 }
 
 static tp_subscriber *find_subscriber(const tp_call *call) {
   const tp_request *request = call->host;
   const stream_arguments *arguments = call->arguments;
-  return tp_streams_find(&request->stage->streams, request->letter.peer, arguments->stream, call->error);
+  return tp_streams_find(&request->hosted->streams, request->letter.peer, arguments->stream, call->error);
 }
 
 static bool open_stream(tp_call *call) {
   const tp_request *request = call->host;
   if (!check_objects(call, call->arguments)) return false;
   tp_address address = {request->letter.peer, request->id.json};
-  const tp_subscriber *subscriber = tp_streams_open(&request->stage->streams, address, call->arguments, call->error);
+  const tp_subscriber *subscriber = tp_streams_open(&request->hosted->streams, address, call->arguments, call->error);
   if (subscriber) tp_write_integer(tp_result(call, "stream"), subscriber->id);
   return subscriber != NULL;
 }
@@ -50,7 +50,7 @@ static bool set_stream(tp_call *call) {
   if (!subscriber || !check_objects(call, options)) return false;
   tp_stream_options present = tp_subscriber_options(subscriber);
   keep_unnamed(&tp_stream_options_table, call->given, (char *)options, (const char *)&present);
-  return tp_streams_set(&tp_call_stage(call)->streams, subscriber, options, call->error);
+  return tp_streams_set(&tp_call_hosted_scene(call)->streams, subscriber, options, call->error);
 }
 
 static const tp_parameter set_rows[] = {
@@ -81,7 +81,7 @@ static const tp_method ack = {"stream.ack", "Makes room in a stream's window for
 
 static bool close_stream(tp_call *call) {
   tp_subscriber *subscriber = find_subscriber(call);
-  if (subscriber) tp_streams_close(&tp_call_stage(call)->streams, subscriber, NULL);
+  if (subscriber) tp_streams_close(&tp_call_hosted_scene(call)->streams, subscriber, NULL);
   return subscriber != NULL;
 }
 

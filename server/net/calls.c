@@ -12,16 +12,18 @@ enum { MAX_INLINE_MSGPACK = 256 << 10, MAX_INLINE_JSON = 32 << 10 };
 // The letter comes back through the host's outbox when the work is done.
 typedef struct tp_decoding {
   tp_letter letter;
-  tp_task task;
+  tp_pool_task task;
   tp_host *host;
   tp_format format;
   size_t limit;
   tp_decoded decoded;
 } tp_decoding;
 
-static tp_decoding *decoding_of(tp_task *task) { return (tp_decoding *)((char *)task - offsetof(tp_decoding, task)); }
+static tp_decoding *decoding_of(tp_pool_task *task) {
+  return (tp_decoding *)((char *)task - offsetof(tp_decoding, task));
+}
 
-static tp_plan decode_in_background(tp_task *task, const tp_turn *turn) {
+static tp_plan decode_in_background(tp_pool_task *task, const tp_turn *turn) {
   (void)turn;
   tp_decoding *decoding = decoding_of(task);
   tp_buffer *message = &decoding->letter.text;
@@ -30,7 +32,7 @@ static tp_plan decode_in_background(tp_task *task, const tp_turn *turn) {
   return (tp_plan){TP_LANE_DONE, 0};
 }
 
-static void post_decoded(tp_task *task) {
+static void post_decoded(tp_pool_task *task) {
   tp_decoding *decoding = decoding_of(task);
   tp_letters letters = {0};
   tp_letters_push(&letters, &decoding->letter);
@@ -69,7 +71,7 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
     tp_connection_end(connection, "too_large", TP_CLOSE_TOO_LARGE, "out of memory for the message");
     return;
   }
-  decoding->task = (tp_task){.run = decode_in_background, .end = post_decoded};
+  decoding->task = (tp_pool_task){.run = decode_in_background, .end = post_decoded};
   decoding->host = connection->server->host;
   decoding->format = format;
   decoding->limit = limit;

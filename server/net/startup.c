@@ -39,7 +39,7 @@ static bool load_scene(tp_server *server, const char *path, bool built_in, tp_er
   const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
   char name[TP_MAX_NAME + 1];
   (void)snprintf(name, sizeof name, "%.*s", (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file)), file);
-  const tp_stage *namesake = tp_host_find(server->host, name);
+  const tp_hosted_scene *namesake = tp_host_find(server->host, name);
   if (namesake && !namesake->keeping.is_stored)
     return tp_fail(error, TP_ERROR_ALREADY_EXISTS, "%s: an earlier file has made the scene \"%s\"", path, name);
   if (namesake) {

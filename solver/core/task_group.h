@@ -12,7 +12,7 @@ enum { TP_MAX_WORKERS = 32 };
 // Does items `begin` up to `end`. No two ranges run on one `worker` at a time.
 typedef void tp_task(void *context, uint32_t begin, uint32_t end, uint32_t worker);
 
-typedef struct tp_crew {
+typedef struct tp_task_group {
   // Each worker starts on a share of its own, which keeps its data in its cache, and then takes from the others.
   struct {
     alignas(64) atomic_uint_least64_t chunks; // the next in the high half, the end in the low
@@ -26,13 +26,13 @@ typedef struct tp_crew {
   alignas(64) tp_task *task;
   void *context;
   uint32_t count, grain;
-} tp_crew;
+} tp_task_group;
 
-void tp_crew_begin(tp_crew *crew, const tp_workers *workers); // workers may be NULL
-void tp_crew_end(tp_crew *crew);
+void tp_task_group_begin(tp_task_group *tasks, const tp_workers *workers); // workers may be NULL
+void tp_task_group_end(tp_task_group *tasks);
 
 // Asks for the workers, unless that was done. Until then the caller does all the work itself.
-void tp_crew_recruit(tp_crew *crew);
+void tp_task_group_recruit(tp_task_group *tasks);
 
 // Runs the task over `count` items in ranges of about `grain`, and returns when all are done.
-void tp_crew_for(tp_crew *crew, tp_task *task, void *context, uint32_t count, uint32_t grain);
+void tp_parallel_for(tp_task_group *tasks, tp_task *task, void *context, uint32_t count, uint32_t grain);

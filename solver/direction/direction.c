@@ -84,7 +84,7 @@ bool tp_direction_check(const tp_direction *direction, uint32_t element_count, t
 }
 
 void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error) {
-  if (!object->stage->step || !(effects & (TP_EFFECT_POSE | TP_EFFECT_START))) return;
+  if (!object->scene->step || !(effects & (TP_EFFECT_POSE | TP_EFFECT_START))) return;
   for (uint32_t element = 0; element < object->element_count; element++) {
     double status;
     tp_object_read(object, TP_CHANNEL_STATUS, element, 1, &status);

@@ -39,8 +39,8 @@ static bool differ(tp_pose a, tp_pose b) {
 
 tp_stride tp_timeline_stride(const tp_object *object, uint64_t step) {
   const tp_binding *moving = position_binding(object), *turning = rotation_binding(object);
-  double begin = (double)step / object->stage->settings.step_rate,
-         end = (double)(step + 1) / object->stage->settings.step_rate;
+  double begin = (double)step / object->scene->settings.step_rate,
+         end = (double)(step + 1) / object->scene->settings.step_rate;
   tp_pose start = tp_timeline_pose(object, begin);
   tp_stride stride = {start, start, false, false};
   if (!moving && !turning) return stride;
@@ -54,7 +54,7 @@ tp_stride tp_timeline_stride(const tp_object *object, uint64_t step) {
 }
 
 tp_stride tp_timeline_last_stride(const tp_object *object) {
-  return tp_timeline_stride(object, object->stage->step ? object->stage->step - 1 : 0);
+  return tp_timeline_stride(object, object->scene->step ? object->scene->step - 1 : 0);
 }
 
 bool tp_timeline_is_keyed(const tp_common_parameters *parameters) {

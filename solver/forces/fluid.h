@@ -27,7 +27,9 @@ static inline tp_box tp_fluid_box_from(const tp_fluid *fluid, tp_dvec3 point) {
 
 // How far ahead to look along a thing's velocity: a force that lasts for a step neither adds nor takes energy if it is
 // that of the mean position of the substeps.
-static inline float tp_fluid_foresight(const tp_pass *pass) { return (pass->seconds - pass->substep_seconds) / 2; }
+static inline float tp_fluid_foresight(const tp_step_context *step) {
+  return (step->seconds - step->substep_seconds) / 2;
+}
 
 // The part of a body that is inside after `seconds`, along the fluid's axes and from the body's centre then.
 tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box);

@@ -62,7 +62,7 @@ static void unbind(tp_object *object) {
   if (!tp_operations(object)->bind) return;
   if (object->bound && tp_operations(object)->unbind) tp_operations(object)->unbind(object);
   object->bound = false;
-  if (!object->awaits_binding) object->stage->unbound.items[object->stage->unbound.count++] = object;
+  if (!object->awaits_binding) object->scene->unbound.items[object->scene->unbound.count++] = object;
   object->awaits_binding = true;
 }
 
@@ -71,36 +71,36 @@ void tp_change_unbind_dependents(tp_object *object) {
 }
 
 static void drop_grabs(tp_object *object, uint32_t first_element) {
-  tp_stage *stage = object->stage;
+  tp_scene_context *scene = object->scene;
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < stage->grabs.count; i++)
-    if (stage->grabs.items[i].object != object || stage->grabs.items[i].element < first_element)
-      stage->grabs.items[kept++] = stage->grabs.items[i];
-  stage->grabs.count = kept;
+  for (uint32_t i = 0; i < scene->grabs.count; i++)
+    if (scene->grabs.items[i].object != object || scene->grabs.items[i].element < first_element)
+      scene->grabs.items[kept++] = scene->grabs.items[i];
+  scene->grabs.count = kept;
 }
 
 // Before the object takes on a change.
 static void let_go(tp_object *object, tp_change *change, const tp_model *model) {
   if (model != object->model) change->effects |= TP_EFFECT_MODEL;
-  change->restart = !change->before || (object->stage->step == 0 && (change->effects & restarting_effects));
+  change->restart = !change->before || (object->scene->step == 0 && (change->effects & restarting_effects));
   if (change->restart || (change->effects & unbinding_effects)) tp_change_unbind_dependents(object);
   if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) unbind(object);
 }
 
 // Once it has its new parameters and model.
 static void update(tp_object *object, const tp_change *change) {
-  tp_stage *stage = object->stage;
+  tp_scene_context *scene = object->scene;
   object->element_count = object->model ? object->model->element_count : 0;
-  stage->heeds_colliders |= tp_operations(object)->heeds_colliders;
-  stage->element_count += object->element_count - change->element_count;
+  scene->heeds_colliders |= tp_operations(object)->heeds_colliders;
+  scene->element_count += object->element_count - change->element_count;
   if (object->element_count < change->element_count) drop_grabs(object, object->element_count);
   if (tp_operations(object)->update) tp_operations(object)->update(object, change);
-  if (change->effects & TP_EFFECT_MODEL) tp_stage_mark_shaped(object);
-  if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) tp_stage_mark_moved(object);
+  if (change->effects & TP_EFFECT_MODEL) tp_context_mark_shaped(object);
+  if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) tp_context_mark_moved(object);
   // Keys that only move an object reach viewers through its channels, if it has any.
   uint32_t shown = TP_EFFECT_LOOK | TP_EFFECT_ENABLED | (change->effects & TP_EFFECT_FORM ? 0 : TP_EFFECT_MODEL);
   if (!change->keyed || (change->effects & shown) || !object->element_count)
-    object->stamps.defined = stage->stamps.defined = stage->counter;
+    object->stamps.defined = scene->stamps.defined = scene->counter;
 }
 
 void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32_t effects) {
@@ -117,7 +117,7 @@ void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32
   object->model = configuration->model;
   object->parameters = parameters;
   *configuration = (tp_configuration){0};
-  if (object->animation) tp_stage_engage(object);
+  if (object->animation) tp_context_engage(object);
   update(object, &change);
   tp_configuration_release(&old);
 }
@@ -127,17 +127,17 @@ void tp_change_leave(tp_object *object) {
   unbind(object);
   drop_grabs(object, 0);
   for (uint32_t i = 0; tp_systems[i]; i++)
-    if (object->stage->systems[i] && tp_systems[i]->forget) tp_systems[i]->forget(object->stage->systems[i], object);
+    if (object->scene->systems[i] && tp_systems[i]->forget) tp_systems[i]->forget(object->scene->systems[i], object);
   if (tp_operations(object)->leave) tp_operations(object)->leave(object);
-  object->stage->element_count -= object->element_count;
-  object->stage->stamps.added = object->stage->counter;
+  object->scene->element_count -= object->element_count;
+  object->scene->stamps.added = object->scene->counter;
   object->element_count = 0;
   object->alarm = 0;
 }
 
 void tp_change_follow_keys(tp_object *object) {
-  tp_stage *stage = object->stage;
-  uint32_t effects = tp_animation_advance(object->animation, tp_stage_time(stage));
+  tp_scene_context *scene = object->scene;
+  uint32_t effects = tp_animation_advance(object->animation, tp_context_time(scene));
   if (!effects) return;
   tp_change change = {.before = object->animation->before,
                       .model = object->model,
@@ -145,8 +145,8 @@ void tp_change_follow_keys(tp_object *object) {
                       .effects = effects,
                       .keyed = true};
   tp_model *old = object->model, *model = NULL;
-  uint32_t room = stage->max_elements - stage->element_count + object->element_count;
-  tp_build build = {object->parameters, old, effects, room, stage->model_seed, object->element_count};
+  uint32_t room = scene->max_elements - scene->element_count + object->element_count;
+  tp_build build = {object->parameters, old, effects, room, scene->model_seed, object->element_count};
   tp_error error = {0};
   if (effects == TP_EFFECT_POSE || make_ready(object, &build, &model, &error)) {
     if (effects == TP_EFFECT_POSE) model = tp_model_retain(old);
@@ -160,7 +160,7 @@ void tp_change_follow_keys(tp_object *object) {
   }
   tp_model_release(model);
   tp_error_clear(&error);
-  stage->promised_bodies = 0;
+  scene->promised_bodies = 0;
 }
 
 int tp_compare_serials(const void *left, const void *right) {
@@ -168,19 +168,19 @@ int tp_compare_serials(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-void tp_change_alert(tp_stage *stage) {
-  for (uint32_t i = 0; !stage->step && stage->heeds_colliders && i < stage->slots.count; i++)
-    if (tp_operations(stage->slots.items[i])->heeds_colliders) unbind(stage->slots.items[i]);
+void tp_change_alert(tp_scene_context *scene) {
+  for (uint32_t i = 0; !scene->step && scene->heeds_colliders && i < scene->slots.count; i++)
+    if (tp_operations(scene->slots.items[i])->heeds_colliders) unbind(scene->slots.items[i]);
 }
 
-void tp_change_bind(tp_stage *stage) {
-  if (!stage->unbound.count) return;
-  qsort((void *)stage->unbound.items, stage->unbound.count, sizeof(tp_object *), tp_compare_serials);
-  for (uint32_t i = 0; i < stage->unbound.count; i++) {
-    tp_object *object = stage->unbound.items[i];
+void tp_change_bind(tp_scene_context *scene) {
+  if (!scene->unbound.count) return;
+  qsort((void *)scene->unbound.items, scene->unbound.count, sizeof(tp_object *), tp_compare_serials);
+  for (uint32_t i = 0; i < scene->unbound.count; i++) {
+    tp_object *object = scene->unbound.items[i];
     object->awaits_binding = false;
     object->bound = object->definition != NULL;
     if (object->bound) tp_operations(object)->bind(object);
   }
-  stage->unbound.count = 0;
+  scene->unbound.count = 0;
 }

@@ -26,16 +26,16 @@ void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32
 // Takes the object out of the simulation. The caller then takes its definition away.
 void tp_change_leave(tp_object *object);
 
-// Brings the object's keyed parameters to the stage's time.
+// Brings the object's keyed parameters to the scene's time.
 void tp_change_follow_keys(tp_object *object);
 
 // Has the objects that name this one let go of it, until the next tp_change_bind.
 void tp_change_unbind_dependents(tp_object *object);
 
 // Unbinds the objects that heed colliders, if the scene is at step 0.
-void tp_change_alert(tp_stage *stage);
+void tp_change_alert(tp_scene_context *scene);
 
 // Binds the objects that changes have left unbound.
-void tp_change_bind(tp_stage *stage);
+void tp_change_bind(tp_scene_context *scene);
 
 int tp_compare_serials(const void *left, const void *right); // of pointers to objects

@@ -65,7 +65,7 @@ typedef struct tp_link {
 // A type's own struct starts with this, and starts zeroed.
 struct tp_object {
   const tp_object_type *type;
-  struct tp_stage *stage;
+  struct tp_scene_context *scene;
   tp_definition *definition; // NULL if a rule removed the object
   tp_definition *authored;
   const tp_common_parameters *parameters; // with keys applied
@@ -128,10 +128,10 @@ typedef struct tp_object_operations {
   void (*unbind)(tp_object *object);
 
   // For busy objects only, in the order of their serials. `act` adds accelerations, once it is settled which bodies are
-  // awake. Once the stage is at the next step, `arrive` comes before the keys' update and after_step after it; the
+  // awake. Once the scene is at the next step, `arrive` comes before the keys' update and after_step after it; the
   // latter returns whether to stay busy.
-  void (*before_step)(tp_object *object, const tp_pass *pass);
-  void (*act)(tp_object *object, const tp_pass *pass, tp_motion *motion);
+  void (*before_step)(tp_object *object, const tp_step_context *step);
+  void (*act)(tp_object *object, const tp_step_context *step, tp_motion *motion);
   void (*arrive)(tp_object *object);
   bool (*after_step)(tp_object *object);
 
@@ -143,7 +143,7 @@ typedef struct tp_object_operations {
   void (*place)(tp_object *object, const tp_placement *placement);
   void (*push)(tp_object *object, const tp_push *push);
   void (*trigger)(tp_object *object, const tp_list *elements);
-  void (*pull)(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);
+  void (*pull)(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);
 
   // The id of an element's rigid body in the world; TP_NONE if it has none.
   uint32_t (*body)(const tp_object *object, uint32_t element);

@@ -11,16 +11,16 @@ typedef struct tp_system {
   void (*release)(void *state);
   size_t (*bytes)(const void *state);
   // After the rigid bodies' contacts are found. It may wake bodies and add strikes.
-  void (*collide)(void *state, struct tp_stage *stage, const tp_pass *pass);
+  void (*collide)(void *state, struct tp_scene_context *scene, const tp_step_context *step);
   // Its part in the substeps; the context is its state.
-  tp_partner partner;
+  tp_substep_hooks substep_hooks;
   // After the rigid bodies have their new poses, before they may sleep.
-  void (*finish)(void *state, struct tp_stage *stage, const tp_pass *pass);
+  void (*finish)(void *state, struct tp_scene_context *scene, const tp_step_context *step);
   void (*wake_all)(void *state);
   uint32_t (*awake)(const void *state);                 // elements
   void (*forget)(void *state, const tp_object *object); // that is being removed
   // After the world's and the objects' state.
-  void (*transfer)(void *state, struct tp_stage *stage, tp_archive *archive);
+  void (*transfer)(void *state, struct tp_scene_context *scene, tp_archive *archive);
 } tp_system;
 
 enum { TP_MAX_SYSTEMS = 6 };
@@ -28,7 +28,7 @@ enum { TP_MAX_SYSTEMS = 6 };
 // In the order in which they run. Ends with NULL.
 extern const tp_system *const tp_systems[];
 
-typedef struct tp_stage {
+typedef struct tp_scene_context {
   tp_world world;
   tp_settings settings;
   uint64_t step;
@@ -48,32 +48,34 @@ typedef struct tp_stage {
   uint64_t next_alarm;  // no alarm is earlier; 0 if none is set
   TP_ARRAY(tp_grab) grabs;
   void *systems[TP_MAX_SYSTEMS]; // the states of tp_systems; NULL until wanted
-} tp_stage;
+} tp_scene_context;
 
-static inline double tp_stage_time(const tp_stage *stage) { return (double)stage->step / stage->settings.step_rate; }
+static inline double tp_context_time(const tp_scene_context *scene) {
+  return (double)scene->step / scene->settings.step_rate;
+}
 
 // The first step at or after a time.
-uint64_t tp_stage_step_at(const tp_stage *stage, double time);
+uint64_t tp_context_step_at(const tp_scene_context *scene, double time);
 
-uint64_t tp_stage_name_key(const char *name);
+uint64_t tp_context_name_key(const char *name);
 
 // The object in the simulation with that name, or NULL.
-tp_object *tp_stage_find(const tp_stage *stage, const char *name);
+tp_object *tp_context_find(const tp_scene_context *scene, const char *name);
 
 // A system's state, made on the first call. NULL when memory runs out, so make that call in `reserve`.
-void *tp_stage_system(tp_stage *stage, const tp_system *system);
+void *tp_context_system(tp_scene_context *scene, const tp_system *system);
 
 // For `reserve`: room for that many more bodies, on top of what other objects were promised.
-bool tp_stage_reserve_bodies(tp_stage *stage, size_t more);
+bool tp_context_reserve_bodies(tp_scene_context *scene, size_t more);
 
 // Has the object's step operations called, until its after_step returns false.
-void tp_stage_engage(tp_object *object);
+void tp_context_engage(tp_object *object);
 
 // Has its after_step called on reaching that step.
-void tp_stage_set_alarm(tp_object *object, uint64_t step);
+void tp_context_set_alarm(tp_object *object, uint64_t step);
 
 // Tells streams that its channels have changed; or its geometry, though its model has not.
-void tp_stage_mark_moved(tp_object *object);
-void tp_stage_mark_shaped(tp_object *object);
+void tp_context_mark_moved(tp_object *object);
+void tp_context_mark_shaped(tp_object *object);
 
-void tp_stage_raise(tp_object *object, tp_event_type type, uint32_t element);
+void tp_context_raise(tp_object *object, tp_event_type type, uint32_t element);

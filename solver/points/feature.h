@@ -81,9 +81,9 @@ static inline float tp_feature_speed(const tp_point_set *set, tp_feature feature
 void tp_nearest_weights(const tp_vec3 corners[3], uint32_t count, tp_vec3 point, float weights[3]);
 
 // How much of an overlap that a step began with may remain after a substep. Overlaps ease apart, and do not leap.
-static inline float tp_overlap_allowed(float overlap, const tp_pass *pass, uint32_t substep) {
+static inline float tp_overlap_allowed(float overlap, const tp_step_context *step, uint32_t substep) {
   const float rate = 10, top_speed = 0.5f;
-  return tp_max(0, overlap - tp_min(overlap * rate, top_speed) * pass->substep_seconds * (float)(substep + 1));
+  return tp_max(0, overlap - tp_min(overlap * rate, top_speed) * step->substep_seconds * (float)(substep + 1));
 }
 
 // Adds the shove that would stop a slip to `grip`, up to `limit` in all, and returns what it added.

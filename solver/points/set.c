@@ -76,18 +76,18 @@ void tp_point_set_bound(tp_point_set *set) {
   set->bounded = true;
 }
 
-void tp_point_set_activate(tp_point_set *set, const tp_pass *pass) {
-  if (!set->active) tp_point_set_fill_rows(set, pass);
+void tp_point_set_activate(tp_point_set *set, const tp_step_context *step) {
+  if (!set->active) tp_point_set_fill_rows(set, step);
   set->active = true;
 }
 
-void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass) {
+void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
   tp_point_set_bound(set);
   set->origin = tp_widen(tp_lerp(set->bounds.min, set->bounds.max, 0.5f));
   tp_box velocities = {0};
   for (uint32_t i = 0; i < set->count; i++) {
     set->rows[i] = (tp_point_row){tp_narrow(tp_dsub(set->positions[i], set->origin)), 0};
-    set->accelerations[i] = pass->gravity;
+    set->accelerations[i] = step->gravity;
     set->drags[i] = 0;
     set->travels[i] = (tp_vec3){0};
     set->tied_bodies[i] = TP_NONE;
@@ -96,9 +96,9 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass) {
   set->rows[set->count] = set->previous[set->count] = (tp_point_row){0};
   // Constraints pass the speed of one point on to others.
   float passed_on = set->skin.edge_count ? 0.3f * tp_length(tp_sub(velocities.max, velocities.min)) : 0;
-  set->leeway = set->radius + (tp_length(pass->gravity) * pass->seconds + passed_on) * pass->seconds;
-  set->swept = tp_box_expand((tp_box){tp_add_scaled(set->bounds.min, velocities.min, pass->seconds),
-                                      tp_add_scaled(set->bounds.max, velocities.max, pass->seconds)},
+  set->leeway = set->radius + (tp_length(step->gravity) * step->seconds + passed_on) * step->seconds;
+  set->swept = tp_box_expand((tp_box){tp_add_scaled(set->bounds.min, velocities.min, step->seconds),
+                                      tp_add_scaled(set->bounds.max, velocities.max, step->seconds)},
                              set->radius + set->leeway);
 }
 
@@ -124,16 +124,16 @@ static bool keep_awake(tp_point_set *set, const tp_point_set *by) {
 
 bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b) { return keep_awake(a, b) || keep_awake(b, a); }
 
-void tp_point_set_heed_body(tp_point_set *set, const tp_pass *pass, uint32_t id) {
-  const tp_body *body = tp_world_body(pass->world, id);
-  if (tp_world_is_awake(pass->world, id) &&
-      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, pass)))
+void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint32_t id) {
+  const tp_body *body = tp_world_body(step->world, id);
+  if (tp_world_is_awake(step->world, id) &&
+      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, step)))
     set->drowsy = false;
 }
 
-void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32_t id) {
-  tp_body *body = tp_world_body(pass->world, id);
-  uint32_t most = tp_steps_to_sleep(body->traits, pass) - 1;
+void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id) {
+  tp_body *body = tp_world_body(step->world, id);
+  uint32_t most = tp_steps_to_sleep(body->traits, step) - 1;
   if (tp_point_set_stirs(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
 }
 

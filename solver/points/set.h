@@ -38,15 +38,15 @@ typedef struct tp_point_hit {
 // The owner's constraints, which work on `rows`. All are optional, and all but `struck` run only while the set is live.
 typedef struct tp_point_hooks {
   // Before the substeps, with the rows' masses known. False when memory runs out.
-  bool (*begin)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
+  bool (*begin)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
   // At the start of each substep. It may change the free points' velocities, and use `previous` as room.
-  void (*damp)(tp_point_set *set, const tp_pass *pass);
+  void (*damp)(tp_point_set *set, const tp_step_context *step);
   // `previous` holds the places at the start of the substep, and `rows` the predicted ones.
-  void (*begin_substep)(tp_point_set *set, const tp_pass *pass, tp_motion *motion);
+  void (*begin_substep)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
   // In each round, from 0 up to TP_POINT_PASSES, before the ties and contacts. Velocities follow from what it moves.
-  void (*project)(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round);
+  void (*project)(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round);
   // With the new positions in place.
-  void (*finish)(tp_point_set *set, const tp_pass *pass);
+  void (*finish)(tp_point_set *set, const tp_step_context *step);
   // If the set is armed, for hits faster than its trigger speed, before the solve. It may free points.
   void (*struck)(tp_point_set *set, const tp_point_hit *hit);
   // A point has left the extent, or lost its numbers and stays where it was. Not optional.
@@ -138,10 +138,10 @@ static inline bool tp_point_set_has_sleepers(const tp_point_set *set) {
 void tp_point_set_bound(tp_point_set *set);
 
 // Gives it rows for this step, unless it has them.
-void tp_point_set_activate(tp_point_set *set, const tp_pass *pass);
+void tp_point_set_activate(tp_point_set *set, const tp_step_context *step);
 
 // The same without making it active, for what only looks at it.
-void tp_point_set_fill_rows(tp_point_set *set, const tp_pass *pass);
+void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step);
 
 // Whether a tie keeps the points of two sets from colliding.
 static inline bool tp_points_are_tied(const tp_point_set *a, uint32_t of_a, const tp_point_set *b, uint32_t of_b) {
@@ -165,12 +165,12 @@ void tp_point_set_strike(const tp_point_set *set, uint32_t point, tp_world *worl
 bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b);
 
 // The same for a set and a body, in two stages: the body keeps the set awake; and a set that stays awake, the body.
-void tp_point_set_heed_body(tp_point_set *set, const tp_pass *pass, uint32_t id);
-void tp_point_set_hold_body(const tp_point_set *set, const tp_pass *pass, uint32_t id);
+void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint32_t id);
+void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id);
 
 // The steps for which something must rest before it sleeps.
-static inline uint32_t tp_steps_to_sleep(const tp_traits *traits, const tp_pass *pass) {
-  return (uint32_t)tp_clamp(ceilf(traits->sleep_time / pass->seconds - 0.01f), 1, TP_LONG_REST);
+static inline uint32_t tp_steps_to_sleep(const tp_traits *traits, const tp_step_context *step) {
+  return (uint32_t)tp_clamp(ceilf(traits->sleep_time / step->seconds - 0.01f), 1, TP_LONG_REST);
 }
 
 void tp_point_set_transfer(tp_point_set *set, tp_archive *archive);

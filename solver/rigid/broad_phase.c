@@ -67,25 +67,25 @@ static bool bound(tp_body *body, float seconds) {
 
 static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const tp_pass *pass = context;
-  tp_world *world = pass->world;
+  const tp_step_context *step = context;
+  tp_world *world = step->world;
   for (uint32_t i = begin; i < end; i++) {
     uint32_t id = world->awake.items[i];
     tp_body *body = tp_world_body(world, id);
-    float pace = tp_length(body->velocity) * pass->seconds + tp_body_turning_reach(body, pass->seconds);
-    float rocking = tp_length(body->spin) * pass->seconds * body->solid->collider.outer_radius;
+    float pace = tp_length(body->velocity) * step->seconds + tp_body_turning_reach(body, step->seconds);
+    float rocking = tp_length(body->spin) * step->seconds * body->solid->collider.outer_radius;
     float foreseen = body->drift + drift_steps * pace + rocking_steps * rocking;
     bool stirred = body->kind != TP_BODY_DYNAMIC || foreseen > drift_allowed * body->solid->margin;
     world->stirred.items[id] = stirred;
     if (!stirred) continue;
     body->drift = 0;
-    bound(body, pass->seconds);
+    bound(body, step->seconds);
   }
 }
 
-void tp_pairing_bound(const tp_pass *pass) {
-  tp_world *world = pass->world;
-  tp_crew_for(pass->crew, bound_awake, (void *)pass, world->awake.count, 128);
+void tp_pairing_bound(const tp_step_context *step) {
+  tp_world *world = step->world;
+  tp_parallel_for(step->tasks, bound_awake, (void *)step, world->awake.count, 128);
   for (uint32_t i = 0; i < world->awake.count; i++) {
     uint32_t id = world->awake.items[i];
     if (world->stirred.items[id] && tp_world_body(world, id)->unpaired) tp_world_misplace(world, id);
@@ -168,8 +168,8 @@ static bool turn_away(tp_world *world, tp_pairing *pairing, uint32_t workers) {
   return world->crowded = true;
 }
 
-void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing) {
-  tp_world *world = pass->world;
+void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing) {
+  tp_world *world = step->world;
   if (!world->misplaced.count) return;
   if (!TP_RESERVE(pairing->seekers, world->misplaced.count)) {
     world->out_of_memory = true;
@@ -181,15 +181,15 @@ void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing) {
     tp_body *body = tp_world_body(world, id);
     body->listed = false;
     if (body->kind == TP_BODY_ABSENT) continue;
-    if (body->padded.min.x > body->padded.max.x) bound(body, pass->seconds);
+    if (body->padded.min.x > body->padded.max.x) bound(body, step->seconds);
     place(world, id, body->padded);
     if (body->unpaired) pairing->seekers.items[pairing->seekers.count++] = id;
   }
   world->misplaced.count = 0;
   tp_broad_tidy(&world->broad);
-  tp_crew_for(pass->crew, seek, &(search){.world = world, .pairing = pairing}, pairing->seekers.count, 32);
-  if (turn_away(world, pairing, pass->crew->width)) return;
+  tp_parallel_for(step->tasks, seek, &(search){.world = world, .pairing = pairing}, pairing->seekers.count, 32);
+  if (turn_away(world, pairing, step->tasks->width)) return;
   for (uint32_t i = 0; i < pairing->seekers.count; i++)
     tp_world_body(world, pairing->seekers.items[i])->unpaired = false;
-  add_found(world, pairing, pass->crew->width);
+  add_found(world, pairing, step->tasks->width);
 }

@@ -16,10 +16,10 @@ typedef struct tp_pairing {
 void tp_pairing_free(tp_pairing *pairing);
 
 // Bounds each awake body's coming step, and decides whether it has stirred.
-void tp_pairing_bound(const tp_pass *pass);
+void tp_pairing_bound(const tp_step_context *step);
 
 // Adds the pairs of the bodies that have left their padding, or were changed.
-void tp_pairing_find(const tp_pass *pass, tp_pairing *pairing);
+void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing);
 
 // Brings the broad phase up to date for a query between steps, without changing what later steps do.
 void tp_pairing_prepare_queries(tp_world *world);

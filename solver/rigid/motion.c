@@ -13,7 +13,7 @@ static tp_vec3 retained(float x) {
   return (tp_vec3){share, share, share};
 }
 
-static void begin_dynamic(const tp_pass *pass, tp_motion *motion, uint32_t slot, const tp_body *body) {
+static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32_t slot, const tp_body *body) {
   const tp_traits *traits = body->traits;
   float lightness = 1 / (body->mass * (1 + body->ballast.mass)), share = 1 / (1 + body->ballast.inertia);
   tp_mat3 inverse = tp_body_inverse_inertia(body);
@@ -23,13 +23,13 @@ static void begin_dynamic(const tp_pass *pass, tp_motion *motion, uint32_t slot,
     force = tp_rotate(body->rotation, force);
     torque = tp_rotate(body->rotation, torque);
   }
-  tp_vec3 acceleration = tp_add_scaled(tp_scale(pass->gravity, traits->gravity_scale), force, lightness);
+  tp_vec3 acceleration = tp_add_scaled(tp_scale(step->gravity, traits->gravity_scale), force, lightness);
   motion->accelerations[slot] = (tp_twist){.linear = tp_without_axes(acceleration, traits->locked_position),
                                            .angular = tp_mat3_apply(inverse, torque)};
   motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, traits->locked_position),
                                         .angular = tp_without_axes(body->spin, traits->locked_rotation)};
-  motion->retained[slot] = (tp_twist){.linear = retained(traits->linear_damping * pass->substep_seconds),
-                                      .angular = retained(traits->angular_damping * pass->substep_seconds)};
+  motion->retained[slot] = (tp_twist){.linear = retained(traits->linear_damping * step->substep_seconds),
+                                      .angular = retained(traits->angular_damping * step->substep_seconds)};
   motion->responses.items[slot] = (tp_response){
       .inverse_mass = tp_without_axes((tp_vec3){lightness, lightness, lightness}, traits->locked_position),
       .diagonal = {inverse.x.x, inverse.y.y, inverse.z.z},
@@ -47,7 +47,7 @@ static void begin_driven(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_
 }
 
 typedef struct job {
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_motion *motion;
 } job;
 
@@ -56,9 +56,9 @@ static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t w
   const job *at = context;
   tp_motion *motion = at->motion;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
-    const tp_body *body = tp_world_body(at->pass->world, at->pass->world->awake.items[slot - 1]);
+    const tp_body *body = tp_world_body(at->step->world, at->step->world->awake.items[slot - 1]);
     if (body->kind == TP_BODY_DYNAMIC)
-      begin_dynamic(at->pass, motion, slot, body);
+      begin_dynamic(at->step, motion, slot, body);
     else
       begin_driven(motion, slot, body->velocity, body->spin);
     motion->unconstrained[slot] = motion->velocities[slot];
@@ -98,11 +98,11 @@ static void begin_stand_ins(const tp_world *world, tp_motion *motion) {
   }
 }
 
-bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
-  motion->body_count = pass->world->awake.count;
+bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
+  motion->body_count = step->world->awake.count;
   size_t count = motion->body_count + 1;
-  if (!plan_stand_ins(pass->world, motion, &count)) return false;
-  pass->world->deforms = false;
+  if (!plan_stand_ins(step->world, motion, &count)) return false;
+  step->world->deforms = false;
   if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count) ||
       !TP_RESERVE(motion->pressures, count))
     return false;
@@ -114,8 +114,8 @@ bool tp_motion_begin(const tp_pass *pass, tp_motion *motion) {
   motion->retained = motion->accelerations + count;
   begin_driven(motion, 0, (tp_vec3){0}, (tp_vec3){0});
   motion->unconstrained[0] = motion->shifts[0] = (tp_twist){0};
-  tp_crew_for(pass->crew, begin_bodies, &(job){pass, motion}, motion->body_count, 128);
-  begin_stand_ins(pass->world, motion);
+  tp_parallel_for(step->tasks, begin_bodies, &(job){step, motion}, motion->body_count, 128);
+  begin_stand_ins(step->world, motion);
   return true;
 }
 
@@ -126,12 +126,12 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
   row->angular = tp_add(row->angular, tp_without_axes(angular, traits->locked_rotation));
 }
 
-tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass) {
+tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_step_context *step) {
   const float loads_per_mass = 20, loads_per_inertia = 2.5f, most_inertia = 16, fading = 0.98f;
   // Only what presses from opposite sides counts, so a free body that is hit has none.
   float squeeze = (pressure->total - tp_length(pressure->net)) / 2;
   float load =
-      squeeze / (body->mass * tp_max(tp_length(pass->gravity), 9.81f) * pass->substep_seconds); // in its own weights
+      squeeze / (body->mass * tp_max(tp_length(step->gravity), 9.81f) * step->substep_seconds); // in its own weights
   if (load < 1) return (tp_ballast){0};
   // Half the mass of the heaviest neighbour is the most, so that ballast cannot feed on itself.
   float mass = tp_max(tp_min(load / loads_per_mass, 0.5f / (pressure->lightest * body->mass)), 1);

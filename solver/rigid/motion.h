@@ -49,7 +49,7 @@ typedef struct tp_motion {
 void tp_motion_free(tp_motion *motion);
 
 // Fills the rows from the awake bodies, with gravity and steady forces. False when memory runs out.
-bool tp_motion_begin(const tp_pass *pass, tp_motion *motion);
+bool tp_motion_begin(const tp_step_context *step, tp_motion *motion);
 
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
@@ -59,7 +59,7 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
 bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share);
 
 // The body's ballast for the next step.
-tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_pass *pass);
+tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_step_context *step);
 
 static inline tp_mat3 tp_response_inverse_inertia(const tp_response *r) {
   return (tp_mat3){{r->diagonal.x, r->xy, r->xz}, {r->xy, r->diagonal.y, r->yz}, {r->xz, r->yz, r->diagonal.z}};

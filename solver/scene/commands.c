@@ -80,15 +80,15 @@ bool tp_edit_trigger(tp_edit *edit, const char *name, const tp_list *elements, t
          tp_edit_queue(edit, (tp_operation){TP_OPERATION_TRIGGER, object, .elements = copy}, error);
 }
 
-static tp_grab *find_grab(const tp_stage *stage, uint64_t holder) {
-  for (uint32_t i = 0; i < stage->grabs.count; i++)
-    if (stage->grabs.items[i].holder == holder) return &stage->grabs.items[i];
+static tp_grab *find_grab(const tp_scene_context *context, uint64_t holder) {
+  for (uint32_t i = 0; i < context->grabs.count; i++)
+    if (context->grabs.items[i].holder == holder) return &context->grabs.items[i];
   return NULL;
 }
 
 bool tp_edit_grab(tp_edit *edit, uint64_t holder, const char *name, uint32_t element, tp_dvec3 point, tp_dvec3 target,
                   tp_error *error) {
-  tp_stage *stage = &edit->scene->stage;
+  tp_scene_context *context = &edit->scene->context;
   tp_object *object = NULL;
   if (name) {
     object = tp_edit_require(edit, name, error);
@@ -96,8 +96,8 @@ bool tp_edit_grab(tp_edit *edit, uint64_t holder, const char *name, uint32_t ele
         !check_element(object, "element", element, error))
       return false;
     edit->grabs++;
-    if (!TP_RESERVE(stage->grabs, stage->grabs.count + edit->grabs)) return tp_out_of_memory(error);
-  } else if (!edit->grabs && !find_grab(stage, holder)) {
+    if (!TP_RESERVE(context->grabs, context->grabs.count + edit->grabs)) return tp_out_of_memory(error);
+  } else if (!edit->grabs && !find_grab(context, holder)) {
     return tp_invalid(error, "point: nothing is grabbed yet, so give the point to take hold of");
   }
   return tp_edit_queue(
@@ -108,25 +108,25 @@ bool tp_edit_release(tp_edit *edit, uint64_t holder, tp_error *error) {
   return tp_edit_queue(edit, (tp_operation){TP_OPERATION_RELEASE, .grab = {.holder = holder}}, error);
 }
 
-static void release(tp_stage *stage, uint64_t holder) {
-  tp_grab *grab = find_grab(stage, holder);
+static void release(tp_scene_context *context, uint64_t holder) {
+  tp_grab *grab = find_grab(context, holder);
   if (!grab) return;
-  for (stage->grabs.count--; grab < stage->grabs.items + stage->grabs.count; grab++) grab[0] = grab[1];
+  for (context->grabs.count--; grab < context->grabs.items + context->grabs.count; grab++) grab[0] = grab[1];
 }
 
-static void take_hold(tp_stage *stage, tp_grab grab) {
+static void take_hold(tp_scene_context *context, tp_grab grab) {
   if (!grab.object) {
-    tp_grab *held = find_grab(stage, grab.holder);
+    tp_grab *held = find_grab(context, grab.holder);
     if (held) held->target = grab.target;
     return;
   }
-  release(stage, grab.holder);
+  release(context, grab.holder);
   const tp_object_operations *operations = tp_operations(grab.object);
   if (operations->trigger) operations->trigger(grab.object, &(tp_list){&(int64_t){grab.element}, 1, true});
   grab.point =
       tp_pose_relative(tp_object_element_pose(grab.object, grab.element), (tp_pose){grab.point, TP_DQUAT_IDENTITY})
           .position;
-  stage->grabs.items[stage->grabs.count++] = grab;
+  context->grabs.items[context->grabs.count++] = grab;
 }
 
 void tp_commands_carry_out(tp_scene *scene, const tp_operation *operation) {
@@ -135,8 +135,8 @@ void tp_commands_carry_out(tp_scene *scene, const tp_operation *operation) {
   case TP_OPERATION_PLACE: tp_operations(object)->place(object, &operation->placement); break;
   case TP_OPERATION_PUSH: tp_operations(object)->push(object, &operation->push); break;
   case TP_OPERATION_TRIGGER: tp_operations(object)->trigger(object, &operation->elements); break;
-  case TP_OPERATION_GRAB: take_hold(&scene->stage, operation->grab); break;
-  default: release(&scene->stage, operation->grab.holder);
+  case TP_OPERATION_GRAB: take_hold(&scene->context, operation->grab); break;
+  default: release(&scene->context, operation->grab.holder);
   }
-  if (object) tp_stage_mark_moved(object);
+  if (object) tp_context_mark_moved(object);
 }

@@ -6,7 +6,7 @@ static void close_edit(tp_edit *edit) {
   enum { ALWAYS_KEPT = 256 };
   edit->operations.count = edit->touched.count = 0;
   if (edit->operations.capacity > ALWAYS_KEPT) TP_RELEASE(edit->operations);
-  edit->scene->stage.promised_bodies = 0;
+  edit->scene->context.promised_bodies = 0;
   tp_arena_free(&edit->arena);
 }
 
@@ -27,23 +27,23 @@ void tp_edit_abort(tp_edit *edit) {
   }
   while (scene->meshes.count > edit->first_mesh) {
     tp_named_mesh *mesh = &scene->meshes.items[--scene->meshes.count];
-    tp_index_map_remove(&scene->mesh_names, tp_stage_name_key(mesh->name), scene->meshes.count);
+    tp_index_map_remove(&scene->mesh_names, tp_context_name_key(mesh->name), scene->meshes.count);
     free(mesh->name);
     tp_mesh_release(mesh->mesh);
   }
   close_edit(edit);
 }
 
-static void set_settings(tp_stage *stage, const tp_settings *settings) {
-  const tp_dvec3 *was = &stage->settings.gravity;
+static void set_settings(tp_scene_context *context, const tp_settings *settings) {
+  const tp_dvec3 *was = &context->settings.gravity;
   bool wakes = settings->gravity.x != was->x || settings->gravity.y != was->y || settings->gravity.z != was->z ||
-               settings->allow_sleep < stage->settings.allow_sleep || settings->extent < stage->settings.extent;
-  stage->settings = *settings;
-  if (!stage->step) stage->model_seed = (uint64_t)settings->seed;
+               settings->allow_sleep < context->settings.allow_sleep || settings->extent < context->settings.extent;
+  context->settings = *settings;
+  if (!context->step) context->model_seed = (uint64_t)settings->seed;
   if (!wakes) return;
-  tp_wake_all(&stage->world);
+  tp_wake_all(&context->world);
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
-    if (stage->systems[i] && tp_systems[i]->wake_all) tp_systems[i]->wake_all(stage->systems[i]);
+    if (context->systems[i] && tp_systems[i]->wake_all) tp_systems[i]->wake_all(context->systems[i]);
 }
 
 static void remove_object(tp_scene *scene, tp_object *object) {
@@ -61,18 +61,18 @@ static void remove_object(tp_scene *scene, tp_object *object) {
 static void carry_out(tp_scene *scene, tp_operation *operation) {
   tp_object *object = operation->object;
   if (operation->kind == TP_OPERATION_SETTINGS) {
-    set_settings(&scene->stage, &operation->settings);
+    set_settings(&scene->context, &operation->settings);
   } else if (operation->kind == TP_OPERATION_DEFINE) {
     if (!object->definition) {
       scene->object_count++;
-      object->stamps.added = scene->stage.stamps.added = scene->stage.counter;
+      object->stamps.added = scene->context.stamps.added = scene->context.counter;
     }
     tp_change_commit(object, &operation->define.configuration, operation->define.effects);
   } else if (operation->kind == TP_OPERATION_REMOVE) {
     remove_object(scene, object);
   } else {
     // Joints that were added before a command take hold of their bodies as those stand before it.
-    tp_change_bind(&scene->stage);
+    tp_change_bind(&scene->context);
     tp_commands_carry_out(scene, operation);
   }
 }
@@ -91,21 +91,21 @@ static void unstage(tp_scene *scene, tp_object *object) {
   object->authored = staged->authored;
 }
 
-static void drop_removed_from_busy(tp_stage *stage) {
+static void drop_removed_from_busy(tp_scene_context *context) {
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < stage->busy.count; i++) {
-    tp_object *object = stage->busy.items[i];
+  for (uint32_t i = 0; i < context->busy.count; i++) {
+    tp_object *object = context->busy.items[i];
     object->busy = object->definition != NULL;
-    if (object->busy) stage->busy.items[kept++] = object;
+    if (object->busy) context->busy.items[kept++] = object;
   }
-  stage->busy.count = kept;
+  context->busy.count = kept;
 }
 
 void tp_edit_commit(tp_edit *edit, tp_error *advice) {
   tp_scene *scene = edit->scene;
   bool removes = false, defines = false;
-  scene->stage.counter++;
-  scene->stage.advice = advice;
+  scene->context.counter++;
+  scene->context.advice = advice;
   for (uint32_t i = 0; i < edit->touched.count; i++) {
     tp_object *object = edit->touched.items[i];
     if (object->staged->is_new) tp_registry_append(scene, object);
@@ -116,19 +116,19 @@ void tp_edit_commit(tp_edit *edit, tp_error *advice) {
     defines |= edit->operations.items[i].kind == TP_OPERATION_DEFINE;
     carry_out(scene, &edit->operations.items[i]);
   }
-  if (removes || defines) tp_change_alert(&scene->stage);
-  tp_change_bind(&scene->stage);
+  if (removes || defines) tp_change_alert(&scene->context);
+  tp_change_bind(&scene->context);
   for (uint32_t i = 0; advice && i < edit->touched.count; i++) {
     const tp_object *object = edit->touched.items[i];
-    if (object->staged->is_new || (!scene->stage.step && object->stamps.defined == scene->stage.counter))
+    if (object->staged->is_new || (!scene->context.step && object->stamps.defined == scene->context.counter))
       tp_initial_state_advise(object, advice);
   }
   for (uint32_t i = 0; i < edit->touched.count; i++)
     if (edit->touched.items[i]->staged->relinks) tp_references_drop_old(edit->touched.items[i]);
   for (uint32_t i = 0; i < edit->touched.count; i++) unstage(scene, edit->touched.items[i]);
-  if (removes) drop_removed_from_busy(&scene->stage);
+  if (removes) drop_removed_from_busy(&scene->context);
   scene->authored_settings = edit->authored_settings;
-  scene->stage.advice = NULL;
+  scene->context.advice = NULL;
   tp_scene_close_events(scene);
   close_edit(edit);
 }

@@ -8,10 +8,10 @@ tp_edit *tp_edit_begin(tp_scene *scene, bool authored) {
   tp_scene_open_events(scene);
   edit->scene = scene;
   edit->authored = authored;
-  edit->settings = scene->stage.settings;
+  edit->settings = scene->context.settings;
   edit->authored_settings = scene->authored_settings;
   edit->first_mesh = scene->meshes.count;
-  edit->element_count = scene->stage.element_count;
+  edit->element_count = scene->context.element_count;
   edit->grabs = 0;
   edit->restores = false;
   return edit;
@@ -36,10 +36,10 @@ tp_staged *tp_edit_stage(tp_edit *edit, tp_object *object) {
 }
 
 tp_object *tp_edit_find(const tp_edit *edit, const char *name, bool authored) {
-  const tp_stage *stage = &edit->scene->stage;
-  uint64_t key = tp_stage_name_key(name);
-  for (uint32_t probe = 0, slot; (slot = tp_index_map_next(&stage->names, key, &probe)) != TP_NONE;) {
-    tp_object *object = stage->slots.items[slot];
+  const tp_scene_context *context = &edit->scene->context;
+  uint64_t key = tp_context_name_key(name);
+  for (uint32_t probe = 0, slot; (slot = tp_index_map_next(&context->names, key, &probe)) != TP_NONE;) {
+    tp_object *object = context->slots.items[slot];
     const tp_definition *definition =
         authored ? tp_staged_authored(object) : tp_staged_configuration(object).definition;
     if (definition && strcmp(definition->parameters->name, name) == 0) return object;
@@ -70,7 +70,7 @@ tp_definition *tp_edit_authored(const tp_edit *edit, const char *name) {
 
 const tp_named_mesh *tp_edit_find_mesh(const tp_edit *edit, const char *name) {
   const tp_scene *scene = edit->scene;
-  uint64_t key = tp_stage_name_key(name);
+  uint64_t key = tp_context_name_key(name);
   for (uint32_t probe = 0, index; (index = tp_index_map_next(&scene->mesh_names, key, &probe)) != TP_NONE;)
     if (strcmp(scene->meshes.items[index].name, name) == 0) return &scene->meshes.items[index];
   return NULL;
@@ -85,11 +85,11 @@ const tp_settings *tp_edit_settings(const tp_edit *edit) { return &edit->setting
 const tp_settings *tp_edit_authored_settings(const tp_edit *edit) { return &edit->authored_settings; }
 
 static uint64_t model_seed(const tp_edit *edit) {
-  return edit->scene->stage.step ? edit->scene->stage.model_seed : (uint64_t)edit->settings.seed;
+  return edit->scene->context.step ? edit->scene->context.model_seed : (uint64_t)edit->settings.seed;
 }
 
 static uint32_t room_for(const tp_edit *edit, const tp_configuration *replaced) {
-  return edit->scene->stage.max_elements - edit->element_count + tp_configuration_element_count(replaced);
+  return edit->scene->context.max_elements - edit->element_count + tp_configuration_element_count(replaced);
 }
 
 tp_build_options tp_edit_build_options(const tp_edit *edit, const char *name) {
@@ -141,7 +141,7 @@ bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition,
 static bool animate_and_define(tp_edit *edit, tp_object *object, tp_definition *definition, uint32_t over,
                                uint32_t effects, tp_error *error) {
   tp_configuration old = tp_staged_configuration(object);
-  uint64_t step = edit->scene->stage.step;
+  uint64_t step = edit->scene->context.step;
   tp_departure departure = {old.definition ? tp_configuration_parameters(&old) : NULL, old.animation,
                             (double)step / edit->settings.step_rate, (double)(step + over) / edit->settings.step_rate};
   tp_animation *animation;
@@ -153,7 +153,7 @@ bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_
   tp_configuration configuration = tp_staged_configuration(object);
   const char *name = original_name(configuration.definition);
   for (uint32_t i = 0; name; i++, name = original_name(tp_edit_definition(edit, name)))
-    if (i > edit->scene->stage.slots.count)
+    if (i > edit->scene->context.slots.count)
       return tp_invalid(error, "\"%s\" is, by way of others, a copy of itself", name);
   uint32_t count = original_count(edit, configuration.definition);
   if (!count || count == tp_configuration_element_count(&configuration)) return true;
@@ -166,19 +166,19 @@ bool tp_edit_match_original(tp_edit *edit, tp_object *object, bool *changed, tp_
 
 // At step 0, what was derived from the seed or the step rate is derived again.
 static bool rederive(tp_edit *edit, bool new_rate, tp_error *error) {
-  const tp_stage *stage = &edit->scene->stage;
-  for (uint32_t i = 0; i < stage->slots.count; i++) {
-    tp_configuration configuration = tp_staged_configuration(stage->slots.items[i]);
+  const tp_scene_context *context = &edit->scene->context;
+  for (uint32_t i = 0; i < context->slots.count; i++) {
+    tp_configuration configuration = tp_staged_configuration(context->slots.items[i]);
     if (!configuration.definition || !(new_rate || (configuration.model && configuration.model->seeded))) continue;
     uint32_t effects = configuration.animation ? TP_EFFECT_KEYS : TP_EFFECT_MATERIAL;
-    if (!animate_and_define(edit, stage->slots.items[i], configuration.definition, 0, effects, error)) return false;
+    if (!animate_and_define(edit, context->slots.items[i], configuration.definition, 0, effects, error)) return false;
   }
   return true;
 }
 
 bool tp_edit_set_settings(tp_edit *edit, const tp_settings *present, const tp_settings *authored, tp_error *error) {
   bool new_rate = present->step_rate != edit->settings.step_rate, new_seed = present->seed != edit->settings.seed;
-  uint64_t step = edit->scene->stage.step;
+  uint64_t step = edit->scene->context.step;
   if (new_rate && step)
     return tp_invalid(error,
                       "step_rate: it can change only at step 0, and the scene is at step %llu; call scene.reset first",
@@ -197,7 +197,7 @@ bool tp_edit_put_mesh(tp_edit *edit, const tp_named_mesh *mesh, tp_error *error)
   char *name =
       TP_RESERVE(scene->meshes, count) && tp_index_map_reserve(&scene->mesh_names, count) ? strdup(mesh->name) : NULL;
   if (!name) return tp_out_of_memory(error);
-  tp_index_map_add(&scene->mesh_names, tp_stage_name_key(name), scene->meshes.count);
+  tp_index_map_add(&scene->mesh_names, tp_context_name_key(name), scene->meshes.count);
   scene->meshes.items[scene->meshes.count++] = (tp_named_mesh){name, tp_mesh_retain(mesh->mesh), mesh->authored};
   return true;
 }

@@ -54,7 +54,7 @@ struct tp_edit {
 };
 
 struct tp_scene {
-  tp_stage stage;
+  tp_scene_context context;
   tp_stepper stepper;
   tp_simd simd;
   tp_settings authored_settings;

@@ -4,9 +4,10 @@
 #include "solver/scene/internal.h"
 #include "solver/scene/query_filter.h"
 
-static bool add_ghost_touches(const tp_stage *stage, const tp_body *ghost, tp_element own, tp_touches *touches) {
+static bool add_ghost_touches(const tp_scene_context *context, const tp_body *ghost, tp_element own,
+                              tp_touches *touches) {
   tp_elements inside = {0};
-  bool done = tp_find_overlaps(stage, &(tp_sieve){0}, ghost, &inside);
+  bool done = tp_find_overlaps(context, &(tp_sieve){0}, ghost, &inside);
   for (uint32_t i = 0; done && i < inside.count; i++)
     done = TP_PUSH(*touches, (tp_touch){.own = own, .other = inside.items[i]});
   TP_RELEASE(inside);
@@ -14,8 +15,9 @@ static bool add_ghost_touches(const tp_stage *stage, const tp_body *ghost, tp_el
 }
 
 // A touch for each point that bears a load, or that is no more than a tenth of the margin from doing so.
-static bool add_contact_touches(const tp_stage *stage, uint32_t id, const tp_contact *contact, tp_touches *touches) {
-  const tp_body *a = tp_world_body(&stage->world, contact->a), *b = tp_world_body(&stage->world, contact->b);
+static bool add_contact_touches(const tp_scene_context *context, uint32_t id, const tp_contact *contact,
+                                tp_touches *touches) {
+  const tp_body *a = tp_world_body(&context->world, contact->a), *b = tp_world_body(&context->world, contact->b);
   const tp_body *own = contact->a == id ? a : b, *other = contact->a == id ? b : a;
   for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
     if (point->impulse <= 0 && point->separation > 0.1f * tp_min(a->solid->margin, b->solid->margin)) continue;
@@ -25,21 +27,21 @@ static bool add_contact_touches(const tp_stage *stage, uint32_t id, const tp_con
                       true,
                       place,
                       tp_widen(own == a ? tp_neg(contact->normal) : contact->normal),
-                      point->impulse * stage->settings.step_rate * (double)stage->settings.substeps};
+                      point->impulse * context->settings.step_rate * (double)context->settings.substeps};
     if (!TP_PUSH(*touches, touch)) return false;
   }
   return true;
 }
 
-static bool add_touches(const tp_stage *stage, tp_element element, uint32_t id, tp_touches *touches) {
-  const tp_world *world = &stage->world;
+static bool add_touches(const tp_scene_context *context, tp_element element, uint32_t id, tp_touches *touches) {
+  const tp_world *world = &context->world;
   const tp_body *body = tp_world_body(world, id);
-  if (body->kind == TP_BODY_GHOST) return add_ghost_touches(stage, body, element, touches);
+  if (body->kind == TP_BODY_GHOST) return add_ghost_touches(context, body, element, touches);
   // The elements of a cluster share a body, which is named after one of them.
   if (tp_body_element(body) != element.index) return true;
   TP_EACH_PAIR(world, id, pair) {
     for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next)
-      if (!add_contact_touches(stage, id, &world->contacts.items[at], touches)) return false;
+      if (!add_contact_touches(context, id, &world->contacts.items[at], touches)) return false;
   }
   return true;
 }
@@ -75,21 +77,21 @@ static void add_sighting(void *context, const tp_sighting *sighting) {
 }
 
 // The point solver keeps no contacts between steps, so these are found anew, and have no force.
-static bool add_point_touches(tp_stage *stage, const tp_object *object, tp_touches *touches) {
+static bool add_point_touches(tp_scene_context *context, const tp_object *object, tp_touches *touches) {
   point_search search = {object, touches, false};
-  const tp_points *points = tp_stage_points(stage);
-  return !points ||
-         (tp_points_look_now(points, &stage->world, (tp_lookout){is_sought, add_sighting, &search}) && !search.failed);
+  const tp_points *points = tp_context_points(context);
+  return !points || (tp_points_look_now(points, &context->world, (tp_lookout){is_sought, add_sighting, &search}) &&
+                     !search.failed);
 }
 
-static int compare_partners(const tp_touch *a, const tp_touch *b) {
+static int compare_others(const tp_touch *a, const tp_touch *b) {
   int order = tp_compare_elements(&a->own, &b->own);
   return order ? order : tp_compare_elements(&a->other, &b->other);
 }
 
 static int compare_touches(const void *left, const void *right) {
   const tp_touch *a = left, *b = right;
-  int order = compare_partners(a, b);
+  int order = compare_others(a, b);
   for (int axis = 0; axis < 3 && !order; axis++) {
     double difference = tp_dcomponent(a->point, axis) - tp_dcomponent(b->point, axis);
     order = (difference > 0) - (difference < 0);
@@ -104,7 +106,7 @@ static void merge_touches(tp_touches *touches) {
     tp_touch sum = touches->items[first];
     double total = 0;
     sum.force = 0;
-    for (; end < touches->count && !compare_partners(&sum, &touches->items[end]); end++) {
+    for (; end < touches->count && !compare_others(&sum, &touches->items[end]); end++) {
       const tp_touch *touch = &touches->items[end];
       double weight = touch->force > 0 ? touch->force : 1e-20;
       total += weight;
@@ -120,12 +122,12 @@ static void merge_touches(tp_touches *touches) {
 
 bool tp_scene_contacts(tp_scene *scene, const tp_object *object, tp_touches *touches) {
   const tp_object_operations *operations = tp_operations(object);
-  tp_pairing_prepare_queries(&scene->stage.world);
+  tp_pairing_prepare_queries(&scene->context.world);
   for (uint32_t element = 0; operations->body && element < object->element_count; element++) {
     uint32_t id = operations->body(object, element);
-    if (id != TP_NONE && !add_touches(&scene->stage, (tp_element){object, element}, id, touches)) return false;
+    if (id != TP_NONE && !add_touches(&scene->context, (tp_element){object, element}, id, touches)) return false;
   }
-  if (!add_point_touches(&scene->stage, object, touches)) return false;
+  if (!add_point_touches(&scene->context, object, touches)) return false;
   if (touches->count) qsort(touches->items, touches->count, sizeof(tp_touch), compare_touches);
   merge_touches(touches);
   return true;

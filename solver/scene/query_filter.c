@@ -25,7 +25,7 @@ bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *ou
     out->ignored.items[out->ignored.count++] =
         (tp_element){tp_scene_find(scene, references[i].object), (uint32_t)references[i].element};
   tp_sort_elements(&out->ignored);
-  tp_pairing_prepare_queries(&scene->stage.world);
+  tp_pairing_prepare_queries(&scene->context.world);
   return true;
 }
 
@@ -52,8 +52,8 @@ tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *colli
   return (tp_element){body->traits->owner, body->solid->elements[share]};
 }
 
-const tp_point_set *tp_next_solid_set(const tp_stage *stage, const tp_point_set *set) {
-  const tp_points *points = tp_stage_points(stage);
+const tp_point_set *tp_next_solid_set(const tp_scene_context *context, const tp_point_set *set) {
+  const tp_points *points = tp_context_points(context);
   set = set ? set->next : points ? points->first : NULL;
   while (set && !set->solid) set = set->next;
   return set;

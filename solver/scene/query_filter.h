@@ -22,8 +22,9 @@ uint32_t tp_share_count(const tp_body *body);
 tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *collider);
 
 // The first solid set of points after `set`, or after NULL; NULL after the last.
-const tp_point_set *tp_next_solid_set(const tp_stage *stage, const tp_point_set *set);
+const tp_point_set *tp_next_solid_set(const tp_scene_context *context, const tp_point_set *set);
 
 // What overlaps a body that need not be in the world, in order. If that has traits it is a ghost, which has no sieve,
 // and for which only rigid bodies are found.
-bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_body *probe, tp_elements *found);
+bool tp_find_overlaps(const tp_scene_context *context, const tp_sieve *filter, const tp_body *probe,
+                      tp_elements *found);

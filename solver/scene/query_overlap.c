@@ -51,11 +51,12 @@ static void overlap_points(overlap_search *search, const tp_point_set *set) {
   }
 }
 
-bool tp_find_overlaps(const tp_stage *stage, const tp_sieve *filter, const tp_body *probe, tp_elements *found) {
-  const tp_world *world = &stage->world;
+bool tp_find_overlaps(const tp_scene_context *context, const tp_sieve *filter, const tp_body *probe,
+                      tp_elements *found) {
+  const tp_world *world = &context->world;
   overlap_search search = {world, filter, probe, found, false};
   tp_broad_query(&world->broad, tp_body_box(probe), overlap_body, &search);
-  for (const tp_point_set *set = NULL; !probe->traits && (set = tp_next_solid_set(stage, set));)
+  for (const tp_point_set *set = NULL; !probe->traits && (set = tp_next_solid_set(context, set));)
     overlap_points(&search, set);
   tp_sort_elements(found);
   uint32_t kept = 0;
@@ -75,7 +76,7 @@ bool tp_scene_overlap(tp_scene *scene, const tp_query_filter *filter, const tp_s
     tp_sieve admitted;
     tp_body probe = {.solid = &solid};
     tp_body_set_pose(&probe, pose);
-    done = (tp_sieve_start(scene, filter, &admitted) && tp_find_overlaps(&scene->stage, &admitted, &probe, found)) ||
+    done = (tp_sieve_start(scene, filter, &admitted) && tp_find_overlaps(&scene->context, &admitted, &probe, found)) ||
            tp_out_of_memory(error);
     TP_RELEASE(admitted.ignored);
     tp_solid_free(&solid);

@@ -102,8 +102,8 @@ static void cast_at_features(const ray_search *search, const tp_point_set *set, 
   }
 }
 
-static void cast_at_sets(const ray_search *search, const tp_stage *stage) {
-  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(stage, set));) {
+static void cast_at_sets(const ray_search *search, const tp_scene_context *context) {
+  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(context, set));) {
     if (!tp_sieve_admits(search->filter, &set->traits)) continue;
     cast_at_features(search, set, set->skin.triangles, 3, set->skin.triangle_count);
     cast_at_features(search, set, set->skin.edges, 2, set->skin.line_count);
@@ -117,13 +117,13 @@ bool tp_scene_cast_rays(tp_scene *scene, const tp_query_filter *filter, const tp
   if (!tp_sieve_start(scene, filter, &admitted)) return false;
   for (uint32_t i = 0; i < count; i++) {
     tp_dvec3 way = tp_dsub(rays[i].to, rays[i].from);
-    ray_search search = {&scene->stage.world, &admitted, rays[i].from, tp_dnormalize(way), tp_dlength(way), &hits[i]};
+    ray_search search = {&scene->context.world, &admitted, rays[i].from, tp_dnormalize(way), tp_dlength(way), &hits[i]};
     tp_vec3 from = tp_narrow(search.from);
     tp_box start = tp_box_expand((tp_box){from, from}, 4 * FLT_EPSILON * (tp_length(from) + (float)search.length));
     hits[i] = (tp_ray_hit){0};
     if (search.length == 0) continue;
     tp_broad_cast(&search.world->broad, start, tp_narrow(way), cast_at_body, &search);
-    cast_at_sets(&search, &scene->stage);
+    cast_at_sets(&search, &scene->context);
   }
   TP_RELEASE(admitted.ignored);
   return true;

@@ -3,18 +3,19 @@
 enum { EVENTS_ALWAYS_KEPT = 8192 };
 
 tp_object *tp_registry_create(tp_scene *scene, const tp_object_type *type, const char *name) {
-  tp_stage *stage = &scene->stage;
-  size_t count = (size_t)stage->slots.count + 1;
-  bool room = TP_RESERVE(stage->slots, count) && TP_RESERVE(stage->busy, count) && TP_RESERVE(stage->unbound, count) &&
-              TP_RESERVE(scene->departed, count) && tp_index_map_reserve(&stage->names, count);
+  tp_scene_context *context = &scene->context;
+  size_t count = (size_t)context->slots.count + 1;
+  bool room = TP_RESERVE(context->slots, count) && TP_RESERVE(context->busy, count) &&
+              TP_RESERVE(context->unbound, count) && TP_RESERVE(scene->departed, count) &&
+              tp_index_map_reserve(&context->names, count);
   tp_object *object = room ? calloc(1, type->operations->size) : NULL;
   if (!object) return NULL;
   object->type = type;
-  object->stage = stage;
-  object->slot = stage->slots.count++;
-  object->name_key = tp_stage_name_key(name);
-  stage->slots.items[object->slot] = object;
-  tp_index_map_add(&stage->names, object->name_key, object->slot);
+  object->scene = context;
+  object->slot = context->slots.count++;
+  object->name_key = tp_context_name_key(name);
+  context->slots.items[object->slot] = object;
+  tp_index_map_add(&context->names, object->name_key, object->slot);
   return object;
 }
 
@@ -26,14 +27,14 @@ void tp_registry_append(tp_scene *scene, tp_object *object) {
 }
 
 void tp_registry_withdraw(tp_scene *scene, tp_object *object) {
-  tp_stage *stage = &scene->stage;
-  tp_object *moved = stage->slots.items[--stage->slots.count];
-  tp_index_map_remove(&stage->names, object->name_key, object->slot);
+  tp_scene_context *context = &scene->context;
+  tp_object *moved = context->slots.items[--context->slots.count];
+  tp_index_map_remove(&context->names, object->name_key, object->slot);
   if (moved != object) {
-    tp_index_map_remove(&stage->names, moved->name_key, moved->slot);
+    tp_index_map_remove(&context->names, moved->name_key, moved->slot);
     moved->slot = object->slot;
-    stage->slots.items[moved->slot] = moved;
-    tp_index_map_add(&stage->names, moved->name_key, moved->slot);
+    context->slots.items[moved->slot] = moved;
+    tp_index_map_add(&context->names, moved->name_key, moved->slot);
   }
   if (!object->serial) return;
   *(object->previous ? &object->previous->next : &scene->first) = object->next;
@@ -50,9 +51,9 @@ void tp_object_destroy(tp_object *object) {
 
 void tp_scene_open_events(tp_scene *scene) {
   while (scene->departed.count) tp_object_destroy(scene->departed.items[--scene->departed.count]);
-  scene->stage.world.events.count = 0;
-  if (scene->stage.world.events.capacity > EVENTS_ALWAYS_KEPT) TP_RELEASE(scene->stage.world.events);
-  scene->stage.world.out_of_memory = scene->stage.world.crowded = false;
+  scene->context.world.events.count = 0;
+  if (scene->context.world.events.capacity > EVENTS_ALWAYS_KEPT) TP_RELEASE(scene->context.world.events);
+  scene->context.world.out_of_memory = scene->context.world.crowded = false;
 }
 
 #define COMPARE(a, b) \
@@ -70,7 +71,7 @@ static int compare_events(const void *left, const void *right) {
 }
 
 void tp_scene_close_events(tp_scene *scene) {
-  tp_world *world = &scene->stage.world;
+  tp_world *world = &scene->context.world;
   if (world->events.count > 1) qsort(world->events.items, world->events.count, sizeof(tp_event), compare_events);
-  for (uint32_t i = 0; i < world->events.count; i++) tp_stage_mark_moved(world->events.items[i].object);
+  for (uint32_t i = 0; i < world->events.count; i++) tp_context_mark_moved(world->events.items[i].object);
 }

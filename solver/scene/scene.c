@@ -9,34 +9,34 @@ tp_scene *tp_scene_create(const tp_scene_options *options) {
   if (!scene) return NULL;
   memset(scene, 0, sizeof *scene);
   scene->simd = options->simd;
-  scene->stage.max_elements = options->max_elements;
-  scene->stage.world.max_pairs = options->max_pairs;
-  tp_table_default(&tp_settings_table, &scene->stage.settings);
-  scene->authored_settings = scene->stage.settings;
+  scene->context.max_elements = options->max_elements;
+  scene->context.world.max_pairs = options->max_pairs;
+  tp_table_default(&tp_settings_table, &scene->context.settings);
+  scene->authored_settings = scene->context.settings;
   return scene;
 }
 
 void tp_scene_destroy(tp_scene *scene) {
   if (!scene) return;
-  tp_stage *stage = &scene->stage;
+  tp_scene_context *context = &scene->context;
   tp_scene_open_events(scene);
-  for (uint32_t i = 0; i < stage->slots.count; i++) tp_object_destroy(stage->slots.items[i]);
+  for (uint32_t i = 0; i < context->slots.count; i++) tp_object_destroy(context->slots.items[i]);
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++) {
-    if (stage->systems[i] && tp_systems[i]->release) tp_systems[i]->release(stage->systems[i]);
-    free(stage->systems[i]);
+    if (context->systems[i] && tp_systems[i]->release) tp_systems[i]->release(context->systems[i]);
+    free(context->systems[i]);
   }
   for (uint32_t i = 0; i < scene->meshes.count; i++) {
     free(scene->meshes.items[i].name);
     tp_mesh_release(scene->meshes.items[i].mesh);
   }
-  tp_world_free(&stage->world);
+  tp_world_free(&context->world);
   tp_stepper_free(&scene->stepper);
-  tp_index_map_free(&stage->names);
+  tp_index_map_free(&context->names);
   tp_index_map_free(&scene->mesh_names);
-  TP_RELEASE(stage->slots);
-  TP_RELEASE(stage->busy);
-  TP_RELEASE(stage->unbound);
-  TP_RELEASE(stage->grabs);
+  TP_RELEASE(context->slots);
+  TP_RELEASE(context->busy);
+  TP_RELEASE(context->unbound);
+  TP_RELEASE(context->grabs);
   TP_RELEASE(scene->meshes);
   TP_RELEASE(scene->departed);
   TP_RELEASE(scene->edit.operations);
@@ -44,14 +44,16 @@ void tp_scene_destroy(tp_scene *scene) {
   free(scene);
 }
 
-uint64_t tp_scene_step_number(const tp_scene *scene) { return scene->stage.step; }
-double tp_scene_time(const tp_scene *scene) { return tp_stage_time(&scene->stage); }
-const tp_settings *tp_scene_settings(const tp_scene *scene) { return &scene->stage.settings; }
+uint64_t tp_scene_step_number(const tp_scene *scene) { return scene->context.step; }
+double tp_scene_time(const tp_scene *scene) { return tp_context_time(&scene->context); }
+const tp_settings *tp_scene_settings(const tp_scene *scene) { return &scene->context.settings; }
 const tp_settings *tp_scene_authored_settings(const tp_scene *scene) { return &scene->authored_settings; }
-tp_stamps tp_scene_stamps(const tp_scene *scene) { return scene->stage.stamps; }
-const tp_object *tp_scene_find(const tp_scene *scene, const char *name) { return tp_stage_find(&scene->stage, name); }
+tp_stamps tp_scene_stamps(const tp_scene *scene) { return scene->context.stamps; }
+const tp_object *tp_scene_find(const tp_scene *scene, const char *name) {
+  return tp_context_find(&scene->context, name);
+}
 uint32_t tp_scene_object_count(const tp_scene *scene) { return scene->object_count; }
-uint32_t tp_scene_element_count(const tp_scene *scene) { return scene->stage.element_count; }
+uint32_t tp_scene_element_count(const tp_scene *scene) { return scene->context.element_count; }
 
 const tp_object *tp_scene_next(const tp_scene *scene, const tp_object *object) {
   object = object ? object->next : scene->first;
@@ -71,19 +73,20 @@ const tp_named_mesh *tp_scene_meshes(const tp_scene *scene, uint32_t *count) {
 }
 
 const tp_event *tp_scene_events(const tp_scene *scene, uint32_t *count) {
-  *count = scene->stage.world.events.count;
-  return scene->stage.world.events.items;
+  *count = scene->context.world.events.count;
+  return scene->context.world.events.items;
 }
 
 const tp_grab *tp_scene_grabs(const tp_scene *scene, uint32_t *count) {
-  *count = scene->stage.grabs.count;
-  return scene->stage.grabs.items;
+  *count = scene->context.grabs.count;
+  return scene->context.grabs.items;
 }
 
 bool tp_scene_is_asleep(const tp_scene *scene) {
   if (tp_scene_stats(scene).awake) return false;
-  for (uint32_t i = 0; i < scene->stage.busy.count; i++)
-    if (scene->stage.busy.items[i]->element_count && scene->stage.busy.items[i]->stamps.moved == scene->stage.counter)
+  for (uint32_t i = 0; i < scene->context.busy.count; i++)
+    if (scene->context.busy.items[i]->element_count &&
+        scene->context.busy.items[i]->stamps.moved == scene->context.counter)
       return false;
   return true;
 }
@@ -105,7 +108,7 @@ void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]) {
   XXH3_state_t state;
   XXH3_INITSTATE(&state);
   XXH3_128bits_reset(&state);
-  XXH3_128bits_update(&state, &scene->stage.step, sizeof scene->stage.step);
+  XXH3_128bits_update(&state, &scene->context.step, sizeof scene->context.step);
   for (const tp_object *object = tp_scene_next(scene, NULL); object; object = tp_scene_next(scene, object))
     for (tp_channel channel = 0; object->parameters->enabled && channel < TP_CHANNEL_COUNT; channel++)
       if (channel != TP_CHANNEL_ENERGY && tp_object_has_channel(object, channel)) hash_channel(&state, object, channel);
@@ -116,18 +119,19 @@ void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]) {
 
 tp_stats tp_scene_stats(const tp_scene *scene) {
   tp_stats stats = scene->stats;
-  stats.awake = scene->stage.world.awake.count;
-  stats.contacts = scene->stage.world.active_contacts.count;
+  stats.awake = scene->context.world.awake.count;
+  stats.contacts = scene->context.world.active_contacts.count;
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
-    if (scene->stage.systems[i] && tp_systems[i]->awake) stats.awake += tp_systems[i]->awake(scene->stage.systems[i]);
+    if (scene->context.systems[i] && tp_systems[i]->awake)
+      stats.awake += tp_systems[i]->awake(scene->context.systems[i]);
   return stats;
 }
 
 size_t tp_scene_bytes(const tp_scene *scene) {
-  const tp_stage *stage = &scene->stage;
-  size_t bytes = sizeof *scene + tp_world_bytes(&stage->world) + tp_stepper_bytes(&scene->stepper);
+  const tp_scene_context *context = &scene->context;
+  size_t bytes = sizeof *scene + tp_world_bytes(&context->world) + tp_stepper_bytes(&scene->stepper);
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
-    if (stage->systems[i] && tp_systems[i]->bytes) bytes += tp_systems[i]->bytes(stage->systems[i]);
+    if (context->systems[i] && tp_systems[i]->bytes) bytes += tp_systems[i]->bytes(context->systems[i]);
   for (uint32_t i = 0; i < scene->meshes.count; i++) bytes += tp_mesh_bytes(scene->meshes.items[i].mesh);
   for (const tp_object *object = scene->first; object; object = object->next) {
     bytes += tp_operations(object)->size + (tp_operations(object)->bytes ? tp_operations(object)->bytes(object) : 0);

@@ -6,13 +6,13 @@
 #include <string.h>
 
 bool tp_scene_outline(const tp_scene *scene, tp_outline *outline, tp_error *error) {
-  const tp_stage *stage = &scene->stage;
-  *outline = (tp_outline){.step = stage->step,
-                          .model_seed = stage->model_seed,
-                          .settings = stage->settings,
+  const tp_scene_context *context = &scene->context;
+  *outline = (tp_outline){.step = context->step,
+                          .model_seed = context->model_seed,
+                          .settings = context->settings,
                           .authored_settings = scene->authored_settings,
                           .meshes = calloc(scene->meshes.count + 1, sizeof(tp_named_mesh)),
-                          .objects = calloc(stage->slots.count + 1, sizeof(tp_outline_object))};
+                          .objects = calloc(context->slots.count + 1, sizeof(tp_outline_object))};
   bool sound = outline->meshes && outline->objects;
   for (const tp_object *object = scene->first; sound && object; object = object->next)
     outline->objects[outline->object_count++] =
@@ -42,15 +42,15 @@ void tp_outline_free(tp_outline *outline) {
 
 // A grab is saved with its object, and with its place in the list.
 static void transfer_grabs(tp_object *object, tp_archive *archive) {
-  tp_stage *stage = object->stage;
+  tp_scene_context *context = object->scene;
   uint32_t count = 0;
-  for (uint32_t i = 0; i < stage->grabs.count; i++) count += stage->grabs.items[i].object == object;
+  for (uint32_t i = 0; i < context->grabs.count; i++) count += context->grabs.items[i].object == object;
   count = tp_archive_count(archive, count);
   for (uint32_t at = 0; count; count--, at++) {
-    while (!tp_archive_loads(archive) && stage->grabs.items[at].object != object) at++;
-    at = tp_archive_number(archive, at, stage->grabs.count);
+    while (!tp_archive_loads(archive) && context->grabs.items[at].object != object) at++;
+    at = tp_archive_number(archive, at, context->grabs.count);
     if (!tp_archive_require(archive, tp_operations(object)->pull)) return;
-    tp_grab *grab = &stage->grabs.items[at];
+    tp_grab *grab = &context->grabs.items[at];
     grab->object = object;
     grab->element = tp_archive_number(archive, grab->element, object->element_count);
     TP_ARCHIVE_BYTES(archive, grab->holder);
@@ -62,25 +62,25 @@ static void transfer_grabs(tp_object *object, tp_archive *archive) {
 static void transfer_object(tp_object *object, tp_archive *archive) {
   uint64_t alarm = object->alarm;
   TP_ARCHIVE_BYTES(archive, alarm);
-  if (tp_archive_switch(archive, object->busy)) tp_stage_engage(object);
-  tp_stage_set_alarm(object, alarm);
-  if (object->stage->grabs.count) transfer_grabs(object, archive);
+  if (tp_archive_switch(archive, object->busy)) tp_context_engage(object);
+  tp_context_set_alarm(object, alarm);
+  if (object->scene->grabs.count) transfer_grabs(object, archive);
   if (tp_operations(object)->transfer && !archive->failed) tp_operations(object)->transfer(object, archive);
 }
 
 // Saving changes nothing, though it passes through the same code as loading.
 static void transfer(tp_scene *scene, tp_archive *archive) {
-  tp_stage *stage = &scene->stage;
-  uint32_t grabs = tp_archive_count(archive, stage->grabs.count);
-  while (stage->grabs.count < grabs && tp_archive_require(archive, TP_PUSH(stage->grabs, (tp_grab){0}))) continue;
+  tp_scene_context *context = &scene->context;
+  uint32_t grabs = tp_archive_count(archive, context->grabs.count);
+  while (context->grabs.count < grabs && tp_archive_require(archive, TP_PUSH(context->grabs, (tp_grab){0}))) continue;
   for (tp_object *object = scene->first; object && !archive->failed; object = object->next)
     if (object->definition) transfer_object(object, archive);
-  for (uint32_t i = 0; i < stage->grabs.count; i++) tp_archive_require(archive, stage->grabs.items[i].object);
-  if (!archive->failed) tp_world_transfer(&stage->world, archive);
+  for (uint32_t i = 0; i < context->grabs.count; i++) tp_archive_require(archive, context->grabs.items[i].object);
+  if (!archive->failed) tp_world_transfer(&context->world, archive);
   for (uint32_t i = 0; tp_systems[i] && !archive->failed; i++) {
-    if (!tp_archive_switch(archive, stage->systems[i]) || !tp_systems[i]->transfer) continue;
-    if (tp_archive_require(archive, tp_stage_system(stage, tp_systems[i])))
-      tp_systems[i]->transfer(stage->systems[i], stage, archive);
+    if (!tp_archive_switch(archive, context->systems[i]) || !tp_systems[i]->transfer) continue;
+    if (tp_archive_require(archive, tp_context_system(context, tp_systems[i])))
+      tp_systems[i]->transfer(context->systems[i], context, archive);
   }
 }
 
@@ -111,7 +111,7 @@ static bool add_object(tp_edit *edit, const tp_outline_object *item, tp_archive 
     return damaged(error);
   tp_object *object = tp_edit_create(edit, item->present, item->authored, error);
   if (!object || !item->present) return object;
-  double time = (double)edit->scene->stage.step / edit->settings.step_rate;
+  double time = (double)edit->scene->context.step / edit->settings.step_rate;
   tp_animation *animation = ramps ? tp_animation_load(item->present, ramps) : NULL;
   if (ramps && ramps->failed) return damaged(error);
   if (!ramps && !tp_animation_create(item->present, &(tp_departure){.time = time}, &animation))
@@ -127,9 +127,9 @@ static tp_scene *assemble(const tp_outline *outline, tp_archive *ramps, const tp
     (void)tp_out_of_memory(error);
     return NULL;
   }
-  scene->stage.step = outline->step;
-  scene->stage.model_seed = outline->model_seed;
-  scene->stage.settings = outline->settings;
+  scene->context.step = outline->step;
+  scene->context.model_seed = outline->model_seed;
+  scene->context.settings = outline->settings;
   scene->authored_settings = outline->authored_settings;
   tp_edit *edit = tp_edit_begin(scene, true);
   edit->restores = true;
@@ -200,7 +200,7 @@ tp_scene *tp_scene_copy(const tp_scene *scene, tp_error *error) {
   void *bytes = NULL;
   size_t size = 0;
   if (!tp_scene_outline(scene, &outline, error)) return NULL;
-  tp_scene_options options = {scene->simd, scene->stage.max_elements, scene->stage.world.max_pairs};
+  tp_scene_options options = {scene->simd, scene->context.max_elements, scene->context.world.max_pairs};
   tp_scene *copy = tp_scene_save_exact(scene, &bytes, &size, error)
                        ? tp_scene_load_exact(&outline, bytes, size, &options, error)
                        : NULL;

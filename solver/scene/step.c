@@ -3,7 +3,7 @@
 #include "solver/step/finish.h"
 #include "solver/step/sleep.h"
 
-enum { BODIES_WORTH_A_CREW = 150 };
+enum { BODIES_WORTH_WORKERS = 150 };
 
 typedef struct stopwatch {
   double (*clock)(void);
@@ -18,31 +18,33 @@ static void lap(stopwatch *watch, tp_phase phase) {
   watch->last = now;
 }
 
-static void sort_busy(tp_stage *stage) {
-  if (!stage->busy_is_sorted && stage->busy.count)
-    qsort((void *)stage->busy.items, stage->busy.count, sizeof(tp_object *), tp_compare_serials);
-  stage->busy_is_sorted = true;
+static void sort_busy(tp_scene_context *context) {
+  if (!context->busy_is_sorted && context->busy.count)
+    qsort((void *)context->busy.items, context->busy.count, sizeof(tp_object *), tp_compare_serials);
+  context->busy_is_sorted = true;
 }
 
 // Objects that become busy meanwhile wait for the next round.
-#define CALL_BUSY(stage, operation, ...) \
+#define CALL_BUSY(context, operation, ...) \
   do { \
-    sort_busy(stage); \
-    for (uint32_t i_ = 0, count_ = (stage)->busy.count; i_ < count_; i_++) { \
-      tp_object *object = (stage)->busy.items[i_]; \
+    sort_busy(context); \
+    for (uint32_t i_ = 0, count_ = (context)->busy.count; i_ < count_; i_++) { \
+      tp_object *object = (context)->busy.items[i_]; \
       if (tp_operations(object)->operation) tp_operations(object)->operation(__VA_ARGS__); \
     } \
   } while (0)
 
-#define CALL_SYSTEMS(stage, function, pass) \
+#define CALL_SYSTEMS(context, function, step) \
   for (uint32_t i_ = 0; i_ < TP_MAX_SYSTEMS; i_++) \
-    if ((stage)->systems[i_] && tp_systems[i_]->function) tp_systems[i_]->function((stage)->systems[i_], stage, pass)
+    if ((context)->systems[i_] && tp_systems[i_]->function) \
+  tp_systems[i_]->function((context)->systems[i_], context, step)
 
-static void hold_grabbed(tp_stage *stage) {
-  for (const tp_grab *grab = stage->grabs.items; grab < stage->grabs.items + stage->grabs.count; grab++) {
+static void hold_grabbed(tp_scene_context *context) {
+  for (const tp_grab *grab = context->grabs.items; grab < context->grabs.items + context->grabs.count; grab++) {
     const tp_object_operations *operations = tp_operations(grab->object);
     uint32_t id = operations->body ? operations->body(grab->object, grab->element) : TP_NONE;
-    if (id != TP_NONE && tp_world_body(&stage->world, id)->kind == TP_BODY_DYNAMIC) tp_world_wake(&stage->world, id);
+    if (id != TP_NONE && tp_world_body(&context->world, id)->kind == TP_BODY_DYNAMIC)
+      tp_world_wake(&context->world, id);
   }
 }
 
@@ -54,51 +56,51 @@ static int compare_strikes(const void *left, const void *right) {
 }
 
 // Released bodies collide again, as free ones. What they strike in turn waits for the next step.
-static void release_struck(tp_scene *scene, const tp_pass *pass) {
-  tp_world *world = pass->world;
+static void release_struck(tp_scene *scene, const tp_step_context *step) {
+  tp_world *world = step->world;
   if (!world->strikes.count) return;
   qsort(world->strikes.items, world->strikes.count, sizeof(tp_strike), compare_strikes);
   for (uint32_t i = 0; i < world->strikes.count; i++) {
     tp_object *owner = tp_world_body(world, world->strikes.items[i].body)->traits->owner;
     tp_operations(owner)->struck(owner, &world->strikes.items[i]);
   }
-  tp_pairing_find(pass, &scene->stepper.pairing);
-  tp_touching_update(pass, &scene->stepper.touching, true);
+  tp_pairing_find(step, &scene->stepper.pairing);
+  tp_touching_update(step, &scene->stepper.touching, true);
   world->strikes.count = 0;
 }
 
-static void solve(tp_scene *scene, const tp_pass *pass, stopwatch *watch) {
-  tp_stage *stage = &scene->stage;
+static void solve(tp_scene *scene, const tp_step_context *step, stopwatch *watch) {
+  tp_scene_context *context = &scene->context;
   tp_motion *motion = &scene->stepper.motion;
-  tp_partner partners[TP_MAX_SYSTEMS];
+  tp_substep_hooks hooks[TP_MAX_SYSTEMS];
   uint32_t count = 0;
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++) {
-    if (!stage->systems[i]) continue;
-    partners[count] = tp_systems[i]->partner;
-    partners[count++].context = stage->systems[i];
+    if (!context->systems[i]) continue;
+    hooks[count] = tp_systems[i]->substep_hooks;
+    hooks[count++].context = context->systems[i];
   }
-  bool ready = tp_motion_begin(pass, motion);
+  bool ready = tp_motion_begin(step, motion);
   if (ready) {
-    CALL_BUSY(stage, act, object, pass, motion);
-    for (uint32_t i = 0; i < stage->grabs.count; i++)
-      tp_operations(stage->grabs.items[i].object)
-          ->pull(stage->grabs.items[i].object, &stage->grabs.items[i], pass, motion);
-    ready = tp_stepper_prepare(&scene->stepper, pass, partners, count);
+    CALL_BUSY(context, act, object, step, motion);
+    for (uint32_t i = 0; i < context->grabs.count; i++)
+      tp_operations(context->grabs.items[i].object)
+          ->pull(context->grabs.items[i].object, &context->grabs.items[i], step, motion);
+    ready = tp_stepper_prepare(&scene->stepper, step, hooks, count);
   }
-  stage->world.out_of_memory |= !ready;
+  context->world.out_of_memory |= !ready;
   if (!ready) return;
   lap(watch, TP_PHASE_PREPARE);
-  tp_stepper_solve(&scene->stepper, pass, partners, count);
+  tp_stepper_solve(&scene->stepper, step, hooks, count);
   lap(watch, TP_PHASE_SOLVE);
-  tp_finish_bodies(pass, motion);
+  tp_finish_bodies(step, motion);
 }
 
-static void tell_owners(tp_stage *stage) {
-  tp_world *world = &stage->world;
+static void tell_owners(tp_scene_context *context) {
+  tp_world *world = &context->world;
   const tp_traits *last = NULL;
   for (uint32_t i = 0; i < world->awake.count; i++) {
     const tp_traits *traits = tp_world_body(world, world->awake.items[i])->traits;
-    if (traits != last) tp_stage_mark_moved(traits->owner);
+    if (traits != last) tp_context_mark_moved(traits->owner);
     last = traits;
   }
   for (uint32_t i = 0; i < world->events.count; i++) {
@@ -108,94 +110,94 @@ static void tell_owners(tp_stage *stage) {
   }
 }
 
-static void ring_alarms(tp_stage *stage) {
-  if (!stage->next_alarm || stage->next_alarm > stage->step) return;
-  stage->next_alarm = 0;
-  for (uint32_t i = 0; i < stage->slots.count; i++) {
-    tp_object *object = stage->slots.items[i];
-    bool due = object->alarm && object->alarm <= stage->step;
-    if (due) tp_stage_engage(object);
-    tp_stage_set_alarm(object, due ? 0 : object->alarm);
+static void ring_alarms(tp_scene_context *context) {
+  if (!context->next_alarm || context->next_alarm > context->step) return;
+  context->next_alarm = 0;
+  for (uint32_t i = 0; i < context->slots.count; i++) {
+    tp_object *object = context->slots.items[i];
+    bool due = object->alarm && object->alarm <= context->step;
+    if (due) tp_context_engage(object);
+    tp_context_set_alarm(object, due ? 0 : object->alarm);
   }
 }
 
-static void direct_objects(tp_stage *stage) {
-  ring_alarms(stage);
-  CALL_BUSY(stage, arrive, object);
-  for (uint32_t i = 0; i < stage->busy.count; i++)
-    if (stage->busy.items[i]->animation) tp_change_follow_keys(stage->busy.items[i]);
-  tp_change_bind(stage);
-  sort_busy(stage);
+static void direct_objects(tp_scene_context *context) {
+  ring_alarms(context);
+  CALL_BUSY(context, arrive, object);
+  for (uint32_t i = 0; i < context->busy.count; i++)
+    if (context->busy.items[i]->animation) tp_change_follow_keys(context->busy.items[i]);
+  tp_change_bind(context);
+  sort_busy(context);
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < stage->busy.count; i++) {
-    tp_object *object = stage->busy.items[i];
+  for (uint32_t i = 0; i < context->busy.count; i++) {
+    tp_object *object = context->busy.items[i];
     bool stays = tp_operations(object)->after_step && tp_operations(object)->after_step(object);
-    object->busy = stays || !tp_animation_has_ended(object->animation, tp_stage_time(stage));
-    if (object->busy) stage->busy.items[kept++] = object;
+    object->busy = stays || !tp_animation_has_ended(object->animation, tp_context_time(context));
+    if (object->busy) context->busy.items[kept++] = object;
   }
-  stage->busy.count = kept;
+  context->busy.count = kept;
 }
 
-static tp_pass pass_of(tp_scene *scene, tp_crew *crew) {
-  const tp_settings *settings = &scene->stage.settings;
-  return (tp_pass){.world = &scene->stage.world,
-                   .crew = crew,
-                   .simd = scene->simd,
-                   .seconds = (float)(1 / settings->step_rate),
-                   .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
-                   .substeps = (uint32_t)settings->substeps,
-                   .gravity = tp_narrow(settings->gravity),
-                   .extent = settings->extent,
-                   .allow_sleep = settings->allow_sleep};
+static tp_step_context step_context_of(tp_scene *scene, tp_task_group *tasks) {
+  const tp_settings *settings = &scene->context.settings;
+  return (tp_step_context){.world = &scene->context.world,
+                           .tasks = tasks,
+                           .simd = scene->simd,
+                           .seconds = (float)(1 / settings->step_rate),
+                           .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
+                           .substeps = (uint32_t)settings->substeps,
+                           .gravity = tp_narrow(settings->gravity),
+                           .extent = settings->extent,
+                           .allow_sleep = settings->allow_sleep};
 }
 
 void tp_scene_settle(tp_scene *scene) {
-  tp_crew crew;
-  tp_pass pass = pass_of(scene, &crew);
-  tp_crew_begin(&crew, NULL);
-  tp_pairing_find(&pass, &scene->stepper.pairing);
-  tp_touching_update(&pass, &scene->stepper.touching, false);
-  pass.world->strikes.count = 0;
-  tp_sleep_islands(&pass);
+  tp_task_group tasks;
+  tp_step_context step = step_context_of(scene, &tasks);
+  tp_task_group_begin(&tasks, NULL);
+  tp_pairing_find(&step, &scene->stepper.pairing);
+  tp_touching_update(&step, &scene->stepper.touching, false);
+  step.world->strikes.count = 0;
+  tp_sleep_islands(&step);
 }
 
 bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
-  tp_stage *stage = &scene->stage;
+  tp_scene_context *context = &scene->context;
   stopwatch watch = {options->clock, options->clock ? options->clock() : 0, &scene->stats};
-  tp_crew crew;
-  tp_pass pass = pass_of(scene, &crew);
-  tp_crew_begin(&crew, options->workers);
-  if (tp_scene_stats(scene).awake >= BODIES_WORTH_A_CREW) tp_crew_recruit(&crew);
+  tp_task_group tasks;
+  tp_step_context step = step_context_of(scene, &tasks);
+  tp_task_group_begin(&tasks, options->workers);
+  if (tp_scene_stats(scene).awake >= BODIES_WORTH_WORKERS) tp_task_group_recruit(&tasks);
   tp_scene_open_events(scene);
-  stage->counter++;
-  CALL_BUSY(stage, before_step, object, &pass);
-  hold_grabbed(stage);
+  context->counter++;
+  CALL_BUSY(context, before_step, object, &step);
+  hold_grabbed(context);
   lap(&watch, TP_PHASE_OBJECTS);
 
-  tp_pairing_bound(&pass);
-  tp_pairing_find(&pass, &scene->stepper.pairing);
+  tp_pairing_bound(&step);
+  tp_pairing_find(&step, &scene->stepper.pairing);
   lap(&watch, TP_PHASE_BROAD);
-  tp_touching_update(&pass, &scene->stepper.touching, false);
-  CALL_SYSTEMS(stage, collide, &pass);
-  release_struck(scene, &pass);
+  tp_touching_update(&step, &scene->stepper.touching, false);
+  CALL_SYSTEMS(context, collide, &step);
+  release_struck(scene, &step);
   lap(&watch, TP_PHASE_NARROW);
 
-  solve(scene, &pass, &watch);
-  CALL_SYSTEMS(stage, finish, &pass);
-  tp_crew_end(&crew);
-  tell_owners(stage);
-  tp_sleep_islands(&pass);
-  tp_stepper_trim(&scene->stepper, &stage->world);
+  solve(scene, &step, &watch);
+  CALL_SYSTEMS(context, finish, &step);
+  tp_task_group_end(&tasks);
+  tell_owners(context);
+  tp_sleep_islands(&step);
+  tp_stepper_trim(&scene->stepper, &context->world);
   lap(&watch, TP_PHASE_FINISH);
 
-  stage->step++;
-  direct_objects(stage);
+  context->step++;
+  direct_objects(context);
   tp_scene_close_events(scene);
   lap(&watch, TP_PHASE_OBJECTS);
-  if (stage->world.crowded)
+  if (context->world.crowded)
     return tp_fail(error, TP_ERROR_TOO_LARGE,
                    "more than the %u pairs of bodies that --max-memory allows for are near each other, so this step "
                    "missed collisions; do many bodies lie at one place?",
-                   stage->world.max_pairs);
-  return !stage->world.out_of_memory || tp_out_of_memory(error);
+                   context->world.max_pairs);
+  return !context->world.out_of_memory || tp_out_of_memory(error);
 }

@@ -51,25 +51,25 @@ static bool rests(const tp_body *body) {
 }
 
 // Returns whether the body may go on.
-static bool finish_body(const tp_pass *pass, tp_body *body, const tp_twist *velocity, const tp_twist *shift) {
+static bool finish_body(const tp_step_context *step, tp_body *body, const tp_twist *velocity, const tp_twist *shift) {
   if (!is_sane(velocity) || !is_sane(shift)) {
     body->rest_steps = NOT_FINITE;
     return false;
   }
-  tp_vec3 moved = guarded(pass->world, body, shift->linear);
+  tp_vec3 moved = guarded(step->world, body, shift->linear);
   body->center = tp_dadd(body->center, tp_widen(moved));
   body->velocity = velocity->linear;
   body->spin = velocity->angular;
-  tp_body_turn(body, shift->angular, pass->seconds);
+  tp_body_turn(body, shift->angular, step->seconds);
   body->drift += tp_length(shift->linear) + tp_length(shift->angular) * body->solid->collider.spin_radius;
   body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
-  if (tp_dmax(fabs(body->center.x), tp_dmax(fabs(body->center.y), fabs(body->center.z))) <= pass->extent) return true;
+  if (tp_dmax(fabs(body->center.x), tp_dmax(fabs(body->center.y), fabs(body->center.z))) <= step->extent) return true;
   body->rest_steps = LEFT_EXTENT;
   return false;
 }
 
 typedef struct job {
-  const tp_pass *pass;
+  const tp_step_context *step;
   const tp_motion *motion;
   atomic_bool any_stopped;
 } job;
@@ -78,18 +78,18 @@ static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
   (void)worker;
   job *at = context;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
-    tp_body *body = tp_world_body(at->pass->world, at->pass->world->awake.items[slot - 1]);
+    tp_body *body = tp_world_body(at->step->world, at->step->world->awake.items[slot - 1]);
     if (body->kind != TP_BODY_DYNAMIC) continue;
-    body->ballast = tp_ballast_under(body, &at->motion->pressures.items[slot], at->pass);
-    if (!finish_body(at->pass, body, &at->motion->velocities[slot], &at->motion->shifts[slot]))
+    body->ballast = tp_ballast_under(body, &at->motion->pressures.items[slot], at->step);
+    if (!finish_body(at->step, body, &at->motion->velocities[slot], &at->motion->shifts[slot]))
       atomic_store_explicit(&at->any_stopped, true, memory_order_relaxed);
   }
 }
 
-void tp_finish_bodies(const tp_pass *pass, const tp_motion *motion) {
-  tp_world *world = pass->world;
-  job at = {pass, motion, false};
-  tp_crew_for(pass->crew, finish_bodies, &at, motion->body_count, 128);
+void tp_finish_bodies(const tp_step_context *step, const tp_motion *motion) {
+  tp_world *world = step->world;
+  job at = {step, motion, false};
+  tp_parallel_for(step->tasks, finish_bodies, &at, motion->body_count, 128);
   if (!atomic_load(&at.any_stopped)) return;
   // Stopping one body restarts its neighbours' rest, so all are found first.
   world->search.count = 0;

@@ -4,4 +4,4 @@
 #include "solver/rigid/motion.h"
 
 // A body that leaves the extent, or whose numbers stop being finite, turns absent with an event.
-void tp_finish_bodies(const tp_pass *pass, const tp_motion *motion);
+void tp_finish_bodies(const tp_step_context *step, const tp_motion *motion);

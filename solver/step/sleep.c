@@ -2,15 +2,15 @@
 
 #include "solver/rigid/pairs.h"
 
-static bool is_tired(const tp_pass *pass, const tp_body *body) {
+static bool is_tired(const tp_step_context *step, const tp_body *body) {
   return body->kind == TP_BODY_DYNAMIC && body->rest_steps > 0 &&
-         ((float)body->rest_steps + 0.01f) * pass->seconds >= body->traits->sleep_time;
+         ((float)body->rest_steps + 0.01f) * step->seconds >= body->traits->sleep_time;
 }
 
 // Islands are not stored, but searched from their tired bodies. A search gives up at the first body that is restless or
 // that an earlier search gave up on, so no body is visited twice in a step. What is found is added to world->search.
-static bool find_tired_island(const tp_pass *pass, uint32_t start, uint32_t first_mark) {
-  tp_world *world = pass->world;
+static bool find_tired_island(const tp_step_context *step, uint32_t start, uint32_t first_mark) {
+  tp_world *world = step->world;
   uint32_t mark = ++world->mark, at = world->search.count;
   tp_world_body(world, start)->mark = mark;
   world->search.items[world->search.count++] = start;
@@ -20,7 +20,7 @@ static bool find_tired_island(const tp_pass *pass, uint32_t start, uint32_t firs
       uint32_t other = tp_pair_other(&world->pairs.items[pair], id);
       tp_body *body = tp_world_body(world, other);
       if (!tp_pair_binds(&world->pairs.items[pair]) || !tp_world_is_awake(world, other) || body->mark == mark) continue;
-      if (!is_tired(pass, body) || body->mark >= first_mark) return false;
+      if (!is_tired(step, body) || body->mark >= first_mark) return false;
       body->mark = mark;
       world->search.items[world->search.count++] = other;
     }
@@ -28,9 +28,9 @@ static bool find_tired_island(const tp_pass *pass, uint32_t start, uint32_t firs
   return true;
 }
 
-void tp_sleep_islands(const tp_pass *pass) {
-  tp_world *world = pass->world;
-  if (!pass->allow_sleep) return;
+void tp_sleep_islands(const tp_step_context *step) {
+  tp_world *world = step->world;
+  if (!step->allow_sleep) return;
   if (world->mark > UINT32_MAX - world->awake.count - 1) {
     for (uint32_t id = 0; id < world->bodies.count; id++) tp_world_body(world, id)->mark = 0;
     world->mark = 0;
@@ -40,7 +40,7 @@ void tp_sleep_islands(const tp_pass *pass) {
   for (uint32_t i = 0; i < world->awake.count; i++) {
     const tp_body *body = tp_world_body(world, world->awake.items[i]);
     uint32_t found = world->search.count;
-    if (is_tired(pass, body) && body->mark < first_mark && !find_tired_island(pass, world->awake.items[i], first_mark))
+    if (is_tired(step, body) && body->mark < first_mark && !find_tired_island(step, world->awake.items[i], first_mark))
       world->search.count = found;
   }
   for (uint32_t i = 0; i < world->search.count; i++) {

@@ -3,6 +3,6 @@
 
 #include "solver/rigid/step_context.h"
 
-void tp_sleep_islands(const tp_pass *pass);
+void tp_sleep_islands(const tp_step_context *step);
 
 void tp_wake_all(tp_world *world);

@@ -26,35 +26,37 @@ void tp_stepper_trim(tp_stepper *stepper, const tp_world *world) {
   stepper->most_awake = 0;
 }
 
-bool tp_stepper_prepare(tp_stepper *stepper, const tp_pass *pass, const tp_partner *partners, uint32_t partner_count) {
-  for (const tp_partner *partner = partners; partner < partners + partner_count; partner++)
-    if (partner->begin && !partner->begin(partner->context, pass, &stepper->motion)) return false;
-  return tp_contact_solver_begin(&stepper->contacts, pass, &stepper->motion);
+bool tp_stepper_prepare(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
+                        uint32_t hook_count) {
+  for (const tp_substep_hooks *substep_hooks = hooks; substep_hooks < hooks + hook_count; substep_hooks++)
+    if (substep_hooks->begin && !substep_hooks->begin(substep_hooks->context, step, &stepper->motion)) return false;
+  return tp_contact_solver_begin(&stepper->contacts, step, &stepper->motion);
 }
 
-#define CALL_PARTNERS(function) \
-  for (uint32_t i = 0; i < partner_count; i++) \
-    if (partners[i].function) partners[i].function(partners[i].context)
+#define CALL_HOOKS(function) \
+  for (uint32_t i = 0; i < hook_count; i++) \
+    if (hooks[i].function) hooks[i].function(hooks[i].context)
 
-void tp_stepper_solve(tp_stepper *stepper, const tp_pass *pass, const tp_partner *partners, uint32_t partner_count) {
-  const tp_motion_kernels *kernels = TP_PICK_KERNEL(pass->simd, tp_motion_kernels);
-  tp_motion_job job = {&stepper->motion, pass->substep_seconds};
+void tp_stepper_solve(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
+                      uint32_t hook_count) {
+  const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
+  tp_motion_job job = {&stepper->motion, step->substep_seconds};
   uint32_t bodies = stepper->motion.count - 1;
-  for (uint32_t substep = 0; substep < pass->substeps; substep++) {
-    tp_crew_for(pass->crew, kernels->accelerate, &job, bodies, SLOTS_PER_TASK);
+  for (uint32_t substep = 0; substep < step->substeps; substep++) {
+    tp_parallel_for(step->tasks, kernels->accelerate, &job, bodies, SLOTS_PER_TASK);
     if (substep == 0) {
-      CALL_PARTNERS(warm_start);
+      CALL_HOOKS(warm_start);
       tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_WARM_START);
     }
-    CALL_PARTNERS(push);
+    CALL_HOOKS(push);
     tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_PUSH);
-    tp_crew_for(pass->crew, kernels->advance, &job, bodies, SLOTS_PER_TASK);
-    CALL_PARTNERS(relax);
+    tp_parallel_for(step->tasks, kernels->advance, &job, bodies, SLOTS_PER_TASK);
+    CALL_HOOKS(relax);
     tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_RELAX);
-    if (pass->world->metered) tp_contact_solver_end(&stepper->contacts);
-    CALL_PARTNERS(end_substep);
+    if (step->world->metered) tp_contact_solver_end(&stepper->contacts);
+    CALL_HOOKS(end_substep);
   }
   tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_BOUNCE);
   tp_contact_solver_end(&stepper->contacts);
-  CALL_PARTNERS(end);
+  CALL_HOOKS(end);
 }

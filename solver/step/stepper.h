@@ -5,16 +5,16 @@
 #include "solver/rigid/contacts/solver.h"
 
 // Another solver that works within the same substeps, such as the joints'. Any function may be NULL.
-typedef struct tp_partner {
+typedef struct tp_substep_hooks {
   void *context;
   // Once the motion rows and their accelerations are final. False when memory runs out.
-  bool (*begin)(void *context, const tp_pass *pass, tp_motion *motion);
+  bool (*begin)(void *context, const tp_step_context *step, tp_motion *motion);
   void (*warm_start)(void *context); // in the first substep only: see tp_motion's `unconstrained`
   void (*push)(void *context);       // in each substep, before the contacts push and the bodies advance
   void (*relax)(void *context);      // after they advance, before the contacts relax
   void (*end_substep)(void *context);
   void (*end)(void *context); // before the bodies take their new poses
-} tp_partner;
+} tp_substep_hooks;
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_stepper {
@@ -32,5 +32,7 @@ size_t tp_stepper_bytes(const tp_stepper *stepper);
 void tp_stepper_trim(tp_stepper *stepper, const tp_world *world);
 
 // With the motion rows begun. False, with nothing moved, when memory runs out.
-bool tp_stepper_prepare(tp_stepper *stepper, const tp_pass *pass, const tp_partner *partners, uint32_t partner_count);
-void tp_stepper_solve(tp_stepper *stepper, const tp_pass *pass, const tp_partner *partners, uint32_t partner_count);
+bool tp_stepper_prepare(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
+                        uint32_t hook_count);
+void tp_stepper_solve(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
+                      uint32_t hook_count);

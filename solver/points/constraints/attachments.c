@@ -38,11 +38,11 @@ static void exempt(const tp_tie *tie) {
 
 void tp_ties_exempt(const tp_ties *ties) { EACH_TIE(ties, tie) if (is_whole(tie)) exempt(tie); }
 
-void tp_ties_activate(const tp_ties *ties, const tp_pass *pass) {
+void tp_ties_activate(const tp_ties *ties, const tp_step_context *step) {
   EACH_TIE(ties, tie) {
-    if (!is_whole(tie) || (!tie->set->active && !far_end_moves(tie, pass->world))) continue;
-    tp_point_set_activate(tie->set, pass);
-    if (tie->other) tp_point_set_activate(tie->other, pass);
+    if (!is_whole(tie) || (!tie->set->active && !far_end_moves(tie, step->world))) continue;
+    tp_point_set_activate(tie->set, step);
+    if (tie->other) tp_point_set_activate(tie->other, step);
     exempt(tie);
     tie->impulse = (tp_vec3){0};
   }
@@ -62,20 +62,20 @@ typedef struct tying {
   tp_vec3 before, ahead; // the far end at the start of the substep, and at its end but for the handle's stride
 } tying;
 
-static void find_far_end(tying *at, const tp_pass *pass, uint32_t substep) {
+static void find_far_end(tying *at, const tp_step_context *step, uint32_t substep) {
   const tp_tie *tie = at->tie;
   if (tie->other) {
     at->before = place_on_other(tie, tie->other->previous);
     return;
   }
-  tp_vec3 stride = tp_scale(tie->anchor_motion, 1 / (float)pass->substeps);
+  tp_vec3 stride = tp_scale(tie->anchor_motion, 1 / (float)step->substeps);
   tp_dvec3 anchor = tp_dadd_scaled(tie->anchor, tp_widen(stride), substep);
   if (tie->body == TP_NONE) {
     at->before = tp_narrow(tp_dsub(anchor, tie->set->origin));
   } else {
-    tp_transform frame = tp_body_frame(pass->world, at->motion, tie->body, tie->set->origin);
-    tp_vec3 local = tp_narrow(tp_dsub(anchor, tp_world_body(pass->world, tie->body)->solid->center));
-    at->handle = (tp_handle){pass->world->slots.items[tie->body], tp_rotate(frame.rotation, local)};
+    tp_transform frame = tp_body_frame(step->world, at->motion, tie->body, tie->set->origin);
+    tp_vec3 local = tp_narrow(tp_dsub(anchor, tp_world_body(step->world, tie->body)->solid->center));
+    at->handle = (tp_handle){step->world->slots.items[tie->body], tp_rotate(frame.rotation, local)};
     at->before = tp_add(frame.position, at->handle.arm);
     stride = tp_rotate(frame.rotation, stride);
   }
@@ -94,10 +94,10 @@ static bool takes_part(const tp_tie *tie) {
   return is_whole(tie) && tie->set->active && (!tie->other || tie->other->active);
 }
 
-bool tp_tie_far_end(tp_tie *tie, const tp_pass *pass, tp_motion *motion, uint32_t substep, tp_far_end *far) {
+bool tp_tie_far_end(tp_tie *tie, const tp_step_context *step, tp_motion *motion, uint32_t substep, tp_far_end *far) {
   if (!takes_part(tie)) return false;
-  tying at = {.tie = tie, .motion = motion, .seconds = pass->substep_seconds};
-  find_far_end(&at, pass, substep);
+  tying at = {.tie = tie, .motion = motion, .seconds = step->substep_seconds};
+  find_far_end(&at, step, substep);
   *far = (tp_far_end){at.before, far_place(&at), at.handle};
   return true;
 }
@@ -142,11 +142,12 @@ static void pull_spring(const tying *at) {
   tie->shove = tp_add(tie->shove, correct(at, tp_add_scaled(tp_sub(now, goal), tie->shove, compliance), compliance));
 }
 
-void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round) {
+void tp_ties_project(const tp_ties *ties, const tp_step_context *step, tp_motion *motion, uint32_t substep,
+                     uint32_t round) {
   EACH_TIE(ties, tie) {
     if (!takes_part(tie)) continue;
-    tying at = {.tie = tie, .motion = motion, .seconds = pass->substep_seconds};
-    find_far_end(&at, pass, substep);
+    tying at = {.tie = tie, .motion = motion, .seconds = step->substep_seconds};
+    find_far_end(&at, step, substep);
     if (round == 0) tie->shove = (tp_vec3){0};
     if (tie->stiffness > 0) pull_spring(&at);
     tp_vec3 now = span(&at);
@@ -156,17 +157,17 @@ void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion
   }
 }
 
-bool tp_ties_share_rest(const tp_ties *ties, const tp_pass *pass) {
+bool tp_ties_share_rest(const tp_ties *ties, const tp_step_context *step) {
   bool kept = false;
   EACH_TIE(ties, tie) {
     if (tie->other) kept |= tp_point_sets_share_rest(tie->set, tie->other);
     bool was_drowsy = tie->set->drowsy;
-    if (tie->body != TP_NONE) tp_point_set_heed_body(tie->set, pass, tie->body);
+    if (tie->body != TP_NONE) tp_point_set_heed_body(tie->set, step, tie->body);
     kept |= was_drowsy != tie->set->drowsy;
   }
   return kept;
 }
 
-void tp_ties_hold_bodies(const tp_ties *ties, const tp_pass *pass) {
-  EACH_TIE(ties, tie) if (tie->body != TP_NONE) tp_point_set_hold_body(tie->set, pass, tie->body);
+void tp_ties_hold_bodies(const tp_ties *ties, const tp_step_context *step) {
+  EACH_TIE(ties, tie) if (tie->body != TP_NONE) tp_point_set_hold_body(tie->set, step, tie->body);
 }

@@ -37,12 +37,13 @@ bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
 
 // Gives the sets at both ends rows if one stirs or the body is awake, and then notes the bodies that points pass
 // through.
-void tp_ties_activate(const tp_ties *ties, const tp_pass *pass);
+void tp_ties_activate(const tp_ties *ties, const tp_step_context *step);
 
 // Only the latter, for sets that have rows.
 void tp_ties_exempt(const tp_ties *ties);
 
-void tp_ties_project(const tp_ties *ties, const tp_pass *pass, tp_motion *motion, uint32_t substep, uint32_t round);
+void tp_ties_project(const tp_ties *ties, const tp_step_context *step, tp_motion *motion, uint32_t substep,
+                     uint32_t round);
 
 // What a point is tied to, in the frame of its set's rows.
 typedef struct tp_far_end {
@@ -51,8 +52,8 @@ typedef struct tp_far_end {
 } tp_far_end;
 
 // For an owner that solves a tie itself. False if the tie takes no part in this step.
-bool tp_tie_far_end(tp_tie *tie, const tp_pass *pass, tp_motion *motion, uint32_t substep, tp_far_end *far);
+bool tp_tie_far_end(tp_tie *tie, const tp_step_context *step, tp_motion *motion, uint32_t substep, tp_far_end *far);
 
 // Neither end may sleep before the other. See tp_point_sets_share_rest.
-bool tp_ties_share_rest(const tp_ties *ties, const tp_pass *pass);
-void tp_ties_hold_bodies(const tp_ties *ties, const tp_pass *pass);
+bool tp_ties_share_rest(const tp_ties *ties, const tp_step_context *step);
+void tp_ties_hold_bodies(const tp_ties *ties, const tp_step_context *step);

@@ -60,6 +60,6 @@ static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker
   }
 }
 
-void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_pass *pass) {
-  tp_crew_for(pass->crew, project, &(job){tethers->points.items, set->rows}, set->count, TP_POINTS_PER_TASK);
+void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_step_context *step) {
+  tp_parallel_for(step->tasks, project, &(job){tethers->points.items, set->rows}, set->count, TP_POINTS_PER_TASK);
 }

@@ -17,4 +17,4 @@ typedef struct tp_tethers {
 
 // With the rows' masses known.
 void tp_tethers_find(tp_tethers *tethers, const tp_springs *springs, const tp_point_set *set, float seconds);
-void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_pass *pass);
+void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_step_context *step);

@@ -129,9 +129,9 @@ static void yield(tp_matching *matching, const tp_point_set *set) {
   }
 }
 
-void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_pass *pass) {
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_step_context *step) {
   tp_match *first = matching->points.items, *end = first + set->count;
-  float seconds = pass->substep_seconds;
+  float seconds = step->substep_seconds;
   bool yields = false;
   for (tp_match *point = first; point < end; point++)
     point->pull = tp_min(2 * point->damping * sqrtf(point->stiffness) * seconds, 1);
@@ -162,10 +162,11 @@ void tp_matching_project(tp_matching *matching, tp_point_set *set) {
   }
 }
 
-void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_pass *pass, double hardest) {
+void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_step_context *step,
+                           double hardest) {
   tp_match *points = matching->points.items;
   for (uint32_t i = 0; i < set->count; i++)
-    points[i].pull = tp_min(pass->substep_seconds * pass->substep_seconds * points[i].stiffness, (float)hardest);
+    points[i].pull = tp_min(step->substep_seconds * step->substep_seconds * points[i].stiffness, (float)hardest);
   weigh(matching, set);
   fit now = fit_goals(matching, set->rows, set->count);
   for (uint32_t i = 0; i < set->count; i++) points[i].shift = tp_sub(goal_of(&now, &points[i]), set->rows[i].at);

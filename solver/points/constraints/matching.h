@@ -20,9 +20,9 @@ typedef struct tp_matching {
 } tp_matching;
 
 // At the start of a substep: points yield and are damped here.
-void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_pass *pass);
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_step_context *step);
 void tp_matching_project(tp_matching *matching, tp_point_set *set);
 
 // For the accurate solver: sets each point's shift to the way to its goal, and its weight to the stiffness of its pull
 // times the square of the substep, which stops at `hardest` times its mass.
-void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_pass *pass, double hardest);
+void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_step_context *step, double hardest);

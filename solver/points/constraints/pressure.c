@@ -33,12 +33,12 @@ static double measure(tp_gas *pressure, const tp_point_set *set, double *lightne
   return volume;
 }
 
-void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
   pressure->push = pressure->acting = 0;
   pressure->start_volume = measure(pressure, set, &pressure->lightness);
   if (!(pressure->lightness > 0)) return;
   const tp_vec3 *gradients = pressure->gradients.items;
-  double seconds = pass->substep_seconds, lightness = pressure->lightness, mass = 0, rate = 0;
+  double seconds = step->substep_seconds, lightness = pressure->lightness, mass = 0, rate = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
     rate += tp_dot(gradients[i], set->velocities[i]);
@@ -51,10 +51,10 @@ void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
     set->velocities[i] = tp_add_scaled(set->velocities[i], gradients[i], (float)(impulse * set->rows[i].inverse_mass));
 }
 
-void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass) {
+void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
   double lightness, volume = measure(pressure, set, &lightness);
   if (!(lightness > 0)) return;
-  double square = (double)pass->substep_seconds * pass->substep_seconds, outward = copysign(1, pressure->rest_volume);
+  double square = (double)step->substep_seconds * step->substep_seconds, outward = copysign(1, pressure->rest_volume);
   // The push is that of the pressure which it leaves behind. The explicit one bounds it.
   double near = 0, far = square * pressure_at(pressure, volume) - pressure->push;
   for (int i = 0; i < 100 && fabs(far - near) > 1e-7 * fabs(far); i++) {
@@ -69,10 +69,11 @@ void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pas
 }
 
 // Simpson's rule is exact where the pressure is linear in the volume, and near enough elsewhere.
-tp_gas_slope tp_pressure_linearise(tp_gas *pressure, const tp_point_set *set, const tp_pass *pass, double hardest) {
+tp_gas_slope tp_pressure_linearise(tp_gas *pressure, const tp_point_set *set, const tp_step_context *step,
+                                   double hardest) {
   if (!(pressure->lightness > 0)) return (tp_gas_slope){0};
   double lightness, volume = measure(pressure, set, &lightness), start = pressure->start_volume;
-  double square = (double)pass->substep_seconds * pass->substep_seconds * copysign(1, pressure->rest_volume);
+  double square = (double)step->substep_seconds * step->substep_seconds * copysign(1, pressure->rest_volume);
   tp_gas gas = *pressure;
   gas.conservation = tp_dmin(gas.conservation, hardest * gas.rest_volume / (square * gas.lightness));
   double now = pressure_at(&gas, volume), nudge = 1e-4 * gas.rest_volume;

@@ -17,8 +17,8 @@ typedef struct tp_gas {
 double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_vec3 *gradients);
 
 // At the start of a substep; it damps here.
-void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_pass *pass);
-void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_pass *pass);
+void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_step_context *step);
+void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_step_context *step);
 
 // For the accurate solver: all are by the volume, and times the square of the substep.
 typedef struct tp_gas_slope {
@@ -26,4 +26,5 @@ typedef struct tp_gas_slope {
 } tp_gas_slope;
 
 // At the rows; it also fills the gradients. The stiffness stops at `hardest` times the mass that it moves.
-tp_gas_slope tp_pressure_linearise(tp_gas *pressure, const tp_point_set *set, const tp_pass *pass, double hardest);
+tp_gas_slope tp_pressure_linearise(tp_gas *pressure, const tp_point_set *set, const tp_step_context *step,
+                                   double hardest);

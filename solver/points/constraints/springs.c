@@ -99,19 +99,20 @@ static void return_velocities(void *context, uint32_t begin, uint32_t end, uint3
   for (uint32_t i = begin; i < end; i++) set.velocities[i] = set.previous[i].at;
 }
 
-void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass) {
-  tp_crew_for(pass->crew, lend_velocities, set, set->count, TP_POINTS_PER_TASK);
+void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_step_context *step) {
+  tp_parallel_for(step->tasks, lend_velocities, set, set->count, TP_POINTS_PER_TASK);
   set->previous[set->count] = (tp_point_row){0};
-  tp_springs_run(springs, TP_SPRINGS_AIM, set, pass, false);
-  tp_crew_for(pass->crew, return_velocities, set, set->count, TP_POINTS_PER_TASK);
+  tp_springs_run(springs, TP_SPRINGS_AIM, set, step, false);
+  tp_parallel_for(step->tasks, return_velocities, set, set->count, TP_POINTS_PER_TASK);
 }
 
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward) {
-  const tp_spring_kernels *kernels = TP_PICK_KERNEL(pass->simd, tp_spring_kernels);
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_step_context *step,
+                    bool backward) {
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_spring_kernels);
   for (uint32_t i = 0, count = springs->layout->color_count; i < count; i++) {
     tp_spring_color color = springs->layout->colors[backward ? count - 1 - i : i];
-    tp_spring_job job = {springs, set->rows, set->previous, color.first, pass->substep_seconds};
+    tp_spring_job job = {springs, set->rows, set->previous, color.first, step->substep_seconds};
     tp_task *kernel = kernels->tasks[task][color.kind];
-    if (kernel) tp_crew_for(pass->crew, kernel, &job, color.count, BATCHES_PER_TASK);
+    if (kernel) tp_parallel_for(step->tasks, kernel, &job, color.count, BATCHES_PER_TASK);
   }
 }

@@ -102,7 +102,8 @@ size_t tp_springs_bytes(const tp_springs *springs);
 void tp_springs_learn(tp_springs *springs, tp_point_row *rows);
 
 // For the set's `damp` hook.
-void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_pass *pass);
+void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_step_context *step);
 
 // Any other task, on the set's rows.
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_pass *pass, bool backward);
+void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_step_context *step,
+                    bool backward);

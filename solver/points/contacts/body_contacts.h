@@ -40,9 +40,9 @@ void tp_body_contacts_free(tp_body_contacts *contacts);
 size_t tp_body_contacts_bytes(const tp_body_contacts *contacts);
 
 // Adds those of an active set. It wakes and strikes what is hit, on either side.
-void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_pass *pass);
+void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step);
 
 // With the points' places predicted, and room for a press for each contact.
-void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_pass *pass, const tp_motion *motion,
+void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_step_context *step, const tp_motion *motion,
                               uint32_t substep);
-void tp_body_contacts_project(tp_body_contacts *contacts, const tp_pass *pass, tp_motion *motion);
+void tp_body_contacts_project(tp_body_contacts *contacts, const tp_step_context *step, tp_motion *motion);

@@ -21,7 +21,7 @@ static bool may_act(void *context, tp_point_set *set, uint32_t id) {
 }
 
 static void tell_both(const tp_near_piece *near, const tp_approach *approach) {
-  tp_world *world = near->pass->world;
+  tp_world *world = near->step->world;
   tp_point_set *set = near->set;
   tp_feature feature = near->feature;
   const tp_body *body = tp_world_body(world, near->body);
@@ -40,7 +40,7 @@ static void consider(void *context, const tp_near_piece *near) {
   tp_approach approach;
   if (tp_piece_is_tied(near) || !tp_piece_approach(near, slack, &approach)) return;
   const tp_gap *gap = &approach.gap;
-  tp_traits touched = tp_body_traits_at(tp_world_body(near->pass->world, near->body), near->part);
+  tp_traits touched = tp_body_traits_at(tp_world_body(near->step->world, near->body), near->part);
   tp_body_contact contact = {set,
                              near->feature,
                              near->body,
@@ -53,11 +53,11 @@ static void consider(void *context, const tp_near_piece *near) {
                              .swell = approach.swell,
                              .weights = {gap->weights[0], gap->weights[1], gap->weights[2]},
                              .touches = approach.least < slack};
-  near->pass->world->out_of_memory |= !TP_PUSH(((finder *)context)->contacts->found, contact);
+  near->step->world->out_of_memory |= !TP_PUSH(((finder *)context)->contacts->found, contact);
   if (contact.touches) tell_both(near, &approach);
 }
 
-void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_pass *pass) {
-  finder at = {contacts, pass->world};
-  tp_search_bodies(&contacts->search, set, pass, (tp_piece_visitor){may_act, consider, &at});
+void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
+  finder at = {contacts, step->world};
+  tp_search_bodies(&contacts->search, set, step, (tp_piece_visitor){may_act, consider, &at});
 }

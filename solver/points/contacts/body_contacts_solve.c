@@ -5,7 +5,7 @@
 
 // Contacts come in runs on one piece, which is placed once for each.
 typedef struct measuring {
-  const tp_pass *pass;
+  const tp_step_context *step;
   const tp_motion *motion;
   const tp_body_contact *framed, *placed;
   tp_transform frame;
@@ -17,15 +17,15 @@ static void frame_body(measuring *at, const tp_body_contact *contact) {
   if (at->framed && at->framed->body == contact->body && at->framed->set == contact->set) return;
   at->framed = contact;
   at->placed = NULL;
-  at->frame = tp_body_frame(at->pass->world, at->motion, contact->body, contact->set->origin);
+  at->frame = tp_body_frame(at->step->world, at->motion, contact->body, contact->set->origin);
   at->axes = tp_mat3_from_quat(at->frame.rotation);
 }
 
 // The gap at the predicted places is the truer one, unless the feature has gone into the piece or through it.
 static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal, tp_vec3 stride, tp_vec3 swollen) {
   const tp_point_set *set = contact->set;
-  const tp_part *part = &tp_world_body(at->pass->world, contact->body)->solid->collider.parts[contact->part];
-  if (part->kind == TP_PART_PLANE && !tp_world_is_awake(at->pass->world, contact->body)) return;
+  const tp_part *part = &tp_world_body(at->step->world, contact->body)->solid->collider.parts[contact->part];
+  if (part->kind == TP_PART_PLANE && !tp_world_is_awake(at->step->world, contact->body)) return;
   if (!at->placed || at->placed->part != contact->part || at->placed->triangle != contact->triangle)
     tp_probe_place(&at->piece, part, contact->triangle, at->frame);
   at->placed = contact;
@@ -43,14 +43,14 @@ static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, t
   const tp_point_set *set = contact->set;
   tp_feature feature = contact->feature;
   if (feature.count == 1 && set->rows[feature.corners[0]].inverse_mass == 0 &&
-      !tp_world_is_awake(at->pass->world, contact->body))
+      !tp_world_is_awake(at->step->world, contact->body))
     return false;
   frame_body(at, contact);
-  tp_handle handle = {at->pass->world->slots.items[contact->body], tp_mat3_apply(at->axes, contact->local_point)};
+  tp_handle handle = {at->step->world->slots.items[contact->body], tp_mat3_apply(at->axes, contact->local_point)};
   tp_vec3 normal = tp_mat3_apply(at->axes, contact->local_normal);
   // A deforming body keeps its shape for the whole step, so the points are moved against it.
-  tp_vec3 swell = tp_scale(contact->swell, at->pass->substep_seconds), swollen = tp_scale(swell, (float)substep);
-  tp_vec3 stride = tp_add(tp_handle_stride(handle, at->motion, at->pass->substep_seconds), swell);
+  tp_vec3 swell = tp_scale(contact->swell, at->step->substep_seconds), swollen = tp_scale(swell, (float)substep);
+  tp_vec3 stride = tp_add(tp_handle_stride(handle, at->motion, at->step->substep_seconds), swell);
   float lowest = FLT_MAX;
   for (uint32_t i = 0; i < feature.count; i++)
     lowest = tp_min(lowest, tp_dot(set->rows[feature.corners[i]].at, normal));
@@ -71,14 +71,14 @@ static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, t
                            .lightness = tp_feature_lightness(set->rows, feature, weights),
                            .friction = contact->friction};
   press->gap = tp_dot(tp_sub(press->start, tp_add(at->frame.position, handle.arm)), normal) - set->radius +
-               tp_overlap_allowed(contact->overlap, at->pass, substep) - tp_dot(swollen, normal);
+               tp_overlap_allowed(contact->overlap, at->step, substep) - tp_dot(swollen, normal);
   press->start = tp_add(press->start, swell);
   return press->lightness + tp_handle_lightness(handle, at->motion, normal) > 0;
 }
 
-void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_pass *pass, const tp_motion *motion,
+void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_step_context *step, const tp_motion *motion,
                               uint32_t substep) {
-  measuring at = {.pass = pass, .motion = motion};
+  measuring at = {.step = step, .motion = motion};
   contacts->presses.count = 0;
   for (uint32_t i = 0; i < contacts->found.count; i++)
     contacts->presses.count +=
@@ -104,7 +104,7 @@ static void project(tp_body_press *press, tp_motion *motion, float seconds) {
   tp_handle_shove(press->handle, motion, tp_neg(shove), seconds);
 }
 
-void tp_body_contacts_project(tp_body_contacts *contacts, const tp_pass *pass, tp_motion *motion) {
+void tp_body_contacts_project(tp_body_contacts *contacts, const tp_step_context *step, tp_motion *motion) {
   for (uint32_t i = 0; i < contacts->presses.count; i++)
-    project(&contacts->presses.items[i], motion, pass->substep_seconds);
+    project(&contacts->presses.items[i], motion, step->substep_seconds);
 }

@@ -33,8 +33,8 @@ bool tp_piece_is_tied(const tp_near_piece *near) {
 
 bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *approach) {
   const tp_point_set *set = near->set;
-  const tp_body *body = tp_world_body(near->pass->world, near->body);
-  float seconds = near->pass->seconds, leeway = set->leeway + tp_body_turning_reach(body, seconds);
+  const tp_body *body = tp_world_body(near->step->world, near->body);
+  float seconds = near->step->seconds, leeway = set->leeway + tp_body_turning_reach(body, seconds);
   tp_gap gap = tp_probe(&near->piece, set->rows, near->feature, (tp_vec3){0}, set->radius, FLT_MAX / 2);
   tp_vec3 arm = tp_sub(gap.point, near->frame.position);
   float own = tp_feature_speed(set, near->feature, tp_neg(gap.normal));
@@ -57,7 +57,7 @@ bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *appr
 
 static bool gather_body(void *context, uint32_t id) {
   search *at = context;
-  tp_world *world = at->near.pass->world;
+  tp_world *world = at->near.step->world;
   const tp_body *body = tp_world_body(world, id);
   if ((body->solid->endless && !at->points) || !at->visitor.wants(at->visitor.context, at->near.set, id) ||
       !tp_traits_collide(&at->near.set->traits, body->traits))
@@ -73,7 +73,7 @@ static bool gather_body(void *context, uint32_t id) {
 
 static bool gather_triangle(void *context, uint32_t triangle) {
   search *at = context;
-  at->near.pass->world->out_of_memory |= !TP_PUSH(at->room->triangles, triangle);
+  at->near.step->world->out_of_memory |= !TP_PUSH(at->room->triangles, triangle);
   return true;
 }
 
@@ -122,15 +122,15 @@ static bool is_left_to_corners(const tp_near_piece *near, tp_feature feature) {
 static void search_part(search *at, const tp_body *body) {
   tp_near_piece *near = &at->near;
   const tp_part *part = &body->solid->collider.parts[near->part];
-  tp_vec3 way = tp_scale(body->velocity, near->pass->seconds);
-  float reach = tp_body_turning_reach(body, near->pass->seconds);
+  tp_vec3 way = tp_scale(body->velocity, near->step->seconds);
+  float reach = tp_body_turning_reach(body, near->step->seconds);
   if (part->kind == TP_PART_SURFACE) {
     search_surface(at, part, way, reach);
     return;
   }
   tp_probe_place(&near->piece, part, 0, near->frame);
   bool plane = part->kind == TP_PART_PLANE;
-  bool still_plane = plane && !tp_world_is_awake(near->pass->world, near->body);
+  bool still_plane = plane && !tp_world_is_awake(near->step->world, near->body);
   if (still_plane && clears_plane(&near->piece, at->box)) return;
   tp_box box = plane ? at->box : tp_box_expand(tp_box_sweep(tp_convex_bounds(&near->piece), way), reach);
   for (uint32_t i = 0; i < at->count; i++)
@@ -139,7 +139,7 @@ static void search_part(search *at, const tp_body *body) {
 
 static void search_run(search *at) {
   tp_near_piece *near = &at->near;
-  const tp_world *world = near->pass->world;
+  const tp_world *world = near->step->world;
   tp_vec3 origin = tp_narrow(near->set->origin);
   at->room->bodies.count = 0;
   tp_broad_query(&world->broad, (tp_box){tp_add(at->box.min, origin), tp_add(at->box.max, origin)}, gather_body, at);
@@ -155,7 +155,7 @@ static void search_run(search *at) {
 TP_INLINE_ALWAYS uint32_t fill_run(search *at, const uint32_t *indices, uint32_t corners, uint32_t next,
                                    uint32_t count) {
   const tp_point_set *set = at->near.set;
-  float seconds = at->near.pass->seconds;
+  float seconds = at->near.step->seconds;
   tp_box all = TP_BOX_EMPTY;
   uint32_t taken = 0;
   for (; taken < RUN && next < count; next++) {
@@ -175,7 +175,7 @@ TP_INLINE_ALWAYS void search_features(search *at, const uint32_t *indices, uint3
   const tp_point_set *set = at->near.set;
   at->points = !indices;
   at->room->bodies.count = 0;
-  tp_broad_query(&at->near.pass->world->broad, set->swept, gather_body, at);
+  tp_broad_query(&at->near.step->world->broad, set->swept, gather_body, at);
   if (!at->room->bodies.count) return;
   for (uint32_t next = 0; next < count;) {
     next = fill_run(at, indices, corners, next, count);
@@ -183,8 +183,8 @@ TP_INLINE_ALWAYS void search_features(search *at, const uint32_t *indices, uint3
   }
 }
 
-void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_pass *pass, tp_piece_visitor visitor) {
-  search at = {.near = {.set = set, .pass = pass}, .room = room, .visitor = visitor};
+void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor) {
+  search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
   if (set->skin.triangle_count) search_features(&at, set->skin.triangles, 3, set->skin.triangle_count);
   if (set->skin.line_count) search_features(&at, set->skin.edges, 2, set->skin.line_count);
   search_features(&at, NULL, 1, set->count);

@@ -5,7 +5,7 @@
 
 typedef struct tp_near_piece {
   tp_point_set *set;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_feature feature;
   uint32_t body, part, triangle;
   tp_transform frame; // the body's, in the set's rows
@@ -27,7 +27,7 @@ void tp_body_search_free(tp_body_search *room);
 size_t tp_body_search_bytes(const tp_body_search *room);
 
 // For a set that has rows. The order of the visits does not depend on the bodies' ids.
-void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_pass *pass, tp_piece_visitor visitor);
+void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor);
 
 // Whether a tie lets the feature pass through the body.
 bool tp_piece_is_tied(const tp_near_piece *near);

@@ -33,7 +33,7 @@ static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
 
 typedef struct toucher {
   tp_point_set *target;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_point_hit hit;
 } toucher;
 
@@ -41,14 +41,14 @@ static void touch(void *context, uint32_t point, float approach) {
   toucher *at = context;
   if (tp_point_set_is_live(at->target) && !at->target->flags[point]) return;
   at->hit.point = point;
-  at->hit.speed = approach / at->pass->seconds;
-  tp_point_set_touch(at->target, at->pass->world, &at->hit);
+  at->hit.speed = approach / at->step->seconds;
+  tp_point_set_touch(at->target, at->step->world, &at->hit);
 }
 
 // The target's census is taken only once a point turns out to be fast and near enough to matter.
-static void touch_with(tp_census *target, const tp_point_set *mover, const tp_pass *pass) {
+static void touch_with(tp_census *target, const tp_point_set *mover, const tp_step_context *step) {
   tp_point_set *set = target->set;
-  toucher at = {set, pass, {.by = mover->traits.owner}};
+  toucher at = {set, step, {.by = mover->traits.owner}};
   bool sleeps = set->free && set->asleep;
   float slow = sleeps ? tp_min(set->traits.sleep_linear, set->traits.trigger_speed) : set->traits.trigger_speed;
   float radius = mover->radius * (sleeps && !set->armed ? waking_margin : 1);
@@ -59,11 +59,11 @@ static void touch_with(tp_census *target, const tp_point_set *mover, const tp_pa
     if ((mover->flags[i] & TP_POINT_ABSENT) || mover->tied_bodies[i] == TP_TIED_TO_SET ||
         (!set->driven && tp_dot(velocity, velocity) <= slow * slow))
       continue;
-    tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, pass->seconds), radius};
+    tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, step->seconds), radius};
     if (!tp_box_overlaps(swept, tp_box_sweep((tp_box){path.from, path.from}, path.motion))) continue;
-    target->wanted = target->wanted || tp_census_take_for_step(target, pass->seconds);
+    target->wanted = target->wanted || tp_census_take_for_step(target, step->seconds);
     if (!target->wanted) {
-      pass->world->out_of_memory = true;
+      step->world->out_of_memory = true;
       return;
     }
     at.hit.by_element = i;
@@ -71,7 +71,7 @@ static void touch_with(tp_census *target, const tp_point_set *mover, const tp_pa
   }
 }
 
-static void touch_target(const tp_point_contacts *contacts, tp_census *target, const tp_pass *pass) {
+static void touch_target(const tp_point_contacts *contacts, tp_census *target, const tp_step_context *step) {
   const tp_census *first = contacts->censuses.items, *end = first + contacts->set_count;
   for (const tp_census *mover = first; mover < end; mover++)
     if (may_meet(mover->set, target->set)) target->visitor_radius = tp_max(target->visitor_radius, mover->set->radius);
@@ -80,7 +80,7 @@ static void touch_target(const tp_point_contacts *contacts, tp_census *target, c
     // In a live set, those that sleep are woken by the search for pairs, unless what comes is immovable too.
     if (!mover->set->driven && !target->set->armed && !target->set->asleep) continue;
     if (moves && may_meet(mover->set, target->set) && (mover != target || target->set->free))
-      touch_with(target, mover->set, pass);
+      touch_with(target, mover->set, step);
   }
 }
 
@@ -95,14 +95,14 @@ static bool take_in(tp_point_contacts *contacts, tp_point_set *set) {
   return true;
 }
 
-void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_pass *pass) {
+void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_step_context *step) {
   contacts->set_count = contacts->meetings.count = 0;
   for (tp_point_set *set = first; set; set = set->next)
-    if (set->active && takes_part(set) && !take_in(contacts, set)) pass->world->out_of_memory = true;
+    if (set->active && takes_part(set) && !take_in(contacts, set)) step->world->out_of_memory = true;
   for (uint32_t i = 0; i < contacts->set_count; i++) {
     const tp_point_set *set = contacts->censuses.items[i].set;
     if (set->armed || set->napping || (set->free && set->asleep))
-      touch_target(contacts, &contacts->censuses.items[i], pass);
+      touch_target(contacts, &contacts->censuses.items[i], step);
   }
 }
 
@@ -174,13 +174,13 @@ static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32
   }
 }
 
-static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_pass *pass) {
-  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL, pass->simd};
+static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_step_context *step) {
+  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL, step->simd};
   uint32_t stretches = (at.a->grid.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
   while (contacts->found.count < stretches)
     if (!TP_PUSH(contacts->found, (tp_point_pairs){0})) return false;
   at.lists = contacts->found.items;
-  tp_crew_for(pass->crew, search_stretches, &at, stretches, 1);
+  tp_parallel_for(step->tasks, search_stretches, &at, stretches, 1);
   if (!tp_batch_pairs(&contacts->batching, &(tp_pair_lists){at.lists, stretches, at.a, at.b}, &meeting->tiling) ||
       !TP_RESERVE(contacts->planes, contacts->batching.batches.count))
     return false;
@@ -214,7 +214,7 @@ static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) 
   return woke;
 }
 
-void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep) {
+void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep) {
   bool sound = substep || arrange_meetings(contacts), needed = !substep;
   for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
     needed = contacts->censuses.items[i].wanted && has_strayed(&contacts->censuses.items[i]);
@@ -222,17 +222,17 @@ void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, 
   uint32_t searches = 0;
   do {
     contacts->batching.batches.count = contacts->batching.starts.count = 0;
-    sound = sound && take_censuses(contacts, pass->substeps - substep);
+    sound = sound && take_censuses(contacts, step->substeps - substep);
     for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
-      sound = find_pairs(contacts, &contacts->meetings.items[i], pass);
-  } while (sound && ++searches < MOST_SEARCHES && wake_the_paired(contacts, pass->world));
+      sound = find_pairs(contacts, &contacts->meetings.items[i], step);
+  } while (sound && ++searches < MOST_SEARCHES && wake_the_paired(contacts, step->world));
   if (sound) return;
   contacts->meetings.count = 0;
-  pass->world->out_of_memory = true;
+  step->world->out_of_memory = true;
 }
 
-void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round) {
-  tp_task *kernel = TP_PICK_KERNEL(pass->simd, tp_project_point_pairs);
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_context *step, uint32_t round) {
+  tp_task *kernel = TP_PICK_KERNEL(step->simd, tp_project_point_pairs);
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
     const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
@@ -243,11 +243,11 @@ void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass 
                        b,
                        tp_point_set_offset(a, b),
                        tp_traits_combine(&a->traits, &b->traits).friction,
-                       recovery_rate * a->radius * pass->substep_seconds,
+                       recovery_rate * a->radius * step->substep_seconds,
                        round == 0,
                        meeting->tiling.slices * TP_BINS_PER_SLICE};
     for (int half = 0; half < 2; half++, job.starts += (size_t)meeting->tiling.half * job.bins)
-      tp_crew_for(pass->crew, kernel, &job, meeting->tiling.half, 1);
+      tp_parallel_for(step->tasks, kernel, &job, meeting->tiling.half, 1);
     job.bins = TP_BINS_PER_SLICE;
     kernel(&job, 0, 1, 0);
   }

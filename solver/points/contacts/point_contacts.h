@@ -36,12 +36,12 @@ static inline const tp_pair_batch *tp_meeting_batches(const tp_point_contacts *c
 }
 
 // Takes in the active sets from `first` on, and tells those that sleep or are armed of what hits them.
-void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_pass *pass);
+void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_step_context *step);
 
 // With the substep's places predicted. It searches anew in the first, and whenever points have come far since.
 // Sleeping groups that it finds others near wake at once.
-void tp_point_contacts_search(tp_point_contacts *contacts, const tp_pass *pass, uint32_t substep);
-void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_pass *pass, uint32_t round);
+void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep);
+void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_context *step, uint32_t round);
 
 // Sets that touch do not sleep before each other. See tp_point_sets_share_rest.
 bool tp_point_contacts_share_rest(const tp_point_contacts *contacts);

@@ -25,10 +25,10 @@ void tp_skin_contacts_free(tp_skin_contacts *contacts);
 size_t tp_skin_contacts_bytes(const tp_skin_contacts *contacts);
 
 // Among the active sets from `first` on. It wakes and strikes what is hit.
-void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_pass *pass);
+void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step);
 
 // With the points' places predicted.
-void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_pass *pass, uint32_t substep);
+void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context *step, uint32_t substep);
 void tp_skin_contacts_project(tp_skin_contacts *contacts);
 
 // See tp_point_sets_share_rest.

@@ -43,20 +43,20 @@ static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
          tp_traits_collide(&a->traits, &b->traits);
 }
 
-void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_pass *pass) {
+void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step) {
   contacts->found.count = 0;
   for (tp_point_set *a = first; a; a = a->next) {
     for (tp_point_set *b = a; b && a->active && a->solid; b = b->next) {
       if (!may_meet(a, b)) continue;
-      if (tp_untangle(&contacts->untangling, &contacts->search, a, b, pass)) a->crosses = b->crosses = true;
-      finder at = {contacts, pass->world, tp_traits_combine(&a->traits, &b->traits).friction};
-      tp_search_skins(&contacts->search, a, b, pass, consider, &at);
+      if (tp_untangle(&contacts->untangling, &contacts->search, a, b, step)) a->crosses = b->crosses = true;
+      finder at = {contacts, step->world, tp_traits_combine(&a->traits, &b->traits).friction};
+      tp_search_skins(&contacts->search, a, b, step, consider, &at);
     }
     a->tangled = a->crosses;
     a->crosses = false;
   }
   if (TP_RESERVE(contacts->pressing, contacts->found.count)) return;
-  pass->world->out_of_memory = true;
+  step->world->out_of_memory = true;
   contacts->found.count = 0;
 }
 

@@ -12,7 +12,7 @@ static bool is_covered(const tp_skin_side *side, const tp_skin_side *other) {
 }
 
 // The predicted places give the truer normal, unless the sides have come too near there, or have passed each other.
-static bool measure(tp_skin_contact *contact, const tp_pass *pass, uint32_t substep) {
+static bool measure(tp_skin_contact *contact, const tp_step_context *step, uint32_t substep) {
   const tp_point_set *a = contact->pair.a.set, *b = contact->pair.b.set;
   float thickness = a->radius + b->radius;
   tp_vec3 span = tp_skin_span_in(&contact->pair, a->rows, b->rows);
@@ -30,7 +30,7 @@ static bool measure(tp_skin_contact *contact, const tp_pass *pass, uint32_t subs
     return false;
   contact->start = between(contact, a->previous, b->previous);
   contact->gap = tp_dot(tp_sub(contact->start, tp_point_set_offset(a, b)), contact->pair.normal) - thickness +
-                 tp_overlap_allowed(contact->overlap, pass, substep);
+                 tp_overlap_allowed(contact->overlap, step, substep);
   contact->lightness = tp_feature_lightness(a->rows, contact->pair.a.feature, contact->pair.a.weights) +
                        tp_feature_lightness(b->rows, contact->pair.b.feature, contact->pair.b.weights);
   contact->push = 0;
@@ -38,10 +38,10 @@ static bool measure(tp_skin_contact *contact, const tp_pass *pass, uint32_t subs
   return contact->lightness > 0;
 }
 
-void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_pass *pass, uint32_t substep) {
+void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context *step, uint32_t substep) {
   contacts->pressing.count = 0;
   for (uint32_t i = 0; i < contacts->found.count; i++)
-    if (measure(&contacts->found.items[i], pass, substep)) contacts->pressing.items[contacts->pressing.count++] = i;
+    if (measure(&contacts->found.items[i], step, substep)) contacts->pressing.items[contacts->pressing.count++] = i;
 }
 
 static void project(tp_skin_contact *contact) {

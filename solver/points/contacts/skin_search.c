@@ -2,7 +2,7 @@
 
 typedef struct search {
   tp_skin_search *room;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_skin_visitor *visit;
   void *context;
   tp_point_set *a, *b; // b's features are in the tree
@@ -81,7 +81,7 @@ static bool consider(void *context, uint32_t item) {
   near.separation = tp_length(span) - at->a->radius - at->b->radius;
   near.speed = tp_max(0, tp_feature_speed(at->a, at->feature, tp_neg(near.pair.normal)) +
                              tp_feature_speed(at->b, other, near.pair.normal));
-  near.least = near.separation - near.speed * at->pass->seconds;
+  near.least = near.separation - near.speed * at->step->seconds;
   if (near.least < tp_max(at->a->leeway, at->b->leeway) && !(at->a == at->b && overlaps_at_rest(near.pair)))
     at->visit(at->context, &near);
   return true;
@@ -94,7 +94,7 @@ static bool reaches(const search *at, const tp_point_set *set, tp_feature featur
       return false;
   tp_vec3 origin = tp_narrow(set->origin);
   // The two sides share the leeway.
-  *box = tp_box_expand(tp_feature_sweep(set, feature, at->pass->seconds), -set->leeway / 2);
+  *box = tp_box_expand(tp_feature_sweep(set, feature, at->step->seconds), -set->leeway / 2);
   *box = (tp_box){tp_add(box->min, origin), tp_add(box->max, origin)};
   return !tp_feature_is_absent(set, feature) && tp_box_overlaps(*box, (set == at->a ? at->b : at->a)->swept);
 }
@@ -112,7 +112,7 @@ static void search_features(search *at, bool edges) {
     kept += reaches(at, at->b, room->features.items[kept], &room->boxes.items[kept]);
   }
   sound = sound && (!kept || tp_tree_build(&room->tree, room->boxes.items, kept));
-  at->pass->world->out_of_memory |= !sound;
+  at->step->world->out_of_memory |= !sound;
   for (uint32_t i = 0; sound && kept && i < seekers; i++) {
     tp_box box;
     at->feature = tp_feature_at(edges ? at->a->skin.edges : NULL, 2, i);
@@ -120,9 +120,9 @@ static void search_features(search *at, bool edges) {
   }
 }
 
-void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_pass *pass,
+void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_step_context *step,
                      tp_skin_visitor *visit, void *context) {
-  search at = {room, pass, visit, context, a, .b = b};
+  search at = {room, step, visit, context, a, .b = b};
   search_features(&at, true);
   search_features(&at, false);
   at.a = b;

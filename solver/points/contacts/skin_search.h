@@ -36,7 +36,7 @@ void tp_skin_search_free(tp_skin_search *room);
 size_t tp_skin_search_bytes(const tp_skin_search *room);
 
 // For sets that have rows.
-void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_pass *pass,
+void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_step_context *step,
                      tp_skin_visitor *visit, void *context);
 
 // Sets the weights of the nearest places on the two sides, and returns the way from b's to a's.

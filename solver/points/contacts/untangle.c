@@ -148,11 +148,12 @@ static void draw_out(tp_point_set *set, const tp_snag *snags, float most) {
 
 static bool is_due(const tp_point_set *set) { return tp_point_set_is_live(set) && (set->tangled || !set->clock); }
 
-bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, tp_point_set *b, const tp_pass *pass) {
+bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, tp_point_set *b,
+                 const tp_step_context *step) {
   untangler at = {room, a, .b = b};
   room->a = a;
   if (a->skin.triangle_count && b->skin.triangle_count && (is_due(a) || is_due(b)))
-    pass->world->out_of_memory |= !find_crossings(&at, search);
+    step->world->out_of_memory |= !find_crossings(&at, search);
   if (!at.count) {
     room->a = NULL;
     return false;

@@ -18,7 +18,8 @@ typedef struct tp_untangling {
 
 // For two active sets, or one, before their contacts are found. It looks only now and then, until they are `tangled`.
 // Returns whether they cross.
-bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, tp_point_set *b, const tp_pass *pass);
+bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, tp_point_set *b,
+                 const tp_step_context *step);
 
 // Whether a contact of the latest two sets would hold a crossing in place.
 bool tp_untangling_frees(const tp_untangling *room, const tp_skin_pair *pair);

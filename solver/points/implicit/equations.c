@@ -107,9 +107,9 @@ static outcome descend(tp_equations *equations, tp_envelope *envelope, double to
 bool tp_equations_solve(tp_equations *equations, tp_envelope *envelope, double tolerance) {
   EACH(tp_node, node, equations->nodes) node->step = (tp_dvec3){0};
   // Both in products, as in the envelope's inner loop.
-  double pass =
+  double step =
       60.0 * (equations->terms.count + equations->nodes.count) + (envelope->factorised ? 2.0 * envelope->size : 0);
-  uint32_t patience = envelope->size ? (uint32_t)tp_dmin(envelope->work / pass, MOST_STEPS) : MOST_STEPS;
+  uint32_t patience = envelope->size ? (uint32_t)tp_dmin(envelope->work / step, MOST_STEPS) : MOST_STEPS;
   outcome reached = descend(equations, envelope, tolerance, patience);
   if (reached != UNFINISHED || !envelope->size) return reached != INDEFINITE;
   return tp_envelope_factorise(envelope, equations) &&

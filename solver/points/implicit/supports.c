@@ -93,17 +93,17 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
     tp_body_press *press = &points->body_contacts.presses.items[index];
     if (press->rows != set->rows) continue;
     tp_vec3 way = tp_sub(tp_sub(tp_feature_place(set->rows, press->feature, press->weights), press->start),
-                         tp_handle_stride(press->handle, points->motion, points->pass->substep_seconds));
+                         tp_handle_stride(press->handle, points->motion, points->step->substep_seconds));
     // The loads are found with resting contacts stuck and the others sliding freely.
     float rise = tp_dot(way, press->normal), slip = tp_length(tp_add_scaled(way, press->normal, -rise));
     bool rests = press->friction > 0 &&
-                 slip <= resting_speed * points->pass->substep_seconds - (press->gap + rise) * press->friction;
+                 slip <= resting_speed * points->step->substep_seconds - (press->gap + rise) * press->friction;
     add(supports, points, set, (tp_support){press, .gaps = {press->gap}, .limit = rests ? 1e30 : 0}, press->feature,
         press->weights, press->handle, press->normal, way);
   }
   EACH_TIE(points, tie) {
     tp_far_end far;
-    if (is_rigid(tie, set) && tp_tie_far_end(tie, points->pass, points->motion, points->substep, &far))
+    if (is_rigid(tie, set) && tp_tie_far_end(tie, points->step, points->motion, points->substep, &far))
       add(supports, points, set, (tp_support){.tie = tie}, tp_feature_at(NULL, 1, tie->point), (float[3]){1},
           far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[tie->point].at, far.after));
   }
@@ -195,7 +195,7 @@ bool tp_supports_grip(tp_supports *supports, const tp_dvec3 *offsets) {
 
 void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_point_set *set,
                        const tp_dvec3 *offsets) {
-  float rate = 1 / points->pass->substep_seconds;
+  float rate = 1 / points->step->substep_seconds;
   for (uint32_t i = 0; i < supports->bodies.count; i++) {
     const tp_support_body *body = &supports->bodies.items[i];
     const tp_dvec3 *moved = offsets + set->count + 2 * (size_t)i;

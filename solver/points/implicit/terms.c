@@ -87,7 +87,7 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
 }
 
 static double add_pressure(tp_equations *equations, const tp_implicit_body *body) {
-  tp_gas_slope slope = tp_pressure_linearise(body->pressure, body->set, body->points->pass, hardest);
+  tp_gas_slope slope = tp_pressure_linearise(body->pressure, body->set, body->points->step, hardest);
   tp_dvec3 *mode = tp_dense_term(equations, equations->mode_count);
   equations->mode_stiffnesses[equations->mode_count++] = slope.stiffness;
   for (uint32_t i = 0; i < body->set->count; i++) {
@@ -129,7 +129,7 @@ static void free_motion(tp_equations *equations, const tp_implicit_body *body, u
 }
 
 static double add_matching(tp_equations *equations, const tp_implicit_body *body) {
-  tp_matching_linearise(body->matching, body->set, body->points->pass, hardest / 100);
+  tp_matching_linearise(body->matching, body->set, body->points->step, hardest / 100);
   double energy = 0;
   for (uint32_t i = 0; i < body->set->count; i++) {
     const tp_match *point = &body->matching->points.items[i];
@@ -152,7 +152,7 @@ double tp_implicit_linearise(tp_implicit *implicit, const tp_implicit_body *body
     node->residual = tp_dscale(implicit->offsets.items[i], -node->mass);
     energy -= tp_ddot(node->residual, implicit->offsets.items[i]) / 2;
   }
-  tp_springs_run(body->springs, TP_SPRINGS_LINEARISE, body->set, body->points->pass, false);
+  tp_springs_run(body->springs, TP_SPRINGS_LINEARISE, body->set, body->points->step, false);
   for (uint32_t i = 0; i < body->springs->layout->spring_count; i++) energy += add_spring(implicit, body, i);
   energy += tp_supports_linearise(&implicit->supports, equations, implicit->offsets.items);
   if (body->pressure) energy += add_pressure(equations, body);

@@ -4,7 +4,7 @@
 
 typedef struct looking {
   tp_sight *room;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_lookout lookout;
   tp_point_set *set, *other;
   uint32_t point; // of `set`
@@ -42,8 +42,8 @@ static bool passes_through(const looking *at, tp_party other) {
 // The gap within which a touch begins. Gravity could close a little more, and the contact would then take the speed
 // away unseen.
 static float slack_of(const looking *at, tp_party other, float radius) {
-  const tp_pass *pass = at->pass;
-  return passes_through(at, other) ? 0 : 0.1f * radius + tp_length(pass->gravity) * pass->seconds * pass->seconds;
+  const tp_step_context *step = at->step;
+  return passes_through(at, other) ? 0 : 0.1f * radius + tp_length(step->gravity) * step->seconds * step->seconds;
 }
 
 // How much wider it must get for the touch to end, so that what rests or slides does not flicker.
@@ -60,8 +60,8 @@ static tp_box reach_of(const tp_point_set *set) {
   return set->active ? set->swept : tp_box_expand(set->bounds, 2 * set->radius);
 }
 
-static void give_rows(tp_point_set *set, const tp_pass *pass) {
-  if (!set->active) tp_point_set_fill_rows(set, pass);
+static void give_rows(tp_point_set *set, const tp_step_context *step) {
+  if (!set->active) tp_point_set_fill_rows(set, step);
 }
 
 // Whether a ray from the place crosses the closed skin an odd number of times. It runs askew, to miss edges.
@@ -94,13 +94,13 @@ static void look_inside(const looking *at, tp_point_set *set, tp_party other, ui
 static bool wants_body(void *context, tp_point_set *set, uint32_t id) {
   (void)set;
   const looking *at = context;
-  return wants(at, tp_body_party(at->pass->world, id));
+  return wants(at, tp_body_party(at->step->world, id));
 }
 
 static bool glance_at_body(void *context, uint32_t id) {
   looking *at = context;
-  tp_party other = tp_body_party(at->pass->world, id);
-  const tp_body *body = tp_world_body(at->pass->world, id);
+  tp_party other = tp_body_party(at->step->world, id);
+  const tp_body *body = tp_world_body(at->step->world, id);
   if (!wants(at, other)) return true;
   at->any = true;
   if (passes_through(at, other) && !body->solid->concave)
@@ -121,7 +121,7 @@ static bool corner_touches(const tp_near_piece *near, float slack) {
 
 static void see_piece(void *context, const tp_near_piece *near) {
   const looking *at = context;
-  tp_party other = tp_body_party(at->pass->world, near->body);
+  tp_party other = tp_body_party(at->step->world, near->body);
   float slack = slack_of(at, other, at->set->radius);
   tp_approach approach;
   if ((!passes_through(at, other) && tp_piece_is_tied(near)) || corner_touches(near, slack) ||
@@ -130,7 +130,7 @@ static void see_piece(void *context, const tp_near_piece *near) {
   tp_dvec3 place = tp_dadd(at->set->origin, tp_widen(approach.gap.point));
   tp_sighting sighting = {{tp_set_party(at->set), other},
                           {tp_feature_nearest(near->feature, approach.gap.weights),
-                           tp_body_element_at(tp_world_body(at->pass->world, near->body), place)},
+                           tp_body_element_at(tp_world_body(at->step->world, near->body), place)},
                           place,
                           approach.gap.normal,
                           .speed = approach.speed};
@@ -139,10 +139,10 @@ static void see_piece(void *context, const tp_near_piece *near) {
 
 static void look_at_bodies(looking *at) {
   at->any = false;
-  tp_broad_query(&at->pass->world->broad, reach_of(at->set), glance_at_body, at);
+  tp_broad_query(&at->step->world->broad, reach_of(at->set), glance_at_body, at);
   if (!at->any) return;
-  give_rows(at->set, at->pass);
-  tp_search_bodies(&at->room->bodies, at->set, at->pass, (tp_piece_visitor){wants_body, see_piece, at});
+  give_rows(at->set, at->step);
+  tp_search_bodies(&at->room->bodies, at->set, at->step, (tp_piece_visitor){wants_body, see_piece, at});
 }
 
 static void see_skins(void *context, const tp_near_skins *near) {
@@ -163,7 +163,7 @@ static void see_point(void *context, uint32_t point, float approach) {
   const looking *at = context;
   const tp_point_set *a = at->set, *b = at->other;
   if (a == b ? point <= at->point : tp_points_are_tied(a, at->point, b, point)) return;
-  float seconds = at->pass->seconds, radius = a->radius + b->radius;
+  float seconds = at->step->seconds, radius = a->radius + b->radius;
   tp_vec3 between = tp_narrow(tp_dsub(a->positions[at->point], b->positions[point])), normal = tp_normalize(between);
   tp_vec3 way = tp_scale(tp_sub(a->velocities[at->point], b->velocities[point]), seconds);
   float time = tp_clamp(-tp_dot(between, way) / tp_max(tp_dot(way, way), FLT_MIN), 0, 1);
@@ -178,11 +178,11 @@ static void see_point(void *context, uint32_t point, float approach) {
 static void look_at_points(looking *at) {
   const tp_point_set *a = at->set, *b = at->other;
   tp_census *census = &at->room->census;
-  float radius = a->radius + b->radius, seconds = at->pass->seconds;
+  float radius = a->radius + b->radius, seconds = at->step->seconds;
   census->set = at->other;
   census->visitor_radius = a->radius + slack_of(at, tp_set_party(at->other), radius) + play_of(radius);
   if (!tp_census_take_for_step(census, seconds)) {
-    at->pass->world->out_of_memory = true;
+    at->step->world->out_of_memory = true;
     return;
   }
   for (at->point = 0; at->point < a->count; at->point++) {
@@ -201,17 +201,17 @@ static void look_for_points_inside(const looking *at, tp_point_set *set, tp_poin
 static void look_at_set(looking *at) {
   tp_point_set *a = at->set, *b = at->other;
   if ((a == b && !a->loose) || !tp_box_overlaps(reach_of(a), reach_of(b)) || !wants(at, tp_set_party(b))) return;
-  give_rows(a, at->pass);
-  give_rows(b, at->pass);
+  give_rows(a, at->step);
+  give_rows(b, at->step);
   if (!a->skin.triangle_count && !b->skin.triangle_count) look_at_points(at);
-  tp_search_skins(&at->room->skins, a, b, at->pass, see_skins, at);
+  tp_search_skins(&at->room->skins, a, b, at->step, see_skins, at);
   if (!passes_through(at, tp_set_party(b))) return;
   look_for_points_inside(at, a, b);
   look_for_points_inside(at, b, a);
 }
 
-void tp_points_look(tp_sight *room, const tp_points *points, const tp_pass *pass, tp_lookout lookout) {
-  looking at = {.room = room, .pass = pass, .lookout = lookout};
+void tp_points_look(tp_sight *room, const tp_points *points, const tp_step_context *step, tp_lookout lookout) {
+  looking at = {.room = room, .step = step, .lookout = lookout};
   for (at.set = points->first; at.set; at.set = at.set->next) {
     look_at_bodies(&at);
     for (at.other = at.set; at.other; at.other = at.other->next) look_at_set(&at);
@@ -219,7 +219,7 @@ void tp_points_look(tp_sight *room, const tp_points *points, const tp_pass *pass
 }
 
 bool tp_points_look_now(const tp_points *points, tp_world *world, tp_lookout lookout) {
-  const tp_pass instant = {.world = world};
+  const tp_step_context instant = {.world = world};
   TP_EACH_SET(points, set) {
     set->active = false;
     tp_point_set_activate(set, &instant);

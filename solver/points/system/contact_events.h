@@ -48,7 +48,7 @@ void tp_sight_free(tp_sight *room);
 size_t tp_sight_bytes(const tp_sight *room);
 
 // Once it is settled which sets are active.
-void tp_points_look(tp_sight *room, const tp_points *points, const tp_pass *pass, tp_lookout lookout);
+void tp_points_look(tp_sight *room, const tp_points *points, const tp_step_context *step, tp_lookout lookout);
 
 // Between steps, for what touches as things stand. False when memory runs out.
 bool tp_points_look_now(const tp_points *points, tp_world *world, tp_lookout lookout);

@@ -1,7 +1,7 @@
 #include "solver/points/system/islands.h"
 
-void tp_naps_count(tp_point_set *set, const tp_pass *pass) {
-  float most = set->traits.sleep_linear * pass->seconds;
+void tp_naps_count(tp_point_set *set, const tp_step_context *step) {
+  float most = set->traits.sleep_linear * step->seconds;
   for (uint32_t i = 0; i < set->count; i++) {
     uint32_t steps = set->naps[i];
     if (!set->flags[i])
@@ -29,11 +29,11 @@ static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *s
 }
 
 // What touches something else that is awake, or is tied, sleeps only with the whole set.
-static void disturb_by_others(const tp_points *points, tp_point_set *set, const tp_pass *pass) {
+static void disturb_by_others(const tp_points *points, tp_point_set *set, const tp_step_context *step) {
   disturb_by_points(&points->point_contacts, set);
   for (uint32_t i = 0; i < points->body_contacts.found.count; i++) {
     const tp_body_contact *contact = &points->body_contacts.found.items[i];
-    if (contact->touches && tp_world_is_awake(pass->world, contact->body))
+    if (contact->touches && tp_world_is_awake(step->world, contact->body))
       disturb(set, contact->set, contact->feature.corners[0]);
   }
   for (uint32_t i = 0; i < points->skin_contacts.found.count; i++) {
@@ -75,15 +75,15 @@ static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
   return false;
 }
 
-bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_pass *pass) {
-  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->traits, pass), napping = set->napping;
-  if (!set->drowsy && (set->clock || !pass->allow_sleep || !any_has_rested(set, steps))) return false;
+bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_step_context *step) {
+  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->traits, step), napping = set->napping;
+  if (!set->drowsy && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
   if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
-    pass->world->out_of_memory = true;
+    step->world->out_of_memory = true;
     return false;
   }
   uint32_t *parents = points->groups.items, *rests = parents + set->count;
-  disturb_by_others(points, set, pass);
+  disturb_by_others(points, set, step);
   find_groups(&points->point_contacts, set, parents, rests);
   for (uint32_t i = 0; i < set->count; i++) {
     uint32_t root = root_of(parents, i);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct survey {
-  const tp_pass *pass;
+  const tp_step_context *step;
   const tp_traits *traits;
   tp_box box;
   uint64_t digest; // a sum, so that the order of visits does not count
@@ -23,11 +23,11 @@ static uint64_t digest_of(uint64_t key, tp_box box) {
 
 static bool survey_body(void *context, uint32_t id) {
   survey *at = context;
-  const tp_body *body = tp_world_body(at->pass->world, id);
+  const tp_body *body = tp_world_body(at->step->world, id);
   if (body->kind == TP_BODY_GHOST || !tp_traits_collide(at->traits, body->traits)) return true;
-  bool awake = tp_world_is_awake(at->pass->world, id);
+  bool awake = tp_world_is_awake(at->step->world, id);
   at->motion |= awake;
-  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, at->pass)))
+  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, at->step)))
     return true;
   tp_box pose = {tp_narrow(body->center), {body->rotation.x, body->rotation.y, body->rotation.z}};
   tp_box box = tp_body_box(body);
@@ -35,10 +35,10 @@ static bool survey_body(void *context, uint32_t id) {
   return true;
 }
 
-static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_pass *pass) {
+static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_step_context *step) {
   bool sleepers = tp_point_set_has_sleepers(set);
-  survey at = {pass, &set->traits, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
-  tp_broad_query(&pass->world->broad, at.box, survey_body, &at);
+  survey at = {step, &set->traits, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  tp_broad_query(&step->world->broad, at.box, survey_body, &at);
   if (!sleepers) return at;
   TP_EACH_SET(points, other) {
     if (other != set && other->solid && !tp_point_set_stirs(other) && tp_traits_collide(&set->traits, &other->traits) &&
@@ -56,33 +56,33 @@ static bool is_approached(const tp_points *points, const tp_point_set *set) {
   return false;
 }
 
-void tp_points_activate(tp_points *points, const tp_pass *pass) {
+void tp_points_activate(tp_points *points, const tp_step_context *step) {
   TP_EACH_SET(points, set) {
     set->active = false;
     tp_point_set_bound(set);
   }
   TP_EACH_SET(points, set) {
     if ((tp_point_set_stirs(set) && !set->napping) || !set->solid) continue;
-    survey found = survey_around(points, set, pass);
-    if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, pass->world);
-    if (found.motion) tp_point_set_activate(set, pass);
+    survey found = survey_around(points, set, step);
+    if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, step->world);
+    if (found.motion) tp_point_set_activate(set, step);
   }
   for (bool woke = true; woke;) {
     woke = false;
-    for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) woke |= tp_ties_rouse(ties, pass->world);
+    for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) woke |= tp_ties_rouse(ties, step->world);
   }
-  TP_EACH_SET(points, set) if (tp_point_set_stirs(set)) tp_point_set_activate(set, pass);
+  TP_EACH_SET(points, set) if (tp_point_set_stirs(set)) tp_point_set_activate(set, step);
   TP_EACH_SET(points, set) {
-    if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, pass);
+    if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, step);
   }
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_activate(ties, pass);
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_activate(ties, step);
 }
 
 // Returns whether that kept one more set awake.
-static bool share_rest(tp_points *points, const tp_pass *pass) {
+static bool share_rest(tp_points *points, const tp_step_context *step) {
   bool kept = tp_point_contacts_share_rest(&points->point_contacts);
   kept |= tp_skin_contacts_share_rest(&points->skin_contacts);
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) kept |= tp_ties_share_rest(ties, pass);
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) kept |= tp_ties_share_rest(ties, step);
   return kept;
 }
 
@@ -93,30 +93,30 @@ static tp_box bed_of(const tp_point_set *set) {
   return tp_box_expand(box, 2 * set->radius);
 }
 
-void tp_points_settle(tp_points *points, const tp_pass *pass) {
+void tp_points_settle(tp_points *points, const tp_step_context *step) {
   const tp_body_contact *contacts = points->body_contacts.found.items;
   uint32_t count = points->body_contacts.found.count;
   for (uint32_t i = 0; i < count; i++)
-    if (contacts[i].touches && contacts[i].set->drowsy) tp_point_set_heed_body(contacts[i].set, pass, contacts[i].body);
-  while (share_rest(points, pass)) continue;
+    if (contacts[i].touches && contacts[i].set->drowsy) tp_point_set_heed_body(contacts[i].set, step, contacts[i].body);
+  while (share_rest(points, step)) continue;
   for (uint32_t i = 0; i < count; i++)
-    if (contacts[i].touches && tp_world_is_awake(pass->world, contacts[i].body))
-      tp_point_set_hold_body(contacts[i].set, pass, contacts[i].body);
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, pass);
+    if (contacts[i].touches && tp_world_is_awake(step->world, contacts[i].body))
+      tp_point_set_hold_body(contacts[i].set, step, contacts[i].body);
+  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, step);
   TP_EACH_SET(points, set) {
-    bool naps = set->loose && set->active && tp_point_set_is_live(set) && tp_naps_begin(points, set, pass);
+    bool naps = set->loose && set->active && tp_point_set_is_live(set) && tp_naps_begin(points, set, step);
     set->beds = naps || set->drowsy;
   }
   TP_EACH_SET(points, set) {
     if (!set->drowsy) continue;
     set->asleep = true;
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
-    tp_world_raise(pass->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->traits.owner});
+    tp_world_raise(step->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->traits.owner});
   }
   TP_EACH_SET(points, set) {
     if (set->beds) {
       set->bed = bed_of(set);
-      set->surroundings = survey_around(points, set, pass).digest;
+      set->surroundings = survey_around(points, set, step).digest;
     }
     set->drowsy = false;
   }

@@ -46,7 +46,7 @@ static void stick(const tp_census *census, const footing *ground, float seconds)
   for (uint32_t i = 0; i < set.count; i++) set.rows[i] = choices[heaped[i] >> 1][i];
 }
 
-void tp_points_stick(const tp_points *points, const tp_pass *pass) {
+void tp_points_stick(const tp_points *points, const tp_step_context *step) {
   const tp_point_contacts *contacts = &points->point_contacts;
   uint32_t next = 0;
   bool any = false;
@@ -57,7 +57,7 @@ void tp_points_stick(const tp_points *points, const tp_pass *pass) {
     for (uint32_t i = 0; set->stiction > 0 && i < contacts->meetings.count; i++) {
       const tp_meeting *meeting = &contacts->meetings.items[i];
       const tp_census *census = &contacts->censuses.items[meeting->a];
-      if (meeting->a == meeting->b && census->set == set) stick(census, &ground, pass->substep_seconds);
+      if (meeting->a == meeting->b && census->set == set) stick(census, &ground, step->substep_seconds);
     }
   }
 }

@@ -5,4 +5,4 @@
 #include "solver/points/system/system.h"
 
 // After the last round of a substep.
-void tp_points_stick(const tp_points *points, const tp_pass *pass);
+void tp_points_stick(const tp_points *points, const tp_step_context *step);

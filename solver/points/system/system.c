@@ -61,12 +61,12 @@ size_t tp_points_bytes(const tp_points *points) {
          tp_point_contacts_bytes(&points->point_contacts) + TP_BYTES(points->groups);
 }
 
-void tp_points_collide(tp_points *points, const tp_pass *pass) {
-  tp_point_contacts_collide(&points->point_contacts, points->first, pass);
-  tp_skin_contacts_find(&points->skin_contacts, points->first, pass);
+void tp_points_collide(tp_points *points, const tp_step_context *step) {
+  tp_point_contacts_collide(&points->point_contacts, points->first, step);
+  tp_skin_contacts_find(&points->skin_contacts, points->first, step);
   points->body_contacts.found.count = 0;
-  TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, pass);
-  tp_naps_heed_ties(points, pass->world);
+  TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);
+  tp_naps_heed_ties(points, step->world);
 }
 
 static bool is_solved(const tp_point_set *set) { return set->active && tp_point_set_is_live(set); }
@@ -85,13 +85,13 @@ static void weigh(tp_point_set *set) {
   set->rest_steps = 0;
 }
 
-bool tp_points_begin(tp_points *points, const tp_pass *pass, tp_motion *motion) {
-  points->pass = pass;
+bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *motion) {
+  points->step = step;
   points->motion = motion;
   points->substep = 0;
   TP_EACH_SET(points, set) {
     if (is_solved(set)) weigh(set);
-    if (is_solved(set) && set->hooks->begin && !set->hooks->begin(set, pass, motion)) return false;
+    if (is_solved(set) && set->hooks->begin && !set->hooks->begin(set, step, motion)) return false;
   }
   return TP_RESERVE(points->body_contacts.presses, points->body_contacts.found.count);
 }
@@ -128,30 +128,30 @@ static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker)
 
 static void run_on_active(tp_points *points, tp_task *task) {
   TP_EACH_SET(points, set) {
-    job work = {set, points->pass->substep_seconds};
-    if (set->active) tp_crew_for(points->pass->crew, task, &work, set->count, TP_POINTS_PER_TASK);
+    job work = {set, points->step->substep_seconds};
+    if (set->active) tp_parallel_for(points->step->tasks, task, &work, set->count, TP_POINTS_PER_TASK);
   }
 }
 
 void tp_points_substep(tp_points *points) {
-  const tp_pass *pass = points->pass;
+  const tp_step_context *step = points->step;
   tp_motion *motion = points->motion;
-  TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->damp) set->hooks->damp(set, pass);
+  TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->damp) set->hooks->damp(set, step);
   run_on_active(points, predict);
   TP_EACH_SET(points, set)
-  if (is_solved(set) && set->hooks->begin_substep) set->hooks->begin_substep(set, pass, motion);
-  tp_point_contacts_search(&points->point_contacts, pass, points->substep);
-  tp_skin_contacts_measure(&points->skin_contacts, pass, points->substep);
-  tp_body_contacts_measure(&points->body_contacts, pass, motion, points->substep);
+  if (is_solved(set) && set->hooks->begin_substep) set->hooks->begin_substep(set, step, motion);
+  tp_point_contacts_search(&points->point_contacts, step, points->substep);
+  tp_skin_contacts_measure(&points->skin_contacts, step, points->substep);
+  tp_body_contacts_measure(&points->body_contacts, step, motion, points->substep);
   for (uint32_t round = 0; round < TP_POINT_PASSES; round++) {
-    TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, pass, motion, round);
+    TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, step, motion, round);
     for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
-      tp_ties_project(ties, pass, motion, points->substep, round);
-    tp_point_contacts_project(&points->point_contacts, pass, round);
+      tp_ties_project(ties, step, motion, points->substep, round);
+    tp_point_contacts_project(&points->point_contacts, step, round);
     tp_skin_contacts_project(&points->skin_contacts);
-    tp_body_contacts_project(&points->body_contacts, pass, motion);
+    tp_body_contacts_project(&points->body_contacts, step, motion);
   }
-  tp_points_stick(points, pass);
+  tp_points_stick(points, step);
   run_on_active(points, follow);
   points->substep++;
 }
@@ -160,7 +160,7 @@ static bool is_sane(const tp_point_set *set, uint32_t i) {
   return tp_dot(set->velocities[i], set->velocities[i]) + tp_dot(set->travels[i], set->travels[i]) < 1e30f;
 }
 
-static void move(tp_point_set *set, const tp_pass *pass) {
+static void move(tp_point_set *set, const tp_step_context *step) {
   float farthest = 0;
   for (uint32_t i = 0; i < set->count; i++)
     if (!(set->flags[i] & TP_POINT_ABSENT) && !is_sane(set, i)) set->hooks->stopped(set, i, TP_EVENT_UNSTABLE);
@@ -168,21 +168,21 @@ static void move(tp_point_set *set, const tp_pass *pass) {
     if (set->flags[i] & TP_POINT_ABSENT) continue;
     tp_dvec3 at = set->positions[i] = tp_dadd(set->positions[i], tp_widen(set->travels[i]));
     farthest = tp_max(farthest, tp_dot(set->travels[i], set->travels[i]));
-    if (tp_point_is_free(set, i) && tp_dmax(fabs(at.x), tp_dmax(fabs(at.y), fabs(at.z))) > pass->extent)
+    if (tp_point_is_free(set, i) && tp_dmax(fabs(at.x), tp_dmax(fabs(at.y), fabs(at.z))) > step->extent)
       set->hooks->stopped(set, i, TP_EVENT_OUT);
   }
   set->bounded = false;
   tp_point_set_bound(set);
   if (!tp_point_set_is_live(set)) return;
-  bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * pass->seconds;
+  bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * step->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
   set->clock = (set->clock + 1) % TP_STEPS_BETWEEN_CHORES;
-  if (set->loose) tp_naps_count(set, pass);
-  if (set->hooks->finish) set->hooks->finish(set, pass);
-  set->drowsy = pass->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, pass);
+  if (set->loose) tp_naps_count(set, step);
+  if (set->hooks->finish) set->hooks->finish(set, step);
+  set->drowsy = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, step);
 }
 
-void tp_points_finish(tp_points *points, const tp_pass *pass) {
-  TP_EACH_SET(points, set) if (set->active && tp_point_set_stirs(set)) move(set, pass);
-  tp_points_settle(points, pass);
+void tp_points_finish(tp_points *points, const tp_step_context *step) {
+  TP_EACH_SET(points, set) if (set->active && tp_point_set_stirs(set)) move(set, step);
+  tp_points_settle(points, step);
 }

@@ -14,7 +14,7 @@ typedef struct tp_points {
   tp_point_contacts point_contacts;
   tp_skin_contacts skin_contacts;
   tp_indices groups; // room for naps.c
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_motion *motion;
   uint32_t substep;
 } tp_points;
@@ -31,7 +31,7 @@ void tp_points_free(tp_points *points);
 size_t tp_points_bytes(const tp_points *points);
 
 // The phases of a step, in order, after tp_points_activate. The first finds the contacts of the active sets.
-void tp_points_collide(tp_points *points, const tp_pass *pass);
-bool tp_points_begin(tp_points *points, const tp_pass *pass, tp_motion *motion); // false when memory runs out
+void tp_points_collide(tp_points *points, const tp_step_context *step);
+bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *motion); // false when memory runs out
 void tp_points_substep(tp_points *points);
-void tp_points_finish(tp_points *points, const tp_pass *pass);
+void tp_points_finish(tp_points *points, const tp_step_context *step);

@@ -5,7 +5,7 @@
 #include "solver/rigid/pairs.h"
 
 typedef struct visit {
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_touching *touching;
   bool only_stale;
   uint32_t worker;
@@ -83,7 +83,7 @@ static uint32_t successor(const tp_contact *contact, const tp_patch *patches, ui
 }
 
 static void update_contacts(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
-  tp_world *world = at->pass->world;
+  tp_world *world = at->step->world;
   const tp_pair *pair = &world->pairs.items[id];
   bool flipped = tp_world_body(world, pair->bodies[0])->kind != TP_BODY_DYNAMIC;
   const tp_body *a = tp_world_body(world, pair->bodies[flipped]), *b = tp_world_body(world, pair->bodies[!flipped]);
@@ -112,23 +112,23 @@ static void update_contacts(const visit *at, uint32_t id, const tp_patch *patche
 
 // Decides, before gravity and the solve, whether the bodies touch in this step, and how fast they close where they do.
 static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
-  const tp_pass *pass = at->pass;
-  const tp_pair *pair = &pass->world->pairs.items[id];
-  const tp_body *a = tp_world_body(pass->world, pair->bodies[0]), *b = tp_world_body(pass->world, pair->bodies[1]);
+  const tp_step_context *step = at->step;
+  const tp_pair *pair = &step->world->pairs.items[id];
+  const tp_body *a = tp_world_body(step->world, pair->bodies[0]), *b = tp_world_body(step->world, pair->bodies[1]);
   float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
   tp_pair_note found = {.id = id, .speed = -FLT_MAX};
   for (const tp_patch *patch = patches; patch < patches + count; patch++) {
     // Gravity could close this much more, and the contact would then take the speed away unseen.
-    float fall = fabsf(tp_dot(pass->gravity, patch->normal)) * pass->seconds * pass->seconds;
+    float fall = fabsf(tp_dot(step->gravity, patch->normal)) * step->seconds * step->seconds;
     for (const tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
       float speed =
           tp_dot(tp_sub(tp_body_surface_velocity(a, point->anchor_a), tp_body_surface_velocity(b, point->anchor_b)),
                  patch->normal);
-      float gap = point->separation - tp_max(speed, 0) * pass->seconds;
+      float gap = point->separation - tp_max(speed, 0) * step->seconds;
       if (gap > fall + (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
       found.speed = speed;
       found.point =
-          tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, patch->time * pass->seconds)));
+          tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, patch->time * step->seconds)));
     }
   }
   bool touching = found.speed > -FLT_MAX;
@@ -154,12 +154,12 @@ static tp_quat turned(const tp_body *body, float seconds) {
 
 // A contact keeps its geometry for the step. Taken at the start, that would lag behind a rocking body, and pump its
 // swing up. So this moves the encounter toward the middle of the step, and returns by how many seconds.
-static float look_ahead(const tp_pass *pass, const tp_body *a, const tp_body *b, float turning,
+static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_body *b, float turning,
                         tp_encounter *encounter) {
   float farthest = tp_min(a->solid->margin, b->solid->margin) / 2;
   float share = tp_min(0.5f, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
-  float seconds = share * pass->seconds;
-  tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), pass->seconds);
+  float seconds = share * step->seconds;
+  tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), step->seconds);
   encounter->rotation_a = turned(a, seconds);
   encounter->rotation_b = turned(b, seconds);
   encounter->offset = tp_add_scaled(encounter->offset, way, share);
@@ -167,24 +167,25 @@ static float look_ahead(const tp_pass *pass, const tp_body *a, const tp_body *b,
   return seconds;
 }
 
-static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, const tp_body *b, tp_patch *patches) {
+static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_body *a, const tp_body *b,
+                        tp_patch *patches) {
   tp_encounter encounter = tp_bodies_encounter(a, b);
   // Where the encounter has a plane's origin, from where it really is.
   tp_vec3 slid = {0};
-  float turning = tp_body_turning_reach(a, pass->seconds);
+  float turning = tp_body_turning_reach(a, step->seconds);
   tp_vec3 velocity = b->velocity;
   if (b->solid->concave) {
     // Only the part of a large, turning surface that is near a matters.
     velocity = tp_body_velocity_at(b, tp_narrow(tp_dsub(a->center, b->center)));
-    turning += tp_min(tp_length(b->spin) * pass->seconds, 1) * a->solid->collider.outer_radius;
-    turning += tp_body_deforming_reach(b, pass->seconds);
+    turning += tp_min(tp_length(b->spin) * step->seconds, 1) * a->solid->collider.outer_radius;
+    turning += tp_body_deforming_reach(b, step->seconds);
     slid = tp_narrow(tp_dsub(tp_dadd(a->center, tp_widen(encounter.offset)), b->center));
   } else {
-    turning += tp_body_turning_reach(b, pass->seconds);
+    turning += tp_body_turning_reach(b, step->seconds);
   }
-  encounter.motion = tp_scale(tp_sub(velocity, a->velocity), pass->seconds);
+  encounter.motion = tp_scale(tp_sub(velocity, a->velocity), step->seconds);
   encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning;
-  float ahead = may_rock(pass->world, pair) ? look_ahead(pass, a, b, turning, &encounter) : 0;
+  float ahead = may_rock(step->world, pair) ? look_ahead(step, a, b, turning, &encounter) : 0;
   uint32_t count = tp_collide(&encounter, &pair->cache, patches);
   for (tp_patch *patch = patches; (b->solid->endless || ahead > 0) && patch < patches + count; patch++) {
     for (tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
@@ -197,7 +198,7 @@ static uint32_t collide(const tp_pass *pass, tp_pair *pair, const tp_body *a, co
 }
 
 static void update_pair(const visit *at, uint32_t id) {
-  tp_world *world = at->pass->world;
+  tp_world *world = at->step->world;
   tp_pair *pair = &world->pairs.items[id];
   const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
   bool wanted = tp_box_overlaps(a->padded, b->padded) &&
@@ -210,7 +211,7 @@ static void update_pair(const visit *at, uint32_t id) {
   tp_patch patches[TP_MAX_PATCHES];
   bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
               (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
-  uint32_t count = near ? collide(at->pass, pair, a, b, patches) : 0;
+  uint32_t count = near ? collide(at->step, pair, a, b, patches) : 0;
   if (pair->watched) watch(at, id, patches, count);
   bool solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
                b->kind != TP_BODY_GHOST;
@@ -240,7 +241,7 @@ static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t w
   enum { ROUND = 128, AHEAD = 3 };
   visit at = *(const visit *)context;
   at.worker = worker;
-  const tp_world *world = at.pass->world;
+  const tp_world *world = at.step->world;
   while (begin < end) {
     uint32_t due[ROUND], count = 0;
     for (; begin < end && count < ROUND; begin++) {
@@ -315,14 +316,14 @@ static void begin_contacts(tp_world *world, tp_touching *touching, uint32_t work
   }
 }
 
-void tp_touching_update(const tp_pass *pass, tp_touching *touching, bool only_stale) {
-  tp_world *world = pass->world;
-  tp_crew_for(pass->crew, update_pairs, &(visit){pass, touching, only_stale, 0}, world->active_pairs.count, 128);
-  for (uint32_t worker = 0; worker < pass->crew->width; worker++) {
+void tp_touching_update(const tp_step_context *step, tp_touching *touching, bool only_stale) {
+  tp_world *world = step->world;
+  tp_parallel_for(step->tasks, update_pairs, &(visit){step, touching, only_stale, 0}, world->active_pairs.count, 128);
+  for (uint32_t worker = 0; worker < step->tasks->width; worker++) {
     for (uint32_t i = 0; i < touching->notes[worker].count; i++) carry_out(world, &touching->notes[worker].items[i]);
     world->out_of_memory |= touching->notes[worker].failed;
     touching->notes[worker].count = 0;
     touching->notes[worker].failed = false;
   }
-  begin_contacts(world, touching, pass->crew->width);
+  begin_contacts(world, touching, step->tasks->width);
 }

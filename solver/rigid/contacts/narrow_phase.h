@@ -30,4 +30,4 @@ void tp_touching_free(tp_touching *touching);
 
 // Collides the active pairs that need it, or only the stale ones. Wakes what is touched, and adds to the world's
 // strikes.
-void tp_touching_update(const tp_pass *pass, tp_touching *touching, bool only_stale);
+void tp_touching_update(const tp_step_context *step, tp_touching *touching, bool only_stale);

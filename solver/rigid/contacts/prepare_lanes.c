@@ -14,7 +14,7 @@ static const float spot_share = 0.05f;
 static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch *batch, tp_batch_lanes *rows,
                         const float *contacts[TP_LANES]) {
   static const tp_contact nothing = {.normal = {0, 1, 0}};
-  const tp_world *world = solver->pass->world;
+  const tp_world *world = solver->step->world;
   uint32_t movable_b = 0, moves = 0;
   for (uint32_t lane = 0; lane < TP_LANES; lane++) {
     bool used = lane < batch->count;
@@ -173,7 +173,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
 
 static void prefetch(const tp_contact_solver *solver, const tp_contact_batch *batch) {
   for (uint32_t lane = 0; lane < batch->count; lane++) {
-    const tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
+    const tp_contact *contact = &solver->step->world->contacts.items[solver->sorted.items[batch->first + lane]];
     tp_contact_prefetch(contact);
     __builtin_prefetch(&contact->points[batch->point_count - 1].impulse);
   }
@@ -196,7 +196,7 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
     tp_lanes3 slide =
         tp_add_scaled3(tp_scale3(rows->tangent, rows->slide_impulse[0]), rows->bitangent, rows->slide_impulse[1]);
     for (uint32_t lane = 0; lane < batch->count; lane++) {
-      tp_contact *contact = &solver->pass->world->contacts.items[solver->sorted.items[batch->first + lane]];
+      tp_contact *contact = &solver->step->world->contacts.items[solver->sorted.items[batch->first + lane]];
       contact->was_loaded = rows->was_loaded[lane];
       contact->twist_impulse = rows->twist_impulse[lane];
       contact->friction_impulse = (tp_vec3){slide.x[lane], slide.y[lane], slide.z[lane]};

@@ -134,7 +134,7 @@ TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *lacks, const t
 TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_twist_pair *v, int count,
                                     bool push) {
   tp_softness soft = solver->softness;
-  float rate = 1 / solver->pass->substep_seconds;
+  float rate = 1 / solver->step->substep_seconds;
   tp_lanes parting = tp_batch_parting(rows, v);
   tp_lanes lacks[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], least[TP_PATCH_POINTS], changes[TP_PATCH_POINTS];
   tp_mask overlaps = {0};
@@ -222,13 +222,13 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
 
 // The speed at which a point should part, or 0 if it does not bounce. It follows from energy: the speed before the
 // step, with what the fall within the step added. Semi-implicit Euler's speeds lie half a substep behind its positions.
-TP_INLINE_ALWAYS tp_lanes rebound(const tp_pass *pass, const tp_batch_lanes *rows, const tp_point_lanes *point,
+TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_lanes *rows, const tp_point_lanes *point,
                                   const tp_bounce_lanes *history, tp_lanes pull) {
-  tp_lanes lag = pull * (pass->substep_seconds / 2), before = history->approach + lag;
+  tp_lanes lag = pull * (step->substep_seconds / 2), before = history->approach + lag;
   tp_lanes squared = before * before + 2.0f * pull * (point->separation - point->first_separation);
   tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0))) - lag;
   // Slower than two steps of the pull, it is a resting contact.
-  tp_lanes slowest = 0.02f + tp_lanes_abs(pull) * (2 * pass->seconds);
+  tp_lanes slowest = 0.02f + tp_lanes_abs(pull) * (2 * step->seconds);
   return tp_keep(tp_less(history->approach, -slowest) & tp_positive(history->hit) & tp_positive(rows->bounce), speed);
 }
 
@@ -238,7 +238,7 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   tp_lanes pull = tp_batch_parting(rows, &accelerations), speeds[TP_PATCH_POINTS], impulses[TP_PATCH_POINTS] = {0};
   tp_mask any = {0};
   for (int i = 0; i < count; i++) {
-    speeds[i] = rebound(solver->pass, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
+    speeds[i] = rebound(solver->step, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
     any |= tp_positive(speeds[i]);
   }
   if (!tp_any(any)) return;

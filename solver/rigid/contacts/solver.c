@@ -81,31 +81,32 @@ static bool make_batches(tp_contact_solver *solver, const tp_world *world, const
   return TP_RESERVE(solver->rows, (size_t)rows + rows / 4);
 }
 
-bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_pass *pass, tp_motion *motion) {
-  const tp_contact_kernels *kernels = TP_PICK_KERNEL(pass->simd, tp_contact_kernels);
-  solver->pass = pass;
+bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_step_context *step, tp_motion *motion) {
+  const tp_contact_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_contact_kernels);
+  solver->step = step;
   solver->motion = motion;
   solver->softness =
-      tp_softness_of(hertz_per_substep_rate / pass->substep_seconds, damping_ratio, pass->substep_seconds);
+      tp_softness_of(hertz_per_substep_rate / step->substep_seconds, damping_ratio, step->substep_seconds);
   solver->color_count = solver->batches.count = solver->rows.count = 0;
   atomic_store_explicit(&solver->bounces, false, memory_order_relaxed);
-  if (!pass->world->active_contacts.count) return true;
-  if (!make_batches(solver, pass->world, kernels)) return false;
-  tp_crew_for(pass->crew, kernels->prepare, &(tp_contact_job){solver, 0}, solver->batches.count, BATCHES_PER_TASK);
+  if (!step->world->active_contacts.count) return true;
+  if (!make_batches(solver, step->world, kernels)) return false;
+  tp_parallel_for(step->tasks, kernels->prepare, &(tp_contact_job){solver, 0}, solver->batches.count, BATCHES_PER_TASK);
   return true;
 }
 
 void tp_contact_solver_run(tp_contact_solver *solver, tp_contact_stage stage) {
   if (stage == TP_CONTACTS_BOUNCE && !atomic_load_explicit(&solver->bounces, memory_order_relaxed)) return;
-  tp_task *task = TP_PICK_KERNEL(solver->pass->simd, tp_contact_stages)->tasks[stage];
+  tp_task *task = TP_PICK_KERNEL(solver->step->simd, tp_contact_stages)->tasks[stage];
   for (uint32_t i = 0; i < solver->color_count; i++) {
     uint32_t count = solver->colors[i].count;
-    tp_crew_for(solver->pass->crew, task, &(tp_contact_job){solver, solver->colors[i].first}, count,
-                solver->colors[i].serial ? count : BATCHES_PER_TASK);
+    tp_parallel_for(solver->step->tasks, task, &(tp_contact_job){solver, solver->colors[i].first}, count,
+                    solver->colors[i].serial ? count : BATCHES_PER_TASK);
   }
 }
 
 void tp_contact_solver_end(tp_contact_solver *solver) {
-  tp_task *store = TP_PICK_KERNEL(solver->pass->simd, tp_contact_kernels)->store;
-  tp_crew_for(solver->pass->crew, store, &(tp_contact_job){solver, 0}, solver->batches.count, 2 * BATCHES_PER_TASK);
+  tp_task *store = TP_PICK_KERNEL(solver->step->simd, tp_contact_kernels)->store;
+  tp_parallel_for(solver->step->tasks, store, &(tp_contact_job){solver, 0}, solver->batches.count,
+                  2 * BATCHES_PER_TASK);
 }

@@ -33,14 +33,14 @@ typedef struct tp_contact_solver {
   uint32_t color_count;
   atomic_bool bounces; // whether any contact does
   tp_softness softness;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_motion *motion;
 } tp_contact_solver;
 
 void tp_contact_solver_free(tp_contact_solver *solver);
 
 // Call it once the accelerations are final. False when memory runs out.
-bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_pass *pass, tp_motion *motion);
+bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_step_context *step, tp_motion *motion);
 void tp_contact_solver_run(tp_contact_solver *solver, tp_contact_stage stage);
 
 // Keeps the impulses and separations for the next step.

@@ -80,7 +80,7 @@ static inline uint32_t tp_triangle_index(uint32_t row, uint32_t column) { return
 // What the kernels share during a step.
 typedef struct tp_joint_job {
   tp_motion *motion;
-  const tp_pass *pass;
+  const tp_step_context *step;
   float seconds; // of a substep
   tp_softness softness;
 } tp_joint_job;

@@ -113,7 +113,7 @@ static void work_on_batches(void *context, uint32_t begin, uint32_t end, uint32_
 static void work_on_islands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const tp_joint_work *work = context;
-  const tp_world *world = work->job.pass->world;
+  const tp_world *world = work->job.step->world;
   tp_joint_stage stage = work->phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX;
   for (uint32_t i = begin; i < end; i++) {
     if (work->phase == TP_JOINTS_PREPARE)
@@ -127,7 +127,7 @@ static void run_batches(tp_joint_work *work, tp_joint_phase phase, uint32_t firs
   if (first == end) return;
   work->batches = work->plan.batches.items + first;
   work->phase = phase;
-  tp_crew_for(work->job.pass->crew, work_on_batches, work, end - first, grain);
+  tp_parallel_for(work->job.step->tasks, work_on_batches, work, end - first, grain);
 }
 
 static void run_colors(tp_joint_work *work, tp_joint_phase phase) {
@@ -145,7 +145,7 @@ static void run_direct_batches(tp_joint_work *work, tp_joint_phase phase) {
 static void run_islands(tp_joint_work *work, tp_joint_phase phase) {
   work->phase = phase;
   if (work->plan.islands.count)
-    tp_crew_for(work->job.pass->crew, work_on_islands, work, work->plan.islands.count, ISLANDS_PER_TASK);
+    tp_parallel_for(work->job.step->tasks, work_on_islands, work, work->plan.islands.count, ISLANDS_PER_TASK);
 }
 
 static void find_slots(tp_joint_batch *batch, const tp_world *world) {
@@ -167,8 +167,8 @@ static bool steady_bodies(tp_joint_work *work) {
   if (!TP_RESERVE(work->needs, motion->count)) return false;
   tp_steadying *needs = memset(work->needs.items, 0, motion->count * sizeof *needs);
   for (uint32_t i = 0; i < work->plan.batches.count; i++) {
-    find_slots(&work->plan.batches.items[i], work->job.pass->world);
-    guide_bodies(&work->plan.batches.items[i], work->job.pass->world);
+    find_slots(&work->plan.batches.items[i], work->job.step->world);
+    guide_bodies(&work->plan.batches.items[i], work->job.step->world);
     tp_joint_batch_weigh(&work->plan.batches.items[i], work->job.seconds, needs);
   }
   for (uint32_t slot = 1; slot < motion->count; slot++)
@@ -176,17 +176,17 @@ static bool steady_bodies(tp_joint_work *work) {
   return true;
 }
 
-bool tp_joints_begin(void *context, const tp_pass *pass, tp_motion *motion) {
+bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion) {
   tp_joints *joints = context;
   tp_joint_work *work = joints->work;
   if (!work) return true;
-  if (!update_plan(joints, pass->world)) return false;
+  if (!update_plan(joints, step->world)) return false;
   if (!joints->active.count) return true;
-  float seconds = pass->substep_seconds;
-  work->job = (tp_joint_job){motion, pass, seconds, tp_softness_of(0.25f / seconds, 2, seconds)};
-  work->rows_kernel = TP_PICK_KERNEL(pass->simd, tp_joint_rows_kernel);
-  work->points_kernel = TP_PICK_KERNEL(pass->simd, tp_joint_points_kernel);
-  if (joints->active.count >= JOINTS_WORTH_THREADS) tp_crew_recruit(pass->crew);
+  float seconds = step->substep_seconds;
+  work->job = (tp_joint_job){motion, step, seconds, tp_softness_of(0.25f / seconds, 2, seconds)};
+  work->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
+  work->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
+  if (joints->active.count >= JOINTS_WORTH_THREADS) tp_task_group_recruit(step->tasks);
   if (!steady_bodies(work)) return false;
   run_batches(work, TP_JOINTS_PREPARE, 0, work->plan.batches.count, BATCHES_PER_TASK);
   run_islands(work, TP_JOINTS_PREPARE);
@@ -240,7 +240,7 @@ void tp_joints_end(void *context) {
       tp_joint *joint = batch->joints[__builtin_ctz(lanes)];
       joint->state = tp_joint_present_state(joint);
       joints->notable.items[joints->notable.count++] = joint;
-      load_glue(joint, work->job.pass->world);
+      load_glue(joint, work->job.step->world);
     }
   }
 }

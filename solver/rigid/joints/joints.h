@@ -26,8 +26,8 @@ void tp_joints_remove(tp_joints *joints, tp_joint *joint);
 // Call it after changing anything else of a joint, having first set its `state` to its present one.
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
 
-// The functions of a partner of the stepper, whose context is the joints.
-bool tp_joints_begin(void *context, const tp_pass *pass, tp_motion *motion);
+// The functions of the substep hooks, whose context is the joints.
+bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion);
 void tp_joints_warm_start(void *context);
 void tp_joints_push(void *context);
 void tp_joints_relax(void *context);

@@ -189,7 +189,7 @@ static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
 }
 
 static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
-  tp_lanes torque = tp_length3(batch->torque) / job->pass->seconds, rest = torque + tp_lanes_abs(batch->relative.w);
+  tp_lanes torque = tp_length3(batch->torque) / job->step->seconds, rest = torque + tp_lanes_abs(batch->relative.w);
   for (const tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++)
     rest += tp_lanes_abs(row->value) + tp_lanes_abs(row->curving);
   tp_mask sound = tp_joint_end_step(job, batch, rest, tp_less(batch->break_torque, torque));

@@ -54,7 +54,7 @@ TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batc
         centers[side] = &batch->joints[lane]->ends[side].anchor;
         continue;
       }
-      const tp_body *body = tp_world_body(job->pass->world, id);
+      const tp_body *body = tp_world_body(job->step->world, id);
       centers[side] = &body->center;
       tp_put_quat(&rotations[side], lane, body->rotation);
     }
@@ -73,7 +73,7 @@ TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_bat
                                            tp_mask overloaded) {
   // A jerk is seldom the last, so the need for steadying fades over some steps.
   const float tension_kept = 0.9f;
-  tp_lanes force = tp_length3(batch->force) / job->pass->seconds;
+  tp_lanes force = tp_length3(batch->force) / job->step->seconds;
   tp_mask sound = tp_less(force + rest, tp_splat(FLT_MAX));
   batch->last_force = tp_keep(sound, force);
   batch->tension = tp_lanes_max(batch->last_force, batch->tension * tension_kept);

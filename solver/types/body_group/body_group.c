@@ -5,7 +5,7 @@ bool tp_body_group_reserve(tp_object *object, const void *parameters, const tp_m
   tp_body_group *body_group = (tp_body_group *)object;
   uint32_t count = model->element_count, have = body_group->elements.count;
   return TP_RESERVE(body_group->elements, count) &&
-         tp_stage_reserve_bodies(object->stage, count > have ? count - have : 0);
+         tp_context_reserve_bodies(object->scene, count > have ? count - have : 0);
 }
 
 static tp_body_kind kind_for(const tp_body_group *body_group, tp_status role) {
@@ -32,7 +32,7 @@ void tp_body_group_set_role(tp_body_group *body_group, uint32_t element, tp_stat
   entry->role = (uint8_t)role;
   tp_world_set_kind(tp_body_group_world(body_group), entry->body,
                     entry->to_carrier ? TP_BODY_ABSENT : kind_for(body_group, role));
-  tp_stage_mark_moved(&body_group->object);
+  tp_context_mark_moved(&body_group->object);
 }
 
 static void shrink(tp_body_group *body_group, uint32_t count) {
@@ -156,7 +156,7 @@ void tp_body_group_update(tp_body_group *body_group, const tp_change *change,
   tp_body_group_fire_timer(body_group, change->restart);
   const struct tp_follow *follow = &body_group->direction->follow;
   if (body_group->driving || body_group->roles[TP_STATUS_RETURNING] || follow->position > 0 || follow->rotation > 0)
-    tp_stage_engage(&body_group->object);
+    tp_context_engage(&body_group->object);
 }
 
 void tp_body_group_leave(tp_object *object) { shrink((tp_body_group *)object, 0); }
@@ -194,5 +194,5 @@ void tp_body_group_resume(tp_object *object, uint32_t element, tp_status status)
   tp_status role = status == TP_STATUS_ASLEEP ? TP_STATUS_SIMULATED : status;
   if (may_have(body_group, element, role)) tp_body_group_set_role(body_group, element, role);
   if (status == TP_STATUS_ASLEEP) tp_body_group_body(body_group, element)->rest_steps = TP_LONG_REST;
-  if (role == TP_STATUS_RETURNING) tp_stage_engage(object);
+  if (role == TP_STATUS_RETURNING) tp_context_engage(object);
 }

@@ -47,7 +47,7 @@ enum {
 };
 
 static inline tp_world *tp_body_group_world(const tp_body_group *body_group) {
-  return &body_group->object.stage->world;
+  return &body_group->object.scene->world;
 }
 
 static inline tp_body *tp_body_group_body(const tp_body_group *body_group, uint32_t element) {
@@ -79,8 +79,8 @@ void tp_body_group_fire_timer(tp_body_group *body_group,
 void tp_body_group_watch_peaks(tp_body_group *body_group);
 
 // driving.c: moving elements along the timeline.
-void tp_body_group_before_step(tp_object *object, const tp_pass *pass);
-void tp_body_group_act(tp_object *object, const tp_pass *pass, tp_motion *motion);
+void tp_body_group_before_step(tp_object *object, const tp_step_context *step);
+void tp_body_group_act(tp_object *object, const tp_step_context *step, tp_motion *motion);
 void tp_body_group_arrive(tp_object *object);
 bool tp_body_group_after_step(tp_object *object);
 bool tp_body_group_is_driven(const tp_body_group *body_group, uint32_t element);
@@ -101,4 +101,4 @@ void tp_body_group_place(tp_object *object, const tp_placement *placement);
 void tp_body_group_strike(tp_body_group *body_group, uint32_t element, tp_vec3 impulse,
                           tp_vec3 angular_impulse); // if it is dynamic
 void tp_body_group_push(tp_object *object, const tp_push *push);
-void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);
+void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);

@@ -19,7 +19,7 @@ static tp_pose home(const tp_body_group *body_group, uint32_t element, tp_pose t
 }
 
 static double return_steps(const tp_body_group *body_group) {
-  return tp_dmax(1, (double)tp_stage_step_at(body_group->object.stage, body_group->direction->transition.time));
+  return tp_dmax(1, (double)tp_context_step_at(body_group->object.scene, body_group->direction->transition.time));
 }
 
 // Where the element belongs, with its offset. `ahead` counts steps from now, for one that returns.
@@ -38,7 +38,7 @@ static tp_pose goal(const tp_body_group *body_group, uint32_t element, tp_pose t
 void tp_body_group_hold_offset(tp_body_group *body_group, uint32_t element) {
   tp_group_element *entry = &body_group->elements.items[element];
   tp_pose place =
-      home(body_group, element, tp_timeline_pose(&body_group->object, tp_stage_time(body_group->object.stage)));
+      home(body_group, element, tp_timeline_pose(&body_group->object, tp_context_time(body_group->object.scene)));
   tp_pose pose = tp_body_pose(tp_body_group_body(body_group, element)), offset = tp_pose_relative(place, pose);
   if (entry->role == TP_STATUS_RETURNING)
     offset = (tp_pose){tp_dsub(pose.position, place.position),
@@ -63,7 +63,7 @@ static tp_twist velocity_between(const tp_body *body, tp_pose from, tp_pose to, 
 
 static void set_moving(tp_body_group *body_group, uint32_t element, tp_pose from, tp_pose to) {
   tp_body *body = tp_body_group_body(body_group, element);
-  tp_twist velocity = velocity_between(body, from, to, body_group->object.stage->settings.step_rate);
+  tp_twist velocity = velocity_between(body, from, to, body_group->object.scene->settings.step_rate);
   body->velocity = velocity.linear;
   body->spin = velocity.angular;
   tp_world_wake(tp_body_group_world(body_group), body_group->elements.items[element].body);
@@ -72,7 +72,7 @@ static void set_moving(tp_body_group *body_group, uint32_t element, tp_pose from
 
 void tp_body_group_put(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride) {
   uint32_t id = body_group->elements.items[element].body;
-  tp_pose now = body_group->object.stage->step ? last_stride->to : tp_timeline_pose(&body_group->object, 0);
+  tp_pose now = body_group->object.scene->step ? last_stride->to : tp_timeline_pose(&body_group->object, 0);
   tp_body_set_pose(tp_body_group_body(body_group, element), goal(body_group, element, now, 0));
   tp_world_disturb(tp_body_group_world(body_group), id);
   if (last_stride->moves && tp_body_group_is_driven(body_group, element))
@@ -104,9 +104,9 @@ bool tp_body_group_ride(tp_body_group *body_group, uint32_t element, const tp_st
   tp_body *body = tp_body_group_body(body_group, element);
   tp_pose before = tp_body_pose(body), from = goal(body_group, element, last_stride->from, 0),
           to = goal(body_group, element, last_stride->to, 0);
-  tp_body_set_pose(body, body_group->object.stage->step ? to : from);
+  tp_body_set_pose(body, body_group->object.scene->step ? to : from);
   tp_twist way = velocity_between(body, before, tp_body_pose(body), 1), carried = mount_velocity(body_group, body),
-           own = velocity_between(body, from, to, body_group->object.stage->settings.step_rate);
+           own = velocity_between(body, from, to, body_group->object.scene->settings.step_rate);
   bool moved = tp_length(way.linear) + tp_length(way.angular) > 0;
   if (moved) tp_world_disturb(tp_body_group_world(body_group), id);
   body->velocity = tp_add(carried.linear, own.linear);
@@ -122,75 +122,75 @@ static bool drives_any(const tp_body_group *body_group) {
 }
 
 // Driven elements get the velocity that takes them to their next place, so that they push with it.
-void tp_body_group_before_step(tp_object *object, const tp_pass *pass) {
+void tp_body_group_before_step(tp_object *object, const tp_step_context *step) {
   tp_body_group *body_group = (tp_body_group *)object;
   bool was_driving = body_group->driving;
   body_group->driving = false;
   if (!drives_any(body_group) || !object->parameters->enabled) return;
-  tp_stride stride = tp_timeline_stride(object, object->stage->step);
+  tp_stride stride = tp_timeline_stride(object, object->scene->step);
   if (!stride.moves && !stride.jumps && !was_driving && !body_group->roles[TP_STATUS_RETURNING]) return;
   for (uint32_t i = 0; i < body_group->elements.count; i++) {
     const tp_group_element *entry = &body_group->elements.items[i];
     if (entry->role == TP_STATUS_RETURNING && !tp_body_group_is_driven(body_group, i))
-      tp_world_wake(pass->world, entry->body);
+      tp_world_wake(step->world, entry->body);
     if (!tp_body_group_is_driven(body_group, i)) continue;
     tp_pose from = goal(body_group, i, stride.from, 0);
     if (stride.jumps) {
       tp_body_set_pose(tp_body_group_body(body_group, i), from);
-      tp_world_disturb(pass->world, entry->body);
+      tp_world_disturb(step->world, entry->body);
     }
     if (stride.moves || entry->role == TP_STATUS_RETURNING)
       set_moving(body_group, i, from, goal(body_group, i, stride.to, 1));
     else
-      tp_world_stop(pass->world, entry->body);
+      tp_world_stop(step->world, entry->body);
   }
-  tp_stage_mark_moved(object);
+  tp_context_mark_moved(object);
 }
 
 static tp_vec3 no_longer_than(tp_vec3 a, float limit) {
   return tp_length(a) > limit ? tp_scale(tp_normalize(a), limit) : a;
 }
 
-static void pull_toward(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, const tp_pass *pass,
-                        tp_motion *motion) {
+static void pull_toward(const tp_body_group *body_group, uint32_t element, const tp_stride *stride,
+                        const tp_step_context *step, tp_motion *motion) {
   const tp_group_element *entry = &body_group->elements.items[element];
   const tp_body *body = tp_body_group_body(body_group, element);
-  const tp_twist *other = &motion->accelerations[pass->world->slots.items[entry->body]];
+  const tp_twist *other = &motion->accelerations[step->world->slots.items[entry->body]];
   tp_pose from = goal(body_group, element, stride->from, 0);
-  tp_twist pace = velocity_between(body, from, goal(body_group, element, stride->to, 1), 1 / (double)pass->seconds);
+  tp_twist pace = velocity_between(body, from, goal(body_group, element, stride->to, 1), 1 / (double)step->seconds);
   tp_twist error = velocity_between(body, tp_body_pose(body), from, 1);
   tp_vec3 velocity = tp_sub(body->velocity, pace.linear), spin = tp_sub(body->spin, pace.angular), linear = {0},
           angular = {0};
   if (entry->role == TP_STATUS_RETURNING) {
     // It also carries the body's weight, or the body would never quite arrive.
-    linear = tp_sub(tp_spring_acceleration(return_hertz, pass->seconds, no_longer_than(error.linear, longest_pull),
+    linear = tp_sub(tp_spring_acceleration(return_hertz, step->seconds, no_longer_than(error.linear, longest_pull),
                                            velocity, (tp_vec3){0}),
                     other->linear);
     angular =
-        tp_sub(tp_spring_acceleration(return_hertz, pass->seconds, error.angular, spin, (tp_vec3){0}), other->angular);
+        tp_sub(tp_spring_acceleration(return_hertz, step->seconds, error.angular, spin, (tp_vec3){0}), other->angular);
   } else {
     const struct tp_follow *follow = &body_group->direction->follow;
     if (follow->position > 0)
-      linear = tp_spring_acceleration((float)follow->position, pass->seconds, error.linear, velocity, other->linear);
+      linear = tp_spring_acceleration((float)follow->position, step->seconds, error.linear, velocity, other->linear);
     if (follow->rotation > 0)
-      angular = tp_spring_acceleration((float)follow->rotation, pass->seconds, error.angular, spin, other->angular);
+      angular = tp_spring_acceleration((float)follow->rotation, step->seconds, error.angular, spin, other->angular);
   }
-  tp_motion_accelerate(motion, pass->world, entry->body, linear, angular);
+  tp_motion_accelerate(motion, step->world, entry->body, linear, angular);
 }
 
 static bool follows(const tp_body_group *body_group) {
   return body_group->direction->follow.position > 0 || body_group->direction->follow.rotation > 0;
 }
 
-void tp_body_group_act(tp_object *object, const tp_pass *pass, tp_motion *motion) {
+void tp_body_group_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
   const tp_body_group *body_group = (const tp_body_group *)object;
   if (!body_group->roles[TP_STATUS_RETURNING] && !(follows(body_group) && body_group->roles[TP_STATUS_SIMULATED]))
     return;
-  tp_stride stride = tp_timeline_stride(object, object->stage->step);
+  tp_stride stride = tp_timeline_stride(object, object->scene->step);
   for (uint32_t i = 0; i < body_group->elements.count; i++)
     if (tp_body_group_body(body_group, i)->kind == TP_BODY_DYNAMIC &&
-        tp_world_is_awake(pass->world, body_group->elements.items[i].body))
-      pull_toward(body_group, i, &stride, pass, motion);
+        tp_world_is_awake(step->world, body_group->elements.items[i].body))
+      pull_toward(body_group, i, &stride, step, motion);
 }
 
 static void end_return_if_home(tp_body_group *body_group, uint32_t element, const tp_stride *stride) {
@@ -204,7 +204,7 @@ static void end_return_if_home(tp_body_group *body_group, uint32_t element, cons
   entry->displaced = false;
   tp_body_group_set_role(body_group, element, TP_STATUS_ANIMATED);
   tp_body_group_put(body_group, element, stride);
-  tp_stage_raise(&body_group->object, TP_EVENT_RETURNED, element);
+  tp_context_raise(&body_group->object, TP_EVENT_RETURNED, element);
 }
 
 void tp_body_group_arrive(tp_object *object) {

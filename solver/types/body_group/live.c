@@ -111,19 +111,19 @@ static tp_vec3 impulse_for(const tp_body *body, tp_mat3 inverse_inertia, tp_vec3
   return tp_scale(tp_mat3_apply_transposed(adjugate, change), body->mass / tp_dot(columns[0], adjugate.x));
 }
 
-void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
   uint32_t id = tp_body_group_body_id(object, grab->element);
-  const tp_body *body = tp_world_body(pass->world, id);
+  const tp_body *body = tp_world_body(step->world, id);
   if (body->kind != TP_BODY_DYNAMIC) return;
   tp_dvec3 point = tp_pose_point(tp_body_pose(body), grab->point);
   tp_vec3 arm = tp_narrow(tp_dsub(point, body->center)), error = tp_narrow(tp_dsub(grab->target, point));
   error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));
-  tp_vec3 other = motion->accelerations[pass->world->slots.items[id]].linear;
+  tp_vec3 other = motion->accelerations[step->world->slots.items[id]].linear;
   tp_mat3 inverse_inertia = tp_body_inverse_inertia(body);
   tp_vec3 force =
       impulse_for(body, inverse_inertia, arm,
-                  tp_spring_acceleration(grab_hertz, pass->seconds, error, tp_body_velocity_at(body, arm), other));
+                  tp_spring_acceleration(grab_hertz, step->seconds, error, tp_body_velocity_at(body, arm), other));
   tp_vec3 angular = tp_add_scaled(tp_mat3_apply(inverse_inertia, tp_cross(arm, force)), body->spin,
-                                  -tp_min(grab_spin_damping, 0.5f / pass->seconds));
-  tp_motion_accelerate(motion, pass->world, id, tp_scale(force, 1 / body->mass), angular);
+                                  -tp_min(grab_spin_damping, 0.5f / step->seconds));
+  tp_motion_accelerate(motion, step->world, id, tp_scale(force, 1 / body->mass), angular);
 }

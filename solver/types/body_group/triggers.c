@@ -7,7 +7,7 @@ static tp_vec3 leaving_velocity(const tp_body_group *body_group, uint32_t elemen
   const tp_list *statuses = &direction->initial_state.status;
   int status = statuses->given ? ((const int *)statuses->items)[element] : TP_STATUS_SIMULATED;
   bool is_stated = stated->given && (status == TP_STATUS_SIMULATED || status == TP_STATUS_ASLEEP);
-  if (is_stated && body_group->object.stage->step == 0) return tp_narrow(tp_placed_vector(stated, element));
+  if (is_stated && body_group->object.scene->step == 0) return tp_narrow(tp_placed_vector(stated, element));
   if (tp_given(initial.x))
     return direction->velocity_space == TP_SPACE_OBJECT
                ? tp_rotate(tp_body_group_body(body_group, element)->rotation, tp_narrow(initial))
@@ -30,7 +30,7 @@ static bool hand_over(tp_body_group *body_group, uint32_t element) {
   body_group->elements.items[element].displaced = false;
   tp_body_group_set_role(body_group, element, TP_STATUS_SIMULATED);
   const tp_list *statuses = &direction->initial_state.status;
-  if (body_group->object.stage->step == 0 && statuses->given &&
+  if (body_group->object.scene->step == 0 && statuses->given &&
       ((const int *)statuses->items)[element] == TP_STATUS_ASLEEP)
     body->rest_steps = TP_LONG_REST;
   return true;
@@ -39,11 +39,11 @@ static bool hand_over(tp_body_group *body_group, uint32_t element) {
 void tp_body_group_trigger(tp_object *object, const tp_list *elements) {
   for (uint32_t i = 0; i < tp_chosen_count(elements, object->element_count); i++)
     if (hand_over((tp_body_group *)object, tp_chosen(elements, i)))
-      tp_stage_raise(object, TP_EVENT_TRIGGER, tp_chosen(elements, i));
+      tp_context_raise(object, TP_EVENT_TRIGGER, tp_chosen(elements, i));
 }
 
 void tp_body_group_struck(tp_object *object, const tp_strike *strike) {
-  tp_world *world = &object->stage->world;
+  tp_world *world = &object->scene->world;
   tp_event event = tp_world_event(world, TP_EVENT_TRIGGER, strike->body, strike->by);
   if (strike->by_object) {
     event.other = strike->by_object;
@@ -58,13 +58,13 @@ void tp_body_group_struck(tp_object *object, const tp_strike *strike) {
 void tp_body_group_fire_timer(tp_body_group *body_group, bool quietly) {
   tp_object *object = &body_group->object;
   if (body_group->direction->trigger != TP_TRIGGER_IMMEDIATELY || !body_group->roles[TP_STATUS_WAITING]) return;
-  uint64_t due = tp_stage_step_at(object->stage, body_group->direction->trigger_time);
-  if (due > object->stage->step) {
-    tp_stage_set_alarm(object, due);
+  uint64_t due = tp_context_step_at(object->scene, body_group->direction->trigger_time);
+  if (due > object->scene->step) {
+    tp_context_set_alarm(object, due);
     return;
   }
   for (uint32_t i = 0; i < object->element_count; i++)
-    if (hand_over(body_group, i) && !quietly) tp_stage_raise(object, TP_EVENT_TRIGGER, i);
+    if (hand_over(body_group, i) && !quietly) tp_context_raise(object, TP_EVENT_TRIGGER, i);
 }
 
 void tp_body_group_watch_peaks(tp_body_group *body_group) {
@@ -80,6 +80,6 @@ void tp_body_group_watch_peaks(tp_body_group *body_group) {
     body->velocity = entry->peak.velocity;
     body->spin = entry->peak.spin;
     hand_over(body_group, i);
-    tp_stage_raise(&body_group->object, TP_EVENT_TRIGGER, i);
+    tp_context_raise(&body_group->object, TP_EVENT_TRIGGER, i);
   }
 }

@@ -9,8 +9,8 @@ static double mass_of(const tp_object *object, uint32_t link) {
   return link || parameters->start.given ? parameters->link_mass : 0;
 }
 
-static void finish(tp_point_set *set, const tp_pass *pass) {
-  (void)pass;
+static void finish(tp_point_set *set, const tp_step_context *step) {
+  (void)step;
   tp_chain_orient((tp_chain_object *)tp_point_set_owner(set));
 }
 
@@ -72,7 +72,7 @@ static size_t bytes(const tp_object *object) {
 static tp_dvec3 advance_wobble(tp_chain_object *chain) {
   const struct tp_wobble *wobble = &tp_chain_parameters_of(chain)->wobble;
   tp_dvec3 turns =
-      tp_dadd_scaled(chain->phase, wobble->frequency, 1 / chain->point_object.object.stage->settings.step_rate);
+      tp_dadd_scaled(chain->phase, wobble->frequency, 1 / chain->point_object.object.scene->settings.step_rate);
   chain->phase = (tp_dvec3){turns.x - floor(turns.x), turns.y - floor(turns.y), turns.z - floor(turns.z)};
   tp_dvec3 angles = tp_dscale(chain->phase, 2 * TP_PI), before = chain->wobbled;
   chain->wobbled = tp_dmul(wobble->amplitude, (tp_dvec3){tp_sin(angles.x), tp_sin(angles.y), tp_sin(angles.z)});
@@ -80,22 +80,22 @@ static tp_dvec3 advance_wobble(tp_chain_object *chain) {
 }
 
 // Until the simulation has the chain, all of it moves with link 0.
-static void before_step(tp_object *object, const tp_pass *pass) {
+static void before_step(tp_object *object, const tp_step_context *step) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object *point_object = &chain->point_object;
-  tp_point_object_before_step(object, pass);
+  tp_point_object_before_step(object, step);
   bool wobbles = tp_dlength(tp_chain_parameters_of(chain)->wobble.amplitude) + tp_dlength(chain->wobbled) > 0;
   if (!wobbles || !object->parameters->enabled || !tp_point_object_is_driven(point_object, 0)) return;
   // A return to the timeline has taken the offset away.
   if (tp_length(point_object->offsets.items[0]) == 0) chain->wobbled = (tp_dvec3){0};
   tp_dvec3 change = advance_wobble(chain);
-  tp_vec3 stride = tp_narrow(tp_drotate(tp_timeline_stride(object, object->stage->step).to.rotation, change));
+  tp_vec3 stride = tp_narrow(tp_drotate(tp_timeline_stride(object, object->scene->step).to.rotation, change));
   for (uint32_t i = 0; i < (point_object->set.free ? 1 : point_object->set.count); i++) {
     point_object->offsets.items[i] = tp_add(point_object->offsets.items[i], tp_narrow(change));
-    point_object->set.velocities[i] = tp_add_scaled(point_object->set.velocities[i], stride, 1 / pass->seconds);
+    point_object->set.velocities[i] = tp_add_scaled(point_object->set.velocities[i], stride, 1 / step->seconds);
   }
   point_object->set.driven = true;
-  tp_point_set_wake(&point_object->set, pass->world);
+  tp_point_set_wake(&point_object->set, step->world);
 }
 
 static bool after_step(tp_object *object) {
@@ -105,7 +105,7 @@ static bool after_step(tp_object *object) {
 
 static void place(tp_object *object, const tp_placement *placement) {
   tp_point_object_place(object, placement);
-  tp_stage_engage(object); // one that was out wobbles again
+  tp_context_engage(object); // one that was out wobbles again
   tp_chain_orient((tp_chain_object *)object);
 }
 

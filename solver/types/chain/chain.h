@@ -68,7 +68,7 @@ void tp_chain_bind(tp_object *object);
 void tp_chain_unbind(tp_object *object);
 
 // solve.c: the `project` hook.
-void tp_chain_project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round);
+void tp_chain_project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round);
 
 // look.c: how the links are turned and drawn.
 void tp_chain_orient(tp_chain_object *chain);

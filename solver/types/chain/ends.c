@@ -20,7 +20,7 @@ static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_tie *t
                                : tp_pose_point(point_object->first_pose, point_object->configuration.homes[tie->point]);
     return true;
   }
-  tp_object *target = tp_stage_find(point_object->object.stage, end->to.object);
+  tp_object *target = tp_context_find(point_object->object.scene, end->to.object);
   uint32_t element = end->to.element < 0 ? 0 : (uint32_t)end->to.element;
   if (!target || !target->parameters->enabled || element >= target->element_count) return false;
   tp_point_object *other = tp_as_point_object(target);
@@ -67,7 +67,7 @@ static void lay_between(tp_chain_object *chain, tp_dvec3 from, tp_dvec3 to) {
   double spacing = tp_chain_model_of(chain)->spacing, distance = tp_dlength(tp_dsub(to, from)) / spacing;
   tp_dvec3 heading = tp_drotate(point_object->first_pose.rotation, tp_chain_model_of(chain)->heading);
   tp_dvec3 along = distance > 1e-9 ? tp_dnormalize(tp_dsub(to, from)) : tp_dperpendicular(heading);
-  tp_dvec3 sag = part_across(point_object->object.stage->settings.gravity, along);
+  tp_dvec3 sag = part_across(point_object->object.scene->settings.gravity, along);
   if (tp_ddot(sag, sag) == 0) sag = part_across(heading, along);
   if (tp_ddot(sag, sag) == 0) sag = tp_dperpendicular(along);
   bool straight = spans == 1 || distance > spans * (1 - 1e-7);
@@ -82,7 +82,7 @@ static void lay_between(tp_chain_object *chain, tp_dvec3 from, tp_dvec3 to) {
 
 static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_tied) {
   tp_point_object *point_object = &chain->point_object;
-  tp_pose pose = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
+  tp_pose pose = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
   if (end_is_tied) lay_between(chain, places[0], places[1]);
   for (uint32_t i = 0; i < point_object->set.count; i++) {
     if (!end_is_tied)
@@ -91,16 +91,16 @@ static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_ti
     tp_point_object_hold_offset(point_object, i, pose);
   }
   point_object->set.bounded = false;
-  tp_stage_mark_moved(&point_object->object);
+  tp_context_mark_moved(&point_object->object);
 }
 
 static void warn_if_short(const tp_chain_object *chain, const tp_dvec3 places[2]) {
   const tp_object *object = &chain->point_object.object;
   double length = (object->element_count - 1) * tp_chain_model_of(chain)->spacing;
   double distance = tp_dlength(tp_dsub(places[1], places[0]));
-  if (distance > 1.01 * length && object->stage->advice)
+  if (distance > 1.01 * length && object->scene->advice)
     tp_warn(
-        object->stage->advice,
+        object->scene->advice,
         "object \"%s\": end: it is tied %.4g m from the start, but the chain is only %.4g m long, and is stretched; "
         "raise `count` or `link_length`",
         object->parameters->name, distance, length);
@@ -110,7 +110,7 @@ void tp_chain_bind(tp_object *object) {
   tp_chain_object *chain = (tp_chain_object *)object;
   const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
   const tp_chain_end *ends[] = {&parameters->start, &parameters->end};
-  tp_dvec3 places[2] = {tp_timeline_pose(object, tp_stage_time(object->stage)).position};
+  tp_dvec3 places[2] = {tp_timeline_pose(object, tp_context_time(object->scene)).position};
   chain->ties = (tp_ties){.items = chain->tie_items, .order = object->serial};
   for (uint32_t i = 0; i < 2; i++) {
     // The chain's own solver holds the tie together, so the tie itself allows any distance.
@@ -123,7 +123,7 @@ void tp_chain_bind(tp_object *object) {
       tp_dlength(tp_dsub(places[0], chain->laid_between[0])) + tp_dlength(tp_dsub(places[1], chain->laid_between[1])) >
       0;
   bool end_is_tied = chain->ties.count && chain->tie_items[chain->ties.count - 1].point > 0;
-  bool starts = chain->needs_laying || (has_moved && !object->stage->step);
+  bool starts = chain->needs_laying || (has_moved && !object->scene->step);
   if (chain->ties.count && starts && !parameters->direction.initial_state.position.given)
     lay(chain, places, end_is_tied);
   if (end_is_tied && chain->ties.count == 1u + parameters->start.given && (starts || chain->needs_measuring))
@@ -132,11 +132,11 @@ void tp_chain_bind(tp_object *object) {
   chain->needs_laying = chain->needs_measuring = false;
   tp_chain_orient(chain);
   if (!parameters->common.enabled) chain->ties.count = 0;
-  if (chain->ties.count) tp_points_add_ties(tp_stage_points(object->stage), &chain->ties, &object->stage->world);
+  if (chain->ties.count) tp_points_add_ties(tp_context_points(object->scene), &chain->ties, &object->scene->world);
 }
 
 void tp_chain_unbind(tp_object *object) {
   tp_chain_object *chain = (tp_chain_object *)object;
-  if (chain->ties.count) tp_points_remove_ties(tp_stage_points(object->stage), &chain->ties, &object->stage->world);
+  if (chain->ties.count) tp_points_remove_ties(tp_context_points(object->scene), &chain->ties, &object->scene->world);
   chain->ties.count = 0;
 }

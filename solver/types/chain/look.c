@@ -26,7 +26,7 @@ void tp_chain_orient(tp_chain_object *chain) {
   const tp_point_set *set = &chain->point_object.set;
   const tp_dvec3 up = {0, 1, 0};
   tp_dquat twist = tp_dquat_from_turn(tp_dscale(up, tp_chain_parameters_of(chain)->twist));
-  tp_dquat frame = tp_dquat_mul(tp_timeline_pose(object, tp_stage_time(object->stage)).rotation,
+  tp_dquat frame = tp_dquat_mul(tp_timeline_pose(object, tp_context_time(object->scene)).rotation,
                                 rotation_between(up, tp_chain_model_of(chain)->heading));
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 along = tp_dnormalize(chord_at(set, i));

@@ -28,10 +28,10 @@ static tp_symmetric give_of(const knot *at, const tp_motion *motion) {
 }
 
 // Returns where the link and the far end meet, and makes the link as heavy as both.
-static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_pass *pass, const tp_motion *motion) {
+static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_step_context *step, const tp_motion *motion) {
   const tp_point_row *row = &at->tie->set->rows[at->tie->point];
   tp_vec3 gap = tp_sub(at->far.before, at->tie->set->previous[at->tie->point].at);
-  float closed = closing_speed * pass->substep_seconds;
+  float closed = closing_speed * step->substep_seconds;
   at->place = tp_widen(tp_add_scaled(at->far.after, gap, closed / tp_max(tp_length(gap), closed) - 1));
   at->far_mass = tp_symmetric_invert(give_of(at, motion));
   if (row->inverse_mass == 0) return tp_widen(row->at);
@@ -41,14 +41,14 @@ static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_pass *pass, const t
   return tp_dadd_scaled(at->place, tp_symmetric_apply(&link->give, tp_dsub(tp_widen(row->at), at->place)), mass);
 }
 
-static void bring_along(const knot *at, const tp_chain_link *link, const tp_pass *pass, tp_motion *motion) {
+static void bring_along(const knot *at, const tp_chain_link *link, const tp_step_context *step, tp_motion *motion) {
   tp_dvec3 move = tp_dsub(link->position, at->place);
   if (at->far_mass.xx == 0) return;
   if (at->tie->other) {
     tp_vec3 *point = &at->tie->other->rows[at->tie->corners[0]].at;
     *point = tp_add(*point, tp_narrow(move));
   } else {
-    tp_handle_shove(at->far.handle, motion, tp_narrow(tp_symmetric_apply(&at->far_mass, move)), pass->substep_seconds);
+    tp_handle_shove(at->far.handle, motion, tp_narrow(tp_symmetric_apply(&at->far_mass, move)), step->substep_seconds);
   }
 }
 
@@ -70,7 +70,7 @@ static void solve(const tp_chain *chain, const tp_chain_parameters *parameters, 
   tp_chain_iterate(chain, (passes + TP_POINT_PASSES - 1 - round) / TP_POINT_PASSES, parameters->convergence);
 }
 
-void tp_chain_project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
+void tp_chain_project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round) {
   tp_chain_object *object = (tp_chain_object *)tp_point_set_owner(set);
   const tp_chain_parameters *parameters = tp_chain_parameters_of(object);
   tp_chain chain = {object->links.items, set->count, tp_chain_model_of(object)->spacing,
@@ -79,19 +79,19 @@ void tp_chain_project(tp_point_set *set, const tp_pass *pass, tp_motion *motion,
   for (uint32_t i = 0; i < object->ties.count; i++) {
     tp_tie *tie = &object->tie_items[i];
     knot *at = &knots[tie->point > 0];
-    if (tp_tie_far_end(tie, pass, motion, tp_stage_points(object->point_object.object.stage)->substep, &at->far))
+    if (tp_tie_far_end(tie, step, motion, tp_context_points(object->point_object.object.scene)->substep, &at->far))
       at->tie = tie;
   }
   double disturbance = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     knot *at = i == 0 ? &knots[0] : i + 1 == set->count ? &knots[1] : NULL;
     chain.links[i].give = tp_symmetric_diagonal(set->rows[i].inverse_mass);
-    tp_dvec3 place = at && at->tie ? join(at, &chain.links[i], pass, motion) : tp_widen(set->rows[i].at);
+    tp_dvec3 place = at && at->tie ? join(at, &chain.links[i], step, motion) : tp_widen(set->rows[i].at);
     disturbance = tp_dmax(disturbance, take_place(&chain.links[i], place, round));
   }
   if (!parameters->accurate || round == 0 || disturbance > 1e-8 * chain.length * chain.length)
     solve(&chain, parameters, round);
   for (uint32_t i = 0; i < set->count; i++) set->rows[i].at = tp_narrow(chain.links[i].position);
   for (uint32_t i = 0; i < 2; i++)
-    if (knots[i].tie) bring_along(&knots[i], &chain.links[knots[i].tie->point], pass, motion);
+    if (knots[i].tie) bring_along(&knots[i], &chain.links[knots[i].tie->point], step, motion);
 }

@@ -222,20 +222,20 @@ static void update(tp_object *object, const tp_change *change) {
 }
 
 // A field that was moved by an edit sweeps the way from where it was, as a keyed one does.
-static void before_step(tp_object *object, const tp_pass *pass) {
+static void before_step(tp_object *object, const tp_step_context *step) {
   field_object *self = (field_object *)object;
   const parameters *given = (const parameters *)object->parameters;
-  const tp_stage *stage = object->stage;
+  const tp_scene_context *scene = object->scene;
   if (!self->medium.listed) return;
-  tp_stride stride = tp_timeline_stride(object, stage->step);
+  tp_stride stride = tp_timeline_stride(object, scene->step);
   if (!stride.moves && !stride.jumps) stride.from = self->last_pose;
   self->last_pose = stride.to;
   self->field.from = frame_at(stride.from, given->common.scale);
   self->field.to = frame_at(stride.to, given->common.scale);
   const tp_noise_parameters *noise = &given->turbulence.noise;
   if (self->field.gust != 0)
-    tp_noise_init(&self->field.noise, noise, tp_random_mix(object->name_key, (uint64_t)stage->settings.seed),
-                  tp_stage_time(stage) + pass->seconds / 2);
+    tp_noise_init(&self->field.noise, noise, tp_random_mix(object->name_key, (uint64_t)scene->settings.seed),
+                  tp_context_time(scene) + step->seconds / 2);
   bool moves = stride.moves || tp_dlength(tp_dsub(stride.to.position, stride.from.position)) > 0;
   if (moves || (self->field.gust != 0 && tp_dlength(noise->scroll) > 0)) tp_medium_appear(&self->medium);
 }

@@ -5,19 +5,19 @@
 
 enum { BODIES_PER_TASK = 64, WHOLE_OBJECT = -1, SOME_ELEMENT = -2 };
 
-static tp_surroundings *surroundings_of(const tp_stage *stage) {
+static tp_surroundings *surroundings_of(const tp_scene_context *scene) {
   uint32_t index = 0;
   while (tp_systems[index] != &tp_surroundings_system) index++;
-  return stage->systems[index];
+  return scene->systems[index];
 }
 
-const tp_medium *tp_first_medium(const tp_stage *stage) {
-  const tp_surroundings *all = surroundings_of(stage);
+const tp_medium *tp_first_medium(const tp_scene_context *scene) {
+  const tp_surroundings *all = surroundings_of(scene);
   return all ? all->first : NULL;
 }
 
 bool tp_medium_reserve(tp_medium *medium, uint32_t target_count) {
-  return tp_stage_system(medium->object.stage, &tp_surroundings_system) &&
+  return tp_context_system(medium->object.scene, &tp_surroundings_system) &&
          TP_RESERVE(medium->targets, 2 * (size_t)target_count);
 }
 
@@ -31,7 +31,7 @@ void tp_medium_set_targets(tp_medium *medium, const tp_list *targets) {
   medium->choosy = targets->given;
   medium->targets.count = 0;
   for (uint32_t i = 0; i < targets->count; i++) {
-    uint64_t name = tp_stage_name_key(references[i].object);
+    uint64_t name = tp_context_name_key(references[i].object);
     medium->targets.items[medium->targets.count++] = tp_random_mix(name, (uint64_t)references[i].element);
     medium->targets.items[medium->targets.count++] = tp_random_mix(name, (uint64_t)SOME_ELEMENT);
   }
@@ -58,7 +58,7 @@ static bool acts_on(const tp_medium *medium, const tp_body *body) {
 
 static bool wake_if_reached(void *context, uint32_t id) {
   const tp_medium *medium = context;
-  tp_world *world = &medium->object.stage->world;
+  tp_world *world = &medium->object.scene->world;
   const tp_body *body = tp_world_body(world, id);
   tp_box box;
   if (acts_on(medium, body) &&
@@ -70,7 +70,7 @@ static bool wake_if_reached(void *context, uint32_t id) {
 
 // Awake bodies start their rest again. The broad phase may be behind for them, and for those that it has listed.
 static void stir(tp_medium *medium) {
-  tp_world *world = &medium->object.stage->world;
+  tp_world *world = &medium->object.scene->world;
   medium->stirred = tp_box_union(medium->stirred, medium->bounds);
   for (uint32_t i = 0, count = world->awake.count; i < count; i++) wake_if_reached(medium, world->awake.items[i]);
   for (uint32_t i = 0, count = world->misplaced.count; i < count; i++)
@@ -82,7 +82,7 @@ void tp_medium_withdraw(tp_medium *medium, bool for_good) {
   if (!medium->listed) return;
   stir(medium);
   if (!for_good) return;
-  tp_surroundings *all = surroundings_of(medium->object.stage);
+  tp_surroundings *all = surroundings_of(medium->object.scene);
   all->vacated = all->has_vacated ? tp_box_union(all->vacated, medium->stirred) : medium->stirred;
   all->has_vacated = true;
   *(medium->previous ? &medium->previous->next : &all->first) = medium->next;
@@ -91,7 +91,7 @@ void tp_medium_withdraw(tp_medium *medium, bool for_good) {
 }
 
 static void enlist(tp_medium *medium) {
-  tp_surroundings *all = surroundings_of(medium->object.stage);
+  tp_surroundings *all = surroundings_of(medium->object.scene);
   tp_medium *previous = all->last;
   while (previous && previous->object.serial > medium->object.serial) previous = previous->previous;
   medium->previous = previous;
@@ -100,7 +100,7 @@ static void enlist(tp_medium *medium) {
   *(medium->next ? &medium->next->previous : &all->last) = medium;
   medium->stirred = TP_BOX_EMPTY;
   medium->listed = true;
-  tp_stage_engage(&medium->object);
+  tp_context_engage(&medium->object);
 }
 
 void tp_medium_appear(tp_medium *medium) {
@@ -112,7 +112,7 @@ void tp_medium_appear(tp_medium *medium) {
 
 typedef struct job {
   const tp_medium *medium;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_motion *motion;
 } job;
 
@@ -125,21 +125,21 @@ static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
 static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_influence *influence, tp_vec3 *angular) {
   const tp_fluid *fluid = at->medium->fluid;
   tp_box box;
-  tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->pass), at->pass->simd, &box);
+  tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->step), at->step->simd, &box);
   if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
-  tp_vec3 gravity = tp_scale(at->pass->gravity, body->traits->gravity_scale);
+  tp_vec3 gravity = tp_scale(at->step->gravity, body->traits->gravity_scale);
   tp_vec3 torque = tp_cross(tp_scale(gravity, fluid->density), tp_rotate(fluid->rotation, wet.moment));
   *angular = tp_mat3_apply(tp_response_inverse_inertia(&at->motion->responses.items[slot]), torque);
   float share = fluid->density * wet.volume / body->mass;
   tp_vec3 centroid = tp_scale(wet.moment, 1 / wet.volume);
-  return fluid->angular_drag * share + tp_fluid_act(fluid, gravity, at->pass->seconds, share, centroid, box, influence);
+  return fluid->angular_drag * share + tp_fluid_act(fluid, gravity, at->step->seconds, share, centroid, box, influence);
 }
 
 static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const job *at = context;
   const tp_medium *medium = at->medium;
-  const tp_world *world = at->pass->world;
+  const tp_world *world = at->step->world;
   for (uint32_t i = begin; i < end; i++) {
     uint32_t id = world->awake.items[i];
     const tp_body *body = tp_world_body(world, id);
@@ -148,20 +148,21 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     tp_vec3 angular = {0, 0, 0};
     float angular_drag = 0;
     if (medium->field)
-      tp_field_act(medium->field, world, body->center, tp_scale(body->velocity, at->pass->seconds), &influence, NULL);
+      tp_field_act(medium->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
     else
       angular_drag = float_body(at, body, i + 1, &influence, &angular);
     tp_motion_accelerate(at->motion, world, id, influence.acceleration, angular);
     tp_twist *retained = &at->motion->retained[i + 1];
-    retained->linear = with_drag(retained->linear, influence.drag, at->pass->substep_seconds);
-    retained->angular = with_drag(retained->angular, angular_drag, at->pass->substep_seconds);
+    retained->linear = with_drag(retained->linear, influence.drag, at->step->substep_seconds);
+    retained->angular = with_drag(retained->angular, angular_drag, at->step->substep_seconds);
   }
 }
 
-void tp_medium_act(tp_object *object, const tp_pass *pass, tp_motion *motion) {
+void tp_medium_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
   const tp_medium *medium = (tp_medium *)object;
   if (medium->listed)
-    tp_crew_for(pass->crew, act_on_bodies, &(job){medium, pass, motion}, pass->world->awake.count, BODIES_PER_TASK);
+    tp_parallel_for(step->tasks, act_on_bodies, &(job){medium, step, motion}, step->world->awake.count,
+                    BODIES_PER_TASK);
 }
 
 bool tp_medium_after_step(tp_object *object) { return ((tp_medium *)object)->listed; }
@@ -172,16 +173,16 @@ void tp_medium_transfer(tp_object *object, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->stirred);
 }
 
-static void settle(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)stage;
-  (void)pass;
+static void settle(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)scene;
+  (void)step;
   tp_surroundings *all = state;
   all->has_vacated = false;
   for (tp_medium *medium = all->first; medium; medium = medium->next) medium->stirred = TP_BOX_EMPTY;
 }
 
-static void transfer_surroundings(void *state, tp_stage *stage, tp_archive *archive) {
-  (void)stage;
+static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archive *archive) {
+  (void)scene;
   tp_surroundings *all = state;
   all->has_vacated = tp_archive_switch(archive, all->has_vacated);
   if (all->has_vacated) TP_ARCHIVE_FLOATS(archive, all->vacated);
@@ -191,21 +192,21 @@ const tp_system tp_surroundings_system = {
     .size = sizeof(tp_surroundings), .finish = settle, .transfer = transfer_surroundings};
 
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
-  for (const tp_medium *medium = tp_first_medium(object->stage); medium; medium = medium->next)
+  for (const tp_medium *medium = tp_first_medium(object->scene); medium; medium = medium->next)
     if (tp_box_overlaps(medium->bounds, bounds) && tp_medium_covers(medium, object)) return true;
   return false;
 }
 
-bool tp_surroundings_stir(const tp_stage *stage) {
-  const tp_surroundings *all = surroundings_of(stage);
-  for (const tp_medium *medium = tp_first_medium(stage); medium; medium = medium->next)
+bool tp_surroundings_stir(const tp_scene_context *scene) {
+  const tp_surroundings *all = surroundings_of(scene);
+  for (const tp_medium *medium = tp_first_medium(scene); medium; medium = medium->next)
     if (medium->stirred.min.x <= medium->stirred.max.x) return true;
   return all && all->has_vacated;
 }
 
 bool tp_surroundings_disturb(const tp_object *object, tp_box bounds) {
-  const tp_surroundings *all = surroundings_of(object->stage);
-  for (const tp_medium *medium = tp_first_medium(object->stage); medium; medium = medium->next)
+  const tp_surroundings *all = surroundings_of(object->scene);
+  for (const tp_medium *medium = tp_first_medium(object->scene); medium; medium = medium->next)
     if (tp_box_overlaps(medium->stirred, bounds) && tp_medium_covers(medium, object)) return true;
   return all && all->has_vacated && tp_box_overlaps(all->vacated, bounds);
 }

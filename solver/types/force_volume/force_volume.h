@@ -24,7 +24,7 @@ typedef struct tp_surroundings {
 } tp_surroundings;
 
 // The first enabled medium, or NULL.
-const tp_medium *tp_first_medium(const tp_stage *stage);
+const tp_medium *tp_first_medium(const tp_scene_context *scene);
 
 bool tp_medium_reserve(tp_medium *medium, uint32_t target_count);
 
@@ -41,7 +41,7 @@ void tp_medium_withdraw(tp_medium *medium, bool for_good);
 void tp_medium_appear(tp_medium *medium);
 
 // The operations that both types have alike.
-void tp_medium_act(tp_object *object, const tp_pass *pass, tp_motion *motion);
+void tp_medium_act(tp_object *object, const tp_step_context *step, tp_motion *motion);
 bool tp_medium_after_step(tp_object *object);
 void tp_medium_leave(tp_object *object);
 void tp_medium_release(tp_object *object);

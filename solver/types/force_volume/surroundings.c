@@ -7,7 +7,7 @@ enum { POINTS_PER_TASK = 256 };
 
 typedef struct job {
   const tp_exposed *exposed;
-  const tp_pass *pass;
+  const tp_step_context *step;
   const tp_medium *medium;
 } job;
 
@@ -22,8 +22,8 @@ static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t wo
   bool all = tp_medium_covers(at->medium, exposed->object) == TP_COVERS_ALL;
   for (uint32_t i = begin; i < end; i++) {
     if (exposed->inverse_masses[i] == 0 || !(all || tp_medium_covers_element(at->medium, exposed->object, i))) continue;
-    tp_field_act(at->medium->field, at->pass->world, position_of(exposed, i),
-                 tp_scale(exposed->velocities[i], at->pass->seconds), &exposed->exposures[i].influence,
+    tp_field_act(at->medium->field, at->step->world, position_of(exposed, i),
+                 tp_scale(exposed->velocities[i], at->step->seconds), &exposed->exposures[i].influence,
                  &exposed->exposures[i].air);
   }
 }
@@ -32,7 +32,7 @@ static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t wo
 static tp_vec3 foreseen(const job *at, uint32_t point) {
   const tp_exposed *exposed = at->exposed;
   return tp_unrotate(at->medium->fluid->rotation, tp_add_scaled(exposed->positions[point], exposed->velocities[point],
-                                                                tp_fluid_foresight(at->pass)));
+                                                                tp_fluid_foresight(at->step)));
 }
 
 static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -49,7 +49,7 @@ static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t wor
     tp_immersion wet = tp_immerse_round(&ball, (tp_transform){.rotation = TP_QUAT_IDENTITY}, around);
     float wetness = exposed->exposures[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
     if (exposed->closed || wetness == 0 || exposed->inverse_masses[i] == 0) continue;
-    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds,
+    tp_fluid_act(fluid, exposed->gravity, at->step->seconds,
                  fluid->density * exposed->volume * wetness * exposed->inverse_masses[i],
                  tp_scale(wet.moment, 1 / wet.volume), around, &exposed->exposures[i].influence);
   }
@@ -116,7 +116,7 @@ static void float_solid(const job *at) {
     tp_exposure *exposure = &exposed->exposures[i];
     float share = fluid->density * fabsf(solid.volume) * exposure->wetness / wet.weight * exposed->inverse_masses[i];
     if (share == 0) continue;
-    tp_fluid_act(fluid, exposed->gravity, at->pass->seconds, share, centroid, box, &exposure->influence);
+    tp_fluid_act(fluid, exposed->gravity, at->step->seconds, share, centroid, box, &exposure->influence);
     float extra = share * tp_clamp(tp_dot(slope, tp_sub(foreseen(at, i), wet.middle)), -2, 2);
     exposure->influence.acceleration = tp_add_scaled(exposure->influence.acceleration, exposed->gravity, -extra);
   }
@@ -144,15 +144,15 @@ static void blow_on_triangle(const tp_exposed *exposed, const uint32_t *corners,
   }
 }
 
-void tp_surroundings_act(const tp_exposed *exposed, const tp_pass *pass) {
+void tp_surroundings_act(const tp_exposed *exposed, const tp_step_context *step) {
   if (exposed->count) memset(exposed->exposures, 0, exposed->count * sizeof *exposed->exposures);
   bool windy = false;
-  for (job at = {exposed, pass, tp_first_medium(exposed->object->stage)}; at.medium; at.medium = at.medium->next) {
+  for (job at = {exposed, step, tp_first_medium(exposed->object->scene)}; at.medium; at.medium = at.medium->next) {
     if (!tp_medium_covers(at.medium, exposed->object)) continue;
-    tp_crew_for(pass->crew, at.medium->field ? apply_field : wet_points, &at, exposed->count, POINTS_PER_TASK);
+    tp_parallel_for(step->tasks, at.medium->field ? apply_field : wet_points, &at, exposed->count, POINTS_PER_TASK);
     if (at.medium->fluid && exposed->closed) float_solid(&at);
     windy |= at.medium->field && at.medium->field->kind == TP_FIELD_WIND;
   }
   for (size_t i = 0; windy && i < exposed->triangle_count; i++)
-    blow_on_triangle(exposed, &exposed->triangles[3 * i], pass->seconds);
+    blow_on_triangle(exposed, &exposed->triangles[3 * i], step->seconds);
 }

@@ -30,10 +30,10 @@ typedef struct tp_exposed {
 // Whether any field or fluid may act on the object within those bounds of the world in this step.
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds);
 
-// Sets the exposures. Call it once a step, from an object's `act` or a partner's `begin`. It uses the crew.
-void tp_surroundings_act(const tp_exposed *exposed, const tp_pass *pass);
+// Sets the exposures. Call it once a step, from an object's `act` or the substep hook `begin`. It uses the task group.
+void tp_surroundings_act(const tp_exposed *exposed, const tp_step_context *step);
 
 // From a system's `collide`: whether any field or fluid moves in this step, or has changed since the last; and whether
 // one of those reaches the object, which must then wake.
-bool tp_surroundings_stir(const tp_stage *stage);
+bool tp_surroundings_stir(const tp_scene_context *scene);
 bool tp_surroundings_disturb(const tp_object *object, tp_box bounds);

@@ -5,7 +5,7 @@
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   (void)parameters, (void)model;
   tp_couplings *couplings = tp_couplings_of(object);
-  return couplings && tp_joints_reserve(&couplings->joints, object->stage->slots.count);
+  return couplings && tp_joints_reserve(&couplings->joints, object->scene->slots.count);
 }
 
 static void update(tp_object *object, const tp_change *change) {
@@ -24,7 +24,7 @@ static bool find_targets(tp_coupling *coupling) {
   const tp_reference *references[2] = {&parameters->a, &parameters->b};
   for (int end = 0; end < 2; end++) {
     const char *name = references[end]->object;
-    tp_object *target = coupling->targets[end] = name ? tp_stage_find(coupling->object.stage, name) : NULL;
+    tp_object *target = coupling->targets[end] = name ? tp_context_find(coupling->object.scene, name) : NULL;
     if (!name ||
         (target && tp_joint_may_hold(target->type) && tp_joint_element(references[end]) < target->element_count))
       continue;
@@ -43,7 +43,7 @@ static bool has_initial_state(const tp_object *object) {
 
 // Whether the document alone might make the joint take another hold than the one that it takes now.
 static bool strays(const tp_coupling *coupling) {
-  bool strayed = coupling->object.stage->step > 0 || tp_coupling_parameters(coupling)->hold.given ||
+  bool strayed = coupling->object.scene->step > 0 || tp_coupling_parameters(coupling)->hold.given ||
                  tp_coupling_parameters(coupling)->initial_state.given;
   for (int end = 0; end < 2; end++) {
     const tp_object *target = coupling->targets[end];
@@ -74,12 +74,12 @@ static void take_state(tp_coupling *coupling, const tp_state *state) {
 }
 
 static bool was_redefined(const tp_object *target) {
-  return target && target->stamps.defined == target->stage->counter;
+  return target && target->stamps.defined == target->scene->counter;
 }
 
 // At step 0, a change to it or to its elements is the same as having authored that.
 static bool restarts(const tp_coupling *coupling) {
-  return coupling->object.stage->step == 0 &&
+  return coupling->object.scene->step == 0 &&
          ((coupling->changes & (TP_EFFECT_START | TP_EFFECT_HOLD)) || was_redefined(coupling->targets[TP_A]) ||
           was_redefined(coupling->targets[TP_B]));
 }
@@ -102,7 +102,7 @@ static void renew_grip(tp_coupling *coupling) {
   }
   if (!moved && parameters->hold.given) tp_grip_take_hold(&coupling->grip, &parameters->hold);
   if ((moved || (is_new && !parameters->hold.given)) && strays(coupling))
-    coupling->strayed = tp_couplings_of(&coupling->object)->strayed = coupling->object.stage->counter;
+    coupling->strayed = tp_couplings_of(&coupling->object)->strayed = coupling->object.scene->counter;
 }
 
 static void bind(tp_object *object) {
@@ -130,7 +130,7 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
 
 // Binding made a pair for the two bodies, which the saved world may not have.
 static void undo_binding(tp_coupling *coupling) {
-  tp_world *world = &coupling->object.stage->world;
+  tp_world *world = &coupling->object.scene->world;
   const tp_joint_end *ends = coupling->joint.ends;
   bool paired = coupling->linked && ends[0].body != TP_NONE && ends[1].body != TP_NONE;
   uint32_t pair = paired ? tp_pair_find(world, ends[0].body, ends[1].body) : TP_NONE;
@@ -184,10 +184,10 @@ bool tp_joint_strayed(const tp_object *object, uint64_t stamp) {
   return object->type == &tp_joint_type && ((const tp_coupling *)object)->strayed == stamp;
 }
 
-bool tp_joints_strayed(const tp_stage *stage, uint64_t stamp) {
+bool tp_joints_strayed(const tp_scene_context *scene, uint64_t stamp) {
   for (int i = 0; tp_systems[i]; i++)
-    if (tp_systems[i] == &tp_joint_system && stage->systems[i])
-      return ((const tp_couplings *)stage->systems[i])->strayed >= stamp;
+    if (tp_systems[i] == &tp_joint_system && scene->systems[i])
+      return ((const tp_couplings *)scene->systems[i])->strayed >= stamp;
   return false;
 }
 

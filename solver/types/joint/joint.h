@@ -13,4 +13,4 @@ bool tp_joint_find_hold(const tp_object *object, tp_joint_hold *hold);
 // Whether it is a joint that took hold in the edit with that stamp, of elements that may have been away from their
 // start; and whether any may have.
 bool tp_joint_strayed(const tp_object *object, uint64_t stamp);
-bool tp_joints_strayed(const tp_stage *stage, uint64_t stamp);
+bool tp_joints_strayed(const tp_scene_context *scene, uint64_t stamp);

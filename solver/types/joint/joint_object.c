@@ -30,7 +30,7 @@ tp_joint_end tp_coupling_end(const tp_coupling *coupling, int end) {
   const tp_object *target = coupling->targets[end];
   uint32_t element = tp_coupling_element(coupling, end);
   uint32_t id = target ? tp_operations(target)->body(target, element) : TP_NONE;
-  const tp_body *body = id != TP_NONE ? tp_world_body(&target->stage->world, id) : NULL;
+  const tp_body *body = id != TP_NONE ? tp_world_body(&target->scene->world, id) : NULL;
   tp_pose frame = coupling->grip.frames[end];
   if (body && body->solid->elements)
     frame = tp_pose_mul(tp_pose_relative(tp_body_pose(body), tp_object_element_pose(target, element)), frame);
@@ -90,7 +90,7 @@ static void list(tp_coupling *coupling) {
 }
 
 static void set_linked(tp_coupling *coupling, bool linked) {
-  tp_world *world = &coupling->object.stage->world;
+  tp_world *world = &coupling->object.scene->world;
   uint32_t first = coupling->joint.ends[0].body, second = coupling->joint.ends[1].body;
   coupling->linked = linked;
   if (first != TP_NONE && second != TP_NONE) {
@@ -108,7 +108,7 @@ void tp_coupling_unlink(tp_coupling *coupling) {
 
 bool tp_coupling_is_glued(const tp_coupling *coupling, int side) {
   uint32_t id = coupling->joint.ends[side].body;
-  return id != TP_NONE && tp_world_body(&coupling->object.stage->world, id)->solid->elements;
+  return id != TP_NONE && tp_world_body(&coupling->object.scene->world, id)->solid->elements;
 }
 
 static float strength(double given) { return tp_given(given) ? (float)given : FLT_MAX; }
@@ -126,7 +126,7 @@ static void attach_to_bodies(tp_coupling *coupling) {
   tp_joint_end ends[2];
   tp_joint_rows rows;
   tp_joint_find_rows(parameters, tp_coupling_rest_length(coupling), &rows);
-  bool holds = find_ends(coupling, ends) && reserve_pair(&coupling->object.stage->world);
+  bool holds = find_ends(coupling, ends) && reserve_pair(&coupling->object.scene->world);
   if (!holds || !keeps_plan(joint, ends, &rows)) tp_coupling_withdraw(coupling);
   if (!holds) return;
   joint->state = tp_joint_present_state(joint);
@@ -141,7 +141,7 @@ static void attach_to_bodies(tp_coupling *coupling) {
   coupling->shielding = !parameters->collide;
   joint->watched = coupling->runs || parameters->spring.elastic_limit > 0 || tp_coupling_is_glued(coupling, 0) ||
                    tp_coupling_is_glued(coupling, 1);
-  tp_joint_refresh(joint, &coupling->object.stage->world);
+  tp_joint_refresh(joint, &coupling->object.scene->world);
   list(coupling);
   set_linked(coupling, true);
 }
@@ -160,7 +160,7 @@ void tp_coupling_attach(tp_coupling *coupling) {
 }
 
 void tp_coupling_break(tp_coupling *coupling) {
-  tp_world_raise(&coupling->object.stage->world, (tp_event){.type = TP_EVENT_BREAK,
+  tp_world_raise(&coupling->object.scene->world, (tp_event){.type = TP_EVENT_BREAK,
                                                             .object = &coupling->object,
                                                             .other = coupling->targets[TP_A],
                                                             .other_element = tp_coupling_element(coupling, TP_A)});

@@ -32,7 +32,7 @@ static inline const tp_joint_parameters *tp_coupling_parameters(const tp_couplin
 }
 
 static inline tp_couplings *tp_couplings_of(const tp_object *object) {
-  return tp_stage_system(object->stage, &tp_joint_system);
+  return tp_context_system(object->scene, &tp_joint_system);
 }
 
 static inline uint32_t tp_coupling_element(const tp_coupling *coupling, int end) {

@@ -22,7 +22,7 @@ static void find_ends(const tp_coupling *coupling, tp_tie *tie) {
 
 void tp_tether_attach(tp_coupling *coupling) {
   const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
-  tp_stage *stage = coupling->object.stage;
+  tp_scene_context *scene = coupling->object.scene;
   float length = (float)tp_coupling_rest_length(coupling);
   tp_tie tie = {.body = TP_NONE,
                 .shortest = length,
@@ -40,18 +40,18 @@ void tp_tether_attach(tp_coupling *coupling) {
   find_ends(coupling, &tie);
   coupling->tie = tie;
   coupling->ties = (tp_ties){.items = &coupling->tie, .count = 1, .order = coupling->object.serial};
-  tp_points_add_ties(tp_stage_points(stage), &coupling->ties, &stage->world);
-  if (tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0) tp_stage_engage(&coupling->object);
+  tp_points_add_ties(tp_context_points(scene), &coupling->ties, &scene->world);
+  if (tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0) tp_context_engage(&coupling->object);
 }
 
 void tp_tether_detach(tp_coupling *coupling) {
-  tp_stage *stage = coupling->object.stage;
-  if (coupling->ties.count) tp_points_remove_ties(tp_stage_points(stage), &coupling->ties, &stage->world);
+  tp_scene_context *scene = coupling->object.scene;
+  if (coupling->ties.count) tp_points_remove_ties(tp_context_points(scene), &coupling->ties, &scene->world);
   coupling->ties.count = 0;
 }
 
 double tp_tether_force(const tp_coupling *coupling) {
-  double force = tp_length(coupling->tie.impulse) * coupling->object.stage->settings.step_rate;
+  double force = tp_length(coupling->tie.impulse) * coupling->object.scene->settings.step_rate;
   return coupling->ties.count && force < FLT_MAX ? force : 0;
 }
 

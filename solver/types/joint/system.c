@@ -5,17 +5,17 @@ static void follow_spring(tp_coupling *coupling) {
   tp_joint_row *row = coupling->joint.rows;
   if (row->form.law != TP_LAW_SPRING || !tp_coupling_yield(coupling, coupling->joint.state.rows[0].value)) return;
   row->low = row->high = (float)tp_coupling_rest_length(coupling);
-  tp_joint_refresh(&coupling->joint, &coupling->object.stage->world);
+  tp_joint_refresh(&coupling->joint, &coupling->object.scene->world);
 }
 
-static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)pass;
+static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)step;
   tp_joints *joints = &((tp_couplings *)state)->joints;
   for (uint32_t i = 0; i < joints->notable.count; i++) {
     const tp_joint *joint = joints->notable.items[i];
     tp_coupling *coupling = (tp_coupling *)joint->owner;
     for (int side = 0; side < 2 && coupling->runs; side++)
-      if (joint->ends[side].body != TP_NONE) tp_world_body(&stage->world, joint->ends[side].body)->rest_steps = 0;
+      if (joint->ends[side].body != TP_NONE) tp_world_body(&scene->world, joint->ends[side].body)->rest_steps = 0;
     follow_spring(coupling);
     if (tp_joint_is_overloaded(joint)) tp_coupling_break(coupling);
   }
@@ -36,9 +36,9 @@ static void transfer_joint(tp_coupling *coupling, tp_archive *archive) {
   }
 }
 
-static void transfer(void *state, tp_stage *stage, tp_archive *archive) {
+static void transfer(void *state, tp_scene_context *scene, tp_archive *archive) {
   (void)state;
-  tp_object *object = stage->slots.count ? stage->slots.items[0] : NULL;
+  tp_object *object = scene->slots.count ? scene->slots.items[0] : NULL;
   while (object && object->previous) object = object->previous;
   for (; object; object = object->next) {
     if (object->type != &tp_joint_type) continue;
@@ -58,11 +58,11 @@ const tp_system tp_joint_system = {
     .size = sizeof(tp_couplings),
     .release = release,
     .bytes = bytes,
-    .partner = {.begin = tp_joints_begin,
-                .warm_start = tp_joints_warm_start,
-                .push = tp_joints_push,
-                .relax = tp_joints_relax,
-                .end = tp_joints_end},
+    .substep_hooks = {.begin = tp_joints_begin,
+                      .warm_start = tp_joints_warm_start,
+                      .push = tp_joints_push,
+                      .relax = tp_joints_relax,
+                      .end = tp_joints_end},
     .finish = finish,
     .transfer = transfer,
 };

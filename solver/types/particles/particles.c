@@ -52,7 +52,7 @@ static void update(tp_object *object, const tp_change *change) {
                  (before && before->support.given != tp_particles_parameters_of(particles)->support.given);
   tp_change own = *change;
   own.effects |= relinks ? TP_EFFECT_SUPPORT : 0;
-  own.restart |= (change->effects & TP_EFFECT_MODEL) || (relinks && !object->stage->step);
+  own.restart |= (change->effects & TP_EFFECT_MODEL) || (relinks && !object->scene->step);
   particles->needs_linking |= relinks;
   if (tp_particles_configure(particles, &own)) {
     particles->needs_placing = true;

@@ -81,7 +81,7 @@ bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *st
 void tp_particles_resume(tp_object *object, uint32_t element, tp_status status);
 void tp_particles_transfer(tp_object *object, tp_archive *archive);
 void tp_particles_trigger(tp_object *object, const tp_list *elements);
-void tp_particles_before_step(tp_object *object, const tp_pass *pass);
+void tp_particles_before_step(tp_object *object, const tp_step_context *step);
 bool tp_particles_after_step(tp_object *object);
 void tp_particles_arm(tp_particles *particles); // after anything that may have changed the point object's role
 extern const tp_point_hooks tp_particles_hooks;

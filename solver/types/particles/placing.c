@@ -62,7 +62,7 @@ static uint32_t avoid_obstacles(site *at) {
 
 static tp_particles *original_of(const site *at) {
   const char *name = at->parameters->place.from.object;
-  tp_object *object = name ? tp_stage_find(at->particles->point_object.object.stage, name) : NULL;
+  tp_object *object = name ? tp_context_find(at->particles->point_object.object.scene, name) : NULL;
   return object && object->type == &tp_particles_type ? (tp_particles *)object : NULL;
 }
 
@@ -77,8 +77,8 @@ static void place(site *at, const tp_particles *original) {
   uint32_t count =
       at->parameters->place.from.object ? (original ? original->point_object.set.count : 0) : at->set->count;
   if (at->model->scattered) count = avoid_obstacles(at);
-  if (at->model->scattered && count < at->model->placed_count && point_object->object.stage->advice)
-    tp_warn(point_object->object.stage->advice,
+  if (at->model->scattered && count < at->model->placed_count && point_object->object.scene->advice)
+    tp_warn(point_object->object.scene->advice,
             "object \"%s\": count: only %u of the %u particles fit beside the bodies in their shape, and the rest are "
             "out; lower `count` or `radius`, or move the shape",
             at->parameters->common.name, count, at->set->count);
@@ -142,7 +142,7 @@ static bool survey(site *at, const tp_particles *original, bool from_homes) {
 static bool settle(site *at) {
   tp_particles *particles = at->particles, *original = original_of(at);
   const tp_state *start = &at->parameters->direction.initial_state;
-  bool starts = particles->needs_placing || !particles->point_object.object.stage->step;
+  bool starts = particles->needs_placing || !particles->point_object.object.scene->step;
   if (starts && original) tp_particles_bind(&original->point_object.object);
   if (!survey(at, original, starts && !start->position.given)) return false;
   uint64_t digest = at->obstacles.digest +
@@ -160,17 +160,17 @@ static bool settle(site *at) {
 
 void tp_particles_bind(tp_object *object) {
   tp_particles *particles = (tp_particles *)object;
-  if (particles->is_placing || !(particles->needs_placing || particles->needs_linking || !object->stage->step)) return;
+  if (particles->is_placing || !(particles->needs_placing || particles->needs_linking || !object->scene->step)) return;
   const tp_particles_parameters *parameters = tp_particles_parameters_of(particles);
   site at = {.particles = particles,
              .parameters = parameters,
              .model = (const tp_particles_model *)object->model,
              .set = &particles->point_object.set,
-             .frame = tp_timeline_pose(object, tp_stage_time(object->stage)),
+             .frame = tp_timeline_pose(object, tp_context_time(object->scene)),
              .places = malloc(((size_t)object->element_count + 1) * sizeof(tp_vec3)),
              .radius = (float)parameters->radius};
   particles->is_placing = true;
-  if (!at.places || !settle(&at)) object->stage->world.out_of_memory = true;
+  if (!at.places || !settle(&at)) object->scene->world.out_of_memory = true;
   particles->is_placing = particles->needs_placing = particles->needs_linking = false;
   free(at.places);
   tp_obstacles_free(&at.obstacles);

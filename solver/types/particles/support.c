@@ -37,8 +37,8 @@ static void derive(tp_particles *particles) {
 }
 
 static void unsettle(tp_particles *particles) {
-  tp_stage_mark_moved(&particles->point_object.object);
-  tp_stage_engage(&particles->point_object.object);
+  tp_context_mark_moved(&particles->point_object.object);
+  tp_context_engage(&particles->point_object.object);
 }
 
 // The timeline may have been moving them until the object was triggered.
@@ -83,7 +83,7 @@ static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit)
                    (tp_event){TP_EVENT_DETACH, true, &point_object->object, hit->by, i, hit->by_element, hit->speed,
                               point_object->set.positions[i]});
   else
-    tp_stage_raise(&point_object->object, TP_EVENT_DETACH, i);
+    tp_context_raise(&point_object->object, TP_EVENT_DETACH, i);
 }
 
 void tp_particles_trigger(tp_object *object, const tp_list *elements) {
@@ -119,17 +119,17 @@ static bool may_crumble(const tp_particles *particles) {
 
 static void loosen_by_chance(tp_particles *particles) {
   const tp_particles_parameters *parameters = tp_particles_parameters_of(particles);
-  const tp_stage *stage = particles->point_object.object.stage;
-  double chance = 1 - tp_exp(-tp_dmin(parameters->support.detach_rate / stage->settings.step_rate, 100));
-  uint64_t key = tp_random_mix(tp_particles_key((uint64_t)stage->settings.seed, parameters, "detach"), stage->step);
+  const tp_scene_context *scene = particles->point_object.object.scene;
+  double chance = 1 - tp_exp(-tp_dmin(parameters->support.detach_rate / scene->settings.step_rate, 100));
+  uint64_t key = tp_random_mix(tp_particles_key((uint64_t)scene->settings.seed, parameters, "detach"), scene->step);
   for (uint32_t i = 0; i < particles->point_object.set.count; i++)
     if (is_supported(particles, i) && tp_random(key, i) < chance) loosen(particles, i, NULL);
 }
 
-void tp_particles_before_step(tp_object *object, const tp_pass *pass) {
+void tp_particles_before_step(tp_object *object, const tp_step_context *step) {
   tp_particles *particles = (tp_particles *)object;
   if (particles->point_object.set.driven) stop_the_supported(particles);
-  tp_point_object_before_step(object, pass);
+  tp_point_object_before_step(object, step);
   tp_particles_arm(particles);
   if (particles->point_object.role != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
   loosen_children(particles);
@@ -143,10 +143,10 @@ bool tp_particles_after_step(tp_object *object) {
   return stays || particles->fresh.count || may_crumble(particles);
 }
 
-static void blend(tp_point_set *set, const tp_pass *pass) {
+static void blend(tp_point_set *set, const tp_step_context *step) {
   tp_particles *particles = (tp_particles *)tp_point_set_owner(set);
   float gain =
-      (float)(pass->seconds / tp_dmax(tp_particles_parameters_of(particles)->support.blend_time, pass->seconds));
+      (float)(step->seconds / tp_dmax(tp_particles_parameters_of(particles)->support.blend_time, step->seconds));
   for (uint32_t i = 0; i < set->count && particles->blending_count; i++) {
     float *share = &particles->blends.items[i];
     if (*share >= 1 || (set->flags[i] & (TP_POINT_HELD | TP_POINT_ASLEEP))) continue;
@@ -159,7 +159,7 @@ static void blend(tp_point_set *set, const tp_pass *pass) {
 }
 
 static bool is_carried_by_set(const tp_point_set *set) {
-  TP_EACH_SET(tp_stage_points(set->traits.owner->stage), other) {
+  TP_EACH_SET(tp_context_points(set->traits.owner->scene), other) {
     if (other->driven && other->solid && other->active && tp_box_overlaps(other->swept, set->swept) &&
         tp_traits_collide(&other->traits, &set->traits))
       return true;
@@ -168,24 +168,24 @@ static bool is_carried_by_set(const tp_point_set *set) {
 }
 
 // A share of the speed that gravity adds in a substep; or none, if something may be carrying the heap.
-static float stiction(const tp_point_set *set, const tp_pass *pass) {
+static float stiction(const tp_point_set *set, const tp_step_context *step) {
   const float share = 0.5f, still = 0.1f;
-  float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(pass->gravity) * pass->substep_seconds;
-  const tp_body_contacts *contacts = &tp_stage_points(set->traits.owner->stage)->body_contacts;
+  float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(step->gravity) * step->substep_seconds;
+  const tp_body_contacts *contacts = &tp_context_points(set->traits.owner->scene)->body_contacts;
   for (uint32_t i = 0; i < contacts->found.count; i++) {
     const tp_body_contact *contact = &contacts->found.items[i];
-    if (contact->set != set || !contact->touches || !tp_world_is_awake(pass->world, contact->body)) continue;
-    const tp_body *body = tp_world_body(pass->world, contact->body);
+    if (contact->set != set || !contact->touches || !tp_world_is_awake(step->world, contact->body)) continue;
+    const tp_body *body = tp_world_body(step->world, contact->body);
     if (tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius > still * speed)
       return 0;
   }
   return is_carried_by_set(set) ? 0 : speed;
 }
 
-static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
+static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *motion) {
   (void)motion;
-  blend(set, pass);
-  set->stiction = stiction(set, pass);
+  blend(set, step);
+  set->stiction = stiction(set, step);
   return true;
 }
 

@@ -13,8 +13,8 @@ static tp_dvec3 home(const tp_point_object *point_object, uint32_t point) {
 }
 
 static double return_steps(const tp_point_object *point_object) {
-  return tp_dmax(
-      1, (double)tp_stage_step_at(point_object->object.stage, point_object->configuration.direction->transition.time));
+  return tp_dmax(1, (double)tp_context_step_at(point_object->object.scene,
+                                               point_object->configuration.direction->transition.time));
 }
 
 // The timeline at some time, and the share of the points' offsets that holds then.
@@ -38,7 +38,7 @@ static tp_dvec3 goal(const tp_point_object *point_object, uint32_t point, const 
 }
 
 static tp_vec3 velocity_between(const tp_point_object *point_object, tp_dvec3 from, tp_dvec3 to) {
-  return tp_narrow(tp_dscale(tp_dsub(to, from), point_object->object.stage->settings.step_rate));
+  return tp_narrow(tp_dscale(tp_dsub(to, from), point_object->object.scene->settings.step_rate));
 }
 
 void tp_point_object_hold_offset(tp_point_object *point_object, uint32_t point, tp_pose timeline) {
@@ -57,7 +57,7 @@ void tp_point_object_put(tp_point_object *point_object, bool all) {
   tp_point_set *set = &point_object->set;
   tp_stride stride = tp_timeline_last_stride(&point_object->object);
   moment from = moment_at(point_object, stride.from, -1), to = moment_at(point_object, stride.to, 0);
-  moment now = point_object->object.stage->step ? to : moment_at(point_object, point_object->first_pose, 0);
+  moment now = point_object->object.scene->step ? to : moment_at(point_object, point_object->first_pose, 0);
   for (uint32_t i = 0; i < set->count; i++) {
     bool driven = tp_point_object_is_driven(point_object, i), moves = driven && stride.moves;
     if (!driven && !all) continue;
@@ -69,13 +69,13 @@ void tp_point_object_put(tp_point_object *point_object, bool all) {
   set->bounded = false;
 }
 
-void tp_point_object_before_step(tp_object *object, const tp_pass *pass) {
+void tp_point_object_before_step(tp_object *object, const tp_step_context *step) {
   tp_point_object *point_object = (tp_point_object *)object;
   tp_point_set *set = &point_object->set;
   bool was_driven = set->driven, returns = point_object->role == TP_STATUS_RETURNING;
   set->driven = false;
   if (!object->parameters->enabled) return;
-  tp_stride stride = tp_timeline_stride(object, object->stage->step);
+  tp_stride stride = tp_timeline_stride(object, object->scene->step);
   if (!stride.moves && !stride.jumps && !was_driven && !returns) return;
   moment from = moment_at(point_object, stride.from, 0), to = moment_at(point_object, stride.to, 1);
   for (uint32_t i = 0; i < set->count; i++) {
@@ -85,11 +85,11 @@ void tp_point_object_before_step(tp_object *object, const tp_pass *pass) {
     set->driven = stride.moves || returns;
   }
   set->bounded = false;
-  if (stride.moves || stride.jumps || returns) tp_point_set_wake(set, pass->world);
-  tp_stage_mark_moved(object);
+  if (stride.moves || stride.jumps || returns) tp_point_set_wake(set, step->world);
+  tp_context_mark_moved(object);
 }
 
-static void pull_home(tp_point_object *point_object, const tp_stride *stride, const tp_pass *pass) {
+static void pull_home(tp_point_object *point_object, const tp_stride *stride, const tp_step_context *step) {
   tp_point_set *set = &point_object->set;
   moment from = moment_at(point_object, stride->from, 0), to = moment_at(point_object, stride->to, 1);
   for (uint32_t i = 0; i < set->count; i++) {
@@ -98,12 +98,12 @@ static void pull_home(tp_point_object *point_object, const tp_stride *stride, co
     tp_vec3 velocity = tp_sub(set->velocities[i], velocity_between(point_object, place, goal(point_object, i, &to)));
     error = tp_scale(error, longest_pull / tp_max(tp_length(error), longest_pull));
     // It also carries the point's weight, or the point would never quite arrive.
-    set->accelerations[i] = tp_spring_acceleration(return_hertz, pass->seconds, error, velocity, (tp_vec3){0});
+    set->accelerations[i] = tp_spring_acceleration(return_hertz, step->seconds, error, velocity, (tp_vec3){0});
   }
 }
 
 // The spring for position moves the centre of mass. That for rotation takes each point to its place about the centre.
-static void follow(tp_point_object *point_object, const tp_stride *stride, const tp_pass *pass) {
+static void follow(tp_point_object *point_object, const tp_stride *stride, const tp_step_context *step) {
   tp_point_set *set = &point_object->set;
   const struct tp_follow *hertz = &point_object->configuration.direction->follow;
   moment from = {stride->from, 0}, to = {stride->to, 0};
@@ -124,10 +124,10 @@ static void follow(tp_point_object *point_object, const tp_stride *stride, const
       }
       tp_vec3 *sum = &set->accelerations[i];
       if (hertz->position > 0)
-        *sum = tp_add(*sum, tp_spring_acceleration((float)hertz->position, pass->seconds, tp_narrow(error),
+        *sum = tp_add(*sum, tp_spring_acceleration((float)hertz->position, step->seconds, tp_narrow(error),
                                                    tp_narrow(velocity), tp_narrow(other)));
       if (hertz->rotation > 0)
-        *sum = tp_add(*sum, tp_spring_acceleration((float)hertz->rotation, pass->seconds,
+        *sum = tp_add(*sum, tp_spring_acceleration((float)hertz->rotation, step->seconds,
                                                    tp_narrow(tp_dsub(own_error, error)),
                                                    tp_narrow(tp_dsub(own, velocity)), (tp_vec3){0}));
     }
@@ -139,14 +139,14 @@ static bool follows(const tp_point_object *point_object) {
          point_object->configuration.direction->follow.rotation > 0;
 }
 
-void tp_point_object_act(tp_object *object, const tp_pass *pass, tp_motion *motion) {
+void tp_point_object_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
   (void)motion;
   tp_point_object *point_object = (tp_point_object *)object;
   bool returns = point_object->role == TP_STATUS_RETURNING;
   if (!point_object->set.active || !tp_point_set_is_live(&point_object->set) || (!returns && !follows(point_object)))
     return;
-  tp_stride stride = tp_timeline_stride(object, object->stage->step);
-  (returns ? pull_home : follow)(point_object, &stride, pass);
+  tp_stride stride = tp_timeline_stride(object, object->scene->step);
+  (returns ? pull_home : follow)(point_object, &stride, step);
 }
 
 static bool is_home(const tp_point_object *point_object, const moment *now) {
@@ -171,7 +171,7 @@ void tp_point_object_arrive(tp_object *object) {
   for (uint32_t i = 0; i < point_object->set.count; i++) point_object->offsets.items[i] = (tp_vec3){0};
   tp_point_object_set_role(point_object, TP_STATUS_ANIMATED);
   tp_point_object_put(point_object, false);
-  tp_stage_raise(object, TP_EVENT_RETURNED, 0);
+  tp_context_raise(object, TP_EVENT_RETURNED, 0);
 }
 
 bool tp_point_object_after_step(tp_object *object) {

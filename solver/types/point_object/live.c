@@ -54,7 +54,7 @@ static void bring_back(tp_point_object *point_object, uint32_t point) {
 static void place_positions(tp_point_object *point_object, const tp_placement *placement, uint32_t count) {
   tp_point_set *set = &point_object->set;
   tp_pose group = tp_group_pose(&point_object->object, &placement->elements);
-  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
+  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
   // A point moves once, though it may be chosen twice. Between steps, `tied_bodies` is free to note which choice
   // counts.
   for (uint32_t i = 0; i < count; i++)
@@ -140,17 +140,17 @@ void tp_point_object_push(tp_object *object, const tp_push *push) {
 }
 
 // One light point could not lift the rest, so a grab leads it by its velocity, and holds it as a pin for the step.
-void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
   (void)motion;
   tp_point_object *point_object = (tp_point_object *)object;
   tp_point_set *set = &point_object->set;
   uint32_t point = tp_point_object_point(point_object, grab->element);
   if (!set->free || (set->flags[point] & ~TP_POINT_ASLEEP)) return;
-  tp_point_wake(set, point, pass->world);
+  tp_point_wake(set, point, step->world);
   if (!set->active) return;
   tp_vec3 error = tp_narrow(tp_dsub(grab->target, tp_dadd(set->positions[point], grab->point)));
   error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));
   float rate = (float)TP_PI * grab_hertz;
-  set->velocities[point] = tp_scale(error, rate / (1 + rate * pass->seconds));
+  set->velocities[point] = tp_scale(error, rate / (1 + rate * step->seconds));
   set->flags[point] |= TP_POINT_LED;
 }

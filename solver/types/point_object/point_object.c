@@ -10,7 +10,7 @@ tp_point_object *tp_as_point_object(const tp_object *object) {
 bool tp_point_object_reserve(tp_object *object, const void *parameters, const tp_model *model) {
   (void)parameters;
   tp_point_object *point_object = (tp_point_object *)object;
-  return tp_stage_system(object->stage, &tp_point_system) &&
+  return tp_context_system(object->scene, &tp_point_system) &&
          tp_point_set_reserve(&point_object->set, model->element_count) &&
          TP_RESERVE(point_object->offsets, model->element_count);
 }
@@ -34,7 +34,7 @@ void tp_point_object_set_role(tp_point_object *point_object, tp_status role) {
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
     set->driven = false;
   }
-  tp_stage_mark_moved(&point_object->object);
+  tp_context_mark_moved(&point_object->object);
 }
 
 static tp_status assigned_role(const tp_point_object *point_object) {
@@ -47,7 +47,7 @@ static void read_masses_and_pins(tp_point_object *point_object, bool fresh) {
   enum { WANTED = 1 << 7 };
   tp_point_set *set = &point_object->set;
   const tp_list *pinned = &point_object->configuration.direction->pinned;
-  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
+  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
   for (uint32_t i = 0; i < pinned->count; i++)
     set->flags[tp_point_object_point(point_object, tp_chosen(pinned, i))] |= WANTED;
   for (uint32_t i = 0; i < set->count; i++) {
@@ -92,7 +92,7 @@ static void recast(tp_point_object *point_object) {
   if (role == was || role == TP_STATUS_SIMULATED) return;
   point_object->peak = (tp_peak){0};
   point_object->returning = 0;
-  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_stage_time(point_object->object.stage));
+  tp_pose timeline = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
   for (uint32_t i = 0; i < point_object->set.count; i++) {
     if (was == TP_STATUS_OUT && tp_point_object_point(point_object, i) == i)
       point_object->set.flags[i] &= (uint8_t)~TP_POINT_ABSENT;
@@ -150,17 +150,17 @@ bool tp_point_object_update(tp_point_object *point_object, const tp_change *chan
   else
     go_on(point_object, change);
   if (object->parameters->enabled)
-    tp_points_add(tp_stage_points(object->stage), &point_object->set);
+    tp_points_add(tp_context_points(object->scene), &point_object->set);
   else
-    tp_points_remove(tp_stage_points(object->stage), &point_object->set);
+    tp_points_remove(tp_context_points(object->scene), &point_object->set);
   tp_point_object_fire_timer(point_object, fresh);
-  tp_stage_engage(object);
+  tp_context_engage(object);
   return fresh;
 }
 
 void tp_point_object_leave(tp_object *object) {
   tp_point_set *set = &((tp_point_object *)object)->set;
-  if (set->listed) tp_points_remove(tp_stage_points(object->stage), set);
+  if (set->listed) tp_points_remove(tp_context_points(object->scene), set);
   set->count = 0;
 }
 
@@ -187,7 +187,7 @@ static void take_out(tp_point_object *point_object, uint32_t point) {
 
 void tp_point_object_stopped(tp_point_set *set, uint32_t point, tp_event_type reason) {
   take_out(tp_point_set_owner(set), point);
-  tp_stage_raise(set->traits.owner, reason, point);
+  tp_context_raise(set->traits.owner, reason, point);
 }
 
 // Whether the parameters let it have that role.

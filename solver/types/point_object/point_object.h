@@ -54,7 +54,7 @@ static inline tp_point_object *tp_point_set_owner(const tp_point_set *set) {
   return (tp_point_object *)set->traits.owner;
 }
 static inline tp_world *tp_point_object_world(const tp_point_object *point_object) {
-  return &point_object->object.stage->world;
+  return &point_object->object.scene->world;
 }
 
 static inline uint32_t tp_point_object_point(const tp_point_object *point_object, uint32_t element) {
@@ -62,7 +62,7 @@ static inline uint32_t tp_point_object_point(const tp_point_object *point_object
 }
 
 // The scene's point solver; NULL if it never had a point object.
-tp_points *tp_stage_points(const tp_stage *stage);
+tp_points *tp_context_points(const tp_scene_context *scene);
 
 // The object as a point object; NULL if it is none.
 tp_point_object *tp_as_point_object(const tp_object *object);
@@ -90,8 +90,8 @@ tp_vec3 tp_point_object_initial_or(const tp_point_object *point_object, tp_dvec3
 
 // driving.c: moving points along the timeline. Before a step it gives driven points the velocity that takes them to
 // their next place, to which a type may add, setting `driven`.
-void tp_point_object_before_step(tp_object *object, const tp_pass *pass);
-void tp_point_object_act(tp_object *object, const tp_pass *pass, tp_motion *motion);
+void tp_point_object_before_step(tp_object *object, const tp_step_context *step);
+void tp_point_object_act(tp_object *object, const tp_step_context *step, tp_motion *motion);
 void tp_point_object_arrive(tp_object *object);
 bool tp_point_object_after_step(tp_object *object);
 bool tp_point_object_is_driven(const tp_point_object *point_object, uint32_t point);
@@ -104,7 +104,7 @@ void tp_point_object_hold_offset(tp_point_object *point_object, uint32_t point, 
 void tp_point_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values);
 void tp_point_object_place(tp_object *object, const tp_placement *placement);
 void tp_point_object_push(tp_object *object, const tp_push *push);
-void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);
+void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);
 
 // The operations that a type seldom replaces.
 #define TP_POINT_OBJECT_OPERATIONS \

@@ -1,4 +1,4 @@
-// The point solver as one of a stage's systems.
+// The point solver as one of a scene's systems.
 #include "solver/points/system/sleep.h"
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/point_object/volume_forces.h"
@@ -21,23 +21,23 @@ static size_t bytes(const void *state) {
   return tp_points_bytes(state) + tp_exposing_bytes(&all->exposing) + tp_watch_bytes(&all->watch);
 }
 
-static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
-  tp_exposing_wake(state, stage);
-  tp_points_activate(state, pass);
-  if (tp_watch_step(&((point_objects *)state)->watch, state, stage, pass)) tp_points_activate(state, pass);
-  tp_points_collide(state, pass);
+static void collide(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  tp_exposing_wake(state, scene);
+  tp_points_activate(state, step);
+  if (tp_watch_step(&((point_objects *)state)->watch, state, scene, step)) tp_points_activate(state, step);
+  tp_points_collide(state, step);
 }
 
-static bool begin(void *state, const tp_pass *pass, tp_motion *motion) {
-  return tp_exposing_act(&((point_objects *)state)->exposing, state, pass) && tp_points_begin(state, pass, motion);
+static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
+  return tp_exposing_act(&((point_objects *)state)->exposing, state, step) && tp_points_begin(state, step, motion);
 }
 
 static void push(void *state) { tp_points_substep(state); }
 
-static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)stage;
-  TP_EACH_SET((tp_points *)state, set) if (tp_point_set_stirs(set)) tp_stage_mark_moved(set->traits.owner);
-  tp_points_finish(state, pass);
+static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)scene;
+  TP_EACH_SET((tp_points *)state, set) if (tp_point_set_stirs(set)) tp_context_mark_moved(set->traits.owner);
+  tp_points_finish(state, step);
 }
 
 static void wake_all(void *state) {
@@ -52,23 +52,23 @@ static uint32_t awake(const void *state) {
 
 static void forget(void *state, const tp_object *object) { tp_watch_forget(&((point_objects *)state)->watch, object); }
 
-static void transfer(void *state, tp_stage *stage, tp_archive *archive) {
-  tp_watch_transfer(&((point_objects *)state)->watch, stage, archive);
+static void transfer(void *state, tp_scene_context *scene, tp_archive *archive) {
+  tp_watch_transfer(&((point_objects *)state)->watch, scene, archive);
 }
 
 const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .release = release,
                                    .bytes = bytes,
                                    .collide = collide,
-                                   .partner = {.begin = begin, .push = push},
+                                   .substep_hooks = {.begin = begin, .push = push},
                                    .finish = finish,
                                    .wake_all = wake_all,
                                    .awake = awake,
                                    .forget = forget,
                                    .transfer = transfer};
 
-tp_points *tp_stage_points(const tp_stage *stage) {
+tp_points *tp_context_points(const tp_scene_context *scene) {
   uint32_t index = 0;
   while (tp_systems[index] != &tp_point_system) index++;
-  return stage->systems[index];
+  return scene->systems[index];
 }

@@ -12,15 +12,15 @@ size_t tp_exposing_bytes(const tp_exposing *room) {
   return TP_BYTES(room->positions) + TP_BYTES(room->inverse_masses) + TP_BYTES(room->exposures);
 }
 
-void tp_exposing_wake(const tp_points *points, tp_stage *stage) {
-  if (!tp_surroundings_stir(stage)) return;
+void tp_exposing_wake(const tp_points *points, tp_scene_context *scene) {
+  if (!tp_surroundings_stir(scene)) return;
   TP_EACH_SET(points, set) {
     if (!tp_point_set_has_sleepers(set)) continue;
-    if (tp_surroundings_disturb(set->traits.owner, set->bed)) tp_point_set_wake(set, &stage->world);
+    if (tp_surroundings_disturb(set->traits.owner, set->bed)) tp_point_set_wake(set, &scene->world);
   }
 }
 
-static bool expose(tp_exposing *room, tp_point_set *set, const tp_pass *pass) {
+static bool expose(tp_exposing *room, tp_point_set *set, const tp_step_context *step) {
   if (!TP_RESERVE(room->positions, set->count) || !TP_RESERVE(room->inverse_masses, set->count) ||
       !TP_RESERVE(room->exposures, set->count))
     return false;
@@ -39,9 +39,9 @@ static bool expose(tp_exposing *room, tp_point_set *set, const tp_pass *pass) {
                         .triangles = set->skin.triangles,
                         .triangle_count = set->skin.triangle_count,
                         .closed = set->skin.closed,
-                        .gravity = pass->gravity,
+                        .gravity = step->gravity,
                         .exposures = room->exposures.items};
-  tp_surroundings_act(&exposed, pass);
+  tp_surroundings_act(&exposed, step);
   for (uint32_t i = 0; i < set->count; i++) {
     set->accelerations[i] = tp_add(set->accelerations[i], room->exposures.items[i].influence.acceleration);
     set->drags[i] = room->exposures.items[i].influence.drag;
@@ -50,10 +50,10 @@ static bool expose(tp_exposing *room, tp_point_set *set, const tp_pass *pass) {
 }
 
 // A body that a force brings back to its timeline is left to that force.
-bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_pass *pass) {
+bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_step_context *step) {
   TP_EACH_SET(points, set) {
     if (set->active && tp_point_set_is_live(set) && tp_point_set_owner(set)->role != TP_STATUS_RETURNING &&
-        tp_surroundings_reach(set->traits.owner, set->swept) && !expose(room, set, pass))
+        tp_surroundings_reach(set->traits.owner, set->swept) && !expose(room, set, step))
       return false;
   }
   return true;

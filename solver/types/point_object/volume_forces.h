@@ -15,7 +15,7 @@ void tp_exposing_free(tp_exposing *room);
 size_t tp_exposing_bytes(const tp_exposing *room);
 
 // Wakes the sleeping sets that a field or fluid reaches which moves or has changed.
-void tp_exposing_wake(const tp_points *points, tp_stage *stage);
+void tp_exposing_wake(const tp_points *points, tp_scene_context *scene);
 
 // Adds to the accelerations and drags of the live sets. False when memory runs out.
-bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_pass *pass);
+bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_step_context *step);

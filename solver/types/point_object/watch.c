@@ -169,7 +169,7 @@ static void begin(tp_world *world, const seen_touch *seen) {
 }
 
 static void end(const tp_point_object_touch *touch) {
-  if (touch->ghostly) tp_world_raise(&touch->objects[0]->stage->world, event_of(TP_EVENT_LEAVE, touch, 0));
+  if (touch->ghostly) tp_world_raise(&touch->objects[0]->scene->world, event_of(TP_EVENT_LEAVE, touch, 0));
 }
 
 static void keep_the_fastest(tp_watch *watch) {
@@ -214,20 +214,20 @@ static bool strike(tp_world *world, const seen_touch *seen) {
   return set;
 }
 
-bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_stage *stage, const tp_pass *pass) {
-  watching at = {watch, pass->world};
+bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_scene_context *scene, const tp_step_context *step) {
+  watching at = {watch, step->world};
   watch->seen.count = 0;
-  tp_points_look(&watch->sight, points, pass, (tp_lookout){wants, see, &at});
+  tp_points_look(&watch->sight, points, step, (tp_lookout){wants, see, &at});
   keep_the_fastest(watch);
   size_t most = (size_t)watch->touches.count + watch->seen.count;
   if (!TP_RESERVE(watch->touches, most) || !TP_RESERVE(watch->next, most)) {
-    pass->world->out_of_memory = true;
+    step->world->out_of_memory = true;
     return false;
   }
   compare_with_last_step(&at);
-  watch->stamp = stage->counter;
+  watch->stamp = scene->counter;
   bool struck = false;
-  for (uint32_t i = 0; i < watch->seen.count; i++) struck |= strike(pass->world, &watch->seen.items[i]);
+  for (uint32_t i = 0; i < watch->seen.count; i++) struck |= strike(step->world, &watch->seen.items[i]);
   return struck;
 }
 
@@ -244,21 +244,21 @@ void tp_watch_forget(tp_watch *watch, const tp_object *object) {
 }
 
 // Serials differ in a copy, so an object is saved as the key of its name.
-static tp_object *transfer_object(tp_object *object, const tp_stage *stage, tp_archive *archive) {
+static tp_object *transfer_object(tp_object *object, const tp_scene_context *scene, tp_archive *archive) {
   uint64_t key = object ? object->name_key : 0;
   TP_ARCHIVE_BYTES(archive, key);
-  for (uint32_t probe = 0, slot; !object && (slot = tp_index_map_next(&stage->names, key, &probe)) != TP_NONE;)
-    if (stage->slots.items[slot]->definition) object = stage->slots.items[slot];
+  for (uint32_t probe = 0, slot; !object && (slot = tp_index_map_next(&scene->names, key, &probe)) != TP_NONE;)
+    if (scene->slots.items[slot]->definition) object = scene->slots.items[slot];
   tp_archive_require(archive, object);
   return object;
 }
 
-void tp_watch_transfer(tp_watch *watch, const tp_stage *stage, tp_archive *archive) {
+void tp_watch_transfer(tp_watch *watch, const tp_scene_context *scene, tp_archive *archive) {
   uint32_t count = tp_archive_count(archive, watch->touches.count);
   for (uint32_t i = 0; i < count && !archive->failed; i++) {
     tp_point_object_touch touch = tp_archive_loads(archive) ? (tp_point_object_touch){0} : watch->touches.items[i];
     for (int side = 0; side < 2; side++) {
-      touch.objects[side] = transfer_object(touch.objects[side], stage, archive);
+      touch.objects[side] = transfer_object(touch.objects[side], scene, archive);
       touch.keys[side] = tp_archive_number(archive, touch.keys[side], TP_NONE);
       touch.elements[side] = tp_archive_number(archive, touch.elements[side], TP_NONE);
     }

@@ -25,9 +25,9 @@ void tp_watch_free(tp_watch *watch);
 size_t tp_watch_bytes(const tp_watch *watch);
 
 // Once it is settled which sets are active. Returns whether a ghost struck a set, which may have changed that.
-bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_stage *stage, const tp_pass *pass);
+bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_scene_context *scene, const tp_step_context *step);
 
 // Ends the touches of an object that is being removed.
 void tp_watch_forget(tp_watch *watch, const tp_object *object);
 
-void tp_watch_transfer(tp_watch *watch, const tp_stage *stage, tp_archive *archive);
+void tp_watch_transfer(tp_watch *watch, const tp_scene_context *scene, tp_archive *archive);

@@ -16,7 +16,7 @@ void tp_riding_bind(tp_object *object) {
   tp_body_group *body_group = (tp_body_group *)object;
   const tp_reference *named = &((const tp_rigid_parameters *)object->parameters)->carried_by;
   if (!named->object && !body_group->stranded) return;
-  const tp_object *mount = named->object ? tp_stage_find(object->stage, named->object) : NULL;
+  const tp_object *mount = named->object ? tp_context_find(object->scene, named->object) : NULL;
   body_group->mount_element = named->element > 0 ? (uint32_t)named->element : 0;
   bool holds = mount && mount->parameters->enabled && body_group->mount_element < mount->element_count;
   body_group->mount = body_group->traits.mount = holds ? mount : NULL;
@@ -26,7 +26,7 @@ void tp_riding_bind(tp_object *object) {
     tp_world_disturb(tp_body_group_world(body_group), body_group->elements.items[i].body);
   }
   tp_riding_follow(body_group);
-  tp_stage_engage(object);
+  tp_context_engage(object);
 }
 
 void tp_riding_unbind(tp_object *object) {
@@ -39,5 +39,5 @@ void tp_riding_follow(tp_body_group *body_group) {
   tp_stride stride = tp_timeline_last_stride(&body_group->object);
   for (uint32_t i = 0; i < body_group->elements.count; i++)
     if (body_group->elements.items[i].role == TP_STATUS_GHOST && tp_body_group_ride(body_group, i, &stride))
-      tp_stage_mark_moved(&body_group->object);
+      tp_context_mark_moved(&body_group->object);
 }

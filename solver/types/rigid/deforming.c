@@ -26,7 +26,7 @@ size_t tp_deforming_bytes(const tp_deforming *deforming) {
 static void set_velocities(tp_deforming *deforming, const tp_body_group *body_group, const tp_dvec3 *from,
                            const tp_dvec3 *to, double steps) {
   const tp_rigid_parameters *parameters = parameters_of(body_group);
-  tp_dvec3 rate = tp_dscale(parameters->common.scale, body_group->object.stage->settings.step_rate / steps);
+  tp_dvec3 rate = tp_dscale(parameters->common.scale, body_group->object.scene->settings.step_rate / steps);
   for (uint32_t i = 0; i < parameters->points.count; i++)
     deforming->velocities.items[i] = tp_narrow(tp_dmul(tp_dsub(to[i], from[i]), rate));
 }
@@ -34,7 +34,7 @@ static void set_velocities(tp_deforming *deforming, const tp_body_group *body_gr
 // Points that an edit moves at once push, for one step, at the speed with which they came from their last places.
 void tp_deforming_update(tp_deforming *deforming, tp_body_group *body_group, const tp_change *change) {
   const tp_rigid_parameters *now = parameters_of(body_group), *before = change->before;
-  uint64_t step = body_group->object.stage->step, elapsed = step - deforming->last_set;
+  uint64_t step = body_group->object.scene->step, elapsed = step - deforming->last_set;
   if (change->keyed || !(change->effects & TP_EFFECT_FORM)) return;
   if (before && !before->points.given) elapsed = step;
   deforming->last_set = step;
@@ -43,7 +43,7 @@ void tp_deforming_update(tp_deforming *deforming, tp_body_group *body_group, con
   if (!deforming->was_set) return;
   const tp_dvec3 *from = before->points.given ? before->points.items : before->shape.mesh.mesh->data.points;
   set_velocities(deforming, body_group, from, now->points.items, tp_dmax((double)elapsed, 1));
-  tp_stage_engage(&body_group->object);
+  tp_context_engage(&body_group->object);
 }
 
 static void undo_jump(void *context, const void *before, const void *after) {
@@ -54,14 +54,14 @@ static void undo_jump(void *context, const void *before, const void *after) {
 }
 
 static bool look_ahead(tp_deforming *deforming, const tp_body_group *body_group) {
-  const tp_stage *stage = body_group->object.stage;
+  const tp_scene_context *scene = body_group->object.scene;
   const tp_binding *binding = tp_animation_binding(body_group->object.animation, offsetof(tp_rigid_parameters, points));
-  if (!binding || tp_track_has_ended(&binding->track, binding->loops, tp_stage_time(stage))) return false;
-  double time = (double)(stage->step + 1) / stage->settings.step_rate;
+  if (!binding || tp_track_has_ended(&binding->track, binding->loops, tp_context_time(scene))) return false;
+  double time = (double)(scene->step + 1) / scene->settings.step_rate;
   tp_list next;
   tp_track_sample(&binding->track, binding->loops, time, &next, deforming->next.items);
   for (uint32_t i = 0; i < next.count; i++) deforming->next.items[i] = ((const tp_dvec3 *)next.items)[i];
-  tp_track_visit_jumps(&binding->track, binding->loops, tp_stage_time(stage), time, undo_jump, deforming->next.items);
+  tp_track_visit_jumps(&binding->track, binding->loops, tp_context_time(scene), time, undo_jump, deforming->next.items);
   set_velocities(deforming, body_group, parameters_of(body_group)->points.items, deforming->next.items, 1);
   return true;
 }

@@ -64,14 +64,14 @@ void tp_glue_split(tp_glue *glue, uint32_t whole);
 // glue_system.c: measuring the loads within the step.
 extern const tp_system tp_glue_system;
 
-bool tp_glue_reserve_place(tp_stage *stage);
+bool tp_glue_reserve_place(tp_scene_context *scene);
 void tp_glue_enlist(tp_glue *glue);
 void tp_glue_dismiss(tp_glue *glue);
 
 // glue_commands.c: the body group's operations, for clusters.
 void tp_glue_place(tp_glue *glue, const tp_placement *placement);
 void tp_glue_push(tp_glue *glue, const tp_push *push);
-void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_pass *pass, tp_motion *motion);
+void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);
 void tp_glue_spread_triggers(tp_glue *glue); // to the rest of each cluster
 void tp_glue_transfer(tp_glue *glue, tp_archive *archive);
 bool tp_glue_capture(const tp_glue *glue, tp_arena *arena, tp_state *state);

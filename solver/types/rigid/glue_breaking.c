@@ -109,5 +109,5 @@ void tp_glue_split(tp_glue *glue, uint32_t whole) {
     if (tp_glue_carries(glue, element))
       TP_EACH_PAIR(world, glue->body_group->elements.items[element].body, pair) tp_contacts_clear(world, pair);
   tp_glue_regroup(glue, whole);
-  tp_change_bind(object->stage);
+  tp_change_bind(object->scene);
 }

@@ -83,7 +83,7 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
       if (!tp_glue_carries(glue, carrier)) continue;
       tp_glue_clear_loads(glue, carrier);
       if (share_blow(glue, &hit, carrier, tp_glue_add_load))
-        splits |= tp_glue_break(glue, carrier, 1 / glue->body_group->object.stage->settings.step_rate);
+        splits |= tp_glue_break(glue, carrier, 1 / glue->body_group->object.scene->settings.step_rate);
     }
     if (splits) tp_glue_split(glue, whole);
     if (!splits || ++round == MAX_PUSH_ROUNDS) whole++, round = 0;
@@ -92,12 +92,12 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
     if (tp_glue_carrier(glue, carrier) == carrier) share_blow(glue, &hit, carrier, apply);
 }
 
-void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
   tp_grab held = *grab;
   tp_body piece = tp_glue_piece_body(glue, grab->element);
   tp_pose carrier = tp_body_pose(tp_body_group_body(glue->body_group, tp_glue_carrier(glue, grab->element)));
   held.point = tp_pose_point(tp_pose_relative(carrier, tp_body_pose(&piece)), grab->point);
-  tp_body_group_pull(&glue->body_group->object, &held, pass, motion);
+  tp_body_group_pull(&glue->body_group->object, &held, step, motion);
 }
 
 void tp_glue_spread_triggers(tp_glue *glue) {

@@ -23,17 +23,17 @@ typedef struct glue_system {
   TP_ARRAY(tp_glue *) glues; // in the order of their objects
   TP_ARRAY(watched) clusters;
   TP_ARRAY(meter) meters;
-  const tp_pass *pass;
+  const tp_step_context *step;
   tp_motion *motion;
 } glue_system;
 
-bool tp_glue_reserve_place(tp_stage *stage) {
-  glue_system *system = tp_stage_system(stage, &tp_glue_system);
-  return system && TP_RESERVE(system->glues, stage->slots.capacity + 1);
+bool tp_glue_reserve_place(tp_scene_context *scene) {
+  glue_system *system = tp_context_system(scene, &tp_glue_system);
+  return system && TP_RESERVE(system->glues, scene->slots.capacity + 1);
 }
 
 void tp_glue_enlist(tp_glue *glue) {
-  glue_system *system = tp_stage_system(glue->body_group->object.stage, &tp_glue_system);
+  glue_system *system = tp_context_system(glue->body_group->object.scene, &tp_glue_system);
   uint32_t at = system->glues.count++;
   for (; at && system->glues.items[at - 1]->body_group->object.serial > glue->body_group->object.serial; at--)
     system->glues.items[at] = system->glues.items[at - 1];
@@ -41,7 +41,7 @@ void tp_glue_enlist(tp_glue *glue) {
 }
 
 void tp_glue_dismiss(tp_glue *glue) {
-  glue_system *system = tp_stage_system(glue->body_group->object.stage, &tp_glue_system);
+  glue_system *system = tp_context_system(glue->body_group->object.scene, &tp_glue_system);
   uint32_t kept = 0;
   for (uint32_t i = 0; i < system->glues.count; i++)
     if (system->glues.items[i] != glue) system->glues.items[kept++] = system->glues.items[i];
@@ -55,7 +55,7 @@ static int by_order(const void *left, const void *right) {
 }
 
 static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
-  const tp_world *world = system->pass->world;
+  const tp_world *world = system->step->world;
   const tp_group_element *entry = &glue->body_group->elements.items[carrier];
   if (tp_world_body(world, entry->body)->kind == TP_BODY_DYNAMIC ? !tp_world_is_awake(world, entry->body)
                                                                  : !entry->pinned)
@@ -76,10 +76,10 @@ static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
   return !disturbed || TP_PUSH(system->clusters, (watched){glue, carrier, first, count, false});
 }
 
-static bool begin(void *context, const tp_pass *pass, tp_motion *motion) {
+static bool begin(void *context, const tp_step_context *step, tp_motion *motion) {
   glue_system *system = context;
-  system->pass = pass, system->motion = motion;
-  system->clusters.count = system->meters.count = pass->world->loads.count = 0;
+  system->step = step, system->motion = motion;
+  system->clusters.count = system->meters.count = step->world->loads.count = 0;
   for (uint32_t i = 0; i < system->glues.count; i++) {
     tp_glue *glue = system->glues.items[i];
     const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->body_group->object.parameters)->pieces.glue;
@@ -88,7 +88,7 @@ static bool begin(void *context, const tp_pass *pass, tp_motion *motion) {
       if (tp_glue_carries(glue, element) && !watch(system, glue, element)) return false;
     memset(glue->unchecked, 0, glue->whole_count * sizeof *glue->unchecked);
   }
-  pass->world->metered = system->meters.count > 0;
+  step->world->metered = system->meters.count > 0;
   return true;
 }
 
@@ -96,7 +96,7 @@ static void end_substep(void *context) {
   glue_system *system = context;
   for (uint32_t i = 0; i < system->meters.count; i++) {
     meter *sums = &system->meters.items[i];
-    const tp_contact *contact = &system->pass->world->contacts.items[sums->contact];
+    const tp_contact *contact = &system->step->world->contacts.items[sums->contact];
     for (uint32_t point = 0; point < contact->point_count; point++)
       sums->normal[point] += contact->points[point].impulse;
     sums->friction = tp_add(sums->friction, contact->friction_impulse);
@@ -124,7 +124,7 @@ static void add_contact(const watched *cluster, const tp_world *world, const met
 }
 
 static void add_loads(const glue_system *system, const watched *cluster) {
-  const tp_world *world = system->pass->world;
+  const tp_world *world = system->step->world;
   tp_glue *glue = cluster->glue;
   const tp_group_element *entry = &glue->body_group->elements.items[cluster->carrier];
   const tp_body *body = tp_world_body(world, entry->body);
@@ -142,25 +142,25 @@ static void add_loads(const glue_system *system, const watched *cluster) {
     if (glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED)
       tp_glue_add_load(
           glue, element, piece.center,
-          tp_scale(system->pass->gravity, piece.mass * body->traits->gravity_scale * system->pass->seconds),
+          tp_scale(system->step->gravity, piece.mass * body->traits->gravity_scale * system->step->seconds),
           (tp_vec3){0});
   }
 }
 
 static void take_back(const glue_system *system, uint32_t id) {
-  const tp_body *body = tp_world_body(system->pass->world, id);
-  uint32_t slot = system->pass->world->slots.items[id];
+  const tp_body *body = tp_world_body(system->step->world, id);
+  uint32_t slot = system->step->world->slots.items[id];
   if (slot && body->kind == TP_BODY_DYNAMIC)
     system->motion->velocities[slot] = (tp_twist){.linear = body->velocity, .angular = body->spin};
 }
 
 static void end(void *context) {
   glue_system *system = context;
-  const tp_world *world = system->pass->world;
+  const tp_world *world = system->step->world;
   for (uint32_t i = 0; i < system->clusters.count; i++) {
     watched *cluster = &system->clusters.items[i];
     add_loads(system, cluster);
-    cluster->splits = tp_glue_break(cluster->glue, cluster->carrier, system->pass->seconds);
+    cluster->splits = tp_glue_break(cluster->glue, cluster->carrier, system->step->seconds);
     for (uint32_t at = cluster->first_meter; cluster->splits && at < cluster->first_meter + cluster->meter_count;
          at++) {
       const meter *sums = &system->meters.items[at];
@@ -171,8 +171,8 @@ static void end(void *context) {
   }
 }
 
-static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)pass;
+static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)step;
   glue_system *system = state;
   const watched *last = NULL;
   for (uint32_t i = 0; i < system->clusters.count; i++) {
@@ -184,7 +184,7 @@ static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
     last = cluster;
   }
   system->clusters.count = 0;
-  stage->world.metered = false;
+  scene->world.metered = false;
 }
 
 static void release(void *state) {
@@ -202,5 +202,5 @@ static size_t bytes(const void *state) {
 const tp_system tp_glue_system = {.size = sizeof(glue_system),
                                   .release = release,
                                   .bytes = bytes,
-                                  .partner = {.begin = begin, .end_substep = end_substep, .end = end},
+                                  .substep_hooks = {.begin = begin, .end_substep = end_substep, .end = end},
                                   .finish = finish};

@@ -35,7 +35,7 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
     tp_glue_destroy(own->next_glue);
     own->next_glue = tp_glue_create(&own->body_group, (const tp_rigid_model *)model);
-    if (!own->next_glue || !tp_glue_reserve_place(object->stage)) return false;
+    if (!own->next_glue || !tp_glue_reserve_place(object->scene)) return false;
   }
   return tp_body_group_reserve(object, parameters, model);
 }
@@ -105,12 +105,12 @@ static size_t bytes(const tp_object *object) {
          (own->glue ? own->glue->arena.bytes : 0);
 }
 
-static void before_step(tp_object *object, const tp_pass *pass) {
+static void before_step(tp_object *object, const tp_step_context *step) {
   rigid *own = (rigid *)object;
   if (tp_rides(object))
     tp_riding_follow(&own->body_group);
   else
-    tp_body_group_before_step(object, pass);
+    tp_body_group_before_step(object, step);
   if (own->deforming) tp_deforming_before_step(own->deforming, &own->body_group);
 }
 
@@ -155,11 +155,11 @@ static void push(tp_object *object, const tp_push *given) {
     tp_body_group_push(object, given);
 }
 
-static void pull(tp_object *object, const tp_grab *grab, const tp_pass *pass, tp_motion *motion) {
+static void pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
   if (glue_of(object))
-    tp_glue_pull(glue_of(object), grab, pass, motion);
+    tp_glue_pull(glue_of(object), grab, step, motion);
   else
-    tp_body_group_pull(object, grab, pass, motion);
+    tp_body_group_pull(object, grab, step, motion);
 }
 
 static void read_channel(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {

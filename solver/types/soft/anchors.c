@@ -33,8 +33,8 @@ typedef struct target {
   tp_dvec3 scale;
 } target;
 
-static target find_target(const tp_stage *stage, const tp_attachment *attachment) {
-  tp_object *object = tp_stage_find(stage, attachment->to.object);
+static target find_target(const tp_scene_context *scene, const tp_attachment *attachment) {
+  tp_object *object = tp_context_find(scene, attachment->to.object);
   if (object && object->type == &tp_soft_type)
     return (target){
         object, ((const tp_soft_model *)object->model)->mesh, tp_as_point_object(object)->set.positions, {1, 1, 1}};
@@ -75,8 +75,9 @@ static bool lies_on(const tp_tie *tie, const tp_mesh *mesh) {
   return tie->corners[0] < count && tie->corners[1] < count && tie->corners[2] < count;
 }
 
-void tp_hold_bind(tp_tie *tie, const tp_stage *stage, const tp_attachment *attachment, const tp_dvec3 *position) {
-  target to = find_target(stage, attachment);
+void tp_hold_bind(tp_tie *tie, const tp_scene_context *scene, const tp_attachment *attachment,
+                  const tp_dvec3 *position) {
+  target to = find_target(scene, attachment);
   uint32_t element = attachment->to.element < 0 ? 0 : (uint32_t)attachment->to.element;
   tie->body = TP_NONE;
   tie->other = NULL;
@@ -114,12 +115,12 @@ static tp_dvec3 place_on(const tp_tie *tie, const target *to, const tp_deformati
   return tp_dadd_scaled(place, normal, tie->height);
 }
 
-void tp_holds_follow_mesh(tp_tie *ties, const tp_stage *stage, const tp_attachment *attachment, float seconds) {
-  target to = find_target(stage, attachment);
+void tp_holds_follow_mesh(tp_tie *ties, const tp_scene_context *scene, const tp_attachment *attachment, float seconds) {
+  target to = find_target(scene, attachment);
   for (uint32_t i = 0; i < attachment->points.count; i++) {
     tp_tie *tie = &ties[i];
     if (tie->body == TP_NONE || !lies_on(tie, to.mesh)) continue;
-    const tp_deformation *moving = tp_world_body(&stage->world, tie->body)->traits->deformation;
+    const tp_deformation *moving = tp_world_body(&scene->world, tie->body)->traits->deformation;
     tie->anchor = place_on(tie, &to, NULL, 0);
     tie->anchor_motion = tp_narrow(tp_dsub(place_on(tie, &to, moving, seconds), tie->anchor));
   }

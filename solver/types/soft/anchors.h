@@ -17,9 +17,10 @@ bool tp_soft_check_target(const void *parameters, const tp_reference *reference,
                           tp_error *error);
 
 // Sets the far end of a tie, and its stiffness. With a `position` it takes a new hold there.
-void tp_hold_bind(tp_tie *tie, const tp_stage *stage, const tp_attachment *attachment, const tp_dvec3 *position);
+void tp_hold_bind(tp_tie *tie, const tp_scene_context *scene, const tp_attachment *attachment,
+                  const tp_dvec3 *position);
 
 // Moves the anchors of an attachment's ties, if they lie on a deforming mesh.
-void tp_holds_follow_mesh(tp_tie *ties, const tp_stage *stage, const tp_attachment *attachment, float seconds);
+void tp_holds_follow_mesh(tp_tie *ties, const tp_scene_context *scene, const tp_attachment *attachment, float seconds);
 
 void tp_holds_transfer(tp_tie *ties, uint32_t count, tp_archive *archive);

@@ -52,5 +52,6 @@ bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometr
 size_t tp_soft_tie_count(const tp_soft_parameters *parameters);
 void tp_soft_bind(tp_object *object);
 void tp_soft_unbind(tp_object *object);
-void tp_soft_follow_meshes(tp_soft *soft, const tp_pass *pass); // moves the anchors that lie on deforming meshes
+void tp_soft_follow_meshes(tp_soft *soft,
+                           const tp_step_context *step); // moves the anchors that lie on deforming meshes
 void tp_soft_transfer_ties(tp_soft *soft, tp_archive *archive);

@@ -20,7 +20,7 @@ static void break_spring(tp_soft *soft, uint32_t index) {
 
 static void reshape(tp_soft *soft) {
   tp_soft_tune(soft);
-  tp_stage_mark_shaped(&soft->point_object.object);
+  tp_context_mark_shaped(&soft->point_object.object);
 }
 
 void tp_soft_tell_tears(tp_soft *soft) {

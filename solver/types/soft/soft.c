@@ -10,7 +10,7 @@
   X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
 
 static tp_implicit_body implicit_body(tp_soft *soft) {
-  return (tp_implicit_body){tp_stage_points(soft->point_object.object.stage),
+  return (tp_implicit_body){tp_context_points(soft->point_object.object.scene),
                             &soft->point_object.set,
                             &soft->springs,
                             soft->matching.points.items,
@@ -18,28 +18,28 @@ static tp_implicit_body implicit_body(tp_soft *soft) {
                             soft->matches ? &soft->matching : NULL};
 }
 
-static bool begin(tp_point_set *set, const tp_pass *pass, tp_motion *motion) {
+static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *motion) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
-  tp_soft_follow_meshes(soft, pass);
+  tp_soft_follow_meshes(soft, step);
   tp_implicit_body body = implicit_body(soft);
   if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
-  tp_tethers_find(&soft->tethers, &soft->springs, set, pass->substep_seconds);
+  tp_tethers_find(&soft->tethers, &soft->springs, set, step->substep_seconds);
   return true;
 }
 
-static void damp(tp_point_set *set, const tp_pass *pass) {
+static void damp(tp_point_set *set, const tp_step_context *step) {
   tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
   soft->balance.hangs = soft->presses;
   soft->springs.converge = tp_soft_parameters_of(soft)->accurate;
-  tp_springs_aim(&soft->springs, set, pass);
-  if (soft->matches) tp_matching_aim(&soft->matching, set, pass);
-  if (soft->presses) tp_pressure_aim(&soft->pressure, set, pass);
+  tp_springs_aim(&soft->springs, set, step);
+  if (soft->matches) tp_matching_aim(&soft->matching, set, step);
+  if (soft->presses) tp_pressure_aim(&soft->pressure, set, step);
 }
 
 // The last two rounds retrace the first two. Passes that stop short of the solution then still act as a symmetric
 // stiffness, which only stores energy; passes that all run one way can pump it into the body.
-static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, uint32_t round) {
+static void project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round) {
   (void)motion;
   tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
   bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
@@ -47,7 +47,7 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
     // The later rounds only spread what friction and other sets do.
     tp_implicit_body body = implicit_body(soft);
     if (round == 0) tp_implicit_solve(&soft->implicit, &body);
-    if (!outer) tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set, pass, backward);
+    if (!outer) tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set, step, backward);
     return;
   }
   // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
@@ -55,17 +55,17 @@ static void project(tp_point_set *set, const tp_pass *pass, tp_motion *motion, u
   tp_balance_open(&soft->balance, set, round);
   for (int i = 0; i < 4; i++) {
     int part = backward ? 3 - i : i;
-    if (part == 0 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, pass);
-    if (part == 1) tp_springs_run(&soft->springs, task, set, pass, backward);
+    if (part == 0 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, step);
+    if (part == 1) tp_springs_run(&soft->springs, task, set, step, backward);
     if (part == 2 && soft->matches && outer) tp_matching_project(&soft->matching, set);
     // So it comes first of all, and pushes on faces that nothing has yet shrunk.
-    if (part == 3 && soft->presses) tp_pressure_project(&soft->pressure, set, pass);
+    if (part == 3 && soft->presses) tp_pressure_project(&soft->pressure, set, step);
   }
   tp_balance_close(&soft->balance, set, round);
 }
 
-static void finish(tp_point_set *set, const tp_pass *pass) {
-  (void)pass;
+static void finish(tp_point_set *set, const tp_step_context *step) {
+  (void)step;
   tp_soft_tell_tears((tp_soft *)tp_point_set_owner(set));
 }
 

@@ -34,7 +34,7 @@ static void find_far_ends(tp_spring_network *network) {
       tp_tie *tie = &network->ties.items[network->ties.count++];
       if (!network->anchored) *tie = (tp_tie){.point = tp_chosen(&attachment->points, i)};
       const tp_dvec3 *center = &tp_body_group_body(&network->body_group, tie->point)->center;
-      tp_hold_bind(tie, network->body_group.object.stage, attachment, network->anchored ? NULL : center);
+      tp_hold_bind(tie, network->body_group.object.scene, attachment, network->anchored ? NULL : center);
       if (tie->other) tie_to_skin(network, tie, !network->anchored);
     }
   }
@@ -57,24 +57,24 @@ static bool link_tie(const tp_spring_network *network, const tp_tie *tie) {
 
 void tp_spring_network_bind_ties(tp_spring_network *network) {
   tp_object *object = &network->body_group.object;
-  network->anchored &= object->stage->step > 0;
+  network->anchored &= object->scene->step > 0;
   find_far_ends(network);
   for (uint32_t i = 0; i < network->ties.count; i++)
     network->tie_links.items[i] = link_tie(network, &network->ties.items[i]);
   network->skin_hold.order = object->serial;
   network->holds_skins = network->skin_hold.count && object->parameters->enabled;
   if (network->holds_skins)
-    tp_points_add_ties(tp_stage_points(object->stage), &network->skin_hold, &object->stage->world);
+    tp_points_add_ties(tp_context_points(object->scene), &network->skin_hold, &object->scene->world);
 }
 
 void tp_spring_network_unbind_ties(tp_spring_network *network) {
-  tp_stage *stage = network->body_group.object.stage;
+  tp_scene_context *scene = network->body_group.object.scene;
   for (uint32_t i = 0; i < network->ties.count; i++) {
     const tp_tie *tie = &network->ties.items[i];
-    if (network->tie_links.items[i]) tp_pair_unlink(&stage->world, body_of(network, tie), tie->body, false);
+    if (network->tie_links.items[i]) tp_pair_unlink(&scene->world, body_of(network, tie), tie->body, false);
     network->tie_links.items[i] = false;
   }
-  if (network->holds_skins) tp_points_remove_ties(tp_stage_points(stage), &network->skin_hold, &stage->world);
+  if (network->holds_skins) tp_points_remove_ties(tp_context_points(scene), &network->skin_hold, &scene->world);
   network->holds_skins = false;
 }
 
@@ -83,30 +83,30 @@ void tp_spring_network_transfer_ties(tp_spring_network *network, tp_archive *arc
   if (tp_archive_loads(archive)) find_far_ends(network);
 }
 
-void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_pass *pass) {
+void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_step_context *step) {
   tp_tie *ties = network->ties.items;
   TP_EACH_ATTACHMENT(tp_spring_network_parameters_of(network), attachment) {
-    tp_holds_follow_mesh(ties, network->body_group.object.stage, attachment, pass->seconds);
+    tp_holds_follow_mesh(ties, network->body_group.object.scene, attachment, step->seconds);
     ties += attachment->points.count;
   }
 }
 
-void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_pass *pass,
+void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_step_context *step,
                                 uint32_t substep) {
   for (const tp_tie *tie = network->ties.items; tie < network->ties.items + network->ties.count; tie++) {
     const tp_clone *clone = &network->clones.items[tie->point];
     if (tie->body == TP_NONE || clone->absent || (tie->longest > 0 && tie->stiffness == 0)) continue;
-    const tp_body *body = tp_world_body(pass->world, tie->body);
+    const tp_body *body = tp_world_body(step->world, tie->body);
     if (body->kind == TP_BODY_ABSENT) continue;
-    tp_transform frame = tp_body_frame(pass->world, rows->motion, tie->body, clone->at);
-    tp_vec3 stride = tp_scale(tie->anchor_motion, 1 / (float)pass->substeps);
+    tp_transform frame = tp_body_frame(step->world, rows->motion, tie->body, clone->at);
+    tp_vec3 stride = tp_scale(tie->anchor_motion, 1 / (float)step->substeps);
     tp_vec3 arm = tp_rotate(
         frame.rotation, tp_add_scaled(tp_narrow(tp_dsub(tie->anchor, body->solid->center)), stride, (float)substep));
     tp_vec3 gap = tp_neg(tp_add(frame.position, arm));
     stride = tp_rotate(frame.rotation, stride);
     for (int i = 0; i < 3; i++) {
       tp_vec3 axis = {i == 0, i == 1, i == 2};
-      tp_rows_term(rows, (tp_term){pass->world->slots.items[tie->body], tp_neg(axis), tp_cross(axis, arm)});
+      tp_rows_term(rows, (tp_term){step->world->slots.items[tie->body], tp_neg(axis), tp_cross(axis, arm)});
       tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = axis});
       tp_row *row = tp_rows_spring(rows, (tp_springiness){tie->stiffness, tie->damping}, tp_dot(gap, axis));
       if (!row) continue;

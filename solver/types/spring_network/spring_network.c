@@ -23,7 +23,7 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   size_t count = model->element_count, ties = tp_attach_tie_count(&wanted->attach);
   bool reshaped = wanted->rest.form == TP_REST_MESH || wanted->rest.points.given;
   bool sound =
-      tp_stage_system(object->stage, &tp_spring_network_system) && tp_body_group_reserve(object, parameters, model) &&
+      tp_context_system(object->scene, &tp_spring_network_system) && tp_body_group_reserve(object, parameters, model) &&
       TP_RESERVE(network->pinned, count + wanted->direction.pinned.count) && TP_RESERVE(network->masses, count) &&
       TP_RESERVE(network->weights, count) && TP_RESERVE(network->alignments, reshaped ? count : 0) &&
       TP_RESERVE(network->clones, count) && TP_RESERVE(network->springs, (size_t)woven->spring_count + 1) &&
@@ -122,7 +122,7 @@ static void update(tp_object *object, const tp_change *change) {
 
 static tp_spring_network **place_in_list(tp_spring_network *network) {
   tp_spring_network **place =
-      &((tp_spring_networks *)tp_stage_system(network->body_group.object.stage, &tp_spring_network_system))->first;
+      &((tp_spring_networks *)tp_context_system(network->body_group.object.scene, &tp_spring_network_system))->first;
   while (*place && (*place)->body_group.object.serial < network->body_group.object.serial) place = &(*place)->next;
   return place;
 }

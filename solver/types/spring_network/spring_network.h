@@ -105,7 +105,7 @@ typedef struct tp_spring_network {
 // The state of tp_spring_network_system.
 typedef struct tp_spring_networks {
   tp_spring_network *first;
-  const tp_pass *pass;
+  const tp_step_context *step;
   uint32_t substep;
   tp_rows rows;
 } tp_spring_networks;
@@ -172,5 +172,6 @@ void tp_spring_network_raise_inertia(const tp_spring_network *network, tp_rows *
 void tp_spring_network_bind_ties(tp_spring_network *network);
 void tp_spring_network_unbind_ties(tp_spring_network *network);
 void tp_spring_network_transfer_ties(tp_spring_network *network, tp_archive *archive);
-void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_pass *pass);
-void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_pass *pass, uint32_t substep);
+void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_step_context *step);
+void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_step_context *step,
+                                uint32_t substep);

@@ -91,7 +91,7 @@ void tp_spring_network_tear(tp_spring_network *network) {
     spring->broken = true;
     tp_spring_network_link(network, i, false);
     tp_world_raise(
-        &object->stage->world,
+        &object->scene->world,
         (tp_event){
             .type = TP_EVENT_BREAK, .object = object, .other = object, .element = ends[0], .other_element = ends[1]});
   }

@@ -18,33 +18,33 @@ static bool acts_as_one(const tp_spring_network *network) {
   return network->bends || network->conserves || network->presses;
 }
 
-static void collide(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)stage;
+static void collide(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)scene;
   EACH_NETWORK(state, network) {
     if (!acts_as_one(network) || !has_awake(network)) continue;
     for (uint32_t i = 0; i < network->body_group.elements.count; i++) {
       uint32_t id = network->body_group.elements.items[i].body;
-      if (tp_world_body(pass->world, id)->kind == TP_BODY_DYNAMIC && !tp_world_is_awake(pass->world, id))
-        tp_world_wake(pass->world, id);
+      if (tp_world_body(step->world, id)->kind == TP_BODY_DYNAMIC && !tp_world_is_awake(step->world, id))
+        tp_world_wake(step->world, id);
     }
   }
 }
 
-static bool begin(void *state, const tp_pass *pass, tp_motion *motion) {
+static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
   tp_spring_networks *all = state;
-  all->pass = pass;
+  all->step = step;
   all->substep = 0;
   all->rows.motion = motion;
-  all->rows.seconds = pass->substep_seconds;
+  all->rows.seconds = step->substep_seconds;
   EACH_NETWORK(state, network) {
     network->awake = has_awake(network);
     for (uint32_t i = 0; i < network->ties.count; i++) {
       uint32_t body = network->ties.items[i].body;
-      network->awake |= body != TP_NONE && tp_world_is_awake(pass->world, body);
+      network->awake |= body != TP_NONE && tp_world_is_awake(step->world, body);
     }
     if (!network->awake) continue;
-    tp_spring_network_follow_meshes(network, pass);
-    tp_spring_network_raise_inertia(network, &all->rows, pass->world);
+    tp_spring_network_follow_meshes(network, step);
+    tp_spring_network_raise_inertia(network, &all->rows, step->world);
   }
   return true;
 }
@@ -73,12 +73,12 @@ static void solve(tp_spring_networks *all, tp_spring_network *network) {
   tp_rows *rows = &all->rows;
   rows->rows.count = rows->terms.count = rows->curves.count = 0;
   rows->failed = false;
-  locate(network, all->pass->world, rows->motion);
+  locate(network, all->step->world, rows->motion);
   if (network->presses) tp_spring_network_add_pressure(network, rows);
   if (network->conserves) tp_spring_network_add_conservation(network, rows);
   if (network->bends) tp_spring_network_add_flexion(network, rows);
   tp_spring_network_add_springs(network, rows);
-  tp_spring_network_add_ties(network, rows, all->pass, all->substep);
+  tp_spring_network_add_ties(network, rows, all->step, all->substep);
   bool accurate = tp_spring_network_parameters_of(network)->accurate;
   if (accurate) converge(network, rows);
   for (uint32_t round = 0; !accurate && round < ROUNDS; round++) {
@@ -86,7 +86,7 @@ static void solve(tp_spring_networks *all, tp_spring_network *network) {
     if (network->conserves) tp_spring_network_conserve(network, rows->motion);
     tp_rows_sweep(rows);
   }
-  all->pass->world->out_of_memory |= rows->failed;
+  all->step->world->out_of_memory |= rows->failed;
 }
 
 static void push(void *state) {
@@ -105,8 +105,8 @@ static void share_rest(const tp_spring_network *network) {
     }
 }
 
-static void finish(void *state, tp_stage *stage, const tp_pass *pass) {
-  (void)stage, (void)pass;
+static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
+  (void)scene, (void)step;
   EACH_NETWORK(state, network) {
     if (network->awake) tp_spring_network_tear(network);
     if (network->awake && acts_as_one(network)) share_rest(network);
@@ -120,5 +120,5 @@ const tp_system tp_spring_network_system = {.size = sizeof(tp_spring_networks),
                                             .release = release,
                                             .bytes = bytes,
                                             .collide = collide,
-                                            .partner = {.begin = begin, .push = push},
+                                            .substep_hooks = {.begin = begin, .push = push},
                                             .finish = finish};
