@@ -136,7 +136,7 @@ typedef struct tp_object_operations {
   bool (*after_step)(tp_object *object);
 
   // One of its armed bodies is hit; and one has left the extent or lost its numbers.
-  void (*struck)(tp_object *object, const tp_strike *strike);
+  void (*on_impact)(tp_object *object, const tp_impact *impact);
   void (*stopped)(tp_object *object, uint32_t element);
 
   // The commands' elements and counts have been checked.

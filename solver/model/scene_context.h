@@ -10,7 +10,7 @@ typedef struct tp_system {
   size_t size; // of its state, which starts zeroed
   void (*release)(void *state);
   size_t (*bytes)(const void *state);
-  // After the rigid bodies' contacts are found. It may wake bodies and add strikes.
+  // After the rigid bodies' contacts are found. It may wake bodies and add impacts.
   void (*collide)(void *state, struct tp_scene_context *scene, const tp_step_context *step);
   // Its part in the substeps; the context is its state.
   tp_substep_hooks substep_hooks;

@@ -48,11 +48,11 @@ static inline tp_vec3 tp_feature_place(const tp_point_row *rows, tp_feature feat
   return place;
 }
 
-static inline float tp_feature_lightness(const tp_point_row *rows, tp_feature feature, const float weights[3]) {
-  float lightness = 0;
+static inline float tp_feature_inverse_mass(const tp_point_row *rows, tp_feature feature, const float weights[3]) {
+  float inverse_mass = 0;
   for (uint32_t i = 0; i < feature.count; i++)
-    lightness += weights[i] * weights[i] * rows[feature.corners[i]].inverse_mass;
-  return lightness;
+    inverse_mass += weights[i] * weights[i] * rows[feature.corners[i]].inverse_mass;
+  return inverse_mass;
 }
 
 static inline void tp_feature_shove(tp_point_row *rows, tp_feature feature, const float weights[3], tp_vec3 shove) {

@@ -16,11 +16,11 @@ static inline tp_vec3 tp_handle_stride(tp_handle handle, const tp_motion *motion
 }
 
 // The inverse of the mass that a push along the unit vector meets there.
-static inline float tp_handle_lightness(tp_handle handle, const tp_motion *motion, tp_vec3 direction) {
-  const tp_response *response = &motion->responses.items[handle.slot];
+static inline float tp_handle_inverse_mass(tp_handle handle, const tp_motion *motion, tp_vec3 direction) {
+  const tp_solver_body *solver_body = &motion->solver_bodies.items[handle.slot];
   tp_vec3 lever = tp_cross(handle.arm, direction);
-  return tp_dot(tp_mul(response->inverse_mass, direction), direction) +
-         tp_dot(lever, tp_mat3_apply(tp_response_inverse_inertia(response), lever));
+  return tp_dot(tp_mul(solver_body->inverse_mass, direction), direction) +
+         tp_dot(lever, tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), lever));
 }
 
 static inline void tp_handle_speed_up(uint32_t slot, tp_motion *motion, tp_vec3 linear, tp_vec3 angular) {
@@ -34,9 +34,9 @@ static inline void tp_handle_speed_up(uint32_t slot, tp_motion *motion, tp_vec3 
 // `shove` is a mass times a distance: an impulse times the substep.
 static inline void tp_handle_shove(tp_handle handle, tp_motion *motion, tp_vec3 shove, float seconds) {
   if (!handle.slot) return;
-  const tp_response *response = &motion->responses.items[handle.slot];
-  tp_vec3 impulse = tp_scale(shove, 1 / seconds), linear = tp_mul(response->inverse_mass, impulse);
-  tp_vec3 angular = tp_mat3_apply(tp_response_inverse_inertia(response), tp_cross(handle.arm, impulse));
+  const tp_solver_body *solver_body = &motion->solver_bodies.items[handle.slot];
+  tp_vec3 impulse = tp_scale(shove, 1 / seconds), linear = tp_mul(solver_body->inverse_mass, impulse);
+  tp_vec3 angular = tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), tp_cross(handle.arm, impulse));
   tp_handle_speed_up(handle.slot, motion, linear, angular);
 }
 

@@ -38,7 +38,7 @@ size_t tp_point_set_bytes(const tp_point_set *set) { return set->rows ? block_by
 static void rouse(tp_point_set *set, tp_world *world) {
   // A set without free points sleeps without having rested, and without events.
   if (set->asleep && set->rest_steps)
-    tp_world_raise(world, (tp_event){.type = TP_EVENT_WAKE, .object = set->traits.owner});
+    tp_world_raise(world, (tp_event){.type = TP_EVENT_WAKE, .object = set->properties.owner});
   set->asleep = false;
   set->rest_steps = 0;
 }
@@ -105,19 +105,19 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit) {
   if ((set->asleep && tp_point_is_free(set, hit->point)) || (set->flags[hit->point] & TP_POINT_ASLEEP))
     tp_point_wake(set, hit->point, world);
-  if (set->armed && hit->speed > set->traits.trigger_speed) set->hooks->struck(set, hit);
+  if (set->armed && hit->speed > set->properties.trigger_speed) set->hooks->on_impact(set, hit);
 }
 
-void tp_point_set_strike(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
-                         tp_dvec3 place) {
-  const tp_body *struck = tp_world_body(world, body);
-  if (struck->kind != TP_BODY_ARMED || speed <= struck->traits->trigger_speed) return;
-  tp_strike strike = {body, TP_NONE, set->order << TP_ELEMENT_BITS | point, speed, place, set->traits.owner};
-  world->out_of_memory |= !TP_PUSH(world->strikes, strike);
+void tp_point_set_report_impact(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
+                                tp_dvec3 place) {
+  const tp_body *on_impact = tp_world_body(world, body);
+  if (on_impact->kind != TP_BODY_ARMED || speed <= on_impact->properties->trigger_speed) return;
+  tp_impact impact = {body, TP_NONE, set->order << TP_ELEMENT_BITS | point, speed, place, set->properties.owner};
+  world->out_of_memory |= !TP_PUSH(world->impacts, impact);
 }
 
 static bool keep_awake(tp_point_set *set, const tp_point_set *by) {
-  bool kept = set->drowsy && tp_point_set_stirs(by) && !by->drowsy;
+  bool kept = set->drowsy && tp_point_set_moves(by) && !by->drowsy;
   set->drowsy &= !kept;
   return kept;
 }
@@ -127,14 +127,14 @@ bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b) { return keep_aw
 void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint32_t id) {
   const tp_body *body = tp_world_body(step->world, id);
   if (tp_world_is_awake(step->world, id) &&
-      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, step)))
+      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->properties, step)))
     set->drowsy = false;
 }
 
 void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id) {
   tp_body *body = tp_world_body(step->world, id);
-  uint32_t most = tp_steps_to_sleep(body->traits, step) - 1;
-  if (tp_point_set_stirs(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
+  uint32_t most = tp_steps_to_sleep(body->properties, step) - 1;
+  if (tp_point_set_moves(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
 }
 
 static void transfer_naps(tp_point_set *set, tp_archive *archive) {

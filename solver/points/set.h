@@ -35,7 +35,8 @@ typedef struct tp_point_hit {
   float speed; // of closing, along the normal
 } tp_point_hit;
 
-// The owner's constraints, which work on `rows`. All are optional, and all but `struck` run only while the set is live.
+// The owner's constraints, which work on `rows`. All are optional, and all but `on_impact` run only while the set is
+// live.
 typedef struct tp_point_hooks {
   // Before the substeps, with the rows' masses known. False when memory runs out.
   bool (*begin)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
@@ -48,7 +49,7 @@ typedef struct tp_point_hooks {
   // With the new positions in place.
   void (*finish)(tp_point_set *set, const tp_step_context *step);
   // If the set is armed, for hits faster than its trigger speed, before the solve. It may free points.
-  void (*struck)(tp_point_set *set, const tp_point_hit *hit);
+  void (*on_impact)(tp_point_set *set, const tp_point_hit *hit);
   // A point has left the extent, or lost its numbers and stays where it was. Not optional.
   void (*stopped)(tp_point_set *set, uint32_t point, tp_event_type reason);
 } tp_point_hooks;
@@ -65,8 +66,9 @@ typedef struct tp_point_skin {
 struct tp_point_set {
   // The owner fills these.
   const tp_point_hooks *hooks;
-  tp_traits traits; // owner, frictions, layers, report_contacts, sleep_linear, sleep_time and trigger_speed count
-  uint64_t order;   // the owner's serial number
+  tp_body_properties
+      properties; // owner, frictions, layers, report_contacts, sleep_linear, sleep_time and trigger_speed count
+  uint64_t order; // the owner's serial number
   tp_point_skin skin;
   const tp_dvec3 *shape; // or NULL: without triangles, points that overlap in this never collide with each other
   float radius;          // of each point, and half the thickness of the skin
@@ -119,7 +121,7 @@ size_t tp_point_set_bytes(const tp_point_set *set);
 // Whether the simulation moves it in this step.
 static inline bool tp_point_set_is_live(const tp_point_set *set) { return set->free && !set->asleep; }
 
-static inline bool tp_point_set_stirs(const tp_point_set *set) { return tp_point_set_is_live(set) || set->driven; }
+static inline bool tp_point_set_moves(const tp_point_set *set) { return tp_point_set_is_live(set) || set->driven; }
 
 static inline bool tp_point_is_free(const tp_point_set *set, uint32_t point) { return set->free && !set->flags[point]; }
 
@@ -157,10 +159,10 @@ static inline tp_vec3 tp_point_set_offset(const tp_point_set *set, const tp_poin
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit);
 
 // The reverse: the point is about to touch a body. Strikes that if it is armed, and the speed is enough.
-void tp_point_set_strike(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
-                         tp_dvec3 place);
+void tp_point_set_report_impact(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
+                                tp_dvec3 place);
 
-// For whatever holds two sets together, at the end of a step: neither may sleep while the other stirs. Returns whether
+// For whatever holds two sets together, at the end of a step: neither may sleep while the other moves. Returns whether
 // that kept one more awake.
 bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b);
 
@@ -169,8 +171,8 @@ void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint
 void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id);
 
 // The steps for which something must rest before it sleeps.
-static inline uint32_t tp_steps_to_sleep(const tp_traits *traits, const tp_step_context *step) {
-  return (uint32_t)tp_clamp(ceilf(traits->sleep_time / step->seconds - 0.01f), 1, TP_LONG_REST);
+static inline uint32_t tp_steps_to_sleep(const tp_body_properties *properties, const tp_step_context *step) {
+  return (uint32_t)tp_clamp(ceilf(properties->sleep_time / step->seconds - 0.01f), 1, TP_LONG_REST);
 }
 
 void tp_point_set_transfer(tp_point_set *set, tp_archive *archive);

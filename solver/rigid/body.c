@@ -13,12 +13,13 @@ static tp_mat3 along_principal_axes(const tp_body *body, tp_vec3 factors) {
 }
 
 static tp_vec3 moments(const tp_body *body) {
-  return tp_scale(body->solid->gyration, body->mass * body->traits->inertia_scale);
+  return tp_scale(body->solid->gyration, body->mass * body->properties->inertia_scale);
 }
 
 tp_mat3 tp_body_inertia(const tp_body *body) { return along_principal_axes(body, moments(body)); }
 
-// Takes a locked axis out of an inverse inertia: what is left is the response when a bearing takes the torque about it.
+// Takes a locked axis out of an inverse inertia: what is left is the solver body when a bearing takes the torque about
+// it.
 static tp_mat3 lock_axis(tp_mat3 m, int axis) {
   tp_vec3 column = axis == 0 ? m.x : axis == 1 ? m.y : m.z;
   tp_vec3 share = tp_scale(column, -1 / tp_component(column, axis));
@@ -29,7 +30,7 @@ static tp_mat3 lock_axis(tp_mat3 m, int axis) {
 tp_mat3 tp_body_inverse_inertia(const tp_body *body) {
   tp_vec3 inertia = moments(body);
   tp_mat3 inverse = along_principal_axes(body, (tp_vec3){1 / inertia.x, 1 / inertia.y, 1 / inertia.z});
-  uint8_t locked = body->traits->locked_rotation;
+  uint8_t locked = body->properties->locked_rotation;
   if (!locked) return inverse;
   for (int axis = 0; axis < 3; axis++)
     if (locked >> axis & 1) inverse = lock_axis(inverse, axis);
@@ -46,7 +47,7 @@ double tp_body_energy(const tp_body *body) {
 
 void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impulse) {
   body->velocity =
-      tp_add_scaled(body->velocity, tp_without_axes(impulse, body->traits->locked_position), 1 / body->mass);
+      tp_add_scaled(body->velocity, tp_without_axes(impulse, body->properties->locked_position), 1 / body->mass);
   body->spin = tp_add(body->spin, tp_mat3_apply(tp_body_inverse_inertia(body), angular_impulse));
 }
 
@@ -104,7 +105,7 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   bool guided = body->guided;
   body->guided = false;
   if (turn.x == 0 && turn.y == 0 && turn.z == 0) return;
-  if (tp_solid_is_even(solid) || body->traits->locked_rotation || guided) {
+  if (tp_solid_is_even(solid) || body->properties->locked_rotation || guided) {
     body->rotation = tp_quat_normalize(tp_quat_mul(rotation_by(turn), body->rotation));
     return;
   }
@@ -120,14 +121,14 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   body->rotation = tp_quat_mul(frame, tp_quat_inverse(solid->axes));
 }
 
-static bool accepts(const tp_traits *traits, const char *layer) {
-  const char *const *names = traits->collides_with.items;
-  for (uint32_t i = 0; i < traits->collides_with.count; i++)
+static bool accepts(const tp_body_properties *properties, const char *layer) {
+  const char *const *names = properties->collides_with.items;
+  for (uint32_t i = 0; i < properties->collides_with.count; i++)
     if (strcmp(names[i], layer) == 0) return true;
-  return !traits->collides_with.given;
+  return !properties->collides_with.given;
 }
 
-bool tp_traits_collide(const tp_traits *a, const tp_traits *b) {
+bool tp_properties_collide(const tp_body_properties *a, const tp_body_properties *b) {
   if ((a->mount && a->mount == b->owner) || (b->mount && b->mount == a->owner)) return false;
   return (a != b || !a->passes_through_itself) && accepts(a, b->layer) && accepts(b, a->layer);
 }
@@ -147,7 +148,7 @@ static tp_combine prevailing(tp_combine a, tp_combine b) {
   return a == TP_COMBINE_DEFAULT || (b != TP_COMBINE_DEFAULT && b < a) ? b : a;
 }
 
-tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b) {
+tp_material tp_properties_combine(const tp_body_properties *a, const tp_body_properties *b) {
   tp_combine friction = prevailing(a->friction_combine, b->friction_combine);
   tp_combine bounce = prevailing(a->bounce_combine, b->bounce_combine);
   return (tp_material){combine(friction, a->friction, b->friction),
@@ -155,14 +156,14 @@ tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b) {
                        combine(bounce == TP_COMBINE_DEFAULT ? TP_COMBINE_MAX : bounce, a->bounce, b->bounce)};
 }
 
-tp_traits tp_body_traits_at(const tp_body *body, uint32_t part) {
-  tp_traits traits = *body->traits;
+tp_body_properties tp_body_properties_at(const tp_body *body, uint32_t part) {
+  tp_body_properties properties = *body->properties;
   const tp_coating *coating = body->solid->collider.parts[part].coating;
-  if (!coating) return traits;
-  if (coating->friction >= 0) traits.friction = coating->friction;
-  if (coating->static_friction >= 0) traits.static_friction = coating->static_friction;
-  if (coating->bounce >= 0) traits.bounce = coating->bounce;
-  if (coating->friction_combine >= 0) traits.friction_combine = coating->friction_combine;
-  if (coating->bounce_combine >= 0) traits.bounce_combine = coating->bounce_combine;
-  return traits;
+  if (!coating) return properties;
+  if (coating->friction >= 0) properties.friction = coating->friction;
+  if (coating->static_friction >= 0) properties.static_friction = coating->static_friction;
+  if (coating->bounce >= 0) properties.bounce = coating->bounce;
+  if (coating->friction_combine >= 0) properties.friction_combine = coating->friction_combine;
+  if (coating->bounce_combine >= 0) properties.bounce_combine = coating->bounce_combine;
+  return properties;
 }

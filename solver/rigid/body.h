@@ -1,4 +1,4 @@
-// A rigid body, and what bodies share: their solid and their traits.
+// A rigid body, and what bodies share: their solid and their properties.
 #pragma once
 
 #include "solver/collision/collider.h"
@@ -37,7 +37,7 @@ typedef struct tp_deformation {
   float top_speed;
 } tp_deformation;
 
-typedef struct tp_traits {
+typedef struct tp_body_properties {
   const tp_deformation *deformation; // NULL unless it deforms in this step
   struct tp_object *owner;
   const struct tp_object *mount; // that carries it, and that it does not collide with; or NULL
@@ -51,8 +51,8 @@ typedef struct tp_traits {
   tp_list collides_with;                    // of names; all if not given
   uint8_t locked_position, locked_rotation; // a bit for each world axis
   bool force_is_local, report_contacts;
-  bool passes_through_itself; // bodies that share these traits do not collide with each other
-} tp_traits;
+  bool passes_through_itself; // bodies that share these properties do not collide with each other
+} tp_body_properties;
 
 typedef enum tp_body_kind {
   TP_BODY_ABSENT, // collides with nothing
@@ -76,13 +76,13 @@ typedef struct tp_body {
   tp_quat rotation;
   tp_vec3 velocity, spin;
   const tp_solid *solid;
-  const tp_traits *traits;
+  const tp_body_properties *properties;
   // The object's serial number, then the element. Whatever needs an order uses this, so that results never depend on
   // which ids were free, or on the order of any list.
   uint64_t order;
-  uint64_t colors; // that its contacts use
-  tp_box bounds;   // of where it may be during the step
-  tp_box padded;   // in the broad phase
+  uint64_t colors;   // that its contacts use
+  tp_box bounds;     // of where it may be during the step
+  tp_box fat_bounds; // in the broad phase
   float mass;
   tp_ballast ballast;
   float drift;         // how far any point of it has moved since its contacts were last made anew
@@ -142,14 +142,14 @@ void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impul
 // Turns the body as a step of `seconds` turns it when its spin adds up to `turn`, and lets its spin precess.
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds);
 
-bool tp_traits_collide(const tp_traits *a, const tp_traits *b);
+bool tp_properties_collide(const tp_body_properties *a, const tp_body_properties *b);
 
 // For a pair.
 typedef struct tp_material {
   float friction, static_friction, bounce;
 } tp_material;
 
-tp_material tp_traits_combine(const tp_traits *a, const tp_traits *b);
+tp_material tp_properties_combine(const tp_body_properties *a, const tp_body_properties *b);
 
-// The body's traits, with the coating of that part of its collider.
-tp_traits tp_body_traits_at(const tp_body *body, uint32_t part);
+// The body's properties, with the coating of that part of its collider.
+tp_body_properties tp_body_properties_at(const tp_body *body, uint32_t part);

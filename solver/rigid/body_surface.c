@@ -57,10 +57,10 @@ static tp_vec3 deformation_at(const tp_deformation *deformation, tp_vec3 point, 
 
 tp_vec3 tp_body_surface_velocity(const tp_body *body, tp_vec3 arm) {
   tp_vec3 velocity = tp_body_velocity_at(body, arm);
-  if (!body->traits->deformation) return velocity;
+  if (!body->properties->deformation) return velocity;
   tp_vec3 point = tp_add(tp_unrotate(body->rotation, arm), tp_narrow(body->solid->center));
   return tp_add(velocity,
-                tp_rotate(body->rotation, deformation_at(body->traits->deformation, point, body->solid->margin)));
+                tp_rotate(body->rotation, deformation_at(body->properties->deformation, point, body->solid->margin)));
 }
 
 // A cluster's parts are all hulls, and none is turned.

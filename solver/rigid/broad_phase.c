@@ -4,7 +4,7 @@
 
 // Contacts are reused until a body has drifted by this share of its margin: an idea from Box3D.
 static const float drift_allowed = 0.1f;
-// A body that would drift that far within so many steps counts as stirred at once, so that motion sees no stale
+// A body that would drift that far within so many steps counts as moved at once, so that motion sees no stale
 // contact.
 static const float drift_steps = 4;
 // A rocking body would gain speed from stale contacts, so a turn is foreseen for longer.
@@ -48,19 +48,19 @@ bool tp_plane_reaches(const tp_body *plane, tp_box box) {
   return !(tp_ddot(way, normal) > (double)plane->solid->margin + rounding);
 }
 
-// Returns whether the body has new padding.
+// Returns whether the body has new fat bounds.
 static bool bound(tp_body *body, float seconds) {
   float margin = body->solid->margin, padding = padding_margins * margin;
   tp_vec3 motion = tp_scale(body->velocity, seconds);
   float reach = body->solid->endless ? 0 : margin / 2 + tp_body_turning_reach(body, seconds);
   body->bounds = tp_box_sweep(tp_box_expand(tp_body_box(body), reach), motion);
   tp_box loosest = tp_box_expand(body->bounds, 3 * padding + (padding_steps + 1) * tp_length(motion));
-  if (tp_box_contains(body->padded, body->bounds) && body->padded.min.x <= body->padded.max.x &&
-      tp_box_contains(loosest, body->padded))
+  if (tp_box_contains(body->fat_bounds, body->bounds) && body->fat_bounds.min.x <= body->fat_bounds.max.x &&
+      tp_box_contains(loosest, body->fat_bounds))
     return false;
-  // Padding far ahead of a fast body would only gather pairs that it never meets.
+  // Fat bounds far ahead of a fast body would only gather pairs that it never meets.
   float ahead = tp_min(padding_steps, body->solid->collider.outer_radius / tp_max(tp_length(motion), FLT_MIN));
-  body->padded = tp_box_sweep(tp_box_expand(body->bounds, padding), tp_scale(motion, ahead));
+  body->fat_bounds = tp_box_sweep(tp_box_expand(body->bounds, padding), tp_scale(motion, ahead));
   body->unpaired = true;
   return true;
 }
@@ -75,9 +75,9 @@ static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t wo
     float pace = tp_length(body->velocity) * step->seconds + tp_body_turning_reach(body, step->seconds);
     float rocking = tp_length(body->spin) * step->seconds * body->solid->collider.outer_radius;
     float foreseen = body->drift + drift_steps * pace + rocking_steps * rocking;
-    bool stirred = body->kind != TP_BODY_DYNAMIC || foreseen > drift_allowed * body->solid->margin;
-    world->stirred.items[id] = stirred;
-    if (!stirred) continue;
+    bool moved = body->kind != TP_BODY_DYNAMIC || foreseen > drift_allowed * body->solid->margin;
+    world->moved.items[id] = moved;
+    if (!moved) continue;
     body->drift = 0;
     bound(body, step->seconds);
   }
@@ -88,7 +88,7 @@ void tp_pairing_bound(const tp_step_context *step) {
   tp_parallel_for(step->tasks, bound_awake, (void *)step, world->awake.count, 128);
   for (uint32_t i = 0; i < world->awake.count; i++) {
     uint32_t id = world->awake.items[i];
-    if (world->stirred.items[id] && tp_world_body(world, id)->unpaired) tp_world_misplace(world, id);
+    if (world->moved.items[id] && tp_world_body(world, id)->unpaired) tp_world_misplace(world, id);
   }
 }
 
@@ -103,12 +103,12 @@ static void place(tp_world *world, uint32_t id, tp_box box) {
 }
 
 void tp_pairing_prepare_queries(tp_world *world) {
-  // The last step may have taken an awake body out of its padding.
+  // The last step may have taken an awake body out of its fat bounds.
   for (uint32_t i = 0; i < world->awake.count; i++) {
     const tp_body *body = tp_world_body(world, world->awake.items[i]);
-    if (!tp_box_contains(body->padded, tp_body_box(body))) tp_world_misplace(world, world->awake.items[i]);
+    if (!tp_box_contains(body->fat_bounds, tp_body_box(body))) tp_world_misplace(world, world->awake.items[i]);
   }
-  // They stay listed, so the next step puts their padded boxes back.
+  // They stay listed, so the next step puts their fat bounds back.
   for (uint32_t i = 0; i < world->misplaced.count; i++) {
     const tp_body *body = tp_world_body(world, world->misplaced.items[i]);
     if (body->kind != TP_BODY_ABSENT) place(world, world->misplaced.items[i], tp_body_box(body));
@@ -142,7 +142,7 @@ static void seek(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   at.worker = worker;
   for (uint32_t i = begin; i < end; i++) {
     at.seeker = at.pairing->seekers.items[i];
-    tp_broad_query(&at.world->broad, tp_world_body(at.world, at.seeker)->padded, consider, &at);
+    tp_broad_query(&at.world->broad, tp_world_body(at.world, at.seeker)->fat_bounds, consider, &at);
   }
 }
 
@@ -181,8 +181,8 @@ void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing) {
     tp_body *body = tp_world_body(world, id);
     body->listed = false;
     if (body->kind == TP_BODY_ABSENT) continue;
-    if (body->padded.min.x > body->padded.max.x) bound(body, step->seconds);
-    place(world, id, body->padded);
+    if (body->fat_bounds.min.x > body->fat_bounds.max.x) bound(body, step->seconds);
+    place(world, id, body->fat_bounds);
     if (body->unpaired) pairing->seekers.items[pairing->seekers.count++] = id;
   }
   world->misplaced.count = 0;

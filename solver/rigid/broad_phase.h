@@ -1,4 +1,4 @@
-// The broad phase of a step: keeps bodies' boxes up to date, and makes a pair where two padded boxes meet.
+// The broad phase of a step: keeps bodies' boxes up to date, and makes a pair where two fat bounds meet.
 #pragma once
 
 #include "solver/rigid/step_context.h"
@@ -15,10 +15,10 @@ typedef struct tp_pairing {
 
 void tp_pairing_free(tp_pairing *pairing);
 
-// Bounds each awake body's coming step, and decides whether it has stirred.
+// Bounds each awake body's coming step, and decides whether it has moved.
 void tp_pairing_bound(const tp_step_context *step);
 
-// Adds the pairs of the bodies that have left their padding, or were changed.
+// Adds the pairs of the bodies that have left their fat bounds, or were changed.
 void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing);
 
 // Brings the broad phase up to date for a query between steps, without changing what later steps do.
@@ -27,11 +27,11 @@ void tp_pairing_prepare_queries(tp_world *world);
 // Whether any of the box lies behind the plane, or within its margin.
 bool tp_plane_reaches(const tp_body *plane, tp_box box);
 
-// Whether `other` is a plane at rest that the body's padded box does not reach, so that they need no pair.
+// Whether `other` is a plane at rest that the body's fat bounds does not reach, so that they need no pair.
 static inline bool tp_pairing_clears_plane(const tp_world *world, uint32_t id, uint32_t other) {
   const tp_body *plane = tp_world_body(world, other);
   return plane->solid->endless && !tp_world_is_awake(world, other) &&
-         !tp_plane_reaches(plane, tp_world_body(world, id)->padded);
+         !tp_plane_reaches(plane, tp_world_body(world, id)->fat_bounds);
 }
 
 // The box that holds the body as it stands, with room for the rounding of a far position.
@@ -39,7 +39,7 @@ tp_box tp_body_box(const tp_body *body);
 
 // How far the body's surface can advance by deforming within `seconds`; and by that and turning.
 static inline float tp_body_deforming_reach(const tp_body *body, float seconds) {
-  return body->traits->deformation ? body->traits->deformation->top_speed * seconds : 0;
+  return body->properties->deformation ? body->properties->deformation->top_speed * seconds : 0;
 }
 
 static inline float tp_body_turning_reach(const tp_body *body, float seconds) {

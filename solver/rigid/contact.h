@@ -1,4 +1,4 @@
-// What persists between two bodies: a pair while their padded boxes meet, and a contact for each patch where they
+// What persists between two bodies: a pair while their fat bounds meet, and a contact for each patch where they
 // touch.
 #pragma once
 
@@ -13,7 +13,7 @@ typedef struct tp_pair {
   uint32_t first_contact;
   tp_collide_cache cache;
   uint16_t links, shields; // the joints between the bodies, and those of them that turn collision off
-  bool stale;              // must be collided even if neither body has stirred
+  bool stale;              // must be collided even if neither body has moved
   bool watched;            // its touches raise events or triggers
   bool touching;           // kept only if watched
 } tp_pair;

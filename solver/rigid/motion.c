@@ -2,7 +2,7 @@
 
 void tp_motion_free(tp_motion *motion) {
   TP_RELEASE(motion->rows);
-  TP_RELEASE(motion->responses);
+  TP_RELEASE(motion->solver_bodies);
   TP_RELEASE(motion->pressures);
   TP_RELEASE(motion->stand_ins);
 }
@@ -14,24 +14,24 @@ static tp_vec3 retained(float x) {
 }
 
 static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32_t slot, const tp_body *body) {
-  const tp_traits *traits = body->traits;
-  float lightness = 1 / (body->mass * (1 + body->ballast.mass)), share = 1 / (1 + body->ballast.inertia);
+  const tp_body_properties *properties = body->properties;
+  float inverse_mass = 1 / (body->mass * (1 + body->ballast.mass)), share = 1 / (1 + body->ballast.inertia);
   tp_mat3 inverse = tp_body_inverse_inertia(body);
   inverse = (tp_mat3){tp_scale(inverse.x, share), tp_scale(inverse.y, share), tp_scale(inverse.z, share)};
-  tp_vec3 force = traits->force, torque = traits->torque;
-  if (traits->force_is_local) {
+  tp_vec3 force = properties->force, torque = properties->torque;
+  if (properties->force_is_local) {
     force = tp_rotate(body->rotation, force);
     torque = tp_rotate(body->rotation, torque);
   }
-  tp_vec3 acceleration = tp_add_scaled(tp_scale(step->gravity, traits->gravity_scale), force, lightness);
-  motion->accelerations[slot] = (tp_twist){.linear = tp_without_axes(acceleration, traits->locked_position),
+  tp_vec3 acceleration = tp_add_scaled(tp_scale(step->gravity, properties->gravity_scale), force, inverse_mass);
+  motion->accelerations[slot] = (tp_twist){.linear = tp_without_axes(acceleration, properties->locked_position),
                                            .angular = tp_mat3_apply(inverse, torque)};
-  motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, traits->locked_position),
-                                        .angular = tp_without_axes(body->spin, traits->locked_rotation)};
-  motion->retained[slot] = (tp_twist){.linear = retained(traits->linear_damping * step->substep_seconds),
-                                      .angular = retained(traits->angular_damping * step->substep_seconds)};
-  motion->responses.items[slot] = (tp_response){
-      .inverse_mass = tp_without_axes((tp_vec3){lightness, lightness, lightness}, traits->locked_position),
+  motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
+                                        .angular = tp_without_axes(body->spin, properties->locked_rotation)};
+  motion->retained[slot] = (tp_twist){.linear = retained(properties->linear_damping * step->substep_seconds),
+                                      .angular = retained(properties->angular_damping * step->substep_seconds)};
+  motion->solver_bodies.items[slot] = (tp_solver_body){
+      .inverse_mass = tp_without_axes((tp_vec3){inverse_mass, inverse_mass, inverse_mass}, properties->locked_position),
       .diagonal = {inverse.x.x, inverse.y.y, inverse.z.z},
       .xy = inverse.x.y,
       .xz = inverse.x.z,
@@ -43,7 +43,7 @@ static void begin_driven(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_
   motion->velocities[slot] = (tp_twist){.linear = velocity, .angular = spin};
   motion->accelerations[slot] = (tp_twist){0};
   motion->retained[slot] = (tp_twist){.linear = {1, 1, 1}, .angular = {1, 1, 1}};
-  motion->responses.items[slot] = (tp_response){0};
+  motion->solver_bodies.items[slot] = (tp_solver_body){0};
 }
 
 typedef struct job {
@@ -75,7 +75,7 @@ static bool plan_stand_ins(const tp_world *world, tp_motion *motion, size_t *cou
   for (uint32_t i = 0; i < world->active_contacts.count; i++) {
     uint32_t id = world->contacts.items[world->active_contacts.items[i]].b;
     const tp_body *body = tp_world_body(world, id);
-    bool deforms = body->traits->deformation && body->kind != TP_BODY_DYNAMIC;
+    bool deforms = body->properties->deformation && body->kind != TP_BODY_DYNAMIC;
     motion->stand_ins.items[motion->stand_ins.count++] = deforms ? (uint32_t)(*count)++ : world->slots.items[id];
   }
   return true;
@@ -103,7 +103,7 @@ bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
   size_t count = motion->body_count + 1;
   if (!plan_stand_ins(step->world, motion, &count)) return false;
   step->world->deforms = false;
-  if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->responses, count) ||
+  if (!TP_RESERVE(motion->rows, 5 * count) || !TP_RESERVE(motion->solver_bodies, count) ||
       !TP_RESERVE(motion->pressures, count))
     return false;
   motion->count = (uint32_t)count;
@@ -120,10 +120,10 @@ bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
 }
 
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular) {
-  const tp_traits *traits = tp_world_body(world, id)->traits;
+  const tp_body_properties *properties = tp_world_body(world, id)->properties;
   tp_twist *row = &motion->accelerations[world->slots.items[id]];
-  row->linear = tp_add(row->linear, tp_without_axes(linear, traits->locked_position));
-  row->angular = tp_add(row->angular, tp_without_axes(angular, traits->locked_rotation));
+  row->linear = tp_add(row->linear, tp_without_axes(linear, properties->locked_position));
+  row->angular = tp_add(row->angular, tp_without_axes(angular, properties->locked_rotation));
 }
 
 tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_step_context *step) {
@@ -153,17 +153,17 @@ static tp_mat3 dilution(tp_mat3 m, float extra) {
 }
 
 bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share) {
-  tp_response *response = &motion->responses.items[slot];
-  float nimbleness = tp_max(response->diagonal.x, tp_max(response->diagonal.y, response->diagonal.z));
+  tp_solver_body *solver_body = &motion->solver_bodies.items[slot];
+  float nimbleness = tp_max(solver_body->diagonal.x, tp_max(solver_body->diagonal.y, solver_body->diagonal.z));
   if (!(least * nimbleness > 1)) return false;
-  tp_mat3 inverse = tp_response_inverse_inertia(response);
+  tp_mat3 inverse = tp_solver_body_inverse_inertia(solver_body);
   *share = dilution(inverse, least - 1 / nimbleness);
   inverse =
       (tp_mat3){tp_mat3_apply(*share, inverse.x), tp_mat3_apply(*share, inverse.y), tp_mat3_apply(*share, inverse.z)};
-  response->diagonal = (tp_vec3){inverse.x.x, inverse.y.y, inverse.z.z};
-  response->xy = inverse.x.y;
-  response->xz = inverse.x.z;
-  response->yz = inverse.y.z;
+  solver_body->diagonal = (tp_vec3){inverse.x.x, inverse.y.y, inverse.z.z};
+  solver_body->xy = inverse.x.y;
+  solver_body->xz = inverse.x.z;
+  solver_body->yz = inverse.y.z;
   motion->accelerations[slot].angular = tp_mat3_apply(*share, motion->accelerations[slot].angular);
   return true;
 }

@@ -12,14 +12,14 @@ typedef struct tp_twist {
 } tp_twist;
 
 // How a body answers an impulse; all 0 unless it is dynamic. It stays as it is for the whole step.
-typedef struct tp_response {
+typedef struct tp_solver_body {
   alignas(16) tp_vec3 inverse_mass; // along each world axis, since those may be locked
   float xy;
   tp_vec3 diagonal; // of the inverse inertia, with xy, xz and yz
   float xz;
   float yz;
   float inner_radius, unused[2];
-} tp_response;
+} tp_solver_body;
 
 // What presses on a body at the start of the step, from the normal impulses of its contacts.
 typedef struct tp_pressure {
@@ -39,7 +39,7 @@ typedef struct tp_motion {
   tp_twist *shifts; // since the start of the step; the angular part is an axis times an angle
   tp_twist *accelerations;
   tp_twist *retained; // the share of each velocity that damping leaves over a substep
-  TP_ARRAY(tp_response) responses;
+  TP_ARRAY(tp_solver_body) solver_bodies;
   TP_ARRAY(tp_pressure) pressures;
   uint32_t count;       // of slots
   uint32_t body_count;  // the slots after these stand in for deforming bodies, each at one contact
@@ -61,7 +61,7 @@ bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_m
 // The body's ballast for the next step.
 tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_step_context *step);
 
-static inline tp_mat3 tp_response_inverse_inertia(const tp_response *r) {
+static inline tp_mat3 tp_solver_body_inverse_inertia(const tp_solver_body *r) {
   return (tp_mat3){{r->diagonal.x, r->xy, r->xz}, {r->xy, r->diagonal.y, r->yz}, {r->xz, r->yz, r->diagonal.z}};
 }
 

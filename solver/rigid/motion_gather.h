@@ -8,10 +8,10 @@ typedef struct tp_twists {
   tp_lanes3 linear, angular;
 } tp_twists;
 
-typedef struct tp_responses {
+typedef struct tp_solver_body_lanes {
   tp_lanes3 inverse_mass;
   tp_lanes33 inverse_inertia;
-} tp_responses;
+} tp_solver_body_lanes;
 
 TP_INLINE_ALWAYS tp_twists tp_gather_twists(const tp_twist *twists, const uint32_t slots[TP_LANES]) {
   const float *rows[TP_LANES];
@@ -36,11 +36,11 @@ TP_INLINE_ALWAYS void tp_scatter_twists(tp_twist *twists, const uint32_t slots[T
   tp_scatter3(rows, 4, values.angular);
 }
 
-TP_INLINE_ALWAYS void tp_gather_responses(const tp_response *responses, const uint32_t slots[TP_LANES],
-                                          tp_responses *out) {
+TP_INLINE_ALWAYS void tp_gather_solver_bodies(const tp_solver_body *solver_bodies, const uint32_t slots[TP_LANES],
+                                              tp_solver_body_lanes *out) {
   const float *rows[TP_LANES];
 #pragma GCC unroll 8
-  for (int i = 0; i < TP_LANES; i++) rows[i] = (const float *)&responses[slots[i]];
+  for (int i = 0; i < TP_LANES; i++) rows[i] = (const float *)&solver_bodies[slots[i]];
   out->inverse_mass = tp_gather3(rows, 0, &out->inverse_inertia.xy);
   tp_lanes3 diagonal = tp_gather3(rows, 4, &out->inverse_inertia.xz);
   out->inverse_inertia.xx = diagonal.x;

@@ -14,11 +14,11 @@ bool tp_pair_is_wanted(const tp_world *world, uint32_t a, uint32_t b) {
   const tp_body *first = tp_world_body(world, a), *second = tp_world_body(world, b);
   if (first->kind == TP_BODY_ABSENT || second->kind == TP_BODY_ABSENT) return false;
   if (first->kind != TP_BODY_DYNAMIC && second->kind != TP_BODY_DYNAMIC) {
-    if (first->traits == second->traits || (first->solid->concave && second->solid->concave)) return false;
+    if (first->properties == second->properties || (first->solid->concave && second->solid->concave)) return false;
     bool moves = tp_world_is_awake(world, a) || tp_world_is_awake(world, b);
     if (!notices(first, second, moves) && !notices(second, first, moves)) return false;
   }
-  return tp_traits_collide(first->traits, second->traits);
+  return tp_properties_collide(first->properties, second->properties);
 }
 
 uint32_t tp_pair_find(const tp_world *world, uint32_t a, uint32_t b) {
@@ -39,7 +39,7 @@ static bool goes_first(const tp_body *a, const tp_body *b) {
 }
 
 static bool watches(const tp_body *body) {
-  return body->kind == TP_BODY_ARMED || body->kind == TP_BODY_GHOST || body->traits->report_contacts;
+  return body->kind == TP_BODY_ARMED || body->kind == TP_BODY_GHOST || body->properties->report_contacts;
 }
 
 static void swap(uint32_t ends[2]) {
@@ -118,7 +118,7 @@ void tp_pair_set_touching(tp_world *world, uint32_t id, bool touching, float spe
   for (int side = 0; side < 2; side++) {
     const tp_body *body = tp_world_body(world, pair->bodies[side]), *other = tp_world_body(world, pair->bodies[!side]);
     bool ghost = body->kind == TP_BODY_GHOST;
-    if (!ghost && !(touching && body->traits->report_contacts && other->kind != TP_BODY_GHOST)) continue;
+    if (!ghost && !(touching && body->properties->report_contacts && other->kind != TP_BODY_GHOST)) continue;
     tp_event_type type = !ghost ? TP_EVENT_CONTACT : touching ? TP_EVENT_ENTER : TP_EVENT_LEAVE;
     tp_event event = tp_world_event(world, type, pair->bodies[side], pair->bodies[!side]);
     event.has_impact = touching;

@@ -40,7 +40,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, body->velocity);
   TP_ARCHIVE_FLOATS(archive, body->spin);
   TP_ARCHIVE_FLOATS(archive, body->bounds);
-  TP_ARCHIVE_FLOATS(archive, body->padded);
+  TP_ARCHIVE_FLOATS(archive, body->fat_bounds);
   TP_ARCHIVE_FLOATS(archive, body->drift);
   TP_ARCHIVE_FLOATS(archive, body->ballast);
   uint32_t rest_steps = tp_archive_number(archive, body->rest_steps, TP_LONG_REST + 1);

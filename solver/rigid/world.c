@@ -8,7 +8,7 @@
   DO(free_bodies); \
   DO(awake); \
   DO(slots); \
-  DO(stirred); \
+  DO(moved); \
   DO(misplaced); \
   DO(search); \
   DO(pairs); \
@@ -18,7 +18,7 @@
   DO(free_contacts); \
   DO(active_contacts); \
   DO(active_buckets); \
-  DO(strikes); \
+  DO(impacts); \
   DO(events); \
   DO(loads)
 
@@ -39,11 +39,11 @@ size_t tp_world_bytes(const tp_world *world) {
 bool tp_world_reserve(tp_world *world, size_t more) {
   size_t wanted = world->bodies.count + (more > world->free_bodies.count ? more - world->free_bodies.count : 0);
   return TP_RESERVE(world->bodies, wanted) && TP_RESERVE(world->free_bodies, wanted) &&
-         TP_RESERVE(world->awake, wanted) && TP_RESERVE(world->slots, wanted) && TP_RESERVE(world->stirred, wanted) &&
+         TP_RESERVE(world->awake, wanted) && TP_RESERVE(world->slots, wanted) && TP_RESERVE(world->moved, wanted) &&
          TP_RESERVE(world->misplaced, wanted) && TP_RESERVE(world->search, wanted);
 }
 
-uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_traits *traits, uint64_t order) {
+uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_properties *properties, uint64_t order) {
   bool reused = world->free_bodies.count > 0;
   uint32_t id = reused ? world->free_bodies.items[--world->free_bodies.count] : world->bodies.count++;
   tp_body *body = tp_world_body(world, id);
@@ -51,15 +51,15 @@ uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_traits *t
   *body = (tp_body){.center = solid->center,
                     .rotation = TP_QUAT_IDENTITY,
                     .solid = solid,
-                    .traits = traits,
+                    .properties = properties,
                     .order = order,
                     .bounds = TP_BOX_EMPTY,
-                    .padded = TP_BOX_EMPTY,
+                    .fat_bounds = TP_BOX_EMPTY,
                     .mass = 1,
                     .first_pair = TP_NONE,
                     .listed = listed};
   world->slots.items[id] = 0;
-  world->stirred.items[id] = false;
+  world->moved.items[id] = false;
   return id;
 }
 
@@ -90,7 +90,7 @@ static void leave_awake(tp_world *world, uint32_t id) {
   world->awake.items[slot - 1] = moved;
   world->slots.items[moved] = slot;
   world->slots.items[id] = 0;
-  world->stirred.items[id] = false;
+  world->moved.items[id] = false;
   tp_world_misplace(world, id);
 }
 
@@ -154,7 +154,7 @@ static void renew_pairs(tp_world *world, uint32_t id) {
   TP_EACH_PAIR(world, id, pair) tp_pair_refresh(world, pair);
   tp_body *body = tp_world_body(world, id);
   body->unpaired = true;
-  body->padded = TP_BOX_EMPTY;
+  body->fat_bounds = TP_BOX_EMPTY;
   tp_world_misplace(world, id);
 }
 
@@ -191,7 +191,7 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   if (kind == TP_BODY_DYNAMIC) join_awake(world, id);
   renew_pairs(world, id);
   if (kind != TP_BODY_ABSENT) return;
-  tp_broad_put(&world->broad, id, body->set, TP_BROAD_NOWHERE, body->padded);
+  tp_broad_put(&world->broad, id, body->set, TP_BROAD_NOWHERE, body->fat_bounds);
   body->set = TP_BROAD_NOWHERE;
 }
 
@@ -205,9 +205,9 @@ void tp_world_raise(tp_world *world, tp_event event) {
 
 tp_event tp_world_event(const tp_world *world, tp_event_type type, uint32_t id, uint32_t other) {
   const tp_body *body = tp_world_body(world, id);
-  tp_event event = {.type = type, .object = body->traits->owner, .element = tp_body_element(body)};
+  tp_event event = {.type = type, .object = body->properties->owner, .element = tp_body_element(body)};
   if (other != TP_NONE) {
-    event.other = tp_world_body(world, other)->traits->owner;
+    event.other = tp_world_body(world, other)->properties->owner;
     event.other_element = tp_body_element(tp_world_body(world, other));
   }
   return event;

@@ -8,13 +8,13 @@
 #include "solver/rigid/contact.h"
 
 // An armed body that will be hit hard enough in the coming step.
-typedef struct tp_strike {
+typedef struct tp_impact {
   uint32_t body, by; // `by` is TP_NONE if what hits it is not a rigid body
   uint64_t by_order;
   float speed;
   tp_dvec3 point;
   struct tp_object *by_object; // only if that is not a rigid body
-} tp_strike;
+} tp_impact;
 
 // What acted on a glued cluster in this step, other than its contacts.
 typedef struct tp_load {
@@ -28,12 +28,12 @@ typedef struct tp_load {
 typedef struct tp_world {
   TP_ARRAY(tp_body) bodies;
   tp_indices free_bodies;
-  tp_indices awake;       // dynamic bodies that do not sleep, and driven ones that move
-  tp_indices slots;       // for each body, 1 more than its index in `awake`; 0 if it is not there
-  TP_ARRAY(bool) stirred; // for each body, whether its contacts must be made anew in this step
-  tp_indices misplaced;   // bodies whose entry in the broad phase is out of date
-  tp_indices search;      // room for a walk over bodies
-  uint32_t mark;          // of the latest search
+  tp_indices awake;     // dynamic bodies that do not sleep, and driven ones that move
+  tp_indices slots;     // for each body, 1 more than its index in `awake`; 0 if it is not there
+  TP_ARRAY(bool) moved; // for each body, whether its contacts must be made anew in this step
+  tp_indices misplaced; // bodies whose entry in the broad phase is out of date
+  tp_indices search;    // room for a walk over bodies
+  uint32_t mark;        // of the latest search
   tp_broad broad;
 
   TP_ARRAY(tp_pair) pairs;
@@ -46,7 +46,7 @@ typedef struct tp_world {
   tp_indices active_contacts;        // those of the active pairs
   TP_ARRAY(uint16_t) active_buckets; // beside each, so that sorting them reads no contact
 
-  TP_ARRAY(tp_strike) strikes;
+  TP_ARRAY(tp_impact) impacts;
   TP_ARRAY(tp_event) events;
   TP_ARRAY(tp_load) loads;
   bool deforms;       // some body does in this step
@@ -63,7 +63,7 @@ size_t tp_world_bytes(const tp_world *world);
 bool tp_world_reserve(tp_world *world, size_t more);
 
 // An absent body at the origin, in reserved room.
-uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_traits *traits, uint64_t order);
+uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_properties *properties, uint64_t order);
 void tp_world_remove(tp_world *world, uint32_t id);
 
 static inline tp_body *tp_world_body(const tp_world *world, uint32_t id) { return &world->bodies.items[id]; }
@@ -72,7 +72,7 @@ static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { retur
 // A body that turns dynamic is awake, and any other is not.
 void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind);
 
-// Call it after changing a body's pose or traits by hand. It wakes the body and those that rest on it.
+// Call it after changing a body's pose or properties by hand. It wakes the body and those that rest on it.
 void tp_world_disturb(tp_world *world, uint32_t id);
 
 // The same, for a new solid. The element's origin stays where it is.

@@ -22,8 +22,8 @@ static bool add_contact_touches(const tp_scene_context *context, uint32_t id, co
   for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
     if (point->impulse <= 0 && point->separation > 0.1f * tp_min(a->solid->margin, b->solid->margin)) continue;
     tp_dvec3 place = tp_dadd(a->center, tp_widen(point->anchor_a));
-    tp_touch touch = {{own->traits->owner, tp_body_element_at(own, place)},
-                      {other->traits->owner, tp_body_element_at(other, place)},
+    tp_touch touch = {{own->properties->owner, tp_body_element_at(own, place)},
+                      {other->properties->owner, tp_body_element_at(other, place)},
                       true,
                       place,
                       tp_widen(own == a ? tp_neg(contact->normal) : contact->normal),
@@ -54,7 +54,7 @@ typedef struct point_search {
 
 // A ghost is listed by none, and bodies that cannot move have no contacts.
 static bool is_listed_by(const point_search *search, tp_party own, tp_party other) {
-  return own.traits->owner == search->object && other.kind != TP_BODY_GHOST &&
+  return own.properties->owner == search->object && other.kind != TP_BODY_GHOST &&
          (own.kind == TP_BODY_GHOST || own.kind == TP_BODY_DYNAMIC || other.kind == TP_BODY_DYNAMIC);
 }
 
@@ -66,8 +66,8 @@ static void add_sighting(void *context, const tp_sighting *sighting) {
   point_search *search = context;
   for (int side = 0; side < 2 && !sighting->barely; side++) {
     tp_party own = sighting->parties[side], other = sighting->parties[!side];
-    tp_touch touch = {{own.traits->owner, sighting->elements[side]},
-                      {other.traits->owner, sighting->elements[!side]},
+    tp_touch touch = {{own.properties->owner, sighting->elements[side]},
+                      {other.properties->owner, sighting->elements[!side]},
                       own.kind != TP_BODY_GHOST,
                       sighting->place,
                       tp_widen(side ? tp_neg(sighting->normal) : sighting->normal),

@@ -34,22 +34,22 @@ bool tp_sieve_ignores(const tp_sieve *filter, tp_element element) {
          bsearch(&element, filter->ignored.items, filter->ignored.count, sizeof element, tp_compare_elements);
 }
 
-bool tp_sieve_admits(const tp_sieve *filter, const tp_traits *traits) {
+bool tp_sieve_admits(const tp_sieve *filter, const tp_body_properties *properties) {
   const char *const *layers = filter->layers->items;
   bool listed = !filter->layers->given;
-  for (uint32_t i = 0; i < filter->layers->count && !listed; i++) listed = strcmp(layers[i], traits->layer) == 0;
-  return listed && !tp_sieve_ignores(filter, (tp_element){traits->owner, WHOLE_OBJECT});
+  for (uint32_t i = 0; i < filter->layers->count && !listed; i++) listed = strcmp(layers[i], properties->layer) == 0;
+  return listed && !tp_sieve_ignores(filter, (tp_element){properties->owner, WHOLE_OBJECT});
 }
 
 uint32_t tp_share_count(const tp_body *body) { return body->solid->elements ? body->solid->collider.part_count : 1; }
 
 tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *collider) {
   *collider = body->solid->collider;
-  if (!body->solid->elements) return (tp_element){body->traits->owner, tp_body_element(body)};
+  if (!body->solid->elements) return (tp_element){body->properties->owner, tp_body_element(body)};
   collider->parts += share;
   collider->part_count = 1;
   collider->tree = NULL;
-  return (tp_element){body->traits->owner, body->solid->elements[share]};
+  return (tp_element){body->properties->owner, body->solid->elements[share]};
 }
 
 const tp_point_set *tp_next_solid_set(const tp_scene_context *context, const tp_point_set *set) {

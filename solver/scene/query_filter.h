@@ -11,7 +11,7 @@ typedef struct tp_sieve {
 
 // Also readies the broad phase. False when memory runs out.
 bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *out);
-bool tp_sieve_admits(const tp_sieve *filter, const tp_traits *traits);
+bool tp_sieve_admits(const tp_sieve *filter, const tp_body_properties *properties);
 bool tp_sieve_ignores(const tp_sieve *filter, tp_element element);
 
 int tp_compare_elements(const void *left, const void *right);
@@ -24,7 +24,7 @@ tp_element tp_take_share(const tp_body *body, uint32_t share, tp_collider *colli
 // The first solid set of points after `set`, or after NULL; NULL after the last.
 const tp_point_set *tp_next_solid_set(const tp_scene_context *context, const tp_point_set *set);
 
-// What overlaps a body that need not be in the world, in order. If that has traits it is a ghost, which has no sieve,
-// and for which only rigid bodies are found.
+// What overlaps a body that need not be in the world, in order. If that has properties it is a ghost, which has no
+// sieve, and for which only rigid bodies are found.
 bool tp_find_overlaps(const tp_scene_context *context, const tp_sieve *filter, const tp_body *probe,
                       tp_elements *found);

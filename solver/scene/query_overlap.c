@@ -7,16 +7,16 @@
 typedef struct overlap_search {
   const tp_world *world;
   const tp_sieve *filter;
-  const tp_body *probe; // with traits only if it is a ghost
+  const tp_body *probe; // with properties only if it is a ghost
   tp_elements *found;
   bool failed;
 } overlap_search;
 
 static bool is_sought(const overlap_search *search, const tp_body *body) {
-  const tp_traits *ghost = search->probe->traits;
+  const tp_body_properties *ghost = search->probe->properties;
   if (body->kind == TP_BODY_GHOST || (body->solid->concave && search->probe->solid->concave)) return false;
-  return ghost ? body->kind != TP_BODY_STATIC && tp_traits_collide(ghost, body->traits)
-               : tp_sieve_admits(search->filter, body->traits);
+  return ghost ? body->kind != TP_BODY_STATIC && tp_properties_collide(ghost, body->properties)
+               : tp_sieve_admits(search->filter, body->properties);
 }
 
 static bool overlap_body(void *context, uint32_t id) {
@@ -44,8 +44,8 @@ static bool holds_point(const tp_body *body, const tp_point_set *set, uint32_t p
 }
 
 static void overlap_points(overlap_search *search, const tp_point_set *set) {
-  if (!tp_sieve_admits(search->filter, &set->traits)) return;
-  for (tp_element element = {set->traits.owner, 0}; element.index < set->count; element.index++) {
+  if (!tp_sieve_admits(search->filter, &set->properties)) return;
+  for (tp_element element = {set->properties.owner, 0}; element.index < set->count; element.index++) {
     if (holds_point(search->probe, set, element.index) && !tp_sieve_ignores(search->filter, element))
       search->failed |= !TP_PUSH(*search->found, element);
   }
@@ -56,7 +56,7 @@ bool tp_find_overlaps(const tp_scene_context *context, const tp_sieve *filter, c
   const tp_world *world = &context->world;
   overlap_search search = {world, filter, probe, found, false};
   tp_broad_query(&world->broad, tp_body_box(probe), overlap_body, &search);
-  for (const tp_point_set *set = NULL; !probe->traits && (set = tp_next_solid_set(context, set));)
+  for (const tp_point_set *set = NULL; !probe->properties && (set = tp_next_solid_set(context, set));)
     overlap_points(&search, set);
   tp_sort_elements(found);
   uint32_t kept = 0;

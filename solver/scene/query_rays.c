@@ -38,7 +38,7 @@ static float cast_at_body(void *context, uint32_t id, float reach) {
   const ray_search *search = context;
   const tp_body *body = tp_world_body(search->world, id);
   double enter, leave;
-  if (body->kind == TP_BODY_GHOST || !tp_sieve_admits(search->filter, body->traits) ||
+  if (body->kind == TP_BODY_GHOST || !tp_sieve_admits(search->filter, body->properties) ||
       !cut_ray(search, body, &enter, &leave))
     return reach;
   tp_dquat rotation = tp_dquat_normalize(tp_quat_widen(body->rotation));
@@ -74,7 +74,7 @@ static void cast_at_link(const ray_search *search, const tp_point_set *set, tp_f
                    tp_narrow(tp_dsub(tp_dscale(search->direction, enter), toward)),
                    tp_narrow(tp_dscale(search->direction, leave - enter)), &hit))
     return;
-  tp_element element = {set->traits.owner, link.corners[tp_ddot(tp_widen(hit.point), way) > 0]};
+  tp_element element = {set->properties.owner, link.corners[tp_ddot(tp_widen(hit.point), way) > 0]};
   if (!tp_sieve_ignores(search->filter, element))
     offer_hit(search, element, enter + hit.time * (leave - enter), tp_widen(hit.normal));
 }
@@ -85,7 +85,7 @@ static void cast_at_face(const ray_search *search, const tp_point_set *set, tp_f
   double time, least = DBL_MAX;
   for (int i = 0; i < 3; i++) corners[i] = tp_dsub(set->positions[face.corners[i]], search->from);
   if (!tp_cast_triangle(corners, motion, &time, &normal)) return;
-  tp_element element = {set->traits.owner, 0};
+  tp_element element = {set->properties.owner, 0};
   for (int i = 0; i < 3; i++) {
     double distance = tp_dlength(tp_dadd_scaled(corners[i], motion, -time));
     if (distance < least) element.index = face.corners[i];
@@ -104,7 +104,7 @@ static void cast_at_features(const ray_search *search, const tp_point_set *set, 
 
 static void cast_at_sets(const ray_search *search, const tp_scene_context *context) {
   for (const tp_point_set *set = NULL; (set = tp_next_solid_set(context, set));) {
-    if (!tp_sieve_admits(search->filter, &set->traits)) continue;
+    if (!tp_sieve_admits(search->filter, &set->properties)) continue;
     cast_at_features(search, set, set->skin.triangles, 3, set->skin.triangle_count);
     cast_at_features(search, set, set->skin.edges, 2, set->skin.line_count);
     if (!set->skin.triangle_count && !set->skin.line_count) cast_at_features(search, set, NULL, 1, set->count);

@@ -49,24 +49,24 @@ static void hold_grabbed(tp_scene_context *context) {
 }
 
 // The hardest hit on a body comes first, and is the one that its event names.
-static int compare_strikes(const void *left, const void *right) {
-  const tp_strike *a = left, *b = right;
+static int compare_impacts(const void *left, const void *right) {
+  const tp_impact *a = left, *b = right;
   if (a->speed != b->speed) return a->speed > b->speed ? -1 : 1;
   return (a->by_order > b->by_order) - (a->by_order < b->by_order);
 }
 
 // Released bodies collide again, as free ones. What they strike in turn waits for the next step.
-static void release_struck(tp_scene *scene, const tp_step_context *step) {
+static void release_on_impact(tp_scene *scene, const tp_step_context *step) {
   tp_world *world = step->world;
-  if (!world->strikes.count) return;
-  qsort(world->strikes.items, world->strikes.count, sizeof(tp_strike), compare_strikes);
-  for (uint32_t i = 0; i < world->strikes.count; i++) {
-    tp_object *owner = tp_world_body(world, world->strikes.items[i].body)->traits->owner;
-    tp_operations(owner)->struck(owner, &world->strikes.items[i]);
+  if (!world->impacts.count) return;
+  qsort(world->impacts.items, world->impacts.count, sizeof(tp_impact), compare_impacts);
+  for (uint32_t i = 0; i < world->impacts.count; i++) {
+    tp_object *owner = tp_world_body(world, world->impacts.items[i].body)->properties->owner;
+    tp_operations(owner)->on_impact(owner, &world->impacts.items[i]);
   }
   tp_pairing_find(step, &scene->stepper.pairing);
   tp_touching_update(step, &scene->stepper.touching, true);
-  world->strikes.count = 0;
+  world->impacts.count = 0;
 }
 
 static void solve(tp_scene *scene, const tp_step_context *step, stopwatch *watch) {
@@ -97,11 +97,11 @@ static void solve(tp_scene *scene, const tp_step_context *step, stopwatch *watch
 
 static void tell_owners(tp_scene_context *context) {
   tp_world *world = &context->world;
-  const tp_traits *last = NULL;
+  const tp_body_properties *last = NULL;
   for (uint32_t i = 0; i < world->awake.count; i++) {
-    const tp_traits *traits = tp_world_body(world, world->awake.items[i])->traits;
-    if (traits != last) tp_context_mark_moved(traits->owner);
-    last = traits;
+    const tp_body_properties *properties = tp_world_body(world, world->awake.items[i])->properties;
+    if (properties != last) tp_context_mark_moved(properties->owner);
+    last = properties;
   }
   for (uint32_t i = 0; i < world->events.count; i++) {
     tp_event event = world->events.items[i];
@@ -157,7 +157,7 @@ void tp_scene_settle(tp_scene *scene) {
   tp_task_group_begin(&tasks, NULL);
   tp_pairing_find(&step, &scene->stepper.pairing);
   tp_touching_update(&step, &scene->stepper.touching, false);
-  step.world->strikes.count = 0;
+  step.world->impacts.count = 0;
   tp_sleep_islands(&step);
 }
 
@@ -179,7 +179,7 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   lap(&watch, TP_PHASE_BROAD);
   tp_touching_update(&step, &scene->stepper.touching, false);
   CALL_SYSTEMS(context, collide, &step);
-  release_struck(scene, &step);
+  release_on_impact(scene, &step);
   lap(&watch, TP_PHASE_NARROW);
 
   solve(scene, &step, &watch);

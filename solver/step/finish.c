@@ -20,7 +20,7 @@ static bool guard_against(void *context, uint32_t id) {
   const tp_body *other = tp_world_body(at->world, id);
   if (other->kind == TP_BODY_DYNAMIC || other->kind == TP_BODY_GHOST || tp_world_is_awake(at->world, id)) return true;
   if (other->solid->endless && !tp_plane_reaches(other, at->way)) return true;
-  if (!tp_traits_collide(at->body->traits, other->traits)) return true;
+  if (!tp_properties_collide(at->body->properties, other->properties)) return true;
   uint32_t pair = tp_pair_find(at->world, (uint32_t)(at->body - at->world->bodies.items), id);
   if (pair != TP_NONE && at->world->pairs.items[pair].shields) return true;
   tp_encounter encounter = tp_bodies_encounter(at->body, other);
@@ -44,10 +44,10 @@ static bool is_sane(const tp_twist *twist) {
 }
 
 static bool rests(const tp_body *body) {
-  const tp_traits *traits = body->traits;
-  bool forced = tp_dot(traits->force, traits->force) + tp_dot(traits->torque, traits->torque) > 0;
-  return !forced && tp_dot(body->velocity, body->velocity) < traits->sleep_linear * traits->sleep_linear &&
-         tp_dot(body->spin, body->spin) < traits->sleep_angular * traits->sleep_angular;
+  const tp_body_properties *properties = body->properties;
+  bool forced = tp_dot(properties->force, properties->force) + tp_dot(properties->torque, properties->torque) > 0;
+  return !forced && tp_dot(body->velocity, body->velocity) < properties->sleep_linear * properties->sleep_linear &&
+         tp_dot(body->spin, body->spin) < properties->sleep_angular * properties->sleep_angular;
 }
 
 // Returns whether the body may go on.

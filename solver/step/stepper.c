@@ -10,7 +10,7 @@ void tp_stepper_free(tp_stepper *stepper) {
 }
 
 size_t tp_stepper_bytes(const tp_stepper *stepper) {
-  size_t bytes = TP_BYTES(stepper->motion.rows) + TP_BYTES(stepper->motion.responses) +
+  size_t bytes = TP_BYTES(stepper->motion.rows) + TP_BYTES(stepper->motion.solver_bodies) +
                  TP_BYTES(stepper->motion.pressures) + TP_BYTES(stepper->contacts.rows) +
                  TP_BYTES(stepper->contacts.sorted) + TP_BYTES(stepper->touching.ranked);
   for (int i = 0; i < TP_MAX_WORKERS; i++)

@@ -3,7 +3,7 @@
 #define EACH_TIE(ties, tie) for (tp_tie *tie = (ties)->items; tie < (ties)->items + (ties)->count; tie++)
 
 static bool far_end_moves(const tp_tie *tie, const tp_world *world) {
-  if (tie->other) return tp_point_set_stirs(tie->other);
+  if (tie->other) return tp_point_set_moves(tie->other);
   return tp_dot(tie->anchor_motion, tie->anchor_motion) > 0 ||
          (tie->body != TP_NONE && tp_world_is_awake(world, tie->body));
 }
@@ -18,7 +18,7 @@ bool tp_ties_rouse(const tp_ties *ties, tp_world *world) {
   bool woke = false;
   EACH_TIE(ties, tie) {
     if (far_end_moves(tie, world)) woke |= rouse(tie->set, world);
-    if (!tp_point_set_stirs(tie->set)) continue;
+    if (!tp_point_set_moves(tie->set)) continue;
     woke |= rouse(tie->other, world);
     if (tie->body != TP_NONE && tp_world_body(world, tie->body)->kind == TP_BODY_DYNAMIC &&
         !tp_world_is_awake(world, tie->body))
@@ -102,22 +102,23 @@ bool tp_tie_far_end(tp_tie *tie, const tp_step_context *step, tp_motion *motion,
   return true;
 }
 
-static float lightness_along(const tying *at, tp_vec3 direction) {
+static float inverse_mass_along(const tying *at, tp_vec3 direction) {
   const tp_tie *tie = at->tie;
-  float lightness = tie->set->rows[tie->point].inverse_mass + tp_handle_lightness(at->handle, at->motion, direction);
+  float inverse_mass =
+      tie->set->rows[tie->point].inverse_mass + tp_handle_inverse_mass(at->handle, at->motion, direction);
   for (int i = 0; tie->other && i < 3; i++) {
     float weight = tp_component(tie->weights, i);
-    lightness += weight * weight * tie->other->rows[tie->corners[i]].inverse_mass;
+    inverse_mass += weight * weight * tie->other->rows[tie->corners[i]].inverse_mass;
   }
-  return lightness;
+  return inverse_mass;
 }
 
 // Takes the error away, as far as the compliance lets it, and returns the shove that did so.
 static tp_vec3 correct(const tying *at, tp_vec3 error, float compliance) {
   tp_tie *tie = at->tie;
-  float lightness = lightness_along(at, tp_normalize(error));
-  if (!(lightness > 0)) return (tp_vec3){0};
-  tp_vec3 shove = tp_scale(error, -1 / (lightness + compliance));
+  float inverse_mass = inverse_mass_along(at, tp_normalize(error));
+  if (!(inverse_mass > 0)) return (tp_vec3){0};
+  tp_vec3 shove = tp_scale(error, -1 / (inverse_mass + compliance));
   tp_point_row *row = &tie->set->rows[tie->point];
   row->at = tp_add_scaled(row->at, shove, row->inverse_mass);
   for (int i = 0; tie->other && i < 3; i++) {
@@ -133,8 +134,8 @@ static tp_vec3 correct(const tying *at, tp_vec3 error, float compliance) {
 static void pull_spring(const tying *at) {
   tp_tie *tie = at->tie;
   tp_vec3 now = span(at), direction = tp_normalize(now), before = tp_sub(tie->set->previous[tie->point].at, at->before);
-  float lightness = lightness_along(at, direction);
-  float damper = lightness > 0 ? 2 * tie->damping * sqrtf(tie->stiffness / lightness) / at->seconds : 0;
+  float inverse_mass = inverse_mass_along(at, direction);
+  float damper = inverse_mass > 0 ? 2 * tie->damping * sqrtf(tie->stiffness / inverse_mass) / at->seconds : 0;
   float share = damper / (tie->stiffness + damper);
   float compliance = 1 / tp_max((tie->stiffness + damper) * at->seconds * at->seconds, 1e-20f);
   tp_vec3 goal = tie->rest > 0 ? tp_scale(direction, tie->rest + share * (tp_length(before) - tie->rest))

@@ -35,7 +35,7 @@ typedef struct tp_ties {
 // If either end moves, wakes the other. Returns whether that woke a set.
 bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
 
-// Gives the sets at both ends rows if one stirs or the body is awake, and then notes the bodies that points pass
+// Gives the sets at both ends rows if one moves or the body is awake, and then notes the bodies that points pass
 // through.
 void tp_ties_activate(const tp_ties *ties, const tp_step_context *step);
 

@@ -7,8 +7,8 @@ enum { MOST_ROUNDS = 24 };
 
 // Along itself a span is a spring this many times as stiff as the chain's inertia. Each round takes up the error that
 // this leaves, and it keeps the matrix regular when a chain is pulled straight between held ends.
-static const double firmness = 1e5;
-static const double heaviest_load = 1e5;                // in chains, as far as the firmness goes
+static const double gain = 1e5;
+static const double heaviest_load = 1e5;                // in chains, as far as the gain goes
 static const double tolerance = 1e-4, longest_move = 1; // shares of a span's length
 
 tp_symmetric tp_symmetric_invert(tp_symmetric m) {
@@ -39,7 +39,7 @@ static double span_stiffness(const tp_chain *chain) {
     lightest = tp_dmin(lightest, mass);
     total += mass;
   }
-  return total > 0 ? firmness * tp_dmin(total, heaviest_load * lightest * chain->count) : 0;
+  return total > 0 ? gain * tp_dmin(total, heaviest_load * lightest * chain->count) : 0;
 }
 
 // Measures the spans, and returns the largest error that needs correcting.

@@ -101,15 +101,15 @@ static void damp(const tp_matching *matching, tp_point_set *set) {
 static void still_pulse(const tp_matching *matching, tp_point_set *set) {
   const tp_match *points = matching->points.items;
   tp_dvec3 center, drift;
-  double rate = 0, spread = 1e-300, lightness = 1e-300;
+  double rate = 0, spread = 1e-300, inverse_mass = 1e-300;
   find_center(points, set, &center, &drift);
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
     rate += points[i].weight * tp_ddot(arm, tp_widen(set->velocities[i]));
     spread += points[i].weight * tp_ddot(arm, arm);
-    lightness += points[i].weight * points[i].pull * tp_ddot(arm, arm);
+    inverse_mass += points[i].weight * points[i].pull * tp_ddot(arm, arm);
   }
-  double share = tp_dmin(2 * matching->volume * sqrt(lightness / spread), 1) * rate / lightness;
+  double share = tp_dmin(2 * matching->volume * sqrt(inverse_mass / spread), 1) * rate / inverse_mass;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
     set->velocities[i] = tp_sub(set->velocities[i], tp_narrow(tp_dscale(arm, share * points[i].pull)));

@@ -6,11 +6,11 @@
 typedef struct tp_gas {
   double value, conservation, damping; // Pa, Pa and a share of critical
   double rest_volume;                  // negative if the triangles face inward
-  double longest_shove;           // how far `value` may move a point in a substep; farther, it would crumple the skin
-  double acting;                  // in this substep: as much of `value` as that allows
-  double start_volume, lightness; // at its start
-  double push;                    // within a substep
-  TP_ARRAY(tp_vec3) gradients;    // room for each point
+  double longest_shove; // how far `value` may move a point in a substep; farther, it would crumple the skin
+  double acting;        // in this substep: as much of `value` as that allows
+  double start_volume, inverse_mass; // at its start
+  double push;                       // within a substep
+  TP_ARRAY(tp_vec3) gradients;       // room for each point
 } tp_gas;
 
 // Also fills the gradients, unless they are NULL.

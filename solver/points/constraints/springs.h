@@ -51,7 +51,7 @@ typedef struct tp_spring_aim {
 
 // A batch's errors, and their gradients. A bend has a second gradient, for bending out of its plane.
 typedef struct tp_spring_slope {
-  tp_lanes value, error, lightness, noise; // the error is less the noise, which the rounding of the rows may cause
+  tp_lanes value, error, inverse_mass, noise; // the error is less the noise, which the rounding of the rows may cause
   tp_lanes3 along[4], across[3];
 } tp_spring_slope;
 

@@ -17,7 +17,7 @@ static const float shortest = 0.4f;
 typedef struct measured {
   const tp_batch_points *points;
   tp_lanes3 at[4], gradients[4], axis;
-  tp_lanes inverse_masses[4], value, lightness;
+  tp_lanes inverse_masses[4], value, inverse_mass;
 } measured;
 
 // With the polynomial of Abramowitz and Stegun 4.4.49.
@@ -75,7 +75,7 @@ TP_INLINE_ALWAYS void measure_hinge(measured *m) {
   m->gradients[0] = negated(tp_add3(m->gradients[1], tp_add3(m->gradients[2], m->gradients[3])));
 }
 
-TP_INLINE_ALWAYS tp_lanes lightness_of(tp_spring_kind kind, const measured *m) {
+TP_INLINE_ALWAYS tp_lanes inverse_mass_of(tp_spring_kind kind, const measured *m) {
   tp_lanes sum = tp_splat(0);
   EACH_POINT(i) sum += m->inverse_masses[i] * tp_dot3(m->gradients[i], m->gradients[i]);
   return sum;
@@ -105,14 +105,14 @@ TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_sprin
   EACH_POINT(i) m->at[i] = gather(job->rows, m->points->of[i], &m->inverse_masses[i]);
   if (kind == TP_SPRING_LENGTH) {
     measure_length(m);
-    m->lightness = m->inverse_masses[0] + m->inverse_masses[1];
+    m->inverse_mass = m->inverse_masses[0] + m->inverse_masses[1];
     return;
   }
   if (kind == TP_SPRING_BEND)
     measure_bend(m);
   else
     measure_hinge(m);
-  m->lightness = lightness_of(kind, m);
+  m->inverse_mass = inverse_mass_of(kind, m);
 }
 
 // A hinge's angle goes round.
@@ -153,7 +153,7 @@ TP_INLINE_ALWAYS tp_lanes excess(tp_spring_kind kind, tp_lanes value, tp_lanes r
 // Takes a share out of the rate at which the value changes, so it can neither add energy nor slow a rigid motion.
 TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
   const tp_spring_batch *spring = &job->springs->batches.items[batch];
-  tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->lightness) * (2 * job->seconds);
+  tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->inverse_mass) * (2 * job->seconds);
   if (job->springs->converge) share = tp_splat(0);
   if (!tp_any(tp_positive(spring->stiffness))) return;
   tp_lanes3 velocities[4];
@@ -169,7 +169,7 @@ TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_k
     taken = tp_select(tp_positive(spring->stiffness) & tp_less(too_fast, tp_lanes_min(taken, tp_splat(0))), too_fast,
                       taken);
   }
-  tp_lanes impulse = taken * tp_invert(m->lightness);
+  tp_lanes impulse = taken * tp_invert(m->inverse_mass);
   EACH_POINT(i) {
     tp_lanes3 velocity = tp_sub_scaled3(velocities[i], m->gradients[i], impulse * m->inverse_masses[i]);
     scatter(job->velocities, m->points->of[i], velocity, velocity.z);
@@ -181,7 +181,8 @@ TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_k
 TP_INLINE_ALWAYS void aim_damper(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
   const tp_spring_batch *spring = &job->springs->batches.items[batch];
   tp_spring_aim *aim = &job->springs->aims.items[batch];
-  tp_lanes damper = spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->lightness)) * (2 / job->seconds);
+  tp_lanes damper =
+      spring->damping * tp_lanes_sqrt(spring->stiffness * tp_invert(m->inverse_mass)) * (2 / job->seconds);
   tp_lanes softness = tp_invert(spring->stiffness + damper);
   tp_lanes share = damper * softness;
   aim->target += share * difference(kind, m->value, aim->target);
@@ -228,18 +229,18 @@ TP_INLINE_ALWAYS tp_lanes noise_of(tp_spring_kind kind, const measured *m, float
 
 // Near straight a bend has no side, and full pushes from side to side would make it flutter. So it opens by degrees.
 TP_INLINE_ALWAYS tp_lanes limit_turn(tp_lanes target, tp_spring_kind kind, const measured *m, tp_lanes shove) {
-  tp_lanes turn = shove * m->lightness, least = tp_splat(-widest_turn);
+  tp_lanes turn = shove * m->inverse_mass, least = tp_splat(-widest_turn);
   if (kind == TP_SPRING_BEND)
     least = tp_select(tp_less(m->value, target), tp_lanes_max(least, -0.25f * m->value - 1e-4f), least);
   tp_mask limited = tp_less(turn, least) | tp_less(tp_splat(widest_turn), turn);
   if (!tp_any(limited)) return shove;
-  return tp_select(limited, tp_lanes_clamp(turn, least, tp_splat(widest_turn)) / m->lightness, shove);
+  return tp_select(limited, tp_lanes_clamp(turn, least, tp_splat(widest_turn)) / m->inverse_mass, shove);
 }
 
 // A step along the gradients lengthens the edges that it turns, and nothing but the edges' own springs would undo that.
 // One along the gradients at its end leads to the nearest shape of that angle, which is never a larger one.
 TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes shove) {
-  tp_mask wide = tp_less(tp_splat(straight_turn), tp_lanes_abs(shove * m->lightness));
+  tp_mask wide = tp_less(tp_splat(straight_turn), tp_lanes_abs(shove * m->inverse_mass));
   if (!tp_any(wide)) return;
   measured end;
   EACH_POINT(i) {
@@ -250,15 +251,16 @@ TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes sho
     bend_gradients(&end, m->axis, end.gradients);
   else
     measure_hinge(&end);
-  tp_lanes shorter = tp_lanes_sqrt(m->lightness * tp_invert(tp_lanes_max(lightness_of(kind, &end), m->lightness)));
+  tp_lanes shorter =
+      tp_lanes_sqrt(m->inverse_mass * tp_invert(tp_lanes_max(inverse_mass_of(kind, &end), m->inverse_mass)));
   EACH_POINT(i) m->gradients[i] = tp_select3(wide, tp_scale3(end.gradients[i], shorter), m->gradients[i]);
 }
 
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
   tp_lanes error = error_of(job->springs, batch, kind, m);
-  tp_mask felt = tp_positive(m->lightness) & tp_less(noise_of(kind, m, job->springs->rounding), error * error);
-  tp_lanes shove = tp_keep(felt, error / (m->lightness + compliance));
+  tp_mask felt = tp_positive(m->inverse_mass) & tp_less(noise_of(kind, m, job->springs->rounding), error * error);
+  tp_lanes shove = tp_keep(felt, error / (m->inverse_mass + compliance));
   if (kind != TP_SPRING_LENGTH) shove = limit_turn(job->springs->aims.items[batch].target, kind, m, shove);
   retarget(job->springs, batch, kind, m, shove * compliance);
   if (kind != TP_SPRING_LENGTH) follow_turn(kind, m, shove);
@@ -271,7 +273,7 @@ TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_sprin
 TP_INLINE_ALWAYS void linearise(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_spring_slope *slope = &job->springs->slopes.items[batch];
   slope->value = m->value;
-  slope->lightness = m->lightness;
+  slope->inverse_mass = m->inverse_mass;
   slope->noise = tp_lanes_sqrt(noise_of(kind, m, job->springs->rounding));
   tp_lanes error = error_of(job->springs, batch, kind, m);
   slope->error = error - tp_lanes_clamp(error, -slope->noise, slope->noise);

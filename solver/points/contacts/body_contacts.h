@@ -24,7 +24,7 @@ typedef struct tp_body_press {
   float weights[3];
   tp_handle handle;
   tp_vec3 normal, start; // where the feature would end the substep if it stuck to a surface at rest in the body
-  float gap, lightness, friction;
+  float gap, inverse_mass, friction;
   float push; // this and `grip` are the shoves so far
   tp_vec3 grip;
 } tp_body_press;

@@ -27,11 +27,12 @@ static void tell_both(const tp_near_piece *near, const tp_approach *approach) {
   const tp_body *body = tp_world_body(world, near->body);
   for (uint32_t i = 0; i < feature.count && tp_world_is_awake(world, near->body); i++)
     tp_point_set_touch(
-        set, world, &(tp_point_hit){feature.corners[i], tp_body_element(body), body->traits->owner, approach->speed});
-  if (!tp_point_set_stirs(set) || (!set->driven && feature.count == 1 && set->flags[feature.corners[0]])) return;
+        set, world,
+        &(tp_point_hit){feature.corners[i], tp_body_element(body), body->properties->owner, approach->speed});
+  if (!tp_point_set_moves(set) || (!set->driven && feature.count == 1 && set->flags[feature.corners[0]])) return;
   if (body->kind == TP_BODY_DYNAMIC && !tp_world_is_awake(world, near->body)) tp_world_wake(world, near->body);
-  tp_point_set_strike(set, tp_feature_nearest(feature, approach->gap.weights), world, near->body, approach->speed,
-                      tp_dadd(set->origin, tp_widen(approach->gap.point)));
+  tp_point_set_report_impact(set, tp_feature_nearest(feature, approach->gap.weights), world, near->body,
+                             approach->speed, tp_dadd(set->origin, tp_widen(approach->gap.point)));
 }
 
 static void consider(void *context, const tp_near_piece *near) {
@@ -40,13 +41,13 @@ static void consider(void *context, const tp_near_piece *near) {
   tp_approach approach;
   if (tp_piece_is_tied(near) || !tp_piece_approach(near, slack, &approach)) return;
   const tp_gap *gap = &approach.gap;
-  tp_traits touched = tp_body_traits_at(tp_world_body(near->step->world, near->body), near->part);
+  tp_body_properties touched = tp_body_properties_at(tp_world_body(near->step->world, near->body), near->part);
   tp_body_contact contact = {set,
                              near->feature,
                              near->body,
                              near->part,
                              near->triangle,
-                             .friction = tp_traits_combine(&set->traits, &touched).friction,
+                             .friction = tp_properties_combine(&set->properties, &touched).friction,
                              .overlap = tp_max(0, -gap->separation),
                              .local_normal = tp_unrotate(near->frame.rotation, gap->normal),
                              .local_point = tp_unrotate(near->frame.rotation, tp_sub(gap->point, near->frame.position)),

@@ -68,12 +68,12 @@ static bool measure(measuring *at, tp_body_contact *contact, uint32_t substep, t
                            handle,
                            normal,
                            .start = tp_feature_place(set->previous, feature, weights),
-                           .lightness = tp_feature_lightness(set->rows, feature, weights),
+                           .inverse_mass = tp_feature_inverse_mass(set->rows, feature, weights),
                            .friction = contact->friction};
   press->gap = tp_dot(tp_sub(press->start, tp_add(at->frame.position, handle.arm)), normal) - set->radius +
                tp_overlap_allowed(contact->overlap, at->step, substep) - tp_dot(swollen, normal);
   press->start = tp_add(press->start, swell);
-  return press->lightness + tp_handle_lightness(handle, at->motion, normal) > 0;
+  return press->inverse_mass + tp_handle_inverse_mass(handle, at->motion, normal) > 0;
 }
 
 void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_step_context *step, const tp_motion *motion,
@@ -85,8 +85,8 @@ void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_step_context 
         measure(&at, &contacts->found.items[i], substep, &contacts->presses.items[contacts->presses.count]);
 }
 
-static float lightness_along(const tp_body_press *press, const tp_motion *motion, tp_vec3 direction) {
-  return press->lightness + (press->handle.slot ? tp_handle_lightness(press->handle, motion, direction) : 0);
+static float inverse_mass_along(const tp_body_press *press, const tp_motion *motion, tp_vec3 direction) {
+  return press->inverse_mass + (press->handle.slot ? tp_handle_inverse_mass(press->handle, motion, direction) : 0);
 }
 
 static void project(tp_body_press *press, tp_motion *motion, float seconds) {
@@ -94,12 +94,12 @@ static void project(tp_body_press *press, tp_motion *motion, float seconds) {
   if (press->handle.slot) way = tp_sub(way, tp_handle_stride(press->handle, motion, seconds));
   float rise = tp_dot(way, press->normal);
   if (press->gap + rise >= 0 && press->push == 0) return;
-  float push = tp_max(0, press->push - (press->gap + rise) / lightness_along(press, motion, press->normal));
+  float push = tp_max(0, press->push - (press->gap + rise) / inverse_mass_along(press, motion, press->normal));
   tp_vec3 shove = tp_scale(press->normal, push - press->push), slip = tp_add_scaled(way, press->normal, -rise);
   press->push = push;
-  float lightness = lightness_along(press, motion, press->handle.slot ? tp_normalize(slip) : slip);
-  if (lightness > 0)
-    shove = tp_add(shove, tp_grip_add(&press->grip, tp_scale(slip, -1 / lightness), press->friction * push));
+  float inverse_mass = inverse_mass_along(press, motion, press->handle.slot ? tp_normalize(slip) : slip);
+  if (inverse_mass > 0)
+    shove = tp_add(shove, tp_grip_add(&press->grip, tp_scale(slip, -1 / inverse_mass), press->friction * push));
   tp_feature_shove(press->rows, press->feature, press->weights, shove);
   tp_handle_shove(press->handle, motion, tp_neg(shove), seconds);
 }

@@ -60,7 +60,7 @@ static bool gather_body(void *context, uint32_t id) {
   tp_world *world = at->near.step->world;
   const tp_body *body = tp_world_body(world, id);
   if ((body->solid->endless && !at->points) || !at->visitor.wants(at->visitor.context, at->near.set, id) ||
-      !tp_traits_collide(&at->near.set->traits, body->traits))
+      !tp_properties_collide(&at->near.set->properties, body->properties))
     return true;
   tp_indices *bodies = &at->room->bodies;
   if (!TP_PUSH(*bodies, id)) return world->out_of_memory = true;

@@ -28,7 +28,7 @@ static bool takes_part(const tp_point_set *set) { return set->solid && set->coun
 
 static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
   if (a == b && !a->loose) return a->skin.self_collision;
-  return tp_box_overlaps(a->swept, b->swept) && tp_traits_collide(&a->traits, &b->traits);
+  return tp_box_overlaps(a->swept, b->swept) && tp_properties_collide(&a->properties, &b->properties);
 }
 
 typedef struct toucher {
@@ -48,9 +48,10 @@ static void touch(void *context, uint32_t point, float approach) {
 // The target's census is taken only once a point turns out to be fast and near enough to matter.
 static void touch_with(tp_census *target, const tp_point_set *mover, const tp_step_context *step) {
   tp_point_set *set = target->set;
-  toucher at = {set, step, {.by = mover->traits.owner}};
+  toucher at = {set, step, {.by = mover->properties.owner}};
   bool sleeps = set->free && set->asleep;
-  float slow = sleeps ? tp_min(set->traits.sleep_linear, set->traits.trigger_speed) : set->traits.trigger_speed;
+  float slow =
+      sleeps ? tp_min(set->properties.sleep_linear, set->properties.trigger_speed) : set->properties.trigger_speed;
   float radius = mover->radius * (sleeps && !set->armed ? waking_margin : 1);
   tp_box swept = tp_point_set_swept_rows(set, radius);
   tp_vec3 offset = tp_point_set_offset(set, mover);
@@ -242,7 +243,7 @@ void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_
                        a,
                        b,
                        tp_point_set_offset(a, b),
-                       tp_traits_combine(&a->traits, &b->traits).friction,
+                       tp_properties_combine(&a->properties, &b->properties).friction,
                        recovery_rate * a->radius * step->substep_seconds,
                        round == 0,
                        meeting->tiling.slices * TP_BINS_PER_SLICE};

@@ -10,7 +10,7 @@ typedef struct tp_skin_contact {
   bool touches;
   // These hold within a substep.
   tp_vec3 start, grip; // the former from b's place to a's, in their own rows
-  float gap, lightness, push;
+  float gap, inverse_mass, push;
 } tp_skin_contact;
 
 // Room that is kept between steps, and holds no state. Start it zeroed.

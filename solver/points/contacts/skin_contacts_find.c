@@ -19,9 +19,10 @@ size_t tp_skin_contacts_bytes(const tp_skin_contacts *contacts) {
 }
 
 static void tell(const tp_skin_side *side, const tp_skin_side *by, tp_world *world, float speed) {
-  for (uint32_t i = 0; i < side->feature.count && tp_point_set_stirs(by->set); i++)
-    tp_point_set_touch(side->set, world,
-                       &(tp_point_hit){side->feature.corners[i], by->feature.corners[0], by->set->traits.owner, speed});
+  for (uint32_t i = 0; i < side->feature.count && tp_point_set_moves(by->set); i++)
+    tp_point_set_touch(
+        side->set, world,
+        &(tp_point_hit){side->feature.corners[i], by->feature.corners[0], by->set->properties.owner, speed});
 }
 
 static void consider(void *context, const tp_near_skins *near) {
@@ -37,10 +38,10 @@ static void consider(void *context, const tp_near_skins *near) {
 }
 
 static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
-  if (!b->active || !b->solid || !(tp_point_set_stirs(a) || tp_point_set_stirs(b))) return false;
+  if (!b->active || !b->solid || !(tp_point_set_moves(a) || tp_point_set_moves(b))) return false;
   if (a == b) return a->skin.self_collision && a->free;
   return (a->free || a->armed || b->free || b->armed) && tp_box_overlaps(a->swept, b->swept) &&
-         tp_traits_collide(&a->traits, &b->traits);
+         tp_properties_collide(&a->properties, &b->properties);
 }
 
 void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step) {
@@ -49,7 +50,7 @@ void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, cons
     for (tp_point_set *b = a; b && a->active && a->solid; b = b->next) {
       if (!may_meet(a, b)) continue;
       if (tp_untangle(&contacts->untangling, &contacts->search, a, b, step)) a->crosses = b->crosses = true;
-      finder at = {contacts, step->world, tp_traits_combine(&a->traits, &b->traits).friction};
+      finder at = {contacts, step->world, tp_properties_combine(&a->properties, &b->properties).friction};
       tp_search_skins(&contacts->search, a, b, step, consider, &at);
     }
     a->tangled = a->crosses;

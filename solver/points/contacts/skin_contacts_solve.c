@@ -31,11 +31,11 @@ static bool measure(tp_skin_contact *contact, const tp_step_context *step, uint3
   contact->start = between(contact, a->previous, b->previous);
   contact->gap = tp_dot(tp_sub(contact->start, tp_point_set_offset(a, b)), contact->pair.normal) - thickness +
                  tp_overlap_allowed(contact->overlap, step, substep);
-  contact->lightness = tp_feature_lightness(a->rows, contact->pair.a.feature, contact->pair.a.weights) +
-                       tp_feature_lightness(b->rows, contact->pair.b.feature, contact->pair.b.weights);
+  contact->inverse_mass = tp_feature_inverse_mass(a->rows, contact->pair.a.feature, contact->pair.a.weights) +
+                          tp_feature_inverse_mass(b->rows, contact->pair.b.feature, contact->pair.b.weights);
   contact->push = 0;
   contact->grip = (tp_vec3){0};
-  return contact->lightness > 0;
+  return contact->inverse_mass > 0;
 }
 
 void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context *step, uint32_t substep) {
@@ -49,8 +49,8 @@ static void project(tp_skin_contact *contact) {
   tp_vec3 way = tp_sub(between(contact, rows_a, rows_b), contact->start);
   float rise = tp_dot(way, contact->pair.normal), before = contact->push;
   if (contact->gap + rise >= 0 && before == 0) return;
-  contact->push = tp_max(0, before - (contact->gap + rise) / contact->lightness);
-  tp_vec3 stopping = tp_scale(tp_add_scaled(way, contact->pair.normal, -rise), -1 / contact->lightness);
+  contact->push = tp_max(0, before - (contact->gap + rise) / contact->inverse_mass);
+  tp_vec3 stopping = tp_scale(tp_add_scaled(way, contact->pair.normal, -rise), -1 / contact->inverse_mass);
   tp_vec3 shove = tp_add_scaled(tp_grip_add(&contact->grip, stopping, contact->friction * contact->push),
                                 contact->pair.normal, contact->push - before);
   tp_feature_shove(rows_a, contact->pair.a.feature, contact->pair.a.weights, shove);

@@ -1,7 +1,7 @@
 #include "solver/points/implicit/supports.h"
 
 // A support is a spring that leaves a thousandth of the overlap which it meets.
-static const double firmness = 1e3;
+static const double gain = 1e3;
 static const float resting_speed = 0.05f;
 
 #define EACH_TIE(points, tie) \
@@ -46,12 +46,12 @@ static tp_mat3 root_of(tp_mat3 matrix, float scale) {
 static uint32_t index_of_body(tp_supports *supports, const tp_motion *motion, uint32_t slot) {
   for (uint32_t i = supports->bodies.count; i-- > 0;)
     if (supports->bodies.items[i].slot == slot) return i;
-  const tp_response *response = &motion->responses.items[slot];
-  tp_vec3 lightness = response->inverse_mass;
-  tp_mat3 travel = {{lightness.x, 0, 0}, {0, lightness.y, 0}, {0, 0, lightness.z}};
+  const tp_solver_body *solver_body = &motion->solver_bodies.items[slot];
+  tp_vec3 inverse_mass = solver_body->inverse_mass;
+  tp_mat3 travel = {{inverse_mass.x, 0, 0}, {0, inverse_mass.y, 0}, {0, 0, inverse_mass.z}};
   supports->bodies.items[supports->bodies.count] =
       (tp_support_body){slot, root_of(travel, (float)supports->mass),
-                        root_of(tp_response_inverse_inertia(response), (float)supports->mass)};
+                        root_of(tp_solver_body_inverse_inertia(solver_body), (float)supports->mass)};
   return supports->bodies.count++;
 }
 
@@ -59,19 +59,19 @@ static uint32_t index_of_body(tp_supports *supports, const tp_motion *motion, ui
 static void add(tp_supports *supports, const tp_points *points, const tp_point_set *set, tp_support support,
                 tp_feature feature, const float *weights, tp_handle handle, tp_vec3 normal, tp_vec3 way) {
   // Pinned points are not moved by what they meet, so the usual passes do as well for them.
-  if (!(tp_feature_lightness(set->rows, feature, weights) > 0)) return;
+  if (!(tp_feature_inverse_mass(set->rows, feature, weights) > 0)) return;
   tp_vec3 side = tp_normalize(tp_cross(normal, fabsf(normal.x) < 0.7f ? (tp_vec3){1, 0, 0} : (tp_vec3){0, 1, 0}));
   tp_vec3 axes[3] = {normal, side, tp_cross(normal, side)};
-  float lightness = 0;
-  for (int i = 0; i < 3; i++) lightness += tp_handle_lightness(handle, points->motion, axes[i]) / 3;
-  if (lightness > 0) supports->load = tp_dmax(supports->load, tp_dmin(1 / lightness, 1e6 * supports->mass));
+  float inverse_mass = 0;
+  for (int i = 0; i < 3; i++) inverse_mass += tp_handle_inverse_mass(handle, points->motion, axes[i]) / 3;
+  if (inverse_mass > 0) supports->load = tp_dmax(supports->load, tp_dmin(1 / inverse_mass, 1e6 * supports->mass));
   for (int axis = 0; axis < 3; axis++) {
     tp_term term = {.count = feature.count};
     for (uint32_t i = 0; i < feature.count; i++) {
       term.nodes[i] = feature.corners[i];
       term.gradients[i] = tp_scale(axes[axis], weights[i]);
     }
-    if (lightness > 0) {
+    if (inverse_mass > 0) {
       uint32_t index = index_of_body(supports, points->motion, handle.slot);
       const tp_support_body *body = &supports->bodies.items[index];
       term.nodes[term.count] = set->count + 2 * index;
@@ -108,7 +108,7 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
           far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[tie->point].at, far.after));
   }
   for (uint32_t i = 0; i < supports->terms.count; i++)
-    supports->terms.items[i].stiffness = firmness * (supports->mass + supports->load);
+    supports->terms.items[i].stiffness = gain * (supports->mass + supports->load);
 }
 
 static double gap_of(const tp_supports *supports, uint32_t index, int axis, const tp_dvec3 *offsets) {

@@ -66,10 +66,10 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
   tp_spring_load *load = &implicit->loads.items[index];
   double compliance = springs->aims.items[batch].compliance[lane], value = slope->value[lane];
   load->term = TP_NONE;
-  if (compliance < 0 || !(slope->lightness[lane] > 0)) return 0;
+  if (compliance < 0 || !(slope->inverse_mass[lane] > 0)) return 0;
   tp_term term = {spring->kind + 2,
                   {spring->points[0], spring->points[1], spring->points[2], spring->points[3]},
-                  .stiffness = 1 / tp_dmax(compliance, slope->lightness[lane] / hardest)};
+                  .stiffness = 1 / tp_dmax(compliance, slope->inverse_mass[lane] / hardest)};
   take_gradients(&term, slope->along, lane);
   load->term = implicit->equations.terms.count;
   load->error = slope->error[lane];

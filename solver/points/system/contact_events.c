@@ -27,7 +27,7 @@ static bool notices(tp_body_kind kind, tp_body_kind other) {
 }
 
 bool tp_parties_meet(tp_party a, tp_party b) {
-  return (notices(a.kind, b.kind) || notices(b.kind, a.kind)) && tp_traits_collide(a.traits, b.traits);
+  return (notices(a.kind, b.kind) || notices(b.kind, a.kind)) && tp_properties_collide(a.properties, b.properties);
 }
 
 static bool wants(const looking *at, tp_party other) {

@@ -8,14 +8,14 @@
 typedef struct tp_party {
   tp_point_set *set;
   uint32_t body;
-  const tp_traits *traits;
+  const tp_body_properties *properties;
   tp_body_kind kind; // for a set, that of a body in its role
 } tp_party;
 
-static inline tp_party tp_set_party(tp_point_set *set) { return (tp_party){set, TP_NONE, &set->traits, set->kind}; }
+static inline tp_party tp_set_party(tp_point_set *set) { return (tp_party){set, TP_NONE, &set->properties, set->kind}; }
 
 static inline tp_party tp_body_party(const tp_world *world, uint32_t id) {
-  return (tp_party){NULL, id, tp_world_body(world, id)->traits, tp_world_body(world, id)->kind};
+  return (tp_party){NULL, id, tp_world_body(world, id)->properties, tp_world_body(world, id)->kind};
 }
 
 // Whether their kinds and layers make anything of a touch.

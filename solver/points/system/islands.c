@@ -1,7 +1,7 @@
 #include "solver/points/system/islands.h"
 
 void tp_naps_count(tp_point_set *set, const tp_step_context *step) {
-  float most = set->traits.sleep_linear * step->seconds;
+  float most = set->properties.sleep_linear * step->seconds;
   for (uint32_t i = 0; i < set->count; i++) {
     uint32_t steps = set->naps[i];
     if (!set->flags[i])
@@ -23,7 +23,7 @@ static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *s
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
     const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
-    if (a == b || (a != set && b != set) || !tp_point_set_stirs(a == set ? b : a)) continue;
+    if (a == b || (a != set && b != set) || !tp_point_set_moves(a == set ? b : a)) continue;
     EACH_MET_PAIR(contacts, meeting, batch, lane) disturb(set, set, a == set ? batch->a[lane] : batch->b[lane]);
   }
 }
@@ -38,7 +38,7 @@ static void disturb_by_others(const tp_points *points, tp_point_set *set, const 
   }
   for (uint32_t i = 0; i < points->skin_contacts.found.count; i++) {
     const tp_skin_contact *contact = &points->skin_contacts.found.items[i];
-    if (contact->touches && tp_point_set_stirs(contact->pair.b.set))
+    if (contact->touches && tp_point_set_moves(contact->pair.b.set))
       disturb(set, contact->pair.a.set, contact->pair.a.feature.corners[0]);
   }
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
@@ -76,7 +76,7 @@ static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
 }
 
 bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_step_context *step) {
-  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->traits, step), napping = set->napping;
+  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->properties, step), napping = set->napping;
   if (!set->drowsy && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
   if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
     step->world->out_of_memory = true;

@@ -8,7 +8,7 @@
 
 typedef struct survey {
   const tp_step_context *step;
-  const tp_traits *traits;
+  const tp_body_properties *properties;
   tp_box box;
   uint64_t digest; // a sum, so that the order of visits does not count
   bool motion;     // an awake body is near
@@ -24,10 +24,10 @@ static uint64_t digest_of(uint64_t key, tp_box box) {
 static bool survey_body(void *context, uint32_t id) {
   survey *at = context;
   const tp_body *body = tp_world_body(at->step->world, id);
-  if (body->kind == TP_BODY_GHOST || !tp_traits_collide(at->traits, body->traits)) return true;
+  if (body->kind == TP_BODY_GHOST || !tp_properties_collide(at->properties, body->properties)) return true;
   bool awake = tp_world_is_awake(at->step->world, id);
   at->motion |= awake;
-  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->traits, at->step)))
+  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->properties, at->step)))
     return true;
   tp_box pose = {tp_narrow(body->center), {body->rotation.x, body->rotation.y, body->rotation.z}};
   tp_box box = tp_body_box(body);
@@ -37,11 +37,12 @@ static bool survey_body(void *context, uint32_t id) {
 
 static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_step_context *step) {
   bool sleepers = tp_point_set_has_sleepers(set);
-  survey at = {step, &set->traits, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  survey at = {step, &set->properties, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
   tp_broad_query(&step->world->broad, at.box, survey_body, &at);
   if (!sleepers) return at;
   TP_EACH_SET(points, other) {
-    if (other != set && other->solid && !tp_point_set_stirs(other) && tp_traits_collide(&set->traits, &other->traits) &&
+    if (other != set && other->solid && !tp_point_set_moves(other) &&
+        tp_properties_collide(&set->properties, &other->properties) &&
         tp_box_overlaps(tp_box_expand(other->bounds, 2 * other->radius), at.box))
       at.digest += digest_of(other->count, other->bounds);
   }
@@ -51,7 +52,7 @@ static survey survey_around(const tp_points *points, const tp_point_set *set, co
 static bool is_approached(const tp_points *points, const tp_point_set *set) {
   tp_box box = tp_box_expand(set->bounds, 2 * set->radius);
   TP_EACH_SET(points, other) {
-    if (other->active && other->solid && tp_point_set_stirs(other) && tp_box_overlaps(other->swept, box)) return true;
+    if (other->active && other->solid && tp_point_set_moves(other) && tp_box_overlaps(other->swept, box)) return true;
   }
   return false;
 }
@@ -62,7 +63,7 @@ void tp_points_activate(tp_points *points, const tp_step_context *step) {
     tp_point_set_bound(set);
   }
   TP_EACH_SET(points, set) {
-    if ((tp_point_set_stirs(set) && !set->napping) || !set->solid) continue;
+    if ((tp_point_set_moves(set) && !set->napping) || !set->solid) continue;
     survey found = survey_around(points, set, step);
     if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, step->world);
     if (found.motion) tp_point_set_activate(set, step);
@@ -71,7 +72,7 @@ void tp_points_activate(tp_points *points, const tp_step_context *step) {
     woke = false;
     for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) woke |= tp_ties_rouse(ties, step->world);
   }
-  TP_EACH_SET(points, set) if (tp_point_set_stirs(set)) tp_point_set_activate(set, step);
+  TP_EACH_SET(points, set) if (tp_point_set_moves(set)) tp_point_set_activate(set, step);
   TP_EACH_SET(points, set) {
     if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, step);
   }
@@ -111,7 +112,7 @@ void tp_points_settle(tp_points *points, const tp_step_context *step) {
     if (!set->drowsy) continue;
     set->asleep = true;
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
-    tp_world_raise(step->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->traits.owner});
+    tp_world_raise(step->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->properties.owner});
   }
   TP_EACH_SET(points, set) {
     if (set->beds) {

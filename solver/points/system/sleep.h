@@ -3,7 +3,7 @@
 
 #include "solver/points/system/system.h"
 
-// Wakes the sets whose surroundings have changed, and gives rows to those that stir or that something may hit.
+// Wakes the sets whose surroundings have changed, and gives rows to those that move or that something may hit.
 void tp_points_activate(tp_points *points, const tp_step_context *step);
 
 // With `drowsy` set for each set by its own speed: puts those to sleep that nothing else keeps awake.

@@ -174,15 +174,15 @@ static void move(tp_point_set *set, const tp_step_context *step) {
   set->bounded = false;
   tp_point_set_bound(set);
   if (!tp_point_set_is_live(set)) return;
-  bool rests = !set->driven && sqrtf(farthest) < set->traits.sleep_linear * step->seconds;
+  bool rests = !set->driven && sqrtf(farthest) < set->properties.sleep_linear * step->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
   set->clock = (set->clock + 1) % TP_STEPS_BETWEEN_CHORES;
   if (set->loose) tp_naps_count(set, step);
   if (set->hooks->finish) set->hooks->finish(set, step);
-  set->drowsy = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->traits, step);
+  set->drowsy = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->properties, step);
 }
 
 void tp_points_finish(tp_points *points, const tp_step_context *step) {
-  TP_EACH_SET(points, set) if (set->active && tp_point_set_stirs(set)) move(set, step);
+  TP_EACH_SET(points, set) if (set->active && tp_point_set_moves(set)) move(set, step);
   tp_points_settle(points, step);
 }

@@ -51,20 +51,20 @@ static bool is_coated(const tp_body *a, const tp_body *b) {
 }
 
 static tp_material coated_material(const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
-  tp_traits of_a = tp_body_traits_at(a, flipped ? patch->part_b : patch->part_a),
-            of_b = tp_body_traits_at(b, flipped ? patch->part_a : patch->part_b);
-  return tp_traits_combine(&of_a, &of_b);
+  tp_body_properties of_a = tp_body_properties_at(a, flipped ? patch->part_b : patch->part_a),
+                     of_b = tp_body_properties_at(b, flipped ? patch->part_a : patch->part_b);
+  return tp_properties_combine(&of_a, &of_b);
 }
 
 static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
   tp_material material =
-      is_coated(a, b) ? coated_material(a, b, patch, flipped) : tp_traits_combine(a->traits, b->traits);
+      is_coated(a, b) ? coated_material(a, b, patch, flipped) : tp_properties_combine(a->properties, b->properties);
   contact->friction = material.friction;
   contact->static_friction = material.static_friction;
   contact->bounce = material.bounce;
   float radius = a->solid->collider.inner_radius;
   if (b->kind == TP_BODY_DYNAMIC) radius = tp_min(radius, b->solid->collider.inner_radius);
-  contact->rolling_arm = tp_max(a->traits->rolling_friction, b->traits->rolling_friction) * radius;
+  contact->rolling_arm = tp_max(a->properties->rolling_friction, b->properties->rolling_friction) * radius;
 }
 
 // The unclaimed patch that continues the contact, or `count`.
@@ -135,7 +135,7 @@ static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_
   found.speed = tp_max(found.speed, 0);
   found.what = touching ? TP_NOTE_TOUCH : TP_NOTE_PART;
   if (touching != pair->touching) note(at, found);
-  found.what = TP_NOTE_STRIKE;
+  found.what = TP_NOTE_IMPACT;
   if (touching && (a->kind == TP_BODY_ARMED || b->kind == TP_BODY_ARMED)) note(at, found);
 }
 
@@ -190,8 +190,9 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   for (tp_patch *patch = patches; (b->solid->endless || ahead > 0) && patch < patches + count; patch++) {
     for (tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
       if (b->solid->endless) point->anchor_b = tp_add(point->anchor_b, slid);
-      tp_vec3 parting = tp_sub(tp_body_velocity_at(b, point->anchor_b), tp_body_velocity_at(a, point->anchor_a));
-      point->separation -= ahead * tp_dot(parting, patch->normal);
+      tp_vec3 normal_velocity =
+          tp_sub(tp_body_velocity_at(b, point->anchor_b), tp_body_velocity_at(a, point->anchor_a));
+      point->separation -= ahead * tp_dot(normal_velocity, patch->normal);
     }
   }
   return count;
@@ -201,7 +202,7 @@ static void update_pair(const visit *at, uint32_t id) {
   tp_world *world = at->step->world;
   tp_pair *pair = &world->pairs.items[id];
   const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
-  bool wanted = tp_box_overlaps(a->padded, b->padded) &&
+  bool wanted = tp_box_overlaps(a->fat_bounds, b->fat_bounds) &&
                 !tp_pairing_clears_plane(world, pair->bodies[0], pair->bodies[1]) &&
                 (!pair->stale || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
   if (!wanted && !pair->links) {
@@ -222,8 +223,8 @@ static void update_pair(const visit *at, uint32_t id) {
 }
 
 static bool is_due(const tp_world *world, const tp_pair *pair, bool only_stale) {
-  bool stirred = world->stirred.items[pair->bodies[0]] | world->stirred.items[pair->bodies[1]];
-  return pair->stale || (!only_stale && (pair->watched || (stirred && !pair->shields)));
+  bool moved = world->moved.items[pair->bodies[0]] | world->moved.items[pair->bodies[1]];
+  return pair->stale || (!only_stale && (pair->watched || (moved && !pair->shields)));
 }
 
 static void prefetch(const tp_world *world, const tp_pair *pair) {
@@ -231,7 +232,7 @@ static void prefetch(const tp_world *world, const tp_pair *pair) {
     const tp_body *body = tp_world_body(world, pair->bodies[side]);
     __builtin_prefetch(body);
     __builtin_prefetch(&body->solid);
-    __builtin_prefetch(&body->padded.max);
+    __builtin_prefetch(&body->fat_bounds.max);
   }
   if (pair->first_contact != TP_NONE) tp_contact_prefetch(&world->contacts.items[pair->first_contact]);
 }
@@ -255,15 +256,15 @@ static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t w
   }
 }
 
-static void strike(tp_world *world, const tp_pair_note *what) {
+static void report_impact(tp_world *world, const tp_pair_note *what) {
   const tp_pair *pair = &world->pairs.items[what->id];
   for (int side = 0; side < 2; side++) {
     const tp_body *body = tp_world_body(world, pair->bodies[side]);
-    if (body->kind != TP_BODY_ARMED || what->speed <= body->traits->trigger_speed) continue;
+    if (body->kind != TP_BODY_ARMED || what->speed <= body->properties->trigger_speed) continue;
     uint32_t by = pair->bodies[!side];
     world->out_of_memory |=
-        !TP_PUSH(world->strikes,
-                 (tp_strike){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point, NULL});
+        !TP_PUSH(world->impacts,
+                 (tp_impact){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point, NULL});
   }
 }
 
@@ -274,7 +275,7 @@ static void carry_out(tp_world *world, const tp_pair_note *what) {
   case TP_NOTE_PART:
     tp_pair_set_touching(world, what->id, what->what == TP_NOTE_TOUCH, what->speed, what->point);
     break;
-  case TP_NOTE_STRIKE: strike(world, what); break;
+  case TP_NOTE_IMPACT: report_impact(world, what); break;
   case TP_NOTE_SETTLE: tp_pair_settle(world, what->id); break;
   case TP_NOTE_END_PAIR: tp_pair_remove(world, what->id); break;
   }

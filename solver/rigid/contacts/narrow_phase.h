@@ -5,7 +5,7 @@
 
 // What a worker found that only one thread may carry out.
 typedef struct tp_pair_note {
-  enum { TP_NOTE_END_CONTACT, TP_NOTE_TOUCH, TP_NOTE_PART, TP_NOTE_STRIKE, TP_NOTE_SETTLE, TP_NOTE_END_PAIR } what;
+  enum { TP_NOTE_END_CONTACT, TP_NOTE_TOUCH, TP_NOTE_PART, TP_NOTE_IMPACT, TP_NOTE_SETTLE, TP_NOTE_END_PAIR } what;
   uint32_t id; // of the contact or the pair
   float speed;
   tp_dvec3 point;

@@ -84,7 +84,7 @@ TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const co
               turn_b = tp_apply33(&rows->b.inverse_inertia, point->lever_b);
     TP_UNROLLED for (int j = 0; j <= i; j++) {
       tp_lanes coupling =
-          rows->lightness + tp_dot3(rows->points[j].lever_a, turn_a) + tp_dot3(rows->points[j].lever_b, turn_b);
+          rows->inverse_mass + tp_dot3(rows->points[j].lever_a, turn_a) + tp_dot3(rows->points[j].lever_b, turn_b);
       *(j < i ? &block->coupling[tp_between(i, j)] : &diagonal[i]) = coupling;
     }
     point->mass = tp_invert(diagonal[i]);
@@ -106,14 +106,14 @@ TP_INLINE_ALWAYS void prepare_sliding(tp_batch_lanes *rows, tp_lanes3 impulse) {
   tp_lanes3 t = {1.0f + sign * n.x * n.x * k, sign * mixed, -sign * n.x}, u = {mixed, sign + n.y * n.y * k, -n.y};
   rows->tangent = t;
   rows->bitangent = u;
-  tp_lanes3 lightness = tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), light_t = tp_mul3(lightness, t);
+  tp_lanes3 inverse_mass = tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), light_t = tp_mul3(inverse_mass, t);
   tp_lanes3 at = tp_cross3(rows->arm_a, t), au = tp_cross3(rows->arm_a, u),
             turn_a = tp_apply33(&rows->a.inverse_inertia, at);
   tp_lanes3 bt = tp_cross3(rows->arm_b, t), bu = tp_cross3(rows->arm_b, u),
             turn_b = tp_apply33(&rows->b.inverse_inertia, bt);
   tp_lanes tt = tp_dot3(light_t, t) + tp_dot3(at, turn_a) + tp_dot3(bt, turn_b);
   tp_lanes tu = tp_dot3(light_t, u) + tp_dot3(au, turn_a) + tp_dot3(bu, turn_b);
-  tp_lanes uu = tp_dot3(tp_mul3(lightness, u), u) + tp_dot3(au, tp_apply33(&rows->a.inverse_inertia, au)) +
+  tp_lanes uu = tp_dot3(tp_mul3(inverse_mass, u), u) + tp_dot3(au, tp_apply33(&rows->a.inverse_inertia, au)) +
                 tp_dot3(bu, tp_apply33(&rows->b.inverse_inertia, bu));
   // One mass for both tangents, so that the impulse of a sliding patch stays opposite to the slip: the inverse of the
   // matrix's larger eigenvalue.
@@ -129,8 +129,8 @@ TP_INLINE_ALWAYS void prepare_sliding(tp_batch_lanes *rows, tp_lanes3 impulse) {
 TP_INLINE_ALWAYS tp_lanes smaller_radius(const tp_motion *motion, const tp_batch_lanes *rows) {
   tp_lanes a, b;
   for (int lane = 0; lane < TP_LANES; lane++) {
-    a[lane] = motion->responses.items[rows->slots_a[lane]].inner_radius;
-    b[lane] = motion->responses.items[rows->slots_b[lane]].inner_radius;
+    a[lane] = motion->solver_bodies.items[rows->slots_a[lane]].inner_radius;
+    b[lane] = motion->solver_bodies.items[rows->slots_b[lane]].inner_radius;
   }
   return tp_select(tp_positive(b), tp_lanes_min(a, b), a);
 }
@@ -140,10 +140,10 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   const tp_motion *motion = solver->motion;
   const float *contacts[TP_LANES];
   find_bodies(solver, batch, rows, contacts);
-  tp_gather_responses(motion->responses.items, rows->slots_a, &rows->a);
-  tp_gather_responses(motion->responses.items, rows->slots_b, &rows->b);
+  tp_gather_solver_bodies(motion->solver_bodies.items, rows->slots_a, &rows->a);
+  tp_gather_solver_bodies(motion->solver_bodies.items, rows->slots_b, &rows->b);
   tp_lanes3 n = rows->normal = tp_gather3(contacts, FLOAT_OFFSET(normal), &rows->twist_impulse);
-  rows->lightness = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
+  rows->inverse_mass = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
   prepare_points(rows, contacts, count);
   prepare_sliding(rows, tp_gather3(contacts, FLOAT_OFFSET(friction_impulse), &rows->bounce));
   rows->twist_mass =
@@ -166,7 +166,8 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   if (!rows->bounces) return;
   atomic_store_explicit(&solver->bounces, true, memory_order_relaxed);
   for (int i = 0; i < count; i++) {
-    tp_batch_bounces(rows, count)[i].approach = tp_batch_parting(rows, &v) + tp_point_parting(&rows->points[i], &v);
+    tp_batch_bounces(rows, count)[i].approach =
+        tp_batch_normal_velocity(rows, &v) + tp_point_normal_velocity(&rows->points[i], &v);
     tp_batch_bounces(rows, count)[i].hit = tp_splat(0);
   }
 }

@@ -51,9 +51,9 @@ typedef struct tp_batch_lanes {
   uint32_t movable_a, movable_b; // a bit for each lane
   bool b_moves, rolls, bounces;  // in any lane
   tp_lanes3 normal;
-  tp_lanes lightness; // of both bodies along the normal
+  tp_lanes inverse_mass; // of both bodies along the normal
   tp_mask was_loaded;
-  tp_responses a, b;
+  tp_solver_body_lanes a, b;
   // Friction acts once for the whole patch, at its centre.
   tp_lanes3 arm_a, arm_b, tangent, bitangent;
   tp_lanes friction, slide_mass, slide_impulse[2];
@@ -86,11 +86,11 @@ TP_INLINE_ALWAYS tp_twist_pair tp_batch_gather(const tp_batch_lanes *rows, const
 }
 
 // How fast the bodies part along the normal, without their spins; and what the spins add at a point.
-TP_INLINE_ALWAYS tp_lanes tp_batch_parting(const tp_batch_lanes *rows, const tp_twist_pair *v) {
+TP_INLINE_ALWAYS tp_lanes tp_batch_normal_velocity(const tp_batch_lanes *rows, const tp_twist_pair *v) {
   return tp_dot3(tp_sub3(v->b.linear, v->a.linear), rows->normal);
 }
 
-TP_INLINE_ALWAYS tp_lanes tp_point_parting(const tp_point_lanes *point, const tp_twist_pair *v) {
+TP_INLINE_ALWAYS tp_lanes tp_point_normal_velocity(const tp_point_lanes *point, const tp_twist_pair *v) {
   return tp_dot3(v->b.angular, point->lever_b) - tp_dot3(v->a.angular, point->lever_a);
 }
 

@@ -41,11 +41,11 @@ TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v
   apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
 }
 
-static void press(tp_pressure *pressure, tp_vec3 impulse, float load, const tp_responses *by, int lane) {
-  float lightness = by->inverse_mass.y[lane];
+static void press(tp_pressure *pressure, tp_vec3 impulse, float load, const tp_solver_body_lanes *by, int lane) {
+  float inverse_mass = by->inverse_mass.y[lane];
   pressure->net = tp_add(pressure->net, impulse);
   pressure->total += load;
-  if (lightness > 0) pressure->lightest = tp_min(pressure->lightest, lightness);
+  if (inverse_mass > 0) pressure->lightest = tp_min(pressure->lightest, inverse_mass);
 }
 
 static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, const tp_lanes *loads) {
@@ -88,7 +88,7 @@ static __attribute__((noinline)) void take_back(tp_batch_lanes *rows, tp_twist *
 TP_INLINE_ALWAYS void forget_impacts(tp_batch_lanes *rows, tp_twist *velocities, int count) {
   tp_lanes load = rows->points[0].impulse;
   TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
-  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(slowest_impact), load * rows->lightness);
+  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(slowest_impact), load * rows->inverse_mass);
   rows->was_loaded = tp_positive(load);
   if (tp_any(impacts)) take_back(rows, velocities, &impacts, count);
 }
@@ -100,12 +100,12 @@ TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch
   add_pressures(solver->motion->pressures.items, rows, &load);
 }
 
-// The changes that make up all the `lacks` at once, or as much of them as leaves no point pulling.
-TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *lacks, tp_lanes *changes, int count) {
+// The changes that make up all the `velocity_errors` at once, or as much of them as leaves no point pulling.
+TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *velocity_errors, tp_lanes *changes, int count) {
   const tp_block_lanes *block = tp_batch_block(rows, count);
   tp_lanes excess = tp_splat(1);
   TP_UNROLLED for (int i = 0; i < count; i++) {
-    changes[i] = lacks[i];
+    changes[i] = velocity_errors[i];
     TP_UNROLLED for (int j = 0; j < i; j++) changes[i] -= block->lower[tp_between(i, j)] * changes[j];
   }
   TP_UNROLLED for (int i = count - 1; i >= 0; i--) {
@@ -118,14 +118,14 @@ TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *lacks, t
 }
 
 // Improves each point's change in turn. A point alone needs `masses` times its lack.
-TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *lacks, const tp_lanes *masses, const tp_lanes *least,
-                            tp_lanes *changes, int count) {
+TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *velocity_errors, const tp_lanes *masses,
+                            const tp_lanes *least, tp_lanes *changes, int count) {
   const tp_block_lanes *block = tp_batch_block(rows, count);
   TP_UNROLLED for (int i = 0; i < count; i++) {
-    tp_lanes lack = lacks[i];
-    TP_UNROLLED for (int k = 1; k < count; k++) lack -=
+    tp_lanes velocity_error = velocity_errors[i];
+    TP_UNROLLED for (int k = 1; k < count; k++) velocity_error -=
         block->coupling[tp_between(i, (i + k) % count)] * changes[(i + k) % count];
-    changes[i] = tp_lanes_max(masses[i] * lack, least[i]);
+    changes[i] = tp_lanes_max(masses[i] * velocity_error, least[i]);
   }
 }
 
@@ -135,19 +135,20 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
                                     bool push) {
   tp_softness soft = solver->softness;
   float rate = 1 / solver->step->substep_seconds;
-  tp_lanes parting = tp_batch_parting(rows, v);
-  tp_lanes lacks[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], least[TP_PATCH_POINTS], changes[TP_PATCH_POINTS];
+  tp_lanes normal_velocity = tp_batch_normal_velocity(rows, v);
+  tp_lanes velocity_errors[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], least[TP_PATCH_POINTS], changes[TP_PATCH_POINTS];
   tp_mask overlaps = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     const tp_point_lanes *point = &rows->points[i];
     tp_lanes pushing = push ? tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)) : tp_splat(0);
-    lacks[i] = -(parting + tp_lanes_max(point->separation * rate, pushing) + tp_point_parting(point, v));
+    velocity_errors[i] =
+        -(normal_velocity + tp_lanes_max(point->separation * rate, pushing) + tp_point_normal_velocity(point, v));
     masses[i] = point->mass;
     least[i] = -point->impulse;
     overlaps |= tp_less(point->separation, tp_splat(0));
   }
-  if (count > 1) solve_block(rows, lacks, changes, count);
-  sweep(rows, lacks, masses, least, changes, count);
+  if (count > 1) solve_block(rows, velocity_errors, changes, count);
+  sweep(rows, velocity_errors, masses, least, changes, count);
   // The spring is a share of the rigid answer, so that the patch has one frequency whether it is pressed or rocked.
   tp_lanes yield = tp_keep(overlaps, tp_splat(soft.impulse_scale));
   TP_UNROLLED for (int i = 0; i < count; i++) {
@@ -210,10 +211,10 @@ TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes
 // Also finds the separations that the next substep's push uses.
 TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair shift = tp_batch_gather(rows, solver->motion->shifts);
-  tp_lanes parted = tp_batch_parting(rows, &shift);
+  tp_lanes parted = tp_batch_normal_velocity(rows, &shift);
   for (int i = 0; i < count; i++)
     rows->points[i].separation =
-        rows->points[i].first_separation + (parted + tp_point_parting(&rows->points[i], &shift));
+        rows->points[i].first_separation + (parted + tp_point_normal_velocity(&rows->points[i], &shift));
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
   solve_friction(rows, &v, count);
   solve_normals(solver, rows, &v, count, false);
@@ -235,7 +236,8 @@ TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_la
 static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   if (!rows->bounces) return;
   tp_twist_pair accelerations = tp_batch_gather(rows, solver->motion->accelerations);
-  tp_lanes pull = tp_batch_parting(rows, &accelerations), speeds[TP_PATCH_POINTS], impulses[TP_PATCH_POINTS] = {0};
+  tp_lanes pull = tp_batch_normal_velocity(rows, &accelerations), speeds[TP_PATCH_POINTS],
+           impulses[TP_PATCH_POINTS] = {0};
   tp_mask any = {0};
   for (int i = 0; i < count; i++) {
     speeds[i] = rebound(solver->step, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
@@ -243,13 +245,14 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   }
   if (!tp_any(any)) return;
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  tp_lanes lacks[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], none[TP_PATCH_POINTS] = {0};
+  tp_lanes velocity_errors[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], none[TP_PATCH_POINTS] = {0};
   for (int i = 0; i < count; i++) {
-    lacks[i] = speeds[i] - tp_batch_parting(rows, &v) - tp_point_parting(&rows->points[i], &v);
+    velocity_errors[i] =
+        speeds[i] - tp_batch_normal_velocity(rows, &v) - tp_point_normal_velocity(&rows->points[i], &v);
     masses[i] = tp_keep(tp_positive(speeds[i]), rows->points[i].mass);
   }
   for (int round = 0; round < (count > 1 ? BOUNCE_ITERATIONS : 1); round++)
-    sweep(rows, lacks, masses, none, impulses, count);
+    sweep(rows, velocity_errors, masses, none, impulses, count);
   apply_normals(rows, &v, impulses, count);
   // Bodies that fly apart carry no load into the next step.
   forget(rows, any, count);

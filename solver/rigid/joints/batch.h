@@ -43,7 +43,7 @@ typedef struct tp_joint_batch {
   bool needs_frames, is_rope;
   uint8_t tilt_locks;
   bool direct; // its joints are solved by their islands, so they may share bodies
-  tp_responses responses[2];
+  tp_solver_body_lanes solver_bodies[2];
   tp_lanes3 arms[2], gap; // at the start of the step
   tp_lanes3 force;        // the impulses so far
   uint32_t bodies[2][TP_LANES];

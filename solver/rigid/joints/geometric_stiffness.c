@@ -18,23 +18,25 @@ void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp
 }
 
 void tp_steadying_apply(tp_steadying need, tp_motion *motion, uint32_t slot) {
-  tp_response *response = &motion->responses.items[slot];
+  tp_solver_body *solver_body = &motion->solver_bodies.items[slot];
   tp_twist *acceleration = &motion->accelerations[slot];
 
-  tp_vec3 inverse_mass = response->inverse_mass;
-  float lightness = tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
-  if (need.mass * lightness > 1) {
-    response->inverse_mass = tp_scale(inverse_mass, 1 / (need.mass * lightness));
-    acceleration->linear = tp_scale(acceleration->linear, 1 / (need.mass * lightness));
-    tp_vec3 velocity = tp_scale(motion->velocities[slot].linear, 1 / (need.mass * lightness));
+  tp_vec3 inverse_mass = solver_body->inverse_mass;
+  float inverse_effective_mass = tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
+  if (need.mass * inverse_effective_mass > 1) {
+    solver_body->inverse_mass = tp_scale(inverse_mass, 1 / (need.mass * inverse_effective_mass));
+    acceleration->linear = tp_scale(acceleration->linear, 1 / (need.mass * inverse_effective_mass));
+    tp_vec3 velocity = tp_scale(motion->velocities[slot].linear, 1 / (need.mass * inverse_effective_mass));
     motion->velocities[slot].linear = motion->unconstrained[slot].linear = velocity;
   }
-  float inertia = tp_max(need.inertia, lightness > 0 ? 1e-4f * need.arm * need.arm / lightness : 0);
+  float inertia =
+      tp_max(need.inertia, inverse_effective_mass > 0 ? 1e-4f * need.arm * need.arm / inverse_effective_mass : 0);
   tp_mat3 share;
   if (!tp_motion_raise_inertia(motion, slot, inertia, &share)) return;
   // Added inertia brings energy with it unless the spin falls in proportion. That matters only where it is large beside
   // the body's inertia about its joints.
   tp_vec3 spin = motion->velocities[slot].angular;
-  spin = tp_lerp(spin, tp_mat3_apply(share, spin), tp_min(2 * need.inertia * lightness / (need.arm * need.arm), 1));
+  spin = tp_lerp(spin, tp_mat3_apply(share, spin),
+                 tp_min(2 * need.inertia * inverse_effective_mass / (need.arm * need.arm), 1));
   motion->velocities[slot].angular = motion->unconstrained[slot].angular = spin;
 }

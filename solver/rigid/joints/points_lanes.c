@@ -2,7 +2,7 @@
 #include "solver/rigid/joints/step.h"
 
 // Adds a body's answer at the end of an arm to an impulse there.
-TP_INLINE_ALWAYS void add_response(tp_lanes33 *sum, const tp_responses *body, tp_lanes3 r) {
+TP_INLINE_ALWAYS void add_solver_body(tp_lanes33 *sum, const tp_solver_body_lanes *body, tp_lanes3 r) {
   const tp_lanes33 *m = &body->inverse_inertia;
   tp_lanes3 x = {m->xy * r.z - m->xz * r.y, m->yy * r.z - m->yz * r.y, m->yz * r.z - m->zz * r.y};
   tp_lanes3 y = {m->xz * r.x - m->xx * r.z, m->yz * r.x - m->xy * r.z, m->zz * r.x - m->xz * r.z};
@@ -19,7 +19,7 @@ TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, 
   tp_point_lanes *point = batch->point;
   tp_lanes33 m = {0}, factors;
   tp_lanes zero = tp_splat(0);
-  TP_BOTH_SIDES(side) add_response(&m, &batch->responses[side], point->arms[side]);
+  TP_BOTH_SIDES(side) add_solver_body(&m, &batch->solver_bodies[side], point->arms[side]);
   factors.xx = tp_invert(m.xx);
   factors.xy = m.xy * factors.xx;
   factors.xz = m.xz * factors.xx;
@@ -79,9 +79,9 @@ static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
   tp_joint_gather(job, batch, velocities);
   tp_twists *base = &velocities[TP_BASE], *mover = &velocities[TP_MOVER];
   base->angular =
-      tp_sub3(base->angular, tp_apply33(&batch->responses[TP_BASE].inverse_inertia, point->pending[TP_BASE]));
+      tp_sub3(base->angular, tp_apply33(&batch->solver_bodies[TP_BASE].inverse_inertia, point->pending[TP_BASE]));
   mover->angular =
-      tp_add3(mover->angular, tp_apply33(&batch->responses[TP_MOVER].inverse_inertia, point->pending[TP_MOVER]));
+      tp_add3(mover->angular, tp_apply33(&batch->solver_bodies[TP_MOVER].inverse_inertia, point->pending[TP_MOVER]));
   tp_lanes3 change = impulse_for(&point->factors, tp_add3(point->target, closing(point, velocities)));
   change = tp_sub_scaled3(tp_scale3(change, tp_splat(job->softness.mass_scale)), point->impulse,
                           tp_splat(job->softness.impulse_scale));

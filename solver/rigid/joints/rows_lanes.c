@@ -16,13 +16,13 @@ TP_INLINE_ALWAYS void add_wrench(tp_wrenches *sum, const tp_wrenches *jacobian, 
   TP_BOTH_SIDES(side) sum->angular[side] = tp_add_scaled3(sum->angular[side], jacobian->angular[side], impulse);
 }
 
-// A spring is implicit only as far as its stiffness needs, since that costs it energy. `lightness` is the row's rate
+// A spring is implicit only as far as its stiffness needs, since that costs it energy. `inverse_mass` is the row's rate
 // for a unit of impulse.
-TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes lightness, float seconds) {
-  tp_lanes mass = form.scaling == TP_SCALING_MASS ? tp_invert(lightness) : tp_splat(1);
+TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes inverse_mass, float seconds) {
+  tp_lanes mass = form.scaling == TP_SCALING_MASS ? tp_invert(inverse_mass) : tp_splat(1);
   tp_lanes stiffness = row->stiffness * mass, damping = row->damping * mass;
-  if (form.scaling == TP_SCALING_CRITICAL) damping *= 2 * tp_lanes_sqrt(stiffness * tp_invert(lightness));
-  tp_lanes implicit = tp_lanes_min(4 * seconds * seconds * stiffness * lightness, tp_splat(1));
+  if (form.scaling == TP_SCALING_CRITICAL) damping *= 2 * tp_lanes_sqrt(stiffness * tp_invert(inverse_mass));
+  tp_lanes implicit = tp_lanes_min(4 * seconds * seconds * stiffness * inverse_mass, tp_splat(1));
   implicit = tp_select(tp_less(row->low, row->high), tp_splat(1), implicit);
   tp_lanes give = 1 / tp_lanes_max(implicit * seconds * stiffness + damping, tp_splat(1e-12f));
   tp_lanes below = row->low - row->value, above = row->high - row->value;
@@ -55,24 +55,24 @@ static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_row_lanes *row = &batch->rows[r];
     tp_lanes *entries = &matrix[tp_triangle_index(r, 0)], unscaled[TP_JOINT_MAX_ROWS];
-    tp_twists response[2] = {0};
-    tp_joint_apply(batch, &row->jacobian, response);
-    tp_lanes lightness = rate_of(&row->jacobian, response);
+    tp_twists solver_body[2] = {0};
+    tp_joint_apply(batch, &row->jacobian, solver_body);
+    tp_lanes inverse_mass = rate_of(&row->jacobian, solver_body);
     if (r < batch->lock_count)
       row->lowest[TP_JOINT_PUSH] = tp_joint_correction(row->low - row->value, bias_rate) - row->curving;
     else if (batch->forms[r].law == TP_LAW_LIMIT)
       aim_limit(row, bias_rate, job->seconds);
     else
-      aim_drive(row, batch->forms[r], lightness, job->seconds);
+      aim_drive(row, batch->forms[r], inverse_mass, job->seconds);
     if (batch->direct) continue;
     for (uint32_t c = 0; c <= r; c++) {
-      tp_lanes entry = c == r ? lightness : rate_of(&batch->rows[c].jacobian, response);
+      tp_lanes entry = c == r ? inverse_mass : rate_of(&batch->rows[c].jacobian, solver_body);
       for (uint32_t p = 0; p < c && p < batch->lock_count; p++) entry -= unscaled[p] * matrix[tp_triangle_index(c, p)];
       unscaled[c] = entry;
       if (c < r && c < batch->lock_count) entry *= batch->rows[c].pivot;
       entries[c] = entry;
     }
-    row->pivot = tp_joint_pivot(entries[r], lightness, row->compliance);
+    row->pivot = tp_joint_pivot(entries[r], inverse_mass, row->compliance);
   }
 }
 
@@ -117,8 +117,8 @@ TP_INLINE_ALWAYS tp_wrenches total_wrench(const tp_joint_batch *batch) {
 
 // Gives the change of the row's impulse.
 TP_INLINE_ALWAYS tp_lanes solve_bounded(const tp_row_lanes *row, tp_joint_stage stage, tp_lanes rate,
-                                        tp_lanes lightness) {
-  tp_lanes without = rate - lightness * row->impulse, zero = tp_splat(0);
+                                        tp_lanes inverse_mass) {
+  tp_lanes without = rate - inverse_mass * row->impulse, zero = tp_splat(0);
   tp_lanes shortfall =
       tp_lanes_max(row->lowest[stage] - without, zero) + tp_lanes_min(row->highest[stage] - without, zero);
   return tp_lanes_clamp(shortfall * row->pivot, -row->max_impulse, row->max_impulse) - row->impulse;

@@ -23,7 +23,7 @@ TP_INLINE_ALWAYS tp_lanes tp_joint_pivot(tp_lanes remaining, tp_lanes whole, tp_
 }
 
 TP_INLINE_ALWAYS void tp_joint_apply(const tp_joint_batch *batch, const tp_wrenches *wrench, tp_twists velocities[2]) {
-  const tp_responses *base = &batch->responses[TP_BASE], *mover = &batch->responses[TP_MOVER];
+  const tp_solver_body_lanes *base = &batch->solver_bodies[TP_BASE], *mover = &batch->solver_bodies[TP_MOVER];
   tp_twists *from = &velocities[TP_BASE], *to = &velocities[TP_MOVER];
   from->linear = tp_sub3(from->linear, tp_mul3(base->inverse_mass, wrench->linear));
   from->angular = tp_sub3(from->angular, tp_apply33(&base->inverse_inertia, wrench->angular[TP_BASE]));
@@ -42,7 +42,7 @@ TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_b
   tp_scatter_twists(job->motion->velocities, batch->slots[1], batch->movable[1], velocities[1]);
 }
 
-// Finds the arms, the gap and the responses, and gives the bodies' rotations.
+// Finds the arms, the gap and the solver bodies, and gives the bodies' rotations.
 TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batch *batch, tp_quats rotations[2]) {
   tp_lanes3 apart = {0};
   rotations[0] = rotations[1] = (tp_quats){.w = tp_splat(1)};
@@ -61,7 +61,7 @@ TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batc
     tp_put_lane(&apart, lane, tp_narrow(tp_dsub(*centers[TP_MOVER], *centers[TP_BASE])));
   }
   TP_BOTH_SIDES(side) {
-    tp_gather_responses(job->motion->responses.items, batch->slots[side], &batch->responses[side]);
+    tp_gather_solver_bodies(job->motion->solver_bodies.items, batch->slots[side], &batch->solver_bodies[side]);
     batch->arms[side] = tp_rotate3(&rotations[side], batch->anchors[side]);
   }
   batch->gap = tp_add3(apart, tp_sub3(batch->arms[TP_MOVER], batch->arms[TP_BASE]));

@@ -33,7 +33,7 @@ static inline void add6(double *restrict sum, const double *restrict a, double f
 static inline void respond(const tp_joint_node *node, const double *restrict impulse, double *restrict change) {
   memset(change, 0, 6 * sizeof *change);
 #pragma GCC unroll 6
-  for (int i = 0; i < 6; i++) add6(change, node->response[i], impulse[i]);
+  for (int i = 0; i < 6; i++) add6(change, node->inverse_mass[i], impulse[i]);
 }
 
 static uint32_t slot_of(const solver *s, const tp_joint_node *node) {
@@ -51,7 +51,7 @@ static void unpack(const tp_wrenches *wrenches, int lane, int side, double *out)
 static void take_impulses(const solver *s) {
   EACH_NODE(s, node) {
     const tp_twist *twist = &s->motion->velocities[slot_of(s, node)];
-    const tp_response *r = &s->motion->responses.items[slot_of(s, node)];
+    const tp_solver_body *r = &s->motion->solver_bodies.items[slot_of(s, node)];
     const double *p = node->impulse;
     node->velocity[0] = twist->linear.x + r->inverse_mass.x * p[0];
     node->velocity[1] = twist->linear.y + r->inverse_mass.y * p[1];
@@ -90,7 +90,7 @@ static double rate_of(const solver *s, const tp_joint_link *link, const tp_link_
          dot6(row->jacobian[1], nodes[link->nodes[1]].velocity);
 }
 
-// Every row gives a little, in proportion to its bodies' lightness, so that rows which repeat each other share their
+// Every row gives a little, in proportion to its bodies' inverse mass, so that rows which repeat each other share their
 // load. A taut island needs more, or its first sag would take an endless force.
 static void read_rows(const solver *s) {
   double give = s->island->strung ? 1e-3 : 1e-9;
@@ -102,7 +102,7 @@ static void read_rows(const solver *s) {
       if (!node->movable) continue;
       const tp_body *body = tp_world_body(s->world, node->body);
       linear += 1 / body->mass;
-      angular += 1 / ((double)body->mass * body->solid->gyration.z * body->traits->inertia_scale);
+      angular += 1 / ((double)body->mass * body->solid->gyration.z * body->properties->inertia_scale);
     }
     for (uint32_t r = 0; r < batch->row_count; r++) {
       tp_link_row *row = &s->island->rows[link->first_row + r];
@@ -125,7 +125,7 @@ static void factor_link(const solver *s, const tp_joint_link *link) {
     double by_parent[6], by_child[6], unscaled[TP_JOINT_MAX_ROWS], diagonal = 0;
     respond(parent, row->jacobian[link->parent], by_parent);
     respond(child, row->jacobian[!link->parent], by_child);
-    memcpy(row->parent_response, by_parent, sizeof by_parent);
+    memcpy(row->parent_velocity_change, by_parent, sizeof by_parent);
     for (uint32_t c = 0; c <= r; c++) {
       unscaled[c] = row->factors[c] = 0;
       if (!rows[c].factored) continue;
@@ -134,26 +134,26 @@ static void factor_link(const solver *s, const tp_joint_link *link) {
       diagonal = unscaled[c] = entry;
       if (c == r) break;
       row->factors[c] = entry * rows[c].pivot;
-      add6(row->parent_response, rows[c].parent_response, -row->factors[c]);
+      add6(row->parent_velocity_change, rows[c].parent_velocity_change, -row->factors[c]);
     }
     diagonal = tp_dmax(diagonal, 0) + row->compliance;
     row->pivot = diagonal > 1e-30 ? 1 / diagonal : 0;
   }
   for (const tp_link_row *row = rows; row < rows + count; row++)
     for (int i = 0; row->factored && i < 6; i++)
-      add6(parent->response[i], row->parent_response, -row->parent_response[i] * row->pivot);
+      add6(parent->inverse_mass[i], row->parent_velocity_change, -row->parent_velocity_change[i] * row->pivot);
 }
 
 static void factor(const solver *s) {
   EACH_NODE(s, node) {
-    const tp_response *r = &s->motion->responses.items[slot_of(s, node)];
-    const double response[6][6] = {{r->inverse_mass.x},
-                                   {0, r->inverse_mass.y},
-                                   {0, 0, r->inverse_mass.z},
-                                   {0, 0, 0, r->diagonal.x, r->xy, r->xz},
-                                   {0, 0, 0, r->xy, r->diagonal.y, r->yz},
-                                   {0, 0, 0, r->xz, r->yz, r->diagonal.z}};
-    memcpy(node->response, response, sizeof response);
+    const tp_solver_body *r = &s->motion->solver_bodies.items[slot_of(s, node)];
+    const double inverse_mass[6][6] = {{r->inverse_mass.x},
+                                       {0, r->inverse_mass.y},
+                                       {0, 0, r->inverse_mass.z},
+                                       {0, 0, 0, r->diagonal.x, r->xy, r->xz},
+                                       {0, 0, 0, r->xy, r->diagonal.y, r->yz},
+                                       {0, 0, 0, r->xz, r->yz, r->diagonal.z}};
+    memcpy(node->inverse_mass, inverse_mass, sizeof inverse_mass);
   }
   EACH_LINK(s, link) factor_link(s, link);
 }
@@ -189,7 +189,7 @@ static void solve_inward(const solver *s, const tp_joint_link *link) {
     for (uint32_t c = 0; c < r; c++) error -= row->factors[c] * errors[c];
     errors[r] = error;
     row->change = -error * row->pivot;
-    add6(moved, row->parent_response, row->change);
+    add6(moved, row->parent_velocity_change, row->change);
   }
   add6(s->island->nodes[link->nodes[link->parent]].velocity, moved, 1);
 }
@@ -202,7 +202,7 @@ static void solve_outward(const solver *s, const tp_joint_link *link) {
   for (uint32_t r = link->batch->row_count; r-- > 0;) {
     tp_link_row *row = &rows[r];
     if (!row->factored) continue;
-    row->change -= dot6(row->parent_response, later) * row->pivot;
+    row->change -= dot6(row->parent_velocity_change, later) * row->pivot;
     for (uint32_t c = 0; c < r; c++) rows[c].change -= row->factors[c] * row->change;
     add_change(s, link, row);
   }

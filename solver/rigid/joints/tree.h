@@ -5,7 +5,7 @@
 
 // A body of an island; or an immovable end of a joint, which gets a node for each joint.
 typedef struct tp_joint_node {
-  double response[6][6]; // to an impulse, with the joints that are eliminated so far
+  double inverse_mass[6][6]; // to an impulse, with the joints that are eliminated so far
   double velocity[6], impulse[6];
   uint32_t body;
   bool movable;
@@ -21,7 +21,7 @@ typedef struct tp_joint_link {
 
 typedef struct tp_link_row {
   double jacobian[2][6];
-  double parent_response[6];
+  double parent_velocity_change[6];
   double factors[TP_JOINT_MAX_ROWS], pivot;
   double compliance, change;
   int8_t grip;   // how the row acts in this solve

@@ -47,7 +47,7 @@ static void grow(tp_body_group *body_group, const tp_body_group_configuration *c
   while (body_group->elements.count < body_group->object.element_count) {
     uint32_t element = body_group->elements.count++;
     uint32_t body = tp_world_add(tp_body_group_world(body_group), configuration->solid(&body_group->object, element),
-                                 &body_group->traits, body_group->object.serial << TP_ELEMENT_BITS | element);
+                                 &body_group->properties, body_group->object.serial << TP_ELEMENT_BITS | element);
     body_group->elements.items[element] = (tp_group_element){.body = body, .role = TP_STATUS_OUT};
     body_group->roles[TP_STATUS_OUT]++;
   }
@@ -142,8 +142,8 @@ void tp_body_group_update(tp_body_group *body_group, const tp_change *change,
   shrink(body_group, body_group->object.element_count);
   body_group->direction = configuration->direction;
   body_group->offsets = configuration->offsets;
-  body_group->traits = configuration->traits;
-  body_group->traits.mount = body_group->mount;
+  body_group->properties = configuration->properties;
+  body_group->properties.mount = body_group->mount;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
   uint32_t kept = change->restart ? 0 : body_group->elements.count;
   grow(body_group, configuration);

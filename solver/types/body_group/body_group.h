@@ -23,7 +23,7 @@ typedef struct tp_body_group {
   tp_object object;
   const tp_direction *direction; // in the object's parameters
   const tp_pose *offsets;        // of each element in the object's frame, in its model
-  tp_traits traits;
+  tp_body_properties properties;
   TP_ARRAY(tp_group_element) elements;
   uint32_t roles[TP_STATUS_COUNT]; // how many elements have each
   bool driving;                    // the timeline moved elements in the last step
@@ -36,7 +36,7 @@ typedef struct tp_body_group {
 typedef struct tp_body_group_configuration {
   const tp_direction *direction;
   const tp_pose *offsets;
-  tp_traits traits;
+  tp_body_properties properties;
   const tp_solid *(*solid)(const tp_object *object, uint32_t element);
   double (*mass)(const tp_object *object, uint32_t element);
 } tp_body_group_configuration;
@@ -73,7 +73,7 @@ void tp_body_group_resume(tp_object *object, uint32_t element, tp_status status)
 
 // triggers.c: handing elements to the simulation.
 void tp_body_group_trigger(tp_object *object, const tp_list *elements);
-void tp_body_group_struck(tp_object *object, const tp_strike *strike);
+void tp_body_group_on_impact(tp_object *object, const tp_impact *impact);
 void tp_body_group_fire_timer(tp_body_group *body_group,
                               bool quietly); // the trigger `immediately`, if its time has come
 void tp_body_group_watch_peaks(tp_body_group *body_group);
@@ -98,7 +98,7 @@ void tp_body_group_read(const tp_object *object, tp_channel channel, uint32_t fi
 void tp_body_group_read_body(const tp_body_group *body_group, uint32_t element, const tp_body *body, tp_channel channel,
                              double *values);
 void tp_body_group_place(tp_object *object, const tp_placement *placement);
-void tp_body_group_strike(tp_body_group *body_group, uint32_t element, tp_vec3 impulse,
-                          tp_vec3 angular_impulse); // if it is dynamic
+void tp_body_group_apply_impulse(tp_body_group *body_group, uint32_t element, tp_vec3 impulse,
+                                 tp_vec3 angular_impulse); // if it is dynamic
 void tp_body_group_push(tp_object *object, const tp_push *push);
 void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);

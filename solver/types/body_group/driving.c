@@ -198,8 +198,8 @@ static void end_return_if_home(tp_body_group *body_group, uint32_t element, cons
   if (entry->returning < return_steps(body_group)) return;
   const tp_body *body = tp_body_group_body(body_group, element);
   tp_twist error = velocity_between(body, tp_body_pose(body), home(body_group, element, stride->to), 1);
-  if (tp_length(tp_without_axes(error.linear, body_group->traits.locked_position)) > home_distance ||
-      tp_length(tp_without_axes(error.angular, body_group->traits.locked_rotation)) > home_angle)
+  if (tp_length(tp_without_axes(error.linear, body_group->properties.locked_position)) > home_distance ||
+      tp_length(tp_without_axes(error.angular, body_group->properties.locked_rotation)) > home_angle)
     return;
   entry->displaced = false;
   tp_body_group_set_role(body_group, element, TP_STATUS_ANIMATED);

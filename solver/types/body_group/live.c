@@ -54,11 +54,11 @@ void tp_body_group_place(tp_object *object, const tp_placement *placement) {
     }
     if (entry->role == TP_STATUS_SIMULATED || body->kind == TP_BODY_DYNAMIC) {
       if (placement->velocity.given)
-        body->velocity =
-            tp_without_axes(tp_narrow(tp_placed_vector(&placement->velocity, i)), body_group->traits.locked_position);
+        body->velocity = tp_without_axes(tp_narrow(tp_placed_vector(&placement->velocity, i)),
+                                         body_group->properties.locked_position);
       if (placement->angular_velocity.given)
         body->spin = tp_without_axes(tp_narrow(tp_placed_vector(&placement->angular_velocity, i)),
-                                     body_group->traits.locked_rotation);
+                                     body_group->properties.locked_rotation);
     }
     tp_world_disturb(tp_body_group_world(body_group), entry->body);
   }
@@ -70,7 +70,8 @@ static void keep_finite(tp_vec3 *velocity) {
   *velocity = tp_lowest(tp_highest(*velocity, tp_neg(most)), most);
 }
 
-void tp_body_group_strike(tp_body_group *body_group, uint32_t element, tp_vec3 impulse, tp_vec3 angular_impulse) {
+void tp_body_group_apply_impulse(tp_body_group *body_group, uint32_t element, tp_vec3 impulse,
+                                 tp_vec3 angular_impulse) {
   tp_body *body = tp_body_group_body(body_group, element);
   if (body->kind != TP_BODY_DYNAMIC) return;
   tp_body_apply_impulse(body, impulse, angular_impulse);
@@ -94,8 +95,8 @@ void tp_body_group_push(tp_object *object, const tp_push *push) {
     tp_dvec3 angular = push->angular_impulse;
     if (tp_given(push->point.x))
       angular = tp_dadd(angular, tp_dcross(tp_dsub(push->point, body->center), push->impulse));
-    tp_body_group_strike(body_group, element, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
-                         tp_narrow(tp_dscale(angular, body->mass / total)));
+    tp_body_group_apply_impulse(body_group, element, tp_narrow(tp_dscale(push->impulse, body->mass / total)),
+                                tp_narrow(tp_dscale(angular, body->mass / total)));
   }
 }
 

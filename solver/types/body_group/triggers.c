@@ -25,8 +25,8 @@ static bool hand_over(tp_body_group *body_group, uint32_t element) {
                                       &direction->initial_state.velocity);
   tp_vec3 spin = leaving_velocity(body_group, element, body->spin, direction->initial_angular_velocity,
                                   &direction->initial_state.angular_velocity);
-  body->velocity = tp_without_axes(velocity, body_group->traits.locked_position);
-  body->spin = tp_without_axes(spin, body_group->traits.locked_rotation);
+  body->velocity = tp_without_axes(velocity, body_group->properties.locked_position);
+  body->spin = tp_without_axes(spin, body_group->properties.locked_rotation);
   body_group->elements.items[element].displaced = false;
   tp_body_group_set_role(body_group, element, TP_STATUS_SIMULATED);
   const tp_list *statuses = &direction->initial_state.status;
@@ -42,16 +42,16 @@ void tp_body_group_trigger(tp_object *object, const tp_list *elements) {
       tp_context_raise(object, TP_EVENT_TRIGGER, tp_chosen(elements, i));
 }
 
-void tp_body_group_struck(tp_object *object, const tp_strike *strike) {
+void tp_body_group_on_impact(tp_object *object, const tp_impact *impact) {
   tp_world *world = &object->scene->world;
-  tp_event event = tp_world_event(world, TP_EVENT_TRIGGER, strike->body, strike->by);
-  if (strike->by_object) {
-    event.other = strike->by_object;
-    event.other_element = (uint32_t)(strike->by_order % (1u << TP_ELEMENT_BITS));
+  tp_event event = tp_world_event(world, TP_EVENT_TRIGGER, impact->body, impact->by);
+  if (impact->by_object) {
+    event.other = impact->by_object;
+    event.other_element = (uint32_t)(impact->by_order % (1u << TP_ELEMENT_BITS));
   }
   event.has_impact = true;
-  event.speed = strike->speed;
-  event.point = strike->point;
+  event.speed = impact->speed;
+  event.point = impact->point;
   if (hand_over((tp_body_group *)object, event.element)) tp_world_raise(world, event);
 }
 

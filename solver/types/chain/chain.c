@@ -25,7 +25,7 @@ static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
 }
 
 static const tp_point_hooks hooks = {
-    .project = tp_chain_project, .finish = finish, .struck = tp_point_object_struck, .stopped = stopped};
+    .project = tp_chain_project, .finish = finish, .on_impact = tp_point_object_on_impact, .stopped = stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   tp_chain_object *chain = (tp_chain_object *)object;

@@ -14,12 +14,12 @@ typedef struct knot {
 
 static tp_symmetric give_of(const knot *at, const tp_motion *motion) {
   if (at->tie->other) return tp_symmetric_diagonal(at->tie->other->rows[at->tie->corners[0]].inverse_mass);
-  const tp_response *response = &motion->responses.items[at->far.handle.slot];
+  const tp_solver_body *solver_body = &motion->solver_bodies.items[at->far.handle.slot];
   tp_vec3 arm = at->far.handle.arm, columns[3];
   for (int i = 0; i < 3; i++) {
     tp_vec3 axis = {i == 0, i == 1, i == 2};
-    tp_vec3 turn = tp_mat3_apply(tp_response_inverse_inertia(response), tp_cross(arm, axis));
-    columns[i] = tp_add(tp_mul(response->inverse_mass, axis), tp_cross(turn, arm));
+    tp_vec3 turn = tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), tp_cross(arm, axis));
+    columns[i] = tp_add(tp_mul(solver_body->inverse_mass, axis), tp_cross(turn, arm));
   }
   // A locked axis yields a very little, so that the matrix has an inverse.
   double least = 1e-6 * (columns[0].x + columns[1].y + columns[2].z);

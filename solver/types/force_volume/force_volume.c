@@ -53,7 +53,8 @@ bool tp_medium_covers_element(const tp_medium *medium, const tp_object *object, 
 }
 
 static bool acts_on(const tp_medium *medium, const tp_body *body) {
-  return body->kind == TP_BODY_DYNAMIC && tp_medium_covers_element(medium, body->traits->owner, tp_body_element(body));
+  return body->kind == TP_BODY_DYNAMIC &&
+         tp_medium_covers_element(medium, body->properties->owner, tp_body_element(body));
 }
 
 static bool wake_if_reached(void *context, uint32_t id) {
@@ -69,9 +70,9 @@ static bool wake_if_reached(void *context, uint32_t id) {
 }
 
 // Awake bodies start their rest again. The broad phase may be behind for them, and for those that it has listed.
-static void stir(tp_medium *medium) {
+static void note_change(tp_medium *medium) {
   tp_world *world = &medium->object.scene->world;
-  medium->stirred = tp_box_union(medium->stirred, medium->bounds);
+  medium->moved = tp_box_union(medium->moved, medium->bounds);
   for (uint32_t i = 0, count = world->awake.count; i < count; i++) wake_if_reached(medium, world->awake.items[i]);
   for (uint32_t i = 0, count = world->misplaced.count; i < count; i++)
     wake_if_reached(medium, world->misplaced.items[i]);
@@ -80,10 +81,10 @@ static void stir(tp_medium *medium) {
 
 void tp_medium_withdraw(tp_medium *medium, bool for_good) {
   if (!medium->listed) return;
-  stir(medium);
+  note_change(medium);
   if (!for_good) return;
   tp_surroundings *all = surroundings_of(medium->object.scene);
-  all->vacated = all->has_vacated ? tp_box_union(all->vacated, medium->stirred) : medium->stirred;
+  all->vacated = all->has_vacated ? tp_box_union(all->vacated, medium->moved) : medium->moved;
   all->has_vacated = true;
   *(medium->previous ? &medium->previous->next : &all->first) = medium->next;
   *(medium->next ? &medium->next->previous : &all->last) = medium->previous;
@@ -98,7 +99,7 @@ static void enlist(tp_medium *medium) {
   medium->next = previous ? previous->next : all->first;
   *(previous ? &previous->next : &all->first) = medium;
   *(medium->next ? &medium->next->previous : &all->last) = medium;
-  medium->stirred = TP_BOX_EMPTY;
+  medium->moved = TP_BOX_EMPTY;
   medium->listed = true;
   tp_context_engage(&medium->object);
 }
@@ -107,7 +108,7 @@ void tp_medium_appear(tp_medium *medium) {
   if (!medium->object.parameters->enabled) return;
   if (!medium->listed) enlist(medium);
   medium->bounds = medium->field ? tp_field_bounds(medium->field) : tp_fluid_bounds(medium->fluid);
-  stir(medium);
+  note_change(medium);
 }
 
 typedef struct job {
@@ -127,9 +128,9 @@ static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_in
   tp_box box;
   tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->step), at->step->simd, &box);
   if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
-  tp_vec3 gravity = tp_scale(at->step->gravity, body->traits->gravity_scale);
+  tp_vec3 gravity = tp_scale(at->step->gravity, body->properties->gravity_scale);
   tp_vec3 torque = tp_cross(tp_scale(gravity, fluid->density), tp_rotate(fluid->rotation, wet.moment));
-  *angular = tp_mat3_apply(tp_response_inverse_inertia(&at->motion->responses.items[slot]), torque);
+  *angular = tp_mat3_apply(tp_solver_body_inverse_inertia(&at->motion->solver_bodies.items[slot]), torque);
   float share = fluid->density * wet.volume / body->mass;
   tp_vec3 centroid = tp_scale(wet.moment, 1 / wet.volume);
   return fluid->angular_drag * share + tp_fluid_act(fluid, gravity, at->step->seconds, share, centroid, box, influence);
@@ -170,7 +171,7 @@ void tp_medium_leave(tp_object *object) { tp_medium_withdraw((tp_medium *)object
 void tp_medium_release(tp_object *object) { TP_RELEASE(((tp_medium *)object)->targets); }
 size_t tp_medium_bytes(const tp_object *object) { return TP_BYTES(((const tp_medium *)object)->targets); }
 void tp_medium_transfer(tp_object *object, tp_archive *archive) {
-  TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->stirred);
+  TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->moved);
 }
 
 static void settle(void *state, tp_scene_context *scene, const tp_step_context *step) {
@@ -178,7 +179,7 @@ static void settle(void *state, tp_scene_context *scene, const tp_step_context *
   (void)step;
   tp_surroundings *all = state;
   all->has_vacated = false;
-  for (tp_medium *medium = all->first; medium; medium = medium->next) medium->stirred = TP_BOX_EMPTY;
+  for (tp_medium *medium = all->first; medium; medium = medium->next) medium->moved = TP_BOX_EMPTY;
 }
 
 static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archive *archive) {
@@ -197,16 +198,16 @@ bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
   return false;
 }
 
-bool tp_surroundings_stir(const tp_scene_context *scene) {
+bool tp_surroundings_move(const tp_scene_context *scene) {
   const tp_surroundings *all = surroundings_of(scene);
   for (const tp_medium *medium = tp_first_medium(scene); medium; medium = medium->next)
-    if (medium->stirred.min.x <= medium->stirred.max.x) return true;
+    if (medium->moved.min.x <= medium->moved.max.x) return true;
   return all && all->has_vacated;
 }
 
 bool tp_surroundings_disturb(const tp_object *object, tp_box bounds) {
   const tp_surroundings *all = surroundings_of(object->scene);
   for (const tp_medium *medium = tp_first_medium(object->scene); medium; medium = medium->next)
-    if (tp_box_overlaps(medium->stirred, bounds) && tp_medium_covers(medium, object)) return true;
+    if (tp_box_overlaps(medium->moved, bounds) && tp_medium_covers(medium, object)) return true;
   return all && all->has_vacated && tp_box_overlaps(all->vacated, bounds);
 }

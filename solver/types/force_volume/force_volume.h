@@ -11,7 +11,7 @@ typedef struct tp_medium {
   const tp_field *field;             // one of these two is set
   const tp_fluid *fluid;
   tp_box bounds;
-  tp_box stirred; // where it has changed since the last step
+  tp_box moved; // where it has changed since the last step
   bool listed;
   bool choosy;                // it acts only on the following
   TP_ARRAY(uint64_t) targets; // sorted keys of objects and of single elements

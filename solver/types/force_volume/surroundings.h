@@ -35,5 +35,5 @@ void tp_surroundings_act(const tp_exposed *exposed, const tp_step_context *step)
 
 // From a system's `collide`: whether any field or fluid moves in this step, or has changed since the last; and whether
 // one of those reaches the object, which must then wake.
-bool tp_surroundings_stir(const tp_scene_context *scene);
+bool tp_surroundings_move(const tp_scene_context *scene);
 bool tp_surroundings_disturb(const tp_object *object, tp_box bounds);

@@ -14,16 +14,17 @@ static tp_box box_of(const tp_obstacle *obstacle, tp_box all) {
 }
 
 bool tp_obstacles_gather(tp_obstacles *obstacles, const tp_world *world, tp_pose frame, tp_box box,
-                         const tp_traits *traits) {
+                         const tp_body_properties *properties) {
   for (uint32_t id = 0; id < world->bodies.count; id++) {
     const tp_body *body = tp_world_body(world, id);
-    if (body->kind == TP_BODY_ABSENT || body->kind == TP_BODY_GHOST || !tp_traits_collide(traits, body->traits))
+    if (body->kind == TP_BODY_ABSENT || body->kind == TP_BODY_GHOST ||
+        !tp_properties_collide(properties, body->properties))
       continue;
     tp_pose pose = tp_pose_relative(frame, (tp_pose){body->center, tp_quat_widen(body->rotation)});
     tp_obstacle obstacle = {body, {tp_narrow(pose.position), tp_quat_narrow(pose.rotation)}};
     if (!tp_box_overlaps(box, box_of(&obstacle, box))) continue;
     if (!TP_PUSH(obstacles->bodies, obstacle)) return false;
-    obstacles->digest += tp_random_mix(body->order, body->traits->owner->stamps.defined);
+    obstacles->digest += tp_random_mix(body->order, body->properties->owner->stamps.defined);
   }
   if (obstacles->bodies.count)
     qsort(obstacles->bodies.items, obstacles->bodies.count, sizeof(tp_obstacle), compare_orders);

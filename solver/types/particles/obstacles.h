@@ -15,9 +15,10 @@ typedef struct tp_obstacles {
   uint64_t digest; // of which they are, and when each was last edited
 } tp_obstacles;
 
-// The solid bodies that reach into a box of the frame, and that collide with those traits. False when memory runs out.
+// The solid bodies that reach into a box of the frame, and that collide with those properties. False when memory runs
+// out.
 bool tp_obstacles_gather(tp_obstacles *obstacles, const tp_world *world, tp_pose frame, tp_box box,
-                         const tp_traits *traits);
+                         const tp_body_properties *properties);
 void tp_obstacles_free(tp_obstacles *obstacles);
 
 // Pushes a sphere out of them. Returns the least gap that it had, up to `reach`.

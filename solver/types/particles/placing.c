@@ -136,7 +136,7 @@ static bool survey(site *at, const tp_particles *original, bool from_homes) {
   }
   if (!at->model->scattered && !at->parameters->support.given) return true;
   return tp_obstacles_gather(&at->obstacles, tp_point_object_world(&at->particles->point_object), at->frame,
-                             tp_box_expand(box, 4 * at->radius), &at->set->traits);
+                             tp_box_expand(box, 4 * at->radius), &at->set->properties);
 }
 
 static bool settle(site *at) {

@@ -94,9 +94,9 @@ void tp_particles_trigger(tp_object *object, const tp_list *elements) {
     loosen(particles, tp_chosen(elements, i), NULL);
 }
 
-static void struck(tp_point_set *set, const tp_point_hit *hit) {
+static void on_impact(tp_point_set *set, const tp_point_hit *hit) {
   tp_particles *particles = (tp_particles *)tp_point_set_owner(set);
-  tp_point_object_struck(set, hit);
+  tp_point_object_on_impact(set, hit);
   tp_particles_arm(particles);
   loosen(particles, hit->point, hit);
 }
@@ -159,9 +159,9 @@ static void blend(tp_point_set *set, const tp_step_context *step) {
 }
 
 static bool is_carried_by_set(const tp_point_set *set) {
-  TP_EACH_SET(tp_context_points(set->traits.owner->scene), other) {
+  TP_EACH_SET(tp_context_points(set->properties.owner->scene), other) {
     if (other->driven && other->solid && other->active && tp_box_overlaps(other->swept, set->swept) &&
-        tp_traits_collide(&other->traits, &set->traits))
+        tp_properties_collide(&other->properties, &set->properties))
       return true;
   }
   return false;
@@ -170,8 +170,8 @@ static bool is_carried_by_set(const tp_point_set *set) {
 // A share of the speed that gravity adds in a substep; or none, if something may be carrying the heap.
 static float stiction(const tp_point_set *set, const tp_step_context *step) {
   const float share = 0.5f, still = 0.1f;
-  float speed = share * tp_min(2 * set->traits.friction, 1) * tp_length(step->gravity) * step->substep_seconds;
-  const tp_body_contacts *contacts = &tp_context_points(set->traits.owner->scene)->body_contacts;
+  float speed = share * tp_min(2 * set->properties.friction, 1) * tp_length(step->gravity) * step->substep_seconds;
+  const tp_body_contacts *contacts = &tp_context_points(set->properties.owner->scene)->body_contacts;
   for (uint32_t i = 0; i < contacts->found.count; i++) {
     const tp_body_contact *contact = &contacts->found.items[i];
     if (contact->set != set || !contact->touches || !tp_world_is_awake(step->world, contact->body)) continue;
@@ -189,7 +189,7 @@ static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *mot
   return true;
 }
 
-const tp_point_hooks tp_particles_hooks = {.begin = begin, .struck = struck, .stopped = tp_point_object_stopped};
+const tp_point_hooks tp_particles_hooks = {.begin = begin, .on_impact = on_impact, .stopped = tp_point_object_stopped};
 
 bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   const tp_particles *particles = (const tp_particles *)object;

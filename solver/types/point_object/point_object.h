@@ -51,7 +51,7 @@ enum {
 };
 
 static inline tp_point_object *tp_point_set_owner(const tp_point_set *set) {
-  return (tp_point_object *)set->traits.owner;
+  return (tp_point_object *)set->properties.owner;
 }
 static inline tp_world *tp_point_object_world(const tp_point_object *point_object) {
   return &point_object->object.scene->world;
@@ -82,7 +82,7 @@ void tp_point_object_stopped(tp_point_set *set, uint32_t point, tp_event_type re
 
 // triggers.c: handing it to the simulation, always as a whole.
 void tp_point_object_trigger(tp_object *object, const tp_list *elements);
-void tp_point_object_struck(tp_point_set *set, const tp_point_hit *hit); // a hook
+void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit); // a hook
 void tp_point_object_fire_timer(tp_point_object *point_object, bool quietly);
 void tp_point_object_watch_peak(tp_point_object *point_object);
 // An initial velocity or spin in the world's axes, or `otherwise` if it is not given.

@@ -36,7 +36,7 @@ static void push(void *state) { tp_points_substep(state); }
 
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
   (void)scene;
-  TP_EACH_SET((tp_points *)state, set) if (tp_point_set_stirs(set)) tp_context_mark_moved(set->traits.owner);
+  TP_EACH_SET((tp_points *)state, set) if (tp_point_set_moves(set)) tp_context_mark_moved(set->properties.owner);
   tp_points_finish(state, step);
 }
 

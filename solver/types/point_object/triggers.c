@@ -61,7 +61,7 @@ void tp_point_object_trigger(tp_object *object, const tp_list *elements) {
     tp_context_raise(object, TP_EVENT_TRIGGER, tp_chosen(elements, 0));
 }
 
-void tp_point_object_struck(tp_point_set *set, const tp_point_hit *hit) {
+void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit) {
   tp_point_object *point_object = tp_point_set_owner(set);
   if (!hand_over(point_object, timeline_pace(point_object))) return;
   tp_world_raise(tp_point_object_world(point_object),

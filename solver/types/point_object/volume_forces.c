@@ -13,10 +13,10 @@ size_t tp_exposing_bytes(const tp_exposing *room) {
 }
 
 void tp_exposing_wake(const tp_points *points, tp_scene_context *scene) {
-  if (!tp_surroundings_stir(scene)) return;
+  if (!tp_surroundings_move(scene)) return;
   TP_EACH_SET(points, set) {
     if (!tp_point_set_has_sleepers(set)) continue;
-    if (tp_surroundings_disturb(set->traits.owner, set->bed)) tp_point_set_wake(set, &scene->world);
+    if (tp_surroundings_disturb(set->properties.owner, set->bed)) tp_point_set_wake(set, &scene->world);
   }
 }
 
@@ -28,7 +28,7 @@ static bool expose(tp_exposing *room, tp_point_set *set, const tp_step_context *
     room->positions.items[i] = set->rows[i].at;
     room->inverse_masses.items[i] = tp_point_is_free(set, i) && set->masses[i] > 0 ? 1 / set->masses[i] : 0;
   }
-  tp_exposed exposed = {.object = set->traits.owner,
+  tp_exposed exposed = {.object = set->properties.owner,
                         .origin = set->origin,
                         .positions = room->positions.items,
                         .velocities = set->velocities,
@@ -53,7 +53,7 @@ static bool expose(tp_exposing *room, tp_point_set *set, const tp_step_context *
 bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_step_context *step) {
   TP_EACH_SET(points, set) {
     if (set->active && tp_point_set_is_live(set) && tp_point_set_owner(set)->role != TP_STATUS_RETURNING &&
-        tp_surroundings_reach(set->traits.owner, set->swept) && !expose(room, set, step))
+        tp_surroundings_reach(set->properties.owner, set->swept) && !expose(room, set, step))
       return false;
   }
   return true;

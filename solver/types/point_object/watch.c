@@ -4,7 +4,7 @@
 
 typedef struct tp_seen_touch {
   tp_point_object_touch touch;
-  tp_party struck; // the second of the two
+  tp_party hit; // the second of the two
   tp_dvec3 place;
   float speed;
 } seen_touch;
@@ -64,7 +64,7 @@ static seen_touch seen_from(const tp_world *world, const tp_sighting *sighting) 
     uint32_t key = !set ? tp_body_element(tp_world_body(world, parties[side].body)) : set->loose ? element : 0;
     for (int first = 0; first < 2; first++) {
       tp_point_object_touch *touch = &seen[first].touch;
-      touch->objects[side ^ first] = parties[side].traits->owner;
+      touch->objects[side ^ first] = parties[side].properties->owner;
       touch->keys[side ^ first] = key;
       touch->elements[side ^ first] = element;
     }
@@ -75,24 +75,25 @@ static seen_touch seen_from(const tp_world *world, const tp_sighting *sighting) 
   return (seen_touch){seen[first].touch, parties[!first], sighting->place, sighting->speed};
 }
 
-static bool stirs(const watching *at, tp_party party) {
-  return party.set ? tp_point_set_stirs(party.set) : tp_world_is_awake(at->world, party.body);
+static bool moves(const watching *at, tp_party party) {
+  return party.set ? tp_point_set_moves(party.set) : tp_world_is_awake(at->world, party.body);
 }
 
 static bool has_changed(const watching *at, tp_party party) {
-  const tp_stamps *stamps = &party.traits->owner->stamps;
+  const tp_stamps *stamps = &party.properties->owner->stamps;
   return stamps->moved >= at->watch->stamp || stamps->defined >= at->watch->stamp;
 }
 
 static bool is_watched(tp_party a, tp_party b) {
-  return a.kind == TP_BODY_GHOST || b.kind == TP_BODY_GHOST || a.traits->report_contacts || b.traits->report_contacts;
+  return a.kind == TP_BODY_GHOST || b.kind == TP_BODY_GHOST || a.properties->report_contacts ||
+         b.properties->report_contacts;
 }
 
 // An edit wakes what it brings into contact, but not what it puts in a ghost. A second look at what stands still finds
 // the same, so it does not matter that a copy of the scene has other stamps.
 static bool needs_a_look(const watching *at, tp_party a, tp_party b) {
   bool ghostly = a.kind == TP_BODY_GHOST || b.kind == TP_BODY_GHOST;
-  return stirs(at, a) || stirs(at, b) || (ghostly && (has_changed(at, a) || has_changed(at, b)));
+  return moves(at, a) || moves(at, b) || (ghostly && (has_changed(at, a) || has_changed(at, b)));
 }
 
 static bool is_armed(tp_party party) { return party.set ? party.set->armed : party.kind == TP_BODY_ARMED; }
@@ -158,7 +159,7 @@ static void begin(tp_world *world, const seen_touch *seen) {
   for (int side = 0; side < (touch->ghostly ? 1 : 2); side++) {
     tp_party party;
     if (!touch->ghostly &&
-        !(find_party(world, touch->objects[side], touch->keys[side], &party) && party.traits->report_contacts))
+        !(find_party(world, touch->objects[side], touch->keys[side], &party) && party.properties->report_contacts))
       continue;
     tp_event event = event_of(touch->ghostly ? TP_EVENT_ENTER : TP_EVENT_CONTACT, touch, side);
     event.has_impact = true;
@@ -202,15 +203,15 @@ static void compare_with_last_step(const watching *at) {
 }
 
 // Returns whether it struck a set.
-static bool strike(tp_world *world, const seen_touch *seen) {
+static bool report_impact(tp_world *world, const seen_touch *seen) {
   const tp_point_object_touch *touch = &seen->touch;
-  tp_point_set *set = seen->struck.set;
-  if (!touch->ghostly || !is_armed(seen->struck) || seen->speed <= seen->struck.traits->trigger_speed) return false;
+  tp_point_set *set = seen->hit.set;
+  if (!touch->ghostly || !is_armed(seen->hit) || seen->speed <= seen->hit.properties->trigger_speed) return false;
   if (set)
-    set->hooks->struck(set, &(tp_point_hit){touch->elements[1], touch->elements[0], touch->objects[0], seen->speed});
+    set->hooks->on_impact(set, &(tp_point_hit){touch->elements[1], touch->elements[0], touch->objects[0], seen->speed});
   else
-    tp_point_set_strike(&tp_as_point_object(touch->objects[0])->set, touch->elements[0], world, seen->struck.body,
-                        seen->speed, seen->place);
+    tp_point_set_report_impact(&tp_as_point_object(touch->objects[0])->set, touch->elements[0], world, seen->hit.body,
+                               seen->speed, seen->place);
   return set;
 }
 
@@ -226,9 +227,9 @@ bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_scene_context *s
   }
   compare_with_last_step(&at);
   watch->stamp = scene->counter;
-  bool struck = false;
-  for (uint32_t i = 0; i < watch->seen.count; i++) struck |= strike(step->world, &watch->seen.items[i]);
-  return struck;
+  bool hit = false;
+  for (uint32_t i = 0; i < watch->seen.count; i++) hit |= report_impact(step->world, &watch->seen.items[i]);
+  return hit;
 }
 
 void tp_watch_forget(tp_watch *watch, const tp_object *object) {

@@ -19,7 +19,7 @@ void tp_riding_bind(tp_object *object) {
   const tp_object *mount = named->object ? tp_context_find(object->scene, named->object) : NULL;
   body_group->mount_element = named->element > 0 ? (uint32_t)named->element : 0;
   bool holds = mount && mount->parameters->enabled && body_group->mount_element < mount->element_count;
-  body_group->mount = body_group->traits.mount = holds ? mount : NULL;
+  body_group->mount = body_group->properties.mount = holds ? mount : NULL;
   body_group->stranded = named->object && !holds;
   for (uint32_t i = 0; i < body_group->elements.count; i++) {
     tp_body_group_set_role(body_group, i, body_group->elements.items[i].role);
@@ -31,7 +31,7 @@ void tp_riding_bind(tp_object *object) {
 
 void tp_riding_unbind(tp_object *object) {
   tp_body_group *body_group = (tp_body_group *)object;
-  body_group->mount = body_group->traits.mount = NULL;
+  body_group->mount = body_group->properties.mount = NULL;
 }
 
 void tp_riding_follow(tp_body_group *body_group) {

@@ -80,7 +80,7 @@ void tp_deforming_before_step(tp_deforming *deforming, tp_body_group *body_group
   }
   if (!(deforming->shown.top_speed > 0 && deforming->shown.top_speed < 1e9f)) return;
   tp_world *world = tp_body_group_world(body_group);
-  body_group->traits.deformation = &deforming->shown;
+  body_group->properties.deformation = &deforming->shown;
   body_group->driving = world->deforms = true;
   for (uint32_t i = 0; i < body_group->elements.count; i++) {
     tp_world_disturb(world, body_group->elements.items[i].body);

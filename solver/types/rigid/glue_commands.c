@@ -57,7 +57,7 @@ static bool share_blow(tp_glue *glue, const blow *hit, uint32_t carrier, blow_ta
 static void apply(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
   uint32_t carrier = tp_glue_carrier(glue, element);
   tp_vec3 arm = tp_narrow(tp_dsub(point, tp_body_group_body(glue->body_group, carrier)->center));
-  tp_body_group_strike(glue->body_group, carrier, impulse, tp_add(angular_impulse, tp_cross(arm, impulse)));
+  tp_body_group_apply_impulse(glue->body_group, carrier, impulse, tp_add(angular_impulse, tp_cross(arm, impulse)));
 }
 
 // A push at a point of an unbroken whole goes to the piece there, and reaches the others through the bonds.

@@ -142,7 +142,7 @@ static void add_loads(const glue_system *system, const watched *cluster) {
     if (glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED)
       tp_glue_add_load(
           glue, element, piece.center,
-          tp_scale(system->step->gravity, piece.mass * body->traits->gravity_scale * system->step->seconds),
+          tp_scale(system->step->gravity, piece.mass * body->properties->gravity_scale * system->step->seconds),
           (tp_vec3){0});
   }
 }

@@ -123,9 +123,9 @@ static const tp_parameter rows[] = {
 
 const tp_table tp_rigid_table = TP_TABLE(tp_rigid_parameters, rows);
 
-tp_traits tp_traits_from(tp_object *owner, const tp_body_parameters *body, const tp_direction *direction,
-                         double friction) {
-  return (tp_traits){
+tp_body_properties tp_properties_from(tp_object *owner, const tp_body_parameters *body, const tp_direction *direction,
+                                      double friction) {
+  return (tp_body_properties){
       .owner = owner,
       .friction = (float)friction,
       .static_friction = (float)(tp_given(body->static_friction) ? body->static_friction : friction),

@@ -56,5 +56,5 @@ typedef struct tp_rigid_parameters {
 
 extern const tp_table tp_rigid_table;
 
-tp_traits tp_traits_from(tp_object *owner, const tp_body_parameters *body, const tp_direction *direction,
-                         double friction);
+tp_body_properties tp_properties_from(tp_object *owner, const tp_body_parameters *body, const tp_direction *direction,
+                                      double friction);

@@ -67,7 +67,7 @@ static void update(tp_object *object, const tp_change *change) {
   const tp_rigid_parameters *parameters = (const tp_rigid_parameters *)object->parameters;
   tp_body_group_configuration configuration = {
       &parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
-      tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
   bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
   if (own->glue && regroups) {
     tp_change_unbind_dependents(object);
@@ -119,15 +119,15 @@ static void arrive(tp_object *object) {
 }
 
 static bool after_step(tp_object *object) {
-  ((rigid *)object)->body_group.traits.deformation = NULL;
+  ((rigid *)object)->body_group.properties.deformation = NULL;
   bool stays = tp_body_group_after_step(object);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
   tp_riding_follow((tp_body_group *)object);
   return stays || ((tp_body_group *)object)->mount;
 }
 
-static void struck(tp_object *object, const tp_strike *strike) {
-  tp_body_group_struck(object, strike);
+static void on_impact(tp_object *object, const tp_impact *impact) {
+  tp_body_group_on_impact(object, impact);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
 }
 
@@ -208,7 +208,7 @@ static const tp_object_operations operations = {
     .act = tp_body_group_act,
     .arrive = arrive,
     .after_step = after_step,
-    .struck = struck,
+    .on_impact = on_impact,
     .stopped = stopped,
     .place = place,
     .push = push,

@@ -120,7 +120,7 @@ void tp_holds_follow_mesh(tp_tie *ties, const tp_scene_context *scene, const tp_
   for (uint32_t i = 0; i < attachment->points.count; i++) {
     tp_tie *tie = &ties[i];
     if (tie->body == TP_NONE || !lies_on(tie, to.mesh)) continue;
-    const tp_deformation *moving = tp_world_body(&scene->world, tie->body)->traits->deformation;
+    const tp_deformation *moving = tp_world_body(&scene->world, tie->body)->properties->deformation;
     tie->anchor = place_on(tie, &to, NULL, 0);
     tie->anchor_motion = tp_narrow(tp_dsub(place_on(tie, &to, moving, seconds), tie->anchor));
   }

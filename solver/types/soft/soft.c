@@ -70,7 +70,7 @@ static void finish(tp_point_set *set, const tp_step_context *step) {
 }
 
 static const tp_point_hooks hooks = {
-    begin, damp, NULL, project, finish, tp_point_object_struck, tp_point_object_stopped};
+    begin, damp, NULL, project, finish, tp_point_object_on_impact, tp_point_object_stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;

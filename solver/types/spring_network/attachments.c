@@ -3,7 +3,7 @@
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/spring_network/spring_network.h"
 
-static const double rigid_urgency = 0.2; // the share of its gap that a rigid tie closes in a substep
+static const double rigid_bias_rate = 0.2; // the share of its gap that a rigid tie closes in a substep
 
 static uint32_t body_of(const tp_spring_network *network, const tp_tie *tie) {
   return network->body_group.elements.items[tie->point].body;
@@ -110,7 +110,7 @@ void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows,
       tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = axis});
       tp_row *row = tp_rows_spring(rows, (tp_springiness){tie->stiffness, tie->damping}, tp_dot(gap, axis));
       if (!row) continue;
-      if (tie->longest == 0) tp_row_set(row, (tp_firmness){DBL_MAX, rigid_urgency / rows->seconds}, tp_dot(gap, axis));
+      if (tie->longest == 0) tp_row_set(row, (tp_gain){DBL_MAX, rigid_bias_rate / rows->seconds}, tp_dot(gap, axis));
       row->bias -= tp_dot(stride, axis) / rows->seconds;
     }
   }

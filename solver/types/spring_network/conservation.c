@@ -5,7 +5,7 @@ static tp_dvec3 goal_of(const tp_clone *clone) {
   return tp_dadd(clone->rest.position, (tp_dvec3){clone->plastic[0], clone->plastic[1], clone->plastic[2]});
 }
 
-static bool is_pinned(const tp_clone *clone) { return !clone->absent && clone->pull.lightness == 0; }
+static bool is_pinned(const tp_clone *clone) { return !clone->absent && clone->pull.inverse_mass == 0; }
 
 // The stiffness of a clone's pull. A pinned one holds the frame as hard as all the others together.
 static double weight_of(const tp_spring_network *network, const tp_clone *clone, double total) {
@@ -57,14 +57,14 @@ static void add_volume(const tp_spring_network *network, double total, tp_rows *
     tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(gradient)});
   }
   tp_row *row = tp_rows_close(rows);
-  if (row) tp_row_set(row, (tp_firmness){2 * volume * sqrt(total / row->lightness) * rows->seconds, 0}, 0);
+  if (row) tp_row_set(row, (tp_gain){2 * volume * sqrt(total / row->inverse_mass) * rows->seconds, 0}, 0);
 }
 
 void tp_spring_network_add_conservation(tp_spring_network *network, tp_rows *rows) {
-  double total = 0, firmness = 0, mass = 0;
+  double total = 0, gain = 0, mass = 0;
   TP_EACH_CLONE(network, clone) {
-    tp_vec3 inverse = rows->motion->responses.items[clone->slot].inverse_mass;
-    clone->pull = (struct tp_pull){.lightness = tp_max(inverse.x, tp_max(inverse.y, inverse.z))};
+    tp_vec3 inverse = rows->motion->solver_bodies.items[clone->slot].inverse_mass;
+    clone->pull = (struct tp_pull){.inverse_mass = tp_max(inverse.x, tp_max(inverse.y, inverse.z))};
     total += weight_of(network, clone, 0);
   }
   if (total == 0) return;
@@ -76,25 +76,24 @@ void tp_spring_network_add_conservation(tp_spring_network *network, tp_rows *row
     float stiffness = (float)weight_of(network, clone, 0);
     pull->bias = tp_dsub(pull->arm, tp_drotate(best.rotation, tp_dsub(goal_of(clone), best.goal_center)));
     if (stiffness == 0) continue;
-    tp_firmness spring =
-        tp_firmness_of((tp_springiness){stiffness, clone->law.damping}, pull->lightness, rows->seconds);
-    pull->bias = tp_dscale(yield(clone, &best, pull->bias), spring.urgency);
-    firmness += pull->firmness = spring.firmness;
-    mass += 1 / pull->lightness;
+    tp_gain spring = tp_gain_of((tp_springiness){stiffness, clone->law.damping}, pull->inverse_mass, rows->seconds);
+    pull->bias = tp_dscale(yield(clone, &best, pull->bias), spring.bias_rate);
+    gain += pull->gain = spring.gain;
+    mass += 1 / pull->inverse_mass;
   }
   TP_EACH_CLONE(network, clone) {
-    if (!is_pinned(clone) || firmness == 0) continue;
-    clone->pull.firmness = tp_dmin(firmness, 1e5 * mass); // more would drown the others in the frame's inertia
-    clone->pull.bias = tp_dscale(clone->pull.bias, rows->seconds * total / firmness);
+    if (!is_pinned(clone) || gain == 0) continue;
+    clone->pull.gain = tp_dmin(gain, 1e5 * mass); // more would drown the others in the frame's inertia
+    clone->pull.bias = tp_dscale(clone->pull.bias, rows->seconds * total / gain);
   }
 }
 
 // The impulse of a pull is to be its grip times how much faster than this the frame moves there.
 static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, double *grip) {
   const struct tp_pull *pull = &clone->pull;
-  *grip = pull->firmness / (1 + pull->firmness * pull->lightness);
+  *grip = pull->gain / (1 + pull->gain * pull->inverse_mass);
   return tp_dadd_scaled(tp_dadd(tp_widen(motion->velocities[clone->slot].linear), pull->bias), pull->impulse,
-                        -pull->lightness);
+                        -pull->inverse_mass);
 }
 
 // The frame moves so that the pulls add up to no force and no torque.
@@ -127,7 +126,8 @@ void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
     tp_dvec3 impulse =
         tp_dscale(tp_dsub(tp_dadd(velocity, tp_dcross(spin, tp_dsub(clone->pull.arm, center))), wanted), grip);
     tp_vec3 more = tp_narrow(tp_dsub(impulse, clone->pull.impulse));
-    tp_motion_nudge(motion, clone->slot, tp_mul(motion->responses.items[clone->slot].inverse_mass, more), (tp_vec3){0});
+    tp_motion_nudge(motion, clone->slot, tp_mul(motion->solver_bodies.items[clone->slot].inverse_mass, more),
+                    (tp_vec3){0});
     clone->pull.impulse = impulse;
   }
 }

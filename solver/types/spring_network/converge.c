@@ -16,12 +16,12 @@ static void respond(tp_rows *rows) {
     const tp_row *row = &rows->rows.items[i];
     double impulse = rows->searches.items[i].direction;
     EACH_TERM(rows, row, term) {
-      const tp_response *response = &rows->motion->responses.items[term->slot];
+      const tp_solver_body *solver_body = &rows->motion->solver_bodies.items[term->slot];
       tp_double_twist *change = &changes[term->slot];
       change->linear =
-          tp_dadd_scaled(change->linear, tp_dmul(tp_widen(response->inverse_mass), tp_widen(term->linear)), impulse);
+          tp_dadd_scaled(change->linear, tp_dmul(tp_widen(solver_body->inverse_mass), tp_widen(term->linear)), impulse);
       if (!row->turns) continue;
-      tp_mat3 inverse = tp_response_inverse_inertia(response);
+      tp_mat3 inverse = tp_solver_body_inverse_inertia(solver_body);
       tp_dvec3 torque = tp_dscale(tp_widen(term->angular), impulse);
       change->angular = tp_dadd(change->angular,
                                 (tp_dvec3){tp_ddot(tp_widen(inverse.x), torque), tp_ddot(tp_widen(inverse.y), torque),
@@ -49,7 +49,7 @@ static double multiply(tp_rows *rows) {
 }
 
 static double eased(const tp_rows *rows, uint32_t i) {
-  return rows->searches.items[i].residual / (rows->rows.items[i].lightness + rows->rows.items[i].compliance);
+  return rows->searches.items[i].residual / (rows->rows.items[i].inverse_mass + rows->rows.items[i].compliance);
 }
 
 static void apply(tp_rows *rows) {

@@ -9,16 +9,16 @@
 static const double onset = 0.05;
 
 static void add_dampers(tp_rows *rows, const uint32_t slots[2], bool spins, double sway) {
-  const tp_response *responses = rows->motion->responses.items;
-  tp_vec3 lightness =
-      spins ? responses[slots[1]].diagonal : tp_add(responses[slots[0]].inverse_mass, responses[slots[1]].inverse_mass);
-  double firmness = sway * rows->seconds, hardness = firmness * tp_max(lightness.x, tp_max(lightness.y, lightness.z));
+  const tp_solver_body *solver_bodies = rows->motion->solver_bodies.items;
+  tp_vec3 inverse_mass = spins ? solver_bodies[slots[1]].diagonal
+                               : tp_add(solver_bodies[slots[0]].inverse_mass, solver_bodies[slots[1]].inverse_mass);
+  double gain = sway * rows->seconds, hardness = gain * tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
   for (int i = 0; i < 3 && hardness > onset / 8; i++) {
     tp_vec3 axis = {i == 0, i == 1, i == 2};
     if (!spins) tp_rows_term(rows, (tp_term){.slot = slots[0], .linear = tp_neg(axis)});
     tp_rows_term(rows, (tp_term){slots[1], tp_scale(axis, !spins), tp_scale(axis, spins)});
     tp_row *row = tp_rows_close(rows);
-    if (row) tp_row_set(row, (tp_firmness){firmness * hardness / (hardness + onset), 0}, 0);
+    if (row) tp_row_set(row, (tp_gain){gain * hardness / (hardness + onset), 0}, 0);
   }
 }
 

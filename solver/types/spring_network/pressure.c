@@ -56,12 +56,12 @@ void tp_spring_network_add_pressure(tp_spring_network *network, tp_rows *rows) {
   double pressure = value + set->volume_conservation * (1 - share);
   // It acts as a spring as stiff as the pressure falls with the volume, and a damper that goes with the whole of it.
   tp_springiness law = {(float)((set->volume_conservation + fading) / size), 0};
-  double firmness =
-      tp_firmness_of(law, row->lightness, seconds).firmness +
-      2 * set->damping * seconds * sqrt((set->volume_conservation + fabs(set->value)) / (size * row->lightness));
+  double gain =
+      tp_gain_of(law, row->inverse_mass, seconds).gain +
+      2 * set->damping * seconds * sqrt((set->volume_conservation + fabs(set->value)) / (size * row->inverse_mass));
   // A pressure that would burst the skin at once flows in at a bounded rate instead.
   double flow = fastest * network->rest_spacing * surface / seconds;
-  firmness = tp_dmax(firmness, tp_dmax(seconds * fabs(pressure) / flow - 0.01 / row->lightness, 1e-6 / row->lightness));
-  tp_row_set(row, (tp_firmness){firmness, 0}, 0);
-  row->bias = -seconds * pressure / firmness;
+  gain = tp_dmax(gain, tp_dmax(seconds * fabs(pressure) / flow - 0.01 / row->inverse_mass, 1e-6 / row->inverse_mass));
+  tp_row_set(row, (tp_gain){gain, 0}, 0);
+  row->bias = -seconds * pressure / gain;
 }

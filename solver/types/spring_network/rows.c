@@ -9,10 +9,10 @@ static const double hardest = 13;
 
 // A spring that is too stiff for the substep gets more damping. Otherwise it would undo at once what contacts do after
 // it, and the two would pump energy into each other.
-tp_firmness tp_firmness_of(tp_springiness law, double lightness, double seconds) {
-  double hardness = tp_dmin(1 + 4 * law.stiffness * lightness * seconds * seconds, hardest);
-  double resistance = 2 * law.damping * sqrt(law.stiffness / lightness) + hardness * seconds * law.stiffness;
-  return (tp_firmness){seconds * resistance, law.stiffness / tp_dmax(resistance, DBL_MIN)};
+tp_gain tp_gain_of(tp_springiness law, double inverse_mass, double seconds) {
+  double hardness = tp_dmin(1 + 4 * law.stiffness * inverse_mass * seconds * seconds, hardest);
+  double resistance = 2 * law.damping * sqrt(law.stiffness / inverse_mass) + hardness * seconds * law.stiffness;
+  return (tp_gain){seconds * resistance, law.stiffness / tp_dmax(resistance, DBL_MIN)};
 }
 
 void tp_rows_free(tp_rows *rows) {
@@ -29,17 +29,17 @@ size_t tp_rows_bytes(const tp_rows *rows) {
          TP_BYTES(rows->searches) + TP_BYTES(rows->changes);
 }
 
-static tp_vec3 spin_from(const tp_response *response, tp_vec3 impulse) {
-  return tp_mat3_apply(tp_response_inverse_inertia(response), impulse);
+static tp_vec3 spin_from(const tp_solver_body *solver_body, tp_vec3 impulse) {
+  return tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), impulse);
 }
 
 static void weigh(const tp_rows *rows, tp_row *row) {
-  row->lightness = 0;
+  row->inverse_mass = 0;
   for (const tp_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
-    const tp_response *response = &rows->motion->responses.items[term->slot];
-    row->lightness += tp_dot(tp_mul(response->inverse_mass, term->linear), term->linear);
+    const tp_solver_body *solver_body = &rows->motion->solver_bodies.items[term->slot];
+    row->inverse_mass += tp_dot(tp_mul(solver_body->inverse_mass, term->linear), term->linear);
     if (tp_dot(term->angular, term->angular) == 0) continue;
-    row->lightness += tp_dot(spin_from(response, term->angular), term->angular);
+    row->inverse_mass += tp_dot(spin_from(solver_body, term->angular), term->angular);
     row->turns = true;
   }
 }
@@ -49,8 +49,8 @@ tp_row *tp_rows_close(tp_rows *rows) {
   tp_row row = {.first = last ? last->first + last->count : 0};
   row.count = rows->terms.count - row.first;
   if (!rows->failed) weigh(rows, &row);
-  if (row.lightness > 1e-30) {
-    row.compliance = firmest * row.lightness;
+  if (row.inverse_mass > 1e-30) {
+    row.compliance = firmest * row.inverse_mass;
     if (TP_PUSH(rows->rows, row)) return &rows->rows.items[rows->rows.count - 1];
     rows->failed = true;
   }
@@ -58,14 +58,14 @@ tp_row *tp_rows_close(tp_rows *rows) {
   return NULL;
 }
 
-void tp_row_set(tp_row *row, tp_firmness firmness, double error) {
-  row->compliance = tp_dmax(1 / tp_dmax(firmness.firmness, 1e-100), row->lightness / firmest);
-  row->bias = firmness.urgency * error;
+void tp_row_set(tp_row *row, tp_gain gain, double error) {
+  row->compliance = tp_dmax(1 / tp_dmax(gain.gain, 1e-100), row->inverse_mass / firmest);
+  row->bias = gain.bias_rate * error;
 }
 
 tp_row *tp_rows_spring(tp_rows *rows, tp_springiness law, double error) {
   tp_row *row = tp_rows_close(rows);
-  if (row) tp_row_set(row, tp_firmness_of(law, row->lightness, rows->seconds), error);
+  if (row) tp_row_set(row, tp_gain_of(law, row->inverse_mass, rows->seconds), error);
   return row;
 }
 
@@ -91,12 +91,12 @@ void tp_rows_sweep(tp_rows *rows) {
   for (uint32_t i = 0; i < rows->rows.count; i++) {
     tp_row *row = &rows->rows.items[i];
     double rate = tp_row_rate(rows, row);
-    float more = (float)(-(rate + row->bias + row->compliance * row->impulse) / (row->compliance + row->lightness));
+    float more = (float)(-(rate + row->bias + row->compliance * row->impulse) / (row->compliance + row->inverse_mass));
     row->impulse += more;
     for (const tp_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
-      const tp_response *response = &rows->motion->responses.items[term->slot];
-      tp_motion_nudge(rows->motion, term->slot, tp_mul(response->inverse_mass, tp_scale(term->linear, more)),
-                      row->turns ? spin_from(response, tp_scale(term->angular, more)) : (tp_vec3){0});
+      const tp_solver_body *solver_body = &rows->motion->solver_bodies.items[term->slot];
+      tp_motion_nudge(rows->motion, term->slot, tp_mul(solver_body->inverse_mass, tp_scale(term->linear, more)),
+                      row->turns ? spin_from(solver_body, tp_scale(term->angular, more)) : (tp_vec3){0});
     }
   }
 }

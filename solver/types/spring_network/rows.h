@@ -8,13 +8,13 @@ typedef struct tp_springiness {
   float stiffness, damping; // the latter is a share of critical
 } tp_springiness;
 
-// A spring and damper over a substep: the impulse is to be -firmness * (rate + urgency * error).
-typedef struct tp_firmness {
-  double firmness, urgency;
-} tp_firmness;
+// A spring and damper over a substep: the impulse is to be -gain * (rate + bias rate * error).
+typedef struct tp_gain {
+  double gain, bias_rate;
+} tp_gain;
 
-// `lightness` is the change of rate that a unit of impulse makes.
-tp_firmness tp_firmness_of(tp_springiness law, double lightness, double seconds);
+// `inverse_mass` is the change of rate that a unit of impulse makes.
+tp_gain tp_gain_of(tp_springiness law, double inverse_mass, double seconds);
 
 // What one body's velocity and spin add to a row's rate.
 typedef struct tp_term {
@@ -26,7 +26,7 @@ typedef struct tp_term {
 typedef struct tp_row {
   uint32_t first, count; // of terms
   bool turns;            // some term has an angular part
-  double lightness, compliance, bias, impulse;
+  double inverse_mass, compliance, bias, impulse;
 } tp_row;
 
 // How fast a row's terms change as some bodies move. That times its force is a stiffness which the row leaves out.
@@ -63,10 +63,10 @@ size_t tp_rows_bytes(const tp_rows *rows);
 // Adds a term to the row that is being made.
 static inline void tp_rows_term(tp_rows *rows, tp_term term) { rows->failed |= !TP_PUSH(rows->terms, term); }
 
-// Makes a row of the terms so far, without any firmness. NULL if it can move nothing.
+// Makes a row of the terms so far, without any gain. NULL if it can move nothing.
 tp_row *tp_rows_close(tp_rows *rows);
 
-void tp_row_set(tp_row *row, tp_firmness firmness, double error);
+void tp_row_set(tp_row *row, tp_gain gain, double error);
 
 // Both at once, for a spring.
 tp_row *tp_rows_spring(tp_rows *rows, tp_springiness law, double error);

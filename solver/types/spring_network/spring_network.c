@@ -104,8 +104,8 @@ static void update(tp_object *object, const tp_change *change) {
   tp_spring_network_share_mass(network);
   tp_body_group_configuration configuration = {
       &network->direction, model->offsets,
-      tp_traits_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
-  configuration.traits.passes_through_itself = !parameters->self_collision;
+      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+  configuration.properties.passes_through_itself = !parameters->self_collision;
   tp_body_group_update(&network->body_group, change, &configuration);
   bool rewoven = change->restart || network->clones.count != object->element_count ||
                  network->springs.count != model->spring_count || network->flexions.count != model->angle_count;
@@ -190,7 +190,7 @@ static const tp_object_operations operations = {
     .act = tp_body_group_act,
     .arrive = tp_body_group_arrive,
     .after_step = tp_body_group_after_step,
-    .struck = tp_body_group_struck,
+    .on_impact = tp_body_group_on_impact,
     .stopped = tp_body_group_stopped,
     .place = tp_body_group_place,
     .push = tp_body_group_push,

@@ -76,7 +76,7 @@ typedef struct tp_clone {
   tp_dvec3 gradient;
   struct tp_pull {
     tp_dvec3 arm, bias, impulse;
-    double firmness, lightness;
+    double gain, inverse_mass;
   } pull; // of shape conservation
 } tp_clone;
 
