@@ -26,10 +26,10 @@ static void set_separation(box *own, int axis, const box *other, tp_vec3 cosines
 }
 
 // Whether a second face of the box all but separates the pair, now and after the motion.
-static bool brushes(const tp_couple *couple, const box *own) {
+static bool brushes(const tp_convex_pair *pair, const box *own) {
   for (int i = 0; i < 3; i++) {
-    float slack = own->separations[i] + 10 * couple->tolerance;
-    if (i != own->best && slack > 0 && slack > tp_couple_closing(couple, face_normal(own, i))) return true;
+    float slack = own->separations[i] + 10 * pair->tolerance;
+    if (i != own->best && slack > 0 && slack > tp_convex_pair_closing(pair, face_normal(own, i))) return true;
   }
   return false;
 }
@@ -43,19 +43,19 @@ static tp_vec3 edge_middle(const box *own, int axis, tp_vec3 position, tp_vec3 d
   return position;
 }
 
-static tp_axis edge_axis(const tp_couple *couple, const box *a, const box *b, int i, int j, float separation) {
+static tp_axis edge_axis(const tp_convex_pair *pair, const box *a, const box *b, int i, int j, float separation) {
   tp_vec3 across = tp_cross(a->axes[i], b->axes[j]), normal = tp_normalize(across);
-  if (tp_dot(normal, tp_sub(couple->b.position, couple->a.position)) < 0) normal = tp_neg(normal);
-  tp_vec3 on_a = edge_middle(a, i, couple->a.position, normal);
-  tp_vec3 between = tp_sub(edge_middle(b, j, couple->b.position, tp_neg(normal)), on_a);
+  if (tp_dot(normal, tp_sub(pair->b.position, pair->a.position)) < 0) normal = tp_neg(normal);
+  tp_vec3 on_a = edge_middle(a, i, pair->a.position, normal);
+  tp_vec3 between = tp_sub(edge_middle(b, j, pair->b.position, tp_neg(normal)), on_a);
   float along = tp_dot(tp_cross(between, b->axes[j]), across) / tp_dot(across, across);
   return tp_axis_through(normal, separation, tp_add_scaled(on_a, a->axes[i], tp_clamp(along, -a->half[i], a->half[i])));
 }
 
 // Replaces the axis if a pair of edges separates clearly better.
-static void try_edges(const tp_couple *couple, const box *a, const box *b, float cosines[3][3], tp_axis *axis) {
+static void try_edges(const tp_convex_pair *pair, const box *a, const box *b, float cosines[3][3], tp_axis *axis) {
   static const int next[4] = {1, 2, 0, 1};
-  float best = axis->separation + couple->tolerance;
+  float best = axis->separation + pair->tolerance;
   int best_a = -1, best_b = 0;
 #pragma GCC unroll 3
   for (int i = 0; i < 3; i++) {
@@ -73,22 +73,22 @@ static void try_edges(const tp_couple *couple, const box *a, const box *b, float
       best_b = j;
     }
   }
-  if (best_a >= 0) *axis = edge_axis(couple, a, b, best_a, best_b, best);
+  if (best_a >= 0) *axis = edge_axis(pair, a, b, best_a, best_b, best);
 }
 
-bool tp_boxes_axis(const tp_couple *couple, tp_axis *axis) {
-  tp_vec3 between = tp_sub(couple->b.position, couple->a.position);
-  box a = unpack(&couple->a, between), b = unpack(&couple->b, between);
+bool tp_boxes_axis(const tp_convex_pair *pair, tp_axis *axis) {
+  tp_vec3 between = tp_sub(pair->b.position, pair->a.position);
+  box a = unpack(&pair->a, between), b = unpack(&pair->b, between);
   float cosines[3][3];
   for (int i = 0; i < 3; i++) {
     for (int j = 0; j < 3; j++) cosines[i][j] = tp_dot(a.axes[i], b.axes[j]);
     set_separation(&a, i, &b, (tp_vec3){cosines[i][0], cosines[i][1], cosines[i][2]});
   }
   for (int j = 0; j < 3; j++) set_separation(&b, j, &a, (tp_vec3){cosines[0][j], cosines[1][j], cosines[2][j]});
-  const box *owner = a.separations[a.best] > b.separations[b.best] + 0.5f * couple->tolerance ? &a : &b;
+  const box *owner = a.separations[a.best] > b.separations[b.best] + 0.5f * pair->tolerance ? &a : &b;
   *axis = (tp_axis){.normal = face_normal(owner, owner->best), .separation = owner->separations[owner->best]};
-  if (tp_couple_clears(couple, axis->normal, axis->separation)) return false;
-  if (brushes(couple, &a) && brushes(couple, &b)) return false;
-  try_edges(couple, &a, &b, cosines, axis);
+  if (tp_convex_pair_clears(pair, axis->normal, axis->separation)) return false;
+  if (brushes(pair, &a) && brushes(pair, &b)) return false;
+  try_edges(pair, &a, &b, cosines, axis);
   return true;
 }

@@ -3,20 +3,21 @@
 #include "solver/collision/part_pairs.h"
 
 // A hit with a time above 1 is none.
-static bool keep_first(void *context, tp_pieces *pieces) {
+static bool keep_first(void *context, tp_part_pair *pieces) {
   tp_hit *hit = context;
-  tp_couple *couple = &pieces->couple;
+  tp_convex_pair *pair = &pieces->pair;
   float reach = tp_min(hit->time, 1);
   tp_axis axis;
-  couple->motion = tp_scale(couple->motion, reach);
-  if (!tp_couple_cast(couple, &axis) || couple->time * reach >= hit->time) return true;
-  *hit = (tp_hit){couple->time * reach, tp_pieces_point(pieces, axis.point), tp_pieces_direction(pieces, axis.normal)};
+  pair->motion = tp_scale(pair->motion, reach);
+  if (!tp_convex_pair_cast(pair, &axis) || pair->time * reach >= hit->time) return true;
+  *hit =
+      (tp_hit){pair->time * reach, tp_part_pair_point(pieces, axis.point), tp_part_pair_direction(pieces, axis.normal)};
   return hit->time > 0;
 }
 
 bool tp_cast_collider(const tp_encounter *encounter, tp_hit *hit) {
   tp_hit first = {.time = 2};
-  tp_visit_pieces(encounter, keep_first, &first);
+  tp_visit_part_pairs(encounter, keep_first, &first);
   if (first.time > 1) return false;
   *hit = first;
   return true;
@@ -29,11 +30,11 @@ bool tp_overlap(const tp_encounter *encounter) {
   return tp_cast_collider(&still, &hit);
 }
 
-static bool keep_nearest(void *context, tp_pieces *pieces) {
-  tp_axis *nearest = context, axis = tp_couple_axis(&pieces->couple);
+static bool keep_nearest(void *context, tp_part_pair *pieces) {
+  tp_axis *nearest = context, axis = tp_convex_pair_axis(&pieces->pair);
   if (axis.separation >= nearest->separation) return true;
   nearest->separation = axis.separation;
-  nearest->normal = tp_pieces_direction(pieces, axis.normal);
+  nearest->normal = tp_part_pair_direction(pieces, axis.normal);
   return true;
 }
 
@@ -42,7 +43,7 @@ float tp_collider_distance(const tp_collider *collider, tp_vec3 point, float rea
   tp_collider probe = {.parts = &ball, .part_count = 1};
   tp_encounter encounter = {&probe, collider, TP_QUAT_IDENTITY, TP_QUAT_IDENTITY, tp_neg(point), {0, 0, 0}, 0};
   tp_axis nearest = {.normal = {0, -1, 0}};
-  tp_visit_pieces(&encounter, keep_nearest, &nearest);
+  tp_visit_part_pairs(&encounter, keep_nearest, &nearest);
   *normal = tp_neg(nearest.normal);
   return reach + nearest.separation;
 }

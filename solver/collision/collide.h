@@ -3,7 +3,7 @@
 
 #include "solver/collision/collider.h"
 
-enum { TP_PATCH_POINTS = 4, TP_MAX_PATCHES = 32 };
+enum { TP_MANIFOLD_POINTS = 4, TP_MAX_MANIFOLDS = 32 };
 
 // Two colliders in world axes, with the origin at a's.
 typedef struct tp_encounter {
@@ -14,19 +14,19 @@ typedef struct tp_encounter {
   float margin;   // points this far apart count as touching; the caller includes what turning can close
 } tp_encounter;
 
-typedef struct tp_patch_point {
+typedef struct tp_manifold_point {
   tp_vec3 anchor_a, anchor_b; // from each collider's origin to the point, as they stand when they touch
   float separation;           // along the normal, now; negative where they overlap
-} tp_patch_point;
+} tp_manifold_point;
 
 // Points of contact that share a normal.
-typedef struct tp_patch {
+typedef struct tp_manifold {
   tp_vec3 normal;          // from a to b
   float time;              // the share of `motion` after which they come within the margin; 0 if they are now
   uint32_t part_a, part_b; // of the deepest point
   uint32_t point_count;
-  tp_patch_point points[TP_PATCH_POINTS];
-} tp_patch;
+  tp_manifold_point points[TP_MANIFOLD_POINTS];
+} tp_manifold;
 
 // What one call leaves for the next on the same pair, such as the separating axis. It starts zeroed, and is saved with
 // a scene, so any bytes must be safe.
@@ -34,10 +34,10 @@ typedef struct tp_collide_cache {
   uint8_t bytes[8];
 } tp_collide_cache;
 
-// Fills up to TP_MAX_PATCHES patches, keeping the deepest, and returns their count. Each pair of convex parts or
-// triangles that is apart now is moved along `motion`, and gives a patch only if it comes to touch: a near miss gives
-// none, however fast, and a hit gives the normal and anchors of the impact. A patch holds the points that are within
-// the margin, or that the motion brings there. Patches with nearly one normal are merged, and the inner edges of a
-// surface give no normals of their own. Surfaces and planes do not collide with each other. The result depends only on
-// the arguments, never on the shape of a tree.
-uint32_t tp_collide(const tp_encounter *encounter, tp_collide_cache *cache, tp_patch *patches);
+// Fills up to TP_MAX_MANIFOLDS manifolds, keeping the deepest, and returns their count. Each pair of convex parts or
+// triangles that is apart now is moved along `motion`, and gives a manifold only if it comes to touch: a near miss
+// gives none, however fast, and a hit gives the normal and anchors of the impact. A manifold holds the points that are
+// within the margin, or that the motion brings there. Manifolds with nearly one normal are merged, and the inner edges
+// of a surface give no normals of their own. Surfaces and planes do not collide with each other. The result depends
+// only on the arguments, never on the shape of a tree.
+uint32_t tp_collide(const tp_encounter *encounter, tp_collide_cache *cache, tp_manifold *manifolds);

@@ -5,7 +5,7 @@
 #include "solver/collision/convex.h"
 
 // Only b may be a triangle or a plane.
-typedef struct tp_couple {
+typedef struct tp_convex_pair {
   tp_convex a, b;
   tp_vec3 motion; // what is left of b's
   float time;     // the share of the whole motion that b has made
@@ -13,7 +13,7 @@ typedef struct tp_couple {
   float tolerance; // lengths below this are noise, for pieces of this size
   tp_collide_cache cache;
   tp_face face; // a's that was last found to face a triangle; without points if none was
-} tp_couple;
+} tp_convex_pair;
 
 typedef struct tp_axis {
   tp_vec3 normal;   // from a to b
@@ -28,26 +28,26 @@ static inline tp_axis tp_axis_through(tp_vec3 normal, float separation, tp_vec3 
 }
 
 // How much nearer the rest of the motion brings the pieces along a normal; never negative.
-static inline float tp_couple_closing(const tp_couple *couple, tp_vec3 normal) {
-  return tp_max(0, -tp_dot(normal, couple->motion));
+static inline float tp_convex_pair_closing(const tp_convex_pair *pair, tp_vec3 normal) {
+  return tp_max(0, -tp_dot(normal, pair->motion));
 }
 
 // Whether an axis proves that the pieces stay beyond the margin for the rest of the motion.
-static inline bool tp_couple_clears(const tp_couple *couple, tp_vec3 normal, float separation) {
-  return separation - tp_couple_closing(couple, normal) > couple->margin;
+static inline bool tp_convex_pair_clears(const tp_convex_pair *pair, tp_vec3 normal, float separation) {
+  return separation - tp_convex_pair_closing(pair, normal) > pair->margin;
 }
 
 // Sets the rest, once both pieces are in place.
-void tp_couple_start(tp_couple *couple, tp_vec3 motion, float margin);
+void tp_convex_pair_start(tp_convex_pair *pair, tp_vec3 motion, float margin);
 
 // Moves b by a share of the motion that is left.
-void tp_couple_advance(tp_couple *couple, float share);
+void tp_convex_pair_advance(tp_convex_pair *pair, float share);
 
 // The axis of the distance, or of a locally least overlap. It may instead be any axis that clears the pair.
-tp_axis tp_couple_axis(tp_couple *couple);
+tp_axis tp_convex_pair_axis(tp_convex_pair *pair);
 
 // Moves b to the impact, if there is one that the present axis does not foretell. False if the pieces need no contact.
-bool tp_couple_approach(tp_couple *couple, tp_axis *axis);
+bool tp_convex_pair_approach(tp_convex_pair *pair, tp_axis *axis);
 
 // Moves b until it is within the margin of a, if it ever is.
-bool tp_couple_cast(tp_couple *couple, tp_axis *axis);
+bool tp_convex_pair_cast(tp_convex_pair *pair, tp_axis *axis);

@@ -30,15 +30,15 @@ static double spread(const tp_simplex *simplex, tp_dvec3 point) {
   return tp_ddot(offset, offset);
 }
 
-static void widen_simplex(const tp_couple *couple, tp_simplex *simplex) {
+static void widen_simplex(const tp_convex_pair *pair, tp_simplex *simplex) {
   tp_vec3 line = {0, 1, 0};
   if (simplex->count == 2)
     line = tp_narrow(tp_dnormalize(tp_dsub(simplex->points[1].difference, simplex->points[0].difference)));
   tp_vec3 first = tp_perpendicular(line), second = tp_cross(line, first);
   const tp_vec3 directions[] = {first, tp_neg(first), second, tp_neg(second), line, tp_neg(line)};
   double widest = -1;
-  for (int i = 0; i < 6 && widest < couple->tolerance * couple->tolerance; i++) {
-    tp_simplex_point point = tp_lowest_difference(couple, directions[i]);
+  for (int i = 0; i < 6 && widest < pair->tolerance * pair->tolerance; i++) {
+    tp_simplex_point point = tp_lowest_difference(pair, directions[i]);
     if (spread(simplex, point.difference) <= widest) continue;
     widest = spread(simplex, point.difference);
     simplex->points[simplex->count] = point;
@@ -66,28 +66,28 @@ static bool grow(polytope *solid, tp_simplex_point point, double noise) {
   return solid->facet_count > 0;
 }
 
-tp_vec3 tp_expand(const tp_couple *couple, tp_simplex *simplex) {
-  while (simplex->count < 3) widen_simplex(couple, simplex);
+tp_vec3 tp_epa(const tp_convex_pair *pair, tp_simplex *simplex) {
+  while (simplex->count < 3) widen_simplex(pair, simplex);
   polytope solid;
   solid.point_count = 3;
   solid.facet_count = 0;
   for (int i = 0; i < 3; i++) solid.points[i] = simplex->points[i];
-  tp_vec3 best = couple->b.axes.y;
+  tp_vec3 best = pair->b.axes.y;
   double best_separation = -DBL_MAX;
   bool sound = add_facet(&solid, 0, 1, 2) && add_facet(&solid, 0, 2, 1);
   while (sound) {
     const facet *nearest = solid.facets;
     for (uint32_t i = 1; i < solid.facet_count; i++)
       if (solid.facets[i].separation > nearest->separation) nearest = &solid.facets[i];
-    tp_simplex_point point = tp_lowest_difference(couple, tp_narrow(nearest->normal));
+    tp_simplex_point point = tp_lowest_difference(pair, tp_narrow(nearest->normal));
     double separation = tp_ddot(point.difference, nearest->normal);
     if (separation > best_separation) {
       best_separation = separation;
       best = tp_narrow(nearest->normal);
       for (int i = 0; i < 3; i++) simplex->points[i] = solid.points[nearest->corners[i]];
     }
-    sound = nearest->separation - best_separation > 0.5f * couple->tolerance && solid.point_count < MAX_POINTS &&
-            grow(&solid, point, 1e-6f * couple->tolerance);
+    sound = nearest->separation - best_separation > 0.5f * pair->tolerance && solid.point_count < MAX_POINTS &&
+            grow(&solid, point, 1e-6f * pair->tolerance);
   }
   return best;
 }

@@ -8,7 +8,7 @@
 enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
 
 typedef struct search {
-  const tp_couple *couple;
+  const tp_convex_pair *pair;
   tp_simplex simplex;
   tp_vec3 normal;
   float separation;        // of the cores, along the normal
@@ -19,12 +19,12 @@ typedef struct search {
 typedef enum outcome { APART, CLEAR, OVERLAPPING } outcome;
 
 static void measure(search *s, tp_vec3 normal) {
-  s->lowest = tp_lowest_difference(s->couple, normal);
+  s->lowest = tp_lowest_difference(s->pair, normal);
   s->normal = normal;
   s->separation = tp_dot(tp_narrow(s->lowest.difference), normal);
 }
 
-static bool clears(const search *s) { return tp_couple_clears(s->couple, s->normal, s->separation - s->skins); }
+static bool clears(const search *s) { return tp_convex_pair_clears(s->pair, s->normal, s->separation - s->skins); }
 
 // Walks the simplex to the point of the differences that is nearest to the target.
 static outcome converge(search *s, tp_dvec3 target) {
@@ -60,15 +60,15 @@ static void descend(search *s) {
 
 // The cache holds a count, then that many pairs of corners.
 static void load_simplex(search *s) {
-  const tp_couple *couple = s->couple;
-  const uint8_t *bytes = couple->cache.bytes;
-  uint32_t count_a = tp_convex_corner_count(&couple->a), count_b = tp_convex_corner_count(&couple->b);
+  const tp_convex_pair *pair = s->pair;
+  const uint8_t *bytes = pair->cache.bytes;
+  uint32_t count_a = tp_convex_corner_count(&pair->a), count_b = tp_convex_corner_count(&pair->b);
   s->simplex.count = 0;
   for (uint32_t i = 0; i < (bytes[0] & 3u); i++) {
     uint32_t a = bytes[1 + 2 * i], b = bytes[2 + 2 * i];
     if (a < count_a && b < count_b)
       s->simplex.points[s->simplex.count++] =
-          tp_simplex_point_between(tp_convex_corner(&couple->a, a), tp_convex_corner(&couple->b, b), a, b);
+          tp_simplex_point_between(tp_convex_corner(&pair->a, a), tp_convex_corner(&pair->b, b), a, b);
   }
 }
 
@@ -82,7 +82,7 @@ static bool resume(search *s, tp_vec3 guess) {
   if (tp_ddot(across, tp_dsub(tp_widen(guess), points[0].difference)) < 0) across = tp_dneg(across);
   measure(s, tp_narrow(tp_dnormalize(across)));
   if (clears(s)) return true;
-  if (s->separation < -100 * s->couple->tolerance) return false;
+  if (s->separation < -100 * s->pair->tolerance) return false;
   descend(s);
   return true;
 }
@@ -95,33 +95,33 @@ static tp_axis finish(const search *s, tp_collide_cache *cache) {
     cache->bytes[1 + 2 * i] = s->simplex.points[i].corner_a;
     cache->bytes[2 + 2 * i] = s->simplex.points[i].corner_b;
   }
-  tp_vec3 on_skin = tp_add_scaled(tp_narrow(point), s->normal, s->couple->a.skin);
+  tp_vec3 on_skin = tp_add_scaled(tp_narrow(point), s->normal, s->pair->a.skin);
   return (tp_axis){s->normal, s->separation - s->skins, true, on_skin, s->lowest.corner_a, s->lowest.corner_b};
 }
 
-tp_axis tp_distance_axis_from(tp_couple *couple, tp_vec3 guess) {
+tp_axis tp_gjk_axis_from(tp_convex_pair *pair, tp_vec3 guess) {
   search s;
-  s.couple = couple;
+  s.pair = pair;
   s.normal = (tp_vec3){0, 0, 0};
-  s.skins = couple->a.skin + couple->b.skin;
-  s.precision = 3e-7f * (couple->a.outer_radius + couple->b.outer_radius);
+  s.skins = pair->a.skin + pair->b.skin;
+  s.precision = 3e-7f * (pair->a.outer_radius + pair->b.outer_radius);
   s.simplex.weights[0] = s.simplex.weights[1] = s.simplex.weights[2] = 1.0 / 3;
   load_simplex(&s);
-  if (couple->b.kind != TP_CONVEX_TRIANGLE && resume(&s, guess)) return finish(&s, &couple->cache);
+  if (pair->b.kind != TP_CONVEX_TRIANGLE && resume(&s, guess)) return finish(&s, &pair->cache);
   tp_vec3 first = tp_dot(guess, guess) > 1e-24f ? tp_normalize(guess) : (tp_vec3){0, 1, 0};
   if (s.simplex.count == 0) {
     measure(&s, first);
     s.simplex.points[s.simplex.count++] = s.lowest;
     s.simplex.weights[0] = 1;
-    if (clears(&s)) return finish(&s, &couple->cache);
+    if (clears(&s)) return finish(&s, &pair->cache);
   }
   if (converge(&s, (tp_dvec3){0, 0, 0}) == OVERLAPPING) {
-    measure(&s, tp_expand(couple, &s.simplex));
+    measure(&s, tp_epa(pair, &s.simplex));
     descend(&s);
   }
-  return finish(&s, &couple->cache);
+  return finish(&s, &pair->cache);
 }
 
-tp_axis tp_distance_axis(tp_couple *couple) {
-  return tp_distance_axis_from(couple, tp_sub(tp_convex_middle(&couple->b), tp_convex_middle(&couple->a)));
+tp_axis tp_gjk_axis(tp_convex_pair *pair) {
+  return tp_gjk_axis_from(pair, tp_sub(tp_convex_middle(&pair->b), tp_convex_middle(&pair->a)));
 }

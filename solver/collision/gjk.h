@@ -3,8 +3,8 @@
 
 #include "solver/collision/convex_pair.h"
 
-// As tp_couple_axis. It starts from the corners in the pair's cache, and leaves the last ones there.
-tp_axis tp_distance_axis(tp_couple *couple);
+// As tp_convex_pair_axis. It starts from the corners in the pair's cache, and leaves the last ones there.
+tp_axis tp_gjk_axis(tp_convex_pair *pair);
 
 // Likewise, with a guess at the direction from a to b for when the cache is empty.
-tp_axis tp_distance_axis_from(tp_couple *couple, tp_vec3 guess);
+tp_axis tp_gjk_axis_from(tp_convex_pair *pair, tp_vec3 guess);

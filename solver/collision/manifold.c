@@ -12,8 +12,8 @@ typedef struct polygon {
 } polygon;
 
 typedef struct builder {
-  const tp_couple *couple;
-  tp_manifold *manifold;
+  const tp_convex_pair *pair;
+  tp_convex_manifold *manifold;
   float reach;   // the greatest separation that is kept
   float floor;   // the least that is possible
   float deepest; // so far
@@ -21,12 +21,12 @@ typedef struct builder {
 
 static inline void add_point(builder *build, tp_vec3 on_a, float separation) {
   if (!(separation <= build->reach)) return;
-  tp_manifold *manifold = build->manifold;
-  if (manifold->count == TP_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->couple->tolerance);
+  tp_convex_manifold *manifold = build->manifold;
+  if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->pair->tolerance);
   separation = tp_max(separation, build->floor);
   build->deepest = tp_min(build->deepest, separation);
   manifold->points[manifold->count++] =
-      (tp_patch_point){on_a, tp_add_scaled(on_a, manifold->normal, separation), separation};
+      (tp_manifold_point){on_a, tp_add_scaled(on_a, manifold->normal, separation), separation};
 }
 
 // Cuts off what lies beyond a plane. Points less than `slack` beyond it stay, and are their own crossings, so that
@@ -69,26 +69,25 @@ static const polygon *clip_to_face(const tp_face *incident, const tp_face *refer
 }
 
 static void add_polygon_points(builder *build, const tp_face *reference, bool of_b, const tp_face *incident) {
-  const tp_couple *couple = build->couple;
+  const tp_convex_pair *pair = build->pair;
   tp_vec3 normal = build->manifold->normal, up = of_b ? tp_neg(normal) : normal;
   polygon polygons[2];
-  const polygon *clipped = clip_to_face(incident, reference, up, 4 * couple->tolerance, polygons);
+  const polygon *clipped = clip_to_face(incident, reference, up, 4 * pair->tolerance, polygons);
   tp_vec3 slope = tp_scale(reference->normal, 1 / tp_dot(reference->normal, up));
   for (uint32_t i = 0; i < clipped->count; i++) {
     tp_vec3 point = tp_four_vector(clipped->points[i]);
     float height = tp_dot(tp_sub(point, reference->points[0]), slope);
-    add_point(build, tp_add_scaled(point, normal, of_b ? couple->a.skin : -height),
-              height - couple->a.skin - couple->b.skin);
+    add_point(build, tp_add_scaled(point, normal, of_b ? pair->a.skin : -height), height - pair->a.skin - pair->b.skin);
   }
 }
 
 // Capsules and the sides of cylinders that lie along each other touch at both ends of their overlap.
 static void add_segment_points(builder *build, const tp_face *face_a, const tp_face *face_b) {
-  const tp_convex *a = &build->couple->a, *b = &build->couple->b;
+  const tp_convex *a = &build->pair->a, *b = &build->pair->b;
   if (fabsf(tp_dot(a->axes.y, b->axes.y)) < 0.98f) return;
   tp_vec3 normal = build->manifold->normal;
   polygon polygons[2];
-  const polygon *clipped = clip_to_face(face_b, face_a, normal, 4 * build->couple->tolerance, polygons);
+  const polygon *clipped = clip_to_face(face_b, face_a, normal, 4 * build->pair->tolerance, polygons);
   for (uint32_t i = 0; i < clipped->count; i++) {
     tp_vec3 on_b = tp_four_vector(clipped->points[i]),
             on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], on_b);
@@ -101,8 +100,8 @@ static void add_segment_points(builder *build, const tp_face *face_a, const tp_f
 
 static void add_face_points(builder *build, const tp_axis *axis) {
   tp_face face_a, face_b;
-  tp_convex_face(&build->couple->a, axis->normal, axis->corner_a, &face_a);
-  tp_convex_face(&build->couple->b, tp_neg(axis->normal), axis->corner_b, &face_b);
+  tp_convex_face(&build->pair->a, axis->normal, axis->corner_a, &face_a);
+  tp_convex_face(&build->pair->b, tp_neg(axis->normal), axis->corner_b, &face_b);
   if (face_a.count == 2 && face_b.count == 2) {
     add_segment_points(build, &face_a, &face_b);
     return;
@@ -117,9 +116,9 @@ static void add_face_points(builder *build, const tp_axis *axis) {
 }
 
 static void add_plane_points(builder *build) {
-  const tp_convex *a = &build->couple->a;
+  const tp_convex *a = &build->pair->a;
   tp_vec3 normal = build->manifold->normal;
-  float level = tp_dot(build->couple->b.position, normal);
+  float level = tp_dot(build->pair->b.position, normal);
   if (a->kind == TP_CONVEX_HULL) {
     tp_vec3 local = tp_mat3_apply_transposed(a->axes, normal);
     build->manifold->planar = false;
@@ -138,29 +137,30 @@ static void add_plane_points(builder *build) {
   }
 }
 
-void tp_manifold_build(const tp_couple *couple, const tp_axis *axis, tp_manifold *manifold) {
-  builder build = {couple, manifold, couple->margin + tp_couple_closing(couple, axis->normal),
-                   axis->separation - couple->tolerance, FLT_MAX};
+void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_convex_manifold *manifold) {
+  builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, axis->normal),
+                   axis->separation - pair->tolerance, FLT_MAX};
   manifold->normal = axis->normal;
   manifold->count = 0;
   manifold->planar = true;
-  bool single = axis->has_point && (couple->a.kind == TP_CONVEX_SPHERE || couple->b.kind == TP_CONVEX_SPHERE);
-  if (!single && couple->b.kind == TP_CONVEX_PLANE)
+  bool single = axis->has_point && (pair->a.kind == TP_CONVEX_SPHERE || pair->b.kind == TP_CONVEX_SPHERE);
+  if (!single && pair->b.kind == TP_CONVEX_PLANE)
     add_plane_points(&build);
   else if (!single)
     add_face_points(&build, axis);
-  if (axis->has_point && build.deepest > axis->separation + couple->tolerance)
+  if (axis->has_point && build.deepest > axis->separation + pair->tolerance)
     add_point(&build, axis->point, axis->separation);
-  if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
+  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
 }
 
-void tp_manifold_build_on(const tp_couple *couple, const tp_face *face, tp_vec3 normal, tp_manifold *manifold) {
-  builder build = {couple, manifold, couple->margin + tp_couple_closing(couple, normal), -FLT_MAX, FLT_MAX};
+void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_vec3 normal,
+                          tp_convex_manifold *manifold) {
+  builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX};
   tp_face under;
-  tp_convex_face(&couple->b, tp_neg(normal), TP_NONE, &under);
+  tp_convex_face(&pair->b, tp_neg(normal), TP_NONE, &under);
   manifold->normal = normal;
   manifold->count = 0;
   manifold->planar = true;
   add_polygon_points(&build, &under, true, face);
-  if (manifold->count > TP_PATCH_POINTS) tp_manifold_reduce(manifold, couple->tolerance);
+  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
 }

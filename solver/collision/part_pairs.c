@@ -13,9 +13,9 @@ typedef struct batch {
 
 typedef struct walk {
   const tp_encounter *encounter;
-  tp_pieces_visitor *visit;
+  tp_part_pair_visitor *visit;
   void *context;
-  tp_pieces pieces;
+  tp_part_pair pieces;
   tp_vec3 origin, motion; // against a surface: a's position and b's motion, in its frame
   tp_outline outline;
 } walk;
@@ -89,7 +89,7 @@ static inline __attribute__((always_inline)) tp_transform turned_pose(tp_quat ro
 }
 
 // The poses of both parts, from a's part. This sets the origin of the frame.
-static inline __attribute__((always_inline)) void find_poses(tp_pieces *pieces, const tp_encounter *encounter,
+static inline __attribute__((always_inline)) void find_poses(tp_part_pair *pieces, const tp_encounter *encounter,
                                                              tp_transform *a, tp_transform *b) {
   *a = turned_pose(encounter->rotation_a, &encounter->a->parts[pieces->part_a]);
   *b = turned_pose(encounter->rotation_b, &encounter->b->parts[pieces->part_b]);
@@ -98,27 +98,27 @@ static inline __attribute__((always_inline)) void find_poses(tp_pieces *pieces, 
   a->position = (tp_vec3){0, 0, 0};
 }
 
-void tp_pieces_place(tp_pieces *pieces, const tp_encounter *encounter, uint32_t part_a, uint32_t part_b) {
+void tp_part_pair_place(tp_part_pair *pieces, const tp_encounter *encounter, uint32_t part_a, uint32_t part_b) {
   tp_transform a, b;
   pieces->part_a = part_a;
   pieces->part_b = part_b;
   pieces->turned = false;
   find_poses(pieces, encounter, &a, &b);
-  tp_convex_from_part(&pieces->couple.a, &encounter->a->parts[part_a], a);
-  tp_convex_from_part(&pieces->couple.b, &encounter->b->parts[part_b], b);
-  tp_couple_start(&pieces->couple, encounter->motion, encounter->margin);
+  tp_convex_from_part(&pieces->pair.a, &encounter->a->parts[part_a], a);
+  tp_convex_from_part(&pieces->pair.b, &encounter->b->parts[part_b], b);
+  tp_convex_pair_start(&pieces->pair, encounter->motion, encounter->margin);
 }
 
 static bool visit_triangle(walk *w, uint32_t triangle) {
-  tp_pieces *pieces = &w->pieces;
+  tp_part_pair *pieces = &w->pieces;
   const tp_surface *surface = w->encounter->b->parts[pieces->part_b].surface;
-  tp_convex_from_triangle(&pieces->couple.b, surface, triangle, w->origin);
-  tp_couple_start(&pieces->couple, w->motion, w->encounter->margin);
+  tp_convex_from_triangle(&pieces->pair.b, surface, triangle, w->origin);
+  tp_convex_pair_start(&pieces->pair, w->motion, w->encounter->margin);
   return w->visit(w->context, pieces);
 }
 
 static bool visit_surface(walk *w, const tp_surface *surface) {
-  tp_pieces *pieces = &w->pieces;
+  tp_part_pair *pieces = &w->pieces;
   tp_transform a, b;
   find_poses(pieces, w->encounter, &a, &b);
   pieces->frame.rotation = b.rotation;
@@ -126,14 +126,14 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   w->origin = tp_unrotate(b.rotation, tp_neg(b.position));
   w->motion = tp_unrotate(b.rotation, w->encounter->motion);
   a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
-  tp_convex_from_part(&pieces->couple.a, &w->encounter->a->parts[pieces->part_a], a);
-  tp_outline_init(&w->outline, &pieces->couple.a, w->origin);
-  pieces->couple.face.count = 0;
+  tp_convex_from_part(&pieces->pair.a, &w->encounter->a->parts[pieces->part_a], a);
+  tp_outline_init(&w->outline, &pieces->pair.a, w->origin);
+  pieces->pair.face.count = 0;
   tp_box box;
   if (w->outline.count) {
     box = tp_outline_bounds(&w->outline);
   } else {
-    box = tp_convex_bounds(&pieces->couple.a);
+    box = tp_convex_bounds(&pieces->pair.a);
     box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};
   }
   return visit_tree(w, &surface->tree, surface, tp_box_expand(box, w->encounter->margin), tp_neg(w->motion),
@@ -144,7 +144,7 @@ static bool visit_part_b(walk *w, uint32_t index) {
   const tp_part *part = &w->encounter->b->parts[index];
   w->pieces.part_b = index;
   if (part->kind == TP_PART_SURFACE) return visit_surface(w, part->surface);
-  tp_pieces_place(&w->pieces, w->encounter, w->pieces.part_a, index);
+  tp_part_pair_place(&w->pieces, w->encounter, w->pieces.part_a, index);
   return w->visit(w->context, &w->pieces);
 }
 
@@ -163,7 +163,7 @@ static bool visit_part_a(walk *w, uint32_t index) {
   return visit_parts(w, encounter->b, box, tp_unrotate(encounter->rotation_b, tp_neg(encounter->motion)), visit_part_b);
 }
 
-void tp_visit_pieces(const tp_encounter *encounter, tp_pieces_visitor *visit, void *context) {
+void tp_visit_part_pairs(const tp_encounter *encounter, tp_part_pair_visitor *visit, void *context) {
   walk w;
   w.encounter = encounter;
   w.visit = visit;

@@ -4,7 +4,7 @@
 // The first point that scores this share of the best wins, so that rounding does not choose among equals.
 #define NEARLY 0.98f
 
-enum { MAX_GROUPS = TP_MANIFOLD_CAPACITY / 4 };
+enum { MAX_GROUPS = TP_CONVEX_MANIFOLD_CAPACITY / 4 };
 
 // The manifold's points, four to a group. The last is repeated to fill its group.
 typedef struct cloud {
@@ -13,11 +13,12 @@ typedef struct cloud {
   uint32_t group_count;
 } cloud;
 
-static void gather(const tp_manifold *manifold, cloud *points) {
-  const tp_patch_point *last = &manifold->points[manifold->count - 1];
+static void gather(const tp_convex_manifold *manifold, cloud *points) {
+  const tp_manifold_point *last = &manifold->points[manifold->count - 1];
   points->group_count = (manifold->count + 3) / 4;
   for (uint32_t i = 0; i < points->group_count; i++) {
-    const tp_patch_point *a = &manifold->points[4 * i], *b = a + (a < last), *c = b + (b < last), *d = c + (c < last);
+    const tp_manifold_point *a = &manifold->points[4 * i], *b = a + (a < last), *c = b + (b < last),
+                            *d = c + (c < last);
     points->places[i] = (tp_four3){{a->anchor_a.x, b->anchor_a.x, c->anchor_a.x, d->anchor_a.x},
                                    {a->anchor_a.y, b->anchor_a.y, c->anchor_a.y, d->anchor_a.y},
                                    {a->anchor_a.z, b->anchor_a.z, c->anchor_a.z, d->anchor_a.z}};
@@ -33,12 +34,12 @@ static float best_score(const cloud *points) {
 
 // The first point with at least that score; the very first if there is none.
 static uint32_t first_reaching(const cloud *points, float score) {
-  tp_four first = tp_four_of(TP_MANIFOLD_CAPACITY), indices = {0, 1, 2, 3};
+  tp_four first = tp_four_of(TP_CONVEX_MANIFOLD_CAPACITY), indices = {0, 1, 2, 3};
   for (uint32_t i = 0; i < points->group_count; i++) {
     first = tp_four_min(first, tp_four_pick(points->scores[i] >= score, indices, first));
     indices += 4;
   }
-  return (uint32_t)tp_four_least(first) % TP_MANIFOLD_CAPACITY;
+  return (uint32_t)tp_four_least(first) % TP_CONVEX_MANIFOLD_CAPACITY;
 }
 
 // The outermost of the points that are about as deep as any. Between curved shapes the others get weights that fall
@@ -91,7 +92,7 @@ static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32
   choose_best(points, least_area, chosen, &fourth);
 }
 
-void tp_manifold_reduce(tp_manifold *manifold, float tolerance) {
+void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
   if (manifold->count < 2) return;
   cloud points;
   gather(manifold, &points);

@@ -102,52 +102,52 @@ static verdict judge(const tp_convex *triangle, tp_vec3 outward, tp_vec3 middle,
 }
 
 // Contact along the face's normal, for what lies over the face, in place of an axis that is a ghost.
-static void face_manifold(tp_couple *couple, tp_vec3 down, float separation, tp_manifold *manifold) {
-  float closing = tp_couple_closing(couple, down), depth = 0.25f * couple->a.inner_radius;
+static void face_manifold(tp_convex_pair *pair, tp_vec3 down, float separation, tp_convex_manifold *manifold) {
+  float closing = tp_convex_pair_closing(pair, down), depth = 0.25f * pair->a.inner_radius;
   if (closing > 0 && separation > 0) {
     // A body that meets the foot of a slope is over it a moment later.
-    float share = tp_min(1, (separation + depth) / tp_length(couple->motion));
-    tp_couple_advance(couple, share);
+    float share = tp_min(1, (separation + depth) / tp_length(pair->motion));
+    tp_convex_pair_advance(pair, share);
     depth += share * closing;
-  } else if (couple->time > 0 || couple->a.kind == TP_CONVEX_SPHERE) {
+  } else if (pair->time > 0 || pair->a.kind == TP_CONVEX_SPHERE) {
     return;
   }
   tp_axis axis = {.normal = down, .separation = -FLT_MAX, .corner_a = TP_NONE, .corner_b = TP_NONE};
-  tp_manifold_build(couple, &axis, manifold);
+  tp_manifold_build(pair, &axis, manifold);
   // What is far under the face, yet hardly touches it, has reached around the surface and not through it.
   for (uint32_t i = 0; i < manifold->count; i++)
     if (manifold->points[i].separation < 8 * tp_min(separation, 0) - depth) manifold->count = 0;
 }
 
 // The triangle under the middle of a sunken body answers for its deepest point, wherever that lies.
-static void lift(const tp_couple *couple, tp_vec3 down, tp_manifold *manifold) {
+static void lift(const tp_convex_pair *pair, tp_vec3 down, tp_convex_manifold *manifold) {
   uint32_t corner;
-  tp_vec3 lowest = tp_add_scaled(tp_convex_support(&couple->a, down, &corner), down, couple->a.skin);
-  tp_axis axis = tp_axis_through(down, tp_dot(tp_sub(tp_convex_corner(&couple->b, 0), lowest), down), lowest);
-  tp_manifold_build(couple, &axis, manifold);
+  tp_vec3 lowest = tp_add_scaled(tp_convex_support(&pair->a, down, &corner), down, pair->a.skin);
+  tp_axis axis = tp_axis_through(down, tp_dot(tp_sub(tp_convex_corner(&pair->b, 0), lowest), down), lowest);
+  tp_manifold_build(pair, &axis, manifold);
 }
 
-void tp_triangle_manifold(tp_couple *couple, const tp_axis *axis, tp_manifold *manifold) {
-  const tp_convex *triangle = &couple->b;
-  tp_vec3 middle = tp_convex_middle(&couple->a);
+void tp_triangle_manifold(tp_convex_pair *pair, const tp_axis *axis, tp_convex_manifold *manifold) {
+  const tp_convex *triangle = &pair->b;
+  tp_vec3 middle = tp_convex_middle(&pair->a);
   float height = tp_dot(tp_sub(middle, tp_convex_corner(triangle, 0)), triangle->axes.y);
   tp_vec3 down = height > 0 ? tp_neg(triangle->axes.y) : triangle->axes.y, lean = tp_sub(axis->normal, down);
   manifold->count = 0;
   if (tp_dot(lean, lean) < LEAN * LEAN) {
     tp_axis level = *axis;
     level.normal = down;
-    tp_manifold_build(couple, &level, manifold);
+    tp_manifold_build(pair, &level, manifold);
     return;
   }
   bool pulls_through = axis->separation < 0 && tp_dot(axis->normal, down) < -0.99f;
   // A ball that is not being swept needs nothing in place of a ghost: a neighbour is nearer.
-  bool hasty = couple->a.kind == TP_CONVEX_SPHERE && couple->time == 0;
+  bool hasty = pair->a.kind == TP_CONVEX_SPHERE && pair->time == 0;
   verdict result = pulls_through ? GHOST : judge(triangle, tp_neg(axis->normal), middle, height > 0, hasty);
-  if (result == REAL) tp_manifold_build(couple, axis, manifold);
-  if (result == GHOST) face_manifold(couple, down, axis->separation, manifold);
-  if (manifold->count > 0 || fabsf(height) >= 0.9f * couple->a.inner_radius) return;
+  if (result == REAL) tp_manifold_build(pair, axis, manifold);
+  if (result == GHOST) face_manifold(pair, down, axis->separation, manifold);
+  if (manifold->count > 0 || fabsf(height) >= 0.9f * pair->a.inner_radius) return;
   tp_rim rim = tp_convex_rim(triangle, middle);
-  if (tp_rim_surrounds(&rim, triangle->axes.y)) lift(couple, down, manifold);
+  if (tp_rim_surrounds(&rim, triangle->axes.y)) lift(pair, down, manifold);
 }
 
 static bool has_corner(const tp_face *face, uint32_t corner) {
@@ -156,17 +156,16 @@ static bool has_corner(const tp_face *face, uint32_t corner) {
   return found;
 }
 
-bool tp_triangle_rests(tp_couple *couple, tp_manifold *manifold) {
-  const tp_convex *a = &couple->a, *triangle = &couple->b;
-  if (a->kind < TP_CONVEX_BOX || tp_dot(couple->motion, couple->motion) > 4 * couple->margin * couple->margin)
-    return false;
+bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold) {
+  const tp_convex *a = &pair->a, *triangle = &pair->b;
+  if (a->kind < TP_CONVEX_BOX || tp_dot(pair->motion, pair->motion) > 4 * pair->margin * pair->margin) return false;
   tp_vec3 middle = tp_convex_middle(a), corner = tp_add(triangle->position, triangle->corners[0]);
   float height = tp_dot(tp_sub(middle, corner), triangle->axes.y);
   tp_vec3 down = tp_scale(triangle->axes.y, copysignf(1, -height));
   uint32_t lowest;
   float separation = tp_dot(tp_sub(corner, tp_convex_support(a, down, &lowest)), down);
   if (separation < -0.15f * a->inner_radius) return false;
-  tp_face *face = &couple->face;
+  tp_face *face = &pair->face;
   if (!has_corner(face, lowest) || tp_dot(face->normal, down) < FLAT_COSINE) tp_convex_face(a, down, lowest, face);
   if (tp_dot(face->normal, down) < FLAT_COSINE) return false;
   tp_vec3 lean = tp_sub(face->normal, down), outward = tp_neg(face->normal);
@@ -174,6 +173,6 @@ bool tp_triangle_rests(tp_couple *couple, tp_manifold *manifold) {
   float face_separation = tp_dot(tp_sub(face->points[0], tp_convex_support(triangle, outward, &top)), outward);
   bool pokes = tp_dot(lean, lean) > LEAN * LEAN && face_separation > separation &&
                judge(triangle, outward, middle, height > 0, true) == REAL;
-  tp_manifold_build_on(couple, face, pokes ? face->normal : down, manifold);
+  tp_manifold_build_on(pair, face, pokes ? face->normal : down, manifold);
   return true;
 }

@@ -51,7 +51,7 @@ static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin) {
   }
 }
 
-// A round patch's second moment of area is about this share of its area squared.
+// A round manifold's second moment of area is about this share of its area squared.
 static double turning_stiffness(const tp_touch *bond) { return bond->area * bond->area / 8; }
 
 // A shift, as seen at the origin of the whole. There two pieces' shifts can be compared without their arms.

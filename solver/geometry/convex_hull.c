@@ -127,18 +127,18 @@ static bool run_qhull(tp_arena *arena, const tp_dvec3 *points, uint32_t count, c
   for (size_t i = 0; i < 3 * (size_t)count; i++)
     coordinates[i] = tp_dcomponent(tp_dsub(points[i / 3], box->center), (int)(i % 3)) / box->sizes[0];
   qh_zero(qh, sink);
-  bool wrapped = qh_new_qhull(qh, 3, (int)count, coordinates, False, options, NULL, sink) == 0 &&
-                 read_hull(qh, points, indices, polygons);
+  bool built = qh_new_qhull(qh, 3, (int)count, coordinates, False, options, NULL, sink) == 0 &&
+               read_hull(qh, points, indices, polygons);
   qh->NOerrexit = True;
   int unfreed_pieces, unfreed_bytes;
   qh_freeqhull(qh, !qh_ALL);
   qh_memfreeshort(qh, &unfreed_pieces, &unfreed_bytes);
   (void)fclose(sink);
-  return wrapped && !polygons->failed;
+  return built && !polygons->failed;
 }
 
-static bool wrap_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const frame *box,
-                       tp_mesh_builder *polygons, tp_error *error) {
+static bool hull_of_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const frame *box,
+                          tp_mesh_builder *polygons, tp_error *error) {
   // Faces that are flat to the digits of a usual file become one. If that fails, merge less, and at last joggle.
   double merging = tp_dmin(1e-5, 1e-3 * tp_dmin(box->sizes[1], box->sizes[2]) / box->sizes[0]);
   char options[3][32] = {"", "qhull Pp", "qhull Pp QJ"};
@@ -150,13 +150,13 @@ static bool wrap_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, 
   return tp_invalid(error, "no convex hull could be made of the points (try \"fit\": \"box\")");
 }
 
-bool tp_wrap(const tp_dvec3 *points, uint32_t count, tp_mesh_builder *polygons, tp_error *error) {
+bool tp_convex_hull(const tp_dvec3 *points, uint32_t count, tp_mesh_builder *polygons, tp_error *error) {
   if (!count) return tp_invalid(error, "a hull needs at least one point");
   tp_arena arena = {0};
   frame box = measure(points, count);
   if (count > MAX_POINTS) points = outermost(&arena, points, &count, &box);
   if (points) points = thicken(&arena, points, &count, &box, error);
-  bool wrapped = points ? wrap_solid(&arena, points, count, &box, polygons, error) : tp_out_of_memory(error);
+  bool built = points ? hull_of_solid(&arena, points, count, &box, polygons, error) : tp_out_of_memory(error);
   tp_arena_free(&arena);
-  return wrapped;
+  return built;
 }

@@ -90,7 +90,7 @@ static bool simplify(tp_mesh_builder *builder, tp_error *error) {
   tp_mesh_data exact = tp_builder_view(builder);
   bool done = tp_simplify(&exact, &simple) || tp_out_of_memory(error);
   tp_builder_free(builder);
-  done = done && tp_wrap(simple.corners.items, simple.corners.count, builder, error);
+  done = done && tp_convex_hull(simple.corners.items, simple.corners.count, builder, error);
   tp_polytope_free(&simple);
   return done;
 }
@@ -98,7 +98,7 @@ static bool simplify(tp_mesh_builder *builder, tp_error *error) {
 static tp_hull *create(tp_arena *arena, const tp_dvec3 *points, uint32_t count, uint32_t most_corners,
                        tp_error *error) {
   tp_mesh_builder builder = {0};
-  bool done = tp_wrap(points, count, &builder, error);
+  bool done = tp_convex_hull(points, count, &builder, error);
   tp_mesh_data polygons = tp_builder_view(&builder);
   if (done && (!fits(&polygons) || tp_mesh_corner_count(&polygons) > most_corners)) {
     done = simplify(&builder, error);

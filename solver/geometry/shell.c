@@ -103,7 +103,7 @@ static bool gather(void *context, const tp_dvec3 *corners, uint32_t count, const
   return true;
 }
 
-static bool wrap_patch(const tp_surface *shell, patch *part, tp_error *error) {
+static bool hull_of_patch(const tp_surface *shell, patch *part, tp_error *error) {
   const tp_polytope *cell = &part->cell;
   if (!cell->faces.count) return !cell->failed || tp_out_of_memory(error);
   if (!tp_section(shell, cell, gather, part)) return tp_out_of_memory(error);
@@ -164,7 +164,7 @@ static bool halve(const tp_surface *shell, const patch *part, tp_halfspace side,
   for (int i = 0; i < 2; i++, side = (tp_halfspace){tp_dneg(side.normal), -side.offset}) {
     tp_polytope_copy(&halves[i].cell, &part->cell);
     tp_polytope_cut(&halves[i].cell, side, HALVING_TAG);
-    if (!wrap_patch(shell, &halves[i], error)) return false;
+    if (!hull_of_patch(shell, &halves[i], error)) return false;
   }
   return true;
 }
@@ -192,7 +192,7 @@ static bool add_hulls(const tp_surface *shell, const patch *part, int halvings, 
 bool tp_shell_add_hulls(const tp_surface *shell, const tp_polytope *cell, tp_piece_draft *draft, tp_error *error) {
   patch whole = {0};
   tp_polytope_copy(&whole.cell, cell);
-  bool added = wrap_patch(shell, &whole, error) && add_hulls(shell, &whole, 0, draft, error);
+  bool added = hull_of_patch(shell, &whole, error) && add_hulls(shell, &whole, 0, draft, error);
   free_patch(&whole);
   return added;
 }

@@ -11,9 +11,9 @@ static const float drift_steps = 4;
 static const float rocking_steps = 30;
 static const float padding_margins = 2, padding_steps = 3;
 
-void tp_pairing_free(tp_pairing *pairing) {
-  for (int i = 0; i < TP_MAX_WORKERS; i++) TP_RELEASE(pairing->found[i]);
-  TP_RELEASE(pairing->seekers);
+void tp_broad_phase_free(tp_broad_phase *broad_phase) {
+  for (int i = 0; i < TP_MAX_WORKERS; i++) TP_RELEASE(broad_phase->found[i]);
+  TP_RELEASE(broad_phase->seekers);
 }
 
 tp_box tp_body_box(const tp_body *body) {
@@ -83,7 +83,7 @@ static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t wo
   }
 }
 
-void tp_pairing_bound(const tp_step_context *step) {
+void tp_broad_phase_bound(const tp_step_context *step) {
   tp_world *world = step->world;
   tp_parallel_for(step->tasks, bound_awake, (void *)step, world->awake.count, 128);
   for (uint32_t i = 0; i < world->awake.count; i++) {
@@ -102,7 +102,7 @@ static void place(tp_world *world, uint32_t id, tp_box box) {
   world->out_of_memory |= !placed;
 }
 
-void tp_pairing_prepare_queries(tp_world *world) {
+void tp_broad_phase_prepare_queries(tp_world *world) {
   // The last step may have taken an awake body out of its fat bounds.
   for (uint32_t i = 0; i < world->awake.count; i++) {
     const tp_body *body = tp_world_body(world, world->awake.items[i]);
@@ -118,7 +118,7 @@ void tp_pairing_prepare_queries(tp_world *world) {
 
 typedef struct search {
   const tp_world *world;
-  tp_pairing *pairing;
+  tp_broad_phase *broad_phase;
   uint32_t seeker, worker;
 } search;
 
@@ -131,51 +131,52 @@ static bool consider(void *context, uint32_t id) {
   const tp_world *world = at->world;
   // When both are looking, one of them finds the pair.
   if (id == at->seeker || (id < at->seeker && tp_world_body(world, id)->unpaired)) return true;
-  if (tp_pairing_clears_plane(world, at->seeker, id) || tp_pairing_clears_plane(world, id, at->seeker)) return true;
+  if (tp_broad_phase_clears_plane(world, at->seeker, id) || tp_broad_phase_clears_plane(world, id, at->seeker))
+    return true;
   if (tp_pair_find(world, at->seeker, id) == TP_NONE && tp_pair_is_wanted(world, at->seeker, id))
-    TP_WORKER_PUSH(at->pairing->found[at->worker], (tp_body_couple){at->seeker, id});
-  return !are_too_many(world, at->pairing->found[at->worker].count);
+    TP_WORKER_PUSH(at->broad_phase->found[at->worker], (tp_body_pair){at->seeker, id});
+  return !are_too_many(world, at->broad_phase->found[at->worker].count);
 }
 
 static void seek(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   search at = *(const search *)context;
   at.worker = worker;
   for (uint32_t i = begin; i < end; i++) {
-    at.seeker = at.pairing->seekers.items[i];
+    at.seeker = at.broad_phase->seekers.items[i];
     tp_broad_query(&at.world->broad, tp_world_body(at.world, at.seeker)->fat_bounds, consider, &at);
   }
 }
 
-static void add_found(tp_world *world, tp_pairing *pairing, uint32_t workers) {
+static void add_found(tp_world *world, tp_broad_phase *broad_phase, uint32_t workers) {
   for (uint32_t worker = 0; worker < workers; worker++) {
-    uint32_t count = pairing->found[worker].count;
-    const tp_body_couple *couples = pairing->found[worker].items;
+    uint32_t count = broad_phase->found[worker].count;
+    const tp_body_pair *pairs = broad_phase->found[worker].items;
     bool room = tp_pairs_reserve(world, count);
-    for (uint32_t i = 0; room && i < count; i++) tp_pair_add(world, couples[i].a, couples[i].b);
-    world->out_of_memory |= !room || pairing->found[worker].failed;
-    pairing->found[worker].count = 0;
-    pairing->found[worker].failed = false;
+    for (uint32_t i = 0; room && i < count; i++) tp_pair_add(world, pairs[i].a, pairs[i].b);
+    world->out_of_memory |= !room || broad_phase->found[worker].failed;
+    broad_phase->found[worker].count = 0;
+    broad_phase->found[worker].failed = false;
   }
 }
 
 // Past the limit none of the pairs is added, so that it does not matter which were found. The seekers try again.
-static bool turn_away(tp_world *world, tp_pairing *pairing, uint32_t workers) {
+static bool turn_away(tp_world *world, tp_broad_phase *broad_phase, uint32_t workers) {
   size_t count = 0;
-  for (uint32_t worker = 0; worker < workers; worker++) count += pairing->found[worker].count;
+  for (uint32_t worker = 0; worker < workers; worker++) count += broad_phase->found[worker].count;
   if (!are_too_many(world, count)) return false;
-  for (uint32_t worker = 0; worker < workers; worker++) TP_RELEASE(pairing->found[worker]);
-  for (uint32_t i = 0; i < pairing->seekers.count; i++) tp_world_misplace(world, pairing->seekers.items[i]);
+  for (uint32_t worker = 0; worker < workers; worker++) TP_RELEASE(broad_phase->found[worker]);
+  for (uint32_t i = 0; i < broad_phase->seekers.count; i++) tp_world_misplace(world, broad_phase->seekers.items[i]);
   return world->crowded = true;
 }
 
-void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing) {
+void tp_broad_phase_find(const tp_step_context *step, tp_broad_phase *broad_phase) {
   tp_world *world = step->world;
   if (!world->misplaced.count) return;
-  if (!TP_RESERVE(pairing->seekers, world->misplaced.count)) {
+  if (!TP_RESERVE(broad_phase->seekers, world->misplaced.count)) {
     world->out_of_memory = true;
     return;
   }
-  pairing->seekers.count = 0;
+  broad_phase->seekers.count = 0;
   for (uint32_t i = 0; i < world->misplaced.count; i++) {
     uint32_t id = world->misplaced.items[i];
     tp_body *body = tp_world_body(world, id);
@@ -183,13 +184,14 @@ void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing) {
     if (body->kind == TP_BODY_ABSENT) continue;
     if (body->fat_bounds.min.x > body->fat_bounds.max.x) bound(body, step->seconds);
     place(world, id, body->fat_bounds);
-    if (body->unpaired) pairing->seekers.items[pairing->seekers.count++] = id;
+    if (body->unpaired) broad_phase->seekers.items[broad_phase->seekers.count++] = id;
   }
   world->misplaced.count = 0;
   tp_broad_tidy(&world->broad);
-  tp_parallel_for(step->tasks, seek, &(search){.world = world, .pairing = pairing}, pairing->seekers.count, 32);
-  if (turn_away(world, pairing, step->tasks->width)) return;
-  for (uint32_t i = 0; i < pairing->seekers.count; i++)
-    tp_world_body(world, pairing->seekers.items[i])->unpaired = false;
-  add_found(world, pairing, step->tasks->width);
+  tp_parallel_for(step->tasks, seek, &(search){.world = world, .broad_phase = broad_phase}, broad_phase->seekers.count,
+                  32);
+  if (turn_away(world, broad_phase, step->tasks->width)) return;
+  for (uint32_t i = 0; i < broad_phase->seekers.count; i++)
+    tp_world_body(world, broad_phase->seekers.items[i])->unpaired = false;
+  add_found(world, broad_phase, step->tasks->width);
 }

@@ -3,32 +3,32 @@
 
 #include "solver/rigid/step_context.h"
 
-typedef struct tp_body_couple {
+typedef struct tp_body_pair {
   uint32_t a, b;
-} tp_body_couple;
+} tp_body_pair;
 
 // Room that is kept between steps. Start it zeroed.
-typedef struct tp_pairing {
-  TP_WORKER_LISTS(tp_body_couple) found[TP_MAX_WORKERS];
+typedef struct tp_broad_phase {
+  TP_WORKER_LISTS(tp_body_pair) found[TP_MAX_WORKERS];
   tp_indices seekers;
-} tp_pairing;
+} tp_broad_phase;
 
-void tp_pairing_free(tp_pairing *pairing);
+void tp_broad_phase_free(tp_broad_phase *broad_phase);
 
 // Bounds each awake body's coming step, and decides whether it has moved.
-void tp_pairing_bound(const tp_step_context *step);
+void tp_broad_phase_bound(const tp_step_context *step);
 
 // Adds the pairs of the bodies that have left their fat bounds, or were changed.
-void tp_pairing_find(const tp_step_context *step, tp_pairing *pairing);
+void tp_broad_phase_find(const tp_step_context *step, tp_broad_phase *broad_phase);
 
 // Brings the broad phase up to date for a query between steps, without changing what later steps do.
-void tp_pairing_prepare_queries(tp_world *world);
+void tp_broad_phase_prepare_queries(tp_world *world);
 
 // Whether any of the box lies behind the plane, or within its margin.
 bool tp_plane_reaches(const tp_body *plane, tp_box box);
 
 // Whether `other` is a plane at rest that the body's fat bounds does not reach, so that they need no pair.
-static inline bool tp_pairing_clears_plane(const tp_world *world, uint32_t id, uint32_t other) {
+static inline bool tp_broad_phase_clears_plane(const tp_world *world, uint32_t id, uint32_t other) {
   const tp_body *plane = tp_world_body(world, other);
   return plane->solid->endless && !tp_world_is_awake(world, other) &&
          !tp_plane_reaches(plane, tp_world_body(world, id)->fat_bounds);

@@ -1,4 +1,4 @@
-// What persists between two bodies: a pair while their fat bounds meet, and a contact for each patch where they
+// What persists between two bodies: a pair while their fat bounds meet, and a contact for each manifold where they
 // touch.
 #pragma once
 
@@ -43,7 +43,7 @@ typedef struct tp_contact {
   float rolling_arm; // the most rolling torque for each newton of load
   float friction, static_friction;
   uint32_t a, b; // a is dynamic
-  tp_contact_point points[TP_PATCH_POINTS];
+  tp_contact_point points[TP_MANIFOLD_POINTS];
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE
   uint8_t color;
@@ -60,8 +60,8 @@ static inline void tp_contact_prefetch(const tp_contact *contact) {
 }
 
 // Contacts are batched by colour and by number of points.
-enum { TP_BUCKET_COUNT = TP_COLOR_COUNT * TP_PATCH_POINTS };
+enum { TP_BUCKET_COUNT = TP_COLOR_COUNT * TP_MANIFOLD_POINTS };
 
 static inline uint16_t tp_contact_bucket(const tp_contact *contact) {
-  return (uint16_t)(contact->color * TP_PATCH_POINTS + contact->point_count - 1);
+  return (uint16_t)(contact->color * TP_MANIFOLD_POINTS + contact->point_count - 1);
 }

@@ -59,7 +59,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
 
 static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   contact->color = (uint8_t)tp_archive_number(archive, contact->color, TP_COLOR_COUNT);
-  contact->point_count = (uint8_t)(1 + tp_archive_number(archive, contact->point_count - 1u, TP_PATCH_POINTS));
+  contact->point_count = (uint8_t)(1 + tp_archive_number(archive, contact->point_count - 1u, TP_MANIFOLD_POINTS));
   contact->was_loaded = tp_archive_switch(archive, contact->was_loaded);
   TP_ARCHIVE_BYTES(archive, contact->part_a);
   TP_ARCHIVE_BYTES(archive, contact->part_b);
@@ -113,7 +113,7 @@ static void load_contacts(tp_world *world, uint32_t id, tp_archive *archive) {
                (b->kind == TP_BODY_DYNAMIC ? a_awake == b_awake : a_awake || !b_awake);
   for (uint32_t count = 0; tp_archive_switch(archive, false); count++) {
     transfer_contact(&contact, archive);
-    if (tp_archive_require(archive, sound && count < TP_MAX_PATCHES && may_have_color(a, b, contact.color)))
+    if (tp_archive_require(archive, sound && count < TP_MAX_MANIFOLDS && may_have_color(a, b, contact.color)))
       tp_archive_require(archive, tp_contact_add(world, &contact));
   }
 }

@@ -122,7 +122,7 @@ static void merge_touches(tp_touches *touches) {
 
 bool tp_scene_contacts(tp_scene *scene, const tp_object *object, tp_touches *touches) {
   const tp_object_operations *operations = tp_operations(object);
-  tp_pairing_prepare_queries(&scene->context.world);
+  tp_broad_phase_prepare_queries(&scene->context.world);
   for (uint32_t element = 0; operations->body && element < object->element_count; element++) {
     uint32_t id = operations->body(object, element);
     if (id != TP_NONE && !add_touches(&scene->context, (tp_element){object, element}, id, touches)) return false;

@@ -25,7 +25,7 @@ bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *ou
     out->ignored.items[out->ignored.count++] =
         (tp_element){tp_scene_find(scene, references[i].object), (uint32_t)references[i].element};
   tp_sort_elements(&out->ignored);
-  tp_pairing_prepare_queries(&scene->context.world);
+  tp_broad_phase_prepare_queries(&scene->context.world);
   return true;
 }
 

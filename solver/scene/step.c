@@ -64,8 +64,8 @@ static void release_on_impact(tp_scene *scene, const tp_step_context *step) {
     tp_object *owner = tp_world_body(world, world->impacts.items[i].body)->properties->owner;
     tp_operations(owner)->on_impact(owner, &world->impacts.items[i]);
   }
-  tp_pairing_find(step, &scene->stepper.pairing);
-  tp_touching_update(step, &scene->stepper.touching, true);
+  tp_broad_phase_find(step, &scene->stepper.broad_phase);
+  tp_narrow_phase_update(step, &scene->stepper.narrow_phase, true);
   world->impacts.count = 0;
 }
 
@@ -155,8 +155,8 @@ void tp_scene_settle(tp_scene *scene) {
   tp_task_group tasks;
   tp_step_context step = step_context_of(scene, &tasks);
   tp_task_group_begin(&tasks, NULL);
-  tp_pairing_find(&step, &scene->stepper.pairing);
-  tp_touching_update(&step, &scene->stepper.touching, false);
+  tp_broad_phase_find(&step, &scene->stepper.broad_phase);
+  tp_narrow_phase_update(&step, &scene->stepper.narrow_phase, false);
   step.world->impacts.count = 0;
   tp_sleep_islands(&step);
 }
@@ -174,10 +174,10 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   hold_grabbed(context);
   lap(&watch, TP_PHASE_OBJECTS);
 
-  tp_pairing_bound(&step);
-  tp_pairing_find(&step, &scene->stepper.pairing);
+  tp_broad_phase_bound(&step);
+  tp_broad_phase_find(&step, &scene->stepper.broad_phase);
   lap(&watch, TP_PHASE_BROAD);
-  tp_touching_update(&step, &scene->stepper.touching, false);
+  tp_narrow_phase_update(&step, &scene->stepper.narrow_phase, false);
   CALL_SYSTEMS(context, collide, &step);
   release_on_impact(scene, &step);
   lap(&watch, TP_PHASE_NARROW);

@@ -29,5 +29,5 @@ extern const char *const tp_phase_names[];
 typedef struct tp_stats {
   double phase_seconds[TP_PHASE_COUNT]; // totals over the steps that were given a clock
   uint32_t awake;                       // elements
-  uint32_t contacts;                    // patches that are being solved
+  uint32_t contacts;                    // manifolds that are being solved
 } tp_stats;

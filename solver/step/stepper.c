@@ -3,8 +3,8 @@
 enum { SLOTS_PER_TASK = 1024, ALWAYS_KEPT = 1024 };
 
 void tp_stepper_free(tp_stepper *stepper) {
-  tp_pairing_free(&stepper->pairing);
-  tp_touching_free(&stepper->touching);
+  tp_broad_phase_free(&stepper->broad_phase);
+  tp_narrow_phase_free(&stepper->narrow_phase);
   tp_motion_free(&stepper->motion);
   tp_contact_solver_free(&stepper->contacts);
 }
@@ -12,10 +12,10 @@ void tp_stepper_free(tp_stepper *stepper) {
 size_t tp_stepper_bytes(const tp_stepper *stepper) {
   size_t bytes = TP_BYTES(stepper->motion.rows) + TP_BYTES(stepper->motion.solver_bodies) +
                  TP_BYTES(stepper->motion.pressures) + TP_BYTES(stepper->contacts.rows) +
-                 TP_BYTES(stepper->contacts.sorted) + TP_BYTES(stepper->touching.ranked);
+                 TP_BYTES(stepper->contacts.sorted) + TP_BYTES(stepper->narrow_phase.ranked);
   for (int i = 0; i < TP_MAX_WORKERS; i++)
-    bytes += TP_BYTES(stepper->pairing.found[i]) + TP_BYTES(stepper->touching.notes[i]) +
-             TP_BYTES(stepper->touching.begun[i]);
+    bytes += TP_BYTES(stepper->broad_phase.found[i]) + TP_BYTES(stepper->narrow_phase.notes[i]) +
+             TP_BYTES(stepper->narrow_phase.begun[i]);
   return bytes;
 }
 

@@ -18,8 +18,8 @@ typedef struct tp_substep_hooks {
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_stepper {
-  tp_pairing pairing;
-  tp_touching touching;
+  tp_broad_phase broad_phase;
+  tp_narrow_phase narrow_phase;
   tp_motion motion;
   tp_contact_solver contacts;
   uint32_t most_awake; // since the room was last given back

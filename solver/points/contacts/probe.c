@@ -73,15 +73,15 @@ static tp_gap probe_sphere(const tp_convex *sphere, const tp_vec3 corners[3], ui
 }
 
 static tp_gap probe_any(const tp_convex *piece, const tp_vec3 corners[3], uint32_t count, float radius, float margin) {
-  tp_couple couple;
-  couple.a = *piece;
+  tp_convex_pair pair;
+  pair.a = *piece;
   if (count == 3)
-    make_triangle(&couple.b, corners);
+    make_triangle(&pair.b, corners);
   else
-    make_rod(&couple.b, corners, count, radius);
-  tp_couple_start(&couple, (tp_vec3){0}, margin + radius);
-  tp_axis axis = piece->kind == TP_CONVEX_TRIANGLE ? tp_distance_axis(&couple) : tp_couple_axis(&couple);
-  tp_gap gap = {axis.normal, axis.point, {1, 0, 0}, axis.separation + couple.b.skin};
+    make_rod(&pair.b, corners, count, radius);
+  tp_convex_pair_start(&pair, (tp_vec3){0}, margin + radius);
+  tp_axis axis = piece->kind == TP_CONVEX_TRIANGLE ? tp_gjk_axis(&pair) : tp_convex_pair_axis(&pair);
+  tp_gap gap = {axis.normal, axis.point, {1, 0, 0}, axis.separation + pair.b.skin};
   tp_nearest_weights(corners, count, tp_add_scaled(axis.point, axis.normal, gap.separation), gap.weights);
   return gap;
 }

@@ -50,7 +50,7 @@ static uint32_t rank_of(const tp_envelope *envelope, uint32_t node) {
   return node < envelope->ranks.count ? envelope->ranks.items[node] : node;
 }
 
-static void couple(tp_envelope *envelope, const uint32_t *nodes, uint32_t count) {
+static void pair(tp_envelope *envelope, const uint32_t *nodes, uint32_t count) {
   uint32_t least = TP_NONE;
   for (uint32_t i = 0; i < count; i++)
     if (rank_of(envelope, nodes[i]) < least) least = rank_of(envelope, nodes[i]);
@@ -77,8 +77,8 @@ void tp_envelope_outline(tp_envelope *envelope, const tp_spring_layout *layout, 
     return;
   for (uint32_t i = 0; i < node_count; i++) envelope->firsts.items[i] = i;
   for (uint32_t i = 0; i < layout->spring_count; i++)
-    couple(envelope, layout->springs[i].points, layout->springs[i].kind + 2);
-  for (uint32_t i = 0; i < term_count; i++) couple(envelope, terms[i].nodes, terms[i].count);
+    pair(envelope, layout->springs[i].points, layout->springs[i].kind + 2);
+  for (uint32_t i = 0; i < term_count; i++) pair(envelope, terms[i].nodes, terms[i].count);
   size_t size = 0;
   for (uint32_t row = 0; row < 3 * node_count; row++) {
     uint32_t width = row - first_of(envelope, row) + 1;

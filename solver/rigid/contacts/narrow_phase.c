@@ -6,59 +6,60 @@
 
 typedef struct visit {
   const tp_step_context *step;
-  tp_touching *touching;
+  tp_narrow_phase *narrow_phase;
   bool only_stale;
   uint32_t worker;
 } visit;
 
-void tp_touching_free(tp_touching *touching) {
+void tp_narrow_phase_free(tp_narrow_phase *narrow_phase) {
   for (int i = 0; i < TP_MAX_WORKERS; i++) {
-    TP_RELEASE(touching->notes[i]);
-    TP_RELEASE(touching->begun[i]);
+    TP_RELEASE(narrow_phase->notes[i]);
+    TP_RELEASE(narrow_phase->begun[i]);
   }
-  TP_RELEASE(touching->ranked);
+  TP_RELEASE(narrow_phase->ranked);
 }
 
-static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->touching->notes[at->worker], what); }
+static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->narrow_phase->notes[at->worker], what); }
 
-// Each old point's impulse goes to the new point nearest to it, so the patch keeps its load and where that bears.
-static void set_points(tp_contact *contact, const tp_patch *patch, bool flipped) {
-  float impulses[TP_PATCH_POINTS] = {0};
+// Each old point's impulse goes to the new point nearest to it, so the manifold keeps its load and where that bears.
+static void set_points(tp_contact *contact, const tp_manifold *manifold, bool flipped) {
+  float impulses[TP_MANIFOLD_POINTS] = {0};
   for (const tp_contact_point *old = contact->points; old < contact->points + contact->point_count; old++) {
     uint32_t nearest = 0;
     float least = FLT_MAX;
-    for (uint32_t i = 0; i < patch->point_count; i++) {
-      tp_vec3 way = tp_sub(flipped ? patch->points[i].anchor_b : patch->points[i].anchor_a, old->anchor_a);
+    for (uint32_t i = 0; i < manifold->point_count; i++) {
+      tp_vec3 way = tp_sub(flipped ? manifold->points[i].anchor_b : manifold->points[i].anchor_a, old->anchor_a);
       float distance = tp_dot(way, way);
       nearest = distance < least ? i : nearest;
       least = tp_min(distance, least);
     }
     impulses[nearest] += old->impulse;
   }
-  for (uint32_t i = 0; i < patch->point_count; i++) {
-    const tp_patch_point *point = &patch->points[i];
+  for (uint32_t i = 0; i < manifold->point_count; i++) {
+    const tp_manifold_point *point = &manifold->points[i];
     contact->points[i] = (tp_contact_point){flipped ? point->anchor_b : point->anchor_a, point->separation,
                                             flipped ? point->anchor_a : point->anchor_b, impulses[i]};
   }
-  contact->point_count = (uint8_t)patch->point_count;
-  contact->normal = flipped ? tp_neg(patch->normal) : patch->normal;
-  contact->part_a = (uint8_t)patch->part_a;
-  contact->part_b = (uint8_t)patch->part_b;
+  contact->point_count = (uint8_t)manifold->point_count;
+  contact->normal = flipped ? tp_neg(manifold->normal) : manifold->normal;
+  contact->part_a = (uint8_t)manifold->part_a;
+  contact->part_b = (uint8_t)manifold->part_b;
 }
 
 static bool is_coated(const tp_body *a, const tp_body *b) {
   return a->solid->collider.coated || b->solid->collider.coated;
 }
 
-static tp_material coated_material(const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
-  tp_body_properties of_a = tp_body_properties_at(a, flipped ? patch->part_b : patch->part_a),
-                     of_b = tp_body_properties_at(b, flipped ? patch->part_a : patch->part_b);
+static tp_material coated_material(const tp_body *a, const tp_body *b, const tp_manifold *manifold, bool flipped) {
+  tp_body_properties of_a = tp_body_properties_at(a, flipped ? manifold->part_b : manifold->part_a),
+                     of_b = tp_body_properties_at(b, flipped ? manifold->part_a : manifold->part_b);
   return tp_properties_combine(&of_a, &of_b);
 }
 
-static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b, const tp_patch *patch, bool flipped) {
+static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b, const tp_manifold *manifold,
+                         bool flipped) {
   tp_material material =
-      is_coated(a, b) ? coated_material(a, b, patch, flipped) : tp_properties_combine(a->properties, b->properties);
+      is_coated(a, b) ? coated_material(a, b, manifold, flipped) : tp_properties_combine(a->properties, b->properties);
   contact->friction = material.friction;
   contact->static_friction = material.static_friction;
   contact->bounce = material.bounce;
@@ -67,14 +68,15 @@ static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b
   contact->rolling_arm = tp_max(a->properties->rolling_friction, b->properties->rolling_friction) * radius;
 }
 
-// The unclaimed patch that continues the contact, or `count`.
-static uint32_t successor(const tp_contact *contact, const tp_patch *patches, uint32_t count, uint32_t claimed,
+// The unclaimed manifold that continues the contact, or `count`.
+static uint32_t successor(const tp_contact *contact, const tp_manifold *manifolds, uint32_t count, uint32_t claimed,
                           bool flipped) {
   uint32_t best = count;
   float best_score = 0.8f;
   for (uint32_t i = 0; i < count; i++) {
-    float score = tp_dot(patches[i].normal, contact->normal) * (flipped ? -1.0f : 1.0f);
-    if ((uint8_t)patches[i].part_a == contact->part_a && (uint8_t)patches[i].part_b == contact->part_b) score += 0.05f;
+    float score = tp_dot(manifolds[i].normal, contact->normal) * (flipped ? -1.0f : 1.0f);
+    if ((uint8_t)manifolds[i].part_a == contact->part_a && (uint8_t)manifolds[i].part_b == contact->part_b)
+      score += 0.05f;
     if (claimed >> i & 1 || score <= best_score) continue;
     best = i;
     best_score = score;
@@ -82,7 +84,7 @@ static uint32_t successor(const tp_contact *contact, const tp_patch *patches, ui
   return best;
 }
 
-static void update_contacts(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
+static void update_contacts(const visit *at, uint32_t id, const tp_manifold *manifolds, uint32_t count) {
   tp_world *world = at->step->world;
   const tp_pair *pair = &world->pairs.items[id];
   bool flipped = tp_world_body(world, pair->bodies[0])->kind != TP_BODY_DYNAMIC;
@@ -90,45 +92,45 @@ static void update_contacts(const visit *at, uint32_t id, const tp_patch *patche
   uint32_t claimed = 0;
   for (uint32_t old = pair->first_contact; old != TP_NONE; old = world->contacts.items[old].next) {
     tp_contact *contact = &world->contacts.items[old];
-    uint32_t i = successor(contact, patches, count, claimed, flipped);
+    uint32_t i = successor(contact, manifolds, count, claimed, flipped);
     if (i == count) {
       note(at, (tp_pair_note){.what = TP_NOTE_END_CONTACT, .id = old});
       continue;
     }
     claimed |= 1u << i;
     uint8_t points_before = contact->point_count;
-    set_points(contact, &patches[i], flipped);
-    if (pair->stale || is_coated(a, b)) set_material(contact, a, b, &patches[i], flipped);
+    set_points(contact, &manifolds[i], flipped);
+    if (pair->stale || is_coated(a, b)) set_material(contact, a, b, &manifolds[i], flipped);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
   }
   for (uint32_t i = 0; i < count; i++) {
     if (claimed >> i & 1) continue;
     tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
-    set_points(&contact, &patches[i], flipped);
-    set_material(&contact, a, b, &patches[i], flipped);
-    TP_WORKER_PUSH(at->touching->begun[at->worker], contact);
+    set_points(&contact, &manifolds[i], flipped);
+    set_material(&contact, a, b, &manifolds[i], flipped);
+    TP_WORKER_PUSH(at->narrow_phase->begun[at->worker], contact);
   }
 }
 
 // Decides, before gravity and the solve, whether the bodies touch in this step, and how fast they close where they do.
-static void watch(const visit *at, uint32_t id, const tp_patch *patches, uint32_t count) {
+static void watch(const visit *at, uint32_t id, const tp_manifold *manifolds, uint32_t count) {
   const tp_step_context *step = at->step;
   const tp_pair *pair = &step->world->pairs.items[id];
   const tp_body *a = tp_world_body(step->world, pair->bodies[0]), *b = tp_world_body(step->world, pair->bodies[1]);
   float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
   tp_pair_note found = {.id = id, .speed = -FLT_MAX};
-  for (const tp_patch *patch = patches; patch < patches + count; patch++) {
+  for (const tp_manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
     // Gravity could close this much more, and the contact would then take the speed away unseen.
-    float fall = fabsf(tp_dot(step->gravity, patch->normal)) * step->seconds * step->seconds;
-    for (const tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
+    float fall = fabsf(tp_dot(step->gravity, manifold->normal)) * step->seconds * step->seconds;
+    for (const tp_manifold_point *point = manifold->points; point < manifold->points + manifold->point_count; point++) {
       float speed =
           tp_dot(tp_sub(tp_body_surface_velocity(a, point->anchor_a), tp_body_surface_velocity(b, point->anchor_b)),
-                 patch->normal);
+                 manifold->normal);
       float gap = point->separation - tp_max(speed, 0) * step->seconds;
       if (gap > fall + (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
       found.speed = speed;
       found.point =
-          tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, patch->time * step->seconds)));
+          tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, manifold->time * step->seconds)));
     }
   }
   bool touching = found.speed > -FLT_MAX;
@@ -168,7 +170,7 @@ static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_
 }
 
 static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_body *a, const tp_body *b,
-                        tp_patch *patches) {
+                        tp_manifold *manifolds) {
   tp_encounter encounter = tp_bodies_encounter(a, b);
   // Where the encounter has a plane's origin, from where it really is.
   tp_vec3 slid = {0};
@@ -186,13 +188,14 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   encounter.motion = tp_scale(tp_sub(velocity, a->velocity), step->seconds);
   encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning;
   float ahead = may_rock(step->world, pair) ? look_ahead(step, a, b, turning, &encounter) : 0;
-  uint32_t count = tp_collide(&encounter, &pair->cache, patches);
-  for (tp_patch *patch = patches; (b->solid->endless || ahead > 0) && patch < patches + count; patch++) {
-    for (tp_patch_point *point = patch->points; point < patch->points + patch->point_count; point++) {
+  uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
+  for (tp_manifold *manifold = manifolds; (b->solid->endless || ahead > 0) && manifold < manifolds + count;
+       manifold++) {
+    for (tp_manifold_point *point = manifold->points; point < manifold->points + manifold->point_count; point++) {
       if (b->solid->endless) point->anchor_b = tp_add(point->anchor_b, slid);
       tp_vec3 normal_velocity =
           tp_sub(tp_body_velocity_at(b, point->anchor_b), tp_body_velocity_at(a, point->anchor_a));
-      point->separation -= ahead * tp_dot(normal_velocity, patch->normal);
+      point->separation -= ahead * tp_dot(normal_velocity, manifold->normal);
     }
   }
   return count;
@@ -203,20 +206,20 @@ static void update_pair(const visit *at, uint32_t id) {
   tp_pair *pair = &world->pairs.items[id];
   const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
   bool wanted = tp_box_overlaps(a->fat_bounds, b->fat_bounds) &&
-                !tp_pairing_clears_plane(world, pair->bodies[0], pair->bodies[1]) &&
+                !tp_broad_phase_clears_plane(world, pair->bodies[0], pair->bodies[1]) &&
                 (!pair->stale || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
   if (!wanted && !pair->links) {
     note(at, (tp_pair_note){.what = TP_NOTE_END_PAIR, .id = id});
     return;
   }
-  tp_patch patches[TP_MAX_PATCHES];
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
   bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
               (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
-  uint32_t count = near ? collide(at->step, pair, a, b, patches) : 0;
-  if (pair->watched) watch(at, id, patches, count);
+  uint32_t count = near ? collide(at->step, pair, a, b, manifolds) : 0;
+  if (pair->watched) watch(at, id, manifolds, count);
   bool solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
                b->kind != TP_BODY_GHOST;
-  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, patches, count);
+  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, manifolds, count);
   if (pair->stale && !tp_world_is_awake(world, pair->bodies[0]) && !tp_world_is_awake(world, pair->bodies[1]))
     note(at, (tp_pair_note){.what = TP_NOTE_SETTLE, .id = id});
   pair->stale = false;
@@ -293,23 +296,23 @@ static void wake_if_asleep(tp_world *world, uint32_t id) {
 }
 
 // Colours decide the order of the solve, so they are handed out in the bodies' order.
-static void begin_contacts(tp_world *world, tp_touching *touching, uint32_t workers) {
-  touching->ranked.count = 0;
+static void begin_contacts(tp_world *world, tp_narrow_phase *narrow_phase, uint32_t workers) {
+  narrow_phase->ranked.count = 0;
   for (uint32_t worker = 0; worker < workers; worker++) {
-    for (uint32_t i = 0; i < touching->begun[worker].count; i++) {
-      const tp_contact *contact = &touching->begun[worker].items[i];
+    for (uint32_t i = 0; i < narrow_phase->begun[worker].count; i++) {
+      const tp_contact *contact = &narrow_phase->begun[worker].items[i];
       tp_ranked_contact ranked = {tp_world_body(world, contact->a)->order, tp_world_body(world, contact->b)->order,
                                   contact->slot, contact};
-      world->out_of_memory |= !TP_PUSH(touching->ranked, ranked);
+      world->out_of_memory |= !TP_PUSH(narrow_phase->ranked, ranked);
     }
-    world->out_of_memory |= touching->begun[worker].failed;
-    touching->begun[worker].count = 0;
-    touching->begun[worker].failed = false;
+    world->out_of_memory |= narrow_phase->begun[worker].failed;
+    narrow_phase->begun[worker].count = 0;
+    narrow_phase->begun[worker].failed = false;
   }
-  if (!touching->ranked.count) return;
-  qsort(touching->ranked.items, touching->ranked.count, sizeof(tp_ranked_contact), tp_ranked_contact_compare);
-  for (uint32_t i = 0; i < touching->ranked.count; i++) {
-    tp_contact contact = *touching->ranked.items[i].contact;
+  if (!narrow_phase->ranked.count) return;
+  qsort(narrow_phase->ranked.items, narrow_phase->ranked.count, sizeof(tp_ranked_contact), tp_ranked_contact_compare);
+  for (uint32_t i = 0; i < narrow_phase->ranked.count; i++) {
+    tp_contact contact = *narrow_phase->ranked.items[i].contact;
     contact.color = tp_contact_free_color(world, &contact);
     world->out_of_memory |= !tp_contact_add(world, &contact);
     wake_if_asleep(world, contact.a);
@@ -317,14 +320,16 @@ static void begin_contacts(tp_world *world, tp_touching *touching, uint32_t work
   }
 }
 
-void tp_touching_update(const tp_step_context *step, tp_touching *touching, bool only_stale) {
+void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, bool only_stale) {
   tp_world *world = step->world;
-  tp_parallel_for(step->tasks, update_pairs, &(visit){step, touching, only_stale, 0}, world->active_pairs.count, 128);
+  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, only_stale, 0}, world->active_pairs.count,
+                  128);
   for (uint32_t worker = 0; worker < step->tasks->width; worker++) {
-    for (uint32_t i = 0; i < touching->notes[worker].count; i++) carry_out(world, &touching->notes[worker].items[i]);
-    world->out_of_memory |= touching->notes[worker].failed;
-    touching->notes[worker].count = 0;
-    touching->notes[worker].failed = false;
+    for (uint32_t i = 0; i < narrow_phase->notes[worker].count; i++)
+      carry_out(world, &narrow_phase->notes[worker].items[i]);
+    world->out_of_memory |= narrow_phase->notes[worker].failed;
+    narrow_phase->notes[worker].count = 0;
+    narrow_phase->notes[worker].failed = false;
   }
-  begin_contacts(world, touching, step->tasks->width);
+  begin_contacts(world, narrow_phase, step->tasks->width);
 }

@@ -20,14 +20,14 @@ typedef struct tp_ranked_contact {
 int tp_ranked_contact_compare(const void *left, const void *right);
 
 // Room that is kept between steps. Start it zeroed.
-typedef struct tp_touching {
+typedef struct tp_narrow_phase {
   TP_WORKER_LISTS(tp_pair_note) notes[TP_MAX_WORKERS];
   TP_WORKER_LISTS(tp_contact) begun[TP_MAX_WORKERS];
   TP_ARRAY(tp_ranked_contact) ranked;
-} tp_touching;
+} tp_narrow_phase;
 
-void tp_touching_free(tp_touching *touching);
+void tp_narrow_phase_free(tp_narrow_phase *narrow_phase);
 
 // Collides the active pairs that need it, or only the stale ones. Wakes what is touched, and adds to the world's
 // strikes.
-void tp_touching_update(const tp_step_context *step, tp_touching *touching, bool only_stale);
+void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, bool only_stale);

@@ -70,8 +70,8 @@ TP_INLINE_ALWAYS void find_center(tp_batch_lanes *rows, const tp_lanes3 *anchors
 
 TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
   tp_block_lanes *block = tp_batch_block(rows, count);
-  tp_lanes3 anchors[TP_PATCH_POINTS];
-  tp_lanes least = tp_splat(FLT_MAX), diagonal[TP_PATCH_POINTS];
+  tp_lanes3 anchors[TP_MANIFOLD_POINTS];
+  tp_lanes least = tp_splat(FLT_MAX), diagonal[TP_MANIFOLD_POINTS];
   TP_UNROLLED for (int i = 0; i < count; i++) {
     tp_point_lanes *point = &rows->points[i];
     anchors[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
@@ -115,8 +115,8 @@ TP_INLINE_ALWAYS void prepare_sliding(tp_batch_lanes *rows, tp_lanes3 impulse) {
   tp_lanes tu = tp_dot3(light_t, u) + tp_dot3(au, turn_a) + tp_dot3(bu, turn_b);
   tp_lanes uu = tp_dot3(tp_mul3(inverse_mass, u), u) + tp_dot3(au, tp_apply33(&rows->a.inverse_inertia, au)) +
                 tp_dot3(bu, tp_apply33(&rows->b.inverse_inertia, bu));
-  // One mass for both tangents, so that the impulse of a sliding patch stays opposite to the slip: the inverse of the
-  // matrix's larger eigenvalue.
+  // One mass for both tangents, so that the impulse of a sliding manifold stays opposite to the slip: the inverse of
+  // the matrix's larger eigenvalue.
   tp_lanes half_difference = (tt - uu) * 0.5f, mean = (tt + uu) * 0.5f, scale = tp_invert(mean);
   half_difference *= scale;
   tu *= scale;

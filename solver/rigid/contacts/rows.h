@@ -12,13 +12,13 @@ typedef struct tp_point_lanes {
   tp_lanes twist_arm; // from the centre of friction; for a lone point, the radius of the spot that it stands for
 } tp_point_lanes;
 
-// Follows the points of a patch that has several. Solving them one by one would twist a stack a little in every pass,
-// and keep it trembling; so those that bear load are first solved together.
+// Follows the points of a manifold that has several. Solving them one by one would twist a stack a little in every
+// pass, and keep it trembling; so those that bear load are first solved together.
 typedef struct tp_block_lanes {
   // For each two points, at tp_between: the speed at one for a unit impulse at the other.
   tp_lanes coupling[6];
   // The factors L D Lt of the coupling of the points that bear load; with 1 / D, which is 0 for the others.
-  tp_lanes lower[6], inverse_diagonal[TP_PATCH_POINTS];
+  tp_lanes lower[6], inverse_diagonal[TP_MANIFOLD_POINTS];
 } tp_block_lanes;
 
 // Comes last, and is touched only if a contact of the batch bounces.
@@ -43,7 +43,7 @@ TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 +
 #else
 #define TP_UNROLLED
 #define TP_WITH_POINT_COUNT(count, function, ...) \
-  if ((count) >= 1 && (count) <= TP_PATCH_POINTS) function(__VA_ARGS__, count);
+  if ((count) >= 1 && (count) <= TP_MANIFOLD_POINTS) function(__VA_ARGS__, count);
 #endif
 
 typedef struct tp_batch_lanes {
@@ -54,7 +54,7 @@ typedef struct tp_batch_lanes {
   tp_lanes inverse_mass; // of both bodies along the normal
   tp_mask was_loaded;
   tp_solver_body_lanes a, b;
-  // Friction acts once for the whole patch, at its centre.
+  // Friction acts once for the whole manifold, at its centre.
   tp_lanes3 arm_a, arm_b, tangent, bitangent;
   tp_lanes friction, slide_mass, slide_impulse[2];
   tp_lanes twist_mass, twist_impulse;

@@ -1,4 +1,4 @@
-// The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each patch.
+// The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each manifold.
 #include "solver/rigid/contacts/rows.h"
 
 static const float fastest_push = 3;      // m/s at which an overlap ends
@@ -60,7 +60,7 @@ static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, co
 
 // Applies that share of all the batch's impulses, and returns the normal part.
 TP_INLINE_ALWAYS tp_lanes apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes share, int count) {
-  tp_lanes impulses[TP_PATCH_POINTS] = {0};
+  tp_lanes impulses[TP_MANIFOLD_POINTS] = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
   apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
   tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
@@ -136,7 +136,8 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   tp_softness soft = solver->softness;
   float rate = 1 / solver->step->substep_seconds;
   tp_lanes normal_velocity = tp_batch_normal_velocity(rows, v);
-  tp_lanes velocity_errors[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], least[TP_PATCH_POINTS], changes[TP_PATCH_POINTS];
+  tp_lanes velocity_errors[TP_MANIFOLD_POINTS], masses[TP_MANIFOLD_POINTS], least[TP_MANIFOLD_POINTS],
+      changes[TP_MANIFOLD_POINTS];
   tp_mask overlaps = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     const tp_point_lanes *point = &rows->points[i];
@@ -149,7 +150,7 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   }
   if (count > 1) solve_block(rows, velocity_errors, changes, count);
   sweep(rows, velocity_errors, masses, least, changes, count);
-  // The spring is a share of the rigid answer, so that the patch has one frequency whether it is pressed or rocked.
+  // The spring is a share of the rigid answer, so that the manifold has one frequency whether it is pressed or rocked.
   tp_lanes yield = tp_keep(overlaps, tp_splat(soft.impulse_scale));
   TP_UNROLLED for (int i = 0; i < count; i++) {
     if (push) changes[i] -= yield * (rows->points[i].impulse + changes[i]);
@@ -236,8 +237,8 @@ TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_la
 static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   if (!rows->bounces) return;
   tp_twist_pair accelerations = tp_batch_gather(rows, solver->motion->accelerations);
-  tp_lanes pull = tp_batch_normal_velocity(rows, &accelerations), speeds[TP_PATCH_POINTS],
-           impulses[TP_PATCH_POINTS] = {0};
+  tp_lanes pull = tp_batch_normal_velocity(rows, &accelerations), speeds[TP_MANIFOLD_POINTS],
+           impulses[TP_MANIFOLD_POINTS] = {0};
   tp_mask any = {0};
   for (int i = 0; i < count; i++) {
     speeds[i] = rebound(solver->step, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
@@ -245,7 +246,7 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   }
   if (!tp_any(any)) return;
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  tp_lanes velocity_errors[TP_PATCH_POINTS], masses[TP_PATCH_POINTS], none[TP_PATCH_POINTS] = {0};
+  tp_lanes velocity_errors[TP_MANIFOLD_POINTS], masses[TP_MANIFOLD_POINTS], none[TP_MANIFOLD_POINTS] = {0};
   for (int i = 0; i < count; i++) {
     velocity_errors[i] =
         speeds[i] - tp_batch_normal_velocity(rows, &v) - tp_point_normal_velocity(&rows->points[i], &v);

@@ -59,15 +59,15 @@ static bool make_batches(tp_contact_solver *solver, const tp_world *world, const
   uint32_t ends[TP_BUCKET_COUNT] = {0}, total = world->active_contacts.count;
   if (!TP_RESERVE(solver->sorted, total)) return false;
   sort_by_bucket(solver, world, ends);
-  uint32_t overflow = ends[TP_OVERFLOW_COLOR * TP_PATCH_POINTS - 1];
+  uint32_t overflow = ends[TP_OVERFLOW_COLOR * TP_MANIFOLD_POINTS - 1];
   if (!sort_overflow(solver, world, solver->sorted.items + overflow, total - overflow)) return false;
   for (uint32_t at = overflow; at < total; at++)
     if (!add_batch(solver, kernels, at, 1, world->contacts.items[solver->sorted.items[at]].point_count)) return false;
   end_color(solver, 0, true);
   for (uint32_t color = 0, at = 0; at < overflow; color++) {
     uint32_t first = solver->batches.count;
-    for (uint32_t points = 1; points <= TP_PATCH_POINTS; points++) {
-      for (uint32_t end = ends[color * TP_PATCH_POINTS + points - 1], count; at < end; at += count) {
+    for (uint32_t points = 1; points <= TP_MANIFOLD_POINTS; points++) {
+      for (uint32_t end = ends[color * TP_MANIFOLD_POINTS + points - 1], count; at < end; at += count) {
         count = end - at < BATCH ? end - at : BATCH;
         if (!add_batch(solver, kernels, at, count, points)) return false;
       }

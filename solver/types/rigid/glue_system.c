@@ -9,7 +9,7 @@
 typedef struct meter {
   uint64_t order; // of the other body, then by the contact's place in its pair
   uint32_t rank, contact;
-  float normal[TP_PATCH_POINTS];
+  float normal[TP_MANIFOLD_POINTS];
   tp_vec3 friction, torque;
 } meter;
 

@@ -95,23 +95,23 @@ static inline float height_over(const tp_part *part, tp_quat rotation, tp_vec3 p
   return height;
 }
 
-static inline uint32_t collide(const tp_encounter *encounter, tp_patch *patches) {
+static inline uint32_t collide(const tp_encounter *encounter, tp_manifold *manifolds) {
   tp_collide_cache cache = {{0}};
-  return tp_collide(encounter, &cache, patches);
+  return tp_collide(encounter, &cache, manifolds);
 }
 
-static inline float deepest(const tp_patch *patches, uint32_t count) {
+static inline float deepest(const tp_manifold *manifolds, uint32_t count) {
   float least = FLT_MAX;
   for (uint32_t i = 0; i < count; i++)
-    for (uint32_t j = 0; j < patches[i].point_count; j++) least = fminf(least, patches[i].points[j].separation);
+    for (uint32_t j = 0; j < manifolds[i].point_count; j++) least = fminf(least, manifolds[i].points[j].separation);
   return least;
 }
 
 // The least separation that the solver foresees at the end of the step.
-static inline float foreseen(const tp_encounter *encounter, const tp_patch *patches, uint32_t count) {
+static inline float foreseen(const tp_encounter *encounter, const tp_manifold *manifolds, uint32_t count) {
   float least = FLT_MAX;
   for (uint32_t i = 0; i < count; i++)
-    least = fminf(least, deepest(&patches[i], 1) + tp_dot(patches[i].normal, encounter->motion));
+    least = fminf(least, deepest(&manifolds[i], 1) + tp_dot(manifolds[i].normal, encounter->motion));
   return least;
 }
 

@@ -32,10 +32,10 @@ static bool both_boxes(const tp_encounter *e) {
 }
 
 // A plane between the shapes, and a point of each on it, prove the distance.
-static void check_patch(dice *d, tp_encounter *e, float scale) {
+static void check_manifold(dice *d, tp_encounter *e, float scale) {
   e->offset = tp_add_scaled(e->offset, tp_normalize(e->offset), scale * roll(d, -0.02f, 0.015f));
-  tp_patch patches[TP_MAX_PATCHES];
-  uint32_t count = collide(e, patches);
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
+  uint32_t count = collide(e, manifolds);
   if (count == 0 && both_boxes(e)) {
     e->offset = tp_add_scaled(e->offset, tp_normalize(e->offset), 0.02f * scale);
     e->margin = 0;
@@ -43,22 +43,23 @@ static void check_patch(dice *d, tp_encounter *e, float scale) {
     return;
   }
   assert_int_equal(count, 1);
-  assert_close(tp_length(patches->normal), 1, 1e-5);
-  assert_close(deepest(patches, 1), gap_along(e, patches->normal), (both_boxes(e) ? 0.02 : 0.012) * scale);
-  for (const tp_patch_point *point = patches->points; point < patches->points + patches->point_count; point++) {
-    bool is_deepest = point->separation == deepest(patches, 1);
+  assert_close(tp_length(manifolds->normal), 1, 1e-5);
+  assert_close(deepest(manifolds, 1), gap_along(e, manifolds->normal), (both_boxes(e) ? 0.02 : 0.012) * scale);
+  for (const tp_manifold_point *point = manifolds->points; point < manifolds->points + manifolds->point_count;
+       point++) {
+    bool is_deepest = point->separation == deepest(manifolds, 1);
     float tolerance = (is_deepest ? 0.004f : 0.04f) * scale;
     assert_true(point->separation <= e->margin);
     assert_close(height_over(e->a->parts, e->rotation_a, point->anchor_a), 0, tolerance);
     assert_close(height_over(e->b->parts, e->rotation_b, point->anchor_b), 0, tolerance);
     tp_vec3 between = tp_sub(tp_add(point->anchor_b, e->offset), point->anchor_a);
-    assert_close(tp_length(tp_add_scaled(between, patches->normal, -point->separation)), 0, 1e-5 * scale);
+    assert_close(tp_length(tp_add_scaled(between, manifolds->normal, -point->separation)), 0, 1e-5 * scale);
   }
 }
 
 static void points_lie_on_both_shapes(void **state) {
   (void)state;
-  for_touching_pairs(1, 100, check_patch);
+  for_touching_pairs(1, 100, check_manifold);
 }
 
 static tp_vec3 edge_direction(const tp_hull *hull, tp_quat rotation, uint32_t edge) {
@@ -85,9 +86,9 @@ static void check_depth(dice *d, tp_encounter *e, float scale) {
   const tp_hull *a = e->a->parts->hull, *b = e->b->parts->hull;
   if (!a || !b || a->vertex_count + b->vertex_count > 24) return;
   e->offset = tp_add_scaled(e->offset, tp_normalize(e->offset), scale * roll(d, -0.03f, -0.02f));
-  tp_patch patches[TP_MAX_PATCHES];
-  assert_int_equal(collide(e, patches), 1);
-  assert_close(deepest(patches, 1), best_of_all_axes(e), 0.003 * scale);
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
+  assert_int_equal(collide(e, manifolds), 1);
+  assert_close(deepest(manifolds, 1), best_of_all_axes(e), 0.003 * scale);
 }
 
 static void overlap_of_hulls_matches_a_search_of_all_axes(void **state) {
@@ -98,11 +99,11 @@ static void overlap_of_hulls_matches_a_search_of_all_axes(void **state) {
 static void check_deep_overlap(dice *d, tp_encounter *e, float scale) {
   float share = roll(d, -0.2f, 0.8f);
   e->offset = tp_scale(e->offset, fmaxf(share, 0));
-  tp_patch patches[TP_MAX_PATCHES];
-  assert_int_equal(collide(e, patches), 1);
-  assert_close(tp_length(patches->normal), 1, 1e-5);
-  assert_true(deepest(patches, 1) < 0);
-  assert_close(deepest(patches, 1), gap_along(e, patches->normal), 0.03 * scale);
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
+  assert_int_equal(collide(e, manifolds), 1);
+  assert_close(tp_length(manifolds->normal), 1, 1e-5);
+  assert_true(deepest(manifolds, 1) < 0);
+  assert_close(deepest(manifolds, 1), gap_along(e, manifolds->normal), 0.03 * scale);
 }
 
 static void deep_overlaps_give_a_way_out(void **state) {
@@ -112,7 +113,7 @@ static void deep_overlaps_give_a_way_out(void **state) {
 
 static void check_cache(dice *d, tp_encounter *e, float scale) {
   e->offset = tp_add_scaled(e->offset, tp_normalize(e->offset), scale * roll(d, -0.01f, 0.01f));
-  tp_patch cold[TP_MAX_PATCHES], warm[TP_MAX_PATCHES], again[TP_MAX_PATCHES];
+  tp_manifold cold[TP_MAX_MANIFOLDS], warm[TP_MAX_MANIFOLDS], again[TP_MAX_MANIFOLDS];
   tp_collide_cache cache;
   for (int i = 0; i < 8; i++) cache.bytes[i] = (uint8_t)roll(d, 0, i % 3 ? 12 : 256);
   uint32_t count = collide(e, cold);
@@ -133,20 +134,20 @@ static void check_sweep(dice *d, tp_encounter *e, float scale) {
   assert_true(tp_cast_collider(e, &touch));
   tp_vec3 contact = e->offset, along = tp_normalize(tp_cross(touch.normal, roll_direction(d)));
   float time = roll(d, 0.3f, 0.7f);
-  tp_patch patches[TP_MAX_PATCHES];
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
 
   e->motion = tp_scale(tp_add_scaled(along, touch.normal, -roll(d, 0.5f, 2)), 10 * scale);
   e->offset = tp_add_scaled(contact, e->motion, -time);
-  uint32_t count = collide(e, patches);
+  uint32_t count = collide(e, manifolds);
   assert_int_equal(count, 1);
-  assert_close(deepest(patches, 1) / -tp_dot(patches->normal, e->motion), time, 0.005);
-  assert_close(patches->time, time, 0.03);
+  assert_close(deepest(manifolds, 1) / -tp_dot(manifolds->normal, e->motion), time, 0.005);
+  assert_close(manifolds->time, time, 0.03);
   assert_true(tp_cast_collider(e, &hit));
   assert_true(hit.time < time && hit.time > time - 0.005f);
 
   e->motion = tp_scale(along, 10 * scale);
   e->offset = tp_add_scaled(tp_add_scaled(contact, touch.normal, 0.01f * scale), e->motion, -time);
-  assert_true(foreseen(e, patches, collide(e, patches)) > -0.002f * scale);
+  assert_true(foreseen(e, manifolds, collide(e, manifolds)) > -0.002f * scale);
   e->offset = tp_add_scaled(e->offset, touch.normal, 0.03f * scale);
   assert_false(tp_cast_collider(e, &hit));
   assert_close(tp_cast_cores(e), 1, 0);
@@ -198,12 +199,12 @@ static void bounds_hold_the_shape(void **state) {
   tp_arena_free(&d.arena);
 }
 
-static void expect_level_patch(const tp_encounter *e, uint32_t point_count) {
-  tp_patch patches[TP_MAX_PATCHES];
-  assert_int_equal(collide(e, patches), 1);
-  assert_int_equal(patches->point_count, point_count);
-  assert_close(tp_length(tp_sub(patches->normal, (tp_vec3){0, -1, 0})), 0, 1e-4);
-  for (uint32_t i = 0; i < point_count; i++) assert_close(patches->points[i].separation, -0.001, 2e-5);
+static void expect_level_manifold(const tp_encounter *e, uint32_t point_count) {
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
+  assert_int_equal(collide(e, manifolds), 1);
+  assert_int_equal(manifolds->point_count, point_count);
+  assert_close(tp_length(tp_sub(manifolds->normal, (tp_vec3){0, -1, 0})), 0, 1e-4);
+  for (uint32_t i = 0; i < point_count; i++) assert_close(manifolds->points[i].separation, -0.001, 2e-5);
 }
 
 static void resting_shapes_get_their_points(void **state) {
@@ -217,20 +218,20 @@ static void resting_shapes_get_their_points(void **state) {
     tp_quat spun = turn_about((tp_vec3){0, 1, 0}, roll(&d, 0, 7));
     tp_encounter e = meeting(box_shape(&d, (tp_vec3){0.3f, 0.5f, 0.7f}), floors[i % 2], offset);
     e.rotation_a = spun;
-    expect_level_patch(&e, 4);
+    expect_level_manifold(&e, 4);
     e.a = &cylinder->collider;
-    expect_level_patch(&e, 4);
+    expect_level_manifold(&e, 4);
     e.rotation_a = tp_quat_mul(lying, spun);
-    expect_level_patch(&e, 2);
+    expect_level_manifold(&e, 2);
     e.a = &capsule->collider;
-    expect_level_patch(&e, 2);
+    expect_level_manifold(&e, 2);
     e.b = i % 2 ? &capsule->collider : &cylinder->collider;
     e.rotation_b = lying;
     e.offset = (tp_vec3){0, -0.999f, roll(&d, -1, 1)};
-    expect_level_patch(&e, 2);
+    expect_level_manifold(&e, 2);
     e = meeting(cylinder, cylinder, (tp_vec3){roll(&d, -0.2f, 0.2f), -0.999f, 0});
     e.rotation_a = spun;
-    expect_level_patch(&e, 4);
+    expect_level_manifold(&e, 4);
   }
   tp_arena_free(&d.arena);
 }
@@ -241,16 +242,16 @@ static void flush_cubes_touch_only_by_faces_and_keep_their_points(void **state) 
   shape *cube = box_shape(&d, (tp_vec3){0.5f, 0.5f, 0.5f});
   for (int cell = 0; cell < 27; cell++) {
     int x = cell % 3 - 1, y = cell / 3 % 3 - 1, z = cell / 9 - 1, steps = x * x + y * y + z * z;
-    tp_patch first[TP_MAX_PATCHES], patches[TP_MAX_PATCHES];
+    tp_manifold first[TP_MAX_MANIFOLDS], manifolds[TP_MAX_MANIFOLDS];
     for (int i = 0; i < 50 && steps > 0; i++) {
       tp_encounter e = meeting(cube, cube, tp_add((tp_vec3){x, y, z}, roll_vector(&d, -5e-4f, 5e-4f)));
       e.rotation_b = turn_about(roll_direction(&d), 1e-4f);
-      assert_int_equal(collide(&e, patches), steps == 1);
+      assert_int_equal(collide(&e, manifolds), steps == 1);
       if (steps > 1) continue;
-      if (i == 0) *first = *patches;
-      assert_int_equal(patches->point_count, 4);
+      if (i == 0) *first = *manifolds;
+      assert_int_equal(manifolds->point_count, 4);
       for (int j = 0; j < 4; j++)
-        assert_close(tp_length(tp_sub(patches->points[j].anchor_a, first->points[j].anchor_a)), 0, 0.002);
+        assert_close(tp_length(tp_sub(manifolds->points[j].anchor_a, first->points[j].anchor_a)), 0, 0.002);
     }
   }
   tp_arena_free(&d.arena);
@@ -263,8 +264,8 @@ static void a_box_slides_onto_the_next_tile(void **state) {
   for (int i = 0; i < 200; i++) {
     tp_encounter e = meeting(cube, cube, (tp_vec3){roll(&d, 0.9f, 1.1f), roll(&d, -1, -0.998f), 0});
     e.motion.x = -0.1f;
-    tp_patch patches[TP_MAX_PATCHES];
-    assert_true(foreseen(&e, patches, collide(&e, patches)) > -0.0021f);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    assert_true(foreseen(&e, manifolds, collide(&e, manifolds)) > -0.0021f);
   }
   tp_arena_free(&d.arena);
 }

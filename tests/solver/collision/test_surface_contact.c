@@ -58,12 +58,12 @@ static void slide_over_flat_mesh(uint32_t cells, int count) {
     e.rotation_a = i % 7 < 3 ? turn_about(down, roll(&d, 0, 7)) : roll_rotation(&d);
     e.offset = tp_add_scaled(e.offset, down, reach_along(&body->part, e.rotation_a, down) + gap);
     e.motion = tp_add_scaled(tp_mul(roll_direction(&d), (tp_vec3){speed, 0, speed}), down, -roll(&d, 0, 0.003f));
-    tp_patch patches[TP_MAX_PATCHES];
-    assert_int_equal(collide(&e, patches), 1);
-    assert_close(tp_length(tp_sub(patches->normal, down)), 0, 1e-5);
-    assert_close(deepest(patches, 1), gap, 5e-4);
-    if (i % SHAPE_KINDS == SPHERE) assert_int_equal(patches->point_count, 1);
-    if (i % SHAPE_KINDS == BOX && i % 7 < 3) assert_int_equal(patches->point_count, 4);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    assert_int_equal(collide(&e, manifolds), 1);
+    assert_close(tp_length(tp_sub(manifolds->normal, down)), 0, 1e-5);
+    assert_close(deepest(manifolds, 1), gap, 5e-4);
+    if (i % SHAPE_KINDS == SPHERE) assert_int_equal(manifolds->point_count, 1);
+    if (i % SHAPE_KINDS == BOX && i % 7 < 3) assert_int_equal(manifolds->point_count, 4);
   }
   finish(&d, floor);
 }
@@ -88,10 +88,10 @@ static void a_closed_mesh_acts_as_the_solid(void **state) {
     tp_vec3 direction = roll_direction(&d);
     bring_to_touch(&e, direction);
     e.offset = tp_add_scaled(e.offset, direction, roll(&d, -0.01f, 0));
-    tp_patch expected[TP_MAX_PATCHES], patches[TP_MAX_PATCHES];
+    tp_manifold expected[TP_MAX_MANIFOLDS], manifolds[TP_MAX_MANIFOLDS];
     if (collide(&e, expected) == 0) continue;
     e.b = &shell->collider;
-    assert_close(deepest(patches, collide(&e, patches)), deepest(expected, 1), 0.005);
+    assert_close(deepest(manifolds, collide(&e, manifolds)), deepest(expected, 1), 0.005);
   }
   finish(&d, shell);
 }
@@ -104,10 +104,10 @@ static void falling_bodies_meet_hills_on_time(void **state) {
     tp_encounter e = meeting(roll_shape(&d, i % SHAPE_KINDS, 0.7f), land, (tp_vec3){roll(&d, -2, 2), -2, 0});
     e.rotation_a = roll_rotation(&d);
     e.motion = tp_add(roll_vector(&d, -1, 1), (tp_vec3){0, 4, 0});
-    tp_patch patches[TP_MAX_PATCHES];
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
     float time = 1;
-    for (uint32_t j = collide(&e, patches); j-- > 0;)
-      time = fminf(time, deepest(&patches[j], 1) / -tp_dot(patches[j].normal, e.motion));
+    for (uint32_t j = collide(&e, manifolds); j-- > 0;)
+      time = fminf(time, deepest(&manifolds[j], 1) / -tp_dot(manifolds[j].normal, e.motion));
     tp_hit hit;
     e.margin = 0;
     assert_true(tp_cast_collider(&e, &hit));
@@ -126,8 +126,8 @@ static void a_sliding_box_sees_the_foot_of_a_ramp(void **state) {
     float distance = roll(&d, 0.001f, 0.15f);
     tp_encounter e = meeting(cube, land, (tp_vec3){0.5f + distance, -0.499f, roll(&d, -2, 2)});
     e.motion.x = -0.2f;
-    tp_patch patches[TP_MAX_PATCHES];
-    assert_close(foreseen(&e, patches, collide(&e, patches)), (distance - 0.2) / sqrt(5), 0.002);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    assert_close(foreseen(&e, manifolds, collide(&e, manifolds)), (distance - 0.2) / sqrt(5), 0.002);
   }
   finish(&d, land);
 }
@@ -142,10 +142,10 @@ static void a_sunken_body_goes_back_to_the_side_of_its_centre(void **state) {
     tp_encounter e = meeting(body, floor, (tp_vec3){roll(&d, -2, 2), side * roll(&d, 0.05f, 0.06f), roll(&d, -2, 2)});
     if (body->collider.inner_radius < 0.1f) continue;
     e.rotation_a = roll_rotation(&d);
-    tp_patch patches[TP_MAX_PATCHES];
-    assert_int_equal(collide(&e, patches), 1);
-    assert_close(patches->normal.y, side, 1e-5);
-    assert_true(deepest(patches, 1) < -0.03f);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    assert_int_equal(collide(&e, manifolds), 1);
+    assert_close(manifolds->normal.y, side, 1e-5);
+    assert_true(deepest(manifolds, 1) < -0.03f);
     e.motion.y = -side;
     assert_true(tp_cast_cores(&e) < 0.1f);
   }
@@ -187,8 +187,8 @@ static float deepest_of_parts(const tp_encounter *e) {
     assert_true(tp_collider_init(&a, &e->a->parts[i % e->a->part_count], 1));
     assert_true(tp_collider_init(&b, &e->b->parts[i / e->a->part_count], 1));
     tp_encounter single = {&a, &b, e->rotation_a, e->rotation_b, e->offset, e->motion, e->margin};
-    tp_patch patches[TP_MAX_PATCHES];
-    least = fminf(least, deepest(patches, collide(&single, patches)));
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    least = fminf(least, deepest(manifolds, collide(&single, manifolds)));
   }
   return least;
 }
@@ -204,11 +204,11 @@ static void a_compound_is_the_sum_of_its_parts(void **state) {
     tp_encounter e = {.a = &a, .b = &b, .rotation_a = roll_rotation(&d), .margin = 0.02f};
     e.rotation_b = roll_rotation(&d);
     e.offset = roll_vector(&d, -1.2f, 1.2f);
-    tp_patch patches[TP_MAX_PATCHES];
-    uint32_t count = collide(&e, patches);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    uint32_t count = collide(&e, manifolds);
     touching += count > 0;
-    if (deepest_of_parts(&e) < 0.01f) assert_close(deepest(patches, count), deepest_of_parts(&e), 1e-3);
-    if (deepest(patches, count) < 0) assert_true(tp_overlap(&e));
+    if (deepest_of_parts(&e) < 0.01f) assert_close(deepest(manifolds, count), deepest_of_parts(&e), 1e-3);
+    if (deepest(manifolds, count) < 0) assert_true(tp_overlap(&e));
     tp_collider_free(&a);
     tp_collider_free(&b);
   }
@@ -216,7 +216,7 @@ static void a_compound_is_the_sum_of_its_parts(void **state) {
   tp_arena_free(&d.arena);
 }
 
-static void the_legs_of_a_table_share_one_patch(void **state) {
+static void the_legs_of_a_table_share_one_manifold(void **state) {
   (void)state;
   dice d = {.key = 8};
   tp_part legs[4];
@@ -227,10 +227,10 @@ static void the_legs_of_a_table_share_one_patch(void **state) {
   shape table, *plane = shape_of(&d, (tp_part){.kind = TP_PART_PLANE});
   assert_true(tp_collider_init(&table.collider, legs, 4));
   tp_encounter e = meeting(&table, plane, (tp_vec3){30, -0.5f, 7});
-  tp_patch patches[TP_MAX_PATCHES];
-  assert_int_equal(collide(&e, patches), 1);
-  assert_int_equal(patches->point_count, 4);
-  for (int i = 0; i < 4; i++) assert_true(tp_length(patches->points[i].anchor_a) > 1.5f);
+  tp_manifold manifolds[TP_MAX_MANIFOLDS];
+  assert_int_equal(collide(&e, manifolds), 1);
+  assert_int_equal(manifolds->point_count, 4);
+  for (int i = 0; i < 4; i++) assert_true(tp_length(manifolds->points[i].anchor_a) > 1.5f);
   tp_collider_free(&table.collider);
   tp_arena_free(&d.arena);
 }
@@ -244,7 +244,7 @@ int main(void) {
       cmocka_unit_test(a_sunken_body_goes_back_to_the_side_of_its_centre),
       cmocka_unit_test(no_ray_slips_between_triangles),
       cmocka_unit_test(a_compound_is_the_sum_of_its_parts),
-      cmocka_unit_test(the_legs_of_a_table_share_one_patch),
+      cmocka_unit_test(the_legs_of_a_table_share_one_manifold),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
