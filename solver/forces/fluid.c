@@ -36,8 +36,8 @@ static float depth_in(tp_box box, tp_vec3 point, tp_vec3 down) {
 float tp_fluid_act(const tp_fluid *fluid, tp_vec3 gravity, float seconds, float share, tp_vec3 centroid, tp_box box,
                    tp_influence *influence) {
   float depth = tp_max(depth_in(box, centroid, tp_unrotate(fluid->rotation, gravity)), 1e-5f);
-  float steadying = tp_max(1.5f * share * tp_length(gravity) * seconds / depth - 1 / seconds, 0);
+  float damping = tp_max(1.5f * share * tp_length(gravity) * seconds / depth - 1 / seconds, 0);
   influence->acceleration = tp_add_scaled(influence->acceleration, gravity, -share);
-  tp_influence_drag(influence, fluid->flow, fluid->drag * share + steadying);
-  return steadying;
+  tp_influence_drag(influence, fluid->flow, fluid->drag * share + damping);
+  return damping;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(naps)
+#define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(sleep_links)
 #define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(tied_bodies) EACH_LASTING(X)
 
 // All arrays lie in one block, which starts with the rows.
@@ -45,24 +45,24 @@ static void rouse(tp_point_set *set, tp_world *world) {
 
 void tp_point_set_wake(tp_point_set *set, tp_world *world) {
   rouse(set, world);
-  for (uint32_t i = 0; set->napping && i < set->count; i++) set->flags[i] &= (uint8_t)~TP_POINT_ASLEEP;
-  if (set->loose && set->count) memset(set->naps, 0, set->count * sizeof *set->naps);
-  set->napping = 0;
+  for (uint32_t i = 0; set->sleeping_count && i < set->count; i++) set->flags[i] &= (uint8_t)~TP_POINT_ASLEEP;
+  if (set->loose && set->count) memset(set->sleep_links, 0, set->count * sizeof *set->sleep_links);
+  set->sleeping_count = 0;
 }
 
 void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world) {
   rouse(set, world);
   while (set->flags[point] & TP_POINT_ASLEEP) {
-    uint32_t next = set->naps[point];
+    uint32_t next = set->sleep_links[point];
     set->flags[point] &= (uint8_t)~TP_POINT_ASLEEP;
-    set->naps[point] = 0;
-    set->napping--;
+    set->sleep_links[point] = 0;
+    set->sleeping_count--;
     // It may be in the middle of a step.
     if (set->masses[point] > 0)
       set->rows[point].inverse_mass = set->previous[point].inverse_mass = 1 / set->masses[point];
     point = next;
   }
-  set->naps[point] = 0;
+  set->sleep_links[point] = 0;
 }
 
 void tp_point_set_bound(tp_point_set *set) {
@@ -117,8 +117,8 @@ void tp_point_set_report_impact(const tp_point_set *set, uint32_t point, tp_worl
 }
 
 static bool keep_awake(tp_point_set *set, const tp_point_set *by) {
-  bool kept = set->drowsy && tp_point_set_moves(by) && !by->drowsy;
-  set->drowsy &= !kept;
+  bool kept = set->ready_to_sleep && tp_point_set_moves(by) && !by->ready_to_sleep;
+  set->ready_to_sleep &= !kept;
   return kept;
 }
 
@@ -128,23 +128,23 @@ void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint
   const tp_body *body = tp_world_body(step->world, id);
   if (tp_world_is_awake(step->world, id) &&
       (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->properties, step)))
-    set->drowsy = false;
+    set->ready_to_sleep = false;
 }
 
 void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id) {
   tp_body *body = tp_world_body(step->world, id);
   uint32_t most = tp_steps_to_sleep(body->properties, step) - 1;
-  if (tp_point_set_moves(set) && !set->drowsy && body->rest_steps > most) body->rest_steps = most;
+  if (tp_point_set_moves(set) && !set->ready_to_sleep && body->rest_steps > most) body->rest_steps = most;
 }
 
-static void transfer_naps(tp_point_set *set, tp_archive *archive) {
-  if (set->loose) tp_archive_bytes(archive, set->naps, set->count * sizeof *set->naps);
+static void transfer_islands(tp_point_set *set, tp_archive *archive) {
+  if (set->loose) tp_archive_bytes(archive, set->sleep_links, set->count * sizeof *set->sleep_links);
   if (!tp_archive_loads(archive)) return;
-  set->napping = 0;
+  set->sleeping_count = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     if (!(set->flags[i] & TP_POINT_ASLEEP)) continue;
-    tp_archive_require(archive, set->loose && set->naps[i] < set->count);
-    set->napping++;
+    tp_archive_require(archive, set->loose && set->sleep_links[i] < set->count);
+    set->sleeping_count++;
   }
 }
 
@@ -157,8 +157,8 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->driven = tp_archive_switch(archive, set->driven);
   set->clock = tp_archive_number(archive, set->clock, TP_STEPS_BETWEEN_CHORES);
   set->tangled = tp_archive_switch(archive, set->tangled);
-  transfer_naps(set, archive);
-  TP_ARCHIVE_FLOATS(archive, set->bed);
+  transfer_islands(set, archive);
+  TP_ARCHIVE_FLOATS(archive, set->sleep_bounds);
   TP_ARCHIVE_BYTES(archive, set->surroundings);
   if (tp_archive_loads(archive)) set->bounded = false;
 }

@@ -84,22 +84,22 @@ struct tp_point_set {
   tp_vec3 *velocities;
   float *masses;
   uint8_t *flags;
-  uint32_t *naps;   // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
-  uint32_t napping; // the count of points that sleep
-  uint32_t clock;   // at 0, the step also does the chores that are too costly for each
-  bool tangled;     // its skin crossed itself or another in the last step
+  uint32_t *sleep_links;   // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
+  uint32_t sleeping_count; // the count of points that sleep
+  uint32_t clock;          // at 0, the step also does the chores that are too costly for each
+  bool tangled;            // its skin crossed itself or another in the last step
   uint32_t rest_steps;
   bool asleep;
   bool bounded;          // false once positions or flags are changed by hand
   tp_box bounds;         // of the points that are not absent, in the world
-  tp_box bed;            // around what sleeps of it
+  tp_box sleep_bounds;   // around what sleeps of it
   uint64_t surroundings; // a digest of what was at rest there when that fell asleep
 
   // These hold for one step, from the system's collision phase on, and only if the set is active.
-  bool active;  // it has rows: it moves, or something that moves is near
-  bool drowsy;  // at the end of the step: nothing yet keeps it from sleep
-  bool crosses; // what `tangled` will be
-  bool beds;    // after that: some or all of it falls asleep
+  bool active;         // it has rows: it moves, or something that moves is near
+  bool ready_to_sleep; // at the end of the step: nothing yet keeps it from sleep
+  bool crosses;        // what `tangled` will be
+  bool falls_asleep;   // after that: some or all of it falls asleep
   tp_dvec3 origin;
   tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
   tp_vec3 *accelerations;        // gravity, to which objects add when they act
@@ -133,7 +133,7 @@ void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world);
 
 // Whether it has come to rest, wholly or in part.
 static inline bool tp_point_set_has_sleepers(const tp_point_set *set) {
-  return set->napping || (set->asleep && set->rest_steps);
+  return set->sleeping_count || (set->asleep && set->rest_steps);
 }
 
 // Brings `bounds` up to date.

@@ -62,15 +62,15 @@ static bool is_sought(void *context, tp_party a, tp_party b) {
   return is_listed_by(context, a, b) || is_listed_by(context, b, a);
 }
 
-static void add_sighting(void *context, const tp_sighting *sighting) {
+static void add_contact_event(void *context, const tp_contact_event *event) {
   point_search *search = context;
-  for (int side = 0; side < 2 && !sighting->barely; side++) {
-    tp_party own = sighting->parties[side], other = sighting->parties[!side];
-    tp_touch touch = {{own.properties->owner, sighting->elements[side]},
-                      {other.properties->owner, sighting->elements[!side]},
+  for (int side = 0; side < 2 && !event->barely; side++) {
+    tp_party own = event->parties[side], other = event->parties[!side];
+    tp_touch touch = {{own.properties->owner, event->elements[side]},
+                      {other.properties->owner, event->elements[!side]},
                       own.kind != TP_BODY_GHOST,
-                      sighting->place,
-                      tp_widen(side ? tp_neg(sighting->normal) : sighting->normal),
+                      event->place,
+                      tp_widen(side ? tp_neg(event->normal) : event->normal),
                       NAN};
     search->failed |= is_listed_by(search, own, other) && !TP_PUSH(*search->touches, touch);
   }
@@ -80,8 +80,9 @@ static void add_sighting(void *context, const tp_sighting *sighting) {
 static bool add_point_touches(tp_scene_context *context, const tp_object *object, tp_touches *touches) {
   point_search search = {object, touches, false};
   const tp_points *points = tp_context_points(context);
-  return !points || (tp_points_look_now(points, &context->world, (tp_lookout){is_sought, add_sighting, &search}) &&
-                     !search.failed);
+  return !points ||
+         (tp_points_look_now(points, &context->world, (tp_contact_listener){is_sought, add_contact_event, &search}) &&
+          !search.failed);
 }
 
 static int compare_others(const tp_touch *a, const tp_touch *b) {

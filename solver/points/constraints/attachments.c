@@ -162,9 +162,9 @@ bool tp_ties_share_rest(const tp_ties *ties, const tp_step_context *step) {
   bool kept = false;
   EACH_TIE(ties, tie) {
     if (tie->other) kept |= tp_point_sets_share_rest(tie->set, tie->other);
-    bool was_drowsy = tie->set->drowsy;
+    bool was_ready = tie->set->ready_to_sleep;
     if (tie->body != TP_NONE) tp_point_set_heed_body(tie->set, step, tie->body);
-    kept |= was_drowsy != tie->set->drowsy;
+    kept |= was_ready != tie->set->ready_to_sleep;
   }
   return kept;
 }

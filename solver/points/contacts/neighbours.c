@@ -12,63 +12,66 @@ static float reach_of(const tp_point_set *set, float motion) {
   return tp_min(least_reach * set->radius + (1 + swerve) * motion, most_reach * set->radius);
 }
 
-static void fill_columns(tp_census *census, const tp_point_row *rows) {
-  size_t stride = tp_census_stride(census);
-  float least = least_reach * census->set->radius, longest = (most_reach * census->set->radius - least) / (1 + swerve);
+static void fill_columns(tp_neighbour_grid *neighbour_grid, const tp_point_row *rows) {
+  size_t stride = tp_neighbour_grid_stride(neighbour_grid);
+  float least = least_reach * neighbour_grid->set->radius,
+        longest = (most_reach * neighbour_grid->set->radius - least) / (1 + swerve);
   uint32_t movable_count = 0;
-  for (uint32_t i = 0; i < census->grid.entries.count; i++) {
-    tp_grid_entry entry = census->grid.entries.items[i];
-    tp_vec3 motion = census->motions.items[entry.point];
+  for (uint32_t i = 0; i < neighbour_grid->grid.entries.count; i++) {
+    tp_grid_entry entry = neighbour_grid->grid.entries.items[i];
+    tp_vec3 motion = neighbour_grid->motions.items[entry.point];
     float length = tp_length(motion), reach = least + swerve * tp_min(length, longest);
     bool movable = rows[entry.point].inverse_mass > 0;
     if (length > longest) motion = tp_scale(motion, longest / length);
     const float values[COLUMNS] = {entry.position.x, entry.position.y, entry.position.z,        motion.x,
                                    motion.y,         motion.z,         movable ? reach : -reach};
 #pragma GCC unroll 7
-    for (int column = 0; column < COLUMNS; column++) census->columns.items[column * stride + i] = values[column];
+    for (int column = 0; column < COLUMNS; column++)
+      neighbour_grid->columns.items[column * stride + i] = values[column];
     movable_count += movable;
   }
   for (int column = 1; column <= COLUMNS; column++)
-    memset(census->columns.items + column * stride - TP_LANES, 0, TP_LANES * sizeof(float));
-  census->movable_count = movable_count;
+    memset(neighbour_grid->columns.items + column * stride - TP_LANES, 0, TP_LANES * sizeof(float));
+  neighbour_grid->movable_count = movable_count;
 }
 
-bool tp_census_take(tp_census *census, const tp_point_row *rows) {
-  const tp_point_set *set = census->set;
+bool tp_neighbour_grid_take(tp_neighbour_grid *neighbour_grid, const tp_point_row *rows) {
+  const tp_point_set *set = neighbour_grid->set;
   tp_dvec3 sum = {0};
   float longest = 0;
   for (uint32_t i = 0; i < set->count; i++) {
-    sum = tp_dadd(sum, tp_widen(census->motions.items[i]));
-    longest = tp_max(longest, tp_dot(census->motions.items[i], census->motions.items[i]));
+    sum = tp_dadd(sum, tp_widen(neighbour_grid->motions.items[i]));
+    longest = tp_max(longest, tp_dot(neighbour_grid->motions.items[i], neighbour_grid->motions.items[i]));
   }
-  census->drift = tp_narrow(tp_dscale(sum, 1.0 / set->count));
-  census->longest = sqrtf(longest);
-  float own_size = set->radius + reach_of(set, census->longest);
-  float cell = own_size + tp_max(own_size, (1 + most_reach) * census->visitor_radius);
+  neighbour_grid->drift = tp_narrow(tp_dscale(sum, 1.0 / set->count));
+  neighbour_grid->longest = sqrtf(longest);
+  float own_size = set->radius + reach_of(set, neighbour_grid->longest);
+  float cell = own_size + tp_max(own_size, (1 + most_reach) * neighbour_grid->visitor_radius);
   tp_grid_points points = {&rows->at, sizeof *rows, set->count, set->flags, TP_POINT_ABSENT};
-  if (!tp_grid_build(&census->grid, points, cell) || !TP_RESERVE(census->columns, COLUMNS * tp_census_stride(census)))
+  if (!tp_grid_build(&neighbour_grid->grid, points, cell) ||
+      !TP_RESERVE(neighbour_grid->columns, COLUMNS * tp_neighbour_grid_stride(neighbour_grid)))
     return false;
-  fill_columns(census, rows);
+  fill_columns(neighbour_grid, rows);
   return true;
 }
 
-bool tp_census_take_for_step(tp_census *census, float seconds) {
-  const tp_point_set *set = census->set;
-  if (!TP_RESERVE(census->motions, set->count)) return false;
-  for (uint32_t i = 0; i < set->count; i++) census->motions.items[i] = tp_scale(set->velocities[i], seconds);
-  return tp_census_take(census, set->rows);
+bool tp_neighbour_grid_take_for_step(tp_neighbour_grid *neighbour_grid, float seconds) {
+  const tp_point_set *set = neighbour_grid->set;
+  if (!TP_RESERVE(neighbour_grid->motions, set->count)) return false;
+  for (uint32_t i = 0; i < set->count; i++) neighbour_grid->motions.items[i] = tp_scale(set->velocities[i], seconds);
+  return tp_neighbour_grid_take(neighbour_grid, set->rows);
 }
 
-void tp_census_free(tp_census *census) {
-  tp_grid_free(&census->grid);
-  TP_RELEASE(census->motions);
-  TP_RELEASE(census->columns);
-  TP_RELEASE(census->heaped);
+void tp_neighbour_grid_free(tp_neighbour_grid *neighbour_grid) {
+  tp_grid_free(&neighbour_grid->grid);
+  TP_RELEASE(neighbour_grid->motions);
+  TP_RELEASE(neighbour_grid->columns);
+  TP_RELEASE(neighbour_grid->heaped);
 }
 
-size_t tp_census_bytes(const tp_census *census) {
-  return tp_grid_bytes(&census->grid) + TP_BYTES(census->motions) + TP_BYTES(census->columns) +
-         TP_BYTES(census->heaped);
+size_t tp_neighbour_grid_bytes(const tp_neighbour_grid *neighbour_grid) {
+  return tp_grid_bytes(&neighbour_grid->grid) + TP_BYTES(neighbour_grid->motions) + TP_BYTES(neighbour_grid->columns) +
+         TP_BYTES(neighbour_grid->heaped);
 }
 
 // Whether two points that are `between` apart come within `distance` as that changes by `motion`.
@@ -84,15 +87,16 @@ static bool meet(tp_vec3 between, tp_vec3 motion, float distance, float *approac
   return closing - sqrtf(discriminant) <= squared;
 }
 
-void tp_walk_path(const tp_census *census, tp_path path, tp_path_visitor *visit, void *context) {
-  float distance = path.radius + census->set->radius;
-  tp_vec3 way = tp_sub(path.motion, census->drift);
-  uint32_t strides = 1 + (uint32_t)tp_min(1.5f * tp_length(way) * census->grid.cells_per_metre, MOST_STRIDES);
+void tp_walk_path(const tp_neighbour_grid *neighbour_grid, tp_path path, tp_path_visitor *visit, void *context) {
+  float distance = path.radius + neighbour_grid->set->radius;
+  tp_vec3 way = tp_sub(path.motion, neighbour_grid->drift);
+  uint32_t strides = 1 + (uint32_t)tp_min(1.5f * tp_length(way) * neighbour_grid->grid.cells_per_metre, MOST_STRIDES);
   for (uint32_t stride = 0, found = 0; stride < strides; stride++) {
     tp_grid_runs runs;
-    tp_grid_around(&census->grid, tp_add_scaled(path.from, way, ((float)stride + 0.5f) / (float)strides), &runs);
-    TP_EACH_IN_RUNS(other, &census->grid, runs) {
-      tp_vec3 motion = tp_sub(census->motions.items[other->point], path.motion);
+    tp_grid_around(&neighbour_grid->grid, tp_add_scaled(path.from, way, ((float)stride + 0.5f) / (float)strides),
+                   &runs);
+    TP_EACH_IN_RUNS(other, &neighbour_grid->grid, runs) {
+      tp_vec3 motion = tp_sub(neighbour_grid->motions.items[other->point], path.motion);
       float approach;
       if (!meet(tp_sub(other->position, path.from), motion, distance, &approach)) continue;
       visit(context, other->point, approach);
@@ -121,17 +125,17 @@ static void add_pair(void *context, uint32_t other, float approach) {
   TP_WORKER_PUSH(*at->pairs, (tp_point_pair){at->point, other});
 }
 
-static tp_seeker seeker_at(const tp_census *census, uint32_t entry, tp_vec3 offset) {
-  const float *at = census->columns.items + entry;
-  size_t stride = tp_census_stride(census);
-  return (tp_seeker){tp_add(census->grid.entries.items[entry].position, offset),
+static tp_seeker seeker_at(const tp_neighbour_grid *neighbour_grid, uint32_t entry, tp_vec3 offset) {
+  const float *at = neighbour_grid->columns.items + entry;
+  size_t stride = tp_neighbour_grid_stride(neighbour_grid);
+  return (tp_seeker){tp_add(neighbour_grid->grid.entries.items[entry].position, offset),
                      {at[3 * stride], at[4 * stride], at[5 * stride]},
                      at[6 * stride],
-                     census->set->radius};
+                     neighbour_grid->set->radius};
 }
 
-static void add_pairs(finder *at, const tp_census *census, const uint32_t *found, uint32_t count) {
-  const tp_grid_entry *entries = census->grid.entries.items;
+static void add_pairs(finder *at, const tp_neighbour_grid *neighbour_grid, const uint32_t *found, uint32_t count) {
+  const tp_grid_entry *entries = neighbour_grid->grid.entries.items;
   tp_point_pairs *pairs = at->pairs;
   if (at->set == at->other && !at->set->shape && !at->movers_only && TP_RESERVE(*pairs, (size_t)pairs->count + count)) {
     for (uint32_t i = 0; i < count; i++)
@@ -141,13 +145,13 @@ static void add_pairs(finder *at, const tp_census *census, const uint32_t *found
   }
   for (uint32_t i = 0; i < count; i++) {
     uint32_t other = entries[found[i]].point;
-    if (!at->movers_only || other > at->point || seeker_at(census, found[i], (tp_vec3){0}).reach < 0)
+    if (!at->movers_only || other > at->point || seeker_at(neighbour_grid, found[i], (tp_vec3){0}).reach < 0)
       add_pair(at, other, 0);
   }
 }
 
-void tp_find_neighbours(const tp_census *a, const tp_census *b, uint32_t begin, uint32_t end, tp_simd simd,
-                        tp_point_pairs *pairs) {
+void tp_find_neighbours(const tp_neighbour_grid *a, const tp_neighbour_grid *b, uint32_t begin, uint32_t end,
+                        tp_simd simd, tp_point_pairs *pairs) {
   tp_near_finder *find_near = TP_PICK_KERNEL(simd, tp_find_near);
   finder at = {a->set, b->set, pairs, 0, a == b && a->movable_count < a->grid.entries.count / 2};
   tp_vec3 offset = tp_point_set_offset(b->set, a->set);

@@ -1,4 +1,4 @@
-// Tests a point against eight entries of a census at once.
+// Tests a point against eight entries of a neighbour grid at once.
 #include "solver/points/contacts/neighbours.h"
 
 TP_INLINE_ALWAYS tp_lanes load(const float *from) {
@@ -14,16 +14,16 @@ TP_INLINE_ALWAYS tp_lanes3 load3(const float *from, size_t stride) {
 TP_INLINE_ALWAYS tp_lanes3 splat3(tp_vec3 a) { return (tp_lanes3){tp_splat(a.x), tp_splat(a.y), tp_splat(a.z)}; }
 
 // Either of two may be stopped while the other goes on, so each one's motion counts only if it closes the gap.
-uint32_t TP_KERNEL(tp_find_near)(const tp_census *census, const tp_grid_runs *runs, const tp_seeker *seeker,
-                                 uint32_t found[TP_MOST_NEIGHBOURS + TP_LANES]) {
-  const size_t stride = tp_census_stride(census);
+uint32_t TP_KERNEL(tp_find_near)(const tp_neighbour_grid *neighbour_grid, const tp_grid_runs *runs,
+                                 const tp_seeker *seeker, uint32_t found[TP_MOST_NEIGHBOURS + TP_LANES]) {
+  const size_t stride = tp_neighbour_grid_stride(neighbour_grid);
   const tp_lanes3 place = splat3(seeker->place), motion = splat3(seeker->motion);
   const tp_lanes zero = tp_splat(0), own_reach = tp_splat(seeker->reach);
-  const tp_lanes distance = tp_splat(seeker->radius + census->set->radius + fabsf(seeker->reach));
+  const tp_lanes distance = tp_splat(seeker->radius + neighbour_grid->set->radius + fabsf(seeker->reach));
   uint32_t count = 0;
   for (const struct tp_grid_run *run = runs->items; run < runs->items + runs->count; run++)
     for (uint32_t first = run->begin; first < run->end; first += TP_LANES) {
-      const float *columns = census->columns.items + first;
+      const float *columns = neighbour_grid->columns.items + first;
       tp_lanes3 between = tp_sub3(load3(columns, stride), place);
       tp_lanes reach = load(columns + 6 * stride), limit = distance + tp_lanes_abs(reach);
       tp_lanes squared = tp_dot3(between, between);

@@ -40,7 +40,7 @@ size_t tp_batching_bytes(const tp_batching *batching);
 typedef struct tp_pair_lists {
   const tp_point_pairs *items;
   uint32_t count;
-  const tp_census *a, *b; // as the sets' `previous` rows stand
+  const tp_neighbour_grid *a, *b; // as the sets' `previous` rows stand
 } tp_pair_lists;
 
 // Adds batches and starts. False when memory runs out, or did for a list.

@@ -7,9 +7,10 @@ static const float recovery_rate = 20;   // radii a second at which overlapping 
 static const float waking_margin = 1.2f; // on the radius of a point that moves near sleeping ones
 
 void tp_point_contacts_free(tp_point_contacts *contacts) {
-  for (uint32_t i = 0; i < contacts->censuses.count; i++) tp_census_free(&contacts->censuses.items[i]);
+  for (uint32_t i = 0; i < contacts->neighbour_grids.count; i++)
+    tp_neighbour_grid_free(&contacts->neighbour_grids.items[i]);
   for (uint32_t i = 0; i < contacts->found.count; i++) TP_RELEASE(contacts->found.items[i]);
-  TP_RELEASE(contacts->censuses);
+  TP_RELEASE(contacts->neighbour_grids);
   TP_RELEASE(contacts->meetings);
   TP_RELEASE(contacts->found);
   TP_RELEASE(contacts->planes);
@@ -19,7 +20,8 @@ void tp_point_contacts_free(tp_point_contacts *contacts) {
 
 size_t tp_point_contacts_bytes(const tp_point_contacts *contacts) {
   size_t bytes = tp_batching_bytes(&contacts->batching) + TP_BYTES(contacts->planes);
-  for (uint32_t i = 0; i < contacts->censuses.count; i++) bytes += tp_census_bytes(&contacts->censuses.items[i]);
+  for (uint32_t i = 0; i < contacts->neighbour_grids.count; i++)
+    bytes += tp_neighbour_grid_bytes(&contacts->neighbour_grids.items[i]);
   for (uint32_t i = 0; i < contacts->found.count; i++) bytes += TP_BYTES(contacts->found.items[i]);
   return bytes;
 }
@@ -45,8 +47,8 @@ static void touch(void *context, uint32_t point, float approach) {
   tp_point_set_touch(at->target, at->step->world, &at->hit);
 }
 
-// The target's census is taken only once a point turns out to be fast and near enough to matter.
-static void touch_with(tp_census *target, const tp_point_set *mover, const tp_step_context *step) {
+// The target's neighbour grid is taken only once a point turns out to be fast and near enough to matter.
+static void touch_with(tp_neighbour_grid *target, const tp_point_set *mover, const tp_step_context *step) {
   tp_point_set *set = target->set;
   toucher at = {set, step, {.by = mover->properties.owner}};
   bool sleeps = set->free && set->asleep;
@@ -62,7 +64,7 @@ static void touch_with(tp_census *target, const tp_point_set *mover, const tp_st
       continue;
     tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, step->seconds), radius};
     if (!tp_box_overlaps(swept, tp_box_sweep((tp_box){path.from, path.from}, path.motion))) continue;
-    target->wanted = target->wanted || tp_census_take_for_step(target, step->seconds);
+    target->wanted = target->wanted || tp_neighbour_grid_take_for_step(target, step->seconds);
     if (!target->wanted) {
       step->world->out_of_memory = true;
       return;
@@ -72,11 +74,11 @@ static void touch_with(tp_census *target, const tp_point_set *mover, const tp_st
   }
 }
 
-static void touch_target(const tp_point_contacts *contacts, tp_census *target, const tp_step_context *step) {
-  const tp_census *first = contacts->censuses.items, *end = first + contacts->set_count;
-  for (const tp_census *mover = first; mover < end; mover++)
+static void touch_target(const tp_point_contacts *contacts, tp_neighbour_grid *target, const tp_step_context *step) {
+  const tp_neighbour_grid *first = contacts->neighbour_grids.items, *end = first + contacts->set_count;
+  for (const tp_neighbour_grid *mover = first; mover < end; mover++)
     if (may_meet(mover->set, target->set)) target->visitor_radius = tp_max(target->visitor_radius, mover->set->radius);
-  for (const tp_census *mover = first; mover < end; mover++) {
+  for (const tp_neighbour_grid *mover = first; mover < end; mover++) {
     bool moves = tp_point_set_is_live(mover->set) || mover->set->driven || target->set->driven;
     // In a live set, those that sleep are woken by the search for pairs, unless what comes is immovable too.
     if (!mover->set->driven && !target->set->armed && !target->set->asleep) continue;
@@ -86,12 +88,14 @@ static void touch_target(const tp_point_contacts *contacts, tp_census *target, c
 }
 
 static bool take_in(tp_point_contacts *contacts, tp_point_set *set) {
-  if (contacts->set_count == contacts->censuses.count && !TP_PUSH(contacts->censuses, (tp_census){0})) return false;
-  tp_census *census = &contacts->censuses.items[contacts->set_count];
-  if (!TP_RESERVE(census->motions, set->count) || !TP_RESERVE(census->heaped, set->count)) return false;
-  census->set = set;
-  census->visitor_radius = 0;
-  census->wanted = false;
+  if (contacts->set_count == contacts->neighbour_grids.count &&
+      !TP_PUSH(contacts->neighbour_grids, (tp_neighbour_grid){0}))
+    return false;
+  tp_neighbour_grid *neighbour_grid = &contacts->neighbour_grids.items[contacts->set_count];
+  if (!TP_RESERVE(neighbour_grid->motions, set->count) || !TP_RESERVE(neighbour_grid->heaped, set->count)) return false;
+  neighbour_grid->set = set;
+  neighbour_grid->visitor_radius = 0;
+  neighbour_grid->wanted = false;
   contacts->set_count++;
   return true;
 }
@@ -101,64 +105,66 @@ void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first,
   for (tp_point_set *set = first; set; set = set->next)
     if (set->active && takes_part(set) && !take_in(contacts, set)) step->world->out_of_memory = true;
   for (uint32_t i = 0; i < contacts->set_count; i++) {
-    const tp_point_set *set = contacts->censuses.items[i].set;
-    if (set->armed || set->napping || (set->free && set->asleep))
-      touch_target(contacts, &contacts->censuses.items[i], step);
+    const tp_point_set *set = contacts->neighbour_grids.items[i].set;
+    if (set->armed || set->sleeping_count || (set->free && set->asleep))
+      touch_target(contacts, &contacts->neighbour_grids.items[i], step);
   }
 }
 
 // Of two sets, the one with the smaller points searches the other.
 static bool arrange_meetings(tp_point_contacts *contacts) {
-  tp_census *censuses = contacts->censuses.items;
+  tp_neighbour_grid *neighbour_grids = contacts->neighbour_grids.items;
   for (uint32_t i = 0; i < contacts->set_count; i++) {
-    censuses[i].visitor_radius = 0;
-    censuses[i].wanted = false;
+    neighbour_grids[i].visitor_radius = 0;
+    neighbour_grids[i].wanted = false;
   }
   for (uint32_t i = 0; i < contacts->set_count; i++)
     for (uint32_t j = i; j < contacts->set_count; j++) {
-      const tp_point_set *one = censuses[i].set, *other = censuses[j].set;
+      const tp_point_set *one = neighbour_grids[i].set, *other = neighbour_grids[j].set;
       if (!(tp_point_set_is_live(one) || tp_point_set_is_live(other)) || !may_meet(one, other)) continue;
       uint32_t a = other->radius < one->radius ? j : i, b = i + j - a;
       if (!TP_PUSH(contacts->meetings, (tp_meeting){.a = a, .b = b})) return false;
-      censuses[a].wanted = censuses[b].wanted = true;
-      if (a != b) censuses[b].visitor_radius = tp_max(censuses[b].visitor_radius, censuses[a].set->radius);
+      neighbour_grids[a].wanted = neighbour_grids[b].wanted = true;
+      if (a != b)
+        neighbour_grids[b].visitor_radius = tp_max(neighbour_grids[b].visitor_radius, neighbour_grids[a].set->radius);
     }
   return true;
 }
 
-static bool has_strayed(const tp_census *census) {
-  float most = stray * census->set->radius;
-  const tp_grid_entry *entries = census->grid.entries.items;
-  for (const tp_grid_entry *entry = entries; entry < entries + census->grid.entries.count; entry++) {
-    tp_vec3 travel = tp_sub(census->set->rows[entry->point].at, entry->position);
+static bool has_strayed(const tp_neighbour_grid *neighbour_grid) {
+  float most = stray * neighbour_grid->set->radius;
+  const tp_grid_entry *entries = neighbour_grid->grid.entries.items;
+  for (const tp_grid_entry *entry = entries; entry < entries + neighbour_grid->grid.entries.count; entry++) {
+    tp_vec3 travel = tp_sub(neighbour_grid->set->rows[entry->point].at, entry->position);
     if (tp_dot(travel, travel) > most * most) return true;
   }
   return false;
 }
 
 // It looks as many substeps ahead as the fastest point will take to stray.
-static bool take_censuses(tp_point_contacts *contacts, uint32_t substeps_left) {
-  tp_census *first = contacts->censuses.items, *end = first + contacts->set_count;
+static bool take_neighbour_grids(tp_point_contacts *contacts, uint32_t substeps_left) {
+  tp_neighbour_grid *first = contacts->neighbour_grids.items, *end = first + contacts->set_count;
   float ahead = (float)substeps_left;
-  for (tp_census *census = first; census < end; census++) {
+  for (tp_neighbour_grid *neighbour_grid = first; neighbour_grid < end; neighbour_grid++) {
     float longest = FLT_MIN;
-    for (uint32_t i = 0; census->wanted && i < census->set->count; i++) {
-      tp_vec3 motion = census->motions.items[i] = tp_sub(census->set->rows[i].at, census->set->previous[i].at);
+    for (uint32_t i = 0; neighbour_grid->wanted && i < neighbour_grid->set->count; i++) {
+      tp_vec3 motion = neighbour_grid->motions.items[i] =
+          tp_sub(neighbour_grid->set->rows[i].at, neighbour_grid->set->previous[i].at);
       longest = tp_max(longest, tp_dot(motion, motion));
     }
-    ahead = tp_min(ahead, tp_max(floorf(stray * census->set->radius / sqrtf(longest)), 1));
+    ahead = tp_min(ahead, tp_max(floorf(stray * neighbour_grid->set->radius / sqrtf(longest)), 1));
   }
-  for (tp_census *census = first; census < end; census++) {
-    if (!census->wanted) continue;
-    for (uint32_t i = 0; i < census->set->count; i++)
-      census->motions.items[i] = tp_scale(census->motions.items[i], ahead);
-    if (!tp_census_take(census, census->set->previous)) return false;
+  for (tp_neighbour_grid *neighbour_grid = first; neighbour_grid < end; neighbour_grid++) {
+    if (!neighbour_grid->wanted) continue;
+    for (uint32_t i = 0; i < neighbour_grid->set->count; i++)
+      neighbour_grid->motions.items[i] = tp_scale(neighbour_grid->motions.items[i], ahead);
+    if (!tp_neighbour_grid_take(neighbour_grid, neighbour_grid->set->previous)) return false;
   }
   return true;
 }
 
 typedef struct search {
-  const tp_census *a, *b;
+  const tp_neighbour_grid *a, *b;
   tp_point_pairs *lists;
   tp_simd simd;
 } search;
@@ -176,7 +182,8 @@ static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32
 }
 
 static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_step_context *step) {
-  search at = {&contacts->censuses.items[meeting->a], &contacts->censuses.items[meeting->b], NULL, step->simd};
+  search at = {&contacts->neighbour_grids.items[meeting->a], &contacts->neighbour_grids.items[meeting->b], NULL,
+               step->simd};
   uint32_t stretches = (at.a->grid.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
   while (contacts->found.count < stretches)
     if (!TP_PUSH(contacts->found, (tp_point_pairs){0})) return false;
@@ -193,10 +200,10 @@ static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const t
 }
 
 static bool wake_if_paired(tp_point_set *set, const uint32_t points[TP_LANES], tp_world *world) {
-  uint32_t napping = set->napping;
+  uint32_t sleeping_count = set->sleeping_count;
   for (int lane = 0; lane < TP_LANES && !set->asleep; lane++)
     if (set->flags[points[lane]] & TP_POINT_ASLEEP) tp_point_wake(set, points[lane], world);
-  return set->napping + 1 < napping;
+  return set->sleeping_count + 1 < sleeping_count;
 }
 
 // Returns whether a group of several woke, whose own pairs are then still to be found.
@@ -204,10 +211,11 @@ static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) 
   bool woke = false;
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    tp_point_set *a = contacts->neighbour_grids.items[meeting->a].set,
+                 *b = contacts->neighbour_grids.items[meeting->b].set;
     const tp_pair_batch *end = tp_meeting_batches(contacts, meeting, true);
     for (const tp_pair_batch *batch = tp_meeting_batches(contacts, meeting, false);
-         a->napping + b->napping && batch != end; batch++) {
+         a->sleeping_count + b->sleeping_count && batch != end; batch++) {
       woke |= wake_if_paired(a, batch->a, world);
       woke |= wake_if_paired(b, batch->b, world);
     }
@@ -218,12 +226,12 @@ static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) 
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep) {
   bool sound = substep || arrange_meetings(contacts), needed = !substep;
   for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
-    needed = contacts->censuses.items[i].wanted && has_strayed(&contacts->censuses.items[i]);
+    needed = contacts->neighbour_grids.items[i].wanted && has_strayed(&contacts->neighbour_grids.items[i]);
   if (!needed) return;
   uint32_t searches = 0;
   do {
     contacts->batching.batches.count = contacts->batching.starts.count = 0;
-    sound = sound && take_censuses(contacts, step->substeps - substep);
+    sound = sound && take_neighbour_grids(contacts, step->substeps - substep);
     for (uint32_t i = 0; sound && i < contacts->meetings.count; i++)
       sound = find_pairs(contacts, &contacts->meetings.items[i], step);
   } while (sound && ++searches < MOST_SEARCHES && wake_the_paired(contacts, step->world));
@@ -236,7 +244,8 @@ void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_
   tp_task *kernel = TP_PICK_KERNEL(step->simd, tp_project_point_pairs);
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    const tp_point_set *a = contacts->neighbour_grids.items[meeting->a].set,
+                       *b = contacts->neighbour_grids.items[meeting->b].set;
     tp_pair_job job = {contacts->batching.starts.items + meeting->tiling.first,
                        contacts->batching.batches.items,
                        contacts->planes.items,
@@ -259,8 +268,8 @@ bool tp_point_contacts_share_rest(const tp_point_contacts *contacts) {
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
     if (tp_meeting_batches(contacts, meeting, false) != tp_meeting_batches(contacts, meeting, true))
-      kept |=
-          tp_point_sets_share_rest(contacts->censuses.items[meeting->a].set, contacts->censuses.items[meeting->b].set);
+      kept |= tp_point_sets_share_rest(contacts->neighbour_grids.items[meeting->a].set,
+                                       contacts->neighbour_grids.items[meeting->b].set);
   }
   return kept;
 }

@@ -5,7 +5,7 @@
 
 // The pairs of two sets, or of one.
 typedef struct tp_meeting {
-  uint32_t a, b; // censuses
+  uint32_t a, b; // neighbour grids
   tp_tiling tiling;
 } tp_meeting;
 
@@ -17,7 +17,7 @@ typedef struct tp_pair_planes {
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_point_contacts {
-  TP_ARRAY(tp_census) censuses; // the first `set_count` are of this step's sets
+  TP_ARRAY(tp_neighbour_grid) neighbour_grids; // the first `set_count` are of this step's sets
   uint32_t set_count;
   TP_ARRAY(tp_meeting) meetings;
   TP_ARRAY(tp_point_pairs) found; // a list for each stretch of entries, so that their order does not depend on threads

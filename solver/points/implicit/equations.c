@@ -70,9 +70,9 @@ static bool is_solved(const tp_equations *equations, double tolerance) {
 }
 
 // Leaves a rough solution for the residuals in the products.
-static void guess(tp_equations *equations, tp_envelope *envelope) {
-  if (envelope->factorised) {
-    tp_envelope_solve(envelope, equations);
+static void precondition(tp_equations *equations, tp_skyline_cholesky *cholesky) {
+  if (cholesky->factorised) {
+    tp_skyline_cholesky_solve(cholesky, equations);
     return;
   }
   EACH(tp_node, node, equations->nodes) {
@@ -83,12 +83,12 @@ static void guess(tp_equations *equations, tp_envelope *envelope) {
 typedef enum outcome { SOLVED, UNFINISHED, INDEFINITE } outcome;
 
 // Goes on from the present steps.
-static outcome descend(tp_equations *equations, tp_envelope *envelope, double tolerance, uint32_t steps) {
+static outcome iterate(tp_equations *equations, tp_skyline_cholesky *cholesky, double tolerance, uint32_t steps) {
   double last = 1;
   EACH(tp_node, node, equations->nodes) node->direction = (tp_dvec3){0};
-  if (!envelope->factorised) sum_diagonal(equations);
+  if (!cholesky->factorised) sum_diagonal(equations);
   for (; steps > 0 && !is_solved(equations, tolerance); steps--) {
-    guess(equations, envelope);
+    precondition(equations, cholesky);
     double size = 0, curvature = 0;
     EACH(const tp_node, node, equations->nodes) size += tp_ddot(node->residual, node->product);
     EACH(tp_node, node, equations->nodes) node->direction = tp_dadd_scaled(node->product, node->direction, size / last);
@@ -104,14 +104,14 @@ static outcome descend(tp_equations *equations, tp_envelope *envelope, double to
   return is_solved(equations, tolerance) ? SOLVED : UNFINISHED;
 }
 
-bool tp_equations_solve(tp_equations *equations, tp_envelope *envelope, double tolerance) {
+bool tp_equations_solve(tp_equations *equations, tp_skyline_cholesky *cholesky, double tolerance) {
   EACH(tp_node, node, equations->nodes) node->step = (tp_dvec3){0};
-  // Both in products, as in the envelope's inner loop.
+  // Both in products, as in the skyline's inner loop.
   double step =
-      60.0 * (equations->terms.count + equations->nodes.count) + (envelope->factorised ? 2.0 * envelope->size : 0);
-  uint32_t patience = envelope->size ? (uint32_t)tp_dmin(envelope->work / step, MOST_STEPS) : MOST_STEPS;
-  outcome reached = descend(equations, envelope, tolerance, patience);
-  if (reached != UNFINISHED || !envelope->size) return reached != INDEFINITE;
-  return tp_envelope_factorise(envelope, equations) &&
-         descend(equations, envelope, tolerance, MOST_GUIDED_STEPS) != INDEFINITE;
+      60.0 * (equations->terms.count + equations->nodes.count) + (cholesky->factorised ? 2.0 * cholesky->size : 0);
+  uint32_t budget = cholesky->size ? (uint32_t)tp_dmin(cholesky->work / step, MOST_STEPS) : MOST_STEPS;
+  outcome reached = iterate(equations, cholesky, tolerance, budget);
+  if (reached != UNFINISHED || !cholesky->size) return reached != INDEFINITE;
+  return tp_skyline_cholesky_factorise(cholesky, equations) &&
+         iterate(equations, cholesky, tolerance, MOST_GUIDED_STEPS) != INDEFINITE;
 }

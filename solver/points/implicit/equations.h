@@ -48,8 +48,8 @@ double tp_equations_add(tp_equations *equations, const tp_term *term, double err
 // How much the nodes' steps change a term's error.
 double tp_term_change(const tp_equations *equations, const tp_term *term);
 
-struct tp_envelope;
+struct tp_skyline_cholesky;
 
 // By conjugate gradients, until no node's residual could move it by more than the tolerance. Where they take longer
-// than a factorisation would, the envelope is factorised to guide them. False if the matrix proves not to be definite.
-bool tp_equations_solve(tp_equations *equations, struct tp_envelope *envelope, double tolerance);
+// than a factorisation would, the skyline is factorised to guide them. False if the matrix proves not to be definite.
+bool tp_equations_solve(tp_equations *equations, struct tp_skyline_cholesky *cholesky, double tolerance);

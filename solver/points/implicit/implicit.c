@@ -12,7 +12,7 @@ bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
   const tp_spring_layout *layout = body->springs->layout;
   tp_equations *equations = &implicit->equations;
   uint32_t count = equations->mode_length = body->set->count;
-  if (!implicit->ordered) implicit->ordered = tp_envelope_order(&implicit->envelope, layout, count);
+  if (!implicit->ordered) implicit->ordered = tp_skyline_cholesky_order(&implicit->cholesky, layout, count);
   if (!implicit->ordered || !tp_supports_reserve(&implicit->supports, body->points, body->set)) return false;
   size_t supports = implicit->supports.items.capacity, nodes = count + 2 * supports, springs = layout->spring_count;
   return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->terms, 4 * springs + 3 * supports) &&
@@ -23,14 +23,14 @@ bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
 }
 
 void tp_implicit_free(tp_implicit *implicit) {
-  tp_envelope_free(&implicit->envelope);
+  tp_skyline_cholesky_free(&implicit->cholesky);
   tp_supports_free(&implicit->supports);
 #define RELEASE(name) TP_RELEASE(implicit->name);
   EACH_ARRAY(RELEASE)
 }
 
 size_t tp_implicit_bytes(const tp_implicit *implicit) {
-  size_t sum = tp_envelope_bytes(&implicit->envelope) + tp_supports_bytes(&implicit->supports);
+  size_t sum = tp_skyline_cholesky_bytes(&implicit->cholesky) + tp_supports_bytes(&implicit->supports);
 #define ADD(name) sum += TP_BYTES(implicit->name);
   EACH_ARRAY(ADD)
   return sum;
@@ -53,7 +53,8 @@ static void begin(tp_implicit *implicit, const tp_implicit_body *body) {
   }
   for (uint32_t i = 0; i < set->count; i++) implicit->predicted.items[i] = set->rows[i].at;
   forget_loads(implicit, body);
-  tp_envelope_outline(&implicit->envelope, body->springs->layout, supports->terms.items, supports->terms.count, count);
+  tp_skyline_cholesky_outline(&implicit->cholesky, body->springs->layout, supports->terms.items, supports->terms.count,
+                              count);
 }
 
 static void place_rows(const tp_implicit *implicit, tp_point_set *set) {
@@ -93,7 +94,7 @@ static void go_to(tp_implicit *implicit, const tp_implicit_body *body, const tp_
 
 // Returns the length of the step, or infinity if there is none.
 static double find_step(tp_implicit *implicit, const tp_implicit_body *body, double tolerance) {
-  while (!tp_equations_solve(&implicit->equations, &implicit->envelope, tolerance) && !implicit->buckles) {
+  while (!tp_equations_solve(&implicit->equations, &implicit->cholesky, tolerance) && !implicit->buckles) {
     implicit->buckles = true;
     tp_implicit_linearise(implicit, body);
   }

@@ -10,7 +10,7 @@
 // Start it zeroed. Only the order of the points outlasts a substep.
 typedef struct tp_implicit {
   tp_equations equations;
-  tp_envelope envelope;
+  tp_skyline_cholesky cholesky;
   tp_supports supports;
   TP_ARRAY(tp_vec3) predicted;
   TP_ARRAY(tp_dvec3) offsets, best, found; // of the nodes, from their predicted places

@@ -5,7 +5,7 @@
 #include "solver/points/implicit/equations.h"
 
 // Start it zeroed.
-typedef struct tp_envelope {
+typedef struct tp_skyline_cholesky {
   tp_indices ranks;  // for each point, its place in the order
   tp_indices firsts; // for each place, the first that it is coupled to
   tp_indices starts; // for each row, where its diagonal entry lies
@@ -13,21 +13,21 @@ typedef struct tp_envelope {
   size_t size; // of the entries; 0 if there would be too many
   double work; // the products that a factorisation takes
   bool factorised;
-} tp_envelope;
+} tp_skyline_cholesky;
 
 // Orders the points so that springs join near places: breadth first from a far point, and reversed (Cuthill and McKee).
 // False when memory runs out.
-bool tp_envelope_order(tp_envelope *envelope, const tp_spring_layout *layout, uint32_t point_count);
+bool tp_skyline_cholesky_order(tp_skyline_cholesky *cholesky, const tp_spring_layout *layout, uint32_t point_count);
 
 // Forgets the factors, and makes room for the springs and for those further terms. Nodes after the points come last.
-void tp_envelope_outline(tp_envelope *envelope, const tp_spring_layout *layout, const tp_term *terms,
-                         uint32_t term_count, uint32_t node_count);
+void tp_skyline_cholesky_outline(tp_skyline_cholesky *cholesky, const tp_spring_layout *layout, const tp_term *terms,
+                                 uint32_t term_count, uint32_t node_count);
 
 // False if the matrix is not positive definite.
-bool tp_envelope_factorise(tp_envelope *envelope, const tp_equations *equations);
+bool tp_skyline_cholesky_factorise(tp_skyline_cholesky *cholesky, const tp_equations *equations);
 
 // From the nodes' residuals to their products.
-void tp_envelope_solve(tp_envelope *envelope, tp_equations *equations);
+void tp_skyline_cholesky_solve(tp_skyline_cholesky *cholesky, tp_equations *equations);
 
-void tp_envelope_free(tp_envelope *envelope);
-size_t tp_envelope_bytes(const tp_envelope *envelope);
+void tp_skyline_cholesky_free(tp_skyline_cholesky *cholesky);
+size_t tp_skyline_cholesky_bytes(const tp_skyline_cholesky *cholesky);

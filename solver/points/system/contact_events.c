@@ -3,22 +3,23 @@
 #include "solver/collision/cast.h"
 
 typedef struct looking {
-  tp_sight *room;
+  tp_contact_event_search *room;
   const tp_step_context *step;
-  tp_lookout lookout;
+  tp_contact_listener listener;
   tp_point_set *set, *other;
   uint32_t point; // of `set`
   bool any;       // body is wanted
 } looking;
 
-void tp_sight_free(tp_sight *room) {
+void tp_contact_event_search_free(tp_contact_event_search *room) {
   tp_body_search_free(&room->bodies);
   tp_skin_search_free(&room->skins);
-  tp_census_free(&room->census);
+  tp_neighbour_grid_free(&room->neighbour_grid);
 }
 
-size_t tp_sight_bytes(const tp_sight *room) {
-  return tp_body_search_bytes(&room->bodies) + tp_skin_search_bytes(&room->skins) + tp_census_bytes(&room->census);
+size_t tp_contact_event_search_bytes(const tp_contact_event_search *room) {
+  return tp_body_search_bytes(&room->bodies) + tp_skin_search_bytes(&room->skins) +
+         tp_neighbour_grid_bytes(&room->neighbour_grid);
 }
 
 static bool notices(tp_body_kind kind, tp_body_kind other) {
@@ -32,7 +33,7 @@ bool tp_parties_meet(tp_party a, tp_party b) {
 
 static bool wants(const looking *at, tp_party other) {
   tp_party own = tp_set_party(at->set);
-  return at->lookout.wants(at->lookout.context, own, other) && tp_parties_meet(own, other);
+  return at->listener.wants(at->listener.context, own, other) && tp_parties_meet(own, other);
 }
 
 static bool passes_through(const looking *at, tp_party other) {
@@ -50,10 +51,10 @@ static float slack_of(const looking *at, tp_party other, float radius) {
 static float play_of(float radius) { return 0.3f * radius; }
 
 // `least` is the narrowest that the gap will get.
-static void see(const looking *at, tp_sighting sighting, float least, float radius) {
-  float slack = slack_of(at, sighting.parties[1], radius);
-  sighting.barely = least > slack;
-  if (least <= slack + play_of(radius)) at->lookout.see(at->lookout.context, &sighting);
+static void see(const looking *at, tp_contact_event event, float least, float radius) {
+  float slack = slack_of(at, event.parties[1], radius);
+  event.barely = least > slack;
+  if (least <= slack + play_of(radius)) at->listener.see(at->listener.context, &event);
 }
 
 static tp_box reach_of(const tp_point_set *set) {
@@ -82,13 +83,13 @@ static bool encloses(const tp_point_set *set, tp_dvec3 place) {
 // What lies wholly within a closed skin touches none of its faces.
 static void look_inside(const looking *at, tp_point_set *set, tp_party other, uint32_t element, tp_dvec3 place) {
   if (!encloses(set, place)) return;
-  tp_sighting sighting = {{tp_set_party(set), other}, {0, element}, .place = place};
+  tp_contact_event event = {{tp_set_party(set), other}, {0, element}, .place = place};
   double least = DBL_MAX;
   for (uint32_t i = 0; i < set->count; i++) {
     double distance = tp_dlength(tp_dsub(set->positions[i], place));
-    if (distance < least) least = distance, sighting.elements[0] = i;
+    if (distance < least) least = distance, event.elements[0] = i;
   }
-  at->lookout.see(at->lookout.context, &sighting);
+  at->listener.see(at->listener.context, &event);
 }
 
 static bool wants_body(void *context, tp_point_set *set, uint32_t id) {
@@ -128,13 +129,13 @@ static void see_piece(void *context, const tp_near_piece *near) {
       !tp_piece_approach(near, slack + 0.01f * at->set->radius, &approach))
     return;
   tp_dvec3 place = tp_dadd(at->set->origin, tp_widen(approach.gap.point));
-  tp_sighting sighting = {{tp_set_party(at->set), other},
-                          {tp_feature_nearest(near->feature, approach.gap.weights),
-                           tp_body_element_at(tp_world_body(at->step->world, near->body), place)},
-                          place,
-                          approach.gap.normal,
-                          .speed = approach.speed};
-  see(at, sighting, approach.least, at->set->radius);
+  tp_contact_event event = {{tp_set_party(at->set), other},
+                            {tp_feature_nearest(near->feature, approach.gap.weights),
+                             tp_body_element_at(tp_world_body(at->step->world, near->body), place)},
+                            place,
+                            approach.gap.normal,
+                            .speed = approach.speed};
+  see(at, event, approach.least, at->set->radius);
 }
 
 static void look_at_bodies(looking *at) {
@@ -149,14 +150,14 @@ static void see_skins(void *context, const tp_near_skins *near) {
   const tp_skin_side *a = &near->pair.a, *b = &near->pair.b;
   tp_vec3 place =
       tp_add_scaled(tp_feature_place(b->set->rows, b->feature, b->weights), near->pair.normal, b->set->radius);
-  tp_sighting sighting = {{tp_set_party(a->set), tp_set_party(b->set)},
-                          {tp_feature_nearest(a->feature, a->weights), tp_feature_nearest(b->feature, b->weights)},
-                          tp_dadd(b->set->origin, tp_widen(place)),
-                          near->pair.normal,
-                          .speed = near->speed};
+  tp_contact_event event = {{tp_set_party(a->set), tp_set_party(b->set)},
+                            {tp_feature_nearest(a->feature, a->weights), tp_feature_nearest(b->feature, b->weights)},
+                            tp_dadd(b->set->origin, tp_widen(place)),
+                            near->pair.normal,
+                            .speed = near->speed};
   looking turned = *(const looking *)context;
   turned.set = a->set;
-  see(&turned, sighting, near->least, a->set->radius + b->set->radius);
+  see(&turned, event, near->least, a->set->radius + b->set->radius);
 }
 
 static void see_point(void *context, uint32_t point, float approach) {
@@ -167,28 +168,28 @@ static void see_point(void *context, uint32_t point, float approach) {
   tp_vec3 between = tp_narrow(tp_dsub(a->positions[at->point], b->positions[point])), normal = tp_normalize(between);
   tp_vec3 way = tp_scale(tp_sub(a->velocities[at->point], b->velocities[point]), seconds);
   float time = tp_clamp(-tp_dot(between, way) / tp_max(tp_dot(way, way), FLT_MIN), 0, 1);
-  tp_sighting sighting = {{tp_set_party(at->set), tp_set_party(at->other)},
-                          {at->point, point},
-                          tp_dadd_scaled(b->positions[point], tp_widen(normal), b->radius),
-                          normal,
-                          .speed = seconds > 0 ? tp_max(approach, 0) / seconds : 0};
-  see(at, sighting, tp_length(tp_add_scaled(between, way, time)) - radius, radius);
+  tp_contact_event event = {{tp_set_party(at->set), tp_set_party(at->other)},
+                            {at->point, point},
+                            tp_dadd_scaled(b->positions[point], tp_widen(normal), b->radius),
+                            normal,
+                            .speed = seconds > 0 ? tp_max(approach, 0) / seconds : 0};
+  see(at, event, tp_length(tp_add_scaled(between, way, time)) - radius, radius);
 }
 
 static void look_at_points(looking *at) {
   const tp_point_set *a = at->set, *b = at->other;
-  tp_census *census = &at->room->census;
+  tp_neighbour_grid *neighbour_grid = &at->room->neighbour_grid;
   float radius = a->radius + b->radius, seconds = at->step->seconds;
-  census->set = at->other;
-  census->visitor_radius = a->radius + slack_of(at, tp_set_party(at->other), radius) + play_of(radius);
-  if (!tp_census_take_for_step(census, seconds)) {
+  neighbour_grid->set = at->other;
+  neighbour_grid->visitor_radius = a->radius + slack_of(at, tp_set_party(at->other), radius) + play_of(radius);
+  if (!tp_neighbour_grid_take_for_step(neighbour_grid, seconds)) {
     at->step->world->out_of_memory = true;
     return;
   }
   for (at->point = 0; at->point < a->count; at->point++) {
     tp_path path = {tp_add(a->rows[at->point].at, tp_point_set_offset(b, a)),
-                    tp_scale(a->velocities[at->point], seconds), census->visitor_radius};
-    if (!(a->flags[at->point] & TP_POINT_ABSENT)) tp_walk_path(census, path, see_point, at);
+                    tp_scale(a->velocities[at->point], seconds), neighbour_grid->visitor_radius};
+    if (!(a->flags[at->point] & TP_POINT_ABSENT)) tp_walk_path(neighbour_grid, path, see_point, at);
   }
 }
 
@@ -210,27 +211,28 @@ static void look_at_set(looking *at) {
   look_for_points_inside(at, b, a);
 }
 
-void tp_points_look(tp_sight *room, const tp_points *points, const tp_step_context *step, tp_lookout lookout) {
-  looking at = {.room = room, .step = step, .lookout = lookout};
+void tp_points_look(tp_contact_event_search *room, const tp_points *points, const tp_step_context *step,
+                    tp_contact_listener listener) {
+  looking at = {.room = room, .step = step, .listener = listener};
   for (at.set = points->first; at.set; at.set = at.set->next) {
     look_at_bodies(&at);
     for (at.other = at.set; at.other; at.other = at.other->next) look_at_set(&at);
   }
 }
 
-bool tp_points_look_now(const tp_points *points, tp_world *world, tp_lookout lookout) {
+bool tp_points_look_now(const tp_points *points, tp_world *world, tp_contact_listener listener) {
   const tp_step_context instant = {.world = world};
   TP_EACH_SET(points, set) {
     set->active = false;
     tp_point_set_activate(set, &instant);
   }
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_exempt(ties);
-  tp_sight room = {0};
+  tp_contact_event_search room = {0};
   bool was_short = world->out_of_memory;
   world->out_of_memory = false;
-  tp_points_look(&room, points, &instant, lookout);
+  tp_points_look(&room, points, &instant, listener);
   bool sound = !world->out_of_memory;
   world->out_of_memory = was_short;
-  tp_sight_free(&room);
+  tp_contact_event_search_free(&room);
   return sound;
 }

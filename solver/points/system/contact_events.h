@@ -22,33 +22,34 @@ static inline tp_party tp_body_party(const tp_world *world, uint32_t id) {
 bool tp_parties_meet(tp_party a, tp_party b);
 
 // A touch that holds now, or will within the step. There may be several for two elements.
-typedef struct tp_sighting {
+typedef struct tp_contact_event {
   tp_party parties[2];  // the first is a set
   uint32_t elements[2]; // of an edge or a face, the nearest corner
   tp_dvec3 place;
   tp_vec3 normal; // toward the first
   float speed;    // of closing, along that
   bool barely;    // they are only near enough for a touch to go on, not to begin
-} tp_sighting;
+} tp_contact_event;
 
-typedef struct tp_lookout {
+typedef struct tp_contact_listener {
   bool (*wants)(void *context, tp_party a, tp_party b); // of those that meet; it is asked again as the search goes on
-  void (*see)(void *context, const tp_sighting *sighting);
+  void (*see)(void *context, const tp_contact_event *event);
   void *context;
-} tp_lookout;
+} tp_contact_listener;
 
 // Room that is kept between searches. Start it zeroed.
-typedef struct tp_sight {
+typedef struct tp_contact_event_search {
   tp_body_search bodies;
   tp_skin_search skins;
-  tp_census census;
-} tp_sight;
+  tp_neighbour_grid neighbour_grid;
+} tp_contact_event_search;
 
-void tp_sight_free(tp_sight *room);
-size_t tp_sight_bytes(const tp_sight *room);
+void tp_contact_event_search_free(tp_contact_event_search *room);
+size_t tp_contact_event_search_bytes(const tp_contact_event_search *room);
 
 // Once it is settled which sets are active.
-void tp_points_look(tp_sight *room, const tp_points *points, const tp_step_context *step, tp_lookout lookout);
+void tp_points_look(tp_contact_event_search *room, const tp_points *points, const tp_step_context *step,
+                    tp_contact_listener listener);
 
 // Between steps, for what touches as things stand. False when memory runs out.
-bool tp_points_look_now(const tp_points *points, tp_world *world, tp_lookout lookout);
+bool tp_points_look_now(const tp_points *points, tp_world *world, tp_contact_listener listener);

@@ -1,16 +1,16 @@
 #include "solver/points/system/islands.h"
 
-void tp_naps_count(tp_point_set *set, const tp_step_context *step) {
+void tp_point_islands_count_rest(tp_point_set *set, const tp_step_context *step) {
   float most = set->properties.sleep_linear * step->seconds;
   for (uint32_t i = 0; i < set->count; i++) {
-    uint32_t steps = set->naps[i];
+    uint32_t steps = set->sleep_links[i];
     if (!set->flags[i])
-      set->naps[i] = tp_dot(set->travels[i], set->travels[i]) < most * most ? steps + (steps < TP_LONG_REST) : 0;
+      set->sleep_links[i] = tp_dot(set->travels[i], set->travels[i]) < most * most ? steps + (steps < TP_LONG_REST) : 0;
   }
 }
 
 static void disturb(tp_point_set *set, const tp_point_set *of, uint32_t point) {
-  if (of == set && !set->flags[point]) set->naps[point] = 0;
+  if (of == set && !set->flags[point]) set->sleep_links[point] = 0;
 }
 
 #define EACH_MET_PAIR(contacts, meeting, batch, lane) \
@@ -22,7 +22,8 @@ static void disturb(tp_point_set *set, const tp_point_set *of, uint32_t point) {
 static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *set) {
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    const tp_point_set *a = contacts->censuses.items[meeting->a].set, *b = contacts->censuses.items[meeting->b].set;
+    const tp_point_set *a = contacts->neighbour_grids.items[meeting->a].set,
+                       *b = contacts->neighbour_grids.items[meeting->b].set;
     if (a == b || (a != set && b != set) || !tp_point_set_moves(a == set ? b : a)) continue;
     EACH_MET_PAIR(contacts, meeting, batch, lane) disturb(set, set, a == set ? batch->a[lane] : batch->b[lane]);
   }
@@ -56,10 +57,10 @@ static uint32_t root_of(uint32_t *parents, uint32_t point) {
 // Each group's root is its lowest point, and takes the shortest rest of them all.
 static void find_groups(const tp_point_contacts *contacts, const tp_point_set *set, uint32_t *parents,
                         uint32_t *rests) {
-  for (uint32_t i = 0; i < set->count; i++) parents[i] = i, rests[i] = set->naps[i];
+  for (uint32_t i = 0; i < set->count; i++) parents[i] = i, rests[i] = set->sleep_links[i];
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
-    if (meeting->a != meeting->b || contacts->censuses.items[meeting->a].set != set) continue;
+    if (meeting->a != meeting->b || contacts->neighbour_grids.items[meeting->a].set != set) continue;
     EACH_MET_PAIR(contacts, meeting, batch, lane) {
       if (set->flags[batch->a[lane]] || set->flags[batch->b[lane]]) continue;
       uint32_t a = root_of(parents, batch->a[lane]), b = root_of(parents, batch->b[lane]), low = a < b ? a : b;
@@ -71,13 +72,14 @@ static void find_groups(const tp_point_contacts *contacts, const tp_point_set *s
 
 static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
   for (uint32_t i = 0; i < set->count; i++)
-    if (!set->flags[i] && set->naps[i] >= steps) return true;
+    if (!set->flags[i] && set->sleep_links[i] >= steps) return true;
   return false;
 }
 
-bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_step_context *step) {
-  uint32_t steps = set->drowsy ? 0 : tp_steps_to_sleep(&set->properties, step), napping = set->napping;
-  if (!set->drowsy && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
+bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_context *step) {
+  uint32_t steps = set->ready_to_sleep ? 0 : tp_steps_to_sleep(&set->properties, step),
+           sleeping_count = set->sleeping_count;
+  if (!set->ready_to_sleep && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
   if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
     step->world->out_of_memory = true;
     return false;
@@ -90,17 +92,18 @@ bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_step_context *
     if (set->flags[i] || rests[root] < steps) continue;
     set->flags[i] = TP_POINT_ASLEEP;
     set->velocities[i] = (tp_vec3){0};
-    set->naps[i] = set->naps[root];
-    set->naps[root] = i;
-    set->napping++;
+    set->sleep_links[i] = set->sleep_links[root];
+    set->sleep_links[root] = i;
+    set->sleeping_count++;
   }
-  return set->napping > napping;
+  return set->sleeping_count > sleeping_count;
 }
 
-void tp_naps_heed_ties(const tp_points *points, tp_world *world) {
+void tp_point_islands_heed_ties(const tp_points *points, tp_world *world) {
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
     for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
-      if (tie->set->napping && !tie->set->asleep) tp_point_wake(tie->set, tie->point, world);
-      if (tie->other && tie->other->napping && !tie->other->asleep) tp_point_wake(tie->other, tie->corners[0], world);
+      if (tie->set->sleeping_count && !tie->set->asleep) tp_point_wake(tie->set, tie->point, world);
+      if (tie->other && tie->other->sleeping_count && !tie->other->asleep)
+        tp_point_wake(tie->other, tie->corners[0], world);
     }
 }

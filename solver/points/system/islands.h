@@ -4,11 +4,12 @@
 #include "solver/points/system/system.h"
 
 // After the set has moved: counts each point's steps at rest.
-void tp_naps_count(tp_point_set *set, const tp_step_context *step);
+void tp_point_islands_count_rest(tp_point_set *set, const tp_step_context *step);
 
-// At the end of a step in which the set was live, once `drowsy` is final. Stops all the groups of a drowsy set; and now
-// and then those of any other that have rested, and touch nothing that moves. Returns whether it stopped any.
-bool tp_naps_begin(tp_points *points, tp_point_set *set, const tp_step_context *step);
+// At the end of a step in which the set was live, once `ready_to_sleep` is final. Stops all the groups of a set that is
+// ready to sleep; and now and then those of any other that have rested, and touch nothing that moves. Returns whether
+// it stopped any.
+bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_context *step);
 
 // Wakes the points that ties may pull.
-void tp_naps_heed_ties(const tp_points *points, tp_world *world);
+void tp_point_islands_heed_ties(const tp_points *points, tp_world *world);

@@ -37,7 +37,8 @@ static bool survey_body(void *context, uint32_t id) {
 
 static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_step_context *step) {
   bool sleepers = tp_point_set_has_sleepers(set);
-  survey at = {step, &set->properties, sleepers ? set->bed : tp_box_expand(set->bounds, 2 * set->radius), 0, false};
+  survey at = {step, &set->properties, sleepers ? set->sleep_bounds : tp_box_expand(set->bounds, 2 * set->radius), 0,
+               false};
   tp_broad_query(&step->world->broad, at.box, survey_body, &at);
   if (!sleepers) return at;
   TP_EACH_SET(points, other) {
@@ -63,7 +64,7 @@ void tp_points_activate(tp_points *points, const tp_step_context *step) {
     tp_point_set_bound(set);
   }
   TP_EACH_SET(points, set) {
-    if ((tp_point_set_moves(set) && !set->napping) || !set->solid) continue;
+    if ((tp_point_set_moves(set) && !set->sleeping_count) || !set->solid) continue;
     survey found = survey_around(points, set, step);
     if (tp_point_set_has_sleepers(set) && found.digest != set->surroundings) tp_point_set_wake(set, step->world);
     if (found.motion) tp_point_set_activate(set, step);
@@ -87,7 +88,7 @@ static bool share_rest(tp_points *points, const tp_step_context *step) {
   return kept;
 }
 
-static tp_box bed_of(const tp_point_set *set) {
+static tp_box sleep_bounds_of(const tp_point_set *set) {
   tp_box box = set->asleep ? set->bounds : TP_BOX_EMPTY;
   for (uint32_t i = 0; !set->asleep && i < set->count; i++)
     if (set->flags[i] & TP_POINT_ASLEEP) box = tp_box_include(box, tp_narrow(set->positions[i]));
@@ -98,27 +99,29 @@ void tp_points_settle(tp_points *points, const tp_step_context *step) {
   const tp_body_contact *contacts = points->body_contacts.found.items;
   uint32_t count = points->body_contacts.found.count;
   for (uint32_t i = 0; i < count; i++)
-    if (contacts[i].touches && contacts[i].set->drowsy) tp_point_set_heed_body(contacts[i].set, step, contacts[i].body);
+    if (contacts[i].touches && contacts[i].set->ready_to_sleep)
+      tp_point_set_heed_body(contacts[i].set, step, contacts[i].body);
   while (share_rest(points, step)) continue;
   for (uint32_t i = 0; i < count; i++)
     if (contacts[i].touches && tp_world_is_awake(step->world, contacts[i].body))
       tp_point_set_hold_body(contacts[i].set, step, contacts[i].body);
   for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, step);
   TP_EACH_SET(points, set) {
-    bool naps = set->loose && set->active && tp_point_set_is_live(set) && tp_naps_begin(points, set, step);
-    set->beds = naps || set->drowsy;
+    bool sleep_links =
+        set->loose && set->active && tp_point_set_is_live(set) && tp_point_islands_sleep(points, set, step);
+    set->falls_asleep = sleep_links || set->ready_to_sleep;
   }
   TP_EACH_SET(points, set) {
-    if (!set->drowsy) continue;
+    if (!set->ready_to_sleep) continue;
     set->asleep = true;
     memset(set->velocities, 0, set->count * sizeof *set->velocities);
     tp_world_raise(step->world, (tp_event){.type = TP_EVENT_SLEEP, .object = set->properties.owner});
   }
   TP_EACH_SET(points, set) {
-    if (set->beds) {
-      set->bed = bed_of(set);
+    if (set->falls_asleep) {
+      set->sleep_bounds = sleep_bounds_of(set);
       set->surroundings = survey_around(points, set, step).digest;
     }
-    set->drowsy = false;
+    set->ready_to_sleep = false;
   }
 }

@@ -28,9 +28,9 @@ static bool can_hold(const footing *ground, tp_vec3 shove) {
          ground->most_grip + friction * tp_max(tp_dot(shove, up), 0);
 }
 
-static void stick(const tp_census *census, const footing *ground, float seconds) {
-  const tp_point_set set = *census->set;
-  uint8_t *heaped = census->heaped.items;
+static void stick(const tp_neighbour_grid *neighbour_grid, const footing *ground, float seconds) {
+  const tp_point_set set = *neighbour_grid->set;
+  uint8_t *heaped = neighbour_grid->heaped.items;
   float most = set.stiction * seconds;
   tp_vec3 shove = {0};
   for (uint32_t i = 0; i < set.count; i++) {
@@ -56,8 +56,8 @@ void tp_points_stick(const tp_points *points, const tp_step_context *step) {
     footing ground = footing_of(&points->body_contacts, set, &next);
     for (uint32_t i = 0; set->stiction > 0 && i < contacts->meetings.count; i++) {
       const tp_meeting *meeting = &contacts->meetings.items[i];
-      const tp_census *census = &contacts->censuses.items[meeting->a];
-      if (meeting->a == meeting->b && census->set == set) stick(census, &ground, step->substep_seconds);
+      const tp_neighbour_grid *neighbour_grid = &contacts->neighbour_grids.items[meeting->a];
+      if (meeting->a == meeting->b && neighbour_grid->set == set) stick(neighbour_grid, &ground, step->substep_seconds);
     }
   }
 }

@@ -66,14 +66,14 @@ void tp_points_collide(tp_points *points, const tp_step_context *step) {
   tp_skin_contacts_find(&points->skin_contacts, points->first, step);
   points->body_contacts.found.count = 0;
   TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);
-  tp_naps_heed_ties(points, step->world);
+  tp_point_islands_heed_ties(points, step->world);
 }
 
 static bool is_solved(const tp_point_set *set) { return set->active && tp_point_set_is_live(set); }
 
 // A set without a free point has nothing to solve, and sleeps at once.
 static void weigh(tp_point_set *set) {
-  bool any = set->napping;
+  bool any = set->sleeping_count;
   for (uint32_t i = 0; i < set->count; i++) {
     bool free = !set->flags[i] && set->masses[i] > 0;
     set->rows[i].inverse_mass = free ? 1 / set->masses[i] : 0;
@@ -177,9 +177,9 @@ static void move(tp_point_set *set, const tp_step_context *step) {
   bool rests = !set->driven && sqrtf(farthest) < set->properties.sleep_linear * step->seconds;
   set->rest_steps = rests ? set->rest_steps + (set->rest_steps < TP_LONG_REST) : 0;
   set->clock = (set->clock + 1) % TP_STEPS_BETWEEN_CHORES;
-  if (set->loose) tp_naps_count(set, step);
+  if (set->loose) tp_point_islands_count_rest(set, step);
   if (set->hooks->finish) set->hooks->finish(set, step);
-  set->drowsy = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->properties, step);
+  set->ready_to_sleep = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->properties, step);
 }
 
 void tp_points_finish(tp_points *points, const tp_step_context *step) {

@@ -3,13 +3,13 @@
 // A force at the end of an arm is a spring against turning that arm, and the substeps take that spring explicitly. It
 // is safe if the inertia is twice its stiffness times the substep squared (Tournier and others 2015; Andrews and
 // others 2017). The least inertia, of a hundredth of the arm, keeps the rows' matrix within single precision.
-void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp_steadying *needs) {
+void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp_geometric_stiffness *needs) {
   for (uint32_t lane = 0; lane < batch->count; lane++) {
     float pull = 2 * batch->tension[lane] * substep_seconds * substep_seconds;
     float length = batch->is_rope ? batch->rows[0].value[lane] : 0;
     for (int side = 0; side < 2; side++) {
       if (!(batch->movable[side] >> lane & 1)) continue;
-      tp_steadying *need = &needs[batch->slots[side][lane]];
+      tp_geometric_stiffness *need = &needs[batch->slots[side][lane]];
       need->inertia += pull * batch->reaches[side][lane];
       need->arm = tp_max(need->arm, batch->reaches[side][lane]);
       if (length > 1e-3f) need->mass += 2 * pull / length;
@@ -17,7 +17,7 @@ void tp_joint_batch_weigh(const tp_joint_batch *batch, float substep_seconds, tp
   }
 }
 
-void tp_steadying_apply(tp_steadying need, tp_motion *motion, uint32_t slot) {
+void tp_geometric_stiffness_apply(tp_geometric_stiffness need, tp_motion *motion, uint32_t slot) {
   tp_solver_body *solver_body = &motion->solver_bodies.items[slot];
   tp_twist *acceleration = &motion->accelerations[slot];
 

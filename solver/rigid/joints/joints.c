@@ -16,7 +16,7 @@ typedef struct tp_joint_entry {
 
 typedef struct tp_joint_work {
   tp_joint_plan plan;
-  TP_ARRAY(tp_steadying) needs;
+  TP_ARRAY(tp_geometric_stiffness) needs;
   tp_joint_job job;
   tp_joint_kernel *rows_kernel, *points_kernel;
   // For the task under way.
@@ -162,17 +162,17 @@ static void guide_bodies(const tp_joint_batch *batch, tp_world *world) {
       if (!batch->slots[!side][lane]) tp_world_body(world, batch->bodies[side][lane])->guided = true;
 }
 
-static bool steady_bodies(tp_joint_work *work) {
+static bool add_geometric_stiffness(tp_joint_work *work) {
   tp_motion *motion = work->job.motion;
   if (!TP_RESERVE(work->needs, motion->count)) return false;
-  tp_steadying *needs = memset(work->needs.items, 0, motion->count * sizeof *needs);
+  tp_geometric_stiffness *needs = memset(work->needs.items, 0, motion->count * sizeof *needs);
   for (uint32_t i = 0; i < work->plan.batches.count; i++) {
     find_slots(&work->plan.batches.items[i], work->job.step->world);
     guide_bodies(&work->plan.batches.items[i], work->job.step->world);
     tp_joint_batch_weigh(&work->plan.batches.items[i], work->job.seconds, needs);
   }
   for (uint32_t slot = 1; slot < motion->count; slot++)
-    if (needs[slot].mass + needs[slot].arm > 0) tp_steadying_apply(needs[slot], motion, slot);
+    if (needs[slot].mass + needs[slot].arm > 0) tp_geometric_stiffness_apply(needs[slot], motion, slot);
   return true;
 }
 
@@ -187,7 +187,7 @@ bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *moti
   work->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
   work->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
   if (joints->active.count >= JOINTS_WORTH_THREADS) tp_task_group_recruit(step->tasks);
-  if (!steady_bodies(work)) return false;
+  if (!add_geometric_stiffness(work)) return false;
   run_batches(work, TP_JOINTS_PREPARE, 0, work->plan.batches.count, BATCHES_PER_TASK);
   run_islands(work, TP_JOINTS_PREPARE);
   return true;

@@ -71,7 +71,7 @@ TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batc
 // `rest` sums the sizes of the other numbers that the joints keep. Gives the lanes in which all are finite.
 TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest,
                                            tp_mask overloaded) {
-  // A jerk is seldom the last, so the need for steadying fades over some steps.
+  // A jerk is seldom the last, so the need for geometric stiffness fades over some steps.
   const float tension_kept = 0.9f;
   tp_lanes force = tp_length3(batch->force) / job->step->seconds;
   tp_mask sound = tp_less(force + rest, tp_splat(FLT_MAX));

@@ -52,10 +52,10 @@ static bool clear(void *context, uint32_t index) {
   clearing *at = context;
   const tp_obstacle *obstacle = &at->obstacles->bodies.items[index];
   tp_vec3 normal, local = tp_untransform_point(obstacle->pose, at->center);
-  float sight = at->radius + at->reach;
-  float distance = tp_collider_distance(&obstacle->body->solid->collider, local, sight, &normal),
+  float search = at->radius + at->reach;
+  float distance = tp_collider_distance(&obstacle->body->solid->collider, local, search, &normal),
         gap = distance - at->radius;
-  if (distance >= sight) return true;
+  if (distance >= search) return true;
   if (gap < 0) at->center = tp_add_scaled(at->center, tp_rotate(obstacle->pose.rotation, normal), -gap);
   at->gap = tp_min(at->gap, gap);
   return true;

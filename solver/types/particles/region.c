@@ -85,12 +85,12 @@ static bool part_holds(const tp_part *part, tp_vec3 place) {
 }
 
 // Gives the nearest place on the part's surface, and how far outside that is; FLT_MAX for a mesh whose triangles all
-// lie beyond `sight`.
-static float part_distance(const tp_part *part, tp_vec3 place, float sight, bool sided, tp_vec3 *nearest) {
+// lie beyond `search`.
+static float part_distance(const tp_part *part, tp_vec3 place, float search, bool sided, tp_vec3 *nearest) {
   tp_vec3 normal = {0};
-  nearness at = {part->surface, tp_untransform_point(part->pose, place), .distance = sight, .triangle = TP_NONE};
+  nearness at = {part->surface, tp_untransform_point(part->pose, place), .distance = search, .triangle = TP_NONE};
   if (part->surface) {
-    tp_tree_query(&part->surface->tree, tp_box_expand((tp_box){at.place, at.place}, sight), approach_triangle, &at);
+    tp_tree_query(&part->surface->tree, tp_box_expand((tp_box){at.place, at.place}, search), approach_triangle, &at);
     if (at.triangle == TP_NONE) return FLT_MAX;
     if (sided && surface_holds(part->surface, at.place)) at.distance = -at.distance;
   } else {
@@ -101,13 +101,13 @@ static float part_distance(const tp_part *part, tp_vec3 place, float sight, bool
   return at.distance;
 }
 
-static float region_distance(const tp_region *region, tp_vec3 place, float sight, tp_vec3 *nearest) {
+static float region_distance(const tp_region *region, tp_vec3 place, float search, tp_vec3 *nearest) {
   const tp_collider *collider = &region->solid.collider;
   float least = FLT_MAX;
   for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++) {
     tp_vec3 near;
-    float distance = part_distance(part, place, sight, !region->on_surface, &near);
-    if (distance == FLT_MAX && !region->on_surface && part_holds(part, place)) return -sight;
+    float distance = part_distance(part, place, search, !region->on_surface, &near);
+    if (distance == FLT_MAX && !region->on_surface && part_holds(part, place)) return -search;
     if (distance >= least) continue;
     least = distance;
     *nearest = near;
@@ -117,8 +117,8 @@ static float region_distance(const tp_region *region, tp_vec3 place, float sight
 
 bool tp_region_confine(const tp_region *region, tp_vec3 *place, float reach, float radius) {
   tp_vec3 center = tp_narrow(region->solid.center), local = tp_sub(*place, center), nearest = local;
-  float distance = FLT_MAX, sight = tp_max(reach, 0.5f * radius);
-  for (; distance == FLT_MAX && sight < 1e9f; sight *= 4) distance = region_distance(region, local, sight, &nearest);
+  float distance = FLT_MAX, search = tp_max(reach, 0.5f * radius);
+  for (; distance == FLT_MAX && search < 1e9f; search *= 4) distance = region_distance(region, local, search, &nearest);
   if (distance > 0 || region->on_surface) *place = tp_add(nearest, center);
   return distance > -reach || region->on_surface;
 }

@@ -154,7 +154,7 @@ static void blend(tp_point_set *set, const tp_step_context *step) {
     set->accelerations[i] = tp_scale(set->accelerations[i], *share);
     set->drags[i] *= *share;
     particles->blending_count -= *share == 1;
-    set->rest_steps = set->naps[i] = 0;
+    set->rest_steps = set->sleep_links[i] = 0;
   }
 }
 

@@ -66,10 +66,10 @@ static void start(tp_point_object *point_object) {
   for (uint32_t i = 0; i < set->count; i++) {
     set->flags[i] = tp_point_object_point(point_object, i) == i ? 0 : TP_POINT_ABSENT;
     point_object->offsets.items[i] = (tp_vec3){0};
-    set->naps[i] = 0;
+    set->sleep_links[i] = 0;
   }
   point_object->peak = (tp_peak){0};
-  point_object->returning = set->rest_steps = set->napping = set->clock = 0;
+  point_object->returning = set->rest_steps = set->sleeping_count = set->clock = 0;
   set->tangled = false;
   read_masses_and_pins(point_object, true);
   tp_point_object_set_role(point_object, assigned_role(point_object));

@@ -46,7 +46,7 @@ static void wake_all(void *state) {
 
 static uint32_t awake(const void *state) {
   uint32_t count = 0;
-  TP_EACH_SET((const tp_points *)state, set) count += tp_point_set_is_live(set) ? set->count - set->napping : 0;
+  TP_EACH_SET((const tp_points *)state, set) count += tp_point_set_is_live(set) ? set->count - set->sleeping_count : 0;
   return count;
 }
 

@@ -16,7 +16,7 @@ void tp_exposing_wake(const tp_points *points, tp_scene_context *scene) {
   if (!tp_surroundings_move(scene)) return;
   TP_EACH_SET(points, set) {
     if (!tp_point_set_has_sleepers(set)) continue;
-    if (tp_surroundings_disturb(set->properties.owner, set->bed)) tp_point_set_wake(set, &scene->world);
+    if (tp_surroundings_disturb(set->properties.owner, set->sleep_bounds)) tp_point_set_wake(set, &scene->world);
   }
 }
 

@@ -18,11 +18,12 @@ void tp_watch_free(tp_watch *watch) {
   TP_RELEASE(watch->touches);
   TP_RELEASE(watch->next);
   TP_RELEASE(watch->seen);
-  tp_sight_free(&watch->sight);
+  tp_contact_event_search_free(&watch->search);
 }
 
 size_t tp_watch_bytes(const tp_watch *watch) {
-  return TP_BYTES(watch->touches) + TP_BYTES(watch->next) + TP_BYTES(watch->seen) + tp_sight_bytes(&watch->sight);
+  return TP_BYTES(watch->touches) + TP_BYTES(watch->next) + TP_BYTES(watch->seen) +
+         tp_contact_event_search_bytes(&watch->search);
 }
 
 static uint64_t order_of(const tp_point_object_touch *touch, int side) {
@@ -55,12 +56,12 @@ static bool goes_on(const tp_watch *watch, const tp_point_object_touch *touch) {
          bsearch(touch, watch->touches.items, watch->touches.count, sizeof *touch, compare_touches);
 }
 
-static seen_touch seen_from(const tp_world *world, const tp_sighting *sighting) {
-  const tp_party *parties = sighting->parties;
+static seen_touch seen_from(const tp_world *world, const tp_contact_event *event) {
+  const tp_party *parties = event->parties;
   seen_touch seen[2];
   for (int side = 0; side < 2; side++) {
     const tp_point_set *set = parties[side].set;
-    uint32_t element = sighting->elements[side];
+    uint32_t element = event->elements[side];
     uint32_t key = !set ? tp_body_element(tp_world_body(world, parties[side].body)) : set->loose ? element : 0;
     for (int first = 0; first < 2; first++) {
       tp_point_object_touch *touch = &seen[first].touch;
@@ -72,7 +73,7 @@ static seen_touch seen_from(const tp_world *world, const tp_sighting *sighting) 
   bool ghostly = parties[0].kind == TP_BODY_GHOST || parties[1].kind == TP_BODY_GHOST;
   int first = ghostly ? parties[1].kind == TP_BODY_GHOST : order_of(&seen[0].touch, 1) < order_of(&seen[0].touch, 0);
   seen[first].touch.ghostly = ghostly;
-  return (seen_touch){seen[first].touch, parties[!first], sighting->place, sighting->speed};
+  return (seen_touch){seen[first].touch, parties[!first], event->place, event->speed};
 }
 
 static bool moves(const watching *at, tp_party party) {
@@ -102,7 +103,7 @@ static bool is_armed(tp_party party) { return party.set ? party.set->armed : par
 static bool is_confirmed(const watching *at, tp_party a, tp_party b) {
   const tp_watch *watch = at->watch;
   if (!watch->seen.count || a.set->loose || (b.set && b.set->loose) || is_armed(a) || is_armed(b)) return false;
-  tp_point_object_touch touch = seen_from(at->world, &(tp_sighting){.parties = {a, b}}).touch;
+  tp_point_object_touch touch = seen_from(at->world, &(tp_contact_event){.parties = {a, b}}).touch;
   return !compare_touches(&touch, &watch->seen.items[watch->seen.count - 1].touch) && goes_on(watch, &touch);
 }
 
@@ -110,17 +111,16 @@ static bool wants(void *context, tp_party a, tp_party b) {
   return is_watched(a, b) && needs_a_look(context, a, b) && !is_confirmed(context, a, b);
 }
 
-static bool is_fixed(const tp_sighting *sighting, int side) {
-  const tp_party *party = &sighting->parties[side];
-  return party->kind == TP_BODY_STATIC || (party->set && (party->set->flags[sighting->elements[side]] & TP_POINT_HELD));
+static bool is_fixed(const tp_contact_event *event, int side) {
+  const tp_party *party = &event->parties[side];
+  return party->kind == TP_BODY_STATIC || (party->set && (party->set->flags[event->elements[side]] & TP_POINT_HELD));
 }
 
-static void see(void *context, const tp_sighting *sighting) {
+static void see(void *context, const tp_contact_event *event) {
   watching *at = context;
-  seen_touch seen = seen_from(at->world, sighting);
-  if ((is_fixed(sighting, 0) && is_fixed(sighting, 1)) || (sighting->barely && !goes_on(at->watch, &seen.touch)))
-    return;
-  if (sighting->barely) seen.speed = 0;
+  seen_touch seen = seen_from(at->world, event);
+  if ((is_fixed(event, 0) && is_fixed(event, 1)) || (event->barely && !goes_on(at->watch, &seen.touch))) return;
+  if (event->barely) seen.speed = 0;
   at->world->out_of_memory |= !TP_PUSH(at->watch->seen, seen);
 }
 
@@ -218,7 +218,7 @@ static bool report_impact(tp_world *world, const seen_touch *seen) {
 bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_scene_context *scene, const tp_step_context *step) {
   watching at = {watch, step->world};
   watch->seen.count = 0;
-  tp_points_look(&watch->sight, points, step, (tp_lookout){wants, see, &at});
+  tp_points_look(&watch->search, points, step, (tp_contact_listener){wants, see, &at});
   keep_the_fastest(watch);
   size_t most = (size_t)watch->touches.count + watch->seen.count;
   if (!TP_RESERVE(watch->touches, most) || !TP_RESERVE(watch->next, most)) {

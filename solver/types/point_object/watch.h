@@ -18,7 +18,7 @@ typedef struct tp_watch {
   uint64_t stamp;                          // of that step; what has not moved or changed since is not looked at again
   TP_ARRAY(tp_point_object_touch) next;    // this and the rest are room
   TP_ARRAY(struct tp_seen_touch) seen;
-  tp_sight sight;
+  tp_contact_event_search search;
 } tp_watch;
 
 void tp_watch_free(tp_watch *watch);

@@ -19,13 +19,13 @@ void tp_rows_free(tp_rows *rows) {
   TP_RELEASE(rows->rows);
   TP_RELEASE(rows->terms);
   TP_RELEASE(rows->curves);
-  TP_RELEASE(rows->sways);
+  TP_RELEASE(rows->geometric_stiffnesses);
   TP_RELEASE(rows->searches);
   TP_RELEASE(rows->changes);
 }
 
 size_t tp_rows_bytes(const tp_rows *rows) {
-  return TP_BYTES(rows->rows) + TP_BYTES(rows->terms) + TP_BYTES(rows->curves) + TP_BYTES(rows->sways) +
+  return TP_BYTES(rows->rows) + TP_BYTES(rows->terms) + TP_BYTES(rows->curves) + TP_BYTES(rows->geometric_stiffnesses) +
          TP_BYTES(rows->searches) + TP_BYTES(rows->changes);
 }
 

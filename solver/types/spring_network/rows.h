@@ -52,8 +52,8 @@ typedef struct tp_rows {
   TP_ARRAY(tp_row) rows;
   TP_ARRAY(tp_term) terms;
   TP_ARRAY(tp_row_curve) curves;
-  TP_ARRAY(float) sways;            // room for the owner: that stiffness, for each way of moving
-  TP_ARRAY(tp_row_search) searches; // these two are room for tp_rows_converge
+  TP_ARRAY(float) geometric_stiffnesses; // room for the owner: that stiffness, for each way of moving
+  TP_ARRAY(tp_row_search) searches;      // these two are room for tp_rows_converge
   TP_ARRAY(tp_double_twist) changes;
 } tp_rows;
 
