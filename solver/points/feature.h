@@ -86,10 +86,10 @@ static inline float tp_overlap_allowed(float overlap, const tp_step_context *ste
   return tp_max(0, overlap - tp_min(overlap * rate, top_speed) * step->substep_seconds * (float)(substep + 1));
 }
 
-// Adds the shove that would stop a slip to `grip`, up to `limit` in all, and returns what it added.
-static inline tp_vec3 tp_grip_add(tp_vec3 *grip, tp_vec3 stopping, float limit) {
-  tp_vec3 before = *grip, wanted = tp_add(before, stopping);
+// Adds the shove that would stop a slip to `traction`, up to `limit` in all, and returns what it added.
+static inline tp_vec3 tp_traction_add(tp_vec3 *traction, tp_vec3 stopping, float limit) {
+  tp_vec3 before = *traction, wanted = tp_add(before, stopping);
   float size = tp_length(wanted);
-  *grip = size > limit ? tp_scale(wanted, limit / size) : wanted;
-  return tp_sub(*grip, before);
+  *traction = size > limit ? tp_scale(wanted, limit / size) : wanted;
+  return tp_sub(*traction, before);
 }

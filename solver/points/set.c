@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(sleep_links)
-#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(tied_bodies) EACH_LASTING(X)
+#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(attached_bodies) EACH_LASTING(X)
 
 // All arrays lie in one block, which starts with the rows.
 static size_t room_for(size_t count, size_t size) { return ((count + 1) * size + 63) / 64 * 64; }
@@ -90,7 +90,7 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
     set->accelerations[i] = step->gravity;
     set->drags[i] = 0;
     set->travels[i] = (tp_vec3){0};
-    set->tied_bodies[i] = TP_NONE;
+    set->attached_bodies[i] = TP_NONE;
     velocities = tp_box_include(velocities, set->velocities[i]);
   }
   set->rows[set->count] = set->previous[set->count] = (tp_point_row){0};

@@ -4,7 +4,7 @@
 #include "solver/core/archive.h"
 #include "solver/rigid/motion.h"
 
-// Each substep predicts the points' places, and then makes this many passes over constraints, ties and contacts.
+// Each substep predicts the points' places, and then makes this many passes over constraints, attachments and contacts.
 enum { TP_POINT_PASSES = 4 };
 
 enum {
@@ -17,8 +17,8 @@ enum {
 
 enum { TP_STEPS_BETWEEN_CHORES = 16, TP_POINTS_PER_TASK = 2048 };
 
-// In place of a tied body: the point does not collide with other sets.
-#define TP_TIED_TO_SET (TP_NONE - 1)
+// In place of an attached body: the point does not collide with other sets.
+#define TP_ATTACHED_TO_SET (TP_NONE - 1)
 
 // A place relative to the set's origin.
 typedef struct tp_point_row {
@@ -44,7 +44,8 @@ typedef struct tp_point_hooks {
   void (*damp)(tp_point_set *set, const tp_step_context *step);
   // `previous` holds the places at the start of the substep, and `rows` the predicted ones.
   void (*begin_substep)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
-  // In each round, from 0 up to TP_POINT_PASSES, before the ties and contacts. Velocities follow from what it moves.
+  // In each round, from 0 up to TP_POINT_PASSES, before the attachments and contacts. Velocities follow from what it
+  // moves.
   void (*project)(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round);
   // With the new positions in place.
   void (*finish)(tp_point_set *set, const tp_step_context *step);
@@ -105,7 +106,7 @@ struct tp_point_set {
   tp_vec3 *accelerations;        // gravity, to which objects add when they act
   float *drags;                  // in 1/s, toward rest; the accelerations hold the pull of a wind or a flow
   tp_vec3 *travels;              // since the start of the step
-  uint32_t *tied_bodies;         // for each point, a body that it does not collide with, or TP_NONE
+  uint32_t *attached_bodies;     // for each point, a body that it does not collide with, or TP_NONE
   tp_box swept;                  // in the world: all that it may touch
   float leeway;                  // how far a point may stray from its straight way and still meet its contacts
 
@@ -145,9 +146,10 @@ void tp_point_set_activate(tp_point_set *set, const tp_step_context *step);
 // The same without making it active, for what only looks at it.
 void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step);
 
-// Whether a tie keeps the points of two sets from colliding.
-static inline bool tp_points_are_tied(const tp_point_set *a, uint32_t of_a, const tp_point_set *b, uint32_t of_b) {
-  return a->solid && b->solid && (a->tied_bodies[of_a] == TP_TIED_TO_SET || b->tied_bodies[of_b] == TP_TIED_TO_SET);
+// Whether an attachment keeps the points of two sets from colliding.
+static inline bool tp_points_are_attached(const tp_point_set *a, uint32_t of_a, const tp_point_set *b, uint32_t of_b) {
+  return a->solid && b->solid &&
+         (a->attached_bodies[of_a] == TP_ATTACHED_TO_SET || b->attached_bodies[of_b] == TP_ATTACHED_TO_SET);
 }
 
 // Add it to a place in `other`'s rows to get the same place in `set`'s.

@@ -1,10 +1,10 @@
-// Ties hold a point to a place on a rigid body, on another set or in the world, with force both ways.
+// Attachments hold a point to a place on a rigid body, on another set or in the world, with force both ways.
 #pragma once
 
 #include "solver/points/handle.h"
 #include "solver/points/set.h"
 
-typedef struct tp_tie {
+typedef struct tp_attachment {
   tp_point_set *set;
   uint32_t point;
   uint32_t body;       // or TP_NONE
@@ -19,41 +19,42 @@ typedef struct tp_tie {
   bool collides;                  // the point still collides with the body
   int32_t sunken;                 // unless it does, nor do so many points after it, or before it if negative
 
-  tp_vec3 impulse; // on the point, over the last step in which the tie was solved
+  tp_vec3 impulse; // on the point, over the last step in which the attachment was solved
   float length;    // in the last substep of that step
   tp_vec3 shove;   // of the spring, within the substep
-} tp_tie;
+} tp_attachment;
 
-// The ties of one owner, who keeps them in place while they are in the system, and whose sets must outlast that.
-typedef struct tp_ties {
-  tp_tie *items;
+// The attachments of one owner, who keeps them in place while they are in the system, and whose sets must outlast that.
+typedef struct tp_attachments {
+  tp_attachment *items;
   uint32_t count;
   uint64_t order; // the owner's serial number
-  struct tp_ties *next;
-} tp_ties;
+  struct tp_attachments *next;
+} tp_attachments;
 
 // If either end moves, wakes the other. Returns whether that woke a set.
-bool tp_ties_rouse(const tp_ties *ties, tp_world *world);
+bool tp_attachments_rouse(const tp_attachments *attachments, tp_world *world);
 
 // Gives the sets at both ends rows if one moves or the body is awake, and then notes the bodies that points pass
 // through.
-void tp_ties_activate(const tp_ties *ties, const tp_step_context *step);
+void tp_attachments_activate(const tp_attachments *attachments, const tp_step_context *step);
 
 // Only the latter, for sets that have rows.
-void tp_ties_exempt(const tp_ties *ties);
+void tp_attachments_exempt(const tp_attachments *attachments);
 
-void tp_ties_project(const tp_ties *ties, const tp_step_context *step, tp_motion *motion, uint32_t substep,
-                     uint32_t round);
+void tp_attachments_project(const tp_attachments *attachments, const tp_step_context *step, tp_motion *motion,
+                            uint32_t substep, uint32_t round);
 
-// What a point is tied to, in the frame of its set's rows.
+// What a point is attached to, in the frame of its set's rows.
 typedef struct tp_far_end {
   tp_vec3 before, after; // at the start of the substep, and at its end as things stand
   tp_handle handle;
 } tp_far_end;
 
-// For an owner that solves a tie itself. False if the tie takes no part in this step.
-bool tp_tie_far_end(tp_tie *tie, const tp_step_context *step, tp_motion *motion, uint32_t substep, tp_far_end *far);
+// For an owner that solves an attachment itself. False if the attachment takes no part in this step.
+bool tp_attachment_far_end(tp_attachment *attachment, const tp_step_context *step, tp_motion *motion, uint32_t substep,
+                           tp_far_end *far);
 
 // Neither end may sleep before the other. See tp_point_sets_share_rest.
-bool tp_ties_share_rest(const tp_ties *ties, const tp_step_context *step);
-void tp_ties_hold_bodies(const tp_ties *ties, const tp_step_context *step);
+bool tp_attachments_share_rest(const tp_attachments *attachments, const tp_step_context *step);
+void tp_attachments_hold_bodies(const tp_attachments *attachments, const tp_step_context *step);

@@ -13,7 +13,8 @@ typedef struct tp_symmetric {
 typedef struct tp_chain_link {
   tp_dvec3 position;  // where the substep would take it, and then where it may be
   tp_dvec3 predicted; // the first of those; the rest is the solver's room
-  // How far it yields to a pull. That is its inverse mass, or 0 if it is held; with a tied body it has a direction.
+  // How far it yields to a pull. That is its inverse mass, or 0 if it is held; with an attached body it has a
+  // direction.
   tp_symmetric give;
   double tension; // in its span, times the square of the substep. The exact solver starts from the last one.
   tp_dvec3 along, move;

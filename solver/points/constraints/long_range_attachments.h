@@ -4,17 +4,19 @@
 
 #include "solver/points/constraints/springs.h"
 
-typedef struct tp_tether {
+typedef struct tp_long_range_attachment {
   uint32_t pin; // or TP_NONE
   float length;
-} tp_tether;
+} tp_long_range_attachment;
 
-typedef struct tp_tethers {
-  TP_ARRAY(tp_tether) points;
+typedef struct tp_long_range_attachments {
+  TP_ARRAY(tp_long_range_attachment) points;
   float seconds; // the substep for which they were found; 0 if they are out of date
   bool any;
-} tp_tethers;
+} tp_long_range_attachments;
 
 // With the rows' masses known.
-void tp_tethers_find(tp_tethers *tethers, const tp_springs *springs, const tp_point_set *set, float seconds);
-void tp_tethers_project(const tp_tethers *tethers, tp_point_set *set, const tp_step_context *step);
+void tp_long_range_attachments_find(tp_long_range_attachments *long_range, const tp_springs *springs,
+                                    const tp_point_set *set, float seconds);
+void tp_long_range_attachments_project(const tp_long_range_attachments *long_range, tp_point_set *set,
+                                       const tp_step_context *step);

@@ -25,8 +25,8 @@ typedef struct tp_body_press {
   tp_handle handle;
   tp_vec3 normal, start; // where the feature would end the substep if it stuck to a surface at rest in the body
   float gap, inverse_mass, friction;
-  float push; // this and `grip` are the shoves so far
-  tp_vec3 grip;
+  float push; // this and `traction` are the shoves so far
+  tp_vec3 traction;
 } tp_body_press;
 
 // Start it zeroed.

@@ -39,7 +39,7 @@ static void consider(void *context, const tp_near_piece *near) {
   tp_point_set *set = near->set;
   float slack = 0.1f * set->radius;
   tp_approach approach;
-  if (tp_piece_is_tied(near) || !tp_piece_approach(near, slack, &approach)) return;
+  if (tp_piece_is_attached(near) || !tp_piece_approach(near, slack, &approach)) return;
   const tp_gap *gap = &approach.gap;
   tp_body_properties touched = tp_body_properties_at(tp_world_body(near->step->world, near->body), near->part);
   tp_body_contact contact = {set,

@@ -99,7 +99,7 @@ static void project(tp_body_press *press, tp_motion *motion, float seconds) {
   press->push = push;
   float inverse_mass = inverse_mass_along(press, motion, press->handle.slot ? tp_normalize(slip) : slip);
   if (inverse_mass > 0)
-    shove = tp_add(shove, tp_grip_add(&press->grip, tp_scale(slip, -1 / inverse_mass), press->friction * push));
+    shove = tp_add(shove, tp_traction_add(&press->traction, tp_scale(slip, -1 / inverse_mass), press->friction * push));
   tp_feature_shove(press->rows, press->feature, press->weights, shove);
   tp_handle_shove(press->handle, motion, tp_neg(shove), seconds);
 }

@@ -29,8 +29,8 @@ size_t tp_body_search_bytes(const tp_body_search *room);
 // For a set that has rows. The order of the visits does not depend on the bodies' ids.
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor);
 
-// Whether a tie lets the feature pass through the body.
-bool tp_piece_is_tied(const tp_near_piece *near);
+// Whether an attachment lets the feature pass through the body.
+bool tp_piece_is_attached(const tp_near_piece *near);
 
 typedef struct tp_approach {
   tp_gap gap;    // at the start of the step

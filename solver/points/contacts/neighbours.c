@@ -119,7 +119,7 @@ static void add_pair(void *context, uint32_t other, float approach) {
     const tp_dvec3 *shape = at->set->shape;
     if (other == at->point || (shape && tp_dlength(tp_dsub(shape[other], shape[at->point])) < 2.1f * at->set->radius))
       return;
-  } else if (tp_points_are_tied(at->set, at->point, at->other, other)) {
+  } else if (tp_points_are_attached(at->set, at->point, at->other, other)) {
     return;
   }
   TP_WORKER_PUSH(*at->pairs, (tp_point_pair){at->point, other});

@@ -59,7 +59,7 @@ static void touch_with(tp_neighbour_grid *target, const tp_point_set *mover, con
   tp_vec3 offset = tp_point_set_offset(set, mover);
   for (uint32_t i = 0; i < mover->count; i++) {
     tp_vec3 velocity = mover->velocities[i];
-    if ((mover->flags[i] & TP_POINT_ABSENT) || mover->tied_bodies[i] == TP_TIED_TO_SET ||
+    if ((mover->flags[i] & TP_POINT_ABSENT) || mover->attached_bodies[i] == TP_ATTACHED_TO_SET ||
         (!set->driven && tp_dot(velocity, velocity) <= slow * slow))
       continue;
     tp_path path = {tp_add(mover->rows[i].at, offset), tp_scale(velocity, step->seconds), radius};

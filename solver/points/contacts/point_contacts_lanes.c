@@ -51,8 +51,8 @@ TP_INLINE_ALWAYS tp_pair_planes planes_of(const tp_pair_job *job, tp_lanes3 star
 TP_INLINE_ALWAYS tp_lanes3 correction(const tp_pair_planes *planes, tp_lanes3 between, float friction) {
   tp_lanes along = tp_dot3(between, planes->normal), depth = tp_lanes_max(planes->distance - along, tp_splat(0));
   tp_lanes3 sliding = tp_sub_scaled3(between, planes->normal, along);
-  tp_lanes grip = tp_lanes_min(friction * depth / (tp_length3(sliding) + 1e-20f), tp_splat(1));
-  return tp_sub_scaled3(tp_scale3(planes->normal, depth), sliding, grip);
+  tp_lanes traction = tp_lanes_min(friction * depth / (tp_length3(sliding) + 1e-20f), tp_splat(1));
+  return tp_sub_scaled3(tp_scale3(planes->normal, depth), sliding, traction);
 }
 
 static void project_block(const tp_pair_job *job, uint32_t first, uint32_t count) {

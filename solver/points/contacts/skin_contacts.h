@@ -9,7 +9,7 @@ typedef struct tp_skin_contact {
   float friction;
   bool touches;
   // These hold within a substep.
-  tp_vec3 start, grip; // the former from b's place to a's, in their own rows
+  tp_vec3 start, traction; // the former from b's place to a's, in their own rows
   float gap, inverse_mass, push;
 } tp_skin_contact;
 

@@ -34,7 +34,7 @@ static bool measure(tp_skin_contact *contact, const tp_step_context *step, uint3
   contact->inverse_mass = tp_feature_inverse_mass(a->rows, contact->pair.a.feature, contact->pair.a.weights) +
                           tp_feature_inverse_mass(b->rows, contact->pair.b.feature, contact->pair.b.weights);
   contact->push = 0;
-  contact->grip = (tp_vec3){0};
+  contact->traction = (tp_vec3){0};
   return contact->inverse_mass > 0;
 }
 
@@ -51,7 +51,7 @@ static void project(tp_skin_contact *contact) {
   if (contact->gap + rise >= 0 && before == 0) return;
   contact->push = tp_max(0, before - (contact->gap + rise) / contact->inverse_mass);
   tp_vec3 stopping = tp_scale(tp_add_scaled(way, contact->pair.normal, -rise), -1 / contact->inverse_mass);
-  tp_vec3 shove = tp_add_scaled(tp_grip_add(&contact->grip, stopping, contact->friction * contact->push),
+  tp_vec3 shove = tp_add_scaled(tp_traction_add(&contact->traction, stopping, contact->friction * contact->push),
                                 contact->pair.normal, contact->push - before);
   tp_feature_shove(rows_a, contact->pair.a.feature, contact->pair.a.weights, shove);
   tp_feature_shove(rows_b, contact->pair.b.feature, contact->pair.b.weights, tp_neg(shove));

@@ -90,7 +90,8 @@ static bool consider(void *context, uint32_t item) {
 // Whether the feature may reach the other set. Gives its box in the world.
 static bool reaches(const search *at, const tp_point_set *set, tp_feature feature, tp_box *box) {
   for (uint32_t i = 0; i < feature.count; i++)
-    if (at->a != at->b && at->a->solid && at->b->solid && set->tied_bodies[feature.corners[i]] == TP_TIED_TO_SET)
+    if (at->a != at->b && at->a->solid && at->b->solid &&
+        set->attached_bodies[feature.corners[i]] == TP_ATTACHED_TO_SET)
       return false;
   tp_vec3 origin = tp_narrow(set->origin);
   // The two sides share the leeway.

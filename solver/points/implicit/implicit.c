@@ -182,7 +182,7 @@ void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body) {
   begin(implicit, body);
   search found = minimise(implicit, body, INFINITY);
   if (found.steps > EASY_STEPS) try_again(implicit, body, found);
-  if (tp_supports_grip(&implicit->supports, implicit->offsets.items)) minimise(implicit, body, INFINITY);
+  if (tp_supports_limit_friction(&implicit->supports, implicit->offsets.items)) minimise(implicit, body, INFINITY);
   tp_supports_apply(&implicit->supports, body->points, body->set, implicit->offsets.items);
   tp_springs_run(body->springs, TP_SPRINGS_ACCEPT, body->set, body->points->step, false);
 }

@@ -4,19 +4,20 @@
 static const double gain = 1e3;
 static const float resting_speed = 0.05f;
 
-#define EACH_TIE(points, tie) \
-  for (const tp_ties *ties = (points)->first_ties; ties; ties = ties->next) \
-    for (tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++)
+#define EACH_ATTACHMENT(points, attachment) \
+  for (const tp_attachments *attachments = (points)->first_attachments; attachments; attachments = attachments->next) \
+    for (tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count; \
+         attachment++)
 
-static bool is_rigid(const tp_tie *tie, const tp_point_set *set) {
-  return tie->set == set && !tie->other && tie->longest == 0;
+static bool is_rigid(const tp_attachment *attachment, const tp_point_set *set) {
+  return attachment->set == set && !attachment->other && attachment->longest == 0;
 }
 
 bool tp_supports_reserve(tp_supports *supports, const tp_points *points, const tp_point_set *set) {
   size_t count = 0;
   for (uint32_t i = 0; i < points->body_contacts.found.count; i++)
     count += points->body_contacts.found.items[i].set == set;
-  EACH_TIE(points, tie) count += is_rigid(tie, set);
+  EACH_ATTACHMENT(points, attachment) count += is_rigid(attachment, set);
   return TP_RESERVE(supports->items, count) && TP_RESERVE(supports->terms, 3 * count) &&
          TP_RESERVE(supports->bodies, count);
 }
@@ -101,11 +102,12 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
     add(supports, points, set, (tp_support){press, .gaps = {press->gap}, .limit = rests ? 1e30 : 0}, press->feature,
         press->weights, press->handle, press->normal, way);
   }
-  EACH_TIE(points, tie) {
+  EACH_ATTACHMENT(points, attachment) {
     tp_far_end far;
-    if (is_rigid(tie, set) && tp_tie_far_end(tie, points->step, points->motion, points->substep, &far))
-      add(supports, points, set, (tp_support){.tie = tie}, tp_feature_at(NULL, 1, tie->point), (float[3]){1},
-          far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[tie->point].at, far.after));
+    if (is_rigid(attachment, set) &&
+        tp_attachment_far_end(attachment, points->step, points->motion, points->substep, &far))
+      add(supports, points, set, (tp_support){.attachment = attachment}, tp_feature_at(NULL, 1, attachment->point),
+          (float[3]){1}, far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[attachment->point].at, far.after));
   }
   for (uint32_t i = 0; i < supports->terms.count; i++)
     supports->terms.items[i].stiffness = gain * (supports->mass + supports->load);
@@ -140,7 +142,7 @@ static double add_friction(tp_support *support, const tp_term sides[2], tp_equat
   if (length <= sticks)
     return tp_equations_add(equations, &sides[0], slip[0]) + tp_equations_add(equations, &sides[1], slip[1]);
   double x = slip[0] / length, y = slip[1] / length,
-         used = (support->grip[0] * x + support->grip[1] * y) / support->limit;
+         used = (support->traction[0] * x + support->traction[1] * y) / support->limit;
   support->across = support->limit / length;
   support->along = support->across * tp_dmax(1 - used, 1e-6);
   tp_term along = mixed(sides, x, y, support->along), across = mixed(sides, -y, x, support->across);
@@ -155,10 +157,10 @@ double tp_supports_linearise(tp_supports *supports, tp_equations *equations, con
     tp_support *support = &supports->items.items[i];
     const tp_term *terms = &supports->terms.items[3 * (size_t)i];
     double gap = gap_of(supports, i, 0, offsets);
-    if (support->tie || gap < 0) energy += tp_equations_add(equations, terms, gap);
-    for (int j = 0; j < 2 && (support->tie || support->limit > 0); j++) {
+    if (support->attachment || gap < 0) energy += tp_equations_add(equations, terms, gap);
+    for (int j = 0; j < 2 && (support->attachment || support->limit > 0); j++) {
       support->slip[j] = gap_of(supports, i, 1 + j, offsets);
-      if (support->tie) energy += tp_equations_add(equations, &terms[1 + j], support->slip[j]);
+      if (support->attachment) energy += tp_equations_add(equations, &terms[1 + j], support->slip[j]);
     }
     if (support->limit > 0) energy += add_friction(support, terms + 1, equations);
   }
@@ -172,22 +174,22 @@ void tp_supports_foresee(tp_supports *supports, const tp_equations *equations, d
     const tp_term *sides = &supports->terms.items[3 * (size_t)i + 1];
     tp_dvec3 slip = {support->slip[0], support->slip[1], 0}, way = tp_dnormalize(slip);
     tp_dvec3 change = {share * tp_term_change(equations, &sides[0]), share * tp_term_change(equations, &sides[1]), 0};
-    tp_dvec3 grip = tp_dadd_scaled(tp_dscale(tp_dadd(slip, change), support->across), way,
-                                   (support->along - support->across) * tp_ddot(change, way));
-    grip = tp_dscale(grip, support->limit / tp_dmax(tp_dlength(grip), support->limit));
-    support->grip[0] = grip.x;
-    support->grip[1] = grip.y;
+    tp_dvec3 traction = tp_dadd_scaled(tp_dscale(tp_dadd(slip, change), support->across), way,
+                                       (support->along - support->across) * tp_ddot(change, way));
+    traction = tp_dscale(traction, support->limit / tp_dmax(tp_dlength(traction), support->limit));
+    support->traction[0] = traction.x;
+    support->traction[1] = traction.y;
   }
 }
 
-bool tp_supports_grip(tp_supports *supports, const tp_dvec3 *offsets) {
+bool tp_supports_limit_friction(tp_supports *supports, const tp_dvec3 *offsets) {
   bool any = false;
   for (uint32_t i = 0; i < supports->items.count; i++) {
     tp_support *support = &supports->items.items[i];
     if (!support->press) continue;
     double limit = support->press->friction * push_of(supports, i, offsets);
-    double grip = tp_dlength((tp_dvec3){support->grip[0], support->grip[1], 0});
-    any |= support->limit > 0 ? grip > limit : limit > 0;
+    double traction = tp_dlength((tp_dvec3){support->traction[0], support->traction[1], 0});
+    any |= support->limit > 0 ? traction > limit : limit > 0;
     support->limit = limit;
   }
   return any;
@@ -206,10 +208,10 @@ void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_
     const tp_support *support = &supports->items.items[i];
     if (support->press) support->press->push = (float)push_of(supports, i, offsets);
     if (support->press && support->press->push > 0) support->press->friction = 0;
-    for (int axis = 0; axis < 3 && support->tie; axis++) {
+    for (int axis = 0; axis < 3 && support->attachment; axis++) {
       const tp_term *term = &supports->terms.items[3 * i + axis];
       float impulse = (float)(-term->stiffness * gap_of(supports, i, axis, offsets)) * rate;
-      support->tie->impulse = tp_add_scaled(support->tie->impulse, term->gradients[0], impulse);
+      support->attachment->impulse = tp_add_scaled(support->attachment->impulse, term->gradients[0], impulse);
     }
   }
 }

@@ -1,18 +1,18 @@
-// The rigid bodies that press on a set, or are rigidly tied to it, as terms of the accurate solver's equations. Each
-// dynamic body is two more nodes, for its travel and its turn, scaled so that both weigh as much as the whole set.
+// The rigid bodies that press on a set, or are rigidly attached to it, as terms of the accurate solver's equations.
+// Each dynamic body is two more nodes, for its travel and its turn, scaled so that both weigh as much as the whole set.
 #pragma once
 
 #include "solver/points/implicit/equations.h"
 #include "solver/points/system/system.h"
 
-// A contact or a tie, along three axes. A contact's first is its normal.
+// A contact or an attachment, along three axes. A contact's first is its normal.
 typedef struct tp_support {
   tp_body_press *press;
-  tp_tie *tie;
-  double gaps[3]; // at the predicted places
-  double limit;   // of friction; none or all until the loads are known
-  double grip[2]; // the friction as the last step foresaw it
-  double slip[2]; // at the last linearisation, where it had these stiffnesses along the slip and across it
+  tp_attachment *attachment;
+  double gaps[3];     // at the predicted places
+  double limit;       // of friction; none or all until the loads are known
+  double traction[2]; // the friction as the last step foresaw it
+  double slip[2];     // at the last linearisation, where it had these stiffnesses along the slip and across it
   double along, across;
 } tp_support;
 
@@ -44,8 +44,8 @@ double tp_supports_linearise(tp_supports *supports, tp_equations *equations, con
 void tp_supports_foresee(tp_supports *supports, const tp_equations *equations, double share);
 
 // Gives friction the limits of the present loads. Returns whether that calls for another solve.
-bool tp_supports_grip(tp_supports *supports, const tp_dvec3 *offsets);
+bool tp_supports_limit_friction(tp_supports *supports, const tp_dvec3 *offsets);
 
-// Moves the bodies, and tells the contacts and ties what they bore. Friction is then done with for the substep.
+// Moves the bodies, and tells the contacts and attachments what they bore. Friction is then done with for the substep.
 void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_point_set *set,
                        const tp_dvec3 *offsets);

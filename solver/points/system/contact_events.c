@@ -125,7 +125,7 @@ static void see_piece(void *context, const tp_near_piece *near) {
   tp_party other = tp_body_party(at->step->world, near->body);
   float slack = slack_of(at, other, at->set->radius);
   tp_approach approach;
-  if ((!passes_through(at, other) && tp_piece_is_tied(near)) || corner_touches(near, slack) ||
+  if ((!passes_through(at, other) && tp_piece_is_attached(near)) || corner_touches(near, slack) ||
       !tp_piece_approach(near, slack + 0.01f * at->set->radius, &approach))
     return;
   tp_dvec3 place = tp_dadd(at->set->origin, tp_widen(approach.gap.point));
@@ -163,7 +163,7 @@ static void see_skins(void *context, const tp_near_skins *near) {
 static void see_point(void *context, uint32_t point, float approach) {
   const looking *at = context;
   const tp_point_set *a = at->set, *b = at->other;
-  if (a == b ? point <= at->point : tp_points_are_tied(a, at->point, b, point)) return;
+  if (a == b ? point <= at->point : tp_points_are_attached(a, at->point, b, point)) return;
   float seconds = at->step->seconds, radius = a->radius + b->radius;
   tp_vec3 between = tp_narrow(tp_dsub(a->positions[at->point], b->positions[point])), normal = tp_normalize(between);
   tp_vec3 way = tp_scale(tp_sub(a->velocities[at->point], b->velocities[point]), seconds);
@@ -226,7 +226,8 @@ bool tp_points_look_now(const tp_points *points, tp_world *world, tp_contact_lis
     set->active = false;
     tp_point_set_activate(set, &instant);
   }
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_exempt(ties);
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    tp_attachments_exempt(attachments);
   tp_contact_event_search room = {0};
   bool was_short = world->out_of_memory;
   world->out_of_memory = false;

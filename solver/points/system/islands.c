@@ -29,7 +29,7 @@ static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *s
   }
 }
 
-// What touches something else that is awake, or is tied, sleeps only with the whole set.
+// What touches something else that is awake, or is attached, sleeps only with the whole set.
 static void disturb_by_others(const tp_points *points, tp_point_set *set, const tp_step_context *step) {
   disturb_by_points(&points->point_contacts, set);
   for (uint32_t i = 0; i < points->body_contacts.found.count; i++) {
@@ -42,10 +42,11 @@ static void disturb_by_others(const tp_points *points, tp_point_set *set, const 
     if (contact->touches && tp_point_set_moves(contact->pair.b.set))
       disturb(set, contact->pair.a.set, contact->pair.a.feature.corners[0]);
   }
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
-    for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
-      disturb(set, tie->set, tie->point);
-      disturb(set, tie->other, tie->corners[0]);
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    for (const tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count;
+         attachment++) {
+      disturb(set, attachment->set, attachment->point);
+      disturb(set, attachment->other, attachment->corners[0]);
     }
 }
 
@@ -99,11 +100,13 @@ bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_
   return set->sleeping_count > sleeping_count;
 }
 
-void tp_point_islands_heed_ties(const tp_points *points, tp_world *world) {
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
-    for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
-      if (tie->set->sleeping_count && !tie->set->asleep) tp_point_wake(tie->set, tie->point, world);
-      if (tie->other && tie->other->sleeping_count && !tie->other->asleep)
-        tp_point_wake(tie->other, tie->corners[0], world);
+void tp_point_islands_heed_attachments(const tp_points *points, tp_world *world) {
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    for (const tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count;
+         attachment++) {
+      if (attachment->set->sleeping_count && !attachment->set->asleep)
+        tp_point_wake(attachment->set, attachment->point, world);
+      if (attachment->other && attachment->other->sleeping_count && !attachment->other->asleep)
+        tp_point_wake(attachment->other, attachment->corners[0], world);
     }
 }

@@ -11,5 +11,5 @@ void tp_point_islands_count_rest(tp_point_set *set, const tp_step_context *step)
 // it stopped any.
 bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_context *step);
 
-// Wakes the points that ties may pull.
-void tp_point_islands_heed_ties(const tp_points *points, tp_world *world);
+// Wakes the points that attachments may pull.
+void tp_point_islands_heed_attachments(const tp_points *points, tp_world *world);

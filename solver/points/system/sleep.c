@@ -71,20 +71,23 @@ void tp_points_activate(tp_points *points, const tp_step_context *step) {
   }
   for (bool woke = true; woke;) {
     woke = false;
-    for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) woke |= tp_ties_rouse(ties, step->world);
+    for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+      woke |= tp_attachments_rouse(attachments, step->world);
   }
   TP_EACH_SET(points, set) if (tp_point_set_moves(set)) tp_point_set_activate(set, step);
   TP_EACH_SET(points, set) {
     if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, step);
   }
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_activate(ties, step);
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    tp_attachments_activate(attachments, step);
 }
 
 // Returns whether that kept one more set awake.
 static bool share_rest(tp_points *points, const tp_step_context *step) {
   bool kept = tp_point_contacts_share_rest(&points->point_contacts);
   kept |= tp_skin_contacts_share_rest(&points->skin_contacts);
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) kept |= tp_ties_share_rest(ties, step);
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    kept |= tp_attachments_share_rest(attachments, step);
   return kept;
 }
 
@@ -105,7 +108,8 @@ void tp_points_settle(tp_points *points, const tp_step_context *step) {
   for (uint32_t i = 0; i < count; i++)
     if (contacts[i].touches && tp_world_is_awake(step->world, contacts[i].body))
       tp_point_set_hold_body(contacts[i].set, step, contacts[i].body);
-  for (const tp_ties *ties = points->first_ties; ties; ties = ties->next) tp_ties_hold_bodies(ties, step);
+  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+    tp_attachments_hold_bodies(attachments, step);
   TP_EACH_SET(points, set) {
     bool sleep_links =
         set->loose && set->active && tp_point_set_is_live(set) && tp_point_islands_sleep(points, set, step);

@@ -2,8 +2,8 @@
 
 // What bodies did to a set in this substep, as shoves.
 typedef struct footing {
-  tp_vec3 push, grip;
-  float pushes, most_grip;
+  tp_vec3 push, traction;
+  float pushes, most_traction;
 } footing;
 
 // Presses come in the order of the sets, so `next` only goes forward.
@@ -12,9 +12,9 @@ static footing footing_of(const tp_body_contacts *contacts, const tp_point_set *
   for (; *next < contacts->presses.count && contacts->presses.items[*next].rows == set->rows; ++*next) {
     const tp_body_press *press = &contacts->presses.items[*next];
     sum.push = tp_add_scaled(sum.push, press->normal, press->push);
-    sum.grip = tp_add(sum.grip, press->grip);
+    sum.traction = tp_add(sum.traction, press->traction);
     sum.pushes += press->push;
-    sum.most_grip += press->friction * press->push;
+    sum.most_traction += press->friction * press->push;
   }
   return sum;
 }
@@ -22,10 +22,10 @@ static footing footing_of(const tp_body_contacts *contacts, const tp_point_set *
 // Whether friction with the bodies could supply that shove too. If not, the heap slides as a whole.
 static bool can_hold(const footing *ground, tp_vec3 shove) {
   if (ground->pushes == 0) return true;
-  tp_vec3 up = tp_normalize(ground->push), needed = tp_add(ground->grip, shove);
-  float friction = ground->most_grip / ground->pushes;
+  tp_vec3 up = tp_normalize(ground->push), needed = tp_add(ground->traction, shove);
+  float friction = ground->most_traction / ground->pushes;
   return tp_length(tp_add_scaled(needed, up, -tp_dot(needed, up))) <=
-         ground->most_grip + friction * tp_max(tp_dot(shove, up), 0);
+         ground->most_traction + friction * tp_max(tp_dot(shove, up), 0);
 }
 
 static void stick(const tp_neighbour_grid *neighbour_grid, const footing *ground, float seconds) {

@@ -31,23 +31,24 @@ void tp_points_remove(tp_points *points, tp_point_set *set) {
   set->listed = set->active = false;
 }
 
-static void wake_ends(const tp_ties *ties, tp_world *world) {
-  for (const tp_tie *tie = ties->items; tie < ties->items + ties->count; tie++) {
-    tp_point_set_wake(tie->set, world);
-    if (tie->other) tp_point_set_wake(tie->other, world);
-    if (tie->body != TP_NONE && tp_world_body(world, tie->body)->kind == TP_BODY_DYNAMIC)
-      tp_world_wake(world, tie->body);
+static void wake_ends(const tp_attachments *attachments, tp_world *world) {
+  for (const tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count;
+       attachment++) {
+    tp_point_set_wake(attachment->set, world);
+    if (attachment->other) tp_point_set_wake(attachment->other, world);
+    if (attachment->body != TP_NONE && tp_world_body(world, attachment->body)->kind == TP_BODY_DYNAMIC)
+      tp_world_wake(world, attachment->body);
   }
 }
 
-void tp_points_add_ties(tp_points *points, tp_ties *ties, tp_world *world) {
-  INSERT(points->first_ties, ties);
-  wake_ends(ties, world);
+void tp_points_add_attachments(tp_points *points, tp_attachments *attachments, tp_world *world) {
+  INSERT(points->first_attachments, attachments);
+  wake_ends(attachments, world);
 }
 
-void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world) {
-  UNLINK(points->first_ties, ties);
-  wake_ends(ties, world);
+void tp_points_remove_attachments(tp_points *points, tp_attachments *attachments, tp_world *world) {
+  UNLINK(points->first_attachments, attachments);
+  wake_ends(attachments, world);
 }
 
 void tp_points_free(tp_points *points) {
@@ -66,7 +67,7 @@ void tp_points_collide(tp_points *points, const tp_step_context *step) {
   tp_skin_contacts_find(&points->skin_contacts, points->first, step);
   points->body_contacts.found.count = 0;
   TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);
-  tp_point_islands_heed_ties(points, step->world);
+  tp_point_islands_heed_attachments(points, step->world);
 }
 
 static bool is_solved(const tp_point_set *set) { return set->active && tp_point_set_is_live(set); }
@@ -145,8 +146,8 @@ void tp_points_substep(tp_points *points) {
   tp_body_contacts_measure(&points->body_contacts, step, motion, points->substep);
   for (uint32_t round = 0; round < TP_POINT_PASSES; round++) {
     TP_EACH_SET(points, set) if (is_solved(set) && set->hooks->project) set->hooks->project(set, step, motion, round);
-    for (const tp_ties *ties = points->first_ties; ties; ties = ties->next)
-      tp_ties_project(ties, step, motion, points->substep, round);
+    for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
+      tp_attachments_project(attachments, step, motion, points->substep, round);
     tp_point_contacts_project(&points->point_contacts, step, round);
     tp_skin_contacts_project(&points->skin_contacts);
     tp_body_contacts_project(&points->body_contacts, step, motion);

@@ -9,7 +9,7 @@
 // Start it zeroed. It holds no state of its own beyond a step.
 typedef struct tp_points {
   tp_point_set *first;
-  tp_ties *first_ties;
+  tp_attachments *first_attachments;
   tp_body_contacts body_contacts;
   tp_point_contacts point_contacts;
   tp_skin_contacts skin_contacts;
@@ -21,11 +21,11 @@ typedef struct tp_points {
 
 #define TP_EACH_SET(points, set) for (tp_point_set *set = (points)->first; set; set = set->next)
 
-// None of these allocates, and each may be repeated. Ties wake both their ends when they come and go.
+// None of these allocates, and each may be repeated. Attachments wake both their ends when they come and go.
 void tp_points_add(tp_points *points, tp_point_set *set);
 void tp_points_remove(tp_points *points, tp_point_set *set);
-void tp_points_add_ties(tp_points *points, tp_ties *ties, tp_world *world);
-void tp_points_remove_ties(tp_points *points, tp_ties *ties, tp_world *world);
+void tp_points_add_attachments(tp_points *points, tp_attachments *attachments, tp_world *world);
+void tp_points_remove_attachments(tp_points *points, tp_attachments *attachments, tp_world *world);
 
 void tp_points_free(tp_points *points);
 size_t tp_points_bytes(const tp_points *points);

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-enum { ROUNDS_THAT_GRIP = 4, MAX_ROUNDS = 12 };
+enum { ROUNDS_THAT_ACTIVATE = 4, MAX_ROUNDS = 12 };
 
 // The first two are solved for. The others have a known impulse.
-typedef enum grip { AT_LOWEST, AT_HIGHEST, SLACK, MOST_FORWARD, MOST_BACKWARD, UNCHANGED } grip;
+typedef enum activity { AT_LOWEST, AT_HIGHEST, SLACK, MOST_FORWARD, MOST_BACKWARD, UNCHANGED } activity;
 
 typedef struct solver {
   const tp_joint_island *island;
@@ -120,7 +120,7 @@ static void factor_link(const solver *s, const tp_joint_link *link) {
   uint32_t count = link->batch->row_count;
   for (uint32_t r = 0; r < count; r++) {
     tp_link_row *row = &rows[r];
-    row->factored = row->grip <= AT_HIGHEST;
+    row->factored = row->activity <= AT_HIGHEST;
     if (!row->factored) continue;
     double by_parent[6], by_child[6], unscaled[TP_JOINT_MAX_ROWS], diagonal = 0;
     respond(parent, row->jacobian[link->parent], by_parent);
@@ -185,7 +185,7 @@ static void solve_inward(const solver *s, const tp_joint_link *link) {
     double compliance = s->stage == TP_JOINT_PUSH ? row->compliance : source->compliance[link->lane];
     double error = rate_of(s, link, row) + compliance * source->impulse[link->lane];
     if (r >= batch->lock_count || s->stage == TP_JOINT_PUSH)
-      error -= (row->grip == AT_LOWEST ? source->lowest : source->highest)[s->stage][link->lane];
+      error -= (row->activity == AT_LOWEST ? source->lowest : source->highest)[s->stage][link->lane];
     for (uint32_t c = 0; c < r; c++) error -= row->factors[c] * errors[c];
     errors[r] = error;
     row->change = -error * row->pivot;
@@ -208,9 +208,9 @@ static void solve_outward(const solver *s, const tp_joint_link *link) {
   }
 }
 
-// What a row's impulse and rate say that its grip should be.
-static grip due_grip(const tp_row_lanes *source, int lane, tp_joint_stage stage, grip now, double impulse,
-                     double rate) {
+// What a row's impulse and rate say that its activity should be.
+static activity due_activity(const tp_row_lanes *source, int lane, tp_joint_stage stage, activity now, double impulse,
+                             double rate) {
   double lowest = source->lowest[stage][lane], highest = source->highest[stage][lane], most = source->max_impulse[lane];
   rate += source->compliance[lane] * impulse;
   switch (now) {
@@ -224,23 +224,23 @@ static grip due_grip(const tp_row_lanes *source, int lane, tp_joint_stage stage,
   }
 }
 
-static void set_grip(tp_link_row *row, const tp_row_lanes *source, int lane, grip next) {
+static void set_activity(tp_link_row *row, const tp_row_lanes *source, int lane, activity next) {
   double most = source->max_impulse[lane], impulse = source->impulse[lane];
-  row->grip = (int8_t)next;
+  row->activity = (int8_t)next;
   if (next == SLACK) row->change = -impulse;
   if (next == MOST_FORWARD || next == MOST_BACKWARD) row->change = (next == MOST_FORWARD ? most : -most) - impulse;
   if (next == UNCHANGED) row->change = 0;
 }
 
 // From the impulses of the last solve. Gives whether the factors still serve.
-static bool guess_grips(const solver *s) {
+static bool guess_active_set(const solver *s) {
   bool same = true;
   EACH_LINK(s, link) {
     for (uint32_t r = 0; r < link->batch->row_count; r++) {
       tp_link_row *row = &s->island->rows[link->first_row + r];
       const tp_row_lanes *source = &link->batch->rows[r];
-      grip guess = AT_LOWEST;
-      row->grip = AT_LOWEST;
+      activity guess = AT_LOWEST;
+      row->activity = AT_LOWEST;
       if (r < link->batch->lock_count) continue;
       float impulse = source->impulse[link->lane], most = source->max_impulse[link->lane];
       if (s->stage == TP_JOINT_RELAX && link->batch->forms[r].law == TP_LAW_SPRING)
@@ -251,24 +251,24 @@ static bool guess_grips(const solver *s) {
         guess = AT_HIGHEST;
       else if (impulse == 0 && source->lowest[s->stage][link->lane] < source->highest[s->stage][link->lane])
         guess = SLACK;
-      set_grip(row, source, link->lane, guess);
+      set_activity(row, source, link->lane, guess);
       same &= row->factored == (guess <= AT_HIGHEST);
     }
   }
   return same;
 }
 
-// Gives whether any changed. Without `may_grip` rows only let go, so that the search ends.
-static bool revise_grips(const solver *s, bool may_grip) {
+// Gives whether any changed. Without `may_act` rows only let go, so that the search ends.
+static bool revise_active_set(const solver *s, bool may_act) {
   bool changed = false;
   EACH_LINK(s, link) {
     for (uint32_t r = link->batch->lock_count; r < link->batch->row_count; r++) {
       tp_link_row *row = &s->island->rows[link->first_row + r];
       const tp_row_lanes *source = &link->batch->rows[r];
-      grip due = due_grip(source, link->lane, s->stage, (grip)row->grip, source->impulse[link->lane] + row->change,
-                          rate_of(s, link, row));
-      if (due == (grip)row->grip || (!may_grip && due <= AT_HIGHEST)) continue;
-      set_grip(row, source, link->lane, due);
+      activity due = due_activity(source, link->lane, s->stage, (activity)row->activity,
+                                  source->impulse[link->lane] + row->change, rate_of(s, link, row));
+      if (due == (activity)row->activity || (!may_act && due <= AT_HIGHEST)) continue;
+      set_activity(row, source, link->lane, due);
       changed = true;
     }
   }
@@ -288,7 +288,7 @@ void tp_joint_island_prepare(const tp_joint_island *island, const tp_world *worl
   solver s = {island, world, motion, TP_JOINT_PUSH};
   EACH_NODE(&s, node) memset(node->impulse, 0, sizeof node->impulse);
   read_rows(&s);
-  guess_grips(&s);
+  guess_active_set(&s);
   factor(&s);
 }
 
@@ -299,9 +299,9 @@ void tp_joint_island_solve(const tp_joint_island *island, const tp_world *world,
     apply_pending(&s);
   else
     read_rows(&s);
-  if (!guess_grips(&s) || stage == TP_JOINT_RELAX) factor(&s);
+  if (!guess_active_set(&s) || stage == TP_JOINT_RELAX) factor(&s);
   solve_once(&s);
-  for (int round = 0; round < MAX_ROUNDS && revise_grips(&s, round < ROUNDS_THAT_GRIP); round++) {
+  for (int round = 0; round < MAX_ROUNDS && revise_active_set(&s, round < ROUNDS_THAT_ACTIVATE); round++) {
     factor(&s);
     solve_once(&s);
   }

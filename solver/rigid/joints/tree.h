@@ -24,8 +24,8 @@ typedef struct tp_link_row {
   double parent_velocity_change[6];
   double factors[TP_JOINT_MAX_ROWS], pivot;
   double compliance, change;
-  int8_t grip;   // how the row acts in this solve
-  bool factored; // whether it is in the factors
+  int8_t activity; // how the row acts in this solve
+  bool factored;   // whether it is in the factors
 } tp_link_row;
 
 typedef struct tp_joint_island {

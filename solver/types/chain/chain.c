@@ -115,7 +115,7 @@ static void transfer(tp_object *object, tp_archive *archive) {
   TP_ARCHIVE_DOUBLES(archive, chain->phase);
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);
-  for (uint32_t i = 0; i < 2; i++) TP_ARCHIVE_DOUBLES(archive, chain->tie_items[i].anchor);
+  for (uint32_t i = 0; i < 2; i++) TP_ARCHIVE_DOUBLES(archive, chain->attachment_items[i].anchor);
   tp_archive_floats(archive, chain->rotations.items, object->element_count * sizeof(tp_quat));
 }
 

@@ -1,4 +1,4 @@
-// The object type `chain`: links a set length apart, hung from the timeline or tied to other objects.
+// The object type `chain`: links a set length apart, hung from the timeline or attached to other objects.
 #pragma once
 
 #include "solver/points/constraints/chain.h"
@@ -41,8 +41,8 @@ typedef struct tp_chain_object {
   tp_point_object point_object;
   TP_ARRAY(tp_chain_link) links;
   TP_ARRAY(tp_quat) rotations;
-  tp_tie tie_items[2];
-  tp_ties ties;
+  tp_attachment attachment_items[2];
+  tp_attachments attachments;
   tp_dvec3 phase, wobbled;            // in turns; and the offset from the timeline that the wobble has added
   tp_dvec3 laid_between[2];           // the places of the ends, when it was last laid out
   bool needs_laying, needs_measuring; // at the next binding
@@ -63,7 +63,7 @@ bool tp_chain_check(const void *parameters, const tp_model *model, tp_error *err
 bool tp_chain_check_reference(const void *parameters, const tp_reference *reference, const tp_definition *target,
                               tp_error *error);
 
-// ends.c: tying the ends, and laying the links out between them.
+// ends.c: attaching the ends, and laying the links out between them.
 void tp_chain_bind(tp_object *object);
 void tp_chain_unbind(tp_object *object);
 

@@ -4,20 +4,21 @@
 
 #include <string.h>
 
-// The links that would lie inside what the chain is tied to pass through it. `distance` is from the anchor to its
+// The links that would lie inside what the chain is attached to pass through it. `distance` is from the anchor to its
 // surface.
-static void sink(const tp_chain_object *chain, tp_tie *tie, float distance) {
+static void sink(const tp_chain_object *chain, tp_attachment *attachment, float distance) {
   double links = ceil(1.5 * (chain->point_object.set.radius - distance) / tp_chain_model_of(chain)->spacing);
-  tie->sunken = (int32_t)tp_dclamp(links, 0, chain->point_object.set.count - 1) * (tie->point ? -1 : 1);
+  attachment->sunken = (int32_t)tp_dclamp(links, 0, chain->point_object.set.count - 1) * (attachment->point ? -1 : 1);
 }
 
-// Gives the tie its far end, and `place` where that is now. False if there is nothing to tie to.
-static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_tie *tie, tp_dvec3 *place) {
+// Gives the attachment its far end, and `place` where that is now. False if there is nothing to attachment to.
+static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_attachment *attachment, tp_dvec3 *place) {
   const tp_point_object *point_object = &chain->point_object;
   if (!end->to.object) {
-    *place = tie->anchor = tp_given(end->point.x)
-                               ? end->point
-                               : tp_pose_point(point_object->first_pose, point_object->configuration.homes[tie->point]);
+    *place = attachment->anchor =
+        tp_given(end->point.x)
+            ? end->point
+            : tp_pose_point(point_object->first_pose, point_object->configuration.homes[attachment->point]);
     return true;
   }
   tp_object *target = tp_context_find(point_object->object.scene, end->to.object);
@@ -25,20 +26,20 @@ static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_tie *t
   if (!target || !target->parameters->enabled || element >= target->element_count) return false;
   tp_point_object *other = tp_as_point_object(target);
   if (other) {
-    tie->other = &other->set;
-    tie->corners[0] = tie->corners[1] = tie->corners[2] = tp_point_object_point(other, element);
-    tie->weights = (tp_vec3){1, 0, 0};
-    sink(chain, tie, -other->set.radius);
-    *place = other->set.positions[tie->corners[0]];
+    attachment->other = &other->set;
+    attachment->corners[0] = attachment->corners[1] = attachment->corners[2] = tp_point_object_point(other, element);
+    attachment->weights = (tp_vec3){1, 0, 0};
+    sink(chain, attachment, -other->set.radius);
+    *place = other->set.positions[attachment->corners[0]];
     return true;
   }
-  tie->body = tp_operations(target)->body ? tp_operations(target)->body(target, element) : TP_NONE;
-  if (tie->body == TP_NONE) return false;
-  const tp_body *body = tp_world_body(tp_point_object_world(point_object), tie->body);
+  attachment->body = tp_operations(target)->body ? tp_operations(target)->body(target, element) : TP_NONE;
+  if (attachment->body == TP_NONE) return false;
+  const tp_body *body = tp_world_body(tp_point_object_world(point_object), attachment->body);
   *place = tp_pose_point(tp_object_element_pose(target, element), tp_given(end->point.x) ? end->point : (tp_dvec3){0});
-  tie->anchor = tp_pose_relative(tp_body_pose(body), (tp_pose){*place, TP_DQUAT_IDENTITY}).position;
-  tp_vec3 normal, local = tp_narrow(tp_dsub(tie->anchor, body->solid->center));
-  sink(chain, tie, tp_collider_distance(&body->solid->collider, local, point_object->set.radius, &normal));
+  attachment->anchor = tp_pose_relative(tp_body_pose(body), (tp_pose){*place, TP_DQUAT_IDENTITY}).position;
+  tp_vec3 normal, local = tp_narrow(tp_dsub(attachment->anchor, body->solid->center));
+  sink(chain, attachment, tp_collider_distance(&body->solid->collider, local, point_object->set.radius, &normal));
   return true;
 }
 
@@ -80,12 +81,12 @@ static void lay_between(tp_chain_object *chain, tp_dvec3 from, tp_dvec3 to) {
   }
 }
 
-static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_tied) {
+static void lay(tp_chain_object *chain, const tp_dvec3 places[2], bool end_is_attached) {
   tp_point_object *point_object = &chain->point_object;
   tp_pose pose = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
-  if (end_is_tied) lay_between(chain, places[0], places[1]);
+  if (end_is_attached) lay_between(chain, places[0], places[1]);
   for (uint32_t i = 0; i < point_object->set.count; i++) {
-    if (!end_is_tied)
+    if (!end_is_attached)
       point_object->set.positions[i] =
           tp_dadd(places[0], tp_drotate(pose.rotation, point_object->configuration.homes[i]));
     tp_point_object_hold_offset(point_object, i, pose);
@@ -111,32 +112,34 @@ void tp_chain_bind(tp_object *object) {
   const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
   const tp_chain_end *ends[] = {&parameters->start, &parameters->end};
   tp_dvec3 places[2] = {tp_timeline_pose(object, tp_context_time(object->scene)).position};
-  chain->ties = (tp_ties){.items = chain->tie_items, .order = object->serial};
+  chain->attachments = (tp_attachments){.items = chain->attachment_items, .order = object->serial};
   for (uint32_t i = 0; i < 2; i++) {
-    // The chain's own solver holds the tie together, so the tie itself allows any distance.
-    tp_tie *tie = &chain->tie_items[chain->ties.count];
-    *tie = (tp_tie){
+    // The chain's own solver holds the attachment together, so the attachment itself allows any distance.
+    tp_attachment *attachment = &chain->attachment_items[chain->attachments.count];
+    *attachment = (tp_attachment){
         .set = &chain->point_object.set, .point = i * (object->element_count - 1), .body = TP_NONE, .longest = FLT_MAX};
-    chain->ties.count += ends[i]->given && aim(chain, ends[i], tie, &places[i]);
+    chain->attachments.count += ends[i]->given && aim(chain, ends[i], attachment, &places[i]);
   }
   bool has_moved =
       tp_dlength(tp_dsub(places[0], chain->laid_between[0])) + tp_dlength(tp_dsub(places[1], chain->laid_between[1])) >
       0;
-  bool end_is_tied = chain->ties.count && chain->tie_items[chain->ties.count - 1].point > 0;
+  bool end_is_attached = chain->attachments.count && chain->attachment_items[chain->attachments.count - 1].point > 0;
   bool starts = chain->needs_laying || (has_moved && !object->scene->step);
-  if (chain->ties.count && starts && !parameters->direction.initial_state.position.given)
-    lay(chain, places, end_is_tied);
-  if (end_is_tied && chain->ties.count == 1u + parameters->start.given && (starts || chain->needs_measuring))
+  if (chain->attachments.count && starts && !parameters->direction.initial_state.position.given)
+    lay(chain, places, end_is_attached);
+  if (end_is_attached && chain->attachments.count == 1u + parameters->start.given && (starts || chain->needs_measuring))
     warn_if_short(chain, places);
   memcpy(chain->laid_between, places, sizeof places);
   chain->needs_laying = chain->needs_measuring = false;
   tp_chain_orient(chain);
-  if (!parameters->common.enabled) chain->ties.count = 0;
-  if (chain->ties.count) tp_points_add_ties(tp_context_points(object->scene), &chain->ties, &object->scene->world);
+  if (!parameters->common.enabled) chain->attachments.count = 0;
+  if (chain->attachments.count)
+    tp_points_add_attachments(tp_context_points(object->scene), &chain->attachments, &object->scene->world);
 }
 
 void tp_chain_unbind(tp_object *object) {
   tp_chain_object *chain = (tp_chain_object *)object;
-  if (chain->ties.count) tp_points_remove_ties(tp_context_points(object->scene), &chain->ties, &object->scene->world);
-  chain->ties.count = 0;
+  if (chain->attachments.count)
+    tp_points_remove_attachments(tp_context_points(object->scene), &chain->attachments, &object->scene->world);
+  chain->attachments.count = 0;
 }

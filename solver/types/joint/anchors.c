@@ -10,7 +10,8 @@ static tp_dquat aligned(tp_dvec3 axis) {
 
 static tp_pose pose_of(const tp_joint_frame *frame) { return (tp_pose){frame->position, frame->rotation.quaternion}; }
 
-tp_grip tp_grip_take(const tp_joint_parameters *parameters, const tp_pose poses[2], const bool are_points[2]) {
+tp_joint_anchors tp_joint_anchors_take(const tp_joint_parameters *parameters, const tp_pose poses[2],
+                                       const bool are_points[2]) {
   tp_pose own = {parameters->common.position, parameters->common.rotation.quaternion};
   if (tp_given(parameters->axis.x)) own.rotation = aligned(parameters->axis);
   tp_pose frames[2] = {own, parameters->frame_b.given ? pose_of(&parameters->frame_b) : own};
@@ -24,42 +25,42 @@ tp_grip tp_grip_take(const tp_joint_parameters *parameters, const tp_pose poses[
     frames[end].position = poses[end].position;
     if (parameters->kind == TP_JOINT_FIXED && !are_points[!end]) frames[!end].position = poses[end].position;
   }
-  return (tp_grip){
+  return (tp_joint_anchors){
       .length = tp_dlength(tp_dsub(frames[TP_A].position, frames[TP_B].position)),
       .frames = {tp_pose_relative(poses[TP_A], frames[TP_A]), tp_pose_relative(poses[TP_B], frames[TP_B])}};
 }
 
-void tp_grip_take_hold(tp_grip *grip, const tp_joint_hold *hold) {
-  grip->length = hold->length;
-  grip->frames[TP_A] = pose_of(&hold->a);
-  grip->frames[TP_B] = pose_of(&hold->b);
+void tp_joint_anchors_take_hold(tp_joint_anchors *anchors, const tp_joint_hold *hold) {
+  anchors->length = hold->length;
+  anchors->frames[TP_A] = pose_of(&hold->a);
+  anchors->frames[TP_B] = pose_of(&hold->b);
 }
 
 static tp_joint_frame frame_of(tp_pose pose) {
   return (tp_joint_frame){true, pose.position, {.quaternion = pose.rotation}};
 }
 
-tp_joint_hold tp_grip_to_hold(const tp_grip *grip) {
-  return (tp_joint_hold){true, frame_of(grip->frames[TP_A]), frame_of(grip->frames[TP_B]), grip->length};
+tp_joint_hold tp_joint_anchors_to_hold(const tp_joint_anchors *anchors) {
+  return (tp_joint_hold){true, frame_of(anchors->frames[TP_A]), frame_of(anchors->frames[TP_B]), anchors->length};
 }
 
-bool tp_grip_is_sound(const tp_grip *grip) {
-  double numbers[TP_GRIP_NUMBERS];
-  memcpy(numbers, grip, sizeof numbers);
-  for (int i = 0; i < TP_GRIP_NUMBERS; i++)
+bool tp_joint_anchors_is_sound(const tp_joint_anchors *anchors) {
+  double numbers[TP_JOINT_ANCHORS_NUMBERS];
+  memcpy(numbers, anchors, sizeof numbers);
+  for (int i = 0; i < TP_JOINT_ANCHORS_NUMBERS; i++)
     if (!(fabs(numbers[i]) < 1e16)) return false;
   for (int end = 0; end < 2; end++) {
-    tp_dquat q = grip->frames[end].rotation;
+    tp_dquat q = anchors->frames[end].rotation;
     if (fabs(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w - 1) > 1e-3) return false;
   }
-  return grip->length >= 0;
+  return anchors->length >= 0;
 }
 
-bool tp_grip_unpack(const tp_list *numbers, tp_grip *grip) {
-  tp_grip unpacked;
-  if (numbers->count != TP_GRIP_NUMBERS) return false;
+bool tp_joint_anchors_unpack(const tp_list *numbers, tp_joint_anchors *anchors) {
+  tp_joint_anchors unpacked;
+  if (numbers->count != TP_JOINT_ANCHORS_NUMBERS) return false;
   memcpy(&unpacked, numbers->items, sizeof unpacked);
-  if (!tp_grip_is_sound(&unpacked)) return false;
-  *grip = unpacked;
+  if (!tp_joint_anchors_is_sound(&unpacked)) return false;
+  *anchors = unpacked;
   return true;
 }

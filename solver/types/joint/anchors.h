@@ -6,22 +6,23 @@
 enum { TP_A, TP_B };
 
 // Only doubles, in the order of a state's `plastic`.
-typedef struct tp_grip {
+typedef struct tp_joint_anchors {
   double stretch;    // what yielding has added to the spring's rest length
   double length;     // between the frames, as added
   double angles[3];  // about each axis, as last seen, which tells how many whole turns a limit has counted
   tp_pose frames[2]; // in each element's own frame
-} tp_grip;
+} tp_joint_anchors;
 
-enum { TP_GRIP_NUMBERS = sizeof(tp_grip) / sizeof(double) };
+enum { TP_JOINT_ANCHORS_NUMBERS = sizeof(tp_joint_anchors) / sizeof(double) };
 
 // From the parameters that are in the world, and the elements' poses there.
-tp_grip tp_grip_take(const tp_joint_parameters *parameters, const tp_pose poses[2], const bool are_points[2]);
+tp_joint_anchors tp_joint_anchors_take(const tp_joint_parameters *parameters, const tp_pose poses[2],
+                                       const bool are_points[2]);
 
-void tp_grip_take_hold(tp_grip *grip, const tp_joint_hold *hold);
-tp_joint_hold tp_grip_to_hold(const tp_grip *grip);
+void tp_joint_anchors_take_hold(tp_joint_anchors *anchors, const tp_joint_hold *hold);
+tp_joint_hold tp_joint_anchors_to_hold(const tp_joint_anchors *anchors);
 
-bool tp_grip_is_sound(const tp_grip *grip);
+bool tp_joint_anchors_is_sound(const tp_joint_anchors *anchors);
 
-// False, with the grip unchanged, unless the numbers make a sound one.
-bool tp_grip_unpack(const tp_list *numbers, tp_grip *grip);
+// False, with the anchors unchanged, unless the numbers make a sound one.
+bool tp_joint_anchors_unpack(const tp_list *numbers, tp_joint_anchors *anchors);

@@ -84,10 +84,10 @@ static bool check_axes(const tp_joint_parameters *parameters, tp_error *error) {
 }
 
 static bool check_state(const tp_state *state, tp_error *error) {
-  tp_grip grip;
+  tp_joint_anchors anchors;
   bool sound = tp_state_check(state, 0, error) &&
-               (state->plastic.count <= 1 || tp_grip_unpack(&state->plastic, &grip) ||
-                tp_invalid(error, "plastic: must be one number, or the %d that were saved", TP_GRIP_NUMBERS));
+               (state->plastic.count <= 1 || tp_joint_anchors_unpack(&state->plastic, &anchors) ||
+                tp_invalid(error, "plastic: must be one number, or the %d that were saved", TP_JOINT_ANCHORS_NUMBERS));
   tp_error_locate(error, error->warning_count, "initial_state");
   return sound;
 }

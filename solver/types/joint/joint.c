@@ -4,31 +4,31 @@
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   (void)parameters, (void)model;
-  tp_couplings *couplings = tp_couplings_of(object);
-  return couplings && tp_joints_reserve(&couplings->joints, object->scene->slots.count);
+  tp_joint_objects *joint_objects = tp_joint_objects_of(object);
+  return joint_objects && tp_joints_reserve(&joint_objects->joints, object->scene->slots.count);
 }
 
 static void update(tp_object *object, const tp_change *change) {
-  tp_coupling *coupling = (tp_coupling *)object;
-  coupling->is_new |= !change->before;
-  coupling->changes |= change->effects;
-  if (!change->keyed && (change->effects & TP_EFFECT_REST)) coupling->grip.stretch = 0;
+  tp_joint_object *joint_object = (tp_joint_object *)object;
+  joint_object->is_new |= !change->before;
+  joint_object->changes |= change->effects;
+  if (!change->keyed && (change->effects & TP_EFFECT_REST)) joint_object->anchors.stretch = 0;
 }
 
-static void unbind(tp_object *object) { tp_coupling_unlink((tp_coupling *)object); }
-static void leave(tp_object *object) { tp_coupling_withdraw((tp_coupling *)object); }
+static void unbind(tp_object *object) { tp_joint_object_unlink((tp_joint_object *)object); }
+static void leave(tp_object *object) { tp_joint_object_withdraw((tp_joint_object *)object); }
 
 // Leaves both NULL unless all the elements that it names are there.
-static bool find_targets(tp_coupling *coupling) {
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
+static bool find_targets(tp_joint_object *joint_object) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
   const tp_reference *references[2] = {&parameters->a, &parameters->b};
   for (int end = 0; end < 2; end++) {
     const char *name = references[end]->object;
-    tp_object *target = coupling->targets[end] = name ? tp_context_find(coupling->object.scene, name) : NULL;
+    tp_object *target = joint_object->targets[end] = name ? tp_context_find(joint_object->object.scene, name) : NULL;
     if (!name ||
         (target && tp_joint_may_hold(target->type) && tp_joint_element(references[end]) < target->element_count))
       continue;
-    coupling->targets[TP_A] = coupling->targets[TP_B] = NULL;
+    joint_object->targets[TP_A] = joint_object->targets[TP_B] = NULL;
     return false;
   }
   return true;
@@ -42,35 +42,35 @@ static bool has_initial_state(const tp_object *object) {
 }
 
 // Whether the document alone might make the joint take another hold than the one that it takes now.
-static bool strays(const tp_coupling *coupling) {
-  bool strayed = coupling->object.scene->step > 0 || tp_coupling_parameters(coupling)->hold.given ||
-                 tp_coupling_parameters(coupling)->initial_state.given;
+static bool strays(const tp_joint_object *joint_object) {
+  bool strayed = joint_object->object.scene->step > 0 || tp_joint_object_parameters(joint_object)->hold.given ||
+                 tp_joint_object_parameters(joint_object)->initial_state.given;
   for (int end = 0; end < 2; end++) {
-    const tp_object *target = coupling->targets[end];
+    const tp_object *target = joint_object->targets[end];
     strayed |= target && (has_initial_state(target) || target->stamps.moved > target->stamps.defined);
   }
   return strayed;
 }
 
-static void grip_in_place(tp_coupling *coupling) {
+static void anchors_in_place(tp_joint_object *joint_object) {
   tp_pose poses[2];
   bool points[2];
   for (int end = 0; end < 2; end++) {
-    const tp_object *target = coupling->targets[end];
-    poses[end] = target ? tp_object_element_pose(target, tp_coupling_element(coupling, end))
+    const tp_object *target = joint_object->targets[end];
+    poses[end] = target ? tp_object_element_pose(target, tp_joint_object_element(joint_object, end))
                         : (tp_pose){.rotation = TP_DQUAT_IDENTITY};
-    points[end] = tp_coupling_holds_point(coupling, end);
+    points[end] = tp_joint_object_holds_point(joint_object, end);
   }
-  coupling->grip = tp_grip_take(tp_coupling_parameters(coupling), poses, points);
+  joint_object->anchors = tp_joint_anchors_take(tp_joint_object_parameters(joint_object), poses, points);
 }
 
-static void take_state(tp_coupling *coupling, const tp_state *state) {
+static void take_state(tp_joint_object *joint_object, const tp_state *state) {
   double stretch = state->plastic.count == 1 ? *(const double *)state->plastic.items : 0;
-  if (tp_grip_unpack(&state->plastic, &coupling->grip))
-    coupling->gripped = true;
+  if (tp_joint_anchors_unpack(&state->plastic, &joint_object->anchors))
+    joint_object->anchored = true;
   else
-    coupling->grip.stretch = tp_dclamp(stretch, -1e9, 1e9);
-  coupling->broken = state->broken.count > 0;
+    joint_object->anchors.stretch = tp_dclamp(stretch, -1e9, 1e9);
+  joint_object->broken = state->broken.count > 0;
 }
 
 static bool was_redefined(const tp_object *target) {
@@ -78,48 +78,48 @@ static bool was_redefined(const tp_object *target) {
 }
 
 // At step 0, a change to it or to its elements is the same as having authored that.
-static bool restarts(const tp_coupling *coupling) {
-  return coupling->object.scene->step == 0 &&
-         ((coupling->changes & (TP_EFFECT_START | TP_EFFECT_HOLD)) || was_redefined(coupling->targets[TP_A]) ||
-          was_redefined(coupling->targets[TP_B]));
+static bool restarts(const tp_joint_object *joint_object) {
+  return joint_object->object.scene->step == 0 &&
+         ((joint_object->changes & (TP_EFFECT_START | TP_EFFECT_HOLD)) || was_redefined(joint_object->targets[TP_A]) ||
+          was_redefined(joint_object->targets[TP_B]));
 }
 
-static void renew_grip(tp_coupling *coupling) {
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
-  bool is_new = coupling->is_new || !coupling->gripped;
-  bool held = parameters->hold.given && (coupling->changes & TP_EFFECT_HOLD);
-  bool moved = !is_new && !held && (coupling->changes & (TP_EFFECT_POSE | TP_EFFECT_PLACE));
-  bool starts = !moved && (is_new || restarts(coupling));
+static void renew_anchors(tp_joint_object *joint_object) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
+  bool is_new = joint_object->is_new || !joint_object->anchored;
+  bool held = parameters->hold.given && (joint_object->changes & TP_EFFECT_HOLD);
+  bool moved = !is_new && !held && (joint_object->changes & (TP_EFFECT_POSE | TP_EFFECT_PLACE));
+  bool starts = !moved && (is_new || restarts(joint_object));
   if (!moved && !starts && !held) return;
-  tp_coupling_withdraw(coupling);
-  coupling->gripped = true;
+  tp_joint_object_withdraw(joint_object);
+  joint_object->anchored = true;
   if (starts) {
-    grip_in_place(coupling);
-    take_state(coupling, &parameters->initial_state);
+    anchors_in_place(joint_object);
+    take_state(joint_object, &parameters->initial_state);
   } else if (moved) {
-    grip_in_place(coupling);
-    coupling->broken = false;
+    anchors_in_place(joint_object);
+    joint_object->broken = false;
   }
-  if (!moved && parameters->hold.given) tp_grip_take_hold(&coupling->grip, &parameters->hold);
-  if ((moved || (is_new && !parameters->hold.given)) && strays(coupling))
-    coupling->strayed = tp_couplings_of(&coupling->object)->strayed = coupling->object.scene->counter;
+  if (!moved && parameters->hold.given) tp_joint_anchors_take_hold(&joint_object->anchors, &parameters->hold);
+  if ((moved || (is_new && !parameters->hold.given)) && strays(joint_object))
+    joint_object->strayed = tp_joint_objects_of(&joint_object->object)->strayed = joint_object->object.scene->counter;
 }
 
 static void bind(tp_object *object) {
-  tp_coupling *coupling = (tp_coupling *)object;
-  if (find_targets(coupling)) renew_grip(coupling);
-  coupling->is_new = false;
-  coupling->changes = 0;
-  tp_coupling_attach(coupling);
+  tp_joint_object *joint_object = (tp_joint_object *)object;
+  if (find_targets(joint_object)) renew_anchors(joint_object);
+  joint_object->is_new = false;
+  joint_object->changes = 0;
+  tp_joint_object_attach(joint_object);
 }
 
 static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
-  const tp_coupling *coupling = (const tp_coupling *)object;
+  const tp_joint_object *joint_object = (const tp_joint_object *)object;
   const tp_measure figures[] = {{.name = "force", .kind = TP_KIND_REAL},
                                 {.name = "torque", .kind = TP_KIND_REAL},
                                 {.name = "broken", .kind = TP_KIND_SWITCH}};
-  tp_joint_state state = tp_joint_present_state(&coupling->joint);
-  const double values[] = {state.force + tp_tether_force(coupling), state.torque, coupling->broken};
+  tp_joint_state state = tp_joint_present_state(&joint_object->joint);
+  const double values[] = {state.force + tp_point_joint_force(joint_object), state.torque, joint_object->broken};
   for (size_t i = 0; i < TP_COUNT(figures); i++) {
     double *value = tp_measures_add(measures, arena, figures[i]);
     if (!value) return false;
@@ -129,70 +129,70 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
 }
 
 // Binding made a pair for the two bodies, which the saved world may not have.
-static void undo_binding(tp_coupling *coupling) {
-  tp_world *world = &coupling->object.scene->world;
-  const tp_joint_end *ends = coupling->joint.ends;
-  bool paired = coupling->linked && ends[0].body != TP_NONE && ends[1].body != TP_NONE;
+static void undo_binding(tp_joint_object *joint_object) {
+  tp_world *world = &joint_object->object.scene->world;
+  const tp_joint_end *ends = joint_object->joint.ends;
+  bool paired = joint_object->linked && ends[0].body != TP_NONE && ends[1].body != TP_NONE;
   uint32_t pair = paired ? tp_pair_find(world, ends[0].body, ends[1].body) : TP_NONE;
-  tp_coupling_unlink(coupling);
-  tp_coupling_withdraw(coupling);
+  tp_joint_object_unlink(joint_object);
+  tp_joint_object_withdraw(joint_object);
   if (paired && !world->pairs.items[pair].links) tp_pair_remove(world, pair);
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {
-  tp_coupling *coupling = (tp_coupling *)object;
-  if (tp_archive_loads(archive)) undo_binding(coupling);
-  tp_grip grip = coupling->grip;
-  TP_ARCHIVE_DOUBLES(archive, grip);
-  coupling->gripped = tp_archive_switch(archive, coupling->gripped);
-  coupling->broken = tp_archive_switch(archive, coupling->broken);
-  if (!tp_archive_require(archive, !coupling->gripped || tp_grip_is_sound(&grip))) return;
+  tp_joint_object *joint_object = (tp_joint_object *)object;
+  if (tp_archive_loads(archive)) undo_binding(joint_object);
+  tp_joint_anchors anchors = joint_object->anchors;
+  TP_ARCHIVE_DOUBLES(archive, anchors);
+  joint_object->anchored = tp_archive_switch(archive, joint_object->anchored);
+  joint_object->broken = tp_archive_switch(archive, joint_object->broken);
+  if (!tp_archive_require(archive, !joint_object->anchored || tp_joint_anchors_is_sound(&anchors))) return;
   if (tp_archive_loads(archive)) {
-    coupling->grip = grip;
-    tp_coupling_attach(coupling);
-    coupling->grip = grip;
+    joint_object->anchors = anchors;
+    tp_joint_object_attach(joint_object);
+    joint_object->anchors = anchors;
   }
 }
 
 static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   static const int64_t the_joint = 0;
-  const tp_coupling *coupling = (const tp_coupling *)object;
-  tp_grip *grip = TP_NEW(arena, tp_grip, 1);
-  if (!grip) return false;
-  *grip = coupling->grip;
-  tp_coupling_note_angles(coupling, grip);
-  state->plastic = (tp_list){grip, coupling->gripped ? TP_GRIP_NUMBERS : 0, coupling->gripped};
-  state->broken = (tp_list){&the_joint, coupling->broken, true};
+  const tp_joint_object *joint_object = (const tp_joint_object *)object;
+  tp_joint_anchors *anchors = TP_NEW(arena, tp_joint_anchors, 1);
+  if (!anchors) return false;
+  *anchors = joint_object->anchors;
+  tp_joint_object_note_angles(joint_object, anchors);
+  state->plastic = (tp_list){anchors, joint_object->anchored ? TP_JOINT_ANCHORS_NUMBERS : 0, joint_object->anchored};
+  state->broken = (tp_list){&the_joint, joint_object->broken, true};
   return true;
 }
 
 static void recall(tp_object *object, const tp_state *state) {
-  tp_coupling *coupling = (tp_coupling *)object;
-  undo_binding(coupling);
-  take_state(coupling, state);
-  tp_coupling_attach(coupling);
+  tp_joint_object *joint_object = (tp_joint_object *)object;
+  undo_binding(joint_object);
+  take_state(joint_object, state);
+  tp_joint_object_attach(joint_object);
 }
 
 bool tp_joint_find_hold(const tp_object *object, tp_joint_hold *hold) {
-  const tp_coupling *coupling = (const tp_coupling *)object;
-  if (object->type != &tp_joint_type || !object->definition || !coupling->gripped) return false;
-  *hold = tp_grip_to_hold(&coupling->grip);
+  const tp_joint_object *joint_object = (const tp_joint_object *)object;
+  if (object->type != &tp_joint_type || !object->definition || !joint_object->anchored) return false;
+  *hold = tp_joint_anchors_to_hold(&joint_object->anchors);
   return true;
 }
 
 bool tp_joint_strayed(const tp_object *object, uint64_t stamp) {
-  return object->type == &tp_joint_type && ((const tp_coupling *)object)->strayed == stamp;
+  return object->type == &tp_joint_type && ((const tp_joint_object *)object)->strayed == stamp;
 }
 
 bool tp_joints_strayed(const tp_scene_context *scene, uint64_t stamp) {
   for (int i = 0; tp_systems[i]; i++)
     if (tp_systems[i] == &tp_joint_system && scene->systems[i])
-      return ((const tp_couplings *)scene->systems[i])->strayed >= stamp;
+      return ((const tp_joint_objects *)scene->systems[i])->strayed >= stamp;
   return false;
 }
 
 static const tp_object_operations operations = {
-    .size = sizeof(tp_coupling),
+    .size = sizeof(tp_joint_object),
     .goes_with_references = true,
     .jumps_to_pose = true,
     .check = tp_joint_check,
@@ -202,7 +202,7 @@ static const tp_object_operations operations = {
     .leave = leave,
     .bind = bind,
     .unbind = unbind,
-    .after_step = tp_tether_after_step,
+    .after_step = tp_point_joint_after_step,
     .measure = measure,
     .transfer = transfer,
     .capture = capture,

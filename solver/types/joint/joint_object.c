@@ -7,45 +7,45 @@
 
 #include <string.h>
 
-bool tp_coupling_holds_point(const tp_coupling *coupling, int end) {
-  return coupling->targets[end] && tp_as_point_object(coupling->targets[end]);
+bool tp_joint_object_holds_point(const tp_joint_object *joint_object, int end) {
+  return joint_object->targets[end] && tp_as_point_object(joint_object->targets[end]);
 }
 
 // A generic joint measures `b` from `a`, as glTF does, and the others `a` from `b`.
-static int side_of(const tp_coupling *coupling, int end) {
-  return (tp_coupling_parameters(coupling)->kind == TP_JOINT_GENERIC) == (end == TP_A) ? TP_BASE : TP_MOVER;
+static int side_of(const tp_joint_object *joint_object, int end) {
+  return (tp_joint_object_parameters(joint_object)->kind == TP_JOINT_GENERIC) == (end == TP_A) ? TP_BASE : TP_MOVER;
 }
 
-static double unstretched_length(const tp_coupling *coupling) {
-  double given = tp_coupling_parameters(coupling)->spring.rest_length;
-  return tp_given(given) ? given : coupling->grip.length;
+static double unstretched_length(const tp_joint_object *joint_object) {
+  double given = tp_joint_object_parameters(joint_object)->spring.rest_length;
+  return tp_given(given) ? given : joint_object->anchors.length;
 }
 
-double tp_coupling_rest_length(const tp_coupling *coupling) {
-  double stretch = tp_coupling_parameters(coupling)->spring.given ? coupling->grip.stretch : 0;
-  return tp_dclamp(unstretched_length(coupling) + stretch, 0, TP_JOINT_ENDLESS);
+double tp_joint_object_rest_length(const tp_joint_object *joint_object) {
+  double stretch = tp_joint_object_parameters(joint_object)->spring.given ? joint_object->anchors.stretch : 0;
+  return tp_dclamp(unstretched_length(joint_object) + stretch, 0, TP_JOINT_ENDLESS);
 }
 
-tp_joint_end tp_coupling_end(const tp_coupling *coupling, int end) {
-  const tp_object *target = coupling->targets[end];
-  uint32_t element = tp_coupling_element(coupling, end);
+tp_joint_end tp_joint_object_end(const tp_joint_object *joint_object, int end) {
+  const tp_object *target = joint_object->targets[end];
+  uint32_t element = tp_joint_object_element(joint_object, end);
   uint32_t id = target ? tp_operations(target)->body(target, element) : TP_NONE;
   const tp_body *body = id != TP_NONE ? tp_world_body(&target->scene->world, id) : NULL;
-  tp_pose frame = coupling->grip.frames[end];
+  tp_pose frame = joint_object->anchors.frames[end];
   if (body && body->solid->elements)
     frame = tp_pose_mul(tp_pose_relative(tp_body_pose(body), tp_object_element_pose(target, element)), frame);
   return (tp_joint_end){id, frame.position, tp_quat_narrow(frame.rotation)};
 }
 
-static bool is_in_force(const tp_coupling *coupling) {
-  const tp_object *a = coupling->targets[TP_A], *b = coupling->targets[TP_B];
-  return coupling->gripped && !coupling->broken && coupling->object.parameters->enabled && a &&
+static bool is_in_force(const tp_joint_object *joint_object) {
+  const tp_object *a = joint_object->targets[TP_A], *b = joint_object->targets[TP_B];
+  return joint_object->anchored && !joint_object->broken && joint_object->object.parameters->enabled && a &&
          a->parameters->enabled && (!b || b->parameters->enabled);
 }
 
 // False if both are on one body, as glued pieces are.
-static bool find_ends(const tp_coupling *coupling, tp_joint_end ends[2]) {
-  for (int end = 0; end < 2; end++) ends[side_of(coupling, end)] = tp_coupling_end(coupling, end);
+static bool find_ends(const tp_joint_object *joint_object, tp_joint_end ends[2]) {
+  for (int end = 0; end < 2; end++) ends[side_of(joint_object, end)] = tp_joint_object_end(joint_object, end);
   return ends[0].body != ends[1].body;
 }
 
@@ -54,19 +54,19 @@ static bool counts_turns(const tp_joint_row *row) {
   return row->form.measure == TP_MEASURE_TWIST && bounded && (row->form.law != TP_LAW_SPRING || row->stiffness > 0);
 }
 
-void tp_coupling_note_angles(const tp_coupling *coupling, tp_grip *grip) {
-  const tp_joint *joint = &coupling->joint;
+void tp_joint_object_note_angles(const tp_joint_object *joint_object, tp_joint_anchors *anchors) {
+  const tp_joint *joint = &joint_object->joint;
   tp_joint_state state = tp_joint_present_state(joint);
-  for (uint32_t r = 0; coupling->listed && r < joint->row_count; r++)
-    if (counts_turns(&joint->rows[r])) grip->angles[joint->rows[r].form.axis] = state.rows[r].value;
+  for (uint32_t r = 0; joint_object->listed && r < joint->row_count; r++)
+    if (counts_turns(&joint->rows[r])) anchors->angles[joint->rows[r].form.axis] = state.rows[r].value;
 }
 
-void tp_coupling_withdraw(tp_coupling *coupling) {
-  if (!coupling->listed) return;
-  tp_coupling_note_angles(coupling, &coupling->grip);
-  tp_joints_remove(&tp_couplings_of(&coupling->object)->joints, &coupling->joint);
-  coupling->listed = false;
-  coupling->joint.state = (tp_joint_state){0};
+void tp_joint_object_withdraw(tp_joint_object *joint_object) {
+  if (!joint_object->listed) return;
+  tp_joint_object_note_angles(joint_object, &joint_object->anchors);
+  tp_joints_remove(&tp_joint_objects_of(&joint_object->object)->joints, &joint_object->joint);
+  joint_object->listed = false;
+  joint_object->joint.state = (tp_joint_state){0};
 }
 
 static bool keeps_plan(const tp_joint *joint, const tp_joint_end ends[2], const tp_joint_rows *rows) {
@@ -78,37 +78,37 @@ static bool keeps_plan(const tp_joint *joint, const tp_joint_end ends[2], const 
   return same;
 }
 
-static void list(tp_coupling *coupling) {
-  tp_joint *joint = &coupling->joint;
-  if (coupling->listed || !joint->row_count) return;
+static void list(tp_joint_object *joint_object) {
+  tp_joint *joint = &joint_object->joint;
+  if (joint_object->listed || !joint->row_count) return;
   for (uint32_t r = 0; r < joint->row_count; r++)
     if (counts_turns(&joint->rows[r]))
-      joint->state.rows[r].value = (float)coupling->grip.angles[joint->rows[r].form.axis];
-  memset(coupling->grip.angles, 0, sizeof coupling->grip.angles);
-  tp_joints_add(&tp_couplings_of(&coupling->object)->joints, joint);
-  coupling->listed = true;
+      joint->state.rows[r].value = (float)joint_object->anchors.angles[joint->rows[r].form.axis];
+  memset(joint_object->anchors.angles, 0, sizeof joint_object->anchors.angles);
+  tp_joints_add(&tp_joint_objects_of(&joint_object->object)->joints, joint);
+  joint_object->listed = true;
 }
 
-static void set_linked(tp_coupling *coupling, bool linked) {
-  tp_world *world = &coupling->object.scene->world;
-  uint32_t first = coupling->joint.ends[0].body, second = coupling->joint.ends[1].body;
-  coupling->linked = linked;
+static void set_linked(tp_joint_object *joint_object, bool linked) {
+  tp_world *world = &joint_object->object.scene->world;
+  uint32_t first = joint_object->joint.ends[0].body, second = joint_object->joint.ends[1].body;
+  joint_object->linked = linked;
   if (first != TP_NONE && second != TP_NONE) {
-    (linked ? tp_pair_link : tp_pair_unlink)(world, first, second, !coupling->shielding);
+    (linked ? tp_pair_link : tp_pair_unlink)(world, first, second, !joint_object->shielding);
     return;
   }
   uint32_t only = first != TP_NONE ? first : second;
   if (tp_world_body(world, only)->kind == TP_BODY_DYNAMIC) tp_world_wake(world, only);
 }
 
-void tp_coupling_unlink(tp_coupling *coupling) {
-  if (coupling->linked) set_linked(coupling, false);
-  tp_tether_detach(coupling);
+void tp_joint_object_unlink(tp_joint_object *joint_object) {
+  if (joint_object->linked) set_linked(joint_object, false);
+  tp_point_joint_detach(joint_object);
 }
 
-bool tp_coupling_is_glued(const tp_coupling *coupling, int side) {
-  uint32_t id = coupling->joint.ends[side].body;
-  return id != TP_NONE && tp_world_body(&coupling->object.scene->world, id)->solid->elements;
+bool tp_joint_object_is_glued(const tp_joint_object *joint_object, int side) {
+  uint32_t id = joint_object->joint.ends[side].body;
+  return id != TP_NONE && tp_world_body(&joint_object->object.scene->world, id)->solid->elements;
 }
 
 static float strength(double given) { return tp_given(given) ? (float)given : FLT_MAX; }
@@ -120,59 +120,62 @@ static bool reserve_pair(tp_world *world) {
   return reserved;
 }
 
-static void attach_to_bodies(tp_coupling *coupling) {
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
-  tp_joint *joint = &coupling->joint;
+static void attach_to_bodies(tp_joint_object *joint_object) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
+  tp_joint *joint = &joint_object->joint;
   tp_joint_end ends[2];
   tp_joint_rows rows;
-  tp_joint_find_rows(parameters, tp_coupling_rest_length(coupling), &rows);
-  bool holds = find_ends(coupling, ends) && reserve_pair(&coupling->object.scene->world);
-  if (!holds || !keeps_plan(joint, ends, &rows)) tp_coupling_withdraw(coupling);
+  tp_joint_find_rows(parameters, tp_joint_object_rest_length(joint_object), &rows);
+  bool holds = find_ends(joint_object, ends) && reserve_pair(&joint_object->object.scene->world);
+  if (!holds || !keeps_plan(joint, ends, &rows)) tp_joint_object_withdraw(joint_object);
   if (!holds) return;
   joint->state = tp_joint_present_state(joint);
   memcpy(joint->ends, ends, sizeof ends);
   memcpy(joint->rows, rows.items, rows.count * sizeof *rows.items);
   joint->row_count = rows.count;
-  joint->owner = &coupling->object;
-  joint->order = coupling->object.serial;
+  joint->owner = &joint_object->object;
+  joint->order = joint_object->object.serial;
   joint->break_force = strength(parameters->break_force);
   joint->break_torque = strength(parameters->break_torque);
-  coupling->runs = tp_joint_runs(parameters);
-  coupling->shielding = !parameters->collide;
-  joint->watched = coupling->runs || parameters->spring.elastic_limit > 0 || tp_coupling_is_glued(coupling, 0) ||
-                   tp_coupling_is_glued(coupling, 1);
-  tp_joint_refresh(joint, &coupling->object.scene->world);
-  list(coupling);
-  set_linked(coupling, true);
+  joint_object->runs = tp_joint_runs(parameters);
+  joint_object->shielding = !parameters->collide;
+  joint->watched = joint_object->runs || parameters->spring.elastic_limit > 0 ||
+                   tp_joint_object_is_glued(joint_object, 0) || tp_joint_object_is_glued(joint_object, 1);
+  tp_joint_refresh(joint, &joint_object->object.scene->world);
+  list(joint_object);
+  set_linked(joint_object, true);
 }
 
-void tp_coupling_attach(tp_coupling *coupling) {
-  bool in_force = is_in_force(coupling);
-  bool tethers = in_force && (tp_coupling_holds_point(coupling, TP_A) || tp_coupling_holds_point(coupling, TP_B));
-  if (in_force && !tethers)
-    attach_to_bodies(coupling);
+void tp_joint_object_attach(tp_joint_object *joint_object) {
+  bool in_force = is_in_force(joint_object);
+  bool long_range =
+      in_force && (tp_joint_object_holds_point(joint_object, TP_A) || tp_joint_object_holds_point(joint_object, TP_B));
+  if (in_force && !long_range)
+    attach_to_bodies(joint_object);
   else
-    tp_coupling_withdraw(coupling);
-  if (tethers)
-    tp_tether_attach(coupling);
+    tp_joint_object_withdraw(joint_object);
+  if (long_range)
+    tp_point_joint_attach(joint_object);
   else
-    coupling->tie.impulse = (tp_vec3){0};
+    joint_object->attachment.impulse = (tp_vec3){0};
 }
 
-void tp_coupling_break(tp_coupling *coupling) {
-  tp_world_raise(&coupling->object.scene->world, (tp_event){.type = TP_EVENT_BREAK,
-                                                            .object = &coupling->object,
-                                                            .other = coupling->targets[TP_A],
-                                                            .other_element = tp_coupling_element(coupling, TP_A)});
-  coupling->broken = true;
-  tp_coupling_unlink(coupling);
-  tp_coupling_withdraw(coupling);
+void tp_joint_object_break(tp_joint_object *joint_object) {
+  tp_world_raise(&joint_object->object.scene->world,
+                 (tp_event){.type = TP_EVENT_BREAK,
+                            .object = &joint_object->object,
+                            .other = joint_object->targets[TP_A],
+                            .other_element = tp_joint_object_element(joint_object, TP_A)});
+  joint_object->broken = true;
+  tp_joint_object_unlink(joint_object);
+  tp_joint_object_withdraw(joint_object);
 }
 
-bool tp_coupling_yield(tp_coupling *coupling, double length) {
-  double limit = tp_coupling_parameters(coupling)->spring.elastic_limit, rest = tp_coupling_rest_length(coupling);
+bool tp_joint_object_yield(tp_joint_object *joint_object, double length) {
+  double limit = tp_joint_object_parameters(joint_object)->spring.elastic_limit,
+         rest = tp_joint_object_rest_length(joint_object);
   if (limit == 0 || rest == 0 || !isfinite(length)) return false;
   double yielded = tp_dclamp(rest, length / (1 + limit), limit < 1 ? tp_dmax(length, 1e-6) / (1 - limit) : rest);
-  if (yielded != rest) coupling->grip.stretch = yielded - unstretched_length(coupling);
+  if (yielded != rest) joint_object->anchors.stretch = yielded - unstretched_length(joint_object);
   return yielded != rest;
 }

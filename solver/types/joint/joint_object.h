@@ -6,64 +6,64 @@
 #include "solver/types/joint/anchors.h"
 #include "solver/types/joint/joint.h"
 
-typedef struct tp_coupling {
+typedef struct tp_joint_object {
   tp_object object;
   tp_joint joint;
-  tp_tie tie; // in its place, if it holds a point
-  tp_ties ties;
-  tp_grip grip;
+  tp_attachment attachment; // in its place, if it holds a point
+  tp_attachments attachments;
+  tp_joint_anchors anchors;
   tp_object *targets[2]; // while it is bound; NULL for the world
   uint64_t strayed;      // the stamp of the edit in which it came to need a `hold`
   uint32_t changes;      // the effects that it has yet to take on
-  bool is_new, gripped, broken;
+  bool is_new, anchored, broken;
   bool linked, shielding; // it has its bodies, and keeps them from colliding
   bool listed;            // in the solver's joints
   bool runs;
-} tp_coupling;
+} tp_joint_object;
 
 // The state of tp_joint_system.
-typedef struct tp_couplings {
+typedef struct tp_joint_objects {
   tp_joints joints;
   uint64_t strayed; // the latest of any joint
-} tp_couplings;
+} tp_joint_objects;
 
-static inline const tp_joint_parameters *tp_coupling_parameters(const tp_coupling *coupling) {
-  return (const tp_joint_parameters *)coupling->object.parameters;
+static inline const tp_joint_parameters *tp_joint_object_parameters(const tp_joint_object *joint_object) {
+  return (const tp_joint_parameters *)joint_object->object.parameters;
 }
 
-static inline tp_couplings *tp_couplings_of(const tp_object *object) {
+static inline tp_joint_objects *tp_joint_objects_of(const tp_object *object) {
   return tp_context_system(object->scene, &tp_joint_system);
 }
 
-static inline uint32_t tp_coupling_element(const tp_coupling *coupling, int end) {
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
+static inline uint32_t tp_joint_object_element(const tp_joint_object *joint_object, int end) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
   return tp_joint_element(end == TP_A ? &parameters->a : &parameters->b);
 }
 
-bool tp_coupling_holds_point(const tp_coupling *coupling, int end);
+bool tp_joint_object_holds_point(const tp_joint_object *joint_object, int end);
 
 // Whether that side of its attached joint is on a cluster of pieces.
-bool tp_coupling_is_glued(const tp_coupling *coupling, int side);
+bool tp_joint_object_is_glued(const tp_joint_object *joint_object, int side);
 
 // For an end that is on a rigid body or in the world.
-tp_joint_end tp_coupling_end(const tp_coupling *coupling, int end);
+tp_joint_end tp_joint_object_end(const tp_joint_object *joint_object, int end);
 
 // Of a rod or a spring.
-double tp_coupling_rest_length(const tp_coupling *coupling);
+double tp_joint_object_rest_length(const tp_joint_object *joint_object);
 
 // Lets the rest length follow a spring that is that long, as far as its elastic limit says. Returns whether it did.
-bool tp_coupling_yield(tp_coupling *coupling, double length);
+bool tp_joint_object_yield(tp_joint_object *joint_object, double length);
 
-void tp_coupling_break(tp_coupling *coupling);
+void tp_joint_object_break(tp_joint_object *joint_object);
 
-// Brings the solver in line with the grip and the parameters, or takes the joint out if it is broken, disabled or has
-// nothing to hold. It must not be linked.
-void tp_coupling_attach(tp_coupling *coupling);
+// Brings the solver in line with the anchors and the parameters, or takes the joint out if it is broken, disabled or
+// has nothing to hold. It must not be linked.
+void tp_joint_object_attach(tp_joint_object *joint_object);
 
 // Lets go of the bodies. The solver keeps the joint, so that attaching it again costs no new plan; that, or
-// tp_coupling_withdraw, must come before the next step.
-void tp_coupling_unlink(tp_coupling *coupling);
-void tp_coupling_withdraw(tp_coupling *coupling);
+// tp_joint_object_withdraw, must come before the next step.
+void tp_joint_object_unlink(tp_joint_object *joint_object);
+void tp_joint_object_withdraw(tp_joint_object *joint_object);
 
-// Notes the solver's angles in a grip.
-void tp_coupling_note_angles(const tp_coupling *coupling, tp_grip *grip);
+// Notes the solver's angles in the anchors.
+void tp_joint_object_note_angles(const tp_joint_object *joint_object, tp_joint_anchors *anchors);

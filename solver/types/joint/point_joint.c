@@ -2,64 +2,68 @@
 
 #include "solver/types/point_object/point_object.h"
 
-static void find_ends(const tp_coupling *coupling, tp_tie *tie) {
-  int near = tp_coupling_holds_point(coupling, TP_A) ? TP_A : TP_B, far = !near;
-  tp_point_object *point_object = tp_as_point_object(coupling->targets[near]);
-  tie->set = &point_object->set;
-  tie->point = tp_point_object_point(point_object, tp_coupling_element(coupling, near));
-  if (tp_coupling_holds_point(coupling, far)) {
-    point_object = tp_as_point_object(coupling->targets[far]);
-    tie->other = &point_object->set;
-    tie->corners[0] = tie->corners[1] = tie->corners[2] =
-        tp_point_object_point(point_object, tp_coupling_element(coupling, far));
-    tie->weights.x = 1;
+static void find_ends(const tp_joint_object *joint_object, tp_attachment *attachment) {
+  int near = tp_joint_object_holds_point(joint_object, TP_A) ? TP_A : TP_B, far = !near;
+  tp_point_object *point_object = tp_as_point_object(joint_object->targets[near]);
+  attachment->set = &point_object->set;
+  attachment->point = tp_point_object_point(point_object, tp_joint_object_element(joint_object, near));
+  if (tp_joint_object_holds_point(joint_object, far)) {
+    point_object = tp_as_point_object(joint_object->targets[far]);
+    attachment->other = &point_object->set;
+    attachment->corners[0] = attachment->corners[1] = attachment->corners[2] =
+        tp_point_object_point(point_object, tp_joint_object_element(joint_object, far));
+    attachment->weights.x = 1;
     return;
   }
-  tp_joint_end end = tp_coupling_end(coupling, far);
-  tie->body = end.body;
-  tie->anchor = end.anchor;
+  tp_joint_end end = tp_joint_object_end(joint_object, far);
+  attachment->body = end.body;
+  attachment->anchor = end.anchor;
 }
 
-void tp_tether_attach(tp_coupling *coupling) {
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
-  tp_scene_context *scene = coupling->object.scene;
-  float length = (float)tp_coupling_rest_length(coupling);
-  tp_tie tie = {.body = TP_NONE,
-                .shortest = length,
-                .longest = length,
-                .rest = length,
-                .length = length,
-                .collides = parameters->collide,
-                .impulse = coupling->tie.impulse};
+void tp_point_joint_attach(tp_joint_object *joint_object) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
+  tp_scene_context *scene = joint_object->object.scene;
+  float length = (float)tp_joint_object_rest_length(joint_object);
+  tp_attachment attachment = {.body = TP_NONE,
+                              .shortest = length,
+                              .longest = length,
+                              .rest = length,
+                              .length = length,
+                              .collides = parameters->collide,
+                              .impulse = joint_object->attachment.impulse};
   if (!tp_joint_is_rod(parameters)) {
-    tie.shortest = tp_given(parameters->min) ? (float)parameters->min : 0;
-    tie.longest = tp_given(parameters->max) ? (float)parameters->max : TP_JOINT_ENDLESS;
-    tie.stiffness = parameters->spring.given ? (float)parameters->spring.stiffness : 0;
-    tie.damping = (float)parameters->spring.damping;
+    attachment.shortest = tp_given(parameters->min) ? (float)parameters->min : 0;
+    attachment.longest = tp_given(parameters->max) ? (float)parameters->max : TP_JOINT_ENDLESS;
+    attachment.stiffness = parameters->spring.given ? (float)parameters->spring.stiffness : 0;
+    attachment.damping = (float)parameters->spring.damping;
   }
-  find_ends(coupling, &tie);
-  coupling->tie = tie;
-  coupling->ties = (tp_ties){.items = &coupling->tie, .count = 1, .order = coupling->object.serial};
-  tp_points_add_ties(tp_context_points(scene), &coupling->ties, &scene->world);
-  if (tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0) tp_context_engage(&coupling->object);
+  find_ends(joint_object, &attachment);
+  joint_object->attachment = attachment;
+  joint_object->attachments =
+      (tp_attachments){.items = &joint_object->attachment, .count = 1, .order = joint_object->object.serial};
+  tp_points_add_attachments(tp_context_points(scene), &joint_object->attachments, &scene->world);
+  if (tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0)
+    tp_context_engage(&joint_object->object);
 }
 
-void tp_tether_detach(tp_coupling *coupling) {
-  tp_scene_context *scene = coupling->object.scene;
-  if (coupling->ties.count) tp_points_remove_ties(tp_context_points(scene), &coupling->ties, &scene->world);
-  coupling->ties.count = 0;
+void tp_point_joint_detach(tp_joint_object *joint_object) {
+  tp_scene_context *scene = joint_object->object.scene;
+  if (joint_object->attachments.count)
+    tp_points_remove_attachments(tp_context_points(scene), &joint_object->attachments, &scene->world);
+  joint_object->attachments.count = 0;
 }
 
-double tp_tether_force(const tp_coupling *coupling) {
-  double force = tp_length(coupling->tie.impulse) * coupling->object.scene->settings.step_rate;
-  return coupling->ties.count && force < FLT_MAX ? force : 0;
+double tp_point_joint_force(const tp_joint_object *joint_object) {
+  double force = tp_length(joint_object->attachment.impulse) * joint_object->object.scene->settings.step_rate;
+  return joint_object->attachments.count && force < FLT_MAX ? force : 0;
 }
 
-bool tp_tether_after_step(tp_object *object) {
-  tp_coupling *coupling = (tp_coupling *)object;
-  const tp_joint_parameters *parameters = tp_coupling_parameters(coupling);
-  if (!coupling->ties.count) return false;
-  if (tp_coupling_yield(coupling, coupling->tie.length)) coupling->tie.rest = (float)tp_coupling_rest_length(coupling);
-  if (tp_tether_force(coupling) > parameters->break_force) tp_coupling_break(coupling);
+bool tp_point_joint_after_step(tp_object *object) {
+  tp_joint_object *joint_object = (tp_joint_object *)object;
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
+  if (!joint_object->attachments.count) return false;
+  if (tp_joint_object_yield(joint_object, joint_object->attachment.length))
+    joint_object->attachment.rest = (float)tp_joint_object_rest_length(joint_object);
+  if (tp_point_joint_force(joint_object) > parameters->break_force) tp_joint_object_break(joint_object);
   return tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0;
 }

@@ -1,36 +1,37 @@
 // What is done for all the joints of a scene at once: the end of a step, and saving.
 #include "solver/types/joint/joint_object.h"
 
-static void follow_spring(tp_coupling *coupling) {
-  tp_joint_row *row = coupling->joint.rows;
-  if (row->form.law != TP_LAW_SPRING || !tp_coupling_yield(coupling, coupling->joint.state.rows[0].value)) return;
-  row->low = row->high = (float)tp_coupling_rest_length(coupling);
-  tp_joint_refresh(&coupling->joint, &coupling->object.scene->world);
+static void follow_spring(tp_joint_object *joint_object) {
+  tp_joint_row *row = joint_object->joint.rows;
+  if (row->form.law != TP_LAW_SPRING || !tp_joint_object_yield(joint_object, joint_object->joint.state.rows[0].value))
+    return;
+  row->low = row->high = (float)tp_joint_object_rest_length(joint_object);
+  tp_joint_refresh(&joint_object->joint, &joint_object->object.scene->world);
 }
 
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
   (void)step;
-  tp_joints *joints = &((tp_couplings *)state)->joints;
+  tp_joints *joints = &((tp_joint_objects *)state)->joints;
   for (uint32_t i = 0; i < joints->notable.count; i++) {
     const tp_joint *joint = joints->notable.items[i];
-    tp_coupling *coupling = (tp_coupling *)joint->owner;
-    for (int side = 0; side < 2 && coupling->runs; side++)
+    tp_joint_object *joint_object = (tp_joint_object *)joint->owner;
+    for (int side = 0; side < 2 && joint_object->runs; side++)
       if (joint->ends[side].body != TP_NONE) tp_world_body(&scene->world, joint->ends[side].body)->rest_steps = 0;
-    follow_spring(coupling);
-    if (tp_joint_is_overloaded(joint)) tp_coupling_break(coupling);
+    follow_spring(joint_object);
+    if (tp_joint_is_overloaded(joint)) tp_joint_object_break(joint_object);
   }
   joints->notable.count = 0;
 }
 
 // The ends on glued pieces come from poses, which loading has changed since they were found.
-static void transfer_joint(tp_coupling *coupling, tp_archive *archive) {
-  tp_joint *joint = &coupling->joint;
+static void transfer_joint(tp_joint_object *joint_object, tp_archive *archive) {
+  tp_joint *joint = &joint_object->joint;
   joint->state = tp_joint_present_state(joint);
   tp_archive_require(archive, tp_archive_count(archive, joint->row_count) == joint->row_count);
   tp_archive_floats(archive, &joint->state,
                     offsetof(tp_joint_state, rows) + joint->row_count * sizeof *joint->state.rows);
   for (int side = 0; side < 2; side++) {
-    if (!tp_coupling_is_glued(coupling, side)) continue;
+    if (!tp_joint_object_is_glued(joint_object, side)) continue;
     TP_ARCHIVE_DOUBLES(archive, joint->ends[side].anchor);
     TP_ARCHIVE_FLOATS(archive, joint->ends[side].rotation);
   }
@@ -42,12 +43,12 @@ static void transfer(void *state, tp_scene_context *scene, tp_archive *archive) 
   while (object && object->previous) object = object->previous;
   for (; object; object = object->next) {
     if (object->type != &tp_joint_type) continue;
-    tp_coupling *coupling = (tp_coupling *)object;
-    if (coupling->listed) transfer_joint(coupling, archive);
-    if (!coupling->ties.count) continue;
-    TP_ARCHIVE_FLOATS(archive, coupling->tie.impulse);
-    TP_ARCHIVE_FLOATS(archive, coupling->tie.length);
-    TP_ARCHIVE_DOUBLES(archive, coupling->tie.anchor);
+    tp_joint_object *joint_object = (tp_joint_object *)object;
+    if (joint_object->listed) transfer_joint(joint_object, archive);
+    if (!joint_object->attachments.count) continue;
+    TP_ARCHIVE_FLOATS(archive, joint_object->attachment.impulse);
+    TP_ARCHIVE_FLOATS(archive, joint_object->attachment.length);
+    TP_ARCHIVE_DOUBLES(archive, joint_object->attachment.anchor);
   }
 }
 
@@ -55,7 +56,7 @@ static void release(void *state) { tp_joints_free(state); }
 static size_t bytes(const void *state) { return tp_joints_bytes(state); }
 
 const tp_system tp_joint_system = {
-    .size = sizeof(tp_couplings),
+    .size = sizeof(tp_joint_objects),
     .release = release,
     .bytes = bytes,
     .substep_hooks = {.begin = tp_joints_begin,

@@ -55,13 +55,13 @@ static void place_positions(tp_point_object *point_object, const tp_placement *p
   tp_point_set *set = &point_object->set;
   tp_pose group = tp_group_pose(&point_object->object, &placement->elements);
   tp_pose timeline = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
-  // A point moves once, though it may be chosen twice. Between steps, `tied_bodies` is free to note which choice
+  // A point moves once, though it may be chosen twice. Between steps, `attached_bodies` is free to note which choice
   // counts.
   for (uint32_t i = 0; i < count; i++)
-    set->tied_bodies[tp_point_object_point(point_object, tp_chosen(&placement->elements, i))] = i;
+    set->attached_bodies[tp_point_object_point(point_object, tp_chosen(&placement->elements, i))] = i;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t point = tp_point_object_point(point_object, tp_chosen(&placement->elements, i));
-    if (set->tied_bodies[point] != i) continue;
+    if (set->attached_bodies[point] != i) continue;
     tp_pose pose = {set->positions[point], TP_DQUAT_IDENTITY};
     set->positions[point] = tp_placed_pose(placement, i, count, group, pose).position;
     bring_back(point_object, point);

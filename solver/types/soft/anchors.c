@@ -9,9 +9,9 @@
 
 #include <string.h>
 
-size_t tp_attach_tie_count(const tp_list *attach) {
+size_t tp_attachment_count(const tp_list *attach) {
   size_t count = 0;
-  for (uint32_t i = 0; i < attach->count; i++) count += ((const tp_attachment *)attach->items)[i].points.count;
+  for (uint32_t i = 0; i < attach->count; i++) count += ((const tp_attach_entry *)attach->items)[i].points.count;
   return count;
 }
 
@@ -33,8 +33,8 @@ typedef struct target {
   tp_dvec3 scale;
 } target;
 
-static target find_target(const tp_scene_context *scene, const tp_attachment *attachment) {
-  tp_object *object = tp_context_find(scene, attachment->to.object);
+static target find_target(const tp_scene_context *scene, const tp_attach_entry *entry) {
+  tp_object *object = tp_context_find(scene, entry->to.object);
   if (object && object->type == &tp_soft_type)
     return (target){
         object, ((const tp_soft_model *)object->model)->mesh, tp_as_point_object(object)->set.positions, {1, 1, 1}};
@@ -46,7 +46,7 @@ static target find_target(const tp_scene_context *scene, const tp_attachment *at
 
 static tp_dvec3 corner_at(const target *to, uint32_t point) { return tp_dmul(to->points[point], to->scale); }
 
-static void hold_nearest(tp_tie *tie, const target *to, tp_dvec3 point) {
+static void anchor_nearest(tp_attachment *attachment, const target *to, tp_dvec3 point) {
   const tp_mesh *mesh = to->mesh;
   float least = FLT_MAX;
   uint32_t count = mesh->triangle_count ? mesh->triangle_count : mesh->data.point_count;
@@ -63,74 +63,76 @@ static void hold_nearest(tp_tie *tie, const target *to, tp_dvec3 point) {
     tp_vec3 nearest = tp_mat3_apply((tp_mat3){corners[0], corners[1], corners[2]}, shares);
     if (tp_dot(nearest, nearest) >= least) continue;
     least = tp_dot(nearest, nearest);
-    memcpy(tie->corners, face.corners, sizeof tie->corners);
-    tie->weights = shares;
-    tie->height =
+    memcpy(attachment->corners, face.corners, sizeof attachment->corners);
+    attachment->weights = shares;
+    attachment->height =
         -tp_dot(nearest, tp_normalize(tp_cross(tp_sub(corners[1], corners[0]), tp_sub(corners[2], corners[0]))));
   }
 }
 
-static bool lies_on(const tp_tie *tie, const tp_mesh *mesh) {
+static bool lies_on(const tp_attachment *attachment, const tp_mesh *mesh) {
   uint32_t count = mesh ? mesh->data.point_count : 0;
-  return tie->corners[0] < count && tie->corners[1] < count && tie->corners[2] < count;
+  return attachment->corners[0] < count && attachment->corners[1] < count && attachment->corners[2] < count;
 }
 
-void tp_hold_bind(tp_tie *tie, const tp_scene_context *scene, const tp_attachment *attachment,
-                  const tp_dvec3 *position) {
-  target to = find_target(scene, attachment);
-  uint32_t element = attachment->to.element < 0 ? 0 : (uint32_t)attachment->to.element;
-  tie->body = TP_NONE;
-  tie->other = NULL;
-  tie->stiffness = 0;
-  tie->longest = FLT_MAX;
-  tie->anchor_motion = (tp_vec3){0};
+void tp_anchor_bind(tp_attachment *attachment, const tp_scene_context *scene, const tp_attach_entry *entry,
+                    const tp_dvec3 *position) {
+  target to = find_target(scene, entry);
+  uint32_t element = entry->to.element < 0 ? 0 : (uint32_t)entry->to.element;
+  attachment->body = TP_NONE;
+  attachment->other = NULL;
+  attachment->stiffness = 0;
+  attachment->longest = FLT_MAX;
+  attachment->anchor_motion = (tp_vec3){0};
   if (!to.object || element >= to.object->element_count) return;
   tp_point_object *point_object = tp_as_point_object(to.object);
   if (position) {
     tp_pose frame = point_object ? TP_POSE_IDENTITY : tp_object_element_pose(to.object, element);
-    tie->anchor = tp_pose_relative(frame, (tp_pose){*position, TP_DQUAT_IDENTITY}).position;
-    tie->corners[0] = TP_NONE;
-    if (to.mesh) hold_nearest(tie, &to, tie->anchor);
+    attachment->anchor = tp_pose_relative(frame, (tp_pose){*position, TP_DQUAT_IDENTITY}).position;
+    attachment->corners[0] = TP_NONE;
+    if (to.mesh) anchor_nearest(attachment, &to, attachment->anchor);
   }
-  if (!to.object->parameters->enabled || (point_object && !lies_on(tie, to.mesh))) return;
+  if (!to.object->parameters->enabled || (point_object && !lies_on(attachment, to.mesh))) return;
   if (point_object)
-    tie->other = &point_object->set;
+    attachment->other = &point_object->set;
   else
-    tie->body = tp_operations(to.object)->body(to.object, element);
-  tie->damping = 1;
-  if (tp_given(attachment->stiffness))
-    tie->stiffness = (float)attachment->stiffness;
+    attachment->body = tp_operations(to.object)->body(to.object, element);
+  attachment->damping = 1;
+  if (tp_given(entry->stiffness))
+    attachment->stiffness = (float)entry->stiffness;
   else
-    tie->longest = 0;
+    attachment->longest = 0;
 }
 
-static tp_dvec3 place_on(const tp_tie *tie, const target *to, const tp_deformation *moving, float seconds) {
+static tp_dvec3 place_on(const tp_attachment *attachment, const target *to, const tp_deformation *moving,
+                         float seconds) {
   tp_dvec3 corners[3], place = {0};
   for (int i = 0; i < 3; i++) {
-    corners[i] = corner_at(to, tie->corners[i]);
-    if (moving) corners[i] = tp_dadd_scaled(corners[i], tp_widen(moving->velocities[tie->corners[i]]), seconds);
-    place = tp_dadd_scaled(place, corners[i], tp_component(tie->weights, i));
+    corners[i] = corner_at(to, attachment->corners[i]);
+    if (moving) corners[i] = tp_dadd_scaled(corners[i], tp_widen(moving->velocities[attachment->corners[i]]), seconds);
+    place = tp_dadd_scaled(place, corners[i], tp_component(attachment->weights, i));
   }
   tp_dvec3 normal = tp_dnormalize(tp_dcross(tp_dsub(corners[1], corners[0]), tp_dsub(corners[2], corners[0])));
-  return tp_dadd_scaled(place, normal, tie->height);
+  return tp_dadd_scaled(place, normal, attachment->height);
 }
 
-void tp_holds_follow_mesh(tp_tie *ties, const tp_scene_context *scene, const tp_attachment *attachment, float seconds) {
-  target to = find_target(scene, attachment);
-  for (uint32_t i = 0; i < attachment->points.count; i++) {
-    tp_tie *tie = &ties[i];
-    if (tie->body == TP_NONE || !lies_on(tie, to.mesh)) continue;
-    const tp_deformation *moving = tp_world_body(&scene->world, tie->body)->properties->deformation;
-    tie->anchor = place_on(tie, &to, NULL, 0);
-    tie->anchor_motion = tp_narrow(tp_dsub(place_on(tie, &to, moving, seconds), tie->anchor));
+void tp_anchors_follow_mesh(tp_attachment *attachments, const tp_scene_context *scene, const tp_attach_entry *entry,
+                            float seconds) {
+  target to = find_target(scene, entry);
+  for (uint32_t i = 0; i < entry->points.count; i++) {
+    tp_attachment *attachment = &attachments[i];
+    if (attachment->body == TP_NONE || !lies_on(attachment, to.mesh)) continue;
+    const tp_deformation *moving = tp_world_body(&scene->world, attachment->body)->properties->deformation;
+    attachment->anchor = place_on(attachment, &to, NULL, 0);
+    attachment->anchor_motion = tp_narrow(tp_dsub(place_on(attachment, &to, moving, seconds), attachment->anchor));
   }
 }
 
-void tp_holds_transfer(tp_tie *ties, uint32_t count, tp_archive *archive) {
+void tp_anchors_transfer(tp_attachment *attachments, uint32_t count, tp_archive *archive) {
   for (uint32_t i = 0; i < count; i++) {
-    TP_ARCHIVE_BYTES(archive, ties[i].corners);
-    TP_ARCHIVE_FLOATS(archive, ties[i].weights);
-    TP_ARCHIVE_FLOATS(archive, ties[i].height);
-    TP_ARCHIVE_DOUBLES(archive, ties[i].anchor);
+    TP_ARCHIVE_BYTES(archive, attachments[i].corners);
+    TP_ARCHIVE_FLOATS(archive, attachments[i].weights);
+    TP_ARCHIVE_FLOATS(archive, attachments[i].height);
+    TP_ARCHIVE_DOUBLES(archive, attachments[i].anchor);
   }
 }

@@ -14,7 +14,7 @@ typedef struct tp_soft {
   tp_point_object point_object;
   tp_springs springs;
   tp_implicit implicit;
-  tp_tethers tethers;
+  tp_long_range_attachments long_range;
   tp_matching matching;
   tp_gas pressure;
   tp_balance balance;
@@ -23,9 +23,9 @@ typedef struct tp_soft {
   tp_indices triangles, edges;      // of the skin
   TP_ARRAY(bool) dropped;           // for each face
   TP_ARRAY(bool) torn;              // for each spring, once that has been told
-  TP_ARRAY(tp_tie) tie_room;
-  tp_ties ties;
-  bool anchored; // the ties know where they hold
+  TP_ARRAY(tp_attachment) attachment_room;
+  tp_attachments attachments;
+  bool anchored; // the attachments know where they hold
 } tp_soft;
 
 static inline const tp_soft_parameters *tp_soft_parameters_of(const tp_soft *soft) {
@@ -49,9 +49,9 @@ void tp_soft_recall(tp_object *object, const tp_state *state);
 bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error);
 
 // attachments.c
-size_t tp_soft_tie_count(const tp_soft_parameters *parameters);
+size_t tp_soft_attachment_count(const tp_soft_parameters *parameters);
 void tp_soft_bind(tp_object *object);
 void tp_soft_unbind(tp_object *object);
 void tp_soft_follow_meshes(tp_soft *soft,
                            const tp_step_context *step); // moves the anchors that lie on deforming meshes
-void tp_soft_transfer_ties(tp_soft *soft, tp_archive *archive);
+void tp_soft_transfer_attachments(tp_soft *soft, tp_archive *archive);

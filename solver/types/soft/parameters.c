@@ -44,18 +44,18 @@ static const tp_parameter rest_rows[] = {
 };
 
 static const tp_parameter attachment_rows[] = {
-    TP_ROW(REFERENCE, tp_attachment, to, .flags = TP_REQUIRED,
+    TP_ROW(REFERENCE, tp_attach_entry, to, .flags = TP_REQUIRED,
            .help = "A rigid body, or a deforming mesh or soft body, of which each point takes the nearest face."),
-    TP_ROW(LIST, tp_attachment, points, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .flags = TP_REQUIRED,
+    TP_ROW(LIST, tp_attach_entry, points, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .flags = TP_REQUIRED,
            .help = "The points that are tied."),
-    TP_ROW(REAL, tp_attachment, stiffness, TP_RANGE(0, 1e12), .flags = TP_OPTIONAL, .unit = "N/m",
+    TP_ROW(REAL, tp_attach_entry, stiffness, TP_RANGE(0, 1e12), .flags = TP_OPTIONAL, .unit = "N/m",
            .help = "Of a critically damped spring for each point. Left out, the tie is rigid."),
 };
 
 const tp_table tp_shape_conservation_table = TP_TABLE(tp_elasticity, shape_conservation_rows),
                tp_pressure_table = TP_TABLE(struct tp_inflation, pressure_rows),
                tp_rest_table = TP_TABLE(struct tp_rest, rest_rows),
-               tp_attachment_table = TP_TABLE(tp_attachment, attachment_rows);
+               tp_attach_entry_table = TP_TABLE(tp_attach_entry, attachment_rows);
 
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
@@ -141,7 +141,7 @@ bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error
   for (uint32_t i = 0; i < attach->count; i++) {
     char place[40];
     snprintf(place, sizeof place, "attach[%u].points", i);
-    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attachment *)attach->items)[i].points};
+    tp_map chosen = {TP_MAP_SELECTION, .points = ((const tp_attach_entry *)attach->items)[i].points};
     if (!tp_map_check(&chosen, mesh, place, error)) return false;
   }
   return true;

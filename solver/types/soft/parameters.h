@@ -12,11 +12,11 @@ typedef struct tp_elasticity {
   double volume;
 } tp_elasticity;
 
-typedef struct tp_attachment {
+typedef struct tp_attach_entry {
   tp_reference to;
   tp_list points; // of int64_t
   double stiffness;
-} tp_attachment;
+} tp_attach_entry;
 
 typedef enum tp_rest_form { TP_REST_POINTS, TP_REST_MESH } tp_rest_form;
 
@@ -37,7 +37,7 @@ typedef struct tp_soft_parameters {
   struct tp_inflation {
     double value, volume_conservation, damping;
   } pressure;
-  tp_list attach; // of tp_attachment
+  tp_list attach; // of tp_attach_entry
   bool accurate, self_collision;
 } tp_soft_parameters;
 
@@ -68,13 +68,13 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
              .help = "Pulls each point toward the best-fitting rigid copy of the rest shape."), \
       TP_ROW(GROUP, type, pressure, .table = &tp_pressure_table, .effect = TP_EFFECT_MATERIAL, \
              .help = "Within a closed mesh, until it tears."), \
-      TP_ROW(LIST, type, attach, TP_ITEM(GROUP, .table = &tp_attachment_table), .effect = TP_EFFECT_ATTACH, \
+      TP_ROW(LIST, type, attach, TP_ITEM(GROUP, .table = &tp_attach_entry_table), .effect = TP_EFFECT_ATTACH, \
              .help = "Ties points to other objects where they stand, with force both ways."), \
       TP_ROW(SWITCH, type, accurate, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL, \
              .help = \
                  "A costlier solver that reaches the set stiffness however hard the springs and few the substeps.")
 
-extern const tp_table tp_shape_conservation_table, tp_pressure_table, tp_rest_table, tp_attachment_table;
+extern const tp_table tp_shape_conservation_table, tp_pressure_table, tp_rest_table, tp_attach_entry_table;
 
 // Checks every map in a table's values. `prefix` starts their names in a message.
 bool tp_maps_check(const tp_table *table, const char *values, const char *prefix, const tp_mesh *mesh, tp_error *error);

@@ -5,9 +5,10 @@
 #include <string.h>
 
 #define EACH_ARRAY(X) \
-  X(tethers.points) \
+  X(long_range.points) \
   X(balance.before) \
-  X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(tie_room)
+  X(matching.points) \
+  X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(attachment_room)
 
 static tp_implicit_body implicit_body(tp_soft *soft) {
   return (tp_implicit_body){tp_context_points(soft->point_object.object.scene),
@@ -24,7 +25,7 @@ static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *mot
   tp_soft_follow_meshes(soft, step);
   tp_implicit_body body = implicit_body(soft);
   if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
-  tp_tethers_find(&soft->tethers, &soft->springs, set, step->substep_seconds);
+  tp_long_range_attachments_find(&soft->long_range, &soft->springs, set, step->substep_seconds);
   return true;
 }
 
@@ -55,7 +56,7 @@ static void project(tp_point_set *set, const tp_step_context *step, tp_motion *m
   tp_balance_open(&soft->balance, set, round);
   for (int i = 0; i < 4; i++) {
     int part = backward ? 3 - i : i;
-    if (part == 0 && soft->tethers.any && outer) tp_tethers_project(&soft->tethers, set, step);
+    if (part == 0 && soft->long_range.any && outer) tp_long_range_attachments_project(&soft->long_range, set, step);
     if (part == 1) tp_springs_run(&soft->springs, task, set, step, backward);
     if (part == 2 && soft->matches && outer) tp_matching_project(&soft->matching, set);
     // So it comes first of all, and pushes on faces that nothing has yet shrunk.
@@ -76,18 +77,18 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_model *model = (const tp_soft_model *)base;
   uint32_t count = base->element_count;
-  bool bound = soft->ties.items != NULL;
+  bool bound = soft->attachments.items != NULL;
   bool sound =
       tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
-      TP_RESERVE(soft->tethers.points, count) && TP_RESERVE(soft->balance.before, count) &&
+      TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->balance.before, count) &&
       TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
       TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
       TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
       TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
       TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
-      TP_RESERVE(soft->tie_room, tp_soft_tie_count(parameters));
+      TP_RESERVE(soft->attachment_room, tp_soft_attachment_count(parameters));
   // The edit may yet be given up, so what points into those arrays must be right as it is.
-  if (bound) soft->ties.items = soft->tie_room.items;
+  if (bound) soft->attachments.items = soft->attachment_room.items;
   soft->point_object.set.skin.triangles = soft->triangles.items;
   soft->point_object.set.skin.edges = soft->edges.items;
   return sound;
@@ -164,7 +165,7 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_point_object_transfer(object, archive);
   tp_soft_transfer_damage((tp_soft *)object, archive);
-  tp_soft_transfer_ties((tp_soft *)object, archive);
+  tp_soft_transfer_attachments((tp_soft *)object, archive);
 }
 
 static const tp_object_operations operations = {

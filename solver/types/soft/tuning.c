@@ -183,5 +183,5 @@ void tp_soft_tune(tp_soft *soft) {
   tune_pressure(soft, tune_lengths(soft), size);
   tune_matching(soft);
   soft->springs.rounding = (float)size * FLT_EPSILON;
-  soft->tethers.seconds = 0;
+  soft->long_range.seconds = 0;
 }

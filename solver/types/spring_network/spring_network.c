@@ -5,7 +5,9 @@
 #include <string.h>
 
 #define EACH_ARRAY(X) \
-  X(pinned) X(masses) X(weights) X(alignments) X(clones) X(springs) X(flexions) X(ties) X(skin_ties) X(tie_links)
+  X(pinned) \
+  X(masses) X(weights) X(alignments) X(clones) X(springs) X(flexions) X(attachments) X(skin_attachments) \
+      X(attachment_links)
 
 static const tp_solid *solid_of(const tp_object *object, uint32_t element) {
   (void)element;
@@ -20,17 +22,18 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   tp_spring_network *network = (tp_spring_network *)object;
   const tp_spring_network_parameters *wanted = parameters;
   const tp_spring_network_model *woven = (const tp_spring_network_model *)model;
-  size_t count = model->element_count, ties = tp_attach_tie_count(&wanted->attach);
+  size_t count = model->element_count, attachments = tp_attachment_count(&wanted->attach);
   bool reshaped = wanted->rest.form == TP_REST_MESH || wanted->rest.points.given;
   bool sound =
       tp_context_system(object->scene, &tp_spring_network_system) && tp_body_group_reserve(object, parameters, model) &&
       TP_RESERVE(network->pinned, count + wanted->direction.pinned.count) && TP_RESERVE(network->masses, count) &&
       TP_RESERVE(network->weights, count) && TP_RESERVE(network->alignments, reshaped ? count : 0) &&
       TP_RESERVE(network->clones, count) && TP_RESERVE(network->springs, (size_t)woven->spring_count + 1) &&
-      TP_RESERVE(network->flexions, (size_t)woven->angle_count + 1) && TP_RESERVE(network->ties, ties + 1) &&
-      TP_RESERVE(network->skin_ties, ties + 1) && TP_RESERVE(network->tie_links, ties);
+      TP_RESERVE(network->flexions, (size_t)woven->angle_count + 1) &&
+      TP_RESERVE(network->attachments, attachments + 1) && TP_RESERVE(network->skin_attachments, attachments + 1) &&
+      TP_RESERVE(network->attachment_links, attachments);
   // The edit may yet be given up, so what points into those arrays must be right as it is.
-  network->skin_hold.items = network->skin_ties.items;
+  network->skin_attachment_list.items = network->skin_attachments.items;
   network->direction.pinned.items = network->pinned.items;
   return sound;
 }
@@ -129,7 +132,7 @@ static tp_spring_network **place_in_list(tp_spring_network *network) {
 
 static void bind(tp_object *object) {
   tp_spring_network *network = (tp_spring_network *)object, **place = place_in_list(network);
-  tp_spring_network_bind_ties(network);
+  tp_spring_network_bind_attachments(network);
   if (!object->parameters->enabled) return;
   network->next = *place;
   *place = network;
@@ -140,7 +143,7 @@ static void bind(tp_object *object) {
 static void unbind(tp_object *object) {
   tp_spring_network *network = (tp_spring_network *)object, **place = place_in_list(network);
   if (*place == network) *place = network->next;
-  tp_spring_network_unbind_ties(network);
+  tp_spring_network_unbind_attachments(network);
   for (uint32_t i = 0; i < network->springs.count; i++) tp_spring_network_link(network, i, false);
 }
 
@@ -168,7 +171,7 @@ static void transfer(tp_object *object, tp_archive *archive) {
   }
   for (uint32_t i = 0, count = plastic_count(network); i < count; i++)
     TP_ARCHIVE_FLOATS(archive, *plastic_value(network, i));
-  tp_spring_network_transfer_ties(network, archive);
+  tp_spring_network_transfer_attachments(network, archive);
   tp_body_group_transfer(object, archive);
 }
 

@@ -23,7 +23,7 @@ typedef struct tp_spring_network_parameters {
   tp_mapped rest_length, tear_length;
   struct tp_rest rest;
   struct tp_inflation pressure;
-  tp_list attach; // of tp_attachment
+  tp_list attach; // of tp_attach_entry
   bool accurate, self_collision;
 } tp_spring_network_parameters;
 
@@ -89,15 +89,15 @@ typedef struct tp_spring_network {
   TP_ARRAY(tp_clone) clones;
   TP_ARRAY(tp_network_spring_state) springs;
   TP_ARRAY(tp_flexion) flexions;
-  TP_ARRAY(tp_tie) ties;      // `point` is the clone, and `set` is NULL
-  TP_ARRAY(tp_tie) skin_ties; // those to soft meshes once more, as the point solver takes them
-  TP_ARRAY(bool) tie_links;
-  tp_ties skin_hold;
+  TP_ARRAY(tp_attachment) attachments;      // `point` is the clone, and `set` is NULL
+  TP_ARRAY(tp_attachment) skin_attachments; // those to soft meshes once more, as the point solver takes them
+  TP_ARRAY(bool) attachment_links;
+  tp_attachments skin_attachment_list;
   double rest_volume, rest_spacing;
   float reach; // half the mean length of its structural springs
   bool bends, conserves, presses;
-  bool holds_skins;               // skin_hold is in the point solver
-  bool anchored;                  // the ties have their holds
+  bool holds_skins;               // skin_attachment_list is in the point solver
+  bool anchored;                  // the attachments have their holds
   bool awake;                     // in this step
   struct tp_spring_network *next; // of those that are bound and enabled, by serial
 } tp_spring_network;
@@ -169,9 +169,9 @@ void tp_spring_network_raise_inertia(const tp_spring_network *network, tp_rows *
                                      const tp_world *world); // before the substeps
 
 // ties.c
-void tp_spring_network_bind_ties(tp_spring_network *network);
-void tp_spring_network_unbind_ties(tp_spring_network *network);
-void tp_spring_network_transfer_ties(tp_spring_network *network, tp_archive *archive);
+void tp_spring_network_bind_attachments(tp_spring_network *network);
+void tp_spring_network_unbind_attachments(tp_spring_network *network);
+void tp_spring_network_transfer_attachments(tp_spring_network *network, tp_archive *archive);
 void tp_spring_network_follow_meshes(tp_spring_network *network, const tp_step_context *step);
-void tp_spring_network_add_ties(const tp_spring_network *network, tp_rows *rows, const tp_step_context *step,
-                                uint32_t substep);
+void tp_spring_network_add_attachments(const tp_spring_network *network, tp_rows *rows, const tp_step_context *step,
+                                       uint32_t substep);

@@ -38,8 +38,8 @@ static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
   all->rows.seconds = step->substep_seconds;
   EACH_NETWORK(state, network) {
     network->awake = has_awake(network);
-    for (uint32_t i = 0; i < network->ties.count; i++) {
-      uint32_t body = network->ties.items[i].body;
+    for (uint32_t i = 0; i < network->attachments.count; i++) {
+      uint32_t body = network->attachments.items[i].body;
       network->awake |= body != TP_NONE && tp_world_is_awake(step->world, body);
     }
     if (!network->awake) continue;
@@ -78,7 +78,7 @@ static void solve(tp_spring_networks *all, tp_spring_network *network) {
   if (network->conserves) tp_spring_network_add_conservation(network, rows);
   if (network->bends) tp_spring_network_add_flexion(network, rows);
   tp_spring_network_add_springs(network, rows);
-  tp_spring_network_add_ties(network, rows, all->step, all->substep);
+  tp_spring_network_add_attachments(network, rows, all->step, all->substep);
   bool accurate = tp_spring_network_parameters_of(network)->accurate;
   if (accurate) converge(network, rows);
   for (uint32_t round = 0; !accurate && round < ROUNDS; round++) {
