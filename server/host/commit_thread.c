@@ -5,7 +5,7 @@
 #include <string.h>
 #include <uv.h>
 
-struct tp_keeper {
+struct tp_commit_thread {
   tp_store *store;
   tp_pool *pool;
   uv_thread_t thread;
@@ -18,105 +18,109 @@ struct tp_keeper {
   bool running;
 };
 
-static void settle(tp_keeper *keeper, tp_fate fate) {
-  for (tp_deposit **link = &keeper->deposits; *link;) {
+static void settle(tp_commit_thread *commit_thread, tp_fate fate) {
+  for (tp_deposit **link = &commit_thread->deposits; *link;) {
     tp_deposit *deposit = *link;
-    if (deposit->ticket > keeper->settled) {
+    if (deposit->ticket > commit_thread->settled) {
       link = &deposit->next;
       continue;
     }
     *link = deposit->next;
     deposit->fate = fate;
-    tp_pool_wake(keeper->pool, deposit->task);
+    tp_pool_wake(commit_thread->pool, deposit->task);
   }
 }
 
 static void keep(void *argument) {
-  tp_keeper *keeper = argument;
-  uv_mutex_lock(&keeper->lock);
-  while (keeper->running) {
-    if (!keeper->deposits) {
-      uv_cond_wait(&keeper->has_deposits, &keeper->lock);
+  tp_commit_thread *commit_thread = argument;
+  uv_mutex_lock(&commit_thread->lock);
+  while (commit_thread->running) {
+    if (!commit_thread->deposits) {
+      uv_cond_wait(&commit_thread->has_deposits, &commit_thread->lock);
       continue;
     }
     tp_error error = {0};
     uint64_t ticket = 0;
-    uv_mutex_unlock(&keeper->lock);
-    bool committed = tp_store_commit(keeper->store, &ticket, &error);
-    uv_mutex_lock(&keeper->lock);
-    if (ticket > keeper->settled) keeper->settled = ticket;
+    uv_mutex_unlock(&commit_thread->lock);
+    bool committed = tp_store_commit(commit_thread->store, &ticket, &error);
+    uv_mutex_lock(&commit_thread->lock);
+    if (ticket > commit_thread->settled) commit_thread->settled = ticket;
     if (!committed) {
-      keeper->failures++;
-      memcpy(keeper->last_failure, error.message, sizeof keeper->last_failure);
+      commit_thread->failures++;
+      memcpy(commit_thread->last_failure, error.message, sizeof commit_thread->last_failure);
     }
-    settle(keeper, committed ? TP_FATE_KEPT : TP_FATE_LOST);
+    settle(commit_thread, committed ? TP_FATE_KEPT : TP_FATE_LOST);
     tp_error_clear(&error);
   }
-  uv_mutex_unlock(&keeper->lock);
+  uv_mutex_unlock(&commit_thread->lock);
 }
 
-tp_keeper *tp_keeper_create(const char *folder, tp_pool *pool, tp_error *error) {
-  tp_keeper *keeper = calloc(1, sizeof *keeper);
-  if (!keeper || uv_mutex_init(&keeper->lock) || uv_cond_init(&keeper->has_deposits)) {
-    free(keeper);
+tp_commit_thread *tp_commit_thread_create(const char *folder, tp_pool *pool, tp_error *error) {
+  tp_commit_thread *commit_thread = calloc(1, sizeof *commit_thread);
+  if (!commit_thread || uv_mutex_init(&commit_thread->lock) || uv_cond_init(&commit_thread->has_deposits)) {
+    free(commit_thread);
     tp_error_set(error, TP_ERROR_TOO_LARGE, "out of memory");
     return NULL;
   }
-  keeper->pool = pool;
-  keeper->store = tp_store_open(folder, error);
-  keeper->running = keeper->store != NULL;
-  if (keeper->running && uv_thread_create(&keeper->thread, keep, keeper) == 0) return keeper;
-  if (keeper->store) tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start the thread that writes to %s", folder);
-  keeper->running = false;
-  tp_keeper_destroy(keeper);
+  commit_thread->pool = pool;
+  commit_thread->store = tp_store_open(folder, error);
+  commit_thread->running = commit_thread->store != NULL;
+  if (commit_thread->running && uv_thread_create(&commit_thread->thread, keep, commit_thread) == 0)
+    return commit_thread;
+  if (commit_thread->store)
+    tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start the thread that writes to %s", folder);
+  commit_thread->running = false;
+  tp_commit_thread_destroy(commit_thread);
   return NULL;
 }
 
-tp_store *tp_keeper_store(const tp_keeper *keeper) { return keeper->store; }
+tp_store *tp_commit_thread_store(const tp_commit_thread *commit_thread) { return commit_thread->store; }
 
-void tp_keeper_stop(tp_keeper *keeper) {
-  uv_mutex_lock(&keeper->lock);
-  bool was_running = keeper->running;
-  keeper->running = false;
-  uv_cond_signal(&keeper->has_deposits);
-  uv_mutex_unlock(&keeper->lock);
-  if (was_running) uv_thread_join(&keeper->thread);
+void tp_commit_thread_stop(tp_commit_thread *commit_thread) {
+  uv_mutex_lock(&commit_thread->lock);
+  bool was_running = commit_thread->running;
+  commit_thread->running = false;
+  uv_cond_signal(&commit_thread->has_deposits);
+  uv_mutex_unlock(&commit_thread->lock);
+  if (was_running) uv_thread_join(&commit_thread->thread);
 }
 
-void tp_keeper_destroy(tp_keeper *keeper) {
-  tp_keeper_stop(keeper);
-  tp_store_close(keeper->store);
-  uv_cond_destroy(&keeper->has_deposits);
-  uv_mutex_destroy(&keeper->lock);
-  free(keeper);
+void tp_commit_thread_destroy(tp_commit_thread *commit_thread) {
+  tp_commit_thread_stop(commit_thread);
+  tp_store_close(commit_thread->store);
+  uv_cond_destroy(&commit_thread->has_deposits);
+  uv_mutex_destroy(&commit_thread->lock);
+  free(commit_thread);
 }
 
-void tp_keeper_prepare(tp_keeper *keeper, tp_deposit *deposit) { deposit->failures_before = keeper->failures; }
+void tp_commit_thread_prepare(tp_commit_thread *commit_thread, tp_deposit *deposit) {
+  deposit->failures_before = commit_thread->failures;
+}
 
-void tp_keeper_watch(tp_keeper *keeper, tp_deposit *deposit) {
-  uv_mutex_lock(&keeper->lock);
+void tp_commit_thread_watch(tp_commit_thread *commit_thread, tp_deposit *deposit) {
+  uv_mutex_lock(&commit_thread->lock);
   deposit->fate = TP_FATE_PENDING;
-  deposit->next = keeper->deposits;
-  keeper->deposits = deposit;
+  deposit->next = commit_thread->deposits;
+  commit_thread->deposits = deposit;
   // Another scene's commit may have taken it along already. If any has failed meanwhile, it may have been that one.
-  if (deposit->ticket <= keeper->settled)
-    settle(keeper, keeper->failures == deposit->failures_before ? TP_FATE_KEPT : TP_FATE_LOST);
-  uv_mutex_unlock(&keeper->lock);
-  uv_cond_signal(&keeper->has_deposits);
+  if (deposit->ticket <= commit_thread->settled)
+    settle(commit_thread, commit_thread->failures == deposit->failures_before ? TP_FATE_KEPT : TP_FATE_LOST);
+  uv_mutex_unlock(&commit_thread->lock);
+  uv_cond_signal(&commit_thread->has_deposits);
 }
 
-tp_fate tp_keeper_fate(tp_keeper *keeper, const tp_deposit *deposit, tp_error *error) {
-  uv_mutex_lock(&keeper->lock);
+tp_fate tp_commit_thread_fate(tp_commit_thread *commit_thread, const tp_deposit *deposit, tp_error *error) {
+  uv_mutex_lock(&commit_thread->lock);
   tp_fate fate = deposit->fate;
-  if (fate == TP_FATE_LOST) tp_error_set(error, TP_ERROR_STORAGE, "%s", keeper->last_failure);
-  uv_mutex_unlock(&keeper->lock);
+  if (fate == TP_FATE_LOST) tp_error_set(error, TP_ERROR_STORAGE, "%s", commit_thread->last_failure);
+  uv_mutex_unlock(&commit_thread->lock);
   return fate;
 }
 
-void tp_keeper_forget(tp_keeper *keeper, tp_deposit *deposit) {
-  uv_mutex_lock(&keeper->lock);
-  tp_deposit **link = &keeper->deposits;
+void tp_commit_thread_forget(tp_commit_thread *commit_thread, tp_deposit *deposit) {
+  uv_mutex_lock(&commit_thread->lock);
+  tp_deposit **link = &commit_thread->deposits;
   while (*link && *link != deposit) link = &(*link)->next;
   if (*link) *link = deposit->next;
-  uv_mutex_unlock(&keeper->lock);
+  uv_mutex_unlock(&commit_thread->lock);
 }

@@ -4,7 +4,7 @@
 #include "server/host/pool.h"
 #include "server/store/store.h"
 
-typedef struct tp_keeper tp_keeper;
+typedef struct tp_commit_thread tp_commit_thread;
 
 typedef enum tp_fate { TP_FATE_PENDING, TP_FATE_KEPT, TP_FATE_LOST } tp_fate;
 
@@ -17,19 +17,19 @@ typedef struct tp_deposit {
 } tp_deposit;
 
 // Opens the folder's store, and starts the thread.
-tp_keeper *tp_keeper_create(const char *folder, tp_pool *pool, tp_error *error);
+tp_commit_thread *tp_commit_thread_create(const char *folder, tp_pool *pool, tp_error *error);
 
-tp_store *tp_keeper_store(const tp_keeper *keeper);
+tp_store *tp_commit_thread_store(const tp_commit_thread *commit_thread);
 
 // Waits for the commit under way. From then on, committing is the caller's.
-void tp_keeper_stop(tp_keeper *keeper);
-void tp_keeper_destroy(tp_keeper *keeper);
+void tp_commit_thread_stop(tp_commit_thread *commit_thread);
+void tp_commit_thread_destroy(tp_commit_thread *commit_thread);
 
 // Call the first before queueing, and the second with the ticket set. The deposit must last until its fate is known.
-void tp_keeper_prepare(tp_keeper *keeper, tp_deposit *deposit);
-void tp_keeper_watch(tp_keeper *keeper, tp_deposit *deposit);
+void tp_commit_thread_prepare(tp_commit_thread *commit_thread, tp_deposit *deposit);
+void tp_commit_thread_watch(tp_commit_thread *commit_thread, tp_deposit *deposit);
 
 // For one that is lost, sets the error.
-tp_fate tp_keeper_fate(tp_keeper *keeper, const tp_deposit *deposit, tp_error *error);
+tp_fate tp_commit_thread_fate(tp_commit_thread *commit_thread, const tp_deposit *deposit, tp_error *error);
 
-void tp_keeper_forget(tp_keeper *keeper, tp_deposit *deposit);
+void tp_commit_thread_forget(tp_commit_thread *commit_thread, tp_deposit *deposit);

@@ -3,7 +3,7 @@
 
 #include "server/host/hosted_scene.h"
 
-// At the end of a turn: queues what is new for the store, and posts the letters that need not wait. One deposit is
+// At the end of a turn: queues what is new for the store, and posts the messages that need not wait. One deposit is
 // under way at a time, so calls that come meanwhile share the next.
 void tp_hosted_send(tp_hosted_scene *hosted, double now);
 

@@ -25,7 +25,7 @@ tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
 
 void tp_host_stop(tp_host *host) {
   if (host->pool) tp_pool_stop(host->pool);
-  if (host->keeper) tp_keeper_stop(host->keeper);
+  if (host->commit_thread) tp_commit_thread_stop(host->commit_thread);
   host->doorbell = NULL;
 }
 
@@ -36,7 +36,7 @@ void tp_host_destroy(tp_host *host) {
     tp_pool_retire(host->pool, &host->hosted_scenes.items[i]->task);
   TP_RELEASE(host->hosted_scenes);
   tp_requests_clear(&host->outbox);
-  if (host->keeper) tp_keeper_destroy(host->keeper);
+  if (host->commit_thread) tp_commit_thread_destroy(host->commit_thread);
   if (host->pool) tp_pool_destroy(host->pool);
   uv_mutex_destroy(&host->lock);
   free(host);
@@ -100,13 +100,13 @@ static bool route(tp_host *host, tp_request *request, const char *name, tp_error
   if (!found && !add_hosted_scene(host, index, name, error)) return false;
   tp_hosted_scene *hosted = host->hosted_scenes.items[index];
   request->hosted = hosted;
-  request->letter.peer->visited[hosted->visit_bit / 64] |= UINT64_C(1) << hosted->visit_bit % 64;
+  request->message.peer->visited[hosted->visit_bit / 64] |= UINT64_C(1) << hosted->visit_bit % 64;
   hosted->unanswered++;
   if (!hosted->arriving.first) {
     hosted->next_addressed = host->addressed;
     host->addressed = hosted;
   }
-  tp_letters_push(&hosted->arriving, &request->letter);
+  tp_messages_push(&hosted->arriving, &request->message);
   return true;
 }
 
@@ -136,10 +136,10 @@ void tp_host_flush(tp_host *host) {
     tp_hosted_deliver(host->addressed, &host->addressed->arriving);
 }
 
-void tp_host_post(tp_host *host, tp_letters *letters, bool vacant) {
-  if (!letters->first && !vacant) return;
+void tp_host_post(tp_host *host, tp_messages *messages, bool vacant) {
+  if (!messages->first && !vacant) return;
   uv_mutex_lock(&host->lock);
-  tp_letters_move(&host->outbox, letters);
+  tp_messages_move(&host->outbox, messages);
   host->has_vacancies |= vacant;
   uv_mutex_unlock(&host->lock);
   if (host->doorbell) uv_async_send(host->doorbell);
@@ -172,22 +172,23 @@ static bool take_back(tp_host *host, tp_request *request) {
   return request->answered;
 }
 
-tp_letters tp_host_collect(tp_host *host) {
-  tp_letters posted = {0}, letters = {0};
+tp_messages tp_host_collect(tp_host *host) {
+  tp_messages posted = {0}, messages = {0};
   uv_mutex_lock(&host->lock);
-  tp_letters_move(&posted, &host->outbox);
+  tp_messages_move(&posted, &host->outbox);
   bool has_vacancies = host->has_vacancies, needs_room = host->needs_room;
   host->has_vacancies = host->needs_room = false;
   uv_mutex_unlock(&host->lock);
-  for (tp_letter *letter; (letter = tp_letters_pop(&posted));)
-    if (letter->kind != TP_LETTER_REPLY || take_back(host, (tp_request *)letter)) tp_letters_push(&letters, letter);
+  for (tp_message *message; (message = tp_messages_pop(&posted));)
+    if (message->kind != TP_MESSAGE_REPLY || take_back(host, (tp_request *)message))
+      tp_messages_push(&messages, message);
   tp_host_flush(host);
   if (has_vacancies) drop_vacant_hosted_scenes(host);
   for (uint32_t i = 0; needs_room && i < host->hosted_scenes.count; i++) {
     host->hosted_scenes.items[i]->must_thin = true;
     tp_pool_wake(host->pool, &host->hosted_scenes.items[i]->task);
   }
-  return letters;
+  return messages;
 }
 
 void tp_host_notice_peer(tp_host *host, const tp_peer *peer) {
@@ -238,15 +239,15 @@ bool tp_host_recover(tp_host *host, tp_error *error) {
     tp_log(TP_LOG_INFO, "scenes live in memory only, and end with the daemon; --data keeps them");
     return true;
   }
-  host->keeper = tp_keeper_create(folder, host->pool, error);
-  if (!host->keeper ||
-      !tp_recover_all(tp_keeper_store(host->keeper), &host->options.playback, adopt_recovered, host, error))
+  host->commit_thread = tp_commit_thread_create(folder, host->pool, error);
+  if (!host->commit_thread || !tp_recover_all(tp_commit_thread_store(host->commit_thread), &host->options.playback,
+                                              adopt_recovered, host, error))
     return false;
   for (uint32_t i = 0; i < error->warning_count; i++) tp_log(TP_LOG_WARNING, "%s", error->warnings[i]);
   tp_error_clear(error);
   for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
-    host->hosted_scenes.items[i]->keeping.is_stored = true;
-    host->hosted_scenes.items[i]->keeping.has_changes = false;
+    host->hosted_scenes.items[i]->durability.is_stored = true;
+    host->hosted_scenes.items[i]->durability.has_changes = false;
   }
   tp_log(TP_LOG_INFO, "scenes are kept in %s, which held %u", folder, host->hosted_scenes.count);
   return true;
@@ -260,10 +261,11 @@ void tp_host_start(tp_host *host) {
 // A commit for each scene, so that the checkpoints are not all in memory at once, and one failure loses only one.
 bool tp_host_keep_all(tp_host *host, tp_error *error) {
   uint32_t failures = 0;
-  for (uint32_t i = 0; host->keeper && i < host->hosted_scenes.count; i++) {
+  for (uint32_t i = 0; host->commit_thread && i < host->hosted_scenes.count; i++) {
     tp_hosted_scene *hosted = host->hosted_scenes.items[i];
     uint64_t ticket = 0;
-    if (!tp_hosted_keep_finally(hosted, error) || !tp_store_commit(tp_keeper_store(host->keeper), &ticket, error)) {
+    if (!tp_hosted_keep_finally(hosted, error) ||
+        !tp_store_commit(tp_commit_thread_store(host->commit_thread), &ticket, error)) {
       tp_log(TP_LOG_ERROR, "scene \"%s\" will come back as it was last stored: %s", hosted->name, error->message);
       failures++;
     }

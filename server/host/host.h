@@ -34,13 +34,13 @@ typedef struct tp_host {
   tp_figures figures;
   uint64_t instance; // random, to tell this process from any other
   tp_pool *pool;
-  tp_keeper *keeper;                                // NULL without a store
+  tp_commit_thread *commit_thread;                  // NULL without a store
   TP_ARRAY(struct tp_hosted_scene *) hosted_scenes; // sorted by name; some may hold no scene yet, or none any more
   struct tp_hosted_scene *addressed; // a list of those with calls that tp_host_flush has yet to hand over
 
   uv_async_t *doorbell; // rung when the outbox has something
   uv_mutex_t lock;      // for what follows
-  tp_letters outbox;
+  tp_messages outbox;
   bool has_vacancies; // a hosted scene has been left without a scene
   bool needs_room;    // a hosted scene asks the others to thin their histories
 } tp_host;
@@ -68,13 +68,13 @@ bool tp_host_submit(tp_host *host, tp_request *request, const char *scene);
 void tp_host_flush(tp_host *host);
 
 // Takes all replies and notifications, in order.
-tp_letters tp_host_collect(tp_host *host);
+tp_messages tp_host_collect(tp_host *host);
 
 // Has the scenes that a peer has called look at it again, because it has gone or has room for frames.
 void tp_host_notice_peer(tp_host *host, const tp_peer *peer);
 
-// From any thread: hands letters to the socket thread.
-void tp_host_post(tp_host *host, tp_letters *letters, bool vacant);
+// From any thread: hands messages to the socket thread.
+void tp_host_post(tp_host *host, tp_messages *messages, bool vacant);
 
 // From any thread: what counts against --max-memory.
 static inline size_t tp_host_memory(const tp_host *host) {

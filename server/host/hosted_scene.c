@@ -16,8 +16,9 @@ static void destroy(tp_pool_task *task) {
   tp_requests_clear(&hosted->fresh);
   tp_requests_clear(&hosted->parked);
   tp_requests_clear(&hosted->outgoing);
-  tp_requests_clear(&hosted->keeping.held);
-  if (hosted->keeping.deposit.ticket) tp_keeper_forget(hosted->host->keeper, &hosted->keeping.deposit);
+  tp_requests_clear(&hosted->durability.held);
+  if (hosted->durability.deposit.ticket)
+    tp_commit_thread_forget(hosted->host->commit_thread, &hosted->durability.deposit);
   uv_mutex_destroy(&hosted->lock);
   free(hosted);
 }
@@ -31,15 +32,15 @@ tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name) {
   hosted->task = (tp_pool_task){.run = tp_hosted_take_turn, .end = destroy};
   hosted->host = host;
   (void)snprintf(hosted->name, sizeof hosted->name, "%s", name);
-  hosted->streams.letters = &hosted->outgoing;
+  hosted->streams.messages = &hosted->outgoing;
   hosted->revision = 1;
-  hosted->keeping.deposit.task = &hosted->task;
+  hosted->durability.deposit.task = &hosted->task;
   return hosted;
 }
 
-void tp_hosted_deliver(tp_hosted_scene *hosted, tp_letters *requests) {
+void tp_hosted_deliver(tp_hosted_scene *hosted, tp_messages *requests) {
   uv_mutex_lock(&hosted->lock);
-  tp_letters_move(&hosted->mailbox, requests);
+  tp_messages_move(&hosted->mailbox, requests);
   uv_mutex_unlock(&hosted->lock);
   tp_pool_wake(hosted->host->pool, &hosted->task);
 }
@@ -47,7 +48,7 @@ void tp_hosted_deliver(tp_hosted_scene *hosted, tp_letters *requests) {
 static void drop_scene(tp_hosted_scene *hosted) {
   tp_work_disown(hosted);
   hosted->owner = NULL;
-  hosted->keeping.has_changes = true;
+  hosted->durability.has_changes = true;
   while (hosted->guests.count) tp_peer_release(hosted->guests.items[--hosted->guests.count]);
   TP_RELEASE(hosted->guests);
   if (hosted->playback) hosted->past_jumps += tp_playback_jumps(hosted->playback) + 1;
@@ -129,7 +130,7 @@ void tp_hosted_see_off(tp_hosted_scene *hosted) {
     if (!peer->gone) continue;
     if (tp_playback_disconnect(hosted->playback, peer->id)) {
       hosted->edits++;
-      hosted->keeping.has_changes = true;
+      hosted->durability.has_changes = true;
     }
     hosted->guests.items[i] = hosted->guests.items[--hosted->guests.count];
     tp_peer_release(peer);

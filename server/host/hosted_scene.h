@@ -21,12 +21,12 @@ typedef struct tp_moment {
 } tp_moment;
 
 // How far the store has followed the scene.
-typedef struct tp_keeping {
+typedef struct tp_durability {
   tp_deposit deposit; // under way if it has a ticket
-  tp_letters held;    // until that is kept
+  tp_messages held;   // until that is kept
   bool is_stored, has_changes;
   double mark_time;
-} tp_keeping;
+} tp_durability;
 
 typedef struct tp_hosted_scene {
   tp_pool_task task;
@@ -37,23 +37,23 @@ typedef struct tp_hosted_scene {
   atomic_bool must_thin;      // another scene needs memory
 
   // These belong to the socket thread.
-  tp_letters arriving;
+  tp_messages arriving;
   struct tp_hosted_scene *next_addressed;
   uint32_t unanswered, visit_bit;
 
   uv_mutex_t lock;
-  tp_letters mailbox;
+  tp_messages mailbox;
 
   tp_playback *playback; // NULL until the scene is made, and after it is deleted
   tp_clock clock;
-  tp_letters fresh;                // requests that it has not looked at
-  tp_letters parked;               // requests that wait for long work to end
+  tp_messages fresh;               // requests that it has not looked at
+  tp_messages parked;              // requests that wait for long work to end
   struct tp_work *work;            // the long call that steps the scene
   struct tp_work *background_work; // a list of those on background threads
   TP_ARRAY(tp_peer *) guests;      // who may own something in the scene
   tp_peer *owner;                  // the guest with whom a transient scene goes; otherwise NULL
-  tp_letters outgoing;
-  tp_keeping keeping;
+  tp_messages outgoing;
+  tp_durability durability;
 
   tp_streams streams;
   tp_moment moment;
@@ -71,7 +71,7 @@ typedef struct tp_hosted_scene {
 tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name);
 
 // From the socket thread: moves requests into the mailbox, and wakes the hosted scene.
-void tp_hosted_deliver(tp_hosted_scene *hosted, tp_letters *requests);
+void tp_hosted_deliver(tp_hosted_scene *hosted, tp_messages *requests);
 
 // The rest is for the hosted scene's own turns.
 

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) {
-  tp_request *request = (tp_request *)tp_letter_create(peer, TP_LETTER_REPLY, sizeof *request);
+  tp_request *request = (tp_request *)tp_message_create(peer, TP_MESSAGE_REPLY, sizeof *request);
   if (!request) return NULL;
   request->id = *id;
-  request->letter.json = id->json;
+  request->message.json = id->json;
   return request;
 }
 
@@ -24,13 +24,13 @@ static void mark_answered(tp_request *request) {
 
 void tp_request_destroy(tp_request *request) {
   mark_answered(request);
-  tp_letter_destroy(&request->letter);
+  tp_message_destroy(&request->message);
 }
 
-void tp_requests_clear(tp_letters *letters) {
-  for (tp_letter *letter; (letter = tp_letters_pop(letters));) {
-    if (letter->kind == TP_LETTER_REPLY) mark_answered((tp_request *)letter);
-    tp_letter_destroy(letter);
+void tp_requests_clear(tp_messages *messages) {
+  for (tp_message *message; (message = tp_messages_pop(messages));) {
+    if (message->kind == TP_MESSAGE_REPLY) mark_answered((tp_request *)message);
+    tp_message_destroy(message);
   }
 }
 
@@ -40,10 +40,10 @@ void tp_request_fail(tp_request *request, const char *code, const char *format, 
   va_start(arguments, format);
   (void)vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  tp_log(TP_LOG_DEBUG, "connection %llu: %s failed with %s: %s", (unsigned long long)request->letter.peer->id,
+  tp_log(TP_LOG_DEBUG, "connection %llu: %s failed with %s: %s", (unsigned long long)request->message.peer->id,
          request->method ? request->method->name : "a call", code, message);
-  tp_buffer_free(&request->letter.text);
-  if (request->id.wanted) tp_rpc_write_error(&request->letter.text, &request->id, code, message);
+  tp_buffer_free(&request->message.text);
+  if (request->id.wanted) tp_rpc_write_error(&request->message.text, &request->id, code, message);
   request->failed = true;
   mark_answered(request);
 }
@@ -70,11 +70,11 @@ void tp_running_begin(tp_running *running, tp_request *request) {
   running->call = (tp_call){.method = request->method,
                             .given = request->arguments,
                             .arena = &running->arena,
-                            .result = &request->letter.text,
+                            .result = &request->message.text,
                             .error = &running->error,
-                            .caller = request->letter.peer->id,
+                            .caller = request->message.peer->id,
                             .host = request};
-  tp_rpc_begin_result(&request->letter.text, &request->id);
+  tp_rpc_begin_result(&request->message.text, &request->id);
 }
 
 bool tp_running_run(tp_running *running) {
@@ -85,12 +85,12 @@ bool tp_running_run(tp_running *running) {
 void tp_running_end(tp_running *running, bool succeeded) {
   tp_request *request = running->request;
   bool goes_on = succeeded && request->copy, has_reply = request->id.wanted && !goes_on;
-  if (succeeded && has_reply) tp_rpc_end_result(&request->letter.text, &request->id);
+  if (succeeded && has_reply) tp_rpc_end_result(&request->message.text, &request->id);
   if (!succeeded)
     tp_request_refuse(request, &running->error);
   else if (!has_reply)
-    tp_buffer_free(&request->letter.text);
-  else if (request->letter.text.failed)
+    tp_buffer_free(&request->message.text);
+  else if (request->message.text.failed)
     tp_request_fail(request, "too_large", "out of memory for the result");
   if (!goes_on) mark_answered(request);
   tp_error_clear(&running->error);

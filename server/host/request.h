@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct tp_request {
-  tp_letter letter; // its text becomes the reply, and stays empty for a notification
+  tp_message message; // its text becomes the reply, and stays empty for a notification
   tp_rpc_id id;
   const tp_method *method;
   tp_value *arguments; // until it is answered
@@ -34,11 +34,11 @@ typedef struct tp_request {
 // NULL when memory runs out.
 tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id);
 
-// Also for one that was never answered. Once answered, it may be destroyed as a letter.
+// Also for one that was never answered. Once answered, it may be destroyed as a message.
 void tp_request_destroy(tp_request *request);
 
-// Destroys letters among which there may be such requests.
-void tp_requests_clear(tp_letters *letters);
+// Destroys messages among which there may be such requests.
+void tp_requests_clear(tp_messages *messages);
 
 // Answers with an error, in place of anything written so far. `code` is one of the protocol's.
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);

@@ -12,8 +12,8 @@ enum { HEAVY_BYTES = 256 << 10 };
 
 static bool must_follow_earlier_call(const tp_hosted_scene *hosted, const tp_peer *peer) {
   if (tp_work_holds_up(hosted, peer)) return true;
-  for (const tp_letter *letter = hosted->parked.first; letter; letter = letter->next)
-    if (letter->peer == peer) return true;
+  for (const tp_message *message = hosted->parked.first; message; message = message->next)
+    if (message->peer == peer) return true;
   return false;
 }
 
@@ -26,7 +26,7 @@ static bool is_acceptable(tp_request *request) {
   tp_running trial = {0};
   tp_running_begin(&trial, request);
   bool acceptable = tp_call_begin(&trial.call);
-  tp_buffer_free(&request->letter.text);
+  tp_buffer_free(&request->message.text);
   tp_error_clear(&trial.error);
   tp_arena_free(&trial.arena);
   return acceptable;
@@ -36,7 +36,7 @@ static bool is_acceptable(tp_request *request) {
 static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
   uint32_t flags = request->method->flags;
   if ((!hosted->work && !hosted->background_work) || (flags & TP_METHOD_OVERTAKES)) return false;
-  if (must_follow_earlier_call(hosted, request->letter.peer)) return true;
+  if (must_follow_earlier_call(hosted, request->message.peer)) return true;
   if (!interrupts(flags)) return hosted->work && (flags & TP_METHOD_PAUSES);
   if (!is_acceptable(request)) return false;
   tp_work_interrupt(hosted);
@@ -44,8 +44,8 @@ static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
   return false;
 }
 
-static bool is_edit(const tp_letter *letter) {
-  return letter && (((const tp_request *)letter)->method->flags & TP_METHOD_RECORDED);
+static bool is_edit(const tp_message *message) {
+  return message && (((const tp_request *)message)->method->flags & TP_METHOD_RECORDED);
 }
 
 // Returns false if the next request needs a background thread.
@@ -54,13 +54,13 @@ static bool serve_next(tp_hosted_scene *hosted, const tp_turn *turn) {
   request->needs_room = !tp_host_memory_left(hosted->host) && tp_method_takes_memory(request->method);
   bool heavy = request->needs_room || (request->method->flags & TP_METHOD_CREATES) || request->bytes > HEAVY_BYTES;
   if (heavy && !turn->in_background) return false;
-  tp_letters_pop(&hosted->fresh);
+  tp_messages_pop(&hosted->fresh);
   if (must_wait(hosted, request)) {
-    tp_letters_push(&hosted->parked, &request->letter);
+    tp_messages_push(&hosted->parked, &request->message);
     return true;
   }
   // A run of pipelined edits makes one frame.
-  bool run_goes_on = is_edit(&request->letter) && is_edit(hosted->fresh.first);
+  bool run_goes_on = is_edit(&request->message) && is_edit(hosted->fresh.first);
   bool had_work = hosted->work != NULL;
   tp_work_start(hosted, request);
   if (hosted->work && !had_work)
@@ -77,7 +77,7 @@ static void take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
   if (!tp_playback_advance(hosted->playback, &(tp_step_options){turn->workers, tp_now}, &error)) {
     tp_log(TP_LOG_ERROR, "scene \"%s\" is paused: %s", hosted->name, error.message);
     tp_clock_pause(&hosted->clock);
-    hosted->keeping.has_changes = true;
+    hosted->durability.has_changes = true;
   }
   tp_error_clear(&error);
   hosted->host->figures.steps++;
@@ -106,7 +106,7 @@ tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   tp_hosted_scene *hosted = (tp_hosted_scene *)task;
   bool has_departures = hosted->has_departures && atomic_exchange(&hosted->has_departures, false);
   uv_mutex_lock(&hosted->lock);
-  tp_letters_move(&hosted->fresh, &hosted->mailbox);
+  tp_messages_move(&hosted->fresh, &hosted->mailbox);
   uv_mutex_unlock(&hosted->lock);
   tp_work_gather(hosted);
   if (has_departures) tp_hosted_see_off(hosted);

@@ -11,7 +11,7 @@ enum { ELEMENT_BYTES = 1024, LARGE_GROWTH = 1 << 20 };
 
 static void answer(tp_hosted_scene *hosted, tp_work *work, bool succeeded) {
   tp_running_end(&work->running, succeeded);
-  tp_letters_push(&hosted->outgoing, &work->running.request->letter);
+  tp_messages_push(&hosted->outgoing, &work->running.request->message);
   free(work);
 }
 
@@ -20,28 +20,28 @@ static void end_job(tp_hosted_scene *hosted, tp_work *work) {
   if (work->disowned && work->running.call.job->done)
     tp_error_set(&work->running.error, TP_ERROR_CANCELLED, "the scene was deleted or replaced");
   bool succeeded = tp_job_end(&work->running.call);
-  hosted->keeping.has_changes = true;
+  hosted->durability.has_changes = true;
   tp_hosted_grew(hosted, work->task.run ? LARGE_GROWTH : 0);
   tp_hosted_publish(hosted);
   answer(hosted, work, succeeded);
-  tp_letters_move(&hosted->parked, &hosted->fresh);
-  tp_letters_move(&hosted->fresh, &hosted->parked);
+  tp_messages_move(&hosted->parked, &hosted->fresh);
+  tp_messages_move(&hosted->fresh, &hosted->parked);
 }
 
 static void send_progress(tp_work *work) {
   const tp_request *request = work->running.request;
   const tp_job *job = work->running.call.job;
   tp_rpc_number numbers[] = {{"step", (int64_t)job->step}, {"steps", (int64_t)job->last_step}};
-  tp_letters letters = {0};
-  if (job->ordered || request->letter.peer->blocked) return;
-  tp_notify_text(&letters, (tp_address){request->letter.peer, request->id.json}, "cache.progress", numbers,
+  tp_messages messages = {0};
+  if (job->ordered || request->message.peer->blocked) return;
+  tp_notify_text(&messages, (tp_address){request->message.peer, request->id.json}, "cache.progress", numbers,
                  TP_COUNT(numbers), "scene", request->hosted->name);
-  tp_host_post(request->host, &letters, false);
+  tp_host_post(request->host, &messages, false);
 }
 
 static tp_plan work_in_background(tp_pool_task *task, const tp_turn *turn) {
   tp_work *work = (tp_work *)task;
-  const tp_peer *caller = work->running.request->letter.peer;
+  const tp_peer *caller = work->running.request->message.peer;
   tp_step_options options = {turn->workers, tp_now};
   double end = tp_now() + BACKGROUND_SLICE;
   do {
@@ -79,7 +79,7 @@ static void keep_job(tp_hosted_scene *hosted, tp_work *work) {
 
 static bool check(tp_hosted_scene *hosted, const tp_request *request, tp_error *error) {
   uint32_t flags = request->method->flags;
-  tp_peer *peer = request->letter.peer;
+  tp_peer *peer = request->message.peer;
   bool changes = !(flags & TP_METHOD_READ_ONLY);
   if (!hosted->playback && !(flags & TP_METHOD_CREATES))
     return tp_fail(error, TP_ERROR_NOT_FOUND, "there is no scene \"%s\"", hosted->name);
@@ -114,7 +114,7 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request) {
   tp_work *work = calloc(1, sizeof *work);
   if (!work) {
     tp_request_fail(request, "too_large", "out of memory");
-    tp_letters_push(&hosted->outgoing, &request->letter);
+    tp_messages_push(&hosted->outgoing, &request->message);
     return;
   }
   tp_running *running = &work->running;
@@ -123,7 +123,7 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request) {
   bool succeeded = check(hosted, request, &running->error) &&
                    (is_hosted ? tp_running_run(running) : call_playback(hosted, &running->call));
   if (succeeded && !running->call.job && !(request->method->flags & TP_METHOD_READ_ONLY))
-    hosted->keeping.has_changes = true;
+    hosted->durability.has_changes = true;
   if (succeeded && running->call.job)
     keep_job(hosted, work);
   else
@@ -136,7 +136,7 @@ void tp_work_continue(tp_hosted_scene *hosted, const tp_turn *turn) {
   bool goes_on = tp_job_work(&running->call, &(tp_step_options){turn->workers, tp_now});
   if (tp_scene_step_number(tp_hosted_simulation(hosted)) == before + 1) hosted->host->figures.steps++;
   tp_hosted_grew(hosted, 0);
-  if (goes_on && !running->request->letter.peer->gone)
+  if (goes_on && !running->request->message.peer->gone)
     tp_hosted_publish(hosted);
   else
     tp_work_interrupt(hosted);
@@ -174,6 +174,6 @@ void tp_work_disown(tp_hosted_scene *hosted) {
 
 bool tp_work_holds_up(const tp_hosted_scene *hosted, const tp_peer *peer) {
   for (const tp_work *work = hosted->background_work; work; work = work->next)
-    if (work->ordered && work->running.request->letter.peer == peer) return true;
-  return hosted->work && hosted->work->running.request->letter.peer == peer;
+    if (work->ordered && work->running.request->message.peer == peer) return true;
+  return hosted->work && hosted->work->running.request->message.peer == peer;
 }

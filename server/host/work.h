@@ -15,7 +15,7 @@ typedef struct tp_work {
   double progress_time;
 } tp_work;
 
-// Runs the request. Its reply goes to the hosted scene's outgoing letters, now or when its work ends.
+// Runs the request. Its reply goes to the hosted scene's outgoing messages, now or when its work ends.
 void tp_work_start(tp_hosted_scene *hosted, tp_request *request);
 
 // Takes one more step of the hosted scene's work, and ends it if that was the last or its caller has gone.

@@ -11,7 +11,7 @@ typedef struct baking {
   int64_t steps;
   bool replay;
   tp_job job;
-  tp_playback *rehearsal;
+  tp_playback *copy;
   tp_cache *cache;
   uint64_t edits;
   bool begun, kept;
@@ -32,14 +32,14 @@ static bool check_wanted(tp_call *call) {
 
 static bool bake_step(tp_call *call, const tp_step_options *options) {
   baking *bake = call->arguments;
-  tp_playback *rehearsal = bake->rehearsal;
+  tp_playback *copy = bake->copy;
   if (!check_wanted(call)) return false;
   // The first frame has what was added at step 0, since a scene is often built by calls.
-  if (bake->begun ? !tp_playback_advance(rehearsal, options, call->error)
-                  : !tp_rehearsal_build(rehearsal, call->error) || !tp_playback_replay(rehearsal, false, call->error))
+  if (bake->begun ? !tp_playback_advance(copy, options, call->error)
+                  : !tp_replay_build(copy, call->error) || !tp_playback_replay(copy, false, call->error))
     return false;
   bake->begun = true;
-  if (!tp_cache_add(bake->cache, rehearsal->scene, call->error)) return false;
+  if (!tp_cache_add(bake->cache, copy->scene, call->error)) return false;
   bake->job.step = tp_cache_last_step(bake->cache);
   bake->job.done = bake->job.step == bake->job.last_step;
   return tp_cache_bytes(bake->cache) <= call->memory_left ||
@@ -73,31 +73,31 @@ static void release_bake(tp_call *call) {
   baking *bake = call->arguments;
   if (!bake->kept) tp_cache_empty(bake->cache);
   tp_cache_release(bake->cache);
-  tp_playback_destroy(bake->rehearsal);
+  tp_playback_destroy(bake->copy);
 }
 
-static tp_playback *rehearse(tp_call *call, bool replay) {
+static tp_playback *start_replay(tp_call *call, bool replay) {
   const tp_playback *playback = call->playback;
   const tp_checkpoint *first = replay ? tp_history_find(&playback->history, 0) : NULL;
-  if (first) return tp_rehearsal_create(playback, first, tp_record_end(&playback->history.record), call->error);
+  if (first) return tp_replay_create(playback, first, tp_record_end(&playback->history.record), call->error);
   if (replay)
     tp_warn(call->error, "the history does not reach back to step 0, so this bake is from today's document alone");
   tp_checkpoint today = {.snapshot = tp_snapshot_of_start(playback->scene, call->error)};
-  tp_playback *rehearsal = today.snapshot ? tp_rehearsal_create(playback, &today, 0, call->error) : NULL;
+  tp_playback *copy = today.snapshot ? tp_replay_create(playback, &today, 0, call->error) : NULL;
   tp_snapshot_release(today.snapshot);
-  return rehearsal;
+  return copy;
 }
 
 static bool start_bake(tp_call *call) {
   baking *bake = call->arguments;
   tp_baked *baked = &call->playback->baked;
   bake->cache = tp_cache_create();
-  bake->rehearsal = bake->cache ? rehearse(call, bake->replay) : NULL;
-  if (!bake->rehearsal) {
+  bake->copy = bake->cache ? start_replay(call, bake->replay) : NULL;
+  if (!bake->copy) {
     tp_cache_release(bake->cache);
     return call->error->code == TP_ERROR_NONE && tp_out_of_memory(call->error);
   }
-  bake->rehearsal->history.next_work = UINT64_MAX; // no one will seek in it
+  bake->copy->history.next_work = UINT64_MAX; // no one will seek in it
   if (baked->coming) tp_cache_cancel(baked->coming);
   tp_cache_release(baked->coming);
   baked->coming = tp_cache_retain(bake->cache);

@@ -44,7 +44,7 @@ static tp_playback_options playback_options(const tp_call *call) {
 static bool install(tp_call *call, tp_playback *playback) {
   tp_hosted_scene *hosted = tp_call_hosted_scene(call);
   const tp_request *request = call->host;
-  if (playback && request->id.wanted && request->letter.peer->gone) {
+  if (playback && request->id.wanted && request->message.peer->gone) {
     tp_playback_destroy(playback);
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the caller has left");
   }
@@ -91,7 +91,8 @@ static const tp_method import = {"scene.import", "Makes a paused scene from the 
 static bool install_for_caller(tp_call *call, tp_playback *playback) {
   if (!install(call, playback)) return false;
   tp_hosted_scene *hosted = tp_call_hosted_scene(call);
-  if (!tp_hosted_admit(hosted, ((tp_request *)call->host)->letter.peer)) tp_playback_disconnect(playback, call->caller);
+  if (!tp_hosted_admit(hosted, ((tp_request *)call->host)->message.peer))
+    tp_playback_disconnect(playback, call->caller);
   return true;
 }
 
@@ -132,7 +133,7 @@ static bool install_copy(tp_call *call) {
   request->copy = NULL;
   if (!install_for_caller(call, copy)) return false;
   if (!((const forking *)call->arguments)->transient) return true;
-  hosted->owner = request->letter.peer;
+  hosted->owner = request->message.peer;
   if (hosted->guests.count) return true;
   tp_hosted_vacate(hosted, NULL);
   return tp_out_of_memory(call->error);

@@ -1,4 +1,4 @@
-// Seeking: a rehearsal runs from the nearest checkpoint to the step, and only then takes the scene's place.
+// Seeking: a replay runs from the nearest checkpoint to the step, and only then takes the scene's place.
 #include "server/methods/scene_rows.h"
 
 #include "server/playback/job.h"
@@ -10,7 +10,7 @@
 typedef struct seeking {
   int64_t step;
   tp_job job;
-  tp_playback *rehearsal;
+  tp_playback *replay;
   uint64_t edits, jumps;
 } seeking;
 
@@ -31,34 +31,34 @@ static bool refuse_step(tp_call *call) {
 
 static bool go_on(tp_call *call, const tp_step_options *options) {
   seeking *seek = call->arguments;
-  if (!tp_rehearsal_build(seek->rehearsal, call->error)) return false;
-  if (seek->job.step < seek->job.last_step && !tp_playback_advance(seek->rehearsal, options, call->error)) return false;
-  seek->job.step = tp_scene_step_number(seek->rehearsal->scene);
+  if (!tp_replay_build(seek->replay, call->error)) return false;
+  if (seek->job.step < seek->job.last_step && !tp_playback_advance(seek->replay, options, call->error)) return false;
+  seek->job.step = tp_scene_step_number(seek->replay->scene);
   seek->job.done = seek->job.step == seek->job.last_step;
   return true;
 }
 
 static bool arrive(tp_call *call) {
   seeking *seek = call->arguments;
-  tp_playback *playback = call->playback, *rehearsal = seek->rehearsal;
+  tp_playback *playback = call->playback, *replay = seek->replay;
   tp_history *history = &playback->history;
   // An edit at or after the step only adds to the future, but one before it has changed the past.
   bool changed = playback->edits != seek->edits && tp_scene_step_number(playback->scene) < seek->job.last_step;
   if (changed || playback->jumps != seek->jumps || playback->held)
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the scene was changed during the seek, and stays at step %" PRIu64,
                    tp_scene_step_number(playback->scene));
-  if (rehearsal->history.record.cursor < history->record.start) return refuse_step(call);
-  tp_playback_jump(playback, rehearsal->scene);
-  rehearsal->scene = NULL;
-  tp_record_move(&history->record, rehearsal->history.record.cursor);
+  if (replay->history.record.cursor < history->record.start) return refuse_step(call);
+  tp_playback_jump(playback, replay->scene);
+  replay->scene = NULL;
+  tp_record_move(&history->record, replay->history.record.cursor);
   if (history->furthest_step < seek->job.step) history->furthest_step = seek->job.step;
-  while (rehearsal->history.checkpoint_count)
-    tp_history_insert(history, rehearsal->history.checkpoints[--rehearsal->history.checkpoint_count], seek->job.step);
+  while (replay->history.checkpoint_count)
+    tp_history_insert(history, replay->history.checkpoints[--replay->history.checkpoint_count], seek->job.step);
   tp_result_step(call);
   return true;
 }
 
-static void release(tp_call *call) { tp_playback_destroy(((seeking *)call->arguments)->rehearsal); }
+static void release(tp_call *call) { tp_playback_destroy(((seeking *)call->arguments)->replay); }
 
 // A position in the record that is after all the calls before the step.
 static uint64_t position_after(const tp_history *history, uint64_t step) {
@@ -83,9 +83,9 @@ static bool start(tp_call *call) {
     from = &present;
     if (!(present.snapshot = tp_snapshot_of_present(playback->scene, call->error))) return false;
   }
-  seek->rehearsal = tp_rehearsal_create(playback, from, position_after(history, step), call->error);
+  seek->replay = tp_replay_create(playback, from, position_after(history, step), call->error);
   tp_snapshot_release(present.snapshot);
-  if (!seek->rehearsal) return false;
+  if (!seek->replay) return false;
   seek->edits = playback->edits;
   seek->jumps = playback->jumps;
   seek->job = (tp_job){go_on, arrive, release, .step = from->step, .last_step = step};

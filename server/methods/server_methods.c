@@ -19,7 +19,7 @@ static bool say_hello(tp_call *call) {
   (void)snprintf(instance, sizeof instance, "%016" PRIx64, request->host->instance);
   tp_write_integer(tp_result(call, "protocol"), PROTOCOL_VERSION);
   tp_write_text(tp_result(call, "version"), TP_VERSION);
-  tp_write_text(tp_result(call, "role"), roles[request->letter.peer->role]);
+  tp_write_text(tp_result(call, "role"), roles[request->message.peer->role]);
   tp_write_text(tp_result(call, "simd"), tp_simd_name(request->host->options.playback.scene.simd));
   tp_write_text(tp_result(call, "instance"), instance);
   return true;

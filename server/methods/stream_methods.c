@@ -19,13 +19,13 @@ static bool check_objects(const tp_call *call, const tp_stream_options *options)
 static tp_subscriber *find_subscriber(const tp_call *call) {
   const tp_request *request = call->host;
   const stream_arguments *arguments = call->arguments;
-  return tp_streams_find(&request->hosted->streams, request->letter.peer, arguments->stream, call->error);
+  return tp_streams_find(&request->hosted->streams, request->message.peer, arguments->stream, call->error);
 }
 
 static bool open_stream(tp_call *call) {
   const tp_request *request = call->host;
   if (!check_objects(call, call->arguments)) return false;
-  tp_address address = {request->letter.peer, request->id.json};
+  tp_address address = {request->message.peer, request->id.json};
   const tp_subscriber *subscriber = tp_streams_open(&request->hosted->streams, address, call->arguments, call->error);
   if (subscriber) tp_write_integer(tp_result(call, "stream"), subscriber->id);
   return subscriber != NULL;

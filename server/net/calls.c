@@ -9,9 +9,9 @@ enum { MAX_UNANSWERED = 1024, MAX_UNANSWERED_BYTES = 16 << 20, MAX_UNWRITTEN_REP
 // Larger messages would keep the socket thread for over a millisecond.
 enum { MAX_INLINE_MSGPACK = 256 << 10, MAX_INLINE_JSON = 32 << 10 };
 
-// The letter comes back through the host's outbox when the work is done.
+// The message comes back through the host's outbox when the work is done.
 typedef struct tp_decoding {
-  tp_letter letter;
+  tp_message message;
   tp_pool_task task;
   tp_host *host;
   tp_format format;
@@ -26,25 +26,26 @@ static tp_decoding *decoding_of(tp_pool_task *task) {
 static tp_plan decode_in_background(tp_pool_task *task, const tp_turn *turn) {
   (void)turn;
   tp_decoding *decoding = decoding_of(task);
-  tp_buffer *message = &decoding->letter.text;
-  tp_decode(decoding->letter.peer, decoding->format, message->data, message->size, decoding->limit, &decoding->decoded);
+  tp_buffer *message = &decoding->message.text;
+  tp_decode(decoding->message.peer, decoding->format, message->data, message->size, decoding->limit,
+            &decoding->decoded);
   tp_buffer_free(message);
   return (tp_plan){TP_LANE_DONE, 0};
 }
 
 static void post_decoded(tp_pool_task *task) {
   tp_decoding *decoding = decoding_of(task);
-  tp_letters letters = {0};
-  tp_letters_push(&letters, &decoding->letter);
-  tp_host_post(decoding->host, &letters, false);
+  tp_messages messages = {0};
+  tp_messages_push(&messages, &decoding->message);
+  tp_host_post(decoding->host, &messages, false);
 }
 
 static void take_decoded(tp_connection *connection) {
   tp_decoded *decoded = &connection->decoded;
   if (decoded->failed) tp_connection_close(connection);
   if (!decoded->is_batch && connection->transport->carries_notifications) return;
-  for (tp_letter *letter = decoded->requests.first; letter; letter = letter->next) {
-    ((tp_request *)letter)->gathered = true;
+  for (tp_message *message = decoded->requests.first; message; message = message->next) {
+    ((tp_request *)message)->gathered = true;
     connection->to_gather++;
   }
 }
@@ -59,15 +60,15 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
     take_decoded(connection);
     return;
   }
-  tp_decoding *decoding = (tp_decoding *)tp_letter_create(connection->peer, TP_LETTER_OTHER, sizeof *decoding);
+  tp_decoding *decoding = (tp_decoding *)tp_message_create(connection->peer, TP_MESSAGE_OTHER, sizeof *decoding);
   if (decoding && owner) {
-    decoding->letter.text = *owner;
+    decoding->message.text = *owner;
     *owner = (tp_buffer){0};
   } else if (decoding) {
-    tp_buffer_append(&decoding->letter.text, data, size);
+    tp_buffer_append(&decoding->message.text, data, size);
   }
-  if (!decoding || decoding->letter.text.failed) {
-    if (decoding) tp_letter_destroy(&decoding->letter);
+  if (!decoding || decoding->message.text.failed) {
+    if (decoding) tp_message_destroy(&decoding->message);
     tp_connection_end(connection, "too_large", TP_CLOSE_TOO_LARGE, "out of memory for the message");
     return;
   }
@@ -79,7 +80,7 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
   tp_pool_start_background(decoding->host->pool, &decoding->task);
 }
 
-static void gather(tp_connection *connection, tp_letter *reply) {
+static void gather(tp_connection *connection, tp_message *reply) {
   tp_buffer *gathered = &connection->gathered;
   if (connection->decoded.is_batch) {
     if (reply->text.size) tp_buffer_append_text(gathered, gathered->size ? "," : "[");
@@ -88,7 +89,7 @@ static void gather(tp_connection *connection, tp_letter *reply) {
     tp_buffer_free(&reply->text);
   }
   if (--connection->to_gather) {
-    tp_letter_destroy(reply);
+    tp_message_destroy(reply);
     return;
   }
   if (connection->decoded.is_batch) {
@@ -106,9 +107,9 @@ static void send_reply(tp_connection *connection, tp_request *request) {
   if (connection->state > TP_CONNECTION_ENDING)
     tp_request_destroy(request);
   else if (request->gathered)
-    gather(connection, &request->letter);
+    gather(connection, &request->message);
   else
-    connection->transport->send(connection, &request->letter);
+    connection->transport->send(connection, &request->message);
 }
 
 static void present_token(tp_connection *connection, tp_request *request) {
@@ -144,7 +145,7 @@ static void check_access(tp_connection *connection, tp_request *request) {
 bool tp_calls_submit(tp_connection *connection) {
   const char *scene = connection->scene.size ? tp_buffer_text(&connection->scene) : NULL;
   while (connection->decoded.requests.first && !connection->awaited) {
-    tp_request *request = (tp_request *)tp_letters_pop(&connection->decoded.requests);
+    tp_request *request = (tp_request *)tp_messages_pop(&connection->decoded.requests);
     if (!request->answered) check_access(connection, request);
     if (request->answered || tp_host_submit(connection->server->host, request, scene)) {
       send_reply(connection, request);
@@ -165,9 +166,9 @@ bool tp_calls_are_done(const tp_connection *connection) {
   return !connection->unanswered && !connection->decoding && !connection->decoded.requests.first;
 }
 
-void tp_calls_take(tp_connection *connection, tp_letter *letter) {
-  if (letter->kind == TP_LETTER_REPLY) {
-    tp_request *request = (tp_request *)letter;
+void tp_calls_take(tp_connection *connection, tp_message *message) {
+  if (message->kind == TP_MESSAGE_REPLY) {
+    tp_request *request = (tp_request *)message;
     if (connection->awaited == request) connection->awaited = NULL;
     connection->unanswered--;
     connection->unanswered_bytes -= request->bytes;
@@ -176,13 +177,13 @@ void tp_calls_take(tp_connection *connection, tp_letter *letter) {
   }
   connection->decoded = connection->decoding->decoded;
   connection->decoding = NULL;
-  tp_letter_destroy(letter);
+  tp_message_destroy(message);
   take_decoded(connection);
 }
 
-void tp_calls_drop(tp_letter *letter) {
-  if (letter->kind == TP_LETTER_OTHER) tp_requests_clear(&((tp_decoding *)letter)->decoded.requests);
-  tp_letter_destroy(letter);
+void tp_calls_drop(tp_message *message) {
+  if (message->kind == TP_MESSAGE_OTHER) tp_requests_clear(&((tp_decoding *)message)->decoded.requests);
+  tp_message_destroy(message);
 }
 
 void tp_calls_abandon(tp_connection *connection) {

@@ -15,10 +15,10 @@ bool tp_calls_submit(tp_connection *connection);
 bool tp_calls_are_done(const tp_connection *connection);
 
 // Takes a reply, or the news that a large message is decoded.
-void tp_calls_take(tp_connection *connection, tp_letter *letter);
+void tp_calls_take(tp_connection *connection, tp_message *message);
 
-// Frees any letter from the host whose connection has closed.
-void tp_calls_drop(tp_letter *letter);
+// Frees any message from the host whose connection has closed.
+void tp_calls_drop(tp_message *message);
 
 // When the connection closes.
 void tp_calls_abandon(tp_connection *connection);

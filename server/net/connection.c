@@ -46,7 +46,7 @@ void tp_connection_release(tp_connection *connection) {
   if (--connection->references) return;
   free_input(connection);
   tp_calls_abandon(connection);
-  tp_letters_clear(&connection->farewell);
+  tp_messages_clear(&connection->farewell);
   tp_buffer_free(&connection->exchange.origin);
   tp_buffer_free(&connection->scene);
   tp_peer_release(connection->peer);
@@ -123,7 +123,7 @@ static void handle_shut(uv_shutdown_t *shutdown, int status) {
 }
 
 static void say_farewell(tp_connection *connection) {
-  for (tp_letter *letter; (letter = tp_letters_pop(&connection->farewell));) tp_output_queue(connection, letter);
+  for (tp_message *message; (message = tp_messages_pop(&connection->farewell));) tp_output_queue(connection, message);
   if (connection->state == TP_CONNECTION_CLOSED) return;
   enter_state(connection, TP_CONNECTION_LINGERING);
   tp_connection_mark_gone(connection);
@@ -244,20 +244,20 @@ static void check_backlog(tp_connection *connection) {
   say_farewell(connection);
 }
 
-void tp_connection_deliver(tp_letter *letter) {
-  tp_connection *connection = letter->peer->connection;
+void tp_connection_deliver(tp_message *message) {
+  tp_connection *connection = message->peer->connection;
   if (!connection) {
-    tp_calls_drop(letter);
+    tp_calls_drop(message);
     return;
   }
   tp_server_schedule(connection->server, connection);
-  if (letter->kind == TP_LETTER_REPLY && letter->text.size) check_backlog(connection);
-  if (letter->kind == TP_LETTER_REPLY || letter->kind == TP_LETTER_OTHER)
-    tp_calls_take(connection, letter);
+  if (message->kind == TP_MESSAGE_REPLY && message->text.size) check_backlog(connection);
+  if (message->kind == TP_MESSAGE_REPLY || message->kind == TP_MESSAGE_OTHER)
+    tp_calls_take(connection, message);
   else if (connection->state <= TP_CONNECTION_ENDING && connection->transport->carries_notifications)
-    connection->transport->send(connection, letter);
+    connection->transport->send(connection, message);
   else
-    tp_letter_destroy(letter);
+    tp_message_destroy(message);
 }
 
 static void tune_socket(tp_connection *connection) {

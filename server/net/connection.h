@@ -14,7 +14,7 @@ typedef struct tp_transport {
   // Whether part of a message has been taken out of the input.
   bool (*is_in_message)(const tp_connection *connection);
   // Queues a reply or a notification. An empty one stands for a request that needs no reply.
-  void (*send)(tp_connection *connection, tp_letter *letter);
+  void (*send)(tp_connection *connection, tp_message *outgoing);
   // Writes the last words of a connection that ends for that reason, if the transport has a way to.
   void (*write_farewell)(tp_connection *connection, const tp_request *reason, uint16_t close_code, const char *message);
   bool carries_notifications;
@@ -73,16 +73,16 @@ struct tp_connection {
   uint32_t to_gather; // replies that go back as one
   tp_buffer gathered;
 
-  tp_letters queued, writing;
+  tp_messages queued, writing;
   size_t output_bytes;
-  tp_letters farewell;
+  tp_messages farewell;
 };
 
 // False when memory runs out, which leaves the socket waiting.
 bool tp_connection_accept(tp_server *server);
 
-// Takes a letter from the host, also for a connection that has closed.
-void tp_connection_deliver(tp_letter *letter);
+// Takes a message from the host, also for a connection that has closed.
+void tp_connection_deliver(tp_message *message);
 
 // Does what can be done now: reads messages, submits calls, writes, and sets the timer.
 void tp_connection_tend(tp_connection *connection);

@@ -20,7 +20,7 @@ void tp_request_reject(tp_request *request, const tp_problem *problem, size_t li
 
 static tp_request *add_request(tp_peer *peer, const tp_rpc_id *id, tp_decoded *decoded) {
   tp_request *request = tp_request_create(peer, id);
-  if (request) tp_letters_push(&decoded->requests, &request->letter);
+  if (request) tp_messages_push(&decoded->requests, &request->message);
   decoded->failed |= !request;
   return request;
 }
@@ -85,8 +85,8 @@ static void decode_json(tp_peer *peer, const uint8_t *text, size_t size, size_t 
     tp_request *request = add_request(peer, &(tp_rpc_id){.json = true, .wanted = true}, decoded);
     if (request) tp_request_reject(request, &problem, limit);
     if (request && !problem.too_large) {
-      request->letter.text.size = 0;
-      tp_rpc_write_syntax_error(&request->letter.text, problem.message);
+      request->message.text.size = 0;
+      tp_rpc_write_syntax_error(&request->message.text, problem.message);
     }
   }
   tp_buffer_free(&packed);

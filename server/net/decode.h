@@ -5,9 +5,9 @@
 
 // Start it zeroed.
 typedef struct tp_decoded {
-  tp_letters requests; // those that are at fault are answered already
-  bool is_batch;       // of JSON-RPC, whose replies go back as one list
-  bool failed;         // memory ran out, and requests are missing
+  tp_messages requests; // those that are at fault are answered already
+  bool is_batch;        // of JSON-RPC, whose replies go back as one list
+  bool failed;          // memory ran out, and requests are missing
 } tp_decoded;
 
 typedef enum tp_format {

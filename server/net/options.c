@@ -50,11 +50,11 @@ void tp_options_print_help(void) {
 }
 
 static double unit_size(const char *unit) {
-  static const char letters[] = "KMGT";
-  const char *letter = unit[0] ? strchr(letters, toupper((uint8_t)unit[0])) : NULL;
-  if (!letter) return unit[0] ? NAN : 1;
+  static const char messages[] = "KMGT";
+  const char *message = unit[0] ? strchr(messages, toupper((uint8_t)unit[0])) : NULL;
+  if (!message) return unit[0] ? NAN : 1;
   return !unit[1] || strcmp(unit + 1, "iB") == 0 || strcmp(unit + 1, "B") == 0
-             ? pow(1024, (double)(letter - letters + 1))
+             ? pow(1024, (double)(message - messages + 1))
              : NAN;
 }
 

@@ -1,31 +1,31 @@
 #include "server/net/output.h"
 
 // Each takes up to three buffers, and the system takes 1024 in one call.
-enum { LETTERS_AT_ONCE = 256 };
+enum { MESSAGES_AT_ONCE = 256 };
 
-static size_t full_size(const tp_letter *letter) { return letter->head_size + tp_letter_size(letter); }
+static size_t full_size(const tp_message *message) { return message->head_size + tp_message_size(message); }
 
-void tp_output_queue(tp_connection *connection, tp_letter *letter) {
-  if (letter->text.failed) tp_connection_close(connection);
-  if (connection->state == TP_CONNECTION_CLOSED || !full_size(letter)) {
-    tp_letter_destroy(letter);
+void tp_output_queue(tp_connection *connection, tp_message *message) {
+  if (message->text.failed) tp_connection_close(connection);
+  if (connection->state == TP_CONNECTION_CLOSED || !full_size(message)) {
+    tp_message_destroy(message);
     return;
   }
-  connection->output_bytes += full_size(letter);
-  tp_letters_push(&connection->queued, letter);
+  connection->output_bytes += full_size(message);
+  tp_messages_push(&connection->queued, message);
 }
 
-tp_letter *tp_output_letter(tp_connection *connection) {
-  tp_letter *letter = tp_letter_create(connection->peer, TP_LETTER_OTHER, sizeof *letter);
-  if (!letter) tp_connection_close(connection);
-  return letter;
+tp_message *tp_output_message(tp_connection *connection) {
+  tp_message *message = tp_message_create(connection->peer, TP_MESSAGE_OTHER, sizeof *message);
+  if (!message) tp_connection_close(connection);
+  return message;
 }
 
-static size_t drop(tp_connection *connection, tp_letters *letters) {
+static size_t drop(tp_connection *connection, tp_messages *messages) {
   size_t bytes = 0;
-  for (tp_letter *letter; (letter = tp_letters_pop(letters));) {
-    bytes += full_size(letter);
-    tp_letter_destroy(letter);
+  for (tp_message *message; (message = tp_messages_pop(messages));) {
+    bytes += full_size(message);
+    tp_message_destroy(message);
   }
   connection->output_bytes -= bytes;
   return bytes;
@@ -53,14 +53,14 @@ static void add_buffer(uv_buf_t *buffers, unsigned *count, const void *data, siz
 
 void tp_output_flush(tp_connection *connection) {
   if (connection->writing.first || !connection->queued.first) return;
-  uv_buf_t buffers[3 * LETTERS_AT_ONCE];
+  uv_buf_t buffers[3 * MESSAGES_AT_ONCE];
   unsigned count = 0;
-  for (int i = 0; i < LETTERS_AT_ONCE && connection->queued.first; i++) {
-    tp_letter *letter = tp_letters_pop(&connection->queued);
-    add_buffer(buffers, &count, letter->head, letter->head_size);
-    add_buffer(buffers, &count, letter->text.data, letter->text.size);
-    if (letter->shared) add_buffer(buffers, &count, letter->shared->bytes.data, letter->shared->bytes.size);
-    tp_letters_push(&connection->writing, letter);
+  for (int i = 0; i < MESSAGES_AT_ONCE && connection->queued.first; i++) {
+    tp_message *message = tp_messages_pop(&connection->queued);
+    add_buffer(buffers, &count, message->head, message->head_size);
+    add_buffer(buffers, &count, message->text.data, message->text.size);
+    if (message->shared) add_buffer(buffers, &count, message->shared->bytes.data, message->shared->bytes.size);
+    tp_messages_push(&connection->writing, message);
   }
   uv_stream_t *stream = (uv_stream_t *)&connection->socket;
   if (uv_write(&connection->write, stream, buffers, count, end_write) == 0) {

@@ -1,13 +1,13 @@
-// A connection's queue of letters to write. Shared frames are written from where they lie.
+// A connection's queue of messages to write. Shared frames are written from where they lie.
 #pragma once
 
 #include "server/net/connection.h"
 
-// Takes the letter, whose head the transport has set.
-void tp_output_queue(tp_connection *connection, tp_letter *letter);
+// Takes the message, whose head the transport has set.
+void tp_output_queue(tp_connection *connection, tp_message *message);
 
-// A letter from the socket thread itself. NULL, with the connection closed, when memory runs out.
-tp_letter *tp_output_letter(tp_connection *connection);
+// A message from the socket thread itself. NULL, with the connection closed, when memory runs out.
+tp_message *tp_output_message(tp_connection *connection);
 
 // Starts writing what is queued, unless a write is under way.
 void tp_output_flush(tp_connection *connection);

@@ -26,10 +26,10 @@ static bool is_in_message(const tp_connection *connection) {
 static void write_farewell(tp_connection *connection, const tp_request *reason, uint16_t close_code,
                            const char *message) {
   (void)close_code, (void)message;
-  tp_letter *letter = reason ? tp_output_letter(connection) : NULL;
-  if (!letter) return;
-  tp_buffer_append(&letter->text, reason->letter.text.data, reason->letter.text.size);
-  tp_letters_push(&connection->farewell, letter);
+  tp_message *outgoing = reason ? tp_output_message(connection) : NULL;
+  if (!outgoing) return;
+  tp_buffer_append(&outgoing->text, reason->message.text.data, reason->message.text.size);
+  tp_messages_push(&connection->farewell, outgoing);
 }
 
 const tp_transport tp_raw_transport = {read_message, is_in_message, tp_output_queue, write_farewell, true};

@@ -33,10 +33,10 @@ void tp_response_write(tp_buffer *out, const tp_exchange *exchange, const tp_res
 }
 
 void tp_respond(tp_connection *connection, const tp_response *response) {
-  tp_letter *letter = tp_output_letter(connection);
-  if (!letter) return;
-  tp_response_write(&letter->text, &connection->exchange, response);
-  tp_output_queue(connection, letter);
+  tp_message *message = tp_output_message(connection);
+  if (!message) return;
+  tp_response_write(&message->text, &connection->exchange, response);
+  tp_output_queue(connection, message);
   connection->has_spoken = false;
   connection->opened = uv_now(&connection->server->loop);
   if (!connection->exchange.keep_alive) tp_connection_end(connection, NULL, TP_CLOSE_NORMAL, "%s", "");

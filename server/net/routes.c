@@ -21,10 +21,10 @@ static bool take_prefix(tp_span *span, const char *prefix, bool any_case) {
 }
 
 static void send_text(tp_connection *connection, const char *text) {
-  tp_letter *letter = tp_output_letter(connection);
-  if (!letter) return;
-  tp_buffer_append_text(&letter->text, text);
-  tp_output_queue(connection, letter);
+  tp_message *message = tp_output_message(connection);
+  if (!message) return;
+  tp_buffer_append_text(&message->text, text);
+  tp_output_queue(connection, message);
 }
 
 // Each request stands on its own token. False, with the request answered, if that is a wrong one.

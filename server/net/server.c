@@ -31,10 +31,10 @@ void tp_server_schedule(tp_server *server, tp_connection *connection) {
   uv_idle_start(&server->flusher, tend_some);
 }
 
-static void deliver_letters(uv_async_t *doorbell) {
+static void deliver_messages(uv_async_t *doorbell) {
   tp_server *server = doorbell->data;
-  tp_letters letters = tp_host_collect(server->host);
-  for (tp_letter *letter; (letter = tp_letters_pop(&letters));) tp_connection_deliver(letter);
+  tp_messages messages = tp_host_collect(server->host);
+  for (tp_message *message; (message = tp_messages_pop(&messages));) tp_connection_deliver(message);
   tend_some(&server->flusher);
 }
 
@@ -100,7 +100,7 @@ static bool open_handles(tp_server *server) {
       return false;
   return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
          !uv_timer_init(&server->loop, &server->retry) && !uv_timer_init(&server->loop, &server->patrol) &&
-         !uv_async_init(&server->loop, &server->doorbell, deliver_letters);
+         !uv_async_init(&server->loop, &server->doorbell, deliver_messages);
 }
 
 tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, size_t asset_count, tp_error *error) {
@@ -152,7 +152,7 @@ static void close_handle(uv_handle_t *handle, void *context) {
 void tp_server_destroy(tp_server *server) {
   if (server->host) {
     tp_host_stop(server->host);
-    deliver_letters(&server->doorbell);
+    deliver_messages(&server->doorbell);
     while (server->first_due) tend_some(&server->flusher);
     while (server->connections) tp_connection_abandon(server->connections);
     while (server->first_due) tend_some(&server->flusher);

@@ -1,4 +1,4 @@
-// The socket thread: the listener, the connections, and the letters between them and the host.
+// The socket thread: the listener, the connections, and the messages between them and the host.
 #pragma once
 
 #include "server/net/access.h"

@@ -40,7 +40,7 @@ static bool load_scene(tp_server *server, const char *path, bool built_in, tp_er
   char name[TP_MAX_NAME + 1];
   (void)snprintf(name, sizeof name, "%.*s", (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file)), file);
   const tp_hosted_scene *namesake = tp_host_find(server->host, name);
-  if (namesake && !namesake->keeping.is_stored)
+  if (namesake && !namesake->durability.is_stored)
     return tp_fail(error, TP_ERROR_ALREADY_EXISTS, "%s: an earlier file has made the scene \"%s\"", path, name);
   if (namesake) {
     tp_log(TP_LOG_WARNING, "%s is not loaded, because --data has brought back a scene \"%s\"", path, name);

@@ -57,7 +57,7 @@ static bool read_request(tp_connection *connection) {
 
 static bool is_in_message(const tp_connection *connection) { return connection->exchange.in_body; }
 
-static void send_reply(tp_connection *connection, tp_letter *reply) {
+static void send_reply(tp_connection *connection, tp_message *reply) {
   bool refused = connection->peer->role == TP_ROLE_NONE && ((tp_request *)reply)->failed;
   int status = reply->text.size ? 200 : 204;
   if (reply->text.size) tp_buffer_append_text(&reply->text, "\n");
@@ -65,7 +65,7 @@ static void send_reply(tp_connection *connection, tp_letter *reply) {
     tp_connection_close(connection);
   else
     tp_respond(connection, &(tp_response){refused ? 401 : status, JSON_TYPE, NULL, reply->text.data, reply->text.size});
-  tp_letter_destroy(reply);
+  tp_message_destroy(reply);
 }
 
 static int status_for(const tp_connection *connection, uint16_t close_code) {
@@ -78,12 +78,12 @@ static void write_farewell(tp_connection *connection, const tp_request *reason, 
                            const char *message) {
   (void)message;
   connection->exchange.keep_alive = false;
-  tp_letter *letter = reason ? tp_output_letter(connection) : NULL;
-  if (!letter) return;
-  const tp_buffer *error = &reason->letter.text;
-  tp_response_write(&letter->text, &connection->exchange,
+  tp_message *outgoing = reason ? tp_output_message(connection) : NULL;
+  if (!outgoing) return;
+  const tp_buffer *error = &reason->message.text;
+  tp_response_write(&outgoing->text, &connection->exchange,
                     &(tp_response){status_for(connection, close_code), JSON_TYPE, NULL, error->data, error->size});
-  tp_letters_push(&connection->farewell, letter);
+  tp_messages_push(&connection->farewell, outgoing);
 }
 
 const tp_transport tp_http_transport = {read_request, is_in_message, send_reply, write_farewell, false};

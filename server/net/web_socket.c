@@ -4,18 +4,18 @@
 
 enum { KEPT_CAPACITY = 16 << 10 };
 
-static tp_letter *frame(tp_letter *letter, tp_opcode opcode) {
-  letter->head_size = (uint8_t)tp_websocket_head(letter->head, opcode, tp_letter_size(letter));
-  return letter;
+static tp_message *frame(tp_message *message, tp_opcode opcode) {
+  message->head_size = (uint8_t)tp_websocket_head(message->head, opcode, tp_message_size(message));
+  return message;
 }
 
-static void send_message(tp_connection *connection, tp_letter *letter) {
-  if (tp_letter_size(letter)) frame(letter, letter->json ? TP_OPCODE_TEXT : TP_OPCODE_BINARY);
-  tp_output_queue(connection, letter);
+static void send_message(tp_connection *connection, tp_message *message) {
+  if (tp_message_size(message)) frame(message, message->json ? TP_OPCODE_TEXT : TP_OPCODE_BINARY);
+  tp_output_queue(connection, message);
 }
 
 static void answer_ping(tp_connection *connection, const tp_buffer *payload) {
-  tp_letter *pong = tp_output_letter(connection);
+  tp_message *pong = tp_output_message(connection);
   if (!pong) return;
   tp_buffer_append(&pong->text, payload->data, payload->size);
   tp_output_queue(connection, frame(pong, TP_OPCODE_PONG));
@@ -52,13 +52,13 @@ static bool is_in_message(const tp_connection *connection) {
 
 static void write_farewell(tp_connection *connection, const tp_request *reason, uint16_t close_code,
                            const char *message) {
-  tp_letter *letter = tp_output_letter(connection);
-  if (!letter) return;
+  tp_message *outgoing = tp_output_message(connection);
+  if (!outgoing) return;
   bool names_flag = reason && close_code == TP_CLOSE_TOO_LARGE && connection->peer->role != TP_ROLE_NONE;
-  tp_websocket_write_reason(&letter->text, close_code, message);
-  if (names_flag && letter->text.size < TP_WEBSOCKET_CONTROL_SIZE / 2)
-    tp_buffer_append_text(&letter->text, "; see --max-message");
-  tp_letters_push(&connection->farewell, frame(letter, TP_OPCODE_CLOSE));
+  tp_websocket_write_reason(&outgoing->text, close_code, message);
+  if (names_flag && outgoing->text.size < TP_WEBSOCKET_CONTROL_SIZE / 2)
+    tp_buffer_append_text(&outgoing->text, "; see --max-message");
+  tp_messages_push(&connection->farewell, frame(outgoing, TP_OPCODE_CLOSE));
 }
 
 const tp_transport tp_websocket_transport = {read_message, is_in_message, send_message, write_farewell, true};

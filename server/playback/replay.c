@@ -1,23 +1,22 @@
 #include "server/playback/replay.h"
 
-tp_playback *tp_rehearsal_create(const tp_playback *playback, const tp_checkpoint *from, uint64_t end,
-                                 tp_error *error) {
-  tp_playback *rehearsal = calloc(1, sizeof *rehearsal);
-  if (!rehearsal || !tp_record_copy(&rehearsal->history.record, &playback->history.record, from->position, end)) {
-    tp_playback_destroy(rehearsal);
+tp_playback *tp_replay_create(const tp_playback *playback, const tp_checkpoint *from, uint64_t end, tp_error *error) {
+  tp_playback *replay = calloc(1, sizeof *replay);
+  if (!replay || !tp_record_copy(&replay->history.record, &playback->history.record, from->position, end)) {
+    tp_playback_destroy(replay);
     return (void)tp_out_of_memory(error), NULL;
   }
-  rehearsal->options = playback->options;
-  rehearsal->reactions.silent = true;
-  tp_history_begin(&rehearsal->history, from->step, tp_snapshot_retain(from->snapshot));
-  return rehearsal;
+  replay->options = playback->options;
+  replay->reactions.silent = true;
+  tp_history_begin(&replay->history, from->step, tp_snapshot_retain(from->snapshot));
+  return replay;
 }
 
-bool tp_rehearsal_build(tp_playback *rehearsal, tp_error *error) {
-  if (rehearsal->scene) return true;
-  rehearsal->scene = tp_snapshot_build(rehearsal->history.checkpoints[0].snapshot, &rehearsal->options.scene, error);
-  if (!rehearsal->scene) return false;
-  tp_react_to_edit(&rehearsal->reactions, rehearsal->scene);
-  tp_history_drop_first(&rehearsal->history);
+bool tp_replay_build(tp_playback *replay, tp_error *error) {
+  if (replay->scene) return true;
+  replay->scene = tp_snapshot_build(replay->history.checkpoints[0].snapshot, &replay->options.scene, error);
+  if (!replay->scene) return false;
+  tp_react_to_edit(&replay->reactions, replay->scene);
+  tp_history_drop_first(&replay->history);
   return true;
 }

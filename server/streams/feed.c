@@ -10,7 +10,7 @@ tp_feed *tp_feed_create(const tp_stream_filter *filter) {
 }
 
 static void forget_change(tp_feed *feed) {
-  tp_roster_release(feed->change_from);
+  tp_object_list_release(feed->change_from);
   feed->change_from = NULL;
   tp_body_clear(&feed->change);
 }
@@ -26,7 +26,7 @@ static void catch_up(tp_feed *feed, uint64_t revision) {
 
 void tp_feed_destroy(tp_feed *feed) {
   catch_up(feed, 0);
-  tp_roster_release(feed->roster);
+  tp_object_list_release(feed->list);
   tp_chain_free(&feed->chain);
   tp_arena_free(&feed->arena);
   free(feed);
@@ -48,20 +48,20 @@ double tp_feed_advance(tp_feed *feed, const tp_view *view, double share) {
   return INFINITY;
 }
 
-tp_roster *tp_feed_roster(tp_feed *feed, const tp_view *view) {
-  if (feed->roster && tp_roster_is_current(feed->roster, view->scene, view->jumps)) return feed->roster;
-  tp_roster_release(feed->roster);
-  feed->roster = tp_roster_take(view->scene, view->jumps, &feed->filter);
-  return feed->roster;
+tp_object_list *tp_feed_object_list(tp_feed *feed, const tp_view *view) {
+  if (feed->list && tp_object_list_is_current(feed->list, view->scene, view->jumps)) return feed->list;
+  tp_object_list_release(feed->list);
+  feed->list = tp_object_list_take(view->scene, view->jumps, &feed->filter);
+  return feed->list;
 }
 
-tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_roster *known) {
+tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known) {
   catch_up(feed, view->revision);
   if (feed->change_from == known) return &feed->change;
   forget_change(feed);
-  const tp_roster *present = tp_feed_roster(feed, view);
-  if (!present || !tp_roster_compare(known, present, view->scene, &feed->change)) return NULL;
-  feed->change_from = tp_roster_retain(known);
+  const tp_object_list *present = tp_feed_object_list(feed, view);
+  if (!present || !tp_object_list_compare(known, present, view->scene, &feed->change)) return NULL;
+  feed->change_from = tp_object_list_retain(known);
   return &feed->change;
 }
 

@@ -28,8 +28,8 @@ typedef struct tp_feed {
   uint64_t encoded_revision; // of the bodies below
   tp_body frame;             // for `delta`, from the link before; empty if the chain has started anew
   tp_body key;               // for `delta`, from nothing
-  tp_roster *roster;
-  tp_roster *change_from; // the roster that `change` starts from
+  tp_object_list *list;
+  tp_object_list *change_from; // the object list that `change` starts from
   tp_body change;
 } tp_feed;
 
@@ -42,10 +42,10 @@ void tp_feed_destroy(tp_feed *feed);
 double tp_feed_advance(tp_feed *feed, const tp_view *view, double share);
 
 // The present objects; the feed keeps the reference. This and the next two give NULL when memory runs out.
-tp_roster *tp_feed_roster(tp_feed *feed, const tp_view *view);
+tp_object_list *tp_feed_object_list(tp_feed *feed, const tp_view *view);
 
-// The change since a subscriber's roster, empty if there is none.
-tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_roster *known);
+// The change since a subscriber's object list, empty if there is none.
+tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known);
 
 // A frame of the present, for a subscriber whose last was that link of the chain, or 0 for none. Updates the link.
 tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link);

@@ -29,31 +29,31 @@ static tp_packet *packet_for(tp_body *body, bool json) {
   return body->json;
 }
 
-bool tp_notify(tp_letters *letters, tp_address to, tp_letter_kind kind, const char *method,
+bool tp_notify(tp_messages *messages, tp_address to, tp_message_kind kind, const char *method,
                const tp_rpc_number *numbers, size_t number_count, tp_body *body) {
   tp_packet *packet = packet_for(body, to.json);
-  tp_letter *letter = packet ? tp_letter_create(to.peer, TP_LETTER_OTHER, sizeof *letter) : NULL;
-  if (!letter) return false;
-  tp_rpc_write_head(&letter->text, to.json, method, numbers, number_count, body->member_count);
-  if (letter->text.failed) {
-    tp_letter_destroy(letter);
+  tp_message *message = packet ? tp_message_create(to.peer, TP_MESSAGE_OTHER, sizeof *message) : NULL;
+  if (!message) return false;
+  tp_rpc_write_head(&message->text, to.json, method, numbers, number_count, body->member_count);
+  if (message->text.failed) {
+    tp_message_destroy(message);
     return false;
   }
-  letter->kind = kind;
-  letter->json = to.json;
-  letter->shared = tp_packet_retain(packet);
-  atomic_fetch_add(kind == TP_LETTER_FRAME ? &to.peer->frame_bytes : &to.peer->notice_bytes, tp_letter_size(letter));
-  tp_letters_push(letters, letter);
+  message->kind = kind;
+  message->json = to.json;
+  message->shared = tp_packet_retain(packet);
+  atomic_fetch_add(kind == TP_MESSAGE_FRAME ? &to.peer->frame_bytes : &to.peer->notice_bytes, tp_message_size(message));
+  tp_messages_push(messages, message);
   return true;
 }
 
-bool tp_notify_text(tp_letters *letters, tp_address to, const char *method, const tp_rpc_number *numbers,
+bool tp_notify_text(tp_messages *messages, tp_address to, const char *method, const tp_rpc_number *numbers,
                     size_t number_count, const char *key, const char *text) {
   tp_buffer members = {0};
   tp_body body = {0};
   tp_write_text_member(&members, key, text);
-  bool sent =
-      tp_body_set(&body, &members, 1) && tp_notify(letters, to, TP_LETTER_NOTICE, method, numbers, number_count, &body);
+  bool sent = tp_body_set(&body, &members, 1) &&
+              tp_notify(messages, to, TP_MESSAGE_NOTICE, method, numbers, number_count, &body);
   tp_body_clear(&body);
   return sent;
 }

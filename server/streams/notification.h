@@ -21,10 +21,10 @@ typedef struct tp_address {
   bool json;
 } tp_address;
 
-// Adds a letter of the numbers and the body, and counts it against the peer. False when memory runs out.
-bool tp_notify(tp_letters *letters, tp_address to, tp_letter_kind kind, const char *method,
+// Adds a message of the numbers and the body, and counts it against the peer. False when memory runs out.
+bool tp_notify(tp_messages *messages, tp_address to, tp_message_kind kind, const char *method,
                const tp_rpc_number *numbers, size_t number_count, tp_body *body);
 
 // The same for a notice whose body is one text.
-bool tp_notify_text(tp_letters *letters, tp_address to, const char *method, const tp_rpc_number *numbers,
+bool tp_notify_text(tp_messages *messages, tp_address to, const char *method, const tp_rpc_number *numbers,
                     size_t number_count, const char *key, const char *text);

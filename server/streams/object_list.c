@@ -7,7 +7,7 @@ typedef struct entry {
   uint64_t shaped;
 } entry;
 
-struct tp_roster {
+struct tp_object_list {
   uint32_t references;
   uint64_t jumps;
   tp_stamps stamps;
@@ -24,32 +24,32 @@ typedef struct difference {
   size_t counts[LIST_COUNT];
 } difference;
 
-tp_roster *tp_roster_take(const tp_scene *scene, uint64_t jumps, const tp_stream_filter *filter) {
-  tp_roster *roster = malloc(sizeof *roster);
-  if (!roster) return NULL;
-  *roster = (tp_roster){
+tp_object_list *tp_object_list_take(const tp_scene *scene, uint64_t jumps, const tp_stream_filter *filter) {
+  tp_object_list *list = malloc(sizeof *list);
+  if (!list) return NULL;
+  *list = (tp_object_list){
       .references = 1, .jumps = jumps, .stamps = tp_scene_stamps(scene), .settings = *tp_scene_settings(scene)};
   for (tp_filter_walk walk = {.filter = filter, .scene = scene}; tp_filter_next(&walk);) {
     entry next = {tp_object_definition(walk.object), tp_object_stamps(walk.object).shaped};
-    if (!TP_PUSH(roster->entries, next)) {
-      tp_roster_release(roster);
+    if (!TP_PUSH(list->entries, next)) {
+      tp_object_list_release(list);
       return NULL;
     }
     tp_definition_retain(next.definition);
   }
-  return roster;
+  return list;
 }
 
-tp_roster *tp_roster_retain(tp_roster *roster) {
-  roster->references++;
-  return roster;
+tp_object_list *tp_object_list_retain(tp_object_list *list) {
+  list->references++;
+  return list;
 }
 
-void tp_roster_release(tp_roster *roster) {
-  if (!roster || --roster->references) return;
-  for (uint32_t i = 0; i < roster->entries.count; i++) tp_definition_release(roster->entries.items[i].definition);
-  TP_RELEASE(roster->entries);
-  free(roster);
+void tp_object_list_release(tp_object_list *list) {
+  if (!list || --list->references) return;
+  for (uint32_t i = 0; i < list->entries.count; i++) tp_definition_release(list->entries.items[i].definition);
+  TP_RELEASE(list->entries);
+  free(list);
 }
 
 static bool settings_equal(const tp_settings *settings, const tp_settings *other) {
@@ -60,10 +60,10 @@ static bool settings_equal(const tp_settings *settings, const tp_settings *other
   return true;
 }
 
-bool tp_roster_is_current(const tp_roster *roster, const tp_scene *scene, uint64_t jumps) {
+bool tp_object_list_is_current(const tp_object_list *list, const tp_scene *scene, uint64_t jumps) {
   tp_stamps stamps = tp_scene_stamps(scene);
-  return roster->jumps == jumps && roster->stamps.added == stamps.added && roster->stamps.defined == stamps.defined &&
-         roster->stamps.shaped == stamps.shaped && settings_equal(&roster->settings, tp_scene_settings(scene));
+  return list->jumps == jumps && list->stamps.added == stamps.added && list->stamps.defined == stamps.defined &&
+         list->stamps.shaped == stamps.shaped && settings_equal(&list->settings, tp_scene_settings(scene));
 }
 
 static const char *name_of(const entry *object) { return object->definition->parameters->name; }
@@ -125,7 +125,8 @@ static bool compare_entries(difference *found, const entry *known, size_t known_
   return compare_by_name(found, known, known_count, present, present_count);
 }
 
-bool tp_roster_compare(const tp_roster *known, const tp_roster *present, const tp_scene *scene, tp_body *change) {
+bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *present, const tp_scene *scene,
+                            tp_body *change) {
   static const char *const keys[LIST_COUNT] = {"added", "removed", "changed", "geometry"};
   difference found = {.scene = scene, .jumped = known->jumps != present->jumps};
   tp_buffer members = {0};

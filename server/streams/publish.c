@@ -37,7 +37,7 @@ static bool can_take_frame(tp_subscriber *subscriber) {
 }
 
 static bool send_change(tp_streams *streams, tp_subscriber *subscriber, const tp_view *view) {
-  tp_roster *present = tp_feed_roster(subscriber->feed, view);
+  tp_object_list *present = tp_feed_object_list(subscriber->feed, view);
   if (!present) return false;
   if (present == subscriber->known) return true;
   if (subscriber->known) {
@@ -45,11 +45,11 @@ static bool send_change(tp_streams *streams, tp_subscriber *subscriber, const tp
     tp_rpc_number id = {"stream", subscriber->id};
     if (!change) return false;
     if (change->packed &&
-        !tp_notify(streams->letters, subscriber->address, TP_LETTER_NOTICE, "stream.change", &id, 1, change))
+        !tp_notify(streams->messages, subscriber->address, TP_MESSAGE_NOTICE, "stream.change", &id, 1, change))
       return false;
   }
-  tp_roster_release(subscriber->known);
-  subscriber->known = tp_roster_retain(present);
+  tp_object_list_release(subscriber->known);
+  subscriber->known = tp_object_list_retain(present);
   return true;
 }
 
@@ -59,7 +59,7 @@ static bool send_frame(tp_streams *streams, tp_subscriber *subscriber, const tp_
   subscriber->frame += (int64_t)passed;
   tp_rpc_number numbers[] = {{"stream", subscriber->id}, {"frame", subscriber->frame}};
   tp_body *body = send_change(streams, subscriber, view) ? tp_feed_frame(feed, view, &subscriber->link) : NULL;
-  if (!body || !tp_notify(streams->letters, subscriber->address, TP_LETTER_FRAME, "stream.frame", numbers, 2, body))
+  if (!body || !tp_notify(streams->messages, subscriber->address, TP_MESSAGE_FRAME, "stream.frame", numbers, 2, body))
     return false;
   if (subscriber->window != TP_UNSET) subscriber->in_flight.items[subscriber->in_flight.count++] = subscriber->frame;
   subscriber->feed_number = feed->number;
@@ -118,7 +118,7 @@ void tp_streams_publish_events(tp_streams *streams, tp_buffer *members) {
     if (!subscriber->events) continue;
     if (subscriber->address.peer->notice_bytes > TP_MAX_NOTICE_BYTES)
       tp_streams_close(streams, subscriber, "more than 8 MiB of events wait unread");
-    else if (!tp_notify(streams->letters, subscriber->address, TP_LETTER_NOTICE, "stream.events", &id, 1, &body))
+    else if (!tp_notify(streams->messages, subscriber->address, TP_MESSAGE_NOTICE, "stream.events", &id, 1, &body))
       tp_streams_close(streams, subscriber, OUT_OF_MEMORY);
   }
   tp_body_clear(&body);

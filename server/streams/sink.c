@@ -42,44 +42,44 @@ void tp_packet_release(tp_packet *packet) {
   free(packet);
 }
 
-tp_letter *tp_letter_create(tp_peer *peer, tp_letter_kind kind, size_t size) {
-  tp_letter *letter = calloc(1, size);
-  if (!letter) return NULL;
-  letter->peer = tp_peer_retain(peer);
-  letter->kind = kind;
-  return letter;
+tp_message *tp_message_create(tp_peer *peer, tp_message_kind kind, size_t size) {
+  tp_message *message = calloc(1, size);
+  if (!message) return NULL;
+  message->peer = tp_peer_retain(peer);
+  message->kind = kind;
+  return message;
 }
 
-void tp_letter_destroy(tp_letter *letter) {
-  tp_peer *peer = letter->peer;
-  size_t size = tp_letter_size(letter);
-  if (letter->kind == TP_LETTER_NOTICE) peer->notice_bytes -= size;
-  if (letter->kind == TP_LETTER_FRAME && atomic_fetch_sub(&peer->frame_bytes, size) == size) peer->drains++;
-  tp_buffer_free(&letter->text);
-  tp_packet_release(letter->shared);
-  free(letter);
+void tp_message_destroy(tp_message *message) {
+  tp_peer *peer = message->peer;
+  size_t size = tp_message_size(message);
+  if (message->kind == TP_MESSAGE_NOTICE) peer->notice_bytes -= size;
+  if (message->kind == TP_MESSAGE_FRAME && atomic_fetch_sub(&peer->frame_bytes, size) == size) peer->drains++;
+  tp_buffer_free(&message->text);
+  tp_packet_release(message->shared);
+  free(message);
   tp_peer_release(peer);
 }
 
-void tp_letters_push(tp_letters *letters, tp_letter *letter) {
-  letter->next = NULL;
-  tp_letters_move(letters, &(tp_letters){letter, letter});
+void tp_messages_push(tp_messages *messages, tp_message *message) {
+  message->next = NULL;
+  tp_messages_move(messages, &(tp_messages){message, message});
 }
 
-tp_letter *tp_letters_pop(tp_letters *letters) {
-  tp_letter *letter = letters->first;
-  if (letter) letters->first = letter->next;
-  if (!letters->first) letters->last = NULL;
-  return letter;
+tp_message *tp_messages_pop(tp_messages *messages) {
+  tp_message *message = messages->first;
+  if (message) messages->first = message->next;
+  if (!messages->first) messages->last = NULL;
+  return message;
 }
 
-void tp_letters_move(tp_letters *letters, tp_letters *more) {
+void tp_messages_move(tp_messages *messages, tp_messages *more) {
   if (!more->first) return;
-  *(letters->last ? &letters->last->next : &letters->first) = more->first;
-  letters->last = more->last;
-  *more = (tp_letters){0};
+  *(messages->last ? &messages->last->next : &messages->first) = more->first;
+  messages->last = more->last;
+  *more = (tp_messages){0};
 }
 
-void tp_letters_clear(tp_letters *letters) {
-  for (tp_letter *letter; (letter = tp_letters_pop(letters));) tp_letter_destroy(letter);
+void tp_messages_clear(tp_messages *messages) {
+  for (tp_message *message; (message = tp_messages_pop(messages));) tp_message_destroy(message);
 }

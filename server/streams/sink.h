@@ -1,4 +1,4 @@
-// What scenes send to connections. Any thread writes letters, and the socket thread delivers them in order.
+// What scenes send to connections. Any thread writes messages, and the socket thread delivers them in order.
 #pragma once
 
 #include "protocol/buffer.h"
@@ -14,7 +14,7 @@ typedef struct tp_peer {
   atomic_bool gone;
   atomic_bool blocked;                     // the socket takes no more for now
   atomic_bool starved;                     // a stream waits for room, and its scene wants waking once there is some
-  atomic_size_t frame_bytes, notice_bytes; // in letters that are not yet written
+  atomic_size_t frame_bytes, notice_bytes; // in messages that are not yet written
   atomic_uint drains;                      // how often frame_bytes has fallen to 0
   atomic_uint open_streams, last_stream;
 
@@ -29,7 +29,7 @@ tp_peer *tp_peer_create(uint64_t id);
 tp_peer *tp_peer_retain(tp_peer *peer);
 void tp_peer_release(tp_peer *peer);
 
-// Bytes that many letters share, and that never change.
+// Bytes that many messages share, and that never change.
 typedef struct tp_packet {
   atomic_uint references;
   tp_buffer bytes;
@@ -40,41 +40,41 @@ tp_packet *tp_packet_create(tp_buffer *bytes);
 tp_packet *tp_packet_retain(tp_packet *packet);
 void tp_packet_release(tp_packet *packet); // takes NULL
 
-typedef enum tp_letter_kind {
-  TP_LETTER_REPLY,  // the start of a tp_request
-  TP_LETTER_FRAME,  // a stream's frame
-  TP_LETTER_NOTICE, // any other notification
-  TP_LETTER_OTHER,  // from the socket thread itself
-} tp_letter_kind;
+typedef enum tp_message_kind {
+  TP_MESSAGE_REPLY,  // the start of a tp_request
+  TP_MESSAGE_FRAME,  // a stream's frame
+  TP_MESSAGE_NOTICE, // any other notification
+  TP_MESSAGE_OTHER,  // from the socket thread itself
+} tp_message_kind;
 
-enum { TP_LETTER_HEAD_SIZE = 10 };
+enum { TP_MESSAGE_HEAD_SIZE = 10 };
 
 // One message: `head`, then `text`, then `shared`.
-typedef struct tp_letter {
-  struct tp_letter *next;
+typedef struct tp_message {
+  struct tp_message *next;
   tp_peer *peer;
-  tp_letter_kind kind;
+  tp_message_kind kind;
   bool json;
-  uint8_t head_size, head[TP_LETTER_HEAD_SIZE]; // the transport's framing
+  uint8_t head_size, head[TP_MESSAGE_HEAD_SIZE]; // the transport's framing
   tp_buffer text;
   tp_packet *shared; // or NULL
-} tp_letter;
+} tp_message;
 
 // Without the head.
-static inline size_t tp_letter_size(const tp_letter *letter) {
-  return letter->text.size + (letter->shared ? letter->shared->bytes.size : 0);
+static inline size_t tp_message_size(const tp_message *message) {
+  return message->text.size + (message->shared ? message->shared->bytes.size : 0);
 }
 
-// A letter at the start of a zeroed struct of `size` bytes. NULL when memory runs out.
-tp_letter *tp_letter_create(tp_peer *peer, tp_letter_kind kind, size_t size);
-void tp_letter_destroy(tp_letter *letter);
+// A message at the start of a zeroed struct of `size` bytes. NULL when memory runs out.
+tp_message *tp_message_create(tp_peer *peer, tp_message_kind kind, size_t size);
+void tp_message_destroy(tp_message *message);
 
 // Start it zeroed.
-typedef struct tp_letters {
-  tp_letter *first, *last;
-} tp_letters;
+typedef struct tp_messages {
+  tp_message *first, *last;
+} tp_messages;
 
-void tp_letters_push(tp_letters *letters, tp_letter *letter);
-tp_letter *tp_letters_pop(tp_letters *letters); // NULL if there is none
-void tp_letters_move(tp_letters *letters, tp_letters *more);
-void tp_letters_clear(tp_letters *letters);
+void tp_messages_push(tp_messages *messages, tp_message *message);
+tp_message *tp_messages_pop(tp_messages *messages); // NULL if there is none
+void tp_messages_move(tp_messages *messages, tp_messages *more);
+void tp_messages_clear(tp_messages *messages);

@@ -87,9 +87,9 @@ bool tp_streams_acknowledge(tp_subscriber *subscriber, int64_t frame, tp_error *
 
 void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char *reason) {
   tp_rpc_number id = {"stream", subscriber->id};
-  if (reason) tp_notify_text(streams->letters, subscriber->address, "stream.closed", &id, 1, "reason", reason);
+  if (reason) tp_notify_text(streams->messages, subscriber->address, "stream.closed", &id, 1, "reason", reason);
   leave_feed(streams, subscriber->feed);
-  tp_roster_release(subscriber->known);
+  tp_object_list_release(subscriber->known);
   TP_RELEASE(subscriber->in_flight);
   subscriber->address.peer->open_streams--;
   tp_peer_release(subscriber->address.peer);

@@ -23,7 +23,7 @@ typedef struct tp_subscriber {
   bool events;
   int64_t window;
   TP_ARRAY(int64_t) in_flight; // the frames that await an acknowledgement
-  tp_roster *known;            // NULL before the first frame
+  tp_object_list *known;       // NULL before the first frame
   int64_t frame;               // the number of the last frame sent
   uint64_t feed_number;        // the feed's number at that frame
   uint64_t revision;           // of that frame; 0 if it is owed one at once
@@ -36,9 +36,9 @@ static inline tp_stream_options tp_subscriber_options(const tp_subscriber *subsc
   return (tp_stream_options){subscriber->feed->filter, subscriber->events, subscriber->window};
 }
 
-// Start it zeroed, with `letters` set.
+// Start it zeroed, with `messages` set.
 typedef struct tp_streams {
-  tp_letters *letters; // where all that it sends goes
+  tp_messages *messages; // where all that it sends goes
   TP_ARRAY(tp_subscriber) subscribers;
   TP_ARRAY(tp_feed *) feeds;
   uint64_t frames_sent, frames_skipped, new_feeds; // for the owner to take and zero

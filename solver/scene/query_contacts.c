@@ -7,7 +7,7 @@
 static bool add_ghost_touches(const tp_scene_context *context, const tp_body *ghost, tp_element own,
                               tp_touches *touches) {
   tp_elements inside = {0};
-  bool done = tp_find_overlaps(context, &(tp_sieve){0}, ghost, &inside);
+  bool done = tp_find_overlaps(context, &(tp_prepared_filter){0}, ghost, &inside);
   for (uint32_t i = 0; done && i < inside.count; i++)
     done = TP_PUSH(*touches, (tp_touch){.own = own, .other = inside.items[i]});
   TP_RELEASE(inside);

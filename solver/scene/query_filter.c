@@ -17,9 +17,9 @@ void tp_sort_elements(tp_elements *elements) {
   if (elements->count) qsort(elements->items, elements->count, sizeof(tp_element), tp_compare_elements);
 }
 
-bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *out) {
+bool tp_prepared_filter_start(tp_scene *scene, const tp_query_filter *filter, tp_prepared_filter *out) {
   const tp_reference *references = filter->ignore.items;
-  *out = (tp_sieve){.layers = &filter->layers};
+  *out = (tp_prepared_filter){.layers = &filter->layers};
   if (!TP_RESERVE(out->ignored, filter->ignore.count)) return false;
   for (uint32_t i = 0; i < filter->ignore.count; i++)
     out->ignored.items[out->ignored.count++] =
@@ -29,16 +29,16 @@ bool tp_sieve_start(tp_scene *scene, const tp_query_filter *filter, tp_sieve *ou
   return true;
 }
 
-bool tp_sieve_ignores(const tp_sieve *filter, tp_element element) {
+bool tp_prepared_filter_ignores(const tp_prepared_filter *filter, tp_element element) {
   return filter->ignored.count &&
          bsearch(&element, filter->ignored.items, filter->ignored.count, sizeof element, tp_compare_elements);
 }
 
-bool tp_sieve_admits(const tp_sieve *filter, const tp_body_properties *properties) {
+bool tp_prepared_filter_admits(const tp_prepared_filter *filter, const tp_body_properties *properties) {
   const char *const *layers = filter->layers->items;
   bool listed = !filter->layers->given;
   for (uint32_t i = 0; i < filter->layers->count && !listed; i++) listed = strcmp(layers[i], properties->layer) == 0;
-  return listed && !tp_sieve_ignores(filter, (tp_element){properties->owner, WHOLE_OBJECT});
+  return listed && !tp_prepared_filter_ignores(filter, (tp_element){properties->owner, WHOLE_OBJECT});
 }
 
 uint32_t tp_share_count(const tp_body *body) { return body->solid->elements ? body->solid->collider.part_count : 1; }

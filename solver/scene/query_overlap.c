@@ -6,7 +6,7 @@
 
 typedef struct overlap_search {
   const tp_world *world;
-  const tp_sieve *filter;
+  const tp_prepared_filter *filter;
   const tp_body *probe; // with properties only if it is a ghost
   tp_elements *found;
   bool failed;
@@ -16,7 +16,7 @@ static bool is_sought(const overlap_search *search, const tp_body *body) {
   const tp_body_properties *ghost = search->probe->properties;
   if (body->kind == TP_BODY_GHOST || (body->solid->concave && search->probe->solid->concave)) return false;
   return ghost ? body->kind != TP_BODY_STATIC && tp_properties_collide(ghost, body->properties)
-               : tp_sieve_admits(search->filter, body->properties);
+               : tp_prepared_filter_admits(search->filter, body->properties);
 }
 
 static bool overlap_body(void *context, uint32_t id) {
@@ -29,7 +29,7 @@ static bool overlap_body(void *context, uint32_t id) {
     tp_collider collider;
     tp_element element = tp_take_share(body, share, &collider);
     *(swapped ? &encounter.a : &encounter.b) = &collider;
-    if (!tp_sieve_ignores(search->filter, element) && tp_overlap(&encounter))
+    if (!tp_prepared_filter_ignores(search->filter, element) && tp_overlap(&encounter))
       search->failed |= !TP_PUSH(*search->found, element);
   }
   return true;
@@ -44,14 +44,14 @@ static bool holds_point(const tp_body *body, const tp_point_set *set, uint32_t p
 }
 
 static void overlap_points(overlap_search *search, const tp_point_set *set) {
-  if (!tp_sieve_admits(search->filter, &set->properties)) return;
+  if (!tp_prepared_filter_admits(search->filter, &set->properties)) return;
   for (tp_element element = {set->properties.owner, 0}; element.index < set->count; element.index++) {
-    if (holds_point(search->probe, set, element.index) && !tp_sieve_ignores(search->filter, element))
+    if (holds_point(search->probe, set, element.index) && !tp_prepared_filter_ignores(search->filter, element))
       search->failed |= !TP_PUSH(*search->found, element);
   }
 }
 
-bool tp_find_overlaps(const tp_scene_context *context, const tp_sieve *filter, const tp_body *probe,
+bool tp_find_overlaps(const tp_scene_context *context, const tp_prepared_filter *filter, const tp_body *probe,
                       tp_elements *found) {
   const tp_world *world = &context->world;
   overlap_search search = {world, filter, probe, found, false};
@@ -73,10 +73,11 @@ bool tp_scene_overlap(tp_scene *scene, const tp_query_filter *filter, const tp_s
   tp_solid_recipe recipe = {.shape = shape, .scale = {1, 1, 1}, .density = 1, .needs_volume = true, .moves = true};
   bool done = tp_solid_build(&solid, &recipe, &arena, error);
   if (done) {
-    tp_sieve admitted;
+    tp_prepared_filter admitted;
     tp_body probe = {.solid = &solid};
     tp_body_set_pose(&probe, pose);
-    done = (tp_sieve_start(scene, filter, &admitted) && tp_find_overlaps(&scene->context, &admitted, &probe, found)) ||
+    done = (tp_prepared_filter_start(scene, filter, &admitted) &&
+            tp_find_overlaps(&scene->context, &admitted, &probe, found)) ||
            tp_out_of_memory(error);
     TP_RELEASE(admitted.ignored);
     tp_solid_free(&solid);

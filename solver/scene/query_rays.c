@@ -6,7 +6,7 @@
 
 typedef struct ray_search {
   const tp_world *world;
-  const tp_sieve *filter;
+  const tp_prepared_filter *filter;
   tp_dvec3 from, direction;
   double length;
   tp_ray_hit *hit;
@@ -38,7 +38,7 @@ static float cast_at_body(void *context, uint32_t id, float reach) {
   const ray_search *search = context;
   const tp_body *body = tp_world_body(search->world, id);
   double enter, leave;
-  if (body->kind == TP_BODY_GHOST || !tp_sieve_admits(search->filter, body->properties) ||
+  if (body->kind == TP_BODY_GHOST || !tp_prepared_filter_admits(search->filter, body->properties) ||
       !cut_ray(search, body, &enter, &leave))
     return reach;
   tp_dquat rotation = tp_dquat_normalize(tp_quat_widen(body->rotation));
@@ -49,7 +49,7 @@ static float cast_at_body(void *context, uint32_t id, float reach) {
     tp_collider collider;
     tp_element element = tp_take_share(body, share, &collider);
     tp_hit hit;
-    if (!tp_sieve_ignores(search->filter, element) && tp_cast_ray(&collider, from, motion, &hit))
+    if (!tp_prepared_filter_ignores(search->filter, element) && tp_cast_ray(&collider, from, motion, &hit))
       offer_hit(search, element, enter + hit.time * (leave - enter), tp_drotate(rotation, tp_widen(hit.normal)));
   }
   return search->hit->element.object ? tp_min(reach, (float)(search->hit->distance / search->length) + 1e-5f) : reach;
@@ -75,7 +75,7 @@ static void cast_at_link(const ray_search *search, const tp_point_set *set, tp_f
                    tp_narrow(tp_dscale(search->direction, leave - enter)), &hit))
     return;
   tp_element element = {set->properties.owner, link.corners[tp_ddot(tp_widen(hit.point), way) > 0]};
-  if (!tp_sieve_ignores(search->filter, element))
+  if (!tp_prepared_filter_ignores(search->filter, element))
     offer_hit(search, element, enter + hit.time * (leave - enter), tp_widen(hit.normal));
 }
 
@@ -91,7 +91,7 @@ static void cast_at_face(const ray_search *search, const tp_point_set *set, tp_f
     if (distance < least) element.index = face.corners[i];
     least = tp_dmin(distance, least);
   }
-  if (!tp_sieve_ignores(search->filter, element)) offer_hit(search, element, time * search->length, normal);
+  if (!tp_prepared_filter_ignores(search->filter, element)) offer_hit(search, element, time * search->length, normal);
 }
 
 static void cast_at_features(const ray_search *search, const tp_point_set *set, const uint32_t *indices,
@@ -104,7 +104,7 @@ static void cast_at_features(const ray_search *search, const tp_point_set *set, 
 
 static void cast_at_sets(const ray_search *search, const tp_scene_context *context) {
   for (const tp_point_set *set = NULL; (set = tp_next_solid_set(context, set));) {
-    if (!tp_sieve_admits(search->filter, &set->properties)) continue;
+    if (!tp_prepared_filter_admits(search->filter, &set->properties)) continue;
     cast_at_features(search, set, set->skin.triangles, 3, set->skin.triangle_count);
     cast_at_features(search, set, set->skin.edges, 2, set->skin.line_count);
     if (!set->skin.triangle_count && !set->skin.line_count) cast_at_features(search, set, NULL, 1, set->count);
@@ -113,8 +113,8 @@ static void cast_at_sets(const ray_search *search, const tp_scene_context *conte
 
 bool tp_scene_cast_rays(tp_scene *scene, const tp_query_filter *filter, const tp_ray *rays, uint32_t count,
                         tp_ray_hit *hits) {
-  tp_sieve admitted;
-  if (!tp_sieve_start(scene, filter, &admitted)) return false;
+  tp_prepared_filter admitted;
+  if (!tp_prepared_filter_start(scene, filter, &admitted)) return false;
   for (uint32_t i = 0; i < count; i++) {
     tp_dvec3 way = tp_dsub(rays[i].to, rays[i].from);
     ray_search search = {&scene->context.world, &admitted, rays[i].from, tp_dnormalize(way), tp_dlength(way), &hits[i]};

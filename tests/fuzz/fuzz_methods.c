@@ -59,8 +59,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tp_decode(peer, TP_FORMAT_JSON, data + at, length, LIMIT, &decoded);
   }
   int calls = 0;
-  for (tp_letter *letter = decoded.requests.first; letter && calls < MOST_CALLS; letter = letter->next, calls++)
-    if (!((tp_request *)letter)->answered) run(playback, (tp_request *)letter);
+  for (tp_message *message = decoded.requests.first; message && calls < MOST_CALLS; message = message->next, calls++)
+    if (!((tp_request *)message)->answered) run(playback, (tp_request *)message);
   read_back(playback, &error);
   tp_requests_clear(&decoded.requests);
   tp_peer_release(peer);

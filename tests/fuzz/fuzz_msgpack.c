@@ -36,12 +36,12 @@ static void decode(tp_format format, const uint8_t *data, size_t size) {
   tp_decoded decoded = {0};
   tp_problem problem;
   tp_decode(peer, format, data, size, LIMIT, &decoded);
-  for (const tp_letter *letter = decoded.requests.first; letter; letter = letter->next) {
-    const tp_request *request = (const tp_request *)letter;
+  for (const tp_message *message = decoded.requests.first; message; message = message->next) {
+    const tp_request *request = (const tp_request *)message;
     if (!request->answered && !(request->method && tp_value_is(request->arguments, TP_VALUE_MAP))) abort();
     if (!request->answered || !request->id.wanted) continue;
     tp_value *reply =
-        (letter->json ? tp_parse_json : tp_parse_msgpack)(letter->text.data, letter->text.size, NULL, &problem);
+        (message->json ? tp_parse_json : tp_parse_msgpack)(message->text.data, message->text.size, NULL, &problem);
     if (!reply) abort();
     free(reply);
   }

@@ -87,7 +87,7 @@ bool tp_body_group_is_driven(const tp_body_group *body_group, uint32_t element);
 // Puts an element at its place on the timeline, with the timeline's velocity.
 void tp_body_group_put(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride);
 // The same for one with a mount, whose velocity it adds. Returns whether it has moved.
-bool tp_body_group_ride(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride);
+bool tp_body_group_follow_mount(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride);
 // Makes the element's present pose its offset from the timeline, in the form that its role takes.
 void tp_body_group_hold_offset(tp_body_group *body_group, uint32_t element);
 

@@ -99,7 +99,7 @@ static tp_twist mount_velocity(const tp_body_group *body_group, const tp_body *b
                     .angular = tp_narrow(spin)};
 }
 
-bool tp_body_group_ride(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride) {
+bool tp_body_group_follow_mount(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride) {
   uint32_t id = body_group->elements.items[element].body;
   tp_body *body = tp_body_group_body(body_group, element);
   tp_pose before = tp_body_pose(body), from = goal(body_group, element, last_stride->from, 0),

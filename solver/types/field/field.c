@@ -126,7 +126,7 @@ static const tp_parameter rows[] = {
 static const tp_table table = TP_TABLE(parameters, rows);
 
 typedef struct field_object {
-  tp_medium medium;
+  tp_force_volume volume;
   tp_field field;
   tp_pose last_pose; // at the end of the last step
 } field_object;
@@ -171,7 +171,7 @@ static bool check(const void *values, const tp_model *model, tp_error *error) {
 
 static bool reserve(tp_object *object, const void *values, const tp_model *model) {
   (void)model;
-  return tp_medium_reserve((tp_medium *)object, ((const parameters *)values)->affects.count);
+  return tp_force_volume_reserve((tp_force_volume *)object, ((const parameters *)values)->affects.count);
 }
 
 // A mirroring scale mirrors the axes.
@@ -212,13 +212,13 @@ static void update(tp_object *object, const tp_change *change) {
   field_object *self = (field_object *)object;
   const parameters *given = (const parameters *)object->parameters;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
-  if (change->restart || change->keyed || !self->medium.listed) self->last_pose = pose_of(object);
-  tp_medium_withdraw(&self->medium, !given->common.enabled || (change->effects & EFFECT_TARGETS));
-  if (change->effects & EFFECT_TARGETS) tp_medium_set_targets(&self->medium, &given->affects);
-  self->medium.field = &self->field;
+  if (change->restart || change->keyed || !self->volume.listed) self->last_pose = pose_of(object);
+  tp_force_volume_withdraw(&self->volume, !given->common.enabled || (change->effects & EFFECT_TARGETS));
+  if (change->effects & EFFECT_TARGETS) tp_force_volume_set_targets(&self->volume, &given->affects);
+  self->volume.field = &self->field;
   self->field.from = self->field.to = frame_at(pose_of(object), given->common.scale);
   set_force(&self->field, given);
-  tp_medium_appear(&self->medium);
+  tp_force_volume_appear(&self->volume);
 }
 
 // A field that was moved by an edit sweeps the way from where it was, as a keyed one does.
@@ -226,7 +226,7 @@ static void before_step(tp_object *object, const tp_step_context *step) {
   field_object *self = (field_object *)object;
   const parameters *given = (const parameters *)object->parameters;
   const tp_scene_context *scene = object->scene;
-  if (!self->medium.listed) return;
+  if (!self->volume.listed) return;
   tp_stride stride = tp_timeline_stride(object, scene->step);
   if (!stride.moves && !stride.jumps) stride.from = self->last_pose;
   self->last_pose = stride.to;
@@ -237,19 +237,19 @@ static void before_step(tp_object *object, const tp_step_context *step) {
     tp_noise_init(&self->field.noise, noise, tp_random_mix(object->name_key, (uint64_t)scene->settings.seed),
                   tp_context_time(scene) + step->seconds / 2);
   bool moves = stride.moves || tp_dlength(tp_dsub(stride.to.position, stride.from.position)) > 0;
-  if (moves || (self->field.gust != 0 && tp_dlength(noise->scroll) > 0)) tp_medium_appear(&self->medium);
+  if (moves || (self->field.gust != 0 && tp_dlength(noise->scroll) > 0)) tp_force_volume_appear(&self->volume);
 }
 
 // Between steps a field stands still, so that what an edit wakes does not depend on the step before.
 static void arrive(tp_object *object) {
   field_object *self = (field_object *)object;
-  if (!self->medium.listed) return;
+  if (!self->volume.listed) return;
   self->field.from = self->field.to = frame_at(pose_of(object), object->parameters->scale);
-  self->medium.bounds = tp_field_bounds(&self->field);
+  self->volume.bounds = tp_field_bounds(&self->field);
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {
-  tp_medium_transfer(object, archive);
+  tp_force_volume_transfer(object, archive);
   TP_ARCHIVE_DOUBLES(archive, ((field_object *)object)->last_pose);
 }
 
@@ -261,7 +261,7 @@ static const tp_object_operations operations = {
     .before_step = before_step,
     .arrive = arrive,
     .transfer = transfer,
-    TP_MEDIUM_OPERATIONS,
+    TP_FORCE_VOLUME_OPERATIONS,
 };
 
 const tp_object_type tp_field_type = {

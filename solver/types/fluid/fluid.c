@@ -30,14 +30,14 @@ static const tp_parameter rows[] = {
 static const tp_table table = TP_TABLE(parameters, rows);
 
 typedef struct fluid_object {
-  tp_medium medium;
+  tp_force_volume volume;
   tp_fluid fluid;
 } fluid_object;
 
 static bool reserve(tp_object *object, const void *values, const tp_model *model) {
   (void)values;
   (void)model;
-  return tp_medium_reserve((tp_medium *)object, 0);
+  return tp_force_volume_reserve((tp_force_volume *)object, 0);
 }
 
 static tp_fluid fluid_of(const parameters *given) {
@@ -56,18 +56,18 @@ static tp_fluid fluid_of(const parameters *given) {
 static void update(tp_object *object, const tp_change *change) {
   fluid_object *self = (fluid_object *)object;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
-  tp_medium_withdraw(&self->medium, !object->parameters->enabled);
+  tp_force_volume_withdraw(&self->volume, !object->parameters->enabled);
   self->fluid = fluid_of((const parameters *)object->parameters);
-  self->medium.fluid = &self->fluid;
-  tp_medium_appear(&self->medium);
+  self->volume.fluid = &self->fluid;
+  tp_force_volume_appear(&self->volume);
 }
 
 static const tp_object_operations operations = {
     .size = sizeof(fluid_object),
     .reserve = reserve,
     .update = update,
-    .transfer = tp_medium_transfer,
-    TP_MEDIUM_OPERATIONS,
+    .transfer = tp_force_volume_transfer,
+    TP_FORCE_VOLUME_OPERATIONS,
 };
 
 const tp_object_type tp_fluid_type = {

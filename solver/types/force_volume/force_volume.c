@@ -11,14 +11,14 @@ static tp_surroundings *surroundings_of(const tp_scene_context *scene) {
   return scene->systems[index];
 }
 
-const tp_medium *tp_first_medium(const tp_scene_context *scene) {
+const tp_force_volume *tp_first_force_volume(const tp_scene_context *scene) {
   const tp_surroundings *all = surroundings_of(scene);
   return all ? all->first : NULL;
 }
 
-bool tp_medium_reserve(tp_medium *medium, uint32_t target_count) {
-  return tp_context_system(medium->object.scene, &tp_surroundings_system) &&
-         TP_RESERVE(medium->targets, 2 * (size_t)target_count);
+bool tp_force_volume_reserve(tp_force_volume *volume, uint32_t target_count) {
+  return tp_context_system(volume->object.scene, &tp_surroundings_system) &&
+         TP_RESERVE(volume->targets, 2 * (size_t)target_count);
 }
 
 static int compare_keys(const void *left, const void *right) {
@@ -26,93 +26,93 @@ static int compare_keys(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-void tp_medium_set_targets(tp_medium *medium, const tp_list *targets) {
+void tp_force_volume_set_targets(tp_force_volume *volume, const tp_list *targets) {
   const tp_reference *references = targets->items;
-  medium->choosy = targets->given;
-  medium->targets.count = 0;
+  volume->choosy = targets->given;
+  volume->targets.count = 0;
   for (uint32_t i = 0; i < targets->count; i++) {
     uint64_t name = tp_context_name_key(references[i].object);
-    medium->targets.items[medium->targets.count++] = tp_random_mix(name, (uint64_t)references[i].element);
-    medium->targets.items[medium->targets.count++] = tp_random_mix(name, (uint64_t)SOME_ELEMENT);
+    volume->targets.items[volume->targets.count++] = tp_random_mix(name, (uint64_t)references[i].element);
+    volume->targets.items[volume->targets.count++] = tp_random_mix(name, (uint64_t)SOME_ELEMENT);
   }
-  if (targets->count) qsort(medium->targets.items, medium->targets.count, sizeof(uint64_t), compare_keys);
+  if (targets->count) qsort(volume->targets.items, volume->targets.count, sizeof(uint64_t), compare_keys);
 }
 
-static bool names(const tp_medium *medium, const tp_object *object, int64_t element) {
+static bool names(const tp_force_volume *volume, const tp_object *object, int64_t element) {
   uint64_t key = tp_random_mix(object->name_key, (uint64_t)element);
-  return medium->targets.count && bsearch(&key, medium->targets.items, medium->targets.count, sizeof key, compare_keys);
+  return volume->targets.count && bsearch(&key, volume->targets.items, volume->targets.count, sizeof key, compare_keys);
 }
 
-tp_coverage tp_medium_covers(const tp_medium *medium, const tp_object *object) {
-  if (!medium->choosy || names(medium, object, WHOLE_OBJECT)) return TP_COVERS_ALL;
-  return names(medium, object, SOME_ELEMENT) ? TP_COVERS_SOME : TP_COVERS_NONE;
+tp_coverage tp_force_volume_covers(const tp_force_volume *volume, const tp_object *object) {
+  if (!volume->choosy || names(volume, object, WHOLE_OBJECT)) return TP_COVERS_ALL;
+  return names(volume, object, SOME_ELEMENT) ? TP_COVERS_SOME : TP_COVERS_NONE;
 }
 
-bool tp_medium_covers_element(const tp_medium *medium, const tp_object *object, uint32_t element) {
-  return !medium->choosy || names(medium, object, WHOLE_OBJECT) || names(medium, object, element);
+bool tp_force_volume_covers_element(const tp_force_volume *volume, const tp_object *object, uint32_t element) {
+  return !volume->choosy || names(volume, object, WHOLE_OBJECT) || names(volume, object, element);
 }
 
-static bool acts_on(const tp_medium *medium, const tp_body *body) {
+static bool acts_on(const tp_force_volume *volume, const tp_body *body) {
   return body->kind == TP_BODY_DYNAMIC &&
-         tp_medium_covers_element(medium, body->properties->owner, tp_body_element(body));
+         tp_force_volume_covers_element(volume, body->properties->owner, tp_body_element(body));
 }
 
 static bool wake_if_reached(void *context, uint32_t id) {
-  const tp_medium *medium = context;
-  tp_world *world = &medium->object.scene->world;
+  const tp_force_volume *volume = context;
+  tp_world *world = &volume->object.scene->world;
   const tp_body *body = tp_world_body(world, id);
   tp_box box;
-  if (acts_on(medium, body) &&
-      (medium->field ? tp_field_reaches(medium->field, body->center)
-                     : tp_fluid_immerse(medium->fluid, body, 0, TP_SIMD_BASELINE, &box).volume > 0))
+  if (acts_on(volume, body) &&
+      (volume->field ? tp_field_reaches(volume->field, body->center)
+                     : tp_fluid_immerse(volume->fluid, body, 0, TP_SIMD_BASELINE, &box).volume > 0))
     tp_world_wake(world, id);
   return true;
 }
 
 // Awake bodies start their rest again. The broad phase may be behind for them, and for those that it has listed.
-static void note_change(tp_medium *medium) {
-  tp_world *world = &medium->object.scene->world;
-  medium->moved = tp_box_union(medium->moved, medium->bounds);
-  for (uint32_t i = 0, count = world->awake.count; i < count; i++) wake_if_reached(medium, world->awake.items[i]);
+static void note_change(tp_force_volume *volume) {
+  tp_world *world = &volume->object.scene->world;
+  volume->moved = tp_box_union(volume->moved, volume->bounds);
+  for (uint32_t i = 0, count = world->awake.count; i < count; i++) wake_if_reached(volume, world->awake.items[i]);
   for (uint32_t i = 0, count = world->misplaced.count; i < count; i++)
-    wake_if_reached(medium, world->misplaced.items[i]);
-  tp_broad_query_resting(&world->broad, medium->bounds, wake_if_reached, medium);
+    wake_if_reached(volume, world->misplaced.items[i]);
+  tp_broad_query_resting(&world->broad, volume->bounds, wake_if_reached, volume);
 }
 
-void tp_medium_withdraw(tp_medium *medium, bool for_good) {
-  if (!medium->listed) return;
-  note_change(medium);
+void tp_force_volume_withdraw(tp_force_volume *volume, bool for_good) {
+  if (!volume->listed) return;
+  note_change(volume);
   if (!for_good) return;
-  tp_surroundings *all = surroundings_of(medium->object.scene);
-  all->vacated = all->has_vacated ? tp_box_union(all->vacated, medium->moved) : medium->moved;
+  tp_surroundings *all = surroundings_of(volume->object.scene);
+  all->vacated = all->has_vacated ? tp_box_union(all->vacated, volume->moved) : volume->moved;
   all->has_vacated = true;
-  *(medium->previous ? &medium->previous->next : &all->first) = medium->next;
-  *(medium->next ? &medium->next->previous : &all->last) = medium->previous;
-  medium->listed = false;
+  *(volume->previous ? &volume->previous->next : &all->first) = volume->next;
+  *(volume->next ? &volume->next->previous : &all->last) = volume->previous;
+  volume->listed = false;
 }
 
-static void enlist(tp_medium *medium) {
-  tp_surroundings *all = surroundings_of(medium->object.scene);
-  tp_medium *previous = all->last;
-  while (previous && previous->object.serial > medium->object.serial) previous = previous->previous;
-  medium->previous = previous;
-  medium->next = previous ? previous->next : all->first;
-  *(previous ? &previous->next : &all->first) = medium;
-  *(medium->next ? &medium->next->previous : &all->last) = medium;
-  medium->moved = TP_BOX_EMPTY;
-  medium->listed = true;
-  tp_context_engage(&medium->object);
+static void enlist(tp_force_volume *volume) {
+  tp_surroundings *all = surroundings_of(volume->object.scene);
+  tp_force_volume *previous = all->last;
+  while (previous && previous->object.serial > volume->object.serial) previous = previous->previous;
+  volume->previous = previous;
+  volume->next = previous ? previous->next : all->first;
+  *(previous ? &previous->next : &all->first) = volume;
+  *(volume->next ? &volume->next->previous : &all->last) = volume;
+  volume->moved = TP_BOX_EMPTY;
+  volume->listed = true;
+  tp_context_engage(&volume->object);
 }
 
-void tp_medium_appear(tp_medium *medium) {
-  if (!medium->object.parameters->enabled) return;
-  if (!medium->listed) enlist(medium);
-  medium->bounds = medium->field ? tp_field_bounds(medium->field) : tp_fluid_bounds(medium->fluid);
-  note_change(medium);
+void tp_force_volume_appear(tp_force_volume *volume) {
+  if (!volume->object.parameters->enabled) return;
+  if (!volume->listed) enlist(volume);
+  volume->bounds = volume->field ? tp_field_bounds(volume->field) : tp_fluid_bounds(volume->fluid);
+  note_change(volume);
 }
 
 typedef struct job {
-  const tp_medium *medium;
+  const tp_force_volume *volume;
   const tp_step_context *step;
   tp_motion *motion;
 } job;
@@ -124,7 +124,7 @@ static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
 
 // Gives the rate of the angular drag.
 static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_influence *influence, tp_vec3 *angular) {
-  const tp_fluid *fluid = at->medium->fluid;
+  const tp_fluid *fluid = at->volume->fluid;
   tp_box box;
   tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->step), at->step->simd, &box);
   if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
@@ -139,17 +139,17 @@ static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_in
 static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const job *at = context;
-  const tp_medium *medium = at->medium;
+  const tp_force_volume *volume = at->volume;
   const tp_world *world = at->step->world;
   for (uint32_t i = begin; i < end; i++) {
     uint32_t id = world->awake.items[i];
     const tp_body *body = tp_world_body(world, id);
-    if (!acts_on(medium, body)) continue;
+    if (!acts_on(volume, body)) continue;
     tp_influence influence = {0};
     tp_vec3 angular = {0, 0, 0};
     float angular_drag = 0;
-    if (medium->field)
-      tp_field_act(medium->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
+    if (volume->field)
+      tp_field_act(volume->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
     else
       angular_drag = float_body(at, body, i + 1, &influence, &angular);
     tp_motion_accelerate(at->motion, world, id, influence.acceleration, angular);
@@ -159,19 +159,19 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
   }
 }
 
-void tp_medium_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
-  const tp_medium *medium = (tp_medium *)object;
-  if (medium->listed)
-    tp_parallel_for(step->tasks, act_on_bodies, &(job){medium, step, motion}, step->world->awake.count,
+void tp_force_volume_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
+  const tp_force_volume *volume = (tp_force_volume *)object;
+  if (volume->listed)
+    tp_parallel_for(step->tasks, act_on_bodies, &(job){volume, step, motion}, step->world->awake.count,
                     BODIES_PER_TASK);
 }
 
-bool tp_medium_after_step(tp_object *object) { return ((tp_medium *)object)->listed; }
-void tp_medium_leave(tp_object *object) { tp_medium_withdraw((tp_medium *)object, true); }
-void tp_medium_release(tp_object *object) { TP_RELEASE(((tp_medium *)object)->targets); }
-size_t tp_medium_bytes(const tp_object *object) { return TP_BYTES(((const tp_medium *)object)->targets); }
-void tp_medium_transfer(tp_object *object, tp_archive *archive) {
-  TP_ARCHIVE_FLOATS(archive, ((tp_medium *)object)->moved);
+bool tp_force_volume_after_step(tp_object *object) { return ((tp_force_volume *)object)->listed; }
+void tp_force_volume_leave(tp_object *object) { tp_force_volume_withdraw((tp_force_volume *)object, true); }
+void tp_force_volume_release(tp_object *object) { TP_RELEASE(((tp_force_volume *)object)->targets); }
+size_t tp_force_volume_bytes(const tp_object *object) { return TP_BYTES(((const tp_force_volume *)object)->targets); }
+void tp_force_volume_transfer(tp_object *object, tp_archive *archive) {
+  TP_ARCHIVE_FLOATS(archive, ((tp_force_volume *)object)->moved);
 }
 
 static void settle(void *state, tp_scene_context *scene, const tp_step_context *step) {
@@ -179,7 +179,7 @@ static void settle(void *state, tp_scene_context *scene, const tp_step_context *
   (void)step;
   tp_surroundings *all = state;
   all->has_vacated = false;
-  for (tp_medium *medium = all->first; medium; medium = medium->next) medium->moved = TP_BOX_EMPTY;
+  for (tp_force_volume *volume = all->first; volume; volume = volume->next) volume->moved = TP_BOX_EMPTY;
 }
 
 static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archive *archive) {
@@ -193,21 +193,21 @@ const tp_system tp_surroundings_system = {
     .size = sizeof(tp_surroundings), .finish = settle, .transfer = transfer_surroundings};
 
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
-  for (const tp_medium *medium = tp_first_medium(object->scene); medium; medium = medium->next)
-    if (tp_box_overlaps(medium->bounds, bounds) && tp_medium_covers(medium, object)) return true;
+  for (const tp_force_volume *volume = tp_first_force_volume(object->scene); volume; volume = volume->next)
+    if (tp_box_overlaps(volume->bounds, bounds) && tp_force_volume_covers(volume, object)) return true;
   return false;
 }
 
 bool tp_surroundings_move(const tp_scene_context *scene) {
   const tp_surroundings *all = surroundings_of(scene);
-  for (const tp_medium *medium = tp_first_medium(scene); medium; medium = medium->next)
-    if (medium->moved.min.x <= medium->moved.max.x) return true;
+  for (const tp_force_volume *volume = tp_first_force_volume(scene); volume; volume = volume->next)
+    if (volume->moved.min.x <= volume->moved.max.x) return true;
   return all && all->has_vacated;
 }
 
 bool tp_surroundings_disturb(const tp_object *object, tp_box bounds) {
   const tp_surroundings *all = surroundings_of(object->scene);
-  for (const tp_medium *medium = tp_first_medium(object->scene); medium; medium = medium->next)
-    if (tp_box_overlaps(medium->moved, bounds) && tp_medium_covers(medium, object)) return true;
+  for (const tp_force_volume *volume = tp_first_force_volume(object->scene); volume; volume = volume->next)
+    if (tp_box_overlaps(volume->moved, bounds) && tp_force_volume_covers(volume, object)) return true;
   return all && all->has_vacated && tp_box_overlaps(all->vacated, bounds);
 }

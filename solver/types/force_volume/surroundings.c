@@ -6,52 +6,53 @@
 enum { POINTS_PER_TASK = 256 };
 
 typedef struct job {
-  const tp_exposed *exposed;
+  const tp_forced_points *points;
   const tp_step_context *step;
-  const tp_medium *medium;
+  const tp_force_volume *volume;
 } job;
 
-static tp_dvec3 position_of(const tp_exposed *exposed, uint32_t point) {
-  return tp_dadd(exposed->origin, tp_widen(exposed->positions[point]));
+static tp_dvec3 position_of(const tp_forced_points *points, uint32_t point) {
+  return tp_dadd(points->origin, tp_widen(points->positions[point]));
 }
 
 static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const job *at = context;
-  const tp_exposed *exposed = at->exposed;
-  bool all = tp_medium_covers(at->medium, exposed->object) == TP_COVERS_ALL;
+  const tp_forced_points *points = at->points;
+  bool all = tp_force_volume_covers(at->volume, points->object) == TP_COVERS_ALL;
   for (uint32_t i = begin; i < end; i++) {
-    if (exposed->inverse_masses[i] == 0 || !(all || tp_medium_covers_element(at->medium, exposed->object, i))) continue;
-    tp_field_act(at->medium->field, at->step->world, position_of(exposed, i),
-                 tp_scale(exposed->velocities[i], at->step->seconds), &exposed->exposures[i].influence,
-                 &exposed->exposures[i].air);
+    if (points->inverse_masses[i] == 0 || !(all || tp_force_volume_covers_element(at->volume, points->object, i)))
+      continue;
+    tp_field_act(at->volume->field, at->step->world, position_of(points, i),
+                 tp_scale(points->velocities[i], at->step->seconds), &points->forces[i].influence,
+                 &points->forces[i].air);
   }
 }
 
 // From the origin, along the fluid's axes.
 static tp_vec3 foreseen(const job *at, uint32_t point) {
-  const tp_exposed *exposed = at->exposed;
-  return tp_unrotate(at->medium->fluid->rotation, tp_add_scaled(exposed->positions[point], exposed->velocities[point],
-                                                                tp_fluid_foresight(at->step)));
+  const tp_forced_points *points = at->points;
+  return tp_unrotate(at->volume->fluid->rotation,
+                     tp_add_scaled(points->positions[point], points->velocities[point], tp_fluid_foresight(at->step)));
 }
 
 static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const job *at = context;
-  const tp_exposed *exposed = at->exposed;
-  const tp_fluid *fluid = at->medium->fluid;
-  const tp_part ball = {.kind = TP_PART_SPHERE, .radius = exposed->radius};
+  const tp_forced_points *points = at->points;
+  const tp_fluid *fluid = at->volume->fluid;
+  const tp_part ball = {.kind = TP_PART_SPHERE, .radius = points->radius};
   float whole = 4 * (float)TP_PI / 3 * ball.radius * ball.radius * ball.radius;
-  tp_box box = tp_fluid_box_from(fluid, exposed->origin);
+  tp_box box = tp_fluid_box_from(fluid, points->origin);
   for (uint32_t i = begin; i < end; i++) {
     tp_vec3 point = foreseen(at, i);
     tp_box around = {tp_sub(box.min, point), tp_sub(box.max, point)};
     tp_immersion wet = tp_immerse_round(&ball, (tp_transform){.rotation = TP_QUAT_IDENTITY}, around);
-    float wetness = exposed->exposures[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
-    if (exposed->closed || wetness == 0 || exposed->inverse_masses[i] == 0) continue;
-    tp_fluid_act(fluid, exposed->gravity, at->step->seconds,
-                 fluid->density * exposed->volume * wetness * exposed->inverse_masses[i],
-                 tp_scale(wet.moment, 1 / wet.volume), around, &exposed->exposures[i].influence);
+    float wetness = points->forces[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
+    if (points->closed || wetness == 0 || points->inverse_masses[i] == 0) continue;
+    tp_fluid_act(fluid, points->gravity, at->step->seconds,
+                 fluid->density * points->volume * wetness * points->inverse_masses[i],
+                 tp_scale(wet.moment, 1 / wet.volume), around, &points->forces[i].influence);
   }
 }
 
@@ -64,12 +65,12 @@ typedef struct cloud {
 } cloud;
 
 static cloud wet_cloud(const job *at) {
-  const tp_exposed *exposed = at->exposed;
+  const tp_forced_points *points = at->points;
   cloud wet = {.top = -FLT_MAX};
-  for (uint32_t i = 0; i < exposed->count; i++) {
+  for (uint32_t i = 0; i < points->count; i++) {
     tp_vec3 point = foreseen(at, i);
     wet.top = tp_max(wet.top, point.y);
-    float weight = exposed->exposures[i].wetness;
+    float weight = points->forces[i].wetness;
     if (weight == 0) continue;
     tp_vec3 before = tp_sub(point, wet.middle);
     wet.weight += weight;
@@ -94,16 +95,16 @@ static tp_vec3 load_slope(const cloud *wet, tp_vec3 offset, tp_vec3 up, float ra
 
 // The buoyancy of the enclosed solid is shared among the wet points, so that it adds up at the centroid.
 static void float_solid(const job *at) {
-  const tp_exposed *exposed = at->exposed;
-  const tp_fluid *fluid = at->medium->fluid;
+  const tp_forced_points *points = at->points;
+  const tp_fluid *fluid = at->volume->fluid;
   cloud wet = wet_cloud(at);
   if (wet.weight == 0) return;
-  tp_box box = tp_fluid_box_from(fluid, exposed->origin);
+  tp_box box = tp_fluid_box_from(fluid, points->origin);
   box = (tp_box){tp_sub(box.min, wet.middle), tp_sub(box.max, wet.middle)};
   tp_box near = {box.min, {box.max.x, tp_min(box.max.y, wet.top - wet.middle.y), box.max.z}};
   tp_immersion solid = {0};
-  for (const uint32_t *triangle = exposed->triangles;
-       triangle < exposed->triangles + 3 * (size_t)exposed->triangle_count; triangle += 3) {
+  for (const uint32_t *triangle = points->triangles; triangle < points->triangles + 3 * (size_t)points->triangle_count;
+       triangle += 3) {
     tp_vec3 corners[3];
     for (int i = 0; i < 3; i++) corners[i] = tp_sub(foreseen(at, triangle[i]), wet.middle);
     tp_immersion_add(&solid, tp_immerse_polygon(corners, 3, near));
@@ -111,48 +112,48 @@ static void float_solid(const job *at) {
   if (!(fabsf(solid.volume) > 1e-15f)) return;
   tp_vec3 centroid = tp_scale(solid.moment, 1 / solid.volume);
   tp_vec3 slope =
-      load_slope(&wet, centroid, tp_normalize(tp_unrotate(fluid->rotation, exposed->gravity)), exposed->radius);
-  for (uint32_t i = 0; i < exposed->count; i++) {
-    tp_exposure *exposure = &exposed->exposures[i];
-    float share = fluid->density * fabsf(solid.volume) * exposure->wetness / wet.weight * exposed->inverse_masses[i];
+      load_slope(&wet, centroid, tp_normalize(tp_unrotate(fluid->rotation, points->gravity)), points->radius);
+  for (uint32_t i = 0; i < points->count; i++) {
+    tp_point_forces *forces = &points->forces[i];
+    float share = fluid->density * fabsf(solid.volume) * forces->wetness / wet.weight * points->inverse_masses[i];
     if (share == 0) continue;
-    tp_fluid_act(fluid, exposed->gravity, at->step->seconds, share, centroid, box, &exposure->influence);
+    tp_fluid_act(fluid, points->gravity, at->step->seconds, share, centroid, box, &forces->influence);
     float extra = share * tp_clamp(tp_dot(slope, tp_sub(foreseen(at, i), wet.middle)), -2, 2);
-    exposure->influence.acceleration = tp_add_scaled(exposure->influence.acceleration, exposed->gravity, -extra);
+    forces->influence.acceleration = tp_add_scaled(forces->influence.acceleration, points->gravity, -extra);
   }
 }
 
-static void blow_on_triangle(const tp_exposed *exposed, const uint32_t *corners, float seconds) {
+static void blow_on_triangle(const tp_forced_points *points, const uint32_t *corners, float seconds) {
   tp_air air = {0};
   tp_vec3 velocity = {0, 0, 0};
   float lightest = 0;
   for (int i = 0; i < 3; i++) {
-    const tp_air *own = &exposed->exposures[corners[i]].air;
+    const tp_air *own = &points->forces[corners[i]].air;
     air = (tp_air){air.weight + own->weight, tp_add(air.velocity, own->velocity), air.drag + own->drag / 3,
                    air.lift + own->lift / 3};
-    velocity = tp_add_scaled(velocity, exposed->velocities[corners[i]], 1.0f / 3);
-    lightest = tp_max(lightest, exposed->inverse_masses[corners[i]]);
+    velocity = tp_add_scaled(velocity, points->velocities[corners[i]], 1.0f / 3);
+    lightest = tp_max(lightest, points->inverse_masses[corners[i]]);
   }
   if (air.weight == 0) return;
-  tp_vec3 first = exposed->positions[corners[0]];
-  tp_vec3 area = tp_cross(tp_sub(exposed->positions[corners[1]], first), tp_sub(exposed->positions[corners[2]], first));
+  tp_vec3 first = points->positions[corners[0]];
+  tp_vec3 area = tp_cross(tp_sub(points->positions[corners[1]], first), tp_sub(points->positions[corners[2]], first));
   // A point bears a third of each of about six triangles.
   tp_vec3 force = tp_air_force(air, tp_scale(area, 0.5f), velocity, 2 * lightest, seconds);
   for (int i = 0; i < 3; i++) {
-    tp_influence *influence = &exposed->exposures[corners[i]].influence;
-    influence->acceleration = tp_add_scaled(influence->acceleration, force, exposed->inverse_masses[corners[i]] / 3);
+    tp_influence *influence = &points->forces[corners[i]].influence;
+    influence->acceleration = tp_add_scaled(influence->acceleration, force, points->inverse_masses[corners[i]] / 3);
   }
 }
 
-void tp_surroundings_act(const tp_exposed *exposed, const tp_step_context *step) {
-  if (exposed->count) memset(exposed->exposures, 0, exposed->count * sizeof *exposed->exposures);
+void tp_surroundings_act(const tp_forced_points *points, const tp_step_context *step) {
+  if (points->count) memset(points->forces, 0, points->count * sizeof *points->forces);
   bool windy = false;
-  for (job at = {exposed, step, tp_first_medium(exposed->object->scene)}; at.medium; at.medium = at.medium->next) {
-    if (!tp_medium_covers(at.medium, exposed->object)) continue;
-    tp_parallel_for(step->tasks, at.medium->field ? apply_field : wet_points, &at, exposed->count, POINTS_PER_TASK);
-    if (at.medium->fluid && exposed->closed) float_solid(&at);
-    windy |= at.medium->field && at.medium->field->kind == TP_FIELD_WIND;
+  for (job at = {points, step, tp_first_force_volume(points->object->scene)}; at.volume; at.volume = at.volume->next) {
+    if (!tp_force_volume_covers(at.volume, points->object)) continue;
+    tp_parallel_for(step->tasks, at.volume->field ? apply_field : wet_points, &at, points->count, POINTS_PER_TASK);
+    if (at.volume->fluid && points->closed) float_solid(&at);
+    windy |= at.volume->field && at.volume->field->kind == TP_FIELD_WIND;
   }
-  for (size_t i = 0; windy && i < exposed->triangle_count; i++)
-    blow_on_triangle(exposed, &exposed->triangles[3 * i], step->seconds);
+  for (size_t i = 0; windy && i < points->triangle_count; i++)
+    blow_on_triangle(points, &points->triangles[3 * i], step->seconds);
 }

@@ -6,14 +6,14 @@
 
 extern const tp_system tp_surroundings_system;
 
-typedef struct tp_exposure {
+typedef struct tp_point_forces {
   tp_influence influence;
   tp_air air; // these two are only room for the work
   float wetness;
-} tp_exposure;
+} tp_point_forces;
 
 // The points of one object at the start of a step.
-typedef struct tp_exposed {
+typedef struct tp_forced_points {
   const tp_object *object;
   tp_dvec3 origin; // of the positions
   const tp_vec3 *positions, *velocities;
@@ -24,14 +24,14 @@ typedef struct tp_exposed {
   uint32_t triangle_count;
   bool closed; // the triangles enclose a solid, which floats in place of the balls
   tp_vec3 gravity;
-  tp_exposure *exposures; // the result, one for each point
-} tp_exposed;
+  tp_point_forces *forces; // the result, one for each point
+} tp_forced_points;
 
 // Whether any field or fluid may act on the object within those bounds of the world in this step.
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds);
 
-// Sets the exposures. Call it once a step, from an object's `act` or the substep hook `begin`. It uses the task group.
-void tp_surroundings_act(const tp_exposed *exposed, const tp_step_context *step);
+// Sets the forces. Call it once a step, from an object's `act` or the substep hook `begin`. It uses the task group.
+void tp_surroundings_act(const tp_forced_points *points, const tp_step_context *step);
 
 // From a system's `collide`: whether any field or fluid moves in this step, or has changed since the last; and whether
 // one of those reaches the object, which must then wake.

@@ -6,30 +6,31 @@
 
 typedef struct point_objects {
   tp_points points;
-  tp_exposing exposing;
+  tp_volume_forces volume_forces;
   tp_watch watch;
 } point_objects;
 
 static void release(void *state) {
   tp_points_free(state);
-  tp_exposing_free(&((point_objects *)state)->exposing);
+  tp_volume_forces_free(&((point_objects *)state)->volume_forces);
   tp_watch_free(&((point_objects *)state)->watch);
 }
 
 static size_t bytes(const void *state) {
   const point_objects *all = state;
-  return tp_points_bytes(state) + tp_exposing_bytes(&all->exposing) + tp_watch_bytes(&all->watch);
+  return tp_points_bytes(state) + tp_volume_forces_bytes(&all->volume_forces) + tp_watch_bytes(&all->watch);
 }
 
 static void collide(void *state, tp_scene_context *scene, const tp_step_context *step) {
-  tp_exposing_wake(state, scene);
+  tp_volume_forces_wake(state, scene);
   tp_points_activate(state, step);
   if (tp_watch_step(&((point_objects *)state)->watch, state, scene, step)) tp_points_activate(state, step);
   tp_points_collide(state, step);
 }
 
 static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
-  return tp_exposing_act(&((point_objects *)state)->exposing, state, step) && tp_points_begin(state, step, motion);
+  return tp_volume_forces_act(&((point_objects *)state)->volume_forces, state, step) &&
+         tp_points_begin(state, step, motion);
 }
 
 static void push(void *state) { tp_points_substep(state); }

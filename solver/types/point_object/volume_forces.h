@@ -5,17 +5,17 @@
 #include "solver/types/force_volume/surroundings.h"
 
 // Room that is kept between steps. Start it zeroed.
-typedef struct tp_exposing {
+typedef struct tp_volume_forces {
   TP_ARRAY(tp_vec3) positions;
   TP_ARRAY(float) inverse_masses;
-  TP_ARRAY(tp_exposure) exposures;
-} tp_exposing;
+  TP_ARRAY(tp_point_forces) forces;
+} tp_volume_forces;
 
-void tp_exposing_free(tp_exposing *room);
-size_t tp_exposing_bytes(const tp_exposing *room);
+void tp_volume_forces_free(tp_volume_forces *room);
+size_t tp_volume_forces_bytes(const tp_volume_forces *room);
 
 // Wakes the sleeping sets that a field or fluid reaches which moves or has changed.
-void tp_exposing_wake(const tp_points *points, tp_scene_context *scene);
+void tp_volume_forces_wake(const tp_points *points, tp_scene_context *scene);
 
 // Adds to the accelerations and drags of the live sets. False when memory runs out.
-bool tp_exposing_act(tp_exposing *room, const tp_points *points, const tp_step_context *step);
+bool tp_volume_forces_act(tp_volume_forces *room, const tp_points *points, const tp_step_context *step);

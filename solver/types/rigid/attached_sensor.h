@@ -4,15 +4,15 @@
 #include "solver/types/body_group/body_group.h"
 #include "solver/types/rigid/parameters.h"
 
-static inline bool tp_rides(const tp_object *object) {
+static inline bool tp_is_attached_sensor(const tp_object *object) {
   return ((const tp_rigid_parameters *)object->parameters)->carried_by.object != NULL;
 }
 
 // The rigid type's operations of these names.
-bool tp_riding_check_reference(const void *parameters, const tp_reference *reference, const tp_definition *target,
-                               tp_error *error);
-void tp_riding_bind(tp_object *object);
-void tp_riding_unbind(tp_object *object);
+bool tp_attached_sensor_check_reference(const void *parameters, const tp_reference *reference,
+                                        const tp_definition *target, tp_error *error);
+void tp_attached_sensor_bind(tp_object *object);
+void tp_attached_sensor_unbind(tp_object *object);
 
 // Brings its elements to where the mount and their timeline now put them.
-void tp_riding_follow(tp_body_group *body_group);
+void tp_attached_sensor_follow(tp_body_group *body_group);

@@ -107,22 +107,22 @@ static size_t bytes(const tp_object *object) {
 
 static void before_step(tp_object *object, const tp_step_context *step) {
   rigid *own = (rigid *)object;
-  if (tp_rides(object))
-    tp_riding_follow(&own->body_group);
+  if (tp_is_attached_sensor(object))
+    tp_attached_sensor_follow(&own->body_group);
   else
     tp_body_group_before_step(object, step);
   if (own->deforming) tp_deforming_before_step(own->deforming, &own->body_group);
 }
 
 static void arrive(tp_object *object) {
-  if (!tp_rides(object)) tp_body_group_arrive(object);
+  if (!tp_is_attached_sensor(object)) tp_body_group_arrive(object);
 }
 
 static bool after_step(tp_object *object) {
   ((rigid *)object)->body_group.properties.deformation = NULL;
   bool stays = tp_body_group_after_step(object);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
-  tp_riding_follow((tp_body_group *)object);
+  tp_attached_sensor_follow((tp_body_group *)object);
   return stays || ((tp_body_group *)object)->mount;
 }
 
@@ -195,15 +195,15 @@ static const tp_object_operations operations = {
     .channels = TP_BODY_GROUP_CHANNELS,
     .build = tp_rigid_build,
     .check = tp_rigid_check,
-    .check_reference = tp_riding_check_reference,
+    .check_reference = tp_attached_sensor_check_reference,
     .advise = tp_direction_advise,
     .reserve = reserve,
     .update = update,
     .leave = leave,
     .release = release,
     .bytes = bytes,
-    .bind = tp_riding_bind,
-    .unbind = tp_riding_unbind,
+    .bind = tp_attached_sensor_bind,
+    .unbind = tp_attached_sensor_unbind,
     .before_step = before_step,
     .act = tp_body_group_act,
     .arrive = arrive,
