@@ -10,7 +10,7 @@
 // The zone's first block stays within malloc's fastest sizes.
 enum { ZONE_SIZE = 960, FEW_KEYS = 12, SHOWN_KEY = 40 };
 
-typedef struct builder {
+typedef struct tree_builder {
   uint8_t *room;
   tp_problem *problem;
   struct {
@@ -18,7 +18,7 @@ typedef struct builder {
     uint32_t index;
   } path[TP_MAX_DEPTH + 1];
   uint32_t depth;
-} builder;
+} tree_builder;
 
 static size_t padded(size_t length) { return (length + 8) & ~(size_t)7; }
 
@@ -34,7 +34,7 @@ static size_t measure(const msgpack_object *object) {
   return size;
 }
 
-static bool refuse(const builder *build, const char *cause) {
+static bool refuse(const tree_builder *build, const char *cause) {
   tp_buffer place = {0};
   for (uint32_t i = 0; i < build->depth; i++) {
     const char *key = build->path[i].key;
@@ -50,12 +50,12 @@ static bool refuse(const builder *build, const char *cause) {
   return false;
 }
 
-static void *take(builder *build, size_t size) {
+static void *take(tree_builder *build, size_t size) {
   build->room += size;
   return build->room - size;
 }
 
-static const char *copy(builder *build, const char *data, uint32_t size) {
+static const char *copy(tree_builder *build, const char *data, uint32_t size) {
   char *text = take(build, padded(size));
   if (size) memcpy(text, data, size);
   text[size] = 0;
@@ -66,12 +66,12 @@ static int compare_keys(const void *key, const void *other) {
   return strcmp(*(const char *const *)key, *(const char *const *)other);
 }
 
-static bool refuse_twin(builder *build, const char *key) {
+static bool refuse_twin(tree_builder *build, const char *key) {
   build->path[build->depth++].key = key;
   return refuse(build, "this key is given twice");
 }
 
-static bool check_few_keys(builder *build, const tp_member *members, uint32_t count) {
+static bool check_few_keys(tree_builder *build, const tp_member *members, uint32_t count) {
   for (uint32_t i = 1; i < count; i++)
     for (uint32_t j = 0; j < i; j++)
       if (members[i].key[0] == members[j].key[0] && strcmp(members[i].key, members[j].key) == 0)
@@ -79,7 +79,7 @@ static bool check_few_keys(builder *build, const tp_member *members, uint32_t co
   return true;
 }
 
-static bool check_keys(builder *build, const tp_member *members, uint32_t count) {
+static bool check_keys(tree_builder *build, const tp_member *members, uint32_t count) {
   if (count <= FEW_KEYS) return check_few_keys(build, members, count);
   const char **keys = malloc(count * sizeof *keys);
   if (!keys) return tp_oversized(build->problem, "out of memory");
@@ -92,9 +92,9 @@ static bool check_keys(builder *build, const tp_member *members, uint32_t count)
   return !twin || refuse_twin(build, twin);
 }
 
-static bool convert(builder *build, const msgpack_object *object, tp_value *value);
+static bool convert(tree_builder *build, const msgpack_object *object, tp_value *value);
 
-static bool convert_child(builder *build, const char *key, uint32_t index, const msgpack_object *object,
+static bool convert_child(tree_builder *build, const char *key, uint32_t index, const msgpack_object *object,
                           tp_value *value) {
   build->path[build->depth].key = key;
   build->path[build->depth++].index = index;
@@ -103,7 +103,7 @@ static bool convert_child(builder *build, const char *key, uint32_t index, const
   return converted;
 }
 
-static bool convert_list(builder *build, const msgpack_object_array *list, tp_value *value) {
+static bool convert_list(tree_builder *build, const msgpack_object_array *list, tp_value *value) {
   tp_value *items = take(build, list->size * sizeof *items);
   *value = (tp_value){TP_VALUE_LIST, list->size, .items = items};
   for (uint32_t i = 0; i < list->size; i++)
@@ -111,7 +111,7 @@ static bool convert_list(builder *build, const msgpack_object_array *list, tp_va
   return true;
 }
 
-static bool convert_map(builder *build, const msgpack_object_map *map, tp_value *value) {
+static bool convert_map(tree_builder *build, const msgpack_object_map *map, tp_value *value) {
   tp_member *members = take(build, map->size * sizeof *members);
   *value = (tp_value){TP_VALUE_MAP, map->size, .members = members};
   for (uint32_t i = 0; i < map->size; i++) {
@@ -125,7 +125,7 @@ static bool convert_map(builder *build, const msgpack_object_map *map, tp_value 
   return check_keys(build, members, map->size);
 }
 
-static bool convert(builder *build, const msgpack_object *object, tp_value *value) {
+static bool convert(tree_builder *build, const msgpack_object *object, tp_value *value) {
   const msgpack_object_union *via = &object->via;
   switch (object->type) {
   case MSGPACK_OBJECT_NIL: *value = (tp_value){0}; return true;
@@ -184,7 +184,7 @@ tp_value *tp_parse_scanned(const void *data, size_t size, size_t *bytes, tp_prob
     root = malloc(*bytes);
   }
   if (root) {
-    builder build;
+    tree_builder build;
     build.room = (uint8_t *)(root + 1);
     build.problem = problem;
     build.depth = 0;

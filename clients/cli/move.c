@@ -8,13 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct side {
+typedef struct move_side {
   topple_client *client;
   bool has_scene, playing;
   double speed;
-} side;
+} move_side;
 
-static topple_value *call(tp_run *run, const side *daemon, const char *method, topple_arguments *arguments) {
+static topple_value *call(tp_run *run, const move_side *daemon, const char *method, topple_arguments *arguments) {
   run->client = daemon->client;
   topple_value *result = tp_run_call(run, method, arguments);
   run->client = NULL;
@@ -27,21 +27,21 @@ static bool succeeded(topple_value *result) {
   return given;
 }
 
-static bool look_at(tp_run *run, side *daemon, const char *address) {
+static bool look_at(tp_run *run, move_side *daemon, const char *address) {
   if (!(daemon->client = tp_run_connect_to(run, address))) return false;
   topple_value *result = call(run, daemon, "scene.list", topple_arguments_new(NULL));
   const topple_value *scenes = topple_get(result, "scenes");
   for (size_t i = 0; i < topple_count(scenes); i++) {
     const topple_value *row = topple_at(scenes, i);
     if (strcmp(topple_text(topple_get(row, "name")), run->words[0]) != 0) continue;
-    *daemon =
-        (side){daemon->client, true, topple_boolean(topple_get(row, "playing")), topple_real(topple_get(row, "speed"))};
+    *daemon = (move_side){daemon->client, true, topple_boolean(topple_get(row, "playing")),
+                          topple_real(topple_get(row, "speed"))};
   }
   return succeeded(result);
 }
 
 // Whether both daemons give the same `key` in their results. A failure sets the run's error.
-static bool agree(tp_run *run, const side sides[2], const char *method, const char *scene, const char *key) {
+static bool agree(tp_run *run, const move_side sides[2], const char *method, const char *scene, const char *key) {
   char *answers[2];
   for (int i = 0; i < 2; i++) {
     topple_value *result = call(run, &sides[i], method, topple_arguments_new(scene));
@@ -55,7 +55,7 @@ static bool agree(tp_run *run, const side sides[2], const char *method, const ch
   return same;
 }
 
-static bool copy(tp_run *run, const side *from, const side *to) {
+static bool copy(tp_run *run, const move_side *from, const move_side *to) {
   topple_arguments *arguments = topple_arguments_new(run->words[0]);
   topple_put_boolean(arguments, "hold", true);
   topple_value *saved = call(run, from, "scene.save", arguments);
@@ -66,16 +66,16 @@ static bool copy(tp_run *run, const side *from, const side *to) {
   return succeeded(call(run, to, "scene.restore", arguments));
 }
 
-static bool resume(tp_run *run, const side *from, const side *to) {
+static bool resume(tp_run *run, const move_side *from, const move_side *to) {
   if (!from->playing && !run->flags[TP_FLAG_PLAY]) return true;
   topple_arguments *arguments = topple_arguments_new(run->words[0]);
   if (from->playing) topple_put_real(arguments, "speed", from->speed);
   return succeeded(call(run, to, "scene.play", arguments));
 }
 
-static bool move(tp_run *run, const side sides[2]) {
+static bool move(tp_run *run, const move_side sides[2]) {
   const char *scene = run->words[0];
-  const side *from = &sides[0], *to = &sides[1];
+  const move_side *from = &sides[0], *to = &sides[1];
   if (!from->has_scene && !to->has_scene) return tp_run_fail(run, "not_found", "neither daemon has \"%s\"", scene);
   bool leaving = from->has_scene && !agree(run, sides, "server.hello", NULL, "instance");
   // Once the map points at the new copy, clients may have changed it, and it must not be overwritten.
@@ -101,7 +101,7 @@ bool tp_command_move(tp_run *run) {
   if (server && (!*server || strpbrk(server, " \t\r\n;")))
     return tp_run_fail(run, "usage", "--as takes the name of one of HAProxy's servers");
   if (map && access(map, R_OK) != 0) return tp_run_fail(run, "file", "cannot read %s: %s", map, strerror(errno));
-  side sides[2] = {0};
+  move_side sides[2] = {0};
   bool moved = look_at(run, &sides[0], run->flags[TP_FLAG_SERVER]) && look_at(run, &sides[1], run->flags[TP_FLAG_TO]) &&
                move(run, sides);
   topple_disconnect(sides[0].client);

@@ -79,7 +79,7 @@ static void check_extensions(tp_gltf *gltf) {
   }
 }
 
-bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_source *source, tp_error *error) {
+bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_input *source, tp_error *error) {
   tp_file_bytes json = source->bytes;
   *gltf = (tp_gltf){.source = source, .error = error, .allowance = base_allowance};
   tp_gltf_allow(gltf, json.size);

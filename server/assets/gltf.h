@@ -8,7 +8,7 @@
 #define TP_GLTF_SHAPES "KHR_implicit_shapes"
 
 typedef struct tp_gltf {
-  const tp_mesh_source *source;
+  const tp_mesh_input *source;
   tp_value *root;
   tp_file_bytes binary, *buffers;
   struct tp_gltf_node *nodes;
@@ -28,7 +28,7 @@ typedef struct tp_gltf_value {
 } tp_gltf_value;
 
 // Close it whether or not this succeeds.
-bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_source *source, tp_error *error);
+bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_input *source, tp_error *error);
 void tp_gltf_close(tp_gltf *gltf);
 
 void tp_gltf_fail(tp_gltf_value at, const char *format, ...) TP_PRINTF(2);

@@ -22,7 +22,7 @@ static tp_file_bytes decode_data_uri(tp_gltf_value uri, const char *text) {
 // The file's name is the folder of the glTF file, then the URI without its percent signs.
 static tp_file_bytes find_beside(tp_gltf_value uri, const char *text) {
   tp_gltf *gltf = uri.gltf;
-  const tp_mesh_source *source = gltf->source;
+  const tp_mesh_input *source = gltf->source;
   tp_buffer name = {0};
   size_t folder = strlen(source->name);
   while (folder && !strchr("/\\", source->name[folder - 1])) folder--;

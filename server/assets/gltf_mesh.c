@@ -162,7 +162,7 @@ bool tp_gltf_take_plain_color(tp_mesh_builder *builder, tp_dvec3 *color) {
   return true;
 }
 
-bool tp_gltf_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error) {
+bool tp_gltf_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
   tp_gltf gltf;
   bool opened = tp_gltf_open(&gltf, source, error);
   for (uint32_t i = 0; opened && i < gltf.shown.count; i++) {

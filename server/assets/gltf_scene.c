@@ -259,7 +259,7 @@ bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_fin
                         tp_error *error) {
   tp_gltf_import import = {0};
   tp_gltf *gltf = &import.gltf;
-  tp_mesh_source source = {name, bytes, others};
+  tp_mesh_input source = {name, bytes, others};
   if (tp_gltf_open(gltf, &source, error))
     import.roles = tp_gltf_allocate(gltf, &gltf->arena, gltf->node_count, sizeof *import.roles);
   if (import.roles) write_objects(&import);

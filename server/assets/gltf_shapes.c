@@ -8,15 +8,15 @@ static const char *const shape_types[] = {"sphere", "box", "capsule", "cylinder"
 enum { SEGMENTS = 24, RINGS = 12 };
 static const double endless = 4000; // the side of a plane that cannot be a true one
 
-typedef struct part {
+typedef struct shape_part {
   tp_gltf_import *import;
   const tp_gltf_shapes *whole;
   uint32_t node;
   tp_affine transform; // to the object's frame
   tp_members shape;
-} part;
+} shape_part;
 
-static void write_mesh(part *own, tp_mesh_builder *builder, bool convex, tp_gltf_value geometry) {
+static void write_mesh(shape_part *own, tp_mesh_builder *builder, bool convex, tp_gltf_value geometry) {
   TP_RELEASE(builder->colors);
   bool has_faces = builder->face_starts.count > 0;
   const char *name = tp_gltf_keep_mesh(own->import, own->node, builder);
@@ -38,7 +38,8 @@ static void add_subtree(tp_gltf *gltf, uint32_t node, const tp_affine *transform
 }
 
 // Two rings of points for a cylinder, or two balls of them for a capsule.
-static void add_round_points(part *own, tp_mesh_builder *builder, double height, const double radii[2], bool capped) {
+static void add_round_points(shape_part *own, tp_mesh_builder *builder, double height, const double radii[2],
+                             bool capped) {
   for (int end = 0; end < 2; end++)
     for (int ring = capped ? 0 : RINGS / 2; ring <= (capped ? RINGS : RINGS / 2); ring++)
       for (int i = 0; i < SEGMENTS && tp_gltf_spend(&own->import->gltf, 3); i++) {
@@ -57,7 +58,7 @@ static double read_size(tp_gltf_value given, double fallback) {
 }
 
 // Each of these is true if it wrote a primitive, which needs the part's pose. A mesh has that in its points.
-static bool write_round(part *own, int type, tp_gltf_value given, const tp_dvec3 *scale) {
+static bool write_round(shape_part *own, int type, tp_gltf_value given, const tp_dvec3 *scale) {
   double height = type == SPHERE ? 0 : read_size(tp_gltf_get(given, "height"), 0.5), radii[2];
   for (int end = 0; end < 2; end++)
     radii[end] = type == SPHERE ? read_size(tp_gltf_get(given, "radius"), 0.5)
@@ -77,7 +78,7 @@ static bool write_round(part *own, int type, tp_gltf_value given, const tp_dvec3
   return false;
 }
 
-static bool write_box(part *own, tp_gltf_value given, const tp_dvec3 *scale) {
+static bool write_box(shape_part *own, tp_gltf_value given, const tp_dvec3 *scale) {
   tp_dvec3 size = tp_gltf_vector(tp_gltf_get(given, "size"), (tp_dvec3){1, 1, 1}), corners[8];
   if (scale) {
     tp_write_text(tp_key(&own->shape, "type"), "box");
@@ -91,7 +92,7 @@ static bool write_box(part *own, tp_gltf_value given, const tp_dvec3 *scale) {
   return false;
 }
 
-static bool write_plane(part *own, tp_gltf_value given) {
+static bool write_plane(shape_part *own, tp_gltf_value given) {
   tp_gltf_value x = tp_gltf_get(given, "sizeX"), z = tp_gltf_get(given, "sizeZ");
   if (!x.value && !z.value && !own->whole->moving && !tp_gltf_switch(tp_gltf_get(given, "doubleSided"))) {
     tp_write_text(tp_key(&own->shape, "type"), "plane");
@@ -110,7 +111,7 @@ static bool write_plane(part *own, tp_gltf_value given) {
   return false;
 }
 
-static bool write_implicit(part *own, tp_gltf_value shape, tp_pose *pose) {
+static bool write_implicit(shape_part *own, tp_gltf_value shape, tp_pose *pose) {
   int type = tp_gltf_choice(tp_gltf_required(tp_gltf_get(shape, "type")), shape_types, BOX);
   tp_gltf_value given = tp_gltf_get(shape, shape_types[type]);
   tp_dvec3 scale, signs = tp_affine_signs(&own->transform);
@@ -123,7 +124,7 @@ static bool write_implicit(part *own, tp_gltf_value shape, tp_pose *pose) {
 }
 
 // Gives the pose that the written shape has in the object's frame.
-static tp_pose write_part(part *own, tp_buffer *out) {
+static tp_pose write_part(shape_part *own, tp_buffer *out) {
   tp_gltf *gltf = &own->import->gltf;
   tp_gltf_value geometry =
       tp_gltf_required(tp_gltf_get(tp_gltf_physics(gltf, own->node, own->whole->kind), "geometry"));
@@ -146,7 +147,7 @@ static tp_pose write_part(part *own, tp_buffer *out) {
 }
 
 void tp_gltf_write_shape(tp_gltf_import *import, const tp_gltf_shapes *shapes, tp_buffer *out) {
-  part own = {.import = import, .whole = shapes, .node = shapes->nodes[0]};
+  shape_part own = {.import = import, .whole = shapes, .node = shapes->nodes[0]};
   if (shapes->count == 1) {
     size_t start = out->size;
     own.transform = tp_affine_relative(shapes->pose, &import->gltf.nodes[own.node].world);

@@ -5,7 +5,7 @@
 
 static const struct {
   const char *extension;
-  bool (*read)(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
+  bool (*read)(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error);
 } formats[] = {{".obj", tp_obj_read}, {".stl", tp_stl_read}, {".gltf", tp_gltf_read}, {".glb", tp_gltf_read}};
 
 enum { UNKNOWN_FORMAT = TP_COUNT(formats) };
@@ -28,7 +28,7 @@ bool tp_mesh_file_check_name(const char *name, tp_error *error) {
   return tp_is_mesh_file_name(name) || tp_invalid(error, "%s: the name must end in .obj, .stl, .gltf or .glb", name);
 }
 
-static bool read_any(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error) {
+static bool read_any(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
   static const char pointer[] = "version https://git-lfs";
   if (!source->bytes.size) return tp_invalid(error, "the file is empty");
   if (source->bytes.size >= sizeof pointer && memcmp(source->bytes.data, pointer, sizeof pointer - 1) == 0)
@@ -41,7 +41,7 @@ tp_mesh *tp_mesh_file_read(const char *name, tp_file_bytes bytes, const tp_file_
   uint32_t first_warning = error->warning_count;
   tp_mesh_builder builder = {0};
   tp_mesh *mesh =
-      read_any(&(tp_mesh_source){name, bytes, others}, &builder, error) ? tp_builder_finish(&builder, error) : NULL;
+      read_any(&(tp_mesh_input){name, bytes, others}, &builder, error) ? tp_builder_finish(&builder, error) : NULL;
   tp_builder_free(&builder);
   tp_error_locate(error, first_warning, "%s", name);
   return mesh;

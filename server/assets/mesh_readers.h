@@ -4,12 +4,12 @@
 #include "server/assets/mesh_file.h"
 #include "solver/geometry/mesh_builder.h"
 
-typedef struct tp_mesh_source {
+typedef struct tp_mesh_input {
   const char *name;
   tp_file_bytes bytes;
   const tp_file_finder *others;
-} tp_mesh_source;
+} tp_mesh_input;
 
-bool tp_obj_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
-bool tp_stl_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
-bool tp_gltf_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error);
+bool tp_obj_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error);
+bool tp_stl_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error);
+bool tp_gltf_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error);

@@ -157,7 +157,7 @@ static bool read_statements(obj_reader *reader) {
   return true;
 }
 
-bool tp_obj_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error) {
+bool tp_obj_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
   tp_buffer storage = {0};
   tp_text text;
   bool read = tp_text_decode(source->bytes.data, source->bytes.size, &storage, &text, error) &&

@@ -93,7 +93,7 @@ static bool read_binary(tp_file_bytes bytes, tp_mesh_builder *builder, tp_error 
 }
 
 // Binary files may start with "solid" too, so that word decides nothing. Their count has a zero byte, which text lacks.
-bool tp_stl_read(const tp_mesh_source *source, tp_mesh_builder *builder, tp_error *error) {
+bool tp_stl_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
   tp_file_bytes bytes = source->bytes;
   if (bytes.size >= HEADER_SIZE &&
       bytes.size == HEADER_SIZE + (uint64_t)RECORD_SIZE * tp_load_uint32(bytes.data + HEADER_SIZE - 4))

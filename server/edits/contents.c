@@ -5,15 +5,15 @@
 #include "server/document/document.h"
 #include "server/edits/rules.h"
 
-typedef struct set_arguments {
+typedef struct scene_set_arguments {
   tp_settings settings;
-} set_arguments;
+} scene_set_arguments;
 
 static const tp_parameter set_rows[] = {
-    TP_ROW(GROUP, set_arguments, settings, .table = &tp_settings_table, .flags = TP_REQUIRED,
+    TP_ROW(GROUP, scene_set_arguments, settings, .table = &tp_settings_table, .flags = TP_REQUIRED,
            .help = "The settings to change; nil restores a default."),
 };
-static const tp_table set_table = TP_TABLE(set_arguments, set_rows);
+static const tp_table set_table = TP_TABLE(scene_set_arguments, set_rows);
 
 static bool set_scene(tp_call *call) {
   tp_edit *edit = call->editing->edit;
@@ -23,7 +23,7 @@ static bool set_scene(tp_call *call) {
     uint32_t offset;
     const char *name = given->members[i].key;
     size_t size = tp_parameter_size(tp_table_find(&tp_settings_table, name, strlen(name), &offset));
-    const char *field = (const char *)&((const set_arguments *)call->arguments)->settings + offset;
+    const char *field = (const char *)&((const scene_set_arguments *)call->arguments)->settings + offset;
     memcpy((char *)&present + offset, field, size);
     memcpy((char *)&authored + offset, field, size);
   }

@@ -34,7 +34,7 @@ static void send_progress(tp_work *work) {
   tp_rpc_number numbers[] = {{"step", (int64_t)job->step}, {"steps", (int64_t)job->last_step}};
   tp_messages messages = {0};
   if (job->ordered || request->message.peer->blocked) return;
-  tp_notify_text(&messages, (tp_address){request->message.peer, request->id.json}, "cache.progress", numbers,
+  tp_notify_text(&messages, (tp_recipient){request->message.peer, request->id.json}, "cache.progress", numbers,
                  TP_COUNT(numbers), "scene", request->hosted->name);
   tp_host_post(request->host, &messages, false);
 }

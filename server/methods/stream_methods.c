@@ -25,7 +25,7 @@ static tp_subscriber *find_subscriber(const tp_call *call) {
 static bool open_stream(tp_call *call) {
   const tp_request *request = call->host;
   if (!check_objects(call, call->arguments)) return false;
-  tp_address address = {request->message.peer, request->id.json};
+  tp_recipient address = {request->message.peer, request->id.json};
   const tp_subscriber *subscriber = tp_streams_open(&request->hosted->streams, address, call->arguments, call->error);
   if (subscriber) tp_write_integer(tp_result(call, "stream"), subscriber->id);
   return subscriber != NULL;

@@ -137,7 +137,7 @@ void tp_connection_abandon(tp_connection *connection) {
 }
 
 bool tp_connection_is_in_message(const tp_connection *connection) {
-  const tp_transport *transport = connection->transport;
+  const tp_connection_transport *transport = connection->transport;
   return tp_connection_input(connection).length || (transport && transport->is_in_message(connection));
 }
 

@@ -8,7 +8,7 @@
 typedef struct tp_connection tp_connection;
 
 // How messages are cut from the input, and framed for the output.
-typedef struct tp_transport {
+typedef struct tp_connection_transport {
   // Takes the next message, or as much of it as has come. Returns whether to look for another.
   bool (*read)(tp_connection *connection);
   // Whether part of a message has been taken out of the input.
@@ -18,9 +18,9 @@ typedef struct tp_transport {
   // Writes the last words of a connection that ends for that reason, if the transport has a way to.
   void (*write_farewell)(tp_connection *connection, const tp_request *reason, uint16_t close_code, const char *message);
   bool carries_notifications;
-} tp_transport;
+} tp_connection_transport;
 
-extern const tp_transport tp_raw_transport, tp_websocket_transport, tp_http_transport;
+extern const tp_connection_transport tp_raw_transport, tp_websocket_transport, tp_http_transport;
 
 typedef enum tp_connection_state {
   TP_CONNECTION_OPEN,
@@ -57,7 +57,7 @@ struct tp_connection {
   uint64_t opened, message_began, state_began;
   size_t counted_bytes; // in the host's figures
 
-  const tp_transport *transport; // NULL before the first byte
+  const tp_connection_transport *transport; // NULL before the first byte
   tp_buffer input;
   size_t input_used;
   tp_scan scan;

@@ -118,7 +118,7 @@ static uint32_t affordable_pairs(size_t max_memory) {
   return (uint32_t)(count < FEWEST ? FEWEST : count > MOST ? MOST : count);
 }
 
-tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error) {
+tp_daemon_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error) {
   *options = (tp_options){
       .listen = "127.0.0.1:7420",
       .log_level = TP_LOG_INFO,
@@ -138,7 +138,7 @@ tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_
     size_t length = strcspn(word, "=");
     const flag *row = find_flag(word, length, error);
     if (!row) return TP_COMMAND_REFUSED;
-    if (row->kind == COMMAND) return (tp_command)row->offset;
+    if (row->kind == COMMAND) return (tp_daemon_command)row->offset;
     const char *text = word[length] ? word + length + 1 : NULL;
     if (row->value && !text && i + 1 < count) text = arguments[++i];
     bool fits =

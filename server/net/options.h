@@ -17,10 +17,15 @@ typedef struct tp_options {
   tp_host_options host;
 } tp_options;
 
-typedef enum tp_command { TP_COMMAND_SERVE, TP_COMMAND_HELP, TP_COMMAND_VERSION, TP_COMMAND_REFUSED } tp_command;
+typedef enum tp_daemon_command {
+  TP_COMMAND_SERVE,
+  TP_COMMAND_HELP,
+  TP_COMMAND_VERSION,
+  TP_COMMAND_REFUSED
+} tp_daemon_command;
 
 // The options point into the arguments. Free them whatever the outcome.
-tp_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error);
+tp_daemon_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error);
 void tp_options_free(tp_options *options);
 
 void tp_options_print_help(void);

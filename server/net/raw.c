@@ -32,4 +32,4 @@ static void write_farewell(tp_connection *connection, const tp_request *reason, 
   tp_messages_push(&connection->farewell, outgoing);
 }
 
-const tp_transport tp_raw_transport = {read_message, is_in_message, tp_output_queue, write_farewell, true};
+const tp_connection_transport tp_raw_transport = {read_message, is_in_message, tp_output_queue, write_farewell, true};

@@ -86,4 +86,4 @@ static void write_farewell(tp_connection *connection, const tp_request *reason, 
   tp_messages_push(&connection->farewell, outgoing);
 }
 
-const tp_transport tp_http_transport = {read_request, is_in_message, send_reply, write_farewell, false};
+const tp_connection_transport tp_http_transport = {read_request, is_in_message, send_reply, write_farewell, false};

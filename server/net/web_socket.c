@@ -61,4 +61,5 @@ static void write_farewell(tp_connection *connection, const tp_request *reason, 
   tp_messages_push(&connection->farewell, frame(outgoing, TP_OPCODE_CLOSE));
 }
 
-const tp_transport tp_websocket_transport = {read_message, is_in_message, send_message, write_farewell, true};
+const tp_connection_transport tp_websocket_transport = {read_message, is_in_message, send_message, write_farewell,
+                                                        true};

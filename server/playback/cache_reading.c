@@ -14,13 +14,13 @@ static const tp_sample *sample_at(const tp_samples *samples, uint64_t step) {
   return low ? &samples->items[low - 1] : NULL;
 }
 
-typedef struct moment {
+typedef struct cache_moment {
   const tp_cache_track *track;
   const tp_sample *sample;
-} moment;
+} cache_moment;
 
 static void read_moment(const void *context, tp_channel channel, uint32_t first, uint32_t count, double *numbers) {
-  const moment *at = context;
+  const cache_moment *at = context;
   const uint8_t *data = at->sample->data;
   for (tp_channel earlier = 0; earlier < channel; earlier++) data += tp_sample_bytes(at->track, at->sample, earlier);
   size_t width = tp_channel_width(channel);
@@ -65,7 +65,7 @@ static bool choose_tracks(const tp_cache *cache, const tp_list *names, tp_indice
 
 static void write_track(tp_buffer *out, const tp_cache_track *track, uint64_t step, const tp_state_filter *filter) {
   uint32_t channels = filter->channels & track->object.channels;
-  moment at = {track, sample_at(&track->states, step)};
+  cache_moment at = {track, sample_at(&track->states, step)};
   tp_write_text(out, track->object.name);
   tp_write_map(out, (size_t)__builtin_popcount(channels));
   for (; channels; channels &= channels - 1)
@@ -103,7 +103,8 @@ static bool read_channel(void *context, uint64_t step, uint32_t object, tp_chann
                          tp_error *error) {
   const tp_cache_track *track = exported(context, object, error);
   if (track)
-    read_moment(&(moment){track, sample_at(&track->states, step)}, channel, 0, track->object.element_count, values);
+    read_moment(&(cache_moment){track, sample_at(&track->states, step)}, channel, 0, track->object.element_count,
+                values);
   return track;
 }
 

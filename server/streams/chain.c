@@ -2,12 +2,12 @@
 
 enum { BATCH = 256 };
 
-void tp_chain_free(tp_chain *chain) {
+void tp_delta_chain_free(tp_delta_chain *chain) {
   tp_delta_free(&chain->delta);
-  *chain = (tp_chain){0};
+  *chain = (tp_delta_chain){0};
 }
 
-size_t tp_chain_bytes(const tp_chain *chain) {
+size_t tp_delta_chain_bytes(const tp_delta_chain *chain) {
   const tp_delta *delta = &chain->delta;
   size_t numbers = 2 * (size_t)delta->room;
   for (uint32_t c = 0; c < delta->channel_count; c++)
@@ -54,7 +54,8 @@ static void read_object(tp_delta *delta, const tp_delta_object *entry, const tp_
     if (filter->region.given) {
       bool has_position = tp_object_has_channel(object, TP_CHANNEL_POSITION);
       if (has_position) tp_object_read(object, TP_CHANNEL_POSITION, first, count, values);
-      for (size_t i = 0; i < count; i++) inside[i] = has_position && tp_region_holds(&filter->region, values + 3 * i);
+      for (size_t i = 0; i < count; i++)
+        inside[i] = has_position && tp_stream_region_holds(&filter->region, values + 3 * i);
       tp_delta_set(delta, entry, delta->channel_count - 1, first, count, inside);
     }
     for (tp_channel channel = 0; channel < TP_CHANNEL_COUNT; channel++) {
@@ -67,7 +68,7 @@ static void read_object(tp_delta *delta, const tp_delta_object *entry, const tp_
 
 // The encoder's objects keep the walk's order, and it can add only at its end. So from the first that is new or has
 // changed its size, all are added anew; for a spawn, that is just the one.
-static bool follow_objects(tp_chain *chain, const tp_stream_filter *filter, const tp_scene *scene) {
+static bool follow_objects(tp_delta_chain *chain, const tp_stream_filter *filter, const tp_scene *scene) {
   tp_delta *delta = &chain->delta;
   uint32_t known = delta->object_count, next = 0;
   for (tp_filter_walk walk = {.filter = filter, .scene = scene}; tp_filter_next(&walk);) {
@@ -93,9 +94,9 @@ static bool follow_objects(tp_chain *chain, const tp_stream_filter *filter, cons
   return true;
 }
 
-void tp_chain_advance(tp_chain *chain, const tp_stream_filter *filter, const tp_scene *scene, uint64_t jumps,
-                      tp_buffer *out) {
-  if (chain->jumps != jumps) tp_chain_free(chain);
+void tp_delta_chain_advance(tp_delta_chain *chain, const tp_stream_filter *filter, const tp_scene *scene,
+                            uint64_t jumps, tp_buffer *out) {
+  if (chain->jumps != jumps) tp_delta_chain_free(chain);
   tp_stamps stamps = tp_scene_stamps(scene);
   if (!chain->delta.started) add_channels(&chain->delta, filter);
   if (!chain->delta.started || memcmp(&stamps, &chain->stamps, sizeof stamps) != 0)
@@ -103,5 +104,5 @@ void tp_chain_advance(tp_chain *chain, const tp_stream_filter *filter, const tp_
   if (!out->failed) tp_delta_advance(&chain->delta, out);
   chain->jumps = jumps;
   chain->stamps = stamps;
-  if (out->failed) tp_chain_free(chain);
+  if (out->failed) tp_delta_chain_free(chain);
 }

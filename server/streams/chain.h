@@ -5,17 +5,17 @@
 #include "server/streams/filter.h"
 
 // Start it zeroed.
-typedef struct tp_chain {
+typedef struct tp_delta_chain {
   tp_delta delta;
   uint64_t jumps;
   tp_stamps stamps; // the scene's, at the last frame
-} tp_chain;
+} tp_delta_chain;
 
 // Takes the chain to the scene's present state, and appends the frame that leads there from its last; nothing if the
 // chain starts anew, as it does after a jump. If the buffer fails, so that a frame is lost, it starts anew next time.
-void tp_chain_advance(tp_chain *chain, const tp_stream_filter *filter, const tp_scene *scene, uint64_t jumps,
-                      tp_buffer *out);
+void tp_delta_chain_advance(tp_delta_chain *chain, const tp_stream_filter *filter, const tp_scene *scene,
+                            uint64_t jumps, tp_buffer *out);
 
-void tp_chain_free(tp_chain *chain);
+void tp_delta_chain_free(tp_delta_chain *chain);
 
-size_t tp_chain_bytes(const tp_chain *chain);
+size_t tp_delta_chain_bytes(const tp_delta_chain *chain);

@@ -12,22 +12,22 @@ tp_feed *tp_feed_create(const tp_stream_filter *filter) {
 static void forget_change(tp_feed *feed) {
   tp_object_list_release(feed->change_from);
   feed->change_from = NULL;
-  tp_body_clear(&feed->change);
+  tp_notification_body_clear(&feed->change);
 }
 
 // Drops what was encoded for an earlier moment.
 static void catch_up(tp_feed *feed, uint64_t revision) {
   if (feed->encoded_revision == revision) return;
   feed->encoded_revision = revision;
-  tp_body_clear(&feed->frame);
-  tp_body_clear(&feed->key);
+  tp_notification_body_clear(&feed->frame);
+  tp_notification_body_clear(&feed->key);
   forget_change(feed);
 }
 
 void tp_feed_destroy(tp_feed *feed) {
   catch_up(feed, 0);
   tp_object_list_release(feed->list);
-  tp_chain_free(&feed->chain);
+  tp_delta_chain_free(&feed->chain);
   tp_arena_free(&feed->arena);
   free(feed);
 }
@@ -55,7 +55,7 @@ tp_object_list *tp_feed_object_list(tp_feed *feed, const tp_view *view) {
   return feed->list;
 }
 
-tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known) {
+tp_notification_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known) {
   catch_up(feed, view->revision);
   if (feed->change_from == known) return &feed->change;
   forget_change(feed);
@@ -76,7 +76,7 @@ static void write_region(tp_buffer *out, const tp_stream_filter *filter, const t
   size_t mark = tp_write_begin_map(out), count = 0;
   tp_indices elements = {0};
   for (tp_filter_walk walk = {.filter = filter, .scene = scene}; tp_filter_next(&walk);) {
-    out->failed |= !tp_region_select(&filter->region, walk.object, &elements);
+    out->failed |= !tp_stream_region_select(&filter->region, walk.object, &elements);
     if (!elements.count) continue;
     tp_write_text(out, tp_object_name(walk.object));
     tp_write_object_state(out, walk.object, filter->channels, filter->encoding, elements.items, elements.count);
@@ -86,7 +86,7 @@ static void write_region(tp_buffer *out, const tp_stream_filter *filter, const t
   TP_RELEASE(elements);
 }
 
-static tp_body *state_frame(tp_feed *feed, const tp_view *view) {
+static tp_notification_body *state_frame(tp_feed *feed, const tp_view *view) {
   const tp_stream_filter *filter = &feed->filter;
   if (feed->frame.packed) return &feed->frame;
   tp_buffer members = {0};
@@ -94,27 +94,27 @@ static tp_body *state_frame(tp_feed *feed, const tp_view *view) {
     write_region(&members, filter, view->scene);
   else
     tp_write_state(&members, view->scene, &(tp_state_filter){filter->objects, filter->channels, filter->encoding});
-  return tp_body_set(&feed->frame, &members, TP_STATE_MEMBERS) ? &feed->frame : NULL;
+  return tp_notification_body_set(&feed->frame, &members, TP_STATE_MEMBERS) ? &feed->frame : NULL;
 }
 
 // Frees the data.
-static bool set_delta_body(tp_body *body, const tp_scene *scene, bool key, tp_buffer *data) {
+static bool set_delta_body(tp_notification_body *body, const tp_scene *scene, bool key, tp_buffer *data) {
   tp_buffer members = {.failed = data->failed};
   write_moment(&members, scene);
   tp_write_boolean_member(&members, "key", key);
   tp_write_text(&members, "data");
   tp_write_bytes(&members, data->data, data->size);
   tp_buffer_free(data);
-  return tp_body_set(body, &members, 4);
+  return tp_notification_body_set(body, &members, 4);
 }
 
 // If the link is lost for want of memory, subscribers get a key frame in its place.
 static bool extend_chain(tp_feed *feed, const tp_view *view) {
   tp_buffer data = {0};
-  tp_chain_advance(&feed->chain, &feed->filter, view->scene, view->jumps, &data);
+  tp_delta_chain_advance(&feed->chain, &feed->filter, view->scene, view->jumps, &data);
   if (data.size) set_delta_body(&feed->frame, view->scene, false, &data);
   tp_buffer_free(&data);
-  tp_body_clear(&feed->key);
+  tp_notification_body_clear(&feed->key);
   feed->link++;
   feed->link_revision = feed->chain.delta.started ? view->revision : 0;
   return feed->chain.delta.started;
@@ -123,17 +123,17 @@ static bool extend_chain(tp_feed *feed, const tp_view *view) {
 // One who joins between the frames of a feed with a rate gets a key frame from outside the chain, and another to enter
 // it.
 static void write_lone_key(const tp_feed *feed, const tp_view *view, tp_buffer *data) {
-  tp_chain chain = {0};
-  tp_chain_advance(&chain, &feed->filter, view->scene, view->jumps, data);
+  tp_delta_chain chain = {0};
+  tp_delta_chain_advance(&chain, &feed->filter, view->scene, view->jumps, data);
   if (!data->failed) tp_delta_write_key(&chain.delta, data);
-  tp_chain_free(&chain);
+  tp_delta_chain_free(&chain);
 }
 
 static bool follows_chain(const tp_feed *feed, uint64_t link) {
   return feed->filter.encoding != TP_ENCODING_DELTA || (link && link + 1 == feed->link && feed->frame.packed);
 }
 
-tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link) {
+tp_notification_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link) {
   catch_up(feed, view->revision);
   if (feed->filter.encoding != TP_ENCODING_DELTA) return state_frame(feed, view);
   bool in_chain = feed->revision == view->revision;
@@ -151,11 +151,11 @@ tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link) {
 }
 
 bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json) {
-  const tp_body *body = follows_chain(feed, link) ? &feed->frame : &feed->key;
+  const tp_notification_body *body = follows_chain(feed, link) ? &feed->frame : &feed->key;
   return feed->encoded_revision == view->revision && (json ? body->json : body->packed);
 }
 
 size_t tp_feed_bytes(const tp_feed *feed) {
-  return sizeof *feed + feed->arena.bytes + tp_chain_bytes(&feed->chain) + tp_body_bytes(&feed->frame) +
-         tp_body_bytes(&feed->key);
+  return sizeof *feed + feed->arena.bytes + tp_delta_chain_bytes(&feed->chain) +
+         tp_notification_body_bytes(&feed->frame) + tp_notification_body_bytes(&feed->key);
 }

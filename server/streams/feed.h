@@ -22,15 +22,15 @@ typedef struct tp_feed {
   double next_time;          // before which the rate allows no frame
   double credit, credited;   // seconds that it may still spend on encoding, and when those were last added to
 
-  tp_chain chain;
+  tp_delta_chain chain;
   uint64_t link, link_revision; // how many frames the chain has had, and the revision of the last
 
-  uint64_t encoded_revision; // of the bodies below
-  tp_body frame;             // for `delta`, from the link before; empty if the chain has started anew
-  tp_body key;               // for `delta`, from nothing
+  uint64_t encoded_revision;  // of the bodies below
+  tp_notification_body frame; // for `delta`, from the link before; empty if the chain has started anew
+  tp_notification_body key;   // for `delta`, from nothing
   tp_object_list *list;
   tp_object_list *change_from; // the object list that `change` starts from
-  tp_body change;
+  tp_notification_body change;
 } tp_feed;
 
 // NULL when memory runs out.
@@ -45,10 +45,10 @@ double tp_feed_advance(tp_feed *feed, const tp_view *view, double share);
 tp_object_list *tp_feed_object_list(tp_feed *feed, const tp_view *view);
 
 // The change since a subscriber's object list, empty if there is none.
-tp_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known);
+tp_notification_body *tp_feed_change(tp_feed *feed, const tp_view *view, tp_object_list *known);
 
 // A frame of the present, for a subscriber whose last was that link of the chain, or 0 for none. Updates the link.
-tp_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link);
+tp_notification_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t *link);
 
 // Whether that would only pass on what is encoded already.
 bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json);

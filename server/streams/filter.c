@@ -3,11 +3,12 @@
 enum { BATCH = 256 };
 
 static const tp_parameter region_rows[] = {
-    TP_ROW(REAL, tp_region, center, .width = 3, .flags = TP_REQUIRED, .unit = "m", .help = "The middle of the sphere."),
-    TP_ROW(REAL, tp_region, radius, .flags = TP_REQUIRED, TP_RANGE(0, 1e12), .unit = "m",
+    TP_ROW(REAL, tp_stream_region, center, .width = 3, .flags = TP_REQUIRED, .unit = "m",
+           .help = "The middle of the sphere."),
+    TP_ROW(REAL, tp_stream_region, radius, .flags = TP_REQUIRED, TP_RANGE(0, 1e12), .unit = "m",
            .help = "The radius of the sphere."),
 };
-static const tp_table region_table = TP_TABLE(tp_region, region_rows);
+static const tp_table region_table = TP_TABLE(tp_stream_region, region_rows);
 
 static const tp_parameter filter_rows[] = {
     TP_ROW(REAL, tp_stream_filter, rate, .flags = TP_OPTIONAL, TP_RANGE(0.001, 1e6), .unit = "Hz",
@@ -53,12 +54,12 @@ bool tp_filter_next(tp_filter_walk *walk) {
   return walk->object != NULL;
 }
 
-bool tp_region_holds(const tp_region *region, const double position[3]) {
+bool tp_stream_region_holds(const tp_stream_region *region, const double position[3]) {
   double x = position[0] - region->center.x, y = position[1] - region->center.y, z = position[2] - region->center.z;
   return x * x + y * y + z * z <= region->radius * region->radius;
 }
 
-bool tp_region_select(const tp_region *region, const tp_object *object, tp_indices *elements) {
+bool tp_stream_region_select(const tp_stream_region *region, const tp_object *object, tp_indices *elements) {
   uint32_t count = tp_object_has_channel(object, TP_CHANNEL_POSITION) ? tp_object_element_count(object) : 0;
   elements->count = 0;
   if (!TP_RESERVE(*elements, count)) return false;
@@ -67,7 +68,7 @@ bool tp_region_select(const tp_region *region, const tp_object *object, tp_indic
     uint32_t size = count - first < BATCH ? count - first : BATCH;
     tp_object_read(object, TP_CHANNEL_POSITION, first, size, &positions[0][0]);
     for (uint32_t i = 0; i < size; i++)
-      if (tp_region_holds(region, positions[i])) elements->items[elements->count++] = first + i;
+      if (tp_stream_region_holds(region, positions[i])) elements->items[elements->count++] = first + i;
   }
   return true;
 }

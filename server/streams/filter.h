@@ -6,16 +6,16 @@
 
 enum { TP_ENCODING_DELTA = TP_ENCODING_PACKED + 1 };
 
-typedef struct tp_region {
+typedef struct tp_stream_region {
   bool given;
   tp_dvec3 center;
   double radius;
-} tp_region;
+} tp_stream_region;
 
 typedef struct tp_stream_filter {
   double rate;     // NaN for every step
   tp_list objects; // of names; all objects unless given
-  tp_region region;
+  tp_stream_region region;
   uint32_t channels; // a bit for each tp_channel
   int encoding;
   double precision;
@@ -39,7 +39,7 @@ typedef struct tp_filter_walk {
 // Moves to the next object that the filter lets through. False after the last.
 bool tp_filter_next(tp_filter_walk *walk);
 
-bool tp_region_holds(const tp_region *region, const double position[3]);
+bool tp_stream_region_holds(const tp_stream_region *region, const double position[3]);
 
 // Lists the object's elements that lie in the region. False when memory runs out.
-bool tp_region_select(const tp_region *region, const tp_object *object, tp_indices *elements);
+bool tp_stream_region_select(const tp_stream_region *region, const tp_object *object, tp_indices *elements);

@@ -2,24 +2,24 @@
 
 #include "protocol/writer.h"
 
-bool tp_body_set(tp_body *body, tp_buffer *members, size_t member_count) {
-  tp_body_clear(body);
+bool tp_notification_body_set(tp_notification_body *body, tp_buffer *members, size_t member_count) {
+  tp_notification_body_clear(body);
   body->packed = tp_packet_create(members);
   body->member_count = member_count;
   return body->packed != NULL;
 }
 
-void tp_body_clear(tp_body *body) {
+void tp_notification_body_clear(tp_notification_body *body) {
   tp_packet_release(body->packed);
   tp_packet_release(body->json);
-  *body = (tp_body){0};
+  *body = (tp_notification_body){0};
 }
 
-size_t tp_body_bytes(const tp_body *body) {
+size_t tp_notification_body_bytes(const tp_notification_body *body) {
   return (body->packed ? body->packed->bytes.size : 0) + (body->json ? body->json->bytes.size : 0);
 }
 
-static tp_packet *packet_for(tp_body *body, bool json) {
+static tp_packet *packet_for(tp_notification_body *body, bool json) {
   if (!json || !body->packed) return body->packed;
   if (!body->json) {
     tp_buffer text = {0};
@@ -29,8 +29,8 @@ static tp_packet *packet_for(tp_body *body, bool json) {
   return body->json;
 }
 
-bool tp_notify(tp_messages *messages, tp_address to, tp_message_kind kind, const char *method,
-               const tp_rpc_number *numbers, size_t number_count, tp_body *body) {
+bool tp_notify(tp_messages *messages, tp_recipient to, tp_message_kind kind, const char *method,
+               const tp_rpc_number *numbers, size_t number_count, tp_notification_body *body) {
   tp_packet *packet = packet_for(body, to.json);
   tp_message *message = packet ? tp_message_create(to.peer, TP_MESSAGE_OTHER, sizeof *message) : NULL;
   if (!message) return false;
@@ -47,13 +47,13 @@ bool tp_notify(tp_messages *messages, tp_address to, tp_message_kind kind, const
   return true;
 }
 
-bool tp_notify_text(tp_messages *messages, tp_address to, const char *method, const tp_rpc_number *numbers,
+bool tp_notify_text(tp_messages *messages, tp_recipient to, const char *method, const tp_rpc_number *numbers,
                     size_t number_count, const char *key, const char *text) {
   tp_buffer members = {0};
-  tp_body body = {0};
+  tp_notification_body body = {0};
   tp_write_text_member(&members, key, text);
-  bool sent = tp_body_set(&body, &members, 1) &&
+  bool sent = tp_notification_body_set(&body, &members, 1) &&
               tp_notify(messages, to, TP_MESSAGE_NOTICE, method, numbers, number_count, &body);
-  tp_body_clear(&body);
+  tp_notification_body_clear(&body);
   return sent;
 }

@@ -126,7 +126,7 @@ static bool compare_entries(difference *found, const entry *known, size_t known_
 }
 
 bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *present, const tp_scene *scene,
-                            tp_body *change) {
+                            tp_notification_body *change) {
   static const char *const keys[LIST_COUNT] = {"added", "removed", "changed", "geometry"};
   difference found = {.scene = scene, .jumped = known->jumps != present->jumps};
   tp_buffer members = {0};
@@ -147,7 +147,7 @@ bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *p
     tp_write_text(&members, "settings");
     tp_print_table(&members, &tp_settings_table, &present->settings, NULL);
   }
-  if (!tp_body_set(change, &members, LIST_COUNT + 2 + (size_t)has_settings)) return false;
-  if (!any) tp_body_clear(change);
+  if (!tp_notification_body_set(change, &members, LIST_COUNT + 2 + (size_t)has_settings)) return false;
+  if (!any) tp_notification_body_clear(change);
   return true;
 }

@@ -17,4 +17,4 @@ bool tp_object_list_is_current(const tp_object_list *list, const tp_scene *scene
 
 // Fills the body of `stream.change`, or leaves it empty if there is none. False when memory runs out.
 bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *present, const tp_scene *scene,
-                            tp_body *change);
+                            tp_notification_body *change);

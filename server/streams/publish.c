@@ -41,7 +41,7 @@ static bool send_change(tp_streams *streams, tp_subscriber *subscriber, const tp
   if (!present) return false;
   if (present == subscriber->known) return true;
   if (subscriber->known) {
-    tp_body *change = tp_feed_change(subscriber->feed, view, subscriber->known);
+    tp_notification_body *change = tp_feed_change(subscriber->feed, view, subscriber->known);
     tp_rpc_number id = {"stream", subscriber->id};
     if (!change) return false;
     if (change->packed &&
@@ -58,7 +58,8 @@ static bool send_frame(tp_streams *streams, tp_subscriber *subscriber, const tp_
   uint64_t passed = subscriber->revision ? feed->number - subscriber->feed_number : 1;
   subscriber->frame += (int64_t)passed;
   tp_rpc_number numbers[] = {{"stream", subscriber->id}, {"frame", subscriber->frame}};
-  tp_body *body = send_change(streams, subscriber, view) ? tp_feed_frame(feed, view, &subscriber->link) : NULL;
+  tp_notification_body *body =
+      send_change(streams, subscriber, view) ? tp_feed_frame(feed, view, &subscriber->link) : NULL;
   if (!body || !tp_notify(streams->messages, subscriber->address, TP_MESSAGE_FRAME, "stream.frame", numbers, 2, body))
     return false;
   if (subscriber->window != TP_UNSET) subscriber->in_flight.items[subscriber->in_flight.count++] = subscriber->frame;
@@ -110,8 +111,8 @@ bool tp_streams_want_events(const tp_streams *streams) {
 }
 
 void tp_streams_publish_events(tp_streams *streams, tp_buffer *members) {
-  tp_body body = {0};
-  tp_body_set(&body, members, 1);
+  tp_notification_body body = {0};
+  tp_notification_body_set(&body, members, 1);
   for (uint32_t i = streams->subscribers.count; i--;) {
     tp_subscriber *subscriber = &streams->subscribers.items[i];
     tp_rpc_number id = {"stream", subscriber->id};
@@ -121,5 +122,5 @@ void tp_streams_publish_events(tp_streams *streams, tp_buffer *members) {
     else if (!tp_notify(streams->messages, subscriber->address, TP_MESSAGE_NOTICE, "stream.events", &id, 1, &body))
       tp_streams_close(streams, subscriber, OUT_OF_MEMORY);
   }
-  tp_body_clear(&body);
+  tp_notification_body_clear(&body);
 }

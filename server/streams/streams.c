@@ -48,7 +48,7 @@ bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_str
   return true;
 }
 
-tp_subscriber *tp_streams_open(tp_streams *streams, tp_address address, const tp_stream_options *options,
+tp_subscriber *tp_streams_open(tp_streams *streams, tp_recipient address, const tp_stream_options *options,
                                tp_error *error) {
   tp_subscriber subscriber = {.address = address};
   if (address.peer->open_streams >= TP_MAX_STREAMS) {

@@ -17,7 +17,7 @@ typedef struct tp_stream_options {
 extern const tp_table tp_stream_options_table;
 
 typedef struct tp_subscriber {
-  tp_address address;
+  tp_recipient address;
   int64_t id;
   tp_feed *feed;
   bool events;
@@ -45,7 +45,7 @@ typedef struct tp_streams {
 } tp_streams;
 
 // The first frame follows at the next tp_streams_publish. A subscriber's address holds until the streams next change.
-tp_subscriber *tp_streams_open(tp_streams *streams, tp_address address, const tp_stream_options *options,
+tp_subscriber *tp_streams_open(tp_streams *streams, tp_recipient address, const tp_stream_options *options,
                                tp_error *error);
 tp_subscriber *tp_streams_find(tp_streams *streams, const tp_peer *peer, int64_t id, tp_error *error);
 bool tp_streams_set(tp_streams *streams, tp_subscriber *subscriber, const tp_stream_options *options, tp_error *error);

@@ -2,15 +2,15 @@
 
 enum { MAX_POINTS = 40, MAX_FACES = 2 * MAX_POINTS };
 
-typedef struct facet {
+typedef struct epa_facet {
   tp_dvec3 normal;   // inward, which is from a to b
   double separation; // along it, were the facet a face of the differences
   uint8_t corners[3];
-} facet;
+} epa_facet;
 
 typedef struct polytope {
   tp_simplex_point points[MAX_POINTS];
-  facet facets[MAX_FACES];
+  epa_facet facets[MAX_FACES];
   uint32_t point_count, facet_count;
 } polytope;
 
@@ -19,7 +19,7 @@ static bool add_facet(polytope *solid, uint8_t i, uint8_t j, uint8_t k) {
   tp_dvec3 normal = tp_dnormalize(
       tp_dcross(tp_dsub(solid->points[j].difference, origin), tp_dsub(solid->points[k].difference, origin)));
   if (solid->facet_count == MAX_FACES || !(tp_ddot(normal, normal) > 0.5)) return false;
-  solid->facets[solid->facet_count++] = (facet){normal, tp_ddot(normal, origin), {i, j, k}};
+  solid->facets[solid->facet_count++] = (epa_facet){normal, tp_ddot(normal, origin), {i, j, k}};
   return true;
 }
 
@@ -52,7 +52,7 @@ static bool grow(polytope *solid, tp_simplex_point point, double noise) {
   uint64_t edges[MAX_POINTS] = {0};
   solid->points[apex] = point;
   for (uint32_t i = solid->facet_count; i-- > 0;) {
-    const facet *old = &solid->facets[i];
+    const epa_facet *old = &solid->facets[i];
     if (tp_ddot(old->normal, point.difference) >= old->separation - noise) continue;
     for (int j = 0, last = 2; j < 3; last = j++) edges[old->corners[last]] |= 1ull << old->corners[j];
     solid->facets[i] = solid->facets[--solid->facet_count];
@@ -76,7 +76,7 @@ tp_vec3 tp_epa(const tp_convex_pair *pair, tp_simplex *simplex) {
   double best_separation = -DBL_MAX;
   bool sound = add_facet(&solid, 0, 1, 2) && add_facet(&solid, 0, 2, 1);
   while (sound) {
-    const facet *nearest = solid.facets;
+    const epa_facet *nearest = solid.facets;
     for (uint32_t i = 1; i < solid.facet_count; i++)
       if (solid.facets[i].separation > nearest->separation) nearest = &solid.facets[i];
     tp_simplex_point point = tp_lowest_difference(pair, tp_narrow(nearest->normal));

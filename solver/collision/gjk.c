@@ -7,27 +7,27 @@
 
 enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
 
-typedef struct search {
+typedef struct gjk_search {
   const tp_convex_pair *pair;
   tp_simplex simplex;
   tp_vec3 normal;
   float separation;        // of the cores, along the normal
   tp_simplex_point lowest; // the support point that gave the separation
   float skins, precision;
-} search;
+} gjk_search;
 
-typedef enum outcome { APART, CLEAR, OVERLAPPING } outcome;
+typedef enum gjk_outcome { APART, CLEAR, OVERLAPPING } gjk_outcome;
 
-static void measure(search *s, tp_vec3 normal) {
+static void measure(gjk_search *s, tp_vec3 normal) {
   s->lowest = tp_lowest_difference(s->pair, normal);
   s->normal = normal;
   s->separation = tp_dot(tp_narrow(s->lowest.difference), normal);
 }
 
-static bool clears(const search *s) { return tp_convex_pair_clears(s->pair, s->normal, s->separation - s->skins); }
+static bool clears(const gjk_search *s) { return tp_convex_pair_clears(s->pair, s->normal, s->separation - s->skins); }
 
 // Walks the simplex to the point of the differences that is nearest to the target.
-static outcome converge(search *s, tp_dvec3 target) {
+static gjk_outcome converge(gjk_search *s, tp_dvec3 target) {
   double last = DBL_MAX;
   for (int i = 0;; i++) {
     tp_dvec3 vector = tp_simplex_reduce(&s->simplex, target);
@@ -45,12 +45,12 @@ static outcome converge(search *s, tp_dvec3 target) {
   }
 }
 
-static void descend(search *s) {
+static void descend(gjk_search *s) {
   for (int i = 0; i < MAX_DESCENTS; i++) {
     float least_gap = 16 * s->precision, before = s->separation;
     tp_vec3 normal = s->normal;
     float shift = before > least_gap ? 0 : tp_max(least_gap, -0.125f * before) - before;
-    outcome found = converge(s, tp_widen(tp_scale(normal, -shift)));
+    gjk_outcome found = converge(s, tp_widen(tp_scale(normal, -shift)));
     if (found == OVERLAPPING) measure(s, normal);
     if (found != APART || shift == 0) return;
     tp_vec3 change = tp_sub(normal, s->normal);
@@ -59,7 +59,7 @@ static void descend(search *s) {
 }
 
 // The cache holds a count, then that many pairs of corners.
-static void load_simplex(search *s) {
+static void load_simplex(gjk_search *s) {
   const tp_convex_pair *pair = s->pair;
   const uint8_t *bytes = pair->cache.bytes;
   uint32_t count_a = tp_convex_corner_count(&pair->a), count_b = tp_convex_corner_count(&pair->b);
@@ -73,7 +73,7 @@ static void load_simplex(search *s) {
 }
 
 // Goes on from the cached triangle's normal, if the cores overlap no more than slightly along it.
-static bool resume(search *s, tp_vec3 guess) {
+static bool resume(gjk_search *s, tp_vec3 guess) {
   const tp_simplex_point *points = s->simplex.points;
   if (s->simplex.count < 3) return false;
   tp_dvec3 across = tp_dcross(tp_dsub(points[1].difference, points[0].difference),
@@ -87,7 +87,7 @@ static bool resume(search *s, tp_vec3 guess) {
   return true;
 }
 
-static tp_axis finish(const search *s, tp_collide_cache *cache) {
+static tp_axis finish(const gjk_search *s, tp_collide_cache *cache) {
   tp_dvec3 point = {0, 0, 0};
   *cache = (tp_collide_cache){{(uint8_t)s->simplex.count}};
   for (uint32_t i = 0; i < s->simplex.count; i++) {
@@ -100,7 +100,7 @@ static tp_axis finish(const search *s, tp_collide_cache *cache) {
 }
 
 tp_axis tp_gjk_axis_from(tp_convex_pair *pair, tp_vec3 guess) {
-  search s;
+  gjk_search s;
   s.pair = pair;
   s.normal = (tp_vec3){0, 0, 0};
   s.skins = pair->a.skin + pair->b.skin;

@@ -11,15 +11,15 @@ typedef struct polygon {
   tp_four points[MAX_CLIPPED + 2];
 } polygon;
 
-typedef struct builder {
+typedef struct manifold_builder {
   const tp_convex_pair *pair;
   tp_convex_manifold *manifold;
   float reach;   // the greatest separation that is kept
   float floor;   // the least that is possible
   float deepest; // so far
-} builder;
+} manifold_builder;
 
-static inline void add_point(builder *build, tp_vec3 on_a, float separation) {
+static inline void add_point(manifold_builder *build, tp_vec3 on_a, float separation) {
   if (!(separation <= build->reach)) return;
   tp_convex_manifold *manifold = build->manifold;
   if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->pair->tolerance);
@@ -68,7 +68,7 @@ static const polygon *clip_to_face(const tp_face *incident, const tp_face *refer
   return &polygons[current];
 }
 
-static void add_polygon_points(builder *build, const tp_face *reference, bool of_b, const tp_face *incident) {
+static void add_polygon_points(manifold_builder *build, const tp_face *reference, bool of_b, const tp_face *incident) {
   const tp_convex_pair *pair = build->pair;
   tp_vec3 normal = build->manifold->normal, up = of_b ? tp_neg(normal) : normal;
   polygon polygons[2];
@@ -82,7 +82,7 @@ static void add_polygon_points(builder *build, const tp_face *reference, bool of
 }
 
 // Capsules and the sides of cylinders that lie along each other touch at both ends of their overlap.
-static void add_segment_points(builder *build, const tp_face *face_a, const tp_face *face_b) {
+static void add_segment_points(manifold_builder *build, const tp_face *face_a, const tp_face *face_b) {
   const tp_convex *a = &build->pair->a, *b = &build->pair->b;
   if (fabsf(tp_dot(a->axes.y, b->axes.y)) < 0.98f) return;
   tp_vec3 normal = build->manifold->normal;
@@ -98,7 +98,7 @@ static void add_segment_points(builder *build, const tp_face *face_a, const tp_f
   }
 }
 
-static void add_face_points(builder *build, const tp_axis *axis) {
+static void add_face_points(manifold_builder *build, const tp_axis *axis) {
   tp_face face_a, face_b;
   tp_convex_face(&build->pair->a, axis->normal, axis->corner_a, &face_a);
   tp_convex_face(&build->pair->b, tp_neg(axis->normal), axis->corner_b, &face_b);
@@ -115,7 +115,7 @@ static void add_face_points(builder *build, const tp_axis *axis) {
   add_polygon_points(build, of_b ? &face_b : &face_a, of_b, of_b ? &face_a : &face_b);
 }
 
-static void add_plane_points(builder *build) {
+static void add_plane_points(manifold_builder *build) {
   const tp_convex *a = &build->pair->a;
   tp_vec3 normal = build->manifold->normal;
   float level = tp_dot(build->pair->b.position, normal);
@@ -138,8 +138,8 @@ static void add_plane_points(builder *build) {
 }
 
 void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_convex_manifold *manifold) {
-  builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, axis->normal),
-                   axis->separation - pair->tolerance, FLT_MAX};
+  manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, axis->normal),
+                            axis->separation - pair->tolerance, FLT_MAX};
   manifold->normal = axis->normal;
   manifold->count = 0;
   manifold->planar = true;
@@ -155,7 +155,7 @@ void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_conve
 
 void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_vec3 normal,
                           tp_convex_manifold *manifold) {
-  builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX};
+  manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX};
   tp_face under;
   tp_convex_face(&pair->b, tp_neg(normal), TP_NONE, &under);
   manifold->normal = normal;

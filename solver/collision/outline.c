@@ -2,10 +2,10 @@
 // inside the edge. The body misses if a line through the quadrant's corner has all its corners on the other side.
 #include "solver/collision/outline.h"
 
-void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origin) {
+void tp_convex_outline_init(tp_convex_outline *outline, const tp_convex *convex, tp_vec3 origin) {
   bool is_round = convex->kind <= TP_CONVEX_CYLINDER;
   uint32_t count = convex->kind == TP_CONVEX_CYLINDER ? 2 : tp_convex_corner_count(convex);
-  outline->count = count = count <= 4 * TP_OUTLINE_GROUPS ? count : 0;
+  outline->count = count = count <= 4 * TP_CONVEX_OUTLINE_GROUPS ? count : 0;
   outline->skin = is_round ? convex->radius : 0;
   outline->middle = tp_add(tp_convex_middle(convex), origin);
   tp_mat3 axes = convex->axes;
@@ -28,12 +28,12 @@ void tp_outline_init(tp_outline *outline, const tp_convex *convex, tp_vec3 origi
 
 // For each corner, 1 over its height above the quadrant, and 1 over its depth in it; 0 for the one that does not apply.
 typedef struct levels {
-  tp_four over[TP_OUTLINE_GROUPS], under[TP_OUTLINE_GROUPS];
-  tp_four barred[TP_OUTLINE_GROUPS]; // huge for a corner that is not in it
+  tp_four over[TP_CONVEX_OUTLINE_GROUPS], under[TP_CONVEX_OUTLINE_GROUPS];
+  tp_four barred[TP_CONVEX_OUTLINE_GROUPS]; // huge for a corner that is not in it
 } levels;
 
 // Gives the depth of the deepest corner.
-static inline float find_levels(const tp_outline *outline, tp_vec3 up, float level, levels *out) {
+static inline float find_levels(const tp_convex_outline *outline, tp_vec3 up, float level, levels *out) {
   tp_four lowest = tp_four_of(FLT_MAX), zero = tp_four_of(0);
   for (uint32_t i = 0; 4 * i < outline->count; i++) {
     tp_four heights = tp_four_along(outline->groups[i], up) - level;
@@ -46,8 +46,8 @@ static inline float find_levels(const tp_outline *outline, tp_vec3 up, float lev
   return -tp_four_least(lowest);
 }
 
-static inline bool misses(const tp_outline *outline, const tp_surface *surface, uint32_t triangle, tp_vec3 motion,
-                          float margin) {
+static inline bool misses(const tp_convex_outline *outline, const tp_surface *surface, uint32_t triangle,
+                          tp_vec3 motion, float margin) {
   const tp_triangle *source = &surface->triangles[triangle];
   const tp_vec3 *vertices = surface->vertices;
   tp_rim rim = tp_rim_from(vertices[source->vertices[0]], vertices[source->vertices[1]], vertices[source->vertices[2]],
@@ -74,8 +74,8 @@ static inline bool misses(const tp_outline *outline, const tp_surface *surface, 
   return tp_four_least(-low_slopes - high_slopes) < 0;
 }
 
-uint32_t tp_outline_sift(const tp_outline *outline, const tp_surface *surface, tp_vec3 motion, float margin,
-                         uint32_t *triangles, uint32_t count) {
+uint32_t tp_convex_outline_sift(const tp_convex_outline *outline, const tp_surface *surface, tp_vec3 motion,
+                                float margin, uint32_t *triangles, uint32_t count) {
   if (outline->count == 0) return count;
   for (uint32_t i = 0; i < count; i++)
     for (int j = 0; j < 3; j++) __builtin_prefetch(&surface->vertices[surface->triangles[triangles[i]].vertices[j]]);
@@ -87,7 +87,7 @@ uint32_t tp_outline_sift(const tp_outline *outline, const tp_surface *surface, t
   return kept;
 }
 
-tp_box tp_outline_bounds(const tp_outline *outline) {
+tp_box tp_convex_outline_bounds(const tp_convex_outline *outline) {
   tp_four3 low = outline->groups[0], high = low;
   for (uint32_t i = 1; 4 * i < outline->count; i++) {
     tp_four3 group = outline->groups[i];

@@ -17,7 +17,7 @@ typedef struct walk {
   void *context;
   tp_part_pair pieces;
   tp_vec3 origin, motion; // against a surface: a's position and b's motion, in its frame
-  tp_outline outline;
+  tp_convex_outline outline;
 } walk;
 
 typedef bool item_visitor(walk *w, uint32_t item);
@@ -64,7 +64,8 @@ static bool visit_tree(walk *w, const tp_tree *tree, const tp_surface *surface, 
     else
       tp_tree_query(tree, tp_box_sweep(box, motion), gather, &found);
     if (surface)
-      found.count = tp_outline_sift(&w->outline, surface, w->motion, w->encounter->margin, found.items, found.count);
+      found.count =
+          tp_convex_outline_sift(&w->outline, surface, w->motion, w->encounter->margin, found.items, found.count);
     sort_batch(&found);
     for (uint32_t i = 0; i < found.count; i++)
       if (!visit(w, found.items[i])) return false;
@@ -127,11 +128,11 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   w->motion = tp_unrotate(b.rotation, w->encounter->motion);
   a.rotation = tp_quat_mul(tp_quat_inverse(b.rotation), a.rotation);
   tp_convex_from_part(&pieces->pair.a, &w->encounter->a->parts[pieces->part_a], a);
-  tp_outline_init(&w->outline, &pieces->pair.a, w->origin);
+  tp_convex_outline_init(&w->outline, &pieces->pair.a, w->origin);
   pieces->pair.face.count = 0;
   tp_box box;
   if (w->outline.count) {
-    box = tp_outline_bounds(&w->outline);
+    box = tp_convex_outline_bounds(&w->outline);
   } else {
     box = tp_convex_bounds(&pieces->pair.a);
     box = (tp_box){tp_add(box.min, w->origin), tp_add(box.max, w->origin)};

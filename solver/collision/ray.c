@@ -70,16 +70,16 @@ static span solid_span(const tp_part *part, const ray *line) {
 }
 
 // The first hit so far. Of equal times the lowest item wins, whatever the order of the tree.
-typedef struct search {
+typedef struct collider_search {
   const tp_collider *collider;
   const tp_surface *surface;
   ray line;
   double time;
   tp_dvec3 normal;
   uint32_t item;
-} search;
+} collider_search;
 
-static void offer(search *s, double time, tp_dvec3 normal, uint32_t item) {
+static void offer(collider_search *s, double time, tp_dvec3 normal, uint32_t item) {
   if (!(time >= 0 && (time < s->time || (time == s->time && item < s->item)))) return;
   s->time = time;
   s->normal = normal;
@@ -87,7 +87,9 @@ static void offer(search *s, double time, tp_dvec3 normal, uint32_t item) {
 }
 
 // A little beyond the hit, so that rounding in the tree hides no equal one.
-static float next_reach(const search *s, float reach) { return tp_min(reach, (float)s->time * 1.0001f + 1e-6f); }
+static float next_reach(const collider_search *s, float reach) {
+  return tp_min(reach, (float)s->time * 1.0001f + 1e-6f);
+}
 
 // Triangles that share an edge compute the same volume for it, so no ray slips between them.
 bool tp_cast_triangle(const tp_dvec3 corners[3], tp_dvec3 motion, double *time, tp_dvec3 *normal) {
@@ -107,7 +109,7 @@ bool tp_cast_triangle(const tp_dvec3 corners[3], tp_dvec3 motion, double *time, 
 }
 
 static float visit_triangle(void *context, uint32_t item, float reach) {
-  search *s = context;
+  collider_search *s = context;
   const tp_triangle *triangle = &s->surface->triangles[item];
   tp_dvec3 corners[3], normal;
   double time;
@@ -116,20 +118,20 @@ static float visit_triangle(void *context, uint32_t item, float reach) {
   return next_reach(s, reach);
 }
 
-static void cast_through(const tp_tree *tree, tp_tree_cast_visitor *visit, search *s) {
+static void cast_through(const tp_tree *tree, tp_tree_cast_visitor *visit, collider_search *s) {
   tp_vec3 from = tp_narrow(s->line.from);
   tp_box point = tp_box_expand((tp_box){from, from}, 1e-6f * tp_length(from));
   tp_tree_cast(tree, point, tp_narrow(s->line.motion), visit, s);
 }
 
 static float visit_part(void *context, uint32_t item, float reach) {
-  search *s = context;
+  collider_search *s = context;
   const tp_part *part = &s->collider->parts[item];
   tp_dquat rotation = tp_dquat_normalize(tp_quat_widen(part->pose.rotation));
   ray line = {tp_dunrotate(rotation, tp_dsub(s->line.from, tp_widen(part->pose.position))),
               tp_dunrotate(rotation, s->line.motion)};
   if (part->kind == TP_PART_SURFACE) {
-    search inner = {.surface = part->surface, .line = line, .time = s->time, .item = TP_NONE};
+    collider_search inner = {.surface = part->surface, .line = line, .time = s->time, .item = TP_NONE};
     cast_through(&part->surface->tree, visit_triangle, &inner);
     if (inner.item != TP_NONE) offer(s, inner.time, tp_drotate(rotation, inner.normal), item);
   } else {
@@ -140,7 +142,7 @@ static float visit_part(void *context, uint32_t item, float reach) {
 }
 
 bool tp_cast_ray(const tp_collider *collider, tp_vec3 from, tp_vec3 motion, tp_hit *hit) {
-  search s = {.collider = collider, .line = {tp_widen(from), tp_widen(motion)}, .time = 1, .item = TP_NONE};
+  collider_search s = {.collider = collider, .line = {tp_widen(from), tp_widen(motion)}, .time = 1, .item = TP_NONE};
   if (collider->tree) cast_through(collider->tree, visit_part, &s);
   for (uint32_t i = 0; !collider->tree && i < collider->part_count; i++) visit_part(&s, i, 1);
   if (s.item == TP_NONE) return false;

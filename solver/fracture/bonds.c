@@ -52,7 +52,7 @@ static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin) {
 }
 
 // A round manifold's second moment of area is about this share of its area squared.
-static double turning_stiffness(const tp_touch *bond) { return bond->area * bond->area / 8; }
+static double turning_stiffness(const tp_piece_face *bond) { return bond->area * bond->area / 8; }
 
 // A shift, as seen at the origin of the whole. There two pieces' shifts can be compared without their arms.
 static tp_wrench at_origin(const tp_bonded_piece *piece, tp_wrench shift) {
@@ -60,20 +60,20 @@ static tp_wrench at_origin(const tp_bonded_piece *piece, tp_wrench shift) {
 }
 
 // From the shifts of its two pieces at the origin.
-static inline tp_wrench strain(const tp_touch *bond, const tp_wrench *a, const tp_wrench *b) {
+static inline tp_wrench strain(const tp_piece_face *bond, const tp_wrench *a, const tp_wrench *b) {
   tp_dvec3 turn = tp_dsub(a->angular, b->angular);
   return (tp_wrench){tp_dscale(tp_dadd(tp_dsub(a->linear, b->linear), tp_dcross(turn, bond->center)), bond->area),
                      tp_dscale(turn, turning_stiffness(bond))};
 }
 
-tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_touch *bond) {
+tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_piece_face *bond) {
   return strain(bond, &cluster->pieces[bond->a].seen, &cluster->pieces[bond->b].seen);
 }
 
 static void apply_stiffness(const tp_cluster_view *cluster) {
   EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, piece->direction), piece->answer = (tp_wrench){0};
   for (uint32_t i = 0; i < cluster->bond_count; i++) {
-    const tp_touch *bond = &cluster->touches[cluster->bonds[i]];
+    const tp_piece_face *bond = &cluster->touches[cluster->bonds[i]];
     tp_bonded_piece *a = &cluster->pieces[bond->a], *b = &cluster->pieces[bond->b];
     tp_wrench load = strain(bond, &a->seen, &b->seen);
     load.angular = tp_dadd(load.angular, tp_dcross(bond->center, load.linear));
@@ -89,7 +89,7 @@ static void find_stiffnesses(const tp_cluster_view *cluster) {
   EACH_PIECE(cluster, piece)
   piece->shift = piece->direction = (tp_wrench){0}, piece->stiffness = piece->turning_stiffness = 0;
   for (uint32_t i = 0; i < 2 * cluster->bond_count; i++) {
-    const tp_touch *bond = &cluster->touches[cluster->bonds[i / 2]];
+    const tp_piece_face *bond = &cluster->touches[cluster->bonds[i / 2]];
     tp_bonded_piece *piece = &cluster->pieces[i % 2 ? bond->b : bond->a];
     tp_dvec3 arm = tp_dsub(bond->center, piece->mass.center);
     piece->stiffness += bond->area;

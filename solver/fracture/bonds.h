@@ -21,7 +21,7 @@ typedef struct tp_cluster_view {
   tp_bonded_piece *pieces;   // all of the whole's
   const uint32_t *clustered; // those in the cluster
   uint32_t clustered_count;
-  const tp_touch *touches;
+  const tp_piece_face *touches;
   const uint32_t *bonds; // the touches that hold within the cluster
   uint32_t bond_count;
 } tp_cluster_view;
@@ -32,4 +32,4 @@ typedef struct tp_cluster_view {
 void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance);
 
 // Afterwards, the impulse that a bond carries, about its own centre.
-tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_touch *bond);
+tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_piece_face *bond);

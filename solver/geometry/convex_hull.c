@@ -6,10 +6,10 @@
 enum { SECTORS = 32, MAX_POINTS = 6 * SECTORS * SECTORS };
 
 // A box around the points, along their longest spread, then the widest across that.
-typedef struct frame {
+typedef struct hull_frame {
   tp_dvec3 center, axes[3];
   double sizes[3];
-} frame;
+} hull_frame;
 
 // The longest offset from `origin` to a point, not counting what lies along the given axes.
 static tp_dvec3 longest_offset(const tp_dvec3 *points, uint32_t count, tp_dvec3 origin, tp_dvec3 ignored) {
@@ -22,10 +22,10 @@ static tp_dvec3 longest_offset(const tp_dvec3 *points, uint32_t count, tp_dvec3 
   return longest;
 }
 
-static frame measure(const tp_dvec3 *points, uint32_t count) {
+static hull_frame measure(const tp_dvec3 *points, uint32_t count) {
   tp_dvec3 end = tp_dadd(points[0], longest_offset(points, count, points[0], (tp_dvec3){0}));
   tp_dvec3 spread = longest_offset(points, count, end, (tp_dvec3){0});
-  frame box = {.center = end, .axes[0] = tp_dlength(spread) > 1e-30 ? tp_dnormalize(spread) : (tp_dvec3){1, 0, 0}};
+  hull_frame box = {.center = end, .axes[0] = tp_dlength(spread) > 1e-30 ? tp_dnormalize(spread) : (tp_dvec3){1, 0, 0}};
   tp_dvec3 across = longest_offset(points, count, end, box.axes[0]);
   box.axes[1] =
       tp_dlength(across) > 1e-9 * tp_dlength(spread) + 1e-30 ? tp_dnormalize(across) : tp_dperpendicular(box.axes[0]);
@@ -43,7 +43,7 @@ static frame measure(const tp_dvec3 *points, uint32_t count) {
 }
 
 // Keeps the farthest point in each direction of a cube map, which keeps every sharp corner.
-static tp_dvec3 *outermost(tp_arena *arena, const tp_dvec3 *points, uint32_t *count, const frame *box) {
+static tp_dvec3 *outermost(tp_arena *arena, const tp_dvec3 *points, uint32_t *count, const hull_frame *box) {
   tp_dvec3 *kept = TP_NEW(arena, tp_dvec3, MAX_POINTS);
   double *reaches = TP_NEW(arena, double, MAX_POINTS);
   if (!kept || !reaches) return NULL;
@@ -69,7 +69,8 @@ static tp_dvec3 *outermost(tp_arena *arena, const tp_dvec3 *points, uint32_t *co
 }
 
 // Doubles the points along each axis on which they are flat.
-static const tp_dvec3 *thicken(tp_arena *arena, const tp_dvec3 *points, uint32_t *count, frame *box, tp_error *error) {
+static const tp_dvec3 *thicken(tp_arena *arena, const tp_dvec3 *points, uint32_t *count, hull_frame *box,
+                               tp_error *error) {
   // Floats must still tell the two sides apart, however far they are from the origin.
   double distance = 1e-6 * tp_dlength(box->center), flat = tp_dmax(1e-5 * box->sizes[0], tp_dmax(distance, 1e-7));
   double thickness = tp_dmax(0.01 * box->sizes[0], tp_dmax(10 * distance, 0.001));
@@ -116,7 +117,7 @@ static bool read_hull(qhT *qh, const tp_dvec3 *points, uint32_t *indices, tp_mes
   return data.point_count + data.face_count == tp_mesh_corner_count(&data) / 2 + 2; // Euler's formula
 }
 
-static bool run_qhull(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const frame *box, char *options,
+static bool run_qhull(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const hull_frame *box, char *options,
                       tp_mesh_builder *polygons) {
   char complaints[256]; // which would otherwise go to standard error
   qhT *qh = TP_NEW(arena, qhT, 1);
@@ -137,7 +138,7 @@ static bool run_qhull(tp_arena *arena, const tp_dvec3 *points, uint32_t count, c
   return built && !polygons->failed;
 }
 
-static bool hull_of_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const frame *box,
+static bool hull_of_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const hull_frame *box,
                           tp_mesh_builder *polygons, tp_error *error) {
   // Faces that are flat to the digits of a usual file become one. If that fails, merge less, and at last joggle.
   double merging = tp_dmin(1e-5, 1e-3 * tp_dmin(box->sizes[1], box->sizes[2]) / box->sizes[0]);
@@ -153,7 +154,7 @@ static bool hull_of_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t coun
 bool tp_convex_hull(const tp_dvec3 *points, uint32_t count, tp_mesh_builder *polygons, tp_error *error) {
   if (!count) return tp_invalid(error, "a hull needs at least one point");
   tp_arena arena = {0};
-  frame box = measure(points, count);
+  hull_frame box = measure(points, count);
   if (count > MAX_POINTS) points = outermost(&arena, points, &count, &box);
   if (points) points = thicken(&arena, points, &count, &box, error);
   bool built = points ? hull_of_solid(&arena, points, count, &box, polygons, error) : tp_out_of_memory(error);

@@ -70,24 +70,24 @@ bool tp_pieces_touch(tp_pieces *pieces, uint32_t a, uint32_t b, const tp_dvec3 *
   uint32_t at = pieces->touches.count;
   while (at && pieces->touches.items[at - 1].a == a && pieces->touches.items[at - 1].b != b) at--;
   if (!at || pieces->touches.items[at - 1].a != a)
-    return TP_PUSH(pieces->touches, (tp_touch){a, b, tp_dscale(center, area), normal, area});
-  tp_touch *touch = &pieces->touches.items[at - 1];
-  *touch =
-      (tp_touch){a, b, tp_dadd_scaled(touch->center, center, area), tp_dadd(touch->normal, normal), touch->area + area};
+    return TP_PUSH(pieces->touches, (tp_piece_face){a, b, tp_dscale(center, area), normal, area});
+  tp_piece_face *touch = &pieces->touches.items[at - 1];
+  *touch = (tp_piece_face){a, b, tp_dadd_scaled(touch->center, center, area), tp_dadd(touch->normal, normal),
+                           touch->area + area};
   return true;
 }
 
 static int by_pair(const void *first, const void *second) {
-  const tp_touch *a = first, *b = second;
+  const tp_piece_face *a = first, *b = second;
   return a->a != b->a ? (a->a > b->a) - (a->a < b->a) : (a->b > b->b) - (a->b < b->b);
 }
 
 void tp_pieces_finish_touches(tp_pieces *pieces) {
   for (uint32_t i = 0; i < pieces->touches.count; i++) {
-    tp_touch *touch = &pieces->touches.items[i];
+    tp_piece_face *touch = &pieces->touches.items[i];
     touch->center = tp_dscale(touch->center, 1 / touch->area), touch->normal = tp_dnormalize(touch->normal);
   }
-  if (pieces->touches.count) qsort(pieces->touches.items, pieces->touches.count, sizeof(tp_touch), by_pair);
+  if (pieces->touches.count) qsort(pieces->touches.items, pieces->touches.count, sizeof(tp_piece_face), by_pair);
 }
 
 void tp_pieces_free(tp_pieces *pieces) {

@@ -14,16 +14,16 @@ typedef struct tp_piece {
   uint32_t source_face; // for a group or a connected part, one of its faces in the whole mesh
 } tp_piece;
 
-typedef struct tp_touch {
+typedef struct tp_piece_face {
   uint32_t a, b;           // a < b, and each pair comes once, in rising order
   tp_dvec3 center, normal; // in the frame of the whole; the normal points from a to b
   double area;
-} tp_touch;
+} tp_piece_face;
 
 // Start it zeroed, and free it also after a failure.
 typedef struct tp_pieces {
   TP_ARRAY(tp_piece) pieces;
-  TP_ARRAY(tp_touch) touches;
+  TP_ARRAY(tp_piece_face) touches;
   tp_arena arena;
 } tp_pieces;
 

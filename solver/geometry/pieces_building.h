@@ -10,7 +10,7 @@ void tp_polytope_cut_by_hull(tp_polytope *polytope, const tp_hull *hull, tp_pose
 
 // A piece in the frame of the whole. Start it zeroed; running out of memory is reported when it is finished.
 typedef struct tp_piece_draft {
-  tp_points corners;
+  tp_point_list corners;
   tp_indices ends, sources; // for each hull
   tp_dvec3 moment;
   double volume;

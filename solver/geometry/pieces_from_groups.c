@@ -7,18 +7,18 @@
 // Pieces touch if they are nearer than this share of the smaller one's size: modellers leave small gaps.
 static const double reach_share = 0.005;
 
-typedef struct search {
+typedef struct group_search {
   tp_pieces *pieces;
   const tp_box *boxes;
   tp_polytope overlap;
   uint32_t piece;
-} search;
+} group_search;
 
 static double size_of(tp_box box) { return tp_length(tp_sub(box.max, box.min)); }
 
 // What two grown hulls share is a thin slab, whose broadest face is where they touch.
 static bool try_pair(void *context, uint32_t other) {
-  search *look = context;
+  group_search *look = context;
   if (other <= look->piece) return true;
   const tp_piece *a = &look->pieces->pieces.items[look->piece], *b = &look->pieces->pieces.items[other];
   double size = tp_dmin(size_of(look->boxes[look->piece]), size_of(look->boxes[other])), reach = reach_share * size;
@@ -47,7 +47,7 @@ static bool find_touches(tp_pieces *pieces) {
     boxes[i] = tp_box_expand(box, (float)(reach_share * size_of(box)));
   }
   tp_tree tree = {0};
-  search look = {.pieces = pieces, .boxes = boxes};
+  group_search look = {.pieces = pieces, .boxes = boxes};
   bool built = boxes && tp_tree_build(&tree, boxes, pieces->pieces.count);
   for (; built && look.piece < pieces->pieces.count; look.piece++)
     tp_tree_query(&tree, boxes[look.piece], try_pair, &look);

@@ -2,7 +2,7 @@
 
 #include "solver/geometry/mesh.h"
 
-bool tp_polygon_clip(const tp_dvec3 *corners, uint32_t count, tp_halfspace side, tp_points *kept) {
+bool tp_polygon_clip(const tp_dvec3 *corners, uint32_t count, tp_halfspace side, tp_point_list *kept) {
   if (!count) return true;
   if (!TP_RESERVE(*kept, kept->count + 2 * (size_t)count)) return false;
   tp_dvec3 from = corners[count - 1];
@@ -32,8 +32,8 @@ tp_dvec3 tp_polygon_area(const tp_dvec3 *corners, uint32_t count, tp_dvec3 *cent
   return tp_dscale(sum, 0.5);
 }
 
-static void swap(tp_points *a, tp_points *b) {
-  tp_points held = *a;
+static void swap(tp_point_list *a, tp_point_list *b) {
+  tp_point_list held = *a;
   *a = *b, *b = held;
 }
 

@@ -10,7 +10,7 @@ typedef struct tp_halfspace {
   double offset;
 } tp_halfspace;
 
-typedef TP_ARRAY(tp_dvec3) tp_points;
+typedef TP_ARRAY(tp_dvec3) tp_point_list;
 
 typedef struct tp_polytope_face {
   tp_halfspace side;
@@ -21,7 +21,7 @@ typedef struct tp_polytope_face {
 // Start it zeroed. It has no faces once all is cut away. Running out of memory empties it, and is remembered.
 typedef struct tp_polytope {
   TP_ARRAY(tp_polytope_face) faces;
-  tp_points corners, spare, cap;
+  tp_point_list corners, spare, cap;
   tp_dvec3 center;
   double size;
   bool failed;
@@ -30,7 +30,7 @@ typedef struct tp_polytope {
 static inline double tp_beyond(tp_halfspace side, tp_dvec3 point) { return tp_ddot(side.normal, point) - side.offset; }
 
 // Appends the part of a convex polygon inside the halfspace to `kept`. False when memory runs out.
-bool tp_polygon_clip(const tp_dvec3 *corners, uint32_t count, tp_halfspace side, tp_points *kept);
+bool tp_polygon_clip(const tp_dvec3 *corners, uint32_t count, tp_halfspace side, tp_point_list *kept);
 
 // Along the polygon's normal, and as long as its area. `centroid` may be NULL.
 tp_dvec3 tp_polygon_area(const tp_dvec3 *corners, uint32_t count, tp_dvec3 *centroid);

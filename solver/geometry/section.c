@@ -14,7 +14,7 @@ typedef struct cutter {
   const tp_polytope *cell;
   tp_section_visitor *visit;
   void *context;
-  tp_points polygon, spare;
+  tp_point_list polygon, spare;
   TP_ARRAY(segment) segments, active;
   TP_ARRAY(double) stops;
   const tp_polytope_face *face;
@@ -26,7 +26,7 @@ static void clip_and_visit(cutter *cut, const tp_dvec3 *corners, uint32_t count)
   for (uint32_t i = 0; i < cut->cell->faces.count && count >= 3; i++) {
     const tp_polytope_face *face = &cut->cell->faces.items[i];
     if (face == cut->face || face->tag == TP_NONE) continue;
-    tp_points kept = cut->spare;
+    tp_point_list kept = cut->spare;
     kept.count = 0;
     cut->failed |= !tp_polygon_clip(corners, count, face->side, &kept);
     cut->spare = cut->polygon, cut->polygon = kept;

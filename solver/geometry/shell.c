@@ -76,15 +76,15 @@ tp_surface *tp_shell_create(const tp_surface *outer, double thickness, tp_error 
   return shell;
 }
 
-typedef struct facet {
+typedef struct shell_facet {
   tp_dvec3 center, area;
-} facet;
+} shell_facet;
 
 // What a cell holds of the shell.
 typedef struct patch {
   tp_polytope cell;
-  TP_ARRAY(facet) facets; // without the cut faces
-  tp_points points;
+  TP_ARRAY(shell_facet) facets; // without the cut faces
+  tp_point_list points;
   tp_dvec3 origin;
   double volume;
   tp_polytope solid; // its hull, within the cell
@@ -93,7 +93,7 @@ typedef struct patch {
 
 static bool gather(void *context, const tp_dvec3 *corners, uint32_t count, const tp_polytope_face *face) {
   patch *part = context;
-  facet found;
+  shell_facet found;
   found.area = tp_polygon_area(corners, count, &found.center);
   if (!part->points.count) part->origin = corners[0];
   part->volume += tp_ddot(found.area, tp_dsub(found.center, part->origin)) / 3;
@@ -144,7 +144,7 @@ static tp_halfspace middle_plane(const patch *part) {
 
 // The mitre between the largest facet and the one that most departs from it. False if the part is nearly flat.
 static bool crease_plane(const patch *part, tp_halfspace *side) {
-  facet a = {0}, b = {0};
+  shell_facet a = {0}, b = {0};
   for (uint32_t i = 0; i < part->facets.count; i++)
     if (tp_dlength(part->facets.items[i].area) > tp_dlength(a.area)) a = part->facets.items[i];
   for (uint32_t i = 0; i < part->facets.count; i++)

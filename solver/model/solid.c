@@ -10,7 +10,7 @@ enum { MAX_PARTS = 1 << 20, MAX_COATINGS = 256 };
 
 static const double smallest_radius = 1e-5, largest_radius = 1e7;
 
-typedef struct builder {
+typedef struct solid_builder {
   const tp_solid_recipe *recipe;
   tp_arena *arena;
   tp_error *error;
@@ -20,7 +20,7 @@ typedef struct builder {
   tp_mass mass;
   const tp_coating *coating; // of the parts that are being added
   const tp_coating *known_coatings[MAX_COATINGS];
-} builder;
+} solid_builder;
 
 // A shape that is not a compound, where it lies in the unscaled object.
 typedef struct leaf {
@@ -29,7 +29,7 @@ typedef struct leaf {
   double density;
 } leaf;
 
-static tp_fit fit_of(const builder *at, const tp_shape *shape, const tp_mesh *mesh) {
+static tp_fit fit_of(const solid_builder *at, const tp_shape *shape, const tp_mesh *mesh) {
   const tp_solid_recipe *recipe = at->recipe;
   if (shape->type != TP_SHAPE_MESH) return TP_FIT_HULL;
   if (shape->fit == TP_FIT_SURFACE && recipe->only_hulls) return TP_FIT_HULL;
@@ -49,7 +49,7 @@ static tp_mass mass_of(const tp_part *part, double density) {
 }
 
 // The hull of a round part's mesh, grown to make up for what the flat faces cut off.
-static const tp_hull *faceted(builder *at, const tp_part *part) {
+static const tp_hull *faceted(solid_builder *at, const tp_part *part) {
   tp_mesh *mesh = tp_part_mesh(part, at->error);
   const tp_hull *hull = mesh ? tp_mesh_hull(mesh, at->error) : NULL;
   if (hull) {
@@ -61,7 +61,7 @@ static const tp_hull *faceted(builder *at, const tp_part *part) {
   return hull;
 }
 
-static bool add_part(builder *at, tp_part part, tp_pose pose, double density) {
+static bool add_part(solid_builder *at, tp_part part, tp_pose pose, double density) {
   if (at->recipe->only_hulls && part.kind < TP_PART_HULL) {
     part = (tp_part){.kind = TP_PART_HULL, .hull = faceted(at, &part)};
     if (!part.hull) return false;
@@ -85,7 +85,7 @@ typedef struct placed_mesh {
 } placed_mesh;
 
 // Takes a hull that may be NULL after an error. One that is `lasting` outlives the solid, and can be shared.
-static bool add_hull(builder *at, const placed_mesh *placed, const tp_hull *hull, bool lasting, double density) {
+static bool add_hull(solid_builder *at, const placed_mesh *placed, const tp_hull *hull, bool lasting, double density) {
   tp_dvec3 scale = placed->scale;
   if (!hull) return false;
   bool shared = lasting && scale.x == 1 && scale.y == 1 && scale.z == 1;
@@ -111,7 +111,7 @@ double tp_group_density(const tp_dictionary *densities, const tp_mesh *mesh, con
   return fallback;
 }
 
-static bool add_compound(builder *at, const placed_mesh *placed) {
+static bool add_compound(solid_builder *at, const placed_mesh *placed) {
   tp_mesh_parts parts = {0};
   bool added = tp_mesh_split(placed->mesh, TP_MARKS_COMPOUND, &parts, at->error);
   for (const tp_mesh_part *part = parts.items; added && part < parts.items + parts.count; part++) {
@@ -126,7 +126,7 @@ static bool add_compound(builder *at, const placed_mesh *placed) {
   return added;
 }
 
-static bool add_box(builder *at, const placed_mesh *placed, const tp_dvec3 *points, uint32_t count) {
+static bool add_box(solid_builder *at, const placed_mesh *placed, const tp_dvec3 *points, uint32_t count) {
   tp_dvec3 low = points[0], high = points[0], corners[8];
   for (uint32_t i = 1; i < count; i++) low = tp_dlowest(low, points[i]), high = tp_dhighest(high, points[i]);
   tp_box_polygons(tp_dmul(tp_dsub(high, low), placed->scale), corners);
@@ -135,14 +135,14 @@ static bool add_box(builder *at, const placed_mesh *placed, const tp_dvec3 *poin
   return add_hull(at, &centred, tp_hull_create(at->arena, corners, 8, at->error), true, placed->item->density);
 }
 
-static bool add_sphere(builder *at, const placed_mesh *placed, tp_dvec3 *points, uint32_t count) {
+static bool add_sphere(solid_builder *at, const placed_mesh *placed, tp_dvec3 *points, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) points[i] = tp_dmul(points[i], placed->scale);
   tp_sphere sphere = tp_smallest_sphere(points, count);
   return add_part(at, (tp_part){.kind = TP_PART_SPHERE, .radius = (float)sphere.radius},
                   (tp_pose){tp_pose_point(placed->pose, sphere.center), placed->pose.rotation}, placed->item->density);
 }
 
-static bool add_mesh(builder *at, const leaf *item, tp_mesh *mesh, tp_dvec3 scale, tp_pose pose) {
+static bool add_mesh(solid_builder *at, const leaf *item, tp_mesh *mesh, tp_dvec3 scale, tp_pose pose) {
   placed_mesh placed = {item, mesh, scale, pose};
   tp_fit fit = fit_of(at, item->shape, mesh);
   if (fit == TP_FIT_HULL)
@@ -162,7 +162,7 @@ static bool add_mesh(builder *at, const leaf *item, tp_mesh *mesh, tp_dvec3 scal
 }
 
 // For what the scale squashes or skews out of its kind.
-static bool add_distorted(builder *at, const leaf *item) {
+static bool add_distorted(solid_builder *at, const leaf *item) {
   tp_mesh *mesh = tp_shape_mesh(item->shape, at->error);
   tp_mesh *moved = mesh ? tp_mesh_transformed(mesh, (tp_dvec3){1, 1, 1}, item->pose, at->error) : NULL;
   bool added = moved && add_mesh(at, item, moved, at->recipe->scale, TP_POSE_IDENTITY);
@@ -190,7 +190,7 @@ static bool commute_scale(tp_dvec3 scale, tp_pose *pose, tp_dvec3 *own_scale) {
   return true;
 }
 
-static bool add_leaf(builder *at, const leaf *item) {
+static bool add_leaf(solid_builder *at, const leaf *item) {
   const tp_shape *shape = item->shape;
   tp_pose pose = item->pose;
   tp_dvec3 scale;
@@ -223,7 +223,7 @@ static bool is_coated(const tp_shape_part *part) {
 }
 
 // Lays the part's material over that of the parts around it.
-static bool take_coating(builder *at, const tp_shape_part *part) {
+static bool take_coating(solid_builder *at, const tp_shape_part *part) {
   tp_coating coating = at->coating ? *at->coating : (tp_coating){-1, -1, -1, -1, -1};
   if (tp_given(part->friction)) coating.friction = coating.static_friction = (float)part->friction;
   if (tp_given(part->static_friction)) coating.static_friction = (float)part->static_friction;
@@ -239,7 +239,7 @@ static bool take_coating(builder *at, const tp_shape_part *part) {
   return tp_fail(at->error, TP_ERROR_TOO_LARGE, "shape.parts: one body has at most %d materials", MAX_COATINGS);
 }
 
-static bool add_shape(builder *at, const leaf *item, bool alone) {
+static bool add_shape(solid_builder *at, const leaf *item, bool alone) {
   const tp_shape *shape = item->shape;
   if (shape->type == TP_SHAPE_PLANE && !alone)
     return tp_invalid(at->error, "shape: a plane is endless, and cannot be part of a larger body");
@@ -265,7 +265,7 @@ static bool add_shape(builder *at, const leaf *item, bool alone) {
 }
 
 // Copies share their hulls and surfaces with the first.
-static bool repeat(builder *at) {
+static bool repeat(solid_builder *at) {
   const tp_solid_recipe *recipe = at->recipe;
   uint32_t count = at->parts.count;
   if ((uint64_t)count * recipe->copy_count > MAX_PARTS)
@@ -286,7 +286,7 @@ static bool repeat(builder *at) {
   return true;
 }
 
-static bool finish(builder *at, tp_solid *solid) {
+static bool finish(solid_builder *at, tp_solid *solid) {
   const tp_solid_recipe *recipe = at->recipe;
   if (recipe->group_density.values.count && at->mass.volume > 0 && !at->has_groups)
     return tp_invalid(at->error,
@@ -316,7 +316,7 @@ bool tp_solid_build(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *ar
 
 bool tp_solid_build_weighed(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *arena, const double **densities,
                             tp_error *error) {
-  builder at = {.recipe = recipe, .arena = arena, .error = error};
+  solid_builder at = {.recipe = recipe, .arena = arena, .error = error};
   *solid = (tp_solid){0};
   bool built = add_shape(&at, &(leaf){recipe->shape, TP_POSE_IDENTITY, recipe->density}, !recipe->copies);
   uint32_t owners = at.parts.count;

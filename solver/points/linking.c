@@ -5,14 +5,14 @@
 #include "solver/core/random.h"
 #include "solver/geometry/grid.h"
 
-typedef struct search {
+typedef struct parent_search {
   const tp_linking *linking;
   tp_kin *kin;
   tp_grid grid;
   uint32_t *generations; // for each entry of the grid; TP_NONE until it is reached
   uint32_t *queue;       // of entries
   uint32_t queued;
-} search;
+} parent_search;
 
 // Lying along the direction counts from -1 to 1, and closeness from -1 to 0.
 static float merit(const tp_linking *linking, uint32_t child, int32_t parent) {
@@ -21,7 +21,7 @@ static float merit(const tp_linking *linking, uint32_t child, int32_t parent) {
   return tp_dot(between, linking->direction) / tp_max(distance, FLT_MIN) - distance / linking->reach;
 }
 
-static void offer(const search *at, uint32_t child, int32_t parent) {
+static void offer(const parent_search *at, uint32_t child, int32_t parent) {
   int32_t *candidates = at->kin[child].candidates;
   float offered = merit(at->linking, child, parent);
   int place = TP_CANDIDATES;
@@ -34,7 +34,7 @@ static void offer(const search *at, uint32_t child, int32_t parent) {
   if (place < TP_CANDIDATES) candidates[place] = parent;
 }
 
-static void spread(search *at, uint32_t from) {
+static void spread(parent_search *at, uint32_t from) {
   const tp_grid_entry *parent = &at->grid.entries.items[from];
   float reach = at->linking->reach * 1.0001f;
   uint32_t next = at->generations[from] + 1;
@@ -51,7 +51,7 @@ static void spread(search *at, uint32_t from) {
   }
 }
 
-static void rank(search *at) {
+static void rank(parent_search *at) {
   const tp_linking *linking = at->linking;
   for (uint32_t entry = 0; entry < at->grid.entries.count; entry++) {
     tp_footing footing = linking->footings[at->grid.entries.items[entry].point];
@@ -69,7 +69,7 @@ static int32_t choose(const tp_linking *linking, uint32_t particle, const int32_
 }
 
 bool tp_link_particles(const tp_linking *linking, tp_kin *kin) {
-  search at = {linking, kin, .generations = calloc(2 * (size_t)linking->count + 1, sizeof(uint32_t))};
+  parent_search at = {linking, kin, .generations = calloc(2 * (size_t)linking->count + 1, sizeof(uint32_t))};
   bool sound = at.generations && tp_grid_build(&at.grid,
                                                (tp_grid_points){linking->positions, sizeof(tp_vec3), linking->count,
                                                                 linking->footings, TP_FOOTING_ABSENT},

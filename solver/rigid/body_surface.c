@@ -3,26 +3,26 @@
 
 #include "solver/collision/nearest.h"
 
-typedef struct search {
+typedef struct surface_search {
   const void *within;
   tp_vec3 point, nearest;
   float distance;
   uint32_t found;
-} search;
+} surface_search;
 
-static void offer(search *look, uint32_t item, float distance, tp_vec3 nearest) {
+static void offer(surface_search *look, uint32_t item, float distance, tp_vec3 nearest) {
   if (distance < look->distance || (distance == look->distance && item < look->found))
     look->distance = distance, look->found = item, look->nearest = nearest;
 }
 
 // Widens the search until it holds something that is nearer than anything outside could be.
-static void find_nearest(search *look, const tp_tree *tree, float reach, tp_tree_visitor *visit) {
+static void find_nearest(surface_search *look, const tp_tree *tree, float reach, tp_tree_visitor *visit) {
   for (int round = 0; round < 24 && look->distance > reach / 4; round++, reach *= 4)
     tp_tree_query(tree, tp_box_expand((tp_box){look->point, look->point}, reach), visit, look);
 }
 
 static bool visit_triangle(void *context, uint32_t index) {
-  search *look = context;
+  surface_search *look = context;
   const tp_surface *surface = look->within;
   const tp_triangle *triangle = &surface->triangles[index];
   tp_vec3 corners[3];
@@ -37,7 +37,7 @@ static bool visit_triangle(void *context, uint32_t index) {
 
 static tp_vec3 deformation_at(const tp_deformation *deformation, tp_vec3 point, float reach) {
   const tp_surface *surface = deformation->surface;
-  search look = {surface, point, point, FLT_MAX, 0};
+  surface_search look = {surface, point, point, FLT_MAX, 0};
   if (!surface) {
     for (uint32_t i = 0; i < deformation->point_count; i++)
       offer(&look, i, tp_length(tp_sub(deformation->points[i], point)), point);
@@ -65,7 +65,7 @@ tp_vec3 tp_body_surface_velocity(const tp_body *body, tp_vec3 arm) {
 
 // A cluster's parts are all hulls, and none is turned.
 static bool visit_hull(void *context, uint32_t index) {
-  search *look = context;
+  surface_search *look = context;
   const tp_part *part = (const tp_part *)look->within + index;
   tp_vec3 point = tp_sub(look->point, part->pose.position);
   float distance =
@@ -79,9 +79,9 @@ static bool visit_hull(void *context, uint32_t index) {
 uint32_t tp_body_element_at(const tp_body *body, tp_dvec3 point) {
   const tp_solid *solid = body->solid;
   if (!solid->elements) return tp_body_element(body);
-  search look = {.within = solid->collider.parts,
-                 .point = tp_unrotate(body->rotation, tp_narrow(tp_dsub(point, body->center))),
-                 .distance = FLT_MAX};
+  surface_search look = {.within = solid->collider.parts,
+                         .point = tp_unrotate(body->rotation, tp_narrow(tp_dsub(point, body->center))),
+                         .distance = FLT_MAX};
   if (solid->collider.tree) find_nearest(&look, solid->collider.tree, solid->margin, visit_hull);
   for (uint32_t i = 0; !solid->collider.tree && i < solid->collider.part_count; i++) visit_hull(&look, i);
   return solid->elements[look.found];

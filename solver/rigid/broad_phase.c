@@ -116,18 +116,18 @@ void tp_broad_phase_prepare_queries(tp_world *world) {
   tp_broad_tidy(&world->broad);
 }
 
-typedef struct search {
+typedef struct pair_search {
   const tp_world *world;
   tp_broad_phase *broad_phase;
   uint32_t seeker, worker;
-} search;
+} pair_search;
 
 static bool are_too_many(const tp_world *world, size_t new_pairs) {
   return world->max_pairs && new_pairs && world->pair_index.count + new_pairs > world->max_pairs;
 }
 
 static bool consider(void *context, uint32_t id) {
-  const search *at = context;
+  const pair_search *at = context;
   const tp_world *world = at->world;
   // When both are looking, one of them finds the pair.
   if (id == at->seeker || (id < at->seeker && tp_world_body(world, id)->unpaired)) return true;
@@ -139,7 +139,7 @@ static bool consider(void *context, uint32_t id) {
 }
 
 static void seek(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  search at = *(const search *)context;
+  pair_search at = *(const pair_search *)context;
   at.worker = worker;
   for (uint32_t i = begin; i < end; i++) {
     at.seeker = at.broad_phase->seekers.items[i];
@@ -188,8 +188,8 @@ void tp_broad_phase_find(const tp_step_context *step, tp_broad_phase *broad_phas
   }
   world->misplaced.count = 0;
   tp_broad_tidy(&world->broad);
-  tp_parallel_for(step->tasks, seek, &(search){.world = world, .broad_phase = broad_phase}, broad_phase->seekers.count,
-                  32);
+  tp_parallel_for(step->tasks, seek, &(pair_search){.world = world, .broad_phase = broad_phase},
+                  broad_phase->seekers.count, 32);
   if (turn_away(world, broad_phase, step->tasks->width)) return;
   for (uint32_t i = 0; i < broad_phase->seekers.count; i++)
     tp_world_body(world, broad_phase->seekers.items[i])->unpaired = false;

@@ -46,14 +46,14 @@ static void begin_driven(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_
   motion->solver_bodies.items[slot] = (tp_solver_body){0};
 }
 
-typedef struct job {
+typedef struct begin_job {
   const tp_step_context *step;
   tp_motion *motion;
-} job;
+} begin_job;
 
 static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const job *at = context;
+  const begin_job *at = context;
   tp_motion *motion = at->motion;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
     const tp_body *body = tp_world_body(at->step->world, at->step->world->awake.items[slot - 1]);
@@ -114,7 +114,7 @@ bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
   motion->retained = motion->accelerations + count;
   begin_driven(motion, 0, (tp_vec3){0}, (tp_vec3){0});
   motion->unconstrained[0] = motion->shifts[0] = (tp_twist){0};
-  tp_parallel_for(step->tasks, begin_bodies, &(job){step, motion}, motion->body_count, 128);
+  tp_parallel_for(step->tasks, begin_bodies, &(begin_job){step, motion}, motion->body_count, 128);
   begin_stand_ins(step->world, motion);
   return true;
 }

@@ -68,15 +68,15 @@ static bool finish_body(const tp_step_context *step, tp_body *body, const tp_twi
   return false;
 }
 
-typedef struct job {
+typedef struct finish_job {
   const tp_step_context *step;
   const tp_motion *motion;
   atomic_bool any_stopped;
-} job;
+} finish_job;
 
 static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  job *at = context;
+  finish_job *at = context;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
     tp_body *body = tp_world_body(at->step->world, at->step->world->awake.items[slot - 1]);
     if (body->kind != TP_BODY_DYNAMIC) continue;
@@ -88,7 +88,7 @@ static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 
 void tp_finish_bodies(const tp_step_context *step, const tp_motion *motion) {
   tp_world *world = step->world;
-  job at = {step, motion, false};
+  finish_job at = {step, motion, false};
   tp_parallel_for(step->tasks, finish_bodies, &at, motion->body_count, 128);
   if (!atomic_load(&at.any_stopped)) return;
   // Stopping one body restarts its neighbours' rest, so all are found first.

@@ -47,16 +47,16 @@ void tp_long_range_attachments_find(tp_long_range_attachments *long_range, const
   }
 }
 
-typedef struct job {
+typedef struct reach_job {
   const tp_long_range_attachment *long_range;
   tp_point_row *rows;
-} job;
+} reach_job;
 
 static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  tp_point_row *rows = ((const job *)context)->rows;
+  tp_point_row *rows = ((const reach_job *)context)->rows;
   for (uint32_t i = begin; i < end; i++) {
-    tp_long_range_attachment attachment = ((const job *)context)->long_range[i];
+    tp_long_range_attachment attachment = ((const reach_job *)context)->long_range[i];
     if (attachment.pin == TP_NONE) continue;
     tp_vec3 span = tp_sub(rows[i].at, rows[attachment.pin].at);
     if (tp_dot(span, span) > attachment.length * attachment.length && rows[i].inverse_mass > 0)
@@ -66,5 +66,6 @@ static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker
 
 void tp_long_range_attachments_project(const tp_long_range_attachments *long_range, tp_point_set *set,
                                        const tp_step_context *step) {
-  tp_parallel_for(step->tasks, project, &(job){long_range->points.items, set->rows}, set->count, TP_POINTS_PER_TASK);
+  tp_parallel_for(step->tasks, project, &(reach_job){long_range->points.items, set->rows}, set->count,
+                  TP_POINTS_PER_TASK);
 }

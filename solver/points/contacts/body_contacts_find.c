@@ -10,13 +10,13 @@ size_t tp_body_contacts_bytes(const tp_body_contacts *contacts) {
   return TP_BYTES(contacts->found) + TP_BYTES(contacts->presses) + tp_body_search_bytes(&contacts->search);
 }
 
-typedef struct finder {
+typedef struct body_finder {
   tp_body_contacts *contacts;
   const tp_world *world;
-} finder;
+} body_finder;
 
 static bool may_act(void *context, tp_point_set *set, uint32_t id) {
-  tp_body_kind kind = tp_world_body(((const finder *)context)->world, id)->kind;
+  tp_body_kind kind = tp_world_body(((const body_finder *)context)->world, id)->kind;
   return kind != TP_BODY_GHOST && (set->free || set->armed || kind == TP_BODY_DYNAMIC || kind == TP_BODY_ARMED);
 }
 
@@ -54,11 +54,11 @@ static void consider(void *context, const tp_near_piece *near) {
                              .swell = approach.swell,
                              .weights = {gap->weights[0], gap->weights[1], gap->weights[2]},
                              .touches = approach.least < slack};
-  near->step->world->out_of_memory |= !TP_PUSH(((finder *)context)->contacts->found, contact);
+  near->step->world->out_of_memory |= !TP_PUSH(((body_finder *)context)->contacts->found, contact);
   if (contact.touches) tell_both(near, &approach);
 }
 
 void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
-  finder at = {contacts, step->world};
+  body_finder at = {contacts, step->world};
   tp_search_bodies(&contacts->search, set, step, (tp_piece_visitor){may_act, consider, &at});
 }

@@ -8,7 +8,7 @@
 enum { RUN = 16 };
 enum { MOST_LOOKS = 6 };
 
-typedef struct search {
+typedef struct piece_search {
   tp_near_piece near;
   tp_body_search *room;
   tp_piece_visitor visitor;
@@ -16,7 +16,7 @@ typedef struct search {
   tp_feature features[RUN];
   tp_box boxes[RUN], box;
   uint32_t count;
-} search;
+} piece_search;
 
 void tp_body_search_free(tp_body_search *room) {
   TP_RELEASE(room->bodies);
@@ -56,7 +56,7 @@ bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *appr
 }
 
 static bool gather_body(void *context, uint32_t id) {
-  search *at = context;
+  piece_search *at = context;
   tp_world *world = at->near.step->world;
   const tp_body *body = tp_world_body(world, id);
   if ((body->solid->endless && !at->points) || !at->visitor.wants(at->visitor.context, at->near.set, id) ||
@@ -72,7 +72,7 @@ static bool gather_body(void *context, uint32_t id) {
 }
 
 static bool gather_triangle(void *context, uint32_t triangle) {
-  search *at = context;
+  piece_search *at = context;
   at->near.step->world->out_of_memory |= !TP_PUSH(at->room->triangles, triangle);
   return true;
 }
@@ -82,13 +82,13 @@ static int compare_indices(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static void visit(search *at, uint32_t index, uint32_t triangle) {
+static void visit(piece_search *at, uint32_t index, uint32_t triangle) {
   at->near.feature = at->features[index];
   at->near.triangle = triangle;
   at->visitor.visit(at->visitor.context, &at->near);
 }
 
-static void search_surface(search *at, const tp_part *part, tp_vec3 way, float reach) {
+static void search_surface(piece_search *at, const tp_part *part, tp_vec3 way, float reach) {
   tp_indices *triangles = &at->room->triangles;
   tp_transform into =
       tp_transform_relative(tp_transform_mul(at->near.frame, part->pose), (tp_transform){{0, 0, 0}, TP_QUAT_IDENTITY});
@@ -119,7 +119,7 @@ static bool is_left_to_corners(const tp_near_piece *near, tp_feature feature) {
   return true;
 }
 
-static void search_part(search *at, const tp_body *body) {
+static void search_part(piece_search *at, const tp_body *body) {
   tp_near_piece *near = &at->near;
   const tp_part *part = &body->solid->collider.parts[near->part];
   tp_vec3 way = tp_scale(body->velocity, near->step->seconds);
@@ -137,7 +137,7 @@ static void search_part(search *at, const tp_body *body) {
     if (tp_box_overlaps(box, at->boxes[i]) && !is_left_to_corners(near, at->features[i])) visit(at, i, 0);
 }
 
-static void search_run(search *at) {
+static void search_run(piece_search *at) {
   tp_near_piece *near = &at->near;
   const tp_world *world = near->step->world;
   tp_vec3 origin = tp_narrow(near->set->origin);
@@ -152,7 +152,7 @@ static void search_run(search *at) {
 }
 
 // Returns the next feature. It is inlined so that each count of corners gets a loop of its own.
-TP_INLINE_ALWAYS uint32_t fill_run(search *at, const uint32_t *indices, uint32_t corners, uint32_t next,
+TP_INLINE_ALWAYS uint32_t fill_run(piece_search *at, const uint32_t *indices, uint32_t corners, uint32_t next,
                                    uint32_t count) {
   const tp_point_set *set = at->near.set;
   float seconds = at->near.step->seconds;
@@ -171,7 +171,7 @@ TP_INLINE_ALWAYS uint32_t fill_run(search *at, const uint32_t *indices, uint32_t
   return next;
 }
 
-TP_INLINE_ALWAYS void search_features(search *at, const uint32_t *indices, uint32_t corners, uint32_t count) {
+TP_INLINE_ALWAYS void search_features(piece_search *at, const uint32_t *indices, uint32_t corners, uint32_t count) {
   const tp_point_set *set = at->near.set;
   at->points = !indices;
   at->room->bodies.count = 0;
@@ -184,7 +184,7 @@ TP_INLINE_ALWAYS void search_features(search *at, const uint32_t *indices, uint3
 }
 
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor) {
-  search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
+  piece_search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
   if (set->skin.triangle_count) search_features(&at, set->skin.triangles, 3, set->skin.triangle_count);
   if (set->skin.line_count) search_features(&at, set->skin.edges, 2, set->skin.line_count);
   search_features(&at, NULL, 1, set->count);

@@ -163,15 +163,15 @@ static bool take_neighbour_grids(tp_point_contacts *contacts, uint32_t substeps_
   return true;
 }
 
-typedef struct search {
+typedef struct contact_search {
   const tp_neighbour_grid *a, *b;
   tp_point_pairs *lists;
   tp_simd simd;
-} search;
+} contact_search;
 
 static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const search *at = context;
+  const contact_search *at = context;
   for (uint32_t stretch = begin; stretch < end; stretch++) {
     uint32_t first = stretch * ENTRIES_PER_TASK, left = at->a->grid.entries.count - first;
     at->lists[stretch].count = 0;
@@ -182,8 +182,8 @@ static void search_stretches(void *context, uint32_t begin, uint32_t end, uint32
 }
 
 static bool find_pairs(tp_point_contacts *contacts, tp_meeting *meeting, const tp_step_context *step) {
-  search at = {&contacts->neighbour_grids.items[meeting->a], &contacts->neighbour_grids.items[meeting->b], NULL,
-               step->simd};
+  contact_search at = {&contacts->neighbour_grids.items[meeting->a], &contacts->neighbour_grids.items[meeting->b], NULL,
+                       step->simd};
   uint32_t stretches = (at.a->grid.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
   while (contacts->found.count < stretches)
     if (!TP_PUSH(contacts->found, (tp_point_pairs){0})) return false;

@@ -1,10 +1,10 @@
 #include "solver/points/contacts/skin_contacts.h"
 
-typedef struct finder {
+typedef struct skin_finder {
   tp_skin_contacts *contacts;
   tp_world *world;
   float friction;
-} finder;
+} skin_finder;
 
 void tp_skin_contacts_free(tp_skin_contacts *contacts) {
   TP_RELEASE(contacts->found);
@@ -26,7 +26,7 @@ static void tell(const tp_skin_side *side, const tp_skin_side *by, tp_world *wor
 }
 
 static void consider(void *context, const tp_near_skins *near) {
-  const finder *at = context;
+  const skin_finder *at = context;
   if (tp_untangling_frees(&at->contacts->untangling, &near->pair)) return;
   const tp_skin_side *a = &near->pair.a, *b = &near->pair.b;
   tp_skin_contact contact = {near->pair, tp_max(0, -near->separation), at->friction,
@@ -50,7 +50,7 @@ void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, cons
     for (tp_point_set *b = a; b && a->active && a->solid; b = b->next) {
       if (!may_meet(a, b)) continue;
       if (tp_untangle(&contacts->untangling, &contacts->search, a, b, step)) a->crosses = b->crosses = true;
-      finder at = {contacts, step->world, tp_properties_combine(&a->properties, &b->properties).friction};
+      skin_finder at = {contacts, step->world, tp_properties_combine(&a->properties, &b->properties).friction};
       tp_search_skins(&contacts->search, a, b, step, consider, &at);
     }
     a->tangled = a->crosses;

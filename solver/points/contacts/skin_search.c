@@ -1,13 +1,13 @@
 #include "solver/points/contacts/skin_search.h"
 
-typedef struct search {
+typedef struct feature_search {
   tp_skin_search *room;
   const tp_step_context *step;
   tp_skin_visitor *visit;
   void *context;
   tp_point_set *a, *b; // b's features are in the tree
   tp_feature feature;  // of a
-} search;
+} feature_search;
 
 void tp_skin_search_free(tp_skin_search *room) {
   TP_RELEASE(room->features);
@@ -72,7 +72,7 @@ static bool overlaps_at_rest(tp_skin_pair pair) {
 }
 
 static bool consider(void *context, uint32_t item) {
-  const search *at = context;
+  const feature_search *at = context;
   tp_feature other = at->room->features.items[item];
   if (at->a == at->b && !is_own_pair(at->feature, other)) return true;
   tp_near_skins near = {.pair = {.a = {at->a, at->feature, {0}}, .b = {at->b, other, {0}}}};
@@ -88,7 +88,7 @@ static bool consider(void *context, uint32_t item) {
 }
 
 // Whether the feature may reach the other set. Gives its box in the world.
-static bool reaches(const search *at, const tp_point_set *set, tp_feature feature, tp_box *box) {
+static bool reaches(const feature_search *at, const tp_point_set *set, tp_feature feature, tp_box *box) {
   for (uint32_t i = 0; i < feature.count; i++)
     if (at->a != at->b && at->a->solid && at->b->solid &&
         set->attached_bodies[feature.corners[i]] == TP_ATTACHED_TO_SET)
@@ -101,7 +101,7 @@ static bool reaches(const search *at, const tp_point_set *set, tp_feature featur
 }
 
 // Of a's points against b's triangles, or else of edges.
-static void search_features(search *at, bool edges) {
+static void search_features(feature_search *at, bool edges) {
   tp_skin_search *room = at->room;
   const tp_point_skin *skin = &at->b->skin;
   uint32_t count = edges ? skin->edge_count : skin->triangle_count,
@@ -123,7 +123,7 @@ static void search_features(search *at, bool edges) {
 
 void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_step_context *step,
                      tp_skin_visitor *visit, void *context) {
-  search at = {room, step, visit, context, a, .b = b};
+  feature_search at = {room, step, visit, context, a, .b = b};
   search_features(&at, true);
   search_features(&at, false);
   at.a = b;

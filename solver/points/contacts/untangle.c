@@ -11,12 +11,12 @@ typedef struct face {
 } face;
 
 // One end of the line along which two faces cross.
-typedef struct crossing {
+typedef struct face_crossing {
   const face *own, *pierced;
   uint32_t from; // the edge of `own` from this corner to the next
   float share;   // along it
   tp_vec3 place, normal;
-} crossing;
+} face_crossing;
 
 typedef struct untangler {
   tp_untangling *room;
@@ -42,7 +42,7 @@ static tp_box box_of(const face *of) {
 }
 
 // Adds the edges of one face that pierce the other, but for those that end at a `shared` corner.
-static uint32_t pierce(const face *own, const face *pierced, uint32_t shared, crossing *crossings) {
+static uint32_t pierce(const face *own, const face *pierced, uint32_t shared, face_crossing *crossings) {
   const tp_vec3 *to = pierced->corners;
   tp_vec3 normal = tp_cross(tp_sub(to[1], to[0]), tp_sub(to[2], to[0]));
   uint32_t count = 0;
@@ -57,12 +57,12 @@ static uint32_t pierce(const face *own, const face *pierced, uint32_t shared, cr
     bool inside = true;
     for (int i = 0; i < 3; i++)
       inside &= tp_dot(tp_cross(tp_sub(to[(i + 1) % 3], to[i]), tp_sub(place, to[i])), normal) >= 0;
-    if (inside) crossings[count++] = (crossing){own, pierced, from, share, place, tp_normalize(normal)};
+    if (inside) crossings[count++] = (face_crossing){own, pierced, from, share, place, tp_normalize(normal)};
   }
   return count;
 }
 
-static uint32_t cross(const face *a, const face *b, uint32_t shared, crossing crossings[6]) {
+static uint32_t cross(const face *a, const face *b, uint32_t shared, face_crossing crossings[6]) {
   uint32_t count = pierce(a, b, shared, crossings);
   return count + pierce(b, a, shared, crossings + count);
 }
@@ -74,11 +74,11 @@ static bool crosses_at_rest(const tp_point_set *set, face a, face b, uint32_t sh
     a.corners[i] = tp_narrow(tp_dsub(set->shape[a.feature.corners[i]], origin));
     b.corners[i] = tp_narrow(tp_dsub(set->shape[b.feature.corners[i]], origin));
   }
-  return cross(&a, &b, shared, (crossing[6]){0}) > 0;
+  return cross(&a, &b, shared, (face_crossing[6]){0}) > 0;
 }
 
 // The end slides along its edge as that moves, so as to stay in the pierced face.
-static void pull_toward(untangler *at, const crossing *end, tp_vec3 other_end) {
+static void pull_toward(untangler *at, const face_crossing *end, tp_vec3 other_end) {
   uint32_t next = (end->from + 1) % 3;
   tp_vec3 edge = tp_sub(end->own->corners[next], end->own->corners[end->from]),
           inward = tp_normalize(tp_sub(other_end, end->place));
@@ -110,7 +110,7 @@ static bool meet_face(void *context, uint32_t item) {
       shared = feature.corners[i % 3], pivot = at->face.corners[i / 3], shared_count++;
   if (shared_count > 1) return true;
   face other = face_of(at, at->b, feature);
-  crossing ends[6];
+  face_crossing ends[6];
   if (cross(&at->face, &other, shared, ends) + shared_count != 2 ||
       (at->a == at->b && crosses_at_rest(at->a, at->face, other, shared)))
     return true;

@@ -101,19 +101,19 @@ static double find_step(tp_implicit *implicit, const tp_implicit_body *body, dou
   return longest_step(&implicit->equations);
 }
 
-typedef struct search {
+typedef struct newton_search {
   double first, least; // energies
   int steps;
   bool converged;
-} search;
+} newton_search;
 
 // A good step often raises the energy, as it strains hard springs a little by turning them. So a few worse steps are
 // let pass before going back to the best place, and on from there with shorter ones. It gives up at once if it does not
 // start below `bound`.
-static search minimise(tp_implicit *implicit, const tp_implicit_body *body, double bound) {
+static newton_search minimise(tp_implicit *implicit, const tp_implicit_body *body, double bound) {
   double size = tp_length(tp_sub(body->set->bounds.max, body->set->bounds.min)), tolerance = 3e-7 * size;
   double energy = tp_implicit_linearise(implicit, body), reach = size / 4, longest = 0, last = INFINITY;
-  search at = {.first = energy, .least = bound};
+  newton_search at = {.first = energy, .least = bound};
   if (!(energy < bound)) return at;
   for (int worse = 0; at.steps < NEWTON_STEPS; at.steps++) {
     if (energy < at.least) {
@@ -132,7 +132,7 @@ static search minimise(tp_implicit *implicit, const tp_implicit_body *body, doub
     if (!(length < 1e15)) break;
     take_step(implicit, body, length > reach ? reach / length : 1);
     // Short steps that no longer shrink only take up the slack that is left for rounding.
-    if (length <= (length > last / 2 ? 100 : 10) * tolerance) return (search){at.first, energy, at.steps, true};
+    if (length <= (length > last / 2 ? 100 : 10) * tolerance) return (newton_search){at.first, energy, at.steps, true};
     last = length;
     longest = tp_dmax(longest, tp_dmin(length, reach));
     energy = tp_implicit_linearise(implicit, body);
@@ -154,7 +154,7 @@ static void go_back(tp_implicit *implicit, const tp_implicit_body *body) {
 
 // `before` is the energy at the places that the substep began with. A true solution may gain a little, where it
 // buckles.
-static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, search now, double before) {
+static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, newton_search now, double before) {
   double gain = now.least - before, kinetic = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 back = way_back(implicit, set, i);
@@ -166,11 +166,11 @@ static bool gains_energy(const tp_implicit *implicit, const tp_point_set *set, s
 
 // Where the prediction has turned a part inside out, the nearest rest is far off, and going there would fling the body.
 // The shape that it had is then the better start; and if that too would gain energy, the safer end.
-static void try_again(tp_implicit *implicit, const tp_implicit_body *body, search found) {
+static void try_again(tp_implicit *implicit, const tp_implicit_body *body, newton_search found) {
   copy(implicit, implicit->found.items, implicit->offsets.items);
   go_back(implicit, body);
   forget_loads(implicit, body);
-  search again = minimise(implicit, body, found.least);
+  newton_search again = minimise(implicit, body, found.least);
   if (again.least < found.least)
     found = again;
   else
@@ -180,7 +180,7 @@ static void try_again(tp_implicit *implicit, const tp_implicit_body *body, searc
 
 void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body) {
   begin(implicit, body);
-  search found = minimise(implicit, body, INFINITY);
+  newton_search found = minimise(implicit, body, INFINITY);
   if (found.steps > EASY_STEPS) try_again(implicit, body, found);
   if (tp_supports_limit_friction(&implicit->supports, implicit->offsets.items)) minimise(implicit, body, INFINITY);
   tp_supports_apply(&implicit->supports, body->points, body->set, implicit->offsets.items);

@@ -97,15 +97,15 @@ bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *
   return TP_RESERVE(points->body_contacts.presses, points->body_contacts.found.count);
 }
 
-typedef struct job {
+typedef struct set_job {
   tp_point_set *set;
   float seconds;
-} job;
+} set_job;
 
 static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const tp_point_set set = *((const job *)context)->set;
-  float seconds = ((const job *)context)->seconds;
+  const tp_point_set set = *((const set_job *)context)->set;
+  float seconds = ((const set_job *)context)->seconds;
   for (uint32_t i = begin; i < end; i++) {
     set.previous[i] = set.rows[i];
     if (set.rows[i].inverse_mass > 0)
@@ -118,8 +118,8 @@ static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker
 // Only the corrections go into the velocities, so that the rounding of the rows never does.
 static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const tp_point_set set = *((const job *)context)->set;
-  float seconds = ((const job *)context)->seconds, rate = 1 / seconds;
+  const tp_point_set set = *((const set_job *)context)->set;
+  float seconds = ((const set_job *)context)->seconds, rate = 1 / seconds;
   for (uint32_t i = begin; i < end; i++) {
     tp_vec3 predicted = tp_add_scaled(set.previous[i].at, set.velocities[i], seconds);
     set.velocities[i] = tp_add_scaled(set.velocities[i], tp_sub(set.rows[i].at, predicted), rate);
@@ -129,7 +129,7 @@ static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker)
 
 static void run_on_active(tp_points *points, tp_task *task) {
   TP_EACH_SET(points, set) {
-    job work = {set, points->step->substep_seconds};
+    set_job work = {set, points->step->substep_seconds};
     if (set->active) tp_parallel_for(points->step->tasks, task, &work, set->count, TP_POINTS_PER_TASK);
   }
 }

@@ -73,7 +73,7 @@ TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const co
   tp_lanes3 anchors[TP_MANIFOLD_POINTS];
   tp_lanes least = tp_splat(FLT_MAX), diagonal[TP_MANIFOLD_POINTS];
   TP_UNROLLED for (int i = 0; i < count; i++) {
-    tp_point_lanes *point = &rows->points[i];
+    tp_contact_point_lanes *point = &rows->points[i];
     anchors[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
     tp_lanes3 anchor_b = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i + 4, &point->impulse);
     if (i == 0) rows->arm_b = anchor_b;
@@ -211,6 +211,7 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
   }
 }
 
-const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {
-    prepare, store, sizeof(tp_batch_lanes) / sizeof(tp_lanes),
-    (sizeof(tp_point_lanes) + sizeof(tp_bounce_lanes)) / sizeof(tp_lanes), sizeof(tp_block_lanes) / sizeof(tp_lanes)};
+const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {prepare, store, sizeof(tp_batch_lanes) / sizeof(tp_lanes),
+                                                          (sizeof(tp_contact_point_lanes) + sizeof(tp_bounce_lanes)) /
+                                                              sizeof(tp_lanes),
+                                                          sizeof(tp_block_lanes) / sizeof(tp_lanes)};

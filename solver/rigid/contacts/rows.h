@@ -5,12 +5,12 @@
 #include "solver/rigid/contacts/solver.h"
 #include "solver/rigid/motion_gather.h"
 
-typedef struct tp_point_lanes {
+typedef struct tp_contact_point_lanes {
   tp_lanes3 lever_a, lever_b; // the anchors crossed with the normal
   tp_lanes mass, impulse;
   tp_lanes separation, first_separation;
   tp_lanes twist_arm; // from the centre of friction; for a lone point, the radius of the spot that it stands for
-} tp_point_lanes;
+} tp_contact_point_lanes;
 
 // Follows the points of a manifold that has several. Solving them one by one would twist a stack a little in every
 // pass, and keep it trembling; so those that bear load are first solved together.
@@ -60,7 +60,7 @@ typedef struct tp_batch_lanes {
   tp_lanes twist_mass, twist_impulse;
   tp_lanes3 rolling_impulse;
   tp_lanes rolling_arm, bounce;
-  tp_point_lanes points[];
+  tp_contact_point_lanes points[];
 } tp_batch_lanes;
 
 TP_INLINE_ALWAYS tp_batch_lanes *tp_batch_rows(const tp_contact_solver *solver, const tp_contact_batch *batch) {
@@ -90,7 +90,7 @@ TP_INLINE_ALWAYS tp_lanes tp_batch_normal_velocity(const tp_batch_lanes *rows, c
   return tp_dot3(tp_sub3(v->b.linear, v->a.linear), rows->normal);
 }
 
-TP_INLINE_ALWAYS tp_lanes tp_point_normal_velocity(const tp_point_lanes *point, const tp_twist_pair *v) {
+TP_INLINE_ALWAYS tp_lanes tp_point_normal_velocity(const tp_contact_point_lanes *point, const tp_twist_pair *v) {
   return tp_dot3(v->b.angular, point->lever_b) - tp_dot3(v->a.angular, point->lever_a);
 }
 

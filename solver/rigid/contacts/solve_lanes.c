@@ -140,7 +140,7 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
       changes[TP_MANIFOLD_POINTS];
   tp_mask overlaps = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
-    const tp_point_lanes *point = &rows->points[i];
+    const tp_contact_point_lanes *point = &rows->points[i];
     tp_lanes pushing = push ? tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)) : tp_splat(0);
     velocity_errors[i] =
         -(normal_velocity + tp_lanes_max(point->separation * rate, pushing) + tp_point_normal_velocity(point, v));
@@ -224,8 +224,8 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
 
 // The speed at which a point should part, or 0 if it does not bounce. It follows from energy: the speed before the
 // step, with what the fall within the step added. Semi-implicit Euler's speeds lie half a substep behind its positions.
-TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_lanes *rows, const tp_point_lanes *point,
-                                  const tp_bounce_lanes *history, tp_lanes pull) {
+TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_lanes *rows,
+                                  const tp_contact_point_lanes *point, const tp_bounce_lanes *history, tp_lanes pull) {
   tp_lanes lag = pull * (step->substep_seconds / 2), before = history->approach + lag;
   tp_lanes squared = before * before + 2.0f * pull * (point->separation - point->first_separation);
   tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0))) - lag;

@@ -26,16 +26,16 @@ typedef struct tp_row_lanes {
 } tp_row_lanes;
 
 // All that joints which only hold a point need in place of rows.
-typedef struct tp_point_lanes {
+typedef struct tp_point_joint_lanes {
   tp_lanes3 arms[2], impulse, curving, target;
   tp_lanes3 pending[2]; // as a batch's, which here has only angular parts
   tp_lanes33 factors;   // of the matrix: pivots on the diagonal, and multipliers beside it
-} tp_point_lanes;
+} tp_point_joint_lanes;
 
 // What points use comes first, so that they touch few cache lines.
 typedef struct tp_joint_batch {
   uint32_t slots[2][TP_LANES];
-  tp_point_lanes *point; // NULL if it has rows
+  tp_point_joint_lanes *point; // NULL if it has rows
   tp_row_lanes *rows;
   tp_lanes *matrix; // the lower triangle, by rows, with the locks eliminated
   uint8_t count, row_count, lock_count;

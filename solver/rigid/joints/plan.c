@@ -12,16 +12,16 @@ typedef struct vertex {
   uint32_t island, node;   // 1 more than the index; 0 for none
 } vertex;
 
-typedef struct edge {
+typedef struct joint_edge {
   tp_joint *joint;
   uint32_t slots[2]; // 0 for an immovable end
   uint32_t color, link;
-} edge;
+} joint_edge;
 
 typedef struct planner {
   tp_joint_plan *plan;
   vertex *vertices;
-  edge *edges;
+  joint_edge *edges;
   uint32_t count;
 } planner;
 
@@ -45,12 +45,12 @@ static vertex *root_of(const planner *p, uint32_t slot) {
   return &p->vertices[slot];
 }
 
-static vertex *island_of(const planner *p, const edge *e) {
+static vertex *island_of(const planner *p, const joint_edge *e) {
   return root_of(p, e->slots[0] ? e->slots[0] : e->slots[1]);
 }
 
 static void connect(planner *p, uint32_t index) {
-  const edge *e = &p->edges[index];
+  const joint_edge *e = &p->edges[index];
   vertex *root = island_of(p, e);
   root->joint_count++;
   if (!e->slots[0] || !e->slots[1]) {
@@ -74,7 +74,7 @@ static bool is_direct(const vertex *root) {
   return root->joint_count > 1 && root->joint_count - root->ground_count == root->body_count - 1;
 }
 
-static uint32_t take_color(planner *p, const edge *e) {
+static uint32_t take_color(planner *p, const joint_edge *e) {
   uint64_t unused = ~(p->vertices[e->slots[0]].colors | p->vertices[e->slots[1]].colors);
   if (!unused) return OVERFLOW_COLOR;
   uint32_t color = (uint32_t)__builtin_ctzll(unused);
@@ -83,7 +83,7 @@ static uint32_t take_color(planner *p, const edge *e) {
   return color;
 }
 
-static void add_link(planner *p, edge *e, int parent) {
+static void add_link(planner *p, joint_edge *e, int parent) {
   tp_joint_island *island = &p->plan->islands.items[island_of(p, e)->island - 1];
   tp_joint_link *link = &island->links[island->link_count++];
   *link = (tp_joint_link){.first_row = p->plan->rows.count, .parent = (uint8_t)parent};
@@ -104,7 +104,7 @@ static void add_link(planner *p, edge *e, int parent) {
 static void peel(planner *p, uint32_t slot) {
   while (p->vertices[slot].degree == 1) {
     uint32_t index = p->vertices[slot].joints;
-    edge *e = &p->edges[index];
+    joint_edge *e = &p->edges[index];
     int parent = e->slots[0] == slot;
     add_link(p, e, parent);
     p->vertices[slot].degree = 0;
@@ -126,7 +126,7 @@ static void start_island(tp_joint_plan *plan, vertex *root) {
 static bool plan_islands(planner *p) {
   tp_joint_plan *plan = p->plan;
   size_t links = 0, rows = 0;
-  for (edge *e = p->edges; e < p->edges + p->count; e++) {
+  for (joint_edge *e = p->edges; e < p->edges + p->count; e++) {
     e->color = is_direct(island_of(p, e)) ? DIRECT_COLOR : take_color(p, e);
     links += e->color == DIRECT_COLOR;
     rows += e->color == DIRECT_COLOR ? e->joint->row_count : 0;
@@ -135,18 +135,18 @@ static bool plan_islands(planner *p) {
       !TP_RESERVE(plan->links, links) || !TP_RESERVE(plan->rows, rows))
     return false;
   if (rows) memset(plan->rows.items, 0, rows * sizeof *plan->rows.items);
-  for (edge *e = p->edges; e < p->edges + p->count; e++) {
+  for (joint_edge *e = p->edges; e < p->edges + p->count; e++) {
     if (e->color != DIRECT_COLOR) continue;
     if (!island_of(p, e)->island) start_island(plan, island_of(p, e));
     if (!e->slots[0] || !e->slots[1]) add_link(p, e, !e->slots[0]);
   }
-  for (const edge *e = p->edges; e < p->edges + p->count; e++)
+  for (const joint_edge *e = p->edges; e < p->edges + p->count; e++)
     for (int side = 0; side < 2 && e->color == DIRECT_COLOR; side++) peel(p, e->slots[side]);
   return true;
 }
 
 // Equal if the two may share a batch.
-static int compare_kinds(const edge *a, const edge *b) {
+static int compare_kinds(const joint_edge *a, const joint_edge *b) {
   if (a->color != b->color) return a->color < b->color ? -1 : 1;
   if (a->color == OVERFLOW_COLOR) return a->joint->order < b->joint->order ? -1 : a->joint->order > b->joint->order;
   if (a->joint->row_count != b->joint->row_count) return a->joint->row_count < b->joint->row_count ? -1 : 1;
@@ -157,7 +157,7 @@ static int compare_kinds(const edge *a, const edge *b) {
 }
 
 static int compare_edges(const void *first, const void *second) {
-  const edge *a = first, *b = second;
+  const joint_edge *a = first, *b = second;
   int kinds = compare_kinds(a, b);
   return kinds ? kinds : (a->joint->order > b->joint->order) - (a->joint->order < b->joint->order);
 }
@@ -170,7 +170,7 @@ static uint32_t batch_size(const planner *p, uint32_t first) {
 }
 
 // Whether its rows are just the three that hold a point, and it is solved in its lane.
-static bool is_point(const edge *e) {
+static bool is_point(const joint_edge *e) {
   bool point = e->joint->row_count == 3 && e->color != DIRECT_COLOR;
   for (uint32_t r = 0; point && r < 3; r++) {
     tp_joint_form form = e->joint->rows[r].form;
@@ -179,13 +179,13 @@ static bool is_point(const edge *e) {
   return point;
 }
 
-static size_t lanes_for(const edge *e) {
+static size_t lanes_for(const joint_edge *e) {
   uint32_t rows = e->joint->row_count;
-  if (is_point(e)) return sizeof(tp_point_lanes) / sizeof(tp_lanes);
+  if (is_point(e)) return sizeof(tp_point_joint_lanes) / sizeof(tp_lanes);
   return rows * (sizeof(tp_row_lanes) / sizeof(tp_lanes)) + tp_triangle_index(rows, 0);
 }
 
-static void add_batch(tp_joint_plan *plan, const edge *edges, uint32_t count) {
+static void add_batch(tp_joint_plan *plan, const joint_edge *edges, uint32_t count) {
   tp_joint_batch *batch = &plan->batches.items[plan->batches.count++];
   const tp_joint *model = edges->joint;
   batch->count = (uint8_t)count;
@@ -194,7 +194,7 @@ static void add_batch(tp_joint_plan *plan, const edge *edges, uint32_t count) {
   tp_lanes *room = &plan->lanes.items[plan->lanes.count];
   plan->lanes.count += (uint32_t)lanes_for(edges);
   if (is_point(edges)) {
-    batch->point = (tp_point_lanes *)room;
+    batch->point = (tp_point_joint_lanes *)room;
   } else {
     batch->rows = (tp_row_lanes *)room;
     batch->matrix = (tp_lanes *)(batch->rows + model->row_count);
@@ -242,7 +242,7 @@ bool tp_joint_plan_build(tp_joint_plan *plan, const tp_world *world, tp_joint *c
   EACH_ARRAY(EMPTY)
   plan->color_count = 0;
   if (count == 0) return true;
-  planner p = {plan, calloc(world->awake.count + 1, sizeof(vertex)), calloc(count, sizeof(edge)), count};
+  planner p = {plan, calloc(world->awake.count + 1, sizeof(vertex)), calloc(count, sizeof(joint_edge)), count};
   bool done = p.vertices && p.edges;
   for (uint32_t slot = 0; done && slot <= world->awake.count; slot++)
     p.vertices[slot] = (vertex){.root = slot, .body_count = 1};

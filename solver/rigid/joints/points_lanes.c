@@ -16,7 +16,7 @@ TP_INLINE_ALWAYS void add_solver_body(tp_lanes33 *sum, const tp_solver_body_lane
 }
 
 TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 gap) {
-  tp_point_lanes *point = batch->point;
+  tp_point_joint_lanes *point = batch->point;
   tp_lanes33 m = {0}, factors;
   tp_lanes zero = tp_splat(0);
   TP_BOTH_SIDES(side) add_solver_body(&m, &batch->solver_bodies[side], point->arms[side]);
@@ -43,7 +43,7 @@ TP_INLINE_ALWAYS tp_lanes3 impulse_for(const tp_lanes33 *factors, tp_lanes3 chan
 }
 
 // The base's anchor's velocity less the mover's.
-TP_INLINE_ALWAYS tp_lanes3 closing(const tp_point_lanes *point, const tp_twists velocities[2]) {
+TP_INLINE_ALWAYS tp_lanes3 closing(const tp_point_joint_lanes *point, const tp_twists velocities[2]) {
   tp_lanes3 at[2];
   TP_BOTH_SIDES(side)
   at[side] = tp_add3(velocities[side].linear, tp_cross3(velocities[side].angular, point->arms[side]));
@@ -74,7 +74,7 @@ static void warm_start(const tp_joint_job *job, const tp_joint_batch *batch) {
 }
 
 static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
-  tp_point_lanes *point = batch->point;
+  tp_point_joint_lanes *point = batch->point;
   tp_twists velocities[2];
   tp_joint_gather(job, batch, velocities);
   tp_twists *base = &velocities[TP_BASE], *mover = &velocities[TP_MOVER];
@@ -91,7 +91,7 @@ static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
 }
 
 static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
-  tp_point_lanes *point = batch->point;
+  tp_point_joint_lanes *point = batch->point;
   tp_joint_poses poses;
   tp_find_joint_poses(batch, job->motion, false, &poses);
   tp_twists velocities[2];
@@ -114,7 +114,7 @@ static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
 }
 
 static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
-  tp_point_lanes *point = batch->point;
+  tp_point_joint_lanes *point = batch->point;
   tp_mask sound = tp_joint_end_step(job, batch, tp_dot3(point->curving, point->curving), (tp_mask){0});
   if (!tp_any(~sound)) return;
   point->impulse = tp_select3(sound, point->impulse, (tp_lanes3){0});

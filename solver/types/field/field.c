@@ -31,7 +31,7 @@ typedef struct alignment {
   double start, end, friction;
 } alignment;
 
-typedef struct parameters {
+typedef struct field_parameters {
   tp_common_parameters common;
   int kind;
   double strength, speed_scale, drag, lift;
@@ -40,7 +40,7 @@ typedef struct parameters {
   tp_list affects;
   turbulence turbulence;
   alignment alignment;
-} parameters;
+} field_parameters;
 
 #define NUMBER(type, field, flags_, ...) \
   TP_ROW(REAL, type, field, .flags = TP_KEYS | (flags_), .effect = EFFECT_FORCE, __VA_ARGS__)
@@ -101,29 +101,29 @@ static const char *const kind_names[] = {"directional", "radial", "vortex", "tur
 
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
-    TP_ROW(CHOICE, parameters, kind, .choices = kind_names, .effect = EFFECT_FORCE, .help = "What it does."),
-    NUMBER(parameters, strength, 0, .initial = {1}, TP_RANGE(-1e9, 1e9), .unit = "m/s²",
+    TP_ROW(CHOICE, field_parameters, kind, .choices = kind_names, .effect = EFFECT_FORCE, .help = "What it does."),
+    NUMBER(field_parameters, strength, 0, .initial = {1}, TP_RANGE(-1e9, 1e9), .unit = "m/s²",
            .help = "The acceleration; a negative one reverses it. For the kind `drag`, that at 1 m/s."),
-    NUMBER(parameters, direction, TP_DIRECTION, .width = 3, .initial = {0, 1, 0}, TP_RANGE(-1e9, 1e9),
+    NUMBER(field_parameters, direction, TP_DIRECTION, .width = 3, .initial = {0, 1, 0}, TP_RANGE(-1e9, 1e9),
            .help = "Of a directional field, or a vortex's axis, in the field's own axes."),
-    TP_ROW(GROUP, parameters, falloff, TABLE(falloff, falloff_rows), .flags = TP_OPTIONAL, .effect = EFFECT_FORCE,
+    TP_ROW(GROUP, field_parameters, falloff, TABLE(falloff, falloff_rows), .flags = TP_OPTIONAL, .effect = EFFECT_FORCE,
            .help = "Where it acts; everywhere if left out."),
-    TP_ROW(LIST, parameters, affects, TP_ITEM(REFERENCE), .effect = EFFECT_TARGETS,
+    TP_ROW(LIST, field_parameters, affects, TP_ITEM(REFERENCE), .effect = EFFECT_TARGETS,
            .help = "The objects or elements that it acts on; all if left out."),
-    NUMBER(parameters, velocity, 0, .width = 3, .initial = {5, 0, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s",
+    NUMBER(field_parameters, velocity, 0, .width = 3, .initial = {5, 0, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s",
            .help = "Of a wind, in the field's own axes."),
-    NUMBER(parameters, speed_scale, 0, .initial = {1}, TP_RANGE(-1e6, 1e6), .help = "A factor on `velocity`."),
-    NUMBER(parameters, drag, 0, .initial = {1}, TP_RANGE(0, 1e6), .unit = "1/s",
+    NUMBER(field_parameters, speed_scale, 0, .initial = {1}, TP_RANGE(-1e6, 1e6), .help = "A factor on `velocity`."),
+    NUMBER(field_parameters, drag, 0, .initial = {1}, TP_RANGE(0, 1e6), .unit = "1/s",
            .help = "The rate at which things take on a wind's velocity, and the drag coefficient of faces. For the "
                    "kind `drag`, a factor on `strength`."),
-    NUMBER(parameters, lift, 0, .initial = {1}, TP_RANGE(0, 1e3),
+    NUMBER(field_parameters, lift, 0, .initial = {1}, TP_RANGE(0, 1e3),
            .help = "How hard a wind pushes slanted faces across its way; 1 is a flat plate."),
-    TP_ROW(GROUP, parameters, turbulence, TABLE(turbulence, turbulence_rows), .effect = EFFECT_FORCE,
+    TP_ROW(GROUP, field_parameters, turbulence, TABLE(turbulence, turbulence_rows), .effect = EFFECT_FORCE,
            .help = "A wind's gusts, and the pattern of the kind `turbulence`."),
-    TP_ROW(GROUP, parameters, alignment, TABLE(alignment, alignment_rows), .flags = TP_OPTIONAL, .effect = EFFECT_FORCE,
-           .help = "Turns a wind along the bodies that are not simulated."),
+    TP_ROW(GROUP, field_parameters, alignment, TABLE(alignment, alignment_rows), .flags = TP_OPTIONAL,
+           .effect = EFFECT_FORCE, .help = "Turns a wind along the bodies that are not simulated."),
 };
-static const tp_table table = TP_TABLE(parameters, rows);
+static const tp_table table = TP_TABLE(field_parameters, rows);
 
 typedef struct field_object {
   tp_force_volume volume;
@@ -131,7 +131,7 @@ typedef struct field_object {
   tp_pose last_pose; // at the end of the last step
 } field_object;
 
-static void warn_of_unused(const parameters *given, tp_error *error) {
+static void warn_of_unused(const field_parameters *given, tp_error *error) {
   enum { WIND = 1 << TP_FIELD_WIND };
   static const struct {
     const char *path;
@@ -144,7 +144,7 @@ static void warn_of_unused(const parameters *given, tp_error *error) {
               {"speed_scale", WIND},
               {"lift", WIND},
               {"alignment", WIND}};
-  parameters defaults;
+  field_parameters defaults;
   tp_table_default(&table, &defaults);
   for (size_t i = 0; i < TP_COUNT(uses); i++) {
     uint32_t offset;
@@ -159,7 +159,7 @@ static void warn_of_unused(const parameters *given, tp_error *error) {
 
 static bool check(const void *values, const tp_model *model, tp_error *error) {
   (void)model;
-  const parameters *given = values;
+  const field_parameters *given = values;
   if (given->alignment.start > given->alignment.end)
     return tp_invalid(error, "alignment.start: %g is beyond \"end\", which is %g", given->alignment.start,
                       given->alignment.end);
@@ -171,7 +171,7 @@ static bool check(const void *values, const tp_model *model, tp_error *error) {
 
 static bool reserve(tp_object *object, const void *values, const tp_model *model) {
   (void)model;
-  return tp_force_volume_reserve((tp_force_volume *)object, ((const parameters *)values)->affects.count);
+  return tp_force_volume_reserve((tp_force_volume *)object, ((const field_parameters *)values)->affects.count);
 }
 
 // A mirroring scale mirrors the axes.
@@ -182,7 +182,7 @@ static tp_field_frame frame_at(tp_pose pose, tp_dvec3 scale) {
                            scale.z < 0 ? tp_neg(axes.z) : axes.z}};
 }
 
-static void set_force(tp_field *field, const parameters *given) {
+static void set_force(tp_field *field, const field_parameters *given) {
   const falloff_shape *shape = &given->falloff.shape;
   tp_dvec3 half = shape->type == TP_FALLOFF_BOX ? tp_dscale(shape->size, 0.5)
                                                 : (tp_dvec3){shape->radius, shape->radius, shape->radius};
@@ -210,7 +210,7 @@ static tp_pose pose_of(const tp_object *object) {
 
 static void update(tp_object *object, const tp_change *change) {
   field_object *self = (field_object *)object;
-  const parameters *given = (const parameters *)object->parameters;
+  const field_parameters *given = (const field_parameters *)object->parameters;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
   if (change->restart || change->keyed || !self->volume.listed) self->last_pose = pose_of(object);
   tp_force_volume_withdraw(&self->volume, !given->common.enabled || (change->effects & EFFECT_TARGETS));
@@ -224,7 +224,7 @@ static void update(tp_object *object, const tp_change *change) {
 // A field that was moved by an edit sweeps the way from where it was, as a keyed one does.
 static void before_step(tp_object *object, const tp_step_context *step) {
   field_object *self = (field_object *)object;
-  const parameters *given = (const parameters *)object->parameters;
+  const field_parameters *given = (const field_parameters *)object->parameters;
   const tp_scene_context *scene = object->scene;
   if (!self->volume.listed) return;
   tp_stride stride = tp_timeline_stride(object, scene->step);

@@ -2,14 +2,14 @@
 
 #include "solver/types/force_volume/force_volume.h"
 
-typedef struct parameters {
+typedef struct fluid_parameters {
   tp_common_parameters common;
   double size[2], depth, density, drag, angular_drag;
   tp_dvec3 flow;
-} parameters;
+} fluid_parameters;
 
 #define NUMBER(field, flags_, ...) \
-  TP_ROW(REAL, parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_OWN, __VA_ARGS__)
+  TP_ROW(REAL, fluid_parameters, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_OWN, __VA_ARGS__)
 
 static const tp_parameter rows[] = {
     TP_COMMON_ROW,
@@ -27,7 +27,7 @@ static const tp_parameter rows[] = {
     NUMBER(flow, 0, .width = 3, TP_RANGE(-1e6, 1e6), .unit = "m/s",
            .help = "The velocity of the fluid, in its own axes."),
 };
-static const tp_table table = TP_TABLE(parameters, rows);
+static const tp_table table = TP_TABLE(fluid_parameters, rows);
 
 typedef struct fluid_object {
   tp_force_volume volume;
@@ -40,7 +40,7 @@ static bool reserve(tp_object *object, const void *values, const tp_model *model
   return tp_force_volume_reserve((tp_force_volume *)object, 0);
 }
 
-static tp_fluid fluid_of(const parameters *given) {
+static tp_fluid fluid_of(const fluid_parameters *given) {
   tp_dvec3 scale = given->common.scale, mirror = {scale.x < 0 ? -1 : 1, scale.y < 0 ? -1 : 1, scale.z < 0 ? -1 : 1};
   tp_vec3 deep = tp_narrow(tp_dmul((tp_dvec3){-given->size[0] / 2, -given->depth, -given->size[1] / 2}, scale));
   tp_vec3 shallow = {-deep.x, 0, -deep.z};
@@ -57,7 +57,7 @@ static void update(tp_object *object, const tp_change *change) {
   fluid_object *self = (fluid_object *)object;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
   tp_force_volume_withdraw(&self->volume, !object->parameters->enabled);
-  self->fluid = fluid_of((const parameters *)object->parameters);
+  self->fluid = fluid_of((const fluid_parameters *)object->parameters);
   self->volume.fluid = &self->fluid;
   tp_force_volume_appear(&self->volume);
 }

@@ -111,11 +111,11 @@ void tp_force_volume_appear(tp_force_volume *volume) {
   note_change(volume);
 }
 
-typedef struct job {
+typedef struct volume_job {
   const tp_force_volume *volume;
   const tp_step_context *step;
   tp_motion *motion;
-} job;
+} volume_job;
 
 static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
   float share = retained.x / (1 + rate * seconds * retained.x);
@@ -123,7 +123,8 @@ static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
 }
 
 // Gives the rate of the angular drag.
-static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_influence *influence, tp_vec3 *angular) {
+static float float_body(const volume_job *at, const tp_body *body, uint32_t slot, tp_influence *influence,
+                        tp_vec3 *angular) {
   const tp_fluid *fluid = at->volume->fluid;
   tp_box box;
   tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->step), at->step->simd, &box);
@@ -138,7 +139,7 @@ static float float_body(const job *at, const tp_body *body, uint32_t slot, tp_in
 
 static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const job *at = context;
+  const volume_job *at = context;
   const tp_force_volume *volume = at->volume;
   const tp_world *world = at->step->world;
   for (uint32_t i = begin; i < end; i++) {
@@ -162,7 +163,7 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
 void tp_force_volume_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
   const tp_force_volume *volume = (tp_force_volume *)object;
   if (volume->listed)
-    tp_parallel_for(step->tasks, act_on_bodies, &(job){volume, step, motion}, step->world->awake.count,
+    tp_parallel_for(step->tasks, act_on_bodies, &(volume_job){volume, step, motion}, step->world->awake.count,
                     BODIES_PER_TASK);
 }
 

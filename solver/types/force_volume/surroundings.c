@@ -5,11 +5,11 @@
 
 enum { POINTS_PER_TASK = 256 };
 
-typedef struct job {
+typedef struct forcing_job {
   const tp_forced_points *points;
   const tp_step_context *step;
   const tp_force_volume *volume;
-} job;
+} forcing_job;
 
 static tp_dvec3 position_of(const tp_forced_points *points, uint32_t point) {
   return tp_dadd(points->origin, tp_widen(points->positions[point]));
@@ -17,7 +17,7 @@ static tp_dvec3 position_of(const tp_forced_points *points, uint32_t point) {
 
 static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const job *at = context;
+  const forcing_job *at = context;
   const tp_forced_points *points = at->points;
   bool all = tp_force_volume_covers(at->volume, points->object) == TP_COVERS_ALL;
   for (uint32_t i = begin; i < end; i++) {
@@ -30,7 +30,7 @@ static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t wo
 }
 
 // From the origin, along the fluid's axes.
-static tp_vec3 foreseen(const job *at, uint32_t point) {
+static tp_vec3 foreseen(const forcing_job *at, uint32_t point) {
   const tp_forced_points *points = at->points;
   return tp_unrotate(at->volume->fluid->rotation,
                      tp_add_scaled(points->positions[point], points->velocities[point], tp_fluid_foresight(at->step)));
@@ -38,7 +38,7 @@ static tp_vec3 foreseen(const job *at, uint32_t point) {
 
 static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const job *at = context;
+  const forcing_job *at = context;
   const tp_forced_points *points = at->points;
   const tp_fluid *fluid = at->volume->fluid;
   const tp_part ball = {.kind = TP_PART_SPHERE, .radius = points->radius};
@@ -57,16 +57,16 @@ static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t wor
 }
 
 // The wet points, weighted by their wetness.
-typedef struct cloud {
+typedef struct point_cloud {
   float weight;
   tp_vec3 middle;
   tp_mat3 spread; // the second moments about the middle
   float top;      // of all points
-} cloud;
+} point_cloud;
 
-static cloud wet_cloud(const job *at) {
+static point_cloud wet_cloud(const forcing_job *at) {
   const tp_forced_points *points = at->points;
-  cloud wet = {.top = -FLT_MAX};
+  point_cloud wet = {.top = -FLT_MAX};
   for (uint32_t i = 0; i < points->count; i++) {
     tp_vec3 point = foreseen(at, i);
     wet.top = tp_max(wet.top, point.y);
@@ -83,7 +83,7 @@ static cloud wet_cloud(const job *at) {
 }
 
 // The slope of a linear load on the cloud whose centre is `offset` from the middle, across `up`.
-static tp_vec3 load_slope(const cloud *wet, tp_vec3 offset, tp_vec3 up, float radius) {
+static tp_vec3 load_slope(const point_cloud *wet, tp_vec3 offset, tp_vec3 up, float radius) {
   tp_vec3 first = tp_perpendicular(up), second = tp_cross(up, first), along_first = tp_mat3_apply(wet->spread, first);
   float least = 0.1f * radius * radius * wet->weight, a = tp_dot(first, along_first) + least,
         b = tp_dot(second, along_first);
@@ -94,10 +94,10 @@ static tp_vec3 load_slope(const cloud *wet, tp_vec3 offset, tp_vec3 up, float ra
 }
 
 // The buoyancy of the enclosed solid is shared among the wet points, so that it adds up at the centroid.
-static void float_solid(const job *at) {
+static void float_solid(const forcing_job *at) {
   const tp_forced_points *points = at->points;
   const tp_fluid *fluid = at->volume->fluid;
-  cloud wet = wet_cloud(at);
+  point_cloud wet = wet_cloud(at);
   if (wet.weight == 0) return;
   tp_box box = tp_fluid_box_from(fluid, points->origin);
   box = (tp_box){tp_sub(box.min, wet.middle), tp_sub(box.max, wet.middle)};
@@ -148,7 +148,8 @@ static void blow_on_triangle(const tp_forced_points *points, const uint32_t *cor
 void tp_surroundings_act(const tp_forced_points *points, const tp_step_context *step) {
   if (points->count) memset(points->forces, 0, points->count * sizeof *points->forces);
   bool windy = false;
-  for (job at = {points, step, tp_first_force_volume(points->object->scene)}; at.volume; at.volume = at.volume->next) {
+  for (forcing_job at = {points, step, tp_first_force_volume(points->object->scene)}; at.volume;
+       at.volume = at.volume->next) {
     if (!tp_force_volume_covers(at.volume, points->object)) continue;
     tp_parallel_for(step->tasks, at.volume->field ? apply_field : wet_points, &at, points->count, POINTS_PER_TASK);
     if (at.volume->fluid && points->closed) float_solid(&at);

@@ -27,7 +27,7 @@ static bool confine(void *context, tp_vec3 *position, float reach) {
 
 static bool build_region(tp_particles_model *model, const tp_particles_parameters *parameters, tp_error *error) {
   static const tp_shape unit_box = {.type = TP_SHAPE_BOX, .size = {1, 1, 1}};
-  const struct tp_place *place = &parameters->place;
+  const struct tp_particle_place *place = &parameters->place;
   uint32_t first_warning = error->warning_count;
   bool built = tp_region_build(&model->region, place->shape.type < 0 ? &unit_box : &place->shape,
                                parameters->common.scale, place->on == TP_PLACE_ON_SURFACE, &model->base.arena, error);
@@ -60,7 +60,7 @@ static bool scatter(tp_particles_model *model, const tp_build *build, tp_error *
 
 static bool count_particles(const tp_build *build, uint32_t *count, tp_error *error) {
   const tp_particles_parameters *parameters = build->parameters;
-  const struct tp_place *place = &parameters->place;
+  const struct tp_particle_place *place = &parameters->place;
   if ((place->shape.type >= 0) + place->positions.given + (place->from.object != NULL) > 1)
     return tp_invalid(error, "place: give only one of shape, positions and from");
   if (place->from.object && strcmp(place->from.object, parameters->common.name) == 0)
@@ -78,7 +78,7 @@ static bool count_particles(const tp_build *build, uint32_t *count, tp_error *er
 
 static bool fill(tp_particles_model *model, const tp_build *build, tp_error *error) {
   const tp_particles_parameters *parameters = build->parameters;
-  const struct tp_place *place = &parameters->place;
+  const struct tp_particle_place *place = &parameters->place;
   if (!count_particles(build, &model->base.element_count, error)) return false;
   model->base.seeded = true;
   model->base.seed = build->seed;

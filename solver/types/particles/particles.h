@@ -18,13 +18,13 @@ typedef struct tp_particles_parameters {
   tp_layering layering;
   int64_t count;
   double radius, mass, friction, max_distance;
-  struct tp_place {
+  struct tp_particle_place {
     tp_shape shape;
     int on;
     tp_list positions; // of tp_dvec3
     tp_reference from;
   } place;
-  struct tp_support {
+  struct tp_particle_support {
     bool given;
     int choice;
     tp_dvec3 direction;

@@ -95,7 +95,7 @@ static void place(site *at, const tp_particles *original) {
 }
 
 static bool link(const site *at) {
-  const struct tp_support *support = &at->parameters->support;
+  const struct tp_particle_support *support = &at->parameters->support;
   tp_kin *kin = at->particles->kin.items;
   uint32_t count = at->set->count;
   for (uint32_t i = 0; i < count; i++) kin[i] = (tp_kin){(int32_t)i, {-1, -1, -1}};

@@ -9,19 +9,19 @@ enum { VOLUME_SAMPLES = 8192, MOST_TRIES = 4096 };
 static const double volume_filling = 0.6, area_filling = 0.78;
 
 // The nearest place on a surface, in its frame.
-typedef struct nearness {
+typedef struct region_nearness {
   const tp_surface *surface;
   tp_vec3 place, nearest;
   float distance;
   uint32_t triangle, crossings;
-} nearness;
+} region_nearness;
 
 static void corners_of(const tp_surface *surface, uint32_t triangle, tp_vec3 corners[3]) {
   for (int i = 0; i < 3; i++) corners[i] = surface->vertices[surface->triangles[triangle].vertices[i]];
 }
 
 static bool approach_triangle(void *context, uint32_t triangle) {
-  nearness *at = context;
+  region_nearness *at = context;
   tp_vec3 corners[3], normal = at->surface->triangles[triangle].normal;
   corners_of(at->surface, triangle, corners);
   float height = tp_dot(tp_sub(at->place, corners[0]), normal);
@@ -41,7 +41,7 @@ static bool approach_triangle(void *context, uint32_t triangle) {
 static const tp_vec3 ray = {0.0137f, 0.9996f, 0.0241f};
 
 static float cross_triangle(void *context, uint32_t triangle, float reach) {
-  nearness *at = context;
+  region_nearness *at = context;
   tp_vec3 corners[3], normal = at->surface->triangles[triangle].normal;
   corners_of(at->surface, triangle, corners);
   float facing = tp_dot(normal, ray);
@@ -51,7 +51,7 @@ static float cross_triangle(void *context, uint32_t triangle, float reach) {
 }
 
 static bool surface_holds(const tp_surface *surface, tp_vec3 place) {
-  nearness at = {.surface = surface, .place = place};
+  region_nearness at = {.surface = surface, .place = place};
   tp_box spot = {place, place};
   if (!tp_box_contains(surface->bounds, spot)) return false;
   float height = surface->bounds.max.y - surface->bounds.min.y;
@@ -88,7 +88,8 @@ static bool part_holds(const tp_part *part, tp_vec3 place) {
 // lie beyond `search`.
 static float part_distance(const tp_part *part, tp_vec3 place, float search, bool sided, tp_vec3 *nearest) {
   tp_vec3 normal = {0};
-  nearness at = {part->surface, tp_untransform_point(part->pose, place), .distance = search, .triangle = TP_NONE};
+  region_nearness at = {part->surface, tp_untransform_point(part->pose, place), .distance = search,
+                        .triangle = TP_NONE};
   if (part->surface) {
     tp_tree_query(&part->surface->tree, tp_box_expand((tp_box){at.place, at.place}, search), approach_triangle, &at);
     if (at.triangle == TP_NONE) return FLT_MAX;

@@ -104,7 +104,7 @@ void tp_glue_follow(tp_glue *glue, uint32_t element) {
 
 void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
   for (uint32_t i = 0; i < glue->touch_count; i++) {
-    const tp_touch *touch = &glue->model->pieces.touches.items[i];
+    const tp_piece_face *touch = &glue->model->pieces.touches.items[i];
     const tp_body *a = tp_body_group_body(glue->body_group, whole * glue->piece_count + touch->a);
     tp_pose seen = tp_pose_relative(
         tp_body_pose(a), tp_body_pose(tp_body_group_body(glue->body_group, whole * glue->piece_count + touch->b)));
@@ -128,7 +128,7 @@ uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
   for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = i;
   bool holds = body_group->direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
   for (uint32_t i = 0; holds && i < glue->touch_count; i++) {
-    const tp_touch *touch = &glue->model->pieces.touches.items[i];
+    const tp_piece_face *touch = &glue->model->pieces.touches.items[i];
     uint32_t a = root_of(glue->roots, touch->a), b = root_of(glue->roots, touch->b);
     if (a == b || glue->broken[whole * glue->touch_count + i]) continue;
     bool a_leads = elements[a].pinned != elements[b].pinned ? elements[a].pinned : a < b;

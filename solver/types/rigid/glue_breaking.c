@@ -69,7 +69,7 @@ static double worst_overload(const tp_cluster_view *view, tp_dvec3 spin, double 
 }
 
 static void break_bond(tp_glue *glue, uint32_t carrier, uint32_t bond) {
-  const tp_touch *touch = &glue->model->pieces.touches.items[bond];
+  const tp_piece_face *touch = &glue->model->pieces.touches.items[bond];
   uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
   tp_object *object = &glue->body_group->object;
   glue->broken[whole * glue->touch_count + bond] = true;

@@ -112,8 +112,8 @@ void tp_spring_network_add_attachments(const tp_spring_network *network, tp_rows
     stride = tp_rotate(frame.rotation, stride);
     for (int i = 0; i < 3; i++) {
       tp_vec3 axis = {i == 0, i == 1, i == 2};
-      tp_rows_term(rows, (tp_term){step->world->slots.items[attachment->body], tp_neg(axis), tp_cross(axis, arm)});
-      tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = axis});
+      tp_rows_term(rows, (tp_row_term){step->world->slots.items[attachment->body], tp_neg(axis), tp_cross(axis, arm)});
+      tp_rows_term(rows, (tp_row_term){.slot = clone->slot, .linear = axis});
       tp_row *row =
           tp_rows_spring(rows, (tp_springiness){attachment->stiffness, attachment->damping}, tp_dot(gap, axis));
       if (!row) continue;

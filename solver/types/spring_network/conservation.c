@@ -54,7 +54,7 @@ static void add_volume(const tp_spring_network *network, double total, tp_rows *
   if (!(square > 1e-18 * total)) return;
   TP_EACH_CLONE(network, clone) {
     tp_dvec3 gradient = tp_dscale(clone->pull.arm, weight_of(network, clone, total) / sqrt(total * square));
-    tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(gradient)});
+    tp_rows_term(rows, (tp_row_term){.slot = clone->slot, .linear = tp_narrow(gradient)});
   }
   tp_row *row = tp_rows_close(rows);
   if (row) tp_row_set(row, (tp_gain){2 * volume * sqrt(total / row->inverse_mass) * rows->seconds, 0}, 0);

@@ -6,7 +6,7 @@ enum { MOST_ITERATIONS = 400 };
 static const double tolerance = 1e-12; // on the square of the residual, as a share of the first
 
 #define EACH_TERM(rows, row, term) \
-  for (const tp_term *term = (rows)->terms.items + (row)->first, *end_ = term + (row)->count; term < end_; term++)
+  for (const tp_row_term *term = (rows)->terms.items + (row)->first, *end_ = term + (row)->count; term < end_; term++)
 
 // Fills `changes` with what the searches' directions, as impulses, do to the velocities.
 static void respond(tp_rows *rows) {

@@ -16,8 +16,8 @@ static void add_dampers(tp_rows *rows, const uint32_t slots[2], bool spins, doub
          hardness = gain * tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
   for (int i = 0; i < 3 && hardness > onset / 8; i++) {
     tp_vec3 axis = {i == 0, i == 1, i == 2};
-    if (!spins) tp_rows_term(rows, (tp_term){.slot = slots[0], .linear = tp_neg(axis)});
-    tp_rows_term(rows, (tp_term){slots[1], tp_scale(axis, !spins), tp_scale(axis, spins)});
+    if (!spins) tp_rows_term(rows, (tp_row_term){.slot = slots[0], .linear = tp_neg(axis)});
+    tp_rows_term(rows, (tp_row_term){slots[1], tp_scale(axis, !spins), tp_scale(axis, spins)});
     tp_row *row = tp_rows_close(rows);
     if (row) tp_row_set(row, (tp_gain){gain * hardness / (hardness + onset), 0}, 0);
   }

@@ -2,16 +2,16 @@
 #include "solver/model/solid.h"
 #include "solver/types/spring_network/spring_network.h"
 
-typedef struct weaving {
+typedef struct network_weaving {
   TP_ARRAY(tp_network_spring) spring_ends;
   bool failed;
-} weaving;
+} network_weaving;
 
-static void add(weaving *at, uint32_t a, uint32_t b, bool diagonal) {
+static void add(network_weaving *at, uint32_t a, uint32_t b, bool diagonal) {
   if (a != b) at->failed |= !TP_PUSH(at->spring_ends, (tp_network_spring){{a < b ? a : b, a < b ? b : a}, diagonal});
 }
 
-static void weave_grid(weaving *at, const int64_t counts[3], uint32_t count) {
+static void weave_grid(network_weaving *at, const int64_t counts[3], uint32_t count) {
   const uint32_t strides[3] = {1, (uint32_t)counts[0], (uint32_t)(counts[0] * counts[1])};
   for (uint32_t i = 0; i < count; i++)
     for (int u = 0; u < 3; u++) {
@@ -25,7 +25,7 @@ static void weave_grid(weaving *at, const int64_t counts[3], uint32_t count) {
     }
 }
 
-static void weave_mesh(weaving *at, const tp_mesh_data *data) {
+static void weave_mesh(network_weaving *at, const tp_mesh_data *data) {
   for (uint32_t i = 0; i < data->line_count; i++) add(at, data->lines[2 * i], data->lines[2 * i + 1], false);
   for (uint32_t face = 0; face < data->face_count; face++) {
     const uint32_t *corners = data->corners + data->face_starts[face];
@@ -43,7 +43,7 @@ static int compare_springs(const void *left, const void *right) {
 }
 
 static bool weave(tp_spring_network_model *model, const tp_clones *clones) {
-  weaving at = {0};
+  network_weaving at = {0};
   uint32_t count = model->base.element_count, kept = 0;
   if (clones->type == TP_CLONES_GRID) weave_grid(&at, clones->grid_count, count);
   if (clones->type == TP_CLONES_MESH) weave_mesh(&at, &model->mesh->data);

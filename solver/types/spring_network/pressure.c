@@ -46,7 +46,7 @@ void tp_spring_network_add_pressure(tp_spring_network *network, tp_rows *rows) {
   double area, size = fabs(network->rest_volume), share = measure_volume(network, &area) / network->rest_volume;
   double outward = copysign(1, network->rest_volume), seconds = rows->seconds, surface = 0;
   TP_EACH_CLONE(network, clone) {
-    tp_rows_term(rows, (tp_term){.slot = clone->slot, .linear = tp_narrow(tp_dscale(clone->gradient, outward))});
+    tp_rows_term(rows, (tp_row_term){.slot = clone->slot, .linear = tp_narrow(tp_dscale(clone->gradient, outward))});
     surface += clone->slot ? tp_dlength(clone->gradient) : 0;
   }
   tp_row *row = tp_rows_close(rows);

@@ -35,7 +35,7 @@ static tp_vec3 spin_from(const tp_solver_body *solver_body, tp_vec3 impulse) {
 
 static void weigh(const tp_rows *rows, tp_row *row) {
   row->inverse_mass = 0;
-  for (const tp_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
+  for (const tp_row_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
     const tp_solver_body *solver_body = &rows->motion->solver_bodies.items[term->slot];
     row->inverse_mass += tp_dot(tp_mul(solver_body->inverse_mass, term->linear), term->linear);
     if (tp_dot(term->angular, term->angular) == 0) continue;
@@ -71,7 +71,7 @@ tp_row *tp_rows_spring(tp_rows *rows, tp_springiness law, double error) {
 
 double tp_row_rate(const tp_rows *rows, const tp_row *row) {
   double rate = 0;
-  for (const tp_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
+  for (const tp_row_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
     const tp_twist *velocity = &rows->motion->velocities[term->slot];
     rate += tp_ddot(tp_widen(term->linear), tp_widen(velocity->linear));
     if (row->turns) rate += tp_dot(term->angular, velocity->angular);
@@ -93,7 +93,7 @@ void tp_rows_sweep(tp_rows *rows) {
     double rate = tp_row_rate(rows, row);
     float more = (float)(-(rate + row->bias + row->compliance * row->impulse) / (row->compliance + row->inverse_mass));
     row->impulse += more;
-    for (const tp_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
+    for (const tp_row_term *term = rows->terms.items + row->first, *end = term + row->count; term < end; term++) {
       const tp_solver_body *solver_body = &rows->motion->solver_bodies.items[term->slot];
       tp_motion_nudge(rows->motion, term->slot, tp_mul(solver_body->inverse_mass, tp_scale(term->linear, more)),
                       row->turns ? spin_from(solver_body, tp_scale(term->angular, more)) : (tp_vec3){0});

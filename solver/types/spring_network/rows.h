@@ -17,10 +17,10 @@ typedef struct tp_gain {
 tp_gain tp_gain_of(tp_springiness law, double inverse_mass, double seconds);
 
 // What one body's velocity and spin add to a row's rate.
-typedef struct tp_term {
+typedef struct tp_row_term {
   uint32_t slot;
   tp_vec3 linear, angular;
-} tp_term;
+} tp_row_term;
 
 // Its impulse is to be -(rate + bias) / compliance.
 typedef struct tp_row {
@@ -50,7 +50,7 @@ typedef struct tp_rows {
   float seconds;
   bool failed; // memory ran out, and rows are missing
   TP_ARRAY(tp_row) rows;
-  TP_ARRAY(tp_term) terms;
+  TP_ARRAY(tp_row_term) terms;
   TP_ARRAY(tp_row_curve) curves;
   TP_ARRAY(float) geometric_stiffnesses; // room for the owner: that stiffness, for each way of moving
   TP_ARRAY(tp_row_search) searches;      // these two are room for tp_rows_converge
@@ -61,7 +61,7 @@ void tp_rows_free(tp_rows *rows);
 size_t tp_rows_bytes(const tp_rows *rows);
 
 // Adds a term to the row that is being made.
-static inline void tp_rows_term(tp_rows *rows, tp_term term) { rows->failed |= !TP_PUSH(rows->terms, term); }
+static inline void tp_rows_term(tp_rows *rows, tp_row_term term) { rows->failed |= !TP_PUSH(rows->terms, term); }
 
 // Makes a row of the terms so far, without any gain. NULL if it can move nothing.
 tp_row *tp_rows_close(tp_rows *rows);

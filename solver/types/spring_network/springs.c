@@ -20,8 +20,8 @@ static void add_stretch(const pulling *at) {
     float longest = spring->elastic_limit < 1 ? at->length / (1 - spring->elastic_limit) : FLT_MAX;
     spring->plastic += tp_clamp(rest, at->length / (1 + spring->elastic_limit), longest) - rest;
   }
-  tp_rows_term(rows, (tp_term){.slot = at->ends[0]->slot, .linear = tp_neg(at->along)});
-  tp_rows_term(rows, (tp_term){.slot = at->ends[1]->slot, .linear = at->along});
+  tp_rows_term(rows, (tp_row_term){.slot = at->ends[0]->slot, .linear = tp_neg(at->along)});
+  tp_rows_term(rows, (tp_row_term){.slot = at->ends[1]->slot, .linear = at->along});
   tp_row *row = tp_rows_spring(rows, spring->stretch, at->length - tp_max(spring->rest + spring->plastic, 0));
   if (!row) return;
   tp_rows_curve(rows, at->number, 1 / at->length);
@@ -38,8 +38,8 @@ static void add_turn(const pulling *at, tp_vec3 axis, const float spins[2], tp_v
         weight = share / tp_lever_share(at->network, at->spring->length);
   if (share < 1) lever = tp_add_scaled(lever, at->along, error / at->length);
   for (int end = 0; end < 2; end++)
-    tp_rows_term(at->rows, (tp_term){at->ends[end]->slot, tp_scale(lever, end ? weight : -weight),
-                                     tp_scale(axis, weight * spins[end])});
+    tp_rows_term(at->rows, (tp_row_term){at->ends[end]->slot, tp_scale(lever, end ? weight : -weight),
+                                         tp_scale(axis, weight * spins[end])});
   if (!tp_rows_spring(at->rows, at->spring->turn, weight * error)) return;
   tp_rows_curve(at->rows, at->number, weight / (at->length * at->length));
   for (int end = 0; end < 2; end++)
