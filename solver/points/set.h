@@ -160,7 +160,7 @@ static inline tp_vec3 tp_point_set_offset(const tp_point_set *set, const tp_poin
 // For whatever finds contacts: `by`, which moves, is about to touch the point. Wakes the set, and tells an armed one.
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit);
 
-// The reverse: the point is about to touch a body. Strikes that if it is armed, and the speed is enough.
+// The reverse: the point is about to touch a body. Reports the impact if it is armed, and the speed is enough.
 void tp_point_set_report_impact(const tp_point_set *set, uint32_t point, tp_world *world, uint32_t body, float speed,
                                 tp_dvec3 place);
 

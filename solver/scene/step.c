@@ -55,7 +55,7 @@ static int compare_impacts(const void *left, const void *right) {
   return (a->by_order > b->by_order) - (a->by_order < b->by_order);
 }
 
-// Released bodies collide again, as free ones. What they strike in turn waits for the next step.
+// Released bodies collide again, as free ones. What they hit in turn waits for the next step.
 static void release_on_impact(tp_scene *scene, const tp_step_context *step) {
   tp_world *world = step->world;
   if (!world->impacts.count) return;

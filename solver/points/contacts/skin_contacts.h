@@ -24,7 +24,7 @@ typedef struct tp_skin_contacts {
 void tp_skin_contacts_free(tp_skin_contacts *contacts);
 size_t tp_skin_contacts_bytes(const tp_skin_contacts *contacts);
 
-// Among the active sets from `first` on. It wakes and strikes what is hit.
+// Among the active sets from `first` on. It wakes what is hit, and reports the impact.
 void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step);
 
 // With the points' places predicted.

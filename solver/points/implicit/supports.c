@@ -133,8 +133,8 @@ static tp_term mixed(const tp_term sides[2], double first, double second, double
   return term;
 }
 
-// A spring up to the limit, and a steady force beyond. Along the slip it is as stiff as the foreseen grip is short of
-// the limit, so that Newton's steps neither creep nor jump across the sticking place.
+// A spring up to the limit, and a steady force beyond. Along the slip it is as stiff as the foreseen traction is short
+// of the limit, so that Newton's steps neither creep nor jump across the sticking place.
 static double add_friction(tp_support *support, const tp_term sides[2], tp_equations *equations) {
   const double *slip = support->slip;
   double length = sqrt(slip[0] * slip[0] + slip[1] * slip[1]), sticks = support->limit / sides[0].stiffness;

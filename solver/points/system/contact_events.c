@@ -109,7 +109,7 @@ static bool glance_at_body(void *context, uint32_t id) {
   return true;
 }
 
-// A corner that touches has a sighting of its own.
+// A corner that touches has an event of its own.
 static bool corner_touches(const tp_near_piece *near, float slack) {
   for (uint32_t i = 0; near->feature.count > 1 && i < near->feature.count; i++) {
     tp_feature corner = tp_feature_at(NULL, 1, near->feature.corners[i]);

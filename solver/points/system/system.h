@@ -13,7 +13,7 @@ typedef struct tp_points {
   tp_body_contacts body_contacts;
   tp_point_contacts point_contacts;
   tp_skin_contacts skin_contacts;
-  tp_indices groups; // room for naps.c
+  tp_indices groups; // room for islands.c
   const tp_step_context *step;
   tp_motion *motion;
   uint32_t substep;

@@ -1,4 +1,4 @@
-// The narrow phase of a step: turns pairs into contacts, touches and strikes.
+// The narrow phase of a step: turns pairs into contacts, touches and impacts.
 #pragma once
 
 #include "solver/rigid/step_context.h"
@@ -29,5 +29,5 @@ typedef struct tp_narrow_phase {
 void tp_narrow_phase_free(tp_narrow_phase *narrow_phase);
 
 // Collides the active pairs that need it, or only the stale ones. Wakes what is touched, and adds to the world's
-// strikes.
+// impacts.
 void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, bool only_stale);

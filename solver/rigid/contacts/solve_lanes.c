@@ -180,12 +180,12 @@ TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_l
 }
 
 TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
-  tp_lanes load = {0}, grip = {0};
+  tp_lanes load = {0}, twist_load = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     load += rows->points[i].impulse;
-    grip += rows->points[i].impulse * rows->points[i].twist_arm;
+    twist_load += rows->points[i].impulse * rows->points[i].twist_arm;
   }
-  tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * grip;
+  tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * twist_load;
   tp_lanes wanted = tp_lanes_clamp(rows->twist_impulse - rows->twist_mass * spin, -limit, limit);
   tp_lanes3 torque = tp_scale3(rows->normal, wanted - rows->twist_impulse);
   rows->twist_impulse = wanted;

@@ -59,7 +59,7 @@ static inline uint32_t tp_body_group_carrier(const tp_body_group *body_group, ui
   return body_group->elements.items[element + (uint32_t)body_group->elements.items[element].to_carrier].body;
 }
 
-// troupe.c: its elements and their roles.
+// body_group.c: its elements and their roles.
 bool tp_body_group_reserve(tp_object *object, const void *parameters, const tp_model *model);
 void tp_body_group_update(tp_body_group *body_group, const tp_change *change,
                           const tp_body_group_configuration *configuration);

@@ -67,7 +67,7 @@ tp_points *tp_context_points(const tp_scene_context *scene);
 // The object as a point object; NULL if it is none.
 tp_point_object *tp_as_point_object(const tp_object *object);
 
-// flock.c: its points and its role.
+// point_object.c: its points and its role.
 bool tp_point_object_reserve(tp_object *object, const void *parameters, const tp_model *model);
 // The points start afresh if the change restarts them or alters their count. Returns whether they did.
 bool tp_point_object_update(tp_point_object *point_object, const tp_change *change,

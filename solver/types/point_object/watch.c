@@ -37,7 +37,7 @@ static int compare_touches(const void *left, const void *right) {
   return a->ghostly - b->ghostly;
 }
 
-// Of the sightings of one touch the fastest comes first, and is the one that its event names.
+// Of the reports of one touch the fastest comes first, and is the one that its event names.
 static int compare_seen(const void *left, const void *right) {
   const seen_touch *a = left, *b = right;
   int order = compare_touches(&a->touch, &b->touch);
@@ -99,7 +99,7 @@ static bool needs_a_look(const watching *at, tp_party a, tp_party b) {
 
 static bool is_armed(tp_party party) { return party.set ? party.set->armed : party.kind == TP_BODY_ARMED; }
 
-// One sighting is enough for a touch that goes on, unless it may be fast enough to trigger.
+// One report is enough for a touch that goes on, unless it may be fast enough to trigger.
 static bool is_confirmed(const watching *at, tp_party a, tp_party b) {
   const tp_watch *watch = at->watch;
   if (!watch->seen.count || a.set->loose || (b.set && b.set->loose) || is_armed(a) || is_armed(b)) return false;
@@ -202,7 +202,7 @@ static void compare_with_last_step(const watching *at) {
   if (watch->next.count) memcpy(watch->touches.items, watch->next.items, watch->next.count * sizeof *old);
 }
 
-// Returns whether it struck a set.
+// Returns whether it hit a set.
 static bool report_impact(tp_world *world, const seen_touch *seen) {
   const tp_point_object_touch *touch = &seen->touch;
   tp_point_set *set = seen->hit.set;

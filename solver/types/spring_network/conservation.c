@@ -88,10 +88,10 @@ void tp_spring_network_add_conservation(tp_spring_network *network, tp_rows *row
   }
 }
 
-// The impulse of a pull is to be its grip times how much faster than this the frame moves there.
-static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, double *grip) {
+// The impulse of a pull is to be its effective mass times how much faster than this the frame moves there.
+static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, double *effective_mass) {
   const struct tp_pull *pull = &clone->pull;
-  *grip = pull->gain / (1 + pull->gain * pull->inverse_mass);
+  *effective_mass = pull->gain / (1 + pull->gain * pull->inverse_mass);
   return tp_dadd_scaled(tp_dadd(tp_widen(motion->velocities[clone->slot].linear), pull->bias), pull->impulse,
                         -pull->inverse_mass);
 }
@@ -99,21 +99,21 @@ static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, 
 // The frame moves so that the pulls add up to no force and no torque.
 void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
   tp_dvec3 center = {0}, velocity = {0}, momentum = {0};
-  double grip, sum = 0, spread = 0;
+  double effective_mass, sum = 0, spread = 0;
   TP_EACH_CLONE(network, clone) {
-    tp_dvec3 wanted = wanted_velocity(clone, motion, &grip);
-    if (grip == 0) continue;
-    sum += grip;
-    center = tp_dlerp(center, clone->pull.arm, grip / sum);
-    velocity = tp_dlerp(velocity, wanted, grip / sum);
+    tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass);
+    if (effective_mass == 0) continue;
+    sum += effective_mass;
+    center = tp_dlerp(center, clone->pull.arm, effective_mass / sum);
+    velocity = tp_dlerp(velocity, wanted, effective_mass / sum);
   }
   if (sum == 0) return;
   tp_alignment inertia = {0};
   TP_EACH_CLONE(network, clone) {
-    tp_dvec3 wanted = wanted_velocity(clone, motion, &grip), arm = tp_dsub(clone->pull.arm, center);
-    momentum = tp_dadd_scaled(momentum, tp_dcross(arm, tp_dsub(wanted, velocity)), grip / sum);
-    tp_alignment_add(&inertia, arm, arm, -grip / sum);
-    spread += grip / sum * tp_ddot(arm, arm);
+    tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass), arm = tp_dsub(clone->pull.arm, center);
+    momentum = tp_dadd_scaled(momentum, tp_dcross(arm, tp_dsub(wanted, velocity)), effective_mass / sum);
+    tp_alignment_add(&inertia, arm, arm, -effective_mass / sum);
+    spread += effective_mass / sum * tp_ddot(arm, arm);
   }
   // Clones in a line leave the spin about it open.
   tp_alignment_lean(&inertia, TP_DQUAT_IDENTITY, spread * (1 + 1e-10) + 1e-30);
@@ -122,9 +122,9 @@ void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
   tp_dvec3 spin = tp_dscale((tp_dvec3){tp_ddot(x, momentum), tp_ddot(y, momentum), tp_ddot(z, momentum)},
                             1 / tp_ddot(inertia.x, x));
   TP_EACH_CLONE(network, clone) {
-    tp_dvec3 wanted = wanted_velocity(clone, motion, &grip);
-    tp_dvec3 impulse =
-        tp_dscale(tp_dsub(tp_dadd(velocity, tp_dcross(spin, tp_dsub(clone->pull.arm, center))), wanted), grip);
+    tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass);
+    tp_dvec3 impulse = tp_dscale(tp_dsub(tp_dadd(velocity, tp_dcross(spin, tp_dsub(clone->pull.arm, center))), wanted),
+                                 effective_mass);
     tp_vec3 more = tp_narrow(tp_dsub(impulse, clone->pull.impulse));
     tp_motion_nudge(motion, clone->slot, tp_mul(motion->solver_bodies.items[clone->slot].inverse_mass, more),
                     (tp_vec3){0});

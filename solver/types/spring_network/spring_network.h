@@ -132,7 +132,7 @@ extern const tp_table tp_spring_network_table;
 bool tp_spring_network_check(const void *parameters, const tp_model *model, tp_error *error);
 tp_model *tp_spring_network_build(const tp_build *build, tp_error *error);
 
-// lattice.c: a linked spring has its clones sleep and wake together.
+// spring_network.c: a linked spring has its clones sleep and wake together.
 void tp_spring_network_link(tp_spring_network *network, uint32_t spring, bool linked);
 
 // reports.c
@@ -162,13 +162,13 @@ void tp_spring_network_add_pressure(tp_spring_network *network, tp_rows *rows);
 void tp_spring_network_add_conservation(tp_spring_network *network, tp_rows *rows);
 void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion);
 
-// steadying.c: once the rows' forces are roughly known. Tells whether it added any rows. A row's curves number the
-// springs first, for the motion of one end from the other, and then the clones, for their spin.
+// geometric_stiffness.c: once the rows' forces are roughly known. Tells whether it added any rows. A row's curves
+// number the springs first, for the motion of one end from the other, and then the clones, for their spin.
 bool tp_spring_network_add_geometric_stiffness(const tp_spring_network *network, tp_rows *rows);
 void tp_spring_network_raise_inertia(const tp_spring_network *network, tp_rows *rows,
                                      const tp_world *world); // before the substeps
 
-// ties.c
+// attachments.c
 void tp_spring_network_bind_attachments(tp_spring_network *network);
 void tp_spring_network_unbind_attachments(tp_spring_network *network);
 void tp_spring_network_transfer_attachments(tp_spring_network *network, tp_archive *archive);
