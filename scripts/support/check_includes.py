@@ -1,4 +1,4 @@
-"""Checks that includes run one way: a folder uses only itself and those before it."""
+"""Checks that includes run one way at every level: a folder uses only itself and those listed before it."""
 
 from __future__ import annotations
 
@@ -9,27 +9,37 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
 
-# For each part: the other parts that it may use, and its own folders in order.
-PARTS: dict[str, tuple[list[str], list[str]]] = {
-    "solver": ([], ["core", "geometry", "collision", "rigid", "points", "forces", "step", "objects", "scene"]),
-    "protocol": ([], []),
-    "server": (["solver", "protocol"], ["formats", "store", "edits", "playback", "streams", "host", "methods", "net"]),
-    "clients": (["protocol"], ["c", "cli"]),
+# For each part, the other parts that it may use.
+PARTS = {"solver": [], "protocol": [], "server": ["solver", "protocol"], "clients": ["protocol"]}
+
+# For each folder that has folders, their order. A dot stands for its own files.
+ORDERS = {
+    "solver": "core linear geometry collision rigid points fracture forces step model direction types scene",
+    "solver/rigid": ". contacts joints",
+    "solver/points": ". constraints contacts system implicit",
+    "solver/types": "force_volume field fluid rule body_group point_object rigid chain particles soft spring_network "
+    "joint .",
+    "protocol": ". delta",
+    "server": "schema assets document export saves store edits playback streams host methods net .",
+    "clients": "c cli",
 }
 
 
-def rank(path: tuple[str, ...]) -> int:
-    """A folder's place in its part. Files at the top of a part come last."""
-    folders = PARTS[path[0]][1]
-    return folders.index(path[1]) if path[1] in folders else len(folders)
-
-
 def fault(source: tuple[str, ...], target: tuple[str, ...]) -> str | None:
+    """Compares the two paths in the folder where they part."""
     if target[0] not in PARTS or len(target) < 2:
         return "is not a path from the root into solver, protocol, server or clients"
     if target[0] != source[0]:
-        return None if target[0] in PARTS[source[0]][0] else f"is out of reach for {source[0]}"
-    return "comes later in the order of folders" if rank(target) > rank(source) else None
+        return None if target[0] in PARTS[source[0]] else f"is out of reach for {source[0]}"
+    for depth, (own, other) in enumerate(zip((*source[:-1], "."), (*target[:-1], "."))):
+        if own == other:
+            continue
+        folder = "/".join(source[:depth])
+        order = ORDERS.get(folder, "").split()
+        if own not in order or other not in order:
+            return f"crosses between folders of {folder} that have no order"
+        return f"comes later in the order of {folder}" if order.index(other) > order.index(own) else None
+    return None
 
 
 def main() -> int:
