@@ -5,7 +5,7 @@
 #include "solver/scene/scene.h"
 
 // Exact bytes load only into the revision that saved them. Raise it when they, or the results of a step, change.
-#define TP_SOLVER_REVISION 1
+#define TP_SOLVER_REVISION 2
 
 typedef struct tp_outline_object {
   tp_definition *present;  // NULL if a rule removed it
