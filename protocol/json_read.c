@@ -6,6 +6,7 @@
 #include "protocol/writer.h"
 
 #include <cjson/cJSON.h>
+#include <ctype.h>
 #include <math.h>
 
 // Moves `at` from a string's opening quote to its closing one, or to the end of the text.
@@ -16,16 +17,19 @@ static bool skip_string(const char *text, size_t size, size_t *at, tp_problem *p
     if ((uint8_t)text[*at] < ' ')
       return tp_json_refuse_at(text, *at, "a control character in a JSON string must be escaped", problem);
     if (text[*at] != '\\') continue;
-    // cJSON would cut the string short here.
+    // cJSON would cut the string short at either of these.
+    bool is_code = size - *at > 1 && text[*at + 1] == 'u';
+    for (size_t digit = *at + 2; is_code && digit < *at + 6 && digit < size; digit++)
+      if (!isxdigit((uint8_t)text[digit])) return tp_json_refuse(text, size, *at, false, problem);
     if (size - *at >= 6 && memcmp(text + *at, "\\u0000", 6) == 0)
       return tp_json_refuse_at(text, *at, "a JSON string cannot hold \\u0000", problem);
     ++*at;
   }
-  return true;
+  return *at < size || tp_json_refuse(text, size, size, true, problem);
 }
 
 // Checks the limits before cJSON allocates.
-static bool survey(const char *text, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
+static bool survey(const char *text, size_t size, const tp_parse_limits *limits, bool *is_open, tp_problem *problem) {
   if (size > limits->size) return tp_oversized(problem, "the message is larger than %zu bytes", limits->size);
   size_t values = 1;
   int64_t depth = 0;
@@ -39,6 +43,7 @@ static bool survey(const char *text, size_t size, const tp_parse_limits *limits,
       return tp_oversized(problem, "the message is nested more than %u levels deep", limits->depth);
     if (values > limits->values) return tp_oversized(problem, "the message holds more than %zu values", limits->values);
   }
+  *is_open = depth > 0;
   return true;
 }
 
@@ -92,12 +97,14 @@ bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_
                         tp_problem *problem) {
   static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
   if (!size) return tp_malformed(problem, "the JSON is empty");
-  if (!survey(text, size, limits ? limits : &none, problem)) return false;
+  bool is_open = false;
+  if (!survey(text, size, limits ? limits : &none, &is_open, problem)) return false;
   const char *end = text;
   // cJSON is safe on many threads at once, says its manual, as long as errors are found from `end`.
   cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);
-  size_t at = tp_json_skip_space(text, size, (size_t)(end - (const char *)text));
-  if (!root) return tp_json_refuse(text, size, at, problem);
+  size_t at = (size_t)(end - (const char *)text);
+  if (!root) return tp_json_refuse(text, size, at, is_open, problem);
+  at = tp_json_skip_space(text, size, at);
   bool written =
       at == size ? write_node(out, root, problem) : tp_json_refuse_at(text, at, "text follows the JSON", problem);
   cJSON_Delete(root);

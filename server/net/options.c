@@ -3,6 +3,7 @@
 #include "server/schema/suggest.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <stdio.h>
 
 typedef enum flag_kind { SWITCH, TEXT, TEXTS, COUNT, BYTES, SECONDS, SIMD, LEVEL, COMMAND } flag_kind;
@@ -90,15 +91,42 @@ static bool read_value(const flag *row, const char *text, tp_options *options, t
   }
 }
 
-static const flag *find_flag(const char *name, size_t length, tp_error *error) {
-  tp_suggestion suggestion = {.given = name, .length = length};
-  for (const flag *row = flags; row < flags + TP_COUNT(flags); row++) {
-    if (strlen(row->name) == length && memcmp(row->name, name, length) == 0) return row;
-    tp_suggestion_offer(&suggestion, row->name);
+enum { NOT_A_FLAG = 1, FIRST_FLAG = 256 }; // as getopt_long returns them
+
+// Says what getopt_long has found wrong. `word` is the one that it was reading.
+static void refuse_flag(const char *word, tp_error *error) {
+  if (optopt >= FIRST_FLAG) {
+    const flag *row = &flags[optopt - FIRST_FLAG];
+    tp_error_set(error, TP_ERROR_INVALID_ARGUMENT, "%s takes %s", row->name, row->value ? row->value : "no value");
+    return;
   }
-  tp_error_set(error, TP_ERROR_INVALID_ARGUMENT, "unknown flag %.*s%s; --help lists them", (int)length, name,
+  tp_suggestion suggestion = {.given = word, .length = strcspn(word, "=")};
+  for (const flag *row = flags; row < flags + TP_COUNT(flags); row++) tp_suggestion_offer(&suggestion, row->name);
+  tp_error_set(error, TP_ERROR_INVALID_ARGUMENT, "unknown flag %.*s%s; --help lists them", (int)suggestion.length, word,
                tp_suggestion_text(&suggestion));
-  return NULL;
+}
+
+static tp_daemon_command read_flags(tp_options *options, int count, char **arguments, tp_error *error) {
+  struct option known[TP_COUNT(flags) + 1] = {0};
+  for (int i = 0; i < (int)TP_COUNT(flags); i++)
+    known[i] = (struct option){flags[i].name + 2, flags[i].value != NULL, NULL, FIRST_FLAG + i};
+  bool read = true;
+  for (int word = optind, found; read && (found = getopt_long(count, arguments, "-:", known, NULL)) != -1;
+       word = optind) {
+    if (found == NOT_A_FLAG) {
+      read = TP_PUSH(options->files, optarg) || tp_out_of_memory(error);
+    } else if (found < FIRST_FLAG) {
+      refuse_flag(arguments[word], error);
+      read = false;
+    } else if (flags[found - FIRST_FLAG].kind == COMMAND) {
+      return (tp_daemon_command)flags[found - FIRST_FLAG].offset;
+    } else {
+      read = read_value(&flags[found - FIRST_FLAG], optarg, options, error);
+    }
+  }
+  // What follows "--" are files, whatever they start with.
+  for (int i = optind; read && i < count; i++) read = TP_PUSH(options->files, arguments[i]) || tp_out_of_memory(error);
+  return read ? TP_COMMAND_SERVE : TP_COMMAND_REFUSED;
 }
 
 static size_t available_memory(void) {
@@ -129,24 +157,9 @@ tp_daemon_command tp_options_read(tp_options *options, int count, char **argumen
                .max_memory = available_memory() / 2,
                .playback = {.scene = {.simd = tp_simd_best(), .max_elements = 1000000}, .max_message = 64 << 20}},
   };
-  for (int i = 1; i < count; i++) {
-    const char *word = arguments[i];
-    if (word[0] != '-') {
-      if (!TP_PUSH(options->files, word) && !tp_out_of_memory(error)) return TP_COMMAND_REFUSED;
-      continue;
-    }
-    size_t length = strcspn(word, "=");
-    const flag *row = find_flag(word, length, error);
-    if (!row) return TP_COMMAND_REFUSED;
-    if (row->kind == COMMAND) return (tp_daemon_command)row->offset;
-    const char *text = word[length] ? word + length + 1 : NULL;
-    if (row->value && !text && i + 1 < count) text = arguments[++i];
-    bool fits =
-        !row->value == !text || tp_invalid(error, "%s takes %s", row->name, row->value ? row->value : "no value");
-    if (!fits || !read_value(row, text, options, error)) return TP_COMMAND_REFUSED;
-  }
+  tp_daemon_command command = read_flags(options, count, arguments, error);
   options->host.playback.scene.max_pairs = affordable_pairs(options->host.max_memory);
-  return TP_COMMAND_SERVE;
+  return command;
 }
 
 void tp_options_free(tp_options *options) {

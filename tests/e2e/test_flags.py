@@ -21,6 +21,9 @@ def test_help_and_version(run_program, client):
     ("arguments", "cause"),
     [
         (["--thraeds", "2"], 'did you mean "--threads"'),
+        (["-threads", "2"], 'did you mean "--threads"'),
+        (["--max", "2"], "unknown flag --max"),
+        (["--", "--paused"], "cannot open --paused"),
         (["--threads"], "--threads takes N"),
         (["--threads=0"], "from 1 to"),
         (["--threads", "1.5"], "whole number"),
