@@ -1,5 +1,6 @@
 #include "solver/geometry/parts.h"
 
+#include "solver/core/union_find.h"
 #include "solver/geometry/mesh_builder.h"
 
 #include <string.h>
@@ -13,11 +14,6 @@ bool tp_mesh_has_marks(const tp_mesh *mesh, tp_part_marks marks) {
   for (uint32_t i = 0; i < mesh->data.group_count; i++)
     if (is_marked(&mesh->data.groups[i], marks)) return true;
   return false;
-}
-
-static uint32_t find_root(uint32_t *parents, uint32_t point) {
-  while (parents[point] != point) point = parents[point] = parents[parents[point]];
-  return point;
 }
 
 static void label_by_group(const tp_mesh_data *data, uint32_t *labels) {
@@ -34,13 +30,11 @@ static void label_by_connection(const tp_mesh *mesh, uint32_t *parents, uint32_t
   const tp_mesh_data *data = &mesh->data;
   memcpy(parents, mesh->welded, data->point_count * sizeof *parents);
   for (uint32_t face = 0; face < data->face_count; face++)
-    for (uint32_t i = data->face_starts[face] + 1; labels[face] == TP_NONE && i < data->face_starts[face + 1]; i++) {
-      uint32_t a = find_root(parents, data->corners[i - 1]), b = find_root(parents, data->corners[i]);
-      parents[a > b ? a : b] = a < b ? a : b;
-    }
+    for (uint32_t i = data->face_starts[face] + 1; labels[face] == TP_NONE && i < data->face_starts[face + 1]; i++)
+      tp_union_find_join(parents, data->corners[i - 1], data->corners[i]);
   for (uint32_t face = 0; face < data->face_count; face++)
     if (labels[face] == TP_NONE)
-      labels[face] = data->group_count + find_root(parents, data->corners[data->face_starts[face]]);
+      labels[face] = data->group_count + tp_union_find_root(parents, data->corners[data->face_starts[face]]);
 }
 
 // Sorts all faces into groups that do not overlap, some of them empty.

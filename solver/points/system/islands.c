@@ -1,5 +1,7 @@
 #include "solver/points/system/islands.h"
 
+#include "solver/core/union_find.h"
+
 void tp_point_islands_count_rest(tp_point_set *set, const tp_step_context *step) {
   float most = set->properties.sleep_linear * step->seconds;
   for (uint32_t i = 0; i < set->count; i++) {
@@ -50,23 +52,18 @@ static void disturb_by_others(const tp_points *points, tp_point_set *set, const 
     }
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t point) {
-  while (parents[point] != point) point = parents[point] = parents[parents[point]];
-  return point;
-}
-
 // Each group's root is its lowest point, and takes the shortest rest of them all.
 static void find_groups(const tp_point_contacts *contacts, const tp_point_set *set, uint32_t *parents,
                         uint32_t *rests) {
-  for (uint32_t i = 0; i < set->count; i++) parents[i] = i, rests[i] = set->sleep_links[i];
+  tp_union_find_reset(parents, set->count);
+  memcpy(rests, set->sleep_links, set->count * sizeof *rests);
   for (uint32_t i = 0; i < contacts->meetings.count; i++) {
     const tp_meeting *meeting = &contacts->meetings.items[i];
     if (meeting->a != meeting->b || contacts->neighbour_grids.items[meeting->a].set != set) continue;
     EACH_MET_PAIR(contacts, meeting, batch, lane) {
       if (set->flags[batch->a[lane]] || set->flags[batch->b[lane]]) continue;
-      uint32_t a = root_of(parents, batch->a[lane]), b = root_of(parents, batch->b[lane]), low = a < b ? a : b;
-      parents[a] = parents[b] = low;
-      rests[low] = rests[a] < rests[b] ? rests[a] : rests[b];
+      uint32_t a = tp_union_find_root(parents, batch->a[lane]), b = tp_union_find_root(parents, batch->b[lane]);
+      rests[tp_union_find_join(parents, a, b)] = rests[a] < rests[b] ? rests[a] : rests[b];
     }
   }
 }
@@ -89,7 +86,7 @@ bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_
   disturb_by_others(points, set, step);
   find_groups(&points->point_contacts, set, parents, rests);
   for (uint32_t i = 0; i < set->count; i++) {
-    uint32_t root = root_of(parents, i);
+    uint32_t root = tp_union_find_root(parents, i);
     if (set->flags[i] || rests[root] < steps) continue;
     set->flags[i] = TP_POINT_ASLEEP;
     set->velocities[i] = (tp_vec3){0};

@@ -1,5 +1,7 @@
 #include "solver/types/rigid/glue.h"
 
+#include "solver/core/union_find.h"
+
 #include <string.h>
 
 // Pieces that lie farther than this from their places, as a share of their size or as an angle, are not together.
@@ -115,27 +117,22 @@ void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
   }
 }
 
-static uint32_t root_of(uint32_t *roots, uint32_t piece) {
-  while (roots[piece] != piece) piece = roots[piece] = roots[roots[piece]];
-  return piece;
-}
-
 // The root is the first pinned piece, since the timeline then holds the cluster; or else the first.
 uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
   const tp_body_group *body_group = glue->body_group;
   const tp_group_element *elements = body_group->elements.items + (size_t)whole * glue->piece_count;
   uint32_t count = glue->piece_count;
-  for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = i;
+  tp_union_find_reset(glue->roots, glue->piece_count);
   bool holds = body_group->direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
   for (uint32_t i = 0; holds && i < glue->touch_count; i++) {
     const tp_piece_face *touch = &glue->model->pieces.touches.items[i];
-    uint32_t a = root_of(glue->roots, touch->a), b = root_of(glue->roots, touch->b);
+    uint32_t a = tp_union_find_root(glue->roots, touch->a), b = tp_union_find_root(glue->roots, touch->b);
     if (a == b || glue->broken[whole * glue->touch_count + i]) continue;
     bool a_leads = elements[a].pinned != elements[b].pinned ? elements[a].pinned : a < b;
-    glue->roots[a_leads ? b : a] = a_leads ? a : b;
+    tp_union_find_attach(glue->roots, a_leads ? a : b, a_leads ? b : a);
     count--;
   }
-  for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = root_of(glue->roots, i);
+  for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = tp_union_find_root(glue->roots, i);
   return count;
 }
 
