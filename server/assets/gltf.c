@@ -34,6 +34,7 @@ static bool parse(tp_gltf *gltf, tp_file_bytes json) {
   tp_problem problem;
   tp_parse_limits limits = {SIZE_MAX / 2, 1 << 22, TP_MESSAGE_DEPTH};
   if (tp_text_decode(json.data, json.size, &storage, &text, gltf->error)) {
+    tp_text_check(text, gltf->error);
     gltf->root = tp_parse_json(text.start, text.length, &limits, &problem);
     if (!gltf->root)
       tp_error_set(gltf->error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s",

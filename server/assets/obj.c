@@ -3,7 +3,7 @@
 #include "server/assets/mesh_readers.h"
 #include "server/assets/text.h"
 
-enum { MAX_GROUPS_OF_A_FACE = 16, MAX_NAME_LENGTH = 255 };
+enum { MAX_GROUPS_OF_A_FACE = 16 };
 
 typedef struct obj_reader {
   tp_scanner scanner;
@@ -70,9 +70,10 @@ static bool read_face(obj_reader *reader) { return read_element(reader, true); }
 static bool read_line(obj_reader *reader) { return read_element(reader, false); }
 
 static bool open_group(obj_reader *reader, tp_text name) {
-  if (name.length > MAX_NAME_LENGTH)
+  name = tp_scanner_checked(&reader->scanner, name);
+  if (name.length > TP_TEXT_MAX_NAME)
     return tp_scanner_fail(&reader->scanner, "the name \"%.*s...\" is longer than %d bytes", TP_SHOW(name),
-                           MAX_NAME_LENGTH);
+                           TP_TEXT_MAX_NAME);
   if (name.length) tp_builder_open_group(reader->builder, name.start, name.length);
   return true;
 }

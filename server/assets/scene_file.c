@@ -43,22 +43,22 @@ static void blank_extras(char *at, const char *end) {
 }
 
 static tp_value *read_json(tp_file_bytes bytes, size_t max_message, tp_error *error) {
-  tp_buffer decoded = {0}, plain = {0};
+  tp_buffer decoded = {0};
   tp_text text;
   tp_value *document = NULL;
   if (tp_text_decode(bytes.data, bytes.size, &decoded, &text, error)) {
-    tp_buffer_append(&plain, text.start, text.length);
-    tp_problem problem = {true, "out of memory"};
+    tp_problem problem;
     tp_parse_limits limits = tp_message_limits(max_message);
-    if (!plain.failed) {
-      blank_extras((char *)plain.data, (char *)plain.data + plain.size);
-      document = tp_parse_json(plain.data, plain.size, &limits, &problem);
-    }
+    blank_extras((char *)text.start, text.start + text.length);
+    uint32_t warnings = error->warning_count;
+    tp_text_check(text, error);
+    document = tp_parse_json(text.start, text.length, &limits, &problem);
+    // An error comes without the warnings, and stray bytes may be its cause.
     if (!document)
-      tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s", problem.message);
+      tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s%s", problem.message,
+                   error->warning_count > warnings ? " (the file is not UTF-8: save it so)" : "");
   }
   tp_buffer_free(&decoded);
-  tp_buffer_free(&plain);
   return document;
 }
 

@@ -4,6 +4,6 @@
 #include "protocol/value.h"
 #include "server/assets/mesh_file.h"
 
-// The document in the file of that name, as a tree to free(). JSON may be in UTF-16, and may have a byte-order mark,
+// The document in the file of that name, as a tree to free(). JSON may have a byte-order mark,
 // comments and trailing commas. Messages start with the name.
 tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size_t max_message, tp_error *error);

@@ -3,7 +3,7 @@
 #include "server/assets/mesh_readers.h"
 #include "server/assets/text.h"
 
-enum { HEADER_SIZE = 84, RECORD_SIZE = 50, MAX_NAME_LENGTH = 255 };
+enum { HEADER_SIZE = 84, RECORD_SIZE = 50 };
 
 typedef struct stl_reader {
   tp_scanner scanner;
@@ -31,9 +31,9 @@ static bool end_facet(stl_reader *reader) {
 }
 
 static void start_solid(stl_reader *reader) {
-  tp_text name = tp_scanner_rest(&reader->scanner);
+  tp_text name = tp_scanner_checked(&reader->scanner, tp_scanner_rest(&reader->scanner));
   tp_builder_close_groups(reader->builder);
-  if (name.length && name.length <= MAX_NAME_LENGTH) tp_builder_open_group(reader->builder, name.start, name.length);
+  if (name.length && name.length <= TP_TEXT_MAX_NAME) tp_builder_open_group(reader->builder, name.start, name.length);
   reader->in_solid = true;
 }
 
@@ -75,7 +75,7 @@ static bool read_binary(tp_file_bytes bytes, tp_mesh_builder *builder, tp_error 
   if (bytes.size < HEADER_SIZE) return tp_invalid(error, "the file is neither text nor long enough for binary STL");
   size_t count = tp_load_uint32(bytes.data + HEADER_SIZE - 4), held = (bytes.size - HEADER_SIZE) / RECORD_SIZE;
   if (count > held)
-    return tp_invalid(error, "the header promises %zu triangles, but the file holds %zu (is it cut off?)", count, held);
+    return tp_invalid(error, "the header promises %zu triangles, but the file holds %zu (is it cut off, or text that is not UTF-8?)", count, held);
   if (!count && (bytes.size - HEADER_SIZE) % RECORD_SIZE == 0) count = held; // written in one pass, and never counted
   if (count < held)
     tp_warn(error, "the header promises %zu triangles; the room for %zu more is ignored", count, held - count);

@@ -5,42 +5,53 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <unicode/ucnv.h>
 
-static void append_character(tp_buffer *out, uint32_t code) {
-  static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-  int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  uint8_t bytes[4] = {(uint8_t)(leads[tail] | code >> 6 * tail)};
-  for (int i = 1; i <= tail; i++) bytes[i] = (uint8_t)(0x80 | (code >> 6 * (tail - i) & 0x3F));
-  tp_buffer_append(out, bytes, (size_t)tail + 1);
-}
+#define STRAY "\xEF\xBF\xBD" // U+FFFD, which the decoder puts in place of bytes that are not text
 
-static bool from_utf16(const uint8_t *bytes, size_t size, bool big_endian, tp_buffer *out, tp_error *error) {
-  if (size % 2) return tp_invalid(error, "the file looks like UTF-16 text, but is cut off within a character");
-  for (size_t i = 0; i < size; i += 2) {
-    uint32_t code = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-    uint32_t next = i + 2 < size ? (uint32_t)bytes[i + 2 + !big_endian] << 8 | bytes[i + 2 + big_endian] : 0;
-    if (code >> 10 == 0x36 && next >> 10 == 0x37) code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF)), i += 2;
-    append_character(out, code >> 11 == 0x1B ? 0xFFFD : code);
-  }
+static bool convert(const char *bytes, size_t size, tp_buffer *out, tp_error *error) {
+  if (size > INT32_MAX / 3) return tp_fail(error, TP_ERROR_TOO_LARGE, "the text is longer than %d bytes", INT32_MAX / 3);
+  UErrorCode status = U_ZERO_ERROR;
+  const char *marked = ucnv_detectUnicodeSignature(bytes, (int32_t)size, NULL, &status);
+  // A byte becomes at most three. Room that is never written costs no memory.
+  if (!tp_buffer_reserve(out, 3 * size + 1)) return tp_out_of_memory(error);
+  int32_t length = ucnv_convert("UTF-8", marked ? marked : "UTF-8", (char *)out->data, (int32_t)(3 * size + 1), bytes,
+                                (int32_t)size, &status);
+  if (U_FAILURE(status)) return tp_invalid(error, "the file is not text (%s): save it as UTF-8", u_errorName(status));
+  out->size = (size_t)length;
   return true;
 }
 
 bool tp_text_decode(const uint8_t *bytes, size_t size, tp_buffer *storage, tp_text *text, tp_error *error) {
-  *text = (tp_text){size ? (const char *)bytes : "", size};
-  bool big_endian = size >= 2 && (memcmp(bytes, "\xFE\xFF", 2) == 0 || (!bytes[0] && bytes[1]));
-  bool little_endian = size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || (bytes[0] && !bytes[1]));
-  if (big_endian || little_endian) {
-    if (!from_utf16(bytes, size, big_endian, storage, error)) return false;
-  } else if (tp_utf8_prefix(text->start, size) < size) {
-    size_t mark = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    for (size_t i = mark; i < size; i++) append_character(storage, bytes[i]);
-  }
-  if (storage->failed) return tp_out_of_memory(error);
-  if (storage->size) *text = (tp_text){(const char *)storage->data, storage->size};
+  if (!convert(size ? (const char *)bytes : "", size, storage, error)) return false;
+  *text = (tp_text){(const char *)storage->data, storage->size};
   while (text->length >= 3 && memcmp(text->start, "\xEF\xBB\xBF", 3) == 0) text->start += 3, text->length -= 3;
   // Old editors and some exporters pad a file with zero bytes, or end it with Ctrl-Z.
   while (text->length && (!text->start[text->length - 1] || text->start[text->length - 1] == '\x1A')) text->length--;
-  return !memchr(text->start, 0, text->length) || tp_invalid(error, "the file is not text: it holds zero bytes");
+  return !memchr(text->start, 0, text->length) || tp_invalid(error, "the file is not text: it holds zero bytes (save it as UTF-8)");
+}
+
+static const char *first_stray(tp_text text) { return memmem(text.start, text.length, STRAY, 3); }
+
+static void warn_of_stray(tp_scanner *scanner, const char *effect) {
+  if (!scanner->saw_stray)
+    tp_warn(scanner->error, "line %u: bytes that are not UTF-8 %s; save the file as UTF-8", scanner->line, effect);
+  scanner->saw_stray = true;
+}
+
+void tp_text_check(tp_text text, tp_error *error) {
+  const char *stray = first_stray(text);
+  if (!stray) return;
+  tp_scanner scanner = tp_scanner_start((tp_text){text.start, (size_t)(stray - text.start)}, error);
+  while (tp_scanner_next_line(&scanner)) continue;
+  warn_of_stray(&scanner, "spoil a name");
+}
+
+tp_text tp_scanner_checked(tp_scanner *scanner, tp_text name) {
+  if (!first_stray(name)) return name;
+  warn_of_stray(scanner, "spoil a name");
+  if (name.length > TP_TEXT_MAX_NAME) name.length = tp_utf8_prefix(name.start, TP_TEXT_MAX_NAME);
+  return name;
 }
 
 bool tp_text_is(tp_text text, const char *word) {
@@ -85,17 +96,30 @@ static bool continues(const tp_scanner *scanner) {
          ends_line(scanner, after_spaces(scanner, scanner->at + 1));
 }
 
-static tp_text take(tp_scanner *scanner, bool until_comment) {
+static bool is_at_stray(const tp_scanner *scanner) {
+  return scanner->end - scanner->at >= 3 && *scanner->at == STRAY[0] && memcmp(scanner->at, STRAY, 3) == 0;
+}
+
+static tp_text take(tp_scanner *scanner, bool is_word) {
   for (scanner->at = after_spaces(scanner, scanner->at); continues(scanner) && tp_scanner_next_line(scanner);)
     scanner->at = after_spaces(scanner, scanner->at);
   const char *start = scanner->at;
   while (!ends_line(scanner, scanner->at) && !space_length(scanner, scanner->at) && !continues(scanner) &&
-         (*scanner->at != '#' || (!until_comment && scanner->at > start)))
+         (*scanner->at != '#' || (!is_word && scanner->at > start)) && !(is_word && is_at_stray(scanner)))
     scanner->at++;
   return (tp_text){start, (size_t)(scanner->at - start)};
 }
 
-tp_text tp_scanner_word(tp_scanner *scanner) { return take(scanner, true); }
+// Outside names, a stray byte is most often another encoding's no-break space.
+tp_text tp_scanner_word(tp_scanner *scanner) {
+  for (;;) {
+    tp_text word = take(scanner, true);
+    if (word.length || !is_at_stray(scanner)) return word;
+    warn_of_stray(scanner, "are read as spaces");
+    scanner->at += 3;
+  }
+}
+
 tp_text tp_scanner_name(tp_scanner *scanner) { return take(scanner, false); }
 
 tp_text tp_scanner_rest(tp_scanner *scanner) {

@@ -9,9 +9,14 @@ typedef struct tp_text {
   size_t length;
 } tp_text;
 
-// The bytes as UTF-8 without a byte-order mark. UTF-16 is recognised with or without one, and what is neither is taken
-// for Latin-1. The result points into the bytes or into `storage`, which the caller frees.
+enum { TP_TEXT_MAX_NAME = 255 };
+
+// The one place where bytes become text: as their byte-order mark says, or else as UTF-8. Stray bytes become U+FFFD.
+// The result is UTF-8 without the mark, and lies in `storage`, which the caller frees.
 bool tp_text_decode(const uint8_t *bytes, size_t size, tp_buffer *storage, tp_text *text, tp_error *error);
+
+// Warns, with the line, of the first stray byte in a text that has no comments.
+void tp_text_check(tp_text text, tp_error *error);
 
 // Ignores letter case.
 bool tp_text_is(tp_text text, const char *word);
@@ -24,7 +29,7 @@ int tp_text_shown(tp_text text);
 typedef struct tp_scanner {
   const char *at, *end;
   uint32_t line; // from 1
-  bool saw_decimal_comma;
+  bool saw_decimal_comma, saw_stray;
   tp_error *error;
 } tp_scanner;
 
@@ -35,6 +40,9 @@ bool tp_scanner_next_line(tp_scanner *scanner); // false at the end
 tp_text tp_scanner_word(tp_scanner *scanner);
 tp_text tp_scanner_name(tp_scanner *scanner);
 tp_text tp_scanner_rest(tp_scanner *scanner);
+
+// For a name that is kept. If stray bytes have spoiled it, this warns, and cuts it to the length that names may have.
+tp_text tp_scanner_checked(tp_scanner *scanner, tp_text name);
 
 // Reads all that is left of the line as numbers within the range of a mesh's coordinates.
 bool tp_scanner_numbers(tp_scanner *scanner, double *numbers, uint32_t capacity, uint32_t *count);
