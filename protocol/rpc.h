@@ -40,6 +40,10 @@ void tp_rpc_end_result(tp_buffer *out, const tp_rpc_id *id);
 // `code` is one of the protocol's, such as "not_found". Bytes of the message that are not UTF-8 become '?'.
 void tp_rpc_write_error(tp_buffer *out, const tp_rpc_id *id, const char *code, const char *message);
 
+// Adds `count` members, given in MessagePack, to the error that `out` ends with. They stand in a MessagePack reply's
+// result, so that its error stays a pair, and in a JSON error's `data`.
+void tp_rpc_add_details(tp_buffer *out, const tp_rpc_id *id, const uint8_t *members, size_t size, size_t count);
+
 // For text that is not JSON at all, which has a number of its own in JSON-RPC.
 void tp_rpc_write_syntax_error(tp_buffer *out, const char *message);
 

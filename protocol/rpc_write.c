@@ -83,6 +83,20 @@ void tp_rpc_write_error(tp_buffer *out, const tp_rpc_id *id, const char *code, c
   write_error(out, id, number, code, message);
 }
 
+void tp_rpc_add_details(tp_buffer *out, const tp_rpc_id *id, const uint8_t *members, size_t size, size_t count) {
+  if (out->failed) return;
+  if (id->json) {
+    out->size -= strlen("}}}");
+    tp_buffer_append_text(out, ",");
+    tp_rpc_write_json_body(out, members, size, count);
+    tp_buffer_append_text(out, "}");
+  } else {
+    out->size--; // the nil
+    tp_write_map(out, count);
+    tp_buffer_append(out, members, size);
+  }
+}
+
 void tp_rpc_write_syntax_error(tp_buffer *out, const char *message) {
   write_error(out, &(tp_rpc_id){.json = true}, PARSE_ERROR, "invalid_request", message);
 }

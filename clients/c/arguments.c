@@ -12,7 +12,9 @@ topple_arguments *topple_arguments_new(const char *scene) {
 }
 
 void topple_arguments_free(topple_arguments *arguments) {
-  if (arguments) tp_buffer_free(&arguments->members);
+  if (!arguments) return;
+  tp_buffer_free(&arguments->members);
+  free(arguments->scene_path);
   free(arguments);
 }
 

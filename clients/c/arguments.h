@@ -11,6 +11,7 @@ struct topple_arguments {
     bool is_list;
   } levels[TP_MESSAGE_DEPTH];
   uint32_t depth;
+  char *scene_path;   // from topple_put_scene_file; the call adds "files"
   topple_error fault; // the first, if its code is not empty
 };
 

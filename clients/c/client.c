@@ -2,6 +2,7 @@
 
 #include "clients/c/arguments.h"
 #include "clients/c/error.h"
+#include "clients/c/import.h"
 #include "clients/c/transport.h"
 #include "clients/c/value.h"
 #include "protocol/rpc.h"
@@ -92,6 +93,14 @@ void tp_client_forget_stream(topple_client *client, int64_t stream) {
   for (tp_value *message; (message = unpark(client, TP_RPC_NOTIFICATION, stream));) free(message);
 }
 
+const tp_value *tp_client_peek(topple_client *client, uint32_t call, topple_error *error) {
+  tp_value *response = await(client, TP_RPC_RESPONSE, call, error);
+  if (!response || park(client, (parked){.kind = TP_RPC_RESPONSE, .number = call, .message = response}))
+    return response;
+  free(response);
+  return tp_client_no_memory(error);
+}
+
 static bool queue_request(topple_client *client, const topple_arguments *arguments, topple_error *error) {
   bool queued = tp_arguments_write(arguments, &client->request, error) &&
                 tp_transport_queue(&client->transport, &client->request, error);
@@ -102,12 +111,18 @@ static bool queue_request(topple_client *client, const topple_arguments *argumen
 
 uint32_t topple_send(topple_client *client, const char *method, const topple_arguments *arguments,
                      topple_error *error) {
+  if (arguments && arguments->scene_path) return tp_client_import(client, method, arguments, error);
   client->last_call = client->last_call % UINT32_MAX + 1;
   tp_rpc_begin_request(&client->request, client->last_call, method);
   return queue_request(client, arguments, error) ? client->last_call : 0;
 }
 
 bool topple_notify(topple_client *client, const char *method, const topple_arguments *arguments, topple_error *error) {
+  if (arguments && arguments->scene_path) {
+    uint32_t call = tp_client_import(client, method, arguments, error);
+    topple_value_free(topple_receive(client, call, NULL));
+    return call != 0;
+  }
   tp_rpc_begin_notification(&client->request, method);
   return queue_request(client, arguments, error) && tp_transport_flush(&client->transport, error);
 }

@@ -1,4 +1,4 @@
-// What a stream needs of its client: the messages that were meant for it.
+// What a stream or an import needs of its client: the messages that were meant for it.
 #pragma once
 
 #include "clients/c/topple.h"
@@ -9,6 +9,9 @@ tp_value *tp_client_await_stream(topple_client *client, int64_t stream, topple_e
 
 // Drops those that have not been taken.
 void tp_client_forget_stream(topple_client *client, int64_t stream);
+
+// Waits for a call's whole response, which stays for topple_receive.
+const tp_value *tp_client_peek(topple_client *client, uint32_t call, topple_error *error);
 
 static inline const tp_value *tp_notification_body(const tp_value *message) {
   return tp_value_at(tp_value_at(message, 2), 0);

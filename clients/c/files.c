@@ -1,20 +1,15 @@
-// Finds the files that a scene file names, since the daemon never opens a path for a client. Scanning instead of
-// parsing leaves the verdict on a malformed file, with its line and column, to the daemon.
+#include "clients/c/files.h"
+
 #include "clients/c/arguments.h"
 #include "clients/c/error.h"
-#include "protocol/json.h"
+#include "clients/c/naming.h"
+#include "protocol/paths.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
-typedef struct gathering {
-  topple_arguments *arguments;
-  const char *path; // of the scene file
-  int folder_length;
-  tp_buffer names; // of the files put so far, each with its terminator
-} gathering;
+enum { LONGEST_NAME = 1024, SPARE_BYTES = 1024 }; // the second is a message's room for all but the files
 
 static bool read_file(const char *path, tp_buffer *data) {
   FILE *file = fopen(path, "rb");
@@ -28,139 +23,115 @@ static bool read_file(const char *path, tp_buffer *data) {
   return whole;
 }
 
-static bool ends_with(const char *name, const char *suffix) {
-  size_t length = strlen(name), suffix_length = strlen(suffix);
-  return length >= suffix_length && strcasecmp(name + length - suffix_length, suffix) == 0;
+static bool read_named_file(const char *path, tp_buffer *data, topple_error *error) {
+  return read_file(path, data) || tp_client_fail(error, "file", "cannot read %s: %s", path, strerror(errno));
 }
 
-static bool is_gltf(const char *name) { return ends_with(name, ".gltf") || ends_with(name, ".glb"); }
+static const char *base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
 
-// The file's JSON as a C string. UTF-16 beyond ASCII becomes JSON escapes, which is all that a name needs.
-static const char *text_of(const tp_buffer *data, tp_buffer *text) {
-  const uint8_t *bytes = data->data;
-  if (data->size > 20 && memcmp(bytes, "glTF", 4) == 0) {
-    size_t size = bytes[12] | bytes[13] << 8 | bytes[14] << 16 | (size_t)bytes[15] << 24;
-    tp_buffer_append(text, bytes + 20, size < data->size - 20 ? size : data->size - 20);
-  } else if (data->size >= 4 && memchr(bytes, 0, 4)) {
-    bool big_endian = bytes[0] == 0 || bytes[0] == 0xFE;
-    for (size_t i = 0; i + 1 < data->size; i += 2) {
-      unsigned unit = bytes[i + big_endian] | bytes[i + !big_endian] << 8;
-      if (unit < 0x80)
-        tp_buffer_append(text, &bytes[i + big_endian], 1);
-      else
-        tp_buffer_print(text, "\\u%04x", unit);
-    }
-  } else {
-    tp_buffer_append(text, bytes, data->size);
+static void free_file(tp_sent_file *file) {
+  free(file->name);
+  tp_buffer_free(&file->data);
+  tp_buffer_free(&file->text);
+  free(file);
+}
+
+static size_t sent_size(const tp_sent_file *file) { return strlen(file->name) + file->data.size + 16; }
+
+// A scene loads without an image, so one that would take the files past `limit` is left out.
+static bool add_file(tp_scene_files *files, const char *name, const char *path, size_t limit, topple_error *error) {
+  tp_sent_file *file = calloc(1, sizeof *file);
+  if (!file) return tp_client_out_of_memory(error);
+  file->name = strdup(name);
+  bool read = (file->name || tp_client_out_of_memory(error)) && read_named_file(path, &file->data, error);
+  tp_file_kind kind = files->count ? tp_file_kind_of(name) : TP_FILE_MODEL;
+  if (!read || (kind == TP_FILE_IMAGE && files->bytes + sent_size(file) + SPARE_BYTES > limit)) {
+    free_file(file);
+    return read;
   }
-  return tp_buffer_text(text);
+  for (size_t i = 0; kind == TP_FILE_MODEL && i < file->data.size; i++)
+    if (file->data.data[i]) tp_buffer_append(&file->text, &file->data.data[i], 1);
+  file->earlier = files->last;
+  files->last = file;
+  files->count++;
+  files->bytes += sent_size(file);
+  return tp_buffer_text(&file->text) || tp_client_out_of_memory(error);
 }
 
-// Where the string, the comment or else the one character at `text` ends.
-static const char *token_end(const char *text) {
-  if (text[0] == '/' && text[1] == '/') return text + strcspn(text, "\n");
-  if (text[0] == '/' && text[1] == '*') {
-    const char *close = strstr(text + 2, "*/");
-    return close ? close + 2 : text + strlen(text);
+bool tp_scene_files_open(tp_scene_files *files, const char *path, topple_error *error) {
+  files->path = path;
+  return add_file(files, base_name(path), path, SIZE_MAX, error);
+}
+
+static char slash_for(char byte) { return byte == '\\' ? '/' : byte; }
+
+// A file names others from its own folder, or from the root.
+static bool names(const tp_sent_file *file, const char *name) {
+  const char *text = (const char *)file->text.data;
+  size_t folder = strlen(file->name), same = 0;
+  while (folder && slash_for(file->name[folder - 1]) != '/') folder--;
+  while (same < folder && slash_for(file->name[same]) == name[same]) same++;
+  return (same == folder && tp_name_stands_in(text, name + folder)) ||
+         (name[0] == '/' && folder && tp_name_stands_in(text, name));
+}
+
+static bool may_send(const tp_scene_files *files, const char *asked) {
+  char name[LONGEST_NAME + 1] = "";
+  if (!asked || strlen(asked) > LONGEST_NAME || tp_file_kind_of(asked) == TP_FILE_OTHER) return false;
+  for (size_t i = 0; asked[i]; i++) name[i] = slash_for(asked[i]);
+  if (strstr(name, "///")) return false; // a run of slashes can be matched in too many ways to try
+  for (const tp_sent_file *file = files->last; file; file = file->earlier)
+    if (strcmp(file->name, asked) == 0) return false;
+  for (const tp_sent_file *file = files->last; file; file = file->earlier)
+    if (names(file, name)) return true;
+  return false;
+}
+
+bool tp_scene_files_add_missing(tp_scene_files *files, const tp_value *details, topple_error *error) {
+  const tp_value *missing = tp_value_get(details, "missing_files");
+  int64_t limit = INT64_MAX;
+  tp_value_integer(tp_value_get(details, "max_message"), &limit);
+  bool read = true;
+  for (size_t i = 0; read && tp_value_at(missing, i); i++) {
+    const char *name = tp_value_text(tp_value_at(missing, i));
+    tp_buffer path = {0};
+    if (may_send(files, name) && tp_find_path(&path, files->path, (size_t)(base_name(files->path) - files->path), name))
+      read = add_file(files, name, (const char *)path.data, (size_t)limit, error);
+    tp_buffer_free(&path);
   }
-  if (*text++ != '"') return text;
-  while (*text && *text != '"') text += text[0] == '\\' && text[1] ? 2 : 1;
-  return *text ? text + 1 : text;
+  return read;
 }
 
-static void append_unescaped(tp_buffer *name, const char *uri) {
-  for (; *uri; uri++) {
-    char byte = *uri;
-    if (byte == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2) {
-      byte = (char)strtol((char[]){uri[1], uri[2], 0}, NULL, 16);
-      uri += 2;
-    }
-    tp_buffer_append(name, &byte, 1);
+void tp_scene_files_write(tp_buffer *out, const tp_scene_files *files) {
+  tp_write_map(out, files->count);
+  for (const tp_sent_file *file = files->last; file; file = file->earlier) {
+    tp_write_text(out, file->name);
+    tp_write_bytes(out, file->data.data, file->data.size);
   }
 }
 
-static void use_forward_slashes(char *text) {
-  while ((text = strchr(text, '\\'))) *text = '/';
-}
-
-static bool is_new(gathering *found, const char *name) {
-  for (size_t at = 0; at < found->names.size; at += strlen((char *)found->names.data + at) + 1)
-    if (strcmp((char *)found->names.data + at, name) == 0) return false;
-  tp_buffer_append(&found->names, name, strlen(name) + 1);
-  return true;
-}
-
-static void put_references(gathering *found, const char *owner, const tp_buffer *data);
-
-// A file that is missing is left out: the daemon then says which mesh needs it.
-static void put_file(gathering *found, const char *name) {
-  if (!is_new(found, name)) return;
-  tp_buffer path = {0}, data = {0};
-  tp_buffer_print(&path, "%.*s%s", name[0] == '/' ? 0 : found->folder_length, found->path, name);
-  if (tp_buffer_text(&path)) use_forward_slashes((char *)path.data + path.size - strlen(name));
-  if (!path.failed && read_file((char *)path.data, &data)) {
-    topple_put_bytes(found->arguments, name, data.data, data.size);
-    if (is_gltf(name)) put_references(found, name, &data);
-  } else if (errno != ENOENT) {
-    tp_client_error(tp_arguments_fault(found->arguments), "file", "cannot read %s: %s", name, strerror(errno));
+void tp_scene_files_free(tp_scene_files *files) {
+  for (tp_sent_file *file = files->last, *earlier; file; file = earlier) {
+    earlier = file->earlier;
+    free_file(file);
   }
-  tp_buffer_free(&path);
-  tp_buffer_free(&data);
-}
-
-static void put_reference(gathering *found, const char *owner, const char *literal, bool is_uri) {
-  tp_problem problem;
-  tp_value *value = tp_parse_json(literal, token_end(literal) - literal, NULL, &problem);
-  const char *reference = tp_value_text(value);
-  tp_buffer name = {0};
-  if (reference && (is_uri ? ends_with(reference, ".bin")
-                           : !is_gltf(owner) && (is_gltf(reference) || ends_with(reference, ".obj") ||
-                                                 ends_with(reference, ".stl")))) {
-    tp_buffer_append_text(&name, owner);
-    if (tp_buffer_text(&name)) use_forward_slashes((char *)name.data);
-    while (name.size && name.data[name.size - 1] != '/') name.size--;
-    (is_uri ? append_unescaped : tp_buffer_append_text)(&name, reference);
-    if (tp_buffer_text(&name)) put_file(found, (char *)name.data);
-  }
-  tp_buffer_free(&name);
-  free(value);
-}
-
-static void put_references(gathering *found, const char *owner, const tp_buffer *data) {
-  tp_buffer buffer = {0};
-  for (const char *text = text_of(data, &buffer); text && *text; text = token_end(text)) {
-    bool is_uri = strncmp(text, "\"uri\"", 5) == 0;
-    if (!is_uri && strncmp(text, "\"file\"", 6) != 0) continue;
-    const char *literal = token_end(text);
-    literal += strspn(literal, " \t\r\n:");
-    if (*literal == '"') put_reference(found, owner, literal, is_uri);
-  }
-  tp_buffer_free(&buffer);
-}
-
-static bool read_named_file(topple_arguments *arguments, const char *path, tp_buffer *data) {
-  return read_file(path, data) ||
-         tp_client_fail(tp_arguments_fault(arguments), "file", "cannot read %s: %s", path, strerror(errno));
+  *files = (tp_scene_files){0};
 }
 
 void topple_put_file(topple_arguments *arguments, const char *key, const char *path) {
   tp_buffer data = {0};
-  if (read_named_file(arguments, path, &data)) topple_put_bytes(arguments, key, data.data, data.size);
+  if (read_named_file(path, &data, tp_arguments_fault(arguments)))
+    topple_put_bytes(arguments, key, data.data, data.size);
   tp_buffer_free(&data);
 }
 
 void topple_put_scene_file(topple_arguments *arguments, const char *path) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  gathering found = {.arguments = arguments, .path = path, .folder_length = (int)(name - path)};
-  tp_buffer data = {0};
-  if (read_named_file(arguments, path, &data)) {
-    is_new(&found, name);
-    topple_put_text(arguments, "file", name);
-    topple_begin_map(arguments, "files");
-    topple_put_bytes(arguments, name, data.data, data.size);
-    put_references(&found, name, &data);
-    topple_end(arguments);
-  }
-  tp_buffer_free(&data);
-  tp_buffer_free(&found.names);
+  topple_put_text(arguments, "file", base_name(path));
+  if (!tp_arguments_fault(arguments)) return;
+  free(arguments->scene_path);
+  arguments->scene_path = strdup(path);
+  if (!arguments->scene_path) tp_client_no_memory(&arguments->fault);
 }

@@ -88,7 +88,8 @@ void topple_begin_map(topple_arguments *arguments, const char *key);
 void topple_begin_list(topple_arguments *arguments, const char *key);
 void topple_end(topple_arguments *arguments);
 
-// Puts "file" and "files" for scene.import: the file at `path`, and the meshes and buffers beside it that it names.
+// Puts "file" and "files" for scene.import. The call reads the file at `path`, and those that it names as the daemon
+// asks for them; so even topple_send and topple_notify wait for its answer.
 void topple_put_scene_file(topple_arguments *arguments, const char *path);
 
 // ---- Connections and calls ----

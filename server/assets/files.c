@@ -1,5 +1,6 @@
 #include "server/assets/files.h"
 
+#include "server/schema/missing_files.h"
 #include "server/schema/suggest.h"
 
 #include <string.h>
@@ -23,4 +24,12 @@ static bool find(void *context, const char *name, tp_file_bytes *bytes, tp_error
   return true;
 }
 
-tp_file_finder tp_sent_files(const tp_value *files) { return (tp_file_finder){find, (void *)files}; }
+tp_file_finder tp_sent_files(const tp_value *files, tp_missing_files *missing) {
+  return (tp_file_finder){find, (void *)files, missing};
+}
+
+bool tp_find_file(const tp_file_finder *finder, const char *name, tp_file_bytes *bytes, tp_error *error) {
+  if (finder->find(finder->context, name, bytes, error)) return true;
+  if (error->code == TP_ERROR_NOT_FOUND) tp_missing_files_add(finder->missing, name);
+  return false;
+}

@@ -4,5 +4,5 @@
 #include "protocol/value.h"
 #include "server/assets/mesh_file.h"
 
-// Finds files in `files`, which may be NULL, and never on a disk.
-tp_file_finder tp_sent_files(const tp_value *files);
+// Finds files in `files`, and never on a disk. Both arguments may be NULL.
+tp_file_finder tp_sent_files(const tp_value *files, struct tp_missing_files *missing);

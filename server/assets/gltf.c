@@ -98,6 +98,7 @@ bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_input *source, tp_error *error) {
 void tp_gltf_allow(tp_gltf *gltf, size_t bytes) { gltf->allowance += allowance_for_each_byte * (double)bytes; }
 
 void tp_gltf_close(tp_gltf *gltf) {
+  if (gltf->error->code == TP_ERROR_NOT_FOUND && gltf->source->others->missing) tp_gltf_list_missing(gltf);
   free(gltf->root);
   free(gltf->shown.items);
   tp_arena_free(&gltf->arena);

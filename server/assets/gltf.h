@@ -64,6 +64,9 @@ tp_gltf_value tp_gltf_follow(tp_gltf_value reference, tp_gltf_value list);
 // Fails if the value is absent.
 tp_gltf_value tp_gltf_required(tp_gltf_value value);
 
+// Asks for every buffer, so that a client learns of all that are missing at once.
+void tp_gltf_list_missing(tp_gltf *gltf);
+
 typedef struct tp_gltf_numbers {
   double *values;
   uint32_t count, width;

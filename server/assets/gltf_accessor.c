@@ -3,6 +3,7 @@
 #include "protocol/base64.h"
 #include "server/assets/gltf_constants.h"
 #include "server/assets/little_endian.h"
+#include "server/schema/missing_files.h"
 
 #include <ctype.h>
 
@@ -40,11 +41,25 @@ static tp_file_bytes find_beside(tp_gltf_value uri, const char *text) {
     else if (!source->others)
       tp_gltf_fail(uri, "the file \"%s\" did not come with this one", (const char *)name.data);
     else
-      gltf->failed = !source->others->find(source->others->context, (const char *)name.data, &bytes, gltf->error);
+      gltf->failed = !tp_find_file(source->others, (const char *)name.data, &bytes, gltf->error);
   }
   tp_gltf_allow(gltf, bytes.size);
   tp_buffer_free(&name);
   return bytes;
+}
+
+static bool is_remote(const char *uri) { return strstr(uri, "://") || strncmp(uri, "//", 2) == 0; }
+
+void tp_gltf_list_missing(tp_gltf *gltf) {
+  tp_error unread = {0};
+  tp_gltf trial = *gltf;
+  trial.error = &unread;
+  const tp_value *buffers = tp_value_get(gltf->root, "buffers");
+  for (uint32_t i = 0; tp_value_at(buffers, i) && i < TP_MAX_MISSING_FILES; i++) {
+    const char *uri = tp_value_text(tp_value_get(tp_value_at(buffers, i), "uri"));
+    trial.failed = false;
+    if (uri && strncmp(uri, "data:", 5) != 0 && !is_remote(uri)) find_beside((tp_gltf_value){.gltf = &trial}, uri);
+  }
 }
 
 static tp_file_bytes read_buffer(tp_gltf_value reference) {
@@ -60,7 +75,7 @@ static tp_file_bytes read_buffer(tp_gltf_value reference) {
     *bytes = gltf->binary;
   else if (strncmp(text, "data:", 5) == 0)
     *bytes = decode_data_uri(uri, text);
-  else if (strstr(text, "://") || strncmp(text, "//", 2) == 0)
+  else if (is_remote(text))
     tp_gltf_fail(uri, "nothing is fetched from a network: put the file beside this one, or export a GLB");
   else
     *bytes = find_beside(uri, text);

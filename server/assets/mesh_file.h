@@ -15,7 +15,10 @@ typedef struct tp_file_finder {
   // The bytes stay valid until the reader returns. On failure it sets an error that names the file.
   bool (*find)(void *context, const char *name, tp_file_bytes *bytes, tp_error *error);
   void *context;
+  struct tp_missing_files *missing; // NULL, or where tp_find_file lists what is not found
 } tp_file_finder;
+
+bool tp_find_file(const tp_file_finder *finder, const char *name, tp_file_bytes *bytes, tp_error *error);
 
 // The name's extension, in any letter case, gives the format. Errors and warnings start with the name and the line.
 // `others` may be NULL.

@@ -160,7 +160,7 @@ static tp_mesh *read_file(conversion *to, const mesh_parameters *given, const tp
   const char *name = tp_value_text(tp_value_get(value, "file"));
   tp_file_bytes bytes;
   if (!name) return (void)tp_invalid(to->error, "file: must be a string"), NULL;
-  if (!tp_mesh_file_check_name(name, to->error) || !files->find(files->context, name, &bytes, to->error)) return NULL;
+  if (!tp_mesh_file_check_name(name, to->error) || !tp_find_file(files, name, &bytes, to->error)) return NULL;
   tp_mesh *mesh = tp_mesh_file_read(name, bytes, files, to->error);
   if (!mesh) return NULL;
   if (tp_value_is_absent(tp_value_get(value, "scale"))) tp_mesh_file_check_size(name, mesh, to->error);

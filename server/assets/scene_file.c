@@ -81,7 +81,7 @@ tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size
                  name);
     return NULL;
   }
-  if (!files->find(files->context, name, &bytes, error)) return NULL;
+  if (!tp_find_file(files, name, &bytes, error)) return NULL;
   uint32_t first_warning = error->warning_count;
   tp_value *document =
       tp_is_gltf_name(name) ? read_gltf(name, bytes, files, error) : read_json(bytes, max_message, error);

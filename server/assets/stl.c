@@ -75,7 +75,9 @@ static bool read_binary(tp_file_bytes bytes, tp_mesh_builder *builder, tp_error 
   if (bytes.size < HEADER_SIZE) return tp_invalid(error, "the file is neither text nor long enough for binary STL");
   size_t count = tp_load_uint32(bytes.data + HEADER_SIZE - 4), held = (bytes.size - HEADER_SIZE) / RECORD_SIZE;
   if (count > held)
-    return tp_invalid(error, "the header promises %zu triangles, but the file holds %zu (is it cut off, or text that is not UTF-8?)", count, held);
+    return tp_invalid(
+        error, "the header promises %zu triangles, but the file holds %zu (is it cut off, or text that is not UTF-8?)",
+        count, held);
   if (!count && (bytes.size - HEADER_SIZE) % RECORD_SIZE == 0) count = held; // written in one pass, and never counted
   if (count < held)
     tp_warn(error, "the header promises %zu triangles; the room for %zu more is ignored", count, held - count);

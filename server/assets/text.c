@@ -10,7 +10,8 @@
 #define STRAY "\xEF\xBF\xBD" // U+FFFD, which the decoder puts in place of bytes that are not text
 
 static bool convert(const char *bytes, size_t size, tp_buffer *out, tp_error *error) {
-  if (size > INT32_MAX / 3) return tp_fail(error, TP_ERROR_TOO_LARGE, "the text is longer than %d bytes", INT32_MAX / 3);
+  if (size > INT32_MAX / 3)
+    return tp_fail(error, TP_ERROR_TOO_LARGE, "the text is longer than %d bytes", INT32_MAX / 3);
   UErrorCode status = U_ZERO_ERROR;
   const char *marked = ucnv_detectUnicodeSignature(bytes, (int32_t)size, NULL, &status);
   // A byte becomes at most three. Room that is never written costs no memory.
@@ -28,7 +29,8 @@ bool tp_text_decode(const uint8_t *bytes, size_t size, tp_buffer *storage, tp_te
   while (text->length >= 3 && memcmp(text->start, "\xEF\xBB\xBF", 3) == 0) text->start += 3, text->length -= 3;
   // Old editors and some exporters pad a file with zero bytes, or end it with Ctrl-Z.
   while (text->length && (!text->start[text->length - 1] || text->start[text->length - 1] == '\x1A')) text->length--;
-  return !memchr(text->start, 0, text->length) || tp_invalid(error, "the file is not text: it holds zero bytes (save it as UTF-8)");
+  return !memchr(text->start, 0, text->length) ||
+         tp_invalid(error, "the file is not text: it holds zero bytes (save it as UTF-8)");
 }
 
 static const char *first_stray(tp_text text) { return memmem(text.start, text.length, STRAY, 3); }

@@ -104,15 +104,27 @@ bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *object
   return true;
 }
 
+// Reads the meshes from `first` on only for the files that they lack, so that a client can send them all at once.
+static void list_missing(const tp_value *meshes, uint32_t first, const tp_file_finder *files) {
+  for (uint32_t i = first; i < meshes->count; i++) {
+    tp_error unread = {0};
+    const tp_value *mesh = &meshes->members[i].value;
+    if (tp_value_get(mesh, "file")) tp_mesh_release(tp_read_mesh(mesh, files, &unread));
+    tp_error_clear(&unread);
+  }
+}
+
 static bool add_meshes(tp_edit *edit, const tp_value *meshes, const tp_file_finder *files, tp_error *error) {
   if (tp_value_is_absent(meshes)) return true;
   if (meshes->type != TP_VALUE_MAP)
     return tp_invalid(error, "meshes: must be a map from names to meshes, not %s", tp_value_type_name(meshes));
   for (uint32_t i = 0; i < meshes->count; i++) {
     const tp_member *mesh = &meshes->members[i];
-    if (!tp_check_name(&(tp_reader){.error = error}, &(tp_place){.key = "meshes"}, mesh->key, strlen(mesh->key)) ||
-        !tp_add_mesh(edit, mesh->key, &mesh->value, files, error))
+    if (!tp_check_name(&(tp_reader){.error = error}, &(tp_place){.key = "meshes"}, mesh->key, strlen(mesh->key)))
       return false;
+    if (tp_add_mesh(edit, mesh->key, &mesh->value, files, error)) continue;
+    if (error->code == TP_ERROR_NOT_FOUND && files->missing) list_missing(meshes, i + 1, files);
+    return false;
   }
   return true;
 }

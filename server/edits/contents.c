@@ -45,7 +45,7 @@ static const tp_parameter mesh_rows[] = {
 static const tp_table mesh_table = TP_TABLE(mesh_arguments, mesh_rows);
 
 static bool add_mesh(tp_call *call) {
-  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"));
+  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"), call->missing);
   return tp_add_mesh(call->editing->edit, ((const mesh_arguments *)call->arguments)->name,
                      tp_value_get(call->given, "mesh"), &files, call->error);
 }

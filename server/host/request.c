@@ -1,5 +1,6 @@
 #include "server/host/request.h"
 
+#include "server/host/host.h"
 #include "server/host/log.h"
 
 #include <stdarg.h>
@@ -73,7 +74,10 @@ void tp_running_begin(tp_running *running, tp_request *request) {
                             .result = &request->message.text,
                             .error = &running->error,
                             .caller = request->message.peer->id,
-                            .host = request};
+                            .host = request,
+                            .missing = &running->missing};
+  running->missing.arena = &running->arena;
+  if (request->host) running->missing.max_message = request->host->options.playback.max_message;
   tp_rpc_begin_result(&request->message.text, &request->id);
 }
 
@@ -82,12 +86,23 @@ bool tp_running_run(tp_running *running) {
   return tp_call_end(call, tp_call_begin(call) && call->method->run(call));
 }
 
+static void refuse(tp_running *running) {
+  tp_request *request = running->request;
+  tp_request_refuse(request, &running->error);
+  if (!running->missing.count || !request->id.wanted) return;
+  tp_buffer details = {0};
+  tp_missing_files_write(&details, &running->missing);
+  if (!details.failed)
+    tp_rpc_add_details(&request->message.text, &request->id, details.data, details.size, TP_MISSING_FILES_MEMBERS);
+  tp_buffer_free(&details);
+}
+
 void tp_running_end(tp_running *running, bool succeeded) {
   tp_request *request = running->request;
   bool goes_on = succeeded && request->copy, has_reply = request->id.wanted && !goes_on;
   if (succeeded && has_reply) tp_rpc_end_result(&request->message.text, &request->id);
   if (!succeeded)
-    tp_request_refuse(request, &running->error);
+    refuse(running);
   else if (!has_reply)
     tp_buffer_free(&request->message.text);
   else if (request->message.text.failed)

@@ -3,6 +3,7 @@
 
 #include "protocol/rpc.h"
 #include "server/playback/playback.h"
+#include "server/schema/missing_files.h"
 #include "server/streams/sink.h"
 
 // More flags for a method's row, which only a host knows.
@@ -50,6 +51,7 @@ typedef struct tp_running {
   tp_call call;
   tp_error error;
   tp_arena arena;
+  tp_missing_files missing;
 } tp_running;
 
 // `running` must be zeroed.

@@ -54,9 +54,10 @@ static bool install(tp_call *call, tp_playback *playback) {
 }
 
 static bool create_scene(tp_call *call) {
-  const tp_value *document = tp_value_get(call->given, "document"), *files = tp_value_get(call->given, "files");
+  const tp_value *document = tp_value_get(call->given, "document");
+  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"), call->missing);
   tp_playback_options options = playback_options(call);
-  return check_vacancy(call) && install(call, tp_playback_create(document, files, &options, call->error));
+  return check_vacancy(call) && install(call, tp_playback_create(document, &files, &options, call->error));
 }
 
 static const tp_parameter create_rows[] = {
@@ -69,7 +70,7 @@ static const tp_method create = {"scene.create", "Makes a paused scene at step 0
                                  create_scene};
 
 static bool import_scene(tp_call *call) {
-  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"));
+  tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"), call->missing);
   const char *file = ((const creation *)call->arguments)->file;
   tp_playback_options options = playback_options(call);
   return check_vacancy(call) && install(call, tp_playback_import(file, &files, &options, call->error));

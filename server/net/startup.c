@@ -1,9 +1,9 @@
 #include "server/net/startup.h"
 
+#include "protocol/paths.h"
 #include "server/host/hosted_scene.h"
 #include "server/net/files.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 static const size_t MAX_FILE = (size_t)1 << 30;
@@ -17,12 +17,7 @@ typedef struct folder {
   TP_ARRAY(tp_buffer) files;
 } folder;
 
-static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_error *error) {
-  folder *place = context;
-  char path[PATH_MAX];
-  (void)snprintf(path, sizeof path, "%.*s%s", name[0] == '/' ? 0 : (int)place->path.length, place->path.text, name);
-  size_t name_start = name[0] == '/' ? 0 : strnlen(path, place->path.length);
-  for (char *at = path + name_start; (at = strchr(at, '\\'));) *at = '/';
+static bool read_file(folder *place, const char *path, tp_file_bytes *bytes, tp_error *error) {
   if (place->built_in) {
     const tp_asset *asset = tp_server_asset(place->server, (tp_span){path, strlen(path)});
     if (asset) *bytes = (tp_file_bytes){asset->data, asset->size};
@@ -33,6 +28,20 @@ static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_
   if (!tp_read_whole_file(path, MAX_FILE, file, error)) return false;
   *bytes = (tp_file_bytes){file->data, file->size};
   return true;
+}
+
+static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_error *error) {
+  folder *place = context;
+  tp_buffer path = {0};
+  bool is_file = tp_find_path(&path, place->path.text, place->path.length, name);
+  // The scene file itself may be a pipe, but what it names must not keep the daemon waiting.
+  bool wanted = is_file || place->built_in || !place->files.count;
+  bool read =
+      (tp_buffer_text(&path) || tp_out_of_memory(error)) &&
+      (wanted || tp_fail(error, TP_ERROR_NOT_FOUND, "cannot open %s: there is no such file", (char *)path.data)) &&
+      read_file(place, (const char *)path.data, bytes, error);
+  tp_buffer_free(&path);
+  return read;
 }
 
 static bool load_scene(tp_server *server, const char *path, bool built_in, tp_error *error) {
@@ -47,8 +56,8 @@ static bool load_scene(tp_server *server, const char *path, bool built_in, tp_er
     return true;
   }
   folder place = {.server = server, .path = {path, (size_t)(file - path)}, .built_in = built_in};
-  tp_playback *playback =
-      tp_playback_import(file, &(tp_file_finder){find_file, &place}, &server->options->host.playback, error);
+  tp_playback *playback = tp_playback_import(file, &(tp_file_finder){.find = find_file, .context = &place},
+                                             &server->options->host.playback, error);
   while (place.files.count) tp_buffer_free(&place.files.items[--place.files.count]);
   TP_RELEASE(place.files);
   if (!playback || !tp_host_adopt(server->host, name, playback, server->options->paused ? 0 : 1, error)) {

@@ -18,8 +18,8 @@ tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *optio
   return playback;
 }
 
-static tp_playback *start(const tp_value *document, const tp_file_finder *files, const tp_playback_options *options,
-                          tp_error *error) {
+tp_playback *tp_playback_create(const tp_value *document, const tp_file_finder *files,
+                                const tp_playback_options *options, tp_error *error) {
   tp_scene *scene = tp_read_document(document, files, &options->scene, options->memory_left, tp_check_rules, error);
   tp_playback *playback = tp_playback_adopt(scene, options, error);
   tp_snapshot *snapshot = playback ? tp_snapshot_of_start(scene, error) : NULL;
@@ -32,18 +32,12 @@ static tp_playback *start(const tp_value *document, const tp_file_finder *files,
   return playback;
 }
 
-tp_playback *tp_playback_create(const tp_value *document, const tp_value *files, const tp_playback_options *options,
-                                tp_error *error) {
-  tp_file_finder finder = tp_sent_files(files);
-  return start(document, &finder, options, error);
-}
-
 tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
                                 tp_error *error) {
   tp_value *document = tp_read_scene_file(file, files, options->max_message, error);
   if (!document) return NULL;
   uint32_t first_warning = error->warning_count;
-  tp_playback *playback = start(document, files, options, error);
+  tp_playback *playback = tp_playback_create(document, files, options, error);
   tp_error_locate(error, first_warning, "%s", file);
   free(document);
   return playback;

@@ -14,8 +14,8 @@ typedef struct tp_playback_options {
 } tp_playback_options;
 
 // A scene at step 0. `document` and `files` may be NULL. Warnings gather in the error.
-tp_playback *tp_playback_create(const tp_value *document, const tp_value *files, const tp_playback_options *options,
-                                tp_error *error);
+tp_playback *tp_playback_create(const tp_value *document, const tp_file_finder *files,
+                                const tp_playback_options *options, tp_error *error);
 
 // The same from a scene file. The finder may be tp_sent_files, or one that opens what lies beside a local file.
 tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,

@@ -120,7 +120,7 @@ static tp_mesh *find_mesh(const void *context, const char *name) {
 
 static bool read_meshes(loading *work, tp_error *error) {
   tp_outline *outline = &work->outline;
-  tp_file_finder no_files = tp_sent_files(NULL);
+  tp_file_finder no_files = tp_sent_files(NULL, NULL);
   for (uint32_t i = 0; i < work->head.meshes.count; i++) {
     const saved_mesh *saved = (const saved_mesh *)work->head.meshes.items + i;
     const tp_value *value = tp_value_get(tp_value_at(tp_value_get(work->save, "meshes"), i), "mesh");

@@ -1,5 +1,6 @@
 #include "server/schema/method.h"
 
+#include "server/schema/missing_files.h"
 #include "server/schema/reader.h"
 
 #include <stdio.h>
@@ -29,6 +30,11 @@ static void write_warnings(tp_buffer *out, const tp_error *error) {
 
 bool tp_call_end(tp_call *call, bool succeeded) {
   if (succeeded) {
+    if (call->missing && call->missing->count) {
+      tp_missing_files_write(call->result, call->missing);
+      call->result_count += TP_MISSING_FILES_MEMBERS;
+      call->missing = NULL; // tp_call_amend comes here again
+    }
     call->warnings_start = call->result->size;
     if (call->error->warning_count) write_warnings(tp_result(call, "warnings"), call->error);
     tp_write_end(call->result, call->result_mark, call->result_count);

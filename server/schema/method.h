@@ -27,6 +27,7 @@ typedef struct tp_call {
   uint64_t late_steps; // of the scene's clock
   size_t memory_left;  // what new elements, a bake or an export may take; at least 1
   void *host;
+  struct tp_missing_files *missing; // NULL where nobody is waiting for a reply
 
   void *arguments; // `given`, read into the struct of the method's table
   size_t result_start, result_mark, warnings_start;

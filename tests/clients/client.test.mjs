@@ -95,14 +95,6 @@ test("the interpolator glides between frames, the short way round, but not acros
   assert.equal(interpolator.sample(201).objects.a.position[0], 50);
 });
 
-test("a scene file's meshes and buffers are gathered, and nothing else", async () => {
-  const bytes = (text) => new TextEncoder().encode(text);
-  const disk = { "m/a.gltf": '{"uri": "b%20c.bin", "uri": "x.png"}', "m/b c.bin": "", "m/x.png": "", "no.obj": "" };
-  const scene = bytes('{ /* "file": "no.obj" */ "file": "m\\\\a.gltf", "file": "gone.obj"}');
-  const files = await gatherFiles("s.json", scene, async (path) => (path in disk ? bytes(disk[path]) : undefined));
-  assert.deepEqual(Object.keys(files), ["s.json", "m\\a.gltf", "m/b c.bin"]);
-});
-
 test("the delta vectors decode", () => {
   const outline = (objects) => Object.entries(objects).map(([name, channels]) => [name, Object.keys(channels).sort()]);
   for (const { frames } of JSON.parse(readFileSync(new URL("../protocol/delta_vectors.json", import.meta.url)))) {

@@ -175,7 +175,9 @@ def import_text(client, data):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_typed_file_reads_as_a_clean_one(client, encoding, line_end):
-    document = import_text(client, ("\ufeff" * encoding.endswith("be") + TYPED).replace("\n", line_end).encode(encoding))
+    document = import_text(
+        client, ("\ufeff" * encoding.endswith("be") + TYPED).replace("\n", line_end).encode(encoding)
+    )
     assert document["settings"]["substeps"] == 8
     assert document["meshes"] == {"камень": TETRAHEDRON}
     assert document["objects"] == [{"name": "球 // ,]", "shape": {"type": "mesh", "mesh": "камень"}, "user": '",}'}]
@@ -183,7 +185,9 @@ def test_a_typed_file_reads_as_a_clean_one(client, encoding, line_end):
 
 def test_stray_bytes_warn_only_where_they_spoil_a_name(client):
     def load(text, encoding="latin-1"):
-        return client.scene("s").call("scene.import", file="s.json", files={"s.json": text.encode(encoding)}, replace=True)
+        return client.scene("s").call(
+            "scene.import", file="s.json", files={"s.json": text.encode(encoding)}, replace=True
+        )
 
     assert "warnings" not in load("// café\n{}")
     (warning,) = load('// café\n{"objects": [{"name": "é", "shape": {"type": "box"}}]}')["warnings"]

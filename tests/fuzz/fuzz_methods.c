@@ -49,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   tp_problem problem;
   tp_error error = {0};
   tp_value *document = tp_parse_json(DOCUMENT, strlen(DOCUMENT), NULL, &problem);
-  tp_playback *playback = tp_playback_create(document, NULL, &options, &error);
+  tp_file_finder no_files = tp_sent_files(NULL, NULL);
+  tp_playback *playback = tp_playback_create(document, &no_files, &options, &error);
   tp_peer *peer = tp_peer_create(1);
   tp_decoded decoded = {0};
   if (!playback) abort();

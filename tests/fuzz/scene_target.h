@@ -24,7 +24,7 @@ static inline bool find_input(void *input, const char *name, tp_file_bytes *byte
 }
 
 static inline tp_playback *import_input(const uint8_t *data, size_t size, tp_error *error) {
-  tp_file_finder files = {find_input, &(tp_file_bytes){data, size}};
+  tp_file_finder files = {find_input, &(tp_file_bytes){data, size}, NULL};
   return tp_playback_import("scene.json", &files, &options, error);
 }
 
@@ -42,7 +42,8 @@ static inline void read_back(const tp_playback *playback, tp_error *error) {
   tp_problem problem;
   tp_write_document(&out, tp_playback_scene(playback));
   tp_value *document = tp_parse_msgpack(out.data, out.size, NULL, &problem);
-  tp_playback *again = document ? tp_playback_create(document, NULL, &options, error) : NULL;
+  tp_file_finder no_files = tp_sent_files(NULL, NULL);
+  tp_playback *again = document ? tp_playback_create(document, &no_files, &options, error) : NULL;
   require(again, "the document does not read back", error);
   tp_playback_destroy(again);
   free(document);

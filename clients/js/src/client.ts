@@ -132,7 +132,7 @@ export class Client extends Emitter<Events> {
     this.bytesReceived += bytes.byteLength;
     const message = decode(bytes) as Message;
     if (message[0] === 2) this.emit("notification", message[1], message[2][0]);
-    else this.#waiting.get(message[1])?.(message[2] && new ToppleError(...message[2]), message[3]);
+    else this.#waiting.get(message[1])?.(message[2] && new ToppleError(...message[2], message[3] ?? {}), message[3]);
   }
 
   #drop(cause: ToppleError): void {

@@ -1,3 +1,5 @@
+import type { MissingFiles } from "./values.js";
+
 /** A failed call. `code` is the daemon's, or `connection` or `timeout` for a failure on this side. */
 export class ToppleError extends Error {
   override name = "ToppleError";
@@ -5,6 +7,7 @@ export class ToppleError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    readonly details: MissingFiles = {},
   ) {
     super(message);
   }

@@ -8,4 +8,4 @@ export { SceneObject, type Geometry, type MeshData, type ObjectReport } from "./
 export { Scene, type BakeProgress, type Edit, type SceneStats } from "./scene.js";
 export { STATUSES, type Channels, type State, type Status } from "./state.js";
 export { Stream, type Change, type Frame, type StreamOptions } from "./stream.js";
-export type { Arguments, EditResult, SceneEvent, Vector } from "./values.js";
+export type { Arguments, EditResult, MissingFiles, SceneEvent, Vector } from "./values.js";

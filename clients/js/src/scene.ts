@@ -1,5 +1,6 @@
 /** The calls on one scene. Arguments and results are those of the protocol. */
 import type { Client } from "./client.js";
+import { type Files, importFiles } from "./files.js";
 import { SceneObject } from "./object.js";
 import { readState, type SentState, type State } from "./state.js";
 import { Stream, type StreamOptions } from "./stream.js";
@@ -28,7 +29,6 @@ interface Hit {
   element: number;
 }
 
-type Files = Record<string, Uint8Array>;
 type Stepped<Kind> = EditResult & { state?: Kind; states?: Kind[] };
 
 export class Scene {
@@ -50,9 +50,11 @@ export class Scene {
     return this.call("scene.create", { document, ...options });
   }
 
-  /** Makes the scene from a JSON, glTF or GLB file; `gatherFiles` collects `files`. */
+  /** Makes the scene from a JSON, glTF or GLB file; with `files` from `gatherFiles`, what it names is sent too. */
   import(file: string, files: Files, options: { replace?: boolean } = {}): Promise<EditResult> {
-    return this.call("scene.import", { file, files, ...options });
+    return importFiles(file, files, (sent, made) =>
+      this.call("scene.import", { file, files: sent, ...options, ...(made && { replace: true }) }),
+    );
   }
 
   delete(): Promise<EditResult> {

@@ -4,7 +4,13 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
 export type Arguments = Record<string, unknown>;
 export type Vector = [number, number, number];
 
-export interface EditResult {
+/** The files that a call lacked, and the size that a call with them must stay within. */
+export interface MissingFiles {
+  missing_files?: string[];
+  max_message?: number;
+}
+
+export interface EditResult extends MissingFiles {
   step: number;
   warnings?: string[];
 }

@@ -14,7 +14,7 @@ import msgpack
 import numpy as np
 
 from .errors import CallTimeout, ConnectionLost, ToppleError
-from .files import gather_files
+from .files import MOST_ROUNDS, SceneFiles
 from .scene import Scene
 from .transport import open_transport
 
@@ -51,7 +51,7 @@ class Reply:
             self._client._read(deadline, f"the answer to {self._method}")
         error, result = self._answer
         if error is not None:
-            raise ToppleError(*error)
+            raise ToppleError(error[0], error[1], result)
         return result
 
 
@@ -112,10 +112,20 @@ class Client:
         return list(self.call("scene.list")["scenes"])
 
     def load(self, path: str | os.PathLike[str], name: str | None = None, *, replace: bool = False) -> Scene:
-        """Sends a scene file and the meshes beside it. The scene is paused, and named after the file by default."""
+        """Sends a scene file and the files that it names. The scene is paused, and named after the file by default."""
         file = Path(path)
         scene = self.scene(name or file.stem)
-        scene.call("scene.import", file=file.name, files=gather_files(file), replace=replace)
+        sent = SceneFiles(file)
+        for rounds_left in reversed(range(MOST_ROUNDS)):
+            try:
+                scene.loaded = scene.call("scene.import", file=file.name, files=sent.files, replace=replace)
+            except ToppleError as error:
+                if not (rounds_left and sent.add_missing(error.details)):
+                    raise
+            else:
+                replace = True  # the scene is ours now
+                if not (rounds_left and sent.add_missing(scene.loaded)):
+                    break
         return scene
 
     def close(self) -> None:

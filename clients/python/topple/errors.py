@@ -1,13 +1,18 @@
 """The errors that the client raises."""
 
+from __future__ import annotations
+
+from typing import Any
+
 
 class ToppleError(Exception):
     """A failed call. `code` is the daemon's, or `connection` or `timeout` for a failure on this side."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, details: dict[str, Any] | None = None) -> None:
         super().__init__(f"{code}: {message}")
         self.code = code
         self.message = message
+        self.details = details or {}  # such as `missing_files`
 
 
 class ConnectionLost(ToppleError):

@@ -32,6 +32,7 @@ class Scene:
     def __init__(self, client: Client, name: str) -> None:
         self.client = client
         self.name = name
+        self.loaded: Result = {}  # the result of `Client.load`, with its `warnings` and `missing_files`
         self._batch: Batch | None = None
 
     def call(self, method: str, /, **arguments: Any) -> Result:

@@ -26,12 +26,14 @@ export async function loadExample(session: Session, name: string) {
   return load(session, `${name}.json`, { [`${name}.json`]: await bytesOf(await fetch(`/examples/${name}.json`)) });
 }
 
-/** A browser gives no folders, so the meshes are found among the chosen files by their base names. */
+/** A browser gives no folders, so what the scene names is found among the chosen files by their base names. */
 export async function loadFiles(session: Session, chosen: File[]) {
   const main = chosen.find(({ name }) => /\.json$/i.test(name)) ?? chosen.find(({ name }) => /\.gl(tf|b)$/i.test(name));
-  if (!main) throw new Error("Choose a .json, .gltf or .glb scene file, together with the meshes that it names.");
+  if (!main) throw new Error("Choose a .json, .gltf or .glb scene file, together with the files that it names.");
   const files = await gatherFiles(main.name, await bytesOf(main), async (path) => {
-    const file = chosen.find(({ name }) => name === path.split("/").pop());
+    const base = path.replace(/.*\//, "");
+    const file =
+      chosen.find(({ name }) => name === base) ?? chosen.find(({ name }) => name.toLowerCase() === base.toLowerCase());
     return file && bytesOf(file);
   });
   return load(session, main.name, files);
