@@ -1,35 +1,32 @@
 #include "solver/fracture/bonds.h"
 
+#include "solver/core/assert.h"
+#include "solver/linear/conjugate_gradients.h"
+#include "solver/linear/symmetric.h"
+
 enum { MAX_ITERATIONS = 400 };
 
+// `index` is the piece's place in the cluster, and so in the vectors of the solve.
 #define EACH_PIECE(cluster, piece) \
-  for (const uint32_t *index_ = (cluster)->clustered; index_ < (cluster)->clustered + (cluster)->clustered_count; \
-       index_++) \
-    for (tp_bonded_piece *piece = &(cluster)->pieces[*index_]; piece; piece = NULL)
+  for (uint32_t index = 0; index < (cluster)->clustered_count; index++) \
+    for (tp_bonded_piece *piece = &(cluster)->pieces[(cluster)->clustered[index]]; piece; piece = NULL)
 
 static tp_wrench add_scaled(tp_wrench a, tp_wrench b, double factor) {
   return (tp_wrench){tp_dadd_scaled(a.linear, b.linear, factor), tp_dadd_scaled(a.angular, b.angular, factor)};
 }
 
-static double dot(tp_wrench a, tp_wrench b) { return tp_ddot(a.linear, b.linear) + tp_ddot(a.angular, b.angular); }
-
-static tp_dvec3 row(const tp_mass *mass, int index) {
-  return (tp_dvec3){mass->inertia[index][0], mass->inertia[index][1], mass->inertia[index][2]};
+static tp_symmetric inertia_of(const tp_mass *mass) {
+  return (tp_symmetric){mass->inertia[0][0], mass->inertia[1][1], mass->inertia[2][2],
+                        mass->inertia[0][1], mass->inertia[0][2], mass->inertia[1][2]};
 }
 
 static tp_dvec3 momentum_of(const tp_mass *mass, tp_dvec3 spin) {
-  return (tp_dvec3){tp_ddot(row(mass, 0), spin), tp_ddot(row(mass, 1), spin), tp_ddot(row(mass, 2), spin)};
-}
-
-static tp_dvec3 spin_of(const tp_mass *mass, tp_dvec3 momentum) {
-  tp_dvec3 x = tp_dcross(row(mass, 1), row(mass, 2)), y = tp_dcross(row(mass, 2), row(mass, 0)),
-           z = tp_dcross(row(mass, 0), row(mass, 1));
-  return tp_dscale((tp_dvec3){tp_ddot(x, momentum), tp_ddot(y, momentum), tp_ddot(z, momentum)},
-                   1 / tp_ddot(row(mass, 0), x));
+  tp_symmetric inertia = inertia_of(mass);
+  return tp_symmetric_apply(&inertia, spin);
 }
 
 // Leaves in each residual what the bonds must supply: the piece's impulse, less what its share of the motion takes.
-static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin) {
+static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin, tp_wrench *residuals) {
   tp_mass whole = {0};
   tp_wrench total = {0};
   bool fixed = false;
@@ -38,16 +35,18 @@ static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin) {
     tp_dvec3 arm = tp_dsub(piece->mass.center, whole.center);
     tp_wrench turning = {tp_dscale(tp_dcross(spin, tp_dcross(spin, arm)), piece->mass.mass),
                          tp_dcross(spin, momentum_of(&piece->mass, spin))};
-    piece->residual = add_scaled(piece->impulse, turning, fixed ? 0 : -1);
-    total = add_scaled(total, piece->residual, 1);
-    total.angular = tp_dadd(total.angular, tp_dcross(arm, piece->residual.linear));
+    residuals[index] = add_scaled(piece->impulse, turning, fixed ? 0 : -1);
+    total = add_scaled(total, residuals[index], 1);
+    total.angular = tp_dadd(total.angular, tp_dcross(arm, residuals[index].linear));
   }
-  tp_dvec3 velocity = tp_dscale(total.linear, 1 / whole.mass), turn = spin_of(&whole, total.angular);
+  tp_dvec3 velocity = tp_dscale(total.linear, 1 / whole.mass);
+  tp_dvec3 turn;
+  tp_symmetric_solve(inertia_of(&whole), total.angular, &turn);
   EACH_PIECE(cluster, piece) {
     tp_dvec3 own = tp_dadd(velocity, tp_dcross(turn, tp_dsub(piece->mass.center, whole.center)));
     if (!fixed)
-      piece->residual = add_scaled(piece->residual,
-                                   (tp_wrench){tp_dscale(own, piece->mass.mass), momentum_of(&piece->mass, turn)}, -1);
+      residuals[index] = add_scaled(residuals[index],
+                                    (tp_wrench){tp_dscale(own, piece->mass.mass), momentum_of(&piece->mass, turn)}, -1);
   }
 }
 
@@ -70,8 +69,12 @@ tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_piece_face *b
   return strain(bond, &cluster->pieces[bond->a].seen, &cluster->pieces[bond->b].seen);
 }
 
-static void apply_stiffness(const tp_cluster_view *cluster) {
-  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, piece->direction), piece->answer = (tp_wrench){0};
+static void apply_stiffness(void *context, const double *shifts, double *loads) {
+  const tp_cluster_view *cluster = context;
+  EACH_PIECE(cluster, piece) {
+    piece->seen = at_origin(piece, ((const tp_wrench *)shifts)[index]);
+    piece->answer = (tp_wrench){0};
+  }
   for (uint32_t i = 0; i < cluster->bond_count; i++) {
     const tp_piece_face *bond = &cluster->touches[cluster->bonds[i]];
     tp_bonded_piece *a = &cluster->pieces[bond->a], *b = &cluster->pieces[bond->b];
@@ -82,14 +85,15 @@ static void apply_stiffness(const tp_cluster_view *cluster) {
   }
   EACH_PIECE(cluster, piece) {
     piece->answer.angular = tp_dsub(piece->answer.angular, tp_dcross(piece->mass.center, piece->answer.linear));
+    ((tp_wrench *)loads)[index] = piece->answer;
   }
 }
 
 static void find_stiffnesses(const tp_cluster_view *cluster) {
-  EACH_PIECE(cluster, piece)
-  piece->shift = piece->direction = (tp_wrench){0}, piece->stiffness = piece->turning_stiffness = 0;
+  EACH_PIECE(cluster, piece) piece->stiffness = piece->turning_stiffness = 0;
   for (uint32_t i = 0; i < 2 * cluster->bond_count; i++) {
     const tp_piece_face *bond = &cluster->touches[cluster->bonds[i / 2]];
+    TP_ASSERT(bond->a != bond->b && bond->area >= 0);
     tp_bonded_piece *piece = &cluster->pieces[i % 2 ? bond->b : bond->a];
     tp_dvec3 arm = tp_dsub(bond->center, piece->mass.center);
     piece->stiffness += bond->area;
@@ -97,35 +101,34 @@ static void find_stiffnesses(const tp_cluster_view *cluster) {
   }
 }
 
-static tp_wrench preconditioned(const tp_bonded_piece *piece) {
-  if (piece->fixed) return (tp_wrench){0};
-  return (tp_wrench){tp_dscale(piece->residual.linear, 1 / piece->stiffness),
-                     tp_dscale(piece->residual.angular, 1 / piece->turning_stiffness)};
-}
-
-// Conjugate gradients on the pieces' tiny elastic shifts.
-static void find_shifts(const tp_cluster_view *cluster, double tolerance) {
-  double first = 0, previous = 0;
-  for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-    double size = 0, curvature = 0;
-    EACH_PIECE(cluster, piece) size += dot(piece->residual, preconditioned(piece));
-    if (!iteration) first = previous = size;
-    if (!(size > tolerance * tolerance * first)) return;
-    EACH_PIECE(cluster, piece) piece->direction = add_scaled(preconditioned(piece), piece->direction, size / previous);
-    apply_stiffness(cluster);
-    EACH_PIECE(cluster, piece) curvature += dot(piece->direction, piece->answer);
-    if (!(curvature > 1e-12 * size)) return; // only rounding is left, which would move the whole cluster
-    EACH_PIECE(cluster, piece) {
-      piece->shift = add_scaled(piece->shift, piece->direction, size / curvature);
-      piece->residual = add_scaled(piece->residual, piece->answer, -size / curvature);
-    }
-    previous = size;
+static void precondition(void *context, const double *loads, double *shifts) {
+  const tp_cluster_view *cluster = context;
+  EACH_PIECE(cluster, piece) {
+    tp_wrench load = ((const tp_wrench *)loads)[index];
+    tp_wrench shift = {tp_dscale(load.linear, 1 / piece->stiffness),
+                       tp_dscale(load.angular, 1 / piece->turning_stiffness)};
+    ((tp_wrench *)shifts)[index] = piece->fixed ? (tp_wrench){0} : shift;
   }
 }
 
+// Bᵀ S B u = f, for the pieces' tiny elastic shifts u and their unbalanced impulses f. B gives each bond's strain, and
+// S is its area, or its second moment. The bonds then carry S B u.
 void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance) {
-  find_residuals(cluster, spin);
+  TP_ASSERT(cluster->clustered_count > 0 && tolerance >= 0);
+  tp_wrench *shifts = cluster->scratch;
+  tp_wrench *residuals = shifts + cluster->clustered_count;
+  for (uint32_t i = 0; i < cluster->clustered_count; i++) shifts[i] = (tp_wrench){0};
+  find_residuals(cluster, spin, residuals);
   find_stiffnesses(cluster);
-  find_shifts(cluster, tolerance);
-  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, piece->shift);
+  tp_cluster_view view = *cluster;
+  tp_linear_system system = {.size = 6 * cluster->clustered_count,
+                             .context = &view,
+                             .multiply = apply_stiffness,
+                             .precondition = precondition,
+                             .tolerance = tolerance,
+                             .least_curvature = TP_BOND_LEAST_CURVATURE,
+                             .max_iterations = MAX_ITERATIONS};
+  tp_conjugate_gradients(&system, (double *)shifts, (double *)residuals,
+                         (double *)(residuals + cluster->clustered_count));
+  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, shifts[index]);
 }

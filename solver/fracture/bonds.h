@@ -5,15 +5,17 @@
 #include "solver/geometry/mass.h"
 #include "solver/geometry/pieces.h"
 
+enum { TP_BOND_SCRATCH = 4 };
+
 typedef struct tp_wrench {
   tp_dvec3 linear, angular;
 } tp_wrench;
 
 typedef struct tp_bonded_piece {
-  tp_mass mass;                                       // in the frame of the whole
-  tp_wrench impulse;                                  // from outside, about its centre
-  bool fixed;                                         // the timeline holds it
-  tp_wrench seen, answer, shift, residual, direction; // these and the rest are the solver's own
+  tp_mass mass;           // in the frame of the whole
+  tp_wrench impulse;      // from outside, about its centre
+  bool fixed;             // the timeline holds it
+  tp_wrench seen, answer; // these and the rest are the solver's own
   double stiffness, turning_stiffness;
 } tp_bonded_piece;
 
@@ -24,6 +26,7 @@ typedef struct tp_cluster_view {
   const tp_piece_face *touches;
   const uint32_t *bonds; // the touches that hold within the cluster
   uint32_t bond_count;
+  tp_wrench *scratch; // TP_BOND_SCRATCH for each piece
 } tp_cluster_view;
 
 // Spreads the pieces' impulses. In a cluster with no fixed piece, what moves it as a whole loads no bond; `spin` is its

@@ -1,4 +1,4 @@
-// The rotation that best takes some vectors to others (Horn 1987).
+// The rotation R that best takes some vectors to others: the one that makes Σ w |R from − to|² least.
 #pragma once
 
 #include "solver/core/dvector.h"
@@ -16,4 +16,5 @@ static inline void tp_alignment_add(tp_alignment *sums, tp_dvec3 from, tp_dvec3 
 // Favours a rotation, to settle what the vectors leave open.
 void tp_alignment_lean(tp_alignment *sums, tp_dquat rotation, double weight);
 
-tp_dquat tp_alignment_rotation(const tp_alignment *sums);
+// `guess` is of length 1. A good one saves time, and settles what the vectors leave open.
+tp_dquat tp_alignment_rotation(const tp_alignment *sums, tp_dquat guess);

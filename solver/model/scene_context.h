@@ -21,6 +21,8 @@ typedef struct tp_system {
   void (*forget)(void *state, const tp_object *object); // that is being removed
   // After the world's and the objects' state.
   void (*transfer)(void *state, struct tp_scene_context *scene, tp_archive *archive);
+  // Optional: asserts its invariants, between steps.
+  void (*validate)(const void *state);
 } tp_system;
 
 enum { TP_MAX_SYSTEMS = 6 };

@@ -1,5 +1,7 @@
 #include "solver/points/set.h"
 
+#include "solver/core/assert.h"
+
 #include <string.h>
 
 #define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(sleep_links)
@@ -51,8 +53,10 @@ void tp_point_set_wake(tp_point_set *set, tp_world *world) {
 }
 
 void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world) {
+  TP_ASSERT(point < set->count);
   rouse(set, world);
   while (set->flags[point] & TP_POINT_ASLEEP) {
+    TP_ASSERT(set->sleeping_count > 0);
     uint32_t next = set->sleep_links[point];
     set->flags[point] &= (uint8_t)~TP_POINT_ASLEEP;
     set->sleep_links[point] = 0;
@@ -82,6 +86,7 @@ void tp_point_set_activate(tp_point_set *set, const tp_step_context *step) {
 }
 
 void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
+  TP_ASSERT(set->rows && set->count <= set->capacity);
   tp_point_set_bound(set);
   set->origin = tp_widen(tp_lerp(set->bounds.min, set->bounds.max, 0.5f));
   tp_box velocities = {0};
@@ -137,14 +142,27 @@ void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step
   if (tp_point_set_moves(set) && !set->ready_to_sleep && body->rest_steps > most) body->rest_steps = most;
 }
 
+bool tp_point_set_rings_are_whole(const tp_point_set *set) {
+  enum { REACHED = 1 << 7 };
+  bool whole = true;
+  for (uint32_t i = 0; whole && i < set->count; i++) {
+    if (!(set->flags[i] & TP_POINT_ASLEEP)) continue;
+    uint32_t next = set->sleep_links[i];
+    whole = set->loose && next < set->count && (set->flags[next] & (TP_POINT_ASLEEP | REACHED)) == TP_POINT_ASLEEP;
+    if (whole) set->flags[next] |= REACHED;
+  }
+  for (uint32_t i = 0; i < set->count; i++) set->flags[i] &= (uint8_t)~REACHED;
+  return whole;
+}
+
 static void transfer_islands(tp_point_set *set, tp_archive *archive) {
   if (set->loose) tp_archive_bytes(archive, set->sleep_links, set->count * sizeof *set->sleep_links);
   if (!tp_archive_loads(archive)) return;
+  bool whole = tp_archive_require(archive, tp_point_set_rings_are_whole(set));
   set->sleeping_count = 0;
   for (uint32_t i = 0; i < set->count; i++) {
-    if (!(set->flags[i] & TP_POINT_ASLEEP)) continue;
-    tp_archive_require(archive, set->loose && set->sleep_links[i] < set->count);
-    set->sleeping_count++;
+    if (!whole) set->flags[i] &= (uint8_t)~TP_POINT_ASLEEP;
+    set->sleeping_count += (set->flags[i] & TP_POINT_ASLEEP) != 0;
   }
 }
 

@@ -35,8 +35,8 @@ typedef struct tp_point_hit {
   float speed; // of closing, along the normal
 } tp_point_hit;
 
-// The owner's constraints, which work on `rows`. All are optional, and all but `on_impact` run only while the set is
-// live.
+// The owner's constraints, which work on `rows`. All are optional, and all but `on_impact` and `validate` run only
+// while the set is live.
 typedef struct tp_point_hooks {
   // Before the substeps, with the rows' masses known. False when memory runs out.
   bool (*begin)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
@@ -51,6 +51,8 @@ typedef struct tp_point_hooks {
   void (*finish)(tp_point_set *set, const tp_step_context *step);
   // If the set is armed, for hits faster than its trigger speed, before the solve. It may free points.
   void (*on_impact)(tp_point_set *set, const tp_point_hit *hit);
+  // Asserts the invariants of the constraints, between steps.
+  void (*validate)(const tp_point_set *set);
   // A point has left the extent, or lost its numbers and stays where it was. Not optional.
   void (*stopped)(tp_point_set *set, uint32_t point, tp_event_type reason);
 } tp_point_hooks;
@@ -136,6 +138,9 @@ void tp_point_wake(tp_point_set *set, uint32_t point, tp_world *world);
 static inline bool tp_point_set_has_sleepers(const tp_point_set *set) {
   return set->sleeping_count || (set->asleep && set->rest_steps);
 }
+
+// Whether each sleeping point links to a sleeping one that no other links to, which makes rings of them.
+bool tp_point_set_rings_are_whole(const tp_point_set *set);
 
 // Brings `bounds` up to date.
 void tp_point_set_bound(tp_point_set *set);

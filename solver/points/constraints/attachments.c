@@ -123,7 +123,8 @@ static float inverse_mass_along(const tying *at, tp_vec3 direction) {
   return inverse_mass;
 }
 
-// Takes the error away, as far as the compliance lets it, and returns the shove that did so.
+// C = x − the far end. Takes the shove s = −C / (w + α), where w is the inverse mass of both ends along C, and returns
+// it (Müller and others, "Detailed rigid body simulation with extended position based dynamics", 2020).
 static tp_vec3 correct(const tying *at, tp_vec3 error, float compliance) {
   tp_attachment *attachment = at->attachment;
   float inverse_mass = inverse_mass_along(at, tp_normalize(error));
@@ -140,7 +141,8 @@ static tp_vec3 correct(const tying *at, tp_vec3 error, float compliance) {
   return shove;
 }
 
-// The damper acts as a second spring, to the length at the start of the substep.
+// f = −k (l − rest) − c (l − l₀) / h, with c = 2 ζ √(k / w): the damper is a second spring, to the length l₀ at the
+// start of the substep.
 static void pull_spring(const tying *at) {
   tp_attachment *attachment = at->attachment;
   tp_vec3 now = span(at), direction = tp_normalize(now),

@@ -30,11 +30,13 @@ void tp_balance_open(tp_balance *balance, const tp_point_set *set, uint32_t roun
   if (balance->acts) memcpy(balance->before.items, set->rows, set->count * sizeof *set->rows);
 }
 
+// θ = I⁻¹ Σ m r × Δx, and then x −= θ × r, with the arms r of the start of the substep.
 static void turn_back(const tp_balance *balance, tp_point_set *set) {
-  tp_dvec3 inertia[3] = {{0}}, turn;
+  tp_symmetric inertia = {0};
+  tp_dvec3 turn;
   for (uint32_t i = 0; i < set->count; i++)
     if (set->rows[i].inverse_mass > 0)
-      tp_symmetric_add_inertia(inertia, tp_widen(tp_sub(set->previous[i].at, balance->pivot)), set->masses[i]);
+      tp_symmetric_add_inertia(&inertia, tp_widen(tp_sub(set->previous[i].at, balance->pivot)), set->masses[i]);
   if (!tp_symmetric_solve(inertia, balance->torque, &turn)) return;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_widen(tp_sub(set->previous[i].at, balance->pivot));

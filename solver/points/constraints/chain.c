@@ -1,6 +1,7 @@
 #include "solver/points/constraints/chain.h"
 
-// Moves two links so that their distance changes by the share `share` of what it differs from `length`.
+// C = |b − a| − length, with n = ∇C at b, and each link's give W (Müller and others, "Position based dynamics", 2007):
+//   λ = share · C / n·(Wa + Wb) n,   a += λ Wa n,   b −= λ Wb n.
 static inline void correct(tp_chain_link *a, tp_chain_link *b, double length, double share, bool slack) {
   tp_dvec3 between = tp_dsub(b->position, a->position);
   double squared = tp_ddot(between, between);

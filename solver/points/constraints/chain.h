@@ -1,13 +1,9 @@
 // The links of a chain within one substep: the pre-solve, the iterations, and the exact solver.
 #pragma once
 
-#include "solver/core/dvector.h"
+#include "solver/linear/symmetric.h"
 
 #include <stdint.h>
-
-typedef struct tp_symmetric {
-  double xx, yy, zz, xy, xz, yz;
-} tp_symmetric;
 
 // A link, and the span from it to the next.
 typedef struct tp_chain_link {
@@ -39,17 +35,3 @@ void tp_chain_iterate(const tp_chain *chain, uint32_t passes, double convergence
 
 // Finds the positions nearest to the predicted ones, by mass, that give every span its length.
 void tp_chain_solve_exactly(const tp_chain *chain);
-
-static inline tp_symmetric tp_symmetric_diagonal(double a) { return (tp_symmetric){a, a, a, 0, 0, 0}; }
-
-static inline tp_symmetric tp_symmetric_add(tp_symmetric a, tp_symmetric b) {
-  return (tp_symmetric){a.xx + b.xx, a.yy + b.yy, a.zz + b.zz, a.xy + b.xy, a.xz + b.xz, a.yz + b.yz};
-}
-
-static inline tp_dvec3 tp_symmetric_apply(const tp_symmetric *m, tp_dvec3 a) {
-  return (tp_dvec3){m->xx * a.x + m->xy * a.y + m->xz * a.z, m->xy * a.x + m->yy * a.y + m->yz * a.z,
-                    m->xz * a.x + m->yz * a.y + m->zz * a.z};
-}
-
-// Of a positive definite matrix; 0 for any other.
-tp_symmetric tp_symmetric_invert(tp_symmetric m);

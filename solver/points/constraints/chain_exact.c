@@ -1,27 +1,13 @@
 // Newton's method on all the spans at once. Its matrix is block tridiagonal, so a round costs linear time (Baraff,
 // "Linear-time dynamics using Lagrange multipliers", 1996). It holds the sideways stiffness that tension gives a span,
 // without which a heavy load shakes light links apart (Tournier et al., "Stable constrained dynamics", 2015).
+//
+// With masses M, tensions λ (times h²), directions n, lengths l, errors C = l − L and the gain κ, a round solves
+//   (M + Σ Dᵀ K D) Δx = M (x̃ − x) − Σ Dᵀ n (λ + κ C),   K = κ n nᵀ + (λ / l)(I − n nᵀ),
+// where D takes the difference of a span's ends, and then λ ← λ + κ (C + n·D Δx): an augmented Lagrangian.
 #include "solver/points/constraints/chain.h"
 
 enum { MOST_ROUNDS = 24 };
-
-// Along itself a span is a spring this many times as stiff as the chain's inertia. Each round takes up the error that
-// this leaves, and it keeps the matrix regular when a chain is pulled straight between held ends.
-static const double gain = 1e5;
-static const double heaviest_load = 1e5;                // in chains, as far as the gain goes
-static const double tolerance = 1e-4, longest_move = 1; // shares of a span's length
-
-tp_symmetric tp_symmetric_invert(tp_symmetric m) {
-  // By its LDL factors: cofactors would lose the small directions beside a very stiff one.
-  if (!(m.xx > DBL_MIN)) return (tp_symmetric){0};
-  double x = 1 / m.xx, yx = m.xy * x, zx = m.xz * x, second = m.yy - yx * m.xy, shared = m.yz - yx * m.xz;
-  if (!(second > DBL_MIN)) return (tp_symmetric){0};
-  double y = 1 / second, zy = shared * y, third = m.zz - zx * m.xz - zy * shared;
-  if (!(third > DBL_MIN)) return (tp_symmetric){0};
-  double z = 1 / third, corner = yx * zy - zx;
-  return (tp_symmetric){
-      x + yx * yx * y + corner * corner * z, y + zy * zy * z, z, -yx * y - corner * zy * z, corner * z, -zy * z};
-}
 
 static bool is_held(const tp_chain_link *link) { return link->give.xx == 0; }
 
@@ -39,7 +25,7 @@ static double span_stiffness(const tp_chain *chain) {
     lightest = tp_dmin(lightest, mass);
     total += mass;
   }
-  return total > 0 ? gain * tp_dmin(total, heaviest_load * lightest * chain->count) : 0;
+  return total > 0 ? TP_CHAIN_GAIN * tp_dmin(total, TP_CHAIN_HEAVIEST_LOAD * lightest * chain->count) : 0;
 }
 
 // Measures the spans, and returns the largest error that needs correcting.
@@ -101,7 +87,7 @@ static bool take_moves(const tp_chain *chain, double firm) {
     longest = tp_dmax(longest, tp_ddot(change, change));
   }
   longest = sqrt(longest) / chain->length;
-  double share = longest > longest_move ? longest_move / longest : 1, most = firm * chain->length;
+  double share = longest > TP_CHAIN_LONGEST_MOVE ? TP_CHAIN_LONGEST_MOVE / longest : 1, most = firm * chain->length;
   for (tp_chain_link *link = chain->links; link < chain->links + chain->count; link++) {
     link->position = tp_dadd_scaled(link->position, link->move, share);
     if (link + 1 == chain->links + chain->count || !link->taut) continue;
@@ -110,14 +96,14 @@ static bool take_moves(const tp_chain *chain, double firm) {
     slackens |= chain->slack && link->tension < 0;
     if (chain->slack) link->tension = tp_dmax(link->tension, 0);
   }
-  return !slackens && longest * longest < tolerance;
+  return !slackens && longest * longest < TP_CHAIN_TOLERANCE;
 }
 
 void tp_chain_solve_exactly(const tp_chain *chain) {
   double firm = span_stiffness(chain);
   bool sure = false;
   for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
-    if (linearize(chain, firm) < tolerance * chain->length && sure) return;
+    if (linearize(chain, firm) < TP_CHAIN_TOLERANCE * chain->length && sure) return;
     find_moves(chain, firm);
     sure = take_moves(chain, firm);
   }

@@ -52,6 +52,7 @@ typedef struct reach_job {
   tp_point_row *rows;
 } reach_job;
 
+// C = |x − pin| − length ≤ 0. The pin does not move, so the point goes straight to the sphere.
 static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   tp_point_row *rows = ((const reach_job *)context)->rows;

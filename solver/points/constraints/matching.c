@@ -1,27 +1,7 @@
 #include "solver/points/constraints/matching.h"
 
-#include "solver/core/trigonometry.h"
+#include "solver/linear/best_fit_rotation.h"
 #include "solver/linear/symmetric.h"
-
-enum { MAX_TURNS = 16 };
-
-// Newton's step where the fit is near a best one, and otherwise that of Müller and others 2016.
-static tp_dvec3 better_turn(const tp_dvec3 moments[3], tp_dquat rotation) {
-  tp_dvec3 torque = {0}, rows[3] = {{0}};
-  double agreement = 0, size = 1e-300;
-  for (int i = 0; i < 3; i++) {
-    tp_dvec3 axis = tp_drotate(rotation, (tp_dvec3){i == 0, i == 1, i == 2});
-    torque = tp_dadd(torque, tp_dcross(axis, moments[i]));
-    agreement += tp_ddot(axis, moments[i]);
-    size += tp_dlength(moments[i]);
-    for (int j = 0; j < 3; j++)
-      rows[j] = tp_dadd_scaled(tp_dadd_scaled(rows[j], axis, -tp_dcomponent(moments[i], j) / 2), moments[i],
-                               -tp_dcomponent(axis, j) / 2);
-  }
-  tp_symmetric_shift(rows, agreement + 1e-4 * size);
-  tp_dvec3 turn;
-  return tp_symmetric_solve(rows, torque, &turn) && tp_ddot(turn, turn) < 0.5 ? turn : tp_dscale(torque, 1 / size);
-}
 
 typedef struct fit {
   tp_vec3 center, goal_center;
@@ -41,11 +21,7 @@ static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t c
   }
   goal_center = tp_dscale(goal_center, 1 / total);
   for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], center, -tp_dcomponent(goal_center, j));
-  for (int i = 0; i < MAX_TURNS; i++) {
-    tp_dvec3 turn = better_turn(moments, matching->rotation);
-    if (!(tp_ddot(turn, turn) > 1e-17)) break;
-    matching->rotation = tp_dquat_normalize(tp_dquat_mul(tp_dquat_from_turn(turn), matching->rotation));
-  }
+  matching->rotation = tp_alignment_rotation(&(tp_alignment){moments[0], moments[1], moments[2]}, matching->rotation);
   return (fit){tp_narrow(tp_dscale(center, 1 / total)), tp_narrow(goal_center),
                tp_mat3_from_quat(tp_quat_narrow(matching->rotation))};
 }
@@ -82,12 +58,13 @@ static void find_center(const tp_match *points, const tp_point_set *set, tp_dvec
 // Pulls the velocities toward the rigid motion that fits them best (Müller and others 2006).
 static void damp(const tp_matching *matching, tp_point_set *set) {
   const tp_match *points = matching->points.items;
-  tp_dvec3 center, drift, momentum = {0}, inertia[3] = {{0}};
+  tp_dvec3 center, drift, momentum = {0};
+  tp_symmetric inertia = {0};
   find_center(points, set, &center, &drift);
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center), heavy = tp_dscale(arm, points[i].weight);
     momentum = tp_dadd(momentum, tp_dcross(heavy, tp_widen(set->velocities[i])));
-    tp_symmetric_add_inertia(inertia, arm, points[i].weight);
+    tp_symmetric_add_inertia(&inertia, arm, points[i].weight);
   }
   tp_dvec3 spin = {0};
   if (!tp_symmetric_solve(inertia, momentum, &spin)) return;
@@ -148,6 +125,7 @@ void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_step_con
   if (matching->pulls && matching->volume > 0) still_pulse(matching, set);
 }
 
+// x += z / (1 + z) · (g − x), where z = k h² and the goal is g = c + R (q − c₀): an implicit step of the pull.
 // Each pass first takes back the shifts of the one before (Dykstra 1983), so that the stiffness is the same for any
 // number of passes.
 void tp_matching_project(tp_matching *matching, tp_point_set *set) {

@@ -4,6 +4,8 @@
 
 static const double fullest = 8, emptiest = 0.1; // rest volumes, beyond which the set pressure fades
 
+// V = Σ x₀·(x₁ − x₀) × (x₂ − x₀) / 6 over the triangles. On a closed skin ∇V at a point is a third of the area vectors
+// of the triangles around it.
 double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_vec3 *gradients) {
   double volume = 0;
   for (const uint32_t *at = skin->triangles; at < skin->triangles + 3 * (size_t)skin->triangle_count; at += 3) {
@@ -15,7 +17,7 @@ double tp_skin_volume(const tp_point_skin *skin, const tp_point_row *rows, tp_ve
   return volume;
 }
 
-// It never rises with the volume.
+// p(V) = value · fading + conservation · (1 − V / V₀). It never rises with the volume.
 static double pressure_at(const tp_gas *pressure, double volume) {
   double share = volume / pressure->rest_volume;
   double fading = pressure->acting > 0 ? fullest / tp_dmax(share, fullest) : tp_dmin(share / emptiest, 1);
@@ -51,6 +53,7 @@ void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_step_context 
     set->velocities[i] = tp_add_scaled(set->velocities[i], gradients[i], (float)(impulse * set->rows[i].inverse_mass));
 }
 
+// Finds the λ for which λ = h² p(V + w Δλ), where w = Σ |∇V|² / m, and takes Δx = Δλ ∇V / m: an implicit step.
 void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
   double inverse_mass, volume = measure(pressure, set, &inverse_mass);
   if (!(inverse_mass > 0)) return;

@@ -1,5 +1,7 @@
 #include "solver/points/constraints/springs.h"
 
+#include "solver/core/assert.h"
+
 #include <string.h>
 
 enum { BATCHES_PER_TASK = 160 };
@@ -78,6 +80,33 @@ size_t tp_springs_bytes(const tp_springs *springs) {
   return TP_BYTES(springs->batches) + TP_BYTES(springs->aims) + TP_BYTES(springs->turns) + TP_BYTES(springs->slopes);
 }
 
+static void validate_color(const tp_spring_layout *layout, uint32_t index, uint32_t *marks, uint32_t point_count) {
+  tp_spring_color color = layout->colors[index];
+  TP_ASSERT(color.first == (index ? layout->colors[index - 1].first + layout->colors[index - 1].count : 0));
+  TP_ASSERT(color.first + color.count <= layout->batch_count);
+  for (uint32_t slot = color.first * TP_LANES; slot < (color.first + color.count) * TP_LANES; slot++) {
+    for (uint32_t i = 0; i < color.kind + 2u; i++) {
+      uint32_t point = layout->points[slot / TP_LANES].of[i][slot % TP_LANES] / sizeof(tp_point_row);
+      TP_ASSERT(point == point_count || (point < point_count && marks[point] != index + 1));
+      marks[point] = index + 1;
+    }
+  }
+}
+
+void tp_springs_validate(const tp_springs *springs, uint32_t point_count) {
+  const tp_spring_layout *layout = springs->layout;
+  uint32_t *marks = calloc((size_t)point_count + 1, sizeof *marks);
+  for (uint32_t i = 0; marks && i < layout->color_count; i++) validate_color(layout, i, marks, point_count);
+  free(marks);
+  for (uint32_t i = 0; i < layout->spring_count; i++) {
+    uint32_t slot = layout->slots[i];
+    TP_ASSERT(layout->points[slot / TP_LANES].of[0][slot % TP_LANES] ==
+              layout->springs[i].points[0] * sizeof(tp_point_row));
+    TP_ASSERT(TP_SPRING(springs, i, stiffness) >= 0);
+    TP_ASSERT(TP_SPRING(springs, i, broken) == 0 || TP_SPRING(springs, i, stiffness) == 0);
+  }
+}
+
 void tp_springs_learn(tp_springs *springs, tp_point_row *rows) {
   const tp_spring_kernels *kernels = TP_PICK_KERNEL(TP_SIMD_BASELINE, tp_spring_kernels);
   for (uint32_t i = 0; i < springs->layout->color_count; i++) {
@@ -108,6 +137,7 @@ void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_step_contex
 
 void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_step_context *step,
                     bool backward) {
+  TP_ASSERT(set->active && set->rows[set->count].inverse_mass == 0);
   const tp_spring_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_spring_kernels);
   for (uint32_t i = 0, count = springs->layout->color_count; i < count; i++) {
     tp_spring_color color = springs->layout->colors[backward ? count - 1 - i : i];

@@ -99,6 +99,9 @@ bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout); //
 void tp_springs_free(tp_springs *springs);
 size_t tp_springs_bytes(const tp_springs *springs);
 
+// Asserts that the colouring holds, and that each spring lies in its own lane.
+void tp_springs_validate(const tp_springs *springs, uint32_t point_count);
+
 void tp_springs_learn(tp_springs *springs, tp_point_row *rows);
 
 // For the set's `damp` hook.

@@ -32,6 +32,7 @@ TP_INLINE_ALWAYS tp_lanes angle_of(tp_lanes y, tp_lanes x) {
 
 TP_INLINE_ALWAYS tp_lanes3 negated(tp_lanes3 a) { return (tp_lanes3){-a.x, -a.y, -a.z}; }
 
+// C = |x₁ − x₀|,   ∇₁C = −∇₀C = (x₁ − x₀) / C.
 TP_INLINE_ALWAYS void measure_length(measured *m) {
   tp_lanes3 along = tp_sub3(m->at[1], m->at[0]);
   m->value = tp_length3(along);
@@ -49,6 +50,8 @@ TP_INLINE_ALWAYS void bend_gradients(const measured *m, tp_lanes3 axis, tp_lanes
   gradients[1] = negated(tp_add3(gradients[0], gradients[2]));
 }
 
+// With a = x₁ − x₀, b = x₂ − x₁ and the axis n along a × b:
+//   C = atan2(|a × b|, a·b),   ∇₀C = n × a / a·a,   ∇₂C = n × b / b·b,   ∇₁C = −∇₀C − ∇₂C.
 TP_INLINE_ALWAYS void measure_bend(measured *m) {
   tp_lanes3 in = tp_sub3(m->at[1], m->at[0]), out = tp_sub3(m->at[2], m->at[1]), cross = tp_cross3(in, out);
   tp_lanes size = tp_length3(cross), cosine = tp_dot3(in, out);
@@ -63,6 +66,9 @@ TP_INLINE_ALWAYS void measure_bend(measured *m) {
   bend_gradients(m, m->axis, m->gradients);
 }
 
+// C is the signed angle between the normals N₂ = e × (x₂ − x₀) and N₃ = (x₃ − x₀) × e, where e = x₁ − x₀ (Bridson,
+// Marino and Fedkiw, "Simulation of clothing with folds and wrinkles", 2003). For the tips i = 2 and 3:
+//   ∇ᵢC = −|e| Nᵢ / Nᵢ·Nᵢ,   ∇₁C = −Σ ∇ᵢC (xᵢ − x₀)·e / e·e,   ∇₀C = −∇₁C − ∇₂C − ∇₃C.
 TP_INLINE_ALWAYS void measure_hinge(measured *m) {
   tp_lanes3 edge = tp_sub3(m->at[1], m->at[0]), left = tp_sub3(m->at[2], m->at[0]), right = tp_sub3(m->at[3], m->at[0]);
   tp_lanes3 left_normal = tp_cross3(edge, left), right_normal = tp_cross3(right, edge);
@@ -150,7 +156,8 @@ TP_INLINE_ALWAYS tp_lanes excess(tp_spring_kind kind, tp_lanes value, tp_lanes r
   return turn - tp_lanes_clamp(turn, -give, give);
 }
 
-// Takes a share out of the rate at which the value changes, so it can neither add energy nor slow a rigid motion.
+// Δv = −min(2 ζ h √(k w), 1) · Ċ ∇C / (m w), where w = Σ |∇C|² / m.
+// It takes a share out of the rate at which the value changes, so it can neither add energy nor slow a rigid motion.
 TP_INLINE_ALWAYS void damp(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, const measured *m) {
   const tp_spring_batch *spring = &job->springs->batches.items[batch];
   tp_lanes share = spring->damping * tp_lanes_sqrt(spring->stiffness * m->inverse_mass) * (2 * job->seconds);
@@ -256,6 +263,9 @@ TP_INLINE_ALWAYS void follow_turn(tp_spring_kind kind, measured *m, tp_lanes sho
   EACH_POINT(i) m->gradients[i] = tp_select3(wide, tp_scale3(end.gradients[i], shorter), m->gradients[i]);
 }
 
+// XPBD (Macklin, Müller and Chentanez, 2016), with the compliance α = 1 / (k h²):
+//   Δλ = −(C − rest + α λ) / (w + α),   Δx = Δλ ∇C / m.
+// The target holds rest − α λ, so λ is not stored.
 TP_INLINE_ALWAYS void project(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
   tp_lanes compliance = tp_lanes_abs(job->springs->aims.items[batch].compliance);
   tp_lanes error = error_of(job->springs, batch, kind, m);

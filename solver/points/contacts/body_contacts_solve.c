@@ -89,6 +89,8 @@ static float inverse_mass_along(const tp_body_press *press, const tp_motion *mot
   return press->inverse_mass + (press->handle.slot ? tp_handle_inverse_mass(press->handle, motion, direction) : 0);
 }
 
+// C = gap + n·u ≥ 0, where u is the feature's way over the surface in this substep (Müller and others, 2020):
+//   λ ← max(0, λ − C / w),   τ ← τ − (u − n n·u) / w, cut to |τ| ≤ μ λ.
 static void project(tp_body_press *press, tp_motion *motion, float seconds) {
   tp_vec3 way = tp_sub(tp_feature_place(press->rows, press->feature, press->weights), press->start);
   if (press->handle.slot) way = tp_sub(way, tp_handle_stride(press->handle, motion, seconds));

@@ -47,7 +47,9 @@ TP_INLINE_ALWAYS tp_pair_planes planes_of(const tp_pair_job *job, tp_lanes3 star
                           tp_lanes_min(touching, distance + job->recovery)};
 }
 
-// How b must move relative to a. The normal ran through both when they met, so what lies across it is their sliding.
+// With d = b − a, the depth δ = max(distance − n·d, 0) and the slide s = d − n n·d:   Δd = δ n − min(μ δ / |s|, 1) s.
+// That is how b must move relative to a. The normal ran through both when they met, so what lies across it is their
+// sliding.
 TP_INLINE_ALWAYS tp_lanes3 correction(const tp_pair_planes *planes, tp_lanes3 between, float friction) {
   tp_lanes along = tp_dot3(between, planes->normal), depth = tp_lanes_max(planes->distance - along, tp_splat(0));
   tp_lanes3 sliding = tp_sub_scaled3(between, planes->normal, along);

@@ -44,6 +44,8 @@ void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context 
     if (measure(&contacts->found.items[i], step, substep)) contacts->pressing.items[contacts->pressing.count++] = i;
 }
 
+// C = gap + n·u ≥ 0, where u is a's way relative to b in this substep (Bridson, Fedkiw and Anderson, 2002):
+//   λ ← max(0, λ − C / w),   τ ← τ − (u − n n·u) / w, cut to |τ| ≤ μ λ.
 static void project(tp_skin_contact *contact) {
   tp_point_row *rows_a = contact->pair.a.set->rows, *rows_b = contact->pair.b.set->rows;
   tp_vec3 way = tp_sub(between(contact, rows_a, rows_b), contact->start);

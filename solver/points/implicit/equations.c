@@ -1,6 +1,8 @@
 #include "solver/points/implicit/equations.h"
 
-#include "solver/points/implicit/skyline_cholesky.h"
+#include "solver/core/assert.h"
+#include "solver/linear/conjugate_gradients.h"
+#include "solver/points/implicit/factors.h"
 
 enum { MOST_STEPS = 1000, MOST_GUIDED_STEPS = 30 };
 
@@ -8,9 +10,11 @@ enum { MOST_STEPS = 1000, MOST_GUIDED_STEPS = 30 };
 
 double tp_equations_add(tp_equations *equations, const tp_term *term, double error) {
   for (uint32_t i = 0; i < term->count; i++) {
-    tp_node *node = &equations->nodes.items[term->nodes[i]];
-    node->residual = tp_dadd_scaled(node->residual, tp_widen(term->gradients[i]), -term->stiffness * error);
+    TP_ASSERT(term->nodes[i] < equations->nodes.count);
+    tp_dvec3 *residual = &equations->residuals.items[term->nodes[i]];
+    *residual = tp_dadd_scaled(*residual, tp_widen(term->gradients[i]), -term->stiffness * error);
   }
+  TP_ASSERT(equations->terms.count < equations->terms.capacity);
   equations->terms.items[equations->terms.count++] = *term;
   return term->stiffness * error * error / 2;
 }
@@ -18,33 +22,40 @@ double tp_equations_add(tp_equations *equations, const tp_term *term, double err
 double tp_term_change(const tp_equations *equations, const tp_term *term) {
   double change = 0;
   for (uint32_t i = 0; i < term->count; i++)
-    change += tp_ddot(tp_widen(term->gradients[i]), equations->nodes.items[term->nodes[i]].step);
+    change += tp_ddot(tp_widen(term->gradients[i]), equations->steps.items[term->nodes[i]]);
   return change;
 }
 
-static void multiply(tp_equations *equations) {
-  tp_node *nodes = equations->nodes.items;
-  EACH(tp_node, node, equations->nodes) node->product = tp_dscale(node->direction, node->mass + node->hold);
+typedef struct solving {
+  const tp_equations *equations;
+  const tp_factors *factors;
+  double tolerance;
+} solving;
+
+static void multiply(void *context, const double *vector, double *result) {
+  const tp_equations *equations = ((const solving *)context)->equations;
+  const tp_dvec3 *x = (const tp_dvec3 *)vector;
+  tp_dvec3 *product = (tp_dvec3 *)result;
+  for (uint32_t i = 0; i < equations->nodes.count; i++)
+    product[i] = tp_dscale(x[i], equations->nodes.items[i].mass + equations->nodes.items[i].hold);
   EACH(const tp_term, term, equations->terms) {
     double change = 0;
+    for (uint32_t i = 0; i < term->count; i++) change += tp_ddot(tp_widen(term->gradients[i]), x[term->nodes[i]]);
     for (uint32_t i = 0; i < term->count; i++)
-      change += tp_ddot(tp_widen(term->gradients[i]), nodes[term->nodes[i]].direction);
-    for (uint32_t i = 0; i < term->count; i++) {
-      tp_node *node = &nodes[term->nodes[i]];
-      node->product = tp_dadd_scaled(node->product, tp_widen(term->gradients[i]), change * term->stiffness);
-    }
+      product[term->nodes[i]] =
+          tp_dadd_scaled(product[term->nodes[i]], tp_widen(term->gradients[i]), change * term->stiffness);
   }
   EACH(const tp_coupling, link, equations->links) {
-    tp_dvec3 pull = tp_dscale(tp_dsub(nodes[link->a].direction, nodes[link->b].direction), link->stiffness);
-    nodes[link->a].product = tp_dadd(nodes[link->a].product, pull);
-    nodes[link->b].product = tp_dsub(nodes[link->b].product, pull);
+    tp_dvec3 pull = tp_dscale(tp_dsub(x[link->a], x[link->b]), link->stiffness);
+    product[link->a] = tp_dadd(product[link->a], pull);
+    product[link->b] = tp_dsub(product[link->b], pull);
   }
   for (uint32_t index = 0; index < equations->mode_count; index++) {
     const tp_dvec3 *mode = tp_dense_term(equations, index);
     double change = 0;
-    for (uint32_t i = 0; i < equations->mode_length; i++) change += tp_ddot(mode[i], nodes[i].direction);
+    for (uint32_t i = 0; i < equations->mode_length; i++) change += tp_ddot(mode[i], x[i]);
     for (uint32_t i = 0; i < equations->mode_length; i++)
-      nodes[i].product = tp_dadd_scaled(nodes[i].product, mode[i], change * equations->mode_stiffnesses[index]);
+      product[i] = tp_dadd_scaled(product[i], mode[i], change * equations->mode_stiffnesses[index]);
   }
 }
 
@@ -61,57 +72,48 @@ static void sum_diagonal(tp_equations *equations) {
   }
 }
 
-static bool is_solved(const tp_equations *equations, double tolerance) {
-  EACH(const tp_node, node, equations->nodes) {
-    double most = tolerance * node->mass;
-    if (node->mass > 0 && tp_ddot(node->residual, node->residual) > most * most) return false;
+static bool is_solved(void *context, const double *vector) {
+  const solving *at = context;
+  const tp_dvec3 *residuals = (const tp_dvec3 *)vector;
+  for (uint32_t i = 0; i < at->equations->nodes.count; i++) {
+    double most = at->tolerance * at->equations->nodes.items[i].mass;
+    if (most > 0 && !(tp_ddot(residuals[i], residuals[i]) <= most * most)) return false;
   }
   return true;
 }
 
-// Leaves a rough solution for the residuals in the products.
-static void precondition(tp_equations *equations, tp_skyline_cholesky *cholesky) {
-  if (cholesky->factorised) {
-    tp_skyline_cholesky_solve(cholesky, equations);
-    return;
+static void precondition(void *context, const double *vector, double *result) {
+  const solving *at = context;
+  bool factorised = at->factors->factorised;
+  for (uint32_t i = 0; i < at->equations->nodes.count; i++) {
+    const tp_node *node = &at->equations->nodes.items[i];
+    double factor = factorised ? 1 : 1 / node->diagonal;
+    ((tp_dvec3 *)result)[i] = node->mass > 0 ? tp_dscale(((const tp_dvec3 *)vector)[i], factor) : (tp_dvec3){0};
   }
-  EACH(tp_node, node, equations->nodes) {
-    node->product = tp_dscale(node->residual, node->mass > 0 ? 1 / node->diagonal : 0);
-  }
+  if (factorised) tp_sparse_ldlt_solve(&at->factors->ldlt, result);
 }
-
-typedef enum outcome { SOLVED, UNFINISHED, INDEFINITE } outcome;
 
 // Goes on from the present steps.
-static outcome iterate(tp_equations *equations, tp_skyline_cholesky *cholesky, double tolerance, uint32_t steps) {
-  double last = 1;
-  EACH(tp_node, node, equations->nodes) node->direction = (tp_dvec3){0};
-  if (!cholesky->factorised) sum_diagonal(equations);
-  for (; steps > 0 && !is_solved(equations, tolerance); steps--) {
-    precondition(equations, cholesky);
-    double size = 0, curvature = 0;
-    EACH(const tp_node, node, equations->nodes) size += tp_ddot(node->residual, node->product);
-    EACH(tp_node, node, equations->nodes) node->direction = tp_dadd_scaled(node->product, node->direction, size / last);
-    multiply(equations);
-    EACH(const tp_node, node, equations->nodes) curvature += tp_ddot(node->direction, node->product);
-    if (!(size > 0 && curvature > 0)) return INDEFINITE;
-    EACH(tp_node, node, equations->nodes) {
-      node->step = tp_dadd_scaled(node->step, node->direction, size / curvature);
-      node->residual = tp_dadd_scaled(node->residual, node->product, -size / curvature);
-    }
-    last = size;
-  }
-  return is_solved(equations, tolerance) ? SOLVED : UNFINISHED;
+static tp_convergence iterate(tp_equations *equations, const tp_factors *factors, double tolerance, uint32_t steps) {
+  if (!factors->factorised) sum_diagonal(equations);
+  tp_linear_system system = {.size = 3 * equations->nodes.count,
+                             .context = &(solving){equations, factors, tolerance},
+                             .multiply = multiply,
+                             .precondition = precondition,
+                             .is_solved = is_solved,
+                             .max_iterations = steps};
+  return tp_conjugate_gradients(&system, (double *)equations->steps.items, (double *)equations->residuals.items,
+                                (double *)equations->scratch.items);
 }
 
-bool tp_equations_solve(tp_equations *equations, tp_skyline_cholesky *cholesky, double tolerance) {
-  EACH(tp_node, node, equations->nodes) node->step = (tp_dvec3){0};
-  // Both in products, as in the skyline's inner loop.
+bool tp_equations_solve(tp_equations *equations, tp_factors *factors, double tolerance) {
+  for (uint32_t i = 0; i < equations->nodes.count; i++) equations->steps.items[i] = (tp_dvec3){0};
+  // Both in multiplications.
   double step =
-      60.0 * (equations->terms.count + equations->nodes.count) + (cholesky->factorised ? 2.0 * cholesky->size : 0);
-  uint32_t budget = cholesky->size ? (uint32_t)tp_dmin(cholesky->work / step, MOST_STEPS) : MOST_STEPS;
-  outcome reached = iterate(equations, cholesky, tolerance, budget);
-  if (reached != UNFINISHED || !cholesky->size) return reached != INDEFINITE;
-  return tp_skyline_cholesky_factorise(cholesky, equations) &&
-         iterate(equations, cholesky, tolerance, MOST_GUIDED_STEPS) != INDEFINITE;
+      60.0 * (equations->terms.count + equations->nodes.count) + (factors->factorised ? 2 * factors->size : 0);
+  uint32_t budget = factors->work > 0 ? (uint32_t)tp_dmin(factors->work / step, MOST_STEPS) : MOST_STEPS;
+  tp_convergence reached = iterate(equations, factors, tolerance, budget);
+  if (reached != TP_UNFINISHED || factors->work == 0) return reached != TP_INDEFINITE;
+  return tp_factors_factorise(factors, equations) &&
+         iterate(equations, factors, tolerance, MOST_GUIDED_STEPS) != TP_INDEFINITE;
 }

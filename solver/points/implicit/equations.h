@@ -7,11 +7,8 @@
 enum { TP_TERM_NODES = 5, TP_MOST_MODES = 7 };
 
 typedef struct tp_node {
-  double mass;       // 0 if it is fixed
-  double hold;       // a stiffness against any motion, besides the mass
-  tp_dvec3 residual; // the right-hand side; solving uses it up
-  tp_dvec3 step;     // the solution
-  tp_dvec3 direction, product;
+  double mass; // 0 if it is fixed
+  double hold; // a stiffness against any motion, besides the mass
   double diagonal;
 } tp_node;
 
@@ -30,6 +27,8 @@ typedef struct tp_coupling {
 
 typedef struct tp_equations {
   TP_ARRAY(tp_node) nodes;
+  TP_ARRAY(tp_dvec3) residuals, steps; // of each node: the right-hand side, which solving uses up, and the solution
+  TP_ARRAY(tp_dvec3) scratch;          // two for each node
   TP_ARRAY(tp_term) terms;
   TP_ARRAY(tp_coupling) links;
   // Terms over the first `mode_length` nodes all at once. Their stiffness may be negative.
@@ -48,8 +47,9 @@ double tp_equations_add(tp_equations *equations, const tp_term *term, double err
 // How much the nodes' steps change a term's error.
 double tp_term_change(const tp_equations *equations, const tp_term *term);
 
-struct tp_skyline_cholesky;
+struct tp_factors;
 
 // By conjugate gradients, until no node's residual could move it by more than the tolerance. Where they take longer
-// than a factorisation would, the skyline is factorised to guide them. False if the matrix proves not to be definite.
-bool tp_equations_solve(tp_equations *equations, struct tp_skyline_cholesky *cholesky, double tolerance);
+// than a factorisation would, its sparse part is factorised to guide them. False if the matrix proves not to be
+// definite.
+bool tp_equations_solve(tp_equations *equations, struct tp_factors *factors, double tolerance);

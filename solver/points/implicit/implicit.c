@@ -6,31 +6,34 @@ enum { NEWTON_STEPS = 30, EASY_STEPS = 3, WORSE_STEPS = 4 };
 
 #define EACH_ARRAY(X) \
   X(equations.nodes) \
-  X(equations.terms) X(equations.links) X(equations.modes) X(predicted) X(offsets) X(best) X(found) X(loads)
+  X(equations.residuals) X(equations.steps) X(equations.scratch) X(equations.terms) X(equations.links) \
+      X(equations.modes) X(predicted) X(offsets) X(best) X(found) X(loads)
 
 bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
   const tp_spring_layout *layout = body->springs->layout;
   tp_equations *equations = &implicit->equations;
   uint32_t count = equations->mode_length = body->set->count;
-  if (!implicit->ordered) implicit->ordered = tp_skyline_cholesky_order(&implicit->cholesky, layout, count);
+  if (!implicit->ordered) implicit->ordered = tp_factors_plan(&implicit->factors, layout, count);
   if (!implicit->ordered || !tp_supports_reserve(&implicit->supports, body->points, body->set)) return false;
   size_t supports = implicit->supports.items.capacity, nodes = count + 2 * supports, springs = layout->spring_count;
-  return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->terms, 4 * springs + 3 * supports) &&
-         TP_RESERVE(equations->links, 2 * springs) && TP_RESERVE(equations->modes, (size_t)TP_MOST_MODES * count) &&
-         TP_RESERVE(implicit->predicted, count) && TP_RESERVE(implicit->offsets, nodes) &&
-         TP_RESERVE(implicit->best, nodes) && TP_RESERVE(implicit->found, nodes) &&
-         TP_RESERVE(implicit->loads, springs) && TP_RESERVE(body->springs->slopes, layout->batch_count);
+  return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->residuals, nodes) &&
+         TP_RESERVE(equations->steps, nodes) && TP_RESERVE(equations->scratch, 2 * nodes) &&
+         TP_RESERVE(equations->terms, 4 * springs + 3 * supports) && TP_RESERVE(equations->links, 2 * springs) &&
+         TP_RESERVE(equations->modes, (size_t)TP_MOST_MODES * count) && TP_RESERVE(implicit->predicted, count) &&
+         TP_RESERVE(implicit->offsets, nodes) && TP_RESERVE(implicit->best, nodes) &&
+         TP_RESERVE(implicit->found, nodes) && TP_RESERVE(implicit->loads, springs) &&
+         TP_RESERVE(body->springs->slopes, layout->batch_count);
 }
 
 void tp_implicit_free(tp_implicit *implicit) {
-  tp_skyline_cholesky_free(&implicit->cholesky);
+  tp_factors_free(&implicit->factors);
   tp_supports_free(&implicit->supports);
 #define RELEASE(name) TP_RELEASE(implicit->name);
   EACH_ARRAY(RELEASE)
 }
 
 size_t tp_implicit_bytes(const tp_implicit *implicit) {
-  size_t sum = tp_skyline_cholesky_bytes(&implicit->cholesky) + tp_supports_bytes(&implicit->supports);
+  size_t sum = tp_factors_bytes(&implicit->factors) + tp_supports_bytes(&implicit->supports);
 #define ADD(name) sum += TP_BYTES(implicit->name);
   EACH_ARRAY(ADD)
   return sum;
@@ -53,8 +56,7 @@ static void begin(tp_implicit *implicit, const tp_implicit_body *body) {
   }
   for (uint32_t i = 0; i < set->count; i++) implicit->predicted.items[i] = set->rows[i].at;
   forget_loads(implicit, body);
-  tp_skyline_cholesky_outline(&implicit->cholesky, body->springs->layout, supports->terms.items, supports->terms.count,
-                              count);
+  tp_factors_forget(&implicit->factors, supports->terms.items, supports->terms.count);
 }
 
 static void place_rows(const tp_implicit *implicit, tp_point_set *set) {
@@ -65,14 +67,14 @@ static void place_rows(const tp_implicit *implicit, tp_point_set *set) {
 static double longest_step(const tp_equations *equations) {
   double square = 0;
   for (uint32_t i = 0; i < equations->nodes.count; i++)
-    square = tp_dmax(square, tp_ddot(equations->nodes.items[i].step, equations->nodes.items[i].step));
+    square = tp_dmax(square, tp_ddot(equations->steps.items[i], equations->steps.items[i]));
   return sqrt(square);
 }
 
 static void take_step(tp_implicit *implicit, const tp_implicit_body *body, double share) {
-  const tp_node *nodes = implicit->equations.nodes.items;
+  const tp_dvec3 *steps = implicit->equations.steps.items;
   for (uint32_t i = 0; i < implicit->equations.nodes.count; i++)
-    implicit->offsets.items[i] = tp_dadd_scaled(implicit->offsets.items[i], nodes[i].step, share);
+    implicit->offsets.items[i] = tp_dadd_scaled(implicit->offsets.items[i], steps[i], share);
   place_rows(implicit, body->set);
   tp_supports_foresee(&implicit->supports, &implicit->equations, share);
   for (uint32_t index = 0; index < body->springs->layout->spring_count; index++) {
@@ -94,7 +96,7 @@ static void go_to(tp_implicit *implicit, const tp_implicit_body *body, const tp_
 
 // Returns the length of the step, or infinity if there is none.
 static double find_step(tp_implicit *implicit, const tp_implicit_body *body, double tolerance) {
-  while (!tp_equations_solve(&implicit->equations, &implicit->cholesky, tolerance) && !implicit->buckles) {
+  while (!tp_equations_solve(&implicit->equations, &implicit->factors, tolerance) && !implicit->buckles) {
     implicit->buckles = true;
     tp_implicit_linearise(implicit, body);
   }
@@ -111,7 +113,8 @@ typedef struct newton_search {
 // let pass before going back to the best place, and on from there with shorter ones. It gives up at once if it does not
 // start below `bound`.
 static newton_search minimise(tp_implicit *implicit, const tp_implicit_body *body, double bound) {
-  double size = tp_length(tp_sub(body->set->bounds.max, body->set->bounds.min)), tolerance = 3e-7 * size;
+  double size = tp_length(tp_sub(body->set->bounds.max, body->set->bounds.min)),
+         tolerance = TP_IMPLICIT_TOLERANCE * size;
   double energy = tp_implicit_linearise(implicit, body), reach = size / 4, longest = 0, last = INFINITY;
   newton_search at = {.first = energy, .least = bound};
   if (!(energy < bound)) return at;

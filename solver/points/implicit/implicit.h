@@ -1,16 +1,20 @@
 // The accurate solver: an implicit Euler substep of a set's springs, pressure, conserved shape and supports all at
-// once, by Newton's method.
+// once, by Newton's method. It finds the places x that make
+//   Σ m |x − x̃|² / 2 + h² U(x)
+// least, for the predicted places x̃ and the elastic energy U (Martin and others, "Example-based elastic materials",
+// 2011).
 #pragma once
 
+#include "solver/core/tolerances.h"
 #include "solver/points/constraints/matching.h"
 #include "solver/points/constraints/pressure.h"
-#include "solver/points/implicit/skyline_cholesky.h"
+#include "solver/points/implicit/factors.h"
 #include "solver/points/implicit/supports.h"
 
 // Start it zeroed. Only the order of the points outlasts a substep.
 typedef struct tp_implicit {
   tp_equations equations;
-  tp_skyline_cholesky cholesky;
+  tp_factors factors;
   tp_supports supports;
   TP_ARRAY(tp_vec3) predicted;
   TP_ARRAY(tp_dvec3) offsets, best, found; // of the nodes, from their predicted places

@@ -1,7 +1,7 @@
 #include "solver/points/implicit/supports.h"
 
-// A support is a spring that leaves a thousandth of the overlap which it meets.
-static const double gain = 1e3;
+#include "solver/core/tolerances.h"
+
 static const float resting_speed = 0.05f;
 
 #define EACH_ATTACHMENT(points, attachment) \
@@ -110,7 +110,7 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
           (float[3]){1}, far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[attachment->point].at, far.after));
   }
   for (uint32_t i = 0; i < supports->terms.count; i++)
-    supports->terms.items[i].stiffness = gain * (supports->mass + supports->load);
+    supports->terms.items[i].stiffness = TP_SUPPORT_GAIN * (supports->mass + supports->load);
 }
 
 static double gap_of(const tp_supports *supports, uint32_t index, int axis, const tp_dvec3 *offsets) {

@@ -1,7 +1,5 @@
 #include "solver/points/implicit/terms.h"
 
-// Stiffnesses stop at this many times the mass that they move. Harder ones would show only the rounding of the rows.
-static const double hardest = 1e7;
 static const float shortest_arm = 0.2f; // of an angular spring, as a share of its natural one
 
 static void add_link(tp_equations *equations, uint32_t a, uint32_t b, double stiffness) {
@@ -69,7 +67,7 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
   if (compliance < 0 || !(slope->inverse_mass[lane] > 0)) return 0;
   tp_term term = {spring->kind + 2,
                   {spring->points[0], spring->points[1], spring->points[2], spring->points[3]},
-                  .stiffness = 1 / tp_dmax(compliance, slope->inverse_mass[lane] / hardest)};
+                  .stiffness = 1 / tp_dmax(compliance, slope->inverse_mass[lane] / TP_IMPLICIT_HARDEST)};
   take_gradients(&term, slope->along, lane);
   load->term = implicit->equations.terms.count;
   load->error = slope->error[lane];
@@ -87,12 +85,12 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
 }
 
 static double add_pressure(tp_equations *equations, const tp_implicit_body *body) {
-  tp_gas_slope slope = tp_pressure_linearise(body->pressure, body->set, body->points->step, hardest);
+  tp_gas_slope slope = tp_pressure_linearise(body->pressure, body->set, body->points->step, TP_IMPLICIT_HARDEST);
   tp_dvec3 *mode = tp_dense_term(equations, equations->mode_count);
   equations->mode_stiffnesses[equations->mode_count++] = slope.stiffness;
   for (uint32_t i = 0; i < body->set->count; i++) {
     mode[i] = tp_widen(body->pressure->gradients.items[i]);
-    equations->nodes.items[i].residual = tp_dadd_scaled(equations->nodes.items[i].residual, mode[i], slope.push);
+    equations->residuals.items[i] = tp_dadd_scaled(equations->residuals.items[i], mode[i], slope.push);
   }
   return slope.energy;
 }
@@ -125,17 +123,18 @@ static void free_motion(tp_equations *equations, const tp_implicit_body *body, u
   if (!(left > 1e-12 * whole)) return;
   equations->mode_stiffnesses[equations->mode_count++] = -1 / left;
   for (uint32_t i = 0; i < count; i++)
-    equations->nodes.items[i].residual = tp_dadd_scaled(equations->nodes.items[i].residual, mode[i], -pull / left);
+    equations->residuals.items[i] = tp_dadd_scaled(equations->residuals.items[i], mode[i], -pull / left);
 }
 
 static double add_matching(tp_equations *equations, const tp_implicit_body *body) {
-  tp_matching_linearise(body->matching, body->set, body->points->step, hardest / 100);
+  tp_matching_linearise(body->matching, body->set, body->points->step, TP_IMPLICIT_HARDEST / 100);
   double energy = 0;
   for (uint32_t i = 0; i < body->set->count; i++) {
     const tp_match *point = &body->matching->points.items[i];
     tp_node *node = &equations->nodes.items[i];
     node->hold = point->weight;
-    node->residual = tp_dadd_scaled(node->residual, tp_widen(point->shift), point->weight);
+    equations->residuals.items[i] =
+        tp_dadd_scaled(equations->residuals.items[i], tp_widen(point->shift), point->weight);
     energy += point->weight * tp_dot(point->shift, point->shift) / 2;
   }
   for (int which = 0, first = (int)equations->mode_count; which < 6; which++)
@@ -149,8 +148,8 @@ double tp_implicit_linearise(tp_implicit *implicit, const tp_implicit_body *body
   equations->terms.count = equations->links.count = equations->mode_count = 0;
   for (uint32_t i = 0; i < equations->nodes.count; i++) {
     tp_node *node = &equations->nodes.items[i];
-    node->residual = tp_dscale(implicit->offsets.items[i], -node->mass);
-    energy -= tp_ddot(node->residual, implicit->offsets.items[i]) / 2;
+    equations->residuals.items[i] = tp_dscale(implicit->offsets.items[i], -node->mass);
+    energy -= tp_ddot(equations->residuals.items[i], implicit->offsets.items[i]) / 2;
   }
   tp_springs_run(body->springs, TP_SPRINGS_LINEARISE, body->set, body->points->step, false);
   for (uint32_t i = 0; i < body->springs->layout->spring_count; i++) energy += add_spring(implicit, body, i);

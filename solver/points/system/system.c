@@ -102,6 +102,7 @@ typedef struct set_job {
   float seconds;
 } set_job;
 
+// v ← (v + h a) / (1 + h drag),   x̃ = x + h v: semi-implicit Euler, with the drag taken implicitly.
 static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const tp_point_set set = *((const set_job *)context)->set;
@@ -115,7 +116,7 @@ static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker
   }
 }
 
-// Only the corrections go into the velocities, so that the rounding of the rows never does.
+// v += (x − x̃) / h. Only the corrections go into the velocities, so that the rounding of the rows never does.
 static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const tp_point_set set = *((const set_job *)context)->set;

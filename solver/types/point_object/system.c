@@ -1,5 +1,6 @@
 // The point solver as one of a scene's systems.
 #include "solver/points/system/sleep.h"
+#include "solver/points/system/validation.h"
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/point_object/volume_forces.h"
 #include "solver/types/point_object/watch.h"
@@ -57,6 +58,8 @@ static void transfer(void *state, tp_scene_context *scene, tp_archive *archive) 
   tp_watch_transfer(&((point_objects *)state)->watch, scene, archive);
 }
 
+static void validate(const void *state) { tp_points_validate(state); }
+
 const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .release = release,
                                    .bytes = bytes,
@@ -66,7 +69,8 @@ const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .wake_all = wake_all,
                                    .awake = awake,
                                    .forget = forget,
-                                   .transfer = transfer};
+                                   .transfer = transfer,
+                                   .validate = validate};
 
 tp_points *tp_context_points(const tp_scene_context *scene) {
   uint32_t index = 0;

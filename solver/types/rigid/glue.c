@@ -28,9 +28,10 @@ tp_glue *tp_glue_create(tp_body_group *body_group, const tp_rigid_model *model) 
   made.parts = TP_NEW(&arena, tp_part, wholes * parts);
   made.part_elements = TP_NEW(&arena, uint32_t, wholes * parts);
   made.pieces = TP_NEW(&arena, tp_bonded_piece, pieces);
+  made.scratch = TP_NEW(&arena, tp_wrench, TP_BOND_SCRATCH * pieces);
   made.roots = TP_NEW(&arena, uint32_t, 2 * pieces + touches);
   if (!glue || !made.broken || !made.unchecked || !made.next || !made.solids || !made.marks || !made.own_masses ||
-      !made.parts || !made.part_elements || !made.pieces || !made.roots) {
+      !made.parts || !made.part_elements || !made.pieces || !made.scratch || !made.roots) {
     tp_arena_free(&arena);
     return NULL;
   }

@@ -22,6 +22,7 @@ typedef struct tp_glue {
   uint32_t *part_elements;
   // Room for the work on one whole.
   tp_bonded_piece *pieces;
+  tp_wrench *scratch;
   uint32_t *roots, *clustered, *bonds;
 } tp_glue;
 

@@ -41,7 +41,8 @@ void tp_glue_add_load(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 i
 
 static tp_cluster_view view_of(tp_glue *glue, uint32_t carrier) {
   uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
-  tp_cluster_view view = {glue->pieces, glue->clustered, 0, glue->model->pieces.touches.items, glue->bonds, 0};
+  tp_cluster_view view = {glue->pieces, glue->clustered, 0, glue->model->pieces.touches.items, glue->bonds, 0,
+                          glue->scratch};
   for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
     glue->clustered[view.clustered_count++] = element - first;
   for (uint32_t i = 0; i < glue->touch_count; i++)

@@ -70,8 +70,17 @@ static void finish(tp_point_set *set, const tp_step_context *step) {
   tp_soft_tell_tears((tp_soft *)tp_point_set_owner(set));
 }
 
-static const tp_point_hooks hooks = {
-    begin, damp, NULL, project, finish, tp_point_object_on_impact, tp_point_object_stopped};
+static void validate(const tp_point_set *set) {
+  tp_springs_validate(&((const tp_soft *)tp_point_set_owner(set))->springs, set->count);
+}
+
+static const tp_point_hooks hooks = {.begin = begin,
+                                     .damp = damp,
+                                     .project = project,
+                                     .finish = finish,
+                                     .on_impact = tp_point_object_on_impact,
+                                     .validate = validate,
+                                     .stopped = tp_point_object_stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;

@@ -1,6 +1,8 @@
 // Shape matching (Müller and others 2005) for clones: each is sprung to its place in a rigid frame that has no mass.
 #include "solver/types/spring_network/spring_network.h"
 
+#include "solver/linear/symmetric.h"
+
 static tp_dvec3 goal_of(const tp_clone *clone) {
   return tp_dadd(clone->rest.position, (tp_dvec3){clone->plastic[0], clone->plastic[1], clone->plastic[2]});
 }
@@ -32,7 +34,7 @@ static frame fit_frame(const tp_spring_network *network, double total) {
   TP_EACH_CLONE(network, clone)
   tp_alignment_add(&fit, tp_dsub(goal_of(clone), best.goal_center), tp_dsub(clone->at, best.center),
                    weight_of(network, clone, total));
-  best.rotation = tp_alignment_rotation(&fit);
+  best.rotation = tp_alignment_rotation(&fit, TP_DQUAT_IDENTITY);
   return best;
 }
 
@@ -99,7 +101,7 @@ static tp_dvec3 wanted_velocity(const tp_clone *clone, const tp_motion *motion, 
 // The frame moves so that the pulls add up to no force and no torque.
 void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
   tp_dvec3 center = {0}, velocity = {0}, momentum = {0};
-  double effective_mass, sum = 0, spread = 0;
+  double effective_mass, sum = 0;
   TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass);
     if (effective_mass == 0) continue;
@@ -108,19 +110,14 @@ void tp_spring_network_conserve(tp_spring_network *network, tp_motion *motion) {
     velocity = tp_dlerp(velocity, wanted, effective_mass / sum);
   }
   if (sum == 0) return;
-  tp_alignment inertia = {0};
+  tp_symmetric inertia = {0};
   TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass), arm = tp_dsub(clone->pull.arm, center);
     momentum = tp_dadd_scaled(momentum, tp_dcross(arm, tp_dsub(wanted, velocity)), effective_mass / sum);
-    tp_alignment_add(&inertia, arm, arm, -effective_mass / sum);
-    spread += effective_mass / sum * tp_ddot(arm, arm);
+    tp_symmetric_add_inertia(&inertia, arm, effective_mass / sum);
   }
-  // Clones in a line leave the spin about it open.
-  tp_alignment_lean(&inertia, TP_DQUAT_IDENTITY, spread * (1 + 1e-10) + 1e-30);
-  tp_dvec3 x = tp_dcross(inertia.y, inertia.z), y = tp_dcross(inertia.z, inertia.x),
-           z = tp_dcross(inertia.x, inertia.y);
-  tp_dvec3 spin = tp_dscale((tp_dvec3){tp_ddot(x, momentum), tp_ddot(y, momentum), tp_ddot(z, momentum)},
-                            1 / tp_ddot(inertia.x, x));
+  tp_dvec3 spin;
+  tp_symmetric_solve(inertia, momentum, &spin);
   TP_EACH_CLONE(network, clone) {
     tp_dvec3 wanted = wanted_velocity(clone, motion, &effective_mass);
     tp_dvec3 impulse = tp_dscale(tp_dsub(tp_dadd(velocity, tp_dcross(spin, tp_dsub(clone->pull.arm, center))), wanted),

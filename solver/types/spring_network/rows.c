@@ -7,8 +7,9 @@ static const double firmest = 1e6;
 // The hardest spring takes away one part in this many of its error in a substep.
 static const double hardest = 13;
 
-// A spring that is too stiff for the substep gets more damping. Otherwise it would undo at once what contacts do after
-// it, and the two would pump energy into each other.
+// An implicit step of f = −k C − c Ċ gives the impulse −h (c + h k)(Ċ + C k / (c + h k)) (Catto, "Soft constraints",
+// 2011). A spring that is too stiff for the substep gets more damping. Otherwise it would undo at once what contacts do
+// after it, and the two would pump energy into each other.
 tp_gain tp_gain_of(tp_springiness law, double inverse_mass, double seconds) {
   double hardness = tp_dmin(1 + 4 * law.stiffness * inverse_mass * seconds * seconds, hardest);
   double resistance = 2 * law.damping * sqrt(law.stiffness / inverse_mass) + hardness * seconds * law.stiffness;

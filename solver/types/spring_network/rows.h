@@ -36,10 +36,6 @@ typedef struct tp_row_curve {
   float curvature;
 } tp_row_curve;
 
-typedef struct tp_row_search {
-  double residual, direction, product, change;
-} tp_row_search;
-
 typedef struct tp_double_twist {
   tp_dvec3 linear, angular;
 } tp_double_twist;
@@ -53,7 +49,7 @@ typedef struct tp_rows {
   TP_ARRAY(tp_row_term) terms;
   TP_ARRAY(tp_row_curve) curves;
   TP_ARRAY(float) geometric_stiffnesses; // room for the owner: that stiffness, for each way of moving
-  TP_ARRAY(tp_row_search) searches;      // these two are room for tp_rows_converge
+  TP_ARRAY(double) searches;             // these two are room for tp_rows_converge
   TP_ARRAY(tp_double_twist) changes;
 } tp_rows;
 

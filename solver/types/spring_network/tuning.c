@@ -37,11 +37,12 @@ static void turn_to_rest(tp_spring_network *network, const tp_dvec3 *points, tp_
     for (int i = 0; i < 3 && !spring->diagonal; i++) tp_alignment_add(shares[i], from, to, 1);
   }
   tp_alignment_lean(&whole, TP_DQUAT_IDENTITY, 1e-4);
-  tp_dquat overall = tp_alignment_rotation(&whole);
+  tp_dquat overall = tp_alignment_rotation(&whole, TP_DQUAT_IDENTITY);
   for (uint32_t i = 0; i < count; i++) {
     tp_alignment_lean(&alignments[i], overall, 1e-4);
-    network->clones.items[i].rest = (tp_pose){
-        tp_dmul(points[i], scale), tp_dquat_mul(tp_alignment_rotation(&alignments[i]), model->offsets[i].rotation)};
+    network->clones.items[i].rest =
+        (tp_pose){tp_dmul(points[i], scale),
+                  tp_dquat_mul(tp_alignment_rotation(&alignments[i], overall), model->offsets[i].rotation)};
   }
 }
 

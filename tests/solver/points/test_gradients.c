@@ -1,0 +1,155 @@
+// The gradients of the point solver's constraints, against central differences.
+#include "tests/support/check.h"
+#include "tests/support/random.h"
+
+#include "solver/points/constraints/chain.h"
+#include "solver/points/constraints/matching.h"
+#include "solver/points/constraints/pressure.h"
+#include "solver/points/constraints/springs.h"
+#include "solver/points/contacts/skin_search.h"
+
+enum { POINTS = 4, DRAWS = 100 };
+
+static const float nudge = 0.004f;
+
+static float *coordinate(tp_vec3 *vector, int axis) { return (float *[]){&vector->x, &vector->y, &vector->z}[axis]; }
+
+// A tetrahedron, each corner shifted by up to a quarter of an edge. The spare row follows.
+static void roll_rows(tp_point_row rows[POINTS + 1], uint64_t *state) {
+  const tp_vec3 corners[POINTS + 1] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  for (int i = 0; i <= POINTS; i++) rows[i] = (tp_point_row){corners[i], i < POINTS};
+  for (int i = 0; i < 3 * POINTS; i++)
+    *coordinate(&rows[i / 3].at, i % 3) += (float)(next_random(state) >> 40) / (1 << 25) - 0.25f;
+}
+
+// Gives the value at the rows, and fills the gradients, which start at 0.
+typedef double constraint(const void *context, tp_point_row *rows, tp_vec3 *gradients);
+
+static void compare(constraint *measure, const void *context, double tolerance) {
+  uint64_t seed = 7;
+  for (int draw = 0; draw < DRAWS; draw++) {
+    tp_point_row rows[POINTS + 1];
+    tp_vec3 gradients[POINTS] = {0}, unused[POINTS] = {0};
+    roll_rows(rows, &seed);
+    measure(context, rows, gradients);
+    for (int i = 0; i < 3 * POINTS; i++) {
+      float *moved = coordinate(&rows[i / 3].at, i % 3), was = *moved;
+      *moved = was + nudge;
+      double above = measure(context, rows, unused);
+      *moved = was - nudge;
+      double below = measure(context, rows, unused);
+      *moved = was;
+      assert_close(*coordinate(&gradients[i / 3], i % 3), (above - below) / (2 * nudge), tolerance);
+    }
+  }
+}
+
+static double measure_spring(const void *context, tp_point_row *rows, tp_vec3 *gradients) {
+  const tp_spring *spring = context;
+  tp_arena arena = {0};
+  tp_spring_layout layout;
+  tp_springs springs = {.layout = &layout};
+  assert_true(tp_springs_lay_out(&layout, spring, 1, POINTS, &arena) && tp_springs_reserve(&springs, &layout) &&
+              TP_RESERVE(springs.slopes, 1));
+  springs.aims.items[0] = (tp_spring_aim){0};
+  springs.turns.items[0] = (tp_lanes3){0};
+  const tp_spring_kernels *kernels = TP_PICK_KERNEL(tp_simd_best(), tp_spring_kernels);
+  kernels->tasks[TP_SPRINGS_LINEARISE][spring->kind](&(tp_spring_job){.springs = &springs, .rows = rows}, 0, 1, 0);
+  const tp_spring_slope *slope = springs.slopes.items;
+  for (uint32_t i = 0; i < spring->kind + 2u; i++)
+    gradients[i] = (tp_vec3){slope->along[i].x[0], slope->along[i].y[0], slope->along[i].z[0]};
+  double value = slope->value[0];
+  tp_springs_free(&springs);
+  tp_arena_free(&arena);
+  return value;
+}
+
+static void lengths_bends_and_hinges(void **state) {
+  (void)state;
+  for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
+    compare(measure_spring, &(tp_spring){kind, {0, 1, 2, 3}}, 3e-3);
+}
+
+static double measure_volume(const void *context, tp_point_row *rows, tp_vec3 *gradients) {
+  return tp_skin_volume(context, rows, gradients);
+}
+
+static void the_volume(void **state) {
+  (void)state;
+  const uint32_t triangles[] = {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3};
+  compare(measure_volume, &(tp_point_skin){.triangles = triangles, .triangle_count = 4}, 1e-4);
+}
+
+// The energy, whose gradient must be the pulls alone, although the fit moves with the points.
+static double measure_matching(const void *context, tp_point_row *rows, tp_vec3 *gradients) {
+  (void)context;
+  tp_match points[POINTS] = {{.goal = {0, 0, 0}}, {.goal = {0, 1, 0}}, {.goal = {-1, 0, 0}}, {.goal = {0, 0, 1}}};
+  for (int i = 0; i < POINTS; i++) points[i].stiffness = 1;
+  tp_matching matching = {.points = {points}, .rotation = TP_DQUAT_IDENTITY};
+  tp_point_set set = {.count = POINTS, .rows = rows, .masses = (float[]){1, 2, 3, 4}, .flags = (uint8_t[POINTS]){0}};
+  tp_matching_linearise(&matching, &set, &(tp_step_context){.substep_seconds = 1}, 1e5);
+  double energy = 0;
+  for (int i = 0; i < POINTS; i++) {
+    energy += points[i].weight * tp_dot(points[i].shift, points[i].shift) / 2;
+    gradients[i] = tp_scale(points[i].shift, (float)-points[i].weight);
+  }
+  return energy;
+}
+
+static void the_conserved_shape(void **state) {
+  (void)state;
+  compare(measure_matching, NULL, 1e-3);
+}
+
+// A contact pushes each corner along the normal by its weight, which must be the gradient of the distance.
+static double measure_contact(const void *context, tp_point_row *rows, tp_vec3 *gradients) {
+  const tp_feature *features = context;
+  tp_point_set set = {0};
+  tp_skin_pair pair = {.a = {&set, features[0], {0}}, .b = {&set, features[1], {0}}};
+  tp_vec3 span = tp_skin_span_in(&pair, rows, rows);
+  for (uint32_t i = 0; i < features[0].count; i++)
+    gradients[features[0].corners[i]] = tp_scale(tp_normalize(span), pair.a.weights[i]);
+  for (uint32_t i = 0; i < features[1].count; i++)
+    gradients[features[1].corners[i]] = tp_scale(tp_normalize(span), -pair.b.weights[i]);
+  return tp_length(span);
+}
+
+static void contacts_of_skins(void **state) {
+  (void)state;
+  compare(measure_contact, (tp_feature[]){{{0, 0, 0}, 1}, {{1, 2, 3}, 3}}, 5e-3);
+  compare(measure_contact, (tp_feature[]){{{2, 2, 2}, 1}, {{0, 1, 3}, 3}}, 5e-3);
+}
+
+// A chain's span has its gradient inside the solver. With a held link 0, each must end where the pulls balance.
+static void a_chains_tensions_are_its_multipliers(void **state) {
+  (void)state;
+  uint64_t seed = 3;
+  for (int draw = 0; draw < DRAWS; draw++) {
+    tp_point_row rows[POINTS + 1];
+    tp_chain_link links[POINTS] = {0};
+    roll_rows(rows, &seed);
+    for (int i = 0; i < POINTS; i++) {
+      links[i].position = links[i].predicted = tp_dadd(tp_dscale(tp_widen(rows[i].at), 0.1), (tp_dvec3){1.1 * i, 0, 0});
+      links[i].give = tp_symmetric_diagonal(i > 0);
+    }
+    tp_chain_solve_exactly(&(tp_chain){.links = links, .count = POINTS, .length = 1});
+    tp_dvec3 pull = {0};
+    for (int i = POINTS - 1; i > 0; i--) {
+      tp_dvec3 span = tp_dsub(links[i].position, links[i - 1].position);
+      pull = tp_dadd(pull, tp_dsub(links[i].predicted, links[i].position));
+      assert_close(tp_dlength(span), 1, 2e-4);
+      assert_close(tp_dlength(tp_dadd_scaled(pull, span, -links[i - 1].tension)), 0, 2e-3);
+    }
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(lengths_bends_and_hinges),
+      cmocka_unit_test(the_volume),
+      cmocka_unit_test(the_conserved_shape),
+      cmocka_unit_test(contacts_of_skins),
+      cmocka_unit_test(a_chains_tensions_are_its_multipliers),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
