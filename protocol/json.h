@@ -12,6 +12,11 @@ tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *li
 bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                         tp_problem *problem);
 
+// The same for a JSON-RPC request or batch. An `id` that is too large for an integer becomes an extension that holds
+// its digits.
+bool tp_json_request_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
+                                tp_problem *problem);
+
 // Appends compact JSON, in which every real reads back equal.
 void tp_json_write(tp_buffer *out, const tp_value *value);
 

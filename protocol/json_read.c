@@ -7,7 +7,9 @@
 
 #include <cjson/cJSON.h>
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 
 // Moves `at` from a string's opening quote to its closing one, or to the end of the text.
 static bool skip_string(const char *text, size_t size, size_t *at, tp_problem *problem) {
@@ -57,31 +59,85 @@ static bool write_base64(tp_buffer *out, const cJSON *node, tp_problem *problem)
          tp_malformed(problem, "%.80s.base64: the text is not padded base64", node->string ? node->string : "");
 }
 
-static void write_number(tp_buffer *out, double number) {
-  if (fabs(number) <= 0x1p53 && number == floor(number) && !(number == 0 && signbit(number)))
-    tp_write_integer(out, (int64_t)number);
-  else
-    tp_write_real(out, number);
+typedef struct conversion {
+  tp_buffer *out;
+  tp_problem *problem;
+  const char *text;
+  size_t size;
+  const cJSON *root; // of a request or a batch; otherwise NULL
+  uint32_t depth;
+  size_t numbers;            // met in the tree so far
+  size_t at, numbers_passed; // in the text
+} conversion;
+
+enum { MOST_DIGITS = 72, EXTENSION_8 = 0xc7 };
+
+// cJSON rounds every number to a double, so this finds the latest one in the text. False unless it is a plain integer.
+static bool find_digits(conversion *work, char digits[MOST_DIGITS + 1]) {
+  const char *text = work->text;
+  size_t start = work->at;
+  while (work->numbers_passed < work->numbers && work->at < work->size) {
+    if (text[work->at] == '"') skip_string(text, work->size, &work->at, work->problem);
+    start = work->at++;
+    if (text[start] != '-' && !isdigit((uint8_t)text[start])) continue;
+    while (work->at < work->size && text[work->at] && strchr("0123456789+-.eE", text[work->at])) work->at++;
+    work->numbers_passed++;
+  }
+  size_t length = work->at - start, sign = text[start] == '-';
+  if (length > MOST_DIGITS) return false;
+  memcpy(digits, text + start, length);
+  digits[length] = 0;
+  return digits[sign] != '0' && sign + strspn(digits + sign, "0123456789") == length;
 }
 
-static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem);
-
-static bool write_children(tp_buffer *out, const cJSON *node, tp_problem *problem) {
-  bool is_map = cJSON_IsObject(node);
-  size_t count = (size_t)cJSON_GetArraySize(node);
-  if (is_map && count == 1 && strcmp(node->child->string, "base64") == 0 && cJSON_IsString(node->child))
-    return write_base64(out, node, problem);
-  (is_map ? tp_write_map : tp_write_list)(out, count);
-  for (const cJSON *child = node->child; child; child = child->next) {
-    if (is_map) tp_write_text(out, child->string);
-    if (!write_node(out, child, problem)) return false;
+static bool write_large_integer(conversion *work, const cJSON *node) {
+  char digits[MOST_DIGITS + 1];
+  if (!find_digits(work, digits)) return false;
+  errno = 0;
+  int64_t integer = strtoll(digits, NULL, 10);
+  if (!errno) {
+    tp_write_integer(work->out, integer);
+    return true;
   }
+  bool in_request = work->root && work->depth == (cJSON_IsArray(work->root) ? 2 : 1);
+  if (!in_request || !node->string || strcmp(node->string, "id") != 0) return false;
+  tp_buffer_append(work->out, (uint8_t[]){EXTENSION_8, (uint8_t)strlen(digits), 0}, 3);
+  tp_buffer_append_text(work->out, digits);
   return true;
 }
 
-static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem) {
+static void write_number(conversion *work, const cJSON *node) {
+  double number = node->valuedouble;
+  work->numbers++;
+  if (fabs(number) >= 0x1p53 && write_large_integer(work, node)) return;
+  if (fabs(number) <= 0x1p53 && number == floor(number) && !(number == 0 && signbit(number)))
+    tp_write_integer(work->out, (int64_t)number);
+  else
+    tp_write_real(work->out, number);
+}
+
+static bool write_node(conversion *work, const cJSON *node);
+
+static bool write_children(conversion *work, const cJSON *node) {
+  tp_buffer *out = work->out;
+  bool is_map = cJSON_IsObject(node);
+  size_t count = (size_t)cJSON_GetArraySize(node);
+  if (is_map && count == 1 && strcmp(node->child->string, "base64") == 0 && cJSON_IsString(node->child))
+    return write_base64(out, node, work->problem);
+  (is_map ? tp_write_map : tp_write_list)(out, count);
+  work->depth++;
+  for (const cJSON *child = node->child; child; child = child->next) {
+    if (is_map) tp_write_text(out, child->string);
+    if (!write_node(work, child)) return false;
+  }
+  work->depth--;
+  return true;
+}
+
+static bool write_node(conversion *work, const cJSON *node) {
+  tp_buffer *out = work->out;
   if (cJSON_IsNumber(node))
-    write_number(out, node->valuedouble);
+    write_number(work, node);
   else if (cJSON_IsString(node))
     tp_write_text(out, node->valuestring);
   else if (cJSON_IsBool(node))
@@ -89,12 +145,12 @@ static bool write_node(tp_buffer *out, const cJSON *node, tp_problem *problem) {
   else if (cJSON_IsNull(node))
     tp_write_nil(out);
   else
-    return write_children(out, node, problem);
+    return write_children(work, node);
   return true;
 }
 
-bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
-                        tp_problem *problem) {
+static bool convert(tp_buffer *out, const void *text, size_t size, bool is_request, const tp_parse_limits *limits,
+                    tp_problem *problem) {
   static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
   if (!size) return tp_malformed(problem, "the JSON is empty");
   bool is_open = false;
@@ -105,10 +161,20 @@ bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_
   size_t at = (size_t)(end - (const char *)text);
   if (!root) return tp_json_refuse(text, size, at, is_open, problem);
   at = tp_json_skip_space(text, size, at);
-  bool written =
-      at == size ? write_node(out, root, problem) : tp_json_refuse_at(text, at, "text follows the JSON", problem);
+  conversion work = {out, problem, text, size, .root = is_request ? root : NULL};
+  bool written = at == size ? write_node(&work, root) : tp_json_refuse_at(text, at, "text follows the JSON", problem);
   cJSON_Delete(root);
   return written && (!out->failed || tp_oversized(problem, "out of memory"));
+}
+
+bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
+                        tp_problem *problem) {
+  return convert(out, text, size, false, limits, problem);
+}
+
+bool tp_json_request_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
+                                tp_problem *problem) {
+  return convert(out, text, size, true, limits, problem);
 }
 
 tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *limits, tp_problem *problem) {

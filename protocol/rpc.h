@@ -25,7 +25,7 @@ typedef struct tp_rpc_request {
 // Opens a message that tp_scan_advance has found complete. Even on a problem, the id says how to answer.
 bool tp_rpc_read(const uint8_t *message, size_t size, tp_rpc_request *request, tp_problem *problem);
 
-// The same for one JSON-RPC request, from what tp_json_to_msgpack made of it.
+// The same for one JSON-RPC request, from what tp_json_request_to_msgpack made of it.
 bool tp_rpc_read_json(const uint8_t *message, size_t size, tp_rpc_request *request, tp_problem *problem);
 
 // The id of a MessagePack request of which only the start is known.

@@ -104,6 +104,12 @@ bool tp_rpc_read(const uint8_t *message, size_t size, tp_rpc_request *request, t
 }
 
 static bool read_json_id(const part *given, tp_rpc_id *id, tp_problem *problem) {
+  if (given->token.type == TP_VALUE_NIL && given->token.payload) { // the digits of a large integer
+    const uint8_t *digits = given->start + 3;
+    id->size = (uint8_t)(given->end - digits);
+    memcpy(id->text, digits, id->size);
+    return true;
+  }
   tp_buffer text = {0};
   size_t size = (size_t)(given->end - given->start);
   tp_value *value = size < TP_RPC_ID_SIZE ? tp_parse_msgpack(given->start, size, NULL, problem) : NULL;

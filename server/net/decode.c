@@ -75,7 +75,7 @@ static void decode_json(tp_peer *peer, const uint8_t *text, size_t size, size_t 
   tp_buffer packed = {0};
   tp_problem problem;
   tp_token head = {0};
-  if (tp_json_to_msgpack(&packed, text, size, &limits, &problem)) {
+  if (tp_json_request_to_msgpack(&packed, text, size, &limits, &problem)) {
     tp_token_read(packed.data, packed.size, &head);
     if (head.type == TP_VALUE_LIST && head.children)
       decode_batch(peer, &packed, &head, decoded);

@@ -167,3 +167,20 @@ def test_metrics_agree_with_stats(start_daemon):
     assert re.fullmatch(r"(# HELP (topple_\w+) .+\n# TYPE \2 (gauge|counter)\n\2 \d+\n)+", text)
     assert "# TYPE topple_steps_total counter\ntopple_steps_total 5\n" in text
     assert "\ntopple_scenes 1\n" in text
+
+
+def test_a_bad_escape_never_shortens_a_name(daemon, client):
+    client.scene("keep").create()
+    for method, name in [("scene.delete", r"keep\uZZZZ-other"), ("scene.create", r"C:\users")]:
+        reply = post_text(daemon, f'{{"id": 1, "method": "{method}", "params": {{"scene": "{name}"}}}}')
+        assert reply["error"]["code"] == -32700
+    assert [each["name"] for each in client.scenes()] == ["keep"]
+
+
+def test_large_integers_come_back_as_they_were_written(daemon, make_scene):
+    ids, scene = [2**53 + 1, -(2**63), 2**64 - 1, -(10**70)], make_scene([BALL])
+    edit = {"scene": scene.name, "object": "ball", "parameters": {"user": {"-1e5": [1.5e3, 2**62 + 1], "id": 1e30}}}
+    calls = [{"params": edit, "method": "object.set", "id": number} for number in ids]
+    assert [reply["id"] for reply in post_text(daemon, json.dumps(calls))] == ids
+    assert [post_text(daemon, json.dumps(call))["id"] for call in calls] == ids
+    assert scene["ball"].get()["parameters"]["user"] == edit["parameters"]["user"]
