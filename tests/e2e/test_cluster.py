@@ -1,9 +1,12 @@
 """scripts/cluster, with the real HAProxy and TLS; and what can be checked of the image without building it."""
 
+import http.client
+import json
 import os
 import re
 import signal
 import socket
+import ssl
 import subprocess
 from contextlib import suppress
 
@@ -105,10 +108,46 @@ def test_scenes_spread_move_and_survive_a_killed_daemon(cluster, run_program):
     assert cluster.hash(name)
 
 
+def post(cluster, path, method, **arguments):
+    """The connection, with the call sent."""
+    trust = ssl.create_default_context(cafile=cluster.folder / "certificate.pem")
+    connection = http.client.HTTPSConnection(cluster.address, context=trust, timeout=60)
+    headers = {"Authorization": f"Bearer {(cluster.folder / 'token').read_text().strip()}"}
+    connection.request("POST", f"/{path}/rpc", json.dumps({"id": 1, "method": method, "params": arguments}), headers)
+    return connection
+
+
+def test_the_scenes_of_a_daemon_that_is_out_are_unavailable_and_never_made_twice(cluster):
+    def statuses():
+        return {name: post(cluster, f"scenes/{name}", "scene.create").getresponse().status for name in names}
+
+    names = [f"scene{i}" for i in range(18)]
+    assert set(statuses().values()) == {200}
+    places = cluster.placement()
+    assert "".join(places[name][-1] for name in names) == "212321231322331323"  # as in every release
+    for state in ("maint", "ready"):
+        with socket.socket(socket.AF_UNIX) as admin:
+            admin.connect(str(cluster.folder / "haproxy.sock"))
+            admin.sendall(f"set server daemons/daemon2 state {state}\n".encode())
+            assert admin.recv(99).strip() == b""
+        assert statuses() == {name: 503 if (places[name], state) == ("daemon2", "maint") else 200 for name in names}
+    assert cluster.placement() == places
+
+
+def test_a_posted_call_ends_when_its_client_leaves(cluster):
+    with cluster.connect("scenes/s") as client:
+        scene = client.scene("s")
+        scene.create({"objects": [BALL]})
+        leaving = post(cluster, "scenes/s", "scene.step", count=10**12)
+        eventually(lambda: scene.state().step)
+        leaving.close()
+        assert scene.step()["step"] < 10**12  # a second run waits for the first
+
+
 def test_the_image_copies_files_that_exist_and_installs_every_library_needed(root, binaries):
     text = (root / "docker" / "Dockerfile").read_text()
     for source in re.findall(r"^COPY ([^-\s]\S*)", text, re.MULTILINE):
         assert (root / source).exists()
     headers = subprocess.check_output(["readelf", "-d", binaries / "toppled", binaries / "topple"], text=True)
     needed = set(re.findall(r"NEEDED.*\[lib([a-z]+)", headers)) - {"c", "m", "crypto"}
-    assert needed and [library for library in needed if f" lib{library}" not in text] == []
+    assert needed and [library for library in needed if f" lib{library.replace('icuuc', 'icu')}" not in text] == []
