@@ -135,7 +135,7 @@ static void check_access(tp_connection *connection, tp_request *request) {
   else if (role == TP_ROLE_NONE)
     tp_request_fail(request, "unauthorized",
                     "%s needs a token; present it in server.hello, or as Authorization: Bearer", method->name);
-  else if (role == TP_ROLE_VIEWER && (method->flags & (TP_METHOD_READ_ONLY | TP_METHOD_LONG)) != TP_METHOD_READ_ONLY)
+  else if (role == TP_ROLE_VIEWER && !(method->flags & TP_METHOD_READ_ONLY))
     tp_request_fail(request, "unauthorized", "%s needs the full token; the viewer token only reads", method->name);
   else if ((method->flags & TP_METHOD_STREAMS) && !connection->transport->carries_notifications)
     tp_request_fail(request, "invalid_request", "POST carries no streams; connect by WebSocket or TCP for %s",
