@@ -1,4 +1,5 @@
-// The thread that commits to the store. Whatever scenes queue while one commit is under way goes into the next.
+// The thread that commits to the store. Whatever scenes queue while one commit is under way goes into the next. A
+// second thread syncs the commits to the disk, so that no call waits for that.
 #pragma once
 
 #include "server/host/pool.h"

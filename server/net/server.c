@@ -86,15 +86,17 @@ static void allow_open_files(rlim_t wanted) {
 }
 
 static void stop_serving(uv_signal_t *signal, int number) {
-  tp_log(TP_LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+  tp_log(TP_LOG_INFO, "stopping on a signal: %s", strsignal(number));
   uv_stop(signal->loop);
 }
 
 static bool open_handles(tp_server *server) {
   server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server->patrol.data =
       server;
-  static const int numbers[] = {SIGINT, SIGTERM};
-  for (size_t i = 0; i < TP_COUNT(numbers); i++)
+  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+  // Under nohup the daemon is to outlive its terminal.
+  bool ignores_hangup = signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  for (size_t i = 0; i < TP_COUNT(numbers) - ignores_hangup; i++)
     if (uv_signal_init(&server->loop, &server->signals[i]) ||
         uv_signal_start(&server->signals[i], stop_serving, numbers[i]))
       return false;

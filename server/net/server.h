@@ -19,7 +19,7 @@ typedef struct tp_server {
   uv_idle_t flusher; // active while connections wait to be tended
   uv_timer_t retry;  // of an accept that found no memory
   uv_timer_t patrol; // for connections whose other end has vanished
-  uv_signal_t signals[2];
+  uv_signal_t signals[3];
 
   struct tp_connection *connections;
   struct tp_connection *first_due, *last_due; // those with something new to write or read
@@ -35,7 +35,7 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
 // As HOST:PORT.
 void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]);
 
-// Serves until SIGTERM or SIGINT, and then stores the scenes as they stand.
+// Serves until SIGTERM, SIGINT or SIGHUP, and then stores the scenes as they stand.
 bool tp_server_run(tp_server *server, tp_error *error);
 
 void tp_server_destroy(tp_server *server);

@@ -13,13 +13,15 @@ enum { FORMAT = 1 };
 static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                                "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;";
 
-static const char schema[] = "BEGIN; CREATE TABLE entries (scene TEXT NOT NULL, number INTEGER NOT NULL,"
+// Files of the first release lack the table `commits`.
+static const char schema[] = "BEGIN; CREATE TABLE IF NOT EXISTS entries (scene TEXT NOT NULL, number INTEGER NOT NULL,"
                              " checksum INTEGER NOT NULL, step INTEGER NOT NULL, speed REAL NOT NULL,"
                              " held INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (scene, number));"
+                             "CREATE TABLE commits (count INTEGER NOT NULL); INSERT INTO commits VALUES (0);"
                              "PRAGMA user_version = 1; COMMIT;";
 
-static const char insert[] = "INSERT INTO entries SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE ?2 = 0 OR EXISTS"
-                             " (SELECT 1 FROM entries WHERE scene = ?1 AND number = ?2 - 1 AND checksum = ?8)";
+static const char select_chain[] =
+    "SELECT number, checksum, step, speed, held, data FROM entries WHERE scene = ?1 ORDER BY number";
 
 static bool fail(const tp_database *database, tp_error *error) {
   int code = sqlite3_errcode(database->connection), cause = sqlite3_system_errno(database->connection);
@@ -46,27 +48,46 @@ static bool ask(const tp_database *database, const char *text, int64_t *answer, 
   return answered;
 }
 
+static bool has_commits(const tp_database *database, int64_t *answer, tp_error *error) {
+  return ask(database, "SELECT count(*) FROM sqlite_master WHERE name = 'commits'", answer, error);
+}
+
 bool tp_database_open(tp_database *database, const char *path, tp_error *error) {
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   if (sqlite3_open_v2(path, &database->connection, flags, NULL) != SQLITE_OK) return fail(database, error);
-  int64_t format;
-  if (!run(database, "PRAGMA locking_mode = EXCLUSIVE", error) || !ask(database, "PRAGMA user_version", &format, error))
+  sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+  int64_t format, counted, commits = 0;
+  if (!run(database, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY", error) ||
+      !ask(database, "PRAGMA user_version", &format, error))
     return false;
   if (format > FORMAT)
     return tp_fail(error, TP_ERROR_STORAGE,
                    "a newer version of Topple wrote it, in format %" PRId64 "; this one reads format %d", format,
                    FORMAT);
-  return run(database, settings, error) && (format == FORMAT || run(database, schema, error)) &&
-         prepare(database, insert, &database->insert, error) &&
+  if (!has_commits(database, &counted, error)) return false;
+  if (counted && !ask(database, "SELECT ifnull(max(count), 0) FROM commits", &commits, error)) return false;
+  database->commits = (uint64_t)commits;
+  return format != FORMAT || prepare(database, select_chain, &database->select, error);
+}
+
+bool tp_database_make_writable(tp_database *database, tp_error *error) {
+  int64_t counted;
+  sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+  return run(database, settings, error) && has_commits(database, &counted, error) &&
+         (counted || run(database, schema, error)) &&
+         (database->select || prepare(database, select_chain, &database->select, error)) &&
+         prepare(database, "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", &database->insert, error) &&
+         prepare(database, "SELECT 1 FROM entries WHERE scene = ?1 AND number = ?2 AND checksum = ?3",
+                 &database->follows, error) &&
          prepare(database, "DELETE FROM entries WHERE scene = ?1", &database->remove, error) &&
-         prepare(database,
-                 "SELECT number, checksum, step, speed, held, data FROM entries WHERE scene = ?1 ORDER BY number",
-                 &database->select, error);
+         prepare(database, "UPDATE commits SET count = ?1", &database->count, error);
 }
 
 void tp_database_close(tp_database *database) {
   sqlite3_finalize(database->insert);
+  sqlite3_finalize(database->follows);
   sqlite3_finalize(database->remove);
+  sqlite3_finalize(database->count);
   sqlite3_finalize(database->select);
   sqlite3_close(database->connection);
   *database = (tp_database){0};
@@ -91,13 +112,28 @@ static bool finish(const tp_database *database, sqlite3_stmt *statement, tp_erro
   return done;
 }
 
+// Whether the entry before this one is stored.
+static bool follows(const tp_database *database, const tp_store_change *change, bool *found, tp_error *error) {
+  sqlite3_stmt *statement = database->follows;
+  sqlite3_bind_text(statement, 1, change->scene, -1, SQLITE_STATIC);
+  sqlite3_bind_int64(statement, 2, (int64_t)change->entry.link.number - 1);
+  sqlite3_bind_int64(statement, 3, (int64_t)change->previous_checksum);
+  int code = sqlite3_step(statement);
+  *found = code == SQLITE_ROW;
+  bool asked = *found || code == SQLITE_DONE || fail(database, error);
+  sqlite3_reset(statement);
+  return asked;
+}
+
 static bool write_change(const tp_database *database, const tp_store_change *change, tp_error *error) {
   const tp_store_entry *entry = &change->entry;
   if (entry->link.number == 0) {
     sqlite3_bind_text(database->remove, 1, change->scene, -1, SQLITE_STATIC);
     if (!finish(database, database->remove, error)) return false;
   }
-  if (change->removes) return true;
+  bool wanted = !change->removes;
+  if (entry->link.number && !follows(database, change, &wanted, error)) return false;
+  if (!wanted) return true;
   sqlite3_stmt *statement = database->insert;
   sqlite3_bind_text(statement, 1, change->scene, -1, SQLITE_STATIC);
   sqlite3_bind_int64(statement, 2, (int64_t)entry->link.number);
@@ -105,7 +141,7 @@ static bool write_change(const tp_database *database, const tp_store_change *cha
   sqlite3_bind_int64(statement, 4, (int64_t)entry->step);
   sqlite3_bind_double(statement, 5, entry->speed);
   sqlite3_bind_int(statement, 6, entry->held);
-  sqlite3_bind_int64(statement, 8, (int64_t)change->previous_checksum);
+
   if (sqlite3_bind_blob64(statement, 7, entry->data, entry->size, SQLITE_STATIC) != SQLITE_OK)
     return tp_fail(error, TP_ERROR_STORAGE, "the scene \"%s\" takes %zu bytes, more than SQLite holds in one row",
                    change->scene, entry->size);
@@ -115,7 +151,11 @@ static bool write_change(const tp_database *database, const tp_store_change *cha
 bool tp_database_write(tp_database *database, const tp_store_change *changes, tp_error *error) {
   bool written = run(database, "BEGIN", error);
   for (; written && changes; changes = changes->next) written = write_change(database, changes, error);
-  if (written && run(database, "COMMIT", error)) return true;
+  sqlite3_bind_int64(database->count, 1, (int64_t)database->commits + 1);
+  if (written && finish(database, database->count, error) && run(database, "COMMIT", error)) {
+    database->commits++;
+    return true;
+  }
   // Emptying the log gives back the room that the failed commit took.
   sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
   sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
@@ -124,6 +164,7 @@ bool tp_database_write(tp_database *database, const tp_store_change *changes, tp
 
 bool tp_database_names(tp_database *database, tp_arena *arena, tp_scene_names *names, tp_error *error) {
   sqlite3_stmt *statement;
+  if (!database->select) return true; // the file is new
   if (!prepare(database, "SELECT DISTINCT scene FROM entries", &statement, error)) return false;
   int code;
   while ((code = sqlite3_step(statement)) == SQLITE_ROW) {

@@ -1,4 +1,4 @@
-// The SQLite file under the store: one table of entries.
+// The SQLite file under the store: a table of entries, and the count of commits.
 #pragma once
 
 #include "server/store/store.h"
@@ -7,7 +7,8 @@
 
 typedef struct tp_database {
   struct sqlite3 *connection;
-  struct sqlite3_stmt *insert, *remove, *select;
+  struct sqlite3_stmt *insert, *follows, *remove, *select, *count;
+  uint64_t commits; // that the file holds
 } tp_database;
 
 // A change to one scene's chain.
@@ -24,7 +25,9 @@ typedef TP_ARRAY(const char *) tp_scene_names;
 
 // In all of these, damage is `invalid_argument` and any other trouble is `storage`.
 
+// Opening writes nothing, so that a damaged file can be kept as it was found. Only then may it be made writable.
 bool tp_database_open(tp_database *database, const char *path, tp_error *error);
+bool tp_database_make_writable(tp_database *database, tp_error *error);
 void tp_database_close(tp_database *database);
 
 // Checks the structure of the whole file.

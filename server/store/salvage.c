@@ -1,5 +1,6 @@
 // Reads the whole store at start-up, and saves what it can from a damaged one.
 #include "server/store/internal.h"
+#include "server/store/mark.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -56,6 +57,7 @@ static bool read_scenes(salvage *work, tp_store_visitor *visit, void *context) {
   if (!database->connection) return take_note(work, &work->store->damage, NULL, "no scene can be read");
   tp_error found = {0};
   tp_scene_names names = {0};
+  take_note(work, &work->store->damage, NULL, "scenes may lack their last changes, or be missing");
   tp_database_check(database, &found);
   bool goes_on = take_note(work, &found, NULL, "reading what is sound");
   tp_database_names(database, &work->arena, &names, &found);
@@ -87,28 +89,33 @@ static bool renew(salvage *work) {
   path fresh = beside(store, "new", 1, "");
   unlink(fresh.text);
   unlink(beside(store, "new", 1, "-wal").text);
-  bool written =
-      tp_database_open(&store->database, fresh.text, error) && tp_database_write(&store->database, work->first, error);
+  bool written = tp_database_open(&store->database, fresh.text, error) &&
+                 tp_database_make_writable(&store->database, error) &&
+                 tp_database_write(&store->database, work->first, error);
   tp_database_close(&store->database);
   if (!written) return false;
   if (access(beside(store, "new", 1, "-wal").text, F_OK) == 0)
     return tp_fail(error, TP_ERROR_STORAGE, "no room to repair %s", store->path);
   unsigned number = 1;
-  while (access(beside(store, "damaged", number, "").text, F_OK) == 0) number++;
+  while (access(beside(store, "damaged", number, "").text, F_OK) == 0 ||
+         access(beside(store, "damaged", number, "-wal").text, F_OK) == 0)
+    number++;
   path aside = beside(store, "damaged", number, "");
-  if (link(store->path, aside.text) != 0 ||
+  if ((link(store->path, aside.text) != 0 && errno != ENOENT) ||
       (rename(beside(store, NULL, 0, "-wal").text, beside(store, "damaged", number, "-wal").text) != 0 &&
        errno != ENOENT) ||
       rename(fresh.text, store->path) != 0)
     return tp_fail(error, TP_ERROR_STORAGE, "cannot keep %s aside: %s", store->path, strerror(errno));
-  tp_warn(error, "the damaged store is kept as %s", aside.text);
+  tp_warn(error, "what was left of the damaged store is kept as %s, with any log beside it", aside.text);
   return tp_database_open(&store->database, store->path, error);
 }
 
 bool tp_store_read_all(tp_store *store, tp_store_visitor *visit, void *context, tp_error *error) {
   salvage work = {store, error, .last = &work.first};
   pthread_mutex_lock(&store->database_lock);
-  bool read = read_scenes(&work, visit, context) && (!work.damaged || renew(&work));
+  bool read = read_scenes(&work, visit, context) && (!work.damaged || renew(&work)) &&
+              tp_database_make_writable(&store->database, error);
+  if (read) tp_mark_write(store->mark, store->database.commits);
   pthread_mutex_unlock(&store->database_lock);
   tp_arena_free(&work.arena);
   return read;

@@ -1,7 +1,9 @@
 #include "server/store/internal.h"
+#include "server/store/mark.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -9,7 +11,7 @@
 #include <unistd.h>
 
 static bool lock_folder(tp_store *store, const char *folder, tp_error *error) {
-  if (snprintf(store->path, sizeof store->path, "%s/scenes.sqlite", folder) >= (int)sizeof store->path)
+  if (snprintf(store->path, sizeof store->path, "%s/" TP_STORE_FILE, folder) >= (int)sizeof store->path)
     return tp_fail(error, TP_ERROR_STORAGE, "the path is too long");
   for (char *slash = store->path; (slash = strchr(slash + 1, '/'));) {
     *slash = 0;
@@ -24,17 +26,36 @@ static bool lock_folder(tp_store *store, const char *folder, tp_error *error) {
                                       : strerror(errno));
 }
 
+static bool is_empty(const tp_store *store, const char *file) {
+  struct stat status;
+  return fstatat(store->folder, file, &status, 0) == 0 ? status.st_size == 0 : errno == ENOENT;
+}
+
 static bool open_database(tp_store *store, tp_error *error) {
-  if (tp_database_open(&store->database, store->path, &store->damage)) return true;
-  tp_database_close(&store->database);
-  return store->damage.code == TP_ERROR_INVALID_ARGUMENT ||
-         tp_fail(error, TP_ERROR_STORAGE, "%s", store->damage.message);
+  store->mark = openat(store->folder, TP_STORE_MARK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+  if (store->mark < 0) return tp_fail(error, TP_ERROR_STORAGE, TP_STORE_MARK_FILE ": %s", strerror(errno));
+  uint64_t commits = tp_mark_read(store->mark);
+  // SQLite would delete the log of an empty file.
+  if (is_empty(store, TP_STORE_FILE) && (commits || !is_empty(store, TP_STORE_LOG))) {
+    tp_error_set(&store->damage, TP_ERROR_INVALID_ARGUMENT, "it is empty or missing, though it has been written to");
+    return true;
+  }
+  if (!tp_database_open(&store->database, store->path, &store->damage)) {
+    tp_database_close(&store->database);
+    return store->damage.code == TP_ERROR_INVALID_ARGUMENT ||
+           tp_fail(error, TP_ERROR_STORAGE, "%s", store->damage.message);
+  }
+  if (store->database.commits < commits)
+    tp_error_set(&store->damage, TP_ERROR_INVALID_ARGUMENT,
+                 "the last %" PRIu64 " of its %" PRIu64 " commits are missing from it and from " TP_STORE_LOG,
+                 commits - store->database.commits, commits);
+  return true;
 }
 
 tp_store *tp_store_open(const char *folder, tp_error *error) {
   tp_store *store = calloc(1, sizeof *store);
   if (!store) return (void)tp_out_of_memory(error), NULL;
-  store->folder = -1;
+  store->folder = store->mark = -1;
   store->last = &store->first;
   pthread_mutex_init(&store->database_lock, NULL);
   pthread_mutex_init(&store->queue_lock, NULL);
@@ -55,6 +76,7 @@ void tp_store_close(tp_store *store) {
   if (!store) return;
   free_changes(store->first);
   tp_database_close(&store->database);
+  if (store->mark >= 0) close(store->mark);
   if (store->folder >= 0) close(store->folder);
   pthread_mutex_destroy(&store->database_lock);
   pthread_mutex_destroy(&store->queue_lock);
@@ -100,12 +122,23 @@ bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error) {
   *ticket = store->ticket;
   pthread_mutex_unlock(&store->queue_lock);
   bool written = !changes || tp_database_write(&store->database, changes, error);
+  // A mark that lags only notices less, so the commit stands even if this fails.
+  if (changes && written) tp_mark_write(store->mark, store->database.commits);
   pthread_mutex_unlock(&store->database_lock);
   free_changes(changes);
   if (written) return true;
   error->code = TP_ERROR_STORAGE;
   tp_error_locate(error, error->warning_count, "cannot write to %s", store->path);
   return false;
+}
+
+// The log is opened anew each time, since SQLite may replace it. Its name is in the folder, so that is synced too.
+bool tp_store_sync(tp_store *store, tp_error *error) {
+  int log = openat(store->folder, TP_STORE_LOG, O_RDONLY | O_CLOEXEC);
+  bool synced = log >= 0 && fdatasync(log) == 0 && fsync(store->folder) == 0 && fdatasync(store->mark) == 0;
+  if (!synced) tp_error_set(error, TP_ERROR_STORAGE, "cannot sync %s to the disk: %s", store->path, strerror(errno));
+  if (log >= 0) close(log);
+  return synced;
 }
 
 static void drop_queued(tp_store *store, const char *scene) {

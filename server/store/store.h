@@ -39,12 +39,15 @@ bool tp_store_remove(tp_store *store, const char *scene, uint64_t *ticket, tp_er
 // way.
 bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error);
 
+// Waits until the commits so far would survive a power cut. Commits may go on meanwhile.
+bool tp_store_sync(tp_store *store, tp_error *error);
+
 // Takes a scene's entries, which last until it returns. Setting `invalid_argument` says that they are damaged.
 typedef bool tp_store_visitor(void *context, const char *scene, const tp_store_entry *entries, size_t count,
                               tp_error *error);
 
-// Visits every scene, once after opening. If anything is damaged, the file is kept aside as it is, a new one takes
-// what was sound, and the error has warnings that say so. Fails if a visit fails in any other way.
+// Visits every scene, once after opening and before any commit. If anything is damaged, the file is kept aside as it
+// is, a new one takes what was sound, and the error has warnings that say so. Fails if a visit fails in any other way.
 bool tp_store_read_all(tp_store *store, tp_store_visitor *visit, void *context, tp_error *error);
 
 // Drops what is queued for one scene, and visits it if it is stored.
