@@ -36,7 +36,7 @@ static bool bake_step(tp_call *call, const tp_step_options *options) {
   if (!check_wanted(call)) return false;
   // The first frame has what was added at step 0, since a scene is often built by calls.
   if (bake->begun ? !tp_playback_advance(copy, options, call->error)
-                  : !tp_replay_build(copy, call->error) || !tp_playback_replay(copy, false, call->error))
+                  : !tp_replay_build(copy, call->error) || !tp_playback_replay(copy, call->error))
     return false;
   bake->begun = true;
   if (!tp_cache_add(bake->cache, copy->scene, call->error)) return false;

@@ -32,18 +32,23 @@ static bool refuse_step(tp_call *call) {
 static bool go_on(tp_call *call, const tp_step_options *options) {
   seeking *seek = call->arguments;
   if (!tp_replay_build(seek->replay, call->error)) return false;
+  // Step 0 has the calls made there, since a scene is often built by calls.
+  if (!seek->job.last_step && !tp_playback_replay(seek->replay, call->error)) return false;
   if (seek->job.step < seek->job.last_step && !tp_playback_advance(seek->replay, options, call->error)) return false;
   seek->job.step = tp_scene_step_number(seek->replay->scene);
   seek->job.done = seek->job.step == seek->job.last_step;
   return true;
 }
 
+// The calls of this step and later ones are not made by the seek.
+static uint64_t first_step_ahead(const seeking *seek) { return seek->step ? (uint64_t)seek->step : 1; }
+
 static bool arrive(tp_call *call) {
   seeking *seek = call->arguments;
   tp_playback *playback = call->playback, *replay = seek->replay;
   tp_history *history = &playback->history;
   // An edit at or after the step only adds to the future, but one before it has changed the past.
-  bool changed = playback->edits != seek->edits && tp_scene_step_number(playback->scene) < seek->job.last_step;
+  bool changed = playback->edits != seek->edits && tp_scene_step_number(playback->scene) < first_step_ahead(seek);
   if (changed || playback->jumps != seek->jumps || playback->held)
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the scene was changed during the seek, and stays at step %" PRIu64,
                    tp_scene_step_number(playback->scene));
@@ -75,7 +80,7 @@ static bool start(tp_call *call) {
   if (present_step >= step && !tp_history_find(history, step)) return refuse_step(call);
   // Grabs end where the scene was left, so that a replay lets go there too.
   tp_owners_let_go(&playback->owners);
-  if (!tp_record_has_future(&history->record)) tp_playback_sweep(playback);
+  tp_playback_sweep(playback);
 
   const tp_checkpoint *from = tp_history_find(history, step);
   tp_checkpoint present = {present_step, history->record.cursor, NULL};
@@ -83,7 +88,7 @@ static bool start(tp_call *call) {
     from = &present;
     if (!(present.snapshot = tp_snapshot_of_present(playback->scene, call->error))) return false;
   }
-  seek->replay = tp_replay_create(playback, from, position_after(history, step), call->error);
+  seek->replay = tp_replay_create(playback, from, position_after(history, first_step_ahead(seek)), call->error);
   tp_snapshot_release(present.snapshot);
   if (!seek->replay) return false;
   seek->edits = playback->edits;
@@ -95,6 +100,6 @@ static bool start(tp_call *call) {
 
 const tp_method tp_scene_seek_method = {
     "scene.seek",
-    "Pauses at the scene as it stood on first reaching a step, before the calls made there. Stepping on replays the "
-    "recorded calls, and a new edit drops those after it.",
+    "Pauses at the scene as it stood on first reaching a step, before the calls made there; step 0 has its calls. "
+    "Stepping on replays the recorded calls. A new edit drops those ahead, and counts them in `dropped_calls`.",
     &seek_table, TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG, start};

@@ -134,8 +134,10 @@ const tp_method tp_scene_step_method = {"scene.step",
                                         &step_table, TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG, start_steps};
 
 static bool reset(tp_call *call) {
+  uint64_t dropped = tp_record_count_ahead(&call->playback->history.record);
   if (!tp_playback_reset(call->playback, call->error)) return false;
   tp_result_step(call);
+  tp_result_dropped_calls(call, dropped);
   return true;
 }
 

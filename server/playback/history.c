@@ -33,12 +33,11 @@ bool tp_history_fork(tp_history *history, const tp_history *other, bool with_pas
   return true;
 }
 
-bool tp_history_add(tp_history *history, const tp_recorded_call *call) {
-  if (!tp_record_add(&history->record, call)) return false;
-  while (history->checkpoint_count && history->checkpoints[history->checkpoint_count - 1].step > call->step)
+void tp_history_keep(tp_history *history, uint64_t step, size_t size) {
+  tp_record_keep(&history->record, size);
+  while (history->checkpoint_count && history->checkpoints[history->checkpoint_count - 1].step > step)
     drop(history, history->checkpoint_count - 1);
-  history->furthest_step = call->step;
-  return true;
+  history->furthest_step = step;
 }
 
 static size_t checkpoint_bytes(const tp_history *history) {

@@ -28,8 +28,8 @@ void tp_history_begin(tp_history *history, uint64_t step, tp_snapshot *snapshot)
 // Fills an empty history with the other's future, and if wanted with its past. False when memory runs out.
 bool tp_history_fork(tp_history *history, const tp_history *other, bool with_past);
 
-// Records a new call, which ends the future. False, with nothing changed, when memory runs out.
-bool tp_history_add(tp_history *history, const tp_recorded_call *call);
+// Records the call of that size that the record has staged, which ends the future.
+void tp_history_keep(tp_history *history, uint64_t step, size_t size);
 
 // Call it after each step. `work` is a running total of what replaying would cost, in about microseconds.
 void tp_history_arrive(tp_history *history, const tp_scene *scene, uint64_t work);

@@ -18,7 +18,8 @@ typedef struct tp_baked {
 typedef struct tp_stored {
   bool exists;
   tp_store_entry entry;
-  uint64_t position, jumps;
+  uint64_t position; // the end of the record
+  uint64_t jumps;
   uint64_t next_work;   // another checkpoint is due at this much work,
   int64_t journal_room; // or after this many more bytes
 } tp_stored;
@@ -47,8 +48,12 @@ tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_er
 // Takes over another scene in the place of the present one.
 void tp_playback_jump(tp_playback *playback, tp_scene *scene);
 
-// Makes the recorded calls that are due at the present step. If `lenient`, one that fails is only a warning.
-bool tp_playback_replay(tp_playback *playback, bool lenient, tp_error *error);
+// Makes the recorded calls that are due at the present step. One that is refused, as may happen to those of another
+// version, is only a warning.
+bool tp_playback_replay(tp_playback *playback, tp_error *error);
+
+// Tells the caller that its call drops the recorded calls ahead, if there are any.
+void tp_result_dropped_calls(tp_call *call, uint64_t count);
 
 // Ends what belongs to connections that have gone, as a recorded call. Returns whether there was anything.
 bool tp_playback_sweep(tp_playback *playback);

@@ -1,6 +1,7 @@
 #include "server/playback/owners.h"
 
 #include "server/edits/editing.h"
+#include "server/edits/untie.h"
 #include "server/schema/definitions.h"
 
 static tp_owner *find_number(const tp_owners *owners, uint64_t number) {
@@ -31,17 +32,11 @@ static const tp_object *next_transient(const tp_scene *scene, const tp_object *o
   return object;
 }
 
-bool tp_owners_drop(tp_owners *owners, const tp_scene *scene, uint64_t caller, bool *had_objects) {
+bool tp_owners_drop(tp_owners *owners, uint64_t caller) {
   uint32_t count = owners->connected.count;
-  *had_objects = false;
-  for (uint32_t i = count; i-- > 0;) {
-    tp_owner *owner = &owners->connected.items[i];
-    if (owner->caller != caller) continue;
-    uint64_t number = 0;
-    for (const tp_object *object = NULL; !*had_objects && (object = next_transient(scene, object, &number));)
-      *had_objects = number == owner->number;
-    *owner = owners->connected.items[--owners->connected.count];
-  }
+  for (uint32_t i = count; i-- > 0;)
+    if (owners->connected.items[i].caller == caller)
+      owners->connected.items[i] = owners->connected.items[--owners->connected.count];
   return owners->connected.count < count;
 }
 
@@ -56,8 +51,9 @@ bool tp_owners_hand_over(tp_owners *owners, const tp_scene *scene, uint64_t call
   return true;
 }
 
-bool tp_owners_write_absent(const tp_owners *owners, const tp_scene *scene, tp_buffer *out) {
-  tp_write_map(out, 2);
+bool tp_owners_write_absent(const tp_owners *owners, const tp_scene *scene, bool with_dependents, tp_buffer *out) {
+  tp_write_map(out, 3);
+  tp_write_boolean_member(out, "with_dependents", with_dependents);
   tp_write_text(out, "owners");
   size_t mark = tp_write_begin_list(out), absent = 0, loose = 0;
   uint64_t number = 0, previous = 0;
@@ -84,11 +80,13 @@ bool tp_owners_write_absent(const tp_owners *owners, const tp_scene *scene, tp_b
 
 typedef struct leave_arguments {
   tp_list owners, holders;
+  bool with_dependents;
 } leave_arguments;
 
 static const tp_parameter leave_rows[] = {
     TP_ROW(LIST, leave_arguments, owners, TP_ITEM(INTEGER, )),
     TP_ROW(LIST, leave_arguments, holders, TP_ITEM(INTEGER, )),
+    TP_ROW(SWITCH, leave_arguments, with_dependents, ),
 };
 static const tp_table leave_table = TP_TABLE(leave_arguments, leave_rows);
 
@@ -107,8 +105,10 @@ static bool leave(tp_call *call) {
   for (const tp_object *object = NULL; (object = next_transient(call->editing->scene, object, &number));) {
     // It may have gone already, with an object that it names.
     const char *name = tp_object_name(object);
-    if (is_listed(&given->owners, number) && tp_edit_authored(edit, name) &&
-        !tp_edit_remove_with_dependents(edit, name, call->error))
+    if (!is_listed(&given->owners, number) || !tp_edit_authored(edit, name)) continue;
+    if (!given->with_dependents && !tp_untie_from(call, object)) return false;
+    if (!(given->with_dependents ? tp_edit_remove_with_dependents(edit, name, call->error)
+                                 : tp_edit_remove(edit, name, call->error)))
       return false;
   }
   return true;

@@ -49,8 +49,7 @@ tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_er
     tp_playback_destroy(playback);
     return (void)tp_out_of_memory(error), NULL;
   }
-  playback->unswept = true;
-  if (!tp_record_has_future(&playback->history.record)) tp_playback_sweep(playback);
+  tp_playback_sweep(playback);
   return playback;
 }
 

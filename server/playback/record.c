@@ -20,20 +20,36 @@ static void write_call(tp_buffer *out, const tp_recorded_call *call) {
   }
 }
 
-bool tp_record_add(tp_record *record, const tp_recorded_call *call) {
+static const tp_parse_limits no_limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
+
+// The call waits in the buffer's spare room.
+size_t tp_record_stage(tp_record *record, const tp_recorded_call *call) {
   tp_buffer *bytes = &record->bytes;
-  size_t end = bytes->size, place = record->cursor - record->start;
+  size_t end = bytes->size;
   write_call(bytes, call);
-  if (bytes->failed) {
-    bytes->size = end;
-    bytes->failed = false;
-    return false;
-  }
-  size_t size = bytes->size - end;
-  if (place < end) memmove(bytes->data + place, bytes->data + end, size);
+  size_t size = bytes->failed ? 0 : bytes->size - end;
+  bytes->size = end;
+  bytes->failed = false;
+  return size;
+}
+
+void tp_record_keep(tp_record *record, size_t size) {
+  tp_buffer *bytes = &record->bytes;
+  size_t place = record->cursor - record->start;
+  if (place < bytes->size) memmove(bytes->data + place, bytes->data + bytes->size, size);
   bytes->size = place + size;
   tp_record_move(record, tp_record_end(record));
-  return true;
+}
+
+uint64_t tp_record_count_ahead(const tp_record *record) {
+  uint64_t count = 0, end = tp_record_end(record);
+  tp_problem problem;
+  tp_scan scan;
+  for (uint64_t at = record->cursor; at < end; at += scan.size, count++) {
+    tp_scan_reset(&scan);
+    if (tp_scan_advance(&scan, tp_record_at(record, at), end - at, &no_limits, &problem) != TP_COMPLETE) break;
+  }
+  return count;
 }
 
 static const tp_method *find_method(const char *name, tp_error *error) {
@@ -45,13 +61,12 @@ static const tp_method *find_method(const char *name, tp_error *error) {
 }
 
 static bool parse_next(tp_record *record, tp_error *error) {
-  static const tp_parse_limits limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
   const uint8_t *data = tp_record_at(record, record->cursor);
   tp_problem problem = {false, "it is cut off"};
   tp_scan scan;
   tp_scan_reset(&scan);
   size_t bytes;
-  if (tp_scan_advance(&scan, data, tp_record_end(record) - record->cursor, &limits, &problem) == TP_COMPLETE)
+  if (tp_scan_advance(&scan, data, tp_record_end(record) - record->cursor, &no_limits, &problem) == TP_COMPLETE)
     record->next = tp_parse_scanned(data, scan.size, &bytes, &problem);
   record->next_size = scan.size;
   return record->next || tp_fail(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT,

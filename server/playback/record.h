@@ -25,8 +25,13 @@ static inline const uint8_t *tp_record_at(const tp_record *record, uint64_t posi
   return record->bytes.data ? record->bytes.data + (position - record->start) : NULL;
 }
 
-// Puts the call in the place of the future. False, with nothing changed, when memory runs out.
-bool tp_record_add(tp_record *record, const tp_recorded_call *call);
+// Adding a call takes two steps, with no other change to the record between them. The first gives its size, or 0 when
+// memory runs out, and changes nothing. The second puts it in the place of the future.
+size_t tp_record_stage(tp_record *record, const tp_recorded_call *call);
+void tp_record_keep(tp_record *record, size_t size);
+
+// How many calls the future holds.
+uint64_t tp_record_count_ahead(const tp_record *record);
 
 // The call at the cursor, which must have a future. It lasts until the cursor moves.
 bool tp_record_peek(tp_record *record, tp_recorded_call *call, tp_error *error);

@@ -4,6 +4,7 @@
 #include "protocol/parse.h"
 #include "server/edits/editing.h"
 #include "server/edits/holds.h"
+#include "server/schema/method.h"
 
 #include <inttypes.h>
 
@@ -20,6 +21,22 @@ static void commit(tp_playback *playback, const tp_editing *editing, size_t reco
     tp_react_to_edit(&playback->reactions, playback->scene);
 }
 
+void tp_result_dropped_calls(tp_call *call, uint64_t count) {
+  if (!count) return;
+  tp_write_integer(tp_result(call, "dropped_calls"), (int64_t)count);
+  tp_warn(call->error, "this dropped %" PRIu64 " recorded call%s that lay ahead, since the scene had been sought back",
+          count, count > 1 ? "s" : "");
+}
+
+// Adds to a result that has been closed.
+static bool report_dropped_calls(tp_call *call, uint64_t count) {
+  if (!count) return true;
+  call->result->size = call->warnings_start;
+  call->result_count -= call->error->warning_count > 0;
+  tp_result_dropped_calls(call, count);
+  return tp_call_end(call, true);
+}
+
 static bool edit_scene(tp_playback *playback, tp_call *call) {
   tp_owner owner;
   if (!tp_owners_offer(&playback->owners, call->caller, &owner)) return tp_out_of_memory(call->error);
@@ -28,13 +45,16 @@ static bool edit_scene(tp_playback *playback, tp_call *call) {
   if (!tp_prepare_call(&editing, call)) return false;
   tp_recorded_call recorded = {tp_scene_step_number(playback->scene), editing.owner_used ? owner.number : 0,
                                call->method, call->given};
-  uint64_t position = playback->history.record.cursor;
-  if (!tp_history_add(&playback->history, &recorded)) {
+  uint64_t dropped = tp_record_count_ahead(&playback->history.record);
+  size_t size = tp_record_stage(&playback->history.record, &recorded);
+  if (!size || !report_dropped_calls(call, dropped)) {
     tp_edit_abort(editing.edit);
     return tp_call_end(call, tp_out_of_memory(call->error));
   }
   uint32_t warnings = call->error->warning_count;
-  commit(playback, &editing, playback->history.record.cursor - position, call->error);
+  commit(playback, &editing, size, call->error);
+  tp_history_keep(&playback->history, recorded.step, size);
+  if (dropped) playback->stored.exists = false; // the journal only grows
   if (call->error->warning_count > warnings) tp_call_amend(call, warnings);
   playback->edits++;
   owner.grabs = editing.grabs;
@@ -42,30 +62,32 @@ static bool edit_scene(tp_playback *playback, tp_call *call) {
   return true;
 }
 
-bool tp_playback_sweep(tp_playback *playback) {
-  if (playback->held) return false;
+static bool leave(tp_playback *playback, bool with_dependents) {
   tp_buffer buffer = {0};
   tp_problem problem;
-  bool needed = tp_owners_write_absent(&playback->owners, playback->scene, &buffer);
+  bool needed = tp_owners_write_absent(&playback->owners, playback->scene, with_dependents, &buffer);
   tp_value *arguments = needed && !buffer.failed ? tp_parse_msgpack(buffer.data, buffer.size, NULL, &problem) : NULL;
   tp_arena arena = {0};
   tp_error error = {0};
   tp_call call = {&tp_leave_method, arguments, &arena, &buffer, .error = &error};
   bool swept = arguments && edit_scene(playback, &call);
+  bool cannot_untie = arguments && !swept && error.code != TP_ERROR_TOO_LARGE;
   playback->unswept = needed && !swept;
   tp_error_clear(&error);
   tp_arena_free(&arena);
   tp_buffer_free(&buffer);
   free(arguments);
-  return swept;
+  return cannot_untie && !with_dependents ? leave(playback, true) : swept;
+}
+
+// It is a recorded call, and so waits for the end of the calls that lie ahead.
+bool tp_playback_sweep(tp_playback *playback) {
+  playback->unswept = true;
+  return !playback->held && !tp_record_has_future(&playback->history.record) && leave(playback, false);
 }
 
 bool tp_playback_disconnect(tp_playback *playback, uint64_t caller) {
-  bool had_objects;
-  if (!tp_owners_drop(&playback->owners, playback->scene, caller, &had_objects)) return false;
-  playback->unswept = true;
-  // A sweep ends the future, so it waits for the end of that unless the scene has something of this caller's now.
-  return (had_objects || !tp_record_has_future(&playback->history.record)) && tp_playback_sweep(playback);
+  return tp_owners_drop(&playback->owners, caller) && tp_playback_sweep(playback);
 }
 
 bool tp_playback_call(tp_playback *playback, tp_call *call) {
@@ -77,7 +99,7 @@ bool tp_playback_call(tp_playback *playback, tp_call *call) {
   return succeeded && call->job ? true : tp_call_end(call, succeeded);
 }
 
-static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded, bool lenient, tp_error *error) {
+static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded, tp_error *error) {
   tp_arena arena = {0};
   tp_buffer result = {0};
   tp_error problem = {0};
@@ -88,7 +110,7 @@ static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded,
   if (recorded->owner > playback->owners.last_number) playback->owners.last_number = recorded->owner;
   tp_error_locate(&problem, problem.warning_count, "the recorded %s at step %" PRIu64, recorded->method->name,
                   recorded->step);
-  bool fatal = !made && (!lenient || problem.code == TP_ERROR_TOO_LARGE);
+  bool fatal = !made && problem.code == TP_ERROR_TOO_LARGE;
   if (fatal) tp_error_set(error, problem.code, "%s", problem.message);
   if (!made && !fatal) tp_warn(error, "%s; it was skipped", problem.message);
   tp_error_clear(&problem);
@@ -97,13 +119,13 @@ static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded,
   return !fatal;
 }
 
-bool tp_playback_replay(tp_playback *playback, bool lenient, tp_error *error) {
+bool tp_playback_replay(tp_playback *playback, tp_error *error) {
   tp_record *record = &playback->history.record;
   while (tp_record_has_future(record)) {
     tp_recorded_call recorded = {0};
     if (!tp_record_peek(record, &recorded, error)) return false;
     if (recorded.step > tp_scene_step_number(playback->scene)) break;
-    if (!replay_call(playback, &recorded, lenient, error)) return false;
+    if (!replay_call(playback, &recorded, error)) return false;
     tp_record_move(record, record->cursor + record->next_size);
   }
   return true;
@@ -111,8 +133,8 @@ bool tp_playback_replay(tp_playback *playback, bool lenient, tp_error *error) {
 
 bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, tp_error *error) {
   double start = options->clock ? options->clock() : 0;
-  if (!tp_playback_replay(playback, false, error)) return false;
-  if (playback->unswept && !tp_record_has_future(&playback->history.record)) tp_playback_sweep(playback);
+  if (!tp_playback_replay(playback, error)) return false;
+  if (playback->unswept) tp_playback_sweep(playback);
   if (!tp_scene_step(playback->scene, options, error) ||
       !tp_react_to_step(&playback->reactions, playback->scene, error))
     return false;

@@ -1,4 +1,4 @@
-// A hosted scene as bytes, without its history.
+// A hosted scene as bytes, with the recorded calls that lie ahead and without its past.
 #pragma once
 
 #include "server/playback/internal.h"

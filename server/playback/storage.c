@@ -16,7 +16,7 @@ static void note_entry(tp_playback *playback, const tp_store_entry *entry) {
   }
   stored->exists = true;
   stored->entry = *entry;
-  stored->position = playback->history.record.cursor;
+  stored->position = tp_record_end(&playback->history.record);
   stored->jumps = playback->jumps;
 }
 
@@ -26,7 +26,7 @@ bool tp_playback_store(tp_playback *playback, tp_store *store, const char *name,
   const tp_record *record = &playback->history.record;
   tp_store_entry entry = {.step = tp_scene_step_number(playback->scene), .speed = speed, .held = playback->held};
   bool continues = stored->exists && stored->jumps == playback->jumps && stored->position >= record->start;
-  bool is_new = !continues || record->cursor != stored->position || speed != stored->entry.speed ||
+  bool is_new = !continues || tp_record_end(record) != stored->position || speed != stored->entry.speed ||
                 entry.held != stored->entry.held || (entry.step != stored->entry.step && (need || speed == 0));
   *ticket = 0;
   if (!is_new && (need != TP_STORE_CHECKPOINT || stored->entry.link.number == 0)) return true;
@@ -35,7 +35,7 @@ bool tp_playback_store(tp_playback *playback, tp_store *store, const char *name,
   tp_buffer save = {0};
   bool put = !whole || tp_playback_save(playback, &save, &(tp_save_facts){0}, error);
   entry.data = whole ? save.data : tp_record_at(record, stored->position);
-  entry.size = whole ? save.size : record->cursor - stored->position;
+  entry.size = whole ? save.size : tp_record_end(record) - stored->position;
   put = put && tp_store_put(store, name, whole ? NULL : &stored->entry.link, &entry, ticket, error);
   if (put) note_entry(playback, &entry);
   tp_buffer_free(&save);
@@ -47,9 +47,10 @@ static bool replay_journal(tp_playback *playback, const tp_store_entry *entries,
   for (size_t i = 1; i < count; i++) {
     tp_buffer_append(&playback->history.record.bytes, entries[i].data, entries[i].size);
     if (playback->history.record.bytes.failed) return tp_out_of_memory(error);
-    while (tp_playback_replay(playback, true, error) && tp_scene_step_number(playback->scene) < entries[i].step)
+    while (tp_scene_step_number(playback->scene) < entries[i].step)
       if (!tp_playback_advance(playback, &(tp_step_options){0}, error)) return false;
-    if (error->code != TP_ERROR_NONE) return false;
+    // The journal's calls have been made, but those that the checkpoint had ahead wait for the step to be taken.
+    if (entries[i].size && !tp_playback_replay(playback, error)) return false;
     note_entry(playback, &entries[i]);
   }
   return true;
@@ -74,7 +75,6 @@ static bool recover_scene(void *context, const char *name, const tp_store_entry 
   // An inexact replay is no base for more of the journal.
   playback->stored.exists = facts.exact;
   playback->held = entries[count - 1].held;
-  playback->unswept = true;
   tp_playback_sweep(playback);
   return work->visit(work->context, name, playback, entries[count - 1].speed, error);
 }

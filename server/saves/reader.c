@@ -1,6 +1,7 @@
 #include "server/saves/save.h"
 
 #include "protocol/parse.h"
+#include "protocol/scan.h"
 #include "server/assets/files.h"
 #include "server/assets/meshes.h"
 #include "server/saves/format.h"
@@ -60,6 +61,7 @@ static const tp_parameter scene_rows[] = {
     TP_ROW(LIST, saved_scene, objects, TP_ITEM(GROUP, .table = &object_table)),
     COUNTER(saved_scene, revision),
     UNREAD("exact", ),
+    UNREAD("ahead", ),
 };
 static const tp_table scene_table = TP_TABLE(saved_scene, scene_rows);
 
@@ -81,6 +83,18 @@ static bool check_frames(const uint8_t *data, size_t size, size_t most_bytes, si
   return true;
 }
 
+// A run that has blown up may have left numbers that are not finite, and which no parser takes. They are read as 0.
+static void zero_what_is_not_finite(uint8_t *plain, size_t size) {
+  enum { FLOAT64 = 0xcb, FLOAT64_SIZE = 9 };
+  tp_token token;
+  for (size_t at = 0; at < size && tp_token_read(plain + at, size - at, &token) == TP_COMPLETE;
+       at += token.head + token.payload) {
+    bool is_double = plain[at] == FLOAT64 && size - at >= FLOAT64_SIZE;
+    if (is_double && (plain[at + 1] & 0x7f) == 0x7f && plain[at + 2] >= 0xf0)
+      memset(plain + at + 1, 0, FLOAT64_SIZE - 1);
+  }
+}
+
 static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_error *error) {
   size_t plain_size = 0;
   if (!check_frames(data, size, most_bytes, &plain_size, error)) return NULL;
@@ -89,8 +103,10 @@ static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_
   tp_problem problem = {false, "it has been altered or damaged, and fails its checksum"};
   tp_parse_limits limits = {most_bytes, most_bytes / 16, TP_MAX_DEPTH};
   tp_value *save = NULL;
-  if (ZSTD_decompress(plain, plain_size, data + TP_SAVE_SIGNATURE_SIZE, size - TP_SAVE_SIGNATURE_SIZE) == plain_size)
+  if (ZSTD_decompress(plain, plain_size, data + TP_SAVE_SIGNATURE_SIZE, size - TP_SAVE_SIGNATURE_SIZE) == plain_size) {
+    zero_what_is_not_finite(plain, plain_size);
     save = tp_parse_msgpack(plain, plain_size, &limits, &problem);
+  }
   free(plain);
   if (!save)
     tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "cannot read the save: %s",
@@ -219,6 +235,8 @@ tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const t
             "the save is from revision %" PRId64 " of the solver, and this is %d: the scene goes on from its "
             "poses and velocities, but not exactly as it would have",
             work.head.revision, TP_SOLVER_REVISION);
+  const tp_value *ahead = tp_value_get(save, "ahead");
+  if (scene && tp_value_is(ahead, TP_VALUE_BYTES)) tp_buffer_append(&facts->ahead, ahead->bytes, ahead->count);
   tp_outline_free(&work.outline);
   tp_error_clear(&problem);
   tp_arena_free(&arena);

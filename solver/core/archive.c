@@ -27,14 +27,13 @@ void tp_archive_pass(tp_archive *archive, void *field, size_t size, size_t real_
     archive->size += size;
     return;
   }
-  bool sound = tp_archive_require(archive, size <= archive->remaining);
-  for (size_t at = 0; sound && real_size && at < size; at += real_size)
-    sound = is_finite(archive->input + at, real_size);
-  if (!tp_archive_require(archive, sound)) {
+  if (!tp_archive_require(archive, size <= archive->remaining)) {
     memset(field, 0, size);
     return;
   }
   memcpy(field, archive->input, size);
+  for (size_t at = 0; real_size && at < size; at += real_size)
+    if (!is_finite(archive->input + at, real_size)) memset((unsigned char *)field + at, 0, real_size);
   archive->input += size;
   archive->remaining -= size;
 }

@@ -41,7 +41,8 @@ static inline void tp_archive_bytes(tp_archive *archive, void *field, size_t siz
   tp_archive_field(archive, field, size, 0);
 }
 
-// For fields made only of floats, or only of doubles, which must be finite.
+// For fields made only of floats, or only of doubles. One that is not finite loads as 0, so that whatever was saved
+// loads.
 static inline void tp_archive_floats(tp_archive *archive, void *field, size_t size) {
   tp_archive_field(archive, field, size, sizeof(float));
 }

@@ -48,9 +48,10 @@ def test_every_example_resumes_exactly(client, start_daemon, example):
 def test_seek_finds_every_step_as_it_was_first_reached(make_scene):
     generator = random.Random(1)
     scene = make_scene([*heap(), rule({"time": 2}, edit("object.remove", object="ball"))])
-    hashes = {0: scene.hash()}
+    hashes = {}
     for _ in range(30):
         meddle(scene, generator)
+        hashes.setdefault(0, scene.hash())
         step = scene.step(generator.randint(1, 40))["step"]
         hashes[step] = scene.hash()
     for step in generator.sample(sorted(hashes), 12):
@@ -102,6 +103,46 @@ def test_a_new_edit_drops_the_recorded_future(make_scene):
     twin.step(380)
     scene.seek(400)
     assert (scene.hash(), names(scene)) == (twin.hash(), names(twin))
+
+
+@pytest.mark.parametrize("then", ["edit", "reset", "save"])
+def test_step_0_has_the_calls_made_there(make_scene, then):
+    scene = make_scene()
+    scene.add(ball())
+    scene.step(3)
+    scene.seek(0)
+    if then == "save":
+        scene.restore(scene.save(), replace=True)
+    else:
+        assert (scene.set(substeps=2) if then == "edit" else scene.reset()) == {"step": 0}
+    assert names(scene) == ["ball"]
+
+
+@pytest.mark.parametrize("method", ["scene.reset", "scene.set"])
+def test_a_call_that_drops_recorded_calls_says_how_many(make_scene, method):
+    scene = make_scene()
+    for name in "abc":
+        scene.step(2)
+        scene.add(ball(name))
+    scene.seek(3)
+    result = scene.call(method, **({"settings": {}} if method == "scene.set" else {}))
+    assert result["dropped_calls"] == 2 and "2 recorded calls" in result["warnings"][0]
+    assert "dropped_calls" not in scene.set(substeps=2)
+
+
+def test_the_calls_ahead_outlast_a_save_and_a_guest_who_leaves(make_scene, client, daemon):
+    scene, guest, restored = make_scene(), daemon.connect(), client.scene("restored")
+    guest.scene(scene.name).add(ball("guest"), transient=True)
+    scene.step(5)
+    scene.add(ball("late", (5, 0, 0)))
+    scene.seek(2)
+    connections = client.call("server.stats")["connections"]
+    guest.close()
+    eventually(lambda: client.call("server.stats")["connections"] < connections)
+    restored.restore(scene.save())
+    for each in (scene, restored):
+        each.step(5)
+    assert (names(scene), names(restored)) == (["late"], ["guest", "late"])
 
 
 def test_a_step_before_the_history_names_the_range(make_scene, client):

@@ -1,5 +1,7 @@
 """What goes with a connection: transient objects and grabs."""
 
+import json
+
 import pytest
 from bodies import WEIGHTLESS, after, ball, within
 from support import edit, eventually, names, refused, rule
@@ -29,7 +31,32 @@ def test_transient_objects_go_with_their_connection(make_scene, daemon):
     scene.add(ball("b"))
     guest.close()
     eventually(lambda: "a" not in names(scene))
-    assert names(scene) == ["kept", "lasting", "c", "b"]
+    assert names(scene) == ["kept", "lasting", "c", "rule", "b"]
+    assert scene.get()["objects"][3] == {**rule({"event": "sleep"}), "armed": False}
+
+
+def test_what_names_a_transient_object_loses_only_the_name(make_scene, daemon):
+    scene, guest = make_scene([ball("kept", (9, 0, 0))]), daemon.connect()
+    guest.scene(scene.name).add(ball("t"), transient=True)
+    ties = [{"to": "t", "points": [0]}, {"to": "kept", "points": [1]}]
+    lasting = [
+        {"name": "wind", "type": "field", "affects": ["kept", ["t", 0]]},
+        {"name": "only", "type": "field", "affects": ["t"]},
+        {"name": "cloth", "type": "soft", "shape": {"type": "sheet"}, "attach": ties},
+        {"name": "rope", "type": "chain", "start": {"to": "t", "point": [0, 1, 0]}, "end": {"to": "kept"}},
+        ball("sensor", mode="ghost", carried_by="t"),
+    ]
+    scene.add(*lasting, {"name": "joint", "type": "joint", "kind": "fixed", "a": "t"})
+    scene.step(3)
+    guest.close()
+    eventually(lambda: "t" not in names(scene))
+    lasting[0]["affects"], lasting[1]["affects"], lasting[2]["attach"] = ["kept"], [], ties[1:]
+    del lasting[3]["start"], lasting[4]["carried_by"]
+    assert json.dumps(scene.get()["objects"][1:], sort_keys=True) == json.dumps(lasting, sort_keys=True)
+    scene.step(3)
+    end = scene.hash()
+    scene.seek(1), scene.step(5)
+    assert scene.hash() == end
 
 
 def test_history_shows_transient_objects_but_cannot_keep_them(make_scene, daemon):

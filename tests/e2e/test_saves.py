@@ -129,3 +129,30 @@ def test_a_wrong_exact_layer_is_refused_or_runs(client, save):
         else:
             assert np.isfinite(scene.step(3, state=True)["state"].objects["box"]["position"]).all()
     assert 0 < refusals < 300
+
+
+DENTS = {"stiffness": 1, "elastic_limit": 0.1}
+
+
+@pytest.mark.parametrize("springs", ["flexion", "structural", "shape_conservation"])
+def test_a_body_that_has_blown_up_still_saves_forks_and_seeks(make_scene, client, springs):
+    scene = make_scene([{"name": "soft", "type": "soft", "shape": {"type": "sphere"}, springs: DENTS}])
+    scene["soft"].push(elements=[0], impulse=[1e15, 0, 0])
+    scene.step(2)
+    assert np.isfinite(unpack(scene.save())["objects"][0]["state"].get("plastic", [])).all()
+    copies = [scene.fork("fork"), client.scene("restored")]
+    copies[1].restore(scene.save())
+    scene.seek(50)
+    for copy in copies:
+        copy.step(48)
+        assert copy.hash() == scene.hash()
+
+
+def test_a_save_with_numbers_that_are_not_finite_opens(make_scene):
+    scene = make_scene([{"name": "soft", "type": "soft", "shape": {"type": "sphere"}, "flexion": DENTS}])
+    scene["soft"].push(elements=[0], impulse=[900, 0, 0])
+    scene.step(5)
+    save = unpack(scene.save())
+    save["objects"][0]["state"]["plastic"][:2] = [float("nan"), float("-inf")]
+    scene.restore(pack({**save, "revision": 1}), replace=True)
+    assert np.isfinite(scene.step(5, state=True)["state"].objects["soft"]["position"]).all()

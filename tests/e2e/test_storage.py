@@ -207,6 +207,90 @@ def test_a_file_damaged_anywhere_is_kept_and_never_misread(stored):
     assert survivors.count(2) > len(survivors) / 2
 
 
+@pytest.mark.parametrize("harm", ["flipped log", "log from its start", "lost log", "empty file", "lost file"])
+def test_commits_that_are_missing_are_noticed_and_kept_aside(site, harm):
+    scene, log = create(site.start(), "s", []), site.folder / "scenes.sqlite-wal"
+    for number in range(10):
+        scene.add(ball(str(number)))
+    site.daemon.kill()
+    content = bytearray(log.read_bytes())
+    content[len(content) // 2 if harm == "flipped log" else 40] ^= "log" in harm
+    log.write_bytes(content)
+    if harm == "empty file":
+        site.file.write_bytes(b"")
+    if harm.startswith("lost"):
+        (log if harm == "lost log" else site.file).unlink()
+    site.start()
+    assert "is damaged" in site.daemon.log() and "scenes.sqlite.damaged-1" in site.daemon.log()
+    if harm != "lost log":
+        assert (site.folder / "scenes.sqlite.damaged-1-wal").read_bytes() == content
+    if harm == "flipped log":
+        assert f"last {10 - len(names(site.client.scene('s')))} of its 11 commits" in site.daemon.log()
+    create(site.client, "after", [])
+    site.crash()
+    assert "after" in site.listed() and "damaged" not in site.daemon.log()
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+@pytest.mark.parametrize("stepped", [0, 1, 2, 4])
+def test_the_calls_ahead_of_a_seek_are_stored(site, crashes, stepped):
+    scene = create(site.start(), "s", heap())
+    for name in ("first", "second"):
+        scene.step(2)
+        scene.add(ball(name, (0, 9, 0)))
+    scene.step(2)
+    end = scene.hash()
+    scene.seek(0)
+    scene.step(stepped)
+    now = scene.hash()
+    site.daemon.kill() if crashes else site.daemon.stop()
+    scene = site.start().scene("s")
+    assert scene.hash() == now
+    scene.step(6 - stepped)
+    assert (site.crash().scene("s").hash(), names(site.client.scene("s"))[-2:]) == (end, ["first", "second"])
+
+
+def test_calls_that_an_edit_has_dropped_stay_dropped(site):
+    scene = create(site.start(), "s", [])
+    scene.step(2)
+    scene.add(ball("a")), scene.add(ball("b"))
+    scene.seek(2)
+    scene.add(ball("a"))
+    scene = site.crash().scene("s")
+    scene.step(2)
+    assert names(scene) == ["a"]
+
+
+def test_a_hangup_stops_the_daemon_as_sigterm_does_unless_under_nohup(site):
+    def on_hangup(action):
+        return {"preexec_fn": lambda: signal.signal(signal.SIGHUP, action)}
+
+    create(site.start(**on_hangup(signal.SIG_IGN)), "s", [ball()]).step(5)
+    site.daemon.process.send_signal(signal.SIGHUP)
+    assert site.client.scene("s").step(5)["step"] == 10
+    site.daemon.kill()
+    site.start(**on_hangup(signal.SIG_DFL)).scene("s").step(5)
+    assert site.daemon.stop(signal.SIGHUP) == 0
+    assert site.execute("SELECT number, step FROM entries") == [(0, 15)]
+
+
+@pytest.mark.heavy
+def test_a_commit_is_synced_to_the_disk_and_needs_no_other_folder(site, binaries, tmp_path):
+    trace = tmp_path / "trace"
+    watch = ["-D", "-f", "-y", "-e", "trace=fdatasync,pwrite64,openat", "-o", trace, binaries / "toppled"]
+    with topple.Daemon(*watch, "--data", site.folder, program="strace") as daemon, daemon.connect() as client:
+        start = len(trace.read_text())
+        create(client, "s", [ball(user=os.urandom(4 << 20))])["ball"].set(user=os.urandom(4 << 20))
+        client.scene("s")["ball"].set(user=1)
+
+        def last_use_of_the_log():
+            return [line for line in trace.read_text().splitlines() if "sqlite-wal>" in line][-1]
+
+        eventually(lambda: "fdatasync" in last_use_of_the_log())
+        made = [line for line in trace.read_text()[start:].splitlines() if "O_CREAT" in line]
+        assert [line for line in made if str(site.folder) not in line] == []
+
+
 def test_a_daemon_that_cannot_use_the_folder_says_why_and_changes_nothing(stored, run_program):
     def refusal(*flags):
         done = run_program("toppled", "--listen", "127.0.0.1:0", "--data", stored.folder, *flags)

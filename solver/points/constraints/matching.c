@@ -100,7 +100,7 @@ static void yield(tp_matching *matching, const tp_point_set *set) {
     tp_vec3 seen = tp_mat3_apply_transposed(now.axes, tp_sub(set->rows[i].at, now.center));
     tp_vec3 stray = tp_sub(seen, tp_sub(point->goal, now.goal_center));
     float distance = tp_length(stray);
-    if (point->pull == 0 || distance <= point->give) continue;
+    if (point->pull == 0 || distance <= point->give || !isfinite(distance)) continue;
     point->plastic = tp_add_scaled(point->plastic, stray, 1 - point->give / distance);
     point->goal = tp_add(point->natural, point->plastic);
   }

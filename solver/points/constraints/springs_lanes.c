@@ -215,6 +215,8 @@ TP_INLINE_ALWAYS void aim(const tp_spring_job *job, uint32_t batch, tp_spring_ki
   tp_mask yields = acts & tp_less(spring->give, tp_splat(1e20f));
   if (tp_any(yields)) {
     tp_lanes yielded = tp_keep(yields, excess(kind, m->value, rest, spring->give));
+    // Points that have blown up leave no dent.
+    yielded = tp_keep(tp_less(yielded * yielded, tp_splat(INFINITY)), yielded);
     spring->plastic += yielded;
     rest += yielded;
   }
