@@ -59,7 +59,7 @@ static bool write_base64(tp_buffer *out, const cJSON *node, tp_problem *problem)
          tp_malformed(problem, "%.80s.base64: the text is not padded base64", node->string ? node->string : "");
 }
 
-typedef struct conversion {
+typedef struct json_conversion {
   tp_buffer *out;
   tp_problem *problem;
   const char *text;
@@ -68,12 +68,12 @@ typedef struct conversion {
   uint32_t depth;
   size_t numbers;            // met in the tree so far
   size_t at, numbers_passed; // in the text
-} conversion;
+} json_conversion;
 
 enum { MOST_DIGITS = 72, EXTENSION_8 = 0xc7 };
 
 // cJSON rounds every number to a double, so this finds the latest one in the text. False unless it is a plain integer.
-static bool find_digits(conversion *work, char digits[MOST_DIGITS + 1]) {
+static bool find_digits(json_conversion *work, char digits[MOST_DIGITS + 1]) {
   const char *text = work->text;
   size_t start = work->at;
   while (work->numbers_passed < work->numbers && work->at < work->size) {
@@ -90,7 +90,7 @@ static bool find_digits(conversion *work, char digits[MOST_DIGITS + 1]) {
   return digits[sign] != '0' && sign + strspn(digits + sign, "0123456789") == length;
 }
 
-static bool write_large_integer(conversion *work, const cJSON *node) {
+static bool write_large_integer(json_conversion *work, const cJSON *node) {
   char digits[MOST_DIGITS + 1];
   if (!find_digits(work, digits)) return false;
   errno = 0;
@@ -106,7 +106,7 @@ static bool write_large_integer(conversion *work, const cJSON *node) {
   return true;
 }
 
-static void write_number(conversion *work, const cJSON *node) {
+static void write_number(json_conversion *work, const cJSON *node) {
   double number = node->valuedouble;
   work->numbers++;
   if (fabs(number) >= 0x1p53 && write_large_integer(work, node)) return;
@@ -116,9 +116,9 @@ static void write_number(conversion *work, const cJSON *node) {
     tp_write_real(work->out, number);
 }
 
-static bool write_node(conversion *work, const cJSON *node);
+static bool write_node(json_conversion *work, const cJSON *node);
 
-static bool write_children(conversion *work, const cJSON *node) {
+static bool write_children(json_conversion *work, const cJSON *node) {
   tp_buffer *out = work->out;
   bool is_map = cJSON_IsObject(node);
   size_t count = (size_t)cJSON_GetArraySize(node);
@@ -134,7 +134,7 @@ static bool write_children(conversion *work, const cJSON *node) {
   return true;
 }
 
-static bool write_node(conversion *work, const cJSON *node) {
+static bool write_node(json_conversion *work, const cJSON *node) {
   tp_buffer *out = work->out;
   if (cJSON_IsNumber(node))
     write_number(work, node);
@@ -161,7 +161,7 @@ static bool convert(tp_buffer *out, const void *text, size_t size, bool is_reque
   size_t at = (size_t)(end - (const char *)text);
   if (!root) return tp_json_refuse(text, size, at, is_open, problem);
   at = tp_json_skip_space(text, size, at);
-  conversion work = {out, problem, text, size, .root = is_request ? root : NULL};
+  json_conversion work = {out, problem, text, size, .root = is_request ? root : NULL};
   bool written = at == size ? write_node(&work, root) : tp_json_refuse_at(text, at, "text follows the JSON", problem);
   cJSON_Delete(root);
   return written && (!out->failed || tp_oversized(problem, "out of memory"));

@@ -1,6 +1,7 @@
 #include "solver/collision/part_pairs.h"
 
 #include "solver/collision/outline.h"
+#include "solver/core/cancel.h"
 
 enum { BATCH_CAPACITY = 1024 };
 
@@ -143,6 +144,7 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
 
 static bool visit_part_b(walk *w, uint32_t index) {
   const tp_part *part = &w->encounter->b->parts[index];
+  if (tp_cancelled(1)) return false;
   w->pieces.part_b = index;
   if (part->kind == TP_PART_SURFACE) return visit_surface(w, part->surface);
   tp_part_pair_place(&w->pieces, w->encounter, w->pieces.part_a, index);

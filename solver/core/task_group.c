@@ -1,5 +1,7 @@
 #include "solver/core/task_group.h"
 
+#include "solver/core/cancel.h"
+
 #include <sched.h>
 #include <stddef.h>
 
@@ -72,6 +74,8 @@ void tp_task_group_end(tp_task_group *tasks) {
 }
 
 void tp_parallel_for(tp_task_group *tasks, tp_task *task, void *context, uint32_t count, uint32_t grain) {
+  // A job is always done whole, since the next may rely on it. Asking lets the host suspend the step here.
+  (void)tp_cancelled(count);
   if (!tasks->recruited || count <= grain) {
     if (count) task(context, 0, count, 0);
     return;
@@ -90,6 +94,8 @@ void tp_parallel_for(tp_task_group *tasks, tp_task *task, void *context, uint32_
     atomic_store_explicit(&tasks->shares[i].chunks, first << 32 | end, memory_order_release);
   }
   work(tasks, 0);
-  for (uint32_t spins = 0; atomic_load_explicit(&tasks->finished, memory_order_acquire) < chunks;)
+  for (uint32_t spins = 0; atomic_load_explicit(&tasks->finished, memory_order_acquire) < chunks;) {
+    (void)tp_cancelled(1);
     wait_a_little(&spins);
+  }
 }

@@ -1,5 +1,6 @@
 #include "solver/geometry/packing.h"
 
+#include "solver/core/cancel.h"
 #include "solver/core/random.h"
 #include "solver/geometry/grid.h"
 
@@ -151,7 +152,7 @@ static void put_in_order(crowd *at) {
 static bool settle(crowd *at) {
   float judged = FLT_MAX;
   for (uint32_t round = 1;; round++) {
-    if (!survey(at)) return false;
+    if (!survey(at) || tp_cancelled(at->job->count)) return false;
     bool done = at->worst == 0 || round == MOST_ROUNDS;
     if (done && at->worst > 0) part_the_last(at);
     if (!done && round % ROUNDS_TO_JUDGE == 0) {

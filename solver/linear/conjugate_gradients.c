@@ -1,6 +1,7 @@
 #include "solver/linear/conjugate_gradients.h"
 
 #include "solver/core/assert.h"
+#include "solver/core/cancel.h"
 
 static double dot(const double *a, const double *b, uint32_t size) {
   double sum = 0;
@@ -23,7 +24,7 @@ tp_convergence tp_conjugate_gradients(const tp_linear_system *system, double *so
   for (uint32_t i = 0; i < size; i++) direction[i] = 0;
   for (uint32_t iteration = 0;; iteration++) {
     if (system->is_solved && system->is_solved(system->context, residual)) return TP_CONVERGED;
-    if (iteration == system->max_iterations) return TP_UNFINISHED;
+    if (iteration == system->max_iterations || tp_cancelled(size)) return TP_UNFINISHED;
     system->precondition(system->context, residual, product);
     double left = dot(residual, product, size);
     if (!(left >= 0)) return TP_INDEFINITE;

@@ -7,6 +7,7 @@
 #include "solver/linear/sparse_ldlt.h"
 
 #include "solver/core/assert.h"
+#include "solver/core/cancel.h"
 
 #include <string.h>
 
@@ -107,6 +108,7 @@ SIZED bool factorise(const tp_sparse_ldlt *ldlt, size_t n) {
     double *diagonal = diagonal_block(ldlt, pattern->order.items[rank], n);
     if (!factorise_diagonal(diagonal, n)) return false;
     uint32_t end = starts[rank + 1];
+    if (tp_cancelled((end - starts[rank]) * (end - starts[rank]))) return false;
     for (uint32_t j = starts[rank]; j < end; j++) substitute(neighbor_block(ldlt, j, n), diagonal, n);
     for (uint32_t i = starts[rank]; i < end; i++) {
       double *own = neighbor_block(ldlt, i, n), scaled[MAX_BLOCK];

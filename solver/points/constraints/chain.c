@@ -1,5 +1,7 @@
 #include "solver/points/constraints/chain.h"
 
+#include "solver/core/cancel.h"
+
 // C = |b − a| − length, with n = ∇C at b, and each link's give W (Müller and others, "Position based dynamics", 2007):
 //   λ = share · C / n·(Wa + Wb) n,   a += λ Wa n,   b −= λ Wb n.
 static inline void correct(tp_chain_link *a, tp_chain_link *b, double length, double share, bool slack) {
@@ -20,7 +22,7 @@ void tp_chain_presolve(const tp_chain *chain) {
 
 // Even spans, then odd ones: those of one kind share no link, so the processor works on several at once.
 void tp_chain_iterate(const tp_chain *chain, uint32_t passes, double convergence) {
-  for (uint32_t half = 0; half < 2 * passes; half++)
+  for (uint32_t half = 0; half < 2 * passes && !tp_cancelled(chain->count / 2); half++)
     for (uint32_t i = half & 1; i + 1 < chain->count; i += 2)
       correct(chain->links + i, chain->links + i + 1, chain->length, convergence, chain->slack);
 }

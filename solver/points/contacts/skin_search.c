@@ -1,5 +1,7 @@
 #include "solver/points/contacts/skin_search.h"
 
+#include "solver/core/cancel.h"
+
 typedef struct feature_search {
   tp_skin_search *room;
   const tp_step_context *step;
@@ -84,7 +86,7 @@ static bool consider(void *context, uint32_t item) {
   near.least = near.separation - near.speed * at->step->seconds;
   if (near.least < tp_max(at->a->leeway, at->b->leeway) && !(at->a == at->b && overlaps_at_rest(near.pair)))
     at->visit(at->context, &near);
-  return true;
+  return !tp_cancelled(1);
 }
 
 // Whether the feature may reach the other set. Gives its box in the world.
