@@ -43,5 +43,17 @@
 
 // ---- Glue, forces and direction
 
+// A physical return ends within this distance and angle of its place, where the last jump is too small to see. A share
+// of the place's own motion in a step adds to both, as a spring that is sampled once a step tracks it no closer.
+#define TP_HOME_DISTANCE 0.02f
+#define TP_HOME_ANGLE 0.02f
+#define TP_HOME_TRAVEL 0.25f
+
+// For the trigger `velocity_peak`, a speed rises or has fallen by these shares, which rounding never reaches. Below the
+// third, in m/s or rad/s, it is the rounding of a timeline at rest.
+#define TP_PEAK_RISE 1e-4f
+#define TP_PEAK_FALL 0.005f
+#define TP_PEAK_NOISE 1e-6f
+
 // A free cluster's stiffness is singular. Below this curvature only rounding is left, which would move it as a whole.
 #define TP_BOND_LEAST_CURVATURE 1e-12

@@ -94,26 +94,3 @@ void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *er
     return;
   }
 }
-
-typedef enum trend { STEADY, RISING, FALLEN } trend;
-
-static trend follow_speed(tp_vec3 *fastest, float *last, tp_vec3 velocity) {
-  const float noise = 1e-6f;
-  float speed = tp_length(velocity), before = *last, highest = tp_length(*fastest);
-  *last = speed;
-  if (speed > highest) *fastest = velocity;
-  if (speed > noise && speed > before * 1.0001f) return RISING;
-  return highest > noise && speed <= highest * 0.995f ? FALLEN : STEADY;
-}
-
-bool tp_peak_passed(tp_peak *peak, tp_vec3 velocity, tp_vec3 spin) {
-  trend linear = follow_speed(&peak->velocity, &peak->last_speed, velocity),
-        angular = follow_speed(&peak->spin, &peak->last_spin, spin);
-  return linear != RISING && angular != RISING && (linear == FALLEN || angular == FALLEN);
-}
-
-tp_vec3 tp_spring_acceleration(float hertz, float seconds, tp_vec3 error, tp_vec3 velocity, tp_vec3 other) {
-  float omega = 2 * (float)TP_PI * hertz, damping = 1 + omega * seconds;
-  tp_vec3 free = tp_add_scaled(velocity, tp_add_scaled(other, error, omega * omega), seconds);
-  return tp_sub(tp_scale(tp_sub(tp_scale(free, 1 / (damping * damping)), velocity), 1 / seconds), other);
-}

@@ -44,16 +44,3 @@ bool tp_direction_check(const tp_direction *direction, uint32_t element_count, t
 
 // The `advise` of a directed type.
 void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error);
-
-// Watches an element's speeds for the trigger `velocity_peak`. Start it zeroed.
-typedef struct tp_peak {
-  tp_vec3 velocity, spin; // the fastest so far
-  float last_speed, last_spin;
-} tp_peak;
-
-// Takes one step's velocities, and returns whether the peak has passed.
-bool tp_peak_passed(tp_peak *peak, tp_vec3 velocity, tp_vec3 spin);
-
-// The acceleration over one step of a critically damped spring, solved implicitly so that any frequency is stable.
-// `error` leads to the goal, `velocity` is relative to the goal's, and `other` is the acceleration that acts anyway.
-tp_vec3 tp_spring_acceleration(float hertz, float seconds, tp_vec3 error, tp_vec3 velocity, tp_vec3 other);

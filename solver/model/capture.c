@@ -55,11 +55,15 @@ bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state
   return !tp_operations(object)->capture || tp_operations(object)->capture(object, arena, state);
 }
 
-const tp_state *tp_initial_state(const tp_definition *definition) {
+const tp_state *tp_initial_state_in(const tp_object_type *type, const void *parameters) {
   static const char name[] = "initial_state";
   uint32_t offset;
-  if (!definition || !tp_table_find(definition->type->table, name, sizeof name - 1, &offset)) return NULL;
-  return (const tp_state *)((const char *)definition->parameters + offset);
+  if (!tp_table_find(type->table, name, sizeof name - 1, &offset)) return NULL;
+  return (const tp_state *)((const char *)parameters + offset);
+}
+
+const tp_state *tp_initial_state(const tp_definition *definition) {
+  return definition ? tp_initial_state_in(definition->type, definition->parameters) : NULL;
 }
 
 static int compare_indices(const void *left, const void *right) {

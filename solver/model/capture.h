@@ -22,6 +22,7 @@ bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state
 
 // NULL if the type has none, or there is no definition.
 const tp_state *tp_initial_state(const tp_definition *definition);
+const tp_state *tp_initial_state_in(const tp_object_type *type, const void *parameters);
 
 // For an object that has just started: warns if it had no use for its initial state's `plastic` or `broken`.
 void tp_initial_state_advise(const tp_object *object, tp_error *advice);

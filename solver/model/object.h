@@ -128,10 +128,11 @@ typedef struct tp_object_operations {
   void (*unbind)(tp_object *object);
 
   // For busy objects only, in the order of their serials. `act` adds accelerations, once it is settled which bodies are
-  // awake. Once the scene is at the next step, `arrive` comes before the keys' update and after_step after it; the
-  // latter returns whether to stay busy.
+  // awake, and `steer` those that must know of all the others. Once the scene is at the next step, `arrive` comes
+  // before the keys' update and after_step after it; the latter returns whether to stay busy.
   void (*before_step)(tp_object *object, const tp_step_context *step);
   void (*act)(tp_object *object, const tp_step_context *step, tp_motion *motion);
+  void (*steer)(tp_object *object, const tp_step_context *step, tp_motion *motion);
   void (*arrive)(tp_object *object);
   bool (*after_step)(tp_object *object);
 

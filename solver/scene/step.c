@@ -82,6 +82,7 @@ static void solve(tp_scene *scene, const tp_step_context *step, stopwatch *watch
   bool ready = tp_motion_begin(step, motion);
   if (ready) {
     CALL_BUSY(context, act, object, step, motion);
+    CALL_BUSY(context, steer, object, step, motion);
     for (uint32_t i = 0; i < context->grabs.count; i++)
       tp_operations(context->grabs.items[i].object)
           ->pull(context->grabs.items[i].object, &context->grabs.items[i], step, motion);

@@ -1,36 +1,31 @@
-// A body group: an object whose elements are rigid bodies under direction. It decides which of them the timeline moves
-// and which the simulation does. The functions here serve as the operations of any type that is one.
+// A body group: an object whose elements are rigid bodies, each one unit of its director. The functions here serve as
+// the operations of any type that is one.
 #pragma once
 
-#include "solver/direction/direction.h"
-#include "solver/direction/timeline.h"
-#include "solver/model/scene_context.h"
+#include "solver/direction/director.h"
 
 typedef struct tp_group_element {
   uint32_t body;
-  uint8_t role; // a tp_status, but never asleep or disabled
-  bool pinned;
-  bool displaced;     // it has an offset
-  uint32_t returning; // for so many steps
   int32_t to_carrier; // in a glued cluster, from this element to the one whose body is the whole cluster
-  // From its place on the timeline: in that place's frame; or, while it returns, in the world's axes.
+  // While it is displaced, from its place on the timeline: in that place's frame; or, while it returns, in the world's
+  // axes.
   tp_transform offset;
-  tp_peak peak;
 } tp_group_element;
 
 // The type's own struct starts with this.
 typedef struct tp_body_group {
   tp_object object;
-  const tp_direction *direction; // in the object's parameters
-  const tp_pose *offsets;        // of each element in the object's frame, in its model
+  tp_director director;
+  const tp_pose *offsets; // of each element in the object's frame, in its model
   tp_body_properties properties;
   TP_ARRAY(tp_group_element) elements;
-  uint32_t roles[TP_STATUS_COUNT]; // how many elements have each
-  bool driving;                    // the timeline moved elements in the last step
-  bool stranded;                   // it should have a mount, but that is gone or disabled
-  const tp_object *mount;          // in the frame of one of whose elements the timeline lies; or NULL
+  bool driving;           // the timeline moved elements in the last step
+  bool stranded;          // it should have a mount, but that is gone or disabled
+  const tp_object *mount; // in the frame of one of whose elements the timeline lies; or NULL
   uint32_t mount_element;
 } tp_body_group;
+
+TP_CHECK_DIRECTED(tp_body_group);
 
 // What the type's `update` tells the body group.
 typedef struct tp_body_group_configuration {
@@ -59,37 +54,37 @@ static inline uint32_t tp_body_group_carrier(const tp_body_group *body_group, ui
   return body_group->elements.items[element + (uint32_t)body_group->elements.items[element].to_carrier].body;
 }
 
-// body_group.c: its elements and their roles.
+static inline tp_unit *tp_body_group_unit(const tp_body_group *body_group, uint32_t element) {
+  return tp_director_unit(&body_group->director, element);
+}
+
+// Tells the world again of the element's role, after a change of something else that decides its kind of body.
+static inline void tp_body_group_renew_role(tp_body_group *body_group, uint32_t element) {
+  tp_director_set_role(&body_group->object, element, tp_body_group_unit(body_group, element)->role);
+}
+
+// The longest side of the body's own bounds.
+static inline float tp_body_size(const tp_body *body) {
+  tp_vec3 sides = tp_sub(body->solid->collider.bounds.max, body->solid->collider.bounds.min);
+  return tp_max(sides.x, tp_max(sides.y, sides.z));
+}
+
+// body_group.c: its elements.
 bool tp_body_group_reserve(tp_object *object, const void *parameters, const tp_model *model);
 void tp_body_group_update(tp_body_group *body_group, const tp_change *change,
                           const tp_body_group_configuration *configuration);
 void tp_body_group_leave(tp_object *object);
 void tp_body_group_release(tp_object *object);
 size_t tp_body_group_bytes(const tp_object *object);
-void tp_body_group_set_role(tp_body_group *body_group, uint32_t element, tp_status role);
 void tp_body_group_stopped(tp_object *object, uint32_t element);
 void tp_body_group_transfer(tp_object *object, tp_archive *archive);
 void tp_body_group_resume(tp_object *object, uint32_t element, tp_status status);
 
-// triggers.c: handing elements to the simulation.
-void tp_body_group_trigger(tp_object *object, const tp_list *elements);
-void tp_body_group_on_impact(tp_object *object, const tp_impact *impact);
-void tp_body_group_fire_timer(tp_body_group *body_group,
-                              bool quietly); // the trigger `immediately`, if its time has come
-void tp_body_group_watch_peaks(tp_body_group *body_group);
-
-// driving.c: moving elements along the timeline.
-void tp_body_group_before_step(tp_object *object, const tp_step_context *step);
-void tp_body_group_act(tp_object *object, const tp_step_context *step, tp_motion *motion);
-void tp_body_group_arrive(tp_object *object);
-bool tp_body_group_after_step(tp_object *object);
+// directed.c: what the director's decisions mean for a body.
+extern const tp_director_hooks tp_body_group_hooks;
 bool tp_body_group_is_driven(const tp_body_group *body_group, uint32_t element);
-// Puts an element at its place on the timeline, with the timeline's velocity.
-void tp_body_group_put(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride);
-// The same for one with a mount, whose velocity it adds. Returns whether it has moved.
+// Puts an element that has a mount at its place, with the velocity of both. Returns whether it has moved.
 bool tp_body_group_follow_mount(tp_body_group *body_group, uint32_t element, const tp_stride *last_stride);
-// Makes the element's present pose its offset from the timeline, in the form that its role takes.
-void tp_body_group_hold_offset(tp_body_group *body_group, uint32_t element);
 
 // live.c: reading and changing elements' state.
 uint32_t tp_body_group_body_id(const tp_object *object, uint32_t element);
@@ -97,6 +92,8 @@ void tp_body_group_read(const tp_object *object, tp_channel channel, uint32_t fi
 // Reads one element as if this were its body.
 void tp_body_group_read_body(const tp_body_group *body_group, uint32_t element, const tp_body *body, tp_channel channel,
                              double *values);
+void tp_body_group_trigger(tp_object *object, const tp_list *elements);
+void tp_body_group_on_impact(tp_object *object, const tp_impact *impact);
 void tp_body_group_place(tp_object *object, const tp_placement *placement);
 void tp_body_group_apply_impulse(tp_body_group *body_group, uint32_t element, tp_vec3 impulse,
                                  tp_vec3 angular_impulse); // if it is dynamic

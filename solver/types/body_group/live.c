@@ -1,19 +1,18 @@
 #include "solver/types/body_group/body_group.h"
 
-static const float grab_hertz = 5, grab_spin_damping = 3; // and 1/s
-static const float longest_grab = 1;                      // m: a farther target pulls no harder
+static const float grab_spin_damping = 3; // 1/s
 
 uint32_t tp_body_group_body_id(const tp_object *object, uint32_t element) {
   return tp_body_group_carrier((const tp_body_group *)object, element);
 }
 
 static tp_status status_of(const tp_body_group *body_group, uint32_t element) {
-  const tp_group_element *entry = &body_group->elements.items[element];
+  const tp_unit *unit = tp_body_group_unit(body_group, element);
   if (!body_group->object.parameters->enabled) return TP_STATUS_DISABLED;
-  return entry->role == TP_STATUS_SIMULATED &&
+  return unit->role == TP_STATUS_SIMULATED &&
                  !tp_world_is_awake(tp_body_group_world(body_group), tp_body_group_carrier(body_group, element))
              ? TP_STATUS_ASLEEP
-             : entry->role;
+             : unit->role;
 }
 
 void tp_body_group_read_body(const tp_body_group *body_group, uint32_t element, const tp_body *body, tp_channel channel,
@@ -37,22 +36,36 @@ void tp_body_group_read(const tp_object *object, tp_channel channel, uint32_t fi
     tp_body_group_read_body(body_group, i, tp_body_group_body(body_group, i), channel, values);
 }
 
+void tp_body_group_trigger(tp_object *object, const tp_list *elements) {
+  for (uint32_t i = 0; i < tp_chosen_count(elements, object->element_count); i++)
+    tp_director_trigger(object, tp_chosen(elements, i), tp_chosen(elements, i));
+}
+
+void tp_body_group_on_impact(tp_object *object, const tp_impact *impact) {
+  tp_world *world = &object->scene->world;
+  tp_event event = tp_world_event(world, TP_EVENT_TRIGGER, impact->body, impact->by);
+  if (impact->by_object) {
+    event.other = impact->by_object;
+    event.other_element = (uint32_t)(impact->by_order % (1u << TP_ELEMENT_BITS));
+  }
+  event.has_impact = true;
+  event.speed = impact->speed;
+  event.point = impact->point;
+  if (tp_director_hand_over(object, event.element)) tp_world_raise(world, event);
+}
+
 void tp_body_group_place(tp_object *object, const tp_placement *placement) {
   tp_body_group *body_group = (tp_body_group *)object;
   uint32_t count = tp_chosen_count(&placement->elements, object->element_count);
   tp_pose group = tp_group_pose(object, &placement->elements);
   for (uint32_t i = 0; i < count; i++) {
     uint32_t element = tp_chosen(&placement->elements, i);
-    tp_group_element *entry = &body_group->elements.items[element];
     tp_body *body = tp_body_group_body(body_group, element);
     if (placement->position.given || placement->rotation.given) {
       tp_body_set_pose(body, tp_placed_pose(placement, i, count, group, tp_body_pose(body)));
-      if (entry->role == TP_STATUS_OUT && body_group->direction->mode == TP_MODE_DYNAMIC)
-        tp_body_group_set_role(body_group, element, TP_STATUS_SIMULATED);
-      entry->returning = 0;
-      if (entry->role != TP_STATUS_SIMULATED) tp_body_group_hold_offset(body_group, element);
+      tp_director_placed(object, element);
     }
-    if (entry->role == TP_STATUS_SIMULATED || body->kind == TP_BODY_DYNAMIC) {
+    if (tp_body_group_unit(body_group, element)->role == TP_STATUS_SIMULATED || body->kind == TP_BODY_DYNAMIC) {
       if (placement->velocity.given)
         body->velocity = tp_without_axes(tp_narrow(tp_placed_vector(&placement->velocity, i)),
                                          body_group->properties.locked_position);
@@ -60,7 +73,7 @@ void tp_body_group_place(tp_object *object, const tp_placement *placement) {
         body->spin = tp_without_axes(tp_narrow(tp_placed_vector(&placement->angular_velocity, i)),
                                      body_group->properties.locked_rotation);
     }
-    tp_world_disturb(tp_body_group_world(body_group), entry->body);
+    tp_world_disturb(tp_body_group_world(body_group), body_group->elements.items[element].body);
   }
 }
 
@@ -118,12 +131,12 @@ void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_co
   if (body->kind != TP_BODY_DYNAMIC) return;
   tp_dvec3 point = tp_pose_point(tp_body_pose(body), grab->point);
   tp_vec3 arm = tp_narrow(tp_dsub(point, body->center)), error = tp_narrow(tp_dsub(grab->target, point));
-  error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));
+  error = tp_grab_reach(error, tp_body_size(body));
+  tp_sampled_spring spring = tp_director_spring(object, TP_GRAB_HERTZ);
   tp_vec3 other = motion->accelerations[step->world->slots.items[id]].linear;
   tp_mat3 inverse_inertia = tp_body_inverse_inertia(body);
-  tp_vec3 force =
-      impulse_for(body, inverse_inertia, arm,
-                  tp_spring_acceleration(grab_hertz, step->seconds, error, tp_body_velocity_at(body, arm), other));
+  tp_vec3 force = impulse_for(body, inverse_inertia, arm,
+                              tp_spring_acceleration(&spring, error, tp_body_velocity_at(body, arm), other));
   tp_vec3 angular = tp_add_scaled(tp_mat3_apply(inverse_inertia, tp_cross(arm, force)), body->spin,
                                   -tp_min(grab_spin_damping, 0.5f / step->seconds));
   tp_motion_accelerate(motion, step->world, id, tp_scale(force, 1 / body->mass), angular);

@@ -83,7 +83,7 @@ static tp_dvec3 advance_wobble(tp_chain_object *chain) {
 static void before_step(tp_object *object, const tp_step_context *step) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object *point_object = &chain->point_object;
-  tp_point_object_before_step(object, step);
+  tp_director_before_step(object, step);
   bool wobbles = tp_dlength(tp_chain_parameters_of(chain)->wobble.amplitude) + tp_dlength(chain->wobbled) > 0;
   if (!wobbles || !object->parameters->enabled || !tp_point_object_is_driven(point_object, 0)) return;
   // A return to the timeline has taken the offset away.
@@ -100,7 +100,7 @@ static void before_step(tp_object *object, const tp_step_context *step) {
 
 static bool after_step(tp_object *object) {
   tp_chain_orient((tp_chain_object *)object);
-  return tp_point_object_after_step(object);
+  return tp_director_after_step(object);
 }
 
 static void place(tp_object *object, const tp_placement *placement) {

@@ -35,10 +35,8 @@ static bool find_targets(tp_joint_object *joint_object) {
 }
 
 static bool has_initial_state(const tp_object *object) {
-  static const char name[] = "initial_state";
-  uint32_t offset;
-  return tp_table_find(object->type->table, name, sizeof name - 1, &offset) &&
-         ((const tp_state *)((const char *)object->parameters + offset))->given;
+  const tp_state *state = tp_initial_state_in(object->type, object->parameters);
+  return state && state->given;
 }
 
 // Whether the document alone might make the joint take another hold than the one that it takes now.

@@ -11,7 +11,8 @@ static bool is_supported(const tp_particles *particles, uint32_t i) {
 
 void tp_particles_arm(tp_particles *particles) {
   tp_point_object *point_object = &particles->point_object;
-  if (point_object->role == TP_STATUS_SIMULATED) point_object->set.armed = particles->supported_count > 0;
+  if (tp_point_object_role(point_object) == TP_STATUS_SIMULATED)
+    point_object->set.armed = particles->supported_count > 0;
 }
 
 // All that follows from `kin` and `blends`.
@@ -64,7 +65,7 @@ void tp_particles_take_kin(tp_particles *particles) {
 // `hit` may be NULL.
 static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit) {
   tp_point_object *point_object = &particles->point_object;
-  if (!is_supported(particles, i) || point_object->role != TP_STATUS_SIMULATED ||
+  if (!is_supported(particles, i) || tp_point_object_role(point_object) != TP_STATUS_SIMULATED ||
       !point_object->object.parameters->enabled)
     return;
   point_object->set.flags[i] &= (uint8_t)~TP_POINT_HELD;
@@ -76,8 +77,8 @@ static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit)
   tp_point_wake(&point_object->set, i, tp_point_object_world(point_object));
   unsettle(particles);
   if (!point_object->set.flags[i])
-    point_object->set.velocities[i] =
-        tp_point_object_initial_or(point_object, point_object->configuration.direction->initial_velocity, (tp_vec3){0});
+    point_object->set.velocities[i] = tp_director_initial_or(
+        &point_object->object, 0, point_object->configuration.direction->initial_velocity, (tp_vec3){0});
   if (hit)
     tp_world_raise(tp_point_object_world(point_object),
                    (tp_event){TP_EVENT_DETACH, true, &point_object->object, hit->by, i, hit->by_element, hit->speed,
@@ -129,16 +130,16 @@ static void loosen_by_chance(tp_particles *particles) {
 void tp_particles_before_step(tp_object *object, const tp_step_context *step) {
   tp_particles *particles = (tp_particles *)object;
   if (particles->point_object.set.driven) stop_the_supported(particles);
-  tp_point_object_before_step(object, step);
+  tp_director_before_step(object, step);
   tp_particles_arm(particles);
-  if (particles->point_object.role != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
+  if (tp_point_object_role(&particles->point_object) != TP_STATUS_SIMULATED || !object->parameters->enabled) return;
   loosen_children(particles);
   if (may_crumble(particles)) loosen_by_chance(particles);
 }
 
 bool tp_particles_after_step(tp_object *object) {
   tp_particles *particles = (tp_particles *)object;
-  bool stays = tp_point_object_after_step(object);
+  bool stays = tp_director_after_step(object);
   tp_particles_arm(particles);
   return stays || particles->fresh.count || may_crumble(particles);
 }

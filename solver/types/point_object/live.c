@@ -1,16 +1,14 @@
 #include "solver/types/point_object/point_object.h"
 
-static const float grab_hertz = 5;
-static const float longest_grab = 1; // m: a farther target pulls no harder
-
 static tp_status status_of(const tp_point_object *point_object, uint32_t point) {
   uint8_t flags = point_object->set.flags[point];
   if (!point_object->object.parameters->enabled) return TP_STATUS_DISABLED;
   if (flags & TP_POINT_ABSENT) return TP_STATUS_OUT;
-  if ((flags & TP_POINT_PINNED) && point_object->role != TP_STATUS_GHOST && point_object->role != TP_STATUS_STATIC)
+  if ((flags & TP_POINT_PINNED) && tp_point_object_role(point_object) != TP_STATUS_GHOST &&
+      tp_point_object_role(point_object) != TP_STATUS_STATIC)
     return TP_STATUS_ANIMATED;
   if (flags & TP_POINT_HELD) return TP_STATUS_SUPPORTED;
-  return point_object->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : point_object->role;
+  return point_object->set.asleep || (flags & TP_POINT_ASLEEP) ? TP_STATUS_ASLEEP : tp_point_object_role(point_object);
 }
 
 void tp_point_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
@@ -41,14 +39,15 @@ static void wake_chosen(tp_point_object *point_object, const tp_list *elements) 
   if (all) tp_point_set_wake(&point_object->set, tp_point_object_world(point_object));
 }
 
-// Placing brings back what was out.
-static void bring_back(tp_point_object *point_object, uint32_t point) {
-  if (point_object->configuration.direction->mode != TP_MODE_DYNAMIC) return;
-  point_object->set.flags[point] &= (uint8_t)~TP_POINT_ABSENT;
-  if (point_object->role != TP_STATUS_OUT) return;
-  for (uint32_t i = 0; i < point_object->set.count; i++)
-    point_object->set.flags[tp_point_object_point(point_object, i)] &= (uint8_t)~TP_POINT_ABSENT;
-  tp_point_object_set_role(point_object, TP_STATUS_SIMULATED);
+void tp_point_object_trigger(tp_object *object, const tp_list *elements) {
+  if (tp_chosen_count(elements, 1)) tp_director_trigger(object, 0, tp_chosen(elements, 0));
+}
+
+void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit) {
+  tp_object *object = set->properties.owner;
+  if (tp_director_hand_over(object, 0))
+    tp_world_raise(&object->scene->world, (tp_event){TP_EVENT_TRIGGER, true, object, hit->by, hit->point,
+                                                     hit->by_element, hit->speed, set->positions[hit->point]});
 }
 
 static void place_positions(tp_point_object *point_object, const tp_placement *placement, uint32_t count) {
@@ -64,12 +63,10 @@ static void place_positions(tp_point_object *point_object, const tp_placement *p
     if (set->attached_bodies[point] != i) continue;
     tp_pose pose = {set->positions[point], TP_DQUAT_IDENTITY};
     set->positions[point] = tp_placed_pose(placement, i, count, group, pose).position;
-    bring_back(point_object, point);
+    if (point_object->configuration.direction->mode == TP_MODE_DYNAMIC) set->flags[point] &= (uint8_t)~TP_POINT_ABSENT;
     tp_point_object_hold_offset(point_object, point, timeline);
   }
-  for (uint32_t i = 0; i < set->count && point_object->role == TP_STATUS_RETURNING; i++)
-    tp_point_object_hold_offset(point_object, i, timeline);
-  point_object->returning = 0;
+  if (count) tp_director_placed(&point_object->object, 0);
   set->bounded = false;
 }
 
@@ -149,8 +146,8 @@ void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_step_
   tp_point_wake(set, point, step->world);
   if (!set->active) return;
   tp_vec3 error = tp_narrow(tp_dsub(grab->target, tp_dadd(set->positions[point], grab->point)));
-  error = tp_scale(error, longest_grab / tp_max(tp_length(error), longest_grab));
-  float rate = (float)TP_PI * grab_hertz;
+  error = tp_grab_reach(error, tp_point_object_size(point_object));
+  float rate = (float)(TP_PI * TP_GRAB_HERTZ);
   set->velocities[point] = tp_scale(error, rate / (1 + rate * step->seconds));
   set->flags[point] |= TP_POINT_LED;
 }

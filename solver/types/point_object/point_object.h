@@ -1,10 +1,8 @@
-// A point object: an object whose elements are the points of one set, directed as a whole. The functions here serve as
-// the operations of any type that is one.
+// A point object: an object whose elements are the points of one set, one unit of its director. The functions here
+// serve as the operations of any type that is one.
 #pragma once
 
-#include "solver/direction/direction.h"
-#include "solver/direction/timeline.h"
-#include "solver/model/scene_context.h"
+#include "solver/direction/director.h"
 #include "solver/points/system/system.h"
 
 // Its state starts with a tp_points.
@@ -36,14 +34,14 @@ typedef struct tp_point_object_configuration {
 // The type's own struct starts with this.
 typedef struct tp_point_object {
   tp_object object;
+  tp_director director;
   tp_point_set set;
   tp_point_object_configuration configuration;
-  tp_status role;            // never asleep or disabled
-  uint32_t returning;        // for so many steps
   TP_ARRAY(tp_vec3) offsets; // of each point from its home, in the object's frame, while the timeline has it
   tp_pose first_pose;        // of the timeline
-  tp_peak peak;
 } tp_point_object;
+
+TP_CHECK_DIRECTED(tp_point_object);
 
 enum {
   TP_POINT_OBJECT_CHANNELS =
@@ -61,13 +59,17 @@ static inline uint32_t tp_point_object_point(const tp_point_object *point_object
   return point_object->configuration.welded ? point_object->configuration.welded[element] : element;
 }
 
+static inline tp_status tp_point_object_role(const tp_point_object *point_object) {
+  return tp_director_unit(&point_object->director, 0)->role;
+}
+
 // The scene's point solver; NULL if it never had a point object.
 tp_points *tp_context_points(const tp_scene_context *scene);
 
 // The object as a point object; NULL if it is none.
 tp_point_object *tp_as_point_object(const tp_object *object);
 
-// point_object.c: its points and its role.
+// point_object.c: its points.
 bool tp_point_object_reserve(tp_object *object, const void *parameters, const tp_model *model);
 // The points start afresh if the change restarts them or alters their count. Returns whether they did.
 bool tp_point_object_update(tp_point_object *point_object, const tp_change *change,
@@ -75,25 +77,14 @@ bool tp_point_object_update(tp_point_object *point_object, const tp_change *chan
 void tp_point_object_leave(tp_object *object);
 void tp_point_object_release(tp_object *object);
 size_t tp_point_object_bytes(const tp_object *object);
-void tp_point_object_set_role(tp_point_object *point_object, tp_status role);
 void tp_point_object_transfer(tp_object *object, tp_archive *archive);
 void tp_point_object_resume(tp_object *object, uint32_t element, tp_status status);
 void tp_point_object_stopped(tp_point_set *set, uint32_t point, tp_event_type reason); // a hook
 
-// triggers.c: handing it to the simulation, always as a whole.
-void tp_point_object_trigger(tp_object *object, const tp_list *elements);
-void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit); // a hook
-void tp_point_object_fire_timer(tp_point_object *point_object, bool quietly);
-void tp_point_object_watch_peak(tp_point_object *point_object);
-// An initial velocity or spin in the world's axes, or `otherwise` if it is not given.
-tp_vec3 tp_point_object_initial_or(const tp_point_object *point_object, tp_dvec3 initial, tp_vec3 otherwise);
-
-// driving.c: moving points along the timeline. Before a step it gives driven points the velocity that takes them to
-// their next place, to which a type may add, setting `driven`.
-void tp_point_object_before_step(tp_object *object, const tp_step_context *step);
-void tp_point_object_act(tp_object *object, const tp_step_context *step, tp_motion *motion);
-void tp_point_object_arrive(tp_object *object);
-bool tp_point_object_after_step(tp_object *object);
+// directed.c: what the director's decisions mean for the points. Before a step it gives driven points the velocity that
+// takes them to their next place, to which a type may add, setting `driven`.
+extern const tp_director_hooks tp_point_object_hooks;
+float tp_point_object_size(const tp_point_object *point_object); // the longest side of the bounds of its homes
 bool tp_point_object_is_driven(const tp_point_object *point_object, uint32_t point);
 // Puts the driven points, or all, at their places on the timeline, with its velocity.
 void tp_point_object_put(tp_point_object *point_object, bool all);
@@ -102,11 +93,13 @@ void tp_point_object_hold_offset(tp_point_object *point_object, uint32_t point, 
 
 // live.c: reading and changing the points' state.
 void tp_point_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values);
+void tp_point_object_trigger(tp_object *object, const tp_list *elements);
+void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit); // a hook
 void tp_point_object_place(tp_object *object, const tp_placement *placement);
 void tp_point_object_push(tp_object *object, const tp_push *push);
 void tp_point_object_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion);
 
 // The operations that a type seldom replaces.
 #define TP_POINT_OBJECT_OPERATIONS \
-  .advise = tp_direction_advise, .act = tp_point_object_act, .arrive = tp_point_object_arrive, \
+  .advise = tp_direction_advise, .steer = tp_director_steer, .arrive = tp_director_arrive, \
   .push = tp_point_object_push, .pull = tp_point_object_pull

@@ -52,7 +52,8 @@ static bool expose(tp_volume_forces *room, tp_point_set *set, const tp_step_cont
 // A body that a force brings back to its timeline is left to that force.
 bool tp_volume_forces_act(tp_volume_forces *room, const tp_points *points, const tp_step_context *step) {
   TP_EACH_SET(points, set) {
-    if (set->active && tp_point_set_is_live(set) && tp_point_set_owner(set)->role != TP_STATUS_RETURNING &&
+    if (set->active && tp_point_set_is_live(set) &&
+        tp_point_object_role(tp_point_set_owner(set)) != TP_STATUS_RETURNING &&
         tp_surroundings_reach(set->properties.owner, set->swept) && !expose(room, set, step))
       return false;
   }

@@ -22,7 +22,7 @@ void tp_attached_sensor_bind(tp_object *object) {
   body_group->mount = body_group->properties.mount = holds ? mount : NULL;
   body_group->stranded = named->object && !holds;
   for (uint32_t i = 0; i < body_group->elements.count; i++) {
-    tp_body_group_set_role(body_group, i, body_group->elements.items[i].role);
+    tp_body_group_renew_role(body_group, i);
     tp_world_disturb(tp_body_group_world(body_group), body_group->elements.items[i].body);
   }
   tp_attached_sensor_follow(body_group);
@@ -38,6 +38,7 @@ void tp_attached_sensor_follow(tp_body_group *body_group) {
   if (!body_group->mount || !body_group->object.parameters->enabled) return;
   tp_stride stride = tp_timeline_last_stride(&body_group->object);
   for (uint32_t i = 0; i < body_group->elements.count; i++)
-    if (body_group->elements.items[i].role == TP_STATUS_GHOST && tp_body_group_follow_mount(body_group, i, &stride))
+    if (tp_body_group_unit(body_group, i)->role == TP_STATUS_GHOST &&
+        tp_body_group_follow_mount(body_group, i, &stride))
       tp_context_mark_moved(&body_group->object);
 }

@@ -96,12 +96,12 @@ void tp_glue_dissolve(tp_glue *glue, uint32_t whole) {
 }
 
 void tp_glue_follow(tp_glue *glue, uint32_t element) {
-  const tp_group_element *elements = glue->body_group->elements.items;
+  tp_object *object = &glue->body_group->object;
+  const tp_unit *units = glue->body_group->director.units.items;
   carry_along(glue, element);
   for (uint32_t other = tp_glue_carrier(glue, element); other != TP_NONE; other = glue->next[other]) {
-    if (elements[other].role == TP_STATUS_OUT) tp_body_group_set_role(glue->body_group, other, elements[element].role);
-    if (elements[element].displaced && elements[other].role != TP_STATUS_SIMULATED)
-      tp_body_group_hold_offset(glue->body_group, other);
+    if (units[other].role == TP_STATUS_OUT && units[element].role != TP_STATUS_OUT) tp_director_placed(object, other);
+    if (units[element].displaced && units[other].role != TP_STATUS_SIMULATED) tp_director_hold_offset(object, other);
   }
 }
 
@@ -121,15 +121,15 @@ void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
 // The root is the first pinned piece, since the timeline then holds the cluster; or else the first.
 uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
   const tp_body_group *body_group = glue->body_group;
-  const tp_group_element *elements = body_group->elements.items + (size_t)whole * glue->piece_count;
+  const tp_unit *units = body_group->director.units.items + (size_t)whole * glue->piece_count;
   uint32_t count = glue->piece_count;
   tp_union_find_reset(glue->roots, glue->piece_count);
-  bool holds = body_group->direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
+  bool holds = body_group->director.direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
   for (uint32_t i = 0; holds && i < glue->touch_count; i++) {
     const tp_piece_face *touch = &glue->model->pieces.touches.items[i];
     uint32_t a = tp_union_find_root(glue->roots, touch->a), b = tp_union_find_root(glue->roots, touch->b);
     if (a == b || glue->broken[whole * glue->touch_count + i]) continue;
-    bool a_leads = elements[a].pinned != elements[b].pinned ? elements[a].pinned : a < b;
+    bool a_leads = units[a].pinned != units[b].pinned ? units[a].pinned : a < b;
     tp_union_find_attach(glue->roots, a_leads ? a : b, a_leads ? b : a);
     count--;
   }
@@ -184,7 +184,7 @@ void tp_glue_regroup(tp_glue *glue, uint32_t whole) {
     uint32_t root = glue->roots[i];
     elements[i].to_carrier = (int32_t)root - (int32_t)i;
     if (root != i) glue->next[first + i] = glue->next[first + root], glue->next[first + root] = first + i;
-    tp_body_group_set_role(glue->body_group, first + i, elements[i].role);
+    tp_body_group_renew_role(glue->body_group, first + i);
   }
   size_t part = (size_t)whole * glue->part_count;
   for (uint32_t element = first; element < first + glue->piece_count; element++)

@@ -18,7 +18,7 @@ void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier) {
     piece->mass.center =
         tp_dadd(piece->mass.center, glue->model->pieces.pieces.items[element % glue->piece_count].origin);
     piece->impulse = (tp_wrench){0};
-    piece->fixed = glue->body_group->elements.items[element].pinned;
+    piece->fixed = tp_body_group_unit(glue->body_group, element)->pinned;
   }
 }
 

@@ -34,7 +34,7 @@ typedef struct blow {
 } blow;
 
 static bool takes_push(const tp_glue *glue, uint32_t element) {
-  return glue->marks[element] && glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED &&
+  return glue->marks[element] && tp_body_group_unit(glue->body_group, element)->role == TP_STATUS_SIMULATED &&
          glue->body_group->object.parameters->enabled;
 }
 
@@ -102,16 +102,16 @@ void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_step_context *ste
 
 void tp_glue_spread_triggers(tp_glue *glue) {
   tp_body_group *body_group = glue->body_group;
-  for (uint32_t carrier = 0; body_group->roles[TP_STATUS_WAITING] && body_group->roles[TP_STATUS_SIMULATED] &&
-                             carrier < body_group->elements.count;
+  for (uint32_t carrier = 0; body_group->director.roles[TP_STATUS_WAITING] &&
+                             body_group->director.roles[TP_STATUS_SIMULATED] && carrier < body_group->elements.count;
        carrier++) {
     bool released = false;
     if (!tp_glue_carries(glue, carrier)) continue;
     for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
-      released |= body_group->elements.items[element].role == TP_STATUS_SIMULATED;
+      released |= tp_body_group_unit(body_group, element)->role == TP_STATUS_SIMULATED;
     for (uint32_t element = carrier; released && element != TP_NONE; element = glue->next[element])
       tp_body_group_trigger(&body_group->object, &(tp_list){&(int64_t){element}, 1, true});
-    glue->unchecked[carrier / glue->piece_count] |= released && body_group->elements.items[carrier].pinned;
+    glue->unchecked[carrier / glue->piece_count] |= released && tp_body_group_unit(body_group, carrier)->pinned;
   }
 }
 

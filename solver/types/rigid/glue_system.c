@@ -57,8 +57,9 @@ static int by_order(const void *left, const void *right) {
 static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
   const tp_world *world = system->step->world;
   const tp_group_element *entry = &glue->body_group->elements.items[carrier];
-  if (tp_world_body(world, entry->body)->kind == TP_BODY_DYNAMIC ? !tp_world_is_awake(world, entry->body)
-                                                                 : !entry->pinned)
+  if (tp_world_body(world, entry->body)->kind == TP_BODY_DYNAMIC
+          ? !tp_world_is_awake(world, entry->body)
+          : !tp_body_group_unit(glue->body_group, carrier)->pinned)
     return true;
   uint32_t first = system->meters.count;
   bool disturbed = glue->unchecked[carrier / glue->piece_count] || tp_world_is_awake(world, entry->body);
@@ -137,9 +138,10 @@ static void add_loads(const glue_system *system, const watched *cluster) {
       tp_glue_add_load(glue, tp_body_element_at(body, load->point), load->point, load->impulse, load->angular_impulse);
   }
   // Gravity strains only a cluster that is held.
-  for (uint32_t element = cluster->carrier; entry->pinned && element != TP_NONE; element = glue->next[element]) {
+  bool held = tp_body_group_unit(glue->body_group, cluster->carrier)->pinned;
+  for (uint32_t element = cluster->carrier; held && element != TP_NONE; element = glue->next[element]) {
     tp_body piece = tp_glue_piece_body(glue, element);
-    if (glue->body_group->elements.items[element].role == TP_STATUS_SIMULATED)
+    if (tp_body_group_unit(glue->body_group, element)->role == TP_STATUS_SIMULATED)
       tp_glue_add_load(
           glue, element, piece.center,
           tp_scale(system->step->gravity, piece.mass * body->properties->gravity_scale * system->step->seconds),

@@ -76,8 +76,7 @@ static void update(tp_object *object, const tp_change *change) {
   bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
   tp_body_group_update(body_group, change, &configuration);
   if (own->deforming) tp_deforming_update(own->deforming, body_group, change);
-  for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++)
-    tp_body_group_set_role(body_group, i, body_group->elements.items[i].role);
+  for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++) tp_body_group_renew_role(body_group, i);
   if (!own->glue || !regroups) return;
   if (change->restart) tp_glue_mark_broken(own->glue, &parameters->direction.initial_state.broken);
   for (uint32_t whole = 0; (exchanged || change->restart) && whole < own->glue->whole_count; whole++)
@@ -110,17 +109,17 @@ static void before_step(tp_object *object, const tp_step_context *step) {
   if (tp_is_attached_sensor(object))
     tp_attached_sensor_follow(&own->body_group);
   else
-    tp_body_group_before_step(object, step);
+    tp_director_before_step(object, step);
   if (own->deforming) tp_deforming_before_step(own->deforming, &own->body_group);
 }
 
 static void arrive(tp_object *object) {
-  if (!tp_is_attached_sensor(object)) tp_body_group_arrive(object);
+  if (!tp_is_attached_sensor(object)) tp_director_arrive(object);
 }
 
 static bool after_step(tp_object *object) {
   ((rigid *)object)->body_group.properties.deformation = NULL;
-  bool stays = tp_body_group_after_step(object);
+  bool stays = tp_director_after_step(object);
   if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
   tp_attached_sensor_follow((tp_body_group *)object);
   return stays || ((tp_body_group *)object)->mount;
@@ -205,7 +204,7 @@ static const tp_object_operations operations = {
     .bind = tp_attached_sensor_bind,
     .unbind = tp_attached_sensor_unbind,
     .before_step = before_step,
-    .act = tp_body_group_act,
+    .steer = tp_director_steer,
     .arrive = arrive,
     .after_step = after_step,
     .on_impact = on_impact,

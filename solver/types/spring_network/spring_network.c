@@ -6,8 +6,8 @@
 
 #define EACH_ARRAY(X) \
   X(pinned) \
-  X(masses) X(weights) X(alignments) X(clones) X(springs) X(flexions) X(attachments) X(skin_attachments) \
-      X(attachment_links)
+  X(masses) \
+  X(weights) X(alignments) X(clones) X(springs) X(flexions) X(attachments) X(skin_attachments) X(attachment_links)
 
 static const tp_solid *solid_of(const tp_object *object, uint32_t element) {
   (void)element;
@@ -189,10 +189,10 @@ static const tp_object_operations operations = {
     .bytes = bytes,
     .bind = bind,
     .unbind = unbind,
-    .before_step = tp_body_group_before_step,
-    .act = tp_body_group_act,
-    .arrive = tp_body_group_arrive,
-    .after_step = tp_body_group_after_step,
+    .before_step = tp_director_before_step,
+    .steer = tp_director_steer,
+    .arrive = tp_director_arrive,
+    .after_step = tp_director_after_step,
     .on_impact = tp_body_group_on_impact,
     .stopped = tp_body_group_stopped,
     .place = tp_body_group_place,
