@@ -27,7 +27,7 @@ def matrices(rotations: Array) -> Array:
         *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
         *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
     ]
-    return np.stack(entries, axis=-1).reshape(*rotations.shape[:-1], 3, 3)
+    return np.asarray(np.stack(entries, axis=-1).reshape(*rotations.shape[:-1], 3, 3))
 
 
 def summands(shape: dict[str, Any]) -> list[float]:

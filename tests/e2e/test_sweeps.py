@@ -1,0 +1,56 @@
+"""A quick sample of each law's sweep, and the program that runs more."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sweeps.draw import ANY, ROUND, Draw
+from sweeps.laws import LAWS, draws, families_of, judge
+
+SEEDS = range(3)
+FAILING = (Path(__file__).parent / "cases/sweeps_failing.txt").read_text().split()
+KNOWN = pytest.mark.xfail(reason="in cases/sweeps_failing.txt", raises=AssertionError, strict=False)
+NAMES = [f"{law}/{name}" for law in LAWS for name in families_of(law)]
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[KNOWN] * (name in FAILING)) for name in NAMES])
+def test_the_law_holds(client, name):
+    law, family = name.split("/")
+    verdicts = [judge(client, each) for each in draws(law, [family], SEEDS)]
+    faults = [each.fault() for each in verdicts if not each.holds]
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_at_least_half_of_the_draws_have_closed_forms(law):
+    assert np.mean([each.closed_form for each in families_of(law).values()]) >= 0.5
+
+
+@pytest.mark.parametrize("kind", sorted({*ANY, *ROUND}))
+def test_the_judges_and_the_daemon_agree_on_mass_properties(make_scene, kind):
+    draw = Draw(f"size/{kind}/0")
+    solid, spin = draw.solid(kind), draw.direction()
+    body = {"name": "body", "shape": solid.shape, "density": 1, "initial_angular_velocity": spin}
+    measured = make_scene([body], meshes=solid.meshes)["body"]
+    assert measured.get()["mass"][0] == pytest.approx(solid.volume, rel=1e-4)
+    assert measured.get()["center_of_mass"][0] == pytest.approx(solid.centre, abs=1e-5 * draw.size)
+    energy = solid.volume * spin @ solid.gyration @ spin / 2
+    assert measured.state("energy")["energy"][0] == pytest.approx(energy, rel=1e-4)
+
+
+def test_the_program_prints_shares_and_writes_a_draw(root, client, tmp_path):
+    def sweep(*arguments):
+        return subprocess.run([root / "scripts/sweep", *arguments], capture_output=True, text=True, check=False)
+
+    shares = sweep("size", "--family", "roll,slide", "--seeds", "5-7").stdout.splitlines()
+    assert [line.split()[0] for line in shares[:3]] == ["size", "roll", "slide"]
+    assert " of 6 " in shares[0]
+    told = sweep("size/roll/5", "--write", tmp_path / "scene.json").stdout
+    assert "way at " in told and "expected" in told
+    scene = client.scene("drawn")
+    scene.create(json.loads((tmp_path / "scene.json").read_text()))
+    assert [each["name"] for each in scene.objects()] == ["ground", "body0"]
+    assert "there is no law 'sise'" in sweep("sise").stderr
