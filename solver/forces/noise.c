@@ -15,16 +15,13 @@ static tp_dvec3 wave_direction(uint64_t key, int wave) {
   return tp_drotate(turn, (tp_dvec3){across * tp_cos(angle), height, across * tp_sin(angle)});
 }
 
-// Gives the wave's phase in cycles. To repeat, the noise fades over each period into the copy of itself that scrolls
-// toward where it began; the sum of two copies of a wave is one wave, of another phase and size.
-static double scroll_wave(const tp_noise_parameters *parameters, tp_dvec3 number, double time, double *size) {
+// The wave's phase in cycles. Scrolling would move it by c cycles in a period. To repeat, it moves by the nearest whole
+// number n and sways by the rest: n s + (c - n) sin(2πs) / 2π at the share s of the period. Its size never changes.
+static double scroll_wave(const tp_noise_parameters *parameters, tp_dvec3 number, double time) {
   double rate = -tp_ddot(number, parameters->scroll), period = parameters->period;
   if (period == 0) return rate * time;
-  double share = time / period - floor(time / period), lag = -rate * period;
-  lag = 2 * TP_PI * (lag - floor(lag));
-  double real = 1 - share + share * tp_cos(lag), imaginary = share * tp_sin(lag);
-  *size *= sqrt(real * real + imaginary * imaginary);
-  return rate * share * period + tp_atan2(imaginary, real) / (2 * TP_PI);
+  double share = time / period - floor(time / period), cycles = rate * period, whole = floor(cycles + 0.5);
+  return whole * share + (cycles - whole) * tp_sin(2 * TP_PI * share) / (2 * TP_PI);
 }
 
 static void init_octave(tp_octave *octave, const tp_noise_parameters *parameters, uint64_t key, double time,
@@ -33,13 +30,13 @@ static void init_octave(tp_octave *octave, const tp_noise_parameters *parameters
     uint64_t own = tp_random_mix(key, 4 + wave);
     tp_dvec3 direction = wave_direction(key, wave), first = tp_widen(tp_perpendicular(tp_narrow(direction)));
     tp_dvec3 number = tp_dscale(direction, frequency * (0.67 + 0.66 * tp_random(own, 0)));
-    double angle = 2 * TP_PI * tp_random(own, 1), own_size = size;
+    double angle = 2 * TP_PI * tp_random(own, 1);
     double phase =
-        tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time, &own_size);
+        tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time);
     tp_dvec3 swing = tp_dadd_scaled(tp_dscale(first, tp_cos(angle)), tp_dcross(direction, first), tp_sin(angle));
     for (int axis = 0; axis < 3; axis++) {
       octave->numbers[axis][wave] = (float)tp_dcomponent(number, axis);
-      octave->swings[axis][wave] = (float)(own_size * tp_dcomponent(swing, axis));
+      octave->swings[axis][wave] = (float)(size * tp_dcomponent(swing, axis));
     }
     octave->phases[wave] = (float)(phase - floor(phase));
   }

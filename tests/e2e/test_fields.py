@@ -170,6 +170,17 @@ def test_turbulence_repeats_after_its_period(make_scene):
     assert np.abs(np.diff(samples, axis=0)).max() < 1.5
 
 
+@pytest.mark.parametrize(("period", "rate"), [(1, 60), (1, 24), (0.25, 240), (8, 60)])
+def test_looped_gusts_keep_their_strength_and_keep_moving(make_scene, period, rate):
+    dust = {"name": "dust", "type": "particles", "count": 400, "radius": 0.001}
+    dust["place"] = {"shape": {"type": "box", "size": 60}}
+    wind = field("wind", velocity=[1, 0, 0], drag=500, turbulence={"strength": 0.5, "period": period})
+    scene = make_scene([dust, wind], step_rate=rate, **WEIGHTLESS)
+    gusts = np.array([after(scene, round(period * rate / 4), "dust")["velocity"] for _ in range(4)]) - [1, 0, 0]
+    assert np.sqrt((gusts**2).sum(axis=2).mean(axis=1)) == within([0.5] * 4, 0.025)
+    assert np.abs(gusts[2] - gusts[0]).mean() > 0.03
+
+
 def test_aligned_wind_blows_along_a_wall(make_scene):
     wall = box("wall", (0.5, 0, 0), (1, 20, 20), mode="static")
     points = [[-0.4, 0, 0], [-1.25, 0, 0], [-2.1, 0, 0]]
