@@ -31,8 +31,7 @@ static void init_octave(tp_octave *octave, const tp_noise_parameters *parameters
     tp_dvec3 direction = wave_direction(key, wave), first = tp_widen(tp_perpendicular(tp_narrow(direction)));
     tp_dvec3 number = tp_dscale(direction, frequency * (0.67 + 0.66 * tp_random(own, 0)));
     double angle = 2 * TP_PI * tp_random(own, 1);
-    double phase =
-        tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time);
+    double phase = tp_random(own, 2) - tp_ddot(number, parameters->offset) + scroll_wave(parameters, number, time);
     tp_dvec3 swing = tp_dadd_scaled(tp_dscale(first, tp_cos(angle)), tp_dcross(direction, first), tp_sin(angle));
     for (int axis = 0; axis < 3; axis++) {
       octave->numbers[axis][wave] = (float)tp_dcomponent(number, axis);

@@ -1,0 +1,75 @@
+"""What the release of format 1 stored opens whole: with the shapes, masses, pieces and motion that it had there."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bodies import within
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FACTS = json.loads((FIXTURES / "format1-facts.json").read_text())
+
+
+def check(scene, facts, margin):
+    state = scene.state()
+    assert state.step == facts["step"]
+    assert {name for name, channels in state.objects.items() if len(channels.get("position", ()))} == set(
+        facts["objects"]
+    )
+    for name, right in facts["objects"].items():
+        assert state.objects[name]["position"] == within(right["position"], margin), name
+        # The timeline gives the others their velocity again at each step.
+        free = np.array(right["status"]) != "animated"
+        assert state.objects[name]["velocity"][free] == within(np.array(right["velocity"])[free], margin), name
+        assert list(state.objects[name]["status"]) == right["status"], name
+        if "mass" in right:
+            assert scene[name].get()["mass"] == pytest.approx(right["mass"], rel=1e-4), name
+
+
+@pytest.fixture
+def restored(client):
+    scene = client.scene("moving")
+    scene.restore((FIXTURES / "format1-moving.save").read_bytes())
+    yield scene
+    scene.delete()
+
+
+def test_a_save_in_mid_motion_opens_whole_and_saves_again(restored, client):
+    check(restored, FACTS["save"], 1e-3)
+    again = client.scene("again")
+    again.restore(restored.save())
+    check(again, FACTS["save"], 1e-3)
+
+
+def test_its_bonds_stay_broken(restored):
+    restored.set_initial_state()
+    states = {each["name"]: each.get("initial_state") for each in restored.get()["objects"]}
+    assert {name: states[name]["broken"] for name in FACTS["broken"]} == FACTS["broken"]
+
+
+def test_its_rules_make_what_they_made(restored):
+    restored.step(18)
+    for name, masses in FACTS["later"].items():
+        assert restored[name].get()["mass"] == pytest.approx(masses, rel=1e-4), name
+
+
+def test_its_scenery_keeps_its_hole(restored):
+    restored.step(30)
+    assert restored["bead"].state()["position"][0, 1] == within(0.1, 0.01)
+
+
+def test_a_data_folder_replays_its_journal_and_opens_again(start_daemon, tmp_path):
+    with tarfile.open(FIXTURES / "format1-data.tar.gz") as archive:
+        for name in archive.getnames():
+            (tmp_path / name).write_bytes(archive.extractfile(name).read())
+    for friction in (0.3, 0.4, 0.4):
+        daemon = start_daemon("--data", tmp_path)
+        scene = daemon.connect().scene("old")
+        # The journal is replayed by another solver, which may differ by a hundredth of what has fallen.
+        check(scene, FACTS["data"], 0.03)
+        assert scene["hoop"].get()["parameters"]["friction"] == friction
+        assert "damaged" not in daemon.log()
+        scene["hoop"].set(friction=0.4)
+        daemon.kill()
