@@ -32,6 +32,7 @@ class Task:
     warm_steps: int
     steps: int
     threads: int
+    peer_scale: float = 1  # on a peer's lengths and gravity, as its tolerances are made for metres
 
 
 @dataclass
@@ -55,17 +56,15 @@ def cpu_seconds(pid: int) -> float:
 class Topple:
     """A daemon, called as any client would call it."""
 
-    name = "topple"
-
-    def __init__(self, simd: str) -> None:
-        self.simd = simd
+    def __init__(self, simd: str, name: str = "topple", program: Path | None = None) -> None:
+        self.simd, self.name, self.program = simd, name, program
 
     def supports(self, task: Task) -> bool:
         return True
 
     def run(self, task: Task) -> Run:
         with (
-            topple.Daemon("--threads", task.threads, "--simd", self.simd) as daemon,
+            topple.Daemon("--threads", task.threads, "--simd", self.simd, program=self.program) as daemon,
             daemon.connect(timeout=3600) as client,
         ):
             pid, scene = daemon.process.pid, client.scene("bench")
@@ -84,17 +83,20 @@ class Topple:
             return Run(created, wall, cpu, memory, read_outcome(scene, task.document), phases)
 
 
-def describe_shape(shape: Document, meshes: Document) -> Iterator[object]:
+def describe_shape(shape: Document, meshes: Document, scale: float) -> Iterator[object]:
     kind = shape.get("fit", shape["type"])
     mesh = meshes.get(shape.get("mesh", ""), {})
-    yield from (kind, *shape.get("size", [0, 0, 0]), shape.get("radius", 0), shape.get("length", 0))
-    for rows in (mesh.get("points", []), mesh.get("faces", [])):
+    yield kind
+    yield from (
+        scale * size for size in (*shape.get("size", [0, 0, 0]), shape.get("radius", 0), shape.get("length", 0))
+    )
+    for rows, factor in ((mesh.get("points", []), scale), (mesh.get("faces", []), 1)):
         yield len(rows)
-        yield from (number for row in rows for number in row)
+        yield from (factor * number for row in rows for number in row)
 
 
-def describe(document: Document) -> Iterator[object]:
-    """The scene as the words that peers/peer.hpp reads."""
+def describe(document: Document, scale: float) -> Iterator[object]:
+    """The scene as the words that peers/peer.hpp reads. Only bodies can be scaled."""
     first_bodies: dict[str, int] = {}
     count = 0
     for each in document["objects"]:
@@ -118,10 +120,10 @@ def describe(document: Document) -> Iterator[object]:
             yield from (
                 "bodies",
                 int(each.get("mode") != "static"),
-                *describe_shape(shape, document["meshes"]),
+                *describe_shape(shape, document["meshes"], scale),
                 len(positions),
             )
-            yield from (number for position in positions for number in position)
+            yield from (scale * number for position in positions for number in position)
 
 
 class Peer:
@@ -129,6 +131,7 @@ class Peer:
 
     def __init__(self, name: str, flags: list[str], folder: Path, *, threaded: bool) -> None:
         self.name, self.threaded, self.program = name, threaded, folder / name
+        self.divisions = 1  # its steps for each of the scene's
         source = PEERS / f"{name}.cpp"
         changed = max(path.stat().st_mtime for path in (source, PEERS / "peer.hpp"))
         if not self.program.exists() or self.program.stat().st_mtime < changed:
@@ -141,13 +144,15 @@ class Peer:
 
     def run(self, task: Task) -> Run:
         sleep = int(task.document["settings"]["allow_sleep"])
-        words = [task.threads, sleep, task.warm_steps, task.steps, *describe(task.document)]
+        words: list[object] = [task.threads, sleep, task.warm_steps, task.steps, self.divisions, task.peer_scale]
+        words += describe(task.document, task.peer_scale)
         done = subprocess.run(
             [self.program], input=" ".join(map(str, words)), stdout=subprocess.PIPE, text=True, check=True
         )
         figures, *rows = done.stdout.splitlines()
         state = np.loadtxt(rows)
-        return Run(**json.loads(figures), end=Outcome(state[:, :3], state[:, 3:7], state[:, 7:]))
+        end = Outcome(state[:, :3] / task.peer_scale, state[:, 3:7], state[:, 7:] / task.peer_scale)
+        return Run(**json.loads(figures), end=end)
 
 
 def find_peer(name: str, folder: Path, jolt_prefix: Path | None) -> Peer | None:

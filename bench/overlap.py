@@ -97,12 +97,17 @@ def depths(a: Solids, b: Solids) -> Array:
     return value
 
 
-def greatest_overlap(solids: Solids) -> float:
-    """Among all pairs, as a share of the thinner body of the pair."""
+def overlaps(solids: Solids) -> Array:
+    """Of each pair that overlaps, as a share of its thinner body."""
     reach, position = solids.reach(), solids.position
     first, second = np.triu_indices(len(reach), 1)
     near = np.linalg.norm(position[first] - position[second], axis=1) < reach[first] + reach[second]
     if not near.any():
-        return 0
+        return np.zeros(0)
     a, b = solids[first[near]], solids[second[near]]
-    return max(0, float((depths(a, b) / np.minimum(a.thickness(), b.thickness())).max()))
+    shares = depths(a, b) / np.minimum(a.thickness(), b.thickness())
+    return np.asarray(shares[shares > 0])
+
+
+def greatest_overlap(solids: Solids) -> float:
+    return float(overlaps(solids).max(initial=0))

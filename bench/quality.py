@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import topple
 from bench import scenes
+from bench.overlap import Solids, matrices, overlaps
 from bench.scenes import Document
 
 Array = NDArray[np.floating[Any]]
@@ -60,6 +61,43 @@ def fastest(_: Document, end: Outcome) -> float:
 def escaped(document: Document, end: Outcome) -> float:
     limit = max(each["position"][0] for each in document["objects"] if each["name"].startswith("fence"))
     return int(np.sum((np.abs(end.position[:, [0, 2]]).max(axis=1) > limit) | (end.position[:, 1] < 0)))
+
+
+def depth_within(shape: Document, meshes: Document, points: Array) -> Array:
+    """Of points in the own frame of one of the four shapes; negative outside."""
+    if shape["type"] == "box":
+        return np.asarray((np.array(shape["size"]) / 2 - np.abs(points)).min(axis=-1))
+    if shape["type"] == "mesh":
+        corners = np.array(meshes[shape["mesh"]]["points"])
+        middles = np.array([np.mean(three, axis=0) for three in itertools.combinations(corners, 3)])
+        heights = np.linalg.norm(middles, axis=1)
+        faces = middles[heights > 0.999 * heights.max()]  # an icosahedron's are its outermost triangles
+        return np.asarray(heights.max() - (points @ faces.T).max(axis=-1) / heights.max())
+    beyond = np.maximum(0, np.abs(points[..., 1]) - shape.get("length", 0) / 2)
+    return np.asarray(shape["radius"] - np.hypot(np.hypot(points[..., 0], points[..., 2]), beyond))
+
+
+def buried(document: Document, end: Outcome) -> float:
+    """The pebbles whose centre is inside a large body."""
+    *large, pebbles = moving(document)
+    centres, first = end.position[-len(pebbles["clones"]["positions"]) :], 0
+    inside = np.zeros(len(centres), bool)
+    for each in large:
+        rows = slice(first, first := first + len(each["clones"]["positions"]))
+        local = (centres - end.position[rows, None]) @ matrices(end.rotation[rows])
+        inside |= (depth_within(each["shape"], document["meshes"], local) > 0).any(axis=0)
+    return int(inside.sum())
+
+
+def spilt(_: Document, end: Outcome) -> float:
+    return int(np.sum(np.linalg.norm(end.position, axis=1) > scenes.BOWL_RADIUS))
+
+
+def worst_overlaps_percent(document: Document, end: Outcome) -> float:
+    """The depth that one overlapping pair in a hundred passes, as a share of its thinner body."""
+    shapes = [each["shape"] for each in moving(document) for _ in each["clones"]["positions"]]
+    shares = overlaps(Solids.of(shapes, end.position, end.rotation))
+    return float(100 * np.quantile(shares, 0.99)) if len(shares) else 0
 
 
 def fell_through(_: Document, end: Outcome) -> float:

@@ -25,6 +25,8 @@ NET_SIDE = 60
 CLOTH_SIDE = 100
 CLOTH_SIZE = 5
 GRAIN_RADIUS = 0.05
+HULL_RADIUS = 0.55
+BOWL_RADIUS = 0.25
 
 
 def icosahedron(radius: float) -> Document:
@@ -83,7 +85,49 @@ def wall(base: int = 60) -> Document:
 def pile(side: int = 20, layers: int = 10) -> Document:
     bodies = four_shapes([side, layers, side], [1.2, 1.2, 1.2], lowest=1, shift=0.3)
     walls = fence(PILE_HALF_WIDTH + 0.6 * (side - 20), 20)
-    return document([GROUND, *walls, *bodies], icosahedron=icosahedron(0.55))
+    return document([GROUND, *walls, *bodies], icosahedron=icosahedron(HULL_RADIUS))
+
+
+def gravel(side: int = 20, layers: int = 10, count: int = 200) -> Document:
+    """The pile, and pebbles of 1 cm that fall on it."""
+    scene, scatter, half = pile(side, layers), random.Random(1), 0.6 * side
+    positions = [[scatter.uniform(-half, half), 1.2 * layers + 1, scatter.uniform(-half, half)] for _ in range(count)]
+    scene["meshes"]["pebble"] = icosahedron(0.005)
+    scene["objects"].append(clones("pebbles", {"type": "mesh", "mesh": "pebble", "fit": "hull"}, positions))
+    return scene
+
+
+def bowl(radius: float, rings: int = 12, sectors: int = 48) -> Document:
+    """The lower half of a sphere about the origin, which faces inward."""
+    points = [[0, -radius, 0]]
+    for ring, sector in itertools.product(range(1, rings + 1), range(sectors)):
+        up, around = ring / rings * math.pi / 2, sector / sectors * 2 * math.pi
+        out = radius * math.sin(up)
+        points.append([out * math.cos(around), -radius * math.cos(up), out * math.sin(around)])
+    faces = []
+    for ring, sector in itertools.product(range(rings), range(sectors)):
+        first, second = 1 + ring * sectors + sector, 1 + ring * sectors + (sector + 1) % sectors
+        faces.append([max(0, first - sectors), second, first])
+        if ring:
+            faces.append([first - sectors, second - sectors, second])
+    return {"points": points, "faces": faces}
+
+
+def sweets(side: int = 10, layers: int = 20) -> Document:
+    """Dice of 16 and 10 mm, and coins of 20 × 2 and 15 × 1.5 mm, over a bowl."""
+    shapes: dict[str, Document] = {
+        "dice": {"type": "box", "size": [0.016] * 3},
+        "coins": {"type": "cylinder", "radius": 0.01, "length": 0.002},
+        "small dice": {"type": "box", "size": [0.01] * 3},
+        "small coins": {"type": "cylinder", "radius": 0.0075, "length": 0.0015},
+    }
+    jitter = random.Random(1)
+    positions: list[list[Point]] = [[] for _ in shapes]
+    for y, z, x in itertools.product(range(layers), range(side), range(side)):
+        place = centred(x, side, 0.026), 0.022 * y - 0.13, centred(z, side, 0.026)
+        positions[(x + y + z) % 4].append([value + jitter.uniform(-0.0025, 0.0025) for value in place])
+    dish = {"name": "bowl", "mode": "static", "shape": {"type": "mesh", "mesh": "bowl", "fit": "surface"}}
+    return document([dish, *map(clones, shapes, shapes.values(), positions)], bowl=bowl(BOWL_RADIUS))
 
 
 def terrain_height(x: float, z: float) -> float:
@@ -100,7 +144,7 @@ def terrain() -> Document:
     }
     land = {"name": "land", "mode": "static", "shape": {"type": "mesh", "mesh": "hills", "fit": "surface"}}
     return document(
-        [land, *four_shapes([20, 4, 20], [3, 1.5, 3], lowest=4)], hills=hills, icosahedron=icosahedron(0.55)
+        [land, *four_shapes([20, 4, 20], [3, 1.5, 3], lowest=4)], hills=hills, icosahedron=icosahedron(HULL_RADIUS)
     )
 
 

@@ -23,6 +23,8 @@ class Benchmark:
     steps: int
     figures: Mapping[str, Callable[[Document, Outcome], float]] = field(default_factory=dict)
     warm_steps: int = 0
+    peer_scale: float = 1
+    matched: Callable[[Document, Outcome], float] | None = None  # peers take the step rate at which this is as low
 
 
 PILE_FIGURES = {"bodies that escaped": quality.escaped, "fastest body (m/s)": quality.fastest}
@@ -35,7 +37,20 @@ BENCHMARKS = {
     "sleepers": Benchmark(scenes.sleepers, 300, warm_steps=180),
     "grains": Benchmark(scenes.grains, 180, {"mean overlap (% of a radius)": quality.overlap_percent}),
     "large-pile": Benchmark(lambda: scenes.pile(side=63), 400, PILE_FIGURES),
+    "gravel": Benchmark(scenes.gravel, 400, {**PILE_FIGURES, "pebbles inside a body": quality.buried}),
+    "sweets": Benchmark(
+        scenes.sweets,
+        120,
+        {
+            "bodies outside the bowl": quality.spilt,
+            "worst 1% of overlaps (% of the thinner)": quality.worst_overlaps_percent,
+            "fastest body (m/s)": quality.fastest,
+        },
+        peer_scale=50,
+        matched=quality.worst_overlaps_percent,
+    ),
 }
+MOST_DIVISIONS = 32
 DEFAULT_SCENES = list(BENCHMARKS)[:7]
 COLUMNS = ["scene", "threads", "engine", "ms a step", "÷ Topple", "create ms", "bytes a body", "quality"]
 
@@ -45,8 +60,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "scenes", nargs="*", metavar="SCENE", help=f"of {', '.join(BENCHMARKS)}; default: the first seven"
     )
-    parser.add_argument("--engines", default="topple,bullet,jolt", help="default: all that are installed")
-    parser.add_argument("--threads", default="1,2", help="default: %(default)s")
+    parser.add_argument("--engines", help="default: all that are installed")
+    parser.add_argument("--against", type=Path, metavar="FILE", help="time this toppled in place of the other engines")
+    parser.add_argument("--threads", help="default: 1,2, or with --against 1")
     parser.add_argument("--runs", type=int, default=3, help="the median of this many is shown; default: %(default)s")
     parser.add_argument("--steps", type=int, help="instead of each scene's own count")
     parser.add_argument("--cpu", action="store_true", help="CPU time of all threads, which suits a busy machine")
@@ -56,6 +72,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--simd", choices=["auto", "baseline"], default="auto")
     parser.add_argument("--jolt", type=Path, default=os.environ.get("JOLT_PREFIX"), help="where Jolt is installed")
     arguments = parser.parse_args()
+    if arguments.against and not arguments.against.is_file():
+        parser.error(f"--against takes another build's bin/toppled, and there is no file {arguments.against}")
+    arguments.engines = arguments.engines or ("topple" if arguments.against else "topple,bullet,jolt")
+    arguments.threads = arguments.threads or ("1" if arguments.against else "1,2")
+    arguments.cpu |= bool(arguments.against)
     for name in set(arguments.scenes) - set(BENCHMARKS):
         parser.error(f"there is no scene {name!r}")
     for name in set(arguments.engines.split(",")) - {"topple", "bullet", "jolt"}:
@@ -72,7 +93,29 @@ def choose_engines(arguments: argparse.Namespace) -> list[Topple | Peer]:
             engines.append(engine)
         else:
             print(f"{name} is not installed: see docs/performance.md", file=sys.stderr)
+    if arguments.against:
+        engines.append(Topple(arguments.simd, "other", arguments.against))
     return engines
+
+
+def match_step_rates(benchmark: Benchmark, task: Task, engines: list[Topple | Peer]) -> None:
+    """Doubles each peer's rate until its quality is as good as Topple's, or the rate is MOST_DIVISIONS times ours."""
+    peers = [each for each in engines if isinstance(each, Peer) and each.supports(task)]
+    for peer in peers:
+        peer.divisions = 1
+    if not benchmark.matched or not peers:
+        return
+    ours = benchmark.matched(task.document, Topple("auto").run(task).end)
+    for peer in peers:
+        while peer.divisions < MOST_DIVISIONS and benchmark.matched(task.document, peer.run(task).end) > ours:
+            peer.divisions *= 2
+        print(f"{peer.name} takes {60 * peer.divisions} steps a second", file=sys.stderr)
+
+
+def ratio_to_other(name: str, runs: dict[str, list[Run]]) -> str:
+    """Each run is held against the one beside it, which met the same load on the machine."""
+    ratios = sorted(ours.cpu_seconds / other.cpu_seconds for ours, other in zip(runs["topple"], runs["other"]))
+    return f"{name}: {statistics.median(ratios):.2f} times the other build's time ({ratios[0]:.2f} to {ratios[-1]:.2f})"
 
 
 def print_row(cells: list[str]) -> None:
@@ -113,11 +156,15 @@ def main() -> None:
     print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))
     results: list[Result] = []
+    ratios: list[str] = []
     for name in arguments.scenes or DEFAULT_SCENES:
         benchmark = BENCHMARKS[name]
         document = benchmark.build()
         for threads in map(int, arguments.threads.split(",")):
-            task = Task(document, benchmark.warm_steps, arguments.steps or benchmark.steps, threads)
+            task = Task(
+                document, benchmark.warm_steps, arguments.steps or benchmark.steps, threads, benchmark.peer_scale
+            )
+            match_step_rates(benchmark, task, engines)
             runs: dict[str, list[Run]] = {}
             for _ in range(arguments.runs):
                 for engine in engines:
@@ -126,6 +173,10 @@ def main() -> None:
             found = list(summarise(name, task, runs, cpu=arguments.cpu))
             report(found, phases=arguments.phases)
             results += found
+            if {"topple", "other"} <= set(runs):
+                ratios.append(ratio_to_other(name, runs))
+    if ratios:
+        print("", *ratios, sep="\n")
     if results and arguments.tables:
         print(f"\n{tables(results)}")
     if results and arguments.chart:

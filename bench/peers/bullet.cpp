@@ -15,6 +15,7 @@ static btCollisionShape *make_shape(const Bodies &bodies) {
   if (bodies.kind == "sphere") return new btSphereShape(bodies.radius);
   if (bodies.kind == "box") return new btBoxShape(vector(bodies.size) / 2);
   if (bodies.kind == "capsule") return new btCapsuleShape(bodies.radius, bodies.length);
+  if (bodies.kind == "cylinder") return new btCylinderShape({bodies.radius, bodies.length / 2, bodies.radius});
   if (bodies.kind == "hull") return new btConvexHullShape(bodies.points[0].data(), bodies.points.size(), sizeof(Point));
   auto *mesh = new btTriangleMesh;
   for (auto [a, b, c] : bodies.triangles)
@@ -26,6 +27,7 @@ static float volume(const Bodies &bodies) {
   float radius = bodies.radius;
   if (bodies.kind == "box") return bodies.size[0] * bodies.size[1] * bodies.size[2];
   if (bodies.kind == "hull") return 2.536f * btPow(vector(bodies.points[0]).length(), 3); // an icosahedron's
+  if (bodies.kind == "cylinder") return SIMD_PI * radius * radius * bodies.length;
   return SIMD_PI * radius * radius * (4 * radius / 3 + bodies.length);
 }
 
@@ -79,13 +81,13 @@ class World {
 
 public:
   explicit World(const Scene &scene) {
-    world.setGravity({0, gravity, 0});
+    world.setGravity({0, gravity * scene.scale, 0});
     for (const Bodies &bodies : scene.bodies) add(bodies, scene.sleep);
     for (const Joint &joint : scene.joints) add(joint);
     for (const Cloth &cloth : scene.cloths) add(cloth);
   }
 
-  void step() { world.stepSimulation(step_length, 0); }
+  void step(float length) { world.stepSimulation(length, 0); }
 
   void print() {
     for (btRigidBody *body : added) {

@@ -10,6 +10,7 @@
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
 #include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
+#include <Jolt/Physics/Collision/Shape/CylinderShape.h>
 #include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/Physics/Constraints/PointConstraint.h>
@@ -34,6 +35,7 @@ static JPH::ShapeRefC make_shape(const Bodies &bodies) {
   if (bodies.kind == "sphere") return new JPH::SphereShape(bodies.radius);
   if (bodies.kind == "box") return new JPH::BoxShape(vector(bodies.size) / 2);
   if (bodies.kind == "capsule") return new JPH::CapsuleShape(bodies.length / 2, bodies.radius);
+  if (bodies.kind == "cylinder") return new JPH::CylinderShape(bodies.length / 2, bodies.radius);
   JPH::Array<Vec3> points;
   for (Point point : bodies.points) points.push_back(vector(point));
   if (bodies.kind == "hull") return JPH::ConvexHullShapeSettings(points).Create().Get();
@@ -101,15 +103,15 @@ public:
   explicit World(const Scene &scene) : jobs(JPH::cMaxPhysicsJobs, JPH::cMaxPhysicsBarriers, scene.threads - 1) {
     unsigned count = scene.body_count + scene.cloths.size(), contacts_each = scene.sleep ? 2 : 8;
     system.Init(count, 0, 2 * contacts_each * count + 1024, contacts_each * count, layers, layers, layers);
-    system.SetGravity({0, gravity, 0});
+    system.SetGravity({0, gravity * scene.scale, 0});
     for (const Bodies &bodies : scene.bodies) add(bodies, scene.sleep);
     for (const Joint &joint : scene.joints) add(joint);
     for (const Cloth &cloth : scene.cloths) add(cloth);
     system.OptimizeBroadPhase();
   }
 
-  void step() {
-    if (system.Update(step_length, 1, &scratch, &jobs) == JPH::EPhysicsUpdateError::None) return;
+  void step(float length) {
+    if (system.Update(length, 1, &scratch, &jobs) == JPH::EPhysicsUpdateError::None) return;
     fputs("Jolt dropped contacts: raise its capacities\n", stderr);
     exit(1);
   }

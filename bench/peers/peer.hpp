@@ -39,6 +39,8 @@ struct Cloth {
 
 struct Scene {
   int threads, warm_steps, steps;
+  int divisions; // of each step
+  float scale;   // on gravity, as on the lengths that are read
   bool sleep;
   unsigned body_count = 0;
   std::vector<Bodies> bodies;
@@ -60,7 +62,7 @@ template <class T> std::istream &operator>>(std::istream &in, std::vector<T> &ro
 
 inline Scene read_scene(std::istream &in) {
   Scene scene;
-  in >> scene.threads >> scene.sleep >> scene.warm_steps >> scene.steps;
+  in >> scene.threads >> scene.sleep >> scene.warm_steps >> scene.steps >> scene.divisions >> scene.scale;
   for (std::string word; in >> word;) {
     if (word == "bodies") {
       Bodies &bodies = scene.bodies.emplace_back();
@@ -102,9 +104,9 @@ template <class World> int measure() {
   double create = seconds(CLOCK_PROCESS_CPUTIME_ID);
   World &world = *new World(scene); // the process ends before anything needs freeing
   create = seconds(CLOCK_PROCESS_CPUTIME_ID) - create;
-  for (int i = 0; i < scene.warm_steps; i++) world.step();
+  for (int i = 0; i < scene.warm_steps * scene.divisions; i++) world.step(step_length / scene.divisions);
   double wall = seconds(CLOCK_MONOTONIC), cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
-  for (int i = 0; i < scene.steps; i++) world.step();
+  for (int i = 0; i < scene.steps * scene.divisions; i++) world.step(step_length / scene.divisions);
   wall = seconds(CLOCK_MONOTONIC) - wall, cpu = seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
   printf("{\"create_seconds\": %g, \"wall_seconds\": %g, \"cpu_seconds\": %g, \"memory\": %ld}\n", create, wall, cpu,
          resident_bytes() - empty);

@@ -55,3 +55,22 @@ def test_the_benchmark_prints_its_tables_and_draws_its_chart(root, tmp_path):
     assert "| wall: the top sinks (m) | 0.0" in printed
     words = [each.text or "" for each in ElementTree.parse(tmp_path / "chart.svg").iter()]
     assert sum(each.startswith("Topple ") for each in words) == 2
+
+
+@pytest.mark.heavy
+def test_the_benchmark_compares_two_builds(root, binaries):
+    options = ["--against", binaries / "toppled", "--runs", "1", "--steps", "2"]
+    printed = subprocess.check_output([root / "scripts/bench", "gravel", "sweets", *options], text=True)
+    assert printed.count("pebbles inside a body: 0") == printed.count("bodies outside the bowl: ") == 2
+    assert printed.count("times the other build's time") == 2
+
+
+def test_a_pebble_counts_as_buried_inside_each_of_the_four_shapes():
+    document = scenes.gravel(2, 2, 8)
+    start = quality.start_positions(document)
+    end = quality.Outcome(start, np.tile([0.0, 0, 0, 1], (len(start), 1)), 0 * start)
+    assert quality.buried(document, end) == 0
+    start[8:] = start[:8] + np.array([0, 0.42, 0])
+    assert quality.buried(document, end) == 8
+    start[8:] = start[:8] + np.array([0, 0.56, 0])
+    assert quality.buried(document, end) == 0
