@@ -60,6 +60,27 @@ static bool get_hash(tp_call *call) {
 const tp_method tp_scene_hash_method = {"scene.hash", "Gives the `step`, and a `hash` of the simulated state in hex.",
                                         NULL, TP_READING_FLAGS, get_hash};
 
+static void write_divisions(tp_buffer *out, const tp_scene *scene) {
+  tp_division_count counts[TP_MOST_DIVISION_COUNTS];
+  uint32_t count = tp_scene_divisions(scene, counts);
+  tp_write_list(out, count);
+  for (uint32_t i = 0; i < count; i++) {
+    tp_write_map(out, 3);
+    tp_write_integer_member(out, "substeps", counts[i].substeps);
+    tp_write_integer_member(out, "passes", counts[i].passes);
+    tp_write_integer_member(out, "elements", counts[i].bodies);
+  }
+}
+
+static void write_guards(tp_buffer *out, tp_guards guards) {
+  tp_write_map(out, 5);
+  tp_write_integer_member(out, "stopped_short", (int64_t)guards.stopped_short);
+  tp_write_integer_member(out, "pushed_apart", (int64_t)guards.pushed_apart);
+  tp_write_integer_member(out, "taken_back", (int64_t)guards.taken_back);
+  tp_write_integer_member(out, "coarse", (int64_t)guards.coarse);
+  tp_write_integer_member(out, "unstable", (int64_t)guards.unstable);
+}
+
 static bool get_stats(tp_call *call) {
   tp_stats stats = tp_scene_stats(call->playback->scene);
   tp_result_step(call);
@@ -69,6 +90,8 @@ static bool get_stats(tp_call *call) {
     tp_write_real_member(call->result, tp_phase_names[i], stats.phase_seconds[i]);
   tp_write_integer(tp_result(call, "awake"), stats.awake);
   tp_write_integer(tp_result(call, "contacts"), stats.contacts);
+  write_divisions(tp_result(call, "divisions"), call->playback->scene);
+  write_guards(tp_result(call, "guards"), tp_scene_guards(call->playback->scene));
   tp_write_integer(tp_result(call, "late_steps"), (int64_t)call->late_steps);
   tp_write_integer(tp_result(call, "memory"), (int64_t)tp_playback_bytes(call->playback));
   return true;
@@ -77,7 +100,8 @@ static bool get_stats(tp_call *call) {
 const tp_method tp_scene_stats_method = {
     "scene.stats",
     "Gives the `step`, the time spent stepping as `step_seconds` and by `phases`, the counts of `awake` elements, "
-    "`contacts` and `late_steps`, and the scene's `memory` in bytes.",
+    "`contacts` and `late_steps`, the `divisions` of the step at which bodies run, how often each of the `guards` "
+    "overrode a result, and the scene's `memory` in bytes.",
     NULL, TP_READING_FLAGS, get_stats};
 
 typedef struct events_arguments {

@@ -3,4 +3,4 @@
 #include <stddef.h>
 
 const char *const tp_event_names[] = {"leave",    "enter", "contact", "wake",     "trigger", "break", "detach",
-                                      "returned", "sleep", "out",     "unstable", "rule",    NULL};
+                                      "returned", "sleep", "out",     "unstable", "coarse",  "rule",  NULL};

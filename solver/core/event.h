@@ -18,6 +18,7 @@ typedef enum tp_event_type {
   TP_EVENT_SLEEP,
   TP_EVENT_OUT,
   TP_EVENT_UNSTABLE,
+  TP_EVENT_COARSE,
   TP_EVENT_RULE,
   TP_EVENT_COUNT
 } tp_event_type;

@@ -5,7 +5,87 @@
 
 // ---- Rigid bodies and contacts
 
+// Such overlaps of 1 m bodies end at this speed, in m/s: that of a fall by half their size. It goes as its root.
+#define TP_SEPARATING_SPEED 3.0f
+
+// Bodies within their margin have a contact ready. It covers what a knock adds to a body's way within a step of usual
+// length, in metres; but it stays between these shares of the mean of the body's inner and outer radius.
+#define TP_USUAL_MARGIN 0.02f
+#define TP_LEAST_MARGIN_SHARE 0.01f
+#define TP_MOST_MARGIN_SHARE 0.1f
+
+// A body's size is its thickness: that of its thinnest convex part.
+// Bodies this near count as touching. It is under the 2% at which a gap shows, and over what rounding can hide.
+#define TP_TOUCH_SHARE 0.005f
+// An overlap that appears deeper than this at once was not pressed in by a load, so no spring may push it out.
+#define TP_SUDDEN_OVERLAP_SHARE 0.02f
+// A hit that would rebound by less than this stays down, or every bounce would end in endless smaller ones.
+#define TP_LOWEST_BOUNCE_SHARE 0.005f
+// A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
+#define TP_CONTACT_HERTZ_SHARE 0.19f
+// So overdamped that an overlap ends over some 13 substeps, and throws nothing.
+#define TP_CONTACT_DAMPING_RATIO 7.0f
+// Static friction holds while a contact of a 1 m body slips slower than this, in m/s. It goes as the root of the size.
+#define TP_STICKING_SPEED 0.01f
+// Four points have only three freedoms, so their coupling needs this much on its diagonal to invert.
+#define TP_MANIFOLD_REDUNDANCY 0.002f
+// Points that are as level as this with the closest bear load with it.
+#define TP_LEVEL_SLOPE 1e-3f
+// Real bodies touch on a spot, whose friction resists pivoting. This is its radius, of the smaller inner radius.
+#define TP_SPOT_SHARE 0.05f
+// A new contact that gives more than this many substeps of gravity's speed has stopped a hit, and bears no load.
+#define TP_IMPACT_SUBSTEPS 12.0f
+// An impact is solved once no point's speed is wrong by this share of the fastest approach.
+#define TP_IMPACT_RESIDUAL 2e-5f
+// A bouncing point that closes by less than this share of it is only noise, and waits for the wave to reach it.
+#define TP_IMPACT_NOISE 1e-3f
+// Armed bodies that take this share of a blow's momentum stand in its way, even where nothing closes on them fast.
+#define TP_BLOCKING_SHARE 0.25f
+// The most radians in one split of a free body's precession. The error of its energy goes as the square, and is
+// bounded.
+#define TP_PRECESSION_ANGLE 0.1f
+
 // ---- Islands and their time steps
+
+// An island of more bodies than this is a crowd. Its motion is chaotic, so only its statistics have to be right: its
+// hits are not timed one by one, and its passes and substeps may be longer by these factors.
+#define TP_CROWD_BODIES 64
+#define TP_CROWD_PASS_FACTOR 4.0f
+#define TP_CROWD_HIT_FACTOR 2.0f
+#define TP_CROWD_SUBSTEP_FACTOR 1.4f
+// A body that is this many times lighter than its neighbour in a crowd takes its passes alone. What it hands over
+// afterwards changes the neighbour's speed by less than 0.1% of its own.
+#define TP_WEAK_MASS_RATIO 3000.0f
+// A substep lasts at most this share of √(size / acceleration). Semi-implicit Euler then errs by 3% of a way as long as
+// the body, and the body sinks by 0.12% of its size under its own weight.
+#define TP_SUBSTEP_SHARE 0.042f
+// The overlap that a steady load may press in: half of the 2% that shows.
+#define TP_SINK_SHARE 0.01f
+// A contact's geometry is fixed for a pass, so a body that has one turns by at most this many radians in it. The way of
+// its corners then strays from the straight by 1% of their arm.
+#define TP_PASS_ANGLE 0.15f
+// It travels along a surface by at most this share of its outer radius, or it would be held up well past an edge.
+#define TP_PASS_TRAVEL_SHARE 0.6f
+// And the pass lasts at most this share of √(size / acceleration). A body that loses its support falls by 3% in it.
+#define TP_PASS_SHARE 0.25f
+// The first of these, for a spin that changes no geometry, as a wheel's. It need only resolve the nutation.
+#define TP_PASS_SPIN_ANGLE 0.4f
+// A hit is hard if the bodies close by this share of their size within a pass: what it knocks aside could then pass
+// something else unseen. The pass ends at the hit; or, in a crowd, stays short enough for twice this share.
+#define TP_HARD_HIT_SHARE 0.25f
+// Any other hit is left to the substeps, in each of which the bodies may close by this share.
+#define TP_HIT_SUBSTEP_SHARE 0.1f
+// The substeps cannot pass a hit through a body that is this many times lighter than what hits it.
+#define TP_HEAVY_HIT_RATIO 4.0f
+// A column buckles under its weight q at q L³ / EI = 7.84 (Greenhill, 1881). A stack's contacts are kept this far from
+// that. A crowd may go to the limit, as its columns are bonded and lean on each other.
+#define TP_BUCKLING_LIMIT 1.5f
+#define TP_CROWD_BUCKLING_LIMIT 9.0f
+// A substep grows again only if it could be this many times as long, so that a stack's stiffness does not flicker.
+#define TP_SUBSTEP_HYSTERESIS 1.5f
+// Getting less than this share of the passes or substeps that it needs makes a body `coarse`, for so many seconds.
+#define TP_COARSE_SHARE 0.5f
+#define TP_COARSE_SECONDS 1.0f
 
 // ---- Joints
 

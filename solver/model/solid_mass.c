@@ -1,6 +1,8 @@
 // A solid's centre and inertia.
 #include "solver/model/solid.h"
 
+#include "solver/core/tolerances.h"
+
 #include "solver/collision/convex.h"
 
 // How much greater than any finite moment an infinite one is. More would drown the finite ones in rounding.
@@ -41,7 +43,9 @@ bool tp_solid_assemble(tp_solid *solid, tp_part *parts, uint32_t count, const tp
   }
   bool whole = tp_collider_init(&solid->collider, parts, count);
   float inner = solid->collider.inner_radius, outer = solid->collider.outer_radius;
-  solid->margin = solid->concave ? 0.02f : tp_clamp(0.1f * sqrtf(inner * outer), 0.002f, 0.02f);
+  float size = sqrtf(inner * outer);
+  solid->margin = solid->concave ? TP_USUAL_MARGIN
+                                 : tp_clamp(TP_USUAL_MARGIN, TP_LEAST_MARGIN_SHARE * size, TP_MOST_MARGIN_SHARE * size);
   return whole;
 }
 

@@ -1,5 +1,8 @@
 #include "solver/rigid/body.h"
 
+#include "solver/core/tolerances.h"
+#include "solver/core/trigonometry.h"
+
 #include <string.h>
 
 // The matrix that scales the body's principal axes by `factors`.
@@ -53,16 +56,17 @@ void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impul
 
 static const float even_moments = 1e-5f;
 
-// The tangent of half an angle, over the angle, from its series. Past about two radians it is too little, never too
-// much.
+// The tangent of half an angle, over the angle, from its series. Up to half a radian it is exact in floats.
 static float tangent_share(float angle_squared) {
-  float square = tp_min(angle_squared / 4, 4);
+  float square = angle_squared / 4;
   return 0.5f * (1 + square * (1.0f / 3 + square * (2.0f / 15 + square * (17.0f / 315))));
 }
 
-// Not yet of length 1.
+// Not always of length 1.
 static inline tp_quat rotation_by(tp_vec3 turn) {
-  tp_vec3 axis = tp_scale(turn, tangent_share(tp_dot(turn, turn)));
+  float square = tp_dot(turn, turn);
+  if (square > 0.25f) return tp_quat_narrow(tp_dquat_from_turn(tp_widen(turn)));
+  tp_vec3 axis = tp_scale(turn, tangent_share(square));
   return (tp_quat){axis.x, axis.y, axis.z, 1};
 }
 
@@ -73,8 +77,8 @@ typedef struct half_turn {
 
 // Turns the frame about one of its axes, and so turns the two other components of a vector that stays put.
 static half_turn turn_frame(float angle, float *first, float *second) {
-  float tangent = angle * tangent_share(angle * angle), cosine = 1 / sqrtf(1 + tangent * tangent),
-        sine = tangent * cosine;
+  tp_quat turn = tp_quat_normalize(rotation_by((tp_vec3){angle, 0, 0}));
+  float cosine = turn.w, sine = turn.x;
   float whole_cosine = 1 - 2 * sine * sine, whole_sine = 2 * sine * cosine, was = *first;
   *first = was * whole_cosine + *second * whole_sine;
   *second = *second * whole_cosine - was * whole_sine;
@@ -84,7 +88,7 @@ static half_turn turn_frame(float angle, float *first, float *second) {
 // A free body's motion splits into a turn about its angular momentum and turns about its first and third principal
 // axes, each of which keeps that momentum exactly (McLachlan 1993). This is the second kind. `momentum` is in the
 // principal frame, over the middle moment; `rates` are the middle moment over each, less 1.
-static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
+static tp_quat precess_once(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
   // With two equal moments, as a capsule has, one turn is exact.
   bool twice = rates.x > even_moments && rates.z < -even_moments;
   tp_quat total = TP_QUAT_IDENTITY;
@@ -100,19 +104,32 @@ static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
   return tp_quat_mul(total, (tp_quat){x.sine, 0, 0, x.cosine});
 }
 
+// With three different moments the split is exact only in the limit, so a long turn is taken in parts.
+static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
+  enum { MOST_PARTS = 1024 };
+  if (!(rates.x > even_moments && rates.z < -even_moments)) return precess_once(momentum, rates, seconds);
+  // The momentum swings about the middle axis at this rate, and about the others at their own.
+  float swing = sqrtf(-rates.x * rates.z) * tp_length(*momentum);
+  float angle = tp_max(swing, fabsf(momentum->x * rates.x) - fabsf(momentum->z) * rates.z) * seconds;
+  int parts = 1 + (int)tp_min(angle / TP_PRECESSION_ANGLE, MOST_PARTS);
+  tp_quat total = precess_once(momentum, rates, seconds / (float)parts);
+  for (int part = 1; part < parts; part++)
+    total = tp_quat_mul(total, precess_once(momentum, rates, seconds / (float)parts));
+  return total;
+}
+
+// Euler's equations for a free body, dL/dt = 0 with ω = R I⁻¹ Rᵀ L, after the substeps have added the torques to L.
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   const tp_solid *solid = body->solid;
-  bool guided = body->guided;
-  body->guided = false;
   if (turn.x == 0 && turn.y == 0 && turn.z == 0) return;
-  if (tp_solid_is_even(solid) || body->properties->locked_rotation || guided) {
+  if (tp_solid_is_even(solid) || body->properties->locked_rotation || body->guided) {
     body->rotation = tp_quat_normalize(tp_quat_mul(rotation_by(turn), body->rotation));
     return;
   }
   tp_vec3 ratios = tp_scale(solid->gyration, 1 / solid->gyration.y);
   tp_vec3 inverse = {1 / ratios.x, 1, 1 / ratios.z}, rates = {inverse.x - 1, 0, inverse.z - 1};
   tp_quat frame = tp_quat_mul(body->rotation, solid->axes);
-  // The pose follows the step's mean momentum, and the final momentum precesses on its own, which keeps its energy.
+  // The pose follows the pass's mean momentum, and the final momentum precesses on its own, which keeps its energy.
   tp_vec3 mean = tp_mul(tp_unrotate(frame, turn), ratios), last = tp_mul(tp_unrotate(frame, body->spin), ratios);
   tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
   frame = tp_quat_normalize(tp_quat_mul(about_momentum, tp_quat_mul(frame, precess(&mean, rates, 1))));

@@ -63,13 +63,15 @@ typedef enum tp_body_kind {
   TP_BODY_DYNAMIC,
 } tp_body_kind;
 
-enum { TP_ELEMENT_BITS = 24, TP_LONG_REST = 1 << 30 };
+enum { TP_ELEMENT_BITS = 24, TP_LONG_REST = 1 << 30, TP_MOST_PASS_LEVELS = 15 };
 
-// An iterative solver can make a contact only as stiff as its bodies are heavy. So a body that is squeezed by many
-// times its own weight answers contacts as if it had more inertia, and, under a much heavier body, more mass.
-typedef struct tp_ballast {
-  float mass, inertia; // each as a share of its own, on top of that
-} tp_ballast;
+// How a body's island divided the last step, and what the body asks of the next pass. See step/islands.h.
+typedef struct tp_division {
+  uint16_t substeps;                   // in a whole step; 0 for the least
+  uint8_t pass_level;                  // its passes last the step over 2 to this power
+  uint8_t coarse_steps;                // until it has recovered from getting less than it needed
+  float longest_pass, longest_substep; // in seconds; 0 for no wish
+} tp_division;
 
 typedef struct tp_body {
   tp_dvec3 center; // of mass
@@ -84,17 +86,44 @@ typedef struct tp_body {
   tp_box bounds;     // of where it may be during the step
   tp_box fat_bounds; // in the broad phase
   float mass;
-  tp_ballast ballast;
+  float horizon; // the seconds for which its bounds and contacts are made
+  tp_division division;
   float drift;         // how far any point of it has moved since its contacts were last made anew
   uint32_t rest_steps; // for which it has been slow enough to sleep
   uint32_t first_pair;
-  uint32_t mark; // of the last search that reached it
-  uint8_t kind;  // a tp_body_kind
-  uint8_t set;   // a tp_broad_set
-  bool listed;   // in the world's `misplaced`
-  bool unpaired; // has yet to look for pairs
-  bool guided;   // for this step: a joint fixes the axis of its spin in the world, so that cannot precess
+  uint32_t mark;        // of the last search that reached it
+  uint32_t joint_count; // of the joints that hold it
+  uint8_t kind;         // a tp_body_kind
+  uint8_t set;          // a tp_broad_set
+  bool listed;          // in the world's `misplaced`
+  bool unpaired;        // has yet to look for pairs
+  bool guided;          // for this pass: a joint fixes the axis of its spin in the world, so that cannot precess
+  bool supported;       // it lay on something, or hung from it, when its last pass began
+  bool airborne;        // for this pass: nothing is expected to touch it
+  bool coupled;         // for this step: a solver that works in whole steps acts on it
+  bool coarse;          // it got less than it needed in this step
+  bool unstable;        // its numbers stopped being finite in this step
 } tp_body;
+
+// The size by which tolerances are measured. FLT_MAX for a surface or a plane.
+static inline float tp_body_thickness(const tp_body *body) {
+  return body->solid->concave ? FLT_MAX : 2 * body->solid->collider.inner_radius;
+}
+
+// That of the thinner of two bodies, of which the first is dynamic.
+static inline float tp_bodies_thickness(const tp_body *a, const tp_body *b) {
+  float thickness = 2 * a->solid->collider.inner_radius;
+  return b->kind == TP_BODY_DYNAMIC ? tp_min(thickness, tp_body_thickness(b)) : thickness;
+}
+
+// Asks that the body's next pass, and each substep of it, take no more seconds than these. 0 asks nothing.
+static inline void tp_body_ask(tp_body *body, float longest_pass, float longest_substep) {
+  tp_division *division = &body->division;
+  if (longest_pass > 0 && !(division->longest_pass > 0 && division->longest_pass < longest_pass))
+    division->longest_pass = longest_pass;
+  if (longest_substep > 0 && !(division->longest_substep > 0 && division->longest_substep < longest_substep))
+    division->longest_substep = longest_substep;
+}
 
 static inline uint32_t tp_body_element(const tp_body *body) {
   return (uint32_t)(body->order & ((1u << TP_ELEMENT_BITS) - 1));
@@ -139,7 +168,7 @@ double tp_body_energy(const tp_body *body);
 // Changes only the velocities. The angular impulse is about the centre.
 void tp_body_apply_impulse(tp_body *body, tp_vec3 impulse, tp_vec3 angular_impulse);
 
-// Turns the body as a step of `seconds` turns it when its spin adds up to `turn`, and lets its spin precess.
+// Turns the body as a pass of `seconds` turns it when its spin adds up to `turn`, and lets its spin precess.
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds);
 
 bool tp_properties_collide(const tp_body_properties *a, const tp_body_properties *b);

@@ -49,10 +49,13 @@ bool tp_plane_reaches(const tp_body *plane, tp_box box) {
 }
 
 // Returns whether the body has new fat bounds.
-static bool bound(tp_body *body, float seconds) {
+static bool bound(const tp_step_context *step, tp_body *body) {
+  float seconds = tp_min(body->horizon, step->seconds);
   float margin = body->solid->margin, padding = padding_margins * margin;
   tp_vec3 motion = tp_scale(body->velocity, seconds);
-  float reach = body->solid->endless ? 0 : margin / 2 + tp_body_turning_reach(body, seconds);
+  float reach = body->solid->endless
+                    ? 0
+                    : margin / 2 + tp_body_turning_reach(body, seconds) + tp_body_falling_reach(step, body, seconds);
   body->bounds = tp_box_sweep(tp_box_expand(tp_body_box(body), reach), motion);
   tp_box loosest = tp_box_expand(body->bounds, 3 * padding + (padding_steps + 1) * tp_length(motion));
   if (tp_box_contains(body->fat_bounds, body->bounds) && body->fat_bounds.min.x <= body->fat_bounds.max.x &&
@@ -65,29 +68,31 @@ static bool bound(tp_body *body, float seconds) {
   return true;
 }
 
-static void bound_awake(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void bound_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const tp_step_context *step = context;
   tp_world *world = step->world;
   for (uint32_t i = begin; i < end; i++) {
-    uint32_t id = world->awake.items[i];
+    uint32_t id = step->bodies[i];
     tp_body *body = tp_world_body(world, id);
-    float pace = tp_length(body->velocity) * step->seconds + tp_body_turning_reach(body, step->seconds);
-    float rocking = tp_length(body->spin) * step->seconds * body->solid->collider.outer_radius;
+    float seconds = tp_min(body->horizon, step->seconds);
+    float pace = tp_length(body->velocity) * seconds + tp_body_turning_reach(body, seconds) +
+                 tp_body_falling_reach(step, body, seconds);
+    float rocking = tp_length(body->spin) * seconds * body->solid->collider.outer_radius;
     float foreseen = body->drift + drift_steps * pace + rocking_steps * rocking;
     bool moved = body->kind != TP_BODY_DYNAMIC || foreseen > drift_allowed * body->solid->margin;
     world->moved.items[id] = moved;
     if (!moved) continue;
     body->drift = 0;
-    bound(body, step->seconds);
+    bound(step, body);
   }
 }
 
 void tp_broad_phase_bound(const tp_step_context *step) {
   tp_world *world = step->world;
-  tp_parallel_for(step->tasks, bound_awake, (void *)step, world->awake.count, 128);
-  for (uint32_t i = 0; i < world->awake.count; i++) {
-    uint32_t id = world->awake.items[i];
+  tp_parallel_for(step->tasks, bound_bodies, (void *)step, step->body_count, 128);
+  for (uint32_t i = 0; i < step->body_count; i++) {
+    uint32_t id = step->bodies[i];
     if (world->moved.items[id] && tp_world_body(world, id)->unpaired) tp_world_misplace(world, id);
   }
 }
@@ -182,7 +187,7 @@ void tp_broad_phase_find(const tp_step_context *step, tp_broad_phase *broad_phas
     tp_body *body = tp_world_body(world, id);
     body->listed = false;
     if (body->kind == TP_BODY_ABSENT) continue;
-    if (body->fat_bounds.min.x > body->fat_bounds.max.x) bound(body, step->seconds);
+    if (body->fat_bounds.min.x > body->fat_bounds.max.x) bound(step, body);
     place(world, id, body->fat_bounds);
     if (body->unpaired) broad_phase->seekers.items[broad_phase->seekers.count++] = id;
   }

@@ -15,7 +15,7 @@ typedef struct tp_broad_phase {
 
 void tp_broad_phase_free(tp_broad_phase *broad_phase);
 
-// Bounds each awake body's coming step, and decides whether it has moved.
+// Bounds each of the context's bodies up to its horizon, and decides whether it has moved.
 void tp_broad_phase_bound(const tp_step_context *step);
 
 // Adds the pairs of the bodies that have left their fat bounds, or were changed.
@@ -49,6 +49,15 @@ static inline float tp_body_turning_reach(const tp_body *body, float seconds) {
     spin = tp_cross(spin, tp_rotate(body->rotation, collider->spindle));
   return tp_min(tp_length(spin) * seconds, 1) * collider->spin_radius + tp_body_deforming_reach(body, seconds);
 }
+
+// How far a body that lies on nothing can fall from its straight way.
+static inline float tp_body_falling_reach(const tp_step_context *step, const tp_body *body, float seconds) {
+  if (body->supported || body->kind != TP_BODY_DYNAMIC) return 0;
+  return tp_length(step->gravity) * fabsf(body->properties->gravity_scale) * seconds * seconds / 2;
+}
+
+// Has the body's contacts made anew before its next pass, as after it was moved by other means than its velocity.
+static inline void tp_body_outdate_contacts(tp_body *body) { body->drift = body->solid->margin; }
 
 // The two bodies as they stand, without motion or margin.
 tp_encounter tp_bodies_encounter(const tp_body *a, const tp_body *b);

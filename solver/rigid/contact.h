@@ -15,6 +15,7 @@ typedef struct tp_pair {
   uint16_t links, shields; // the joints between the bodies, and those of them that turn collision off
   bool stale;              // must be collided even if neither body has moved
   bool watched;            // its touches raise events or triggers
+  bool solid;              // one body is dynamic, and neither is a ghost
   bool touching;           // kept only if watched
 } tp_pair;
 
@@ -22,7 +23,7 @@ typedef struct tp_contact_point {
   tp_vec3 anchor_a;
   float separation;
   tp_vec3 anchor_b;
-  float impulse; // over one substep
+  float force; // in the last substep
 } tp_contact_point;
 
 // No two contacts of one colour share a dynamic body, so each colour is solved in parallel. Contacts with an immovable
@@ -36,26 +37,34 @@ enum {
 // The floats come in rows of four, which the kernels transpose into lanes.
 typedef struct tp_contact {
   alignas(16) tp_vec3 normal; // from a to b
-  float twist_impulse;
-  tp_vec3 friction_impulse;
+  float twist_torque;
+  tp_vec3 friction_force;
   float bounce;
-  tp_vec3 rolling_impulse;
+  tp_vec3 rolling_torque;
   float rolling_arm; // the most rolling torque for each newton of load
   float friction, static_friction;
   uint32_t a, b; // a is dynamic
   tp_contact_point points[TP_MANIFOLD_POINTS];
+  // Depth that no load has pressed in. The points' separations leave it out, so that no spring throws the bodies apart.
+  float overlap;
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE
   uint8_t color;
   uint8_t point_count : 7;
-  bool was_loaded : 1;    // before the substep that gave its impulses
+  bool was_loaded : 1;    // before the substep that gave its forces
   uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
 } tp_contact;
+
+static inline float tp_contact_least_separation(const tp_contact *contact) {
+  float least = contact->points[0].separation;
+  for (uint32_t i = 1; i < contact->point_count; i++) least = tp_min(least, contact->points[i].separation);
+  return least;
+}
 
 // Fetches the header, the first points and the tail.
 static inline void tp_contact_prefetch(const tp_contact *contact) {
   __builtin_prefetch(contact);
-  __builtin_prefetch(&contact->points[0].impulse);
+  __builtin_prefetch(&contact->points[0].force);
   __builtin_prefetch(&contact->color);
 }
 

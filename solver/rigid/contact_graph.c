@@ -16,6 +16,7 @@ static void toggle_color(tp_world *world, const tp_contact *contact) {
 
 static void activate(tp_world *world, uint32_t id) {
   tp_contact *contact = &world->contacts.items[id];
+  world->overlaps |= contact->overlap > 0;
   contact->slot = world->active_contacts.count++;
   world->active_contacts.items[contact->slot] = id;
   world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);

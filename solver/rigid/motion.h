@@ -1,4 +1,4 @@
-// The awake bodies as the substeps see them: rows of eight floats, by slot. Slot 0 stands for every body at rest.
+// The bodies of a pass as its substeps see them: rows of eight floats, by slot. Slot 0 stands for every body at rest.
 #pragma once
 
 #include "solver/rigid/step_context.h"
@@ -11,7 +11,7 @@ typedef struct tp_twist {
   float unused_angular;
 } tp_twist;
 
-// How a body answers an impulse; all 0 unless it is dynamic. It stays as it is for the whole step.
+// How a body answers an impulse; all 0 unless it is dynamic. It stays as it is for the whole pass.
 typedef struct tp_solver_body {
   alignas(16) tp_vec3 inverse_mass; // along each world axis, since those may be locked
   float xy;
@@ -21,13 +21,6 @@ typedef struct tp_solver_body {
   float inner_radius, unused[2];
 } tp_solver_body;
 
-// What presses on a body at the start of the step, from the normal impulses of its contacts.
-typedef struct tp_pressure {
-  alignas(16) tp_vec3 net;
-  float total;
-  float lightest; // the least inverse mass of a dynamic body that presses, or FLT_MAX
-} tp_pressure;
-
 // Start it zeroed.
 typedef struct tp_motion {
   TP_ARRAY(tp_twist) rows; // holds the five arrays below
@@ -36,11 +29,10 @@ typedef struct tp_motion {
   // substep would add, so only the first substep needs a pass over the constraints for that. Whatever changes a
   // velocity by an impulse that is not to be repeated must change this one alike.
   tp_twist *unconstrained;
-  tp_twist *shifts; // since the start of the step; the angular part is an axis times an angle
+  tp_twist *shifts; // since the start of the pass; the angular part is an axis times an angle
   tp_twist *accelerations;
-  tp_twist *retained; // the share of each velocity that damping leaves over a substep
+  tp_twist *drags; // the rate at which each velocity decays, in 1/s
   TP_ARRAY(tp_solver_body) solver_bodies;
-  TP_ARRAY(tp_pressure) pressures;
   uint32_t count;       // of slots
   uint32_t body_count;  // the slots after these stand in for deforming bodies, each at one contact
   tp_indices stand_ins; // while any body deforms: for each active contact, the slot of its second body
@@ -48,9 +40,18 @@ typedef struct tp_motion {
 
 void tp_motion_free(tp_motion *motion);
 
-// Fills the rows from the awake bodies, with gravity and steady forces. False when memory runs out.
+// Fills the rows from the bodies of the pass, with gravity and steady forces. False when memory runs out.
 bool tp_motion_begin(const tp_step_context *step, tp_motion *motion);
 
+// What gravity and its steady force and torque do to a dynamic body, given its row in `solver_bodies`.
+tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solver_body, tp_vec3 gravity);
+static inline tp_twist tp_own_drags(const tp_body *body) {
+  float linear = body->properties->linear_damping, angular = body->properties->angular_damping;
+  return (tp_twist){.linear = {linear, linear, linear}, .angular = {angular, angular, angular}};
+}
+
+// Makes a slot move at that velocity, whatever pushes on it.
+void tp_motion_drive(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3 spin);
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
 
@@ -58,11 +59,19 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
 // is left of a spin that keeps its momentum.
 bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share);
 
-// The body's ballast for the next step.
-tp_ballast tp_ballast_under(const tp_body *body, const tp_pressure *pressure, const tp_step_context *step);
-
 static inline tp_mat3 tp_solver_body_inverse_inertia(const tp_solver_body *r) {
   return (tp_mat3){{r->diagonal.x, r->xy, r->xz}, {r->xy, r->diagonal.y, r->yz}, {r->xz, r->yz, r->diagonal.z}};
+}
+
+// The velocity of a slot's point that lies `arm` from its centre.
+static inline tp_vec3 tp_motion_velocity_at(const tp_motion *motion, uint32_t slot, tp_vec3 arm) {
+  return tp_add(motion->velocities[slot].linear, tp_cross(motion->velocities[slot].angular, arm));
+}
+
+// The slot that stands for a contact's second body.
+static inline uint32_t tp_motion_second_slot(const tp_motion *motion, const tp_world *world,
+                                             const tp_contact *contact) {
+  return motion->stand_ins.count ? motion->stand_ins.items[contact->slot] : world->slots.items[contact->b];
 }
 
 // The context of the tasks of a substep.

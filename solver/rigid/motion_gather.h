@@ -13,6 +13,10 @@ typedef struct tp_solver_body_lanes {
   tp_lanes33 inverse_inertia;
 } tp_solver_body_lanes;
 
+static inline tp_vec3 tp_get_lane(const tp_lanes3 *lanes, uint32_t lane) {
+  return (tp_vec3){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
+}
+
 TP_INLINE_ALWAYS tp_twists tp_gather_twists(const tp_twist *twists, const uint32_t slots[TP_LANES]) {
   const float *rows[TP_LANES];
 #pragma GCC unroll 8

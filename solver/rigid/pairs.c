@@ -59,6 +59,8 @@ void tp_pair_refresh(tp_world *world, uint32_t id) {
     pair->cache = (tp_collide_cache){{0}};
   }
   pair->watched = watches(a) || watches(b);
+  pair->solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
+                b->kind != TP_BODY_GHOST;
   pair->touching &= pair->watched;
   pair->stale = true;
   tp_pair_activate(world, id);
@@ -147,6 +149,7 @@ void tp_pair_settle(tp_world *world, uint32_t id) {
 static void count_link(tp_world *world, uint32_t id, bool collide, int change) {
   tp_pair *pair = &world->pairs.items[id];
   pair->links = (uint16_t)(pair->links + change);
+  world->link_count += (uint32_t)change;
   if (!collide) pair->shields = (uint16_t)(pair->shields + change);
   tp_pair_refresh(world, id);
   for (int side = 0; side < 2; side++)

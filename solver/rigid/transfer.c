@@ -42,7 +42,13 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, body->bounds);
   TP_ARCHIVE_FLOATS(archive, body->fat_bounds);
   TP_ARCHIVE_FLOATS(archive, body->drift);
-  TP_ARCHIVE_FLOATS(archive, body->ballast);
+  tp_division *division = &body->division;
+  TP_ARCHIVE_BYTES(archive, division->substeps);
+  division->pass_level = (uint8_t)tp_archive_number(archive, division->pass_level, TP_MOST_PASS_LEVELS + 1);
+  TP_ARCHIVE_BYTES(archive, division->coarse_steps);
+  TP_ARCHIVE_FLOATS(archive, division->longest_pass);
+  TP_ARCHIVE_FLOATS(archive, division->longest_substep);
+  body->supported = tp_archive_switch(archive, body->supported);
   uint32_t rest_steps = tp_archive_number(archive, body->rest_steps, TP_LONG_REST + 1);
   bool unpaired = tp_archive_switch(archive, body->unpaired),
        awake = tp_archive_switch(archive, tp_world_is_awake(world, id));
@@ -64,6 +70,7 @@ static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   TP_ARCHIVE_BYTES(archive, contact->part_a);
   TP_ARCHIVE_BYTES(archive, contact->part_b);
   tp_archive_floats(archive, contact, offsetof(tp_contact, a));
+  TP_ARCHIVE_FLOATS(archive, contact->overlap);
   tp_archive_floats(archive, contact->points, contact->point_count * sizeof(tp_contact_point));
 }
 

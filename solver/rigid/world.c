@@ -7,6 +7,7 @@
   DO(bodies); \
   DO(free_bodies); \
   DO(awake); \
+  DO(places); \
   DO(slots); \
   DO(moved); \
   DO(misplaced); \
@@ -39,8 +40,8 @@ size_t tp_world_bytes(const tp_world *world) {
 bool tp_world_reserve(tp_world *world, size_t more) {
   size_t wanted = world->bodies.count + (more > world->free_bodies.count ? more - world->free_bodies.count : 0);
   return TP_RESERVE(world->bodies, wanted) && TP_RESERVE(world->free_bodies, wanted) &&
-         TP_RESERVE(world->awake, wanted) && TP_RESERVE(world->slots, wanted) && TP_RESERVE(world->moved, wanted) &&
-         TP_RESERVE(world->misplaced, wanted) && TP_RESERVE(world->search, wanted);
+         TP_RESERVE(world->awake, wanted) && TP_RESERVE(world->places, wanted) && TP_RESERVE(world->slots, wanted) &&
+         TP_RESERVE(world->moved, wanted) && TP_RESERVE(world->misplaced, wanted) && TP_RESERVE(world->search, wanted);
 }
 
 uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_properties *properties, uint64_t order) {
@@ -56,8 +57,10 @@ uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_prop
                     .bounds = TP_BOX_EMPTY,
                     .fat_bounds = TP_BOX_EMPTY,
                     .mass = 1,
+                    .horizon = FLT_MAX,
                     .first_pair = TP_NONE,
                     .listed = listed};
+  world->places.items[id] = 0;
   world->slots.items[id] = 0;
   world->moved.items[id] = false;
   return id;
@@ -78,19 +81,22 @@ void tp_world_misplace(tp_world *world, uint32_t id) {
 
 static void join_awake(tp_world *world, uint32_t id) {
   world->awake.items[world->awake.count++] = id;
-  world->slots.items[id] = world->awake.count;
+  world->places.items[id] = world->awake.count;
   tp_world_body(world, id)->rest_steps = 0;
+  tp_world_body(world, id)->horizon = FLT_MAX;
   tp_world_misplace(world, id);
 }
 
 static void leave_awake(tp_world *world, uint32_t id) {
-  uint32_t slot = world->slots.items[id];
-  if (!slot) return;
+  uint32_t place = world->places.items[id];
+  if (!place) return;
   uint32_t moved = world->awake.items[--world->awake.count];
-  world->awake.items[slot - 1] = moved;
-  world->slots.items[moved] = slot;
-  world->slots.items[id] = 0;
+  world->awake.items[place - 1] = moved;
+  world->places.items[moved] = place;
+  world->places.items[id] = 0;
   world->moved.items[id] = false;
+  tp_world_body(world, id)->coupled = false;
+  tp_world_body(world, id)->horizon = FLT_MAX;
   tp_world_misplace(world, id);
 }
 
@@ -187,7 +193,8 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   }
   leave_awake(world, id);
   body->kind = (uint8_t)kind;
-  body->ballast = (tp_ballast){0};
+  body->division = (tp_division){0};
+  body->supported = false;
   if (kind == TP_BODY_DYNAMIC) join_awake(world, id);
   renew_pairs(world, id);
   if (kind != TP_BODY_ABSENT) return;

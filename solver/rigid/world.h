@@ -7,7 +7,7 @@
 #include "solver/rigid/body.h"
 #include "solver/rigid/contact.h"
 
-// An armed body that will be hit hard enough in the coming step.
+// A hit on an armed body that is hard enough to release it.
 typedef struct tp_impact {
   uint32_t body, by; // `by` is TP_NONE if what hits it is not a rigid body
   uint64_t by_order;
@@ -23,13 +23,23 @@ typedef struct tp_load {
   tp_vec3 impulse, angular_impulse;
 } tp_load;
 
+// How often a guard has overridden a result.
+typedef struct tp_guards {
+  uint64_t stopped_short; // a body was kept from passing into something immovable
+  uint64_t pushed_apart;  // a contact's overlap was lessened by moving its bodies
+  uint64_t taken_back;    // a body was met by another after it had gone ahead
+  uint64_t coarse;        // a body got fewer passes or substeps than it needed
+  uint64_t unstable;      // a body's numbers stopped being finite
+} tp_guards;
+
 // Start it zeroed. Each list of ids has room for all that it could hold, so only adding a body, pair or contact can
 // fail.
 typedef struct tp_world {
   TP_ARRAY(tp_body) bodies;
   tp_indices free_bodies;
   tp_indices awake;     // dynamic bodies that do not sleep, and driven ones that move
-  tp_indices slots;     // for each body, 1 more than its index in `awake`; 0 if it is not there
+  tp_indices places;    // for each body, 1 more than its index in `awake`; 0 if it is not there
+  tp_indices slots;     // for each body, its row in the motion of the pass under way; 0 if it has none
   TP_ARRAY(bool) moved; // for each body, whether its contacts must be made anew in this step
   tp_indices misplaced; // bodies whose entry in the broad phase is out of date
   tp_indices search;    // room for a walk over bodies
@@ -49,11 +59,13 @@ typedef struct tp_world {
   TP_ARRAY(tp_impact) impacts;
   TP_ARRAY(tp_event) events;
   TP_ARRAY(tp_load) loads;
-  bool deforms;       // some body does in this step
-  bool metered;       // contacts are to hold their impulses after every substep, not only after the last
-  uint32_t max_pairs; // 0 for no limit
-  bool crowded;       // more pairs than that were wanted since this was last cleared
-  bool out_of_memory; // something was left undone since this was last cleared
+  bool deforms;  // some body does in this step
+  bool overlaps; // some contact may have an `overlap`
+  tp_guards guards;
+  uint32_t link_count; // over all pairs
+  uint32_t max_pairs;  // 0 for no limit
+  bool crowded;        // more pairs than that were wanted since this was last cleared
+  bool out_of_memory;  // something was left undone since this was last cleared
 } tp_world;
 
 void tp_world_free(tp_world *world);
@@ -67,7 +79,12 @@ uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_prop
 void tp_world_remove(tp_world *world, uint32_t id);
 
 static inline tp_body *tp_world_body(const tp_world *world, uint32_t id) { return &world->bodies.items[id]; }
-static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { return world->slots.items[id] != 0; }
+static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { return world->places.items[id] != 0; }
+
+// Has the body take this step in the one pass that the solvers of whole steps share. `id` may be TP_NONE.
+static inline void tp_world_couple(tp_world *world, uint32_t id) {
+  if (id != TP_NONE && tp_world_is_awake(world, id)) tp_world_body(world, id)->coupled = true;
+}
 
 // A body that turns dynamic is awake, and any other is not.
 void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind);

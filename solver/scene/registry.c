@@ -67,6 +67,9 @@ static int compare_events(const void *left, const void *right) {
   COMPARE(a->other ? a->other->serial : 0, b->other ? b->other->serial : 0);
   COMPARE(a->other_element, b->other_element);
   COMPARE(a->speed, b->speed);
+  COMPARE(a->point.x, b->point.x);
+  COMPARE(a->point.y, b->point.y);
+  COMPARE(a->point.z, b->point.z);
   return 0;
 }
 

@@ -127,6 +127,12 @@ tp_stats tp_scene_stats(const tp_scene *scene) {
   return stats;
 }
 
+tp_guards tp_scene_guards(const tp_scene *scene) { return scene->context.world.guards; }
+
+uint32_t tp_scene_divisions(const tp_scene *scene, tp_division_count counts[TP_MOST_DIVISION_COUNTS]) {
+  return tp_count_divisions(&scene->context.world, &scene->context.settings, counts);
+}
+
 size_t tp_scene_bytes(const tp_scene *scene) {
   const tp_scene_context *context = &scene->context;
   size_t bytes = sizeof *scene + tp_world_bytes(&context->world) + tp_stepper_bytes(&scene->stepper);

@@ -6,6 +6,7 @@
 #include "solver/core/workers.h"
 #include "solver/model/commands.h"
 #include "solver/model/state.h"
+#include "solver/step/division_counts.h"
 #include "solver/step/settings.h"
 
 typedef struct tp_scene tp_scene;
@@ -73,6 +74,8 @@ bool tp_scene_is_asleep(const tp_scene *scene);
 void tp_scene_hash(const tp_scene *scene, uint8_t digest[16]);
 
 tp_stats tp_scene_stats(const tp_scene *scene);
+tp_guards tp_scene_guards(const tp_scene *scene); // since the scene was last built or restored
+uint32_t tp_scene_divisions(const tp_scene *scene, tp_division_count counts[TP_MOST_DIVISION_COUNTS]);
 
 // About how much memory the scene holds, with its definitions and meshes.
 size_t tp_scene_bytes(const tp_scene *scene);

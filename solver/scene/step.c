@@ -1,20 +1,21 @@
 // One step of a scene, from the objects' timelines through the world's phases to the events.
 #include "solver/scene/internal.h"
-#include "solver/step/finish.h"
 #include "solver/step/sleep.h"
 
 enum { BODIES_WORTH_WORKERS = 150 };
 
-typedef struct stopwatch {
+// The context of the step hooks.
+typedef struct scene_step {
+  tp_scene *scene;
   double (*clock)(void);
   double last;
-  tp_stats *stats;
-} stopwatch;
+} scene_step;
 
-static void lap(stopwatch *watch, tp_phase phase) {
+static void lap(void *context, tp_phase phase) {
+  scene_step *watch = context;
   if (!watch->clock) return;
   double now = watch->clock();
-  watch->stats->phase_seconds[phase] += now - watch->last;
+  watch->scene->stats.phase_seconds[phase] += now - watch->last;
   watch->last = now;
 }
 
@@ -55,45 +56,37 @@ static int compare_impacts(const void *left, const void *right) {
   return (a->by_order > b->by_order) - (a->by_order < b->by_order);
 }
 
-// Released bodies collide again, as free ones. What they hit in turn waits for the next step.
-static void release_on_impact(tp_scene *scene, const tp_step_context *step) {
-  tp_world *world = step->world;
-  if (!world->impacts.count) return;
+static void release_armed(void *context) {
+  tp_world *world = &((scene_step *)context)->scene->context.world;
   qsort(world->impacts.items, world->impacts.count, sizeof(tp_impact), compare_impacts);
   for (uint32_t i = 0; i < world->impacts.count; i++) {
     tp_object *owner = tp_world_body(world, world->impacts.items[i].body)->properties->owner;
     tp_operations(owner)->on_impact(owner, &world->impacts.items[i]);
   }
-  tp_broad_phase_find(step, &scene->stepper.broad_phase);
-  tp_narrow_phase_update(step, &scene->stepper.narrow_phase, true);
-  world->impacts.count = 0;
 }
 
-static void solve(tp_scene *scene, const tp_step_context *step, stopwatch *watch) {
-  tp_scene_context *context = &scene->context;
-  tp_motion *motion = &scene->stepper.motion;
-  tp_substep_hooks hooks[TP_MAX_SYSTEMS];
-  uint32_t count = 0;
+static void collide(void *context, const tp_step_context *step) {
+  CALL_SYSTEMS(&((scene_step *)context)->scene->context, collide, step);
+}
+
+static void act(void *at, const tp_step_context *step, tp_motion *motion) {
+  tp_scene_context *context = &((scene_step *)at)->scene->context;
+  CALL_BUSY(context, act, object, step, motion);
+  CALL_BUSY(context, steer, object, step, motion);
+  for (const tp_grab *grab = context->grabs.items; grab < context->grabs.items + context->grabs.count; grab++)
+    tp_operations(grab->object)->pull(grab->object, grab, step, motion);
+}
+
+static void step_world(scene_step *at, const tp_step_context *step) {
+  tp_scene_context *context = &at->scene->context;
+  tp_substep_hooks solvers[TP_MAX_SYSTEMS];
+  tp_step_hooks hooks = {at, collide, release_armed, act, lap, solvers, 0};
   for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++) {
     if (!context->systems[i]) continue;
-    hooks[count] = tp_systems[i]->substep_hooks;
-    hooks[count++].context = context->systems[i];
+    solvers[hooks.solver_count] = tp_systems[i]->substep_hooks;
+    solvers[hooks.solver_count++].context = context->systems[i];
   }
-  bool ready = tp_motion_begin(step, motion);
-  if (ready) {
-    CALL_BUSY(context, act, object, step, motion);
-    CALL_BUSY(context, steer, object, step, motion);
-    for (uint32_t i = 0; i < context->grabs.count; i++)
-      tp_operations(context->grabs.items[i].object)
-          ->pull(context->grabs.items[i].object, &context->grabs.items[i], step, motion);
-    ready = tp_stepper_prepare(&scene->stepper, step, hooks, count);
-  }
-  context->world.out_of_memory |= !ready;
-  if (!ready) return;
-  lap(watch, TP_PHASE_PREPARE);
-  tp_stepper_solve(&scene->stepper, step, hooks, count);
-  lap(watch, TP_PHASE_SOLVE);
-  tp_finish_bodies(step, motion);
+  tp_stepper_step(&at->scene->stepper, step, &hooks);
 }
 
 static void tell_owners(tp_scene_context *context) {
@@ -141,30 +134,35 @@ static void direct_objects(tp_scene_context *context) {
 
 static tp_step_context step_context_of(tp_scene *scene, tp_task_group *tasks) {
   const tp_settings *settings = &scene->context.settings;
-  return (tp_step_context){.world = &scene->context.world,
-                           .tasks = tasks,
-                           .simd = scene->simd,
-                           .seconds = (float)(1 / settings->step_rate),
-                           .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
-                           .substeps = (uint32_t)settings->substeps,
-                           .gravity = tp_narrow(settings->gravity),
-                           .extent = settings->extent,
-                           .allow_sleep = settings->allow_sleep};
+  return (tp_step_context){
+      .world = &scene->context.world,
+      .tasks = tasks,
+      .simd = scene->simd,
+      .seconds = (float)(1 / settings->step_rate),
+      .substep_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
+      .substeps = (uint32_t)settings->substeps,
+      .step_seconds = (float)(1 / settings->step_rate),
+      .stiffness_seconds = (float)(1 / (settings->step_rate * (double)settings->substeps)),
+      .least_substeps = (uint32_t)settings->substeps,
+      .most_substeps =
+          (uint32_t)(settings->max_substeps > settings->substeps ? settings->max_substeps : settings->substeps),
+      .gravity = tp_narrow(settings->gravity),
+      .extent = settings->extent,
+      .allow_sleep = settings->allow_sleep};
 }
 
 void tp_scene_settle(tp_scene *scene) {
   tp_task_group tasks;
   tp_step_context step = step_context_of(scene, &tasks);
   tp_task_group_begin(&tasks, NULL);
-  tp_broad_phase_find(&step, &scene->stepper.broad_phase);
-  tp_narrow_phase_update(&step, &scene->stepper.narrow_phase, false);
+  tp_round_collide_all(&scene->stepper.round, &step, TP_NARROW_AT_REST);
   step.world->impacts.count = 0;
   tp_sleep_islands(&step);
 }
 
 bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
   tp_scene_context *context = &scene->context;
-  stopwatch watch = {options->clock, options->clock ? options->clock() : 0, &scene->stats};
+  scene_step watch = {scene, options->clock, options->clock ? options->clock() : 0};
   tp_task_group tasks;
   tp_step_context step = step_context_of(scene, &tasks);
   tp_task_group_begin(&tasks, options->workers);
@@ -175,15 +173,7 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   hold_grabbed(context);
   lap(&watch, TP_PHASE_OBJECTS);
 
-  tp_broad_phase_bound(&step);
-  tp_broad_phase_find(&step, &scene->stepper.broad_phase);
-  lap(&watch, TP_PHASE_BROAD);
-  tp_narrow_phase_update(&step, &scene->stepper.narrow_phase, false);
-  CALL_SYSTEMS(context, collide, &step);
-  release_on_impact(scene, &step);
-  lap(&watch, TP_PHASE_NARROW);
-
-  solve(scene, &step, &watch);
+  step_world(&watch, &step);
   CALL_SYSTEMS(context, finish, &step);
   tp_task_group_end(&tasks);
   tell_owners(context);

@@ -1,11 +1,9 @@
 #include "solver/step/finish.h"
 
 #include "solver/collision/cast.h"
+#include "solver/core/tolerances.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/pairs.h"
-
-// Stand in a body's rest_steps until one thread can deal with it.
-enum { LEFT_EXTENT = INT32_MAX, NOT_FINITE = INT32_MAX - 1 };
 
 typedef struct guard {
   const tp_world *world;
@@ -29,14 +27,14 @@ static bool guard_against(void *context, uint32_t id) {
   return true;
 }
 
-// Contacts foresee a body's own motion, but not what a hit adds within the step. So a body that went far stops short of
-// passing into anything immovable, and keeps its velocity for the next step's contact.
-static tp_vec3 guarded(const tp_world *world, const tp_body *body, tp_vec3 shift) {
+// Contacts foresee a body's own motion, but not what a hit adds within the pass. So a body that went far stops short of
+// passing into anything immovable, and keeps its velocity for the next pass's contact.
+static float guarded_share(const tp_world *world, const tp_body *body, tp_vec3 shift) {
   float safe = body->solid->collider.inner_radius / 2;
-  if (tp_dot(shift, shift) <= safe * safe) return shift;
+  if (tp_dot(shift, shift) <= safe * safe) return 1;
   guard at = {world, body, shift, tp_box_sweep(tp_body_box(body), shift), 1};
   tp_broad_query_resting(&world->broad, at.way, guard_against, &at);
-  return tp_scale(shift, at.time);
+  return at.time;
 }
 
 static bool is_sane(const tp_twist *twist) {
@@ -50,58 +48,121 @@ static bool rests(const tp_body *body) {
          tp_dot(body->spin, body->spin) < properties->sleep_angular * properties->sleep_angular;
 }
 
-// Returns whether the body may go on.
-static bool finish_body(const tp_step_context *step, tp_body *body, const tp_twist *velocity, const tp_twist *shift) {
-  if (!is_sane(velocity) || !is_sane(shift)) {
-    body->rest_steps = NOT_FINITE;
-    return false;
-  }
-  tp_vec3 moved = guarded(step->world, body, shift->linear);
-  body->center = tp_dadd(body->center, tp_widen(moved));
-  body->velocity = velocity->linear;
-  body->spin = velocity->angular;
-  tp_body_turn(body, shift->angular, step->seconds);
-  body->drift += tp_length(shift->linear) + tp_length(shift->angular) * body->solid->collider.spin_radius;
-  body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
-  if (tp_dmax(fabs(body->center.x), tp_dmax(fabs(body->center.y), fabs(body->center.z))) <= step->extent) return true;
-  body->rest_steps = LEFT_EXTENT;
-  return false;
-}
-
 typedef struct finish_job {
   const tp_step_context *step;
   const tp_motion *motion;
-  atomic_bool any_stopped;
+  const tp_schedule *schedule;
+  uint32_t end;
+  atomic_uint stopped_short;
 } finish_job;
 
-static void finish_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void move_body(finish_job *at, uint32_t id, const tp_twist *velocity, tp_twist shift) {
+  tp_body *body = tp_world_body(at->step->world, id);
+  tp_body_progress *progress = tp_schedule_find(at->schedule, id);
+  if (!is_sane(velocity) || !is_sane(&shift)) {
+    body->unstable = true;
+    body->velocity = body->spin = (tp_vec3){0};
+    if (progress) tp_progress_record(at->schedule, progress, body, TP_STEP_TICKS, &(tp_twist){0}, &(tp_twist){0});
+    return;
+  }
+  body->drift += tp_length(shift.linear) + tp_length(shift.angular) * body->solid->collider.spin_radius;
+  float share = guarded_share(at->step->world, body, shift.linear);
+  if (share < 1) atomic_fetch_add_explicit(&at->stopped_short, 1, memory_order_relaxed);
+  shift.linear = tp_scale(shift.linear, share);
+  if (progress) tp_progress_record(at->schedule, progress, body, at->end, &shift, velocity);
+  body->center = tp_dadd(body->center, tp_widen(shift.linear));
+  body->velocity = velocity->linear;
+  body->spin = velocity->angular;
+  tp_body_turn(body, shift.angular, at->step->seconds);
+  body->guided = body->coupled = false;
+}
+
+static void move_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   finish_job *at = context;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
-    tp_body *body = tp_world_body(at->step->world, at->step->world->awake.items[slot - 1]);
-    if (body->kind != TP_BODY_DYNAMIC) continue;
-    body->ballast = tp_ballast_under(body, &at->motion->pressures.items[slot], at->step);
-    if (!finish_body(at->step, body, &at->motion->velocities[slot], &at->motion->shifts[slot]))
-      atomic_store_explicit(&at->any_stopped, true, memory_order_relaxed);
+    uint32_t id = at->step->bodies[slot - 1];
+    if (tp_world_body(at->step->world, id)->kind == TP_BODY_DYNAMIC)
+      move_body(at, id, &at->motion->velocities[slot], at->motion->shifts[slot]);
   }
 }
 
-void tp_finish_bodies(const tp_step_context *step, const tp_motion *motion) {
+void tp_finish_pass(const tp_step_context *step, const tp_motion *motion, const tp_schedule *schedule, uint32_t end) {
+  finish_job at = {step, motion, schedule, end, 0};
+  tp_parallel_for(step->tasks, move_bodies, &at, step->moving_count, 128);
+  step->world->guards.stopped_short += atomic_load(&at.stopped_short);
+}
+
+static bool is_out(const tp_step_context *step, const tp_body *body) {
+  return tp_dmax(fabs(body->center.x), tp_dmax(fabs(body->center.y), fabs(body->center.z))) > step->extent;
+}
+
+// Of the bodies in world->search: an object's first new one raises the event, unless it has another that is not new.
+static void raise_coarse(const tp_step_context *step) {
   tp_world *world = step->world;
-  finish_job at = {step, motion, false};
-  tp_parallel_for(step->tasks, finish_bodies, &at, motion->body_count, 128);
-  if (!atomic_load(&at.any_stopped)) return;
-  // Stopping one body restarts its neighbours' rest, so all are found first.
-  world->search.count = 0;
-  for (uint32_t i = 0; i < world->awake.count; i++) {
-    uint32_t id = world->awake.items[i], fate = tp_world_body(world, id)->rest_steps;
-    if (fate <= TP_LONG_REST) continue;
-    world->search.items[world->search.count++] = id;
-    tp_world_raise(world, tp_world_event(world, fate == LEFT_EXTENT ? TP_EVENT_OUT : TP_EVENT_UNSTABLE, id, TP_NONE));
+  tp_index_map firsts = {0};
+  if (!tp_index_map_reserve(&firsts, world->search.count)) {
+    world->out_of_memory = true;
+    return;
   }
   for (uint32_t i = 0; i < world->search.count; i++) {
+    uint32_t id = world->search.items[i];
+    const tp_body *body = tp_world_body(world, id);
+    uint64_t owner = body->order >> TP_ELEMENT_BITS;
+    uint32_t other = tp_index_map_find(&firsts, owner);
+    const tp_body *first = other == TP_NONE ? NULL : tp_world_body(world, other);
+    if (first && (first->division.coarse_steps || (!body->division.coarse_steps && first->order < body->order)))
+      continue;
+    if (first) tp_index_map_remove(&firsts, owner, other);
+    tp_index_map_add(&firsts, owner, id);
+  }
+  uint8_t steps = (uint8_t)tp_clamp(TP_COARSE_SECONDS / step->step_seconds, 1, UINT8_MAX);
+  for (uint32_t i = 0; i < world->search.count; i++) {
+    uint32_t id = world->search.items[i];
+    tp_body *body = tp_world_body(world, id);
+    if (!body->division.coarse_steps && tp_index_map_find(&firsts, body->order >> TP_ELEMENT_BITS) == id)
+      tp_world_raise(world, tp_world_event(world, TP_EVENT_COARSE, id, TP_NONE));
+    world->guards.coarse += body->coarse;
+    body->division.coarse_steps = body->coarse ? steps : (uint8_t)(body->division.coarse_steps - 1);
+    body->coarse = false;
+  }
+  tp_index_map_free(&firsts);
+}
+
+// Stopping one body restarts its neighbours' rest, and changes the list of awake ones, so all are found first.
+static void stop_lost(const tp_step_context *step) {
+  tp_world *world = step->world;
+  world->search.count = 0;
+  for (uint32_t i = 0; i < world->awake.count; i++) {
+    uint32_t id = world->awake.items[i];
+    const tp_body *body = tp_world_body(world, id);
+    if (body->kind != TP_BODY_DYNAMIC || (!body->unstable && !is_out(step, body))) continue;
+    world->search.items[world->search.count++] = id;
+    world->guards.unstable += body->unstable;
+    tp_world_raise(world, tp_world_event(world, body->unstable ? TP_EVENT_UNSTABLE : TP_EVENT_OUT, id, TP_NONE));
+  }
+  for (uint32_t i = 0; i < world->search.count; i++) {
+    tp_body *body = tp_world_body(world, world->search.items[i]);
     tp_world_set_kind(world, world->search.items[i], TP_BODY_ABSENT);
     tp_world_stop(world, world->search.items[i]);
-    tp_world_body(world, world->search.items[i])->rest_steps = 0;
+    body->rest_steps = 0;
+    body->unstable = false;
   }
+}
+
+void tp_finish_step(const tp_step_context *step) {
+  tp_world *world = step->world;
+  bool any_lost = false;
+  world->search.count = 0;
+  for (uint32_t i = 0; i < world->awake.count; i++) {
+    tp_body *body = tp_world_body(world, world->awake.items[i]);
+    body->horizon = FLT_MAX;
+    body->guided = body->coupled = false;
+    if (body->kind != TP_BODY_DYNAMIC) continue;
+    body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
+    any_lost |= body->unstable || is_out(step, body);
+    if (body->coarse || body->division.coarse_steps) world->search.items[world->search.count++] = world->awake.items[i];
+  }
+  if (world->search.count) raise_coarse(step);
+  if (any_lost) stop_lost(step);
 }

@@ -4,7 +4,10 @@ static const tp_parameter rows[] = {
     TP_ROW(REAL, tp_settings, step_rate, .initial = {60}, TP_RANGE(1, 100000), .unit = "1/s",
            .help = "Steps in a second of scene time. It can change only at step 0."),
     TP_ROW(INTEGER, tp_settings, substeps, .initial = {4}, TP_RANGE(1, 256),
-           .help = "Solver passes in a step. More make stacks, joints and springs stiffer, and cost more time."),
+           .help = "The least solver substeps in a step. Each island of bodies takes more as it needs them."),
+    TP_ROW(INTEGER, tp_settings, max_substeps, .initial = {2048}, TP_RANGE(1, 32768),
+           .help = "The most substeps that an island takes in a step, but never fewer than `substeps`. Set the two "
+                   "equal for a fixed cost."),
     TP_ROW(REAL, tp_settings, gravity, .width = 3, .initial = {0, -9.81, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s²",
            .help = "The acceleration of everything that falls. Changing it wakes all sleepers."),
     TP_ROW(INTEGER, tp_settings, seed, .help = "Chooses among the outcomes of all that is random."),

@@ -5,7 +5,7 @@
 
 typedef struct tp_settings {
   double step_rate;
-  int64_t substeps;
+  int64_t substeps, max_substeps;
   tp_dvec3 gravity;
   int64_t seed;
   bool allow_sleep;

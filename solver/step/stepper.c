@@ -1,22 +1,35 @@
+// A step is a series of rounds. A round takes the bodies that are due at one tick, which at first are all of them:
+//   1. It makes their contacts, and takes back any body that has gone ahead and is met (round.h).
+//   2. It finds their islands, and what each needs (islands.h, needs.h).
+//   3. It chooses each island's next pass, or an impact that takes no time (division.h), and groups the like
+//   (groups.h).
+//   4. It solves each group (pass.h), and moves its bodies (finish.h), which are due again where that pass ends.
 #include "solver/step/stepper.h"
 
-enum { SLOTS_PER_TASK = 1024, ALWAYS_KEPT = 1024 };
+#include "solver/core/cancel.h"
+#include "solver/step/finish.h"
+#include "solver/step/seating.h"
+#include "solver/step/touches.h"
+
+enum { ALWAYS_KEPT = 1024, MOST_RELEASES_A_TICK = 64 };
 
 void tp_stepper_free(tp_stepper *stepper) {
-  tp_broad_phase_free(&stepper->broad_phase);
-  tp_narrow_phase_free(&stepper->narrow_phase);
+  tp_schedule_free(&stepper->schedule);
+  tp_round_free(&stepper->round);
+  tp_islands_free(&stepper->islands);
+  tp_pass_groups_free(&stepper->groups);
   tp_motion_free(&stepper->motion);
-  tp_contact_solver_free(&stepper->contacts);
+  tp_pass_solver_free(&stepper->solver);
+  tp_overlaps_free(&stepper->overlaps);
+  TP_RELEASE(stepper->bodies);
+  TP_RELEASE(stepper->contacts);
 }
 
 size_t tp_stepper_bytes(const tp_stepper *stepper) {
-  size_t bytes = TP_BYTES(stepper->motion.rows) + TP_BYTES(stepper->motion.solver_bodies) +
-                 TP_BYTES(stepper->motion.pressures) + TP_BYTES(stepper->contacts.rows) +
-                 TP_BYTES(stepper->contacts.sorted) + TP_BYTES(stepper->narrow_phase.ranked);
-  for (int i = 0; i < TP_MAX_WORKERS; i++)
-    bytes += TP_BYTES(stepper->broad_phase.found[i]) + TP_BYTES(stepper->narrow_phase.notes[i]) +
-             TP_BYTES(stepper->narrow_phase.begun[i]);
-  return bytes;
+  return tp_schedule_bytes(&stepper->schedule) + tp_round_bytes(&stepper->round) + tp_islands_bytes(&stepper->islands) +
+         tp_pass_groups_bytes(&stepper->groups) + TP_BYTES(stepper->motion.rows) +
+         TP_BYTES(stepper->motion.solver_bodies) + tp_pass_solver_bytes(&stepper->solver) +
+         tp_overlaps_bytes(&stepper->overlaps) + TP_BYTES(stepper->bodies) + TP_BYTES(stepper->contacts);
 }
 
 void tp_stepper_trim(tp_stepper *stepper, const tp_world *world) {
@@ -26,37 +39,302 @@ void tp_stepper_trim(tp_stepper *stepper, const tp_world *world) {
   stepper->most_awake = 0;
 }
 
-bool tp_stepper_prepare(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
-                        uint32_t hook_count) {
-  for (const tp_substep_hooks *substep_hooks = hooks; substep_hooks < hooks + hook_count; substep_hooks++)
-    if (substep_hooks->begin && !substep_hooks->begin(substep_hooks->context, step, &stepper->motion)) return false;
-  return tp_contact_solver_begin(&stepper->contacts, step, &stepper->motion);
+typedef struct world_step {
+  tp_stepper *stepper;
+  const tp_step_hooks *hooks;
+  tp_world *world;
+  tp_step_context round; // with the seconds that are left of the step, and the round's bodies
+  bool couples;          // some solver works in whole steps
+  uint32_t releases;     // how often armed bodies were released at this tick
+} world_step;
+
+static void lap(const world_step *at, tp_phase phase) { at->hooks->lap(at->hooks->context, phase); }
+
+static uint32_t substeps_until(uint32_t substeps, uint32_t ticks) {
+  // A pass that is a hair over a whole number of substeps takes no more for that.
+  uint64_t count = ((uint64_t)substeps * ticks + TP_STEP_TICKS - TP_STEP_TICKS / 16) / TP_STEP_TICKS;
+  return ticks && !count ? 1 : (uint32_t)count;
 }
 
-#define CALL_HOOKS(function) \
-  for (uint32_t i = 0; i < hook_count; i++) \
-    if (hooks[i].function) hooks[i].function(hooks[i].context)
+static tp_step_context context_for(const world_step *at, uint32_t end, uint32_t substeps) {
+  uint32_t ticks = end - at->stepper->schedule.tick;
+  tp_step_context pass = at->round;
+  pass.seconds = tp_tick_seconds(&pass, ticks);
+  pass.substeps = substeps_until(substeps, ticks);
+  pass.substep_seconds = ticks ? pass.seconds / (float)pass.substeps : 0;
+  pass.stiffness_seconds = pass.step_seconds / (float)substeps;
+  return pass;
+}
 
-void tp_stepper_solve(tp_stepper *stepper, const tp_step_context *step, const tp_substep_hooks *hooks,
-                      uint32_t hook_count) {
-  const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
-  tp_motion_job job = {&stepper->motion, step->substep_seconds};
-  uint32_t bodies = stepper->motion.count - 1;
-  for (uint32_t substep = 0; substep < step->substeps; substep++) {
-    tp_parallel_for(step->tasks, kernels->accelerate, &job, bodies, SLOTS_PER_TASK);
-    if (substep == 0) {
-      CALL_HOOKS(warm_start);
-      tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_WARM_START);
-    }
-    CALL_HOOKS(push);
-    tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_PUSH);
-    tp_parallel_for(step->tasks, kernels->advance, &job, bodies, SLOTS_PER_TASK);
-    CALL_HOOKS(relax);
-    tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_RELAX);
-    if (step->world->metered) tp_contact_solver_end(&stepper->contacts);
-    CALL_HOOKS(end_substep);
+// ---- Planning a round
+
+static bool begin_first_rows(world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++) {
+    if (each->couple) each->couple(each->context, &at->round);
+    at->couples |= each->couple != NULL;
   }
-  tp_contact_solver_run(&stepper->contacts, TP_CONTACTS_BOUNCE);
-  tp_contact_solver_end(&stepper->contacts);
-  CALL_HOOKS(end);
+  if (!tp_round_take_all(&stepper->round, &at->round) ||
+      !tp_seat_bodies(&at->round, &stepper->round.bodies, &stepper->contacts, &stepper->islands, NULL, 0))
+    return false;
+  at->round.contacts = NULL;
+  at->round.contact_count = at->world->active_contacts.count;
+  if (!tp_motion_begin(&at->round, &stepper->motion)) return false;
+  at->hooks->act(at->hooks->context, &at->round, &stepper->motion);
+  return true;
+}
+
+static bool begin_later_rows(world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  return tp_seat_bodies(&at->round, &stepper->round.bodies, &stepper->contacts, &stepper->islands, NULL,
+                        stepper->islands.edges.count) &&
+         tp_fill_rows(&at->round, &stepper->motion, &stepper->schedule, stepper->schedule.tick);
+}
+
+// An island that times its hits reaches an armed body first. Any other releases it for the pass in which it will.
+static void foresee_releases(const world_step *at) {
+  const tp_stepper *stepper = at->stepper;
+  const tp_islands *islands = &stepper->islands;
+  for (const tp_island_edge *edge = islands->edges.items;
+       islands->armed && edge < islands->edges.items + islands->edges.count; edge++) {
+    if (!edge->armed) continue;
+    const tp_pass_choice *choice = &stepper->groups.choices.items[tp_edge_island(islands, edge)];
+    tp_step_context pass = context_for(at, choice->timed ? stepper->schedule.tick : choice->end, choice->substeps);
+    const tp_contact *contact = &at->world->contacts.items[at->world->active_contacts.items[edge->contact]];
+    tp_contact_record record = tp_record_of(&pass, &stepper->motion, contact);
+    tp_record_report_impact(&record, &pass);
+  }
+}
+
+static bool plan_round(world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  if (!tp_islands_list_edges(&stepper->islands, &stepper->round, at->world)) return false;
+  if (!(stepper->round.is_first ? begin_first_rows(at) : begin_later_rows(at))) return false;
+  if (!tp_islands_find(&stepper->islands, &stepper->schedule, &at->round, &stepper->motion) ||
+      !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, stepper->schedule.tick))
+    return false;
+  if (at->releases < MOST_RELEASES_A_TICK) foresee_releases(at);
+  return true;
+}
+
+// A contact that gets much stiffer would throw its bodies apart with the depth that it had. One that is jammed would
+// only press harder, and ask for more again.
+static void stiffen_contacts(const world_step *at) {
+  const tp_islands *islands = &at->stepper->islands;
+  const tp_pass_choice *choices = at->stepper->groups.choices.items;
+  bool any = false;
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    any |= islands->all.items[i].loaded && choices[i].substeps > islands->all.items[i].fewest_substeps;
+  for (const tp_island_edge *edge = islands->edges.items; any && edge < islands->edges.items + islands->edges.count;
+       edge++) {
+    uint32_t island = tp_edge_island(islands, edge);
+    if (island == TP_NONE || !edge->loaded || edge->contact == TP_NONE) continue;
+    float last = tp_min(islands->summaries.items[edge->slots[0]].last_substep,
+                        islands->summaries.items[edge->slots[1]].last_substep);
+    float factor = last * (float)choices[island].substeps / at->round.step_seconds;
+    bool is_deep = edge->needs.substep < last;
+    if (factor > (is_deep ? 1.01f : 2.01f))
+      tp_contact_stiffen(at->world, &at->world->contacts.items[at->world->active_contacts.items[edge->contact]],
+                         factor * factor);
+  }
+}
+
+static void inform_bodies(const world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  for (uint32_t slot = 1; slot <= at->round.moving_count; slot++) {
+    const tp_island_member *member = &stepper->islands.members.items[slot];
+    if (member->island == TP_NONE) continue;
+    const tp_island *island = &stepper->islands.all.items[member->island];
+    const tp_pass_choice *choice = &stepper->groups.choices.items[member->island];
+    uint32_t id = at->round.bodies[slot - 1], ticks = choice->end - stepper->schedule.tick;
+    tp_body *body = tp_world_body(at->world, id);
+    body->division.substeps = (uint16_t)choice->substeps;
+    body->division.pass_level = (uint8_t)choice->level;
+    if (ticks) body->division.longest_pass = body->division.longest_substep = 0;
+    body->supported = member->supported;
+    body->airborne = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks) && !member->supported;
+    body->coarse |= choice->coarse && ticks;
+    tp_body_progress *progress = tp_schedule_find(&stepper->schedule, id);
+    if (!progress) continue;
+    progress->in_crowd = island->body_count > TP_CROWD_BODIES;
+    progress->effort = island->effort;
+    progress->effort.substeps += ticks ? substeps_until(choice->substeps, ticks) : at->round.least_substeps;
+    progress->effort.impacts = ticks ? 0 : (uint8_t)(island->effort.impacts + 1);
+  }
+}
+
+// ---- Solving its groups
+
+// Semi-implicit Euler moves a body too far by a h T / 2 in a pass. For one that touches nothing, that is taken off.
+static void correct_flights(const tp_step_context *pass, tp_motion *motion) {
+  for (uint32_t slot = 1; slot <= pass->moving_count; slot++) {
+    const tp_body *body = tp_world_body(pass->world, pass->bodies[slot - 1]);
+    if (body->kind != TP_BODY_DYNAMIC || !body->airborne) continue;
+    tp_vec3 gain = tp_sub(motion->velocities[slot].linear, body->velocity);
+    motion->shifts[slot].linear = tp_add_scaled(motion->shifts[slot].linear, gain, -pass->substep_seconds / 2);
+    tp_vec3 spin = tp_sub(motion->velocities[slot].angular, body->spin);
+    motion->shifts[slot].angular = tp_add_scaled(motion->shifts[slot].angular, spin, -pass->substep_seconds / 2);
+  }
+}
+
+static bool queue_bodies(const world_step *at, const uint32_t *bodies, uint32_t count) {
+  tp_schedule *schedule = &at->stepper->schedule;
+  for (uint32_t i = 0; schedule->entries.count && i < count; i++) {
+    const tp_body_progress *progress = tp_schedule_find(schedule, bodies[i]);
+    if (progress && !progress->driven && !tp_schedule_queue(schedule, progress)) return false;
+  }
+  return true;
+}
+
+static void solve_impact(const world_step *at, const tp_step_context *pass) {
+  tp_stepper *stepper = at->stepper;
+  tp_impact_outcome outcome =
+      tp_solve_instant(&stepper->solver, pass, &stepper->motion, at->hooks, at->releases < MOST_RELEASES_A_TICK);
+  for (uint32_t slot = 1; slot <= pass->moving_count; slot++) {
+    tp_body *body = tp_world_body(at->world, pass->bodies[slot - 1]);
+    if (body->kind != TP_BODY_DYNAMIC) continue;
+    tp_effort *effort = &tp_schedule_find(&stepper->schedule, pass->bodies[slot - 1])->effort;
+    effort->untimed |= outcome == TP_IMPACT_FAILED;
+    effort->impacts -= outcome == TP_IMPACT_RELEASES;
+    if (outcome != TP_IMPACT_SOLVED) continue;
+    body->velocity = stepper->motion.velocities[slot].linear;
+    body->spin = stepper->motion.velocities[slot].angular;
+  }
+  if (outcome != TP_IMPACT_SOLVED) return;
+  tp_records_raise_events(&stepper->solver.records, pass);
+  tp_records_hand_over(&stepper->solver.records, pass);
+}
+
+static bool solve_group(const world_step *at, const tp_pass_group *group, const tp_step_context *pass) {
+  tp_stepper *stepper = at->stepper;
+  if (!pass->substeps) {
+    solve_impact(at, pass);
+    return queue_bodies(at, pass->bodies, pass->moving_count);
+  }
+  bool coupled = group->rank == TP_GROUP_COUPLED;
+  if (coupled) stepper->coupled = *pass;
+  if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, &stepper->motion, at->hooks, coupled))
+    return false;
+  correct_flights(pass, &stepper->motion);
+  tp_records_raise_events(&stepper->solver.records, pass);
+  tp_records_hand_over(&stepper->solver.records, pass);
+  tp_sense_ghosts(&stepper->round.narrow_phase.sensed, pass, &stepper->motion);
+  tp_finish_pass(pass, &stepper->motion, &stepper->schedule, group->end);
+  lap(at, TP_PHASE_FINISH);
+  return group->end == TP_STEP_TICKS || queue_bodies(at, pass->bodies, pass->moving_count);
+}
+
+static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
+  tp_stepper *stepper = at->stepper;
+  tp_step_context pass = context_for(at, group->end, group->substeps);
+  if (!TP_RESERVE(stepper->bodies, group->slot_count)) return false;
+  stepper->bodies.count = group->slot_count;
+  for (uint32_t i = 0; i < group->slot_count; i++)
+    stepper->bodies.items[i] = at->round.bodies[stepper->groups.slots.items[group->first_slot + i] - 1];
+  const uint32_t *edges = group->edge_count ? stepper->groups.edges.items + group->first_edge : NULL;
+  bool done =
+      tp_seat_bodies(&pass, &stepper->bodies, &stepper->contacts, &stepper->islands, edges, group->edge_count) &&
+      (group->rank != TP_GROUP_COUPLED || tp_seat_all(&pass, &stepper->bodies)) &&
+      tp_fill_rows(&pass, &stepper->motion, &stepper->schedule, group->end) && solve_group(at, group, &pass);
+  tp_unseat_bodies(&stepper->bodies, at->world);
+  return done;
+}
+
+static bool solve_round(world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  tp_pass_groups *groups = &stepper->groups;
+  bool is_first = stepper->round.is_first;
+  if (!tp_pass_groups_form(groups, &stepper->islands, &at->round, stepper->schedule.tick, is_first && at->couples))
+    return false;
+  if (!groups->all.count) return true;
+  // One group has the round's own rows. Mostly that is the whole step.
+  const tp_pass_group *first = &groups->all.items[0];
+  bool is_one = groups->all.count == 1 && !stepper->islands.dropped && first->rank != TP_GROUP_LIGHT;
+  if (is_first && !(is_one && first->end == TP_STEP_TICKS) &&
+      !tp_keep_extras(&at->round, &stepper->motion, &stepper->schedule))
+    return false;
+  stiffen_contacts(at);
+  inform_bodies(at);
+  if (is_one) {
+    tp_step_context pass = context_for(at, first->end, first->substeps);
+    return solve_group(at, first, &pass);
+  }
+  if (!tp_pass_groups_list(groups, &stepper->islands, &at->round)) return false;
+  tp_unseat_bodies(&stepper->round.bodies, at->world);
+  for (uint32_t i = 0; i < groups->all.count; i++)
+    if (!seat_and_solve(at, &groups->all.items[i])) return false;
+  return true;
+}
+
+// ---- The rounds
+
+static void release_armed(world_step *at) {
+  at->hooks->release(at->hooks->context);
+  at->world->impacts.count = 0;
+  at->releases++;
+}
+
+// Those that were released, or woken by that, are due now.
+static bool release_and_queue(world_step *at) {
+  tp_schedule *schedule = &at->stepper->schedule;
+  release_armed(at);
+  for (uint32_t i = 0; i < at->world->awake.count; i++) {
+    uint32_t id = at->world->awake.items[i];
+    const tp_body_progress *progress = tp_schedule_find(schedule, id);
+    if (tp_world_body(at->world, id)->kind != TP_BODY_DYNAMIC || (progress && !progress->driven)) continue;
+    progress = tp_schedule_enter(schedule, &at->round, id);
+    if (!progress || !tp_schedule_queue(schedule, progress)) return false;
+  }
+  return true;
+}
+
+static bool first_round(world_step *at) {
+  tp_round *round = &at->stepper->round;
+  tp_round_find_pairs(round, &at->round);
+  lap(at, TP_PHASE_BROAD);
+  tp_round_collide_all(round, &at->round, TP_NARROW_MOVED);
+  at->hooks->collide(at->hooks->context, &at->round);
+  for (;;) {
+    if (at->world->impacts.count) {
+      release_armed(at);
+      tp_round_collide_all(round, &at->round, TP_NARROW_STALE);
+      at->world->impacts.count = 0;
+    }
+    lap(at, TP_PHASE_NARROW);
+    if (!plan_round(at)) return false;
+    if (!at->world->impacts.count) return solve_round(at);
+    tp_unseat_bodies(&round->bodies, at->world);
+  }
+}
+
+static bool later_round(world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  at->round.seconds = tp_tick_seconds(&at->round, TP_STEP_TICKS - stepper->schedule.tick);
+  if (!tp_round_gather(&stepper->round, &stepper->schedule, &at->round)) return false;
+  lap(at, TP_PHASE_NARROW);
+  if (!plan_round(at)) return false;
+  if (at->world->impacts.count) return queue_bodies(at, at->round.bodies, at->round.moving_count);
+  return solve_round(at);
+}
+
+void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_step_hooks *hooks) {
+  world_step at = {stepper, hooks, step->world, *step, false, 0};
+  tp_schedule *schedule = &stepper->schedule;
+  stepper->round.bodies.count = 0;
+  bool done = first_round(&at);
+  for (;;) {
+    tp_unseat_bodies(&stepper->round.bodies, at.world);
+    if (done && at.world->impacts.count) done = release_and_queue(&at);
+    uint32_t tick = schedule->tick;
+    done = done && !tp_cancelled(stepper->round.bodies.count);
+    if (!done || !tp_schedule_advance(schedule)) break;
+    if (schedule->tick != tick) at.releases = 0;
+    done = later_round(&at);
+  }
+  at.world->out_of_memory |= !done;
+  at.world->impacts.count = 0;
+  at.world->deforms = false;
+  tp_schedule_close(schedule, at.world);
+  tp_finish_step(step);
+  tp_overlaps_reduce(&stepper->overlaps, step);
 }

@@ -1,5 +1,6 @@
 #include "solver/rigid/contacts/narrow_phase.h"
 
+#include "solver/core/tolerances.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
 #include "solver/rigid/pairs.h"
@@ -7,7 +8,8 @@
 typedef struct visit {
   const tp_step_context *step;
   tp_narrow_phase *narrow_phase;
-  bool only_stale;
+  const tp_indices *pairs;
+  tp_narrow_scope scope;
   uint32_t worker;
 } visit;
 
@@ -17,13 +19,14 @@ void tp_narrow_phase_free(tp_narrow_phase *narrow_phase) {
     TP_RELEASE(narrow_phase->begun[i]);
   }
   TP_RELEASE(narrow_phase->ranked);
+  TP_RELEASE(narrow_phase->sensed);
 }
 
 static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->narrow_phase->notes[at->worker], what); }
 
-// Each old point's impulse goes to the new point nearest to it, so the manifold keeps its load and where that bears.
+// Each old point's force goes to the new point nearest to it, so the manifold keeps its load and where that bears.
 static void set_points(tp_contact *contact, const tp_manifold *manifold, bool flipped) {
-  float impulses[TP_MANIFOLD_POINTS] = {0};
+  float forces[TP_MANIFOLD_POINTS] = {0};
   for (const tp_contact_point *old = contact->points; old < contact->points + contact->point_count; old++) {
     uint32_t nearest = 0;
     float least = FLT_MAX;
@@ -33,17 +36,31 @@ static void set_points(tp_contact *contact, const tp_manifold *manifold, bool fl
       nearest = distance < least ? i : nearest;
       least = tp_min(distance, least);
     }
-    impulses[nearest] += old->impulse;
+    forces[nearest] += old->force;
   }
   for (uint32_t i = 0; i < manifold->point_count; i++) {
     const tp_manifold_point *point = &manifold->points[i];
     contact->points[i] = (tp_contact_point){flipped ? point->anchor_b : point->anchor_a, point->separation,
-                                            flipped ? point->anchor_a : point->anchor_b, impulses[i]};
+                                            flipped ? point->anchor_a : point->anchor_b, forces[i]};
   }
   contact->point_count = (uint8_t)manifold->point_count;
   contact->normal = flipped ? tp_neg(manifold->normal) : manifold->normal;
   contact->part_a = (uint8_t)manifold->part_a;
   contact->part_b = (uint8_t)manifold->part_b;
+}
+
+// `expected` is the least separation that the contact's motion has led to. Depth beyond that came from nowhere.
+static void set_overlap(const visit *at, tp_contact *contact, float expected, float thickness) {
+  float depth = -tp_contact_least_separation(contact);
+  float sudden = depth - contact->overlap + tp_min(expected, 0);
+  if (sudden > TP_SUDDEN_OVERLAP_SHARE * thickness) {
+    contact->overlap += sudden;
+    note(at, (tp_pair_note){.what = TP_NOTE_OVERLAP});
+  }
+  if (contact->overlap == 0) return;
+  contact->overlap = tp_clamp(contact->overlap, 0, tp_max(depth, 0));
+  for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+    if (point->separation < 0) point->separation = tp_min(point->separation + contact->overlap, 0);
 }
 
 static bool is_coated(const tp_body *a, const tp_body *b) {
@@ -89,6 +106,7 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
   const tp_pair *pair = &world->pairs.items[id];
   bool flipped = tp_world_body(world, pair->bodies[0])->kind != TP_BODY_DYNAMIC;
   const tp_body *a = tp_world_body(world, pair->bodies[flipped]), *b = tp_world_body(world, pair->bodies[!flipped]);
+  float thickness = tp_bodies_thickness(a, b);
   uint32_t claimed = 0;
   for (uint32_t old = pair->first_contact; old != TP_NONE; old = world->contacts.items[old].next) {
     tp_contact *contact = &world->contacts.items[old];
@@ -99,7 +117,9 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
     }
     claimed |= 1u << i;
     uint8_t points_before = contact->point_count;
+    float expected = tp_contact_least_separation(contact);
     set_points(contact, &manifolds[i], flipped);
+    set_overlap(at, contact, expected, thickness);
     if (pair->stale || is_coated(a, b)) set_material(contact, a, b, &manifolds[i], flipped);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
   }
@@ -107,27 +127,26 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
     if (claimed >> i & 1) continue;
     tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
     set_points(&contact, &manifolds[i], flipped);
+    set_overlap(at, &contact, 0, thickness);
     set_material(&contact, a, b, &manifolds[i], flipped);
     TP_WORKER_PUSH(at->narrow_phase->begun[at->worker], contact);
   }
 }
 
-// Decides, before gravity and the solve, whether the bodies touch in this step, and how fast they close where they do.
+// For bodies whose motion is known ahead: whether they touch in this step, and how fast they close where they do.
 static void watch(const visit *at, uint32_t id, const tp_manifold *manifolds, uint32_t count) {
   const tp_step_context *step = at->step;
   const tp_pair *pair = &step->world->pairs.items[id];
   const tp_body *a = tp_world_body(step->world, pair->bodies[0]), *b = tp_world_body(step->world, pair->bodies[1]);
-  float touch = tp_min(a->solid->margin, b->solid->margin) / 20;
+  float touch = tp_touching_gap(a, b);
   tp_pair_note found = {.id = id, .speed = -FLT_MAX};
   for (const tp_manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
-    // Gravity could close this much more, and the contact would then take the speed away unseen.
-    float fall = fabsf(tp_dot(step->gravity, manifold->normal)) * step->seconds * step->seconds;
     for (const tp_manifold_point *point = manifold->points; point < manifold->points + manifold->point_count; point++) {
       float speed =
           tp_dot(tp_sub(tp_body_surface_velocity(a, point->anchor_a), tp_body_surface_velocity(b, point->anchor_b)),
                  manifold->normal);
       float gap = point->separation - tp_max(speed, 0) * step->seconds;
-      if (gap > fall + (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
+      if (gap > (pair->touching ? 4 * touch : touch) || speed <= found.speed) continue;
       found.speed = speed;
       found.point =
           tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, manifold->time * step->seconds)));
@@ -138,7 +157,7 @@ static void watch(const visit *at, uint32_t id, const tp_manifold *manifolds, ui
   found.what = touching ? TP_NOTE_TOUCH : TP_NOTE_PART;
   if (touching != pair->touching) note(at, found);
   found.what = TP_NOTE_IMPACT;
-  if (touching && (a->kind == TP_BODY_ARMED || b->kind == TP_BODY_ARMED)) note(at, found);
+  if (touching && !pair->solid && (a->kind == TP_BODY_ARMED || b->kind == TP_BODY_ARMED)) note(at, found);
 }
 
 // Whether the pair bears load on so few points that it can roll or rock.
@@ -154,14 +173,17 @@ static tp_quat turned(const tp_body *body, float seconds) {
   return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
 }
 
-// A contact keeps its geometry for the step. Taken at the start, that would lag behind a rocking body, and pump its
-// swing up. So this moves the encounter toward the middle of the step, and returns by how many seconds.
-static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_body *b, float turning,
+// A contact keeps its geometry for the pass. Taken at the start, that would lag behind a rocking body, and pump its
+// swing up. So this moves the encounter toward the mean start of the substeps, and returns by how many seconds.
+static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_body *b, float horizon, float turning,
                         tp_encounter *encounter) {
+  float substeps = tp_max(tp_max(a->division.substeps, b->division.substeps), (float)step->least_substeps);
+  // A little beyond the mean, so that what error is left takes energy away.
+  float middle = tp_max(0.5f - 0.4f * step->step_seconds / (substeps * horizon), 0);
   float farthest = tp_min(a->solid->margin, b->solid->margin) / 2;
-  float share = tp_min(0.5f, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
-  float seconds = share * step->seconds;
-  tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), step->seconds);
+  float share = tp_min(middle, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
+  float seconds = share * horizon;
+  tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), horizon);
   encounter->rotation_a = turned(a, seconds);
   encounter->rotation_b = turned(b, seconds);
   encounter->offset = tp_add_scaled(encounter->offset, way, share);
@@ -174,20 +196,22 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   tp_encounter encounter = tp_bodies_encounter(a, b);
   // Where the encounter has a plane's origin, from where it really is.
   tp_vec3 slid = {0};
-  float turning = tp_body_turning_reach(a, step->seconds);
+  float horizon = tp_min(tp_min(a->horizon, b->horizon), step->seconds);
+  float turning = tp_body_turning_reach(a, horizon);
   tp_vec3 velocity = b->velocity;
   if (b->solid->concave) {
     // Only the part of a large, turning surface that is near a matters.
     velocity = tp_body_velocity_at(b, tp_narrow(tp_dsub(a->center, b->center)));
-    turning += tp_min(tp_length(b->spin) * step->seconds, 1) * a->solid->collider.outer_radius;
-    turning += tp_body_deforming_reach(b, step->seconds);
+    turning += tp_min(tp_length(b->spin) * horizon, 1) * a->solid->collider.outer_radius;
+    turning += tp_body_deforming_reach(b, horizon);
     slid = tp_narrow(tp_dsub(tp_dadd(a->center, tp_widen(encounter.offset)), b->center));
   } else {
-    turning += tp_body_turning_reach(b, step->seconds);
+    turning += tp_body_turning_reach(b, horizon);
   }
-  encounter.motion = tp_scale(tp_sub(velocity, a->velocity), step->seconds);
-  encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning;
-  float ahead = may_rock(step->world, pair) ? look_ahead(step, a, b, turning, &encounter) : 0;
+  encounter.motion = tp_scale(tp_sub(velocity, a->velocity), horizon);
+  encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning +
+                     tp_max(tp_body_falling_reach(step, a, horizon), tp_body_falling_reach(step, b, horizon));
+  float ahead = may_rock(step->world, pair) ? look_ahead(step, a, b, horizon, turning, &encounter) : 0;
   uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
   for (tp_manifold *manifold = manifolds; (b->solid->endless || ahead > 0) && manifold < manifolds + count;
        manifold++) {
@@ -199,6 +223,10 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
     }
   }
   return count;
+}
+
+static bool is_simulated(const tp_world *world, uint32_t id) {
+  return tp_world_body(world, id)->kind == TP_BODY_DYNAMIC && tp_world_is_awake(world, id);
 }
 
 static void update_pair(const visit *at, uint32_t id) {
@@ -215,19 +243,21 @@ static void update_pair(const visit *at, uint32_t id) {
   tp_manifold manifolds[TP_MAX_MANIFOLDS];
   bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
               (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
-  uint32_t count = near ? collide(at->step, pair, a, b, manifolds) : 0;
-  if (pair->watched) watch(at, id, manifolds, count);
-  bool solid = (a->kind == TP_BODY_DYNAMIC || b->kind == TP_BODY_DYNAMIC) && a->kind != TP_BODY_GHOST &&
-               b->kind != TP_BODY_GHOST;
-  if (solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, manifolds, count);
+  // Where a body is simulated, only the solve can tell what it touches.
+  bool simulated = pair->solid || is_simulated(world, pair->bodies[0]) || is_simulated(world, pair->bodies[1]);
+  bool foreseen = pair->watched && (!simulated || !near || at->scope == TP_NARROW_AT_REST);
+  uint32_t count = near && (pair->solid || foreseen) ? collide(at->step, pair, a, b, manifolds) : 0;
+  if (foreseen || (pair->touching && pair->solid && !count)) watch(at, id, manifolds, count);
+  if (pair->watched && !foreseen && !pair->solid) note(at, (tp_pair_note){.what = TP_NOTE_SENSE, .id = id});
+  if (pair->solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, manifolds, count);
   if (pair->stale && !tp_world_is_awake(world, pair->bodies[0]) && !tp_world_is_awake(world, pair->bodies[1]))
     note(at, (tp_pair_note){.what = TP_NOTE_SETTLE, .id = id});
   pair->stale = false;
 }
 
-static bool is_due(const tp_world *world, const tp_pair *pair, bool only_stale) {
+static bool is_due(const tp_world *world, const tp_pair *pair, tp_narrow_scope scope) {
   bool moved = world->moved.items[pair->bodies[0]] | world->moved.items[pair->bodies[1]];
-  return pair->stale || (!only_stale && (pair->watched || (moved && !pair->shields)));
+  return pair->stale || (scope != TP_NARROW_STALE && ((pair->watched && !pair->solid) || (moved && !pair->shields)));
 }
 
 static void prefetch(const tp_world *world, const tp_pair *pair) {
@@ -249,8 +279,8 @@ static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t w
   while (begin < end) {
     uint32_t due[ROUND], count = 0;
     for (; begin < end && count < ROUND; begin++) {
-      due[count] = world->active_pairs.items[begin];
-      count += is_due(world, &world->pairs.items[due[count]], at.only_stale);
+      due[count] = at.pairs->items[begin];
+      count += is_due(world, &world->pairs.items[due[count]], at.scope);
     }
     for (uint32_t i = 0; i < count; i++) {
       if (i + AHEAD < count) prefetch(world, &world->pairs.items[due[i + AHEAD]]);
@@ -271,7 +301,7 @@ static void report_impact(tp_world *world, const tp_pair_note *what) {
   }
 }
 
-static void carry_out(tp_world *world, const tp_pair_note *what) {
+static void carry_out(tp_world *world, tp_narrow_phase *narrow_phase, const tp_pair_note *what) {
   switch (what->what) {
   case TP_NOTE_END_CONTACT: tp_contact_remove(world, what->id); break;
   case TP_NOTE_TOUCH:
@@ -279,9 +309,18 @@ static void carry_out(tp_world *world, const tp_pair_note *what) {
     tp_pair_set_touching(world, what->id, what->what == TP_NOTE_TOUCH, what->speed, what->point);
     break;
   case TP_NOTE_IMPACT: report_impact(world, what); break;
+  case TP_NOTE_OVERLAP: world->overlaps = true; break;
+  case TP_NOTE_SENSE: world->out_of_memory |= !TP_PUSH(narrow_phase->sensed, what->id); break;
   case TP_NOTE_SETTLE: tp_pair_settle(world, what->id); break;
   case TP_NOTE_END_PAIR: tp_pair_remove(world, what->id); break;
   }
+}
+
+tp_ranked_contact tp_rank_contact(const tp_world *world, const tp_contact *contact) {
+  uint32_t rank = 0;
+  for (uint32_t id = contact->next; id != TP_NONE; id = world->contacts.items[id].next) rank++;
+  return (tp_ranked_contact){tp_world_body(world, contact->a)->order, tp_world_body(world, contact->b)->order, rank,
+                             contact};
 }
 
 int tp_ranked_contact_compare(const void *left, const void *right) {
@@ -320,13 +359,13 @@ static void begin_contacts(tp_world *world, tp_narrow_phase *narrow_phase, uint3
   }
 }
 
-void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, bool only_stale) {
+void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, const tp_indices *pairs,
+                            tp_narrow_scope scope) {
   tp_world *world = step->world;
-  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, only_stale, 0}, world->active_pairs.count,
-                  128);
+  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, pairs, scope, 0}, pairs->count, 128);
   for (uint32_t worker = 0; worker < step->tasks->width; worker++) {
     for (uint32_t i = 0; i < narrow_phase->notes[worker].count; i++)
-      carry_out(world, &narrow_phase->notes[worker].items[i]);
+      carry_out(world, narrow_phase, &narrow_phase->notes[worker].items[i]);
     world->out_of_memory |= narrow_phase->notes[worker].failed;
     narrow_phase->notes[worker].count = 0;
     narrow_phase->notes[worker].failed = false;

@@ -5,7 +5,16 @@
 
 // What a worker found that only one thread may carry out.
 typedef struct tp_pair_note {
-  enum { TP_NOTE_END_CONTACT, TP_NOTE_TOUCH, TP_NOTE_PART, TP_NOTE_IMPACT, TP_NOTE_SETTLE, TP_NOTE_END_PAIR } what;
+  enum {
+    TP_NOTE_END_CONTACT,
+    TP_NOTE_TOUCH,
+    TP_NOTE_PART,
+    TP_NOTE_IMPACT,
+    TP_NOTE_OVERLAP,
+    TP_NOTE_SENSE,
+    TP_NOTE_SETTLE,
+    TP_NOTE_END_PAIR
+  } what;
   uint32_t id; // of the contact or the pair
   float speed;
   tp_dvec3 point;
@@ -17,6 +26,8 @@ typedef struct tp_ranked_contact {
   const tp_contact *contact;
 } tp_ranked_contact;
 
+// For a contact that is in its pair's list.
+tp_ranked_contact tp_rank_contact(const tp_world *world, const tp_contact *contact);
 int tp_ranked_contact_compare(const void *left, const void *right);
 
 // Room that is kept between steps. Start it zeroed.
@@ -24,10 +35,23 @@ typedef struct tp_narrow_phase {
   TP_WORKER_LISTS(tp_pair_note) notes[TP_MAX_WORKERS];
   TP_WORKER_LISTS(tp_contact) begun[TP_MAX_WORKERS];
   TP_ARRAY(tp_ranked_contact) ranked;
+  tp_indices sensed; // pairs of a ghost and a simulated body that are near; the caller empties it
 } tp_narrow_phase;
 
 void tp_narrow_phase_free(tp_narrow_phase *narrow_phase);
 
-// Collides the active pairs that need it, or only the stale ones. Wakes what is touched, and adds to the world's
-// impacts.
-void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, bool only_stale);
+typedef enum tp_narrow_scope {
+  TP_NARROW_MOVED,   // the pairs that are stale, or have a body that has moved
+  TP_NARROW_STALE,   // only the former
+  TP_NARROW_AT_REST, // both, when no solve follows
+} tp_narrow_scope;
+
+// Collides some of those active pairs, up to their bodies' horizons. Wakes what is touched, and adds to the world's
+// impacts those on armed bodies by what is not simulated.
+void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, const tp_indices *pairs,
+                            tp_narrow_scope scope);
+
+// Two bodies of any kinds touch, for events, when they are this near.
+static inline float tp_touching_gap(const tp_body *a, const tp_body *b) {
+  return tp_min(a->solid->margin, b->solid->margin) / 20;
+}

@@ -3,12 +3,6 @@
 
 #include <stddef.h>
 
-static const float sticking_speed = 0.01f; // m/s: slower than this, static friction counts
-static const float redundancy = 0.002f; // four points have only three freedoms, so their coupling needs this to invert
-static const float level_slope = 1e-3f; // points that are as level as this with the closest bear load with it
-// Real bodies touch on a spot, whose friction resists pivoting. This is its radius, as a share of the smaller body's.
-static const float spot_share = 0.05f;
-
 #define FLOAT_OFFSET(field) ((int)(offsetof(tp_contact, field) / sizeof(float)))
 
 static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch *batch, tp_batch_lanes *rows,
@@ -68,7 +62,8 @@ TP_INLINE_ALWAYS void find_center(tp_batch_lanes *rows, const tp_lanes3 *anchors
   TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_length3(tp_sub3(anchors[i], rows->arm_a));
 }
 
-TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], int count) {
+TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const contacts[TP_LANES], float seconds,
+                                     int count) {
   tp_block_lanes *block = tp_batch_block(rows, count);
   tp_lanes3 anchors[TP_MANIFOLD_POINTS];
   tp_lanes least = tp_splat(FLT_MAX), diagonal[TP_MANIFOLD_POINTS];
@@ -76,6 +71,7 @@ TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const co
     tp_contact_point_lanes *point = &rows->points[i];
     anchors[i] = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i, &point->separation);
     tp_lanes3 anchor_b = tp_gather3(contacts, FLOAT_OFFSET(points) + 8 * i + 4, &point->impulse);
+    point->impulse *= seconds;
     if (i == 0) rows->arm_b = anchor_b;
     point->first_separation = point->separation;
     point->lever_a = tp_cross3(anchors[i], rows->normal);
@@ -88,13 +84,13 @@ TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const co
       *(j < i ? &block->coupling[tp_between(i, j)] : &diagonal[i]) = coupling;
     }
     point->mass = tp_invert(diagonal[i]);
-    diagonal[i] *= 1 + redundancy;
+    diagonal[i] *= 1 + TP_MANIFOLD_REDUNDANCY;
     least = tp_lanes_min(least, point->separation);
   }
   rows->arm_a = anchors[0];
   if (count == 1) return;
   tp_lanes span = tp_length3(tp_sub3(anchors[1], anchors[0]));
-  factor_block(rows, block, diagonal, tp_lanes_max(least, tp_splat(0)) + span * level_slope, count);
+  factor_block(rows, block, diagonal, tp_lanes_max(least, tp_splat(0)) + span * TP_LEVEL_SLOPE, count);
   find_center(rows, anchors, least, span, count);
 }
 
@@ -144,12 +140,16 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   tp_gather_solver_bodies(motion->solver_bodies.items, rows->slots_b, &rows->b);
   tp_lanes3 n = rows->normal = tp_gather3(contacts, FLOAT_OFFSET(normal), &rows->twist_impulse);
   rows->inverse_mass = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
-  prepare_points(rows, contacts, count);
-  prepare_sliding(rows, tp_gather3(contacts, FLOAT_OFFSET(friction_impulse), &rows->bounce));
+  float seconds = solver->step->substep_seconds;
+  rows->twist_impulse *= seconds;
+  prepare_points(rows, contacts, seconds, count);
+  prepare_sliding(rows,
+                  tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(friction_force), &rows->bounce), tp_splat(seconds)));
   rows->twist_mass =
       tp_invert(tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
-  if (count == 1) rows->points[0].twist_arm = spot_share * smaller_radius(motion, rows);
-  rows->rolling_impulse = tp_gather3(contacts, FLOAT_OFFSET(rolling_impulse), &rows->rolling_arm);
+  if (count == 1) rows->points[0].twist_arm = TP_SPOT_SHARE * smaller_radius(motion, rows);
+  rows->rolling_impulse =
+      tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(rolling_torque), &rows->rolling_arm), tp_splat(seconds));
   tp_mask rolls = tp_positive(rows->rolling_arm);
   rows->rolling_impulse = tp_select3(rolls, rows->rolling_impulse, (tp_lanes3){0});
   rows->rolls = tp_any(rolls);
@@ -162,7 +162,9 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   tp_twist_pair v = tp_batch_gather(rows, motion->velocities);
   tp_lanes3 slip = tp_batch_slip(rows, &v);
   tp_lanes speed = tp_length3(tp_sub_scaled3(slip, n, tp_dot3(slip, n)));
-  rows->friction = tp_select(tp_less(speed, tp_splat(sticking_speed)), frictions[1], frictions[0]);
+  rows->radius = smaller_radius(motion, rows);
+  rows->friction =
+      tp_select(tp_less(speed, TP_STICKING_SPEED * tp_lanes_sqrt(2 * rows->radius)), frictions[1], frictions[0]);
   if (!rows->bounces) return;
   atomic_store_explicit(&solver->bounces, true, memory_order_relaxed);
   for (int i = 0; i < count; i++) {
@@ -176,7 +178,7 @@ static void prefetch(const tp_contact_solver *solver, const tp_contact_batch *ba
   for (uint32_t lane = 0; lane < batch->count; lane++) {
     const tp_contact *contact = &solver->step->world->contacts.items[solver->sorted.items[batch->first + lane]];
     tp_contact_prefetch(contact);
-    __builtin_prefetch(&contact->points[batch->point_count - 1].impulse);
+    __builtin_prefetch(&contact->points[batch->point_count - 1].force);
   }
 }
 
@@ -192,6 +194,7 @@ static void prepare(void *context, uint32_t begin, uint32_t end, uint32_t worker
 static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const tp_contact_solver *solver = ((const tp_contact_job *)context)->solver;
+  float share = tp_step_force_share(solver->step), kept = 1 - share, rate = share / solver->step->substep_seconds;
   for (const tp_contact_batch *batch = solver->batches.items + begin; batch < solver->batches.items + end; batch++) {
     const tp_batch_lanes *rows = tp_batch_rows(solver, batch);
     tp_lanes3 slide =
@@ -199,13 +202,13 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
     for (uint32_t lane = 0; lane < batch->count; lane++) {
       tp_contact *contact = &solver->step->world->contacts.items[solver->sorted.items[batch->first + lane]];
       contact->was_loaded = rows->was_loaded[lane];
-      contact->twist_impulse = rows->twist_impulse[lane];
-      contact->friction_impulse = (tp_vec3){slide.x[lane], slide.y[lane], slide.z[lane]};
-      contact->rolling_impulse =
-          (tp_vec3){rows->rolling_impulse.x[lane], rows->rolling_impulse.y[lane], rows->rolling_impulse.z[lane]};
+      contact->twist_torque = kept * contact->twist_torque + rows->twist_impulse[lane] * rate;
+      contact->friction_force = tp_add_scaled(tp_scale(contact->friction_force, kept), tp_get_lane(&slide, lane), rate);
+      contact->rolling_torque =
+          tp_add_scaled(tp_scale(contact->rolling_torque, kept), tp_get_lane(&rows->rolling_impulse, lane), rate);
       for (uint32_t i = 0; i < batch->point_count; i++) {
         contact->points[i].separation = rows->points[i].separation[lane];
-        contact->points[i].impulse = rows->points[i].impulse[lane];
+        contact->points[i].force = kept * contact->points[i].force + rows->points[i].impulse[lane] * rate;
       }
     }
   }

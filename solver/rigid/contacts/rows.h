@@ -1,7 +1,8 @@
-// For the contact kernels: the layout of a batch. Geometry is fixed for the step, and the separation follows from the
+// For the contact kernels: the layout of a batch. Geometry is fixed for the pass, and the separation follows from the
 // bodies' shifts to first order.
 #pragma once
 
+#include "solver/core/tolerances.h"
 #include "solver/rigid/contacts/solver.h"
 #include "solver/rigid/motion_gather.h"
 
@@ -23,8 +24,8 @@ typedef struct tp_block_lanes {
 
 // Comes last, and is touched only if a contact of the batch bounces.
 typedef struct tp_bounce_lanes {
-  tp_lanes approach; // a point's normal speed before the step
-  tp_lanes hit;      // its largest impulse so far
+  tp_lanes approach; // a point's normal speed before the pass
+  tp_lanes hit;      // its largest impulse so far; after the bounce, that which the bounce added
 } tp_bounce_lanes;
 
 TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i; }
@@ -59,7 +60,7 @@ typedef struct tp_batch_lanes {
   tp_lanes friction, slide_mass, slide_impulse[2];
   tp_lanes twist_mass, twist_impulse;
   tp_lanes3 rolling_impulse;
-  tp_lanes rolling_arm, bounce;
+  tp_lanes rolling_arm, bounce, radius; // the smaller inner radius
   tp_contact_point_lanes points[];
 } tp_batch_lanes;
 

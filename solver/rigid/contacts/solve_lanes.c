@@ -1,8 +1,11 @@
 // The passes over a colour's batches within the substeps: Catto's Soft Step, with friction for each manifold.
+//
+// A point with the normal n, the arms r_a and r_b and the separation C has the Jacobian J = [-n, -r_a × n, n, r_b × n].
+// Its impulse λ obeys 0 ≤ λ ⊥ J v + b ≥ 0. The bias b is C / h while it is apart, so that it may just close within the
+// substep h; and β C while it overlaps, with β from softness.h (Catto, "Solver2D", 2024). Friction acts at the
+// manifold's centre, within the cone |λ_t| ≤ μ Σ λ.
 #include "solver/rigid/contacts/rows.h"
 
-static const float fastest_push = 3;      // m/s at which an overlap ends
-static const float slowest_impact = 0.5f; // m/s
 enum { BOUNCE_ITERATIONS = 16 };
 
 TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
@@ -20,9 +23,7 @@ TP_INLINE_ALWAYS void apply_angular(const tp_batch_lanes *rows, tp_twist_pair *v
   v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
 }
 
-// Returns their sum.
-TP_INLINE_ALWAYS tp_lanes apply_normals(const tp_batch_lanes *rows, tp_twist_pair *v, const tp_lanes *impulses,
-                                        int count) {
+TP_INLINE_ALWAYS void apply_normals(const tp_batch_lanes *rows, tp_twist_pair *v, const tp_lanes *impulses, int count) {
   tp_lanes total = impulses[0];
   tp_lanes3 on_a = tp_scale3(rows->points[0].lever_a, total), on_b = tp_scale3(rows->points[0].lever_b, total);
   TP_UNROLLED for (int i = 1; i < count; i++) {
@@ -32,7 +33,6 @@ TP_INLINE_ALWAYS tp_lanes apply_normals(const tp_batch_lanes *rows, tp_twist_pai
   }
   apply_linear(rows, v, tp_scale3(rows->normal, total));
   apply_angular(rows, v, on_a, on_b);
-  return total;
 }
 
 TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across) {
@@ -41,31 +41,14 @@ TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v
   apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
 }
 
-static void press(tp_pressure *pressure, tp_vec3 impulse, float load, const tp_solver_body_lanes *by, int lane) {
-  float inverse_mass = by->inverse_mass.y[lane];
-  pressure->net = tp_add(pressure->net, impulse);
-  pressure->total += load;
-  if (inverse_mass > 0) pressure->lightest = tp_min(pressure->lightest, inverse_mass);
-}
-
-static void add_pressures(tp_pressure *pressures, const tp_batch_lanes *rows, const tp_lanes *loads) {
-  tp_lanes3 impulses = tp_scale3(rows->normal, *loads);
-  for (int lane = 0; lane < TP_LANES; lane++) {
-    if ((*loads)[lane] <= 0) continue;
-    tp_vec3 impulse = {impulses.x[lane], impulses.y[lane], impulses.z[lane]};
-    press(&pressures[rows->slots_a[lane]], tp_neg(impulse), (*loads)[lane], &rows->b, lane);
-    if (rows->movable_b >> lane & 1) press(&pressures[rows->slots_b[lane]], impulse, (*loads)[lane], &rows->a, lane);
-  }
-}
-
-// Applies that share of all the batch's impulses, and returns the normal part.
-TP_INLINE_ALWAYS tp_lanes apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes share, int count) {
+// Applies that share of all the batch's impulses.
+TP_INLINE_ALWAYS void apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes share, int count) {
   tp_lanes impulses[TP_MANIFOLD_POINTS] = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
   apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
   tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
   apply_angular(rows, v, torque, torque);
-  return apply_normals(rows, v, impulses, count);
+  apply_normals(rows, v, impulses, count);
 }
 
 TP_INLINE_ALWAYS void forget(tp_batch_lanes *rows, tp_mask lanes, int count) {
@@ -85,22 +68,21 @@ static __attribute__((noinline)) void take_back(tp_batch_lanes *rows, tp_twist *
 
 // The impulse that stopped a body on impact will not be needed again. It is taken out of the warm start exactly, as
 // solving it away would leave some behind as a bounce.
-TP_INLINE_ALWAYS void forget_impacts(tp_batch_lanes *rows, tp_twist *velocities, int count) {
+TP_INLINE_ALWAYS void forget_impacts(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_lanes load = rows->points[0].impulse;
   TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
-  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(slowest_impact), load * rows->inverse_mass);
+  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(solver->slowest_impact), load * rows->inverse_mass);
   rows->was_loaded = tp_positive(load);
-  if (tp_any(impacts)) take_back(rows, velocities, &impacts, count);
+  if (tp_any(impacts)) take_back(rows, solver->motion->velocities, &impacts, count);
 }
 
 TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  tp_lanes load = apply_all(rows, &v, tp_splat(1), count);
+  apply_all(rows, &v, tp_splat(1), count);
   scatter(rows, solver->motion->velocities, &v);
-  add_pressures(solver->motion->pressures.items, rows, &load);
 }
 
-// The changes that make up all the `velocity_errors` at once, or as much of them as leaves no point pulling.
+// Solves K Δλ = -(J v + b) for all points of the manifold, then scales Δλ back so that every λ + Δλ ≥ 0.
 TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *velocity_errors, tp_lanes *changes, int count) {
   const tp_block_lanes *block = tp_batch_block(rows, count);
   tp_lanes excess = tp_splat(1);
@@ -117,7 +99,7 @@ TP_INLINE_ALWAYS void solve_block(tp_batch_lanes *rows, const tp_lanes *velocity
   TP_UNROLLED for (int i = 0; i < count; i++) changes[i] *= share;
 }
 
-// Improves each point's change in turn. A point alone needs `masses` times its lack.
+// One Gauss–Seidel sweep over the points: Δλᵢ = max(mᵢ (errorᵢ - Σ Kᵢⱼ Δλⱼ), leastᵢ).
 TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *velocity_errors, const tp_lanes *masses,
                             const tp_lanes *least, tp_lanes *changes, int count) {
   const tp_block_lanes *block = tp_batch_block(rows, count);
@@ -130,7 +112,8 @@ TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *velocity_error
 }
 
 // A point that is apart may close its gap within the substep and no more. One that overlaps is pushed out softly, or,
-// when relaxing, only kept from closing.
+// when relaxing, only kept from closing. Relaxing leaves a point alone that has yet to touch, or it would slow a hit
+// that belongs to the next pass.
 TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_twist_pair *v, int count,
                                     bool push) {
   tp_softness soft = solver->softness;
@@ -141,10 +124,15 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   tp_mask overlaps = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     const tp_contact_point_lanes *point = &rows->points[i];
-    tp_lanes pushing = push ? tp_lanes_max(point->separation * soft.bias_rate, tp_splat(-fastest_push)) : tp_splat(0);
+    tp_lanes pushing = point->separation * (push ? soft.bias_rate : 0);
     velocity_errors[i] =
         -(normal_velocity + tp_lanes_max(point->separation * rate, pushing) + tp_point_normal_velocity(point, v));
     masses[i] = point->mass;
+    if (!push) {
+      tp_mask open = tp_positive(point->separation) & ~tp_positive(point->impulse);
+      masses[i] = tp_keep(~open, masses[i]);
+      velocity_errors[i] = tp_keep(~(open & tp_positive(velocity_errors[i])), velocity_errors[i]);
+    }
     least[i] = -point->impulse;
     overlaps |= tp_less(point->separation, tp_splat(0));
   }
@@ -179,7 +167,8 @@ TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_l
   apply_angular(rows, v, change, change);
 }
 
-TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int count) {
+// `carried` is what the bodies' travel within the pass has added to the slip.
+TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 carried, int count) {
   tp_lanes load = {0}, twist_load = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     load += rows->points[i].impulse;
@@ -191,7 +180,7 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int
   rows->twist_impulse = wanted;
   apply_angular(rows, v, torque, torque);
   if (rows->rolls) solve_rolling(rows, v, load);
-  tp_lanes3 slip = tp_batch_slip(rows, v);
+  tp_lanes3 slip = tp_add3(tp_batch_slip(rows, v), carried);
   tp_lanes along = rows->slide_impulse[0] - rows->slide_mass * tp_dot3(slip, rows->tangent);
   tp_lanes across = rows->slide_impulse[1] - rows->slide_mass * tp_dot3(slip, rows->bitangent);
   tp_lanes share = within(tp_lanes_sqrt(along * along + across * across), rows->friction * load);
@@ -203,7 +192,7 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, int
 }
 
 TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
-  forget_impacts(rows, solver->motion->velocities, count);
+  forget_impacts(solver, rows, count);
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
   solve_normals(solver, rows, &v, count, true);
   scatter(rows, solver->motion->velocities, &v);
@@ -217,21 +206,29 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
     rows->points[i].separation =
         rows->points[i].first_separation + (parted + tp_point_normal_velocity(&rows->points[i], &shift));
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
-  solve_friction(rows, &v, count);
+  // In the middle of this substep, a lay this far along b, whose surface moves in another direction there.
+  tp_lanes3 carried = {0};
+  if (rows->b_moves)
+    carried =
+        tp_cross3(v.b.angular, tp_add_scaled3(tp_sub3(shift.a.linear, shift.b.linear), tp_sub3(v.a.linear, v.b.linear),
+                                              tp_splat(-solver->step->substep_seconds / 2)));
+  solve_friction(rows, &v, carried, count);
   solve_normals(solver, rows, &v, count, false);
   scatter(rows, solver->motion->velocities, &v);
 }
 
-// The speed at which a point should part, or 0 if it does not bounce. It follows from energy: the speed before the
-// step, with what the fall within the step added. Semi-implicit Euler's speeds lie half a substep behind its positions.
+// For the hits that impact_solver.h has not taken: the speed at which a point should part, or 0 if it does not bounce.
+// By Newton's law it is e √(u² + 2 a ΔC), from the speed u before the pass and the fall ΔC within it.
 TP_INLINE_ALWAYS tp_lanes rebound(const tp_step_context *step, const tp_batch_lanes *rows,
                                   const tp_contact_point_lanes *point, const tp_bounce_lanes *history, tp_lanes pull) {
-  tp_lanes lag = pull * (step->substep_seconds / 2), before = history->approach + lag;
-  tp_lanes squared = before * before + 2.0f * pull * (point->separation - point->first_separation);
-  tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0))) - lag;
-  // Slower than two steps of the pull, it is a resting contact.
-  tp_lanes slowest = 0.02f + tp_lanes_abs(pull) * (2 * step->seconds);
-  return tp_keep(tp_less(history->approach, -slowest) & tp_positive(history->hit) & tp_positive(rows->bounce), speed);
+  tp_lanes squared =
+      history->approach * history->approach + 2.0f * pull * (point->separation - point->first_separation);
+  tp_lanes speed = rows->bounce * tp_lanes_sqrt(tp_lanes_max(squared, tp_splat(0)));
+  // Slower than two passes of the pull, it is a resting contact.
+  tp_lanes slowest = tp_lanes_abs(pull) * (2 * step->seconds);
+  tp_lanes lowest = (4 * TP_LOWEST_BOUNCE_SHARE * tp_length(step->gravity)) * rows->radius;
+  return tp_keep(tp_less(history->approach, -slowest) & tp_less(lowest, speed * speed) & tp_positive(history->hit),
+                 speed);
 }
 
 static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
@@ -243,6 +240,7 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   for (int i = 0; i < count; i++) {
     speeds[i] = rebound(solver->step, rows, &rows->points[i], &tp_batch_bounces(rows, count)[i], pull);
     any |= tp_positive(speeds[i]);
+    tp_batch_bounces(rows, count)[i].hit = tp_splat(0);
   }
   if (!tp_any(any)) return;
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
@@ -255,7 +253,8 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   for (int round = 0; round < (count > 1 ? BOUNCE_ITERATIONS : 1); round++)
     sweep(rows, velocity_errors, masses, none, impulses, count);
   apply_normals(rows, &v, impulses, count);
-  // Bodies that fly apart carry no load into the next step.
+  for (int i = 0; i < count; i++) tp_batch_bounces(rows, count)[i].hit = impulses[i];
+  // Bodies that fly apart carry no load into the next pass.
   forget(rows, any, count);
   scatter(rows, solver->motion->velocities, &v);
 }

@@ -1,10 +1,8 @@
 #include "solver/rigid/contacts/solver.h"
 
-enum { BATCH = 8, BATCHES_PER_TASK = 12 };
+#include "solver/core/tolerances.h"
 
-// As a share of the substep rate. Tall stacks start to tremble at about 0.22, and sag more below.
-static const float hertz_per_substep_rate = 0.19f;
-static const float damping_ratio = 7;
+enum { BATCH = 8, BATCHES_PER_TASK = 12 };
 
 void tp_contact_solver_free(tp_contact_solver *solver) {
   TP_RELEASE(solver->sorted);
@@ -14,28 +12,26 @@ void tp_contact_solver_free(tp_contact_solver *solver) {
 }
 
 // A counting sort. Afterwards each bucket ends at ends[bucket].
-static void sort_by_bucket(tp_contact_solver *solver, const tp_world *world, uint32_t ends[TP_BUCKET_COUNT]) {
-  const uint16_t *buckets = world->active_buckets.items;
-  uint32_t count = world->active_contacts.count;
-  for (uint32_t i = 0; i < count; i++) ends[buckets[i]]++;
+static void sort_by_bucket(tp_contact_solver *solver, uint32_t ends[TP_BUCKET_COUNT]) {
+  const tp_step_context *step = solver->step;
+  const uint16_t *buckets = step->world->active_buckets.items;
+  for (uint32_t i = 0; i < step->contact_count; i++) ends[buckets[tp_step_contact_slot(step, i)]]++;
   for (uint32_t bucket = 0, start = 0; bucket < TP_BUCKET_COUNT; bucket++) {
     uint32_t size = ends[bucket];
     ends[bucket] = start;
     start += size;
   }
-  for (uint32_t i = 0; i < count; i++) solver->sorted.items[ends[buckets[i]]++] = world->active_contacts.items[i];
+  for (uint32_t i = 0; i < step->contact_count; i++) {
+    uint32_t slot = tp_step_contact_slot(step, i);
+    solver->sorted.items[ends[buckets[slot]]++] = step->world->active_contacts.items[slot];
+  }
 }
 
 // These share bodies, so their order matters.
 static bool sort_overflow(tp_contact_solver *solver, const tp_world *world, uint32_t *ids, uint32_t count) {
   if (!TP_RESERVE(solver->overflow, count)) return false;
-  for (uint32_t i = 0; i < count; i++) {
-    const tp_contact *contact = &world->contacts.items[ids[i]];
-    uint32_t rank = 0;
-    for (uint32_t id = contact->next; id != TP_NONE; id = world->contacts.items[id].next) rank++;
-    solver->overflow.items[i] = (tp_ranked_contact){tp_world_body(world, contact->a)->order,
-                                                    tp_world_body(world, contact->b)->order, rank, contact};
-  }
+  for (uint32_t i = 0; i < count; i++)
+    solver->overflow.items[i] = tp_rank_contact(world, &world->contacts.items[ids[i]]);
   if (count) qsort(solver->overflow.items, count, sizeof(tp_ranked_contact), tp_ranked_contact_compare);
   for (uint32_t i = 0; i < count; i++) ids[i] = (uint32_t)(solver->overflow.items[i].contact - world->contacts.items);
   return true;
@@ -56,9 +52,9 @@ static void end_color(tp_contact_solver *solver, uint32_t first, bool serial) {
 }
 
 static bool make_batches(tp_contact_solver *solver, const tp_world *world, const tp_contact_kernels *kernels) {
-  uint32_t ends[TP_BUCKET_COUNT] = {0}, total = world->active_contacts.count;
+  uint32_t ends[TP_BUCKET_COUNT] = {0}, total = solver->step->contact_count;
   if (!TP_RESERVE(solver->sorted, total)) return false;
-  sort_by_bucket(solver, world, ends);
+  sort_by_bucket(solver, ends);
   uint32_t overflow = ends[TP_OVERFLOW_COLOR * TP_MANIFOLD_POINTS - 1];
   if (!sort_overflow(solver, world, solver->sorted.items + overflow, total - overflow)) return false;
   for (uint32_t at = overflow; at < total; at++)
@@ -86,10 +82,11 @@ bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_step_context *s
   solver->step = step;
   solver->motion = motion;
   solver->softness =
-      tp_softness_of(hertz_per_substep_rate / step->substep_seconds, damping_ratio, step->substep_seconds);
+      tp_softness_of(TP_CONTACT_HERTZ_SHARE / step->stiffness_seconds, TP_CONTACT_DAMPING_RATIO, step->substep_seconds);
+  solver->slowest_impact = TP_IMPACT_SUBSTEPS * tp_length(step->gravity) * step->stiffness_seconds;
   solver->color_count = solver->batches.count = solver->rows.count = 0;
   atomic_store_explicit(&solver->bounces, false, memory_order_relaxed);
-  if (!step->world->active_contacts.count) return true;
+  if (!step->contact_count) return true;
   if (!make_batches(solver, step->world, kernels)) return false;
   tp_parallel_for(step->tasks, kernels->prepare, &(tp_contact_job){solver, 0}, solver->batches.count, BATCHES_PER_TASK);
   return true;

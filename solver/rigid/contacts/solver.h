@@ -1,4 +1,4 @@
-// Solves the active contacts, eight of one colour at a time.
+// Solves the contacts of a pass, eight of one colour at a time.
 #pragma once
 
 #include "solver/rigid/contacts/narrow_phase.h"
@@ -33,6 +33,7 @@ typedef struct tp_contact_solver {
   uint32_t color_count;
   atomic_bool bounces; // whether any contact does
   tp_softness softness;
+  float slowest_impact;
   const tp_step_context *step;
   tp_motion *motion;
 } tp_contact_solver;
@@ -43,7 +44,7 @@ void tp_contact_solver_free(tp_contact_solver *solver);
 bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_step_context *step, tp_motion *motion);
 void tp_contact_solver_run(tp_contact_solver *solver, tp_contact_stage stage);
 
-// Keeps the impulses and separations for the next step.
+// Keeps the forces and separations for the next pass.
 void tp_contact_solver_end(tp_contact_solver *solver);
 
 // The context of the kernels, which count batches from `first`.

@@ -66,10 +66,6 @@ static inline void tp_put_lane(tp_lanes3 *lanes, uint32_t lane, tp_vec3 value) {
   lanes->z[lane] = value.z;
 }
 
-static inline tp_vec3 tp_get_lane(const tp_lanes3 *lanes, uint32_t lane) {
-  return (tp_vec3){lanes->x[lane], lanes->y[lane], lanes->z[lane]};
-}
-
 static inline void tp_put_quat(tp_quats *lanes, uint32_t lane, tp_quat value) {
   tp_put_lane(&lanes->axis, lane, (tp_vec3){value.x, value.y, value.z});
   lanes->w[lane] = value.w;

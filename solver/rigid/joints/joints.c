@@ -176,6 +176,12 @@ static bool add_geometric_stiffness(tp_joint_work *work) {
   return true;
 }
 
+void tp_joints_couple(void *context, const tp_step_context *step) {
+  const tp_joints *joints = context;
+  for (uint32_t i = 0; step->world->awake.count && i < joints->entries.count; i++)
+    for (int side = 0; side < 2; side++) tp_world_couple(step->world, joints->entries.items[i].bodies[side]);
+}
+
 bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion) {
   tp_joints *joints = context;
   tp_joint_work *work = joints->work;

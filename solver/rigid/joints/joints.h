@@ -27,6 +27,7 @@ void tp_joints_remove(tp_joints *joints, tp_joint *joint);
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
 
 // The functions of the substep hooks, whose context is the joints.
+void tp_joints_couple(void *context, const tp_step_context *step);
 bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion);
 void tp_joints_warm_start(void *context);
 void tp_joints_push(void *context);

@@ -204,7 +204,7 @@ static void lead_home(const tp_body_group *body_group, uint32_t element, const t
   }
   uint32_t id = body_group->elements.items[element].body, slot = steering->step->world->slots.items[id];
   steering->motion->accelerations[slot] = (tp_twist){0};
-  steering->motion->retained[slot] = (tp_twist){.linear = {1, 1, 1}, .angular = {1, 1, 1}};
+  steering->motion->drags[slot] = (tp_twist){0};
   tp_motion_accelerate(steering->motion, steering->step->world, id, linear, angular);
 }
 

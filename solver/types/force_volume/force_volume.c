@@ -117,17 +117,12 @@ typedef struct volume_job {
   tp_motion *motion;
 } volume_job;
 
-static tp_vec3 with_drag(tp_vec3 retained, float rate, float seconds) {
-  float share = retained.x / (1 + rate * seconds * retained.x);
-  return (tp_vec3){share, share, share};
-}
-
 // Gives the rate of the angular drag.
 static float float_body(const volume_job *at, const tp_body *body, uint32_t slot, tp_influence *influence,
                         tp_vec3 *angular) {
   const tp_fluid *fluid = at->volume->fluid;
   tp_box box;
-  tp_immersion wet = tp_fluid_immerse(fluid, body, tp_fluid_foresight(at->step), at->step->simd, &box);
+  tp_immersion wet = tp_fluid_immerse(fluid, body, at->step->seconds / 2, at->step->simd, &box);
   if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
   tp_vec3 gravity = tp_scale(at->step->gravity, body->properties->gravity_scale);
   tp_vec3 torque = tp_cross(tp_scale(gravity, fluid->density), tp_rotate(fluid->rotation, wet.moment));
@@ -154,9 +149,9 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     else
       angular_drag = float_body(at, body, i + 1, &influence, &angular);
     tp_motion_accelerate(at->motion, world, id, influence.acceleration, angular);
-    tp_twist *retained = &at->motion->retained[i + 1];
-    retained->linear = with_drag(retained->linear, influence.drag, at->step->substep_seconds);
-    retained->angular = with_drag(retained->angular, angular_drag, at->step->substep_seconds);
+    tp_twist *drags = &at->motion->drags[i + 1];
+    drags->linear = tp_add(drags->linear, (tp_vec3){influence.drag, influence.drag, influence.drag});
+    drags->angular = tp_add(drags->angular, (tp_vec3){angular_drag, angular_drag, angular_drag});
   }
 }
 

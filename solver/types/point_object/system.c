@@ -29,6 +29,14 @@ static void collide(void *state, tp_scene_context *scene, const tp_step_context 
   tp_points_collide(state, step);
 }
 
+static void couple(void *state, const tp_step_context *step) {
+  const tp_points *points = state;
+  for (uint32_t i = 0; i < points->body_contacts.found.count; i++)
+    tp_world_couple(step->world, points->body_contacts.found.items[i].body);
+  for (const tp_attachments *each = points->first_attachments; each; each = each->next)
+    for (uint32_t i = 0; i < each->count; i++) tp_world_couple(step->world, each->items[i].body);
+}
+
 static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
   return tp_volume_forces_act(&((point_objects *)state)->volume_forces, state, step) &&
          tp_points_begin(state, step, motion);
@@ -64,7 +72,7 @@ const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .release = release,
                                    .bytes = bytes,
                                    .collide = collide,
-                                   .substep_hooks = {.begin = begin, .push = push},
+                                   .substep_hooks = {.couple = couple, .begin = begin, .push = push},
                                    .finish = finish,
                                    .wake_all = wake_all,
                                    .awake = awake,

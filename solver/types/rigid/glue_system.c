@@ -77,6 +77,22 @@ static bool watch(glue_system *system, tp_glue *glue, uint32_t carrier) {
   return !disturbed || TP_PUSH(system->clusters, (watched){glue, carrier, first, count, false});
 }
 
+static void couple(void *context, const tp_step_context *step) {
+  const glue_system *system = context;
+  for (uint32_t i = 0; i < system->glues.count; i++) {
+    const tp_glue *glue = system->glues.items[i];
+    for (uint32_t element = 0; element < glue->whole_count * glue->piece_count; element++) {
+      uint32_t id = glue->body_group->elements.items[element].body;
+      if (!tp_glue_carries(glue, element)) continue;
+      tp_world_couple(step->world, id);
+      TP_EACH_PAIR(step->world, id, pair) {
+        if (tp_pair_binds(&step->world->pairs.items[pair]))
+          tp_world_couple(step->world, tp_pair_other(&step->world->pairs.items[pair], id));
+      }
+    }
+  }
+}
+
 static bool begin(void *context, const tp_step_context *step, tp_motion *motion) {
   glue_system *system = context;
   system->step = step, system->motion = motion;
@@ -89,20 +105,21 @@ static bool begin(void *context, const tp_step_context *step, tp_motion *motion)
       if (tp_glue_carries(glue, element) && !watch(system, glue, element)) return false;
     memset(glue->unchecked, 0, glue->whole_count * sizeof *glue->unchecked);
   }
-  step->world->metered = system->meters.count > 0;
   return true;
 }
 
-static void end_substep(void *context) {
+static void read_records(void *context, const tp_contact_records *records) {
   glue_system *system = context;
-  for (uint32_t i = 0; i < system->meters.count; i++) {
+  const tp_world *world = system->step->world;
+  for (uint32_t i = 0; records->count && i < system->meters.count; i++) {
     meter *sums = &system->meters.items[i];
-    const tp_contact *contact = &system->step->world->contacts.items[sums->contact];
-    for (uint32_t point = 0; point < contact->point_count; point++)
-      sums->normal[point] += contact->points[point].impulse;
-    sums->friction = tp_add(sums->friction, contact->friction_impulse);
-    sums->torque =
-        tp_add(sums->torque, tp_add_scaled(contact->rolling_impulse, contact->normal, contact->twist_impulse));
+    tp_ranked_contact wanted = tp_rank_contact(world, &world->contacts.items[sums->contact]);
+    const tp_contact_record *record =
+        bsearch(&wanted, records->items, records->count, sizeof *record, tp_ranked_contact_compare);
+    if (!record) continue;
+    memcpy(sums->normal, record->normal, sizeof sums->normal);
+    sums->friction = record->friction;
+    sums->torque = record->torque;
   }
 }
 
@@ -174,7 +191,7 @@ static void end(void *context) {
 }
 
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
-  (void)step;
+  (void)scene, (void)step;
   glue_system *system = state;
   const watched *last = NULL;
   for (uint32_t i = 0; i < system->clusters.count; i++) {
@@ -186,7 +203,6 @@ static void finish(void *state, tp_scene_context *scene, const tp_step_context *
     last = cluster;
   }
   system->clusters.count = 0;
-  scene->world.metered = false;
 }
 
 static void release(void *state) {
@@ -204,5 +220,5 @@ static size_t bytes(const void *state) {
 const tp_system tp_glue_system = {.size = sizeof(glue_system),
                                   .release = release,
                                   .bytes = bytes,
-                                  .substep_hooks = {.begin = begin, .end_substep = end_substep, .end = end},
+                                  .substep_hooks = {.couple = couple, .begin = begin, .read = read_records, .end = end},
                                   .finish = finish};

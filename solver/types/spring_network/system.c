@@ -30,6 +30,15 @@ static void collide(void *state, tp_scene_context *scene, const tp_step_context 
   }
 }
 
+static void couple(void *state, const tp_step_context *step) {
+  EACH_NETWORK(state, network) {
+    for (uint32_t i = 0; i < network->body_group.elements.count; i++)
+      tp_world_couple(step->world, network->body_group.elements.items[i].body);
+    for (uint32_t i = 0; i < network->attachments.count; i++)
+      tp_world_couple(step->world, network->attachments.items[i].body);
+  }
+}
+
 static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
   tp_spring_networks *all = state;
   all->step = step;
@@ -120,5 +129,5 @@ const tp_system tp_spring_network_system = {.size = sizeof(tp_spring_networks),
                                             .release = release,
                                             .bytes = bytes,
                                             .collide = collide,
-                                            .substep_hooks = {.begin = begin, .push = push},
+                                            .substep_hooks = {.couple = couple, .begin = begin, .push = push},
                                             .finish = finish};

@@ -1,0 +1,121 @@
+// A split impulse: for displacements d = M⁻¹ Jᵀ λ it solves 0 ≤ λ ⊥ J d - w ≥ 0,
+// where w is the depth that is to go in this step. Only overlapping contacts take part. What a displacement presses
+// into another contact becomes overlap there, so it spreads through a group step by step, and never becomes speed.
+#include "solver/rigid/contacts/overlaps.h"
+
+#include "solver/core/tolerances.h"
+#include "solver/rigid/broad_phase.h"
+#include "solver/rigid/pairs.h"
+
+#include <string.h>
+
+enum { SWEEPS = 8 };
+
+typedef struct tp_overlap_row {
+  tp_ranked_contact ranked;
+  float wanted, impulse;
+} tp_overlap_row;
+
+void tp_overlaps_free(tp_overlaps *overlaps) {
+  TP_RELEASE(overlaps->rows);
+  TP_RELEASE(overlaps->nudges);
+}
+
+size_t tp_overlaps_bytes(const tp_overlaps *overlaps) { return TP_BYTES(overlaps->rows) + TP_BYTES(overlaps->nudges); }
+
+void tp_contact_stiffen(tp_world *world, tp_contact *contact, float factor) {
+  float depth = -tp_contact_least_separation(contact);
+  if (!(depth > 0)) return;
+  for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+    if (point->separation < 0) point->separation /= factor;
+  contact->overlap += depth - depth / factor;
+  world->overlaps = true;
+}
+
+static tp_vec3 *nudge_of(const tp_overlaps *overlaps, const tp_world *world, uint32_t id) {
+  return &overlaps->nudges.items[tp_world_body(world, id)->kind == TP_BODY_DYNAMIC ? world->places.items[id] : 0];
+}
+
+// A light body that is held fast could not pass a nudge on, so it gives way no more than its neighbour.
+static float compliance_share(const tp_body *body, const tp_body *other) {
+  if (body->kind != TP_BODY_DYNAMIC) return 0;
+  bool wedged = body->supported && (body->colors & (body->colors - 1)) && other->kind == TP_BODY_DYNAMIC;
+  return wedged ? tp_min(body->mass / other->mass, 1) : 1;
+}
+
+// Bodies are only moved, not turned: a turn would lever a deep overlap's other end in.
+static void relax_row(const tp_overlaps *overlaps, const tp_world *world, tp_overlap_row *row) {
+  const tp_contact *contact = row->ranked.contact;
+  const tp_body *a = tp_world_body(world, contact->a), *b = tp_world_body(world, contact->b);
+  tp_vec3 *of_a = nudge_of(overlaps, world, contact->a), *of_b = nudge_of(overlaps, world, contact->b);
+  tp_vec3 way_a =
+      tp_scale(tp_without_axes(contact->normal, a->properties->locked_position), compliance_share(a, b) / a->mass);
+  tp_vec3 way_b =
+      tp_scale(tp_without_axes(contact->normal, b->properties->locked_position), compliance_share(b, a) / b->mass);
+  float inverse_mass = tp_dot(tp_add(way_a, way_b), contact->normal);
+  if (!(inverse_mass * a->mass > 1e-9f)) return;
+  float error = row->wanted - tp_dot(tp_sub(*of_b, *of_a), contact->normal);
+  float change = tp_max(error / inverse_mass, -row->impulse);
+  row->impulse += change;
+  *of_a = tp_add_scaled(*of_a, way_a, -change);
+  *of_b = tp_add_scaled(*of_b, way_b, change);
+}
+
+static bool find_rows(tp_overlaps *overlaps, const tp_step_context *step) {
+  const tp_world *world = step->world;
+  overlaps->rows.count = 0;
+  for (uint32_t i = 0; i < world->active_contacts.count; i++) {
+    const tp_contact *contact = &world->contacts.items[world->active_contacts.items[i]];
+    if (contact->overlap == 0 || !tp_world_is_awake(world, contact->a)) continue;
+    float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
+    float wanted = tp_min(contact->overlap, TP_SEPARATING_SPEED * sqrtf(thickness) * step->step_seconds);
+    if (!TP_PUSH(overlaps->rows, (tp_overlap_row){.ranked = tp_rank_contact(world, contact), .wanted = wanted}))
+      return false;
+  }
+  if (overlaps->rows.count)
+    qsort(overlaps->rows.items, overlaps->rows.count, sizeof(tp_overlap_row), tp_ranked_contact_compare);
+  return TP_RESERVE(overlaps->nudges, (size_t)world->awake.count + 1);
+}
+
+static void account(tp_world *world, tp_contact *contact, float widening) {
+  float least = tp_contact_least_separation(contact);
+  float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
+  float depth = contact->overlap - widening - tp_max(least, 0);
+  contact->overlap = depth > 1e-2f * TP_TOUCH_SHARE * thickness ? depth : 0;
+  for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+    if (point->separation > 0) point->separation = tp_max(point->separation + widening, 0);
+}
+
+static bool is_nudged(const tp_vec3 *nudge) { return tp_dot(*nudge, *nudge) > 0; }
+
+static void move_body(const tp_overlaps *overlaps, tp_world *world, uint32_t id) {
+  tp_body *body = tp_world_body(world, id);
+  const tp_vec3 *own = nudge_of(overlaps, world, id);
+  if (!is_nudged(own)) return;
+  body->center = tp_dadd(body->center, tp_widen(*own));
+  body->drift += tp_length(*own);
+  if (tp_length(*own) > TP_TOUCH_SHARE * tp_body_thickness(body)) body->rest_steps = 0;
+  TP_EACH_PAIR(world, id, pair) {
+    for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next) {
+      tp_contact *contact = &world->contacts.items[at];
+      const tp_vec3 *of_a = nudge_of(overlaps, world, contact->a), *of_b = nudge_of(overlaps, world, contact->b);
+      if (contact->a == id || !is_nudged(of_a)) account(world, contact, tp_dot(tp_sub(*of_b, *of_a), contact->normal));
+    }
+  }
+}
+
+void tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step) {
+  tp_world *world = step->world;
+  if (!world->overlaps) return;
+  if (!find_rows(overlaps, step)) {
+    world->out_of_memory = true;
+    return;
+  }
+  world->overlaps = overlaps->rows.count > 0;
+  if (!world->overlaps) return;
+  world->guards.pushed_apart += overlaps->rows.count;
+  memset(overlaps->nudges.items, 0, ((size_t)world->awake.count + 1) * sizeof(tp_vec3));
+  for (int sweep = 0; sweep < SWEEPS; sweep++)
+    for (uint32_t i = 0; i < overlaps->rows.count; i++) relax_row(overlaps, world, &overlaps->rows.items[i]);
+  for (uint32_t i = 0; i < world->awake.count; i++) move_body(overlaps, world, world->awake.items[i]);
+}

@@ -1,0 +1,87 @@
+#include "solver/step/division.h"
+
+#include "solver/core/assert.h"
+
+enum { MOST_IMPACTS_A_TICK = 4, COUPLED_FACTOR = 1 };
+
+static uint32_t fewer(uint32_t a, uint32_t b) { return a < b ? a : b; }
+
+// The first of least × 1, 1.5, 2, 3, 4, 6… that is enough. Few counts make for large groups, and steady stiffness.
+static uint32_t rung_for(const tp_step_context *step, float wanted) {
+  uint32_t rung = step->least_substeps;
+  for (; (float)rung < wanted && rung < step->most_substeps; rung *= 2) {
+    uint32_t between = rung + (rung + 1) / 2;
+    if ((float)between >= wanted) return fewer(between, step->most_substeps);
+  }
+  return fewer(rung, step->most_substeps);
+}
+
+// Stiffness rises at once. It falls once a step, by at most half while anything bears a load.
+static uint32_t steady_substeps(const tp_step_context *step, const tp_island *island, uint32_t tick, float wanted) {
+  uint32_t last = fewer(island->last_substeps, step->most_substeps);
+  if (wanted > (float)last || !island->loaded) return rung_for(step, wanted);
+  if (tick > 0) return last;
+  return fewer(last, rung_for(step, tp_max(wanted * TP_SUBSTEP_HYSTERESIS, (float)last / 2)));
+}
+
+static uint32_t level_for(float passes, uint32_t most_passes) {
+  uint32_t level = 0;
+  while (level < TP_MOST_PASS_LEVELS && (float)(1u << level) < passes && 2u << level <= most_passes) level++;
+  return level;
+}
+
+// The substeps for a whole step at which the rest of this one stays within the most.
+static uint32_t affordable(const tp_step_context *step, const tp_island *island, uint32_t tick) {
+  uint32_t left = step->most_substeps - fewer(island->effort.substeps, step->most_substeps);
+  uint64_t substeps = (uint64_t)left * TP_STEP_TICKS / (TP_STEP_TICKS - tick);
+  if (substeps < step->least_substeps) return step->least_substeps;
+  return substeps < step->most_substeps ? (uint32_t)substeps : step->most_substeps;
+}
+
+static bool may_time_hits(const tp_step_context *step, const tp_island *island) {
+  const tp_effort *effort = &island->effort;
+  return island->body_count <= TP_CROWD_BODIES && !island->coupled && !effort->untimed &&
+         effort->impacts < MOST_IMPACTS_A_TICK && effort->substeps + 3 * step->least_substeps <= step->most_substeps;
+}
+
+typedef struct wish {
+  float passes, substeps; // in a whole step
+} wish;
+
+static wish wish_of(const tp_step_context *step, const tp_island *island, bool timed) {
+  const tp_needs *needs = &island->needs;
+  bool crowd = island->body_count > TP_CROWD_BODIES;
+  float passes = step->step_seconds / needs->pass / (crowd ? TP_CROWD_PASS_FACTOR : 1);
+  float substeps = step->step_seconds / needs->substep;
+  if (!timed) {
+    passes = tp_max(passes, step->step_seconds / needs->hit_pass / (crowd ? TP_CROWD_HIT_FACTOR : 1));
+    substeps = tp_max(substeps, step->step_seconds / needs->hit_substep);
+  }
+  if (crowd) substeps /= TP_CROWD_SUBSTEP_FACTOR;
+  // Bodies that are jammed press each other harder than all their weight, but that topples nothing.
+  float buckling = tp_min(needs->buckling, needs->buckling_per_force * island->heaviest * (float)island->body_count);
+  float rate =
+      sqrtf(buckling / (crowd ? TP_CROWD_BUCKLING_LIMIT : TP_BUCKLING_LIMIT)) * (island->highest - island->lowest);
+  return (wish){passes, tp_max(substeps, step->step_seconds * rate)};
+}
+
+tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, uint32_t tick) {
+  TP_ASSERT(tick < TP_STEP_TICKS && (!island->coupled || tick == 0));
+  tp_pass_choice choice = {.timed = may_time_hits(step, island), .end = TP_STEP_TICKS};
+  wish wanted = wish_of(step, island, choice.timed);
+  uint32_t most = affordable(step, island, tick);
+  if (island->coupled) most = fewer(most, COUPLED_FACTOR * step->least_substeps);
+  if (!island->coupled) choice.level = level_for(wanted.passes, most / step->least_substeps);
+  float passes = (float)(1u << choice.level);
+  choice.substeps = fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes)));
+  choice.coarse =
+      (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
+  if (island->coupled) return choice;
+  // Contacts were made only as far as the last level reaches.
+  choice.end = tp_pass_end(tick, choice.level);
+  if (step->most_substeps > step->least_substeps) choice.end = fewer(choice.end, tp_pass_end(tick, island->last_level));
+  float until_hit = island->needs.next_hit / step->step_seconds * TP_STEP_TICKS;
+  if (choice.timed && until_hit < (float)(choice.end - tick))
+    choice.end = tick + (island->needs.next_hit > 0 && until_hit < 1 ? 1 : (uint32_t)until_hit);
+  return choice;
+}

@@ -1,0 +1,113 @@
+#include "solver/step/groups.h"
+
+enum { RECENT_GROUPS = 24 };
+
+void tp_pass_groups_free(tp_pass_groups *groups) {
+  TP_RELEASE(groups->all);
+  TP_RELEASE(groups->choices);
+  TP_RELEASE(groups->slots);
+  TP_RELEASE(groups->edges);
+  TP_RELEASE(groups->merged);
+}
+
+size_t tp_pass_groups_bytes(const tp_pass_groups *groups) {
+  return TP_BYTES(groups->all) + TP_BYTES(groups->choices) + TP_BYTES(groups->slots) + TP_BYTES(groups->edges) +
+         TP_BYTES(groups->merged);
+}
+
+bool tp_pass_groups_choose(tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step,
+                           uint32_t tick) {
+  if (!TP_RESERVE(groups->choices, islands->all.count)) return false;
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    groups->choices.items[i] = tp_choose_pass(step, &islands->all.items[i], tick);
+  return true;
+}
+
+static int compare_groups(const void *left, const void *right) {
+  const tp_pass_group *a = left, *b = right;
+  if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+  if (a->end != b->end) return a->end > b->end ? -1 : 1;
+  if (a->substeps != b->substeps) return a->substeps < b->substeps ? -1 : 1;
+  return (a->order > b->order) - (a->order < b->order);
+}
+
+// Its index among the recent ones, or as a new one. TP_NONE when memory runs out.
+static uint32_t find_group(tp_pass_groups *groups, tp_pass_group wanted) {
+  uint32_t count = groups->all.count;
+  for (uint32_t i = count; i > 0 && i + RECENT_GROUPS > count; i--)
+    if (!compare_groups(&groups->all.items[i - 1], &wanted)) return i - 1;
+  wanted.index = count;
+  return TP_PUSH(groups->all, wanted) ? count : TP_NONE;
+}
+
+static bool merge_alike(tp_pass_groups *groups, tp_islands *islands) {
+  if (groups->all.count < 2) return true;
+  if (!TP_RESERVE(groups->merged, groups->all.count)) return false;
+  tp_pass_group *all = groups->all.items;
+  qsort(all, groups->all.count, sizeof *all, compare_groups);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < groups->all.count; i++) {
+    if (!kept || compare_groups(&all[kept - 1], &all[i])) all[kept++] = all[i];
+    groups->merged.items[all[i].index] = kept - 1;
+  }
+  groups->all.count = kept;
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    islands->all.items[i].group = groups->merged.items[islands->all.items[i].group];
+  return true;
+}
+
+bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_step_context *step, uint32_t tick,
+                         bool couples) {
+  tp_pass_group coupled = {.rank = TP_GROUP_COUPLED, .end = TP_STEP_TICKS, .substeps = step->least_substeps};
+  for (uint32_t i = 0; i < islands->all.count; i++) {
+    if (!islands->all.items[i].coupled) continue;
+    couples = true;
+    if (groups->choices.items[i].substeps > coupled.substeps) coupled.substeps = groups->choices.items[i].substeps;
+  }
+  groups->all.count = 0;
+  if (couples && find_group(groups, coupled) == TP_NONE) return false;
+  for (uint32_t i = 0; i < islands->all.count; i++) {
+    tp_island *island = &islands->all.items[i];
+    tp_pass_choice *choice = &groups->choices.items[i];
+    if (island->coupled) choice->substeps = coupled.substeps;
+    tp_pass_group group = {
+        .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
+    if (choice->end == tick) group.order = island->order;
+    if (island->coupled ||
+        (couples && !island->light && group.end == coupled.end && group.substeps == coupled.substeps))
+      group = coupled;
+    island->group = find_group(groups, group);
+    if (island->group == TP_NONE) return false;
+  }
+  return merge_alike(groups, islands);
+}
+
+// A counting sort: the first sweep counts, and the second places.
+bool tp_pass_groups_list(tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step) {
+  if (!TP_RESERVE(groups->slots, step->moving_count) || !TP_RESERVE(groups->edges, islands->edges.count)) return false;
+  for (int places = 0; places < 2; places++) {
+    for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+      uint32_t island = islands->members.items[slot].island;
+      if (island == TP_NONE) continue;
+      tp_pass_group *group = &groups->all.items[islands->all.items[island].group];
+      if (places) groups->slots.items[group->first_slot + group->slot_count] = slot;
+      group->slot_count++;
+    }
+    for (uint32_t i = 0; i < islands->edges.count; i++) {
+      uint32_t island = tp_edge_island(islands, &islands->edges.items[i]);
+      if (island == TP_NONE) continue;
+      tp_pass_group *group = &groups->all.items[islands->all.items[island].group];
+      if (places) groups->edges.items[group->first_edge + group->edge_count] = i;
+      group->edge_count++;
+    }
+    for (uint32_t i = 0, slots = 0, edges = 0; !places && i < groups->all.count; i++) {
+      tp_pass_group *group = &groups->all.items[i];
+      group->first_slot = slots;
+      group->first_edge = edges;
+      slots += group->slot_count;
+      edges += group->edge_count;
+      group->slot_count = group->edge_count = 0;
+    }
+  }
+  return true;
+}

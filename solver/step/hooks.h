@@ -1,0 +1,33 @@
+// How the scene, and the solvers beside that of contacts, take part in a step.
+#pragma once
+
+#include "solver/rigid/contacts/record.h"
+#include "solver/step/settings.h"
+
+// Another solver that works within the same substeps, such as the joints'. Any function may be NULL.
+typedef struct tp_substep_hooks {
+  void *context;
+  // For a solver that works in whole steps: marks the bodies that it acts on with tp_world_couple. Its other functions
+  // are then called for one pass in each step, in which every awake body has a slot. Otherwise they are for every pass.
+  void (*couple)(void *context, const tp_step_context *step);
+  // Once the motion rows and their accelerations are final. False when memory runs out.
+  bool (*begin)(void *context, const tp_step_context *step, tp_motion *motion);
+  void (*warm_start)(void *context); // in the first substep only: see tp_motion's `unconstrained`
+  void (*push)(void *context);       // in each substep, before the contacts push and the bodies advance
+  void (*relax)(void *context);      // after they advance, before the contacts relax
+  // In each sweep of an impact, in place of those three. Without it, the solver is not called for impacts at all.
+  void (*impact)(void *context);
+  void (*read)(void *context, const tp_contact_records *records); // once the contacts are solved
+  void (*end)(void *context);                                     // before the bodies take their new poses
+} tp_substep_hooks;
+
+typedef struct tp_step_hooks {
+  void *context;
+  void (*collide)(void *context, const tp_step_context *step); // once, after the first narrow phase
+  void (*release)(void *context);                              // the armed bodies in the world's impacts
+  // Adds to the accelerations and drags, which then hold for the step. The slots follow the world's awake bodies.
+  void (*act)(void *context, const tp_step_context *step, tp_motion *motion);
+  void (*lap)(void *context, tp_phase phase); // that has just ended
+  const tp_substep_hooks *solvers;
+  uint32_t solver_count;
+} tp_step_hooks;

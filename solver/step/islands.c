@@ -1,0 +1,229 @@
+#include "solver/step/islands.h"
+
+#include "solver/core/union_find.h"
+#include "solver/rigid/pairs.h"
+
+#include <string.h>
+
+enum { ITEMS_PER_TASK = 256, EDGES_AHEAD = 6 };
+
+#define EACH_ARRAY(DO) \
+  DO(all); \
+  DO(edges); \
+  DO(members); \
+  DO(summaries); \
+  DO(parents); \
+  DO(sizes)
+
+#define EACH_EDGE(islands, edge) \
+  for (tp_island_edge *edge = (islands)->edges.items; edge < (islands)->edges.items + (islands)->edges.count; edge++)
+
+void tp_islands_free(tp_islands *islands) {
+#define RELEASE(name) TP_RELEASE(islands->name)
+  EACH_ARRAY(RELEASE);
+}
+
+size_t tp_islands_bytes(const tp_islands *islands) {
+  size_t bytes = 0;
+#define ADD(name) bytes += TP_BYTES(islands->name)
+  EACH_ARRAY(ADD);
+  return bytes;
+}
+
+static bool list_link(tp_islands *islands, const tp_pair *pair) {
+  return !pair->links ||
+         TP_PUSH(islands->edges, (tp_island_edge){.contact = TP_NONE, .bodies = {pair->bodies[0], pair->bodies[1]}});
+}
+
+bool tp_islands_list_edges(tp_islands *islands, const tp_round *round, const tp_world *world) {
+  islands->edges.count = 0;
+  if (round->is_first) {
+    if (!TP_RESERVE(islands->edges, world->active_contacts.count)) return false;
+    islands->edges.count = world->active_contacts.count;
+    for (uint32_t i = 0; i < islands->edges.count; i++) islands->edges.items[i].contact = i;
+    for (uint32_t i = 0; world->link_count && i < world->active_pairs.count; i++)
+      if (!list_link(islands, &world->pairs.items[world->active_pairs.items[i]])) return false;
+    return true;
+  }
+  for (uint32_t i = 0; i < round->pairs.count; i++) {
+    const tp_pair *pair = &world->pairs.items[round->pairs.items[i]];
+    if (!list_link(islands, pair)) return false;
+    for (uint32_t id = pair->first_contact; id != TP_NONE; id = world->contacts.items[id].next) {
+      const tp_contact *contact = &world->contacts.items[id];
+      if (!TP_PUSH(islands->edges, (tp_island_edge){.contact = contact->slot, .bodies = {contact->a, contact->b}}))
+        return false;
+    }
+  }
+  return true;
+}
+
+typedef struct island_job {
+  tp_islands *islands;
+  const tp_step_context *step;
+  const tp_motion *motion;
+} island_job;
+
+static void measure_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const island_job *at = context;
+  for (uint32_t slot = begin; slot < end; slot++) {
+    const tp_body *body = slot ? tp_world_body(at->step->world, at->step->bodies[slot - 1]) : NULL;
+    at->islands->summaries.items[slot] = tp_summarize_body(at->step, at->motion, slot, body);
+    bool held = body && (body->joint_count || body->coupled);
+    at->islands->members.items[slot] = (tp_island_member){TP_NONE, held ? 0 : FLT_MAX, held};
+  }
+}
+
+static void measure_link(const island_job *at, tp_island_edge *edge) {
+  edge->needs = TP_NO_NEEDS;
+  edge->loaded = true;
+  for (int side = 0; side < 2; side++) {
+    uint32_t slot = at->step->world->slots.items[edge->bodies[side]];
+    edge->slots[side] = at->islands->summaries.items[slot].moves ? slot : 0;
+  }
+}
+
+static void measure_edges(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const island_job *at = context;
+  const tp_world *world = at->step->world;
+  tp_island_edge *edges = at->islands->edges.items;
+  for (uint32_t i = begin; i < end; i++) {
+    uint32_t coming = i + EDGES_AHEAD < end ? edges[i + EDGES_AHEAD].contact : TP_NONE;
+    if (coming != TP_NONE) tp_contact_prefetch(&world->contacts.items[world->active_contacts.items[coming]]);
+    if (edges[i].contact == TP_NONE)
+      measure_link(at, &edges[i]);
+    else
+      tp_edge_measure(&edges[i], at->step, at->motion, at->islands->summaries.items);
+  }
+}
+
+// The heavy body answers only once a pass, so the contact must be too soft to swing it within one.
+static void soften(const tp_islands *islands, const tp_step_context *step, tp_island_edge *edge, int heavy) {
+  const tp_body_summary *summaries = islands->summaries.items, *light = &summaries[edge->slots[!heavy]];
+  float ratio = summaries[step->world->slots.items[edge->bodies[heavy]]].mass / light->mass;
+  float shortest = tp_min(2 * step->step_seconds / sqrtf(ratio), light->touching_substep);
+  edge->needs.substep = tp_max(edge->needs.substep, shortest);
+  edge->needs.buckling = 0;
+}
+
+// A contact with a far heavier body binds only if that is not in a crowd. Otherwise it is left to the lighter one.
+static void join_uneven(tp_islands *islands, const tp_step_context *step, const tp_motion *motion) {
+  uint32_t *parents = islands->parents.items, *sizes = islands->sizes.items, count = step->body_count + 1;
+  memset(sizes, 0, count * sizeof *sizes);
+  for (uint32_t slot = 1; slot < count; slot++) sizes[tp_union_find_root(parents, slot)]++;
+  for (uint32_t slot = 1; slot < count; slot++) sizes[slot] = sizes[tp_union_find_root(parents, slot)];
+  EACH_EDGE(islands, edge) {
+    if (!edge->uneven) continue;
+    int heavy = tp_world_body(step->world, edge->bodies[1])->mass > tp_world_body(step->world, edge->bodies[0])->mass;
+    uint32_t slot = edge->slots[heavy];
+    if (!edge->slots[!heavy]) {
+      edge->slots[heavy] = 0;
+      continue;
+    }
+    if (slot && sizes[slot] <= TP_CROWD_BODIES) {
+      tp_union_find_join(parents, edge->slots[0], edge->slots[1]);
+      continue;
+    }
+    if (slot) {
+      tp_body_summary own = islands->summaries.items[slot];
+      islands->summaries.items[slot] = (tp_body_summary){own.mass, own.thickness, own.outer_radius, 0,     FLT_MAX,
+                                                         FLT_MAX,  FLT_MAX,       FLT_MAX,          false, false};
+      tp_edge_measure(edge, step, motion, islands->summaries.items);
+      islands->summaries.items[slot] = own;
+    }
+    soften(islands, step, edge, heavy);
+  }
+}
+
+static void join(tp_islands *islands, const tp_step_context *step, const tp_motion *motion) {
+  bool uneven = false;
+  tp_union_find_reset(islands->parents.items, step->body_count + 1);
+  EACH_EDGE(islands, edge) {
+    if (edge->uneven)
+      uneven = true;
+    else if (edge->slots[0] && edge->slots[1])
+      tp_union_find_join(islands->parents.items, edge->slots[0], edge->slots[1]);
+  }
+  if (uneven) join_uneven(islands, step, motion);
+}
+
+static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
+static void add_body(tp_island *island, const tp_step_context *step, const tp_body *body,
+                     const tp_body_summary *summary, tp_dvec3 up) {
+  tp_needs needs = tp_body_needs(body, summary);
+  tp_needs_merge(&island->needs, &needs);
+  uint32_t substeps = most(body->division.substeps, step->least_substeps);
+  float height = (float)tp_ddot(body->center, up);
+  island->body_count++;
+  island->order = body->order < island->order ? body->order : island->order;
+  island->last_substeps = most(island->last_substeps, substeps);
+  island->fewest_substeps = substeps < island->fewest_substeps ? substeps : island->fewest_substeps;
+  island->last_level = most(island->last_level, body->division.pass_level);
+  island->lowest = tp_min(island->lowest, height - summary->thickness / 2);
+  island->highest = tp_max(island->highest, height + summary->thickness / 2);
+  island->heaviest = tp_max(island->heaviest, summary->mass * summary->acceleration);
+  island->coupled |= body->coupled;
+}
+
+static void add_effort(tp_effort *effort, const tp_body_progress *progress) {
+  if (!progress) return;
+  effort->substeps = most(effort->substeps, progress->effort.substeps);
+  effort->impacts = (uint8_t)most(effort->impacts, progress->effort.impacts);
+  effort->untimed |= progress->effort.untimed;
+}
+
+// A root is the lowest slot of its set, so it comes first.
+static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step) {
+  const tp_island empty = {
+      .needs = TP_NO_NEEDS, .order = UINT64_MAX, .fewest_substeps = UINT32_MAX, .lowest = FLT_MAX, .highest = -FLT_MAX};
+  tp_dvec3 up = tp_length(step->gravity) > 0 ? tp_dnormalize(tp_widen(step->gravity)) : (tp_dvec3){0};
+  tp_island_member *members = islands->members.items;
+  islands->all.count = 0;
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    if (!islands->summaries.items[slot].moves) continue;
+    uint32_t root = tp_union_find_root(islands->parents.items, slot), id = step->bodies[slot - 1];
+    members[slot].island = root == slot ? islands->all.count : members[root].island;
+    if (root == slot && !TP_PUSH(islands->all, empty)) return false;
+    tp_island *island = &islands->all.items[members[slot].island];
+    add_body(island, step, tp_world_body(step->world, id), &islands->summaries.items[slot], up);
+    add_effort(&island->effort, tp_schedule_find(schedule, id));
+  }
+  return true;
+}
+
+static void add_edges(tp_islands *islands, bool may_couple) {
+  islands->armed = islands->dropped = false;
+  EACH_EDGE(islands, edge) {
+    uint32_t index = tp_edge_island(islands, edge);
+    islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
+    if (index == TP_NONE) continue;
+    tp_island *island = &islands->all.items[index];
+    tp_needs_merge(&island->needs, &edge->needs);
+    island->loaded |= edge->loaded;
+    island->coupled |= edge->deforms && may_couple;
+    island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);
+    islands->armed |= edge->armed;
+    for (int side = 0; side < 2; side++) {
+      tp_island_member *member = &islands->members.items[edge->slots[side]];
+      member->first_touch = tp_min(member->first_touch, edge->first_touch);
+      member->supported |= edge->loaded;
+    }
+  }
+}
+
+bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step,
+                     const tp_motion *motion) {
+  size_t count = (size_t)step->body_count + 1;
+  if (!TP_RESERVE(islands->members, count) || !TP_RESERVE(islands->summaries, count) ||
+      !TP_RESERVE(islands->parents, count) || !TP_RESERVE(islands->sizes, count))
+    return false;
+  island_job job = {islands, step, motion};
+  tp_parallel_for(step->tasks, measure_bodies, &job, (uint32_t)count, ITEMS_PER_TASK);
+  tp_parallel_for(step->tasks, measure_edges, &job, islands->edges.count, ITEMS_PER_TASK);
+  join(islands, step, motion);
+  if (!add_bodies(islands, schedule, step)) return false;
+  add_edges(islands, !schedule->entries.count);
+  return true;
+}

@@ -1,0 +1,51 @@
+// The islands of a round: its bodies that contacts and joints bind together, each with all that its parts need.
+#pragma once
+
+#include "solver/step/needs.h"
+#include "solver/step/round.h"
+
+typedef struct tp_island {
+  tp_needs needs;
+  tp_effort effort;
+  uint64_t order; // of its first body
+  uint32_t body_count;
+  uint32_t last_substeps, fewest_substeps; // among its bodies, in their last pass
+  uint32_t last_level;
+  float lowest, highest; // along gravity
+  float heaviest;        // the greatest weight of a body
+  bool loaded;           // some contact is
+  bool coupled;          // it takes the step's one whole pass
+  bool light;            // it touches a body of another island, which goes first
+  uint32_t group;        // see groups.h
+} tp_island;
+
+typedef struct tp_island_member {
+  uint32_t island;   // TP_NONE for a body that the round does not move
+  float first_touch; // seconds from now
+  bool supported;
+} tp_island_member;
+
+// Start it zeroed.
+typedef struct tp_islands {
+  TP_ARRAY(tp_island) all;
+  TP_ARRAY(tp_island_edge) edges;     // one that no island solves has both slots 0
+  TP_ARRAY(tp_island_member) members; // these four are by slot
+  TP_ARRAY(tp_body_summary) summaries;
+  tp_indices parents, sizes;
+  bool armed, dropped; // some edge is
+} tp_islands;
+
+void tp_islands_free(tp_islands *islands);
+size_t tp_islands_bytes(const tp_islands *islands);
+
+// Lists the round's edges, with only their contacts and bodies. Both are false when memory runs out.
+bool tp_islands_list_edges(tp_islands *islands, const tp_round *round, const tp_world *world);
+
+// With the motion rows of all the round's bodies.
+bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step,
+                     const tp_motion *motion);
+
+// TP_NONE if none solves it.
+static inline uint32_t tp_edge_island(const tp_islands *islands, const tp_island_edge *edge) {
+  return islands->members.items[edge->slots[0] ? edge->slots[0] : edge->slots[1]].island;
+}

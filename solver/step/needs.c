@@ -1,0 +1,214 @@
+// A contact is a spring of the frequency ω = ω̂ / h, for the substep h. So a force F presses it in by F w h² / ω̂², where
+// w is the inverse mass of its two bodies. Every other need follows from the law of size: times go as √(length / a).
+#include "solver/step/needs.h"
+
+#include "solver/rigid/contacts/approach.h"
+
+static const float omega_squared = (float)(4 * TP_PI * TP_PI) * TP_CONTACT_HERTZ_SHARE * TP_CONTACT_HERTZ_SHARE;
+
+static float time_for(float way, float speed) { return speed * 1e30f > way ? way / speed : FLT_MAX; }
+
+static float turning_pass(const tp_body *body, tp_vec3 spin) {
+  const tp_collider *collider = &body->solid->collider;
+  if (collider->spin_radius == 0 && tp_solid_is_even(body->solid)) return FLT_MAX;
+  tp_vec3 spindle = tp_rotate(body->rotation, collider->spindle);
+  float tumbling = tp_length(tp_add_scaled(spin, spindle, -tp_dot(spin, spindle)));
+  return tp_min(time_for(TP_PASS_ANGLE, tumbling), time_for(TP_PASS_SPIN_ANGLE, tp_length(spin)));
+}
+
+tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *motion, uint32_t slot,
+                                  const tp_body *body) {
+  tp_body_summary summary = {FLT_MAX, FLT_MAX, FLT_MAX, 0, FLT_MAX, FLT_MAX, FLT_MAX, step->substep_seconds,
+                             false,   false};
+  if (!body) return summary;
+  bool dynamic = body->kind == TP_BODY_DYNAMIC;
+  if (dynamic) summary.mass = body->mass;
+  summary.moves = dynamic && slot <= step->moving_count;
+  // Contacts with a heavy guest are the light body's affair, and its turning shows as travel.
+  if (summary.moves || !dynamic) summary.turning_pass = turning_pass(body, motion->velocities[slot].angular);
+  if (!dynamic) return summary;
+  const tp_collider *collider = &body->solid->collider;
+  summary.thickness = 2 * collider->inner_radius;
+  summary.outer_radius = collider->outer_radius;
+  if (!summary.moves) return summary;
+  summary.acceleration = tp_length(motion->accelerations[slot].linear);
+  float per_length = time_for(1, summary.acceleration);
+  if (per_length < FLT_MAX) {
+    summary.touching_pass =
+        TP_PASS_SHARE * sqrtf(2 * sqrtf(collider->inner_radius * collider->outer_radius) * per_length);
+    summary.touching_substep = TP_SUBSTEP_SHARE * sqrtf(summary.thickness * per_length);
+  }
+  if (body->division.substeps > step->least_substeps)
+    summary.last_substep = step->step_seconds / (float)body->division.substeps;
+  summary.is_held = body->joint_count || body->coupled || (body->colors & (body->colors - 1));
+  return summary;
+}
+
+tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary) {
+  const tp_body_properties *properties = body->properties;
+  tp_needs needs = TP_NO_NEEDS;
+  if (body->division.longest_pass > 0) needs.pass = body->division.longest_pass;
+  if (body->division.longest_substep > 0) needs.substep = body->division.longest_substep;
+  // A steady push holds its direction, and meets the same inertia, only for a pass.
+  if (properties->force_is_local && tp_dot(properties->force, properties->force) > 0)
+    needs.pass = tp_min(needs.pass, time_for(TP_PASS_ANGLE / 2, tp_length(body->spin)));
+  if (tp_dot(properties->torque, properties->torque) > 0) needs.pass = tp_min(needs.pass, summary->turning_pass);
+  return needs;
+}
+
+typedef struct contact_survey {
+  const tp_step_context *step;
+  const tp_motion *motion;
+  const tp_contact *contact;
+  uint32_t slots[2];
+  const tp_body_summary *a, *b;
+  float thickness, inverse_mass;
+  float mass_ratio; // of the heavier to the lighter, if that is held and both move; else 1
+} contact_survey;
+
+static float inverse_mass_of(const tp_body_summary *summary) { return summary->moves ? 1 / summary->mass : 0; }
+
+static float most_inverse_inertia(const contact_survey *at, int side) {
+  tp_vec3 diagonal = at->motion->solver_bodies.items[at->slots[side]].diagonal;
+  return tp_max(diagonal.x, tp_max(diagonal.y, diagonal.z));
+}
+
+// The substep in which the force presses the contact in by as much as may be.
+static float substep_for_force(const contact_survey *at, float force) {
+  return sqrtf(time_for(omega_squared * TP_SINK_SHARE * at->thickness, force * at->inverse_mass));
+}
+
+// A load off the centres presses up to four times as deep. Any depth beyond that is left from a hit, and passes.
+static void bear_load(const contact_survey *at, float load, tp_needs *needs) {
+  float depth = -tp_contact_least_separation(at->contact), last = tp_min(at->a->last_substep, at->b->last_substep);
+  float measured = last * sqrtf(time_for(TP_SINK_SHARE * at->thickness, depth));
+  needs->substep = tp_min(needs->substep, tp_max(measured, substep_for_force(at, 4 * load)));
+  // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
+  if (!at->a->moves || !at->b->moves || at->contact->point_count < 2) return;
+  needs->buckling_per_force =
+      (most_inverse_inertia(at, 0) + most_inverse_inertia(at, 1)) / (omega_squared * at->thickness);
+  needs->buckling = load * needs->buckling_per_force;
+}
+
+// The weight of a heavy body is known before it presses.
+static void foresee_load(const contact_survey *at, tp_needs *needs) {
+  int heavy = at->b->mass > at->a->mass;
+  float along = tp_dot(at->motion->accelerations[at->slots[heavy]].linear, at->contact->normal);
+  float force = heavy ? -along * at->b->mass : along * at->a->mass;
+  needs->substep = tp_min(needs->substep, substep_for_force(at, force));
+}
+
+static bool is_notable(const contact_survey *at, float speed) {
+  const tp_body *a = tp_world_body(at->step->world, at->contact->a),
+                *b = tp_world_body(at->step->world, at->contact->b);
+  if (b->kind == TP_BODY_ARMED && speed > b->properties->trigger_speed) return true;
+  float slowest = tp_slowest_bounce(at->motion, at->slots[!at->a->moves], at->contact, at->thickness);
+  if (speed <= slowest) return false;
+  if (at->contact->bounce * speed > slowest || a->joint_count || b->joint_count) return true;
+  if (at->mass_ratio > TP_HEAVY_HIT_RATIO && speed > 2 * slowest) return true;
+  float falling = TP_HARD_HIT_SHARE * at->thickness * tp_max(at->a->acceleration, at->b->acceleration);
+  return speed * at->step->step_seconds > TP_HARD_HIT_SHARE * at->thickness && speed * speed > 4 * falling;
+}
+
+// What lies on something can topple faster than it falls.
+static float soonest_arrival(const contact_survey *at, float gap, float speed, float acceleration) {
+  const tp_world *world = at->step->world;
+  if (tp_world_body(world, at->contact->a)->supported) acceleration += 2 * at->a->acceleration;
+  if (tp_world_body(world, at->contact->b)->supported) acceleration += 2 * at->b->acceleration;
+  return tp_arrive(gap, speed, acceleration).time;
+}
+
+// For a point that bears no load. Returns when it touches.
+static float meet_point(const contact_survey *at, const tp_contact_point *point, tp_needs *needs) {
+  float touch = TP_TOUCH_SHARE * at->thickness, gap = tp_max(point->separation - touch / 2, 0);
+  float speed = tp_closing_speed(at->motion, at->slots, at->contact, point);
+  tp_arrival arrival = {0, speed};
+  float acceleration = 0;
+  if (point->separation > touch || speed < 0) {
+    acceleration = tp_closing_acceleration(at->step->world, at->motion, at->slots, at->contact);
+    arrival = tp_arrive(gap, speed, acceleration);
+  }
+  float first_touch = point->separation < 0 ? 0 : arrival.time;
+  if (arrival.time > 2 * at->step->seconds || arrival.speed <= 0) return first_touch;
+  float pass = tp_max(arrival.time, time_for(TP_HARD_HIT_SHARE * at->thickness, arrival.speed));
+  float substep = time_for(TP_HIT_SUBSTEP_SHARE * at->thickness, arrival.speed * sqrtf(at->mass_ratio));
+  if (arrival.time > at->step->seconds) substep = FLT_MAX;
+  if (is_notable(at, arrival.speed)) {
+    float soonest = arrival.time > 0 && speed > 0 ? soonest_arrival(at, gap, speed, acceleration) : arrival.time;
+    needs->next_hit = tp_min(needs->next_hit, soonest);
+    needs->hit_pass = tp_min(needs->hit_pass, pass);
+    needs->hit_substep = tp_min(needs->hit_substep, substep);
+  } else {
+    needs->pass = tp_min(needs->pass, pass);
+    needs->substep = tp_min(needs->substep, substep);
+  }
+  return first_touch;
+}
+
+// The contact's plane holds only for a short way along a curved or an ending surface.
+static float travel_pass(const contact_survey *at) {
+  const tp_contact *contact = at->contact;
+  tp_vec3 arm = tp_sub(contact->points[0].anchor_b, contact->points[0].anchor_a);
+  tp_vec3 velocity = tp_sub(at->motion->velocities[at->slots[0]].linear,
+                            at->b->mass == FLT_MAX ? tp_motion_velocity_at(at->motion, at->slots[1], arm)
+                                                   : at->motion->velocities[at->slots[1]].linear);
+  float speed = tp_length(tp_add_scaled(velocity, contact->normal, -tp_dot(velocity, contact->normal)));
+  float smaller = tp_min(at->a->outer_radius, at->b->outer_radius);
+  if (speed * at->step->step_seconds < TP_PASS_ANGLE * smaller) return FLT_MAX;
+  const tp_solid *solid = tp_world_body(at->step->world, contact->b)->solid;
+  if (solid->endless) return FLT_MAX;
+  float way = TP_PASS_TRAVEL_SHARE * smaller;
+  if (!solid->concave) way = tp_min(way, TP_PASS_ANGLE * (at->a->outer_radius + solid->collider.outer_radius));
+  return time_for(way, speed);
+}
+
+static contact_survey begin_survey(const tp_step_context *step, const tp_motion *motion,
+                                   const tp_body_summary *summaries, const tp_contact *contact) {
+  const tp_world *world = step->world;
+  contact_survey at = {step,
+                       motion,
+                       contact,
+                       {world->slots.items[contact->a], tp_motion_second_slot(motion, world, contact)},
+                       .mass_ratio = 1};
+  at.a = &summaries[at.slots[0]];
+  at.b = &summaries[world->slots.items[contact->b]];
+  at.thickness = tp_min(at.a->thickness, at.b->thickness);
+  at.inverse_mass = inverse_mass_of(at.a) + inverse_mass_of(at.b);
+  const tp_body_summary *light = at.a->mass < at.b->mass ? at.a : at.b, *heavy = light == at.a ? at.b : at.a;
+  if (light->is_held && heavy->moves) at.mass_ratio = heavy->mass / light->mass;
+  return at;
+}
+
+void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp_motion *motion,
+                     const tp_body_summary *summaries) {
+  const tp_world *world = step->world;
+  const tp_contact *contact = &world->contacts.items[world->active_contacts.items[edge->contact]];
+  contact_survey at = begin_survey(step, motion, summaries, contact);
+  *edge = (tp_island_edge){.needs = TP_NO_NEEDS,
+                           .first_touch = FLT_MAX,
+                           .contact = edge->contact,
+                           .bodies = {contact->a, contact->b},
+                           .slots = {at.a->moves ? at.slots[0] : 0, at.b->moves ? at.slots[1] : 0},
+                           .deforms = at.slots[1] > motion->body_count};
+  if (!at.a->moves && !at.b->moves) return;
+  tp_needs *needs = &edge->needs;
+  edge->uneven =
+      at.b->mass < FLT_MAX && tp_is_negligible(tp_min(at.a->mass, at.b->mass), tp_max(at.a->mass, at.b->mass));
+  edge->armed = world->pairs.items[contact->pair].watched && tp_world_body(world, contact->b)->kind == TP_BODY_ARMED;
+  float load = 0;
+  for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
+    load += point->force;
+    edge->first_touch = tp_min(edge->first_touch, point->force > 0 ? 0 : meet_point(&at, point, needs));
+  }
+  needs->pass = tp_min(needs->pass, tp_min(at.a->turning_pass, at.b->turning_pass));
+  if (edge->first_touch > step->seconds) return;
+  edge->loaded = load > 0;
+  if (edge->loaded) bear_load(&at, load, needs);
+  if (!edge->loaded && at.mass_ratio > TP_HEAVY_HIT_RATIO) foresee_load(&at, needs);
+  // Up to a hit that is timed, the contact does nothing.
+  bool waits = needs->next_hit > 0 && needs->next_hit <= edge->first_touch;
+  float *pass = waits ? &needs->hit_pass : &needs->pass, *substep = waits ? &needs->hit_substep : &needs->substep;
+  float touching = tp_min(travel_pass(&at), tp_min(at.a->touching_pass, at.b->touching_pass));
+  *pass = tp_min(*pass, tp_max(edge->first_touch, touching));
+  *substep = tp_min(*substep, tp_min(at.a->touching_substep, at.b->touching_substep));
+}

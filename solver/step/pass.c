@@ -1,0 +1,95 @@
+#include "solver/step/pass.h"
+
+#include "solver/core/assert.h"
+#include "solver/core/cancel.h"
+#include "solver/step/touches.h"
+
+enum { SLOTS_PER_TASK = 1024, MOST_SOLVERS = 8 };
+
+void tp_pass_solver_free(tp_pass_solver *solver) {
+  tp_contact_solver_free(&solver->contacts);
+  tp_impact_solver_free(&solver->impacts);
+  TP_RELEASE(solver->records);
+}
+
+size_t tp_pass_solver_bytes(const tp_pass_solver *solver) {
+  return TP_BYTES(solver->contacts.rows) + TP_BYTES(solver->contacts.sorted) + TP_BYTES(solver->contacts.batches) +
+         tp_impact_solver_bytes(&solver->impacts) + TP_BYTES(solver->records);
+}
+
+// The other solvers that take part.
+typedef struct partakers {
+  const tp_substep_hooks *all[MOST_SOLVERS];
+  uint32_t count;
+} partakers;
+
+#define CALL_HOOKS(others, function, ...) \
+  for (uint32_t i = 0; i < (others)->count; i++) \
+    if ((others)->all[i]->function) (others)->all[i]->function((others)->all[i]->context, ##__VA_ARGS__)
+
+static bool begin_others(partakers *others, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
+                         bool coupled) {
+  for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++) {
+    if ((each->couple && !coupled) || (!step->substeps && !each->impact)) continue;
+    TP_ASSERT(others->count < MOST_SOLVERS);
+    others->all[others->count++] = each;
+    if (each->begin && !each->begin(each->context, step, motion)) return false;
+  }
+  return true;
+}
+
+bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
+                   bool coupled) {
+  partakers others = {0};
+  tp_contact_solver *contacts = &solver->contacts;
+  solver->records.count = 0;
+  if (!begin_others(&others, step, motion, hooks, coupled) || !tp_contact_solver_begin(contacts, step, motion) ||
+      !tp_records_open(&solver->records, contacts))
+    return false;
+  hooks->lap(hooks->context, TP_PHASE_PREPARE);
+  const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
+  tp_motion_job job = {motion, step->substep_seconds};
+  for (uint32_t substep = 0; substep < step->substeps && !tp_cancelled(1); substep++) {
+    tp_parallel_for(step->tasks, kernels->accelerate, &job, motion->count - 1, SLOTS_PER_TASK);
+    if (substep == 0) {
+      CALL_HOOKS(&others, warm_start);
+      tp_contact_solver_run(contacts, TP_CONTACTS_WARM_START);
+    }
+    CALL_HOOKS(&others, push);
+    tp_contact_solver_run(contacts, TP_CONTACTS_PUSH);
+    tp_parallel_for(step->tasks, kernels->advance, &job, motion->count - 1, SLOTS_PER_TASK);
+    CALL_HOOKS(&others, relax);
+    tp_contact_solver_run(contacts, TP_CONTACTS_RELAX);
+    tp_records_add_substep(&solver->records, contacts);
+  }
+  tp_contact_solver_run(contacts, TP_CONTACTS_BOUNCE);
+  tp_records_add_bounce(&solver->records, contacts);
+  tp_contact_solver_end(contacts);
+  CALL_HOOKS(&others, read, &solver->records);
+  CALL_HOOKS(&others, end);
+  hooks->lap(hooks->context, TP_PHASE_SOLVE);
+  return true;
+}
+
+static void sweep_others(void *context) { CALL_HOOKS((const partakers *)context, impact); }
+
+tp_impact_outcome tp_solve_instant(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
+                                   const tp_step_hooks *hooks, bool may_release) {
+  partakers others = {0};
+  solver->records.count = 0;
+  if (!begin_others(&others, step, motion, hooks, false)) {
+    step->world->out_of_memory = true;
+    return TP_IMPACT_FAILED;
+  }
+  bool solved = tp_solve_impact(&solver->impacts, step, motion,
+                                (tp_impact_hook){others.count ? sweep_others : NULL, &others}, &solver->records);
+  hooks->lap(hooks->context, TP_PHASE_SOLVE);
+  bool releases = false;
+  for (uint32_t i = 0; may_release && i < solver->records.count; i++)
+    releases |= tp_record_report_impact(&solver->records.items[i], step);
+  if (releases) return TP_IMPACT_RELEASES;
+  if (!solved) return TP_IMPACT_FAILED;
+  CALL_HOOKS(&others, read, &solver->records);
+  CALL_HOOKS(&others, end);
+  return TP_IMPACT_SOLVED;
+}

@@ -1,0 +1,28 @@
+// Solves the bodies and contacts of one pass or impact. It changes their motion rows, and not yet the bodies.
+#pragma once
+
+#include "solver/rigid/contacts/impact_solver.h"
+#include "solver/step/hooks.h"
+
+// Start it zeroed.
+typedef struct tp_pass_solver {
+  tp_contact_solver contacts;
+  tp_impact_solver impacts;
+  tp_contact_records records; // of the last pass or impact
+} tp_pass_solver;
+
+void tp_pass_solver_free(tp_pass_solver *solver);
+size_t tp_pass_solver_bytes(const tp_pass_solver *solver);
+
+// `coupled` takes in the solvers that work in whole steps. False, with nothing moved, when memory runs out.
+bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
+                   bool coupled);
+
+typedef enum tp_impact_outcome {
+  TP_IMPACT_SOLVED,
+  TP_IMPACT_RELEASES, // armed bodies, which are in the world's impacts. It is to be solved again with them free.
+  TP_IMPACT_FAILED,
+} tp_impact_outcome;
+
+tp_impact_outcome tp_solve_instant(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
+                                   const tp_step_hooks *hooks, bool may_release);

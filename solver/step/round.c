@@ -1,0 +1,165 @@
+#include "solver/step/round.h"
+
+#include "solver/rigid/pairs.h"
+#include "solver/step/needs.h"
+
+#include <string.h>
+
+void tp_round_free(tp_round *round) {
+  tp_broad_phase_free(&round->broad_phase);
+  tp_narrow_phase_free(&round->narrow_phase);
+  TP_RELEASE(round->bodies);
+  TP_RELEASE(round->pairs);
+  TP_RELEASE(round->rewound);
+}
+
+size_t tp_round_bytes(const tp_round *round) {
+  size_t bytes = TP_BYTES(round->bodies) + TP_BYTES(round->pairs) + TP_BYTES(round->rewound) +
+                 TP_BYTES(round->narrow_phase.ranked) + TP_BYTES(round->narrow_phase.sensed);
+  for (int i = 0; i < TP_MAX_WORKERS; i++)
+    bytes += TP_BYTES(round->broad_phase.found[i]) + TP_BYTES(round->narrow_phase.notes[i]) +
+             TP_BYTES(round->narrow_phase.begun[i]);
+  return bytes;
+}
+
+static void set_horizon(const tp_step_context *step, tp_body *body, uint32_t tick) {
+  body->horizon = tp_tick_seconds(step, tp_pass_end(tick, body->division.pass_level) - tick);
+}
+
+// The bounds cover the whole step, since the solvers that work in whole steps look at them too.
+void tp_round_find_pairs(tp_round *round, const tp_step_context *step) {
+  tp_world *world = step->world;
+  tp_step_context all = *step;
+  all.bodies = world->awake.items;
+  all.body_count = world->awake.count;
+  round->is_first = true;
+  round->layer = 0;
+  round->narrow_phase.sensed.count = 0;
+  tp_broad_phase_bound(&all);
+  tp_broad_phase_find(step, &round->broad_phase);
+  for (uint32_t i = 0; i < world->awake.count; i++) set_horizon(step, tp_world_body(world, world->awake.items[i]), 0);
+}
+
+void tp_round_collide_all(tp_round *round, const tp_step_context *step, tp_narrow_scope scope) {
+  tp_broad_phase_find(step, &round->broad_phase);
+  tp_narrow_phase_update(step, &round->narrow_phase, &step->world->active_pairs, scope);
+}
+
+bool tp_round_take_all(tp_round *round, const tp_step_context *step) {
+  const tp_indices *awake = &step->world->awake;
+  if (!TP_RESERVE(round->bodies, awake->count)) return false;
+  if (awake->count) memcpy(round->bodies.items, awake->items, awake->count * sizeof *awake->items);
+  round->bodies.count = round->member_count = awake->count;
+  return true;
+}
+
+typedef struct gathering {
+  tp_round *round;
+  tp_schedule *schedule;
+  const tp_step_context *step;
+  tp_world *world;
+} gathering;
+
+static bool is_member(const gathering *at, const tp_body_progress *progress) {
+  return progress && progress->layer >= at->round->first_layer;
+}
+
+static bool take_in(const gathering *at, tp_body_progress *progress) {
+  if (!progress) return false;
+  if (is_member(at, progress)) return true;
+  progress->layer = at->round->layer;
+  set_horizon(at->step, tp_world_body(at->world, progress->body), at->schedule->tick);
+  return TP_PUSH(at->round->bodies, progress->body);
+}
+
+static bool rewind_neighbour(const gathering *at, uint32_t id) {
+  tp_body_progress *progress = tp_schedule_enter(at->schedule, at->step, id);
+  if (!progress) return false;
+  if (progress->rewound || progress->end == at->schedule->tick) return true;
+  if (!progress->driven && !TP_PUSH(at->round->rewound, id)) return false;
+  tp_progress_rewind(at->schedule, progress, at->step);
+  return true;
+}
+
+// Adds the body's pairs but those that an earlier member has added, with the other body as it was at this tick.
+static bool list_pairs(const gathering *at, uint32_t id) {
+  TP_EACH_PAIR(at->world, id, pair) {
+    uint32_t other = tp_pair_other(&at->world->pairs.items[pair], id);
+    const tp_body_progress *progress = tp_schedule_find(at->schedule, other);
+    if (is_member(at, progress)) {
+      if (progress->layer < at->round->layer || other < id) continue;
+    } else if (tp_world_is_awake(at->world, other) && !rewind_neighbour(at, other)) {
+      return false;
+    }
+    if (!TP_PUSH(at->round->pairs, pair)) return false;
+  }
+  return true;
+}
+
+static bool stay_apart(const gathering *at, const tp_pair *pair, const tp_body_progress *member,
+                       const tp_body_progress *other) {
+  // An island that has used up its work would only add to it.
+  if (other->effort.substeps >= 2 * at->step->most_substeps && !pair->links) return true;
+  float own_mass = tp_world_body(at->world, member->body)->mass, mass = tp_world_body(at->world, other->body)->mass;
+  return !pair->links && ((other->in_crowd && tp_is_negligible(own_mass, mass)) ||
+                          (member->in_crowd && tp_is_negligible(mass, own_mass)));
+}
+
+static bool adopt_bound(const gathering *at, uint32_t id) {
+  const tp_pair *pair = &at->world->pairs.items[id];
+  if (pair->bodies[0] == TP_NONE || !tp_pair_binds(pair)) return true;
+  for (int side = 0; side < 2; side++) {
+    tp_body_progress *other = tp_schedule_find(at->schedule, pair->bodies[side]);
+    if (!other || !other->rewound || tp_world_body(at->world, other->body)->unstable) continue;
+    if (stay_apart(at, pair, tp_schedule_find(at->schedule, pair->bodies[!side]), other)) continue;
+    tp_progress_adopt(at->schedule, other, at->world);
+    if (!take_in(at, other)) return false;
+  }
+  return true;
+}
+
+// Makes the contacts of the members from `first` on. Those that they wake or meet form the next layer.
+static bool collide_layer(const gathering *at, uint32_t first) {
+  tp_round *round = at->round;
+  tp_step_context layer = *at->step;
+  layer.bodies = round->bodies.items + first;
+  layer.body_count = round->bodies.count - first;
+  tp_broad_phase_bound(&layer);
+  tp_broad_phase_find(&layer, &round->broad_phase);
+  uint32_t first_pair = round->pairs.count, first_woken = at->world->awake.count;
+  for (uint32_t i = first; i < round->bodies.count; i++)
+    if (!list_pairs(at, round->bodies.items[i])) return false;
+  if (round->pairs.count == first_pair) return true;
+  tp_indices pairs = {round->pairs.items + first_pair, round->pairs.count - first_pair, 0};
+  tp_narrow_phase_update(&layer, &round->narrow_phase, &pairs, TP_NARROW_MOVED);
+  round->layer++;
+  for (uint32_t i = first_woken; i < at->world->awake.count; i++)
+    if (!take_in(at, tp_schedule_enter(at->schedule, at->step, at->world->awake.items[i]))) return false;
+  // A pair that has ended leaves the list now, as the next layer may reuse its id.
+  uint32_t kept = first_pair;
+  for (uint32_t i = first_pair; i < round->pairs.count; i++) {
+    uint32_t id = round->pairs.items[i];
+    if (!adopt_bound(at, id)) return false;
+    if (at->world->pairs.items[id].bodies[0] != TP_NONE) round->pairs.items[kept++] = id;
+  }
+  round->pairs.count = kept;
+  return true;
+}
+
+bool tp_round_gather(tp_round *round, tp_schedule *schedule, const tp_step_context *step) {
+  gathering at = {round, schedule, step, step->world};
+  round->is_first = false;
+  round->first_layer = ++round->layer;
+  round->bodies.count = round->pairs.count = round->rewound.count = round->narrow_phase.sensed.count = 0;
+  bool done = true;
+  for (tp_body_progress *due = tp_schedule_take(schedule); due && done; due = tp_schedule_take(schedule))
+    done = take_in(&at, due);
+  for (uint32_t first = 0, end = 0; done && first < round->bodies.count; first = end) {
+    end = round->bodies.count;
+    done = collide_layer(&at, first);
+  }
+  for (uint32_t i = 0; i < round->rewound.count; i++)
+    tp_progress_restore(tp_schedule_find(schedule, round->rewound.items[i]), step->world);
+  round->member_count = round->bodies.count;
+  return done;
+}
