@@ -16,6 +16,7 @@ PARTS = {"solver": [], "protocol": [], "server": ["solver", "protocol"], "client
 ORDERS = {
     "solver": "core linear geometry collision rigid points fracture forces step model direction types scene",
     "solver/rigid": ". contacts joints",
+    "solver/rigid/joints": "rows direct net .",
     "solver/points": ". constraints contacts system implicit",
     "solver/types": "force_volume field fluid rule body_group point_object rigid chain particles soft spring_network "
     "joint .",

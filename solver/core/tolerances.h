@@ -89,6 +89,67 @@
 
 // ---- Joints
 
+// A joint's size is how far the smaller of its bodies reaches from the anchor. For an angle, a share of it is radians.
+// A blow's load is its impulse over this many seconds, as for glue.
+#define TP_JOINT_BLOW_SECONDS (1.0f / 60)
+// A jerk is seldom the last, so the tension that it shows fades over this many seconds.
+#define TP_JOINT_MEMORY_SECONDS 0.15f
+// A vector that is shorter than this, in metres or as a sine, has no direction.
+#define TP_JOINT_LEAST_LENGTH 1e-9
+// Twist has no meaning once the two axes oppose each other, so its row fades out below this 1 + cosine.
+#define TP_JOINT_TWIST_FADE 0.05
+// A twist that jumps by more than this between two passes was placed by hand.
+#define TP_JOINT_PLACED_ANGLE 0.1
+// An error of a 1 m joint closes at this speed, in m/s, which flings nothing about. It goes as the root of the length.
+#define TP_JOINT_CLOSING_SPEED 5.0
+
+// A group is solved directly if a factorisation takes no more products of blocks than this many, and so many for each
+// body. A tree takes 3 for each, a ladder 6, and a square net of 15 by 15 is at the limit.
+#define TP_JOINT_FREE_WORK 4096
+#define TP_JOINT_WORK_PER_BODY 24
+// A hard row weighs this many times its group's mass. The most makes a tree rigid, and leaves 11 digits for its light
+// bodies. The least lets fast turning stretch a loop by 0.1% at most.
+#define TP_JOINT_MOST_GAIN 1e5
+#define TP_JOINT_LEAST_GAIN 30.0
+// Between those, a joint in a loop gives by 1e-5 of its size under the group's weight on Earth, as steel parts do. This
+// is that acceleration over that share, in m/s².
+#define TP_JOINT_LOOP_STIFFNESS 9.81e5
+// An impact is solved in many sweeps, each of which takes up what this gain leaves.
+#define TP_JOINT_IMPACT_GAIN 1e4
+// A hard row stretches by no more than this share, and then flows.
+#define TP_JOINT_MOST_STRETCH 0.01
+// This share of each diagonal entry is added to it, so that rounding cannot make a pivot negative.
+#define TP_JOINT_ROUNDING 1e-14
+// What a row does by less than this share in a substep is noise.
+#define TP_JOINT_SLOP_SHARE 1e-9
+// A limit is reached within this share.
+#define TP_JOINT_TOUCH_SHARE 1e-3
+// A push follows its rows' curves to this share of them. What is left does under 1e-5 of the energy as work.
+#define TP_JOINT_CURVING_SHARE 1e-3
+// An error over this share is projected away. It is well over the rounding of a pose.
+#define TP_JOINT_ERROR_SHARE 2e-5
+// One step of that turns a body by no more than this, as far as its linear model is of use.
+#define TP_JOINT_PROJECTION_ANGLE 0.25
+// If it promises to mend less than this share, the joints disagree, and are as near as they can come.
+#define TP_JOINT_LEAST_PROGRESS 1e-3
+// The share by which bodies are shifted to find their geometric stiffness: far from both rounding and curvature.
+#define TP_JOINT_PROBE_SHARE 1e-6
+// The radians of a vibration under tension that a substep should take. It is unstable from 2 on, and is steadied by
+// added mass from the second on.
+#define TP_JOINT_FLUTTER_ANGLE 0.7
+#define TP_JOINT_STEADYING_ANGLE 1.4
+// The share by which the velocity that steadies a body follows its own in each substep.
+#define TP_JOINT_SMOOTHING 0.5
+// A spring is explicit, and keeps its energy, up to this many radians of its swing in a substep. From 1 on it is
+// implicit.
+#define TP_JOINT_EXPLICIT_ANGLE 0.5
+
+// A joint of a net is a spring at this share of the substep rate, with this damping ratio: as stiff as stays calm.
+#define TP_NET_HERTZ_SHARE 0.25f
+#define TP_NET_DAMPING_RATIO 2.0f
+// A row with less than this share of its diagonal left is implied by the earlier ones, to the rounding of floats.
+#define TP_NET_LEAST_PIVOT 2e-6f
+
 // ---- Points
 
 // A point has this share of its inertia about its own arm too, so that the inertia of a line can be inverted.

@@ -1,5 +1,6 @@
 """Short ways to write joints and the things that they hold."""
 
+import itertools
 import math
 
 import numpy as np
@@ -40,6 +41,14 @@ def chain(count, load, degrees=0, kind="ball", **parameters):
         objects.append(ball(f"link {i}", (step * (i + 0.5)).tolist(), 0.08, mass=load if i == count - 1 else 1))
         objects.append(joint(kind, f"link {i}", i and f"link {i - 1}", (step * i).tolist(), f"joint {i}", **parameters))
     return objects
+
+
+def tangle(name):
+    """Specks on slack ropes. They do nothing to the body, but make its group too dense to be solved directly."""
+    places = {"type": "list", "positions": [[i, 50, 0] for i in range(32)]}
+    specks = ball("specks", radius=0.1, clones=places, collides_with=[], gravity_scale=0)
+    ends = [(name, ["specks", 0]), *itertools.combinations((["specks", i] for i in range(32)), 2)]
+    return [specks, *(joint("distance", a, b, name=f"slack {i}", max=1e4) for i, (a, b) in enumerate(ends))]
 
 
 def machine():

@@ -100,6 +100,21 @@ def test_the_cart_crosses_the_hump_and_brakes(example):
     assert body["position"][0, 0] > 2.5 and np.abs(body["velocity"]).max() < 0.1
 
 
+def test_the_lift_raises_a_tonne_level_and_with_the_force_that_its_levers_ask(example):
+    scene = example("lift")
+    start = scene["tonne"].state()["position"][0]
+    top = scene.step(400, state=True)["state"].objects
+    # Between arms at the angle θ the ram is √(1.69 + 9.2 sin² θ) long, and each of three stages is 2 sin θ high.
+    first = np.sin(np.radians(12))
+    length = np.sqrt(1.69 + 9.2 * first**2) + 0.22 * 4.8
+    sine = np.sqrt((length**2 - 1.69) / 9.2)
+    assert top["tonne"]["position"][0] - start == pytest.approx([0, 6 * (sine - first), 0], abs=0.01)
+    assert top["deck"]["rotation"][0][:3] == pytest.approx([0, 0, 0], abs=0.002)
+    raised = 6 * (1000 + 120) + 80 * (1 + 3 + 5) + 30 * 1.6
+    assert scene["ram"].get()["force"] == pytest.approx(9.81 * raised * length / (9.2 * sine), rel=0.02)
+    assert scene.step(400, state=True)["state"].objects["tonne"]["position"][0] == pytest.approx(start, abs=0.01)
+
+
 def test_the_loose_balloons_reach_the_ceiling(example):
     objects = example("balloons").step(480, state=True)["state"].objects
     assert [objects[f"balloon {i}"]["position"][0, 1] > 3.5 for i in range(6)] == [True, False] * 3

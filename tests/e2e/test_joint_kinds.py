@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, about_z, after, ball, box, near, rotate, speed, track, within
-from joints import AXES, X, Y, Z, angle, chain, cube, joint, period
+from joints import AXES, X, Y, Z, angle, chain, cube, joint, period, tangle
 
 from bench import quality, scenes
 
@@ -13,12 +13,14 @@ KICK = {"initial_velocity": [1, 2, 3], "initial_angular_velocity": [0.4, 0.5, 0.
 PIN = {"linear": AXES, "min": 0, "max": 0}
 
 
-@pytest.fixture(params=["alone", "in a tree", "in a loop"])
+@pytest.fixture(params=["alone", "in a tree", "in a loop", "in a net"])
 def rig(request, make_scene):
-    """Makes a scene whose joint takes each of the solver's ways, by fixing specks to the body "box"."""
+    """Makes a scene whose joint takes each of the solver's ways, by joining specks to the body "box"."""
 
     def make(objects, **settings):
         position = objects[0]["position"]
+        if request.param == "in a net":
+            return make_scene([*objects, *tangle("box")], **{"allow_sleep": False, **settings})
         count = ["alone", "in a tree", "in a loop"].index(request.param)
         speck = [ball("speck", position, 0.3, mass=1e-3, collides_with=[], **kick(objects[0]))] * (count > 0)
         welds = [joint("fixed", "speck", "box", position, f"weld {i}") for i in range(count)]
@@ -136,6 +138,27 @@ def test_a_motor_stops_at_a_limit_and_follows_keys(rig):
     scene = rig([cube(), joint("hinge", axis=Z, limits=[-2, 1], keys=keys)])
     assert angle(after(scene, 59, "box")) == near([1])
     assert angle(after(scene, 91, "box")) == near([-0.5])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "stop"),
+    [
+        ({"kind": "hinge", "axis": Z, "motor": {"speed": 0}}, 0),
+        ({"kind": "hinge", "axis": Z, "limits": [-0.5, 0.5]}, -0.5),
+        ({"kind": "ball", "axis": X, "cone": 0.5}, -0.5),
+    ],
+)
+def test_a_brake_or_a_limit_holds_a_body_that_is_far_from_the_pivot(rig, parameters, stop):
+    path = track(rig([ball("box", X, 0.1), joint(**parameters)]), 120, "box")["position"]
+    assert np.linalg.norm(path, axis=1) == within([1] * 120, 0.01)
+    assert path[-1] == within([math.cos(stop), math.sin(stop), 0], 0.01)
+
+
+def test_a_hinge_that_is_placed_within_its_limits_stays_there(rig):
+    scene = rig([cube(initial_angular_velocity=[0, 0, 5]), joint("hinge", axis=Z, limits=[-2.8, 2.8])])
+    scene.step(60)
+    scene["box"].place(rotation=about_z(-60), angular_velocity=[0, 0, 0])
+    assert rotate(after(scene, 30, "box")["rotation"][0], X) == within(rotate(about_z(-60), X), 0.01)
 
 
 def test_a_motor_turns_b_back(make_scene):

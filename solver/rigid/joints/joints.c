@@ -1,77 +1,77 @@
 #include "solver/rigid/joints/joints.h"
 
-#include "solver/rigid/joints/geometric_stiffness.h"
-#include "solver/rigid/joints/plan.h"
+#include "solver/core/assert.h"
+#include "solver/rigid/joints/direct/pass.h"
 
-#include <string.h>
+enum { GROUPS_PER_TASK = 2, JOINTS_WORTH_THREADS = 128 };
 
-enum { BATCHES_PER_TASK = 16, ISLANDS_PER_TASK = 2, JOINTS_WORTH_THREADS = 256 };
-
-// What is needed to see whether a joint is active, without reading it.
+// What is needed to see whether a joint is in the right group, without reading it.
 typedef struct tp_joint_entry {
   tp_joint *joint;
   uint32_t bodies[2];
-  uint8_t movable; // as planned: a bit for each side, and none if it is not active
+  uint8_t dynamic; // as it was grouped: a bit for each side, and none if the joint holds nothing
 } tp_joint_entry;
 
-typedef struct tp_joint_work {
-  tp_joint_plan plan;
-  TP_ARRAY(tp_geometric_stiffness) needs;
-  tp_joint_job job;
-  tp_joint_kernel *rows_kernel, *points_kernel;
-  // For the task under way.
-  tp_joint_batch *batches;
-  tp_joint_phase phase;
-} tp_joint_work;
-
 void tp_joints_free(tp_joints *joints) {
-  if (joints->work) {
-    tp_joint_plan_free(&joints->work->plan);
-    TP_RELEASE(joints->work->needs);
-  }
-  free(joints->work);
+  tp_joint_groups_free(&joints->groups);
   TP_RELEASE(joints->entries);
-  TP_RELEASE(joints->active);
+  TP_RELEASE(joints->solving);
+  TP_RELEASE(joints->ran);
   TP_RELEASE(joints->notable);
   *joints = (tp_joints){0};
 }
 
 size_t tp_joints_bytes(const tp_joints *joints) {
-  return TP_BYTES(joints->entries) + TP_BYTES(joints->active) + TP_BYTES(joints->notable) +
-         (joints->work ? tp_joint_plan_bytes(&joints->work->plan) + TP_BYTES(joints->work->needs) : 0);
+  return TP_BYTES(joints->entries) + TP_BYTES(joints->solving) + TP_BYTES(joints->ran) + TP_BYTES(joints->notable) +
+         tp_joint_groups_bytes(&joints->groups);
 }
 
 bool tp_joints_reserve(tp_joints *joints, size_t wanted) {
-  if (!joints->work) joints->work = calloc(1, sizeof *joints->work);
-  return joints->work && TP_RESERVE(joints->entries, wanted) && TP_RESERVE(joints->active, wanted) &&
-         TP_RESERVE(joints->notable, wanted);
+  return TP_RESERVE(joints->entries, wanted) && TP_RESERVE(joints->solving, wanted) &&
+         TP_RESERVE(joints->ran, wanted) && TP_RESERVE(joints->notable, wanted);
+}
+
+tp_joint_state tp_joint_present_state(const tp_joint *joint) {
+  return joint->batch ? tp_joint_net_state(joint) : joint->state;
+}
+
+void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
+  if (joint->batch) tp_joint_net_load(joint, world);
+}
+
+static void dissolve(tp_joints *joints, tp_joint_group *group) {
+  if (!group) return;
+  for (uint32_t i = 0; group->has_run && i < joints->ran.count; i++)
+    if (joints->ran.items[i] == group) joints->ran.items[i] = joints->ran.items[--joints->ran.count];
+  tp_joint_group_dissolve(&joints->groups, group);
+  joints->regroup = true;
 }
 
 void tp_joints_add(tp_joints *joints, tp_joint *joint) {
+  TP_ASSERT(joint->row_count > 0 && joint->row_count <= TP_JOINT_MAX_ROWS && !joint->group);
+  TP_ASSERT(joints->entries.count < joints->entries.capacity && joint->ends[0].body != joint->ends[1].body);
   joint->place = joints->entries.count++;
   joints->entries.items[joint->place] = (tp_joint_entry){joint, {joint->ends[0].body, joint->ends[1].body}, 0};
 }
 
 void tp_joints_remove(tp_joints *joints, tp_joint *joint) {
   tp_joint_entry *entry = &joints->entries.items[joint->place];
-  joints->replan |= entry->movable != 0;
+  TP_ASSERT(entry->joint == joint);
+  dissolve(joints, joint->group);
   *entry = joints->entries.items[--joints->entries.count];
   entry->joint->place = joint->place;
   joint->place = TP_NONE;
-  joint->batch = NULL;
+  joint->peak = (tp_joint_load){0};
+  joint->failed = false;
 }
 
-static uint8_t movable_sides(const tp_world *world, const tp_joint_entry *entry) {
-  const uint32_t *bodies = entry->bodies;
-  if (!(bodies[0] != TP_NONE && tp_world_is_awake(world, bodies[0])) &&
-      !(bodies[1] != TP_NONE && tp_world_is_awake(world, bodies[1])))
-    return 0;
+static uint8_t dynamic_sides(const tp_world *world, const tp_joint_entry *entry) {
   uint8_t sides = 0;
   for (int side = 0; side < 2; side++) {
-    if (bodies[side] == TP_NONE) continue;
-    tp_body_kind kind = tp_world_body(world, bodies[side])->kind;
+    if (entry->bodies[side] == TP_NONE) continue;
+    tp_body_kind kind = tp_world_body(world, entry->bodies[side])->kind;
     if (kind == TP_BODY_ABSENT) return 0;
-    if (kind == TP_BODY_DYNAMIC && tp_world_is_awake(world, bodies[side])) sides |= 1 << side;
+    if (kind == TP_BODY_DYNAMIC) sides |= 1 << side;
   }
   return sides;
 }
@@ -81,99 +81,81 @@ static int compare_joints(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-static bool update_plan(tp_joints *joints, const tp_world *world) {
-  if (!world->awake.count && !joints->active.count) return true;
-  tp_joint_entry *entries = joints->entries.items;
-  for (uint32_t i = 0; i < joints->entries.count; i++) {
-    uint8_t movable = movable_sides(world, &entries[i]);
-    joints->replan |= movable != entries[i].movable;
-    entries[i].movable = movable;
-  }
-  if (!joints->replan) return true;
-  joints->active.count = 0;
-  for (uint32_t i = 0; i < joints->entries.count; i++) {
-    tp_joint *joint = entries[i].joint;
-    if (joint->batch) joint->state = tp_joint_present_state(joint);
-    joint->batch = NULL;
-    if (entries[i].movable) joints->active.items[joints->active.count++] = joint;
-  }
-  if (joints->active.count) qsort(joints->active.items, joints->active.count, sizeof(tp_joint *), compare_joints);
-  joints->replan = !tp_joint_plan_build(&joints->work->plan, world, joints->active.items, joints->active.count);
-  for (uint32_t i = 0; i < joints->active.count; i++) tp_joint_refresh(joints->active.items[i], world);
-  return !joints->replan;
+static void sort_notable(tp_joints *joints) {
+  if (joints->notable.count)
+    qsort((void *)joints->notable.items, joints->notable.count, sizeof(tp_joint *), compare_joints);
 }
 
-static void work_on_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  (void)worker;
-  const tp_joint_work *work = context;
-  for (tp_joint_batch *batch = work->batches + begin; batch < work->batches + end; batch++)
-    (batch->point ? work->points_kernel : work->rows_kernel)(&work->job, batch, work->phase);
+static bool update_groups(tp_joints *joints, const tp_world *world) {
+  tp_joint_entry *entries = joints->entries.items, *end = entries + joints->entries.count;
+  for (tp_joint_entry *entry = entries; entry < end; entry++) {
+    uint8_t dynamic = dynamic_sides(world, entry);
+    if (dynamic == entry->dynamic) continue;
+    entry->dynamic = dynamic;
+    joints->regroup = true;
+    for (int side = 0; side < 2; side++) dissolve(joints, tp_joint_group_of(&joints->groups, entry->bodies[side]));
+  }
+  if (!joints->regroup) return true;
+  joints->notable.count = 0;
+  for (const tp_joint_entry *entry = entries; entry < end; entry++)
+    if (entry->dynamic && !entry->joint->group) joints->notable.items[joints->notable.count++] = entry->joint;
+  sort_notable(joints);
+  joints->regroup = !tp_joint_groups_form(&joints->groups, world, joints->notable.items, joints->notable.count);
+  return !joints->regroup;
 }
 
-static void work_on_islands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static int compare_groups(const void *first, const void *second) {
+  const tp_joint_group *a = *(tp_joint_group *const *)first, *b = *(tp_joint_group *const *)second;
+  if (!a->net != !b->net) return a->net ? 1 : -1;
+  return compare_joints((const void *)&a->edges->joint, (const void *)&b->edges->joint);
+}
+
+// Lists the groups of the pass's bodies. Returns the count of their joints.
+static uint32_t choose_groups(tp_joints *joints, const uint32_t *bodies, uint32_t body_count) {
+  uint32_t joint_count = 0;
+  joints->pass++;
+  for (uint32_t i = 0; i < body_count; i++) {
+    tp_joint_group *group = tp_joint_group_of(&joints->groups, bodies[i]);
+    if (!group || group->pass == joints->pass) continue;
+    group->pass = joints->pass;
+    joints->solving.items[joints->solving.count++] = group;
+    joints->direct_count += !group->net;
+    joint_count += group->edge_count;
+    if (!group->has_run) joints->ran.items[joints->ran.count++] = group;
+    group->has_run = true;
+  }
+  if (joints->solving.count > 1)
+    qsort((void *)joints->solving.items, joints->solving.count, sizeof(tp_joint_group *), compare_groups);
+  return joint_count;
+}
+
+typedef struct direct_task {
+  const tp_joints *joints;
+  tp_joint_phase phase;
+} direct_task;
+
+static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  const tp_joint_work *work = context;
-  const tp_world *world = work->job.step->world;
-  tp_joint_stage stage = work->phase == TP_JOINTS_PUSH ? TP_JOINT_PUSH : TP_JOINT_RELAX;
+  const direct_task *task = context;
+  const tp_joints *joints = task->joints;
   for (uint32_t i = begin; i < end; i++) {
-    if (work->phase == TP_JOINTS_PREPARE)
-      tp_joint_island_prepare(&work->plan.islands.items[i], world, work->job.motion);
-    else
-      tp_joint_island_solve(&work->plan.islands.items[i], world, work->job.motion, stage);
+    tp_direct_system *system = &joints->solving.items[i]->direct;
+    if (task->phase == TP_JOINTS_PREPARE) tp_direct_begin(system, joints->step, joints->motion);
+    if (task->phase == TP_JOINTS_PUSH) tp_direct_push(system);
+    if (task->phase == TP_JOINTS_RELAX) tp_direct_relax(system);
+    if (task->phase == TP_JOINTS_CONCLUDE) tp_direct_end(system, joints->step);
   }
 }
 
-static void run_batches(tp_joint_work *work, tp_joint_phase phase, uint32_t first, uint32_t end, uint32_t grain) {
-  if (first == end) return;
-  work->batches = work->plan.batches.items + first;
-  work->phase = phase;
-  tp_parallel_for(work->job.step->tasks, work_on_batches, work, end - first, grain);
+static void run_systems(const tp_joints *joints, tp_joint_phase phase) {
+  if (!joints->direct_count) return;
+  direct_task task = {joints, phase};
+  tp_parallel_for(joints->step->tasks, work_on_systems, &task, joints->direct_count, GROUPS_PER_TASK);
 }
 
-static void run_colors(tp_joint_work *work, tp_joint_phase phase) {
-  const tp_joint_plan *plan = &work->plan;
-  for (uint32_t color = 0, first = 0; color < plan->color_count; first = plan->color_ends[color++]) {
-    bool serial = plan->overflows && color == plan->color_count - 1;
-    run_batches(work, phase, first, plan->color_ends[color], serial ? plan->batches.count : BATCHES_PER_TASK);
-  }
-}
-
-static void run_direct_batches(tp_joint_work *work, tp_joint_phase phase) {
-  run_batches(work, phase, tp_joint_plan_first_direct(&work->plan), work->plan.batches.count, BATCHES_PER_TASK);
-}
-
-static void run_islands(tp_joint_work *work, tp_joint_phase phase) {
-  work->phase = phase;
-  if (work->plan.islands.count)
-    tp_parallel_for(work->job.step->tasks, work_on_islands, work, work->plan.islands.count, ISLANDS_PER_TASK);
-}
-
-static void find_slots(tp_joint_batch *batch, const tp_world *world) {
-  for (int side = 0; side < 2; side++)
-    for (uint32_t lane = 0; lane < batch->count; lane++)
-      if (batch->bodies[side][lane] != TP_NONE)
-        batch->slots[side][lane] = world->slots.items[batch->bodies[side][lane]];
-}
-
-// A body that precessed only to be put back on its axis would lose energy at every step.
-static void guide_bodies(const tp_joint_batch *batch, tp_world *world) {
-  for (int side = 0; side < 2 && batch->tilt_locks >= 2; side++)
-    for (uint32_t lane = 0; lane < batch->count; lane++)
-      if (!batch->slots[!side][lane]) tp_world_body(world, batch->bodies[side][lane])->guided = true;
-}
-
-static bool add_geometric_stiffness(tp_joint_work *work) {
-  tp_motion *motion = work->job.motion;
-  if (!TP_RESERVE(work->needs, motion->count)) return false;
-  tp_geometric_stiffness *needs = memset(work->needs.items, 0, motion->count * sizeof *needs);
-  for (uint32_t i = 0; i < work->plan.batches.count; i++) {
-    find_slots(&work->plan.batches.items[i], work->job.step->world);
-    guide_bodies(&work->plan.batches.items[i], work->job.step->world);
-    tp_joint_batch_weigh(&work->plan.batches.items[i], work->job.seconds, needs);
-  }
-  for (uint32_t slot = 1; slot < motion->count; slot++)
-    if (needs[slot].mass + needs[slot].arm > 0) tp_geometric_stiffness_apply(needs[slot], motion, slot);
-  return true;
+static void run_nets(const tp_joints *joints, tp_joint_phase phase) {
+  for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
+    tp_joint_net_run(joints->solving.items[i]->net, phase);
 }
 
 void tp_joints_couple(void *context, const tp_step_context *step) {
@@ -184,69 +166,66 @@ void tp_joints_couple(void *context, const tp_step_context *step) {
 
 bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion) {
   tp_joints *joints = context;
-  tp_joint_work *work = joints->work;
-  if (!work) return true;
-  if (!update_plan(joints, step->world)) return false;
-  if (!joints->active.count) return true;
-  float seconds = step->substep_seconds;
-  work->job = (tp_joint_job){motion, step, seconds, tp_softness_of(0.25f / seconds, 2, seconds)};
-  work->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
-  work->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
-  if (joints->active.count >= JOINTS_WORTH_THREADS) tp_task_group_recruit(step->tasks);
-  if (!add_geometric_stiffness(work)) return false;
-  run_batches(work, TP_JOINTS_PREPARE, 0, work->plan.batches.count, BATCHES_PER_TASK);
-  run_islands(work, TP_JOINTS_PREPARE);
+  const tp_world *world = step->world;
+  joints->solving.count = joints->direct_count = 0;
+  joints->step = step;
+  joints->motion = motion;
+  if (!world->awake.count || !joints->entries.count) return true;
+  if (!update_groups(joints, world)) return false;
+  if (choose_groups(joints, world->awake.items, world->awake.count) >= JOINTS_WORTH_THREADS)
+    tp_task_group_recruit(step->tasks);
+  for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
+    if (!tp_joint_net_begin(joints->solving.items[i]->net, step, motion)) return false;
+  run_systems(joints, TP_JOINTS_PREPARE);
   return true;
 }
 
-void tp_joints_warm_start(void *context) {
-  const tp_joints *joints = context;
-  if (joints->active.count) run_colors(joints->work, TP_JOINTS_WARM_START);
-}
+void tp_joints_warm_start(void *context) { run_nets(context, TP_JOINTS_WARM_START); }
 
 void tp_joints_push(void *context) {
-  const tp_joints *joints = context;
-  if (!joints->active.count) return;
-  run_colors(joints->work, TP_JOINTS_PUSH);
-  run_islands(joints->work, TP_JOINTS_PUSH);
+  run_nets(context, TP_JOINTS_PUSH);
+  run_systems(context, TP_JOINTS_PUSH);
 }
 
 void tp_joints_relax(void *context) {
-  const tp_joints *joints = context;
-  if (!joints->active.count) return;
-  run_colors(joints->work, TP_JOINTS_RELAX);
-  run_direct_batches(joints->work, TP_JOINTS_FOLLOW);
-  run_islands(joints->work, TP_JOINTS_RELAX);
-  run_direct_batches(joints->work, TP_JOINTS_TALLY);
-}
-
-static void load_glue(const tp_joint *joint, tp_world *world) {
-  const tp_joint_batch *batch = joint->batch;
-  for (int side = 0; side < 2; side++) {
-    uint32_t id = joint->ends[side].body;
-    if (id == TP_NONE || !tp_world_body(world, id)->solid->elements || joint->state.force + joint->state.torque == 0)
-      continue;
-    float sign = side == TP_MOVER ? 1 : -1;
-    tp_vec3 impulse = tp_scale(tp_get_lane(&batch->force, joint->lane), sign);
-    tp_vec3 twist = tp_scale(tp_get_lane(&batch->torque, joint->lane), sign);
-    if (side == TP_BASE) twist = tp_add(twist, tp_cross(tp_get_lane(&batch->gap, joint->lane), impulse));
-    tp_dvec3 point = tp_dadd(tp_world_body(world, id)->center, tp_widen(tp_get_lane(&batch->arms[side], joint->lane)));
-    tp_world_load(world, id, point, impulse, twist);
-  }
+  run_nets(context, TP_JOINTS_RELAX);
+  run_systems(context, TP_JOINTS_RELAX);
 }
 
 void tp_joints_end(void *context) {
-  tp_joints *joints = context;
-  if (!joints->active.count) return;
-  tp_joint_work *work = joints->work;
-  run_batches(work, TP_JOINTS_CONCLUDE, 0, work->plan.batches.count, 4 * BATCHES_PER_TASK);
-  for (uint32_t i = 0; i < work->plan.batches.count; i++) {
-    const tp_joint_batch *batch = &work->plan.batches.items[i];
-    for (uint32_t lanes = batch->notable; lanes; lanes &= lanes - 1) {
-      tp_joint *joint = batch->joints[__builtin_ctz(lanes)];
-      joint->state = tp_joint_present_state(joint);
-      joints->notable.items[joints->notable.count++] = joint;
-      load_glue(joint, work->job.step->world);
-    }
+  const tp_joints *joints = context;
+  run_systems(joints, TP_JOINTS_CONCLUDE);
+  for (uint32_t i = 0; i < joints->solving.count; i++) {
+    tp_joint_group *group = joints->solving.items[i];
+    if (group->net)
+      tp_joint_net_end(group->net);
+    else
+      tp_direct_load_glue(&group->direct, joints->step->world);
   }
+}
+
+static void finish_joint(tp_joints *joints, tp_joint *joint) {
+  joint->state.load = joint->peak;
+  joint->peak = (tp_joint_load){0};
+  if (!joint->watched) return;
+  joint->state = tp_joint_present_state(joint);
+  joints->notable.items[joints->notable.count++] = joint;
+}
+
+static void finish_net(tp_joints *joints, const tp_joint_net *net) {
+  for (const tp_joint_batch *batch = net->batches.items; batch < net->batches.items + net->batches.count; batch++)
+    for (uint32_t lanes = batch->watched; lanes; lanes &= lanes - 1)
+      finish_joint(joints, batch->joints[__builtin_ctz(lanes)]);
+}
+
+void tp_joints_finish_step(tp_joints *joints) {
+  joints->notable.count = 0;
+  for (uint32_t i = 0; i < joints->ran.count; i++) {
+    tp_joint_group *group = joints->ran.items[i];
+    group->has_run = false;
+    if (group->net) finish_net(joints, group->net);
+    for (uint32_t e = 0; !group->net && e < group->edge_count; e++) finish_joint(joints, group->edges[e].joint);
+  }
+  joints->ran.count = 0;
+  sort_notable(joints);
 }

@@ -1,16 +1,24 @@
 // All the joints of a scene, and their part in a step.
 #pragma once
 
-#include "solver/rigid/joints/joint.h"
-#include "solver/rigid/motion.h"
+#include "solver/rigid/joints/groups.h"
 
 // Start it zeroed. The joints belong to their owners, who also link their bodies' pairs.
 typedef struct tp_joints {
   TP_ARRAY(struct tp_joint_entry) entries;
-  TP_ARRAY(tp_joint *) active;  // in order
-  TP_ARRAY(tp_joint *) notable; // the watched and the overloaded of the last step, each with its present `state`
-  struct tp_joint_work *work;
-  bool replan;
+  tp_joint_groups groups;
+  bool regroup; // some joint may lack its group
+
+  // These have room for every joint.
+  TP_ARRAY(tp_joint_group *) solving; // in the pass under way, the direct ones first
+  TP_ARRAY(tp_joint_group *) ran;     // in this step
+  TP_ARRAY(tp_joint *) notable;
+
+  // For the pass.
+  uint64_t pass;
+  uint32_t direct_count;
+  const tp_step_context *step;
+  tp_motion *motion;
 } tp_joints;
 
 void tp_joints_free(tp_joints *joints);
@@ -23,6 +31,9 @@ bool tp_joints_reserve(tp_joints *joints, size_t wanted);
 void tp_joints_add(tp_joints *joints, tp_joint *joint);
 void tp_joints_remove(tp_joints *joints, tp_joint *joint);
 
+// Its state, wherever that is kept.
+tp_joint_state tp_joint_present_state(const tp_joint *joint);
+
 // Call it after changing anything else of a joint, having first set its `state` to its present one.
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
 
@@ -33,3 +44,7 @@ void tp_joints_warm_start(void *context);
 void tp_joints_push(void *context);
 void tp_joints_relax(void *context);
 void tp_joints_end(void *context);
+
+// After the last pass of a step: the joints that ran take their loads. `notable` then lists the watched ones among
+// them, in order, each with its present `state`.
+void tp_joints_finish_step(tp_joints *joints);

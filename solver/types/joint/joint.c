@@ -57,6 +57,7 @@ static void anchors_in_place(tp_joint_object *joint_object) {
     const tp_object *target = joint_object->targets[end];
     poses[end] = target ? tp_object_element_pose(target, tp_joint_object_element(joint_object, end))
                         : (tp_pose){.rotation = TP_DQUAT_IDENTITY};
+    poses[end].rotation = tp_dquat_normalize(poses[end].rotation);
     points[end] = tp_joint_object_holds_point(joint_object, end);
   }
   joint_object->anchors = tp_joint_anchors_take(tp_joint_object_parameters(joint_object), poses, points);
@@ -117,7 +118,8 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
                                 {.name = "torque", .kind = TP_KIND_REAL},
                                 {.name = "broken", .kind = TP_KIND_SWITCH}};
   tp_joint_state state = tp_joint_present_state(&joint_object->joint);
-  const double values[] = {state.force + tp_point_joint_force(joint_object), state.torque, joint_object->broken};
+  const double values[] = {state.load.force + tp_point_joint_force(joint_object), state.load.torque,
+                           joint_object->broken};
   for (size_t i = 0; i < TP_COUNT(figures); i++) {
     double *value = tp_measures_add(measures, arena, figures[i]);
     if (!value) return false;

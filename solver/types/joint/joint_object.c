@@ -34,7 +34,7 @@ tp_joint_end tp_joint_object_end(const tp_joint_object *joint_object, int end) {
   tp_pose frame = joint_object->anchors.frames[end];
   if (body && body->solid->elements)
     frame = tp_pose_mul(tp_pose_relative(tp_body_pose(body), tp_object_element_pose(target, element)), frame);
-  return (tp_joint_end){id, frame.position, tp_quat_narrow(frame.rotation)};
+  return (tp_joint_end){id, frame.position, frame.rotation};
 }
 
 static bool is_in_force(const tp_joint_object *joint_object) {
@@ -135,11 +135,10 @@ static void attach_to_bodies(tp_joint_object *joint_object) {
   joint->row_count = rows.count;
   joint->owner = &joint_object->object;
   joint->order = joint_object->object.serial;
-  joint->break_force = strength(parameters->break_force);
-  joint->break_torque = strength(parameters->break_torque);
+  joint->strength = (tp_joint_load){strength(parameters->break_force), strength(parameters->break_torque)};
   joint_object->runs = tp_joint_runs(parameters);
   joint_object->shielding = !parameters->collide;
-  joint->watched = joint_object->runs || parameters->spring.elastic_limit > 0 ||
+  joint->watched = joint_object->runs || tp_joint_is_breakable(joint) || parameters->spring.elastic_limit > 0 ||
                    tp_joint_object_is_glued(joint_object, 0) || tp_joint_object_is_glued(joint_object, 1);
   tp_joint_refresh(joint, &joint_object->object.scene->world);
   list(joint_object);

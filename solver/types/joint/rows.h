@@ -1,7 +1,7 @@
 // What each kind of joint is, in the solver's rows.
 #pragma once
 
-#include "solver/rigid/joints/joint.h"
+#include "solver/rigid/joints/rows/joint.h"
 #include "solver/types/joint/parameters.h"
 
 // The axis of the joint's frames that `axis` becomes.

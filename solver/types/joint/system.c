@@ -12,15 +12,15 @@ static void follow_spring(tp_joint_object *joint_object) {
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
   (void)step;
   tp_joints *joints = &((tp_joint_objects *)state)->joints;
+  tp_joints_finish_step(joints);
   for (uint32_t i = 0; i < joints->notable.count; i++) {
     const tp_joint *joint = joints->notable.items[i];
     tp_joint_object *joint_object = (tp_joint_object *)joint->owner;
     for (int side = 0; side < 2 && joint_object->runs; side++)
       if (joint->ends[side].body != TP_NONE) tp_world_body(&scene->world, joint->ends[side].body)->rest_steps = 0;
     follow_spring(joint_object);
-    if (tp_joint_is_overloaded(joint)) tp_joint_object_break(joint_object);
+    if (joint->failed) tp_joint_object_break(joint_object);
   }
-  joints->notable.count = 0;
 }
 
 // The ends on glued pieces come from poses, which loading has changed since they were found.
@@ -33,7 +33,7 @@ static void transfer_joint(tp_joint_object *joint_object, tp_archive *archive) {
   for (int side = 0; side < 2; side++) {
     if (!tp_joint_object_is_glued(joint_object, side)) continue;
     TP_ARCHIVE_DOUBLES(archive, joint->ends[side].anchor);
-    TP_ARCHIVE_FLOATS(archive, joint->ends[side].rotation);
+    TP_ARCHIVE_DOUBLES(archive, joint->ends[side].rotation);
   }
 }
 

@@ -1,12 +1,11 @@
-// For the joints' kernels: what all batches do at the two ends of a step, and what they agree on within it.
+// For the joints' kernels: what all batches do at the two ends of a pass, and what they agree on within it.
 #pragma once
 
-#include "solver/rigid/joints/measure.h"
+#include "solver/rigid/joints/net/measure.h"
 
 // A quick return from far off would fling light bodies about.
-TP_INLINE_ALWAYS tp_lanes tp_joint_correction(tp_lanes error, float bias_rate) {
-  const float fastest = 5;
-  return tp_lanes_clamp(error * bias_rate, tp_splat(-fastest), tp_splat(fastest));
+TP_INLINE_ALWAYS tp_lanes tp_joint_correction(const tp_joint_batch *batch, tp_lanes error, float bias_rate) {
+  return tp_lanes_clamp(error * bias_rate, -batch->fastest, batch->fastest);
 }
 
 // Half of what a substep does to a row's rate is what the path's curve adds to its mean rate. Allowing for it in the
@@ -19,7 +18,7 @@ TP_INLINE_ALWAYS tp_lanes tp_joint_curve_share(const tp_twists velocities[2], fl
 
 // 0 for a row that the earlier ones imply, or that can move nothing.
 TP_INLINE_ALWAYS tp_lanes tp_joint_pivot(tp_lanes remaining, tp_lanes whole, tp_lanes compliance) {
-  return tp_keep(tp_less(2e-6f * whole, remaining), tp_invert(remaining + compliance));
+  return tp_keep(tp_less(TP_NET_LEAST_PIVOT * whole, remaining), tp_invert(remaining + compliance));
 }
 
 TP_INLINE_ALWAYS void tp_joint_apply(const tp_joint_batch *batch, const tp_wrenches *wrench, tp_twists velocities[2]) {
@@ -43,7 +42,7 @@ TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_b
 }
 
 // Finds the arms, the gap and the solver bodies, and gives the bodies' rotations.
-TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batch *batch, tp_quats rotations[2]) {
+TP_INLINE_ALWAYS void tp_joint_begin_pass(const tp_joint_job *job, tp_joint_batch *batch, tp_quats rotations[2]) {
   tp_lanes3 apart = {0};
   rotations[0] = rotations[1] = (tp_quats){.w = tp_splat(1)};
   for (uint32_t lane = 0; lane < batch->count; lane++) {
@@ -68,19 +67,23 @@ TP_INLINE_ALWAYS void tp_joint_begin_step(const tp_joint_job *job, tp_joint_batc
   batch->force = (tp_lanes3){0};
 }
 
+// Gives the watched joints this substep's impulses.
+TP_INLINE_ALWAYS void tp_joint_bear_lanes(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 impulse,
+                                          tp_lanes3 angular_impulse) {
+  if (!batch->watched) return;
+  tp_lanes force = tp_length3(impulse), torque = tp_length3(angular_impulse);
+  for (uint32_t lanes = batch->watched; lanes; lanes &= lanes - 1) {
+    int lane = __builtin_ctz(lanes);
+    tp_joint_bear(batch->joints[lane], (tp_joint_load){force[lane], torque[lane]}, job->seconds);
+  }
+}
+
 // `rest` sums the sizes of the other numbers that the joints keep. Gives the lanes in which all are finite.
-TP_INLINE_ALWAYS tp_mask tp_joint_end_step(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest,
-                                           tp_mask overloaded) {
-  // A jerk is seldom the last, so the need for geometric stiffness fades over some steps.
-  const float tension_kept = 0.9f;
+TP_INLINE_ALWAYS tp_mask tp_joint_end_pass(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes rest) {
   tp_lanes force = tp_length3(batch->force) / job->step->seconds;
   tp_mask sound = tp_less(force + rest, tp_splat(FLT_MAX));
   batch->last_force = tp_keep(sound, force);
-  batch->tension = tp_lanes_max(batch->last_force, batch->tension * tension_kept);
+  batch->tension = tp_lanes_max(batch->last_force, batch->tension / (1 + job->step->seconds / TP_JOINT_MEMORY_SECONDS));
   batch->tension = tp_keep(tp_less(tp_splat(1e-20f), batch->tension), batch->tension);
-  overloaded = sound & (overloaded | tp_less(batch->break_force, force));
-  batch->notable = batch->watched;
-  for (uint32_t lane = 0; tp_any(overloaded) && lane < batch->count; lane++)
-    batch->notable |= (uint8_t)((overloaded[lane] != 0) << lane);
   return sound;
 }

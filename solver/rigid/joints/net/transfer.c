@@ -1,20 +1,19 @@
 // Carries a joint into its lane of a batch, and its state out.
-#include "solver/rigid/joints/batch.h"
-#include "solver/rigid/joints/joints.h"
+#include "solver/rigid/joints/net/net.h"
 
 static void load_end(const tp_joint *joint, int side, const tp_world *world) {
   const tp_joint_end *end = &joint->ends[side];
   tp_joint_batch *batch = joint->batch;
   tp_vec3 anchor = {0};
-  if (end->body != TP_NONE) anchor = tp_narrow(tp_dsub(end->anchor, tp_world_body(world, end->body)->solid->center));
+  if (end->body != TP_NONE) anchor = tp_narrow(tp_joint_arm(end, world));
   batch->bodies[side][joint->lane] = end->body;
   batch->reaches[side][joint->lane] = tp_length(anchor);
   tp_put_lane(&batch->anchors[side], joint->lane, anchor);
-  tp_put_quat(&batch->own_frames[side], joint->lane, end->rotation);
+  tp_put_quat(&batch->own_frames[side], joint->lane, tp_quat_narrow(end->rotation));
 }
 
 static void load_row(tp_row_lanes *lanes, uint32_t lane, const tp_joint_row *row, tp_joint_row_state state) {
-  lanes->impulse[lane] = state.impulse;
+  lanes->impulse[lane] = state.force;
   lanes->value[lane] = state.value;
   lanes->curving[lane] = state.curving;
   lanes->low[lane] = row->low;
@@ -25,40 +24,38 @@ static void load_row(tp_row_lanes *lanes, uint32_t lane, const tp_joint_row *row
   lanes->max_force[lane] = row->max_force;
 }
 
-void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
+void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   tp_joint_batch *batch = joint->batch;
-  if (!batch) return;
   uint32_t lane = joint->lane;
   const tp_joint_row_state *rows = joint->state.rows;
   for (int side = 0; side < 2; side++) load_end(joint, side, world);
-  batch->last_force[lane] = joint->state.force;
-  batch->last_torque[lane] = joint->state.torque;
+  batch->last_force[lane] = joint->state.load.force;
+  batch->last_torque[lane] = joint->state.load.torque;
   batch->tension[lane] = joint->state.tension;
-  batch->break_force[lane] = joint->break_force;
-  batch->break_torque[lane] = joint->break_torque;
+  batch->fastest[lane] = (float)(TP_JOINT_CLOSING_SPEED * sqrt(tp_joint_size(joint, world)));
   batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
   tp_put_quat(&batch->relative, lane, joint->state.relative);
   if (batch->point) {
-    tp_put_lane(&batch->point->impulse, lane, (tp_vec3){rows[0].impulse, rows[1].impulse, rows[2].impulse});
+    tp_put_lane(&batch->point->impulse, lane, (tp_vec3){rows[0].force, rows[1].force, rows[2].force});
     tp_put_lane(&batch->point->curving, lane, (tp_vec3){rows[0].curving, rows[1].curving, rows[2].curving});
   } else {
     for (uint32_t r = 0; r < batch->row_count; r++) load_row(&batch->rows[r], lane, &joint->rows[r], rows[r]);
   }
 }
 
-tp_joint_state tp_joint_present_state(const tp_joint *joint) {
+tp_joint_state tp_joint_net_state(const tp_joint *joint) {
   const tp_joint_batch *batch = joint->batch;
-  if (!batch) return joint->state;
   uint32_t lane = joint->lane;
   tp_vec3 axis = tp_get_lane(&batch->relative.axis, lane);
-  tp_joint_state state = {.force = batch->last_force[lane],
-                          .torque = batch->point ? 0 : batch->last_torque[lane],
-                          .tension = batch->tension[lane],
-                          .relative = {axis.x, axis.y, axis.z, batch->relative.w[lane]}};
+  tp_joint_state state = joint->state;
+  if (!joint->watched)
+    state.load = (tp_joint_load){batch->last_force[lane], batch->point ? 0 : batch->last_torque[lane]};
+  state.tension = batch->tension[lane];
+  state.relative = (tp_quat){axis.x, axis.y, axis.z, batch->relative.w[lane]};
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_joint_row_state *row = &state.rows[r];
     if (batch->point) {
-      row->impulse = tp_component(tp_get_lane(&batch->point->impulse, lane), (int)r);
+      row->force = tp_component(tp_get_lane(&batch->point->impulse, lane), (int)r);
       row->curving = tp_component(tp_get_lane(&batch->point->curving, lane), (int)r);
     } else {
       *row =

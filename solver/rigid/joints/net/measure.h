@@ -1,7 +1,8 @@
-// For the joints' kernels: where eight joints' frames are, and what their rows measure there.
+// For the joints' kernels: where eight joints' frames are, and what their rows measure there. The equations
+// are in rows/measure.c.
 #pragma once
 
-#include "solver/rigid/joints/batch.h"
+#include "solver/rigid/joints/net/batch.h"
 
 #define TP_BOTH_SIDES(side) _Pragma("GCC unroll 2") for (int side = 0; side < 2; side++)
 
@@ -66,7 +67,8 @@ TP_INLINE_ALWAYS void tp_find_joint_poses(const tp_joint_batch *batch, const tp_
 // Makes the vector a unit, or else takes the fallback, and gives its length.
 TP_INLINE_ALWAYS tp_lanes tp_normalize3(tp_lanes3 *vector, tp_lanes3 fallback) {
   tp_lanes length = tp_length3(*vector);
-  *vector = tp_select3(tp_less(tp_splat(1e-9f), length), tp_scale3(*vector, tp_invert(length)), fallback);
+  *vector = tp_select3(tp_less(tp_splat((float)TP_JOINT_LEAST_LENGTH), length), tp_scale3(*vector, tp_invert(length)),
+                       fallback);
   return length;
 }
 
@@ -110,7 +112,8 @@ TP_INLINE_ALWAYS void tp_measure_angle(const tp_joint_poses *poses, tp_joint_for
     tp_lanes3 turned = tp_rotate3(relative, unit);
     row->value = tp_unwrap(2 * tp_lanes_atan2(tp_dot3(relative->axis, unit), relative->w), row->value);
     // Twist has no meaning once the axes oppose each other, so the row fades out there.
-    axis = tp_scale3(tp_add3(unit, turned), 1 / tp_lanes_max(1 + tp_dot3(unit, turned), tp_splat(0.05f)));
+    axis = tp_scale3(tp_add3(unit, turned),
+                     1 / tp_lanes_max(1 + tp_dot3(unit, turned), tp_splat((float)TP_JOINT_TWIST_FADE)));
   }
   axis = tp_rotate3(&poses->frames[TP_BASE], axis);
   row->jacobian = (tp_wrenches){.angular = {axis, axis}};

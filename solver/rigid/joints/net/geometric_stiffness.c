@@ -1,4 +1,4 @@
-#include "solver/rigid/joints/geometric_stiffness.h"
+#include "solver/rigid/joints/net/geometric_stiffness.h"
 
 // A force at the end of an arm is a spring against turning that arm, and the substeps take that spring explicitly. It
 // is safe if the inertia is twice its stiffness times the substep squared (Tournier and others 2015; Andrews and

@@ -1,5 +1,6 @@
-// Joints that only hold a point, as nets and ragdolls have by the thousand. The method is that of the rows.
-#include "solver/rigid/joints/step.h"
+// Joints that only hold a point, as nets have by the thousand. The method is that of the rows, with
+//   C = x_m + r_m − x_b − r_b,   J v = v_m + ω_m × r_m − v_b − ω_b × r_b,   K = Σ (1/m − [r] I⁻¹ [r]).
+#include "solver/rigid/joints/net/step.h"
 
 // Adds a body's answer at the end of an arm to an impulse there.
 TP_INLINE_ALWAYS void add_solver_body(tp_lanes33 *sum, const tp_solver_body_lanes *body, tp_lanes3 r) {
@@ -29,8 +30,8 @@ TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, 
   factors.zz = tp_joint_pivot(m.zz - m.xz * factors.xz - yz * factors.yz, m.zz, zero);
   point->factors = factors;
   float rate = -job->softness.bias_rate;
-  tp_lanes3 correction = {tp_joint_correction(gap.x, rate), tp_joint_correction(gap.y, rate),
-                          tp_joint_correction(gap.z, rate)};
+  tp_lanes3 correction = {tp_joint_correction(batch, gap.x, rate), tp_joint_correction(batch, gap.y, rate),
+                          tp_joint_correction(batch, gap.z, rate)};
   point->target = tp_sub3(correction, point->curving);
 }
 
@@ -58,7 +59,9 @@ TP_INLINE_ALWAYS void apply(const tp_joint_batch *batch, tp_lanes3 impulse, tp_t
 
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_quats rotations[2];
-  tp_joint_begin_step(job, batch, rotations);
+  tp_joint_begin_pass(job, batch, rotations);
+  batch->point->impulse = tp_scale3(batch->point->impulse, tp_splat(job->seconds));
+  batch->point->curving = tp_scale3(batch->point->curving, tp_splat(job->seconds));
   TP_BOTH_SIDES(side) {
     batch->point->arms[side] = batch->arms[side];
     batch->point->pending[side] = (tp_lanes3){0};
@@ -111,14 +114,15 @@ static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
   batch->force = tp_add3(batch->force, point->impulse);
   apply(batch, change, velocities);
   tp_joint_scatter(job, batch, velocities);
+  tp_joint_bear_lanes(job, batch, point->impulse, (tp_lanes3){0});
 }
 
 static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_point_joint_lanes *point = batch->point;
-  tp_mask sound = tp_joint_end_step(job, batch, tp_dot3(point->curving, point->curving), (tp_mask){0});
-  if (!tp_any(~sound)) return;
-  point->impulse = tp_select3(sound, point->impulse, (tp_lanes3){0});
-  point->curving = tp_select3(sound, point->curving, (tp_lanes3){0});
+  tp_lanes rate = tp_splat(1 / job->seconds);
+  tp_mask sound = tp_joint_end_pass(job, batch, tp_dot3(point->curving, point->curving));
+  point->impulse = tp_select3(sound, tp_scale3(point->impulse, rate), (tp_lanes3){0});
+  point->curving = tp_select3(sound, tp_scale3(point->curving, rate), (tp_lanes3){0});
 }
 
 void TP_KERNEL(tp_joint_points_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {

@@ -1,7 +1,7 @@
 // Keeps light bodies under great tension from fluttering.
 #pragma once
 
-#include "solver/rigid/joints/batch.h"
+#include "solver/rigid/joints/net/batch.h"
 
 // The mass and inertia that a body needs for the pull of its joints not to make it flutter.
 typedef struct tp_geometric_stiffness {

@@ -1,7 +1,9 @@
-// Up to eight joints with the same forms of rows, as the kernels hold them during a step.
+// Up to eight joints with the same forms of rows, as the kernels hold them during a pass. Between passes their impulses
+// and curvings are divided by the substep, as in a joint's state.
 #pragma once
 
-#include "solver/rigid/joints/joint.h"
+#include "solver/core/tolerances.h"
+#include "solver/rigid/joints/rows/joint.h"
 #include "solver/rigid/motion_gather.h"
 #include "solver/rigid/softness.h"
 
@@ -39,19 +41,19 @@ typedef struct tp_joint_batch {
   tp_row_lanes *rows;
   tp_lanes *matrix; // the lower triangle, by rows, with the locks eliminated
   uint8_t count, row_count, lock_count;
-  uint8_t movable[2], watched, notable; // a bit for each lane
+  uint8_t movable[2], watched; // a bit for each lane
   bool needs_frames, is_rope;
   uint8_t tilt_locks;
-  bool direct; // its joints are solved by their islands, so they may share bodies
   tp_solver_body_lanes solver_bodies[2];
-  tp_lanes3 arms[2], gap; // at the start of the step
+  tp_lanes3 arms[2], gap; // at the start of the pass
   tp_lanes3 force;        // the impulses so far
   uint32_t bodies[2][TP_LANES];
   tp_lanes reaches[2], tension;
+  tp_lanes fastest;     // at which an error closes
   tp_lanes3 anchors[2]; // from each body's centre, in its own axes
-  tp_lanes last_force, break_force;
+  tp_lanes last_force;  // the mean of the last pass
 
-  tp_lanes last_torque, break_torque;
+  tp_lanes last_torque;
   tp_wrenches pending; // what the warm start lacks because the rows have turned since their impulses were applied
   tp_lanes3 torque;    // so far, about the mover's anchor
   tp_lanes3 mover_arm; // now
@@ -73,7 +75,7 @@ static inline void tp_put_quat(tp_quats *lanes, uint32_t lane, tp_quat value) {
 
 static inline uint32_t tp_triangle_index(uint32_t row, uint32_t column) { return row * (row + 1) / 2 + column; }
 
-// What the kernels share during a step.
+// What the kernels share during a pass.
 typedef struct tp_joint_job {
   tp_motion *motion;
   const tp_step_context *step;
@@ -81,15 +83,11 @@ typedef struct tp_joint_job {
   tp_softness softness;
 } tp_joint_job;
 
-// Concluding finds the loads, and which lanes are notable. Following and tallying are the parts of relaxing that
-// direct batches need: the rows follow the bodies, and their impulses add to the load.
 typedef enum tp_joint_phase {
   TP_JOINTS_PREPARE,
   TP_JOINTS_WARM_START,
   TP_JOINTS_PUSH,
   TP_JOINTS_RELAX,
-  TP_JOINTS_FOLLOW,
-  TP_JOINTS_TALLY,
   TP_JOINTS_CONCLUDE,
 } tp_joint_phase;
 

@@ -1,9 +1,9 @@
-// Each joint's locks are solved together, exactly; its other rows one by one, with the locks eliminated from them.
-#include "solver/rigid/joints/step.h"
-
-// A direct solve has no softness to damp it. Its curve comes from the substep before, which would feed vibrations if it
-// were allowed for in full.
-static const float direct_correction = 0.8f, direct_curve_share = 0.5f;
+// One joint's rows as a block: K Δλ = −(J v + b), with K = J M⁻¹ Jᵀ = L D Lᵀ. The locks come first, and are solved
+// exactly. Springs, motors and limits are then solved one by one on what is left of K, so each moves the mass that the
+// locks let it, and Lᵀ hands its impulse back to them. Softness (Catto, "Solver2D", 2024) acts on the locks' part of
+// y = Lᵀ λ, which leaves out what they bear for those rows. measure.h has the C and J of each row.
+#include "solver/rigid/joints/net/step.h"
+#include "solver/rigid/joints/rows/measure.h"
 
 TP_INLINE_ALWAYS tp_lanes rate_of(const tp_wrenches *jacobian, const tp_twists velocities[2]) {
   return tp_dot3(jacobian->linear, tp_sub3(velocities[TP_MOVER].linear, velocities[TP_BASE].linear)) +
@@ -50,7 +50,7 @@ TP_INLINE_ALWAYS void aim_limit(tp_row_lanes *row, float bias_rate, float second
 
 // Sets the rows' targets and their matrix.
 static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
-  float bias_rate = batch->direct ? direct_correction / job->seconds : job->softness.bias_rate;
+  float bias_rate = job->softness.bias_rate;
   tp_lanes *matrix = batch->matrix;
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_row_lanes *row = &batch->rows[r];
@@ -59,12 +59,11 @@ static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
     tp_joint_apply(batch, &row->jacobian, solver_body);
     tp_lanes inverse_mass = rate_of(&row->jacobian, solver_body);
     if (r < batch->lock_count)
-      row->lowest[TP_JOINT_PUSH] = tp_joint_correction(row->low - row->value, bias_rate) - row->curving;
+      row->lowest[TP_JOINT_PUSH] = tp_joint_correction(batch, row->low - row->value, bias_rate) - row->curving;
     else if (batch->forms[r].law == TP_LAW_LIMIT)
       aim_limit(row, bias_rate, job->seconds);
     else
       aim_drive(row, batch->forms[r], inverse_mass, job->seconds);
-    if (batch->direct) continue;
     for (uint32_t c = 0; c <= r; c++) {
       tp_lanes entry = c == r ? inverse_mass : rate_of(&batch->rows[c].jacobian, solver_body);
       for (uint32_t p = 0; p < c && p < batch->lock_count; p++) entry -= unscaled[p] * matrix[tp_triangle_index(c, p)];
@@ -78,7 +77,7 @@ static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
 
 static void measure(tp_joint_batch *batch, uint32_t r, const tp_joint_poses *poses) {
   tp_joint_form own = batch->forms[r];
-  if (own.measure <= TP_MEASURE_DISTANCE)
+  if (tp_joint_form_is_linear(own))
     tp_measure_offset(poses, own, &batch->rows[r]);
   else
     tp_measure_angle(poses, own, &batch->rows[r]);
@@ -89,7 +88,6 @@ TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch, con
   tp_joint_poses poses = {0};
   tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
   tp_lanes share = tp_joint_curve_share(velocities, job->seconds);
-  if (batch->direct) share *= direct_curve_share;
   tp_wrenches pending = {0};
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_row_lanes *row = &batch->rows[r];
@@ -99,7 +97,7 @@ TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch, con
         tp_sub3(row->jacobian.linear, change.linear),
         {tp_sub3(row->jacobian.angular[0], change.angular[0]), tp_sub3(row->jacobian.angular[1], change.angular[1])}};
     // A row that jumps, as a distance does near 0, has no curve to follow.
-    tp_lanes3 turned = batch->forms[r].measure <= TP_MEASURE_DISTANCE ? change.linear : change.angular[0];
+    tp_lanes3 turned = tp_joint_form_is_linear(batch->forms[r]) ? change.linear : change.angular[0];
     row->curving = tp_keep(tp_less(tp_dot3(turned, turned), tp_splat(0.1f)), share * rate_of(&change, velocities));
     add_wrench(&pending, &change, row->impulse);
   }
@@ -124,43 +122,54 @@ TP_INLINE_ALWAYS tp_lanes solve_bounded(const tp_row_lanes *row, tp_joint_stage 
   return tp_lanes_clamp(shortfall * row->pivot, -row->max_impulse, row->max_impulse) - row->impulse;
 }
 
+// Softens the locks' changes, and what they take from the rates of the later rows.
+TP_INLINE_ALWAYS void soften_locks(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes *rates,
+                                   tp_lanes *changes) {
+  for (uint32_t r = 0; r < batch->lock_count; r++) {
+    tp_lanes own = batch->rows[r].impulse;
+    for (uint32_t c = r + 1; c < batch->row_count; c++)
+      own += batch->matrix[tp_triangle_index(c, r)] * batch->rows[c].impulse;
+    changes[r] = changes[r] * job->softness.mass_scale - own * job->softness.impulse_scale;
+    rates[r] = -changes[r] * batch->matrix[tp_triangle_index(r, r)];
+  }
+}
+
 TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_stage stage,
                             tp_twists velocities[2]) {
   const tp_lanes *matrix = batch->matrix;
   tp_lanes rates[TP_JOINT_MAX_ROWS], changes[TP_JOINT_MAX_ROWS];
-  for (uint32_t r = 0; r < batch->row_count; r++) {
+  for (uint32_t r = 0; r < batch->lock_count; r++) {
     const tp_row_lanes *row = &batch->rows[r];
-    const tp_lanes *entries = &matrix[tp_triangle_index(r, 0)];
-    tp_lanes rate = rate_of(&row->jacobian, velocities);
-    if (r < batch->lock_count && stage == TP_JOINT_PUSH) rate -= row->lowest[TP_JOINT_PUSH];
-    for (uint32_t c = 0; c < r; c++) rate += entries[c] * (c < batch->lock_count ? -rates[c] : changes[c]);
-    rates[r] = rate;
-    if (r < batch->lock_count)
-      changes[r] = -rates[r] * row->pivot;
-    else if (stage == TP_JOINT_RELAX && batch->forms[r].law == TP_LAW_SPRING)
-      changes[r] = tp_splat(0);
-    else
-      changes[r] = solve_bounded(row, stage, rate, entries[r]);
+    rates[r] = rate_of(&row->jacobian, velocities);
+    if (stage == TP_JOINT_PUSH) rates[r] -= row->lowest[TP_JOINT_PUSH];
+    for (uint32_t c = 0; c < r; c++) rates[r] -= matrix[tp_triangle_index(r, c)] * rates[c];
+    changes[r] = -rates[r] * row->pivot;
   }
-  tp_softness softness = job->softness;
+  if (stage == TP_JOINT_PUSH) soften_locks(job, batch, rates, changes);
+  for (uint32_t r = batch->lock_count; r < batch->row_count; r++) {
+    const tp_lanes *entries = &matrix[tp_triangle_index(r, 0)];
+    tp_lanes rate = rate_of(&batch->rows[r].jacobian, velocities);
+    for (uint32_t c = 0; c < r; c++) rate += entries[c] * (c < batch->lock_count ? -rates[c] : changes[c]);
+    bool rests = stage == TP_JOINT_RELAX && batch->forms[r].law == TP_LAW_SPRING;
+    changes[r] = rests ? tp_splat(0) : solve_bounded(&batch->rows[r], stage, rate, entries[r]);
+  }
   tp_wrenches wrench = {0};
   for (uint32_t i = 0; i < batch->row_count; i++) {
     uint32_t r = batch->row_count - 1 - i;
-    tp_row_lanes *row = &batch->rows[r];
-    tp_lanes change = changes[r];
-    for (uint32_t c = 0; c < r && c < batch->lock_count; c++) changes[c] -= matrix[tp_triangle_index(r, c)] * change;
-    if (r < batch->lock_count && stage == TP_JOINT_PUSH)
-      change = change * softness.mass_scale - row->impulse * softness.impulse_scale;
-    row->impulse += change;
-    add_wrench(&wrench, &row->jacobian, change);
+    for (uint32_t c = 0; c < r && c < batch->lock_count; c++)
+      changes[c] -= matrix[tp_triangle_index(r, c)] * changes[r];
+    batch->rows[r].impulse += changes[r];
+    add_wrench(&wrench, &batch->rows[r].jacobian, changes[r]);
   }
   tp_joint_apply(batch, &wrench, velocities);
 }
 
-static void tally(tp_joint_batch *batch) {
+static void tally(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_wrenches sum = total_wrench(batch);
+  tp_lanes3 twist = tp_sub3(sum.angular[TP_MOVER], tp_cross3(batch->mover_arm, sum.linear));
   batch->force = tp_add3(batch->force, sum.linear);
-  batch->torque = tp_add3(batch->torque, tp_sub3(sum.angular[TP_MOVER], tp_cross3(batch->mover_arm, sum.linear)));
+  batch->torque = tp_add3(batch->torque, twist);
+  tp_joint_bear_lanes(job, batch, sum.linear, twist);
 }
 
 // Of the two signs of the frames' relative rotation, this keeps the one that the impulses belong to.
@@ -172,16 +181,28 @@ TP_INLINE_ALWAYS void find_frames(tp_joint_batch *batch, const tp_quats rotation
   *mover = (tp_quats){tp_scale3(mover->axis, sign), mover->w * sign};
 }
 
+static void recount_turns(tp_joint_batch *batch, uint32_t r, tp_lanes last) {
+  tp_lanes *value = &batch->rows[r].value;
+  if (!tp_any(tp_less(tp_splat((float)TP_JOINT_PLACED_ANGLE), tp_lanes_abs(*value - last)))) return;
+  for (uint32_t lane = 0; lane < batch->count; lane++)
+    (*value)[lane] = (float)tp_joint_recount_turns(&batch->joints[lane]->rows[r], (*value)[lane], last[lane]);
+}
+
 // The whole warm start is left pending.
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_quats rotations[2];
   tp_joint_poses poses = {0};
-  tp_joint_begin_step(job, batch, rotations);
+  tp_joint_begin_pass(job, batch, rotations);
   if (batch->needs_frames) find_frames(batch, rotations);
   tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
   for (uint32_t r = 0; r < batch->row_count; r++) {
+    tp_row_lanes *row = &batch->rows[r];
+    tp_lanes last = row->value;
     measure(batch, r, &poses);
-    batch->rows[r].max_impulse = batch->rows[r].max_force * job->seconds;
+    if (batch->forms[r].measure == TP_MEASURE_TWIST) recount_turns(batch, r, last);
+    row->impulse *= job->seconds;
+    row->curving *= job->seconds;
+    row->max_impulse = row->max_force * job->seconds;
   }
   aim(job, batch);
   batch->pending = total_wrench(batch);
@@ -192,26 +213,24 @@ static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_lanes torque = tp_length3(batch->torque) / job->step->seconds, rest = torque + tp_lanes_abs(batch->relative.w);
   for (const tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++)
     rest += tp_lanes_abs(row->value) + tp_lanes_abs(row->curving);
-  tp_mask sound = tp_joint_end_step(job, batch, rest, tp_less(batch->break_torque, torque));
+  tp_mask sound = tp_joint_end_pass(job, batch, rest);
   batch->last_torque = tp_keep(sound, torque);
-  if (!tp_any(~sound)) return;
   batch->relative.axis = tp_select3(sound, batch->relative.axis, (tp_lanes3){0});
   batch->relative.w = tp_keep(sound, batch->relative.w);
   for (tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++) {
-    row->impulse = tp_keep(sound, row->impulse);
+    row->impulse = tp_keep(sound, row->impulse / job->seconds);
     row->value = tp_keep(sound, row->value);
-    row->curving = tp_keep(sound, row->curving);
+    row->curving = tp_keep(sound, row->curving / job->seconds);
   }
 }
 
 static void move(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
   tp_twists velocities[2];
   tp_joint_gather(job, batch, velocities);
-  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_FOLLOW)
+  if (phase == TP_JOINTS_RELAX)
     follow(job, batch, velocities);
   else
     tp_joint_apply(batch, &batch->pending, velocities);
-  if (phase == TP_JOINTS_FOLLOW) return;
   if (phase == TP_JOINTS_WARM_START)
     batch->pending = (tp_wrenches){0};
   else
@@ -224,7 +243,7 @@ void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *ba
     prepare(job, batch);
   else if (phase == TP_JOINTS_CONCLUDE)
     conclude(job, batch);
-  else if (phase != TP_JOINTS_TALLY)
+  else
     move(job, batch, phase);
-  if (phase == TP_JOINTS_RELAX || phase == TP_JOINTS_TALLY) tally(batch);
+  if (phase == TP_JOINTS_RELAX) tally(job, batch);
 }

@@ -1,0 +1,13 @@
+// A force on an arm is a spring against turning that arm: K = −∂(Jᵀ f)/∂q. Substeps take that spring explicitly, so a
+// light link under a heavy load flutters unless h ω < 2, where ω² is the greatest eigenvalue of M⁻¹ K among the motions
+// that the joints leave free (Tournier and others, 2015). The system's `frequency` is that ω, and asks for substeps.
+//
+// Where they are too long all the same, as in the pass in which a chain snaps taut, each body is tied to its own
+// smoothed velocity by the mass h² K (after Andrews and others, 2017). That damps the flutter, leaves a steady motion
+// alone, and vanishes with h.
+#pragma once
+
+#include "solver/rigid/joints/direct/system.h"
+
+// After a push's solve. Returns whether the added masses have changed, so that it must be solved again.
+bool tp_direct_steady(tp_direct_system *system);

@@ -1,0 +1,278 @@
+// Over a substep h, a row's value goes from C to C + h (u + c), where u = J v is its rate and c its curving.
+//
+// A hard row is a very stiff spring, k = ρ / h², that starts from its last force f (an augmented Lagrangian):
+//   lock:    λ = h f − ρ (u + c)
+//   motor:   λ = h f − ρ (u + c − speed),                       within ± h max_force
+//   limit:   λ = max(min(h f, ρ (low − C) / h) − ρ (u + c), 0),  and likewise at `high`
+// So it holds C where it finds it, and joints that do not quite agree put no strain on each other. Errors are left to
+// the projection, which gives no speed. A spring of stiffness k and damping d is implicit by the share θ:
+//   spring:  λ = −h k (C − rest + θ h (u + c)) − h d (u + c − speed),   within ± h max_force
+#include "solver/rigid/joints/direct/laws.h"
+
+#include "solver/core/assert.h"
+#include "solver/rigid/joints/direct/nodes.h"
+
+static const double endless = 1e150;
+
+static bool is_spring(const tp_direct_row *row) { return row->source->form.law == TP_LAW_SPRING; }
+
+// The mean square of the distances at which the system's mass may hang from a joint.
+static double lever_square(const tp_direct_system *system) {
+  tp_dvec3 center = {0};
+  double square = 0, reach = 0;
+  TP_EACH_BODY(system, node) center = tp_dadd_scaled(center, node->pose.position, node->mass / system->mass);
+  TP_EACH_BODY(system, node) {
+    tp_dvec3 arm = tp_dsub(node->pose.position, center);
+    square += (node->mass * tp_ddot(arm, arm) + node->moments.z) / system->mass;
+    reach = tp_dmax(reach, node->reach);
+  }
+  return square + reach * reach;
+}
+
+// ρ, over the system's mass. Rows that may repeat each other are as stiff as real parts, so that they share their load.
+static double gain_of(const tp_direct_system *system) {
+  if (system->seconds == 0) return TP_JOINT_IMPACT_GAIN;
+  if (!system->has_loop && !system->has_locks) return TP_JOINT_MOST_GAIN;
+  double gain = system->seconds * system->seconds * TP_JOINT_LOOP_STIFFNESS / system->size;
+  return tp_dclamp(gain, TP_JOINT_LEAST_GAIN, TP_JOINT_MOST_GAIN);
+}
+
+// M⁻¹ Jᵀ, with the two bodies' linear parts added up.
+static tp_jacobian response_of(const tp_joint_link *link, const tp_jacobian *jacobian) {
+  tp_jacobian response = {0};
+  for (int side = 0; side < 2; side++) {
+    const tp_joint_node *node = link->nodes[side];
+    if (node->locked == TP_ALL_LOCKED) continue;
+    response.linear = tp_dadd_scaled(response.linear, tp_dwithout_axes(jacobian->linear, node->locked), 1 / node->mass);
+    tp_symmetric inertia = node->inertia;
+    if (node->locked & (8 | 16)) inertia.xy = 0;
+    if (node->locked & (8 | 32)) inertia.xz = 0;
+    if (node->locked & (16 | 32)) inertia.yz = 0;
+    tp_symmetric_solve(inertia, tp_dwithout_axes(jacobian->angular[side], node->locked >> 3), &response.angular[side]);
+  }
+  return response;
+}
+
+// Each spring's J M⁻¹ Jᵀ between the two bodies, with its own joint's locks eliminated by Gram–Schmidt.
+static void find_inverse_masses(tp_direct_system *system, const tp_joint_link *link) {
+  tp_jacobian locks[TP_JOINT_MAX_ROWS], responses[TP_JOINT_MAX_ROWS];
+  uint32_t count = 0;
+  TP_EACH_ROW_OF(system, link, row) {
+    tp_jacobian jacobian = system->jacobians[row - system->rows], response = response_of(link, &jacobian);
+    double whole = tp_jacobian_dot(&jacobian, &response);
+    for (uint32_t i = 0; i < count; i++)
+      tp_jacobian_add(&jacobian, &locks[i], -tp_jacobian_dot(&jacobian, &responses[i]));
+    response = response_of(link, &jacobian);
+    row->inverse_mass = tp_jacobian_dot(&jacobian, &response);
+    if (!(row->inverse_mass > TP_JOINT_ROUNDING * whole)) row->inverse_mass = 0;
+    if (row->source->form.law != TP_LAW_LOCK || row->inverse_mass == 0) continue;
+    locks[count] = jacobian;
+    responses[count] = (tp_jacobian){0};
+    tp_jacobian_add(&responses[count++], &response, 1 / row->inverse_mass);
+  }
+}
+
+static void scale_spring(tp_direct_row *row) {
+  double mass = row->inverse_mass > 0 ? 1 / row->inverse_mass : 0;
+  row->stiffness = row->source->stiffness;
+  row->damping = row->source->damping;
+  if (row->source->form.scaling == TP_SCALING_CRITICAL) row->damping *= 2 * sqrt(row->stiffness * mass);
+  if (row->source->form.scaling != TP_SCALING_MASS) return;
+  row->stiffness *= mass;
+  row->damping *= mass;
+}
+
+// θ costs energy, so it is 0 for a spring that the substep resolves.
+static double implicit_share(double frequency_square, double seconds) {
+  double first = TP_JOINT_EXPLICIT_ANGLE * TP_JOINT_EXPLICIT_ANGLE;
+  return tp_dclamp((frequency_square * seconds * seconds - first) / (1 - first), 0, 1);
+}
+
+static bool has_spring(const tp_direct_system *system, const tp_joint_link *link) {
+  TP_EACH_ROW_OF(system, link, row) {
+    if (is_spring(row)) return true;
+  }
+  return false;
+}
+
+// The squares of the frequencies of a body's springs add up. Its `stiffness` has room for that sum.
+static void weigh_springs(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    if (!has_spring(system, link)) continue;
+    find_inverse_masses(system, link);
+    TP_EACH_ROW_OF(system, link, row) {
+      if (!is_spring(row)) continue;
+      scale_spring(row);
+      double square = row->stiffness * row->inverse_mass;
+      row->implicit_share = implicit_share(square, system->seconds);
+      for (int side = 0; side < 2; side++) link->nodes[side]->stiffness.linear += square * (1 - row->implicit_share);
+    }
+  }
+  TP_EACH_LINK(system, link) {
+    double square = tp_dmax(link->nodes[0]->stiffness.linear, link->nodes[1]->stiffness.linear);
+    TP_EACH_ROW_OF(system, link, row) {
+      row->implicit_share = tp_dmax(row->implicit_share, implicit_share(square, system->seconds));
+    }
+  }
+}
+
+void tp_laws_weigh(tp_direct_system *system) {
+  double linear = gain_of(system) * system->mass, angular = linear * lever_square(system);
+  TP_EACH_ROW(system, row) row->hard_weight = tp_joint_form_is_linear(row->source->form) ? linear : angular;
+  if (system->has_springs) weigh_springs(system);
+}
+
+void tp_row_fix(tp_direct_row *row, double impulse) {
+  row->law = (tp_row_law){.least = impulse, .most = impulse};
+  row->activity = TP_ROW_AT_MOST;
+}
+
+static tp_row_law two_sided(double weight, double bias, double least, double most) {
+  return (tp_row_law){weight, bias, bias, least, most};
+}
+
+// The activity that goes with the row's last force.
+static tp_row_activity last_activity(const tp_direct_row *row) {
+  const tp_joint_row *source = row->source;
+  if (fabs(row->force) >= source->max_force * (1 - 4 * FLT_EPSILON))
+    return row->force > 0 ? TP_ROW_AT_MOST : TP_ROW_AT_LEAST;
+  if (row->force < 0) return TP_ROW_AT_HIGH;
+  bool has_range = source->form.law != TP_LAW_MOTOR && source->low < source->high;
+  return row->force == 0 && has_range ? TP_ROW_SLACK : TP_ROW_AT_LOW;
+}
+
+// How far its force stretches a hard row. Past a limit it flows, so that a jammed motor does not wind up without end.
+static double stretch_of(const tp_direct_row *row, double seconds) {
+  double most = TP_JOINT_MOST_STRETCH * row->scale;
+  return tp_dclamp(row->force * seconds * seconds / row->hard_weight, -most, most);
+}
+
+// A motor slows so as to stop at the end of its range.
+static double motor_speed(const tp_direct_row *row, double seconds) {
+  const tp_joint_row *source = row->source;
+  return tp_dclamp(source->speed, tp_dmin((source->low - row->value) / seconds, 0),
+                   tp_dmax((source->high - row->value) / seconds, 0));
+}
+
+// Within its range a spring has no damper. None is stiffer than the matrix has digits for.
+static tp_row_law spring_law(const tp_direct_row *row, double seconds) {
+  const tp_joint_row *source = row->source;
+  bool inside = source->low < row->value && row->value < source->high;
+  double damping = inside ? 0 : row->damping;
+  double weight = seconds * (row->implicit_share * seconds * row->stiffness + damping);
+  double hardest = row->hard_weight * TP_JOINT_MOST_GAIN, time = seconds;
+  if (weight > hardest) {
+    time *= hardest / weight;
+    weight = hardest;
+  }
+  double drive = damping * source->speed, most = source->max_force * seconds;
+  return (tp_row_law){weight, time * (row->stiffness * (source->low - row->value) + drive),
+                      time * (row->stiffness * (source->high - row->value) + drive), -most, most};
+}
+
+static tp_row_law push_law(const tp_direct_row *row, double seconds) {
+  const tp_joint_row *source = row->source;
+  if (is_spring(row)) return spring_law(row, seconds);
+  double weight = row->hard_weight, stiffness = weight / seconds, stretch = stretch_of(row, seconds);
+  if (source->form.law == TP_LAW_LOCK) return two_sided(weight, stiffness * stretch, -endless, endless);
+  if (source->form.law == TP_LAW_MOTOR) {
+    double most = source->max_force * seconds;
+    return two_sided(weight, stiffness * stretch + weight * motor_speed(row, seconds), -most, most);
+  }
+  return (tp_row_law){weight, stiffness * tp_dmin(source->low - row->value, tp_dmax(stretch, 0)),
+                      stiffness * tp_dmax(source->high - row->value, tp_dmin(stretch, 0)), -endless, endless};
+}
+
+// The rest of what the push began: the two impulses together keep within the row's bounds.
+static tp_row_law relax_law(const tp_direct_row *row, double seconds) {
+  const tp_joint_row *source = row->source;
+  double given = row->force * seconds, most = source->max_force * seconds;
+  tp_row_law law = two_sided(row->hard_weight, 0, -most - given, most - given);
+  if (source->form.law == TP_LAW_LOCK) return two_sided(row->hard_weight, 0, -endless, endless);
+  if (source->form.law == TP_LAW_MOTOR)
+    return two_sided(law.weight, law.weight * motor_speed(row, seconds), law.least, law.most);
+  if (is_spring(row)) {
+    // It keeps its weight, and so the factors, for the next push.
+    double weight = spring_law(row, seconds).weight;
+    law = two_sided(weight, weight * row->rate, law.least, law.most);
+  }
+  if (!(source->low < source->high)) return law;
+  if (given >= 0) law.least = -given;
+  if (given <= 0) law.most = -given;
+  return law;
+}
+
+static void begin_row(tp_direct_row *row, const tp_joint_link *link, tp_row_law law) {
+  TP_ASSERT(!(law.low > law.high) && !(law.least > law.most) && !(law.weight < 0));
+  row->law = law;
+  row->impulse = 0;
+  row->activity = (uint8_t)last_activity(row);
+  if (link->failed || law.least == law.most) tp_row_fix(row, 0);
+}
+
+void tp_row_set_curving(tp_direct_row *row, double curving) {
+  double change = row->law.weight * (curving - row->curving);
+  row->law.low -= change;
+  row->law.high -= change;
+  row->curving = curving;
+}
+
+void tp_laws_push(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      double curving = row->curving;
+      begin_row(row, link, push_law(row, system->seconds));
+      row->curving = 0;
+      tp_row_set_curving(row, curving);
+    }
+  }
+}
+
+void tp_laws_relax(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) begin_row(row, link, relax_law(row, system->seconds));
+  }
+}
+
+double tp_row_error(const tp_direct_row *row, double value, double seconds) {
+  const tp_joint_row *source = row->source;
+  if (source->form.law != TP_LAW_LOCK && source->form.law != TP_LAW_LIMIT) return 0;
+  double unstretched = value + stretch_of(row, seconds);
+  return unstretched - tp_dclamp(unstretched, source->low, source->high);
+}
+
+void tp_laws_project(tp_direct_system *system, double share) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      const tp_joint_row *source = row->source;
+      double weight = row->hard_weight, error = tp_row_error(row, row->value, system->seconds);
+      double from = row->value + stretch_of(row, system->seconds) - (1 - share) * error;
+      tp_row_law law = {weight, weight * (source->low - from), weight * (source->high - from), -endless, endless};
+      if (source->form.law != TP_LAW_LOCK && source->form.law != TP_LAW_LIMIT) law = (tp_row_law){0};
+      begin_row(row, link, law);
+      if (error != 0 && !link->failed) row->activity = error < 0 ? TP_ROW_AT_LOW : TP_ROW_AT_HIGH;
+    }
+  }
+}
+
+// A finite force gives no impulse in an instant. So only locks, limits that are reached, and unbounded motors take
+// part.
+static tp_row_law impact_law(const tp_direct_row *row) {
+  const tp_joint_row *source = row->source;
+  double weight = row->hard_weight, touch = TP_JOINT_TOUCH_SHARE * row->scale;
+  if (source->form.law == TP_LAW_LOCK) return two_sided(weight, 0, -endless, endless);
+  if (source->form.law == TP_LAW_MOTOR && source->max_force >= TP_JOINT_ENDLESS)
+    return two_sided(weight, weight * row->rate, -endless, endless);
+  if (source->form.law != TP_LAW_LIMIT) return (tp_row_law){0};
+  return two_sided(weight, 0, row->value > source->high - touch ? -endless : 0,
+                   row->value < source->low + touch ? endless : 0);
+}
+
+void tp_laws_impact(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      begin_row(row, link, impact_law(row));
+      if (row->law.least < row->law.most) row->activity = TP_ROW_AT_LOW;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+#include "solver/rigid/joints/net/net.h"
+
+#include "solver/rigid/joints/net/geometric_stiffness.h"
+
+#include <string.h>
+
+enum { BATCHES_PER_TASK = 16 };
+
+typedef struct batch_task {
+  const tp_joint_net *net;
+  tp_joint_batch *batches;
+  tp_joint_phase phase;
+} batch_task;
+
+#define EACH_BATCH(net, batch) \
+  for (tp_joint_batch *batch = (net)->batches.items; batch < (net)->batches.items + (net)->batches.count; batch++)
+
+void tp_joint_net_free(tp_joint_net *net) {
+  TP_RELEASE(net->batches);
+  TP_RELEASE(net->lanes);
+  TP_RELEASE(net->needs);
+}
+
+size_t tp_joint_net_bytes(const tp_joint_net *net) { return TP_BYTES(net->batches) + TP_BYTES(net->lanes); }
+
+static void work_on_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const batch_task *task = context;
+  const tp_joint_net *net = task->net;
+  for (tp_joint_batch *batch = task->batches + begin; batch < task->batches + end; batch++) {
+    tp_joint_kernel *kernel = batch->point ? net->points_kernel : net->rows_kernel;
+    kernel(&net->job, batch, task->phase);
+  }
+}
+
+static void run_batches(const tp_joint_net *net, tp_joint_phase phase, uint32_t first, uint32_t end, uint32_t grain) {
+  batch_task task = {net, net->batches.items + first, phase};
+  tp_parallel_for(net->job.step->tasks, work_on_batches, &task, end - first, grain);
+}
+
+void tp_joint_net_run(tp_joint_net *net, tp_joint_phase phase) {
+  for (uint32_t color = 0, first = 0; color < net->color_count; first = net->color_ends[color++]) {
+    bool serial = net->overflows && color == net->color_count - 1;
+    run_batches(net, phase, first, net->color_ends[color], serial ? net->batches.count : BATCHES_PER_TASK);
+  }
+}
+
+static void find_slots(tp_joint_batch *batch, const tp_world *world) {
+  for (int side = 0; side < 2; side++)
+    for (uint32_t lane = 0; lane < batch->count; lane++)
+      if (batch->bodies[side][lane] != TP_NONE)
+        batch->slots[side][lane] = world->slots.items[batch->bodies[side][lane]];
+}
+
+// A body that precessed only to be put back on its axis would lose energy in every pass.
+static void guide_bodies(const tp_joint_batch *batch, tp_world *world) {
+  for (int side = 0; side < 2 && batch->tilt_locks >= 2; side++)
+    for (uint32_t lane = 0; lane < batch->count; lane++)
+      if (!batch->slots[!side][lane]) tp_world_body(world, batch->bodies[side][lane])->guided = true;
+}
+
+bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion) {
+  float seconds = step->substep_seconds;
+  net->job = (tp_joint_job){motion, step, seconds,
+                            tp_softness_of(TP_NET_HERTZ_SHARE / seconds, TP_NET_DAMPING_RATIO, seconds)};
+  net->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
+  net->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
+  if (!TP_RESERVE(net->needs, motion->count)) return false;
+  tp_geometric_stiffness *needs = memset(net->needs.items, 0, motion->count * sizeof *needs);
+  EACH_BATCH(net, batch) {
+    find_slots(batch, step->world);
+    guide_bodies(batch, step->world);
+    tp_joint_batch_weigh(batch, seconds, needs);
+  }
+  for (uint32_t slot = 1; slot < motion->count; slot++)
+    if (needs[slot].mass + needs[slot].arm > 0) tp_geometric_stiffness_apply(needs[slot], motion, slot);
+  run_batches(net, TP_JOINTS_PREPARE, 0, net->batches.count, BATCHES_PER_TASK);
+  return true;
+}
+
+static void load_glue(const tp_joint_batch *batch, uint32_t lane, tp_world *world) {
+  tp_vec3 impulse = tp_get_lane(&batch->force, lane), twist = tp_get_lane(&batch->torque, lane);
+  tp_vec3 about_base = tp_add(twist, tp_cross(tp_get_lane(&batch->gap, lane), impulse));
+  tp_joint_load_glue(batch->joints[lane], TP_BASE, world, tp_neg(impulse), tp_neg(about_base));
+  tp_joint_load_glue(batch->joints[lane], TP_MOVER, world, impulse, twist);
+}
+
+void tp_joint_net_end(tp_joint_net *net) {
+  run_batches(net, TP_JOINTS_CONCLUDE, 0, net->batches.count, 4 * BATCHES_PER_TASK);
+  EACH_BATCH(net, batch) {
+    for (uint32_t lanes = batch->watched; lanes; lanes &= lanes - 1)
+      load_glue(batch, (uint32_t)__builtin_ctz(lanes), net->job.step->world);
+  }
+}

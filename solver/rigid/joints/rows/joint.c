@@ -1,0 +1,31 @@
+#include "solver/rigid/joints/rows/joint.h"
+
+#include "solver/core/assert.h"
+
+double tp_joint_size(const tp_joint *joint, const tp_world *world) {
+  double size = FLT_MAX;
+  for (const tp_joint_end *end = joint->ends; end < joint->ends + 2; end++) {
+    if (end->body == TP_NONE || tp_world_body(world, end->body)->kind != TP_BODY_DYNAMIC) continue;
+    double radius = tp_world_body(world, end->body)->solid->collider.outer_radius;
+    size = tp_dmin(size, radius + tp_dlength(tp_joint_arm(end, world)));
+  }
+  TP_ASSERT(size > 0);
+  return size;
+}
+
+void tp_joint_bear(tp_joint *joint, tp_joint_load impulse, float seconds) {
+  if (!(impulse.force + impulse.torque < FLT_MAX)) return;
+  tp_joint_load load = tp_load_window_add(&joint->state.window, impulse, seconds);
+  joint->peak.force = tp_max(joint->peak.force, load.force);
+  joint->peak.torque = tp_max(joint->peak.torque, load.torque);
+  joint->failed |= load.force > joint->strength.force || load.torque > joint->strength.torque;
+}
+
+void tp_joint_load_glue(const tp_joint *joint, int side, tp_world *world, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  const tp_joint_end *end = &joint->ends[side];
+  if (end->body == TP_NONE || !tp_world_body(world, end->body)->solid->elements) return;
+  float square = tp_dot(impulse, impulse) + tp_dot(angular_impulse, angular_impulse);
+  if (!(square > 0 && square < FLT_MAX)) return;
+  tp_dvec3 point = tp_pose_point(tp_body_pose(tp_world_body(world, end->body)), end->anchor);
+  tp_world_load(world, end->body, point, impulse, angular_impulse);
+}

@@ -1,0 +1,118 @@
+// A joint of any kind, as rows: each holds one measure of its mover's frame, as seen from its base's, within a range.
+#pragma once
+
+#include "solver/rigid/joints/rows/load.h"
+#include "solver/rigid/world.h"
+
+enum { TP_JOINT_MAX_ROWS = 12 };
+
+// Stands for no limit. It leaves room to be multiplied by rates and masses.
+#define TP_JOINT_ENDLESS 1e15f
+
+// Axes are the base frame's, unless they are said to be the world's.
+typedef enum tp_joint_measure {
+  TP_MEASURE_WORLD_OFFSET, // along world axis `axis`; three of these hold a point
+  TP_MEASURE_OFFSET,       // along `axis`
+  TP_MEASURE_RADIUS,       // from the line of `axis`
+  TP_MEASURE_DISTANCE,
+  TP_MEASURE_TILT,  // about `axis`; it only serves to be held at 0, which it does for any turn about the others
+  TP_MEASURE_TWIST, // about `axis`, counting whole turns
+  TP_MEASURE_CONE,  // between the two frames' `axis`
+  TP_MEASURE_ANGLE, // of the shortest turn between the frames
+} tp_joint_measure;
+
+// A joint's rows come in this order.
+typedef enum tp_joint_law {
+  TP_LAW_LOCK,   // holds the measure at `low`
+  TP_LAW_SPRING, // pulls it into the range, and its rate toward `speed`
+  TP_LAW_MOTOR,  // holds its rate at `speed`, within the range
+  TP_LAW_LIMIT,  // keeps it in the range
+} tp_joint_law;
+
+// How a spring's stiffness and damping depend on the mass that its row moves.
+typedef enum tp_joint_scaling {
+  TP_SCALING_NONE,
+  TP_SCALING_MASS,     // both are for each unit of it
+  TP_SCALING_CRITICAL, // the damping is a share of the critical one
+} tp_joint_scaling;
+
+typedef struct tp_joint_form {
+  uint8_t measure, axis, law, scaling;
+} tp_joint_form;
+
+typedef struct tp_joint_row {
+  tp_joint_form form;
+  float low, high;
+  float stiffness, damping, speed, max_force;
+} tp_joint_row;
+
+typedef struct tp_joint_row_state {
+  float force;   // of the last substep
+  float value;   // of the measure
+  float curving; // what the turning of the row adds to its mean rate over a substep, divided by the substep
+} tp_joint_row_state;
+
+enum { TP_BASE, TP_MOVER };
+
+typedef struct tp_joint_end {
+  uint32_t body;     // TP_NONE for the world
+  tp_dvec3 anchor;   // in the element's own frame
+  tp_dquat rotation; // likewise
+} tp_joint_end;
+
+// It is all floats.
+typedef struct tp_joint_state {
+  tp_joint_load load; // the greatest in the last step
+  tp_load_window window;
+  float tension;    // in a net, the greatest force of late
+  float frequency;  // in a direct system, the fastest vibration of late under that system's tension
+  tp_quat relative; // of the frames; it only tells which of a rotation's two signs the forces belong to
+  tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
+} tp_joint_state;
+
+typedef struct tp_joint {
+  tp_joint_end ends[2];
+  uint32_t row_count;
+  uint32_t place; // in the scene's joints
+  uint64_t order; // no two joints of a scene have the same
+  tp_joint_load strength;
+  bool watched; // its owner hears of it after every step in which it was solved. So does the glue of its bodies.
+  struct tp_object *owner;
+
+  struct tp_joint_group *group; // NULL while it holds no dynamic body
+  struct tp_joint_batch *batch; // while it is in a net, its lane there has the state of its rows
+  uint32_t lane;
+
+  // These two hold within a step.
+  tp_joint_load peak;
+  bool failed; // it has borne more than its strength, and its owner is to break it
+
+  tp_joint_state state;
+  tp_joint_row rows[TP_JOINT_MAX_ROWS];
+} tp_joint;
+
+// A joint with its dynamic bodies, which are numbered within their group. Any other end is TP_NONE.
+typedef struct tp_joint_edge {
+  tp_joint *joint;
+  uint32_t nodes[2];
+} tp_joint_edge;
+
+static inline bool tp_joint_form_is_linear(tp_joint_form form) { return form.measure <= TP_MEASURE_DISTANCE; }
+
+static inline bool tp_joint_is_breakable(const tp_joint *joint) {
+  return joint->strength.force < FLT_MAX || joint->strength.torque < FLT_MAX;
+}
+
+// From the centre of mass to the anchor, in the body's own axes. The end is on a body.
+static inline tp_dvec3 tp_joint_arm(const tp_joint_end *end, const tp_world *world) {
+  return tp_dsub(end->anchor, tp_world_body(world, end->body)->solid->center);
+}
+
+// The length by which its tolerances go: how far the smaller of its dynamic bodies reaches from the anchor.
+double tp_joint_size(const tp_joint *joint, const tp_world *world);
+
+// Adds the sizes of its impulse and angular impulse over some seconds, which may be 0, to its load.
+void tp_joint_bear(tp_joint *joint, tp_joint_load impulse, float seconds);
+
+// Tells the glue of the body at one side, if it has any, of the joint's impulses on that side's anchor.
+void tp_joint_load_glue(const tp_joint *joint, int side, tp_world *world, tp_vec3 impulse, tp_vec3 angular_impulse);
