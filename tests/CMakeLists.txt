@@ -21,4 +21,13 @@ foreach(part solver protocol server)
   endforeach()
 endforeach()
 
+# The lanes are tested on each vector path.
+if(TARGET topple_solver_avx2)
+  add_library(lane_checks_avx2 OBJECT solver/core/lane_checks.c)
+  target_compile_options(lane_checks_avx2 PRIVATE -mavx2)
+  target_compile_definitions(lane_checks_avx2 PRIVATE TP_LANES_AVX2)
+  target_link_libraries(test_solver_lanes PRIVATE lane_checks_avx2)
+endif()
+target_sources(test_solver_lanes PRIVATE solver/core/lane_checks.c)
+
 add_subdirectory(clients)

@@ -1,5 +1,8 @@
 #include "solver/collision/boxes.h"
 
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
+
 typedef struct box {
   tp_vec3 axes[3];
   float half[3];
@@ -28,7 +31,7 @@ static void set_separation(box *own, int axis, const box *other, tp_vec3 cosines
 // Whether a second face of the box all but separates the pair, now and after the motion.
 static bool brushes(const tp_convex_pair *pair, const box *own) {
   for (int i = 0; i < 3; i++) {
-    float slack = own->separations[i] + 10 * pair->tolerance;
+    float slack = own->separations[i] + TP_BRUSH_TOLERANCES * pair->tolerance;
     if (i != own->best && slack > 0 && slack > tp_convex_pair_closing(pair, face_normal(own, i))) return true;
   }
   return false;
@@ -63,7 +66,7 @@ static void try_edges(const tp_convex_pair *pair, const box *a, const box *b, fl
     for (int j = 0; j < 3; j++) {
       int i1 = next[i], i2 = next[i + 1], j1 = next[j], j2 = next[j + 1];
       float sine_squared = cosines[i1][j] * cosines[i1][j] + cosines[i2][j] * cosines[i2][j];
-      if (sine_squared < 1e-5f) continue;
+      if (sine_squared < TP_PARALLEL_EDGES) continue;
       float gap = fabsf(a->offset[i2] * cosines[i1][j] - a->offset[i1] * cosines[i2][j]) -
                   a->half[i1] * fabsf(cosines[i2][j]) - a->half[i2] * fabsf(cosines[i1][j]) -
                   b->half[j1] * fabsf(cosines[i][j2]) - b->half[j2] * fabsf(cosines[i][j1]);
@@ -77,6 +80,7 @@ static void try_edges(const tp_convex_pair *pair, const box *a, const box *b, fl
 }
 
 bool tp_boxes_axis(const tp_convex_pair *pair, tp_axis *axis) {
+  TP_ASSERT(pair->a.kind == TP_CONVEX_BOX && pair->b.kind == TP_CONVEX_BOX);
   tp_vec3 between = tp_sub(pair->b.position, pair->a.position);
   box a = unpack(&pair->a, between), b = unpack(&pair->b, between);
   float cosines[3][3];

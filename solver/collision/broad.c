@@ -1,12 +1,15 @@
 #include "solver/collision/broad.h"
 
+#include "solver/core/assert.h"
+
 static tp_tree *tree_of(tp_broad *broad, tp_broad_set set) {
   return set == TP_BROAD_MOVING ? &broad->moving : set == TP_BROAD_RESTING ? &broad->resting : NULL;
 }
 
 static void remove_endless(tp_indices *endless, uint32_t item) {
   uint32_t at = 0;
-  while (endless->items[at] != item) at++;
+  while (at < endless->count && endless->items[at] != item) at++;
+  TP_ASSERT(at < endless->count);
   endless->items[at] = endless->items[--endless->count];
 }
 
@@ -45,6 +48,14 @@ void tp_broad_cast(const tp_broad *broad, tp_box box, tp_vec3 motion, tp_tree_ca
   for (uint32_t i = 0; i < broad->endless.count; i++) visit(context, broad->endless.items[i], 1);
   tp_tree_cast(&broad->resting, box, motion, visit, context);
   tp_tree_cast(&broad->moving, box, motion, visit, context);
+}
+
+bool tp_broad_is_valid(const tp_broad *broad) {
+  for (uint32_t item = 0; item < broad->moving.places.count; item++)
+    if (tp_tree_holds(&broad->moving, item) && tp_tree_holds(&broad->resting, item)) return false;
+  for (const uint32_t *item = broad->endless.items; item < broad->endless.items + broad->endless.count; item++)
+    if (tp_tree_holds(&broad->moving, *item) || tp_tree_holds(&broad->resting, *item)) return false;
+  return tp_tree_is_valid(&broad->moving) && tp_tree_is_valid(&broad->resting);
 }
 
 size_t tp_broad_bytes(const tp_broad *broad) {

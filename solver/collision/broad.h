@@ -23,5 +23,8 @@ void tp_broad_query(const tp_broad *broad, tp_box box, tp_tree_visitor *visit, v
 void tp_broad_query_resting(const tp_broad *broad, tp_box box, tp_tree_visitor *visit, void *context);
 void tp_broad_cast(const tp_broad *broad, tp_box box, tp_vec3 motion, tp_tree_cast_visitor *visit, void *context);
 
+// Whether both trees are valid, and no item is in two sets.
+bool tp_broad_is_valid(const tp_broad *broad);
+
 size_t tp_broad_bytes(const tp_broad *broad);
 void tp_broad_free(tp_broad *broad);

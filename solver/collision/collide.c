@@ -2,9 +2,8 @@
 
 #include "solver/collision/part_pairs.h"
 #include "solver/collision/triangle.h"
-
-// Normals within 1.8 degrees share a manifold.
-#define MERGE_COSINE 0.9995f
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 // A manifold that is still gathering points.
 typedef struct cluster {
@@ -75,12 +74,13 @@ static bool are_coated_alike(const tp_encounter *encounter, const cluster *one, 
 }
 
 static bool collect(void *context, tp_part_pair *pieces) {
+  TP_ASSERT(((collector *)context)->count <= TP_MAX_MANIFOLDS);
   collector *all = context;
   cluster *found = &all->clusters[all->count], *shallowest = all->clusters;
   if (!touch(all->encounter, pieces, found)) return true;
   bool only_ball = all->encounter->a->part_count == 1 && pieces->pair.a.kind == TP_CONVEX_SPHERE;
   for (cluster *other = all->clusters; other < found; other++) {
-    if (tp_dot(other->manifold.normal, found->manifold.normal) > MERGE_COSINE &&
+    if (tp_dot(other->manifold.normal, found->manifold.normal) > TP_MERGE_COSINE &&
         (are_coated_alike(all->encounter, other, found) || all->count == TP_MAX_MANIFOLDS)) {
       merge(other, found, only_ball);
       return true;
@@ -95,6 +95,7 @@ static bool collect(void *context, tp_part_pair *pieces) {
 }
 
 static void write_manifold(const tp_encounter *encounter, const cluster *found, tp_manifold *manifold) {
+  TP_ASSERT(found->manifold.count >= 1 && found->manifold.count <= TP_MANIFOLD_POINTS);
   float gap = found->deepest - encounter->margin, closing = -tp_dot(encounter->motion, found->manifold.normal);
   manifold->normal = found->manifold.normal;
   manifold->time = gap <= 0 ? 0 : gap < closing ? gap / closing : 1;

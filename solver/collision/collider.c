@@ -1,6 +1,8 @@
 #include "solver/collision/collider.h"
 
 #include "solver/collision/convex.h"
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 #include <stdlib.h>
 
@@ -57,6 +59,8 @@ static float core_reach(const tp_part *part) {
 }
 
 static void measure_part(tp_collider *collider, const tp_part *part) {
+  TP_ASSERT(part->kind != TP_PART_PLANE || collider->part_count == 1);
+  TP_ASSERT((part->kind != TP_PART_HULL || part->hull) && (part->kind != TP_PART_SURFACE || part->surface));
   float reach = core_reach(part), skin = 0;
   collider->coated |= part->coating != NULL;
   if (part->kind <= TP_PART_HULL) {
@@ -86,7 +90,7 @@ bool tp_collider_init(tp_collider *collider, const tp_part *parts, uint32_t coun
   for (uint32_t i = 0; i < count; i++) measure_part(collider, &parts[i]);
   if (count == 1 && (parts->kind == TP_PART_CAPSULE || parts->kind == TP_PART_CYLINDER)) {
     tp_vec3 axis = tp_rotate(parts->pose.rotation, (tp_vec3){0, 1, 0});
-    if (tp_length(tp_cross(axis, parts->pose.position)) < 1e-4f * parts->radius) collider->spindle = axis;
+    if (tp_length(tp_cross(axis, parts->pose.position)) < TP_CYLINDER_SINE * parts->radius) collider->spindle = axis;
   }
   return count <= PARTS_WITHOUT_TREE || build_tree(collider);
 }

@@ -1,5 +1,8 @@
 #include "solver/collision/convex.h"
 
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
+
 enum { RIM_POINTS = 16 };
 
 static void set_hull(tp_convex *convex, const tp_hull *hull) {
@@ -19,6 +22,7 @@ static void set_hull(tp_convex *convex, const tp_hull *hull) {
 }
 
 void tp_convex_from_part(tp_convex *convex, const tp_part *part, tp_transform pose) {
+  TP_ASSERT(part->kind != TP_PART_SURFACE);
   convex->position = pose.position;
   convex->axes = tp_mat3_from_quat(pose.rotation);
   convex->skin = 0;
@@ -42,6 +46,7 @@ void tp_convex_from_part(tp_convex *convex, const tp_part *part, tp_transform po
 }
 
 void tp_convex_from_triangle(tp_convex *convex, const tp_surface *surface, uint32_t triangle, tp_vec3 origin) {
+  TP_ASSERT(triangle < surface->triangle_count);
   const tp_triangle *source = &surface->triangles[triangle];
   float farthest = 0;
   for (int i = 0; i < 3; i++) {
@@ -65,6 +70,7 @@ static tp_box hull_bounds(const tp_convex *convex) {
 }
 
 tp_box tp_convex_bounds(const tp_convex *convex) {
+  TP_ASSERT(convex->kind <= TP_CONVEX_HULL);
   if (convex->kind == TP_CONVEX_HULL) return hull_bounds(convex);
   tp_mat3 axes = convex->axes;
   tp_vec3 half;
@@ -83,6 +89,7 @@ tp_box tp_convex_bounds(const tp_convex *convex) {
 
 // A hull has at least four vertices, so the last four may overlap the ones before.
 static uint32_t hull_farthest(const tp_hull *hull, tp_vec3 direction) {
+  TP_ASSERT(hull->vertex_count >= 4);
   tp_four reaches = tp_four_of(-FLT_MAX), firsts = tp_four_of(0);
   for (uint32_t i = 0, last = hull->vertex_count - 4; i < hull->vertex_count; i += 4) {
     uint32_t first = i < last ? i : last;
@@ -101,6 +108,7 @@ static tp_vec3 toward_rim(const tp_convex *cylinder, tp_vec3 local) {
 }
 
 tp_vec3 tp_convex_support(const tp_convex *convex, tp_vec3 direction, uint32_t *corner) {
+  TP_ASSERT(convex->kind != TP_CONVEX_PLANE);
   *corner = 0;
   if (convex->kind == TP_CONVEX_SPHERE) return convex->position;
   if (convex->kind == TP_CONVEX_CAPSULE) {
@@ -123,6 +131,7 @@ tp_vec3 tp_convex_support(const tp_convex *convex, tp_vec3 direction, uint32_t *
 }
 
 static void add_corner(tp_face *face, tp_vec3 point, uint32_t corner) {
+  TP_ASSERT(face->count < TP_HULL_MAX_FACE_CORNERS);
   face->points[face->count] = point;
   face->corners[face->count++] = corner;
 }
@@ -133,7 +142,7 @@ static void cylinder_cap(const tp_convex *cylinder, tp_vec3 local, tp_face *face
   static const float sines[RIM_POINTS] = {
       0, 0.38268343f,  0.70710678f,  0.92387953f,  1,  0.92387953f,  0.70710678f,  0.38268343f,
       0, -0.38268343f, -0.70710678f, -0.92387953f, -1, -0.92387953f, -0.70710678f, -0.38268343f};
-  float side = local.y > 0 ? 1 : -1, reach = 1e-4f * cylinder->radius;
+  float side = local.y > 0 ? 1 : -1, reach = TP_CYLINDER_SINE * cylinder->radius;
   uint32_t farthest = TP_NONE;
   for (uint32_t i = 0; i < RIM_POINTS; i++) {
     tp_vec3 point = {side * cylinder->radius * sines[i], side * cylinder->half_length,
@@ -180,6 +189,7 @@ static void box_face(const tp_convex *box, tp_vec3 local, tp_face *face) {
 
 // Only the faces around the farthest corner are tried: the best aligned face of all may lie elsewhere.
 static void hull_face(const tp_convex *convex, tp_vec3 local, uint32_t corner, tp_face *face) {
+  TP_ASSERT(corner == TP_NONE || corner < convex->hull->vertex_count);
   const tp_hull *hull = convex->hull;
   if (corner == TP_NONE) corner = hull_farthest(hull, local);
   uint32_t best = 0;

@@ -3,20 +3,25 @@
 #include "solver/collision/boxes.h"
 #include "solver/collision/gjk.h"
 #include "solver/collision/nearest.h"
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 enum { MAX_ADVANCES = 24 };
 
 void tp_convex_pair_start(tp_convex_pair *pair, tp_vec3 motion, float margin) {
+  TP_ASSERT(pair->a.kind <= TP_CONVEX_HULL);
   float size = pair->a.inner_radius;
   if (pair->b.inner_radius > 0) size = tp_min(size, pair->b.inner_radius);
   pair->motion = motion;
   pair->time = 0;
   pair->margin = margin;
-  pair->tolerance = tp_max(tp_min(1e-3f * size, 5e-4f), 2e-7f * (pair->a.outer_radius + pair->b.outer_radius));
+  pair->tolerance = tp_max(tp_min(TP_PAIR_TOLERANCE_SHARE * size, 5e-4f),
+                           TP_PAIR_ROUNDING * (pair->a.outer_radius + pair->b.outer_radius));
   pair->cache = (tp_collide_cache){{0}};
 }
 
 void tp_convex_pair_advance(tp_convex_pair *pair, float share) {
+  TP_ASSERT(!(share < 0));
   pair->b.position = tp_add_scaled(pair->b.position, pair->motion, share);
   pair->motion = tp_scale(pair->motion, 1 - share);
   pair->time += (1 - pair->time) * share;
@@ -30,18 +35,19 @@ static tp_axis ball_axis(const tp_convex_pair *pair, tp_vec3 on_a, tp_vec3 on_b)
     normal = tp_scale(between, 1 / distance);
   } else if (pair->a.half_length > 0 || pair->b.half_length > 0) {
     tp_vec3 across = tp_cross(pair->a.axes.y, pair->b.axes.y);
-    normal = tp_dot(across, across) > 1e-6f ? tp_normalize(across) : pair->a.axes.x;
+    normal = tp_dot(across, across) > TP_PARALLEL_RODS ? tp_normalize(across) : pair->a.axes.x;
   }
   return tp_axis_through(normal, distance - pair->a.radius - pair->b.radius,
                          tp_add_scaled(on_a, normal, pair->a.radius));
 }
 
 static tp_axis rod_axis(const tp_convex_pair *pair) {
+  TP_ASSERT(pair->a.kind <= TP_CONVEX_CYLINDER && pair->b.kind <= TP_CONVEX_CYLINDER);
   const tp_convex *a = &pair->a, *b = &pair->b;
   tp_vec3 between = tp_sub(b->position, a->position);
   float cosine = tp_dot(a->axes.y, b->axes.y), along_a = tp_dot(between, a->axes.y);
   float along_b = tp_dot(between, b->axes.y), sine_squared = 1 - cosine * cosine;
-  float on_a = sine_squared > 1e-6f ? (along_a - cosine * along_b) / sine_squared : 0;
+  float on_a = sine_squared > TP_PARALLEL_RODS ? (along_a - cosine * along_b) / sine_squared : 0;
   on_a = tp_clamp(on_a, -a->half_length, a->half_length);
   float on_b = tp_clamp(on_a * cosine - along_b, -b->half_length, b->half_length);
   on_a = tp_clamp(on_b * cosine + along_a, -a->half_length, a->half_length);
@@ -51,8 +57,8 @@ static tp_axis rod_axis(const tp_convex_pair *pair) {
 // A cylinder that is touched on its side acts as a capsule.
 static tp_axis cylinder_axis(tp_convex_pair *pair) {
   tp_axis axis = rod_axis(pair);
-  bool on_side_a = pair->a.skin > 0 || fabsf(tp_dot(axis.normal, pair->a.axes.y)) < 1e-4f;
-  bool on_side_b = pair->b.skin > 0 || fabsf(tp_dot(axis.normal, pair->b.axes.y)) < 1e-4f;
+  bool on_side_a = pair->a.skin > 0 || fabsf(tp_dot(axis.normal, pair->a.axes.y)) < TP_CYLINDER_SINE;
+  bool on_side_b = pair->b.skin > 0 || fabsf(tp_dot(axis.normal, pair->b.axes.y)) < TP_CYLINDER_SINE;
   bool shallow = axis.separation > -0.1f * tp_min(pair->a.inner_radius, pair->b.inner_radius);
   return on_side_a && on_side_b && shallow ? axis : tp_gjk_axis(pair);
 }
@@ -66,6 +72,7 @@ static tp_axis plane_axis(const tp_convex_pair *pair) {
 
 // From a box or a cylinder to a sphere.
 static tp_axis solid_sphere_axis(const tp_convex *solid, const tp_convex *sphere) {
+  TP_ASSERT((solid->kind == TP_CONVEX_BOX || solid->kind == TP_CONVEX_CYLINDER) && sphere->kind == TP_CONVEX_SPHERE);
   tp_vec3 local = tp_mat3_apply_transposed(solid->axes, tp_sub(sphere->position, solid->position)), normal;
   float distance = solid->kind == TP_CONVEX_BOX
                        ? tp_box_distance(solid->half_size, local, &normal)
@@ -143,7 +150,7 @@ static bool skims(const tp_convex_pair *pair, tp_axis *axis) {
   if (tp_dot(down, axis->normal) > 0.99999f) return false;
   uint32_t corner;
   float separation = tp_dot(tp_sub(face.points[0], tp_convex_support(a, down, &corner)), down) - a->skin;
-  if (separation - tp_convex_pair_closing(pair, down) < -4 * pair->tolerance) return false;
+  if (separation - tp_convex_pair_closing(pair, down) < -TP_FLUSH_TOLERANCES * pair->tolerance) return false;
   *axis = (tp_axis){.normal = down, .separation = separation, .corner_a = corner, .corner_b = TP_NONE};
   return true;
 }

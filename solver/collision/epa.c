@@ -1,5 +1,7 @@
 #include "solver/collision/epa.h"
 
+#include "solver/core/assert.h"
+
 enum { MAX_POINTS = 40, MAX_FACES = 2 * MAX_POINTS };
 
 typedef struct epa_facet {
@@ -48,6 +50,7 @@ static void widen_simplex(const tp_convex_pair *pair, tp_simplex *simplex) {
 
 // Replaces the facets that see the point with a cone to it. Their rim is the edges whose reverse is not among them.
 static bool grow(polytope *solid, tp_simplex_point point, double noise) {
+  TP_ASSERT(solid->point_count < MAX_POINTS);
   uint8_t apex = (uint8_t)solid->point_count++;
   uint64_t edges[MAX_POINTS] = {0};
   solid->points[apex] = point;
@@ -67,6 +70,7 @@ static bool grow(polytope *solid, tp_simplex_point point, double noise) {
 }
 
 tp_vec3 tp_epa(const tp_convex_pair *pair, tp_simplex *simplex) {
+  TP_ASSERT(simplex->count <= 3);
   while (simplex->count < 3) widen_simplex(pair, simplex);
   polytope solid;
   solid.point_count = 3;

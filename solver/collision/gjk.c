@@ -4,6 +4,8 @@
 #include "solver/collision/gjk.h"
 
 #include "solver/collision/epa.h"
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 enum { MAX_SUPPORTS = 48, MAX_DESCENTS = 16 };
 
@@ -35,26 +37,27 @@ static gjk_outcome converge(gjk_search *s, tp_dvec3 target) {
     if (!(distance > 0.5f * s->precision)) return OVERLAPPING;
     tp_dvec3 direction = tp_dscale(vector, 1 / distance);
     tp_vec3 normal = tp_narrow(direction), change = tp_sub(normal, s->normal);
-    if (tp_dot(change, change) > 1e-13f) measure(s, normal);
+    if (tp_dot(change, change) > TP_SAME_DIRECTION) measure(s, normal);
     if (clears(s)) return CLEAR;
     double bound = tp_ddot(tp_dsub(s->lowest.difference, target), direction);
     if (distance - bound <= s->precision || distance >= last || i == MAX_SUPPORTS)
       return bound > 0 ? APART : OVERLAPPING;
     last = distance;
+    TP_ASSERT(s->simplex.count <= 3);
     s->simplex.points[s->simplex.count++] = s->lowest;
   }
 }
 
 static void descend(gjk_search *s) {
   for (int i = 0; i < MAX_DESCENTS; i++) {
-    float least_gap = 16 * s->precision, before = s->separation;
+    float least_gap = TP_GJK_LEAST_GAP * s->precision, before = s->separation;
     tp_vec3 normal = s->normal;
     float shift = before > least_gap ? 0 : tp_max(least_gap, -0.125f * before) - before;
     gjk_outcome found = converge(s, tp_widen(tp_scale(normal, -shift)));
     if (found == OVERLAPPING) measure(s, normal);
     if (found != APART || shift == 0) return;
     tp_vec3 change = tp_sub(normal, s->normal);
-    if (tp_dot(change, change) < 1e-9f || s->separation <= before) return;
+    if (tp_dot(change, change) < TP_SETTLED_DIRECTION || s->separation <= before) return;
   }
 }
 
@@ -82,12 +85,13 @@ static bool resume(gjk_search *s, tp_vec3 guess) {
   if (tp_ddot(across, tp_dsub(tp_widen(guess), points[0].difference)) < 0) across = tp_dneg(across);
   measure(s, tp_narrow(tp_dnormalize(across)));
   if (clears(s)) return true;
-  if (s->separation < -100 * s->pair->tolerance) return false;
+  if (s->separation < -TP_GJK_RESUME_TOLERANCES * s->pair->tolerance) return false;
   descend(s);
   return true;
 }
 
 static tp_axis finish(const gjk_search *s, tp_collide_cache *cache) {
+  TP_ASSERT(s->simplex.count <= 3);
   tp_dvec3 point = {0, 0, 0};
   *cache = (tp_collide_cache){{(uint8_t)s->simplex.count}};
   for (uint32_t i = 0; i < s->simplex.count; i++) {
@@ -104,7 +108,7 @@ tp_axis tp_gjk_axis_from(tp_convex_pair *pair, tp_vec3 guess) {
   s.pair = pair;
   s.normal = (tp_vec3){0, 0, 0};
   s.skins = pair->a.skin + pair->b.skin;
-  s.precision = 3e-7f * (pair->a.outer_radius + pair->b.outer_radius);
+  s.precision = TP_GJK_PRECISION * (pair->a.outer_radius + pair->b.outer_radius);
   s.simplex.weights[0] = s.simplex.weights[1] = s.simplex.weights[2] = 1.0 / 3;
   load_simplex(&s);
   if (pair->b.kind != TP_CONVEX_TRIANGLE && resume(&s, guess)) return finish(&s, &pair->cache);

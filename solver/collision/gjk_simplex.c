@@ -1,5 +1,7 @@
 #include "solver/collision/gjk_simplex.h"
 
+#include "solver/core/assert.h"
+
 #include <string.h>
 
 typedef struct nearest {
@@ -57,6 +59,7 @@ static bool try_tetrahedron(const tp_dvec3 *points, nearest *best) {
 }
 
 tp_dvec3 tp_simplex_reduce(tp_simplex *simplex, tp_dvec3 target) {
+  TP_ASSERT(simplex->count <= 4);
   tp_dvec3 points[4] = {{0, 0, 0}};
   uint32_t count = simplex->count;
   for (uint32_t i = 0; i < count; i++) points[i] = tp_dsub(simplex->points[i].difference, target);

@@ -3,6 +3,8 @@
 #include "solver/collision/manifold.h"
 
 #include "solver/collision/nearest.h"
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 enum { MAX_CLIPPED = 2 * TP_HULL_MAX_FACE_CORNERS };
 
@@ -32,6 +34,7 @@ static inline void add_point(manifold_builder *build, tp_vec3 on_a, float separa
 // Cuts off what lies beyond a plane. Points less than `slack` beyond it stay, and are their own crossings, so that
 // flush faces keep their corners. False, with `out` not set, if all stay.
 static inline bool clip(const polygon *in, tp_vec3 outward, tp_vec3 origin, float slack, polygon *out) {
+  TP_ASSERT(in->count > 0 && in->count <= MAX_CLIPPED + 2);
   float heights[MAX_CLIPPED + 2], highest = -FLT_MAX, height = 0;
   uint32_t count = in->count, kept = 0;
   for (uint32_t i = 0; i < count; i++) {
@@ -72,7 +75,7 @@ static void add_polygon_points(manifold_builder *build, const tp_face *reference
   const tp_convex_pair *pair = build->pair;
   tp_vec3 normal = build->manifold->normal, up = of_b ? tp_neg(normal) : normal;
   polygon polygons[2];
-  const polygon *clipped = clip_to_face(incident, reference, up, 4 * pair->tolerance, polygons);
+  const polygon *clipped = clip_to_face(incident, reference, up, TP_FLUSH_TOLERANCES * pair->tolerance, polygons);
   tp_vec3 slope = tp_scale(reference->normal, 1 / tp_dot(reference->normal, up));
   for (uint32_t i = 0; i < clipped->count; i++) {
     tp_vec3 point = tp_four_vector(clipped->points[i]);
@@ -84,10 +87,10 @@ static void add_polygon_points(manifold_builder *build, const tp_face *reference
 // Capsules and the sides of cylinders that lie along each other touch at both ends of their overlap.
 static void add_segment_points(manifold_builder *build, const tp_face *face_a, const tp_face *face_b) {
   const tp_convex *a = &build->pair->a, *b = &build->pair->b;
-  if (fabsf(tp_dot(a->axes.y, b->axes.y)) < 0.98f) return;
+  if (fabsf(tp_dot(a->axes.y, b->axes.y)) < TP_ALONGSIDE_COSINE) return;
   tp_vec3 normal = build->manifold->normal;
   polygon polygons[2];
-  const polygon *clipped = clip_to_face(face_b, face_a, normal, 4 * build->pair->tolerance, polygons);
+  const polygon *clipped = clip_to_face(face_b, face_a, normal, TP_FLUSH_TOLERANCES * build->pair->tolerance, polygons);
   for (uint32_t i = 0; i < clipped->count; i++) {
     tp_vec3 on_b = tp_four_vector(clipped->points[i]),
             on_a = tp_segment_nearest(face_a->points[0], face_a->points[1], on_b);
@@ -110,8 +113,8 @@ static void add_face_points(manifold_builder *build, const tp_axis *axis) {
   float alignment_b = face_b.count > 2 ? -tp_dot(face_b.normal, axis->normal) : 0;
   bool of_b = alignment_b + 1e-5f > alignment_a;
   float alignment = of_b ? alignment_b : alignment_a;
-  if (alignment < 0.3f) return;
-  if (alignment > 0.99998f) build->manifold->normal = of_b ? tp_neg(face_b.normal) : face_a.normal;
+  if (alignment < TP_REFERENCE_COSINE) return;
+  if (alignment > TP_FACE_COSINE) build->manifold->normal = of_b ? tp_neg(face_b.normal) : face_a.normal;
   add_polygon_points(build, of_b ? &face_b : &face_a, of_b, of_b ? &face_a : &face_b);
 }
 
@@ -155,6 +158,7 @@ void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_conve
 
 void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_vec3 normal,
                           tp_convex_manifold *manifold) {
+  TP_ASSERT(face->count >= 3);
   manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX};
   tp_face under;
   tp_convex_face(&pair->b, tp_neg(normal), TP_NONE, &under);

@@ -2,6 +2,8 @@
 // inside the edge. The body misses if a line through the quadrant's corner has all its corners on the other side.
 #include "solver/collision/outline.h"
 
+#include "solver/core/assert.h"
+
 void tp_convex_outline_init(tp_convex_outline *outline, const tp_convex *convex, tp_vec3 origin) {
   bool is_round = convex->kind <= TP_CONVEX_CYLINDER;
   uint32_t count = convex->kind == TP_CONVEX_CYLINDER ? 2 : tp_convex_corner_count(convex);
@@ -88,6 +90,7 @@ uint32_t tp_convex_outline_sift(const tp_convex_outline *outline, const tp_surfa
 }
 
 tp_box tp_convex_outline_bounds(const tp_convex_outline *outline) {
+  TP_ASSERT(outline->count > 0);
   tp_four3 low = outline->groups[0], high = low;
   for (uint32_t i = 1; 4 * i < outline->count; i++) {
     tp_four3 group = outline->groups[i];

@@ -1,6 +1,7 @@
 #include "solver/collision/part_pairs.h"
 
 #include "solver/collision/outline.h"
+#include "solver/core/assert.h"
 #include "solver/core/cancel.h"
 
 enum { BATCH_CAPACITY = 1024 };
@@ -38,6 +39,7 @@ static void sort_batch(batch *found) {
 static bool gather(void *context, uint32_t item) {
   batch *found = context;
   if (item < found->first || item >= found->end) return true;
+  TP_ASSERT(found->count < BATCH_CAPACITY);
   found->items[found->count++] = item;
   if (found->count < BATCH_CAPACITY) return true;
   sort_batch(found);
@@ -101,6 +103,7 @@ static inline __attribute__((always_inline)) void find_poses(tp_part_pair *piece
 }
 
 void tp_part_pair_place(tp_part_pair *pieces, const tp_encounter *encounter, uint32_t part_a, uint32_t part_b) {
+  TP_ASSERT(part_a < encounter->a->part_count && part_b < encounter->b->part_count);
   tp_transform a, b;
   pieces->part_a = part_a;
   pieces->part_b = part_b;

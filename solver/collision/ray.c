@@ -1,6 +1,8 @@
 // Rays against each kind of part, in doubles, since a ray may be far longer than what it hits.
 #include "solver/collision/cast.h"
 
+#include "solver/core/tolerances.h"
+
 typedef struct ray {
   tp_dvec3 from, motion;
 } ray;
@@ -88,7 +90,7 @@ static void offer(collider_search *s, double time, tp_dvec3 normal, uint32_t ite
 
 // A little beyond the hit, so that rounding in the tree hides no equal one.
 static float next_reach(const collider_search *s, float reach) {
-  return tp_min(reach, (float)s->time * 1.0001f + 1e-6f);
+  return tp_min(reach, (float)s->time * 1.0001f + TP_RAY_ROUNDING);
 }
 
 // Triangles that share an edge compute the same volume for it, so no ray slips between them.
@@ -120,7 +122,7 @@ static float visit_triangle(void *context, uint32_t item, float reach) {
 
 static void cast_through(const tp_tree *tree, tp_tree_cast_visitor *visit, collider_search *s) {
   tp_vec3 from = tp_narrow(s->line.from);
-  tp_box point = tp_box_expand((tp_box){from, from}, 1e-6f * tp_length(from));
+  tp_box point = tp_box_expand((tp_box){from, from}, TP_RAY_ROUNDING * tp_length(from));
   tp_tree_cast(tree, point, tp_narrow(s->line.motion), visit, s);
 }
 

@@ -1,8 +1,8 @@
 // Chooses the few points of a manifold that the solver gets.
 #include "solver/collision/manifold.h"
 
-// The first point that scores this share of the best wins, so that rounding does not choose among equals.
-#define NEARLY 0.98f
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 enum { MAX_GROUPS = TP_CONVEX_MANIFOLD_CAPACITY / 4 };
 
@@ -63,7 +63,7 @@ static bool choose_best(cloud *points, float least, uint32_t *chosen, tp_vec3 *p
     points->scores[i] = tp_four_pick(points->scores[i] > least, points->scores[i] * points->weights[i], tp_four_of(0));
   float best = best_score(points);
   if (!(best > 0)) return false;
-  uint32_t index = first_reaching(points, best * NEARLY);
+  uint32_t index = first_reaching(points, best * TP_REDUCTION_SHARE);
   *chosen |= 1u << index;
   *place = tp_four_lane(points->places[index / 4], (int)(index % 4));
   return true;
@@ -93,6 +93,7 @@ static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32
 }
 
 void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
+  TP_ASSERT(manifold->count <= TP_CONVEX_MANIFOLD_CAPACITY);
   if (manifold->count < 2) return;
   cloud points;
   gather(manifold, &points);
@@ -103,7 +104,8 @@ void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
     tp_four height = tp_four_along(from, normal);
     *at = (tp_four3){from.x - height * normal.x, from.y - height * normal.y, from.z - height * normal.z};
   }
-  choose_others(&points, normal, 4 * tolerance, &chosen);
+  choose_others(&points, normal, TP_FLUSH_TOLERANCES * tolerance, &chosen);
   for (manifold->count = 0; chosen; chosen &= chosen - 1)
     manifold->points[manifold->count++] = manifold->points[__builtin_ctz(chosen)];
+  TP_ASSERT(manifold->count >= 1 && manifold->count <= TP_MANIFOLD_POINTS);
 }

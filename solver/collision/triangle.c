@@ -1,14 +1,10 @@
 #include "solver/collision/triangle.h"
 
 #include "solver/collision/nearest.h"
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
 
 enum { MAX_FAN = 64 };
-
-// The sine of the angle by which a normal may lean past a neighbour.
-#define LEAN 2e-3f
-
-// Faces within 5.7 degrees of each other lie flat.
-#define FLAT_COSINE 0.995f
 
 // What the neighbours make of a normal that comes from an edge or a corner.
 typedef enum verdict {
@@ -28,7 +24,7 @@ typedef struct view {
 
 static bool rises(tp_vec3 step, tp_vec3 outward) {
   float rise = tp_dot(step, outward);
-  return rise > 0 && rise * rise > LEAN * LEAN * tp_dot(step, step);
+  return rise > 0 && rise * rise > TP_LEAN_SINE * TP_LEAN_SINE * tp_dot(step, step);
 }
 
 // The place in a triangle of the vertex that is neither of two; TP_NONE if it lacks them.
@@ -128,12 +124,13 @@ static void lift(const tp_convex_pair *pair, tp_vec3 down, tp_convex_manifold *m
 }
 
 void tp_triangle_manifold(tp_convex_pair *pair, const tp_axis *axis, tp_convex_manifold *manifold) {
+  TP_ASSERT(pair->b.kind == TP_CONVEX_TRIANGLE);
   const tp_convex *triangle = &pair->b;
   tp_vec3 middle = tp_convex_middle(&pair->a);
   float height = tp_dot(tp_sub(middle, tp_convex_corner(triangle, 0)), triangle->axes.y);
   tp_vec3 down = height > 0 ? tp_neg(triangle->axes.y) : triangle->axes.y, lean = tp_sub(axis->normal, down);
   manifold->count = 0;
-  if (tp_dot(lean, lean) < LEAN * LEAN) {
+  if (tp_dot(lean, lean) < TP_LEAN_SINE * TP_LEAN_SINE) {
     tp_axis level = *axis;
     level.normal = down;
     tp_manifold_build(pair, &level, manifold);
@@ -157,6 +154,7 @@ static bool has_corner(const tp_face *face, uint32_t corner) {
 }
 
 bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold) {
+  TP_ASSERT(pair->b.kind == TP_CONVEX_TRIANGLE);
   const tp_convex *a = &pair->a, *triangle = &pair->b;
   if (a->kind < TP_CONVEX_BOX || tp_dot(pair->motion, pair->motion) > 4 * pair->margin * pair->margin) return false;
   tp_vec3 middle = tp_convex_middle(a), corner = tp_add(triangle->position, triangle->corners[0]);
@@ -166,12 +164,12 @@ bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold) {
   float separation = tp_dot(tp_sub(corner, tp_convex_support(a, down, &lowest)), down);
   if (separation < -0.15f * a->inner_radius) return false;
   tp_face *face = &pair->face;
-  if (!has_corner(face, lowest) || tp_dot(face->normal, down) < FLAT_COSINE) tp_convex_face(a, down, lowest, face);
-  if (tp_dot(face->normal, down) < FLAT_COSINE) return false;
+  if (!has_corner(face, lowest) || tp_dot(face->normal, down) < TP_FLAT_COSINE) tp_convex_face(a, down, lowest, face);
+  if (tp_dot(face->normal, down) < TP_FLAT_COSINE) return false;
   tp_vec3 lean = tp_sub(face->normal, down), outward = tp_neg(face->normal);
   uint32_t top;
   float face_separation = tp_dot(tp_sub(face->points[0], tp_convex_support(triangle, outward, &top)), outward);
-  bool pokes = tp_dot(lean, lean) > LEAN * LEAN && face_separation > separation &&
+  bool pokes = tp_dot(lean, lean) > TP_LEAN_SINE * TP_LEAN_SINE && face_separation > separation &&
                judge(triangle, outward, middle, height > 0, true) == REAL;
   tp_manifold_build_on(pair, face, pokes ? face->normal : down, manifold);
   return true;

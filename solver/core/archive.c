@@ -1,5 +1,7 @@
 #include "solver/core/archive.h"
 
+#include "solver/core/assert.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,6 +22,7 @@ static bool is_finite(const unsigned char *bytes, size_t size) {
 }
 
 void tp_archive_pass(tp_archive *archive, void *field, size_t size, size_t real_size) {
+  TP_ASSERT(!real_size || ((real_size == sizeof(float) || real_size == sizeof(double)) && size % real_size == 0));
   if (!size) return;
   if (!tp_archive_loads(archive)) {
     if (!tp_archive_require(archive, archive->capacity - archive->size >= size || grow(archive, size))) return;

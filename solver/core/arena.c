@@ -1,5 +1,7 @@
 #include "solver/core/arena.h"
 
+#include "solver/core/assert.h"
+
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -35,6 +37,7 @@ void *tp_arena_allocate(tp_arena *arena, size_t count, size_t size) {
   tp_arena_block *block = arena->block;
   if (!block || block->capacity - block->used < bytes) block = add_block(arena, bytes);
   if (!block) return NULL;
+  TP_ASSERT(block->used % 16 == 0 && bytes <= block->capacity - block->used);
   block->used += bytes;
   return block->data + block->used - bytes;
 }

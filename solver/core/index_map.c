@@ -1,5 +1,7 @@
 #include "solver/core/index_map.h"
 
+#include "solver/core/assert.h"
+
 #include <string.h>
 
 bool tp_index_map_reserve(tp_index_map *map, size_t count) {
@@ -18,6 +20,7 @@ bool tp_index_map_reserve(tp_index_map *map, size_t count) {
 }
 
 void tp_index_map_add(tp_index_map *map, uint64_t key, uint32_t index) {
+  TP_ASSERT(index != TP_NONE && map->count < map->capacity);
   uint32_t at = tp_index_map_home(map, key);
   while (map->entries[at].index != TP_NONE) at = (at + 1) & (map->capacity - 1);
   map->entries[at] = (tp_index_entry){key, index};
@@ -26,8 +29,12 @@ void tp_index_map_add(tp_index_map *map, uint64_t key, uint32_t index) {
 
 // Later entries move back into the hole, so that no search ends early and no tombstones gather.
 void tp_index_map_remove(tp_index_map *map, uint64_t key, uint32_t index) {
+  TP_ASSERT(map->count > 0 && index != TP_NONE);
   uint32_t mask = map->capacity - 1, hole = tp_index_map_home(map, key);
-  while (map->entries[hole].index != index || map->entries[hole].key != key) hole = (hole + 1) & mask;
+  while (map->entries[hole].index != index || map->entries[hole].key != key) {
+    TP_ASSERT(map->entries[hole].index != TP_NONE);
+    hole = (hole + 1) & mask;
+  }
   for (uint32_t at = (hole + 1) & mask; map->entries[at].index != TP_NONE; at = (at + 1) & mask) {
     if (((at - tp_index_map_home(map, map->entries[at].key)) & mask) < ((at - hole) & mask)) continue;
     map->entries[hole] = map->entries[at];

@@ -1,5 +1,6 @@
 #include "solver/core/task_group.h"
 
+#include "solver/core/assert.h"
 #include "solver/core/cancel.h"
 
 #include <sched.h>
@@ -21,6 +22,7 @@ static void wait_a_little(uint32_t *spins) {
 
 // The job is read only after a chunk of it is claimed, since until that chunk is finished the job cannot change.
 static bool work(tp_task_group *tasks, uint32_t worker) {
+  TP_ASSERT(worker < tasks->width);
   uint32_t done = 0;
   for (uint32_t i = 0; i < tasks->width; i++) {
     atomic_uint_least64_t *share = &tasks->shares[(worker + i) % tasks->width].chunks;
@@ -31,6 +33,7 @@ static bool work(tp_task_group *tasks, uint32_t worker) {
       if (!atomic_compare_exchange_weak_explicit(share, &seen, left, memory_order_acquire, memory_order_relaxed))
         continue;
       uint32_t begin = (i == 0 ? (uint32_t)(seen >> 32) : (uint32_t)left) * tasks->grain;
+      TP_ASSERT(begin < tasks->count);
       tasks->task(tasks->context, begin, tasks->count - begin > tasks->grain ? begin + tasks->grain : tasks->count,
                   worker);
       done++;
@@ -51,6 +54,7 @@ static void help(void *argument) {
 }
 
 void tp_task_group_begin(tp_task_group *tasks, const tp_workers *workers) {
+  TP_ASSERT(!workers || workers->count > 0);
   tasks->workers = workers;
   tasks->width = !workers ? 1 : workers->count < TP_MAX_WORKERS ? workers->count : TP_MAX_WORKERS;
   tasks->recruited = false;
@@ -74,6 +78,7 @@ void tp_task_group_end(tp_task_group *tasks) {
 }
 
 void tp_parallel_for(tp_task_group *tasks, tp_task *task, void *context, uint32_t count, uint32_t grain) {
+  TP_ASSERT(grain > 0);
   // A job is always done whole, since the next may rely on it. Asking lets the host suspend the step here.
   (void)tp_cancelled(count);
   if (!tasks->recruited || count <= grain) {
@@ -98,4 +103,5 @@ void tp_parallel_for(tp_task_group *tasks, tp_task *task, void *context, uint32_
     (void)tp_cancelled(1);
     wait_a_little(&spins);
   }
+  TP_ASSERT(atomic_load_explicit(&tasks->finished, memory_order_relaxed) == chunks);
 }

@@ -1,5 +1,7 @@
 #include "solver/geometry/convex_hull.h"
 
+#include "solver/core/tolerances.h"
+
 #include <libqhull_r/qhull_ra.h>
 
 // Qhull slows badly on very many points that lie in planes, and a hull of so many is simplified anyway.
@@ -72,8 +74,9 @@ static tp_dvec3 *outermost(tp_arena *arena, const tp_dvec3 *points, uint32_t *co
 static const tp_dvec3 *thicken(tp_arena *arena, const tp_dvec3 *points, uint32_t *count, hull_frame *box,
                                tp_error *error) {
   // Floats must still tell the two sides apart, however far they are from the origin.
-  double distance = 1e-6 * tp_dlength(box->center), flat = tp_dmax(1e-5 * box->sizes[0], tp_dmax(distance, 1e-7));
-  double thickness = tp_dmax(0.01 * box->sizes[0], tp_dmax(10 * distance, 0.001));
+  double distance = 1e-6 * tp_dlength(box->center),
+         flat = tp_dmax(TP_HULL_FLATNESS * box->sizes[0], tp_dmax(distance, 1e-7));
+  double thickness = tp_dmax(TP_FLAT_HULL_SHARE * box->sizes[0], tp_dmax(10 * distance, TP_THINNEST_HULL));
   int flat_axes = 0;
   for (int axis = 0; axis < 3; axis++) {
     if (box->sizes[axis] > flat) continue;
@@ -141,7 +144,7 @@ static bool run_qhull(tp_arena *arena, const tp_dvec3 *points, uint32_t count, c
 static bool hull_of_solid(tp_arena *arena, const tp_dvec3 *points, uint32_t count, const hull_frame *box,
                           tp_mesh_builder *polygons, tp_error *error) {
   // Faces that are flat to the digits of a usual file become one. If that fails, merge less, and at last joggle.
-  double merging = tp_dmin(1e-5, 1e-3 * tp_dmin(box->sizes[1], box->sizes[2]) / box->sizes[0]);
+  double merging = tp_dmin(TP_HULL_FLATNESS, 1e-3 * tp_dmin(box->sizes[1], box->sizes[2]) / box->sizes[0]);
   char options[3][32] = {"", "qhull Pp", "qhull Pp QJ"};
   (void)snprintf(options[0], sizeof options[0], "qhull Pp C-%.1e", merging);
   for (size_t i = 0; i < TP_COUNT(options); i++) {

@@ -1,5 +1,7 @@
 #include "solver/geometry/grid.h"
 
+#include "solver/core/assert.h"
+
 #include <string.h>
 
 enum { FEWEST_BUCKETS = 256, BUCKETS_PER_POINT = 3 };
@@ -14,6 +16,7 @@ static tp_vec3 point_at(tp_grid_points points, uint32_t index) {
 }
 
 bool tp_grid_build(tp_grid *grid, tp_grid_points points, float cell) {
+  TP_ASSERT(cell > 0 && points.stride >= sizeof(tp_vec3));
   uint32_t count = points.count, size = FEWEST_BUCKETS;
   while (size < (size_t)count * BUCKETS_PER_POINT) size *= 2;
   if (!TP_RESERVE(grid->entries, count) || !TP_RESERVE(grid->buckets, count) ||

@@ -1,5 +1,6 @@
 #include "solver/geometry/hull.h"
 
+#include "solver/core/assert.h"
 #include "solver/geometry/convex_hull.h"
 #include "solver/geometry/mass.h"
 #include "solver/geometry/primitives.h"
@@ -53,6 +54,7 @@ static void measure(tp_hull *hull) {
 }
 
 static tp_hull *from_polygons(tp_arena *arena, const tp_mesh_data *polygons) {
+  TP_ASSERT(fits(polygons) && polygons->point_count >= 4 && polygons->face_count >= 4);
   uint32_t corner_count = tp_mesh_corner_count(polygons);
   tp_hull *hull = TP_NEW(arena, tp_hull, 1);
   tp_vec3 *vertices = TP_NEW(arena, tp_vec3, polygons->point_count);

@@ -1,16 +1,21 @@
 #include "solver/geometry/mass.h"
 
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
+
 static tp_mass about_y(double volume, double density, double across, double along) {
   double mass = volume * density;
   return (tp_mass){volume, mass, {0, 0, 0}, {{mass * across, 0, 0}, {0, mass * along, 0}, {0, 0, mass * across}}};
 }
 
 tp_mass tp_mass_of_sphere(double radius, double density) {
+  TP_ASSERT(radius >= 0 && density >= 0);
   double square = radius * radius;
   return about_y(4 * TP_PI / 3 * square * radius, density, 0.4 * square, 0.4 * square);
 }
 
 tp_mass tp_mass_of_cylinder(double radius, double length, double density) {
+  TP_ASSERT(radius >= 0 && length >= 0 && density >= 0);
   double square = radius * radius;
   return about_y(TP_PI * square * length, density, square / 4 + length * length / 12, square / 2);
 }
@@ -29,7 +34,8 @@ static void add_point_inertia(double inertia[3][3], tp_dvec3 point, double mass)
                                       tp_dcomponent(point, row) * tp_dcomponent(point, column));
 }
 
-// A tetrahedron has the second moments of a twentieth of its mass at each corner, and at the corners' sum.
+// Sums the tetrahedra between one vertex and the faces. With corners 0, a, b, c and mass m, each has the second moments
+// ∫ x xᵀ dm = m / 20 (a aᵀ + b bᵀ + c cᵀ + s sᵀ), where s = a + b + c.
 tp_mass tp_mass_of_hull(const tp_hull *hull, double density) {
   tp_dvec3 origin = tp_widen(hull->vertices[0]), moment = {0};
   tp_mass result = {0};
@@ -93,7 +99,7 @@ static bool settle(const tp_mass *mass, tp_dquat *axes, int axis) {
   int first = (axis + 1) % 3, second = (axis + 2) % 3;
   tp_dvec3 a = tp_drotate(*axes, unit(first)), b = tp_drotate(*axes, unit(second));
   double moment_a = inertia_between(mass, a, a), moment_b = inertia_between(mass, b, b);
-  double product = inertia_between(mass, a, b), noise = 1e-12 * (moment_a + moment_b);
+  double product = inertia_between(mass, a, b), noise = TP_INERTIA_ROUNDING * (moment_a + moment_b);
   if (fabs(product) > noise) {
     double ratio = (moment_a - moment_b) / (2 * product);
     double tangent = (ratio < 0 ? -1 : 1) / (fabs(ratio) + sqrt(ratio * ratio + 1));

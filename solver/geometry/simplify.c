@@ -3,13 +3,9 @@
 // rest on, and needs far fewer edges.
 #include "solver/geometry/simplify.h"
 
+#include "solver/core/tolerances.h"
+
 enum { MAX_FACES = 64, SHRINK_ROUNDS = 8 };
-
-// As shares of the bounding box's diagonal and of the volume, before the faces move inward.
-static const double allowed_distance = 0.015, allowed_excess = 0.08;
-
-// A face with this share of the whole area is always kept: it is what the body stands on.
-static const double broad_share = 0.02;
 
 typedef struct facet {
   tp_halfspace side;
@@ -64,12 +60,12 @@ static void carve(const outline *shape, tp_polytope *simple, double *overhangs) 
   tp_polytope_reset(simple, tp_dsub(shape->min, pad), tp_dadd(shape->max, pad));
   for (uint32_t i = 0; i < shape->count; i++) {
     overhangs[i] = INFINITY;
-    if (shape->facets[i].area > broad_share * shape->area) tp_polytope_cut(simple, shape->facets[i].side, i);
+    if (shape->facets[i].area > TP_BROAD_FACE_SHARE * shape->area) tp_polytope_cut(simple, shape->facets[i].side, i);
   }
   for (uint32_t round = 0; round < 4 * MAX_FACES && simple->faces.count < MAX_FACES; round++) {
     uint32_t best = deepest_cut(shape, simple, overhangs);
-    if (overhangs[best] < allowed_distance * simple->size &&
-        tp_polytope_volume(simple, NULL) < (1 + allowed_excess) * shape->volume)
+    if (overhangs[best] < TP_SIMPLIFIED_DISTANCE * simple->size &&
+        tp_polytope_volume(simple, NULL) < (1 + TP_SIMPLIFIED_EXCESS) * shape->volume)
       return;
     tp_polytope_cut(simple, shape->facets[best].side, best);
   }
@@ -90,7 +86,7 @@ static bool shrink(tp_arena *arena, const outline *shape, tp_polytope *simple) {
       double area = tp_dlength(tp_polygon_area(simple->corners.items + face.start, face.count, NULL));
       double touched = face.tag == TP_NONE ? 0 : shape->facets[face.tag].area;
       faces[i] = face;
-      weights[i] = touched > broad_share * shape->area || touched >= area ? 0 : 1 - touched / area;
+      weights[i] = touched > TP_BROAD_FACE_SHARE * shape->area || touched >= area ? 0 : 1 - touched / area;
       rate += weights[i] * area;
     }
     if (rate <= 0) break;

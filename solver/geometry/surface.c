@@ -1,5 +1,8 @@
 #include "solver/geometry/surface.h"
 
+#include "solver/core/assert.h"
+#include "solver/core/tolerances.h"
+
 typedef struct half_edge {
   uint32_t far_vertex, side; // a side is a triangle's index times 3, plus its edge
 } half_edge;
@@ -27,7 +30,7 @@ static void gather_triangles(tp_surface *surface, const tp_mesh *mesh, bool mirr
     surface->triangles[surface->triangle_count] = triangle;
     tp_box box = triangle_bounds(surface, surface->triangle_count);
     tp_dvec3 size = tp_widen(tp_sub(box.max, box.min));
-    if (tp_dlength(normal) > 1e-9 * tp_ddot(size, size)) surface->triangle_count++;
+    if (tp_dlength(normal) > TP_SLIVER_SHARE * tp_ddot(size, size)) surface->triangle_count++;
   }
 }
 
@@ -42,6 +45,7 @@ static void link_around_vertex(tp_triangle *triangles, half_edge *edges, uint32_
     while (end < count && edges[end].far_vertex == edges[start].far_vertex) end++;
     if (end - start != 2) continue;
     uint32_t a = edges[start].side, b = edges[start + 1].side;
+    TP_ASSERT(triangles[a / 3].neighbours[a % 3] == TP_NONE && triangles[b / 3].neighbours[b % 3] == TP_NONE);
     triangles[a / 3].neighbours[a % 3] = b / 3;
     triangles[b / 3].neighbours[b % 3] = a / 3;
   }

@@ -1,13 +1,9 @@
 #include "solver/geometry/tree_node.h"
 
+#include "solver/core/assert.h"
 #include "solver/core/random.h"
 
 enum { WIDTH = TP_TREE_WIDTH, REFITS_PER_BUILD = 32 };
-
-static tp_box get_box(const tp_tree_node *node, uint32_t slot) {
-  return (tp_box){{node->min[0].slots[slot], node->min[1].slots[slot], node->min[2].slots[slot]},
-                  {node->max[0].slots[slot], node->max[1].slots[slot], node->max[2].slots[slot]}};
-}
 
 static void set_box(tp_tree_node *node, uint32_t slot, tp_box box) {
   node->min[0].slots[slot] = box.min.x, node->min[1].slots[slot] = box.min.y, node->min[2].slots[slot] = box.min.z;
@@ -20,6 +16,7 @@ static float half_area(tp_box box) {
 }
 
 static uint32_t add_node(tp_tree *tree) {
+  TP_ASSERT(tree->nodes.count < tree->nodes.capacity);
   tree->nodes.items[tree->nodes.count] = (tp_tree_node){.place = TP_NONE};
   return tree->nodes.count++;
 }
@@ -28,6 +25,7 @@ static uint32_t add_node(tp_tree *tree) {
 static void attach(tp_tree *tree, uint32_t index, tp_tree_entry entry) {
   tp_tree_node *node = &tree->nodes.items[index];
   uint32_t slot = (uint32_t)__builtin_ctz(~node->used);
+  TP_ASSERT(slot < WIDTH);
   node->used |= 1u << slot;
   node->children[slot] = entry.child;
   set_box(node, slot, entry.box);
@@ -39,7 +37,8 @@ static void attach(tp_tree *tree, uint32_t index, tp_tree_entry entry) {
 
 static tp_box node_bounds(const tp_tree_node *node) {
   tp_box bounds = TP_BOX_EMPTY;
-  for (uint32_t slots = node->used; slots;) bounds = tp_box_union(bounds, get_box(node, tp_take_lowest_bit(&slots)));
+  for (uint32_t slots = node->used; slots;)
+    bounds = tp_box_union(bounds, tp_tree_slot_box(node, tp_take_lowest_bit(&slots)));
   return bounds;
 }
 
@@ -57,6 +56,7 @@ static void key_along_longest_axis(tp_tree_entry *entries, uint32_t count) {
 
 // Moves the `rank` entries that lie lowest along the longest axis to the front, by Hoare's selection.
 static void partition(tp_tree_entry *entries, uint32_t count, uint32_t rank) {
+  TP_ASSERT(rank > 0 && rank < count);
   key_along_longest_axis(entries, count);
   for (int64_t low = 0, high = (int64_t)count - 1; low < high;) {
     float pivot =
@@ -104,6 +104,7 @@ static void build_from_scratch(tp_tree *tree) {
   tree->nodes.count = tree->moves = tree->refits = tree->swaps = 0;
   tree->area = 0;
   fill(tree, add_node(tree), tree->scratch.items, tree->count, share);
+  TP_ASSERT(tp_tree_is_valid(tree));
 }
 
 bool tp_tree_build(tp_tree *tree, const tp_box *boxes, uint32_t count) {
@@ -117,13 +118,14 @@ bool tp_tree_build(tp_tree *tree, const tp_box *boxes, uint32_t count) {
 }
 
 static void rebuild(tp_tree *tree) {
+  TP_ASSERT(tp_tree_is_valid(tree));
   if (!reserve_build(tree, tree->count)) return;
   tp_tree_entry *entry = tree->scratch.items;
   for (const tp_tree_node *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count; node++)
     for (uint32_t slots = node->used; slots;) {
       uint32_t slot = tp_take_lowest_bit(&slots);
       if (node->children[slot] & TP_TREE_ITEM)
-        *entry++ = (tp_tree_entry){.box = get_box(node, slot), .child = node->children[slot]};
+        *entry++ = (tp_tree_entry){.box = tp_tree_slot_box(node, slot), .child = node->children[slot]};
     }
   build_from_scratch(tree);
 }
@@ -132,7 +134,7 @@ static void rebuild(tp_tree *tree) {
 static void widen(tp_tree *tree, uint32_t place, tp_box box) {
   while (place != TP_NONE) {
     tp_tree_node *node = &tree->nodes.items[place / WIDTH];
-    tp_box held = get_box(node, place % WIDTH);
+    tp_box held = tp_tree_slot_box(node, place % WIDTH);
     if (tp_box_contains(held, box)) return;
     set_box(node, place % WIDTH, tp_box_union(held, box));
     place = node->place;
@@ -147,7 +149,7 @@ static uint32_t choose_node(const tp_tree *tree, tp_box box) {
     float least = INFINITY;
     for (uint32_t slots = node->used; slots;) {
       uint32_t slot = tp_take_lowest_bit(&slots);
-      tp_box held = get_box(node, slot);
+      tp_box held = tp_tree_slot_box(node, slot);
       float cost = half_area(tp_box_union(held, box)) - 0.99f * half_area(held);
       if (cost < least) least = cost, best = node->children[slot];
     }
@@ -169,7 +171,7 @@ static void attach_or_split(tp_tree *tree, uint32_t index, tp_tree_entry entry) 
     tp_tree_node *node = &tree->nodes.items[index];
     tp_tree_entry entries[WIDTH + 1] = {[WIDTH] = entry};
     for (uint32_t slot = 0; slot < WIDTH; slot++)
-      entries[slot] = (tp_tree_entry){.box = get_box(node, slot), .child = node->children[slot]};
+      entries[slot] = (tp_tree_entry){.box = tp_tree_slot_box(node, slot), .child = node->children[slot]};
     partition(entries, WIDTH + 1, LOWER);
     entry = gather(tree, add_node(tree), entries + LOWER, UPPER);
     if (index == 0) {
@@ -185,6 +187,7 @@ static void attach_or_split(tp_tree *tree, uint32_t index, tp_tree_entry entry) 
 }
 
 bool tp_tree_insert(tp_tree *tree, uint32_t item, tp_box box) {
+  TP_ASSERT(!tp_tree_holds(tree, item));
   if (tree->height >= TP_TREE_MAX_HEIGHT) rebuild(tree);
   if (item >= TP_TREE_ITEM || tree->height >= TP_TREE_MAX_HEIGHT || !TP_RESERVE(tree->places, (size_t)item + 1) ||
       !TP_RESERVE(tree->nodes, (size_t)tree->nodes.count + tree->height + 1))
@@ -199,6 +202,7 @@ bool tp_tree_insert(tp_tree *tree, uint32_t item, tp_box box) {
 }
 
 void tp_tree_move(tp_tree *tree, uint32_t item, tp_box box) {
+  TP_ASSERT(tp_tree_holds(tree, item));
   uint32_t place = tree->places.items[item];
   tp_tree_node *node = &tree->nodes.items[place / WIDTH];
   set_box(node, place % WIDTH, box);
@@ -207,6 +211,7 @@ void tp_tree_move(tp_tree *tree, uint32_t item, tp_box box) {
 }
 
 void tp_tree_remove(tp_tree *tree, uint32_t item) {
+  TP_ASSERT(tp_tree_holds(tree, item));
   uint32_t place = tree->places.items[item];
   tree->nodes.items[place / WIDTH].used &= ~(1u << place % WIDTH);
   tree->places.items[item] = TP_NONE;
@@ -232,6 +237,7 @@ void tp_tree_tidy(tp_tree *tree) {
   if (tree->swaps > tree->count / 4 + WIDTH) {
     rebuild(tree);
   } else if (tree->moves > tree->count / 4) {
+    TP_ASSERT(tp_tree_is_valid(tree));
     float area = refit(tree, 0);
     tree->moves = 0;
     tree->area = tp_min(tree->area, area);

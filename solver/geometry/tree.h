@@ -36,5 +36,10 @@ void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void
 typedef float tp_tree_cast_visitor(void *context, uint32_t item, float reach);
 void tp_tree_cast(const tp_tree *tree, tp_box box, tp_vec3 motion, tp_tree_cast_visitor *visit, void *context);
 
+bool tp_tree_holds(const tp_tree *tree, uint32_t item);
+
+// Whether every item and node is where its place says, and every box holds those under it. It visits the whole tree.
+bool tp_tree_is_valid(const tp_tree *tree);
+
 size_t tp_tree_bytes(const tp_tree *tree);
 void tp_tree_free(tp_tree *tree);

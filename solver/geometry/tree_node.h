@@ -38,3 +38,8 @@ static inline uint32_t tp_take_lowest_bit(uint32_t *bits) {
   *bits &= *bits - 1;
   return index;
 }
+
+static inline tp_box tp_tree_slot_box(const tp_tree_node *node, uint32_t slot) {
+  return (tp_box){{node->min[0].slots[slot], node->min[1].slots[slot], node->min[2].slots[slot]},
+                  {node->max[0].slots[slot], node->max[1].slots[slot], node->max[2].slots[slot]}};
+}

@@ -1,5 +1,7 @@
 #include "solver/geometry/tree_node.h"
 
+#include "solver/core/assert.h"
+
 enum { STACK_SIZE = TP_TREE_MAX_HEIGHT * TP_TREE_WIDTH };
 
 static inline uint32_t mask_bits(tp_mask4 mask) {
@@ -22,6 +24,7 @@ void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void
   stack[0] = 0;
   for (uint32_t depth = tree->count ? 1 : 0; depth;) {
     const tp_tree_node *node = &tree->nodes.items[stack[--depth]];
+    TP_ASSERT(depth + TP_TREE_WIDTH <= STACK_SIZE);
     for (uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used; slots;) {
       uint32_t child = node->children[tp_take_lowest_bit(&slots)];
       if (!(child & TP_TREE_ITEM))
@@ -83,6 +86,7 @@ void tp_tree_cast(const tp_tree *tree, tp_box box, tp_vec3 motion, tp_tree_cast_
       continue;
     }
     const tp_tree_node *node = &tree->nodes.items[next.child];
+    TP_ASSERT(depth + TP_TREE_WIDTH <= STACK_SIZE);
     tp_tree_row entries;
     uint32_t slots = meets(node, 0, &path, reach, &entries.halves[0]) | meets(node, 1, &path, reach, &entries.halves[1])
                                                                             << 4;

@@ -1,5 +1,5 @@
 #include "solver/core/random.h"
-#include "solver/geometry/tree.h"
+#include "solver/geometry/tree_node.h"
 #include "tests/support/check.h"
 
 #include <string.h>
@@ -38,6 +38,8 @@ static float mark_cast(void *context, uint32_t item, float reach) {
 }
 
 static void check_searches(model *world) {
+  assert_true(tp_tree_is_valid(&world->tree));
+  for (uint32_t i = 0; i < ITEMS; i++) assert_int_equal(tp_tree_holds(&world->tree, i), world->present[i]);
   tp_box box = draw_box(world);
   memset(world->seen, 0, sizeof world->seen);
   tp_tree_query(&world->tree, box, mark, world);
@@ -101,8 +103,29 @@ static void sorted_and_equal_boxes_keep_the_tree_shallow(void **state) {
   }
 }
 
+static void validation_notices_each_kind_of_damage(void **state) {
+  (void)state;
+  static model world;
+  for (uint32_t i = 0; i < ITEMS; i++) world.boxes[i] = draw_box(&world);
+  for (int damage = 0; damage < 5; damage++) {
+    tp_tree *tree = &world.tree;
+    assert_true(tp_tree_build(tree, world.boxes, ITEMS));
+    assert_true(tp_tree_is_valid(tree));
+    uint32_t place = tree->places.items[7];
+    tp_tree_node *leaf = &tree->nodes.items[place / TP_TREE_WIDTH];
+    if (damage == 0) leaf->max[1].slots[place % TP_TREE_WIDTH] = 100;
+    if (damage == 1) leaf->used &= ~(1u << place % TP_TREE_WIDTH);
+    if (damage == 2) leaf->place++;
+    if (damage == 3) tree->places.items[7] = tree->places.items[8];
+    if (damage == 4) tree->height--;
+    assert_false(tp_tree_is_valid(tree));
+  }
+  tp_tree_free(&world.tree);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(searches_match_brute_force_through_changes),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(validation_notices_each_kind_of_damage),
+                                     cmocka_unit_test(searches_match_brute_force_through_changes),
                                      cmocka_unit_test(sorted_and_equal_boxes_keep_the_tree_shallow)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
