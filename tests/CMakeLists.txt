@@ -30,4 +30,6 @@ if(TARGET topple_solver_avx2)
 endif()
 target_sources(test_solver_lanes PRIVATE solver/core/lane_checks.c)
 
+target_link_libraries(test_server_allocations PRIVATE topple_counting)
+
 add_subdirectory(clients)

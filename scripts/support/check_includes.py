@@ -21,7 +21,7 @@ ORDERS = {
     "solver/types": "force_volume field fluid rule body_group point_object rigid chain particles soft spring_network "
     "joint .",
     "protocol": ". delta",
-    "server": "schema assets document export saves store edits playback streams host methods net .",
+    "server": "memory schema assets document export saves store edits playback streams host methods net .",
     "clients": "c cli",
 }
 

@@ -1,5 +1,6 @@
 #include "server/edits/editing.h"
 
+#include "server/memory/scope.h"
 #include "server/schema/state.h"
 
 static const tp_parameter object_rows[] = {TP_OBJECT_ROW(tp_object_argument)};
@@ -10,7 +11,9 @@ bool tp_prepare_call(tp_editing *editing, tp_call *call) {
   call->editing = editing;
   editing->edit = tp_edit_begin(editing->scene, editing->authored);
   tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(editing->scene));
-  if (tp_call_end(call, call->method->run(call) && tp_edit_finish(editing->edit, call->error))) return true;
+  bool prepared = call->method->run(call) && tp_edit_finish(editing->edit, call->error) &&
+                  (!tp_scope_stopped() || tp_out_of_memory(call->error));
+  if (tp_call_end(call, prepared)) return true;
   tp_edit_abort(editing->edit);
   return false;
 }

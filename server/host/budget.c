@@ -2,25 +2,66 @@
 
 #include <malloc.h>
 
-// Weighing walks the whole scene, so it waits this many seconds unless that many bytes may have come.
-// Both grow with the number of objects, so that an edit costs the same in a scene of any size.
-static const double WEIGHING_INTERVAL = 0.25;
-enum { NOTABLE_GROWTH = 256 << 10, OBJECTS_PER_WAIT = 1000, LARGE_SHRINKING = 8 << 20 };
+// What a call or a step may take although the budget is used up, so that light scenes go on beside one that filled it.
+enum { SMALL_CALL = 256 << 10, SMALL_STEP = 64 << 10, LEAST_SHARE = 1 << 20 };
 
-// For other scenes to thin their histories.
-enum { PATIENCE_MILLISECONDS = 100, POLL_MILLISECONDS = 2 };
+enum { LARGE_SHRINKING = 8 << 20 };
 
-bool tp_method_takes_memory(const tp_method *method) {
-  static const char *const names[] = {"mesh.add",   "object.add",  "object.set", "scene.batch",
-                                      "scene.fork", "stream.open", "stream.set"};
-  for (size_t i = 0; i < TP_COUNT(names); i++)
-    if (strcmp(method->name, names[i]) == 0) return true;
-  return false;
+// In seconds: for other scenes to thin their histories.
+static const double PATIENCE = 0.1;
+
+static size_t sixteenths(const tp_host *host, size_t count) { return host->options.max_memory / 16 * count; }
+
+static bool is_one_of(const tp_method *method, const char *const *names) {
+  while (*names && strcmp(method->name, *names) != 0) names++;
+  return *names != NULL;
 }
 
-size_t tp_hosted_allowance(const tp_hosted_scene *hosted) {
-  const tp_host *host = hosted->host;
-  size_t used = tp_host_memory(host), limit = host->options.max_memory + host->figures.history_bytes;
+tp_need tp_method_need(const tp_method *method) {
+  static const char *const adding[] = {"mesh.add", "object.add", "object.set", "scene.batch", NULL};
+  static const char *const keeping[] = {"cache.bake", "cache.export", "stream.open", "stream.set", NULL};
+  if (method->flags & TP_METHOD_RECORDED) return is_one_of(method, adding) ? TP_NEED_ADDING : TP_NEED_STEPPING;
+  if (method->flags & TP_METHOD_PAUSES) return TP_NEED_STEPPING;
+  if (method->flags & (TP_METHOD_CREATES | TP_METHOD_FORKS) || is_one_of(method, keeping)) return TP_NEED_ADDING;
+  if (method->flags & TP_METHOD_HOSTED) return TP_NEED_NOTHING;
+  if (method->flags & TP_METHOD_READ_ONLY) return TP_NEED_ANSWERING;
+  return strcmp(method->name, "scene.save") == 0 ? TP_NEED_SAVING : TP_NEED_STEPPING;
+}
+
+tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account) {
+  // Allowances end here, or many small steps and replies would add up.
+  bool is_far_over = tp_memory_used() > sixteenths(host, 17);
+  size_t reply = sixteenths(host, 1) / 2 > SMALL_CALL ? sixteenths(host, 1) / 2 : SMALL_CALL;
+  switch (need) {
+  case TP_NEED_ADDING: return (tp_scope){account, .limit = sixteenths(host, 14)};
+  case TP_NEED_STEPPING: return (tp_scope){account, .limit = sixteenths(host, 16), is_far_over ? 0 : SMALL_STEP};
+  case TP_NEED_ANSWERING: return (tp_scope){account, .limit = sixteenths(host, 15), is_far_over ? SMALL_STEP : reply};
+  case TP_NEED_SAVING: // one always fits
+    return (tp_scope){account, .share = tp_account_bytes(account) > sixteenths(host, 4) ? tp_host_most_saved(host) : 0};
+  default: return (tp_scope){account, .limit = 0};
+  }
+}
+
+size_t tp_connection_share(const tp_host *host) {
+  return sixteenths(host, 4) > LEAST_SHARE ? sixteenths(host, 4) : LEAST_SHARE;
+}
+
+void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error) {
+  if (stop == TP_STOP_LIMIT)
+    tp_error_set(error, TP_ERROR_TOO_LARGE,
+                 "this needs more memory than is left of the %zu bytes that --max-memory allows, of which %zu are in "
+                 "use; remove objects, caches or scenes",
+                 host->options.max_memory, tp_memory_used());
+  if (stop == TP_STOP_SHARE)
+    tp_error_set(error, TP_ERROR_TOO_LARGE,
+                 "this would pass one connection's share of --max-memory, %zu bytes; ask for less, read the replies "
+                 "that wait, or close streams",
+                 tp_connection_share(host));
+  if (stop == TP_STOP_SYSTEM) tp_error_set(error, TP_ERROR_TOO_LARGE, "the system is out of memory");
+}
+
+size_t tp_host_allowance(const tp_host *host) {
+  size_t used = tp_memory_used(), limit = sixteenths(host, 14) + host->figures.spare_bytes;
   return used < limit ? limit - used : 1;
 }
 
@@ -31,56 +72,46 @@ static void return_free_pages(void) {
 #endif
 }
 
-void tp_hosted_set_bytes(tp_hosted_scene *hosted, size_t bytes, size_t history_bytes) {
-  if (hosted->bytes > bytes + LARGE_SHRINKING) return_free_pages();
-  hosted->host->figures.history_bytes += history_bytes - hosted->history_bytes;
-  hosted->history_bytes = history_bytes;
-  hosted->host->figures.scene_bytes += bytes - hosted->bytes;
-  hosted->bytes = bytes;
+static bool has_history_to_spare(const tp_host *host) { return host->figures.spare_bytes > sixteenths(host, 1) / 4; }
+
+void tp_host_tidy(tp_host *host) {
+  tp_scope_flush();
+  if (tp_memory_used() > sixteenths(host, 10) && has_history_to_spare(host)) tp_host_ask_for_room(host);
+  size_t notable = sixteenths(host, 1) / 2;
+  if (tp_memory_fall(notable) > notable) return_free_pages();
 }
 
-static void measure(tp_hosted_scene *hosted) {
-  tp_hosted_set_bytes(hosted, tp_playback_bytes(hosted->playback) + tp_streams_bytes(&hosted->streams),
-                      tp_playback_history_bytes(hosted->playback));
+static void thin(tp_hosted_scene *hosted, size_t bytes) {
+  if (hosted->playback && bytes) {
+    tp_scope scope = {.account = hosted->account};
+    tp_scope_enter(&scope);
+    tp_playback_thin(hosted->playback, bytes);
+    tp_scope_leave(&scope);
+  }
+  size_t spare = hosted->playback ? tp_playback_spare_bytes(hosted->playback) : 0;
+  if (spare != hosted->spare_bytes) hosted->host->figures.spare_bytes += spare - hosted->spare_bytes;
+  hosted->spare_bytes = spare;
 }
 
-static void weigh(tp_hosted_scene *hosted, double now, bool asked) {
-  hosted->weighed_time = now;
-  hosted->growth = 0;
-  measure(hosted);
-  size_t used = tp_host_memory(hosted->host), half = hosted->host->options.max_memory / 2;
-  if (used <= half) return;
-  tp_playback_thin(hosted->playback, used - half);
-  measure(hosted);
-  if (!tp_host_memory_left(hosted->host) && !asked) tp_host_ask_for_room(hosted->host);
-}
-
-static size_t patience(const tp_hosted_scene *hosted) {
-  size_t by_size = tp_scene_object_count(tp_playback_scene(hosted->playback)) / OBJECTS_PER_WAIT;
-  size_t by_room = tp_host_memory_left(hosted->host) / NOTABLE_GROWTH / 16;
-  return 1 + (by_size < by_room ? by_size : by_room);
-}
-
-void tp_hosted_grew(tp_hosted_scene *hosted, size_t bytes) {
-  hosted->growth += bytes + 1;
-  if (!hosted->playback || hosted->growth <= NOTABLE_GROWTH) return;
-  if (bytes > NOTABLE_GROWTH || hosted->growth > NOTABLE_GROWTH * patience(hosted)) weigh(hosted, tp_now(), false);
-}
-
-double tp_hosted_weigh(tp_hosted_scene *hosted, double now) {
+void tp_hosted_tidy(tp_hosted_scene *hosted) {
+  size_t used = tp_memory_used(), half = sixteenths(hosted->host, 8);
   bool asked = hosted->must_thin && atomic_exchange(&hosted->must_thin, false);
-  if (!hosted->playback || (!hosted->growth && !asked)) return INFINITY;
-  double due = hosted->weighed_time + WEIGHING_INTERVAL * (double)patience(hosted);
-  if (!asked && now < due) return due;
-  weigh(hosted, now, asked);
-  return INFINITY;
+  thin(hosted, asked ? SIZE_MAX : used > half ? used - half : 0);
+  tp_host_tidy(hosted->host);
+  size_t bytes = tp_account_bytes(hosted->account);
+  if (hosted->most_bytes > bytes + LARGE_SHRINKING) return_free_pages();
+  if (hosted->most_bytes > bytes + LARGE_SHRINKING || hosted->most_bytes < bytes) hosted->most_bytes = bytes;
 }
 
 bool tp_hosted_make_room(tp_hosted_scene *hosted) {
   tp_host *host = hosted->host;
-  if (tp_host_memory_left(host)) return true;
+  if (host->figures.spare_bytes < sixteenths(host, 1)) return false;
+  hosted->must_thin = true;
+  hosted->room_time = tp_now() + PATIENCE;
   tp_host_ask_for_room(host);
-  for (int waited = 0; waited < PATIENCE_MILLISECONDS && !tp_host_memory_left(host); waited += POLL_MILLISECONDS)
-    uv_sleep(POLL_MILLISECONDS);
-  return tp_host_memory_left(host) > 0;
+  return true;
+}
+
+void tp_hosted_check_room(tp_hosted_scene *hosted, double now) {
+  if (now >= hosted->room_time || (!hosted->must_thin && !has_history_to_spare(hosted->host))) hosted->room_time = 0;
 }

@@ -1,22 +1,41 @@
-// A hosted scene's part in the memory budget. History gives way first: it is thinned once half of the budget is in use.
+// Who may take how much of --max-memory. Calls that add something stop short of it, so that the scenes that there are
+// can still step and answer. History gives way first: it is thinned once half of the budget is in use.
 #pragma once
 
 #include "server/host/hosted_scene.h"
+#include "server/memory/scope.h"
 
-// Whether a call is refused when the budget is used up. What frees memory or takes none must go on working.
-bool tp_method_takes_memory(const tp_method *method);
+typedef enum tp_need {
+  TP_NEED_ADDING,    // scenes, objects, caches and streams
+  TP_NEED_STEPPING,  // also whatever else changes a scene
+  TP_NEED_ANSWERING, // replies and frames
+  TP_NEED_SAVING,
+  TP_NEED_NOTHING, // never refused, since it frees memory or takes none
+} tp_need;
 
-// Notes that the scene may have grown by about that much.
-void tp_hosted_grew(tp_hosted_scene *hosted, size_t bytes);
+tp_need tp_method_need(const tp_method *method);
 
-// Measures the scene if that is due, and thins its history. Returns when to call again if nothing happens before then.
-double tp_hosted_weigh(tp_hosted_scene *hosted, double now);
+// From any thread: a scope with the limits for that need.
+tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account);
 
-void tp_hosted_set_bytes(tp_hosted_scene *hosted, size_t bytes, size_t history_bytes);
+// The most that one connection's streams and unread replies may hold.
+size_t tp_connection_share(const tp_host *host);
 
-// What a call may take, at least 1. History counts as free, since it is thinned afterwards.
-size_t tp_hosted_allowance(const tp_hosted_scene *hosted);
+// Puts the cause in place of whatever the code that ran out of memory has said.
+void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error);
 
-// Whether the budget holds what is in use, after all scenes have given up history if need be. That may take a moment,
-// so unless the budget holds already, call it on a background thread.
+// What new elements, a bake or an export may take, at least 1. History counts as free, since it gives way.
+size_t tp_host_allowance(const tp_host *host);
+
+// From any thread, after a piece of work: has history thinned if memory is short, and gives free pages back.
+void tp_host_tidy(tp_host *host);
+
+// At the end of a turn: thins the scene's history if memory is short, or another scene has asked for room.
+void tp_hosted_tidy(tp_hosted_scene *hosted);
+
+// After a refusal. Returns whether there is history enough for another try to be worth it; then all scenes give up
+// theirs, and this one waits a moment for that.
 bool tp_hosted_make_room(tp_hosted_scene *hosted);
+
+// Ends that wait if there is room, or the time is up.
+void tp_hosted_check_room(tp_hosted_scene *hosted, double now);

@@ -2,6 +2,7 @@
 
 #include "server/host/log.h"
 #include "server/host/work.h"
+#include "server/memory/scope.h"
 #include "server/playback/storage.h"
 
 // How often a moving scene's step is noted, in seconds.
@@ -13,14 +14,22 @@ static bool has_replies(const tp_messages *messages) {
   return false;
 }
 
-static bool queue(tp_hosted_scene *hosted, tp_store_need need, uint64_t *ticket, tp_error *error) {
+static bool can_queue(const tp_hosted_scene *hosted, bool is_whole) {
+  return is_whole || !hosted->playback || hosted->owner || tp_playback_continues_journal(hosted->playback);
+}
+
+static bool queue(tp_hosted_scene *hosted, tp_store_need need, bool is_whole, uint64_t *ticket, tp_error *error) {
   tp_store *store = tp_commit_thread_store(hosted->host->commit_thread);
   bool was_stored = hosted->durability.is_stored;
   hosted->durability.is_stored = hosted->playback && !hosted->owner;
   *ticket = 0;
-  if (hosted->durability.is_stored)
-    return tp_playback_store(hosted->playback, store, hosted->name, hosted->clock.speed, need, ticket, error);
-  return !was_stored || tp_store_remove(store, hosted->name, ticket, error);
+  if (!hosted->durability.is_stored) return !was_stored || tp_store_remove(store, hosted->name, ticket, error);
+  tp_scope scope = {.account = tp_overdraft()};
+  tp_scope_enter(&scope);
+  bool queued =
+      tp_playback_store(hosted->playback, store, hosted->name, hosted->clock.speed, need, is_whole, ticket, error);
+  tp_scope_leave(&scope);
+  return queued;
 }
 
 // Streams have gone on regardless, so their calls and frames stand.
@@ -32,6 +41,21 @@ static void fail_replies(tp_messages *messages, const tp_error *error) {
   }
 }
 
+bool tp_hosted_adopt_stored(tp_hosted_scene *hosted, const tp_store_entry *last, tp_error *error) {
+  tp_account *account = tp_account_open();
+  tp_playback *playback = account ? tp_playback_dormant(last, &hosted->host->options.playback) : NULL;
+  if (playback) tp_hosted_replace(hosted, playback, account);
+  tp_account_release(account);
+  hosted->durability.is_stored = playback != NULL;
+  hosted->durability.has_changes = false;
+  return playback || tp_out_of_memory(error);
+}
+
+static bool go_back(void *hosted, const char *name, const tp_store_entry *entries, size_t count, tp_error *error) {
+  (void)name;
+  return tp_hosted_adopt_stored(hosted, &entries[count - 1], error);
+}
+
 static void fall_back(tp_hosted_scene *hosted, const tp_error *cause) {
   tp_log(TP_LOG_ERROR, "scene \"%s\" goes back to its last stored state: %s", hosted->name, cause->message);
   tp_work_interrupt(hosted);
@@ -40,61 +64,79 @@ static void fall_back(tp_hosted_scene *hosted, const tp_error *cause) {
   tp_messages_move(&hosted->outgoing, &hosted->durability.held);
 
   tp_error error = {0};
-  tp_playback *playback = NULL;
-  if (!tp_recover(tp_commit_thread_store(hosted->host->commit_thread), hosted->name, &hosted->host->options.playback,
-                  &playback, &error))
+  hosted->durability.is_stored = false;
+  if (!tp_store_read(tp_commit_thread_store(hosted->host->commit_thread), hosted->name, go_back, hosted, &error))
     tp_log(TP_LOG_ERROR, "scene \"%s\" is left on disk until the next start: %s", hosted->name, error.message);
   tp_error_clear(&error);
-  if (playback)
-    tp_hosted_replace(hosted, playback);
-  else
-    tp_hosted_vacate(hosted, "the scene could not be stored");
-  hosted->durability.is_stored = playback != NULL;
+  if (!hosted->durability.is_stored) tp_hosted_vacate(hosted, "the scene could not be stored");
   hosted->durability.has_changes = false;
-  tp_hosted_publish(hosted);
   tp_hosted_report(hosted);
 }
 
-// Returns whether the last deposit is settled.
-static bool collect_deposit(tp_hosted_scene *hosted) {
+// False if it is lost, which sets the error and leaves the deposit as it is.
+static bool collect_deposit(tp_hosted_scene *hosted, tp_error *error) {
   tp_durability *durability = &hosted->durability;
   if (!durability->deposit.ticket) return true;
-  tp_error error = {0};
-  tp_fate fate = tp_commit_thread_fate(hosted->host->commit_thread, &durability->deposit, &error);
-  if (fate == TP_FATE_PENDING) return false;
+  tp_fate fate = tp_commit_thread_fate(hosted->host->commit_thread, &durability->deposit, error);
+  if (fate != TP_FATE_KEPT) return fate == TP_FATE_PENDING;
   durability->deposit.ticket = 0;
-  if (fate == TP_FATE_LOST) fall_back(hosted, &error);
   tp_host_post(hosted->host, &durability->held, !hosted->playback);
   return true;
 }
 
-static void make_deposit(tp_hosted_scene *hosted, double now) {
+static bool make_deposit(tp_hosted_scene *hosted, double now, bool is_whole, tp_error *error) {
   tp_durability *durability = &hosted->durability;
   bool marks = (hosted->work || tp_clock_is_playing(&hosted->clock)) && now >= durability->mark_time;
-  if (!marks && !durability->has_changes) return;
+  if (durability->deposit.ticket || (!marks && !durability->has_changes) || !can_queue(hosted, is_whole)) return true;
+  uint64_t ticket = 0;
+  tp_commit_thread_prepare(hosted->host->commit_thread, &durability->deposit);
+  if (!queue(hosted, marks ? TP_STORE_MARK : TP_STORE_CHANGES, is_whole, &ticket, error)) return false;
   if (marks) durability->mark_time = now + MARK_INTERVAL;
   durability->has_changes = false;
-  tp_error error = {0};
-  tp_commit_thread_prepare(hosted->host->commit_thread, &durability->deposit);
-  if (!queue(hosted, marks ? TP_STORE_MARK : TP_STORE_CHANGES, &durability->deposit.ticket, &error)) {
-    durability->deposit.ticket = 0;
-    fall_back(hosted, &error);
-  }
-  tp_error_clear(&error);
-  if (!durability->deposit.ticket) return;
+  durability->deposit.ticket = ticket;
+  if (!ticket) return true;
   if (has_replies(&hosted->outgoing)) tp_messages_move(&durability->held, &hosted->outgoing);
   tp_commit_thread_watch(hosted->host->commit_thread, &durability->deposit);
+  return true;
 }
 
-void tp_hosted_send(tp_hosted_scene *hosted, double now) {
-  if (hosted->host->commit_thread && collect_deposit(hosted)) make_deposit(hosted, now);
-  // Frames need not wait for a mark, but may not overtake a reply.
-  if (hosted->durability.deposit.ticket && (hosted->durability.held.first || has_replies(&hosted->outgoing))) return;
+static bool deposit(tp_hosted_scene *hosted, double now, bool is_whole, tp_error *error) {
+  return !hosted->host->commit_thread || (collect_deposit(hosted, error) && make_deposit(hosted, now, is_whole, error));
+}
+
+// Frames need not wait for a mark, but may not overtake a reply.
+static void post(tp_hosted_scene *hosted) {
+  const tp_durability *durability = &hosted->durability;
+  bool is_behind = hosted->host->commit_thread && (durability->deposit.ticket || durability->has_changes);
+  if (is_behind && (durability->held.first || has_replies(&hosted->outgoing))) return;
   tp_host_post(hosted->host, &hosted->outgoing, !hosted->playback);
 }
 
+static bool has_whole_scene(const tp_hosted_scene *hosted) { return hosted->playback && tp_hosted_simulation(hosted); }
+
+void tp_hosted_send(tp_hosted_scene *hosted, double now) {
+  tp_error error = {0};
+  if (!deposit(hosted, now, has_whole_scene(hosted), &error)) {
+    hosted->durability.deposit.ticket = 0;
+    fall_back(hosted, &error);
+  }
+  tp_error_clear(&error);
+  post(hosted);
+}
+
+bool tp_hosted_send_meanwhile(tp_hosted_scene *hosted, double now) {
+  tp_error error = {0};
+  bool deposited = deposit(hosted, now, false, &error);
+  tp_error_clear(&error);
+  if (deposited) post(hosted);
+  return deposited;
+}
+
+// A scene whose step was given up gets a mark in its journal. If even that needs the scene, then nothing since the last
+// commit has been answered.
 bool tp_hosted_keep_finally(tp_hosted_scene *hosted, tp_error *error) {
   uint64_t ticket = 0;
   tp_work_interrupt(hosted);
-  return queue(hosted, TP_STORE_CHECKPOINT, &ticket, error);
+  bool is_whole = has_whole_scene(hosted);
+  return !can_queue(hosted, is_whole) || queue(hosted, TP_STORE_CHECKPOINT, is_whole, &ticket, error);
 }

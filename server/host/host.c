@@ -2,7 +2,6 @@
 
 #include "server/host/durability.h"
 #include "server/host/log.h"
-#include "server/playback/storage.h"
 #include "server/schema/suggest.h"
 
 enum { VISIT_BITS = 64 * TP_COUNT(((tp_peer *)0)->visited) };
@@ -78,10 +77,13 @@ static bool refuse_missing(const tp_host *host, const char *name, tp_error *erro
   return tp_fail(error, TP_ERROR_NOT_FOUND, "there is no scene \"%s\"%s", name, tp_suggestion_text(&suggestion));
 }
 
+static bool check_count(const tp_host *host, tp_error *error) {
+  return host->hosted_scenes.count < host->options.max_scenes ||
+         tp_fail(error, TP_ERROR_TOO_LARGE, "the daemon holds %u scenes, the most that --max-scenes allows",
+                 host->options.max_scenes);
+}
+
 static bool add_hosted_scene(tp_host *host, uint32_t index, const char *name, tp_error *error) {
-  if (host->hosted_scenes.count >= host->options.max_scenes)
-    return tp_fail(error, TP_ERROR_TOO_LARGE, "the daemon holds %u scenes, the most that --max-scenes allows",
-                   host->options.max_scenes);
   tp_hosted_scene *hosted =
       TP_RESERVE(host->hosted_scenes, host->hosted_scenes.count + 1) ? tp_hosted_create(host, name) : NULL;
   if (!hosted) return tp_out_of_memory(error);
@@ -97,7 +99,7 @@ static bool route(tp_host *host, tp_request *request, const char *name, tp_error
   uint32_t index = name ? locate(host, name, &found) : 0;
   if (!found && !check_name(name, error)) return false;
   if (!found && !(request->method->flags & TP_METHOD_CREATES)) return refuse_missing(host, name, error);
-  if (!found && !add_hosted_scene(host, index, name, error)) return false;
+  if (!found && !(check_count(host, error) && add_hosted_scene(host, index, name, error))) return false;
   tp_hosted_scene *hosted = host->hosted_scenes.items[index];
   request->hosted = hosted;
   request->message.peer->visited[hosted->visit_bit / 64] |= UINT64_C(1) << hosted->visit_bit % 64;
@@ -119,8 +121,18 @@ static void send_to_scene(tp_host *host, tp_request *request, const char *scene)
     tp_request_refuse(request, &error);
 }
 
+static void take_upload(tp_request *request) {
+  const tp_value *uploaded = tp_value_get(request->arguments, "uploaded");
+  if (!tp_value_is(uploaded, TP_VALUE_BOOLEAN) || !uploaded->boolean) return;
+  request->upload = request->message.peer->upload;
+  request->message.peer->upload = (tp_buffer){0};
+  request->bytes += request->upload.size;
+}
+
 bool tp_host_submit(tp_host *host, tp_request *request, const char *scene) {
   request->host = host;
+  request->from_viewer = request->message.peer->role == TP_ROLE_VIEWER;
+  if (request->method->flags & TP_METHOD_UPLOADED) take_upload(request);
   if (request->method->flags & TP_METHOD_SCENE) {
     send_to_scene(host, request, scene);
   } else {
@@ -185,6 +197,7 @@ tp_messages tp_host_collect(tp_host *host) {
   tp_host_flush(host);
   if (has_vacancies) drop_vacant_hosted_scenes(host);
   for (uint32_t i = 0; needs_room && i < host->hosted_scenes.count; i++) {
+    if (!host->hosted_scenes.items[i]->spare_bytes) continue;
     host->hosted_scenes.items[i]->must_thin = true;
     tp_pool_wake(host->pool, &host->hosted_scenes.items[i]->task);
   }
@@ -213,24 +226,34 @@ const tp_hosted_scene *tp_host_find(const tp_host *host, const char *name) {
   return found ? host->hosted_scenes.items[index] : NULL;
 }
 
-bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
+// NULL on an error.
+static tp_hosted_scene *add_place(tp_host *host, const char *name, tp_error *error) {
   bool found = false;
   uint32_t index = locate(host, name, &found);
-  if (!check_name(name, error) || !add_hosted_scene(host, index, name, error)) {
+  return check_name(name, error) && add_hosted_scene(host, index, name, error) ? host->hosted_scenes.items[index]
+                                                                               : NULL;
+}
+
+bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, tp_account *account, double speed,
+                   tp_error *error) {
+  tp_hosted_scene *hosted = check_count(host, error) ? add_place(host, name, error) : NULL;
+  if (!hosted) {
     tp_playback_destroy(playback);
     return false;
   }
-  tp_hosted_scene *hosted = host->hosted_scenes.items[index];
-  if (!tp_hosted_install(hosted, playback, error)) return false;
+  tp_hosted_replace(hosted, playback, account);
   if (speed > 0) tp_hosted_play(hosted, speed);
   tp_hosted_report(hosted);
   return true;
 }
 
-static bool adopt_recovered(void *host, const char *name, tp_playback *playback, double speed, tp_error *error) {
-  if (tp_host_adopt(host, name, playback, speed, error)) return true;
-  tp_error_locate(error, error->warning_count, "the stored scene \"%s\"", name);
-  return false;
+// No limit applies, so that a daemon starts with whatever it has stored.
+static bool adopt_stored(void *host, const char *name, const tp_store_entry *entries, size_t count, tp_error *error) {
+  tp_hosted_scene *hosted = add_place(host, name, error);
+  if (!hosted || !tp_hosted_adopt_stored(hosted, &entries[count - 1], error)) return false;
+  hosted->clock.speed = entries[count - 1].speed; // the rebuild starts the clock
+  tp_hosted_report(hosted);
+  return true;
 }
 
 bool tp_host_recover(tp_host *host, tp_error *error) {
@@ -240,15 +263,11 @@ bool tp_host_recover(tp_host *host, tp_error *error) {
     return true;
   }
   host->commit_thread = tp_commit_thread_create(folder, host->pool, error);
-  if (!host->commit_thread || !tp_recover_all(tp_commit_thread_store(host->commit_thread), &host->options.playback,
-                                              adopt_recovered, host, error))
+  if (!host->commit_thread ||
+      !tp_store_read_all(tp_commit_thread_store(host->commit_thread), adopt_stored, host, error))
     return false;
   for (uint32_t i = 0; i < error->warning_count; i++) tp_log(TP_LOG_WARNING, "%s", error->warnings[i]);
   tp_error_clear(error);
-  for (uint32_t i = 0; i < host->hosted_scenes.count; i++) {
-    host->hosted_scenes.items[i]->durability.is_stored = true;
-    host->hosted_scenes.items[i]->durability.has_changes = false;
-  }
   tp_log(TP_LOG_INFO, "scenes are kept in %s, which held %u", folder, host->hosted_scenes.count);
   return true;
 }

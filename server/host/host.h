@@ -22,8 +22,7 @@ typedef struct tp_host_options {
 // Totals since the start, and what is there now.
 typedef struct tp_figures {
   _Atomic uint64_t steps, late_steps, frames_sent, frames_skipped, streams;
-  _Atomic size_t scene_bytes, buffer_bytes;
-  _Atomic size_t history_bytes; // of scene_bytes
+  _Atomic size_t spare_bytes; // of history, that thinning could give back
   // These belong to the socket thread.
   uint64_t connections, connections_refused, calls, calls_failed, bytes_sent, bytes_received;
   double started;
@@ -48,7 +47,8 @@ typedef struct tp_host {
 // NULL if memory or threads run out.
 tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell);
 
-// Before any call is submitted: opens the store, if there is to be one, and brings its scenes back.
+// Before any call is submitted: opens the store, if there is to be one, and gives each of its scenes a place. They are
+// rebuilt in their own turns.
 bool tp_host_recover(tp_host *host, tp_error *error);
 
 // Waits for the turns under way. After this the doorbell is not rung.
@@ -76,15 +76,8 @@ void tp_host_notice_peer(tp_host *host, const tp_peer *peer);
 // From any thread: hands messages to the socket thread.
 void tp_host_post(tp_host *host, tp_messages *messages, bool vacant);
 
-// From any thread: what counts against --max-memory.
-static inline size_t tp_host_memory(const tp_host *host) {
-  return host->figures.scene_bytes + host->figures.buffer_bytes;
-}
-
-static inline size_t tp_host_memory_left(const tp_host *host) {
-  size_t used = tp_host_memory(host);
-  return used < host->options.max_memory ? host->options.max_memory - used : 0;
-}
+// From any thread: what a save may unpack to, and an upload hold. These are outside the budget.
+static inline size_t tp_host_most_saved(const tp_host *host) { return host->options.playback.max_save; }
 
 // From any thread: has all scenes thin their histories soon.
 void tp_host_ask_for_room(tp_host *host);
@@ -93,7 +86,8 @@ uint32_t tp_host_scene_count(const tp_host *host);
 const struct tp_hosted_scene *tp_host_find(const tp_host *host, const char *name); // NULL if there is none
 
 // Before any call is submitted: takes a scene under a new name, paused if its speed is 0. It is destroyed on an error.
-bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, double speed, tp_error *error);
+bool tp_host_adopt(tp_host *host, const char *name, tp_playback *playback, tp_account *account, double speed,
+                   tp_error *error);
 
 // Lets the scenes that have been recovered and adopted run.
 void tp_host_start(tp_host *host);

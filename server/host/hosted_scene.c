@@ -5,13 +5,11 @@
 
 #include <stdio.h>
 
-// What a feed is taken to cost for each element, until the scene is weighed.
-enum { FEED_BYTES = 128 };
-
 static void destroy(tp_pool_task *task) {
   tp_hosted_scene *hosted = (tp_hosted_scene *)task;
   tp_hosted_vacate(hosted, NULL);
   tp_work_gather(hosted);
+  hosted->host->figures.spare_bytes -= hosted->spare_bytes;
   tp_requests_clear(&hosted->mailbox);
   tp_requests_clear(&hosted->fresh);
   tp_requests_clear(&hosted->parked);
@@ -45,6 +43,19 @@ void tp_hosted_deliver(tp_hosted_scene *hosted, tp_messages *requests) {
   tp_pool_wake(hosted->host->pool, &hosted->task);
 }
 
+void tp_hosted_take_mail(tp_hosted_scene *hosted) {
+  uv_mutex_lock(&hosted->lock);
+  tp_messages_move(&hosted->fresh, &hosted->mailbox);
+  uv_mutex_unlock(&hosted->lock);
+}
+
+bool tp_hosted_can_serve(const tp_hosted_scene *hosted, const tp_request *request) {
+  if (!(request->method->flags & (TP_METHOD_STATELESS | TP_METHOD_CREATES))) return false;
+  const tp_message *first = hosted->fresh.first;
+  while (first->peer != request->message.peer) first = first->next;
+  return first == &request->message;
+}
+
 static void drop_scene(tp_hosted_scene *hosted) {
   tp_work_disown(hosted);
   hosted->owner = NULL;
@@ -53,35 +64,25 @@ static void drop_scene(tp_hosted_scene *hosted) {
   TP_RELEASE(hosted->guests);
   if (hosted->playback) hosted->past_jumps += tp_playback_jumps(hosted->playback) + 1;
   tp_playback_destroy(hosted->playback);
+  tp_account_release(hosted->account);
+  free(hosted->fault);
   hosted->playback = NULL;
+  hosted->account = NULL;
+  hosted->fault = NULL;
   hosted->clock = (tp_clock){0};
 }
 
-bool tp_hosted_install(tp_hosted_scene *hosted, tp_playback *playback, tp_error *error) {
-  size_t bytes = tp_playback_bytes(playback), before = hosted->bytes, limit = hosted->host->options.max_memory;
-  tp_hosted_set_bytes(hosted, bytes, hosted->history_bytes);
-  if (!tp_hosted_make_room(hosted)) {
-    tp_hosted_set_bytes(hosted, before, hosted->history_bytes);
-    tp_playback_destroy(playback);
-    return tp_fail(error, TP_ERROR_TOO_LARGE,
-                   "the scene needs %zu bytes, and %zu of the %zu that --max-memory allows are in use", bytes,
-                   tp_host_memory(hosted->host), limit);
-  }
-  tp_hosted_replace(hosted, playback);
-  return true;
-}
-
-void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback) {
+void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback, tp_account *account) {
+  tp_account_retain(account);
   drop_scene(hosted);
   hosted->playback = playback;
+  hosted->account = account;
   hosted->next_event = tp_playback_next_event(playback);
-  tp_hosted_grew(hosted, 0);
 }
 
 void tp_hosted_vacate(tp_hosted_scene *hosted, const char *reason) {
   drop_scene(hosted);
   tp_streams_close_all(&hosted->streams, reason);
-  tp_hosted_set_bytes(hosted, 0, 0);
 }
 
 void tp_hosted_play(tp_hosted_scene *hosted, double speed) {
@@ -98,20 +99,19 @@ static void publish_events(tp_hosted_scene *hosted) {
   tp_streams_publish_events(&hosted->streams, &members);
 }
 
-void tp_hosted_publish(tp_hosted_scene *hosted) {
+void tp_hosted_publish(tp_hosted_scene *hosted, const tp_peer *caller) {
   hosted->publish_time = INFINITY;
   if (hosted->playback) publish_events(hosted);
-  if (!hosted->streams.subscribers.count) return;
-  const tp_scene *scene = tp_hosted_simulation(hosted);
+  const tp_scene *scene = hosted->streams.subscribers.count ? tp_hosted_simulation(hosted) : NULL;
+  if (!scene) return;
   tp_moment moment = {hosted->past_jumps + tp_playback_jumps(hosted->playback), tp_scene_step_number(scene),
                       hosted->edits, tp_scene_stamps(scene)};
   if (memcmp(&moment, &hosted->moment, sizeof moment) != 0) hosted->revision++;
   hosted->moment = moment;
   tp_view view = {scene, moment.jumps, hosted->revision, tp_clock_is_playing(&hosted->clock), tp_now()};
-  hosted->publish_time = tp_streams_publish(&hosted->streams, &view);
-  if (hosted->streams.new_feeds)
-    tp_hosted_grew(hosted, hosted->streams.new_feeds * tp_scene_element_count(scene) * FEED_BYTES);
-  hosted->streams.new_feeds = 0;
+  tp_scope limits = tp_budget_scope(hosted->host, TP_NEED_ANSWERING, NULL);
+  limits.share = tp_connection_share(hosted->host);
+  hosted->publish_time = tp_streams_publish(&hosted->streams, &view, caller, &limits);
 }
 
 bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer) {
@@ -125,6 +125,9 @@ bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer) {
 
 void tp_hosted_see_off(tp_hosted_scene *hosted) {
   if (hosted->owner && hosted->owner->gone) tp_hosted_vacate(hosted, "the scene was transient, and its owner has left");
+  if (!hosted->playback || !tp_hosted_simulation(hosted)) return;
+  tp_scope scope = {.account = hosted->account};
+  tp_scope_enter(&scope);
   for (uint32_t i = hosted->guests.count; i--;) {
     tp_peer *peer = hosted->guests.items[i];
     if (!peer->gone) continue;
@@ -135,6 +138,7 @@ void tp_hosted_see_off(tp_hosted_scene *hosted) {
     hosted->guests.items[i] = hosted->guests.items[--hosted->guests.count];
     tp_peer_release(peer);
   }
+  tp_scope_leave(&scope);
 }
 
 static void report_streams(tp_hosted_scene *hosted) {
@@ -144,7 +148,6 @@ static void report_streams(tp_hosted_scene *hosted) {
   figures->streams += (uint64_t)streams->subscribers.count - hosted->counted_streams;
   figures->frames_sent += streams->frames_sent;
   figures->frames_skipped += streams->frames_skipped;
-  if (streams->subscribers.count < hosted->counted_streams) tp_hosted_grew(hosted, 0);
   hosted->counted_streams = streams->subscribers.count;
   streams->frames_sent = streams->frames_skipped = 0;
 }
@@ -152,8 +155,9 @@ static void report_streams(tp_hosted_scene *hosted) {
 void tp_hosted_report(tp_hosted_scene *hosted) {
   report_streams(hosted);
   if (hosted->playback) {
-    hosted->summary.step = tp_scene_step_number(tp_hosted_simulation(hosted));
-    hosted->summary.element_count = tp_scene_element_count(tp_hosted_simulation(hosted));
+    const tp_scene *scene = tp_hosted_simulation(hosted);
+    hosted->summary.step = tp_playback_step(hosted->playback);
+    if (scene) hosted->summary.element_count = tp_scene_element_count(scene);
     hosted->summary.speed = hosted->clock.speed;
   }
   hosted->summary.exists = hosted->playback != NULL;

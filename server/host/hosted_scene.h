@@ -35,6 +35,7 @@ typedef struct tp_hosted_scene {
   tp_summary summary;
   atomic_bool has_departures; // a peer that has called it may have gone
   atomic_bool must_thin;      // another scene needs memory
+  atomic_size_t spare_bytes;  // of history, that thinning could give back
 
   // These belong to the socket thread.
   tp_messages arriving;
@@ -45,11 +46,15 @@ typedef struct tp_hosted_scene {
   tp_messages mailbox;
 
   tp_playback *playback; // NULL until the scene is made, and after it is deleted
+  tp_account *account;   // likewise
+  char *fault;           // why the last rebuild failed; otherwise NULL
+  double fault_time;
   tp_clock clock;
   tp_messages fresh;               // requests that it has not looked at
   tp_messages parked;              // requests that wait for long work to end
+  const tp_request *interrupter;   // one of the fresh, for which work was given up; no step is taken until its turn
   struct tp_work *work;            // the long call that steps the scene
-  struct tp_work *background_work; // a list of those on background threads
+  struct tp_work *background_work; // a list of those that are tasks of their own
   TP_ARRAY(tp_peer *) guests;      // who may own something in the scene
   tp_peer *owner;                  // the guest with whom a transient scene goes; otherwise NULL
   tp_messages outgoing;
@@ -60,11 +65,10 @@ typedef struct tp_hosted_scene {
   uint64_t revision, edits, past_jumps, next_event;
   double publish_time; // when a stream's rate lets its next frame go
 
-  // What the host's figures hold of this hosted scene.
-  size_t bytes, history_bytes;
-  uint32_t counted_streams;
-  double weighed_time; // when `bytes` was measured
-  size_t growth;       // a guess at what has come since
+  uint32_t counted_streams; // in the host's figures
+  size_t most_bytes;        // that it has held since it last gave pages back
+  double room_time;         // until when it waits for others to thin their histories; otherwise 0
+  bool step_was_retried;    // after that
 } tp_hosted_scene;
 
 // NULL when memory runs out. It is freed by retiring its task.
@@ -82,20 +86,22 @@ static inline const tp_scene *tp_hosted_simulation(const tp_hosted_scene *hosted
 
 tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn);
 
-// Makes the playback the hosted scene's paused scene, in place of any that it has; streams go on. It is destroyed if
-// the memory budget has no room for it.
-bool tp_hosted_install(tp_hosted_scene *hosted, tp_playback *playback, tp_error *error);
+void tp_hosted_take_mail(tp_hosted_scene *hosted);
 
-// The same, whatever the budget.
-void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback);
+// Whether one of the fresh requests need not wait for a rebuild.
+bool tp_hosted_can_serve(const tp_hosted_scene *hosted, const tp_request *request);
+
+// Makes the playback the hosted scene's paused scene, in place of any that it has; streams go on. It takes its own
+// reference to the account.
+void tp_hosted_replace(tp_hosted_scene *hosted, tp_playback *playback, tp_account *account);
 
 // Closes the streams with that reason, and frees the scene.
 void tp_hosted_vacate(tp_hosted_scene *hosted, const char *reason);
 
 void tp_hosted_play(tp_hosted_scene *hosted, double speed);
 
-// Gives streams the scene as it is now.
-void tp_hosted_publish(tp_hosted_scene *hosted);
+// Gives streams the scene as it is now. `caller` is the connection whose call has changed it, or NULL.
+void tp_hosted_publish(tp_hosted_scene *hosted, const tp_peer *caller);
 
 // Notes a peer whose departure the scene must hear of. False when memory runs out.
 bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer);

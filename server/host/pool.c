@@ -1,16 +1,15 @@
 #include "server/host/pool.h"
 
 #include "server/host/clock.h"
+#include "server/host/cores.h"
+#include "server/memory/scope.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <uv.h>
 
-// Two, so that one large import does not hold up every other.
-enum { BACKGROUND_THREADS = 2, STAND_INS = 2 };
-
-// A turn is never cut short, and a small call can imply a great deal of work. One that has lasted this long is overdue.
-static const double OVERDUE = 0.025;
+// A small call can imply a great deal of work. A turn that has lasted this long is overdue.
+static const double OVERDUE = 0.01;
 
 // How long the later lane waits at most while the soon lane is never empty.
 static const double PATIENCE = 0.02;
@@ -22,28 +21,34 @@ typedef struct tp_task_list {
   tp_pool_task *first, *last;
 } task_list;
 
-typedef struct thread {
+typedef struct tp_pool_thread {
   uv_thread_t handle;
   tp_pool *pool;
-  bool in_background, is_stand_in;
+  struct tp_pool_thread *previous, *next;
+  bool is_stand_in;
   double busy_since; // infinity between turns
+  uv_cond_t called;  // for a stand-in: the thread before it has begun a turn
+  tp_core_claim claim;
   tp_workers workers;
   // Its call for help with a step.
   void (*help)(void *tasks);
   void *tasks;
+  tp_scope *scope;
   uint32_t wanted, helping;
 } thread;
 
 struct tp_pool {
   uv_mutex_t lock;
-  uv_cond_t work_ready, background_ready, help_ended, turn_began;
+  uv_cond_t work_ready, help_ended;
   task_list lanes[TP_LANE_ASLEEP + 1]; // the last holds those with an alarm, earliest first
   double watched_time;                 // the alarm that an idle worker waits for
   double later_served;
-  uint32_t calls_for_help, thread_count;
+  uint32_t calls_for_help, worker_count;
   uint64_t turns;
-  bool stopping, stand_ins_doze;
-  thread threads[];
+  atomic_bool stopping;
+  bool stand_in_dozes;
+  thread *first, *first_stand_in, *last; // the workers, and then the stand-ins
+  tp_cores cores;
 };
 
 static void unlink_task(tp_pool_task *task) {
@@ -85,19 +90,69 @@ static bool needs_worker(const tp_pool *pool) {
          next_alarm(pool) < pool->watched_time;
 }
 
-static void begin_work(thread *self) {
+static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
+  thread *self = context;
   tp_pool *pool = self->pool;
-  self->busy_since = tp_now();
+  uv_mutex_lock(&pool->lock);
+  self->help = help;
+  self->tasks = tasks;
+  self->scope = tp_scope_current();
+  self->wanted = self->workers.count - 1;
+  pool->calls_for_help += self->wanted;
+  uv_mutex_unlock(&pool->lock);
+  uv_cond_broadcast(&pool->work_ready);
+}
+
+static void dismiss(void *context, void *tasks) {
+  (void)tasks;
+  thread *self = context;
+  tp_pool *pool = self->pool;
+  uv_mutex_lock(&pool->lock);
+  pool->calls_for_help -= self->wanted;
+  self->wanted = 0;
+  while (self->helping) uv_cond_wait(&pool->help_ended, &pool->lock);
+  uv_mutex_unlock(&pool->lock);
+}
+
+static void run_thread(void *argument);
+
+static bool add_thread(tp_pool *pool, bool is_stand_in) {
+  thread *added = malloc(sizeof *added);
+  if (!added) return false;
+  *added = (thread){.pool = pool,
+                    .previous = pool->last,
+                    .is_stand_in = is_stand_in,
+                    .busy_since = INFINITY,
+                    .workers = {pool->worker_count, added, recruit, dismiss}};
+  if (uv_cond_init(&added->called) || uv_cond_init(&added->claim.granted) ||
+      uv_thread_create(&added->handle, run_thread, added)) {
+    free(added);
+    return false;
+  }
+  *(pool->last ? &pool->last->next : &pool->first) = added;
+  pool->last = added;
+  return true;
+}
+
+// A turn that is likely to be long is overdue from its start.
+static void begin_work(thread *self, bool is_heavy) {
+  tp_pool *pool = self->pool;
+  double now = tp_now();
+  self->busy_since = is_heavy ? now - OVERDUE : now;
+  tp_claim_begin(&self->claim, now, is_heavy);
   pool->turns++;
-  if (pool->stand_ins_doze) uv_cond_broadcast(&pool->turn_began);
-  pool->stand_ins_doze = false;
+  if (pool->stand_in_dozes || is_heavy) uv_cond_signal(&pool->first_stand_in->called);
+  pool->stand_in_dozes = false;
+  if (self->is_stand_in && self->next) uv_cond_signal(&self->next->called);
+  if (self->is_stand_in && !self->next) add_thread(pool, true);
   if (needs_worker(pool)) uv_cond_signal(&pool->work_ready);
 }
 
 // When all the threads before a stand-in will be overdue; infinity if one of them is free.
 static double time_to_stand_in(const thread *self) {
   double latest = 0;
-  for (const thread *other = self->pool->threads; other < self; other++) latest = fmax(latest, other->busy_since);
+  for (const thread *other = self->previous; other && isfinite(latest); other = other->previous)
+    latest = fmax(latest, other->busy_since);
   return latest + OVERDUE;
 }
 
@@ -120,36 +175,39 @@ static void take_turn(thread *self, tp_pool_task *task) {
   unlink_task(task);
   task->running = true;
   task->woken = false;
-  if (!self->in_background) begin_work(self);
+  begin_work(self, task->is_heavy);
   uv_mutex_unlock(&pool->lock);
-  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self->in_background});
+  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self});
+  bool was_heavy = tp_claim_end(&pool->cores, &self->claim);
+  tp_scope_flush();
   uv_mutex_lock(&pool->lock);
   task->running = false;
+  task->is_heavy = was_heavy;
   if (task->retired || plan.lane == TP_LANE_DONE) {
     uv_mutex_unlock(&pool->lock);
     task->end(task);
     uv_mutex_lock(&pool->lock);
     return;
   }
-  if (task->woken && plan.lane != TP_LANE_BACKGROUND) plan.lane = TP_LANE_SOON;
+  if (task->woken) plan.lane = TP_LANE_SOON;
   if (plan.lane != TP_LANE_ASLEEP)
     enqueue(pool, task, plan.lane);
   else if (isfinite(plan.time))
     set_alarm(pool, task, plan.time);
-  if (plan.lane == TP_LANE_BACKGROUND && !self->in_background) uv_cond_signal(&pool->background_ready);
-  if (self->in_background && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
 }
 
 static void give_help(thread *self) {
   tp_pool *pool = self->pool;
-  thread *caller = pool->threads;
-  while (!caller->wanted) caller++;
+  thread *caller = pool->first;
+  while (!caller->wanted) caller = caller->next;
   caller->wanted--;
   caller->helping++;
   pool->calls_for_help--;
-  begin_work(self);
+  begin_work(self, false);
   uv_mutex_unlock(&pool->lock);
+  tp_scope_help(caller->scope);
   caller->help(caller->tasks);
+  tp_scope_help(NULL);
   uv_mutex_lock(&pool->lock);
   if (!--caller->helping) uv_cond_broadcast(&pool->help_ended);
 }
@@ -170,11 +228,16 @@ static void wait_for_work(tp_pool *pool) {
 static void stand_by(thread *self) {
   tp_pool *pool = self->pool;
   if (needs_worker(pool)) uv_cond_signal(&pool->work_ready); // it may have been woken in a worker's place
+  bool is_first = !self->previous->is_stand_in;
+  if (!is_first && isinf(self->previous->busy_since)) {
+    uv_cond_wait(&self->called, &pool->lock);
+    return;
+  }
   uint64_t turns = pool->turns;
-  wait_until(pool, &pool->turn_began, fmin(time_to_stand_in(self), tp_now() + OVERDUE));
-  if (pool->stopping || pool->turns != turns || isfinite(time_to_stand_in(self))) return;
-  pool->stand_ins_doze = true;
-  uv_cond_wait(&pool->turn_began, &pool->lock);
+  wait_until(pool, &self->called, fmin(time_to_stand_in(self), tp_now() + OVERDUE));
+  if (!is_first || pool->stopping || pool->turns != turns || isfinite(time_to_stand_in(self))) return;
+  pool->stand_in_dozes = true;
+  uv_cond_wait(&self->called, &pool->lock);
 }
 
 static void run_thread(void *argument) {
@@ -187,11 +250,9 @@ static void run_thread(void *argument) {
       stand_by(self);
       continue;
     }
-    tp_pool_task *task = self->in_background ? pool->lanes[TP_LANE_BACKGROUND].first : pick_task(pool);
+    tp_pool_task *task = pick_task(pool);
     if (task)
       take_turn(self, task);
-    else if (self->in_background)
-      uv_cond_wait(&pool->background_ready, &pool->lock);
     else if (pool->calls_for_help && !self->is_stand_in)
       give_help(self);
     else
@@ -200,92 +261,69 @@ static void run_thread(void *argument) {
   uv_mutex_unlock(&pool->lock);
 }
 
-static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
-  thread *self = context;
-  tp_pool *pool = self->pool;
-  uv_mutex_lock(&pool->lock);
-  self->help = help;
-  self->tasks = tasks;
-  self->wanted = self->workers.count - 1;
-  pool->calls_for_help += self->wanted;
-  uv_mutex_unlock(&pool->lock);
-  uv_cond_broadcast(&pool->work_ready);
-}
-
-static void dismiss(void *context, void *tasks) {
-  (void)tasks;
-  thread *self = context;
-  tp_pool *pool = self->pool;
-  uv_mutex_lock(&pool->lock);
-  pool->calls_for_help -= self->wanted;
-  self->wanted = 0;
-  while (self->helping) uv_cond_wait(&pool->help_ended, &pool->lock);
-  uv_mutex_unlock(&pool->lock);
-}
-
 tp_pool *tp_pool_create(uint32_t worker_count) {
-  uint32_t count = worker_count + STAND_INS + BACKGROUND_THREADS;
-  tp_pool *pool = calloc(1, sizeof *pool + count * sizeof(thread));
-  if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->work_ready) || uv_cond_init(&pool->background_ready) ||
-      uv_cond_init(&pool->help_ended) || uv_cond_init(&pool->turn_began)) {
+  tp_pool *pool = calloc(1, sizeof *pool);
+  if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->work_ready) || uv_cond_init(&pool->help_ended) ||
+      uv_mutex_init(&pool->cores.lock)) {
     free(pool);
     return NULL;
   }
   pool->watched_time = INFINITY;
-  for (; pool->thread_count < count; pool->thread_count++) {
-    thread *next = &pool->threads[pool->thread_count];
-    *next = (thread){.pool = pool,
-                     .in_background = pool->thread_count >= worker_count + STAND_INS,
-                     .is_stand_in = pool->thread_count >= worker_count && pool->thread_count < worker_count + STAND_INS,
-                     .busy_since = INFINITY,
-                     .workers = {worker_count, next, recruit, dismiss}};
-    if (uv_thread_create(&next->handle, run_thread, next) == 0) continue;
-    tp_pool_destroy(pool);
-    return NULL;
-  }
-  return pool;
+  pool->worker_count = worker_count;
+  pool->cores.free = worker_count;
+  bool started = true;
+  uv_mutex_lock(&pool->lock);
+  for (uint32_t i = 0; started && i <= worker_count; i++) started = add_thread(pool, i == worker_count);
+  pool->first_stand_in = pool->last;
+  uv_mutex_unlock(&pool->lock);
+  if (started) return pool;
+  tp_pool_destroy(pool);
+  return NULL;
 }
 
 void tp_pool_stop(tp_pool *pool) {
   uv_mutex_lock(&pool->lock);
-  pool->stopping = true;
+  bool was_stopping = atomic_exchange(&pool->stopping, true);
   uv_cond_broadcast(&pool->work_ready);
-  uv_cond_broadcast(&pool->background_ready);
-  uv_cond_broadcast(&pool->turn_began);
+  for (thread *each = pool->first; each; each = each->next) uv_cond_signal(&each->called);
   uv_mutex_unlock(&pool->lock);
-  while (pool->thread_count) uv_thread_join(&pool->threads[--pool->thread_count].handle);
-  for (tp_pool_task *task = pool->lanes[TP_LANE_BACKGROUND].first, *next; task; task = next) {
-    next = task->next;
-    if (task->is_errand) tp_pool_retire(pool, task);
+  for (thread *each = pool->first; each && !was_stopping; each = each->next) uv_thread_join(&each->handle);
+  for (tp_lane lane = TP_LANE_SOON; lane <= TP_LANE_LATER; lane++) {
+    for (tp_pool_task *task = pool->lanes[lane].first, *next; task; task = next) {
+      next = task->next;
+      while (next && !next->is_errand) next = next->next; // ending an errand may wake, and so move, the others
+      if (task->is_errand) tp_pool_retire(pool, task);
+    }
   }
 }
 
 void tp_pool_destroy(tp_pool *pool) {
   tp_pool_stop(pool);
+  for (thread *each = pool->first, *next; each; each = next) {
+    next = each->next;
+    uv_cond_destroy(&each->called);
+    uv_cond_destroy(&each->claim.granted);
+    free(each);
+  }
   uv_cond_destroy(&pool->work_ready);
-  uv_cond_destroy(&pool->background_ready);
   uv_cond_destroy(&pool->help_ended);
-  uv_cond_destroy(&pool->turn_began);
+  uv_mutex_destroy(&pool->cores.lock);
   uv_mutex_destroy(&pool->lock);
   free(pool);
 }
 
 void tp_pool_wake(tp_pool *pool, tp_pool_task *task) {
   uv_mutex_lock(&pool->lock);
-  bool queued = task->list == &pool->lanes[TP_LANE_SOON] || task->list == &pool->lanes[TP_LANE_BACKGROUND];
-  bool queues = !queued && !task->running;
+  bool queues = task->list != &pool->lanes[TP_LANE_SOON] && !task->running;
   task->woken = true;
   if (queues) enqueue(pool, task, TP_LANE_SOON);
   uv_mutex_unlock(&pool->lock);
   if (queues) uv_cond_signal(&pool->work_ready);
 }
 
-void tp_pool_start_background(tp_pool *pool, tp_pool_task *task) {
+void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task) {
   task->is_errand = true;
-  uv_mutex_lock(&pool->lock);
-  enqueue(pool, task, TP_LANE_BACKGROUND);
-  uv_mutex_unlock(&pool->lock);
-  uv_cond_signal(&pool->background_ready);
+  tp_pool_wake(pool, task);
 }
 
 void tp_pool_retire(tp_pool *pool, tp_pool_task *task) {
@@ -295,4 +333,10 @@ void tp_pool_retire(tp_pool *pool, tp_pool_task *task) {
   unlink_task(task);
   uv_mutex_unlock(&pool->lock);
   if (!running) task->end(task);
+}
+
+bool tp_pool_is_stopping(const tp_pool *pool) { return pool->stopping; }
+
+bool tp_turn_give_way(const tp_turn *turn, double patience) {
+  return tp_claim_renew(&turn->thread->pool->cores, &turn->thread->claim, patience);
 }

@@ -1,6 +1,6 @@
-// The threads. Workers run tasks a turn at a time, and help with each other's steps when idle; background threads take
-// what would hold a worker up; and stand-ins take the workers' place while long turns hold all of them up even so. A
-// task runs on one thread at a time.
+// The threads. Workers run tasks a turn at a time, and help with each other's steps when idle. While long turns hold
+// all of them up, stand-ins take their place, as many as it takes; the long turns then share as many cores as there are
+// workers. A task runs on one thread at a time.
 #pragma once
 
 #include "solver/core/workers.h"
@@ -10,11 +10,10 @@
 typedef struct tp_pool tp_pool;
 
 typedef enum tp_lane {
-  TP_LANE_SOON,       // calls, and playing scenes
-  TP_LANE_LATER,      // long runs of steps, which give way to those
-  TP_LANE_BACKGROUND, // on a background thread
-  TP_LANE_ASLEEP,     // until woken, or until the plan's time
-  TP_LANE_DONE,       // for good: `end` is called
+  TP_LANE_SOON,   // calls, and playing scenes
+  TP_LANE_LATER,  // long runs of steps, which give way to those
+  TP_LANE_ASLEEP, // until woken, or until the plan's time
+  TP_LANE_DONE,   // for good: `end` is called
 } tp_lane;
 
 // When a task wants its next turn.
@@ -25,7 +24,7 @@ typedef struct tp_plan {
 
 typedef struct tp_turn {
   const tp_workers *workers;
-  bool in_background;
+  struct tp_pool_thread *thread;
 } tp_turn;
 
 // Start it zeroed but for the functions.
@@ -37,12 +36,13 @@ typedef struct tp_pool_task {
   struct tp_task_list *list; // the one that it waits in, if any
   double time;               // of its alarm
   bool running, woken, retired, is_errand;
+  bool is_heavy; // its last turn was long
 } tp_pool_task;
 
 // NULL if the threads cannot be started.
 tp_pool *tp_pool_create(uint32_t worker_count);
 
-// Waits for the turns under way, and ends the tasks from tp_pool_start_background. After this no task runs, but the
+// Waits for the turns under way, and ends the tasks from tp_pool_start_errand. After this no task runs, but the
 // others may still be woken and retired.
 void tp_pool_stop(tp_pool *pool);
 void tp_pool_destroy(tp_pool *pool);
@@ -50,8 +50,15 @@ void tp_pool_destroy(tp_pool *pool);
 // Gives the task a turn soon: after the one that it is in, if it is running.
 void tp_pool_wake(tp_pool *pool, tp_pool_task *task);
 
-// Gives a new task its first turn, on a background thread.
-void tp_pool_start_background(tp_pool *pool, tp_pool_task *task);
+// Gives its first turn to a new task that nobody will wake or retire.
+void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task);
 
 // Ends the task: at once, or after the turn that it is in.
 void tp_pool_retire(tp_pool *pool, tp_pool_task *task);
+
+// From any thread: whether tp_pool_stop waits for the turns to end.
+bool tp_pool_is_stopping(const tp_pool *pool);
+
+// A turn that may be long calls this often. Returns whether it may go on; if not, it has waited that many seconds for
+// other long turns, and keeps its place in the line for the next call.
+bool tp_turn_give_way(const tp_turn *turn, double patience);

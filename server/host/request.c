@@ -18,6 +18,9 @@ tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) {
 static void mark_answered(tp_request *request) {
   free(request->arguments);
   tp_playback_destroy(request->copy);
+  tp_account_release(request->account);
+  tp_buffer_free(&request->upload);
+  request->account = NULL;
   request->arguments = NULL;
   request->copy = NULL;
   request->answered = true;
@@ -79,6 +82,20 @@ void tp_running_begin(tp_running *running, tp_request *request) {
   running->missing.arena = &running->arena;
   if (request->host) running->missing.max_message = request->host->options.playback.max_message;
   tp_rpc_begin_result(&request->message.text, &request->id);
+}
+
+void tp_running_undo(tp_running *running) {
+  tp_buffer_free(&running->request->message.text);
+  tp_error_clear(&running->error);
+  tp_arena_free(&running->arena);
+}
+
+bool tp_request_is_acceptable(tp_request *request) {
+  tp_running trial = {0};
+  tp_running_begin(&trial, request);
+  bool acceptable = tp_call_begin(&trial.call);
+  tp_running_undo(&trial);
+  return acceptable;
 }
 
 bool tp_running_run(tp_running *running) {

@@ -9,13 +9,16 @@
 // More flags for a method's row, which only a host knows.
 enum {
   TP_METHOD_HOSTED = 1 << 16,     // its call's `host` is the tp_request, and it does not go through the playback
-  TP_METHOD_CREATES = 1 << 17,    // needs no scene yet, and runs on a background thread
+  TP_METHOD_CREATES = 1 << 17,    // needs no scene yet
   TP_METHOD_INTERRUPTS = 1 << 18, // ends the long run of steps that another connection has asked for
   TP_METHOD_CANCELS = 1 << 19,    // ends the scene's background work too
   TP_METHOD_OVERTAKES = 1 << 20,  // does not wait for its connection's earlier calls
   TP_METHOD_STREAMS = 1 << 21,    // needs a connection that can carry notifications
   TP_METHOD_GREETS = 1 << 22,     // needs no token, and may present one
   TP_METHOD_FORKS = 1 << 23,      // goes on to a second scene, so its connection's later calls wait for the reply
+  TP_METHOD_STATELESS = 1 << 24,  // does not wait for a scene that is being rebuilt
+  TP_METHOD_WITHDRAWS = 1 << 25,  // ends its own connection's long work
+  TP_METHOD_UPLOADED = 1 << 26,   // takes its connection's upload along, if its argument `uploaded` says so
 };
 
 typedef struct tp_request {
@@ -25,11 +28,15 @@ typedef struct tp_request {
   tp_value *arguments; // until it is answered
   size_t bytes;        // that the arguments take
   bool answered, failed;
-  bool needs_room; // it came when the memory budget was used up
-  bool gathered;   // its reply is part of a larger one
+  bool from_viewer;
+  bool withdrawn; // by scene.cancel, while it waited
+  bool retried;   // after history was thinned for it
+  bool gathered;  // its reply is part of a larger one
   struct tp_host *host;
   struct tp_hosted_scene *hosted; // while a scene has it
   tp_playback *copy;              // that a fork takes to the scene that its argument `to` names
+  tp_account *account;            // of the scene that it makes
+  tp_buffer upload;
 } tp_request;
 
 // NULL when memory runs out.
@@ -45,6 +52,9 @@ void tp_requests_clear(tp_messages *messages);
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);
 void tp_request_refuse(tp_request *request, const tp_error *error);
 
+// Whether its arguments are good. A call that is going to be refused must not end anyone's work.
+bool tp_request_is_acceptable(tp_request *request);
+
 // A request while its method runs. It must not move.
 typedef struct tp_running {
   tp_request *request;
@@ -59,6 +69,9 @@ void tp_running_begin(tp_running *running, tp_request *request);
 
 // Runs a hosted method from start to end.
 bool tp_running_run(tp_running *running);
+
+// Leaves the request as if it had not run.
+void tp_running_undo(tp_running *running);
 
 // Answers the request with the call's result or error, unless it has a copy to take on.
 void tp_running_end(tp_running *running, bool succeeded);

@@ -1,44 +1,22 @@
 // One turn of a hosted scene: its calls, its long work and the steps that its clock has due, for a slice of time.
-#include "server/host/budget.h"
 #include "server/host/durability.h"
 #include "server/host/log.h"
+#include "server/host/rebuild.h"
+#include "server/host/watch.h"
 #include "server/host/work.h"
 
-// In seconds. A step or a call is never cut short, so a turn may take longer.
+#include <inttypes.h>
+
+// In seconds. A turn ends only between steps and calls, so it may take longer.
 static const double SLICE = 0.002;
-
-// Arguments this large take long enough to read that a worker should not be kept waiting.
-enum { HEAVY_BYTES = 256 << 10 };
-
-static bool must_follow_earlier_call(const tp_hosted_scene *hosted, const tp_peer *peer) {
-  if (tp_work_holds_up(hosted, peer)) return true;
-  for (const tp_message *message = hosted->parked.first; message; message = message->next)
-    if (message->peer == peer) return true;
-  return false;
-}
-
-static bool interrupts(uint32_t flags) {
-  return (flags & TP_METHOD_INTERRUPTS) || (flags & (TP_METHOD_PAUSES | TP_METHOD_LONG)) == TP_METHOD_PAUSES;
-}
-
-// A call that is going to be refused must not end anyone's work.
-static bool is_acceptable(tp_request *request) {
-  tp_running trial = {0};
-  tp_running_begin(&trial, request);
-  bool acceptable = tp_call_begin(&trial.call);
-  tp_buffer_free(&request->message.text);
-  tp_error_clear(&trial.error);
-  tp_arena_free(&trial.arena);
-  return acceptable;
-}
 
 // Returns whether the request must wait for long work. If not, ends the work that it interrupts.
 static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
   uint32_t flags = request->method->flags;
   if ((!hosted->work && !hosted->background_work) || (flags & TP_METHOD_OVERTAKES)) return false;
-  if (must_follow_earlier_call(hosted, request->message.peer)) return true;
-  if (!interrupts(flags)) return hosted->work && (flags & TP_METHOD_PAUSES);
-  if (!is_acceptable(request)) return false;
+  if (tp_work_holds_up(hosted, request)) return true;
+  if (!tp_method_interrupts(request->method)) return hosted->work && (flags & TP_METHOD_PAUSES);
+  if (!tp_request_is_acceptable(request)) return false;
   tp_work_interrupt(hosted);
   if (flags & TP_METHOD_CANCELS) tp_work_cancel_background(hosted);
   return false;
@@ -48,81 +26,124 @@ static bool is_edit(const tp_message *message) {
   return message && (((const tp_request *)message)->method->flags & TP_METHOD_RECORDED);
 }
 
-// Returns false if the next request needs a background thread.
-static bool serve_next(tp_hosted_scene *hosted, const tp_turn *turn) {
-  tp_request *request = (tp_request *)hosted->fresh.first;
-  request->needs_room = !tp_host_memory_left(hosted->host) && tp_method_takes_memory(request->method);
-  bool heavy = request->needs_room || (request->method->flags & TP_METHOD_CREATES) || request->bytes > HEAVY_BYTES;
-  if (heavy && !turn->in_background) return false;
-  tp_messages_pop(&hosted->fresh);
+// NULL if none can be served now.
+static tp_request *next_request(const tp_hosted_scene *hosted) {
+  tp_message *message = hosted->room_time ? NULL : hosted->fresh.first;
+  if (!tp_hosted_awaits_rebuild(hosted) || tp_hosted_is_broken(hosted)) return (tp_request *)message;
+  while (message && !tp_hosted_can_serve(hosted, (tp_request *)message)) message = message->next;
+  return (tp_request *)message;
+}
+
+static bool can_step(const tp_hosted_scene *hosted) {
+  return hosted->playback && !tp_hosted_awaits_rebuild(hosted) && !hosted->interrupter && !hosted->room_time;
+}
+
+static void serve(tp_hosted_scene *hosted, tp_request *request, const tp_turn *turn) {
+  tp_messages_remove(&hosted->fresh, &request->message);
+  if (hosted->interrupter == request) hosted->interrupter = NULL;
   if (must_wait(hosted, request)) {
     tp_messages_push(&hosted->parked, &request->message);
-    return true;
+    return;
   }
   // A run of pipelined edits makes one frame.
   bool run_goes_on = is_edit(&request->message) && is_edit(hosted->fresh.first);
   bool had_work = hosted->work != NULL;
-  tp_work_start(hosted, request);
-  if (hosted->work && !had_work)
+  const tp_peer *caller = request->message.peer;
+  tp_work_start(hosted, request, turn);
+  if (hosted->work && !had_work && can_step(hosted))
     tp_work_continue(hosted, turn);
   else if (!run_goes_on)
-    tp_hosted_publish(hosted);
-  return true;
+    tp_hosted_publish(hosted, caller);
 }
 
-static void take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double now) {
+// The connection that was served last in a turn comes last in the next, so that all take turns.
+static void send_to_the_back(tp_messages *requests, uint64_t peer) {
+  tp_messages others = {0}, own = {0};
+  for (tp_message *message; (message = tp_messages_pop(requests));)
+    tp_messages_push(message->peer->id == peer ? &own : &others, message);
+  tp_messages_move(requests, &others);
+  tp_messages_move(requests, &own);
+}
+
+static double serve_calls(tp_hosted_scene *hosted, const tp_turn *turn, double now) {
+  double end = now + SLICE;
+  for (tp_request *request; (request = next_request(hosted));) {
+    uint64_t peer = request->message.peer->id;
+    serve(hosted, request, turn);
+    now = tp_now();
+    if (now < end) continue;
+    tp_hosted_take_mail(hosted);
+    send_to_the_back(&hosted->fresh, peer);
+    break;
+  }
+  return now;
+}
+
+// Returns whether it was taken.
+static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double now) {
   tp_error error = {0};
   uint64_t late_before = hosted->clock.late_steps;
   tp_clock_tick(&hosted->clock, now);
-  if (!tp_playback_advance(hosted->playback, &(tp_step_options){turn->workers, tp_now}, &error)) {
-    tp_log(TP_LOG_ERROR, "scene \"%s\" is paused: %s", hosted->name, error.message);
+  tp_work_watch watch = {hosted, turn, .what = TP_WATCHED_CLOCK_STEP};
+  tp_scope scope = tp_budget_scope(hosted->host, TP_NEED_STEPPING, hosted->account);
+  tp_watch_enter(&watch, &scope);
+  bool taken = tp_playback_advance(hosted->playback, &(tp_step_options){turn->workers, tp_now}, &error);
+  tp_stop stop = tp_scope_leave(&scope);
+  hosted->step_was_retried = stop == TP_STOP_LIMIT && !hosted->step_was_retried && tp_hosted_make_room(hosted);
+  if (!taken && stop != TP_STOP_CANCELLED && !hosted->step_was_retried) {
+    tp_explain_stop(hosted->host, stop, &error);
+    tp_log(TP_LOG_ERROR, "scene \"%s\" is paused at step %" PRIu64 ": %s", hosted->name,
+           tp_playback_step(hosted->playback), error.message);
     tp_clock_pause(&hosted->clock);
     hosted->durability.has_changes = true;
   }
   tp_error_clear(&error);
-  hosted->host->figures.steps++;
+  hosted->host->figures.steps += taken;
   hosted->host->figures.late_steps += hosted->clock.late_steps - late_before;
-  tp_hosted_grew(hosted, 0);
-  tp_hosted_publish(hosted);
+  tp_hosted_publish(hosted, NULL);
+  return taken;
 }
 
 // Takes at least one step, if any is wanted, so that a flood of calls cannot stop the scene.
-static double take_steps(tp_hosted_scene *hosted, const tp_turn *turn, double end) {
+static double take_steps(tp_hosted_scene *hosted, const tp_turn *turn, double now, double end) {
   // The step rate may have been set since the clock started.
-  if (tp_clock_is_playing(&hosted->clock)) tp_hosted_play(hosted, hosted->clock.speed);
-  double now = tp_now();
-  while (hosted->work || tp_clock_due(&hosted->clock) <= now) {
-    if (hosted->work)
-      tp_work_continue(hosted, turn);
-    else
-      take_due_step(hosted, turn, now);
+  if (can_step(hosted) && tp_clock_is_playing(&hosted->clock)) tp_hosted_play(hosted, hosted->clock.speed);
+  while (can_step(hosted) && (hosted->work || tp_clock_due(&hosted->clock) <= now)) {
+    bool taken = hosted->work ? tp_work_continue(hosted, turn) : take_due_step(hosted, turn, now);
     now = tp_now();
-    if (now >= end) break;
+    if (!taken || now >= end) break;
   }
   return now;
+}
+
+static tp_plan plan_next_turn(const tp_hosted_scene *hosted, double now) {
+  if (hosted->room_time) return (tp_plan){TP_LANE_ASLEEP, now + SLICE};
+  double due = can_step(hosted) ? tp_clock_due(&hosted->clock) : INFINITY;
+  if (next_request(hosted) || hosted->has_departures || due <= now) return (tp_plan){TP_LANE_SOON, 0};
+  if (tp_hosted_wants_rebuild(hosted)) return (tp_plan){hosted->fresh.first ? TP_LANE_SOON : TP_LANE_LATER, 0};
+  if (hosted->work && can_step(hosted)) return (tp_plan){TP_LANE_LATER, 0};
+  return (tp_plan){TP_LANE_ASLEEP, fmin(due, hosted->publish_time)};
 }
 
 tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   tp_hosted_scene *hosted = (tp_hosted_scene *)task;
   bool has_departures = hosted->has_departures && atomic_exchange(&hosted->has_departures, false);
-  uv_mutex_lock(&hosted->lock);
-  tp_messages_move(&hosted->fresh, &hosted->mailbox);
-  uv_mutex_unlock(&hosted->lock);
+  tp_hosted_take_mail(hosted);
   tp_work_gather(hosted);
   if (has_departures) tp_hosted_see_off(hosted);
 
-  double end = tp_now() + SLICE;
-  bool may_serve = true;
-  while (hosted->fresh.first && (may_serve = serve_next(hosted, turn)) && tp_now() < end) continue;
-  double now = take_steps(hosted, turn, end);
-  tp_hosted_publish(hosted);
+  double start = tp_now();
+  tp_hosted_check_room(hosted, start);
+  bool rebuilds = !next_request(hosted) && tp_hosted_wants_rebuild(hosted);
+  if (rebuilds) tp_hosted_rebuild(hosted, turn);
+  if (tp_hosted_is_broken(hosted)) tp_work_interrupt(hosted);
+  double now = rebuilds ? tp_now() : serve_calls(hosted, turn, start);
+  // Steps get as much time as calls have had.
+  if (!rebuilds) now = take_steps(hosted, turn, now, fmax(start + SLICE, now + (now - start)));
+  tp_hosted_publish(hosted, NULL);
   tp_hosted_report(hosted);
-  double weighing_time = tp_hosted_weigh(hosted, now);
+  tp_scope_flush();
   tp_hosted_send(hosted, now);
-
-  double due = tp_clock_due(&hosted->clock);
-  if (!may_serve && hosted->fresh.first) return (tp_plan){TP_LANE_BACKGROUND, 0};
-  if (hosted->fresh.first || hosted->has_departures || due <= now) return (tp_plan){TP_LANE_SOON, 0};
-  if (hosted->work) return (tp_plan){TP_LANE_LATER, 0};
-  return (tp_plan){TP_LANE_ASLEEP, fmin(due, fmin(hosted->publish_time, weighing_time))};
+  tp_hosted_tidy(hosted);
+  return plan_next_turn(hosted, now);
 }

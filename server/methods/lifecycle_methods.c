@@ -1,22 +1,21 @@
 // The methods that make and delete scenes, and that start and stop their clocks.
-#include "server/host/budget.h"
-#include "server/host/hosted_scene.h"
 #include "server/host/log.h"
+#include "server/host/work.h"
 #include "server/methods/table.h"
 
 enum {
   CONTROLS = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_INTERRUPTS,
+  ENDS_WORK = TP_METHOD_CANCELS | TP_METHOD_STATELESS,
   CREATES = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_CREATES,
 };
 
 static bool report_step(tp_call *call) {
-  tp_write_integer(tp_result(call, "step"),
-                   (int64_t)tp_scene_step_number(tp_hosted_simulation(tp_call_hosted_scene(call))));
+  tp_write_integer(tp_result(call, "step"), (int64_t)tp_playback_step(tp_call_hosted_scene(call)->playback));
   return true;
 }
 
 typedef struct creation {
-  bool replace;
+  bool replace, uploaded;
   const char *file;
 } creation;
 
@@ -32,11 +31,10 @@ static bool check_vacancy(tp_call *call) {
          tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play or scene.delete ends that");
 }
 
-// A scene that is replaced gives its memory back.
 static tp_playback_options playback_options(const tp_call *call) {
   const tp_hosted_scene *hosted = tp_call_hosted_scene(call);
   tp_playback_options options = hosted->host->options.playback;
-  options.memory_left = tp_hosted_allowance(hosted) + hosted->bytes - hosted->history_bytes;
+  options.memory_left = tp_host_allowance(hosted->host);
   return options;
 }
 
@@ -44,11 +42,12 @@ static tp_playback_options playback_options(const tp_call *call) {
 static bool install(tp_call *call, tp_playback *playback) {
   tp_hosted_scene *hosted = tp_call_hosted_scene(call);
   const tp_request *request = call->host;
-  if (playback && request->id.wanted && request->message.peer->gone) {
+  if (!playback) return false;
+  if (!tp_scope_commit() || (request->id.wanted && request->message.peer->gone)) {
     tp_playback_destroy(playback);
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the caller has left");
   }
-  if (!playback || !tp_hosted_install(hosted, playback, call->error)) return false;
+  tp_hosted_replace(hosted, playback, request->account);
   tp_log(TP_LOG_DEBUG, "scene \"%s\" is made by %s", hosted->name, call->method->name);
   return report_step(call);
 }
@@ -99,20 +98,29 @@ static bool install_for_caller(tp_call *call, tp_playback *playback) {
 
 static bool restore_scene(tp_call *call) {
   const tp_value *data = tp_value_get(call->given, "data");
-  if (!tp_value_is(data, TP_VALUE_BYTES))
+  const tp_buffer *upload = &((const tp_request *)call->host)->upload;
+  bool uploaded = ((const creation *)call->arguments)->uploaded;
+  if (uploaded && (!upload->size || !tp_value_is_absent(data)))
+    return tp_invalid(call->error,
+                      "uploaded: send the save by server.upload on this connection, and leave out \"data\"");
+  if (!uploaded && !tp_value_is(data, TP_VALUE_BYTES))
     return tp_invalid(call->error, "data: expected the bytes that scene.save gave, not %s", tp_value_type_name(data));
+  const void *bytes = uploaded ? upload->data : data->bytes;
+  size_t size = uploaded ? upload->size : data->count;
   tp_playback_options options = playback_options(call);
+  options.memory_left = 0; // whatever was saved is tried, and counted
   return check_vacancy(call) &&
-         install_for_caller(call, tp_playback_restore(data->bytes, data->count, call->caller, &options, call->error));
+         install_for_caller(call, tp_playback_restore(bytes, size, call->caller, &options, call->error));
 }
 
 static const tp_parameter restore_rows[] = {
-    {.name = "data", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "The bytes that `scene.save` gave."},
+    {.name = "data", .kind = TP_KIND_ANY, .help = "The bytes that `scene.save` gave."},
+    TP_ROW(SWITCH, creation, uploaded, .help = "In place of `data`, takes what `server.upload` has gathered."),
     REPLACE_ROW,
 };
 static const tp_table restore_table = TP_TABLE(creation, restore_rows);
 static const tp_method restore = {"scene.restore", "Makes a paused scene that resumes exactly where a saved one was.",
-                                  &restore_table, CREATES, restore_scene};
+                                  &restore_table, CREATES | TP_METHOD_UPLOADED, restore_scene};
 
 typedef struct forking {
   const char *to;
@@ -147,6 +155,11 @@ static bool fork_scene(tp_call *call) {
   tp_request *request = call->host;
   request->copy = tp_playback_fork(request->hosted->playback, call->caller,
                                    ((const forking *)call->arguments)->transient, call->error);
+  if (request->copy && !tp_scope_commit()) {
+    tp_playback_destroy(request->copy);
+    request->copy = NULL;
+    return tp_out_of_memory(call->error);
+  }
   if (request->copy) request->method = &fork_arrival;
   return request->copy != NULL;
 }
@@ -163,7 +176,7 @@ static bool delete_scene(tp_call *call) {
 }
 
 static const tp_method deletion = {"scene.delete", "Deletes the scene, ends its long work and closes its streams.",
-                                   NULL, TP_METHOD_SCENE | TP_METHOD_HOSTED, delete_scene};
+                                   NULL, TP_METHOD_SCENE | TP_METHOD_HOSTED | ENDS_WORK, delete_scene};
 
 typedef struct playing {
   double speed;
@@ -189,7 +202,18 @@ static bool pause_scene(tp_call *call) {
 }
 
 static const tp_method pausing = {"scene.pause", "Stops the scene's clock, and ends its long work.", NULL,
-                                  CONTROLS | TP_METHOD_CANCELS, pause_scene};
+                                  CONTROLS | ENDS_WORK, pause_scene};
 
-const tp_method *const tp_lifecycle_methods[] = {&create,   &import, &restore, &fork_departure,
-                                                 &deletion, &play,   &pausing, NULL};
+static bool cancel_calls(tp_call *call) {
+  tp_work_withdraw(tp_call_hosted_scene(call), ((const tp_request *)call->host)->message.peer);
+  return report_step(call);
+}
+
+static const tp_method cancelling = {
+    "scene.cancel", "Passes this connection's earlier calls to the scene, and ends those that are long.", NULL,
+    TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_READ_ONLY | TP_METHOD_OVERTAKES | TP_METHOD_STATELESS |
+        TP_METHOD_WITHDRAWS,
+    cancel_calls};
+
+const tp_method *const tp_lifecycle_methods[] = {&create,  &import,     &restore, &fork_departure, &deletion, &play,
+                                                 &pausing, &cancelling, NULL};

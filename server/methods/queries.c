@@ -81,7 +81,7 @@ static bool cast_rays(tp_call *call) {
 const tp_method tp_query_ray_method = {"query.ray",
                                        "Gives `hits`: for each ray nil, or the `object`, `element`, `point`, `normal` "
                                        "and `distance` of what it meets first.",
-                                       &ray_table, TP_READING_FLAGS, cast_rays};
+                                       &ray_table, TP_READING_FLAGS | TP_METHOD_SEARCHES, cast_rays};
 
 typedef struct overlap_arguments {
   tp_shape shape;
@@ -129,7 +129,7 @@ static bool find_overlaps(tp_call *call) {
 
 const tp_method tp_query_overlap_method = {"query.overlap",
                                            "Gives `hits`: the `object` and `element` of all that a shape overlaps.",
-                                           &overlap_table, TP_READING_FLAGS, find_overlaps};
+                                           &overlap_table, TP_READING_FLAGS | TP_METHOD_SEARCHES, find_overlaps};
 
 static bool find_contacts(tp_call *call) {
   const char *name = ((const tp_object_argument *)call->arguments)->object;

@@ -1,6 +1,7 @@
 // The method that gives a scene as bytes.
 #include "server/methods/scene_rows.h"
 
+#include "server/memory/scope.h"
 #include "server/playback/saves.h"
 
 typedef struct save_arguments {
@@ -21,13 +22,11 @@ static bool save(tp_call *call) {
   size_t start = out->size;
   if (!tp_buffer_extend(out, TP_BYTES_HEAD)) return tp_out_of_memory(call->error);
   if (!tp_playback_save(playback, out, &facts, call->error)) return false;
-  size_t size = out->size - start - TP_BYTES_HEAD, needed = facts.unpacked_size / TP_SAVE_EXPANSION;
+  size_t size = out->size - start - TP_BYTES_HEAD;
   if (size > UINT32_MAX)
     return tp_fail(call->error, TP_ERROR_TOO_LARGE, "the save is above the 4 GiB that a reply holds");
   tp_fill_bytes_head(out->data + start, size);
-  tp_warn_unless_sendable(call, start);
-  if (needed >= playback->options.max_message && !call->error->warning_count)
-    tp_warn(call->error, "only a daemon whose --max-message is above %zu can restore this", needed);
+  if (!tp_scope_commit()) return tp_out_of_memory(call->error);
   playback->held |= ((const save_arguments *)call->arguments)->hold;
   return true;
 }

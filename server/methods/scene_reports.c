@@ -7,9 +7,7 @@
 
 #include <stdio.h>
 
-void tp_result_step(tp_call *call) {
-  tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(call->playback->scene));
-}
+void tp_result_step(tp_call *call) { tp_write_integer(tp_result(call, "step"), (int64_t)call->playback->step); }
 
 void tp_warn_unless_sendable(tp_call *call, size_t start) {
   enum { ENVELOPE_BYTES = 512, ENVELOPE_DEPTH = 3 };
@@ -93,7 +91,7 @@ static bool get_stats(tp_call *call) {
   write_divisions(tp_result(call, "divisions"), call->playback->scene);
   write_guards(tp_result(call, "guards"), tp_scene_guards(call->playback->scene));
   tp_write_integer(tp_result(call, "late_steps"), (int64_t)call->late_steps);
-  tp_write_integer(tp_result(call, "memory"), (int64_t)tp_playback_bytes(call->playback));
+  tp_write_integer(tp_result(call, "memory"), (int64_t)call->scene_bytes);
   return true;
 }
 

@@ -21,8 +21,7 @@ static const tp_table seek_table = TP_TABLE(seeking, seek_rows);
 
 static bool refuse_step(tp_call *call) {
   const tp_history *history = &call->playback->history;
-  uint64_t first =
-      history->checkpoint_count ? history->checkpoints[0].step : tp_scene_step_number(call->playback->scene) + 1;
+  uint64_t first = history->checkpoints[0].step + history->checkpoints[0].has_calls;
   return tp_invalid(
       call->error,
       "step: %" PRId64 " is no longer reachable; steps %" PRIu64 " to %" PRIu64 " are, and later ones by simulating on",
@@ -48,12 +47,13 @@ static bool arrive(tp_call *call) {
   tp_playback *playback = call->playback, *replay = seek->replay;
   tp_history *history = &playback->history;
   // An edit at or after the step only adds to the future, but one before it has changed the past.
-  bool changed = playback->edits != seek->edits && tp_scene_step_number(playback->scene) < first_step_ahead(seek);
+  bool changed = playback->edits != seek->edits && playback->step < first_step_ahead(seek);
   if (changed || playback->jumps != seek->jumps || playback->held)
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the scene was changed during the seek, and stays at step %" PRIu64,
-                   tp_scene_step_number(playback->scene));
-  if (replay->history.record.cursor < history->record.start) return refuse_step(call);
+                   playback->step);
+  if (!tp_history_find(history, seek->job.step)) return refuse_step(call);
   tp_playback_jump(playback, replay->scene);
+  playback->has_calls = replay->has_calls;
   replay->scene = NULL;
   tp_record_move(&history->record, replay->history.record.cursor);
   if (history->furthest_step < seek->job.step) history->furthest_step = seek->job.step;
@@ -81,9 +81,10 @@ static bool start(tp_call *call) {
   // Grabs end where the scene was left, so that a replay lets go there too.
   tp_owners_let_go(&playback->owners);
   tp_playback_sweep(playback);
+  if (!playback->scene) return tp_out_of_memory(call->error);
 
   const tp_checkpoint *from = tp_history_find(history, step);
-  tp_checkpoint present = {present_step, history->record.cursor, NULL};
+  tp_checkpoint present = {present_step, history->record.cursor, NULL, false};
   if (present_step < step && (!from || from->step < present_step || from->position < present.position)) {
     from = &present;
     if (!(present.snapshot = tp_snapshot_of_present(playback->scene, call->error))) return false;

@@ -1,6 +1,7 @@
 // The methods that need no scene. They run on the socket thread.
 #include "server/host/figures.h"
 #include "server/host/hosted_scene.h"
+#include "server/memory/scope.h"
 #include "server/methods/describe.h"
 #include "server/methods/table.h"
 
@@ -22,6 +23,7 @@ static bool say_hello(tp_call *call) {
   tp_write_text(tp_result(call, "role"), roles[request->message.peer->role]);
   tp_write_text(tp_result(call, "simd"), tp_simd_name(request->host->options.playback.scene.simd));
   tp_write_text(tp_result(call, "instance"), instance);
+  tp_write_integer(tp_result(call, "max_message"), (int64_t)request->host->options.playback.max_message);
   return true;
 }
 
@@ -75,4 +77,39 @@ static bool list_scenes(tp_call *call) {
 
 static const tp_method list = {"scene.list", "Lists the scenes, by name.", NULL, FLAGS, list_scenes};
 
-const tp_method *const tp_server_methods[] = {&hello, &describe, &stats, &list, NULL};
+typedef struct uploading {
+  int64_t byte_offset;
+} uploading;
+
+static bool upload_piece(tp_call *call) {
+  tp_buffer *gathered = &((tp_request *)call->host)->message.peer->upload;
+  const tp_value *data = tp_value_get(call->given, "data");
+  size_t offset = (size_t)((const uploading *)call->arguments)->byte_offset, most = tp_host_most_saved(host_of(call));
+  if (!tp_value_is(data, TP_VALUE_BYTES))
+    return tp_invalid(call->error, "data: expected bytes, not %s", tp_value_type_name(data));
+  if (offset && offset != gathered->size)
+    return tp_invalid(call->error, "byte_offset: expected %zu, which is how much this connection has sent, or 0",
+                      gathered->size);
+  if (!offset) tp_buffer_free(gathered);
+  tp_scope scope = {.account = tp_overdraft(), .share = 2 * most};
+  tp_scope_enter(&scope);
+  tp_buffer_append(gathered, data->bytes, data->count);
+  tp_scope_leave(&scope);
+  tp_write_integer(tp_result(call, "size"), (int64_t)gathered->size);
+  if (!gathered->failed) return true;
+  tp_buffer_free(gathered);
+  return tp_fail(call->error, TP_ERROR_TOO_LARGE,
+                 "the saves on their way pass the %zu bytes that --max-memory allows for", most);
+}
+
+static const tp_parameter upload_rows[] = {
+    {.name = "data", .kind = TP_KIND_ANY, .flags = TP_REQUIRED, .help = "The next bytes."},
+    TP_ROW(INTEGER, uploading, byte_offset, TP_RANGE(0, 1e15), .help = "Where they belong; 0 starts anew."),
+};
+static const tp_table upload_table = TP_TABLE(uploading, upload_rows);
+static const tp_method upload = {"server.upload",
+                                 "Gathers a save that is too large for one message, for this connection's next "
+                                 "`scene.restore` with `uploaded`. Gives the `size` so far.",
+                                 &upload_table, TP_METHOD_HOSTED, upload_piece};
+
+const tp_method *const tp_server_methods[] = {&hello, &describe, &stats, &list, &upload, NULL};

@@ -129,9 +129,9 @@ static bool start_steps(tp_call *call) {
   return true;
 }
 
-const tp_method tp_scene_step_method = {"scene.step",
-                                        "Pauses, then takes steps at full speed. Gives the `step` reached.",
-                                        &step_table, TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG, start_steps};
+const tp_method tp_scene_step_method = {
+    "scene.step", "Pauses, then takes steps at full speed. Gives the `step` reached.", &step_table,
+    TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG | TP_METHOD_STEPS, start_steps};
 
 static bool reset(tp_call *call) {
   uint64_t dropped = tp_record_count_ahead(&call->playback->history.record);

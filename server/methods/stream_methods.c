@@ -1,5 +1,5 @@
 // The methods that open, change, acknowledge and close streams.
-#include "server/host/hosted_scene.h"
+#include "server/host/budget.h"
 #include "server/methods/table.h"
 
 enum { FLAGS = TP_METHOD_SCENE | TP_METHOD_HOSTED | TP_METHOD_READ_ONLY | TP_METHOD_STREAMS };
@@ -22,9 +22,17 @@ static tp_subscriber *find_subscriber(const tp_call *call) {
   return tp_streams_find(&request->hosted->streams, request->message.peer, arguments->stream, call->error);
 }
 
+// Frames come after the reply, so room is left for them.
+static bool check_share(const tp_call *call) {
+  const tp_request *request = call->host;
+  if (tp_account_bytes(request->message.peer->account) <= tp_connection_share(request->host) / 2) return true;
+  tp_explain_stop(request->host, TP_STOP_SHARE, call->error);
+  return false;
+}
+
 static bool open_stream(tp_call *call) {
   const tp_request *request = call->host;
-  if (!check_objects(call, call->arguments)) return false;
+  if (!check_objects(call, call->arguments) || !check_share(call)) return false;
   tp_recipient address = {request->message.peer, request->id.json};
   const tp_subscriber *subscriber = tp_streams_open(&request->hosted->streams, address, call->arguments, call->error);
   if (subscriber) tp_write_integer(tp_result(call, "stream"), subscriber->id);
@@ -77,7 +85,7 @@ static const tp_parameter ack_rows[] = {
 };
 static const tp_table ack_table = TP_TABLE(stream_arguments, ack_rows);
 static const tp_method ack = {"stream.ack", "Makes room in a stream's window for the frames up to this one.",
-                              &ack_table, FLAGS | TP_METHOD_OVERTAKES, acknowledge};
+                              &ack_table, FLAGS | TP_METHOD_OVERTAKES | TP_METHOD_STATELESS, acknowledge};
 
 static bool close_stream(tp_call *call) {
   tp_subscriber *subscriber = find_subscriber(call);
@@ -88,6 +96,6 @@ static bool close_stream(tp_call *call) {
 static const tp_parameter close_rows[] = {STREAM_ROW};
 static const tp_table close_table = TP_TABLE(stream_arguments, close_rows);
 static const tp_method closing = {"stream.close", "Ends a stream. Nothing of it follows the reply.", &close_table,
-                                  FLAGS, close_stream};
+                                  FLAGS | TP_METHOD_STATELESS, close_stream};
 
 const tp_method *const tp_stream_methods[] = {&opening, &setting, &ack, &closing, NULL};

@@ -1,6 +1,7 @@
 #include "server/net/calls.h"
 
 #include "protocol/json.h"
+#include "server/memory/scope.h"
 #include "server/net/output.h"
 
 // Past any of these, a connection is not read until it is below them again.
@@ -77,7 +78,7 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
   decoding->format = format;
   decoding->limit = limit;
   connection->decoding = decoding;
-  tp_pool_start_background(decoding->host->pool, &decoding->task);
+  tp_pool_start_errand(decoding->host->pool, &decoding->task);
 }
 
 static void gather(tp_connection *connection, tp_message *reply) {
@@ -100,6 +101,13 @@ static void gather(tp_connection *connection, tp_message *reply) {
   connection->transport->send(connection, reply);
 }
 
+static void gather_on_account(tp_connection *connection, tp_message *reply) {
+  tp_scope scope = {.account = connection->peer->account};
+  tp_scope_enter(&scope);
+  gather(connection, reply);
+  tp_scope_leave(&scope);
+}
+
 static void send_reply(tp_connection *connection, tp_request *request) {
   tp_figures *figures = &connection->server->host->figures;
   figures->calls++;
@@ -107,7 +115,7 @@ static void send_reply(tp_connection *connection, tp_request *request) {
   if (connection->state > TP_CONNECTION_ENDING)
     tp_request_destroy(request);
   else if (request->gathered)
-    gather(connection, &request->message);
+    gather_on_account(connection, &request->message);
   else
     connection->transport->send(connection, &request->message);
 }

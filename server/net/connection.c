@@ -1,5 +1,6 @@
 #include "server/net/connection.h"
 
+#include "server/memory/scope.h"
 #include "server/net/calls.h"
 #include "server/net/deadline.h"
 #include "server/net/output.h"
@@ -9,7 +10,6 @@
 #include <stdio.h>
 
 enum {
-  MAX_SURPLUS = 64,         // sockets past --max-connections that are kept long enough to be told so
   UNSENT_BYTES = 64 << 10,  // that the kernel may hold; the rest waits here, where frames can still be skipped
   KEPT_CAPACITY = 16 << 10, // of an empty input buffer
   LARGE_BUFFERS = 1 << 20,  // that a connection may not hold while the daemon is short of memory
@@ -22,17 +22,6 @@ static uv_stream_t *stream_of(tp_connection *connection) { return (uv_stream_t *
 size_t tp_connection_message_limit(const tp_connection *connection) {
   size_t limit = connection->server->options->host.playback.max_message;
   return connection->peer->role == TP_ROLE_NONE ? TP_GREETING_SIZE : limit;
-}
-
-static size_t buffer_bytes(const tp_connection *connection) {
-  return connection->input.size + connection->websocket.message.size + connection->exchange.body.size +
-         connection->gathered.size + connection->unanswered_bytes + connection->output_bytes;
-}
-
-static void count_bytes(tp_connection *connection, size_t bytes) {
-  if (bytes != connection->counted_bytes)
-    connection->server->host->figures.buffer_bytes += bytes - connection->counted_bytes;
-  connection->counted_bytes = bytes;
 }
 
 static void free_input(tp_connection *connection) {
@@ -72,7 +61,7 @@ void tp_connection_close(tp_connection *connection) {
   server->host->figures.connections -= !connection->is_surplus;
   tp_calls_abandon(connection);
   tp_output_discard(connection);
-  count_bytes(connection, 0);
+  tp_buffer_free(&connection->peer->upload);
   uv_close((uv_handle_t *)&connection->socket, handle_closed);
   uv_close((uv_handle_t *)&connection->timer, handle_closed);
 }
@@ -171,9 +160,11 @@ static void take_input(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) 
     // A request in MessagePack is a list, whose first byte has the top bit set.
     if (!connection->transport) connection->transport = room->base[0] & 0x80 ? &tp_raw_transport : &tp_http_transport;
     if (connection->is_surplus)
-      tp_connection_end(connection, "busy", TP_CLOSE_TRY_LATER,
-                        "the daemon has the %u connections that --max-connections allows",
-                        connection->server->options->max_connections);
+      tp_connection_end(connection, "busy", TP_CLOSE_TRY_LATER, "the daemon has the %u connections that %s allows",
+                        connection->server->max_connections,
+                        connection->server->max_connections < connection->server->options->max_connections
+                            ? "its limit on open files"
+                            : "--max-connections");
     if (connection->input.failed)
       tp_connection_end(connection, "too_large", TP_CLOSE_TOO_LARGE, "out of memory for the message");
   }
@@ -191,10 +182,10 @@ static void set_reading(tp_connection *connection, bool reading) {
 
 static void check_memory(tp_connection *connection) {
   const tp_host *host = connection->server->host;
-  size_t before = connection->counted_bytes;
-  count_bytes(connection, buffer_bytes(connection));
-  bool receives_much = connection->counted_bytes > before && tp_connection_message_size(connection) > LARGE_BUFFERS;
-  if (receives_much && tp_host_memory(host) > host->options.max_memory)
+  size_t before = connection->message_size;
+  connection->message_size = tp_connection_message_size(connection);
+  bool receives_much = connection->message_size > before && connection->message_size > LARGE_BUFFERS;
+  if (receives_much && tp_memory_used() > host->options.max_memory)
     tp_connection_end(connection, "busy", TP_CLOSE_TRY_LATER,
                       "the %zu bytes that --max-memory allows have no room for this message", host->options.max_memory);
 }
@@ -236,11 +227,12 @@ static void check_backlog(tp_connection *connection) {
   const tp_host *host = connection->server->host;
   size_t bound = 2 * host->options.playback.max_message;
   if (bound < MIN_REPLY_BOUND) bound = MIN_REPLY_BOUND;
-  if (connection->peer->blocked && tp_host_memory(host) > host->options.max_memory) bound = LARGE_BUFFERS;
+  if (connection->peer->blocked && tp_memory_used() > host->options.max_memory) bound = LARGE_BUFFERS;
   size_t waiting = connection->output_bytes + connection->gathered.size;
   if (waiting <= bound + connection->peer->frame_bytes || connection->state > TP_CONNECTION_ENDING) return;
   tp_output_discard(connection);
-  tp_connection_end(connection, "too_large", TP_CLOSE_POLICY, "more than %zu bytes of replies wait unread", bound);
+  uint16_t close_code = connection->transport == &tp_http_transport ? TP_CLOSE_TOO_LARGE : TP_CLOSE_POLICY;
+  tp_connection_end(connection, "too_large", close_code, "more than %zu bytes of replies wait unread", bound);
   say_farewell(connection);
 }
 
@@ -283,7 +275,7 @@ bool tp_connection_accept(tp_server *server) {
   connection->peer = peer;
   connection->references = 2; // the socket's and the timer's
   connection->opened = uv_now(&server->loop);
-  connection->is_surplus = figures->connections >= server->options->max_connections;
+  connection->is_surplus = figures->connections >= server->max_connections;
   connection->socket.data = connection->timer.data = peer->connection = connection;
   peer->role = tp_access_role(&server->access, (tp_span){0});
   tp_scan_reset(&connection->scan);
@@ -296,7 +288,7 @@ bool tp_connection_accept(tp_server *server) {
   ++*(connection->is_surplus ? &figures->connections_refused : &figures->connections);
   tp_log(TP_LOG_DEBUG, "connection %llu is open", (unsigned long long)peer->id);
   if (uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) ||
-      server->socket_count > figures->connections + MAX_SURPLUS) {
+      server->socket_count > figures->connections + server->max_surplus) {
     tp_connection_close(connection);
     return true;
   }

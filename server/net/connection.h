@@ -55,7 +55,7 @@ struct tp_connection {
   bool was_mute;     // at the last patrol, it owed an acknowledgement
   uint64_t deadline; // of the timer, in the loop's milliseconds; 0 for none
   uint64_t opened, message_began, state_began;
-  size_t counted_bytes; // in the host's figures
+  size_t message_size; // when it was last looked at
 
   const tp_connection_transport *transport; // NULL before the first byte
   tp_buffer input;

@@ -1,5 +1,6 @@
 #include "server/net/options.h"
 
+#include "server/net/cgroup.h"
 #include "server/schema/suggest.h"
 
 #include <ctype.h>
@@ -129,36 +130,30 @@ static tp_daemon_command read_flags(tp_options *options, int count, char **argum
   return read ? TP_COMMAND_SERVE : TP_COMMAND_REFUSED;
 }
 
-static size_t available_memory(void) {
-  uint64_t total = uv_get_total_memory(), allowed = uv_get_constrained_memory();
-  // This libuv knows only the first version of cgroups.
-  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-  char text[32];
-  if (file && fgets(text, sizeof text, file) && isdigit((uint8_t)text[0])) allowed = strtoull(text, NULL, 10);
-  if (file) (void)fclose(file);
-  return allowed && allowed < total ? allowed : total;
-}
-
-// Pairs grow with the square of the bodies that overlap, and within one step, so weighing scenes would come too late.
+// Pairs grow with the square of the bodies that overlap. This limit says so, where the budget would only say "no room".
 static uint32_t affordable_pairs(size_t max_memory) {
   enum { BYTES_OF_A_PAIR = 1024, FEWEST = 1 << 16, MOST = 1 << 30 };
   size_t count = max_memory / BYTES_OF_A_PAIR;
   return (uint32_t)(count < FEWEST ? FEWEST : count > MOST ? MOST : count);
 }
 
+enum { LEAST_SAVE = 64 << 20 };
+
 tp_daemon_command tp_options_read(tp_options *options, int count, char **arguments, tp_error *error) {
+  tp_cgroup_limits limits = tp_read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
   *options = (tp_options){
       .listen = "127.0.0.1:7420",
       .log_level = TP_LOG_INFO,
       .max_connections = 4096,
       .timeout = 30,
-      .host = {.threads = uv_available_parallelism(),
+      .host = {.threads = (uint32_t)fmin(uv_available_parallelism(), ceil(limits.cores)),
                .max_scenes = 1024,
-               .max_memory = available_memory() / 2,
+               .max_memory = (size_t)fmin((double)uv_get_total_memory(), limits.memory) / 2,
                .playback = {.scene = {.simd = tp_simd_best(), .max_elements = 1000000}, .max_message = 64 << 20}},
   };
   tp_daemon_command command = read_flags(options, count, arguments, error);
   options->host.playback.scene.max_pairs = affordable_pairs(options->host.max_memory);
+  options->host.playback.max_save = options->host.max_memory > LEAST_SAVE ? options->host.max_memory : LEAST_SAVE;
   return command;
 }
 

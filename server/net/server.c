@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 
 // A frame for a crowd is written this many sockets at a time, so that the others are heard in between.
-enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, SPARE_FILES = 256, RETRY_MILLISECONDS = 100 };
+enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, RETRY_MILLISECONDS = 100 };
 
 static void tend_some(uv_idle_t *flusher) {
   tp_server *server = flusher->data;
@@ -77,12 +77,25 @@ static bool start_listening(tp_server *server, tp_error *error) {
   return !status || tp_invalid(error, "cannot listen on %s: %s", server->options->listen, uv_strerror(status));
 }
 
-static void allow_open_files(rlim_t wanted) {
-  struct rlimit files;
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted) return;
-  files.rlim_cur = wanted < files.rlim_max ? wanted : files.rlim_max;
-  if (setrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < wanted)
-    tp_log(TP_LOG_WARNING, "the system allows fewer open files than --max-connections needs; raise `ulimit -n`");
+// Without a free descriptor libuv drops clients unseen, so connections stop short of the limit.
+static void share_out_files(tp_server *server) {
+  enum { OWN_FILES = 32, MAX_SURPLUS = 64 };
+  rlim_t wanted = (rlim_t)server->options->max_connections + MAX_SURPLUS + OWN_FILES;
+  struct rlimit files = {wanted, wanted};
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
+    struct rlimit raised = {wanted < files.rlim_max ? wanted : files.rlim_max, files.rlim_max};
+    if (setrlimit(RLIMIT_NOFILE, &raised) == 0) files = raised;
+  }
+  server->max_connections = server->options->max_connections;
+  server->max_surplus = MAX_SURPLUS;
+  if (files.rlim_cur >= wanted) return;
+  uint32_t sockets = files.rlim_cur > OWN_FILES + 2 ? (uint32_t)files.rlim_cur - OWN_FILES : 2;
+  server->max_surplus = sockets / 2 < MAX_SURPLUS ? sockets / 2 : MAX_SURPLUS;
+  if (sockets - server->max_surplus >= server->max_connections) return;
+  server->max_connections = sockets - server->max_surplus;
+  tp_log(TP_LOG_WARNING,
+         "the limit on open files allows %u connections, fewer than --max-connections; raise `ulimit -n`",
+         server->max_connections);
 }
 
 static void stop_serving(uv_signal_t *signal, int number) {
@@ -90,16 +103,21 @@ static void stop_serving(uv_signal_t *signal, int number) {
   uv_stop(signal->loop);
 }
 
-static bool open_handles(tp_server *server) {
-  server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server->patrol.data =
-      server;
+bool tp_server_catch_signals(tp_server *server, tp_error *error) {
   static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
   // Under nohup the daemon is to outlive its terminal.
-  bool ignores_hangup = signal(SIGHUP, SIG_IGN) == SIG_IGN;
+  struct sigaction hangup;
+  bool ignores_hangup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
   for (size_t i = 0; i < TP_COUNT(numbers) - ignores_hangup; i++)
     if (uv_signal_init(&server->loop, &server->signals[i]) ||
         uv_signal_start(&server->signals[i], stop_serving, numbers[i]))
-      return false;
+      return tp_fail(error, TP_ERROR_INTERNAL, "cannot catch signals");
+  return true;
+}
+
+static bool open_handles(tp_server *server) {
+  server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server->patrol.data =
+      server;
   return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
          !uv_timer_init(&server->loop, &server->retry) && !uv_timer_init(&server->loop, &server->patrol) &&
          !uv_async_init(&server->loop, &server->doorbell, deliver_messages);
@@ -118,7 +136,7 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
   // A closed socket, and a file that may not grow, are errors for the write alone.
   (void)signal(SIGPIPE, SIG_IGN);
   (void)signal(SIGXFSZ, SIG_IGN);
-  allow_open_files(options->max_connections + SPARE_FILES);
+  share_out_files(server);
   if (open_handles(server)) server->host = tp_host_create(&options->host, &server->doorbell);
   if (!server->host) tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start %u threads", options->host.threads);
   if (server->host && tp_access_load(&server->access, options, error) && start_listening(server, error)) return server;

@@ -24,6 +24,9 @@ typedef struct tp_server {
   struct tp_connection *connections;
   struct tp_connection *first_due, *last_due; // those with something new to write or read
   uint32_t socket_count;                      // with those that are only being told that there are too many
+  uint32_t max_connections;                   // as far as the limit on open files allows
+  uint32_t max_surplus;                       // sockets past that, which are kept long enough to be told so
+  uint32_t stored_scenes;                     // at the start
   uint64_t last_peer;
   char read_room[TP_READ_SIZE];
 } tp_server;
@@ -34,6 +37,9 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
 
 // As HOST:PORT.
 void tp_server_address(const tp_server *server, char text[TP_ADDRESS_SIZE]);
+
+// Until this, a signal ends the process at once, however long its scene files take to load.
+bool tp_server_catch_signals(tp_server *server, tp_error *error);
 
 // Serves until SIGTERM, SIGINT or SIGHUP, and then stores the scenes as they stand.
 bool tp_server_run(tp_server *server, tp_error *error);

@@ -1,7 +1,7 @@
 #include "server/net/startup.h"
 
 #include "protocol/paths.h"
-#include "server/host/hosted_scene.h"
+#include "server/host/budget.h"
 #include "server/net/files.h"
 
 #include <stdio.h>
@@ -44,6 +44,21 @@ static bool find_file(void *context, const char *name, tp_file_bytes *bytes, tp_
   return read;
 }
 
+static tp_playback *import(folder *place, const char *file, tp_account *account, tp_error *error) {
+  const tp_host *host = place->server->host;
+  tp_scope scope = tp_budget_scope(host, TP_NEED_ADDING, account);
+  tp_scope_enter(&scope);
+  tp_playback *playback =
+      tp_playback_import(file, &(tp_file_finder){.find = find_file, .context = place}, &host->options.playback, error);
+  while (place->files.count) tp_buffer_free(&place->files.items[--place->files.count]);
+  TP_RELEASE(place->files);
+  tp_stop stop = tp_scope_leave(&scope);
+  if (!stop) return playback;
+  tp_playback_destroy(playback);
+  tp_explain_stop(host, stop, error);
+  return NULL;
+}
+
 static bool load_scene(tp_server *server, const char *path, bool built_in, tp_error *error) {
   const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
   char name[TP_MAX_NAME + 1];
@@ -55,12 +70,18 @@ static bool load_scene(tp_server *server, const char *path, bool built_in, tp_er
     tp_log(TP_LOG_WARNING, "%s is not loaded, because --data has brought back a scene \"%s\"", path, name);
     return true;
   }
+  // A daemon that has stored its fill of scenes must start again with the same flags.
+  if (server->stored_scenes && tp_host_scene_count(server->host) >= server->options->host.max_scenes) {
+    tp_log(TP_LOG_WARNING, "%s is not loaded, because the daemon holds the most scenes that --max-scenes allows", path);
+    return true;
+  }
   folder place = {.server = server, .path = {path, (size_t)(file - path)}, .built_in = built_in};
-  tp_playback *playback = tp_playback_import(file, &(tp_file_finder){.find = find_file, .context = &place},
-                                             &server->options->host.playback, error);
-  while (place.files.count) tp_buffer_free(&place.files.items[--place.files.count]);
-  TP_RELEASE(place.files);
-  if (!playback || !tp_host_adopt(server->host, name, playback, server->options->paused ? 0 : 1, error)) {
+  tp_account *account = tp_account_open();
+  tp_playback *playback = account ? import(&place, file, account, error) : NULL;
+  bool loaded = (account || tp_out_of_memory(error)) && playback &&
+                tp_host_adopt(server->host, name, playback, account, server->options->paused ? 0 : 1, error);
+  tp_account_release(account);
+  if (!loaded) {
     if (!strstr(error->message, file)) tp_error_locate(error, 0, "%s", path);
     return false;
   }
@@ -91,6 +112,7 @@ static bool load_example(tp_server *server, const char *name, tp_error *error) {
 bool tp_load_scenes(tp_server *server, tp_error *error) {
   const tp_options *options = server->options;
   if (!tp_host_recover(server->host, error)) return false;
+  server->stored_scenes = tp_host_scene_count(server->host);
   for (uint32_t i = 0; i < options->examples.count; i++)
     if (!load_example(server, options->examples.items[i], error)) return false;
   for (uint32_t i = 0; i < options->files.count; i++)

@@ -5,7 +5,7 @@ enum { KEPT_EVENTS = 16384 };
 void tp_event_log_add(tp_event_log *log, uint64_t step, const tp_event *event, const char *object, const char *other,
                       const char *problem) {
   tp_buffer *out = &log->bytes;
-  bool listed = TP_PUSH(log->starts, out->size);
+  if (!TP_PUSH(log->starts, out->size)) return;
   tp_write_map(out, 5 + (other ? 2 : 0) + (event->has_impact ? 2 : 0) + (problem ? 1 : 0));
   tp_write_integer_member(out, "sequence", (int64_t)log->next++);
   tp_write_integer_member(out, "step", (int64_t)step);
@@ -22,7 +22,13 @@ void tp_event_log_add(tp_event_log *log, uint64_t step, const tp_event *event, c
     tp_write_reals(out, (const double *)&event->point, 3);
   }
   if (problem) tp_write_text_member(out, "error", problem);
-  if (!listed || out->failed) tp_event_log_free(log);
+  if (out->failed) tp_event_log_rewind(log, log->next - 1);
+}
+
+void tp_event_log_rewind(tp_event_log *log, uint64_t next) {
+  for (; log->next > next && log->starts.count; log->next--) log->bytes.size = log->starts.items[--log->starts.count];
+  log->next = next;
+  log->bytes.failed = false;
 }
 
 // It waits until there are twice as many as it keeps, so that each event is moved about once.
@@ -44,8 +50,6 @@ uint64_t tp_event_log_write(const tp_event_log *log, uint64_t since, tp_buffer *
   }
   return first - since;
 }
-
-size_t tp_event_log_bytes(const tp_event_log *log) { return log->bytes.capacity + TP_BYTES(log->starts); }
 
 void tp_event_log_free(tp_event_log *log) {
   tp_buffer_free(&log->bytes);

@@ -12,9 +12,12 @@ typedef struct tp_event_log {
   uint64_t next;           // the next event's sequence number
 } tp_event_log;
 
-// `problem` may be NULL. When memory runs out the events so far are dropped, and readers are told so.
+// `problem` may be NULL. When memory runs out the event is left out.
 void tp_event_log_add(tp_event_log *log, uint64_t step, const tp_event *event, const char *object, const char *other,
                       const char *problem);
+
+// Takes back the events from that number on.
+void tp_event_log_rewind(tp_event_log *log, uint64_t next);
 
 // Drops old events. Call it before a step or an edit, so that all of that one's events can be read after it.
 void tp_event_log_trim(tp_event_log *log);
@@ -22,5 +25,4 @@ void tp_event_log_trim(tp_event_log *log);
 // Writes the list of the events from that number on, and returns how many of those have been dropped.
 uint64_t tp_event_log_write(const tp_event_log *log, uint64_t since, tp_buffer *out);
 
-size_t tp_event_log_bytes(const tp_event_log *log);
 void tp_event_log_free(tp_event_log *log); // keeps the numbering

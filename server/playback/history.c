@@ -1,10 +1,15 @@
 #include "server/playback/history.h"
 
+#include "server/memory/scope.h"
+
 // Copying a kilobyte costs about one unit of work, so checkpoints add about a hundredth to the time of stepping.
 enum { WORK_PER_KILOBYTE = 100, LEAST_WORK = 20000 };
 
 // Checkpoints beyond these few are kept only while they are small.
 enum { USUAL_CHECKPOINTS = 5, SPARE_BYTES = 64 << 20 };
+
+// Calls are kept while they take less room than this, or than a checkpoint in their place would.
+enum { FEW_CALL_BYTES = 64 << 10, CHECKPOINT_BYTES_PER_ELEMENT = 512 };
 
 static void drop(tp_history *history, uint32_t index) {
   tp_checkpoint *checkpoint = &history->checkpoints[index];
@@ -15,7 +20,7 @@ static void drop(tp_history *history, uint32_t index) {
 void tp_history_drop_first(tp_history *history) { drop(history, 0); }
 
 void tp_history_begin(tp_history *history, uint64_t step, tp_snapshot *snapshot) {
-  history->checkpoints[0] = (tp_checkpoint){step, history->record.cursor, snapshot};
+  history->checkpoints[0] = (tp_checkpoint){step, history->record.cursor, snapshot, false};
   history->checkpoint_count = 1;
   history->furthest_step = step;
 }
@@ -58,14 +63,19 @@ static void drop_least_useful(tp_history *history, uint64_t present_step) {
   drop(history, worst);
 }
 
-const tp_checkpoint *tp_history_find(const tp_history *history, uint64_t step) {
+const tp_checkpoint *tp_history_base(const tp_history *history, uint64_t step) {
   for (uint32_t i = history->checkpoint_count; i-- > 0;)
     if (history->checkpoints[i].step <= step) return &history->checkpoints[i];
   return NULL;
 }
 
+const tp_checkpoint *tp_history_find(const tp_history *history, uint64_t step) {
+  const tp_checkpoint *base = tp_history_base(history, step);
+  return base && base->has_calls && base->step == step && step ? tp_history_base(history, step - 1) : base;
+}
+
 void tp_history_insert(tp_history *history, tp_checkpoint checkpoint, uint64_t present_step) {
-  const tp_checkpoint *before = tp_history_find(history, checkpoint.step);
+  const tp_checkpoint *before = tp_history_base(history, checkpoint.step);
   if ((before && before->step == checkpoint.step) || checkpoint.position < history->record.start) {
     tp_snapshot_release(checkpoint.snapshot);
     return;
@@ -85,50 +95,92 @@ static void pack_one(tp_history *history) {
     if (tp_snapshot_pack(history->checkpoints[i].snapshot)) return;
 }
 
+static void take_checkpoint(tp_history *history, const tp_scene *scene) {
+  uint64_t step = tp_scene_step_number(scene);
+  tp_error error = {0};
+  tp_snapshot *snapshot = tp_snapshot_of_present(scene, &error);
+  if (snapshot) tp_history_insert(history, (tp_checkpoint){step, history->record.cursor, snapshot, false}, step);
+}
+
 void tp_history_arrive(tp_history *history, const tp_scene *scene, uint64_t work) {
   uint64_t step = tp_scene_step_number(scene);
   if (step > history->furthest_step) history->furthest_step = step;
-  if (!tp_scene_stats(scene).awake) pack_one(history);
-  if (work < history->next_work) return;
-  bool is_first_step = history->next_work == 0;
-  history->next_work = work + LEAST_WORK + tp_scene_bytes(scene) / 1024 * WORK_PER_KILOBYTE;
-  // A checkpoint only makes seeking quicker, so one that does not fit is skipped.
-  tp_error error = {0};
-  tp_snapshot *snapshot = is_first_step ? NULL : tp_snapshot_of_present(scene, &error);
-  if (snapshot) tp_history_insert(history, (tp_checkpoint){step, history->record.cursor, snapshot}, step);
+  bool rests = !tp_scene_stats(scene).awake;
+  if (!rests && work < history->next_work) return;
+  // A checkpoint only makes replaying quicker, so one that does not fit is skipped, and the step stands.
+  const tp_scope *outer = tp_scope_current();
+  tp_scope scope = {.account = tp_scope_account(), .limit = outer ? outer->limit / 4 * 3 : 0};
+  tp_scope_enter(&scope);
+  if (work >= history->next_work) {
+    uint64_t interval = LEAST_WORK + tp_scene_bytes(scene) / 1024 * WORK_PER_KILOBYTE;
+    bool is_wanted = history->next_work || work > interval; // after the first step, only if that was long
+    history->next_work = work + interval;
+    if (is_wanted) take_checkpoint(history, scene);
+  }
+  if (rests) pack_one(history);
+  tp_scope_leave(&scope);
+}
+
+static size_t history_bytes(const tp_history *history) {
+  return history->record.bytes.capacity + checkpoint_bytes(history);
+}
+
+static void drop_oldest(tp_history *history) {
+  tp_record_forget(&history->record, history->checkpoints[1].position);
+  drop(history, 0);
 }
 
 // Returns whether there was anything left to give up.
 static bool give_up_something(tp_history *history, uint64_t present_step) {
-  tp_record *record = &history->record;
   const tp_checkpoint *all = history->checkpoints;
-  uint32_t count = history->checkpoint_count;
-  bool second_is_past = count > 1 && all[1].step <= present_step;
-  if (second_is_past && all[1].position - record->start > tp_snapshot_bytes(all[1].snapshot)) {
-    tp_record_forget(record, all[1].position);
-    drop(history, 0);
-  } else if (count > 2) {
-    drop_least_useful(history, present_step);
-  } else if (count == 2) {
-    drop(history, 1);
-  } else if (record->cursor > record->start || (count && all[0].step)) {
-    if (count) drop(history, 0);
-    tp_record_forget(record, record->cursor);
-    history->next_work = 1;
-  } else {
+  uint32_t count = history->checkpoint_count, base = (uint32_t)(tp_history_base(history, present_step) - all);
+  size_t oldest_calls = base ? all[1].position - history->record.start : 0;
+  bool calls_are_many = oldest_calls > FEW_CALL_BYTES;
+  bool is_cheaper = calls_are_many && oldest_calls > tp_snapshot_bytes(all[1].snapshot);
+  if (is_cheaper || (base == 1 && count == 2 && (calls_are_many || all[0].step)))
+    drop_oldest(history);
+  else if (base + 1 < count)
+    drop(history, count - 1);
+  else if (base > 1)
+    drop(history, base / 2);
+  else
     return false;
-  }
   return true;
 }
 
-void tp_history_thin(tp_history *history, uint64_t present_step, size_t bytes) {
-  size_t before = tp_history_bytes(history);
-  while (before - tp_history_bytes(history) < bytes)
-    if (!give_up_something(history, present_step)) return;
+static size_t spare_call_bytes(const tp_history *history, const tp_scene *scene) {
+  size_t made = history->record.cursor - history->record.start;
+  return made > FEW_CALL_BYTES + (size_t)tp_scene_element_count(scene) * CHECKPOINT_BYTES_PER_ELEMENT ? made : 0;
 }
 
-size_t tp_history_bytes(const tp_history *history) {
-  return history->record.bytes.capacity + checkpoint_bytes(history);
+// Puts a checkpoint of the present in the place of all the past. No checkpoint may lie ahead.
+static void start_anew(tp_history *history, const tp_scene *scene, bool has_calls) {
+  tp_error error = {0};
+  tp_snapshot *snapshot = tp_snapshot_of_present(scene, &error);
+  if (!snapshot) return;
+  while (history->checkpoint_count) drop(history, history->checkpoint_count - 1);
+  tp_record *record = &history->record;
+  tp_record_forget(record, record->cursor);
+  history->checkpoints[0] = (tp_checkpoint){tp_scene_step_number(scene), record->cursor, snapshot, has_calls};
+  history->checkpoint_count = 1;
+}
+
+void tp_history_thin(tp_history *history, const tp_scene *scene, bool has_calls, size_t bytes) {
+  size_t before = history_bytes(history);
+  while (before - history_bytes(history) < bytes) {
+    if (give_up_something(history, tp_scene_step_number(scene))) continue;
+    if (spare_call_bytes(history, scene)) start_anew(history, scene, has_calls);
+    return;
+  }
+}
+
+size_t tp_history_spare_bytes(const tp_history *history, const tp_scene *scene) {
+  const tp_checkpoint *base = tp_history_base(history, tp_scene_step_number(scene));
+  size_t bytes = spare_call_bytes(history, scene);
+  for (const tp_checkpoint *each = history->checkpoints; each < history->checkpoints + history->checkpoint_count;
+       each++)
+    if (each != base && each->step) bytes += tp_snapshot_bytes(each->snapshot);
+  return bytes;
 }
 
 void tp_history_free(tp_history *history) {

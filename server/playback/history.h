@@ -1,4 +1,5 @@
-// A scene's past: the recorded calls, and checkpoints to replay them from, which thin out with distance.
+// A scene's past: the recorded calls, and checkpoints to replay them from, which thin out with distance. One
+// checkpoint that is not after the present, the base, is always kept, with the calls since.
 #pragma once
 
 #include "server/playback/record.h"
@@ -9,6 +10,7 @@ typedef struct tp_checkpoint {
   uint64_t step;
   uint64_t position; // in the record
   tp_snapshot *snapshot;
+  bool has_calls; // it was taken after some of the calls made at its step
 } tp_checkpoint;
 
 enum { TP_MAX_CHECKPOINTS = 16 };
@@ -34,7 +36,9 @@ void tp_history_keep(tp_history *history, uint64_t step, size_t size);
 // Call it after each step. `work` is a running total of what replaying would cost, in about microseconds.
 void tp_history_arrive(tp_history *history, const tp_scene *scene, uint64_t work);
 
-// The last checkpoint that is not after the step, or NULL.
+// The last checkpoint that is not after the step, or NULL. The second also passes over one from which a seek would not
+// find the step as it was first reached.
+const tp_checkpoint *tp_history_base(const tp_history *history, uint64_t step);
 const tp_checkpoint *tp_history_find(const tp_history *history, uint64_t step);
 
 // Takes over the checkpoint, and keeps it if it is worth its memory.
@@ -42,8 +46,11 @@ void tp_history_insert(tp_history *history, tp_checkpoint checkpoint, uint64_t p
 
 void tp_history_drop_first(tp_history *history);
 
-// Gives back about that many bytes if it can: first spare checkpoints, then the oldest of the past.
-void tp_history_thin(tp_history *history, uint64_t present_step, size_t bytes);
+// Gives back about that many bytes if it can: first spare checkpoints, then the oldest of the past. `has_calls` is as
+// for a checkpoint of the scene.
+void tp_history_thin(tp_history *history, const tp_scene *scene, bool has_calls, size_t bytes);
 
-size_t tp_history_bytes(const tp_history *history);
+// About what that could give back.
+size_t tp_history_spare_bytes(const tp_history *history, const tp_scene *scene);
+
 void tp_history_free(tp_history *history);

@@ -25,14 +25,16 @@ typedef struct tp_stored {
 } tp_stored;
 
 struct tp_playback {
-  tp_scene *scene;
+  tp_scene *scene; // NULL while it waits for tp_playback_rebuild
+  uint64_t step;   // the last that is whole
+  bool has_calls;  // some have been made at that step
   tp_playback_options options;
   tp_history history;
   tp_reactions reactions;
   tp_owners owners;
   tp_baked baked;
   tp_stored stored;
-  uint64_t jumps, edits;
+  uint64_t jumps, rebuilds, edits;
   uint64_t work; // what replaying all steps and calls so far would cost, in about microseconds
   double step_seconds;
   bool held;
@@ -44,6 +46,10 @@ tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *optio
 
 // Gives a new copy's transient objects to the caller, and ends its grabs. Takes over the copy, which may be NULL.
 tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_error *error);
+
+// Throws away a scene that a step or an edit has left half changed, and its events from that number on. Sets the error
+// unless there is one, and is false.
+bool tp_playback_abandon(tp_playback *playback, uint64_t first_event, tp_error *error);
 
 // Takes over another scene in the place of the present one.
 void tp_playback_jump(tp_playback *playback, tp_scene *scene);

@@ -16,3 +16,22 @@ bool tp_job_end(tp_call *call) {
   call->job = NULL;
   return tp_call_end(call, succeeded);
 }
+
+static bool read_copy(tp_call *call, const tp_step_options *options) {
+  (void)options;
+  call->job->done = true;
+  return tp_call_begin(call) && call->method->run(call);
+}
+
+static void release_copy(tp_call *call) { tp_playback_destroy(call->playback); }
+
+bool tp_playback_call_on_copy(const tp_playback *playback, tp_call *call) {
+  tp_job *job = TP_NEW(call->arena, tp_job, 1);
+  if (!job) return tp_out_of_memory(call->error);
+  call->playback = tp_playback_fork(playback, call->caller, true, call->error);
+  if (!call->playback) return false;
+  uint64_t step = tp_playback_step(playback);
+  *job = (tp_job){read_copy, NULL, release_copy, .background = true, .ordered = true, .step = step, .last_step = step};
+  call->job = job;
+  return true;
+}

@@ -22,3 +22,6 @@ bool tp_job_work(tp_call *call, const tp_step_options *options);
 // Ends the job, with the scene in hand, and returns as tp_playback_call does. If work remains, the error is `cancelled`
 // and names the step reached.
 bool tp_job_end(tp_call *call);
+
+// Leaves a call that only reads as a job in the background, on a copy of the scene as it stands.
+bool tp_playback_call_on_copy(const tp_playback *playback, tp_call *call);

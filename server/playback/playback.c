@@ -4,6 +4,7 @@
 #include "server/assets/scene_file.h"
 #include "server/document/document.h"
 #include "server/edits/rules.h"
+#include "server/memory/scope.h"
 
 tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
   if (!scene) return NULL;
@@ -14,6 +15,7 @@ tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *optio
     return NULL;
   }
   playback->scene = scene;
+  playback->step = tp_scene_step_number(scene);
   playback->options = *options;
   return playback;
 }
@@ -50,7 +52,9 @@ tp_playback *tp_playback_hand_over(tp_playback *playback, uint64_t caller, tp_er
     return (void)tp_out_of_memory(error), NULL;
   }
   tp_playback_sweep(playback);
-  return playback;
+  if (playback->scene) return playback;
+  tp_playback_destroy(playback);
+  return (void)tp_out_of_memory(error), NULL;
 }
 
 tp_playback *tp_playback_fork(const tp_playback *playback, uint64_t caller, bool transient, tp_error *error) {
@@ -67,6 +71,7 @@ tp_playback *tp_playback_fork(const tp_playback *playback, uint64_t caller, bool
     tp_snapshot_release(snapshot);
   else
     tp_history_begin(&fork->history, tp_scene_step_number(scene), snapshot);
+  fork->has_calls = playback->has_calls;
   fork->reactions.log.next = playback->reactions.log.next;
   fork->owners.last_number = playback->owners.last_number;
   return tp_playback_hand_over(fork, caller, error);
@@ -96,6 +101,8 @@ void tp_playback_destroy(tp_playback *playback) {
 void tp_playback_jump(tp_playback *playback, tp_scene *scene) {
   tp_scene_destroy(playback->scene);
   playback->scene = scene;
+  playback->step = tp_scene_step_number(scene);
+  playback->has_calls = false;
   playback->jumps++;
   playback->reactions.rules_known = false;
   playback->unswept = true;
@@ -113,13 +120,16 @@ bool tp_playback_reset(tp_playback *playback, tp_error *error) {
   tp_playback_jump(playback, scene);
   tp_history_free(&playback->history);
   tp_history_begin(&playback->history, 0, snapshot);
+  uint64_t first_event = playback->reactions.log.next;
   tp_react_to_edit(&playback->reactions, scene);
+  if (tp_scope_stopped()) tp_playback_abandon(playback, first_event, &(tp_error){0});
   tp_playback_sweep(playback);
   return true;
 }
 
 const tp_scene *tp_playback_scene(const tp_playback *playback) { return playback->scene; }
-uint64_t tp_playback_jumps(const tp_playback *playback) { return playback->jumps; }
+uint64_t tp_playback_jumps(const tp_playback *playback) { return playback->jumps + playback->rebuilds; }
+uint64_t tp_playback_step(const tp_playback *playback) { return playback->step; }
 bool tp_playback_held(const tp_playback *playback) { return playback->held; }
 void tp_playback_release_hold(tp_playback *playback) { playback->held = false; }
 uint64_t tp_playback_next_event(const tp_playback *playback) { return playback->reactions.log.next; }
@@ -128,15 +138,10 @@ void tp_playback_write_events(const tp_playback *playback, uint64_t since, tp_bu
   tp_event_log_write(&playback->reactions.log, since, out);
 }
 
-size_t tp_playback_bytes(const tp_playback *playback) {
-  const tp_baked *baked = &playback->baked;
-  return sizeof *playback + tp_scene_bytes(playback->scene) + tp_history_bytes(&playback->history) +
-         tp_event_log_bytes(&playback->reactions.log) + tp_cache_bytes(baked->cache) + tp_cache_bytes(baked->coming) +
-         baked->file.capacity;
+size_t tp_playback_spare_bytes(const tp_playback *playback) {
+  return playback->scene ? tp_history_spare_bytes(&playback->history, playback->scene) : 0;
 }
 
-size_t tp_playback_history_bytes(const tp_playback *playback) { return tp_history_bytes(&playback->history); }
-
 void tp_playback_thin(tp_playback *playback, size_t bytes) {
-  tp_history_thin(&playback->history, tp_scene_step_number(playback->scene), bytes);
+  if (playback->scene) tp_history_thin(&playback->history, playback->scene, playback->has_calls, bytes);
 }

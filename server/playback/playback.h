@@ -10,6 +10,7 @@ typedef struct tp_playback tp_playback;
 typedef struct tp_playback_options {
   tp_scene_options scene;
   size_t max_message; // results that could not be sent back come with a warning
+  size_t max_save;    // what a save may unpack to, if that is above 16 times `max_message`
   size_t memory_left; // for the elements of a new scene; 0 for no limit
 } tp_playback_options;
 
@@ -30,18 +31,24 @@ tp_playback *tp_playback_fork(const tp_playback *playback, uint64_t caller, bool
 
 void tp_playback_destroy(tp_playback *playback); // takes NULL
 
-// Valid until the next call, job or advance.
+// A step or an edit that is cancelled, or runs out of memory, may leave the scene half changed. It is then thrown away,
+// and this is NULL until tp_playback_rebuild. Meanwhile the playback takes no calls, and no steps. Otherwise it is
+// valid until the next call, job or advance.
 const tp_scene *tp_playback_scene(const tp_playback *playback);
 
-// Rises whenever the scene is swapped for another, as by a reset or a seek. Stamps do not compare across that.
+// Replays from the last checkpoint to where the scene last stood whole, which gives the same bits.
+bool tp_playback_rebuild(tp_playback *playback, const tp_step_options *options, tp_error *error);
+
+// The last step that is whole: also during the next, and without a scene.
+uint64_t tp_playback_step(const tp_playback *playback);
+
+// Rises whenever the scene is swapped for another, as by a reset, a seek or a rebuild. Stamps do not compare across
+// that.
 uint64_t tp_playback_jumps(const tp_playback *playback);
 
-// About how much memory it holds.
-size_t tp_playback_bytes(const tp_playback *playback);
-size_t tp_playback_history_bytes(const tp_playback *playback); // the part that thinning could give back
-
-// Gives back about that many bytes of history, if it has them.
+// Gives back about that many bytes of history, if it has them; and about how many it has.
 void tp_playback_thin(tp_playback *playback, size_t bytes);
+size_t tp_playback_spare_bytes(const tp_playback *playback);
 
 // A scene that `scene.save` holds must not play, and answers changes with `busy`.
 bool tp_playback_held(const tp_playback *playback);

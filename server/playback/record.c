@@ -3,6 +3,7 @@
 #include "protocol/parse.h"
 #include "protocol/scan.h"
 #include "server/edits/edits.h"
+#include "server/memory/scope.h"
 #include "server/playback/owners.h"
 
 static void write_call(tp_buffer *out, const tp_recorded_call *call) {
@@ -26,10 +27,12 @@ static const tp_parse_limits no_limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEP
 size_t tp_record_stage(tp_record *record, const tp_recorded_call *call) {
   tp_buffer *bytes = &record->bytes;
   size_t end = bytes->size;
+  tp_scope_defer_check();
   write_call(bytes, call);
   size_t size = bytes->failed ? 0 : bytes->size - end;
   bytes->size = end;
   bytes->failed = false;
+  tp_scope_resume_check();
   return size;
 }
 

@@ -4,21 +4,40 @@
 #include "protocol/parse.h"
 #include "server/edits/editing.h"
 #include "server/edits/holds.h"
+#include "server/memory/scope.h"
 #include "server/schema/method.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 enum { WORK_PER_STEP = 2, WORK_PER_CALL = 2, BYTES_PER_WORK = 32 };
 
-static void commit(tp_playback *playback, const tp_editing *editing, size_t recorded_size, tp_error *advice) {
-  uint64_t before = tp_scene_stamps(playback->scene).defined;
+// No estimate knows a chain's iterations, or a shell's pieces. Work that takes longer than this counts as it was timed.
+enum { NOTABLE_WORK = 100 };
+
+static uint64_t microseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
+}
+
+static void add_work(tp_playback *playback, uint64_t estimate, uint64_t start) {
+  uint64_t timed = microseconds() - start;
+  playback->work += timed > NOTABLE_WORK && timed > estimate ? timed : estimate;
+}
+
+// A commit cannot fail, but makes do when memory runs out, as rules do after it. Such a scene is not kept.
+static bool commit(tp_playback *playback, const tp_editing *editing, tp_error *advice, tp_error *error) {
+  uint64_t before = tp_scene_stamps(playback->scene).defined, first_event = playback->reactions.log.next;
   tp_edit_commit(editing->edit, advice);
   uint64_t stamp = tp_scene_stamps(playback->scene).defined;
-  playback->work += WORK_PER_CALL + recorded_size / BYTES_PER_WORK;
   if (editing->adds_rules) playback->reactions.rules_known = false;
-  tp_react_to_edit(&playback->reactions, playback->scene);
-  if (stamp != before && tp_keep_new_holds(playback->scene, stamp))
+  if (!tp_scope_stopped()) tp_react_to_edit(&playback->reactions, playback->scene);
+  if (stamp != before && !tp_scope_stopped() && tp_keep_new_holds(playback->scene, stamp))
     tp_react_to_edit(&playback->reactions, playback->scene);
+  if (tp_scope_stopped()) return tp_playback_abandon(playback, first_event, error);
+  playback->has_calls = true;
+  return true;
 }
 
 void tp_result_dropped_calls(tp_call *call, uint64_t count) {
@@ -38,6 +57,7 @@ static bool report_dropped_calls(tp_call *call, uint64_t count) {
 }
 
 static bool edit_scene(tp_playback *playback, tp_call *call) {
+  uint64_t start = microseconds();
   tp_owner owner;
   if (!tp_owners_offer(&playback->owners, call->caller, &owner)) return tp_out_of_memory(call->error);
   tp_editing editing = {playback->scene, .authored = true, .owner = owner.number, .memory_left = call->memory_left,
@@ -47,12 +67,13 @@ static bool edit_scene(tp_playback *playback, tp_call *call) {
                                call->method, call->given};
   uint64_t dropped = tp_record_count_ahead(&playback->history.record);
   size_t size = tp_record_stage(&playback->history.record, &recorded);
-  if (!size || !report_dropped_calls(call, dropped)) {
+  if (!size || !report_dropped_calls(call, dropped) || tp_scope_stopped()) {
     tp_edit_abort(editing.edit);
     return tp_call_end(call, tp_out_of_memory(call->error));
   }
   uint32_t warnings = call->error->warning_count;
-  commit(playback, &editing, size, call->error);
+  if (!commit(playback, &editing, call->error, call->error)) return tp_call_end(call, false);
+  add_work(playback, WORK_PER_CALL + size / BYTES_PER_WORK, start);
   tp_history_keep(&playback->history, recorded.step, size);
   if (dropped) playback->stored.exists = false; // the journal only grows
   if (call->error->warning_count > warnings) tp_call_amend(call, warnings);
@@ -71,7 +92,7 @@ static bool leave(tp_playback *playback, bool with_dependents) {
   tp_error error = {0};
   tp_call call = {&tp_leave_method, arguments, &arena, &buffer, .error = &error};
   bool swept = arguments && edit_scene(playback, &call);
-  bool cannot_untie = arguments && !swept && error.code != TP_ERROR_TOO_LARGE;
+  bool cannot_untie = arguments && !swept && error.code != TP_ERROR_TOO_LARGE && !tp_scope_stopped();
   playback->unswept = needed && !swept;
   tp_error_clear(&error);
   tp_arena_free(&arena);
@@ -83,7 +104,8 @@ static bool leave(tp_playback *playback, bool with_dependents) {
 // It is a recorded call, and so waits for the end of the calls that lie ahead.
 bool tp_playback_sweep(tp_playback *playback) {
   playback->unswept = true;
-  return !playback->held && !tp_record_has_future(&playback->history.record) && leave(playback, false);
+  return playback->scene && !playback->held && !tp_record_has_future(&playback->history.record) &&
+         leave(playback, false);
 }
 
 bool tp_playback_disconnect(tp_playback *playback, uint64_t caller) {
@@ -96,6 +118,8 @@ bool tp_playback_call(tp_playback *playback, tp_call *call) {
     return tp_fail(call->error, TP_ERROR_BUSY, "the scene is held by scene.save; scene.play releases it");
   if (call->method->flags & TP_METHOD_RECORDED) return edit_scene(playback, call);
   bool succeeded = tp_call_begin(call) && call->method->run(call);
+  if (succeeded && !call->job && (call->method->flags & TP_METHOD_READ_ONLY) && tp_scope_stopped())
+    succeeded = tp_out_of_memory(call->error);
   return succeeded && call->job ? true : tp_call_end(call, succeeded);
 }
 
@@ -105,13 +129,14 @@ static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded,
   tp_error problem = {0};
   tp_editing editing = {playback->scene, .authored = true, .owner = recorded->owner, .grabs = true};
   tp_call call = {recorded->method, recorded->arguments, &arena, &result, .error = &problem};
-  bool made = tp_prepare_call(&editing, &call);
-  if (made) commit(playback, &editing, playback->history.record.next_size, NULL);
+  uint64_t start = microseconds();
+  bool made = tp_prepare_call(&editing, &call) && commit(playback, &editing, NULL, &problem);
+  add_work(playback, WORK_PER_CALL + playback->history.record.next_size / BYTES_PER_WORK, start);
   if (recorded->owner > playback->owners.last_number) playback->owners.last_number = recorded->owner;
   tp_error_locate(&problem, problem.warning_count, "the recorded %s at step %" PRIu64, recorded->method->name,
                   recorded->step);
-  bool fatal = !made && problem.code == TP_ERROR_TOO_LARGE;
-  if (fatal) tp_error_set(error, problem.code, "%s", problem.message);
+  bool fatal = !made && (problem.code == TP_ERROR_TOO_LARGE || tp_scope_stopped());
+  if (fatal) tp_error_set(error, TP_ERROR_TOO_LARGE, "%s", problem.message);
   if (!made && !fatal) tp_warn(error, "%s; it was skipped", problem.message);
   tp_error_clear(&problem);
   tp_buffer_free(&result);
@@ -135,11 +160,15 @@ bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, 
   double start = options->clock ? options->clock() : 0;
   if (!tp_playback_replay(playback, error)) return false;
   if (playback->unswept) tp_playback_sweep(playback);
-  if (!tp_scene_step(playback->scene, options, error) ||
-      !tp_react_to_step(&playback->reactions, playback->scene, error))
-    return false;
+  if (!playback->scene || tp_scope_stopped()) return tp_out_of_memory(error);
+  uint64_t began = microseconds(), first_event = playback->reactions.log.next;
+  if (!tp_scene_step(playback->scene, options, error) || tp_scope_stopped() ||
+      !tp_react_to_step(&playback->reactions, playback->scene, error) || tp_scope_stopped())
+    return tp_playback_abandon(playback, first_event, error);
+  playback->step++;
+  playback->has_calls = false;
   tp_stats stats = tp_scene_stats(playback->scene);
-  playback->work += WORK_PER_STEP + stats.awake + stats.contacts;
+  add_work(playback, WORK_PER_STEP + stats.awake + stats.contacts, began);
   tp_history_arrive(&playback->history, playback->scene, playback->work);
   if (options->clock) playback->step_seconds += options->clock() - start;
   return true;

@@ -44,5 +44,6 @@ tp_playback *tp_playback_restore(const void *data, size_t size, uint64_t caller,
                                  tp_error *error) {
   tp_save_facts facts;
   size_t most_bytes = options->max_message * TP_SAVE_EXPANSION;
+  if (most_bytes < options->max_save) most_bytes = options->max_save;
   return tp_playback_hand_over(tp_playback_open_save(data, size, most_bytes, options, &facts, error), caller, error);
 }

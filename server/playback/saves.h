@@ -4,7 +4,7 @@
 #include "server/playback/internal.h"
 #include "server/saves/save.h"
 
-// A save that a client sends may unpack to this many times the largest message.
+// A save that a client sends may unpack to at least this many times the largest message.
 enum { TP_SAVE_EXPANSION = 16 };
 
 bool tp_playback_save(const tp_playback *playback, tp_buffer *out, tp_save_facts *facts, tp_error *error);

@@ -1,6 +1,7 @@
 #include "server/playback/snapshot.h"
 
 #include "server/document/document.h"
+#include "server/memory/scope.h"
 #include "solver/scene/snapshot.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ tp_snapshot *tp_snapshot_of_present(const tp_scene *scene, tp_error *error) {
   tp_snapshot *snapshot = tp_snapshot_of_start(scene, error);
   if (!snapshot) return NULL;
   snapshot->has_state = tp_scene_save_exact(scene, &snapshot->exact, &snapshot->exact_size, error);
-  if (snapshot->has_state) return snapshot;
+  if (snapshot->has_state && (!tp_scope_stopped() || tp_out_of_memory(error))) return snapshot;
   tp_snapshot_release(snapshot);
   return NULL;
 }
@@ -87,7 +88,7 @@ static bool add_authored(const tp_outline *outline, tp_edit *edit, tp_error *err
   return true;
 }
 
-tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error) {
+static tp_scene *build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error) {
   if (snapshot->unpacked_size) return build_packed(snapshot, options, error);
   if (snapshot->has_state)
     return tp_scene_load_exact(&snapshot->outline, snapshot->exact, snapshot->exact_size, options, error);
@@ -101,4 +102,11 @@ tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options 
   if (built) return scene;
   tp_scene_destroy(scene);
   return NULL;
+}
+
+tp_scene *tp_snapshot_build(const tp_snapshot *snapshot, const tp_scene_options *options, tp_error *error) {
+  tp_scene *scene = build(snapshot, options, error);
+  if (!tp_scope_stopped()) return scene;
+  tp_scene_destroy(scene);
+  return (void)tp_out_of_memory(error), NULL;
 }

@@ -10,18 +10,19 @@ typedef enum tp_store_need {
   TP_STORE_CHECKPOINT, // the whole scene, so that it comes back without a replay
 } tp_store_need;
 
-// Queues at least what is needed, and a checkpoint whenever one is due. `speed` is 0 for a paused scene. The ticket is
-// 0 if nothing was new.
+// Whether the journal can take what is new. If not, storing needs the scene, whole.
+bool tp_playback_continues_journal(const tp_playback *playback);
+
+// Queues at least what is needed, and a checkpoint whenever one is due and the scene `is_whole`. `speed` is 0 for a
+// paused scene. The ticket is 0 if nothing was new.
 bool tp_playback_store(tp_playback *playback, tp_store *store, const char *name, double speed, tp_store_need need,
-                       uint64_t *ticket, tp_error *error);
+                       bool is_whole, uint64_t *ticket, tp_error *error);
 
-// Takes over the scene, whether or not it fails.
-typedef bool tp_recovery_visitor(void *context, const char *name, tp_playback *playback, double speed, tp_error *error);
+// Stands for a stored scene, given the last of its entries. It has no scene and no history, but can be paused and
+// stored so. NULL when memory runs out.
+tp_playback *tp_playback_dormant(const tp_store_entry *last, const tp_playback_options *options);
+bool tp_playback_is_dormant(const tp_playback *playback);
 
-// Brings back every stored scene. What is damaged is kept aside, with warnings.
-bool tp_recover_all(tp_store *store, const tp_playback_options *options, tp_recovery_visitor *visit, void *context,
-                    tp_error *error);
-
-// Brings back one scene as it was last committed, after a commit failed. NULL if it never was.
-bool tp_recover(tp_store *store, const char *name, const tp_playback_options *options, tp_playback **playback,
-                tp_error *error);
+// Brings back a scene as it was last committed.
+tp_playback *tp_recover(tp_store *store, const char *name, const tp_playback_options *options,
+                        const tp_step_options *stepping, tp_error *error);

@@ -4,6 +4,7 @@
 #include "protocol/scan.h"
 #include "server/assets/files.h"
 #include "server/assets/meshes.h"
+#include "server/memory/scope.h"
 #include "server/saves/format.h"
 #include "server/schema/definitions.h"
 #include "server/schema/reader.h"
@@ -76,7 +77,7 @@ static bool check_frames(const uint8_t *data, size_t size, size_t most_bytes, si
       return tp_invalid(error, "the save is cut off or damaged");
     if (unpacked > most_bytes - *unpacked_size)
       return tp_fail(error, TP_ERROR_TOO_LARGE,
-                     "the save unpacks to more than the %zu bytes that --max-message allows for", most_bytes);
+                     "the save unpacks to more than the %zu bytes that --max-memory allows for", most_bytes);
     *unpacked_size += unpacked;
     at += frame;
   } while (at < size);
@@ -98,16 +99,20 @@ static void zero_what_is_not_finite(uint8_t *plain, size_t size) {
 static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_error *error) {
   size_t plain_size = 0;
   if (!check_frames(data, size, most_bytes, &plain_size, error)) return NULL;
+  tp_scope scope = {.account = tp_overdraft()};
+  tp_scope_enter(&scope);
   void *plain = malloc(plain_size + 1);
-  if (!plain) return (void)tp_out_of_memory(error), NULL;
   tp_problem problem = {false, "it has been altered or damaged, and fails its checksum"};
+  if (!plain) tp_problem_set(&problem, true, "out of memory");
   tp_parse_limits limits = {most_bytes, most_bytes / 16, TP_MAX_DEPTH};
   tp_value *save = NULL;
-  if (ZSTD_decompress(plain, plain_size, data + TP_SAVE_SIGNATURE_SIZE, size - TP_SAVE_SIGNATURE_SIZE) == plain_size) {
+  if (plain &&
+      ZSTD_decompress(plain, plain_size, data + TP_SAVE_SIGNATURE_SIZE, size - TP_SAVE_SIGNATURE_SIZE) == plain_size) {
     zero_what_is_not_finite(plain, plain_size);
     save = tp_parse_msgpack(plain, plain_size, &limits, &problem);
   }
   free(plain);
+  tp_scope_stop(tp_scope_leave(&scope));
   if (!save)
     tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "cannot read the save: %s",
                  problem.message);

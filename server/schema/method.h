@@ -14,6 +14,8 @@ enum {
   TP_METHOD_PAUSES = 1 << 4,      // stops the scene's clock, unless it is refused
   TP_METHOD_LONG = 1 << 5,        // may leave a job
   TP_METHOD_READS_STATE = 1 << 6, // an edit that depends on the simulated state
+  TP_METHOD_SEARCHES = 1 << 7,    // reads, at a cost that its arguments set; a long one is run again on a copy
+  TP_METHOD_STEPS = 1 << 8,       // each piece of its job is one step of the scene itself
 };
 
 // One call while it runs. Start it zeroed, and fill the first group.
@@ -25,6 +27,7 @@ typedef struct tp_call {
   tp_error *error;
   uint64_t caller;     // the connection, from 1 on
   uint64_t late_steps; // of the scene's clock
+  size_t scene_bytes;  // that are counted against the scene
   size_t memory_left;  // what new elements, a bake or an export may take; at least 1
   void *host;
   struct tp_missing_files *missing; // NULL where nobody is waiting for a reply

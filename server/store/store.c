@@ -1,3 +1,4 @@
+#include "server/memory/scope.h"
 #include "server/store/internal.h"
 #include "server/store/mark.h"
 
@@ -158,10 +159,14 @@ static void drop_queued(tp_store *store, const char *scene) {
 bool tp_store_read(tp_store *store, const char *scene, tp_store_visitor *visit, void *context, tp_error *error) {
   tp_arena arena = {0};
   tp_store_entries entries = {0};
+  // In a scope of its own, the thread is not suspended while it holds the lock.
+  tp_scope scope = {.account = tp_overdraft()};
+  tp_scope_enter(&scope);
   pthread_mutex_lock(&store->database_lock);
   drop_queued(store, scene);
   bool read = tp_database_chain(&store->database, scene, &arena, &entries, error);
   pthread_mutex_unlock(&store->database_lock);
+  tp_scope_leave(&scope);
   read = read && (!entries.count || visit(context, scene, entries.items, entries.count, error));
   if (!read) error->code = TP_ERROR_STORAGE;
   TP_RELEASE(entries);

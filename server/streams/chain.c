@@ -7,14 +7,6 @@ void tp_delta_chain_free(tp_delta_chain *chain) {
   *chain = (tp_delta_chain){0};
 }
 
-size_t tp_delta_chain_bytes(const tp_delta_chain *chain) {
-  const tp_delta *delta = &chain->delta;
-  size_t numbers = 2 * (size_t)delta->room;
-  for (uint32_t c = 0; c < delta->channel_count; c++)
-    numbers += (size_t)delta->channels[c].capacity * (3 * delta->channels[c].width + 1);
-  return numbers * sizeof(int32_t) + delta->object_capacity * sizeof *delta->objects;
-}
-
 static tp_delta_kind kind_of(tp_channel channel) {
   if (tp_channel_is_integer(channel)) return TP_DELTA_INTEGER;
   if (channel == TP_CHANNEL_ROTATION) return TP_DELTA_ROTATION;

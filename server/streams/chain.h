@@ -17,5 +17,3 @@ void tp_delta_chain_advance(tp_delta_chain *chain, const tp_stream_filter *filte
                             uint64_t jumps, tp_buffer *out);
 
 void tp_delta_chain_free(tp_delta_chain *chain);
-
-size_t tp_delta_chain_bytes(const tp_delta_chain *chain);

@@ -1,6 +1,7 @@
 #include "server/streams/feed.h"
 
-static const double MAX_CREDIT = 0.02, MAX_DEBT = 1, MAX_SLACK = 0.004;
+// In seconds. A feed may save up its share of the first.
+static const double CREDIT_PERIOD = 0.32, MAX_CREDIT = 0.02, MAX_DEBT = 1, MAX_SLACK = 0.004;
 
 tp_feed *tp_feed_create(const tp_stream_filter *filter) {
   tp_feed *feed = calloc(1, sizeof *feed);
@@ -34,9 +35,10 @@ void tp_feed_destroy(tp_feed *feed) {
 
 double tp_feed_advance(tp_feed *feed, const tp_view *view, double share) {
   if (feed->revision == view->revision) return INFINITY;
-  feed->credit = fmin(fmax(feed->credit, -MAX_DEBT) + (view->now - feed->credited) * share, MAX_CREDIT);
+  feed->credit = fmin(fmax(feed->credit, -MAX_DEBT) + (view->now - feed->credited) * share,
+                      fmin(CREDIT_PERIOD * share, MAX_CREDIT));
   feed->credited = view->now;
-  if (view->playing && feed->credit < 0) return view->now - feed->credit / share;
+  if (feed->is_paced && feed->credit < 0) return view->now - feed->credit / share;
 
   // A playing scene's frames fall on its steps, which jitter around the time due: the slack keeps them evenly spaced.
   double interval = tp_given(feed->filter.rate) ? 1 / feed->filter.rate : 0;
@@ -153,9 +155,4 @@ tp_notification_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t
 bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json) {
   const tp_notification_body *body = follows_chain(feed, link) ? &feed->frame : &feed->key;
   return feed->encoded_revision == view->revision && (json ? body->json : body->packed);
-}
-
-size_t tp_feed_bytes(const tp_feed *feed) {
-  return sizeof *feed + feed->arena.bytes + tp_delta_chain_bytes(&feed->chain) +
-         tp_notification_body_bytes(&feed->frame) + tp_notification_body_bytes(&feed->key);
 }

@@ -21,6 +21,8 @@ typedef struct tp_feed {
   uint64_t number, revision; // of its latest frame
   double next_time;          // before which the rate allows no frame
   double credit, credited;   // seconds that it may still spend on encoding, and when those were last added to
+  double weight;             // its claim on the time for encoding
+  bool is_paced;             // it waits rather than take more than that
 
   tp_delta_chain chain;
   uint64_t link, link_revision; // how many frames the chain has had, and the revision of the last
@@ -37,8 +39,8 @@ typedef struct tp_feed {
 tp_feed *tp_feed_create(const tp_stream_filter *filter);
 void tp_feed_destroy(tp_feed *feed);
 
-// Makes the present the latest frame, if the rate allows. If not, returns when to ask again; otherwise infinity. While
-// the scene plays, the feed also waits rather than spend more than `share` of the time on encoding.
+// Makes the present the latest frame, if the rate allows. If not, returns when to ask again; otherwise infinity. A
+// paced feed also waits rather than spend more than `share` of the time on encoding.
 double tp_feed_advance(tp_feed *feed, const tp_view *view, double share);
 
 // The present objects; the feed keeps the reference. This and the next two give NULL when memory runs out.
@@ -52,5 +54,3 @@ tp_notification_body *tp_feed_frame(tp_feed *feed, const tp_view *view, uint64_t
 
 // Whether that would only pass on what is encoded already.
 bool tp_feed_has_frame(const tp_feed *feed, const tp_view *view, uint64_t link, bool json);
-
-size_t tp_feed_bytes(const tp_feed *feed);

@@ -15,10 +15,6 @@ void tp_notification_body_clear(tp_notification_body *body) {
   *body = (tp_notification_body){0};
 }
 
-size_t tp_notification_body_bytes(const tp_notification_body *body) {
-  return (body->packed ? body->packed->bytes.size : 0) + (body->json ? body->json->bytes.size : 0);
-}
-
 static tp_packet *packet_for(tp_notification_body *body, bool json) {
   if (!json || !body->packed) return body->packed;
   if (!body->json) {

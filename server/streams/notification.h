@@ -13,7 +13,6 @@ typedef struct tp_notification_body {
 // Takes over a buffer of MessagePack keys and values. False when memory runs out.
 bool tp_notification_body_set(tp_notification_body *body, tp_buffer *members, size_t member_count);
 void tp_notification_body_clear(tp_notification_body *body);
-size_t tp_notification_body_bytes(const tp_notification_body *body);
 
 // Where notifications go.
 typedef struct tp_recipient {

@@ -6,10 +6,12 @@
 // Frames that the socket thread has not come to yet, as in a burst of steps, do not make a subscriber slow.
 enum { BURST_BYTES = 256 << 10 };
 
-// Of a playing scene's time, for encoding all its feeds.
+// Of a scene's time, for encoding all its feeds. Unless it plays, these few get every frame, whatever they cost.
 static const double ENCODING_SHARE = 0.25;
+enum { FEW_FEEDS = 4 };
 
-static const char OUT_OF_MEMORY[] = "the daemon ran out of memory";
+static const char OUT_OF_MEMORY[] = "there is no room for a frame within --max-memory";
+static const char PAST_SHARE[] = "the connection's streams and replies are past their share of --max-memory";
 
 static double thread_seconds(void) {
   struct timespec time;
@@ -71,15 +73,39 @@ static bool send_frame(tp_streams *streams, tp_subscriber *subscriber, const tp_
   return true;
 }
 
-// Charges the feed for a frame that may have to be encoded. Passing on one that exists costs next to nothing.
-static bool send_and_charge(tp_streams *streams, tp_subscriber *subscriber, const tp_view *view) {
+// Charges for a frame that may have to be encoded: the feed for the time, and the connection for the memory. Passing on
+// one that exists costs next to nothing. Gives the reason for a failure, or NULL.
+static const char *send_and_charge(tp_streams *streams, tp_subscriber *subscriber, const tp_view *view,
+                                   const tp_scope *limits) {
   tp_feed *feed = subscriber->feed;
-  if (!view->playing || tp_feed_has_frame(feed, view, subscriber->link, subscriber->address.json))
-    return send_frame(streams, subscriber, view);
-  double start = thread_seconds();
+  if (tp_feed_has_frame(feed, view, subscriber->link, subscriber->address.json))
+    return send_frame(streams, subscriber, view) ? NULL : OUT_OF_MEMORY;
+  double start = feed->is_paced ? thread_seconds() : 0;
+  tp_scope scope = {subscriber->address.peer->account, limits->limit, limits->allowance, .share = limits->share};
+  tp_scope_enter(&scope);
   bool sent = send_frame(streams, subscriber, view);
-  feed->credit -= thread_seconds() - start;
-  return sent;
+  tp_stop stop = tp_scope_leave(&scope);
+  if (feed->is_paced) feed->credit -= thread_seconds() - start;
+  if (sent) return NULL;
+  return stop == TP_STOP_SHARE ? PAST_SHARE : OUT_OF_MEMORY;
+}
+
+// Each connection has the same claim, which it divides among its streams. Gives the sum of the feeds' weights.
+static double weigh_feeds(tp_streams *streams, const tp_view *view, const tp_peer *caller) {
+  for (uint32_t i = 0; i < streams->feeds.count; i++) {
+    streams->feeds.items[i]->weight = 0;
+    streams->feeds.items[i]->is_paced = view->playing || streams->feeds.count > FEW_FEEDS;
+  }
+  double sum = 0;
+  for (uint32_t i = 0; i < streams->subscribers.count; i++) {
+    const tp_subscriber *subscriber = &streams->subscribers.items[i];
+    tp_feed *feed = subscriber->feed;
+    double weight = fmax(feed->weight, 1.0 / subscriber->address.peer->open_streams);
+    sum += weight - feed->weight;
+    feed->weight = weight;
+    if (subscriber->address.peer == caller && !view->playing) feed->is_paced = false;
+  }
+  return sum;
 }
 
 // Frames always show the present, so one that is behind waits while the rate holds the feed back.
@@ -88,16 +114,19 @@ static bool is_due(const tp_subscriber *subscriber, const tp_view *view) {
   return subscriber->revision != view->revision && subscriber->feed->revision == view->revision;
 }
 
-double tp_streams_publish(tp_streams *streams, const tp_view *view) {
-  double next_time = INFINITY;
-  for (uint32_t i = 0; i < streams->feeds.count; i++)
-    next_time = fmin(next_time, tp_feed_advance(streams->feeds.items[i], view, ENCODING_SHARE / streams->feeds.count));
+double tp_streams_publish(tp_streams *streams, const tp_view *view, const tp_peer *caller, const tp_scope *limits) {
+  double next_time = INFINITY, weights = weigh_feeds(streams, view, caller);
+  for (uint32_t i = 0; i < streams->feeds.count; i++) {
+    tp_feed *feed = streams->feeds.items[i];
+    next_time = fmin(next_time, tp_feed_advance(feed, view, ENCODING_SHARE * feed->weight / weights));
+  }
   for (uint32_t i = 0; i < streams->subscribers.count;) {
     tp_subscriber *subscriber = &streams->subscribers.items[i];
-    if (subscriber->address.peer->gone)
-      tp_streams_close(streams, subscriber, NULL);
-    else if (is_due(subscriber, view) && can_take_frame(subscriber) && !send_and_charge(streams, subscriber, view))
-      tp_streams_close(streams, subscriber, OUT_OF_MEMORY);
+    bool is_gone = subscriber->address.peer->gone;
+    bool sends = !is_gone && is_due(subscriber, view) && can_take_frame(subscriber);
+    const char *failure = sends ? send_and_charge(streams, subscriber, view, limits) : NULL;
+    if (is_gone || failure)
+      tp_streams_close(streams, subscriber, failure);
     else
       i++;
   }

@@ -4,7 +4,11 @@
 
 tp_peer *tp_peer_create(uint64_t id) {
   tp_peer *peer = calloc(1, sizeof *peer);
-  if (!peer) return NULL;
+  if (peer) peer->account = tp_account_open();
+  if (!peer || !peer->account) {
+    free(peer);
+    return NULL;
+  }
   atomic_init(&peer->references, 1);
   peer->id = id;
   return peer;
@@ -16,7 +20,10 @@ tp_peer *tp_peer_retain(tp_peer *peer) {
 }
 
 void tp_peer_release(tp_peer *peer) {
-  if (atomic_fetch_sub(&peer->references, 1) == 1) free(peer);
+  if (atomic_fetch_sub(&peer->references, 1) != 1) return;
+  tp_buffer_free(&peer->upload);
+  tp_account_release(peer->account);
+  free(peer);
 }
 
 tp_packet *tp_packet_create(tp_buffer *bytes) {
@@ -64,6 +71,19 @@ void tp_message_destroy(tp_message *message) {
 void tp_messages_push(tp_messages *messages, tp_message *message) {
   message->next = NULL;
   tp_messages_move(messages, &(tp_messages){message, message});
+}
+
+void tp_messages_insert(tp_messages *messages, tp_message *message) {
+  message->next = messages->first;
+  messages->first = message;
+  if (!messages->last) messages->last = message;
+}
+
+void tp_messages_remove(tp_messages *messages, const tp_message *message) {
+  tp_message **link = &messages->first, *previous = NULL;
+  for (; *link != message; link = &previous->next) previous = *link;
+  *link = message->next;
+  if (messages->last == message) messages->last = previous;
 }
 
 tp_message *tp_messages_pop(tp_messages *messages) {

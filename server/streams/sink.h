@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/buffer.h"
+#include "server/memory/account.h"
 
 #include <stdatomic.h>
 
@@ -11,6 +12,7 @@ typedef enum tp_role { TP_ROLE_NONE, TP_ROLE_VIEWER, TP_ROLE_FULL } tp_role;
 typedef struct tp_peer {
   atomic_uint references;
   uint64_t id;
+  tp_account *account; // for its replies and its streams
   atomic_bool gone;
   atomic_bool blocked;                     // the socket takes no more for now
   atomic_bool starved;                     // a stream waits for room, and its scene wants waking once there is some
@@ -21,6 +23,7 @@ typedef struct tp_peer {
   // These belong to the socket thread.
   struct tp_connection *connection; // NULL once it has closed
   tp_role role;
+  tp_buffer upload;    // from server.upload
   uint64_t visited[4]; // a bit for each scene that it has called, shared among scenes
 } tp_peer;
 
@@ -75,6 +78,8 @@ typedef struct tp_messages {
 } tp_messages;
 
 void tp_messages_push(tp_messages *messages, tp_message *message);
+void tp_messages_insert(tp_messages *messages, tp_message *message); // at the front
+void tp_messages_remove(tp_messages *messages, const tp_message *message);
 tp_message *tp_messages_pop(tp_messages *messages); // NULL if there is none
 void tp_messages_move(tp_messages *messages, tp_messages *more);
 void tp_messages_clear(tp_messages *messages);

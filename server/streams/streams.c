@@ -21,7 +21,6 @@ static tp_feed *join_feed(tp_streams *streams, const tp_stream_filter *filter) {
     feed = TP_RESERVE(streams->feeds, streams->feeds.count + 1) ? tp_feed_create(filter) : NULL;
     if (!feed) return NULL;
     streams->feeds.items[streams->feeds.count++] = feed;
-    streams->new_feeds++;
   }
   feed->subscriber_count++;
   return feed;
@@ -100,10 +99,4 @@ void tp_streams_close_all(tp_streams *streams, const char *reason) {
   while (streams->subscribers.count) tp_streams_close(streams, streams->subscribers.items, reason);
   TP_RELEASE(streams->subscribers);
   TP_RELEASE(streams->feeds);
-}
-
-size_t tp_streams_bytes(const tp_streams *streams) {
-  size_t bytes = TP_BYTES(streams->subscribers);
-  for (uint32_t i = 0; i < streams->feeds.count; i++) bytes += tp_feed_bytes(streams->feeds.items[i]);
-  return bytes;
 }

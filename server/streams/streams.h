@@ -1,6 +1,7 @@
 // The subscriptions to one scene, and who among them gets which frame. One thread at a time may use them.
 #pragma once
 
+#include "server/memory/scope.h"
 #include "server/streams/feed.h"
 
 enum {
@@ -41,7 +42,7 @@ typedef struct tp_streams {
   tp_messages *messages; // where all that it sends goes
   TP_ARRAY(tp_subscriber) subscribers;
   TP_ARRAY(tp_feed *) feeds;
-  uint64_t frames_sent, frames_skipped, new_feeds; // for the owner to take and zero
+  uint64_t frames_sent, frames_skipped; // for the owner to take and zero
 } tp_streams;
 
 // The first frame follows at the next tp_streams_publish. A subscriber's address holds until the streams next change.
@@ -55,12 +56,12 @@ bool tp_streams_acknowledge(tp_subscriber *subscriber, int64_t frame, tp_error *
 void tp_streams_close(tp_streams *streams, tp_subscriber *subscriber, const char *reason);
 void tp_streams_close_all(tp_streams *streams, const char *reason);
 
-size_t tp_streams_bytes(const tp_streams *streams);
-
 bool tp_streams_want_events(const tp_streams *streams);
 
 // Takes over the key "events" and its list. A subscriber that lets them pile up is closed.
 void tp_streams_publish_events(tp_streams *streams, tp_buffer *members);
 
 // Sends what is due, and drops subscribers that have gone. Returns when to call again if nothing happens before then.
-double tp_streams_publish(tp_streams *streams, const tp_view *view);
+// The streams of `caller`, which may be NULL, do not wait for their share of time. Frames are made within the scope's
+// limits, on the account of the first subscriber that takes each.
+double tp_streams_publish(tp_streams *streams, const tp_view *view, const tp_peer *caller, const tp_scope *limits);

@@ -1,5 +1,6 @@
 // What a shape overlaps.
 #include "solver/collision/cast.h"
+#include "solver/core/cancel.h"
 #include "solver/model/solid.h"
 #include "solver/scene/internal.h"
 #include "solver/scene/query_filter.h"
@@ -45,7 +46,8 @@ static bool holds_point(const tp_body *body, const tp_point_set *set, uint32_t p
 
 static void overlap_points(overlap_search *search, const tp_point_set *set) {
   if (!tp_prepared_filter_admits(search->filter, &set->properties)) return;
-  for (tp_element element = {set->properties.owner, 0}; element.index < set->count; element.index++) {
+  for (tp_element element = {set->properties.owner, 0}; element.index < set->count && !tp_cancelled(1);
+       element.index++) {
     if (holds_point(search->probe, set, element.index) && !tp_prepared_filter_ignores(search->filter, element))
       search->failed |= !TP_PUSH(*search->found, element);
   }

@@ -1,12 +1,28 @@
 // The first thing that each ray meets.
 #include "solver/collision/cast.h"
+#include "solver/core/cancel.h"
 #include "solver/points/feature.h"
 #include "solver/scene/internal.h"
 #include "solver/scene/query_filter.h"
 
+// For fewer rays, testing every feature costs less than building a tree of them.
+enum { RAYS_WORTH_A_TREE = 8 };
+
+typedef struct ray_target {
+  const tp_point_set *set;
+  tp_feature feature;
+} ray_target;
+
+// The faces, links and points of the sets that rays may hit.
+typedef struct ray_targets {
+  TP_ARRAY(ray_target) all;
+  tp_tree tree; // empty if there are few rays
+} ray_targets;
+
 typedef struct ray_search {
   const tp_world *world;
   const tp_prepared_filter *filter;
+  const ray_targets *targets;
   tp_dvec3 from, direction;
   double length;
   tp_ray_hit *hit;
@@ -34,6 +50,10 @@ static void offer_hit(const ray_search *search, tp_element element, double dista
   *hit = (tp_ray_hit){element, tp_dadd_scaled(search->from, search->direction, distance), normal, distance};
 }
 
+static float reach_left(const ray_search *search, float reach) {
+  return search->hit->element.object ? tp_min(reach, (float)(search->hit->distance / search->length) + 1e-5f) : reach;
+}
+
 static float cast_at_body(void *context, uint32_t id, float reach) {
   const ray_search *search = context;
   const tp_body *body = tp_world_body(search->world, id);
@@ -45,14 +65,14 @@ static float cast_at_body(void *context, uint32_t id, float reach) {
   tp_vec3 from =
       tp_narrow(tp_dunrotate(rotation, tp_dsub(tp_dadd_scaled(search->from, search->direction, enter), body->center)));
   tp_vec3 motion = tp_narrow(tp_dunrotate(rotation, tp_dscale(search->direction, leave - enter)));
-  for (uint32_t share = 0; share < tp_share_count(body); share++) {
+  for (uint32_t share = 0; share < tp_share_count(body) && !tp_cancelled(1); share++) {
     tp_collider collider;
     tp_element element = tp_take_share(body, share, &collider);
     tp_hit hit;
     if (!tp_prepared_filter_ignores(search->filter, element) && tp_cast_ray(&collider, from, motion, &hit))
       offer_hit(search, element, enter + hit.time * (leave - enter), tp_drotate(rotation, tp_widen(hit.normal)));
   }
-  return search->hit->element.object ? tp_min(reach, (float)(search->hit->distance / search->length) + 1e-5f) : reach;
+  return reach_left(search, reach);
 }
 
 // At a point's ball, or at the capsule between two points. The element is the nearer.
@@ -94,37 +114,81 @@ static void cast_at_face(const ray_search *search, const tp_point_set *set, tp_f
   if (!tp_prepared_filter_ignores(search->filter, element)) offer_hit(search, element, time * search->length, normal);
 }
 
-static void cast_at_features(const ray_search *search, const tp_point_set *set, const uint32_t *indices,
-                             uint32_t corners, uint32_t count) {
-  for (uint32_t i = 0; i < count; i++) {
-    tp_feature feature = tp_feature_at(indices, corners, i);
-    if (!tp_feature_is_absent(set, feature)) (corners == 3 ? cast_at_face : cast_at_link)(search, set, feature);
-  }
+static float cast_at_target(void *context, uint32_t item, float reach) {
+  const ray_search *search = context;
+  const ray_target *target = &search->targets->all.items[item];
+  if (target->feature.count == 3)
+    cast_at_face(search, target->set, target->feature);
+  else
+    cast_at_link(search, target->set, target->feature);
+  return tp_cancelled(1) ? -1 : reach_left(search, reach);
 }
 
-static void cast_at_sets(const ray_search *search, const tp_scene_context *context) {
-  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(context, set));) {
-    if (!tp_prepared_filter_admits(search->filter, &set->properties)) continue;
-    cast_at_features(search, set, set->skin.triangles, 3, set->skin.triangle_count);
-    cast_at_features(search, set, set->skin.edges, 2, set->skin.line_count);
-    if (!set->skin.triangle_count && !set->skin.line_count) cast_at_features(search, set, NULL, 1, set->count);
+static bool add_targets(ray_targets *targets, const tp_point_set *set, const uint32_t *indices, uint32_t corners,
+                        uint32_t count) {
+  if (!TP_RESERVE(targets->all, (size_t)targets->all.count + count)) return false;
+  for (uint32_t i = 0; i < count; i++) {
+    tp_feature feature = tp_feature_at(indices, corners, i);
+    if (!tp_feature_is_absent(set, feature)) targets->all.items[targets->all.count++] = (ray_target){set, feature};
   }
+  return true;
+}
+
+static tp_box box_of(const ray_target *target) {
+  tp_box box = TP_BOX_EMPTY;
+  for (uint32_t i = 0; i < target->feature.count; i++) {
+    tp_vec3 corner = tp_narrow(target->set->positions[target->feature.corners[i]]);
+    float reach = 1.01f * target->set->radius + 4 * FLT_EPSILON * tp_length(corner);
+    box = tp_box_union(box, tp_box_expand((tp_box){corner, corner}, reach));
+  }
+  return box;
+}
+
+static bool find_targets(ray_targets *targets, const tp_scene_context *context, const tp_prepared_filter *filter,
+                         uint32_t ray_count) {
+  for (const tp_point_set *set = NULL; (set = tp_next_solid_set(context, set));) {
+    if (!tp_prepared_filter_admits(filter, &set->properties)) continue;
+    const tp_point_skin *skin = &set->skin;
+    if (!add_targets(targets, set, skin->triangles, 3, skin->triangle_count) ||
+        !add_targets(targets, set, skin->edges, 2, skin->line_count) ||
+        !add_targets(targets, set, NULL, 1, skin->triangle_count || skin->line_count ? 0 : set->count))
+      return false;
+  }
+  uint32_t count = targets->all.count;
+  if (!count || ray_count < RAYS_WORTH_A_TREE) return true;
+  tp_box *boxes = malloc(count * sizeof *boxes);
+  for (uint32_t i = 0; boxes && i < count; i++) boxes[i] = box_of(&targets->all.items[i]);
+  bool built = boxes && tp_tree_build(&targets->tree, boxes, count);
+  free(boxes);
+  return built;
+}
+
+static void cast(ray_search *search, tp_dvec3 way) {
+  tp_vec3 from = tp_narrow(search->from);
+  tp_box start = tp_box_expand((tp_box){from, from}, 4 * FLT_EPSILON * (tp_length(from) + (float)search->length));
+  tp_broad_cast(&search->world->broad, start, tp_narrow(way), cast_at_body, search);
+  const ray_targets *targets = search->targets;
+  if (targets->tree.count) tp_tree_cast(&targets->tree, start, tp_narrow(way), cast_at_target, search);
+  for (uint32_t i = 0; !targets->tree.count && i < targets->all.count; i++) cast_at_target(search, i, 1);
 }
 
 bool tp_scene_cast_rays(tp_scene *scene, const tp_query_filter *filter, const tp_ray *rays, uint32_t count,
                         tp_ray_hit *hits) {
+  enum { WORK_PER_RAY = 32 };
   tp_prepared_filter admitted;
   if (!tp_prepared_filter_start(scene, filter, &admitted)) return false;
-  for (uint32_t i = 0; i < count; i++) {
+  ray_targets targets = {0};
+  bool sound = find_targets(&targets, &scene->context, &admitted, count);
+  for (uint32_t i = 0; sound && i < count; i++) {
     tp_dvec3 way = tp_dsub(rays[i].to, rays[i].from);
-    ray_search search = {&scene->context.world, &admitted, rays[i].from, tp_dnormalize(way), tp_dlength(way), &hits[i]};
-    tp_vec3 from = tp_narrow(search.from);
-    tp_box start = tp_box_expand((tp_box){from, from}, 4 * FLT_EPSILON * (tp_length(from) + (float)search.length));
+    ray_search search = {&scene->context.world, &admitted,       &targets, rays[i].from,
+                         tp_dnormalize(way),    tp_dlength(way), &hits[i]};
     hits[i] = (tp_ray_hit){0};
-    if (search.length == 0) continue;
-    tp_broad_cast(&search.world->broad, start, tp_narrow(way), cast_at_body, &search);
-    cast_at_sets(&search, &scene->context);
+    if (search.length > 0) cast(&search, way);
+    sound = !tp_cancelled(WORK_PER_RAY);
   }
+  tp_tree_free(&targets.tree);
+  TP_RELEASE(targets.all);
   TP_RELEASE(admitted.ignored);
-  return true;
+  return sound;
 }

@@ -9,7 +9,7 @@ from wire import BALL, Raw, WebSocket, http_request, post, request
 FULL, VIEWER = "full-0123456789", "viewer-0123456789"
 READING = {
     *(f"server.{name}" for name in ("hello", "describe", "stats")),
-    *(f"scene.{name}" for name in ("list", "get", "state", "events", "hash", "stats")),
+    *(f"scene.{name}" for name in ("list", "get", "state", "events", "hash", "stats", "cancel")),
     *(f"object.{name}" for name in ("list", "get", "geometry")),
     *(f"query.{name}" for name in ("ray", "overlap", "contacts")),
     *(f"stream.{name}" for name in ("open", "ack", "set", "close")),

@@ -300,12 +300,41 @@ def test_a_daemon_that_cannot_use_the_folder_says_why_and_changes_nothing(stored
     stored.start().scene("a").add(ball("second"))
     assert "another daemon" in refusal()
     stored.daemon.stop()
-    assert "--max-elements" in refusal("--max-elements", 1)
     stored.execute("PRAGMA user_version = 2")
     assert "newer version" in refusal()
     stored.execute("PRAGMA user_version = 1")
     stored.start()
     assert sorted(stored.listed()) == ["a", "b", "c"]
+
+
+def test_a_scene_that_cannot_be_brought_back_says_why_and_stays_in_the_store(stored):
+    stored.start().scene("a").add(ball("second"))
+    stored.daemon.stop()
+    client = stored.start("--max-elements", 1)
+    with refused("storage", "--max-elements"):
+        client.scene("a").state()
+    with refused("already_exists"):
+        client.scene("a").create()
+    assert client.scene("b").step()["step"] == 1
+    assert names(stored.crash().scene("a")) == ["ball", "second"]
+
+
+@pytest.mark.parametrize("flags", [("--max-memory", "1M"), ("--max-scenes", 3, "--example", "arch")])
+def test_a_full_daemon_restarts_with_the_flags_that_it_ran_with(site, flags):
+    client, count = site.start(*flags), 0
+    if "--example" in flags:
+        client.scene("arch").delete()
+    with refused("too_large", flags[0]):
+        while True:
+            create(client, str(count), [{}]).step()
+            count += 1
+    before = {name: client.scene(name).hash() for name in site.listed()}
+    assert len(before) >= max(count, 3)
+    site.daemon.stop()
+    client = site.start(*flags)
+    assert {name: client.scene(name).hash() for name in site.listed()} == before
+    client.scene("0").restore(client.scene("1").save(), replace=True)
+    client.scene("1").delete()
 
 
 def test_a_store_of_format_1_opens(site):

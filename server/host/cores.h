@@ -1,0 +1,36 @@
+// Shares out the cores among long turns. Each has a thread of its own, and is suspended there while it waits for a
+// core, so that however many there are, the system finds a core for a short turn at once.
+#pragma once
+
+#include <stdbool.h>
+#include <uv.h>
+
+// One thread's claim, for the length of a turn. Start it zeroed, with `granted` made.
+typedef struct tp_core_claim {
+  // These belong to its thread.
+  double next_look;
+  double processor_start; // the thread's processor time when the turn began to seem long; 0 until then
+  bool is_long, is_listed;
+
+  // These are under the lock.
+  struct tp_core_claim *next;
+  uv_cond_t granted;
+  bool waits, holds;
+  double held_since;
+} tp_core_claim;
+
+// Start it zeroed, with the lock made and the cores free.
+typedef struct tp_cores {
+  uv_mutex_t lock;
+  uint32_t free;
+  tp_core_claim *holders, *first_waiting, *last_waiting;
+} tp_cores;
+
+// A turn that is expected to be long needs a core from its start; any other, once it has proved long.
+void tp_claim_begin(tp_core_claim *claim, double now, bool is_long);
+
+// As tp_turn_give_way.
+bool tp_claim_renew(tp_cores *cores, tp_core_claim *claim, double patience);
+
+// Returns whether the turn was long.
+bool tp_claim_end(tp_cores *cores, tp_core_claim *claim);

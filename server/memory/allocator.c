@@ -1,0 +1,108 @@
+// The allocator that counts. The linker's --wrap sends the program's own calls of malloc and its kin here, so that no
+// caller can forget. Each block ends in a tag that names its account.
+#include "server/memory/scope.h"
+
+#include <malloc.h>
+#include <string.h>
+
+// So that the sanitizer still sees a write just past a block's end.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(place, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(place, size) ((void)0)
+#endif
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): the linker's
+// names
+void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
+void *__real_aligned_alloc(size_t alignment, size_t size), *__wrap_aligned_alloc(size_t alignment, size_t size);
+void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
+void __real_free(void *block), __wrap_free(void *block);
+char *__wrap_strdup(const char *text);
+
+typedef struct block_tag {
+  tp_account *account;
+  uintptr_t seal; // tells a tag from the end of a block that a library has allocated for us to free
+} block_tag;
+
+// What the C library keeps beside each block.
+enum { OVERHEAD = sizeof(size_t) };
+
+static uintptr_t seal_of(const void *block, const tp_account *account) {
+  return ((uintptr_t)block ^ (uintptr_t)account << 17) * 0x9E3779B97F4A7C15u;
+}
+
+static void *put_tag(void *block, tp_account *account) {
+  if (!block) {
+    tp_scope_stop(TP_STOP_SYSTEM);
+    return NULL;
+  }
+  size_t size = malloc_usable_size(block);
+  char *place = (char *)block + size - sizeof(block_tag);
+  memcpy(place, &(block_tag){account, seal_of(block, account)}, sizeof(block_tag));
+  ASAN_POISON_MEMORY_REGION(place, sizeof(block_tag));
+  tp_scope_count(account, (ptrdiff_t)size + OVERHEAD);
+  return block;
+}
+
+// Gives the bytes that the block is counted as; 0 if it has no tag.
+static size_t take_tag(void *block, tp_account **account) {
+  size_t size = block ? malloc_usable_size(block) : 0;
+  if (size < sizeof(block_tag)) return 0;
+  block_tag tag;
+  char *place = (char *)block + size - sizeof tag;
+  ASAN_UNPOISON_MEMORY_REGION(place, sizeof tag);
+  memcpy(&tag, place, sizeof tag);
+  if (tag.seal != seal_of(block, tag.account)) return 0;
+  explicit_bzero(place, sizeof tag);
+  *account = tag.account;
+  return size + OVERHEAD;
+}
+
+static bool admit(size_t size) { return tp_scope_admit(size) && size <= PTRDIFF_MAX; }
+
+void *__wrap_malloc(size_t size) {
+  return admit(size) ? put_tag(__real_malloc(size + sizeof(block_tag)), tp_scope_account()) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
+  return admit(bytes) ? put_tag(__real_calloc(1, bytes + sizeof(block_tag)), tp_scope_account()) : NULL;
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size) {
+  if (!admit(size)) return NULL;
+  size_t padded = (size + sizeof(block_tag) + alignment - 1) / alignment * alignment;
+  return put_tag(__real_aligned_alloc(alignment, padded), tp_scope_account());
+}
+
+// A block that grows stays on its account.
+void *__wrap_realloc(void *block, size_t size) {
+  if (!block) return __wrap_malloc(size);
+  size_t had = malloc_usable_size(block);
+  if (size > PTRDIFF_MAX || (size + sizeof(block_tag) > had && !admit(size + sizeof(block_tag) - had))) return NULL;
+  tp_account *account = tp_scope_account();
+  size_t counted = take_tag(block, &account);
+  void *moved = __real_realloc(block, size + sizeof(block_tag));
+  if (!moved) tp_scope_stop(TP_STOP_SYSTEM);
+  if (moved || counted) put_tag(moved ? moved : block, account);
+  if (counted) tp_scope_count(account, -(ptrdiff_t)counted);
+  return moved;
+}
+
+void __wrap_free(void *block) {
+  tp_account *account = NULL;
+  size_t counted = take_tag(block, &account);
+  __real_free(block);
+  if (counted) tp_scope_count(account, -(ptrdiff_t)counted);
+}
+
+char *__wrap_strdup(const char *text) {
+  size_t size = strlen(text) + 1;
+  char *copy = __wrap_malloc(size);
+  return copy ? memcpy(copy, text, size) : NULL;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

@@ -1,0 +1,113 @@
+#include "server/memory/scope.h"
+
+#include <stdlib.h>
+
+// A thread keeps this much to itself, so that small allocations touch nothing that threads share.
+enum { BATCH = 16 << 10 };
+
+// What an allocation counts for toward the next check, in the units of tp_cancelled.
+enum { WORK_PER_ALLOCATION = 8, BYTES_PER_WORK = 256, MOST_WORK = 1 << 20 };
+
+static _Thread_local struct {
+  tp_scope *scope;
+  bool skips_check;     // as a helper does
+  ptrdiff_t own, total; // not yet reported: on the scope's account, and in all
+} here;
+
+static void flush_own(void) {
+  ptrdiff_t own = here.own;
+  here.own = 0;
+  if (!own || !here.scope) return;
+  atomic_fetch_add_explicit(&here.scope->taken, own, memory_order_relaxed);
+  tp_account_add(here.scope->account, own);
+}
+
+void tp_scope_flush(void) {
+  flush_own();
+  if (here.total) tp_memory_add(here.total);
+  here.total = 0;
+}
+
+static bool check(void *context) {
+  tp_scope *scope = context;
+  if (!scope->stop && !here.skips_check && scope->check && scope->check(scope->context))
+    tp_scope_stop(TP_STOP_CANCELLED);
+  return scope->stop != TP_STOP_NONE;
+}
+
+static void switch_to(tp_scope *scope) {
+  flush_own();
+  here.scope = scope;
+  tp_thread_cancellation.check = scope ? check : NULL;
+  tp_thread_cancellation.context = scope;
+  if (scope && scope->stop) tp_thread_cancellation.credit = 0;
+}
+
+void tp_scope_enter(tp_scope *scope) {
+  scope->outer = here.scope;
+  switch_to(scope);
+}
+
+tp_stop tp_scope_leave(tp_scope *scope) {
+  switch_to(scope->outer);
+  return scope->stop;
+}
+
+tp_scope *tp_scope_current(void) { return here.scope; }
+
+void tp_scope_help(tp_scope *scope) {
+  tp_scope_flush();
+  switch_to(scope);
+  here.skips_check = scope != NULL;
+}
+
+bool tp_scope_stopped(void) { return here.scope && here.scope->stop; }
+
+void tp_scope_stop(tp_stop cause) {
+  if (!here.scope || !cause) return;
+  tp_stop none = TP_STOP_NONE;
+  atomic_compare_exchange_strong(&here.scope->stop, &none, cause);
+  tp_thread_cancellation.credit = 0;
+}
+
+void tp_scope_defer_check(void) { here.skips_check = true; }
+void tp_scope_resume_check(void) { here.skips_check = false; }
+
+bool tp_scope_commit(void) {
+  tp_scope *scope = here.scope;
+  if (!scope || scope->stop) return !scope;
+  scope->limit = 0;
+  scope->share = 0;
+  scope->check = NULL;
+  return true;
+}
+
+static tp_stop find_objection(const tp_scope *scope, size_t bytes) {
+  if (bytes > PTRDIFF_MAX / 4) return TP_STOP_SYSTEM;
+  ptrdiff_t more = here.own + (ptrdiff_t)bytes;
+  if (scope->share && (ptrdiff_t)tp_account_bytes(scope->account) + more > (ptrdiff_t)scope->share)
+    return TP_STOP_SHARE;
+  if (!scope->limit || scope->taken + more <= (ptrdiff_t)scope->allowance) return TP_STOP_NONE;
+  bool fits = (ptrdiff_t)(tp_memory_used() + bytes) + here.total <= (ptrdiff_t)scope->limit;
+  return fits ? TP_STOP_NONE : TP_STOP_LIMIT;
+}
+
+bool tp_scope_admit(size_t bytes) {
+  const tp_scope *scope = here.scope;
+  if (!scope) return true;
+  size_t work = WORK_PER_ALLOCATION + bytes / BYTES_PER_WORK;
+  if (tp_cancelled(work < MOST_WORK ? (uint32_t)work : MOST_WORK)) return false;
+  tp_scope_stop(find_objection(scope, bytes));
+  return !scope->stop;
+}
+
+tp_account *tp_scope_account(void) { return here.scope ? here.scope->account : NULL; }
+
+void tp_scope_count(tp_account *account, ptrdiff_t bytes) {
+  here.total += bytes;
+  if (here.scope && account == here.scope->account)
+    here.own += bytes;
+  else
+    tp_account_add(account, bytes);
+  if (labs(here.own) > BATCH || labs(here.total) > BATCH) tp_scope_flush();
+}

@@ -1,0 +1,166 @@
+"""Loads that want far more than --max-memory. Each is refused, leaves its scene whole, and stays within the budget."""
+
+import json
+import resource
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from bodies import ball
+from loads import PILE, sheet
+from support import edit, events, eventually, heap, names, refused, rule
+from wire import http_request
+
+import topple
+
+MEGABYTE = 1 << 20
+
+
+@pytest.fixture
+def within(start_daemon, binaries):
+    """`with within(megabytes) as daemon:` checks the most that the daemon has had in RAM by the end of the block."""
+    is_sanitized = "san.so" in subprocess.check_output(["readelf", "-d", binaries / "toppled"], text=True)
+
+    def peak(daemon):
+        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) << 10
+
+    @contextmanager
+    def check(megabytes, *flags):
+        daemon = start_daemon("--max-memory", f"{megabytes}M", *flags)
+        daemon.connect()
+        empty = peak(daemon)
+        yield daemon
+        print(f"peak: {(peak(daemon) - empty) / MEGABYTE / megabytes:.2f} of the budget")
+        assert is_sanitized or peak(daemon) - empty <= 1.25 * megabytes * MEGABYTE
+
+    return check
+
+
+def test_steps_that_would_pass_the_budget_leave_their_scenes_whole(within, make_scene):
+    twin = make_scene([PILE])
+    hashes = [twin.hash(), twin.step() and twin.hash()]
+    with within(16) as daemon:
+        client, scenes = daemon.connect(), []
+        with suppress(topple.ToppleError):
+            while len(scenes) < 44:
+                scenes.append(make_scene([PILE], on=client))
+        assert len(scenes) > 10
+        for scene in scenes:
+            with suppress(topple.ToppleError):
+                scene.step()
+            assert scene.hash() == hashes[scene.state(objects=[]).step]
+        with refused("too_large", "--max-memory", "stays at step 0"):
+            scenes[-1].step()
+        for scene in scenes[:-1]:
+            scene.delete()
+        assert scenes[-1].step() and scenes[-1].hash() == hashes[1]
+
+
+GRID = {"type": "grid", "count": [1, 1, 1]}
+GROWTH = [{"time": 0, "value": [1, 1, 1], "ease": "step"}, {"time": 0.05, "value": [100, 30, 100]}]
+
+
+@pytest.mark.parametrize("plays", [False, True])
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [sheet(30, name, thickness=2, position=[0, height, 0]) for name, height in [("a", 0), ("b", 0.1)]],
+        [rule({"time": 0.05}, edit("object.add", objects=[sheet(500)]))],
+        [ball(clones=GRID, keys={"clones.count": GROWTH})],
+    ],
+    ids=["thick sheets", "rule", "key"],
+)
+def test_a_scene_that_outgrows_the_budget_pauses(within, make_scene, objects, plays):
+    with within(16) as daemon:
+        client = daemon.connect()
+        light, scene = make_scene(heap(), on=client), make_scene(objects, on=client)
+        light.play()
+        if plays:
+            scene.play()
+            eventually(lambda: "--max-memory" in daemon.log())
+        else:
+            with refused("too_large", "--max-memory"):
+                scene.step(10)
+        twin = make_scene(objects)
+        twin.step(scene.state().step)
+        assert (scene.hash(), names(scene), events(scene)) == (twin.hash(), names(twin), events(twin))
+        assert {row["name"]: row["playing"] for row in client.scenes()} == {light.name: True, scene.name: False}
+
+
+def test_replies_stay_within_the_budget(within, make_scene):
+    with within(64) as daemon:
+        client = daemon.connect()
+        joined = make_scene([ball(clones={"type": "grid", "count": [20] * 3, "individual": False})], on=client)
+        with refused("too_large", "--max-memory"):
+            joined["ball"].geometry()
+        pile = make_scene([PILE], on=client)
+        pile.step()
+        calls = [{"id": i, "method": "scene.state", "params": {"scene": pile.name}} for i in range(1024)]
+        status, _, body = http_request(daemon, "POST", "/rpc", json.dumps(calls))
+        replies = json.loads(body)
+        assert status == 200 and len(replies) == 1024 and "result" in replies[0]
+        assert "share of --max-memory" in replies[-1]["error"]["message"]
+
+
+def test_one_connections_streams_leave_room_for_others(within, make_scene):
+    with within(16) as daemon:
+        client, viewer = daemon.connect(), daemon.connect()
+        scene = make_scene([sheet(50)], on=client)
+        with refused("too_large", "share of --max-memory"):
+            for number in range(256):
+                viewer.scene(scene.name).stream(encoding="delta", precision=0.001 + number * 1e-5)
+        scene.step(3)
+        assert next(scene.stream(encoding="delta")).step == 3
+        make_scene([PILE], on=client)
+
+
+def test_history_gives_way_to_a_call_that_needs_its_room(within, make_scene):
+    with within(32) as daemon:
+        client = daemon.connect()
+        old = make_scene([ball()], on=client)
+        for count in range(60):
+            old["ball"].set(user=[count, "x" * 100_000])
+            old.step()
+        old.seek(1), old.seek(60)
+        with refused("too_large"):
+            for _ in range(99):
+                make_scene([sheet(100)], on=client)
+        with refused("invalid_argument", "no longer reachable"):
+            old.seek(1)
+        assert old["ball"].get()["parameters"]["user"][0] == 59
+
+
+def test_a_scene_that_fills_the_budget_still_resets_seeks_and_saves(start_daemon, make_scene):
+    client = start_daemon("--max-memory", "16M").connect()
+    scene = make_scene(on=client, gravity=[0, 0, 0])
+    while scene.stats()["memory"] < 9 * MEGABYTE:
+        scene.add(sheet(40, str(len(names(scene))), position=[3 * len(names(scene)), 0, 0]))
+        scene.step()
+    end = scene.hash()
+    scene.seek(len(names(scene)))
+    scene.restore(scene.save(), replace=True)
+    assert scene.hash() == end
+    assert scene.reset()["step"] == 0
+
+
+def test_all_memory_comes_back(start_daemon, make_scene):
+    daemon = start_daemon()
+    client = daemon.connect()
+    before, other = client.call("server.stats")["memory"], daemon.connect()
+    scene = make_scene([PILE, sheet(30)], on=other)
+    scene.stream(encoding="delta"), scene.step(3), scene.bake(2), scene.fork("fork", transient=True)
+    assert MEGABYTE < scene.stats()["memory"] < client.call("server.stats")["memory"] - before
+    scene.delete()
+    other.close()
+    eventually(lambda: abs(client.call("server.stats")["memory"] - before) < 50_000)
+
+
+def test_connections_past_the_limit_on_open_files_are_told_so_and_counted(start_daemon):
+    daemon = start_daemon(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    client = daemon.connect()
+    with refused("busy", "open files"):
+        for _ in range(64):
+            daemon.connect()
+    assert client.call("server.stats")["connections_refused"] == 1

@@ -1,0 +1,201 @@
+"""Steps and calls that would take minutes or hours. None may hold up anything else, and giving one up changes no bit.
+
+Nothing here is timed: work that was not given up would outlast the client's timeout.
+"""
+
+import signal
+
+import numpy as np
+import pytest
+from bodies import ball
+from loads import chain, cylinders, rays, sheet, shell
+from support import edit, events, eventually, heap, names, refused, rule
+
+ENDLESS = chain(100_000)
+SLOW = {"iterations": 10000, "convergence": 0}
+
+
+def listed(client):
+    return {row["name"]: row for row in client.scenes()}
+
+
+def wait_until_busy(daemon):
+    """Until the daemon has had a tenth of a second more of processor time."""
+
+    def ticks():
+        with open(f"/proc/{daemon.process.pid}/stat") as file:
+            return sum(map(int, file.read().rpartition(")")[2].split()[11:13]))
+
+    start = ticks()
+    eventually(lambda: ticks() > start + 10)
+
+
+def start(daemon, how):
+    """Has the scene "s" begin endless work. Gives the connection that asked, and its reply if there is to be one."""
+    caller = daemon.connect()
+    if how != "scene.create":
+        caller.scene("s").create({} if how == "object.add" else ENDLESS)
+    arguments = {
+        "scene.create": {"document": {"objects": [shell()] + [{**shell(), "name": str(i)} for i in range(20)]}},
+        "object.add": {"objects": [{**shell(), "name": str(i)} for i in range(20)]},
+        "scene.seek": {"step": 5},
+        "cache.bake": {"steps": 5},
+    }
+    reply = caller.send(how, scene="s", **arguments.get(how, {}))
+    if how == "scene.play":
+        reply.result()
+    wait_until_busy(daemon)
+    return caller, None if how == "scene.play" else reply
+
+
+@pytest.mark.parametrize("how", ["scene.step", "scene.play", "scene.seek", "cache.bake", "object.add", "scene.create"])
+@pytest.mark.parametrize("end", ["scene.pause", "scene.delete", "scene.cancel", "leaving", "SIGTERM"])
+def test_endless_work_can_be_ended(start_daemon, tmp_path, how, end):
+    if how == "scene.play" and end in ("scene.cancel", "leaving"):
+        end = "replacing"
+    daemon = start_daemon("--threads", 1, "--data", tmp_path)
+    caller, reply = start(daemon, how)
+    client = daemon.connect()
+    if end == "SIGTERM":
+        assert daemon.stop(signal.SIGTERM) == 0
+        client = start_daemon("--data", tmp_path).connect()
+    elif end == "leaving":
+        caller.close()
+    elif end == "replacing":
+        client.scene("s").create(ENDLESS, replace=True)
+    else:
+        ending = (caller if end == "scene.cancel" else client).send(end, scene="s")
+        assert how == "scene.create" or ending.result()["step"] == 0
+        if reply:
+            with refused("cancelled"):
+                reply.result()
+    if how == "scene.create" or end == "scene.delete":
+        client.scene("s").create()
+        return
+    if (how, end) == ("scene.play", "SIGTERM"):
+        assert listed(client)["s"]["playing"]
+        client.scene("s").pause()
+    assert names(client.scene("s")) == ([] if how == "object.add" else ["chain"])
+    assert client.scene("s").state(objects=[]).step == 0
+
+
+def test_a_step_that_is_given_up_changes_no_bit_of_what_follows(daemon, client, make_scene):
+    objects = [*heap(), rule({"time": 0.2}, edit("object.remove", object="ball"))]
+    scene, twin = make_scene(objects), make_scene(objects)
+    for each in (scene, twin):
+        each.step(20)
+        each["box"].push(impulse=[900, 0, 0])
+        each["box"].grab(element=0, point=[0, 2, 0], target=[0, 5, 0])
+        each.step(7)
+        each.add({"name": "chain", "type": "chain", "count": 20000, "position": [0, 99, 0], **SLOW})
+        each.set(substeps=256)
+    stream = scene.stream(encoding="delta", objects=["box"])
+    reply = daemon.connect().send("scene.step", scene=scene.name)
+    wait_until_busy(daemon)
+    assert scene.pause()["step"] == 27
+    with refused("cancelled", "step 27"):
+        reply.result()
+    assert scene.hash() == twin.hash()
+    for each in (scene, twin):
+        each["chain"].remove()
+        each.set(substeps=4)
+        each.step(30)
+    assert (scene.hash(), events(scene)) == (twin.hash(), events(twin))
+    last = next(frame for frame in stream if frame.step == 57)
+    assert np.allclose(last.objects["box"]["position"], twin["box"].state()["position"], atol=1e-3)
+    scene.seek(10), twin.seek(10)
+    assert scene.hash() == twin.hash()
+
+
+def test_calls_before_an_endless_step_are_answered_and_kept(start_daemon, tmp_path):
+    daemon = start_daemon("--data", tmp_path)
+    client = daemon.connect()
+    client.scene("s").create(ENDLESS)
+    added = client.send("object.add", scene="s", objects=[ball()])
+    client.send("scene.step", scene="s")
+    added.result()
+    daemon.kill()
+    assert names(start_daemon("--data", tmp_path).connect().scene("s")) == ["chain", "ball"]
+
+
+def test_light_scenes_are_served_beside_any_number_of_heavy_ones(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    client, heavy = daemon.connect(), daemon.connect()
+    for number in range(24):
+        heavy.scene(f"chain{number}").create(chain(2000))
+        heavy.send(
+            ["scene.step", "scene.play", "cache.bake"][number % 3],
+            scene=f"chain{number}",
+            **({"steps": 9} if number % 3 == 2 else {}),
+        )
+    for number in range(4):
+        heavy.send("scene.create", scene=f"shell{number}", document={"objects": [shell()]})
+    light = client.scene("light")
+    light.create({"objects": heap()})
+    assert [light.step(2)["step"] for _ in range(20)][-1] == 40
+    assert light.bake(10)["steps"] == 10
+    replies = [client.send("scene.delete", scene=f"chain{number}") for number in range(24)]
+    assert [reply.result()["step"] for reply in replies] == [0] * 24
+
+
+def test_heavy_scenes_share_the_threads(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    client = daemon.connect()
+    start(daemon, "scene.play")
+    client.scene("slow").create(chain(8))
+    assert client.scene("slow").step(3)["step"] == 3
+
+
+def test_the_daemon_listens_while_stored_scenes_are_rebuilt(start_daemon, tmp_path):
+    daemon = start_daemon("--data", tmp_path)
+    client = daemon.connect()
+    client.scene("light").create({"objects": [ball()]})
+    client.scene("slow").create({"objects": [shell(400)]})
+    client.scene("slow").step(2)
+    end = client.scene("slow").hash()
+    daemon.kill()
+    client = start_daemon("--data", tmp_path, "--threads", 1).connect()
+    assert listed(client)["slow"]["step"] == 2
+    waiting = client.send("scene.hash", scene="slow")
+    assert client.scene("light").step()["step"] == 1
+    assert not waiting.done
+    assert waiting.result()["hash"] == end
+
+
+def test_a_long_query_leaves_the_scene_to_go_on(daemon, client, make_scene):
+    scene, viewer = make_scene([sheet(60, pinned=[0])], gravity=[0, 0, 0]), daemon.connect()
+    question = {"scene": scene.name, "shape": cylinders(), "position": [0, 0, 0]}
+    reply, later = viewer.send("query.overlap", **question), viewer.send("scene.hash", scene=scene.name)
+    wait_until_busy(daemon)
+    scene["sheet"].remove()
+    assert later.result()["hash"] == scene.hash() and reply.done
+    assert len(reply.result()["hits"]) > 2000
+
+
+def test_many_rays_find_what_single_ones_do(make_scene):
+    rope = {"name": "rope", "type": "chain", "count": 30, "position": [0, 0.3, 0]}
+    scene = make_scene([sheet(20, pinned=[0, 19]), rope])
+    scene.step(10)
+    many = rays()[::37] + [{"from": [x, y, 5], "to": [x, y, -5]} for x in (0, 0.1) for y in np.linspace(-1, 0.3, 40)]
+    hits = scene.ray(many)
+    assert {hit["object"] for hit in hits if hit} == {"sheet", "rope"}
+    assert hits == [scene.ray([ray])[0] for ray in many]
+
+
+def test_connections_take_turns_at_a_scene(daemon, make_scene):
+    scene, flood = make_scene([sheet()]), daemon.connect()
+    replies = [flood.send("scene.hash", scene=scene.name) for _ in range(1000)]
+    before = scene.hash()
+    scene["sheet"].remove()
+    assert sum(reply.result()["hash"] == before for reply in replies) < 900
+
+
+def test_one_connections_many_streams_skip_frames_rather_than_slow_the_steps(daemon, client, make_scene):
+    scene, viewer = make_scene([sheet(30)], allow_sleep=False), daemon.connect()
+    streams = [viewer.scene(scene.name).stream(encoding="delta", precision=0.001 + i * 1e-5) for i in range(200)]
+    own, sent = scene.stream(encoding="delta"), client.call("server.stats")["frames_sent"]
+    for step in range(101):
+        assert next(own).step == step
+        scene.step()
+    assert client.call("server.stats")["frames_sent"] - sent < 200 * 100 / 4
+    assert all(any(frame.step == 101 for frame in stream) for stream in streams[::50])
