@@ -120,6 +120,8 @@
 #define TP_SUBSTEP_SHARE 0.042f
 // The overlap that a steady load may press in: half of the 2% that shows.
 #define TP_SINK_SHARE 0.01f
+// Without friction, what a load's tilt may push a light body aside with, as a share of that body's own weight.
+#define TP_TILT_FORCE_SHARE 0.01f
 // A contact's geometry is fixed for a pass, so a body that has one turns by at most this many radians in it. The way of
 // its corners then strays from the straight by 1% of their arm.
 #define TP_PASS_ANGLE 0.15f

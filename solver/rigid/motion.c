@@ -124,6 +124,22 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
   row->angular = tp_add(row->angular, tp_without_axes(angular, properties->locked_rotation));
 }
 
+static tp_vec3 staggered(tp_vec3 velocity, tp_vec3 acceleration, float drag, float seconds) {
+  return tp_add_scaled(velocity, tp_add_scaled(acceleration, velocity, -drag), seconds / (1 + drag * drag * seconds * seconds));
+}
+
+void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, float share) {
+  float seconds = share * step->substep_seconds;
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
+    if (!body->airborne || body->kind != TP_BODY_DYNAMIC) continue;
+    tp_twist *velocity = &motion->velocities[slot];
+    velocity->linear = staggered(velocity->linear, motion->accelerations[slot].linear, motion->drags[slot].linear.x, seconds);
+    velocity->angular = staggered(velocity->angular, motion->accelerations[slot].angular, motion->drags[slot].angular.x, seconds);
+    motion->unconstrained[slot] = *velocity;
+  }
+}
+
 // The inverse of 1 + extra * m, for a symmetric m.
 static tp_mat3 dilution(tp_mat3 m, float extra) {
   tp_dvec3 x = tp_dscale(tp_widen(m.x), extra), y = tp_dscale(tp_widen(m.y), extra),

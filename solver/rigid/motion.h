@@ -55,6 +55,10 @@ void tp_motion_drive(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
 
+// Moves the velocities of the airborne bodies by that share of a substep in time. Half a substep back before a pass and
+// forth after it makes leapfrog of semi-implicit Euler, which is exact for a fall.
+void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, float share);
+
 // Gives a body at least this inertia about every axis, for the step. False if it had that. Otherwise `share` tells what
 // is left of a spin that keeps its momentum.
 bool tp_motion_raise_inertia(tp_motion *motion, uint32_t slot, float least, tp_mat3 *share);

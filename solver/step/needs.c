@@ -73,16 +73,16 @@ static float most_inverse_inertia(const contact_survey *at, int side) {
   return tp_max(diagonal.x, tp_max(diagonal.y, diagonal.z));
 }
 
-// The substep in which the force presses the contact in by as much as may be.
-static float substep_for_force(const contact_survey *at, float force) {
-  return sqrtf(time_for(omega_squared * TP_SINK_SHARE * at->thickness, force * at->inverse_mass));
+// The substep in which the force presses the contact in by that share of the thickness.
+static float substep_for_force(const contact_survey *at, float force, float share) {
+  return sqrtf(time_for(omega_squared * share * at->thickness, force * at->inverse_mass));
 }
 
 // A load off the centres presses up to four times as deep. Any depth beyond that is left from a hit, and passes.
 static void bear_load(const contact_survey *at, float load, tp_needs *needs) {
   float depth = -tp_contact_least_separation(at->contact), last = tp_min(at->a->last_substep, at->b->last_substep);
   float measured = last * sqrtf(time_for(TP_SINK_SHARE * at->thickness, depth));
-  needs->substep = tp_min(needs->substep, tp_max(measured, substep_for_force(at, 4 * load)));
+  needs->substep = tp_min(needs->substep, tp_max(measured, substep_for_force(at, 4 * load, TP_SINK_SHARE)));
   // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
   if (!at->a->moves || !at->b->moves || at->contact->point_count < 2) return;
   needs->buckling_per_force =
@@ -90,12 +90,18 @@ static void bear_load(const contact_survey *at, float load, tp_needs *needs) {
   needs->buckling = load * needs->buckling_per_force;
 }
 
-// The weight of a heavy body is known before it presses.
+// A heavy load squeezes a light body out, like soap, if their contact tilts by more than its friction holds.
+static float tilt_share(const contact_survey *at) {
+  float tilt = at->contact->static_friction / 4 + TP_TILT_FORCE_SHARE / at->mass_ratio;
+  return tp_min(TP_SINK_SHARE, tilt * tp_min(at->a->outer_radius, at->b->outer_radius) / at->thickness);
+}
+
+// The weight of a heavy body is known before it presses. Laid on at once, it presses up to three times as deep.
 static void foresee_load(const contact_survey *at, tp_needs *needs) {
   int heavy = at->b->mass > at->a->mass;
   float along = tp_dot(at->motion->accelerations[at->slots[heavy]].linear, at->contact->normal);
   float force = heavy ? -along * at->b->mass : along * at->a->mass;
-  needs->substep = tp_min(needs->substep, substep_for_force(at, force));
+  needs->substep = tp_min(needs->substep, substep_for_force(at, 3 * force, tilt_share(at)));
 }
 
 static bool is_notable(const contact_survey *at, float speed) {
@@ -106,8 +112,9 @@ static bool is_notable(const contact_survey *at, float speed) {
   if (speed <= slowest) return false;
   if (at->contact->bounce * speed > slowest || a->joint_count || b->joint_count) return true;
   if (at->mass_ratio > TP_HEAVY_HIT_RATIO && speed > 2 * slowest) return true;
-  float falling = TP_HARD_HIT_SHARE * at->thickness * tp_max(at->a->acceleration, at->b->acceleration);
-  return speed * at->step->step_seconds > TP_HARD_HIT_SHARE * at->thickness && speed * speed > 4 * falling;
+  // A fall from less than half its thickness is never hard.
+  bool is_fast = speed * speed > at->thickness * tp_max(at->a->acceleration, at->b->acceleration);
+  return is_fast && speed * at->step->step_seconds > TP_HARD_HIT_SHARE * at->thickness;
 }
 
 // What lies on something can topple faster than it falls.
@@ -204,7 +211,7 @@ void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp
   if (edge->first_touch > step->seconds) return;
   edge->loaded = load > 0;
   if (edge->loaded) bear_load(&at, load, needs);
-  if (!edge->loaded && at.mass_ratio > TP_HEAVY_HIT_RATIO) foresee_load(&at, needs);
+  if (at.mass_ratio > TP_HEAVY_HIT_RATIO) foresee_load(&at, needs);
   // Up to a hit that is timed, the contact does nothing.
   bool waits = needs->next_hit > 0 && needs->next_hit <= edge->first_touch;
   float *pass = waits ? &needs->hit_pass : &needs->pass, *substep = waits ? &needs->hit_substep : &needs->substep;

@@ -5,7 +5,7 @@ static const tp_parameter rows[] = {
            .help = "Steps in a second of scene time. It can change only at step 0."),
     TP_ROW(INTEGER, tp_settings, substeps, .initial = {4}, TP_RANGE(1, 256),
            .help = "The least solver substeps in a step. Each island of bodies takes more as it needs them."),
-    TP_ROW(INTEGER, tp_settings, max_substeps, .initial = {2048}, TP_RANGE(1, 32768),
+    TP_ROW(INTEGER, tp_settings, max_substeps, .initial = {8192}, TP_RANGE(1, 32768),
            .help = "The most substeps that an island takes in a step, but never fewer than `substeps`. Set the two "
                    "equal for a fixed cost."),
     TP_ROW(REAL, tp_settings, gravity, .width = 3, .initial = {0, -9.81, 0}, TP_RANGE(-1e6, 1e6), .unit = "m/s²",

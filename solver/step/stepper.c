@@ -165,18 +165,6 @@ static void inform_bodies(const world_step *at) {
 
 // ---- Solving its groups
 
-// Semi-implicit Euler moves a body too far by a h T / 2 in a pass. For one that touches nothing, that is taken off.
-static void correct_flights(const tp_step_context *pass, tp_motion *motion) {
-  for (uint32_t slot = 1; slot <= pass->moving_count; slot++) {
-    const tp_body *body = tp_world_body(pass->world, pass->bodies[slot - 1]);
-    if (body->kind != TP_BODY_DYNAMIC || !body->airborne) continue;
-    tp_vec3 gain = tp_sub(motion->velocities[slot].linear, body->velocity);
-    motion->shifts[slot].linear = tp_add_scaled(motion->shifts[slot].linear, gain, -pass->substep_seconds / 2);
-    tp_vec3 spin = tp_sub(motion->velocities[slot].angular, body->spin);
-    motion->shifts[slot].angular = tp_add_scaled(motion->shifts[slot].angular, spin, -pass->substep_seconds / 2);
-  }
-}
-
 static bool queue_bodies(const world_step *at, const uint32_t *bodies, uint32_t count) {
   tp_schedule *schedule = &at->stepper->schedule;
   for (uint32_t i = 0; schedule->entries.count && i < count; i++) {
@@ -213,9 +201,10 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
   }
   bool coupled = group->rank == TP_GROUP_COUPLED;
   if (coupled) stepper->coupled = *pass;
+  tp_motion_stagger_flights(pass, &stepper->motion, -0.5f);
   if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, &stepper->motion, at->hooks, coupled))
     return false;
-  correct_flights(pass, &stepper->motion);
+  tp_motion_stagger_flights(pass, &stepper->motion, 0.5f);
   tp_records_raise_events(&stepper->solver.records, pass);
   tp_records_hand_over(&stepper->solver.records, pass);
   tp_sense_ghosts(&stepper->round.narrow_phase.sensed, pass, &stepper->motion);
