@@ -100,6 +100,11 @@
 #define TP_IMPACT_NOISE 1e-3f
 // Armed bodies that take this share of a blow's momentum stand in its way, even where nothing closes on them fast.
 #define TP_BLOCKING_SHARE 0.25f
+// A body of 1 m sleeps when it has been slower than these, in m/s and rad/s, for so many seconds. A pendulum that
+// swings by more than 0.2° never is.
+#define TP_SLEEP_SPEED 0.03f
+#define TP_SLEEP_SPIN 0.1f
+#define TP_SLEEP_SECONDS 2.0f
 // The most radians in one split of a free body's precession. The error of its energy goes as the square, and is
 // bounded.
 #define TP_PRECESSION_ANGLE 0.1f
@@ -139,9 +144,11 @@
 // The substeps cannot pass a hit through a body that is this many times lighter than what hits it.
 #define TP_HEAVY_HIT_RATIO 4.0f
 // A column buckles under its weight q at q L³ / EI = 7.84 (Greenhill, 1881). A stack's contacts are kept this far from
-// that. A crowd may go to the limit, as its columns are bonded and lean on each other.
+// that. A crowd goes up to just below where its stacks were measured to sway; one that tapers counts by down to
+// this share of its greatest load.
 #define TP_BUCKLING_LIMIT 1.5f
-#define TP_CROWD_BUCKLING_LIMIT 9.0f
+#define TP_CROWD_BUCKLING_LIMIT 11.0f
+#define TP_LEAST_TAPER 0.7f
 // A substep grows again only if it could be this many times as long, so that a stack's stiffness does not flicker.
 #define TP_SUBSTEP_HYSTERESIS 1.5f
 // Getting less than this share of the passes or substeps that it needs makes a body `coarse`, for so many seconds.

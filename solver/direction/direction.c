@@ -19,12 +19,13 @@ static const tp_parameter follow_rows[] = {
 };
 
 static const tp_parameter sleep_rows[] = {
-    TP_ROW(REAL, struct tp_sleep, linear, .initial = {0.03}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "m/s",
-           .help = "Slower than this counts as rest; 0 keeps it awake."),
-    TP_ROW(REAL, struct tp_sleep, angular, .initial = {0.1}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "rad/s",
-           .help = "The same for its spin."),
-    TP_ROW(REAL, struct tp_sleep, time, .initial = {2}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",
-           .help = "How long it rests before it sleeps."),
+    TP_ROW(REAL, struct tp_sleep, linear, TP_RANGE(0, 1e6), .flags = TP_KEYS | TP_OPTIONAL, .unit = "m/s",
+           .help = "Slower than this counts as rest; 0 keeps it awake. If not given: 0.03 for a body of 0.5 to 2 m, "
+                   "and beyond that as the root of its size."),
+    TP_ROW(REAL, struct tp_sleep, angular, TP_RANGE(0, 1e6), .flags = TP_KEYS | TP_OPTIONAL, .unit = "rad/s",
+           .help = "The same for its spin. If not given: 0.1, and more for a smaller body."),
+    TP_ROW(REAL, struct tp_sleep, time, TP_RANGE(0, 1e6), .flags = TP_KEYS | TP_OPTIONAL, .unit = "s",
+           .help = "How long it rests before it sleeps. If not given: 2, and more for a body of over 2 m."),
 };
 
 static const tp_parameter rows[] = {

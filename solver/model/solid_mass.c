@@ -44,6 +44,7 @@ bool tp_solid_assemble(tp_solid *solid, tp_part *parts, uint32_t count, const tp
   bool whole = tp_collider_init(&solid->collider, parts, count);
   float inner = solid->collider.inner_radius, outer = solid->collider.outer_radius;
   float size = sqrtf(inner * outer);
+  solid->root_size = solid->concave ? 1 : sqrtf(2 * size / tp_clamp(2 * size, 0.5f, 2));
   solid->margin = solid->concave ? TP_USUAL_MARGIN
                                  : tp_clamp(TP_USUAL_MARGIN, TP_LEAST_MARGIN_SHARE * size, TP_MOST_MARGIN_SHARE * size);
   return whole;

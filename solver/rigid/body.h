@@ -3,6 +3,7 @@
 
 #include "solver/collision/collider.h"
 #include "solver/core/parameter.h"
+#include "solver/core/tolerances.h"
 
 // A collision shape with its distribution of mass. The collider's origin is the centre of mass.
 typedef struct tp_solid {
@@ -12,8 +13,9 @@ typedef struct tp_solid {
   tp_vec3 gyration;         // the principal moments for each kilogram, smallest first
   const uint32_t *elements; // for a glued cluster, the element that each part is of; else NULL
   double volume;
-  double weight;         // the mass, over the object's density
-  float margin;          // how near another body counts as touching
+  double weight;   // the mass, over the object's density
+  float root_size; // by which its natural speeds and times grow: 1 from 0.5 to 2 m, and as the root of its size beyond
+  float margin;    // how near another body counts as touching
   uint32_t owning_parts; // the first so many parts own their surfaces, which the rest share
   bool concave;          // a surface or a plane
   bool endless;          // a plane
@@ -45,7 +47,7 @@ typedef struct tp_body_properties {
   tp_combine friction_combine, bounce_combine;
   float linear_damping, angular_damping, gravity_scale, inertia_scale;
   tp_vec3 force, torque;
-  float sleep_linear, sleep_angular, sleep_time;
+  float sleep_linear, sleep_angular, sleep_time; // for a rigid body, NaN to go by its size
   float trigger_speed;
   const char *layer;
   tp_list collides_with;                    // of names; all if not given
@@ -70,6 +72,7 @@ typedef struct tp_division {
   uint16_t substeps;                   // in a whole step; 0 for the least
   uint8_t pass_level;                  // its passes last the step over 2 to this power
   uint8_t coarse_steps;                // until it has recovered from getting less than it needed
+  float standing;                      // the substeps that its crowd has lately needed so as not to buckle
   float longest_pass, longest_substep; // in seconds; 0 for no wish
 } tp_division;
 
@@ -104,6 +107,8 @@ typedef struct tp_body {
   bool coarse;          // it got less than it needed in this step
   bool unstable;        // its numbers stopped being finite in this step
 } tp_body;
+
+static inline float tp_given_or(float value, float otherwise) { return tp_given(value) ? value : otherwise; }
 
 // The size by which tolerances are measured. FLT_MAX for a surface or a plane.
 static inline float tp_body_thickness(const tp_body *body) {

@@ -54,13 +54,27 @@ void tp_motion_drive(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3
 typedef struct begin_job {
   const tp_step_context *step;
   tp_motion *motion;
+  const tp_motion *source; // or NULL
+  const uint32_t *source_slots;
 } begin_job;
+
+static void copy_rows(tp_motion *motion, uint32_t slot, const tp_motion *source, uint32_t from) {
+  motion->velocities[slot] = motion->unconstrained[slot] = source->velocities[from];
+  motion->shifts[slot] = (tp_twist){0};
+  motion->accelerations[slot] = source->accelerations[from];
+  motion->drags[slot] = source->drags[from];
+  motion->solver_bodies.items[slot] = source->solver_bodies.items[from];
+}
 
 static void begin_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const begin_job *at = context;
   tp_motion *motion = at->motion;
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
+    if (at->source && slot <= at->step->moving_count) {
+      copy_rows(motion, slot, at->source, at->source_slots[slot - 1]);
+      continue;
+    }
     const tp_body *body = tp_world_body(at->step->world, at->step->bodies[slot - 1]);
     if (body->kind == TP_BODY_DYNAMIC && slot <= at->step->moving_count)
       begin_dynamic(at->step, motion, slot, body);
@@ -101,6 +115,10 @@ static void begin_stand_ins(const tp_step_context *step, tp_motion *motion) {
 }
 
 bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
+  return tp_motion_select(step, motion, NULL, NULL);
+}
+
+bool tp_motion_select(const tp_step_context *step, tp_motion *motion, const tp_motion *source, const uint32_t *slots) {
   motion->body_count = step->body_count;
   size_t count = motion->body_count + 1;
   if (!plan_stand_ins(step, motion, &count)) return false;
@@ -112,7 +130,7 @@ bool tp_motion_begin(const tp_step_context *step, tp_motion *motion) {
   motion->accelerations = motion->shifts + count;
   motion->drags = motion->accelerations + count;
   tp_motion_drive(motion, 0, (tp_vec3){0}, (tp_vec3){0});
-  tp_parallel_for(step->tasks, begin_bodies, &(begin_job){step, motion}, motion->body_count, 128);
+  tp_parallel_for(step->tasks, begin_bodies, &(begin_job){step, motion, source, slots}, motion->body_count, 128);
   begin_stand_ins(step, motion);
   return true;
 }
@@ -125,7 +143,8 @@ void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id,
 }
 
 static tp_vec3 staggered(tp_vec3 velocity, tp_vec3 acceleration, float drag, float seconds) {
-  return tp_add_scaled(velocity, tp_add_scaled(acceleration, velocity, -drag), seconds / (1 + drag * drag * seconds * seconds));
+  return tp_add_scaled(velocity, tp_add_scaled(acceleration, velocity, -drag),
+                       seconds / (1 + drag * drag * seconds * seconds));
 }
 
 void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, float share) {
@@ -134,8 +153,10 @@ void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, f
     const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
     if (!body->airborne || body->kind != TP_BODY_DYNAMIC) continue;
     tp_twist *velocity = &motion->velocities[slot];
-    velocity->linear = staggered(velocity->linear, motion->accelerations[slot].linear, motion->drags[slot].linear.x, seconds);
-    velocity->angular = staggered(velocity->angular, motion->accelerations[slot].angular, motion->drags[slot].angular.x, seconds);
+    velocity->linear =
+        staggered(velocity->linear, motion->accelerations[slot].linear, motion->drags[slot].linear.x, seconds);
+    velocity->angular =
+        staggered(velocity->angular, motion->accelerations[slot].angular, motion->drags[slot].angular.x, seconds);
     motion->unconstrained[slot] = *velocity;
   }
 }

@@ -43,6 +43,9 @@ void tp_motion_free(tp_motion *motion);
 // Fills the rows from the bodies of the pass, with gravity and steady forces. False when memory runs out.
 bool tp_motion_begin(const tp_step_context *step, tp_motion *motion);
 
+// The same, but the bodies that move take their rows from another motion, in which they have those slots.
+bool tp_motion_select(const tp_step_context *step, tp_motion *motion, const tp_motion *source, const uint32_t *slots);
+
 // What gravity and its steady force and torque do to a dynamic body, given its row in `solver_bodies`.
 tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solver_body, tp_vec3 gravity);
 static inline tp_twist tp_own_drags(const tp_body *body) {

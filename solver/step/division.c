@@ -17,11 +17,12 @@ static uint32_t rung_for(const tp_step_context *step, float wanted) {
 }
 
 // Stiffness rises at once. It falls once a step, by at most half while anything bears a load.
-static uint32_t steady_substeps(const tp_step_context *step, const tp_island *island, uint32_t tick, float wanted) {
+static uint32_t steady_substeps(const tp_step_context *step, const tp_island *island, uint32_t tick, float wanted,
+                                float kept) {
   uint32_t last = fewer(island->last_substeps, step->most_substeps);
   if (wanted > (float)last || !island->loaded) return rung_for(step, wanted);
   if (tick > 0) return last;
-  return fewer(last, rung_for(step, tp_max(wanted * TP_SUBSTEP_HYSTERESIS, (float)last / 2)));
+  return fewer(last, rung_for(step, tp_max(tp_max(wanted, kept), (float)last / 2)));
 }
 
 static uint32_t level_for(float passes, uint32_t most_passes) {
@@ -46,9 +47,11 @@ static bool may_time_hits(const tp_step_context *step, const tp_island *island) 
 
 typedef struct wish {
   float passes, substeps; // in a whole step
+  float standing;
+  float steady_substeps; // those that it keeps once it has them
 } wish;
 
-static wish wish_of(const tp_step_context *step, const tp_island *island, bool timed) {
+static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {
   const tp_needs *needs = &island->needs;
   bool crowd = island->body_count > TP_CROWD_BODIES;
   float passes = step->step_seconds / needs->pass / (crowd ? TP_CROWD_PASS_FACTOR : 1);
@@ -62,18 +65,28 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, bool t
   float buckling = tp_min(needs->buckling, needs->buckling_per_force * island->heaviest * (float)island->body_count);
   float rate =
       sqrtf(buckling / (crowd ? TP_CROWD_BUCKLING_LIMIT : TP_BUCKLING_LIMIT)) * (island->highest - island->lowest);
-  return (wish){passes, tp_max(substeps, step->step_seconds * rate)};
+  float standing = step->step_seconds * rate;
+  if (crowd) {
+    // Each change of stiffness makes a crowd ring, so it follows its loads only as fast as it could topple.
+    float toppling = sqrtf(tp_length(step->gravity) / tp_max(island->highest - island->lowest, FLT_MIN));
+    standing =
+        island->standing + (standing - island->standing) * (tick ? 0 : tp_min(2 * toppling * step->step_seconds, 1));
+  }
+  return (wish){passes, tp_max(substeps, standing), crowd ? standing : 0,
+                tp_max(substeps * TP_SUBSTEP_HYSTERESIS, standing * (crowd ? 1.05f : TP_SUBSTEP_HYSTERESIS))};
 }
 
 tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, uint32_t tick) {
   TP_ASSERT(tick < TP_STEP_TICKS && (!island->coupled || tick == 0));
   tp_pass_choice choice = {.timed = may_time_hits(step, island), .end = TP_STEP_TICKS};
-  wish wanted = wish_of(step, island, choice.timed);
+  wish wanted = wish_of(step, island, tick, choice.timed);
+  choice.standing = wanted.standing;
   uint32_t most = affordable(step, island, tick);
   if (island->coupled) most = fewer(most, COUPLED_FACTOR * step->least_substeps);
   if (!island->coupled) choice.level = level_for(wanted.passes, most / step->least_substeps);
   float passes = (float)(1u << choice.level);
-  choice.substeps = fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes)));
+  choice.substeps =
+      fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes), wanted.steady_substeps));
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
   if (island->coupled) return choice;

@@ -7,7 +7,8 @@ typedef struct tp_pass_choice {
   uint32_t end;      // in ticks; the present one for an impact
   uint32_t substeps; // as for a whole step
   uint32_t level;
-  bool timed; // its hits are solved at their instants
+  float standing; // see tp_division
+  bool timed;     // its hits are solved at their instants
   bool coarse;
 } tp_pass_choice;
 

@@ -44,8 +44,10 @@ static bool is_sane(const tp_twist *twist) {
 static bool rests(const tp_body *body) {
   const tp_body_properties *properties = body->properties;
   bool forced = tp_dot(properties->force, properties->force) + tp_dot(properties->torque, properties->torque) > 0;
-  return !forced && tp_dot(body->velocity, body->velocity) < properties->sleep_linear * properties->sleep_linear &&
-         tp_dot(body->spin, body->spin) < properties->sleep_angular * properties->sleep_angular;
+  float speed = tp_given_or(properties->sleep_linear, TP_SLEEP_SPEED * body->solid->root_size);
+  float spin = tp_given_or(properties->sleep_angular, TP_SLEEP_SPIN / body->solid->root_size);
+  return !forced && tp_dot(body->velocity, body->velocity) < speed * speed &&
+         tp_dot(body->spin, body->spin) < spin * spin;
 }
 
 typedef struct finish_job {

@@ -127,8 +127,7 @@ static void join_uneven(tp_islands *islands, const tp_step_context *step, const 
     }
     if (slot) {
       tp_body_summary own = islands->summaries.items[slot];
-      islands->summaries.items[slot] = (tp_body_summary){own.mass, own.thickness, own.outer_radius, 0,     FLT_MAX,
-                                                         FLT_MAX,  FLT_MAX,       FLT_MAX,          false, false};
+      islands->summaries.items[slot] = tp_summary_as_guest(own);
       tp_edge_measure(edge, step, motion, islands->summaries.items);
       islands->summaries.items[slot] = own;
     }
@@ -164,6 +163,7 @@ static void add_body(tp_island *island, const tp_step_context *step, const tp_bo
   island->lowest = tp_min(island->lowest, height - summary->thickness / 2);
   island->highest = tp_max(island->highest, height + summary->thickness / 2);
   island->heaviest = tp_max(island->heaviest, summary->mass * summary->acceleration);
+  island->standing = tp_max(island->standing, body->division.standing);
   island->coupled |= body->coupled;
 }
 
@@ -194,7 +194,7 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
 }
 
 static void add_edges(tp_islands *islands, bool may_couple) {
-  islands->armed = islands->dropped = false;
+  islands->armed = islands->dropped = islands->is_read = false;
   EACH_EDGE(islands, edge) {
     uint32_t index = tp_edge_island(islands, edge);
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
@@ -205,11 +205,39 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     island->coupled |= edge->deforms && may_couple;
     island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);
     islands->armed |= edge->armed;
+    islands->is_read |= edge->is_read;
     for (int side = 0; side < 2; side++) {
       tp_island_member *member = &islands->members.items[edge->slots[side]];
       member->first_touch = tp_min(member->first_touch, edge->first_touch);
       member->supported |= edge->loaded;
     }
+  }
+}
+
+static bool is_tall_crowd(const tp_island *island, const tp_step_context *step) {
+  float height = (island->highest - island->lowest) * step->substep_seconds;
+  return island->body_count > TP_CROWD_BODIES && island->needs.buckling * height * height > TP_CROWD_BUCKLING_LIMIT / 2;
+}
+
+// A heap that tapers buckles later than a column with the same load at its foot, where the mean is half the greatest.
+// The sum is of integers, so that it does not depend on the edges' order.
+static void allow_for_taper(tp_islands *islands, const tp_step_context *step) {
+  enum { WHOLE = 1 << 20 };
+  bool any = false;
+  for (const tp_island *each = islands->all.items; each < islands->all.items + islands->all.count; each++) {
+    any |= is_tall_crowd(each, step);
+  }
+  if (!any) return;
+  EACH_EDGE(islands, edge) {
+    if (!(edge->needs.buckling > 0) || tp_edge_island(islands, edge) == TP_NONE) continue;
+    tp_island *island = &islands->all.items[tp_edge_island(islands, edge)];
+    island->buckling_sum += (uint64_t)(tp_min(edge->needs.buckling / island->needs.buckling, 1) * WHOLE);
+    island->buckling_count++;
+  }
+  for (tp_island *each = islands->all.items; each < islands->all.items + islands->all.count; each++) {
+    if (is_tall_crowd(each, step))
+      each->needs.buckling *=
+          tp_clamp(2 * (float)each->buckling_sum / ((float)each->buckling_count * WHOLE), TP_LEAST_TAPER, 1);
   }
 }
 
@@ -225,5 +253,6 @@ bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_
   join(islands, step, motion);
   if (!add_bodies(islands, schedule, step)) return false;
   add_edges(islands, !schedule->entries.count);
+  allow_for_taper(islands, step);
   return true;
 }

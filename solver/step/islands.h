@@ -12,11 +12,14 @@ typedef struct tp_island {
   uint32_t last_substeps, fewest_substeps; // among its bodies, in their last pass
   uint32_t last_level;
   float lowest, highest; // along gravity
-  float heaviest;        // the greatest weight of a body
-  bool loaded;           // some contact is
-  bool coupled;          // it takes the step's one whole pass
-  bool light;            // it touches a body of another island, which goes first
-  uint32_t group;        // see groups.h
+  uint64_t buckling_sum; // over its contacts that could buckle, in shares of the greatest
+  uint32_t buckling_count;
+  float standing; // the most of its bodies
+  float heaviest; // the greatest weight of a body
+  bool loaded;    // some contact is
+  bool coupled;   // it takes the step's one whole pass
+  bool light;     // it touches a body of another island, which goes first
+  uint32_t group; // see groups.h
 } tp_island;
 
 typedef struct tp_island_member {
@@ -32,7 +35,7 @@ typedef struct tp_islands {
   TP_ARRAY(tp_island_member) members; // these four are by slot
   TP_ARRAY(tp_body_summary) summaries;
   tp_indices parents, sizes;
-  bool armed, dropped; // some edge is
+  bool armed, dropped, is_read; // some edge is
 } tp_islands;
 
 void tp_islands_free(tp_islands *islands);

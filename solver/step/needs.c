@@ -18,9 +18,14 @@ static float turning_pass(const tp_body *body, tp_vec3 spin) {
 
 tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *motion, uint32_t slot,
                                   const tp_body *body) {
-  tp_body_summary summary = {FLT_MAX, FLT_MAX, FLT_MAX, 0, FLT_MAX, FLT_MAX, FLT_MAX, step->substep_seconds,
-                             false,   false};
+  tp_body_summary summary = {FLT_MAX,         FLT_MAX, FLT_MAX, 0, FLT_MAX, FLT_MAX, FLT_MAX, step->substep_seconds,
+                             .is_plain = true};
   if (!body) return summary;
+  const tp_twist *velocity = &motion->velocities[slot];
+  summary.top_speed =
+      tp_length(velocity->linear) + tp_min(tp_length(velocity->angular) * body->solid->collider.outer_radius, FLT_MAX);
+  summary.is_plain = !body->joint_count && !body->solid->elements && !body->properties->deformation;
+  summary.is_read = body->solid->elements || body->properties->report_contacts;
   bool dynamic = body->kind == TP_BODY_DYNAMIC;
   if (dynamic) summary.mass = body->mass;
   summary.moves = dynamic && slot <= step->moving_count;
@@ -32,6 +37,7 @@ tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *
   summary.outer_radius = collider->outer_radius;
   if (!summary.moves) return summary;
   summary.acceleration = tp_length(motion->accelerations[slot].linear);
+  if (!body->supported) summary.top_speed += 2 * step->seconds * summary.acceleration;
   float per_length = time_for(1, summary.acceleration);
   if (per_length < FLT_MAX) {
     summary.touching_pass =
@@ -41,6 +47,13 @@ tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *
   if (body->division.substeps > step->least_substeps)
     summary.last_substep = step->step_seconds / (float)body->division.substeps;
   summary.is_held = body->joint_count || body->coupled || (body->colors & (body->colors - 1));
+  return summary;
+}
+
+tp_body_summary tp_summary_as_guest(tp_body_summary summary) {
+  summary.acceleration = 0;
+  summary.turning_pass = summary.touching_pass = summary.touching_substep = summary.last_substep = FLT_MAX;
+  summary.moves = summary.is_held = false;
   return summary;
 }
 
@@ -81,8 +94,10 @@ static float substep_for_force(const contact_survey *at, float force, float shar
 // A load off the centres presses up to four times as deep. Any depth beyond that is left from a hit, and passes.
 static void bear_load(const contact_survey *at, float load, tp_needs *needs) {
   float depth = -tp_contact_least_separation(at->contact), last = tp_min(at->a->last_substep, at->b->last_substep);
-  float measured = last * sqrtf(time_for(TP_SINK_SHARE * at->thickness, depth));
-  needs->substep = tp_min(needs->substep, tp_max(measured, substep_for_force(at, 4 * load, TP_SINK_SHARE)));
+  float allowed = TP_SINK_SHARE * at->thickness, least = at->step->substep_seconds * TP_SUBSTEP_HYSTERESIS;
+  if (depth * least * least > allowed * last * last)
+    needs->substep =
+        tp_min(needs->substep, tp_max(last * sqrtf(allowed / depth), substep_for_force(at, 4 * load, TP_SINK_SHARE)));
   // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
   if (!at->a->moves || !at->b->moves || at->contact->point_count < 2) return;
   needs->buckling_per_force =
@@ -154,14 +169,15 @@ static float meet_point(const contact_survey *at, const tp_contact_point *point,
 
 // The contact's plane holds only for a short way along a curved or an ending surface.
 static float travel_pass(const contact_survey *at) {
+  float smaller = tp_min(at->a->outer_radius, at->b->outer_radius);
+  if ((at->a->top_speed + at->b->top_speed) * at->step->step_seconds < TP_PASS_ANGLE * smaller) return FLT_MAX;
   const tp_contact *contact = at->contact;
   tp_vec3 arm = tp_sub(contact->points[0].anchor_b, contact->points[0].anchor_a);
   tp_vec3 velocity = tp_sub(at->motion->velocities[at->slots[0]].linear,
                             at->b->mass == FLT_MAX ? tp_motion_velocity_at(at->motion, at->slots[1], arm)
                                                    : at->motion->velocities[at->slots[1]].linear);
   float speed = tp_length(tp_add_scaled(velocity, contact->normal, -tp_dot(velocity, contact->normal)));
-  float smaller = tp_min(at->a->outer_radius, at->b->outer_radius);
-  if (speed * at->step->step_seconds < TP_PASS_ANGLE * smaller) return FLT_MAX;
+
   const tp_solid *solid = tp_world_body(at->step->world, contact->b)->solid;
   if (solid->endless) return FLT_MAX;
   float way = TP_PASS_TRAVEL_SHARE * smaller;
@@ -186,6 +202,19 @@ static contact_survey begin_survey(const tp_step_context *step, const tp_motion 
   return at;
 }
 
+// Most contacts lie still, or are too far apart to matter, which shows without a look at each point.
+static float meet_points(const contact_survey *at, bool is_plain, float load, tp_needs *needs) {
+  const tp_contact *contact = at->contact;
+  float way = (at->a->top_speed + at->b->top_speed) * at->step->step_seconds;
+  if (load > 0 && is_plain && way < TP_HIT_SUBSTEP_SHARE * at->thickness) return 0;
+  if (load == 0 && is_plain && tp_contact_least_separation(contact) > TP_TOUCH_SHARE * at->thickness + 2 * way)
+    return FLT_MAX;
+  float first_touch = FLT_MAX;
+  for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+    first_touch = tp_min(first_touch, point->force > 0 ? 0 : meet_point(at, point, needs));
+  return first_touch;
+}
+
 void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp_motion *motion,
                      const tp_body_summary *summaries) {
   const tp_world *world = step->world;
@@ -201,12 +230,17 @@ void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp
   tp_needs *needs = &edge->needs;
   edge->uneven =
       at.b->mass < FLT_MAX && tp_is_negligible(tp_min(at.a->mass, at.b->mass), tp_max(at.a->mass, at.b->mass));
-  edge->armed = world->pairs.items[contact->pair].watched && tp_world_body(world, contact->b)->kind == TP_BODY_ARMED;
-  float load = 0;
-  for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
-    load += point->force;
-    edge->first_touch = tp_min(edge->first_touch, point->force > 0 ? 0 : meet_point(&at, point, needs));
+  edge->is_read = at.a->is_read || at.b->is_read || edge->uneven;
+  bool is_plain = at.a->is_plain && at.b->is_plain && contact->bounce == 0 && at.mass_ratio <= TP_HEAVY_HIT_RATIO;
+  if (!at.a->moves || !at.b->moves) {
+    const tp_body *b = tp_world_body(world, contact->b);
+    edge->armed = b->kind == TP_BODY_ARMED;
+    edge->is_read |= edge->armed || b->kind == TP_BODY_DYNAMIC || b->solid->elements || b->properties->report_contacts;
+    is_plain = is_plain && !edge->armed && !b->solid->elements;
   }
+  float load = 0;
+  for (uint32_t i = 0; i < contact->point_count; i++) load += contact->points[i].force;
+  edge->first_touch = meet_points(&at, is_plain, load, needs);
   needs->pass = tp_min(needs->pass, tp_min(at.a->turning_pass, at.b->turning_pass));
   if (edge->first_touch > step->seconds) return;
   edge->loaded = load > 0;

@@ -35,13 +35,19 @@ typedef struct tp_body_summary {
   float turning_pass;                    // the longest while anything is near
   float touching_pass, touching_substep; // and while it touches that
   float last_substep;
-  bool moves;   // in this round
-  bool is_held; // by a joint, or more than one contact
+  float top_speed; // that a point of it may have in the rest of the step
+  bool moves;      // in this round
+  bool is_plain;   // no hit on it is notable for its kind alone
+  bool is_read;    // something reads the records of its contacts
+  bool is_held;    // by a joint, or more than one contact
 } tp_body_summary;
 
 // For slot 0, `body` is NULL.
 tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *motion, uint32_t slot,
                                   const tp_body *body);
+
+// Without what only a body that moves needs.
+tp_body_summary tp_summary_as_guest(tp_body_summary summary);
 
 // With nothing near.
 tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary);
@@ -53,7 +59,7 @@ typedef struct tp_island_edge {
   uint32_t contact;  // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];
   uint32_t slots[2]; // 0 unless the round moves that body
-  bool loaded, armed, deforms;
+  bool loaded, armed, deforms, is_read;
   bool uneven; // both bodies are dynamic, and one is negligible beside the other
 } tp_island_edge;
 

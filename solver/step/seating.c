@@ -38,21 +38,25 @@ void tp_unseat_bodies(const tp_indices *bodies, tp_world *world) {
   for (uint32_t i = 0; i < bodies->count; i++) world->slots.items[bodies->items[i]] = 0;
 }
 
-bool tp_fill_rows(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule, uint32_t end) {
-  if (!tp_motion_begin(step, motion)) return false;
-  for (uint32_t slot = 1; schedule->entries.count && slot <= step->body_count; slot++) {
+void tp_drive_guests(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule, uint32_t end) {
+  for (uint32_t slot = step->moving_count + 1; schedule->entries.count && slot <= step->body_count; slot++) {
     const tp_body_progress *progress = tp_schedule_find(schedule, step->bodies[slot - 1]);
     if (!progress || progress->driven) continue;
-    if (slot > step->moving_count) {
-      tp_twist velocity = tp_progress_velocity(schedule, progress, step, end);
-      tp_motion_drive(motion, slot, velocity.linear, velocity.angular);
-      continue;
-    }
+    tp_twist velocity = tp_progress_velocity(schedule, progress, step, end);
+    tp_motion_drive(motion, slot, velocity.linear, velocity.angular);
+  }
+}
+
+bool tp_fill_rows(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule) {
+  if (!tp_motion_begin(step, motion)) return false;
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    const tp_body_progress *progress = tp_schedule_find(schedule, step->bodies[slot - 1]);
     tp_twist *acceleration = &motion->accelerations[slot];
     acceleration->linear = tp_add(acceleration->linear, progress->extra.linear);
     acceleration->angular = tp_add(acceleration->angular, progress->extra.angular);
     motion->drags[slot] = progress->drags;
   }
+  tp_drive_guests(step, motion, schedule, schedule->tick);
   return true;
 }
 

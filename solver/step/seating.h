@@ -14,8 +14,11 @@ bool tp_seat_all(tp_step_context *step, tp_indices *bodies);
 // Takes the slots back.
 void tp_unseat_bodies(const tp_indices *bodies, tp_world *world);
 
-// Fills the rows, with what the objects added at the start of the step, and with the guests on their way to `end`.
-bool tp_fill_rows(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule, uint32_t end);
+// Fills the rows of a later round, with what the objects added at the start of the step.
+bool tp_fill_rows(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule);
+
+// Sets the dynamic guests on their way to the tick `end`.
+void tp_drive_guests(const tp_step_context *step, tp_motion *motion, const tp_schedule *schedule, uint32_t end);
 
 // With the first round's rows: keeps what the objects have added to them.
 bool tp_keep_extras(const tp_step_context *step, const tp_motion *motion, tp_schedule *schedule);

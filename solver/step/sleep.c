@@ -4,7 +4,8 @@
 
 static bool is_tired(const tp_step_context *step, const tp_body *body) {
   return body->kind == TP_BODY_DYNAMIC && body->rest_steps > 0 &&
-         ((float)body->rest_steps + 0.01f) * step->seconds >= body->properties->sleep_time;
+         ((float)body->rest_steps + 0.01f) * step->seconds >=
+             tp_given_or(body->properties->sleep_time, TP_SLEEP_SECONDS * tp_max(body->solid->root_size, 1));
 }
 
 // Islands are not stored, but searched from their tired bodies. A search gives up at the first body that is restless or

@@ -19,6 +19,7 @@ void tp_stepper_free(tp_stepper *stepper) {
   tp_islands_free(&stepper->islands);
   tp_pass_groups_free(&stepper->groups);
   tp_motion_free(&stepper->motion);
+  tp_motion_free(&stepper->group_motion);
   tp_pass_solver_free(&stepper->solver);
   tp_overlaps_free(&stepper->overlaps);
   TP_RELEASE(stepper->bodies);
@@ -28,6 +29,7 @@ void tp_stepper_free(tp_stepper *stepper) {
 size_t tp_stepper_bytes(const tp_stepper *stepper) {
   return tp_schedule_bytes(&stepper->schedule) + tp_round_bytes(&stepper->round) + tp_islands_bytes(&stepper->islands) +
          tp_pass_groups_bytes(&stepper->groups) + TP_BYTES(stepper->motion.rows) +
+         TP_BYTES(stepper->group_motion.rows) + TP_BYTES(stepper->group_motion.solver_bodies) +
          TP_BYTES(stepper->motion.solver_bodies) + tp_pass_solver_bytes(&stepper->solver) +
          tp_overlaps_bytes(&stepper->overlaps) + TP_BYTES(stepper->bodies) + TP_BYTES(stepper->contacts);
 }
@@ -88,7 +90,7 @@ static bool begin_later_rows(world_step *at) {
   tp_stepper *stepper = at->stepper;
   return tp_seat_bodies(&at->round, &stepper->round.bodies, &stepper->contacts, &stepper->islands, NULL,
                         stepper->islands.edges.count) &&
-         tp_fill_rows(&at->round, &stepper->motion, &stepper->schedule, stepper->schedule.tick);
+         tp_fill_rows(&at->round, &stepper->motion, &stepper->schedule);
 }
 
 // An island that times its hits reaches an armed body first. Any other releases it for the pass in which it will.
@@ -151,6 +153,7 @@ static void inform_bodies(const world_step *at) {
     body->division.substeps = (uint16_t)choice->substeps;
     body->division.pass_level = (uint8_t)choice->level;
     if (ticks) body->division.longest_pass = body->division.longest_substep = 0;
+    body->division.standing = choice->standing;
     body->supported = member->supported;
     body->airborne = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks) && !member->supported;
     body->coarse |= choice->coarse && ticks;
@@ -174,10 +177,10 @@ static bool queue_bodies(const world_step *at, const uint32_t *bodies, uint32_t 
   return true;
 }
 
-static void solve_impact(const world_step *at, const tp_step_context *pass) {
+static void solve_impact(const world_step *at, const tp_step_context *pass, tp_motion *motion) {
   tp_stepper *stepper = at->stepper;
   tp_impact_outcome outcome =
-      tp_solve_instant(&stepper->solver, pass, &stepper->motion, at->hooks, at->releases < MOST_RELEASES_A_TICK);
+      tp_solve_instant(&stepper->solver, pass, motion, at->hooks, at->releases < MOST_RELEASES_A_TICK);
   for (uint32_t slot = 1; slot <= pass->moving_count; slot++) {
     tp_body *body = tp_world_body(at->world, pass->bodies[slot - 1]);
     if (body->kind != TP_BODY_DYNAMIC) continue;
@@ -185,30 +188,30 @@ static void solve_impact(const world_step *at, const tp_step_context *pass) {
     effort->untimed |= outcome == TP_IMPACT_FAILED;
     effort->impacts -= outcome == TP_IMPACT_RELEASES;
     if (outcome != TP_IMPACT_SOLVED) continue;
-    body->velocity = stepper->motion.velocities[slot].linear;
-    body->spin = stepper->motion.velocities[slot].angular;
+    body->velocity = motion->velocities[slot].linear;
+    body->spin = motion->velocities[slot].angular;
   }
   if (outcome != TP_IMPACT_SOLVED) return;
   tp_records_raise_events(&stepper->solver.records, pass);
   tp_records_hand_over(&stepper->solver.records, pass);
 }
 
-static bool solve_group(const world_step *at, const tp_pass_group *group, const tp_step_context *pass) {
+static bool solve_group(const world_step *at, const tp_pass_group *group, const tp_step_context *pass,
+                        tp_motion *motion) {
   tp_stepper *stepper = at->stepper;
   if (!pass->substeps) {
-    solve_impact(at, pass);
+    solve_impact(at, pass, motion);
     return queue_bodies(at, pass->bodies, pass->moving_count);
   }
   bool coupled = group->rank == TP_GROUP_COUPLED;
   if (coupled) stepper->coupled = *pass;
-  tp_motion_stagger_flights(pass, &stepper->motion, -0.5f);
-  if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, &stepper->motion, at->hooks, coupled))
-    return false;
-  tp_motion_stagger_flights(pass, &stepper->motion, 0.5f);
+  tp_motion_stagger_flights(pass, motion, -0.5f);
+  if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, motion, at->hooks, coupled)) return false;
+  tp_motion_stagger_flights(pass, motion, 0.5f);
   tp_records_raise_events(&stepper->solver.records, pass);
   tp_records_hand_over(&stepper->solver.records, pass);
-  tp_sense_ghosts(&stepper->round.narrow_phase.sensed, pass, &stepper->motion);
-  tp_finish_pass(pass, &stepper->motion, &stepper->schedule, group->end);
+  tp_sense_ghosts(&stepper->round.narrow_phase.sensed, pass, motion);
+  tp_finish_pass(pass, motion, &stepper->schedule, group->end);
   lap(at, TP_PHASE_FINISH);
   return group->end == TP_STEP_TICKS || queue_bodies(at, pass->bodies, pass->moving_count);
 }
@@ -224,7 +227,10 @@ static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
   bool done =
       tp_seat_bodies(&pass, &stepper->bodies, &stepper->contacts, &stepper->islands, edges, group->edge_count) &&
       (group->rank != TP_GROUP_COUPLED || tp_seat_all(&pass, &stepper->bodies)) &&
-      tp_fill_rows(&pass, &stepper->motion, &stepper->schedule, group->end) && solve_group(at, group, &pass);
+      tp_motion_select(&pass, &stepper->group_motion, &stepper->motion,
+                       group->slot_count ? stepper->groups.slots.items + group->first_slot : NULL);
+  if (done) tp_drive_guests(&pass, &stepper->group_motion, &stepper->schedule, group->end);
+  done = done && solve_group(at, group, &pass, &stepper->group_motion);
   tp_unseat_bodies(&stepper->bodies, at->world);
   return done;
 }
@@ -239,14 +245,16 @@ static bool solve_round(world_step *at) {
   // One group has the round's own rows. Mostly that is the whole step.
   const tp_pass_group *first = &groups->all.items[0];
   bool is_one = groups->all.count == 1 && !stepper->islands.dropped && first->rank != TP_GROUP_LIGHT;
-  if (is_first && !(is_one && first->end == TP_STEP_TICKS) &&
-      !tp_keep_extras(&at->round, &stepper->motion, &stepper->schedule))
-    return false;
+  bool ends_step = true;
+  for (uint32_t i = 0; i < groups->all.count; i++)
+    ends_step &= groups->all.items[i].end == TP_STEP_TICKS && groups->all.items[i].rank != TP_GROUP_LIGHT;
+  at->round.is_recorded = stepper->islands.is_read;
+  if (is_first && !ends_step && !tp_keep_extras(&at->round, &stepper->motion, &stepper->schedule)) return false;
   stiffen_contacts(at);
   inform_bodies(at);
   if (is_one) {
     tp_step_context pass = context_for(at, first->end, first->substeps);
-    return solve_group(at, first, &pass);
+    return solve_group(at, first, &pass, &stepper->motion);
   }
   if (!tp_pass_groups_list(groups, &stepper->islands, &at->round)) return false;
   tp_unseat_bodies(&stepper->round.bodies, at->world);

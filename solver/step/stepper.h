@@ -11,7 +11,7 @@ typedef struct tp_stepper {
   tp_round round;
   tp_islands islands;
   tp_pass_groups groups;
-  tp_motion motion;
+  tp_motion motion, group_motion; // of the round, and of one of its groups
   tp_pass_solver solver;
   tp_overlaps overlaps;
   tp_indices bodies, contacts; // of the pass

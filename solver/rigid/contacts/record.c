@@ -38,7 +38,7 @@ static bool is_read(const tp_step_context *step, const tp_contact *contact) {
 
 bool tp_records_open(tp_contact_records *records, const tp_contact_solver *solver) {
   const tp_step_context *step = solver->step;
-  for (uint32_t i = 0; i < solver->batches.count; i++) {
+  for (uint32_t i = 0; step->is_recorded && i < solver->batches.count; i++) {
     const tp_contact_batch *batch = &solver->batches.items[i];
     for (uint32_t lane = 0; lane < batch->count; lane++) {
       const tp_contact *contact = &step->world->contacts.items[solver->sorted.items[batch->first + lane]];

@@ -56,19 +56,19 @@ static void take_configuration(tp_point_object *point_object, const tp_point_obj
   point_object->set.loose = configuration->loose;
   point_object->set.order = point_object->object.serial;
   point_object->set.radius = (float)configuration->radius;
-  point_object->set.properties =
-      (tp_body_properties){.owner = &point_object->object,
-                           .friction = (float)configuration->friction,
-                           .static_friction = (float)configuration->friction,
-                           .friction_combine = TP_COMBINE_DEFAULT,
-                           .bounce_combine = TP_COMBINE_DEFAULT,
-                           // Points have no spin, so only an angular threshold of 0 is out of their reach.
-                           .sleep_linear = direction->sleep.angular > 0 ? (float)direction->sleep.linear : 0,
-                           .sleep_time = (float)direction->sleep.time,
-                           .trigger_speed = (float)direction->trigger_speed,
-                           .layer = configuration->layering->layer,
-                           .collides_with = configuration->layering->collides_with,
-                           .report_contacts = configuration->layering->report_contacts};
+  point_object->set.properties = (tp_body_properties){
+      .owner = &point_object->object,
+      .friction = (float)configuration->friction,
+      .static_friction = (float)configuration->friction,
+      .friction_combine = TP_COMBINE_DEFAULT,
+      .bounce_combine = TP_COMBINE_DEFAULT,
+      // Points have no spin, so only an angular threshold of 0 is out of their reach.
+      .sleep_linear = direction->sleep.angular == 0 ? 0 : tp_given_or((float)direction->sleep.linear, TP_SLEEP_SPEED),
+      .sleep_time = tp_given_or((float)direction->sleep.time, TP_SLEEP_SECONDS),
+      .trigger_speed = (float)direction->trigger_speed,
+      .layer = configuration->layering->layer,
+      .collides_with = configuration->layering->collides_with,
+      .report_contacts = configuration->layering->report_contacts};
 }
 
 static void go_on(tp_point_object *point_object, const tp_change *change) {
