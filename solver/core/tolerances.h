@@ -182,7 +182,7 @@
 // Between those, a joint in a loop gives by 1e-5 of its size under the group's weight on Earth, as steel parts do. This
 // is that acceleration over that share, in m/s².
 #define TP_JOINT_LOOP_STIFFNESS 9.81e5
-// An impact is solved in many sweeps, each of which takes up what this gain leaves.
+// In an impact a loop has this gain, whose leavings the next substep takes up.
 #define TP_JOINT_IMPACT_GAIN 1e4
 // A hard row stretches by no more than this share, and then flows.
 #define TP_JOINT_MOST_STRETCH 0.01
@@ -212,6 +212,28 @@
 // implicit.
 #define TP_JOINT_EXPLICIT_ANGLE 0.5
 
+// A substep of a jointed group lasts at most this share of √(size / acceleration), and a pass this one, in which its
+// bodies swing by a quarter of that size. A swing then errs by under 1% in its period and its energy.
+#define TP_JOINT_SUBSTEP_SHARE 0.1
+#define TP_JOINT_PASS_SHARE 0.7
+// The radians by which a body may turn in a substep, which errs by 0.4% in its rate; and in a pass, as far as its way
+// is near the parabola that others take it for.
+#define TP_JOINT_SUBSTEP_ANGLE 0.15
+#define TP_JOINT_PASS_ANGLE 0.5
+// The radians of a spring's swing in a substep. A swing that is damped then errs by 3% of its height.
+#define TP_JOINT_SPRING_ANGLE 0.15
+// A group that touches something is integrated to first order only, and needs substeps this much shorter.
+#define TP_JOINT_FIRST_ORDER_SHARE 0.5
+// A motor that starts against something takes two substeps to reach its speed, but no more of them than this many times
+// the least. Otherwise it would push with less than its force at first, and two that oppose each other would drift.
+#define TP_JOINT_RUN_UP_FACTOR 64
+// A spring that swings by fewer radians than this in `sleep_time` keeps its bodies awake where it turns round.
+#define TP_JOINT_SLOW_SWING 1.5
+// A swing of less than this share of a spring's length does not show.
+#define TP_JOINT_SWING_SHARE 0.002
+
+// A net asks for substeps in which its tension opens no joint by more than this share.
+#define TP_NET_GAP_SHARE 0.02f
 // A joint of a net is a spring at this share of the substep rate, with this damping ratio: as stiff as stays calm.
 #define TP_NET_HERTZ_SHARE 0.25f
 #define TP_NET_DAMPING_RATIO 2.0f

@@ -102,7 +102,8 @@ typedef struct tp_body {
   bool unpaired;        // has yet to look for pairs
   bool guided;          // for this pass: a joint fixes the axis of its spin in the world, so that cannot precess
   bool supported;       // it lay on something, or hung from it, when its last pass began
-  bool airborne;        // for this pass: nothing is expected to touch it
+  bool untouched;       // for this pass: no contact is expected to act on it
+  bool airborne;        // for this pass: nor anything else
   bool coupled;         // for this step: a solver that works in whole steps acts on it
   bool coarse;          // it got less than it needed in this step
   bool unstable;        // its numbers stopped being finite in this step

@@ -193,6 +193,7 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   }
   leave_awake(world, id);
   body->kind = (uint8_t)kind;
+  world->kind_changes++;
   body->division = (tp_division){0};
   body->supported = false;
   if (kind == TP_BODY_DYNAMIC) join_awake(world, id);

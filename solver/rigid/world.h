@@ -62,10 +62,11 @@ typedef struct tp_world {
   bool deforms;  // some body does in this step
   bool overlaps; // some contact may have an `overlap`
   tp_guards guards;
-  uint32_t link_count; // over all pairs
-  uint32_t max_pairs;  // 0 for no limit
-  bool crowded;        // more pairs than that were wanted since this was last cleared
-  bool out_of_memory;  // something was left undone since this was last cleared
+  uint32_t link_count;   // over all pairs
+  uint64_t kind_changes; // of bodies, so far
+  uint32_t max_pairs;    // 0 for no limit
+  bool crowded;          // more pairs than that were wanted since this was last cleared
+  bool out_of_memory;    // something was left undone since this was last cleared
 } tp_world;
 
 void tp_world_free(tp_world *world);

@@ -10,6 +10,9 @@ typedef struct tp_substep_hooks {
   // For a solver that works in whole steps: marks the bodies that it acts on with tp_world_couple. Its other functions
   // are then called for one pass in each step, in which every awake body has a slot. Otherwise they are for every pass.
   void (*couple)(void *context, const tp_step_context *step);
+  // Before each round's islands are found, with the rows of all its bodies: may call tp_body_ask. False when memory
+  // runs out.
+  bool (*ask)(void *context, const tp_step_context *round, const tp_motion *motion);
   // Once the motion rows and their accelerations are final. False when memory runs out.
   bool (*begin)(void *context, const tp_step_context *step, tp_motion *motion);
   void (*warm_start)(void *context); // in the first substep only: see tp_motion's `unconstrained`
@@ -19,6 +22,8 @@ typedef struct tp_substep_hooks {
   void (*impact)(void *context);
   void (*read)(void *context, const tp_contact_records *records); // once the contacts are solved
   void (*end)(void *context);                                     // before the bodies take their new poses
+  // At the end of a step in which bodies were moved out of overlaps: those moves, by each awake body's place.
+  void (*follow_nudges)(void *context, const tp_step_context *step, const tp_vec3 *nudges);
 } tp_substep_hooks;
 
 typedef struct tp_step_hooks {

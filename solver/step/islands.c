@@ -70,13 +70,14 @@ static void measure_bodies(void *context, uint32_t begin, uint32_t end, uint32_t
     const tp_body *body = slot ? tp_world_body(at->step->world, at->step->bodies[slot - 1]) : NULL;
     at->islands->summaries.items[slot] = tp_summarize_body(at->step, at->motion, slot, body);
     bool held = body && (body->joint_count || body->coupled);
-    at->islands->members.items[slot] = (tp_island_member){TP_NONE, held ? 0 : FLT_MAX, held};
+    at->islands->members.items[slot] = (tp_island_member){TP_NONE, body && body->coupled ? 0 : FLT_MAX, held};
   }
 }
 
 static void measure_link(const island_job *at, tp_island_edge *edge) {
   edge->needs = TP_NO_NEEDS;
   edge->loaded = true;
+  edge->first_touch = FLT_MAX;
   for (int side = 0; side < 2; side++) {
     uint32_t slot = at->step->world->slots.items[edge->bodies[side]];
     edge->slots[side] = at->islands->summaries.items[slot].moves ? slot : 0;

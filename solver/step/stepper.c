@@ -112,6 +112,8 @@ static bool plan_round(world_step *at) {
   tp_stepper *stepper = at->stepper;
   if (!tp_islands_list_edges(&stepper->islands, &stepper->round, at->world)) return false;
   if (!(stepper->round.is_first ? begin_first_rows(at) : begin_later_rows(at))) return false;
+  for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
+    if (each->ask && !each->ask(each->context, &at->round, &stepper->motion)) return false;
   if (!tp_islands_find(&stepper->islands, &stepper->schedule, &at->round, &stepper->motion) ||
       !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, stepper->schedule.tick))
     return false;
@@ -155,7 +157,8 @@ static void inform_bodies(const world_step *at) {
     if (ticks) body->division.longest_pass = body->division.longest_substep = 0;
     body->division.standing = choice->standing;
     body->supported = member->supported;
-    body->airborne = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks) && !member->supported;
+    body->untouched = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks);
+    body->airborne = body->untouched && !member->supported;
     body->coarse |= choice->coarse && ticks;
     tp_body_progress *progress = tp_schedule_find(&stepper->schedule, id);
     if (!progress) continue;
@@ -333,5 +336,7 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
   at.world->deforms = false;
   tp_schedule_close(schedule, at.world);
   tp_finish_step(step);
-  tp_overlaps_reduce(&stepper->overlaps, step);
+  if (!tp_overlaps_reduce(&stepper->overlaps, step)) return;
+  for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++)
+    if (each->follow_nudges) each->follow_nudges(each->context, step, stepper->overlaps.nudges.items);
 }

@@ -104,18 +104,19 @@ static void move_body(const tp_overlaps *overlaps, tp_world *world, uint32_t id)
   }
 }
 
-void tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step) {
+bool tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step) {
   tp_world *world = step->world;
-  if (!world->overlaps) return;
+  if (!world->overlaps) return false;
   if (!find_rows(overlaps, step)) {
     world->out_of_memory = true;
-    return;
+    return false;
   }
   world->overlaps = overlaps->rows.count > 0;
-  if (!world->overlaps) return;
+  if (!world->overlaps) return false;
   world->guards.pushed_apart += overlaps->rows.count;
   memset(overlaps->nudges.items, 0, ((size_t)world->awake.count + 1) * sizeof(tp_vec3));
   for (int sweep = 0; sweep < SWEEPS; sweep++)
     for (uint32_t i = 0; i < overlaps->rows.count; i++) relax_row(overlaps, world, &overlaps->rows.items[i]);
   for (uint32_t i = 0; i < world->awake.count; i++) move_body(overlaps, world, world->awake.items[i]);
+  return true;
 }

@@ -13,7 +13,8 @@ void tp_overlaps_free(tp_overlaps *overlaps);
 size_t tp_overlaps_bytes(const tp_overlaps *overlaps);
 
 // Once a step, after the passes.
-void tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step);
+// Returns whether it has made `nudges`.
+bool tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step);
 
 // For a contact whose spring is about to get so many times as stiff: the depth that the spring would then not have, it
 // must not push out either.

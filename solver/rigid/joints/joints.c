@@ -1,7 +1,11 @@
 #include "solver/rigid/joints/joints.h"
 
 #include "solver/core/assert.h"
+#include "solver/rigid/joints/direct/breaking.h"
+#include "solver/rigid/joints/direct/impact.h"
+#include "solver/rigid/joints/direct/needs.h"
 #include "solver/rigid/joints/direct/pass.h"
+#include "solver/rigid/joints/direct/projection.h"
 
 enum { GROUPS_PER_TASK = 2, JOINTS_WORTH_THREADS = 128 };
 
@@ -50,6 +54,7 @@ static void dissolve(tp_joints *joints, tp_joint_group *group) {
 void tp_joints_add(tp_joints *joints, tp_joint *joint) {
   TP_ASSERT(joint->row_count > 0 && joint->row_count <= TP_JOINT_MAX_ROWS && !joint->group);
   TP_ASSERT(joints->entries.count < joints->entries.capacity && joint->ends[0].body != joint->ends[1].body);
+  joints->regroup = true;
   joint->place = joints->entries.count++;
   joints->entries.items[joint->place] = (tp_joint_entry){joint, {joint->ends[0].body, joint->ends[1].body}, 0};
 }
@@ -87,6 +92,8 @@ static void sort_notable(tp_joints *joints) {
 }
 
 static bool update_groups(tp_joints *joints, const tp_world *world) {
+  if (!joints->regroup && joints->kind_changes == world->kind_changes) return true;
+  joints->kind_changes = world->kind_changes;
   tp_joint_entry *entries = joints->entries.items, *end = entries + joints->entries.count;
   for (tp_joint_entry *entry = entries; entry < end; entry++) {
     uint8_t dynamic = dynamic_sides(world, entry);
@@ -110,14 +117,18 @@ static int compare_groups(const void *first, const void *second) {
   return compare_joints((const void *)&a->edges->joint, (const void *)&b->edges->joint);
 }
 
-// Lists the groups of the pass's bodies. Returns the count of their joints.
-static uint32_t choose_groups(tp_joints *joints, const uint32_t *bodies, uint32_t body_count) {
+// Lists the groups of the bodies that a round or a pass moves.
+static void choose_groups(tp_joints *joints, const tp_step_context *step) {
   uint32_t joint_count = 0;
+  joints->solving.count = joints->direct_count = 0;
+  joints->step = step;
   joints->pass++;
-  for (uint32_t i = 0; i < body_count; i++) {
-    tp_joint_group *group = tp_joint_group_of(&joints->groups, bodies[i]);
+  for (uint32_t i = 0; joints->groups.all.count && i < step->moving_count; i++) {
+    tp_joint_group *group = tp_joint_group_of(&joints->groups, step->bodies[i]);
     if (!group || group->pass == joints->pass) continue;
     group->pass = joints->pass;
+    // A net leaves a blow to its substeps.
+    if (group->net && step->seconds == 0) continue;
     joints->solving.items[joints->solving.count++] = group;
     joints->direct_count += !group->net;
     joint_count += group->edge_count;
@@ -126,12 +137,15 @@ static uint32_t choose_groups(tp_joints *joints, const uint32_t *bodies, uint32_
   }
   if (joints->solving.count > 1)
     qsort((void *)joints->solving.items, joints->solving.count, sizeof(tp_joint_group *), compare_groups);
-  return joint_count;
+  if (joint_count >= JOINTS_WORTH_THREADS) tp_task_group_recruit(step->tasks);
 }
+
+typedef enum direct_phase { ASK, BEGIN, PUSH, RELAX, END, BEGIN_IMPACT, SWEEP_IMPACT, END_IMPACT } direct_phase;
 
 typedef struct direct_task {
   const tp_joints *joints;
-  tp_joint_phase phase;
+  direct_phase phase;
+  const tp_motion *round_motion; // for asking
 } direct_task;
 
 static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -140,43 +154,51 @@ static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_
   const tp_joints *joints = task->joints;
   for (uint32_t i = begin; i < end; i++) {
     tp_direct_system *system = &joints->solving.items[i]->direct;
-    if (task->phase == TP_JOINTS_PREPARE) tp_direct_begin(system, joints->step, joints->motion);
-    if (task->phase == TP_JOINTS_PUSH) tp_direct_push(system);
-    if (task->phase == TP_JOINTS_RELAX) tp_direct_relax(system);
-    if (task->phase == TP_JOINTS_CONCLUDE) tp_direct_end(system, joints->step);
+    switch (task->phase) {
+    case ASK: tp_direct_ask(system, joints->step, task->round_motion); break;
+    case BEGIN: tp_direct_begin(system, joints->step, joints->motion); break;
+    case PUSH: tp_direct_push(system); break;
+    case RELAX: tp_direct_relax(system); break;
+    case END: tp_direct_end(system, joints->step); break;
+    case BEGIN_IMPACT: tp_direct_begin_impact(system, joints->step, joints->motion); break;
+    case SWEEP_IMPACT: tp_direct_sweep_impact(system); break;
+    case END_IMPACT: tp_direct_end_impact(system); break;
+    }
   }
 }
 
-static void run_systems(const tp_joints *joints, tp_joint_phase phase) {
-  if (!joints->direct_count) return;
-  direct_task task = {joints, phase};
-  tp_parallel_for(joints->step->tasks, work_on_systems, &task, joints->direct_count, GROUPS_PER_TASK);
+static void run_task(direct_task task) {
+  const tp_joints *joints = task.joints;
+  if (joints->direct_count)
+    tp_parallel_for(joints->step->tasks, work_on_systems, &task, joints->direct_count, GROUPS_PER_TASK);
 }
+
+static void run_systems(const tp_joints *joints, direct_phase phase) { run_task((direct_task){joints, phase, NULL}); }
 
 static void run_nets(const tp_joints *joints, tp_joint_phase phase) {
   for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
     tp_joint_net_run(joints->solving.items[i]->net, phase);
 }
 
-void tp_joints_couple(void *context, const tp_step_context *step) {
-  const tp_joints *joints = context;
-  for (uint32_t i = 0; step->world->awake.count && i < joints->entries.count; i++)
-    for (int side = 0; side < 2; side++) tp_world_couple(step->world, joints->entries.items[i].bodies[side]);
+bool tp_joints_ask(void *context, const tp_step_context *round, const tp_motion *motion) {
+  tp_joints *joints = context;
+  if (round->moving_count && !update_groups(joints, round->world)) return false;
+  choose_groups(joints, round);
+  run_task((direct_task){joints, ASK, motion});
+  for (uint32_t i = joints->direct_count; i < joints->solving.count; i++) {
+    const tp_joint_group *group = joints->solving.items[i];
+    tp_joint_net_ask(group->net, round, motion, tp_world_body(round->world, group->bodies[0]));
+  }
+  return true;
 }
 
 bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion) {
   tp_joints *joints = context;
-  const tp_world *world = step->world;
-  joints->solving.count = joints->direct_count = 0;
-  joints->step = step;
   joints->motion = motion;
-  if (!world->awake.count || !joints->entries.count) return true;
-  if (!update_groups(joints, world)) return false;
-  if (choose_groups(joints, world->awake.items, world->awake.count) >= JOINTS_WORTH_THREADS)
-    tp_task_group_recruit(step->tasks);
+  choose_groups(joints, step);
   for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
     if (!tp_joint_net_begin(joints->solving.items[i]->net, step, motion)) return false;
-  run_systems(joints, TP_JOINTS_PREPARE);
+  run_systems(joints, step->substeps ? BEGIN : BEGIN_IMPACT);
   return true;
 }
 
@@ -184,17 +206,20 @@ void tp_joints_warm_start(void *context) { run_nets(context, TP_JOINTS_WARM_STAR
 
 void tp_joints_push(void *context) {
   run_nets(context, TP_JOINTS_PUSH);
-  run_systems(context, TP_JOINTS_PUSH);
+  run_systems(context, PUSH);
 }
 
 void tp_joints_relax(void *context) {
   run_nets(context, TP_JOINTS_RELAX);
-  run_systems(context, TP_JOINTS_RELAX);
+  run_systems(context, RELAX);
 }
+
+void tp_joints_impact(void *context) { run_systems(context, SWEEP_IMPACT); }
 
 void tp_joints_end(void *context) {
   const tp_joints *joints = context;
-  run_systems(joints, TP_JOINTS_CONCLUDE);
+  if (!joints->solving.count) return;
+  run_systems(joints, joints->step->substeps ? END : END_IMPACT);
   for (uint32_t i = 0; i < joints->solving.count; i++) {
     tp_joint_group *group = joints->solving.items[i];
     if (group->net)
@@ -202,6 +227,14 @@ void tp_joints_end(void *context) {
     else
       tp_direct_load_glue(&group->direct, joints->step->world);
   }
+}
+
+void tp_joints_follow_nudges(void *context, const tp_step_context *step, const tp_vec3 *nudges) {
+  const tp_joints *joints = context;
+  // A body that was lost in this step has left its group out of date.
+  if (joints->regroup || joints->kind_changes != step->world->kind_changes) return;
+  for (uint32_t i = 0; i < joints->ran.count; i++)
+    if (!joints->ran.items[i]->net) tp_direct_follow_nudges(&joints->ran.items[i]->direct, step, nudges);
 }
 
 static void finish_joint(tp_joints *joints, tp_joint *joint) {

@@ -7,7 +7,8 @@
 typedef struct tp_joints {
   TP_ARRAY(struct tp_joint_entry) entries;
   tp_joint_groups groups;
-  bool regroup; // some joint may lack its group
+  bool regroup;          // some joint may lack its group
+  uint64_t kind_changes; // the world's, when the groups were last checked
 
   // These have room for every joint.
   TP_ARRAY(tp_joint_group *) solving; // in the pass under way, the direct ones first
@@ -38,12 +39,14 @@ tp_joint_state tp_joint_present_state(const tp_joint *joint);
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
 
 // The functions of the substep hooks, whose context is the joints.
-void tp_joints_couple(void *context, const tp_step_context *step);
+bool tp_joints_ask(void *context, const tp_step_context *round, const tp_motion *motion);
 bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *motion);
 void tp_joints_warm_start(void *context);
 void tp_joints_push(void *context);
 void tp_joints_relax(void *context);
+void tp_joints_impact(void *context);
 void tp_joints_end(void *context);
+void tp_joints_follow_nudges(void *context, const tp_step_context *step, const tp_vec3 *nudges);
 
 // After the last pass of a step: the joints that ran take their loads. `notable` then lists the watched ones among
 // them, in order, each with its present `state`.

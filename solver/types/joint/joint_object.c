@@ -93,6 +93,8 @@ static void set_linked(tp_joint_object *joint_object, bool linked) {
   tp_world *world = &joint_object->object.scene->world;
   uint32_t first = joint_object->joint.ends[0].body, second = joint_object->joint.ends[1].body;
   joint_object->linked = linked;
+  for (const tp_joint_end *end = joint_object->joint.ends; end < joint_object->joint.ends + 2; end++)
+    if (end->body != TP_NONE) tp_world_body(world, end->body)->joint_count += linked ? 1 : UINT32_MAX;
   if (first != TP_NONE && second != TP_NONE) {
     (linked ? tp_pair_link : tp_pair_unlink)(world, first, second, !joint_object->shielding);
     return;

@@ -12,13 +12,14 @@ static double bound_stiffness(tp_direct_system *system) {
   TP_EACH_NODE(system, node) node->stiffness = (tp_isotropic){0};
   TP_EACH_LINK(system, link) {
     tp_dtwist impulse = tp_direct_link_impulse(system, link);
-    double force = tp_dlength(impulse.linear) / system->seconds, torque = tp_dlength(impulse.angular) / system->seconds;
+    double force = tp_dlength(impulse.linear) / system->push_seconds,
+           torque = tp_dlength(impulse.angular) / system->push_seconds;
     double across = 0, slide = 0;
     TP_EACH_ROW_OF(system, link, row) {
       tp_joint_measure measure = row->source->form.measure;
       if (measure == TP_MEASURE_OFFSET || measure == TP_MEASURE_RADIUS) slide = tp_dlength(link->frames.gap);
       if (measure == TP_MEASURE_DISTANCE || measure == TP_MEASURE_RADIUS)
-        across += 2 * fabs(row->impulse) / (system->seconds * (row->value + TP_JOINT_TOUCH_SHARE * link->size));
+        across += 2 * fabs(row->impulse) / (system->push_seconds * (row->value + TP_JOINT_TOUCH_SHARE * link->size));
     }
     for (int side = 0; side < 2; side++) {
       double arm = tp_dlength(link->frames.arms[side]);
@@ -71,8 +72,8 @@ static void apply_stiffness(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
     tp_jacobian wrench = {0};
     TP_EACH_ROW_OF(system, link, row) {
-      tp_jacobian_add(&wrench, &system->jacobians[row - system->rows], row->impulse / system->seconds);
-      tp_jacobian_add(&wrench, &system->next_jacobians[row - system->rows], -row->impulse / system->seconds);
+      tp_jacobian_add(&wrench, &system->jacobians[row - system->rows], row->impulse / system->push_seconds);
+      tp_jacobian_add(&wrench, &system->next_jacobians[row - system->rows], -row->impulse / system->push_seconds);
     }
     tp_direct_add_wrench(system, link, &wrench);
   }
@@ -126,4 +127,31 @@ bool tp_direct_steady(tp_direct_system *system) {
   system->steadied = true;
   system->factored = false;
   return true;
+}
+
+static void give_momenta_back(tp_direct_system *system) {
+  tp_dvec3 center = tp_direct_center(system), spin;
+  tp_dtwist given = {0};
+  tp_symmetric inertia = {0};
+  TP_EACH_BODY(system, node) {
+    tp_dvec3 arm = tp_dsub(node->pose.position, center);
+    given = tp_dtwist_add_scaled(given, node->steadying, 1);
+    given.angular = tp_dadd(given.angular, tp_dcross(arm, node->steadying.linear));
+    inertia = tp_symmetric_add(inertia, node->inertia);
+    tp_symmetric_add_inertia(&inertia, arm, node->mass);
+  }
+  tp_symmetric_solve(inertia, given.angular, &spin);
+  TP_EACH_BODY(system, node) {
+    tp_dvec3 carried = tp_dcross(spin, tp_dsub(node->pose.position, center));
+    tp_dtwist whole = {tp_dadd_scaled(carried, given.linear, 1 / system->mass), spin};
+    node->velocity = tp_dtwist_add_scaled(node->velocity, whole, -1);
+  }
+}
+
+void tp_direct_end_steadying(tp_direct_system *system) {
+  if (system->steadied && system->node_count == system->body_count && !system->has_locks) give_momenta_back(system);
+  TP_EACH_BODY(system, node) {
+    tp_dtwist lead = tp_dtwist_add_scaled(node->velocity, node->smooth_velocity, -1);
+    node->smooth_velocity = tp_dtwist_add_scaled(node->smooth_velocity, lead, TP_JOINT_SMOOTHING);
+  }
 }

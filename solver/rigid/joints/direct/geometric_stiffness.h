@@ -11,3 +11,6 @@
 
 // After a push's solve. Returns whether the added masses have changed, so that it must be solved again.
 bool tp_direct_steady(tp_direct_system *system);
+
+// After relaxing. A group that hangs from nothing gets back, as a rigid whole, the momenta that the added masses took.
+void tp_direct_end_steadying(tp_direct_system *system);

@@ -1,12 +1,14 @@
 // Over a substep h, a row's value goes from C to C + h (u + c), where u = J v is its rate and c its curving.
 //
-// A hard row is a very stiff spring, k = ρ / h², that starts from its last force f (an augmented Lagrangian):
-//   lock:    λ = h f − ρ (u + c)
-//   motor:   λ = h f − ρ (u + c − speed),                       within ± h max_force
-//   limit:   λ = max(min(h f, ρ (low − C) / h) − ρ (u + c), 0),  and likewise at `high`
+// Forces act in the push for the time t = s h of pass.c. A hard row is a very stiff spring, k = ρ / (t h), that starts
+// from its last force f (an augmented Lagrangian):
+//   lock:    λ = t f − ρ (u + c)
+//   motor:   λ = t f − ρ (u + c − speed),                                 within ± t max_force
+//   limit:   λ = max(min(t f, ρ (low − C) / h) − ρ (u + c), 0),           and likewise at `high`
 // So it holds C where it finds it, and joints that do not quite agree put no strain on each other. Errors are left to
 // the projection, which gives no speed. A spring of stiffness k and damping d is implicit by the share θ:
-//   spring:  λ = −h k (C − rest + θ h (u + c)) − h d (u + c − speed),   within ± h max_force
+//   spring:  λ = −t k (C − rest + θ h (u + c)) − t d (u + c − speed),     within ± t max_force
+// Relaxing has the same laws for the rest of the time, with no curving.
 #include "solver/rigid/joints/direct/laws.h"
 
 #include "solver/core/assert.h"
@@ -16,11 +18,9 @@ static const double endless = 1e150;
 
 static bool is_spring(const tp_direct_row *row) { return row->source->form.law == TP_LAW_SPRING; }
 
-// The mean square of the distances at which the system's mass may hang from a joint.
 static double lever_square(const tp_direct_system *system) {
-  tp_dvec3 center = {0};
+  tp_dvec3 center = tp_direct_center(system);
   double square = 0, reach = 0;
-  TP_EACH_BODY(system, node) center = tp_dadd_scaled(center, node->pose.position, node->mass / system->mass);
   TP_EACH_BODY(system, node) {
     tp_dvec3 arm = tp_dsub(node->pose.position, center);
     square += (node->mass * tp_ddot(arm, arm) + node->moments.z) / system->mass;
@@ -31,9 +31,9 @@ static double lever_square(const tp_direct_system *system) {
 
 // ρ, over the system's mass. Rows that may repeat each other are as stiff as real parts, so that they share their load.
 static double gain_of(const tp_direct_system *system) {
-  if (system->seconds == 0) return TP_JOINT_IMPACT_GAIN;
   if (!system->has_loop && !system->has_locks) return TP_JOINT_MOST_GAIN;
-  double gain = system->seconds * system->seconds * TP_JOINT_LOOP_STIFFNESS / system->size;
+  if (system->seconds == 0) return TP_JOINT_IMPACT_GAIN;
+  double gain = system->push_seconds * system->seconds * TP_JOINT_LOOP_STIFFNESS / system->size;
   return tp_dclamp(gain, TP_JOINT_LEAST_GAIN, TP_JOINT_MOST_GAIN);
 }
 
@@ -53,7 +53,7 @@ static tp_jacobian response_of(const tp_joint_link *link, const tp_jacobian *jac
   return response;
 }
 
-// Each spring's J M⁻¹ Jᵀ between the two bodies, with its own joint's locks eliminated by Gram–Schmidt.
+// Each row's J M⁻¹ Jᵀ between the two bodies, with its own joint's locks eliminated by Gram–Schmidt.
 static void find_inverse_masses(tp_direct_system *system, const tp_joint_link *link) {
   tp_jacobian locks[TP_JOINT_MAX_ROWS], responses[TP_JOINT_MAX_ROWS];
   uint32_t count = 0;
@@ -88,38 +88,55 @@ static double implicit_share(double frequency_square, double seconds) {
   return tp_dclamp((frequency_square * seconds * seconds - first) / (1 - first), 0, 1);
 }
 
-static bool has_spring(const tp_direct_system *system, const tp_joint_link *link) {
+static bool is_driven(const tp_direct_system *system, const tp_joint_link *link) {
   TP_EACH_ROW_OF(system, link, row) {
-    if (is_spring(row)) return true;
+    if (is_spring(row) || row->source->speed != 0) return true;
   }
   return false;
 }
 
-// The squares of the frequencies of a body's springs add up. Its `stiffness` has room for that sum.
-static void weigh_springs(tp_direct_system *system) {
+void tp_laws_find_masses(tp_direct_system *system) {
+  system->lever_square = lever_square(system);
   TP_EACH_LINK(system, link) {
-    if (!has_spring(system, link)) continue;
+    if (!is_driven(system, link)) continue;
     find_inverse_masses(system, link);
     TP_EACH_ROW_OF(system, link, row) {
-      if (!is_spring(row)) continue;
-      scale_spring(row);
-      double square = row->stiffness * row->inverse_mass;
-      row->implicit_share = implicit_share(square, system->seconds);
-      for (int side = 0; side < 2; side++) link->nodes[side]->stiffness.linear += square * (1 - row->implicit_share);
-    }
-  }
-  TP_EACH_LINK(system, link) {
-    double square = tp_dmax(link->nodes[0]->stiffness.linear, link->nodes[1]->stiffness.linear);
-    TP_EACH_ROW_OF(system, link, row) {
-      row->implicit_share = tp_dmax(row->implicit_share, implicit_share(square, system->seconds));
+      if (is_spring(row)) scale_spring(row);
     }
   }
 }
 
-void tp_laws_weigh(tp_direct_system *system) {
-  double linear = gain_of(system) * system->mass, angular = linear * lever_square(system);
-  TP_EACH_ROW(system, row) row->hard_weight = tp_joint_form_is_linear(row->source->form) ? linear : angular;
-  if (system->has_springs) weigh_springs(system);
+// The squares of the frequencies of a body's springs add up, for which its `stiffness` has room; only a quarter of each
+// counts, as an explicit spring is stable far beyond its angle. Returns whether any is implicit.
+static bool weigh_springs(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      double square = row->stiffness * row->inverse_mass;
+      row->implicit_share = implicit_share(square, system->seconds);
+      for (int side = 0; side < 2; side++)
+        link->nodes[side]->stiffness.linear += square * (1 - row->implicit_share) / 4;
+    }
+  }
+  bool any = false;
+  TP_EACH_LINK(system, link) {
+    double square = tp_dmax(link->nodes[0]->stiffness.linear, link->nodes[1]->stiffness.linear);
+    TP_EACH_ROW_OF(system, link, row) {
+      if (row->stiffness == 0) continue;
+      row->implicit_share = tp_dmax(row->implicit_share, implicit_share(square, system->seconds));
+      any |= row->implicit_share > 0;
+    }
+  }
+  return any;
+}
+
+void tp_laws_weigh(tp_direct_system *system, double push_share) {
+  bool implicit = system->has_springs && weigh_springs(system);
+  system->push_seconds = implicit ? system->seconds : push_share * system->seconds;
+  double linear = gain_of(system) * system->mass, angular = linear * system->lever_square;
+  TP_EACH_ROW(system, row) {
+    row->hard_weight = tp_joint_form_is_linear(row->source->form) ? linear : angular;
+    row->compliance = system->push_seconds * system->seconds / row->hard_weight;
+  }
 }
 
 void tp_row_fix(tp_direct_row *row, double impulse) {
@@ -142,9 +159,9 @@ static tp_row_activity last_activity(const tp_direct_row *row) {
 }
 
 // How far its force stretches a hard row. Past a limit it flows, so that a jammed motor does not wind up without end.
-static double stretch_of(const tp_direct_row *row, double seconds) {
+static double stretch_of(const tp_direct_row *row) {
   double most = TP_JOINT_MOST_STRETCH * row->scale;
-  return tp_dclamp(row->force * seconds * seconds / row->hard_weight, -most, most);
+  return tp_dclamp(row->force * row->compliance, -most, most);
 }
 
 // A motor slows so as to stop at the end of its range.
@@ -155,28 +172,28 @@ static double motor_speed(const tp_direct_row *row, double seconds) {
 }
 
 // Within its range a spring has no damper. None is stiffer than the matrix has digits for.
-static tp_row_law spring_law(const tp_direct_row *row, double seconds) {
+static tp_row_law spring_law(const tp_direct_row *row, double time, double seconds) {
   const tp_joint_row *source = row->source;
   bool inside = source->low < row->value && row->value < source->high;
   double damping = inside ? 0 : row->damping;
-  double weight = seconds * (row->implicit_share * seconds * row->stiffness + damping);
-  double hardest = row->hard_weight * TP_JOINT_MOST_GAIN, time = seconds;
+  double weight = time * (row->implicit_share * seconds * row->stiffness + damping);
+  double hardest = row->hard_weight * TP_JOINT_MOST_GAIN, most = source->max_force * time;
   if (weight > hardest) {
     time *= hardest / weight;
     weight = hardest;
   }
-  double drive = damping * source->speed, most = source->max_force * seconds;
+  double drive = damping * source->speed;
   return (tp_row_law){weight, time * (row->stiffness * (source->low - row->value) + drive),
                       time * (row->stiffness * (source->high - row->value) + drive), -most, most};
 }
 
-static tp_row_law push_law(const tp_direct_row *row, double seconds) {
+static tp_row_law push_law(const tp_direct_row *row, double time, double seconds) {
   const tp_joint_row *source = row->source;
-  if (is_spring(row)) return spring_law(row, seconds);
-  double weight = row->hard_weight, stiffness = weight / seconds, stretch = stretch_of(row, seconds);
+  if (is_spring(row)) return spring_law(row, time, seconds);
+  double weight = row->hard_weight, stiffness = weight / seconds, stretch = stretch_of(row);
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, stiffness * stretch, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR) {
-    double most = source->max_force * seconds;
+    double most = source->max_force * time;
     return two_sided(weight, stiffness * stretch + weight * motor_speed(row, seconds), -most, most);
   }
   return (tp_row_law){weight, stiffness * tp_dmin(source->low - row->value, tp_dmax(stretch, 0)),
@@ -184,18 +201,21 @@ static tp_row_law push_law(const tp_direct_row *row, double seconds) {
 }
 
 // The rest of what the push began: the two impulses together keep within the row's bounds.
-static tp_row_law relax_law(const tp_direct_row *row, double seconds) {
+static tp_row_law relax_law(const tp_direct_row *row, double pushed, double seconds) {
   const tp_joint_row *source = row->source;
-  double given = row->force * seconds, most = source->max_force * seconds;
-  tp_row_law law = two_sided(row->hard_weight, 0, -most - given, most - given);
-  if (source->form.law == TP_LAW_LOCK) return two_sided(row->hard_weight, 0, -endless, endless);
+  double time = seconds - pushed, weight = row->hard_weight;
+  if (is_spring(row) && time > 0) return spring_law(row, time, seconds);
+  double given = row->force * pushed, most = source->max_force * seconds;
+  double bias = time * stretch_of(row) / row->compliance;
+  if (source->form.law == TP_LAW_LOCK) return two_sided(weight, bias, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR)
-    return two_sided(law.weight, law.weight * motor_speed(row, seconds), law.least, law.most);
+    return two_sided(weight, bias + weight * motor_speed(row, seconds), -most - given, most - given);
   if (is_spring(row)) {
     // It keeps its weight, and so the factors, for the next push.
-    double weight = spring_law(row, seconds).weight;
-    law = two_sided(weight, weight * row->rate, law.least, law.most);
+    weight = spring_law(row, pushed, seconds).weight;
+    bias = weight * row->rate;
   }
+  tp_row_law law = two_sided(weight, bias, -most - given, most - given);
   if (!(source->low < source->high)) return law;
   if (given >= 0) law.least = -given;
   if (given <= 0) law.most = -given;
@@ -221,7 +241,7 @@ void tp_laws_push(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
     TP_EACH_ROW_OF(system, link, row) {
       double curving = row->curving;
-      begin_row(row, link, push_law(row, system->seconds));
+      begin_row(row, link, push_law(row, system->push_seconds, system->seconds));
       row->curving = 0;
       tp_row_set_curving(row, curving);
     }
@@ -230,14 +250,14 @@ void tp_laws_push(tp_direct_system *system) {
 
 void tp_laws_relax(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
-    TP_EACH_ROW_OF(system, link, row) begin_row(row, link, relax_law(row, system->seconds));
+    TP_EACH_ROW_OF(system, link, row) begin_row(row, link, relax_law(row, system->push_seconds, system->seconds));
   }
 }
 
-double tp_row_error(const tp_direct_row *row, double value, double seconds) {
+double tp_row_error(const tp_direct_row *row, double value) {
   const tp_joint_row *source = row->source;
   if (source->form.law != TP_LAW_LOCK && source->form.law != TP_LAW_LIMIT) return 0;
-  double unstretched = value + stretch_of(row, seconds);
+  double unstretched = value + stretch_of(row);
   return unstretched - tp_dclamp(unstretched, source->low, source->high);
 }
 
@@ -245,8 +265,8 @@ void tp_laws_project(tp_direct_system *system, double share) {
   TP_EACH_LINK(system, link) {
     TP_EACH_ROW_OF(system, link, row) {
       const tp_joint_row *source = row->source;
-      double weight = row->hard_weight, error = tp_row_error(row, row->value, system->seconds);
-      double from = row->value + stretch_of(row, system->seconds) - (1 - share) * error;
+      double weight = row->hard_weight, error = tp_row_error(row, row->value);
+      double from = row->value + stretch_of(row) - (1 - share) * error;
       tp_row_law law = {weight, weight * (source->low - from), weight * (source->high - from), -endless, endless};
       if (source->form.law != TP_LAW_LOCK && source->form.law != TP_LAW_LIMIT) law = (tp_row_law){0};
       begin_row(row, link, law);
@@ -262,17 +282,16 @@ static tp_row_law impact_law(const tp_direct_row *row) {
   double weight = row->hard_weight, touch = TP_JOINT_TOUCH_SHARE * row->scale;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, 0, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR && source->max_force >= TP_JOINT_ENDLESS)
-    return two_sided(weight, weight * row->rate, -endless, endless);
+    return two_sided(weight, weight * row->first_rate, -endless, endless);
   if (source->form.law != TP_LAW_LIMIT) return (tp_row_law){0};
   return two_sided(weight, 0, row->value > source->high - touch ? -endless : 0,
                    row->value < source->low + touch ? endless : 0);
 }
 
-void tp_laws_impact(tp_direct_system *system) {
-  TP_EACH_LINK(system, link) {
-    TP_EACH_ROW_OF(system, link, row) {
-      begin_row(row, link, impact_law(row));
-      if (row->law.least < row->law.most) row->activity = TP_ROW_AT_LOW;
-    }
+void tp_laws_impact(tp_direct_system *system, const tp_joint_link *link) {
+  TP_EACH_ROW_OF(system, link, row) {
+    row->law = impact_law(row);
+    row->activity = TP_ROW_AT_LOW;
+    if (link->failed || row->law.least == row->law.most) tp_row_fix(row, 0);
   }
 }

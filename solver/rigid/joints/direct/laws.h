@@ -3,8 +3,11 @@
 
 #include "solver/rigid/joints/direct/system.h"
 
-// For a pass, at its first poses: the weights of the hard rows, and how springs are integrated.
-void tp_laws_weigh(tp_direct_system *system);
+// At the first poses of a pass: the masses that springs and motors move, and the springs' stiffness and damping.
+void tp_laws_find_masses(tp_direct_system *system);
+// For its substep: the weights of the hard rows, and how forces are integrated. The push takes that share of them, or
+// all if a spring is implicit.
+void tp_laws_weigh(tp_direct_system *system, double push_share);
 
 // Each of these starts a solve: it gives the rows their laws and first activities, and no impulses yet.
 // The velocities that take the bodies to their next poses.
@@ -13,14 +16,15 @@ void tp_laws_push(tp_direct_system *system);
 void tp_laws_relax(tp_direct_system *system);
 // In place of velocities, the shifts that mend that share of each row's error.
 void tp_laws_project(tp_direct_system *system, double share);
-// The velocities after a blow.
-void tp_laws_impact(tp_direct_system *system);
+
+// For the velocities after a blow. The link's rows keep the impulses that they have given.
+void tp_laws_impact(tp_direct_system *system, const tp_joint_link *link);
 
 // Changes a row's curving within a push.
 void tp_row_set_curving(tp_direct_row *row, double curving);
 
 // How far a lock or a limit is out of place at that value, beyond what its force stretches it. 0 for other rows.
-double tp_row_error(const tp_direct_row *row, double value, double seconds);
+double tp_row_error(const tp_direct_row *row, double value);
 
 // Holds a row's impulse at that amount for the rest of the solve.
 void tp_row_fix(tp_direct_row *row, double impulse);

@@ -2,6 +2,7 @@
 
 #include "solver/core/assert.h"
 #include "solver/core/trigonometry.h"
+#include "solver/rigid/broad_phase.h"
 
 static tp_dtwist widen_twist(const tp_twist *twist) {
   return (tp_dtwist){tp_widen(twist->linear), tp_widen(twist->angular)};
@@ -48,13 +49,13 @@ void tp_nodes_enter_pass(tp_direct_system *system, const tp_step_context *step) 
     node->smooth_velocity = node->velocity;
   }
   TP_EACH_BODY(system, node) {
-    if (!node->slot) {
+    if (!tp_step_moves(step, node->body)) {
+      system->has_locks = true;
       node->locked = TP_ALL_LOCKED;
       node->precesses = false;
     }
     if (!node->precesses) continue;
-    tp_symmetric inertia = along_axes(node->start.rotation, node->moments);
-    node->torque = tp_symmetric_apply(&inertia, tp_widen(system->motion->accelerations[node->slot].angular));
+    node->torque = tp_symmetric_apply(&node->inertia, tp_widen(system->motion->accelerations[node->slot].angular));
   }
 }
 
@@ -66,6 +67,19 @@ void tp_nodes_leave_pass(const tp_direct_system *system, tp_world *world) {
       turn = tp_narrow(tp_dquat_turn(tp_dquat_mul(node->pose.rotation, tp_dquat_inverse(node->start.rotation))));
     system->motion->shifts[node->slot].angular = turn;
     tp_world_body(world, node->body)->guided = true;
+  }
+}
+
+void tp_nodes_move_bodies(const tp_direct_system *system, tp_world *world) {
+  TP_EACH_BODY(system, node) {
+    tp_body *body = tp_world_body(world, node->body);
+    tp_dvec3 shift = tp_dsub(node->pose.position, node->start.position);
+    double way = tp_dlength(shift) + tp_dlength(node->turned) * node->radius;
+    if (!(way > 0 && way < FLT_MAX)) continue;
+    tp_dquat turn = tp_dquat_mul(node->pose.rotation, tp_dquat_inverse(node->start.rotation));
+    body->center = tp_dadd(body->center, shift);
+    body->rotation = tp_quat_narrow(tp_dquat_normalize(tp_dquat_mul(turn, tp_quat_widen(body->rotation))));
+    tp_body_outdate_contacts(body);
   }
 }
 
@@ -102,6 +116,11 @@ void tp_nodes_write_velocities(const tp_direct_system *system) {
   }
 }
 
+tp_dvec3 tp_node_spin_for(const tp_joint_node *node, tp_dvec3 momentum) {
+  tp_dvec3 inverses = {1 / node->moments.x, 1 / node->moments.y, 1 / node->moments.z};
+  return tp_drotate(node->pose.rotation, tp_dmul(tp_dunrotate(node->pose.rotation, momentum), inverses));
+}
+
 // A steady torque gives another acceleration once the inertia has turned.
 void tp_nodes_write_shifts(const tp_direct_system *system) {
   TP_EACH_BODY(system, node) {
@@ -109,9 +128,7 @@ void tp_nodes_write_shifts(const tp_direct_system *system) {
     system->motion->shifts[node->slot].linear = tp_narrow(tp_dsub(node->pose.position, node->start.position));
     system->motion->shifts[node->slot].angular = tp_narrow(node->turned);
     if (tp_ddot(node->torque, node->torque) == 0) continue;
-    tp_dvec3 inverses = {1 / node->moments.x, 1 / node->moments.y, 1 / node->moments.z};
-    tp_symmetric inverse = along_axes(node->pose.rotation, inverses);
-    system->motion->accelerations[node->slot].angular = tp_narrow(tp_symmetric_apply(&inverse, node->torque));
+    system->motion->accelerations[node->slot].angular = tp_narrow(tp_node_spin_for(node, node->torque));
   }
 }
 

@@ -13,6 +13,9 @@ void tp_nodes_enter_pass(tp_direct_system *system, const tp_step_context *step);
 // Gives the motion the turns that bring the bodies to the nodes' rotations.
 void tp_nodes_leave_pass(const tp_direct_system *system, tp_world *world);
 
+// Outside a pass: moves the bodies as the nodes have moved.
+void tp_nodes_move_bodies(const tp_direct_system *system, tp_world *world);
+
 // At the present poses.
 void tp_nodes_find_inertia(tp_direct_system *system);
 
@@ -26,6 +29,8 @@ void tp_nodes_coast(tp_direct_system *system);
 // The next pose, at that offset and turn from the present one.
 void tp_node_displace(tp_joint_node *node, tp_dtwist shift, double share);
 
+// I⁻¹ L, for a node with no locked axis.
+tp_dvec3 tp_node_spin_for(const tp_joint_node *node, tp_dvec3 momentum);
 // vᵀ M v
 double tp_node_mass_square(const tp_joint_node *node, const tp_dtwist *twist);
 

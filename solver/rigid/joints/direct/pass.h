@@ -1,4 +1,4 @@
-// A direct system's part in a pass: it begins, pushes and relaxes in each substep, and ends.
+// A direct system's part in a pass: once it is placed, it begins, pushes and relaxes in each substep, and ends.
 #pragma once
 
 #include "solver/rigid/joints/direct/system.h"
@@ -7,6 +7,3 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
 void tp_direct_push(tp_direct_system *system);
 void tp_direct_relax(tp_direct_system *system);
 void tp_direct_end(tp_direct_system *system, const tp_step_context *step);
-
-// After the end, from one thread.
-void tp_direct_load_glue(const tp_direct_system *system, tp_world *world);

@@ -108,6 +108,12 @@ void tp_direct_move_on(tp_direct_system *system) {
   system->factored = false;
 }
 
+tp_dvec3 tp_direct_center(const tp_direct_system *system) {
+  tp_dvec3 center = {0};
+  TP_EACH_BODY(system, node) center = tp_dadd_scaled(center, node->pose.position, node->mass / system->mass);
+  return center;
+}
+
 void tp_direct_find_rates(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
     tp_jacobian twist = tp_relative_twist(&link->nodes[TP_BASE]->velocity, &link->nodes[TP_MOVER]->velocity);

@@ -31,6 +31,7 @@ typedef struct tp_joint_node {
   tp_pose pose, next;
   tp_symmetric inertia;
   tp_dtwist velocity;
+  tp_dtwist deferred; // what the forces add to it only after the move
   tp_dvec3 next_spin, turned;
 
   // See geometric_stiffness.h.
@@ -60,6 +61,7 @@ typedef struct tp_direct_row {
   // For the pass.
   double scale;       // its link's size, or 1 for an angle
   double hard_weight; // ρ, unless it is a spring
+  double compliance;  // 1 / k, likewise
   double stiffness, damping, implicit_share, inverse_mass;
 
   double value, next_value;
@@ -68,6 +70,7 @@ typedef struct tp_direct_row {
   // For one solve.
   tp_row_law law;
   double rate, impulse;
+  double first_rate; // of an impact
   double factored_weight;
   uint8_t activity;
 } tp_direct_row;
@@ -101,7 +104,10 @@ typedef struct tp_direct_system {
   // For the pass.
   tp_motion *motion;
   double seconds, longest_substep;
+  double push_seconds; // for which forces act before the move; see pass.c
   double mass, size;
+  double lever_square; // the mean square of the distances at which its mass may hang from a joint
+  double substep_rate; // that its springs and its tension ask for
   bool has_locks, has_breakable, has_springs;
   bool stalled; // projection gets no further
 
@@ -153,6 +159,9 @@ size_t tp_direct_system_bytes(const tp_direct_system *system);
 void tp_direct_measure(tp_direct_system *system, double seconds);
 // Makes all those the present ones.
 void tp_direct_move_on(tp_direct_system *system);
+
+// Of mass.
+tp_dvec3 tp_direct_center(const tp_direct_system *system);
 
 // u = J v, from the nodes' velocities.
 void tp_direct_find_rates(tp_direct_system *system);

@@ -24,12 +24,13 @@ typedef struct tp_row_lanes {
   tp_wrenches jacobian;
   tp_lanes impulse, value, curving, low, pivot;
   tp_lanes lowest[2], highest[2], compliance;
-  tp_lanes high, stiffness, damping, speed, max_force, max_impulse;
+  tp_lanes high, stiffness, damping, speed, max_force, max_impulse, first_force;
 } tp_row_lanes;
 
 // All that joints which only hold a point need in place of rows.
 typedef struct tp_point_joint_lanes {
   tp_lanes3 arms[2], impulse, curving, target;
+  tp_lanes3 first_force;
   tp_lanes3 pending[2]; // as a batch's, which here has only angular parts
   tp_lanes33 factors;   // of the matrix: pivots on the diagonal, and multipliers beside it
 } tp_point_joint_lanes;
@@ -49,9 +50,9 @@ typedef struct tp_joint_batch {
   tp_lanes3 force;        // the impulses so far
   uint32_t bodies[2][TP_LANES];
   tp_lanes reaches[2], tension;
-  tp_lanes fastest;     // at which an error closes
-  tp_lanes3 anchors[2]; // from each body's centre, in its own axes
-  tp_lanes last_force;  // the mean of the last pass
+  tp_lanes size, fastest; // the speed at which an error closes
+  tp_lanes3 anchors[2];   // from each body's centre, in its own axes
+  tp_lanes last_force;    // the mean of the last pass
 
   tp_lanes last_torque;
   tp_wrenches pending; // what the warm start lacks because the rows have turned since their impulses were applied
@@ -79,7 +80,8 @@ static inline uint32_t tp_triangle_index(uint32_t row, uint32_t column) { return
 typedef struct tp_joint_job {
   tp_motion *motion;
   const tp_step_context *step;
-  float seconds; // of a substep
+  float seconds;     // of a substep
+  float force_share; // see tp_step_force_share
   tp_softness softness;
 } tp_joint_job;
 

@@ -59,10 +59,34 @@ static void guide_bodies(const tp_joint_batch *batch, tp_world *world) {
       if (!batch->slots[!side][lane]) tp_world_body(world, batch->bodies[side][lane])->guided = true;
 }
 
+static float inverse_mass_of(const tp_motion *motion, uint32_t slot) {
+  tp_vec3 inverse_mass = motion->solver_bodies.items[slot].inverse_mass;
+  return tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
+}
+
+// A joint is a spring of the frequency ω̂ / h. So a force F opens it by F w h² / ω̂², where w is its bodies' inverse
+// mass.
+void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body) {
+  const tp_world *world = round->world;
+  float strain = 0, size = FLT_MAX;
+  EACH_BATCH(net, batch) {
+    find_slots(batch, world);
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+      float inverse_mass =
+          inverse_mass_of(motion, batch->slots[0][lane]) + inverse_mass_of(motion, batch->slots[1][lane]);
+      strain = tp_max(strain, batch->tension[lane] * inverse_mass / batch->size[lane]);
+      size = tp_min(size, batch->size[lane]);
+    }
+  }
+  double falling = sqrtf(tp_length(round->gravity) / size), omega = 2 * TP_PI * TP_NET_HERTZ_SHARE;
+  double substeps = falling / (TP_JOINT_SUBSTEP_SHARE * TP_JOINT_FIRST_ORDER_SHARE);
+  tp_joint_ask(body, falling / TP_JOINT_PASS_SHARE, tp_dmax(substeps, sqrtf(strain / TP_NET_GAP_SHARE) / omega));
+}
+
 bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion) {
   float seconds = step->substep_seconds;
-  net->job = (tp_joint_job){motion, step, seconds,
-                            tp_softness_of(TP_NET_HERTZ_SHARE / seconds, TP_NET_DAMPING_RATIO, seconds)};
+  tp_softness softness = tp_softness_of(TP_NET_HERTZ_SHARE / step->stiffness_seconds, TP_NET_DAMPING_RATIO, seconds);
+  net->job = (tp_joint_job){motion, step, seconds, tp_step_force_share(step), softness};
   net->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
   net->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
   if (!TP_RESERVE(net->needs, motion->count)) return false;

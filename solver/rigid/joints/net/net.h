@@ -29,6 +29,9 @@ size_t tp_joint_net_bytes(const tp_joint_net *net);
 void tp_joint_net_load(const tp_joint *joint, const tp_world *world);
 tp_joint_state tp_joint_net_state(const tp_joint *joint);
 
+// Asks for passes and substeps, through one of its bodies.
+void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body);
+
 // False when memory runs out.
 bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion);
 // For warm starting, pushing and relaxing.

@@ -60,6 +60,7 @@ TP_INLINE_ALWAYS void apply(const tp_joint_batch *batch, tp_lanes3 impulse, tp_t
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_quats rotations[2];
   tp_joint_begin_pass(job, batch, rotations);
+  batch->point->first_force = batch->point->impulse;
   batch->point->impulse = tp_scale3(batch->point->impulse, tp_splat(job->seconds));
   batch->point->curving = tp_scale3(batch->point->curving, tp_splat(job->seconds));
   TP_BOTH_SIDES(side) {
@@ -121,7 +122,9 @@ static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_point_joint_lanes *point = batch->point;
   tp_lanes rate = tp_splat(1 / job->seconds);
   tp_mask sound = tp_joint_end_pass(job, batch, tp_dot3(point->curving, point->curving));
-  point->impulse = tp_select3(sound, tp_scale3(point->impulse, rate), (tp_lanes3){0});
+  tp_lanes3 force = tp_add_scaled3(tp_scale3(point->first_force, tp_splat(1 - job->force_share)), point->impulse,
+                                   rate * job->force_share);
+  point->impulse = tp_select3(sound, force, (tp_lanes3){0});
   point->curving = tp_select3(sound, tp_scale3(point->curving, rate), (tp_lanes3){0});
 }
 

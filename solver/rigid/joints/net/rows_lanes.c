@@ -200,6 +200,7 @@ static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
     tp_lanes last = row->value;
     measure(batch, r, &poses);
     if (batch->forms[r].measure == TP_MEASURE_TWIST) recount_turns(batch, r, last);
+    row->first_force = row->impulse;
     row->impulse *= job->seconds;
     row->curving *= job->seconds;
     row->max_impulse = row->max_force * job->seconds;
@@ -218,7 +219,8 @@ static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
   batch->relative.axis = tp_select3(sound, batch->relative.axis, (tp_lanes3){0});
   batch->relative.w = tp_keep(sound, batch->relative.w);
   for (tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++) {
-    row->impulse = tp_keep(sound, row->impulse / job->seconds);
+    row->impulse =
+        tp_keep(sound, row->first_force * (1 - job->force_share) + row->impulse * (job->force_share / job->seconds));
     row->value = tp_keep(sound, row->value);
     row->curving = tp_keep(sound, row->curving / job->seconds);
   }

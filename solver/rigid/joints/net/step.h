@@ -83,7 +83,8 @@ TP_INLINE_ALWAYS tp_mask tp_joint_end_pass(const tp_joint_job *job, tp_joint_bat
   tp_lanes force = tp_length3(batch->force) / job->step->seconds;
   tp_mask sound = tp_less(force + rest, tp_splat(FLT_MAX));
   batch->last_force = tp_keep(sound, force);
-  batch->tension = tp_lanes_max(batch->last_force, batch->tension / (1 + job->step->seconds / TP_JOINT_MEMORY_SECONDS));
+  batch->tension = tp_lanes_max(batch->last_force * job->force_share,
+                                batch->tension / (1 + job->step->seconds / TP_JOINT_MEMORY_SECONDS));
   batch->tension = tp_keep(tp_less(tp_splat(1e-20f), batch->tension), batch->tension);
   return sound;
 }

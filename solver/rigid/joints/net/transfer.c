@@ -32,7 +32,8 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   batch->last_force[lane] = joint->state.load.force;
   batch->last_torque[lane] = joint->state.load.torque;
   batch->tension[lane] = joint->state.tension;
-  batch->fastest[lane] = (float)(TP_JOINT_CLOSING_SPEED * sqrt(tp_joint_size(joint, world)));
+  batch->size[lane] = (float)tp_joint_size(joint, world);
+  batch->fastest[lane] = (float)TP_JOINT_CLOSING_SPEED * sqrtf(batch->size[lane]);
   batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
   tp_put_quat(&batch->relative, lane, joint->state.relative);
   if (batch->point) {

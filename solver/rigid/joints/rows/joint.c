@@ -13,6 +13,12 @@ double tp_joint_size(const tp_joint *joint, const tp_world *world) {
   return size;
 }
 
+static float seconds_at(double rate) { return rate > 1e-9 ? (float)(1 / tp_dmin(rate, 1e15)) : 0; }
+
+void tp_joint_ask(tp_body *body, double passes, double substeps) {
+  tp_body_ask(body, seconds_at(passes), seconds_at(substeps));
+}
+
 void tp_joint_bear(tp_joint *joint, tp_joint_load impulse, float seconds) {
   if (!(impulse.force + impulse.torque < FLT_MAX)) return;
   tp_joint_load load = tp_load_window_add(&joint->state.window, impulse, seconds);

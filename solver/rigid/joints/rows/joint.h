@@ -64,9 +64,9 @@ typedef struct tp_joint_end {
 typedef struct tp_joint_state {
   tp_joint_load load; // the greatest in the last step
   tp_load_window window;
-  float tension;    // in a net, the greatest force of late
-  float frequency;  // in a direct system, the fastest vibration of late under that system's tension
-  tp_quat relative; // of the frames; it only tells which of a rotation's two signs the forces belong to
+  float tension;      // in a net, the greatest force of late
+  float substep_rate; // in a direct system, what its springs and its tension have needed of late
+  tp_quat relative;   // of the frames; it only tells which of a rotation's two signs the forces belong to
   tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;
 
@@ -110,6 +110,9 @@ static inline tp_dvec3 tp_joint_arm(const tp_joint_end *end, const tp_world *wor
 
 // The length by which its tolerances go: how far the smaller of its dynamic bodies reaches from the anchor.
 double tp_joint_size(const tp_joint *joint, const tp_world *world);
+
+// Asks for at least that many passes and substeps in a second. Either may be 0.
+void tp_joint_ask(tp_body *body, double passes, double substeps);
 
 // Adds the sizes of its impulse and angular impulse over some seconds, which may be 0, to its load.
 void tp_joint_bear(tp_joint *joint, tp_joint_load impulse, float seconds);

@@ -1,0 +1,126 @@
+// Four things set the pace: how soon the bodies fall through their joints' size, √(size / a); how fast they turn; the
+// springs' frequencies; and the vibration under tension of geometric_stiffness.h. The last two are known only while
+// they show, so the joints remember the rate of substeps that they asked for.
+#include "solver/rigid/joints/direct/needs.h"
+
+#include "solver/rigid/joints/direct/geometric_stiffness.h"
+#include "solver/rigid/joints/direct/laws.h"
+#include "solver/rigid/joints/direct/nodes.h"
+#include "solver/rigid/joints/direct/place.h"
+#include "solver/rigid/joints/direct/solve.h"
+
+typedef struct joint_pace {
+  double acceleration, turning;
+  double substep_rate;  // to be remembered
+  double order;         // the share of a second-order substep that is as accurate in the coming pass
+  double run_up_rate;   // of substeps, for motors that start
+  double slowest_swing; // the frequency of the slowest spring whose swing shows
+  bool is_fresh;        // some joint has yet to be solved
+} joint_pace;
+
+static void survey_bodies(const tp_direct_system *system, const tp_step_context *round, const tp_motion *motion,
+                          joint_pace *pace) {
+  TP_EACH_NODE(system, node) pace->turning = tp_dmax(pace->turning, tp_dlength(node->velocity.angular));
+  TP_EACH_BODY(system, node) {
+    const tp_body *body = tp_world_body(round->world, node->body);
+    tp_vec3 acceleration = motion->accelerations[round->world->slots.items[node->body]].linear;
+    pace->acceleration += tp_length(acceleration) * node->mass / system->mass;
+    if (body->colors || body->coupled) pace->order = TP_JOINT_FIRST_ORDER_SHARE;
+  }
+}
+
+// A spring that swings by less than the share that shows may be damped away. It may also swing slowly, with all the
+// system's mass on it, and must then only be explicit.
+static void survey_spring(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row,
+                          double seconds, joint_pace *pace) {
+  const tp_joint_row *source = row->source;
+  double fastest = sqrt(row->stiffness * row->inverse_mass), reached = row->value + row->rate * seconds;
+  bool stays_inside = source->low < tp_dmin(row->value, reached) && tp_dmax(row->value, reached) < source->high;
+  if (fastest == 0 || stays_inside) return;
+  bool is_linear = tp_joint_form_is_linear(source->form);
+  double mass = is_linear ? system->mass : system->mass * system->lever_square;
+  double slowest = tp_dmin(sqrt(row->stiffness / mass), fastest), to_length = link->size / row->scale;
+  double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
+                row->damping * (source->speed - row->rate);
+  double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
+  double sag = pace->is_fresh ? pace->acceleration / (to_length * slowest * slowest) : 0;
+  double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
+  if (unbalanced + sag + fabs(row->rate) / slowest < shows) return;
+  pace->slowest_swing = tp_dmin(pace->slowest_swing, slowest);
+  // An overdamped spring creeps at k / d.
+  double creep = row->damping > 0 ? row->stiffness / row->damping : INFINITY;
+  double swing = unbalanced + fabs(row->rate) / fastest;
+  double rate = tp_dmin(swing < shows ? slowest : fastest, 2 * creep) / (TP_JOINT_SPRING_ANGLE * pace->order);
+  if (fastest < 2 * creep) rate = tp_dmax(rate, fastest / TP_JOINT_EXPLICIT_ANGLE);
+  pace->substep_rate = tp_dmax(pace->substep_rate, rate);
+  double force = tp_dmin(row->stiffness * swing, source->max_force);
+  pace->acceleration = tp_dmax(pace->acceleration, force * to_length / mass);
+}
+
+static void survey_motor(const tp_direct_row *row, joint_pace *pace) {
+  const tp_joint_row *source = row->source;
+  bool starts = fabs(source->speed - row->rate) > fabs(source->speed) / 2 && fabs(row->force) < source->max_force / 2;
+  bool has_way = source->speed > 0 ? row->value < source->high - TP_JOINT_TOUCH_SHARE * row->scale
+                                   : row->value > source->low + TP_JOINT_TOUCH_SHARE * row->scale;
+  if (pace->order == 1 || !starts || !has_way || source->speed == 0 || source->max_force >= TP_JOINT_ENDLESS) return;
+  pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(source->speed));
+}
+
+static void survey_link(const tp_direct_system *system, const tp_joint_link *link, double seconds, joint_pace *pace) {
+  TP_EACH_ROW_OF(system, link, row) {
+    const tp_joint_row *source = row->source;
+    if (source->form.law == TP_LAW_SPRING) survey_spring(system, link, row, seconds, pace);
+    if (source->form.law == TP_LAW_MOTOR) survey_motor(row, pace);
+    if (source->form.measure == TP_MEASURE_TWIST && source->speed != 0 && source->damping > 0) {
+      double within_reach = fabs(row->rate) + source->max_force * row->inverse_mass * seconds;
+      pace->turning = tp_dmax(pace->turning, tp_dmin(fabs(source->speed), within_reach));
+    }
+    if (source->form.measure == TP_MEASURE_DISTANCE || source->form.measure == TP_MEASURE_RADIUS) {
+      tp_dvec3 velocity = tp_dsub(link->nodes[TP_MOVER]->velocity.linear, link->nodes[TP_BASE]->velocity.linear);
+      pace->turning = tp_dmax(pace->turning, tp_dlength(velocity) / tp_dmax(row->value, link->size));
+    }
+  }
+}
+
+// New joints have no forces to go by, so this finds those that would hold the bodies from rest.
+static double foresee_frequency(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
+  tp_direct_start_clock(system, round, 1);
+  TP_EACH_NODE(system, node) node->velocity = (tp_dtwist){0};
+  TP_EACH_BODY(system, node) {
+    tp_vec3 acceleration = motion->accelerations[round->world->slots.items[node->body]].linear;
+    node->velocity.linear = tp_dscale(tp_widen(acceleration), system->seconds);
+  }
+  tp_direct_find_rates(system);
+  tp_laws_push(system);
+  tp_direct_solve(system);
+  tp_direct_steady(system);
+  double frequency = system->frequency;
+  tp_direct_place(system, round->world);
+  return frequency;
+}
+
+void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
+  joint_pace pace = {.order = 1, .slowest_swing = INFINITY};
+  tp_direct_place(system, round->world);
+  survey_bodies(system, round, motion, &pace);
+  TP_EACH_LINK(system, link) {
+    const tp_joint_state *state = &link->joint->state;
+    tp_quat relative = state->relative;
+    pace.is_fresh |= relative.x == 0 && relative.y == 0 && relative.z == 0 && relative.w == 0;
+    pace.substep_rate = tp_dmax(pace.substep_rate, state->substep_rate);
+  }
+  tp_direct_find_rates(system);
+  TP_EACH_LINK(system, link) survey_link(system, link, round->seconds, &pace);
+  if (pace.is_fresh)
+    pace.substep_rate = tp_dmax(pace.substep_rate, foresee_frequency(system, round, motion) / TP_JOINT_FLUTTER_ANGLE);
+  system->substep_rate = pace.substep_rate;
+
+  double falling = sqrt(pace.acceleration / system->size);
+  double passes = tp_dmax(falling / TP_JOINT_PASS_SHARE, pace.turning / TP_JOINT_PASS_ANGLE);
+  double substeps = tp_dmax(falling / (TP_JOINT_SUBSTEP_SHARE * pace.order), pace.turning / TP_JOINT_SUBSTEP_ANGLE);
+  double run_up =
+      tp_dmin(pace.run_up_rate, TP_JOINT_RUN_UP_FACTOR * (double)round->least_substeps / round->step_seconds);
+  tp_body *body = tp_world_body(round->world, system->nodes->body);
+  tp_joint_ask(body, passes, tp_dmax(tp_dmax(substeps, run_up), pace.substep_rate));
+  if (pace.slowest_swing * body->properties->sleep_time < TP_JOINT_SLOW_SWING) body->rest_steps = 0;
+}
