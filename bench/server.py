@@ -62,7 +62,7 @@ def sleepers(daemon: topple.Daemon, client: topple.Client, _: int) -> str:
     scene.create(scenes.sleepers())
     scene.step(200)
     size = max(frame_sizes(client, scene, 10))
-    client.notification(scene.stream(encoding="delta").id)
+    client.notification(scene.call("stream.open", encoding="delta")["stream"])
     start = cpu_seconds(daemon.process.pid)
     scene.step(2000)
     spent = (cpu_seconds(daemon.process.pid) - start) / 2000

@@ -3,6 +3,7 @@
 #include "protocol/base64.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,9 +27,16 @@ void tp_json_write_string(tp_buffer *out, const char *string, size_t length) {
 }
 
 void tp_json_write_real(tp_buffer *out, double real) {
+  // A program that links the client may have chosen a locale with decimal commas.
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  out->failed |= !plain;
+  if (!plain) return;
+  locale_t chosen = uselocale(plain);
   char text[NUMBER_SIZE];
   (void)snprintf(text, sizeof text, "%.15g", real);
   if (strtod(text, NULL) != real) (void)snprintf(text, sizeof text, "%.17g", real);
+  uselocale(chosen);
+  freelocale(plain);
   tp_buffer_append_text(out, text);
 }
 

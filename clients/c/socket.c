@@ -3,22 +3,43 @@
 #include "clients/c/error.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <math.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 1 << 16, RECORD_SIZE = 1 << 14 };
 
+static double seconds_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+// The time limit runs on through signals. False, with `errno` set, if it is up.
+static bool wait_for(int descriptor, short event, double timeout) {
+  double end = timeout > 0 ? seconds_now() + timeout : INFINITY;
+  for (double left; (left = end - seconds_now()) > 0;) {
+    int ready = poll(&(struct pollfd){descriptor, event, 0}, 1, (int)fmin(ceil(1000 * left), INT_MAX));
+    if (ready > 0 || (ready < 0 && errno != EINTR)) return ready > 0;
+  }
+  errno = ETIMEDOUT;
+  return false;
+}
+
 static bool send_raw(tp_socket *connection, const char *data, size_t size, topple_error *error) {
   while (size) {
     ssize_t sent = send(connection->descriptor, data, size, MSG_NOSIGNAL);
-    if (sent < 0 && errno == EINTR) continue;
+    if (sent < 0 && errno == EAGAIN && wait_for(connection->descriptor, POLLOUT, connection->timeout)) continue;
     if (sent < 0) {
-      int cause = errno == EAGAIN ? ETIMEDOUT : errno;
+      int cause = errno;
       // Part of a message may have gone, so nothing can follow it.
       shutdown(connection->descriptor, SHUT_WR);
       return tp_client_fail(error, "connection", "cannot send to the daemon: %s", strerror(cause));
@@ -33,11 +54,11 @@ static bool send_raw(tp_socket *connection, const char *data, size_t size, toppl
 static size_t receive_raw(tp_socket *connection, void *data, size_t capacity, topple_error *error) {
   ssize_t size;
   do size = recv(connection->descriptor, data, capacity, 0);
-  while (size < 0 && errno == EINTR);
+  while (size < 0 && errno == EAGAIN && wait_for(connection->descriptor, POLLIN, connection->timeout));
   if (size > 0) return size;
   if (size == 0)
     tp_client_error(error, "connection", "the daemon closed the connection");
-  else if (errno == EAGAIN)
+  else if (errno == ETIMEDOUT)
     tp_client_error(error, "timeout", "timed out waiting for the daemon");
   else
     tp_client_error(error, "connection", "lost the daemon: %s", strerror(errno));
@@ -60,7 +81,8 @@ static bool tls_failure(const SSL *tls, topple_error *error) {
   return tp_client_fail(error, "connection", "TLS: %s", reason ? reason : "the connection was closed");
 }
 
-// Gives TLS the bytes that it was short of, when an operation has returned `result`.
+// Gives TLS the bytes that it was short of, when an operation has returned `result`. The thread's queue of errors must
+// have been cleared before the operation, or one that the program has left there would be taken for its own.
 static bool feed_records(tp_socket *connection, int result, topple_error *error) {
   if (SSL_get_error(connection->tls, result) != SSL_ERROR_WANT_READ) return tls_failure(connection->tls, error);
   char data[RECORD_SIZE];
@@ -84,29 +106,28 @@ static bool start_tls(tp_socket *connection, const char *host, const char *ca_fi
   bool named = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host) ||
                (SSL_set1_host(tls, host) && SSL_set_tlsext_host_name(tls, host));
   if (!named || !SSL_get_rbio(tls) || !SSL_get_wbio(tls)) return tls_failure(NULL, error);
-  ERR_clear_error();
-  for (int result; (result = SSL_connect(tls)) != 1;)
+  for (int result; ERR_clear_error(), (result = SSL_connect(tls)) != 1;)
     if (!feed_records(connection, result, error)) return false;
   return flush_records(connection, error);
 }
 
 // A descriptor, or else minus the error's number.
 static int connect_to(const struct addrinfo *target, double timeout) {
-  int descriptor = socket(target->ai_family, target->ai_socktype | SOCK_CLOEXEC, target->ai_protocol);
+  int descriptor = socket(target->ai_family, target->ai_socktype | SOCK_CLOEXEC | SOCK_NONBLOCK, target->ai_protocol);
   if (descriptor < 0) return -errno;
-  struct timeval limit = {(time_t)timeout, (suseconds_t)((timeout - (double)(time_t)timeout) * 1e6)};
-  setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-  setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
   setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  if (connect(descriptor, target->ai_addr, target->ai_addrlen) == 0) return descriptor;
-  int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
+  int cause = connect(descriptor, target->ai_addr, target->ai_addrlen) == 0 ? 0 : errno;
+  if (cause == EINPROGRESS && (!wait_for(descriptor, POLLOUT, timeout) ||
+                               getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause}) != 0))
+    cause = errno;
+  if (!cause) return descriptor;
   close(descriptor);
   return -cause;
 }
 
 bool tp_socket_open(tp_socket *connection, const tp_address *address, double timeout, const char *ca_file,
                     topple_error *error) {
-  *connection = (tp_socket){.descriptor = -1};
+  *connection = (tp_socket){.descriptor = -1, .timeout = timeout};
   struct addrinfo *targets;
   int status = getaddrinfo(address->host, address->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &targets);
   if (status) return tp_client_fail(error, "connection", "cannot find %s: %s", address->host, gai_strerror(status));
@@ -127,6 +148,7 @@ void tp_socket_close(tp_socket *connection) {
 bool tp_socket_send(tp_socket *connection, const void *data, size_t size, topple_error *error) {
   if (!connection->tls) return send_raw(connection, data, size, error);
   size_t written;
+  ERR_clear_error();
   if (!SSL_write_ex(connection->tls, data, size, &written)) return tls_failure(connection->tls, error);
   return flush_records(connection, error);
 }
@@ -138,7 +160,7 @@ bool tp_socket_receive(tp_socket *connection, tp_buffer *into, topple_error *err
   if (!connection->tls)
     size = receive_raw(connection, room, into->capacity - into->size - 1, error);
   else
-    while (!SSL_read_ex(connection->tls, room, READ_SIZE, &size))
+    while (ERR_clear_error(), !SSL_read_ex(connection->tls, room, READ_SIZE, &size))
       if (!feed_records(connection, 0, error)) return false;
   into->size += size;
   return size > 0;

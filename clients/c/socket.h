@@ -1,4 +1,4 @@
-// A blocking TCP connection with a time limit on each wait, and TLS if its address asks for it.
+// A TCP connection with a time limit on each wait, and TLS if its address asks for it.
 #pragma once
 
 #include "clients/c/address.h"
@@ -6,6 +6,7 @@
 
 typedef struct tp_socket {
   int descriptor;
+  double timeout;
   struct ssl_st *tls;
 } tp_socket;
 

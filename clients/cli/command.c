@@ -33,6 +33,23 @@ void tp_run_put_number(tp_run *run, topple_arguments *arguments, const char *key
   if (text && tp_run_number(run, key, text, &number)) topple_put_real(arguments, key, number);
 }
 
+void tp_run_put_value(tp_run *run, topple_arguments *arguments, const char *key, const char *text) {
+  topple_error error;
+  topple_value *value = topple_from_json(text, &error);
+  char *list;
+  if (!value && strchr(text, ',') && asprintf(&list, "[%s]", text) >= 0) {
+    value = topple_from_json(list, NULL);
+    free(list);
+  }
+  if (value)
+    topple_put_value(arguments, key, value);
+  else if (*text == '[' || *text == '{')
+    tp_run_fail(run, "usage", "the value of %s: %s", key, error.message);
+  else
+    topple_put_text(arguments, key, text);
+  topple_value_free(value);
+}
+
 void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int first) {
   if (run->word_count <= first) return;
   topple_begin_list(arguments, "objects");

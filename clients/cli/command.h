@@ -17,6 +17,7 @@ typedef enum tp_flag {
   TP_FLAG_PLAY,
   TP_FLAG_SPEED,
   TP_FLAG_OVER,
+  TP_FLAG_UNTIL,
   TP_FLAG_RATE,
   TP_FLAG_FRAMES,
   TP_FLAG_OUTPUT,
@@ -56,6 +57,10 @@ bool tp_run_number(tp_run *run, const char *what, const char *text, double *numb
 
 // Puts a number from the command line, unless `text` is NULL. A bad one fails the run's next call.
 void tp_run_put_number(tp_run *run, topple_arguments *arguments, const char *key, const char *text);
+
+// Puts a value from the command line: JSON; or a list without its brackets, which shells take for a pattern; or else
+// text.
+void tp_run_put_value(tp_run *run, topple_arguments *arguments, const char *key, const char *text);
 
 // Puts the words from `first` on as the list "objects", if there are any.
 void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int first);
@@ -100,5 +105,6 @@ bool tp_command_save(tp_run *run);
 bool tp_command_restore(tp_run *run);
 
 // In files of their own
+bool tp_command_backup(tp_run *run);
 bool tp_command_move(tp_run *run);
 bool tp_command_bake(tp_run *run);

@@ -1,6 +1,10 @@
 // The commands that carry scenes to and from files.
+#include "clients/cli/backup.h"
 #include "clients/cli/output.h"
+#include "clients/cli/upload.h"
+#include "protocol/buffer.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { NAME_SIZE = 256 };
@@ -15,7 +19,6 @@ static const char *scene_name(const tp_run *run, char stem[NAME_SIZE]) {
 }
 
 static bool make_scene(tp_run *run, const char *method, topple_arguments *arguments, const char *scene) {
-  topple_put_boolean(arguments, "replace", run->flags[TP_FLAG_REPLACE] != NULL);
   return tp_run_report(run, method, arguments, scene) &&
          (!run->flags[TP_FLAG_PLAY] || tp_run_do(run, "scene.play", topple_arguments_new(scene)));
 }
@@ -25,15 +28,32 @@ bool tp_command_load(tp_run *run) {
   const char *scene = scene_name(run, stem);
   topple_arguments *arguments = topple_arguments_new(scene);
   topple_put_scene_file(arguments, run->words[0]);
+  topple_put_boolean(arguments, "replace", run->flags[TP_FLAG_REPLACE] != NULL);
   return make_scene(run, "scene.import", arguments, scene);
+}
+
+static bool read_file(tp_run *run, const char *path, tp_buffer *bytes) {
+  enum { PIECE = 1 << 16 };
+  FILE *file = fopen(path, "rbe");
+  while (file && !feof(file) && !ferror(file) && tp_buffer_reserve(bytes, PIECE))
+    bytes->size += fread(bytes->data + bytes->size, 1, PIECE, file);
+  bool read = (file && feof(file)) || tp_run_fail(run, "file", "cannot read %s: %s", path, strerror(errno));
+  if (file) fclose(file);
+  return read;
 }
 
 bool tp_command_restore(tp_run *run) {
   char stem[NAME_SIZE];
   const char *scene = scene_name(run, stem);
-  topple_arguments *arguments = topple_arguments_new(scene);
-  topple_put_file(arguments, "data", run->words[0]);
-  return make_scene(run, "scene.restore", arguments, scene);
+  bool replace = run->flags[TP_FLAG_REPLACE] != NULL;
+  tp_buffer file = {0};
+  bool restored = read_file(run, run->words[0], &file);
+  if (restored && tp_is_backup(file.data, file.size))
+    restored = tp_restore_backup(run, (const char *)file.data, file.size);
+  else if (restored)
+    restored = make_scene(run, "scene.restore", tp_run_restoring(run, scene, file.data, file.size, replace), scene);
+  tp_buffer_free(&file);
+  return restored;
 }
 
 bool tp_command_save(tp_run *run) {

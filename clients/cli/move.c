@@ -1,6 +1,7 @@
 // topple move: hold, restore, map, delete. The scene is deleted last, so a run that is cut short loses nothing, and
 // the next run finishes the job.
 #include "clients/cli/routing.h"
+#include "clients/cli/upload.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -59,9 +60,10 @@ static bool copy(tp_run *run, const move_side *from, const move_side *to) {
   topple_arguments *arguments = topple_arguments_new(run->words[0]);
   topple_put_boolean(arguments, "hold", true);
   topple_value *saved = call(run, from, "scene.save", arguments);
-  arguments = topple_arguments_new(run->words[0]);
-  topple_put_value(arguments, "data", topple_get(saved, "data"));
-  topple_put_boolean(arguments, "replace", to->has_scene);
+  if (!saved) return false;
+  const topple_value *data = topple_get(saved, "data");
+  run->client = to->client;
+  arguments = tp_run_restoring(run, run->words[0], topple_bytes(data), topple_count(data), to->has_scene);
   topple_value_free(saved);
   return succeeded(call(run, to, "scene.restore", arguments));
 }

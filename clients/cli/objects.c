@@ -17,24 +17,6 @@ bool tp_command_get(tp_run *run) {
   return printed;
 }
 
-// JSON; or a list without its brackets, which shells take for a pattern; or else text.
-static void put_guess(tp_run *run, topple_arguments *arguments, const char *key, const char *text) {
-  topple_error error;
-  topple_value *value = topple_from_json(text, &error);
-  char *list;
-  if (!value && strchr(text, ',') && asprintf(&list, "[%s]", text) >= 0) {
-    value = topple_from_json(list, NULL);
-    free(list);
-  }
-  if (value)
-    topple_put_value(arguments, key, value);
-  else if (*text == '[' || *text == '{')
-    tp_run_fail(run, "usage", "the value of %s: %s", key, error.message);
-  else
-    topple_put_text(arguments, key, text);
-  topple_value_free(value);
-}
-
 static int compare_words(const void *word, const void *other) {
   return strcmp(*(char *const *)word, *(char *const *)other);
 }
@@ -48,7 +30,7 @@ static void put_assignments(tp_run *run, topple_arguments *arguments, char **wor
     while (nested && end < count && strncmp(words[end] + offset, key, length + 1) == 0) end++;
     key[length] = 0;
     if (!nested) {
-      put_guess(run, arguments, key, key + length + 1);
+      tp_run_put_value(run, arguments, key, key + length + 1);
       continue;
     }
     topple_begin_map(arguments, key);

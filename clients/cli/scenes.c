@@ -40,6 +40,7 @@ static bool call_with_number(tp_run *run, const char *key, const char *text) {
   snprintf(method, sizeof method, "scene.%s", run->command->name);
   topple_arguments *arguments = topple_arguments_new(run->words[0]);
   tp_run_put_number(run, arguments, key, text);
+  if (run->flags[TP_FLAG_UNTIL]) tp_run_put_value(run, arguments, "until", run->flags[TP_FLAG_UNTIL]);
   return tp_run_report(run, method, arguments, run->words[0]);
 }
 

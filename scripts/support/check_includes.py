@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
 
 # For each part, the other parts that it may use.
-PARTS = {"solver": [], "protocol": [], "server": ["solver", "protocol"], "clients": ["protocol"]}
+PARTS: dict[str, list[str]] = {"solver": [], "protocol": [], "server": ["solver", "protocol"], "clients": ["protocol"]}
 
 # For each folder that has folders, their order. A dot stands for its own files.
 ORDERS = {

@@ -89,4 +89,4 @@ const tp_method tp_object_geometry_method = {
     "object.geometry",
     "Gives an object's `meshes`, and in `mesh_indices` which of them each element uses; that is nil where the elements "
     "are a mesh's points.",
-    &geometry_table, TP_READING_FLAGS, get_geometry};
+    &geometry_table, TP_READING_FLAGS | TP_METHOD_SEARCHES, get_geometry};

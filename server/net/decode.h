@@ -1,4 +1,4 @@
-// Turns a whole message into requests. It touches no connection, so a large one is decoded on a background thread.
+// Turns a whole message into requests. It touches no connection, so a large one is decoded by a worker.
 #pragma once
 
 #include "server/host/request.h"

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 // A frame for a crowd is written this many sockets at a time, so that the others are heard in between.
 enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, RETRY_MILLISECONDS = 100 };
@@ -103,6 +104,27 @@ static void stop_serving(uv_signal_t *signal, int number) {
   uv_stop(signal->loop);
 }
 
+static void give_room(uv_handle_t *input, size_t suggested, uv_buf_t *room) {
+  (void)suggested;
+  *room = uv_buf_init(((tp_server *)input->data)->read_room, TP_READ_SIZE);
+}
+
+static void stop_at_end(uv_stream_t *input, ssize_t size, const uv_buf_t *room) {
+  (void)room;
+  if (size >= 0) return;
+  tp_log(TP_LOG_INFO, "stopping at the end of standard input");
+  uv_read_stop(input);
+  uv_stop(input->loop);
+}
+
+static bool watch_input(tp_server *server, tp_error *error) {
+  server->input.data = server;
+  return (uv_guess_handle(STDIN_FILENO) == UV_NAMED_PIPE && !uv_pipe_init(&server->loop, &server->input, 0) &&
+          !uv_pipe_open(&server->input, STDIN_FILENO) &&
+          !uv_read_start((uv_stream_t *)&server->input, give_room, stop_at_end)) ||
+         tp_invalid(error, "TOPPLE_STOP_ON_EOF is set, but standard input is not a pipe");
+}
+
 bool tp_server_catch_signals(tp_server *server, tp_error *error) {
   static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
   // Under nohup the daemon is to outlive its terminal.
@@ -112,7 +134,7 @@ bool tp_server_catch_signals(tp_server *server, tp_error *error) {
     if (uv_signal_init(&server->loop, &server->signals[i]) ||
         uv_signal_start(&server->signals[i], stop_serving, numbers[i]))
       return tp_fail(error, TP_ERROR_INTERNAL, "cannot catch signals");
-  return true;
+  return !getenv("TOPPLE_STOP_ON_EOF") || watch_input(server, error);
 }
 
 static bool open_handles(tp_server *server) {

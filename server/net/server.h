@@ -20,6 +20,7 @@ typedef struct tp_server {
   uv_timer_t retry;  // of an accept that found no memory
   uv_timer_t patrol; // for connections whose other end has vanished
   uv_signal_t signals[3];
+  uv_pipe_t input; // standard input, if the daemon is to end with it
 
   struct tp_connection *connections;
   struct tp_connection *first_due, *last_due; // those with something new to write or read

@@ -14,7 +14,7 @@ enum {
   TP_METHOD_PAUSES = 1 << 4,      // stops the scene's clock, unless it is refused
   TP_METHOD_LONG = 1 << 5,        // may leave a job
   TP_METHOD_READS_STATE = 1 << 6, // an edit that depends on the simulated state
-  TP_METHOD_SEARCHES = 1 << 7,    // reads, at a cost that its arguments set; a long one is run again on a copy
+  TP_METHOD_SEARCHES = 1 << 7,    // reads, at a cost far above the scene's size; a long one is run again on a copy
   TP_METHOD_STEPS = 1 << 8,       // each piece of its job is one step of the scene itself
 };
 

@@ -8,6 +8,15 @@
 static bool read_field(const tp_reader *reader, const tp_place *place, const tp_parameter *row, const tp_value *value,
                        void *field);
 
+// How many numbers make an item, if the list gives its vectors as one flat run of numbers; otherwise 0.
+static uint32_t flat_width(const tp_parameter *item, const tp_value *list) {
+  uint32_t width = (uint32_t)(tp_packed_size(item) / sizeof(float));
+  double first;
+  bool is_flat = list->type == TP_VALUE_LIST && width > 1 && !(item->flags & TP_ONE_FOR_ALL) &&
+                 list->count % width == 0 && tp_value_real(tp_value_at(list, 0), &first);
+  return is_flat ? width : 0;
+}
+
 static bool read_list(const tp_reader *reader, const tp_place *place, const tp_parameter *row, const tp_value *value,
                       tp_list *list) {
   size_t packed = value->type == TP_VALUE_BYTES ? tp_packed_size(row->item) : 0;
@@ -15,14 +24,16 @@ static bool read_list(const tp_reader *reader, const tp_place *place, const tp_p
   if (packed && value->count % packed)
     return tp_refuse(reader, place, "a packed list takes %zu bytes for each item, and %u is no multiple of that",
                      packed, value->count);
-  uint32_t count = packed ? value->count / packed : value->count;
+  uint32_t width = flat_width(row->item, value), count = value->count;
+  if (packed || width) count /= packed ? packed : width;
   size_t size = tp_parameter_size(row->item);
   char *items = tp_arena_allocate(reader->arena, count, size);
   if (!items) return tp_out_of_memory(reader->error);
   for (uint32_t i = 0; i < count; i++) {
     tp_place item = {place, NULL, i};
+    tp_value vector = {TP_VALUE_LIST, width, .items = width ? value->items + (size_t)i * width : NULL};
     if (packed ? !tp_read_packed(reader, &item, row->item, value->bytes + i * packed, items + i * size)
-               : !read_field(reader, &item, row->item, &value->items[i], items + i * size))
+               : !read_field(reader, &item, row->item, width ? &vector : &value->items[i], items + i * size))
       return false;
   }
   *list = (tp_list){items, count, true};

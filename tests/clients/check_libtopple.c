@@ -2,8 +2,12 @@
 #include "clients/c/topple.h"
 #include "tests/support/check.h"
 
+#include <locale.h>
+#include <openssl/err.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 static topple_error error;
 
@@ -151,6 +155,39 @@ static void a_region_leaves_out_what_is_outside(void **state) {
   }
 }
 
+static void json_has_decimal_points_under_a_german_locale(void **state) {
+  (void)state;
+  assert_non_null(setlocale(LC_NUMERIC, "de_DE"));
+  assert_string_equal(localeconv()->decimal_point, ",");
+  topple_value *value = topple_from_json("[0.5,-9.81]", &error);
+  char *json = topple_to_json(value, false);
+  assert_string_equal(localeconv()->decimal_point, ",");
+  assert_non_null(setlocale(LC_NUMERIC, "C"));
+  assert_string_equal(json, "[0.5,-9.81]");
+  free(json);
+  topple_value_free(value);
+}
+
+static void an_error_that_the_program_has_left_in_openssl_fails_no_call(void **state) {
+  ERR_raise(ERR_LIB_USER, 1);
+  must(topple_call_json(*state, "scene.step", "{\"scene\": \"c\", \"count\": 999}", &error));
+}
+
+static void ignore_signal(int number) { (void)number; }
+
+static void a_timeout_runs_on_through_signals(void **state) {
+  (void)state;
+  topple_options options = {.token = getenv("TOPPLE_TOKEN"), .ca_file = getenv("CA_FILE"), .timeout = 1};
+  topple_client *client = topple_connect(NULL, &options, &error);
+  assert_non_null(client);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+  assert_null(topple_call_json(client, "scene.step", "{\"scene\": \"c\", \"count\": 1e12}", &error));
+  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+  assert_string_equal(error.code, "timeout");
+  topple_disconnect(client);
+}
+
 int main(void) {
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, connect_and_create, disconnect)
   const struct CMUnitTest tests[] = {
@@ -160,6 +197,9 @@ int main(void) {
       CONNECTED(a_packed_stream_follows_the_scene),
       CONNECTED(a_region_leaves_out_what_is_outside),
       CONNECTED(a_delta_stream_follows_the_scene),
+      cmocka_unit_test(json_has_decimal_points_under_a_german_locale),
+      CONNECTED(an_error_that_the_program_has_left_in_openssl_fails_no_call),
+      CONNECTED(a_timeout_runs_on_through_signals),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,12 @@
 // The TypeScript client in Node, against real daemons.
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { test } from "node:test";
 import { DeltaDecoder } from "../../clients/js/dist/delta.js";
-import { connect, gatherFiles, Interpolator, STATUSES } from "../../clients/js/dist/index.js";
+import { connect, Interpolator, STATUSES } from "../../clients/js/dist/index.js";
 import { startDaemon } from "../../scripts/support/harness.mjs";
 
 const ball = (name) => ({ name, shape: { type: "sphere" }, position: [0, 10, 0] });
@@ -116,4 +117,62 @@ test("the delta vectors decode", () => {
       }
     }
   }
+});
+
+test("typed arrays, maps and sets mean what they hold", async (t) => {
+  const { scene } = await connected(t);
+  const positions = [0.1, 2, 3, 1e6 + 0.01, 5, 6];
+  await scene.create({ objects: [{ ...ball("a"), position: [0, 0, 0] }] });
+  for (const Kind of [Float64Array, Float32Array, Int32Array, Int16Array]) {
+    await scene.object("a").set({ clones: { type: "list", positions: Kind.from(positions) } });
+    await scene.reset();
+    const found = (await scene.call("scene.state")).objects.a.position.flat();
+    assert.deepEqual(found, [...Kind.from(positions)]);
+  }
+  await scene.set(new Map([["gravity", Int32Array.of(0, 5, 0)]]));
+  assert.deepEqual((await scene.get()).settings.gravity, [0, 5, 0]);
+  assert.deepEqual(Object.keys((await scene.state({ objects: new Set(["a"]) })).objects), ["a"]);
+});
+
+test("a step runs until its goal, with no time limit if that is Infinity, or until it is cancelled", async (t) => {
+  const { client, scene } = await connected(t);
+  await scene.create({ objects: [ball("ball")] });
+  assert.equal((await scene.step(undefined, { until: { time: 0.5 } })).step, 30);
+  assert.equal((await client.call("scene.step", { scene: "a", count: 1e5 }, Infinity)).step, 100030);
+  const endless = assert.rejects(scene.step(1e12), { code: "cancelled" });
+  await scene.cancel();
+  await endless;
+});
+
+test("a save of over 100 MiB comes back, and restores", async (t) => {
+  const { client, scene } = await connected(t);
+  await scene.create();
+  for (const name of ["a", "b", "c"]) await scene.add([{ ...ball(name), user: randomBytes(35 << 20) }]);
+  const data = await scene.save();
+  assert.ok(data.length > 100 << 20);
+  await client.scene("copy").restore(data);
+  assert.equal(await client.scene("copy").hash(), await scene.hash());
+});
+
+test("a stream can be set straight after opening", async (t) => {
+  const { scene } = await connected(t);
+  await scene.create({ objects: [ball("a"), ball("b")] });
+  const stream = scene.stream();
+  await stream.set({ objects: ["b"] });
+  const frame = next(stream, "frame");
+  await scene.step();
+  assert.deepEqual(Object.keys((await frame).objects), ["b"]);
+});
+
+test("the interpolator smooths a slow stream, and glides on through a second frame of a step", () => {
+  const frame = (step, x) => ({ step, time: step / 60, objects: { a: { position: Float32Array.of(x, 0, 0) } } });
+  const interpolator = new Interpolator();
+  const shown = (now) => interpolator.sample(now).objects.a.position[0];
+  interpolator.push(frame(0, 0), 0);
+  interpolator.push(frame(30, 4), 500);
+  assert.equal(shown(625), 1);
+  interpolator.push(frame(30, 4), 625);
+  assert.equal(shown(750), 2);
+  interpolator.push(frame(31, 9), 9000);
+  assert.equal(shown(9001), 9);
 });

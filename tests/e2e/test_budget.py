@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from bodies import ball
-from loads import PILE, sheet
 from support import edit, events, eventually, heap, names, refused, rule
 from wire import http_request
 
 import topple
+from bench.loads import PILE, sheet
 
 MEGABYTE = 1 << 20
 
@@ -110,7 +110,7 @@ def test_one_connections_streams_leave_room_for_others(within, make_scene):
         scene = make_scene([sheet(50)], on=client)
         with refused("too_large", "share of --max-memory"):
             for number in range(256):
-                viewer.scene(scene.name).stream(encoding="delta", precision=0.001 + number * 1e-5)
+                viewer.call("stream.open", scene=scene.name, encoding="delta", precision=0.001 + number * 1e-5)
         scene.step(3)
         assert next(scene.stream(encoding="delta")).step == 3
         make_scene([PILE], on=client)
@@ -150,7 +150,7 @@ def test_all_memory_comes_back(start_daemon, make_scene):
     client = daemon.connect()
     before, other = client.call("server.stats")["memory"], daemon.connect()
     scene = make_scene([PILE, sheet(30)], on=other)
-    scene.stream(encoding="delta"), scene.step(3), scene.bake(2), scene.fork("fork", transient=True)
+    scene.call("stream.open", encoding="delta"), scene.step(3), scene.bake(2), scene.fork("fork", transient=True)
     assert MEGABYTE < scene.stats()["memory"] < client.call("server.stats")["memory"] - before
     scene.delete()
     other.close()

@@ -158,3 +158,10 @@ def test_a_gltf_meshs_buffer_is_found_beside_it(cli, client, tmp_path):
 
     (tmp_path / "models" / "m.gltf").unlink()
     assert "models/m.gltf" in cli("load one.json --replace", status=1)
+
+
+def test_step_runs_until_a_goal(cli, client):
+    client.scene("s").create({"objects": [{"shape": {"type": "plane"}, "mode": "static"}, {"position": [0, 1, 0]}]})
+    assert cli("""step s --until '{"time": 0.25}'""") == "s: step 15\n"
+    assert cli("step s 2 --until asleep") == "s: step 17\n"
+    assert 17 < json.loads(cli("step s --until asleep --json"))["step"] < 200

@@ -56,9 +56,17 @@ def over(*schemes):
     return pytest.mark.parametrize("route", schemes, indirect=True)
 
 
+@pytest.fixture(scope="module")
+def locales(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"], check=True)
+    return folder
+
+
 @over("tcp", "ws", "wss")
-def test_c(route, binaries):
+def test_c(route, binaries, locales):
     environment = os.environ | {"TOPPLE_SERVER": route.address, "TOPPLE_TOKEN": TOKEN, "CA_FILE": route.ca_file}
+    environment["LOCPATH"] = str(locales)
     subprocess.run([binaries.parent / "tests" / "check_libtopple"], env=environment, check=True, timeout=120)
 
 

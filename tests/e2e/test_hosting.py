@@ -157,7 +157,7 @@ def test_the_daemon_stops_cleanly_in_mid_work(start_daemon):
     client = daemon.connect()
     scene = client.scene("s")
     scene.create({"objects": [BALL]})
-    scene.stream()
+    scene.call("stream.open")
     other, _ = start_long_run(daemon, client, scene)
     other.send("scene.state", scene="s")
     assert daemon.stop() == 0

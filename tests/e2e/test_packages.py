@@ -102,7 +102,7 @@ def test_a_c_program_builds_with_pkg_config_and_with_cmake(root, packages, insta
 
 
 def test_the_wheel_drives_it(packages, installed, tmp_path):
-    wheel = next(packages.glob("*.whl"))
+    wheel = next(packages.glob("topple_client-*.whl"))
     run(sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", tmp_path, wheel)
     script = "import topple; print(topple.__file__, topple.__version__ == topple.connect().hello['version'])"
     printed = run(sys.executable, "-c", script, cwd=tmp_path, TOPPLE_SERVER=installed.address, PYTHONPATH="")

@@ -1,10 +1,16 @@
 """What the Python package adds to the protocol."""
 
 import json
+import os
+import signal
 import socket
+import subprocess
+import sys
+import threading
 
 import numpy as np
 import pytest
+from support import eventually
 
 import topple
 from topple.delta import DeltaDecoder
@@ -94,3 +100,85 @@ def test_the_delta_vectors_decode(root):
                         assert list(objects[name][channel]) == [topple.STATUSES[index] for index in expected]
                     else:
                         np.testing.assert_allclose(objects[name][channel], expected, rtol=1e-6, err_msg=case["name"])
+
+
+def test_a_step_with_a_goal_runs_until_then(make_scene):
+    scene = make_scene([BALL])
+    assert [scene.step(**arguments)["step"] for arguments in ({}, {"until": {"time": 0.5}})] == [1, 30]
+
+
+def test_leaving_a_loop_closes_its_stream(start_daemon, make_scene):
+    client = start_daemon().connect()
+    scene = make_scene([BALL], on=client)
+    for frame in scene.stream():
+        scene.step()
+        if frame.step == 3:
+            break
+    scene.step(50), scene.step()
+    assert client.call("server.stats")["streams"] == 0
+    assert not any(client._notifications.values())
+
+
+def interrupt_after(seconds):
+    threading.Timer(seconds, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+
+@pytest.fixture
+def interruptible():
+    """Tests that run in the background of a script start with interrupts ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("scheme", ["", "ws://"])
+def test_an_interrupt_never_breaks_the_next_call(daemon, client, interruptible, scheme):
+    with topple.connect(scheme + daemon.address) as own:
+        scene, note = own.scene("s"), bytes(300_000)
+        scene.create({"objects": [{**BALL, "user": note}]})
+        for number in range(150):
+            with pytest.raises(KeyboardInterrupt):
+                interrupt_after(0.001 + number % 7 / 5000)
+                while True:
+                    scene.create(scene.get(), replace=True)
+            assert scene["ball"].get()["parameters"]["user"] == note
+
+
+@pytest.mark.parametrize("long_call", [lambda scene: scene.step(10**12), lambda scene: scene.bake(10**12)])
+def test_an_interrupt_ends_a_long_call(make_scene, client, interruptible, long_call):
+    scene = make_scene()
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_after(0.1)
+        long_call(scene)
+    assert scene.state().step == scene.state().step
+    eventually(lambda: scene.state() and not client._waiting)
+
+
+def test_a_private_daemon_outlasts_an_interrupt_but_not_its_program(root):
+    script = """if True:
+        import os, signal, time, topple
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        daemon = topple.Daemon()
+        try:
+            os.killpg(0, signal.SIGINT), time.sleep(60)
+        except KeyboardInterrupt:
+            time.sleep(0.1)
+        print(daemon.connect().scenes(), daemon.port, flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)"""
+    environment = os.environ | {"PYTHONPATH": str(root / "clients" / "python")}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, env=environment, start_new_session=True, capture_output=True, check=False)
+    scenes, port = done.stdout.split()
+    assert scenes == b"[]"
+
+    def has_ended():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(port))) != 0
+
+    eventually(has_ended)
+
+
+def test_the_reason_for_a_websockets_close_is_reported(start_daemon):
+    client = topple.connect("ws://" + start_daemon("--max-message", "2K").address)
+    with client, pytest.raises(topple.ConnectionLost, match="--max-message"):
+        client.scene("s").create({"objects": [{"user": bytes(9000)}]})

@@ -115,7 +115,7 @@ def test_bad_stream_calls(daemon, make_scene):
         daemon.connect().call("stream.close", scene=scene.name, stream=stream.id)
     with pytest.raises(ToppleError, match=r"too_large.*256 streams"):
         for _ in range(256):
-            scene.stream()
+            scene.call("stream.open")
 
 
 def test_nothing_follows_a_close(make_scene, client):
@@ -233,7 +233,8 @@ def test_a_delta_frame_of_a_scene_at_rest_is_tiny(make_scene, client):
 
 def test_one_who_joins_between_the_frames_of_a_rate_gets_the_present(make_scene):
     scene = make_scene([BALL])
-    next(scene.stream(encoding="delta", rate=5))
+    earlier = scene.stream(encoding="delta", rate=5)
+    next(earlier)
     scene.step(10)
     stream = scene.stream(encoding="delta", rate=5)
     assert next(stream).step == 10

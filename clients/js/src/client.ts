@@ -7,7 +7,7 @@ import { type Arguments, decode, encode } from "./values.js";
 
 export interface Options {
   token?: string;
-  /** Seconds to wait for an answer: 60 by default, and 0 for no bound. */
+  /** Seconds to wait for an answer: 60 by default, and 0 or Infinity for no bound. */
   timeout?: number;
   /** Whether to connect again after a loss, and resume the streams. True by default. */
   reconnect?: boolean;
@@ -18,6 +18,7 @@ export interface Hello {
   version: string;
   role: string;
   simd: string;
+  max_message: number;
 }
 
 export interface SceneSummary {
@@ -39,6 +40,8 @@ type Message = [1, number, Failure | null, unknown] | [2, string, [Arguments]];
 type Settle = (error: ToppleError | null, result?: unknown) => void;
 
 const CONNECT_SECONDS = 10;
+/** A timer set for longer than this fires at once. */
+const LONGEST_TIMER_SECONDS = (2 ** 31 - 1) / 1000;
 const FIRST_RETRY_SECONDS = 0.1;
 const LAST_RETRY_SECONDS = 3;
 
@@ -75,7 +78,7 @@ export class Client extends Emitter<Events> {
       const id = (this.#lastId = (this.#lastId + 1) >>> 0);
       if (!this.#send([0, id, method, [values]])) throw new ToppleError("connection", `not connected to ${this.url}`);
       const expire = () => settle(new ToppleError("timeout", `no answer to ${method} in ${timeout} s`));
-      const timer = timeout ? setTimeout(expire, timeout * 1000) : undefined;
+      const timer = timeout && timeout < LONGEST_TIMER_SECONDS ? setTimeout(expire, timeout * 1000) : undefined;
       const settle: Settle = (error, result) => {
         clearTimeout(timer);
         this.#waiting.delete(id);

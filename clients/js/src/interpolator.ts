@@ -1,8 +1,9 @@
 /** Smooth motion from frames that come slower than the display's, or unevenly. */
 import { type Channels, noObjects, type State } from "./state.js";
 
-/** A longer gap between frames, in milliseconds, is a pause and not a frame rate. */
-const LONGEST_GAP = 500;
+/** In milliseconds. A gap between frames that is longer than the first may be a pause, and past the second it is. */
+const USUAL_GAP = 500;
+const LONGEST_GAP = 2500;
 
 function blendRotations(from: ArrayLike<number>, to: ArrayLike<number>, share: number): Float32Array {
   const result = new Float32Array(to.length);
@@ -41,11 +42,21 @@ export class Interpolator {
   #to?: State;
   #arrival = -Infinity;
   #interval = 0;
+  #lastGap = 0;
 
   /** Times are milliseconds on any one clock. */
   push(frame: State, now = performance.now()): void {
+    // An edit sends a second frame of a step, and the glide goes on to that.
+    if (frame.step === this.#to?.step && this.#arrival > -Infinity) {
+      this.#to = frame;
+      return;
+    }
     const gap = now - this.#arrival;
-    const flowing = this.#to !== undefined && frame.step > this.#to.step && gap < LONGEST_GAP;
+    // A slow stream shows in the scene's time, or else in the gap before.
+    const expected = Math.max(1000 * (frame.time - (this.#to?.time ?? frame.time)), this.#lastGap);
+    const isPause = gap >= Math.min(Math.max(USUAL_GAP, 2 * expected), LONGEST_GAP);
+    const flowing = this.#to !== undefined && frame.step > this.#to.step && !isPause;
+    this.#lastGap = gap < LONGEST_GAP ? gap : 0;
     this.#from = flowing ? this.sample(now) : undefined;
     this.#interval = !flowing ? 0 : this.#interval ? this.#interval + 0.2 * (gap - this.#interval) : gap;
     this.#to = frame;

@@ -29,6 +29,9 @@ interface Hit {
   element: number;
 }
 
+/** Of a save, in bytes. A daemon whose budget is used up still takes this much. */
+const LARGEST_PIECE = 512 << 10;
+
 type Stepped<Kind> = EditResult & { state?: Kind; states?: Kind[] };
 
 export class Scene {
@@ -95,7 +98,8 @@ export class Scene {
     return this.call("scene.pause");
   }
 
-  async step(count = 1, options: { until?: unknown; state?: boolean | Arguments; every?: number } = {}) {
+  /** By default one step, or with `until` as many as that takes. */
+  async step(count?: number, options: { until?: unknown; state?: boolean | Arguments; every?: number } = {}) {
     const { state, states, ...rest } = await this.call<Stepped<SentState>>("scene.step", { count, ...options });
     return { ...rest, state: state && readState(state), states: states?.map(readState) } as Stepped<State>;
   }
@@ -145,8 +149,22 @@ export class Scene {
     return (await this.call<{ data: Uint8Array }>("scene.save", options)).data;
   }
 
-  restore(data: Uint8Array, options: { replace?: boolean } = {}): Promise<EditResult> {
-    return this.call("scene.restore", { data, ...options });
+  /** Makes the scene from what `save` gave, which is sent in pieces if it is large. */
+  async restore(data: Uint8Array, options: { replace?: boolean } = {}): Promise<EditResult> {
+    const piece = Math.min(LARGEST_PIECE, Math.floor(this.client.hello.max_message / 2));
+    if (data.length <= piece) return this.call("scene.restore", { data, ...options });
+    // All are sent at once, so that no other upload on this connection comes between them.
+    const uploads = Array.from({ length: Math.ceil(data.length / piece) }, (_, i) =>
+      this.client.call("server.upload", { data: data.subarray(i * piece, (i + 1) * piece), byte_offset: i * piece }, 0),
+    );
+    const restored = this.call("scene.restore", { uploaded: true, ...options }, 0);
+    await Promise.all([...uploads, restored]);
+    return restored;
+  }
+
+  /** Ends this connection's long calls to the scene. */
+  cancel(): Promise<EditResult> {
+    return this.call("scene.cancel");
   }
 
   /** Bakes the cache, however long that takes. */

@@ -13,9 +13,14 @@ export function socketUrl(address: string): string {
   throw new ToppleError("invalid_argument", `"${address}" is not HOST:PORT, ws://... or wss://...`);
 }
 
+async function createSocket(url: string): Promise<WebSocket> {
+  if (globalThis.WebSocket) return new WebSocket(url);
+  // A reply may be of any size: it is the daemon that sets limits.
+  return new (await import("ws")).default(url, { maxPayload: 0 }) as unknown as WebSocket;
+}
+
 export async function openSocket(url: string, seconds: number): Promise<WebSocket> {
-  const Socket = globalThis.WebSocket ?? ((await import("ws")).default as unknown as typeof WebSocket);
-  const socket = new Socket(url);
+  const socket = await createSocket(url);
   socket.binaryType = "arraybuffer";
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => socket.close(), seconds * 1000);

@@ -2,7 +2,7 @@
 import type { Client } from "./client.js";
 import { DeltaDecoder } from "./delta.js";
 import { Emitter } from "./emitter.js";
-import type { ToppleError } from "./errors.js";
+import { ToppleError } from "./errors.js";
 import { type Channels, readState, type SentState, type State } from "./state.js";
 import type { Arguments, SceneEvent, Vector } from "./values.js";
 
@@ -49,6 +49,7 @@ export class Stream extends Emitter<Events> {
   /** Why the stream ended, once it has. */
   closed?: string;
   #id?: number;
+  #opening?: Promise<void>;
   #decoder = new DeltaDecoder();
   #failure?: ToppleError;
   #early: [string, Arguments][] | undefined;
@@ -65,15 +66,20 @@ export class Stream extends Emitter<Events> {
       client.on("state", (state, cause) => {
         this.#id = undefined;
         if (state === "closed") this.#end(cause?.message ?? "the client was closed", cause);
-        if (state === "connected") void this.#open();
+        if (state === "connected") this.#opening = this.#open();
       }),
     ];
-    if (client.state !== "reconnecting") void this.#open();
+    if (client.state !== "reconnecting") this.#opening = this.#open();
   }
 
   /** Changes the rate or the filters. */
   async set(filters: StreamOptions): Promise<void> {
-    await this.client.call("stream.set", { scene: this.scene, stream: this.#id, ...filters });
+    await this.#opening;
+    if (this.closed !== undefined)
+      throw this.#failure ?? new ToppleError("not_found", `the stream has ended: ${this.closed}`);
+    // While the client reconnects there is no stream to change, and the next one opens with the new options.
+    if (this.#id !== undefined)
+      await this.client.call("stream.set", { scene: this.scene, stream: this.#id, ...filters });
     this.options = { ...this.options, ...filters };
   }
 

@@ -44,7 +44,23 @@ const decoder = new Decoder({
   },
 });
 
-export const encode = (value: unknown): Uint8Array => encoder.encode(value);
+const SENT_AS_BYTES = ["Uint8Array", "Float32Array", "DataView"].map((kind) => `[object ${kind}]`);
+
+/** The encoder would write any typed array as bytes, which the daemon reads as float32, and a Map or a Set as `{}`. */
+function plain(value: unknown): unknown {
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value !== "object" || value === null || value instanceof Date) return value;
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  if (ArrayBuffer.isView(value)) {
+    const isBytes = SENT_AS_BYTES.includes(Object.prototype.toString.call(value));
+    return isBytes ? value : Array.from(value as Float64Array, Number);
+  }
+  if (Array.isArray(value) || value instanceof Set) return Array.from(value as unknown[], plain);
+  const entries = value instanceof Map ? [...value] : Object.entries(value);
+  return Object.fromEntries(entries.map(([key, member]) => [key, plain(member)]));
+}
+
+export const encode = (value: unknown): Uint8Array => encoder.encode(plain(value));
 export const decode = (bytes: ArrayBuffer): unknown => decoder.decode(bytes);
 
 /** The members of a decoded map whose keys are names. */

@@ -7,6 +7,7 @@ import socket
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from .errors import CallTimeout, ConnectionLost, ToppleError
 from .files import MOST_ROUNDS, SceneFiles
+from .interrupts import HeldInterrupts
 from .scene import Scene
 from .transport import open_transport
 
@@ -63,9 +65,13 @@ class Client:
         self.timeout = timeout
         self._transport = open_transport(address, timeout, ca_file)
         self._unpacker = msgpack.Unpacker(max_buffer_size=0)
+        self._received = 0
+        self._has_unread = False  # whether the unpacker may hold a whole message
         self._last_id = 0
         self._waiting: dict[int, Reply] = {}
         self._notifications: dict[int | None, deque[tuple[str, dict[str, Any]]]] = defaultdict(deque)
+        self._dropped: deque[tuple[str, int]] = deque()  # the scenes and ids of streams that are yet to be closed
+        self._closed_streams: set[int] = set()
         try:
             self.hello: dict[str, Any] = self.call("server.hello", **({"token": token} if token else {}))
         except ToppleError:
@@ -74,14 +80,18 @@ class Client:
 
     def call(self, method: str, /, **arguments: Any) -> Any:
         """Makes a call and returns its result as the daemon sent it. NumPy arrays are taken as lists."""
-        return self.send(method, **arguments).result()
+        try:
+            return self.send(method, **arguments).result()
+        except KeyboardInterrupt:
+            self._cancel(arguments.get("scene"))
+            raise
 
     def send(self, method: str, /, **arguments: Any) -> Reply:
         """Starts a call without waiting, so that many can be in flight."""
         self._last_id = (self._last_id + 1) % (1 << 32)
-        self._write([REQUEST, self._last_id, method, [arguments]])
-        self._waiting[self._last_id] = Reply(self, method)
-        return self._waiting[self._last_id]
+        reply = Reply(self, method)
+        self._write([REQUEST, self._last_id, method, [arguments]], reply)
+        return reply
 
     def notify(self, method: str, /, **arguments: Any) -> None:
         """Makes a call that gets no reply, not even an error."""
@@ -137,8 +147,20 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _write(self, message: list[Any]) -> None:
-        data = msgpack.packb(message, default=_plain)
+    def _cancel(self, scene: str | None) -> None:
+        """Ends this connection's long calls to a scene."""
+        if scene is not None:
+            with suppress(ConnectionLost):
+                self.notify("scene.cancel", scene=scene)
+
+    def _close_dropped_streams(self) -> None:
+        while self._dropped:
+            scene, stream = self._dropped.popleft()
+            self._closed_streams.add(stream)
+            self._notifications.pop(stream, None)
+            self._send(msgpack.packb([NOTIFICATION, "stream.close", [{"scene": scene, "stream": stream}]]))
+
+    def _send(self, data: bytes) -> None:
         try:
             self._transport.send(data, self.timeout)
         except OSError as error:
@@ -146,26 +168,42 @@ class Client:
             self.close()
             raise ConnectionLost(f"cannot send to {self.address}: {error}") from error
 
+    def _write(self, message: list[Any], reply: Reply | None = None) -> None:
+        data = msgpack.packb(message, default=_plain)
+        with HeldInterrupts(self.close):
+            self._close_dropped_streams()
+            self._send(data)
+            if reply:
+                self._waiting[message[1]] = reply
+
     def _read(self, deadline: float | None, awaited: str) -> None:
-        """Takes in one message."""
-        message = next(self._unpacker, None)
-        while message is None:
-            try:
-                remaining = None if deadline is None else max(deadline - time.monotonic(), 1e-4)
-                self._unpacker.feed(self._transport.receive(remaining))
-            except socket.timeout:
-                raise CallTimeout(f"timed out waiting for {awaited}") from None
-            except OSError as error:
-                raise ConnectionLost(f"lost {self.address} while waiting for {awaited}: {error}") from error
-            message = next(self._unpacker, None)
-        self._dispatch(message)
+        """Takes in one message, or some bytes of one."""
+        remaining = None if deadline is None else max(deadline - time.monotonic(), 1e-4)
+        try:
+            if not self._has_unread:
+                self._transport.wait(remaining)
+            with HeldInterrupts(self.close):
+                if not self._has_unread:
+                    data = self._transport.receive(remaining)
+                    self._unpacker.feed(data)
+                    self._received += len(data)
+                message = next(self._unpacker, None)
+                self._has_unread = message is not None and self._unpacker.tell() < self._received
+                if message is not None:
+                    self._dispatch(message)
+                self._close_dropped_streams()
+        except socket.timeout:
+            raise CallTimeout(f"timed out waiting for {awaited}") from None
+        except OSError as error:
+            raise ConnectionLost(f"lost {self.address} while waiting for {awaited}: {error}") from error
 
     def _dispatch(self, message: Any) -> None:
         if not isinstance(message, list) or len(message) not in (3, 4):
             raise ConnectionLost(f"{self.address} does not speak MessagePack-RPC")
         if message[0] == NOTIFICATION:
             arguments = message[2][0]
-            self._notifications[arguments.get("stream")].append((message[1], arguments))
+            if arguments.get("stream") not in self._closed_streams:
+                self._notifications[arguments.get("stream")].append((message[1], arguments))
         elif message[1] in self._waiting:
             self._waiting.pop(message[1])._answer = message[2:]
         elif message[2] is not None:

@@ -13,9 +13,12 @@ from .errors import ConnectionLost
 
 READY = "listening on "
 
+# Keeps each daemon's input open until it is stopped, even if nothing else refers to it.
+_running: set[Daemon] = set()
+
 
 class Daemon:
-    """Runs `toppled` on a free loopback port until `stop`, or the end of a `with` block.
+    """Runs `toppled` on a free loopback port until `stop`, the end of a `with` block, or the end of this program.
 
     `arguments` are its flags and scene files. `program` defaults to `toppled` in $TOPPLE_BIN, else on the PATH.
     Other keywords go to subprocess.Popen.
@@ -26,10 +29,16 @@ class Daemon:
         if "--listen" not in command:
             command += ["--listen", "127.0.0.1:0"]
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this object
+        # In a session of its own it is spared the interrupts that are meant for this program. It ends with its input.
+        options["env"] = {**(options.get("env") or os.environ), "TOPPLE_STOP_ON_EOF": "1"}
+        options.setdefault("start_new_session", True)
         try:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log, **options)
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, **options
+            )
         except OSError as error:
             raise ConnectionLost(f"cannot start {command[0]}: {error}; install Topple or set TOPPLE_BIN") from error
+        _running.add(self)
         assert self.process.stdout
         line = self.process.stdout.readline().decode()
         if not line.startswith(READY):
@@ -56,7 +65,9 @@ class Daemon:
             self.process.wait(timeout)
         except subprocess.TimeoutExpired:
             self.process.kill()
-        assert self.process.stdout
+        assert self.process.stdin and self.process.stdout
+        _running.discard(self)
+        self.process.stdin.close()
         self.process.stdout.close()
         return self.process.wait()
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Result = dict[str, Any]
 
+LARGEST_PIECE = 512 << 10  # of a save; a daemon whose budget is used up still takes this much
+
 
 @dataclass
 class Batch:
@@ -89,8 +91,11 @@ class Scene:
     def pause(self) -> Result:
         return self.call("scene.pause")
 
-    def step(self, count: int = 1, **arguments: Any) -> Result:
-        """Takes steps at full speed. The result's `state` and `states`, if asked for, are State objects."""
+    def step(self, count: int | None = None, **arguments: Any) -> Result:
+        """Takes steps at full speed: by default one, or with `until` as many as that takes.
+
+        The result's `state` and `states`, if asked for, are State objects.
+        """
         result = self.call("scene.step", count=count, **arguments)
         if "state" in result:
             result["state"] = read_state(result["state"])
@@ -133,14 +138,24 @@ class Scene:
         return bytes(self.call("scene.save", **arguments)["data"])
 
     def restore(self, data: bytes, **arguments: Any) -> Result:
-        return self.call("scene.restore", data=data, **arguments)
+        """Makes the scene from what `save` gave, which is sent in pieces if it is large."""
+        piece = min(LARGEST_PIECE, self.client.hello["max_message"] // 2)
+        if len(data) <= piece:
+            return self.call("scene.restore", data=data, **arguments)
+        for start in range(0, len(data), piece):
+            self.client.call("server.upload", data=data[start : start + piece], byte_offset=start)
+        return self.call("scene.restore", uploaded=True, **arguments)
 
     def bake(self, steps: int, progress: Callable[[dict[str, Any]], None] | None = None, **arguments: Any) -> Result:
         """Bakes the cache, passing each `cache.progress` to `progress`. The timeout counts from the last of them."""
         reply = self.client.send("cache.bake", scene=self.name, steps=steps, **arguments)
-        for method, message in self.client.notifications_until(reply):
-            if progress and method == "cache.progress":
-                progress(message)
+        try:
+            for method, message in self.client.notifications_until(reply):
+                if progress and method == "cache.progress":
+                    progress(message)
+        except KeyboardInterrupt:
+            self.client._cancel(self.name)
+            raise
         return dict(reply.result())
 
     def cache_state(self, step: int, **arguments: Any) -> State:

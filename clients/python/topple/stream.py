@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,10 @@ class Frame(State):
 
 
 class Stream:
-    """An iterator over frames. It ends when the daemon closes the stream, and `closed` then holds the reason."""
+    """An iterator over frames. It ends when the daemon closes the stream, and `closed` then holds the reason.
+
+    One that nothing refers to any more is closed.
+    """
 
     def __init__(self, client: Client, scene: str, arguments: dict[str, Any]) -> None:
         self._client = client
@@ -35,6 +39,8 @@ class Stream:
         self._decoder = DeltaDecoder()
         self.closed: str | None = None
         self.id: int = client.call("stream.open", scene=scene, **arguments)["stream"]
+        # The collector may run on any thread and in mid-message, so the client closes the stream when it is next used.
+        self._when_dropped = weakref.finalize(self, client._dropped.append, (scene, self.id))
 
     def next_frame(self, timeout: float | None = None) -> Frame | None:
         """The next frame, or None once closed. A scene that stays paused for the timeout raises CallTimeout."""
@@ -56,6 +62,7 @@ class Stream:
         self._acknowledge |= "window" in filters
 
     def close(self) -> None:
+        self._when_dropped.detach()
         if self.closed is None:
             self.closed = "closed by the client"
             # The scene or the connection may have gone first, and the stream with it.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import ssl
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from .errors import ConnectionLost, ToppleError
@@ -20,6 +21,12 @@ class Transport:
     def send(self, data: bytes, timeout: float | None) -> None:
         self._socket.settimeout(timeout)
         self._socket.sendall(data)
+
+    def wait(self, timeout: float | None) -> None:
+        """Waits until there is something to receive, and takes none of it, so that an interrupt loses nothing."""
+        self._socket.settimeout(timeout)
+        if not (isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()):
+            socket.socket.recv(self._socket, 1, socket.MSG_PEEK)
 
     def receive(self, timeout: float | None) -> bytes:
         self._socket.settimeout(timeout)
@@ -41,7 +48,7 @@ class WebSocketTransport(Transport):
             import websockets.client
             import websockets.uri
         except ImportError as error:
-            raise ConnectionLost(f"{url} needs the websockets package: install topple[websockets]") from error
+            raise ConnectionLost(f"{url} needs the websockets package: pip install websockets") from error
         # The class was renamed in websockets 11.
         names = vars(websockets.client)
         protocol = names.get("ClientProtocol") or names["ClientConnection"]
@@ -57,15 +64,24 @@ class WebSocketTransport(Transport):
         for data in self._protocol.data_to_send():
             super().send(data, timeout)
 
-    def send(self, data: bytes, timeout: float | None) -> None:
+    def _check_open(self) -> None:
         if self._protocol.close_rcvd:
             raise ConnectionError(f"the daemon closed the connection: {self._protocol.close_rcvd}")
+
+    def wait(self, timeout: float | None) -> None:
+        self._check_open()
+        super().wait(timeout)
+
+    def send(self, data: bytes, timeout: float | None) -> None:
+        self._check_open()
         self._protocol.send_binary(data)
         self._flush(timeout)
 
     def receive(self, timeout: float | None) -> bytes:
         self._protocol.receive_data(super().receive(timeout))
-        self._flush(timeout)
+        # The answer to a close may find the other end gone, which must not hide the reason.
+        with suppress(ConnectionError):
+            self._flush(timeout)
         frames = self._protocol.events_received()
         return b"".join(frame.data for frame in frames if frame.opcode.name in ("BINARY", "CONT"))
 

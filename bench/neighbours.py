@@ -1,0 +1,143 @@
+"""A light scene beside heavy ones, on one thread: its round trip, the daemon's peak memory, and how soon that stops."""
+
+from __future__ import annotations
+
+import argparse
+import multiprocessing
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+import topple
+from bench.loads import PILE, chain, cylinders, rays, sheet, shell
+from bench.results import table
+
+Load = Callable[[topple.Client], None]
+
+
+def again_and_again(call: Callable[[], object]) -> None:
+    while True:
+        try:
+            call()
+        except topple.ConnectionLost:
+            return
+        except topple.ToppleError:
+            continue
+
+
+def playing(client: topple.Client, name: str, document: dict[str, object]) -> topple.Scene:
+    scene = client.scene(name)
+    scene.create(document, replace=True)
+    scene.play()
+    return scene
+
+
+def chains(client: topple.Client) -> None:
+    for number in range(32):
+        playing(client, str(number), chain())
+
+
+def shells(client: topple.Client) -> None:
+    for reply in [client.send("scene.create", scene=str(i), document={"objects": [shell()]}) for i in range(3)]:
+        reply.result()
+
+
+def still_sheet(client: topple.Client) -> topple.Scene:
+    return playing(client, "sheet", {"settings": {"gravity": [0, 0, 0]}, "objects": [sheet()]})
+
+
+def ray_queries(client: topple.Client) -> None:
+    scene, many = still_sheet(client), rays()
+    again_and_again(lambda: scene.ray(many))
+
+
+def overlap_queries(client: topple.Client) -> None:
+    scene, shape = still_sheet(client), cylinders()
+    again_and_again(lambda: scene.overlap(shape, [0, 0, 0]))
+
+
+def streams(client: topple.Client) -> None:
+    playing(client, "sheet", {"objects": [sheet(pinned=[0, 99])]})
+    for number in range(256):
+        client.notify("stream.open", scene="sheet", encoding="delta", precision=0.001 + number * 1e-5)
+    again_and_again(lambda: client.notification(1))
+
+
+def piles(client: topple.Client) -> None:
+    for number in range(44):
+        with suppress(topple.ToppleError):
+            playing(client, str(number), {"objects": [PILE]})
+
+
+def thick_sheets(client: topple.Client) -> None:
+    scene = client.scene("sheets")
+    scene.create({"objects": [sheet(30, name, thickness=2) for name in "ab"]})
+    again_and_again(scene.step)
+
+
+def geometry(client: topple.Client) -> None:
+    scene = client.scene("joined")
+    scene.create({"objects": [{**PILE, "clones": {"type": "grid", "count": [20] * 3, "individual": False}}]})
+    again_and_again(scene["pile"].geometry)
+
+
+# Each with its --max-memory in MiB.
+LOADS: dict[str, tuple[Load, int]] = {
+    "nothing": (lambda _: None, 16),
+    "32 chains whose steps take minutes": (chains, 64),
+    "3 creations of 10,000 shell pieces": (shells, 64),
+    "10,000 rays on a sheet, again and again": (ray_queries, 64),
+    "an overlap of 2,000 cylinders, again and again": (overlap_queries, 64),
+    "256 different streams": (streams, 64),
+    "44 piles that do not fit": (piles, 16),
+    "steps of thick sheets that do not fit": (thick_sheets, 16),
+    "geometry that does not fit": (geometry, 64),
+}
+
+
+def apply(address: str, name: str) -> None:
+    os.nice(10)
+    with suppress(topple.ToppleError), topple.connect(address, timeout=None) as client:
+        LOADS[name][0](client)
+        client.notification()
+
+
+def peak_bytes(daemon: topple.Daemon) -> int:
+    return int(Path(f"/proc/{daemon.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+
+
+def measure(name: str, seconds: float) -> list[str]:
+    budget = LOADS[name][1] << 20
+    with topple.Daemon("--threads", 1, "--max-memory", budget) as daemon, daemon.connect() as client:
+        light = client.scene("light")
+        light.create({"objects": [{"shape": {"type": "sphere"}}]})
+        empty = peak_bytes(daemon)
+        load = multiprocessing.Process(target=apply, args=(daemon.address, name), daemon=True)
+        load.start()
+        trips, end = [], time.monotonic() + seconds
+        while (start := time.monotonic()) < end:
+            light.step(state=True)
+            trips.append(1000 * (time.monotonic() - start))
+            time.sleep(0.005)
+        peak = (peak_bytes(daemon) - empty) / budget
+        start = time.monotonic()
+        daemon.stop()
+        stopping = time.monotonic() - start
+        load.terminate()
+    return [name, f"{np.median(trips):.2f}", f"{np.percentile(trips, 99):.1f}", f"{peak:.2f}", f"{stopping:.2f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=5, help="for each load")
+    seconds = parser.parse_args().seconds
+    titles = ["beside", "median, ms", "99th percentile, ms", "peak memory / budget", "SIGTERM, s"]
+    print(table(titles, (measure(name, seconds) for name in LOADS)))
+
+
+if __name__ == "__main__":
+    main()
