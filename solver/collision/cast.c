@@ -41,7 +41,11 @@ static bool keep_nearest(void *context, tp_part_pair *pieces) {
 float tp_collider_distance(const tp_collider *collider, tp_vec3 point, float reach, tp_vec3 *normal) {
   tp_part ball = {.kind = TP_PART_SPHERE, .pose.rotation = TP_QUAT_IDENTITY, .radius = reach};
   tp_collider probe = {.parts = &ball, .part_count = 1};
-  tp_encounter encounter = {&probe, collider, TP_QUAT_IDENTITY, TP_QUAT_IDENTITY, tp_neg(point), {0, 0, 0}, 0};
+  tp_encounter encounter = {.a = &probe,
+                            .b = collider,
+                            .rotation_a = TP_QUAT_IDENTITY,
+                            .rotation_b = TP_QUAT_IDENTITY,
+                            .offset = tp_neg(point)};
   tp_axis nearest = {.normal = {0, -1, 0}};
   tp_visit_part_pairs(&encounter, keep_nearest, &nearest);
   *normal = tp_neg(nearest.normal);

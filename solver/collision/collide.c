@@ -1,6 +1,7 @@
 #include "solver/collision/collide.h"
 
 #include "solver/collision/part_pairs.h"
+#include "solver/collision/seam.h"
 #include "solver/collision/triangle.h"
 #include "solver/core/assert.h"
 #include "solver/core/tolerances.h"
@@ -22,6 +23,7 @@ typedef struct collector {
 static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *found) {
   tp_convex_pair *pair = &pieces->pair;
   tp_convex_manifold *manifold = &found->manifold;
+  tp_vec3 start = pair->b.position, motion = pair->motion;
   bool on_triangle = pair->b.kind == TP_CONVEX_TRIANGLE;
   if (!on_triangle || !tp_triangle_rests(pair, manifold)) {
     tp_axis axis;
@@ -31,6 +33,8 @@ static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *
     else
       tp_manifold_build(pair, &axis, manifold);
   }
+  if (manifold->count > 0 && (tp_seam_is_possible(encounter, pair, 0) || tp_seam_is_possible(encounter, pair, 1)))
+    tp_seam_smooth(encounter, pieces, start, motion, manifold);
   if (manifold->count == 0) return false;
   manifold->normal = tp_part_pair_direction(pieces, manifold->normal);
   tp_vec3 origin_b = tp_add_scaled(encounter->offset, encounter->motion, pair->time);

@@ -12,6 +12,7 @@ typedef struct tp_encounter {
   tp_vec3 offset; // of b
   tp_vec3 motion; // of b over the step, less that of a
   float margin;   // points this far apart count as touching; the caller includes what turning can close
+  const struct tp_seam_neighbours *neighbours; // or NULL
 } tp_encounter;
 
 typedef struct tp_manifold_point {
@@ -37,7 +38,7 @@ typedef struct tp_collide_cache {
 // Fills up to TP_MAX_MANIFOLDS manifolds, keeping the deepest, and returns their count. Each pair of convex parts or
 // triangles that is apart now is moved along `motion`, and gives a manifold only if it comes to touch: a near miss
 // gives none, however fast, and a hit gives the normal and anchors of the impact. A manifold holds the points that are
-// within the margin, or that the motion brings there. Manifolds with nearly one normal are merged, and the inner edges
-// of a surface give no normals of their own. Surfaces and planes do not collide with each other. The result depends
-// only on the arguments, never on the shape of a tree.
+// within the margin, or that the motion brings there. Manifolds with nearly one normal are merged, and edges that a
+// neighbouring triangle, part or body covers give no normals of their own. Surfaces and planes do not collide with each
+// other. The result depends only on the arguments, never on the shape of a tree.
 uint32_t tp_collide(const tp_encounter *encounter, tp_collide_cache *cache, tp_manifold *manifolds);

@@ -90,6 +90,11 @@ static inline tp_vec3 tp_convex_corner(const tp_convex *convex, uint32_t corner)
 // The point of the core that lies farthest along `direction`, and its number. Not for a plane.
 tp_vec3 tp_convex_support(const tp_convex *convex, tp_vec3 direction, uint32_t *corner);
 
+static inline bool tp_convex_has_open_edge(const tp_convex *triangle) {
+  const uint32_t *neighbours = triangle->surface->triangles[triangle->triangle].neighbours;
+  return neighbours[0] == TP_NONE || neighbours[1] == TP_NONE || neighbours[2] == TP_NONE;
+}
+
 // A triangle's edges, as seen from a point.
 static inline tp_rim tp_convex_rim(const tp_convex *triangle, tp_vec3 origin) {
   return tp_rim_from(triangle->corners[0], triangle->corners[1], triangle->corners[2],

@@ -15,8 +15,8 @@ void tp_convex_pair_start(tp_convex_pair *pair, tp_vec3 motion, float margin) {
   pair->motion = motion;
   pair->time = 0;
   pair->margin = margin;
-  pair->tolerance = tp_max(tp_min(TP_PAIR_TOLERANCE_SHARE * size, 5e-4f),
-                           TP_PAIR_ROUNDING * (pair->a.outer_radius + pair->b.outer_radius));
+  pair->tolerance =
+      tp_max(TP_PAIR_TOLERANCE_SHARE * size, TP_PAIR_ROUNDING * (pair->a.outer_radius + pair->b.outer_radius));
   pair->cache = (tp_collide_cache){{0}};
 }
 
@@ -133,8 +133,7 @@ tp_axis tp_convex_pair_axis(tp_convex_pair *pair) {
 
 static bool may_have_seam(const tp_convex *b) {
   if (b->kind != TP_CONVEX_TRIANGLE) return b->kind == TP_CONVEX_BOX || b->kind == TP_CONVEX_HULL;
-  const uint32_t *neighbours = b->surface->triangles[b->triangle].neighbours;
-  return neighbours[0] == TP_NONE || neighbours[1] == TP_NONE || neighbours[2] == TP_NONE;
+  return tp_convex_has_open_edge(b);
 }
 
 // A body that moves onto a face which is flush with its last support would trip on the face's rim. If it stays all but
@@ -155,8 +154,7 @@ static bool skims(const tp_convex_pair *pair, tp_axis *axis) {
   return true;
 }
 
-// Moves b to where the plane of a face is met, if it is.
-static bool land(tp_convex_pair *pair, tp_axis *axis) {
+bool tp_convex_pair_land(tp_convex_pair *pair, tp_axis *axis) {
   float closing = tp_convex_pair_closing(pair, axis->normal);
   if (axis->separation > pair->tolerance && axis->separation < 2 * closing) {
     float share = tp_min((axis->separation - 0.5f * pair->tolerance) / closing, 1);
@@ -200,7 +198,8 @@ bool tp_convex_pair_approach(tp_convex_pair *pair, tp_axis *axis) {
     float closing = tp_convex_pair_closing(pair, axis->normal);
     // An axis that only just closes within the step still takes speed away at its end.
     if (axis->separation >= 2 * closing) break;
-    if (i == 0 && !boxes && closing > 0.25f * pair->tolerance && skims(pair, axis)) return land(pair, axis);
+    if (i == 0 && !boxes && closing > 0.25f * pair->tolerance && skims(pair, axis))
+      return tp_convex_pair_land(pair, axis);
     float sideways_squared = tp_dot(pair->motion, pair->motion) - closing * closing;
     if (axis->separation <= pair->tolerance || pair->b.kind == TP_CONVEX_PLANE ||
         sideways_squared < 0.25f * pair->margin * pair->margin)

@@ -49,5 +49,8 @@ tp_axis tp_convex_pair_axis(tp_convex_pair *pair);
 // Moves b to the impact, if there is one that the present axis does not foretell. False if the pieces need no contact.
 bool tp_convex_pair_approach(tp_convex_pair *pair, tp_axis *axis);
 
+// Moves b to where the plane of a face's axis is met, if it is. False if the pieces need no contact.
+bool tp_convex_pair_land(tp_convex_pair *pair, tp_axis *axis);
+
 // Moves b until it is within the margin of a, if it ever is.
 bool tp_convex_pair_cast(tp_convex_pair *pair, tp_axis *axis);

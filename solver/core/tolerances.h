@@ -11,6 +11,16 @@
 #define TP_FLUSH_TOLERANCES 4.0f
 // Boxes that overlap by so many along a second axis only brush. A settled stack bulges by as much.
 #define TP_BRUSH_TOLERANCES 10.0f
+// Loose bodies are flush within so many, which is the 1% of a thickness that a load may press one of them down by.
+#define TP_LOOSE_SEAM_TOLERANCES 20.0f
+// What slides over a seam may have sunk by so many, a quarter of its thickness. The neighbour tells a seam from a step.
+#define TP_SEAM_DEPTH_TOLERANCES 500.0f
+// A probe looks so many times its slack beyond an edge, so that it finds no body that only lies beside the edge.
+#define TP_SEAM_PROBE_SLACKS 3.0f
+// A loose body counts as part of a floor if it is so many times as large as what meets it, or has under this share of
+// its speed.
+#define TP_FLOOR_SIZE_RATIO 2.0f
+#define TP_FLOOR_SPEED_SHARE 0.05f
 // GJK stops at this share of the outer radii, which is the rounding of its support points.
 #define TP_GJK_PRECISION 3e-7f
 // For an overlap it draws the pieces apart to so many precisions, at which their distance has a direction.

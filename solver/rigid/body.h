@@ -116,6 +116,12 @@ static inline float tp_body_thickness(const tp_body *body) {
   return body->solid->concave ? FLT_MAX : 2 * body->solid->collider.inner_radius;
 }
 
+// The lesser of theirs. A surface or a plane has no size by which to have one, so the other body's counts.
+static inline float tp_bodies_margin(const tp_body *a, const tp_body *b) {
+  if (a->solid->concave != b->solid->concave) return a->solid->concave ? b->solid->margin : a->solid->margin;
+  return tp_min(a->solid->margin, b->solid->margin);
+}
+
 // That of the thinner of two bodies, of which the first is dynamic.
 static inline float tp_bodies_thickness(const tp_body *a, const tp_body *b) {
   float thickness = 2 * a->solid->collider.inner_radius;

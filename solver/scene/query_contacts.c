@@ -20,7 +20,7 @@ static bool add_contact_touches(const tp_scene_context *context, uint32_t id, co
   const tp_body *a = tp_world_body(&context->world, contact->a), *b = tp_world_body(&context->world, contact->b);
   const tp_body *own = contact->a == id ? a : b, *other = contact->a == id ? b : a;
   for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
-    if (point->force <= 0 && point->separation > 0.1f * tp_min(a->solid->margin, b->solid->margin)) continue;
+    if (point->force <= 0 && point->separation > 0.1f * tp_bodies_margin(a, b)) continue;
     tp_dvec3 place = tp_dadd(a->center, tp_widen(point->anchor_a));
     tp_touch touch = {{own->properties->owner, tp_body_element_at(own, place)},
                       {other->properties->owner, tp_body_element_at(other, place)},

@@ -16,12 +16,21 @@ KNOWN = pytest.mark.xfail(reason="in cases/sweeps_failing.txt", raises=Assertion
 NAMES = [f"{law}/{name}" for law in LAWS for name in families_of(law)]
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[KNOWN] * (name in FAILING)) for name in NAMES])
-def test_the_law_holds(client, name):
+def check(client, name, seeds):
     law, family = name.split("/")
-    verdicts = [judge(client, each) for each in draws(law, [family], SEEDS)]
+    verdicts = [judge(client, each) for each in draws(law, [family], seeds)]
     faults = [each.fault() for each in verdicts if not each.holds]
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[KNOWN] * (name in FAILING)) for name in NAMES])
+def test_the_law_holds(client, name):
+    check(client, name, SEEDS)
+
+
+@pytest.mark.parametrize("family", ["slide_over_planks", "roll_over_planks", "slide_in_parts", "kerb"])
+def test_seams_are_smooth_and_steps_are_not(client, family):
+    check(client, f"resolution/{family}", range(3, 30))
 
 
 @pytest.mark.parametrize("law", LAWS)

@@ -3,6 +3,7 @@
 #include "solver/core/tolerances.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
+#include "solver/rigid/contacts/seams.h"
 #include "solver/rigid/pairs.h"
 
 typedef struct visit {
@@ -180,7 +181,7 @@ static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_
   float substeps = tp_max(tp_max(a->division.substeps, b->division.substeps), (float)step->least_substeps);
   // A little beyond the mean, so that what error is left takes energy away.
   float middle = tp_max(0.5f - 0.4f * step->step_seconds / (substeps * horizon), 0);
-  float farthest = tp_min(a->solid->margin, b->solid->margin) / 2;
+  float farthest = tp_bodies_margin(a, b) / 2;
   float share = tp_min(middle, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
   float seconds = share * horizon;
   tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), horizon);
@@ -209,9 +210,11 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
     turning += tp_body_turning_reach(b, horizon);
   }
   encounter.motion = tp_scale(tp_sub(velocity, a->velocity), horizon);
-  encounter.margin = tp_min(a->solid->margin, b->solid->margin) + turning +
+  encounter.margin = tp_bodies_margin(a, b) + turning +
                      tp_max(tp_body_falling_reach(step, a, horizon), tp_body_falling_reach(step, b, horizon));
   float ahead = may_rock(step->world, pair) ? look_ahead(step, a, b, horizon, turning, &encounter) : 0;
+  tp_body_seams seams;
+  encounter.neighbours = tp_body_seams_of(&seams, step->world, pair);
   uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
   for (tp_manifold *manifold = manifolds; (b->solid->endless || ahead > 0) && manifold < manifolds + count;
        manifold++) {

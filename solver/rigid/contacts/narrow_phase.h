@@ -52,6 +52,4 @@ void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow
                             tp_narrow_scope scope);
 
 // Two bodies of any kinds touch, for events, when they are this near.
-static inline float tp_touching_gap(const tp_body *a, const tp_body *b) {
-  return tp_min(a->solid->margin, b->solid->margin) / 20;
-}
+static inline float tp_touching_gap(const tp_body *a, const tp_body *b) { return tp_bodies_margin(a, b) / 20; }

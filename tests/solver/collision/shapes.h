@@ -116,7 +116,12 @@ static inline float foreseen(const tp_encounter *encounter, const tp_manifold *m
 }
 
 static inline tp_encounter meeting(const shape *a, const shape *b, tp_vec3 offset) {
-  return (tp_encounter){&a->collider, &b->collider, TP_QUAT_IDENTITY, TP_QUAT_IDENTITY, offset, {0, 0, 0}, 0.02f};
+  return (tp_encounter){.a = &a->collider,
+                        .b = &b->collider,
+                        .rotation_a = TP_QUAT_IDENTITY,
+                        .rotation_b = TP_QUAT_IDENTITY,
+                        .offset = offset,
+                        .margin = 0.02f};
 }
 
 // Brings b in along a direction until it touches a, by bisection.

@@ -186,7 +186,9 @@ static float deepest_of_parts(const tp_encounter *e) {
     tp_collider a, b;
     assert_true(tp_collider_init(&a, &e->a->parts[i % e->a->part_count], 1));
     assert_true(tp_collider_init(&b, &e->b->parts[i / e->a->part_count], 1));
-    tp_encounter single = {&a, &b, e->rotation_a, e->rotation_b, e->offset, e->motion, e->margin};
+    tp_encounter single = *e;
+    single.a = &a;
+    single.b = &b;
     tp_manifold manifolds[TP_MAX_MANIFOLDS];
     least = fminf(least, deepest(manifolds, collide(&single, manifolds)));
   }
