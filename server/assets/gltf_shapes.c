@@ -21,11 +21,9 @@ static void write_mesh(shape_part *own, tp_mesh_builder *builder, bool convex, t
   bool has_faces = builder->face_starts.count > 0;
   const char *name = tp_gltf_keep_mesh(own->import, own->node, builder);
   if (!name) tp_gltf_fail(geometry, "has no mesh");
-  if (!convex && own->whole->solid)
-    tp_gltf_warn(geometry, "a dynamic or trigger mesh collides as a convex hull for each connected part");
   tp_write_text(tp_key(&own->shape, "type"), "mesh");
   tp_write_text(tp_key(&own->shape, "mesh"), name ? name : "");
-  tp_write_text(tp_key(&own->shape, "fit"), convex || !has_faces ? "hull" : own->whole->solid ? "compound" : "surface");
+  tp_write_text(tp_key(&own->shape, "fit"), convex || !has_faces ? "hull" : own->whole->solid ? "concave" : "surface");
 }
 
 static void add_subtree(tp_gltf *gltf, uint32_t node, const tp_affine *transform, tp_mesh_builder *builder) {

@@ -1,6 +1,7 @@
 #include "server/document/document.h"
 
 #include "server/assets/meshes.h"
+#include "server/document/migration.h"
 #include "server/schema/leaves.h"
 #include "server/schema/printer.h"
 
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FORMAT = 1, SPARE_NAME_SIZE = 64 };
+enum { SPARE_NAME_SIZE = 64 };
 
 typedef struct document_head {
   int64_t format;
@@ -16,7 +17,7 @@ typedef struct document_head {
 } document_head;
 
 static const tp_parameter document_rows[] = {
-    TP_ROW(INTEGER, document_head, format, .initial = {FORMAT}, .help = "The version of the document's format."),
+    TP_ROW(INTEGER, document_head, format, .initial = {TP_FORMAT}, .help = "The version of the document's format."),
     TP_ROW(GROUP, document_head, settings, .table = &tp_settings_table, .help = "The scene's settings."),
     {.name = "meshes", .kind = TP_KIND_ANY, .help = "A map from names to meshes."},
     {.name = "objects", .kind = TP_KIND_ANY, .help = "A list of objects, each a map of parameters."},
@@ -131,9 +132,10 @@ static bool add_meshes(tp_edit *edit, const tp_value *meshes, const tp_file_find
 
 static bool read_head(const tp_value *document, document_head *head, tp_error *error) {
   // The format comes first: a newer one explains whatever else is unknown.
-  int64_t format = FORMAT;
-  if (tp_value_integer(tp_value_get(document, "format"), &format) && format != FORMAT)
-    return tp_invalid(error, "format: is %" PRId64 ", but this version of Topple reads format %d", format, FORMAT);
+  int64_t format = TP_FORMAT;
+  if (tp_value_integer(tp_value_get(document, "format"), &format) && (format < TP_OLDEST_FORMAT || format > TP_FORMAT))
+    return tp_invalid(error, "format: is %" PRId64 ", but this version of Topple reads formats %d to %d", format,
+                      TP_OLDEST_FORMAT, TP_FORMAT);
   if (!tp_value_is_absent(document) && document->type != TP_VALUE_MAP)
     return tp_invalid(error, "document: must be a map, not %s", tp_value_type_name(document));
   return tp_read_table(&(tp_reader){.error = error}, &tp_document_table, document, head);
@@ -152,14 +154,22 @@ tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files
                            size_t memory_left, tp_objects_check *check, tp_error *error) {
   document_head head = {0};
   if (!read_head(document, &head, error)) return NULL;
-  tp_scene *scene = tp_scene_create(options);
-  if (!scene) return (void)tp_out_of_memory(error), NULL;
+  tp_arena arena = {0};
+  tp_value migrated;
+  bool is_old = head.format < TP_FORMAT;
+  tp_scene *scene = !is_old || tp_migrate_document(document, &arena, &migrated) ? tp_scene_create(options) : NULL;
+  if (!scene) {
+    tp_arena_free(&arena);
+    return (void)tp_out_of_memory(error), NULL;
+  }
+  if (is_old) document = &migrated;
   const tp_value *objects = tp_value_get(document, "objects");
   tp_edit *edit = tp_edit_begin(scene, true);
   bool filled = tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
                 add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
                 (tp_value_is_absent(objects) ||
                  (tp_add_objects(scene, edit, objects, 0, &memory_left, NULL, error) && check(objects, error)));
+  tp_arena_free(&arena);
   if (tp_end_edit(edit, filled, error)) return scene;
   tp_scene_destroy(scene);
   return NULL;
@@ -167,7 +177,7 @@ tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files
 
 void tp_write_document(tp_buffer *out, const tp_scene *scene) {
   tp_write_map(out, 4);
-  tp_write_integer_member(out, "format", FORMAT);
+  tp_write_integer_member(out, "format", TP_FORMAT);
   tp_write_text(out, "settings");
   tp_print_table(out, &tp_settings_table, tp_scene_authored_settings(scene), NULL);
 

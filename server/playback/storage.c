@@ -50,11 +50,11 @@ bool tp_playback_store(tp_playback *playback, tp_store *store, const char *name,
   return put;
 }
 
-static bool replay_journal(tp_playback *playback, const tp_store_entry *entries, size_t count,
-                           const tp_step_options *stepping, tp_error *error) {
+static bool replay_journal(tp_playback *playback, const tp_save_facts *facts, const tp_store_entry *entries,
+                           size_t count, const tp_step_options *stepping, tp_error *error) {
   note_entry(playback, &entries[0]);
   for (size_t i = 1; i < count; i++) {
-    tp_buffer_append(&playback->history.record.bytes, entries[i].data, entries[i].size);
+    tp_take_stored_calls(facts, entries[i].data, entries[i].size, playback->scene, &playback->history.record.bytes);
     if (playback->history.record.bytes.failed) return tp_out_of_memory(error);
     while (tp_scene_step_number(playback->scene) < entries[i].step)
       if (!tp_playback_advance(playback, stepping, error)) return false;
@@ -91,7 +91,7 @@ static bool recover_scene(void *context, const char *name, const tp_store_entry 
   tp_playback *playback =
       tp_playback_open_save(entries[0].data, entries[0].size, SIZE_MAX / 2, work->options, &facts, error);
   work->playback = playback;
-  if (!playback || !replay_journal(playback, entries, count, work->stepping, error)) return false;
+  if (!playback || !replay_journal(playback, &facts, entries, count, work->stepping, error)) return false;
   // An inexact replay is no base for more of the journal.
   playback->stored.exists = facts.exact;
   playback->held = entries[count - 1].held;

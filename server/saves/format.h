@@ -2,6 +2,8 @@
 // size and checksum, that together hold a MessagePack map.
 #pragma once
 
+#include "server/document/migration.h"
+
 #define TP_SAVE_SIGNATURE "TOPPLE\r\n"
 
-enum { TP_SAVE_SIGNATURE_SIZE = sizeof TP_SAVE_SIGNATURE - 1, TP_SAVE_FORMAT = 1 };
+enum { TP_SAVE_SIGNATURE_SIZE = sizeof TP_SAVE_SIGNATURE - 1 };

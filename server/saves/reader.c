@@ -121,6 +121,7 @@ static tp_value *unpack(const uint8_t *data, size_t size, size_t most_bytes, tp_
 
 typedef struct loading {
   const tp_value *save;
+  tp_value migrated;
   saved_scene head;
   tp_outline outline;
   tp_named_mesh *sorted_meshes;
@@ -189,9 +190,13 @@ static bool read_objects(loading *work, uint32_t max_elements, tp_error *error) 
 static bool read_outline(loading *work, uint32_t max_elements, tp_error *error) {
   const saved_scene *head = &work->head;
   int64_t format = 0;
-  if (tp_value_integer(tp_value_get(work->save, "format"), &format) && format > TP_SAVE_FORMAT)
+  if (tp_value_integer(tp_value_get(work->save, "format"), &format) && format > TP_FORMAT)
     return tp_invalid(error, "a newer version of Topple wrote it, in format %" PRId64 "; this one reads format %d",
-                      format, TP_SAVE_FORMAT);
+                      format, TP_FORMAT);
+  if (format < TP_FORMAT && tp_value_is(work->save, TP_VALUE_MAP)) {
+    if (!tp_migrate_save(work->save, work->reader.arena, &work->migrated)) return tp_out_of_memory(error);
+    work->save = &work->migrated;
+  }
   if (!tp_read_table(&work->reader, &scene_table, work->save, &work->head)) return false;
   work->outline = (tp_outline){.step = (uint64_t)head->step,
                                .model_seed = (uint64_t)head->model_seed,
@@ -215,6 +220,14 @@ static tp_scene *load_portable(loading *work, const tp_scene_options *options, t
   return tp_scene_load_portable(&work->outline, states, options, error);
 }
 
+void tp_take_stored_calls(const tp_save_facts *facts, const uint8_t *calls, size_t size, const tp_scene *scene,
+                          tp_buffer *out) {
+  if (facts->migrated)
+    tp_migrate_calls(calls, size, scene, out);
+  else
+    tp_buffer_append(out, calls, size);
+}
+
 tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const tp_scene_options *options,
                        size_t memory_left, tp_save_facts *facts, tp_error *error) {
   tp_value *save = unpack(data, size, most_bytes, error);
@@ -228,7 +241,9 @@ tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const t
     const tp_value *exact = tp_value_get(save, "exact");
     *facts = (tp_save_facts){.next_event = (uint64_t)work.head.next_event,
                              .last_owner = (uint64_t)work.head.last_owner,
-                             .exact = work.head.revision == TP_SOLVER_REVISION && tp_value_is(exact, TP_VALUE_BYTES)};
+                             .migrated = work.head.format < TP_FORMAT,
+                             .exact = work.head.format == TP_FORMAT && work.head.revision == TP_SOLVER_REVISION &&
+                                      tp_value_is(exact, TP_VALUE_BYTES)};
     scene = facts->exact ? tp_scene_load_exact(&work.outline, exact->bytes, exact->count, options, &problem)
                          : load_portable(&work, options, &problem);
   }
@@ -241,7 +256,8 @@ tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const t
             "poses and velocities, but not exactly as it would have",
             work.head.revision, TP_SOLVER_REVISION);
   const tp_value *ahead = tp_value_get(save, "ahead");
-  if (scene && tp_value_is(ahead, TP_VALUE_BYTES)) tp_buffer_append(&facts->ahead, ahead->bytes, ahead->count);
+  if (scene && tp_value_is(ahead, TP_VALUE_BYTES))
+    tp_take_stored_calls(facts, ahead->bytes, ahead->count, scene, &facts->ahead);
   tp_outline_free(&work.outline);
   tp_error_clear(&problem);
   tp_arena_free(&arena);

@@ -11,6 +11,7 @@ typedef struct tp_save_facts {
   tp_buffer ahead;      // the recorded calls that are still to be made; after reading, the caller frees it
   size_t unpacked_size; // set by writing
   bool exact;           // set by reading; cleared, with a warning, if only the portable layer could be used
+  bool migrated;        // set by reading: it is of an older format, and so is any journal after it
 } tp_save_facts;
 
 // A save is large, so it is written where it will lie. This fills in the head of a MessagePack bin 32 for such bytes.
@@ -26,3 +27,7 @@ bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, 
 // Refuses a save that unpacks to more than `most_bytes`. `memory_left` is as for tp_build_within.
 tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const tp_scene_options *options,
                        size_t memory_left, tp_save_facts *facts, tp_error *error);
+
+// Appends recorded calls that were stored with such a save, and are to be made on that scene, in today's format.
+void tp_take_stored_calls(const tp_save_facts *facts, const uint8_t *calls, size_t size, const tp_scene *scene,
+                          tp_buffer *out);

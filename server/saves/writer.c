@@ -47,7 +47,7 @@ static void write_object(tp_buffer *out, const tp_outline_object *item, const tp
 
 static void write_portable(tp_buffer *out, const tp_scene *scene, const tp_outline *outline,
                            const tp_save_facts *facts) {
-  tp_write_integer_member(out, "format", TP_SAVE_FORMAT);
+  tp_write_integer_member(out, "format", TP_FORMAT);
   tp_write_integer_member(out, "step", (int64_t)outline->step);
   tp_write_integer_member(out, "model_seed", (int64_t)outline->model_seed);
   tp_write_integer_member(out, "next_event", (int64_t)facts->next_event);

@@ -71,6 +71,31 @@
 #define TP_SLIVER_SHARE 1e-9
 // A product of inertia under this share of the moments is the rounding of doubles.
 #define TP_INERTIA_ROUNDING 1e-12
+// A point within this share of a cell's size lies in its face: far above the rounding of doubles, and below that of
+// the floats that a piece is shown with.
+#define TP_CUT_NOISE 1e-9
+// Below this share of the cube of its size, a closed surface is flat but for the rounding of a usual file.
+#define TP_LEAST_VOLUME 1e-7
+// An opening is a hole in the lid of another if it lies in that one's plane to this share of its width.
+#define TP_RIM_FLATNESS 0.01
+// A mesh whose small openings add up to this share of its area is loose faces, not a solid with flaws.
+#define TP_MOST_LIDS 0.5
+// One opening of this share of the area is meant: a jar's is 5%, and a missing face of a coarse mesh 1%.
+#define TP_VESSEL_OPENING 0.04
+// Such a vessel has no thickness, so it collides as a wall of this share of its size, about that of a china bowl.
+#define TP_VESSEL_WALL 0.02
+// The fit `auto` finds a hull wrong if it stands this far off the mesh, or holds this share of air. A rock has less.
+#define TP_HOLLOW_DEPTH 0.05
+#define TP_HOLLOW_VOLUME 0.2
+// Together the hulls may hold this many times the tolerance in air: 4% of the volume by default.
+#define TP_EXCESS_PER_TOLERANCE 4
+// Hulls that are only measured leave out points within this share of the tolerance, which cannot change a verdict.
+#define TP_ROUGH_HULL_PRECISION 0.05
+// Shells that come this near, as a share of the whole's size, are one body: modellers leave small gaps.
+#define TP_SHELL_GAP 1e-3
+// A point this near the shape of `pinned`, as a share of its distance from the origin, is in it, as one on its side is
+// meant to be.
+#define TP_PIN_MARGIN 1e-6
 
 // ---- Rigid bodies and contacts
 

@@ -56,7 +56,7 @@ static const tp_parameter rows[] = {
     TP_ROW(GROUP, tp_direction, sleep, .table = &(const tp_table)TP_TABLE(struct tp_sleep, sleep_rows),
            .effect = TP_EFFECT_MATERIAL,
            .help = "When a resting element stops dead, together with those that it touches."),
-    TP_ROW(LIST, tp_direction, pinned, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)), .effect = TP_EFFECT_DIRECTION,
+    TP_ROW(EITHER, tp_direction, pinned, .table = &tp_pins_table, .effect = TP_EFFECT_DIRECTION,
            .help = "The elements that stay on the timeline whatever the `mode`. One pinned in mid-run keeps its offset "
                    "from it."),
     TP_ROW(GROUP, tp_direction, initial_state, .table = &tp_state_table, .flags = TP_OPTIONAL,
@@ -74,8 +74,8 @@ bool tp_direction_ever(const tp_common_parameters *common, const tp_direction *d
 }
 
 bool tp_direction_check(const tp_direction *direction, uint32_t element_count, tp_error *error) {
-  const int64_t *pinned = direction->pinned.items;
-  for (uint32_t i = 0; i < direction->pinned.count; i++)
+  const int64_t *pinned = direction->pinned.elements.items;
+  for (uint32_t i = 0; i < direction->pinned.elements.count; i++)
     if (pinned[i] >= element_count)
       return tp_invalid(error, "pinned[%u]: there is no element %lld, as the object has %u", i, (long long)pinned[i],
                         element_count);

@@ -1,7 +1,7 @@
 // The parameters that say who moves an object's elements, and when.
 #pragma once
 
-#include "solver/model/object.h"
+#include "solver/direction/pins.h"
 
 typedef enum tp_mode { TP_MODE_DYNAMIC, TP_MODE_ANIMATED, TP_MODE_STATIC, TP_MODE_GHOST } tp_mode;
 
@@ -28,7 +28,7 @@ typedef struct tp_direction {
   struct tp_sleep {
     double linear, angular, time;
   } sleep;
-  tp_list pinned; // of int64_t
+  tp_pins pinned;
   tp_state initial_state;
 } tp_direction;
 

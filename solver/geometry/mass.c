@@ -34,27 +34,48 @@ static void add_point_inertia(double inertia[3][3], tp_dvec3 point, double mass)
                                       tp_dcomponent(point, row) * tp_dcomponent(point, column));
 }
 
-// Sums the tetrahedra between one vertex and the faces. With corners 0, a, b, c and mass m, each has the second moments
-// ∫ x xᵀ dm = m / 20 (a aᵀ + b bᵀ + c cᵀ + s sᵀ), where s = a + b + c.
-tp_mass tp_mass_of_hull(const tp_hull *hull, double density) {
-  tp_dvec3 origin = tp_widen(hull->vertices[0]), moment = {0};
-  tp_mass result = {0};
-  for (uint32_t face = 0; face < hull->face_count; face++)
-    for (uint32_t start = hull->face_starts[face], i = start + 2; i < hull->face_starts[face + 1]; i++) {
-      tp_dvec3 a = tp_dsub(tp_widen(hull->vertices[hull->corners[start]]), origin);
-      tp_dvec3 b = tp_dsub(tp_widen(hull->vertices[hull->corners[i - 1]]), origin);
-      tp_dvec3 c = tp_dsub(tp_widen(hull->vertices[hull->corners[i]]), origin);
-      tp_dvec3 points[] = {a, b, c, tp_dadd(tp_dadd(a, b), c)};
-      double volume = tp_ddot(a, tp_dcross(b, c)) / 6;
-      result.volume += volume;
-      moment = tp_dadd_scaled(moment, points[3], volume / 4);
-      for (int j = 0; j < 4; j++) add_point_inertia(result.inertia, points[j], volume * density / 20);
-    }
-  tp_dvec3 center = result.volume > 0 ? tp_dscale(moment, 1 / result.volume) : moment;
-  result.mass = result.volume * density;
-  result.center = tp_dadd(center, origin);
+// Sums the tetrahedra between the origin and the triangles. With corners 0, a, b, c and mass m, each has the second
+// moments ∫ x xᵀ dm = m / 20 (a aᵀ + b bᵀ + c cᵀ + s sᵀ), where s = a + b + c.
+void tp_mass_integral_add(tp_mass_integral *integral, tp_dvec3 a, tp_dvec3 b, tp_dvec3 c) {
+  tp_dvec3 points[4] = {tp_dsub(a, integral->origin), tp_dsub(b, integral->origin), tp_dsub(c, integral->origin)};
+  points[3] = tp_dadd(tp_dadd(points[0], points[1]), points[2]);
+  double volume = tp_ddot(points[0], tp_dcross(points[1], points[2])) / 6;
+  integral->sums.volume += volume;
+  integral->moment = tp_dadd_scaled(integral->moment, points[3], volume / 4);
+  for (int j = 0; j < 4; j++) add_point_inertia(integral->sums.inertia, points[j], volume * integral->density / 20);
+}
+
+tp_mass tp_mass_integral_finish(const tp_mass_integral *integral) {
+  tp_mass result = integral->sums;
+  tp_dvec3 center = result.volume > 0 ? tp_dscale(integral->moment, 1 / result.volume) : integral->moment;
+  result.mass = result.volume * integral->density;
+  result.center = tp_dadd(center, integral->origin);
   add_point_inertia(result.inertia, center, -result.mass);
   return result;
+}
+
+tp_mass tp_mass_of_hull(const tp_hull *hull, double density) {
+  tp_mass_integral integral = {.origin = tp_widen(hull->vertices[0]), .density = density};
+  for (uint32_t face = 0; face < hull->face_count; face++)
+    for (uint32_t start = hull->face_starts[face], i = start + 2; i < hull->face_starts[face + 1]; i++)
+      tp_mass_integral_add(&integral, tp_widen(hull->vertices[hull->corners[start]]),
+                           tp_widen(hull->vertices[hull->corners[i - 1]]), tp_widen(hull->vertices[hull->corners[i]]));
+  return tp_mass_integral_finish(&integral);
+}
+
+// The second moments C = tr(I)/2 - I become |det S| S C S, and then I = tr(C) - C.
+tp_mass tp_mass_scaled(tp_mass mass, tp_dvec3 scale, double density_factor) {
+  double growth = fabs(scale.x * scale.y * scale.z), factor = growth * density_factor, trace = 0;
+  double half_trace = (mass.inertia[0][0] + mass.inertia[1][1] + mass.inertia[2][2]) / 2;
+  tp_mass scaled = {.volume = mass.volume * growth, .mass = mass.mass * factor, .center = tp_dmul(mass.center, scale)};
+  for (int row = 0; row < 3; row++) {
+    for (int column = 0; column < 3; column++)
+      scaled.inertia[row][column] = (mass.inertia[row][column] - (row == column ? half_trace : 0)) * factor *
+                                    tp_dcomponent(scale, row) * tp_dcomponent(scale, column);
+    trace -= scaled.inertia[row][row];
+  }
+  for (int i = 0; i < 3; i++) scaled.inertia[i][i] += trace;
+  return scaled;
 }
 
 static tp_dvec3 unit(int axis) { return (tp_dvec3){axis == 0, axis == 1, axis == 2}; }

@@ -36,6 +36,8 @@ typedef struct tp_mesh_cache {
   tp_arena arena;
 } tp_mesh_cache;
 
+enum { TP_MESH_DECOMPOSITIONS = 4 };
+
 typedef struct tp_mesh {
   tp_mesh_data data;
   const uint32_t *welded;         // for each point, the first point at the same position
@@ -45,6 +47,7 @@ typedef struct tp_mesh {
   tp_dvec3 min, max; // the bounds of the points
   atomic_uint references;
   _Atomic(tp_mesh_cache *) cache;
+  _Atomic(tp_arena *) decompositions[TP_MESH_DECOMPOSITIONS]; // what tp_mesh_decompose keeps; each lies in itself
   tp_arena arena;
 } tp_mesh;
 

@@ -18,12 +18,6 @@ void tp_draft_add_hull(tp_piece_draft *draft, const tp_polytope *solid, uint32_t
   draft->failed |= !TP_PUSH(draft->ends, draft->corners.count) || !TP_PUSH(draft->sources, source);
 }
 
-void tp_draft_add_polygon(tp_piece_draft *draft, const tp_dvec3 *corners, uint32_t count) {
-  if (count < 3) return;
-  for (uint32_t i = 0; i < count; i++) tp_builder_corner(&draft->mesh, tp_builder_point(&draft->mesh, corners[i]));
-  tp_builder_face(&draft->mesh);
-}
-
 static void move_points(tp_dvec3 *points, uint32_t count, tp_dvec3 origin) {
   for (uint32_t i = 0; i < count; i++) points[i] = tp_dsub(points[i], origin);
 }
@@ -35,7 +29,10 @@ static bool make_piece(tp_piece_draft *draft, tp_pieces *pieces, tp_error *error
   if (draft->failed || !hulls || !sources || !TP_RESERVE(pieces->pieces, pieces->pieces.count + 1))
     return tp_out_of_memory(error);
   if (!count) return tp_invalid(error, "piece %u would have no volume: ask for fewer pieces", pieces->pieces.count);
-  tp_piece piece = {tp_dscale(draft->moment, 1 / draft->volume), hulls, sources, count, NULL, NULL, TP_NONE};
+  tp_piece piece = {
+      tp_dscale(draft->moment, 1 / draft->volume), hulls, sources, count, draft->mass, NULL, NULL, TP_NONE};
+  if (piece.mass.volume > 0) piece.origin = piece.mass.center;
+  piece.mass.center = (tp_dvec3){0};
   move_points(draft->corners.items, draft->corners.count, piece.origin);
   move_points(draft->mesh.points.items, draft->mesh.points.count, piece.origin);
   for (uint32_t i = 0, start = 0; i < count; start = draft->ends.items[i++]) {
@@ -43,7 +40,8 @@ static bool make_piece(tp_piece_draft *draft, tp_pieces *pieces, tp_error *error
     if (!hulls[i]) return false;
   }
   // A piece of a hull may hold nothing of a concave mesh, and must still be seen.
-  piece.mesh = draft->mesh.points.count ? tp_builder_finish(&draft->mesh, error) : tp_hull_mesh(hulls[0], error);
+  piece.mesh = draft->mesh.points.count || draft->mesh.failed ? tp_builder_finish(&draft->mesh, error)
+                                                              : tp_hull_mesh(hulls[0], error);
   if (piece.mesh) pieces->pieces.items[pieces->pieces.count++] = piece;
   return piece.mesh;
 }
@@ -63,18 +61,21 @@ void tp_draft_free(tp_piece_draft *draft) {
 }
 
 // Until they are finished, touches hold sums weighted by area.
+bool tp_pieces_add_touch(tp_pieces *pieces, tp_piece_face sums) {
+  uint32_t at = pieces->touches.count;
+  while (at && pieces->touches.items[at - 1].a == sums.a && pieces->touches.items[at - 1].b != sums.b) at--;
+  if (!at || pieces->touches.items[at - 1].a != sums.a) return TP_PUSH(pieces->touches, sums);
+  tp_piece_face *touch = &pieces->touches.items[at - 1];
+  *touch = (tp_piece_face){sums.a, sums.b, tp_dadd(touch->center, sums.center), tp_dadd(touch->normal, sums.normal),
+                           touch->area + sums.area};
+  return true;
+}
+
 bool tp_pieces_touch(tp_pieces *pieces, uint32_t a, uint32_t b, const tp_dvec3 *corners, uint32_t count) {
   tp_dvec3 center = {0}, normal = tp_polygon_area(corners, count, &center);
   double area = tp_dlength(normal);
-  if (a > b || !(area > 0)) return true;
-  uint32_t at = pieces->touches.count;
-  while (at && pieces->touches.items[at - 1].a == a && pieces->touches.items[at - 1].b != b) at--;
-  if (!at || pieces->touches.items[at - 1].a != a)
-    return TP_PUSH(pieces->touches, (tp_piece_face){a, b, tp_dscale(center, area), normal, area});
-  tp_piece_face *touch = &pieces->touches.items[at - 1];
-  *touch = (tp_piece_face){a, b, tp_dadd_scaled(touch->center, center, area), tp_dadd(touch->normal, normal),
-                           touch->area + area};
-  return true;
+  return a > b || !(area > 0) ||
+         tp_pieces_add_touch(pieces, (tp_piece_face){a, b, tp_dscale(center, area), normal, area});
 }
 
 static int by_pair(const void *first, const void *second) {

@@ -6,7 +6,9 @@ typedef struct fracture {
   const tp_cutting *cutting;
   tp_pieces *pieces;
   const tp_dvec3 *sites;
+  uint32_t *piece_of_site;     // TP_NONE if its cell is empty
   tp_surface *surface, *shell; // either may be NULL
+  tp_polyhedron shown, part;   // the whole and a piece, as they are drawn
   tp_box bounds;
   tp_polytope cell, solid;
   tp_piece_draft draft;
@@ -17,29 +19,9 @@ static tp_pose hull_pose(const tp_cutting *cutting, uint32_t hull) {
   return cutting->poses ? cutting->poses[hull] : TP_POSE_IDENTITY;
 }
 
-// Near sites cut first. One that is over twice as far as the cell's farthest corner cannot cut at all.
-static void make_cell(fracture *work) {
-  tp_polytope *cell = &work->cell;
-  tp_dvec3 site = work->sites[work->site];
-  tp_polytope_reset(cell, tp_widen(work->bounds.min), tp_widen(work->bounds.max));
-  for (double inner = 0, outer = cell->size / 32, reach = cell->size; inner < 2 * reach; inner = outer, outer *= 2) {
-    for (uint32_t other = 0; other < work->cutting->count; other++) {
-      tp_dvec3 offset = tp_dsub(work->sites[other], site);
-      double square = tp_ddot(offset, offset);
-      if (square <= inner * inner || square > outer * outer || square > 4 * reach * reach) continue;
-      tp_dvec3 normal = tp_dnormalize(offset);
-      tp_polytope_cut(cell, (tp_halfspace){normal, tp_ddot(normal, tp_dlerp(site, work->sites[other], 0.5))}, other);
-    }
-    reach = 0;
-    for (uint32_t i = 0; i < cell->corners.count; i++)
-      reach = tp_dmax(reach, tp_dlength(tp_dsub(cell->corners.items[i], site)));
-  }
-}
-
-static bool add_polygon(void *context, const tp_dvec3 *corners, uint32_t count, const tp_polytope_face *face) {
+static bool note_touch(void *context, const tp_dvec3 *corners, uint32_t count, const tp_polytope_face *face) {
   fracture *work = context;
-  tp_draft_add_polygon(&work->draft, corners, count);
-  return !work->shell || !face || tp_pieces_touch(work->pieces, work->site, face->tag, corners, count);
+  return !face || tp_pieces_touch(work->pieces, work->site, face->tag, corners, count);
 }
 
 static bool cut_hulls(fracture *work) {
@@ -59,13 +41,31 @@ static bool cut_hulls(fracture *work) {
 }
 
 static bool add_piece(fracture *work, tp_error *error) {
-  make_cell(work);
-  const tp_surface *shown = work->shell ? work->shell : work->surface;
-  if (work->cell.failed || (!work->shell && !cut_hulls(work)) ||
-      (shown && !tp_section(shown, &work->cell, add_polygon, work)))
+  tp_voronoi_cell(work->sites, work->cutting->count, work->site, work->bounds, &work->cell);
+  if (work->cell.failed ||
+      !(work->shell ? !work->cell.faces.count || tp_section(work->shell, &work->cell, note_touch, work)
+                    : cut_hulls(work)))
     return tp_out_of_memory(error);
-  return (!work->shell || tp_shell_add_hulls(work->shell, &work->cell, &work->draft, error)) &&
-         tp_draft_finish(&work->draft, work->pieces, error);
+  if (work->shell && !tp_shell_add_hulls(work->shell, &work->cell, &work->draft, error)) return false;
+  bool is_empty = work->cutting->sites && !work->draft.ends.count && !work->draft.failed;
+  work->piece_of_site[work->site] = is_empty ? TP_NONE : work->pieces->pieces.count;
+  if (is_empty) return true;
+  tp_polyhedron_clip(&work->shown, &work->cell, &work->part);
+  tp_polyhedron_build(&work->part, &work->draft.mesh);
+  return tp_draft_finish(&work->draft, work->pieces, error);
+}
+
+static bool prepare_shown(fracture *work) {
+  if (work->shell) {
+    tp_polyhedron_of_surface(work->shell, &work->shown);
+    return !work->shown.failed;
+  }
+  tp_closed_mesh closed;
+  bool sound = tp_close_mesh(work->cutting->surface, &closed);
+  work->shown = closed.solid;
+  // A flat mesh is shown as its thickened hull.
+  if (!closed.is_solid) tp_polyhedron_free(&work->shown);
+  return sound;
 }
 
 static bool prepare(fracture *work, tp_error *error) {
@@ -87,17 +87,31 @@ static bool prepare(fracture *work, tp_error *error) {
     tp_transform placement = {tp_narrow(pose.position), tp_quat_narrow(pose.rotation)};
     work->bounds = tp_box_union(work->bounds, tp_box_transform(placement, cutting->hulls[i]->bounds));
   }
-  work->bounds = tp_box_expand(work->bounds, 0.01f * tp_length(tp_sub(work->bounds.max, work->bounds.min)));
-  work->sites = tp_scatter_sites(&work->pieces->arena, cutting, work->surface);
-  return work->sites || tp_out_of_memory(error);
+  work->sites = tp_scatter_sites(&work->pieces->arena, cutting, work->surface, false);
+  work->piece_of_site = TP_NEW(&work->pieces->arena, uint32_t, cutting->count);
+  return (work->sites && work->piece_of_site && prepare_shown(work)) || tp_out_of_memory(error);
+}
+
+static void name_pieces_in_touches(const fracture *work) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < work->pieces->touches.count; i++) {
+    tp_piece_face touch = work->pieces->touches.items[i];
+    touch.a = work->piece_of_site[touch.a];
+    touch.b = work->piece_of_site[touch.b];
+    if (touch.a != TP_NONE && touch.b != TP_NONE) work->pieces->touches.items[kept++] = touch;
+  }
+  work->pieces->touches.count = kept;
 }
 
 bool tp_pieces_from_voronoi(const tp_cutting *cutting, tp_pieces *pieces, tp_error *error) {
   fracture work = {.cutting = cutting, .pieces = pieces, .bounds = TP_BOX_EMPTY};
   bool made = prepare(&work, error);
   for (; made && work.site < cutting->count; work.site++) made = add_piece(&work, error);
+  if (made) name_pieces_in_touches(&work);
   tp_pieces_finish_touches(pieces);
   tp_draft_free(&work.draft);
+  tp_polyhedron_free(&work.shown);
+  tp_polyhedron_free(&work.part);
   tp_polytope_free(&work.cell);
   tp_polytope_free(&work.solid);
   tp_surface_destroy(work.surface);

@@ -1,5 +1,7 @@
 #include "solver/geometry/triangulate.h"
 
+#include "solver/core/cancel.h"
+
 #include <stdlib.h>
 
 // Ear clipping takes quadratic time.
@@ -29,18 +31,44 @@ static bool is_ear(const corner *tip) {
   return true;
 }
 
-static void clip_ears(corner *tip, uint32_t count, uint32_t *triangles) {
+// In a narrow band the next ear is beside the last, and `follows_bands` looks there before it goes round again.
+static bool clip_ears(corner *tip, uint32_t count, bool follows_bands, uint32_t *triangles) {
   // A face that crosses itself may have no ears, so the search for them is bounded.
   uint64_t patience = 64 * (uint64_t)count;
   for (uint32_t misses = 0; count >= 3;) {
+    if (tp_cancelled(count / 8)) return false;
     if (count > 3 && misses < count && patience && !is_ear(tip)) {
       tip = tip->next, misses++, patience--;
       continue;
     }
     *triangles++ = tip->previous->point, *triangles++ = tip->point, *triangles++ = tip->next->point;
     tip->previous->next = tip->next, tip->next->previous = tip->previous;
-    tip = tip->next->next, misses = 0, count--;
+    corner *beyond = tip->next->next;
+    tip = follows_bands && !is_ear(beyond) ? tip->previous : beyond;
+    misses = 0;
+    count--;
   }
+  return true;
+}
+
+static bool triangulate(const tp_dvec3 *points, const uint32_t *corners, uint32_t count, tp_dvec3 normal,
+                        bool follows_bands, uint32_t *triangles) {
+  corner *ring = malloc(count * sizeof *ring);
+  if (!ring) return false;
+  tp_dvec3 across = tp_dperpendicular(normal), up = tp_dcross(normal, across);
+  for (uint32_t i = 0; i < count; i++) {
+    tp_dvec3 point = tp_dsub(points[corners[i]], points[corners[0]]);
+    ring[i] = (corner){tp_ddot(point, across), tp_ddot(point, up), corners[i], &ring[(i + count - 1) % count],
+                       &ring[(i + 1) % count]};
+  }
+  bool clipped = clip_ears(ring, count, follows_bands, triangles);
+  free(ring);
+  return clipped;
+}
+
+bool tp_triangulate_ring(const tp_dvec3 *points, const uint32_t *corners, uint32_t count, tp_dvec3 normal,
+                         uint32_t *triangles) {
+  return triangulate(points, corners, count, normal, true, triangles);
 }
 
 static bool is_convex(const tp_dvec3 *points, const uint32_t *corners, uint32_t count, tp_dvec3 normal) {
@@ -63,15 +91,5 @@ bool tp_triangulate(const tp_mesh_data *data, uint32_t face, uint32_t *triangles
   if (count > MAX_CONCAVE_CORNERS)
     return tp_fail(error, TP_ERROR_TOO_LARGE, "face %u is concave and has %u corners, but the limit is %d: split it",
                    face, count, MAX_CONCAVE_CORNERS);
-  corner *ring = malloc(count * sizeof *ring);
-  if (!ring) return tp_out_of_memory(error);
-  tp_dvec3 across = tp_dperpendicular(normal), up = tp_dcross(normal, across);
-  for (uint32_t i = 0; i < count; i++) {
-    tp_dvec3 point = tp_dsub(data->points[corners[i]], data->points[corners[0]]);
-    ring[i] = (corner){tp_ddot(point, across), tp_ddot(point, up), corners[i], &ring[(i + count - 1) % count],
-                       &ring[(i + 1) % count]};
-  }
-  clip_ears(ring, count, triangles);
-  free(ring);
-  return true;
+  return triangulate(data->points, corners, count, normal, false, triangles) || tp_out_of_memory(error);
 }

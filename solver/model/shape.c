@@ -59,13 +59,19 @@ static const tp_parameter compound_rows[] = {
 
 static const tp_parameter mesh_rows[] = {
     TP_ROW(MESH, tp_shape, mesh, .flags = TP_REQUIRED, .help = "The name of one of the scene's meshes."),
-    TP_ROW(CHOICE, tp_shape, fit, TP_CHOICES("auto", "box", "sphere", "hull", "compound", "surface"),
+    TP_ROW(CHOICE, tp_shape, fit, TP_CHOICES("auto", "box", "sphere", "hull", "compound", "surface", "concave"),
            .help =
                "What collides: the smallest `box` along the mesh's axes; the smallest `sphere`; the convex `hull`; a "
                "`compound` of a hull for each `Newton_*` or `Explode_*` group, or without those for each group or "
-               "connected part; or the triangles of the `surface`, which cannot be dynamic. `auto` takes the "
-               "compound for a mesh with such groups that is not static, else the hull for what is ever dynamic or "
-               "a ghost, else the surface."),
+               "connected part; the triangles of the `surface`, which cannot be dynamic; or `concave`, hulls that "
+               "follow its hollows and holes. `auto` takes the compound for a mesh with such groups that is not "
+               "static. Else what is ever dynamic or a ghost gets the hull, or `concave` if that would hide a hollow "
+               "or a hole; and the rest the surface."),
+    TP_ROW(REAL, tp_shape, tolerance, .initial = {0.01}, TP_RANGE(0.001, 1),
+           .help = "How far the hulls of a concave fit may stand off the mesh, as a share of its longest side."),
+    TP_ROW(INTEGER, tp_shape, max_parts, .initial = {128}, TP_RANGE(1, 1024),
+           .help = "The most hulls that a concave fit makes, of the body or of each piece. With 1, `auto` never picks "
+                   "that fit."),
 };
 
 static const tp_parameter shapes[] = {

@@ -16,7 +16,15 @@ typedef enum tp_shape_type {
 
 #define TP_COMBINE_CHOICES TP_CHOICES("average", "min", "max", "multiply")
 
-typedef enum tp_fit { TP_FIT_AUTO, TP_FIT_BOX, TP_FIT_SPHERE, TP_FIT_HULL, TP_FIT_COMPOUND, TP_FIT_SURFACE } tp_fit;
+typedef enum tp_fit {
+  TP_FIT_AUTO,
+  TP_FIT_BOX,
+  TP_FIT_SPHERE,
+  TP_FIT_HULL,
+  TP_FIT_COMPOUND,
+  TP_FIT_SURFACE,
+  TP_FIT_CONCAVE
+} tp_fit;
 
 typedef struct tp_shape {
   int type, fit;
@@ -24,6 +32,8 @@ typedef struct tp_shape {
   tp_dvec3 size;
   tp_list parts; // of tp_shape_part
   tp_mesh_reference mesh;
+  double tolerance;
+  int64_t max_parts;
 } tp_shape;
 
 typedef struct tp_shape_part {

@@ -38,6 +38,15 @@ static tp_fit fit_of(const solid_builder *at, const tp_shape *shape, const tp_me
   return recipe->needs_volume ? TP_FIT_HULL : TP_FIT_SURFACE;
 }
 
+bool tp_solid_decomposes(const tp_solid_recipe *recipe, const tp_shape *shape, tp_decomposing *options) {
+  if (shape->type != TP_SHAPE_MESH) return false;
+  *options = (tp_decomposing){.tolerance = shape->tolerance,
+                              .max_parts = (uint32_t)shape->max_parts,
+                              .only_if_hollow = shape->fit == TP_FIT_AUTO};
+  return shape->fit == TP_FIT_CONCAVE ||
+         (shape->fit == TP_FIT_AUTO && recipe->needs_volume && recipe->keeps_hollows && shape->max_parts > 1);
+}
+
 static tp_mass mass_of(const tp_part *part, double density) {
   switch (part->kind) {
   case TP_PART_SPHERE: return tp_mass_of_sphere(part->radius, density);
@@ -126,6 +135,24 @@ static bool add_compound(solid_builder *at, const placed_mesh *placed) {
   return added;
 }
 
+// The mass is that of the mesh's own volume. The hulls hold a little more, and so count as that much lighter.
+static bool add_concave(solid_builder *at, const placed_mesh *placed, const tp_decomposing *options) {
+  tp_decomposition parts;
+  bool lasting = placed->mesh == placed->item->shape->mesh.mesh;
+  double density = placed->item->density, hull_volume = 0;
+  if (!tp_mesh_decompose(placed->mesh, options, at->arena, &parts, at->error)) return false;
+  if (!parts.count) return add_hull(at, placed, tp_mesh_hull(placed->mesh, at->error), lasting, density);
+  if (parts.count == options->max_parts && parts.error > 2 * options->tolerance)
+    tp_warn(at->error, "its %u hulls stand off it by up to %.2g of its size; raise \"max_parts\" or \"tolerance\"",
+            parts.count, parts.error);
+  tp_mass before = at->mass;
+  for (uint32_t i = 0; i < parts.count; i++) hull_volume += tp_mass_of_hull(parts.hulls[i], 1).volume;
+  for (uint32_t i = 0; i < parts.count; i++)
+    if (!add_hull(at, placed, parts.hulls[i], lasting, density * parts.mass.volume / hull_volume)) return false;
+  at->mass = tp_mass_sum(before, tp_mass_moved(tp_mass_scaled(parts.mass, placed->scale, density), placed->pose));
+  return true;
+}
+
 static bool add_box(solid_builder *at, const placed_mesh *placed, const tp_dvec3 *points, uint32_t count) {
   tp_dvec3 low = points[0], high = points[0], corners[8];
   for (uint32_t i = 1; i < count; i++) low = tp_dlowest(low, points[i]), high = tp_dhighest(high, points[i]);
@@ -145,6 +172,9 @@ static bool add_sphere(solid_builder *at, const placed_mesh *placed, tp_dvec3 *p
 static bool add_mesh(solid_builder *at, const leaf *item, tp_mesh *mesh, tp_dvec3 scale, tp_pose pose) {
   placed_mesh placed = {item, mesh, scale, pose};
   tp_fit fit = fit_of(at, item->shape, mesh);
+  tp_decomposing options;
+  if (fit != TP_FIT_COMPOUND && tp_solid_decomposes(at->recipe, item->shape, &options))
+    return add_concave(at, &placed, &options);
   if (fit == TP_FIT_HULL)
     return add_hull(at, &placed, tp_mesh_hull(mesh, at->error), mesh == item->shape->mesh.mesh, item->density);
   if (fit == TP_FIT_COMPOUND) return add_compound(at, &placed);

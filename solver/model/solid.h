@@ -1,7 +1,7 @@
 // Makes a body's solid from a shape.
 #pragma once
 
-#include "solver/geometry/mass.h"
+#include "solver/geometry/decomposition.h"
 #include "solver/model/shape.h"
 #include "solver/rigid/body.h"
 
@@ -20,11 +20,15 @@ typedef struct tp_solid_recipe {
   const tp_pose *copies; // where the shape is repeated, with the scale applied to the positions; or NULL
   uint32_t copy_count;
   bool moves;                  // the fit `auto` gives a compound for a mesh with marked groups
+  bool keeps_hollows;          // the fit `auto` is concave where a hull would hide a hollow or a hole
   bool only_hulls;             // for cutting: round shapes and surfaces become hulls too
   tp_mesh *deformed;           // stands in for the mesh of a shape that is one; or NULL
   tp_dictionary group_density; // of double
   tp_center center;
 } tp_solid_recipe;
+
+// Whether the recipe has a mesh's fit follow its hollows, always or if it has any, and then how.
+bool tp_solid_decomposes(const tp_solid_recipe *recipe, const tp_shape *shape, tp_decomposing *options);
 
 // Most of it lies in the arena. After a failure there is nothing else to free.
 bool tp_solid_build(tp_solid *solid, const tp_solid_recipe *recipe, tp_arena *arena, tp_error *error);

@@ -1,6 +1,9 @@
 """Small meshes for the tests."""
 
 import math
+from collections import Counter
+
+import numpy as np
 
 BOX_FACES = [[1, 3, 7, 5], [0, 4, 6, 2], [2, 6, 7, 3], [0, 1, 5, 4], [4, 5, 7, 6], [0, 2, 3, 1]]
 
@@ -55,3 +58,42 @@ def vase(sides=16):
 
 def mesh_shape(name, fit="auto"):
     return {"type": "mesh", "mesh": name, "fit": fit}
+
+
+def lathe(profile, sides=16):
+    """The closed solid that a loop of (radius, height) sweeps about Y."""
+    turns = [2 * math.pi * i / sides for i in range(sides)]
+    rows = len(profile)
+    return {
+        "points": [[r * math.cos(turn), y, -r * math.sin(turn)] for r, y in profile for turn in turns],
+        "faces": [
+            [(row + up) % rows * sides + (i + on) % sides for up, on in ((0, 0), (0, 1), (1, 1), (1, 0))]
+            for row in range(rows)
+            for i in range(sides)
+        ],
+    }
+
+
+def torus(radius=0.4, wire=0.1, sides=32):
+    turns = [2 * math.pi * i / 12 for i in range(12)]
+    return lathe([(radius + wire * math.cos(turn), wire * math.sin(turn)) for turn in turns], sides)
+
+
+def triangles(mesh):
+    """Its faces must be convex."""
+    return np.array([[face[0], face[i - 1], face[i]] for face in mesh["faces"] for i in range(2, len(face))])
+
+
+def volume(mesh):
+    a, b, c = np.array(mesh["points"], float)[triangles(mesh).T]
+    return np.sum(a * np.cross(b, c)) / 6
+
+
+def is_closed(mesh):
+    edges = Counter((face[i - 1], face[i]) for face in mesh["faces"] for i in range(len(face)))
+    return all(edges[b, a] == count for (a, b), count in edges.items())
+
+
+def hull_count(mesh):
+    """Of a collision mesh, by Euler's formula."""
+    return (len(mesh["points"]) - len(triangles(mesh)) // 2) // 2

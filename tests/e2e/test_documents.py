@@ -53,7 +53,7 @@ def test_a_bad_parameter_is_named_and_changes_nothing(make_scene, parameters, me
 @pytest.mark.parametrize(
     ("document", "code", "message"),
     [
-        ({"format": 2, "novelty": 1}, "invalid_argument", "reads format 1"),
+        ({"format": 3, "novelty": 1}, "invalid_argument", "reads formats 1 to 2"),
         ({"object": []}, "invalid_argument", '(did you mean "objects"?)'),
         ({"settings": {"gravty": [0, 0, 0]}}, "invalid_argument", 'settings: unknown parameter "gravty"'),
         ({"objects": {}}, "invalid_argument", "objects: must be a list"),

@@ -145,3 +145,13 @@ def test_the_arch_falls_a_half_at_a_time(example):
     assert 500 < count(scene, "arch", "supported") < 1000
     scene.step(150)
     assert count(scene, "arch", "supported") < 100
+
+
+def test_the_letters_hang_whole_and_then_shatter(example):
+    scene = example("letters")
+    names = ["T", "O", "P", "second P", "L", "E"]
+    assert scene.call("query.ray", rays=[{"from": [-1.21, 2.3, 2], "to": [-1.21, 2.3, -2]}])["hits"] == [None]
+    scene.step(300)
+    for name in names:
+        heights = scene[name].state()["position"][:, 1]
+        assert (len(heights), heights.min() > 0, heights.mean() < 0.2) == (24, True, True), name

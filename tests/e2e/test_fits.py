@@ -30,7 +30,7 @@ def test_mass_and_volume_come_from_the_fit(make_scene, fit, volume):
 
 
 @pytest.mark.parametrize(
-    ("mode", "mesh", "volume"), [("static", ELL, 0), ("animated", ELL, 5), ("animated", PAIR, 0), ("ghost", PAIR, 3)]
+    ("mode", "mesh", "volume"), [("static", ELL, 0), ("animated", ELL, 5), ("animated", PAIR, 0), ("ghost", PAIR, 2)]
 )
 def test_the_automatic_fit(make_scene, mode, mesh, volume):
     assert measure(make_scene, mesh, mode=mode)["volume"] == near([volume])

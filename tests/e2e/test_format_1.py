@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bodies import within
+from bodies import body, box, within
+from models import torus, volume
+from support import edit, events, rule
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FACTS = json.loads((FIXTURES / "format1-facts.json").read_text())
@@ -73,3 +75,25 @@ def test_a_data_folder_replays_its_journal_and_opens_again(start_daemon, tmp_pat
         assert "damaged" not in daemon.log()
         scene["hoop"].set(friction=0.4)
         daemon.kill()
+
+
+@pytest.mark.parametrize(("head", "kept"), [({"format": 1}, True), ({"format": 2}, False), ({}, False)])
+def test_a_document_of_format_1_keeps_its_hulls_also_in_rules_and_when_got_back(client, head, kept):
+    shape = {"type": "mesh", "mesh": "torus"}
+    calls = [
+        edit("object.set", object="changed", parameters={"shape": shape}),
+        edit("object.set", object="freed", parameters={"shape": {"fit": None}}),
+        edit("object.set", object="soft", parameters={"shape": shape}),
+    ]
+    objects = [rule({"time": 0.01}, *calls), body("plain", shape), box("changed", [3, 0, 0])]
+    objects += [body("freed", shape | {"fit": "box"}, [6, 0, 0]), body("soft", shape, [9, 0, 0], type="soft")]
+    objects += [body("hull", shape | {"fit": "hull"}, [12, 0, 0])]
+    document = {**head, "meshes": {"torus": torus(sides=12)}, "objects": objects}
+    for _ in range(2):
+        scene = client.scene("document")
+        scene.create(document, replace=True)
+        document = scene.get()
+        scene.step(2)
+        right = scene["hull"].get()["volume"][0] if kept else volume(torus(sides=12))
+        assert [scene[name].get()["volume"][0] for name in ("plain", "changed", "freed")] == pytest.approx([right] * 3)
+        assert (document["format"], events(scene, "error")) == (2, [])

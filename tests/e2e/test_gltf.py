@@ -196,7 +196,7 @@ def test_a_body_gathers_the_colliders_and_meshes_below_it(open_scene, gltf):
     assert after(scene, 60, "a")["position"][0] == within([0, 1.5, 0], 0.02)
     assert (scene["a"].get()["mass"], scene["a"].get()["center_of_mass"]) == ([3], [[0, -1, 0]])
     assert np.min(scene["a"].geometry()["meshes"][0]["points"], axis=0) == within([0.5, -1.5, -0.5], 1e-6)
-    assert ["convex hull" in warning for warning in scene.warnings] == [True]
+    assert (scene.warnings, scene["a"].get()["parameters"]["shape"]["parts"][1]["shape"]["fit"]) == ([], "concave")
 
 
 @pytest.mark.parametrize("motion", [{"gravityFactor": 0}, {"isKinematic": True}])

@@ -156,7 +156,7 @@ def test_real_meshes_have_their_hull_volumes_and_come_to_rest(make_scene, data):
             continue
         low, high = np.array(facts["bbox_min"]), np.array(facts["bbox_max"])
         scale = 1 / np.max(high - low)
-        dropped = body("it", mesh_shape("it"), [0, 1.5, 0] - scale * (low + high) / 2, scale=scale)
+        dropped = body("it", mesh_shape("it", "hull"), [0, 1.5, 0] - scale * (low + high) / 2, scale=scale)
         scene = make_scene([floor(), dropped], meshes={"it": {"file": name}}, files={name: contents})
         if facts["hull_volume"]:
             assert scene["it"].get()["volume"] == near([facts["hull_volume"] * scale**3]), name

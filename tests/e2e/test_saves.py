@@ -101,7 +101,7 @@ def test_a_save_that_is_cut_altered_or_newer_is_refused(client, save):
         (save[:-1], "invalid_argument", "cut off"),
         (save + b"\0", "invalid_argument", "damaged"),
         (save[:middle] + bytes([save[middle] ^ 1]) + save[middle + 1 :], "invalid_argument", "damaged"),
-        (pack({"format": 2, "novelty": 1}), "invalid_argument", "newer version"),
+        (pack({"format": 3, "novelty": 1}), "invalid_argument", "newer version"),
         (pack({}, claimed_size=1 << 40), "too_large", "--max-memory"),
         (pack({**unpack(save), "objects": unpack(save)["objects"][:2]}), "invalid_argument", "damaged"),
         (pack({**unpack(save), "objects": [{}]}), "invalid_argument", "damaged"),

@@ -29,9 +29,16 @@ static void start(tp_body_group *body_group, uint32_t element, const tp_stride *
 }
 
 static void read_pins(tp_body_group *body_group) {
-  const tp_list *pinned = &body_group->director.direction->pinned;
-  for (uint32_t i = 0; i < body_group->elements.count; i++) tp_body_group_unit(body_group, i)->pinned = false;
-  for (uint32_t i = 0; i < pinned->count; i++) tp_body_group_unit(body_group, tp_chosen(pinned, i))->pinned = true;
+  const tp_pins *pins = &body_group->director.direction->pinned;
+  uint32_t held = 0;
+  for (uint32_t i = 0; i < body_group->elements.count; i++) {
+    tp_unit *unit = tp_body_group_unit(body_group, i);
+    unit->pinned = tp_pins_hold(pins, &body_group->object, body_group->offsets[i].position);
+    held += unit->pinned;
+  }
+  tp_pins_advise(pins, &body_group->object, held);
+  for (uint32_t i = 0; i < pins->elements.count; i++)
+    tp_body_group_unit(body_group, tp_chosen(&pins->elements, i))->pinned = true;
 }
 
 static void refit(tp_body_group *body_group, uint32_t element, const tp_change *change,

@@ -16,18 +16,23 @@ bool tp_point_object_reserve(tp_object *object, const void *parameters, const tp
 static void read_masses_and_pins(tp_point_object *point_object, bool fresh) {
   enum { WANTED = 1 << 7 };
   tp_point_set *set = &point_object->set;
-  const tp_list *pinned = &point_object->configuration.direction->pinned;
+  const tp_pins *pins = &point_object->configuration.direction->pinned;
+  const tp_list *pinned = &pins->elements;
+  uint32_t held = 0;
   tp_pose timeline = tp_timeline_pose(&point_object->object, tp_context_time(point_object->object.scene));
   for (uint32_t i = 0; i < pinned->count; i++)
     set->flags[tp_point_object_point(point_object, tp_chosen(pinned, i))] |= WANTED;
   for (uint32_t i = 0; i < set->count; i++) {
     double mass = point_object->configuration.mass(&point_object->object, i);
     set->masses[i] = mass > 0 ? (float)tp_dclamp(mass, 1e-12, 1e20) : 0;
-    bool pins = (set->flags[i] & WANTED) || mass == 0;
-    if (pins && !fresh && set->free && !(set->flags[i] & TP_POINT_PINNED))
+    bool in_region = tp_pins_hold(pins, &point_object->object, point_object->configuration.homes[i]);
+    bool is_pinned = (set->flags[i] & WANTED) || in_region || mass == 0;
+    held += in_region;
+    if (is_pinned && !fresh && set->free && !(set->flags[i] & TP_POINT_PINNED))
       tp_point_object_hold_offset(point_object, i, timeline);
-    set->flags[i] = (uint8_t)((set->flags[i] & ~(WANTED | TP_POINT_PINNED)) | (pins ? TP_POINT_PINNED : 0));
+    set->flags[i] = (uint8_t)((set->flags[i] & ~(WANTED | TP_POINT_PINNED)) | (is_pinned ? TP_POINT_PINNED : 0));
   }
+  tp_pins_advise(pins, &point_object->object, held);
 }
 
 static void start(tp_point_object *point_object) {

@@ -110,6 +110,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
                             .scale = parameters->common.scale,
                             .density = depends_on_mass(parameters) ? parameters->density : any_density,
                             .needs_volume = model->usage & NEEDS_VOLUME,
+                            .keeps_hollows = !parameters->points.given,
                             .moves = model->usage & MOVES,
                             .copies = model->joined,
                             .copy_count = model->joined_count,
@@ -140,10 +141,9 @@ bool tp_rigid_check(const void *parameters, const tp_model *model, tp_error *err
   const tp_rigid_parameters *rigid = parameters;
   const tp_solid *solid = tp_rigid_model_solid((const tp_rigid_model *)model, 0);
   if (solid->concave && tp_direction_ever(&rigid->common, &rigid->direction, TP_MODE_DYNAMIC))
-    return solid->endless
-               ? tp_invalid(error, "mode: a plane cannot be dynamic; give it the mode \"static\"")
-               : tp_invalid(error,
-                            "shape.fit: a \"surface\" cannot be dynamic; use the fit \"hull\", or the mode \"static\"");
+    return solid->endless ? tp_invalid(error, "mode: a plane cannot be dynamic; give it the mode \"static\"")
+                          : tp_invalid(error, "shape.fit: a \"surface\" cannot be dynamic; use the fit \"concave\" or "
+                                              "\"hull\", or the mode \"static\"");
   for (int mode = 0; rigid->carried_by.object && mode < TP_MODE_GHOST; mode++)
     if (tp_direction_ever(&rigid->common, &rigid->direction, mode))
       return tp_invalid(error, "carried_by: only a ghost can be carried; give it the mode \"ghost\", or use a joint");

@@ -68,13 +68,26 @@ static const tp_parameter glue_rows[] = {
            .help = "The torque that breaks a bond; none does if left out."),
 };
 
+static const tp_parameter focus_rows[] = {
+    TP_ROW(REAL, struct tp_focus, position, .width = 3, TP_RANGE(-1e6, 1e6), .unit = "m",
+           .help = "In the shape's own frame, before its scale."),
+    TP_ROW(REAL, struct tp_focus, radius, TP_RANGE(1e-4, 1e6), .flags = TP_REQUIRED, .unit = "m",
+           .help = "At least about half of the pieces lie this near."),
+};
+
 static const tp_parameter breaking_rows[] = {
     TP_ROW(CHOICE, tp_breaking, from, TP_CHOICES("groups", "voronoi"), .flags = TP_REQUIRED, .effect = TP_EFFECT_MODEL,
            .help =
                "`groups` makes a piece of each `Explode_*` group, or without those of each group or connected part. "
-               "`voronoi` cuts the shape's hulls, at places that follow from the scene's `seed`."),
+               "`voronoi` cuts what the shape's fit gives, at places that follow from the scene's `seed`."),
     TP_ROW(INTEGER, tp_breaking, count, .initial = {20}, TP_RANGE(1, TP_MAX_VORONOI_PIECES), .effect = TP_EFFECT_MODEL,
-           .help = "How many pieces `voronoi` cuts."),
+           .excludes = "points", .help = "How many pieces `voronoi` cuts."),
+    TP_ROW(LIST, tp_breaking, points, TP_ITEM(REAL, .width = 3, TP_RANGE(-1e6, 1e6)), .effect = TP_EFFECT_MODEL,
+           .excludes = "count", .unit = "m",
+           .help = "The sites of the cells that `voronoi` cuts, in the shape's own frame, before its scale."),
+    TP_ROW(GROUP, tp_breaking, focus, .table = &(const tp_table)TP_TABLE(struct tp_focus, focus_rows),
+           .flags = TP_OPTIONAL, .effect = TP_EFFECT_MODEL,
+           .help = "Gathers the random sites of `voronoi`, so that the pieces are small near a place."),
     TP_ROW(REAL, tp_breaking, thickness, TP_RANGE(1e-4, 1e6), .flags = TP_OPTIONAL, .effect = TP_EFFECT_MODEL,
            .unit = "m",
            .help = "Has `voronoi` cut a shell of this depth under the surface, and leave the inside hollow."),

@@ -31,6 +31,12 @@ typedef struct tp_breaking {
   enum { TP_FROM_GROUPS, TP_FROM_VORONOI } from;
   int64_t count;
   double thickness;
+  tp_list points; // of tp_dvec3
+  struct tp_focus {
+    bool given;
+    tp_dvec3 position;
+    double radius;
+  } focus;
   tp_glue_strength glue;
 } tp_breaking;
 

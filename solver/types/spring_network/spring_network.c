@@ -26,15 +26,16 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   bool reshaped = wanted->rest.form == TP_REST_MESH || wanted->rest.points.given;
   bool sound =
       tp_context_system(object->scene, &tp_spring_network_system) && tp_body_group_reserve(object, parameters, model) &&
-      TP_RESERVE(network->pinned, count + wanted->direction.pinned.count) && TP_RESERVE(network->masses, count) &&
-      TP_RESERVE(network->weights, count) && TP_RESERVE(network->alignments, reshaped ? count : 0) &&
-      TP_RESERVE(network->clones, count) && TP_RESERVE(network->springs, (size_t)woven->spring_count + 1) &&
+      TP_RESERVE(network->pinned, count + wanted->direction.pinned.elements.count) &&
+      TP_RESERVE(network->masses, count) && TP_RESERVE(network->weights, count) &&
+      TP_RESERVE(network->alignments, reshaped ? count : 0) && TP_RESERVE(network->clones, count) &&
+      TP_RESERVE(network->springs, (size_t)woven->spring_count + 1) &&
       TP_RESERVE(network->flexions, (size_t)woven->angle_count + 1) &&
       TP_RESERVE(network->attachments, attachments + 1) && TP_RESERVE(network->skin_attachments, attachments + 1) &&
       TP_RESERVE(network->attachment_links, attachments);
   // The edit may yet be given up, so what points into those arrays must be right as it is.
   network->skin_attachment_list.items = network->skin_attachments.items;
-  network->direction.pinned.items = network->pinned.items;
+  network->direction.pinned.elements.items = network->pinned.items;
   return sound;
 }
 

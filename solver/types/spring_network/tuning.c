@@ -11,14 +11,14 @@ void tp_spring_network_share_mass(tp_spring_network *network) {
   uint32_t count = network->body_group.object.element_count, pinned = 0;
   double *masses = network->masses.items, total = 0;
   tp_map_weigh(&parameters->mass_map, tp_spring_network_model_of(network)->mesh, masses);
-  for (; pinned < parameters->direction.pinned.count; pinned++)
-    network->pinned.items[pinned] = tp_chosen(&parameters->direction.pinned, pinned);
+  for (; pinned < parameters->direction.pinned.elements.count; pinned++)
+    network->pinned.items[pinned] = tp_chosen(&parameters->direction.pinned.elements, pinned);
   for (uint32_t i = 0; i < count; i++) total += tp_dmax(masses[i], 0);
   for (uint32_t i = 0; i < count; i++) {
     if (masses[i] <= 0) network->pinned.items[pinned++] = i;
     masses[i] = parameters->mass * (masses[i] > 0 ? tp_dmax(masses[i] / total, 1e-9) : 1.0 / count);
   }
-  network->direction.pinned = (tp_list){network->pinned.items, pinned, true};
+  network->direction.pinned.elements = (tp_list){network->pinned.items, pinned, true};
 }
 
 // Turns each clone with the structural springs that it has, from where they were laid out to where they rest. What

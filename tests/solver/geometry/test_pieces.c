@@ -53,7 +53,7 @@ static void pieces_touch_by_faces_only(void **state) {
   (void)state;
   tp_mesh *mesh = four_cubes(NULL, 0);
   tp_pieces cut = {0};
-  assert_true(tp_pieces_from_groups(mesh, &cut, &error));
+  assert_true(tp_pieces_from_groups(mesh, NULL, &cut, &error));
   assert_close(cut.pieces.items[3].origin.x, 5, 1e-6);
   assert_close(cut.pieces.items[3].mesh->max.x, 0.5, 1e-6);
   assert_int_equal(cut.touches.count, 1);
