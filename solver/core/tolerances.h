@@ -113,6 +113,8 @@
 #define TP_TOUCH_SHARE 0.005f
 // An overlap that appears deeper than this at once was not pressed in by a load, so no spring may push it out.
 #define TP_SUDDEN_OVERLAP_SHARE 0.02f
+// Less of it than this is left to the contact's spring, which is pressed in farther by any load.
+#define TP_LEAST_OVERLAP_SHARE 0.001f
 // A hit that would rebound by less than this stays down, or every bounce would end in endless smaller ones.
 #define TP_LOWEST_BOUNCE_SHARE 0.005f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
@@ -184,6 +186,8 @@
 #define TP_BUCKLING_LIMIT 1.5f
 #define TP_CROWD_BUCKLING_LIMIT 11.0f
 #define TP_LEAST_TAPER 0.7f
+// A load on the edge of a contact tilts it at once, so outside crowds it counts this many times.
+#define TP_LEANING_FACTOR 16.0f
 // A substep grows again only if it could be this many times as long, so that a stack's stiffness does not flicker.
 #define TP_SUBSTEP_HYSTERESIS 1.5f
 // Getting less than this share of the passes or substeps that it needs makes a body `coarse`, for so many seconds.

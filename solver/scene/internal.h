@@ -99,6 +99,9 @@ bool tp_edit_put_mesh(tp_edit *edit, const tp_named_mesh *mesh, tp_error *error)
 // Finds the contacts without taking a step, and lets the islands that are tired sleep.
 void tp_scene_settle(tp_scene *scene);
 
+// Asserts the invariants of the world and of every system, between steps. Release builds do nothing.
+void tp_scene_validate(const tp_scene *scene);
+
 // commands.c
 void tp_commands_carry_out(tp_scene *scene, const tp_operation *operation);
 

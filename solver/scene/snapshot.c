@@ -150,9 +150,12 @@ static tp_scene *assemble(const tp_outline *outline, tp_archive *ramps, const tp
 // Loading raises events that never happened.
 static tp_scene *conclude(tp_scene *scene, bool sound) {
   tp_scene_open_events(scene);
-  if (sound) return scene;
-  tp_scene_destroy(scene);
-  return NULL;
+  if (!sound) {
+    tp_scene_destroy(scene);
+    return NULL;
+  }
+  tp_scene_validate(scene);
+  return scene;
 }
 
 tp_scene *tp_scene_load_exact(const tp_outline *outline, const void *bytes, size_t size,

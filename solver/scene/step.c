@@ -1,4 +1,7 @@
 // One step of a scene, from the objects' timelines through the world's phases to the events.
+#include "solver/core/assert.h"
+#include "solver/core/cancel.h"
+#include "solver/rigid/validation.h"
 #include "solver/scene/internal.h"
 #include "solver/step/sleep.h"
 
@@ -160,6 +163,15 @@ void tp_scene_settle(tp_scene *scene) {
   tp_sleep_islands(&step);
 }
 
+void tp_scene_validate(const tp_scene *scene) {
+  const tp_scene_context *context = &scene->context;
+  // Work that was given up leaves a scene that is only safe to free.
+  if (!TP_VALIDATES || context->world.out_of_memory || tp_cancelled(0)) return;
+  tp_world_validate(&context->world);
+  for (uint32_t i = 0; i < TP_MAX_SYSTEMS; i++)
+    if (context->systems[i] && tp_systems[i]->validate) tp_systems[i]->validate(context->systems[i]);
+}
+
 bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
   tp_scene_context *context = &scene->context;
   scene_step watch = {scene, options->clock, options->clock ? options->clock() : 0};
@@ -185,6 +197,7 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   direct_objects(context);
   tp_scene_close_events(scene);
   lap(&watch, TP_PHASE_OBJECTS);
+  tp_scene_validate(scene);
   if (context->world.crowded)
     return tp_fail(error, TP_ERROR_TOO_LARGE,
                    "more than the %u pairs of bodies that --max-memory allows for are near each other, so this step "

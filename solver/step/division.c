@@ -61,8 +61,11 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
     substeps = tp_max(substeps, step->step_seconds / needs->hit_substep);
   }
   if (crowd) substeps /= TP_CROWD_SUBSTEP_FACTOR;
-  // Bodies that are jammed press each other harder than all their weight, but that topples nothing.
-  float buckling = tp_min(needs->buckling, needs->buckling_per_force * island->heaviest * (float)island->body_count);
+  // Bodies that are jammed press each other harder than all their weight, but that topples nothing. Until a stack
+  // has begun to press, all its weight is expected.
+  float most = needs->buckling_per_force * island->heaviest * (float)island->body_count;
+  float buckling = crowd ? tp_min(needs->buckling, most) : TP_LEANING_FACTOR * most;
+  if (!crowd && island->loaded) buckling = tp_min(needs->leaning, buckling);
   float rate =
       sqrtf(buckling / (crowd ? TP_CROWD_BUCKLING_LIMIT : TP_BUCKLING_LIMIT)) * (island->highest - island->lowest);
   float standing = step->step_seconds * rate;

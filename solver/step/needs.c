@@ -98,11 +98,18 @@ static void bear_load(const contact_survey *at, float load, tp_needs *needs) {
   if (depth * least * least > allowed * last * last)
     needs->substep =
         tp_min(needs->substep, tp_max(last * sqrtf(allowed / depth), substep_for_force(at, 4 * load, TP_SINK_SHARE)));
-  // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
+}
+
+// A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
+static void stand(const contact_survey *at, float load, tp_needs *needs) {
   if (!at->a->moves || !at->b->moves || at->contact->point_count < 2) return;
   needs->buckling_per_force =
       (most_inverse_inertia(at, 0) + most_inverse_inertia(at, 1)) / (omega_squared * at->thickness);
   needs->buckling = load * needs->buckling_per_force;
+  float most = 0;
+  for (uint32_t i = 0; i < at->contact->point_count; i++) most = tp_max(most, at->contact->points[i].force);
+  float imbalance = load > 0 ? tp_min(most * (float)at->contact->point_count / load - 1, 1) : 0;
+  needs->leaning = needs->buckling * (1 + (TP_LEANING_FACTOR - 1) * imbalance * imbalance);
 }
 
 // A heavy load squeezes a light body out, like soap, if their contact tilts by more than its friction holds.
@@ -245,11 +252,14 @@ void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp
   if (edge->first_touch > step->seconds) return;
   edge->loaded = load > 0;
   if (edge->loaded) bear_load(&at, load, needs);
+  if (edge->first_touch == 0) stand(&at, load, needs);
   if (at.mass_ratio > TP_HEAVY_HIT_RATIO) foresee_load(&at, needs);
   // Up to a hit that is timed, the contact does nothing.
   bool waits = needs->next_hit > 0 && needs->next_hit <= edge->first_touch;
   float *pass = waits ? &needs->hit_pass : &needs->pass, *substep = waits ? &needs->hit_substep : &needs->substep;
   float touching = tp_min(travel_pass(&at), tp_min(at.a->touching_pass, at.b->touching_pass));
   *pass = tp_min(*pass, tp_max(edge->first_touch, touching));
+  needs->hit_pass =
+      tp_min(needs->hit_pass, tp_max(edge->first_touch, tp_min(at.a->touching_pass, at.b->touching_pass)));
   *substep = tp_min(*substep, tp_min(at.a->touching_substep, at.b->touching_substep));
 }

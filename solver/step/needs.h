@@ -11,9 +11,10 @@ typedef struct tp_needs {
   float hit_pass, hit_substep; // what those need if they are not
   float buckling;              // times the square of the island's height, it gives 1 / substep² at the buckling limit
   float buckling_per_force;
+  float leaning; // the same, but more where a load bears on an edge
 } tp_needs;
 
-#define TP_NO_NEEDS ((tp_needs){FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, 0, 0})
+#define TP_NO_NEEDS ((tp_needs){FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, 0, 0, 0})
 
 static inline void tp_needs_merge(tp_needs *into, const tp_needs *other) {
   into->pass = tp_min(into->pass, other->pass);
@@ -22,6 +23,7 @@ static inline void tp_needs_merge(tp_needs *into, const tp_needs *other) {
   into->hit_pass = tp_min(into->hit_pass, other->hit_pass);
   into->hit_substep = tp_min(into->hit_substep, other->hit_substep);
   into->buckling = tp_max(into->buckling, other->buckling);
+  into->leaning = tp_max(into->leaning, other->leaning);
   into->buckling_per_force = tp_max(into->buckling_per_force, other->buckling_per_force);
 }
 

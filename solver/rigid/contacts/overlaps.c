@@ -81,7 +81,7 @@ static void account(tp_world *world, tp_contact *contact, float widening) {
   float least = tp_contact_least_separation(contact);
   float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
   float depth = contact->overlap - widening - tp_max(least, 0);
-  contact->overlap = depth > 1e-2f * TP_TOUCH_SHARE * thickness ? depth : 0;
+  contact->overlap = depth > TP_LEAST_OVERLAP_SHARE * thickness ? depth : 0;
   for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
     if (point->separation > 0) point->separation = tp_max(point->separation + widening, 0);
 }
