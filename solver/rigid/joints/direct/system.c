@@ -87,12 +87,18 @@ size_t tp_direct_system_bytes(const tp_direct_system *system) {
          system->row_count * (sizeof(tp_direct_row) + 2 * sizeof(tp_jacobian)) + tp_sparse_ldlt_bytes(&system->matrix);
 }
 
+// A point is held in the base's axes, so that a group that turns as a whole changes no row, whatever gaps it has.
+static tp_joint_form measured_form(tp_joint_form form) {
+  if (form.measure == TP_MEASURE_WORLD_OFFSET && form.law == TP_LAW_LOCK) form.measure = TP_MEASURE_OFFSET;
+  return form;
+}
+
 void tp_direct_measure(tp_direct_system *system, double seconds) {
   TP_EACH_LINK(system, link) {
     const tp_pose *poses[2] = {&link->nodes[0]->next, &link->nodes[1]->next};
     link->next_frames = tp_joint_frames_at(poses, link->own);
     TP_EACH_ROW_OF(system, link, row) {
-      row->next_value = tp_joint_measure_row(&link->next_frames, row->source->form, row->value + row->rate * seconds,
+      row->next_value = tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), row->value + row->rate * seconds,
                                              &system->next_jacobians[row - system->rows]);
     }
   }
