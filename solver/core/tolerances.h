@@ -241,12 +241,10 @@
 #define TP_JOINT_LEAST_PROGRESS 1e-3
 // The share by which bodies are shifted to find their geometric stiffness: far from both rounding and curvature.
 #define TP_JOINT_PROBE_SHARE 1e-6
-// The radians of a vibration under tension that a substep should take. It is unstable from 2 on, and is steadied by
-// added mass from the second on.
+// The radians of a vibration under tension that a substep should take. It is unstable from 2 on, and is damped
+// from the second on.
 #define TP_JOINT_FLUTTER_ANGLE 0.7
 #define TP_JOINT_STEADYING_ANGLE 1.4
-// The share by which the velocity that steadies a body follows its own in each substep.
-#define TP_JOINT_SMOOTHING 0.5
 // A spring is explicit, and keeps its energy, up to this many radians of its swing in a substep. From 1 on it is
 // implicit.
 #define TP_JOINT_EXPLICIT_ANGLE 0.5

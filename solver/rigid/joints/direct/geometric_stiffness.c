@@ -109,6 +109,50 @@ static bool needs_more_mass(const tp_direct_system *system) {
   return false;
 }
 
+static bool is_free(const tp_direct_system *system) { return system->node_count == system->body_count && !system->has_locks; }
+
+// What the impulses in `changes` would do to the group if it were rigid.
+static tp_dtwist rigid_response(const tp_direct_system *system, tp_dvec3 center) {
+  tp_dtwist sum = {0};
+  tp_symmetric inertia = {0};
+  TP_EACH_BODY(system, node) {
+    const tp_dtwist *impulse = &system->changes[node - system->nodes];
+    tp_dvec3 arm = tp_dsub(node->pose.position, center);
+    sum = tp_dtwist_add_scaled(sum, *impulse, 1);
+    sum.angular = tp_dadd(sum.angular, tp_dcross(arm, impulse->linear));
+    inertia = tp_symmetric_add(inertia, node->inertia);
+    tp_symmetric_add_inertia(&inertia, arm, node->mass);
+  }
+  tp_dtwist response = {.linear = tp_dscale(sum.linear, 1 / system->mass)};
+  tp_symmetric_solve(inertia, sum.angular, &response.angular);
+  return response;
+}
+
+static tp_dtwist twist_at(const tp_joint_node *node, tp_dtwist twist, tp_dvec3 center) {
+  twist.linear = tp_dadd(twist.linear, tp_dcross(twist.angular, tp_dsub(node->pose.position, center)));
+  return twist;
+}
+
+static void find_frame(tp_direct_system *system) {
+  tp_dvec3 center = tp_direct_center(system);
+  TP_EACH_BODY(system, node) {
+    system->changes[node - system->nodes] = (tp_dtwist){tp_dscale(node->velocity.linear, node->mass),
+                                                        tp_symmetric_apply(&node->inertia, node->velocity.angular)};
+  }
+  tp_dtwist frame = rigid_response(system, center);
+  if (system->node_count > system->body_count) {
+    center = system->nodes[system->body_count].pose.position;
+    frame = system->nodes[system->body_count].velocity;
+  }
+  TP_EACH_BODY(system, node) node->frame_velocity = twist_at(node, frame, center);
+}
+
+void tp_direct_begin_steadying(tp_direct_system *system) {
+  if (!system->steadied) return;
+  TP_EACH_BODY(system, node) node->steadying = (tp_dtwist){0};
+  find_frame(system);
+}
+
 bool tp_direct_steady(tp_direct_system *system) {
   double bound = bound_stiffness(system);
   if (!system->factored || !(sqrt(bound) * system->longest_substep > TP_JOINT_FLUTTER_ANGLE)) return false;
@@ -124,34 +168,16 @@ bool tp_direct_steady(tp_direct_system *system) {
     node->added_mass.linear = tp_dmax(node->added_mass.linear, square * node->stiffness.linear);
     node->added_mass.angular = tp_dmax(node->added_mass.angular, square * node->stiffness.angular);
   }
+  if (!system->steadied) find_frame(system);
   system->steadied = true;
   system->factored = false;
   return true;
 }
 
-static void give_momenta_back(tp_direct_system *system) {
-  tp_dvec3 center = tp_direct_center(system), spin;
-  tp_dtwist given = {0};
-  tp_symmetric inertia = {0};
-  TP_EACH_BODY(system, node) {
-    tp_dvec3 arm = tp_dsub(node->pose.position, center);
-    given = tp_dtwist_add_scaled(given, node->steadying, 1);
-    given.angular = tp_dadd(given.angular, tp_dcross(arm, node->steadying.linear));
-    inertia = tp_symmetric_add(inertia, node->inertia);
-    tp_symmetric_add_inertia(&inertia, arm, node->mass);
-  }
-  tp_symmetric_solve(inertia, given.angular, &spin);
-  TP_EACH_BODY(system, node) {
-    tp_dvec3 carried = tp_dcross(spin, tp_dsub(node->pose.position, center));
-    tp_dtwist whole = {tp_dadd_scaled(carried, given.linear, 1 / system->mass), spin};
-    node->velocity = tp_dtwist_add_scaled(node->velocity, whole, -1);
-  }
-}
-
 void tp_direct_end_steadying(tp_direct_system *system) {
-  if (system->steadied && system->node_count == system->body_count && !system->has_locks) give_momenta_back(system);
-  TP_EACH_BODY(system, node) {
-    tp_dtwist lead = tp_dtwist_add_scaled(node->velocity, node->smooth_velocity, -1);
-    node->smooth_velocity = tp_dtwist_add_scaled(node->smooth_velocity, lead, TP_JOINT_SMOOTHING);
-  }
+  if (!system->steadied || !is_free(system)) return;
+  tp_dvec3 center = tp_direct_center(system);
+  TP_EACH_BODY(system, node) system->changes[node - system->nodes] = node->steadying;
+  tp_dtwist taken = rigid_response(system, center);
+  TP_EACH_BODY(system, node) node->velocity = tp_dtwist_add_scaled(node->velocity, twist_at(node, taken, center), -1);
 }

@@ -66,6 +66,17 @@ static void survey_motor(const tp_direct_row *row, joint_pace *pace) {
   pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(source->speed));
 }
 
+// How fast the line between two anchors may turn, at the length at which it pulls.
+static double line_turning(const tp_joint_link *link, const tp_direct_row *row) {
+  tp_dvec3 velocities[2];
+  for (int side = 0; side < 2; side++) {
+    const tp_dtwist *velocity = &link->nodes[side]->velocity;
+    velocities[side] = tp_dadd(velocity->linear, tp_dcross(velocity->angular, link->frames.arms[side]));
+  }
+  double length = tp_dmin(tp_dmax(row->value, link->size), row->source->high);
+  return tp_dlength(tp_dsub(velocities[TP_MOVER], velocities[TP_BASE])) / tp_dmax(length, TP_JOINT_TOUCH_SHARE * link->size);
+}
+
 static void survey_link(const tp_direct_system *system, const tp_joint_link *link, double seconds, joint_pace *pace) {
   TP_EACH_ROW_OF(system, link, row) {
     const tp_joint_row *source = row->source;
@@ -75,10 +86,8 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
       double within_reach = fabs(row->rate) + source->max_force * row->inverse_mass * seconds;
       pace->turning = tp_dmax(pace->turning, tp_dmin(fabs(source->speed), within_reach));
     }
-    if (source->form.measure == TP_MEASURE_DISTANCE || source->form.measure == TP_MEASURE_RADIUS) {
-      tp_dvec3 velocity = tp_dsub(link->nodes[TP_MOVER]->velocity.linear, link->nodes[TP_BASE]->velocity.linear);
-      pace->turning = tp_dmax(pace->turning, tp_dlength(velocity) / tp_dmax(row->value, link->size));
-    }
+    if (source->form.measure == TP_MEASURE_DISTANCE || source->form.measure == TP_MEASURE_RADIUS)
+      pace->turning = tp_dmax(pace->turning, line_turning(link, row));
   }
 }
 

@@ -46,7 +46,6 @@ void tp_nodes_enter_pass(tp_direct_system *system, const tp_step_context *step) 
   TP_EACH_NODE(system, node) {
     node->slot = node->body == TP_NONE ? 0 : step->world->slots.items[node->body];
     node->velocity = widen_twist(&system->motion->velocities[node->slot]);
-    node->smooth_velocity = node->velocity;
   }
   TP_EACH_BODY(system, node) {
     if (!tp_step_moves(step, node->body)) {

@@ -30,36 +30,27 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
   tp_direct_start_clock(system, step, untouched ? 0.5 : 1);
 }
 
-static void accelerate_smoothly(const tp_direct_system *system, tp_joint_node *node, double seconds) {
-  tp_dvec3 acceleration = tp_widen(system->motion->accelerations[node->slot].linear);
-  node->smooth_velocity.linear = tp_dadd_scaled(node->smooth_velocity.linear, acceleration, seconds);
-}
-
 // Keeps a part of what the velocity has gained over `deferred` there, for the relaxing. Its spin is kept as momentum.
 static void defer_forces(const tp_direct_system *system, tp_joint_node *node) {
-  accelerate_smoothly(system, node, system->push_seconds);
   tp_dtwist gain = tp_dtwist_add_scaled(node->velocity, node->deferred, -1);
   node->deferred = tp_dtwist_add_scaled((tp_dtwist){0}, gain, 1 - system->push_seconds / system->seconds);
   node->velocity = tp_dtwist_add_scaled(node->velocity, node->deferred, -1);
   if (node->precesses) node->deferred.angular = tp_symmetric_apply(&node->inertia, node->deferred.angular);
 }
 
-static void apply_deferred(const tp_direct_system *system, tp_joint_node *node) {
-  accelerate_smoothly(system, node, system->seconds - system->push_seconds);
+static void apply_deferred(tp_joint_node *node) {
   if (node->precesses && tp_ddot(node->deferred.angular, node->deferred.angular) > 0)
     node->deferred.angular = tp_node_spin_for(node, node->deferred.angular);
   node->velocity = tp_dtwist_add_scaled(node->velocity, node->deferred, 1);
 }
 
 void tp_direct_push(tp_direct_system *system) {
-  TP_EACH_BODY(system, node) {
-    node->steadying = (tp_dtwist){0};
-    node->deferred = node->velocity;
-  }
+  TP_EACH_BODY(system, node) node->deferred = node->velocity;
   tp_nodes_read_velocities(system);
   TP_EACH_BODY(system, node) defer_forces(system, node);
   tp_direct_find_rates(system);
   tp_laws_push(system);
+  tp_direct_begin_steadying(system);
   tp_direct_solve(system);
   if (tp_direct_steady(system)) tp_direct_solve(system);
   tp_nodes_write_velocities(system);
@@ -122,7 +113,7 @@ static void finish_push(tp_direct_system *system) {
 void tp_direct_relax(tp_direct_system *system) {
   finish_push(system);
   tp_direct_project(system);
-  TP_EACH_BODY(system, node) apply_deferred(system, node);
+  TP_EACH_BODY(system, node) apply_deferred(node);
   tp_direct_find_rates(system);
   tp_laws_relax(system);
   tp_direct_solve_and_break(system);

@@ -128,9 +128,9 @@ static double impulse_of(const tp_direct_row *row) {
   return 0;
 }
 
-// −A (v − v_smooth), for the added mass A.
+// −A (v − v_frame), for the added mass A.
 static tp_dtwist steadying_of(const tp_joint_node *node) {
-  tp_dtwist lag = tp_dtwist_add_scaled(node->smooth_velocity, node->velocity, -1);
+  tp_dtwist lag = tp_dtwist_add_scaled(node->frame_velocity, node->velocity, -1);
   return (tp_dtwist){tp_dscale(lag.linear, node->added_mass.linear), tp_dscale(lag.angular, node->added_mass.angular)};
 }
 

@@ -36,7 +36,7 @@ typedef struct tp_joint_node {
 
   // See geometric_stiffness.h.
   tp_isotropic stiffness, added_mass;
-  tp_dtwist smooth_velocity, steadying;
+  tp_dtwist frame_velocity, steadying;
   tp_dtwist kept; // room for a velocity or a mode, while the solver serves something else
 } tp_joint_node;
 
