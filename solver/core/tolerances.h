@@ -135,6 +135,9 @@
 #define TP_IMPACT_RESIDUAL 2e-5f
 // A bouncing point that closes by less than this share of it is only noise, and waits for the wave to reach it.
 #define TP_IMPACT_NOISE 1e-3f
+// One that closes by less than this share of its wave's fastest waits too. It would else make its two bodies take the
+// blow as one, as in a Newton's cradle whose balls have begun to sway.
+#define TP_IMPACT_WAVE_SHARE 0.25f
 // Armed bodies that take this share of a blow's momentum stand in its way, even where nothing closes on them fast.
 #define TP_BLOCKING_SHARE 0.25f
 // A body of 1 m sleeps when it has been slower than these, in m/s and rad/s, for so many seconds. A pendulum that
@@ -215,12 +218,13 @@
 #define TP_JOINT_FREE_WORK 4096
 #define TP_JOINT_WORK_PER_BODY 24
 // A hard row weighs this many times its group's mass. The most makes a tree rigid, and leaves 11 digits for its light
-// bodies. The least lets fast turning stretch a loop by 0.1% at most.
+// bodies. The least, for a loop, damps a taut bridge to rest, and lets hinges be 1e-4 out of line.
 #define TP_JOINT_MOST_GAIN 1e5
-#define TP_JOINT_LEAST_GAIN 30.0
-// Between those, a joint in a loop gives by 1e-5 of its size under the group's weight on Earth, as steel parts do. This
-// is that acceleration over that share, in m/s².
-#define TP_JOINT_LOOP_STIFFNESS 9.81e5
+#define TP_JOINT_LEAST_GAIN 300.0
+// A joint in a loop gives by this share, as steel parts do, under the group's mass at its acceleration; or at least at
+// this one, in m/s².
+#define TP_JOINT_LOOP_GIVE 1e-5
+#define TP_JOINT_USUAL_ACCELERATION 9.81
 // In an impact a loop has this gain, whose leavings the next substep takes up.
 #define TP_JOINT_IMPACT_GAIN 1e4
 // A hard row stretches by no more than this share, and then flows.

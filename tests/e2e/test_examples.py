@@ -115,6 +115,13 @@ def test_the_lift_raises_a_tonne_level_and_with_the_force_that_its_levers_ask(ex
     assert scene.step(400, state=True)["state"].objects["tonne"]["position"][0] == pytest.approx(start, abs=0.01)
 
 
+def test_the_cradle_sends_one_ball_at_a_time(example):
+    states = example("cradle").step(300, state=True, every=1)["states"]
+    ways = np.abs([state.objects["balls"]["position"][:, 0] - 0.022 * np.arange(-2, 3) for state in states])
+    assert ways[:30, 4].max() == pytest.approx(ways[0, 0], rel=0.03)
+    assert ways[:, 1:4].max() < 0.005 and ways[-45:, [0, 4]].max(0).min() > 0.05
+
+
 def test_the_loose_balloons_reach_the_ceiling(example):
     objects = example("balloons").step(480, state=True)["state"].objects
     assert [objects[f"balloon {i}"]["position"][0, 1] > 3.5 for i in range(6)] == [True, False] * 3

@@ -187,6 +187,10 @@ static float begin_wave(const impact *at, bool is_last) {
     point->impulse = point->direction = (tp_vec3){0};
     if (point->acts) fastest = tp_max(fastest, speed);
   }
+  for (tp_impact_point *point = at->points; point < at->end && !is_last; point++) {
+    float speed = -tp_dot(point->first_velocity, point->contact->normal);
+    if (point->contact->bounce > 0 && speed < TP_IMPACT_WAVE_SHARE * fastest) point->acts = false;
+  }
   return fastest;
 }
 

@@ -109,7 +109,9 @@ static bool needs_more_mass(const tp_direct_system *system) {
   return false;
 }
 
-static bool is_free(const tp_direct_system *system) { return system->node_count == system->body_count && !system->has_locks; }
+static bool is_free(const tp_direct_system *system) {
+  return system->node_count == system->body_count && !system->has_locks;
+}
 
 // What the impulses in `changes` would do to the group if it were rigid.
 static tp_dtwist rigid_response(const tp_direct_system *system, tp_dvec3 center) {

@@ -1,7 +1,7 @@
 // Over a substep h, a row's value goes from C to C + h (u + c), where u = J v is its rate and c its curving.
 //
-// Forces act in the push for the time t = s h of pass.c. A hard row is a very stiff spring, k = ρ / (t h), that starts
-// from its last force f (an augmented Lagrangian):
+// Forces act in the push for the time t = s h of pass.c. A hard row is a stiff spring k, whose force is f, beside a
+// damper that makes it stiffer still for a moment. Together they weigh ρ ≥ k t h, and afterwards f ← f − k h (u + c):
 //   lock:    λ = t f − ρ (u + c)
 //   motor:   λ = t f − ρ (u + c − speed),                                 within ± t max_force
 //   limit:   λ = max(min(t f, ρ (low − C) / h) − ρ (u + c), 0),           and likewise at `high`
@@ -29,12 +29,12 @@ static double lever_square(const tp_direct_system *system) {
   return square + reach * reach;
 }
 
-// ρ, over the system's mass. Rows that may repeat each other are as stiff as real parts, so that they share their load.
-static double gain_of(const tp_direct_system *system) {
+// k t h, over the system's mass. Rows that may repeat each other are as stiff as real parts, so that they share their
+// load.
+static double elastic_gain(const tp_direct_system *system) {
   if (!system->has_loop && !system->has_locks) return TP_JOINT_MOST_GAIN;
   if (system->seconds == 0) return TP_JOINT_IMPACT_GAIN;
-  double gain = system->push_seconds * system->seconds * TP_JOINT_LOOP_STIFFNESS / system->size;
-  return tp_dclamp(gain, TP_JOINT_LEAST_GAIN, TP_JOINT_MOST_GAIN);
+  return tp_dmin(system->push_seconds * system->seconds * system->strain_rate / TP_JOINT_LOOP_GIVE, TP_JOINT_MOST_GAIN);
 }
 
 // M⁻¹ Jᵀ, with the two bodies' linear parts added up.
@@ -132,10 +132,12 @@ static bool weigh_springs(tp_direct_system *system) {
 void tp_laws_weigh(tp_direct_system *system, double push_share) {
   bool implicit = system->has_springs && weigh_springs(system);
   system->push_seconds = implicit ? system->seconds : push_share * system->seconds;
-  double linear = gain_of(system) * system->mass, angular = linear * system->lever_square;
+  double elastic = elastic_gain(system), gain = tp_dmax(elastic, TP_JOINT_LEAST_GAIN);
+  system->elastic_share = elastic / gain;
+  double linear = gain * system->mass, angular = linear * system->lever_square;
   TP_EACH_ROW(system, row) {
     row->hard_weight = tp_joint_form_is_linear(row->source->form) ? linear : angular;
-    row->compliance = system->push_seconds * system->seconds / row->hard_weight;
+    row->compliance = system->push_seconds * system->seconds / (row->hard_weight * system->elastic_share);
   }
 }
 
@@ -161,7 +163,7 @@ static tp_row_activity last_activity(const tp_direct_row *row) {
 // How far its force stretches a hard row. Past a limit it flows, so that a jammed motor does not wind up without end.
 static double stretch_of(const tp_direct_row *row) {
   double most = TP_JOINT_MOST_STRETCH * row->scale;
-  return tp_dclamp(row->force * row->compliance, -most, most);
+  return tp_dclamp(row->elastic * row->compliance, -most, most);
 }
 
 // A motor slows so as to stop at the end of its range.
@@ -190,14 +192,14 @@ static tp_row_law spring_law(const tp_direct_row *row, double time, double secon
 static tp_row_law push_law(const tp_direct_row *row, double time, double seconds) {
   const tp_joint_row *source = row->source;
   if (is_spring(row)) return spring_law(row, time, seconds);
-  double weight = row->hard_weight, stiffness = weight / seconds, stretch = stretch_of(row);
-  if (source->form.law == TP_LAW_LOCK) return two_sided(weight, stiffness * stretch, -endless, endless);
+  double weight = row->hard_weight, held = time * stretch_of(row) / row->compliance;
+  if (source->form.law == TP_LAW_LOCK) return two_sided(weight, held, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR) {
     double most = source->max_force * time;
-    return two_sided(weight, stiffness * stretch + weight * motor_speed(row, seconds), -most, most);
+    return two_sided(weight, held + weight * motor_speed(row, seconds), -most, most);
   }
-  return (tp_row_law){weight, stiffness * tp_dmin(source->low - row->value, tp_dmax(stretch, 0)),
-                      stiffness * tp_dmax(source->high - row->value, tp_dmin(stretch, 0)), -endless, endless};
+  return (tp_row_law){weight, tp_dmin(weight * (source->low - row->value) / seconds, tp_dmax(held, 0)),
+                      tp_dmax(weight * (source->high - row->value) / seconds, tp_dmin(held, 0)), -endless, endless};
 }
 
 // The rest of what the push began: the two impulses together keep within the row's bounds.
@@ -245,6 +247,15 @@ void tp_laws_push(tp_direct_system *system) {
       row->curving = 0;
       tp_row_set_curving(row, curving);
     }
+  }
+}
+
+void tp_laws_take_forces(tp_direct_system *system) {
+  TP_EACH_ROW(system, row) {
+    row->force = row->impulse / system->push_seconds;
+    double held = stretch_of(row) / row->compliance;
+    row->elastic = tp_row_acts(row) ? held + system->elastic_share * (row->force - held) : 0;
+    if (row->activity >= TP_ROW_AT_LEAST) row->elastic = row->force;
   }
 }
 

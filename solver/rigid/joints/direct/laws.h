@@ -12,6 +12,8 @@ void tp_laws_weigh(tp_direct_system *system, double push_share);
 // Each of these starts a solve: it gives the rows their laws and first activities, and no impulses yet.
 // The velocities that take the bodies to their next poses.
 void tp_laws_push(tp_direct_system *system);
+// Once that is solved, this keeps its forces.
+void tp_laws_take_forces(tp_direct_system *system);
 // The velocities with which they arrive.
 void tp_laws_relax(tp_direct_system *system);
 // In place of velocities, the shifts that mend that share of each row's error.

@@ -74,7 +74,8 @@ static double line_turning(const tp_joint_link *link, const tp_direct_row *row) 
     velocities[side] = tp_dadd(velocity->linear, tp_dcross(velocity->angular, link->frames.arms[side]));
   }
   double length = tp_dmin(tp_dmax(row->value, link->size), row->source->high);
-  return tp_dlength(tp_dsub(velocities[TP_MOVER], velocities[TP_BASE])) / tp_dmax(length, TP_JOINT_TOUCH_SHARE * link->size);
+  return tp_dlength(tp_dsub(velocities[TP_MOVER], velocities[TP_BASE])) /
+         tp_dmax(length, TP_JOINT_TOUCH_SHARE * link->size);
 }
 
 static void survey_link(const tp_direct_system *system, const tp_joint_link *link, double seconds, joint_pace *pace) {
@@ -120,6 +121,8 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
   }
   tp_direct_find_rates(system);
   TP_EACH_LINK(system, link) survey_link(system, link, round->seconds, &pace);
+  system->strain_rate =
+      tp_dmax(pace.acceleration, TP_JOINT_USUAL_ACCELERATION) / system->size + pace.turning * pace.turning;
   if (pace.is_fresh)
     pace.substep_rate = tp_dmax(pace.substep_rate, foresee_frequency(system, round, motion) / TP_JOINT_FLUTTER_ANGLE);
   system->substep_rate = pace.substep_rate;

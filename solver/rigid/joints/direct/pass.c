@@ -101,7 +101,7 @@ static void finish_push(tp_direct_system *system) {
     follow_curves(system);
   }
   tp_direct_add_up_impulses(system);
-  TP_EACH_ROW(system, row) row->force = row->impulse / system->push_seconds;
+  tp_laws_take_forces(system);
   TP_EACH_BODY(system, node) {
     node->turned = tp_dadd_scaled(node->turned, tp_dadd(node->velocity.angular, node->next_spin), system->seconds / 2);
     node->velocity.angular = node->next_spin;
@@ -139,6 +139,7 @@ void tp_direct_end(tp_direct_system *system, const tp_step_context *step) {
     TP_EACH_ROW_OF(system, link, row) {
       tp_joint_row_state *kept = &state->rows[row->source - link->joint->rows];
       kept->force = finite_or_zero(kept->force * (1 - share) + row->force * share);
+      kept->elastic = finite_or_zero(kept->elastic * (1 - share) + row->elastic * share);
       kept->curving = finite_or_zero(kept->curving * (1 - share) + row->curving / system->seconds * share);
       kept->value = finite_or_zero(row->value);
     }

@@ -30,7 +30,8 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
     *row = (tp_direct_row){.source = row->source,
                            .scale = tp_joint_form_is_linear(row->source->form) ? link->size : 1,
                            .value = state->value,
-                           .force = state->force};
+                           .force = state->force,
+                           .elastic = state->elastic};
     system->has_springs |= row->source->form.law == TP_LAW_SPRING;
   }
 }

@@ -98,8 +98,9 @@ void tp_direct_measure(tp_direct_system *system, double seconds) {
     const tp_pose *poses[2] = {&link->nodes[0]->next, &link->nodes[1]->next};
     link->next_frames = tp_joint_frames_at(poses, link->own);
     TP_EACH_ROW_OF(system, link, row) {
-      row->next_value = tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), row->value + row->rate * seconds,
-                                             &system->next_jacobians[row - system->rows]);
+      row->next_value =
+          tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), row->value + row->rate * seconds,
+                               &system->next_jacobians[row - system->rows]);
     }
   }
 }

@@ -65,7 +65,7 @@ typedef struct tp_direct_row {
   double stiffness, damping, implicit_share, inverse_mass;
 
   double value, next_value;
-  double force, curving; // as in tp_joint_row_state, but the curving is a rate
+  double force, elastic, curving; // as in tp_joint_row_state, but the curving is a rate
 
   // For one solve.
   tp_row_law law;
@@ -106,8 +106,10 @@ typedef struct tp_direct_system {
   double seconds, longest_substep;
   double push_seconds; // for which forces act before the move; see pass.c
   double mass, size;
-  double lever_square; // the mean square of the distances at which its mass may hang from a joint
-  double substep_rate; // that its springs and its tension ask for
+  double lever_square;  // the mean square of the distances at which its mass may hang from a joint
+  double strain_rate;   // in 1/s²: the acceleration of its loads over its size
+  double elastic_share; // k t h / ρ of its hard rows
+  double substep_rate;  // that its springs and its tension ask for
   bool has_locks, has_breakable, has_springs;
   bool stalled; // projection gets no further
 

@@ -59,8 +59,9 @@ tp_joint_state tp_joint_net_state(const tp_joint *joint) {
       row->force = tp_component(tp_get_lane(&batch->point->impulse, lane), (int)r);
       row->curving = tp_component(tp_get_lane(&batch->point->curving, lane), (int)r);
     } else {
-      *row =
-          (tp_joint_row_state){batch->rows[r].impulse[lane], batch->rows[r].value[lane], batch->rows[r].curving[lane]};
+      *row = (tp_joint_row_state){.force = batch->rows[r].impulse[lane],
+                                  .value = batch->rows[r].value[lane],
+                                  .curving = batch->rows[r].curving[lane]};
     }
   }
   return state;

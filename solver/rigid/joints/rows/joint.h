@@ -48,6 +48,7 @@ typedef struct tp_joint_row {
 
 typedef struct tp_joint_row_state {
   float force;   // of the last substep
+  float elastic; // in a direct system, the part of that force which is not a damper's
   float value;   // of the measure
   float curving; // what the turning of the row adds to its mean rate over a substep, divided by the substep
 } tp_joint_row_state;

@@ -1,0 +1,115 @@
+"""Jointed groups as wholes: loops, heavy loads, blows, and fixed costs."""
+
+import math
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, about_z, after, ball, box, near, track, within
+from joints import X, Z, chain, joint
+
+from bench import quality, scenes
+
+at_each_rate = pytest.mark.parametrize("rate", [24, 60, 240])
+DOOR_INERTIA = 30 * (1 / 3 + 0.04**2 / 12)
+
+
+def door(lean=0, **parameters):
+    """30 kg and 1 m wide, on two hinges 1.6 m apart. The upper one's axis leans by that angle."""
+    return [
+        box("door", [0.5, 0, 0], [1, 2, 0.04], mass=30, **parameters),
+        joint("hinge", "door", None, [0, 0.8, 0], "upper", axis=[lean, 1, 0]),
+        joint("hinge", "door", None, [0, -0.8, 0], "lower"),
+    ]
+
+
+def test_two_hinges_share_the_weight_of_a_door(make_scene):
+    scene = make_scene(door())
+    scene.step(10)
+    upper, lower = (scene[name].get()["force"] for name in ("upper", "lower"))
+    assert upper == near(lower) and 15 * G < upper < math.hypot(15 * G, 30 * G * 0.5 / 1.6)
+
+
+@at_each_rate
+def test_a_door_swings_on_hinges_that_are_not_quite_in_line(make_scene, rate):
+    scene = make_scene(door(1e-4, initial_angular_velocity=[0, 2, 0], initial_velocity=[0, 0, -1]), step_rate=rate)
+    assert after(scene, 3 * rate, "door")["angular_velocity"][0] == near([0, 2, 0], 0.01)
+
+
+@at_each_rate
+def test_a_ball_bounces_off_a_door_as_its_hinges_say(make_scene, rate):
+    thrown = ball("ball", [0.8, 0, 1.003], 0.05, mass=1, initial_velocity=[0, 0, -20], bounce=0.8, friction=0)
+    scene = make_scene([*door(), thrown], step_rate=rate, **WEIGHTLESS)
+    impulse = 1.8 * 20 / (1 + 0.8**2 / DOOR_INERTIA)
+    assert after(scene, math.ceil(0.06 * rate), "ball")["velocity"][0] == near([0, 0, impulse - 20], 0.01)
+    assert scene["door"].state()["angular_velocity"][0] == near([0, impulse * 0.8 / DOOR_INERTIA, 0], 0.01)
+
+
+@at_each_rate
+@pytest.mark.parametrize(("strength", "speed"), [(600, 90 / 11), (5700, 5 / 11), (6300, 0)])
+def test_a_joint_passes_on_only_what_it_can_bear_of_a_blow(make_scene, rate, strength, speed):
+    thrown = ball("ball", [-1.507, 0, 0], mass=10, initial_velocity=[10, 0, 0])
+    scene = make_scene([box(mass=1), joint("fixed", break_force=strength), thrown], step_rate=rate, **WEIGHTLESS)
+    assert after(scene, rate // 4, "ball")["velocity"][0] == near([speed, 0, 0], 0.02)
+    assert scene["joint"].get()["broken"] == (speed > 0)
+
+
+def energy_and_reach(scene, objects):
+    """Of a chain, with its energy over its weight, and its length along the links."""
+    state, links = scene.state().objects, [each for each in objects if "mass" in each]
+    masses = np.array([each["mass"] for each in links])
+    at, velocity, spin = (
+        np.vstack([state[each["name"]][channel] for each in links])
+        for channel in ("position", "velocity", "angular_velocity")
+    )
+    heights = at[:, 1] + ((velocity**2).sum(1) / 2 + 0.2 * 0.08**2 * (spin**2).sum(1)) / G
+    return masses @ heights / masses.sum(), np.linalg.norm(np.diff([[0, 0, 0], *at], axis=0), axis=1).sum()
+
+
+@pytest.mark.parametrize("most", [2048, 4])
+@pytest.mark.parametrize(("degrees", "load"), [(60, 10000), (150, 1000)])
+def test_a_heavy_load_neither_stretches_its_chain_nor_gains_energy(make_scene, most, degrees, load):
+    objects = chain(8, load, degrees)
+    scene = make_scene(objects, max_substeps=most)
+    energies, reaches = np.transpose([energy_and_reach(scene, objects) for _ in range(60) if scene.step(3)])
+    assert reaches.max() < 1.5 * 1.001
+    assert (energies - np.minimum.accumulate(energies)).max() < 0.003
+    if degrees == 60:
+        assert energies[-1] == within(energies[0], 0.003 if most > 4 else 0.1)
+
+
+@at_each_rate
+def test_a_ring_that_spins_at_300_radians_a_second_keeps_its_size_and_speed(make_scene, rate):
+    turns = [about_z(90 * i) for i in range(4)]
+    places = [[0.1, 0, 0], [0, 0.1, 0], [-0.1, 0, 0], [0, -0.1, 0]]
+    bars = [
+        box(f"bar {i}", at, [0.02, 0.2, 0.02], rotation=turn, initial_angular_velocity=[0, 0, 300])
+        | {"initial_velocity": np.cross([0, 0, 300], at).tolist()}
+        for i, (at, turn) in enumerate(zip(places, turns))
+    ]
+    corners = np.add(places, np.roll(places, 1, axis=0)).tolist()
+    pins = [joint("hinge", f"bar {i}", f"bar {(i - 1) % 4}", corners[i], f"pin {i}", axis=Z) for i in range(4)]
+    scene = make_scene([*bars, *pins], step_rate=rate, **WEIGHTLESS)
+    scene.step(rate // 12)
+    assert scene["pin 0"].get()["force"] == near(0.08 * 300**2 * 0.1 / math.sqrt(2))
+    path = track(scene, rate, "bar 0")
+    assert np.linalg.norm(path["position"], axis=1) == within([0.1] * rate, 2e-4)
+    assert path["angular_velocity"][-1] == near([0, 0, 300], 0.1)
+
+
+def test_a_body_with_locked_axes_swings_on_its_hinge(make_scene):
+    paths = [
+        track(make_scene([ball("box", X, 0.1, **locks), joint("hinge", axis=Z)]), 60, "box")["position"]
+        for locks in ({}, {"lock": {"position": ["z"], "rotation": ["x", "y"]}})
+    ]
+    assert paths[1] == within(paths[0], 0.002)
+
+
+def test_a_large_net_takes_the_substeps_that_its_load_needs(client):
+    document = scenes.net(20)
+    weight = box("weight", [0.5, 80, 11], mass=20000, collides_with=[])
+    scene = client.scene("net")
+    scene.create(
+        {**document, "objects": [*document["objects"], weight, joint("ball", "weight", ["knots", 370], [0.5, 80, 10])]}
+    )
+    scene.step(150)
+    assert quality.widest_gap(document, quality.read_outcome(scene, document)) < 0.05
