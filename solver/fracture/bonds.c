@@ -4,15 +4,22 @@
 #include "solver/linear/conjugate_gradients.h"
 #include "solver/linear/symmetric.h"
 
-enum { MAX_ITERATIONS = 400 };
+enum { MAX_ITERATIONS = 400, VECTORS = 4 };
 
-// `index` is the piece's place in the cluster, and so in the vectors of the solve.
-#define EACH_PIECE(cluster, piece) \
-  for (uint32_t index = 0; index < (cluster)->clustered_count; index++) \
-    for (tp_bonded_piece *piece = &(cluster)->pieces[(cluster)->clustered[index]]; piece; piece = NULL)
+typedef struct tp_bond_node {
+  tp_wrench seen, answer; // its shift, and its bonds' impulses, at the origin of the whole
+  tp_dvec3 center;
+  double compliance, turning_compliance;
+  tp_wrench impulse;
+} tp_bond_node;
 
-static tp_wrench add_scaled(tp_wrench a, tp_wrench b, double factor) {
-  return (tp_wrench){tp_dadd_scaled(a.linear, b.linear, factor), tp_dadd_scaled(a.angular, b.angular, factor)};
+bool tp_bond_solver_init(tp_bond_solver *solver, const tp_pieces *pieces, tp_arena *arena) {
+  size_t count = pieces->pieces.count;
+  *solver = (tp_bond_solver){.nodes = TP_NEW(arena, tp_bond_node, count + 1),
+                             .bonds = TP_NEW(arena, tp_bond, pieces->touches.count),
+                             .node_of = TP_NEW(arena, uint32_t, count),
+                             .vectors = TP_NEW(arena, tp_wrench, VECTORS * count)};
+  return solver->nodes && solver->bonds && solver->node_of && solver->vectors;
 }
 
 static tp_symmetric inertia_of(const tp_mass *mass) {
@@ -25,110 +32,158 @@ static tp_dvec3 momentum_of(const tp_mass *mass, tp_dvec3 spin) {
   return tp_symmetric_apply(&inertia, spin);
 }
 
-// Leaves in each residual what the bonds must supply: the piece's impulse, less what its share of the motion takes.
-static void find_residuals(const tp_cluster_view *cluster, tp_dvec3 spin, tp_wrench *residuals) {
+void tp_bonds_relieve(tp_bonded_piece *pieces, const uint32_t *members, uint32_t count, tp_dvec3 spin) {
   tp_mass whole = {0};
   tp_wrench total = {0};
-  bool fixed = false;
-  EACH_PIECE(cluster, piece) whole = tp_mass_sum(whole, piece->mass), fixed |= piece->fixed;
-  EACH_PIECE(cluster, piece) {
+  for (uint32_t i = 0; i < count; i++) whole = tp_mass_sum(whole, pieces[members[i]].mass);
+  for (uint32_t i = 0; i < count; i++) {
+    tp_bonded_piece *piece = &pieces[members[i]];
     tp_dvec3 arm = tp_dsub(piece->mass.center, whole.center);
     tp_wrench turning = {tp_dscale(tp_dcross(spin, tp_dcross(spin, arm)), piece->mass.mass),
                          tp_dcross(spin, momentum_of(&piece->mass, spin))};
-    residuals[index] = add_scaled(piece->impulse, turning, fixed ? 0 : -1);
-    total = add_scaled(total, residuals[index], 1);
-    total.angular = tp_dadd(total.angular, tp_dcross(arm, residuals[index].linear));
+    piece->impulse = tp_wrench_add_scaled(piece->impulse, turning, -1);
+    total = tp_wrench_add_scaled(total, piece->impulse, 1);
+    total.angular = tp_dadd(total.angular, tp_dcross(arm, piece->impulse.linear));
   }
   tp_dvec3 velocity = tp_dscale(total.linear, 1 / whole.mass);
   tp_dvec3 turn;
   tp_symmetric_solve(inertia_of(&whole), total.angular, &turn);
-  EACH_PIECE(cluster, piece) {
+  for (uint32_t i = 0; i < count; i++) {
+    tp_bonded_piece *piece = &pieces[members[i]];
     tp_dvec3 own = tp_dadd(velocity, tp_dcross(turn, tp_dsub(piece->mass.center, whole.center)));
-    if (!fixed)
-      residuals[index] = add_scaled(residuals[index],
-                                    (tp_wrench){tp_dscale(own, piece->mass.mass), momentum_of(&piece->mass, turn)}, -1);
+    tp_wrench taken = {tp_dscale(own, piece->mass.mass), momentum_of(&piece->mass, turn)};
+    piece->impulse = tp_wrench_add_scaled(piece->impulse, taken, -1);
   }
 }
 
-// A round manifold's second moment of area is about this share of its area squared.
-static double turning_stiffness(const tp_piece_face *bond) { return bond->area * bond->area / 8; }
-
-// A shift, as seen at the origin of the whole. There two pieces' shifts can be compared without their arms.
-static tp_wrench at_origin(const tp_bonded_piece *piece, tp_wrench shift) {
-  return (tp_wrench){tp_dsub(shift.linear, tp_dcross(shift.angular, piece->mass.center)), shift.angular};
+void tp_bonds_begin(tp_bond_solver *solver, const tp_bond_graph *graph, const bool *broken,
+                    const tp_bonded_piece *pieces) {
+  solver->node_count = solver->bond_count = 0;
+  for (uint32_t i = 0; i < graph->found_count; i++) {
+    const tp_bonded_piece *piece = &pieces[graph->found[i]];
+    if (piece->fixed) continue;
+    solver->node_of[graph->found[i]] = solver->node_count;
+    solver->vectors[solver->node_count] = (tp_wrench){0};
+    solver->nodes[solver->node_count++] = (tp_bond_node){.center = piece->mass.center, .impulse = piece->impulse};
+  }
+  solver->nodes[solver->node_count] = (tp_bond_node){0};
+  for (uint32_t i = 0; i < graph->found_count; i++) {
+    uint32_t piece = graph->found[i];
+    if (pieces[piece].fixed) continue;
+    TP_EACH_TOUCH(graph, piece, touch) {
+      if (broken[touch]) continue;
+      const tp_piece_face *face = &graph->touches[touch];
+      TP_ASSERT(face->a != face->b && face->area >= 0);
+      uint32_t other = tp_touch_other(face, piece), a = solver->node_of[piece];
+      bool gives = tp_bond_graph_has_found(graph, other) && !pieces[other].fixed;
+      uint32_t b = gives ? solver->node_of[other] : solver->node_count;
+      if (a < b) solver->bonds[solver->bond_count++] = (tp_bond){a, b, touch, face->area, face->center};
+    }
+  }
 }
 
-// From the shifts of its two pieces at the origin.
-static inline tp_wrench strain(const tp_piece_face *bond, const tp_wrench *a, const tp_wrench *b) {
+// A round face's second moment of area is about this share of its area squared.
+static double turning_stiffness(const tp_bond *bond) { return bond->area * bond->area / 8; }
+
+// At the origin of the whole, two pieces' shifts can be compared without their arms.
+static void see_shifts(const tp_bond_solver *solver, const tp_wrench *shifts) {
+  for (uint32_t i = 0; i < solver->node_count; i++) {
+    tp_bond_node *node = &solver->nodes[i];
+    node->seen = (tp_wrench){tp_dsub(shifts[i].linear, tp_dcross(shifts[i].angular, node->center)), shifts[i].angular};
+    node->answer = (tp_wrench){0};
+  }
+}
+
+static inline tp_wrench strain(const tp_bond *bond, const tp_wrench *a, const tp_wrench *b) {
   tp_dvec3 turn = tp_dsub(a->angular, b->angular);
   return (tp_wrench){tp_dscale(tp_dadd(tp_dsub(a->linear, b->linear), tp_dcross(turn, bond->center)), bond->area),
                      tp_dscale(turn, turning_stiffness(bond))};
 }
 
-tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_piece_face *bond) {
-  return strain(bond, &cluster->pieces[bond->a].seen, &cluster->pieces[bond->b].seen);
+tp_wrench tp_bond_impulse(const tp_bond_solver *solver, const tp_bond *bond) {
+  return strain(bond, &solver->nodes[bond->a].seen, &solver->nodes[bond->b].seen);
 }
 
 static void apply_stiffness(void *context, const double *shifts, double *loads) {
-  const tp_cluster_view *cluster = context;
-  EACH_PIECE(cluster, piece) {
-    piece->seen = at_origin(piece, ((const tp_wrench *)shifts)[index]);
-    piece->answer = (tp_wrench){0};
-  }
-  for (uint32_t i = 0; i < cluster->bond_count; i++) {
-    const tp_piece_face *bond = &cluster->touches[cluster->bonds[i]];
-    tp_bonded_piece *a = &cluster->pieces[bond->a], *b = &cluster->pieces[bond->b];
+  const tp_bond_solver *solver = context;
+  see_shifts(solver, (const tp_wrench *)shifts);
+  for (const tp_bond *bond = solver->bonds; bond < solver->bonds + solver->bond_count; bond++) {
+    tp_bond_node *a = &solver->nodes[bond->a], *b = &solver->nodes[bond->b];
     tp_wrench load = strain(bond, &a->seen, &b->seen);
     load.angular = tp_dadd(load.angular, tp_dcross(bond->center, load.linear));
-    a->answer = add_scaled(a->answer, load, 1);
-    b->answer = add_scaled(b->answer, load, -1);
+    a->answer = tp_wrench_add_scaled(a->answer, load, 1);
+    b->answer = tp_wrench_add_scaled(b->answer, load, -1);
   }
-  EACH_PIECE(cluster, piece) {
-    piece->answer.angular = tp_dsub(piece->answer.angular, tp_dcross(piece->mass.center, piece->answer.linear));
-    ((tp_wrench *)loads)[index] = piece->answer;
+  for (uint32_t i = 0; i < solver->node_count; i++) {
+    const tp_bond_node *node = &solver->nodes[i];
+    ((tp_wrench *)loads)[i] =
+        (tp_wrench){node->answer.linear, tp_dsub(node->answer.angular, tp_dcross(node->center, node->answer.linear))};
   }
 }
 
-static void find_stiffnesses(const tp_cluster_view *cluster) {
-  EACH_PIECE(cluster, piece) piece->stiffness = piece->turning_stiffness = 0;
-  for (uint32_t i = 0; i < 2 * cluster->bond_count; i++) {
-    const tp_piece_face *bond = &cluster->touches[cluster->bonds[i / 2]];
-    TP_ASSERT(bond->a != bond->b && bond->area >= 0);
-    tp_bonded_piece *piece = &cluster->pieces[i % 2 ? bond->b : bond->a];
-    tp_dvec3 arm = tp_dsub(bond->center, piece->mass.center);
-    piece->stiffness += bond->area;
-    piece->turning_stiffness += turning_stiffness(bond) + bond->area * tp_ddot(arm, arm) * 2 / 3;
+static void drop_broken(tp_bond_solver *solver, const bool *broken) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < solver->bond_count; i++)
+    if (!broken[solver->bonds[i].touch]) solver->bonds[kept++] = solver->bonds[i];
+  solver->bond_count = kept;
+}
+
+// The inverse of the stiffness matrix's diagonal, as a mean over the axes.
+static void find_compliances(const tp_bond_solver *solver) {
+  tp_bond_node *nodes = solver->nodes;
+  for (uint32_t i = 0; i < solver->node_count; i++) nodes[i].compliance = nodes[i].turning_compliance = 0;
+  for (uint32_t i = 0; i < 2 * solver->bond_count; i++) {
+    const tp_bond *bond = &solver->bonds[i / 2];
+    tp_bond_node *node = &nodes[i % 2 ? bond->b : bond->a];
+    tp_dvec3 arm = tp_dsub(bond->center, node->center);
+    node->compliance += bond->area;
+    node->turning_compliance += turning_stiffness(bond) + bond->area * tp_ddot(arm, arm) * 2 / 3;
   }
+  for (tp_bond_node *node = nodes; node < nodes + solver->node_count; node++) {
+    if (node->turning_compliance == 0) continue;
+    node->compliance = 1 / node->compliance;
+    node->turning_compliance = 1 / node->turning_compliance;
+  }
+}
+
+static tp_wrench comply(const tp_bond_node *node, tp_wrench load) {
+  return (tp_wrench){tp_dscale(load.linear, node->compliance), tp_dscale(load.angular, node->turning_compliance)};
 }
 
 static void precondition(void *context, const double *loads, double *shifts) {
-  const tp_cluster_view *cluster = context;
-  EACH_PIECE(cluster, piece) {
-    tp_wrench load = ((const tp_wrench *)loads)[index];
-    tp_wrench shift = {tp_dscale(load.linear, 1 / piece->stiffness),
-                       tp_dscale(load.angular, 1 / piece->turning_stiffness)};
-    ((tp_wrench *)shifts)[index] = piece->fixed ? (tp_wrench){0} : shift;
-  }
+  const tp_bond_solver *solver = context;
+  for (uint32_t i = 0; i < solver->node_count; i++)
+    ((tp_wrench *)shifts)[i] = comply(&solver->nodes[i], ((const tp_wrench *)loads)[i]);
+}
+
+static double work_of(const tp_bond_node *node, tp_wrench load) {
+  tp_wrench shift = comply(node, load);
+  return tp_ddot(shift.linear, load.linear) + tp_ddot(shift.angular, load.angular);
 }
 
 // Bᵀ S B u = f, for the pieces' tiny elastic shifts u and their unbalanced impulses f. B gives each bond's strain, and
 // S is its area, or its second moment. The bonds then carry S B u.
-void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance) {
-  TP_ASSERT(cluster->clustered_count > 0 && tolerance >= 0);
-  tp_wrench *shifts = cluster->scratch;
-  tp_wrench *residuals = shifts + cluster->clustered_count;
-  for (uint32_t i = 0; i < cluster->clustered_count; i++) shifts[i] = (tp_wrench){0};
-  find_residuals(cluster, spin, residuals);
-  find_stiffnesses(cluster);
-  tp_cluster_view view = *cluster;
-  tp_linear_system system = {.size = 6 * cluster->clustered_count,
-                             .context = &view,
+void tp_bonds_solve(tp_bond_solver *solver, const bool *broken, double tolerance) {
+  TP_ASSERT(tolerance >= 0);
+  tp_wrench *shifts = solver->vectors, *residuals = shifts + solver->node_count;
+  drop_broken(solver, broken);
+  find_compliances(solver);
+  apply_stiffness(solver, (double *)shifts, (double *)residuals);
+  double whole = 0, left = 0;
+  for (uint32_t i = 0; i < solver->node_count; i++) {
+    const tp_bond_node *node = &solver->nodes[i];
+    residuals[i] = tp_wrench_add_scaled(node->impulse, residuals[i], -1);
+    whole += work_of(node, node->impulse);
+    left += work_of(node, residuals[i]);
+  }
+  if (!(left > tolerance * tolerance * whole)) return;
+  tp_linear_system system = {.size = 6 * solver->node_count,
+                             .context = solver,
                              .multiply = apply_stiffness,
                              .precondition = precondition,
-                             .tolerance = tolerance,
+                             .tolerance = tolerance * sqrt(whole / left),
                              .least_curvature = TP_BOND_LEAST_CURVATURE,
                              .max_iterations = MAX_ITERATIONS};
-  tp_conjugate_gradients(&system, (double *)shifts, (double *)residuals,
-                         (double *)(residuals + cluster->clustered_count));
-  EACH_PIECE(cluster, piece) piece->seen = at_origin(piece, shifts[index]);
+  tp_conjugate_gradients(&system, (double *)shifts, (double *)residuals, (double *)(residuals + solver->node_count));
+  see_shifts(solver, shifts);
 }

@@ -2,37 +2,47 @@
 // their squares over the bonds' areas, which is what a stiff elastic solid settles on.
 #pragma once
 
+#include "solver/fracture/bond_graph.h"
+#include "solver/fracture/wrench.h"
 #include "solver/geometry/mass.h"
-#include "solver/geometry/pieces.h"
 
-enum { TP_BOND_SCRATCH = 4 };
-
-typedef struct tp_wrench {
-  tp_dvec3 linear, angular;
-} tp_wrench;
-
+// All is in the frame of the whole.
 typedef struct tp_bonded_piece {
-  tp_mass mass;           // in the frame of the whole
-  tp_wrench impulse;      // from outside, about its centre
-  bool fixed;             // the timeline holds it
-  tp_wrench seen, answer; // these and the rest are the solver's own
-  double stiffness, turning_stiffness;
+  tp_mass mass;
+  tp_wrench impulse; // from outside, about its centre
+  bool fixed;        // the timeline holds it
 } tp_bonded_piece;
 
-typedef struct tp_cluster_view {
-  tp_bonded_piece *pieces;   // all of the whole's
-  const uint32_t *clustered; // those in the cluster
-  uint32_t clustered_count;
-  const tp_piece_face *touches;
-  const uint32_t *bonds; // the touches that hold within the cluster
-  uint32_t bond_count;
-  tp_wrench *scratch; // TP_BOND_SCRATCH for each piece
-} tp_cluster_view;
+// Between two nodes of the solver.
+typedef struct tp_bond {
+  uint32_t a, b, touch;
+  double area;
+  tp_dvec3 center;
+} tp_bond;
 
-// Spreads the pieces' impulses. In a cluster with no fixed piece, what moves it as a whole loads no bond; `spin` is its
-// spin times the root of the step's length.
-// `tolerance` is the share of the impulses that may stay unbalanced.
-void tp_bonds_solve(const tp_cluster_view *cluster, tp_dvec3 spin, double tolerance);
+// Solves a region of a cluster, as if the rest were rigid. Its nodes are the region's pieces that are not fixed, and
+// then one for all the others.
+typedef struct tp_bond_solver {
+  struct tp_bond_node *nodes;
+  tp_bond *bonds;
+  uint32_t node_count, bond_count;
+  uint32_t *node_of; // by piece
+  tp_wrench *vectors;
+} tp_bond_solver;
+
+bool tp_bond_solver_init(tp_bond_solver *solver, const tp_pieces *pieces, tp_arena *arena); // false without memory
+
+// For a cluster with no fixed piece: takes from each piece's impulse what its share of the motion needs, which loads no
+// bond. `spin` is the cluster's, times the root of the time over which the impulses act.
+void tp_bonds_relieve(tp_bonded_piece *pieces, const uint32_t *members, uint32_t count, tp_dvec3 spin);
+
+// Sets up the region that the graph's search has found. `broken` is by touch.
+void tp_bonds_begin(tp_bond_solver *solver, const tp_bond_graph *graph, const bool *broken,
+                    const tp_bonded_piece *pieces);
+
+// Goes on from the last solution, without the bonds that have broken since. `tolerance` is the share of the impulses
+// that may stay unbalanced.
+void tp_bonds_solve(tp_bond_solver *solver, const bool *broken, double tolerance);
 
 // Afterwards, the impulse that a bond carries, about its own centre.
-tp_wrench tp_bond_impulse(const tp_cluster_view *cluster, const tp_piece_face *bond);
+tp_wrench tp_bond_impulse(const tp_bond_solver *solver, const tp_bond *bond);

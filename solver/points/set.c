@@ -117,7 +117,7 @@ void tp_point_set_report_impact(const tp_point_set *set, uint32_t point, tp_worl
                                 tp_dvec3 place) {
   const tp_body *on_impact = tp_world_body(world, body);
   if (on_impact->kind != TP_BODY_ARMED || speed <= on_impact->properties->trigger_speed) return;
-  tp_impact impact = {body, TP_NONE, set->order << TP_ELEMENT_BITS | point, speed, place, set->properties.owner};
+  tp_impact impact = {body, TP_NONE, set->order << TP_ELEMENT_BITS | point, speed, place, set->properties.owner, 0};
   world->out_of_memory |= !TP_PUSH(world->impacts, impact);
 }
 

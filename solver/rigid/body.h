@@ -13,9 +13,10 @@ typedef struct tp_solid {
   tp_vec3 gyration;         // the principal moments for each kilogram, smallest first
   const uint32_t *elements; // for a glued cluster, the element that each part is of; else NULL
   double volume;
-  double weight;   // the mass, over the object's density
-  float root_size; // by which its natural speeds and times grow: 1 from 0.5 to 2 m, and as the root of its size beyond
-  float margin;    // how near another body counts as touching
+  double weight;    // the mass, over the object's density
+  float root_size;  // by which its natural speeds and times grow: 1 from 0.5 to 2 m, and as the root of its size beyond
+  float margin;     // how near another body counts as touching
+  float least_blow; // for a cluster that can break, the impulse below which no hit matters to it; else 0
   uint32_t owning_parts; // the first so many parts own their surfaces, which the rest share
   bool concave;          // a surface or a plane
   bool endless;          // a plane
@@ -39,7 +40,13 @@ typedef struct tp_deformation {
   float top_speed;
 } tp_deformation;
 
+struct tp_body;
+struct tp_manifold;
+
 typedef struct tp_body_properties {
+  // Optional, for two bodies that share these properties: leaves out some of their manifolds, and counts the rest.
+  uint32_t (*sift)(const struct tp_body *a, const struct tp_body *b, float now, struct tp_manifold *manifolds,
+                   uint32_t count);
   const tp_deformation *deformation; // NULL unless it deforms in this step
   struct tp_object *owner;
   const struct tp_object *mount; // that carries it, and that it does not collide with; or NULL
@@ -126,6 +133,12 @@ static inline float tp_bodies_margin(const tp_body *a, const tp_body *b) {
 static inline float tp_bodies_thickness(const tp_body *a, const tp_body *b) {
   float thickness = 2 * a->solid->collider.inner_radius;
   return b->kind == TP_BODY_DYNAMIC ? tp_min(thickness, tp_body_thickness(b)) : thickness;
+}
+
+// The impulse between two bodies below which no glue of theirs can break.
+static inline float tp_bodies_least_blow(const tp_body *a, const tp_body *b) {
+  return tp_min(a->solid->least_blow > 0 ? a->solid->least_blow : FLT_MAX,
+                b->solid->least_blow > 0 ? b->solid->least_blow : FLT_MAX);
 }
 
 // Asks that the body's next pass, and each substep of it, take no more seconds than these. 0 asks nothing.

@@ -9,6 +9,7 @@ typedef struct tp_step_context {
   tp_world *world;
   tp_task_group *tasks;
   tp_simd simd;
+  float start;                            // of the pass, in seconds from that of the step
   float seconds, substep_seconds;         // of the pass
   uint32_t substeps;                      // of the pass; 0 for an impact, which takes no time
   float step_seconds;                     // of the scene's whole step

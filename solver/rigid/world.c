@@ -21,7 +21,8 @@
   DO(active_buckets); \
   DO(impacts); \
   DO(events); \
-  DO(loads)
+  DO(loads); \
+  DO(splits)
 
 void tp_world_free(tp_world *world) {
 #define RELEASE(name) TP_RELEASE(world->name)
@@ -203,9 +204,7 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   body->set = TP_BROAD_NOWHERE;
 }
 
-void tp_world_load(tp_world *world, uint32_t id, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
-  if (!TP_PUSH(world->loads, (tp_load){id, point, impulse, angular_impulse})) world->out_of_memory = true;
-}
+void tp_world_load(tp_world *world, tp_load load) { world->out_of_memory |= !TP_PUSH(world->loads, load); }
 
 void tp_world_raise(tp_world *world, tp_event event) {
   if (!TP_PUSH(world->events, event)) world->out_of_memory = true;

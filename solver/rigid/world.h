@@ -14,11 +14,12 @@ typedef struct tp_impact {
   float speed;
   tp_dvec3 point;
   struct tp_object *by_object; // only if that is not a rigid body
+  float time;                  // within the step, which sets it
 } tp_impact;
 
-// What acted on a glued cluster in this step, other than its contacts.
+// What acted on a glued cluster in this pass, other than its contacts.
 typedef struct tp_load {
-  uint32_t body;
+  uint32_t body, by; // `by` may be TP_NONE
   tp_dvec3 point;
   tp_vec3 impulse, angular_impulse;
 } tp_load;
@@ -59,6 +60,8 @@ typedef struct tp_world {
   TP_ARRAY(tp_impact) impacts;
   TP_ARRAY(tp_event) events;
   TP_ARRAY(tp_load) loads;
+  tp_indices splits; // glued clusters whose bonds have broken; and, once they are split, their new parts too
+  bool has_glue;
   bool deforms;  // some body does in this step
   bool overlaps; // some contact may have an `overlap`
   tp_guards guards;
@@ -108,8 +111,8 @@ void tp_world_set_awake(tp_world *world, uint32_t id, bool awake);
 // Notes that the body's entry in the broad phase is out of date.
 void tp_world_misplace(tp_world *world, uint32_t id);
 
-// Tells the glue of a cluster, whose solid has `elements`, of an impulse over this step. Call it in a fixed order.
-void tp_world_load(tp_world *world, uint32_t id, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse);
+// Tells the glue of a cluster, whose solid has `elements`, of an impulse over this pass. Call it in a fixed order.
+void tp_world_load(tp_world *world, tp_load load);
 
 void tp_world_raise(tp_world *world, tp_event event);
 

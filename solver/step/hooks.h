@@ -20,6 +20,11 @@ typedef struct tp_substep_hooks {
   void (*relax)(void *context);      // after they advance, before the contacts relax
   // In each sweep of an impact, in place of those three. Without it, the solver is not called for impacts at all.
   void (*impact)(void *context);
+  // Tries a blow that has been solved on what may break. If that adds to the world's `splits`, it returns the share of
+  // the blow that acts before they give way. The rest is solved again after `split`. With these, `read` sees impacts
+  // too.
+  float (*bear)(void *context, const tp_step_context *step, const tp_contact_records *records);
+  void (*split)(void *context, tp_world *world);
   void (*read)(void *context, const tp_contact_records *records); // once the contacts are solved
   void (*end)(void *context);                                     // before the bodies take their new poses
   // At the end of a step in which bodies were moved out of overlaps: those moves, by each awake body's place.

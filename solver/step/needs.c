@@ -132,6 +132,7 @@ static bool is_notable(const contact_survey *at, float speed) {
   if (b->kind == TP_BODY_ARMED && speed > b->properties->trigger_speed) return true;
   float slowest = tp_slowest_bounce(at->motion, at->slots[!at->a->moves], at->contact, at->thickness);
   if (speed <= slowest) return false;
+  if (speed * tp_min(at->a->mass, at->b->mass) > tp_bodies_least_blow(a, b)) return true;
   if (at->contact->bounce * speed > slowest || a->joint_count || b->joint_count) return true;
   if (at->mass_ratio > TP_HEAVY_HIT_RATIO && speed > 2 * slowest) return true;
   // A fall from less than half its thickness is never hard.

@@ -30,7 +30,7 @@ typedef struct partakers {
 static bool begin_others(partakers *others, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
                          bool coupled) {
   for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++) {
-    if ((each->couple && !coupled) || (!step->substeps && !each->impact)) continue;
+    if ((each->couple && !coupled) || (!step->substeps && !each->impact && !each->bear)) continue;
     TP_ASSERT(others->count < MOST_SOLVERS);
     others->all[others->count++] = each;
     if (each->begin && !each->begin(each->context, step, motion)) return false;
@@ -38,35 +38,69 @@ static bool begin_others(partakers *others, const tp_step_context *step, tp_moti
   return true;
 }
 
-bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
-                   bool coupled) {
-  partakers others = {0};
+static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
+                         const tp_step_hooks *hooks, const partakers *others) {
   tp_contact_solver *contacts = &solver->contacts;
   solver->records.count = 0;
-  if (!begin_others(&others, step, motion, hooks, coupled) || !tp_contact_solver_begin(contacts, step, motion) ||
-      !tp_records_open(&solver->records, contacts))
-    return false;
+  if (!tp_contact_solver_begin(contacts, step, motion) || !tp_records_open(&solver->records, contacts)) return false;
   hooks->lap(hooks->context, TP_PHASE_PREPARE);
   const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
   tp_motion_job job = {motion, step->substep_seconds};
   for (uint32_t substep = 0; substep < step->substeps && !tp_cancelled(1); substep++) {
     tp_parallel_for(step->tasks, kernels->accelerate, &job, motion->count - 1, SLOTS_PER_TASK);
     if (substep == 0) {
-      CALL_HOOKS(&others, warm_start);
+      CALL_HOOKS(others, warm_start);
       tp_contact_solver_run(contacts, TP_CONTACTS_WARM_START);
     }
-    CALL_HOOKS(&others, push);
+    CALL_HOOKS(others, push);
     tp_contact_solver_run(contacts, TP_CONTACTS_PUSH);
     tp_parallel_for(step->tasks, kernels->advance, &job, motion->count - 1, SLOTS_PER_TASK);
-    CALL_HOOKS(&others, relax);
+    CALL_HOOKS(others, relax);
     tp_contact_solver_run(contacts, TP_CONTACTS_RELAX);
     tp_records_add_substep(&solver->records, contacts);
   }
   tp_contact_solver_run(contacts, TP_CONTACTS_BOUNCE);
   tp_records_add_bounce(&solver->records, contacts);
-  tp_contact_solver_end(contacts);
+  return true;
+}
+
+bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
+                   bool coupled) {
+  partakers others = {0};
+  if (!begin_others(&others, step, motion, hooks, coupled) || !run_substeps(solver, step, motion, hooks, &others))
+    return false;
+  tp_contact_solver_end(&solver->contacts);
   CALL_HOOKS(&others, read, &solver->records);
   CALL_HOOKS(&others, end);
+  hooks->lap(hooks->context, TP_PHASE_SOLVE);
+  return true;
+}
+
+// If the blow splits something, gives the bodies the share of it that was borne. A mean of two motions with the same
+// momenta has those too, and no more energy than the greater.
+static bool splits(const tp_pass_solver *solver, const tp_step_context *step, const tp_motion *motion,
+                   const tp_step_hooks *hooks, bool solved) {
+  tp_world *world = step->world;
+  uint32_t before = world->splits.count;
+  float share = 1;
+  for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++)
+    if (each->bear) share = tp_min(share, each->bear(each->context, step, &solver->records));
+  if (world->splits.count == before) return false;
+  tp_records_raise_events(&solver->records, step);
+  for (uint32_t slot = 1; solved && slot <= step->moving_count; slot++) {
+    tp_body *body = tp_world_body(world, step->bodies[slot - 1]);
+    if (body->kind != TP_BODY_DYNAMIC) continue;
+    const tp_twist *after = &motion->velocities[slot], *acceleration = &motion->accelerations[slot];
+    body->velocity = tp_lerp(body->velocity, tp_add_scaled(after->linear, acceleration->linear, -step->seconds), share);
+    body->spin = tp_lerp(body->spin, tp_add_scaled(after->angular, acceleration->angular, -step->seconds), share);
+  }
+  return true;
+}
+
+bool tp_rehearse_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
+                      const tp_step_hooks *hooks) {
+  if (!run_substeps(solver, step, motion, hooks, &(partakers){0})) return false;
+  splits(solver, step, motion, hooks, true);
   hooks->lap(hooks->context, TP_PHASE_SOLVE);
   return true;
 }
@@ -88,6 +122,7 @@ tp_impact_outcome tp_solve_instant(tp_pass_solver *solver, const tp_step_context
   for (uint32_t i = 0; may_release && i < solver->records.count; i++)
     releases |= tp_record_report_impact(&solver->records.items[i], step);
   if (releases) return TP_IMPACT_RELEASES;
+  if (splits(solver, step, motion, hooks, solved)) return TP_IMPACT_RELEASES;
   if (!solved) return TP_IMPACT_FAILED;
   CALL_HOOKS(&others, read, &solver->records);
   CALL_HOOKS(&others, end);

@@ -18,9 +18,13 @@ size_t tp_pass_solver_bytes(const tp_pass_solver *solver);
 bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
                    bool coupled);
 
+// Solves a pass's contacts alone, only to see what it would split. It leaves the rows spoilt. False as above.
+bool tp_rehearse_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
+                      const tp_step_hooks *hooks);
+
 typedef enum tp_impact_outcome {
   TP_IMPACT_SOLVED,
-  TP_IMPACT_RELEASES, // armed bodies, which are in the world's impacts. It is to be solved again with them free.
+  TP_IMPACT_RELEASES, // what is in the world's `impacts` or `splits`. It is to be solved again with that free.
   TP_IMPACT_FAILED,
 } tp_impact_outcome;
 

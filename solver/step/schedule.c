@@ -155,6 +155,19 @@ void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress,
   tp_body_turn(body, shift.angular, tp_tick_seconds(step, schedule->tick - progress->start));
 }
 
+bool tp_schedule_renew(tp_schedule *schedule, const tp_step_context *step, uint32_t id) {
+  tp_body *body = tp_world_body(step->world, id);
+  if (body->kind == TP_BODY_DYNAMIC || !tp_world_is_awake(step->world, id) || !schedule->entries.count) return true;
+  tp_body_progress *progress = tp_schedule_enter(schedule, step, id);
+  if (!progress) return false;
+  tp_body start = *body;
+  progress->from = state_of(body);
+  pose_driven(progress, &start, -tp_tick_seconds(step, schedule->tick));
+  progress->from = state_of(&start);
+  progress->posed = schedule->tick;
+  return true;
+}
+
 void tp_progress_restore(tp_body_progress *progress, tp_world *world) {
   if (progress->rewound) set_state(tp_world_body(world, progress->body), &progress->ahead);
   progress->rewound = false;

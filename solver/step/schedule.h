@@ -83,5 +83,8 @@ void tp_progress_adopt(const tp_schedule *schedule, tp_body_progress *progress, 
 tp_twist tp_progress_velocity(const tp_schedule *schedule, const tp_body_progress *progress,
                               const tp_step_context *step, uint32_t until);
 
+// After a driven body was made anew as it stands at the present tick. False when memory runs out.
+bool tp_schedule_renew(tp_schedule *schedule, const tp_step_context *step, uint32_t id);
+
 // Puts the driven bodies back where the step found them, since their owners move them, and forgets the step.
 void tp_schedule_close(tp_schedule *schedule, tp_world *world);

@@ -21,6 +21,7 @@ void tp_stepper_free(tp_stepper *stepper) {
   tp_motion_free(&stepper->motion);
   tp_motion_free(&stepper->group_motion);
   tp_pass_solver_free(&stepper->solver);
+  tp_rehearsals_free(&stepper->rehearsals);
   tp_overlaps_free(&stepper->overlaps);
   TP_RELEASE(stepper->bodies);
   TP_RELEASE(stepper->contacts);
@@ -31,7 +32,8 @@ size_t tp_stepper_bytes(const tp_stepper *stepper) {
          tp_pass_groups_bytes(&stepper->groups) + TP_BYTES(stepper->motion.rows) +
          TP_BYTES(stepper->group_motion.rows) + TP_BYTES(stepper->group_motion.solver_bodies) +
          TP_BYTES(stepper->motion.solver_bodies) + tp_pass_solver_bytes(&stepper->solver) +
-         tp_overlaps_bytes(&stepper->overlaps) + TP_BYTES(stepper->bodies) + TP_BYTES(stepper->contacts);
+         tp_rehearsals_bytes(&stepper->rehearsals) + tp_overlaps_bytes(&stepper->overlaps) + TP_BYTES(stepper->bodies) +
+         TP_BYTES(stepper->contacts);
 }
 
 void tp_stepper_trim(tp_stepper *stepper, const tp_world *world) {
@@ -108,6 +110,25 @@ static void foresee_releases(const world_step *at) {
   }
 }
 
+static bool foresee_splits(const world_step *at) {
+  tp_stepper *stepper = at->stepper;
+  tp_rehearsals *rehearsals = &stepper->rehearsals;
+  if (!tp_rehearsals_find(rehearsals, &stepper->islands, stepper->groups.choices.items, &at->round, &stepper->motion,
+                          stepper->schedule.tick))
+    return false;
+  for (uint32_t i = 0; i < rehearsals->islands.count; i++) {
+    uint32_t island = rehearsals->islands.items[i];
+    const tp_pass_choice *choice = &stepper->groups.choices.items[island];
+    tp_step_context pass = context_for(at, choice->end, choice->substeps);
+    if (!tp_rehearsal_begin(rehearsals, &stepper->islands, island, &pass, &stepper->motion) ||
+        !tp_rehearse_pass(&stepper->solver, &pass, &rehearsals->motion, at->hooks))
+      return false;
+  }
+  return true;
+}
+
+static bool must_repeat(const world_step *at) { return at->world->impacts.count || at->world->splits.count; }
+
 static bool plan_round(world_step *at) {
   tp_stepper *stepper = at->stepper;
   if (!tp_islands_list_edges(&stepper->islands, &stepper->round, at->world)) return false;
@@ -118,7 +139,7 @@ static bool plan_round(world_step *at) {
       !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, stepper->schedule.tick))
     return false;
   if (at->releases < MOST_RELEASES_A_TICK) foresee_releases(at);
-  return true;
+  return !at->world->has_glue || at->world->impacts.count || foresee_splits(at);
 }
 
 // A contact that gets much stiffer would throw its bodies apart with the depth that it had. One that is jammed would
@@ -269,15 +290,29 @@ static bool solve_round(world_step *at) {
 // ---- The rounds
 
 static void release_armed(world_step *at) {
+  for (uint32_t i = 0; i < at->world->impacts.count; i++) at->world->impacts.items[i].time = at->round.start;
   at->hooks->release(at->hooks->context);
   at->world->impacts.count = 0;
   at->releases++;
 }
 
-// Those that were released, or woken by that, are due now.
+static bool split_clusters(const world_step *at) {
+  for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
+    if (each->split) each->split(each->context, at->world);
+  tp_indices *splits = &at->world->splits;
+  bool done = true;
+  for (uint32_t i = 0; done && i < splits->count; i++)
+    done = tp_schedule_renew(&at->stepper->schedule, &at->round, splits->items[i]);
+  splits->count = 0;
+  lap(at, TP_PHASE_OBJECTS);
+  return done;
+}
+
+// Those that were released or split off, or woken by that, are due now.
 static bool release_and_queue(world_step *at) {
   tp_schedule *schedule = &at->stepper->schedule;
-  release_armed(at);
+  if (at->world->impacts.count) release_armed(at);
+  if (at->world->splits.count && !split_clusters(at)) return false;
   for (uint32_t i = 0; i < at->world->awake.count; i++) {
     uint32_t id = at->world->awake.items[i];
     const tp_body_progress *progress = tp_schedule_find(schedule, id);
@@ -302,18 +337,24 @@ static bool first_round(world_step *at) {
     }
     lap(at, TP_PHASE_NARROW);
     if (!plan_round(at)) return false;
-    if (!at->world->impacts.count) return solve_round(at);
+    if (!must_repeat(at)) return solve_round(at);
     tp_unseat_bodies(&round->bodies, at->world);
+    if (!at->world->splits.count) continue;
+    if (!split_clusters(at)) return false;
+    tp_round_find_pairs(round, &at->round);
+    tp_round_collide_all(round, &at->round, TP_NARROW_MOVED);
+    at->hooks->collide(at->hooks->context, &at->round);
   }
 }
 
 static bool later_round(world_step *at) {
   tp_stepper *stepper = at->stepper;
+  at->round.start = tp_tick_seconds(&at->round, stepper->schedule.tick);
   at->round.seconds = tp_tick_seconds(&at->round, TP_STEP_TICKS - stepper->schedule.tick);
   if (!tp_round_gather(&stepper->round, &stepper->schedule, &at->round)) return false;
   lap(at, TP_PHASE_NARROW);
   if (!plan_round(at)) return false;
-  if (at->world->impacts.count) return queue_bodies(at, at->round.bodies, at->round.moving_count);
+  if (must_repeat(at)) return queue_bodies(at, at->round.bodies, at->round.moving_count);
   return solve_round(at);
 }
 
@@ -324,7 +365,7 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
   bool done = first_round(&at);
   for (;;) {
     tp_unseat_bodies(&stepper->round.bodies, at.world);
-    if (done && at.world->impacts.count) done = release_and_queue(&at);
+    if (done && must_repeat(&at)) done = release_and_queue(&at);
     uint32_t tick = schedule->tick;
     done = done && !tp_cancelled(stepper->round.bodies.count);
     if (!done || !tp_schedule_advance(schedule)) break;
@@ -333,6 +374,7 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
   }
   at.world->out_of_memory |= !done;
   at.world->impacts.count = 0;
+  if (at.world->splits.count) split_clusters(&at);
   at.world->deforms = false;
   tp_schedule_close(schedule, at.world);
   tp_finish_step(step);

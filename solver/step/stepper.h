@@ -4,6 +4,7 @@
 #include "solver/rigid/contacts/overlaps.h"
 #include "solver/step/groups.h"
 #include "solver/step/pass.h"
+#include "solver/step/rehearsals.h"
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_stepper {
@@ -13,6 +14,7 @@ typedef struct tp_stepper {
   tp_pass_groups groups;
   tp_motion motion, group_motion; // of the round, and of one of its groups
   tp_pass_solver solver;
+  tp_rehearsals rehearsals;
   tp_overlaps overlaps;
   tp_indices bodies, contacts; // of the pass
   tp_step_context coupled;     // of that pass, which the solvers in it may keep until the step ends

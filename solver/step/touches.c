@@ -21,7 +21,7 @@ bool tp_record_report_impact(const tp_contact_record *record, const tp_step_cont
   if (b->kind != TP_BODY_ARMED) return false;
   float speed = record->speed > b->properties->trigger_speed ? record->speed : record->knock;
   if (speed <= b->properties->trigger_speed) return false;
-  tp_impact impact = {contact->b, contact->a, record->ranked.order_a, speed, place_of(record, world), NULL};
+  tp_impact impact = {contact->b, contact->a, record->ranked.order_a, speed, place_of(record, world), NULL, 0};
   world->out_of_memory |= !TP_PUSH(world->impacts, impact);
   return true;
 }

@@ -250,6 +250,8 @@ static void update_pair(const visit *at, uint32_t id) {
   bool simulated = pair->solid || is_simulated(world, pair->bodies[0]) || is_simulated(world, pair->bodies[1]);
   bool foreseen = pair->watched && (!simulated || !near || at->scope == TP_NARROW_AT_REST);
   uint32_t count = near && (pair->solid || foreseen) ? collide(at->step, pair, a, b, manifolds) : 0;
+  if (count && a->properties == b->properties && a->properties->sift)
+    count = a->properties->sift(a, b, at->step->start, manifolds, count);
   if (foreseen || (pair->touching && pair->solid && !count)) watch(at, id, manifolds, count);
   if (pair->watched && !foreseen && !pair->solid) note(at, (tp_pair_note){.what = TP_NOTE_SENSE, .id = id});
   if (pair->solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, manifolds, count);
@@ -299,8 +301,8 @@ static void report_impact(tp_world *world, const tp_pair_note *what) {
     if (body->kind != TP_BODY_ARMED || what->speed <= body->properties->trigger_speed) continue;
     uint32_t by = pair->bodies[!side];
     world->out_of_memory |=
-        !TP_PUSH(world->impacts,
-                 (tp_impact){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed, what->point, NULL});
+        !TP_PUSH(world->impacts, (tp_impact){pair->bodies[side], by, tp_world_body(world, by)->order, what->speed,
+                                             what->point, NULL, 0});
   }
 }
 

@@ -1,6 +1,7 @@
 #include "solver/types/rigid/glue.h"
 
-#include "solver/core/union_find.h"
+#include "solver/rigid/contact_graph.h"
+#include "solver/rigid/pairs.h"
 
 #include <string.h>
 
@@ -20,32 +21,57 @@ tp_glue *tp_glue_create(tp_body_group *body_group, const tp_rigid_model *model) 
                   .whole_count = (uint32_t)wholes};
   tp_glue *glue = TP_NEW(&arena, tp_glue, 1);
   made.broken = TP_NEW(&arena, bool, wholes *touches);
-  made.unchecked = TP_NEW(&arena, bool, wholes);
+  made.shapes = TP_NEW(&arena, tp_mass, pieces);
   made.next = TP_NEW(&arena, uint32_t, elements);
   made.solids = TP_NEW(&arena, tp_solid, elements);
   made.own_masses = TP_NEW(&arena, float, elements);
+  made.loads = TP_NEW(&arena, tp_cluster_loads, elements);
+  made.judged = TP_NEW(&arena, tp_judged_load, elements);
   made.marks = TP_NEW(&arena, bool, elements);
   made.parts = TP_NEW(&arena, tp_part, wholes * parts);
   made.part_elements = TP_NEW(&arena, uint32_t, wholes * parts);
   made.pieces = TP_NEW(&arena, tp_bonded_piece, pieces);
-  made.scratch = TP_NEW(&arena, tp_wrench, TP_BOND_SCRATCH * pieces);
-  made.roots = TP_NEW(&arena, uint32_t, 2 * pieces + touches);
-  if (!glue || !made.broken || !made.unchecked || !made.next || !made.solids || !made.marks || !made.own_masses ||
-      !made.parts || !made.part_elements || !made.pieces || !made.scratch || !made.roots) {
+  made.roots = TP_NEW(&arena, uint32_t, 3 * pieces);
+  if (!glue || !made.broken || !made.shapes || !made.next || !made.solids || !made.own_masses || !made.loads ||
+      !made.judged || !made.marks || !made.parts || !made.part_elements || !made.pieces || !made.roots ||
+      !tp_bond_graph_init(&made.graph, &model->pieces, &arena) ||
+      !tp_bond_solver_init(&made.solver, &model->pieces, &arena)) {
     tp_arena_free(&arena);
     return NULL;
   }
-  made.clustered = made.roots + pieces, made.bonds = made.clustered + pieces, made.arena = arena;
+  made.members = made.roots + pieces;
+  made.struck = made.members + pieces;
+  made.arena = arena;
   memset(made.next, 0xFF, elements * sizeof *made.next);
+  for (size_t i = 0; i < pieces; i++) {
+    made.shapes[i] = tp_solid_mass(&model->solids[i], 1);
+    made.shapes[i].center = tp_dadd(made.shapes[i].center, model->pieces.pieces.items[i].origin);
+  }
   *glue = made;
+  tp_glue_forget_loads(glue);
   return glue;
 }
 
 void tp_glue_destroy(tp_glue *glue) {
   if (!glue) return;
+  tp_glue_forget_loads(glue);
   for (uint32_t i = 0; i < glue->whole_count * glue->piece_count; i++) tp_solid_free(&glue->solids[i]);
   tp_arena arena = glue->arena;
   tp_arena_free(&arena);
+}
+
+size_t tp_glue_bytes(const tp_glue *glue) {
+  size_t bytes = glue->arena.bytes;
+  for (uint32_t i = 0; i < glue->whole_count * glue->piece_count; i++) bytes += TP_BYTES(glue->loads[i].history);
+  return bytes;
+}
+
+tp_mass tp_glue_piece_inertia(const tp_glue *glue, uint32_t element) {
+  tp_mass mass = glue->shapes[element % glue->piece_count];
+  mass.mass = tp_glue_piece_mass(glue, element);
+  for (int row = 0; row < 3; row++)
+    for (int column = 0; column < 3; column++) mass.inertia[row][column] *= mass.mass;
+  return mass;
 }
 
 // From one piece's origin to another's, in their common frame.
@@ -118,57 +144,79 @@ void tp_glue_part_strays(tp_glue *glue, uint32_t whole) {
   }
 }
 
-// The root is the first pinned piece, since the timeline then holds the cluster; or else the first.
-uint32_t tp_glue_find_roots(tp_glue *glue, uint32_t whole) {
-  const tp_body_group *body_group = glue->body_group;
-  const tp_unit *units = body_group->director.units.items + (size_t)whole * glue->piece_count;
-  uint32_t count = glue->piece_count;
-  tp_union_find_reset(glue->roots, glue->piece_count);
+// Links the first `count` of `members`, which are pieces of one whole in rising order, into the clusters that their
+// bonds make. A cluster's carrier is its first pinned piece, since the timeline then holds it; or else its first.
+static void link_members(tp_glue *glue, uint32_t first, uint32_t count) {
+  tp_body_group *body_group = glue->body_group;
+  tp_bond_graph *graph = &glue->graph;
   bool holds = body_group->director.direction->mode == TP_MODE_DYNAMIC && body_group->object.parameters->enabled;
-  for (uint32_t i = 0; holds && i < glue->touch_count; i++) {
-    const tp_piece_face *touch = &glue->model->pieces.touches.items[i];
-    uint32_t a = tp_union_find_root(glue->roots, touch->a), b = tp_union_find_root(glue->roots, touch->b);
-    if (a == b || glue->broken[whole * glue->touch_count + i]) continue;
-    bool a_leads = units[a].pinned != units[b].pinned ? units[a].pinned : a < b;
-    tp_union_find_attach(glue->roots, a_leads ? a : b, a_leads ? b : a);
-    count--;
+  graph->found_count = 0;
+  for (int pinned = 1; pinned >= 0; pinned--) {
+    for (uint32_t i = 0; i < count; i++) {
+      uint32_t root = glue->members[i], from = graph->found_count;
+      if (tp_body_group_unit(body_group, first + root)->pinned != pinned) continue;
+      tp_bond_graph_reach(graph, root);
+      tp_bond_graph_spread(graph, tp_glue_broken(glue, first), from, holds ? TP_NONE : 0);
+      for (; from < graph->found_count; from++) glue->roots[graph->found[from]] = root;
+    }
   }
-  for (uint32_t i = 0; i < glue->piece_count; i++) glue->roots[i] = tp_union_find_root(glue->roots, i);
-  return count;
+  for (uint32_t i = 0; i < count; i++) glue->next[first + glue->members[i]] = TP_NONE;
+  for (uint32_t i = count; i--;) {
+    uint32_t element = first + glue->members[i], carrier = first + glue->roots[glue->members[i]];
+    body_group->elements.items[element].to_carrier = (int32_t)carrier - (int32_t)element;
+    if (element == carrier) continue;
+    glue->next[element] = glue->next[carrier];
+    glue->next[carrier] = element;
+  }
 }
 
-// Gives the carrier the cluster's solid, in the carrier's own frame. Returns the number of parts.
+// Gives a carrier, which has its own solid and mass, those of its cluster. Its origin stays where it is. Returns the
+// number of parts.
 static uint32_t unite(tp_glue *glue, uint32_t carrier, size_t first_part) {
-  tp_world *world = tp_body_group_world(glue->body_group);
   tp_mass mass = {0};
-  tp_dvec3 momentum = {0}, spin = {0};
   size_t part = first_part;
-  for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element]) {
-    const tp_body *body = tp_body_group_body(glue->body_group, element);
-    tp_dvec3 offset = between(glue, carrier, element);
-    mass =
-        tp_mass_sum(mass, tp_mass_moved(tp_solid_mass(body->solid, body->mass), (tp_pose){offset, TP_DQUAT_IDENTITY}));
-    momentum = tp_dadd_scaled(momentum, tp_widen(body->velocity), body->mass);
-    spin = tp_dadd_scaled(spin, tp_widen(body->spin), body->mass);
-    for (uint32_t i = 0; i < body->solid->collider.part_count; i++, part++) {
-      glue->parts[part] = body->solid->collider.parts[i];
-      glue->parts[part].pose.position = tp_narrow(offset);
+  TP_EACH_PIECE(glue, carrier, element) {
+    const tp_collider *own = &tp_rigid_model_solid(glue->model, element)->collider;
+    mass = tp_mass_sum(mass, tp_glue_piece_inertia(glue, element));
+    for (uint32_t i = 0; i < own->part_count; i++, part++) {
+      glue->parts[part] = own->parts[i];
+      glue->parts[part].pose.position = tp_narrow(between(glue, carrier, element));
       glue->part_elements[part] = element;
     }
   }
+  mass.center = tp_dsub(mass.center, glue->model->pieces.pieces.items[carrier % glue->piece_count].origin);
   tp_solid *solid = &glue->solids[carrier];
   uint32_t count = (uint32_t)(part - first_part);
-  world->out_of_memory |=
+  tp_body_group_world(glue->body_group)->out_of_memory |=
       !tp_solid_assemble(solid, glue->parts + first_part, count, &mass, &(tp_solid_recipe){.density = 1});
   solid->elements = glue->part_elements + first_part;
+  solid->least_blow = tp_glue_least_blow(glue, solid);
   tp_body *body = tp_body_group_body(glue->body_group, carrier);
-  tp_dvec3 center = body->center;
-  tp_world_set_solid(world, glue->body_group->elements.items[carrier].body, solid);
+  tp_pose pose = tp_body_pose(body);
   glue->own_masses[carrier] = body->mass;
   body->mass = (float)mass.mass;
+  body->solid = solid;
+  tp_body_set_pose(body, pose);
+  return count;
+}
+
+// A simulated cluster takes the mean of its pieces' motions, and any other its carrier's.
+static uint32_t unite_motions(tp_glue *glue, uint32_t carrier, size_t first_part) {
+  tp_dvec3 momentum = {0}, spin = {0};
+  double mass = 0;
+  TP_EACH_PIECE(glue, carrier, element) {
+    const tp_body *piece = tp_body_group_body(glue->body_group, element);
+    momentum = tp_dadd_scaled(momentum, tp_widen(piece->velocity), piece->mass);
+    spin = tp_dadd_scaled(spin, tp_widen(piece->spin), piece->mass);
+    mass += piece->mass;
+  }
+  tp_body *body = tp_body_group_body(glue->body_group, carrier);
+  tp_dvec3 center = body->center;
+  uint32_t count = unite(glue, carrier, first_part);
+  tp_world_disturb(tp_body_group_world(glue->body_group), glue->body_group->elements.items[carrier].body);
   if (body->kind == TP_BODY_DYNAMIC) {
-    body->velocity = tp_narrow(tp_dscale(momentum, 1 / mass.mass));
-    body->spin = tp_narrow(tp_dscale(spin, 1 / mass.mass));
+    body->velocity = tp_narrow(tp_dscale(momentum, 1 / mass));
+    body->spin = tp_narrow(tp_dscale(spin, 1 / mass));
   } else {
     body->velocity = tp_body_velocity_at(body, tp_narrow(tp_dsub(body->center, center)));
   }
@@ -176,18 +224,69 @@ static uint32_t unite(tp_glue *glue, uint32_t carrier, size_t first_part) {
 }
 
 void tp_glue_regroup(tp_glue *glue, uint32_t whole) {
-  uint32_t first = whole * glue->piece_count;
-  tp_group_element *elements = glue->body_group->elements.items + first;
-  tp_glue_find_roots(glue, whole);
-  memset(glue->next + first, 0xFF, glue->piece_count * sizeof *glue->next);
-  for (uint32_t i = glue->piece_count; i--;) {
-    uint32_t root = glue->roots[i];
-    elements[i].to_carrier = (int32_t)root - (int32_t)i;
-    if (root != i) glue->next[first + i] = glue->next[first + root], glue->next[first + root] = first + i;
-    tp_body_group_renew_role(glue->body_group, first + i);
-  }
+  uint32_t first = whole * glue->piece_count, end = first + glue->piece_count;
+  for (uint32_t i = 0; i < glue->piece_count; i++) glue->members[i] = i;
+  link_members(glue, first, glue->piece_count);
+  for (uint32_t element = end; element-- > first;) tp_body_group_renew_role(glue->body_group, element);
   size_t part = (size_t)whole * glue->part_count;
-  for (uint32_t element = first; element < first + glue->piece_count; element++)
-    if (tp_glue_carries(glue, element)) part += unite(glue, element, part);
-  glue->unchecked[whole] = true;
+  for (uint32_t element = first; element < end; element++) {
+    if (tp_glue_carries(glue, element)) part += unite_motions(glue, element, part);
+    tp_glue_hand_on_loads(glue, element);
+  }
+}
+
+// Lists the cluster's pieces in `members`, in rising order, and returns their number.
+static uint32_t list_members(tp_glue *glue, uint32_t carrier) {
+  uint32_t first = carrier - carrier % glue->piece_count, count = 0, element = glue->next[carrier];
+  for (; element < carrier; element = glue->next[element]) glue->members[count++] = element - first;
+  glue->members[count++] = carrier - first;
+  for (; element != TP_NONE; element = glue->next[element]) glue->members[count++] = element - first;
+  return count;
+}
+
+// Makes a carrier's body, as a part of the body that the element `whole_carrier` had. Returns the number of its parts.
+static uint32_t make_part(tp_glue *glue, uint32_t carrier, uint32_t whole_carrier, const tp_body *whole, tp_pose pose,
+                          size_t first_part) {
+  tp_world *world = tp_body_group_world(glue->body_group);
+  uint32_t id = glue->body_group->elements.items[carrier].body;
+  tp_body *body = tp_world_body(world, id);
+  tp_body_set_pose(body, (tp_pose){tp_pose_point(pose, between(glue, whole_carrier, carrier)), pose.rotation});
+  uint32_t count = tp_glue_carries(glue, carrier) ? unite(glue, carrier, first_part) : 0;
+  tp_body_group_renew_role(glue->body_group, carrier);
+  body->velocity = tp_body_velocity_at(whole, tp_narrow(tp_dsub(body->center, whole->center)));
+  body->spin = whole->spin;
+  if (whole->kind == TP_BODY_DYNAMIC) body->division = whole->division;
+  if (body->kind != TP_BODY_DYNAMIC && tp_length(body->velocity) + tp_length(body->spin) > 0) tp_world_wake(world, id);
+  tp_world_disturb(world, id);
+  return count;
+}
+
+void tp_glue_split(tp_glue *glue, uint32_t carrier, tp_indices *bodies) {
+  tp_world *world = tp_body_group_world(glue->body_group);
+  uint32_t id = glue->body_group->elements.items[carrier].body, first = carrier - carrier % glue->piece_count;
+  tp_body *body = tp_world_body(world, id);
+  const tp_body whole = *body;
+  tp_knock knock = glue->loads[carrier].knock;
+  glue->loads[carrier].knock = (tp_knock){0};
+  glue->loads[carrier].gives_way = false;
+  tp_pose pose = tp_body_pose(body);
+  size_t part = (size_t)(whole.solid->collider.parts - glue->parts);
+  body->solid = tp_rigid_model_solid(glue->model, carrier);
+  body->mass = glue->own_masses[carrier];
+  tp_solid_free(&glue->solids[carrier]);
+  uint32_t count = list_members(glue, carrier);
+  link_members(glue, first, count);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t element = first + glue->members[i];
+    if (tp_glue_carrier(glue, element) != element) continue;
+    part += make_part(glue, element, carrier, &whole, pose, part);
+    if (2 * tp_body_group_body(glue->body_group, element)->mass <= whole.mass)
+      tp_rigid_knocks(&glue->body_group->object)[element] = knock;
+    if (element == carrier) continue;
+    world->out_of_memory |= !TP_PUSH(*bodies, glue->body_group->elements.items[element].body);
+    if (tp_glue_carries(glue, element)) tp_glue_inherit_loads(glue, element, carrier);
+  }
+  tp_glue_hand_on_loads(glue, carrier);
+  // What the cluster's contacts carried would hurl a small part of it away.
+  if (2 * body->mass < whole.mass) TP_EACH_PAIR(world, id, pair) tp_contacts_clear(world, pair);
 }

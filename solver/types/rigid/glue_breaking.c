@@ -1,114 +1,146 @@
-#include "solver/model/change.h"
-#include "solver/rigid/contact_graph.h"
-#include "solver/rigid/pairs.h"
+#include "solver/core/tolerances.h"
 #include "solver/types/rigid/glue.h"
 
-// Each round breaks the bonds whose overload is at least this share of the worst, which are those near the blow, and
-// then spreads the load again. Once the cluster has split, the rest waits for the hit to be solved with the parts.
-static const double worst_share = 0.4;
-// Most steps load a cluster far below its strength, which a rough solution shows.
-static const double rough_tolerance = 0.1, fine_tolerance = 1e-3, safe_overload = 0.25;
-enum { CAREFUL_ROUNDS = 6, MAX_ROUNDS = 12 };
-
-void tp_glue_clear_loads(tp_glue *glue, uint32_t carrier) {
-  for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element]) {
-    tp_bonded_piece *piece = &glue->pieces[element % glue->piece_count];
-    float mass = element == carrier ? glue->own_masses[element] : tp_body_group_body(glue->body_group, element)->mass;
-    piece->mass = tp_solid_mass(tp_rigid_model_solid(glue->model, element), mass);
-    piece->mass.center =
-        tp_dadd(piece->mass.center, glue->model->pieces.pieces.items[element % glue->piece_count].origin);
-    piece->impulse = (tp_wrench){0};
-    piece->fixed = tp_body_group_unit(glue->body_group, element)->pinned;
-  }
+// The floor keeps a strength of 0 from giving way to rounding alone.
+static double breaking_impulse(double strength) {
+  return tp_given(strength) ? tp_dmax(strength, 1e-6) * (double)TP_GLUE_BLOW_SECONDS : (double)INFINITY;
 }
 
-// The frame of the whole, as the cluster has it.
-static tp_pose whole_pose(const tp_glue *glue, uint32_t carrier) {
-  tp_pose pose = tp_body_pose(tp_body_group_body(glue->body_group, carrier));
-  return (tp_pose){tp_pose_point(pose, tp_dneg(glue->model->pieces.pieces.items[carrier % glue->piece_count].origin)),
-                   pose.rotation};
+static const tp_glue_strength *strength_of(const tp_glue *glue) {
+  return &((const tp_rigid_parameters *)glue->body_group->object.parameters)->pieces.glue;
 }
 
-void tp_glue_add_load(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
-  tp_pose frame = whole_pose(glue, tp_glue_carrier(glue, element));
-  tp_bonded_piece *piece = &glue->pieces[element % glue->piece_count];
-  tp_dvec3 arm = tp_dsub(tp_dunrotate(frame.rotation, tp_dsub(point, frame.position)), piece->mass.center);
-  tp_dvec3 linear = tp_dunrotate(frame.rotation, tp_widen(impulse));
-  piece->impulse.linear = tp_dadd(piece->impulse.linear, linear);
-  piece->impulse.angular = tp_dadd(
-      piece->impulse.angular, tp_dadd(tp_dcross(arm, linear), tp_dunrotate(frame.rotation, tp_widen(angular_impulse))));
+float tp_glue_least_blow(const tp_glue *glue, const tp_solid *solid) {
+  const tp_glue_strength *strength = strength_of(glue);
+  if (!tp_given(strength->force) && !tp_given(strength->torque)) return 0;
+  double least =
+      tp_dmin(breaking_impulse(strength->force), breaking_impulse(strength->torque) / solid->collider.outer_radius);
+  return (float)(TP_LEAST_BLOW_SHARE * least);
 }
 
-static tp_cluster_view view_of(tp_glue *glue, uint32_t carrier) {
-  uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
-  tp_cluster_view view = {glue->pieces, glue->clustered, 0, glue->model->pieces.touches.items, glue->bonds, 0,
-                          glue->scratch};
-  for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
-    glue->clustered[view.clustered_count++] = element - first;
-  for (uint32_t i = 0; i < glue->touch_count; i++)
-    if (!glue->broken[whole * glue->touch_count + i] && tp_glue_carrier(glue, first + view.touches[i].a) == carrier)
-      glue->bonds[view.bond_count++] = i;
-  return view;
-}
+typedef struct trial {
+  tp_glue *glue;
+  uint32_t carrier, first; // the first element of its whole
+  tp_vec3 spin;
+  tp_cluster cluster;
+} trial;
 
-// Above 1 if the bond must break.
-static double overload(const tp_cluster_view *view, uint32_t bond, const tp_glue_strength *strength, double seconds) {
-  tp_wrench impulse = tp_bond_impulse(view, &view->touches[bond]);
-  // The floor keeps a strength of 0 from giving way to rounding alone.
-  double force = tp_given(strength->force) ? tp_dlength(impulse.linear) / tp_dmax(strength->force, 1e-6) : 0;
-  double torque = tp_given(strength->torque) ? tp_dlength(impulse.angular) / tp_dmax(strength->torque, 1e-6) : 0;
-  return tp_dmax(force, torque) / seconds;
-}
-
-static double worst_overload(const tp_cluster_view *view, tp_dvec3 spin, double tolerance,
-                             const tp_glue_strength *strength, double seconds) {
-  tp_bonds_solve(view, spin, tolerance);
-  double worst = 0;
-  for (uint32_t i = 0; i < view->bond_count; i++)
-    worst = tp_dmax(worst, overload(view, view->bonds[i], strength, seconds));
-  return worst;
-}
-
-static void break_bond(tp_glue *glue, uint32_t carrier, uint32_t bond) {
-  const tp_piece_face *touch = &glue->model->pieces.touches.items[bond];
-  uint32_t whole = carrier / glue->piece_count, first = whole * glue->piece_count;
-  tp_object *object = &glue->body_group->object;
-  glue->broken[whole * glue->touch_count + bond] = true;
-  tp_world_raise(tp_body_group_world(glue->body_group), (tp_event){.type = TP_EVENT_BREAK,
-                                                                   .object = object,
-                                                                   .other = object,
-                                                                   .element = first + touch->a,
-                                                                   .other_element = first + touch->b});
-}
-
-bool tp_glue_break(tp_glue *glue, uint32_t carrier, double seconds) {
-  const tp_glue_strength *strength = &((const tp_rigid_parameters *)glue->body_group->object.parameters)->pieces.glue;
+// Lists the cluster's pieces, with what they have taken from outside.
+static trial begin_trial(tp_glue *glue, uint32_t carrier, tp_glue_moment moment) {
   const tp_body *body = tp_body_group_body(glue->body_group, carrier);
-  tp_dvec3 spin = tp_dscale(tp_widen(tp_unrotate(body->rotation, body->spin)), sqrt(seconds));
-  uint32_t whole = carrier / glue->piece_count, clusters = 0;
-  for (int round = 0; round < MAX_ROUNDS; round++) {
-    tp_cluster_view view = view_of(glue, carrier);
-    if (!round && worst_overload(&view, spin, rough_tolerance, strength, seconds) < safe_overload) return false;
-    double worst = worst_overload(&view, spin, fine_tolerance, strength, seconds);
-    if (!(worst > 1)) return false;
-    if (!round) clusters = tp_glue_find_roots(glue, whole);
-    double limit = round < CAREFUL_ROUNDS ? tp_dmax(1, worst_share * worst) : 1;
-    for (uint32_t i = 0; i < view.bond_count; i++)
-      if (overload(&view, view.bonds[i], strength, seconds) > limit) break_bond(glue, carrier, view.bonds[i]);
-    if (tp_glue_find_roots(glue, whole) > clusters) return true;
+  const tp_cluster_loads *loads = &glue->loads[carrier];
+  trial at = {glue,
+              carrier,
+              carrier - carrier % glue->piece_count,
+              body->kind == TP_BODY_DYNAMIC ? tp_unrotate(body->rotation, body->spin) : (tp_vec3){0},
+              {.graph = &glue->graph,
+               .solver = &glue->solver,
+               .broken = tp_glue_broken(glue, carrier),
+               .pieces = glue->pieces,
+               .members = glue->members,
+               .force = breaking_impulse(strength_of(glue)->force),
+               .torque = breaking_impulse(strength_of(glue)->torque),
+               .struck = glue->struck,
+               .last_overload = loads->overload}};
+  // Gravity strains only a cluster that is held.
+  double falling = body->kind == TP_BODY_DYNAMIC ? 0 : body->properties->gravity_scale * TP_GLUE_BLOW_SECONDS;
+  tp_dvec3 fall =
+      tp_dscale(tp_dunrotate(tp_quat_widen(body->rotation), glue->body_group->object.scene->settings.gravity), falling);
+  TP_EACH_PIECE(glue, carrier, element) {
+    const tp_unit *unit = tp_body_group_unit(glue->body_group, element);
+    bool hangs = falling != 0 && unit->role == TP_STATUS_SIMULATED;
+    tp_bonded_piece *piece = &glue->pieces[element - at.first];
+    piece->impulse = (tp_wrench){.linear = tp_dscale(fall, hangs ? tp_glue_piece_mass(glue, element) : 0)};
+    piece->fixed = unit->pinned;
+    glue->members[at.cluster.member_count++] = element - at.first;
   }
-  return false;
+  for (const tp_piece_load *load = loads->history.items; load < loads->history.items + loads->history.count; load++) {
+    tp_wrench *sum = &glue->pieces[load->piece].impulse;
+    *sum = tp_wrench_add_scaled(*sum, (tp_wrench){tp_widen(load->linear), tp_widen(load->angular)},
+                                tp_piece_load_share(load, moment.now, moment.step_ends));
+  }
+  return at;
 }
 
-void tp_glue_split(tp_glue *glue, uint32_t whole) {
-  tp_object *object = &glue->body_group->object;
-  tp_world *world = tp_body_group_world(glue->body_group);
-  tp_change_unbind_dependents(object);
-  tp_glue_dissolve(glue, whole);
-  // What a cluster's contacts carried would hurl one piece away.
-  for (uint32_t element = whole * glue->piece_count; element < (whole + 1) * glue->piece_count; element++)
-    if (tp_glue_carries(glue, element))
-      TP_EACH_PAIR(world, glue->body_group->elements.items[element].body, pair) tp_contacts_clear(world, pair);
-  tp_glue_regroup(glue, whole);
-  tp_change_bind(object->scene);
+// How much a piece's load has changed since the whole cluster was solved, as an impulse. A pinned one passes it on.
+static double change_at(const trial *at, uint32_t piece) {
+  const tp_bonded_piece *own = &at->glue->pieces[piece];
+  const tp_judged_load *judged = &at->glue->judged[at->first + piece];
+  tp_dvec3 linear = tp_dsub(own->impulse.linear, tp_widen(judged->linear));
+  tp_dvec3 angular = tp_dsub(own->impulse.angular, tp_widen(judged->angular));
+  if (own->fixed || tp_ddot(linear, linear) + tp_ddot(angular, angular) == 0) return 0;
+  return tp_dlength(linear) + tp_dlength(angular) / at->glue->model->solids[piece].collider.outer_radius;
+}
+
+// Finds the struck pieces. Returns false if not even the longest lever could make the change break a bond.
+static bool weigh_change(trial *at) {
+  tp_cluster *cluster = &at->cluster;
+  const tp_body *body = tp_body_group_body(at->glue->body_group, at->carrier);
+  const tp_collider *collider = &body->solid->collider;
+  double sum = 0, most = 0;
+  for (uint32_t i = 0; i < cluster->member_count; i++) {
+    double change = change_at(at, cluster->members[i]);
+    sum += change;
+    most = tp_dmax(most, change);
+  }
+  tp_vec3 before = at->glue->loads[at->carrier].spin;
+  double whirl = (double)body->mass * collider->outer_radius * (double)TP_GLUE_BLOW_SECONDS *
+                 tp_length(tp_sub(at->spin, before)) * (tp_length(at->spin) + tp_length(before));
+  double room = 1 - cluster->last_overload;
+  double weakest = tp_dmin(cluster->torque, cluster->force * collider->inner_radius);
+  if ((sum + whirl) * 2 * collider->outer_radius < room * weakest) return false;
+  cluster->is_slight = sum + whirl < room * cluster->force && whirl < most;
+  for (uint32_t i = 0; i < cluster->member_count; i++)
+    if (change_at(at, cluster->members[i]) > TP_STRUCK_SHARE * most)
+      at->glue->struck[cluster->struck_count++] = cluster->members[i];
+  return true;
+}
+
+// Returns whether the bonds have to be solved.
+static bool prepare(trial *at, tp_glue_moment moment) {
+  tp_glue *glue = at->glue;
+  if (!weigh_change(at) && !(moment.step_ends && glue->loads[at->carrier].unchecked)) return false;
+  if (moment.step_ends && glue->loads[at->carrier].unchecked) at->cluster.is_slight = false;
+  TP_EACH_PIECE(glue, at->carrier, element)
+  glue->pieces[element - at->first].mass = tp_glue_piece_inertia(glue, element);
+  if (tp_body_group_body(glue->body_group, at->carrier)->kind == TP_BODY_DYNAMIC)
+    tp_bonds_relieve(glue->pieces, glue->members, at->cluster.member_count,
+                     tp_dscale(tp_widen(at->spin), sqrt((double)TP_GLUE_BLOW_SECONDS)));
+  return true;
+}
+
+static void remember(tp_glue *glue, uint32_t carrier, tp_glue_moment moment, double overload) {
+  trial at = begin_trial(glue, carrier, moment);
+  for (uint32_t i = 0; i < at.cluster.member_count; i++) {
+    tp_wrench impulse = glue->pieces[glue->members[i]].impulse;
+    glue->judged[at.first + glue->members[i]] = (tp_judged_load){tp_narrow(impulse.linear), tp_narrow(impulse.angular)};
+  }
+  glue->loads[carrier].overload = (float)overload;
+  glue->loads[carrier].spin = at.spin;
+  glue->loads[carrier].unchecked = false;
+}
+
+double tp_glue_overload(tp_glue *glue, uint32_t carrier, tp_glue_moment moment) {
+  trial at = begin_trial(glue, carrier, moment);
+  if (!prepare(&at, moment)) return 0;
+  tp_overload found = tp_cluster_overload(&at.cluster);
+  if (found.is_whole && found.worst <= 1) remember(glue, carrier, moment, found.worst);
+  return found.worst;
+}
+
+static void raise_break(void *context, uint32_t touch) {
+  const trial *at = context;
+  const tp_piece_face *face = &at->glue->graph.touches[touch];
+  tp_object *object = &at->glue->body_group->object;
+  at->glue->loads[at->carrier].unchecked = at->glue->unchecked = true;
+  tp_world_raise(&object->scene->world, (tp_event){.type = TP_EVENT_BREAK,
+                                                   .object = object,
+                                                   .other = object,
+                                                   .element = at->first + face->a,
+                                                   .other_element = at->first + face->b});
+}
+
+bool tp_glue_crack(tp_glue *glue, uint32_t carrier, tp_glue_moment moment) {
+  trial at = begin_trial(glue, carrier, moment);
+  return prepare(&at, moment) && tp_cluster_crack(&at.cluster, raise_break, &at);
 }

@@ -1,8 +1,7 @@
+#include "solver/model/change.h"
 #include "solver/types/rigid/glue.h"
 
 #include <string.h>
-
-enum { MAX_PUSH_ROUNDS = 32 };
 
 void tp_glue_dissolve_all(tp_glue *glue) {
   for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_dissolve(glue, whole);
@@ -10,6 +9,15 @@ void tp_glue_dissolve_all(tp_glue *glue) {
 
 void tp_glue_regroup_all(tp_glue *glue) {
   for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_regroup(glue, whole);
+}
+
+void tp_glue_rebuild(tp_glue *glue) {
+  tp_object *object = &glue->body_group->object;
+  tp_change_unbind_dependents(object);
+  tp_glue_dissolve_all(glue);
+  tp_glue_forget_loads(glue);
+  tp_glue_regroup_all(glue);
+  tp_change_bind(object->scene);
 }
 
 // A cluster goes with the first of its pieces that is placed.
@@ -65,10 +73,44 @@ static void choose_pieces(tp_glue *glue, const tp_push *push) {
   uint32_t count = glue->whole_count * glue->piece_count;
   memset(glue->marks, !push->elements.given, count * sizeof *glue->marks);
   for (uint32_t i = 0; i < push->elements.count; i++) glue->marks[tp_chosen(&push->elements, i)] = true;
-  if (!tp_given(push->point.x) || push->elements.given || glue->whole_count > 1 || tp_glue_find_roots(glue, 0) > 1)
-    return;
+  if (!tp_given(push->point.x) || push->elements.given) return;
+  for (uint32_t element = 0; element < count; element++)
+    if (tp_glue_carrier(glue, element) != tp_glue_carrier(glue, 0)) return;
   memset(glue->marks, 0, count * sizeof *glue->marks);
   glue->marks[tp_body_element_at(tp_body_group_body(glue->body_group, tp_glue_carrier(glue, 0)), push->point)] = true;
+}
+
+static void load(tp_glue *glue, uint32_t element, tp_dvec3 point, tp_vec3 impulse, tp_vec3 angular_impulse) {
+  tp_glue_add_load(glue, element, point, impulse, angular_impulse, (tp_load_time){0, 0, TP_NONE});
+}
+
+// Returns whether the push splits the cluster. If it does not, it stays among the cluster's loads.
+static bool try_push(tp_glue *glue, const blow *hit, uint32_t carrier) {
+  if (!tp_glue_may_break(glue, carrier)) return false;
+  tp_glue_catch_up(glue, carrier, true);
+  uint32_t kept = glue->loads[carrier].history.count;
+  if (!share_blow(glue, hit, carrier, load) || !tp_glue_crack(glue, carrier, (tp_glue_moment){0, false})) return false;
+  glue->loads[carrier].history.count = kept;
+  return true;
+}
+
+static void break_by_push(tp_glue *glue, const blow *hit) {
+  tp_object *object = &glue->body_group->object;
+  tp_world *world = &object->scene->world;
+  tp_indices bodies = {0};
+  for (uint32_t element = 0; element < object->element_count; element++)
+    if (tp_glue_carries(glue, element))
+      world->out_of_memory |= !TP_PUSH(bodies, glue->body_group->elements.items[element].body);
+  bool split = false;
+  for (uint32_t i = 0; i < bodies.count; i++) {
+    uint32_t carrier = tp_body_element(tp_world_body(world, bodies.items[i]));
+    for (; try_push(glue, hit, carrier); split = true) {
+      tp_change_unbind_dependents(object);
+      tp_glue_split(glue, carrier, &bodies);
+    }
+  }
+  if (split) tp_change_bind(object->scene);
+  TP_RELEASE(bodies);
 }
 
 void tp_glue_push(tp_glue *glue, const tp_push *push) {
@@ -77,17 +119,7 @@ void tp_glue_push(tp_glue *glue, const tp_push *push) {
   choose_pieces(glue, push);
   for (uint32_t element = 0; element < count; element++)
     if (takes_push(glue, element)) hit.mass += tp_glue_piece_body(glue, element).mass;
-  for (uint32_t whole = 0, round = 0; whole < glue->whole_count;) {
-    bool splits = false;
-    for (uint32_t carrier = whole * glue->piece_count; carrier < (whole + 1) * glue->piece_count; carrier++) {
-      if (!tp_glue_carries(glue, carrier)) continue;
-      tp_glue_clear_loads(glue, carrier);
-      if (share_blow(glue, &hit, carrier, tp_glue_add_load))
-        splits |= tp_glue_break(glue, carrier, 1 / glue->body_group->object.scene->settings.step_rate);
-    }
-    if (splits) tp_glue_split(glue, whole);
-    if (!splits || ++round == MAX_PUSH_ROUNDS) whole++, round = 0;
-  }
+  break_by_push(glue, &hit);
   for (uint32_t carrier = 0; carrier < count; carrier++)
     if (tp_glue_carrier(glue, carrier) == carrier) share_blow(glue, &hit, carrier, apply);
 }
@@ -100,18 +132,24 @@ void tp_glue_pull(tp_glue *glue, const tp_grab *grab, const tp_step_context *ste
   tp_body_group_pull(&glue->body_group->object, &held, step, motion);
 }
 
-void tp_glue_spread_triggers(tp_glue *glue) {
+void tp_glue_spread_trigger(tp_glue *glue, uint32_t carrier) {
   tp_body_group *body_group = glue->body_group;
-  for (uint32_t carrier = 0; body_group->director.roles[TP_STATUS_WAITING] &&
-                             body_group->director.roles[TP_STATUS_SIMULATED] && carrier < body_group->elements.count;
-       carrier++) {
-    bool released = false;
+  bool released = false, waits = false;
+  TP_EACH_PIECE(glue, carrier, element) {
+    released |= tp_body_group_unit(body_group, element)->role == TP_STATUS_SIMULATED;
+    waits |= tp_body_group_unit(body_group, element)->role == TP_STATUS_WAITING;
+  }
+  if (!released || !waits) return;
+  TP_EACH_PIECE(glue, carrier, element) tp_director_trigger(&body_group->object, element, element);
+}
+
+void tp_glue_spread_triggers(tp_glue *glue) {
+  const tp_director *director = &glue->body_group->director;
+  for (uint32_t carrier = 0; director->roles[TP_STATUS_SIMULATED] && carrier < director->units.count; carrier++) {
     if (!tp_glue_carries(glue, carrier)) continue;
-    for (uint32_t element = carrier; element != TP_NONE; element = glue->next[element])
-      released |= tp_body_group_unit(body_group, element)->role == TP_STATUS_SIMULATED;
-    for (uint32_t element = carrier; released && element != TP_NONE; element = glue->next[element])
-      tp_body_group_trigger(&body_group->object, &(tp_list){&(int64_t){element}, 1, true});
-    glue->unchecked[carrier / glue->piece_count] |= released && tp_body_group_unit(body_group, carrier)->pinned;
+    if (director->roles[TP_STATUS_WAITING]) tp_glue_spread_trigger(glue, carrier);
+    // The weight of the released pieces now hangs on a pinned one.
+    if (tp_director_unit(director, carrier)->pinned) glue->loads[carrier].unchecked = glue->unchecked = true;
   }
 }
 
@@ -121,11 +159,8 @@ void tp_glue_transfer(tp_glue *glue, tp_archive *archive) {
     bool broken = tp_archive_switch(archive, glue->broken[i]);
     if (broken != glue->broken[i]) glue->broken[i] = broken, differs = true;
   }
-  for (uint32_t whole = 0; whole < glue->whole_count; whole++) {
-    if (differs) tp_glue_split(glue, whole);
-    bool unchecked = tp_archive_switch(archive, glue->unchecked[whole]);
-    if (tp_archive_loads(archive)) glue->unchecked[whole] = unchecked;
-  }
+  if (differs) tp_glue_rebuild(glue);
+  tp_glue_transfer_loads(glue, archive);
 }
 
 bool tp_glue_capture(const tp_glue *glue, tp_arena *arena, tp_state *state) {

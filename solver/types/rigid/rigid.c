@@ -13,9 +13,15 @@ typedef struct rigid {
   tp_deforming *deforming;
   tp_glue *glue;
   tp_glue *next_glue; // made ready for a change
+  TP_ARRAY(tp_knock) knocks;
 } rigid;
 
-static tp_glue *glue_of(const tp_object *object) { return ((const rigid *)object)->glue; }
+tp_knock *tp_rigid_knocks(const tp_object *object) {
+  const rigid *own = (const rigid *)object;
+  return own->knocks.count ? own->knocks.items : NULL;
+}
+
+tp_glue *tp_rigid_glue(const tp_object *object) { return ((const rigid *)object)->glue; }
 
 static const tp_solid *solid_of(const tp_object *object, uint32_t element) {
   return tp_rigid_model_solid((const tp_rigid_model *)object->model, element);
@@ -32,6 +38,7 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   if (wanted->points.given && !own->deforming) own->deforming = calloc(1, sizeof *own->deforming);
   if (wanted->points.given && (!own->deforming || !tp_deforming_reserve(own->deforming, wanted->points.count)))
     return false;
+  if (wanted->pieces.given && !TP_RESERVE(own->knocks, model->element_count)) return false;
   if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
     tp_glue_destroy(own->next_glue);
     own->next_glue = tp_glue_create(&own->body_group, (const tp_rigid_model *)model);
@@ -68,6 +75,10 @@ static void update(tp_object *object, const tp_change *change) {
   tp_body_group_configuration configuration = {
       &parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
       tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+  if (parameters->pieces.given) configuration.properties.sift = tp_crushing_sift;
+  uint32_t knocks = parameters->pieces.given ? object->element_count : 0;
+  if (change->restart || knocks < own->knocks.count) own->knocks.count = 0;
+  while (own->knocks.count < knocks) own->knocks.items[own->knocks.count++] = (tp_knock){0};
   bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
   if (own->glue && regroups) {
     tp_change_unbind_dependents(object);
@@ -78,6 +89,7 @@ static void update(tp_object *object, const tp_change *change) {
   if (own->deforming) tp_deforming_update(own->deforming, body_group, change);
   for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++) tp_body_group_renew_role(body_group, i);
   if (!own->glue || !regroups) return;
+  if (change->restart) tp_glue_forget_loads(own->glue);
   if (change->restart) tp_glue_mark_broken(own->glue, &parameters->direction.initial_state.broken);
   for (uint32_t whole = 0; (exchanged || change->restart) && whole < own->glue->whole_count; whole++)
     tp_glue_part_strays(own->glue, whole);
@@ -95,13 +107,14 @@ static void release(tp_object *object) {
   free(own->deforming);
   tp_glue_destroy(own->glue);
   tp_glue_destroy(own->next_glue);
+  TP_RELEASE(own->knocks);
   tp_body_group_release(object);
 }
 
 static size_t bytes(const tp_object *object) {
   const rigid *own = (const rigid *)object;
-  return tp_body_group_bytes(object) + (own->deforming ? tp_deforming_bytes(own->deforming) : 0) +
-         (own->glue ? own->glue->arena.bytes : 0);
+  return tp_body_group_bytes(object) + TP_BYTES(own->knocks) +
+         (own->deforming ? tp_deforming_bytes(own->deforming) : 0) + (own->glue ? tp_glue_bytes(own->glue) : 0);
 }
 
 static void before_step(tp_object *object, const tp_step_context *step) {
@@ -119,50 +132,54 @@ static void arrive(tp_object *object) {
 
 static bool after_step(tp_object *object) {
   ((rigid *)object)->body_group.properties.deformation = NULL;
+  uint32_t waiting = tp_director_of(object)->roles[TP_STATUS_WAITING];
   bool stays = tp_director_after_step(object);
-  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+  if (tp_rigid_glue(object) && waiting != tp_director_of(object)->roles[TP_STATUS_WAITING])
+    tp_glue_spread_triggers(tp_rigid_glue(object));
   tp_attached_sensor_follow((tp_body_group *)object);
   return stays || ((tp_body_group *)object)->mount;
 }
 
 static void on_impact(tp_object *object, const tp_impact *impact) {
+  if (tp_rigid_knocks(object)) tp_crushing_note_impact(object, impact);
   tp_body_group_on_impact(object, impact);
-  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+  if (tp_rigid_glue(object))
+    tp_glue_spread_trigger(tp_rigid_glue(object), tp_body_element(tp_world_body(&object->scene->world, impact->body)));
 }
 
 static void trigger(tp_object *object, const tp_list *elements) {
   tp_body_group_trigger(object, elements);
-  if (glue_of(object)) tp_glue_spread_triggers(glue_of(object));
+  if (tp_rigid_glue(object)) tp_glue_spread_triggers(tp_rigid_glue(object));
 }
 
 static void stopped(tp_object *object, uint32_t element) {
-  for (const tp_glue *glue = glue_of(object); element != TP_NONE; element = glue ? glue->next[element] : TP_NONE)
+  for (const tp_glue *glue = tp_rigid_glue(object); element != TP_NONE; element = glue ? glue->next[element] : TP_NONE)
     tp_body_group_stopped(object, element);
 }
 
 static void place(tp_object *object, const tp_placement *placement) {
-  if (glue_of(object))
-    tp_glue_place(glue_of(object), placement);
+  if (tp_rigid_glue(object))
+    tp_glue_place(tp_rigid_glue(object), placement);
   else
     tp_body_group_place(object, placement);
 }
 
 static void push(tp_object *object, const tp_push *given) {
-  if (glue_of(object))
-    tp_glue_push(glue_of(object), given);
+  if (tp_rigid_glue(object))
+    tp_glue_push(tp_rigid_glue(object), given);
   else
     tp_body_group_push(object, given);
 }
 
 static void pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
-  if (glue_of(object))
-    tp_glue_pull(glue_of(object), grab, step, motion);
+  if (tp_rigid_glue(object))
+    tp_glue_pull(tp_rigid_glue(object), grab, step, motion);
   else
     tp_body_group_pull(object, grab, step, motion);
 }
 
 static void read_channel(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {
-  const tp_glue *glue = glue_of(object);
+  const tp_glue *glue = tp_rigid_glue(object);
   if (!glue) tp_body_group_read(object, channel, first, count, values);
   for (uint32_t i = first; glue && i < first + count; i++, values += tp_channel_width(channel)) {
     tp_body piece = tp_glue_piece_body(glue, i);
@@ -173,20 +190,21 @@ static void read_channel(const tp_object *object, tp_channel channel, uint32_t f
 static void transfer(tp_object *object, tp_archive *archive) {
   rigid *own = (rigid *)object;
   if (own->glue) tp_glue_transfer(own->glue, archive);
+  if (tp_rigid_knocks(object)) tp_crushing_transfer(object, archive);
   tp_body_group_transfer(object, archive);
   if (((const tp_rigid_parameters *)object->parameters)->points.given)
     tp_deforming_transfer(own->deforming, &own->body_group, archive);
 }
 
 static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
-  return !glue_of(object) || tp_glue_capture(glue_of(object), arena, state);
+  return !tp_rigid_glue(object) || tp_glue_capture(tp_rigid_glue(object), arena, state);
 }
 
 static void recall(tp_object *object, const tp_state *state) {
-  tp_glue *glue = glue_of(object);
+  tp_glue *glue = tp_rigid_glue(object);
   if (!glue) return;
   tp_glue_mark_broken(glue, &state->broken);
-  for (uint32_t whole = 0; whole < glue->whole_count; whole++) tp_glue_split(glue, whole);
+  tp_glue_rebuild(glue);
 }
 
 static const tp_object_operations operations = {

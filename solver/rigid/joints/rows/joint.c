@@ -33,5 +33,5 @@ void tp_joint_load_glue(const tp_joint *joint, int side, tp_world *world, tp_vec
   float square = tp_dot(impulse, impulse) + tp_dot(angular_impulse, angular_impulse);
   if (!(square > 0 && square < FLT_MAX)) return;
   tp_dvec3 point = tp_pose_point(tp_body_pose(tp_world_body(world, end->body)), end->anchor);
-  tp_world_load(world, end->body, point, impulse, angular_impulse);
+  tp_world_load(world, (tp_load){end->body, joint->ends[!side].body, point, impulse, angular_impulse});
 }

@@ -1,0 +1,24 @@
+// A pass cannot be taken back. So one that may bring a blow to glue, as in a crowd, is first tried on a copy of the
+// rows.
+#pragma once
+
+#include "solver/step/division.h"
+
+// Room that is kept between rounds. Start it zeroed.
+typedef struct tp_rehearsals {
+  TP_ARRAY(struct tp_island_threat) threats; // by island
+  tp_indices islands;                        // those whose next pass must be tried
+  tp_indices contacts;                       // of one of them
+  tp_motion motion;                          // only its rows are its own
+} tp_rehearsals;
+
+void tp_rehearsals_free(tp_rehearsals *rehearsals);
+size_t tp_rehearsals_bytes(const tp_rehearsals *rehearsals);
+
+// Both are false when memory runs out. `choices` are by island.
+bool tp_rehearsals_find(tp_rehearsals *rehearsals, const tp_islands *islands, const tp_pass_choice *choices,
+                        const tp_step_context *round, const tp_motion *motion, uint32_t tick);
+
+// Copies the round's motion, and leaves the pass only that island's contacts.
+bool tp_rehearsal_begin(tp_rehearsals *rehearsals, const tp_islands *islands, uint32_t island, tp_step_context *pass,
+                        const tp_motion *motion);

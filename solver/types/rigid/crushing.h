@@ -1,0 +1,24 @@
+// Pieces fit together like a jigsaw. If they were truly rigid, none could be knocked out without wedging all the others
+// apart. Real ones crush at their edges. So while a blow drives a piece out, its faces that lie along the blow give way
+// to the other pieces of its whole. Those that lie across the blow pass it on.
+#pragma once
+
+#include "solver/model/scene_context.h"
+
+// The last blow that drove a piece out of its place.
+typedef struct tp_knock {
+  uint64_t step;
+  float time;       // in seconds within that
+  tp_vec3 velocity; // of the blow; 0 if there was none
+} tp_knock;
+
+// rigid.c: by element, for a lone piece or the carrier of a cluster. NULL unless the object is in pieces.
+tp_knock *tp_rigid_knocks(const tp_object *object);
+
+// For a waiting piece that a hit is about to release.
+void tp_crushing_note_impact(tp_object *object, const tp_impact *impact);
+
+// The `sift` of the pieces' properties.
+uint32_t tp_crushing_sift(const tp_body *a, const tp_body *b, float now, tp_manifold *manifolds, uint32_t count);
+
+void tp_crushing_transfer(tp_object *object, tp_archive *archive);
