@@ -218,9 +218,12 @@
 #define TP_JOINT_FREE_WORK 4096
 #define TP_JOINT_WORK_PER_BODY 24
 // A hard row weighs this many times its group's mass. The most makes a tree rigid, and leaves 11 digits for its light
-// bodies. The least, for a loop, damps a taut bridge to rest, and lets hinges be 1e-4 out of line.
+// bodies. The least, for a loop, leaves 3% of a sudden change for the next solve.
 #define TP_JOINT_MOST_GAIN 1e5
-#define TP_JOINT_LEAST_GAIN 300.0
+#define TP_JOINT_LEAST_GAIN 30.0
+// A loop's damper, over the mass times √(acceleration / size). It brings a taut bridge to rest, and lets hinges that
+// are 1e-4 rad out of line swing.
+#define TP_JOINT_LOOP_DAMPING 3e4
 // A joint in a loop gives by this share, as steel parts do, under the group's mass at its acceleration; or at least at
 // this one, in m/s².
 #define TP_JOINT_LOOP_GIVE 1e-5

@@ -132,7 +132,8 @@ static bool weigh_springs(tp_direct_system *system) {
 void tp_laws_weigh(tp_direct_system *system, double push_share) {
   bool implicit = system->has_springs && weigh_springs(system);
   system->push_seconds = implicit ? system->seconds : push_share * system->seconds;
-  double elastic = elastic_gain(system), gain = tp_dmax(elastic, TP_JOINT_LEAST_GAIN);
+  double elastic = elastic_gain(system), viscous = TP_JOINT_LOOP_DAMPING * system->seconds * sqrt(system->strain_rate);
+  double gain = tp_dclamp(tp_dmax(elastic, viscous), TP_JOINT_LEAST_GAIN, TP_JOINT_MOST_GAIN);
   system->elastic_share = elastic / gain;
   double linear = gain * system->mass, angular = linear * system->lever_square;
   TP_EACH_ROW(system, row) {
