@@ -5,6 +5,8 @@
 
 enum { RIM_POINTS = 16 };
 
+#define RIM_SAGITTA 0.0192147f // 1 - cos(π / RIM_POINTS)
+
 static void set_hull(tp_convex *convex, const tp_hull *hull) {
   tp_vec3 half_size = tp_scale(tp_sub(hull->bounds.max, hull->bounds.min), 0.5f);
   convex->inner_radius = hull->inner_radius;
@@ -136,8 +138,8 @@ static void add_corner(tp_face *face, tp_vec3 point, uint32_t corner) {
   face->corners[face->count++] = corner;
 }
 
-// A cap is a polygon fixed in the cylinder, but for the corner that is moved to the rim's farthest point, so that a
-// tilted cylinder rolls on its rim and a standing one keeps its points.
+// A cap is a polygon fixed in the cylinder, so that a standing one keeps its points. If it is tilted, one corner is
+// moved to the rim's farthest point, so that it rolls on its rim.
 static void cylinder_cap(const tp_convex *cylinder, tp_vec3 local, tp_face *face) {
   static const float sines[RIM_POINTS] = {
       0, 0.38268343f,  0.70710678f,  0.92387953f,  1,  0.92387953f,  0.70710678f,  0.38268343f,
@@ -155,6 +157,11 @@ static void cylinder_cap(const tp_convex *cylinder, tp_vec3 local, tp_face *face
     add_corner(face, tp_convex_place(cylinder, point), 2 + i);
   }
   face->normal = tp_scale(cylinder->axes.y, side);
+  float shortfall = RIM_SAGITTA * cylinder->radius * sqrtf(local.x * local.x + local.z * local.z);
+  if (fabsf(local.y) > TP_FLAT_COSINE && shortfall < TP_CAP_SHORTFALL_SHARE * cylinder->inner_radius) {
+    face->shortfall = shortfall;
+    return;
+  }
   if (farthest == TP_NONE) return;
   tp_vec3 rim = toward_rim(cylinder, local);
   face->points[farthest] = tp_convex_place(cylinder, (tp_vec3){rim.x, side * cylinder->half_length, rim.z});
@@ -223,6 +230,7 @@ static void triangle_face(const tp_convex *convex, tp_vec3 direction, tp_face *f
 
 void tp_convex_face(const tp_convex *convex, tp_vec3 direction, uint32_t corner, tp_face *face) {
   face->count = 0;
+  face->shortfall = 0;
   face->normal = direction;
   switch (convex->kind) {
   case TP_CONVEX_CYLINDER: cylinder_face(convex, tp_mat3_apply_transposed(convex->axes, direction), face); break;

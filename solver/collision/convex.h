@@ -38,7 +38,8 @@ typedef struct tp_convex {
 // The part of a core that faces some way: a point, a segment or a polygon, anticlockwise from outside.
 typedef struct tp_face {
   uint32_t count;
-  tp_vec3 normal; // of a polygon
+  tp_vec3 normal;  // of a polygon
+  float shortfall; // the most by which a cylinder's true rim reaches farther than the polygon
   tp_vec3 points[TP_HULL_MAX_FACE_CORNERS];
   uint32_t corners[TP_HULL_MAX_FACE_CORNERS]; // the number of each point
 } tp_face;

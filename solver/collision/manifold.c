@@ -19,6 +19,7 @@ typedef struct manifold_builder {
   float reach;   // the greatest separation that is kept
   float floor;   // the least that is possible
   float deepest; // so far
+  float slack;   // by which the points may miss the axis's separation
 } manifold_builder;
 
 static inline void add_point(manifold_builder *build, tp_vec3 on_a, float separation) {
@@ -105,6 +106,7 @@ static void add_face_points(manifold_builder *build, const tp_axis *axis) {
   tp_face face_a, face_b;
   tp_convex_face(&build->pair->a, axis->normal, axis->corner_a, &face_a);
   tp_convex_face(&build->pair->b, tp_neg(axis->normal), axis->corner_b, &face_b);
+  build->slack += 2 * (face_a.shortfall + face_b.shortfall);
   if (face_a.count == 2 && face_b.count == 2) {
     add_segment_points(build, &face_a, &face_b);
     return;
@@ -134,6 +136,7 @@ static void add_plane_points(manifold_builder *build) {
   }
   tp_face face;
   tp_convex_face(a, normal, TP_NONE, &face);
+  build->slack += face.shortfall;
   for (uint32_t i = 0; i < face.count; i++) {
     tp_vec3 point = tp_add_scaled(face.points[i], normal, a->skin);
     add_point(build, point, level - tp_dot(point, normal));
@@ -141,8 +144,12 @@ static void add_plane_points(manifold_builder *build) {
 }
 
 void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_convex_manifold *manifold) {
-  manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, axis->normal),
-                            axis->separation - pair->tolerance, FLT_MAX};
+  manifold_builder build = {pair,
+                            manifold,
+                            pair->margin + tp_convex_pair_closing(pair, axis->normal),
+                            axis->separation - pair->tolerance,
+                            FLT_MAX,
+                            pair->tolerance};
   manifold->normal = axis->normal;
   manifold->count = 0;
   manifold->planar = true;
@@ -151,7 +158,7 @@ void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_conve
     add_plane_points(&build);
   else if (!single)
     add_face_points(&build, axis);
-  if (axis->has_point && build.deepest > axis->separation + pair->tolerance)
+  if (axis->has_point && build.deepest > axis->separation + build.slack)
     add_point(&build, axis->point, axis->separation);
   if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
 }
@@ -159,7 +166,7 @@ void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_conve
 void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_vec3 normal,
                           tp_convex_manifold *manifold) {
   TP_ASSERT(face->count >= 3);
-  manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX};
+  manifold_builder build = {pair, manifold, pair->margin + tp_convex_pair_closing(pair, normal), -FLT_MAX, FLT_MAX, 0};
   tp_face under;
   tp_convex_face(&pair->b, tp_neg(normal), TP_NONE, &under);
   manifold->normal = normal;

@@ -42,15 +42,15 @@ static uint32_t first_reaching(const cloud *points, float score) {
   return (uint32_t)tp_four_least(first) % TP_CONVEX_MANIFOLD_CAPACITY;
 }
 
-// The outermost of the points that are about as deep as any. Between curved shapes the others get weights that fall
-// with their gaps, or a round hull would rock between far points that do not touch.
+// The outermost of the points that are about as deep as any. The others get weights that fall with their gaps, or a
+// round hull or a tilted coin would rock between far points that do not touch.
 static uint32_t first_point(cloud *points, bool planar, float tolerance) {
   const tp_vec3 skew = {0.8273f, 0.4391f, 0.3504f};
   for (uint32_t i = 0; i < points->group_count; i++) points->scores[i] = -points->separations[i];
-  float depth = best_score(points);
+  float depth = best_score(points), telling_gap = planar ? TP_TELLING_GAP_TOLERANCES * tolerance : tolerance;
   for (uint32_t i = 0; i < points->group_count; i++) {
     tp_four gaps = points->separations[i] + depth;
-    points->weights[i] = planar ? tp_four_of(1) : tolerance / (tolerance + gaps);
+    points->weights[i] = telling_gap / (telling_gap + gaps);
     points->scores[i] =
         tp_four_pick(gaps > 0.5f * tolerance, tp_four_of(-FLT_MAX), tp_four_along(points->places[i], skew));
   }
@@ -70,7 +70,7 @@ static bool choose_best(cloud *points, float least, uint32_t *chosen, tp_vec3 *p
 }
 
 // The places are from the first point, and flat.
-static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32_t *chosen) {
+static void choose_others(cloud *points, bool planar, tp_vec3 normal, float tolerance, uint32_t *chosen) {
   tp_vec3 second, third, fourth;
   for (uint32_t i = 0; i < points->group_count; i++)
     points->scores[i] = tp_four_sqrt(tp_four_dot(points->places[i], points->places[i]));
@@ -89,6 +89,8 @@ static void choose_others(cloud *points, tp_vec3 normal, float tolerance, uint32
     points->scores[i] = tp_four_max(
         tp_four_max(tp_four_along(points->places[i], out_first), tp_four_along(points->places[i], out_third)),
         tp_four_along(points->places[i], out_second) - tp_dot(second, out_second));
+  // A face may fall flat within the pass, so its last point lies far off, whatever its gap.
+  for (uint32_t i = 0; planar && i < points->group_count; i++) points->weights[i] = tp_four_of(1);
   choose_best(points, least_area, chosen, &fourth);
 }
 
@@ -104,7 +106,7 @@ void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
     tp_four height = tp_four_along(from, normal);
     *at = (tp_four3){from.x - height * normal.x, from.y - height * normal.y, from.z - height * normal.z};
   }
-  choose_others(&points, normal, TP_FLUSH_TOLERANCES * tolerance, &chosen);
+  choose_others(&points, manifold->planar, normal, TP_FLUSH_TOLERANCES * tolerance, &chosen);
   for (manifold->count = 0; chosen; chosen &= chosen - 1)
     manifold->points[manifold->count++] = manifold->points[__builtin_ctz(chosen)];
   TP_ASSERT(manifold->count >= 1 && manifold->count <= TP_MANIFOLD_POINTS);

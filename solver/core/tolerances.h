@@ -37,6 +37,9 @@
 #define TP_PARALLEL_EDGES 1e-5f
 // A normal within this sine of a right angle to a cylinder's axis meets its side, and one along the axis its whole cap.
 #define TP_CYLINDER_SINE 1e-4f
+// A cap that lies flat keeps its polygon while the true rim is lower by at most this share of the inner radius. On a
+// rim so nearly level the contact would race round many times in a pass, and a coin would never lie still.
+#define TP_CAP_SHORTFALL_SHARE 0.015f
 // A face whose normal is within 0.36° of the axis lends the manifold its own, which does not tremble from step to step.
 #define TP_FACE_COSINE 0.99998f
 // A face that is more than 72° off the axis would be clipped almost edge on.
@@ -49,6 +52,9 @@
 #define TP_FLAT_COSINE 0.995f
 // The sine of the angle by which a normal may lean past a neighbour. A mesh's rounded points tilt its faces as much.
 #define TP_LEAN_SINE 2e-3f
+// Between flat faces a point with a gap of so many tolerances counts half. A rim then gets points near enough to its
+// lowest that it sinks between them by under 1% of the thickness.
+#define TP_TELLING_GAP_TOLERANCES 20.0f
 // Of a manifold's candidates the first with this share of the best score wins, so rounding does not choose among
 // equals.
 #define TP_REDUCTION_SHARE 0.98f

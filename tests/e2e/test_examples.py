@@ -5,6 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rigid_cases import tilt_degrees
+
+from bench.overlap import Solids, overlaps
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 pytestmark = pytest.mark.heavy
@@ -162,3 +165,22 @@ def test_the_letters_hang_whole_and_then_shatter(example):
     for name in names:
         heights = scene[name].state()["position"][:, 1]
         assert (len(heights), heights.min() > 0, heights.mean() < 0.2) == (24, True, True), name
+
+
+def test_the_tops_stand_while_they_are_fast_and_the_fastest_falls_last(example):
+    scene = example("top")
+
+    def standing(seconds):
+        objects = scene.step(60 * seconds, state=True)["state"].objects
+        return [tilt_degrees(objects[name]["rotation"][0]) < 28 for name in ("slow", "quick", "fast")]
+
+    assert [standing(3), standing(6), standing(8)] == [[True] * 3, [False, False, True], [False] * 3]
+
+
+def test_the_dice_and_coins_lie_in_the_bowl_and_hardly_overlap(example):
+    scene = example("bowl")
+    objects = scene.step(180, state=True)["state"].objects
+    shapes = [scene[name].get()["parameters"]["shape"] for name in ("dice", "coins") for _ in objects[name]["position"]]
+    position, rotation = (np.vstack([objects["dice"][key], objects["coins"][key]]) for key in ("position", "rotation"))
+    assert np.hypot(position[:, 0], position[:, 2]).max() < 0.1 and position[:, 1].min() > 0.006
+    assert np.quantile(overlaps(Solids.of(shapes, position, rotation)), 0.95) < 0.02
