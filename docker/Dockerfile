@@ -10,7 +10,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
 FROM debian:12-slim
 RUN apt-get update \
   && apt-get install -y --no-install-recommends curl haproxy openssl \
-    libcjson1 libicu72 libmsgpackc2 libqhull-r8.0 libsqlite3-0 libssl3 libuv1 libwslay1 libxxhash0 libzstd1 \
+    libcjson1 libicu72 libmsgpackc2 libqhull-r8.0 libsqlite3-0 libssl3 libuv1 libwslay1 libxxhash0 libzstd1 zlib1g \
   && rm -rf /var/lib/apt/lists/* \
   && useradd --system --uid 7420 --user-group topple \
   && install -d -o topple -g topple -m 700 /var/lib/topple

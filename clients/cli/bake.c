@@ -19,11 +19,11 @@ typedef struct bake_job {
 } bake_job;
 
 static bool choose_format(tp_run *run, bake_job *job) {
-  static const char *const formats[] = {"glb", "pc2", "csv"};
+  static const char *const formats[] = {"glb", "pc2", "csv", "usda", "usdz"};
   const char *dot = strrchr(run->flags[TP_FLAG_OUTPUT], '.');
   for (size_t i = 0; dot && i < sizeof formats / sizeof *formats; i++)
     if (strcasecmp(dot + 1, formats[i]) == 0) job->format = formats[i];
-  return job->format || tp_run_fail(run, "usage", "the output's name must end in .glb, .pc2 or .csv");
+  return job->format || tp_run_fail(run, "usage", "the output's name must end in .usda, .usdz, .glb, .pc2 or .csv");
 }
 
 // A terminal gets a bar that is drawn over itself, and a log a line for each quarter.
@@ -47,7 +47,7 @@ static bool load(tp_run *run, bake_job *job) {
   snprintf(job->scene, sizeof job->scene, "bake %d %lld", (int)getpid(), (long long)time(NULL));
   snprintf(job->source, sizeof job->source, "%.50s source", job->scene);
   topple_arguments *arguments = topple_arguments_new(job->source);
-  topple_put_scene_file(arguments, run->words[0]);
+  tp_run_put_scene_file(run, arguments);
   if (!tp_run_do(run, "scene.import", arguments)) return false;
   arguments = topple_arguments_new(job->source);
   topple_put_text(arguments, "to", job->scene);
@@ -80,6 +80,8 @@ static bool export(tp_run *run, bake_job *job, tp_output *output) {
     topple_put_integer(arguments, "byte_offset", offset);
     tp_run_put_objects(run, arguments, 1);
     tp_run_put_number(run, arguments, "fps", run->flags[TP_FLAG_FPS]);
+    tp_run_put_number(run, arguments, "start", run->flags[TP_FLAG_START]);
+    tp_run_put_number(run, arguments, "end", run->flags[TP_FLAG_END]);
     topple_value *piece = tp_run_call(run, "cache.export", arguments);
     const topple_value *data = topple_get(piece, "data");
     bool written = piece && tp_output_write(run, output, topple_bytes(data), topple_count(data));
@@ -104,6 +106,12 @@ bool tp_command_bake(tp_run *run) {
   if (!choose_format(run, &job) || !tp_run_number(run, "--seconds", run->flags[TP_FLAG_SECONDS], &job.seconds))
     return false;
   if (job.seconds <= 0) return tp_run_fail(run, "usage", "--seconds must be above 0");
+  double start = 0, end = job.seconds;
+  if ((run->flags[TP_FLAG_START] && !tp_run_number(run, "--start", run->flags[TP_FLAG_START], &start)) ||
+      (run->flags[TP_FLAG_END] && !tp_run_number(run, "--end", run->flags[TP_FLAG_END], &end)))
+    return false;
+  if (start < 0 || start > end || end > job.seconds)
+    return tp_run_fail(run, "usage", "--start and --end must lie in that order from 0 to --seconds");
   const char *path = run->flags[TP_FLAG_OUTPUT];
   tp_private_daemon daemon = {0};
   tp_output output;

@@ -50,6 +50,15 @@ void tp_run_put_value(tp_run *run, topple_arguments *arguments, const char *key,
   topple_value_free(value);
 }
 
+void tp_run_put_scene_file(const tp_run *run, topple_arguments *arguments) {
+  const char *animation = run->flags[TP_FLAG_ANIMATION];
+  if (animation && *animation && !animation[strspn(animation, "0123456789")])
+    topple_put_integer(arguments, "animation", strtoll(animation, NULL, 10));
+  else if (animation)
+    topple_put_text(arguments, "animation", animation);
+  topple_put_scene_file(arguments, run->words[0]);
+}
+
 void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int first) {
   if (run->word_count <= first) return;
   topple_begin_list(arguments, "objects");

@@ -23,6 +23,9 @@ typedef enum tp_flag {
   TP_FLAG_OUTPUT,
   TP_FLAG_SECONDS,
   TP_FLAG_FPS,
+  TP_FLAG_START,
+  TP_FLAG_END,
+  TP_FLAG_ANIMATION,
   TP_FLAG_TO,
   TP_FLAG_MAP,
   TP_FLAG_AS,
@@ -63,6 +66,7 @@ void tp_run_put_number(tp_run *run, topple_arguments *arguments, const char *key
 void tp_run_put_value(tp_run *run, topple_arguments *arguments, const char *key, const char *text);
 
 // Puts the words from `first` on as the list "objects", if there are any.
+void tp_run_put_scene_file(const tp_run *run, topple_arguments *arguments); // the first word, with --animation
 void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int first);
 
 // A connection with the run's token, certificates and time limit.

@@ -7,7 +7,8 @@
 
 const tp_command tp_commands[] = {
     {"load", "FILE", "Send a JSON or glTF scene file and its meshes. The scene starts paused",
-     "load examples/wall.json --play", 1, 1, FLAG(NAME) | FLAG(REPLACE) | FLAG(PLAY), 0, tp_command_load},
+     "load examples/wall.json --play", 1, 1, FLAG(NAME) | FLAG(REPLACE) | FLAG(PLAY) | FLAG(ANIMATION), 0,
+     tp_command_load},
     {"ls", "[SCENE]", "List the scenes, or one scene's objects", "ls wall", 0, 1, 0, 0, tp_command_list},
     {"play", "SCENE", "Follow the clock", "play wall --speed 0.5", 1, 1, FLAG(SPEED), 0, tp_command_play},
     {"pause", "SCENE", "Stop the clock", "pause wall", 1, 1, 0, 0, tp_command_plain},
@@ -35,9 +36,10 @@ const tp_command tp_commands[] = {
      FLAG(TO) | FLAG(MAP) | FLAG(AS) | FLAG(HAPROXY) | FLAG(PLAY) | FLAG(REPLACE), FLAG(TO), tp_command_move},
     {"delete", "SCENE", "Delete a scene", "delete copy", 1, 1, 0, 0, tp_command_plain},
     {"bake", "FILE [OBJECT...] --seconds S -o OUT",
-     "Simulate a scene file into a .glb, .pc2 or .csv file, on a private daemon unless one is named",
-     "bake examples/wall.json --seconds 2 -o wall.glb", 1, INT_MAX, FLAG(SECONDS) | FLAG(OUTPUT) | FLAG(FPS),
-     FLAG(SECONDS) | FLAG(OUTPUT), tp_command_bake},
+     "Simulate a scene file into a .glb, .usda, .usdz, .pc2 or .csv file, on a private daemon unless one is named",
+     "bake examples/wall.json --seconds 2 -o wall.glb", 1, INT_MAX,
+     FLAG(SECONDS) | FLAG(OUTPUT) | FLAG(FPS) | FLAG(START) | FLAG(END) | FLAG(ANIMATION), FLAG(SECONDS) | FLAG(OUTPUT),
+     tp_command_bake},
     {"call", "METHOD [JSON]", "Make any call, and print its result", "call scene.hash '{\"scene\": \"wall\"}'", 1, 2, 0,
      0, tp_command_call},
     {0},

@@ -27,7 +27,7 @@ bool tp_command_load(tp_run *run) {
   char stem[NAME_SIZE];
   const char *scene = scene_name(run, stem);
   topple_arguments *arguments = topple_arguments_new(scene);
-  topple_put_scene_file(arguments, run->words[0]);
+  tp_run_put_scene_file(run, arguments);
   topple_put_boolean(arguments, "replace", run->flags[TP_FLAG_REPLACE] != NULL);
   return make_scene(run, "scene.import", arguments, scene);
 }

@@ -118,6 +118,7 @@ def make_schema(description: Json) -> Json:
         "format": {"const": 1},
         "settings": maker.table(description["settings"]),
         "meshes": {"type": "object", "additionalProperties": maker.table(description["mesh"])},
+        "images": {"type": "object", "additionalProperties": record({"base64": {"type": "string"}}, ["base64"])},
         "objects": array(chosen_by_type(types, "rigid")),
     }
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A Topple scene"}

@@ -82,7 +82,7 @@ static void check_extensions(tp_gltf *gltf) {
 
 bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_input *source, tp_error *error) {
   tp_file_bytes json = source->bytes;
-  *gltf = (tp_gltf){.source = source, .error = error, .allowance = base_allowance};
+  *gltf = (tp_gltf){.source = source, .error = error, .allowance = base_allowance, .look_allowance = base_allowance};
   tp_gltf_allow(gltf, json.size);
   if ((json.size >= 4 && memcmp(json.data, "glTF", 4) == 0 && !split_chunks(gltf, &json)) || !parse(gltf, json))
     return false;
@@ -95,10 +95,14 @@ bool tp_gltf_open(tp_gltf *gltf, const tp_mesh_input *source, tp_error *error) {
   return tp_gltf_read_nodes(gltf);
 }
 
-void tp_gltf_allow(tp_gltf *gltf, size_t bytes) { gltf->allowance += allowance_for_each_byte * (double)bytes; }
+void tp_gltf_allow(tp_gltf *gltf, size_t bytes) {
+  gltf->allowance += allowance_for_each_byte * (double)bytes;
+  gltf->look_allowance += allowance_for_each_byte * (double)bytes;
+}
 
 void tp_gltf_close(tp_gltf *gltf) {
   if (gltf->error->code == TP_ERROR_NOT_FOUND && gltf->source->others->missing) tp_gltf_list_missing(gltf);
+  for (uint32_t i = 0; i < gltf->material_count; i++) tp_material_release(gltf->materials[i].material);
   free(gltf->root);
   free(gltf->shown.items);
   tp_arena_free(&gltf->arena);

@@ -14,7 +14,18 @@ typedef struct tp_gltf {
   struct tp_gltf_node *nodes;
   uint32_t node_count;
   tp_indices shown; // the nodes of the scene, parents first
-  double allowance; // how many more numbers may be read: a small file can imply any amount
+  struct tp_gltf_material {
+    tp_render_material *material;
+    bool read;
+  } * materials; // these two are NULL until one is used
+  struct tp_gltf_image {
+    tp_image *image;
+    bool read;
+  } * images;
+  uint32_t material_count;
+  double allowance;      // how many more numbers may be read: a small file can imply any amount
+  double look_allowance; // the same for attempts
+  uint32_t attempts;     // that are open
   tp_arena arena;
   tp_error *error;
   bool failed;
@@ -33,6 +44,14 @@ void tp_gltf_close(tp_gltf *gltf);
 
 void tp_gltf_fail(tp_gltf_value at, const char *format, ...) TP_PRINTF(2);
 void tp_gltf_warn(tp_gltf_value at, const char *message);
+
+// A fault between these two becomes a warning that `what` is left out. The second gives whether there was none.
+typedef struct tp_gltf_attempt {
+  bool had_failed;
+} tp_gltf_attempt;
+
+tp_gltf_attempt tp_gltf_begin_attempt(tp_gltf *gltf);
+bool tp_gltf_end_attempt(tp_gltf *gltf, tp_gltf_attempt attempt, const char *what);
 
 void tp_gltf_allow(tp_gltf *gltf, size_t bytes); // adds to the allowance, for a file of that size
 
@@ -66,6 +85,12 @@ tp_gltf_value tp_gltf_required(tp_gltf_value value);
 
 // Asks for every buffer, so that a client learns of all that are missing at once.
 void tp_gltf_list_missing(tp_gltf *gltf);
+
+// The bytes of a "data:" URI, and those of the buffer view of that index; and a URI as a path, or NULL. All three last
+// while the file is open.
+tp_file_bytes tp_gltf_data_of(tp_gltf_value uri);
+tp_file_bytes tp_gltf_view(tp_gltf_value reference);
+const char *tp_gltf_path_of(tp_gltf_value uri);
 
 typedef struct tp_gltf_numbers {
   double *values;

@@ -1,14 +1,15 @@
 #include "server/assets/gltf.h"
 
 #include "protocol/base64.h"
+#include "server/assets/files.h"
 #include "server/assets/gltf_constants.h"
 #include "server/assets/little_endian.h"
 #include "server/schema/missing_files.h"
 
 #include <ctype.h>
 
-static tp_file_bytes decode_data_uri(tp_gltf_value uri, const char *text) {
-  const char *data = strstr(text, ";base64,");
+tp_file_bytes tp_gltf_data_of(tp_gltf_value uri) {
+  const char *data = strstr(tp_gltf_text(uri, ""), ";base64,");
   tp_buffer decoded = {0};
   if (!data || !tp_base64_decode(&decoded, data + 8, strlen(data + 8))) {
     tp_gltf_require_memory(uri.gltf, !decoded.failed);
@@ -20,25 +21,29 @@ static tp_file_bytes decode_data_uri(tp_gltf_value uri, const char *text) {
   return bytes;
 }
 
-// The file's name is the folder of the glTF file, then the URI without its percent signs.
-static tp_file_bytes find_beside(tp_gltf_value uri, const char *text) {
-  tp_gltf *gltf = uri.gltf;
-  const tp_mesh_input *source = gltf->source;
-  tp_buffer name = {0};
-  size_t folder = strlen(source->name);
-  while (folder && !strchr("/\\", source->name[folder - 1])) folder--;
-  if (folder) tp_buffer_print(&name, "%.*s/", (int)folder - 1, source->name);
+const char *tp_gltf_path_of(tp_gltf_value uri) {
+  const char *text = tp_gltf_text(uri, "");
+  char *path = tp_arena_allocate(&uri.gltf->arena, strlen(text) + 1, 1);
+  if (!tp_gltf_require_memory(uri.gltf, path)) return NULL;
+  size_t length = 0;
   for (; *text; text++) {
     bool escaped = *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-    uint8_t byte = escaped ? (uint8_t)strtol((char[]){text[1], text[2], 0}, NULL, 16) : (uint8_t)*text;
-    tp_buffer_append(&name, &byte, 1);
+    path[length++] = escaped ? (char)strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text;
     text += escaped ? 2 : 0;
   }
+  if (memchr(path, 0, length) || tp_utf8_prefix(path, length) < length) tp_gltf_fail(uri, "is not a file's name");
+  return uri.gltf->failed ? NULL : path;
+}
+
+static tp_file_bytes find_beside(tp_gltf_value uri) {
+  tp_gltf *gltf = uri.gltf;
+  const tp_mesh_input *source = gltf->source;
+  const char *path = tp_gltf_path_of(uri);
+  tp_buffer name = {0};
   tp_file_bytes bytes = {0};
+  if (path) tp_name_beside(&name, source->name, path);
   if (tp_gltf_require_memory(gltf, tp_buffer_text(&name))) {
-    if (memchr(name.data, 0, name.size) || tp_utf8_prefix(name.data, name.size) < name.size)
-      tp_gltf_fail(uri, "is not a file's name");
-    else if (!source->others)
+    if (!source->others)
       tp_gltf_fail(uri, "the file \"%s\" did not come with this one", (const char *)name.data);
     else
       gltf->failed = !tp_find_file(source->others, (const char *)name.data, &bytes, gltf->error);
@@ -54,12 +59,15 @@ void tp_gltf_list_missing(tp_gltf *gltf) {
   tp_error unread = {0};
   tp_gltf trial = *gltf;
   trial.error = &unread;
+  trial.arena = (tp_arena){0};
   const tp_value *buffers = tp_value_get(gltf->root, "buffers");
   for (uint32_t i = 0; tp_value_at(buffers, i) && i < TP_MAX_MISSING_FILES; i++) {
-    const char *uri = tp_value_text(tp_value_get(tp_value_at(buffers, i), "uri"));
+    const tp_value *given = tp_value_get(tp_value_at(buffers, i), "uri");
+    const char *uri = tp_value_text(given);
     trial.failed = false;
-    if (uri && strncmp(uri, "data:", 5) != 0 && !is_remote(uri)) find_beside((tp_gltf_value){.gltf = &trial}, uri);
+    if (uri && strncmp(uri, "data:", 5) != 0 && !is_remote(uri)) find_beside((tp_gltf_value){&trial, given, ""});
   }
+  tp_arena_free(&trial.arena);
 }
 
 static tp_file_bytes read_buffer(tp_gltf_value reference) {
@@ -74,11 +82,11 @@ static tp_file_bytes read_buffer(tp_gltf_value reference) {
   if (!text)
     *bytes = gltf->binary;
   else if (strncmp(text, "data:", 5) == 0)
-    *bytes = decode_data_uri(uri, text);
+    *bytes = tp_gltf_data_of(uri);
   else if (is_remote(text))
     tp_gltf_fail(uri, "nothing is fetched from a network: put the file beside this one, or export a GLB");
   else
-    *bytes = find_beside(uri, text);
+    *bytes = find_beside(uri);
   return *bytes;
 }
 
@@ -113,26 +121,31 @@ static uint32_t read_component_type(tp_gltf_value owner) {
   return type;
 }
 
-// Reads `count` items from the `bufferView` and `byteOffset` that `owner` names.
-static void read_view(tp_gltf_value owner, layout form, uint32_t count, double *values) {
-  tp_gltf *gltf = owner.gltf;
-  tp_gltf_value view =
-      tp_gltf_follow(tp_gltf_required(tp_gltf_get(owner, "bufferView")), tp_gltf_top(gltf, "bufferViews"));
+tp_file_bytes tp_gltf_view(tp_gltf_value reference) {
+  tp_gltf_value view = tp_gltf_follow(tp_gltf_required(reference), tp_gltf_top(reference.gltf, "bufferViews"));
   tp_file_bytes buffer = read_buffer(tp_gltf_get(view, "buffer"));
   uint64_t start = tp_gltf_whole(tp_gltf_get(view, "byteOffset"), 0),
            length = tp_gltf_whole(tp_gltf_required(tp_gltf_get(view, "byteLength")), 0);
-  uint64_t size = component_size(form.type), offset = tp_gltf_whole(tp_gltf_get(owner, "byteOffset"), 0);
-  uint64_t stride = tp_gltf_whole(tp_gltf_get(view, "byteStride"), 0);
-  if (!stride) stride = size * form.width;
   if (start + length > buffer.size)
     tp_gltf_fail(view, "ends at byte %zu, but its buffer has %zu (is the file cut off?)", (size_t)(start + length),
                  buffer.size);
+  return view.gltf->failed || !length ? (tp_file_bytes){0} : (tp_file_bytes){buffer.data + start, length};
+}
+
+// Reads `count` items from the `bufferView` and `byteOffset` that `owner` names.
+static void read_view(tp_gltf_value owner, layout form, uint32_t count, double *values) {
+  tp_gltf *gltf = owner.gltf;
+  tp_file_bytes bytes = tp_gltf_view(tp_gltf_get(owner, "bufferView"));
+  tp_gltf_value view = tp_gltf_follow(tp_gltf_get(owner, "bufferView"), tp_gltf_top(gltf, "bufferViews"));
+  uint64_t size = component_size(form.type), offset = tp_gltf_whole(tp_gltf_get(owner, "byteOffset"), 0);
+  uint64_t stride = tp_gltf_whole(tp_gltf_get(view, "byteStride"), 0);
+  if (!stride) stride = size * form.width;
   if (stride < size * form.width) tp_gltf_fail(view, "byteStride is less than the size of an item");
-  if (count && offset + stride * (count - 1) + size * form.width > length)
+  if (count && offset + stride * (count - 1) + size * form.width > bytes.size)
     tp_gltf_fail(owner, "runs past the end of %s", view.path);
   for (size_t i = 0; i < count && !gltf->failed; i++)
     for (size_t lane = 0; lane < form.width; lane++) {
-      *values = load(buffer.data + start + offset + i * stride + lane * size, form);
+      *values = load(bytes.data + offset + i * stride + lane * size, form);
       if (!isfinite(*values++)) tp_gltf_fail(owner, "item %zu is not a finite number", i);
     }
 }

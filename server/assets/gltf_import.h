@@ -1,36 +1,8 @@
 // What the parts of the conversion from glTF to a scene document share.
 #pragma once
 
-#include "protocol/writer.h"
-#include "server/assets/gltf_nodes.h"
-
-// A map that is being written, and counts its members.
-typedef struct tp_members {
-  tp_buffer *out;
-  size_t mark, count;
-} tp_members;
-
-static inline tp_members tp_members_begin(tp_buffer *out) { return (tp_members){out, tp_write_begin_map(out), 0}; }
-static inline void tp_members_end(const tp_members *map) { tp_write_end(map->out, map->mark, map->count); }
-
-// Write the member's value to the result.
-static inline tp_buffer *tp_key(tp_members *map, const char *key) {
-  map->count++;
-  tp_write_text(map->out, key);
-  return map->out;
-}
-
-static inline void tp_write_vector(tp_buffer *out, tp_dvec3 vector) {
-  tp_write_reals(out, (double[]){vector.x, vector.y, vector.z}, 3);
-}
-static inline void tp_write_rotation(tp_buffer *out, tp_dquat turn) {
-  tp_write_reals(out, (double[]){turn.x, turn.y, turn.z, turn.w}, 4);
-}
-
-static inline void tp_members_pose(tp_members *map, tp_pose pose) {
-  tp_write_vector(tp_key(map, "position"), pose.position);
-  tp_write_rotation(tp_key(map, "rotation"), pose.rotation);
-}
+#include "server/assets/gltf_surface.h"
+#include "server/assets/members.h"
 
 // Copies a number of the file's under another key, if it is there.
 static inline void tp_members_copy(tp_members *map, const char *key, tp_gltf_value number) {
@@ -57,6 +29,7 @@ typedef struct tp_gltf_import {
   tp_buffer meshes, objects;
   uint32_t mesh_count, object_count;
   tp_name_table object_names, mesh_names, mesh_digests;
+  tp_image_set images;
   bool has_physics;
 } tp_gltf_import;
 
@@ -77,9 +50,12 @@ static inline tp_pose tp_gltf_world_pose(const tp_gltf *gltf, uint32_t node) {
 // Starts an object named after the node, and gives that name.
 tp_members tp_gltf_begin_object(tp_gltf_import *import, uint32_t node, const char **name);
 
-// Adds the mesh to the document unless an equal one is there, frees the builder, and gives the name. NULL if it is
-// empty.
-const char *tp_gltf_keep_mesh(tp_gltf_import *import, uint32_t node, tp_mesh_builder *builder);
+// Names the nodes above the object's, for exports.
+void tp_gltf_write_hierarchy(tp_gltf_import *import, tp_members *object, uint32_t node);
+
+// Adds the mesh to the document unless an equal one is there, frees the surface and its look, and gives the name. NULL
+// if it is empty. `duration`, unless NULL, takes that of its rig.
+const char *tp_gltf_keep_mesh(tp_gltf_import *import, uint32_t node, tp_gltf_surface *surface, double *duration);
 
 // Writes the shape of the nodes' colliders, or of their triggers if that is the `kind`, as seen from the pose.
 typedef struct tp_gltf_shapes {
@@ -106,6 +82,5 @@ void tp_gltf_write_drift(tp_gltf *gltf, tp_members *object, uint32_t node, tp_po
 
 void tp_gltf_write_joint(tp_gltf_import *import, uint32_t node);
 
-void tp_gltf_read_animations(tp_gltf *gltf);
-bool tp_gltf_is_animated(const tp_gltf *gltf, uint32_t node); // it or an ancestor
 void tp_gltf_write_keys(tp_gltf *gltf, tp_members *object, uint32_t node);
+void tp_gltf_write_clip_keys(tp_members *object, double duration);

@@ -1,6 +1,7 @@
 // Unique names for the objects and meshes of an imported scene.
 #include "server/assets/gltf_import.h"
 #include "server/assets/meshes.h"
+#include "server/assets/rig_document.h"
 #include "solver/core/random.h"
 
 #include <inttypes.h>
@@ -70,21 +71,46 @@ static const char *keep_written(tp_gltf_import *import, uint32_t node, const tp_
   return slot ? slot->mesh : NULL;
 }
 
-const char *tp_gltf_keep_mesh(tp_gltf_import *import, uint32_t node, tp_mesh_builder *builder) {
-  tp_gltf *gltf = &import->gltf;
-  const char *name = NULL;
-  if (builder->points.count && !gltf->failed) {
-    tp_mesh *mesh = tp_builder_finish(builder, gltf->error);
-    tp_buffer written = {0};
-    gltf->failed = !mesh;
-    if (mesh)
-      tp_write_mesh(&written, mesh);
-    else
-      tp_error_locate(gltf->error, gltf->error->warning_count, "nodes[%u]", node);
-    if (tp_gltf_require_memory(gltf, !written.failed)) name = keep_written(import, node, &written);
-    tp_buffer_free(&written);
-    tp_mesh_release(mesh);
-  }
-  tp_builder_free(builder);
+static const char *keep(tp_gltf_import *import, uint32_t node, const tp_mesh *mesh) {
+  tp_buffer written = {0};
+  tp_write_mesh(&written, mesh, tp_look_of(mesh), &import->images, true);
+  const char *name =
+      tp_gltf_require_memory(&import->gltf, !written.failed) ? keep_written(import, node, &written) : NULL;
+  tp_buffer_free(&written);
   return name;
+}
+
+const char *tp_gltf_keep_mesh(tp_gltf_import *import, uint32_t node, tp_gltf_surface *surface, double *duration) {
+  tp_gltf *gltf = &import->gltf;
+  if (!surface->builder.points.count || gltf->failed) {
+    tp_gltf_free_surface(surface);
+    tp_look_destroy(surface->look);
+    return NULL;
+  }
+  uint32_t first_warning = gltf->error->warning_count;
+  tp_mesh *mesh = tp_gltf_finish_surface(gltf, surface);
+  if (!mesh)
+    tp_look_destroy(surface->look);
+  else if (surface->look)
+    gltf->failed = !tp_look_attach(surface->look, mesh, gltf->error);
+  tp_error_locate(gltf->error, first_warning, "nodes[%u]", node);
+  if (duration && mesh && mesh->rig) *duration = tp_rig_duration(mesh->rig);
+  const char *name = mesh && !gltf->failed ? keep(import, node, mesh) : NULL;
+  tp_mesh_release(mesh);
+  return name;
+}
+
+static void write_ancestors(tp_gltf_import *import, tp_buffer *out, uint32_t node) {
+  if (node == TP_NONE) return;
+  write_ancestors(import, out, import->gltf.nodes[node].parent);
+  char name[TP_GLTF_NAME_SIZE];
+  tp_gltf_node_name(&import->gltf, node, name);
+  tp_write_text(out, import->roles[node].name ? import->roles[node].name : name);
+}
+
+void tp_gltf_write_hierarchy(tp_gltf_import *import, tp_members *object, uint32_t node) {
+  const tp_gltf_node *own = &import->gltf.nodes[node];
+  if (own->parent == TP_NONE || !tp_gltf_spend(&import->gltf, own->depth)) return;
+  tp_write_list(tp_key(object, "hierarchy"), own->depth - 1);
+  write_ancestors(import, object->out, own->parent);
 }

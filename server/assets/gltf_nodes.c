@@ -12,15 +12,15 @@ static void read_transform(tp_gltf_value value, tp_gltf_node *node) {
     node->local =
         (tp_affine){{{cells[0], cells[1], cells[2]}, {cells[4], cells[5], cells[6]}, {cells[8], cells[9], cells[10]}},
                     {cells[12], cells[13], cells[14]}};
-    node->pose = tp_affine_split(&node->local, tp_affine_signs(&node->local), &node->scale);
+    node->motion.pose = tp_affine_split(&node->local, tp_affine_signs(&node->local), &node->motion.scale);
     return;
   }
   double turn[] = {0, 0, 0, 1};
   tp_gltf_reals(tp_gltf_get(value, "rotation"), turn, 4);
-  node->pose.position = tp_gltf_vector(tp_gltf_get(value, "translation"), (tp_dvec3){0});
-  node->pose.rotation = tp_dquat_normalize((tp_dquat){turn[0], turn[1], turn[2], turn[3]});
-  node->scale = tp_gltf_vector(tp_gltf_get(value, "scale"), (tp_dvec3){1, 1, 1});
-  node->local = tp_affine_from(node->pose, node->scale);
+  node->motion.pose.position = tp_gltf_vector(tp_gltf_get(value, "translation"), (tp_dvec3){0});
+  node->motion.pose.rotation = tp_dquat_normalize((tp_dquat){turn[0], turn[1], turn[2], turn[3]});
+  node->motion.scale = tp_gltf_vector(tp_gltf_get(value, "scale"), (tp_dvec3){1, 1, 1});
+  node->local = tp_affine_from(node->motion.pose, node->motion.scale);
 }
 
 static void adopt_children(tp_gltf *gltf, uint32_t parent) {

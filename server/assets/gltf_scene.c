@@ -17,10 +17,6 @@ static bool is_hidden(const tp_gltf *gltf, uint32_t node) {
   return tp_dlength(axes[0]) + tp_dlength(axes[1]) + tp_dlength(axes[2]) == 0;
 }
 
-static bool has_own_track(const tp_gltf_node *node) {
-  return node->tracks[TP_GLTF_TRANSLATION] || node->tracks[TP_GLTF_ROTATION] || node->tracks[TP_GLTF_SCALE];
-}
-
 static void find_owner(tp_gltf_import *import, uint32_t node) {
   tp_gltf *gltf = &import->gltf;
   tp_gltf_role *role = &import->roles[node];
@@ -29,9 +25,9 @@ static void find_owner(tp_gltf_import *import, uint32_t node) {
   if (tp_gltf_physics(gltf, node, "motion").value) {
     role->body = role->owner = node;
   } else if (role->body == TP_NONE) {
-    if (has_own_track(&gltf->nodes[node])) role->owner = TP_NONE;
+    if (tp_gltf_has_curve(&gltf->nodes[node])) role->owner = TP_NONE;
     if (tp_gltf_physics(gltf, node, "collider").value) role->owner = node;
-  } else if (has_own_track(&gltf->nodes[node])) {
+  } else if (tp_gltf_has_curve(&gltf->nodes[node])) {
     tp_gltf_warn(tp_gltf_node_value(gltf, node), "its animation is left out, since it is part of a rigid body");
   }
   tp_gltf_value members = tp_gltf_get(tp_gltf_physics(gltf, node, "trigger"), "nodes");
@@ -61,35 +57,52 @@ static void assign_roles(tp_gltf_import *import) {
   }
 }
 
-// Writes the colour, and gives the name of the mesh to show, or NULL.
-static const char *write_look(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose,
+// Whether an animation changes the shape of a mesh that the node's object shows.
+static bool shows_deforming(tp_gltf_import *import, uint32_t node) {
+  for (uint32_t at = import->roles[node].first_mesh; at != TP_NONE; at = import->roles[at].next_mesh)
+    if (tp_gltf_deforms(&import->gltf, at)) return true;
+  return false;
+}
+
+// Writes the colour, and the keys of a mesh that is `rigged`. Gives the name of the mesh to show, or NULL.
+static const char *write_look(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose, bool rigged,
                               bool *has_faces) {
   tp_gltf *gltf = &import->gltf;
-  tp_mesh_builder builder = {0};
+  tp_gltf_surface surface = {.look = tp_look_create()};
+  tp_gltf_require_memory(gltf, surface.look);
+  if (rigged)
+    tp_gltf_start_rig(gltf, &surface, pose);
+  else if (shows_deforming(import, node))
+    tp_gltf_warn(tp_gltf_node_value(gltf, node),
+                 "its skin and morph weights keep their first pose, since it has a collider or a motion");
   for (uint32_t at = import->roles[node].first_mesh; at != TP_NONE; at = import->roles[at].next_mesh) {
     tp_affine transform = tp_affine_relative(pose, &gltf->nodes[at].world);
-    tp_gltf_add_mesh(gltf, at, tp_gltf_get(tp_gltf_node_value(gltf, at), "mesh"), &transform, &builder);
+    tp_gltf_add_mesh(gltf, at, tp_gltf_get(tp_gltf_node_value(gltf, at), "mesh"), &transform, &surface);
   }
   import->roles[node].first_mesh = TP_NONE;
   tp_dvec3 color;
-  if (tp_gltf_take_plain_color(&builder, &color) && color.x + color.y + color.z < 3)
+  if (tp_gltf_take_plain_color(&surface, &color) && color.x + color.y + color.z < 3)
     tp_write_vector(tp_key(object, "color"), color);
-  tp_mesh_data data = tp_builder_view(&builder);
+  tp_mesh_data data = tp_builder_view(&surface.builder);
   *has_faces = false;
   for (uint32_t i = 0; i < data.face_count && !gltf->failed && !*has_faces; i++)
     *has_faces = tp_dlength(tp_mesh_face_area(&data, i)) > 0;
-  return tp_gltf_keep_mesh(import, node, &builder);
+  double duration = 0;
+  const char *name = tp_gltf_keep_mesh(import, node, &surface, &duration);
+  if (name && rigged) tp_gltf_write_clip_keys(object, duration);
+  return name;
 }
 
 static void write_render_mesh(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose) {
-  const char *mesh = write_look(import, object, node, pose, &(bool){false});
+  const char *mesh = write_look(import, object, node, pose, false, &(bool){false});
   if (mesh) tp_write_text(tp_key(object, "render_mesh"), mesh);
 }
 
 // The shape of an object that has no collider. In a file with physics it collides with nothing.
-static void write_bare_shape(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose, bool dynamic) {
+static void write_bare_shape(tp_gltf_import *import, tp_members *object, uint32_t node, tp_pose pose, bool dynamic,
+                             bool rigged) {
   bool has_faces;
-  const char *mesh = write_look(import, object, node, pose, &has_faces);
+  const char *mesh = write_look(import, object, node, pose, rigged, &has_faces);
   if (!mesh) {
     tp_gltf_write_speck(object);
     return;
@@ -104,7 +117,7 @@ static void write_bare_shape(tp_gltf_import *import, tp_members *object, uint32_
 
 static bool is_dynamic(tp_gltf *gltf, uint32_t node) {
   tp_gltf_value motion = tp_gltf_physics(gltf, node, "motion");
-  return motion.value && !tp_gltf_switch(tp_gltf_get(motion, "isKinematic")) && !has_own_track(&gltf->nodes[node]);
+  return motion.value && !tp_gltf_switch(tp_gltf_get(motion, "isKinematic")) && !tp_gltf_has_curve(&gltf->nodes[node]);
 }
 
 // For an object that follows the node, and is not simulated. Gives whether it can move.
@@ -138,10 +151,13 @@ static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_i
   for (uint32_t i = 1; i < colliders->count; i++)
     shapes.mixed |= !agree(gltf, colliders->items[0], colliders->items[i], "collider", "physicsMaterial");
   tp_members_pose(&object, shapes.pose);
+  tp_gltf_write_hierarchy(import, &object, node);
+  // A rig holds the motion of the node too, as that of a bone.
+  bool rigged = !colliders->count && !tp_gltf_physics(gltf, node, "motion").value && shows_deforming(import, node);
   if (shapes.solid) {
     tp_gltf_write_motion(gltf, &object, node, share, shapes.pose);
   } else {
-    shapes.moving = write_timeline(gltf, &object, node, shapes.pose);
+    shapes.moving = rigged || write_timeline(gltf, &object, node, shapes.pose);
     tp_write_text(tp_key(&object, "mode"), shapes.moving ? "animated" : "static");
   }
   if (colliders->count) {
@@ -151,7 +167,7 @@ static const char *write_rigid(tp_gltf_import *import, uint32_t node, const tp_i
     tp_gltf_write_filter(&object, first);
     write_render_mesh(import, &object, node, shapes.pose);
   } else {
-    write_bare_shape(import, &object, node, shapes.pose, shapes.solid);
+    write_bare_shape(import, &object, node, shapes.pose, shapes.solid, rigged);
   }
   tp_members_end(&object);
   return name;
@@ -224,6 +240,7 @@ static void write_trigger(tp_gltf_import *import, uint32_t node) {
   tp_gltf_shapes shapes = {
       count ? nodes : &node, count ? count : 1, "trigger", tp_gltf_world_pose(gltf, carrier), true, true, false};
   tp_write_text(tp_key(&object, "mode"), "ghost");
+  tp_gltf_write_hierarchy(import, &object, node);
   if (body != TP_NONE && import->roles[body].name) {
     tp_write_text(tp_key(&object, "carried_by"), import->roles[body].name);
   } else {
@@ -255,11 +272,12 @@ static void write_objects(tp_gltf_import *import) {
   for (uint32_t i = 0; i < gltf->shown.count; i++) tp_gltf_write_joint(import, gltf->shown.items[i]);
 }
 
-bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, tp_buffer *document,
-                        tp_error *error) {
+bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, const tp_clip_choice *clip,
+                        tp_buffer *document, tp_error *error) {
   tp_gltf_import import = {0};
   tp_gltf *gltf = &import.gltf;
-  tp_mesh_input source = {name, bytes, others};
+  tp_image_library images = {0};
+  tp_mesh_input source = {name, bytes, others, clip, &images, NULL};
   if (tp_gltf_open(gltf, &source, error))
     import.roles = tp_gltf_allocate(gltf, &gltf->arena, gltf->node_count, sizeof *import.roles);
   if (import.roles) write_objects(&import);
@@ -268,11 +286,15 @@ bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_fin
   tp_buffer_append(document, import.meshes.data, import.meshes.size);
   tp_write_list(tp_key(&members, "objects"), import.object_count);
   tp_buffer_append(document, import.objects.data, import.objects.size);
+  if (import.images.entries.count || import.images.failed)
+    tp_image_set_write(tp_key(&members, "images"), &import.images);
   tp_members_end(&members);
   bool read = import.roles &&
               tp_gltf_require_memory(gltf, !import.meshes.failed && !import.objects.failed && !document->failed);
   tp_buffer_free(&import.meshes);
   tp_buffer_free(&import.objects);
   tp_gltf_close(gltf);
+  tp_image_set_free(&import.images);
+  tp_image_library_free(&images);
   return read;
 }

@@ -7,5 +7,6 @@
 bool tp_is_gltf_name(const char *name);
 
 // Appends the document as MessagePack, with its meshes inline. Messages name the place in the file, but not the file.
-bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, tp_buffer *document,
-                        tp_error *error);
+// `clip` may be NULL.
+bool tp_gltf_scene_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, const tp_clip_choice *clip,
+                        tp_buffer *document, tp_error *error);

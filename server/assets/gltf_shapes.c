@@ -16,22 +16,22 @@ typedef struct shape_part {
   tp_members shape;
 } shape_part;
 
-static void write_mesh(shape_part *own, tp_mesh_builder *builder, bool convex, tp_gltf_value geometry) {
-  TP_RELEASE(builder->colors);
-  bool has_faces = builder->face_starts.count > 0;
-  const char *name = tp_gltf_keep_mesh(own->import, own->node, builder);
+static void write_mesh(shape_part *own, tp_gltf_surface *surface, bool convex, tp_gltf_value geometry) {
+  TP_RELEASE(surface->builder.colors);
+  bool has_faces = surface->builder.face_starts.count > 0;
+  const char *name = tp_gltf_keep_mesh(own->import, own->node, surface, NULL);
   if (!name) tp_gltf_fail(geometry, "has no mesh");
   tp_write_text(tp_key(&own->shape, "type"), "mesh");
   tp_write_text(tp_key(&own->shape, "mesh"), name ? name : "");
   tp_write_text(tp_key(&own->shape, "fit"), convex || !has_faces ? "hull" : own->whole->solid ? "concave" : "surface");
 }
 
-static void add_subtree(tp_gltf *gltf, uint32_t node, const tp_affine *transform, tp_mesh_builder *builder) {
-  tp_gltf_add_mesh(gltf, node, tp_gltf_get(tp_gltf_node_value(gltf, node), "mesh"), transform, builder);
+static void add_subtree(tp_gltf *gltf, uint32_t node, const tp_affine *transform, tp_gltf_surface *surface) {
+  tp_gltf_add_mesh(gltf, node, tp_gltf_get(tp_gltf_node_value(gltf, node), "mesh"), transform, surface);
   for (uint32_t child = gltf->nodes[node].first_child; child != TP_NONE && tp_gltf_spend(gltf, 10);
        child = gltf->nodes[child].next_sibling) {
     tp_affine below = tp_affine_mul(transform, &gltf->nodes[child].local);
-    add_subtree(gltf, child, &below, builder);
+    add_subtree(gltf, child, &below, surface);
   }
 }
 
@@ -69,10 +69,10 @@ static bool write_round(shape_part *own, int type, tp_gltf_value given, const tp
     if (type != SPHERE) tp_write_real(tp_key(&own->shape, "length"), height * scale->y);
     return true;
   }
-  tp_mesh_builder builder = {0};
-  add_round_points(own, &builder, height, radii, type != CYLINDER);
+  tp_gltf_surface surface = {0};
+  add_round_points(own, &surface.builder, height, radii, type != CYLINDER);
   tp_gltf_warn(given, "a tapered or unevenly scaled round shape collides as a hull with flat faces");
-  write_mesh(own, &builder, true, given);
+  write_mesh(own, &surface, true, given);
   return false;
 }
 
@@ -83,10 +83,10 @@ static bool write_box(shape_part *own, tp_gltf_value given, const tp_dvec3 *scal
     tp_write_vector(tp_key(&own->shape, "size"), tp_dmul(size, *scale));
     return true;
   }
-  tp_mesh_builder builder = {0};
+  tp_gltf_surface surface = {0};
   tp_box_polygons(size, corners);
-  for (int i = 0; i < 8; i++) tp_builder_point(&builder, tp_affine_point(&own->transform, corners[i]));
-  write_mesh(own, &builder, true, given);
+  for (int i = 0; i < 8; i++) tp_builder_point(&surface.builder, tp_affine_point(&own->transform, corners[i]));
+  write_mesh(own, &surface, true, given);
   return false;
 }
 
@@ -99,13 +99,13 @@ static bool write_plane(shape_part *own, tp_gltf_value given) {
   if (!x.value || !z.value)
     tp_gltf_warn(given, "a plane that moves, has two sides or ends along one axis is made 4 km wide");
   tp_dvec3 half = {read_size(x, endless) / 2, 0, read_size(z, endless) / 2};
-  tp_mesh_builder builder = {0};
+  tp_gltf_surface surface = {0};
   for (int i = 0; i < 4; i++) {
     tp_dvec3 corner = tp_dmul(half, (tp_dvec3){i < 2 ? -1 : 1, 0, i % 3 ? 1 : -1});
-    tp_builder_corner(&builder, tp_builder_point(&builder, tp_affine_point(&own->transform, corner)));
+    tp_builder_corner(&surface.builder, tp_builder_point(&surface.builder, tp_affine_point(&own->transform, corner)));
   }
-  tp_builder_face(&builder);
-  write_mesh(own, &builder, own->whole->solid, given);
+  tp_builder_face(&surface.builder);
+  write_mesh(own, &surface, own->whole->solid, given);
   return false;
 }
 
@@ -132,13 +132,13 @@ static tp_pose write_part(shape_part *own, tp_buffer *out) {
   own->shape = tp_members_begin(out);
   bool posed = shape.value && write_implicit(own, shape, &pose);
   if (!shape.value) {
-    tp_mesh_builder builder = {0};
+    tp_gltf_surface surface = {0};
     uint32_t source = tp_gltf_index(tp_gltf_get(geometry, "node"), gltf->node_count);
     if (source != TP_NONE)
-      add_subtree(gltf, source, &own->transform, &builder);
+      add_subtree(gltf, source, &own->transform, &surface);
     else
-      tp_gltf_add_mesh(gltf, own->node, tp_gltf_get(geometry, "mesh"), &own->transform, &builder);
-    write_mesh(own, &builder, tp_gltf_switch(tp_gltf_get(geometry, "convexHull")), geometry);
+      tp_gltf_add_mesh(gltf, own->node, tp_gltf_get(geometry, "mesh"), &own->transform, &surface);
+    write_mesh(own, &surface, tp_gltf_switch(tp_gltf_get(geometry, "convexHull")), geometry);
   }
   tp_members_end(&own->shape);
   return posed ? pose : TP_POSE_IDENTITY;

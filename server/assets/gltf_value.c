@@ -16,14 +16,32 @@ void tp_gltf_fail(tp_gltf_value at, const char *format, ...) {
 
 void tp_gltf_warn(tp_gltf_value at, const char *message) { tp_warn(at.gltf->error, "%s: %s", at.path, message); }
 
+tp_gltf_attempt tp_gltf_begin_attempt(tp_gltf *gltf) {
+  gltf->attempts++;
+  return (tp_gltf_attempt){gltf->failed};
+}
+
+bool tp_gltf_end_attempt(tp_gltf *gltf, tp_gltf_attempt attempt, const char *what) {
+  gltf->attempts--;
+  if (!gltf->failed || attempt.had_failed) return !gltf->failed;
+  // Running out of memory, unlike out of the allowance, is no fault of the file's, and must not change the result.
+  if (gltf->error->code == TP_ERROR_TOO_LARGE && gltf->look_allowance >= 0) return false;
+  tp_warn(gltf->error, "%s is left out: %s", what, gltf->error->message);
+  gltf->error->code = TP_ERROR_NONE;
+  gltf->error->message[0] = 0;
+  gltf->failed = false;
+  return false;
+}
+
 bool tp_gltf_require_memory(tp_gltf *gltf, bool allocated) {
   if (!allocated && !gltf->failed) gltf->failed = !tp_out_of_memory(gltf->error);
   return !gltf->failed;
 }
 
 bool tp_gltf_spend(tp_gltf *gltf, double numbers) {
-  gltf->allowance -= numbers;
-  if (gltf->allowance < 0 && !gltf->failed)
+  double *allowance = gltf->attempts ? &gltf->look_allowance : &gltf->allowance;
+  *allowance -= numbers;
+  if (*allowance < 0 && !gltf->failed)
     gltf->failed =
         !tp_fail(gltf->error, TP_ERROR_TOO_LARGE,
                  "with its instances and animations, the file holds too much for its size: simplify or split it");

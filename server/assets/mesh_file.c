@@ -5,8 +5,14 @@
 
 static const struct {
   const char *extension;
-  bool (*read)(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error);
+  tp_mesh *(*read)(const tp_mesh_input *source, tp_error *error);
 } formats[] = {{".obj", tp_obj_read}, {".stl", tp_stl_read}, {".gltf", tp_gltf_read}, {".glb", tp_gltf_read}};
+
+static const tp_parameter clip_rows[] = {
+    TP_ROW(NAME, tp_clip_choice, name, .help = "The animation's name."),
+    TP_ROW(INTEGER, tp_clip_choice, index, TP_RANGE(0, INT32_MAX), .help = "Its number in the file, from 0."),
+};
+const tp_table tp_clip_choice_table = TP_TABLE(tp_clip_choice, clip_rows);
 
 enum { UNKNOWN_FORMAT = TP_COUNT(formats) };
 
@@ -28,22 +34,20 @@ bool tp_mesh_file_check_name(const char *name, tp_error *error) {
   return tp_is_mesh_file_name(name) || tp_invalid(error, "%s: the name must end in .obj, .stl, .gltf or .glb", name);
 }
 
-static bool read_any(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
+static bool check_contents(const tp_mesh_input *source, tp_error *error) {
   static const char pointer[] = "version https://git-lfs";
   if (!source->bytes.size) return tp_invalid(error, "the file is empty");
   if (source->bytes.size >= sizeof pointer && memcmp(source->bytes.data, pointer, sizeof pointer - 1) == 0)
     return tp_invalid(error, "this is a Git LFS pointer, not the file itself (run \"git lfs pull\")");
-  return formats[format_of(source->name)].read(source, builder, error);
+  return !source->clip || formats[format_of(source->name)].read == tp_gltf_read ||
+         tp_invalid(error, "animation: only a glTF or GLB file has any");
 }
 
-tp_mesh *tp_mesh_file_read(const char *name, tp_file_bytes bytes, const tp_file_finder *others, tp_error *error) {
-  if (!tp_mesh_file_check_name(name, error)) return NULL;
+tp_mesh *tp_mesh_file_read(const tp_mesh_input *source, tp_error *error) {
+  if (!tp_mesh_file_check_name(source->name, error)) return NULL;
   uint32_t first_warning = error->warning_count;
-  tp_mesh_builder builder = {0};
-  tp_mesh *mesh =
-      read_any(&(tp_mesh_input){name, bytes, others}, &builder, error) ? tp_builder_finish(&builder, error) : NULL;
-  tp_builder_free(&builder);
-  tp_error_locate(error, first_warning, "%s", name);
+  tp_mesh *mesh = check_contents(source, error) ? formats[format_of(source->name)].read(source, error) : NULL;
+  tp_error_locate(error, first_warning, "%s", source->name);
   return mesh;
 }
 

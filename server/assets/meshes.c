@@ -1,5 +1,7 @@
 #include "server/assets/meshes.h"
 
+#include "server/assets/look_document.h"
+#include "server/assets/rig_document.h"
 #include "server/schema/reader.h"
 
 typedef struct polygons {
@@ -14,6 +16,9 @@ typedef struct mesh_parameters {
   tp_dictionary groups, maps;
   tp_dvec3 scale;
   int up;
+  tp_look_parameters look;
+  tp_rig_parameters rig;
+  tp_clip_choice animation;
 } mesh_parameters;
 
 enum { UP_Y, UP_Z };
@@ -43,6 +48,11 @@ static const tp_parameter mesh_rows[] = {
     TP_ROW(REAL, mesh_parameters, scale, .width = 3, .initial = {1, 1, 1}, .flags = TP_ONE_FOR_ALL | TP_NOT_ZERO,
            TP_RANGE(-1e6, 1e6), .help = "Multiplies the points: 0.001 for a file in millimetres."),
     TP_ROW(CHOICE, mesh_parameters, up, TP_CHOICES("y", "z"), .help = "The axis that is up in the mesh."),
+    {.kind = TP_KIND_GROUP, .offset = offsetof(mesh_parameters, look), .flags = TP_INLINE, .table = &tp_look_table},
+    TP_ROW(EITHER, mesh_parameters, animation, .table = &tp_clip_choice_table, .flags = TP_OPTIONAL,
+           .excludes = "points", .help = "The animation of a glTF file that becomes the mesh's `rig`."),
+    TP_ROW(GROUP, mesh_parameters, rig, .table = &tp_rig_table, .flags = TP_OPTIONAL, .excludes = "animation",
+           .help = "Bones and morph targets, with a clip that an object's `clip_time` plays."),
 };
 const tp_table tp_mesh_table = TP_TABLE(mesh_parameters, mesh_rows);
 
@@ -50,6 +60,8 @@ typedef struct conversion {
   tp_arena arena;
   tp_error *error;
   tp_mesh_data data;
+  tp_look *look; // until a mesh has it
+  tp_mesh *from_file;
 } conversion;
 
 static uint32_t *narrow(uint32_t *out, const int64_t *indices, size_t count) {
@@ -161,34 +173,69 @@ static tp_mesh *read_file(conversion *to, const mesh_parameters *given, const tp
   tp_file_bytes bytes;
   if (!name) return (void)tp_invalid(to->error, "file: must be a string"), NULL;
   if (!tp_mesh_file_check_name(name, to->error) || !tp_find_file(files, name, &bytes, to->error)) return NULL;
-  tp_mesh *mesh = tp_mesh_file_read(name, bytes, files, to->error);
+  const tp_clip_choice *clip = given->animation.form >= 0 ? &given->animation : NULL;
+  tp_mesh *mesh = to->from_file =
+      tp_mesh_file_read(&(tp_mesh_input){name, bytes, files, clip, files->images, to->look}, to->error);
   if (!mesh) return NULL;
   if (tp_value_is_absent(tp_value_get(value, "scale"))) tp_mesh_file_check_size(name, mesh, to->error);
-  if (!given->colors.given && !given->groups.values.given && !given->maps.values.given) return mesh;
+  if (!given->colors.given && !given->groups.values.given && !given->maps.values.given) return tp_mesh_retain(mesh);
   to->data = mesh->data;
-  tp_mesh *extended = create_with_extras(to, given);
-  tp_mesh_release(mesh);
-  return extended;
+  return create_with_extras(to, given);
 }
 
-// Takes the mesh's reference.
-static tp_mesh *transform(tp_mesh *mesh, const mesh_parameters *given, tp_error *error) {
-  if (given->up == UP_Y && given->scale.x == 1 && given->scale.y == 1 && given->scale.z == 1) return mesh;
-  tp_pose pose = TP_POSE_IDENTITY;
-  if (given->up == UP_Z) pose.rotation = (tp_dquat){-sqrt(0.5), 0, 0, sqrt(0.5)};
-  tp_mesh *transformed = tp_mesh_transformed(mesh, given->scale, pose, error);
+// Takes the mesh's reference. The conversion's look is then that of the result.
+static tp_mesh *transform(conversion *to, tp_mesh *mesh, tp_dvec3 scale, tp_pose pose) {
+  if (pose.rotation.w == 1 && scale.x == 1 && scale.y == 1 && scale.z == 1) return mesh;
+  tp_mesh *transformed =
+      tp_look_complete(to->look, mesh, to->error) ? tp_mesh_transformed(mesh, scale, pose, to->error) : NULL;
+  mesh->look = &to->look->head;
+  to->look = tp_look_create();
+  if (transformed && to->look)
+    tp_look_add_origin(to->look, transformed,
+                       &(tp_mesh_origin){.mesh = mesh, .transform = tp_affine_from(pose, scale)});
   tp_mesh_release(mesh);
   return transformed;
 }
 
-tp_mesh *tp_read_mesh(const tp_value *value, const tp_file_finder *files, tp_error *error) {
-  conversion to = {.error = error};
+static bool add_rig(conversion *to, tp_mesh *mesh, const mesh_parameters *given, tp_pose pose) {
+  tp_rig rig;
+  if (given->rig.given)
+    return tp_read_rig(&rig, &given->rig, mesh->data.point_count, &to->arena, to->error) &&
+           tp_rig_attach(&rig, mesh, given->scale, pose, to->error);
+  return !to->from_file || !to->from_file->rig || mesh->rig ||
+         tp_rig_attach(to->from_file->rig, mesh, given->scale, pose, to->error);
+}
+
+static bool hand_over_look(conversion *to, tp_mesh *mesh) {
+  tp_look *look = to->look;
+  to->look = NULL;
+  return look ? tp_look_attach(look, mesh, to->error) : tp_out_of_memory(to->error);
+}
+
+static tp_mesh *convert(conversion *to, const tp_value *value, const tp_file_finder *files) {
   mesh_parameters given = {0};
-  tp_mesh *mesh = NULL;
-  if (tp_read_table(&(tp_reader){.arena = &to.arena, .error = error}, &tp_mesh_table, value, &given))
-    mesh = tp_value_is_absent(tp_value_get(value, "file")) ? read_inline(&to, &given)
-                                                           : read_file(&to, &given, value, files);
-  if (mesh) mesh = transform(mesh, &given, error);
+  if (!tp_read_table(&(tp_reader){.arena = &to->arena, .error = to->error}, &tp_mesh_table, value, &given)) return NULL;
+  bool is_inline = tp_value_is_absent(tp_value_get(value, "file"));
+  tp_mesh *mesh = is_inline ? read_inline(to, &given) : read_file(to, &given, value, files);
+  tp_pose pose = TP_POSE_IDENTITY;
+  if (given.up == UP_Z) pose.rotation = (tp_dquat){-sqrt(0.5), 0, 0, sqrt(0.5)};
+  if (mesh && tp_read_look(to->look, &mesh->data, &given.look, value, files, to->error)) {
+    mesh = transform(to, mesh, given.scale, pose);
+    if (mesh && add_rig(to, mesh, &given, pose) && hand_over_look(to, mesh)) return mesh;
+  }
+  tp_mesh_release(mesh);
+  return NULL;
+}
+
+tp_mesh *tp_read_mesh(const tp_value *value, const tp_file_finder *files, tp_error *error) {
+  conversion to = {.error = error, .look = tp_look_create()};
+  tp_image_library own_images = {0};
+  tp_file_finder finder = *files;
+  if (!finder.images) finder.images = &own_images;
+  tp_mesh *mesh = to.look || tp_out_of_memory(error) ? convert(&to, value, &finder) : NULL;
+  tp_image_library_free(&own_images);
+  tp_look_destroy(to.look);
+  tp_mesh_release(to.from_file);
   tp_arena_free(&to.arena);
   return mesh;
 }
@@ -206,7 +253,7 @@ static uint32_t open_member(tp_buffer *out, const char *key, void (*open)(tp_buf
   return 1;
 }
 
-void tp_write_mesh(tp_buffer *out, const tp_mesh *mesh) {
+void tp_write_mesh(tp_buffer *out, const tp_mesh *mesh, const tp_look *look, tp_image_set *images, bool packed) {
   const tp_mesh_data *data = &mesh->data;
   size_t mark = tp_write_begin_map(out), count = 2;
   tp_write_text(out, "points");
@@ -231,5 +278,8 @@ void tp_write_mesh(tp_buffer *out, const tp_mesh *mesh) {
     tp_write_text(out, data->maps[i].name);
     tp_write_reals(out, data->maps[i].weights, data->point_count);
   }
-  tp_write_end(out, mark, count);
+  tp_members map = {out, mark, count};
+  if (look) tp_write_look(&map, look, data, images, packed);
+  if (mesh->rig) tp_write_rig(tp_key(&map, "rig"), mesh);
+  tp_members_end(&map);
 }

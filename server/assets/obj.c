@@ -1,13 +1,12 @@
-// Wavefront OBJ. Points keep their order and faces their corners. Texture coordinates, normals and materials play no
-// part in physics, and are passed over.
-#include "server/assets/mesh_readers.h"
-#include "server/assets/text.h"
+// Wavefront OBJ. Points keep their order and faces their corners.
+#include "server/assets/obj_look.h"
 
 enum { MAX_GROUPS_OF_A_FACE = 16 };
 
 typedef struct obj_reader {
   tp_scanner scanner;
   tp_mesh_builder *builder;
+  tp_obj_look look;
   tp_text object;
   uint32_t highest_index, highest_line; // an index may come before its point does
   bool colors_are_bytes, warned_of_curves, warned_of_unknown;
@@ -53,6 +52,7 @@ static bool read_element(obj_reader *reader, bool is_face) {
   for (tp_text word = tp_scanner_word(&reader->scanner); word.length;
        word = tp_scanner_word(&reader->scanner), count++) {
     if (!read_index(reader, word, &index)) return false;
+    if (is_face) tp_obj_look_corner(&reader->look, word, reader->builder->corners.count);
     if (is_face)
       tp_builder_corner(reader->builder, index);
     else if (count)
@@ -62,7 +62,9 @@ static bool read_element(obj_reader *reader, bool is_face) {
   if (count < (is_face ? 3 : 2))
     return tp_scanner_fail(&reader->scanner, "%s points, but this has %u (is the file cut off?)",
                            is_face ? "a face needs 3" : "a line needs 2", count);
-  if (is_face) tp_builder_face(reader->builder);
+  if (!is_face) return true;
+  tp_builder_face(reader->builder);
+  tp_obj_look_face(&reader->look);
   return true;
 }
 
@@ -110,10 +112,10 @@ static bool read_curve(obj_reader *reader) {
 }
 
 static bool read_unknown(obj_reader *reader, tp_text keyword) {
-  static const char *const unused[] = {"vp",       "s",        "usemtl", "mtllib", "p",     "mg",         "usemap",
-                                       "maplib",   "cstype",   "deg",    "bmat",   "step",  "parm",       "trim",
-                                       "hole",     "scrv",     "sp",     "end",    "con",   "curv2",      "bevel",
-                                       "c_interp", "d_interp", "lod",    "ctech",  "stech", "shadow_obj", "trace_obj"};
+  static const char *const unused[] = {"vp",    "p",     "mg",         "usemap",   "maplib",   "cstype",   "deg",
+                                       "bmat",  "step",  "parm",       "trim",     "hole",     "scrv",     "sp",
+                                       "end",   "con",   "curv2",      "bevel",    "c_interp", "d_interp", "lod",
+                                       "ctech", "stech", "shadow_obj", "trace_obj"};
   for (size_t i = 0; i < TP_COUNT(unused); i++)
     if (tp_text_is(keyword, unused[i])) return pass_over(reader);
   // Passing over a mistyped point or face would renumber or lose what follows.
@@ -132,21 +134,21 @@ static bool read_statement(obj_reader *reader) {
   static const struct {
     const char *keyword;
     bool (*read)(obj_reader *reader);
-  } statements[] = {{"v", read_point},    {"f", read_face},    {"vt", pass_over},  {"vn", pass_over},
-                    {"l", read_line},     {"g", read_groups},  {"o", read_object}, {"fo", read_face},
-                    {"curv", read_curve}, {"surf", read_curve}};
+  } statements[] = {{"v", read_point},  {"f", read_face},  {"l", read_line},     {"g", read_groups},
+                    {"o", read_object}, {"fo", read_face}, {"curv", read_curve}, {"surf", read_curve}};
   tp_text keyword = tp_scanner_word(&reader->scanner);
   if (!keyword.length) return true;
   for (size_t i = 0; i < TP_COUNT(statements); i++)
     if (tp_text_is(keyword, statements[i].keyword)) return statements[i].read(reader);
-  return read_unknown(reader, keyword);
+  uint32_t face_count = tp_builder_view(reader->builder).face_count;
+  return tp_obj_look_statement(&reader->look, &reader->scanner, keyword, face_count) || read_unknown(reader, keyword);
 }
 
 static bool read_statements(obj_reader *reader) {
   tp_mesh_builder *builder = reader->builder;
   do {
     if (!read_statement(reader)) return false;
-    if (builder->failed) return tp_out_of_memory(reader->scanner.error);
+    if (builder->failed || reader->look.library.look->failed) return tp_out_of_memory(reader->scanner.error);
   } while (tp_scanner_next_line(&reader->scanner));
   if (reader->highest_index > builder->points.count)
     return tp_invalid(reader->scanner.error, "line %u: point %u does not exist: the file has %u", reader->highest_line,
@@ -158,11 +160,19 @@ static bool read_statements(obj_reader *reader) {
   return true;
 }
 
-bool tp_obj_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
+tp_mesh *tp_obj_read(const tp_mesh_input *source, tp_error *error) {
   tp_buffer storage = {0};
   tp_text text;
-  bool read = tp_text_decode(source->bytes.data, source->bytes.size, &storage, &text, error) &&
-              read_statements(&(obj_reader){.scanner = tp_scanner_start(text, error), .builder = builder});
+  tp_mesh *mesh = NULL;
+  if (tp_text_decode(source->bytes.data, source->bytes.size, &storage, &text, error)) {
+    tp_mesh_builder builder = {0};
+    obj_reader reader = {.scanner = tp_scanner_start(text, error),
+                         .builder = &builder,
+                         .look.library = {.source = source, .look = source->look, .error = error}};
+    if (read_statements(&reader)) mesh = tp_builder_finish(&builder, error);
+    tp_obj_look_finish(&reader.look, mesh);
+    tp_builder_free(&builder);
+  }
   tp_buffer_free(&storage);
-  return read;
+  return mesh;
 }

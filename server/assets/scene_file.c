@@ -62,10 +62,11 @@ static tp_value *read_json(tp_file_bytes bytes, size_t max_message, tp_error *er
   return document;
 }
 
-static tp_value *read_gltf(const char *name, tp_file_bytes bytes, const tp_file_finder *files, tp_error *error) {
+static tp_value *read_gltf(const char *name, tp_file_bytes bytes, const tp_file_finder *files,
+                           const tp_clip_choice *clip, tp_error *error) {
   tp_buffer written = {0};
   tp_problem problem;
-  bool read = tp_gltf_scene_read(name, bytes, files, &written, error);
+  bool read = tp_gltf_scene_read(name, bytes, files, clip, &written, error);
   tp_value *document = read ? tp_parse_msgpack(written.data, written.size, NULL, &problem) : NULL;
   if (read && !document)
     tp_error_set(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT, "%s", problem.message);
@@ -73,7 +74,8 @@ static tp_value *read_gltf(const char *name, tp_file_bytes bytes, const tp_file_
   return document;
 }
 
-tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size_t max_message, tp_error *error) {
+tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, const tp_clip_choice *clip,
+                             size_t max_message, tp_error *error) {
   tp_file_bytes bytes;
   if (tp_is_mesh_file_name(name) && !tp_is_gltf_name(name)) {
     tp_error_set(error, TP_ERROR_INVALID_ARGUMENT,
@@ -81,10 +83,13 @@ tp_value *tp_read_scene_file(const char *name, const tp_file_finder *files, size
                  name);
     return NULL;
   }
+  if (clip && !tp_is_gltf_name(name))
+    return (void)tp_invalid(error, "animation: only a glTF or GLB file has any; in a scene file, give it to the mesh"),
+           NULL;
   if (!tp_find_file(files, name, &bytes, error)) return NULL;
   uint32_t first_warning = error->warning_count;
   tp_value *document =
-      tp_is_gltf_name(name) ? read_gltf(name, bytes, files, error) : read_json(bytes, max_message, error);
+      tp_is_gltf_name(name) ? read_gltf(name, bytes, files, clip, error) : read_json(bytes, max_message, error);
   tp_error_locate(error, first_warning, "%s", name);
   return document;
 }

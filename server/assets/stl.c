@@ -95,8 +95,7 @@ static bool read_binary(tp_file_bytes bytes, tp_mesh_builder *builder, tp_error 
 }
 
 // Binary files may start with "solid" too, so that word decides nothing. Their count has a zero byte, which text lacks.
-bool tp_stl_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error *error) {
-  tp_file_bytes bytes = source->bytes;
+static bool read_either(tp_file_bytes bytes, tp_mesh_builder *builder, tp_error *error) {
   if (bytes.size >= HEADER_SIZE &&
       bytes.size == HEADER_SIZE + (uint64_t)RECORD_SIZE * tp_load_uint32(bytes.data + HEADER_SIZE - 4))
     return read_binary(bytes, builder, error);
@@ -108,4 +107,11 @@ bool tp_stl_read(const tp_mesh_input *source, tp_mesh_builder *builder, tp_error
                                                                                   : read_binary(bytes, builder, error);
   tp_buffer_free(&storage);
   return read;
+}
+
+tp_mesh *tp_stl_read(const tp_mesh_input *source, tp_error *error) {
+  tp_mesh_builder builder = {0};
+  tp_mesh *mesh = read_either(source->bytes, &builder, error) ? tp_builder_finish(&builder, error) : NULL;
+  tp_builder_free(&builder);
+  return mesh;
 }

@@ -132,7 +132,7 @@ tp_text tp_scanner_rest(tp_scanner *scanner) {
   return rest;
 }
 
-static bool read_number(tp_scanner *scanner, tp_text word, double *number) {
+static bool parse_number(tp_text word, double *number) {
   char copy[400], *end = copy; // room for any double printed with "%f"
   size_t length = word.length < sizeof copy ? word.length : 0;
   memcpy(copy, word.start, length);
@@ -141,7 +141,21 @@ static bool read_number(tp_scanner *scanner, tp_text word, double *number) {
   char *comma = strchr(copy, ',');
   if (comma && comma > copy && comma[1]) *comma = '.';
   if (length && strspn(copy, "0123456789+-.eE") == length) *number = strtod(copy, &end);
-  if (!length || end != copy + length)
+  return length && end == copy + length;
+}
+
+bool tp_scanner_try_number(tp_scanner *scanner, double *number) {
+  tp_scanner ahead = *scanner;
+  double read;
+  if (!parse_number(tp_scanner_word(&ahead), &read) || fabs(read) > TP_MESH_MAX_COORDINATE) return false;
+  *scanner = ahead;
+  *number = read;
+  return true;
+}
+
+static bool read_number(tp_scanner *scanner, tp_text word, double *number) {
+  const char *comma = memchr(word.start, ',', word.length);
+  if (!parse_number(word, number))
     return tp_scanner_fail(
         scanner, "\"%.*s\" is not a number (write numbers such as 1.5 or -2e-3, with spaces between)", TP_SHOW(word));
   if (fabs(*number) > TP_MESH_MAX_COORDINATE)

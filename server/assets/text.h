@@ -44,6 +44,9 @@ tp_text tp_scanner_rest(tp_scanner *scanner);
 // For a name that is kept. If stray bytes have spoiled it, this warns, and cuts it to the length that names may have.
 tp_text tp_scanner_checked(tp_scanner *scanner, tp_text name);
 
+// Takes the next word only if it is such a number as below.
+bool tp_scanner_try_number(tp_scanner *scanner, double *number);
+
 // Reads all that is left of the line as numbers within the range of a mesh's coordinates.
 bool tp_scanner_numbers(tp_scanner *scanner, double *numbers, uint32_t capacity, uint32_t *count);
 

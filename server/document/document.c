@@ -1,5 +1,6 @@
 #include "server/document/document.h"
 
+#include "server/assets/appearance.h"
 #include "server/assets/meshes.h"
 #include "server/document/migration.h"
 #include "server/schema/leaves.h"
@@ -20,6 +21,7 @@ static const tp_parameter document_rows[] = {
     TP_ROW(INTEGER, document_head, format, .initial = {TP_FORMAT}, .help = "The version of the document's format."),
     TP_ROW(GROUP, document_head, settings, .table = &tp_settings_table, .help = "The scene's settings."),
     {.name = "meshes", .kind = TP_KIND_ANY, .help = "A map from names to meshes."},
+    {.name = "images", .kind = TP_KIND_ANY, .help = "A map from the names that materials use to the bytes of images."},
     {.name = "objects", .kind = TP_KIND_ANY, .help = "A list of objects, each a map of parameters."},
     {.name = "$schema", .kind = TP_KIND_ANY, .help = "For editors; the daemon does not read it."},
 };
@@ -33,7 +35,7 @@ tp_definition *tp_build_definition(const tp_edit *edit, const tp_value *paramete
   tp_definition *definition = tp_read_definition(&context, parameters, spare_name, owner);
   if (!definition) return NULL;
   tp_build_options options = tp_edit_build_options(edit, definition->parameters->name);
-  if (tp_build_within(definition, options, memory_left, error)) return definition;
+  if (tp_check_inside(definition, error) && tp_build_within(definition, options, memory_left, error)) return definition;
   tp_definition_release(definition);
   return NULL;
 }
@@ -130,6 +132,16 @@ static bool add_meshes(tp_edit *edit, const tp_value *meshes, const tp_file_find
   return true;
 }
 
+static bool add_assets(tp_edit *edit, const tp_value *document, const tp_file_finder *files, tp_error *error) {
+  tp_image_library images;
+  tp_file_finder finder = *files;
+  finder.images = &images;
+  bool added = tp_image_library_open(&images, tp_value_get(document, "images"), error) &&
+               add_meshes(edit, tp_value_get(document, "meshes"), &finder, error);
+  tp_image_library_free(&images);
+  return added;
+}
+
 static bool read_head(const tp_value *document, document_head *head, tp_error *error) {
   // The format comes first: a newer one explains whatever else is unknown.
   int64_t format = TP_FORMAT;
@@ -166,7 +178,7 @@ tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files
   const tp_value *objects = tp_value_get(document, "objects");
   tp_edit *edit = tp_edit_begin(scene, true);
   bool filled = tp_edit_set_settings(edit, &head.settings, &head.settings, error) &&
-                add_meshes(edit, tp_value_get(document, "meshes"), files, error) &&
+                add_assets(edit, document, files, error) &&
                 (tp_value_is_absent(objects) ||
                  (tp_add_objects(scene, edit, objects, 0, &memory_left, NULL, error) && check(objects, error)));
   tp_arena_free(&arena);
@@ -176,7 +188,8 @@ tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files
 }
 
 void tp_write_document(tp_buffer *out, const tp_scene *scene) {
-  tp_write_map(out, 4);
+  size_t whole = tp_write_begin_map(out);
+  tp_image_set images = {0};
   tp_write_integer_member(out, "format", TP_FORMAT);
   tp_write_text(out, "settings");
   tp_print_table(out, &tp_settings_table, tp_scene_authored_settings(scene), NULL);
@@ -188,7 +201,7 @@ void tp_write_document(tp_buffer *out, const tp_scene *scene) {
   for (uint32_t i = 0; i < mesh_count; i++) {
     if (!meshes[i].authored) continue;
     tp_write_text(out, meshes[i].name);
-    tp_write_mesh(out, meshes[i].mesh);
+    tp_write_mesh(out, meshes[i].mesh, tp_look_of(meshes[i].mesh), &images, false);
     count++;
   }
   tp_write_end(out, mark, count);
@@ -198,4 +211,12 @@ void tp_write_document(tp_buffer *out, const tp_scene *scene) {
   for (const tp_object *object = NULL; (object = tp_scene_next_authored(scene, object)); count++)
     tp_write_source(out, tp_object_authored(object));
   tp_write_end(out, mark, count);
+
+  bool has_images = images.entries.count || images.failed;
+  if (has_images) {
+    tp_write_text(out, "images");
+    tp_image_set_write(out, &images);
+  }
+  tp_write_end(out, whole, 4 + has_images);
+  tp_image_set_free(&images);
 }

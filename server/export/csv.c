@@ -26,7 +26,7 @@ bool tp_export_csv(tp_export_frames *frames, tp_buffer *out, tp_error *error) {
     for (uint32_t i = 0; i < frames->source->object_count; i++) {
       const tp_export_object *object = &frames->source->objects[i];
       for (uint32_t element = 0; frames->samples[i].exists && element < object->element_count; element++) {
-        tp_buffer_print(out, "%u,%.9g,", frame, frame / frames->fps);
+        tp_buffer_print(out, "%u,%.9g,", frame, frames->start + frame / frames->fps);
         append_name(out, object->name);
         tp_buffer_print(out, ",%u", element);
         append_values(out, &frames->samples[i], element);

@@ -2,7 +2,7 @@
 
 #include "solver/core/trigonometry.h"
 
-const char *const tp_export_format_names[] = {"glb", "pc2", "csv", NULL};
+const char *const tp_export_format_names[] = {"glb", "pc2", "csv", "usda", "usdz", NULL};
 
 enum { POINTS = TP_CHANNEL_ANGULAR_VELOCITY + 1 }; // read like a channel
 
@@ -40,6 +40,9 @@ static bool take_step(tp_export_frames *frames, uint64_t step, double share, tp_
     const tp_export_object *object = &source->objects[i];
     tp_export_sample *sample = &frames->samples[i];
     if (share == 0) sample->exists = object->first_step <= step && step <= object->last_step;
+    if (share == 0 && sample->exists && sample->status &&
+        !source->read(source->context, step, i, TP_CHANNEL_STATUS, sample->status, error))
+      return false;
     for (int channel = 0; channel <= POINTS && sample->exists && step <= object->last_step; channel++) {
       double *values = values_of(sample, channel);
       if (values && !read_values(source, step, i, channel, share == 0 ? values : sample->spare, error)) return false;
@@ -49,19 +52,37 @@ static bool take_step(tp_export_frames *frames, uint64_t step, double share, tp_
   return true;
 }
 
+static double step_at(const tp_export_frames *frames, uint32_t frame) {
+  double rate = frames->source->step_rate;
+  return tp_dmin(frames->start * rate + frame * rate / frames->fps, (double)frames->source->last_step);
+}
+
+static double whole_step(double exact) { return floor(exact + 1e-6); }
+
+uint32_t tp_export_frame_from(const tp_export_frames *frames, uint64_t step) {
+  uint32_t low = 0, high = frames->count;
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    if (whole_step(step_at(frames, middle)) < (double)step)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 bool tp_export_seek(tp_export_frames *frames, uint32_t frame, tp_error *error) {
-  double exact = tp_dmin(frame * frames->source->step_rate / frames->fps, (double)frames->source->last_step);
-  double whole = floor(exact + 1e-6), share = exact - whole;
+  double exact = step_at(frames, frame), whole = whole_step(exact), share = exact - whole;
   return take_step(frames, (uint64_t)whole, 0, error) &&
          (share < 1e-6 || take_step(frames, (uint64_t)whole + 1, share, error));
 }
 
 bool tp_export_check_size(const tp_export_frames *frames, double bytes, tp_error *error) {
-  // GLB counts its bytes in 32 bits.
+  // GLB and USDZ count their bytes in 32 bits.
   double limit = tp_dmin((double)frames->max_bytes, UINT32_MAX);
   return bytes <= limit || tp_fail(error, TP_ERROR_TOO_LARGE,
                                    "the export needs %.0f MB, but the limit is %.0f MB: lower \"fps\", choose fewer "
-                                   "\"objects\" or bake fewer steps",
+                                   "\"objects\" or a shorter time",
                                    ceil(bytes / 1e6), floor(limit / 1e6));
 }
 
@@ -80,7 +101,9 @@ static bool allocate_samples(tp_export_frames *frames, tp_export_format format) 
     tp_export_sample *sample = &frames->samples[i];
     sample->spare =
         TP_NEW(&frames->arena, double, value_count(object, TP_CHANNEL_ROTATION) + value_count(object, POINTS));
-    if (!sample->spare) return false;
+    bool has_status = object->channels >> TP_CHANNEL_STATUS & 1;
+    if (has_status) sample->status = TP_NEW(&frames->arena, double, object->element_count);
+    if (!sample->spare || (has_status && !sample->status)) return false;
     for (int channel = 0; channel <= POINTS; channel++) {
       bool held = channel == POINTS ? object->deforms : object->channels >> channel & 1;
       bool used = format == TP_EXPORT_CSV ? channel != POINTS : channel == POINTS || channel <= TP_CHANNEL_ROTATION;
@@ -94,11 +117,20 @@ static bool allocate_samples(tp_export_frames *frames, tp_export_format format) 
 }
 
 bool tp_export(const tp_export_source *source, const tp_export_options *options, tp_buffer *out, tp_error *error) {
-  static bool (*const writers[])(tp_export_frames *, tp_buffer *, tp_error *) = {tp_export_glb, tp_export_pc2,
-                                                                                 tp_export_csv};
-  tp_export_frames frames = {
-      .source = source, .fps = options->fps > 0 ? options->fps : source->step_rate, .max_bytes = options->max_bytes};
-  double count = floor((double)source->last_step * frames.fps / source->step_rate + 1e-6) + 1;
+  static bool (*const writers[])(tp_export_frames *, tp_buffer *, tp_error *) = {
+      tp_export_glb, tp_export_pc2, tp_export_csv, tp_export_usda, tp_export_usdz};
+  tp_export_frames frames = {.source = source,
+                             .fps = options->fps > 0 ? options->fps : source->step_rate,
+                             .start = options->start,
+                             .max_bytes = options->max_bytes};
+  double baked = (double)source->last_step / source->step_rate;
+  if (options->start > options->end)
+    return tp_invalid(error, "end: %g s is before the start, %g s", options->end, options->start);
+  if (options->start > baked + 1e-9)
+    return tp_invalid(error, "start: is %g s, but the bake ends at %g s", options->start, baked);
+  if (isfinite(options->end) && options->end > baked + 1 / source->step_rate)
+    tp_warn(error, "end: is %g s, but the bake ends at %g s, and so does the file", options->end, baked);
+  double count = floor(tp_dmax(tp_dmin(options->end, baked) - options->start, 0) * frames.fps + 1e-6) + 1;
   if (!tp_export_check_size(&frames, count * sizeof(double), error)) return false;
   frames.count = (uint32_t)count;
   bool written = (allocate_samples(&frames, options->format) || tp_out_of_memory(error)) &&

@@ -3,13 +3,21 @@
 #include "protocol/json.h"
 #include "server/assets/gltf_constants.h"
 #include "server/assets/little_endian.h"
-
-#include <stdlib.h>
+#include "solver/core/random.h"
 
 tp_buffer *tp_glb_item(tp_glb *glb, tp_glb_list list, uint32_t *index) {
   if (index) *index = glb->counts[list];
   if (glb->counts[list]++) tp_buffer_append_text(&glb->lists[list], ",");
   return &glb->lists[list];
+}
+
+tp_buffer *tp_glb_distinct_item(tp_glb *glb, tp_glb_list list, uint64_t digest, uint32_t *index) {
+  uint64_t key = tp_random_mix(digest, list);
+  *index = tp_index_map_find(&glb->known, key);
+  if (*index != TP_NONE) return NULL;
+  tp_buffer *json = tp_glb_item(glb, list, index);
+  json->failed |= !tp_remember(&glb->known, key, *index);
+  return json;
 }
 
 // A view of the binary data from `start` to its present end.
@@ -33,17 +41,18 @@ static void print_bound(tp_buffer *json, const char *name, float (*pick)(float, 
   }
 }
 
-static uint32_t add_floats(tp_glb *glb, const float *values, size_t count, uint32_t width, int target) {
+uint32_t tp_glb_add_floats(tp_glb *glb, const float *values, size_t count, uint32_t width, tp_glb_use use) {
+  static const char *const types[] = {"SCALAR", "VEC2", "VEC3", "VEC4"};
+  uint64_t digest = tp_random_mix(tp_digest(values, count * width * sizeof *values), 8 * use + width);
+  uint32_t index;
+  tp_buffer *json = tp_glb_distinct_item(glb, TP_GLB_ACCESSORS, digest, &index);
+  if (!json) return index;
   size_t start = glb->binary.size;
   tp_append_floats(&glb->binary, values, count * width);
-  uint32_t view = add_view(glb, start, target), index;
-  tp_buffer *json = tp_glb_item(glb, TP_GLB_ACCESSORS, &index);
-  tp_buffer_print(json, "{\"bufferView\":%u,\"componentType\":%d,\"count\":%zu,\"type\":\"%s\"", view, TP_GLTF_FLOAT,
-                  count,
-                  width == 1   ? "SCALAR"
-                  : width == 3 ? "VEC3"
-                               : "VEC4");
-  if (target || width == 1) { // points and times must state their range
+  tp_buffer_print(json, "{\"bufferView\":%u,\"componentType\":%d,\"count\":%zu,\"type\":\"%s\"",
+                  add_view(glb, start, use == TP_GLB_ATTRIBUTE ? TP_GLTF_VERTEX_BUFFER : 0), TP_GLTF_FLOAT, count,
+                  types[width - 1]);
+  if (use != TP_GLB_KEYS) { // points and times must state their range
     print_bound(json, "min", tp_min, values, count, width);
     print_bound(json, "max", tp_max, values, count, width);
   }
@@ -51,105 +60,30 @@ static uint32_t add_floats(tp_glb *glb, const float *values, size_t count, uint3
   return index;
 }
 
-uint32_t tp_glb_add_floats(tp_glb *glb, const float *values, size_t count, uint32_t width) {
-  return add_floats(glb, values, count, width, 0);
-}
-
-static uint32_t add_indices(tp_glb *glb, const uint32_t *indices, size_t count) {
+uint32_t tp_glb_add_indices(tp_glb *glb, const uint32_t *indices, size_t count) {
+  uint32_t index;
+  tp_buffer *json = tp_glb_distinct_item(glb, TP_GLB_ACCESSORS, tp_digest(indices, count * sizeof *indices), &index);
+  if (!json) return index;
   size_t start = glb->binary.size;
   for (size_t i = 0; i < count; i++) tp_append_uint32(&glb->binary, indices[i]);
-  uint32_t view = add_view(glb, start, TP_GLTF_INDEX_BUFFER), index;
-  tp_buffer_print(tp_glb_item(glb, TP_GLB_ACCESSORS, &index),
-                  "{\"bufferView\":%u,\"componentType\":%d,\"count\":%zu,\"type\":\"SCALAR\"}", view,
-                  TP_GLTF_UNSIGNED_INT, count);
+  tp_buffer_print(json, "{\"bufferView\":%u,\"componentType\":%d,\"count\":%zu,\"type\":\"SCALAR\"}",
+                  add_view(glb, start, TP_GLTF_INDEX_BUFFER), TP_GLTF_UNSIGNED_INT, count);
   return index;
 }
 
-// Stored sparsely, since the whole table grows with the square of the frames.
-uint32_t tp_glb_add_diagonal(tp_glb *glb, uint32_t frame_count) {
+uint32_t tp_glb_add_bytes(tp_glb *glb, tp_file_bytes bytes) {
   size_t start = glb->binary.size;
-  for (uint32_t i = 0; i < frame_count; i++) tp_append_uint32(&glb->binary, i * (frame_count + 1));
-  uint32_t places = add_view(glb, start, 0);
-  start = glb->binary.size;
-  for (uint32_t i = 0; i < frame_count; i++) tp_append_floats(&glb->binary, &(float){1}, 1);
-  uint32_t ones = add_view(glb, start, 0), index;
-  tp_buffer_print(tp_glb_item(glb, TP_GLB_ACCESSORS, &index),
-                  "{\"componentType\":%d,\"count\":%u,\"type\":\"SCALAR\",\"sparse\":{\"count\":%u,"
-                  "\"indices\":{\"bufferView\":%u,\"componentType\":%d},\"values\":{\"bufferView\":%u}}}",
-                  TP_GLTF_FLOAT, frame_count * frame_count, frame_count, places, TP_GLTF_UNSIGNED_INT, ones);
-  return index;
+  tp_buffer_append(&glb->binary, bytes.data, bytes.size);
+  uint32_t view = add_view(glb, start, 0);
+  tp_buffer_append(&glb->binary, "\0\0\0", -bytes.size % 4);
+  return view;
 }
 
-static tp_buffer *add_named(tp_glb *glb, tp_glb_list list, const char *name, uint32_t *index) {
-  tp_buffer *json = tp_glb_item(glb, list, index);
-  tp_buffer_append_text(json, "{\"name\":");
-  tp_json_write_string(json, name, strlen(name));
-  return json;
-}
-
-static double linear_light(double srgb) { return srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4); }
-
-uint32_t tp_glb_add_material(tp_glb *glb, const char *name, tp_dvec3 color) {
-  uint32_t index;
-  tp_buffer_print(add_named(glb, TP_GLB_MATERIALS, name, &index),
-                  ",\"doubleSided\":true,\"pbrMetallicRoughness\":{\"baseColorFactor\":[%.6g,%.6g,%.6g,1],"
-                  "\"metallicFactor\":0,\"roughnessFactor\":0.7}}",
-                  linear_light(color.x), linear_light(color.y), linear_light(color.z));
-  return index;
-}
-
-// The accessors that a mesh's primitives share. Those of the morph targets follow `points`.
-typedef struct attributes {
-  uint32_t points, colors;
-} attributes;
-
-static attributes add_attributes(tp_glb *glb, const tp_glb_mesh *mesh, float *values) {
-  const tp_mesh_data *data = &mesh->mesh->data;
-  size_t size = 3 * (size_t)data->point_count;
-  attributes added = {0};
-  for (size_t i = 0; data->colors && i < size; i++)
-    values[i] = (float)linear_light(tp_component(data->colors[i / 3], (int)(i % 3)));
-  if (data->colors) added.colors = add_floats(glb, values, data->point_count, 3, TP_GLTF_VERTEX_BUFFER);
-  for (size_t i = 0; i < size; i++)
-    values[i] = mesh->frames ? mesh->frames[i] : (float)tp_dcomponent(data->points[i / 3], (int)(i % 3));
-  added.points = add_floats(glb, values, data->point_count, 3, TP_GLTF_VERTEX_BUFFER);
-  for (size_t frame = 0; mesh->frames && frame < mesh->frame_count; frame++) {
-    for (size_t i = 0; i < size; i++) mesh->frames[frame * size + i] -= values[i];
-    add_floats(glb, mesh->frames + frame * size, data->point_count, 3, TP_GLTF_VERTEX_BUFFER);
+void tp_glb_use_extension(tp_glb *glb, const char *name, bool required) {
+  for (int list = TP_GLB_EXTENSIONS_USED; list <= TP_GLB_EXTENSIONS_USED + required; list++) {
+    tp_buffer *json = tp_glb_distinct_item(glb, list, tp_text_digest(name), &(uint32_t){0});
+    if (json) tp_json_write_string(json, name, strlen(name));
   }
-  return added;
-}
-
-static void add_primitive(tp_glb *glb, const tp_glb_mesh *mesh, attributes shared, int mode, const uint32_t *indices,
-                          size_t count) {
-  tp_buffer *json = &glb->lists[TP_GLB_MESHES];
-  tp_buffer_print(json, "{\"mode\":%d,\"material\":%u,\"attributes\":{\"POSITION\":%u", mode, mesh->material,
-                  shared.points);
-  if (mesh->mesh->data.colors) tp_buffer_print(json, ",\"COLOR_0\":%u", shared.colors);
-  tp_buffer_append_text(json, "}");
-  if (count) tp_buffer_print(json, ",\"indices\":%u", add_indices(glb, indices, count));
-  for (uint32_t frame = 0; mesh->frames && frame < mesh->frame_count; frame++)
-    tp_buffer_print(json, "%s{\"POSITION\":%u}", frame ? "," : ",\"targets\":[", shared.points + 1 + frame);
-  tp_buffer_append_text(json, mesh->frames ? "]}" : "}");
-}
-
-uint32_t tp_glb_add_mesh(tp_glb *glb, const tp_glb_mesh *mesh) {
-  const tp_mesh *source = mesh->mesh;
-  float *values = calloc(source->data.point_count, sizeof(float[3]));
-  glb->binary.failed |= !values;
-  if (!values) return 0;
-  attributes shared = add_attributes(glb, mesh, values);
-  free(values);
-  uint32_t index, lines = source->data.line_count;
-  tp_buffer *json = add_named(glb, TP_GLB_MESHES, mesh->name, &index);
-  tp_buffer_append_text(json, ",\"primitives\":[");
-  if (source->triangle_count)
-    add_primitive(glb, mesh, shared, TP_GLTF_TRIANGLES, source->triangles, 3 * (size_t)source->triangle_count);
-  if (source->triangle_count && lines) tp_buffer_append_text(json, ",");
-  if (lines) add_primitive(glb, mesh, shared, TP_GLTF_LINES, source->data.lines, 2 * (size_t)lines);
-  if (!source->triangle_count && !lines) add_primitive(glb, mesh, shared, TP_GLTF_POINTS, NULL, 0);
-  tp_buffer_append_text(json, "]}");
-  return index;
 }
 
 void tp_glb_animate(tp_glb *glb, uint32_t node, const char *path, uint32_t times, uint32_t values, bool stepped) {
@@ -177,11 +111,17 @@ static void write_json(const tp_glb *glb, tp_buffer *json) {
   append_list(json, &glb->lists[TP_GLB_NODES], ",\"nodes\":[", "]");
   append_list(json, &glb->lists[TP_GLB_MESHES], ",\"meshes\":[", "]");
   append_list(json, &glb->lists[TP_GLB_MATERIALS], ",\"materials\":[", "]");
+  append_list(json, &glb->lists[TP_GLB_TEXTURES], ",\"textures\":[", "]");
+  append_list(json, &glb->lists[TP_GLB_TEXTURE_SAMPLERS], ",\"samplers\":[", "]");
+  append_list(json, &glb->lists[TP_GLB_IMAGES], ",\"images\":[", "]");
+  append_list(json, &glb->lists[TP_GLB_EXTENSIONS_USED], ",\"extensionsUsed\":[", "]");
+  append_list(json, &glb->lists[TP_GLB_EXTENSIONS_REQUIRED], ",\"extensionsRequired\":[", "]");
   append_list(json, &glb->lists[TP_GLB_ACCESSORS], ",\"accessors\":[", "]");
   append_list(json, &glb->lists[TP_GLB_VIEWS], ",\"bufferViews\":[", "]");
   append_list(json, &glb->lists[TP_GLB_SAMPLERS], ",\"animations\":[{\"name\":\"simulation\",\"samplers\":[", "]");
   append_list(json, &glb->lists[TP_GLB_CHANNELS], ",\"channels\":[", "]}]");
-  tp_buffer_print(json, ",\"buffers\":[{\"byteLength\":%zu}]}", glb->binary.size);
+  if (glb->binary.size) tp_buffer_print(json, ",\"buffers\":[{\"byteLength\":%zu}]", glb->binary.size);
+  tp_buffer_append_text(json, "}");
   tp_buffer_append(json, "   ", -json->size % 4);
 }
 
@@ -192,17 +132,27 @@ static void append_chunk(tp_buffer *out, const char *type, const tp_buffer *cont
   out->failed |= contents->failed;
 }
 
-void tp_glb_finish(tp_glb *glb, tp_buffer *out) {
+double tp_glb_size(const tp_glb *glb) {
+  size_t size = glb->binary.size;
+  for (int i = 0; i < TP_GLB_LIST_COUNT; i++) size += glb->lists[i].size;
+  return (double)size;
+}
+
+void tp_glb_finish(const tp_glb *glb, tp_buffer *out) {
   tp_buffer json = {0};
   write_json(glb, &json);
-  size_t size = 28 + json.size + glb->binary.size;
+  size_t size = 20 + json.size + (glb->binary.size ? 8 + glb->binary.size : 0);
   tp_buffer_reserve(out, size);
   tp_buffer_append(out, "glTF", 4);
   tp_append_uint32(out, 2);
   tp_append_uint32(out, (uint32_t)size);
   append_chunk(out, "JSON", &json);
-  append_chunk(out, "BIN", &glb->binary);
+  if (glb->binary.size || glb->binary.failed) append_chunk(out, "BIN", &glb->binary);
   tp_buffer_free(&json);
+}
+
+void tp_glb_free(tp_glb *glb) {
+  tp_index_map_free(&glb->known);
   tp_buffer_free(&glb->binary);
   for (int i = 0; i < TP_GLB_LIST_COUNT; i++) tp_buffer_free(&glb->lists[i]);
 }

@@ -13,7 +13,7 @@ enum { LARGEST_PIECE = 8 << 20 };
 typedef struct exporting {
   int format;
   tp_list objects;
-  double fps;
+  double fps, start, end;
   int64_t byte_offset;
   tp_job job;
   tp_cache *cache;
@@ -26,6 +26,9 @@ static const tp_parameter export_rows[] = {
     TP_ROW(LIST, exporting, objects, TP_ITEM(NAME, ), .help = "The objects to export; all by default."),
     TP_ROW(REAL, exporting, fps, .flags = TP_OPTIONAL | TP_ABOVE_MINIMUM, TP_RANGE(0, 1e4), .unit = "1/s",
            .help = "Frames a second; the step rate by default."),
+    TP_ROW(REAL, exporting, start, TP_RANGE(0, 1e15), .unit = "s", .help = "The scene time of the first frame."),
+    TP_ROW(REAL, exporting, end, .flags = TP_OPTIONAL, TP_RANGE(0, 1e15), .unit = "s",
+           .help = "The scene time after which there is no frame; the end of the bake by default."),
     TP_ROW(INTEGER, exporting, byte_offset, TP_RANGE(0, 1e15), .help = "Where in the file this piece starts."),
 };
 static const tp_table export_table = TP_TABLE(exporting, export_rows);
@@ -49,7 +52,8 @@ static bool give_piece(tp_call *call) {
 static bool make_file(tp_call *call, const tp_step_options *options) {
   (void)options;
   exporting *work = call->arguments;
-  tp_export_options wanted = {work->format, tp_given(work->fps) ? work->fps : 0, call->memory_left};
+  tp_export_options wanted = {work->format, tp_given(work->fps) ? work->fps : 0, work->start,
+                              tp_given(work->end) ? work->end : INFINITY, call->memory_left};
   work->job.done = true;
   return tp_cache_export(work->cache, &work->objects, &wanted, &work->file, call->error);
 }

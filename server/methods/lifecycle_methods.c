@@ -17,6 +17,7 @@ static bool report_step(tp_call *call) {
 typedef struct creation {
   bool replace, uploaded;
   const char *file;
+  tp_clip_choice animation;
 } creation;
 
 #define REPLACE_ROW TP_ROW(SWITCH, creation, replace, .help = "Replaces a scene of that name, whose streams go on.")
@@ -70,9 +71,10 @@ static const tp_method create = {"scene.create", "Makes a paused scene at step 0
 
 static bool import_scene(tp_call *call) {
   tp_file_finder files = tp_sent_files(tp_value_get(call->given, "files"), call->missing);
-  const char *file = ((const creation *)call->arguments)->file;
+  const creation *given = call->arguments;
+  const tp_clip_choice *clip = given->animation.form >= 0 ? &given->animation : NULL;
   tp_playback_options options = playback_options(call);
-  return check_vacancy(call) && install(call, tp_playback_import(file, &files, &options, call->error));
+  return check_vacancy(call) && install(call, tp_playback_import(given->file, clip, &files, &options, call->error));
 }
 
 static const tp_parameter import_rows[] = {
@@ -81,6 +83,8 @@ static const tp_parameter import_rows[] = {
      .kind = TP_KIND_ANY,
      .flags = TP_REQUIRED,
      .help = "The bytes of that file and of those that it names, by name."},
+    TP_ROW(EITHER, creation, animation, .table = &tp_clip_choice_table, .flags = TP_OPTIONAL,
+           .help = "The one animation of a glTF file to play. Without it, all play that do not clash."),
     REPLACE_ROW,
 };
 static const tp_table import_table = TP_TABLE(creation, import_rows);

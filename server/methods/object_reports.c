@@ -1,7 +1,6 @@
 // The methods that report on objects.
 #include "server/methods/scene_rows.h"
 
-#include "server/assets/meshes.h"
 #include "server/edits/editing.h"
 #include "server/schema/printer.h"
 #include "server/schema/state.h"
@@ -55,38 +54,3 @@ const tp_method tp_object_get_method = {
     "Gives an object's present `parameters` with the defaults filled in, its `element_count`, and what is measured of "
     "it, such as `mass`, `volume` and `center_of_mass`.",
     &tp_object_argument_table, TP_READING_FLAGS, get_object};
-
-typedef struct geometry_arguments {
-  const char *object;
-  int kind;
-} geometry_arguments;
-
-static const tp_parameter geometry_rows[] = {
-    TP_OBJECT_ROW(geometry_arguments),
-    TP_ROW(CHOICE, geometry_arguments, kind, TP_CHOICES("render", "collision", "springs"),
-           .help = "What is seen; what collides; or, of a soft body, a mesh whose edges and lines are its unbroken "
-                   "structural springs."),
-};
-static const tp_table geometry_table = TP_TABLE(geometry_arguments, geometry_rows);
-
-static bool get_geometry(tp_call *call) {
-  const geometry_arguments *arguments = call->arguments;
-  const tp_object *object = tp_require_object(call->playback->scene, arguments->object, call->error);
-  tp_geometry geometry = {0};
-  if (!object || !tp_object_geometry(object, arguments->kind, &geometry, call->error)) return false;
-  tp_buffer *out = tp_result(call, "meshes");
-  tp_write_list(out, geometry.mesh_count);
-  for (uint32_t i = 0; i < geometry.mesh_count; i++) tp_write_mesh(out, geometry.meshes[i]);
-  if (geometry.mesh_indices)
-    tp_write_indices(tp_result(call, "mesh_indices"), geometry.mesh_indices, tp_object_element_count(object));
-  else
-    tp_write_nil(tp_result(call, "mesh_indices"));
-  tp_geometry_free(&geometry);
-  return true;
-}
-
-const tp_method tp_object_geometry_method = {
-    "object.geometry",
-    "Gives an object's `meshes`, and in `mesh_indices` which of them each element uses; that is nil where the elements "
-    "are a mesh's points.",
-    &geometry_table, TP_READING_FLAGS | TP_METHOD_SEARCHES, get_geometry};

@@ -48,8 +48,8 @@ static tp_playback *import(folder *place, const char *file, tp_account *account,
   const tp_host *host = place->server->host;
   tp_scope scope = tp_budget_scope(host, TP_NEED_ADDING, account);
   tp_scope_enter(&scope);
-  tp_playback *playback =
-      tp_playback_import(file, &(tp_file_finder){.find = find_file, .context = place}, &host->options.playback, error);
+  tp_playback *playback = tp_playback_import(file, NULL, &(tp_file_finder){.find = find_file, .context = place},
+                                             &host->options.playback, error);
   while (place->files.count) tp_buffer_free(&place->files.items[--place->files.count]);
   TP_RELEASE(place->files);
   tp_stop stop = tp_scope_leave(&scope);

@@ -79,24 +79,57 @@ static uint32_t channels_of(const tp_object *object) {
   return channels;
 }
 
+static const char *const *copy_names(tp_arena *arena, const tp_list *names) {
+  const char **copy = TP_NEW(arena, const char *, names->count);
+  for (uint32_t i = 0; copy && i < names->count; i++) {
+    const char *name = ((const char *const *)names->items)[i];
+    copy[i] = tp_arena_text(arena, name, strlen(name));
+    if (!copy[i]) return NULL;
+  }
+  return copy;
+}
+
 // Takes over the geometry.
 static tp_cache_track *start_track(tp_cache *cache, const tp_object *object, tp_geometry *geometry) {
   const char *name = tp_object_name(object);
   tp_cache_track track = {.object = {.name = tp_arena_text(&cache->arena, name, strlen(name)),
                                      .color = tp_object_parameters(object)->color,
+                                     .hierarchy = copy_names(&cache->arena, &tp_object_parameters(object)->hierarchy),
+                                     .depth = tp_object_parameters(object)->hierarchy.count,
                                      .element_count = tp_object_element_count(object),
                                      .channels = channels_of(object),
                                      .first_step = cache->last_step,
                                      .geometry = *geometry}};
-  if (!track.object.name || !TP_PUSH(cache->tracks, track)) return NULL;
+  if (!track.object.name || !track.object.hierarchy || !TP_PUSH(cache->tracks, track)) return NULL;
   for (uint32_t i = 0; i < geometry->mesh_count; i++) cache->bytes_outside_arena += tp_mesh_bytes(geometry->meshes[i]);
+  if (geometry->whole) cache->bytes_outside_arena += tp_mesh_bytes(geometry->whole);
+  if (geometry->render_mesh) cache->bytes_outside_arena += tp_mesh_bytes(geometry->render_mesh);
   *geometry = (tp_geometry){0};
   return &cache->tracks.items[cache->tracks.count - 1];
 }
 
-static bool has_same_faces(const tp_geometry *geometry, const tp_geometry *other) {
+static bool are_equal(const tp_dvec3 *a, const tp_dvec3 *b, size_t count) {
+  return a && b ? memcmp((const char *)a, (const char *)b, count * sizeof *a) == 0 : a == b;
+}
+
+// The mesh that a copy has its look from, or NULL.
+static const tp_mesh *look_source(const tp_mesh *mesh) {
+  return mesh->origin_count ? mesh->origins->mesh : mesh->look ? mesh : NULL;
+}
+
+static bool has_same_look(const tp_geometry *a, const tp_geometry *b, uint32_t element_count) {
+  if (!are_equal(a->scales, b->scales, element_count) || !are_equal(a->colors, b->colors, element_count)) return false;
+  if (!a->render_mesh || !b->render_mesh)
+    return a->render_mesh == b->render_mesh && look_source(a->meshes[0]) == look_source(b->meshes[0]);
+  const tp_mesh_data *fine = &a->render_mesh->data, *other = &b->render_mesh->data;
+  return look_source(a->render_mesh) == look_source(b->render_mesh) && fine->point_count == other->point_count &&
+         are_equal(fine->points, other->points, fine->point_count);
+}
+
+static bool has_same_faces(const tp_geometry *geometry, const tp_geometry *other, uint32_t element_count) {
   if (geometry->mesh_count != other->mesh_count || geometry->mesh_count > 1) return false;
   if (!geometry->mesh_count) return true;
+  if (!has_same_look(geometry, other, element_count)) return false;
   const tp_mesh_data *a = &geometry->meshes[0]->data, *b = &other->meshes[0]->data;
   if (a->point_count != b->point_count || a->face_count != b->face_count || a->line_count != b->line_count)
     return false;
@@ -120,7 +153,7 @@ static tp_cache_track *follow_shape(tp_cache *cache, tp_cache_track *track, cons
   if (track && track->stamps.shaped == tp_object_stamps(object).shaped) return track;
   tp_geometry geometry = {0};
   if (!tp_object_geometry(object, TP_GEOMETRY_RENDER, &geometry, error)) return NULL;
-  if (!track || !has_same_faces(&track->object.geometry, &geometry))
+  if (!track || !has_same_faces(&track->object.geometry, &geometry, track->object.element_count))
     track = start_track(cache, object, &geometry);
   else if (!add_shape(cache, track, &geometry))
     track = NULL;

@@ -93,10 +93,13 @@ typedef struct export_tracks {
   tp_indices chosen;
 } export_tracks;
 
-static const tp_cache_track *exported(const export_tracks *tracks, uint32_t object, tp_error *error) {
-  if (!tp_cache_is_cancelled(tracks->cache)) return &tracks->cache->tracks.items[tracks->chosen.items[object]];
-  tp_error_set(error, TP_ERROR_CANCELLED, "the cache was cleared or replaced during the export");
-  return NULL;
+static bool goes_on(void *context, tp_error *error) {
+  return !tp_cache_is_cancelled(((const export_tracks *)context)->cache) ||
+         tp_fail(error, TP_ERROR_CANCELLED, "the cache was cleared or replaced during the export");
+}
+
+static const tp_cache_track *exported(export_tracks *tracks, uint32_t object, tp_error *error) {
+  return goes_on(tracks, error) ? &tracks->cache->tracks.items[tracks->chosen.items[object]] : NULL;
 }
 
 static bool read_channel(void *context, uint64_t step, uint32_t object, tp_channel channel, double *values,
@@ -130,7 +133,7 @@ bool tp_cache_export(const tp_cache *cache, const tp_list *names, const tp_expor
     objects.items[objects.count++] = *object;
   }
   tp_export_source source = {objects.items, objects.count, cache->last_step, cache->step_rate,
-                             read_channel,  read_points,   &tracks};
+                             read_channel,  read_points,   goes_on,          &tracks};
   written = written && tp_export(&source, options, out, error);
   TP_RELEASE(objects);
   TP_RELEASE(tracks.chosen);

@@ -34,9 +34,9 @@ tp_playback *tp_playback_create(const tp_value *document, const tp_file_finder *
   return playback;
 }
 
-tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
-                                tp_error *error) {
-  tp_value *document = tp_read_scene_file(file, files, options->max_message, error);
+tp_playback *tp_playback_import(const char *file, const tp_clip_choice *clip, const tp_file_finder *files,
+                                const tp_playback_options *options, tp_error *error) {
+  tp_value *document = tp_read_scene_file(file, files, clip, options->max_message, error);
   if (!document) return NULL;
   uint32_t first_warning = error->warning_count;
   tp_playback *playback = tp_playback_create(document, files, options, error);

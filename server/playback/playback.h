@@ -19,8 +19,8 @@ tp_playback *tp_playback_create(const tp_value *document, const tp_file_finder *
                                 const tp_playback_options *options, tp_error *error);
 
 // The same from a scene file. The finder may be tp_sent_files, or one that opens what lies beside a local file.
-tp_playback *tp_playback_import(const char *file, const tp_file_finder *files, const tp_playback_options *options,
-                                tp_error *error);
+tp_playback *tp_playback_import(const char *file, const tp_clip_choice *clip, const tp_file_finder *files,
+                                const tp_playback_options *options, tp_error *error);
 
 // From the bytes that `scene.save` gave. Its transient objects become the caller's.
 tp_playback *tp_playback_restore(const void *data, size_t size, uint64_t caller, const tp_playback_options *options,

@@ -61,6 +61,7 @@ static const tp_parameter scene_rows[] = {
     TP_ROW(LIST, saved_scene, meshes, TP_ITEM(GROUP, .table = &mesh_table)),
     TP_ROW(LIST, saved_scene, objects, TP_ITEM(GROUP, .table = &object_table)),
     COUNTER(saved_scene, revision),
+    UNREAD("images", ),
     UNREAD("exact", ),
     UNREAD("ahead", ),
 };
@@ -125,6 +126,7 @@ typedef struct loading {
   saved_scene head;
   tp_outline outline;
   tp_named_mesh *sorted_meshes;
+  tp_image_library images;
   tp_reader reader;
   size_t memory_left;
 } loading;
@@ -143,6 +145,8 @@ static tp_mesh *find_mesh(const void *context, const char *name) {
 static bool read_meshes(loading *work, tp_error *error) {
   tp_outline *outline = &work->outline;
   tp_file_finder no_files = tp_sent_files(NULL, NULL);
+  no_files.images = &work->images;
+  if (!tp_image_library_open(&work->images, tp_value_get(work->save, "images"), error)) return false;
   for (uint32_t i = 0; i < work->head.meshes.count; i++) {
     const saved_mesh *saved = (const saved_mesh *)work->head.meshes.items + i;
     const tp_value *value = tp_value_get(tp_value_at(tp_value_get(work->save, "meshes"), i), "mesh");
@@ -205,7 +209,9 @@ static bool read_outline(loading *work, uint32_t max_elements, tp_error *error) 
                                .meshes = calloc((size_t)head->meshes.count + 1, sizeof(tp_named_mesh)),
                                .objects = calloc((size_t)head->objects.count + 1, sizeof(tp_outline_object))};
   if (!work->outline.meshes || !work->outline.objects) return tp_out_of_memory(error);
-  return read_meshes(work, error) && read_objects(work, max_elements, error);
+  bool has_meshes = read_meshes(work, error);
+  tp_image_library_free(&work->images);
+  return has_meshes && read_objects(work, max_elements, error);
 }
 
 static tp_scene *load_portable(loading *work, const tp_scene_options *options, tp_error *error) {

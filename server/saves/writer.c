@@ -13,14 +13,19 @@
 enum { COMPRESSION_LEVEL = -100 };
 
 static void write_meshes(tp_buffer *out, const tp_outline *outline) {
+  tp_image_set images = {0};
+  tp_write_text(out, "meshes");
   tp_write_list(out, outline->mesh_count);
   for (const tp_named_mesh *mesh = outline->meshes; mesh < outline->meshes + outline->mesh_count; mesh++) {
     tp_write_map(out, 3);
     tp_write_text_member(out, "name", mesh->name);
     tp_write_boolean_member(out, "authored", mesh->authored);
     tp_write_text(out, "mesh");
-    tp_write_mesh(out, mesh->mesh);
+    tp_write_mesh(out, mesh->mesh, tp_look_of(mesh->mesh), &images, true);
   }
+  tp_write_text(out, "images");
+  tp_image_set_write(out, &images);
+  tp_image_set_free(&images);
 }
 
 // `present` is left out where it is the same as `authored`.
@@ -60,7 +65,6 @@ static void write_portable(tp_buffer *out, const tp_scene *scene, const tp_outli
   tp_print_table(out, &tp_settings_table, &outline->settings, NULL);
   tp_write_text(out, "authored_settings");
   tp_print_table(out, &tp_settings_table, &outline->authored_settings, NULL);
-  tp_write_text(out, "meshes");
   write_meshes(out, outline);
   tp_write_text(out, "objects");
   tp_write_list(out, outline->object_count);
@@ -87,7 +91,7 @@ static bool add_frame(tp_buffer *out, const void *plain, size_t plain_size) {
 }
 
 bool tp_write_save(tp_buffer *out, const tp_scene *scene, tp_save_facts *facts, tp_error *error) {
-  enum { MEMBERS = 11 };
+  enum { MEMBERS = 12 };
   tp_outline outline = {0};
   tp_buffer plain = {0};
   void *exact = NULL;

@@ -136,6 +136,37 @@ tp_mesh *tp_mesh_create(const tp_mesh_data *data, tp_error *error) {
   return NULL;
 }
 
+// Records where the looks of a new mesh's faces are, which are those of the sources in turn. Takes over its reference.
+static tp_mesh *trace(tp_mesh *mesh, const tp_mesh *const *sources, uint32_t count, tp_affine transform, bool deformed,
+                      tp_error *error) {
+  size_t total = 0;
+  for (uint32_t i = 0; i < count; i++) total += sources[i]->look ? 1 : sources[i]->origin_count;
+  if (!mesh || !total) return mesh;
+  tp_mesh_origin *origins = TP_NEW(&mesh->arena, tp_mesh_origin, total);
+  if (!origins) {
+    tp_mesh_release(mesh);
+    return (void)tp_out_of_memory(error), NULL;
+  }
+  mesh->origins = origins;
+  for (uint32_t i = 0, first_face = 0; i < count; first_face += sources[i++]->data.face_count) {
+    const tp_mesh *source = sources[i];
+    tp_mesh_origin itself = {.mesh = (tp_mesh *)source, .transform = TP_AFFINE_IDENTITY};
+    for (uint32_t j = 0; j < (source->look ? 1 : source->origin_count); j++) {
+      const tp_mesh_origin *earlier = source->look ? &itself : &source->origins[j];
+      origins[mesh->origin_count++] =
+          (tp_mesh_origin){tp_mesh_retain(earlier->mesh), tp_affine_mul(&transform, &earlier->transform),
+                           first_face + earlier->first_face, deformed || earlier->deformed};
+    }
+  }
+  return mesh;
+}
+
+tp_mesh *tp_mesh_deformed(const tp_mesh *mesh, const tp_dvec3 *points, tp_error *error) {
+  tp_mesh_data data = mesh->data;
+  data.points = points;
+  return trace(tp_mesh_create(&data, error), &mesh, 1, TP_AFFINE_IDENTITY, true, error);
+}
+
 tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, tp_error *error) {
   tp_mesh_data data = mesh->data;
   tp_arena scratch = {0};
@@ -152,7 +183,7 @@ tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, 
           reversed[i] = data.corners[i == start ? start : end - (i - start)];
       data.corners = reversed;
     }
-    result = tp_mesh_create(&data, error);
+    result = trace(tp_mesh_create(&data, error), &mesh, 1, tp_affine_from(pose, scale), false, error);
   }
   tp_arena_free(&scratch);
   return result;
@@ -163,14 +194,18 @@ tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error)
   for (uint32_t i = 0; i < count; i++) {
     const tp_mesh_data *data = &meshes[i]->data;
     uint32_t first = builder.points.count;
-    for (uint32_t point = 0; point < data->point_count; point++) tp_builder_point(&builder, data->points[point]);
+    for (uint32_t point = 0; point < data->point_count; point++) {
+      tp_builder_point(&builder, data->points[point]);
+      if (data->colors) tp_builder_color(&builder, data->colors[point]);
+    }
     for (uint32_t face = 0; face < data->face_count; face++) {
       for (uint32_t corner = data->face_starts[face]; corner < data->face_starts[face + 1]; corner++)
         tp_builder_corner(&builder, first + data->corners[corner]);
       tp_builder_face(&builder);
     }
   }
-  return tp_builder_finish(&builder, error);
+  return trace(tp_builder_finish(&builder, error), (const tp_mesh *const *)meshes, count, TP_AFFINE_IDENTITY, false,
+               error);
 }
 
 tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *count) {
@@ -186,7 +221,9 @@ tp_dvec3 *tp_mesh_used_points(tp_arena *arena, const tp_mesh *mesh, uint32_t *co
   return points;
 }
 
-size_t tp_mesh_bytes(const tp_mesh *mesh) { return sizeof *mesh + mesh->arena.bytes; }
+size_t tp_mesh_bytes(const tp_mesh *mesh) {
+  return sizeof *mesh + mesh->arena.bytes + (mesh->look ? mesh->look->bytes : 0);
+}
 
 tp_mesh *tp_mesh_retain(tp_mesh *mesh) {
   atomic_fetch_add(&mesh->references, 1);
@@ -202,6 +239,8 @@ void tp_mesh_release(tp_mesh *mesh) {
   tp_mesh_cache *cache = atomic_load(&mesh->cache);
   if (cache) tp_arena_free(&cache->arena);
   free(cache);
+  if (mesh->look) mesh->look->destroy(mesh->look);
+  for (uint32_t i = 0; i < mesh->origin_count; i++) tp_mesh_release(mesh->origins[i].mesh);
   tp_arena_free(&mesh->arena);
   free(mesh);
 }

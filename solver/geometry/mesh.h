@@ -4,6 +4,7 @@
 #include "solver/core/arena.h"
 #include "solver/core/dvector.h"
 #include "solver/core/error.h"
+#include "solver/geometry/affine.h"
 
 #include <stdatomic.h>
 
@@ -38,13 +39,31 @@ typedef struct tp_mesh_cache {
 
 enum { TP_MESH_DECOMPOSITIONS = 4 };
 
+// The head of a mesh's normals, UVs and materials. The host makes and reads them; the mesh only keeps them alive.
+typedef struct tp_mesh_look {
+  size_t bytes;
+  void (*destroy)(struct tp_mesh_look *look);
+} tp_mesh_look;
+
+// A run of faces that is a copy of a whole mesh with a look.
+typedef struct tp_mesh_origin {
+  struct tp_mesh *mesh;
+  tp_affine transform; // if it mirrors, each face's corners but the first are reversed
+  uint32_t first_face;
+  bool deformed; // the points have moved besides
+} tp_mesh_origin;
+
 typedef struct tp_mesh {
   tp_mesh_data data;
   const uint32_t *welded;         // for each point, the first point at the same position
   const uint32_t *triangles;      // three indices of points each; concave faces are cut properly
   const uint32_t *triangle_faces; // the face of each triangle
   uint32_t triangle_count;
-  tp_dvec3 min, max; // the bounds of the points
+  tp_dvec3 min, max;             // the bounds of the points
+  tp_mesh_look *look;            // or NULL. Its maker sets this and `rig` before sharing the mesh
+  const struct tp_rig *rig;      // or NULL; in the arena
+  const tp_mesh_origin *origins; // in the order of their faces
+  uint32_t origin_count;
   atomic_uint references;
   _Atomic(tp_mesh_cache *) cache;
   _Atomic(tp_arena *) decompositions[TP_MESH_DECOMPOSITIONS]; // what tp_mesh_decompose keeps; each lies in itself
@@ -71,7 +90,10 @@ tp_mesh *tp_mesh_create(const tp_mesh_data *data, tp_error *error);
 // A copy that is scaled, then moved to `pose`. A mirroring scale also reverses the faces, so that they still face out.
 tp_mesh *tp_mesh_transformed(const tp_mesh *mesh, tp_dvec3 scale, tp_pose pose, tp_error *error);
 
-// The points and faces of all the meshes in one.
+// A copy with other points.
+tp_mesh *tp_mesh_deformed(const tp_mesh *mesh, const tp_dvec3 *points, tp_error *error);
+
+// The points, colours and faces of all the meshes in one.
 tp_mesh *tp_mesh_joined(tp_mesh *const *meshes, uint32_t count, tp_error *error);
 
 // The points that faces or lines use, or all if there are neither. NULL when memory runs out.

@@ -17,8 +17,9 @@ typedef struct tp_common_parameters {
   tp_rotation rotation;
   tp_dvec3 scale;
   tp_dvec3 color;
-  tp_list keys; // of tp_track
-  tp_list loop; // of paths
+  tp_list hierarchy; // of names
+  tp_list keys;      // of tp_track
+  tp_list loop;      // of paths
 } tp_common_parameters;
 
 typedef struct tp_object_type {

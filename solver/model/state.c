@@ -82,5 +82,11 @@ void tp_geometry_free(tp_geometry *geometry) {
   for (uint32_t i = 0; i < geometry->mesh_count; i++) tp_mesh_release(geometry->meshes[i]);
   free((void *)geometry->meshes);
   free(geometry->mesh_indices);
+  free(geometry->scales);
+  free(geometry->colors);
+  free(geometry->origins);
+  free((void *)geometry->inside.name);
+  tp_mesh_release(geometry->whole);
+  tp_mesh_release(geometry->render_mesh);
   *geometry = (tp_geometry){0};
 }

@@ -82,10 +82,24 @@ bool tp_object_measure(const tp_object *object, tp_arena *arena, tp_measures *me
 
 typedef enum tp_geometry_kind { TP_GEOMETRY_RENDER, TP_GEOMETRY_COLLISION, TP_GEOMETRY_SPRINGS } tp_geometry_kind;
 
+// The material of pieces' cut faces: one of their mesh's by name, or a plain one.
+typedef struct tp_inside {
+  enum { TP_INSIDE_NAMED, TP_INSIDE_PLAIN } form;
+  const char *name; // NULL if none is given
+  tp_dvec3 color;
+  double roughness, metallic;
+} tp_inside;
+
 typedef struct tp_geometry {
   tp_mesh **meshes; // each in its element's own frame, with the object's scale applied
   uint32_t mesh_count;
   uint32_t *mesh_indices; // for each element; NULL if there is no mesh, or if the elements are the one mesh's points
+  // The rest is only for rendering, and each may be NULL.
+  tp_dvec3 *scales, *colors; // for each element; a scale is along its mesh's axes
+  tp_mesh *whole;            // what the meshes were cut or torn from
+  tp_dvec3 *origins;         // for each piece, where it lay in the whole
+  tp_inside inside;
+  tp_mesh *render_mesh; // shown in place of the one mesh, whose points it follows
 } tp_geometry;
 
 // The caller frees the result, which outlives the scene.

@@ -45,6 +45,9 @@ static const tp_parameter rows[] = {
     TP_ROW(REAL, tp_common_parameters, color, .width = 3, TP_RANGE(0, 1), .flags = TP_KEYS | TP_COLOR | TP_OPTIONAL,
            .effect = TP_EFFECT_LOOK,
            .help = "Its sRGB colour in the viewer and in exports. Without one, the viewer chooses."),
+    TP_ROW(LIST, tp_common_parameters, hierarchy, TP_ITEM(NAME), .effect = TP_EFFECT_LOOK,
+           .help = "The nodes above its own in exports, from the outermost: names of objects, or of empty groups. It "
+                   "has no effect on its motion."),
     {.name = "user", .kind = TP_KIND_ANY, .help = "Any data of your own, kept as it is."},
     TP_ROW(SWITCH, tp_common_parameters, debug, .initial = {1}, .flags = TP_KEYS, .effect = TP_EFFECT_LOOK,
            .help = "Whether the viewer's overlays include it."),

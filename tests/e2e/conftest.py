@@ -1,6 +1,7 @@
 """Fixtures that run real daemons. One that crashes, trips a sanitizer or exits non-zero fails the run."""
 
 import itertools
+import json
 import os
 import re
 import signal
@@ -135,5 +136,40 @@ def run_program():
         assert done.returncode >= 0, done.stderr
         assert not SANITIZER_REPORT.search(done.stderr), done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def play():
+    """`play(glb, *times)` checks a GLB with glTF's validator, and gives its nodes as three.js has them at each time."""
+
+    def run(glb, *times, check=True):
+        if not (ROOT / "node_modules/gltf-validator").is_dir():
+            pytest.skip("the npm packages are not installed")
+        command = ["node", ROOT / "tests/e2e/play_glb.mjs", *map(str, times)]
+        result = json.loads(subprocess.run(command, input=glb, stdout=subprocess.PIPE, check=True).stdout)
+        # Renderers derive the tangents that a file leaves out, and a user's image is passed on as it is.
+        harmless = ("MESH_PRIMITIVE_GENERATED_TANGENT_SPACE", "IMAGE_FEATURES_UNSUPPORTED")
+        assert [each for each in result["problems"] if check and each["code"] not in harmless] == []
+        return result["frames"]
+
+    return run
+
+
+@pytest.fixture
+def open_usd(tmp_path):
+    """`open_usd(data, "usdz")` checks a file with all of usd-core's validators, and gives its stage."""
+    pytest.importorskip("pxr", reason="usd-core is not installed: run scripts/setup test")
+    from pxr import Usd, UsdValidation
+
+    def run(data, extension):
+        path = tmp_path / f"{next(scene_numbers)}.{extension}"
+        path.write_bytes(data)
+        stage = Usd.Stage.Open(str(path))
+        checker = UsdValidation.ValidationContext(UsdValidation.ValidationRegistry().GetOrLoadAllValidators())
+        faults = [each.GetErrorAsString() for each in checker.Validate(stage)]
+        assert faults == []
+        return stage
 
     return run

@@ -8,7 +8,7 @@ import numpy as np
 from models import block
 
 COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
-TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 PHYSICS = "KHR_physics_rigid_bodies"
 CUBE_POINTS = block()["points"]
 CUBE_TRIANGLES = [[face[0], face[i], face[i + 1]] for face in block()["faces"] for i in (1, 2)]

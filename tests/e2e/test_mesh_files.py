@@ -46,15 +46,21 @@ def load(client):
         b"# Caf\xe9\n" + OBJ.encode(),
         OBJ.replace("v ", "  V\t").replace("\n", " # note\n\n") + "\x1a",
         OBJ.replace("1.5 ", "+15e-1 \\\n "),
-        OBJ.replace("f 1 2 3 4", "mtllib gone.mtl\nusemtl red\nvt 0 0\nvn 0 0 1\ns off\nf 1/1 2//1 3/1/1 4//"),
         OBJ.replace("f 1 2 3 4", "f -4 -3 -2 -1"),
         "".join(sorted(OBJ.splitlines(keepends=True), key=lambda line: line[0] == "v")),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_every_spelling_of_an_obj_gives_one_mesh(load, contents):
     expected = {"points": POINTS, "faces": [[0, 1, 2, 3]], "lines": [[0, 2], [2, 1]], "groups": {"Stück eins": [0]}}
     assert load("Model.OBJ", contents) == (expected, [])
+
+
+def test_a_patchy_look_leaves_the_mesh_as_it_is(load):
+    patchy = "mtllib gone.mtl\nusemtl red\nvt 0 0\nvn 0 0 1\ns off\nf 1/1 2//1 3/1/1 4//"
+    mesh, [warning] = load("a.obj", OBJ.replace("f 1 2 3 4", patchy))
+    assert mesh.items() >= load("a.obj", OBJ)[0].items()
+    assert 'the material file "gone.mtl" is missing' in warning
 
 
 @pytest.mark.parametrize(

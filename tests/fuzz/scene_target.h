@@ -24,8 +24,8 @@ static inline bool find_input(void *input, const char *name, tp_file_bytes *byte
 }
 
 static inline tp_playback *import_input(const uint8_t *data, size_t size, tp_error *error) {
-  tp_file_finder files = {find_input, &(tp_file_bytes){data, size}, NULL};
-  return tp_playback_import("scene.json", &files, &options, error);
+  tp_file_finder files = {.find = find_input, .context = &(tp_file_bytes){data, size}};
+  return tp_playback_import("scene.json", NULL, &files, &options, error);
 }
 
 static inline bool is_quick(const tp_playback *playback) {

@@ -179,7 +179,8 @@ static tp_playback *try_making(making how, const source *from, uint64_t failing)
   countdown = failing;
   tp_scope_enter(&scope);
   if (how == IMPORTING)
-    playback = tp_playback_import(from->example, &(tp_file_finder){find_file, &files, NULL}, &options, &error);
+    playback = tp_playback_import(from->example, NULL, &(tp_file_finder){.find = find_file, .context = &files},
+                                  &options, &error);
   if (how == FORKING) playback = tp_playback_fork(from->playback, 1, false, &error);
   if (how == RESTORING) playback = tp_playback_restore(from->save.data, from->save.size, 1, &options, &error);
   bool failed = tp_scope_leave(&scope);

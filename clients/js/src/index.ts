@@ -4,7 +4,15 @@ export { Emitter } from "./emitter.js";
 export { ToppleError } from "./errors.js";
 export { gatherFiles } from "./files.js";
 export { Interpolator } from "./interpolator.js";
-export { SceneObject, type Geometry, type MeshData, type ObjectReport } from "./object.js";
+export {
+  SceneObject,
+  type Cage,
+  type Geometry,
+  type MaterialData,
+  type MeshData,
+  type ObjectReport,
+  type TextureData,
+} from "./object.js";
 export { Scene, type BakeProgress, type Edit, type SceneStats } from "./scene.js";
 export { STATUSES, type Channels, type State, type Status } from "./state.js";
 export { Stream, type Change, type Frame, type StreamOptions } from "./stream.js";

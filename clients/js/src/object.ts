@@ -3,18 +3,75 @@ import type { Scene } from "./scene.js";
 import type { Channels } from "./state.js";
 import type { Arguments, EditResult, Vector } from "./values.js";
 
-export interface MeshData {
+export interface TextureData {
+  image: string;
+  uv_set?: number;
+  wrap_u?: "repeat" | "clamp" | "mirror";
+  wrap_v?: "repeat" | "clamp" | "mirror";
+  nearest?: boolean;
+  offset?: [number, number];
+  scale?: [number, number];
+  rotation?: number;
+  strength?: number;
+}
+
+export interface MaterialData {
+  name: string;
+  /** sRGB, as is `emissive`. */
+  color: Vector;
+  opacity: number;
+  metallic: number;
+  roughness: number;
+  emissive: Vector;
+  alpha_mode: "opaque" | "mask" | "blend";
+  alpha_cutoff?: number;
+  double_sided: boolean;
+  /** False if it keeps its colour on an object that has one. */
+  tinted?: boolean;
+  color_texture?: TextureData;
+  metallic_roughness_texture?: TextureData;
+  normal_texture?: TextureData;
+  occlusion_texture?: TextureData;
+  emissive_texture?: TextureData;
+}
+
+type UvSet = "" | "_1" | "_2" | "_3";
+
+/** Each list of values is by point, unless its indices give the value of each corner of each face. */
+export type MeshLook = { normals?: Vector[]; normal_indices?: number[] } & Partial<
+  Record<`uvs${UvSet}`, [number, number][]> & Record<`uv_indices${UvSet}`, number[]>
+>;
+
+export interface MeshData extends MeshLook {
   points: Vector[];
   faces: number[][];
   lines?: number[][];
   /** sRGB, for each point. */
   colors?: Vector[];
+  materials?: MaterialData[];
+  /** Which of the materials each face has, or -1. Without it, all have the first. */
+  face_materials?: number[];
+}
+
+/** How a render mesh follows a soft body's points. */
+export interface Cage {
+  points: Vector[];
+  triangles: number[];
+  /** For each point of the render mesh, three of the cage's and their weights. */
+  corners: Vector[];
+  weights: Vector[];
 }
 
 export interface Geometry {
   meshes: MeshData[];
   /** The mesh of each element, in the element's frame; null when the one mesh's points are the elements. */
   mesh_indices: number[] | null;
+  /** By the names that textures use. */
+  images?: Record<string, Uint8Array>;
+  /** For each element. */
+  scales?: Vector[];
+  colors?: Vector[];
+  cage?: Cage;
 }
 
 export interface ObjectReport extends Arguments {
@@ -71,8 +128,9 @@ export class SceneObject {
     return this.#call("object.release");
   }
 
-  geometry(kind: "render" | "collision" | "springs" = "render"): Promise<Geometry> {
-    return this.#call("object.geometry", { kind });
+  /** With `images` false, the bytes of images are left out. */
+  geometry(kind: "render" | "collision" | "springs" = "render", images?: boolean): Promise<Geometry> {
+    return this.#call("object.geometry", { kind, images });
   }
 
   async contacts(): Promise<Arguments[]> {

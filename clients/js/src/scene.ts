@@ -54,7 +54,11 @@ export class Scene {
   }
 
   /** Makes the scene from a JSON, glTF or GLB file; with `files` from `gatherFiles`, what it names is sent too. */
-  import(file: string, files: Files, options: { replace?: boolean } = {}): Promise<EditResult> {
+  import(
+    file: string,
+    files: Files,
+    options: { replace?: boolean; animation?: string | number } = {},
+  ): Promise<EditResult> {
     return importFiles(file, files, (sent, made) =>
       this.call("scene.import", { file, files: sent, ...options, ...(made && { replace: true }) }),
     );
@@ -181,13 +185,18 @@ export class Scene {
     return readState(await this.call("cache.state", { step, ...options }));
   }
 
-  /** The whole baked file. */
-  async export(format: "glb" | "pc2" | "csv", options: { objects?: string[]; fps?: number } = {}) {
+  /** The whole baked file. `warn` hears of what the format could not hold. */
+  async export(
+    format: "glb" | "usda" | "usdz" | "pc2" | "csv",
+    options: { objects?: string[]; fps?: number; start?: number; end?: number } = {},
+    warn?: (warning: string) => void,
+  ) {
     let file: Uint8Array<ArrayBuffer> | undefined;
     let offset = 0;
     do {
       const values = { format, byte_offset: offset, ...options };
-      const piece = await this.call<{ data: Uint8Array; size: number }>("cache.export", values);
+      const piece = await this.call<{ data: Uint8Array; size: number; warnings?: string[] }>("cache.export", values);
+      for (const warning of piece.warnings ?? []) warn?.(warning);
       (file ??= new Uint8Array(piece.size)).set(piece.data, offset);
       offset += piece.data.length;
     } while (offset < file.length);

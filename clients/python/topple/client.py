@@ -121,14 +121,22 @@ class Client:
         """Each scene's `name`, `step`, `playing` and `element_count`."""
         return list(self.call("scene.list")["scenes"])
 
-    def load(self, path: str | os.PathLike[str], name: str | None = None, *, replace: bool = False) -> Scene:
+    def load(
+        self,
+        path: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        replace: bool = False,
+        animation: str | int | None = None,
+    ) -> Scene:
         """Sends a scene file and the files that it names. The scene is paused, and named after the file by default."""
         file = Path(path)
         scene = self.scene(name or file.stem)
         sent = SceneFiles(file)
+        clip = {} if animation is None else {"animation": animation}
         for rounds_left in reversed(range(MOST_ROUNDS)):
             try:
-                scene.loaded = scene.call("scene.import", file=file.name, files=sent.files, replace=replace)
+                scene.loaded = scene.call("scene.import", file=file.name, files=sent.files, replace=replace, **clip)
             except ToppleError as error:
                 if not (rounds_left and sent.add_missing(error.details)):
                     raise

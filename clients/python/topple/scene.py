@@ -35,6 +35,7 @@ class Scene:
         self.client = client
         self.name = name
         self.loaded: Result = {}  # the result of `Client.load`, with its `warnings` and `missing_files`
+        self.export_warnings: list[str] = []  # of the last `export`
         self._batch: Batch | None = None
 
     def call(self, method: str, /, **arguments: Any) -> Result:
@@ -162,10 +163,12 @@ class Scene:
         return read_state(self.call("cache.state", step=step, **arguments))
 
     def export(self, format: str, **arguments: Any) -> bytes:
-        """The whole baked file, as `glb`, `pc2` or `csv`."""
+        """The whole baked file, as `glb`, `usda`, `usdz`, `pc2` or `csv`. It sets `export_warnings`."""
         data = bytearray()
+        self.export_warnings = []
         while True:
             piece = self.call("cache.export", format=format, byte_offset=len(data), **arguments)
+            self.export_warnings += piece.get("warnings", [])
             data += piece["data"]
             if len(data) >= piece["size"]:
                 return bytes(data)

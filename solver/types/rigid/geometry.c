@@ -1,6 +1,8 @@
 // A rigid object as meshes.
 #include "solver/types/rigid/model.h"
 
+#include <string.h>
+
 typedef struct copies {
   tp_mesh *mesh;
   const tp_pose *poses;
@@ -32,6 +34,19 @@ static tp_mesh *mesh_of(const tp_object *object, tp_geometry_kind kind, uint32_t
                                     : tp_rigid_whole_mesh(parameters, model, error);
 }
 
+static bool describe_cut(const tp_object *object, tp_geometry *geometry, tp_error *error) {
+  const tp_rigid_model *model = (const tp_rigid_model *)object->model;
+  const tp_rigid_parameters *parameters = (const tp_rigid_parameters *)object->parameters;
+  const char *name = parameters->pieces.inside.name;
+  geometry->inside = parameters->pieces.inside;
+  geometry->inside.name = name ? strdup(name) : NULL;
+  geometry->origins = calloc(geometry->mesh_count, sizeof *geometry->origins);
+  if (!geometry->origins || (name && !geometry->inside.name)) return tp_out_of_memory(error);
+  for (uint32_t i = 0; i < geometry->mesh_count; i++) geometry->origins[i] = model->pieces.pieces.items[i].origin;
+  geometry->whole = tp_rigid_whole_mesh(parameters, model, error);
+  return geometry->whole;
+}
+
 bool tp_rigid_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
   uint32_t count = ((const tp_rigid_model *)object->model)->solid_count;
   geometry->meshes = (tp_mesh **)calloc(count, sizeof(tp_mesh *));
@@ -42,5 +57,6 @@ bool tp_rigid_geometry(const tp_object *object, tp_geometry_kind kind, tp_geomet
     geometry->meshes[geometry->mesh_count] = mesh_of(object, kind, geometry->mesh_count, error);
     if (!geometry->meshes[geometry->mesh_count]) return false;
   }
-  return true;
+  bool is_cut = ((const tp_rigid_parameters *)object->parameters)->pieces.given;
+  return kind != TP_GEOMETRY_RENDER || !is_cut || describe_cut(object, geometry, error);
 }

@@ -1,5 +1,7 @@
 #include "solver/types/rigid/model.h"
 
+#include "solver/geometry/rig.h"
+
 #include <string.h>
 
 enum { NEEDS_VOLUME = 1, MOVES = 2, IN_PIECES = 4 };
@@ -49,22 +51,33 @@ static bool check_sources(const tp_rigid_parameters *parameters, tp_error *error
                       parameters->inertia.given ? "inertia" : "render_mesh");
   if (parameters->pieces.given && tp_shape_has_coatings(&parameters->shape))
     return tp_invalid(error, "shape.parts: pieces all have the object's friction and bounce, so leave the parts' out");
-  if (!parameters->points.given) return true;
+  if (!tp_rigid_deforms(parameters)) return true;
+  const char *cause = parameters->points.given ? "points" : "clip_time";
+  if (parameters->points.given && tp_given(parameters->clip_time))
+    return tp_invalid(error, "give or key \"clip_time\" or \"points\", not both");
   if (parameters->shape.type != TP_SHAPE_MESH)
-    return tp_invalid(error, "points: only a shape of the type \"mesh\" can deform");
+    return tp_invalid(error, "%s: only a shape of the type \"mesh\" can deform", cause);
   if (parameters->pieces.given || (parameters->clones.type != TP_CLONES_NONE && !parameters->clones.individual))
-    return tp_invalid(error, "points: pieces and joined clones cannot deform");
+    return tp_invalid(error, "%s: pieces and joined clones cannot deform", cause);
+  if (!parameters->points.given)
+    return parameters->shape.mesh.mesh->rig ||
+           tp_invalid(error, "clip_time: the mesh \"%s\" has no rig; read it from a glTF file with \"animation\"",
+                      parameters->shape.mesh.name);
   uint32_t count = parameters->shape.mesh.mesh->data.point_count;
   return parameters->points.count == count || tp_invalid(error, "points: there are %u, but the mesh \"%s\" has %u",
                                                          parameters->points.count, parameters->shape.mesh.name, count);
 }
 
+static tp_mesh *deform(const tp_rigid_parameters *parameters, tp_error *error) {
+  const tp_mesh *mesh = parameters->shape.mesh.mesh;
+  if (parameters->points.given) return tp_mesh_deformed(mesh, parameters->points.items, error);
+  return tp_rig_posed_mesh(mesh, parameters->clip_time, error);
+}
+
 static bool fill_whole(tp_rigid_model *model, const tp_rigid_parameters *parameters, tp_solid_recipe *recipe,
                        tp_error *error) {
-  if (parameters->points.given) {
-    tp_mesh_data data = parameters->shape.mesh.mesh->data;
-    data.points = parameters->points.items;
-    recipe->deformed = model->deformed = tp_mesh_create(&data, error);
+  if (tp_rigid_deforms(parameters)) {
+    recipe->deformed = model->deformed = deform(parameters, error);
     if (!model->deformed) return false;
     // The timeline's velocity is taken at the centre, which must then not wander.
     if (!tp_direction_ever(&parameters->common, &parameters->direction, TP_MODE_DYNAMIC) &&
@@ -126,7 +139,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
 tp_model *tp_rigid_build(const tp_build *build, tp_error *error) {
   const tp_rigid_parameters *parameters = build->parameters;
   uint32_t rebuilding = TP_EFFECT_MODEL | TP_EFFECT_FORM | (depends_on_mass(parameters) ? TP_EFFECT_MASS : 0) |
-                        (parameters->points.given ? TP_EFFECT_DIRECTION : 0);
+                        (tp_rigid_deforms(parameters) ? TP_EFFECT_DIRECTION : 0);
   if (build->previous && !(build->effects & rebuilding) &&
       ((const tp_rigid_model *)build->previous)->usage == usage_of(parameters) &&
       (!build->previous->seeded || build->previous->seed == build->seed))

@@ -75,6 +75,21 @@ static const tp_parameter focus_rows[] = {
            .help = "At least about half of the pieces lie this near."),
 };
 
+static const tp_parameter plain_inside_rows[] = {
+    TP_ROW(REAL, tp_inside, color, .width = 3, .initial = {0.8, 0.8, 0.8}, TP_RANGE(0, 1), .flags = TP_COLOR,
+           .help = "Its sRGB colour."),
+    TP_ROW(REAL, tp_inside, roughness, .initial = {0.9}, TP_RANGE(0, 1), .help = "0 is polished."),
+    TP_ROW(REAL, tp_inside, metallic, TP_RANGE(0, 1), .help = "1 is a metal."),
+};
+
+static const tp_parameter inside_rows[] = {
+    TP_ROW(NAME, tp_inside, name, .help = "The name of one of the mesh's materials."),
+    {.name = "plain",
+     .kind = TP_KIND_GROUP,
+     .table = &(const tp_table)TP_TABLE(tp_inside, plain_inside_rows),
+     .help = "A material without textures."},
+};
+
 static const tp_parameter breaking_rows[] = {
     TP_ROW(CHOICE, tp_breaking, from, TP_CHOICES("groups", "voronoi"), .flags = TP_REQUIRED, .effect = TP_EFFECT_MODEL,
            .help =
@@ -94,6 +109,8 @@ static const tp_parameter breaking_rows[] = {
     TP_ROW(GROUP, tp_breaking, glue, .table = &(const tp_table)TP_TABLE(tp_glue_strength, glue_rows),
            .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
            .help = "Bonds the pieces that touch, so that they move as one until the bonds break."),
+    TP_ROW(EITHER, tp_breaking, inside, .table = &(const tp_table)TP_TABLE(tp_inside, inside_rows),
+           .effect = TP_EFFECT_LOOK, .help = "The material of the cut faces."),
 };
 
 static const tp_parameter rows[] = {
@@ -122,6 +139,9 @@ static const tp_parameter rows[] = {
            .effect = TP_EFFECT_FORM, .unit = "m",
            .help =
                "Deforms a mesh: where each of its points is, in the object's own space. It pushes with their speed."),
+    TP_ROW(REAL, tp_rigid_parameters, clip_time, TP_RANGE(-1e9, 1e9), .flags = TP_KEYS | TP_OPTIONAL,
+           .effect = TP_EFFECT_FORM, .excludes = "points", .unit = "s",
+           .help = "Deforms a mesh by its `rig`, as that is at this time of its clip. Key it to play the clip."),
     TP_ROW(GROUP, tp_rigid_parameters, pieces, .table = &(const tp_table)TP_TABLE(tp_breaking, breaking_rows),
            .flags = TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
            .help = "Breaks the shape into pieces, each an element."),

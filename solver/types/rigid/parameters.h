@@ -38,6 +38,7 @@ typedef struct tp_breaking {
     double radius;
   } focus;
   tp_glue_strength glue;
+  tp_inside inside;
 } tp_breaking;
 
 typedef struct tp_rigid_parameters {
@@ -56,11 +57,16 @@ typedef struct tp_rigid_parameters {
   } inertia;
   tp_mesh_reference render_mesh;
   tp_list points; // of tp_dvec3
+  double clip_time;
   tp_breaking pieces;
   tp_reference carried_by;
 } tp_rigid_parameters;
 
 extern const tp_table tp_rigid_table;
+
+static inline bool tp_rigid_deforms(const tp_rigid_parameters *parameters) {
+  return parameters->points.given || tp_given(parameters->clip_time);
+}
 
 tp_body_properties tp_properties_from(tp_object *owner, const tp_body_parameters *body, const tp_direction *direction,
                                       double friction);

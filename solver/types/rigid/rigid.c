@@ -35,8 +35,8 @@ static double mass_of(const tp_object *object, uint32_t element) {
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   rigid *own = (rigid *)object;
   const tp_rigid_parameters *wanted = parameters;
-  if (wanted->points.given && !own->deforming) own->deforming = calloc(1, sizeof *own->deforming);
-  if (wanted->points.given && (!own->deforming || !tp_deforming_reserve(own->deforming, wanted->points.count)))
+  if (tp_rigid_deforms(wanted) && !own->deforming) own->deforming = calloc(1, sizeof *own->deforming);
+  if (tp_rigid_deforms(wanted) && (!own->deforming || !tp_deforming_reserve(own->deforming, wanted->shape.mesh.mesh)))
     return false;
   if (wanted->pieces.given && !TP_RESERVE(own->knocks, model->element_count)) return false;
   if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
@@ -86,6 +86,7 @@ static void update(tp_object *object, const tp_change *change) {
   }
   bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
   tp_body_group_update(body_group, change, &configuration);
+  if (parameters->pieces.given && !change->keyed && (change->effects & TP_EFFECT_LOOK)) tp_context_mark_shaped(object);
   if (own->deforming) tp_deforming_update(own->deforming, body_group, change);
   for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++) tp_body_group_renew_role(body_group, i);
   if (!own->glue || !regroups) return;
@@ -192,7 +193,7 @@ static void transfer(tp_object *object, tp_archive *archive) {
   if (own->glue) tp_glue_transfer(own->glue, archive);
   if (tp_rigid_knocks(object)) tp_crushing_transfer(object, archive);
   tp_body_group_transfer(object, archive);
-  if (((const tp_rigid_parameters *)object->parameters)->points.given)
+  if (tp_rigid_deforms((const tp_rigid_parameters *)object->parameters))
     tp_deforming_transfer(own->deforming, &own->body_group, archive);
 }
 

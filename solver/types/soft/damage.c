@@ -115,7 +115,6 @@ static tp_mesh *torn_mesh(const tp_soft *soft, tp_error *error) {
 }
 
 bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
-  (void)kind;
   const tp_soft *soft = (const tp_soft *)object;
   const tp_soft_model *model = tp_soft_model_of(soft);
   geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
@@ -123,5 +122,9 @@ bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometr
   geometry->mesh_count = 1;
   bool whole = soft->point_object.set.skin.edge_count == model->edge_count;
   geometry->meshes[0] = whole ? tp_mesh_retain(model->mesh) : torn_mesh(soft, error);
-  return geometry->meshes[0] != NULL;
+  if (!geometry->meshes[0] || kind != TP_GEOMETRY_RENDER) return geometry->meshes[0];
+  if (!whole) geometry->whole = tp_mesh_retain(model->mesh);
+  const tp_mesh *fine = tp_soft_parameters_of(soft)->render_mesh.mesh;
+  if (fine) geometry->render_mesh = tp_mesh_transformed(fine, object->parameters->scale, TP_POSE_IDENTITY, error);
+  return !fine || geometry->render_mesh;
 }

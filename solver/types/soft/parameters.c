@@ -77,6 +77,8 @@ static const tp_parameter rows[] = {
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
     TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
            .help = "Whether its own faces, edges and points collide with each other."),
+    TP_ROW(MESH, tp_soft_parameters, render_mesh, .effect = TP_EFFECT_LOOK,
+           .help = "A finer mesh to show and export in place of the shape, whose faces it follows."),
     TP_LAYERING_ROW(tp_soft_parameters),
     TP_DIRECTION_ROW(tp_soft_parameters),
 };
@@ -150,6 +152,8 @@ bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error
 bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error) {
   const tp_soft_parameters *soft = parameters;
   const tp_mesh *mesh = ((const tp_soft_model *)model)->source;
+  if (soft->render_mesh.mesh && !mesh->triangle_count)
+    return tp_invalid(error, "render_mesh: it follows the shape's faces, and this shape has none");
   return tp_rest_check(&soft->rest, model->element_count, error) && tp_tear_length_check(&soft->tear_length, error) &&
          tp_attach_check(&soft->attach, mesh, error) && tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
          tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&

@@ -25,6 +25,7 @@ typedef struct tp_soft_parameters {
   tp_direction direction;
   tp_layering layering;
   tp_soft_shape shape;
+  tp_mesh_reference render_mesh;
   double mass, thickness, friction;
   tp_map mass_map;
   tp_elasticity structural, shear, flexion, shape_conservation;

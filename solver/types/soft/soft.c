@@ -123,6 +123,8 @@ static void update(tp_object *object, const tp_change *change) {
   bool fresh = tp_point_object_update(&soft->point_object, change, &configuration);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
+  const tp_soft_parameters *before = change->before;
+  if (before && before->render_mesh.mesh != parameters->render_mesh.mesh) tp_context_mark_shaped(object);
   if (rewoven) soft->implicit.ordered = false;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
   if (rewoven)

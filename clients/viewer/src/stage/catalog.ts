@@ -1,6 +1,6 @@
 /** Chooses the drawings for an object, from its type and the overlays that are on. */
 import * as three from "three";
-import type { Geometry, MeshData, SceneObject, State } from "topple-client";
+import type { Geometry, MaterialData, SceneObject, State, Vector } from "topple-client";
 import type { Parameters, Reference } from "../model.js";
 import type { View } from "../session.js";
 import { extentsOf, unitMesh } from "./crowds.js";
@@ -9,8 +9,9 @@ import { coarsen } from "./detail.js";
 import type { Drawing } from "./drawing.js";
 import { drawInstances } from "./instances.js";
 import { drawLines, pointOf } from "./lines.js";
-import { edgeGeometry, edges, solidGeometry } from "./meshes.js";
-import { surfaceMaterial } from "./paint.js";
+import type { Textures } from "./materials.js";
+import { edgeGeometry, edges, shaded, splitByMaterial } from "./meshes.js";
+import { fromSrgb, surfaceMaterial } from "./paint.js";
 import { drawPlane } from "./plane.js";
 import { drawField, drawFluid } from "./volumes.js";
 
@@ -27,44 +28,75 @@ function unpainted(drawing: Drawing): Drawing {
   };
 }
 
-function drawSolids(
-  meshes: MeshData[],
-  indices: number[],
-  parameters: Parameters,
-  view: View,
-  faceBudget: number,
-  sizes?: three.Vector3[],
-): Drawing {
-  const solids = meshes.map((mesh) => {
-    const shown = indices.length > 1 ? coarsen(mesh, faceBudget / indices.length) : mesh;
+/** Paints elements with their own colours, where they have any, in place of the object's. */
+function repainted(drawing: Drawing, ownOf: (element: number) => three.Color | undefined): Drawing {
+  return {
+    ...drawing,
+    update: (channels, paint, state) =>
+      drawing.update(channels, (element, color) => paint(element, color, ownOf(element)), state),
+  };
+}
+
+/** What a drawing is made with, besides the object itself. */
+export interface Workshop {
+  view: View;
+  geometry: GeometrySource;
+  faceBudget: number;
+  textures: Textures;
+}
+
+/** A material to draw with, and the colour that takes the place of the object's, if the mesh has one of its own. */
+function dress(data: MaterialData | undefined, painted: boolean, parameters: Parameters, { view, textures }: Workshop) {
+  const material = surfaceMaterial(parameters);
+  if (view.coloring !== "object") return { material };
+  if (data) textures.apply(data, material);
+  if (parameters.color && data?.tinted !== false) return { material };
+  return { material, own: data || painted ? fromSrgb(data?.color ?? [1, 1, 1]) : undefined };
+}
+
+/** A drawing for each material. */
+function drawSolids(body: Geometry, indices: number[], parameters: Parameters, workshop: Workshop): Drawing[] {
+  const byMaterial = new Map<string, { data?: MaterialData; geometries: (three.BufferGeometry | undefined)[] }>();
+  body.meshes.forEach((mesh, index) => {
+    const shown = indices.length > 1 ? coarsen(mesh, workshop.faceBudget / indices.length) : mesh;
     // The edges that coarsening makes are not real ones.
-    return shown === mesh ? solidGeometry(mesh) : solidGeometry(shown, 0);
+    for (const [material, { geometry }] of splitByMaterial(shown === mesh ? shaded(mesh) : shaded(shown, 0))) {
+      const data = mesh.materials?.[material];
+      const key = JSON.stringify(data ?? null);
+      const entry = byMaterial.get(key) ?? { data, geometries: [] };
+      entry.geometries[index] = geometry;
+      byMaterial.set(key, entry);
+    }
   });
+  const painted = body.meshes.some(({ colors }) => colors);
+  const sizes = body.scales?.map((scale) => new three.Vector3(...scale));
+  const tints = body.colors?.map(fromSrgb);
   // Scenery may be an open sheet.
-  const side = parameters.shape?.type === "mesh" ? three.DoubleSide : three.FrontSide;
-  const vertexColors = view.coloring === "object" && !parameters.color && meshes.some(({ colors }) => colors);
-  const drawing = drawInstances(
-    solids,
-    indices,
-    Object.assign(surfaceMaterial(parameters), { side, vertexColors }),
-    sizes,
-  );
-  return vertexColors ? unpainted(drawing) : drawing;
+  const side = parameters.shape?.type === "mesh" || parameters.render_mesh ? three.DoubleSide : three.FrontSide;
+  return [...byMaterial.values()].map(({ data, geometries }) => {
+    const { material, own } = dress(data, painted, parameters, workshop);
+    const ownOf = (element: number) => (tints && data?.tinted !== false ? tints[element] : own);
+    material.setValues({ side, vertexColors: painted && !!own });
+    return repainted(drawInstances(geometries, indices, material, sizes), ownOf);
+  });
 }
 
-function drawDeforming(meshes: MeshData[], parameters: Parameters): Drawing[] {
-  const material = () => surfaceMaterial(parameters);
+function drawDeforming({ meshes, cage }: Geometry, parameters: Parameters, workshop: Workshop): Drawing[] {
   const radius = Math.max(Number(parameters.thickness) || 0, THINNEST_TUBE);
-  return meshes.flatMap((mesh) => [
-    ...(mesh.faces.length > 0 ? [drawSurface(mesh, material())] : []),
-    ...(mesh.lines?.length ? [drawTubes(mesh.lines, radius, material())] : []),
-  ]);
+  return meshes.flatMap((mesh) => {
+    const dresser = (material: number) => dress(mesh.materials?.[material], !!mesh.colors, parameters, workshop);
+    return [
+      ...(mesh.faces.length > 0 ? [drawSurface(mesh, dresser, cage)] : []),
+      ...(mesh.lines?.length && !cage ? [drawTubes(mesh.lines, radius, surfaceMaterial(parameters))] : []),
+    ];
+  });
 }
 
-function drawHulls({ meshes, mesh_indices }: Geometry): Drawing[] {
+function drawHulls({ meshes, mesh_indices, scales }: Geometry): Drawing[] {
   if (!mesh_indices) return [];
   const material = new three.MeshBasicMaterial({ color: "#007a33", wireframe: true, transparent: true });
-  const { root, update } = unpainted(drawInstances(meshes.map(edgeGeometry), mesh_indices, material));
+  const sizes = scales?.map((scale) => new three.Vector3(...scale));
+  const { root, update } = unpainted(drawInstances(meshes.map(edgeGeometry), mesh_indices, material, sizes));
   return [{ root, update }];
 }
 
@@ -98,26 +130,18 @@ function drawJoints(joints: Parameters[], view: View): Drawing[] {
 }
 
 /** `geometry` is that of any member. */
-export async function drawCrowd(
-  members: Parameters[],
-  view: View,
-  geometry: GeometrySource,
-  faceBudget: number,
-): Promise<Drawing[]> {
+export async function drawCrowd(members: Parameters[], workshop: Workshop): Promise<Drawing[]> {
   const [first] = members;
-  if (first.type === "joint") return drawJoints(members, view);
-  const [mesh] = (await geometry("render")).meshes;
-  const sizes = extentsOf(first) && members.map((member) => new three.Vector3(...(extentsOf(member) ?? [])));
+  if (first.type === "joint") return drawJoints(members, workshop.view);
+  const [mesh] = (await workshop.geometry("render")).meshes;
+  const scales = extentsOf(first) && members.map((member): Vector => extentsOf(member) ?? [0, 0, 0]);
   const indices = members.map(() => 0);
-  return [drawSolids([sizes ? unitMesh(mesh, first.shape?.type) : mesh], indices, first, view, faceBudget, sizes)];
+  const meshes = [scales ? unitMesh(mesh, first.shape?.type) : mesh];
+  return drawSolids({ meshes, mesh_indices: indices, scales }, indices, first, workshop);
 }
 
-export async function drawObject(
-  parameters: Parameters,
-  view: View,
-  geometry: GeometrySource,
-  faceBudget: number,
-): Promise<Drawing[]> {
+export async function drawObject(parameters: Parameters, workshop: Workshop): Promise<Drawing[]> {
+  const { view, geometry } = workshop;
   const overlays = parameters.debug === false ? new Set() : view.overlays;
   const { type } = parameters;
   if (type === "rule") return [];
@@ -128,8 +152,8 @@ export async function drawObject(
   const body = await geometry("render");
   return [
     ...(body.mesh_indices
-      ? [drawSolids(body.meshes, body.mesh_indices, parameters, view, faceBudget)]
-      : drawDeforming(body.meshes, parameters)),
+      ? drawSolids(body, body.mesh_indices, parameters, workshop)
+      : drawDeforming(body, parameters, workshop)),
     ...(overlays.has("hulls") ? drawHulls(await geometry("collision")) : []),
     ...(overlays.has("springs") && type === "soft"
       ? [drawSprings(await geometry("springs"), !!body.mesh_indices)]

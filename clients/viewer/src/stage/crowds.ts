@@ -27,7 +27,12 @@ export function unitMesh(mesh: MeshData, type: string | undefined): MeshData {
 export function crowdOf(parameters: Parameters): string | undefined {
   const { type, shape, keys = {} } = parameters;
   if (type === "joint") return type;
-  const single = type === "rigid" && !parameters.clones && !parameters.pieces && !parameters.points;
+  const single =
+    type === "rigid" &&
+    !parameters.clones &&
+    !parameters.pieces &&
+    !parameters.points &&
+    parameters.clip_time === undefined;
   if (!single || shape?.type === "plane" || Object.keys(keys).some((key) => key !== "position" && key !== "rotation"))
     return undefined;
   const form = extentsOf(parameters)

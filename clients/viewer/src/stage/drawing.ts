@@ -3,8 +3,8 @@ import * as three from "three";
 import { type Channels, type State, STATUSES } from "topple-client";
 import type { Parameters } from "../model.js";
 
-/** Sets `color` to that of one element. */
-export type Painter = (element: number, color: three.Color) => three.Color;
+/** Sets `color` to that of one element. `own` takes the place of the object's colour. */
+export type Painter = (element: number, color: three.Color, own?: three.Color) => three.Color;
 
 export interface Drawing {
   root: three.Object3D;

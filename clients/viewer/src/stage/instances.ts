@@ -6,14 +6,16 @@ const NOWHERE = new three.Matrix4().makeScale(0, 0, 0);
 const matrix = new three.Matrix4();
 const color = new three.Color();
 
+/** Elements whose geometry is absent are left out. */
 export function drawInstances(
-  geometries: three.BufferGeometry[],
+  all: (three.BufferGeometry | undefined)[],
   indices: number[],
   material: three.Material,
   sizes?: three.Vector3[],
 ): Drawing {
-  const users = geometries.map((): number[] => []);
-  indices.forEach((mesh, element) => users[mesh]?.push(element));
+  const usersOfAll = all.map((): number[] => []);
+  indices.forEach((mesh, element) => usersOfAll[mesh]?.push(element));
+  const [geometries, users] = [all.filter((each) => !!each), usersOfAll.filter((_, mesh) => all[mesh])];
   const meshes = geometries.map((geometry, i) => new three.InstancedMesh(geometry, material, users[i].length));
   const root = new three.Group();
   for (const mesh of meshes) {

@@ -1,6 +1,6 @@
 /** Colours and materials. */
 import * as three from "three";
-import { type Channels, type State, type Status, STATUSES } from "topple-client";
+import { type Channels, type State, type Status, STATUSES, type Vector } from "topple-client";
 import type { Parameters } from "../model.js";
 import type { View } from "../session.js";
 import type { Painter } from "./drawing.js";
@@ -28,7 +28,7 @@ const ASLEEP = STATUSES.indexOf("asleep");
 /** The object's own colour; or else grey for scenery and otherwise one picked by its name. */
 export function baseColor(parameters: Parameters): three.Color {
   const { name, color } = parameters;
-  if (color) return new three.Color().setRGB(...color, three.SRGBColorSpace);
+  if (color) return fromSrgb(color);
   if (parameters.mode === "static") return SCENERY;
   if (parameters.type === "fluid") return PALETTE[1];
   return PALETTE[[...name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % PALETTE.length];
@@ -44,6 +44,8 @@ export function surfaceMaterial(parameters: Parameters): three.MeshStandardMater
     depthWrite: opacity >= 1,
   });
 }
+
+export const fromSrgb = (color: Vector) => new three.Color().setRGB(...color, three.SRGBColorSpace);
 
 export function highestEnergy(state: State): number {
   let highest = 0;
@@ -63,14 +65,14 @@ export interface Look {
 export function painter(look: Look, view: View, channels: Channels, energyScale: number): Painter {
   const { status, energy } = channels;
   const dimsSleepers = view.overlays.has("sleep");
-  return (element, color) => {
-    const base = look.bases[element] ?? look.bases[0];
+  return (element, color, own) => {
+    const base = own ?? look.bases[element] ?? look.bases[0];
     if (view.coloring === "status" && status) color.copy(STATUS_COLORS[status[element]]);
     else if (view.coloring === "energy" && energy && base !== SCENERY) {
       const place = Math.sqrt(Math.min(energy[element] / (energyScale || 1), 0.999)) * (ENERGY_RAMP.length - 1);
       color.lerpColors(ENERGY_RAMP[Math.floor(place)], ENERGY_RAMP[Math.floor(place) + 1], place % 1);
     } else color.copy(base);
-    if (look.varied) color.multiplyScalar(1.1 - 0.4 * ((Math.abs(Math.sin(element + 0.3)) * 9173.7) % 1));
+    if (look.varied && !own) color.multiplyScalar(1.1 - 0.4 * ((Math.abs(Math.sin(element + 0.3)) * 9173.7) % 1));
     if (dimsSleepers && status?.[element] === ASLEEP) color.lerp(SLEEP_TINT, 0.8);
     return look.selected ? color.lerp(SELECTION_TINT, 0.3) : color;
   };

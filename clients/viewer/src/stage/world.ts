@@ -7,6 +7,7 @@ import type { Session } from "../session.js";
 import { drawCrowd, drawObject } from "./catalog.js";
 import { crowdOf, FEWEST_FOR_CROWDS, gather } from "./crowds.js";
 import { discard, type Drawing, isShown, OUT } from "./drawing.js";
+import { Textures } from "./materials.js";
 import { baseColor, highestEnergy, painter } from "./paint.js";
 
 /** One object, or a crowd. */
@@ -45,6 +46,7 @@ export class World {
   #queue = new Queue();
   #replaced: Drawing[] = [];
   #energyScale = 0;
+  #textures = new Textures();
 
   constructor(
     private readonly session: Session,
@@ -53,6 +55,7 @@ export class World {
   ) {
     session.on("change", (change) => this.#apply(change));
     session.on("cleared", () => this.#rearrange([...this.#byName.keys()]));
+    session.on("opened", () => this.#textures.clear());
     session.on("view", () => this.#entries.forEach((entry) => void this.#build(entry)));
     session.on("selected", () => {
       const before = this.#selection;
@@ -217,13 +220,16 @@ export class World {
     entry.building = true;
     const geometry = (kind: "render" | "collision" | "springs" = "render") => {
       const object = scene.object((entry.geometry.of ??= members[0].name));
-      const ask = () => this.#queue.run(() => object.geometry(kind));
+      const ask = async () => {
+        const found = await this.#queue.run(() => object.geometry(kind, false));
+        await this.#textures.load(found, () => this.#queue.run(() => object.geometry(kind)));
+        return found;
+      };
       // The stream does not tell when springs between clones tear.
       return kind === "springs" ? ask() : (entry.geometry[kind] ??= ask());
     };
-    const drawing = entry.crowd
-      ? drawCrowd(members, view, geometry, this.faceBudget)
-      : drawObject(members[0], view, geometry, this.faceBudget);
+    const workshop = { view, geometry, faceBudget: this.faceBudget, textures: this.#textures };
+    const drawing = entry.crowd ? drawCrowd(members, workshop) : drawObject(members[0], workshop);
     // The object may be gone by the time the daemon is asked; the change that says so is on its way.
     const drawings = await drawing.catch((error: unknown) => (this.#entries.has(entry) && console.warn(error), []));
     entry.building = false;

@@ -1,4 +1,4 @@
-#include "server/assets/affine.h"
+#include "solver/geometry/affine.h"
 
 #include "solver/geometry/mesh.h"
 
@@ -9,23 +9,45 @@ tp_affine tp_affine_from(tp_pose pose, tp_dvec3 scale) {
                      pose.position};
 }
 
-static tp_dvec3 apply_axes(const tp_affine *transform, tp_dvec3 vector) {
+tp_dvec3 tp_affine_vector(const tp_affine *transform, tp_dvec3 vector) {
   const tp_dvec3 *axes = transform->axes;
   return tp_dadd_scaled(tp_dadd_scaled(tp_dscale(axes[0], vector.x), axes[1], vector.y), axes[2], vector.z);
 }
 
 tp_dvec3 tp_affine_point(const tp_affine *transform, tp_dvec3 point) {
-  return tp_dadd(apply_axes(transform, point), transform->origin);
+  return tp_dadd(tp_affine_vector(transform, point), transform->origin);
 }
 
 tp_affine tp_affine_mul(const tp_affine *outer, const tp_affine *inner) {
-  return (tp_affine){
-      {apply_axes(outer, inner->axes[0]), apply_axes(outer, inner->axes[1]), apply_axes(outer, inner->axes[2])},
-      tp_affine_point(outer, inner->origin)};
+  return (tp_affine){{tp_affine_vector(outer, inner->axes[0]), tp_affine_vector(outer, inner->axes[1]),
+                      tp_affine_vector(outer, inner->axes[2])},
+                     tp_affine_point(outer, inner->origin)};
 }
 
 double tp_affine_determinant(const tp_affine *transform) {
   return tp_ddot(transform->axes[0], tp_dcross(transform->axes[1], transform->axes[2]));
+}
+
+// The inverse transpose, times the determinant.
+static tp_affine cofactors(const tp_affine *transform) {
+  const tp_dvec3 *axes = transform->axes;
+  return (tp_affine){.axes = {tp_dcross(axes[1], axes[2]), tp_dcross(axes[2], axes[0]), tp_dcross(axes[0], axes[1])}};
+}
+
+tp_dvec3 tp_affine_normal(const tp_affine *transform, tp_dvec3 normal) {
+  tp_affine turning = cofactors(transform);
+  normal = tp_dnormalize(tp_affine_vector(&turning, normal));
+  return tp_affine_determinant(transform) < 0 ? tp_dneg(normal) : normal;
+}
+
+tp_affine tp_affine_inverse(const tp_affine *transform) {
+  tp_affine rows = cofactors(transform), inverse;
+  for (int i = 0; i < 3; i++) {
+    tp_dvec3 column = {tp_dcomponent(rows.axes[0], i), tp_dcomponent(rows.axes[1], i), tp_dcomponent(rows.axes[2], i)};
+    inverse.axes[i] = tp_dscale(column, 1 / tp_affine_determinant(transform));
+  }
+  inverse.origin = tp_dneg(tp_affine_vector(&inverse, transform->origin));
+  return inverse;
 }
 
 static double tidy(double number, double size) { return fabs(number) < 1e-9 * size ? 0 : (float)number; }
