@@ -23,6 +23,7 @@ typedef struct tp_part {
   tp_part_kind kind;
   tp_transform pose;
   float radius, half_length;
+  float air; // the share of a hull that the concave solid which it stands for does not fill
   const tp_hull *hull;
   const tp_surface *surface;
   const tp_coating *coating; // or NULL; parts whose coatings are equal share one

@@ -324,6 +324,20 @@
 
 // ---- Glue, forces and direction
 
+// Below this share of its volume, what is wet of a body is rounding.
+#define TP_LEAST_WETNESS 1e-6f
+// The phase, in radians, by which a floating body may bob in a step under one force, and in a substep. Its period is
+// then off by at most 1%. The second is less, as a thin body meets the surface as a blow.
+#define TP_BOBBING_PER_STEP 0.4f
+#define TP_BOBBING_PER_SUBSTEP 0.25f
+// Beyond this phase in a substep its bobbing is damped away, which it must be before 2.
+#define TP_BOBBING_STEADIED 0.5f
+// A fluid asks for no more substeps a second than this. Faster bobbing, on Earth that of a draught under a sixth of a
+// millimetre, is too small to see.
+#define TP_FASTEST_FLOATING 1000.0f
+// A drag that is held for a step takes half this share from the force with which a body pulls on its mooring.
+#define TP_DRAG_PER_SUBSTEP 0.04f
+
 // A physical return ends within this distance and angle of its place, where the last jump is too small to see. A share
 // of the place's own motion in a step adds to both, as a spring that is sampled once a step tracks it no closer.
 #define TP_HOME_DISTANCE 0.02f

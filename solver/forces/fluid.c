@@ -6,12 +6,14 @@ tp_box tp_fluid_bounds(const tp_fluid *fluid) {
                        1e-6f * tp_length(origin));
 }
 
-tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box) {
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, const tp_twist *shift, tp_simd simd) {
   const tp_collider *collider = &body->solid->collider;
   tp_immersion sum = {0};
-  *box = tp_fluid_box_from(fluid, tp_dadd(body->center, tp_widen(tp_scale(body->velocity, seconds))));
-  if (!tp_box_overlaps(*box, tp_box_expand((tp_box){0}, collider->outer_radius))) return sum;
-  tp_vec3 turn = tp_scale(body->spin, seconds / 2);
+  tp_box box = tp_fluid_box_from(fluid, tp_dadd(body->center, tp_widen(shift->linear)));
+  if (!tp_box_overlaps(box, tp_box_expand((tp_box){0}, collider->outer_radius))) return sum;
+  // The tangent of half the angle, by its series.
+  float square = tp_dot(shift->angular, shift->angular) / 4;
+  tp_vec3 turn = tp_scale(shift->angular, (1 + square * (1.0f / 3 + square * (2.0f / 15))) / 2);
   float w = 1 / sqrtf(1 + tp_dot(turn, turn));
   tp_quat rotation = tp_quat_mul((tp_quat){turn.x * w, turn.y * w, turn.z * w, w}, body->rotation);
   if (tp_is_turned(fluid->rotation)) rotation = tp_quat_mul(tp_quat_inverse(fluid->rotation), rotation);
@@ -19,7 +21,8 @@ tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float 
     tp_transform pose = {part->pose.position, rotation};
     if (tp_dot(pose.position, pose.position) > 0) pose.position = tp_rotate(rotation, pose.position);
     if (tp_is_turned(part->pose.rotation)) pose.rotation = tp_quat_mul(rotation, part->pose.rotation);
-    tp_immersion_add(&sum, tp_immerse_part(part, &pose, box, simd));
+    tp_immersion wet = tp_immerse_part(part, &pose, &box, simd);
+    tp_immersion_add(&sum, (tp_immersion){wet.volume * (1 - part->air), tp_scale(wet.moment, 1 - part->air)});
   }
   return sum;
 }

@@ -31,10 +31,10 @@ static inline float tp_fluid_foresight(const tp_step_context *step) {
   return (step->seconds - step->substep_seconds) / 2;
 }
 
-// The part of a body that is inside after `seconds`, along the fluid's axes and from the body's centre then.
-tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, float seconds, tp_simd simd, tp_box *box);
+// The part of a body that is inside once it has moved by `shift`, along the fluid's axes and from its centre then.
+tp_immersion tp_fluid_immerse(const tp_fluid *fluid, const tp_body *body, const tp_twist *shift, tp_simd simd);
 
-// Adds buoyancy and drag for a thing that displaces `share` times its own mass, with the centroid at `centroid` in
+// Adds buoyancy and drag for a point that displaces `share` times its own mass, with the centroid at `centroid` in
 // `box`. Gives the drag that was added only to keep a very light thing steady.
 float tp_fluid_act(const tp_fluid *fluid, tp_vec3 gravity, float seconds, float share, tp_vec3 centroid, tp_box box,
                    tp_influence *influence);

@@ -147,8 +147,11 @@ static bool add_concave(solid_builder *at, const placed_mesh *placed, const tp_d
             parts.count, parts.error);
   tp_mass before = at->mass;
   for (uint32_t i = 0; i < parts.count; i++) hull_volume += tp_mass_of_hull(parts.hulls[i], 1).volume;
-  for (uint32_t i = 0; i < parts.count; i++)
-    if (!add_hull(at, placed, parts.hulls[i], lasting, density * parts.mass.volume / hull_volume)) return false;
+  double fill = parts.mass.volume / hull_volume;
+  for (uint32_t i = 0; i < parts.count; i++) {
+    if (!add_hull(at, placed, parts.hulls[i], lasting, density * fill)) return false;
+    at->parts.items[at->parts.count - 1].air = (float)(1 - fill);
+  }
   at->mass = tp_mass_sum(before, tp_mass_moved(tp_mass_scaled(parts.mass, placed->scale, density), placed->pose));
   return true;
 }

@@ -112,6 +112,7 @@ typedef struct tp_body {
   bool untouched;       // for this pass: no contact is expected to act on it
   bool airborne;        // for this pass: nor anything else
   bool coupled;         // for this step: a solver that works in whole steps acts on it
+  bool afloat;          // for this step: fluids act on it in each substep
   bool coarse;          // it got less than it needed in this step
   bool unstable;        // its numbers stopped being finite in this step
 } tp_body;

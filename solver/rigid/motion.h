@@ -58,6 +58,12 @@ void tp_motion_drive(tp_motion *motion, uint32_t slot, tp_vec3 velocity, tp_vec3
 // Adds to the acceleration of an awake dynamic body, along the axes that are not locked.
 void tp_motion_accelerate(tp_motion *motion, const tp_world *world, uint32_t id, tp_vec3 linear, tp_vec3 angular);
 
+static inline void tp_motion_add_drags(tp_motion *motion, uint32_t slot, float linear, float angular) {
+  tp_twist *drags = &motion->drags[slot];
+  drags->linear = tp_add(drags->linear, (tp_vec3){linear, linear, linear});
+  drags->angular = tp_add(drags->angular, (tp_vec3){angular, angular, angular});
+}
+
 // Moves the velocities of the airborne bodies by that share of a substep in time. Half a substep back before a pass and
 // forth after it makes leapfrog of semi-implicit Euler, which is exact for a fall.
 void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, float share);

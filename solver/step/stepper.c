@@ -179,7 +179,7 @@ static void inform_bodies(const world_step *at) {
     body->division.standing = choice->standing;
     body->supported = member->supported;
     body->untouched = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks);
-    body->airborne = body->untouched && !member->supported;
+    body->airborne = body->untouched && !member->supported && !body->afloat;
     body->coarse |= choice->coarse && ticks;
     tp_body_progress *progress = tp_schedule_find(&stepper->schedule, id);
     if (!progress) continue;

@@ -25,8 +25,9 @@ const tp_object_type *tp_type_with_clones(const tp_object_type *type) {
   return type == &tp_soft_type ? &tp_spring_network_type : NULL;
 }
 
-const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {
-    &tp_joint_system, &tp_surroundings_system, &tp_glue_system, &tp_spring_network_system, &tp_point_system, NULL};
+// Forces come before the solvers that answer them.
+const tp_system *const tp_systems[TP_MAX_SYSTEMS + 1] = {&tp_surroundings_system,   &tp_joint_system, &tp_glue_system,
+                                                         &tp_spring_network_system, &tp_point_system, NULL};
 
 static const char *const type_names[] = {EACH_TYPE(TYPE_NAME) NULL};
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from bodies import G, about_z, after, ball, body, box, floor, near, rotate, speed, track, within
+from models import mesh_shape, torus
 
 import topple
 
@@ -102,6 +103,75 @@ def test_very_light_bodies_come_to_rest_on_the_surface(make_scene, size, density
     state = after(scene, 900, "box")
     assert state["status"][0] == "asleep"
     assert state["position"][0][1] == within(size[1] * (0.5 - density / 1000), 0.002)
+
+
+each_rate = pytest.mark.parametrize("rate", [24, 60, 240])
+
+
+@each_rate
+@pytest.mark.parametrize("size", [0.005, 0.05, 1, 50])
+def test_a_float_of_any_size_bobs_and_settles_as_its_drag_says(make_scene, size, rate):
+    root = math.sqrt(size)
+    slab = box(position=(0, 0.1 * size, 0), size=(3 * size, size, 3 * size), density=500)
+    pond = water(size=[9 * size] * 2, depth=9 * size, drag=0.5 / root)
+    scene = make_scene([pond, slab], allow_sleep=False, step_rate=rate)
+    heights = track(scene, round(2 * root * rate), "box")["position"][:, 1]
+    times = np.arange(1, len(heights) + 1) / rate / root
+    phases = math.sqrt(2 * G - 0.25**2) * times
+    right = 0.1 * np.exp(-0.25 * times) * (np.cos(phases) + 0.25 / math.sqrt(2 * G) * np.sin(phases))
+    assert heights / size == within(right, 0.015)
+
+
+@each_rate
+@pytest.mark.parametrize("limits", [{}, {"max_substeps": 4}], ids=["free", "fixed cost"])
+@pytest.mark.parametrize(("width", "density"), [(0.005, 500), (0.1, 30), (0.1, 900), (2, 100)])
+def test_a_plate_of_1_mm_that_is_thrown_in_comes_to_lie_at_its_draught(make_scene, width, density, limits, rate):
+    plate = box(position=(0, width, 0), size=(width, 0.001, width), density=density, rotation={"degrees": [25, 10, 15]})
+    state = after(make_scene([water(), plate], step_rate=rate, **limits), 20 * rate, "box")
+    assert state["status"][0] == "asleep"
+    assert state["position"][0, 1] == within(0.001 * (0.5 - density / 1000), 0.05 * 0.001)
+    assert np.hypot(*rotate(state["rotation"][0], [0, 1, 0])[::2]) * width < 0.1 * 0.001
+
+
+@each_rate
+@pytest.mark.parametrize("limits", [{}, {"max_substeps": 4}], ids=["free", "fixed cost"])
+def test_a_thin_floater_drifts_and_turns_only_as_the_drags_say(make_scene, limits, rate):
+    leaf = box(position=(0, 0.0004, 0), size=(0.05, 0.001, 0.05), density=100, initial_angular_velocity=[0, 3, 0])
+    state = after(make_scene([water(flow=[1, 0, 0]), leaf], step_rate=rate, **limits), rate // 2, "box")
+    assert (state["velocity"][0, 0], state["angular_velocity"][0, 1]) == (near(1 - 1 / math.e), near(3 / math.e))
+
+
+@each_rate
+@pytest.mark.parametrize(("width", "thickness"), [(1, 0.1), (0.2, 0.004)])
+def test_a_light_raft_sinks_by_the_weight_of_its_load(make_scene, width, thickness, rate):
+    load = 500 * width**2 * thickness
+    raft = box("raft", (0, 0, 0), (width, thickness, width), density=30)
+    cargo = box("cargo", (0, thickness, 0), (width / 2, thickness, width / 2), mass=load)
+    state = after(make_scene([water(), raft, cargo], step_rate=rate), 8 * rate, "raft")
+    assert state["position"][0, 1] == within(-0.03 * thickness, 0.02 * thickness)
+
+
+@each_rate
+def test_foam_under_water_pulls_with_its_whole_buoyancy(make_scene, rate):
+    foam = ball(position=(0, -3, 0), radius=0.2, density=20)
+    line = {"name": "line", "type": "joint", "kind": "ball", "a": "ball", "position": [0, -3.5, 0]}
+    scene = make_scene([water(), foam, line], step_rate=rate, allow_sleep=False)
+    scene.step(rate)
+    assert np.linalg.norm(scene["line"].get()["force"]) == near(980 * G * 4 / 3 * math.pi * 0.2**3)
+
+
+def test_a_concave_body_displaces_its_true_volume(make_scene):
+    ring = body("ring", mesh_shape("torus") | {"tolerance": 0.05}, (0, -5, 0))
+    assert speed(after(make_scene([water(), ring], meshes={"torus": torus()}), 30, "ring")) < 0.005
+
+
+def test_a_sleeping_floater_that_is_hit_within_a_step_stays_afloat(make_scene):
+    shot = ball(position=(-3.1, 0, 0), radius=0.05, density=500, trigger_time=3, initial_velocity=[200, 0, 0], bounce=1)
+    scene = make_scene(
+        [water(), ball("other", (-2, 0, 0), 0.05, density=500), ball("last", radius=0.05, density=500, bounce=1), shot]
+    )
+    state = after(scene, 182, "last")
+    assert (state["velocity"][0, 0] > 100, state["velocity"][0, 1]) == (True, within(0, 0.02))
 
 
 def test_a_rising_tide_wakes_what_it_reaches(make_scene):

@@ -61,10 +61,9 @@ static bool wake_if_reached(void *context, uint32_t id) {
   const tp_force_volume *volume = context;
   tp_world *world = &volume->object.scene->world;
   const tp_body *body = tp_world_body(world, id);
-  tp_box box;
   if (acts_on(volume, body) &&
       (volume->field ? tp_field_reaches(volume->field, body->center)
-                     : tp_fluid_immerse(volume->fluid, body, 0, TP_SIMD_BASELINE, &box).volume > 0))
+                     : tp_fluid_immerse(volume->fluid, body, &(tp_twist){0}, TP_SIMD_BASELINE).volume > 0))
     tp_world_wake(world, id);
   return true;
 }
@@ -117,21 +116,6 @@ typedef struct volume_job {
   tp_motion *motion;
 } volume_job;
 
-// Gives the rate of the angular drag.
-static float float_body(const volume_job *at, const tp_body *body, uint32_t slot, tp_influence *influence,
-                        tp_vec3 *angular) {
-  const tp_fluid *fluid = at->volume->fluid;
-  tp_box box;
-  tp_immersion wet = tp_fluid_immerse(fluid, body, at->step->seconds / 2, at->step->simd, &box);
-  if (!(wet.volume > 1e-6f * (float)body->solid->volume)) return 0;
-  tp_vec3 gravity = tp_scale(at->step->gravity, body->properties->gravity_scale);
-  tp_vec3 torque = tp_cross(tp_scale(gravity, fluid->density), tp_rotate(fluid->rotation, wet.moment));
-  *angular = tp_mat3_apply(tp_solver_body_inverse_inertia(&at->motion->solver_bodies.items[slot]), torque);
-  float share = fluid->density * wet.volume / body->mass;
-  tp_vec3 centroid = tp_scale(wet.moment, 1 / wet.volume);
-  return fluid->angular_drag * share + tp_fluid_act(fluid, gravity, at->step->seconds, share, centroid, box, influence);
-}
-
 static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const volume_job *at = context;
@@ -142,22 +126,25 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     const tp_body *body = tp_world_body(world, id);
     if (!acts_on(volume, body)) continue;
     tp_influence influence = {0};
-    tp_vec3 angular = {0, 0, 0};
-    float angular_drag = 0;
-    if (volume->field)
-      tp_field_act(volume->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
-    else
-      angular_drag = float_body(at, body, i + 1, &influence, &angular);
-    tp_motion_accelerate(at->motion, world, id, influence.acceleration, angular);
-    tp_twist *drags = &at->motion->drags[i + 1];
-    drags->linear = tp_add(drags->linear, (tp_vec3){influence.drag, influence.drag, influence.drag});
-    drags->angular = tp_add(drags->angular, (tp_vec3){angular_drag, angular_drag, angular_drag});
+    tp_field_act(volume->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
+    tp_motion_accelerate(at->motion, world, id, influence.acceleration, (tp_vec3){0});
+    tp_motion_add_drags(at->motion, i + 1, influence.drag, 0);
   }
+}
+
+// The first fluid acts for all of them.
+static void act_as_fluid(const tp_force_volume *volume, const tp_step_context *step, tp_motion *motion) {
+  tp_floating *floating = &surroundings_of(volume->object.scene)->floating;
+  if (floating->fluids.count) return;
+  for (; volume; volume = volume->next)
+    step->world->out_of_memory |= volume->fluid && !TP_PUSH(floating->fluids, volume->fluid);
+  step->world->out_of_memory |= !tp_floating_act(floating, step, motion);
 }
 
 void tp_force_volume_act(tp_object *object, const tp_step_context *step, tp_motion *motion) {
   const tp_force_volume *volume = (tp_force_volume *)object;
-  if (volume->listed)
+  if (volume->listed && volume->fluid) act_as_fluid(volume, step, motion);
+  if (volume->listed && volume->field)
     tp_parallel_for(step->tasks, act_on_bodies, &(volume_job){volume, step, motion}, step->world->awake.count,
                     BODIES_PER_TASK);
 }
@@ -175,6 +162,7 @@ static void settle(void *state, tp_scene_context *scene, const tp_step_context *
   (void)step;
   tp_surroundings *all = state;
   all->has_vacated = false;
+  all->floating.fluids.count = 0;
   for (tp_force_volume *volume = all->first; volume; volume = volume->next) volume->moved = TP_BOX_EMPTY;
 }
 
@@ -185,8 +173,18 @@ static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archi
   if (all->has_vacated) TP_ARCHIVE_FLOATS(archive, all->vacated);
 }
 
-const tp_system tp_surroundings_system = {
-    .size = sizeof(tp_surroundings), .finish = settle, .transfer = transfer_surroundings};
+static void release(void *state) { tp_floating_free(&((tp_surroundings *)state)->floating); }
+static size_t bytes(const void *state) { return tp_floating_bytes(&((const tp_surroundings *)state)->floating); }
+
+const tp_system tp_surroundings_system = {.size = sizeof(tp_surroundings),
+                                          .release = release,
+                                          .bytes = bytes,
+                                          .substep_hooks = {.ask = tp_floating_ask,
+                                                            .begin = tp_floating_begin,
+                                                            .push = tp_floating_push,
+                                                            .relax = tp_floating_relax},
+                                          .finish = settle,
+                                          .transfer = transfer_surroundings};
 
 bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
   for (const tp_force_volume *volume = tp_first_force_volume(object->scene); volume; volume = volume->next)

@@ -1,7 +1,7 @@
 // What field and fluid objects share: their place in the scene's list, what they act on, and whom they wake.
 #pragma once
 
-#include "solver/forces/fluid.h"
+#include "solver/types/force_volume/floating.h"
 #include "solver/types/force_volume/surroundings.h"
 
 // The start of both types' structs.
@@ -18,6 +18,7 @@ typedef struct tp_force_volume {
 } tp_force_volume;
 
 typedef struct tp_surroundings {
+  tp_floating floating;
   tp_force_volume *first, *last;
   tp_box vacated; // by force volumes that have gone, or that act on other objects now
   bool has_vacated;

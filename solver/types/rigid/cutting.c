@@ -140,6 +140,11 @@ static bool make_solid(workshop *at, const tp_piece *piece, tp_solid *solid) {
     else
       mass = tp_mass_sum(mass, tp_mass_of_hull(piece->hulls[i], density));
   }
+  double hull_volume = 0;
+  for (uint32_t i = 0; piece->mass.volume > 0 && i < piece->hull_count; i++)
+    hull_volume += tp_mass_of_hull(piece->hulls[i], 1).volume;
+  for (uint32_t i = 0; parts && hull_volume > 0 && i < piece->hull_count; i++)
+    parts[i].air = (float)(1 - piece->mass.volume / hull_volume);
   return parts && tp_solid_assemble(solid, parts, piece->hull_count, &mass, at->recipe);
 }
 

@@ -1,0 +1,35 @@
+// What fluids do to a rigid body: once a step, or in each substep where that is too coarse.
+#pragma once
+
+#include "solver/forces/fluid.h"
+
+// Summed over fluids. Start it zeroed.
+typedef struct tp_buoyancy {
+  tp_influence influence; // its acceleration holds the drag's pull toward the flow
+  tp_vec3 lift, torque;   // of buoyancy alone: an acceleration, and a torque about the centre
+  float angular_drag;
+} tp_buoyancy;
+
+// For the body as it will be once it has moved by `shift`, whose angular part is an axis times an angle.
+void tp_buoyancy_add(tp_buoyancy *sum, const tp_fluid *fluid, const tp_body *body, const tp_twist *shift,
+                     const tp_step_context *step);
+
+// How fast a body can answer a fluid within the rest of a step, in 1/s. Both are 0 if it cannot reach the fluid.
+typedef struct tp_float_rates {
+  float bobbing; // the highest angular frequency of its heave and its tilt; 0 unless it is near a side
+  float drag;
+} tp_float_rates;
+
+tp_float_rates tp_float_rates_of(const tp_fluid *fluid, const tp_body *body, const tp_step_context *step);
+
+// A body on which fluids act in each substep.
+typedef struct tp_floater {
+  const tp_body *body;
+  uint32_t slot;
+  float bobbing;
+  tp_vec3 velocity, spin; // with which it last moved
+} tp_floater;
+
+// Changes its velocities by one substep's buoyancy and drag.
+void tp_floater_push(const tp_floater *floater, const tp_fluid *const *fluids, uint32_t fluid_count,
+                     const tp_step_context *pass, tp_motion *motion);

@@ -1,0 +1,34 @@
+// The rigid bodies in a scene's fluids. Most get one force a step. For those that would bob or be dragged too fast for
+// that, which are small, thin or very light, the fluids act in each substep instead.
+#pragma once
+
+#include "solver/forces/buoyancy.h"
+
+// What the fluids did to a body in one step.
+typedef struct tp_float_note {
+  tp_vec3 linear, angular; // added to its accelerations, by which the step is planned
+  tp_float_rates rates;
+  uint64_t stamp;
+} tp_float_note;
+
+// Room for the work of a step, which holds no state. Start it zeroed.
+typedef struct tp_floating {
+  TP_ARRAY(const tp_fluid *) fluids; // the caller's to fill, before it acts
+  TP_ARRAY(tp_float_note) notes;     // by body
+  TP_ARRAY(tp_floater) floaters;     // of the pass
+  uint64_t stamp;
+  const tp_step_context *pass;
+  tp_motion *motion;
+} tp_floating;
+
+void tp_floating_free(tp_floating *floating);
+size_t tp_floating_bytes(const tp_floating *floating);
+
+// Once a step. False when memory runs out.
+bool tp_floating_act(tp_floating *floating, const tp_step_context *step, tp_motion *motion);
+
+// The substep hooks, which do nothing while there are no fluids. Their context starts with a tp_floating.
+bool tp_floating_ask(void *context, const tp_step_context *round, const tp_motion *motion);
+bool tp_floating_begin(void *context, const tp_step_context *pass, tp_motion *motion);
+void tp_floating_push(void *context);
+void tp_floating_relax(void *context);
