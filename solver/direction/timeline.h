@@ -8,6 +8,7 @@
 typedef struct tp_stride {
   tp_pose from, to;
   bool moves, jumps;
+  tp_dvec3 long_turn; // the axis times the angle, if the poses alone might not tell its whole turns; else 0
 } tp_stride;
 
 tp_pose tp_timeline_pose(const tp_object *object, double time);

@@ -9,7 +9,7 @@ import numpy as np
 from bench import scenes
 from bench.overlap import Solids, greatest_overlap
 from sweeps import solids
-from sweeps.draw import FLAT, LARGEST, THINNEST, Draw
+from sweeps.draw import FASTEST, FLAT, LARGEST, THINNEST, Draw
 from sweeps.families.hits import moment
 from sweeps.families.resting import settle, stays_put
 from sweeps.grounds import ground
@@ -21,7 +21,7 @@ from sweeps.trial import OVERLAP, Trial
 
 @family("phase", "speed")
 def corner_hit(draw: Draw, trial: Trial) -> None:
-    """A smooth box meets the ground with one corner, and takes the impulse (1 + e) v / (1/m + (r × n) · I⁻¹ (r × n))."""
+    """A smooth box lands on a corner, and takes the impulse (1 + e) v / (1/m + (r × n) · I⁻¹ (r × n))."""
     solid, speed, when, share = draw.solid("box", "plate"), draw.speed(), moment(draw), draw.uniform(0.7, 1)
     stage = Stage(draw, weightless=True)
     ground(stage, 10 * draw.size)
@@ -35,6 +35,25 @@ def corner_hit(draw: Draw, trial: Trial) -> None:
     lever = np.cross(arm, Y)
     impulse = (1 + share) * speed / (1 / body.mass + lever @ np.linalg.solve(body.inertia, lever))
     trial.near("velocity", track.velocity[-1:], [(impulse / body.mass - speed) * Y], speed)
+
+
+@family("phase", "step-rate")
+def corner_grip(draw: Draw, trial: Trial) -> None:
+    """A box lands on a corner that friction can hold, which takes the impulse -K⁻¹ v, with K = 1/m - [r] I⁻¹ [r]."""
+    solid, stage = draw.solid("box", "table"), Stage(draw, weightless=True)
+    # It is slow enough that no other corner lands by the next step.
+    speed, when = min(FASTEST, draw.size * draw.rate * draw.spread(0.005, 0.05)), moment(draw)
+    turn = about(Y, draw.uniform(0, 7)) @ about(X, draw.uniform(0.4, 0.9)) @ about(Z, draw.uniform(0.4, 0.9))
+    corners = (np.vstack([part.points for part in solid.parts]) - solid.centre) @ turn.T
+    arm, velocity = corners[corners[:, 1].argmin()], speed * about(Z, draw.uniform(0, 0.8)) @ -Y
+    skew = np.cross(IDENTITY, arm)
+    response = IDENTITY - skew @ np.linalg.solve(turn @ solid.gyration @ turn.T, skew)
+    change = -np.linalg.solve(response, velocity)
+    friction = draw.notes["friction"] = round(draw.uniform(1.3, 2) * float(length(change[::2])) / change[1] + 0.01, 2)
+    ground(stage, 4 * draw.size, friction=friction)
+    body = stage.body(solid, -arm[1] * Y - velocity * when, turn, velocity=velocity, friction=friction)
+    track = trial.run(stage, draw.duration(when + 1 / draw.rate))[body]
+    trial.near("velocity", track.velocity[-1:], [velocity + change], speed)
 
 
 @family("phase", "speed")
@@ -126,7 +145,7 @@ def bowl(draw: Draw, trial: Trial) -> None:
     trial.at_most("overlap, of the thinner body", between, OVERLAP)
 
 
-@family("rest", "size")
+@family("rest")
 def crumb(draw: Draw, trial: Trial) -> None:
     """A small body is dropped on a loose block up to 50 m across, far from its middle, and lies on it."""
     solid, width, stage = draw.solid(*FLAT), max(4 * draw.size, draw.spread(1, LARGEST)), Stage(draw)

@@ -143,3 +143,13 @@ def test_bad_keys_are_refused(make_scene, parameters, message):
 def test_a_keyed_path_cannot_be_set(make_scene):
     with pytest.raises(topple.ToppleError, match="position"):
         make_scene([animated(position=SLIDE)])["box"].set(position=[1, 1, 1])
+
+
+@pytest.mark.parametrize("spin", [80, 24 * 2 * np.pi, 200, -300])
+@pytest.mark.parametrize("loops", [False, True])
+def test_keys_that_turn_more_than_half_a_turn_in_a_step_give_their_whole_spin(make_scene, spin, loops):
+    end = 2 * np.pi / abs(spin) * (3 if loops else 100)
+    keys = [{"time": time, "value": {"degrees": [0, np.degrees(spin * time), 0]}} for time in (0, end)]
+    fan = {"name": "fan", "mode": "animated", "keys": {"rotation": keys}, "loop": ["rotation"] * loops}
+    for state in make_scene([fan], step_rate=24).step(5, state=True, every=1)["states"]:
+        assert state.objects["fan"]["angular_velocity"][0] == pytest.approx([0, spin, 0], rel=1e-5, abs=1e-4)

@@ -73,9 +73,23 @@ static tp_twist velocity_between(const tp_body *body, tp_pose from, tp_pose to, 
   return (tp_twist){.linear = tp_narrow(tp_dscale(way, rate)), .angular = tp_narrow(tp_dscale(turn, rate))};
 }
 
-static void set_moving(tp_body_group *body_group, uint32_t element, tp_pose from, tp_pose to) {
+// For an element whose poses follow the stride. It adds the whole turns that those poses hide.
+static tp_twist velocity_over(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, tp_pose from,
+                              tp_pose to) {
+  double rate = body_group->object.scene->settings.step_rate, angle = tp_dlength(stride->long_turn);
+  tp_twist velocity = velocity_between(tp_body_group_body(body_group, element), from, to, rate);
+  if (angle == 0) return velocity;
+  tp_dvec3 axis = tp_dscale(stride->long_turn, 1 / angle);
+  if (body_group->mount)
+    axis = tp_drotate(tp_object_element_pose(body_group->mount, body_group->mount_element).rotation, axis);
+  double laps = floor((angle - tp_ddot(tp_widen(velocity.angular), axis) / rate) / (2 * TP_PI) + 0.5);
+  velocity.angular = tp_add(velocity.angular, tp_narrow(tp_dscale(axis, 2 * TP_PI * laps * rate)));
+  return velocity;
+}
+
+static void set_moving(tp_body_group *body_group, uint32_t element, const tp_stride *stride, tp_pose from, tp_pose to) {
   tp_body *body = tp_body_group_body(body_group, element);
-  tp_twist velocity = velocity_between(body, from, to, body_group->object.scene->settings.step_rate);
+  tp_twist velocity = velocity_over(body_group, element, stride, from, to);
   body->velocity = velocity.linear;
   body->spin = velocity.angular;
   tp_world_wake(tp_body_group_world(body_group), body_group->elements.items[element].body);
@@ -89,7 +103,7 @@ static void put(tp_object *object, uint32_t element, const tp_stride *last_strid
   tp_body_set_pose(tp_body_group_body(body_group, element), goal(body_group, element, now, 0));
   tp_world_disturb(&object->scene->world, id);
   if (last_stride->moves && tp_body_group_is_driven(body_group, element))
-    set_moving(body_group, element, goal(body_group, element, last_stride->from, -1),
+    set_moving(body_group, element, last_stride, goal(body_group, element, last_stride->from, -1),
                goal(body_group, element, last_stride->to, 0));
   else
     tp_world_stop(&object->scene->world, id);
@@ -119,7 +133,7 @@ bool tp_body_group_follow_mount(tp_body_group *body_group, uint32_t element, con
           to = goal(body_group, element, last_stride->to, 0);
   tp_body_set_pose(body, body_group->object.scene->step ? to : from);
   tp_twist way = velocity_between(body, before, tp_body_pose(body), 1), carried = mount_velocity(body_group, body),
-           own = velocity_between(body, from, to, body_group->object.scene->settings.step_rate);
+           own = velocity_over(body_group, element, last_stride, from, to);
   bool moved = tp_length(way.linear) + tp_length(way.angular) > 0;
   if (moved) tp_world_disturb(tp_body_group_world(body_group), id);
   body->velocity = tp_add(carried.linear, own.linear);
@@ -166,7 +180,7 @@ static void drive(tp_object *object, uint32_t element, const tp_stride *stride) 
     tp_world_disturb(world, id);
   }
   if (stride->moves || returns)
-    set_moving(body_group, element, from, goal(body_group, element, stride->to, 1));
+    set_moving(body_group, element, stride, from, goal(body_group, element, stride->to, 1));
   else
     tp_world_stop(world, id);
 }
@@ -179,9 +193,8 @@ static void arrive(tp_object *object, uint32_t element, const tp_stride *stride)
 
 // The velocity of the element's goal over the stride that starts so many steps from now.
 static tp_twist goal_velocity(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, int ahead) {
-  return velocity_between(tp_body_group_body(body_group, element), goal(body_group, element, stride->from, ahead),
-                          goal(body_group, element, stride->to, ahead + 1),
-                          body_group->object.scene->settings.step_rate);
+  return velocity_over(body_group, element, stride, goal(body_group, element, stride->from, ahead),
+                       goal(body_group, element, stride->to, ahead + 1));
 }
 
 // The return takes the place of the body's weight, forces and damping, and of its precession, I ω' = -ω × I ω.
