@@ -5,6 +5,7 @@
 #include "server/document/migration.h"
 #include "server/schema/leaves.h"
 #include "server/schema/printer.h"
+#include "solver/core/cancel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -159,7 +160,7 @@ bool tp_end_edit(tp_edit *edit, bool filled, tp_error *error) {
     tp_edit_commit(edit, error);
   else
     tp_edit_abort(edit);
-  return finished;
+  return finished && (!tp_cancelled(0) || tp_out_of_memory(error));
 }
 
 tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files, const tp_scene_options *options,

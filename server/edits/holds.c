@@ -3,6 +3,7 @@
 #include "protocol/parse.h"
 #include "server/edits/edits.h"
 #include "server/schema/printer.h"
+#include "solver/core/cancel.h"
 #include "solver/types/joint/joint.h"
 
 static bool keep_hold(const tp_call *call, const tp_object *joint) {
@@ -43,5 +44,5 @@ bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp) {
     tp_edit_abort(editing.edit);
   tp_error_clear(&error);
   tp_arena_free(&arena);
-  return kept;
+  return kept && !tp_cancelled(0);
 }

@@ -3,6 +3,7 @@
 #include "server/edits/edits.h"
 #include "server/edits/rules.h"
 #include "server/schema/definitions.h"
+#include "solver/core/cancel.h"
 
 // Rules that set each other off stop at this depth, or after this many firings that other rules caused.
 enum { LONGEST_CHAIN = 16, MOST_CHAINED = 1000 };
@@ -85,6 +86,7 @@ static void log_event(cascade *work, const tp_event *event, const tp_cause *caus
 
 static bool take_event(cascade *work, const tp_event *event, const tp_cause *cause, const char *problem,
                        uint32_t depth) {
+  if (tp_cancelled(work->ready.count)) return false;
   log_event(work, event, cause, problem);
   for (uint32_t i = 0; i < work->ready.count; i++) {
     const tp_rule_parameters *rule = work->ready.items[i];
@@ -129,7 +131,7 @@ static bool run(cascade *work, const tp_method *method, const tp_value *argument
   tp_buffer_free(&result);
   if (prepared) tp_edit_commit(editing.edit, NULL);
   if (prepared && editing.adds_rules) work->reactions->rules_known = false;
-  return prepared;
+  return prepared && !tp_cancelled(0);
 }
 
 static bool disarm(cascade *work, const char *rule, tp_arena *arena, tp_error *problem) {
@@ -166,7 +168,8 @@ static bool fire(cascade *work, firing next) {
     return true;
   }
   bool ran = run_rule(work, object, &next, &problem);
-  bool taken = find_ready(work) && take_event(work, &fired, &cause, ran ? NULL : problem.message, next.depth + 1) &&
+  bool taken = !tp_cancelled(work->ready.count) && find_ready(work) &&
+               take_event(work, &fired, &cause, ran ? NULL : problem.message, next.depth + 1) &&
                (!ran || take_scene_events(work, next.depth + 1));
   tp_error_clear(&problem);
   return taken;

@@ -18,7 +18,7 @@ typedef struct tp_reactions {
   bool met;
 } tp_reactions;
 
-// Fails only when memory runs out.
+// Fails only when memory runs out, or the work is cancelled.
 bool tp_react_to_step(tp_reactions *reactions, tp_scene *scene, tp_error *error);
 
 // For after a commit, which has taken effect and so cannot fail any more. When memory runs out, rules are skipped.

@@ -27,7 +27,8 @@ void tp_tree_remove(tp_tree *tree, uint32_t item);
 // changes and the queries. It reuses its memory, and leaves the tree as it is if it cannot get more.
 void tp_tree_tidy(tp_tree *tree);
 
-// Calls `visit` for exactly the items whose boxes overlap or touch `box`, until it returns false.
+// Calls `visit` for exactly the items whose boxes overlap or touch `box`, until it returns false or the work
+// is cancelled.
 typedef bool tp_tree_visitor(void *context, uint32_t item);
 void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void *context);
 

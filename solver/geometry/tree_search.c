@@ -1,6 +1,7 @@
 #include "solver/geometry/tree_node.h"
 
 #include "solver/core/assert.h"
+#include "solver/core/cancel.h"
 
 enum { STACK_SIZE = TP_TREE_MAX_HEIGHT * TP_TREE_WIDTH };
 
@@ -22,7 +23,7 @@ static inline uint32_t overlaps(const tp_tree_node *node, int half, const tp_box
 void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void *context) {
   uint32_t stack[STACK_SIZE];
   stack[0] = 0;
-  for (uint32_t depth = tree->count ? 1 : 0; depth;) {
+  for (uint32_t depth = tree->count ? 1 : 0; depth && !tp_cancelled(1);) {
     const tp_tree_node *node = &tree->nodes.items[stack[--depth]];
     TP_ASSERT(depth + TP_TREE_WIDTH <= STACK_SIZE);
     for (uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used; slots;) {

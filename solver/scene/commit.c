@@ -1,4 +1,5 @@
 // The two ends of an edit.
+#include "solver/core/cancel.h"
 #include "solver/scene/internal.h"
 #include "solver/step/sleep.h"
 
@@ -102,6 +103,7 @@ static void drop_removed_from_busy(tp_scene_context *context) {
 }
 
 void tp_edit_commit(tp_edit *edit, tp_error *advice) {
+  enum { WORK_PER_DEFINITION = 256 };
   tp_scene *scene = edit->scene;
   bool removes = false, defines = false;
   scene->context.counter++;
@@ -111,14 +113,21 @@ void tp_edit_commit(tp_edit *edit, tp_error *advice) {
     if (object->staged->is_new) tp_registry_append(scene, object);
     if (object->staged->relinks) tp_references_add(object);
   }
+  // Once cancelled, it only leaves the scene safe to destroy.
+  bool cancelled = false;
   for (uint32_t i = 0; i < edit->operations.count; i++) {
-    removes |= edit->operations.items[i].kind == TP_OPERATION_REMOVE;
-    defines |= edit->operations.items[i].kind == TP_OPERATION_DEFINE;
-    carry_out(scene, &edit->operations.items[i]);
+    tp_operation *operation = &edit->operations.items[i];
+    removes |= operation->kind == TP_OPERATION_REMOVE;
+    defines |= operation->kind == TP_OPERATION_DEFINE;
+    cancelled = tp_cancelled(operation->kind == TP_OPERATION_DEFINE ? WORK_PER_DEFINITION : 1);
+    if (!cancelled)
+      carry_out(scene, operation);
+    else if (operation->kind == TP_OPERATION_DEFINE)
+      tp_configuration_release(&operation->define.configuration);
   }
-  if (removes || defines) tp_change_alert(&scene->context);
-  tp_change_bind(&scene->context);
-  for (uint32_t i = 0; advice && i < edit->touched.count; i++) {
+  if (!cancelled && (removes || defines)) tp_change_alert(&scene->context);
+  if (!cancelled) tp_change_bind(&scene->context);
+  for (uint32_t i = 0; advice && !cancelled && i < edit->touched.count; i++) {
     const tp_object *object = edit->touched.items[i];
     if (object->staged->is_new || (!scene->context.step && object->stamps.defined == scene->context.counter))
       tp_initial_state_advise(object, advice);

@@ -11,6 +11,7 @@ typedef struct tp_edit tp_edit;
 // The edit belongs to the scene. Unless `authored`, it changes only simulated state, as a rule does.
 tp_edit *tp_edit_begin(tp_scene *scene, bool authored);
 // Some warnings show only once the objects have taken hold of each other. They go to `advice`, unless that is NULL.
+// If the work is cancelled meanwhile, the scene can only be destroyed.
 void tp_edit_commit(tp_edit *edit, tp_error *advice);
 void tp_edit_abort(tp_edit *edit);
 

@@ -1,5 +1,6 @@
 #include "solver/scene/snapshot.h"
 
+#include "solver/core/cancel.h"
 #include "solver/rigid/transfer.h"
 #include "solver/scene/internal.h"
 
@@ -140,7 +141,9 @@ static tp_scene *assemble(const tp_outline *outline, tp_archive *ramps, const tp
     sound = add_object(edit, &outline->objects[i], ramps, error);
   if (sound && tp_edit_finish(edit, error)) {
     tp_edit_commit(edit, NULL);
-    return scene;
+    if (!tp_cancelled(0)) return scene;
+    tp_scene_destroy(scene);
+    return (void)tp_out_of_memory(error), NULL;
   }
   tp_edit_abort(edit);
   tp_scene_destroy(scene);

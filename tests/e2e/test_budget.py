@@ -38,6 +38,7 @@ def within(start_daemon, binaries):
     return check
 
 
+@pytest.mark.heavy
 def test_steps_that_would_pass_the_budget_leave_their_scenes_whole(within, make_scene):
     twin = make_scene([PILE])
     hashes = [twin.hash(), twin.step() and twin.hash()]

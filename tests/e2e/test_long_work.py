@@ -1,9 +1,10 @@
 """Steps and calls that would take minutes or hours. None may hold up anything else, and giving one up changes no bit.
 
-Nothing here is timed: work that was not given up would outlast the client's timeout.
+No clock is read here: work that was not given up would outlast the client's timeout.
 """
 
 import signal
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from bodies import ball
 from support import edit, events, eventually, heap, names, refused, rule
 
 from bench.loads import chain, cylinders, rays, sheet, shell
+from topple import ToppleError
 
 ENDLESS = chain(100_000)
 SLOW = {"iterations": 10000, "convergence": 0}
@@ -20,15 +22,15 @@ def listed(client):
     return {row["name"]: row for row in client.scenes()}
 
 
-def wait_until_busy(daemon):
-    """Until the daemon has had a tenth of a second more of processor time."""
+def ticks(daemon):
+    """Its processor time so far, in hundredths of a second."""
+    with open(f"/proc/{daemon.process.pid}/stat") as file:
+        return sum(map(int, file.read().rpartition(")")[2].split()[11:13]))
 
-    def ticks():
-        with open(f"/proc/{daemon.process.pid}/stat") as file:
-            return sum(map(int, file.read().rpartition(")")[2].split()[11:13]))
 
-    start = ticks()
-    eventually(lambda: ticks() > start + 10)
+def wait_until_busy(daemon, more=10):
+    start = ticks(daemon)
+    eventually(lambda: ticks(daemon) > start + more)
 
 
 def start(daemon, how):
@@ -139,6 +141,7 @@ def test_light_scenes_are_served_beside_any_number_of_heavy_ones(start_daemon):
     assert [reply.result()["step"] for reply in replies] == [0] * 24
 
 
+@pytest.mark.heavy
 def test_heavy_scenes_share_the_threads(start_daemon):
     daemon = start_daemon("--threads", 1)
     client = daemon.connect()
@@ -147,6 +150,7 @@ def test_heavy_scenes_share_the_threads(start_daemon):
     assert client.scene("slow").step(3)["step"] == 3
 
 
+@pytest.mark.heavy
 def test_the_daemon_listens_while_stored_scenes_are_rebuilt(start_daemon, tmp_path):
     daemon = start_daemon("--data", tmp_path)
     client = daemon.connect()
@@ -163,6 +167,7 @@ def test_the_daemon_listens_while_stored_scenes_are_rebuilt(start_daemon, tmp_pa
     assert waiting.result()["hash"] == end
 
 
+@pytest.mark.heavy
 def test_a_long_query_leaves_the_scene_to_go_on(daemon, client, make_scene):
     scene, viewer = make_scene([sheet(60, pinned=[0])], gravity=[0, 0, 0]), daemon.connect()
     question = {"scene": scene.name, "shape": cylinders(), "position": [0, 0, 0]}
@@ -191,6 +196,7 @@ def test_connections_take_turns_at_a_scene(daemon, make_scene):
     assert sum(reply.result()["hash"] == before for reply in replies) < 900
 
 
+@pytest.mark.heavy
 def test_one_connections_many_streams_skip_frames_rather_than_slow_the_steps(daemon, client, make_scene):
     scene, viewer = make_scene([sheet(30)], allow_sleep=False), daemon.connect()
     streams = [viewer.scene(scene.name).stream(encoding="delta", precision=0.001 + i * 1e-5) for i in range(200)]
@@ -201,3 +207,31 @@ def test_one_connections_many_streams_skip_frames_rather_than_slow_the_steps(dae
     scene.step(100)
     assert client.call("server.stats")["frames_sent"] - sent < 200 * 100 / 2
     assert all(any(frame.step == 105 for frame in stream) for stream in streams[::50])
+
+
+def crowd(count, spacing, **parameters):
+    return {"clones": {"type": "grid", "count": [count, 1, 1], "spacing": spacing}, **parameters}
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [crowd(200_000, 0, shape={"type": "sphere"})],
+        [crowd(5000, 1e-4, mode="ghost"), sheet(200)],
+        [{"name": "a"}, {"name": "b", "position": [2, 0, 0]}]
+        + [{"type": "joint", "kind": "ball", "a": "a", "b": "b"}] * 30000,
+        [crowd(100_000, 2)] + [{"type": "field"}] * 5000,
+    ],
+    ids=["bodies at one place", "ghosts", "joints", "fields"],
+)
+def test_other_kinds_of_long_work_end_without_much_more_of_it(start_daemon, objects):
+    daemon = start_daemon("--threads", 1)
+    client, caller = daemon.connect(), daemon.connect()
+    caller.send("scene.create", scene="s", document={"settings": {"substeps": 256}, "objects": objects})
+    caller.send("scene.step", scene="s", count=10**9)
+    wait_until_busy(daemon, 60)
+    before = ticks(daemon)
+    with suppress(ToppleError):  # it may not have been made yet
+        client.scene("s").delete()
+    assert ticks(daemon) < before + 200

@@ -1,5 +1,6 @@
-// Fails each allocation in turn, as each example is made, called and stepped. The failure must be reported, the scene
-// must be as it was, what follows must be as in a run without failures, and nothing may leak.
+// Fails each allocation in turn, and cancels at each check, as each example is made, called and stepped. The failure
+// must be reported, the scene must be as it was, what follows must be as in a run without failures, and nothing may
+// leak.
 //
 // Where a call makes many allocations, only the first and a seeded sample of the rest fail, unless TOPPLE_EXHAUSTIVE is
 // set. A first argument picks examples by a pattern.
@@ -31,6 +32,12 @@ static const char *pattern = "*";
 static bool is_let_through(size_t bytes) {
   if (tp_scope_current() && countdown && !--countdown) tp_scope_stop(TP_STOP_SYSTEM);
   return tp_scope_admit(bytes);
+}
+
+// A check is counted as an allocation is, so calls are also cancelled in the loops that allocate nothing.
+static bool is_cancelled(void *context) {
+  (void)context;
+  return countdown && !--countdown;
 }
 
 static uint64_t next_to_fail(uint64_t last) {
@@ -94,7 +101,7 @@ static bool make_call(tp_playback *playback, const char *method, const tp_value 
   tp_buffer result = {0};
   tp_error error = {0};
   tp_call call = {tp_method_find(method), arguments, &arena, &result, &error, .caller = 1, .memory_left = SIZE_MAX / 2};
-  tp_scope scope = {0};
+  tp_scope scope = {.check = is_cancelled};
   countdown = failing;
   tp_scope_enter(&scope);
   bool succeeded = tp_playback_call(playback, &call);
@@ -174,7 +181,7 @@ typedef struct source {
 static tp_playback *try_making(making how, const source *from, uint64_t failing) {
   file_list files = {0};
   tp_error error = {0};
-  tp_scope scope = {0};
+  tp_scope scope = {.check = is_cancelled};
   tp_playback *playback = NULL;
   countdown = failing;
   tp_scope_enter(&scope);

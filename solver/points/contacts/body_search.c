@@ -1,5 +1,6 @@
 #include "solver/points/contacts/body_search.h"
 
+#include "solver/core/cancel.h"
 #include "solver/core/lanes.h"
 #include "solver/points/handle.h"
 #include "solver/rigid/broad_phase.h"
@@ -143,7 +144,7 @@ static void search_run(piece_search *at) {
   tp_vec3 origin = tp_narrow(near->set->origin);
   at->room->bodies.count = 0;
   tp_broad_query(&world->broad, (tp_box){tp_add(at->box.min, origin), tp_add(at->box.max, origin)}, gather_body, at);
-  for (uint32_t i = 0; i < at->room->bodies.count; i++) {
+  for (uint32_t i = 0; i < at->room->bodies.count && !tp_cancelled(at->count); i++) {
     near->body = at->room->bodies.items[i];
     near->frame = tp_body_frame(world, NULL, near->body, near->set->origin);
     const tp_body *body = tp_world_body(world, near->body);

@@ -1,5 +1,6 @@
 #include "solver/rigid/contacts/narrow_phase.h"
 
+#include "solver/core/cancel.h"
 #include "solver/core/tolerances.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
@@ -281,7 +282,7 @@ static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t w
   visit at = *(const visit *)context;
   at.worker = worker;
   const tp_world *world = at.step->world;
-  while (begin < end) {
+  while (begin < end && !tp_cancelled(end - begin < ROUND ? end - begin : ROUND)) {
     uint32_t due[ROUND], count = 0;
     for (; begin < end && count < ROUND; begin++) {
       due[count] = at.pairs->items[begin];

@@ -1,5 +1,6 @@
 #include "solver/rigid/joints/direct/breaking.h"
 
+#include "solver/core/cancel.h"
 #include "solver/rigid/joints/direct/laws.h"
 #include "solver/rigid/joints/direct/solve.h"
 
@@ -40,7 +41,7 @@ bool tp_direct_fail_weakest(tp_direct_system *system) {
 
 void tp_direct_solve_and_break(tp_direct_system *system) {
   tp_direct_solve(system);
-  while (tp_direct_fail_weakest(system)) tp_direct_solve(system);
+  while (!tp_cancelled(0) && tp_direct_fail_weakest(system)) tp_direct_solve(system);
 }
 
 void tp_direct_add_up_impulses(tp_direct_system *system) {

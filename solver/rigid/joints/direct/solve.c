@@ -7,6 +7,7 @@
 #include "solver/rigid/joints/direct/solve.h"
 
 #include "solver/core/assert.h"
+#include "solver/core/cancel.h"
 #include "solver/rigid/joints/direct/nodes.h"
 
 #include <string.h>
@@ -213,7 +214,7 @@ static bool revise_activities(tp_direct_system *system, pivoting *search) {
 
 void tp_direct_solve(tp_direct_system *system) {
   pivoting search = {.fewest = UINT32_MAX};
-  for (; search.round < MOST_ROUNDS && factorise(system); search.round++) {
+  for (; search.round < MOST_ROUNDS && !tp_cancelled(system->row_count) && factorise(system); search.round++) {
     solve_once(system);
     if (!revise_activities(system, &search)) return;
   }
