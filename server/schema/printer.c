@@ -12,6 +12,7 @@ bool tp_field_is_set(const tp_parameter *row, const void *field) {
   case TP_KIND_CHOICE: return *(const int *)field >= 0;
   case TP_KIND_NAME: return *(const char *const *)field;
   case TP_KIND_MESH: return ((const tp_mesh_reference *)field)->name;
+  case TP_KIND_SWITCH: return *(const uint8_t *)field != TP_UNSWITCHED;
   case TP_KIND_REFERENCE: return ((const tp_reference *)field)->object;
   case TP_KIND_LIST:
   case TP_KIND_KEYS: return ((const tp_list *)field)->given;

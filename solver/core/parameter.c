@@ -36,7 +36,7 @@ size_t tp_parameter_size(const tp_parameter *row) {
 void tp_parameter_default(const tp_parameter *row, void *field) {
   bool optional = row->flags & TP_OPTIONAL;
   switch (row->kind) {
-  case TP_KIND_SWITCH: *(bool *)field = row->initial[0] != 0; break;
+  case TP_KIND_SWITCH: *(uint8_t *)field = optional ? TP_UNSWITCHED : row->initial[0] != 0; break;
   case TP_KIND_INTEGER:
     for (uint32_t i = 0; i < number_count(row); i++)
       ((int64_t *)field)[i] = optional ? TP_UNSET : (int64_t)row->initial[i];

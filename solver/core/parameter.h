@@ -28,7 +28,8 @@ typedef enum tp_kind {
 
 enum {
   TP_REQUIRED = 1 << 0,
-  // Has no default. Left out, reals are NaN, integers are TP_UNSET, a choice or a variant's type is -1, and a group,
+  // Has no default. Left out, reals are NaN, integers are TP_UNSET, a switch, which must be a uint8_t, is
+  // TP_UNSWITCHED, a choice or a variant's type is -1, and a group,
   // whose struct must start with `bool given`, holds its members' defaults.
   TP_OPTIONAL = 1 << 1,
   TP_KEYS = 1 << 2,          // may be keyed, and eased by `over`
@@ -42,6 +43,7 @@ enum {
 };
 
 #define TP_UNSET INT64_MIN
+enum { TP_UNSWITCHED = 2 };
 
 typedef struct tp_table {
   const struct tp_parameter *rows;

@@ -144,12 +144,17 @@ void tp_field_act(const tp_field *field, const tp_world *world, tp_dvec3 point, 
 }
 
 // With both coefficients at 1 this is the pressure on a flat plate, along its normal.
-tp_vec3 tp_air_force(tp_air air, tp_vec3 area, tp_vec3 velocity, float inverse_mass, float seconds) {
-  if (!(air.weight > 1e-12f)) return (tp_vec3){0, 0, 0};
+// With the force c v² along the normal, that speed is the root of v + t c v² / m = v₀ + t g.
+tp_air_load tp_air_on_face(tp_air air, tp_vec3 area, tp_vec3 velocity, float mass, tp_vec3 gravity, float seconds) {
+  if (!(air.weight > 1e-12f)) return (tp_air_load){0};
   tp_vec3 wind = tp_sub(tp_scale(air.velocity, 1 / air.weight), velocity), along = tp_normalize(wind);
   tp_vec3 normal = tp_normalize(area);
   float cosine = tp_dot(normal, along), speed = tp_length(wind), flow = 0.5f * air_density * tp_length(area) * speed;
   tp_vec3 across = tp_add_scaled(normal, along, -cosine);
   tp_vec3 force = tp_add_scaled(tp_scale(along, air.drag * cosine * cosine), across, air.lift * cosine);
-  return tp_scale(force, flow * speed / (1 + flow * tp_max(air.drag, air.lift) * inverse_mass * seconds));
+  float c = 0.5f * air_density * tp_length(area) * tp_max(air.drag, air.lift);
+  float free = speed + fabsf(tp_dot(gravity, normal)) * seconds;
+  float last = 2 * free / (1 + sqrtf(1 + 4 * seconds * c * free / mass));
+  float resistance = c * (speed + last);
+  return (tp_air_load){tp_scale(force, flow * speed), normal, resistance * tp_min(resistance * seconds / mass, 1)};
 }

@@ -55,6 +55,13 @@ bool tp_field_reaches(const tp_field *field, tp_dvec3 point);
 void tp_field_act(const tp_field *field, const tp_world *world, tp_dvec3 point, tp_vec3 motion, tp_influence *influence,
                   tp_air *air);
 
-// The force of the air on a face that moves at `velocity`; `area` is along its normal. It never overshoots the air's
-// velocity within `seconds`, for a face of that inverse mass.
-tp_vec3 tp_air_force(tp_air air, tp_vec3 area, tp_vec3 velocity, float inverse_mass, float seconds);
+// The air's force on a face, and how much that falls for each m/s that the face gains along its normal.
+typedef struct tp_air_load {
+  tp_vec3 force, normal;
+  float resistance;
+} tp_air_load;
+
+// For a face that moves at `velocity`; `area` is along its normal. The resistance is the mean up to the speed that it
+// would have after `seconds`, if it were free, so that it never overshoots the air's speed or its terminal one. A face
+// too heavy to overshoot has less.
+tp_air_load tp_air_on_face(tp_air air, tp_vec3 area, tp_vec3 velocity, float mass, tp_vec3 gravity, float seconds);

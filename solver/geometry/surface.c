@@ -97,6 +97,9 @@ static bool fill(tp_surface *surface, const tp_mesh *mesh, tp_dvec3 scale, tp_er
   tp_arena scratch = {0};
   bool built = link_neighbours(surface, &scratch) && build_tree(surface, &scratch);
   tp_arena_free(&scratch);
+  surface->closed = true;
+  for (size_t i = 0; i < 3 * (size_t)surface->triangle_count; i++)
+    surface->closed &= surface->triangles[i / 3].neighbours[i % 3] != TP_NONE;
   return built || tp_out_of_memory(error);
 }
 

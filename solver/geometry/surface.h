@@ -16,6 +16,7 @@ typedef struct tp_surface {
   uint32_t vertex_count, triangle_count;
   tp_tree tree; // of the triangles
   tp_box bounds;
+  bool closed; // every edge has two triangles
 } tp_surface;
 
 // An error if the mesh has no triangle with an area.

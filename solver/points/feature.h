@@ -1,8 +1,7 @@
 // A feature is a point, an edge or a triangle of a set.
 #pragma once
 
-#include "solver/core/four.h"
-#include "solver/points/set.h"
+#include "solver/points/carrier.h"
 
 #include <string.h>
 
@@ -48,18 +47,41 @@ static inline tp_vec3 tp_feature_place(const tp_point_row *rows, tp_feature feat
   return place;
 }
 
-static inline float tp_feature_inverse_mass(const tp_point_row *rows, tp_feature feature, const float weights[3]) {
+// See tp_point_fetch.
+static inline void tp_feature_fetch(const tp_point_set *set, tp_feature feature) {
+  for (uint32_t i = 0; set->carrier && i < feature.count; i++) tp_point_fetch(set, feature.corners[i]);
+}
+
+// Where it was at the start of the division.
+static inline tp_vec3 tp_feature_start(const tp_point_set *set, tp_feature feature, const float weights[3]) {
+  tp_vec3 first = tp_point_start(set, feature.corners[0]), place = first;
+  for (uint32_t i = 1; i < feature.count; i++)
+    place = tp_add_scaled(place, tp_sub(tp_point_start(set, feature.corners[i]), first), weights[i]);
+  return place;
+}
+
+// Its way since, as things stand.
+static inline tp_vec3 tp_feature_move(const tp_point_set *set, tp_feature feature, const float weights[3]) {
+  tp_vec3 move = tp_scale(tp_point_move(set, feature.corners[0]), weights[0]);
+  for (uint32_t i = 1; i < feature.count; i++)
+    move = tp_add_scaled(move, tp_point_move(set, feature.corners[i]), weights[i]);
+  return move;
+}
+
+// A gap within the rounding of the rows is none. Answering it would shake what lies at rest.
+static inline float tp_felt_gap(float gap, float rounding) { return gap - tp_clamp(gap, -rounding, rounding); }
+
+// Carried corners share their nodes, so for them it is only a bound.
+static inline float tp_feature_inverse_mass(const tp_point_set *set, tp_feature feature, const float weights[3]) {
   float inverse_mass = 0;
   for (uint32_t i = 0; i < feature.count; i++)
-    inverse_mass += weights[i] * weights[i] * rows[feature.corners[i]].inverse_mass;
+    inverse_mass += weights[i] * (set->carrier ? 1 : weights[i]) * set->rows[feature.corners[i]].inverse_mass;
   return inverse_mass;
 }
 
-static inline void tp_feature_shove(tp_point_row *rows, tp_feature feature, const float weights[3], tp_vec3 shove) {
-  for (uint32_t i = 0; i < feature.count; i++) {
-    tp_point_row *row = &rows[feature.corners[i]];
-    row->at = tp_add_scaled(row->at, shove, weights[i] * row->inverse_mass);
-  }
+static inline void tp_feature_shove(const tp_point_set *set, tp_feature feature, const float weights[3],
+                                    tp_vec3 shove) {
+  for (uint32_t i = 0; i < feature.count; i++) tp_point_shove(set, feature.corners[i], tp_scale(shove, weights[i]));
 }
 
 // The corner that weighs most.
@@ -80,10 +102,47 @@ static inline float tp_feature_speed(const tp_point_set *set, tp_feature feature
 // The weights of the corners that give the nearest place to `point` on a point, a segment or a triangle.
 void tp_nearest_weights(const tp_vec3 corners[3], uint32_t count, tp_vec3 point, float weights[3]);
 
-// How much of an overlap that a step began with may remain after a substep. Overlaps ease apart, and do not leap.
-static inline float tp_overlap_allowed(float overlap, const tp_step_context *step, uint32_t substep) {
-  const float rate = 10, top_speed = 0.5f;
-  return tp_max(0, overlap - tp_min(overlap * rate, top_speed) * step->substep_seconds * (float)(substep + 1));
+// Contacts are measured in some divisions of each substep, and act as planes until the next.
+typedef struct tp_measurement {
+  float share;     // of the set's leeway, beyond its radius, that it may use up until then
+  float divisions; // until then, at most
+} tp_measurement;
+
+// False in the other divisions, though it fills the measurement there too. The faster the two sides pass each other for
+// their thickness, the fewer those are.
+static inline bool tp_measurement_is_due(const tp_point_set *set, const tp_contact_range *range,
+                                         const tp_point_division *division, tp_measurement *measurement) {
+  float substep_seconds = tp_turn_seconds(division, 1);
+  uint32_t turns = tp_division_share(
+      division, tp_min(range->speed / (TP_MEASURED_TRAVEL * set->radius), TP_MOST_MEASUREMENTS / substep_seconds));
+  *measurement = (tp_measurement){tp_min(2 * substep_seconds / ((float)turns * division->step.seconds), 1),
+                                  ceilf((float)division->count / (float)turns)};
+  return tp_division_starts_turn(division, turns);
+}
+
+static inline float tp_measurement_margin(const tp_point_set *set, tp_measurement measurement) {
+  return set->radius + (set->leeway - set->radius) * measurement.share;
+}
+
+// How much of an overlap that a step began with may remain after that many divisions.
+static inline float tp_overlap_left(float overlap, const tp_point_division *division, float divisions) {
+  float speed = tp_min(overlap * TP_OVERLAP_RATE, TP_OVERLAP_TOP_SPEED);
+  return tp_max(0, overlap - speed * division->step.substep_seconds * divisions);
+}
+
+// Overlaps ease apart, and do not leap.
+typedef struct tp_easing {
+  float allowed; // after this division
+  float pace;    // by which that falls in each of the next
+} tp_easing;
+
+// `gap` is the one that has just been measured. What it lacks beyond the step's first overlap is made up in a substep.
+static inline tp_easing tp_overlap_easing(float overlap, float gap, const tp_point_division *division,
+                                          tp_measurement measurement) {
+  float done = (float)division->index, allowed = tp_overlap_left(overlap, division, done + 1);
+  float pace = (allowed - tp_overlap_left(overlap, division, done + 1 + measurement.divisions)) / measurement.divisions;
+  float excess = tp_max(0, -gap - allowed), each = excess / (float)division->count;
+  return (tp_easing){allowed + (excess - each), pace + each};
 }
 
 // Adds the shove that would stop a slip to `traction`, up to `limit` in all, and returns what it added.

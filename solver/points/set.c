@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define EACH_LASTING(X) X(positions) X(velocities) X(masses) X(flags) X(sleep_links)
-#define EACH_ARRAY(X) X(rows) X(previous) X(accelerations) X(drags) X(travels) X(attached_bodies) EACH_LASTING(X)
+#define EACH_ARRAY(X) \
+  X(rows) X(previous) X(accelerations) X(drags) X(starts) X(travels) X(attached_bodies) EACH_LASTING(X)
 
 // All arrays lie in one block, which starts with the rows.
 static size_t room_for(size_t count, size_t size) { return ((count + 1) * size + 63) / 64 * 64; }
@@ -91,7 +92,8 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
   set->origin = tp_widen(tp_lerp(set->bounds.min, set->bounds.max, 0.5f));
   tp_box velocities = {0};
   for (uint32_t i = 0; i < set->count; i++) {
-    set->rows[i] = (tp_point_row){tp_narrow(tp_dsub(set->positions[i], set->origin)), 0};
+    set->starts[i] = tp_narrow(tp_dsub(set->positions[i], set->origin));
+    set->rows[i] = (tp_point_row){set->starts[i], 0};
     set->accelerations[i] = step->gravity;
     set->drags[i] = 0;
     set->travels[i] = (tp_vec3){0};
@@ -99,12 +101,19 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
     velocities = tp_box_include(velocities, set->velocities[i]);
   }
   set->rows[set->count] = set->previous[set->count] = (tp_point_row){0};
+  set->velocities[set->count] = (tp_vec3){0};
+  set->carrier = NULL;
+  set->moves = NULL;
+  set->air_drags = NULL;
+  set->coarse = false;
+  set->body_contacts = set->skin_contacts = (tp_contact_range){0};
   // Constraints pass the speed of one point on to others.
   float passed_on = set->skin.edge_count ? 0.3f * tp_length(tp_sub(velocities.max, velocities.min)) : 0;
   set->leeway = set->radius + (tp_length(step->gravity) * step->seconds + passed_on) * step->seconds;
   set->swept = tp_box_expand((tp_box){tp_add_scaled(set->bounds.min, velocities.min, step->seconds),
                                       tp_add_scaled(set->bounds.max, velocities.max, step->seconds)},
                              set->radius + set->leeway);
+  set->rounding = FLT_EPSILON * tp_length(tp_sub(set->swept.max, set->swept.min));
 }
 
 void tp_point_set_touch(tp_point_set *set, tp_world *world, const tp_point_hit *hit) {
@@ -175,6 +184,8 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->driven = tp_archive_switch(archive, set->driven);
   set->clock = tp_archive_number(archive, set->clock, TP_STEPS_BETWEEN_CHORES);
   set->tangled = tp_archive_switch(archive, set->tangled);
+  set->sunken = tp_archive_switch(archive, set->sunken);
+  set->coarse_steps = tp_archive_number(archive, set->coarse_steps, UINT8_MAX + 1);
   transfer_islands(set, archive);
   TP_ARCHIVE_FLOATS(archive, set->sleep_bounds);
   TP_ARCHIVE_BYTES(archive, set->surroundings);

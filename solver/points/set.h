@@ -2,10 +2,7 @@
 #pragma once
 
 #include "solver/core/archive.h"
-#include "solver/rigid/motion.h"
-
-// Each substep predicts the points' places, and then makes this many passes over constraints, attachments and contacts.
-enum { TP_POINT_PASSES = 4 };
+#include "solver/points/division.h"
 
 enum {
   TP_POINT_PINNED = 1 << 0, // the timeline moves it
@@ -26,6 +23,11 @@ typedef struct tp_point_row {
   float inverse_mass; // 0 unless the simulation may move the point
 } tp_point_row;
 
+// A symmetric matrix R, in 1/s. Once the division h is known it is (I + h R)⁻¹.
+typedef struct tp_air_drag {
+  float xx, yy, zz, xy, xz, yz;
+} tp_air_drag;
+
 typedef struct tp_point_set tp_point_set;
 
 // Something that will touch a point within the coming step.
@@ -38,15 +40,19 @@ typedef struct tp_point_hit {
 // The owner's constraints, which work on `rows`. All are optional, and all but `on_impact` and `validate` run only
 // while the set is live.
 typedef struct tp_point_hooks {
-  // Before the substeps, with the rows' masses known. False when memory runs out.
-  bool (*begin)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
-  // At the start of each substep. It may change the free points' velocities, and use `previous` as room.
-  void (*damp)(tp_point_set *set, const tp_step_context *step);
-  // `previous` holds the places at the start of the substep, and `rows` the predicted ones.
-  void (*begin_substep)(tp_point_set *set, const tp_step_context *step, tp_motion *motion);
-  // In each round, from 0 up to TP_POINT_PASSES, before the attachments and contacts. Velocities follow from what it
-  // moves.
-  void (*project)(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round);
+  // Before the substeps, with the rows' masses known. It may raise the set's `demand`. False when memory runs out.
+  bool (*begin)(tp_point_set *set, const tp_step_context *step);
+  // After that, with the island's answer. False when memory runs out.
+  bool (*divide)(tp_point_set *set, const tp_point_division *division);
+  // At the start of each division. It may add to `impulses`, and change the free points' velocities.
+  void (*accelerate)(tp_point_set *set, const tp_point_division *division);
+  // In each of its passes, before the attachments and contacts. `previous` holds the places at its start, and `rows`
+  // begin as the predicted ones. Velocities follow from what it moves.
+  void (*project)(tp_point_set *set, const tp_point_division *division, uint32_t round);
+  // At its end, with the new velocities.
+  void (*relax)(tp_point_set *set, const tp_point_division *division);
+  // After the last, before the points take their travels.
+  void (*end)(tp_point_set *set, const tp_step_context *step);
   // With the new positions in place.
   void (*finish)(tp_point_set *set, const tp_step_context *step);
   // If the set is armed, for hits faster than its trigger speed, before the solve. It may free points.
@@ -63,7 +69,16 @@ typedef struct tp_point_skin {
   uint32_t triangle_count, edge_count;
   uint32_t line_count; // the first so many edges belong to no triangle
   bool closed, self_collision;
+  bool displaces; // its faces and lines do, in a fluid; else its points, as balls
+  bool feels_air; // also where no wind blows
 } tp_point_skin;
+
+// A set's part of one of the system's lists of contacts.
+typedef struct tp_contact_range {
+  uint32_t first, count;
+  uint32_t acting; // how many of them may act until they are next measured
+  float speed;     // the highest at which the two sides of one pass each other
+} tp_contact_range;
 
 // Start it zeroed.
 struct tp_point_set {
@@ -73,12 +88,14 @@ struct tp_point_set {
       properties; // owner, frictions, layers, report_contacts, sleep_linear, sleep_time and trigger_speed count
   uint64_t order; // the owner's serial number
   tp_point_skin skin;
-  const tp_dvec3 *shape; // or NULL: without triangles, points that overlap in this never collide with each other
-  float radius;          // of each point, and half the thickness of the skin
-  bool free;             // the simulation moves the points that have no flags; any other goes on at its velocity
-  bool driven;           // some of those others have a velocity
-  float stiction;        // a speed; see stiction.h
+  const tp_dvec3 *shape;  // or NULL: without triangles, points that overlap in this never collide with each other
+  float radius;           // of each point, and half the thickness of the skin
+  bool free;              // the simulation moves the points that have no flags; any other goes on at its velocity
+  bool driven;            // some of those others have a velocity
+  tp_point_row *impulses; // or NULL: what forces give each point in a division, with a spare row; 0 between them
+  float stiction;         // a speed; see stiction.h
   bool solid, armed;
+  bool carried;      // it will have a `carrier` in each step in which it is live
   bool loose;        // each point is a body of its own, which goes out and touches by itself
   tp_body_kind kind; // that a rigid body in its role would have
 
@@ -90,6 +107,8 @@ struct tp_point_set {
   uint32_t *sleep_links;   // of a loose point: its steps at rest; while it sleeps, the next in a ring through its group
   uint32_t sleeping_count; // the count of points that sleep
   uint32_t clock;          // at 0, the step also does the chores that are too costly for each
+  uint32_t coarse_steps;   // until it counts as recovered
+  bool sunken;             // some of it lay inside a closed mesh in the last step
   bool tangled;            // its skin crossed itself or another in the last step
   uint32_t rest_steps;
   bool asleep;
@@ -101,18 +120,30 @@ struct tp_point_set {
   // These hold for one step, from the system's collision phase on, and only if the set is active.
   bool active;         // it has rows: it moves, or something that moves is near
   bool ready_to_sleep; // at the end of the step: nothing yet keeps it from sleep
+  bool coarse;         // its divisions were too long for it
   bool crosses;        // what `tangled` will be
   bool falls_asleep;   // after that: some or all of it falls asleep
   tp_dvec3 origin;
   tp_point_row *rows, *previous; // with a spare row of no mass after the last, for idle lanes
   tp_vec3 *accelerations;        // gravity, to which objects add when they act
   float *drags;                  // in 1/s, toward rest; the accelerations hold the pull of a wind or a flow
-  tp_vec3 *travels;              // since the start of the step
+  tp_air_drag *air_drags;        // or NULL: a further drag on each point, which has a direction
+  tp_vec3 *starts, *travels;     // the rows at the start of the step, and their way since
   uint32_t *attached_bodies;     // for each point, a body that it does not collide with, or TP_NONE
   tp_box swept;                  // in the world: all that it may touch
+  float rounding;                // a distance that is lost in the rows
   float leeway;                  // how far a point may stray from its straight way and still meet its contacts
+  // Or NULL; the owner's `divide` sets it if only shoves will move the rows. It holds each point's way in the division,
+  // which may be far shorter than the rounding of a row.
+  tp_point_row *moves;
+  tp_demand demand;
+  struct tp_carrier *carrier;                    // or NULL; the owner's `begin` sets it
+  tp_contact_range body_contacts, skin_contacts; // the latter with itself and with later sets
+  uint32_t rank;                                 // among the active sets
+  struct tp_point_island *island;
+  tp_point_set *next_in_island;
 
-  tp_point_set *next; // in the system, by order
+  tp_point_set *next, *before; // in the system, by order
   bool listed;
 };
 

@@ -80,9 +80,9 @@ static void add_contact_event(void *context, const tp_contact_event *event) {
 static bool add_point_touches(tp_scene_context *context, const tp_object *object, tp_touches *touches) {
   point_search search = {object, touches, false};
   const tp_points *points = tp_context_points(context);
-  return !points ||
-         (tp_points_look_now(points, &context->world, (tp_contact_listener){is_sought, add_contact_event, &search}) &&
-          !search.failed);
+  return !points || (tp_points_look_now(points, &context->world,
+                                        (tp_contact_listener){is_sought, add_contact_event, &search, false}) &&
+                     !search.failed);
 }
 
 static int compare_others(const tp_touch *a, const tp_touch *b) {

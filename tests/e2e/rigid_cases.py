@@ -1,4 +1,4 @@
-"""Runs the scenes of cases/rigid at several step rates, and compares what they do with what is right."""
+"""Runs the scenes of cases/ at several step rates, and compares what they do with what is right."""
 
 import json
 import math
@@ -10,7 +10,6 @@ import pytest
 from bench.overlap import Solids, greatest_overlap
 
 FOLDER = Path(__file__).parent / "cases"
-FAILING = (FOLDER / "rigid_failing.txt").read_text().split()
 SHARE = 0.05  # of a quantity, or of a body's size
 OVERLAP = 0.02  # of the thinner body
 
@@ -22,7 +21,7 @@ class Case:
 
     def __init__(self, scene, name, rate):
         self.scene = scene
-        self.document = json.loads((FOLDER / "rigid" / f"{name}.json").read_text())
+        self.document = json.loads(next(FOLDER.glob(f"*/{name}.json")).read_text())
         settings = self.document.setdefault("settings", {})
         if rate:
             settings["step_rate"] = rate
@@ -71,8 +70,10 @@ class Case:
 def case(request, client, rate):
     """The scene that the test is named after. What follows `__` in the name tells its variants apart."""
     name = request.node.originalname.removeprefix("test_")
-    if name in FAILING:
-        request.applymarker(pytest.mark.xfail(reason="in cases/rigid_failing.txt", raises=AssertionError, strict=False))
+    for listing in FOLDER.glob("*_failing.txt"):
+        if name in listing.read_text().split():
+            reason = f"in cases/{listing.name}"
+            request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=False))
     return Case(client.scene("case"), name.partition("__")[0], rate)
 
 

@@ -104,7 +104,7 @@ def test_self_collision_keeps_layers_apart(make_scene, collides):
         "points": [*lower["points"], [0.1, 0.3, 0.1], [0.1, 0.3, 0.4], [0.4, 0.3, 0.1]],
         "faces": [*lower["faces"], [9, 10, 11]],
     }
-    folded = soft({"type": "mesh", "mesh": "layers"}, pinned=list(range(9)), self_collision=collides)
+    folded = soft({"type": "mesh", "mesh": "layers"}, pinned=list(range(9)), thickness=0.02, self_collision=collides)
     height = points(make_scene([folded], meshes={"layers": layers}), 60)[9:, 1].max()
     assert height == within(0.02, 0.002) if collides else height < -3
 

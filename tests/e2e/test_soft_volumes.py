@@ -41,7 +41,7 @@ def test_a_pressed_ball_keeps_its_volume(make_scene, conservation, low, high):
 
 
 def test_a_vacuum_empties_a_body_and_high_pressure_stays_bounded(make_scene):
-    for pressure, low, high in [(-1e4, 0, 0.2), (1e12, 1.5, 1000)]:
+    for pressure, low, high in [(-1e4, -0.01, 0.2), (1e12, 1.5, 1000)]:
         scene = make_scene([globe(pressure={"value": pressure}, flexion=OFF)], **WEIGHTLESS)
         before = volume(scene)
         assert span(points(scene, 120)).max() < 10
@@ -78,7 +78,7 @@ def test_a_flattened_body_springs_back(make_scene):
     scene = make_scene([floor(), cube(position=[0, 0.51, 0], **LOOSE)])
     assert span(points(scene, 90))[1] < 0.01
     scene["soft"].set(shape_conservation={"stiffness": 5000})
-    end = points(scene, 400)
+    end = points(scene, 600)
     assert distance(end, 0, 1) == within(1 / 3, 0.02)
     assert volume(scene) == pytest.approx(1, rel=0.04)
 

@@ -87,7 +87,7 @@ def test_each_particle_reports_for_itself(make_scene):
 
 
 def test_a_ball_between_a_sheets_points_is_reported_and_listed(make_scene):
-    cloth = sheet(2, 2, pinned=[0, 1, 2, 3], mode="static")
+    cloth = sheet(2, 2, pinned=[0, 1, 2, 3], thickness=0.02, mode="static")
     scene = make_scene([cloth, ball(position=(0.6, 0.3, 0.5), radius=0.1, report_contacts=True)])
     scene.step(40)
     assert touches(scene) == [("contact", "ball", "soft")]

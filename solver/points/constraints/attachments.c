@@ -66,17 +66,24 @@ typedef struct tying {
   tp_motion *motion;
   float seconds;
   tp_handle handle;
-  tp_vec3 before, ahead; // the far end at the start of the substep, and at its end but for the handle's stride
+  tp_vec3 before, ahead; // the far end at the start of the division, and at its end but for the handle's stride
 } tying;
 
-static void find_far_end(tying *at, const tp_step_context *step, uint32_t substep) {
+static void fetch_ends(const tp_attachment *attachment) {
+  tp_point_fetch(attachment->set, attachment->point);
+  for (int i = 0; attachment->other && i < 3; i++) tp_point_fetch(attachment->other, attachment->corners[i]);
+}
+
+static void find_far_end(tying *at, const tp_point_division *division) {
   const tp_attachment *attachment = at->attachment;
+  const tp_step_context *step = &division->step;
+  fetch_ends(attachment);
   if (attachment->other) {
     at->before = place_on_other(attachment, attachment->other->previous);
     return;
   }
   tp_vec3 stride = tp_scale(attachment->anchor_motion, 1 / (float)step->substeps);
-  tp_dvec3 anchor = tp_dadd_scaled(attachment->anchor, tp_widen(stride), substep);
+  tp_dvec3 anchor = tp_dadd_scaled(attachment->anchor, tp_widen(stride), division->index);
   if (attachment->body == TP_NONE) {
     at->before = tp_narrow(tp_dsub(anchor, attachment->set->origin));
   } else {
@@ -103,12 +110,14 @@ static bool takes_part(const tp_attachment *attachment) {
   return is_whole(attachment) && attachment->set->active && (!attachment->other || attachment->other->active);
 }
 
-bool tp_attachment_far_end(tp_attachment *attachment, const tp_step_context *step, tp_motion *motion, uint32_t substep,
-                           tp_far_end *far) {
+bool tp_attachment_far_end(tp_attachment *attachment, const tp_point_division *division, tp_far_end *far) {
   if (!takes_part(attachment)) return false;
-  tying at = {.attachment = attachment, .motion = motion, .seconds = step->substep_seconds};
-  find_far_end(&at, step, substep);
-  *far = (tp_far_end){at.before, far_place(&at), at.handle};
+  tying at = {.attachment = attachment, .motion = division->motion, .seconds = division->step.substep_seconds};
+  find_far_end(&at, division);
+  *far = (tp_far_end){at.before, far_place(&at), .handle = at.handle};
+  far->stride = attachment->other
+                    ? tp_sub(far->after, at.before)
+                    : tp_add(tp_sub(at.ahead, at.before), tp_handle_stride(at.handle, at.motion, at.seconds));
   return true;
 }
 
@@ -118,7 +127,8 @@ static float inverse_mass_along(const tying *at, tp_vec3 direction) {
       attachment->set->rows[attachment->point].inverse_mass + tp_handle_inverse_mass(at->handle, at->motion, direction);
   for (int i = 0; attachment->other && i < 3; i++) {
     float weight = tp_component(attachment->weights, i);
-    inverse_mass += weight * weight * attachment->other->rows[attachment->corners[i]].inverse_mass;
+    inverse_mass += weight * (attachment->other->carrier ? 1 : weight) *
+                    attachment->other->rows[attachment->corners[i]].inverse_mass;
   }
   return inverse_mass;
 }
@@ -130,19 +140,17 @@ static tp_vec3 correct(const tying *at, tp_vec3 error, float compliance) {
   float inverse_mass = inverse_mass_along(at, tp_normalize(error));
   if (!(inverse_mass > 0)) return (tp_vec3){0};
   tp_vec3 shove = tp_scale(error, -1 / (inverse_mass + compliance));
-  tp_point_row *row = &attachment->set->rows[attachment->point];
-  row->at = tp_add_scaled(row->at, shove, row->inverse_mass);
-  for (int i = 0; attachment->other && i < 3; i++) {
-    row = &attachment->other->rows[attachment->corners[i]];
-    row->at = tp_add_scaled(row->at, shove, -row->inverse_mass * tp_component(attachment->weights, i));
-  }
+  tp_point_shove(attachment->set, attachment->point, shove);
+  for (int i = 0; attachment->other && i < 3; i++)
+    tp_point_shove(attachment->other, attachment->corners[i], tp_scale(shove, -tp_component(attachment->weights, i)));
+  fetch_ends(attachment);
   tp_handle_shove(at->handle, at->motion, tp_neg(shove), at->seconds);
   attachment->impulse = tp_add_scaled(attachment->impulse, shove, 1 / at->seconds);
   return shove;
 }
 
 // f = −k (l − rest) − c (l − l₀) / h, with c = 2 ζ √(k / w): the damper is a second spring, to the length l₀ at the
-// start of the substep.
+// start of the division.
 static void pull_spring(const tying *at) {
   tp_attachment *attachment = at->attachment;
   tp_vec3 now = span(at), direction = tp_normalize(now),
@@ -159,12 +167,11 @@ static void pull_spring(const tying *at) {
                              correct(at, tp_add_scaled(tp_sub(now, goal), attachment->shove, compliance), compliance));
 }
 
-void tp_attachments_project(const tp_attachments *attachments, const tp_step_context *step, tp_motion *motion,
-                            uint32_t substep, uint32_t round) {
+void tp_attachments_project(const tp_attachments *attachments, const tp_point_division *division, uint32_t round) {
   EACH_ATTACHMENT(attachments, attachment) {
     if (!takes_part(attachment)) continue;
-    tying at = {.attachment = attachment, .motion = motion, .seconds = step->substep_seconds};
-    find_far_end(&at, step, substep);
+    tying at = {.attachment = attachment, .motion = division->motion, .seconds = division->step.substep_seconds};
+    find_far_end(&at, division);
     if (round == 0) attachment->shove = (tp_vec3){0};
     if (attachment->stiffness > 0) pull_spring(&at);
     tp_vec3 now = span(&at);

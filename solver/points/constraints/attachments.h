@@ -1,8 +1,8 @@
 // Attachments hold a point to a place on a rigid body, on another set or in the world, with force both ways.
 #pragma once
 
+#include "solver/points/carrier.h"
 #include "solver/points/handle.h"
-#include "solver/points/set.h"
 
 typedef struct tp_attachment {
   tp_point_set *set;
@@ -20,8 +20,8 @@ typedef struct tp_attachment {
   int32_t sunken;                 // unless it does, nor do so many points after it, or before it if negative
 
   tp_vec3 impulse; // on the point, over the last step in which the attachment was solved
-  float length;    // in the last substep of that step
-  tp_vec3 shove;   // of the spring, within the substep
+  float length;    // in the last division of that step
+  tp_vec3 shove;   // of the spring, within the division
 } tp_attachment;
 
 // The attachments of one owner, who keeps them in place while they are in the system, and whose sets must outlast that.
@@ -29,7 +29,8 @@ typedef struct tp_attachments {
   tp_attachment *items;
   uint32_t count;
   uint64_t order; // the owner's serial number
-  struct tp_attachments *next;
+  struct tp_attachments *next, *before, *next_in_island;
+  bool listed;
 } tp_attachments;
 
 // If either end moves, wakes the other. Returns whether that woke a set.
@@ -42,18 +43,17 @@ void tp_attachments_activate(const tp_attachments *attachments, const tp_step_co
 // Only the latter, for sets that have rows.
 void tp_attachments_exempt(const tp_attachments *attachments);
 
-void tp_attachments_project(const tp_attachments *attachments, const tp_step_context *step, tp_motion *motion,
-                            uint32_t substep, uint32_t round);
+void tp_attachments_project(const tp_attachments *attachments, const tp_point_division *division, uint32_t round);
 
 // What a point is attached to, in the frame of its set's rows.
 typedef struct tp_far_end {
-  tp_vec3 before, after; // at the start of the substep, and at its end as things stand
+  tp_vec3 before, after; // at the start of the division, and at its end as things stand
+  tp_vec3 stride;        // from one to the other, without their rounding
   tp_handle handle;
 } tp_far_end;
 
 // For an owner that solves an attachment itself. False if the attachment takes no part in this step.
-bool tp_attachment_far_end(tp_attachment *attachment, const tp_step_context *step, tp_motion *motion, uint32_t substep,
-                           tp_far_end *far);
+bool tp_attachment_far_end(tp_attachment *attachment, const tp_point_division *division, tp_far_end *far);
 
 // Neither end may sleep before the other. See tp_point_sets_share_rest.
 bool tp_attachments_share_rest(const tp_attachments *attachments, const tp_step_context *step);

@@ -1,4 +1,4 @@
-// The links of a chain within one substep: the pre-solve, the iterations, and the exact solver.
+// The links of a chain within one division: the pre-solve, the iterations, and the exact solver.
 #pragma once
 
 #include "solver/linear/symmetric.h"
@@ -7,12 +7,13 @@
 
 // A link, and the span from it to the next.
 typedef struct tp_chain_link {
-  tp_dvec3 position;  // where the substep would take it, and then where it may be
+  tp_dvec3 position;  // where the division would take it, and then where it may be
   tp_dvec3 predicted; // the first of those; the rest is the solver's room
   // How far it yields to a pull. That is its inverse mass, or 0 if it is held; with an attached body it has a
   // direction.
   tp_symmetric give;
-  double tension; // in its span, times the square of the substep. The exact solver starts from the last one.
+  double tension; // in its span, times the square of the division. The exact solver starts from the last one.
+  double leave;   // how much longer than its length the exact solver is to leave the span
   tp_dvec3 along, move;
   tp_symmetric stiffness, pivot;
   double error;

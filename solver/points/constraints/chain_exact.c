@@ -25,7 +25,10 @@ static double span_stiffness(const tp_chain *chain) {
     lightest = tp_dmin(lightest, mass);
     total += mass;
   }
-  return total > 0 ? TP_CHAIN_GAIN * tp_dmin(total, TP_CHAIN_HEAVIEST_LOAD * lightest * chain->count) : 0;
+  if (!(total > 0)) return 0;
+  total = tp_dmin(total, TP_CHAIN_HEAVIEST_LOAD * lightest * chain->count);
+  return tp_dmin(TP_CHAIN_GAIN * total,
+                 tp_dmax(TP_CHAIN_CLEAN_GAIN * lightest, total * chain->count / TP_CHAIN_LEFTOVER));
 }
 
 // Measures the spans, and returns the largest error that needs correcting.
@@ -35,7 +38,7 @@ static double linearize(const tp_chain *chain, double firm) {
     tp_dvec3 between = tp_dsub(link[1].position, link->position);
     double length = tp_dlength(between);
     tp_dvec3 n = link->along = length > 1e-9 * chain->length ? tp_dscale(between, 1 / length) : (tp_dvec3){0, -1, 0};
-    link->error = length - chain->length;
+    link->error = length - chain->length - link->leave;
     link->taut = !(is_held(link) && is_held(link + 1)) && (!chain->slack || link->tension > 0 || link->error > 0);
     if (!link->taut) link->tension = link->error = 0;
     double across = tp_dmax(link->tension, 0) / tp_dmax(length, chain->length), along = link->taut ? firm - across : 0;
@@ -107,4 +110,6 @@ void tp_chain_solve_exactly(const tp_chain *chain) {
     find_moves(chain, firm);
     sure = take_moves(chain, firm);
   }
+  // It is buckling, or is stretched beyond help. A push that it has not settled on is no start for the next.
+  for (uint32_t i = 0; i < chain->count; i++) chain->links[i].tension = tp_dmax(chain->links[i].tension, 0);
 }

@@ -1,8 +1,9 @@
 #include "solver/points/constraints/long_range_attachments.h"
 
+#include "solver/points/carrier.h"
+
 // A long-range attachment allows for the stretch of the whole body hanging from its springs at this acceleration.
 static const float borne_acceleration = 20;
-static const float least_stiffness = 2; // in masses over the square of a substep
 
 static bool relax(tp_long_range_attachment *to, tp_long_range_attachment from, float length) {
   if (from.pin == TP_NONE || from.length + length >= to->length * 0.9999f) return false;
@@ -10,13 +11,11 @@ static bool relax(tp_long_range_attachment *to, tp_long_range_attachment from, f
   return true;
 }
 
-static bool relax_spring(tp_long_range_attachments *long_range, const tp_springs *springs, const tp_point_set *set,
-                         uint32_t index, float load) {
+static bool relax_spring(tp_long_range_attachments *long_range, const tp_springs *springs, uint32_t index, float load) {
   const tp_spring *spring = &springs->layout->springs[index];
   float stiffness = TP_SPRING(springs, index, stiffness);
-  float mass = tp_max(set->masses[spring->points[0]], set->masses[spring->points[1]]);
   if (spring->kind != TP_SPRING_LENGTH ||
-      !(stiffness * long_range->seconds * long_range->seconds > least_stiffness * mass))
+      !(stiffness * springs->tuned.seconds > 2 * TP_SPRING_IN(springs, gains, index, stiffness)))
     return false;
   // A spring that may yield or tear must feel its load, so nothing is tethered across it.
   bool lasts = TP_SPRING(springs, index, give) == FLT_MAX && TP_SPRING(springs, index, tear) == FLT_MAX;
@@ -27,10 +26,12 @@ static bool relax_spring(tp_long_range_attachments *long_range, const tp_springs
 }
 
 void tp_long_range_attachments_find(tp_long_range_attachments *long_range, const tp_springs *springs,
-                                    const tp_point_set *set, float seconds) {
+                                    const tp_point_set *set) {
+  float seconds = springs->softened && !springs->lags ? springs->tuned.longest : -1;
   if (long_range->seconds == seconds) return;
   long_range->seconds = seconds;
   long_range->any = false;
+  if (seconds < 0) return;
   float load = 0;
   bool changed = false;
   for (uint32_t i = 0; i < set->count; i++) {
@@ -43,30 +44,30 @@ void tp_long_range_attachments_find(tp_long_range_attachments *long_range, const
   for (uint32_t count = springs->layout->spring_count; changed; long_range->any |= changed) {
     changed = false;
     for (uint32_t i = 0; i < 2 * count; i++)
-      changed |= relax_spring(long_range, springs, set, i < count ? i : 2 * count - 1 - i, load);
+      changed |= relax_spring(long_range, springs, i < count ? i : 2 * count - 1 - i, load);
   }
 }
 
 typedef struct reach_job {
   const tp_long_range_attachment *long_range;
-  tp_point_row *rows;
+  const tp_point_set *set;
 } reach_job;
 
 // C = |x − pin| − length ≤ 0. The pin does not move, so the point goes straight to the sphere.
 static void project(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
-  tp_point_row *rows = ((const reach_job *)context)->rows;
+  const tp_point_set *set = ((const reach_job *)context)->set;
+  const tp_point_row *rows = set->rows;
   for (uint32_t i = begin; i < end; i++) {
     tp_long_range_attachment attachment = ((const reach_job *)context)->long_range[i];
     if (attachment.pin == TP_NONE) continue;
     tp_vec3 span = tp_sub(rows[i].at, rows[attachment.pin].at);
     if (tp_dot(span, span) > attachment.length * attachment.length && rows[i].inverse_mass > 0)
-      rows[i].at = tp_add_scaled(rows[i].at, span, attachment.length / tp_length(span) - 1);
+      tp_shove_row(set, i, tp_four_from(span) * ((attachment.length / tp_length(span) - 1) * set->masses[i]));
   }
 }
 
 void tp_long_range_attachments_project(const tp_long_range_attachments *long_range, tp_point_set *set,
                                        const tp_step_context *step) {
-  tp_parallel_for(step->tasks, project, &(reach_job){long_range->points.items, set->rows}, set->count,
-                  TP_POINTS_PER_TASK);
+  tp_parallel_for(step->tasks, project, &(reach_job){long_range->points.items, set}, set->count, TP_POINTS_PER_TASK);
 }

@@ -1,4 +1,4 @@
-// Long-range attachments (Kim, Chentanez and Müller 2012). Springs that are too stiff for a few passes to settle would
+// Long-range attachments (Kim, Chentanez and Müller 2012). Springs that had to be softened would
 // stretch, so each point is also kept within reach of the pinned point that is nearest along such springs.
 #pragma once
 
@@ -11,12 +11,12 @@ typedef struct tp_long_range_attachment {
 
 typedef struct tp_long_range_attachments {
   TP_ARRAY(tp_long_range_attachment) points;
-  float seconds; // the substep for which they were found; 0 if they are out of date
+  float seconds; // the division for which the springs were softened; 0 if they are out of date
   bool any;
 } tp_long_range_attachments;
 
-// With the rows' masses known.
+// With the springs' gains set.
 void tp_long_range_attachments_find(tp_long_range_attachments *long_range, const tp_springs *springs,
-                                    const tp_point_set *set, float seconds);
+                                    const tp_point_set *set);
 void tp_long_range_attachments_project(const tp_long_range_attachments *long_range, tp_point_set *set,
                                        const tp_step_context *step);

@@ -4,8 +4,7 @@
 #include "solver/linear/symmetric.h"
 
 typedef struct fit {
-  tp_vec3 center, goal_center;
-  tp_mat3 axes;
+  tp_dvec3 center, goal_center, axes[3];
 } fit;
 
 static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t count) {
@@ -22,12 +21,15 @@ static fit fit_goals(tp_matching *matching, const tp_point_row *rows, uint32_t c
   goal_center = tp_dscale(goal_center, 1 / total);
   for (int j = 0; j < 3; j++) moments[j] = tp_dadd_scaled(moments[j], center, -tp_dcomponent(goal_center, j));
   matching->rotation = tp_alignment_rotation(&(tp_alignment){moments[0], moments[1], moments[2]}, matching->rotation);
-  return (fit){tp_narrow(tp_dscale(center, 1 / total)), tp_narrow(goal_center),
-               tp_mat3_from_quat(tp_quat_narrow(matching->rotation))};
+  fit found = {tp_dscale(center, 1 / total), goal_center, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  for (int j = 0; j < 3; j++) found.axes[j] = tp_drotate(matching->rotation, found.axes[j]);
+  return found;
 }
 
-static tp_vec3 goal_of(const fit *at, const tp_match *point) {
-  return tp_add(at->center, tp_mat3_apply(at->axes, tp_sub(point->goal, at->goal_center)));
+static inline tp_dvec3 way_to_goal(const fit *at, const tp_match *point, tp_vec3 from) {
+  tp_dvec3 arm = tp_dsub(tp_widen(point->goal), at->goal_center), way = tp_dsub(at->center, tp_widen(from));
+  return tp_dadd_scaled(tp_dadd_scaled(tp_dadd_scaled(way, at->axes[0], arm.x), at->axes[1], arm.y), at->axes[2],
+                        arm.z);
 }
 
 // Points weigh in the fit as hard as they are pulled, so that the pulls add up to no force and no torque.
@@ -75,7 +77,7 @@ static void damp(const tp_matching *matching, tp_point_set *set) {
 }
 
 // Damps the swelling and shrinking about the centre; critically, at a `volume` of 1.
-static void still_pulse(const tp_matching *matching, tp_point_set *set) {
+static void still_pulse(const tp_matching *matching, tp_point_set *set, float most) {
   const tp_match *points = matching->points.items;
   tp_dvec3 center, drift;
   double rate = 0, spread = 1e-300, inverse_mass = 1e-300;
@@ -86,7 +88,7 @@ static void still_pulse(const tp_matching *matching, tp_point_set *set) {
     spread += points[i].weight * tp_ddot(arm, arm);
     inverse_mass += points[i].weight * points[i].pull * tp_ddot(arm, arm);
   }
-  double share = tp_dmin(2 * matching->volume * sqrt(inverse_mass / spread), 1) * rate / inverse_mass;
+  double share = tp_dmin(2 * matching->volume * sqrt(inverse_mass / spread), most) * rate / inverse_mass;
   for (uint32_t i = 0; i < set->count; i++) {
     tp_dvec3 arm = tp_dsub(tp_widen(set->rows[i].at), center);
     set->velocities[i] = tp_sub(set->velocities[i], tp_narrow(tp_dscale(arm, share * points[i].pull)));
@@ -97,8 +99,7 @@ static void yield(tp_matching *matching, const tp_point_set *set) {
   fit now = fit_goals(matching, set->rows, set->count);
   for (uint32_t i = 0; i < set->count; i++) {
     tp_match *point = &matching->points.items[i];
-    tp_vec3 seen = tp_mat3_apply_transposed(now.axes, tp_sub(set->rows[i].at, now.center));
-    tp_vec3 stray = tp_sub(seen, tp_sub(point->goal, now.goal_center));
+    tp_vec3 stray = tp_neg(tp_narrow(tp_dunrotate(matching->rotation, way_to_goal(&now, point, set->rows[i].at))));
     float distance = tp_length(stray);
     if (point->pull == 0 || distance <= point->give || !isfinite(distance)) continue;
     point->plastic = tp_add_scaled(point->plastic, stray, 1 - point->give / distance);
@@ -106,38 +107,45 @@ static void yield(tp_matching *matching, const tp_point_set *set) {
   }
 }
 
-void tp_matching_aim(tp_matching *matching, tp_point_set *set, const tp_step_context *step) {
+// k h² and 2 c h each stay within half of its share of the bound.
+float tp_matching_rate(const tp_matching *matching, uint32_t count) {
+  float square = 0, half = TP_MATCHING_STABILITY / 2;
+  for (const tp_match *point = matching->points.items; point < matching->points.items + count; point++) {
+    float damping = 4 * (point->damping + matching->volume) / half;
+    square = tp_max(square, point->stiffness * tp_max(1 / half, damping * damping));
+  }
+  return sqrtf(square);
+}
+
+void tp_matching_aim(tp_matching *matching, tp_point_set *set, float seconds, float rate) {
   tp_match *first = matching->points.items, *end = first + set->count;
-  float seconds = step->substep_seconds;
+  float hardest = TP_MATCHING_STABILITY / 2 * rate * rate, most = tp_min(TP_MATCHING_STABILITY / 4 * rate * seconds, 1);
   bool yields = false;
   for (tp_match *point = first; point < end; point++)
-    point->pull = tp_min(2 * point->damping * sqrtf(point->stiffness) * seconds, 1);
+    point->pull = tp_min(2 * point->damping * sqrtf(tp_min(point->stiffness, hardest)) * seconds, most);
   if (weigh(matching, set)) damp(matching, set);
   for (tp_match *point = first; point < end; point++) {
-    float reach = seconds * seconds * point->stiffness;
-    point->pull = reach / (1 + reach);
+    point->pull = seconds * seconds * tp_min(point->stiffness, hardest);
     point->goal = tp_add(point->natural, point->plastic);
-    point->shift = (tp_vec3){0};
     yields |= point->give < FLT_MAX;
   }
   matching->pulls = weigh(matching, set);
   if (matching->pulls && yields) yield(matching, set);
-  if (matching->pulls && matching->volume > 0) still_pulse(matching, set);
+  if (matching->pulls && matching->volume > 0) still_pulse(matching, set, most);
 }
 
-// x += z / (1 + z) · (g − x), where z = k h² and the goal is g = c + R (q − c₀): an implicit step of the pull.
-// Each pass first takes back the shifts of the one before (Dykstra 1983), so that the stiffness is the same for any
-// number of passes.
-void tp_matching_project(tp_matching *matching, tp_point_set *set) {
+// v += h k (g − x), for the goal g = c + R (q − c₀). It is taken in doubles, so that the pulls add up to nothing; and
+// within the rounding of the rows there is none, which would set a body at rest adrift.
+void tp_matching_accelerate(tp_matching *matching, tp_point_set *set, float seconds) {
   if (!matching->pulls) return;
-  tp_match *points = matching->points.items;
-  for (uint32_t i = 0; i < set->count; i++) set->rows[i].at = tp_sub(set->rows[i].at, points[i].shift);
+  const tp_match *points = matching->points.items;
   fit now = fit_goals(matching, set->rows, set->count);
-  for (uint32_t i = 0; i < set->count; i++) {
-    if (points[i].pull == 0) continue;
-    points[i].shift = tp_scale(tp_sub(goal_of(&now, &points[i]), set->rows[i].at), points[i].pull);
-    set->rows[i].at = tp_add(set->rows[i].at, points[i].shift);
-  }
+  double farthest = 0;
+  for (uint32_t i = 0; i < set->count && farthest <= matching->rounding; i++)
+    if (points[i].pull > 0) farthest = tp_dlength(way_to_goal(&now, &points[i], set->rows[i].at));
+  for (uint32_t i = 0; i < set->count && farthest > matching->rounding; i++)
+    set->velocities[i] = tp_add_scaled(set->velocities[i], tp_narrow(way_to_goal(&now, &points[i], set->rows[i].at)),
+                                       points[i].pull / seconds);
 }
 
 void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const tp_step_context *step,
@@ -147,5 +155,5 @@ void tp_matching_linearise(tp_matching *matching, const tp_point_set *set, const
     points[i].pull = tp_min(step->substep_seconds * step->substep_seconds * points[i].stiffness, (float)hardest);
   weigh(matching, set);
   fit now = fit_goals(matching, set->rows, set->count);
-  for (uint32_t i = 0; i < set->count; i++) points[i].shift = tp_sub(goal_of(&now, &points[i]), set->rows[i].at);
+  for (uint32_t i = 0; i < set->count; i++) points[i].shift = tp_narrow(way_to_goal(&now, &points[i], set->rows[i].at));
 }

@@ -35,40 +35,79 @@ static double measure(tp_gas *pressure, const tp_point_set *set, double *inverse
   return volume;
 }
 
-void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
-  pressure->push = pressure->acting = 0;
-  pressure->start_volume = measure(pressure, set, &pressure->inverse_mass);
-  if (!(pressure->inverse_mass > 0)) return;
-  const tp_vec3 *gradients = pressure->gradients.items;
-  double seconds = step->substep_seconds, inverse_mass = pressure->inverse_mass, mass = 0, rate = 0;
-  for (uint32_t i = 0; i < set->count; i++) {
-    mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
-    rate += tp_dot(gradients[i], set->velocities[i]);
-  }
-  double most = pressure->longest_shove / (seconds * seconds * sqrt(inverse_mass / mass));
-  pressure->acting = tp_dclamp(pressure->value, -most, most);
-  double stiffness = (pressure->conservation + fabs(pressure->acting)) / fabs(pressure->rest_volume);
-  double impulse = -tp_dmin(2 * pressure->damping * sqrt(stiffness * inverse_mass) * seconds, 1) * rate / inverse_mass;
-  for (uint32_t i = 0; i < set->count; i++)
-    set->velocities[i] = tp_add_scaled(set->velocities[i], gradients[i], (float)(impulse * set->rows[i].inverse_mass));
+static double volume_rate(const tp_gas *pressure, const tp_point_set *set) {
+  double rate = 0;
+  for (uint32_t i = 0; i < set->count; i++) rate += tp_dot(pressure->gradients.items[i], set->velocities[i]);
+  return rate;
 }
 
-// Finds the λ for which λ = h² p(V + w Δλ), where w = Σ |∇V|² / m, and takes Δx = Δλ ∇V / m: an implicit step.
-void tp_pressure_project(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
-  double inverse_mass, volume = measure(pressure, set, &inverse_mass);
-  if (!(inverse_mass > 0)) return;
-  double square = (double)step->substep_seconds * step->substep_seconds, outward = copysign(1, pressure->rest_volume);
-  // The push is that of the pressure which it leaves behind. The explicit one bounds it.
-  double near = 0, far = square * pressure_at(pressure, volume) - pressure->push;
-  for (int i = 0; i < 100 && fabs(far - near) > 1e-7 * fabs(far); i++) {
-    double middle = (near + far) / 2;
-    double wanted = square * pressure_at(pressure, volume + outward * inverse_mass * middle) - pressure->push;
-    *((wanted - middle) * far > 0 ? &near : &far) = middle;
+// −dp/dV at most. A vacuum's is steepest where it fades.
+static double stiffness_of(const tp_gas *pressure, double value, double conservation) {
+  return (conservation + (value > 0 ? value : -value / emptiest)) / fabs(pressure->rest_volume);
+}
+
+// c = 2 ζ √(K / w).
+static double damper_of(const tp_gas *pressure, double value, double conservation) {
+  return 2 * pressure->damping *
+         sqrt((conservation + fabs(value)) / fabs(pressure->rest_volume) / pressure->inverse_mass);
+}
+
+// The gas is a spring on the volume; and since it pushes along normals that turn, it acts like one between neighbours,
+// of the pressure times their distance. They and the damper each have a third of the pressure's share of the bound.
+float tp_pressure_rate(tp_gas *pressure, const tp_point_set *set) {
+  double volume = measure(pressure, set, &pressure->inverse_mass), share = TP_PRESSURE_STABILITY / 3;
+  pressure->swaying = 0;
+  if (!(pressure->inverse_mass > 0)) return 0;
+  for (uint32_t i = 0; i < set->count; i++) {
+    double spacing = tp_dmax(sqrtf(tp_length(pressure->gradients.items[i])), pressure->edge);
+    pressure->swaying = tp_dmax(pressure->swaying, spacing * set->rows[i].inverse_mass);
   }
-  pressure->push += near;
+  double a = stiffness_of(pressure, pressure->value, pressure->conservation) * pressure->inverse_mass;
+  double b = damper_of(pressure, pressure->value, pressure->conservation) * pressure->inverse_mass;
+  double most = fabs(pressure->value) + pressure->conservation * (fabs(1 - volume / pressure->rest_volume) + 0.05);
+  return (float)tp_dmax(tp_dmax(sqrt(a / share), 2 * b / share), sqrt(most * pressure->swaying / share));
+}
+
+static void push_along_gradients(const tp_gas *pressure, tp_point_set *set, float impulse) {
   for (uint32_t i = 0; i < set->count; i++)
-    set->rows[i].at = tp_add_scaled(set->rows[i].at, pressure->gradients.items[i],
-                                    (float)(outward * near * set->rows[i].inverse_mass));
+    set->velocities[i] =
+        tp_add_scaled(set->velocities[i], pressure->gradients.items[i], impulse * set->rows[i].inverse_mass);
+}
+
+// It takes at most that share of the rate at which the volume changes.
+static void damp(const tp_gas *pressure, tp_point_set *set, double seconds, double most) {
+  double damper = damper_of(pressure, pressure->acting, pressure->conservation);
+  if (damper > 0)
+    push_along_gradients(
+        pressure, set, (float)(-tp_dmin(damper * seconds, most / pressure->inverse_mass) * volume_rate(pressure, set)));
+}
+
+// The impulse is h p(V) ∇V. The gradients add up to nothing, so it moves no centre of mass.
+void tp_pressure_weigh(tp_gas *pressure, tp_point_set *set, float seconds, float rate) {
+  pressure->push = 0;
+  double volume = measure(pressure, set, &pressure->inverse_mass), most = TP_PRESSURE_STABILITY / 3 * rate * rate;
+  if (!(pressure->inverse_mass > 0 && pressure->swaying > 0)) return;
+  double hardest = most / pressure->inverse_mass * fabs(pressure->rest_volume), highest = most / pressure->swaying;
+  tp_gas gas = *pressure;
+  gas.acting = tp_dclamp(gas.value, -hardest * emptiest, hardest);
+  gas.conservation = tp_dmin(gas.conservation, hardest);
+  damp(&gas, set, seconds, TP_PRESSURE_STABILITY / 6 * rate * seconds);
+  pressure->push = seconds * copysign(1, gas.rest_volume) * tp_dclamp(pressure_at(&gas, volume), -highest, highest);
+}
+
+void tp_pressure_push(const tp_gas *pressure, tp_point_set *set) {
+  push_along_gradients(pressure, set, (float)pressure->push);
+}
+
+void tp_pressure_aim(tp_gas *pressure, tp_point_set *set, const tp_step_context *step) {
+  pressure->acting = 0;
+  pressure->start_volume = measure(pressure, set, &pressure->inverse_mass);
+  if (!(pressure->inverse_mass > 0)) return;
+  double seconds = step->substep_seconds, mass = 0;
+  for (uint32_t i = 0; i < set->count; i++) mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
+  double most = 10 * pressure->edge / (seconds * seconds * sqrt(pressure->inverse_mass / mass));
+  pressure->acting = tp_dclamp(pressure->value, -most, most);
+  damp(pressure, set, seconds, 1);
 }
 
 // Simpson's rule is exact where the pressure is linear in the volume, and near enough elsewhere.

@@ -1,6 +1,7 @@
 #include "solver/points/constraints/springs.h"
 
 #include "solver/core/assert.h"
+#include "solver/points/gather.h"
 
 #include <string.h>
 
@@ -46,12 +47,14 @@ bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint
   coloring at = {springs, TP_NEW(arena, uint32_t, count), TP_NEW(&scratch, uint32_t, count),
                  .marks = TP_NEW(&scratch, uint32_t, point_count)};
   bool sound = at.slots && at.waiting && at.marks;
-  // Lengths come last, as their errors show most.
-  for (int kind = TP_SPRING_KINDS - 1; sound && kind >= 0; kind--) sound = color_kind(&at, kind, count);
+  sound = sound && color_kind(&at, TP_SPRING_HINGE, count) && color_kind(&at, TP_SPRING_BEND, count);
+  uint32_t angular_batch_count = at.batch_count;
+  sound = sound && color_kind(&at, TP_SPRING_LENGTH, count);
   tp_batch_points *points = sound ? TP_NEW(arena, tp_batch_points, at.batch_count) : NULL;
   tp_spring_color *colors = points ? TP_NEW(arena, tp_spring_color, at.colors.count) : NULL;
   for (uint32_t i = 0; colors && i < at.colors.count; i++) colors[i] = at.colors.items[i];
-  *layout = (tp_spring_layout){springs, at.slots, points, colors, count, at.batch_count, at.colors.count};
+  *layout = (tp_spring_layout){springs, at.slots,       points,          colors,
+                               count,   at.batch_count, at.colors.count, angular_batch_count};
   TP_RELEASE(at.colors);
   tp_arena_free(&scratch);
   const uint32_t row = sizeof(tp_point_row);
@@ -64,20 +67,23 @@ bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint
   return true;
 }
 
-bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout) {
-  return TP_RESERVE(springs->batches, layout->batch_count + 1) && TP_RESERVE(springs->aims, layout->batch_count) &&
-         TP_RESERVE(springs->turns, layout->batch_count);
+bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout, uint32_t point_count) {
+  return TP_RESERVE(springs->batches, layout->batch_count + 1) && TP_RESERVE(springs->gains, layout->batch_count + 1) &&
+         TP_RESERVE(springs->shapes, layout->angular_batch_count + 1) && TP_RESERVE(springs->loads, point_count + 1);
 }
 
+#define EACH_ARRAY(X) X(batches) X(gains) X(shapes) X(loads) X(aims) X(turns) X(slopes)
+
 void tp_springs_free(tp_springs *springs) {
-  TP_RELEASE(springs->batches);
-  TP_RELEASE(springs->aims);
-  TP_RELEASE(springs->turns);
-  TP_RELEASE(springs->slopes);
+#define RELEASE(name) TP_RELEASE(springs->name);
+  EACH_ARRAY(RELEASE)
 }
 
 size_t tp_springs_bytes(const tp_springs *springs) {
-  return TP_BYTES(springs->batches) + TP_BYTES(springs->aims) + TP_BYTES(springs->turns) + TP_BYTES(springs->slopes);
+  size_t sum = 0;
+#define ADD(name) sum += TP_BYTES(springs->name);
+  EACH_ARRAY(ADD)
+  return sum;
 }
 
 static void validate_color(const tp_spring_layout *layout, uint32_t index, uint32_t *marks, uint32_t point_count) {
@@ -107,42 +113,56 @@ void tp_springs_validate(const tp_springs *springs, uint32_t point_count) {
   }
 }
 
-void tp_springs_learn(tp_springs *springs, tp_point_row *rows) {
-  const tp_spring_kernels *kernels = TP_PICK_KERNEL(TP_SIMD_BASELINE, tp_spring_kernels);
+void tp_springs_measure(tp_springs *springs, tp_point_row *rows) {
+  const tp_spring_kernel *kernel = TP_PICK_KERNEL(TP_SIMD_BASELINE, tp_springs_learn);
   for (uint32_t i = 0; i < springs->layout->color_count; i++) {
     tp_spring_color color = springs->layout->colors[i];
     tp_spring_job job = {springs, rows, .first = color.first};
-    kernels->tasks[TP_SPRINGS_LEARN][color.kind](&job, 0, color.count, 0);
+    kernel->tasks[color.kind](&job, 0, color.count, 0);
   }
 }
 
-static void lend_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  (void)worker;
-  const tp_point_set set = *(const tp_point_set *)context;
-  for (uint32_t i = begin; i < end; i++) set.previous[i].at = set.velocities[i];
-}
-
-static void return_velocities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  (void)worker;
-  const tp_point_set set = *(const tp_point_set *)context;
-  for (uint32_t i = begin; i < end; i++) set.velocities[i] = set.previous[i].at;
-}
-
-void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_step_context *step) {
-  tp_parallel_for(step->tasks, lend_velocities, set, set->count, TP_POINTS_PER_TASK);
-  set->previous[set->count] = (tp_point_row){0};
-  tp_springs_run(springs, TP_SPRINGS_AIM, set, step, false);
-  tp_parallel_for(step->tasks, return_velocities, set, set->count, TP_POINTS_PER_TASK);
-}
-
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_step_context *step,
-                    bool backward) {
+static void run_kind(tp_springs *springs, const tp_spring_kernel *kernel, tp_spring_kind kind, tp_point_set *set,
+                     const tp_step_context *step, float seconds) {
   TP_ASSERT(set->active && set->rows[set->count].inverse_mass == 0);
-  const tp_spring_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_spring_kernels);
-  for (uint32_t i = 0, count = springs->layout->color_count; i < count; i++) {
-    tp_spring_color color = springs->layout->colors[backward ? count - 1 - i : i];
-    tp_spring_job job = {springs, set->rows, set->previous, color.first, step->substep_seconds};
-    tp_task *kernel = kernels->tasks[task][color.kind];
-    if (kernel) tp_parallel_for(step->tasks, kernel, &job, color.count, BATCHES_PER_TASK);
+  tp_creep creep = springs->creeps[kind != TP_SPRING_LENGTH];
+  tp_spring_job job = {springs,
+                       set->rows,
+                       set->previous,
+                       set->impulses,
+                       .seconds = seconds,
+                       .rounding = springs->rounding,
+                       .share = creep.share,
+                       .retention = springs->strained ? creep.seconds / (creep.seconds + seconds) : 0,
+                       .yields = springs->yields};
+  for (const tp_spring_color *color = springs->layout->colors;
+       color < springs->layout->colors + springs->layout->color_count; color++) {
+    job.first = color->first;
+    if (color->kind == kind) tp_parallel_for(step->tasks, kernel->tasks[kind], &job, color->count, BATCHES_PER_TASK);
   }
+}
+
+static float seconds_of(const tp_springs *springs, tp_spring_kind kind) {
+  return kind == TP_SPRING_LENGTH ? springs->tuned.seconds : springs->tuned.angular_seconds;
+}
+
+void tp_springs_accelerate(tp_springs *springs, tp_point_set *set, const tp_point_division *division) {
+  const tp_spring_kernel *kernel = TP_PICK_KERNEL(division->step.simd, tp_springs_pull);
+  tp_lay_out_velocities(set, &division->step);
+  for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
+    if (springs->acts[kind] && (kind == TP_SPRING_LENGTH || tp_division_halves_turn(division, springs->angular_turns)))
+      run_kind(springs, kernel, kind, set, &division->step, seconds_of(springs, kind));
+  springs->strained |= division->phase + 1 == division->count;
+}
+
+bool tp_springs_are_coarse(tp_springs *springs, tp_point_set *set, const tp_step_context *step) {
+  for (tp_spring_kind kind = 0; springs->softened && kind < TP_SPRING_KINDS; kind++)
+    run_kind(springs, TP_PICK_KERNEL(step->simd, tp_springs_check), kind, set, step, seconds_of(springs, kind));
+  return atomic_exchange(&springs->coarse, false);
+}
+
+void tp_springs_run(tp_springs *springs, const tp_spring_kernel *kernel, tp_point_set *set,
+                    const tp_step_context *step) {
+  for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
+    run_kind(springs, kernel, kind, set, step, step->substep_seconds);
 }

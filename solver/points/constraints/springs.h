@@ -30,6 +30,7 @@ typedef struct tp_spring_layout {
   const tp_batch_points *points;
   const tp_spring_color *colors;
   uint32_t spring_count, batch_count, color_count;
+  uint32_t angular_batch_count;
 } tp_spring_layout;
 
 // Borrows the springs. False when memory runs out.
@@ -38,13 +39,48 @@ bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint
 
 // Lengths or angles. Idle lanes are all 0.
 typedef struct tp_spring_batch {
-  tp_lanes natural, plastic; // the rest value is their sum
+  tp_lanes natural, plastic, lag; // the rest value is their sum; the last is what it has yet to change by
   tp_lanes stiffness, damping;
   tp_lanes give, tear; // the change at which it yields, and the length at which it breaks
   tp_lanes broken;     // 1 or 0
+  tp_lanes spare;      // the c h w of a damper that may be added to it, and to all of its kind around
+  tp_lanes measured;   // by tp_springs_measure
 } tp_spring_batch;
 
-// Within a substep a spring and its impulse so far come down to a value to aim at.
+// All that each division reads of a spring.
+typedef struct tp_spring_gain {
+  tp_lanes rest;
+  tp_lanes stiffness, damper; // times the division, or the angular springs' turn
+  tp_lanes strain;            // its error of late, to which the creep has relaxed
+} tp_spring_gain;
+
+// And of an angular one.
+typedef struct tp_spring_shape {
+  tp_lanes slopes[4];  // |∇C| at each point, at rest
+  tp_lanes most_load;  // on (k h² + 2 c h) w
+  tp_lanes prop_share; // of a crushed arm's error that a division's push makes up
+} tp_spring_shape;
+
+// A damper between neighbours hardly reaches the slow motions of a fine mesh. So a spring also answers a change with
+// this share more of its stiffness, which relaxes over that time.
+typedef struct tp_creep {
+  float share, seconds;
+} tp_creep;
+
+// Room for spring_gains.c. The pairs are for lengths and for angles.
+typedef struct tp_point_load {
+  double stiffness[2], damping[2];
+  uint32_t counts[2];
+  float level, left;
+  uint32_t heavy_count;
+} tp_point_load;
+
+// What the gains were found for.
+typedef struct tp_spring_tuning {
+  float seconds, angular_seconds, longest;
+} tp_spring_tuning;
+
+// For the implicit solver, a spring and its damper come down to a value to aim at.
 typedef struct tp_spring_aim {
   tp_lanes target, compliance; // an idle spring has a negative compliance
 } tp_spring_aim;
@@ -57,56 +93,74 @@ typedef struct tp_spring_slope {
 
 // Start it zeroed.
 typedef struct tp_springs {
+  // The owner fills these.
   const tp_spring_layout *layout;
   TP_ARRAY(tp_spring_batch) batches;
+  tp_creep creeps[2]; // of lengths, and of angles
+  float rounding;     // a distance that is lost in the rows
+  float short_length; // a spring that is shorter eases as fast as one of this length
+  float stability;    // how much of the bound on a division they may use
+  bool strained;      // `strain` holds; else the next substep takes it as it finds it
+  bool lags;          // some spring's rest value is still on its way
+
+  TP_ARRAY(tp_spring_gain) gains;
+  TP_ARRAY(tp_spring_shape) shapes; // angular batches come first, and only they have one
+  TP_ARRAY(tp_point_load) loads;
+  float rate, angular_rate; // the divisions a second that all need, and the angular ones alone
+  bool acts[TP_SPRING_KINDS], yields;
+  tp_spring_tuning tuned;
+  uint32_t angular_turns; // in a substep
+  bool softened;          // some act softer than they are set
+  atomic_bool tore, coarse;
+
+  // Only for the implicit solver.
   TP_ARRAY(tp_spring_aim) aims;
-  TP_ARRAY(tp_lanes3) turns;        // of bends: the part of the target that has a direction, as an axis times an angle
-  TP_ARRAY(tp_spring_slope) slopes; // only for the accurate solver
-  float rounding;                   // a distance that is lost in the rows
-  bool converge;                    // the substep will be solved exactly, so the dampers can be part of it
-  atomic_bool tore;
+  TP_ARRAY(tp_lanes3) turns; // of bends: the part of the target that has a direction, as an axis times an angle
+  TP_ARRAY(tp_spring_slope) slopes;
 } tp_springs;
 
 // The value of one spring in a field of its batch.
-#define TP_SPRING(springs, index, field) \
-  ((springs)->batches.items[(springs)->layout->slots[index] / TP_LANES].field[(springs)->layout->slots[index] % \
-                                                                              TP_LANES])
-
-typedef enum tp_spring_task {
-  TP_SPRINGS_LEARN,           // takes the rows as the natural shape
-  TP_SPRINGS_AIM,             // at the start of a substep; springs yield, tear and damp here
-  TP_SPRINGS_PROJECT,         // one pass
-  TP_SPRINGS_LINEARISE,       // fills the slopes
-  TP_SPRINGS_ACCEPT,          // takes the rows as solved, so that further passes only answer what moves them later
-  TP_SPRINGS_PROJECT_LENGTHS, // one pass without the angular springs
-  TP_SPRING_TASKS
-} tp_spring_task;
+#define TP_SPRING_IN(springs, array, index, field) \
+  ((springs)->array.items[(springs)->layout->slots[index] / TP_LANES].field[(springs)->layout->slots[index] % TP_LANES])
+#define TP_SPRING(springs, index, field) TP_SPRING_IN(springs, batches, index, field)
 
 typedef struct tp_spring_job {
   tp_springs *springs;
-  tp_point_row *rows, *velocities;
+  tp_point_row *rows, *velocities, *impulses;
   uint32_t first; // batch
-  float seconds;
+  float seconds, rounding;
+  float share, retention; // of the creep; the latter over those seconds
+  bool yields;
 } tp_spring_job;
 
-typedef struct tp_spring_kernels {
-  tp_task *tasks[TP_SPRING_TASKS][TP_SPRING_KINDS];
-} tp_spring_kernels;
+typedef struct tp_spring_kernel {
+  tp_task *tasks[TP_SPRING_KINDS];
+} tp_spring_kernel;
 
-TP_DECLARE_KERNEL(const tp_spring_kernels, tp_spring_kernels);
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_learn);
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_pull);
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_check);
+// For the implicit solver: the first at the start of a division, and the second to fill the slopes.
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_aim);
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_linearise);
 
-bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout); // false when memory runs out
+// False when memory runs out.
+bool tp_springs_reserve(tp_springs *springs, const tp_spring_layout *layout, uint32_t point_count);
 void tp_springs_free(tp_springs *springs);
 size_t tp_springs_bytes(const tp_springs *springs);
 
 // Asserts that the colouring holds, and that each spring lies in its own lane.
 void tp_springs_validate(const tp_springs *springs, uint32_t point_count);
 
-void tp_springs_learn(tp_springs *springs, tp_point_row *rows);
+// Fills `measured`, and the angular springs' slopes, from those rows.
+void tp_springs_measure(tp_springs *springs, tp_point_row *rows);
 
-// For the set's `damp` hook.
-void tp_springs_aim(tp_springs *springs, tp_point_set *set, const tp_step_context *step);
+// At the start of a division, with the gains set: adds to the set's impulses. Springs yield and tear here.
+void tp_springs_accelerate(tp_springs *springs, tp_point_set *set, const tp_point_division *division);
 
-// Any other task, on the set's rows.
-void tp_springs_run(tp_springs *springs, tp_spring_task task, tp_point_set *set, const tp_step_context *step,
-                    bool backward);
+// Whether any gives way more than it should, as the rows stand, because it was softened.
+bool tp_springs_are_coarse(tp_springs *springs, tp_point_set *set, const tp_step_context *step);
+
+// One of the implicit solver's kernels, on the set's rows.
+void tp_springs_run(tp_springs *springs, const tp_spring_kernel *kernel, tp_point_set *set,
+                    const tp_step_context *step);

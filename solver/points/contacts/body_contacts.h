@@ -1,5 +1,5 @@
-// Contacts between the features of sets and rigid bodies. They are found once a step, and measured anew in each
-// substep.
+// Contacts between the features of sets and rigid bodies. They are found once a step, and measured anew at least once
+// in each substep.
 #pragma once
 
 #include "solver/points/contacts/body_search.h"
@@ -15,24 +15,30 @@ typedef struct tp_body_contact {
   tp_vec3 swell;                     // the velocity with which the surface deforms there
   float weights[3];
   bool touches;
+  bool sunken; // it leads a point out of a closed mesh, and keeps its plane for the step
 } tp_body_contact;
 
-// A contact that may act in this substep.
+// A contact that may act until it is next measured.
 typedef struct tp_body_press {
-  tp_point_row *rows;
   tp_feature feature;
   float weights[3];
   tp_handle handle;
-  tp_vec3 normal, start; // where the feature would end the substep if it stuck to a surface at rest in the body
-  float gap, inverse_mass, friction;
-  float push; // this and `traction` are the shoves so far
+  tp_vec3 normal;
+  tp_vec3 swell;       // how far the surface deforms in a division
+  float level, rising; // of the plane, less the body's shift; and what each division adds to that
+  float gap;           // at the start of the division
+  float inverse_mass, friction;
+  uint32_t contact; // among its set's
+  bool proven;      // it has pushed, so its plane is where the two touch
+  float push;       // this and `traction` are the shoves so far in the division
   tp_vec3 traction;
+  bool settled; // its friction is done with for the division
 } tp_body_press;
 
 // Start it zeroed.
 typedef struct tp_body_contacts {
   TP_ARRAY(tp_body_contact) found;
-  TP_ARRAY(tp_body_press) presses;
+  TP_ARRAY(tp_body_press) presses; // a set's start where its contacts do
   tp_body_search search;
 } tp_body_contacts;
 
@@ -42,7 +48,13 @@ size_t tp_body_contacts_bytes(const tp_body_contacts *contacts);
 // Adds those of an active set. It wakes what is hit, and reports the impact, on either side.
 void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step);
 
-// With the points' places predicted, and room for a press for each contact.
-void tp_body_contacts_measure(tp_body_contacts *contacts, const tp_step_context *step, const tp_motion *motion,
-                              uint32_t substep);
-void tp_body_contacts_project(tp_body_contacts *contacts, const tp_step_context *step, tp_motion *motion);
+static inline tp_body_press *tp_body_presses(const tp_body_contacts *contacts, const tp_point_set *set) {
+  return set->body_contacts.count ? contacts->presses.items + set->body_contacts.first : NULL;
+}
+
+// In each division, with the points' places predicted, and room for a press for each contact.
+void tp_body_contacts_measure(tp_body_contacts *contacts, tp_point_set *set, const tp_point_division *division);
+void tp_body_contacts_project(tp_body_contacts *contacts, const tp_point_set *set, const tp_point_division *division);
+
+// The feature's way over the surface in this division, as things stand.
+tp_vec3 tp_body_press_way(const tp_body_press *press, const tp_point_set *set, const tp_point_division *division);

@@ -1,4 +1,4 @@
-#include "solver/points/contacts/body_contacts.h"
+#include "solver/points/contacts/sunken.h"
 
 void tp_body_contacts_free(tp_body_contacts *contacts) {
   TP_RELEASE(contacts->found);
@@ -55,10 +55,17 @@ static void consider(void *context, const tp_near_piece *near) {
                              .weights = {gap->weights[0], gap->weights[1], gap->weights[2]},
                              .touches = approach.least < slack};
   near->step->world->out_of_memory |= !TP_PUSH(((body_finder *)context)->contacts->found, contact);
+  tp_vec3 passing = tp_sub(
+      set->velocities[near->feature.corners[0]],
+      tp_body_velocity_at(tp_world_body(near->step->world, near->body), tp_sub(gap->point, near->frame.position)));
+  set->body_contacts.speed = tp_max(set->body_contacts.speed, tp_length(passing));
   if (contact.touches) tell_both(near, &approach);
 }
 
 void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
   body_finder at = {contacts, step->world};
+  set->body_contacts.first = contacts->found.count;
+  tp_sunken_points_find(contacts, set, step);
   tp_search_bodies(&contacts->search, set, step, (tp_piece_visitor){may_act, consider, &at});
+  set->body_contacts.count = contacts->found.count - set->body_contacts.first;
 }

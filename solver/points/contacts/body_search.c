@@ -184,6 +184,13 @@ TP_INLINE_ALWAYS void search_features(piece_search *at, const uint32_t *indices,
   }
 }
 
+void tp_search_near_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step,
+                           tp_piece_visitor visitor) {
+  piece_search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
+  room->bodies.count = 0;
+  tp_broad_query(&step->world->broad, set->swept, gather_body, &at);
+}
+
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor) {
   piece_search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
   if (set->skin.triangle_count) search_features(&at, set->skin.triangles, 3, set->skin.triangle_count);

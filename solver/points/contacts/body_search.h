@@ -29,6 +29,10 @@ size_t tp_body_search_bytes(const tp_body_search *room);
 // For a set that has rows. The order of the visits does not depend on the bodies' ids.
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor);
 
+// Only lists, in `bodies`, those near the set that the visitor wants.
+void tp_search_near_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step,
+                           tp_piece_visitor visitor);
+
 // Whether an attachment lets the feature pass through the body.
 bool tp_piece_is_attached(const tp_near_piece *near);
 

@@ -26,11 +26,13 @@ size_t tp_point_contacts_bytes(const tp_point_contacts *contacts) {
   return bytes;
 }
 
-static bool takes_part(const tp_point_set *set) { return set->solid && set->count && !set->skin.triangle_count; }
-
 static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
   if (a == b && !a->loose) return a->skin.self_collision;
   return tp_box_overlaps(a->swept, b->swept) && tp_properties_collide(&a->properties, &b->properties);
+}
+
+bool tp_point_contacts_meet(const tp_point_set *a, const tp_point_set *b) {
+  return (tp_point_set_is_live(a) || tp_point_set_is_live(b)) && may_meet(a, b);
 }
 
 typedef struct toucher {
@@ -74,16 +76,21 @@ static void touch_with(tp_neighbour_grid *target, const tp_point_set *mover, con
   }
 }
 
-static void touch_target(const tp_point_contacts *contacts, tp_neighbour_grid *target, const tp_step_context *step) {
-  const tp_neighbour_grid *first = contacts->neighbour_grids.items, *end = first + contacts->set_count;
-  for (const tp_neighbour_grid *mover = first; mover < end; mover++)
-    if (may_meet(mover->set, target->set)) target->visitor_radius = tp_max(target->visitor_radius, mover->set->radius);
-  for (const tp_neighbour_grid *mover = first; mover < end; mover++) {
-    bool moves = tp_point_set_is_live(mover->set) || mover->set->driven || target->set->driven;
+void tp_point_contacts_touch(tp_neighbour_grid *room, tp_point_set *set, tp_set_tree *tree,
+                             const tp_step_context *step) {
+  if (!tp_point_contacts_take(set) || !(set->armed || set->sleeping_count || (set->free && set->asleep))) return;
+  room->set = set;
+  room->visitor_radius = 0;
+  room->wanted = false;
+  TP_EACH_SET_NEAR(tree, set->swept, mover) {
+    if (tp_point_contacts_take(mover) && may_meet(mover, set))
+      room->visitor_radius = tp_max(room->visitor_radius, mover->radius);
+  }
+  TP_EACH_SET_NEAR(tree, set->swept, mover) {
+    bool moves = tp_point_set_moves(mover) || set->driven;
     // In a live set, those that sleep are woken by the search for pairs, unless what comes is immovable too.
-    if (!mover->set->driven && !target->set->armed && !target->set->asleep) continue;
-    if (moves && may_meet(mover->set, target->set) && (mover != target || target->set->free))
-      touch_with(target, mover->set, step);
+    if (!tp_point_contacts_take(mover) || (!mover->driven && !set->armed && !set->asleep)) continue;
+    if (moves && may_meet(mover, set) && (mover != set || set->free)) touch_with(room, mover, step);
   }
 }
 
@@ -100,28 +107,20 @@ static bool take_in(tp_point_contacts *contacts, tp_point_set *set) {
   return true;
 }
 
-void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_step_context *step) {
+bool tp_point_contacts_begin(tp_point_contacts *contacts, tp_point_set *first) {
   contacts->set_count = contacts->meetings.count = 0;
-  for (tp_point_set *set = first; set; set = set->next)
-    if (set->active && takes_part(set) && !take_in(contacts, set)) step->world->out_of_memory = true;
-  for (uint32_t i = 0; i < contacts->set_count; i++) {
-    const tp_point_set *set = contacts->neighbour_grids.items[i].set;
-    if (set->armed || set->sleeping_count || (set->free && set->asleep))
-      touch_target(contacts, &contacts->neighbour_grids.items[i], step);
-  }
+  for (tp_point_set *set = first; set; set = set->next_in_island)
+    if (tp_point_contacts_take(set) && !take_in(contacts, set)) return false;
+  return true;
 }
 
 // Of two sets, the one with the smaller points searches the other.
 static bool arrange_meetings(tp_point_contacts *contacts) {
   tp_neighbour_grid *neighbour_grids = contacts->neighbour_grids.items;
-  for (uint32_t i = 0; i < contacts->set_count; i++) {
-    neighbour_grids[i].visitor_radius = 0;
-    neighbour_grids[i].wanted = false;
-  }
   for (uint32_t i = 0; i < contacts->set_count; i++)
     for (uint32_t j = i; j < contacts->set_count; j++) {
       const tp_point_set *one = neighbour_grids[i].set, *other = neighbour_grids[j].set;
-      if (!(tp_point_set_is_live(one) || tp_point_set_is_live(other)) || !may_meet(one, other)) continue;
+      if (!tp_point_contacts_meet(one, other)) continue;
       uint32_t a = other->radius < one->radius ? j : i, b = i + j - a;
       if (!TP_PUSH(contacts->meetings, (tp_meeting){.a = a, .b = b})) return false;
       neighbour_grids[a].wanted = neighbour_grids[b].wanted = true;
@@ -224,6 +223,7 @@ static bool wake_the_paired(const tp_point_contacts *contacts, tp_world *world) 
 }
 
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep) {
+  if (!contacts->set_count) return;
   bool sound = substep || arrange_meetings(contacts), needed = !substep;
   for (uint32_t i = 0; i < contacts->set_count && contacts->meetings.count && !needed; i++)
     needed = contacts->neighbour_grids.items[i].wanted && has_strayed(&contacts->neighbour_grids.items[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/points/contacts/pair_batches.h"
+#include "solver/points/set_tree.h"
 
 // The pairs of two sets, or of one.
 typedef struct tp_meeting {
@@ -9,13 +10,13 @@ typedef struct tp_meeting {
   tp_tiling tiling;
 } tp_meeting;
 
-// For each pair of a batch, within a substep: b must stay `distance` from a along the normal.
+// For each pair of a batch, within a division: b must stay `distance` from a along the normal.
 typedef struct tp_pair_planes {
   tp_lanes3 normal;
   tp_lanes distance;
 } tp_pair_planes;
 
-// Room that is kept between steps, and holds no state. Start it zeroed.
+// Of one island. It is room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_point_contacts {
   TP_ARRAY(tp_neighbour_grid) neighbour_grids; // the first `set_count` are of this step's sets
   uint32_t set_count;
@@ -35,10 +36,20 @@ static inline const tp_pair_batch *tp_meeting_batches(const tp_point_contacts *c
   return start ? contacts->batching.batches.items + start : contacts->batching.batches.items;
 }
 
-// Takes in the active sets from `first` on, and tells those that sleep or are armed of what hits them.
-void tp_point_contacts_collide(tp_point_contacts *contacts, tp_point_set *first, const tp_step_context *step);
+// Whether the set has such contacts in this step, and whether two that have may meet.
+static inline bool tp_point_contacts_take(const tp_point_set *set) {
+  return set->active && set->solid && set->count && !set->skin.triangle_count;
+}
+bool tp_point_contacts_meet(const tp_point_set *a, const tp_point_set *b);
 
-// With the substep's places predicted. It searches anew in the first, and whenever points have come far since.
+// If the set sleeps or is armed, tells it of the points that hit it.
+void tp_point_contacts_touch(tp_neighbour_grid *room, tp_point_set *set, tp_set_tree *tree,
+                             const tp_step_context *step);
+
+// Takes in the sets of an island. False when memory runs out.
+bool tp_point_contacts_begin(tp_point_contacts *contacts, tp_point_set *first);
+
+// With the division's places predicted. It searches anew in the first, and whenever points have come far since.
 // Sleeping groups that it finds others near wake at once.
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep);
 void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_context *step, uint32_t round);
@@ -54,7 +65,7 @@ typedef struct tp_pair_job {
   const tp_point_set *a, *b;
   tp_vec3 offset; // from b's rows to a's
   float friction;
-  float recovery; // how far overlapping points may be pushed apart in a substep
+  float recovery; // how far overlapping points may be pushed apart in a division
   bool first;     // the round that sets the planes
   uint32_t bins;  // in a tile
 } tp_pair_job;

@@ -2,21 +2,26 @@
 #pragma once
 
 #include "solver/points/contacts/untangle.h"
+#include "solver/points/set_tree.h"
 
 typedef struct tp_skin_contact {
   tp_skin_pair pair;
   float overlap; // at the start of the step
   float friction;
   bool touches;
-  // These hold within a substep.
-  tp_vec3 start, traction; // the former from b's place to a's, in their own rows
-  float gap, inverse_mass, push;
+  // These hold until it is next measured.
+  float level, rising; // the least of the normal times the way from b's place to a's, and what a division adds to it
+  float gap;           // at the start of the division
+  float inverse_mass;
+  bool proven; // it has pushed, so its plane is where the two touch
+  float push;  // this and `traction` are the shoves so far in the division
+  tp_vec3 traction;
 } tp_skin_contact;
 
 // Room that is kept between steps, and holds no state. Start it zeroed.
 typedef struct tp_skin_contacts {
   TP_ARRAY(tp_skin_contact) found;
-  tp_indices pressing; // those that may act in this substep
+  tp_indices pressing; // those that may act until they are next measured; a set's start where its contacts do
   tp_skin_search search;
   tp_untangling untangling;
 } tp_skin_contacts;
@@ -24,12 +29,13 @@ typedef struct tp_skin_contacts {
 void tp_skin_contacts_free(tp_skin_contacts *contacts);
 size_t tp_skin_contacts_bytes(const tp_skin_contacts *contacts);
 
-// Among the active sets from `first` on. It wakes what is hit, and reports the impact.
-void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step);
+// Of an active set with itself and with later ones. It wakes what is hit, and reports the impact.
+void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *set, tp_set_tree *tree,
+                           const tp_step_context *step);
 
-// With the points' places predicted.
-void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context *step, uint32_t substep);
-void tp_skin_contacts_project(tp_skin_contacts *contacts);
+// In each division, with the points' places predicted, and room in `pressing` for each contact.
+void tp_skin_contacts_measure(tp_skin_contacts *contacts, tp_point_set *set, const tp_point_division *division);
+void tp_skin_contacts_project(tp_skin_contacts *contacts, const tp_point_set *set);
 
 // See tp_point_sets_share_rest.
 bool tp_skin_contacts_share_rest(const tp_skin_contacts *contacts);

@@ -2,6 +2,7 @@
 
 typedef struct skin_finder {
   tp_skin_contacts *contacts;
+  tp_contact_range *range;
   tp_world *world;
   float friction;
 } skin_finder;
@@ -32,6 +33,8 @@ static void consider(void *context, const tp_near_skins *near) {
   tp_skin_contact contact = {near->pair, tp_max(0, -near->separation), at->friction,
                              .touches = a->set != b->set && near->least < 0.1f * (a->set->radius + b->set->radius)};
   at->world->out_of_memory |= !TP_PUSH(at->contacts->found, contact);
+  tp_vec3 passing = tp_sub(a->set->velocities[a->feature.corners[0]], b->set->velocities[b->feature.corners[0]]);
+  at->range->speed = tp_max(at->range->speed, tp_length(passing) / 2);
   if (!contact.touches) return;
   tell(a, b, at->world, near->speed);
   tell(b, a, at->world, near->speed);
@@ -44,21 +47,17 @@ static bool may_meet(const tp_point_set *a, const tp_point_set *b) {
          tp_properties_collide(&a->properties, &b->properties);
 }
 
-void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *first, const tp_step_context *step) {
-  contacts->found.count = 0;
-  for (tp_point_set *a = first; a; a = a->next) {
-    for (tp_point_set *b = a; b && a->active && a->solid; b = b->next) {
-      if (!may_meet(a, b)) continue;
-      if (tp_untangle(&contacts->untangling, &contacts->search, a, b, step)) a->crosses = b->crosses = true;
-      skin_finder at = {contacts, step->world, tp_properties_combine(&a->properties, &b->properties).friction};
-      tp_search_skins(&contacts->search, a, b, step, consider, &at);
-    }
-    a->tangled = a->crosses;
-    a->crosses = false;
+void tp_skin_contacts_find(tp_skin_contacts *contacts, tp_point_set *set, tp_set_tree *tree,
+                           const tp_step_context *step) {
+  set->skin_contacts.first = contacts->found.count;
+  TP_EACH_SET_NEAR(tree, set->swept, other) {
+    if (other->order < set->order || !may_meet(set, other)) continue;
+    if (tp_untangle(&contacts->untangling, &contacts->search, set, other, step)) set->crosses = other->crosses = true;
+    skin_finder at = {contacts, &set->skin_contacts, step->world,
+                      tp_properties_combine(&set->properties, &other->properties).friction};
+    tp_search_skins(&contacts->search, set, other, step, consider, &at);
   }
-  if (TP_RESERVE(contacts->pressing, contacts->found.count)) return;
-  step->world->out_of_memory = true;
-  contacts->found.count = 0;
+  set->skin_contacts.count = contacts->found.count - set->skin_contacts.first;
 }
 
 bool tp_skin_contacts_share_rest(const tp_skin_contacts *contacts) {

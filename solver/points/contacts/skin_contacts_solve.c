@@ -12,9 +12,11 @@ static bool is_covered(const tp_skin_side *side, const tp_skin_side *other) {
 }
 
 // The predicted places give the truer normal, unless the sides have come too near there, or have passed each other.
-static bool measure(tp_skin_contact *contact, const tp_step_context *step, uint32_t substep) {
+static bool measure(tp_skin_contact *contact, const tp_point_division *division, tp_measurement measurement) {
   const tp_point_set *a = contact->pair.a.set, *b = contact->pair.b.set;
   float thickness = a->radius + b->radius;
+  tp_feature_fetch(a, contact->pair.a.feature);
+  tp_feature_fetch(b, contact->pair.b.feature);
   tp_vec3 span = tp_skin_span_in(&contact->pair, a->rows, b->rows);
   float distance = tp_length(span);
   if (!(distance > 0.1f * thickness && tp_dot(span, contact->pair.normal) > 0.3f * distance)) {
@@ -25,40 +27,75 @@ static bool measure(tp_skin_contact *contact, const tp_step_context *step, uint3
     distance = 0;
   }
   if (tp_dot(span, span) > 1e-18f) contact->pair.normal = tp_normalize(span);
-  if (distance > thickness + tp_max(a->leeway, b->leeway) || is_covered(&contact->pair.a, &contact->pair.b) ||
-      is_covered(&contact->pair.b, &contact->pair.a))
-    return false;
-  contact->start = between(contact, a->previous, b->previous);
-  contact->gap = tp_dot(tp_sub(contact->start, tp_point_set_offset(a, b)), contact->pair.normal) - thickness +
-                 tp_overlap_allowed(contact->overlap, step, substep);
-  contact->inverse_mass = tp_feature_inverse_mass(a->rows, contact->pair.a.feature, contact->pair.a.weights) +
-                          tp_feature_inverse_mass(b->rows, contact->pair.b.feature, contact->pair.b.weights);
+  if (is_covered(&contact->pair.a, &contact->pair.b) || is_covered(&contact->pair.b, &contact->pair.a)) return false;
+  tp_vec3 start = between(contact, a->previous, b->previous), normal = contact->pair.normal;
+  float rise = tp_dot(tp_sub(between(contact, a->rows, b->rows), start), normal);
+  float margin = tp_max(tp_measurement_margin(a, measurement), tp_measurement_margin(b, measurement));
+  if (distance + tp_min(rise, 0) * (measurement.divisions - 1) > thickness + margin) return false;
+  float gap = tp_dot(tp_sub(start, tp_point_set_offset(a, b)), normal) - thickness;
+  tp_easing easing = tp_overlap_easing(contact->overlap, gap, division, measurement);
+  contact->level = tp_dot(start, normal) - (gap + easing.allowed);
+  contact->rising = easing.pace;
+  contact->gap = tp_felt_gap(gap + easing.allowed, a->rounding + b->rounding);
+  contact->proven = false;
   contact->push = 0;
   contact->traction = (tp_vec3){0};
+  contact->inverse_mass = tp_feature_inverse_mass(a, contact->pair.a.feature, contact->pair.a.weights) +
+                          tp_feature_inverse_mass(b, contact->pair.b.feature, contact->pair.b.weights);
   return contact->inverse_mass > 0;
 }
 
-void tp_skin_contacts_measure(tp_skin_contacts *contacts, const tp_step_context *step, uint32_t substep) {
-  contacts->pressing.count = 0;
-  for (uint32_t i = 0; i < contacts->found.count; i++)
-    if (measure(&contacts->found.items[i], step, substep)) contacts->pressing.items[contacts->pressing.count++] = i;
+static inline tp_vec3 way_of(const tp_skin_contact *contact) {
+  const tp_skin_side *a = &contact->pair.a, *b = &contact->pair.b;
+  return tp_sub(tp_feature_move(a->set, a->feature, a->weights), tp_feature_move(b->set, b->feature, b->weights));
 }
 
-// C = gap + n·u ≥ 0, where u is a's way relative to b in this substep (Bridson, Fedkiw and Anderson, 2002):
+// Returns whether its plane still serves. One that was measured from afar stands in the way of what only passes by.
+static bool renew(tp_skin_contact *contact) {
+  const tp_skin_side *a = &contact->pair.a, *b = &contact->pair.b;
+  tp_vec3 start =
+      tp_sub(tp_feature_start(a->set, a->feature, a->weights), tp_feature_start(b->set, b->feature, b->weights));
+  contact->level += contact->rising;
+  contact->gap = tp_felt_gap(tp_dot(start, contact->pair.normal) - contact->level, a->set->rounding + b->set->rounding);
+  contact->proven |= contact->push > 0;
+  contact->push = 0;
+  contact->traction = (tp_vec3){0};
+  return contact->proven || contact->gap + tp_dot(way_of(contact), contact->pair.normal) >= 0;
+}
+
+void tp_skin_contacts_measure(tp_skin_contacts *contacts, tp_point_set *set, const tp_point_division *division) {
+  tp_contact_range *range = &set->skin_contacts;
+  if (!range->count) return;
+  uint32_t *pressing = contacts->pressing.items + range->first;
+  tp_measurement measurement;
+  bool due = tp_measurement_is_due(set, range, division, &measurement);
+  if (due) range->acting = 0;
+  for (uint32_t i = range->first; due && i < range->first + range->count; i++)
+    if (measure(&contacts->found.items[i], division, measurement)) pressing[range->acting++] = i;
+  for (uint32_t i = 0; !due && i < range->acting; i++) {
+    tp_skin_contact *contact = &contacts->found.items[pressing[i]];
+    if (renew(contact) || measure(contact, division, measurement)) continue;
+    contact->gap = FLT_MAX / 4;
+    contact->level = -contact->gap;
+  }
+}
+
+// C = gap + n·u ≥ 0, where u is a's way relative to b in this division (Bridson, Fedkiw and Anderson, 2002):
 //   λ ← max(0, λ − C / w),   τ ← τ − (u − n n·u) / w, cut to |τ| ≤ μ λ.
 static void project(tp_skin_contact *contact) {
-  tp_point_row *rows_a = contact->pair.a.set->rows, *rows_b = contact->pair.b.set->rows;
-  tp_vec3 way = tp_sub(between(contact, rows_a, rows_b), contact->start);
-  float rise = tp_dot(way, contact->pair.normal), before = contact->push;
-  if (contact->gap + rise >= 0 && before == 0) return;
-  contact->push = tp_max(0, before - (contact->gap + rise) / contact->inverse_mass);
-  tp_vec3 stopping = tp_scale(tp_add_scaled(way, contact->pair.normal, -rise), -1 / contact->inverse_mass);
+  const tp_skin_side *a = &contact->pair.a, *b = &contact->pair.b;
+  tp_vec3 way = way_of(contact), normal = contact->pair.normal;
+  float gap = contact->gap + tp_dot(way, normal), before = contact->push;
+  if (gap >= 0 && before == 0) return;
+  contact->push = tp_max(0, before - gap / contact->inverse_mass);
+  tp_vec3 stopping = tp_scale(tp_add_scaled(way, normal, -tp_dot(way, normal)), -1 / contact->inverse_mass);
   tp_vec3 shove = tp_add_scaled(tp_traction_add(&contact->traction, stopping, contact->friction * contact->push),
-                                contact->pair.normal, contact->push - before);
-  tp_feature_shove(rows_a, contact->pair.a.feature, contact->pair.a.weights, shove);
-  tp_feature_shove(rows_b, contact->pair.b.feature, contact->pair.b.weights, tp_neg(shove));
+                                normal, contact->push - before);
+  tp_feature_shove(a->set, a->feature, a->weights, shove);
+  tp_feature_shove(b->set, b->feature, b->weights, tp_neg(shove));
 }
 
-void tp_skin_contacts_project(tp_skin_contacts *contacts) {
-  for (uint32_t i = 0; i < contacts->pressing.count; i++) project(&contacts->found.items[contacts->pressing.items[i]]);
+void tp_skin_contacts_project(tp_skin_contacts *contacts, const tp_point_set *set) {
+  for (uint32_t i = 0; i < set->skin_contacts.acting; i++)
+    project(&contacts->found.items[contacts->pressing.items[set->skin_contacts.first + i]]);
 }

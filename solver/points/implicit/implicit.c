@@ -1,3 +1,4 @@
+#include "solver/points/constraints/rigid_motion.h"
 #include "solver/points/implicit/terms.h"
 
 #include <string.h>
@@ -6,15 +7,21 @@ enum { NEWTON_STEPS = 30, EASY_STEPS = 3, WORSE_STEPS = 4 };
 
 #define EACH_ARRAY(X) \
   X(equations.nodes) \
-  X(equations.residuals) X(equations.steps) X(equations.scratch) X(equations.terms) X(equations.links) \
-      X(equations.modes) X(predicted) X(offsets) X(best) X(found) X(loads)
+  X(equations.residuals) \
+  X(equations.steps) \
+  X(equations.scratch) \
+  X(equations.terms) X(equations.links) X(equations.modes) X(predicted) X(offsets) X(best) X(found) X(loads)
+
+bool tp_implicit_plan(tp_implicit *implicit, const tp_spring_layout *layout, uint32_t point_count) {
+  if (!implicit->ordered) implicit->ordered = tp_factors_plan(&implicit->factors, layout, point_count);
+  return implicit->ordered;
+}
 
 bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
   const tp_spring_layout *layout = body->springs->layout;
   tp_equations *equations = &implicit->equations;
   uint32_t count = equations->mode_length = body->set->count;
-  if (!implicit->ordered) implicit->ordered = tp_factors_plan(&implicit->factors, layout, count);
-  if (!implicit->ordered || !tp_supports_reserve(&implicit->supports, body->points, body->set)) return false;
+  if (!tp_implicit_plan(implicit, layout, count) || !tp_supports_reserve(&implicit->supports, body->set)) return false;
   size_t supports = implicit->supports.items.capacity, nodes = count + 2 * supports, springs = layout->spring_count;
   return TP_RESERVE(equations->nodes, nodes) && TP_RESERVE(equations->residuals, nodes) &&
          TP_RESERVE(equations->steps, nodes) && TP_RESERVE(equations->scratch, 2 * nodes) &&
@@ -22,7 +29,8 @@ bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body) {
          TP_RESERVE(equations->modes, (size_t)TP_MOST_MODES * count) && TP_RESERVE(implicit->predicted, count) &&
          TP_RESERVE(implicit->offsets, nodes) && TP_RESERVE(implicit->best, nodes) &&
          TP_RESERVE(implicit->found, nodes) && TP_RESERVE(implicit->loads, springs) &&
-         TP_RESERVE(body->springs->slopes, layout->batch_count);
+         TP_RESERVE(body->springs->slopes, layout->batch_count) &&
+         TP_RESERVE(body->springs->aims, layout->batch_count) && TP_RESERVE(body->springs->turns, layout->batch_count);
 }
 
 void tp_implicit_free(tp_implicit *implicit) {
@@ -181,11 +189,19 @@ static void try_again(tp_implicit *implicit, const tp_implicit_body *body, newto
   if (gains_energy(implicit, body->set, found, again.first)) go_back(implicit, body);
 }
 
+static bool is_supported(const tp_implicit *implicit) {
+  for (uint32_t i = 0; i < implicit->supports.items.count; i++) {
+    const tp_support *support = &implicit->supports.items.items[i];
+    if (support->attachment || support->press->push > 0) return true;
+  }
+  return false;
+}
+
 void tp_implicit_solve(tp_implicit *implicit, const tp_implicit_body *body) {
   begin(implicit, body);
   newton_search found = minimise(implicit, body, INFINITY);
   if (found.steps > EASY_STEPS) try_again(implicit, body, found);
   if (tp_supports_limit_friction(&implicit->supports, implicit->offsets.items)) minimise(implicit, body, INFINITY);
   tp_supports_apply(&implicit->supports, body->points, body->set, implicit->offsets.items);
-  tp_springs_run(body->springs, TP_SPRINGS_ACCEPT, body->set, body->points->step, false);
+  if (!is_supported(implicit)) tp_cancel_torque(body->set, implicit->predicted.items);
 }

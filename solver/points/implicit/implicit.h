@@ -1,5 +1,5 @@
-// The accurate solver: an implicit Euler substep of a set's springs, pressure, conserved shape and supports all at
-// once, by Newton's method. It finds the places x that make
+// The solver for what is too stiff for divisions: an implicit Euler step of a set's springs, pressure, conserved shape
+// and supports all at once, by Newton's method. It finds the places x that make
 //   Σ m |x − x̃|² / 2 + h² U(x)
 // least, for the predicted places x̃ and the elastic energy U (Martin and others, "Example-based elastic materials",
 // 2011).
@@ -32,7 +32,10 @@ typedef struct tp_implicit_body {
   tp_matching *matching; // or NULL
 } tp_implicit_body;
 
-// For a step, with its contacts found. False when memory runs out.
+// Orders the points for the factors. False when memory runs out.
+bool tp_implicit_plan(tp_implicit *implicit, const tp_spring_layout *layout, uint32_t point_count);
+
+// For a step, with its islands found. False when memory runs out.
 bool tp_implicit_reserve(tp_implicit *implicit, const tp_implicit_body *body);
 void tp_implicit_free(tp_implicit *implicit);
 size_t tp_implicit_bytes(const tp_implicit *implicit);

@@ -4,8 +4,9 @@
 
 static const float resting_speed = 0.05f;
 
-#define EACH_ATTACHMENT(points, attachment) \
-  for (const tp_attachments *attachments = (points)->first_attachments; attachments; attachments = attachments->next) \
+#define EACH_ATTACHMENT(set, attachment) \
+  for (const tp_attachments *attachments = (set)->island->first_attachments; attachments; \
+       attachments = attachments->next_in_island) \
     for (tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count; \
          attachment++)
 
@@ -13,11 +14,9 @@ static bool is_rigid(const tp_attachment *attachment, const tp_point_set *set) {
   return attachment->set == set && !attachment->other && attachment->longest == 0;
 }
 
-bool tp_supports_reserve(tp_supports *supports, const tp_points *points, const tp_point_set *set) {
-  size_t count = 0;
-  for (uint32_t i = 0; i < points->body_contacts.found.count; i++)
-    count += points->body_contacts.found.items[i].set == set;
-  EACH_ATTACHMENT(points, attachment) count += is_rigid(attachment, set);
+bool tp_supports_reserve(tp_supports *supports, const tp_point_set *set) {
+  size_t count = set->body_contacts.count;
+  EACH_ATTACHMENT(set, attachment) count += is_rigid(attachment, set);
   return TP_RESERVE(supports->items, count) && TP_RESERVE(supports->terms, 3 * count) &&
          TP_RESERVE(supports->bodies, count);
 }
@@ -60,7 +59,7 @@ static uint32_t index_of_body(tp_supports *supports, const tp_motion *motion, ui
 static void add(tp_supports *supports, const tp_points *points, const tp_point_set *set, tp_support support,
                 tp_feature feature, const float *weights, tp_handle handle, tp_vec3 normal, tp_vec3 way) {
   // Pinned points are not moved by what they meet, so the usual passes do as well for them.
-  if (!(tp_feature_inverse_mass(set->rows, feature, weights) > 0)) return;
+  if (!(tp_feature_inverse_mass(set, feature, weights) > 0)) return;
   tp_vec3 side = tp_normalize(tp_cross(normal, fabsf(normal.x) < 0.7f ? (tp_vec3){1, 0, 0} : (tp_vec3){0, 1, 0}));
   tp_vec3 axes[3] = {normal, side, tp_cross(normal, side)};
   float inverse_mass = 0;
@@ -90,22 +89,20 @@ void tp_supports_find(tp_supports *supports, tp_points *points, const tp_point_s
   supports->items.count = supports->terms.count = supports->bodies.count = 0;
   supports->mass = supports->load = 0;
   for (uint32_t i = 0; i < set->count; i++) supports->mass += set->rows[i].inverse_mass > 0 ? set->masses[i] : 0;
-  for (uint32_t index = 0; index < points->body_contacts.presses.count; index++) {
-    tp_body_press *press = &points->body_contacts.presses.items[index];
-    if (press->rows != set->rows) continue;
-    tp_vec3 way = tp_sub(tp_sub(tp_feature_place(set->rows, press->feature, press->weights), press->start),
-                         tp_handle_stride(press->handle, points->motion, points->step->substep_seconds));
+  const tp_point_division *division = &set->island->division;
+  for (uint32_t index = 0; index < set->body_contacts.acting; index++) {
+    tp_body_press *press = &tp_body_presses(&points->body_contacts, set)[index];
+    tp_vec3 way = tp_body_press_way(press, set, division);
     // The loads are found with resting contacts stuck and the others sliding freely.
     float rise = tp_dot(way, press->normal), slip = tp_length(tp_add_scaled(way, press->normal, -rise));
     bool rests = press->friction > 0 &&
-                 slip <= resting_speed * points->step->substep_seconds - (press->gap + rise) * press->friction;
+                 slip <= resting_speed * division->step.substep_seconds - (press->gap + rise) * press->friction;
     add(supports, points, set, (tp_support){press, .gaps = {press->gap}, .limit = rests ? 1e30 : 0}, press->feature,
         press->weights, press->handle, press->normal, way);
   }
-  EACH_ATTACHMENT(points, attachment) {
+  EACH_ATTACHMENT(set, attachment) {
     tp_far_end far;
-    if (is_rigid(attachment, set) &&
-        tp_attachment_far_end(attachment, points->step, points->motion, points->substep, &far))
+    if (is_rigid(attachment, set) && tp_attachment_far_end(attachment, division, &far))
       add(supports, points, set, (tp_support){.attachment = attachment}, tp_feature_at(NULL, 1, attachment->point),
           (float[3]){1}, far.handle, (tp_vec3){0, 1, 0}, tp_sub(set->rows[attachment->point].at, far.after));
   }
@@ -197,7 +194,7 @@ bool tp_supports_limit_friction(tp_supports *supports, const tp_dvec3 *offsets) 
 
 void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_point_set *set,
                        const tp_dvec3 *offsets) {
-  float rate = 1 / points->step->substep_seconds;
+  float rate = 1 / set->island->division.step.substep_seconds;
   for (uint32_t i = 0; i < supports->bodies.count; i++) {
     const tp_support_body *body = &supports->bodies.items[i];
     const tp_dvec3 *moved = offsets + set->count + 2 * (size_t)i;
@@ -207,7 +204,7 @@ void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_
   for (uint32_t i = 0; i < supports->items.count; i++) {
     const tp_support *support = &supports->items.items[i];
     if (support->press) support->press->push = (float)push_of(supports, i, offsets);
-    if (support->press && support->press->push > 0) support->press->friction = 0;
+    if (support->press && support->press->push > 0) support->press->settled = true;
     for (int axis = 0; axis < 3 && support->attachment; axis++) {
       const tp_term *term = &supports->terms.items[3 * i + axis];
       float impulse = (float)(-term->stiffness * gap_of(supports, i, axis, offsets)) * rate;

@@ -29,8 +29,8 @@ typedef struct tp_supports {
   double mass, load; // of the set, and the most that a body adds at a support
 } tp_supports;
 
-// For a step, with its contacts found. It reserves the most that any substep needs. False when memory runs out.
-bool tp_supports_reserve(tp_supports *supports, const tp_points *points, const tp_point_set *set);
+// For a step, with its islands found. It reserves the most that any division needs. False when memory runs out.
+bool tp_supports_reserve(tp_supports *supports, const tp_point_set *set);
 void tp_supports_free(tp_supports *supports);
 size_t tp_supports_bytes(const tp_supports *supports);
 
@@ -46,6 +46,6 @@ void tp_supports_foresee(tp_supports *supports, const tp_equations *equations, d
 // Gives friction the limits of the present loads. Returns whether that calls for another solve.
 bool tp_supports_limit_friction(tp_supports *supports, const tp_dvec3 *offsets);
 
-// Moves the bodies, and tells the contacts and attachments what they bore. Friction is then done with for the substep.
+// Moves the bodies, and tells the contacts and attachments what they bore. Friction is then done with for the division.
 void tp_supports_apply(const tp_supports *supports, tp_points *points, const tp_point_set *set,
                        const tp_dvec3 *offsets);

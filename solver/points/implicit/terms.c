@@ -85,7 +85,8 @@ static double add_spring(tp_implicit *implicit, const tp_implicit_body *body, ui
 }
 
 static double add_pressure(tp_equations *equations, const tp_implicit_body *body) {
-  tp_gas_slope slope = tp_pressure_linearise(body->pressure, body->set, body->points->step, TP_IMPLICIT_HARDEST);
+  tp_gas_slope slope =
+      tp_pressure_linearise(body->pressure, body->set, &body->set->island->division.step, TP_IMPLICIT_HARDEST);
   tp_dvec3 *mode = tp_dense_term(equations, equations->mode_count);
   equations->mode_stiffnesses[equations->mode_count++] = slope.stiffness;
   for (uint32_t i = 0; i < body->set->count; i++) {
@@ -127,7 +128,7 @@ static void free_motion(tp_equations *equations, const tp_implicit_body *body, u
 }
 
 static double add_matching(tp_equations *equations, const tp_implicit_body *body) {
-  tp_matching_linearise(body->matching, body->set, body->points->step, TP_IMPLICIT_HARDEST / 100);
+  tp_matching_linearise(body->matching, body->set, &body->set->island->division.step, TP_IMPLICIT_HARDEST / 100);
   double energy = 0;
   for (uint32_t i = 0; i < body->set->count; i++) {
     const tp_match *point = &body->matching->points.items[i];
@@ -151,7 +152,8 @@ double tp_implicit_linearise(tp_implicit *implicit, const tp_implicit_body *body
     equations->residuals.items[i] = tp_dscale(implicit->offsets.items[i], -node->mass);
     energy -= tp_ddot(equations->residuals.items[i], implicit->offsets.items[i]) / 2;
   }
-  tp_springs_run(body->springs, TP_SPRINGS_LINEARISE, body->set, body->points->step, false);
+  const tp_step_context *step = &body->set->island->division.step;
+  tp_springs_run(body->springs, TP_PICK_KERNEL(step->simd, tp_springs_linearise), body->set, step);
   for (uint32_t i = 0; i < body->springs->layout->spring_count; i++) energy += add_spring(implicit, body, i);
   energy += tp_supports_linearise(&implicit->supports, equations, implicit->offsets.items);
   if (body->pressure) energy += add_pressure(equations, body);

@@ -15,11 +15,12 @@ void tp_contact_event_search_free(tp_contact_event_search *room) {
   tp_body_search_free(&room->bodies);
   tp_skin_search_free(&room->skins);
   tp_neighbour_grid_free(&room->neighbour_grid);
+  tp_set_tree_free(&room->tree);
 }
 
 size_t tp_contact_event_search_bytes(const tp_contact_event_search *room) {
   return tp_body_search_bytes(&room->bodies) + tp_skin_search_bytes(&room->skins) +
-         tp_neighbour_grid_bytes(&room->neighbour_grid);
+         tp_neighbour_grid_bytes(&room->neighbour_grid) + tp_set_tree_bytes(&room->tree);
 }
 
 static bool notices(tp_body_kind kind, tp_body_kind other) {
@@ -214,9 +215,16 @@ static void look_at_set(looking *at) {
 void tp_points_look(tp_contact_event_search *room, const tp_points *points, const tp_step_context *step,
                     tp_contact_listener listener) {
   looking at = {.room = room, .step = step, .listener = listener};
+  bool among_sets = !listener.watched_only;
+  TP_EACH_SET(points, set) among_sets |= set->kind == TP_BODY_GHOST || set->properties.report_contacts;
+  if (among_sets) tp_set_tree_build(&room->tree, points->first, step->world);
   for (at.set = points->first; at.set; at.set = at.set->next) {
     look_at_bodies(&at);
-    for (at.other = at.set; at.other; at.other = at.other->next) look_at_set(&at);
+    if (!among_sets) continue;
+    TP_EACH_SET_NEAR(&room->tree, reach_of(at.set), other) {
+      at.other = other;
+      if (other->order >= at.set->order) look_at_set(&at);
+    }
   }
 }
 

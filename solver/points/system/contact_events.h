@@ -35,6 +35,7 @@ typedef struct tp_contact_listener {
   bool (*wants)(void *context, tp_party a, tp_party b); // of those that meet; it is asked again as the search goes on
   void (*see)(void *context, const tp_contact_event *event);
   void *context;
+  bool watched_only; // it wants no two sets unless one is a ghost, or reports its contacts
 } tp_contact_listener;
 
 // Room that is kept between searches. Start it zeroed.
@@ -42,6 +43,7 @@ typedef struct tp_contact_event_search {
   tp_body_search bodies;
   tp_skin_search skins;
   tp_neighbour_grid neighbour_grid;
+  tp_set_tree tree;
 } tp_contact_event_search;
 
 void tp_contact_event_search_free(tp_contact_event_search *room);

@@ -1,109 +1,155 @@
-#include "solver/points/system/islands.h"
-
 #include "solver/core/union_find.h"
+#include "solver/points/system/system.h"
 
-void tp_point_islands_count_rest(tp_point_set *set, const tp_step_context *step) {
-  float most = set->properties.sleep_linear * step->seconds;
-  for (uint32_t i = 0; i < set->count; i++) {
-    uint32_t steps = set->sleep_links[i];
-    if (!set->flags[i])
-      set->sleep_links[i] = tp_dot(set->travels[i], set->travels[i]) < most * most ? steps + (steps < TP_LONG_REST) : 0;
+void tp_point_islands_free(tp_point_islands *islands) {
+  for (uint32_t i = 0; i < islands->all.count; i++) tp_point_contacts_free(&islands->all.items[i].point_contacts);
+  TP_RELEASE(islands->all);
+  TP_RELEASE(islands->bodies);
+  TP_RELEASE(islands->parents);
+  TP_RELEASE(islands->owners);
+  islands->count = 0;
+}
+
+size_t tp_point_islands_bytes(const tp_point_islands *islands) {
+  size_t bytes =
+      TP_BYTES(islands->all) + TP_BYTES(islands->bodies) + TP_BYTES(islands->parents) + TP_BYTES(islands->owners);
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    bytes += tp_point_contacts_bytes(&islands->all.items[i].point_contacts);
+  return bytes;
+}
+
+static void join(tp_point_islands *islands, const tp_point_set *a, const tp_point_set *b) {
+  if (a->active && b->active) tp_union_find_join(islands->parents.items, a->rank, b->rank);
+}
+
+static void join_by_body(tp_point_islands *islands, const tp_point_set *set, const tp_world *world, uint32_t id) {
+  if (id == TP_NONE || !world->slots.items[id] || tp_world_body(world, id)->kind != TP_BODY_DYNAMIC) return;
+  uint32_t *owner = &islands->owners.items[world->slots.items[id]];
+  if (*owner == TP_NONE) *owner = set->rank;
+  tp_union_find_join(islands->parents.items, *owner, set->rank);
+}
+
+static void join_by_contacts(tp_points *points, const tp_point_set *set, const tp_world *world) {
+  for (uint32_t i = 0; i < set->body_contacts.count; i++)
+    join_by_body(&points->islands, set, world, points->body_contacts.found.items[set->body_contacts.first + i].body);
+  for (uint32_t i = 0; i < set->skin_contacts.count; i++) {
+    const tp_skin_pair *pair = &points->skin_contacts.found.items[set->skin_contacts.first + i].pair;
+    if (pair->a.set != pair->b.set) join(&points->islands, pair->a.set, pair->b.set);
+  }
+  if (!tp_point_contacts_take(set)) return;
+  TP_EACH_SET_NEAR(&points->tree, set->swept, other) {
+    if (tp_point_contacts_take(other) && tp_point_contacts_meet(set, other)) join(&points->islands, set, other);
   }
 }
 
-static void disturb(tp_point_set *set, const tp_point_set *of, uint32_t point) {
-  if (of == set && !set->flags[point]) set->sleep_links[point] = 0;
+// NULL if none of them takes part in the step.
+static tp_point_set *first_active_set(const tp_attachments *attachments) {
+  for (uint32_t i = 0; i < attachments->count; i++)
+    if (attachments->items[i].set->active) return attachments->items[i].set;
+  return NULL;
 }
 
-#define EACH_MET_PAIR(contacts, meeting, batch, lane) \
-  for (const tp_pair_batch *batch = tp_meeting_batches(contacts, meeting, false), \
-                           *end_ = tp_meeting_batches(contacts, meeting, true); \
-       batch != end_; batch++) \
-    for (int lane = 0; lane < TP_LANES; lane++)
-
-static void disturb_by_points(const tp_point_contacts *contacts, tp_point_set *set) {
-  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
-    const tp_meeting *meeting = &contacts->meetings.items[i];
-    const tp_point_set *a = contacts->neighbour_grids.items[meeting->a].set,
-                       *b = contacts->neighbour_grids.items[meeting->b].set;
-    if (a == b || (a != set && b != set) || !tp_point_set_moves(a == set ? b : a)) continue;
-    EACH_MET_PAIR(contacts, meeting, batch, lane) disturb(set, set, a == set ? batch->a[lane] : batch->b[lane]);
+static void join_by_attachments(tp_point_islands *islands, const tp_attachments *attachments, const tp_world *world) {
+  const tp_point_set *first = first_active_set(attachments);
+  for (uint32_t i = 0; first && i < attachments->count; i++) {
+    const tp_attachment *attachment = &attachments->items[i];
+    join(islands, first, attachment->set);
+    if (attachment->other) join(islands, first, attachment->other);
+    join_by_body(islands, first, world, attachment->body);
   }
 }
 
-// What touches something else that is awake, or is attached, sleeps only with the whole set.
-static void disturb_by_others(const tp_points *points, tp_point_set *set, const tp_step_context *step) {
-  disturb_by_points(&points->point_contacts, set);
-  for (uint32_t i = 0; i < points->body_contacts.found.count; i++) {
-    const tp_body_contact *contact = &points->body_contacts.found.items[i];
-    if (contact->touches && tp_world_is_awake(step->world, contact->body))
-      disturb(set, contact->set, contact->feature.corners[0]);
+// A root is the first set of its island, so the islands are by order too. Each parent then gives way to an island.
+static bool gather_sets(tp_points *points, uint32_t set_count) {
+  tp_point_islands *islands = &points->islands;
+  uint32_t *parents = islands->parents.items;
+  for (uint32_t i = 0; i < set_count; i++) parents[i] = parents[i] == i ? islands->count++ : parents[parents[i]];
+  while (islands->all.count < islands->count)
+    if (!TP_PUSH(islands->all, (tp_point_island){0})) return false;
+  TP_EACH_ISLAND(islands, island) {
+    *island = (tp_point_island){.first_body = TP_NONE, .point_contacts = island->point_contacts};
   }
-  for (uint32_t i = 0; i < points->skin_contacts.found.count; i++) {
-    const tp_skin_contact *contact = &points->skin_contacts.found.items[i];
-    if (contact->touches && tp_point_set_moves(contact->pair.b.set))
-      disturb(set, contact->pair.a.set, contact->pair.a.feature.corners[0]);
+  for (tp_point_set *set = points->last; set; set = set->before) {
+    if (!set->active) continue;
+    set->island = &islands->all.items[parents[set->rank]];
+    set->next_in_island = set->island->first;
+    set->island->first = set;
   }
+  for (tp_attachments *attachments = points->last_attachments; attachments; attachments = attachments->before) {
+    const tp_point_set *set = first_active_set(attachments);
+    if (!set) continue;
+    attachments->next_in_island = set->island->first_attachments;
+    set->island->first_attachments = attachments;
+  }
+  return true;
+}
+
+static bool take_body(tp_point_islands *islands, tp_point_island *island, uint32_t id) {
+  uint32_t slot = id == TP_NONE ? 0 : island->division.step.world->slots.items[id];
+  uint32_t index = (uint32_t)(island - islands->all.items);
+  if (!slot || islands->owners.items[slot] == index) return true;
+  islands->owners.items[slot] = index;
+  tp_island_body body = {slot, island->first_body, .advanced = island->division.motion->velocities[slot]};
+  island->first_body = islands->bodies.count;
+  return TP_PUSH(islands->bodies, body);
+}
+
+static bool gather_bodies(tp_points *points, tp_point_island *island) {
+  bool sound = true;
+  TP_EACH_ISLAND_SET(island, set) {
+    for (uint32_t i = 0; sound && i < set->body_contacts.count; i++)
+      sound = take_body(&points->islands, island, points->body_contacts.found.items[set->body_contacts.first + i].body);
+  }
+  for (const tp_attachments *each = island->first_attachments; each; each = each->next_in_island)
+    for (uint32_t i = 0; sound && i < each->count; i++)
+      sound = take_body(&points->islands, island, each->items[i].body);
+  return sound;
+}
+
+// The most that any set asks for; but a small, stiff set may not make a large one cost much more than it would alone.
+static tp_point_division divide(const tp_point_island *island, const tp_step_context *step, tp_motion *motion) {
+  float rate = 0, work = 0, apart = 0;
+  bool iterates = false;
+  TP_EACH_ISLAND_SET(island, set) {
+    rate = tp_max(rate, set->demand.rate);
+    work += set->demand.work;
+    apart += set->demand.work * tp_max(set->demand.rate, 1 / step->substep_seconds);
+    iterates |= set->demand.iterates;
+  }
+  rate = tp_min(rate, tp_max(2 * apart, TP_POINT_BUDGET) / work);
+  uint32_t count = (uint32_t)tp_max(
+      tp_min(ceilf(rate * step->substep_seconds * 0.9999f), (float)step->most_substeps / (float)step->substeps), 1);
+  tp_point_division division = {*step, motion, .count = count};
+  division.step.substeps *= count;
+  division.step.substep_seconds /= (float)count;
+  division.passes = iterates ? TP_POINT_PASSES : (TP_POINT_PASSES + count - 1) / count;
+  return division;
+}
+
+static void forget_owners(tp_point_islands *islands, const tp_motion *motion) {
+  memset(islands->owners.items, 0xFF, motion->count * sizeof *islands->owners.items);
+}
+
+bool tp_point_islands_find(tp_points *points, const tp_step_context *step, tp_motion *motion) {
+  tp_point_islands *islands = &points->islands;
+  uint32_t set_count = islands->count = islands->bodies.count = 0;
+  TP_EACH_SET(points, set) if (set->active) set->rank = set_count++;
+  if (!set_count) return true;
+  if (!TP_RESERVE(islands->parents, set_count) || !TP_RESERVE(islands->owners, motion->count)) return false;
+  tp_union_find_reset(islands->parents.items, set_count);
+  forget_owners(islands, motion);
+  TP_EACH_SET(points, set) if (set->active) join_by_contacts(points, set, step->world);
   for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
-    for (const tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count;
-         attachment++) {
-      disturb(set, attachment->set, attachment->point);
-      disturb(set, attachment->other, attachment->corners[0]);
-    }
-}
-
-// Each group's root is its lowest point, and takes the shortest rest of them all.
-static void find_groups(const tp_point_contacts *contacts, const tp_point_set *set, uint32_t *parents,
-                        uint32_t *rests) {
-  tp_union_find_reset(parents, set->count);
-  memcpy(rests, set->sleep_links, set->count * sizeof *rests);
-  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
-    const tp_meeting *meeting = &contacts->meetings.items[i];
-    if (meeting->a != meeting->b || contacts->neighbour_grids.items[meeting->a].set != set) continue;
-    EACH_MET_PAIR(contacts, meeting, batch, lane) {
-      if (set->flags[batch->a[lane]] || set->flags[batch->b[lane]]) continue;
-      uint32_t a = tp_union_find_root(parents, batch->a[lane]), b = tp_union_find_root(parents, batch->b[lane]);
-      rests[tp_union_find_join(parents, a, b)] = rests[a] < rests[b] ? rests[a] : rests[b];
-    }
-  }
-}
-
-static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
-  for (uint32_t i = 0; i < set->count; i++)
-    if (!set->flags[i] && set->sleep_links[i] >= steps) return true;
-  return false;
-}
-
-bool tp_point_islands_sleep(tp_points *points, tp_point_set *set, const tp_step_context *step) {
-  uint32_t steps = set->ready_to_sleep ? 0 : tp_steps_to_sleep(&set->properties, step),
-           sleeping_count = set->sleeping_count;
-  if (!set->ready_to_sleep && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
-  if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {
-    step->world->out_of_memory = true;
+    join_by_attachments(islands, attachments, step->world);
+  if (!gather_sets(points, set_count)) {
+    islands->count = 0;
     return false;
   }
-  uint32_t *parents = points->groups.items, *rests = parents + set->count;
-  disturb_by_others(points, set, step);
-  find_groups(&points->point_contacts, set, parents, rests);
-  for (uint32_t i = 0; i < set->count; i++) {
-    uint32_t root = tp_union_find_root(parents, i);
-    if (set->flags[i] || rests[root] < steps) continue;
-    set->flags[i] = TP_POINT_ASLEEP;
-    set->velocities[i] = (tp_vec3){0};
-    set->sleep_links[i] = set->sleep_links[root];
-    set->sleep_links[root] = i;
-    set->sleeping_count++;
+  forget_owners(islands, motion);
+  TP_EACH_ISLAND(islands, island) {
+    island->division = divide(island, step, motion);
+    if (island->division.count > 1 && !gather_bodies(points, island)) return false;
+    if (!tp_point_contacts_begin(&island->point_contacts, island->first)) return false;
   }
-  return set->sleeping_count > sleeping_count;
-}
-
-void tp_point_islands_heed_attachments(const tp_points *points, tp_world *world) {
-  for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
-    for (const tp_attachment *attachment = attachments->items; attachment < attachments->items + attachments->count;
-         attachment++) {
-      if (attachment->set->sleeping_count && !attachment->set->asleep)
-        tp_point_wake(attachment->set, attachment->point, world);
-      if (attachment->other && attachment->other->sleeping_count && !attachment->other->asleep)
-        tp_point_wake(attachment->other, attachment->corners[0], world);
-    }
+  return true;
 }

@@ -1,7 +1,7 @@
 #include "solver/points/system/sleep.h"
 
 #include "solver/core/random.h"
-#include "solver/points/system/islands.h"
+#include "solver/points/system/heaps.h"
 #include "solver/rigid/broad_phase.h"
 
 #include <string.h>
@@ -35,13 +35,13 @@ static bool survey_body(void *context, uint32_t id) {
   return true;
 }
 
-static survey survey_around(const tp_points *points, const tp_point_set *set, const tp_step_context *step) {
+static survey survey_around(tp_points *points, const tp_point_set *set, const tp_step_context *step) {
   bool sleepers = tp_point_set_has_sleepers(set);
   survey at = {step, &set->properties, sleepers ? set->sleep_bounds : tp_box_expand(set->bounds, 2 * set->radius), 0,
                false};
   tp_broad_query(&step->world->broad, at.box, survey_body, &at);
   if (!sleepers) return at;
-  TP_EACH_SET(points, other) {
+  TP_EACH_SET_NEAR(&points->tree, at.box, other) {
     if (other != set && other->solid && !tp_point_set_moves(other) &&
         tp_properties_collide(&set->properties, &other->properties) &&
         tp_box_overlaps(tp_box_expand(other->bounds, 2 * other->radius), at.box))
@@ -50,19 +50,37 @@ static survey survey_around(const tp_points *points, const tp_point_set *set, co
   return at;
 }
 
-static bool is_approached(const tp_points *points, const tp_point_set *set) {
+static bool is_approached(tp_points *points, const tp_point_set *set) {
   tp_box box = tp_box_expand(set->bounds, 2 * set->radius);
-  TP_EACH_SET(points, other) {
+  TP_EACH_SET_NEAR(&points->tree, box, other) {
     if (other->active && other->solid && tp_point_set_moves(other) && tp_box_overlaps(other->swept, box)) return true;
   }
   return false;
 }
 
+// And those that they approach.
+static void activate_the_moving(tp_points *points, const tp_step_context *step) {
+  bool moving = false, still = false;
+  TP_EACH_SET(points, set) {
+    if (tp_point_set_moves(set)) tp_point_set_activate(set, step);
+    moving |= tp_point_set_moves(set);
+    still |= !set->active;
+  }
+  if (!moving || !still) return;
+  tp_set_tree_build(&points->tree, points->first, step->world);
+  TP_EACH_SET(points, set) {
+    if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, step);
+  }
+}
+
 void tp_points_activate(tp_points *points, const tp_step_context *step) {
+  bool sleepers = false;
   TP_EACH_SET(points, set) {
     set->active = false;
     tp_point_set_bound(set);
+    sleepers |= tp_point_set_has_sleepers(set);
   }
+  if (sleepers) tp_set_tree_build(&points->tree, points->first, step->world);
   TP_EACH_SET(points, set) {
     if ((tp_point_set_moves(set) && !set->sleeping_count) || !set->solid) continue;
     survey found = survey_around(points, set, step);
@@ -74,18 +92,15 @@ void tp_points_activate(tp_points *points, const tp_step_context *step) {
     for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
       woke |= tp_attachments_rouse(attachments, step->world);
   }
-  TP_EACH_SET(points, set) if (tp_point_set_moves(set)) tp_point_set_activate(set, step);
-  TP_EACH_SET(points, set) {
-    if (!set->active && set->solid && is_approached(points, set)) tp_point_set_activate(set, step);
-  }
+  activate_the_moving(points, step);
   for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
     tp_attachments_activate(attachments, step);
 }
 
 // Returns whether that kept one more set awake.
 static bool share_rest(tp_points *points, const tp_step_context *step) {
-  bool kept = tp_point_contacts_share_rest(&points->point_contacts);
-  kept |= tp_skin_contacts_share_rest(&points->skin_contacts);
+  bool kept = tp_skin_contacts_share_rest(&points->skin_contacts);
+  TP_EACH_ISLAND(&points->islands, island) kept |= tp_point_contacts_share_rest(&island->point_contacts);
   for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
     kept |= tp_attachments_share_rest(attachments, step);
   return kept;
@@ -110,11 +125,13 @@ void tp_points_settle(tp_points *points, const tp_step_context *step) {
       tp_point_set_hold_body(contacts[i].set, step, contacts[i].body);
   for (const tp_attachments *attachments = points->first_attachments; attachments; attachments = attachments->next)
     tp_attachments_hold_bodies(attachments, step);
+  bool any_falls_asleep = false;
   TP_EACH_SET(points, set) {
-    bool sleep_links =
-        set->loose && set->active && tp_point_set_is_live(set) && tp_point_islands_sleep(points, set, step);
-    set->falls_asleep = sleep_links || set->ready_to_sleep;
+    bool in_part = set->loose && set->active && tp_point_set_is_live(set) && tp_heaps_sleep(points, set, step);
+    set->falls_asleep = in_part || set->ready_to_sleep;
+    any_falls_asleep |= set->falls_asleep;
   }
+  if (any_falls_asleep) tp_set_tree_build(&points->tree, points->first, step->world);
   TP_EACH_SET(points, set) {
     if (!set->ready_to_sleep) continue;
     set->asleep = true;

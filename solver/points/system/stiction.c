@@ -1,16 +1,15 @@
 #include "solver/points/system/stiction.h"
 
-// What bodies did to a set in this substep, as shoves.
+// What bodies did to a set in this division, as shoves.
 typedef struct footing {
   tp_vec3 push, traction;
   float pushes, most_traction;
 } footing;
 
-// Presses come in the order of the sets, so `next` only goes forward.
-static footing footing_of(const tp_body_contacts *contacts, const tp_point_set *set, uint32_t *next) {
+static footing footing_of(const tp_body_contacts *contacts, const tp_point_set *set) {
   footing sum = {0};
-  for (; *next < contacts->presses.count && contacts->presses.items[*next].rows == set->rows; ++*next) {
-    const tp_body_press *press = &contacts->presses.items[*next];
+  for (uint32_t i = 0; i < set->body_contacts.acting; i++) {
+    const tp_body_press *press = &tp_body_presses(contacts, set)[i];
     sum.push = tp_add_scaled(sum.push, press->normal, press->push);
     sum.traction = tp_add(sum.traction, press->traction);
     sum.pushes += press->push;
@@ -46,18 +45,13 @@ static void stick(const tp_neighbour_grid *neighbour_grid, const footing *ground
   for (uint32_t i = 0; i < set.count; i++) set.rows[i] = choices[heaped[i] >> 1][i];
 }
 
-void tp_points_stick(const tp_points *points, const tp_step_context *step) {
-  const tp_point_contacts *contacts = &points->point_contacts;
-  uint32_t next = 0;
-  bool any = false;
-  TP_EACH_SET(points, set) any |= set->stiction > 0;
-  if (!any) return;
-  TP_EACH_SET(points, set) {
-    footing ground = footing_of(&points->body_contacts, set, &next);
-    for (uint32_t i = 0; set->stiction > 0 && i < contacts->meetings.count; i++) {
-      const tp_meeting *meeting = &contacts->meetings.items[i];
-      const tp_neighbour_grid *neighbour_grid = &contacts->neighbour_grids.items[meeting->a];
-      if (meeting->a == meeting->b && neighbour_grid->set == set) stick(neighbour_grid, &ground, step->substep_seconds);
-    }
+void tp_points_stick(const tp_points *points, const tp_point_island *island) {
+  const tp_point_contacts *contacts = &island->point_contacts;
+  for (uint32_t i = 0; i < contacts->meetings.count; i++) {
+    const tp_meeting *meeting = &contacts->meetings.items[i];
+    const tp_neighbour_grid *neighbour_grid = &contacts->neighbour_grids.items[meeting->a];
+    if (meeting->a != meeting->b || !(neighbour_grid->set->stiction > 0)) continue;
+    footing ground = footing_of(&points->body_contacts, neighbour_grid->set);
+    stick(neighbour_grid, &ground, island->division.step.substep_seconds);
   }
 }

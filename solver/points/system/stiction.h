@@ -1,8 +1,8 @@
-// The few rounds of a substep leave a little of each contact's sliding, by which a heap would creep flat. So a point in
-// a heap that contacts leave slower than its set's `stiction` stays where it is.
+// The few rounds of a division leave a little of each contact's sliding, by which a heap would creep flat. So a point
+// in a heap that contacts leave slower than its set's `stiction` stays where it is.
 #pragma once
 
 #include "solver/points/system/system.h"
 
-// After the last round of a substep.
-void tp_points_stick(const tp_points *points, const tp_step_context *step);
+// After the last round of a division.
+void tp_points_stick(const tp_points *points, const tp_point_island *island);

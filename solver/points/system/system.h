@@ -1,22 +1,23 @@
-// The point solver of one scene: XPBD (Macklin, Müller and Chentanez 2016) within the rigid world's substeps.
+// The point solver of one scene. It works within the rigid world's substeps: springs act as forces, and contacts and
+// attachments move the points (Müller and others, "Position based dynamics", 2007).
 #pragma once
 
-#include "solver/points/constraints/attachments.h"
 #include "solver/points/contacts/body_contacts.h"
-#include "solver/points/contacts/point_contacts.h"
 #include "solver/points/contacts/skin_contacts.h"
+#include "solver/points/system/islands.h"
 
 // Start it zeroed. It holds no state of its own beyond a step.
 typedef struct tp_points {
-  tp_point_set *first;
-  tp_attachments *first_attachments;
+  tp_point_set *first, *last;
+  tp_attachments *first_attachments, *last_attachments;
+  tp_set_tree tree;
   tp_body_contacts body_contacts;
-  tp_point_contacts point_contacts;
   tp_skin_contacts skin_contacts;
-  tp_indices groups; // room for islands.c
+  tp_point_islands islands;
+  tp_neighbour_grid touched; // room for tp_point_contacts_touch
+  tp_indices groups;         // room for heaps.c
   const tp_step_context *step;
   tp_motion *motion;
-  uint32_t substep;
 } tp_points;
 
 #define TP_EACH_SET(points, set) for (tp_point_set *set = (points)->first; set; set = set->next)
@@ -30,8 +31,8 @@ void tp_points_remove_attachments(tp_points *points, tp_attachments *attachments
 void tp_points_free(tp_points *points);
 size_t tp_points_bytes(const tp_points *points);
 
-// The phases of a step, in order, after tp_points_activate. The first finds the contacts of the active sets.
+// The phases of a step, in order, after tp_points_activate and around the substeps. The first finds the contacts of the
+// active sets.
 void tp_points_collide(tp_points *points, const tp_step_context *step);
 bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *motion); // false when memory runs out
-void tp_points_substep(tp_points *points);
 void tp_points_finish(tp_points *points, const tp_step_context *step);

@@ -16,6 +16,7 @@ static void finish(tp_point_set *set, const tp_step_context *step) {
 
 static void forget_tensions(tp_chain_object *chain) {
   memset(chain->links.items, 0, chain->point_object.set.count * sizeof(tp_chain_link));
+  chain->division_seconds = 0;
 }
 
 static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
@@ -24,8 +25,13 @@ static void stopped(tp_point_set *set, uint32_t link, tp_event_type reason) {
   tp_chain_orient((tp_chain_object *)tp_point_set_owner(set));
 }
 
-static const tp_point_hooks hooks = {
-    .project = tp_chain_project, .finish = finish, .on_impact = tp_point_object_on_impact, .stopped = stopped};
+static const tp_point_hooks hooks = {.begin = tp_chain_begin,
+                                     .divide = tp_chain_divide,
+                                     .project = tp_chain_project,
+                                     .relax = tp_chain_relax,
+                                     .finish = finish,
+                                     .on_impact = tp_point_object_on_impact,
+                                     .stopped = stopped};
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   tp_chain_object *chain = (tp_chain_object *)object;
@@ -112,6 +118,7 @@ static void place(tp_object *object, const tp_placement *placement) {
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object_transfer(object, archive);
+  TP_ARCHIVE_DOUBLES(archive, chain->division_seconds);
   TP_ARCHIVE_DOUBLES(archive, chain->phase);
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);

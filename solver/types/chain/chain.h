@@ -40,6 +40,7 @@ typedef struct tp_chain_model {
 typedef struct tp_chain_object {
   tp_point_object point_object;
   TP_ARRAY(tp_chain_link) links;
+  double division_seconds; // for which the links hold their tensions
   TP_ARRAY(tp_quat) rotations;
   tp_attachment attachment_items[2];
   tp_attachments attachments;
@@ -67,8 +68,11 @@ bool tp_chain_check_reference(const void *parameters, const tp_reference *refere
 void tp_chain_bind(tp_object *object);
 void tp_chain_unbind(tp_object *object);
 
-// solve.c: the `project` hook.
-void tp_chain_project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round);
+// solve.c: the hooks of the point solver.
+bool tp_chain_begin(tp_point_set *set, const tp_step_context *step);
+bool tp_chain_divide(tp_point_set *set, const tp_point_division *division);
+void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint32_t round);
+void tp_chain_relax(tp_point_set *set, const tp_point_division *division);
 
 // look.c: how the links are turned and drawn.
 void tp_chain_orient(tp_chain_object *chain);

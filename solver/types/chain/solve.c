@@ -1,15 +1,19 @@
 // A chain's part in a round of the point solver. An attached link and what it is attached to are solved as one, so that
 // the load is in the chain's own equations however heavy it is.
+#include "solver/points/constraints/rigid_motion.h"
 #include "solver/points/handle.h"
 #include "solver/types/chain/chain.h"
 
 static const float closing_speed = 5; // m/s: at which a link goes to an anchor that is somewhere else
+static const float gravity = 9.81f;   // m/s²: for the time in which a chain of its length swings
+
+enum { USUAL_ITERATIONS = 20 };
 
 typedef struct knot {
   const tp_attachment *attachment; // NULL if the far end is not there in this step
   tp_far_end far;
   tp_symmetric far_mass; // 0 if the far end does not yield
-  tp_dvec3 place;        // of the far end, less what the link may still lack of it
+  tp_dvec3 start, place; // of the far end, before and after the division, less what the link may still lack of it
 } knot;
 
 static tp_symmetric give_of(const knot *at, const tp_motion *motion) {
@@ -29,12 +33,15 @@ static tp_symmetric give_of(const knot *at, const tp_motion *motion) {
 }
 
 // Returns where the link and the far end meet, and makes the link as heavy as both.
-static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_step_context *step, const tp_motion *motion) {
+static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_point_division *division) {
   const tp_point_row *row = &at->attachment->set->rows[at->attachment->point];
   tp_vec3 gap = tp_sub(at->far.before, at->attachment->set->previous[at->attachment->point].at);
-  float closed = closing_speed * step->substep_seconds;
-  at->place = tp_widen(tp_add_scaled(at->far.after, gap, closed / tp_max(tp_length(gap), closed) - 1));
-  at->far_mass = tp_symmetric_invert(give_of(at, motion));
+  // A gap closes over a substep, however that is divided.
+  float closed = closing_speed * tp_turn_seconds(division, 1);
+  at->start = tp_widen(
+      tp_add_scaled(at->far.before, gap, closed / tp_max(tp_length(gap), closed) / (float)division->count - 1));
+  at->place = tp_dadd(at->start, tp_widen(at->far.stride));
+  at->far_mass = tp_symmetric_invert(give_of(at, division->motion));
   if (row->inverse_mass == 0) return tp_widen(row->at);
   double mass = 1.0 / row->inverse_mass;
   link->give = at->far_mass.xx > 0 ? tp_symmetric_invert(tp_symmetric_add(at->far_mass, tp_symmetric_diagonal(mass)))
@@ -45,12 +52,11 @@ static tp_dvec3 join(knot *at, tp_chain_link *link, const tp_step_context *step,
 static void bring_along(const knot *at, const tp_chain_link *link, const tp_step_context *step, tp_motion *motion) {
   tp_dvec3 move = tp_dsub(link->position, at->place);
   if (at->far_mass.xx == 0) return;
-  if (at->attachment->other) {
-    tp_vec3 *point = &at->attachment->other->rows[at->attachment->corners[0]].at;
-    *point = tp_add(*point, tp_narrow(move));
-  } else {
-    tp_handle_shove(at->far.handle, motion, tp_narrow(tp_symmetric_apply(&at->far_mass, move)), step->substep_seconds);
-  }
+  tp_vec3 shove = tp_narrow(tp_symmetric_apply(&at->far_mass, move));
+  if (at->attachment->other)
+    tp_point_shove(at->attachment->other, at->attachment->corners[0], shove);
+  else
+    tp_handle_shove(at->far.handle, motion, shove, step->substep_seconds);
 }
 
 // What contacts have done since the last round counts as part of the prediction. Returns how far that is.
@@ -61,9 +67,82 @@ static double take_place(tp_chain_link *link, tp_dvec3 place, uint32_t round) {
   return tp_ddot(change, change);
 }
 
+static bool is_exact(const tp_chain_parameters *parameters) {
+  return parameters->accurate ||
+         (parameters->iterations == TP_UNSET && parameters->convergence == 1 && parameters->presolve);
+}
+
+static double mass_of(const tp_world *world, uint32_t id) {
+  return id != TP_NONE && tp_world_body(world, id)->kind == TP_BODY_DYNAMIC ? tp_world_body(world, id)->mass : 0;
+}
+
+// The most that it bore in the last division, or else the weight of all that is tied to it.
+static double tension_of(const tp_chain_object *chain, const tp_step_context *step) {
+  const tp_point_set *set = &chain->point_object.set;
+  const tp_body_contacts *contacts = &tp_context_points(chain->point_object.object.scene)->body_contacts;
+  double mass = set->count * tp_chain_parameters_of(chain)->link_mass, touching = 0, tension = 0;
+  for (uint32_t i = 0; i < chain->attachments.count; i++) mass += mass_of(step->world, chain->attachment_items[i].body);
+  for (uint32_t i = 0; i < set->body_contacts.count; i++)
+    touching = tp_dmax(touching, mass_of(step->world, contacts->found.items[set->body_contacts.first + i].body));
+  for (uint32_t i = 0; chain->division_seconds > 0 && i < set->count; i++)
+    tension = tp_dmax(tension, chain->links.items[i].tension / (chain->division_seconds * chain->division_seconds));
+  tension = tp_dmin(tension, TP_CHAIN_MOST_WEIGHTS * (mass + touching) * gravity);
+  return tp_dmax(tension, (mass + touching) * tp_length(step->gravity));
+}
+
+// A division must resolve the waves that the tension sends along the chain, ω² = 4 T / (m L). A contact then bears the
+// load behind its link.
+bool tp_chain_begin(tp_point_set *set, const tp_step_context *step) {
+  const tp_chain_object *chain = (tp_chain_object *)tp_point_set_owner(set);
+  const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
+  set->demand = (tp_demand){.work = 30 + 16 * (float)set->count, .iterates = true};
+  if (!is_exact(parameters)) return true;
+  double spacing = tp_chain_model_of(chain)->spacing;
+  double rate = TP_CHAIN_WAVE_MARGIN * sqrt(4 * tension_of(chain, step) / (parameters->link_mass * spacing));
+  set->demand.needed = (float)rate / 4;
+  float budget = parameters->accurate ? 2 * TP_POINT_BUDGET : TP_POINT_BUDGET;
+  set->demand.rate =
+      (float)tp_dmin(parameters->accurate ? 2 * rate : rate, tp_affordable_rate(set->demand.work, budget, step));
+  return true;
+}
+
+bool tp_chain_divide(tp_point_set *set, const tp_point_division *division) {
+  tp_chain_object *chain = (tp_chain_object *)tp_point_set_owner(set);
+  double ratio = chain->division_seconds > 0 ? division->step.substep_seconds / chain->division_seconds : 1;
+  for (uint32_t i = 0; ratio != 1 && i < set->count; i++) chain->links.items[i].tension *= ratio * ratio;
+  chain->division_seconds = division->step.substep_seconds;
+  return true;
+}
+
+static tp_vec3 direction_in(const tp_point_row *rows, uint32_t span) {
+  return tp_normalize(tp_sub(rows[span + 1].at, rows[span].at));
+}
+
+// The solve pulls along the spans as they end the division, which damps every swing by its length. This gives the
+// links the difference from a pull along the spans as they began it, Δp = T h (n₀ − n₁), which keeps the energy (as in
+// SHAKE: Ryckaert, Ciccotti and Berendsen, 1977). It leaves a little, and all where the waves are not resolved.
+void tp_chain_relax(tp_point_set *set, const tp_point_division *division) {
+  const tp_chain_object *chain = (tp_chain_object *)tp_point_set_owner(set);
+  const tp_chain_parameters *parameters = tp_chain_parameters_of(chain);
+  if (!is_exact(parameters)) return;
+  float seconds = division->step.substep_seconds, spacing = (float)tp_chain_model_of(chain)->spacing;
+  float swing_seconds = sqrtf(spacing * (float)(set->count - 1) / gravity);
+  float kept = 1 - TP_CHAIN_DAMPING * swing_seconds / seconds;
+  float settling = tp_min(TP_CHAIN_SETTLING / swing_seconds, TP_CHAIN_MOST_SETTLING) * tp_turn_seconds(division, 1);
+  if (division->phase == 0) tp_damp_deformation(set, NULL, set->count, settling / (1 + settling));
+  for (uint32_t i = 0; kept > 0 && i + 1 < set->count; i++) {
+    float tension = tp_max((float)chain->links.items[i].tension, 0);
+    float share = kept * tp_clamp(2 - 4 * tension / ((float)parameters->link_mass * spacing), 0, 1);
+    tp_vec3 impulse =
+        tp_scale(tp_sub(direction_in(set->previous, i), direction_in(set->rows, i)), share * tension / seconds);
+    set->velocities[i] = tp_add_scaled(set->velocities[i], impulse, set->rows[i].inverse_mass);
+    set->velocities[i + 1] = tp_add_scaled(set->velocities[i + 1], impulse, -set->rows[i + 1].inverse_mass);
+  }
+}
+
 static void solve(const tp_chain *chain, const tp_chain_parameters *parameters, uint32_t round) {
-  uint32_t passes = (uint32_t)parameters->iterations;
-  if (parameters->accurate) {
+  uint32_t passes = parameters->iterations == TP_UNSET ? USUAL_ITERATIONS : (uint32_t)parameters->iterations;
+  if (is_exact(parameters)) {
     tp_chain_solve_exactly(chain);
     return;
   }
@@ -71,7 +150,24 @@ static void solve(const tp_chain *chain, const tp_chain_parameters *parameters, 
   tp_chain_iterate(chain, (passes + TP_POINT_PASSES - 1 - round) / TP_POINT_PASSES, parameters->convergence);
 }
 
-void tp_chain_project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round) {
+static tp_dvec3 start_of(const tp_point_set *set, const knot knots[2], uint32_t link) {
+  const knot *at = link == 0 ? &knots[0] : link + 1 == set->count ? &knots[1] : NULL;
+  return at && at->attachment && set->rows[link].inverse_mass > 0 ? at->start : tp_widen(set->previous[link].at);
+}
+
+// In a very short division, making up an error as small as the rounding of the rows would jolt a load.
+static void leave_errors(const tp_chain *chain, const tp_point_set *set, const knot knots[2], double seconds) {
+  double left = tp_dmax(1 - TP_CHAIN_NOISE * seconds * seconds / set->rounding, 0), most = 10 * set->rounding;
+  for (uint32_t i = 0; i + 1 < set->count; i++) {
+    double error =
+        left > 0 ? tp_dlength(tp_dsub(start_of(set, knots, i + 1), start_of(set, knots, i))) - chain->length : 0;
+    chain->links[i].leave = left * tp_dclamp(error, -most, most);
+  }
+}
+
+void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
+  const tp_step_context *step = &division->step;
+  tp_motion *motion = division->motion;
   tp_chain_object *object = (tp_chain_object *)tp_point_set_owner(set);
   const tp_chain_parameters *parameters = tp_chain_parameters_of(object);
   tp_chain chain = {object->links.items, set->count, tp_chain_model_of(object)->spacing,
@@ -80,18 +176,17 @@ void tp_chain_project(tp_point_set *set, const tp_step_context *step, tp_motion 
   for (uint32_t i = 0; i < object->attachments.count; i++) {
     tp_attachment *attachment = &object->attachment_items[i];
     knot *at = &knots[attachment->point > 0];
-    if (tp_attachment_far_end(attachment, step, motion, tp_context_points(object->point_object.object.scene)->substep,
-                              &at->far))
-      at->attachment = attachment;
+    if (tp_attachment_far_end(attachment, division, &at->far)) at->attachment = attachment;
   }
   double disturbance = 0;
   for (uint32_t i = 0; i < set->count; i++) {
     knot *at = i == 0 ? &knots[0] : i + 1 == set->count ? &knots[1] : NULL;
     chain.links[i].give = tp_symmetric_diagonal(set->rows[i].inverse_mass);
-    tp_dvec3 place = at && at->attachment ? join(at, &chain.links[i], step, motion) : tp_widen(set->rows[i].at);
+    tp_dvec3 place = at && at->attachment ? join(at, &chain.links[i], division) : tp_widen(set->rows[i].at);
     disturbance = tp_dmax(disturbance, take_place(&chain.links[i], place, round));
   }
-  if (!parameters->accurate || round == 0 || disturbance > 1e-8 * chain.length * chain.length)
+  if (round == 0) leave_errors(&chain, set, knots, step->substep_seconds);
+  if (!is_exact(parameters) || round == 0 || disturbance > 1e-8 * chain.length * chain.length)
     solve(&chain, parameters, round);
   for (uint32_t i = 0; i < set->count; i++) set->rows[i].at = tp_narrow(chain.links[i].position);
   for (uint32_t i = 0; i < 2; i++)

@@ -51,7 +51,7 @@ static void wet_points(void *context, uint32_t begin, uint32_t end, uint32_t wor
     float wetness = points->forces[i].wetness = wet.volume > 1e-6f * whole ? wet.volume / whole : 0;
     if (points->closed || wetness == 0 || points->inverse_masses[i] == 0) continue;
     tp_fluid_act(fluid, points->gravity, at->step->seconds,
-                 fluid->density * points->volume * wetness * points->inverse_masses[i],
+                 fluid->density * points->volumes[i] * wetness * points->inverse_masses[i],
                  tp_scale(wet.moment, 1 / wet.volume), around, &points->forces[i].influence);
   }
 }
@@ -134,20 +134,29 @@ static void blow_on_triangle(const tp_forced_points *points, const uint32_t *cor
     velocity = tp_add_scaled(velocity, points->velocities[corners[i]], 1.0f / 3);
     lightest = tp_max(lightest, points->inverse_masses[corners[i]]);
   }
-  if (air.weight == 0) return;
+  float still = points->feels_air ? tp_max(3 - air.weight, 0) : 0;
+  air = (tp_air){air.weight + still, air.velocity, air.drag + still / 3, air.lift + still / 3};
+  if (air.weight == 0 || lightest == 0) return;
   tp_vec3 first = points->positions[corners[0]];
   tp_vec3 area = tp_cross(tp_sub(points->positions[corners[1]], first), tp_sub(points->positions[corners[2]], first));
   // A point bears a third of each of about six triangles.
-  tp_vec3 force = tp_air_force(air, tp_scale(area, 0.5f), velocity, 2 * lightest, seconds);
+  float mass = 0.5f / lightest;
+  tp_air_load load = tp_air_on_face(air, tp_scale(area, 0.5f), velocity, mass, points->gravity, seconds);
+  if (points->heavy) load = (tp_air_load){.force = tp_scale(load.force, 1 / (1 + seconds * load.resistance / mass))};
+  tp_symmetric drag = tp_symmetric_outer(tp_widen(load.normal), tp_widen(load.normal), load.resistance / 3);
   for (int i = 0; i < 3; i++) {
-    tp_influence *influence = &points->forces[corners[i]].influence;
-    influence->acceleration = tp_add_scaled(influence->acceleration, force, points->inverse_masses[corners[i]] / 3);
+    tp_point_forces *forces = &points->forces[corners[i]];
+    double w = points->inverse_masses[corners[i]];
+    tp_vec3 force = tp_add_scaled(load.force, load.normal, load.resistance * tp_dot(load.normal, velocity));
+    forces->influence.acceleration = tp_add_scaled(forces->influence.acceleration, force, (float)w / 3);
+    forces->air_drag = tp_symmetric_add(
+        forces->air_drag, (tp_symmetric){w * drag.xx, w * drag.yy, w * drag.zz, w * drag.xy, w * drag.xz, w * drag.yz});
   }
 }
 
 void tp_surroundings_act(const tp_forced_points *points, const tp_step_context *step) {
   if (points->count) memset(points->forces, 0, points->count * sizeof *points->forces);
-  bool windy = false;
+  bool windy = points->feels_air;
   for (forcing_job at = {points, step, tp_first_force_volume(points->object->scene)}; at.volume;
        at.volume = at.volume->next) {
     if (!tp_force_volume_covers(at.volume, points->object)) continue;

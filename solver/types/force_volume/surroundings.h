@@ -2,13 +2,15 @@
 #pragma once
 
 #include "solver/forces/field.h"
+#include "solver/linear/symmetric.h"
 #include "solver/model/scene_context.h"
 
 extern const tp_system tp_surroundings_system;
 
 typedef struct tp_point_forces {
   tp_influence influence;
-  tp_air air; // these two are only room for the work
+  tp_symmetric air_drag; // in 1/s, toward rest, as the influence's drag is
+  tp_air air;            // these two are only room for the work
   float wetness;
 } tp_point_forces;
 
@@ -19,10 +21,13 @@ typedef struct tp_forced_points {
   const tp_vec3 *positions, *velocities;
   const float *inverse_masses; // a point with 0 is left alone
   uint32_t count;
-  float radius, volume;      // of the ball that each point is to a fluid; the radius is above 0
+  float radius;              // above 0: of the ball that tells how wet a point is
+  const float *volumes;      // that each displaces when it is all wet
   const uint32_t *triangles; // three points each, for the wind
   uint32_t triangle_count;
-  bool closed; // the triangles enclose a solid, which floats in place of the balls
+  bool closed;    // the triangles enclose a solid, which floats in place of the balls
+  bool feels_air; // the triangles do also where no wind blows
+  bool heavy;     // the air on it is to have no drag, but only a force that cannot overshoot
   tp_vec3 gravity;
   tp_point_forces *forces; // the result, one for each point
 } tp_forced_points;

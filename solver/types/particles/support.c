@@ -160,22 +160,22 @@ static void blend(tp_point_set *set, const tp_step_context *step) {
 }
 
 static bool is_carried_by_set(const tp_point_set *set) {
-  TP_EACH_SET(tp_context_points(set->properties.owner->scene), other) {
-    if (other->driven && other->solid && other->active && tp_box_overlaps(other->swept, set->swept) &&
+  TP_EACH_ISLAND_SET(set->island, other) {
+    if (other->driven && other->solid && tp_box_overlaps(other->swept, set->swept) &&
         tp_properties_collide(&other->properties, &set->properties))
       return true;
   }
   return false;
 }
 
-// A share of the speed that gravity adds in a substep; or none, if something may be carrying the heap.
+// A share of the speed that gravity adds in a division; or none, if something may be carrying the heap.
 static float stiction(const tp_point_set *set, const tp_step_context *step) {
   const float share = 0.5f, still = 0.1f;
   float speed = share * tp_min(2 * set->properties.friction, 1) * tp_length(step->gravity) * step->substep_seconds;
   const tp_body_contacts *contacts = &tp_context_points(set->properties.owner->scene)->body_contacts;
-  for (uint32_t i = 0; i < contacts->found.count; i++) {
-    const tp_body_contact *contact = &contacts->found.items[i];
-    if (contact->set != set || !contact->touches || !tp_world_is_awake(step->world, contact->body)) continue;
+  for (uint32_t i = 0; i < set->body_contacts.count; i++) {
+    const tp_body_contact *contact = &contacts->found.items[set->body_contacts.first + i];
+    if (!contact->touches || !tp_world_is_awake(step->world, contact->body)) continue;
     const tp_body *body = tp_world_body(step->world, contact->body);
     if (tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius > still * speed)
       return 0;
@@ -183,14 +183,29 @@ static float stiction(const tp_point_set *set, const tp_step_context *step) {
   return is_carried_by_set(set) ? 0 : speed;
 }
 
-static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *motion) {
-  (void)motion;
+// A pass bears about one particle's weight for each g h² of overlap, and a heap is about twice the cube root of its
+// count deep.
+static tp_demand demand(const tp_point_set *set, const tp_step_context *step) {
+  float layers = 2;
+  while (layers * layers * layers < 8 * (float)set->count) layers++;
+  float work = 20 + 6 * (float)set->count;
+  float rate = sqrtf(layers * tp_length(step->gravity) / (TP_POINT_PASSES * TP_HEAP_OVERLAP * set->radius));
+  return (tp_demand){tp_min(rate, tp_affordable_rate(work, TP_POINT_BUDGET, step)), work, rate / 2, .iterates = true};
+}
+
+static bool begin(tp_point_set *set, const tp_step_context *step) {
   blend(set, step);
-  set->stiction = stiction(set, step);
+  set->demand = demand(set, step);
   return true;
 }
 
-const tp_point_hooks tp_particles_hooks = {.begin = begin, .on_impact = on_impact, .stopped = tp_point_object_stopped};
+static bool divide(tp_point_set *set, const tp_point_division *division) {
+  set->stiction = stiction(set, &division->step);
+  return true;
+}
+
+const tp_point_hooks tp_particles_hooks = {
+    .begin = begin, .divide = divide, .on_impact = on_impact, .stopped = tp_point_object_stopped};
 
 bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   const tp_particles *particles = (const tp_particles *)object;

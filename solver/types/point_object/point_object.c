@@ -44,7 +44,8 @@ static void start(tp_point_object *point_object) {
     set->sleep_links[i] = 0;
   }
   set->rest_steps = set->sleeping_count = set->clock = 0;
-  set->tangled = false;
+  set->tangled = set->sunken = false;
+  set->coarse_steps = 0;
   read_masses_and_pins(point_object, true);
   tp_director_start(&point_object->object, 0, false);
   tp_point_object_put(point_object, true);

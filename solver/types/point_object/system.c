@@ -1,5 +1,6 @@
 // The point solver as one of a scene's systems.
 #include "solver/points/system/sleep.h"
+#include "solver/points/system/substep.h"
 #include "solver/points/system/validation.h"
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/point_object/volume_forces.h"
@@ -44,6 +45,8 @@ static bool begin(void *state, const tp_step_context *step, tp_motion *motion) {
 
 static void push(void *state) { tp_points_substep(state); }
 
+static void relax(void *state) { tp_points_note_advance(state); }
+
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
   (void)scene;
   TP_EACH_SET((tp_points *)state, set) if (tp_point_set_moves(set)) tp_context_mark_moved(set->properties.owner);
@@ -72,7 +75,7 @@ const tp_system tp_point_system = {.size = sizeof(point_objects),
                                    .release = release,
                                    .bytes = bytes,
                                    .collide = collide,
-                                   .substep_hooks = {.couple = couple, .begin = begin, .push = push},
+                                   .substep_hooks = {.couple = couple, .begin = begin, .push = push, .relax = relax},
                                    .finish = finish,
                                    .wake_all = wake_all,
                                    .awake = awake,

@@ -7,7 +7,8 @@
 // Room that is kept between steps. Start it zeroed.
 typedef struct tp_volume_forces {
   TP_ARRAY(tp_vec3) positions;
-  TP_ARRAY(float) inverse_masses;
+  TP_ARRAY(float) inverse_masses, volumes;
+  TP_ARRAY(tp_air_drag) air_drags; // of all sets, for the step
   TP_ARRAY(tp_point_forces) forces;
 } tp_volume_forces;
 

@@ -218,7 +218,7 @@ static bool report_impact(tp_world *world, const seen_touch *seen) {
 bool tp_watch_step(tp_watch *watch, const tp_points *points, tp_scene_context *scene, const tp_step_context *step) {
   watching at = {watch, step->world};
   watch->seen.count = 0;
-  tp_points_look(&watch->search, points, step, (tp_contact_listener){wants, see, &at});
+  tp_points_look(&watch->search, points, step, (tp_contact_listener){wants, see, &at, true});
   keep_the_fastest(watch);
   size_t most = (size_t)watch->touches.count + watch->seen.count;
   if (!TP_RESERVE(watch->touches, most) || !TP_RESERVE(watch->next, most)) {

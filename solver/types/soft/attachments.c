@@ -25,7 +25,7 @@ void tp_soft_bind(tp_object *object) {
   soft->anchored = true;
   soft->attachments =
       (tp_attachments){soft->attachment_room.items, (uint32_t)tp_soft_attachment_count(tp_soft_parameters_of(soft)),
-                       object->serial, NULL};
+                       .order = object->serial};
   if (soft->attachments.count && object->parameters->enabled)
     tp_points_add_attachments(tp_context_points(object->scene), &soft->attachments, &object->scene->world);
   else

@@ -1,7 +1,8 @@
 // A soft body's state, and the parts of its type.
 #pragma once
 
-#include "solver/points/constraints/balance.h"
+#include "solver/points/carrying.h"
+#include "solver/points/constraints/cells.h"
 #include "solver/points/constraints/long_range_attachments.h"
 #include "solver/points/constraints/matching.h"
 #include "solver/points/constraints/pressure.h"
@@ -17,8 +18,16 @@ typedef struct tp_soft {
   tp_long_range_attachments long_range;
   tp_matching matching;
   tp_gas pressure;
-  tp_balance balance;
-  bool matches, presses;            // whether those two act
+  tp_cells cells; // these two only of a solid
+  tp_carrying carrying;
+  bool matches, presses; // whether those two act
+  double mass;
+  float matching_rate;  // the divisions a second that the conserved shape needs
+  float settling;       // the share a second that its deforming motion loses
+  float easing_seconds; // in which a rest length may change by its whole
+  bool rests_known;     // the springs have natural values to ease from
+  TP_ARRAY(tp_point_row) impulses, moves;
+  tp_indices parts, part_ends;      // the points, by the part that springs hold together; and where each part ends
   TP_ARRAY(double) masses, weights; // for each point; the latter is room for a map
   tp_indices triangles, edges;      // of the skin
   TP_ARRAY(bool) dropped;           // for each face
@@ -26,6 +35,11 @@ typedef struct tp_soft {
   TP_ARRAY(tp_attachment) attachment_room;
   tp_attachments attachments;
   bool anchored; // the attachments know where they hold
+
+  // These hold for a step.
+  bool is_implicit;
+  float affordable_rate; // the most divisions a second that its stiffnesses may count on
+  uint32_t matching_turns;
 } tp_soft;
 
 static inline const tp_soft_parameters *tp_soft_parameters_of(const tp_soft *soft) {
@@ -36,9 +50,21 @@ static inline const tp_soft_model *tp_soft_model_of(const tp_soft *soft) {
   return (const tp_soft_model *)soft->point_object.object.model;
 }
 
+static inline const tp_substance *tp_soft_substance_of(const tp_soft *soft) {
+  return tp_substance_of(&tp_soft_parameters_of(soft)->material);
+}
+
 // tuning.c: from the parameters, and what is broken, to the values that the solver works with.
 void tp_soft_share_mass(tp_soft *soft);
 void tp_soft_tune(tp_soft *soft);
+void tp_soft_start_easing(tp_soft *soft); // from its own shape to the rest shape
+
+// solve.c
+extern const tp_point_hooks tp_soft_hooks;
+
+// solid.c
+extern const tp_point_hooks tp_soft_solid_hooks;
+void tp_soft_tune_solid(tp_soft *soft);
 
 // damage.c: plastic change and tearing.
 void tp_soft_mend(tp_soft *soft);

@@ -8,6 +8,9 @@
 void tp_soft_mend(tp_soft *soft) {
   const tp_spring_layout *layout = soft->springs.layout;
   memset(soft->springs.batches.items, 0, layout->batch_count * sizeof(tp_spring_batch));
+  memset(soft->springs.gains.items, 0, layout->batch_count * sizeof(tp_spring_gain));
+  memset(soft->springs.shapes.items, 0, layout->angular_batch_count * sizeof(tp_spring_shape));
+  soft->springs.lags = soft->springs.strained = soft->rests_known = false;
   for (uint32_t i = 0; i < layout->spring_count; i++) soft->torn.items[i] = false;
   for (uint32_t i = 0; i < soft->point_object.set.count; i++) soft->matching.points.items[i] = (tp_match){0};
   soft->matching.rotation = soft->point_object.first_pose.rotation;
@@ -57,6 +60,16 @@ static bool is_dented(const tp_soft *soft) {
   return false;
 }
 
+// A batch's lanes depend only on the mesh.
+static void transfer_strains(tp_springs *springs, tp_archive *archive) {
+  springs->strained = tp_archive_switch(archive, springs->strained);
+  springs->lags = tp_archive_switch(archive, springs->lags);
+  for (uint32_t i = 0; i < springs->layout->batch_count; i++) {
+    if (springs->strained) TP_ARCHIVE_FLOATS(archive, springs->gains.items[i].strain);
+    if (springs->lags) TP_ARCHIVE_FLOATS(archive, springs->batches.items[i].lag);
+  }
+}
+
 void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive) {
   bool dented = tp_archive_switch(archive, is_dented(soft));
   if (tp_archive_loads(archive)) tp_soft_mend(soft);
@@ -65,6 +78,7 @@ void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive) {
     tp_archive_floats(archive, plastic_value(soft, i), sizeof(float));
   for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++)
     if (tp_archive_switch(archive, soft->torn.items[i]) && tp_archive_loads(archive)) break_spring(soft, i);
+  transfer_strains(&soft->springs, archive);
   if (tp_archive_loads(archive)) reshape(soft);
 }
 

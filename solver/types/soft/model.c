@@ -193,7 +193,11 @@ static bool fill(tp_soft_model *model, const tp_build *build, tp_error *error) {
   if (!model->mesh) return false;
   model->base.element_count = model->mesh->data.point_count;
   model->base.other_bytes = tp_mesh_bytes(model->source) + tp_mesh_bytes(model->mesh);
-  return weave(model) || tp_out_of_memory(error);
+  if (!weave(model) || !tp_soft_measure(model)) return tp_out_of_memory(error);
+  const tp_substance *substance = tp_substance_of(&parameters->material);
+  return substance->type != TP_SUBSTANCE_SOLID || !model->closed ||
+         tp_cell_grid_build(&model->grid, model->mesh, (uint32_t)substance->resolution, &model->base.arena) ||
+         tp_out_of_memory(error);
 }
 
 tp_model *tp_soft_build(const tp_build *build, tp_error *error) {

@@ -1,8 +1,14 @@
 // What follows from a soft body's mesh: its springs, and what they belong to.
 #pragma once
 
+#include "solver/points/cell_grid.h"
 #include "solver/points/constraints/springs.h"
 #include "solver/types/soft/parameters.h"
+
+// The factors on a fabric's stiffnesses that give a spring's.
+typedef struct tp_spring_share {
+  float stretch, shear, bend;
+} tp_spring_share;
 
 // Springs are numbered edges first, then diagonals, then angular springs.
 typedef struct tp_soft_model {
@@ -17,6 +23,20 @@ typedef struct tp_soft_model {
   uint32_t point_count;         // without those that are welded to others
   uint32_t open_edge;           // or TP_NONE
   bool closed;
+  tp_cell_grid grid; // only of a solid
+  const tp_spring_share *shares;
+  const float *areas;      // for each point, of the faces that it stands for
+  double size, edge, area; // the longest side of its bounds; the mean length of its edges; of all its faces
 } tp_soft_model;
 
 tp_model *tp_soft_build(const tp_build *build, tp_error *error);
+
+// For that: fills the shares and what follows them, from the springs. False when memory runs out.
+bool tp_soft_measure(tp_soft_model *model);
+
+// Whether the spring lies along a line that belongs to no face, or bends one.
+static inline bool tp_soft_is_line(const tp_soft_model *model, uint32_t spring) {
+  const uint32_t *bases = model->bases[spring];
+  if (model->layout.springs[spring].kind != TP_SPRING_BEND) return bases[0] == TP_NONE;
+  return model->bases[bases[0]][0] == TP_NONE || model->bases[bases[1]][0] == TP_NONE;
+}

@@ -21,7 +21,9 @@ static const tp_parameter flexion_rows[] = {
     TP_ELASTIC_LIMIT_ROW("rad", "The angle past which a spring stays bent; 0 for never.")};
 
 static const tp_parameter shape_conservation_rows[] = {
-    TP_STIFFNESS_ROW(0, "N/m/kg", "Of each point's pull, for each kilogram; 0 switches it off."),
+    TP_STIFFNESS_ROW(TP_OPTIONAL, "N/m/kg",
+                     "Of each point's pull, for each kilogram; 0 switches it off. Left out, it is on only for a closed "
+                     "mesh that has no spring's stiffness, rest length or limit set, and no pressure."),
     TP_SPRING_DAMPING_ROW,
     TP_ELASTIC_LIMIT_ROW("m", "The distance past which a dent stays; 0 for never."),
     TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
@@ -61,8 +63,12 @@ static const tp_parameter rows[] = {
     TP_COMMON_ROW,
     TP_ROW(VARIANT, tp_soft_parameters, shape, .table = &tp_soft_shape_table, .effect = TP_EFFECT_MODEL,
            .help = "The mesh whose points are its elements; a 1 m box if left out."),
-    TP_ROW(REAL, tp_soft_parameters, mass, .initial = {10}, TP_RANGE(0, 1e12), .flags = TP_KEYS | TP_ABOVE_MINIMUM,
-           .effect = TP_EFFECT_MASS, .unit = "kg", .help = "Of all its points together."),
+    TP_ROW(EITHER, tp_soft_parameters, material, .table = &tp_soft_material_table, .flags = TP_OPTIONAL,
+           .effect = TP_EFFECT_MODEL,
+           .help = "What it is made of. It gives the mass and the stiffnesses that are left out."),
+    TP_ROW(REAL, tp_soft_parameters, mass, TP_RANGE(0, 1e12), .flags = TP_KEYS | TP_OPTIONAL | TP_ABOVE_MINIMUM,
+           .effect = TP_EFFECT_MASS, .unit = "kg",
+           .help = "Of all its points together. Left out, it follows from the `material`, or is 10."),
     TP_ROW(EITHER, tp_soft_parameters, mass_map, .table = &tp_map_table, .flags = TP_OPTIONAL, .effect = TP_EFFECT_MASS,
            .help = "Shares the mass out in proportion. A point of weight 0 is pinned."),
     PART(structural, tp_elasticity, "A spring along every edge."),
@@ -71,14 +77,16 @@ static const tp_parameter rows[] = {
          "Angular springs between edges that continue each other, and between neighbouring triangles."),
     TP_LENGTH_ROWS(tp_soft_parameters),
     TP_WHOLE_BODY_ROWS(tp_soft_parameters),
-    TP_ROW(REAL, tp_soft_parameters, thickness, .initial = {0.02}, TP_RANGE(1e-5, 1e3), .flags = TP_KEYS,
-           .effect = TP_EFFECT_MATERIAL, .unit = "m", .help = "Of its skin, which reaches half as far to each side."),
+    TP_ROW(REAL, tp_soft_parameters, thickness, TP_RANGE(1e-5, 1e3), .flags = TP_KEYS | TP_OPTIONAL,
+           .effect = TP_EFFECT_MATERIAL, .unit = "m",
+           .help = "Of its skin, which reaches half as far to each side. Left out, it is 2% of the body's size, or "
+                   "0.4% for a fabric, and at most 0.4 of its mean edge."),
     TP_ROW(REAL, tp_soft_parameters, friction, .initial = {0.5}, TP_RANGE(0, 1e3), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .help = "The force against sliding, as a share of the load."),
-    TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL,
-           .help = "Whether its own faces, edges and points collide with each other."),
     TP_ROW(MESH, tp_soft_parameters, render_mesh, .effect = TP_EFFECT_LOOK,
            .help = "A finer mesh to show and export in place of the shape, whose faces it follows."),
+    TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS | TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
+           .help = "Whether its own faces, edges and points collide with each other. Left out, only a fabric's do."),
     TP_LAYERING_ROW(tp_soft_parameters),
     TP_DIRECTION_ROW(tp_soft_parameters),
 };
@@ -121,15 +129,19 @@ bool tp_is_ever_pressed(const tp_common_parameters *common, const struct tp_infl
          is_ever_set(common, "pressure.volume_conservation", pressure->volume_conservation);
 }
 
-bool tp_closed_check(const tp_model *base, tp_error *error) {
-  const tp_soft_model *model = (const tp_soft_model *)base;
+// `what` starts the message.
+static bool check_closed(const tp_soft_model *model, const char *what, tp_error *error) {
   if (model->closed) return true;
-  if (model->open_edge == TP_NONE) return tp_invalid(error, "pressure: it needs a closed mesh, and this has no faces");
+  if (model->open_edge == TP_NONE) return tp_invalid(error, "%s needs a closed mesh, and this has no faces", what);
   const uint32_t *ends = model->layout.springs[model->open_edge].points;
   return tp_invalid(error,
-                    "pressure: it needs a closed mesh, but the edge from point %u to point %u is open, or its faces "
+                    "%s needs a closed mesh, but the edge from point %u to point %u is open, or its faces "
                     "are wound against each other",
-                    ends[0], ends[1]);
+                    what, ends[0], ends[1]);
+}
+
+bool tp_closed_check(const tp_model *model, tp_error *error) {
+  return check_closed((const tp_soft_model *)model, "pressure: it", error);
 }
 
 bool tp_rest_check(const struct tp_rest *rest, uint32_t count, tp_error *error) {
@@ -149,12 +161,51 @@ bool tp_attach_check(const tp_list *attach, const tp_mesh *mesh, tp_error *error
   return true;
 }
 
+// A solid's points have no springs of their own. NULL if nothing is set that would need them.
+static const char *spring_parameter(const tp_soft_parameters *soft) {
+  const tp_common_parameters *common = &soft->common;
+  const struct {
+    const char *path;
+    const tp_mapped *mapped;
+  } parts[] = {{"structural.stiffness", &soft->structural.stiffness},
+               {"structural.elastic_limit", &soft->structural.elastic_limit},
+               {"shear.stiffness", &soft->shear.stiffness},
+               {"flexion.stiffness", &soft->flexion.stiffness},
+               {"flexion.elastic_limit", &soft->flexion.elastic_limit},
+               {"shape_conservation.stiffness", &soft->shape_conservation.stiffness},
+               {"tear_length", &soft->tear_length}};
+  for (size_t i = 0; i < TP_COUNT(parts); i++) {
+    double value = parts[i].mapped->value;
+    if (is_ever_set(common, parts[i].path, tp_given(value) ? value : 0) || parts[i].mapped->map.form != TP_MAP_NONE)
+      return parts[i].path;
+  }
+  if (soft->rest_length.value != 1 || tp_find_track(common, "rest_length")) return "rest_length";
+  if (soft->rest.points.given || soft->rest.form == TP_REST_MESH || tp_find_track(common, "rest")) return "rest";
+  if (soft->mass_map.form != TP_MAP_NONE) return "mass_map";
+  return tp_is_ever_pressed(common, &soft->pressure) ? "pressure" : NULL;
+}
+
+static bool check_material(const tp_soft_parameters *soft, const tp_soft_model *model, tp_error *error) {
+  int type = tp_substance_of(&soft->material)->type;
+  if (type == TP_SUBSTANCE_FABRIC && !(model->area > 0))
+    return tp_invalid(error, "material: a fabric needs faces, and this shape has none with an area");
+  if (type != TP_SUBSTANCE_SOLID) return true;
+  if (!check_closed(model, "material: a solid", error)) return false;
+  if (!(model->grid.volume > 1e-9 * model->size * model->size * model->size))
+    return tp_invalid(error, "material: a solid needs a mesh with a volume, and this is flat");
+  const char *path = spring_parameter(soft);
+  return !path ||
+         tp_invalid(error, "%s: it has no effect on a solid `material`, whose cells hold it; leave one of them out",
+                    path);
+}
+
 bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *error) {
   const tp_soft_parameters *soft = parameters;
   const tp_mesh *mesh = ((const tp_soft_model *)model)->source;
   if (soft->render_mesh.mesh && !mesh->triangle_count)
     return tp_invalid(error, "render_mesh: it follows the shape's faces, and this shape has none");
-  return tp_rest_check(&soft->rest, model->element_count, error) && tp_tear_length_check(&soft->tear_length, error) &&
+  return check_material(soft, (const tp_soft_model *)model, error) &&
+         tp_rest_check(&soft->rest, model->element_count, error) && tp_tear_length_check(&soft->tear_length, error) &&
          tp_attach_check(&soft->attach, mesh, error) && tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
          tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&
          (!tp_is_ever_pressed(&soft->common, &soft->pressure) || tp_closed_check(model, error)) &&

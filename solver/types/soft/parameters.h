@@ -3,6 +3,7 @@
 
 #include "solver/types/point_object/point_object.h"
 #include "solver/types/soft/maps.h"
+#include "solver/types/soft/material.h"
 #include "solver/types/soft/shape.h"
 
 enum { TP_EFFECT_ATTACH = TP_EFFECT_OWN };
@@ -26,6 +27,7 @@ typedef struct tp_soft_parameters {
   tp_layering layering;
   tp_soft_shape shape;
   tp_mesh_reference render_mesh;
+  tp_soft_material material;
   double mass, thickness, friction;
   tp_map mass_map;
   tp_elasticity structural, shear, flexion, shape_conservation;
@@ -39,7 +41,8 @@ typedef struct tp_soft_parameters {
     double value, volume_conservation, damping;
   } pressure;
   tp_list attach; // of tp_attach_entry
-  bool accurate, self_collision;
+  bool accurate;
+  uint8_t self_collision;
 } tp_soft_parameters;
 
 extern const tp_table tp_soft_table;
@@ -72,8 +75,7 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
       TP_ROW(LIST, type, attach, TP_ITEM(GROUP, .table = &tp_attach_entry_table), .effect = TP_EFFECT_ATTACH, \
              .help = "Ties points to other objects where they stand, with force both ways."), \
       TP_ROW(SWITCH, type, accurate, .flags = TP_KEYS, .effect = TP_EFFECT_MATERIAL, \
-             .help = \
-                 "A costlier solver that reaches the set stiffness however hard the springs and few the substeps.")
+             .help = "Asks for a tighter tolerance: shorter steps, and more work before any spring is softened.")
 
 extern const tp_table tp_shape_conservation_table, tp_pressure_table, tp_rest_table, tp_attach_entry_table;
 

@@ -1,86 +1,18 @@
 #include "solver/types/soft/soft.h"
 
-#include "solver/types/soft/body.h"
+#include "solver/points/constraints/spring_gains.h"
+#include "solver/types/soft/defaults.h"
 
 #include <string.h>
 
 #define EACH_ARRAY(X) \
   X(long_range.points) \
-  X(balance.before) \
-  X(matching.points) \
-  X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(attachment_room)
-
-static tp_implicit_body implicit_body(tp_soft *soft) {
-  return (tp_implicit_body){tp_context_points(soft->point_object.object.scene),
-                            &soft->point_object.set,
-                            &soft->springs,
-                            soft->matching.points.items,
-                            soft->presses ? &soft->pressure : NULL,
-                            soft->matches ? &soft->matching : NULL};
-}
-
-static bool begin(tp_point_set *set, const tp_step_context *step, tp_motion *motion) {
-  (void)motion;
-  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
-  tp_soft_follow_meshes(soft, step);
-  tp_implicit_body body = implicit_body(soft);
-  if (tp_soft_parameters_of(soft)->accurate) return tp_implicit_reserve(&soft->implicit, &body);
-  tp_long_range_attachments_find(&soft->long_range, &soft->springs, set, step->substep_seconds);
-  return true;
-}
-
-static void damp(tp_point_set *set, const tp_step_context *step) {
-  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
-  soft->balance.hangs = soft->presses;
-  soft->springs.converge = tp_soft_parameters_of(soft)->accurate;
-  tp_springs_aim(&soft->springs, set, step);
-  if (soft->matches) tp_matching_aim(&soft->matching, set, step);
-  if (soft->presses) tp_pressure_aim(&soft->pressure, set, step);
-}
-
-// The last two rounds retrace the first two. Passes that stop short of the solution then still act as a symmetric
-// stiffness, which only stores energy; passes that all run one way can pump it into the body.
-static void project(tp_point_set *set, const tp_step_context *step, tp_motion *motion, uint32_t round) {
-  (void)motion;
-  tp_soft *soft = (tp_soft *)tp_point_set_owner(set);
-  bool backward = round < TP_POINT_PASSES / 2, outer = round == 0 || round == TP_POINT_PASSES - 1;
-  if (tp_soft_parameters_of(soft)->accurate) {
-    // The later rounds only spread what friction and other sets do.
-    tp_implicit_body body = implicit_body(soft);
-    if (round == 0) tp_implicit_solve(&soft->implicit, &body);
-    if (!outer) tp_springs_run(&soft->springs, TP_SPRINGS_PROJECT, set, step, backward);
-    return;
-  }
-  // Angular springs cost the most. Only a closed body stands by them, so an open one makes do with two rounds.
-  tp_spring_task task = set->skin.closed || outer ? TP_SPRINGS_PROJECT : TP_SPRINGS_PROJECT_LENGTHS;
-  tp_balance_open(&soft->balance, set, round);
-  for (int i = 0; i < 4; i++) {
-    int part = backward ? 3 - i : i;
-    if (part == 0 && soft->long_range.any && outer) tp_long_range_attachments_project(&soft->long_range, set, step);
-    if (part == 1) tp_springs_run(&soft->springs, task, set, step, backward);
-    if (part == 2 && soft->matches && outer) tp_matching_project(&soft->matching, set);
-    // So it comes first of all, and pushes on faces that nothing has yet shrunk.
-    if (part == 3 && soft->presses) tp_pressure_project(&soft->pressure, set, step);
-  }
-  tp_balance_close(&soft->balance, set, round);
-}
-
-static void finish(tp_point_set *set, const tp_step_context *step) {
-  (void)step;
-  tp_soft_tell_tears((tp_soft *)tp_point_set_owner(set));
-}
-
-static void validate(const tp_point_set *set) {
-  tp_springs_validate(&((const tp_soft *)tp_point_set_owner(set))->springs, set->count);
-}
-
-static const tp_point_hooks hooks = {.begin = begin,
-                                     .damp = damp,
-                                     .project = project,
-                                     .finish = finish,
-                                     .on_impact = tp_point_object_on_impact,
-                                     .validate = validate,
-                                     .stopped = tp_point_object_stopped};
+  X(impulses) \
+  X(moves) \
+  X(parts) \
+  X(part_ends) \
+  X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) \
+      X(attachment_room)
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;
@@ -88,16 +20,20 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
   uint32_t count = base->element_count;
   bool bound = soft->attachments.items != NULL;
   bool sound =
-      tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout) &&
-      TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->balance.before, count) &&
-      TP_RESERVE(soft->matching.points, count) && TP_RESERVE(soft->pressure.gradients, count) &&
-      TP_RESERVE(soft->masses, count) && TP_RESERVE(soft->weights, count) &&
-      TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
+      tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout, count) &&
+      TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->impulses, count + 1) &&
+      TP_RESERVE(soft->moves, count) && TP_RESERVE(soft->parts, count) &&
+      TP_RESERVE(soft->part_ends, 2 * (size_t)count) && TP_RESERVE(soft->matching.points, count) &&
+      TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
+      TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
       TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
       TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
       TP_RESERVE(soft->attachment_room, tp_soft_attachment_count(parameters));
+  sound = sound && (!model->grid.node_count || tp_carrying_reserve(&soft->carrying, &model->grid, count));
   // The edit may yet be given up, so what points into those arrays must be right as it is.
   if (bound) soft->attachments.items = soft->attachment_room.items;
+  soft->point_object.set.impulses = soft->impulses.items;
+  if (soft->impulses.items) memset(soft->impulses.items, 0, TP_BYTES(soft->impulses));
   soft->point_object.set.skin.triangles = soft->triangles.items;
   soft->point_object.set.skin.edges = soft->edges.items;
   return sound;
@@ -117,20 +53,24 @@ static void update(tp_object *object, const tp_change *change) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const tp_soft_model *model = tp_soft_model_of(soft);
   if (change->effects & (TP_EFFECT_MASS | TP_EFFECT_MODEL)) tp_soft_share_mass(soft);
-  tp_point_object_configuration configuration = {&parameters->direction, &hooks,  model->mesh->data.points,
-                                                 model->mesh->welded,    mass_of, parameters->thickness / 2,
+  soft->point_object.set.carried = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_SOLID;
+  const tp_point_hooks *hooks = soft->point_object.set.carried ? &tp_soft_solid_hooks : &tp_soft_hooks;
+  tp_point_object_configuration configuration = {&parameters->direction, hooks,   model->mesh->data.points,
+                                                 model->mesh->welded,    mass_of, tp_soft_thickness(soft) / 2,
                                                  parameters->friction,   false,   &parameters->layering};
   bool fresh = tp_point_object_update(&soft->point_object, change, &configuration);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
   soft->springs.layout = &model->layout;
   const tp_soft_parameters *before = change->before;
   if (before && before->render_mesh.mesh != parameters->render_mesh.mesh) tp_context_mark_shaped(object);
+  if (fresh || (change->effects & TP_EFFECT_MODEL)) soft->carrying.placed = false;
   if (rewoven) soft->implicit.ordered = false;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
   if (rewoven)
     tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
   else if (change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL | TP_EFFECT_DIRECTION))
     tp_soft_tune(soft);
+  if (fresh && !parameters->direction.initial_state.position.given) tp_soft_start_easing(soft);
 }
 
 static void release(tp_object *object) {
@@ -138,13 +78,15 @@ static void release(tp_object *object) {
   tp_point_object_release(object);
   tp_springs_free(&soft->springs);
   tp_implicit_free(&soft->implicit);
+  tp_carrying_free(&soft->carrying);
 #define RELEASE(name) TP_RELEASE(soft->name);
   EACH_ARRAY(RELEASE)
 }
 
 static size_t bytes(const tp_object *object) {
   const tp_soft *soft = (const tp_soft *)object;
-  size_t sum = tp_point_object_bytes(object) + tp_springs_bytes(&soft->springs) + tp_implicit_bytes(&soft->implicit);
+  size_t sum = tp_point_object_bytes(object) + tp_springs_bytes(&soft->springs) + tp_implicit_bytes(&soft->implicit) +
+               tp_carrying_bytes(&soft->carrying);
 #define ADD(name) sum += TP_BYTES(soft->name);
   EACH_ARRAY(ADD)
   return sum;
@@ -157,7 +99,7 @@ static double volume_of(const tp_point_set *set) {
     for (int j = 0; j < 3; j++) corners[j] = tp_dsub(set->positions[set->skin.triangles[i + j]], set->positions[0]);
     volume += tp_ddot(corners[0], tp_dcross(corners[1], corners[2])) / 6;
   }
-  return fabs(volume);
+  return volume;
 }
 
 static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measures) {
@@ -166,16 +108,22 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
   double *volume = tp_measures_add(measures, arena, (tp_measure){"volume", TP_KIND_REAL, 0, true, 1, NULL});
   double *springs = tp_measures_add(measures, arena, (tp_measure){"springs", TP_KIND_INTEGER, 0, false, 1, NULL});
   if (!mass || !volume || !springs) return false;
-  *mass = tp_soft_parameters_of(soft)->mass;
-  *volume = volume_of(&soft->point_object.set);
+  *mass = soft->mass;
+  *volume = volume_of(&soft->point_object.set) * copysign(1, soft->pressure.rest_volume) + 0.0;
   for (uint32_t i = 0; i < soft->springs.layout->spring_count; i++)
     *springs += TP_SPRING(&soft->springs, i, stiffness) > 0;
   return true;
 }
 
+static void place(tp_object *object, const tp_placement *placement) {
+  tp_point_object_place(object, placement);
+  tp_springs_forget_strains(&((tp_soft *)object)->springs);
+}
+
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_point_object_transfer(object, archive);
   tp_soft_transfer_damage((tp_soft *)object, archive);
+  if (((tp_soft *)object)->point_object.set.carried) tp_carrying_transfer(&((tp_soft *)object)->carrying, archive);
   tp_soft_transfer_attachments((tp_soft *)object, archive);
 }
 
@@ -195,7 +143,7 @@ static const tp_object_operations operations = {
     .unbind = tp_soft_unbind,
     .before_step = tp_director_before_step,
     .after_step = tp_director_after_step,
-    .place = tp_point_object_place,
+    .place = place,
     .trigger = tp_point_object_trigger,
     .read = tp_point_object_read,
     .measure = measure,

@@ -1,24 +1,28 @@
-#include "solver/types/soft/body.h"
-
-// The stiffnesses that are left out. Edges stretch by a percent or so under the body's weight. A closed body bends so
-// little that it stands, and anything else drapes.
-static const double usual_stretching = 100, usual_shearing = 50; // for each kilogram, times the root of the point count
-static const double usual_closed_bending = 5, usual_open_bending = 0.005; // for each kilogram and metre
+#include "solver/core/union_find.h"
+#include "solver/points/constraints/spring_gains.h"
+#include "solver/types/soft/defaults.h"
 
 static const double *weigh(tp_soft *soft, const tp_map *map) {
   tp_map_weigh(map, tp_soft_model_of(soft)->source, soft->weights.items);
   return soft->weights.items;
 }
 
+// A material's mass is shared by area.
 void tp_soft_share_mass(tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
-  const uint32_t *welded = tp_soft_model_of(soft)->mesh->welded;
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  bool by_area = tp_soft_substance_of(soft)->type != TP_SUBSTANCE_NONE;
   const double *weights = weigh(soft, &parameters->mass_map);
   uint32_t count = soft->point_object.object.element_count;
-  double total = 0;
-  for (uint32_t i = 0; i < count; i++) total += welded[i] == i ? weights[i] : 0;
+  double total = 0, least = 0.05 * model->area / model->point_count;
+  for (uint32_t i = 0; i < count; i++) {
+    soft->masses.items[i] =
+        model->mesh->welded[i] == i ? weights[i] * (by_area ? tp_dmax(model->areas[i], least) : 1) : 0;
+    total += soft->masses.items[i];
+  }
+  soft->mass = tp_soft_mass(soft);
   for (uint32_t i = 0; i < count; i++)
-    soft->masses.items[i] = welded[i] == i && total > 0 ? parameters->mass * weights[i] / total : 0;
+    soft->masses.items[i] = total > 0 ? soft->mass * soft->masses.items[i] / total : 0;
 }
 
 static bool is_broken(const tp_soft *soft, uint32_t spring) {
@@ -53,39 +57,43 @@ static void make_skin(tp_soft *soft) {
     if (!is_dropped(soft, mesh->triangle_faces[i / 3]))
       soft->triangles.items[soft->triangles.count++] = mesh->welded[mesh->triangles[i]];
   list_edges(soft, false);
+  uint8_t self_collision = tp_soft_parameters_of(soft)->self_collision;
+  bool fabric = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC;
   uint32_t line_count = soft->edges.count / 2;
   list_edges(soft, true);
-  soft->point_object.set.skin = (tp_point_skin){.triangles = soft->triangles.items,
-                                                .edges = soft->edges.items,
-                                                .triangle_count = soft->triangles.count / 3,
-                                                .edge_count = soft->edges.count / 2,
-                                                .line_count = line_count,
-                                                .closed = model->closed && whole,
-                                                .self_collision = tp_soft_parameters_of(soft)->self_collision};
+  soft->point_object.set.skin =
+      (tp_point_skin){.triangles = soft->triangles.items,
+                      .edges = soft->edges.items,
+                      .triangle_count = soft->triangles.count / 3,
+                      .edge_count = soft->edges.count / 2,
+                      .line_count = line_count,
+                      .closed = model->closed && whole,
+                      .self_collision = self_collision == TP_UNSWITCHED ? fabric : self_collision,
+                      .displaces = true,
+                      .feels_air = fabric && tp_soft_substance_of(soft)->air};
   soft->point_object.set.shape = mesh->data.points;
 }
 
-// Lays the rest shape out in the set's rows for the start of a substep, which are free outside the substeps. Returns
-// its size.
-static double learn_rest_shape(tp_soft *soft) {
-  const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
+// Measures the springs in that shape, which it lays out in the set's `previous` rows. Those are free outside the
+// substeps. Returns the diagonal of its bounds.
+static double measure_shape(tp_soft *soft, const tp_dvec3 *points) {
+  tp_dvec3 scale = tp_soft_parameters_of(soft)->common.scale, low = points[0], high = points[0];
   tp_point_set *set = &soft->point_object.set;
-  const tp_dvec3 *points = tp_soft_model_of(soft)->source->data.points;
-  if (parameters->rest.points.given) points = parameters->rest.points.items;
-  if (parameters->rest.form == TP_REST_MESH) points = parameters->rest.mesh.mesh->data.points;
-  tp_dvec3 low = points[0], high = points[0];
   for (uint32_t i = 0; i < set->count; i++) {
     low = tp_dlowest(low, points[i]);
     high = tp_dhighest(high, points[i]);
   }
-  for (uint32_t i = 0; i < set->count; i++) {
-    tp_vec3 at = tp_narrow(tp_dmul(tp_dsub(points[i], tp_dlerp(low, high, 0.5)), parameters->common.scale));
-    set->previous[i] = (tp_point_row){at, 0};
-    soft->matching.points.items[i].natural = at;
-  }
+  for (uint32_t i = 0; i < set->count; i++)
+    set->previous[i] = (tp_point_row){tp_narrow(tp_dmul(tp_dsub(points[i], tp_dlerp(low, high, 0.5)), scale)), 0};
   set->previous[set->count] = (tp_point_row){0};
-  tp_springs_learn(&soft->springs, set->previous);
-  return tp_dlength(tp_dmul(tp_dsub(high, low), parameters->common.scale));
+  tp_springs_measure(&soft->springs, set->previous);
+  return tp_dlength(tp_dmul(tp_dsub(high, low), scale));
+}
+
+static const tp_dvec3 *rest_points(const tp_soft *soft) {
+  const struct tp_rest *rest = &tp_soft_parameters_of(soft)->rest;
+  if (rest->form == TP_REST_MESH) return rest->mesh.mesh->data.points;
+  return rest->points.given ? rest->points.items : tp_soft_model_of(soft)->source->data.points;
 }
 
 static double spring_weight(const tp_soft *soft, uint32_t index) {
@@ -108,10 +116,12 @@ static bool has_lost_base(const tp_soft *soft, uint32_t index) {
   return index >= model->edge_count && (is_dropped(soft, bases[0]) || is_dropped(soft, bases[1]));
 }
 
-static void tune_springs(tp_soft *soft, const tp_elasticity *part, uint32_t first, uint32_t end, double usual) {
+static void tune_springs(tp_soft *soft, const tp_elasticity *part, uint32_t first, uint32_t end,
+                         const tp_soft_defaults *defaults) {
   tp_springs *springs = &soft->springs;
   EACH_WEIGHED(part->stiffness, first, end) {
     bool gone = is_broken(soft, i) || has_lost_base(soft, i);
+    double usual = tp_given(part->stiffness.value) ? 0 : tp_soft_default_stiffness(soft, defaults, i);
     TP_SPRING(springs, i, stiffness) = gone ? 0 : tp_mapped_value(&part->stiffness, spring_weight(soft, i), usual);
   }
   EACH_WEIGHED(part->damping, first, end) {
@@ -126,23 +136,104 @@ static void tune_springs(tp_soft *soft, const tp_elasticity *part, uint32_t firs
   }
 }
 
-// Returns the mean length of the edges.
-static double tune_lengths(tp_soft *soft) {
-  const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
-  const tp_soft_model *model = tp_soft_model_of(soft);
-  double mean = 0;
-  EACH_WEIGHED(parameters->rest_length, 0, model->length_count) {
-    if (i < model->edge_count) mean += (double)TP_SPRING(&soft->springs, i, natural) / model->edge_count;
-    TP_SPRING(&soft->springs, i, natural) *= tp_mapped_value(&parameters->rest_length, spring_weight(soft, i), 1);
-  }
-  EACH_WEIGHED(parameters->tear_length, 0, model->length_count) {
-    float factor = tp_mapped_limit(&parameters->tear_length, spring_weight(soft, i), 1);
-    if (factor < FLT_MAX) TP_SPRING(&soft->springs, i, tear) = factor * TP_SPRING(&soft->springs, i, natural);
-  }
-  return mean;
+// Only faces can fold, so only a body that has them eases into new rest values.
+static void take_natural(tp_soft *soft, uint32_t index, float natural) {
+  tp_springs *springs = &soft->springs;
+  float change = TP_SPRING(springs, index, natural) - natural;
+  TP_SPRING(springs, index, natural) = natural;
+  if (change == 0 || !soft->rests_known || !tp_soft_model_of(soft)->mesh->triangle_count) return;
+  if (springs->layout->springs[index].kind == TP_SPRING_HINGE) change = remainderf(change, 2 * (float)TP_PI);
+  TP_SPRING(springs, index, lag) += change;
+  springs->lags = true;
 }
 
-static void tune_matching(tp_soft *soft) {
+// The arms of angular springs shrink with the rest lengths.
+static void tune_rests(tp_soft *soft) {
+  const tp_mapped *rest_length = &tp_soft_parameters_of(soft)->rest_length;
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  tp_springs *springs = &soft->springs;
+  EACH_WEIGHED(*rest_length, 0, model->layout.spring_count) {
+    float factor = tp_mapped_value(rest_length, spring_weight(soft, i), 1);
+    take_natural(soft, i, TP_SPRING(springs, i, measured) * (i < model->length_count ? factor : 1));
+    for (int j = 0; j < 4 && i >= model->length_count; j++)
+      TP_SPRING_IN(springs, shapes, i, slopes[j]) /= tp_clamp(factor, 0.05f, 1);
+  }
+  soft->rests_known = true;
+  tp_springs_refresh_rests(springs);
+}
+
+static void tune_tearing(tp_soft *soft) {
+  const tp_mapped *tear_length = &tp_soft_parameters_of(soft)->tear_length;
+  EACH_WEIGHED(*tear_length, 0, tp_soft_model_of(soft)->length_count) {
+    float factor = tp_mapped_limit(tear_length, spring_weight(soft, i), 1);
+    if (factor < FLT_MAX) TP_SPRING(&soft->springs, i, tear) = factor * TP_SPRING(&soft->springs, i, natural);
+  }
+}
+
+typedef struct spring_means {
+  double stiffness, damping;
+} spring_means;
+
+// Of those that act.
+static spring_means means_of(const tp_springs *springs, uint32_t first, uint32_t end) {
+  spring_means sum = {0};
+  double count = DBL_MIN;
+  for (uint32_t i = first; i < end; i++) {
+    if (!(TP_SPRING(springs, i, stiffness) > 0)) continue;
+    sum.stiffness += TP_SPRING(springs, i, stiffness);
+    sum.damping += TP_SPRING(springs, i, damping);
+    count++;
+  }
+  return (spring_means){sum.stiffness / count, sum.damping / count};
+}
+
+// A single spring has no motion that its own damper misses.
+static tp_creep creep_of(const tp_soft *soft, double damping, uint32_t spring_count) {
+  double share = TP_CREEP_SHARE * tp_dmin(10 * damping, 1) * (1 - 1 / tp_dmax(spring_count, 1));
+  return (tp_creep){(float)share, (float)(TP_CREEP_TIME * tp_dmin(damping, 1) * tp_soft_natural_seconds(soft))};
+}
+
+// A counting sort, by each point's root.
+static void find_parts(tp_soft *soft) {
+  uint32_t count = soft->point_object.set.count, *ends = soft->part_ends.items, *parents = ends + count;
+  tp_union_find_reset(parents, count);
+  for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++) {
+    const uint32_t *points = soft->springs.layout->springs[i].points;
+    if (TP_SPRING(&soft->springs, i, stiffness) > 0) tp_union_find_join(parents, points[0], points[1]);
+  }
+  memset(ends, 0, count * sizeof *ends);
+  uint32_t part_count = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    parents[i] = parents[i] == i ? part_count++ : parents[parents[i]];
+    ends[parents[i]]++;
+  }
+  for (uint32_t part = 0, start = 0; part < part_count; part++) {
+    uint32_t size = ends[part];
+    ends[part] = start;
+    start += size;
+  }
+  for (uint32_t i = 0; i < count; i++) soft->parts.items[ends[parents[i]]++] = i;
+  soft->part_ends.count = part_count;
+}
+
+static void tune_slow_motions(tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  tp_springs *springs = &soft->springs;
+  uint32_t count = model->layout.spring_count;
+  spring_means edges = means_of(springs, 0, model->edge_count);
+  springs->creeps[0] = creep_of(soft, edges.damping, model->length_count);
+  springs->creeps[1] =
+      creep_of(soft, means_of(springs, model->length_count, count).damping, count - model->length_count);
+  // Folds swing without straining any spring.
+  bool folds =
+      model->mesh->triangle_count && (!model->closed || tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC);
+  soft->settling = folds ? (float)(TP_FOLD_DAMPING * tp_dmin(edges.damping, 1) / tp_soft_natural_seconds(soft)) : 0;
+  if (soft->settling > 0) find_parts(soft);
+  // A wave crosses a sheet in √(M / k).
+  soft->easing_seconds = (float)tp_dmin(TP_EASING_CROSSINGS * sqrt(soft->mass / tp_dmax(edges.stiffness, 1e-30)), 1);
+}
+
+static void tune_matching(tp_soft *soft, double usual) {
   const tp_elasticity *part = &tp_soft_parameters_of(soft)->shape_conservation;
   tp_match *points = soft->matching.points.items;
   const double *weights = soft->weights.items;
@@ -150,14 +241,16 @@ static void tune_matching(tp_soft *soft) {
   soft->matches = false;
   soft->matching.volume = (float)part->volume;
   EACH_WEIGHED(part->stiffness, 0, count) {
-    points[i].stiffness = tp_mapped_value(&part->stiffness, weights[i], 0);
+    points[i].natural = soft->point_object.set.previous[i].at;
+    points[i].stiffness = tp_mapped_value(&part->stiffness, weights[i], usual);
     soft->matches |= points[i].stiffness > 0;
   }
   EACH_WEIGHED(part->damping, 0, count) points[i].damping = tp_mapped_value(&part->damping, weights[i], 0);
   EACH_WEIGHED(part->elastic_limit, 0, count) points[i].give = tp_mapped_limit(&part->elastic_limit, weights[i], 0);
+  soft->matching_rate = tp_matching_rate(&soft->matching, count);
 }
 
-static void tune_pressure(tp_soft *soft, double edge, double size) {
+static void tune_pressure(tp_soft *soft, double size) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   tp_gas *pressure = &soft->pressure;
   pressure->value = parameters->pressure.value;
@@ -166,7 +259,7 @@ static void tune_pressure(tp_soft *soft, double edge, double size) {
   pressure->rest_volume = tp_skin_volume(&soft->point_object.set.skin, soft->point_object.set.previous, NULL);
   // A flat rest shape, such as an empty cushion's, still inflates.
   if (fabs(pressure->rest_volume) < 1e-6 * size * size * size) pressure->rest_volume = 1e-2 * size * size * size;
-  pressure->longest_shove = edge * (parameters->accurate ? 10 : 0.2);
+  pressure->edge = tp_soft_model_of(soft)->edge;
   soft->presses = soft->point_object.set.skin.closed && pressure->rest_volume != 0 &&
                   (pressure->value != 0 || pressure->conservation > 0);
 }
@@ -175,13 +268,33 @@ void tp_soft_tune(tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const tp_soft_model *model = tp_soft_model_of(soft);
   make_skin(soft);
-  double size = learn_rest_shape(soft), load = parameters->mass * sqrt(model->point_count);
-  tune_springs(soft, &parameters->structural, 0, model->edge_count, usual_stretching * load);
-  tune_springs(soft, &parameters->shear, model->edge_count, model->length_count, usual_shearing * load);
-  tune_springs(soft, &parameters->flexion, model->length_count, model->layout.spring_count,
-               parameters->mass * size * (model->closed ? usual_closed_bending : usual_open_bending));
-  tune_pressure(soft, tune_lengths(soft), size);
-  tune_matching(soft);
-  soft->springs.rounding = (float)size * FLT_EPSILON;
+  tp_springs *springs = &soft->springs;
+  double size = measure_shape(soft, rest_points(soft));
+  tp_soft_defaults defaults = tp_soft_find_defaults(soft);
+  tune_rests(soft);
+  tune_springs(soft, &parameters->structural, 0, model->edge_count, &defaults);
+  tune_springs(soft, &parameters->shear, model->edge_count, model->length_count, &defaults);
+  tune_springs(soft, &parameters->flexion, model->length_count, model->layout.spring_count, &defaults);
+  tune_tearing(soft);
+  tune_slow_motions(soft);
+  tune_pressure(soft, size);
+  tune_matching(soft, defaults.shape);
+  springs->rounding = soft->matching.rounding = (float)size * FLT_EPSILON;
+  springs->short_length = 0.1f * (float)model->edge;
+  springs->stability =
+      TP_STABILITY - (soft->presses ? TP_PRESSURE_STABILITY : 0) - (soft->matches ? TP_MATCHING_STABILITY : 0);
+  tp_springs_find_rates(springs, &soft->point_object.set);
   soft->long_range.seconds = 0;
+  if (soft->point_object.set.carried) tp_soft_tune_solid(soft);
+}
+
+// It takes its own shape for the rest shape that it had before.
+void tp_soft_start_easing(tp_soft *soft) {
+  const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
+  const tp_dvec3 *own = tp_soft_model_of(soft)->source->data.points;
+  if (rest_points(soft) == own && parameters->rest_length.value == 1 && parameters->rest_length.base == 1) return;
+  measure_shape(soft, own);
+  for (uint32_t i = 0; i < soft->springs.layout->batch_count; i++)
+    soft->springs.batches.items[i].natural = soft->springs.batches.items[i].measured;
+  tp_soft_tune(soft);
 }

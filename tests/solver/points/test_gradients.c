@@ -49,12 +49,12 @@ static double measure_spring(const void *context, tp_point_row *rows, tp_vec3 *g
   tp_arena arena = {0};
   tp_spring_layout layout;
   tp_springs springs = {.layout = &layout};
-  assert_true(tp_springs_lay_out(&layout, spring, 1, POINTS, &arena) && tp_springs_reserve(&springs, &layout) &&
-              TP_RESERVE(springs.slopes, 1));
+  assert_true(tp_springs_lay_out(&layout, spring, 1, POINTS, &arena) && tp_springs_reserve(&springs, &layout, POINTS) &&
+              TP_RESERVE(springs.slopes, 1) && TP_RESERVE(springs.aims, 1) && TP_RESERVE(springs.turns, 1));
   springs.aims.items[0] = (tp_spring_aim){0};
   springs.turns.items[0] = (tp_lanes3){0};
-  const tp_spring_kernels *kernels = TP_PICK_KERNEL(tp_simd_best(), tp_spring_kernels);
-  kernels->tasks[TP_SPRINGS_LINEARISE][spring->kind](&(tp_spring_job){.springs = &springs, .rows = rows}, 0, 1, 0);
+  const tp_spring_kernel *kernel = TP_PICK_KERNEL(tp_simd_best(), tp_springs_linearise);
+  kernel->tasks[spring->kind](&(tp_spring_job){.springs = &springs, .rows = rows}, 0, 1, 0);
   const tp_spring_slope *slope = springs.slopes.items;
   for (uint32_t i = 0; i < spring->kind + 2u; i++)
     gradients[i] = (tp_vec3){slope->along[i].x[0], slope->along[i].y[0], slope->along[i].z[0]};

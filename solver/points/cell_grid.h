@@ -1,0 +1,29 @@
+// A coarse grid of cells that fills a closed mesh, and carries its points.
+#pragma once
+
+#include "solver/core/arena.h"
+#include "solver/core/lanes.h"
+#include "solver/points/carrier.h"
+
+// Cells of one colour share no node. A corner's number has a bit for each axis on which it is high, X first.
+enum { TP_CELL_COLORS = 8 };
+
+typedef struct tp_cell_batch {
+  uint32_t nodes[8][TP_LANES]; // where their rows lie, in bytes; idle lanes have the spare row
+  tp_lanes fill;               // the share of each that the mesh fills
+} tp_cell_batch;
+
+typedef struct tp_cell_grid {
+  tp_vec3 cell; // its sides
+  const tp_cell_batch *batches;
+  uint32_t color_ends[TP_CELL_COLORS];
+  const tp_vec3 *nodes; // at rest, from the middle of the mesh's bounds
+  const float *shares;  // of the mass, for each node
+  uint32_t node_count;
+  const tp_embedding *embeddings; // for each point
+  double volume;                  // of the mesh
+  double fill;                    // of all cells together
+} tp_cell_grid;
+
+// `resolution` cells span the longest side of the mesh's bounds. False when memory runs out.
+bool tp_cell_grid_build(tp_cell_grid *grid, const tp_mesh *mesh, uint32_t resolution, tp_arena *arena);

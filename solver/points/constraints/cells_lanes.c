@@ -1,0 +1,85 @@
+// A cell's stress is taken at its middle, from the stable Neo-Hookean energy (Smith, de Goes and Kim, 2018)
+//   ψ = μ/2 (|F|² − 3) − μ (J − 1) + (λ + μ)/2 (J − 1)²,   P = μ F + ((λ + μ)(J − 1) − μ) cof F,
+// which is finite for a cell that is flat or inside out, and turns it back. The middle does not feel the four hourglass
+// modes (Flanagan and Belytschko, 1981), so each has a spring. Both are the same however the cell is turned.
+#include "solver/points/constraints/cells.h"
+#include "solver/points/gather.h"
+
+#define EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); i++)
+
+// The modes are numbered as the corners are, by the axes along which they vary.
+static const int axis_modes[3] = {1, 2, 4}, hourglass_modes[4] = {3, 5, 6, 7};
+
+// From the corners to eight times the modes: a Walsh transform. They are taken from the first corner, for precision.
+TP_INLINE_ALWAYS void find_modes(const tp_point_row *rows, const tp_cell_batch *batch, tp_lanes3 modes[8]) {
+  modes[0] = (tp_lanes3){0};
+  EACH(i, 7) modes[i + 1] = tp_gather_difference(rows, batch->nodes[0], batch->nodes[i + 1]);
+  EACH(axis, 3) EACH(i, 8) {
+    if (i >> axis & 1) continue;
+    tp_lanes3 low = modes[i], high = modes[i | 1 << axis];
+    modes[i] = tp_add3(high, low);
+    modes[i | 1 << axis] = tp_sub3(high, low);
+  }
+}
+
+// Its transpose.
+TP_INLINE_ALWAYS void push_corners(tp_point_row *impulses, const tp_cell_batch *batch, tp_lanes3 modes[8]) {
+  EACH(axis, 3) EACH(i, 8) {
+    if (i >> axis & 1) continue;
+    tp_lanes3 even = modes[i], odd = modes[i | 1 << axis];
+    modes[i] = tp_sub3(even, odd);
+    modes[i | 1 << axis] = tp_add3(even, odd);
+  }
+  EACH(i, 8) {
+    tp_lane_vectors split = tp_split_lanes(modes[i]);
+    tp_add_to_rows(impulses, batch->nodes[i], &split, -1);
+  }
+}
+
+// The dampers act on the rates of J and of FᵀF. A cell that is strained beyond the margin of its division eases off.
+TP_INLINE_ALWAYS void find_stress(const tp_cells *cells, const tp_lanes3 f[3], const tp_lanes3 rates[3],
+                                  tp_lanes3 stress[3]) {
+  tp_lanes3 cofactors[3];
+  tp_lanes swelling = tp_splat(0), stretch = tp_splat(0), load = tp_splat(0);
+  EACH(i, 3) {
+    cofactors[i] = tp_cross3(f[(i + 1) % 3], f[(i + 2) % 3]);
+    swelling += tp_dot3(cofactors[i], rates[i]);
+    stretch += tp_dot3(f[i], f[i]);
+    load += tp_dot3(cofactors[i], cofactors[i]);
+  }
+  tp_lanes excess = tp_dot3(f[0], cofactors[0]) - 1.0f, most = tp_splat(3 * TP_CELL_MARGIN);
+  tp_lanes share = most / tp_lanes_max(load + tp_lanes_abs(excess) * stretch, most);
+  tp_lanes pressure =
+      share * (cells->bulk * excess + (cells->bulk - cells->shear) * cells->viscosity * swelling) - cells->shear;
+  tp_lanes damper = cells->shear * cells->viscosity * most / tp_lanes_max(2.0f * stretch, most);
+  EACH(i, 3) {
+    stress[i] = tp_add_scaled3(tp_scale3(f[i], tp_splat(cells->shear)), cofactors[i], pressure);
+    EACH(j, 3)
+    stress[i] = tp_add_scaled3(stress[i], f[j], damper * (tp_dot3(f[i], rates[j]) + tp_dot3(f[j], rates[i])));
+  }
+}
+
+void TP_KERNEL(tp_cells_push)(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_cell_job job = *(const tp_cell_job *)context;
+  const tp_cells cells = *job.cells;
+  const float slopes[3] = {0.25f / cells.grid->cell.x, 0.25f / cells.grid->cell.y, 0.25f / cells.grid->cell.z};
+  for (const tp_cell_batch *batch = job.batches + begin; batch < job.batches + end; batch++) {
+    tp_lanes3 modes[8], mode_rates[8], f[3], rates[3], stress[3];
+    find_modes(job.rows, batch, modes);
+    find_modes(job.velocities, batch, mode_rates);
+    EACH(i, 3) {
+      f[i] = tp_scale3(modes[axis_modes[i]], tp_splat(slopes[i]));
+      rates[i] = tp_scale3(mode_rates[axis_modes[i]], tp_splat(slopes[i]));
+    }
+    find_stress(&cells, f, rates, stress);
+    modes[0] = (tp_lanes3){0};
+    EACH(i, 3) modes[axis_modes[i]] = tp_scale3(stress[i], batch->fill * slopes[i]);
+    EACH(i, 4) {
+      int mode = hourglass_modes[i];
+      modes[mode] = tp_scale3(tp_add_scaled3(modes[mode], mode_rates[mode], tp_splat(cells.viscosity)),
+                              batch->fill * (cells.hourglass[i] / 64));
+    }
+    push_corners(job.impulses, batch, modes);
+  }
+}

@@ -1,0 +1,125 @@
+#include "solver/points/contacts/sunken.h"
+
+#include "solver/collision/cast.h"
+#include "solver/core/cancel.h"
+
+static const float most_sunken = 0.9f; // the share of a set's points, beyond which it is in a room
+
+// All in the surface's own frame.
+typedef struct exit_search {
+  const tp_surface *surface;
+  tp_vec3 point, ray;
+  bool inside;
+  uint32_t triangle; // the nearest, so far
+  tp_vec3 exit;      // on that
+  float distance;
+} exit_search;
+
+static void corners_of(const exit_search *at, uint32_t triangle, tp_vec3 corners[3]) {
+  for (int i = 0; i < 3; i++)
+    corners[i] = tp_sub(at->surface->vertices[at->surface->triangles[triangle].vertices[i]], at->point);
+}
+
+static float count_crossing(void *context, uint32_t triangle, float reach) {
+  exit_search *at = context;
+  tp_vec3 corners[3];
+  tp_dvec3 normal;
+  double time = 1;
+  corners_of(at, triangle, corners);
+  at->inside ^= tp_cast_triangle((tp_dvec3[]){tp_widen(corners[0]), tp_widen(corners[1]), tp_widen(corners[2])},
+                                 tp_widen(at->ray), &time, &normal);
+  return reach;
+}
+
+// Whether a ray from the point crosses the surface an odd number of times. It runs askew, to miss edges.
+static bool is_inside(exit_search *at) {
+  tp_box bounds = at->surface->bounds, spot = {at->point, at->point};
+  if (!tp_box_contains(bounds, spot)) return false;
+  at->inside = false;
+  at->ray = tp_scale((tp_vec3){0.5698403f, 0.9171873f, 0.7548777f}, tp_length(tp_sub(bounds.max, bounds.min)));
+  tp_tree_cast(&at->surface->tree, spot, at->ray, count_crossing, at);
+  return at->inside;
+}
+
+static bool weigh_exit(void *context, uint32_t triangle) {
+  exit_search *at = context;
+  tp_vec3 corners[3];
+  float weights[3];
+  corners_of(at, triangle, corners);
+  tp_nearest_weights(corners, 3, (tp_vec3){0}, weights);
+  tp_vec3 way =
+      tp_mat3_apply((tp_mat3){corners[0], corners[1], corners[2]}, (tp_vec3){weights[0], weights[1], weights[2]});
+  float distance = tp_length(way);
+  if (distance < at->distance || (distance == at->distance && triangle < at->triangle)) {
+    at->distance = distance;
+    at->triangle = triangle;
+    at->exit = tp_add(at->point, way);
+  }
+  return !tp_cancelled(1);
+}
+
+static void find_exit(exit_search *at, float reach) {
+  at->distance = FLT_MAX;
+  at->triangle = TP_NONE;
+  for (bool found = false; !found && reach < 1e30f && !tp_cancelled(1); reach *= 2) {
+    tp_tree_query(&at->surface->tree, tp_box_expand((tp_box){at->point, at->point}, reach), weigh_exit, at);
+    found = at->distance <= reach;
+  }
+}
+
+static void lead_out(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step, uint32_t id,
+                     uint32_t part_index) {
+  const tp_body *body = tp_world_body(step->world, id);
+  const tp_part *part = &body->solid->collider.parts[part_index];
+  tp_transform frame = tp_body_frame(step->world, NULL, id, set->origin), pose = tp_transform_mul(frame, part->pose);
+  tp_body_properties touched = tp_body_properties_at(body, part_index);
+  exit_search at = {.surface = part->surface};
+  uint32_t count = 0;
+  for (int pass = 0; pass < 2 && (float)count <= most_sunken * (float)set->count; pass++) {
+    for (uint32_t i = 0; i < set->count && (pass == 0 || count) && !tp_cancelled(1); i++) {
+      at.point = tp_unrotate(pose.rotation, tp_sub(set->rows[i].at, pose.position));
+      if (!tp_point_is_free(set, i) || set->attached_bodies[i] != TP_NONE || !is_inside(&at)) continue;
+      count += pass == 0;
+      if (pass == 0) continue;
+      find_exit(&at, set->radius);
+      if (!(at.distance > set->rounding) || at.triangle == TP_NONE) continue;
+      tp_vec3 exit = tp_transform_point(part->pose, at.exit), arm = tp_rotate(frame.rotation, exit);
+      tp_body_contact contact = {set,
+                                 tp_feature_at(NULL, 1, i),
+                                 id,
+                                 part_index,
+                                 at.triangle,
+                                 .friction = tp_properties_combine(&set->properties, &touched).friction,
+                                 .overlap = at.distance + set->radius,
+                                 .local_normal =
+                                     tp_rotate(part->pose.rotation, tp_normalize(tp_sub(at.exit, at.point))),
+                                 .local_point = exit,
+                                 .swell = tp_sub(tp_body_surface_velocity(body, arm), tp_body_velocity_at(body, arm)),
+                                 .weights = {1},
+                                 .touches = true,
+                                 .sunken = true};
+      step->world->out_of_memory |= !TP_PUSH(contacts->found, contact);
+      set->attached_bodies[i] = id;
+      set->sunken = true;
+    }
+  }
+}
+
+static bool has_surface(void *context, tp_point_set *set, uint32_t id) {
+  (void)set;
+  const tp_body *body = tp_world_body(context, id);
+  return body->kind != TP_BODY_GHOST && body->solid->concave;
+}
+
+void tp_sunken_points_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
+  if (!tp_point_set_is_live(set) || !set->skin.edge_count || (set->clock && !set->sunken)) return;
+  set->sunken = false;
+  tp_search_near_bodies(&contacts->search, set, step, (tp_piece_visitor){has_surface, NULL, step->world});
+  for (uint32_t i = 0; i < contacts->search.bodies.count; i++) {
+    uint32_t id = contacts->search.bodies.items[i];
+    const tp_collider *collider = &tp_world_body(step->world, id)->solid->collider;
+    for (uint32_t part = 0; part < collider->part_count; part++)
+      if (collider->parts[part].kind == TP_PART_SURFACE && collider->parts[part].surface->closed)
+        lead_out(contacts, set, step, id, part);
+  }
+}

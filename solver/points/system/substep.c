@@ -1,0 +1,158 @@
+#include "solver/points/system/substep.h"
+
+#include "solver/core/cancel.h"
+#include "solver/points/system/stiction.h"
+
+typedef struct set_job {
+  tp_point_set *set;
+  float seconds;
+} set_job;
+
+// A set's arrays have a spare item, so a fourth number may be read. It is not a part of the vector.
+static inline tp_four load(const void *vector) {
+  tp_four four;
+  memcpy(&four, vector, sizeof four);
+  return (tp_four)((tp_four_flags)four & (tp_four_flags){-1, -1, -1, 0});
+}
+
+static inline void store(tp_vec3 *vector, tp_four four) { memcpy(vector, &four, sizeof *vector); }
+
+static inline tp_four retained(const tp_air_drag *m, tp_four v) {
+  return (tp_four){m->xx, m->xy, m->xz} * v[0] + (tp_four){m->xy, m->yy, m->yz} * v[1] +
+         (tp_four){m->xz, m->yz, m->zz} * v[2];
+}
+
+// v ← (v + p / m + h a) / (1 + h drag),   x̃ = x + h v: semi-implicit Euler, with the drag taken implicitly. A row is
+// its start plus its travel, so that the roundings of many short divisions do not add up.
+static void predict(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *((const set_job *)context)->set;
+  float seconds = ((const set_job *)context)->seconds;
+  for (uint32_t i = begin; i < end; i++) {
+    float inverse_mass = set.rows[i].inverse_mass;
+    tp_four velocity = load(&set.velocities[i]);
+    set.previous[i] = set.rows[i];
+    if (inverse_mass > 0) {
+      velocity += load(&set.accelerations[i]) * seconds;
+      // Dampers would take a velocity down into the subnormal numbers, which are slow.
+      if (set.impulses) velocity = velocity + load(&set.impulses[i]) * inverse_mass + 1e-9f - 1e-9f;
+      if (set.drags[i] != 0) velocity *= 1 / (1 + seconds * set.drags[i]);
+      if (set.air_drags) velocity = retained(&set.air_drags[i], velocity);
+      store(&set.velocities[i], velocity);
+    }
+    if (set.impulses) set.impulses[i] = (tp_point_row){0};
+    tp_four move = velocity * seconds, row = load(&set.starts[i]) + (load(&set.travels[i]) + move);
+    if (set.moves) memcpy(&set.moves[i], &move, sizeof move);
+    row[3] = inverse_mass;
+    memcpy(&set.rows[i], &row, sizeof row);
+  }
+}
+
+// v += (x − x̃) / h. Only the corrections go into the velocities, so that the rounding of the rows never does.
+static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_point_set set = *((const set_job *)context)->set;
+  float seconds = ((const set_job *)context)->seconds, rate = 1 / seconds;
+  for (uint32_t i = begin; i < end; i++) {
+    tp_four velocity = load(&set.velocities[i]), travel = load(&set.travels[i]);
+    tp_four start = load(&set.starts[i]), move = velocity * seconds;
+    velocity += (set.moves ? load(&set.moves[i]) - move : load(&set.rows[i]) - (start + (travel + move))) * rate;
+    travel += velocity * seconds;
+    store(&set.velocities[i], velocity);
+    store(&set.travels[i], travel);
+    if (set.moves) store(&set.rows[i].at, start + travel);
+  }
+}
+
+static void run_on_sets(const tp_point_island *island, tp_task *task) {
+  TP_EACH_ISLAND_SET(island, set) {
+    set_job job = {set->carrier ? &set->carrier->nodes : set, island->division.step.substep_seconds};
+    tp_parallel_for(island->division.step.tasks, task, &job, job.set->count, TP_POINTS_PER_TASK);
+  }
+}
+
+#define CALL_LIVE_SETS(island, hook, ...) \
+  TP_EACH_ISLAND_SET(island, set) if (tp_point_set_is_live(set) && set->hooks->hook) set->hooks->hook(set, __VA_ARGS__)
+
+static void solve_division(tp_points *points, tp_point_island *island) {
+  const tp_point_division *division = &island->division;
+  CALL_LIVE_SETS(island, accelerate, division);
+  run_on_sets(island, predict);
+  tp_point_contacts_search(&island->point_contacts, &division->step, division->index);
+  TP_EACH_ISLAND_SET(island, set) {
+    tp_skin_contacts_measure(&points->skin_contacts, set, division);
+    tp_body_contacts_measure(&points->body_contacts, set, division);
+  }
+  for (uint32_t round = 0; round < division->passes; round++) {
+    CALL_LIVE_SETS(island, project, division, round);
+    for (const tp_attachments *each = island->first_attachments; each; each = each->next_in_island)
+      tp_attachments_project(each, division, round);
+    tp_point_contacts_project(&island->point_contacts, &division->step, round);
+    TP_EACH_ISLAND_SET(island, set) tp_skin_contacts_project(&points->skin_contacts, set);
+    TP_EACH_ISLAND_SET(island, set) tp_body_contacts_project(&points->body_contacts, set, division);
+  }
+  tp_points_stick(points, island);
+  run_on_sets(island, follow);
+  CALL_LIVE_SETS(island, relax, division);
+}
+
+static void add_twist(tp_twist *to, const tp_twist *twist, float factor) {
+  to->linear = tp_add_scaled(to->linear, twist->linear, factor);
+  to->angular = tp_add_scaled(to->angular, twist->angular, factor);
+}
+
+static bool twists_differ(const tp_twist *a, const tp_twist *b) {
+  return tp_length(tp_sub(a->linear, b->linear)) + tp_length(tp_sub(a->angular, b->angular)) != 0;
+}
+
+// The bodies have had the whole substep's acceleration. They are given it again a share at a time.
+static void accelerate_body(const tp_island_body *body, tp_motion *motion, float share) {
+  tp_twist gain = body->velocity;
+  add_twist(&gain, &body->advanced, -1);
+  add_twist(&motion->velocities[body->slot], &gain, share);
+}
+
+// The rigid world is about to advance the body by its last velocity. If only the points pushed it, it is left so that
+// this ends where the divisions took it.
+static void hand_back(const tp_island_body *body, tp_motion *motion, float seconds) {
+  tp_twist *velocity = &motion->velocities[body->slot], *shift = &motion->shifts[body->slot];
+  bool pushed = twists_differ(&body->unconstrained, &motion->unconstrained[body->slot]);
+  // The two differ by the rigid solver's own impulses, and must not by any rounding here.
+  tp_twist constraints = body->velocity;
+  add_twist(&constraints, &body->unconstrained, -1);
+  *velocity = motion->unconstrained[body->slot];
+  add_twist(velocity, &constraints, 1);
+  if (!pushed) *velocity = body->velocity;
+  if (pushed && !twists_differ(&body->unconstrained, &body->velocity))
+    add_twist(shift, velocity, -seconds);
+  else
+    *shift = body->shift;
+}
+
+static void solve_island(tp_points *points, tp_point_island *island) {
+  tp_point_division *division = &island->division;
+  tp_motion *motion = division->motion;
+  TP_EACH_ISLAND_BODY(&points->islands, island, body) {
+    body->velocity = motion->velocities[body->slot];
+    body->unconstrained = motion->unconstrained[body->slot];
+    body->shift = motion->shifts[body->slot];
+    motion->velocities[body->slot] = body->advanced;
+  }
+  for (division->phase = 0; division->phase < division->count && !tp_cancelled(1); division->phase++) {
+    TP_EACH_ISLAND_BODY(&points->islands, island, body) accelerate_body(body, motion, 1 / (float)division->count);
+    solve_division(points, island);
+    TP_EACH_ISLAND_BODY(&points->islands, island, body)
+    add_twist(&motion->shifts[body->slot], &motion->velocities[body->slot], division->step.substep_seconds);
+    division->index++;
+  }
+  TP_EACH_ISLAND_BODY(&points->islands, island, body) hand_back(body, motion, points->step->substep_seconds);
+}
+
+void tp_points_substep(tp_points *points) { TP_EACH_ISLAND(&points->islands, island) solve_island(points, island); }
+
+void tp_points_note_advance(tp_points *points) {
+  for (uint32_t i = 0; i < points->islands.bodies.count; i++) {
+    tp_island_body *body = &points->islands.bodies.items[i];
+    body->advanced = points->motion->velocities[body->slot];
+  }
+}

@@ -1,0 +1,118 @@
+#include "solver/types/soft/defaults.h"
+
+#include "solver/model/animation.h"
+
+// Stiffnesses are multiples of the body's weight on the earth, over its size. So it stretches by the same share at any
+// size: by a percent where it hangs, and by four at the least stiffness that still counts as bearing it.
+static const double gravity = 9.81, stretching = 100, least_stretching = 25;
+// A closed body stands by its conserved shape; or, where that would hide what the user has set, by its bending.
+static const double conserving = 600, closed_shearing = 0.5, conserved_bending = 0.002, standing_bending = 0.5;
+// An open one drapes. It overhangs an edge by about these shares of its size.
+static const double open_shearing = 0.05, sheet_overhang = 0.015, line_overhang = 0.03;
+
+// The share of the solver's budget that stiffnesses which were left out may take; and the k w h² at which springs of
+// either kind use up a division.
+static const double economy = 0.25, length_load = 0.13, angular_load = 0.01;
+
+double tp_soft_natural_seconds(const tp_soft *soft) { return sqrt(tp_soft_model_of(soft)->size / gravity); }
+
+double tp_soft_mass(const tp_soft *soft) {
+  const tp_substance *substance = tp_soft_substance_of(soft);
+  if (tp_given(tp_soft_parameters_of(soft)->mass)) return tp_soft_parameters_of(soft)->mass;
+  if (substance->type == TP_SUBSTANCE_FABRIC) return substance->area_density * tp_soft_model_of(soft)->area;
+  return substance->type == TP_SUBSTANCE_SOLID ? substance->density * tp_soft_model_of(soft)->grid.volume : 10;
+}
+
+double tp_soft_thickness(const tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double thickness = tp_soft_parameters_of(soft)->thickness;
+  double share = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC ? 0.004 : 0.02;
+  return tp_given(thickness) ? thickness : tp_dclamp(share * model->size, 1e-5, tp_dmax(0.4 * model->edge, 1e-5));
+}
+
+float tp_soft_bearing_rate(const tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double across = model->mesh->triangle_count ? model->size : 3 * model->edge;
+  return (float)sqrt(2 * least_stretching * gravity * model->point_count / (across * length_load));
+}
+
+static bool is_plain(const tp_soft_parameters *parameters, const char *path, const tp_mapped *mapped, double value) {
+  return mapped->value == value && mapped->map.form == TP_MAP_NONE && !tp_find_track(&parameters->common, path);
+}
+
+static bool conserves_shape(const tp_soft_parameters *parameters, const tp_soft_model *model) {
+  return model->closed && parameters->material.form < 0 && !tp_given(parameters->structural.stiffness.value) &&
+         !tp_given(parameters->shear.stiffness.value) && !tp_given(parameters->flexion.stiffness.value) &&
+         parameters->pressure.value == 0 && !tp_find_track(&parameters->common, "pressure.value") &&
+         is_plain(parameters, "rest_length", &parameters->rest_length, 1) &&
+         is_plain(parameters, "tear_length", &parameters->tear_length, 0) &&
+         is_plain(parameters, "structural.elastic_limit", &parameters->structural.elastic_limit, 0) &&
+         is_plain(parameters, "flexion.elastic_limit", &parameters->flexion.elastic_limit, 0);
+}
+
+static double cube(double x) { return x * x * x; }
+
+tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
+  const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double weight = soft->mass * gravity, size = model->size;
+  double work = 0.25 * model->point_count + model->layout.batch_count - model->layout.angular_batch_count + 1;
+  tp_soft_defaults defaults = {.stretch = stretching * weight / size,
+                               .line_stretch = stretching * weight,
+                               .line_bend = weight / size * cube(line_overhang * size),
+                               .rate = economy * TP_POINT_BUDGET / work,
+                               .angular_rate =
+                                   economy * TP_POINT_BUDGET / (work + 4.0 * model->layout.angular_batch_count)};
+  bool conserves = conserves_shape(parameters, model);
+  defaults.shape = conserves ? conserving * gravity / size : 0;
+  defaults.shear = defaults.stretch * (model->closed ? closed_shearing : open_shearing);
+  bool held = conserves || parameters->shape_conservation.stiffness.value > 0;
+  defaults.bend = weight * size * (held ? conserved_bending : standing_bending);
+  if (!model->closed) defaults.bend = weight / tp_dmax(model->area, 1e-6 * size * size) * cube(sheet_overhang * size);
+  if (conserves)
+    defaults.rate = defaults.angular_rate;
+  else
+    defaults.rate = tp_dclamp(tp_soft_bearing_rate(soft), defaults.rate, TP_POINT_GREAT_BUDGET / work);
+  if (!model->closed) defaults.angular_rate = defaults.rate;
+  return defaults;
+}
+
+static double inverse_mass_of(const tp_soft *soft, uint32_t index) {
+  const tp_spring *spring = &soft->springs.layout->springs[index];
+  double sum = 0;
+  for (uint32_t i = 0; i < spring->kind + 2u; i++) {
+    double slope = spring->kind == TP_SPRING_LENGTH ? 1 : TP_SPRING_IN(&soft->springs, shapes, index, slopes[i]);
+    double mass = soft->masses.items[spring->points[i]];
+    sum += mass > 0 ? slope * slope / mass : 0;
+  }
+  return tp_dmax(sum, 1e-30);
+}
+
+// A quad's diagonals resist its stretching too, in series with the edges across. The edges make up the rest.
+static double fabric_stiffness(const tp_substance *fabric, tp_spring_share share, bool of_quad) {
+  double half = fabric->stretch / 2 - fabric->shear;
+  double stretch = of_quad ? half + sqrt(half * half + fabric->stretch * fabric->shear) : fabric->stretch;
+  return share.stretch * stretch + share.shear * fabric->shear + share.bend * fabric->bend;
+}
+
+static bool is_of_quad(const tp_soft_model *model, uint32_t edge) {
+  const uint32_t *starts = model->mesh->data.face_starts + model->bases[edge][0];
+  return starts[1] - starts[0] > 3;
+}
+
+double tp_soft_default_stiffness(const tp_soft *soft, const tp_soft_defaults *defaults, uint32_t spring) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  bool line = tp_soft_is_line(model, spring);
+  const tp_substance *substance = tp_soft_substance_of(soft);
+  if (substance->type == TP_SUBSTANCE_SOLID) return 0;
+  if (substance->type == TP_SUBSTANCE_FABRIC && !line)
+    return fabric_stiffness(substance, model->shares[spring], spring < model->edge_count && is_of_quad(model, spring));
+  double inverse_mass = inverse_mass_of(soft, spring);
+  if (spring >= model->length_count) {
+    double most = angular_load * defaults->angular_rate * defaults->angular_rate / inverse_mass;
+    return tp_dmin(model->shares[spring].bend * (line ? defaults->line_bend : defaults->bend), most);
+  }
+  double stiffness = tp_dmin(line ? defaults->line_stretch / model->edge : defaults->stretch,
+                             length_load * defaults->rate * defaults->rate / inverse_mass);
+  return spring < model->edge_count ? stiffness : stiffness * defaults->shear / defaults->stretch;
+}

@@ -1,0 +1,99 @@
+// What each point and spring of a mesh stands for, so that a fabric acts the same on any mesh.
+#include "solver/types/soft/model.h"
+
+static const double equilateral = 0.57735; // the cotangent of 60°
+
+static tp_dvec3 corner_place(const tp_mesh *mesh, uint32_t triangle, uint32_t corner) {
+  return mesh->data.points[mesh->triangles[3 * triangle + corner % 3]];
+}
+
+static double distance(const tp_mesh *mesh, uint32_t a, uint32_t b) {
+  return tp_dlength(tp_dsub(mesh->data.points[a], mesh->data.points[b]));
+}
+
+static double edge_length(const tp_soft_model *model, uint32_t edge) {
+  return distance(model->mesh, model->layout.springs[edge].points[0], model->layout.springs[edge].points[1]);
+}
+
+// An equilateral lattice is as stiff as 2 / √3 of its springs (Van Gelder, 1998). The longest side of a right triangle
+// is a quad's diagonal, and bears only shear.
+static void share_triangle(const tp_soft_model *model, uint32_t first, tp_spring_share *shares) {
+  const tp_mesh_data *data = &model->mesh->data;
+  for (uint32_t i = 0; i < 3; i++) {
+    uint32_t edge = model->corner_edges[first + i];
+    tp_dvec3 tip = data->points[data->corners[first + (i + 2) % 3]];
+    tp_dvec3 a = tp_dsub(data->points[data->corners[first + i]], tip);
+    tp_dvec3 b = tp_dsub(data->points[data->corners[first + (i + 1) % 3]], tip);
+    double cotangent = tp_dclamp(tp_ddot(a, b) / tp_dmax(tp_dlength(tp_dcross(a, b)), DBL_MIN), 0, 4);
+    if (edge == TP_NONE) continue;
+    shares[edge].stretch += (float)(tp_dmax(1.5 * tp_dmin(cotangent, equilateral), cotangent) / 2);
+    shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
+  }
+}
+
+// An edge stands for a strip of half of each face beside it.
+static void share_face(const tp_soft_model *model, uint32_t face, double area, tp_spring_share *shares, float *areas) {
+  const tp_mesh_data *data = &model->mesh->data;
+  uint32_t first = data->face_starts[face], size = data->face_starts[face + 1] - first;
+  if (size == 3) share_triangle(model, first, shares);
+  for (uint32_t corner = first; corner < first + size; corner++) {
+    uint32_t edge = model->corner_edges[corner];
+    areas[model->mesh->welded[data->corners[corner]]] += (float)(area / size);
+    if (edge == TP_NONE || size == 3) continue;
+    double length = edge_length(model, edge);
+    shares[edge].stretch += (float)tp_dmin(2 * area / (size * length * length), 8);
+  }
+}
+
+// A hinge stands for B |e|² / (A₁ + A₂) (Grinspun and others, "Discrete shells", 2003), and a bend for B times its
+// width over its length. On a line, B is for the whole width.
+static float bending_share(const tp_soft_model *model, uint32_t index, const tp_spring_share *shares,
+                           const double *face_areas) {
+  const tp_spring *spring = &model->layout.springs[index];
+  const uint32_t *bases = model->bases[index];
+  if (spring->kind == TP_SPRING_HINGE) {
+    double length = distance(model->mesh, spring->points[0], spring->points[1]);
+    return (float)tp_dmin(length * length / tp_dmax(face_areas[bases[0]] + face_areas[bases[1]], DBL_MIN), 16);
+  }
+  double lengths[2] = {edge_length(model, bases[0]), edge_length(model, bases[1])};
+  double widths =
+      tp_soft_is_line(model, index) ? 2 : shares[bases[0]].stretch * lengths[0] + shares[bases[1]].stretch * lengths[1];
+  return (float)(widths / (lengths[0] + lengths[1]));
+}
+
+static void measure_extent(tp_soft_model *model) {
+  const tp_mesh_data *data = &model->mesh->data;
+  tp_dvec3 low = data->points[0], high = low;
+  for (uint32_t i = 0; i < data->point_count; i++) {
+    low = tp_dlowest(low, data->points[i]);
+    high = tp_dhighest(high, data->points[i]);
+  }
+  model->size = tp_dmax(tp_dmax(high.x - low.x, high.y - low.y), tp_dmax(high.z - low.z, 1e-6));
+  for (uint32_t i = 0; i < model->edge_count; i++) model->edge += edge_length(model, i) / model->edge_count;
+  if (!(model->edge > 0)) model->edge = model->size;
+}
+
+bool tp_soft_measure(tp_soft_model *model) {
+  const tp_mesh *mesh = model->mesh;
+  tp_spring_share *shares = TP_NEW(&model->base.arena, tp_spring_share, model->layout.spring_count);
+  float *areas = TP_NEW(&model->base.arena, float, mesh->data.point_count);
+  double *face_areas = calloc((size_t)mesh->data.face_count + 1, sizeof *face_areas);
+  bool sound = shares && areas && face_areas;
+  for (uint32_t i = 0; sound && i < mesh->triangle_count; i++) {
+    tp_dvec3 first = corner_place(mesh, i, 0);
+    double area =
+        tp_dlength(tp_dcross(tp_dsub(corner_place(mesh, i, 1), first), tp_dsub(corner_place(mesh, i, 2), first))) / 2;
+    face_areas[mesh->triangle_faces[i]] += area;
+    model->area += area;
+  }
+  for (uint32_t face = 0; sound && face < mesh->data.face_count; face++)
+    share_face(model, face, face_areas[face], shares, areas);
+  for (uint32_t i = model->edge_count; sound && i < model->layout.spring_count; i++)
+    shares[i] = i < model->length_count ? (tp_spring_share){.shear = 1}
+                                        : (tp_spring_share){.bend = bending_share(model, i, shares, face_areas)};
+  free(face_areas);
+  model->shares = shares;
+  model->areas = areas;
+  measure_extent(model);
+  return sound;
+}

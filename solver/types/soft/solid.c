@@ -1,0 +1,70 @@
+// The part in a step of a soft body whose material is a solid.
+#include "solver/points/constraints/rigid_motion.h"
+#include "solver/types/soft/defaults.h"
+
+static tp_soft *owner_of(const tp_point_set *set) { return (tp_soft *)tp_point_set_owner(set); }
+
+// Its slowest wobble has about ω = 2 √(μ / ρ) / size, and gets half of the set share of critical damping.
+void tp_soft_tune_solid(tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  const tp_substance *solid = tp_soft_substance_of(soft);
+  double damping = tp_soft_parameters_of(soft)->structural.damping.value;
+  soft->cells = (tp_cells){&model->grid, soft->mass, solid->young_modulus, solid->poisson_ratio, .damping = damping};
+  double shear_modulus = solid->young_modulus / (2 * (1 + solid->poisson_ratio));
+  soft->settling =
+      (float)tp_dmin(damping * 2 * sqrt(shear_modulus * model->grid.volume / soft->mass) / model->size, 1e20);
+  tp_carrying_configure(&soft->carrying, &model->grid, soft->mass);
+}
+
+// Softened, it is coarse once its own weight strains it visibly.
+static bool begin(tp_point_set *set, const tp_step_context *step) {
+  tp_soft *soft = owner_of(set);
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  bool accurate = tp_soft_parameters_of(soft)->accurate;
+  tp_soft_follow_meshes(soft, step);
+  tp_carrying_begin(&soft->carrying, set);
+  float rate = tp_cells_rate(&soft->cells), work = tp_cells_work(&soft->cells) + 2 * (float)soft->carrying.pins.count;
+  double strain = soft->mass / model->grid.volume * tp_length(step->gravity) * model->size / soft->cells.young_modulus;
+  float needed = rate * (float)tp_dmin(sqrt(strain / TP_COARSE_STRAIN), 0.9);
+  float budget = tp_clamp(accurate ? FLT_MAX : work * needed, TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
+  soft->affordable_rate = tp_affordable_rate(work, budget, step);
+  set->demand = (tp_demand){tp_min(accurate ? 2 * rate : rate, soft->affordable_rate), work, .needed = needed};
+  return true;
+}
+
+static bool divide(tp_point_set *set, const tp_point_division *division) {
+  tp_soft *soft = owner_of(set);
+  float seconds = division->step.substep_seconds;
+  tp_cells_set_gains(&soft->cells, seconds, tp_min(soft->affordable_rate, 1.001f / seconds));
+  return true;
+}
+
+static void accelerate(tp_point_set *set, const tp_point_division *division) {
+  tp_soft *soft = owner_of(set);
+  tp_point_set *nodes = &soft->carrying.carrier.nodes;
+  float loss = soft->settling * tp_turn_seconds(division, 1);
+  if (division->phase == 0 && loss > 0) tp_damp_deformation(nodes, NULL, nodes->count, loss / (1 + loss));
+  tp_cells_accelerate(&soft->cells, nodes, &division->step);
+}
+
+static void project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
+  (void)round;
+  tp_carrying_hold_pins(&owner_of(set)->carrying, set, division);
+}
+
+static void end(tp_point_set *set, const tp_step_context *step) {
+  tp_carrying_end(&owner_of(set)->carrying, set, step);
+}
+
+static void stopped(tp_point_set *set, uint32_t point, tp_event_type reason) {
+  owner_of(set)->carrying.placed = false;
+  tp_point_object_stopped(set, point, reason);
+}
+
+const tp_point_hooks tp_soft_solid_hooks = {.begin = begin,
+                                            .divide = divide,
+                                            .accelerate = accelerate,
+                                            .project = project,
+                                            .end = end,
+                                            .on_impact = tp_point_object_on_impact,
+                                            .stopped = stopped};

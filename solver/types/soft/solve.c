@@ -1,0 +1,149 @@
+// A soft body's part in a step: how short a division it needs, which solver it takes, and what it does in each.
+#include "solver/points/constraints/rigid_motion.h"
+#include "solver/points/constraints/spring_gains.h"
+#include "solver/types/soft/defaults.h"
+
+static tp_soft *owner_of(const tp_point_set *set) { return (tp_soft *)tp_point_set_owner(set); }
+
+static tp_implicit_body implicit_body(tp_soft *soft) {
+  return (tp_implicit_body){tp_context_points(soft->point_object.object.scene),
+                            &soft->point_object.set,
+                            &soft->springs,
+                            soft->matching.points.items,
+                            soft->presses ? &soft->pressure : NULL,
+                            soft->matches ? &soft->matching : NULL};
+}
+
+// Of the divisions at `rate`, those in which a slower force acts.
+static float share_of(float slower, float rate) {
+  return 2 * TP_SLOW_FORCE_MARGIN * slower < rate ? TP_SLOW_FORCE_MARGIN * slower / rate : 1;
+}
+
+static float explicit_work(const tp_soft *soft, float rate) {
+  const tp_point_set *set = &soft->point_object.set;
+  const tp_springs *springs = &soft->springs;
+  float angular = (float)springs->layout->angular_batch_count, work = 4 + 0.25f * (float)set->count;
+  if (springs->acts[TP_SPRING_LENGTH]) work += (float)springs->layout->batch_count - angular;
+  if (springs->angular_rate > 0) work += 4 * angular * share_of(springs->angular_rate, rate);
+  if (soft->matches) work += (20 + (float)set->count) * share_of(soft->matching_rate / TP_SLOW_FORCE_MARGIN, rate);
+  if (soft->presses) work += 0.3f * (float)set->skin.triangle_count;
+  return work;
+}
+
+// A line's equations are banded, so it takes the implicit solver as soon as softening its springs would show.
+static bool wants_implicit(const tp_soft *soft, float rate, float affordable) {
+  if (tp_soft_parameters_of(soft)->accurate) return rate > affordable;
+  return !soft->point_object.set.skin.triangle_count &&
+         tp_max(soft->springs.angular_rate, tp_min(rate, tp_soft_bearing_rate(soft))) > affordable;
+}
+
+static bool begin(tp_point_set *set, const tp_step_context *step) {
+  tp_soft *soft = owner_of(set);
+  bool accurate = tp_soft_parameters_of(soft)->accurate;
+  tp_soft_follow_meshes(soft, step);
+  float rate = tp_max(soft->springs.rate, soft->matching_rate);
+  if (soft->presses) rate = tp_max(rate, tp_pressure_rate(&soft->pressure, set));
+  float work = explicit_work(soft, rate);
+  float budget =
+      tp_clamp(accurate ? FLT_MAX : work * tp_soft_bearing_rate(soft), TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
+  soft->affordable_rate = tp_affordable_rate(work, budget, step);
+  soft->is_implicit = wants_implicit(soft, rate, soft->affordable_rate);
+  if (soft->is_implicit && !tp_implicit_plan(&soft->implicit, soft->springs.layout, set->count)) return false;
+  soft->is_implicit &= soft->implicit.factors.work > 0;
+  // The shortest waves of a body of few points are also its longest, whose period must come out right.
+  rate *= (accurate ? 2 : 1) * (1 + 8 / (float)set->count);
+  set->demand = (tp_demand){tp_min(rate, soft->affordable_rate), .work = work};
+  if (soft->is_implicit)
+    set->demand =
+        (tp_demand){.work = 50 * (float)soft->springs.layout->spring_count + (float)soft->implicit.factors.work / 10,
+                    .iterates = true};
+  return true;
+}
+
+static bool divide(tp_point_set *set, const tp_point_division *division) {
+  tp_soft *soft = owner_of(set);
+  tp_implicit_body body = implicit_body(soft);
+  if (soft->is_implicit) return tp_implicit_reserve(&soft->implicit, &body);
+  // Contacts of points with points move the rows themselves.
+  if (!tp_point_contacts_take(set) || (set->island->point_contacts.set_count == 1 && !set->skin.self_collision))
+    set->moves = soft->moves.items;
+  soft->affordable_rate = tp_min(soft->affordable_rate, 1.001f / division->step.substep_seconds);
+  // Its rate has the margin in it already.
+  soft->matching_turns = tp_division_turns(division, soft->matching_rate / TP_SLOW_FORCE_MARGIN);
+  tp_springs_set_gains(&soft->springs, set, division, soft->affordable_rate);
+  tp_long_range_attachments_find(&soft->long_range, &soft->springs, set);
+  return true;
+}
+
+static void aim_implicitly(tp_soft *soft, const tp_step_context *step) {
+  tp_point_set *set = &soft->point_object.set;
+  tp_springs_run(&soft->springs, TP_PICK_KERNEL(step->simd, tp_springs_aim), set, step);
+  if (soft->matches) tp_matching_aim(&soft->matching, set, step->substep_seconds, 8 / step->substep_seconds);
+  if (soft->presses) tp_pressure_aim(&soft->pressure, set, step);
+}
+
+static void settle(tp_soft *soft, float seconds) {
+  float share = soft->settling * seconds / (1 + soft->settling * seconds);
+  for (uint32_t part = 0, start = 0; part < soft->part_ends.count; start = soft->part_ends.items[part++])
+    tp_damp_deformation(&soft->point_object.set, soft->parts.items + start, soft->part_ends.items[part] - start, share);
+}
+
+// Every damper reads the velocities before any force has changed them, so that none acts on a body at rest.
+static void accelerate(tp_point_set *set, const tp_point_division *division) {
+  tp_soft *soft = owner_of(set);
+  if (division->phase == 0) {
+    float seconds = tp_turn_seconds(division, 1);
+    if (soft->springs.lags) tp_springs_ease(&soft->springs, seconds / soft->easing_seconds);
+    if (soft->settling > 0) settle(soft, seconds);
+  }
+  if (soft->is_implicit) {
+    soft->springs.strained = false;
+    aim_implicitly(soft, &division->step);
+    return;
+  }
+  bool matches = soft->matches && tp_division_halves_turn(division, soft->matching_turns);
+  float matching_seconds = tp_turn_seconds(division, soft->matching_turns);
+  if (matches) tp_matching_aim(&soft->matching, set, matching_seconds, soft->affordable_rate);
+  if (soft->presses) tp_pressure_weigh(&soft->pressure, set, division->step.substep_seconds, soft->affordable_rate);
+  tp_springs_accelerate(&soft->springs, set, division);
+  if (matches) tp_matching_accelerate(&soft->matching, set, matching_seconds);
+  if (soft->presses) tp_pressure_push(&soft->pressure, set);
+}
+
+static void project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
+  tp_soft *soft = owner_of(set);
+  if (round > 0) return;
+  if (soft->is_implicit) {
+    tp_implicit_body body = implicit_body(soft);
+    tp_implicit_solve(&soft->implicit, &body);
+  } else if (soft->long_range.any) {
+    tp_long_range_attachments_project(&soft->long_range, set, &division->step);
+  }
+}
+
+static void end(tp_point_set *set, const tp_step_context *step) {
+  tp_soft *soft = owner_of(set);
+  set->coarse = !soft->is_implicit && tp_springs_are_coarse(&soft->springs, set, step);
+}
+
+static void finish(tp_point_set *set, const tp_step_context *step) {
+  (void)step;
+  tp_soft_tell_tears(owner_of(set));
+}
+
+static void stopped(tp_point_set *set, uint32_t point, tp_event_type reason) {
+  tp_springs_forget_strains(&owner_of(set)->springs);
+  tp_point_object_stopped(set, point, reason);
+}
+
+static void validate(const tp_point_set *set) { tp_springs_validate(&owner_of(set)->springs, set->count); }
+
+const tp_point_hooks tp_soft_hooks = {.begin = begin,
+                                      .divide = divide,
+                                      .accelerate = accelerate,
+                                      .project = project,
+                                      .end = end,
+                                      .finish = finish,
+                                      .on_impact = tp_point_object_on_impact,
+                                      .validate = validate,
+                                      .stopped = stopped};

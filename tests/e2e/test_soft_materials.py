@@ -1,0 +1,227 @@
+"""Fabrics and solids act as their numbers say, on any mesh."""
+
+import math
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, after, ball, body, floor, near, speed, within
+from soft import cube, globe, line, points, run, sheet, soft, span, volume
+
+import topple
+
+ELASTICA_DROOP = {1: 0.1235, 4: 0.4252}  # of a cantilever's tip over its length, for w L³ / EI
+
+
+def solid(young_modulus=1e5, poisson_ratio=0.3, **more):
+    return {"type": "solid", "density": 1000, "young_modulus": young_modulus, "poisson_ratio": poisson_ratio, **more}
+
+
+def fabric(**numbers):
+    return {"type": "fabric", **numbers}
+
+
+def bar(size, segments, **parameters):
+    return soft({"type": "box", "size": size, "segments": segments}, **parameters)
+
+
+def pinning(make_scene, thing, where, **more):
+    thing["pinned"] = np.flatnonzero(where(points(make_scene([thing], **more)))).tolist()
+    return thing
+
+
+def strip(along, across, length, width, cut):
+    """Level, from x = 0 on, of quads or of their halves."""
+    places = [[length * i / along, 0, width * j / across] for j in range(across + 1) for i in range(along + 1)]
+    quads = [
+        [i, i + along + 1, i + along + 2, i + 1] for i in range(len(places) - along - 1) if i % (along + 1) < along
+    ]
+    halves = [half for a, b, c, d in quads for half in ([a, b, c], [a, c, d])]
+    return {"points": places, "faces": halves if cut else quads}
+
+
+@pytest.mark.parametrize("resolution", [4, 16])
+def test_a_column_shortens_under_its_weight(make_scene, resolution):
+    column = bar([0.25, 1, 0.25], [4, 8, 4], position=[0, 0.505, 0], thickness=0.01, friction=0)
+    column["material"] = solid(2e5, resolution=resolution)
+    scene = make_scene([floor(), column], allow_sleep=False)
+    scene.step(60)
+    shortening = 1 - np.ptp(run(scene, 30)["position"][:, :, 1], axis=1).mean()
+    assert shortening == pytest.approx(1000 * G / (2 * 2e5), rel=0.1)
+
+
+@pytest.mark.parametrize("resolution", [10, 20])
+@pytest.mark.parametrize("load", [1, 4])
+def test_a_solid_beam_bends_as_the_elastica(make_scene, resolution, load):
+    beam = bar([1, 0.1, 0.1], [10, 4, 4], material=solid(12 * 1000 * G / 0.1**2 / load, resolution=resolution))
+    pinning(make_scene, beam, lambda at: at[:, 0] < -0.499)
+    scene = make_scene([beam, {"name": "air", "type": "field", "kind": "drag", "strength": 12}])
+    tip = points(scene)[:, 0] > 0.499
+    assert -points(scene, 100)[tip, 1].mean() == pytest.approx(ELASTICA_DROOP[load], rel=0.1)
+
+
+@pytest.mark.parametrize(("along", "cut"), [(10, False), (30, False), (20, True)])
+def test_a_strip_of_fabric_bends_as_the_elastica(make_scene, along, cut):
+    # The clamp is in the middle of the first row of faces.
+    meshes = {"strip": strip(along, along // 5, 0.1 * along / (along - 0.5), 0.02, cut)}
+    cloth = soft({"type": "mesh", "mesh": "strip"}, material=fabric(bend=0.15 * G * 0.1**3 / 4), self_collision=False)
+    pinning(make_scene, cloth, lambda at: at[:, 0] < 0.15 / along, meshes=meshes)
+    assert -points(make_scene([cloth], meshes=meshes), 120)[:, 1].min() == pytest.approx(
+        0.1 * ELASTICA_DROOP[4], rel=0.1
+    )
+
+
+@pytest.mark.parametrize(("along", "cut"), [(5, False), (20, False), (10, True)])
+def test_hanging_fabric_stretches_by_its_numbers(make_scene, along, cut):
+    meshes = {"strip": strip(along, along, 1, 1, cut)}
+    numbers = fabric(area_density=1, stretch=200, shear=10)
+    cloth = soft({"type": "mesh", "mesh": "strip"}, rotation={"degrees": [0, 0, -90]}, material=numbers)
+    pinning(make_scene, cloth, lambda at: at[:, 1] > -1e-6, meshes=meshes)
+    hem = points(make_scene([cloth], meshes=meshes), 120)[along :: along + 1, 1]
+    assert -hem.mean() - 1 == pytest.approx(G / (2 * 200), rel=0.1)
+
+
+def test_fabric_shears_by_its_number(make_scene):
+    meshes = {"strip": strip(2, 40, 0.05, 1, False)}
+    cloth = soft({"type": "mesh", "mesh": "strip"}, material=fabric(area_density=1, stretch=1e3, shear=10, bend=1e-2))
+    pinning(make_scene, cloth, lambda at: at[:, 0] < 1e-6, meshes=meshes)
+    scene = make_scene([cloth], meshes=meshes, gravity=[0, 0, G], allow_sleep=False)
+    assert points(scene, 60)[20 * 3 + 2, 2] - 0.5 == pytest.approx(G * 0.05**2 / (2 * 10), rel=0.1)
+
+
+@pytest.mark.parametrize("air", [False, True])
+def test_fabric_feels_still_air(make_scene, air):
+    fall = -after(make_scene([sheet(6, material=fabric(air=air))]), 60, "soft")["velocity"][:, 1].mean()
+    assert fall == pytest.approx(math.sqrt(2 * 0.15 * G / 1.2) if air else G, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("material", "mass"),
+    {"silk": 0.36, "cotton": 0.9, "denim": 1.944, "leather": 4.8, "jelly": 1050, "foam": 30, "rubber": 1100}.items(),
+)
+def test_a_material_gives_the_mass_unless_that_is_set(make_scene, material, mass):
+    assert make_scene([cube(material=material)])["soft"].get()["mass"][0] == near(mass, 1e-6)
+    assert make_scene([cube(material=material, mass=2)])["soft"].get()["mass"][0] == 2
+
+
+def test_a_stiffness_beside_a_fabric_wins_and_a_map_weighs_its_number(make_scene):
+    def stretch(**parameters):
+        cloth = sheet(5, rotation={"degrees": [90, 0, 0]}, pinned=list(range(5)), **parameters)
+        cloth["material"] = fabric(area_density=1, stretch=400, shear=0)
+        return span(points(make_scene([cloth]), 120))[1] - 1
+
+    assert stretch(structural={"stiffness": {"map": [0.5] * 25}}) == near(2 * stretch(), 0.05)
+    assert stretch(structural={"stiffness": 4000}) < stretch() / 5
+
+
+@pytest.mark.parametrize(("setting", "height"), [({}, 0.004), ({"self_collision": False}, None)])
+def test_fabric_collides_with_itself_unless_told_not_to(make_scene, setting, height):
+    places = [[0, 0, 0], [0, 0, 1], [1, 0, 0], [0.1, 0.1, 0.1], [0.1, 0.1, 0.4], [0.4, 0.1, 0.1]]
+    layers = soft({"type": "mesh", "mesh": "layers"}, pinned=[0, 1, 2], material="denim", **setting)
+    top = points(make_scene([layers], meshes={"layers": {"points": places, "faces": [[0, 1, 2], [3, 4, 5]]}}), 60)[
+        3:, 1
+    ]
+    assert top == within([height] * 3, 4e-4) if height else top.max() < -1
+
+
+@pytest.mark.parametrize("squash", [0.02, -0.5])
+def test_a_solid_that_is_crushed_or_inside_out_recovers(make_scene, squash):
+    scene = make_scene([cube(4, 0.1, material="jelly")], **WEIGHTLESS)
+    scene["soft"].place(position=(points(scene, 1) * [1, squash, 1]).tolist())
+    assert volume(scene) == near(squash * 1e-3)
+    scene.step(120)
+    assert volume(scene) == near(1e-3)
+
+
+def test_a_solid_keeps_its_momentum_and_spin_and_passes_them_on(make_scene):
+    jelly = globe(2, 0.1, material="jelly", initial_velocity=[1, 0, 0], initial_angular_velocity=[5, 0, 0], friction=0)
+    scene = make_scene([jelly, ball("ball", [0.4, 0, 0], 0.1, mass=4)], **WEIGHTLESS)
+    mass = scene["soft"].get()["mass"][0]
+    end = after(scene, 90, "soft")
+    kicked = scene["ball"].state()["velocity"][0][0]
+    assert kicked > 0.5
+    assert mass * end["velocity"][:, 0].mean() + 4 * kicked == near(mass, 0.01)
+    arms = end["position"] - end["position"].mean(axis=0)
+    assert np.cross(arms, end["velocity"])[:, 0].sum() / (arms[:, 1:] ** 2).sum() == near(5)
+
+
+def test_a_solid_floats_by_its_density_and_takes_a_push(make_scene):
+    raft = bar([0.4, 0.1, 0.4], [4, 2, 4], material=solid(1e6, density=500, resolution=4))
+    scene = make_scene([raft, {"name": "water", "type": "fluid"}], allow_sleep=False)
+    assert points(scene, 240)[:, 1].min() == within(-0.05, 0.005)
+    scene["soft"].push(impulse=[8, 0, 0])
+    assert after(scene, 1, "soft")["velocity"][:, 0].mean() == near(1, 0.05)
+
+
+def test_a_solid_and_a_fabric_go_on_exactly_from_a_save_and_on_any_path(make_scene, start_daemon):
+    objects = [
+        floor(),
+        globe(2, 0.05, position=[0, 0.3, 0], material="jelly"),
+        sheet(10, 0.4, name="cloth", position=[0, 0.2, 0], material="cotton", pinned=[0, 9, 90, 99]),
+    ]
+    scene = make_scene(objects)
+    other = make_scene(objects, on=start_daemon("--threads", 1, "--simd", "baseline").connect())
+    for each in (scene, other):
+        each.step(20)
+    other.restore(other.save(), replace=True)
+    assert np.array_equal(points(other, 20), points(scene, 20))
+    assert points(scene)[:, 1].min() > points(scene, name="cloth")[:, 1].min() > 0.01
+
+
+@pytest.mark.heavy
+def test_spot_as_jelly_lands_as_a_cow_and_wobbles(make_scene, data):
+    cow = soft({"type": "mesh", "mesh": "cow"}, [0, 0.15, 0], scale=0.15 / 1.69, material="jelly")
+    files = {"spot.obj": (data / "spot" / "spot_quadrangulated.obj").read_bytes()}
+    scene = make_scene([floor(), cow], meshes={"cow": {"file": "spot.obj"}}, files=files)
+    rest, before = points(scene), volume(scene)
+    heights = []
+    for _ in range(40):
+        heights.append(span(points(scene, 1))[1])
+        assert volume(scene) > 0.95 * before
+    assert min(heights) < 0.95 * 0.15
+    end = points(scene, 300)
+    spreads = [np.linalg.svd(each - each.mean(axis=0), compute_uv=False) for each in (rest, end)]
+    assert spreads[1] == near(spreads[0], 0.1)
+    assert speed(scene["soft"].state()) < 0.02
+
+
+@pytest.mark.heavy
+def test_a_cotton_tablecloth_hangs_in_folds_and_sleeps(make_scene):
+    table = body("table", {"type": "cylinder", "radius": 0.5, "length": 0.04}, [0, 0.73, 0], mode="static")
+    scene = make_scene([floor(), table, sheet(40, 1.6, position=[0, 0.85, 0], material="cotton")])
+    grid = points(scene, 480).reshape(40, 40, 3)
+    assert scene["soft"].state()["status"][0] == "asleep"
+    rim = np.concatenate([grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1], grid[:0:-1, 0]])
+    reach = np.linalg.norm(rim[:, ::2], axis=1)
+    assert rim[:, 1].max() < 0.5
+    assert np.count_nonzero((reach > np.roll(reach, 1)) & (reach > np.roll(reach, -1)) & (reach > 0.53)) >= 4
+    flat = grid.reshape(-1, 3)
+    assert (np.linalg.norm(flat[:, None] - flat, axis=-1) + np.eye(1600)).min() > 0.005
+
+
+def test_a_body_that_cannot_have_its_divisions_says_so(make_scene):
+    cloth = sheet(10, mass=1, rotation={"degrees": [90, 0, 0]}, structural={"stiffness": 1e6})
+    cloth["attach"] = [{"to": "ball", "points": [95]}, {"to": "hook", "points": [5]}]
+    others = [ball("ball", [0, -0.7, 0], 0.1, mass=5), ball("hook", [0, 0.7, 0], 0.1, mode="static")]
+    for settings, count in [({}, 0), ({"max_substeps": 4}, 1)]:
+        scene = make_scene([*others, cloth], **settings)
+        scene.step(20)
+        assert (
+            len([each for each in scene.events()["events"] if (each["type"], each["object"]) == ("coarse", "soft")])
+            == count
+        )
+
+
+@pytest.mark.parametrize(
+    ("thing", "words"),
+    [
+        (sheet(material="jelly"), "material: a solid needs a closed mesh"),
+        (line(material="silk"), "material: a fabric needs faces"),
+        (cube(material="wool"), "material"),
+        (cube(material="foam", pressure={"value": 1}), "pressure: it has no effect on a solid"),
+        (cube(material="foam", tear_length=2), "tear_length: it has no effect on a solid"),
+        (cube(material=solid(poisson_ratio=0.5)), "material.poisson_ratio"),
+    ],
+)
+def test_a_material_that_does_not_fit_is_refused(make_scene, thing, words):
+    with pytest.raises(topple.ToppleError, match=words):
+        make_scene([thing])
