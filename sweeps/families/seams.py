@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def planks(draw: Draw, stage: Stage, way: float, friction: float) -> None:
         elif kind == "loose":
             stage.fixture(name, plank, at, mode="dynamic", density=5 * draw.density, friction=friction)
         else:
-            waits = {"mode": "dynamic", "trigger": "command"} if kind == "waiting" else {}
+            waits: dict[str, Any] = {"mode": "dynamic", "trigger": "command"} if kind == "waiting" else {}
             stage.fixture(name, plank, at, friction=friction, **waits)
 
 

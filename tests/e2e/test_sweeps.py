@@ -33,6 +33,19 @@ def test_seams_are_smooth_and_steps_are_not(client, family):
     check(client, f"resolution/{family}", range(3, 30))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_seams_give_the_same_bits_after_a_restore(client, seed):
+    trial = judge(client, f"resolution/slide_over_planks/{seed}").trial
+    whole, resumed = client.scene("whole"), client.scene("resumed")
+    for scene in (whole, resumed):
+        scene.create(trial.document)
+    for _ in range(8):
+        resumed.restore(resumed.save(), replace=True)
+        for scene in (whole, resumed):
+            scene.step(trial.steps // 8 + 1)
+    assert resumed.hash() == whole.hash()
+
+
 @pytest.mark.parametrize("law", LAWS)
 def test_at_least_half_of_the_draws_have_closed_forms(law):
     assert np.mean([each.closed_form for each in families_of(law).values()]) >= 0.5
