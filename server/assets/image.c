@@ -1,5 +1,6 @@
 #include "server/assets/image.h"
 
+#include "protocol/base64.h"
 #include "server/assets/files.h"
 
 #include <inttypes.h>
@@ -113,10 +114,27 @@ tp_image *tp_image_from_bytes(tp_image_library *library, const char *name, tp_fi
   return image_at(library, keep(library, name, bytes, error));
 }
 
+// JSON's form of bytes stays a map when a program reads a scene file and sends it as MessagePack.
+static const char *base64_of(const tp_value *image) { return tp_value_text(tp_value_get(image, "base64")); }
+
+static uint32_t keep_embedded(tp_image_library *library, const char *name, const tp_value *image, tp_error *error) {
+  const char *text = base64_of(image);
+  if (!text) return keep(library, name, (tp_file_bytes){image->bytes, image->count}, error);
+  tp_buffer bytes = {0};
+  uint32_t index = TP_NONE;
+  if (tp_base64_decode(&bytes, text, strlen(text)))
+    index = keep(library, name, (tp_file_bytes){bytes.data, bytes.size}, error);
+  else
+    tp_warn(error, "the image \"%s\" is left out: it is not base64", name);
+  library->set.failed |= bytes.failed;
+  tp_buffer_free(&bytes);
+  return index;
+}
+
 static uint32_t look_for(tp_image_library *library, const tp_file_finder *files, const char *namer, const char *path,
                          tp_error *error) {
   const tp_value *embedded = namer ? NULL : tp_value_get(library->embedded, path);
-  if (embedded) return keep(library, path, (tp_file_bytes){embedded->bytes, embedded->count}, error);
+  if (embedded) return keep_embedded(library, path, embedded, error);
   tp_buffer name = {0};
   tp_file_bytes bytes;
   uint32_t index = TP_NONE;
@@ -143,7 +161,7 @@ bool tp_image_library_open(tp_image_library *library, const tp_value *embedded, 
   if (embedded->type != TP_VALUE_MAP)
     return tp_invalid(error, "images: must be a map from names to bytes, not %s", tp_value_type_name(embedded));
   for (const tp_member *image = embedded->members; image < embedded->members + embedded->count; image++)
-    if (image->value.type != TP_VALUE_BYTES)
+    if (image->value.type != TP_VALUE_BYTES && !base64_of(&image->value))
       return tp_invalid(error, "images: \"%s\" must be bytes, not %s; a material can name an image's file itself",
                         image->key, tp_value_type_name(&image->value));
   return true;

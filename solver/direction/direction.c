@@ -6,6 +6,8 @@
 static const tp_parameter transition_rows[] = {
     TP_ROW(REAL, struct tp_transition, time, .initial = {1}, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",
            .help = "How long the return takes."),
+    TP_ROW(REAL, struct tp_transition, stagger, TP_RANGE(0, 1e6), .flags = TP_KEYS, .unit = "s",
+           .help = "The time over which the returns of simulated elements start, from the first to the last."),
     TP_ROW(SWITCH, struct tp_transition, physical, .flags = TP_KEYS,
            .help = "Whether a force brings it back, so that obstacles can hold it up. Otherwise it passes through "
                    "everything."),
@@ -28,15 +30,25 @@ static const tp_parameter sleep_rows[] = {
            .help = "How long it rests before it sleeps. If not given: 2, and more for a body of over 2 m."),
 };
 
+static const tp_parameter trigger_time_rows[] = {
+    TP_ROW(REAL, struct tp_trigger_time, time, TP_RANGE(0, 1e12), .flags = TP_KEYS, .unit = "s",
+           .help = "For all elements."),
+    TP_ROW(LIST, struct tp_trigger_time, times, TP_ITEM(REAL, TP_RANGE(0, 1e12)), .unit = "s",
+           .help = "One for each element, or for each clone that is in pieces."),
+};
+
 static const tp_parameter rows[] = {
     TP_ROW(CHOICE, tp_direction, mode, TP_CHOICES("dynamic", "animated", "static", "ghost"), .flags = TP_KEYS,
            .effect = TP_EFFECT_DIRECTION,
            .help = "`dynamic` waits for its trigger and is then simulated; `animated` follows its timeline and pushes "
                    "others; `static` stays where it is put; `ghost` follows its timeline and lets things through."),
-    TP_ROW(CHOICE, tp_direction, trigger, TP_CHOICES("immediately", "velocity_peak", "collision", "command"),
+    TP_ROW(CHOICE, tp_direction, trigger, TP_CHOICES("immediately", "velocity_peak", "collision", "command", "field"),
            .effect = TP_EFFECT_DIRECTION, .help = "When the simulation takes a waiting element over."),
-    TP_ROW(REAL, tp_direction, trigger_time, TP_RANGE(0, 1e12), .flags = TP_KEYS, .effect = TP_EFFECT_DIRECTION,
-           .unit = "s", .help = "When the trigger `immediately` fires."),
+    TP_ROW(EITHER, tp_direction, trigger_time,
+           .table = &(const tp_table)TP_TABLE(struct tp_trigger_time, trigger_time_rows), .effect = TP_EFFECT_DIRECTION,
+           .help = "When the trigger `immediately` fires."),
+    TP_ROW(REFERENCE, tp_direction, trigger_field, .text = "field", .effect = TP_EFFECT_DIRECTION,
+           .help = "The field whose falloff fires the trigger `field`, for each element that it reaches."),
     TP_ROW(REAL, tp_direction, trigger_speed, .initial = {0.1}, TP_RANGE(0, 1e9), .flags = TP_KEYS,
            .effect = TP_EFFECT_MATERIAL, .unit = "m/s",
            .help = "A hit must close faster than this along its normal to fire the trigger `collision`."),
@@ -74,6 +86,13 @@ bool tp_direction_ever(const tp_common_parameters *common, const tp_direction *d
 }
 
 bool tp_direction_check(const tp_direction *direction, uint32_t element_count, tp_error *error) {
+  const tp_list *times = &direction->trigger_time.times;
+  if (times->given && (!times->count || element_count % times->count))
+    return tp_invalid(error, "trigger_time: there are %u for %u elements", times->count, element_count);
+  if (direction->trigger == TP_TRIGGER_FIELD && !direction->trigger_field.object)
+    return tp_invalid(error, "trigger: \"field\" needs the name of one in \"trigger_field\"");
+  if (direction->trigger != TP_TRIGGER_FIELD && direction->trigger_field.object)
+    tp_warn(error, "trigger_field: only the trigger \"field\" uses it");
   const int64_t *pinned = direction->pinned.elements.items;
   for (uint32_t i = 0; i < direction->pinned.elements.count; i++)
     if (pinned[i] >= element_count)
@@ -82,6 +101,14 @@ bool tp_direction_check(const tp_direction *direction, uint32_t element_count, t
   if (tp_state_check(&direction->initial_state, element_count, error)) return true;
   tp_error_locate(error, error->warning_count, "initial_state (which scene.clear_initial_state removes)");
   return false;
+}
+
+bool tp_direction_check_whole(const tp_direction *direction, uint32_t element_count, tp_error *error) {
+  if (direction->trigger_time.times.given)
+    return tp_invalid(error, "trigger_time: its elements are triggered as one, so give one time");
+  if (direction->transition.stagger > 0)
+    return tp_invalid(error, "transition.stagger: its elements return as one, so leave it out");
+  return tp_direction_check(direction, element_count, error);
 }
 
 void tp_direction_advise(const tp_object *object, uint32_t effects, tp_error *error) {

@@ -20,6 +20,8 @@ void tp_director_update(tp_object *object, const tp_direction *direction, uint32
   tp_director *director = tp_director_of(object);
   TP_ASSERT(director->hooks && director->driving);
   director->direction = direction;
+  if (!director->is_animated || change->restart) director->animated_from = object->scene->step;
+  director->is_animated = direction->mode == TP_MODE_ANIMATED;
   tp_director_resize(director, unit_count);
   tp_start_update(&director->start, object, &direction->initial_state, change);
 }
@@ -57,6 +59,8 @@ static tp_status assigned_role(const tp_director *director, const tp_unit *unit)
 // Whether the parameters let a unit have that role.
 static bool may_have(const tp_director *director, const tp_unit *unit, tp_status role) {
   tp_status assigned = assigned_role(director, unit);
+  if (role == TP_STATUS_SIMULATED && director->is_animated)
+    return !unit->pinned && director->direction->transition.stagger > 0;
   return role == assigned || role == TP_STATUS_OUT || (role == TP_STATUS_SIMULATED && assigned == TP_STATUS_WAITING) ||
          (role == TP_STATUS_RETURNING && assigned == TP_STATUS_ANIMATED);
 }
@@ -82,12 +86,34 @@ void tp_director_drop_offset(tp_object *object, uint32_t unit) {
   tp_director_unit(director, unit)->displaced = false;
 }
 
+// A unit stays in the simulation's hands until its turn in a staggered return.
+static bool awaits_turn(const tp_object *object, uint32_t unit) {
+  const tp_director *director = tp_director_of(object);
+  const tp_unit *own = tp_director_unit(director, unit);
+  if (own->role != TP_STATUS_SIMULATED || own->pinned || !director->is_animated || !unit) return false;
+  double delay = director->direction->transition.stagger * unit / (director->units.count - 1);
+  return object->scene->step < director->animated_from + tp_context_step_at(object->scene, delay);
+}
+
+bool tp_director_staggers(const tp_director *director) {
+  return director->is_animated && director->roles[TP_STATUS_SIMULATED];
+}
+
+void tp_director_start_returns(tp_object *object) {
+  const tp_director *director = tp_director_of(object);
+  if (!tp_director_staggers(director) || !object->parameters->enabled) return;
+  tp_stride stride = tp_timeline_last_stride(object);
+  for (uint32_t i = 0; i < director->units.count; i++)
+    if (director->units.items[i].role == TP_STATUS_SIMULATED && !awaits_turn(object, i))
+      tp_director_recast(object, i, &stride);
+}
+
 void tp_director_recast(tp_object *object, uint32_t unit, const tp_stride *last_stride) {
   tp_director *director = tp_director_of(object);
   tp_unit *own = tp_director_unit(director, unit);
   tp_status was = own->role, role = assigned_role(director, own);
   bool loose = was == TP_STATUS_SIMULATED || was == TP_STATUS_RETURNING || was == TP_STATUS_OUT;
-  if (role == TP_STATUS_WAITING && loose) {
+  if ((role == TP_STATUS_WAITING && loose) || awaits_turn(object, unit)) {
     tp_director_set_role(object, unit, was == TP_STATUS_OUT ? was : TP_STATUS_SIMULATED);
     return;
   }
@@ -119,6 +145,7 @@ void tp_director_placed(tp_object *object, uint32_t unit) {
 void tp_director_transfer(tp_object *object, tp_archive *archive) {
   tp_director *director = tp_director_of(object);
   tp_start_transfer(&director->start, object->element_count, archive);
+  if (director->is_animated) TP_ARCHIVE_BYTES(archive, director->animated_from);
   for (uint32_t i = 0; i < director->units.count; i++) {
     tp_unit *unit = &director->units.items[i];
     tp_status role = tp_archive_number(archive, unit->role, TP_STATUS_COUNT);
@@ -135,7 +162,7 @@ void tp_director_resume(tp_object *object, uint32_t unit, tp_status status) {
   const tp_unit *own = tp_director_unit(director, unit);
   tp_status role = status == TP_STATUS_ASLEEP ? TP_STATUS_SIMULATED : status;
   if (role != own->role && may_have(director, own, role)) tp_director_set_role(object, unit, role);
-  if (role == TP_STATUS_RETURNING) tp_context_engage(object);
+  if (role == TP_STATUS_RETURNING || tp_director_staggers(director)) tp_context_engage(object);
 }
 
 void tp_director_validate(const tp_object *object) {

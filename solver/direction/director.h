@@ -71,6 +71,9 @@ typedef struct tp_director {
   TP_ARRAY(tp_unit) units;
   uint32_t roles[TP_STATUS_COUNT]; // how many units have each
   tp_start start;
+  bool emits;       // waiting units are out of the world, and their owner brings them in
+  bool is_animated; // by its mode, since the step:
+  uint64_t animated_from;
 } tp_director;
 
 // The struct of a directed type starts with these two.
@@ -103,6 +106,9 @@ void tp_director_set_role(tp_object *object, uint32_t unit, tp_status role);
 void tp_director_start(tp_object *object, uint32_t unit, bool out);
 // After a change of mode or pins in mid-run.
 void tp_director_recast(tp_object *object, uint32_t unit, const tp_stride *last_stride);
+// Whether simulated units have yet to start their staggered returns; and starts those that are due.
+bool tp_director_staggers(const tp_director *director);
+void tp_director_start_returns(tp_object *object);
 // After a unit was placed by hand. One that was out comes back, and one that returns sets out again.
 void tp_director_placed(tp_object *object, uint32_t unit);
 void tp_director_hold_offset(tp_object *object, uint32_t unit);
@@ -120,6 +126,7 @@ bool tp_director_hand_over(tp_object *object, uint32_t unit);
 void tp_director_trigger(tp_object *object, uint32_t unit, uint32_t element);
 void tp_director_fire_timer(tp_object *object, bool quietly); // the trigger `immediately`, if its time has come
 void tp_director_watch_peaks(tp_object *object);
+void tp_director_watch_field(tp_object *object);
 // An initial velocity or spin in the world's axes, or `otherwise` if it is not given.
 tp_vec3 tp_director_initial_or(const tp_object *object, uint32_t unit, tp_dvec3 initial, tp_vec3 otherwise);
 // The pace at which an element leaves, with what the initial state says of it.

@@ -28,7 +28,9 @@ static bool drives_any(const tp_director *director) {
 }
 
 bool tp_director_is_busy(const tp_director *director) {
-  return *director->driving || director->roles[TP_STATUS_RETURNING] || follows(director);
+  bool watches = director->direction->trigger == TP_TRIGGER_FIELD && director->roles[TP_STATUS_WAITING];
+  return *director->driving || director->roles[TP_STATUS_RETURNING] || follows(director) || watches ||
+         tp_director_staggers(director);
 }
 
 void tp_director_before_step(tp_object *object, const tp_step_context *step) {
@@ -88,7 +90,9 @@ void tp_director_arrive(tp_object *object) {
 }
 
 bool tp_director_after_step(tp_object *object) {
+  tp_director_start_returns(object);
   tp_director_watch_peaks(object);
+  tp_director_watch_field(object);
   tp_director_fire_timer(object, false);
   if (TP_VALIDATES) tp_director_validate(object);
   return tp_director_is_busy(tp_director_of(object));

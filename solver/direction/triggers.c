@@ -56,14 +56,33 @@ void tp_director_trigger(tp_object *object, uint32_t unit, uint32_t element) {
 
 void tp_director_fire_timer(tp_object *object, bool quietly) {
   const tp_director *director = tp_director_of(object);
-  if (director->direction->trigger != TP_TRIGGER_IMMEDIATELY || !director->roles[TP_STATUS_WAITING]) return;
-  uint64_t due = tp_context_step_at(object->scene, director->direction->trigger_time);
-  if (due > object->scene->step) {
-    tp_context_set_alarm(object, due);
+  if (director->direction->trigger != TP_TRIGGER_IMMEDIATELY || !director->roles[TP_STATUS_WAITING] || director->emits)
     return;
+  const struct tp_trigger_time *given = &director->direction->trigger_time;
+  const double *times = given->times.count ? given->times.items : &given->time;
+  uint32_t count = given->times.count ? given->times.count : 1, share = director->units.count / count;
+  uint64_t next = UINT64_MAX;
+  for (uint32_t time = 0; time < count; time++) {
+    uint64_t due = tp_context_step_at(object->scene, times[time]);
+    if (due > object->scene->step && due < next) next = due;
+    for (uint32_t i = time * share; due <= object->scene->step && i < (time + 1) * share; i++)
+      if (tp_director_hand_over(object, i) && !quietly) tp_context_raise(object, TP_EVENT_TRIGGER, i);
   }
-  for (uint32_t i = 0; i < director->units.count; i++)
-    if (tp_director_hand_over(object, i) && !quietly) tp_context_raise(object, TP_EVENT_TRIGGER, i);
+  if (next < UINT64_MAX) tp_context_set_alarm(object, next);
+}
+
+// An object that is one unit is released by the first of its elements that is reached.
+void tp_director_watch_field(tp_object *object) {
+  const tp_director *director = tp_director_of(object);
+  if (director->direction->trigger != TP_TRIGGER_FIELD || !director->roles[TP_STATUS_WAITING]) return;
+  const tp_object *field = tp_context_find(object->scene, director->direction->trigger_field.object);
+  for (uint32_t element = 0; field && element < object->element_count; element++) {
+    uint32_t unit = director->units.count == object->element_count ? element : 0;
+    if (!waits(object, unit)) continue;
+    tp_dvec3 position;
+    tp_object_read(object, TP_CHANNEL_POSITION, element, 1, (double *)&position);
+    if (tp_field_has_swept(field, position)) tp_director_trigger(object, unit, element);
+  }
 }
 
 typedef enum trend { STEADY, RISING, FALLEN } trend;

@@ -1,4 +1,4 @@
-#include "solver/model/object.h"
+#include "solver/model/clones.h"
 
 #include <string.h>
 
@@ -61,7 +61,10 @@ bool tp_object_geometry(const tp_object *object, tp_geometry_kind kind, tp_geome
   *geometry = (tp_geometry){0};
   if (kind == TP_GEOMETRY_SPRINGS && strcmp(object->type->name, "soft") != 0)
     return tp_invalid(error, "kind: only a soft body has springs, and this is a %s", object->type->name);
-  if (!tp_operations(object)->geometry || tp_operations(object)->geometry(object, kind, geometry, error)) return true;
+  if (!tp_operations(object)->geometry) return true;
+  if (tp_operations(object)->geometry(object, kind, geometry, error) &&
+      (kind != TP_GEOMETRY_RENDER || tp_clones_color(object, geometry) || tp_out_of_memory(error)))
+    return true;
   tp_geometry_free(geometry);
   return false;
 }

@@ -54,7 +54,11 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
     return tp_invalid(at->error, "%s: \"%s\" has no element %lld, as it has %u", place, reference->object,
                       (long long)reference->element, count);
   const tp_object_operations *operations = tp_operations(at->object);
-  if (operations->check_reference &&
+  // A row's `text` is the only type that it may name, which leaves the object's own type nothing to check.
+  if (row->text && strcmp(row->text, definition->type->name) != 0)
+    return tp_invalid(at->error, "%s: \"%s\" is a %s, not a %s", place, reference->object, definition->type->name,
+                      row->text);
+  if (!row->text && operations->check_reference &&
       !operations->check_reference(at->definition->parameters, reference, definition, at->error))
     return false;
   if (at->links.count && at->links.items[at->links.count - 1].to == target) return true;

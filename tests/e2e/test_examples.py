@@ -94,6 +94,21 @@ def test_the_vase_breaks_on_the_floor_and_not_before(example):
     assert scene["vase"].state()["position"][:, 1].min() < 0.2
 
 
+def test_the_sweets_land_in_the_bowl(example):
+    sweets = example("sweets").step(300, state=True)["state"].objects["sweets"]
+    assert (np.hypot(*sweets["position"][:, ::2].T) < 0.21).mean() > 0.95
+    assert 0.012 < np.median(sweets["position"][:, 1]) < 0.12
+
+
+def test_the_logo_falls_apart_and_comes_together(example):
+    scene = example("logo")
+    whole = scene["logo"].state()["position"]
+    scene.step(230)
+    assert np.linalg.norm(scene["logo"].state()["position"] - whole, axis=1).min() > 0.2
+    scene.step(160)
+    assert np.abs(scene["logo"].state()["position"] - whole).max() < 1e-6
+
+
 def test_every_domino_falls(example):
     assert example("dominoes").step(660, state=True)["state"].objects["dominoes"]["position"][:, 1].max() < 0.19
 

@@ -5,7 +5,9 @@ static tp_body_kind kind_for(const tp_body_group *body_group, tp_status role) {
   const tp_direction *direction = body_group->director.direction;
   if (!body_group->object.parameters->enabled || body_group->stranded) return TP_BODY_ABSENT;
   switch (role) {
-  case TP_STATUS_WAITING: return direction->trigger == TP_TRIGGER_COLLISION ? TP_BODY_ARMED : TP_BODY_DRIVEN;
+  case TP_STATUS_WAITING:
+    if (body_group->director.emits) return TP_BODY_ABSENT;
+    return direction->trigger == TP_TRIGGER_COLLISION ? TP_BODY_ARMED : TP_BODY_DRIVEN;
   case TP_STATUS_SIMULATED: return TP_BODY_DYNAMIC;
   case TP_STATUS_ANIMATED: return TP_BODY_DRIVEN;
   case TP_STATUS_STATIC: return TP_BODY_STATIC;

@@ -8,7 +8,8 @@ uint32_t tp_body_group_body_id(const tp_object *object, uint32_t element) {
 
 static tp_status status_of(const tp_body_group *body_group, uint32_t element) {
   const tp_unit *unit = tp_body_group_unit(body_group, element);
-  if (!body_group->object.parameters->enabled) return TP_STATUS_DISABLED;
+  if (!body_group->object.parameters->enabled || (unit->role == TP_STATUS_WAITING && body_group->director.emits))
+    return TP_STATUS_DISABLED;
   return unit->role == TP_STATUS_SIMULATED &&
                  !tp_world_is_awake(tp_body_group_world(body_group), tp_body_group_carrier(body_group, element))
              ? TP_STATUS_ASLEEP
@@ -17,7 +18,7 @@ static tp_status status_of(const tp_body_group *body_group, uint32_t element) {
 
 void tp_body_group_read_body(const tp_body_group *body_group, uint32_t element, const tp_body *body, tp_channel channel,
                              double *values) {
-  bool enabled = body_group->object.parameters->enabled;
+  bool enabled = status_of(body_group, element) != TP_STATUS_DISABLED;
   switch (channel) {
   case TP_CHANNEL_POSITION: *(tp_dvec3 *)values = tp_body_pose(body).position; break;
   case TP_CHANNEL_ROTATION: *(tp_dquat *)values = tp_quat_widen(body->rotation); break;

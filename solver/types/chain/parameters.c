@@ -101,7 +101,7 @@ bool tp_chain_check(const void *parameters, const tp_model *model, tp_error *err
   const tp_chain_parameters *chain = parameters;
   if (chain->start.given && tp_dlength(chain->wobble.amplitude) > 0)
     return tp_invalid(error, "wobble: it shakes link 0 on the timeline, but `start` ties that link elsewhere");
-  return tp_direction_check(&chain->direction, model->element_count, error);
+  return tp_direction_check_whole(&chain->direction, model->element_count, error);
 }
 
 bool tp_chain_check_reference(const void *parameters, const tp_reference *reference, const tp_definition *target,

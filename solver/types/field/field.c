@@ -1,6 +1,7 @@
 #include "solver/types/field/field.h"
 
 #include "solver/core/random.h"
+#include "solver/direction/direction.h"
 #include "solver/direction/timeline.h"
 #include "solver/types/force_volume/force_volume.h"
 
@@ -128,7 +129,8 @@ static const tp_table table = TP_TABLE(field_parameters, rows);
 typedef struct field_object {
   tp_force_volume volume;
   tp_field field;
-  tp_pose last_pose; // at the end of the last step
+  tp_field_frame swept_from; // where the step that is ending started; it is not read between steps
+  tp_pose last_pose;         // at the end of the last step
 } field_object;
 
 static void warn_of_unused(const field_parameters *given, tp_error *error) {
@@ -212,6 +214,7 @@ static void update(tp_object *object, const tp_change *change) {
   field_object *self = (field_object *)object;
   const field_parameters *given = (const field_parameters *)object->parameters;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;
+  if (!self->volume.listed) self->swept_from = frame_at(pose_of(object), given->common.scale);
   if (change->restart || change->keyed || !self->volume.listed) self->last_pose = pose_of(object);
   tp_force_volume_withdraw(&self->volume, !given->common.enabled || (change->effects & EFFECT_TARGETS));
   if (change->effects & EFFECT_TARGETS) tp_force_volume_set_targets(&self->volume, &given->affects);
@@ -244,8 +247,17 @@ static void before_step(tp_object *object, const tp_step_context *step) {
 static void arrive(tp_object *object) {
   field_object *self = (field_object *)object;
   if (!self->volume.listed) return;
+  self->swept_from = self->field.from;
   self->field.from = self->field.to = frame_at(pose_of(object), object->parameters->scale);
   self->volume.bounds = tp_field_bounds(&self->field);
+}
+
+bool tp_field_has_swept(const tp_object *field, tp_dvec3 point) {
+  const field_object *self = (const field_object *)field;
+  if (field->type != &tp_field_type || !self->volume.listed) return false;
+  tp_field swept = self->field;
+  swept.from = self->swept_from;
+  return tp_field_reaches(&swept, point);
 }
 
 static void transfer(tp_object *object, tp_archive *archive) {

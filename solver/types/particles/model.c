@@ -125,5 +125,5 @@ bool tp_particles_check(const void *parameters, const tp_model *model, tp_error 
       return tp_invalid(error, "support.roots[%u]: there is no particle %lld, as the object has %u", i,
                         (long long)roots[i], model->element_count);
   return (!particles->support.given || check_reach(particles, (const tp_particles_model *)model, error)) &&
-         tp_direction_check(&particles->direction, model->element_count, error);
+         tp_direction_check_whole(&particles->direction, model->element_count, error);
 }

@@ -1,8 +1,8 @@
 // The object type `particles`: spheres that may hold each other up until they come loose.
 #pragma once
 
+#include "solver/model/region.h"
 #include "solver/points/linking.h"
-#include "solver/types/particles/region.h"
 #include "solver/types/point_object/point_object.h"
 
 extern const tp_object_type tp_particles_type;

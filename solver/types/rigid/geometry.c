@@ -47,7 +47,16 @@ static bool describe_cut(const tp_object *object, tp_geometry *geometry, tp_erro
   return geometry->whole;
 }
 
+static bool describe_scaled(const tp_object *object, const tp_list *scales, tp_geometry *geometry, tp_error *error) {
+  geometry->scales = calloc(object->element_count, sizeof *geometry->scales);
+  if (!geometry->scales) return tp_out_of_memory(error);
+  for (uint32_t i = 0; i < object->element_count; i++) geometry->scales[i] = tp_clones_value(scales, i);
+  return tp_geometry_of_one_mesh(geometry, mesh_of(object, TP_GEOMETRY_RENDER, 0, error), object->element_count, error);
+}
+
 bool tp_rigid_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error) {
+  const tp_list *scales = &((const tp_rigid_parameters *)object->parameters)->clones.scales;
+  if (scales->given && kind == TP_GEOMETRY_RENDER) return describe_scaled(object, scales, geometry, error);
   uint32_t count = ((const tp_rigid_model *)object->model)->solid_count;
   geometry->meshes = (tp_mesh **)calloc(count, sizeof(tp_mesh *));
   geometry->mesh_indices = calloc(object->element_count, sizeof(uint32_t));

@@ -20,6 +20,7 @@ static void free_others(tp_model *base) {
   tp_rigid_model *model = (tp_rigid_model *)base;
   for (uint32_t i = 0; i < model->solid_count; i++) tp_solid_free(&model->solids[i]);
   tp_pieces_free(&model->pieces);
+  tp_region_free(&model->emitter);
   tp_mesh_release(model->deformed);
   tp_surface_destroy(model->skin);
 }
@@ -39,6 +40,23 @@ static bool has_group(const tp_shape *shape, const char *name) {
   for (uint32_t i = 0; shape->type == TP_SHAPE_MESH && i < shape->mesh.mesh->data.group_count; i++)
     if (strcmp(shape->mesh.mesh->data.groups[i].name, name) == 0) return true;
   return false;
+}
+
+static bool check_clones(const tp_rigid_parameters *parameters, tp_error *error) {
+  const char *other = parameters->pieces.given ? "pieces" : parameters->inertia.given ? "inertia" : NULL;
+  if (parameters->clones.scales.given && (other || tp_rigid_deforms(parameters)))
+    return tp_invalid(error, "clones.scales: they cannot go with %s; make an object for each size",
+                      other ? other : "a mesh that deforms");
+  if (parameters->clones.type != TP_CLONES_EMITTER) return true;
+  const tp_direction *direction = &parameters->direction;
+  if (parameters->pieces.given) return tp_invalid(error, "pieces: an emitter's clones are whole");
+  for (int mode = TP_MODE_ANIMATED; mode <= TP_MODE_GHOST; mode++)
+    if (tp_direction_ever(&parameters->common, direction, mode))
+      return tp_invalid(error, "mode: an emitter's clones have no places on the timeline, so it is always \"dynamic\"");
+  if (direction->trigger != TP_TRIGGER_IMMEDIATELY && direction->trigger != TP_TRIGGER_COMMAND)
+    return tp_invalid(error, "trigger: an emitter's is \"immediately\" or \"command\"");
+  return !direction->trigger_time.times.given ||
+         tp_invalid(error, "trigger_time: an emitter starts at one time, and its \"rate\" gives the rest");
 }
 
 static bool check_sources(const tp_rigid_parameters *parameters, tp_error *error) {
@@ -74,8 +92,41 @@ static tp_mesh *deform(const tp_rigid_parameters *parameters, tp_error *error) {
   return tp_rig_posed_mesh(mesh, parameters->clip_time, error);
 }
 
+static bool fill_scaled(tp_rigid_model *model, const tp_rigid_parameters *parameters, tp_solid_recipe *recipe,
+                        tp_error *error) {
+  const tp_list *scales = &parameters->clones.scales;
+  model->solids = TP_NEW(&model->base.arena, tp_solid, scales->count);
+  if (!model->solids) return tp_out_of_memory(error);
+  for (uint32_t i = 0; i < scales->count && i < model->base.element_count; i++) {
+    tp_error later = {0}; // what there is to warn of is said once
+    recipe->scale = tp_dmul(parameters->common.scale, tp_clones_value(scales, i));
+    bool built = tp_solid_build(&model->solids[i], recipe, &model->base.arena, i ? &later : error);
+    if (!built && i) tp_error_set(error, later.code, "%s", later.message);
+    tp_error_clear(&later);
+    if (!built) return tp_error_locate(error, error->warning_count, "clones.scales[%u]", i), false;
+    model->solid_count++;
+  }
+  return true;
+}
+
+static bool fill_emitter(tp_rigid_model *model, const tp_rigid_parameters *parameters, tp_error *error) {
+  tp_shape shape = parameters->clones.shape;
+  tp_dvec3 scale = parameters->common.scale;
+  if (shape.type < 0) {
+    shape = (tp_shape){.type = TP_SHAPE_SPHERE};
+    scale = (tp_dvec3){1, 1, 1};
+    for (uint32_t i = 0; i < model->solid_count; i++)
+      shape.radius = tp_dmax(shape.radius, 2.0 * model->solids[i].collider.outer_radius);
+  }
+  uint32_t first_warning = error->warning_count;
+  bool built = tp_region_build(&model->emitter, &shape, scale, false, &model->base.arena, error);
+  tp_error_locate(error, first_warning, "clones");
+  return built;
+}
+
 static bool fill_whole(tp_rigid_model *model, const tp_rigid_parameters *parameters, tp_solid_recipe *recipe,
                        tp_error *error) {
+  if (parameters->clones.scales.given) return fill_scaled(model, parameters, recipe, error);
   if (tp_rigid_deforms(parameters)) {
     recipe->deformed = model->deformed = deform(parameters, error);
     if (!model->deformed) return false;
@@ -110,7 +161,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
   const tp_rigid_parameters *parameters = build->parameters;
   model->base.free_others = free_others;
   model->usage = usage_of(parameters);
-  if (!check_sources(parameters, error)) return false;
+  if (!check_sources(parameters, error) || !check_clones(parameters, error)) return false;
   model->offsets = tp_clones_lay_out(&parameters->clones, build, &model->base.arena, &model->base.element_count, error);
   if (!model->offsets) return false;
   if (parameters->clones.type != TP_CLONES_NONE && !parameters->clones.individual) {
@@ -123,7 +174,7 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
                             .scale = parameters->common.scale,
                             .density = depends_on_mass(parameters) ? parameters->density : any_density,
                             .needs_volume = model->usage & NEEDS_VOLUME,
-                            .keeps_hollows = !parameters->points.given,
+                            .keeps_hollows = !tp_rigid_deforms(parameters),
                             .moves = model->usage & MOVES,
                             .copies = model->joined,
                             .copy_count = model->joined_count,
@@ -131,6 +182,9 @@ static bool fill(tp_rigid_model *model, const tp_build *build, tp_error *error) 
                             .center = parameters->center_of_mass};
   if (parameters->pieces.given ? !tp_rigid_cut(model, build, &recipe, error)
                                : !fill_whole(model, parameters, &recipe, error))
+    return false;
+  if (parameters->clones.type == TP_CLONES_EMITTER && !model->solids->endless &&
+      !fill_emitter(model, parameters, error))
     return false;
   model->base.other_bytes = other_bytes(model);
   return true;
@@ -161,12 +215,20 @@ bool tp_rigid_check(const void *parameters, const tp_model *model, tp_error *err
     if (tp_direction_ever(&rigid->common, &rigid->direction, mode))
       return tp_invalid(error, "carried_by: only a ghost can be carried; give it the mode \"ghost\", or use a joint");
   if (rigid->carried_by.object && rigid->pieces.given) return tp_invalid(error, "carried_by: pieces cannot be carried");
-  return tp_direction_check(&rigid->direction, model->element_count, error);
+  uint32_t times = rigid->direction.trigger_time.times.count,
+           pieces = ((const tp_rigid_model *)model)->pieces.pieces.count;
+  if (times && times != model->element_count && times * (uint64_t)pieces != model->element_count)
+    return tp_invalid(error, "trigger_time: there are %u for %u elements", times, model->element_count);
+  return check_clones(rigid, error) && tp_direction_check(&rigid->direction, model->element_count, error);
 }
 
 double tp_rigid_element_mass(const tp_rigid_parameters *parameters, const tp_rigid_model *model, uint32_t element) {
   double weight = tp_rigid_model_solid(model, element)->weight;
   if (!tp_given(parameters->mass)) return parameters->density * weight;
+  if (parameters->clones.scales.given) {
+    tp_dvec3 scale = tp_clones_value(&parameters->clones.scales, element);
+    return parameters->mass * scale.x * scale.y * scale.z;
+  }
   return model->solid_count > 1 ? parameters->mass * weight / model->weight : parameters->mass;
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "solver/geometry/pieces.h"
+#include "solver/model/region.h"
 #include "solver/types/rigid/parameters.h"
 
 // Elements run through the pieces of each clone in turn.
 typedef struct tp_rigid_model {
   tp_model base;
-  tp_solid *solids; // one for each piece, or the one that all elements have
+  tp_solid *solids; // one for each piece or scaled clone, or the one that all elements have
   uint32_t solid_count;
   double weight;          // of those together
   const tp_pose *offsets; // of each element, in the object's frame
@@ -16,6 +17,7 @@ typedef struct tp_rigid_model {
   tp_pieces pieces;
   tp_mesh *deformed; // the shape's mesh with the object's `points`, or NULL
   tp_surface *skin;  // of that mesh, scaled, if it has faces and is not itself what collides
+  tp_region emitter; // where an emitter's clones appear
   uint32_t usage;    // what else the model depends on
 } tp_rigid_model;
 

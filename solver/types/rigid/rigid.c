@@ -3,6 +3,7 @@
 #include "solver/model/change.h"
 #include "solver/types/rigid/attached_sensor.h"
 #include "solver/types/rigid/deforming.h"
+#include "solver/types/rigid/emitter.h"
 #include "solver/types/rigid/glue.h"
 
 #include <string.h>
@@ -85,10 +86,15 @@ static void update(tp_object *object, const tp_change *change) {
     tp_glue_dissolve_all(own->glue);
   }
   bool exchanged = exchange_glue(own, parameters->pieces.glue.given);
+  bool emitted = body_group->director.emits, emits = parameters->clones.type == TP_CLONES_EMITTER;
+  body_group->director.emits = emits;
   tp_body_group_update(body_group, change, &configuration);
+  if (emits && change->restart) tp_emitter_start(body_group);
+  if (emits) tp_context_engage(object);
   if (parameters->pieces.given && !change->keyed && (change->effects & TP_EFFECT_LOOK)) tp_context_mark_shaped(object);
   if (own->deforming) tp_deforming_update(own->deforming, body_group, change);
-  for (uint32_t i = 0; exchanged && i < body_group->elements.count; i++) tp_body_group_renew_role(body_group, i);
+  for (uint32_t i = 0; (exchanged || emits != emitted) && i < body_group->elements.count; i++)
+    tp_body_group_renew_role(body_group, i);
   if (!own->glue || !regroups) return;
   if (change->restart) tp_glue_forget_loads(own->glue);
   if (change->restart) tp_glue_mark_broken(own->glue, &parameters->direction.initial_state.broken);
@@ -135,6 +141,7 @@ static bool after_step(tp_object *object) {
   ((rigid *)object)->body_group.properties.deformation = NULL;
   uint32_t waiting = tp_director_of(object)->roles[TP_STATUS_WAITING];
   bool stays = tp_director_after_step(object);
+  if (tp_director_of(object)->emits) stays |= tp_emitter_after_step((tp_body_group *)object);
   if (tp_rigid_glue(object) && waiting != tp_director_of(object)->roles[TP_STATUS_WAITING])
     tp_glue_spread_triggers(tp_rigid_glue(object));
   tp_attached_sensor_follow((tp_body_group *)object);
@@ -149,7 +156,10 @@ static void on_impact(tp_object *object, const tp_impact *impact) {
 }
 
 static void trigger(tp_object *object, const tp_list *elements) {
-  tp_body_group_trigger(object, elements);
+  if (tp_director_of(object)->emits)
+    tp_emitter_trigger((tp_body_group *)object, elements);
+  else
+    tp_body_group_trigger(object, elements);
   if (tp_rigid_glue(object)) tp_glue_spread_triggers(tp_rigid_glue(object));
 }
 

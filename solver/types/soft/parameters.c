@@ -209,5 +209,5 @@ bool tp_soft_check(const void *parameters, const tp_model *model, tp_error *erro
          tp_attach_check(&soft->attach, mesh, error) && tp_map_check(&soft->mass_map, mesh, "mass_map", error) &&
          tp_maps_check(&tp_soft_table, parameters, "", mesh, error) &&
          (!tp_is_ever_pressed(&soft->common, &soft->pressure) || tp_closed_check(model, error)) &&
-         tp_direction_check(&soft->direction, model->element_count, error);
+         tp_direction_check_whole(&soft->direction, model->element_count, error);
 }

@@ -1,4 +1,4 @@
-// The room in which particles are scattered: the inside or the surface of a shape.
+// The room in which particles and emitted clones are scattered: the inside or the surface of a shape.
 #pragma once
 
 #include "solver/model/solid.h"

@@ -1,4 +1,4 @@
-#include "solver/types/particles/region.h"
+#include "solver/model/region.h"
 
 #include "solver/collision/nearest.h"
 #include "solver/core/random.h"
