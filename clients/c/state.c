@@ -21,7 +21,8 @@ static const channel channels[] = {
     CHANNEL(velocity, 3, false), CHANNEL(angular_velocity, 3, false),
     CHANNEL(energy, 1, false),   CHANNEL(status, 1, true),
     CHANNEL(parent, 1, true),    CHANNEL(candidates, 3, true),
-    CHANNEL(elements, 1, true),
+    CHANNEL(elements, 1, true),  CHANNEL(coordinate, 1, false),
+    CHANNEL(rate, 1, false),
 };
 enum { CHANNEL_COUNT = sizeof channels / sizeof *channels };
 

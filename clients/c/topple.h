@@ -158,9 +158,10 @@ typedef struct topple_object {
   const double *rotation;                               // x, y, z, w
   const double *energy;
   const int32_t *status, *parent;
-  const int32_t *candidates; // three for each element
-  const int32_t *elements;   // in a stream with a region, which elements these are
-  const void *reserved[8];   // room for later channels
+  const int32_t *candidates;       // three for each element
+  const int32_t *elements;         // in a stream with a region, which elements these are
+  const double *coordinate, *rate; // of a joint
+  const void *reserved[6];         // room for later channels
 } topple_object;
 
 typedef struct topple_state {

@@ -96,7 +96,7 @@ static tp_cache_track *start_track(tp_cache *cache, const tp_object *object, tp_
                                      .color = tp_object_parameters(object)->color,
                                      .hierarchy = copy_names(&cache->arena, &tp_object_parameters(object)->hierarchy),
                                      .depth = tp_object_parameters(object)->hierarchy.count,
-                                     .element_count = tp_object_element_count(object),
+                                     .element_count = tp_object_value_count(object, UINT32_MAX),
                                      .channels = channels_of(object),
                                      .first_step = cache->last_step,
                                      .geometry = *geometry}};
@@ -147,8 +147,8 @@ static bool add_shape(tp_cache *cache, tp_cache_track *track, const tp_geometry 
 
 // The object's track from this step on: `track` if that can go on, or else a new one.
 static tp_cache_track *follow_shape(tp_cache *cache, tp_cache_track *track, const tp_object *object, tp_error *error) {
-  if (track &&
-      (track->object.element_count != tp_object_element_count(object) || track->object.channels != channels_of(object)))
+  if (track && (track->object.element_count != tp_object_value_count(object, UINT32_MAX) ||
+                track->object.channels != channels_of(object)))
     track = NULL;
   if (track && track->stamps.shaped == tp_object_stamps(object).shaped) return track;
   tp_geometry geometry = {0};

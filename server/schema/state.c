@@ -134,7 +134,7 @@ void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t cha
   if (elements)
     write_elements(out, encoding, elements, count);
   else
-    count = tp_object_element_count(object);
+    count = tp_object_value_count(object, channels);
   for (; channels; channels &= channels - 1)
     tp_write_channel(out, __builtin_ctz(channels), encoding, count, read_selection, &(selection){object, elements});
 }

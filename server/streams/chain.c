@@ -69,7 +69,7 @@ static bool follow_objects(tp_delta_chain *chain, const tp_stream_filter *filter
     tp_stamps stamps = tp_object_stamps(object);
     bool redefined = stamps.added > chain->stamps.added || stamps.defined > chain->stamps.defined;
     while (next < known && strcmp(delta->objects[next].name, name) != 0) tp_delta_drop_object(delta, next++);
-    uint32_t count = tp_object_element_count(object), index = next;
+    uint32_t count = tp_object_value_count(object, filter->channels), index = next;
     bool fits = next < known && delta->objects[next].count == count &&
                 (!redefined || delta->objects[next].channels == channels_of(filter, object));
     if (fits) {

@@ -35,11 +35,12 @@ enum {
   TP_KEYS = 1 << 2,          // may be keyed, and eased by `over`
   TP_ABOVE_MINIMUM = 1 << 3, // the minimum itself is refused
   TP_NOT_ZERO = 1 << 4,
-  TP_ONE_FOR_ALL = 1 << 5, // a vector that may be given as one number
-  TP_DIRECTION = 1 << 6,   // a vector whose length must not be 0
-  TP_INLINE = 1 << 7,      // a nameless group whose members stand in the enclosing map
-  TP_COLOR = 1 << 8,       // a vector that is an sRGB colour
-  TP_MAP = 1 << 9,         // an either of a number and {value, map, base}
+  TP_ONE_FOR_ALL = 1 << 5,      // a vector that may be given as one number
+  TP_DIRECTION = 1 << 6,        // a vector whose length must not be 0
+  TP_INLINE = 1 << 7,           // a nameless group whose members stand in the enclosing map
+  TP_COLOR = 1 << 8,            // a vector that is an sRGB colour
+  TP_MAP = 1 << 9,              // an either of a number and {value, map, base}
+  TP_EASES_FROM_ZERO = 1 << 14, // an optional number that `over` takes for 0 where it was left out
 };
 
 #define TP_UNSET INT64_MIN

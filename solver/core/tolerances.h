@@ -216,6 +216,8 @@
 #define TP_JOINT_TWIST_FADE 0.05
 // A twist that jumps by more than this between two passes was placed by hand.
 #define TP_JOINT_PLACED_ANGLE 0.1
+// A rigid servo closes its error at this pace. It is over a substep at the slowest usual step rate.
+#define TP_JOINT_SERVO_SECONDS (1.0f / 30)
 // An error of a 1 m joint closes at this speed, in m/s, which flings nothing about. It goes as the root of the length.
 #define TP_JOINT_CLOSING_SPEED 5.0
 

@@ -112,6 +112,8 @@ static bool add_ramps(tp_animation *animation, const field_list *fields, const t
   for (const struct field *field = fields->items; field < fields->items + fields->count; field++) {
     const struct field *old_field = field_at(&old_fields, field->offset);
     const void *from = at(departure->parameters, field->offset), *to = at(animation->parameters, field->offset);
+    static const double zero = 0;
+    if ((field->row->flags & TP_EASES_FROM_ZERO) && !tp_given(*(const double *)from)) from = &zero;
     if (!old_field || old_field->row != field->row || tp_animation_binding(animation, field->offset) ||
         (field->effects & sudden_effects) || !can_ramp(field->row, from, to))
       continue;

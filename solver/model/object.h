@@ -148,6 +148,10 @@ typedef struct tp_object_operations {
 
   // The id of an element's rigid body in the world; TP_NONE if it has none.
   uint32_t (*body)(const tp_object *object, uint32_t element);
+  // For an object without elements: the channels that have one value for the whole of it, and the stamp of their last
+  // change.
+  uint32_t (*own_channels)(const tp_object *object);
+  uint64_t (*moved)(const tp_object *object);
   void (*read)(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values);
   bool (*measure)(const tp_object *object, tp_arena *arena, tp_measures *measures);
   bool (*geometry)(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error);

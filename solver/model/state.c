@@ -5,11 +5,12 @@
 const char *const tp_status_names[] = {"waiting", "simulated", "asleep",   "returning", "animated", "static",
                                        "ghost",   "supported", "disabled", "out",       NULL};
 
-const char *const tp_channel_names[] = {"position", "rotation",   "velocity", "angular_velocity", "status", "energy",
-                                        "parent",   "candidates", NULL};
+const char *const tp_channel_names[] = {"position",   "rotation", "velocity", "angular_velocity",
+                                        "status",     "energy",   "parent",   "candidates",
+                                        "coordinate", "rate",     NULL};
 
 uint32_t tp_channel_width(tp_channel channel) {
-  static const uint8_t widths[TP_CHANNEL_COUNT] = {3, 4, 3, 3, 1, 1, 1, 3};
+  static const uint8_t widths[TP_CHANNEL_COUNT] = {3, 4, 3, 3, 1, 1, 1, 3, 1, 1};
   return widths[channel];
 }
 
@@ -25,10 +26,23 @@ uint32_t tp_object_element_count(const tp_object *object) { return object->eleme
 tp_definition *tp_object_definition(const tp_object *object) { return object->definition; }
 tp_definition *tp_object_authored(const tp_object *object) { return object->authored; }
 const tp_common_parameters *tp_object_parameters(const tp_object *object) { return object->parameters; }
-tp_stamps tp_object_stamps(const tp_object *object) { return object->stamps; }
+
+tp_stamps tp_object_stamps(const tp_object *object) {
+  tp_stamps stamps = object->stamps;
+  if (object->definition && tp_operations(object)->moved) stamps.moved = tp_operations(object)->moved(object);
+  return stamps;
+}
+
+static uint32_t own_channels(const tp_object *object) {
+  return object->definition && tp_operations(object)->own_channels ? tp_operations(object)->own_channels(object) : 0;
+}
+
+uint32_t tp_object_value_count(const tp_object *object, uint32_t channels) {
+  return own_channels(object) & channels ? 1 : object->element_count;
+}
 
 bool tp_object_has_channel(const tp_object *object, tp_channel channel) {
-  return tp_operations(object)->channels >> channel & 1;
+  return (tp_operations(object)->channels | own_channels(object)) >> channel & 1;
 }
 
 void tp_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values) {

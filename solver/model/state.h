@@ -29,6 +29,8 @@ typedef enum tp_channel {
   TP_CHANNEL_ENERGY,
   TP_CHANNEL_PARENT,
   TP_CHANNEL_CANDIDATES,
+  TP_CHANNEL_COORDINATE,
+  TP_CHANNEL_RATE,
   TP_CHANNEL_COUNT
 } tp_channel;
 
@@ -56,6 +58,9 @@ typedef struct tp_stamps {
 tp_stamps tp_object_stamps(const tp_object *object);
 
 bool tp_object_has_channel(const tp_object *object, tp_channel channel);
+
+// The length of its lists among those channels: its count of elements, or 1 for a joint that has any of them.
+uint32_t tp_object_value_count(const tp_object *object, uint32_t channels);
 
 // Writes tp_channel_width numbers, all finite, for each of `count` elements from `first` on.
 void tp_object_read(const tp_object *object, tp_channel channel, uint32_t first, uint32_t count, double *values);

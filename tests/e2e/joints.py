@@ -4,10 +4,12 @@ import itertools
 import math
 
 import numpy as np
+import pytest
 from bodies import ball, box
 
 X, Y, Z = [1, 0, 0], [0, 1, 0], [0, 0, 1]
 AXES = ["x", "y", "z"]
+KICK = {"initial_velocity": [1, 2, 3], "initial_angular_velocity": [0.4, 0.5, 0.6]}
 
 
 def joint(kind, a="box", b=None, position=(0, 0, 0), name="joint", **parameters):
@@ -49,6 +51,25 @@ def tangle(name):
     specks = ball("specks", radius=0.1, clones=places, collides_with=[], gravity_scale=0)
     ends = [(name, ["specks", 0]), *itertools.combinations((["specks", i] for i in range(32)), 2)]
     return [specks, *(joint("distance", a, b, name=f"slack {i}", max=1e4) for i, (a, b) in enumerate(ends))]
+
+
+@pytest.fixture(params=["alone", "in a tree", "in a loop", "in a net"])
+def rig(request, make_scene):
+    """Makes a scene whose joint takes each of the solver's ways, by joining specks to the body "box"."""
+
+    def make(objects, **settings):
+        position = objects[0]["position"]
+        if request.param == "in a net":
+            return make_scene([*objects, *tangle("box")], **{"allow_sleep": False, **settings})
+        count = ["alone", "in a tree", "in a loop"].index(request.param)
+        speck = [ball("speck", position, 0.3, mass=1e-3, collides_with=[], **kick(objects[0]))] * (count > 0)
+        welds = [joint("fixed", "speck", "box", position, f"weld {i}") for i in range(count)]
+        return make_scene([*objects, *speck, *welds], **{"allow_sleep": False, **settings})
+
+    def kick(body):
+        return {name: body[name] for name in KICK if name in body}
+
+    return make
 
 
 def machine():

@@ -5,31 +5,12 @@ import math
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, about_z, after, ball, box, near, rotate, speed, track, within
-from joints import AXES, X, Y, Z, angle, chain, cube, joint, period, tangle
+from joints import AXES, KICK, X, Y, Z, angle, chain, cube, joint, period, rig  # noqa: F401 - a fixture
 
 from bench import quality, scenes
 
-KICK = {"initial_velocity": [1, 2, 3], "initial_angular_velocity": [0.4, 0.5, 0.6]}
+# ruff: noqa: F811
 PIN = {"linear": AXES, "min": 0, "max": 0}
-
-
-@pytest.fixture(params=["alone", "in a tree", "in a loop", "in a net"])
-def rig(request, make_scene):
-    """Makes a scene whose joint takes each of the solver's ways, by joining specks to the body "box"."""
-
-    def make(objects, **settings):
-        position = objects[0]["position"]
-        if request.param == "in a net":
-            return make_scene([*objects, *tangle("box")], **{"allow_sleep": False, **settings})
-        count = ["alone", "in a tree", "in a loop"].index(request.param)
-        speck = [ball("speck", position, 0.3, mass=1e-3, collides_with=[], **kick(objects[0]))] * (count > 0)
-        welds = [joint("fixed", "speck", "box", position, f"weld {i}") for i in range(count)]
-        return make_scene([*objects, *speck, *welds], **{"allow_sleep": False, **settings})
-
-    def kick(body):
-        return {name: body[name] for name in KICK if name in body}
-
-    return make
 
 
 @pytest.mark.parametrize(("degrees", "seconds"), [(3, 2.006), (90, 2.368)])

@@ -93,3 +93,11 @@ def test_a_body_hangs_from_a_chains_link_until_either_goes(make):
 def test_what_a_point_cannot_obey_is_refused(make, parameters):
     with pytest.raises(topple.ToppleError, match=f'{next(iter(parameters))}: the elements of "beads" are points'):
         make([beads(), {**joint("ball", "beads"), **parameters}])
+
+
+def test_a_rope_on_a_point_has_a_coordinate(make):
+    scene = make([beads(), joint("distance", "beads", position=Y, max=20)])
+    height = after(scene, 30, "beads")["position"][0][1]
+    report = scene["joint"].get()
+    assert [report["coordinate"], report["rate"]] == near([1 - height, -scene["beads"].state()["velocity"][0][1]])
+    assert height < -1

@@ -120,6 +120,11 @@ export class Scene {
     return this.call("scene.reset");
   }
 
+  /** Sets the motors of many joints. Each list has a value for each of them. */
+  drive(joints: string[], values: Partial<Record<"position" | "speed" | "effort", number[]>>): Promise<EditResult> {
+    return this.call("joint.drive", { joints, ...values });
+  }
+
   setInitialState(objects?: string[]): Promise<EditResult> {
     return this.call("scene.set_initial_state", { objects });
   }

@@ -27,6 +27,8 @@ export interface Channels {
   status?: Int32Array;
   parent?: Int32Array;
   candidates?: Int32Array;
+  coordinate?: Reals;
+  rate?: Reals;
   /** With a `region`, the elements that the other channels describe. */
   elements?: Int32Array;
 }

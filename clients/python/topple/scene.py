@@ -113,6 +113,10 @@ class Scene:
     def reset(self) -> Result:
         return self.call("scene.reset")
 
+    def drive(self, joints: list[str], **arguments: Any) -> Result:
+        """Sets the motors of many joints: `position`, `speed` or `effort`, each with a value for each joint."""
+        return self.call("joint.drive", joints=joints, **arguments)
+
     def set_initial_state(self, **arguments: Any) -> Result:
         return self.call("scene.set_initial_state", **arguments)
 

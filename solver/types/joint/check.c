@@ -29,6 +29,7 @@ static bool check_kind(const tp_joint_parameters *p, tp_error *error) {
       {"motor", p->motor.given, KIND(HINGE) | KIND(SLIDER), "hinge and slider"},
       {"motor.max_torque", tp_given(p->motor.max_torque), KIND(HINGE), "hinge"},
       {"motor.max_force", tp_given(p->motor.max_force), KIND(SLIDER), "slider"},
+      {"friction", tp_given(p->friction), ~KIND(FIXED), "ball, hinge, slider, distance and generic"},
       {"cone", tp_given(p->cone), KIND(BALL), "ball"},
       {"twist", p->twist.form >= 0, KIND(BALL), "ball"},
       {"anchor_a", tp_given(p->anchor_a.x), KIND(DISTANCE), "distance"},
@@ -46,6 +47,13 @@ static bool check_kind(const tp_joint_parameters *p, tp_error *error) {
                         uses[i].owners);
   return p->spring.given || !is_keyed(&p->common, "spring") ||
          tp_invalid(error, "keys: \"spring\" is keyed, so it must be given too");
+}
+
+static bool check_friction(const tp_joint_parameters *p, tp_error *error) {
+  bool given = tp_given(p->friction) || is_keyed(&p->common, "friction");
+  bool has_range = !tp_joint_is_rod(p) || is_keyed(&p->common, "min") || is_keyed(&p->common, "max");
+  return !given || p->kind != TP_JOINT_DISTANCE || has_range ||
+         tp_invalid(error, "friction: resists a change of length, and a rod has none; give `min`, `max` or `spring`");
 }
 
 static bool check_pose(const tp_common_parameters *common, tp_error *error) {
@@ -77,9 +85,12 @@ static bool check_axes(const tp_joint_parameters *parameters, tp_error *error) {
     if ((drives[i].linear < 0) == (drives[i].angular < 0))
       return tp_invalid(error, "drives[%u]: needs an axis in either `linear` or `angular`", i);
   tp_joint_rows rows;
-  tp_joint_find_rows(parameters, 1, &rows);
+  tp_joint_parameters at_most = *parameters;
+  if (is_keyed(&parameters->common, "friction")) at_most.friction = 1;
+  tp_joint_find_rows(&at_most, 1, &rows);
   return rows.count <= TP_JOINT_MAX_ROWS ||
-         tp_invalid(error, "axis_limits: with the drives they make %u constraints, and a joint holds at most %d",
+         tp_invalid(error,
+                    "axis_limits: with the drives and friction they make %u constraints, and a joint holds at most %d",
                     rows.count, TP_JOINT_MAX_ROWS);
 }
 
@@ -98,7 +109,7 @@ bool tp_joint_check(const void *values, const tp_model *model, tp_error *error) 
   if (p->b.object && strcmp(p->a.object, p->b.object) == 0 && tp_joint_element(&p->a) == tp_joint_element(&p->b))
     return tp_invalid(error, "b: is the same element of \"%s\" as `a`, and a joint cannot tie it to itself",
                       p->a.object);
-  return check_kind(p, error) && check_pose(&p->common, error) &&
+  return check_kind(p, error) && check_friction(p, error) && check_pose(&p->common, error) &&
          check_order("limits", p->limits.bounds.min, p->limits.bounds.max, error) &&
          check_order("twist", p->twist.bounds.min, p->twist.bounds.max, error) &&
          check_order("min", p->min, p->max, error) && check_axes(p, error) && check_state(&p->initial_state, error);
@@ -111,6 +122,7 @@ static const char *beyond_points(const tp_joint_parameters *p, bool is_a) {
   if (!((KIND(FIXED) | KIND(BALL) | KIND(DISTANCE)) >> p->kind & 1)) return "kind";
   if (tp_given(p->cone) || is_keyed(&p->common, "cone")) return "cone";
   if (p->twist.form >= 0) return "twist";
+  if (tp_given(p->friction) || is_keyed(&p->common, "friction")) return "friction";
   if (tp_given(p->break_torque) || is_keyed(&p->common, "break_torque")) return "break_torque";
   if (is_a) return tp_given(p->anchor_a.x) ? "anchor_a" : NULL;
   return tp_given(p->anchor_b.x) ? "anchor_b" : NULL;
@@ -126,6 +138,6 @@ bool tp_joint_check_reference(const void *values, const tp_reference *reference,
   const char *refused = target->type->operations->body ? NULL : beyond_points(parameters, is_a);
   return !refused || tp_invalid(error,
                                 "%s: the elements of \"%s\" are points, which take only fixed, ball and distance "
-                                "joints, with no anchor on the point and no bound on turning",
+                                "joints, with no anchor on the point, no friction and no bound on turning",
                                 refused, reference->object);
 }

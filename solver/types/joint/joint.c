@@ -1,5 +1,6 @@
 #include "solver/rigid/pairs.h"
 #include "solver/types/joint/check.h"
+#include "solver/types/joint/coordinate.h"
 #include "solver/types/joint/point_joint.h"
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
@@ -125,6 +126,12 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
     if (!value) return false;
     *value = values[i];
   }
+  for (tp_channel channel = TP_CHANNEL_COORDINATE; tp_joint_channels(object) && channel <= TP_CHANNEL_RATE; channel++) {
+    double *value =
+        tp_measures_add(measures, arena, (tp_measure){.name = tp_channel_names[channel], .kind = TP_KIND_REAL});
+    if (!value) return false;
+    tp_joint_read(object, channel, 0, 1, value);
+  }
   return true;
 }
 
@@ -203,6 +210,9 @@ static const tp_object_operations operations = {
     .bind = bind,
     .unbind = unbind,
     .after_step = tp_point_joint_after_step,
+    .own_channels = tp_joint_channels,
+    .moved = tp_joint_moved,
+    .read = tp_joint_read,
     .measure = measure,
     .transfer = transfer,
     .capture = capture,

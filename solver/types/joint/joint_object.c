@@ -50,8 +50,7 @@ static bool find_ends(const tp_joint_object *joint_object, tp_joint_end ends[2])
 }
 
 static bool counts_turns(const tp_joint_row *row) {
-  bool bounded = row->low > -TP_JOINT_ENDLESS || row->high < TP_JOINT_ENDLESS;
-  return row->form.measure == TP_MEASURE_TWIST && bounded && (row->form.law != TP_LAW_SPRING || row->stiffness > 0);
+  return row->form.measure == TP_MEASURE_TWIST && (row->form.law == TP_LAW_MOTOR || tp_joint_row_has_range(row));
 }
 
 void tp_joint_object_note_angles(const tp_joint_object *joint_object, tp_joint_anchors *anchors) {
@@ -76,6 +75,19 @@ static bool keeps_plan(const tp_joint *joint, const tp_joint_end ends[2], const 
     same = memcmp(&joint->rows[r].form, &rows->items[r].form, sizeof(tp_joint_form)) == 0 &&
            counts_turns(&joint->rows[r]) == counts_turns(&rows->items[r]);
   return same;
+}
+
+static const tp_joint_row *twist_limit(const tp_joint_row *rows, uint32_t count) {
+  for (const tp_joint_row *row = rows; row < rows + count; row++)
+    if (row->form.measure == TP_MEASURE_TWIST && (row->form.law == TP_LAW_LOCK || row->form.law == TP_LAW_LIMIT))
+      return row;
+  return NULL;
+}
+
+// A hinge that turned freely is not wound back through all its turns when it gets limits.
+static void forget_turns(tp_joint_object *joint_object, const tp_joint_row *limit) {
+  double *angle = &joint_object->anchors.angles[limit->form.axis];
+  if (*angle < limit->low || *angle > limit->high) *angle -= 2 * TP_PI * floor(*angle / (2 * TP_PI) + 0.5);
 }
 
 static void list(tp_joint_object *joint_object) {
@@ -129,8 +141,11 @@ static void attach_to_bodies(tp_joint_object *joint_object) {
   tp_joint_rows rows;
   tp_joint_find_rows(parameters, tp_joint_object_rest_length(joint_object), &rows);
   bool holds = find_ends(joint_object, ends) && reserve_pair(&joint_object->object.scene->world);
+  bool was_free =
+      joint_object->listed && parameters->kind == TP_JOINT_HINGE && !twist_limit(joint->rows, joint->row_count);
   if (!holds || !keeps_plan(joint, ends, &rows)) tp_joint_object_withdraw(joint_object);
   if (!holds) return;
+  if (was_free && twist_limit(rows.items, rows.count)) forget_turns(joint_object, twist_limit(rows.items, rows.count));
   joint->state = tp_joint_present_state(joint);
   memcpy(joint->ends, ends, sizeof ends);
   memcpy(joint->rows, rows.items, rows.count * sizeof *rows.items);
@@ -140,8 +155,9 @@ static void attach_to_bodies(tp_joint_object *joint_object) {
   joint->strength = (tp_joint_load){strength(parameters->break_force), strength(parameters->break_torque)};
   joint_object->runs = tp_joint_runs(parameters);
   joint_object->shielding = !parameters->collide;
-  joint->watched = joint_object->runs || tp_joint_is_breakable(joint) || parameters->spring.elastic_limit > 0 ||
-                   tp_joint_object_is_glued(joint_object, 0) || tp_joint_object_is_glued(joint_object, 1);
+  joint->watched = joint_object->runs || tp_given(parameters->motor.position) || tp_joint_is_breakable(joint) ||
+                   parameters->spring.elastic_limit > 0 || tp_joint_object_is_glued(joint_object, 0) ||
+                   tp_joint_object_is_glued(joint_object, 1);
   tp_joint_refresh(joint, &joint_object->object.scene->world);
   list(joint_object);
   set_linked(joint_object, true);

@@ -27,8 +27,20 @@ static const tp_parameter range_rows[] = {
 static const tp_table range_table = TP_TABLE(tp_joint_range, range_rows);
 
 static const tp_parameter motor_rows[] = {
-    SETTING(struct tp_joint_motor, speed, 0, TP_RANGE(-1e6, 1e6), .unit = "rad/s or m/s",
-            .help = "Of `a` relative to `b`, about or along the axis. At 0 it brakes; otherwise it keeps them awake."),
+    SETTING(struct tp_joint_motor, speed, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e6, 1e6), .unit = "rad/s or m/s",
+            .help =
+                "Of `a` relative to `b`, about or along the axis. At 0 it brakes; otherwise it keeps them awake. Left "
+                "out, it is 0, unless `position` or `effort` is given."),
+    SETTING(struct tp_joint_motor, position, TP_OPTIONAL, ANYWHERE, .unit = "rad or m",
+            .help = "Makes it a servo, which seeks this `coordinate`."),
+    SETTING(struct tp_joint_motor, effort, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e14, 1e14), .unit = "N·m or N",
+            .help = "A steady torque or force on `a`, and against `b`."),
+    SETTING(struct tp_joint_motor, stiffness, TP_OPTIONAL, AMOUNT, .unit = "N·m/rad or N/m",
+            .help = "Makes a servo a spring toward its `position`; it is rigid if this is left out."),
+    SETTING(
+        struct tp_joint_motor, damping, TP_OPTIONAL, AMOUNT, .unit = "N·m·s/rad or N·s/m",
+        .help =
+            "Beside `stiffness` or `effort`: resists any other rate than `speed`. A spring's is critical if left out."),
     SETTING(struct tp_joint_motor, max_torque, TP_OPTIONAL, AMOUNT, .unit = "N·m",
             .help = "The most that a hinge's motor gives; no limit if left out."),
     SETTING(struct tp_joint_motor, max_force, TP_OPTIONAL, AMOUNT, .unit = "N",
@@ -110,6 +122,8 @@ static const tp_parameter rows[] = {
            .help = "How far `a` may turn about a hinge (rad) or move along a slider (m), from where it was added."),
     TP_ROW(GROUP, tp_joint_parameters, motor, TABLE(struct tp_joint_motor, motor_rows), .flags = TP_OPTIONAL,
            .effect = TP_EFFECT_MATERIAL, .help = "Drives a hinge or a slider."),
+    SETTING(tp_joint_parameters, friction, TP_OPTIONAL | TP_EASES_FROM_ZERO, AMOUNT, .unit = "N·m or N",
+            .help = "The torque or force with which it resists any motion that it leaves free."),
     SETTING(tp_joint_parameters, cone, TP_OPTIONAL, TP_RANGE(0, TP_PI), .unit = "rad",
             .help = "How far a ball joint's axis may swing to any side; freely if left out."),
     TP_ROW(EITHER, tp_joint_parameters, twist, .table = &range_table, .flags = TP_OPTIONAL,

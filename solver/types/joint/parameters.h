@@ -61,8 +61,9 @@ typedef struct tp_joint_parameters {
   double cone;
   struct tp_joint_motor {
     bool given;
-    double speed, max_torque, max_force;
+    double speed, position, effort, stiffness, damping, max_torque, max_force;
   } motor;
+  double friction;
   tp_dvec3 anchor_a, anchor_b;
   double min, max;
   struct tp_joint_spring {

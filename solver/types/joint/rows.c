@@ -1,6 +1,6 @@
 #include "solver/types/joint/rows.h"
 
-#include "solver/model/animation.h"
+#include "solver/core/tolerances.h"
 
 enum { ALL_AXES = 7, OTHER_AXES = ALL_AXES & ~(1 << TP_JOINT_AXIS) };
 
@@ -37,20 +37,79 @@ static void bound(tp_joint_rows *rows, tp_joint_measure measure, int axis, doubl
 }
 
 static bool has_motor(const tp_joint_parameters *parameters) {
-  return parameters->motor.given || tp_find_track(&parameters->common, "motor.speed");
+  const struct tp_joint_motor *motor = &parameters->motor;
+  return motor->given || tp_given(motor->speed) || tp_given(motor->position) || tp_given(motor->effort);
+}
+
+static double or_zero(double value) { return tp_given(value) ? value : 0; }
+
+// Holds a speed; or, with a position, the speed that would bring it there in the servo's time.
+static void add_rigid_motor(tp_joint_rows *rows, const struct tp_joint_motor *motor, tp_joint_row row) {
+  row.form.law = TP_LAW_MOTOR;
+  row.speed = (float)or_zero(motor->speed);
+  if (tp_given(motor->position)) {
+    row.servo_rate = 1 / TP_JOINT_SERVO_SECONDS;
+    row.position = (float)tp_dclamp(motor->position, row.low, row.high);
+    row.speed = or_endless(fabs(motor->speed), 1);
+  }
+  row.damping = TP_JOINT_ENDLESS;
+  add(rows, row);
+}
+
+// effort + stiffness × (position − x) + damping × (speed − v)
+static void add_soft_motor(tp_joint_rows *rows, const struct tp_joint_motor *motor, bool is_spring, tp_joint_row row) {
+  row.low = row.high = is_spring ? (float)motor->position : 0;
+  row.effort = (float)or_zero(motor->effort);
+  row.speed = (float)or_zero(motor->speed);
+  row.stiffness = is_spring ? (float)motor->stiffness : 0;
+  row.damping = is_spring || !tp_given(motor->position) ? (float)or_zero(motor->damping) : 0;
+  if (is_spring && !tp_given(motor->damping)) {
+    row.form.scaling = TP_SCALING_CRITICAL;
+    row.damping = 1;
+  }
+  add(rows, row);
+}
+
+static void add_friction(tp_joint_rows *rows, double friction, tp_joint_measure measure, uint32_t axes) {
+  tp_joint_row row = row_of(TP_LAW_MOTOR, measure, 0, NAN, NAN);
+  row.form.scaling = __builtin_popcount(axes) > 1 ? TP_SCALING_SHARED : TP_SCALING_NONE;
+  row.damping = TP_JOINT_ENDLESS;
+  row.max_force = (float)or_zero(friction);
+  add_each(rows, row, axes);
 }
 
 // The one freedom of a hinge or a slider.
 static void add_freedom(tp_joint_rows *rows, const tp_joint_parameters *parameters, tp_joint_measure measure,
                         double most) {
+  const struct tp_joint_motor *motor = &parameters->motor;
   struct tp_joint_bounds bounds = parameters->limits.bounds;
   bound(rows, measure, TP_JOINT_AXIS, bounds.min, bounds.max);
-  if (!has_motor(parameters) || bounds.min == bounds.max) return;
-  tp_joint_row motor = row_of(TP_LAW_MOTOR, measure, TP_JOINT_AXIS, bounds.min, bounds.max);
-  motor.speed = (float)parameters->motor.speed;
-  motor.damping = TP_JOINT_ENDLESS;
-  motor.max_force = or_endless(most, 1);
-  add(rows, motor);
+  if (bounds.min == bounds.max) return;
+  tp_joint_row row = row_of(TP_LAW_SPRING, measure, TP_JOINT_AXIS, bounds.min, bounds.max);
+  row.max_force = or_endless(most, 1);
+  bool is_spring = tp_given(motor->position) && tp_given(motor->stiffness), is_rigid = has_motor(parameters);
+  if (tp_given(motor->position))
+    is_rigid = !is_spring;
+  else if (tp_given(motor->effort))
+    is_rigid = tp_given(motor->speed) && !tp_given(motor->damping);
+  if (is_rigid) add_rigid_motor(rows, motor, row);
+  if (is_spring || tp_given(motor->effort)) add_soft_motor(rows, motor, is_spring, row);
+  // A hinge needs some hard row to count its turns, even one that gives no torque.
+  bool counts = measure == TP_MEASURE_TWIST && !is_rigid && !tp_given(bounds.min) && !tp_given(bounds.max);
+  if (counts || tp_given(parameters->friction)) add_friction(rows, parameters->friction, measure, 1 << TP_JOINT_AXIS);
+}
+
+// On each axis that no row locks.
+static void add_friction_all_round(tp_joint_rows *rows, double friction) {
+  uint32_t linear = ALL_AXES, angular = ALL_AXES;
+  for (uint32_t r = 0; r < rows->count && r < TP_JOINT_MAX_ROWS; r++) {
+    tp_joint_form form = rows->items[r].form;
+    if (form.law != TP_LAW_LOCK) continue;
+    if (form.measure == TP_MEASURE_WORLD_OFFSET || form.measure == TP_MEASURE_OFFSET) linear &= ~(1U << form.axis);
+    if (form.measure == TP_MEASURE_TILT || form.measure == TP_MEASURE_TWIST) angular &= ~(1U << form.axis);
+  }
+  add_friction(rows, friction, TP_MEASURE_OFFSET, linear);
+  add_friction(rows, friction, TP_MEASURE_SPIN, angular);
 }
 
 static void add_ball(tp_joint_rows *rows, const tp_joint_parameters *parameters) {
@@ -72,6 +131,7 @@ static void add_distance(tp_joint_rows *rows, const tp_joint_parameters *paramet
     return;
   }
   bound(rows, TP_MEASURE_DISTANCE, 0, min, max);
+  if (min != max && tp_given(parameters->friction)) add_friction(rows, parameters->friction, TP_MEASURE_DISTANCE, 1);
   if (!spring->given || min == max) return;
   tp_joint_row row =
       row_of(TP_LAW_SPRING, length > 0 ? TP_MEASURE_DISTANCE : TP_MEASURE_WORLD_OFFSET, 0, length, length);
@@ -141,6 +201,8 @@ void tp_joint_find_rows(const tp_joint_parameters *parameters, double length, tp
       add_drive(rows, (const tp_axis_drive *)parameters->drives.items + i);
     break;
   }
+  if (tp_given(parameters->friction) && (parameters->kind == TP_JOINT_BALL || parameters->kind == TP_JOINT_GENERIC))
+    add_friction_all_round(rows, parameters->friction);
 }
 
 bool tp_joint_runs(const tp_joint_parameters *parameters) {
@@ -148,5 +210,6 @@ bool tp_joint_runs(const tp_joint_parameters *parameters) {
   for (uint32_t i = 0; i < parameters->drives.count; i++)
     if (drives[i].velocity != 0 && drives[i].damping > 0 && drives[i].max_force != 0) return true;
   const struct tp_joint_motor *motor = &parameters->motor;
-  return motor->speed != 0 && motor->max_torque != 0 && motor->max_force != 0;
+  bool drives_on = !tp_given(motor->position) && (or_zero(motor->speed) != 0 || or_zero(motor->effort) != 0);
+  return drives_on && motor->max_torque != 0 && motor->max_force != 0;
 }

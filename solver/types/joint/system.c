@@ -9,6 +9,17 @@ static void follow_spring(tp_joint_object *joint_object) {
   tp_joint_refresh(&joint_object->joint, &joint_object->object.scene->world);
 }
 
+// A slow servo must not fall asleep on its way.
+static bool seeks(const tp_joint *joint, const tp_world *world) {
+  for (uint32_t r = 0; r < joint->row_count; r++) {
+    const tp_joint_row *row = &joint->rows[r];
+    if (row->servo_rate == 0 || row->speed == 0 || row->max_force == 0) continue;
+    double scale = tp_joint_form_is_linear(row->form) ? tp_joint_size(joint, world) : 1;
+    return fabsf(row->position - joint->state.rows[r].value) > TP_JOINT_TOUCH_SHARE * scale;
+  }
+  return false;
+}
+
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
   (void)step;
   tp_joints *joints = &((tp_joint_objects *)state)->joints;
@@ -16,7 +27,8 @@ static void finish(void *state, tp_scene_context *scene, const tp_step_context *
   for (uint32_t i = 0; i < joints->notable.count; i++) {
     const tp_joint *joint = joints->notable.items[i];
     tp_joint_object *joint_object = (tp_joint_object *)joint->owner;
-    for (int side = 0; side < 2 && joint_object->runs; side++)
+    bool runs = joint_object->runs || seeks(joint, &scene->world);
+    for (int side = 0; side < 2 && runs; side++)
       if (joint->ends[side].body != TP_NONE) tp_world_body(&scene->world, joint->ends[side].body)->rest_steps = 0;
     follow_spring(joint_object);
     if (joint->failed) tp_joint_object_break(joint_object);

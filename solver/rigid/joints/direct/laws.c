@@ -154,7 +154,7 @@ static tp_row_law two_sided(double weight, double bias, double least, double mos
 // The activity that goes with the row's last force.
 static tp_row_activity last_activity(const tp_direct_row *row) {
   const tp_joint_row *source = row->source;
-  if (fabs(row->force) >= source->max_force * (1 - 4 * FLT_EPSILON))
+  if (fabs(row->force) >= row->max_force * (1 - 4 * FLT_EPSILON))
     return row->force > 0 ? TP_ROW_AT_MOST : TP_ROW_AT_LEAST;
   if (row->force < 0) return TP_ROW_AT_HIGH;
   bool has_range = source->form.law != TP_LAW_MOTOR && source->low < source->high;
@@ -170,7 +170,7 @@ static double stretch_of(const tp_direct_row *row) {
 // A motor slows so as to stop at the end of its range.
 static double motor_speed(const tp_direct_row *row, double seconds) {
   const tp_joint_row *source = row->source;
-  return tp_dclamp(source->speed, tp_dmin((source->low - row->value) / seconds, 0),
+  return tp_dclamp(tp_joint_row_speed(source, row->value, seconds), tp_dmin((source->low - row->value) / seconds, 0),
                    tp_dmax((source->high - row->value) / seconds, 0));
 }
 
@@ -185,7 +185,7 @@ static tp_row_law spring_law(const tp_direct_row *row, double time, double secon
     time *= hardest / weight;
     weight = hardest;
   }
-  double drive = damping * source->speed;
+  double drive = damping * source->speed + source->effort;
   return (tp_row_law){weight, time * (row->stiffness * (source->low - row->value) + drive),
                       time * (row->stiffness * (source->high - row->value) + drive), -most, most};
 }
@@ -196,7 +196,7 @@ static tp_row_law push_law(const tp_direct_row *row, double time, double seconds
   double weight = row->hard_weight, held = time * stretch_of(row) / row->compliance;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, held, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR) {
-    double most = source->max_force * time;
+    double most = row->max_force * time;
     return two_sided(weight, held + weight * motor_speed(row, seconds), -most, most);
   }
   return (tp_row_law){weight, tp_dmin(weight * (source->low - row->value) / seconds, tp_dmax(held, 0)),
@@ -208,7 +208,7 @@ static tp_row_law relax_law(const tp_direct_row *row, double pushed, double seco
   const tp_joint_row *source = row->source;
   double time = seconds - pushed, weight = row->hard_weight;
   if (is_spring(row) && time > 0) return spring_law(row, time, seconds);
-  double given = row->force * pushed, most = source->max_force * seconds;
+  double given = row->force * pushed, most = row->max_force * seconds;
   double bias = time * stretch_of(row) / row->compliance;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, bias, -endless, endless);
   if (source->form.law == TP_LAW_MOTOR)
@@ -240,8 +240,44 @@ void tp_row_set_curving(tp_direct_row *row, double curving) {
   row->curving = curving;
 }
 
+// What the two bodies' inverse masses add up to, about the anchor if it is for turning, and whatever the direction.
+static double rough_inverse_mass(const tp_joint_link *link, bool is_linear) {
+  double sum = 0;
+  for (int side = 0; side < 2; side++) {
+    const tp_joint_node *node = link->nodes[side];
+    if (node->locked == TP_ALL_LOCKED) continue;
+    tp_dvec3 arm = link->own[side].position;
+    sum += 1 / (is_linear ? node->mass : node->moments.y + node->mass * tp_ddot(arm, arm));
+  }
+  return sum;
+}
+
+// Friction on several axes obeys |f| ≤ F. With the foreseen force p, which is f − u / (w h) brought within that ball,
+// each row gets the bound √(F² − Σ p² of the others). Sliding, that is |p|; and sticking, all that the others leave.
+static void share_friction(const tp_direct_system *system, const tp_joint_link *link, tp_direct_row *rows,
+                           uint32_t count) {
+  double most = rows->source->max_force, foreseen[3], square = 0;
+  double inverse_mass = rough_inverse_mass(link, tp_joint_form_is_linear(rows->source->form));
+  TP_ASSERT(count <= 3);
+  for (uint32_t i = 0; i < count; i++) {
+    foreseen[i] = rows[i].force - (inverse_mass > 0 ? rows[i].first_rate / (inverse_mass * system->seconds) : 0);
+    square += foreseen[i] * foreseen[i];
+  }
+  double share = square > most * most ? most * most / square : 1;
+  for (uint32_t i = 0; i < count; i++) {
+    rows[i].max_force = sqrt(tp_dmax(most * most - share * (square - foreseen[i] * foreseen[i]), 0));
+    if (share < 1) rows[i].force = copysign(rows[i].max_force, foreseen[i]);
+  }
+}
+
 void tp_laws_push(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
+    for (uint32_t r = 0; r < link->joint->row_count; r++) {
+      uint32_t count = tp_joint_shared_rows(link->joint, r);
+      if (!count) continue;
+      share_friction(system, link, &system->rows[link->first_row + r], count);
+      r += count - 1;
+    }
     TP_EACH_ROW_OF(system, link, row) {
       double curving = row->curving;
       begin_row(row, link, push_law(row, system->push_seconds, system->seconds));

@@ -41,7 +41,7 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
   double mass = is_linear ? system->mass : system->mass * system->lever_square;
   double slowest = tp_dmin(sqrt(row->stiffness / mass), fastest), to_length = link->size / row->scale;
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
-                row->damping * (source->speed - row->rate);
+                row->damping * (source->speed - row->rate) + source->effort;
   double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
   double sag = pace->is_fresh ? pace->acceleration / (to_length * slowest * slowest) : 0;
   double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
@@ -57,13 +57,22 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
   pace->acceleration = tp_dmax(pace->acceleration, force * to_length / mass);
 }
 
-static void survey_motor(const tp_direct_row *row, joint_pace *pace) {
+static void survey_motor(const tp_direct_row *row, double speed, joint_pace *pace) {
   const tp_joint_row *source = row->source;
-  bool starts = fabs(source->speed - row->rate) > fabs(source->speed) / 2 && fabs(row->force) < source->max_force / 2;
-  bool has_way = source->speed > 0 ? row->value < source->high - TP_JOINT_TOUCH_SHARE * row->scale
-                                   : row->value > source->low + TP_JOINT_TOUCH_SHARE * row->scale;
-  if (pace->order == 1 || !starts || !has_way || source->speed == 0 || source->max_force >= TP_JOINT_ENDLESS) return;
-  pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(source->speed));
+  bool starts = fabs(speed - row->rate) > fabs(speed) / 2 && fabs(row->force) < source->max_force / 2;
+  double room = speed > 0 ? source->high - row->value : row->value - source->low;
+  bool has_way = room > TP_JOINT_TOUCH_SHARE * row->scale && source->servo_rate == 0;
+  if (pace->order == 1 || !starts || !has_way || speed == 0 || source->max_force >= TP_JOINT_ENDLESS) return;
+  pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(speed));
+}
+
+// It is taken to move all the mass. If it moves less, the speeds soon show that.
+static void survey_effort(const tp_direct_system *system, const tp_direct_row *row, double seconds, joint_pace *pace) {
+  double acceleration = tp_dmin(fabsf(row->source->effort), row->source->max_force) / system->mass;
+  if (tp_joint_form_is_linear(row->source->form))
+    pace->acceleration = tp_dmax(pace->acceleration, acceleration);
+  else
+    pace->turning = tp_dmax(pace->turning, fabs(row->rate) + acceleration / system->lever_square * seconds);
 }
 
 // How fast the line between two anchors may turn, at the length at which it pulls.
@@ -82,10 +91,12 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
   TP_EACH_ROW_OF(system, link, row) {
     const tp_joint_row *source = row->source;
     if (source->form.law == TP_LAW_SPRING) survey_spring(system, link, row, seconds, pace);
-    if (source->form.law == TP_LAW_MOTOR) survey_motor(row, pace);
-    if (source->form.measure == TP_MEASURE_TWIST && source->speed != 0 && source->damping > 0) {
+    double speed = tp_joint_row_speed(source, row->value, 0);
+    if (source->form.law == TP_LAW_MOTOR) survey_motor(row, speed, pace);
+    if (source->effort != 0) survey_effort(system, row, seconds, pace);
+    if (source->form.measure == TP_MEASURE_TWIST && speed != 0 && source->damping > 0) {
       double within_reach = fabs(row->rate) + source->max_force * row->inverse_mass * seconds;
-      pace->turning = tp_dmax(pace->turning, tp_dmin(fabs(source->speed), within_reach));
+      pace->turning = tp_dmax(pace->turning, tp_dmin(fabs(speed), within_reach));
     }
     if (source->form.measure == TP_MEASURE_DISTANCE || source->form.measure == TP_MEASURE_RADIUS)
       pace->turning = tp_dmax(pace->turning, line_turning(link, row));

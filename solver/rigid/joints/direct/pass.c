@@ -28,6 +28,8 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
   bool untouched = true;
   TP_EACH_BODY(system, node) untouched &= tp_world_body(step->world, node->body)->untouched;
   tp_direct_start_clock(system, step, untouched ? 0.5 : 1);
+  tp_direct_find_rates(system);
+  TP_EACH_ROW(system, row) row->first_rate = row->rate;
 }
 
 // Keeps a part of what the velocity has gained over `deferred` there, for the relaxing. Its spin is kept as momentum.
@@ -119,6 +121,7 @@ void tp_direct_relax(tp_direct_system *system) {
   tp_direct_solve_and_break(system);
   tp_direct_add_up_impulses(system);
   tp_direct_bear_impulses(system);
+  TP_EACH_ROW(system, row) row->first_rate = row->rate;
   tp_direct_end_steadying(system);
   tp_nodes_write_velocities(system);
   tp_nodes_write_shifts(system);

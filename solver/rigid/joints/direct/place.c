@@ -29,7 +29,8 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
     const tp_joint_row_state *state = &joint->state.rows[row->source - joint->rows];
     *row = (tp_direct_row){.source = row->source,
                            .scale = tp_joint_form_is_linear(row->source->form) ? link->size : 1,
-                           .value = state->value,
+                           .max_force = row->source->max_force,
+                           .value = row->source->form.measure == TP_MEASURE_SPIN ? 0 : state->value,
                            .force = state->force,
                            .elastic = state->elastic};
     system->has_springs |= row->source->form.law == TP_LAW_SPRING;
@@ -47,7 +48,11 @@ void tp_direct_place(tp_direct_system *system, const tp_world *world) {
   }
   TP_EACH_LINK(system, link) take_link(system, link, world);
   tp_direct_measure(system, 0);
-  TP_EACH_ROW(system, row) row->next_value = tp_joint_recount_turns(row->source, row->next_value, row->value);
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      row->next_value = tp_joint_recount_turns(link->joint, row->source->form, row->next_value, row->value);
+    }
+  }
   tp_direct_move_on(system);
   tp_nodes_find_inertia(system);
   tp_laws_find_masses(system);

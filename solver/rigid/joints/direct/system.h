@@ -65,12 +65,13 @@ typedef struct tp_direct_row {
   double stiffness, damping, implicit_share, inverse_mass;
 
   double value, next_value;
+  double max_force;               // its source's, or its part of that in this substep
   double force, elastic, curving; // as in tp_joint_row_state, but the curving is a rate
 
   // For one solve.
   tp_row_law law;
   double rate, impulse;
-  double first_rate; // of an impact
+  double first_rate; // before the impact, or the substep
   double factored_weight;
   uint8_t activity;
 } tp_direct_row;

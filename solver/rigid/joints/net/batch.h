@@ -25,6 +25,7 @@ typedef struct tp_row_lanes {
   tp_lanes impulse, value, curving, low, pivot;
   tp_lanes lowest[2], highest[2], compliance;
   tp_lanes high, stiffness, damping, speed, max_force, max_impulse, first_force;
+  tp_lanes effort, position, servo_rate;
 } tp_row_lanes;
 
 // All that joints which only hold a point need in place of rows.

@@ -101,6 +101,8 @@ TP_INLINE_ALWAYS void tp_measure_angle(const tp_joint_poses *poses, tp_joint_for
   if (form.measure == TP_MEASURE_TILT) {
     row->value = 2 * tp_dot3(relative->axis, unit);
     axis = tp_add_scaled3(tp_cross3(relative->axis, unit), unit, relative->w);
+  } else if (form.measure == TP_MEASURE_SPIN) {
+    axis = unit;
   } else if (form.measure == TP_MEASURE_ANGLE) {
     axis = tp_scale3(relative->axis, tp_select(tp_positive(relative->w), tp_splat(1), tp_splat(-1)));
     row->value = 2 * tp_lanes_atan2(tp_normalize3(&axis, unit), tp_lanes_abs(relative->w));

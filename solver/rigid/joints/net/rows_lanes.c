@@ -28,12 +28,14 @@ TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes 
   tp_lanes below = row->low - row->value, above = row->high - row->value;
   row->compliance = give / seconds;
   if (form.law == TP_LAW_SPRING) {
-    row->lowest[TP_JOINT_PUSH] = stiffness * give * below + damping * give * row->speed;
-    row->highest[TP_JOINT_PUSH] = stiffness * give * above + damping * give * row->speed;
+    row->lowest[TP_JOINT_PUSH] = stiffness * give * below + damping * give * row->speed + give * row->effort;
+    row->highest[TP_JOINT_PUSH] = stiffness * give * above + damping * give * row->speed + give * row->effort;
     return;
   }
-  tp_lanes speed = tp_lanes_clamp(row->speed, tp_lanes_min(below / seconds, tp_splat(0)),
-                                  tp_lanes_max(above / seconds, tp_splat(0)));
+  tp_lanes seeking = (row->position - row->value) * tp_lanes_min(row->servo_rate, tp_splat(1 / seconds));
+  tp_lanes speed =
+      tp_select(tp_positive(row->servo_rate), tp_lanes_clamp(seeking, -row->speed, row->speed), row->speed);
+  speed = tp_lanes_clamp(speed, tp_lanes_min(below / seconds, tp_splat(0)), tp_lanes_max(above / seconds, tp_splat(0)));
   row->lowest[TP_JOINT_PUSH] = row->highest[TP_JOINT_PUSH] = speed;
   row->lowest[TP_JOINT_RELAX] = row->highest[TP_JOINT_RELAX] = speed;
 }
@@ -122,6 +124,29 @@ TP_INLINE_ALWAYS tp_lanes solve_bounded(const tp_row_lanes *row, tp_joint_stage 
   return tp_lanes_clamp(shortfall * row->pivot, -row->max_impulse, row->max_impulse) - row->impulse;
 }
 
+// At the last of the rows that share a bound, takes one step for all, and brings the vector of their impulses within
+// it. One mass for all keeps a sliding joint's friction opposite to its motion. Gershgorin's bound makes that mass
+// safe.
+TP_INLINE_ALWAYS void share_friction(const tp_joint_batch *batch, uint32_t last, const tp_lanes *rates,
+                                     tp_lanes *changes) {
+  if (tp_joint_shared_rows(batch->joints[0], last) > 1) return;
+  uint32_t first = last;
+  while (first > 0 && tp_joint_shared_rows(batch->joints[0], first - 1) > last - first + 1) first--;
+  tp_lanes inverse_mass = {0}, square = {0};
+  for (uint32_t r = first; r <= last; r++) {
+    tp_lanes sum = {0};
+    for (uint32_t c = first; c <= last; c++)
+      sum += tp_lanes_abs(batch->matrix[c < r ? tp_triangle_index(r, c) : tp_triangle_index(c, r)]);
+    inverse_mass = tp_lanes_max(inverse_mass, sum);
+  }
+  for (uint32_t r = first; r <= last; r++) {
+    changes[r] = batch->rows[r].impulse - rates[r] * tp_invert(inverse_mass);
+    square += changes[r] * changes[r];
+  }
+  tp_lanes share = tp_lanes_min(batch->rows[last].max_impulse * tp_invert(tp_lanes_sqrt(square)), tp_splat(1));
+  for (uint32_t r = first; r <= last; r++) changes[r] = changes[r] * share - batch->rows[r].impulse;
+}
+
 // Softens the locks' changes, and what they take from the rates of the later rows.
 TP_INLINE_ALWAYS void soften_locks(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes *rates,
                                    tp_lanes *changes) {
@@ -151,7 +176,10 @@ TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_j
     tp_lanes rate = rate_of(&batch->rows[r].jacobian, velocities);
     for (uint32_t c = 0; c < r; c++) rate += entries[c] * (c < batch->lock_count ? -rates[c] : changes[c]);
     bool rests = stage == TP_JOINT_RELAX && batch->forms[r].law == TP_LAW_SPRING;
-    changes[r] = rests ? tp_splat(0) : solve_bounded(&batch->rows[r], stage, rate, entries[r]);
+    bool shares = batch->forms[r].scaling == TP_SCALING_SHARED;
+    rates[r] = rate;
+    changes[r] = rests || shares ? tp_splat(0) : solve_bounded(&batch->rows[r], stage, rate, entries[r]);
+    if (shares) share_friction(batch, r, rates, changes);
   }
   tp_wrenches wrench = {0};
   for (uint32_t i = 0; i < batch->row_count; i++) {
@@ -185,7 +213,7 @@ static void recount_turns(tp_joint_batch *batch, uint32_t r, tp_lanes last) {
   tp_lanes *value = &batch->rows[r].value;
   if (!tp_any(tp_less(tp_splat((float)TP_JOINT_PLACED_ANGLE), tp_lanes_abs(*value - last)))) return;
   for (uint32_t lane = 0; lane < batch->count; lane++)
-    (*value)[lane] = (float)tp_joint_recount_turns(&batch->joints[lane]->rows[r], (*value)[lane], last[lane]);
+    (*value)[lane] = (float)tp_joint_recount_turns(batch->joints[lane], batch->forms[r], (*value)[lane], last[lane]);
 }
 
 // The whole warm start is left pending.

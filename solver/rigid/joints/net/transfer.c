@@ -22,6 +22,9 @@ static void load_row(tp_row_lanes *lanes, uint32_t lane, const tp_joint_row *row
   lanes->damping[lane] = row->damping;
   lanes->speed[lane] = row->speed;
   lanes->max_force[lane] = row->max_force;
+  lanes->effort[lane] = row->effort;
+  lanes->position[lane] = row->position;
+  lanes->servo_rate[lane] = row->servo_rate;
 }
 
 void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {

@@ -19,6 +19,7 @@ typedef enum tp_joint_measure {
   TP_MEASURE_TWIST, // about `axis`, counting whole turns
   TP_MEASURE_CONE,  // between the two frames' `axis`
   TP_MEASURE_ANGLE, // of the shortest turn between the frames
+  TP_MEASURE_SPIN,  // about `axis`; it is only a rate, for friction
 } tp_joint_measure;
 
 // A joint's rows come in this order.
@@ -34,6 +35,7 @@ typedef enum tp_joint_scaling {
   TP_SCALING_NONE,
   TP_SCALING_MASS,     // both are for each unit of it
   TP_SCALING_CRITICAL, // the damping is a share of the critical one
+  TP_SCALING_SHARED,   // for friction on several axes: `max_force` bounds the length of the vector of their forces
 } tp_joint_scaling;
 
 typedef struct tp_joint_form {
@@ -44,6 +46,8 @@ typedef struct tp_joint_row {
   tp_joint_form form;
   float low, high;
   float stiffness, damping, speed, max_force;
+  float effort;               // that a spring adds
+  float position, servo_rate; // a motor with a `servo_rate` seeks `position`, no faster than `speed`
 } tp_joint_row;
 
 typedef struct tp_joint_row_state {
@@ -99,6 +103,27 @@ typedef struct tp_joint_edge {
 } tp_joint_edge;
 
 static inline bool tp_joint_form_is_linear(tp_joint_form form) { return form.measure <= TP_MEASURE_DISTANCE; }
+
+// Whether it matters to the row where its measure is.
+static inline bool tp_joint_row_has_range(const tp_joint_row *row) {
+  bool bounded = row->low > -TP_JOINT_ENDLESS || row->high < TP_JOINT_ENDLESS;
+  return bounded && (row->form.law != TP_LAW_SPRING || row->stiffness > 0);
+}
+
+// The rate that a motor or a damper seeks, at that value of its measure. It does not overshoot within the seconds.
+static inline double tp_joint_row_speed(const tp_joint_row *row, double value, double seconds) {
+  if (row->servo_rate == 0) return row->speed;
+  return tp_dclamp((row->position - value) / tp_dmax(1 / row->servo_rate, seconds), -row->speed, row->speed);
+}
+
+// How many rows from `first` on share one bound on their friction; 0 if the first shares none.
+static inline uint32_t tp_joint_shared_rows(const tp_joint *joint, uint32_t first) {
+  uint32_t end = first;
+  while (end < joint->row_count && joint->rows[end].form.scaling == TP_SCALING_SHARED &&
+         joint->rows[end].form.measure == joint->rows[first].form.measure)
+    end++;
+  return end - first;
+}
 
 static inline bool tp_joint_is_breakable(const tp_joint *joint) {
   return joint->strength.force < FLT_MAX || joint->strength.torque < FLT_MAX;

@@ -9,6 +9,7 @@
 //   twist         2 atan2(u · e, w)         0       (e + q e) / (1 + e · q e)
 //   cone          the angle from e to q e   0       the direction of e × q e
 //   angle         2 atan2(|u|, |w|)         0       the direction of w u
+//   spin          none                      0       e
 //
 // They follow from dq/dt = (ω_m − ω_b) q / 2 in the base's frame. The twist is that of the swing-twist decomposition.
 #include "solver/rigid/joints/rows/measure.h"
@@ -65,6 +66,9 @@ static double measure_angle(const tp_joint_frames *frames, tp_joint_form form, d
   if (form.measure == TP_MEASURE_TILT) {
     value = 2 * tp_ddot(imaginary, unit);
     axis = tp_dadd_scaled(tp_dcross(imaginary, unit), unit, q.w);
+  } else if (form.measure == TP_MEASURE_SPIN) {
+    value = near;
+    axis = unit;
   } else if (form.measure == TP_MEASURE_ANGLE) {
     axis = q.w < 0 ? tp_dneg(imaginary) : imaginary;
     value = 2 * tp_atan2(normalize(&axis, unit), fabs(q.w));
@@ -83,13 +87,19 @@ static double measure_angle(const tp_joint_frames *frames, tp_joint_form form, d
 }
 
 double tp_joint_measure_row(const tp_joint_frames *frames, tp_joint_form form, double near, tp_jacobian *jacobian) {
-  TP_ASSERT(form.axis < 3 && form.measure <= TP_MEASURE_ANGLE);
+  TP_ASSERT(form.axis < 3 && form.measure <= TP_MEASURE_SPIN);
   if (tp_joint_form_is_linear(form)) return measure_offset(frames, form, jacobian);
   return measure_angle(frames, form, near, jacobian);
 }
 
-double tp_joint_recount_turns(const tp_joint_row *row, double twist, double last) {
-  if (row->form.measure != TP_MEASURE_TWIST || fabs(twist - last) < TP_JOINT_PLACED_ANGLE) return twist;
+double tp_joint_recount_turns(const tp_joint *joint, tp_joint_form form, double twist, double last) {
+  if (form.measure != TP_MEASURE_TWIST || fabs(twist - last) < TP_JOINT_PLACED_ANGLE) return twist;
+  // Limits come last, and count before springs.
+  const tp_joint_row *row = NULL;
+  for (const tp_joint_row *each = joint->rows; each < joint->rows + joint->row_count; each++)
+    if (each->form.measure == TP_MEASURE_TWIST && each->form.axis == form.axis && tp_joint_row_has_range(each))
+      row = each;
+  if (!row) return twist;
   double over = twist - row->high, under = row->low - twist;
   if (over > 0 && under + 2 * TP_PI < over) return twist - 2 * TP_PI;
   if (under > 0 && over + 2 * TP_PI < under) return twist + 2 * TP_PI;

@@ -20,9 +20,9 @@ typedef struct tp_jacobian {
 // `poses` are those of the bodies' centres, and `own` those of the joint's frames within them.
 tp_joint_frames tp_joint_frames_at(const tp_pose *const poses[2], const tp_pose own[2]);
 
-// Returns C. A twist gets the count of whole turns that brings it nearest to `near`.
+// Returns C. A twist gets the count of whole turns that brings it nearest to `near`, and a spin is `near`.
 double tp_joint_measure_row(const tp_joint_frames *frames, tp_joint_form form, double near, tp_jacobian *jacobian);
 
 // A twist that has jumped since it was `last` measured belongs to a body that was placed by hand, so its count of turns
-// is open. Returns it with the count that is nearest to the row's range.
-double tp_joint_recount_turns(const tp_joint_row *row, double twist, double last);
+// is open. Returns it with the count that is nearest to the joint's range about that axis.
+double tp_joint_recount_turns(const tp_joint *joint, tp_joint_form form, double twist, double last);
