@@ -17,14 +17,6 @@ static int by_edge(const void *first, const void *second) {
 
 static uint32_t next_side(uint32_t side) { return side % 3 == 2 ? side - 2 : side + 1; }
 
-static void reverse_face(tp_polyhedron *solid, const tp_polyhedron_face *face) {
-  for (uint32_t *low = solid->corners.items + face->start, *high = low + face->count - 1; low < high; low++, high--) {
-    uint32_t held = *low;
-    *low = *high;
-    *high = held;
-  }
-}
-
 // For each side, the one other on the same edge, or TP_NONE. NULL when memory runs out.
 static uint32_t *pair_sides(const tp_polyhedron *soup, tp_arena *arena) {
   uint32_t count = soup->corners.count, *twins = TP_NEW(arena, uint32_t, count);
@@ -71,7 +63,7 @@ static bool wind_alike(tp_polyhedron *soup) {
     }
     uint8_t fewer = areas[AS_FIRST] < areas[AGAINST_FIRST] ? AS_FIRST : AGAINST_FIRST;
     for (uint32_t i = 0; i < count; i++)
-      if (windings[queue[i]] == fewer) reverse_face(soup, &soup->faces.items[queue[i]]);
+      if (windings[queue[i]] == fewer) tp_polyhedron_reverse_face(soup, &soup->faces.items[queue[i]]);
   }
   tp_arena_free(&arena);
   return sound;
@@ -154,7 +146,8 @@ static bool join_outward(tp_polyhedra *shells, tp_polyhedron *solid) {
     uint32_t first = solid->faces.count;
     tp_polyhedron_append(solid, &shells->items[i]);
     if ((facts[i].volume < 0) == (may_be_cavity && is_cavity(shells, facts, i))) continue;
-    for (uint32_t face = first; face < solid->faces.count; face++) reverse_face(solid, &solid->faces.items[face]);
+    for (uint32_t face = first; face < solid->faces.count; face++)
+      tp_polyhedron_reverse_face(solid, &solid->faces.items[face]);
   }
   tp_arena_free(&arena);
   return sound && !solid->failed;

@@ -37,6 +37,14 @@ static bool join_islands(const tp_polyhedra *parts, island *islands, uint32_t *p
   return sound;
 }
 
+// Where a mesh crosses itself it may be inside out, and is solid all the same.
+static void weigh(tp_fragment *fragment) {
+  fragment->mass = tp_polyhedron_mass(&fragment->solid);
+  if (fragment->mass.volume >= 0) return;
+  TP_EACH_FACE(&fragment->solid, face) tp_polyhedron_reverse_face(&fragment->solid, face);
+  fragment->mass = tp_polyhedron_mass(&fragment->solid);
+}
+
 static bool add_fragments(tp_fragments *fragments, const tp_polyhedron *share, uint32_t site, double gap) {
   tp_polyhedra parts = {0};
   tp_arena arena = {0};
@@ -56,7 +64,7 @@ static bool add_fragments(tp_fragments *fragments, const tp_polyhedron *share, u
   }
   for (uint32_t i = first; sound && i < fragments->all.count; i++) {
     sound = !fragments->all.items[i].solid.failed;
-    if (sound) fragments->all.items[i].mass = tp_polyhedron_mass(&fragments->all.items[i].solid);
+    if (sound) weigh(&fragments->all.items[i]);
   }
   for (uint32_t i = 0; islands && i < parts.count; i++) tp_face_tree_free(&islands[i].faces);
   tp_arena_free(&arena);

@@ -15,6 +15,14 @@ void tp_polyhedron_add_face(tp_polyhedron *solid, const uint32_t *corners, uint3
   for (uint32_t i = 0; i < count; i++) solid->corners.items[solid->corners.count++] = corners[i];
 }
 
+void tp_polyhedron_reverse_face(tp_polyhedron *solid, const tp_polyhedron_face *face) {
+  for (uint32_t *low = solid->corners.items + face->start, *high = low + face->count - 1; low < high; low++, high--) {
+    uint32_t held = *low;
+    *low = *high;
+    *high = held;
+  }
+}
+
 void tp_polyhedron_append(tp_polyhedron *solid, const tp_polyhedron *other) {
   uint32_t first_point = solid->points.count, first_corner = solid->corners.count;
   solid->failed |= other->failed || !TP_RESERVE(solid->points, (size_t)first_point + other->points.count);

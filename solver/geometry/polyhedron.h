@@ -34,6 +34,7 @@ static inline double tp_dcube(double a) { return a * a * a; }
        (solid)->faces.count && face < (solid)->faces.items + (solid)->faces.count; face++)
 
 void tp_polyhedron_add_face(tp_polyhedron *solid, const uint32_t *corners, uint32_t count, uint32_t tag);
+void tp_polyhedron_reverse_face(tp_polyhedron *solid, const tp_polyhedron_face *face);
 void tp_polyhedron_append(tp_polyhedron *solid, const tp_polyhedron *other);
 void tp_polyhedron_free(tp_polyhedron *solid);
 void tp_polyhedra_free(tp_polyhedra *solids);

@@ -101,6 +101,14 @@ def test_an_open_mesh_names_thickness_as_the_cure(make_scene):
     assert "thickness" in make_scene(meshes=MESHES).call("object.add", objects=[filled])["warnings"][0]
 
 
+def test_where_a_mesh_crosses_itself_and_is_inside_out_it_is_solid_too(make_scene):
+    eight = lathe([(0.3, -0.3), (0.3, 0.3), (0.9, -0.2), (0.9, 0.2)], 8)
+    scene = make_scene(meshes={"eight": eight})
+    it = body("it", mesh_shape("eight", "concave"), pieces={"from": "voronoi", "count": 40})
+    assert "warnings" not in scene.call("object.add", objects=[it])
+    assert [is_closed(mesh) and volume(mesh) > 0 for mesh in scene["it"].geometry()["meshes"]] == [True] * 40
+
+
 def test_points_give_the_cells_in_their_order(make_scene):
     grid = [[x, y, 0] for x in (0.25, -0.25) for y in (0.25, -0.25)]
     scene = cut(make_scene, {"type": "box"}, {"count": 3}, scale=[2, 1, 1])

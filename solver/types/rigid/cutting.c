@@ -112,6 +112,11 @@ static bool cut_by_voronoi(workshop *at, tp_error *error) {
   if (cut && at->cutting.sites && pieces->pieces.count < at->cutting.count)
     tp_warn(error, "points: the cells of %u hold nothing of the shape, so there are %u pieces",
             at->cutting.count - pieces->pieces.count, pieces->pieces.count);
+  if (cut && !at->cutting.sites && pieces->pieces.count < at->cutting.count)
+    tp_warn(error,
+            "%u of the cells hold no volume, as they are tiny or the mesh crosses itself there; for the latter, "
+            "give \"thickness\" to cut a shell of it",
+            at->cutting.count - pieces->pieces.count);
   tp_error_locate(error, first_warning, "pieces");
   tp_solid_free(&solid);
   return cut;
