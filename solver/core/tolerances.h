@@ -395,11 +395,24 @@
 #define TP_BOBBING_PER_SUBSTEP 0.25f
 // Beyond this phase in a substep its bobbing is damped away, which it must be before 2.
 #define TP_BOBBING_STEADIED 0.5f
-// A fluid asks for no more substeps a second than this. Faster bobbing, on Earth that of a draught under a sixth of a
-// millimetre, is too small to see.
-#define TP_FASTEST_FLOATING 1000.0f
+// Bobbing, a steady drag and a field ask for no more substeps or passes a second than this. Faster bobbing, on Earth
+// that of a draught under a sixth of a millimetre, is too small to see.
+#define TP_FASTEST_FORCING 1000.0f
+// A drag may take this share of a body's speed in a substep, which puts its way off by half as much. Braking passes, so
+// it may ask for more substeps a second.
+#define TP_BRAKING_PER_SUBSTEP 0.04f
+#define TP_FASTEST_BRAKING 16000.0f
+// The phase by which a body may swing or circle in a field under one force. Its period is then off by under 0.2%.
+#define TP_FIELD_PHASE 0.2f
 // A drag that is held for a step takes half this share from the force with which a body pulls on its mooring.
 #define TP_DRAG_PER_SUBSTEP 0.04f
+
+// A driven body's way through a step is cut into legs that turn by at most this angle, so that the direction of a
+// centre on an arc is off by half of it; and a `smooth` stretch into at least so many, so that its speed is off by at
+// most 4% of the highest. A body whose legs all keep within that share of its mean speed takes them as one.
+#define TP_LEG_ANGLE 0.05
+#define TP_SMOOTH_LEGS 50
+#define TP_STEADY_PATH_SHARE 0.04f
 
 // A physical return ends within this distance and angle of its place, where the last jump is too small to see. A share
 // of the place's own motion in a step adds to both, as a spring that is sampled once a step tracks it no closer.

@@ -2,8 +2,9 @@
 
 #include "solver/core/trigonometry.h"
 #include "solver/model/animation.h"
-#include "solver/model/scene_context.h"
 #include "solver/model/track.h"
+
+enum { MOST_LEGS = 256 }; // that a curve makes in a step; keys may make four times as many
 
 static const tp_binding *position_binding(const tp_object *object) {
   return tp_animation_binding(object->animation, offsetof(tp_common_parameters, position));
@@ -38,38 +39,109 @@ static bool differ(tp_pose a, tp_pose b) {
   return tp_dlength(tp_dsub(a.position, b.position)) > 1e-13 || fabs(turn.x) + fabs(turn.y) + fabs(turn.z) > 1e-13;
 }
 
-static tp_dvec3 turn_between(const tp_object *object, const tp_binding *turning, double begin, double end) {
-  tp_pose from = tp_timeline_pose(object, begin);
-  tp_track_visit_jumps(&turning->track, turning->loops, begin, end, jump_rotation, &from);
-  return tp_dquat_turn(tp_dquat_mul(tp_timeline_pose(object, end).rotation, tp_dquat_inverse(from.rotation)));
+// A walk through one step, from knot to knot.
+typedef struct knot_walk {
+  const tp_object *object;
+  const tp_binding *moving, *turning;
+  double begin, end;
+  double time; // of the last knot
+  uint32_t tick;
+  tp_pose pose;
+  bool is_key;
+} knot_walk;
+
+// The pose at a time, after the jumps that are still to come in the step.
+static tp_pose jumped(const knot_walk *at, double time) {
+  tp_pose pose = tp_timeline_pose(at->object, time);
+  if (at->moving) tp_track_visit_jumps(&at->moving->track, at->moving->loops, time, at->end, jump_position, &pose);
+  if (at->turning) tp_track_visit_jumps(&at->turning->track, at->turning->loops, time, at->end, jump_rotation, &pose);
+  return pose;
 }
 
-// Follows the keys through the step in slices, if the whole or its first slice shows that they turn fast.
-static tp_dvec3 long_turn(const tp_object *object, const tp_binding *turning, double begin, double end) {
-  enum { SLICES = 16 }; // enough for 1,200 rad/s at 24 steps a second
-  double slice = (end - begin) / SLICES;
-  tp_dvec3 sum = turn_between(object, turning, begin, begin + slice);
-  if (SLICES * tp_dlength(sum) < 1 && tp_dlength(turn_between(object, turning, begin, end)) < 1) return (tp_dvec3){0};
-  for (int i = 1; i < SLICES; i++)
-    sum = tp_dadd(sum, turn_between(object, turning, begin + i * slice, begin + (i + 1) * slice));
-  return tp_dlength(sum) > TP_PI / 2 ? sum : (tp_dvec3){0};
+static knot_walk begin_walk(const tp_object *object, uint64_t step) {
+  double rate = object->scene->settings.step_rate;
+  knot_walk at = {
+      object,        position_binding(object), rotation_binding(object), (double)step / rate, (double)(step + 1) / rate,
+      .is_key = true};
+  at.time = at.begin;
+  at.pose = jumped(&at, at.begin);
+  return at;
+}
+
+// At least the angle that a stretch of rotation turns through.
+static double angle_of(const tp_stretch *stretch) {
+  const tp_rotation *from = stretch->from, *to = stretch->to;
+  if (!from->in_degrees || !to->in_degrees)
+    return tp_dlength(tp_dquat_turn(tp_dquat_mul(to->quaternion, tp_dquat_inverse(from->quaternion))));
+  tp_dvec3 degrees = tp_dsub(to->degrees, from->degrees);
+  return (fabs(degrees.x) + fabs(degrees.y) + fabs(degrees.z)) * (TP_PI / 180);
+}
+
+// Lowers `end` to the track's next key, and raises `rate` to the legs a second that it needs until then.
+static void heed(const knot_walk *at, const tp_binding *binding, double shortest, double *end, double *rate) {
+  if (!binding) return;
+  tp_stretch stretch = tp_track_stretch(&binding->track, binding->loops, at->time + shortest / 4);
+  *end = tp_dmin(*end, stretch.end);
+  if (!stretch.from) return;
+  bool smooth = stretch.ease == TP_EASE_SMOOTH;
+  double legs = binding == at->turning ? (smooth ? 1.5 : 1) * angle_of(&stretch) / TP_LEG_ANGLE : 0;
+  *rate = tp_dmax(*rate, tp_dmax(legs, smooth ? TP_SMOOTH_LEGS : 0) / stretch.length);
+}
+
+// Goes on to the next knot, and gives the leg up to it.
+static tp_leg walk_on(knot_walk *at) {
+  double seconds = at->end - at->begin, shortest = seconds / MOST_LEGS, key = at->end, rate = 0;
+  heed(at, at->moving, shortest, &key, &rate);
+  heed(at, at->turning, shortest, &key, &rate);
+  double legs = ceil((key - at->time) * tp_dmin(rate, 1 / shortest) - 1e-6);
+  double time = tp_dmax(legs > 1 ? at->time + (key - at->time) / legs : key, at->time + shortest / 4);
+  if (time > at->end - shortest / 8) time = at->end;
+  tp_leg leg = {at->pose, jumped(at, time), 1 / (time - at->time)};
+  at->time = time;
+  at->tick = (uint32_t)floor((time - at->begin) / seconds * TP_STEP_TICKS + 0.5);
+  at->pose = leg.to;
+  at->is_key = legs <= 1 || time == at->end;
+  return leg;
+}
+
+static tp_dvec3 turn_between(tp_pose from, tp_pose to) {
+  if (!differ((tp_pose){.rotation = from.rotation}, (tp_pose){.rotation = to.rotation})) return (tp_dvec3){0};
+  return tp_dquat_turn(tp_dquat_mul(to.rotation, tp_dquat_inverse(from.rotation)));
 }
 
 tp_stride tp_timeline_stride(const tp_object *object, uint64_t step) {
-  const tp_binding *moving = position_binding(object), *turning = rotation_binding(object);
-  double begin = (double)step / object->scene->settings.step_rate,
-         end = (double)(step + 1) / object->scene->settings.step_rate;
-  tp_pose start = tp_timeline_pose(object, begin);
-  tp_stride stride = {.from = start, .to = start};
-  if (!moving && !turning) return stride;
-  stride.to = tp_timeline_pose(object, end);
-  if (moving) tp_track_visit_jumps(&moving->track, moving->loops, begin, end, jump_position, &stride.from);
-  if (turning) tp_track_visit_jumps(&turning->track, turning->loops, begin, end, jump_rotation, &stride.from);
-  stride.jumps = differ(start, stride.from);
-  if (turning) stride.long_turn = long_turn(object, turning, begin, end);
-  stride.moves = differ(stride.from, stride.to) || tp_dlength(stride.long_turn) > 0;
+  knot_walk at = begin_walk(object, step);
+  tp_stride stride = {.from = at.pose, .to = at.pose, .step = step};
+  stride.first = stride.last = (tp_leg){at.pose, at.pose, object->scene->settings.step_rate};
+  if (!at.moving && !at.turning) return stride;
+  stride.jumps = differ(tp_timeline_pose(object, at.begin), stride.from);
+  tp_dvec3 turn = {0};
+  for (; at.tick < TP_STEP_TICKS; stride.leg_count++) {
+    tp_leg leg = walk_on(&at);
+    if (!stride.leg_count) stride.first = leg;
+    if (!differ(leg.from, leg.to)) continue;
+    stride.last = leg;
+    stride.moves = true;
+    turn = tp_dadd(turn, turn_between(leg.from, leg.to));
+  }
+  stride.to = at.pose;
   if (!stride.moves) stride.from = stride.to;
+  if (tp_dlength(turn) > 3) stride.winding = tp_dsub(turn, turn_between(stride.from, stride.to));
   return stride;
+}
+
+bool tp_timeline_path(const tp_object *object, const tp_stride *stride, tp_frame_path *path) {
+  if (!TP_RESERVE(path->knots, stride->leg_count + 1)) return false;
+  knot_walk at = begin_walk(object, stride->step);
+  tp_dquat back = tp_dquat_inverse(at.pose.rotation);
+  path->tick_seconds = (at.end - at.begin) / TP_STEP_TICKS;
+  for (path->knots.count = 0;;) {
+    tp_knot *knot = &path->knots.items[path->knots.count++];
+    *knot = (tp_knot){at.pose.position, tp_dquat_mul(at.pose.rotation, back), .tick = at.tick, .is_key = at.is_key};
+    if (at.tick == TP_STEP_TICKS) return true;
+    tp_leg leg = walk_on(&at);
+    knot->spin = tp_narrow(tp_dscale(turn_between(leg.from, leg.to), leg.rate));
+  }
 }
 
 tp_stride tp_timeline_last_stride(const tp_object *object) {

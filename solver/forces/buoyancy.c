@@ -5,11 +5,55 @@
 #include "solver/core/assert.h"
 #include "solver/core/tolerances.h"
 
-enum { SEARCH_ROUNDS = 6 };
+enum { SEARCH_ROUNDS = 6, MOST_SAMPLES = 16 };
 
-void tp_buoyancy_add(tp_buoyancy *sum, const tp_fluid *fluid, const tp_body *body, const tp_twist *shift,
+// Shares of a way. It is empty unless `enter` is less.
+typedef struct stretch {
+  float enter, leave;
+} stretch;
+
+// The part of the way from -way / 2 to way / 2 that is in the box, from -0.5 to 0.5.
+static stretch clip_way(tp_box box, tp_vec3 way) {
+  stretch inside = {-0.5f, 0.5f};
+  for (int axis = 0; axis < 3; axis++) {
+    float low = tp_component(box.min, axis), high = tp_component(box.max, axis), along = tp_component(way, axis);
+    if (low > high || (along == 0 && (low > 0 || high < 0))) return (stretch){0};
+    if (along == 0) continue;
+    inside.enter = tp_max(inside.enter, tp_min(low / along, high / along));
+    inside.leave = tp_min(inside.leave, tp_max(low / along, high / along));
+  }
+  return inside;
+}
+
+// A long way is sampled finely only where the body may cross a side, so no layer is too thin for its speed.
+static tp_immersion immerse_on_way(const tp_fluid *fluid, const tp_body *body, const tp_twist *shift, tp_vec3 way,
+                                   tp_simd simd) {
+  float radius = body->solid->collider.outer_radius;
+  if (4 * tp_dot(way, way) <= radius * radius) return tp_fluid_immerse(fluid, body, shift, simd);
+  tp_box box = tp_fluid_box_from(fluid, tp_dadd(body->center, tp_widen(shift->linear)));
+  tp_vec3 local = tp_unrotate(fluid->rotation, way);
+  stretch near = clip_way(tp_box_expand(box, radius), local), deep = clip_way(tp_box_expand(box, -radius), local);
+  if (!(deep.enter < deep.leave)) deep = (stretch){near.leave, near.leave};
+  const stretch parts[3] = {{near.enter, deep.enter}, deep, {deep.leave, near.leave}};
+  tp_immersion sum = {0};
+  for (int part = 0; part < 3; part++) {
+    float length = parts[part].leave - parts[part].enter;
+    if (!(length > 0)) continue;
+    int count = part == 1 ? 1 : 1 + (int)tp_min(4 * length * tp_length(way) / radius, MOST_SAMPLES - 1);
+    float share = length / (float)count;
+    for (int i = 0; i < count; i++) {
+      tp_twist sample = *shift;
+      sample.linear = tp_add_scaled(shift->linear, way, parts[part].enter + ((float)i + 0.5f) * share);
+      tp_immersion wet = tp_fluid_immerse(fluid, body, &sample, simd);
+      tp_immersion_add(&sum, (tp_immersion){wet.volume * share, tp_scale(wet.moment, share)});
+    }
+  }
+  return sum;
+}
+
+void tp_buoyancy_add(tp_buoyancy *sum, const tp_fluid *fluid, const tp_body *body, const tp_twist *shift, tp_vec3 way,
                      const tp_step_context *step) {
-  tp_immersion wet = tp_fluid_immerse(fluid, body, shift, step->simd);
+  tp_immersion wet = immerse_on_way(fluid, body, shift, way, step->simd);
   if (!(wet.volume > TP_LEAST_WETNESS * (float)body->solid->volume)) return;
   tp_vec3 gravity = tp_scale(step->gravity, body->properties->gravity_scale);
   float share = fluid->density * wet.volume / body->mass;
@@ -27,11 +71,13 @@ tp_float_rates tp_float_rates_of(const tp_fluid *fluid, const tp_body *body, con
   const tp_solid *solid = body->solid;
   float gravity = tp_length(step->gravity) * fabsf(body->properties->gravity_scale);
   float share = fluid->density * (float)solid->volume / body->mass, seconds = step->seconds;
-  float travel = (tp_length(body->velocity) + gravity * tp_max(share, 1) * seconds) * seconds;
+  float gain = gravity * tp_max(share, 1) * seconds, travel = (tp_length(body->velocity) + gain) * seconds;
   tp_box reach = tp_box_expand((tp_box){0}, solid->collider.outer_radius + travel);
   tp_box box = tp_fluid_box_from(fluid, body->center);
   if (!tp_box_overlaps(box, reach)) return (tp_float_rates){0};
   tp_float_rates rates = {.drag = share * tp_max(fluid->drag, fluid->angular_drag)};
+  float speed = tp_length(tp_sub(body->velocity, fluid->flow)) + gain;
+  rates.braking = tp_min(rates.drag, (speed / solid->collider.outer_radius + tp_length(body->spin)) / 2);
   if (tp_box_contains(box, reach)) return rates;
   tp_vec3 sides = tp_sub(solid->collider.bounds.max, solid->collider.bounds.min);
   float area = tp_max(sides.x * sides.y, tp_max(sides.y * sides.z, sides.z * sides.x));
@@ -52,8 +98,9 @@ typedef struct floating {
 
 static tp_buoyancy buoyancy_after(const floating *at, const tp_twist *shift) {
   tp_buoyancy sum = {0};
+  tp_vec3 way = tp_scale(at->floater->velocity, at->pass->substep_seconds);
   for (uint32_t i = 0; i < at->fluid_count; i++)
-    tp_buoyancy_add(&sum, at->fluids[i], at->floater->body, shift, at->pass);
+    tp_buoyancy_add(&sum, at->fluids[i], at->floater->body, shift, way, at->pass);
   return sum;
 }
 
@@ -111,6 +158,11 @@ static tp_vec3 dragged(tp_vec3 velocity, tp_vec3 last, tp_vec3 acceleration, flo
                   1 / (1 + drag * seconds - share));
 }
 
+// Half a substep's change at each end of a pass makes leapfrog of semi-implicit Euler, so that a leap keeps its energy.
+static bool leapfrogs(const tp_floater *floater, const tp_step_context *pass) {
+  return floater->is_free && floater->bobbing * pass->substep_seconds <= TP_BOBBING_STEADIED;
+}
+
 void tp_floater_push(const tp_floater *floater, const tp_fluid *const *fluids, uint32_t fluid_count,
                      const tp_step_context *pass, tp_motion *motion) {
   floating at = {.floater = floater,
@@ -128,8 +180,24 @@ void tp_floater_push(const tp_floater *floater, const tp_fluid *const *fluids, u
   tp_twist after = {.linear = tp_without_axes(linear, floater->body->properties->locked_position),
                     .angular = dragged(before.angular, floater->spin, turning, at.present.angular_drag, seconds)};
   if (floater->bobbing * seconds > TP_BOBBING_STEADIED) steady(&at, &after);
+  if (!floater->has_moved && leapfrogs(floater, pass)) {
+    after.linear = tp_lerp(floater->velocity, after.linear, 0.5f);
+    after.angular = tp_lerp(floater->spin, after.angular, 0.5f);
+  }
   tp_twist *unconstrained = &motion->unconstrained[floater->slot];
   unconstrained->linear = tp_add(unconstrained->linear, tp_sub(after.linear, before.linear));
   unconstrained->angular = tp_add(unconstrained->angular, tp_sub(after.angular, before.angular));
   motion->velocities[floater->slot] = after;
+}
+
+void tp_floater_end(const tp_floater *floater, const tp_fluid *const *fluids, uint32_t fluid_count,
+                    const tp_step_context *pass, tp_motion *motion) {
+  if (!leapfrogs(floater, pass)) return;
+  tp_twist *velocity = &motion->velocities[floater->slot];
+  tp_floater last = {floater->body,    floater->slot,     floater->bobbing,
+                     velocity->linear, velocity->angular, .is_free = true};
+  motion->unconstrained[floater->slot] = *velocity;
+  tp_motion_job job = {motion, pass->substep_seconds};
+  TP_PICK_KERNEL(pass->simd, tp_motion_kernels)->accelerate(&job, floater->slot - 1, floater->slot, 0);
+  tp_floater_push(&last, fluids, fluid_count, pass, motion);
 }

@@ -10,14 +10,16 @@ typedef struct tp_buoyancy {
   float angular_drag;
 } tp_buoyancy;
 
-// For the body as it will be once it has moved by `shift`, whose angular part is an axis times an angle.
-void tp_buoyancy_add(tp_buoyancy *sum, const tp_fluid *fluid, const tp_body *body, const tp_twist *shift,
+// The mean over a straight `way`, at whose middle the body has moved by `shift`. The angular part of that is an axis
+// times an angle.
+void tp_buoyancy_add(tp_buoyancy *sum, const tp_fluid *fluid, const tp_body *body, const tp_twist *shift, tp_vec3 way,
                      const tp_step_context *step);
 
-// How fast a body can answer a fluid within the rest of a step, in 1/s. Both are 0 if it cannot reach the fluid.
+// How fast a body can answer a fluid within the rest of a step, in 1/s. All are 0 if it cannot reach the fluid.
 typedef struct tp_float_rates {
   float bobbing; // the highest angular frequency of its heave and its tilt; 0 unless it is near a side
   float drag;
+  float braking; // the drag, but less for a body that is too slow to go its own length in that time
 } tp_float_rates;
 
 tp_float_rates tp_float_rates_of(const tp_fluid *fluid, const tp_body *body, const tp_step_context *step);
@@ -28,8 +30,14 @@ typedef struct tp_floater {
   uint32_t slot;
   float bobbing;
   tp_vec3 velocity, spin; // with which it last moved
+  bool is_free;           // nothing else holds or touches it in the pass
+  bool has_moved;         // in the pass
 } tp_floater;
 
 // Changes its velocities by one substep's buoyancy and drag.
 void tp_floater_push(const tp_floater *floater, const tp_fluid *const *fluids, uint32_t fluid_count,
                      const tp_step_context *pass, tp_motion *motion);
+
+// After the last substep.
+void tp_floater_end(const tp_floater *floater, const tp_fluid *const *fluids, uint32_t fluid_count,
+                    const tp_step_context *pass, tp_motion *motion);

@@ -125,12 +125,61 @@ static float average(const tp_field *field, tp_vec3 start, tp_vec3 way, tp_vec3 
   return total;
 }
 
-void tp_field_act(const tp_field *field, const tp_world *world, tp_dvec3 point, tp_vec3 motion, tp_influence *influence,
-                  tp_air *air) {
-  tp_vec3 start = to_local(&field->from, point), vector;
-  float weight = average(field, start, tp_sub(to_local(&field->to, tp_dadd(point, tp_widen(motion))), start), &vector);
+static tp_vec3 local_at(const tp_field *field, float share, tp_dvec3 point) {
+  if (share <= 0 || share >= 1) return to_local(share <= 0 ? &field->from : &field->to, point);
+  return tp_lerp(to_local(&field->from, point), to_local(&field->to, point), share);
+}
+
+// Whether a way, widened by `reach`, meets the part of the falloff in which the field fades or ends.
+static bool meets_edge(const tp_field *field, tp_vec3 start, tp_vec3 way, float reach, bool *is_inside) {
+  tp_vec3 from = to_unit(field, start), along = to_unit(field, way), ends[2] = {from, tp_add(from, along)};
+  float slack = reach / tp_min(field->half_size.x, tp_min(field->half_size.y, field->half_size.z)), enter, leave;
+  *is_inside =
+      clip_way(field->falloff, tp_scale(from, 1 / (1 + slack)), tp_scale(along, 1 / (1 + slack)), &enter, &leave);
+  for (int i = 0; *is_inside && i < 2; i++) {
+    tp_vec3 unit = tp_abs(ends[i]);
+    float out = field->falloff == TP_FALLOFF_BOX ? tp_max(unit.x, tp_max(unit.y, unit.z)) : tp_length(unit);
+    if (out + slack > field->inner) return true;
+  }
+  return false;
+}
+
+static float pace_for(float frequency) { return tp_min(frequency / TP_FIELD_PHASE, TP_FASTEST_FORCING); }
+
+// An acceleration a that changes over the length L swings a body at √(a / L). No L counts as less than the body's
+// radius. The noise is left out, as only its statistics can be right.
+float tp_field_pace(const tp_field *field, tp_field_span span, const tp_body *body, float seconds) {
+  tp_vec3 start = local_at(field, span.begin, body->center);
+  tp_vec3 way =
+      tp_sub(local_at(field, span.end, tp_dadd_scaled(body->center, tp_widen(body->velocity), seconds)), start);
+  float radius = body->solid->collider.outer_radius, speed = tp_length(way) / seconds, pace = 0;
+  bool drags = field->kind >= TP_FIELD_DRAG, is_inside = true;
+  float acceleration = drags ? field->drag * tp_length(field->velocity) : fabsf(field->strength);
+  if (field->falloff != TP_FALLOFF_NONE &&
+      meets_edge(field, start, way, acceleration * seconds * seconds, &is_inside)) {
+    float half = tp_min(field->half_size.x, tp_min(field->half_size.y, field->half_size.z));
+    float length = tp_max(half * (1 - field->inner) / 2, radius), braking = tp_min(field->drag, speed / radius / 2);
+    pace = pace_for(sqrtf(acceleration / length));
+    if (drags) pace = tp_max(pace, tp_min(braking / TP_BRAKING_PER_SUBSTEP, TP_FASTEST_BRAKING));
+  }
+  if (!is_inside || (field->kind != TP_FIELD_RADIAL && field->kind != TP_FIELD_VORTEX)) return pace;
+  if (field->kind == TP_FIELD_VORTEX) {
+    start = tp_cross(field->direction, start);
+    way = tp_cross(field->direction, way);
+  }
+  float nearest = tp_clamp(-tp_dot(start, way) / tp_max(tp_dot(way, way), FLT_MIN), 0, 1);
+  float distance = tp_max(tp_length(tp_add_scaled(start, way, nearest)) - acceleration * seconds * seconds / 2, radius);
+  return tp_max(pace, pace_for(tp_max(sqrtf(acceleration / distance), speed / distance / 2)));
+}
+
+void tp_field_act(const tp_field *field, const tp_world *world, tp_field_span span, tp_dvec3 point, tp_vec3 motion,
+                  tp_influence *influence, tp_air *air) {
+  tp_vec3 start = local_at(field, span.begin, point), vector;
+  float weight =
+      average(field, start, tp_sub(local_at(field, span.end, tp_dadd(point, tp_widen(motion))), start), &vector);
   if (weight == 0) return;
-  vector = tp_lerp(tp_mat3_apply(field->from.axes, vector), tp_mat3_apply(field->to.axes, vector), 0.5f);
+  vector = tp_lerp(tp_mat3_apply(field->from.axes, vector), tp_mat3_apply(field->to.axes, vector),
+                   (span.begin + span.end) / 2);
   if (field->kind < TP_FIELD_DRAG) {
     influence->acceleration = tp_add(influence->acceleration, vector);
     return;

@@ -50,10 +50,25 @@ tp_box tp_field_bounds(const tp_field *field);
 // Whether it reaches a point that stands still.
 bool tp_field_reaches(const tp_field *field, tp_dvec3 point);
 
-// Adds its mean over the way of a point that moves by `motion` in the step. Wind aligns with the world's immovable
+// A part of the step, in shares of it.
+typedef struct tp_field_span {
+  float begin, end;
+} tp_field_span;
+
+#define TP_WHOLE_STEP ((tp_field_span){0, 1})
+
+// Whether what it does depends on the place.
+static inline bool tp_field_varies(const tp_field *field) {
+  return field->falloff != TP_FALLOFF_NONE || field->kind == TP_FIELD_RADIAL || field->kind == TP_FIELD_VORTEX;
+}
+
+// How many times a second its force on a body must be taken anew, within a span that lasts `seconds`.
+float tp_field_pace(const tp_field *field, tp_field_span span, const tp_body *body, float seconds);
+
+// Adds its mean over the way of a point that moves by `motion` in the span. Wind aligns with the world's immovable
 // bodies. `air` may be NULL.
-void tp_field_act(const tp_field *field, const tp_world *world, tp_dvec3 point, tp_vec3 motion, tp_influence *influence,
-                  tp_air *air);
+void tp_field_act(const tp_field *field, const tp_world *world, tp_field_span span, tp_dvec3 point, tp_vec3 motion,
+                  tp_influence *influence, tp_air *air);
 
 // The air's force on a face, and how much that falls for each m/s that the face gains along its normal.
 typedef struct tp_air_load {

@@ -2,6 +2,7 @@
 
 #include "solver/core/trigonometry.h"
 
+#include <float.h>
 #include <string.h>
 
 // A key that is meant for a step's time is reached at that step, however either was rounded.
@@ -74,6 +75,17 @@ void tp_track_sample(const tp_track *track, bool loops, double time, void *field
 
 bool tp_track_has_ended(const tp_track *track, bool loops, double time) {
   return track->count == 1 || (!loops && time + rounding >= track->times[track->count - 1]);
+}
+
+tp_stretch tp_track_stretch(const tp_track *track, bool loops, double time) {
+  double past_laps = lap_at(track, loops, time) * period_of(track);
+  uint32_t next = keys_reached(track, time - past_laps);
+  if (next == track->count) return (tp_stretch){.end = DBL_MAX};
+  tp_stretch stretch = {.end = past_laps + track->times[next]};
+  if (!next || track->eases[next - 1] == TP_EASE_STEP) return stretch;
+  const void *from = value_of(track, next - 1), *to = value_of(track, next);
+  if (!memcmp(from, to, tp_parameter_size(track->row))) return stretch;
+  return (tp_stretch){stretch.end, track->times[next] - track->times[next - 1], track->eases[next - 1], from, to};
 }
 
 static void visit_steps(const tp_track *track, uint32_t first, uint32_t end, tp_jump_visitor *visit, void *context) {

@@ -9,6 +9,16 @@ void tp_track_sample(const tp_track *track, bool loops, double time, void *field
 // Whether the value stays as it is from that time on.
 bool tp_track_has_ended(const tp_track *track, bool loops, double time);
 
+// What lies between a time and the next key.
+typedef struct tp_stretch {
+  double end;    // the time of that key; DBL_MAX if there is none
+  double length; // from the key before
+  tp_ease ease;
+  const void *from, *to; // NULL unless the value changes on the way
+} tp_stretch;
+
+tp_stretch tp_track_stretch(const tp_track *track, bool loops, double time);
+
 // Calls `visit` with the values on either side of each jump after `from`, up to and at `to`: at the end of a `step`
 // key's stretch, and where a loop starts again.
 typedef void tp_jump_visitor(void *context, const void *before, const void *after);

@@ -42,12 +42,14 @@ typedef struct tp_deformation {
 
 struct tp_body;
 struct tp_manifold;
+struct tp_frame_path;
 
 typedef struct tp_body_properties {
   // Optional, for two bodies that share these properties: leaves out some of their manifolds, and counts the rest.
   uint32_t (*sift)(const struct tp_body *a, const struct tp_body *b, float now, struct tp_manifold *manifolds,
                    uint32_t count);
   const tp_deformation *deformation; // NULL unless it deforms in this step
+  const struct tp_frame_path *path;  // of its bodies that are `on_path`
   struct tp_object *owner;
   const struct tp_object *mount; // that carries it, and that it does not collide with; or NULL
   float friction, static_friction, bounce, rolling_friction;
@@ -113,6 +115,7 @@ typedef struct tp_body {
   bool airborne;        // for this pass: nor anything else
   bool coupled;         // for this step: a solver that works in whole steps acts on it
   bool afloat;          // for this step: fluids act on it in each substep
+  bool on_path;         // for this step: it is driven along the path, which its bounds cover
   bool coarse;          // it got less than it needed in this step
   bool unstable;        // its numbers stopped being finite in this step
 } tp_body;

@@ -56,7 +56,7 @@ static bool bound(const tp_step_context *step, tp_body *body) {
   float reach = body->solid->endless
                     ? 0
                     : margin / 2 + tp_body_turning_reach(body, seconds) + tp_body_falling_reach(step, body, seconds);
-  body->bounds = tp_box_sweep(tp_box_expand(tp_body_box(body), reach), motion);
+  if (!body->on_path) body->bounds = tp_box_sweep(tp_box_expand(tp_body_box(body), reach), motion);
   tp_box loosest = tp_box_expand(body->bounds, 3 * padding + (padding_steps + 1) * tp_length(motion));
   if (tp_box_contains(body->fat_bounds, body->bounds) && body->fat_bounds.min.x <= body->fat_bounds.max.x &&
       tp_box_contains(loosest, body->fat_bounds))

@@ -196,7 +196,7 @@ void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind) {
   body->kind = (uint8_t)kind;
   world->kind_changes++;
   body->division = (tp_division){0};
-  body->supported = false;
+  body->supported = body->on_path = false;
   if (kind == TP_BODY_DYNAMIC) join_awake(world, id);
   renew_pairs(world, id);
   if (kind != TP_BODY_ABSENT) return;

@@ -62,8 +62,9 @@ typedef struct tp_world {
   TP_ARRAY(tp_load) loads;
   tp_indices splits; // glued clusters whose bonds have broken; and, once they are split, their new parts too
   bool has_glue;
-  bool deforms;  // some body does in this step
-  bool overlaps; // some contact may have an `overlap`
+  bool has_paths; // some body is on one in this step
+  bool deforms;   // some body does in this step
+  bool overlaps;  // some contact may have an `overlap`
   tp_guards guards;
   uint32_t link_count;   // over all pairs
   uint64_t kind_changes; // of bodies, so far

@@ -159,7 +159,7 @@ void tp_finish_step(const tp_step_context *step) {
   for (uint32_t i = 0; i < world->awake.count; i++) {
     tp_body *body = tp_world_body(world, world->awake.items[i]);
     body->horizon = FLT_MAX;
-    body->guided = body->coupled = body->afloat = false;
+    body->guided = body->coupled = body->afloat = body->on_path = false;
     if (body->kind != TP_BODY_DYNAMIC) continue;
     body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
     any_lost |= body->unstable || is_out(step, body);

@@ -13,6 +13,8 @@ typedef struct tp_substep_hooks {
   // Before each round's islands are found, with the rows of all its bodies: may call tp_body_ask. False when memory
   // runs out.
   bool (*ask)(void *context, const tp_step_context *round, const tp_motion *motion);
+  // Before a pass that takes time: may change the accelerations and drags that hold for the step to those of the pass.
+  void (*act)(void *context, const tp_step_context *pass, tp_motion *motion);
   // Once the motion rows and their accelerations are final. False when memory runs out.
   bool (*begin)(void *context, const tp_step_context *step, tp_motion *motion);
   void (*warm_start)(void *context); // in the first substep only: see tp_motion's `unconstrained`

@@ -37,6 +37,7 @@ tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *
   summary.outer_radius = collider->outer_radius;
   if (!summary.moves) return summary;
   summary.acceleration = tp_length(motion->accelerations[slot].linear);
+  summary.drag = motion->drags[slot].linear.x;
   if (!body->supported) summary.top_speed += 2 * step->seconds * summary.acceleration;
   float per_length = time_for(1, summary.acceleration);
   if (per_length < FLT_MAX) {
@@ -62,6 +63,9 @@ tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary) {
   tp_needs needs = TP_NO_NEEDS;
   if (body->division.longest_pass > 0) needs.pass = body->division.longest_pass;
   if (body->division.longest_substep > 0) needs.substep = body->division.longest_substep;
+  // What holds a body against a drag feels only the part of its force that the drag leaves in a substep.
+  if (body->supported && summary->drag > 0)
+    needs.substep = tp_min(needs.substep, tp_max(time_for(TP_DRAG_PER_SUBSTEP, summary->drag), 1 / TP_FASTEST_FORCING));
   // A steady push holds its direction, and meets the same inertia, only for a pass.
   if (properties->force_is_local && tp_dot(properties->force, properties->force) > 0)
     needs.pass = tp_min(needs.pass, time_for(TP_PASS_ANGLE / 2, tp_length(body->spin)));

@@ -37,6 +37,7 @@ typedef struct tp_body_summary {
   float turning_pass;                    // the longest while anything is near
   float touching_pass, touching_substep; // and while it touches that
   float last_substep;
+  float drag;
   float top_speed; // that a point of it may have in the rest of the step
   bool moves;      // in this round
   bool is_plain;   // no hit on it is notable for its kind alone

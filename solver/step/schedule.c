@@ -1,7 +1,6 @@
 #include "solver/step/schedule.h"
 
 #include "solver/core/assert.h"
-#include "solver/core/trigonometry.h"
 #include "solver/rigid/broad_phase.h"
 
 #include <string.h>
@@ -129,16 +128,15 @@ static float share_at(const tp_body_progress *progress, uint32_t tick) {
   return (float)(tick - progress->start) / (float)(progress->end - progress->start);
 }
 
-static void pose_driven(const tp_body_progress *progress, tp_body *body, float seconds) {
-  tp_dquat turn = tp_dquat_from_turn(tp_dscale(tp_widen(body->spin), seconds));
-  body->center = tp_dadd_scaled(progress->from.center, tp_widen(body->velocity), seconds);
-  body->rotation = tp_quat_narrow(tp_dquat_mul(turn, tp_quat_widen(progress->from.rotation)));
+static void pose_driven(const tp_body_progress *progress, tp_body *body, const tp_step_context *step, uint32_t tick) {
+  set_state(body, &progress->from);
+  *body = tp_body_at_tick(body, step->step_seconds, tick);
 }
 
 void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress, const tp_step_context *step) {
   tp_body *body = tp_world_body(step->world, progress->body);
   if (progress->driven) {
-    if (progress->posed != schedule->tick) pose_driven(progress, body, tp_tick_seconds(step, schedule->tick));
+    if (progress->posed != schedule->tick) pose_driven(progress, body, step, schedule->tick);
     progress->posed = schedule->tick;
     return;
   }
@@ -157,12 +155,11 @@ void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress,
 
 bool tp_schedule_renew(tp_schedule *schedule, const tp_step_context *step, uint32_t id) {
   tp_body *body = tp_world_body(step->world, id);
+  body->on_path = false;
   if (body->kind == TP_BODY_DYNAMIC || !tp_world_is_awake(step->world, id) || !schedule->entries.count) return true;
   tp_body_progress *progress = tp_schedule_enter(schedule, step, id);
   if (!progress) return false;
-  tp_body start = *body;
-  progress->from = state_of(body);
-  pose_driven(progress, &start, -tp_tick_seconds(step, schedule->tick));
+  tp_body start = tp_body_at_tick(body, -step->step_seconds, schedule->tick);
   progress->from = state_of(&start);
   progress->posed = schedule->tick;
   return true;

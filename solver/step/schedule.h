@@ -2,8 +2,7 @@
 #pragma once
 
 #include "solver/rigid/motion.h"
-
-enum { TP_STEP_TICKS = 1 << 24 };
+#include "solver/rigid/path.h"
 
 typedef struct tp_body_state {
   tp_dvec3 center;

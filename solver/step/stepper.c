@@ -8,6 +8,7 @@
 
 #include "solver/core/cancel.h"
 #include "solver/step/finish.h"
+#include "solver/step/paths.h"
 #include "solver/step/seating.h"
 #include "solver/step/touches.h"
 
@@ -138,6 +139,7 @@ static bool plan_round(world_step *at) {
   if (!tp_islands_find(&stepper->islands, &stepper->schedule, &at->round, &stepper->motion) ||
       !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, stepper->schedule.tick))
     return false;
+  tp_paths_cut_passes(&stepper->groups, &stepper->islands, &stepper->round, &at->round, stepper->schedule.tick);
   if (at->releases < MOST_RELEASES_A_TICK) foresee_releases(at);
   return !at->world->has_glue || at->world->impacts.count || foresee_splits(at);
 }
@@ -229,8 +231,13 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
   }
   bool coupled = group->rank == TP_GROUP_COUPLED;
   if (coupled) stepper->coupled = *pass;
+  tp_paths_drive(pass, motion, &stepper->schedule, group->end);
+  for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
+    if (each->act) each->act(each->context, pass, motion);
   tp_motion_stagger_flights(pass, motion, -0.5f);
+  if (coupled) tp_paths_aim(at->world, TP_STEP_TICKS);
   if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, motion, at->hooks, coupled)) return false;
+  if (coupled) tp_paths_aim(at->world, 0);
   tp_motion_stagger_flights(pass, motion, 0.5f);
   tp_records_raise_events(&stepper->solver.records, pass);
   tp_records_hand_over(&stepper->solver.records, pass);
@@ -335,11 +342,13 @@ static bool first_round(world_step *at) {
       tp_round_collide_all(round, &at->round, TP_NARROW_STALE);
       at->world->impacts.count = 0;
     }
+    if (!tp_paths_set_out(round, &at->round)) return false;
     lap(at, TP_PHASE_NARROW);
     if (!plan_round(at)) return false;
     if (!must_repeat(at)) return solve_round(at);
     tp_unseat_bodies(&round->bodies, at->world);
     if (!at->world->splits.count) continue;
+    tp_paths_aim(at->world, TP_STEP_TICKS);
     if (!split_clusters(at)) return false;
     tp_round_find_pairs(round, &at->round);
     tp_round_collide_all(round, &at->round, TP_NARROW_MOVED);
@@ -377,6 +386,8 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
   if (at.world->splits.count) split_clusters(&at);
   at.world->deforms = false;
   tp_schedule_close(schedule, at.world);
+  tp_paths_aim(at.world, TP_STEP_TICKS);
+  at.world->has_paths = false;
   tp_finish_step(step);
   if (!tp_overlaps_reduce(&stepper->overlaps, step)) return;
   for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++)

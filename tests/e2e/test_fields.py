@@ -226,3 +226,11 @@ def test_a_parameter_of_another_kind_gets_a_warning(make_scene):
     scene = make_scene([])
     assert "velocity" in scene.call("object.add", objects=[field("radial", velocity=[1, 0, 0])])["warnings"][0]
     assert "warnings" not in scene.call("object.add", objects=[field("wind", "wind", velocity=[1, 0, 0])])
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+def test_a_damped_body_hangs_with_its_whole_weight(make_scene, rate):
+    line = {"name": "line", "type": "joint", "kind": "ball", "a": "ball", "position": [0, 1, 0]}
+    scene = make_scene([ball(mass=1, linear_damping=30), line], step_rate=rate, allow_sleep=False)
+    scene.step(rate)
+    assert scene["line"].get()["force"] == within(G, 0.03 * G)

@@ -190,3 +190,20 @@ def test_a_rising_tide_wakes_what_it_reaches(make_scene):
 def test_a_bad_fluid_is_refused(make_scene, bad):
     with pytest.raises(topple.ToppleError, match=next(iter(bad))):
         make_scene([water(**bad)])
+
+
+@each_rate
+def test_a_light_ball_leaps_as_high_at_any_step_rate(make_scene, rate):
+    scene = make_scene([water(), ball(position=(0, -1, 0), radius=0.1, density=100)], step_rate=rate)
+    assert track(scene, rate, "ball")["position"][:, 1].max() == near(0.99)
+
+
+@each_rate
+@pytest.mark.parametrize("start", [0, -0.4, -0.9])
+@pytest.mark.parametrize("knocked", [False, True])
+def test_a_thin_layer_slows_a_fast_ball_by_its_drag_times_its_thickness(make_scene, knocked, start, rate):
+    layer = water(position=[1, 1, 0], size=[0.5, 2], depth=2, drag=20)
+    shot = ball(position=(start, 0, 0), radius=0.02, bounce=1, initial_velocity=[0 if knocked else 30, 0, 0])
+    cue = ball("cue", (start - 0.05, 0, 0), 0.02, initial_velocity=[30 if knocked else 0, 0, 0], bounce=1)
+    scene = make_scene([layer, shot, cue], step_rate=rate, gravity=[0, 0, 0])
+    assert after(scene, rate // 2, "ball")["velocity"][0, 0] == near(20)

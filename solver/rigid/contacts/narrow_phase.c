@@ -6,6 +6,7 @@
 #include "solver/rigid/contact_graph.h"
 #include "solver/rigid/contacts/seams.h"
 #include "solver/rigid/pairs.h"
+#include "solver/rigid/path.h"
 
 typedef struct visit {
   const tp_step_context *step;
@@ -135,11 +136,11 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
   }
 }
 
-// For bodies whose motion is known ahead: whether they touch in this step, and how fast they close where they do.
-static void watch(const visit *at, uint32_t id, const tp_manifold *manifolds, uint32_t count) {
-  const tp_step_context *step = at->step;
+// For bodies whose motion is known ahead: how fast they close where they touch within the seconds of `step`. That speed
+// is -FLT_MAX if they do not.
+static tp_pair_note foresee_touch(const tp_step_context *step, uint32_t id, const tp_body *a, const tp_body *b,
+                                  const tp_manifold *manifolds, uint32_t count) {
   const tp_pair *pair = &step->world->pairs.items[id];
-  const tp_body *a = tp_world_body(step->world, pair->bodies[0]), *b = tp_world_body(step->world, pair->bodies[1]);
   float touch = tp_touching_gap(a, b);
   tp_pair_note found = {.id = id, .speed = -FLT_MAX};
   for (const tp_manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
@@ -154,6 +155,13 @@ static void watch(const visit *at, uint32_t id, const tp_manifold *manifolds, ui
           tp_dadd(a->center, tp_widen(tp_add_scaled(point->anchor_a, a->velocity, manifold->time * step->seconds)));
     }
   }
+  return found;
+}
+
+static void watch(const visit *at, tp_pair_note found) {
+  const tp_world *world = at->step->world;
+  const tp_pair *pair = &world->pairs.items[found.id];
+  const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
   bool touching = found.speed > -FLT_MAX;
   found.speed = tp_max(found.speed, 0);
   found.what = touching ? TP_NOTE_TOUCH : TP_NOTE_PART;
@@ -229,6 +237,31 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   return count;
 }
 
+static uint32_t steady_until(const tp_step_context *step, const tp_body *a, const tp_body *b, uint32_t tick) {
+  uint32_t of_a = tp_body_steady_until(a, step->step_seconds, tick),
+           of_b = tp_body_steady_until(b, step->step_seconds, tick);
+  return of_a < of_b ? of_a : of_b;
+}
+
+// For bodies that change their velocities or turn far within the step: leg by leg, up to a touch that is fast enough.
+static tp_pair_note foresee_touch_in_legs(const tp_step_context *step, uint32_t id, const tp_body *a, const tp_body *b,
+                                          tp_manifold *manifolds) {
+  float enough = tp_max(a->kind == TP_BODY_ARMED ? a->properties->trigger_speed : 0,
+                        b->kind == TP_BODY_ARMED ? b->properties->trigger_speed : 0);
+  tp_pair_note fastest = {.id = id, .speed = -FLT_MAX};
+  tp_step_context leg = *step;
+  for (uint32_t tick = 0, end = 0; tick < TP_STEP_TICKS && fastest.speed <= enough; tick = end) {
+    end = steady_until(step, a, b, tick);
+    leg.seconds = step->step_seconds * ((float)(end - tick) / TP_STEP_TICKS);
+    tp_body then_a = tp_body_at_tick(a, step->step_seconds, tick),
+            then_b = tp_body_at_tick(b, step->step_seconds, tick);
+    uint32_t count = collide(&leg, &step->world->pairs.items[id], &then_a, &then_b, manifolds);
+    tp_pair_note found = foresee_touch(&leg, id, &then_a, &then_b, manifolds, count);
+    if (found.speed > fastest.speed) fastest = found;
+  }
+  return fastest;
+}
+
 static bool is_simulated(const tp_world *world, uint32_t id) {
   return tp_world_body(world, id)->kind == TP_BODY_DYNAMIC && tp_world_is_awake(world, id);
 }
@@ -250,10 +283,15 @@ static void update_pair(const visit *at, uint32_t id) {
   // Where a body is simulated, only the solve can tell what it touches.
   bool simulated = pair->solid || is_simulated(world, pair->bodies[0]) || is_simulated(world, pair->bodies[1]);
   bool foreseen = pair->watched && (!simulated || !near || at->scope == TP_NARROW_AT_REST);
-  uint32_t count = near && (pair->solid || foreseen) ? collide(at->step, pair, a, b, manifolds) : 0;
+  bool in_legs = foreseen && near && !simulated && at->scope != TP_NARROW_AT_REST && at->step->start == 0 &&
+                 steady_until(at->step, a, b, 0) < TP_STEP_TICKS;
+  uint32_t count = near && (pair->solid || foreseen) && !in_legs ? collide(at->step, pair, a, b, manifolds) : 0;
   if (count && a->properties == b->properties && a->properties->sift)
     count = a->properties->sift(a, b, at->step->start, manifolds, count);
-  if (foreseen || (pair->touching && pair->solid && !count)) watch(at, id, manifolds, count);
+  if (in_legs)
+    watch(at, foresee_touch_in_legs(at->step, id, a, b, manifolds));
+  else if (foreseen || (pair->touching && pair->solid && !count))
+    watch(at, foresee_touch(at->step, id, a, b, manifolds, count));
   if (pair->watched && !foreseen && !pair->solid) note(at, (tp_pair_note){.what = TP_NOTE_SENSE, .id = id});
   if (pair->solid && (count || pair->first_contact != TP_NONE)) update_contacts(at, id, manifolds, count);
   if (pair->stale && !tp_world_is_awake(world, pair->bodies[0]) && !tp_world_is_awake(world, pair->bodies[1]))

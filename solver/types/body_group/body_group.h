@@ -19,6 +19,7 @@ typedef struct tp_body_group {
   const tp_pose *offsets; // of each element in the object's frame, in its model
   tp_body_properties properties;
   TP_ARRAY(tp_group_element) elements;
+  tp_frame_path path;     // of the timeline in this step; without knots if that is one leg
   bool driving;           // the timeline moved elements in the last step
   bool stranded;          // it should have a mount, but that is gone or disabled
   const tp_object *mount; // in the frame of one of whose elements the timeline lies; or NULL

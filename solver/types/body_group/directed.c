@@ -75,23 +75,30 @@ static tp_twist velocity_between(const tp_body *body, tp_pose from, tp_pose to, 
   return (tp_twist){.linear = tp_narrow(tp_dscale(way, rate)), .angular = tp_narrow(tp_dscale(turn, rate))};
 }
 
-// For an element whose poses follow the stride. It adds the whole turns that those poses hide.
-static tp_twist velocity_over(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, tp_pose from,
-                              tp_pose to) {
-  double rate = body_group->object.scene->settings.step_rate, angle = tp_dlength(stride->long_turn);
-  tp_twist velocity = velocity_between(tp_body_group_body(body_group, element), from, to, rate);
-  if (angle == 0) return velocity;
-  tp_dvec3 axis = tp_dscale(stride->long_turn, 1 / angle);
+// The mean velocity of the element's goal over the stride that starts so many steps from now.
+static tp_twist goal_velocity(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, int ahead) {
+  double rate = body_group->object.scene->settings.step_rate;
+  tp_twist velocity =
+      velocity_between(tp_body_group_body(body_group, element), goal(body_group, element, stride->from, ahead),
+                       goal(body_group, element, stride->to, ahead + 1), rate);
+  tp_dvec3 winding = stride->winding;
   if (body_group->mount)
-    axis = tp_drotate(tp_object_element_pose(body_group->mount, body_group->mount_element).rotation, axis);
-  double laps = floor((angle - tp_ddot(tp_widen(velocity.angular), axis) / rate) / (2 * TP_PI) + 0.5);
-  velocity.angular = tp_add(velocity.angular, tp_narrow(tp_dscale(axis, 2 * TP_PI * laps * rate)));
+    winding = tp_drotate(tp_object_element_pose(body_group->mount, body_group->mount_element).rotation, winding);
+  velocity.angular = tp_add(velocity.angular, tp_narrow(tp_dscale(winding, rate)));
   return velocity;
 }
 
-static void set_moving(tp_body_group *body_group, uint32_t element, const tp_stride *stride, tp_pose from, tp_pose to) {
+// The velocity that the timeline gives the element between steps.
+static tp_twist present_velocity(const tp_body_group *body_group, uint32_t element, const tp_stride *last_stride) {
+  if (last_stride->leg_count <= 1 || tp_body_group_unit(body_group, element)->role == TP_STATUS_RETURNING)
+    return goal_velocity(body_group, element, last_stride, -1);
+  const tp_leg *leg = tp_present_leg(&body_group->object, last_stride);
+  return velocity_between(tp_body_group_body(body_group, element), goal(body_group, element, leg->from, 0),
+                          goal(body_group, element, leg->to, 0), leg->rate);
+}
+
+static void set_moving(tp_body_group *body_group, uint32_t element, tp_twist velocity) {
   tp_body *body = tp_body_group_body(body_group, element);
-  tp_twist velocity = velocity_over(body_group, element, stride, from, to);
   body->velocity = velocity.linear;
   body->spin = velocity.angular;
   tp_world_wake(tp_body_group_world(body_group), body_group->elements.items[element].body);
@@ -105,8 +112,7 @@ static void put(tp_object *object, uint32_t element, const tp_stride *last_strid
   tp_body_set_pose(tp_body_group_body(body_group, element), goal(body_group, element, now, 0));
   tp_world_disturb(&object->scene->world, id);
   if (last_stride->moves && tp_body_group_is_driven(body_group, element))
-    set_moving(body_group, element, last_stride, goal(body_group, element, last_stride->from, -1),
-               goal(body_group, element, last_stride->to, 0));
+    set_moving(body_group, element, present_velocity(body_group, element, last_stride));
   else
     tp_world_stop(&object->scene->world, id);
 }
@@ -135,7 +141,7 @@ bool tp_body_group_follow_mount(tp_body_group *body_group, uint32_t element, con
           to = goal(body_group, element, last_stride->to, 0);
   tp_body_set_pose(body, body_group->object.scene->step ? to : from);
   tp_twist way = velocity_between(body, before, tp_body_pose(body), 1), carried = mount_velocity(body_group, body),
-           own = velocity_over(body_group, element, last_stride, from, to);
+           own = present_velocity(body_group, element, last_stride);
   bool moved = tp_length(way.linear) + tp_length(way.angular) > 0;
   if (moved) tp_world_disturb(tp_body_group_world(body_group), id);
   body->velocity = tp_add(carried.linear, own.linear);
@@ -167,6 +173,14 @@ static void launch(tp_object *object, uint32_t element, tp_pace leaving) {
   if (tp_director_starts_asleep(object, element)) body->rest_steps = TP_LONG_REST;
 }
 
+static void plan(tp_object *object, const tp_stride *stride) {
+  tp_body_group *body_group = (tp_body_group *)object;
+  body_group->properties.path = &body_group->path;
+  body_group->path.knots.count = 0;
+  if (stride->moves && stride->leg_count > 1 && !body_group->mount)
+    object->scene->world.out_of_memory |= !tp_timeline_path(object, stride, &body_group->path);
+}
+
 static void drive(tp_object *object, uint32_t element, const tp_stride *stride) {
   tp_body_group *body_group = (tp_body_group *)object;
   tp_world *world = &object->scene->world;
@@ -176,27 +190,28 @@ static void drive(tp_object *object, uint32_t element, const tp_stride *stride) 
     if (returns) tp_world_wake(world, id);
     return;
   }
-  tp_pose from = goal(body_group, element, stride->from, 0);
+  tp_body *body = tp_world_body(world, id);
   if (stride->jumps) {
-    tp_body_set_pose(tp_world_body(world, id), from);
+    tp_body_set_pose(body, goal(body_group, element, stride->from, 0));
     tp_world_disturb(world, id);
   }
   if (stride->moves || returns)
-    set_moving(body_group, element, stride, from, goal(body_group, element, stride->to, 1));
+    set_moving(body_group, element, goal_velocity(body_group, element, stride, 0));
   else
     tp_world_stop(world, id);
+  if (body_group->path.knots.count && tp_world_is_awake(world, id)) tp_body_take_path(body, &body_group->path);
+  world->has_paths |= body->on_path;
 }
 
 static void arrive(tp_object *object, uint32_t element, const tp_stride *stride) {
   tp_body_group *body_group = (tp_body_group *)object;
-  if (tp_body_group_is_driven(body_group, element))
-    tp_body_set_pose(tp_body_group_body(body_group, element), goal(body_group, element, stride->to, 0));
-}
-
-// The velocity of the element's goal over the stride that starts so many steps from now.
-static tp_twist goal_velocity(const tp_body_group *body_group, uint32_t element, const tp_stride *stride, int ahead) {
-  return velocity_over(body_group, element, stride, goal(body_group, element, stride->from, ahead),
-                       goal(body_group, element, stride->to, ahead + 1));
+  if (!tp_body_group_is_driven(body_group, element)) return;
+  tp_body *body = tp_body_group_body(body_group, element);
+  tp_body_set_pose(body, goal(body_group, element, stride->to, 0));
+  if (!stride->moves || stride->leg_count <= 1) return;
+  tp_twist velocity = present_velocity(body_group, element, stride);
+  body->velocity = velocity.linear;
+  body->spin = velocity.angular;
 }
 
 // The return takes the place of the body's weight, forces and damping, and of its precession, I ω' = -ω × I ω.
@@ -268,6 +283,7 @@ const tp_director_hooks tp_body_group_hooks = {.take_role = take_role,
                                                .pace = pace,
                                                .rotation = rotation,
                                                .launch = launch,
+                                               .plan = plan,
                                                .drive = drive,
                                                .arrive = arrive,
                                                .steer = steer,

@@ -1,7 +1,8 @@
 #include "solver/types/force_volume/floating.h"
 
+#include "solver/core/assert.h"
 #include "solver/core/tolerances.h"
-#include "solver/direction/director.h"
+#include "solver/types/force_volume/force_volume.h"
 
 enum { BODIES_PER_TASK = 64 };
 
@@ -15,24 +16,19 @@ size_t tp_floating_bytes(const tp_floating *floating) {
   return TP_BYTES(floating->fluids) + TP_BYTES(floating->notes) + TP_BYTES(floating->floaters);
 }
 
-// One that a force brings back to its timeline is left to that force.
-static bool may_float(const tp_body *body) {
-  const tp_director *director = tp_director_of(body->properties->owner);
-  return body->kind == TP_BODY_DYNAMIC &&
-         !(director->roles[TP_STATUS_RETURNING] &&
-           tp_director_unit(director, tp_body_element(body))->role == TP_STATUS_RETURNING);
-}
-
-// Starts the body's note for this step. Overlapping fluids add up.
-static tp_float_rates take_note(tp_floating *floating, const tp_step_context *step, uint32_t id) {
+// Overlapping fluids add up.
+static tp_float_rates rates_of(const tp_floating *floating, const tp_step_context *step, const tp_body *body) {
   tp_float_rates sum = {0};
   for (uint32_t i = 0; i < floating->fluids.count; i++) {
-    tp_float_rates rates = tp_float_rates_of(floating->fluids.items[i], tp_world_body(step->world, id), step);
-    sum = (tp_float_rates){sqrtf(sum.bobbing * sum.bobbing + rates.bobbing * rates.bobbing), sum.drag + rates.drag};
+    tp_float_rates rates = tp_float_rates_of(floating->fluids.items[i], body, step);
+    sum.bobbing = sqrtf(sum.bobbing * sum.bobbing + rates.bobbing * rates.bobbing);
+    sum.drag += rates.drag;
+    sum.braking += rates.braking;
   }
-  floating->notes.items[id] = (tp_float_note){.rates = sum, .stamp = floating->stamp};
   return sum;
 }
+
+static bool is_reached(tp_float_rates rates) { return rates.bobbing > 0 || rates.drag > 0; }
 
 // A force that is held for a step neither adds nor takes energy if it is that of the middle of the step.
 static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -43,16 +39,18 @@ static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
   for (uint32_t slot = begin + 1; slot <= end; slot++) {
     uint32_t id = step->world->awake.items[slot - 1];
     tp_body *body = tp_world_body(step->world, id);
-    if (!may_float(body)) continue;
-    tp_float_rates rates = take_note(floating, step, id);
+    if (!tp_force_volume_may_renew(body)) continue;
+    tp_float_rates rates = rates_of(floating, step, body);
     body->afloat =
         rates.bobbing * step->seconds > TP_BOBBING_PER_STEP || rates.drag * step->substep_seconds > TP_DRAG_PER_SUBSTEP;
     float ahead = body->afloat ? 0 : step->seconds / 2;
     tp_twist shift = {.linear = tp_scale(body->velocity, ahead), .angular = tp_scale(body->spin, ahead)};
     tp_buoyancy sum = {0};
     for (uint32_t i = 0; i < floating->fluids.count; i++)
-      tp_buoyancy_add(&sum, floating->fluids.items[i], body, &shift, step);
+      tp_buoyancy_add(&sum, floating->fluids.items[i], body, &shift, tp_scale(shift.linear, 2), step);
     tp_float_note *note = &floating->notes.items[id];
+    note->rates = rates;
+    note->stamp = floating->stamp;
     note->linear = body->afloat ? sum.lift : sum.influence.acceleration;
     note->angular = tp_mat3_apply(tp_solver_body_inverse_inertia(&motion->solver_bodies.items[slot]), sum.torque);
     tp_motion_accelerate(motion, step->world, id, note->linear, note->angular);
@@ -67,6 +65,7 @@ bool tp_floating_act(tp_floating *floating, const tp_step_context *step, tp_moti
   }
   while (floating->notes.count < step->world->bodies.count) floating->notes.items[floating->notes.count++].stamp = 0;
   floating->stamp++;
+  floating->has_just_acted = true;
   floating->pass = step;
   floating->motion = motion;
   tp_parallel_for(step->tasks, act_on_bodies, floating, step->world->awake.count, BODIES_PER_TASK);
@@ -76,26 +75,29 @@ bool tp_floating_act(tp_floating *floating, const tp_step_context *step, tp_moti
 // Its inertia is fixed for a pass, so one that tumbles at the surface needs short ones.
 static void ask_for(tp_body *body, tp_float_rates rates) {
   float spin = rates.bobbing > 0 && !tp_solid_is_even(body->solid) ? tp_length(body->spin) : 0;
-  float pace = tp_min(tp_max(rates.bobbing / TP_BOBBING_PER_SUBSTEP, rates.drag), TP_FASTEST_FLOATING);
+  float pace = tp_min(tp_max(rates.bobbing / TP_BOBBING_PER_SUBSTEP, rates.drag), TP_FASTEST_FORCING);
+  pace = tp_max(pace, tp_min(rates.braking / TP_BRAKING_PER_SUBSTEP, TP_FASTEST_BRAKING));
   tp_body_ask(body, spin > 1e-6f ? TP_PASS_ANGLE / spin : 0, pace > 0 ? 1 / pace : 0);
 }
 
-// A body that wakes within the step has missed its force, and so gets it in the substeps.
-bool tp_floating_ask(void *context, const tp_step_context *round, const tp_motion *motion) {
-  (void)motion;
-  tp_floating *floating = context;
+// A body that wakes within the step, or is knocked toward a fluid, has missed its force and gets it in the substeps.
+void tp_floating_ask(tp_floating *floating, const tp_step_context *round) {
   for (uint32_t i = 0; floating->fluids.count && i < round->moving_count; i++) {
     uint32_t id = round->bodies[i];
     TP_ASSERT(id < floating->notes.count);
     tp_body *body = tp_world_body(round->world, id);
-    const tp_float_note *note = &floating->notes.items[id];
-    if (note->stamp != floating->stamp && may_float(body)) {
-      take_note(floating, round, id);
-      body->afloat = true;
+    tp_float_note *note = &floating->notes.items[id];
+    if (!floating->has_just_acted && tp_force_volume_may_renew(body)) {
+      bool missed = note->stamp != floating->stamp;
+      if (missed) *note = (tp_float_note){.stamp = floating->stamp};
+      if (body->afloat || !is_reached(note->rates)) {
+        note->rates = rates_of(floating, round, body);
+        body->afloat |= missed || is_reached(note->rates);
+      }
     }
     if (body->afloat && round->most_substeps > round->least_substeps) ask_for(body, note->rates);
   }
-  return true;
+  floating->has_just_acted = false;
 }
 
 bool tp_floating_begin(void *context, const tp_step_context *pass, tp_motion *motion) {
@@ -108,9 +110,14 @@ bool tp_floating_begin(void *context, const tp_step_context *pass, tp_motion *mo
     const tp_body *body = tp_world_body(pass->world, id);
     if (!body->afloat || body->kind != TP_BODY_DYNAMIC) continue;
     const tp_float_note *note = &floating->notes.items[id];
-    if (!TP_PUSH(floating->floaters, (tp_floater){body, slot, note->rates.bobbing, motion->velocities[slot].linear,
-                                                  motion->velocities[slot].angular}))
-      return false;
+    const tp_twist *velocity = &motion->velocities[slot];
+    tp_floater floater = {body,
+                          slot,
+                          note->rates.bobbing,
+                          velocity->linear,
+                          velocity->angular,
+                          .is_free = body->untouched && !body->supported};
+    if (!TP_PUSH(floating->floaters, floater)) return false;
     tp_motion_accelerate(motion, pass->world, id, tp_neg(note->linear), tp_neg(note->angular));
   }
   return true;
@@ -136,5 +143,20 @@ void tp_floating_relax(void *context) {
     tp_floater *floater = &floating->floaters.items[i];
     floater->velocity = floating->motion->velocities[floater->slot].linear;
     floater->spin = floating->motion->velocities[floater->slot].angular;
+    floater->has_moved = true;
   }
+}
+
+static void end_floaters(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const tp_floating *floating = context;
+  for (uint32_t i = begin; i < end; i++)
+    tp_floater_end(&floating->floaters.items[i], floating->fluids.items, floating->fluids.count, floating->pass,
+                   floating->motion);
+}
+
+void tp_floating_end(void *context) {
+  tp_floating *floating = context;
+  if (floating->floaters.count)
+    tp_parallel_for(floating->pass->tasks, end_floaters, floating, floating->floaters.count, BODIES_PER_TASK);
 }

@@ -17,6 +17,7 @@ typedef struct tp_floating {
   TP_ARRAY(tp_float_note) notes;     // by body
   TP_ARRAY(tp_floater) floaters;     // of the pass
   uint64_t stamp;
+  bool has_just_acted; // so the notes are of this round
   const tp_step_context *pass;
   tp_motion *motion;
 } tp_floating;
@@ -27,8 +28,11 @@ size_t tp_floating_bytes(const tp_floating *floating);
 // Once a step. False when memory runs out.
 bool tp_floating_act(tp_floating *floating, const tp_step_context *step, tp_motion *motion);
 
+// In each round.
+void tp_floating_ask(tp_floating *floating, const tp_step_context *round);
+
 // The substep hooks, which do nothing while there are no fluids. Their context starts with a tp_floating.
-bool tp_floating_ask(void *context, const tp_step_context *round, const tp_motion *motion);
 bool tp_floating_begin(void *context, const tp_step_context *pass, tp_motion *motion);
 void tp_floating_push(void *context);
 void tp_floating_relax(void *context);
+void tp_floating_end(void *context);

@@ -1,9 +1,10 @@
 #include "solver/types/force_volume/force_volume.h"
 
 #include "solver/core/random.h"
+#include "solver/direction/director.h"
 #include "solver/rigid/broad_phase.h"
 
-enum { BODIES_PER_TASK = 64, WHOLE_OBJECT = -1, SOME_ELEMENT = -2 };
+enum { WHOLE_OBJECT = -1, SOME_ELEMENT = -2 };
 
 static tp_surroundings *surroundings_of(const tp_scene_context *scene) {
   uint32_t index = 0;
@@ -52,16 +53,23 @@ bool tp_force_volume_covers_element(const tp_force_volume *volume, const tp_obje
   return !volume->choosy || names(volume, object, WHOLE_OBJECT) || names(volume, object, element);
 }
 
-static bool acts_on(const tp_force_volume *volume, const tp_body *body) {
+bool tp_force_volume_acts_on(const tp_force_volume *volume, const tp_body *body) {
   return body->kind == TP_BODY_DYNAMIC &&
          tp_force_volume_covers_element(volume, body->properties->owner, tp_body_element(body));
+}
+
+bool tp_force_volume_may_renew(const tp_body *body) {
+  if (body->kind != TP_BODY_DYNAMIC) return false;
+  const tp_director *director = tp_director_of(body->properties->owner);
+  return !director->roles[TP_STATUS_RETURNING] ||
+         tp_director_unit(director, tp_body_element(body))->role != TP_STATUS_RETURNING;
 }
 
 static bool wake_if_reached(void *context, uint32_t id) {
   const tp_force_volume *volume = context;
   tp_world *world = &volume->object.scene->world;
   const tp_body *body = tp_world_body(world, id);
-  if (acts_on(volume, body) &&
+  if (tp_force_volume_acts_on(volume, body) &&
       (volume->field ? tp_field_reaches(volume->field, body->center)
                      : tp_fluid_immerse(volume->fluid, body, &(tp_twist){0}, TP_SIMD_BASELINE).volume > 0))
     tp_world_wake(world, id);
@@ -110,28 +118,6 @@ void tp_force_volume_appear(tp_force_volume *volume) {
   note_change(volume);
 }
 
-typedef struct volume_job {
-  const tp_force_volume *volume;
-  const tp_step_context *step;
-  tp_motion *motion;
-} volume_job;
-
-static void act_on_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  (void)worker;
-  const volume_job *at = context;
-  const tp_force_volume *volume = at->volume;
-  const tp_world *world = at->step->world;
-  for (uint32_t i = begin; i < end; i++) {
-    uint32_t id = world->awake.items[i];
-    const tp_body *body = tp_world_body(world, id);
-    if (!acts_on(volume, body)) continue;
-    tp_influence influence = {0};
-    tp_field_act(volume->field, world, body->center, tp_scale(body->velocity, at->step->seconds), &influence, NULL);
-    tp_motion_accelerate(at->motion, world, id, influence.acceleration, (tp_vec3){0});
-    tp_motion_add_drags(at->motion, i + 1, influence.drag, 0);
-  }
-}
-
 // The first fluid acts for all of them.
 static void act_as_fluid(const tp_force_volume *volume, const tp_step_context *step, tp_motion *motion) {
   tp_floating *floating = &surroundings_of(volume->object.scene)->floating;
@@ -145,8 +131,7 @@ void tp_force_volume_act(tp_object *object, const tp_step_context *step, tp_moti
   const tp_force_volume *volume = (tp_force_volume *)object;
   if (volume->listed && volume->fluid) act_as_fluid(volume, step, motion);
   if (volume->listed && volume->field)
-    tp_parallel_for(step->tasks, act_on_bodies, &(volume_job){volume, step, motion}, step->world->awake.count,
-                    BODIES_PER_TASK);
+    step->world->out_of_memory |= !tp_field_forces_add(&surroundings_of(object->scene)->fields, volume, step, motion);
 }
 
 bool tp_force_volume_after_step(tp_object *object) { return ((tp_force_volume *)object)->listed; }
@@ -162,7 +147,7 @@ static void settle(void *state, tp_scene_context *scene, const tp_step_context *
   (void)step;
   tp_surroundings *all = state;
   all->has_vacated = false;
-  all->floating.fluids.count = 0;
+  all->floating.fluids.count = all->fields.varying.count = 0;
   for (tp_force_volume *volume = all->first; volume; volume = volume->next) volume->moved = TP_BOX_EMPTY;
 }
 
@@ -173,16 +158,38 @@ static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archi
   if (all->has_vacated) TP_ARCHIVE_FLOATS(archive, all->vacated);
 }
 
-static void release(void *state) { tp_floating_free(&((tp_surroundings *)state)->floating); }
-static size_t bytes(const void *state) { return tp_floating_bytes(&((const tp_surroundings *)state)->floating); }
+static void release(void *state) {
+  tp_surroundings *all = state;
+  tp_floating_free(&all->floating);
+  tp_field_forces_free(&all->fields);
+}
+
+static size_t bytes(const void *state) {
+  const tp_surroundings *all = state;
+  return tp_floating_bytes(&all->floating) + tp_field_forces_bytes(&all->fields);
+}
+
+static bool ask(void *state, const tp_step_context *round, const tp_motion *motion) {
+  (void)motion;
+  tp_surroundings *all = state;
+  tp_floating_ask(&all->floating, round);
+  tp_field_forces_ask(&all->fields, round);
+  return true;
+}
+
+static void act(void *state, const tp_step_context *pass, tp_motion *motion) {
+  tp_field_forces_renew(&((tp_surroundings *)state)->fields, pass, motion);
+}
 
 const tp_system tp_surroundings_system = {.size = sizeof(tp_surroundings),
                                           .release = release,
                                           .bytes = bytes,
-                                          .substep_hooks = {.ask = tp_floating_ask,
+                                          .substep_hooks = {.ask = ask,
+                                                            .act = act,
                                                             .begin = tp_floating_begin,
                                                             .push = tp_floating_push,
-                                                            .relax = tp_floating_relax},
+                                                            .relax = tp_floating_relax,
+                                                            .end = tp_floating_end},
                                           .finish = settle,
                                           .transfer = transfer_surroundings};
 

@@ -1,6 +1,7 @@
 // What field and fluid objects share: their place in the scene's list, what they act on, and whom they wake.
 #pragma once
 
+#include "solver/types/force_volume/field_forces.h"
 #include "solver/types/force_volume/floating.h"
 #include "solver/types/force_volume/surroundings.h"
 
@@ -19,6 +20,7 @@ typedef struct tp_force_volume {
 
 typedef struct tp_surroundings {
   tp_floating floating;
+  tp_field_forces fields;
   tp_force_volume *first, *last;
   tp_box vacated; // by force volumes that have gone, or that act on other objects now
   bool has_vacated;
@@ -36,6 +38,10 @@ void tp_force_volume_set_targets(tp_force_volume *volume, const tp_list *targets
 typedef enum tp_coverage { TP_COVERS_NONE, TP_COVERS_SOME, TP_COVERS_ALL } tp_coverage;
 tp_coverage tp_force_volume_covers(const tp_force_volume *volume, const tp_object *object);
 bool tp_force_volume_covers_element(const tp_force_volume *volume, const tp_object *object, uint32_t element);
+bool tp_force_volume_acts_on(const tp_force_volume *volume, const tp_body *body);
+
+// Whether a body's forces may be changed within the step. One that a force brings back to its timeline is left to that.
+bool tp_force_volume_may_renew(const tp_body *body);
 
 // Call these around a change, and the second alone when it moves. They wake what it reaches.
 void tp_force_volume_withdraw(tp_force_volume *volume, bool for_good);

@@ -23,7 +23,7 @@ static void apply_field(void *context, uint32_t begin, uint32_t end, uint32_t wo
   for (uint32_t i = begin; i < end; i++) {
     if (points->inverse_masses[i] == 0 || !(all || tp_force_volume_covers_element(at->volume, points->object, i)))
       continue;
-    tp_field_act(at->volume->field, at->step->world, position_of(points, i),
+    tp_field_act(at->volume->field, at->step->world, TP_WHOLE_STEP, position_of(points, i),
                  tp_scale(points->velocities[i], at->step->seconds), &points->forces[i].influence,
                  &points->forces[i].air);
   }

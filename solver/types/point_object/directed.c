@@ -137,10 +137,10 @@ static tp_pace pace(const tp_object *object, uint32_t unit) {
   if (!stride.moves) return (tp_pace){0};
   tp_pose now = object->scene->step ? stride.to : stride.from;
   tp_dvec3 middle = tp_dunrotate(now.rotation, tp_dsub(middle_of((const tp_point_object *)object), now.position));
-  tp_dvec3 travel = tp_dsub(tp_pose_point(stride.to, middle), tp_pose_point(stride.from, middle));
-  tp_dvec3 turn = tp_dquat_turn(tp_dquat_mul(stride.to.rotation, tp_dquat_inverse(stride.from.rotation)));
-  double rate = object->scene->settings.step_rate;
-  return (tp_pace){tp_narrow(tp_dscale(travel, rate)), tp_narrow(tp_dscale(turn, rate))};
+  const tp_leg *leg = tp_present_leg(object, &stride);
+  tp_dvec3 travel = tp_dsub(tp_pose_point(leg->to, middle), tp_pose_point(leg->from, middle));
+  tp_dvec3 turn = tp_dquat_turn(tp_dquat_mul(leg->to.rotation, tp_dquat_inverse(leg->from.rotation)));
+  return (tp_pace){tp_narrow(tp_dscale(travel, leg->rate)), tp_narrow(tp_dscale(turn, leg->rate))};
 }
 
 static tp_quat rotation(const tp_object *object, uint32_t unit) {
