@@ -6,19 +6,20 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { FORMAT = 1 };
+enum { FORMAT = 2 };
 
 // A commit reaches the operating system before it returns, which is all that a killed process needs. Only moving the
 // log into the file waits for the disk, and that keeps the file sound through a power cut.
 static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                                "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;";
 
-// Files of the first release lack the table `commits`.
+// Files of format 1 lack the table `commits`. They rise with it, so that a version that reads only format 1 refuses
+// the file, and does not take its newer scenes for damage.
 static const char schema[] = "BEGIN; CREATE TABLE IF NOT EXISTS entries (scene TEXT NOT NULL, number INTEGER NOT NULL,"
                              " checksum INTEGER NOT NULL, step INTEGER NOT NULL, speed REAL NOT NULL,"
                              " held INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (scene, number));"
                              "CREATE TABLE commits (count INTEGER NOT NULL); INSERT INTO commits VALUES (0);"
-                             "PRAGMA user_version = 1; COMMIT;";
+                             "PRAGMA user_version = 2; COMMIT;";
 
 static const char select_chain[] =
     "SELECT number, checksum, step, speed, held, data FROM entries WHERE scene = ?1 ORDER BY number";
@@ -67,7 +68,7 @@ bool tp_database_open(tp_database *database, const char *path, tp_error *error) 
   if (!has_commits(database, &counted, error)) return false;
   if (counted && !ask(database, "SELECT ifnull(max(count), 0) FROM commits", &commits, error)) return false;
   database->commits = (uint64_t)commits;
-  return format != FORMAT || prepare(database, select_chain, &database->select, error);
+  return format < 1 || prepare(database, select_chain, &database->select, error);
 }
 
 bool tp_database_make_writable(tp_database *database, tp_error *error) {

@@ -1,7 +1,9 @@
 """What the release of format 1 stored opens whole: with the shapes, masses, pieces and motion that it had there."""
 
 import json
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +77,9 @@ def test_a_data_folder_replays_its_journal_and_opens_again(start_daemon, tmp_pat
         assert "damaged" not in daemon.log()
         scene["hoop"].set(friction=0.4)
         daemon.kill()
+    # The release refuses a later format. Under its own number it would take the newer scenes for damage.
+    with closing(sqlite3.connect(tmp_path / "scenes.sqlite")) as store:
+        assert store.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 @pytest.mark.parametrize(("head", "kept"), [({"format": 1}, True), ({"format": 2}, False), ({}, False)])

@@ -300,9 +300,9 @@ def test_a_daemon_that_cannot_use_the_folder_says_why_and_changes_nothing(stored
     stored.start().scene("a").add(ball("second"))
     assert "another daemon" in refusal()
     stored.daemon.stop()
-    stored.execute("PRAGMA user_version = 2")
+    stored.execute("PRAGMA user_version = 3")
     assert "newer version" in refusal()
-    stored.execute("PRAGMA user_version = 1")
+    stored.execute("PRAGMA user_version = 2")
     stored.start()
     assert sorted(stored.listed()) == ["a", "b", "c"]
 
