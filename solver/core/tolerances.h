@@ -285,7 +285,9 @@
 #define TP_JOINT_SWING_SHARE 0.002
 
 // A net asks for substeps in which its tension opens no joint by more than this share.
-#define TP_NET_GAP_SHARE 0.02f
+#define TP_NET_GAP_SHARE 0.04f
+// A gap that is more than this many times what the tension explains comes from elsewhere, and asks for no more.
+#define TP_NET_GAP_EXCESS 16.0f
 // A joint of a net is a spring at this share of the substep rate, with this damping ratio: as stiff as stays calm.
 #define TP_NET_HERTZ_SHARE 0.25f
 #define TP_NET_DAMPING_RATIO 2.0f

@@ -104,12 +104,17 @@ def test_a_body_with_locked_axes_swings_on_its_hinge(make_scene):
     assert paths[1] == within(paths[0], 0.002)
 
 
-def test_a_large_net_takes_the_substeps_that_its_load_needs(client):
+def test_a_large_net_takes_the_substeps_that_its_load_needs(make_scene):
     document = scenes.net(20)
-    weight = box("weight", [0.5, 80, 11], mass=20000, collides_with=[])
-    scene = client.scene("net")
-    scene.create(
-        {**document, "objects": [*document["objects"], weight, joint("ball", "weight", ["knots", 370], [0.5, 80, 10])]}
-    )
-    scene.step(150)
-    assert quality.widest_gap(document, quality.read_outcome(scene, document)) < 0.05
+    load = [
+        box("weight", [0.5, 80, 11], mass=20000, collides_with=[]),
+        joint("ball", "weight", ["knots", 370], [0.5, 80, 10]),
+    ]
+    gaps = {}
+    for most in (4, 2048):
+        scene = make_scene([*document["objects"], *load], max_substeps=most)
+        scene.step(75)
+        gaps[most] = np.median(
+            [quality.widest_gap(document, quality.read_outcome(scene, document)) for _ in range(15) if scene.step(5)]
+        )
+    assert gaps[2048] < 0.1 < gaps[4] / 2

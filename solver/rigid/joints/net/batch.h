@@ -53,6 +53,7 @@ typedef struct tp_joint_batch {
   tp_lanes reaches[2], tension;
   tp_lanes size, fastest; // the speed at which an error closes
   tp_lanes3 anchors[2];   // from each body's centre, in its own axes
+  tp_lanes substep_rate;  // at which its gaps of late would have been small enough
   tp_lanes last_force;    // the mean of the last pass
 
   tp_lanes last_torque;

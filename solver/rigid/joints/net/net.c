@@ -66,21 +66,25 @@ static float inverse_mass_of(const tp_motion *motion, uint32_t slot) {
 
 // A joint is a spring of the frequency ω̂ / h. So a force F opens it by F w h² / ω̂², where w is its bodies' inverse
 // mass.
+// Under a load far heavier than its bodies it opens further, so the gaps that were measured count too.
 void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body) {
   const tp_world *world = round->world;
-  float strain = 0, size = FLT_MAX;
+  const float omega = (float)(2 * TP_PI) * TP_NET_HERTZ_SHARE;
+  float square = 0, size = FLT_MAX;
   EACH_BATCH(net, batch) {
     find_slots(batch, world);
     for (uint32_t lane = 0; lane < batch->count; lane++) {
       float inverse_mass =
           inverse_mass_of(motion, batch->slots[0][lane]) + inverse_mass_of(motion, batch->slots[1][lane]);
-      strain = tp_max(strain, batch->tension[lane] * inverse_mass / batch->size[lane]);
+      float foreseen = batch->tension[lane] * inverse_mass / (batch->size[lane] * (TP_NET_GAP_SHARE * omega * omega));
+      float measured = batch->substep_rate[lane] * batch->substep_rate[lane];
+      square = tp_max(square, tp_clamp(measured, foreseen, TP_NET_GAP_EXCESS * foreseen));
       size = tp_min(size, batch->size[lane]);
     }
   }
-  double falling = sqrtf(tp_length(round->gravity) / size), omega = 2 * TP_PI * TP_NET_HERTZ_SHARE;
+  double falling = sqrtf(tp_length(round->gravity) / size);
   double substeps = falling / (TP_JOINT_SUBSTEP_SHARE * TP_JOINT_FIRST_ORDER_SHARE);
-  tp_joint_ask(body, falling / TP_JOINT_PASS_SHARE, tp_dmax(substeps, sqrtf(strain / TP_NET_GAP_SHARE) / omega));
+  tp_joint_ask(body, falling / TP_JOINT_PASS_SHARE, tp_dmax(substeps, sqrtf(square)));
 }
 
 bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion) {

@@ -35,6 +35,7 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   batch->last_force[lane] = joint->state.load.force;
   batch->last_torque[lane] = joint->state.load.torque;
   batch->tension[lane] = joint->state.tension;
+  batch->substep_rate[lane] = joint->state.substep_rate;
   batch->size[lane] = (float)tp_joint_size(joint, world);
   batch->fastest[lane] = (float)TP_JOINT_CLOSING_SPEED * sqrtf(batch->size[lane]);
   batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
@@ -55,6 +56,7 @@ tp_joint_state tp_joint_net_state(const tp_joint *joint) {
   if (!joint->watched)
     state.load = (tp_joint_load){batch->last_force[lane], batch->point ? 0 : batch->last_torque[lane]};
   state.tension = batch->tension[lane];
+  state.substep_rate = batch->substep_rate[lane];
   state.relative = (tp_quat){axis.x, axis.y, axis.z, batch->relative.w[lane]};
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_joint_row_state *row = &state.rows[r];

@@ -70,7 +70,7 @@ typedef struct tp_joint_state {
   tp_joint_load load; // the greatest in the last step
   tp_load_window window;
   float tension;      // in a net, the greatest force of late
-  float substep_rate; // in a direct system, what its springs and its tension have needed of late
+  float substep_rate; // that its springs, its tension or its gap have needed of late
   tp_quat relative;   // of the frames; it only tells which of a rotation's two signs the forces belong to
   tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;
