@@ -133,6 +133,9 @@
 #define TP_MANIFOLD_REDUNDANCY 0.002f
 // Points that are as level as this with the closest bear load with it.
 #define TP_LEVEL_SLOPE 1e-3f
+// Between flat faces, a point within so many tolerances of the deepest may stand in for it. Otherwise each sway of a
+// stack of prisms would choose four other points, and the change would feed the sway.
+#define TP_LEVEL_TOLERANCES 8.0f
 // Real bodies touch on a spot, whose friction resists pivoting. This is its radius, of the smaller inner radius.
 #define TP_SPOT_SHARE 0.05f
 // A new contact that gives more than this many substeps of gravity's speed has stopped a hit, and bears no load.

@@ -55,7 +55,7 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
   const tp_needs *needs = &island->needs;
   bool crowd = island->body_count > TP_CROWD_BODIES;
   float passes = step->step_seconds / needs->pass / (crowd ? TP_CROWD_PASS_FACTOR : 1);
-  float substeps = step->step_seconds / needs->substep;
+  float substeps = step->step_seconds / tp_max(needs->substep, island->shortest_substep);
   if (!timed) {
     passes = tp_max(passes, step->step_seconds / needs->hit_pass / (crowd ? TP_CROWD_HIT_FACTOR : 1));
     substeps = tp_max(substeps, step->step_seconds / needs->hit_substep);

@@ -79,7 +79,9 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     island->group = find_group(groups, group);
     if (island->group == TP_NONE) return false;
   }
-  return merge_alike(groups, islands);
+  if (!merge_alike(groups, islands)) return false;
+  for (uint32_t i = 0; i < islands->all.count; i++) groups->all.items[islands->all.items[i].group].is_read |= islands->all.items[i].is_read;
+  return true;
 }
 
 // A counting sort: the first sweep counts, and the second places.

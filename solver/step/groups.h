@@ -9,6 +9,7 @@ typedef struct tp_pass_group {
   uint32_t end, substeps;
   uint64_t order; // of an impact's island, as each is solved alone; else 0
   uint32_t index; // before the sort
+  bool is_read;
   uint32_t first_slot, slot_count, first_edge, edge_count;
 } tp_pass_group;
 

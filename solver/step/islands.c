@@ -99,12 +99,12 @@ static void measure_edges(void *context, uint32_t begin, uint32_t end, uint32_t 
   }
 }
 
-// The heavy body answers only once a pass, so the contact must be too soft to swing it within one.
+// The heavy body answers only once a pass, so the light one's contacts must be too soft to swing it within one.
 static void soften(const tp_islands *islands, const tp_step_context *step, tp_island_edge *edge, int heavy) {
   const tp_body_summary *summaries = islands->summaries.items, *light = &summaries[edge->slots[!heavy]];
   float ratio = summaries[step->world->slots.items[edge->bodies[heavy]]].mass / light->mass;
   float shortest = tp_min(2 * step->step_seconds / sqrtf(ratio), light->touching_substep);
-  edge->needs.substep = tp_max(edge->needs.substep, shortest);
+  edge->shortest_substep = shortest;
   edge->needs.buckling = edge->needs.leaning = edge->needs.buckling_per_force = 0;
 }
 
@@ -195,18 +195,19 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
 }
 
 static void add_edges(tp_islands *islands, bool may_couple) {
-  islands->armed = islands->dropped = islands->is_read = false;
+  islands->armed = islands->dropped = false;
   EACH_EDGE(islands, edge) {
     uint32_t index = tp_edge_island(islands, edge);
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
     if (index == TP_NONE) continue;
     tp_island *island = &islands->all.items[index];
     tp_needs_merge(&island->needs, &edge->needs);
+    island->shortest_substep = tp_max(island->shortest_substep, edge->shortest_substep);
     island->loaded |= edge->loaded;
     island->coupled |= edge->deforms && may_couple;
     island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);
     islands->armed |= edge->armed;
-    islands->is_read |= edge->is_read;
+    island->is_read |= edge->is_read;
     for (int side = 0; side < 2; side++) {
       tp_island_member *member = &islands->members.items[edge->slots[side]];
       member->first_touch = tp_min(member->first_touch, edge->first_touch);

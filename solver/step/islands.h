@@ -15,7 +15,9 @@ typedef struct tp_island {
   uint64_t buckling_sum; // over its contacts that could buckle, in shares of the greatest
   uint32_t buckling_count;
   float standing; // the most of its bodies
+  float shortest_substep;
   float heaviest; // the greatest weight of a body
+  bool is_read; // something reads the records of its contacts
   bool loaded;    // some contact is
   bool coupled;   // it takes the step's one whole pass
   bool light;     // it touches a body of another island, which goes first
@@ -35,7 +37,7 @@ typedef struct tp_islands {
   TP_ARRAY(tp_island_member) members; // these four are by slot
   TP_ARRAY(tp_body_summary) summaries;
   tp_indices parents, sizes;
-  bool armed, dropped, is_read; // some edge is
+  bool armed, dropped; // some edge is
 } tp_islands;
 
 void tp_islands_free(tp_islands *islands);

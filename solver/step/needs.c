@@ -41,8 +41,8 @@ tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *
   if (!body->supported) summary.top_speed += 2 * step->seconds * summary.acceleration;
   float per_length = time_for(1, summary.acceleration);
   if (per_length < FLT_MAX) {
-    summary.touching_pass =
-        TP_PASS_SHARE * sqrtf(2 * sqrtf(collider->inner_radius * collider->outer_radius) * per_length);
+    bool is_still = body->supported && summary.top_speed < TP_SLEEP_SPEED / 2 * body->solid->root_size;
+    if (!is_still) summary.touching_pass = TP_PASS_SHARE * sqrtf(2 * sqrtf(collider->inner_radius * collider->outer_radius) * per_length);
     summary.touching_substep = TP_SUBSTEP_SHARE * sqrtf(summary.thickness * per_length);
   }
   if (body->division.substeps > step->least_substeps)

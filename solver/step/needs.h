@@ -58,6 +58,7 @@ tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary);
 // A contact or a joint between two bodies of a round.
 typedef struct tp_island_edge {
   tp_needs needs;
+  float shortest_substep; // that its island may take for a load
   float first_touch; // seconds from now
   uint32_t contact;  // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];

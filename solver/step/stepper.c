@@ -250,6 +250,7 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
 static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
   tp_stepper *stepper = at->stepper;
   tp_step_context pass = context_for(at, group->end, group->substeps);
+  pass.is_recorded = group->is_read;
   if (!TP_RESERVE(stepper->bodies, group->slot_count)) return false;
   stepper->bodies.count = group->slot_count;
   for (uint32_t i = 0; i < group->slot_count; i++)
@@ -279,12 +280,13 @@ static bool solve_round(world_step *at) {
   bool ends_step = true;
   for (uint32_t i = 0; i < groups->all.count; i++)
     ends_step &= groups->all.items[i].end == TP_STEP_TICKS && groups->all.items[i].rank != TP_GROUP_LIGHT;
-  at->round.is_recorded = stepper->islands.is_read;
+  
   if (is_first && !ends_step && !tp_keep_extras(&at->round, &stepper->motion, &stepper->schedule)) return false;
   stiffen_contacts(at);
   inform_bodies(at);
   if (is_one) {
     tp_step_context pass = context_for(at, first->end, first->substeps);
+    pass.is_recorded = first->is_read;
     return solve_group(at, first, &pass, &stepper->motion);
   }
   if (!tp_pass_groups_list(groups, &stepper->islands, &at->round)) return false;
