@@ -33,4 +33,5 @@ typedef struct tp_event {
   uint32_t element, other_element;
   float speed;
   tp_dvec3 point;
+  uint32_t tick; // how far into the step, which orders the touches of rigid bodies
 } tp_event;

@@ -121,6 +121,9 @@
 #define TP_SUDDEN_OVERLAP_SHARE 0.02f
 // Less of it than this is left to the contact's spring, which is pressed in farther by any load.
 #define TP_LEAST_OVERLAP_SHARE 0.001f
+// One of up to this depth that moves cannot end is given to the spring at this speed, in m/s for a body of 1 m.
+#define TP_WEDGED_SHARE 0.2f
+#define TP_YIELDING_SPEED 0.01f
 // A hit that would rebound by less than this stays down, or every bounce would end in endless smaller ones.
 #define TP_LOWEST_BOUNCE_SHARE 0.005f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
@@ -129,6 +132,11 @@
 #define TP_CONTACT_DAMPING_RATIO 7.0f
 // Static friction holds while a contact of a 1 m body slips slower than this, in m/s. It goes as the root of the size.
 #define TP_STICKING_SPEED 0.01f
+// One that has not slid yet holds up to this speed, which its slip reaches while a load is first taken up.
+#define TP_BREAKAWAY_SPEED 0.06f
+// Friction on a whole face resists pivoting with this share of its corners' arm: 0.67 for a disc, 0.54 for a square and
+// 0.5 for a bar. A body of several parts may stand on feet, and keeps the whole arm.
+#define TP_FACE_SPREAD 0.6f
 // Four points have only three freedoms, so their coupling needs this much on its diagonal to invert.
 #define TP_MANIFOLD_REDUNDANCY 0.002f
 // Points that are as level as this with the closest bear load with it.
@@ -136,6 +144,9 @@
 // Between flat faces, a point within so many tolerances of the deepest may stand in for it. Otherwise each sway of a
 // stack of prisms would choose four other points, and the change would feed the sway.
 #define TP_LEVEL_TOLERANCES 8.0f
+// A rocking body is collided as it will stand in the middle of its pass, but no farther on than this share of its
+// radius.
+#define TP_LOOK_AHEAD_SHARE 0.25f
 // Real bodies touch on a spot, whose friction resists pivoting. This is its radius, of the smaller inner radius.
 #define TP_SPOT_SHARE 0.05f
 // A new contact that gives more than this many substeps of gravity's speed has stopped a hit, and bears no load.
@@ -149,6 +160,8 @@
 #define TP_IMPACT_WAVE_SHARE 0.25f
 // Armed bodies that take this share of a blow's momentum stand in its way, even where nothing closes on them fast.
 #define TP_BLOCKING_SHARE 0.25f
+// A body that gains speed in every step of its rest is starting to move, once it has this share of the speed below.
+#define TP_STARTING_SHARE 0.05f
 // A body of 1 m sleeps when it has been slower than these, in m/s and rad/s, for so many seconds. A pendulum that
 // swings by more than 0.2° never is.
 #define TP_SLEEP_SPEED 0.03f
@@ -172,6 +185,8 @@
 // A substep lasts at most this share of √(size / acceleration). Semi-implicit Euler then errs by 3% of a way as long as
 // the body, and the body sinks by 0.12% of its size under its own weight.
 #define TP_SUBSTEP_SHARE 0.042f
+// A body that is taller than it is thick gets shorter substeps in that ratio while it tips, down to this share.
+#define TP_LEAST_FOOT_SHARE 0.2f
 // The overlap that a steady load may press in: half of the 2% that shows.
 #define TP_SINK_SHARE 0.01f
 // Without friction, what a load's tilt may push a light body aside with, as a share of that body's own weight.
@@ -183,6 +198,12 @@
 #define TP_PASS_TRAVEL_SHARE 0.6f
 // And the pass lasts at most this share of √(size / acceleration). A body that loses its support falls by 3% in it.
 #define TP_PASS_SHARE 0.25f
+// A body that rocks on one or two points trades height for speed, and its errors add up. So it gets this share, unless
+// it is a block whose outer radius is under so many inner ones, which soon lands on another face.
+#define TP_ROCKING_PASS_SHARE 0.25f
+#define TP_SLENDER_RATIO 3.0f
+// A wobbling disc's rim dips by at most this share of the thickness in a pass, of which 0.3 can show as overlap.
+#define TP_WOBBLE_SHARE 0.04f
 // The first of these, for a spin that changes no geometry, as a wheel's. It need only resolve the nutation.
 #define TP_PASS_SPIN_ANGLE 0.4f
 // A hit is hard if the bodies close by this share of their size within a pass: what it knocks aside could then pass

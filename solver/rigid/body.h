@@ -101,6 +101,7 @@ typedef struct tp_body {
   float horizon; // the seconds for which its bounds and contacts are made
   tp_division division;
   float drift;         // how far any point of it has moved since its contacts were last made anew
+  float rest_speed;    // at the end of the last step
   uint32_t rest_steps; // for which it has been slow enough to sleep
   uint32_t first_pair;
   uint32_t mark;        // of the last search that reached it
@@ -110,6 +111,7 @@ typedef struct tp_body {
   bool listed;          // in the world's `misplaced`
   bool unpaired;        // has yet to look for pairs
   bool guided;          // for this pass: a joint fixes the axis of its spin in the world, so that cannot precess
+  bool gains_speed;     // in every step since its rest began
   bool supported;       // it lay on something, or hung from it, when its last pass began
   bool untouched;       // for this pass: no contact is expected to act on it
   bool airborne;        // for this pass: nor anything else

@@ -50,7 +50,8 @@ typedef struct tp_contact {
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE
   uint8_t color;
-  uint8_t point_count : 7;
+  uint8_t point_count : 6;
+  bool slides : 1;        // since it overcame its static friction
   bool was_loaded : 1;    // before the substep that gave its forces
   uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
 } tp_contact;

@@ -32,7 +32,8 @@ static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32
       .xy = inverse.x.y,
       .xz = inverse.x.z,
       .yz = inverse.y.z,
-      .inner_radius = body->solid->collider.inner_radius};
+      .inner_radius = body->solid->collider.inner_radius,
+      .spread = body->solid->collider.part_count > 1 ? 1 : TP_FACE_SPREAD};
   motion->accelerations[slot] = tp_steady_acceleration(body, solver_body, step->gravity);
   motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
                                         .angular = tp_without_axes(body->spin, properties->locked_rotation)};

@@ -18,7 +18,9 @@ typedef struct tp_solver_body {
   tp_vec3 diagonal; // of the inverse inertia, with xy, xz and yz
   float xz;
   float yz;
-  float inner_radius, unused[2];
+  float inner_radius;
+  float spread; // the mean arm of the friction on a face of it, over that of the corners of its manifold
+  float unused;
 } tp_solver_body;
 
 // Start it zeroed.

@@ -123,6 +123,7 @@ void tp_pair_set_touching(tp_world *world, uint32_t id, bool touching, float spe
     if (!ghost && !(touching && body->properties->report_contacts && other->kind != TP_BODY_GHOST)) continue;
     tp_event_type type = !ghost ? TP_EVENT_CONTACT : touching ? TP_EVENT_ENTER : TP_EVENT_LEAVE;
     tp_event event = tp_world_event(world, type, pair->bodies[side], pair->bodies[!side]);
+    event.tick = world->tick;
     event.has_impact = touching;
     event.speed = speed;
     event.point = point;

@@ -49,6 +49,8 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, division->standing);
   TP_ARCHIVE_FLOATS(archive, division->longest_pass);
   TP_ARCHIVE_FLOATS(archive, division->longest_substep);
+  TP_ARCHIVE_FLOATS(archive, body->rest_speed);
+  body->gains_speed = tp_archive_switch(archive, body->gains_speed);
   body->supported = tp_archive_switch(archive, body->supported);
   uint32_t rest_steps = tp_archive_number(archive, body->rest_steps, TP_LONG_REST + 1);
   bool unpaired = tp_archive_switch(archive, body->unpaired),
@@ -68,6 +70,7 @@ static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   contact->color = (uint8_t)tp_archive_number(archive, contact->color, TP_COLOR_COUNT);
   contact->point_count = (uint8_t)(1 + tp_archive_number(archive, contact->point_count - 1u, TP_MANIFOLD_POINTS));
   contact->was_loaded = tp_archive_switch(archive, contact->was_loaded);
+  contact->slides = tp_archive_switch(archive, contact->slides);
   TP_ARCHIVE_BYTES(archive, contact->part_a);
   TP_ARCHIVE_BYTES(archive, contact->part_b);
   tp_archive_floats(archive, contact, offsetof(tp_contact, a));

@@ -66,6 +66,7 @@ typedef struct tp_world {
   bool deforms;   // some body does in this step
   bool overlaps;  // some contact may have an `overlap`
   tp_guards guards;
+  uint32_t tick;         // of the round under way
   uint32_t link_count;   // over all pairs
   uint64_t kind_changes; // of bodies, so far
   uint32_t max_pairs;    // 0 for no limit

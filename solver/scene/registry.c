@@ -61,6 +61,9 @@ void tp_scene_open_events(tp_scene *scene) {
 
 static int compare_events(const void *left, const void *right) {
   const tp_event *a = left, *b = right;
+  if (a->type <= TP_EVENT_CONTACT && b->type <= TP_EVENT_CONTACT) {
+    COMPARE(a->tick, b->tick);
+  }
   COMPARE(a->type, b->type);
   COMPARE(a->object->serial, b->object->serial);
   COMPARE(a->element, b->element);

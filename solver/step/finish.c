@@ -50,6 +50,13 @@ static bool rests(const tp_body *body) {
          tp_dot(body->spin, body->spin) < spin * spin;
 }
 
+static void count_rest(tp_body *body) {
+  float speed = tp_length(body->velocity);
+  body->gains_speed = speed > body->rest_speed && (body->gains_speed || body->rest_steps < 2);
+  body->rest_speed = speed;
+  body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
+}
+
 typedef struct finish_job {
   const tp_step_context *step;
   const tp_motion *motion;
@@ -161,7 +168,7 @@ void tp_finish_step(const tp_step_context *step) {
     body->horizon = FLT_MAX;
     body->guided = body->coupled = body->afloat = body->on_path = false;
     if (body->kind != TP_BODY_DYNAMIC) continue;
-    body->rest_steps = rests(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
+    count_rest(body);
     any_lost |= body->unstable || is_out(step, body);
     if (body->coarse || body->division.coarse_steps) world->search.items[world->search.count++] = world->awake.items[i];
   }

@@ -80,7 +80,8 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     if (island->group == TP_NONE) return false;
   }
   if (!merge_alike(groups, islands)) return false;
-  for (uint32_t i = 0; i < islands->all.count; i++) groups->all.items[islands->all.items[i].group].is_read |= islands->all.items[i].is_read;
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    groups->all.items[islands->all.items[i].group].is_read |= islands->all.items[i].is_read;
   return true;
 }
 

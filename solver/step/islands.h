@@ -17,7 +17,7 @@ typedef struct tp_island {
   float standing; // the most of its bodies
   float shortest_substep;
   float heaviest; // the greatest weight of a body
-  bool is_read; // something reads the records of its contacts
+  bool is_read;   // something reads the records of its contacts
   bool loaded;    // some contact is
   bool coupled;   // it takes the step's one whole pass
   bool light;     // it touches a body of another island, which goes first

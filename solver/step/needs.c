@@ -41,8 +41,14 @@ tp_body_summary tp_summarize_body(const tp_step_context *step, const tp_motion *
   if (!body->supported) summary.top_speed += 2 * step->seconds * summary.acceleration;
   float per_length = time_for(1, summary.acceleration);
   if (per_length < FLT_MAX) {
-    bool is_still = body->supported && summary.top_speed < TP_SLEEP_SPEED / 2 * body->solid->root_size;
-    if (!is_still) summary.touching_pass = TP_PASS_SHARE * sqrtf(2 * sqrtf(collider->inner_radius * collider->outer_radius) * per_length);
+    bool is_hull = collider->part_count == 1 && collider->parts->kind == TP_PART_HULL;
+    summary.is_disc = collider->part_count == 1 && collider->parts->kind == TP_PART_CYLINDER;
+    summary.rocks =
+        is_hull ? collider->outer_radius > TP_SLENDER_RATIO * collider->inner_radius : collider->spin_radius > 0;
+    summary.is_still = body->supported && summary.top_speed < TP_SLEEP_SPEED / 2 * body->solid->root_size;
+    if (!summary.is_still)
+      summary.touching_pass =
+          TP_PASS_SHARE * sqrtf(2 * sqrtf(collider->inner_radius * collider->outer_radius) * per_length);
     summary.touching_substep = TP_SUBSTEP_SHARE * sqrtf(summary.thickness * per_length);
   }
   if (body->division.substeps > step->least_substeps)
@@ -214,6 +220,37 @@ static contact_survey begin_survey(const tp_step_context *step, const tp_motion 
   return at;
 }
 
+// A disc that wobbles on its face touches at a point that runs round its rim, and sinks between the manifold's points.
+static void wobble(const contact_survey *at, tp_needs *needs) {
+  for (int side = 0; side < 2; side++) {
+    const tp_body_summary *own = side ? at->b : at->a;
+    if (!own->is_disc || own->is_still || !own->moves) continue;
+    const tp_body *body = tp_world_body(at->step->world, side ? at->contact->b : at->contact->a);
+    if (fabsf(tp_dot(tp_rotate(body->rotation, body->solid->collider.spindle), at->contact->normal)) < 0.9f) continue;
+    tp_vec3 spin = tp_sub(at->motion->velocities[at->slots[0]].angular, at->motion->velocities[at->slots[1]].angular);
+    float pass =
+        time_for(TP_WOBBLE_SHARE * at->thickness, tp_length(tp_cross(spin, at->contact->normal)) * own->outer_radius);
+    needs->pass = tp_min(needs->pass, pass);
+  }
+}
+
+// For a contact that bears a load.
+static void rock(const contact_survey *at, tp_needs *needs) {
+  const tp_contact *contact = at->contact;
+  if (!at->a->moves || at->a->is_still) return;
+  // What stands on a narrow foot rises by little as it tips, so the foot must sink by less.
+  float height = 2 * fabsf(tp_dot(contact->points[0].anchor_a, contact->normal));
+  if (height > at->a->thickness && at->a->touching_substep < FLT_MAX)
+    needs->substep =
+        tp_min(needs->substep, at->a->touching_substep * tp_max(at->a->thickness / height, TP_LEAST_FOOT_SHARE));
+  if (!at->a->rocks || contact->point_count > 2 || at->a->turning_pass == FLT_MAX) return;
+  const tp_body *body = tp_world_body(at->step->world, contact->a);
+  tp_vec3 spin = at->motion->velocities[at->slots[0]].angular,
+          spindle = tp_rotate(body->rotation, body->solid->collider.spindle);
+  float rolling = tp_length(tp_cross(tp_add_scaled(spin, spindle, -tp_dot(spin, spindle)), contact->normal));
+  needs->pass = tp_min(needs->pass, time_for(TP_ROCKING_PASS_SHARE * TP_PASS_ANGLE, rolling));
+}
+
 // Most contacts lie still, or are too far apart to matter, which shows without a look at each point.
 static float meet_points(const contact_survey *at, bool is_plain, float load, tp_needs *needs) {
   const tp_contact *contact = at->contact;
@@ -256,7 +293,11 @@ void tp_edge_measure(tp_island_edge *edge, const tp_step_context *step, const tp
   needs->pass = tp_min(needs->pass, tp_min(at.a->turning_pass, at.b->turning_pass));
   if (edge->first_touch > step->seconds) return;
   edge->loaded = load > 0;
-  if (edge->loaded) bear_load(&at, load, needs);
+  if (edge->loaded) {
+    bear_load(&at, load, needs);
+    rock(&at, needs);
+    wobble(&at, needs);
+  }
   if (edge->first_touch == 0) stand(&at, load, needs);
   if (at.mass_ratio > TP_HEAVY_HIT_RATIO) foresee_load(&at, needs);
   // Up to a hit that is timed, the contact does nothing.

@@ -40,6 +40,9 @@ typedef struct tp_body_summary {
   float drag;
   float top_speed; // that a point of it may have in the rest of the step
   bool moves;      // in this round
+  bool is_still;   // it lies on something, and has next to no speed
+  bool is_disc;    // a lone cylinder
+  bool rocks;      // it is round or slender, so it can roll or tip far without an impact
   bool is_plain;   // no hit on it is notable for its kind alone
   bool is_read;    // something reads the records of its contacts
   bool is_held;    // by a joint, or more than one contact
@@ -59,8 +62,8 @@ tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary);
 typedef struct tp_island_edge {
   tp_needs needs;
   float shortest_substep; // that its island may take for a load
-  float first_touch; // seconds from now
-  uint32_t contact;  // its place among the world's active ones; TP_NONE for a joint
+  float first_touch;      // seconds from now
+  uint32_t contact;       // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];
   uint32_t slots[2]; // 0 unless the round moves that body
   bool loaded, armed, deforms, is_read;

@@ -3,7 +3,9 @@
 #include "solver/rigid/pairs.h"
 
 static bool is_tired(const tp_step_context *step, const tp_body *body) {
-  return body->kind == TP_BODY_DYNAMIC && body->rest_steps > 0 &&
+  bool starts = body->gains_speed && body->rest_speed > TP_STARTING_SHARE * TP_SLEEP_SPEED * body->solid->root_size &&
+                !tp_given(body->properties->sleep_linear);
+  return body->kind == TP_BODY_DYNAMIC && body->rest_steps > 0 && !starts &&
          ((float)body->rest_steps + 0.01f) * step->seconds >=
              tp_given_or(body->properties->sleep_time, TP_SLEEP_SECONDS * tp_max(body->solid->root_size, 1));
 }

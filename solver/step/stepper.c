@@ -280,7 +280,7 @@ static bool solve_round(world_step *at) {
   bool ends_step = true;
   for (uint32_t i = 0; i < groups->all.count; i++)
     ends_step &= groups->all.items[i].end == TP_STEP_TICKS && groups->all.items[i].rank != TP_GROUP_LIGHT;
-  
+
   if (is_first && !ends_step && !tp_keep_extras(&at->round, &stepper->motion, &stepper->schedule)) return false;
   stiffen_contacts(at);
   inform_bodies(at);
@@ -381,12 +381,14 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
     done = done && !tp_cancelled(stepper->round.bodies.count);
     if (!done || !tp_schedule_advance(schedule)) break;
     if (schedule->tick != tick) at.releases = 0;
+    at.world->tick = schedule->tick;
     done = later_round(&at);
   }
   at.world->out_of_memory |= !done;
   at.world->impacts.count = 0;
   if (at.world->splits.count) split_clusters(&at);
   at.world->deforms = false;
+  at.world->tick = 0;
   tp_schedule_close(schedule, at.world);
   tp_paths_aim(at.world, TP_STEP_TICKS);
   at.world->has_paths = false;

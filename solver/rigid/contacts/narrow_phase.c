@@ -83,8 +83,9 @@ static void set_material(tp_contact *contact, const tp_body *a, const tp_body *b
   contact->friction = material.friction;
   contact->static_friction = material.static_friction;
   contact->bounce = material.bounce;
-  float radius = a->solid->collider.inner_radius;
-  if (b->kind == TP_BODY_DYNAMIC) radius = tp_min(radius, b->solid->collider.inner_radius);
+  // The radius on which a body rolls is the height of its centre over the contact.
+  float radius = fabsf(tp_dot(contact->points[0].anchor_a, contact->normal));
+  if (b->kind == TP_BODY_DYNAMIC) radius = tp_min(radius, fabsf(tp_dot(contact->points[0].anchor_b, contact->normal)));
   contact->rolling_arm = tp_max(a->properties->rolling_friction, b->properties->rolling_friction) * radius;
 }
 
@@ -123,7 +124,7 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
     float expected = tp_contact_least_separation(contact);
     set_points(contact, &manifolds[i], flipped);
     set_overlap(at, contact, expected, thickness);
-    if (pair->stale || is_coated(a, b)) set_material(contact, a, b, &manifolds[i], flipped);
+    if (pair->stale || is_coated(a, b) || contact->rolling_arm > 0) set_material(contact, a, b, &manifolds[i], flipped);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
   }
   for (uint32_t i = 0; i < count; i++) {
@@ -189,8 +190,8 @@ static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_
                         tp_encounter *encounter) {
   float substeps = tp_max(tp_max(a->division.substeps, b->division.substeps), (float)step->least_substeps);
   // A little beyond the mean, so that what error is left takes energy away.
-  float middle = tp_max(0.5f - 0.4f * step->step_seconds / (substeps * horizon), 0);
-  float farthest = tp_bodies_margin(a, b) / 2;
+  float middle = tp_max(0.5f - 0.45f * step->step_seconds / (substeps * horizon), 0);
+  float farthest = TP_LOOK_AHEAD_SHARE * tp_min(a->solid->collider.outer_radius, b->solid->collider.outer_radius);
   float share = tp_min(middle, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
   float seconds = share * horizon;
   tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), horizon);

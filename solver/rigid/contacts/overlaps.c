@@ -86,6 +86,18 @@ static void account(tp_world *world, tp_contact *contact, float widening) {
     if (point->separation > 0) point->separation = tp_max(point->separation + widening, 0);
 }
 
+// Moves alone cannot free a body that is wedged askew in a heap. So what they leave goes to the spring, a little at a
+// time and only while that has room.
+static void yield_to_spring(const tp_world *world, const tp_step_context *step, tp_contact *contact) {
+  float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
+  float least = tp_contact_least_separation(contact), room = 0.9f * TP_SINK_SHARE * thickness + least;
+  float given = tp_min(tp_min(contact->overlap, room), TP_YIELDING_SPEED * sqrtf(thickness) * step->step_seconds);
+  if (!(given > 0) || least > 0 || contact->overlap > TP_WEDGED_SHARE * thickness) return;
+  contact->overlap -= given;
+  for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
+    if (point->separation <= 0) point->separation -= given;
+}
+
 static bool is_nudged(const tp_vec3 *nudge) { return tp_dot(*nudge, *nudge) > 0; }
 
 static void move_body(const tp_overlaps *overlaps, tp_world *world, uint32_t id) {
@@ -118,5 +130,8 @@ bool tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step) {
   for (int sweep = 0; sweep < SWEEPS; sweep++)
     for (uint32_t i = 0; i < overlaps->rows.count; i++) relax_row(overlaps, world, &overlaps->rows.items[i]);
   for (uint32_t i = 0; i < world->awake.count; i++) move_body(overlaps, world, world->awake.items[i]);
+  for (uint32_t i = 0; i < overlaps->rows.count; i++)
+    yield_to_spring(world, step,
+                    &world->contacts.items[overlaps->rows.items[i].ranked.contact - world->contacts.items]);
   return true;
 }

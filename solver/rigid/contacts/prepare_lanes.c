@@ -15,6 +15,7 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
     const tp_contact *contact = used ? &world->contacts.items[solver->sorted.items[batch->first + lane]] : &nothing;
     contacts[lane] = (const float *)contact;
     rows->was_loaded[lane] = -(int32_t)contact->was_loaded;
+    rows->slides[lane] = -(int32_t)contact->slides;
     rows->slots_a[lane] = used ? world->slots.items[contact->a] : 0;
     rows->slots_b[lane] = used ? world->slots.items[contact->b] : 0;
     if (solver->motion->stand_ins.count && used) rows->slots_b[lane] = solver->motion->stand_ins.items[contact->slot];
@@ -46,17 +47,27 @@ TP_INLINE_ALWAYS void factor_block(const tp_batch_lanes *rows, tp_block_lanes *b
   }
 }
 
-// The centre of friction lies among the points, weighted toward those that are closest.
+// Friction acts at the centre of pressure. Until there is one, it lies toward the points that are closest.
 TP_INLINE_ALWAYS void find_center(tp_batch_lanes *rows, const tp_lanes3 *anchors, tp_lanes least, tp_lanes span,
                                   int count) {
   tp_lanes3 offset = {0};
-  tp_lanes total = {0}, nearness = 100.0f * tp_invert(span);
+  tp_lanes total = {0}, load = {0}, nearness = 100.0f * tp_invert(span);
+  TP_UNROLLED for (int i = 0; i < count; i++) load += rows->points[i].impulse;
+  tp_lanes share = tp_invert(load);
   TP_UNROLLED for (int i = 0; i < count; i++) {
-    tp_lanes gap = (rows->points[i].separation - least) * nearness, weight = 1.0f / (1.0f + gap * gap);
+    tp_lanes gap = (rows->points[i].separation - least) * nearness,
+             weight = rows->points[i].impulse * share + 1e-5f / (1.0f + gap * gap);
     offset = tp_add_scaled3(offset, tp_sub3(anchors[i], anchors[0]), weight);
     total += weight;
   }
   offset = tp_scale3(offset, 1.0f / total);
+  if (count > 2) {
+    // A face that is only now put down will press under its centre of mass, if that is near its middle.
+    tp_lanes3 middle = tp_add3(anchors[0], offset),
+              aside = tp_sub_scaled3(middle, rows->normal, tp_dot3(middle, rows->normal));
+    tp_mask centered = ~tp_positive(load) & tp_less(tp_dot3(aside, aside), 0.02f * span * span);
+    offset = tp_select3(centered, tp_sub3(offset, aside), offset);
+  }
   rows->arm_a = tp_add3(rows->arm_a, offset);
   rows->arm_b = tp_add3(rows->arm_b, offset);
   TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_length3(tp_sub3(anchors[i], rows->arm_a));
@@ -147,7 +158,12 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
                   tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(friction_force), &rows->bounce), tp_splat(seconds)));
   rows->twist_mass =
       tp_invert(tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
-  if (count == 1) rows->points[0].twist_arm = TP_SPOT_SHARE * smaller_radius(motion, rows);
+  rows->radius = smaller_radius(motion, rows);
+  tp_lanes spread;
+  for (int lane = 0; lane < TP_LANES; lane++) spread[lane] = motion->solver_bodies.items[rows->slots_a[lane]].spread;
+  if (count == 1) rows->points[0].twist_arm = tp_splat(0);
+  TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm =
+      tp_lanes_max(rows->points[i].twist_arm * spread, TP_SPOT_SHARE * rows->radius);
   rows->rolling_impulse =
       tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(rolling_torque), &rows->rolling_arm), tp_splat(seconds));
   tp_mask rolls = tp_positive(rows->rolling_arm);
@@ -162,9 +178,9 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   tp_twist_pair v = tp_batch_gather(rows, motion->velocities);
   tp_lanes3 slip = tp_batch_slip(rows, &v);
   tp_lanes speed = tp_length3(tp_sub_scaled3(slip, n, tp_dot3(slip, n)));
-  rows->radius = smaller_radius(motion, rows);
-  rows->friction =
-      tp_select(tp_less(speed, TP_STICKING_SPEED * tp_lanes_sqrt(2 * rows->radius)), frictions[1], frictions[0]);
+  tp_lanes holding = tp_select(rows->slides, tp_splat(TP_STICKING_SPEED), tp_splat(TP_BREAKAWAY_SPEED));
+  rows->slides = ~tp_less(speed, holding * tp_lanes_sqrt(2 * rows->radius));
+  rows->friction = tp_select(rows->slides, frictions[0], frictions[1]);
   if (!rows->bounces) return;
   atomic_store_explicit(&solver->bounces, true, memory_order_relaxed);
   for (int i = 0; i < count; i++) {
@@ -202,6 +218,7 @@ static void store(void *context, uint32_t begin, uint32_t end, uint32_t worker) 
     for (uint32_t lane = 0; lane < batch->count; lane++) {
       tp_contact *contact = &solver->step->world->contacts.items[solver->sorted.items[batch->first + lane]];
       contact->was_loaded = rows->was_loaded[lane];
+      contact->slides = rows->slides[lane];
       contact->twist_torque = kept * contact->twist_torque + rows->twist_impulse[lane] * rate;
       contact->friction_force = tp_add_scaled(tp_scale(contact->friction_force, kept), tp_get_lane(&slide, lane), rate);
       contact->rolling_torque =

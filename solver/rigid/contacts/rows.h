@@ -53,7 +53,7 @@ typedef struct tp_batch_lanes {
   bool b_moves, rolls, bounces;  // in any lane
   tp_lanes3 normal;
   tp_lanes inverse_mass; // of both bodies along the normal
-  tp_mask was_loaded;
+  tp_mask was_loaded, slides;
   tp_solver_body_lanes a, b;
   // Friction acts once for the whole manifold, at its centre.
   tp_lanes3 arm_a, arm_b, tangent, bitangent;

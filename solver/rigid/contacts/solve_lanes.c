@@ -167,6 +167,23 @@ TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_l
   apply_angular(rows, v, change, change);
 }
 
+TP_INLINE_ALWAYS void set_twist(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes impulse) {
+  tp_lanes3 torque = tp_scale3(rows->normal, impulse - rows->twist_impulse);
+  rows->twist_impulse = impulse;
+  apply_angular(rows, v, torque, torque);
+}
+
+TP_INLINE_ALWAYS void set_sliding(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across,
+                                  tp_lanes share) {
+  along *= share;
+  across *= share;
+  apply_sliding(rows, v, along - rows->slide_impulse[0], across - rows->slide_impulse[1]);
+  rows->slide_impulse[0] = along;
+  rows->slide_impulse[1] = across;
+}
+
+// Sliding and pivoting share one friction: |λ_t|² + (τ / ρ)² ≤ (μ λ)², with the mean arm ρ (Howe and Cutkosky, 1996).
+// What does not stick steps with one mass for both, so that it ends opposite to the slip and to ρ times the spin.
 // `carried` is what the bodies' travel within the pass has added to the slip.
 TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 carried, int count) {
   tp_lanes load = {0}, twist_load = {0};
@@ -174,21 +191,36 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_
     load += rows->points[i].impulse;
     twist_load += rows->points[i].impulse * rows->points[i].twist_arm;
   }
-  tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), limit = rows->friction * twist_load;
-  tp_lanes wanted = tp_lanes_clamp(rows->twist_impulse - rows->twist_mass * spin, -limit, limit);
-  tp_lanes3 torque = tp_scale3(rows->normal, wanted - rows->twist_impulse);
-  rows->twist_impulse = wanted;
-  apply_angular(rows, v, torque, torque);
   if (rows->rolls) solve_rolling(rows, v, load);
+  tp_lanes spin = tp_dot3(tp_sub3(v->b.angular, v->a.angular), rows->normal), most_twist = rows->friction * twist_load;
+  tp_lanes first_twist = rows->twist_impulse, limit = rows->friction * load;
+  tp_lanes twist = tp_lanes_clamp(first_twist - rows->twist_mass * spin, -most_twist, most_twist);
+  set_twist(rows, v, twist);
   tp_lanes3 slip = tp_add3(tp_batch_slip(rows, v), carried);
-  tp_lanes along = rows->slide_impulse[0] - rows->slide_mass * tp_dot3(slip, rows->tangent);
-  tp_lanes across = rows->slide_impulse[1] - rows->slide_mass * tp_dot3(slip, rows->bitangent);
-  tp_lanes share = within(tp_lanes_sqrt(along * along + across * across), rows->friction * load);
-  along *= share;
-  across *= share;
-  apply_sliding(rows, v, along - rows->slide_impulse[0], across - rows->slide_impulse[1]);
-  rows->slide_impulse[0] = along;
-  rows->slide_impulse[1] = across;
+  tp_lanes slips[2] = {tp_dot3(slip, rows->tangent), tp_dot3(slip, rows->bitangent)};
+  tp_lanes along = rows->slide_impulse[0] - rows->slide_mass * slips[0];
+  tp_lanes across = rows->slide_impulse[1] - rows->slide_mass * slips[1];
+  if (count == 1) {
+    // The spot of a lone point is too small for its pivoting to take from its sliding.
+    set_sliding(rows, v, along, across, within(tp_lanes_sqrt(along * along + across * across), limit));
+    return;
+  }
+  tp_lanes per_arm = load * tp_invert(twist_load), pivot = twist * per_arm;
+  along = tp_keep(tp_positive(limit), along);
+  across = tp_keep(tp_positive(limit), across);
+  tp_mask gives =
+      tp_positive(limit) & ~tp_less(along * along + across * across + pivot * pivot, 0.999f * limit * limit);
+  if (tp_any(gives)) {
+    tp_lanes mass = tp_lanes_min(rows->slide_mass, rows->twist_mass * per_arm * per_arm), arm = tp_invert(per_arm);
+    mass = tp_select(tp_positive(mass), mass, rows->slide_mass);
+    tp_lanes steps[2] = {rows->slide_impulse[0] - mass * slips[0], rows->slide_impulse[1] - mass * slips[1]};
+    pivot = first_twist * per_arm - mass * arm * spin;
+    tp_lanes share = within(tp_lanes_sqrt(steps[0] * steps[0] + steps[1] * steps[1] + pivot * pivot), limit);
+    along = tp_select(gives, steps[0] * share, along);
+    across = tp_select(gives, steps[1] * share, across);
+    set_twist(rows, v, tp_select(gives, pivot * share * arm, twist));
+  }
+  set_sliding(rows, v, along, across, tp_splat(1));
 }
 
 TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {

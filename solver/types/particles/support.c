@@ -82,7 +82,7 @@ static void loosen(tp_particles *particles, uint32_t i, const tp_point_hit *hit)
   if (hit)
     tp_world_raise(tp_point_object_world(point_object),
                    (tp_event){TP_EVENT_DETACH, true, &point_object->object, hit->by, i, hit->by_element, hit->speed,
-                              point_object->set.positions[i]});
+                              point_object->set.positions[i], 0});
   else
     tp_context_raise(&point_object->object, TP_EVENT_DETACH, i);
 }

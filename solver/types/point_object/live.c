@@ -47,7 +47,7 @@ void tp_point_object_on_impact(tp_point_set *set, const tp_point_hit *hit) {
   tp_object *object = set->properties.owner;
   if (tp_director_hand_over(object, 0))
     tp_world_raise(&object->scene->world, (tp_event){TP_EVENT_TRIGGER, true, object, hit->by, hit->point,
-                                                     hit->by_element, hit->speed, set->positions[hit->point]});
+                                                     hit->by_element, hit->speed, set->positions[hit->point], 0});
 }
 
 static void place_positions(tp_point_object *point_object, const tp_placement *placement, uint32_t count) {
