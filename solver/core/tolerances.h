@@ -134,9 +134,8 @@
 #define TP_STICKING_SPEED 0.01f
 // One that has not slid yet holds up to this speed, which its slip reaches while a load is first taken up.
 #define TP_BREAKAWAY_SPEED 0.06f
-// Friction on a whole face resists pivoting with this share of its corners' arm: 0.67 for a disc, 0.54 for a square and
-// 0.5 for a bar. A body of several parts may stand on feet, and keeps the whole arm.
-#define TP_FACE_SPREAD 0.6f
+// Friction on a whole face resists pivoting with this share of its corners' arm: 0.54 for a square, and 0.5 for a bar.
+#define TP_FACE_SPREAD 0.54f
 // Four points have only three freedoms, so their coupling needs this much on its diagonal to invert.
 #define TP_MANIFOLD_REDUNDANCY 0.002f
 // Points that are as level as this with the closest bear load with it.

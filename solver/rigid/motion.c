@@ -20,6 +20,12 @@ tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solve
                     .angular = tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), torque)};
 }
 
+// The mean radius of a disc is 2/3 of its rim's. A body of several parts may stand on feet, at the corners.
+static float spread_of(const tp_collider *collider) {
+  if (collider->part_count > 1) return 1;
+  return tp_dot(collider->spindle, collider->spindle) > 0 ? 2.0f / 3 : TP_FACE_SPREAD;
+}
+
 static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32_t slot, const tp_body *body) {
   TP_ASSERT(body->mass > 0);
   const tp_body_properties *properties = body->properties;
@@ -33,7 +39,7 @@ static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32
       .xz = inverse.x.z,
       .yz = inverse.y.z,
       .inner_radius = body->solid->collider.inner_radius,
-      .spread = body->solid->collider.part_count > 1 ? 1 : TP_FACE_SPREAD};
+      .spread = spread_of(&body->solid->collider)};
   motion->accelerations[slot] = tp_steady_acceleration(body, solver_body, step->gravity);
   motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
                                         .angular = tp_without_axes(body->spin, properties->locked_rotation)};
