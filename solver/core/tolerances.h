@@ -149,9 +149,12 @@
 // Real bodies touch on a spot, whose friction resists pivoting. This is its radius, of the smaller inner radius.
 #define TP_SPOT_SHARE 0.05f
 // A new contact that gives more than this many substeps of gravity's speed has stopped a hit, and bears no load.
-#define TP_IMPACT_SUBSTEPS 12.0f
-// An impact is solved once no point's speed is wrong by this share of the fastest approach.
-#define TP_IMPACT_RESIDUAL 2e-5f
+#define TP_IMPACT_SUBSTEPS 2.5f
+#define TP_CROWD_IMPACT_SUBSTEPS 12.0f
+// An impact is solved once no point's speed changes by this share of the fastest approach in a sweep. A light body
+// passes a heavy one's speed on only little by little, so uneven masses take that share of it, down to the least.
+#define TP_IMPACT_RESIDUAL 1e-3f
+#define TP_LEAST_IMPACT_RESIDUAL 2e-5f
 // A bouncing point that closes by less than this share of it is only noise, and waits for the wave to reach it.
 #define TP_IMPACT_NOISE 1e-3f
 // One that closes by less than this share of its wave's fastest waits too. It would else make its two bodies take the

@@ -28,6 +28,7 @@ static int compare_groups(const void *left, const void *right) {
   if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
   if (a->end != b->end) return a->end > b->end ? -1 : 1;
   if (a->substeps != b->substeps) return a->substeps < b->substeps ? -1 : 1;
+  if (a->is_crowd != b->is_crowd) return a->is_crowd ? -1 : 1;
   return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -62,6 +63,7 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
   for (uint32_t i = 0; i < islands->all.count; i++) {
     if (!islands->all.items[i].coupled) continue;
     couples = true;
+    coupled.is_crowd |= islands->all.items[i].body_count > TP_CROWD_BODIES;
     if (groups->choices.items[i].substeps > coupled.substeps) coupled.substeps = groups->choices.items[i].substeps;
   }
   groups->all.count = 0;
@@ -72,9 +74,10 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     if (island->coupled) choice->substeps = coupled.substeps;
     tp_pass_group group = {
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
+    group.is_crowd = island->body_count > TP_CROWD_BODIES;
     if (choice->end == tick) group.order = island->order;
-    if (island->coupled ||
-        (couples && !island->light && group.end == coupled.end && group.substeps == coupled.substeps))
+    if (island->coupled || (couples && !island->light && group.is_crowd == coupled.is_crowd &&
+                            group.end == coupled.end && group.substeps == coupled.substeps))
       group = coupled;
     island->group = find_group(groups, group);
     if (island->group == TP_NONE) return false;

@@ -18,6 +18,7 @@ typedef struct tp_impact_point {
   const tp_contact *contact;
   uint32_t index, slots[2];
   tp_vec3 arms[2];
+  tp_vec3 normal_response; // the change of its velocity for a unit impulse along the normal
   float normal_mass, tangent_mass, friction, slowest_bounce;
   // The rest hold within a wave. Impulses act on b.
   bool acts;
@@ -30,8 +31,9 @@ typedef struct impact {
   tp_motion *motion;
   tp_impact_hook hook;
   tp_impact_point *points, *end;
-  float fastest; // of the first wave's approaches
-  tp_vec3 blow;  // the relative velocity there
+  float residual; // as a share of `fastest`
+  float fastest;  // of the first wave's approaches
+  tp_vec3 blow;   // the relative velocity there
 } impact;
 
 #define EACH_ACTING(at, point) \
@@ -63,14 +65,18 @@ static void apply(tp_motion *motion, tp_impact_point *point, tp_vec3 impulse) {
   }
 }
 
-// dᵀ J M⁻¹ Jᵀ d, for a unit vector d.
-static float inverse_mass_along(const tp_motion *motion, const tp_impact_point *point, tp_vec3 direction) {
-  float sum = 0;
+// J M⁻¹ Jᵀ d.
+static tp_vec3 response_along(const tp_motion *motion, const tp_impact_point *point, tp_vec3 direction) {
+  tp_vec3 sum = {0};
   for (int side = 0; side < 2; side++) {
     tp_twist change = response_to(motion, point->slots[side], point->arms[side], direction);
-    sum += tp_dot(tp_add(change.linear, tp_cross(change.angular, point->arms[side])), direction);
+    sum = tp_add(sum, tp_add(change.linear, tp_cross(change.angular, point->arms[side])));
   }
   return sum;
+}
+
+static float inverse_mass_along(const tp_motion *motion, const tp_impact_point *point, tp_vec3 direction) {
+  return tp_dot(response_along(motion, point, direction), direction);
 }
 
 static float inverse_or_zero(float value) { return value > 1e-37f ? 1 / value : 0; }
@@ -91,6 +97,7 @@ static bool add_points(tp_impact_solver *solver, const tp_step_context *step, co
                              .index = i,
                              .slots = {world->slots.items[contact->a], tp_motion_second_slot(motion, world, contact)},
                              .arms = {contact->points[i].anchor_a, contact->points[i].anchor_b}};
+    point.normal_response = response_along(motion, &point, contact->normal);
     point.normal_mass = inverse_or_zero(inverse_mass_along(motion, &point, contact->normal));
     // One mass for both tangents keeps a sliding point's impulse opposite to its slip. The trace bounds the matrix.
     point.tangent_mass =
@@ -106,14 +113,17 @@ static bool add_points(tp_impact_solver *solver, const tp_step_context *step, co
 static float relax_point(tp_motion *motion, tp_impact_point *point) {
   tp_vec3 normal = point->contact->normal, before = point->impulse;
   float load = tp_dot(before, normal);
-  float wanted = tp_max(load - point->normal_mass * tp_dot(velocity_of(motion, point), normal), point->least);
-  apply(motion, point, tp_scale(normal, wanted - load));
+  tp_vec3 velocity = velocity_of(motion, point);
+  float wanted = tp_max(load - point->normal_mass * tp_dot(velocity, normal), point->least);
+  point->change = (tp_vec3){0};
+  if (wanted == 0 && tp_dot(before, before) == 0) return 0;
+  velocity = tp_add_scaled(velocity, point->normal_response, wanted - load);
 
-  tp_vec3 velocity = velocity_of(motion, point), slip = tp_add_scaled(velocity, normal, -tp_dot(velocity, normal));
+  tp_vec3 slip = tp_add_scaled(velocity, normal, -tp_dot(velocity, normal));
   tp_vec3 friction = tp_add_scaled(before, normal, -load), held = tp_add_scaled(friction, slip, -point->tangent_mass);
   float size = tp_length(held), limit = point->friction * wanted;
   if (size > limit) held = tp_scale(held, limit / size);
-  apply(motion, point, tp_sub(held, friction));
+  apply(motion, point, tp_add_scaled(tp_sub(held, friction), normal, wanted - load));
 
   point->change = tp_sub(point->impulse, before);
   return tp_max(fabsf(wanted - load) * inverse_or_zero(point->normal_mass),
@@ -136,17 +146,17 @@ static bool converge(const impact *at) {
       error = tp_max(error, relax_point(at->motion, point));
       square += tp_ddot(tp_widen(point->change), tp_widen(point->change)) * inverse_or_zero(point->normal_mass);
     }
-    if (error <= TP_IMPACT_RESIDUAL * at->fastest || sweep == MOST_SWEEPS - 1) break;
+    if (error <= at->residual * at->fastest || sweep == MOST_SWEEPS - 1) break;
     float share = square < last_square ? (float)(square / last_square) : 0;
     EACH_ACTING(at, point) {
       tp_vec3 further = tp_scale(point->direction, share);
-      if (share > 0) apply(at->motion, point, further);
+      if (tp_dot(further, further) > 0) apply(at->motion, point, further);
       point->direction = tp_add(further, point->change);
     }
     last_square = square;
   }
   call_hook(at);
-  return error <= 100 * TP_IMPACT_RESIDUAL * at->fastest;
+  return error <= (at->residual + 100 * TP_LEAST_IMPACT_RESIDUAL) * at->fastest;
 }
 
 // The energy that the wave adds, Σ λ · (u_before + u_after) / 2, if that share of its expansion is kept.
@@ -245,6 +255,18 @@ static void drop_idle_knocks(const impact *at, const tp_step_context *step, tp_c
   for (uint32_t i = 0; i < records->count; i++) records->items[i].knock = 0;
 }
 
+static float residual_for(const tp_step_context *step) {
+  float lightest = FLT_MAX, heaviest = 0;
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
+    if (body->kind != TP_BODY_DYNAMIC) continue;
+    if (body->joint_count) return TP_LEAST_IMPACT_RESIDUAL;
+    lightest = tp_min(lightest, body->mass);
+    heaviest = tp_max(heaviest, body->mass);
+  }
+  return tp_max(TP_IMPACT_RESIDUAL * lightest / heaviest, TP_LEAST_IMPACT_RESIDUAL);
+}
+
 static bool prepare(tp_impact_solver *solver, const tp_step_context *step, const tp_motion *motion,
                     tp_contact_records *records) {
   solver->points.count = 0;
@@ -264,7 +286,8 @@ bool tp_solve_impact(tp_impact_solver *solver, const tp_step_context *step, tp_m
     return false;
   }
   if (!solver->points.count) return true;
-  impact at = {motion, hook, solver->points.items, solver->points.items + solver->points.count, 0, {0, 0, 0}};
+  impact at = {motion, hook,     solver->points.items, solver->points.items + solver->points.count, residual_for(step),
+               0,      {0, 0, 0}};
   at.fastest = begin_wave(&at, true);
   EACH_ACTING(&at, point) {
     if (-tp_dot(point->first_velocity, point->contact->normal) >= at.fastest) at.blow = point->first_velocity;

@@ -6,7 +6,9 @@
 // manifold's centre, within the cone |λ_t| ≤ μ Σ λ.
 #include "solver/rigid/contacts/rows.h"
 
-enum { BOUNCE_ITERATIONS = 16 };
+#include <string.h>
+
+enum { BOUNCE_ITERATIONS = 16, HIT_ITERATIONS = 12 };
 
 TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
   tp_scatter_twists(velocities, rows->slots_a, rows->movable_a, v->a);
@@ -66,13 +68,22 @@ static __attribute__((noinline)) void take_back(tp_batch_lanes *rows, tp_twist *
   scatter(rows, velocities, &v);
 }
 
+TP_INLINE_ALWAYS tp_lanes load_of(const tp_batch_lanes *rows, int count) {
+  tp_lanes load = rows->points[0].impulse;
+  TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
+  return load;
+}
+
+// The contacts that have stopped a hit in the last substep.
+TP_INLINE_ALWAYS tp_mask impacts_of(const tp_contact_solver *solver, const tp_batch_lanes *rows, int count) {
+  return ~rows->was_loaded & tp_less(tp_splat(solver->slowest_impact), load_of(rows, count) * rows->inverse_mass);
+}
+
 // The impulse that stopped a body on impact will not be needed again. It is taken out of the warm start exactly, as
 // solving it away would leave some behind as a bounce.
 TP_INLINE_ALWAYS void forget_impacts(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
-  tp_lanes load = rows->points[0].impulse;
-  TP_UNROLLED for (int i = 1; i < count; i++) load += rows->points[i].impulse;
-  tp_mask impacts = ~rows->was_loaded & tp_less(tp_splat(solver->slowest_impact), load * rows->inverse_mass);
-  rows->was_loaded = tp_positive(load);
+  tp_mask impacts = impacts_of(solver, rows, count);
+  rows->was_loaded = tp_positive(load_of(rows, count));
   if (tp_any(impacts)) take_back(rows, solver->motion->velocities, &impacts, count);
 }
 
@@ -119,8 +130,8 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   tp_softness soft = solver->softness;
   float rate = 1 / solver->step->substep_seconds;
   tp_lanes normal_velocity = tp_batch_normal_velocity(rows, v);
-  tp_lanes velocity_errors[TP_MANIFOLD_POINTS], masses[TP_MANIFOLD_POINTS], least[TP_MANIFOLD_POINTS],
-      changes[TP_MANIFOLD_POINTS];
+  tp_lanes velocity_errors[TP_MANIFOLD_POINTS] = {0}, masses[TP_MANIFOLD_POINTS] = {0}, least[TP_MANIFOLD_POINTS] = {0},
+           changes[TP_MANIFOLD_POINTS] = {0};
   tp_mask overlaps = {0};
   TP_UNROLLED for (int i = 0; i < count; i++) {
     const tp_contact_point_lanes *point = &rows->points[i];
@@ -230,6 +241,29 @@ TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes
   scatter(rows, solver->motion->velocities, &v);
 }
 
+// A hit is over after one substep, so its friction and its normal impulse have no later one in which to agree.
+static __attribute__((noinline)) void converge_impacts(const tp_contact_solver *solver, tp_batch_lanes *rows,
+                                                       const tp_mask *lanes, const tp_lanes3 *carried, int count) {
+  enum {
+    MOST = (sizeof(tp_batch_lanes) + sizeof(tp_block_lanes) +
+            TP_MANIFOLD_POINTS * (sizeof(tp_contact_point_lanes) + sizeof(tp_bounce_lanes))) /
+           sizeof(tp_lanes)
+  };
+  tp_lanes before[MOST], *first = &rows->friction;
+  size_t size = (size_t)((tp_lanes *)(tp_batch_bounces(rows, count) + (rows->bounces ? count : 0)) - first);
+  memcpy(before, first, size * sizeof *first);
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  for (int i = 0; i < HIT_ITERATIONS; i++) {
+    solve_friction(rows, &v, *carried, count);
+    solve_normals(solver, rows, &v, count, false);
+  }
+  uint32_t bits = 0;
+  for (int lane = 0; lane < TP_LANES; lane++) bits |= (uint32_t)((*lanes)[lane] != 0) << lane;
+  for (size_t i = 0; i < size; i++) first[i] = tp_select(*lanes, first[i], before[i]);
+  tp_scatter_twists(solver->motion->velocities, rows->slots_a, rows->movable_a & bits, v.a);
+  if (rows->movable_b & bits) tp_scatter_twists(solver->motion->velocities, rows->slots_b, rows->movable_b & bits, v.b);
+}
+
 // Also finds the separations that the next substep's push uses.
 TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair shift = tp_batch_gather(rows, solver->motion->shifts);
@@ -247,6 +281,9 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
   solve_friction(rows, &v, carried, count);
   solve_normals(solver, rows, &v, count, false);
   scatter(rows, solver->motion->velocities, &v);
+  if (solver->step->is_crowd) return;
+  tp_mask impacts = impacts_of(solver, rows, count) & tp_positive(rows->friction);
+  if (tp_any(impacts)) converge_impacts(solver, rows, &impacts, &carried, count);
 }
 
 // For the hits that impact_solver.h has not taken: the speed at which a point should part, or 0 if it does not bounce.
