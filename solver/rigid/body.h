@@ -40,6 +40,9 @@ typedef struct tp_deformation {
   float top_speed;
 } tp_deformation;
 
+// The velocity at a point of one of the surface's triangles, both in the surface's frame.
+tp_vec3 tp_deformation_within(const tp_deformation *deformation, uint32_t triangle, tp_vec3 point);
+
 struct tp_body;
 struct tp_manifold;
 struct tp_frame_path;

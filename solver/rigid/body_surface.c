@@ -35,6 +35,19 @@ static bool visit_triangle(void *context, uint32_t index) {
   return true;
 }
 
+tp_vec3 tp_deformation_within(const tp_deformation *deformation, uint32_t triangle, tp_vec3 point) {
+  const tp_surface *surface = deformation->surface;
+  const uint32_t *corners = surface->triangles[triangle].vertices;
+  tp_vec3 sum = {0};
+  float total = 0;
+  for (int i = 0; i < 3; i++) {
+    float area = tp_length(tp_cross(tp_sub(surface->vertices[corners[(i + 1) % 3]], point),
+                                    tp_sub(surface->vertices[corners[(i + 2) % 3]], point)));
+    sum = tp_add_scaled(sum, deformation->velocities[corners[i]], area), total += area;
+  }
+  return total > 1e-30f ? tp_scale(sum, 1 / total) : deformation->velocities[corners[0]];
+}
+
 static tp_vec3 deformation_at(const tp_deformation *deformation, tp_vec3 point, float reach) {
   const tp_surface *surface = deformation->surface;
   surface_search look = {surface, point, point, FLT_MAX, 0};
@@ -44,15 +57,7 @@ static tp_vec3 deformation_at(const tp_deformation *deformation, tp_vec3 point, 
     return deformation->velocities[look.found];
   }
   find_nearest(&look, &surface->tree, reach, visit_triangle);
-  const uint32_t *corners = surface->triangles[look.found].vertices;
-  tp_vec3 sum = {0};
-  float total = 0;
-  for (int i = 0; i < 3; i++) {
-    float area = tp_length(tp_cross(tp_sub(surface->vertices[corners[(i + 1) % 3]], look.nearest),
-                                    tp_sub(surface->vertices[corners[(i + 2) % 3]], look.nearest)));
-    sum = tp_add_scaled(sum, deformation->velocities[corners[i]], area), total += area;
-  }
-  return total > 1e-30f ? tp_scale(sum, 1 / total) : deformation->velocities[corners[0]];
+  return tp_deformation_within(deformation, look.found, look.nearest);
 }
 
 tp_vec3 tp_body_surface_velocity(const tp_body *body, tp_vec3 arm) {

@@ -17,6 +17,8 @@ typedef struct piece_search {
   tp_feature features[RUN];
   tp_box boxes[RUN], box;
   uint32_t count;
+  const tp_deformation *deformation; // of the surface that is searched, or NULL
+  tp_box reached;                    // by one feature, in that surface's frame
 } piece_search;
 
 void tp_body_search_free(tp_body_search *room) {
@@ -32,6 +34,20 @@ bool tp_piece_is_attached(const tp_near_piece *near) {
   return false;
 }
 
+// NULL unless the part is a surface that deforms.
+static const tp_deformation *deformation_of(const tp_body *body, const tp_part *part) {
+  const tp_deformation *deformation = body->properties->deformation;
+  return deformation && part->kind == TP_PART_SURFACE && deformation->surface == part->surface ? deformation : NULL;
+}
+
+static tp_vec3 surface_velocity(const tp_near_piece *near, const tp_body *body, tp_vec3 arm) {
+  const tp_deformation *deformation = deformation_of(body, &body->solid->collider.parts[near->part]);
+  if (!deformation) return tp_body_surface_velocity(body, arm);
+  tp_vec3 point = tp_add(tp_unrotate(body->rotation, arm), tp_narrow(body->solid->center));
+  return tp_add(tp_body_velocity_at(body, arm),
+                tp_rotate(body->rotation, tp_deformation_within(deformation, near->triangle, point)));
+}
+
 bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *approach) {
   const tp_point_set *set = near->set;
   const tp_body *body = tp_world_body(near->step->world, near->body);
@@ -40,7 +56,7 @@ bool tp_piece_approach(const tp_near_piece *near, float slack, tp_approach *appr
   tp_vec3 arm = tp_sub(gap.point, near->frame.position);
   float own = tp_feature_speed(set, near->feature, tp_neg(gap.normal));
   if (!(gap.separation - tp_max(0, own + tp_dot(body->velocity, gap.normal)) * seconds < leeway)) return false;
-  tp_vec3 surface = tp_body_surface_velocity(body, arm), swell = tp_sub(surface, tp_body_velocity_at(body, arm));
+  tp_vec3 surface = surface_velocity(near, body, arm), swell = tp_sub(surface, tp_body_velocity_at(body, arm));
   float speed = tp_max(0, own + tp_dot(surface, gap.normal));
   // What passes a corner closes on its plane too, so look again from where it would meet that.
   tp_vec3 way = tp_sub(set->velocities[near->feature.corners[0]], tp_add(body->velocity, swell));
@@ -72,8 +88,22 @@ static bool gather_body(void *context, uint32_t id) {
   return true;
 }
 
+static tp_box sweep_triangle(const tp_deformation *deformation, uint32_t triangle, float seconds) {
+  tp_box box = TP_BOX_EMPTY;
+  for (int i = 0; i < 3; i++) {
+    uint32_t corner = deformation->surface->triangles[triangle].vertices[i];
+    tp_vec3 point = deformation->surface->vertices[corner];
+    box = tp_box_union(box, tp_box_sweep((tp_box){point, point}, tp_scale(deformation->velocities[corner], seconds)));
+  }
+  return box;
+}
+
+// The tree is asked for all that the fastest point could reach, and most of a character is far slower than its feet.
 static bool gather_triangle(void *context, uint32_t triangle) {
   piece_search *at = context;
+  if (at->deformation &&
+      !tp_box_overlaps(sweep_triangle(at->deformation, triangle, at->near.step->seconds), at->reached))
+    return true;
   at->near.step->world->out_of_memory |= !TP_PUSH(at->room->triangles, triangle);
   return true;
 }
@@ -93,10 +123,13 @@ static void search_surface(piece_search *at, const tp_part *part, tp_vec3 way, f
   tp_indices *triangles = &at->room->triangles;
   tp_transform into =
       tp_transform_relative(tp_transform_mul(at->near.frame, part->pose), (tp_transform){{0, 0, 0}, TP_QUAT_IDENTITY});
+  const tp_body *body = tp_world_body(at->near.step->world, at->near.body);
+  at->deformation = deformation_of(body, part);
+  float deforming = at->deformation ? tp_body_deforming_reach(body, at->near.step->seconds) : 0;
   for (uint32_t i = 0; i < at->count; i++) {
     triangles->count = 0;
-    tp_box box = tp_box_expand(tp_box_sweep(at->boxes[i], tp_neg(way)), reach);
-    tp_tree_query(&part->surface->tree, tp_box_transform(into, box), gather_triangle, at);
+    at->reached = tp_box_transform(into, tp_box_expand(tp_box_sweep(at->boxes[i], tp_neg(way)), reach - deforming));
+    tp_tree_query(&part->surface->tree, tp_box_expand(at->reached, deforming), gather_triangle, at);
     if (triangles->count) qsort(triangles->items, triangles->count, sizeof(uint32_t), compare_indices);
     for (uint32_t j = 0; j < triangles->count; j++) {
       tp_probe_place(&at->near.piece, part, triangles->items[j], at->near.frame);
