@@ -82,6 +82,17 @@ def test_endless_work_can_be_ended(start_daemon, tmp_path, how, end):
     assert client.scene("s").state(objects=[]).step == 0
 
 
+def test_cancel_also_ends_the_long_calls_that_wait_and_no_others(client, make_scene):
+    scene = make_scene([ball()])
+    runs = [client.send("scene.step", scene=scene.name, count=10**12) for _ in range(2)]
+    added = client.send("object.add", scene=scene.name, objects=[ball("late")])
+    scene.cancel()
+    for run in runs:
+        with refused("cancelled"):
+            run.result()
+    assert added.result()["names"] == ["late"]
+
+
 def test_a_step_that_is_given_up_changes_no_bit_of_what_follows(daemon, client, make_scene):
     objects = [*heap(), rule({"time": 0.2}, edit("object.remove", object="ball"))]
     scene, twin = make_scene(objects), make_scene(objects)

@@ -92,6 +92,10 @@ class Scene:
     def pause(self) -> Result:
         return self.call("scene.pause")
 
+    def cancel(self) -> Result:
+        """Ends this connection's long calls to the scene, as started by `Client.send`."""
+        return self.call("scene.cancel")
+
     def step(self, count: int | None = None, **arguments: Any) -> Result:
         """Takes steps at full speed: by default one, or with `until` as many as that takes.
 
