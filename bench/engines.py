@@ -140,7 +140,8 @@ class Peer:
 
     def supports(self, task: Task) -> bool:
         kinds = {each.get("type") for each in task.document["objects"]}
-        return (self.threaded or task.threads == 1) and not kinds & {"particles", "fluid"}
+        materials = any("material" in each for each in task.document["objects"])
+        return (self.threaded or task.threads == 1) and not kinds & {"particles", "fluid"} and not materials
 
     def run(self, task: Task) -> Run:
         sleep = int(task.document["settings"]["allow_sleep"])

@@ -189,6 +189,33 @@ def cloth(side: int = CLOTH_SIDE) -> Document:
     return document([GROUND, ball, sheet])
 
 
+def tablecloth() -> Document:
+    top = {"type": "cylinder", "radius": 0.5, "length": 0.04}
+    table = {"name": "table", "mode": "static", "shape": top, "position": [0, 0.73, 0]}
+    shape = {"type": "sheet", "size": 1.6, "points": 50}
+    cotton = {"name": "sheet", "type": "soft", "shape": shape, "material": "cotton", "position": [0, 0.85, 0]}
+    return document([GROUND, table, cotton])
+
+
+def jelly() -> Document:
+    shape = {"type": "box", "size": 0.15, "segments": 44}
+    block = {"name": "jelly", "type": "soft", "shape": shape, "material": "jelly", "position": [0, 0.3, 0]}
+    return document([GROUND, {**block, "rotation": {"degrees": [10, 20, 30]}}])
+
+
+CROWDS: dict[str, Document] = {
+    "soft bodies": {"type": "soft", "shape": {"type": "box", "segments": 2}},
+    "chains": {"type": "chain", "count": 8, "direction": [1, 0, 0]},
+    "particle objects": {"type": "particles", "count": 8, "radius": 0.1},
+}
+
+
+def crowd(kind: str, count: int) -> Document:
+    side = math.isqrt(count - 1) + 1
+    places = ([centred(i % side, side, 3), 1, centred(i // side, side, 3)] for i in range(count))
+    return document([GROUND, *({"name": f"o{i}", **CROWDS[kind], "position": at} for i, at in enumerate(places))])
+
+
 def sleepers(count: int = 50_000) -> Document:
     side = math.isqrt(count - 1) + 1
     positions = ([centred(i % side, side, 2), 0.5, centred(i // side, side, 2)] for i in range(count))

@@ -34,6 +34,8 @@ BENCHMARKS = {
     "terrain": Benchmark(scenes.terrain, 400, {"bodies that fell through": quality.fell_through}),
     "net": Benchmark(scenes.net, 300, {"widest joint gap (m)": quality.widest_gap}),
     "cloth": Benchmark(scenes.cloth, 300, {"mean strain of the edges (%)": quality.strain_percent}),
+    "tablecloth": Benchmark(scenes.tablecloth, 240),
+    "jelly": Benchmark(scenes.jelly, 120),
     "sleepers": Benchmark(scenes.sleepers, 300, warm_steps=180),
     "grains": Benchmark(scenes.grains, 180, {"mean overlap (% of a radius)": quality.overlap_percent}),
     "large-pile": Benchmark(lambda: scenes.pile(side=63), 400, PILE_FIGURES),

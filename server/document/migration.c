@@ -18,6 +18,7 @@ typedef struct migration {
   const tp_scene *scene; // for those that are not; or NULL
   TP_ARRAY(named_type) types;
   tp_index_map names;
+  bool keeps_defaults; // of format 1
   bool failed;
 } migration;
 
@@ -71,10 +72,10 @@ static void note_type(migration *at, const tp_value *parameters) {
   const char *name = tp_value_text(tp_value_get(parameters, "name")), *type = type_of(parameters);
   if (!name) return;
   named_type noted = {tp_arena_text(at->arena, name, strlen(name)), tp_arena_text(at->arena, type, strlen(type))};
-  named_type *known = find_noted(at, name);
   at->failed |= !noted.name || !noted.type || !tp_index_map_reserve(&at->names, (size_t)at->types.count + 1) ||
                 !TP_RESERVE(at->types, (size_t)at->types.count + 1);
   if (at->failed) return;
+  named_type *known = find_noted(at, name);
   if (!known) tp_index_map_add(&at->names, tp_random_mix_text(0, name), at->types.count);
   *(known ? known : &at->types.items[at->types.count++]) = noted;
 }
@@ -101,20 +102,76 @@ static tp_value keep_hull(migration *at, tp_value shape) {
   return in_each_item(at, shape, "parts", keep_hull_of_part);
 }
 
+static tp_value renamed(migration *at, tp_value map, const char *key, const char *new_key, tp_value value) {
+  tp_value copy = with(at, map, key, value);
+  for (uint32_t i = 0; !at->failed && i < copy.count; i++)
+    if (strcmp(copy.members[i].key, key) == 0) ((tp_member *)copy.members)[i].key = new_key;
+  return copy;
+}
+
+static tp_value list_of(const tp_value *items, uint32_t count) {
+  return (tp_value){.type = TP_VALUE_LIST, .count = count, .items = items};
+}
+
+// A joint's held its stretch; and then its length, three angles and two frames.
+static tp_value split_joint_state(migration *at, tp_value state, tp_value plastic) {
+  enum { LENGTH = 1, ANGLES, FRAMES = 5, NUMBERS = 19, HOLD = 1 + NUMBERS - FRAMES };
+  if (plastic.type != TP_VALUE_LIST || (plastic.count != 1 && plastic.count != NUMBERS))
+    return renamed(at, state, "plastic", "hold", plastic);
+  state = renamed(at, state, "plastic", "stretch", plastic.items[0]);
+  tp_value *hold = TP_NEW(at->arena, tp_value, HOLD);
+  at->failed |= !hold;
+  if (!hold || plastic.count == 1) return state;
+  hold[0] = plastic.items[LENGTH];
+  memcpy(hold + 1, plastic.items + FRAMES, (HOLD - 1) * sizeof *hold);
+  return with(at, with(at, state, "hold", list_of(hold, HOLD)), "turns", list_of(plastic.items + ANGLES, 3));
+}
+
+// Packed numbers are little-endian doubles.
+static tp_value unpacked(migration *at, tp_value numbers) {
+  if (numbers.type != TP_VALUE_BYTES || numbers.count % sizeof(double)) return numbers;
+  uint32_t count = numbers.count / sizeof(double);
+  tp_value *items = TP_NEW(at->arena, tp_value, count);
+  at->failed |= !items;
+  for (uint32_t i = 0; items && i < count; i++) {
+    items[i].type = TP_VALUE_REAL;
+    memcpy(&items[i].real, numbers.bytes + i * sizeof(double), sizeof(double));
+  }
+  return items ? list_of(items, count) : numbers;
+}
+
+// One list, `plastic`, stood for whatever lasting change the type has.
+static tp_value move_plastic(migration *at, const char *type, tp_value owner, const char *key) {
+  const tp_value *state = tp_value_get(&owner, key), *plastic = tp_value_get(state, "plastic");
+  if (!plastic) return owner;
+  if (strcmp(type, "joint") == 0) return with(at, owner, key, split_joint_state(at, *state, unpacked(at, *plastic)));
+  return with(at, owner, key,
+              renamed(at, *state, "plastic", strcmp(type, "particles") == 0 ? "links" : "dents", *plastic));
+}
+
+// `whole` tells all of an object's parameters from a change of some. A body of clones has no thickness.
+static tp_value keep_thickness(migration *at, tp_value parameters, bool whole) {
+  const tp_value *thickness = tp_value_get(&parameters, "thickness");
+  bool left_out = thickness ? thickness->type == TP_VALUE_NIL : whole;
+  if (!left_out || !tp_value_is_absent(tp_value_get(&parameters, "clones"))) return parameters;
+  return with(at, parameters, "thickness", (tp_value){.type = TP_VALUE_REAL, .real = 0.02});
+}
+
 static rewrite migrate_call;
 
-// For all of an object's parameters, or for a change of some.
-static tp_value migrate_parameters(migration *at, const char *type, tp_value parameters) {
-  if (strcmp(type, "rigid") == 0) return in_member(at, parameters, "shape", keep_hull);
+static tp_value migrate_parameters(migration *at, const char *type, tp_value parameters, bool whole) {
   if (strcmp(type, "rule") == 0) return in_each_item(at, parameters, "do", migrate_call);
-  return parameters;
+  parameters = move_plastic(at, type, parameters, "initial_state");
+  if (!at->keeps_defaults) return parameters;
+  if (strcmp(type, "rigid") == 0) return in_member(at, parameters, "shape", keep_hull);
+  return strcmp(type, "soft") == 0 ? keep_thickness(at, parameters, whole) : parameters;
 }
 
 // ---- Where parameters are stored
 
 static tp_value migrate_object(migration *at, tp_value object) {
   note_type(at, &object);
-  return migrate_parameters(at, type_of(&object), object);
+  return migrate_parameters(at, type_of(&object), object, true);
 }
 
 static tp_value migrate_arguments(migration *at, const tp_value *method, tp_value arguments) {
@@ -123,7 +180,7 @@ static tp_value migrate_arguments(migration *at, const tp_value *method, tp_valu
   const tp_value *changes = tp_value_get(&arguments, "parameters");
   if (!says(method, "object.set") || !changes) return arguments;
   const char *type = type_named(at, tp_value_text(tp_value_get(&arguments, "object")));
-  return with(at, arguments, "parameters", migrate_parameters(at, type, *changes));
+  return with(at, arguments, "parameters", migrate_parameters(at, type, *changes, false));
 }
 
 static tp_value migrate_call(migration *at, tp_value call) {
@@ -139,8 +196,8 @@ static bool finish(migration *at) {
 }
 
 // A rule may come before the objects that it changes, so all are noted first.
-bool tp_migrate_document(const tp_value *document, tp_arena *arena, tp_value *migrated) {
-  migration at = {.arena = arena};
+bool tp_migrate_document(const tp_value *document, bool keeps_defaults, tp_arena *arena, tp_value *migrated) {
+  migration at = {.arena = arena, .keeps_defaults = keeps_defaults};
   const tp_value *objects = tp_value_get(document, "objects");
   for (uint32_t i = 0; tp_value_at(objects, i); i++) note_type(&at, tp_value_at(objects, i));
   *migrated = in_each_item(&at, *document, "objects", migrate_object);
@@ -148,11 +205,14 @@ bool tp_migrate_document(const tp_value *document, tp_arena *arena, tp_value *mi
 }
 
 static tp_value migrate_saved_object(migration *at, tp_value saved) {
+  const tp_value *present = tp_value_get(&saved, "present");
+  saved = move_plastic(at, type_of(tp_value_is(present, TP_VALUE_MAP) ? present : tp_value_get(&saved, "authored")),
+                       saved, "state");
   return in_member(at, in_member(at, saved, "authored", migrate_object), "present", migrate_object);
 }
 
 bool tp_migrate_save(const tp_value *save, tp_arena *arena, tp_value *migrated) {
-  migration at = {.arena = arena};
+  migration at = {.arena = arena, .keeps_defaults = true};
   const tp_value *objects = tp_value_get(save, "objects");
   for (uint32_t i = 0; tp_value_at(objects, i); i++) {
     note_type(&at, tp_value_get(tp_value_at(objects, i), "authored"));
@@ -167,7 +227,7 @@ void tp_migrate_calls(const uint8_t *calls, size_t size, const tp_scene *scene, 
   enum { METHOD = 2, ARGUMENTS, LENGTH };
   static const tp_parse_limits limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
   tp_arena arena = {0};
-  migration at = {.arena = &arena, .scene = scene};
+  migration at = {.arena = &arena, .scene = scene, .keeps_defaults = true};
   tp_problem problem = {0};
   for (tp_scan scan; size && !at.failed; calls += scan.size, size -= scan.size) {
     tp_scan_reset(&scan);

@@ -11,7 +11,8 @@
 enum { TP_FORMAT = 2, TP_OLDEST_FORMAT = 1 };
 
 // Each result points into what was given and into the arena. False when memory runs out.
-bool tp_migrate_document(const tp_value *document, tp_arena *arena, tp_value *migrated);
+// A document that names no format does not keep the old defaults, and only has its fields moved.
+bool tp_migrate_document(const tp_value *document, bool keeps_defaults, tp_arena *arena, tp_value *migrated);
 bool tp_migrate_save(const tp_value *save, tp_arena *arena, tp_value *migrated); // but for its calls ahead
 
 // Appends a run of recorded calls, which are to be made on that scene. The buffer tells if memory runs out.

@@ -356,6 +356,10 @@
 // The share of a cell by which a pinned point may draw it along in one division, beyond the pin's own motion.
 #define TP_PIN_PACE 0.02f
 
+// Parts of one skin that are near each other stray alike, so against itself a set needs only this share of its leeway.
+#define TP_OWN_LEEWAY 0.4f
+// A face whose corners meet one convex piece along normals this nearly alike lies on a flat side of it.
+#define TP_FOOTING_COSINE 0.99999f
 // A contact is measured again once its sides may have passed each other by this many of the set's radii, but at most
 // so many times in a substep.
 #define TP_MEASURED_TRAVEL 2.0f

@@ -16,8 +16,17 @@ static const tp_parameter rows[] = {
     TP_ROW(LIST, tp_state, status, TP_ITEM(CHOICE, .choices = tp_status_names),
            .help = "An element that was `out` stays so, one that was `asleep` may sleep at once, and only the "
                    "velocities of those that were simulated count. `mode` and `trigger` decide the rest."),
-    TP_ROW(LIST, tp_state, plastic, TP_ITEM(REAL),
-           .help = "The rest values that have changed for good, in the order of the object's type."),
+    TP_ROW(LIST, tp_state, dents, TP_ITEM(REAL),
+           .help = "Of a soft body: what each spring's rest value has changed by for good, and then three numbers for "
+                   "each point's place in the conserved shape."),
+    TP_ROW(LIST, tp_state, links, TP_ITEM(REAL), .help = "Of particles: each one's parent, and its three candidates."),
+    TP_ROW(REAL, tp_state, stretch, .flags = TP_OPTIONAL, .unit = "m",
+           .help = "Of a joint: what yielding has added to its rest length."),
+    TP_ROW(LIST, tp_state, hold, TP_ITEM(REAL),
+           .help = "Of a joint: its length as it was added, and then the position and rotation of its frame in each "
+                   "element."),
+    TP_ROW(LIST, tp_state, turns, TP_ITEM(REAL), .unit = "rad",
+           .help = "Of a joint with a `hold`: its angle about each axis, with the whole turns that it has counted."),
     TP_ROW(LIST, tp_state, broken, TP_ITEM(INTEGER, TP_RANGE(0, UINT32_MAX)),
            .help = "The indices of the bonds or springs that have broken."),
 };
@@ -47,7 +56,7 @@ static bool capture_channel(const tp_object *object, tp_channel channel, tp_aren
 }
 
 bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state) {
-  *state = (tp_state){.given = true};
+  *state = (tp_state){.given = true, .stretch = NAN};
   for (int channel = 0; channel < CHANNEL_ROWS; channel++)
     if (tp_object_has_channel(object, channel) &&
         !capture_channel(object, channel, arena, (tp_list *)((char *)state + rows[channel].offset)))
@@ -71,15 +80,23 @@ static int compare_indices(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+static void compare_list(const tp_object *object, const char *name, const tp_list *given, const tp_list *taken,
+                         tp_error *advice) {
+  bool any = false;
+  for (uint32_t i = 0; i < given->count; i++) any |= ((const double *)given->items)[i] != 0;
+  if (any && taken->count != given->count)
+    tp_warn(advice, "object \"%s\": initial_state.%s is ignored: the object has none, or not %u such values",
+            tp_object_name(object), name, given->count);
+}
+
 // Only the type knows what fits, so this compares what was given with what the object now reports.
 static void compare_scars(const tp_object *object, const tp_state *given, const tp_state *taken, tp_error *advice) {
-  bool dented = false;
-  for (uint32_t i = 0; i < given->plastic.count; i++) dented |= ((const double *)given->plastic.items)[i] != 0;
-  // A joint, which has no elements, takes the first of its values alone too.
-  if (dented && (object->element_count ? taken->plastic.count != given->plastic.count : !taken->plastic.count))
-    tp_warn(advice,
-            "object \"%s\": initial_state.plastic is ignored: the object has nothing plastic, or not %u such values",
-            tp_object_name(object), given->plastic.count);
+  compare_list(object, "dents", &given->dents, &taken->dents, advice);
+  compare_list(object, "links", &given->links, &taken->links, advice);
+  compare_list(object, "hold", &given->hold, &taken->hold, advice);
+  compare_list(object, "turns", &given->turns, &taken->turns, advice);
+  if (tp_given(given->stretch) && !tp_given(taken->stretch))
+    tp_warn(advice, "object \"%s\": initial_state.stretch is ignored: the object is no joint", tp_object_name(object));
   const int64_t *broken = given->broken.items;
   for (uint32_t i = 0; i < given->broken.count; i++) {
     if (taken->broken.count &&
@@ -93,9 +110,12 @@ static void compare_scars(const tp_object *object, const tp_state *given, const 
 
 void tp_initial_state_advise(const tp_object *object, tp_error *advice) {
   const tp_state *given = tp_initial_state(object->definition);
-  if (!given || !(given->plastic.count || given->broken.count) || !object->parameters->enabled) return;
+  if (!given || !object->parameters->enabled) return;
+  if (!(given->dents.count || given->links.count || given->hold.count || given->turns.count || given->broken.count ||
+        tp_given(given->stretch)))
+    return;
   tp_arena arena = {0};
-  tp_state taken = {0};
+  tp_state taken = {.stretch = NAN};
   if (!tp_operations(object)->capture || tp_operations(object)->capture(object, &arena, &taken))
     compare_scars(object, given, &taken, advice);
   tp_arena_free(&arena);

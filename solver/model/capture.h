@@ -9,8 +9,9 @@ typedef struct tp_state {
   tp_list position, velocity, angular_velocity; // of tp_dvec3
   tp_list rotation;                             // of tp_rotation
   tp_list status;                               // of int
-  tp_list plastic;                              // of double
-  tp_list broken;                               // of int64_t
+  tp_list dents, links, hold, turns;            // of double
+  double stretch;
+  tp_list broken; // of int64_t
 } tp_state;
 
 extern const tp_table tp_state_table;
@@ -24,5 +25,5 @@ bool tp_object_capture(const tp_object *object, tp_arena *arena, tp_state *state
 const tp_state *tp_initial_state(const tp_definition *definition);
 const tp_state *tp_initial_state_in(const tp_object_type *type, const void *parameters);
 
-// For an object that has just started: warns if it had no use for its initial state's `plastic` or `broken`.
+// For an object that has just started: warns if it had no use for its initial state's lasting changes.
 void tp_initial_state_advise(const tp_object *object, tp_error *advice);

@@ -160,7 +160,7 @@ typedef struct tp_object_operations {
   void (*transfer)(tp_object *object, tp_archive *archive);
   // Gives an element the status that a portable save names, as far as its parameters allow.
   void (*resume)(tp_object *object, uint32_t element, tp_status status);
-  // Fills, and takes on, the `plastic` and `broken` of a state. The first is false when memory runs out. The second
+  // Fills, and takes on, the lasting changes of a state. The first is false when memory runs out. The second
   // comes before the elements are placed, and ignores what does not fit.
   bool (*capture)(const tp_object *object, tp_arena *arena, tp_state *state);
   void (*recall)(tp_object *object, const tp_state *state);

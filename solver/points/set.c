@@ -141,13 +141,13 @@ bool tp_point_sets_share_rest(tp_point_set *a, tp_point_set *b) { return keep_aw
 void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint32_t id) {
   const tp_body *body = tp_world_body(step->world, id);
   if (tp_world_is_awake(step->world, id) &&
-      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->properties, step)))
+      (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_body_steps_to_sleep(body, step)))
     set->ready_to_sleep = false;
 }
 
 void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id) {
   tp_body *body = tp_world_body(step->world, id);
-  uint32_t most = tp_steps_to_sleep(body->properties, step) - 1;
+  uint32_t most = tp_body_steps_to_sleep(body, step) - 1;
   if (tp_point_set_moves(set) && !set->ready_to_sleep && body->rest_steps > most) body->rest_steps = most;
 }
 

@@ -209,8 +209,13 @@ void tp_point_set_heed_body(tp_point_set *set, const tp_step_context *step, uint
 void tp_point_set_hold_body(const tp_point_set *set, const tp_step_context *step, uint32_t id);
 
 // The steps for which something must rest before it sleeps.
-static inline uint32_t tp_steps_to_sleep(const tp_body_properties *properties, const tp_step_context *step) {
-  return (uint32_t)tp_clamp(ceilf(properties->sleep_time / step->seconds - 0.01f), 1, TP_LONG_REST);
+static inline uint32_t tp_steps_to_sleep(float sleep_time, const tp_step_context *step) {
+  return (uint32_t)tp_clamp(ceilf(sleep_time / step->seconds - 0.01f), 1, TP_LONG_REST);
+}
+
+static inline uint32_t tp_body_steps_to_sleep(const tp_body *body, const tp_step_context *step) {
+  float usual = TP_SLEEP_SECONDS * tp_max(body->solid->root_size, 1);
+  return tp_steps_to_sleep(tp_given_or(body->properties->sleep_time, usual), step);
 }
 
 void tp_point_set_transfer(tp_point_set *set, tp_archive *archive);

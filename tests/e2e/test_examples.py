@@ -199,3 +199,24 @@ def test_the_dice_and_coins_lie_in_the_bowl_and_hardly_overlap(example):
     position, rotation = (np.vstack([objects["dice"][key], objects["coins"][key]]) for key in ("position", "rotation"))
     assert np.hypot(position[:, 0], position[:, 2]).max() < 0.1 and position[:, 1].min() > 0.006
     assert np.quantile(overlaps(Solids.of(shapes, position, rotation)), 0.95) < 0.02
+
+
+def test_the_trampoline_throws_the_ball_back(example):
+    scene = example("trampoline")
+    heights = [state.objects["ball"]["position"][0, 1] for state in scene.step(80, state=True, every=1)["states"]]
+    assert 0.45 < min(heights) < 0.8
+    assert 1.5 < max(heights[40:]) < 2
+
+
+def test_the_rope_lifts_the_lighter_weight_as_atwood_says(example):
+    scene = example("pulley")
+    state = scene.step(30, state=True)["state"].objects
+    rope = 0.02 * len(state["rope"]["position"])
+    assert state["light"]["velocity"][0, 1] == pytest.approx(0.5 * 9.81 * 2 / (22 + 0.5 + rope), rel=0.1)
+
+
+def test_the_jelly_pig_lands_on_its_feet(example):
+    scene = example("jelly_pig")
+    start = scene["pig"].state()["position"]
+    end = scene.step(180, state=True)["state"].objects["pig"]["position"]
+    assert end - end.mean(axis=0) == pytest.approx(start - start.mean(axis=0), abs=0.02)

@@ -102,3 +102,28 @@ def test_a_document_of_format_1_keeps_its_hulls_also_in_rules_and_when_got_back(
         right = scene["hull"].get()["volume"][0] if kept else volume(torus(sides=12))
         assert [scene[name].get()["volume"][0] for name in ("plain", "changed", "freed")] == pytest.approx([right] * 3)
         assert (document["format"], events(scene, "error")) == (2, [])
+
+
+@pytest.mark.parametrize(("head", "thickness"), [({"format": 1}, 0.02), ({}, None)])
+def test_plastic_moves_to_its_fields_and_format_1_keeps_its_thickness(client, head, thickness):
+    frames = [0, 0, 0, 0, 0, 0, 1, 0, 2, 0, 0, 0, 0, 1]
+    dents, links = [0.25] + [0] * 6, [-1, -1, -1, -1]
+    objects = [
+        body("line", {"type": "line", "points": 2}, type="soft", initial_state={"plastic": dents}),
+        {"name": "grain", "type": "particles", "count": 1, "support": {}, "initial_state": {"plastic": links}},
+        box("box", [5, 0, 0]),
+        {"name": "rod", "type": "joint", "kind": "distance", "a": "box", "initial_state": {"plastic": [0.5]}},
+        {"name": "hinge", "type": "joint", "kind": "hinge", "a": "box"},
+    ]
+    objects[-1]["initial_state"] = {"plastic": [0, 3, 7, 0, 0, *frames]}
+    scene = client.scene("old")
+    scene.create({**head, "objects": objects}, replace=True)
+    got = {each["name"]: each for each in scene.get()["objects"]}
+    assert [got[name]["initial_state"] for name in ("line", "grain", "rod", "hinge")] == [
+        {"dents": dents},
+        {"links": links},
+        {"stretch": 0.5},
+        {"stretch": 0, "hold": [3, *frames], "turns": [7, 0, 0]},
+    ]
+    assert got["line"].get("thickness") == thickness
+    scene.delete()

@@ -172,7 +172,7 @@ def test_an_initial_state_keeps_what_broke_yielded_and_wound_up(make_scene):
 
 
 def test_users_may_write_a_joints_initial_state(make_scene):
-    spring = joint("distance", spring={"stiffness": 600, "damping": 1}, initial_state={"plastic": [0.5]})
+    spring = joint("distance", spring={"stiffness": 600, "damping": 1}, initial_state={"stretch": 0.5})
     broken = joint("fixed", name="broken", initial_state={"broken": [0]})
     scene = make_scene([cube(position=X), spring, broken], **WEIGHTLESS)
     assert after(scene, 90, "box")["position"][0] == near([1.5, 0, 0], 1e-6)
@@ -272,7 +272,7 @@ def test_a_body_takes_more_joints_than_there_are_colours(make_scene):
         ({"kind": "generic", "axis_limits": [{"linear": AXES, "max": -1}]}, "at least 0"),
         ({"kind": "generic", "axis_limits": [{"linear": AXES, "max": 0}] * 5}, "15 constraints"),
         ({"kind": "generic", "drives": [{"linear": "x", "angular": "x"}]}, r"drives\[0\]"),
-        ({"initial_state": {"plastic": [0] * 19}}, "initial_state: plastic"),
+        ({"initial_state": {"hold": [0] * 15}}, "initial_state: hold"),
     ],
 )
 def test_a_bad_joint_is_refused_with_its_cause(make_scene, parameters, message):

@@ -87,9 +87,9 @@ def test_a_save_of_format_1_with_every_type_opens_with_its_damage(client):
     scene.set_initial_state()
     states = {each["name"]: each.get("initial_state") for each in scene.get()["objects"]}
     assert [len(states[name]["broken"]) for name in ("vase", "hook", "rag", "net")] == [13, 1, 21, 9]
-    assert [np.abs(states[name]["plastic"]).sum() for name in ("can", "net", "tower")] == within(
-        [5.839, 1.374, 2682], 1e-3
-    )
+    assert [
+        np.abs(states[name][field]).sum() for name, field in [("can", "dents"), ("net", "dents"), ("tower", "links")]
+    ] == within([5.839, 1.374, 2682], 1e-3)
 
 
 def test_a_save_that_is_cut_altered_or_newer_is_refused(client, save):
@@ -139,7 +139,7 @@ def test_a_body_that_has_blown_up_still_saves_forks_and_seeks(make_scene, client
     scene = make_scene([{"name": "soft", "type": "soft", "shape": {"type": "sphere"}, springs: DENTS}])
     scene["soft"].push(elements=[0], impulse=[1e15, 0, 0])
     scene.step(2)
-    assert np.isfinite(unpack(scene.save())["objects"][0]["state"].get("plastic", [])).all()
+    assert np.isfinite(unpack(scene.save())["objects"][0]["state"].get("dents", [])).all()
     copies = [scene.fork("fork"), client.scene("restored")]
     copies[1].restore(scene.save())
     scene.seek(50)
@@ -153,6 +153,6 @@ def test_a_save_with_numbers_that_are_not_finite_opens(make_scene):
     scene["soft"].push(elements=[0], impulse=[900, 0, 0])
     scene.step(5)
     save = unpack(scene.save())
-    save["objects"][0]["state"]["plastic"][:2] = [float("nan"), float("-inf")]
+    save["objects"][0]["state"]["dents"][:2] = [float("nan"), float("-inf")]
     scene.restore(pack({**save, "revision": 1}), replace=True)
     assert np.isfinite(scene.step(5, state=True)["state"].objects["soft"]["position"]).all()

@@ -56,7 +56,7 @@ def test_a_hard_body_slides_and_sticks_as_friction_says(make_scene):
 @pytest.mark.parametrize("held", [hard(1e9), hard(0, shape_conservation={"stiffness": 1e9})])
 def test_a_hard_body_lands_on_a_corner_and_keeps_its_shape(make_scene, held):
     scene = make_scene([floor(), cube(2, position=[0, 2, 0], rotation={"degrees": [20, 30, 10]}, **held)], substeps=1)
-    for _ in range(18):
+    for _ in range(30):
         scene.step(10)
         assert volume(scene) == within(1, 1e-3)
     assert span(points(scene))[1] == within(1, 1e-3)

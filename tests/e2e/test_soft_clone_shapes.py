@@ -201,3 +201,11 @@ def test_pressure_needs_a_closed_mesh_without_seams(make_scene):
     mesh["points"].append(mesh["points"][3])
     with refused("invalid_argument", "pressure", "3 and 12"):
         make_scene([on_mesh(pressure={"value": 1})], meshes={"mesh": mesh})
+
+
+def test_an_initial_spin_turns_the_body_as_a_whole(make_scene):
+    scene = make_scene([lattice([3, 3, 3], initial_angular_velocity=[0, 2, 0])], **WEIGHTLESS)
+    state = scene["net"].state()
+    arms = state["position"] - state["position"].mean(axis=0)
+    assert state["velocity"] == within(np.cross([0, 2, 0], arms), 1e-5)
+    assert state["angular_velocity"] == within(np.tile([0, 2, 0], (27, 1)), 1e-5)

@@ -155,8 +155,8 @@ def test_a_solid_floats_by_its_density_and_takes_a_push(make_scene):
 def test_a_solid_and_a_fabric_go_on_exactly_from_a_save_and_on_any_path(make_scene, start_daemon):
     objects = [
         floor(),
-        globe(2, 0.05, position=[0, 0.3, 0], material="jelly"),
-        sheet(10, 0.4, name="cloth", position=[0, 0.2, 0], material="cotton", pinned=[0, 9, 90, 99]),
+        globe(2, 0.05, position=[0, 0.6, 0], material="jelly"),
+        sheet(10, 0.4, name="cloth", position=[0, 0.5, 0], material="cotton", pinned=[0, 9, 90, 99]),
     ]
     scene = make_scene(objects)
     other = make_scene(objects, on=start_daemon("--threads", 1, "--simd", "baseline").connect())

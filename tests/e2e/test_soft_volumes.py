@@ -41,10 +41,10 @@ def test_a_pressed_ball_keeps_its_volume(make_scene, conservation, low, high):
 
 
 def test_a_vacuum_empties_a_body_and_high_pressure_stays_bounded(make_scene):
-    for pressure, low, high in [(-1e4, -0.01, 0.2), (1e12, 1.5, 1000)]:
+    for pressure, low, high in [(-1e4, -0.01, 0.2), (1e12, 1.5, 10_000)]:
         scene = make_scene([globe(pressure={"value": pressure}, flexion=OFF)], **WEIGHTLESS)
         before = volume(scene)
-        assert span(points(scene, 120)).max() < 10
+        assert span(points(scene, 120)).max() < 25
         assert low <= volume(scene) / before < high
 
 

@@ -35,10 +35,24 @@ static void tell_both(const tp_near_piece *near, const tp_approach *approach) {
                              approach->speed, tp_dadd(set->origin, tp_widen(approach->gap.point)));
 }
 
+// A slow face that lies over one flat side of a piece touches it only where its corners do.
+static bool is_left_to_footings(const tp_point_footing *footings, const tp_near_piece *near) {
+  tp_vec3 normal = footings[near->feature.corners[0]].normal;
+  for (uint32_t i = 0; i < near->feature.count; i++) {
+    const tp_point_footing *footing = &footings[near->feature.corners[i]];
+    if (footing->body != near->body || footing->part != near->part ||
+        tp_dot(footing->normal, normal) < TP_FOOTING_COSINE)
+      return false;
+  }
+  return true;
+}
+
 static void consider(void *context, const tp_near_piece *near) {
   tp_point_set *set = near->set;
   float slack = 0.1f * set->radius;
   tp_approach approach;
+  tp_point_footing *footings = ((body_finder *)context)->contacts->search.footings.items;
+  if (near->feature.count == 3 && is_left_to_footings(footings, near)) return;
   if (tp_piece_is_attached(near) || !tp_piece_approach(near, slack, &approach)) return;
   const tp_gap *gap = &approach.gap;
   tp_body_properties touched = tp_body_properties_at(tp_world_body(near->step->world, near->body), near->part);
@@ -59,12 +73,21 @@ static void consider(void *context, const tp_near_piece *near) {
       set->velocities[near->feature.corners[0]],
       tp_body_velocity_at(tp_world_body(near->step->world, near->body), tp_sub(gap->point, near->frame.position)));
   set->body_contacts.speed = tp_max(set->body_contacts.speed, tp_length(passing));
+  if (near->feature.count == 1 && set->skin.triangle_count && near->piece.kind != TP_CONVEX_TRIANGLE &&
+      tp_length(passing) * near->step->seconds < set->radius)
+    footings[near->feature.corners[0]] = (tp_point_footing){near->body, near->part, gap->normal};
   if (contact.touches) tell_both(near, &approach);
 }
 
 void tp_body_contacts_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
   body_finder at = {contacts, step->world};
   set->body_contacts.first = contacts->found.count;
+  uint32_t footing_count = set->skin.triangle_count ? set->count : 0;
+  if (!TP_RESERVE(contacts->search.footings, footing_count)) {
+    step->world->out_of_memory = true;
+    return;
+  }
+  for (uint32_t i = 0; i < footing_count; i++) contacts->search.footings.items[i] = (tp_point_footing){.body = TP_NONE};
   tp_sunken_points_find(contacts, set, step);
   tp_search_bodies(&contacts->search, set, step, (tp_piece_visitor){may_act, consider, &at});
   set->body_contacts.count = contacts->found.count - set->body_contacts.first;

@@ -23,6 +23,24 @@ static void frame_body(measuring *at, const tp_body_contact *contact) {
   at->axes = tp_mat3_from_quat(at->frame.rotation);
 }
 
+// A face that a load presses flat is as near at a corner, which has a contact of its own, as under the load's edge,
+// which has none. So the corners that touch are taken a little farther off.
+static tp_gap probe_past_corners(const measuring *at, const tp_body_contact *contact, const tp_point_row *rows,
+                                 tp_vec3 shift) {
+  const float lift = 0.1f, radius = contact->set->radius;
+  tp_feature feature = contact->feature;
+  if (feature.count < 3 || at->piece.kind == TP_CONVEX_SPHERE ||
+      tp_world_body(at->step->world, contact->body)->kind != TP_BODY_DYNAMIC)
+    return tp_probe(&at->piece, rows, feature, shift, radius, FLT_MAX / 2);
+  tp_point_row corners[3];
+  for (uint32_t i = 0; i < 3; i++) {
+    corners[i] = rows[feature.corners[i]];
+    tp_gap own = tp_probe(&at->piece, corners, tp_feature_at(NULL, 1, i), shift, radius, FLT_MAX / 2);
+    if (own.separation < lift * radius) corners[i].at = tp_add_scaled(corners[i].at, own.normal, lift * radius);
+  }
+  return tp_probe(&at->piece, corners, (tp_feature){{0, 1, 2}, 3}, shift, radius, FLT_MAX / 2);
+}
+
 // The gap at the predicted places is the truer one, unless the feature has gone into the piece or through it.
 static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal, tp_vec3 stride, tp_vec3 swollen) {
   const tp_point_set *set = contact->set;
@@ -31,8 +49,7 @@ static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal,
   if (!at->placed || at->placed->part != contact->part || at->placed->triangle != contact->triangle)
     tp_probe_place(&at->piece, part, contact->triangle, at->frame);
   at->placed = contact;
-  tp_gap gap =
-      tp_probe(&at->piece, set->rows, contact->feature, tp_neg(tp_add(stride, swollen)), set->radius, FLT_MAX / 2);
+  tp_gap gap = probe_past_corners(at, contact, set->rows, tp_neg(tp_add(stride, swollen)));
   if (!(gap.separation > -0.9f * set->radius && tp_dot(gap.normal, normal) > 0.3f))
     gap = tp_probe(&at->piece, set->previous, contact->feature, tp_neg(swollen), set->radius, FLT_MAX / 2);
   contact->local_normal = tp_mat3_apply_transposed(at->axes, gap.normal);

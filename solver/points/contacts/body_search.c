@@ -24,9 +24,12 @@ typedef struct piece_search {
 void tp_body_search_free(tp_body_search *room) {
   TP_RELEASE(room->bodies);
   TP_RELEASE(room->triangles);
+  TP_RELEASE(room->footings);
 }
 
-size_t tp_body_search_bytes(const tp_body_search *room) { return TP_BYTES(room->bodies) + TP_BYTES(room->triangles); }
+size_t tp_body_search_bytes(const tp_body_search *room) {
+  return TP_BYTES(room->bodies) + TP_BYTES(room->triangles) + TP_BYTES(room->footings);
+}
 
 bool tp_piece_is_attached(const tp_near_piece *near) {
   for (uint32_t i = 0; i < near->feature.count; i++)
@@ -226,7 +229,7 @@ void tp_search_near_bodies(tp_body_search *room, tp_point_set *set, const tp_ste
 
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor) {
   piece_search at = {.near = {.set = set, .step = step}, .room = room, .visitor = visitor};
+  search_features(&at, NULL, 1, set->count);
   if (set->skin.triangle_count) search_features(&at, set->skin.triangles, 3, set->skin.triangle_count);
   if (set->skin.line_count) search_features(&at, set->skin.edges, 2, set->skin.line_count);
-  search_features(&at, NULL, 1, set->count);
 }

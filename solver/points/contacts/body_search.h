@@ -18,15 +18,22 @@ typedef struct tp_piece_visitor {
   void *context;
 } tp_piece_visitor;
 
+// The piece that a point was last found near, and the normal there.
+typedef struct tp_point_footing {
+  uint32_t body, part;
+  tp_vec3 normal;
+} tp_point_footing;
+
 // Room that is kept between searches. Start it zeroed.
 typedef struct tp_body_search {
   tp_indices bodies, triangles;
+  TP_ARRAY(tp_point_footing) footings; // for the visitor
 } tp_body_search;
 
 void tp_body_search_free(tp_body_search *room);
 size_t tp_body_search_bytes(const tp_body_search *room);
 
-// For a set that has rows. The order of the visits does not depend on the bodies' ids.
+// For a set that has rows. Points are visited first. The order of the visits does not depend on the bodies' ids.
 void tp_search_bodies(tp_body_search *room, tp_point_set *set, const tp_step_context *step, tp_piece_visitor visitor);
 
 // Only lists, in `bodies`, those near the set that the visitor wants.

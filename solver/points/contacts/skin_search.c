@@ -9,6 +9,8 @@ typedef struct feature_search {
   void *context;
   tp_point_set *a, *b; // b's features are in the tree
   tp_feature feature;  // of a
+  float leeway;
+  tp_vec3 drift; // the way that both sides share in the step
 } feature_search;
 
 void tp_skin_search_free(tp_skin_search *room) {
@@ -84,9 +86,21 @@ static bool consider(void *context, uint32_t item) {
   near.speed = tp_max(0, tp_feature_speed(at->a, at->feature, tp_neg(near.pair.normal)) +
                              tp_feature_speed(at->b, other, near.pair.normal));
   near.least = near.separation - near.speed * at->step->seconds;
-  if (near.least < tp_max(at->a->leeway, at->b->leeway) && !(at->a == at->b && overlaps_at_rest(near.pair)))
-    at->visit(at->context, &near);
+  if (near.least < at->leeway && !(at->a == at->b && overlaps_at_rest(near.pair))) at->visit(at->context, &near);
   return !tp_cancelled(1);
+}
+
+// Within one set: all that the feature may touch, less the drift of the whole, in the rows' frame.
+static bool own_box(const feature_search *at, tp_feature feature, tp_box *box) {
+  const tp_point_set *set = at->a;
+  tp_box swept = TP_BOX_EMPTY;
+  for (uint32_t i = 0; i < feature.count; i++) {
+    tp_vec3 start = set->rows[feature.corners[i]].at;
+    tp_vec3 end = tp_sub(tp_add_scaled(start, set->velocities[feature.corners[i]], at->step->seconds), at->drift);
+    swept = tp_box_include(tp_box_include(swept, start), end);
+  }
+  *box = tp_box_expand(swept, set->radius + at->leeway / 2);
+  return !tp_feature_is_absent(set, feature);
 }
 
 // Whether the feature may reach the other set. Gives its box in the world.
@@ -95,6 +109,7 @@ static bool reaches(const feature_search *at, const tp_point_set *set, tp_featur
     if (at->a != at->b && at->a->solid && at->b->solid &&
         set->attached_bodies[feature.corners[i]] == TP_ATTACHED_TO_SET)
       return false;
+  if (at->a == at->b) return own_box(at, feature, box);
   tp_vec3 origin = tp_narrow(set->origin);
   // The two sides share the leeway.
   *box = tp_box_expand(tp_feature_sweep(set, feature, at->step->seconds), -set->leeway / 2);
@@ -125,7 +140,12 @@ static void search_features(feature_search *at, bool edges) {
 
 void tp_search_skins(tp_skin_search *room, tp_point_set *a, tp_point_set *b, const tp_step_context *step,
                      tp_skin_visitor *visit, void *context) {
-  feature_search at = {room, step, visit, context, a, .b = b};
+  feature_search at = {room, step, visit, context, a, .b = b, .leeway = tp_max(a->leeway, b->leeway)};
+  if (a == b) {
+    at.leeway = a->radius + TP_OWN_LEEWAY * (a->leeway - a->radius);
+    for (uint32_t i = 0; i < a->count; i++)
+      at.drift = tp_add_scaled(at.drift, a->velocities[i], step->seconds / (float)a->count);
+  }
   search_features(&at, true);
   search_features(&at, false);
   at.a = b;

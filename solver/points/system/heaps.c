@@ -78,7 +78,7 @@ static bool any_has_rested(const tp_point_set *set, uint32_t steps) {
 }
 
 bool tp_heaps_sleep(tp_points *points, tp_point_set *set, const tp_step_context *step) {
-  uint32_t steps = set->ready_to_sleep ? 0 : tp_steps_to_sleep(&set->properties, step),
+  uint32_t steps = set->ready_to_sleep ? 0 : tp_steps_to_sleep(set->properties.sleep_time, step),
            sleeping_count = set->sleeping_count;
   if (!set->ready_to_sleep && (set->clock || !step->allow_sleep || !any_has_rested(set, steps))) return false;
   if (!TP_RESERVE(points->groups, 2 * (size_t)set->count)) {

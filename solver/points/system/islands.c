@@ -122,7 +122,8 @@ static tp_point_division divide(const tp_point_island *island, const tp_step_con
   tp_point_division division = {*step, motion, .count = count};
   division.step.substeps *= count;
   division.step.substep_seconds /= (float)count;
-  division.passes = iterates ? TP_POINT_PASSES : (TP_POINT_PASSES + count - 1) / count;
+  division.passes = iterates ? TP_POINT_PASSES : (2 * TP_POINT_PASSES + count - 1) / count;
+  if (division.passes > TP_POINT_PASSES) division.passes = TP_POINT_PASSES;
   return division;
 }
 

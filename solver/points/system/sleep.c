@@ -27,7 +27,7 @@ static bool survey_body(void *context, uint32_t id) {
   if (body->kind == TP_BODY_GHOST || !tp_properties_collide(at->properties, body->properties)) return true;
   bool awake = tp_world_is_awake(at->step->world, id);
   at->motion |= awake;
-  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_steps_to_sleep(body->properties, at->step)))
+  if (awake && (body->kind != TP_BODY_DYNAMIC || body->rest_steps < tp_body_steps_to_sleep(body, at->step)))
     return true;
   tp_box pose = {tp_narrow(body->center), {body->rotation.x, body->rotation.y, body->rotation.z}};
   tp_box box = tp_body_box(body);

@@ -160,7 +160,7 @@ static void move(tp_point_set *set, const tp_step_context *step) {
   set->clock = (set->clock + 1) % TP_STEPS_BETWEEN_CHORES;
   if (set->loose) tp_heaps_count_rest(set, step);
   if (set->hooks->finish) set->hooks->finish(set, step);
-  set->ready_to_sleep = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(&set->properties, step);
+  set->ready_to_sleep = step->allow_sleep && set->rest_steps >= tp_steps_to_sleep(set->properties.sleep_time, step);
 }
 
 void tp_points_finish(tp_points *points, const tp_step_context *step) {

@@ -82,6 +82,8 @@ void tp_body_group_update(tp_body_group *body_group, const tp_change *change,
   body_group->director.driving = &body_group->driving;
   tp_director_update(&body_group->object, configuration->direction, body_group->object.element_count, change);
   body_group->offsets = configuration->offsets;
+  body_group->one_body = configuration->one_body;
+  body_group->middle_stamp = 0;
   body_group->properties = configuration->properties;
   body_group->properties.mount = body_group->mount;
   if (!(change->effects & ~(uint32_t)TP_EFFECT_LOOK)) return;

@@ -24,6 +24,9 @@ typedef struct tp_body_group {
   bool stranded;          // it should have a mount, but that is gone or disabled
   const tp_object *mount; // in the frame of one of whose elements the timeline lies; or NULL
   uint32_t mount_element;
+  bool one_body;         // `initial_angular_velocity` spins it as a whole
+  tp_dvec3 middle;       // of its elements, for that
+  uint64_t middle_stamp; // the scene's counter, plus 1, when that was found
 } tp_body_group;
 
 TP_CHECK_DIRECTED(tp_body_group);
@@ -35,6 +38,7 @@ typedef struct tp_body_group_configuration {
   tp_body_properties properties;
   const tp_solid *(*solid)(const tp_object *object, uint32_t element);
   double (*mass)(const tp_object *object, uint32_t element);
+  bool one_body; // see tp_body_group
 } tp_body_group_configuration;
 
 enum {

@@ -164,9 +164,23 @@ static tp_quat rotation(const tp_object *object, uint32_t element) {
   return tp_body_group_body((const tp_body_group *)object, element)->rotation;
 }
 
+// It is found once for all the elements that are handed over together.
+static tp_dvec3 middle_of(tp_body_group *body_group) {
+  uint64_t stamp = body_group->object.scene->counter + 1;
+  if (body_group->middle_stamp == stamp) return body_group->middle;
+  tp_dvec3 sum = {0};
+  for (uint32_t i = 0; i < body_group->elements.count; i++)
+    sum = tp_dadd(sum, tp_body_group_body(body_group, i)->center);
+  body_group->middle_stamp = stamp;
+  return body_group->middle = tp_dscale(sum, 1.0 / body_group->elements.count);
+}
+
 static void launch(tp_object *object, uint32_t element, tp_pace leaving) {
   tp_body_group *body_group = (tp_body_group *)object;
   tp_body *body = tp_body_group_body(body_group, element);
+  if (body_group->one_body && tp_given(body_group->director.direction->initial_angular_velocity.x))
+    leaving.velocity =
+        tp_add(leaving.velocity, tp_cross(leaving.spin, tp_narrow(tp_dsub(body->center, middle_of(body_group)))));
   leaving = tp_director_stated_pace(object, element, leaving);
   body->velocity = tp_without_axes(leaving.velocity, body_group->properties.locked_position);
   body->spin = tp_without_axes(leaving.spin, body_group->properties.locked_rotation);

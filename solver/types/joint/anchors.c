@@ -45,9 +45,9 @@ tp_joint_hold tp_joint_anchors_to_hold(const tp_joint_anchors *anchors) {
 }
 
 bool tp_joint_anchors_is_sound(const tp_joint_anchors *anchors) {
-  double numbers[TP_JOINT_ANCHORS_NUMBERS];
+  double numbers[sizeof *anchors / sizeof(double)];
   memcpy(numbers, anchors, sizeof numbers);
-  for (int i = 0; i < TP_JOINT_ANCHORS_NUMBERS; i++)
+  for (int i = 0; i < (int)TP_COUNT(numbers); i++)
     if (!(fabs(numbers[i]) < 1e16)) return false;
   for (int end = 0; end < 2; end++) {
     tp_dquat q = anchors->frames[end].rotation;
@@ -56,11 +56,25 @@ bool tp_joint_anchors_is_sound(const tp_joint_anchors *anchors) {
   return anchors->length >= 0;
 }
 
-bool tp_joint_anchors_unpack(const tp_list *numbers, tp_joint_anchors *anchors) {
-  tp_joint_anchors unpacked;
-  if (numbers->count != TP_JOINT_ANCHORS_NUMBERS) return false;
-  memcpy(&unpacked, numbers->items, sizeof unpacked);
+bool tp_joint_anchors_unpack(const tp_state *state, tp_joint_anchors *anchors) {
+  tp_joint_anchors unpacked = {.stretch = tp_given(state->stretch) ? state->stretch : 0};
+  if (state->hold.count != TP_JOINT_HOLD_NUMBERS || (state->turns.count && state->turns.count != 3)) return false;
+  const double *hold = state->hold.items;
+  unpacked.length = hold[0];
+  memcpy(unpacked.frames, hold + 1, sizeof unpacked.frames);
+  if (state->turns.count) memcpy(unpacked.angles, state->turns.items, sizeof unpacked.angles);
   if (!tp_joint_anchors_is_sound(&unpacked)) return false;
   *anchors = unpacked;
+  return true;
+}
+
+bool tp_joint_anchors_pack(const tp_joint_anchors *anchors, tp_arena *arena, tp_state *state) {
+  double *hold = TP_NEW(arena, double, TP_JOINT_HOLD_NUMBERS), *turns = TP_NEW(arena, double, 3);
+  if (!hold || !turns) return false;
+  hold[0] = anchors->length;
+  memcpy(hold + 1, anchors->frames, sizeof anchors->frames);
+  memcpy(turns, anchors->angles, sizeof anchors->angles);
+  state->hold = (tp_list){hold, TP_JOINT_HOLD_NUMBERS, true};
+  state->turns = (tp_list){turns, 3, true};
   return true;
 }

@@ -5,7 +5,7 @@
 
 enum { TP_A, TP_B };
 
-// Only doubles, in the order of a state's `plastic`.
+// Only doubles.
 typedef struct tp_joint_anchors {
   double stretch;    // what yielding has added to the spring's rest length
   double length;     // between the frames, as added
@@ -13,7 +13,7 @@ typedef struct tp_joint_anchors {
   tp_pose frames[2]; // in each element's own frame
 } tp_joint_anchors;
 
-enum { TP_JOINT_ANCHORS_NUMBERS = sizeof(tp_joint_anchors) / sizeof(double) };
+enum { TP_JOINT_HOLD_NUMBERS = 1 + 2 * sizeof(tp_pose) / sizeof(double) }; // in a state's `hold`
 
 // From the parameters that are in the world, and the elements' poses there.
 tp_joint_anchors tp_joint_anchors_take(const tp_joint_parameters *parameters, const tp_pose poses[2],
@@ -24,5 +24,6 @@ tp_joint_hold tp_joint_anchors_to_hold(const tp_joint_anchors *anchors);
 
 bool tp_joint_anchors_is_sound(const tp_joint_anchors *anchors);
 
-// False, with the anchors unchanged, unless the numbers make a sound one.
-bool tp_joint_anchors_unpack(const tp_list *numbers, tp_joint_anchors *anchors);
+// False, with the anchors unchanged, unless the state's `hold` and `turns` make sound ones.
+bool tp_joint_anchors_unpack(const tp_state *state, tp_joint_anchors *anchors);
+bool tp_joint_anchors_pack(const tp_joint_anchors *anchors, tp_arena *arena, tp_state *state); // false without memory

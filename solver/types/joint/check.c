@@ -96,9 +96,10 @@ static bool check_axes(const tp_joint_parameters *parameters, tp_error *error) {
 
 static bool check_state(const tp_state *state, tp_error *error) {
   tp_joint_anchors anchors;
-  bool sound = tp_state_check(state, 0, error) &&
-               (state->plastic.count <= 1 || tp_joint_anchors_unpack(&state->plastic, &anchors) ||
-                tp_invalid(error, "plastic: must be one number, or the %d that were saved", TP_JOINT_ANCHORS_NUMBERS));
+  bool sound =
+      tp_state_check(state, 0, error) &&
+      (!state->hold.count || tp_joint_anchors_unpack(state, &anchors) ||
+       tp_invalid(error, "hold: must be the %d numbers that were saved, and `turns` the three", TP_JOINT_HOLD_NUMBERS));
   tp_error_locate(error, error->warning_count, "initial_state");
   return sound;
 }

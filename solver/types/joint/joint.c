@@ -65,8 +65,8 @@ static void anchors_in_place(tp_joint_object *joint_object) {
 }
 
 static void take_state(tp_joint_object *joint_object, const tp_state *state) {
-  double stretch = state->plastic.count == 1 ? *(const double *)state->plastic.items : 0;
-  if (tp_joint_anchors_unpack(&state->plastic, &joint_object->anchors))
+  double stretch = tp_given(state->stretch) ? state->stretch : 0;
+  if (tp_joint_anchors_unpack(state, &joint_object->anchors))
     joint_object->anchored = true;
   else
     joint_object->anchors.stretch = tp_dclamp(stretch, -1e9, 1e9);
@@ -164,11 +164,10 @@ static void transfer(tp_object *object, tp_archive *archive) {
 static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   static const int64_t the_joint = 0;
   const tp_joint_object *joint_object = (const tp_joint_object *)object;
-  tp_joint_anchors *anchors = TP_NEW(arena, tp_joint_anchors, 1);
-  if (!anchors) return false;
-  *anchors = joint_object->anchors;
-  tp_joint_object_note_angles(joint_object, anchors);
-  state->plastic = (tp_list){anchors, joint_object->anchored ? TP_JOINT_ANCHORS_NUMBERS : 0, joint_object->anchored};
+  tp_joint_anchors anchors = joint_object->anchors;
+  tp_joint_object_note_angles(joint_object, &anchors);
+  if (joint_object->anchored && !tp_joint_anchors_pack(&anchors, arena, state)) return false;
+  state->stretch = anchors.stretch;
   state->broken = (tp_list){&the_joint, joint_object->broken, true};
   return true;
 }

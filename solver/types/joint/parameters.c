@@ -147,7 +147,7 @@ static const tp_parameter rows[] = {
         .help = "Where it holds its elements, in their own frames, in place of the positions and axes in the "
                 "world. It is filled in for a joint that is added or moved after its elements have left their start."),
     TP_ROW(GROUP, tp_joint_parameters, initial_state, .table = &tp_state_table, .flags = TP_OPTIONAL,
-           .effect = TP_EFFECT_START, .help = "Its `plastic` and `broken` at the start."),
+           .effect = TP_EFFECT_START, .help = "Its `stretch`, `hold`, `turns` and `broken` at the start."),
 };
 
 const tp_table tp_joint_table = TP_TABLE(tp_joint_parameters, rows);

@@ -215,7 +215,7 @@ bool tp_particles_capture(const tp_object *object, tp_arena *arena, tp_state *st
     tp_object_read(object, TP_CHANNEL_PARENT, i, 1, values + (size_t)i * KIN_VALUES);
     tp_object_read(object, TP_CHANNEL_CANDIDATES, i, 1, values + (size_t)i * KIN_VALUES + 1);
   }
-  state->plastic = (tp_list){values, object->element_count * KIN_VALUES, true};
+  state->links = (tp_list){values, object->element_count * KIN_VALUES, true};
   return values;
 }
 
@@ -224,7 +224,7 @@ static int32_t index_from(double value, uint32_t count) { return value >= 0 && v
 void tp_particles_recall(tp_object *object, const tp_state *state) {
   tp_particles *particles = (tp_particles *)object;
   uint32_t count = object->element_count;
-  bool has_kin = tp_particles_parameters_of(particles)->support.given && state->plastic.count == count * KIN_VALUES;
+  bool has_kin = tp_particles_parameters_of(particles)->support.given && state->links.count == count * KIN_VALUES;
   for (uint32_t i = 0; i < count; i++) {
     tp_kin *kin = &particles->kin.items[i];
     int status = state->status.count == count ? ((const int *)state->status.items)[i] : TP_STATUS_SUPPORTED;
@@ -232,7 +232,7 @@ void tp_particles_recall(tp_object *object, const tp_state *state) {
       particles->point_object.set.flags[i] &= (uint8_t)~TP_POINT_ABSENT;
     if (status == TP_STATUS_OUT) tp_point_object_resume(object, i, TP_STATUS_OUT);
     if (has_kin) {
-      const double *values = (const double *)state->plastic.items + (size_t)i * KIN_VALUES;
+      const double *values = (const double *)state->links.items + (size_t)i * KIN_VALUES;
       kin->parent = index_from(values[0], count);
       for (int j = 0; j < TP_CANDIDATES; j++) kin->candidates[j] = index_from(values[1 + j], count);
     }

@@ -75,7 +75,8 @@ static void update(tp_object *object, const tp_change *change) {
   const tp_rigid_parameters *parameters = (const tp_rigid_parameters *)object->parameters;
   tp_body_group_configuration configuration = {
       &parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
-      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of,
+      .mass = mass_of};
   if (parameters->pieces.given) configuration.properties.sift = tp_crushing_sift;
   uint32_t knocks = parameters->pieces.given ? object->element_count : 0;
   if (change->restart || knocks < own->knocks.count) own->knocks.count = 0;

@@ -1,4 +1,4 @@
-// A state's `plastic` holds the change of each spring's rest value, and then three numbers for each point of the shape
+// A state's `dents` holds the change of each spring's rest value, and then three numbers for each point of the shape
 // that is conserved.
 #include "solver/geometry/mesh_builder.h"
 #include "solver/types/soft/body.h"
@@ -91,7 +91,7 @@ bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state) 
   for (uint32_t i = 0; i < count; i++) plastic[i] = *plastic_value(soft, i);
   for (uint32_t i = 0; i < springs; i++)
     if (soft->torn.items[i]) broken[torn++] = i;
-  state->plastic = (tp_list){plastic, count, count > 0};
+  state->dents = (tp_list){plastic, count, count > 0};
   state->broken = (tp_list){broken, torn, torn > 0};
   return true;
 }
@@ -99,8 +99,8 @@ bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state) 
 void tp_soft_recall(tp_object *object, const tp_state *state) {
   tp_soft *soft = (tp_soft *)object;
   tp_soft_mend(soft);
-  for (uint32_t i = 0; state->plastic.count == plastic_count(soft) && i < state->plastic.count; i++)
-    *plastic_value(soft, i) = (float)tp_dclamp(((const double *)state->plastic.items)[i], -1e9, 1e9);
+  for (uint32_t i = 0; state->dents.count == plastic_count(soft) && i < state->dents.count; i++)
+    *plastic_value(soft, i) = (float)tp_dclamp(((const double *)state->dents.items)[i], -1e9, 1e9);
   for (uint32_t i = 0; i < state->broken.count; i++)
     if (tp_chosen(&state->broken, i) < tp_soft_model_of(soft)->length_count)
       break_spring(soft, tp_chosen(&state->broken, i));

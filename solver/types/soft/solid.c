@@ -2,6 +2,8 @@
 #include "solver/points/constraints/rigid_motion.h"
 #include "solver/types/soft/defaults.h"
 
+static const float carried_overlap = 2e-4f; // of the body's size
+
 static tp_soft *owner_of(const tp_point_set *set) { return (tp_soft *)tp_point_set_owner(set); }
 
 // Its slowest wobble has about ω = 2 √(μ / ρ) / size, and gets half of the set share of critical damping.
@@ -28,6 +30,9 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
   float needed = rate * (float)tp_dmin(sqrt(strain / TP_COARSE_STRAIN), 0.9);
   float budget = tp_clamp(accurate ? FLT_MAX : work * needed, TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
   soft->affordable_rate = tp_affordable_rate(work, budget, step);
+  // Many contacts share each node, and a pass leaves them an overlap of up to g h² for each cell that lies on it.
+  tp_vec3 cell = model->grid.cell;
+  rate = tp_max(rate, sqrtf(tp_length(step->gravity) / (carried_overlap * tp_max(cell.x, tp_max(cell.y, cell.z)))));
   set->demand = (tp_demand){tp_min(accurate ? 2 * rate : rate, soft->affordable_rate), work, .needed = needed};
   return true;
 }

@@ -19,13 +19,20 @@ static float share_of(float slower, float rate) {
   return 2 * TP_SLOW_FORCE_MARGIN * slower < rate ? TP_SLOW_FORCE_MARGIN * slower / rate : 1;
 }
 
+// The conserved shape's rate has the margin of a slow force in it already. On a coarse mesh it acts in every division:
+// a load's edge on a wide face would rock if the face were measured before its push had come.
+static float matching_pace(const tp_soft *soft) {
+  enum { LEAST_FINE_POINTS = 500 };
+  return soft->point_object.set.count < LEAST_FINE_POINTS ? 1e30f : soft->matching_rate / TP_SLOW_FORCE_MARGIN;
+}
+
 static float explicit_work(const tp_soft *soft, float rate) {
   const tp_point_set *set = &soft->point_object.set;
   const tp_springs *springs = &soft->springs;
   float angular = (float)springs->layout->angular_batch_count, work = 4 + 0.25f * (float)set->count;
   if (springs->acts[TP_SPRING_LENGTH]) work += (float)springs->layout->batch_count - angular;
   if (springs->angular_rate > 0) work += 4 * angular * share_of(springs->angular_rate, rate);
-  if (soft->matches) work += (20 + (float)set->count) * share_of(soft->matching_rate / TP_SLOW_FORCE_MARGIN, rate);
+  if (soft->matches) work += (20 + (float)set->count) * share_of(matching_pace(soft), rate);
   if (soft->presses) work += 0.3f * (float)set->skin.triangle_count;
   return work;
 }
@@ -68,8 +75,7 @@ static bool divide(tp_point_set *set, const tp_point_division *division) {
   if (!tp_point_contacts_take(set) || (set->island->point_contacts.set_count == 1 && !set->skin.self_collision))
     set->moves = soft->moves.items;
   soft->affordable_rate = tp_min(soft->affordable_rate, 1.001f / division->step.substep_seconds);
-  // Its rate has the margin in it already.
-  soft->matching_turns = tp_division_turns(division, soft->matching_rate / TP_SLOW_FORCE_MARGIN);
+  soft->matching_turns = tp_division_turns(division, matching_pace(soft));
   tp_springs_set_gains(&soft->springs, set, division, soft->affordable_rate);
   tp_long_range_attachments_find(&soft->long_range, &soft->springs, set);
   return true;

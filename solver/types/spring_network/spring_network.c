@@ -74,7 +74,7 @@ static float *plastic_value(const tp_spring_network *network, uint32_t index) {
 static void recall(tp_object *object, const tp_state *state) {
   tp_spring_network *network = (tp_spring_network *)object;
   for (uint32_t i = 0, count = plastic_count(network); i < count; i++) {
-    double plastic = state->plastic.count == count ? ((const double *)state->plastic.items)[i] : 0;
+    double plastic = state->dents.count == count ? ((const double *)state->dents.items)[i] : 0;
     *plastic_value(network, i) = (float)tp_dclamp(plastic, -1e9, 1e9);
   }
   for (uint32_t i = 0; i < network->springs.count; i++) set_broken(network, i, false);
@@ -90,7 +90,7 @@ static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   if (!plastic || !broken) return false;
   for (uint32_t i = 0; i < count; i++) {
     plastic[i] = *plastic_value(network, i);
-    if (plastic[i] != 0) state->plastic = (tp_list){plastic, count, true};
+    if (plastic[i] != 0) state->dents = (tp_list){plastic, count, true};
   }
   for (uint32_t i = 0; i < network->springs.count; i++)
     if (network->springs.items[i].broken) broken[broken_count++] = i;
@@ -108,7 +108,9 @@ static void update(tp_object *object, const tp_change *change) {
   tp_spring_network_share_mass(network);
   tp_body_group_configuration configuration = {
       &network->direction, model->offsets,
-      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of, mass_of};
+      tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of,
+      .mass = mass_of};
+  configuration.one_body = true;
   configuration.properties.passes_through_itself = !parameters->self_collision;
   tp_body_group_update(&network->body_group, change, &configuration);
   bool rewoven = change->restart || network->clones.count != object->element_count ||
