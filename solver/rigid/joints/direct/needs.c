@@ -8,6 +8,7 @@
 #include "solver/rigid/joints/direct/nodes.h"
 #include "solver/rigid/joints/direct/place.h"
 #include "solver/rigid/joints/direct/solve.h"
+#include "solver/rigid/pairs.h"
 
 typedef struct joint_pace {
   double acceleration, turning;
@@ -103,6 +104,33 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
   }
 }
 
+static bool bears_load(const tp_world *world, uint32_t id) {
+  TP_EACH_PAIR(world, id, pair) {
+    for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next) {
+      const tp_contact *contact = &world->contacts.items[at];
+      for (uint32_t i = 0; i < contact->point_count; i++)
+        if (contact->points[i].force > 0) return true;
+    }
+  }
+  return false;
+}
+
+// A group that is about to stand on light bodies, as a cart on its wheels, will press their contacts with all its
+// weight. This is the rate of substeps at which they hold that, as in step/needs.c. Once they bear it, they ask for
+// themselves.
+static double foresee_standing(const tp_direct_system *system, const tp_world *world, double acceleration) {
+  if (system->node_count > system->body_count) return 0;
+  double strain = 0;
+  TP_EACH_BODY(system, node) {
+    const tp_body *body = tp_world_body(world, node->body);
+    if (!body->colors) continue;
+    if (bears_load(world, node->body)) return 0;
+    if (system->mass > TP_HEAVY_HIT_RATIO * node->mass)
+      strain = tp_dmax(strain, acceleration * system->mass / (node->mass * tp_body_thickness(body)));
+  }
+  return sqrt(strain / TP_SINK_SHARE) / (2 * TP_PI * TP_CONTACT_HERTZ_SHARE);
+}
+
 // New joints have no forces to go by, so this finds those that would hold the bodies from rest.
 static double foresee_frequency(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
   tp_direct_start_clock(system, round, 1);
@@ -143,6 +171,7 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
   double substeps = tp_dmax(falling / (TP_JOINT_SUBSTEP_SHARE * pace.order), pace.turning / TP_JOINT_SUBSTEP_ANGLE);
   double run_up =
       tp_dmin(pace.run_up_rate, TP_JOINT_RUN_UP_FACTOR * (double)round->least_substeps / round->step_seconds);
+  substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.acceleration));
   tp_body *body = tp_world_body(round->world, system->nodes->body);
   tp_joint_ask(body, passes, tp_dmax(tp_dmax(substeps, run_up), pace.substep_rate));
   if (pace.slowest_swing * body->properties->sleep_time < TP_JOINT_SLOW_SWING) body->rest_steps = 0;
