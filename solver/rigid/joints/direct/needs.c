@@ -104,6 +104,9 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
   }
 }
 
+// Feet that bear fewer times their own mass than this, as a ragdoll's do, feel the load in time.
+enum { LIGHT_FOOT_RATIO = 100 };
+
 static bool bears_load(const tp_world *world, uint32_t id) {
   TP_EACH_PAIR(world, id, pair) {
     for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next) {
@@ -125,7 +128,7 @@ static double foresee_standing(const tp_direct_system *system, const tp_world *w
     const tp_body *body = tp_world_body(world, node->body);
     if (!body->colors) continue;
     if (bears_load(world, node->body)) return 0;
-    if (system->mass > TP_HEAVY_HIT_RATIO * node->mass)
+    if (system->mass > LIGHT_FOOT_RATIO * node->mass)
       strain = tp_dmax(strain, acceleration * system->mass / (node->mass * tp_body_thickness(body)));
   }
   return sqrt(strain / TP_SINK_SHARE) / (2 * TP_PI * TP_CONTACT_HERTZ_SHARE);
