@@ -27,7 +27,7 @@ typedef struct tp_step_options {
   double (*clock)(void);     // in seconds, to time the phases; may be NULL
 } tp_step_options;
 
-// Fails only when memory runs out. The scene is then sound, but may have missed contacts.
+// Fails only when memory runs out, or the work is cancelled. The scene can then only be destroyed.
 bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error);
 
 uint64_t tp_scene_step_number(const tp_scene *scene);

@@ -186,6 +186,11 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
   lap(&watch, TP_PHASE_OBJECTS);
 
   step_world(&watch, &step);
+  // The solvers may never have begun, and so have nothing to finish. The scene is thrown away.
+  if (context->world.out_of_memory || tp_cancelled(0)) {
+    tp_task_group_end(&tasks);
+    return tp_out_of_memory(error);
+  }
   CALL_SYSTEMS(context, finish, &step);
   tp_task_group_end(&tasks);
   tell_owners(context);
