@@ -140,8 +140,8 @@ class Peer:
 
     def supports(self, task: Task) -> bool:
         kinds = {each.get("type") for each in task.document["objects"]}
-        materials = any("material" in each for each in task.document["objects"])
-        return (self.threaded or task.threads == 1) and not kinds & {"particles", "fluid"} and not materials
+        only_ours = any("material" in each or "pieces" in each for each in task.document["objects"])
+        return (self.threaded or task.threads == 1) and not kinds & {"particles", "fluid"} and not only_ours
 
     def run(self, task: Task) -> Run:
         sleep = int(task.document["settings"]["allow_sleep"])

@@ -54,6 +54,11 @@ def top_sink(document: Document, end: Outcome) -> float:
     return float(start_positions(document)[-1, 1] - end.position[-1, 1])
 
 
+def knocked_out_percent(_: Document, end: Outcome) -> float:
+    """The last element is the ball."""
+    return 100 * float(np.mean(np.abs(end.position[:-1, 2]) > 0.15))
+
+
 def fastest(_: Document, end: Outcome) -> float:
     return float(np.linalg.norm(end.velocity, axis=1).max())
 

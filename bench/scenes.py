@@ -97,6 +97,21 @@ def gravel(side: int = 20, layers: int = 10, count: int = 200) -> Document:
     return scene
 
 
+def demolition(count: int = 500) -> Document:
+    """A ball of 2 t through a glued wall. The bonds of smaller pieces are weaker as their area and their size are."""
+    size = (500 / count) ** (1 / 3)
+    wall = {
+        "name": "wall",
+        "shape": {"type": "box", "size": [5, 3, 0.3]},
+        "position": [0, 1.5, 0],
+        "density": 2200,
+        "pieces": {"from": "voronoi", "count": count, "glue": {"force": 20000 * size**2, "torque": 4000 * size**3}},
+        "pinned": {"shape": {"type": "plane"}, "position": [0, -1.3, 0]},
+    }
+    ball = {"name": "ball", "shape": {"type": "sphere", "radius": 0.45}, "mass": 2000, "position": [0, 1.5, 1]}
+    return document([GROUND, wall, ball | {"initial_velocity": [0, 0.7, -7.6]}])
+
+
 def bowl(radius: float, rings: int = 12, sectors: int = 48) -> Document:
     """The lower half of a sphere about the origin, which faces inward."""
     points = [[0, -radius, 0]]

@@ -28,6 +28,7 @@ class Benchmark:
 
 
 PILE_FIGURES = {"bodies that escaped": quality.escaped, "fastest body (m/s)": quality.fastest}
+DEMOLITION_FIGURES = {"pieces knocked out (%)": quality.knocked_out_percent}
 BENCHMARKS = {
     "wall": Benchmark(scenes.wall, 300, {"the top sinks (m)": quality.top_sink}),
     "pile": Benchmark(scenes.pile, 400, PILE_FIGURES),
@@ -40,6 +41,8 @@ BENCHMARKS = {
     "grains": Benchmark(scenes.grains, 180, {"mean overlap (% of a radius)": quality.overlap_percent}),
     "large-pile": Benchmark(lambda: scenes.pile(side=63), 400, PILE_FIGURES),
     "gravel": Benchmark(scenes.gravel, 400, {**PILE_FIGURES, "pebbles inside a body": quality.buried}),
+    "demolition": Benchmark(scenes.demolition, 180, DEMOLITION_FIGURES),
+    "large-demolition": Benchmark(lambda: scenes.demolition(5000), 180, DEMOLITION_FIGURES),
     "sweets": Benchmark(
         scenes.sweets,
         120,

@@ -465,8 +465,10 @@
 // A blow that splits a cluster loses this share of the impulse that would just have broken it: a brittle bond gives way
 // long before 1/60 s is over. At twice this, a ball that can punch through a wall mostly sticks in the hole.
 #define TP_BRITTLE_SHARE 0.25
+// A load that comes at once strains an elastic body up to this many times as much as one that comes slowly.
+#define TP_SUDDEN_LOAD_FACTOR 2.0
 // Bonds break in rounds, and the load spreads anew after each. A round takes those with this share of the worst
-// overload.
+// overload; or with its root if that is less, so that a far harder blow cracks farther.
 #define TP_CRACK_SHARE 0.4
 // The pieces at which a load has changed by this share of the most are where a blow has struck.
 #define TP_STRUCK_SHARE 0.1
@@ -476,10 +478,20 @@
 #define TP_BOND_ROUGH_TOLERANCE 0.1
 #define TP_BOND_SAFE_OVERLOAD 0.25
 // A piece's faces crush if they lie within this sine of the blow; while it slides along them at this share of the
-// blow's speed; and until the blow has gone so many times the piece's width.
-#define TP_CRUSHING_SINE 0.8f
+// blow's speed; and until the blow has gone so many times the piece's width. At a sine of 0.9, wedges still double some
+// holes.
+#define TP_CRUSHING_SINE 0.95f
 #define TP_CRUSHING_SPEED_SHARE 0.1f
 #define TP_CRUSHING_WAY 2.0f
+// Clones meet squarely, so only their faces within 30° of a blow need crush.
+#define TP_CLONE_CRUSHING_SINE 0.5f
+// Until it has gone so many, such faces release no waiting piece either, or the rubble in a hole would widen it for
+// ever.
+#define TP_GRAZING_WAY 50.0f
+// In a rehearsal, a blow is passed on to an armed body only by a face within 45° of square to it. Others just guide.
+#define TP_PASSING_COSINE 0.7f
+// A piece that takes this many times its own momentum at such a face is wedged, with the blow still behind it.
+#define TP_WEDGING_SHARE 2.0f
 // A cluster that lands flat from more than this share of a piece's width must also bear landing on one corner.
 #define TP_SOFT_LANDING_SHARE 0.25f
 // A piece helps to bear a contact if its own normal is within 8° of that.

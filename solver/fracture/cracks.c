@@ -34,13 +34,27 @@ static bool find_region(const tp_cluster *cluster, uint32_t rings) {
   return true;
 }
 
+static tp_overload solve_region(const tp_cluster *cluster, uint32_t rings) {
+  tp_overload found = {.is_whole = find_region(cluster, rings), .factor = 1};
+  tp_bonds_begin(cluster->solver, cluster->graph, cluster->broken, cluster->pieces);
+  found.worst = solve(cluster, TP_BOND_ROUGH_TOLERANCE);
+  if (found.worst > TP_BOND_SAFE_OVERLOAD) found.worst = solve(cluster, TP_BOND_TOLERANCE);
+  return found;
+}
+
+// A sudden load overshoots where it lands. So of a blow that is too much for the cluster, the bonds near it take the
+// brunt, if that is enough to break them.
 tp_overload tp_cluster_overload(const tp_cluster *cluster) {
+  const uint32_t *strained = NULL;
   for (const uint32_t *rings = regions;; rings++) {
-    tp_overload found = {.is_whole = find_region(cluster, *rings)};
-    tp_bonds_begin(cluster->solver, cluster->graph, cluster->broken, cluster->pieces);
-    found.worst = solve(cluster, TP_BOND_ROUGH_TOLERANCE);
-    if (found.worst > TP_BOND_SAFE_OVERLOAD) found.worst = solve(cluster, TP_BOND_TOLERANCE);
+    tp_overload found = solve_region(cluster, *rings);
+    if (found.worst > 1 && strained) {
+      found = solve_region(cluster, *strained);
+      found.factor = TP_SUDDEN_LOAD_FACTOR;
+      found.worst *= found.factor;
+    }
     if (found.worst > 1 || found.is_whole) return found;
+    if (!strained && cluster->is_sudden && TP_SUDDEN_LOAD_FACTOR * found.worst > 1) strained = rings;
     // Beyond the region a load grows at most as its lever does.
     double lever = sqrt((double)cluster->member_count / cluster->graph->found_count);
     if (cluster->is_slight && cluster->last_overload + lever * found.worst < 1) return found;
@@ -57,17 +71,19 @@ static bool is_in_parts(const tp_cluster *cluster) {
 bool tp_cluster_crack(const tp_cluster *cluster, tp_crack_listener *listen, void *context) {
   const tp_bond_solver *solver = cluster->solver;
   // Cracks that relieve one region may still leave a wider one overloaded.
-  for (double worst = tp_cluster_overload(cluster).worst; worst > 1; worst = tp_cluster_overload(cluster).worst) {
+  for (tp_overload found = tp_cluster_overload(cluster); found.worst > 1; found = tp_cluster_overload(cluster)) {
+    double worst = found.worst;
     for (int round = 0; worst > 1; round++) {
-      double limit = round < CAREFUL_ROUNDS ? tp_dmax(1, TP_CRACK_SHARE * tp_dmin(worst, DBL_MAX)) : 1;
+      double limit =
+          round < CAREFUL_ROUNDS ? tp_dmax(1, tp_dmin(TP_CRACK_SHARE * worst, sqrt(tp_dmin(worst, DBL_MAX)))) : 1;
       for (const tp_bond *bond = solver->bonds; bond < solver->bonds + solver->bond_count; bond++) {
-        if (!(overload_of(cluster, bond) > limit)) continue;
+        if (!(found.factor * overload_of(cluster, bond) > limit)) continue;
         cluster->broken[bond->touch] = true;
         listen(context, bond->touch);
       }
       if (is_in_parts(cluster)) return true;
       if (tp_cancelled(solver->bond_count)) return false;
-      worst = solve(cluster, TP_BOND_TOLERANCE);
+      worst = found.factor * solve(cluster, TP_BOND_TOLERANCE);
     }
   }
   return false;

@@ -11,6 +11,7 @@ typedef struct tp_cluster {
   const tp_bonded_piece *pieces; // by piece, and relieved unless one is fixed
   const uint32_t *members;
   uint32_t member_count;
+  bool is_sudden;       // the loads include a blow of this instant
   double force, torque; // the impulses that break a bond; either may be infinite
   // What is new since the whole cluster was last solved: the pieces at which most of it acts; and whether it is so
   // little that the regions can show it to be harmless. With no such piece, only the whole is solved.
@@ -21,7 +22,8 @@ typedef struct tp_cluster {
 } tp_cluster;
 
 typedef struct tp_overload {
-  double worst; // of a bond's load over its strength
+  double worst;  // of a bond's load over its strength
+  double factor; // on the loads, which that includes
   bool is_whole;
 } tp_overload;
 

@@ -47,10 +47,17 @@ struct tp_body;
 struct tp_manifold;
 struct tp_frame_path;
 
-typedef struct tp_body_properties {
-  // Optional, for two bodies that share these properties: leaves out some of their manifolds, and counts the rest.
+// How the pieces of one object give way to each other, at the time `now` within the step.
+typedef struct tp_crushing {
+  // Leaves out some of their manifolds, and counts the rest.
   uint32_t (*sift)(const struct tp_body *a, const struct tp_body *b, float now, struct tp_manifold *manifolds,
                    uint32_t count);
+  // The speed of the blow that drives a piece, if a face with that normal lies along it; else 0.
+  float (*grazing_speed)(const struct tp_body *piece, const struct tp_body *other, float now, tp_vec3 normal);
+} tp_crushing;
+
+typedef struct tp_body_properties {
+  const tp_crushing *crushing;       // NULL unless the bodies that share these properties fit together
   const tp_deformation *deformation; // NULL unless it deforms in this step
   const struct tp_frame_path *path;  // of its bodies that are `on_path`
   struct tp_object *owner;

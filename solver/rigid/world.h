@@ -7,7 +7,7 @@
 #include "solver/rigid/body.h"
 #include "solver/rigid/contact.h"
 
-// A hit on an armed body that is hard enough to release it.
+// A hit on an armed body that is hard enough to release it; or on a wedged piece, which is then its own `by`.
 typedef struct tp_impact {
   uint32_t body, by; // `by` is TP_NONE if what hits it is not a rigid body
   uint64_t by_order;

@@ -97,9 +97,17 @@ static bool splits(const tp_pass_solver *solver, const tp_step_context *step, co
   return true;
 }
 
+// The other impulses of such a solve are those of a jam that will not be.
+static bool wedges(const tp_pass_solver *solver, const tp_step_context *step) {
+  bool any = false;
+  for (uint32_t i = 0; i < solver->records.count; i++) any |= tp_record_report_wedge(&solver->records.items[i], step);
+  return any;
+}
+
 bool tp_rehearse_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
-                      const tp_step_hooks *hooks) {
+                      const tp_step_hooks *hooks, bool may_release) {
   if (!run_substeps(solver, step, motion, hooks, &(partakers){0})) return false;
+  if (may_release && wedges(solver, step)) solver->records.count = 0;
   splits(solver, step, motion, hooks, true);
   hooks->lap(hooks->context, TP_PHASE_SOLVE);
   return true;
@@ -118,6 +126,7 @@ tp_impact_outcome tp_solve_instant(tp_pass_solver *solver, const tp_step_context
   bool solved = tp_solve_impact(&solver->impacts, step, motion,
                                 (tp_impact_hook){others.count ? sweep_others : NULL, &others}, &solver->records);
   hooks->lap(hooks->context, TP_PHASE_SOLVE);
+  if (may_release && wedges(solver, step)) return TP_IMPACT_RELEASES;
   bool releases = false;
   for (uint32_t i = 0; may_release && i < solver->records.count; i++)
     releases |= tp_record_report_impact(&solver->records.items[i], step);

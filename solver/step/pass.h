@@ -18,9 +18,9 @@ size_t tp_pass_solver_bytes(const tp_pass_solver *solver);
 bool tp_solve_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion, const tp_step_hooks *hooks,
                    bool coupled);
 
-// Solves a pass's contacts alone, only to see what it would split. It leaves the rows spoilt. False as above.
+// Solves a pass's contacts alone, only to see what it would split or wedge. It leaves the rows spoilt. False as above.
 bool tp_rehearse_pass(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
-                      const tp_step_hooks *hooks);
+                      const tp_step_hooks *hooks, bool may_release);
 
 typedef enum tp_impact_outcome {
   TP_IMPACT_SOLVED,

@@ -2,13 +2,9 @@
 
 #include "solver/rigid/contacts/approach.h"
 
-#include <string.h>
+#include "solver/step/touches.h"
 
-// A blow may reach glue through other bodies, so the three need not be at one contact.
-typedef struct tp_island_threat {
-  float least_blow;
-  float speed, mass; // the fastest hit in the pass, and the heaviest body at any
-} tp_island_threat;
+#include <string.h>
 
 #define EACH_CONTACT_EDGE(islands, edge) \
   for (const tp_island_edge *edge = (islands)->edges.items; edge < (islands)->edges.items + (islands)->edges.count; \
@@ -28,7 +24,7 @@ size_t tp_rehearsals_bytes(const tp_rehearsals *rehearsals) {
 }
 
 static void add_contact(tp_island_threat *threat, const tp_world *world, const tp_motion *motion,
-                        const tp_contact *contact, float seconds) {
+                        const tp_contact *contact, float seconds, bool timed) {
   const tp_body *a = tp_world_body(world, contact->a), *b = tp_world_body(world, contact->b);
   const uint32_t slots[2] = {world->slots.items[contact->a], tp_motion_second_slot(motion, world, contact)};
   float speed = 0, acceleration = tp_closing_acceleration(world, motion, slots, contact);
@@ -38,9 +34,22 @@ static void add_contact(tp_island_threat *threat, const tp_world *world, const t
     if (arrival.time < seconds) speed = tp_max(speed, arrival.speed);
   }
   threat->least_blow = tp_min(threat->least_blow, tp_bodies_least_blow(a, b));
+  bool is_ahead = timed && tp_contact_least_separation(contact) > TP_TOUCH_SHARE * tp_bodies_thickness(a, b);
+  if (b->kind == TP_BODY_ARMED && !is_ahead)
+    threat->trigger_speed = tp_min(threat->trigger_speed, b->properties->trigger_speed);
   if (speed == 0 || speed <= tp_slowest_bounce(motion, slots[0], contact, tp_bodies_thickness(a, b))) return;
   threat->speed = tp_max(threat->speed, speed);
-  threat->mass = tp_max(threat->mass, tp_max(a->mass, b->kind == TP_BODY_DYNAMIC ? b->mass : 0));
+  float mass = tp_max(a->mass, b->kind == TP_BODY_DYNAMIC ? b->mass : 0);
+  threat->mass = tp_max(threat->mass, mass);
+  tp_vec3 velocity = tp_sub(motion->velocities[slots[0]].linear, motion->velocities[slots[1]].linear);
+  float momentum = mass * tp_length(velocity);
+  tp_ranked_contact ranked = {a->order, b->order, 0, contact};
+  if (momentum < threat->momentum ||
+      (momentum == threat->momentum && tp_ranked_contact_compare(&ranked, &threat->hardest) >= 0))
+    return;
+  threat->momentum = momentum;
+  threat->velocity = velocity;
+  threat->hardest = ranked;
 }
 
 bool tp_rehearsals_find(tp_rehearsals *rehearsals, const tp_islands *islands, const tp_pass_choice *choices,
@@ -48,7 +57,8 @@ bool tp_rehearsals_find(tp_rehearsals *rehearsals, const tp_islands *islands, co
   const tp_world *world = round->world;
   if (!TP_RESERVE(rehearsals->threats, islands->all.count)) return false;
   tp_island_threat *threats = rehearsals->threats.items;
-  for (uint32_t i = 0; i < islands->all.count; i++) threats[i] = (tp_island_threat){FLT_MAX, 0, 0};
+  for (uint32_t i = 0; i < islands->all.count; i++)
+    threats[i] = (tp_island_threat){.least_blow = FLT_MAX, .trigger_speed = FLT_MAX};
   EACH_CONTACT_EDGE(islands, edge) {
     uint32_t island = tp_edge_island(islands, edge);
     if (choices[island].end == tick) continue;
@@ -56,11 +66,14 @@ bool tp_rehearsals_find(tp_rehearsals *rehearsals, const tp_islands *islands, co
     bool flies = !islands->members.items[edge->slots[0] ? edge->slots[0] : edge->slots[1]].supported &&
                  !(edge->slots[1] && islands->members.items[edge->slots[1]].supported);
     add_contact(&threats[island], world, motion, &world->contacts.items[world->active_contacts.items[edge->contact]],
-                tp_tick_seconds(round, choices[island].end - tick) * (flies ? 1 : 1.25f));
+                tp_tick_seconds(round, choices[island].end - tick) * (flies ? 1 : 1.25f), choices[island].timed);
   }
   rehearsals->islands.count = 0;
-  for (uint32_t i = 0; i < islands->all.count; i++)
-    if (threats[i].speed * threats[i].mass > threats[i].least_blow && !TP_PUSH(rehearsals->islands, i)) return false;
+  for (uint32_t i = 0; i < islands->all.count; i++) {
+    bool matters =
+        threats[i].speed * threats[i].mass > threats[i].least_blow || threats[i].speed > threats[i].trigger_speed;
+    if (matters && !TP_PUSH(rehearsals->islands, i)) return false;
+  }
   return true;
 }
 
@@ -96,4 +109,22 @@ bool tp_rehearsal_begin(tp_rehearsals *rehearsals, const tp_islands *islands, ui
     copy->velocities[slot] = copy->unconstrained[slot] = (tp_twist){.linear = body->velocity, .angular = body->spin};
   }
   return true;
+}
+
+// What an armed body takes beyond its steady load counts as the speed that this would give it, or the body before it.
+void tp_rehearsal_report_knocks(const tp_rehearsals *rehearsals, uint32_t island, const tp_step_context *pass,
+                                const tp_contact_records *records) {
+  const tp_island_threat *threat = &rehearsals->threats.items[island];
+  for (uint32_t i = 0; threat->speed > threat->trigger_speed && i < records->count; i++) {
+    tp_contact_record record = records->items[i];
+    const tp_contact *contact = record.ranked.contact;
+    if (!(fabsf(tp_dot(contact->normal, threat->velocity)) > TP_PASSING_COSINE * tp_length(threat->velocity))) continue;
+    float impulse = tp_record_impulse(&record);
+    for (uint32_t point = 0; point < contact->point_count; point++)
+      impulse -= contact->points[point].force * pass->seconds;
+    float mass = tp_max(tp_world_body(pass->world, contact->a)->mass, tp_world_body(pass->world, contact->b)->mass);
+    record.speed = 0;
+    record.knock = tp_min(impulse / mass, threat->speed);
+    tp_record_report_impact(&record, pass);
+  }
 }

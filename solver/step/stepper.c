@@ -111,9 +111,10 @@ static void foresee_releases(const world_step *at) {
   }
 }
 
-static bool foresee_splits(const world_step *at) {
+static bool rehearse_blows(const world_step *at) {
   tp_stepper *stepper = at->stepper;
   tp_rehearsals *rehearsals = &stepper->rehearsals;
+  bool may_release = at->releases < MOST_RELEASES_A_TICK;
   if (!tp_rehearsals_find(rehearsals, &stepper->islands, stepper->groups.choices.items, &at->round, &stepper->motion,
                           stepper->schedule.tick))
     return false;
@@ -122,8 +123,9 @@ static bool foresee_splits(const world_step *at) {
     const tp_pass_choice *choice = &stepper->groups.choices.items[island];
     tp_step_context pass = context_for(at, choice->end, choice->substeps);
     if (!tp_rehearsal_begin(rehearsals, &stepper->islands, island, &pass, &stepper->motion) ||
-        !tp_rehearse_pass(&stepper->solver, &pass, &rehearsals->motion, at->hooks))
+        !tp_rehearse_pass(&stepper->solver, &pass, &rehearsals->motion, at->hooks, may_release))
       return false;
+    if (may_release) tp_rehearsal_report_knocks(rehearsals, island, &pass, &stepper->solver.records);
   }
   return true;
 }
@@ -141,7 +143,7 @@ static bool plan_round(world_step *at) {
     return false;
   tp_paths_cut_passes(&stepper->groups, &stepper->islands, &stepper->round, &at->round, stepper->schedule.tick);
   if (at->releases < MOST_RELEASES_A_TICK) foresee_releases(at);
-  return !at->world->has_glue || at->world->impacts.count || foresee_splits(at);
+  return !(at->world->has_glue || stepper->islands.armed) || at->world->impacts.count || rehearse_blows(at);
 }
 
 // A contact that gets much stiffer would throw its bodies apart with the depth that it had. One that is jammed would

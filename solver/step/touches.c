@@ -14,6 +14,27 @@ static tp_dvec3 place_of(const tp_contact_record *record, const tp_world *world)
                  tp_widen(tp_add_scaled(contact->points[record->point].anchor_a, a->velocity, record->time)));
 }
 
+// Of the blow that drives a piece out, if the contact is with its own object and lies along that blow; else 0.
+static float grazing_speed(const tp_contact *contact, const tp_body *piece, const tp_body *other, float now) {
+  const tp_crushing *crushing = piece->properties == other->properties ? piece->properties->crushing : NULL;
+  return crushing && piece->kind == TP_BODY_DYNAMIC ? crushing->grazing_speed(piece, other, now, contact->normal) : 0;
+}
+
+bool tp_record_report_wedge(const tp_contact_record *record, const tp_step_context *step) {
+  tp_world *world = step->world;
+  const tp_contact *contact = record->ranked.contact;
+  for (int side = 0; side < 2; side++) {
+    uint32_t id = side ? contact->b : contact->a;
+    const tp_body *piece = tp_world_body(world, id), *other = tp_world_body(world, side ? contact->a : contact->b);
+    if (other->kind == TP_BODY_DYNAMIC && (!other->solid->elements || other->mass < piece->mass)) continue;
+    float speed = grazing_speed(contact, piece, other, step->start);
+    if (speed == 0 || tp_record_impulse(record) <= TP_WEDGING_SHARE * piece->mass * speed) continue;
+    world->out_of_memory |= !TP_PUSH(world->impacts, (tp_impact){id, id, piece->order, speed, piece->center, NULL, 0});
+    return true;
+  }
+  return false;
+}
+
 bool tp_record_report_impact(const tp_contact_record *record, const tp_step_context *step) {
   tp_world *world = step->world;
   const tp_contact *contact = record->ranked.contact;
@@ -21,6 +42,7 @@ bool tp_record_report_impact(const tp_contact_record *record, const tp_step_cont
   if (b->kind != TP_BODY_ARMED) return false;
   float speed = record->speed > b->properties->trigger_speed ? record->speed : record->knock;
   if (speed <= b->properties->trigger_speed) return false;
+  if (grazing_speed(contact, tp_world_body(world, contact->a), b, step->start) > 0) return false;
   tp_impact impact = {contact->b, contact->a, record->ranked.order_a, speed, place_of(record, world), NULL, 0};
   world->out_of_memory |= !TP_PUSH(world->impacts, impact);
   return true;

@@ -46,6 +46,20 @@ def test_the_pane_is_holed_and_the_rest_stays(example):
     assert 300 < count(scene, "glass", "waiting") < 420
 
 
+@pytest.mark.parametrize(
+    ("name", "target", "striker", "steps", "hit", "reach"),
+    [("demolition", "wall", "ball", 120, [0, 1.6, 0], 1.5), ("window", "glass", "stone", 60, [0.15, 1.45, 0], 0.5)],
+)
+def test_glued_pieces_are_knocked_out_only_near_the_hit(example, name, target, striker, steps, hit, reach):
+    scene = example(name)
+    start = scene[target].state()["position"]
+    scene.step(steps)
+    loose = np.linalg.norm(scene[target].state()["position"] - start, axis=1) > 0.05
+    assert scene[striker].state()["position"][0, 2] < -1
+    assert loose.sum() > 15
+    assert np.linalg.norm(start[loose] - hit, axis=1).max() < reach
+
+
 def test_the_mousetraps_set_each_other_off(example):
     scene = example("mousetraps")
     assert count(scene, "traps", "waiting") == 280

@@ -125,16 +125,20 @@ def test_a_pinned_beam_breaks_at_the_load_that_statics_gives(make_scene, glue, b
     assert (heights[3] < -1) == bool(broken)
 
 
+@pytest.mark.parametrize("rate", [24, 60, 240])
 @pytest.mark.parametrize(("force", "broken"), [(31 * 60, []), (29 * 60, [(0, 1)])])
-def test_a_push_loads_a_bond_by_its_impulse_over_a_step(make_scene, force, broken):
-    scene = make_scene([beam({"force": force})], meshes=MESHES, **WEIGHTLESS)
+def test_a_push_loads_a_bond_by_its_impulse_over_a_sixtieth_of_a_second(make_scene, force, broken, rate):
+    scene = make_scene([beam({"force": force})], meshes=MESHES, step_rate=rate, **WEIGHTLESS)
     scene["it"].push(elements=[0], impulse=[-40, 0, 0])
     assert after(scene, 1, "it")["velocity"][:, 0] == near([-4, 0, 0, 0] if broken else [-1] * 4, 1e-5)
     assert breaks(scene) == broken
 
 
-def test_a_ball_goes_through_a_glued_pane_and_breaks_it_near_the_blow(make_scene):
-    pane = box("it", size=[3, 3, 0.05], pieces={"from": "voronoi", "count": 150, "glue": {"force": 1000}}, density=2500)
+@pytest.mark.parametrize("force", [1000, 4000])
+def test_a_ball_goes_through_a_glued_pane_and_breaks_it_near_the_blow(make_scene, force):
+    pane = box(
+        "it", size=[3, 3, 0.05], pieces={"from": "voronoi", "count": 150, "glue": {"force": force}}, density=2500
+    )
     scene = make_scene(
         [pane, ball(position=[0, 0, 1], radius=0.1, mass=20, initial_velocity=[0, 0, -20])], **WEIGHTLESS
     )
@@ -143,6 +147,82 @@ def test_a_ball_goes_through_a_glued_pane_and_breaks_it_near_the_blow(make_scene
     reach = [np.linalg.norm(start[list(pair)], axis=1).min() for pair in breaks(scene)]
     assert 0 < len(reach) < 150
     assert np.median(reach) < 0.6
+
+
+def test_stronger_glue_keeps_more_of_a_dropped_vase(make_scene):
+    counts = []
+    for force in (150, 400, 2000):
+        scene = make_scene([floor(), glued_vase(2, {"force": force, "torque": force / 10})], meshes=MESHES)
+        heights = scene["it"].state()["position"][:, 1] - 2
+        scene.step(60)
+        counts.append(len(breaks(scene)))
+        if force == 400:
+            assert np.median([heights[list(pair)].min() for pair in breaks(scene)]) < 0.15
+    assert counts[0] > counts[1] > 10 > counts[2] == 0
+
+
+@pytest.mark.parametrize("rate", [60, 240])
+@pytest.mark.parametrize(("force", "broken"), [(315, []), (285, [(0, 1)])])
+def test_a_push_in_each_step_counts_as_its_force(make_scene, force, broken, rate):
+    scene = make_scene([beam({"force": force})], meshes=MESHES, step_rate=rate, **WEIGHTLESS)
+    for _ in range(12):
+        scene["it"].push(elements=[0], impulse=[-400 / rate, 0, 0])
+        scene.step()
+    assert breaks(scene) == broken
+
+
+def struck_beam(force, offset):
+    """The ball stops at 2 m/s with the beam, whose first bond then passes on 60 N·s."""
+    striker = ball(position=[-1.1 - offset, 0, 0], mass=40, initial_velocity=[4, 0, 0])
+    return [beam({"force": force}), striker]
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("company", ["crowd", "chain"])
+@pytest.mark.parametrize(("share", "broken"), [(1.1, []), (0.9, [(0, 1)])])
+def test_a_blow_counts_the_same_where_hits_are_not_timed(make_scene, company, share, broken, rate):
+    grid = {"type": "grid", "count": [9, 1, 9], "spacing": 0.1}
+    crowd = box("crowd", size=[0.1] * 3, position=[2, 0.55, 0], mass=0.02, friction=0, clones=grid)
+    for offset in np.arange(4) / rate:
+        chain = {"name": "chain", "type": "chain", "count": 5, "link_mass": 1e-3, "initial_velocity": [4, 0, 0]}
+        chain |= {
+            "position": [-1.1 - offset, 0.6, 0],
+            "direction": [0, 1, 0],
+            "start": {"to": "ball", "point": [0, 0.6, 0]},
+        }
+        objects = [*struck_beam(share * 60 * 60, offset), crowd if company == "crowd" else chain]
+        scene = make_scene(objects, meshes=MESHES, step_rate=rate, **WEIGHTLESS)
+        scene.step(rate // 6)
+        assert breaks(scene)[:1] == broken
+        momentum = 40 * scene["ball"].state()["velocity"][0, 0] + 10 * scene["it"].state()["velocity"][:, 0].sum()
+        assert momentum == pytest.approx(160, rel=0.02)
+
+
+def test_a_moving_pinned_cluster_stays_on_its_timeline_as_it_splits(make_scene):
+    keys = {"position": [{"time": 0, "value": [0, 0, 0]}, {"time": 1, "value": [0, 0, -6], "ease": "linear"}]}
+    keys["position"][0]["ease"] = "linear"
+    objects = [beam({"force": 100}, pinned=[0, 1], keys=keys), ball(position=[3, 0, -1.25], radius=0.3, mass=100)]
+    scene = make_scene(objects, meshes=MESHES, **WEIGHTLESS)
+    state = after(scene, 30, "it")
+    assert (2, 3) in breaks(scene) or (1, 2) in breaks(scene)
+    assert state["position"][:2] == within([[0, 0, -3], [1, 0, -3]], 1e-5)
+    assert state["position"][3, 2] > -2
+
+
+@pytest.mark.parametrize("pieces", [{"glue": {"force": 20}}, {}], ids=["glued", "waiting"])
+def test_a_save_as_a_ball_goes_through_resumes_exactly(make_scene, start_daemon, pieces):
+    held = {"pinned": {"shape": {"type": "plane"}, "position": [0, -0.4, 0]}} if pieces else {"trigger": "collision"}
+    slab = box("it", size=[1, 1, 0.2], density=100, pieces={"from": "voronoi", "count": 60, **pieces}, **held)
+    striker = ball(position=[0, 0.1, 0.3], radius=0.15, mass=20, initial_velocity=[0, 0, -5])
+    scene = make_scene([slab, striker], step_rate=240)
+    copy = start_daemon("--threads", 1, "--simd", "baseline").connect().scene("copy")
+    for _ in range(6):
+        scene.step(3)
+        copy.restore(scene.save(), replace=True)
+        for each in (scene, copy):
+            each.step(3)
+        assert scene.hash() == copy.hash()
+    assert scene["ball"].state()["position"][0, 2] < -0.3
 
 
 def test_bonded_pieces_are_triggered_placed_and_grabbed_as_one(make_scene):

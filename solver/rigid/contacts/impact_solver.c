@@ -243,7 +243,8 @@ static float momentum_of_blow(const impact *at, const tp_step_context *step) {
   return most;
 }
 
-// Armed bodies that only guide a piece out of its place take great impulses too, but those cancel.
+// Armed bodies that only guide a piece out of its place take great impulses too, but those cancel. Pieces that
+// crush guide nothing.
 static void drop_idle_knocks(const impact *at, const tp_step_context *step, tp_contact_records *records) {
   tp_vec3 taken = {0};
   for (const tp_contact_record *record = records->items; record < records->items + records->count; record++) {
@@ -252,7 +253,8 @@ static void drop_idle_knocks(const impact *at, const tp_step_context *step, tp_c
       taken = tp_add(taken, tp_add_scaled(record->friction, contact->normal, tp_record_impulse(record)));
   }
   if (fabsf(tp_dot(taken, tp_normalize(at->blow))) > TP_BLOCKING_SHARE * momentum_of_blow(at, step)) return;
-  for (uint32_t i = 0; i < records->count; i++) records->items[i].knock = 0;
+  for (tp_contact_record *record = records->items; record < records->items + records->count; record++)
+    if (!tp_world_body(step->world, record->ranked.contact->b)->properties->crushing) record->knock = 0;
 }
 
 static float residual_for(const tp_step_context *step) {

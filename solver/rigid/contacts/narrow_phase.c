@@ -287,8 +287,8 @@ static void update_pair(const visit *at, uint32_t id) {
   bool in_legs = foreseen && near && !simulated && at->scope != TP_NARROW_AT_REST && at->step->start == 0 &&
                  steady_until(at->step, a, b, 0) < TP_STEP_TICKS;
   uint32_t count = near && (pair->solid || foreseen) && !in_legs ? collide(at->step, pair, a, b, manifolds) : 0;
-  if (count && a->properties == b->properties && a->properties->sift)
-    count = a->properties->sift(a, b, at->step->start, manifolds, count);
+  if (count && a->properties == b->properties && a->properties->crushing)
+    count = a->properties->crushing->sift(a, b, at->step->start, manifolds, count);
   if (in_legs)
     watch(at, foresee_touch_in_legs(at->step, id, a, b, manifolds));
   else if (foreseen || (pair->touching && pair->solid && !count))

@@ -40,6 +40,8 @@ static tp_vec3 *nudge_of(const tp_overlaps *overlaps, const tp_world *world, uin
 static float compliance_share(const tp_body *body, const tp_body *other) {
   if (body->kind != TP_BODY_DYNAMIC) return 0;
   bool wedged = body->supported && (body->colors & (body->colors - 1)) && other->kind == TP_BODY_DYNAMIC;
+  // Rubble does not deflect what drives through it.
+  wedged = wedged && !(body->properties->crushing && !other->rest_steps);
   return wedged ? tp_min(body->mass / other->mass, 1) : 1;
 }
 

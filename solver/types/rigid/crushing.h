@@ -4,6 +4,7 @@
 #pragma once
 
 #include "solver/model/scene_context.h"
+#include "solver/types/rigid/model.h"
 
 // The last blow that drove a piece out of its place.
 typedef struct tp_knock {
@@ -12,13 +13,15 @@ typedef struct tp_knock {
   tp_vec3 velocity; // of the blow; 0 if there was none
 } tp_knock;
 
-// rigid.c: by element, for a lone piece or the carrier of a cluster. NULL unless the object is in pieces.
+// To pieces; and to clones with flat faces that wait for a hit, such as tiles.
+bool tp_crushing_applies(const tp_rigid_parameters *parameters, const tp_rigid_model *model);
+
+// rigid.c: by element, for a lone piece or the carrier of a cluster. NULL unless crushing applies.
 tp_knock *tp_rigid_knocks(const tp_object *object);
 
-// For a waiting piece that a hit is about to release.
+// For a waiting piece that a hit is about to release; or for a loose one that is wedged, and is its own `by`.
 void tp_crushing_note_impact(tp_object *object, const tp_impact *impact);
 
-// The `sift` of the pieces' properties.
-uint32_t tp_crushing_sift(const tp_body *a, const tp_body *b, float now, tp_manifold *manifolds, uint32_t count);
+extern const tp_crushing tp_crushing_of_pieces;
 
 void tp_crushing_transfer(tp_object *object, tp_archive *archive);

@@ -40,6 +40,7 @@ static trial begin_trial(tp_glue *glue, uint32_t carrier, tp_glue_moment moment)
                .members = glue->members,
                .force = breaking_impulse(strength_of(glue)->force),
                .torque = breaking_impulse(strength_of(glue)->torque),
+               .is_sudden = !moment.step_ends,
                .struck = glue->struck,
                .last_overload = loads->overload}};
   // Gravity strains only a cluster that is held.

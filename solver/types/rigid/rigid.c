@@ -39,7 +39,8 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *m
   if (tp_rigid_deforms(wanted) && !own->deforming) own->deforming = calloc(1, sizeof *own->deforming);
   if (tp_rigid_deforms(wanted) && (!own->deforming || !tp_deforming_reserve(own->deforming, wanted->shape.mesh.mesh)))
     return false;
-  if (wanted->pieces.given && !TP_RESERVE(own->knocks, model->element_count)) return false;
+  if (tp_crushing_applies(wanted, (const tp_rigid_model *)model) && !TP_RESERVE(own->knocks, model->element_count))
+    return false;
   if (wanted->pieces.glue.given && (!own->glue || &own->glue->model->base != model)) {
     tp_glue_destroy(own->next_glue);
     own->next_glue = tp_glue_create(&own->body_group, (const tp_rigid_model *)model);
@@ -77,8 +78,9 @@ static void update(tp_object *object, const tp_change *change) {
       &parameters->direction, ((const tp_rigid_model *)object->model)->offsets,
       tp_properties_from(object, &parameters->body, &parameters->direction, parameters->friction), solid_of,
       .mass = mass_of};
-  if (parameters->pieces.given) configuration.properties.sift = tp_crushing_sift;
-  uint32_t knocks = parameters->pieces.given ? object->element_count : 0;
+  bool crushes = tp_crushing_applies(parameters, (const tp_rigid_model *)object->model);
+  if (crushes) configuration.properties.crushing = &tp_crushing_of_pieces;
+  uint32_t knocks = crushes ? object->element_count : 0;
   if (change->restart || knocks < own->knocks.count) own->knocks.count = 0;
   while (own->knocks.count < knocks) own->knocks.items[own->knocks.count++] = (tp_knock){0};
   bool regroups = change->effects & ~(uint32_t)(TP_EFFECT_LOOK | (change->keyed ? TP_EFFECT_POSE : 0));
