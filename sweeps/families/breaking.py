@@ -149,7 +149,7 @@ def shatter(draw: Draw, trial: Trial) -> None:
 def hole(draw: Draw, trial: Trial) -> None:
     """A heavy ball goes through glued or waiting pieces with next to no loss, and no energy is gained."""
     glued, heavier = draw.pick("pieces", "glued", "waiting") == "glued", draw.spread(50, 1000)
-    edge = {"shape": {"type": "plane"}, "position": [0, -0.35 * draw.size, 0]}
+    edge: Any = {"shape": {"type": "plane"}, "position": [0, -0.35 * draw.size, 0]}
     hit = shot(draw, heavier, moment(draw), glued=glued, **({"pinned": edge} if glued else {"trigger": "collision"}))
     motion = trial.run(hit.stage, hit.duration)
     track, energy = motion[hit.ball], totals(trial, motion, hit.ball)[2]
