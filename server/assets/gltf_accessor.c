@@ -146,7 +146,7 @@ static void read_view(tp_gltf_value owner, layout form, uint32_t count, double *
   for (size_t i = 0; i < count && !gltf->failed; i++)
     for (size_t lane = 0; lane < form.width; lane++) {
       *values = load(bytes.data + offset + i * stride + lane * size, form);
-      if (!isfinite(*values++)) tp_gltf_fail(owner, "item %zu is not a finite number", i);
+      if (!(fabs(*values++) <= 1e30)) tp_gltf_fail(owner, "item %zu is not a finite number of at most 1e30", i);
     }
 }
 

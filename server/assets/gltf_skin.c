@@ -37,6 +37,7 @@ typedef struct skin_reading {
 
 static void read_weight_sets(tp_gltf_primitive *part, skin_reading *skin) {
   tp_gltf_value attributes = tp_gltf_get(part->value, "attributes");
+  if (!attributes.value) return;
   skin->sets = tp_gltf_allocate(part->gltf, &part->arena, attributes.value->count, sizeof *skin->sets);
   for (; !part->gltf->failed && skin->set_count < attributes.value->count; skin->set_count++) {
     char joints[24], weights[24];

@@ -1,6 +1,7 @@
 #include "server/assets/names.h"
 
 #include "protocol/value.h"
+#include "server/assets/text.h"
 #include "solver/core/random.h"
 
 #include <stdio.h>
@@ -14,15 +15,27 @@ bool tp_remember(tp_index_map *map, uint64_t key, uint32_t index) {
   return true;
 }
 
+static void replace_controls(unsigned char *name, size_t length) {
+  for (size_t i = 0; i < length; i++) {
+    if (name[i] == 0xC2 && i + 1 < length && name[i + 1] < 0xA0) name[i] = name[i + 1] = '_';
+    if (name[i] < ' ' || name[i] == 0x7F) name[i] = '_';
+  }
+}
+
 char *tp_clean_name(tp_arena *arena, const char *text, size_t length, const char *fallback) {
   length = tp_utf8_prefix(text, length < TP_NAME_STEM ? length : TP_NAME_STEM);
   if (!length) return tp_arena_text(arena, fallback, strlen(fallback));
-  unsigned char *name = (unsigned char *)tp_arena_text(arena, text, length);
-  for (size_t i = 0; name && i < length; i++) {
-    if (name[i] == 0xC2 && name[i + 1] < 0xA0) name[i] = name[i + 1] = '_';
-    if (name[i] < ' ' || name[i] == 0x7F) name[i] = '_';
-  }
-  return (char *)name;
+  char *name = tp_arena_text(arena, text, length);
+  if (name) replace_controls((unsigned char *)name, length);
+  return name;
+}
+
+void tp_open_clean_group(tp_mesh_builder *builder, const char *text, size_t length) {
+  unsigned char name[TP_TEXT_MAX_NAME];
+  if (!length || length > sizeof name) return;
+  memcpy(name, text, length);
+  replace_controls(name, length);
+  tp_builder_open_group(builder, (const char *)name, length);
 }
 
 const char *tp_name_set_add(tp_name_set *set, uint64_t scope, const char *stem, const char *ending) {

@@ -3,6 +3,7 @@
 
 #include "solver/core/arena.h"
 #include "solver/core/index_map.h"
+#include "solver/geometry/mesh_builder.h"
 
 #include <string.h>
 
@@ -16,6 +17,9 @@ bool tp_remember(tp_index_map *map, uint64_t key, uint32_t index);
 
 // A copy that is fit to be a name: at most TP_NAME_STEM bytes of UTF-8, with "_" for control characters.
 char *tp_clean_name(tp_arena *arena, const char *text, size_t length, const char *fallback);
+
+// With "_" for control characters. An empty name, or one that is too long, opens none.
+void tp_open_clean_group(tp_mesh_builder *builder, const char *text, size_t length);
 
 // Start it zeroed.
 typedef struct tp_name_set {

@@ -1,4 +1,5 @@
 // Wavefront OBJ. Points keep their order and faces their corners.
+#include "server/assets/names.h"
 #include "server/assets/obj_look.h"
 
 enum { MAX_GROUPS_OF_A_FACE = 16 };
@@ -76,7 +77,7 @@ static bool open_group(obj_reader *reader, tp_text name) {
   if (name.length > TP_TEXT_MAX_NAME)
     return tp_scanner_fail(&reader->scanner, "the name \"%.*s...\" is longer than %d bytes", TP_SHOW(name),
                            TP_TEXT_MAX_NAME);
-  if (name.length) tp_builder_open_group(reader->builder, name.start, name.length);
+  tp_open_clean_group(reader->builder, name.start, name.length);
   return true;
 }
 

@@ -1,6 +1,7 @@
 // STL, as text or binary. Every triangle keeps its own three points, and each named solid becomes a group.
 #include "server/assets/little_endian.h"
 #include "server/assets/mesh_readers.h"
+#include "server/assets/names.h"
 #include "server/assets/text.h"
 
 enum { HEADER_SIZE = 84, RECORD_SIZE = 50 };
@@ -33,7 +34,7 @@ static bool end_facet(stl_reader *reader) {
 static void start_solid(stl_reader *reader) {
   tp_text name = tp_scanner_checked(&reader->scanner, tp_scanner_rest(&reader->scanner));
   tp_builder_close_groups(reader->builder);
-  if (name.length && name.length <= TP_TEXT_MAX_NAME) tp_builder_open_group(reader->builder, name.start, name.length);
+  tp_open_clean_group(reader->builder, name.start, name.length);
   reader->in_solid = true;
 }
 

@@ -33,7 +33,7 @@ bool tp_text_decode(const uint8_t *bytes, size_t size, tp_buffer *storage, tp_te
          tp_invalid(error, "the file is not text: it holds zero bytes (save it as UTF-8)");
 }
 
-static const char *first_stray(tp_text text) { return memmem(text.start, text.length, STRAY, 3); }
+static const char *first_stray(tp_text text) { return text.length ? memmem(text.start, text.length, STRAY, 3) : NULL; }
 
 static void warn_of_stray(tp_scanner *scanner, const char *effect) {
   if (!scanner->saw_stray)
