@@ -169,7 +169,7 @@ tp_scene *tp_read_document(const tp_value *document, const tp_file_finder *files
   if (!read_head(document, &head, error)) return NULL;
   tp_arena arena = {0};
   tp_value migrated;
-  bool is_old = head.format < TP_FORMAT || tp_value_is_absent(tp_value_get(document, "format"));
+  bool is_old = document && (head.format < TP_FORMAT || tp_value_is_absent(tp_value_get(document, "format")));
   tp_scene *scene = !is_old || tp_migrate_document(document, head.format < TP_FORMAT, &arena, &migrated)
                         ? tp_scene_create(options)
                         : NULL;

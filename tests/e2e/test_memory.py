@@ -58,7 +58,8 @@ def test_elements_that_would_not_fit_are_refused_before_they_are_built(start_dae
         lambda: scene.add(*crowds),
         lambda: scene["ball"].set(clones={**crowd, "count": [100, 50, 100]}),
         lambda: make_scene(crowds, on=small),
-        lambda: small.scene("restored").restore(make_scene(crowds).save()),
+        # A save is not judged by an estimate, since whatever fits must restore.
+        lambda: small.scene("restored").restore(make_scene([ball(clones={**crowd, "count": [100, 5, 100]})]).save()),
     ):
         with refused("too_large", "--max-memory"):
             attempt()

@@ -202,7 +202,7 @@ def random_body(rng):
 
 # The listed seeds have hard flexion or heavy damping on weak edges, which is the hardest case.
 @pytest.mark.parametrize(
-    "seeds", [range(30), [44, 45, 61, 90, 141, 173, 197, 304], pytest.param(range(30, 300), marks=pytest.mark.heavy)]
+    "seeds", [[44, 45, 61, 90, 141, 173, 197, 304], pytest.param(range(300), marks=pytest.mark.heavy)]
 )
 def test_no_setting_gains_energy(make_scene, seeds):
     for seed in seeds:
