@@ -3,6 +3,7 @@
 #include "solver/core/cancel.h"
 #include "solver/rigid/transfer.h"
 #include "solver/scene/internal.h"
+#include "solver/types/reattach.h"
 
 #include <string.h>
 
@@ -170,13 +171,8 @@ tp_scene *tp_scene_load_exact(const tp_outline *outline, const void *bytes, size
   return conclude(scene, tp_archive_require(&archive, archive.remaining == 0) || damaged(error));
 }
 
-static bool recall(tp_object *object, const tp_state *state, tp_error *error) {
+static void put_back(tp_object *object, const tp_state *state) {
   const tp_object_operations *operations = tp_operations(object);
-  if (!tp_state_check(state, object->element_count, error)) {
-    tp_error_locate(error, error->warning_count, "the state of \"%s\"", tp_object_name(object));
-    return false;
-  }
-  if (operations->recall) operations->recall(object, state);
   tp_placement placement = {.position = state->position,
                             .rotation = state->rotation,
                             .velocity = state->velocity,
@@ -187,6 +183,35 @@ static bool recall(tp_object *object, const tp_state *state, tp_error *error) {
       operations->resume(object, i, ((const int *)state->status.items)[i]);
     if (round == 0 && operations->place && object->element_count) operations->place(object, &placement);
   }
+}
+
+static bool recall(tp_object *object, const tp_state *state, tp_error *error) {
+  const tp_object_operations *operations = tp_operations(object);
+  if (!tp_state_check(state, object->element_count, error)) {
+    tp_error_locate(error, error->warning_count, "the state of \"%s\"", tp_object_name(object));
+    return false;
+  }
+  if (operations->recall) operations->recall(object, state);
+  put_back(object, state);
+  return true;
+}
+
+// Attachments and riders took hold before what carries them was in its place.
+static bool reattach(tp_scene *scene, const tp_outline *outline, const tp_state *states,
+                     const tp_scene_options *options, tp_error *error) {
+  bool has_springs = false;
+  for (const tp_object *object = scene->first; object; object = object->next)
+    has_springs |= tp_attaches_by_springs(object);
+  tp_outline at_start = *outline;
+  at_start.step = 0;
+  tp_scene *start = has_springs ? assemble(&at_start, NULL, options, error) : NULL;
+  if (has_springs && !start) return false;
+  const tp_object *started = start ? start->first : NULL;
+  for (tp_object *object = scene->first; object; object = object->next, states++) {
+    if (states->given && tp_reattach(object, started)) put_back(object, states);
+    if (started) started = started->next;
+  }
+  if (start) tp_scene_destroy(start);
   return true;
 }
 
@@ -195,8 +220,10 @@ tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *stat
   tp_scene *scene = assemble(outline, NULL, options, error);
   if (!scene) return NULL;
   bool sound = true;
-  for (tp_object *object = scene->first; sound && object; object = object->next, states++)
-    sound = !object->definition || !states->given || recall(object, states, error);
+  const tp_state *state = states;
+  for (tp_object *object = scene->first; sound && object; object = object->next, state++)
+    sound = !object->definition || !state->given || recall(object, state, error);
+  sound = sound && (!outline->step || reattach(scene, outline, states, options, error));
   if (sound) tp_scene_settle(scene);
   return conclude(scene, sound);
 }

@@ -127,3 +127,15 @@ def test_plastic_moves_to_its_fields_and_format_1_keeps_its_thickness(client, he
     ]
     assert got["line"].get("thickness") == thickness
     scene.delete()
+
+
+def test_what_is_attached_to_a_moving_body_goes_on_as_it_did(client):
+    """The carriers have gone 1.5 m. `late` was attached on the way, and `sensor` comes before its carrier."""
+    scene = client.scene("attached")
+    scene.restore((FIXTURES / "format1-attached.save").read_bytes())
+    scene.step(6)
+    for name, right in json.loads((FIXTURES / "format1-attached.json").read_text()).items():
+        # The free points of cloth swing a little differently in this solver.
+        margin = 0.05 if name in ("cloth", "sprung", "late") else 1e-3
+        assert scene[name].state()["position"] == within(right, margin), name
+    scene.delete()
