@@ -6,6 +6,7 @@
 #include "server/assets/meshes.h"
 #include "server/memory/scope.h"
 #include "server/saves/format.h"
+#include "server/saves/old_ramps.h"
 #include "server/schema/definitions.h"
 #include "server/schema/reader.h"
 #include "solver/scene/snapshot.h"
@@ -129,6 +130,7 @@ typedef struct loading {
   tp_image_library images;
   tp_reader reader;
   size_t memory_left;
+  bool lost_ramps;
 } loading;
 
 static int compare_meshes(const void *a, const void *b) {
@@ -223,7 +225,19 @@ static tp_scene *load_portable(loading *work, const tp_scene_options *options, t
     const tp_value *state = tp_value_get(tp_value_at(tp_value_get(work->save, "objects"), i), "state");
     if (!tp_read_field(&work->reader, &row, state, &states[i])) return NULL;
   }
-  return tp_scene_load_portable(&work->outline, states, options, error);
+  const tp_value *exact = tp_value_get(work->save, "exact");
+  if (work->head.format == 1 && work->head.revision == 1 && tp_value_is(exact, TP_VALUE_BYTES) && exact->count) {
+    unsigned char *bytes = tp_arena_copy(work->reader.arena, exact->bytes, exact->count);
+    if (!bytes) return (void)tp_out_of_memory(error), NULL;
+    tp_archive ramps = {.input = bytes, .remaining = exact->count};
+    if (tp_migrate_ramps(&work->outline, bytes, exact->count)) {
+      tp_scene *scene = tp_scene_load_portable(&work->outline, states, &ramps, options, error);
+      if (!ramps.failed) return scene;
+      tp_error_clear(error);
+    }
+    work->lost_ramps = true;
+  }
+  return tp_scene_load_portable(&work->outline, states, NULL, options, error);
 }
 
 void tp_take_stored_calls(const tp_save_facts *facts, const uint8_t *calls, size_t size, const tp_scene *scene,
@@ -261,6 +275,8 @@ tp_scene *tp_read_save(const void *data, size_t size, size_t most_bytes, const t
             "the save is from revision %" PRId64 " of the solver, and this is %d: the scene goes on from its "
             "poses and velocities, but not exactly as it would have",
             work.head.revision, TP_SOLVER_REVISION);
+  if (scene && work.lost_ramps)
+    tp_warn(error, "the save's record of changes with `over` cannot be read: any that were under way have stopped");
   const tp_value *ahead = tp_value_get(save, "ahead");
   if (scene && tp_value_is(ahead, TP_VALUE_BYTES))
     tp_take_stored_calls(facts, ahead->bytes, ahead->count, scene, &facts->ahead);

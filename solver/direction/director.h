@@ -64,6 +64,8 @@ typedef struct tp_director_hooks {
   void (*steer)(tp_object *object, uint32_t unit, const tp_steering *steering);
   // Whether a unit whose time to return is up has come to its place.
   bool (*is_home)(const tp_object *object, uint32_t unit, const tp_stride *last_stride);
+  // For a unit that was just put back in mid-return, with the state's velocities. It calls tp_director_find_progress.
+  void (*take_up_return)(tp_object *object, uint32_t unit, const tp_state *state, const tp_stride *last_stride);
 } tp_director_hooks;
 
 typedef struct tp_director {
@@ -144,4 +146,9 @@ bool tp_director_after_step(tp_object *object);
 bool tp_director_is_busy(const tp_director *director);
 // The share of a unit's offset that holds so many steps from now: all of it, unless the unit returns.
 double tp_director_offset_share(const tp_object *object, uint32_t unit, int ahead);
+// A portable save does not say how far interpolated returns have come, but their velocities do.
+void tp_director_take_up_returns(tp_object *object, const tp_state *state);
+// Sets how far a unit has come whose offset was `ratio` times as large a step ago. Returns the share of it that is
+// left.
+double tp_director_find_progress(tp_object *object, uint32_t unit, double ratio);
 tp_sampled_spring tp_director_spring(const tp_object *object, double hertz);

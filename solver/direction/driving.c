@@ -12,6 +12,34 @@ double tp_director_offset_share(const tp_object *object, uint32_t unit, int ahea
   return 1 - done * done * (3 - 2 * done);
 }
 
+// It rises all through a return.
+static double last_share_ratio(tp_object *object, uint32_t unit, uint32_t steps) {
+  tp_director_unit(tp_director_of(object), unit)->returning = steps;
+  return tp_director_offset_share(object, unit, -1) / tp_director_offset_share(object, unit, 0);
+}
+
+double tp_director_find_progress(tp_object *object, uint32_t unit, double ratio) {
+  uint32_t low = 0, high = (uint32_t)tp_dmin(return_steps(object) - 1, INT32_MAX);
+  while (low < high) {
+    uint32_t middle = (low + high) / 2;
+    if (2 * ratio > last_share_ratio(object, unit, middle) + last_share_ratio(object, unit, middle + 1))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  tp_director_unit(tp_director_of(object), unit)->returning = low;
+  return tp_director_offset_share(object, unit, 0);
+}
+
+void tp_director_take_up_returns(tp_object *object, const tp_state *state) {
+  const tp_director *director = tp_director_of(object);
+  if (!director->roles[TP_STATUS_RETURNING] || !state->position.given || !state->velocity.given) return;
+  tp_stride stride = tp_timeline_last_stride(object);
+  for (uint32_t i = 0; i < director->units.count; i++)
+    if (director->units.items[i].role == TP_STATUS_RETURNING)
+      director->hooks->take_up_return(object, i, state, &stride);
+}
+
 tp_sampled_spring tp_director_spring(const tp_object *object, double hertz) {
   const tp_settings *settings = &object->scene->settings;
   return tp_sampled_spring_make(hertz, 1 / settings->step_rate, (double)settings->substeps);

@@ -1,6 +1,7 @@
 #include "solver/scene/snapshot.h"
 
 #include "solver/core/cancel.h"
+#include "solver/direction/director.h"
 #include "solver/rigid/transfer.h"
 #include "solver/scene/internal.h"
 #include "solver/types/reattach.h"
@@ -215,15 +216,17 @@ static bool reattach(tp_scene *scene, const tp_outline *outline, const tp_state 
   return true;
 }
 
-tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *states, const tp_scene_options *options,
-                                 tp_error *error) {
-  tp_scene *scene = assemble(outline, NULL, options, error);
+tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *states, tp_archive *ramps,
+                                 const tp_scene_options *options, tp_error *error) {
+  tp_scene *scene = assemble(outline, ramps, options, error);
   if (!scene) return NULL;
   bool sound = true;
   const tp_state *state = states;
   for (tp_object *object = scene->first; sound && object; object = object->next, state++)
     sound = !object->definition || !state->given || recall(object, state, error);
   sound = sound && (!outline->step || reattach(scene, outline, states, options, error));
+  for (tp_object *object = scene->first; sound && object; object = object->next, states++)
+    if (object->definition && tp_operations(object)->resume) tp_director_take_up_returns(object, states);
   if (sound) tp_scene_settle(scene);
   return conclude(scene, sound);
 }

@@ -1,6 +1,7 @@
 // A scene taken apart and put together again. Its outline says what it is made of, and its exact bytes how it stands.
 #pragma once
 
+#include "solver/core/archive.h"
 #include "solver/model/capture.h"
 #include "solver/scene/scene.h"
 
@@ -33,8 +34,8 @@ tp_scene *tp_scene_load_exact(const tp_outline *outline, const void *bytes, size
                               const tp_scene_options *options, tp_error *error);
 
 // A scene from what tp_object_capture gave for each of the outline's objects. One whose state is not `given` starts
-// anew.
-tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *states, const tp_scene_options *options,
-                                 tp_error *error);
+// anew. `ramps` holds what tp_animation_save gave for each, or is NULL.
+tp_scene *tp_scene_load_portable(const tp_outline *outline, const tp_state *states, tp_archive *ramps,
+                                 const tp_scene_options *options, tp_error *error);
 
 tp_scene *tp_scene_copy(const tp_scene *scene, tp_error *error);

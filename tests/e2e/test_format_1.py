@@ -139,3 +139,18 @@ def test_what_is_attached_to_a_moving_body_goes_on_as_it_did(client):
         margin = 0.05 if name in ("cloth", "sprung", "late") else 1e-3
         assert scene[name].state()["position"] == within(right, margin), name
     scene.delete()
+
+
+def test_ramps_and_returns_that_are_under_way_go_on_as_they_did(client):
+    """Each kind of body is a third of the way through both, and so are ramps of a force and of a field's strength."""
+    scene = client.scene("under-way")
+    scene.restore((FIXTURES / "format1-under-way.save").read_bytes())
+    for step, objects in json.loads((FIXTURES / "format1-under-way.json").read_text()).items():
+        if steps := int(step) - scene.state().step:
+            scene.step(steps)
+        for name, right in objects.items():
+            # This solver integrates forces a little differently.
+            margin = 0.02 if name in ("pushed", "blown") else 1e-3
+            for channel, values in right.items():
+                assert scene[name].state()[channel][:4] == within(values, margin), (step, name, channel)
+    scene.delete()

@@ -291,6 +291,31 @@ static bool is_home(const tp_object *object, uint32_t element, const tp_stride *
                               tp_length(travel.angular));
 }
 
+static void take_up_return(tp_object *object, uint32_t element, const tp_state *state, const tp_stride *last_stride) {
+  tp_body_group *body_group = (tp_body_group *)object;
+  if (!tp_body_group_is_driven(body_group, element) || !state->angular_velocity.given) return;
+  const tp_body *body = tp_body_group_body(body_group, element);
+  tp_dvec3 velocity = ((const tp_dvec3 *)state->velocity.items)[element];
+  tp_dvec3 spin = ((const tp_dvec3 *)state->angular_velocity.items)[element];
+  double seconds = 1 / object->scene->settings.step_rate, size = tp_body_size(body);
+  tp_dvec3 back = tp_dadd_scaled(last_stride->winding, spin, -seconds);
+  tp_dquat rotation = tp_dquat_mul(tp_dquat_from_turn(back), tp_body_pose(body).rotation);
+  tp_dvec3 position =
+      tp_dsub(tp_dadd_scaled(body->center, velocity, -seconds), tp_drotate(rotation, body->solid->center));
+  tp_pose place = home(body_group, element, last_stride->from);
+  tp_transform *held = &body_group->elements.items[element].offset;
+  tp_dvec3 way = tp_widen(held->position), turn = tp_dquat_turn(tp_quat_widen(held->rotation));
+  tp_dvec3 last_turn = tp_dquat_turn(tp_dquat_mul(rotation, tp_dquat_inverse(place.rotation)));
+  double now = tp_ddot(way, way) + size * size * tp_ddot(turn, turn);
+  double before = tp_ddot(tp_dsub(position, place.position), way) + size * size * tp_ddot(last_turn, turn);
+  double share = tp_director_find_progress(object, element, now > 0 ? before / now : 1);
+  // No return starts more than half a turn from home, so this one had not yet set out.
+  if (!(share > 0) || tp_dlength(turn) > TP_PI * share) share = tp_director_find_progress(object, element, 1);
+  *held = (tp_transform){tp_narrow(tp_dscale(way, 1 / share)),
+                         tp_quat_narrow(tp_dquat_from_turn(tp_dscale(turn, 1 / share)))};
+  set_moving(body_group, element, (tp_twist){.linear = tp_narrow(velocity), .angular = tp_narrow(spin)});
+}
+
 const tp_director_hooks tp_body_group_hooks = {.take_role = take_role,
                                                .hold_offset = hold_offset,
                                                .put = put,
@@ -301,4 +326,5 @@ const tp_director_hooks tp_body_group_hooks = {.take_role = take_role,
                                                .drive = drive,
                                                .arrive = arrive,
                                                .steer = steer,
-                                               .is_home = is_home};
+                                               .is_home = is_home,
+                                               .take_up_return = take_up_return};

@@ -248,6 +248,27 @@ static bool is_home(const tp_object *object, uint32_t unit, const tp_stride *las
   return tp_return_is_near(distance, speed / (float)object->scene->settings.step_rate, size);
 }
 
+static void take_up_return(tp_object *object, uint32_t unit, const tp_state *state, const tp_stride *last_stride) {
+  tp_point_object *point_object = (tp_point_object *)object;
+  tp_point_set *set = &point_object->set;
+  if (set->free) return;
+  const tp_dvec3 *velocities = state->velocity.items;
+  double now = 0, before = 0, seconds = 1 / object->scene->settings.step_rate;
+  for (uint32_t i = 0; i < set->count; i++) {
+    if (!tp_point_object_is_driven(point_object, i)) continue;
+    tp_dvec3 was = tp_dsub(tp_dadd_scaled(set->positions[i], velocities[i], -seconds), last_stride->from.position);
+    tp_dvec3 offset = tp_widen(point_object->offsets.items[i]);
+    now += tp_ddot(offset, offset);
+    before += tp_ddot(offset, tp_dsub(tp_dunrotate(last_stride->from.rotation, was), home(point_object, i)));
+    set->velocities[i] = tp_narrow(velocities[i]);
+    set->driven = true;
+  }
+  double share = tp_director_find_progress(object, unit, now > 0 ? before / now : 1);
+  if (!(share > 0)) share = tp_director_find_progress(object, unit, 1);
+  for (uint32_t i = 0; i < set->count; i++)
+    point_object->offsets.items[i] = tp_scale(point_object->offsets.items[i], (float)(1 / share));
+}
+
 const tp_director_hooks tp_point_object_hooks = {.has_pinned_parts = true,
                                                  .take_role = take_role,
                                                  .hold_offset = hold_offset,
@@ -259,4 +280,5 @@ const tp_director_hooks tp_point_object_hooks = {.has_pinned_parts = true,
                                                  .drive = drive,
                                                  .arrive = arrive,
                                                  .steer = steer,
-                                                 .is_home = is_home};
+                                                 .is_home = is_home,
+                                                 .take_up_return = take_up_return};
