@@ -51,8 +51,8 @@ static uint32_t first_point(cloud *points, bool planar, float tolerance) {
   for (uint32_t i = 0; i < points->group_count; i++) {
     tp_four gaps = points->separations[i] + depth;
     points->weights[i] = telling_gap / (telling_gap + gaps);
-    points->scores[i] = tp_four_pick(gaps > (planar ? TP_LEVEL_TOLERANCES : 0.5f) * tolerance, tp_four_of(-FLT_MAX),
-                                     tp_four_along(points->places[i], skew));
+    points->scores[i] =
+        tp_four_pick(gaps > 0.5f * tolerance, tp_four_of(-FLT_MAX), tp_four_along(points->places[i], skew));
   }
   return first_reaching(points, best_score(points));
 }

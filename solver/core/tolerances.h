@@ -140,9 +140,6 @@
 #define TP_MANIFOLD_REDUNDANCY 0.002f
 // Points that are as level as this with the closest bear load with it.
 #define TP_LEVEL_SLOPE 1e-3f
-// Between flat faces, a point within so many tolerances of the deepest may stand in for it. Otherwise each sway of a
-// stack of prisms would choose four other points, and the change would feed the sway.
-#define TP_LEVEL_TOLERANCES 8.0f
 // A rocking body is collided as it will stand in the middle of its pass, but no farther on than this share of its
 // radius.
 #define TP_LOOK_AHEAD_SHARE 0.25f

@@ -70,10 +70,6 @@ class Case:
 def case(request, client, rate):
     """The scene that the test is named after. What follows `__` in the name tells its variants apart."""
     name = request.node.originalname.removeprefix("test_")
-    for listing in FOLDER.glob("*_failing.txt"):
-        if name in listing.read_text().split():
-            reason = f"in cases/{listing.name}"
-            request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=False))
     return Case(client.scene("case"), name.partition("__")[0], rate)
 
 

@@ -49,6 +49,7 @@ def test_scripts_run_serves_an_example(root):
         try:
             run.stdout.readline()
             url = run.stdout.readline().decode().removeprefix("Open ").strip()
+            assert url.startswith("http://127.0.0.1:")
             assert b"viewer.js" in subprocess.check_output(["curl", "-fsS", f"{url}scenes/wall"])
         finally:
             run.terminate()

@@ -11,8 +11,8 @@
   X(moves) \
   X(parts) \
   X(part_ends) \
-  X(matching.points) X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) \
-      X(attachment_room)
+  X(matching.points) \
+  X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(attachment_room)
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
   tp_soft *soft = (tp_soft *)object;

@@ -149,16 +149,16 @@ static void find_frame(tp_direct_system *system) {
   TP_EACH_BODY(system, node) node->frame_velocity = twist_at(node, frame, center);
 }
 
-void tp_direct_begin_steadying(tp_direct_system *system) {
-  if (!system->steadied) return;
-  TP_EACH_BODY(system, node) node->steadying = (tp_dtwist){0};
+void tp_direct_begin_geometric_change(tp_direct_system *system) {
+  if (!system->has_geometric_stiffness) return;
+  TP_EACH_BODY(system, node) node->geometric_change = (tp_dtwist){0};
   find_frame(system);
 }
 
 bool tp_direct_steady(tp_direct_system *system) {
   double bound = bound_stiffness(system);
   if (!system->factored || !(sqrt(bound) * system->longest_substep > TP_JOINT_FLUTTER_ANGLE)) return false;
-  if (!system->steadied && bound > 2 * system->measured_bound) {
+  if (!system->has_geometric_stiffness && bound > 2 * system->measured_bound) {
     system->bound_share = find_frequency_square(system) / bound;
     system->measured_bound = bound;
   }
@@ -170,16 +170,16 @@ bool tp_direct_steady(tp_direct_system *system) {
     node->added_mass.linear = tp_dmax(node->added_mass.linear, square * node->stiffness.linear);
     node->added_mass.angular = tp_dmax(node->added_mass.angular, square * node->stiffness.angular);
   }
-  if (!system->steadied) find_frame(system);
-  system->steadied = true;
+  if (!system->has_geometric_stiffness) find_frame(system);
+  system->has_geometric_stiffness = true;
   system->factored = false;
   return true;
 }
 
-void tp_direct_end_steadying(tp_direct_system *system) {
-  if (!system->steadied || !is_free(system)) return;
+void tp_direct_end_geometric_change(tp_direct_system *system) {
+  if (!system->has_geometric_stiffness || !is_free(system)) return;
   tp_dvec3 center = tp_direct_center(system);
-  TP_EACH_BODY(system, node) system->changes[node - system->nodes] = node->steadying;
+  TP_EACH_BODY(system, node) system->changes[node - system->nodes] = node->geometric_change;
   tp_dtwist taken = rigid_response(system, center);
   TP_EACH_BODY(system, node) node->velocity = tp_dtwist_add_scaled(node->velocity, twist_at(node, taken, center), -1);
 }

@@ -10,10 +10,10 @@
 #include "solver/rigid/joints/direct/system.h"
 
 // Before a push's solve.
-void tp_direct_begin_steadying(tp_direct_system *system);
+void tp_direct_begin_geometric_change(tp_direct_system *system);
 
 // After it. Returns whether the added masses have changed, so that it must be solved again.
 bool tp_direct_steady(tp_direct_system *system);
 
 // After relaxing. A group that hangs from nothing gets back, as a rigid whole, the momenta that the added masses took.
-void tp_direct_end_steadying(tp_direct_system *system);
+void tp_direct_end_geometric_change(tp_direct_system *system);

@@ -52,7 +52,7 @@ void tp_direct_push(tp_direct_system *system) {
   TP_EACH_BODY(system, node) defer_forces(system, node);
   tp_direct_find_rates(system);
   tp_laws_push(system);
-  tp_direct_begin_steadying(system);
+  tp_direct_begin_geometric_change(system);
   tp_direct_solve(system);
   if (tp_direct_steady(system)) tp_direct_solve(system);
   tp_nodes_write_velocities(system);
@@ -122,7 +122,7 @@ void tp_direct_relax(tp_direct_system *system) {
   tp_direct_add_up_impulses(system);
   tp_direct_bear_impulses(system);
   TP_EACH_ROW(system, row) row->first_rate = row->rate;
-  tp_direct_end_steadying(system);
+  tp_direct_end_geometric_change(system);
   tp_nodes_write_velocities(system);
   tp_nodes_write_shifts(system);
 }

@@ -62,7 +62,7 @@ void tp_direct_start_clock(tp_direct_system *system, const tp_step_context *step
   system->seconds = step->substep_seconds;
   system->longest_substep = step->step_seconds / (float)step->least_substeps;
   system->measured_bound = system->frequency = 0;
-  system->stalled = system->steadied = false;
+  system->stalled = system->has_geometric_stiffness = false;
   tp_laws_weigh(system, push_share);
   TP_EACH_LINK(system, link) {
     TP_EACH_ROW_OF(system, link, row) {

@@ -107,8 +107,8 @@ static projection_result take_step(tp_direct_system *system, double share, bool 
 void tp_direct_project(tp_direct_system *system) {
   double share = system->stalled ? 0 : share_to_mend(system);
   if (share == 0) return;
-  bool steadied = system->steadied;
-  system->steadied = false;
+  bool has_geometric_stiffness = system->has_geometric_stiffness;
+  system->has_geometric_stiffness = false;
   TP_EACH_NODE(system, node) node->kept = node->velocity;
   for (int step = 0; step < MOST_STEPS && share > 0; step++) {
     projection_result result = take_step(system, share, false);
@@ -117,7 +117,7 @@ void tp_direct_project(tp_direct_system *system) {
     share = share < 1 || result != PROJECTION_MOVED ? 0 : share_to_mend(system);
   }
   TP_EACH_NODE(system, node) node->velocity = node->kept;
-  system->steadied = steadied;
+  system->has_geometric_stiffness = has_geometric_stiffness;
 }
 
 static bool is_nudged(const tp_world *world, const tp_joint_node *node, const tp_vec3 *nudges) {

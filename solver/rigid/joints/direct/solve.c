@@ -130,15 +130,16 @@ static double impulse_of(const tp_direct_row *row) {
 }
 
 // −A (v − v_frame), for the added mass A.
-static tp_dtwist steadying_of(const tp_joint_node *node) {
+static tp_dtwist geometric_change_of(const tp_joint_node *node) {
   tp_dtwist lag = tp_dtwist_add_scaled(node->frame_velocity, node->velocity, -1);
   return (tp_dtwist){tp_dscale(lag.linear, node->added_mass.linear), tp_dscale(lag.angular, node->added_mass.angular)};
 }
 
 static void gather_impulses(tp_direct_system *system) {
   memset(system->changes, 0, system->node_count * sizeof *system->changes);
-  for (uint32_t i = 0; system->steadied && i < system->body_count; i++)
-    system->changes[i] = tp_dtwist_add_scaled(steadying_of(&system->nodes[i]), system->nodes[i].steadying, -1);
+  for (uint32_t i = 0; system->has_geometric_stiffness && i < system->body_count; i++)
+    system->changes[i] =
+        tp_dtwist_add_scaled(geometric_change_of(&system->nodes[i]), system->nodes[i].geometric_change, -1);
   TP_EACH_LINK(system, link) {
     tp_jacobian wrench = {0};
     TP_EACH_ROW_OF(system, link, row) {
@@ -153,7 +154,7 @@ static void solve_once(tp_direct_system *system) {
   tp_direct_respond(system);
   TP_EACH_BODY(system, node) {
     node->velocity = tp_dtwist_add_scaled(node->velocity, system->changes[node - system->nodes], 1);
-    if (system->steadied) node->steadying = steadying_of(node);
+    if (system->has_geometric_stiffness) node->geometric_change = geometric_change_of(node);
   }
   TP_EACH_LINK(system, link) {
     tp_jacobian twist = tp_relative_twist(&system->changes[link->nodes[TP_BASE] - system->nodes],

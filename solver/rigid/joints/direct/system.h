@@ -36,7 +36,7 @@ typedef struct tp_joint_node {
 
   // See geometric_stiffness.h.
   tp_isotropic stiffness, added_mass;
-  tp_dtwist frame_velocity, steadying;
+  tp_dtwist frame_velocity, geometric_change;
   tp_dtwist kept; // room for a velocity or a mode, while the solver serves something else
 } tp_joint_node;
 
@@ -114,8 +114,8 @@ typedef struct tp_direct_system {
   bool has_locks, has_breakable, has_springs;
   bool stalled; // projection gets no further
 
-  bool factored; // the factors are those of the present poses, and of the rows' factored weights
-  bool steadied; // some node has added mass
+  bool factored;                // the factors are those of the present poses, and of the rows' factored weights
+  bool has_geometric_stiffness; // some node has added mass
   double measured_bound, bound_share, frequency; // see geometric_stiffness.h
 } tp_direct_system;
 
