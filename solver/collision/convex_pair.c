@@ -9,7 +9,7 @@
 enum { MAX_ADVANCES = 24 };
 
 void tp_convex_pair_start(tp_convex_pair *pair, tp_vec3 motion, float margin) {
-  TP_ASSERT(pair->a.kind <= TP_CONVEX_HULL);
+  TP_ASSERT(pair->a.kind <= TP_CONVEX_TRIANGLE);
   float size = pair->a.inner_radius;
   if (pair->b.inner_radius > 0) size = tp_min(size, pair->b.inner_radius);
   pair->motion = motion;
