@@ -13,7 +13,8 @@ FOLDER = Path(__file__).parent / "cases"
 SHARE = 0.05  # of a quantity, or of a body's size
 OVERLAP = 0.02  # of the thinner body
 
-at_each_rate = pytest.mark.parametrize("rate", [None, 24, 240], ids=["default", "24", "240"])
+OTHER_RATES = [pytest.param(rate, marks=pytest.mark.heavy) for rate in (24, 240)]
+at_each_rate = pytest.mark.parametrize("rate", [pytest.param(None, id="default"), *OTHER_RATES])
 
 
 class Case:

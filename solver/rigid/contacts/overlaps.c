@@ -63,6 +63,13 @@ static void relax_row(const tp_overlaps *overlaps, const tp_world *world, tp_ove
   *of_b = tp_add_scaled(*of_b, way_b, change);
 }
 
+// In a heap, a move along one contact presses others in farther than it frees that one.
+static bool is_wedged(const tp_world *world, const tp_contact *contact, float thickness) {
+  const tp_body *a = tp_world_body(world, contact->a), *b = tp_world_body(world, contact->b);
+  return contact->was_loaded && contact->overlap <= TP_WEDGED_SHARE * thickness &&
+         __builtin_popcountll(a->colors) > 2 && (b->kind != TP_BODY_DYNAMIC || __builtin_popcountll(b->colors) > 2);
+}
+
 static bool find_rows(tp_overlaps *overlaps, const tp_step_context *step) {
   const tp_world *world = step->world;
   overlaps->rows.count = 0;
@@ -71,6 +78,7 @@ static bool find_rows(tp_overlaps *overlaps, const tp_step_context *step) {
     if (contact->overlap == 0 || !tp_world_is_awake(world, contact->a)) continue;
     float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
     float wanted = tp_min(contact->overlap, TP_SEPARATING_SPEED * sqrtf(thickness) * step->step_seconds);
+    if (is_wedged(world, contact, thickness)) wanted = 0;
     if (!TP_PUSH(overlaps->rows, (tp_overlap_row){.ranked = tp_rank_contact(world, contact), .wanted = wanted}))
       return false;
   }
@@ -96,6 +104,7 @@ static void yield_to_spring(const tp_world *world, const tp_step_context *step, 
   float given = tp_min(tp_min(contact->overlap, room), TP_YIELDING_SPEED * sqrtf(thickness) * step->step_seconds);
   if (!(given > 0) || least > 0 || contact->overlap > TP_WEDGED_SHARE * thickness) return;
   contact->overlap -= given;
+  if (contact->overlap > TP_SINK_SHARE * thickness) tp_world_body(world, contact->a)->rest_steps = 0;
   for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
     if (point->separation <= 0) point->separation -= given;
 }
