@@ -126,7 +126,7 @@ test("an edit and a drag in one page show in another", async (t) => {
   const scene = client.scene("shared");
   await scene.create(FLOATING_BOX);
   const [one, other] = [await visit(t, daemon.url), await visit(t, daemon.url)];
-  await one.getByLabel("substeps").fill("7");
+  await one.getByLabel("substeps", { exact: true }).fill("7");
   await one.keyboard.press("Enter");
   await shows(other, "substeps", "7");
 

@@ -191,7 +191,9 @@ static float look_ahead(const tp_step_context *step, const tp_body *a, const tp_
   float substeps = tp_max(tp_max(a->division.substeps, b->division.substeps), (float)step->least_substeps);
   // A little beyond the mean, so that what error is left takes energy away.
   float middle = tp_max(0.5f - 0.45f * step->step_seconds / (substeps * horizon), 0);
-  float farthest = TP_LOOK_AHEAD_SHARE * tp_min(a->solid->collider.outer_radius, b->solid->collider.outer_radius);
+  // A ball that only rolls would lose the edge that it is about to cross, before it bears on what comes next.
+  float radius = tp_min(a->solid->collider.outer_radius, b->solid->collider.outer_radius);
+  float farthest = tp_max(tp_min(TP_LOOK_AHEAD_SHARE * radius, 2 * turning), tp_bodies_margin(a, b) / 2);
   float share = tp_min(middle, farthest / tp_max(tp_length(encounter->motion) + turning, FLT_MIN));
   float seconds = share * horizon;
   tp_vec3 way = b->solid->endless ? encounter->motion : tp_scale(tp_sub(b->velocity, a->velocity), horizon);
