@@ -141,6 +141,16 @@ def test_what_is_attached_to_a_moving_body_goes_on_as_it_did(client):
     scene.delete()
 
 
+def test_a_chain_wobbles_on_in_phase(client):
+    """It was saved at step 35, with an amplitude of 0.3 m along X at 1 Hz."""
+    scene = client.scene("wobbling")
+    scene.restore((FIXTURES / "format1-wobble.save").read_bytes())
+    for step in range(36, 46):
+        scene.step()
+        assert scene["c"].state()["position"][0, 0] == within(0.3 * np.sin(2 * np.pi * step / 60), 1e-4)
+    scene.delete()
+
+
 def test_ramps_and_returns_that_are_under_way_go_on_as_they_did(client):
     """Each kind of body is a third of the way through both, and so are ramps of a force and of a field's strength."""
     scene = client.scene("under-way")

@@ -115,6 +115,15 @@ static void place(tp_object *object, const tp_placement *placement) {
   tp_chain_orient((tp_chain_object *)object);
 }
 
+// The portable layer has no phase. This is the one of a frequency that has never changed.
+static void recall(tp_object *object, const tp_state *state) {
+  (void)state;
+  tp_chain_object *chain = (tp_chain_object *)object;
+  double last_time = tp_context_time(object->scene) - 1 / object->scene->settings.step_rate;
+  chain->phase = tp_dscale(tp_chain_parameters_of(chain)->wobble.frequency, last_time);
+  advance_wobble(chain);
+}
+
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object_transfer(object, archive);
@@ -146,6 +155,7 @@ static const tp_object_operations operations = {
     .trigger = tp_point_object_trigger,
     .read = tp_chain_read,
     .geometry = tp_chain_geometry,
+    .recall = recall,
     .transfer = transfer,
     .resume = tp_point_object_resume,
 };
