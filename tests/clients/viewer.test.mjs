@@ -7,6 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { STATUSES } from "../../clients/js/dist/index.js";
 import { binaries, drawn, root } from "../../scripts/support/harness.mjs";
 import {
   becomes,
@@ -19,6 +20,7 @@ import {
   scratch,
   select,
   serve,
+  serveScene,
   shows,
   until,
   visit,
@@ -138,6 +140,7 @@ test("colouring, overlays, triggering and the initial state", async (t) => {
   await scene.step(6);
   await press(page, "Set initial state");
   await until(async () => "initial_state" in (await scene.get()).objects[0]);
+  await becomes(async () => (await client.scenes())[0].step, 0);
   await drawn(page, 0);
   assert.ok((await scene.object("box").state("position")).position[0] > 0.09);
   await page.press("#outliner", "Escape");
@@ -150,6 +153,32 @@ test("colouring, overlays, triggering and the initial state", async (t) => {
   await scene.step();
   await drawn(page, 1);
   await becomes(() => middlePixel(page), "red");
+});
+
+test("a menu has the focus as it opens, and Escape closes it wherever the focus is", async (t) => {
+  const { url } = await serveScene(t, FLOATING_BOX);
+  const page = await visit(t, url, { stage: false });
+  await select(page, "box");
+  const button = page.getByRole("button", { name: "View", exact: true });
+  const focusedAtOnce = await button.evaluate((own) => (own.click(), document.activeElement.textContent));
+  assert.equal(focusedAtOnce, "Frame the selection");
+  await page.keyboard.press("Shift+Tab");
+  await page.keyboard.press("Escape");
+  assert.equal(await page.locator(":popover-open").count(), 0);
+  await shows(page, "name", "box");
+});
+
+test("what is pressed right after Set initial state comes after its reset", async (t) => {
+  const { client, scene, url } = await serveScene(t, { objects: [{ ...FLOATING_BOX.objects[0], trigger: "command" }] });
+  await scene.step(6);
+  const page = await visit(t, url, { stage: false });
+  await select(page, "box");
+  await page.locator("button").evaluateAll((buttons) => {
+    for (const text of ["Set initial state", "Trigger", "Step"])
+      buttons.find(({ textContent }) => textContent === text).click();
+  });
+  await becomes(async () => (await client.scenes())[0].step, 1);
+  assert.equal(STATUSES[(await scene.object("box").state("status")).status[0]], "simulated");
 });
 
 test("names stay text, and files and examples load", async (t) => {

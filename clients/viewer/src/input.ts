@@ -51,7 +51,8 @@ const OUTSIDE_FIELDS: Record<string, () => unknown> = {
 };
 
 const TEXT = "textarea, input:not([type=checkbox], [type=range], [type=color])";
-const isBarred = (target: Element) => !!dialog.peek() || !!target.closest(":popover-open");
+/** An open menu has the keys wherever the focus is, so that Escape always closes it. */
+const isBarred = () => !!dialog.peek() || !!document.querySelector("[popover=auto]:popover-open");
 
 /** No text starts with a space, so a field that is empty, or wholly selected, needs none. */
 function isInText(target: Element): boolean {
@@ -63,7 +64,7 @@ function isInText(target: Element): boolean {
 /** Space plays wherever it is not part of a text. So Enter presses buttons and ticks boxes. */
 function onSpace(event: KeyboardEvent): void {
   const target = event.target as Element;
-  if (event.key !== " " || isBarred(target) || isInText(target)) return;
+  if (event.key !== " " || isBarred() || isInText(target)) return;
   event.preventDefault();
   if (event.type === "keydown" && !event.repeat && mayControl.peek()) void attempt(togglePlaying);
 }
@@ -71,7 +72,7 @@ function onSpace(event: KeyboardEvent): void {
 function onKey(event: KeyboardEvent): void {
   const target = event.target as HTMLElement;
   if (event.key === "Enter" && target.matches("[type=checkbox]") && !dialog.peek()) return target.click();
-  if (event.defaultPrevented || event.altKey || isBarred(target) || target.matches("[data-dirty]")) return;
+  if (event.defaultPrevented || event.altKey || isBarred() || target.matches("[data-dirty]")) return;
   const name = `${event.ctrlKey || event.metaKey ? "ctrl " : ""}${event.shiftKey ? "shift " : ""}${event.key?.toLowerCase()}`;
   const action = EVERYWHERE[name] ?? (target.matches(`${TEXT}, select`) ? undefined : OUTSIDE_FIELDS[name]);
   if (!action) return;

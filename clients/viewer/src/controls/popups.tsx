@@ -38,7 +38,8 @@ export function Menu({ label, children, ...rest }: { label: string; class?: stri
         id={id}
         popover="auto"
         aria-label={`${label} menu`}
-        onToggle={({ newState }) => newState === "open" && controls()[0]?.focus()}
+        // The event that follows the opening may come after the next key.
+        onBeforeToggle={() => controls().forEach((control, i) => (control.autofocus = i === 0))}
         onClickCapture={({ target }) =>
           (target as Element).closest("button:not([aria-disabled=true])") && menu.current?.hidePopover()
         }

@@ -1,11 +1,11 @@
 /** Makes the user's edits, and keeps the list of them that undo and redo go through. */
 import { signal } from "@preact/signals";
-import { type Arguments, ToppleError } from "topple-client";
+import { ToppleError } from "topple-client";
 import { attempt, notice, withdraw } from "../notices.js";
 import { connected, copy, isWriter, poll, shared, summary } from "../session/connection.js";
 import { namesRevision, news, objects, step } from "../session/mirror.js";
 import { isOutOfOrder, notePlaces, removeFromOrder, renameInOrder, resetInOrder } from "../session/order.js";
-import { seek } from "../session/playback.js";
+import { seek, startAnew } from "../session/playback.js";
 import { followRename, readDetails, select } from "../session/selection.js";
 import { listed, reword } from "../wording.js";
 import { type Changes, Draft, noteRename, SETTINGS } from "./draft.js";
@@ -101,15 +101,19 @@ export async function rename(name: string, to: string): Promise<void> {
   if (to !== name) await inTurn(async () => record(await sendRename(`rename ${name}`, name, to))).finally(readDetails);
 }
 
-/** Notes a change that the daemon works out itself, such as an initial state. */
-export async function editByCall(label: string, names: string[], method: string, values: Arguments): Promise<void> {
+/** The daemon works out the change itself. The reset is part of the turn, or it would undo what the user does next. */
+export async function changeInitialState(chosen: readonly string[], verb: "set" | "clear"): Promise<void> {
   await inTurn(async () => {
     const [before, after] = [newDraft(), newDraft()];
+    const names = chosen.length > 0 ? chosen : [...objects.keys()];
     await before.load(names);
-    for (const warning of (await before.scene.call(method, values)).warnings ?? []) tell(warning);
+    const values = chosen.length > 0 ? { objects: chosen.map(before.presentName) } : {};
+    for (const warning of (await before.scene.call(`scene.${verb}_initial_state`, values)).warnings ?? [])
+      tell(warning);
     await after.load(names);
-    for (const name of names) before.set(name, after.get(name));
-    record({ label, changes: before.changes() });
+    for (const name of names.map(before.presentName)) before.set(name, after.get(name));
+    record({ label: `${verb} initial state`, changes: before.changes() });
+    await startAnew(before.scene).finally(poll);
   }).finally(readDetails);
 }
 

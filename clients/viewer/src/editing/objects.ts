@@ -2,13 +2,12 @@
 import type { Arguments, Vector } from "topple-client";
 import { notice } from "../notices.js";
 import { objects } from "../session/mirror.js";
-import { reset } from "../session/playback.js";
 import { select, selection } from "../session/selection.js";
 import { camera, framing } from "../session/view.js";
 import { rarestColor } from "../stage/paint.js";
 import { listed } from "../wording.js";
 import type { Draft } from "./draft.js";
-import { edit, editByCall, undo, done } from "./editor.js";
+import { edit, undo, done } from "./editor.js";
 import type { Preset } from "./presets.js";
 import { withReferences } from "./references.js";
 import { withMembers } from "./values.js";
@@ -155,13 +154,3 @@ export async function remove(names: readonly string[]): Promise<void> {
 }
 
 /** With no names, of the whole scene. It shows only from the start, so the scene goes there. */
-export async function changeInitialState(names: readonly string[], verb: "set" | "clear"): Promise<void> {
-  const values = names.length > 0 ? { objects: names } : {};
-  await editByCall(
-    `${verb} initial state`,
-    names.length > 0 ? [...names] : [...objects.keys()],
-    `scene.${verb}_initial_state`,
-    values,
-  );
-  await reset();
-}

@@ -4,14 +4,15 @@ import type { Arguments } from "topple-client";
 import { Button } from "../controls/button.js";
 import { TextField } from "../controls/text.js";
 import { SETTINGS } from "../editing/draft.js";
-import { rename } from "../editing/editor.js";
-import { changeInitialState, duplicate, remove, triggerOf } from "../editing/objects.js";
+import { changeInitialState, rename } from "../editing/editor.js";
+import { duplicate, remove, triggerOf } from "../editing/objects.js";
 import { rewriteObject } from "../editing/parameters.js";
 import { rowsOf } from "../editing/rows.js";
 import { isMap, toJson } from "../editing/values.js";
 import type { Parameters, Rows } from "../model.js";
-import { description, openScene, sceneName } from "../session/connection.js";
+import { description, sceneName } from "../session/connection.js";
 import { loaded, mayEdit, namesRevision, objects, revision, settings } from "../session/mirror.js";
+import { command } from "../session/playback.js";
 import { details, primary, selection, selectionNumber } from "../session/selection.js";
 import { warnings } from "../session/troubles.js";
 import { baseColor } from "../stage/paint.js";
@@ -158,7 +159,7 @@ function ObjectForm({ name }: { name: string }) {
     if (typed.trim() === "") throw new Error("An object needs a name.");
     return rename(name, typed.trim());
   };
-  const trigger = () => openScene().batch(names.map(triggerOf));
+  const trigger = () => command((scene) => scene.batch(names.map(triggerOf)));
   return (
     <>
       <h2>

@@ -17,7 +17,7 @@ export const speed = signal(1);
 export const furthest = signal(0);
 
 /** What was typed before a command comes before it. */
-async function command<Result>(action: (scene: Scene) => Promise<Result>): Promise<Result> {
+export async function command<Result>(action: (scene: Scene) => Promise<Result>): Promise<Result> {
   await finishEdits();
   return action(openScene()).finally(poll);
 }
@@ -31,7 +31,8 @@ export function togglePlaying(): Promise<unknown> {
 }
 
 export const stepOnce = () => command((scene) => scene.step());
-export const reset = () => command((scene) => resetInOrder(scene, !!copy.peek())).finally(() => (furthest.value = 0));
+export const startAnew = (scene: Scene) => resetInOrder(scene, !!copy.peek()).finally(() => (furthest.value = 0));
+export const reset = () => command(startAnew);
 
 export async function chooseSpeed(chosen: number): Promise<void> {
   if (playing.peek()) await command((scene) => scene.play(chosen));
