@@ -6,6 +6,7 @@
 #include "server/schema/leaves.h"
 #include "server/schema/printer.h"
 #include "solver/core/cancel.h"
+#include "solver/scene/order.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -212,11 +213,15 @@ void tp_write_document(tp_buffer *out, const tp_scene *scene, bool with_transien
 
   tp_write_text(out, "objects");
   mark = tp_write_begin_list(out), count = 0;
-  for (const tp_object *object = NULL; (object = tp_scene_next_authored(scene, object));) {
-    if (!with_transient && tp_definition_owner(tp_object_authored(object))) continue;
-    tp_write_source(out, tp_object_authored(object));
+  tp_listing listing = {0};
+  out->failed |= !tp_scene_list(scene, &listing);
+  for (uint32_t i = 0; i < listing.count; i++) {
+    const tp_definition *authored = tp_object_authored(listing.items[i]);
+    if (!authored || (!with_transient && tp_definition_owner(authored))) continue;
+    tp_write_source(out, authored);
     count++;
   }
+  TP_RELEASE(listing);
   tp_write_end(out, mark, count);
 
   bool has_images = images.entries.count || images.failed;
@@ -235,7 +240,8 @@ static int compare_names(const void *a, const void *b) {
 int64_t tp_write_excerpt(tp_buffer *out, const tp_scene *scene, const tp_list *names, uint32_t *places,
                          tp_arena *arena) {
   const char **sorted = TP_NEW(arena, const char *, names->count);
-  if (!sorted) return -1;
+  tp_listing listing = {0};
+  if (!sorted || !tp_scene_list(scene, &listing)) return -1;
   for (uint32_t i = 0; i < names->count; i++) sorted[i] = ((const char *const *)names->items)[i];
   qsort((void *)sorted, names->count, sizeof *sorted, compare_names);
   tp_write_map(out, 3);
@@ -244,15 +250,17 @@ int64_t tp_write_excerpt(tp_buffer *out, const tp_scene *scene, const tp_list *n
   tp_print_table(out, &tp_settings_table, tp_scene_authored_settings(scene), NULL);
   tp_write_text(out, "objects");
   size_t mark = tp_write_begin_list(out), count = 0;
-  uint32_t place = 0;
-  for (const tp_object *object = NULL; (object = tp_scene_next_authored(scene, object)); place++) {
-    const tp_definition *authored = tp_object_authored(object);
+  for (uint32_t i = 0, passed = 0; i < listing.count; i++) {
+    const tp_definition *authored = tp_object_authored(listing.items[i]);
+    if (!authored) continue;
+    uint32_t place = passed++;
     if (!bsearch((const void *)&authored->parameters->name, (const void *)sorted, names->count, sizeof *sorted,
                  compare_names))
       continue;
     tp_write_source(out, authored);
     places[count++] = place;
   }
+  TP_RELEASE(listing);
   tp_write_end(out, mark, count);
   return (int64_t)count;
 }

@@ -41,7 +41,7 @@ static const tp_parameter batch_rows[] = {
                "Makes the edits before this step, at most 2 s ahead, or before the next if it has passed. The result "
                "is then {step, late} at once, and edits that are refused raise the event `failed`."),
     TP_ROW(SWITCH, tp_batch_arguments, keep,
-           .help = "A seek to an earlier step makes these edits again there, instead of leaving them ahead."),
+           .help = "A seek to an earlier step takes these edits along, instead of leaving them ahead."),
 };
 const tp_table tp_batch_table = TP_TABLE(tp_batch_arguments, batch_rows);
 

@@ -5,6 +5,7 @@
 #include "server/document/document.h"
 #include "server/edits/relative.h"
 #include "server/edits/rules.h"
+#include "solver/scene/order.h"
 
 typedef struct scene_set_arguments {
   tp_settings settings;
@@ -57,6 +58,7 @@ const tp_method tp_mesh_add_method = {"mesh.add", "Adds a mesh for objects to us
 typedef struct add_arguments {
   bool transient;
   tp_reference relative_to;
+  tp_list places;
 } add_arguments;
 
 static const tp_parameter add_rows[] = {
@@ -66,8 +68,22 @@ static const tp_parameter add_rows[] = {
            .help =
                "The element in whose moving frame the objects' poses and initial velocities are given, as it stands "
                "before this call or its batch."),
+    TP_ROW(LIST, add_arguments, places, TP_ITEM(INTEGER, TP_RANGE(0, INT32_MAX)),
+           .help = "For each object, its place in the document's list as this call or its batch leaves that, from 0. "
+                   "By default they come last."),
 };
 static const tp_table add_table = TP_TABLE(add_arguments, add_rows);
+
+static bool give_places(tp_call *call, uint32_t count) {
+  const tp_list *places = &((const add_arguments *)call->arguments)->places;
+  if (!places->count) return true;
+  if (!call->editing->authored)
+    return tp_invalid(call->error, "places: what a rule or an action adds is not in the document");
+  if (places->count != count)
+    return tp_invalid(call->error, "places: must have one for each object, so %u, not %u", count, places->count);
+  tp_edit_give_places(call->editing->edit, places->items, count);
+  return true;
+}
 
 static bool add_objects(tp_call *call) {
   tp_editing *editing = call->editing;
@@ -83,7 +99,7 @@ static bool add_objects(tp_call *call) {
                       tp_result(call, "names"), call->error))
     return false;
   for (uint32_t i = 0; i < objects->count; i++) editing->adds_rules |= tp_is_rule(&objects->items[i]);
-  return tp_check_rules(objects, call->error);
+  return give_places(call, objects->count) && tp_check_rules(objects, call->error);
 }
 
 const tp_method tp_object_add_method = {"object.add",

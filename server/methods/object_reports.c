@@ -4,13 +4,17 @@
 #include "server/edits/editing.h"
 #include "server/schema/printer.h"
 #include "server/schema/state.h"
+#include "solver/scene/order.h"
 
 static bool list_objects(tp_call *call) {
   tp_sight sight = tp_call_sight(call);
+  tp_listing listing = {0};
+  if (!tp_scene_list(sight.scene, &listing)) return tp_out_of_memory(call->error);
   tp_buffer *out = tp_result(call, "objects");
   size_t mark = tp_write_begin_list(out), count = 0;
-  for (const tp_object *object = NULL; (object = tp_scene_next(sight.scene, object));) {
-    if (!tp_sees_object(&sight, object)) continue;
+  for (uint32_t i = 0; i < listing.count; i++) {
+    const tp_object *object = listing.items[i];
+    if (!tp_object_definition(object) || !tp_sees_object(&sight, object)) continue;
     count++;
     tp_write_map(out, 3);
     tp_write_text_member(out, "name", tp_object_name(object));
@@ -18,6 +22,7 @@ static bool list_objects(tp_call *call) {
     tp_write_integer_member(out, "element_count", tp_object_element_count(object));
   }
   tp_write_end(out, mark, count);
+  TP_RELEASE(listing);
   return true;
 }
 

@@ -13,6 +13,8 @@ typedef struct seeking {
   tp_job job;
   tp_playback *replay;
   uint64_t edits, jumps;
+  tp_snapshot *start; // today's document, if the replay runs that in place of the history
+  uint64_t dropped;
 } seeking;
 
 static const tp_parameter seek_rows[] = {
@@ -47,28 +49,49 @@ static bool go_on(tp_call *call, const tp_step_options *options) {
 // The calls of this step and later ones are not made by the seek.
 static uint64_t first_step_ahead(const seeking *seek) { return seek->step ? (uint64_t)seek->step : 1; }
 
+static void take_checkpoints(tp_history *history, seeking *seek) {
+  tp_history *made = &seek->replay->history;
+  if (history->furthest_step < seek->job.step) history->furthest_step = seek->job.step;
+  while (made->checkpoint_count)
+    tp_history_insert(history, made->checkpoints[--made->checkpoint_count], seek->job.step);
+}
+
+static bool arrive_anew(tp_call *call) {
+  seeking *seek = call->arguments;
+  tp_playback_start_over(call->playback, seek->replay->scene, tp_snapshot_retain(seek->start));
+  seek->replay->scene = NULL;
+  take_checkpoints(&call->playback->history, seek);
+  tp_result_step(call);
+  tp_write_boolean(tp_result(call, "started_over"), true);
+  tp_result_dropped_calls(call, seek->dropped);
+  return true;
+}
+
 static bool arrive(tp_call *call) {
   seeking *seek = call->arguments;
   tp_playback *playback = call->playback, *replay = seek->replay;
   tp_history *history = &playback->history;
   // An edit at or after the step only adds to the future, but one before it has changed the past.
-  bool changed = playback->edits != seek->edits && playback->step < first_step_ahead(seek);
+  bool changed = playback->edits != seek->edits && (seek->start || playback->step < first_step_ahead(seek));
   if (changed || playback->jumps != seek->jumps || playback->held)
     return tp_fail(call->error, TP_ERROR_CANCELLED, "the scene was changed during the seek, and stays at step %" PRIu64,
                    playback->step);
+  if (seek->start) return arrive_anew(call);
   if (!tp_history_find(history, seek->job.step)) return refuse_step(call);
   tp_playback_jump(playback, replay->scene);
   playback->has_calls = replay->has_calls;
   replay->scene = NULL;
   tp_record_move(&history->record, replay->history.record.cursor);
-  if (history->furthest_step < seek->job.step) history->furthest_step = seek->job.step;
-  while (replay->history.checkpoint_count)
-    tp_history_insert(history, replay->history.checkpoints[--replay->history.checkpoint_count], seek->job.step);
+  take_checkpoints(history, seek);
   tp_result_step(call);
   return tp_playback_bring_kept(playback, call);
 }
 
-static void release(tp_call *call) { tp_playback_destroy(((seeking *)call->arguments)->replay); }
+static void release(tp_call *call) {
+  seeking *seek = call->arguments;
+  tp_playback_destroy(seek->replay);
+  tp_snapshot_release(seek->start);
+}
 
 // A position in the record that is after all the calls before the step.
 static uint64_t position_after(const tp_history *history, uint64_t step) {
@@ -90,13 +113,20 @@ static bool start(tp_call *call) {
   if (!playback->scene) return tp_out_of_memory(call->error);
 
   const tp_checkpoint *from = tp_history_find(history, step);
-  tp_checkpoint present = {present_step, history->record.cursor, NULL, false};
-  if (present_step < step && (!from || from->step < present_step || from->position < present.position)) {
-    from = &present;
-    if (!(present.snapshot = tp_snapshot_of_present(playback->scene, call->error))) return false;
+  tp_checkpoint own = {present_step, history->record.cursor, NULL, false};
+  uint64_t end = position_after(history, first_step_ahead(seek));
+  bool starts_over = step <= present_step && tp_playback_can_start_over(playback, step, &seek->dropped);
+  if (starts_over) {
+    own = (tp_checkpoint){.snapshot = tp_snapshot_of_start(playback->scene, call->error)};
+    from = &own;
+    end = 0;
+  } else if (present_step < step && (!from || from->step < present_step || from->position < own.position)) {
+    own.snapshot = tp_snapshot_of_present(playback->scene, call->error);
+    from = &own;
   }
-  seek->replay = tp_replay_create(playback, from, position_after(history, first_step_ahead(seek)), call->error);
-  tp_snapshot_release(present.snapshot);
+  seek->replay = from->snapshot ? tp_replay_create(playback, from, end, call->error) : NULL;
+  if (seek->replay && starts_over) seek->start = tp_snapshot_retain(own.snapshot);
+  tp_snapshot_release(own.snapshot);
   if (!seek->replay) return false;
   seek->edits = playback->edits;
   seek->jumps = playback->jumps;

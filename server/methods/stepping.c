@@ -2,7 +2,6 @@
 #include "server/methods/scene_rows.h"
 
 #include "server/playback/job.h"
-#include "server/playback/order.h"
 #include "server/schema/state.h"
 
 #include <inttypes.h>
@@ -134,32 +133,14 @@ const tp_method tp_scene_step_method = {
     "scene.step", "Pauses, then takes steps at full speed. Gives the `step` reached.", &step_table,
     TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_LONG | TP_METHOD_STEPS | TP_METHOD_FOR_COPIES, start_steps};
 
-static const tp_parameter move_rows[] = {
-    TP_ROW(NAME, tp_move, object, .flags = TP_REQUIRED, .help = "An object of the document."),
-    TP_ROW(INTEGER, tp_move, place, .flags = TP_REQUIRED, TP_RANGE(0, INT32_MAX),
-           .help = "Where it goes in the list, from 0."),
-};
-static const tp_table move_table = TP_TABLE(tp_move, move_rows);
-
-typedef struct reset_arguments {
-  tp_list moves;
-} reset_arguments;
-
-static const tp_parameter reset_rows[] = {
-    TP_ROW(LIST, reset_arguments, moves, TP_ITEM(GROUP, .table = &move_table),
-           .help = "Each {object, place}: changes the order of the document's objects first."),
-};
-static const tp_table reset_table = TP_TABLE(reset_arguments, reset_rows);
-
 static bool reset(tp_call *call) {
-  const reset_arguments *arguments = call->arguments;
   uint64_t dropped = tp_record_count_ahead(&call->playback->history.record);
-  if (!tp_playback_reset(call->playback, &arguments->moves, call->error)) return false;
+  if (!tp_playback_reset(call->playback, call->error)) return false;
   tp_result_step(call);
   tp_result_dropped_calls(call, dropped);
   return true;
 }
 
 const tp_method tp_scene_reset_method = {
-    "scene.reset", "Pauses at step 0 with today's parameters, from the initial state. Drops the history.", &reset_table,
+    "scene.reset", "Pauses at step 0 with today's parameters, from the initial state. Drops the history.", NULL,
     TP_METHOD_SCENE | TP_METHOD_PAUSES | TP_METHOD_FOR_COPIES, reset};

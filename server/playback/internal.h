@@ -57,6 +57,9 @@ bool tp_playback_abandon(tp_playback *playback, uint64_t first_event, tp_error *
 // Takes over another scene in the place of the present one.
 void tp_playback_jump(tp_playback *playback, tp_scene *scene);
 
+// The same for a scene that has run from that snapshot without calls, which becomes the whole history.
+void tp_playback_start_over(tp_playback *playback, tp_scene *scene, tp_snapshot *start);
+
 // Makes the recorded calls that are due at the present step. One that is refused, as may happen to those of another
 // version, is only a warning.
 bool tp_playback_replay(tp_playback *playback, tp_error *error);
@@ -70,7 +73,7 @@ void tp_result_dropped_calls(tp_call *call, uint64_t count);
 // Ends what belongs to connections that have gone, as a recorded call. Returns whether there was anything.
 bool tp_playback_sweep(tp_playback *playback);
 
-// Goes back to step 0 with today's parameters. `moves` is a list of tp_move.
-bool tp_playback_reset(tp_playback *playback, const tp_list *moves, tp_error *error);
+// Goes back to step 0 with today's parameters.
+bool tp_playback_reset(tp_playback *playback, tp_error *error);
 
 void tp_baked_clear(tp_baked *baked);

@@ -19,6 +19,46 @@ static bool is_kept(const tp_recorded_call *recorded) {
   return recorded->method == &tp_scene_batch_method && tp_value_is(keep, TP_VALUE_BOOLEAN) && keep->boolean;
 }
 
+// Whether the document holds all that a call did.
+static bool is_in_document(const char *method, const tp_value *arguments) {
+  static const tp_method *const writers[] = {
+      &tp_object_set_method, &tp_object_add_method, &tp_object_remove_method,     &tp_object_rename_method,
+      &tp_scene_set_method,  &tp_mesh_add_method,   &tp_set_initial_state_method, &tp_clear_initial_state_method};
+  for (size_t i = 0; method && i < TP_COUNT(writers); i++)
+    if (strcmp(method, writers[i]->name) == 0) return tp_value_is_absent(tp_value_get(arguments, "over"));
+  return false;
+}
+
+static bool only_writes(const tp_recorded_call *recorded) {
+  if (recorded->method != &tp_scene_batch_method) return is_in_document(recorded->method->name, recorded->arguments);
+  const tp_value *calls = tp_value_get(recorded->arguments, "calls");
+  for (uint32_t i = 0; tp_value_is(calls, TP_VALUE_LIST) && i < calls->count; i++) {
+    const tp_value *entry = tp_value_at(calls, i);
+    if (!is_in_document(tp_value_text(tp_value_get(entry, "method")), tp_value_get(entry, "arguments"))) return false;
+  }
+  return true;
+}
+
+bool tp_playback_can_start_over(const tp_playback *playback, uint64_t step, uint64_t *dropped) {
+  const tp_history *history = &playback->history;
+  // It borrows the record's bytes.
+  tp_record calls = {.bytes = history->record.bytes, .start = history->record.start, .cursor = history->record.start};
+  bool can = !history->checkpoints[0].step && !tp_history_horizon(history, playback->scene) && may_have_kept(&calls);
+  bool passes_kept = false;
+  tp_error unread = {0};
+  for (*dropped = 0; can && tp_record_has_future(&calls); tp_record_move(&calls, calls.cursor + calls.next_size)) {
+    tp_recorded_call recorded = {0};
+    can = tp_record_peek(&calls, &recorded, &unread);
+    if (!can) continue;
+    bool is_ahead = recorded.step && recorded.step >= step, writes = only_writes(&recorded);
+    can = is_kept(&recorded) ? writes : is_ahead || (writes && !recorded.step);
+    passes_kept |= is_ahead && is_kept(&recorded);
+    *dropped += !writes;
+  }
+  tp_error_clear(&unread);
+  return can && passes_kept;
+}
+
 static bool make_again(tp_playback *playback, const tp_recorded_call *recorded, tp_call *seek) {
   tp_arena arena = {0};
   tp_buffer result = {0};

@@ -122,18 +122,22 @@ void tp_playback_jump(tp_playback *playback, tp_scene *scene) {
   tp_roster_forget_paces(&playback->roster);
 }
 
-bool tp_playback_reset(tp_playback *playback, const tp_list *moves, tp_error *error) {
-  tp_snapshot *snapshot = tp_snapshot_of_start_in_order(playback->scene, moves, error);
+void tp_playback_start_over(tp_playback *playback, tp_scene *scene, tp_snapshot *start) {
+  playback->edits += tp_record_end(&playback->history.record) > 0;
+  tp_playback_jump(playback, scene);
+  tp_roster_restart(&playback->roster);
+  tp_history_free(&playback->history);
+  tp_history_begin(&playback->history, 0, start);
+}
+
+bool tp_playback_reset(tp_playback *playback, tp_error *error) {
+  tp_snapshot *snapshot = tp_snapshot_of_start(playback->scene, error);
   tp_scene *scene = snapshot ? tp_snapshot_build(snapshot, &playback->options.scene, error) : NULL;
   if (!scene) {
     tp_snapshot_release(snapshot);
     return false;
   }
-  playback->edits += tp_record_end(&playback->history.record) > 0;
-  tp_playback_jump(playback, scene);
-  tp_roster_restart(&playback->roster);
-  tp_history_free(&playback->history);
-  tp_history_begin(&playback->history, 0, snapshot);
+  tp_playback_start_over(playback, scene, snapshot);
   uint64_t first_event = playback->reactions.log.next;
   tp_react_to_edit(&playback->reactions, scene);
   if (tp_scope_stopped()) tp_playback_abandon(playback, first_event, &(tp_error){0});

@@ -2,7 +2,7 @@
 
 #include "server/document/document.h"
 #include "server/memory/scope.h"
-#include "server/playback/order.h"
+#include "solver/scene/order.h"
 #include "solver/scene/snapshot.h"
 
 #include <stdlib.h>
@@ -20,7 +20,7 @@ struct tp_snapshot {
   size_t unpacked_size; // 0 unless `exact` is compressed
 };
 
-tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error) {
+static tp_snapshot *outlined(const tp_scene *scene, tp_error *error) {
   tp_snapshot *snapshot = calloc(1, sizeof *snapshot);
   if (snapshot ? tp_scene_outline(scene, &snapshot->outline, error) : tp_out_of_memory(error))
     return tp_snapshot_retain(snapshot);
@@ -28,15 +28,14 @@ tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error) {
   return NULL;
 }
 
-tp_snapshot *tp_snapshot_of_start_in_order(const tp_scene *scene, const tp_list *moves, tp_error *error) {
-  tp_snapshot *snapshot = tp_snapshot_of_start(scene, error);
-  if (!snapshot || tp_outline_reorder(&snapshot->outline, moves, error)) return snapshot;
-  tp_snapshot_release(snapshot);
-  return NULL;
+tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error) {
+  tp_snapshot *snapshot = outlined(scene, error);
+  if (snapshot) tp_outline_arrange(&snapshot->outline);
+  return snapshot;
 }
 
 tp_snapshot *tp_snapshot_of_present(const tp_scene *scene, tp_error *error) {
-  tp_snapshot *snapshot = tp_snapshot_of_start(scene, error);
+  tp_snapshot *snapshot = outlined(scene, error);
   if (!snapshot) return NULL;
   snapshot->has_state = tp_scene_save_exact(scene, &snapshot->exact, &snapshot->exact_size, error);
   if (snapshot->has_state && (!tp_scope_stopped() || tp_out_of_memory(error))) return snapshot;
@@ -45,7 +44,7 @@ tp_snapshot *tp_snapshot_of_present(const tp_scene *scene, tp_error *error) {
 }
 
 tp_snapshot *tp_snapshot_of_restored(const tp_scene *scene, tp_error *error) {
-  tp_snapshot *snapshot = tp_snapshot_of_start(scene, error);
+  tp_snapshot *snapshot = outlined(scene, error);
   if (!snapshot) return NULL;
   tp_scope scope = {.account = tp_overdraft()};
   tp_scope_enter(&scope);

@@ -8,7 +8,6 @@ typedef struct tp_snapshot tp_snapshot;
 // The caller holds the one reference. A snapshot of the start holds no state, and so costs little.
 tp_snapshot *tp_snapshot_of_present(const tp_scene *scene, tp_error *error);
 tp_snapshot *tp_snapshot_of_start(const tp_scene *scene, tp_error *error);
-tp_snapshot *tp_snapshot_of_start_in_order(const tp_scene *scene, const tp_list *moves, tp_error *error); // of tp_move
 
 // As of the present, but only its packed bytes count against the budget: the scene that was saved may have had no
 // checkpoint but its document, and this one is to fit where that did.

@@ -22,7 +22,7 @@ typedef struct saved_mesh {
 } saved_mesh;
 
 typedef struct saved_object {
-  int64_t owner, last_step;
+  int64_t owner, last_step, rank;
   bool removed, came_late;
 } saved_object;
 
@@ -52,6 +52,7 @@ static const tp_parameter object_rows[] = {
     TP_ROW(SWITCH, saved_object, removed, ),
     COUNTER(saved_object, last_step),
     TP_ROW(SWITCH, saved_object, came_late, ),
+    TP_ROW(INTEGER, saved_object, rank, TP_RANGE(0, INT32_MAX)),
 };
 static const tp_table object_table = TP_TABLE(saved_object, object_rows);
 
@@ -253,6 +254,7 @@ static bool read_objects(loading *work, uint32_t max_elements, tp_error *error) 
     const tp_value *value = tp_value_at(tp_value_get(work->save, "objects"), i);
     tp_outline_object *item = &outline->objects[outline->object_count++];
     item->life = (tp_life){(uint64_t)saved->last_step, saved->came_late};
+    item->rank = (uint32_t)saved->rank;
     bool read =
         (saved->owner <= work->head.last_owner || tp_invalid(error, "owner: there has been none such")) &&
         read_definition(work, tp_value_get(value, "authored"), (uint64_t)saved->owner, &authored, &item->authored);

@@ -45,7 +45,8 @@ static void write_object(tp_buffer *out, const tp_outline_object *item, const tp
   uint64_t owner = item->authored ? tp_definition_owner(item->authored) : 0;
   bool differs = item->present && item->present != item->authored;
   tp_write_map(out, 1 + (item->authored != NULL) + differs + (owner != 0) + (item->life.last_step != 0) +
-                        item->life.came_late);
+                        item->life.came_late + (item->rank != 0));
+  if (item->rank) tp_write_integer_member(out, "rank", item->rank);
   if (item->life.last_step) tp_write_integer_member(out, "last_step", (int64_t)item->life.last_step);
   if (item->life.came_late) tp_write_boolean_member(out, "came_late", true);
   if (item->authored) tp_write_text(out, "authored"), tp_write_source(out, item->authored);

@@ -1,6 +1,7 @@
 #include "server/streams/object_list.h"
 
 #include "server/schema/difference.h"
+#include "solver/scene/order.h"
 
 typedef struct entry {
   tp_definition *definition; // retained, which keeps its name and makes its address tell it from any other
@@ -10,7 +11,7 @@ typedef struct entry {
 
 struct tp_object_list {
   uint32_t references;
-  uint64_t jumps;
+  uint64_t jumps, reorderings;
   tp_stamps stamps;
   tp_settings settings;
   TP_ARRAY(entry) entries;
@@ -22,7 +23,7 @@ enum { ADDED, REMOVED, CHANGED, GEOMETRY, LIST_COUNT };
 typedef struct difference {
   const tp_sight *sight;
   tp_changes form;
-  bool jumped;
+  bool jumped, reordered;
   tp_buffer lists[LIST_COUNT];
   size_t counts[LIST_COUNT];
 } difference;
@@ -50,6 +51,7 @@ tp_object_list *tp_object_list_take(tp_filter_walk start, uint64_t jumps, const 
   if (!list) return NULL;
   *list = (tp_object_list){.references = 1,
                            .jumps = jumps,
+                           .reorderings = tp_scene_reorderings(start.scene),
                            .stamps = tp_scene_stamps(start.scene),
                            .settings = *tp_scene_settings(start.scene)};
   uint32_t cursor = 0;
@@ -165,6 +167,7 @@ static bool compare_entries(difference *found, const entry *known, size_t known_
     compare_pair(found, known++, present++);
   while (known_count && present_count && line_up(&known[known_count - 1], &present[present_count - 1]))
     compare_pair(found, &known[--known_count], &present[--present_count]);
+  found->reordered |= found->jumped && present_count;
   return compare_by_name(found, known, known_count, present, present_count);
 }
 
@@ -172,11 +175,13 @@ bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *p
                             tp_changes form, tp_notification_body *change) {
   static const char *const keys[LIST_COUNT] = {"added", "removed", "changed", "geometry"};
   difference found = {sight, form, .jumped = known->jumps != present->jumps};
+  found.reordered =
+      found.jumped ? known->reorderings || present->reorderings : known->reorderings != present->reorderings;
   tp_buffer members = {0};
   members.failed = !compare_entries(&found, known->entries.items, known->entries.count, present->entries.items,
                                     present->entries.count);
   bool has_settings = known->is_of_nothing || !settings_equal(&known->settings, &present->settings);
-  bool any = found.jumped || has_settings;
+  bool any = found.jumped || found.reordered || has_settings;
   tp_write_integer_member(&members, "step", (int64_t)tp_scene_step_number(sight->scene));
   for (int i = 0; i < LIST_COUNT; i++) {
     tp_write_text(&members, keys[i]);
@@ -187,11 +192,13 @@ bool tp_object_list_compare(const tp_object_list *known, const tp_object_list *p
     tp_buffer_free(&found.lists[i]);
   }
   tp_write_boolean_member(&members, "jumped", found.jumped);
+  if (found.reordered) tp_write_boolean_member(&members, "reordered", true);
   if (has_settings) {
     tp_write_text(&members, "settings");
     tp_print_table(&members, &tp_settings_table, &present->settings, NULL);
   }
-  if (!tp_notification_body_set(change, &members, LIST_COUNT + 2 + (size_t)has_settings)) return false;
+  if (!tp_notification_body_set(change, &members, LIST_COUNT + 2 + (size_t)has_settings + (size_t)found.reordered))
+    return false;
   if (!any) tp_notification_body_clear(change);
   return true;
 }

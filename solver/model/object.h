@@ -82,6 +82,7 @@ struct tp_object {
   tp_link *links, *dependents;
   struct tp_staged *staged; // while an edit is open that changes it
   uint32_t link_count, element_count, slot;
+  uint32_t rank; // rises along the scene's list, where that is not by serial; else 0
   bool busy, bound, awaits_binding;
 };
 

@@ -116,6 +116,7 @@ void tp_edit_commit(tp_edit *edit, tp_error *advice) {
     if (object->staged->is_new) tp_registry_append(scene, object);
     if (object->staged->relinks) tp_references_add(object);
   }
+  tp_edit_commit_ranks(edit);
   // Once cancelled, it only leaves the scene safe to destroy.
   bool cancelled = false;
   for (uint32_t i = 0; i < edit->operations.count; i++) {

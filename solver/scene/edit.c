@@ -13,7 +13,8 @@ tp_edit *tp_edit_begin(tp_scene *scene, bool authored) {
   edit->first_mesh = scene->meshes.count;
   edit->element_count = scene->context.element_count;
   edit->grabs = 0;
-  edit->restores = false;
+  edit->restores = edit->gives_places = false;
+  edit->arranged = NULL;
   return edit;
 }
 

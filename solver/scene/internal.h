@@ -39,7 +39,8 @@ typedef struct tp_staged {
   tp_configuration
       configuration;       // borrowed from the object or an operation; without a definition if it will be removed
   tp_definition *authored; // a reference of its own
-  bool is_new, relinks;
+  bool is_new, relinks, has_place;
+  uint32_t place; // in the document
   tp_link *links; // if it relinks, its own until the commit
   uint32_t link_count;
 } tp_staged;
@@ -62,6 +63,8 @@ struct tp_edit {
   uint32_t first_mesh; // of those that it adds
   uint32_t element_count;
   uint32_t grabs; // that it may add
+  bool gives_places;
+  const tp_object **arranged; // then, once it is finished: all objects in their new order
 };
 
 struct tp_scene {
@@ -72,7 +75,7 @@ struct tp_scene {
   TP_ARRAY(tp_named_mesh) meshes;
   tp_index_map mesh_names;
   tp_object *first, *last; // in the order of their serials, with those that only the document has
-  uint64_t last_serial;
+  uint64_t last_serial, reorderings;
   uint32_t object_count;
   TP_ARRAY(tp_object *) departed; // kept while events may name them
   tp_stats stats;
@@ -106,6 +109,10 @@ bool tp_edit_define(tp_edit *edit, tp_object *object, tp_definition *definition,
 // A new object; either definition may be NULL.
 tp_object *tp_edit_create(tp_edit *edit, const tp_definition *present, tp_definition *authored, tp_error *error);
 bool tp_edit_put_mesh(tp_edit *edit, const tp_named_mesh *mesh, tp_error *error);
+
+// order.c: the first is part of finishing an edit, and the second comes before its commit withdraws any object.
+bool tp_edit_arrange(tp_edit *edit, tp_error *error);
+void tp_edit_commit_ranks(tp_edit *edit);
 
 // rename.c
 // Leaves each object in the index under one name again.

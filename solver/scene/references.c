@@ -115,7 +115,7 @@ bool tp_edit_finish(tp_edit *edit, tp_error *error) {
   }
   for (uint32_t i = 0; i < edit->touched.count; i++)
     if (edit->touched.items[i]->staged->relinks && !review_object(edit, edit->touched.items[i], error)) return false;
-  return true;
+  return tp_edit_arrange(edit, error);
 }
 
 void tp_references_add(tp_object *object) {

@@ -20,7 +20,7 @@ bool tp_scene_outline(const tp_scene *scene, tp_outline *outline, tp_error *erro
   bool sound = outline->meshes && outline->objects;
   for (const tp_object *object = scene->first; sound && object; object = object->next)
     outline->objects[outline->object_count++] = (tp_outline_object){
-        tp_definition_retain(object->definition), tp_definition_retain(object->authored), object->life};
+        tp_definition_retain(object->definition), tp_definition_retain(object->authored), object->life, object->rank};
   for (const tp_named_mesh *mesh = scene->meshes.items; sound && outline->mesh_count < scene->meshes.count; mesh++) {
     outline->meshes[outline->mesh_count] =
         (tp_named_mesh){strdup(mesh->name), tp_mesh_retain(mesh->mesh), mesh->authored};
@@ -146,8 +146,11 @@ static tp_scene *assemble(const tp_outline *outline, tp_archive *ramps, const tp
   if (sound && tp_edit_finish(edit, error)) {
     tp_edit_commit(edit, NULL);
     const tp_outline_object *item = outline->objects;
-    for (tp_object *object = scene->first; object; object = object->next, item++)
+    for (tp_object *object = scene->first; object; object = object->next, item++) {
       tp_context_set_life(object, item->life);
+      object->rank = item->rank;
+      if (item->rank) scene->reorderings = 1;
+    }
     if (!tp_cancelled(0)) return scene;
     tp_scene_destroy(scene);
     return (void)tp_out_of_memory(error), NULL;

@@ -12,6 +12,7 @@ typedef struct tp_outline_object {
   tp_definition *present;  // NULL if a rule removed it
   tp_definition *authored; // NULL if a rule added it
   tp_life life;
+  uint32_t rank;
 } tp_outline_object;
 
 typedef struct tp_outline {

@@ -83,29 +83,46 @@ test("undoing removals gives back the very shot, and leaves the run as it was pl
   const [pushed, document] = [await top(), await scene.get()];
   await scene.step(5);
   const page = await visit(t, url, { stage: false });
-  const baked = async () => {
+  const baked = async (page) => {
     await choose(page, "File", "Bake an animation…");
     await field(page, "Format").selectOption("csv");
     return (await saved(page, () => press(page, "Bake and download"))).bytes;
   };
   await page.waitForSelector("#outliner .name");
-  const other = await visit(t, url, { stage: false });
-  await other.waitForSelector("[data-tab=People]:text('People 2')");
-  const shot = await baked();
+  const [shot, order] = [await baked(page), document.objects.map(({ name }) => name)];
   for (const name of ["box 0", "box 2"]) {
     await select(page, name);
     await page.keyboard.press("Delete");
+    await until(async () => !(await listed(page)).includes(name));
     await page.keyboard.press("Control+z");
-    await becomes(async () => [(await listed(page)).at(-1), await isIdle(page)], [name, true]);
+    await becomes(async () => [await listed(page), await isIdle(page)], [order, true]);
   }
-  assert.ok(shot.equals(await baked()));
-  const file = await saved(page, () => choose(page, "File", "Download the scene"));
+  assert.deepEqual(await scene.get(), document);
+  const later = await visit(t, url, { stage: false });
+  await becomes(() => listed(later), order);
+  assert.ok(shot.equals(await baked(later)));
+  const file = await saved(later, () => choose(later, "File", "Download the scene"));
   assert.deepEqual(JSON.parse(file.bytes), document);
   await scene.seek(15);
   assert.deepEqual(await top(), pushed);
-  await other.reload();
-  await press(other, "Reset");
-  await becomes(() => scene.get(), document);
+});
+
+test("scrubbing to before an edit shows the shot with that edit from the start", async (t) => {
+  const { scene, client, url } = await serveScene(t, { settings: { gravity: [0, 0, 0] }, objects: [box("one", 0)] });
+  await scene.step(50);
+  const page = await visit(t, url, { stage: false });
+  await select(page, "one");
+  await type(page, "position x", "7\n");
+  await page.fill("#timeline", "30");
+  await says(page, "Your edits now hold from the start");
+  assert.equal((await scene.object("one").state("position")).position[0], 7);
+  // A seek that would take very long gives way to the next.
+  await page.locator("#timeline").evaluate((slider) => (slider.max = "2000000000"));
+  await page.fill("#timeline", "2000000000");
+  await says(page, "Simulating up to");
+  await page.fill("#timeline", "10");
+  await becomes(async () => (await client.scenes())[0].step, 10);
+  assert.equal(await page.locator(".notice.error").count(), 0);
 });
 
 test("undo brings back an object whose name was taken meanwhile, and leaves the rule that named it", async (t) => {
@@ -240,7 +257,7 @@ test("after random edits, undos, scrubs and reloads, the page and the daemon agr
     },
     async reset() {
       await page.click("#reset");
-      await becomes(async () => [Object.keys(await read()), (await client.scenes())[0].step], [Object.keys(model), 0]);
+      await becomes(async () => (await client.scenes())[0].step, 0);
     },
     async reload() {
       await page.reload();
@@ -253,9 +270,9 @@ test("after random edits, undos, scrubs and reloads, the page and the daemon agr
     await actions[action]();
     const agreed = async () => {
       const held = await read();
-      return [held, String(await listed(page)) === String(Object.keys(held)), await isIdle(page)];
+      return [held, Object.keys(held), await listed(page), await isIdle(page)];
     };
-    await becomes(agreed, [model, true, true]).catch((error) =>
+    await becomes(agreed, [model, Object.keys(model), Object.keys(model), true]).catch((error) =>
       assert.fail(`${action} in round ${round}: ${error.message}`),
     );
   }

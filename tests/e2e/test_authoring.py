@@ -183,7 +183,8 @@ def test_part_of_the_document(client, make_scene):
 def test_a_seek_takes_kept_edits_back_with_it(make_scene):
     scene = make_scene([ball()])
     scene.step(10)
-    kept = [edit("object.set", object="ball", parameters={"mass": 7}), edit("object.add", objects=[box()])]
+    kept = [edit("object.set", object="ball", parameters={"mass": 7})]
+    kept.append(edit("object.add", objects=[box(position=[5, 0, 0])]))
     with refused("invalid_argument", "keep"):
         batch(scene, kept, keep=True, at=11)
     batch(scene, kept, keep=True)
@@ -199,8 +200,38 @@ def test_a_seek_takes_kept_edits_back_with_it(make_scene):
     assert names(scene) == ["ball", "box"] and written(scene, "ball")["mass"] == 7
 
 
+def test_a_seek_to_before_a_kept_edit_shows_the_document_from_the_start(make_scene):
+    scene = make_scene([floor()])
+    scene.add(ball())
+    scene.step(3)
+    batch(scene, [edit("object.set", object="ball", parameters={"position": [0, 3, 0]})], keep=True)
+    scene.step(17)
+    scene.add(box(position=[5, 2, 0]))
+    batch(scene, [edit("object.set", object="box", parameters={"initial_velocity": [2, 0, 0]})], keep=True)
+    scene.step(10)
+    typed = scene.get()
+    assert "started_over" not in scene.seek(25)
+    assert scene.seek(10) == {"step": 10, "started_over": True}
+    fresh = make_scene(typed["objects"])
+    for step in (10, 40, 2, 25):
+        assert scene.seek(step) == fresh.seek(step) == {"step": step}
+        assert scene.hash() == fresh.hash() and scene.get() == typed
+
+
+@pytest.mark.parametrize("pushed_at", [0, 3])
+def test_a_seek_to_before_a_kept_edit_keeps_what_was_done_earlier(make_scene, pushed_at):
+    scene = make_scene([ball(mass=1)])
+    scene.seek(pushed_at)
+    scene["ball"].push(impulse=[2, 0, 0])
+    scene.seek(10)
+    batch(scene, [edit("object.set", object="ball", parameters={"bounce": 0.9})], keep=True)
+    assert scene.seek(5) == {"step": 5}
+    assert scene["ball"].state()["velocity"][0][0] > 1.9 and written(scene, "ball")["bounce"] == 0.9
+
+
 def test_a_kept_edit_that_has_nothing_to_act_on_is_a_warning(make_scene):
     scene = make_scene([ball()])
+    scene["ball"].push(impulse=[1, 0, 0])
     scene.step(10)
     scene.add(box())
     batch(scene, [edit("object.remove", object="box")], keep=True)
@@ -210,7 +241,7 @@ def test_a_kept_edit_that_has_nothing_to_act_on_is_a_warning(make_scene):
     assert names(scene) == ["ball"]
 
 
-def test_a_reset_gives_objects_their_old_places(client, make_scene):
+def test_objects_come_back_to_their_old_places(client, make_scene):
     pile = [box(name=f"box {i}", position=[0.3 * (i % 2), 0.6 + 1.1 * i, 0.1 * i]) for i in range(4)]
     spawner = rule({"time": 0}, edit("object.add", objects=[ball(position=[9, 1, 0])]))
     scene, other = make_scene([floor(), *pile, spawner]), make_scene([floor(), *pile, spawner])
@@ -220,17 +251,35 @@ def test_a_reset_gives_objects_their_old_places(client, make_scene):
     for name in gone:
         scene[name].remove()
     scene.step(3)
-    scene.add(pile[2], pile[0])
-    moves = [{"object": name, "place": place} for name, place in zip(gone, places)]
-    with refused("not_found", "moves[1]", "ball"):
-        client.call("scene.reset", scene=scene.name, moves=[moves[0], {"object": "ball", "place": 0}])
-    with refused("invalid_argument", "twice"):
-        client.call("scene.reset", scene=scene.name, moves=moves * 2)
-    assert scene.state().step == 3
-    client.call("scene.reset", scene=scene.name, moves=moves[::-1])
-    assert scene.get() == other.get()
-    for each in (scene, other):
+    with refused("invalid_argument", "places", "2, not 1"):
+        scene.add(pile[2], pile[0], places=[3])
+    scene.add(pile[2], pile[0], places=places[::-1])
+    scene.step(2)
+    assert names(scene) == ["floor", *(each["name"] for each in pile), spawner["name"], "ball"]
+    assert client.call("scene.get", scene=scene.name, objects=gone)["places"] == places
+    data = client.call("scene.save", scene=scene.name)["data"]
+    client.call("scene.restore", scene=f"{scene.name} restored", data=data)
+    copies = [scene.fork(f"{scene.name} fork"), client.scene(f"{scene.name} restored")]
+    scene.seek(4)
+    other.step(90)
+    for each in (scene, *copies):
+        assert each.get() == other.get()
+        each.reset()
         each.step(90)
-    assert scene.hash() == other.hash()
-    client.call("scene.reset", scene=scene.name, moves=[{"object": "floor", "place": 99}])
-    assert names(scene)[-1] == "floor"
+        assert each.hash() == other.hash()
+
+
+def test_places_are_those_that_the_whole_batch_leaves(make_scene):
+    a, b, c, d, e, f, g = (ball(name, (3 * i, 0, 0)) for i, name in enumerate("abcdefg"))
+    scene = make_scene([a, b])
+    calls = [edit("object.add", objects=[c, d], places=[99, 1]), edit("object.add", objects=[e])]
+    batch(scene, [*calls, edit("object.remove", object="a")])
+    assert names(scene) == list("bdec")
+    scene.add(f)
+    with refused("not_found"):
+        batch(scene, [edit("object.add", objects=[g], places=[0]), edit("object.remove", object="a")])
+    assert names(scene) == list("bdecf")
+    scene.add(g, places=[0])
+    scene.add(a)
+    scene.reset()
+    assert names(scene) == list("gbdecfa")

@@ -103,9 +103,10 @@ def test_kept_edits_that_a_seek_took_back_come_back(site):
     assert scene.hash() == expected and [each["name"] for each in scene.get()["objects"]] == ["stone"]
 
 
-def test_the_order_that_a_reset_gave_comes_back(site):
-    scene = create(site.start(), "s", [ball("a"), ball("b", (3, 0, 0))])
-    scene.call("scene.reset", moves=[{"object": "b", "place": 0}])
+def test_the_place_that_an_object_was_given_comes_back(site):
+    scene = create(site.start(), "s", [ball("a")])
+    scene.step(3)
+    scene.add(ball("b", (3, 0, 0)), places=[0])
     assert [each["name"] for each in site.crash().scene("s").get()["objects"]] == ["b", "a"]
 
 

@@ -95,7 +95,7 @@ export class Scene {
 
   add(
     objects: Arguments[],
-    options: { transient?: boolean; relative_to?: Reference } = {},
+    options: { transient?: boolean; relative_to?: Reference; places?: number[] } = {},
   ): Promise<EditResult & { names: string[] }> {
     return this.call("object.add", { objects, ...options });
   }
@@ -173,7 +173,7 @@ export class Scene {
     return this.call("scene.stats");
   }
 
-  seek(step: number): Promise<EditResult> {
+  seek(step: number): Promise<EditResult & { started_over?: true }> {
     return this.call("scene.seek", { step });
   }
 

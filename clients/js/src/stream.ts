@@ -49,6 +49,8 @@ export interface Change {
   removed: string[];
   geometry: string[];
   jumped: boolean;
+  /** Present when `Scene.objects` may not have the order that follows from the changes. */
+  reordered?: true;
   /** Present when they have changed. */
   settings?: Arguments;
 }

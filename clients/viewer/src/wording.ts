@@ -9,7 +9,7 @@ const PHRASES: [RegExp, string][] = [
   [/call scene\.reset first/, "press Reset first"],
   [
     /this dropped (\d+) recorded calls? that lay ahead.*/,
-    "the run goes another way from here. What was edited later holds already, and later pulls and other programs' changes, if any, are gone. Scrub alone leaves the run as it is",
+    "the run goes another way from here. Your edits stay, but later pulls, triggers and other programs' calls are gone. Scrub alone leaves the run as it is",
   ],
   [/the scene is held by scene\.save.*/, "the scene is on hold while it is being moved. Play releases it"],
   [/ `object\.place` moves simulated elements\./, ""],

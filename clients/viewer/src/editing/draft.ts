@@ -3,7 +3,6 @@ import type { Arguments, Edit, Scene } from "topple-client";
 import type { Row } from "../model.js";
 import { description } from "../session/connection.js";
 import { news, objects } from "../session/mirror.js";
-import { wantedPlaces } from "../session/order.js";
 import { readExcerpt } from "../session/selection.js";
 import { patchOf } from "./patch.js";
 import { referencesOf } from "./references.js";
@@ -14,6 +13,7 @@ import { equal, membersIn } from "./values.js";
 export const SETTINGS = "";
 /** The stream may not yet have told of so many of the objects that this page has changed last. */
 const RECENT_NAMES = 50;
+const LAST_PLACE = 2 ** 31 - 1;
 
 /** By name. An object that was added has no `before`, and one that was removed no `after`. `place` is where it stood. */
 export type Changes = Map<string, { before?: Arguments; after?: Arguments; place?: number }>;
@@ -41,6 +41,8 @@ export class Draft {
   /** Calls that come before those for the objects. */
   readonly calls: Edit[] = [];
   meshes: string[] = [];
+  /** Whether an object comes back. */
+  restores = false;
   #read = new Map<string, Arguments | undefined>();
   #places = new Map<string, number>();
   #changed = new Map<string, Arguments | undefined>();
@@ -56,10 +58,9 @@ export class Draft {
       wanted.filter((name) => name !== SETTINGS),
     );
     for (const name of wanted) this.#read.set(name, name === SETTINGS ? excerpt.settings : undefined);
-    const places = wantedPlaces();
     excerpt.objects.forEach((object, i) => {
       this.#read.set(object.name, object);
-      this.#places.set(object.name, places.get(object.name) ?? excerpt.places[i]);
+      this.#places.set(object.name, excerpt.places[i]);
     });
     this.meshes = excerpt.meshes;
   }
@@ -85,6 +86,13 @@ export class Draft {
 
   set(name: string, object: Arguments | undefined): void {
     this.#changed.set(name, object);
+  }
+
+  /** Brings back an object that was removed from that place in the list. */
+  restore(name: string, object: Arguments | undefined, place: number | undefined): void {
+    this.set(name, object);
+    if (place !== undefined) this.#places.set(name, place);
+    this.restores = true;
   }
 
   /** The objects that name any of these. */
@@ -139,7 +147,8 @@ export class Draft {
           arguments: { object: name, parameters: patchOf(rowOf(name, before), before, after) },
         });
     }
-    const additions = added.length > 0 ? [{ method: "object.add", arguments: { objects: added } }] : [];
+    const places = this.restores ? added.map(({ name }) => this.#places.get(String(name)) ?? LAST_PLACE) : undefined;
+    const additions = added.length > 0 ? [{ method: "object.add", arguments: { objects: added, places } }] : [];
     const calls = this.calls.concat(sets, joints, removals, additions);
     if (calls.length === 0) return [];
     const { warnings = [] } = await this.scene.call("scene.batch", { calls, keep: true });

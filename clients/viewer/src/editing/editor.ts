@@ -1,10 +1,9 @@
 /** Makes the user's edits, and keeps the list of them that undo and redo go through. */
 import { signal } from "@preact/signals";
-import { ToppleError } from "topple-client";
+import { type Scene, ToppleError } from "topple-client";
 import { attempt, notice, withdraw } from "../notices.js";
 import { connected, copy, isWriter, poll, shared, summary } from "../session/connection.js";
-import { namesRevision, news, objects, step } from "../session/mirror.js";
-import { isOutOfOrder, notePlaces, removeFromOrder, renameInOrder, resetInOrder } from "../session/order.js";
+import { news, objects, step } from "../session/mirror.js";
 import { seek, startAnew } from "../session/playback.js";
 import { followRename, readDetails, select } from "../session/selection.js";
 import { listed, reword } from "../wording.js";
@@ -49,9 +48,7 @@ function tell(warning: string): void {
 
 async function send(draft: Draft, label: string): Promise<Deed> {
   for (const warning of await draft.send()) tell(warning);
-  const changes = draft.changes();
-  removeFromOrder(new Set([...changes].flatMap(([name, { after }]) => (after ? [] : name))));
-  return { label, changes };
+  return { label, changes: draft.changes() };
 }
 
 function record(deed: Deed): void {
@@ -92,7 +89,6 @@ async function sendRename(label: string, name: string, to: string, kept: [string
       });
   const deed = await send(draft, label);
   noteRename(from, to);
-  renameInOrder(from, to);
   followRename(from, to);
   return { ...deed, renamed: { from, to, strays } };
 }
@@ -117,21 +113,9 @@ export async function changeInitialState(chosen: readonly string[], verb: "set" 
   }).finally(readDetails);
 }
 
-/** What an undo has added again stands last, and goes back to where `undone` took it from. */
-async function restoreOrder({ scene }: Draft, undone: Changes, made: Changes): Promise<void> {
-  const places = [...made].flatMap(([name, { before }]): [string, number][] => {
-    const place = undone.get(name)?.place;
-    return before || place === undefined ? [] : [[name, place]];
-  });
-  if (places.length === 0) return;
-  await Promise.all([notePlaces(scene, places), poll()]);
-  if (!isOutOfOrder()) return;
-  if (summary.peek()?.step === 0 && !summary.peek()?.playing) return void (await resetInOrder(scene));
-  // Too many for a message are left to this page.
-  await scene.call("player.send", { data: { places } }).catch(() => undefined);
-  notice(`Press Reset to put ${listed(places.map(([name]) => name))} back in the old place in the list.`, {
-    holds: () => (void namesRevision.value, isOutOfOrder()),
-  });
+async function resetIfUnstarted(scene: Scene): Promise<void> {
+  await poll();
+  if (summary.peek()?.step === 0 && !summary.peek()?.playing) await scene.reset();
 }
 
 async function takeBack({ label, changes, renamed }: Deed): Promise<Deed | undefined> {
@@ -143,8 +127,8 @@ async function takeBack({ label, changes, renamed }: Deed): Promise<Deed | undef
   }
   const kept = await revert(draft, changes);
   const deed = await send(draft, label);
-  // The objects are back, whatever becomes of this.
-  await attempt(() => restoreOrder(draft, changes, deed.changes));
+  // Ties are broken in the order of adding, until a run starts anew. Before it has begun, that costs nothing.
+  if (draft.restores) await attempt(() => resetIfUnstarted(draft.scene));
   if (kept.length > 0) notice(`Someone has changed ${listed(kept)} since, so that stays.`);
   const names = [...deed.changes].flatMap(([name, { after }]) => (after && name !== SETTINGS ? [name] : []));
   const restored = names.filter((name) => !deed.changes.get(name)?.before);

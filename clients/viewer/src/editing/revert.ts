@@ -33,7 +33,7 @@ export async function revert(draft: Draft, changes: Changes): Promise<string[]> 
     const current = draft.get(name);
     const [before, after] = [change.before, change.after].map((each) => each && withReferences(each, presentName));
     if (!after && !current) {
-      draft.set(name, before);
+      draft.restore(name, before, change.place);
       restored.push(name);
     } else if (!after && before && current && !equal(essence(current), essence(before))) {
       // The step stays in the list, or the object would be lost.

@@ -4,7 +4,6 @@ import { finishEdits } from "../editing/queue.js";
 import { notice } from "../notices.js";
 import { copyName, openScene, sceneName } from "../session/connection.js";
 import { stepRate } from "../session/mirror.js";
-import { isOutOfOrder, resetInOrder } from "../session/order.js";
 import { brokenRules } from "../session/rules.js";
 import { download } from "./scenes.js";
 
@@ -36,7 +35,6 @@ export async function bake(options: BakeOptions, progress: (share: number) => vo
   stop.addEventListener("abort", discard);
   try {
     if (stop.aborted) return undefined;
-    if (!replay && isOutOfOrder()) await resetInOrder(copy, true);
     const { warnings = [] } = await copy.bake(steps, { replay, progress: ({ step }) => progress(step / steps) });
     download(`${name}.${format}`, await copy.export(format, range, (warning) => warnings.push(warning)));
     notice(`Baked ${range.start} to ${range.end} s. ${name}.${format} is among your downloads.`);

@@ -5,7 +5,6 @@ import { toJson } from "../editing/values.js";
 import { goToScene, stayOnFrontPage } from "../navigation.js";
 import { announce, notice } from "../notices.js";
 import { openScene, poll, scene, sceneName, scenes, shared, withScene } from "../session/connection.js";
-import { inOrder } from "../session/order.js";
 import { askFor, listed } from "../wording.js";
 import { baseName, bytesOf, type Chosen, Finder, stemOf } from "./chosen.js";
 import { withLine } from "./place.js";
@@ -108,10 +107,10 @@ function printed(document: object): string {
 export async function downloadScene(): Promise<unknown> {
   await finishEdits();
   const { document, warnings } = await (shared.peek() ?? openScene()).call<{
-    document: { objects: { name: string }[] };
+    document: object;
     warnings?: string[];
   }>("scene.get", { transient: false });
-  download(`${sceneName.peek()}.json`, printed({ ...document, objects: inOrder(document.objects) }));
+  download(`${sceneName.peek()}.json`, printed(document));
   return { warnings };
 }
 

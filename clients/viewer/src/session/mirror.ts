@@ -31,8 +31,6 @@ const FRAMES_A_SECOND = 60;
 const PRECISION = 0.0001;
 /** Enough for a distant daemon, and few enough that a slow page skips frames instead of lagging. */
 const FRAMES_IN_FLIGHT = 8;
-/** The order of more objects than this is read again only if some were added, as an undo does. */
-const CHEAPLY_LISTED = 1000;
 
 export interface Moment {
   step: number;
@@ -93,7 +91,6 @@ function arrange(entries: [string, Parameters][]): void {
   for (const [name, object] of entries) objects.set(name, object);
 }
 
-/** A reset may change the order of the objects, of which a stream does not tell. */
 const readOrder = coalesced(async () => {
   const shown = scene.peek();
   const listed = await shown?.objects().catch(() => undefined);
@@ -147,15 +144,12 @@ function subscribe(shown: Scene): void {
     window: FRAMES_IN_FLIGHT,
     channels: channels(),
   }));
-  let hasGained = false;
   // What was shown stays until the first change takes its place, so that a short break disturbs nobody's typing.
   opened.on("opened", () => (isFirst = true));
   opened.on("change", (change) => {
     const removed = isFirst ? [...objects.keys()].filter((name) => !opened.parameters.has(name)) : change.removed;
     const jumped = change.jumped || isFirst;
-    hasGained ||= !isFirst && change.added.length > 0;
-    if (jumped && (hasGained || (objects.size > 0 && objects.size <= CHEAPLY_LISTED))) void readOrder();
-    hasGained &&= !jumped;
+    if (change.reordered || (isFirst && objects.size > 0)) void readOrder();
     isFirst = false;
     apply({ ...change, removed, jumped }, (name) => opened.parameters.get(name));
   });

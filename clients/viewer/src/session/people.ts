@@ -6,7 +6,6 @@ import { coalesced } from "../coalesced.js";
 import { type Camera, isCamera } from "../model.js";
 import { client, connected, randomId, shared } from "./connection.js";
 import { loaded } from "./mirror.js";
-import { hearPlaces } from "./order.js";
 import { selection } from "./selection.js";
 import { camera } from "./view.js";
 
@@ -86,10 +85,6 @@ export function meetPeople(): void {
     void tell();
     const stream = shared.value.stream({ objects: [], changes: "none", presence: true, rate: 20 });
     stream.on("presence", () => (players.value = [...stream.players.values()]));
-    stream.on("message", ({ from, data }) => {
-      const sender = stream.players.get(from);
-      if (sender && !isOwn(sender) && ["full", "editor"].includes(sender.role)) hearPlaces(data);
-    });
     return () => {
       stream.close();
       players.value = undefined;

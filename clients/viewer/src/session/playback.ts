@@ -1,11 +1,11 @@
 /** Playing, stepping and seeking the scene that is shown, and going off on a private copy of it. */
 import { computed, signal } from "@preact/signals";
-import type { Scene } from "topple-client";
+import { type Scene, ToppleError } from "topple-client";
 import { coalesced } from "../coalesced.js";
 import { finishEdits } from "../editing/queue.js";
+import { announce, notice } from "../notices.js";
 import { copy, copyName, isWriter, mayCopy, openScene, poll, sceneName, shared, summary } from "./connection.js";
 import { loaded, news, step } from "./mirror.js";
-import { isOutOfOrder, resetInOrder } from "./order.js";
 
 const speedKey = () => `topple-speed ${sceneName.peek()}`;
 
@@ -31,8 +31,7 @@ export function togglePlaying(): Promise<unknown> {
 }
 
 export const stepOnce = () => command((scene) => scene.step());
-export const startAnew = (scene: Scene) => resetInOrder(scene, !!copy.peek()).finally(() => (furthest.value = 0));
-export const reset = () => command(startAnew);
+export const startAnew = (scene: Scene) => scene.reset().finally(() => (furthest.value = 0));
 
 export async function chooseSpeed(chosen: number): Promise<void> {
   if (playing.peek()) await command((scene) => scene.play(chosen));
@@ -56,18 +55,43 @@ export async function rejoin(): Promise<void> {
   await own?.delete();
 }
 
+/** A seek that takes longer says so, and gives way to one that goes less far. */
+const SLOW_SEEK_MILLISECONDS = 400;
+
+type SeekResult = Awaited<ReturnType<Scene["seek"]>>;
+
 let wanted = 0;
 let warnings: string[] = [];
 
-/** The undo that left the objects out of order comes along to the start, and so leaves no run for a reset to end. */
-function seekIn(scene: Scene) {
-  return wanted === 0 && isOutOfOrder() ? resetInOrder(scene, !!copy.peek()) : scene.seek(wanted);
+async function seekIn(scene: Scene): Promise<string[]> {
+  const to = wanted;
+  const seeking = scene.call<SeekResult>("scene.seek", { step: to }, Infinity);
+  let announced: Promise<unknown> | undefined;
+  const timer = setInterval(() => {
+    if (wanted < to) void scene.cancel().catch(() => undefined);
+    else announced ??= announce(`Simulating up to step ${to}…`, seeking).catch(() => undefined);
+  }, SLOW_SEEK_MILLISECONDS);
+  try {
+    const { started_over, warnings = [] } = await seeking;
+    if (started_over && to > 0) notice("Your edits now hold from the start, as they do in a bake.");
+    return warnings;
+  } catch (error) {
+    if (wanted < to && error instanceof ToppleError && error.code === "cancelled") return [];
+    throw error;
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+export function reset(): Promise<unknown> {
+  wanted = 0;
+  return command(startAnew);
 }
 
 const seekWanted = coalesced(async () => {
   // One who may only watch scrubs a copy.
   if (!mayControl.peek() && mayCopy.peek()) await goPrivate();
-  warnings = (await command(seekIn)).warnings ?? [];
+  warnings = await command(seekIn);
 });
 
 /** One seek is in flight at a time, and the next goes to wherever was last asked for. */
