@@ -61,8 +61,15 @@ export function startBrowser() {
 }
 
 /** A stock Firefox, driven by WebDriver BiDi. It has WebGL only in a window, which needs a display. */
-export function startFirefox(headless = true) {
-  return playwright._bidiFirefox.launch({ executablePath: findProgram("FIREFOX", "firefox-esr", "firefox"), headless });
+export function startFirefox(headless, downloads) {
+  const executablePath = findProgram("FIREFOX", "firefox-esr", "firefox");
+  const firefoxUserPrefs = {
+    "browser.download.folderList": 2,
+    "browser.download.dir": downloads,
+    "browser.download.useDownloadDir": true,
+    "browser.download.alwaysOpenPanel": false,
+  };
+  return playwright._bidiFirefox.launch({ executablePath, headless, firefoxUserPrefs });
 }
 
 /** Waits until the viewer has drawn that step, with all its objects. */

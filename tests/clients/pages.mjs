@@ -1,6 +1,6 @@
 // What the tests of the viewer share: daemons, pages, and short ways to use those as a person does.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -39,6 +39,9 @@ export async function serveScene(t, document) {
 }
 
 const browsers = new Map();
+/** Playwright cannot follow Firefox's downloads, so they are taken from here. */
+const downloads = mkdtempSync(join(tmpdir(), "topple-"));
+after(() => rmSync(downloads, { recursive: true }));
 after(() => Promise.all([...browsers.values()].map(async (browser) => (await browser).close())));
 
 /**
@@ -47,7 +50,7 @@ after(() => Promise.all([...browsers.values()].map(async (browser) => (await bro
  */
 export async function visit(t, url, { browser = BROWSER, stage = true, width = 900, height = 560, ...options } = {}) {
   if (!browsers.has(browser))
-    browsers.set(browser, browser === "firefox" ? startFirefox(BROWSER !== "firefox") : startBrowser());
+    browsers.set(browser, browser === "firefox" ? startFirefox(BROWSER !== "firefox", downloads) : startBrowser());
   const secure = url.startsWith("https") && { ignoreHTTPSErrors: true };
   const page = await (await browsers.get(browser)).newPage({ viewport: { width, height }, ...secure, ...options });
   const faults = [];
@@ -152,7 +155,20 @@ export async function middleOf(locator) {
   return [x + width / 2, y + height / 2];
 }
 
+async function savedByFirefox(action) {
+  await action();
+  // An empty file holds the name while a second one fills.
+  const isWhole = ([name, other]) =>
+    name && !other && !name.endsWith(".part") && statSync(join(downloads, name)).size > 0;
+  await until(() => isWhole(readdirSync(downloads)));
+  const [name] = readdirSync(downloads);
+  const bytes = readFileSync(join(downloads, name));
+  rmSync(join(downloads, name));
+  return { name, bytes };
+}
+
 export async function saved(page, action) {
+  if (page.context().browser() === (await browsers.get("firefox"))) return savedByFirefox(action);
   const [download] = await Promise.all([page.waitForEvent("download"), action()]);
   return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
 }

@@ -3,12 +3,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
   becomes,
+  choose,
   example,
   field,
   focused,
   listed,
   middleOf,
   press,
+  saved,
   says,
   select,
   serveScene,
@@ -148,3 +150,18 @@ for (const browser of ["chromium", "firefox"]) {
     assert.deepEqual((await written("ball")).position, [7, 0.55, 14]);
   });
 }
+
+test("firefox: a bake downloads whole in each format", async (t) => {
+  const { scene, url } = await serveScene(t, { objects: [{ name: "box", shape: { type: "box" } }] });
+  await scene.bake(30);
+  const page = await visit(t, url, { browser: "firefox" });
+  await select(page, "box");
+  for (const format of ["glb", "usdz", "usda", "pc2", "csv"]) {
+    await choose(page, "File", "Bake an animation…");
+    await page.getByLabel(/^To/).fill("0.5");
+    await page.getByLabel(/^Frames/).fill("30");
+    await field(page, "Format").selectOption(format);
+    const file = await saved(page, () => press(page, "Bake and download"));
+    assert.deepEqual(file, { name: `a.${format}`, bytes: Buffer.from(await scene.export(format, { fps: 30 })) });
+  }
+});
