@@ -39,17 +39,28 @@ static bool only_writes(const tp_recorded_call *recorded) {
   return true;
 }
 
+static bool has_rule_for_players(const tp_scene *scene) {
+  for (const tp_object *object = NULL; (object = tp_scene_next_authored(scene, object));) {
+    const tp_definition *definition = tp_object_authored(object);
+    if (definition->type != &tp_rule_type) continue;
+    int event = ((const tp_rule_parameters *)definition->parameters)->when.event;
+    if (event == TP_EVENT_JOIN || event == TP_EVENT_PART) return true;
+  }
+  return false;
+}
+
 bool tp_playback_can_start_over(const tp_playback *playback, uint64_t step, uint64_t *dropped) {
   const tp_history *history = &playback->history;
   // It borrows the record's bytes.
   tp_record calls = {.bytes = history->record.bytes, .start = history->record.start, .cursor = history->record.start};
   bool can = !history->checkpoints[0].step && !tp_history_horizon(history, playback->scene) && may_have_kept(&calls);
-  bool passes_kept = false;
+  bool passes_kept = false, guests_matter = can && has_rule_for_players(playback->scene);
   tp_error unread = {0};
   for (*dropped = 0; can && tp_record_has_future(&calls); tp_record_move(&calls, calls.cursor + calls.next_size)) {
     tp_recorded_call recorded = {0};
     can = tp_record_peek(&calls, &recorded, &unread);
-    if (!can) continue;
+    if (!can || (!guests_matter && (recorded.method == &tp_join_method || recorded.method == &tp_part_method)))
+      continue;
     bool is_ahead = recorded.step && recorded.step >= step, writes = only_writes(&recorded);
     can = is_kept(&recorded) ? writes : is_ahead || (writes && !recorded.step);
     passes_kept |= is_ahead && is_kept(&recorded);

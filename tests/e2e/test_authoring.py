@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from bodies import ball, box, floor
 from inventor import MESHES, Inventor
+from players import enter
 from support import edit, events, names, refused, rule
 
 import topple
@@ -227,6 +228,17 @@ def test_a_seek_to_before_a_kept_edit_keeps_what_was_done_earlier(make_scene, pu
     batch(scene, [edit("object.set", object="ball", parameters={"bounce": 0.9})], keep=True)
     assert scene.seek(5) == {"step": 5}
     assert scene["ball"].state()["velocity"][0][0] > 1.9 and written(scene, "ball")["bounce"] == 0.9
+
+
+@pytest.mark.parametrize("is_awaited", [False, True])
+def test_a_guest_is_part_of_the_run_only_if_a_rule_awaits_one(daemon, make_scene, is_awaited):
+    greeting = rule({"event": "join"}, edit("object.add", objects=[box(position=[5, 0, 0])]))
+    scene = make_scene([ball(), *[greeting] * is_awaited])
+    scene.step(3)
+    enter(daemon, scene, "ann", role="editor").step(7)
+    assert [each["step"] for each in events(scene, "join")] == [3]
+    batch(scene, [edit("object.set", object="ball", parameters={"mass": 7})], keep=True)
+    assert ("started_over" in scene.seek(5)) != is_awaited
 
 
 def test_a_kept_edit_that_has_nothing_to_act_on_is_a_warning(make_scene):

@@ -67,7 +67,12 @@ def test_changes_come_before_the_frame_that_needs_them(make_scene, client):
     summary, _, frame = change()
     assert summary == {"removed": ["ball"]} and list(frame.objects) == ["box"]
     scene.reset()
-    assert change()[0]["jumped"]
+    summary = change()[0]
+    assert summary["jumped"] and "reordered" not in summary
+    scene.add({**BOX, "name": "first"}, places=[0])
+    assert change()[0] == {"added": ["first"], "reordered": True}
+    scene.call("object.remove", object="first")
+    assert change()[0] == {"removed": ["first"]}
     scene.create({"objects": [BALL]}, replace=True)
     summary = change()[0]
     assert (summary["added"], summary["removed"], summary["jumped"]) == (["ball"], ["box"], True)
