@@ -15,12 +15,13 @@ static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = 
                                "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;";
 
 // Files of format 1 lack the table `commits`. They rise with it, so that a version that reads only format 1 refuses
-// the file, and does not take its newer scenes for damage.
+// the file, and does not take its newer scenes for damage. From format 2 on the number stands twice in the header,
+// which tells a newer file from a damaged one.
 static const char schema[] = "BEGIN; CREATE TABLE IF NOT EXISTS entries (scene TEXT NOT NULL, number INTEGER NOT NULL,"
                              " checksum INTEGER NOT NULL, step INTEGER NOT NULL, speed REAL NOT NULL,"
                              " held INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (scene, number));"
                              "CREATE TABLE commits (count INTEGER NOT NULL); INSERT INTO commits VALUES (0);"
-                             "PRAGMA user_version = 2; COMMIT;";
+                             "PRAGMA user_version = 2; PRAGMA application_id = 2; COMMIT;";
 
 static const char parts_schema[] = "CREATE TABLE IF NOT EXISTS parts (id INTEGER NOT NULL, number INTEGER NOT NULL,"
                                    " data BLOB NOT NULL, PRIMARY KEY (id, number))";
@@ -63,18 +64,20 @@ bool tp_database_open(tp_database *database, const char *path, tp_error *error) 
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   if (sqlite3_open_v2(path, &database->connection, flags, NULL) != SQLITE_OK) return fail(database, error);
   sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-  int64_t format, counted, commits = 0;
+  int64_t format, echo, has_entries, counted, commits = 0;
   if (!run(database, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY", error) ||
-      !ask(database, "PRAGMA user_version", &format, error))
+      !ask(database, "PRAGMA user_version", &format, error) || !ask(database, "PRAGMA application_id", &echo, error))
     return false;
-  if (format > FORMAT)
+  if (format > FORMAT && format == echo)
     return tp_fail(error, TP_ERROR_STORAGE,
                    "a newer version of Topple wrote it, in format %" PRId64 "; this one reads format %d", format,
                    FORMAT);
   if (!has_commits(database, &counted, error)) return false;
   if (counted && !ask(database, "SELECT ifnull(max(count), 0) FROM commits", &commits, error)) return false;
   database->commits = (uint64_t)commits;
-  return format < 1 || prepare(database, select_chain, &database->select, error);
+  if (!ask(database, "SELECT count(*) FROM sqlite_master WHERE name = 'entries'", &has_entries, error)) return false;
+  database->has_wrong_format = format != (counted ? FORMAT : has_entries);
+  return (!has_entries && !format) || prepare(database, select_chain, &database->select, error);
 }
 
 static bool prepare_parts(tp_database *database, tp_error *error) {
@@ -121,6 +124,7 @@ bool tp_database_check(tp_database *database, tp_error *error) {
   if (sqlite3_db_readonly(database->connection, "main") == 1 &&
       access(sqlite3_db_filename(database->connection, "main"), W_OK) == 0)
     return tp_invalid(error, "its header forbids writing");
+  if (database->has_wrong_format) return tp_invalid(error, "its header names a format that its tables do not have");
   return sound || tp_invalid(error, "its pages do not agree with each other");
 }
 

@@ -14,6 +14,7 @@ typedef struct tp_database {
   struct sqlite3_stmt *insert_part, *remove_parts, *release_parts;
   uint64_t commits;   // that the file holds
   int64_t last_parts; // the highest id that parts have been given
+  bool has_wrong_format;
 } tp_database;
 
 // A change to one scene's chain.

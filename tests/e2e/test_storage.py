@@ -235,9 +235,10 @@ def test_damaged_entries_are_kept_aside_and_the_rest_loads(stored):
     assert (stored.folder / "scenes.sqlite.damaged-1").read_bytes() == damaged
 
 
-def test_a_header_that_forbids_writing_is_damage(stored):
+@pytest.mark.parametrize(("place", "bit"), [(18, 4), (63, 1), (63, 2), (63, 4), (60, 128)])
+def test_a_header_that_forbids_writing_or_names_another_format_is_damage(stored, place, bit):
     data = bytearray(stored.file.read_bytes())
-    data[18] ^= 4
+    data[place] ^= bit
     stored.file.write_bytes(data)
     stored.start().scene("a")["ball"].set(friction=0.9)
     assert list(stored.listed()) == list("abc") and "damaged-1" in stored.daemon.log()
@@ -353,6 +354,7 @@ def test_a_daemon_that_cannot_use_the_folder_says_why_and_changes_nothing(stored
     assert "another daemon" in refusal()
     stored.daemon.stop()
     stored.execute("PRAGMA user_version = 3")
+    stored.execute("PRAGMA application_id = 3")
     assert "newer version" in refusal()
     stored.execute("PRAGMA user_version = 2")
     stored.start()
