@@ -6,18 +6,21 @@ import argparse
 import json
 import multiprocessing
 import os
+import socket
 import tempfile
 import time
 import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 
+import msgpack
 import numpy as np
 
 import topple
 from bench.engines import peak_bytes
 from bench.loads import PILE, chain, cylinders, rays, sheet, shell
 from bench.results import table
+from bench.scenes import GROUND
 
 Load = Callable[[topple.Client], None]
 
@@ -49,6 +52,20 @@ def rush(client: topple.Client) -> None:
         client.scene(str(number)).create(chain())
     for number in range(150):
         client.notify("scene.play", scene=str(number))
+
+
+def crowd_of_piles(client: topple.Client) -> None:
+    for number in range(30):
+        playing(client, str(number), {"settings": {"allow_sleep": False}, "objects": [GROUND, PILE]})
+
+
+def describers(client: topple.Client) -> None:
+    links = [socket.create_connection(("127.0.0.1", int(client.address.rpartition(":")[2]))) for _ in range(200)]
+    with suppress(OSError):
+        while True:
+            for link in links:
+                link.sendall(msgpack.packb([2, "server.describe", [{}]]))
+            time.sleep(0.05)
 
 
 def shells(client: topple.Client) -> None:
@@ -130,6 +147,8 @@ LOADS: dict[str, tuple[Load, int]] = {
     "nothing": (lambda _: None, 16),
     "32 chains whose steps take minutes": (chains, 64),
     "150 such chains that begin together": (rush, 256),
+    "30 playing piles, more than a core can step": (crowd_of_piles, 1024),
+    "200 connections that keep calling `server.describe`": (describers, 64),
     "3 creations of 10,000 shell pieces": (shells, 64),
     "10,000 rays on a sheet, again and again": (ray_queries, 64),
     "an overlap of 2,000 cylinders, again and again": (overlap_queries, 64),
@@ -176,10 +195,11 @@ def measure(name: str, seconds: float, folder: str) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5, help="for each load")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--only", default="", help="the loads whose names hold this text")
+    arguments = parser.parse_args()
     titles = ["beside", "median, ms", "99th percentile, ms", "worst, ms", "peak memory / budget", "SIGTERM, s"]
     with tempfile.TemporaryDirectory() as folder:
-        print(table(titles, (measure(name, seconds, folder) for name in LOADS)))
+        print(table(titles, (measure(name, arguments.seconds, folder) for name in LOADS if arguments.only in name)))
 
 
 if __name__ == "__main__":

@@ -28,11 +28,13 @@ static bool serve(const tp_options *options, tp_error *error) {
   if (succeeded) {
     char address[TP_ADDRESS_SIZE];
     tp_server_address(server, address);
+    tp_log_start();
     printf("listening on %s\n", address);
     (void)fflush(stdout);
     succeeded = tp_server_run(server, error);
   }
   tp_server_destroy(server);
+  tp_log_finish();
   return succeeded;
 }
 

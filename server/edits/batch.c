@@ -121,4 +121,4 @@ bool tp_check_batch(const tp_value *arguments, tp_arena *arena, tp_error *error)
 
 const tp_method tp_scene_batch_method = {
     "scene.batch", "Applies edits between the same two steps, all or none. Later ones see earlier ones.",
-    &tp_batch_table, TP_METHOD_SCENE | TP_METHOD_RECORDED, run_batch};
+    &tp_batch_table, TP_METHOD_SCENE | TP_METHOD_RECORDED | TP_METHOD_ADDS, run_batch};

@@ -52,8 +52,8 @@ static bool add_mesh(tp_call *call) {
                      tp_value_get(call->given, "mesh"), &files, call->error);
 }
 
-const tp_method tp_mesh_add_method = {"mesh.add", "Adds a mesh for objects to use.", &mesh_table, TP_EDIT_FLAGS,
-                                      add_mesh};
+const tp_method tp_mesh_add_method = {"mesh.add", "Adds a mesh for objects to use.", &mesh_table,
+                                      TP_EDIT_FLAGS | TP_METHOD_ADDS, add_mesh};
 
 typedef struct add_arguments {
   bool transient;
@@ -104,7 +104,7 @@ static bool add_objects(tp_call *call) {
 
 const tp_method tp_object_add_method = {"object.add",
                                         "Adds objects, and gives their `names`. A missing one is made up.", &add_table,
-                                        TP_EDIT_FLAGS, add_objects};
+                                        TP_EDIT_FLAGS | TP_METHOD_ADDS, add_objects};
 
 static bool remove_object(tp_call *call) {
   const char *name = ((const tp_object_argument *)call->arguments)->object;

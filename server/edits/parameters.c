@@ -128,4 +128,4 @@ const tp_method tp_object_set_method = {
     "object.set",
     "Merges into an object's parameters. Lists, `user` and a map whose `type` changes are replaced; nil restores a "
     "default.",
-    &set_table, TP_EDIT_FLAGS, set_object};
+    &set_table, TP_EDIT_FLAGS | TP_METHOD_ADDS, set_object};

@@ -14,49 +14,66 @@ static const double PATIENCE = 0.1;
 
 static size_t sixteenths(const tp_host *host, size_t count) { return host->options.max_memory / 16 * count; }
 
-static bool is_one_of(const tp_method *method, const char *const *names) {
-  while (*names && strcmp(method->name, *names) != 0) names++;
-  return *names != NULL;
+tp_need tp_method_need(const tp_method *method) {
+  uint32_t flags = method->flags;
+  if (flags & TP_METHOD_ADDS) return TP_NEED_ADDING;
+  if (flags & TP_METHOD_SAVES) return TP_NEED_SAVING;
+  if (flags & TP_METHOD_STEPS) return TP_NEED_STEPPING;
+  if (flags & TP_METHOD_UPLOADED) return TP_NEED_CHANGING; // a restored scene's steps may have taken that much
+  if (flags & (TP_METHOD_CREATES | TP_METHOD_FORKS)) return TP_NEED_ADDING;
+  if (flags & TP_METHOD_HOSTED) return TP_NEED_NOTHING;
+  return flags & TP_METHOD_READ_ONLY ? TP_NEED_ANSWERING : TP_NEED_CHANGING;
 }
 
-tp_need tp_method_need(const tp_method *method) {
-  static const char *const adding[] = {"mesh.add", "object.add", "object.set", "scene.batch", NULL};
-  static const char *const keeping[] = {"cache.bake", "cache.export",  "stream.open",
-                                        "stream.set", "player.invite", NULL};
-  if (method->flags & TP_METHOD_RECORDED) return is_one_of(method, adding) ? TP_NEED_ADDING : TP_NEED_STEPPING;
-  if (method->flags & TP_METHOD_PAUSES) return TP_NEED_STEPPING;
-  if (strcmp(method->name, "scene.restore") == 0) return TP_NEED_STEPPING; // its steps may have taken that much
-  if (method->flags & (TP_METHOD_CREATES | TP_METHOD_FORKS) || is_one_of(method, keeping)) return TP_NEED_ADDING;
-  if (method->flags & TP_METHOD_HOSTED) return TP_NEED_NOTHING;
-  if (method->flags & TP_METHOD_READ_ONLY) return TP_NEED_ANSWERING;
-  return strcmp(method->name, "scene.save") == 0 ? TP_NEED_SAVING : TP_NEED_STEPPING;
+// Allowances end past the budget, or many small steps would add up. Those of a light scene end later, since heavy ones
+// that run side by side can together pass the first mark for a moment. The leeway lets the other scenes step while one
+// takes all that is left, as it does until its step is refused.
+static tp_scope scope_for_change(const tp_host *host, tp_account *account, bool is_step) {
+  size_t bytes = tp_account_bytes(account);
+  bool is_far_over = tp_memory_of_scenes() > sixteenths(host, bytes < SMALL_CALL ? 19 : 17);
+  return (tp_scope){account, .limit = sixteenths(host, 16), is_far_over ? 0 : SMALL_STEP,
+                    .leeway = is_step && bytes <= sixteenths(host, 8) ? sixteenths(host, 1) : 0};
+}
+
+static tp_scope scope_for_answer(const tp_host *host, tp_account *account) {
+  size_t reply = sixteenths(host, 1) / 2 > SMALL_CALL ? sixteenths(host, 1) / 2 : SMALL_CALL;
+  return (tp_scope){account, .limit = sixteenths(host, 15),
+                    tp_memory_used() > sixteenths(host, 19) ? SMALL_STEP : reply};
 }
 
 tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account) {
-  // Allowances end here, or many small steps and replies would add up. Those of a light scene end later, since heavy
-  // ones that run side by side can together pass the first mark for a moment.
-  bool is_light = need == TP_NEED_STEPPING && account && tp_account_bytes(account) < SMALL_CALL;
-  bool is_far_over = tp_memory_used() > sixteenths(host, is_light ? 19 : 17);
-  size_t reply = sixteenths(host, 1) / 2 > SMALL_CALL ? sixteenths(host, 1) / 2 : SMALL_CALL;
   switch (need) {
   case TP_NEED_ADDING: return (tp_scope){account, .limit = sixteenths(host, 14)};
-  case TP_NEED_STEPPING: return (tp_scope){account, .limit = sixteenths(host, 16), is_far_over ? 0 : SMALL_STEP};
-  case TP_NEED_ANSWERING: return (tp_scope){account, .limit = sixteenths(host, 15), is_far_over ? SMALL_STEP : reply};
+  case TP_NEED_STEPPING:
+  case TP_NEED_CHANGING: return scope_for_change(host, account, need == TP_NEED_STEPPING);
+  case TP_NEED_ANSWERING: return scope_for_answer(host, account);
   case TP_NEED_SAVING: // one always fits
     return (tp_scope){account, .share = tp_account_bytes(account) > sixteenths(host, 4) ? tp_host_most_saved(host) : 0};
   default: return (tp_scope){account, .limit = 0};
   }
 }
 
-size_t tp_connection_share(const tp_host *host) {
-  return sixteenths(host, 4) > LEAST_SHARE ? sixteenths(host, 4) : LEAST_SHARE;
+static size_t share_of(const tp_host *host, size_t count) {
+  return sixteenths(host, count) > LEAST_SHARE ? sixteenths(host, count) : LEAST_SHARE;
 }
 
+size_t tp_connection_share(const tp_host *host) { return share_of(host, 4); }
+size_t tp_waiting_calls_share(const tp_host *host) { return share_of(host, 2); }
+
+static size_t used_and_held(const tp_host *host) { return tp_memory_used() + host->figures.held_bytes; }
+
 size_t tp_slow_connections_share(const tp_host *host) {
-  size_t used = tp_memory_used();
-  if (used <= sixteenths(host, 10)) return SIZE_MAX;
-  size_t share = sixteenths(host, used > sixteenths(host, 14) ? 1 : 4);
-  return share > LEAST_SHARE ? share : LEAST_SHARE;
+  size_t used = used_and_held(host);
+  return used <= sixteenths(host, 10) ? SIZE_MAX : share_of(host, used > sixteenths(host, 14) ? 1 : 4);
+}
+
+bool tp_connections_crowd(const tp_host *host) {
+  size_t used = used_and_held(host);
+  return used > sixteenths(host, 10) && used > tp_memory_of_scenes() + share_of(host, 1);
+}
+
+bool tp_connections_overflow(const tp_host *host) {
+  return used_and_held(host) > sixteenths(host, 16) && tp_connections_crowd(host);
 }
 
 void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error) {
@@ -74,7 +91,7 @@ void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error) {
 }
 
 size_t tp_host_allowance(const tp_host *host) {
-  size_t used = tp_memory_used(), limit = sixteenths(host, 14) + host->figures.spare_bytes;
+  size_t used = tp_memory_of_scenes(), limit = sixteenths(host, 14) + host->figures.spare_bytes;
   return used < limit ? limit - used : 1;
 }
 
@@ -90,6 +107,7 @@ static bool has_history_to_spare(const tp_host *host) { return host->figures.spa
 void tp_host_tidy(tp_host *host) {
   tp_scope_flush();
   if (tp_memory_used() > sixteenths(host, 10) && has_history_to_spare(host)) tp_host_ask_for_room(host);
+  if (!host->is_crowded && tp_connections_crowd(host)) tp_host_report_crowding(host);
   size_t notable = sixteenths(host, 1) / 2;
   if (tp_memory_fall(notable) > notable) return_free_pages();
 }

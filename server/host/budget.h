@@ -1,13 +1,15 @@
 // Who may take how much of --max-memory. Calls that add something stop short of it, so that the scenes that there are
 // can still step and answer. History gives way first: it is thinned once half of the budget is in use.
+// Connections give way next: what they hold never counts against a scene.
 #pragma once
 
 #include "server/host/hosted_scene.h"
 #include "server/memory/scope.h"
 
 typedef enum tp_need {
-  TP_NEED_ADDING,    // scenes, objects, caches and streams
-  TP_NEED_STEPPING,  // also whatever else changes a scene
+  TP_NEED_ADDING, // scenes, objects, caches and streams
+  TP_NEED_STEPPING,
+  TP_NEED_CHANGING,  // whatever else changes a scene
   TP_NEED_ANSWERING, // replies and frames
   TP_NEED_SAVING,
   TP_NEED_NOTHING, // never refused, since it frees memory or takes none
@@ -23,6 +25,14 @@ size_t tp_connection_share(const tp_host *host);
 
 // The most that unfinished messages and unread replies may hold together. SIZE_MAX while there is plenty of room.
 size_t tp_slow_connections_share(const tp_host *host);
+
+// The most that the arguments of unanswered calls may hold before connections are held back.
+size_t tp_waiting_calls_share(const tp_host *host);
+
+// From any thread: whether connections hold a notable part of a budget that is getting short; and of one that is
+// passed.
+bool tp_connections_crowd(const tp_host *host);
+bool tp_connections_overflow(const tp_host *host);
 
 // Puts the cause in place of whatever the code that ran out of memory has said.
 void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error);

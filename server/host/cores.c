@@ -21,12 +21,31 @@ static void unlink_claim(tp_core_claim **first, const tp_core_claim *claim) {
   *first = claim->next;
 }
 
+static void leave_line(tp_cores *cores, tp_core_claim *claim) {
+  if (!claim->waits) return;
+  tp_core_claim **link = &cores->first_waiting, *previous = NULL;
+  for (; *link != claim; link = &previous->next) previous = *link;
+  *link = claim->next;
+  if (cores->last_waiting == claim) cores->last_waiting = previous;
+  claim->waits = false;
+}
+
+// Every other core goes to the turn that has had least, so that one which is only a little long does not wait for a
+// round of all the endless ones.
+static tp_core_claim *choose(tp_cores *cores) {
+  tp_core_claim *chosen = cores->first_waiting;
+  for (tp_core_claim *claim = chosen; claim && cores->favours_short; claim = claim->next)
+    if (claim->held_for + claim->expected < chosen->held_for + chosen->expected) chosen = claim;
+  cores->favours_short = !cores->favours_short;
+  return chosen;
+}
+
 static void grant(tp_cores *cores, double now) {
-  for (tp_core_claim *claim; cores->free && (claim = cores->first_waiting); cores->free--) {
-    cores->first_waiting = claim->next;
+  for (; cores->free && cores->first_waiting; cores->free--) {
+    tp_core_claim *claim = choose(cores);
+    leave_line(cores, claim);
     claim->next = cores->holders;
     cores->holders = claim;
-    claim->waits = false;
     claim->holds = true;
     claim->held_since = now;
     uv_cond_signal(&claim->granted);
@@ -37,6 +56,7 @@ static void release(tp_cores *cores, tp_core_claim *claim) {
   if (!claim->holds) return;
   unlink_claim(&cores->holders, claim);
   claim->holds = false;
+  claim->held_for += QUANTUM;
   cores->free++;
 }
 
@@ -45,13 +65,6 @@ static void join_line(tp_cores *cores, tp_core_claim *claim) {
   claim->waits = true;
   *(cores->first_waiting ? &cores->last_waiting->next : &cores->first_waiting) = claim;
   cores->last_waiting = claim;
-}
-
-static void leave_line(tp_cores *cores, tp_core_claim *claim) {
-  if (!claim->waits) return;
-  unlink_claim(&cores->first_waiting, claim);
-  claim->waits = false;
-  for (tp_core_claim *other = cores->first_waiting; other; other = other->next) cores->last_waiting = other;
 }
 
 static void release_the_silent(tp_cores *cores, double now) {
@@ -64,7 +77,7 @@ static void release_the_silent(tp_cores *cores, double now) {
 void tp_claim_begin(tp_core_claim *claim, double now, bool is_long, double trust) {
   claim->trust = fmax(trust, LEAST_TRUST);
   claim->next_look = is_long ? now : now + USUAL_TURN * claim->trust;
-  claim->processor_start = 0;
+  claim->processor_start = claim->held_for = 0;
   claim->is_long = is_long;
 }
 

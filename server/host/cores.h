@@ -13,12 +13,13 @@ typedef struct tp_core_claim {
   double processor_start; // the thread's processor time when the turn began to seem long; 0 until then
   bool is_long, is_listed;
   bool is_newcomer; // its task has had no long turn yet
+  double expected;  // how long the turn was thought to take; others read it while the claim waits
 
   // These are under the lock.
   struct tp_core_claim *next;
   uv_cond_t granted;
   bool waits, holds;
-  double held_since;
+  double held_since, held_for; // the second is over the whole turn
 } tp_core_claim;
 
 // Start it zeroed, with the lock made and the cores free.
@@ -26,6 +27,7 @@ typedef struct tp_cores {
   uv_mutex_t lock;
   uint32_t free;
   tp_core_claim *holders, *first_waiting, *last_waiting;
+  bool favours_short;      // at the next grant
   _Atomic double rush_end; // these two may be read without the lock
   atomic_uint rush_count;
 } tp_cores;

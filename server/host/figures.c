@@ -13,7 +13,7 @@ tp_figure_list tp_host_figures(const tp_host *host) {
       {"scenes", "scenes", "Scenes.", tp_host_scene_count(host)},
       {"streams", "streams", "Open streams.", figures->streams},
       {"threads", "threads", "Solver threads.", host->options.threads},
-      {"memory", "memory_bytes", "Bytes that count against --max-memory.", tp_memory_used()},
+      {"memory", "memory_bytes", "Bytes that count against --max-memory.", tp_memory_used() + tp_memory_excused()},
       {"max_memory", "max_memory_bytes", "The value of --max-memory.", host->options.max_memory},
       {"resident_memory", "resident_memory_bytes", "Bytes of the process that are in RAM.", resident},
       {"uptime", "uptime_seconds", "Seconds since the start.", (uint64_t)(tp_now() - figures->started)},

@@ -124,6 +124,10 @@ static bool route(tp_host *host, tp_request *request, const char *name, tp_error
   if (invitation && !check_invited(host, request, space != 0, found, error)) return false;
   if (invitation && request->copy && !space)
     return tp_fail(error, TP_ERROR_ALREADY_EXISTS, "to: there is a scene \"%s\" already", name);
+  if (found && request->is_surplus && !request->copy && host->hosted_scenes.items[index]->unanswered)
+    return tp_fail(
+        error, TP_ERROR_BUSY,
+        "the calls that wait for busy scenes hold too much of --max-memory; try again when this one answers");
   if (!found && !(request->method->flags & TP_METHOD_CREATES)) return refuse_missing(host, name, error);
   if (!found && !(check_count(host, error) && add_hosted_scene(host, index, name, error))) return false;
   tp_hosted_scene *hosted = host->hosted_scenes.items[index];
@@ -195,6 +199,11 @@ void tp_host_ask_for_room(tp_host *host) {
   uv_mutex_lock(&host->lock);
   host->needs_room = true;
   uv_mutex_unlock(&host->lock);
+  if (host->doorbell) uv_async_send(host->doorbell);
+}
+
+void tp_host_report_crowding(tp_host *host) {
+  host->is_crowded = true;
   if (host->doorbell) uv_async_send(host->doorbell);
 }
 

@@ -23,6 +23,7 @@ typedef struct tp_host_options {
 typedef struct tp_figures {
   _Atomic uint64_t steps, late_steps, frames_sent, frames_skipped, streams;
   _Atomic size_t spare_bytes; // of history, that thinning could give back
+  _Atomic size_t held_bytes;  // by connections, in unfinished messages and unread replies
   // These belong to the socket thread.
   uint64_t connections, connections_refused, calls, calls_failed, bytes_sent, bytes_received;
   double started;
@@ -44,6 +45,7 @@ typedef struct tp_host {
   bool needs_room;                  // a hosted scene asks the others to thin their histories
   tp_invitation *invitations[1024]; // lists, by digest
   atomic_bool has_endings;          // some of them have been withdrawn; it needs no lock
+  atomic_bool is_crowded;           // the socket thread is to watch what connections hold; likewise
 } tp_host;
 
 // NULL if memory or threads run out.
@@ -83,6 +85,9 @@ static inline size_t tp_host_most_saved(const tp_host *host) { return host->opti
 
 // From any thread: has all scenes thin their histories soon.
 void tp_host_ask_for_room(tp_host *host);
+
+// From any thread: sets `is_crowded`.
+void tp_host_report_crowding(tp_host *host);
 
 uint32_t tp_host_scene_count(const tp_host *host);
 const struct tp_hosted_scene *tp_host_find(const tp_host *host, const char *name); // NULL if there is none

@@ -38,11 +38,22 @@ tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name) {
   return hosted;
 }
 
+// Whether the scene's last turns tell nothing of how long these calls will take.
+static bool are_doubtful(const tp_hosted_scene *hosted, const tp_messages *requests) {
+  enum { OPEN_ENDED = TP_METHOD_CREATES | TP_METHOD_FORKS | TP_METHOD_ADDS | TP_METHOD_SAVES | TP_METHOD_SEARCHES };
+  for (const tp_message *message = requests->first; message; message = message->next) {
+    uint32_t flags = ((const tp_request *)message)->method->flags;
+    if (flags & TP_METHOD_STEPS ? !hosted->summary.is_tried : flags & (OPEN_ENDED | TP_METHOD_PAUSES)) return true;
+  }
+  return false;
+}
+
 void tp_hosted_deliver(tp_hosted_scene *hosted, tp_messages *requests) {
+  bool is_doubtful = are_doubtful(hosted, requests);
   uv_mutex_lock(&hosted->lock);
   tp_messages_move(&hosted->mailbox, requests);
   uv_mutex_unlock(&hosted->lock);
-  tp_pool_wake(hosted->host->pool, &hosted->task);
+  (is_doubtful ? tp_pool_wake_doubtful : tp_pool_wake)(hosted->host->pool, &hosted->task);
 }
 
 void tp_hosted_take_mail(tp_hosted_scene *hosted) {
@@ -71,6 +82,7 @@ static void drop_scene(tp_hosted_scene *hosted) {
   hosted->playback = NULL;
   hosted->account = NULL;
   hosted->fault = NULL;
+  hosted->tried_stamp = 0;
   hosted->clock = (tp_clock){0};
 }
 
@@ -171,12 +183,19 @@ static void report_streams(tp_hosted_scene *hosted) {
   streams->frames_sent = streams->frames_skipped = 0;
 }
 
+void tp_hosted_note_step(tp_hosted_scene *hosted) {
+  const tp_scene *scene = tp_hosted_simulation(hosted);
+  hosted->host->figures.steps++;
+  if (scene) hosted->tried_stamp = tp_scene_stamps(scene).defined + 1;
+}
+
 void tp_hosted_report(tp_hosted_scene *hosted) {
   report_streams(hosted);
   if (hosted->playback) {
     const tp_scene *scene = tp_hosted_simulation(hosted);
     hosted->summary.step = tp_playback_step(hosted->playback);
     if (scene) hosted->summary.element_count = tp_scene_element_count(scene);
+    hosted->summary.is_tried = scene && hosted->tried_stamp == tp_scene_stamps(scene).defined + 1;
     hosted->summary.held = tp_playback_held(hosted->playback);
     hosted->summary.speed = hosted->clock.speed;
   }

@@ -9,6 +9,7 @@
 // What the socket thread may read, as of the last turn.
 typedef struct tp_summary {
   atomic_bool exists, held;
+  atomic_bool is_tried; // it has taken a step since its objects were last defined, so the next will be about as long
   _Atomic uint64_t step;
   _Atomic double speed;
   atomic_uint element_count;
@@ -72,6 +73,7 @@ typedef struct tp_hosted_scene {
   uint64_t settled_jumps; // the playback's, when they last did
   bool has_endings;       // invitations have ended in this turn
 
+  uint64_t tried_stamp; // of its definitions at the last step, plus 1; 0 before the first
   uint64_t saved_step;  // the last whose successor was given up for a save
   double save_patience; // how long that successor may now run before a save ends it again
 
@@ -117,6 +119,9 @@ void tp_hosted_publish(tp_hosted_scene *hosted, const tp_peer *caller);
 // Notes a peer whose departure the scene must hear of. False when memory runs out.
 bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer);
 void tp_hosted_see_off(tp_hosted_scene *hosted);
+
+// After a step has been taken.
+void tp_hosted_note_step(tp_hosted_scene *hosted);
 
 // Brings the summary and the host's figures up to date.
 void tp_hosted_report(tp_hosted_scene *hosted);

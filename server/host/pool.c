@@ -11,6 +11,10 @@
 // A small call can imply a great deal of work. A turn that has lasted this long is overdue.
 static const double OVERDUE = 0.01;
 
+// Turns shorter than this count alike, and so keep their order.
+static const double BRIEF = 0.0002;
+enum { MOST_SHORT_TURNS = 15 };
+
 // How long the later lane waits at most while the soon lane is never empty.
 static const double PATIENCE = 0.02;
 
@@ -19,6 +23,7 @@ static const double ALARM_GRID = 0.001;
 
 typedef struct tp_task_list {
   tp_pool_task *first, *last;
+  uint32_t count;
 } task_list;
 
 typedef struct tp_pool_thread {
@@ -43,6 +48,7 @@ struct tp_pool {
   task_list lanes[TP_LANE_ASLEEP + 1]; // the last holds those with an alarm, earliest first
   double watched_time;                 // the alarm that an idle worker waits for
   double later_served;
+  double fair_time; // how much each task in the soon lane would have had by now, if all had shared the time alike
   uint32_t calls_for_help, worker_count;
   uint64_t turns;
   atomic_bool stopping;
@@ -55,29 +61,44 @@ static void unlink_task(tp_pool_task *task) {
   if (!task->list) return;
   *(task->previous ? &task->previous->next : &task->list->first) = task->next;
   *(task->next ? &task->next->previous : &task->list->last) = task->previous;
+  task->list->count--;
   task->list = NULL;
 }
 
 static void link_after(task_list *list, tp_pool_task *previous, tp_pool_task *task) {
   task->list = list;
+  list->count++;
   task->previous = previous;
   task->next = previous ? previous->next : list->first;
   *(previous ? &previous->next : &list->first) = task;
   *(task->next ? &task->next->previous : &list->last) = task;
 }
 
-static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane) {
-  unlink_task(task);
-  link_after(&pool->lanes[lane], pool->lanes[lane].last, task);
+// Searches from the end, where most belong.
+static void link_by_time(task_list *list, tp_pool_task *task, double time) {
+  tp_pool_task *previous = list->last;
+  task->time = time;
+  while (previous && previous->time > time) previous = previous->previous;
+  link_after(list, previous, task);
 }
 
-// Searches from the end, where the next beat of a periodic task belongs.
+// The shorter of two, since the system may have held up one. A long turn keeps others waiting only until it is overdue.
+static double expected_length(const tp_pool_task *task) {
+  double length = task->is_heavy ? OVERDUE : fmin(task->lengths[0], task->lengths[1]);
+  return fmin(fmax(length, task->is_doubtful ? OVERDUE / (1 + task->short_turns) : BRIEF), OVERDUE);
+}
+
+static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane) {
+  task_list *list = &pool->lanes[lane];
+  unlink_task(task);
+  if (lane == TP_LANE_SOON)
+    link_by_time(list, task, pool->fair_time + expected_length(task));
+  else
+    link_after(list, list->last, task);
+}
+
 static void set_alarm(tp_pool *pool, tp_pool_task *task, double time) {
-  task_list *alarms = &pool->lanes[TP_LANE_ASLEEP];
-  tp_pool_task *previous = alarms->last;
-  task->time = ceil(time / ALARM_GRID) * ALARM_GRID;
-  while (previous && previous->time > task->time) previous = previous->previous;
-  link_after(alarms, previous, task);
+  link_by_time(&pool->lanes[TP_LANE_ASLEEP], task, ceil(time / ALARM_GRID) * ALARM_GRID);
 }
 
 static double next_alarm(const tp_pool *pool) {
@@ -136,9 +157,9 @@ static bool add_thread(tp_pool *pool, bool is_stand_in) {
 
 // A turn that is likely to be long is overdue from its start. So, nearly, is any in a rush of long ones, or the tasks
 // behind them would wait for each to show itself.
-static void begin_work(thread *self, bool is_heavy) {
+static void begin_work(thread *self, bool is_heavy, double now) {
   tp_pool *pool = self->pool;
-  double now = tp_now(), trust = tp_cores_trust(&pool->cores, now);
+  double trust = tp_cores_trust(&pool->cores, now);
   self->busy_since = now - OVERDUE * (is_heavy ? 1 : 1 - trust);
   tp_claim_begin(&self->claim, now, is_heavy, trust);
   pool->turns++;
@@ -161,8 +182,7 @@ static void wait_until(tp_pool *pool, uv_cond_t *condition, double time) {
   (void)uv_cond_timedwait(condition, &pool->lock, (uint64_t)(1e9 * fmax(time - tp_now(), 0)) + 1);
 }
 
-static tp_pool_task *pick_task(tp_pool *pool) {
-  double now = tp_now();
+static tp_pool_task *pick_task(tp_pool *pool, double now) {
   while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
   tp_pool_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
   if (later && soon && now - pool->later_served < PATIENCE) return soon;
@@ -170,33 +190,46 @@ static tp_pool_task *pick_task(tp_pool *pool) {
   return later ? later : soon;
 }
 
+static void note_turn(tp_pool_task *task, double length, bool was_heavy) {
+  task->lengths[1] = task->lengths[0];
+  task->lengths[0] = length;
+  task->short_turns = was_heavy ? 0 : task->short_turns + (task->short_turns < MOST_SHORT_TURNS);
+  task->is_heavy = was_heavy;
+  task->has_been_heavy |= was_heavy;
+}
+
 // This and the next three are called with the lock held, and release it while they work or wait.
-static void take_turn(thread *self, tp_pool_task *task) {
+// Gives the time at its end.
+static double take_turn(thread *self, tp_pool_task *task, double start) {
   tp_pool *pool = self->pool;
+  self->claim.expected = expected_length(task);
+  if (task->list == &pool->lanes[TP_LANE_SOON]) pool->fair_time += self->claim.expected / task->list->count;
   unlink_task(task);
   task->running = true;
-  task->woken = false;
+  task->woken = task->is_doubtful = false;
   self->claim.is_newcomer = !task->has_been_heavy;
-  begin_work(self, task->is_heavy);
+  begin_work(self, task->is_heavy, start);
   uv_mutex_unlock(&pool->lock);
   tp_plan plan = task->run(task, &(tp_turn){&self->workers, self});
   bool was_heavy = tp_claim_end(&pool->cores, &self->claim);
   tp_scope_flush();
+  double end = tp_now();
   uv_mutex_lock(&pool->lock);
   task->running = false;
-  task->is_heavy = was_heavy;
-  task->has_been_heavy |= was_heavy;
+  note_turn(task, end - start, was_heavy);
   if (task->retired || plan.lane == TP_LANE_DONE) {
     uv_mutex_unlock(&pool->lock);
     task->end(task);
     uv_mutex_lock(&pool->lock);
-    return;
+    return tp_now();
   }
+  task->is_doubtful |= task->doubts_next;
   if (task->woken) plan.lane = TP_LANE_SOON;
   if (plan.lane != TP_LANE_ASLEEP)
     enqueue(pool, task, plan.lane);
   else if (isfinite(plan.time))
     set_alarm(pool, task, plan.time);
+  return end;
 }
 
 static void give_help(thread *self) {
@@ -206,7 +239,7 @@ static void give_help(thread *self) {
   caller->wanted--;
   caller->helping++;
   pool->calls_for_help--;
-  begin_work(self, false);
+  begin_work(self, false, tp_now());
   uv_mutex_unlock(&pool->lock);
   tp_scope_help(caller->scope);
   caller->help(caller->tasks);
@@ -247,16 +280,18 @@ static void run_thread(void *argument) {
   thread *self = argument;
   tp_pool *pool = self->pool;
   uv_mutex_lock(&pool->lock);
-  while (!pool->stopping) {
+  for (double now = 0; !pool->stopping;) {
+    if (!now) now = tp_now();
     self->busy_since = INFINITY;
-    if (self->is_stand_in && tp_now() < time_to_stand_in(self)) {
+    if (self->is_stand_in && now < time_to_stand_in(self)) {
       stand_by(self);
+      now = 0;
       continue;
     }
-    tp_pool_task *task = pick_task(pool);
-    if (task)
-      take_turn(self, task);
-    else if (pool->calls_for_help && !self->is_stand_in)
+    tp_pool_task *task = pick_task(pool, now);
+    now = task ? take_turn(self, task, now) : 0;
+    if (task) continue;
+    if (pool->calls_for_help && !self->is_stand_in)
       give_help(self);
     else
       wait_for_work(pool);
@@ -315,8 +350,9 @@ void tp_pool_destroy(tp_pool *pool) {
   free(pool);
 }
 
-void tp_pool_wake(tp_pool *pool, tp_pool_task *task) {
+static void wake(tp_pool *pool, tp_pool_task *task, bool is_doubtful) {
   uv_mutex_lock(&pool->lock);
+  task->is_doubtful |= is_doubtful;
   bool queues = task->list != &pool->lanes[TP_LANE_SOON] && !task->running;
   task->woken = true;
   if (queues) enqueue(pool, task, TP_LANE_SOON);
@@ -324,9 +360,12 @@ void tp_pool_wake(tp_pool *pool, tp_pool_task *task) {
   if (queues) uv_cond_signal(&pool->work_ready);
 }
 
+void tp_pool_wake(tp_pool *pool, tp_pool_task *task) { wake(pool, task, false); }
+void tp_pool_wake_doubtful(tp_pool *pool, tp_pool_task *task) { wake(pool, task, true); }
+
 void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task) {
   task->is_errand = true;
-  tp_pool_wake(pool, task);
+  tp_pool_wake_doubtful(pool, task);
 }
 
 void tp_pool_retire(tp_pool *pool, tp_pool_task *task) {

@@ -1,6 +1,7 @@
 // The threads. Workers run tasks a turn at a time, and help with each other's steps when idle. While long turns hold
 // all of them up, stand-ins take their place, as many as it takes; the long turns then share as many cores as there are
-// workers. A task runs on one thread at a time.
+// workers. A task runs on one thread at a time. Tasks that wait are served by weighted fair queuing (Demers, Keshav and
+// Shenker, 1989), so one whose turns are short passes a crowd of slow ones.
 #pragma once
 
 #include "solver/core/workers.h"
@@ -31,10 +32,14 @@ typedef struct tp_turn {
 typedef struct tp_pool_task {
   tp_plan (*run)(struct tp_pool_task *task, const tp_turn *turn);
   void (*end)(struct tp_pool_task *task); // the last that the pool does with the task
+  bool doubts_next;                       // `run` sets it if the last turns tell nothing of how long the next will take
 
   struct tp_pool_task *next, *previous;
   struct tp_task_list *list; // the one that it waits in, if any
-  double time;               // of its alarm
+  double time;               // of its alarm; in the soon lane, when a fair share would have finished its turn
+  double lengths[2];         // of its last turns, in seconds
+  uint32_t short_turns;      // since its last long one
+  bool is_doubtful;
   bool running, woken, retired, is_errand;
   bool is_heavy, has_been_heavy; // its last turn was long; any was
 } tp_pool_task;
@@ -49,6 +54,9 @@ void tp_pool_destroy(tp_pool *pool);
 
 // Gives the task a turn soon: after the one that it is in, if it is running.
 void tp_pool_wake(tp_pool *pool, tp_pool_task *task);
+
+// The same for a turn that may take far longer than the last ones.
+void tp_pool_wake_doubtful(tp_pool *pool, tp_pool_task *task);
 
 // Gives its first turn to a new task that nobody will wake or retire.
 void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task);

@@ -35,6 +35,7 @@ typedef struct tp_request {
   bool withdrawn;            // by scene.cancel, while it waited
   bool retried;              // after history was thinned for it
   bool gathered;             // its reply is part of a larger one
+  bool is_surplus;           // there is no room for it to wait behind other calls
   struct tp_host *host;
   struct tp_hosted_scene *hosted; // while a scene has it
   tp_playback *copy;              // that a fork takes to the scene that its argument `to` names

@@ -103,7 +103,7 @@ static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
     hosted->durability.has_changes = true;
   }
   tp_error_clear(&error);
-  hosted->host->figures.steps += taken;
+  if (taken) tp_hosted_note_step(hosted);
   hosted->host->figures.late_steps += hosted->clock.late_steps - late_before;
   tp_hosted_publish(hosted, NULL);
   return taken;
@@ -153,5 +153,6 @@ tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   if (hosted->has_endings) tp_host_announce_endings(hosted->host);
   hosted->has_endings = false;
   tp_hosted_tidy(hosted);
+  task->doubts_next = tp_clock_is_playing(&hosted->clock) && !hosted->summary.is_tried;
   return plan_next_turn(hosted, now);
 }

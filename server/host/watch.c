@@ -1,6 +1,5 @@
 #include "server/host/watch.h"
 
-#include "server/host/budget.h"
 #include "server/host/durability.h"
 #include "server/host/work.h"
 
@@ -23,7 +22,7 @@ static bool replaces(const tp_request *request) {
   return (request->method->flags & TP_METHOD_CREATES) && says(request, "replace");
 }
 
-static bool saves(const tp_request *request) { return tp_method_need(request->method) == TP_NEED_SAVING; }
+static bool saves(const tp_request *request) { return request->method->flags & TP_METHOD_SAVES; }
 
 static double save_patience(const tp_hosted_scene *hosted) {
   return fmax(SAVE_PATIENCE, hosted->saved_step == tp_playback_step(hosted->playback) ? hosted->save_patience : 0);

@@ -17,7 +17,12 @@ static void free_work(tp_work *work) {
 }
 
 static void answer(tp_hosted_scene *hosted, tp_work *work, bool succeeded) {
+  tp_scope overdraft = {.account = tp_overdraft()};
+  bool saves = work->need == TP_NEED_SAVING;
+  if (saves) tp_scope_enter(&overdraft);
   tp_running_end(&work->running, succeeded);
+  if (saves) tp_scope_leave(&overdraft);
+  work->running.request->message.is_overdrawn = saves;
   tp_messages_push(&hosted->outgoing, &work->running.request->message);
   free_work(work);
 }
@@ -192,6 +197,12 @@ static bool choose_account(tp_hosted_scene *hosted, tp_work *work) {
   return account != NULL;
 }
 
+// A block stays on the account where it began, so a reply that is to grow on the scope's must begin anew.
+static void begin_reply_anew(tp_request *request) {
+  tp_buffer_free(&request->message.text);
+  tp_rpc_begin_result(&request->message.text, &request->id);
+}
+
 static bool run(tp_hosted_scene *hosted, tp_work *work, tp_work_watch *watch, tp_stop *stop) {
   tp_running *running = &work->running;
   tp_scope scope = scope_of(work);
@@ -199,6 +210,7 @@ static bool run(tp_hosted_scene *hosted, tp_work *work, tp_work_watch *watch, tp
     tp_scope_enter(&scope);
   else
     tp_watch_enter(watch, &scope);
+  if (work->need == TP_NEED_SAVING) begin_reply_anew(running->request);
   bool is_hosted = running->request->method->flags & TP_METHOD_HOSTED;
   bool succeeded = is_hosted ? tp_running_run(running) : call_playback(hosted, &running->call);
   *stop = tp_scope_leave(&scope);
@@ -271,7 +283,7 @@ bool tp_work_continue(tp_hosted_scene *hosted, const tp_turn *turn) {
   bool goes_on = tp_job_work(&work->running.call, &(tp_step_options){turn->workers, tp_now});
   tp_stop stop = tp_scope_leave(&scope);
   bool stepped = tp_playback_step(hosted->playback) == before + 1;
-  if (stepped) hosted->host->figures.steps++;
+  if (stepped) tp_hosted_note_step(hosted);
   // The call that interrupts may yet be refused. The step is then taken again, and the run goes on.
   bool can_repeat = stop && !stepped && (request->method->flags & TP_METHOD_STEPS) && !request->message.peer->gone;
   if (can_repeat && (stop == TP_STOP_CANCELLED || tries_again(hosted, work, stop))) {

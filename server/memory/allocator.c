@@ -34,16 +34,21 @@ static uintptr_t seal_of(const void *block, const tp_account *account) {
   return ((uintptr_t)block ^ (uintptr_t)account << 17) * 0x9E3779B97F4A7C15u;
 }
 
+// Gives the bytes that the block is counted as.
+static size_t write_tag(void *block, tp_account *account) {
+  size_t size = malloc_usable_size(block);
+  char *place = (char *)block + size - sizeof(block_tag);
+  memcpy(place, &(block_tag){account, seal_of(block, account)}, sizeof(block_tag));
+  ASAN_POISON_MEMORY_REGION(place, sizeof(block_tag));
+  return size + OVERHEAD;
+}
+
 static void *put_tag(void *block, tp_account *account) {
   if (!block) {
     tp_scope_stop(TP_STOP_SYSTEM);
     return NULL;
   }
-  size_t size = malloc_usable_size(block);
-  char *place = (char *)block + size - sizeof(block_tag);
-  memcpy(place, &(block_tag){account, seal_of(block, account)}, sizeof(block_tag));
-  ASAN_POISON_MEMORY_REGION(place, sizeof(block_tag));
-  tp_scope_count(account, (ptrdiff_t)size + OVERHEAD);
+  tp_scope_count(account, (ptrdiff_t)write_tag(block, account));
   return block;
 }
 
@@ -61,32 +66,41 @@ static size_t take_tag(void *block, tp_account **account) {
   return size + OVERHEAD;
 }
 
-static bool admit(size_t size) { return tp_scope_admit(size) && size <= PTRDIFF_MAX; }
+static bool admit(const tp_account *account, size_t size) {
+  return tp_scope_admit(account, size) && size <= PTRDIFF_MAX;
+}
 
 void *__wrap_malloc(size_t size) {
-  return admit(size) ? put_tag(__real_malloc(size + sizeof(block_tag)), tp_scope_account()) : NULL;
+  tp_account *account = tp_scope_account();
+  return admit(account, size) ? put_tag(__real_malloc(size + sizeof(block_tag)), account) : NULL;
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
-  return admit(bytes) ? put_tag(__real_calloc(1, bytes + sizeof(block_tag)), tp_scope_account()) : NULL;
+  tp_account *account = tp_scope_account();
+  return admit(account, bytes) ? put_tag(__real_calloc(1, bytes + sizeof(block_tag)), account) : NULL;
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
-  if (!admit(size)) return NULL;
+  tp_account *account = tp_scope_account();
+  if (!admit(account, size)) return NULL;
   size_t padded = (size + sizeof(block_tag) + alignment - 1) / alignment * alignment;
-  return put_tag(__real_aligned_alloc(alignment, padded), tp_scope_account());
+  return put_tag(__real_aligned_alloc(alignment, padded), account);
 }
 
 // A block that grows stays on its account.
 void *__wrap_realloc(void *block, size_t size) {
   if (!block) return __wrap_malloc(size);
-  size_t had = malloc_usable_size(block);
-  if (size > PTRDIFF_MAX || (size + sizeof(block_tag) > had && !admit(size + sizeof(block_tag) - had))) return NULL;
+  if (size > PTRDIFF_MAX) return NULL;
+  size_t had = malloc_usable_size(block), needed = size + sizeof(block_tag);
   tp_account *account = tp_scope_account();
   size_t counted = take_tag(block, &account);
-  void *moved = __real_realloc(block, size + sizeof(block_tag));
+  if (needed > had && !admit(account, needed - had)) {
+    if (counted) write_tag(block, account);
+    return NULL;
+  }
+  void *moved = __real_realloc(block, needed);
   if (!moved) tp_scope_stop(TP_STOP_SYSTEM);
   if (moved || counted) put_tag(moved ? moved : block, account);
   if (counted) tp_scope_count(account, -(ptrdiff_t)counted);

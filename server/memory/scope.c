@@ -91,22 +91,26 @@ bool tp_scope_commit(void) {
   return true;
 }
 
-static tp_stop find_objection(const tp_scope *scope, size_t bytes) {
+static tp_stop find_objection(const tp_scope *scope, const tp_account *account, size_t bytes) {
   if (bytes > PTRDIFF_MAX / 4) return TP_STOP_SYSTEM;
   ptrdiff_t more = here.own + (ptrdiff_t)bytes;
   if (scope->share && (ptrdiff_t)tp_account_bytes(scope->account) + more > (ptrdiff_t)scope->share)
     return TP_STOP_SHARE;
   if (!scope->limit || scope->taken + more <= (ptrdiff_t)scope->allowance) return TP_STOP_NONE;
-  bool fits = (ptrdiff_t)(tp_memory_used() + bytes) + here.total <= (ptrdiff_t)scope->limit;
-  return fits ? TP_STOP_NONE : TP_STOP_LIMIT;
+  ptrdiff_t limit = (ptrdiff_t)scope->limit, leeway = (ptrdiff_t)scope->leeway;
+  if (!tp_account_is_of_scene(account))
+    return (ptrdiff_t)(tp_memory_used() + bytes) + here.total <= limit ? TP_STOP_NONE : TP_STOP_LIMIT;
+  if (scope->taken + more <= leeway) limit += 2 * leeway;
+  return (ptrdiff_t)tp_memory_of_scenes() + more <= limit ? TP_STOP_NONE : TP_STOP_LIMIT;
 }
 
-bool tp_scope_admit(size_t bytes) {
+bool tp_scope_admit(const tp_account *account, size_t bytes) {
   const tp_scope *scope = here.scope;
   if (!scope) return true;
   size_t work = WORK_PER_ALLOCATION + bytes / BYTES_PER_WORK;
   if (tp_cancelled(work < MOST_WORK ? (uint32_t)work : MOST_WORK)) return false;
-  tp_scope_stop(find_objection(scope, bytes));
+  tp_stop objection = find_objection(scope, account, bytes);
+  if (objection) tp_scope_stop(objection);
   return !scope->stop;
 }
 

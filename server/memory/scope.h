@@ -21,9 +21,10 @@ typedef enum tp_stop {
 // Fill the first group, and leave the rest zeroed. A scope with nothing filled in only counts.
 typedef struct tp_scope {
   tp_account *account; // someone must hold a reference until the scope is left; may be NULL
-  size_t limit;        // on tp_memory_used; 0 for none
+  size_t limit;        // on tp_memory_of_scenes for a scene's blocks, and otherwise on tp_memory_used; 0 for none
   size_t allowance;    // what the scope may take even past the limit
   size_t share;        // the most that the account may hold; 0 for no limit
+  size_t leeway;       // while the scope has taken no more than this, a scene's blocks may pass the limit by twice this
   tp_cancel_check *check;
   void *context;
   // May be NULL. What a stopped scope frees beyond its own takings goes on counting as used, and is noted here, since
@@ -62,7 +63,7 @@ void tp_scope_flush(void);
 // Changes a scope's `reserve`, and with it the memory in use.
 void tp_set_reserve(atomic_ptrdiff_t *reserve, ptrdiff_t bytes);
 
-// For the allocator. Whether that many more bytes may be taken; the account that they go on; and the counting.
-bool tp_scope_admit(size_t bytes);
+// For the allocator. Whether that many more bytes may go on an account; the account of new blocks; and the counting.
+bool tp_scope_admit(const tp_account *account, size_t bytes);
 tp_account *tp_scope_account(void);
 void tp_scope_count(tp_account *account, ptrdiff_t bytes);

@@ -111,7 +111,7 @@ const tp_method tp_cache_bake_method = {
     "cache.bake",
     "Simulates from step 0 in the background, leaving the live scene alone, and sends `cache.progress` meanwhile. "
     "Gives the `steps`, the cache's `memory` in bytes, and whether it is `stale` already.",
-    &bake_table, TP_METHOD_SCENE | TP_METHOD_LONG, start_bake};
+    &bake_table, TP_METHOD_SCENE | TP_METHOD_LONG | TP_METHOD_ADDS, start_bake};
 
 tp_cache *tp_require_cache(tp_call *call) {
   tp_cache *cache = call->playback->baked.cache;

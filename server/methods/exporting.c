@@ -102,4 +102,4 @@ static bool start(tp_call *call) {
 const tp_method tp_cache_export_method = {
     "cache.export",
     "Gives a piece of the cache as a file: its `data`, the whole file's `size`, and whether it is `stale`.",
-    &export_table, TP_METHOD_SCENE | TP_METHOD_LONG, start};
+    &export_table, TP_METHOD_SCENE | TP_METHOD_LONG | TP_METHOD_ADDS, start};

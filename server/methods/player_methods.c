@@ -39,7 +39,7 @@ static bool invite(tp_call *call) {
 }
 
 static const tp_method inviting = {"player.invite", "Gives a `token` that opens this one scene to one player.",
-                                   &tp_invitation_terms_table, INVITES, invite};
+                                   &tp_invitation_terms_table, INVITES | TP_METHOD_ADDS, invite};
 
 typedef struct removal {
   const char *player;

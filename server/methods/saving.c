@@ -46,4 +46,4 @@ static bool save(tp_call *call) {
 
 const tp_method tp_scene_save_method = {
     "scene.save", "Gives the `step`, and `data` from which scene.restore resumes exactly, without the history.",
-    &save_table, TP_METHOD_SCENE, save};
+    &save_table, TP_METHOD_SCENE | TP_METHOD_SAVES, save};

@@ -67,7 +67,7 @@ static bool open_stream(tp_call *call) {
 }
 
 static const tp_method opening = {"stream.open", "Subscribes to the scene's frames. The first comes at once.",
-                                  &tp_stream_options_table, FLAGS, open_stream};
+                                  &tp_stream_options_table, FLAGS | TP_METHOD_ADDS, open_stream};
 
 // What the call does not name stays as it is.
 static void keep_unnamed(const tp_table *table, const tp_value *given, char *values, const char *present) {
@@ -99,7 +99,7 @@ static const tp_parameter set_rows[] = {
 static const tp_table set_table = TP_TABLE(stream_arguments, set_rows);
 static const tp_method setting = {"stream.set",
                                   "Changes the options that it names; nil restores a default. A new frame follows.",
-                                  &set_table, FLAGS, set_stream};
+                                  &set_table, FLAGS | TP_METHOD_ADDS, set_stream};
 
 static bool acknowledge(tp_call *call) {
   tp_subscriber *subscriber = find_subscriber(call);

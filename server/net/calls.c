@@ -1,13 +1,16 @@
 #include "server/net/calls.h"
 
 #include "protocol/json.h"
-#include "server/memory/scope.h"
+#include "server/host/budget.h"
 #include "server/methods/table.h"
 #include "server/net/invited.h"
 #include "server/net/output.h"
 
 // Past any of these, a connection is not read until it is below them again.
 enum { MAX_UNANSWERED = 1024, MAX_UNANSWERED_BYTES = 16 << 20, MAX_UNWRITTEN_REPLY_BYTES = 1 << 20 };
+
+// While all connections' unanswered calls are past their share, each may have only this much.
+enum { FEW_UNANSWERED_BYTES = 16 << 10 };
 
 // Larger messages would keep the socket thread for over a millisecond.
 enum { MAX_INLINE_MSGPACK = 256 << 10, MAX_INLINE_JSON = 32 << 10 };
@@ -30,8 +33,11 @@ static tp_plan decode_in_background(tp_pool_task *task, const tp_turn *turn) {
   (void)turn;
   tp_decoding *decoding = decoding_of(task);
   tp_buffer *message = &decoding->message.text;
+  tp_scope scope = {.account = tp_parsing()};
+  tp_scope_enter(&scope);
   tp_decode(decoding->message.peer, decoding->format, message->data, message->size, decoding->limit,
             &decoding->decoded);
+  tp_scope_leave(&scope);
   tp_buffer_free(message);
   return (tp_plan){TP_LANE_DONE, 0};
 }
@@ -80,6 +86,7 @@ void tp_calls_receive(tp_connection *connection, tp_format format, const uint8_t
   decoding->format = format;
   decoding->limit = limit;
   connection->decoding = decoding;
+  connection->decoding_bytes = decoding->message.text.capacity;
   tp_pool_start_errand(decoding->host->pool, &decoding->task);
 }
 
@@ -98,6 +105,7 @@ static void gather(tp_connection *connection, tp_message *reply) {
   if (connection->decoded.is_batch) {
     if (gathered->size) tp_buffer_append_text(gathered, "]");
     reply->text = *gathered;
+    reply->is_overdrawn = false;
     *gathered = (tp_buffer){0};
   }
   connection->transport->send(connection, reply);
@@ -162,27 +170,41 @@ static void check_access(tp_connection *connection, tp_request *request) {
                     method->name);
 }
 
+// Whether it runs on the socket thread, and may take long there.
+static bool is_costly(const tp_request *request) {
+  return !request->answered && !(request->method->flags & (TP_METHOD_SCENE | TP_METHOD_GREETS));
+}
+
 bool tp_calls_submit(tp_connection *connection) {
+  tp_server *server = connection->server;
+  size_t share = tp_waiting_calls_share(server->host);
   const char *scene = connection->scene.size ? tp_buffer_text(&connection->scene) : NULL;
   while (connection->decoded.requests.first && !connection->awaited) {
-    tp_request *request = (tp_request *)tp_messages_pop(&connection->decoded.requests);
+    tp_request *request = (tp_request *)connection->decoded.requests.first;
+    if (is_costly(request) && tp_connection_gives_way(connection, true)) return false;
+    tp_messages_pop(&connection->decoded.requests);
+    connection->has_right_of_way = false;
+    request->is_surplus =
+        request->bytes > FEW_UNANSWERED_BYTES && server->unanswered_bytes - connection->unanswered_bytes > share;
     if (connection->peer->invitation) tp_invited_check(connection, request);
     if (!request->answered) check_access(connection, request);
     const char *named = request->method == &tp_arrival_method ? NULL : scene;
-    if (request->answered || tp_host_submit(connection->server->host, request, named)) {
+    if (request->answered || tp_host_submit(server->host, request, named)) {
       send_reply(connection, request);
-      if (uv_hrtime() < connection->turn_end) continue;
-      tp_server_schedule(connection->server, connection);
-      return false;
+      bool has_more = connection->decoded.requests.first || tp_connection_input(connection).length;
+      if (has_more && tp_connection_gives_way(connection, true)) return false;
+      continue;
     }
     if (request->method->flags & TP_METHOD_FORKS) connection->awaited = request;
     connection->unanswered++;
     connection->unanswered_bytes += request->bytes;
+    server->unanswered_bytes += request->bytes;
   }
   // Frames are left out, because they are bounded anyway, and must not keep a slow subscriber from being heard.
   size_t frame_bytes = connection->peer->frame_bytes;
+  size_t most_bytes = server->unanswered_bytes > share ? FEW_UNANSWERED_BYTES : MAX_UNANSWERED_BYTES;
   return !connection->decoding && !connection->awaited && !connection->to_gather &&
-         connection->unanswered < MAX_UNANSWERED && connection->unanswered_bytes < MAX_UNANSWERED_BYTES &&
+         connection->unanswered < MAX_UNANSWERED && connection->unanswered_bytes < most_bytes &&
          connection->output_bytes < MAX_UNWRITTEN_REPLY_BYTES + frame_bytes;
 }
 
@@ -201,6 +223,7 @@ void tp_calls_take(tp_connection *connection, tp_message *message) {
   }
   connection->decoded = connection->decoding->decoded;
   connection->decoding = NULL;
+  connection->decoding_bytes = 0;
   tp_message_destroy(message);
   take_decoded(connection);
 }

@@ -20,6 +20,9 @@ enum {
   KEEPALIVE_PROBES = 3,
 };
 
+// So many calls, or a message of this size, are taken from a connection however busy the socket thread is.
+enum { FEW_CALLS = 8, SMALL_MESSAGE = 4 << 10 };
+
 static uv_stream_t *stream_of(tp_connection *connection) { return (uv_stream_t *)&connection->socket; }
 
 size_t tp_connection_message_limit(const tp_connection *connection) {
@@ -134,11 +137,25 @@ bool tp_connection_is_in_message(const tp_connection *connection) {
   return tp_connection_input(connection).length || (transport && transport->is_in_message(connection));
 }
 
+bool tp_connection_gives_way(tp_connection *connection, bool is_costly) {
+  if (connection->has_right_of_way) return false;
+  if (!is_costly && connection->turn_calls % FEW_CALLS != FEW_CALLS - 1) return false;
+  if (!tp_server_is_overdue(connection->server)) return false;
+  tp_server_defer(connection->server, connection);
+  return true;
+}
+
 // Returns whether it stopped for want of input.
 static bool read_messages(tp_connection *connection) {
-  connection->turn_end = uv_hrtime() + TP_TURN_NANOSECONDS;
-  bool ready = tp_calls_submit(connection);
+  connection->turn_calls = 0;
+  bool ready = !connection->is_deferred && tp_calls_submit(connection);
   while (ready && connection->state == TP_CONNECTION_OPEN && connection->transport) {
+    size_t size = tp_connection_message_size(connection) - connection->input_used;
+    if (size && tp_connection_gives_way(connection, size > SMALL_MESSAGE && !connection->turn_calls)) {
+      ready = false;
+      break;
+    }
+    connection->turn_calls++;
     bool more = connection->transport->read(connection);
     ready = tp_calls_submit(connection);
     if (!more) break;
@@ -190,7 +207,7 @@ static void check_memory(tp_connection *connection) {
   size_t before = connection->message_size;
   connection->message_size = tp_connection_message_size(connection);
   bool receives_much = connection->message_size > before && connection->message_size > LARGE_BUFFERS;
-  if (receives_much && tp_memory_used() > host->options.max_memory)
+  if (receives_much && tp_memory_used() + connection->excused_bytes > host->options.max_memory)
     tp_connection_end(connection, "busy", TP_CLOSE_TRY_LATER,
                       "the %zu bytes that --max-memory allows have no room for this message", host->options.max_memory);
 }
@@ -214,7 +231,7 @@ static void check_backlog(tp_connection *connection) {
   size_t bound = 2 * host->options.playback.max_message;
   if (bound < MIN_REPLY_BOUND) bound = MIN_REPLY_BOUND;
   bool piles_up = connection->peer->blocked || connection->gathered.size;
-  if (piles_up && tp_memory_used() > host->options.max_memory) bound = LARGE_BUFFERS;
+  if (piles_up && tp_memory_used() + connection->excused_bytes > host->options.max_memory) bound = LARGE_BUFFERS;
   size_t waiting = connection->output_bytes + connection->gathered.size;
   if (waiting <= bound + connection->peer->frame_bytes || connection->state > TP_CONNECTION_ENDING) return;
   tp_output_discard(connection);
@@ -224,9 +241,8 @@ static void check_backlog(tp_connection *connection) {
 }
 
 // One that does not read cannot be told why, and only closing frees what is being written to it.
-static void end_for_room(tp_connection *connection) {
-  static const char reason[] = "unfinished messages and unread replies hold too much of --max-memory";
-  if (connection->peer->blocked) {
+void tp_connection_evict(tp_connection *connection, const char *reason) {
+  if (connection->peer->blocked || connection->state != TP_CONNECTION_OPEN) {
     tp_log(TP_LOG_INFO, "connection %llu is ended: %s", (unsigned long long)connection->peer->id, reason);
     tp_connection_close(connection);
     return;
@@ -235,13 +251,6 @@ static void end_for_room(tp_connection *connection) {
   free_input(connection);
   tp_crowding_count(connection);
   tp_server_schedule(connection->server, connection);
-}
-
-static void check_crowding(tp_connection *connection) {
-  size_t before = connection->held_bytes;
-  tp_crowding_count(connection);
-  if (connection->held_bytes <= before) return;
-  for (tp_connection *slow; (slow = tp_crowding_choose(connection->server));) end_for_room(slow);
 }
 
 void tp_connection_tend(tp_connection *connection) {
@@ -259,7 +268,7 @@ void tp_connection_tend(tp_connection *connection) {
     tp_output_flush(connection);
   else
     wind_down(connection);
-  check_crowding(connection);
+  tp_crowding_check(connection);
   if (connection->state == TP_CONNECTION_CLOSED) return;
   // One that must wait is still read while it sends little, so that its departure is seen at once.
   set_reading(connection, !connection->input_ended && (wants_input || connection->input.size < TP_READ_SIZE));

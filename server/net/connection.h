@@ -46,20 +46,23 @@ struct tp_connection {
   uv_shutdown_t shutdown;
   tp_server *server;
   tp_peer *peer;
-  tp_connection *next, *previous, *next_due;
+  tp_connection *next, *previous, *next_due, *next_deferred;
   uint32_t references;
   tp_connection_state state;
   bool is_due, is_reading, input_ended, is_shut;
-  bool is_surplus;   // past --max-connections
-  bool has_spoken;   // it has sent a whole message
-  uint64_t arrival;  // in the order of invited connections; 0 if it is none
-  bool was_mute;     // at the last patrol, it owed an acknowledgement
-  uint64_t deadline; // of the timer, in the loop's milliseconds; 0 for none
-  uint64_t expiry;   // of its invitation, likewise
+  bool is_deferred;      // it waits for its turn at the socket thread
+  bool has_right_of_way; // that turn has come, and it has yet to make a call in it
+  bool is_surplus;       // past --max-connections
+  bool has_spoken;       // it has sent a whole message
+  uint64_t arrival;      // in the order of invited connections; 0 if it is none
+  bool was_mute;         // at the last patrol, it owed an acknowledgement
+  uint64_t deadline;     // of the timer, in the loop's milliseconds; 0 for none
+  uint64_t expiry;       // of its invitation, likewise
   uint64_t opened, message_began, state_began;
-  size_t message_size; // when it was last looked at
-  size_t held_bytes;   // its part of the server's
-  uint64_t held_order; // among connections, by when they began to hold any
+  size_t message_size;  // when it was last looked at
+  size_t held_bytes;    // its part of the host's figure
+  size_t excused_bytes; // its part of tp_memory_excused
+  uint64_t held_order;  // among connections, by when they began to hold any
 
   const tp_connection_transport *transport; // NULL before the first byte
   tp_buffer input;
@@ -70,9 +73,10 @@ struct tp_connection {
   tp_buffer scene; // that the path names, for calls that name none
 
   struct tp_decoding *decoding; // of a large message, in the background
+  size_t decoding_bytes;        // that this message takes
   tp_decoded decoded;           // requests that are yet to be submitted
   const tp_request *awaited;    // whose reply must come before any later call is submitted
-  uint64_t turn_end;            // by uv_hrtime, after which it lets the other connections be heard
+  uint32_t turn_calls;          // that it has begun since it last had the socket thread
   uint32_t unanswered;
   size_t unanswered_bytes;
   uint32_t to_gather; // replies that go back as one
@@ -80,6 +84,7 @@ struct tp_connection {
 
   tp_messages queued, writing;
   size_t output_bytes;
+  size_t output_room; // what their texts take of the budget
   tp_messages farewell;
 };
 
@@ -99,6 +104,12 @@ void tp_connection_end(tp_connection *connection, const char *code, uint16_t clo
 
 // The same for input that cannot be framed.
 void tp_connection_reject(tp_connection *connection, const tp_problem *problem, uint16_t close_code);
+
+// Ends it for the memory that it holds, and frees that.
+void tp_connection_evict(tp_connection *connection, const char *reason);
+
+// Before each call. Returns whether it must wait for a turn of its own, since others have yet to be heard.
+bool tp_connection_gives_way(tp_connection *connection, bool is_costly);
 
 // Closes it at once.
 void tp_connection_close(tp_connection *connection);

@@ -64,6 +64,12 @@ static bool read_tcp_state(const tp_connection *connection, struct tcp_info *sta
   return getsockopt(socket, IPPROTO_TCP, TCP_INFO, state, &(socklen_t){sizeof *state}) == 0;
 }
 
+uint32_t tp_connection_quiet_time(const tp_connection *connection) {
+  struct tcp_info state;
+  if (!read_tcp_state(connection, &state)) return 0;
+  return state.tcpi_last_data_sent < state.tcpi_last_data_recv ? state.tcpi_last_data_sent : state.tcpi_last_data_recv;
+}
+
 // A client that takes a long reply slowly is not idle, so its time counts from the last bytes that the system sent.
 static bool is_still_reading(tp_connection *connection, limit reached) {
   struct tcp_info state;

@@ -4,6 +4,7 @@
 enum { MESSAGES_AT_ONCE = 256 };
 
 static size_t full_size(const tp_message *message) { return message->head_size + tp_message_size(message); }
+static size_t room_of(const tp_message *message) { return message->is_overdrawn ? 0 : message->text.capacity; }
 
 void tp_output_queue(tp_connection *connection, tp_message *message) {
   if (message->text.failed) tp_connection_close(connection);
@@ -12,6 +13,7 @@ void tp_output_queue(tp_connection *connection, tp_message *message) {
     return;
   }
   connection->output_bytes += full_size(message);
+  connection->output_room += room_of(message);
   tp_messages_push(&connection->queued, message);
 }
 
@@ -25,6 +27,7 @@ static size_t drop(tp_connection *connection, tp_messages *messages) {
   size_t bytes = 0;
   for (tp_message *message; (message = tp_messages_pop(messages));) {
     bytes += full_size(message);
+    connection->output_room -= room_of(message);
     tp_message_destroy(message);
   }
   connection->output_bytes -= bytes;

@@ -1,5 +1,6 @@
 #include "server/net/server.h"
 
+#include "server/net/crowding.h"
 #include "server/net/deadline.h"
 #include "server/net/invited.h"
 
@@ -11,9 +12,8 @@
 // A frame for a crowd is written this many sockets at a time, so that the others are heard in between.
 enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, RETRY_MILLISECONDS = 100 };
 
-static void tend_some(uv_idle_t *flusher) {
-  tp_server *server = flusher->data;
-  uint64_t end = uv_hrtime() + TP_TURN_NANOSECONDS;
+static void tend_some(tp_server *server) {
+  uint64_t end = server->first_due && server->first_due->next_due ? uv_hrtime() + TP_TURN_NANOSECONDS : 0;
   for (int i = 0; i < TENDED_AT_ONCE && server->first_due && (!i || uv_hrtime() < end); i++) {
     tp_connection *connection = server->first_due;
     server->first_due = connection->next_due;
@@ -21,7 +21,46 @@ static void tend_some(uv_idle_t *flusher) {
     tp_connection_tend(connection);
     tp_connection_release(connection);
   }
-  if (!server->first_due) uv_idle_stop(flusher);
+}
+
+bool tp_server_is_overdue(tp_server *server) {
+  uint64_t now = uv_hrtime();
+  if (!server->turn_end) server->turn_end = now + TP_TURN_NANOSECONDS;
+  return now > server->turn_end;
+}
+
+static void begin_round(uv_prepare_t *round) { ((tp_server *)round->data)->turn_end = 0; }
+
+static void resume_deferred(tp_server *server) {
+  server->turn_end = 0;
+  while (server->first_deferred && !tp_server_is_overdue(server)) {
+    tp_connection *connection = server->first_deferred;
+    server->first_deferred = connection->next_deferred;
+    connection->is_deferred = false;
+    connection->has_right_of_way = true;
+    tp_connection_tend(connection);
+    connection->has_right_of_way = false;
+    tp_connection_release(connection);
+  }
+}
+
+static bool has_backlog(const tp_server *server) { return server->first_due || server->first_deferred; }
+
+static void catch_up(uv_idle_t *flusher) {
+  tp_server *server = flusher->data;
+  tend_some(server);
+  resume_deferred(server);
+  if (!has_backlog(server)) uv_idle_stop(flusher);
+}
+
+void tp_server_defer(tp_server *server, tp_connection *connection) {
+  if (connection->is_deferred) return;
+  connection->is_deferred = true;
+  connection->references++;
+  connection->next_deferred = NULL;
+  *(server->first_deferred ? &server->last_deferred->next_deferred : &server->first_deferred) = connection;
+  server->last_deferred = connection;
+  uv_idle_start(&server->flusher, catch_up);
 }
 
 void tp_server_schedule(tp_server *server, tp_connection *connection) {
@@ -31,16 +70,21 @@ void tp_server_schedule(tp_server *server, tp_connection *connection) {
   connection->next_due = NULL;
   *(server->first_due ? &server->last_due->next_due : &server->first_due) = connection;
   server->last_due = connection;
-  uv_idle_start(&server->flusher, tend_some);
+  uv_idle_start(&server->flusher, catch_up);
 }
 
 static void deliver_messages(uv_async_t *doorbell) {
   tp_server *server = doorbell->data;
   bool has_endings = atomic_exchange(&server->host->has_endings, false);
   tp_messages messages = tp_host_collect(server->host);
-  for (tp_message *message; (message = tp_messages_pop(&messages));) tp_connection_deliver(message);
+  for (tp_message *message; (message = tp_messages_pop(&messages));) {
+    if (message->kind == TP_MESSAGE_REPLY) server->unanswered_bytes -= ((tp_request *)message)->bytes;
+    tp_connection_deliver(message);
+  }
   if (has_endings) tp_invited_end_withdrawn(server);
-  tend_some(&server->flusher);
+  if (server->host->is_crowded) tp_crowding_watch(server);
+  tend_some(server);
+  if (!has_backlog(server)) uv_idle_stop(&server->flusher);
 }
 
 static void try_to_accept(uv_timer_t *retry) {
@@ -143,9 +187,11 @@ bool tp_server_catch_signals(tp_server *server, tp_error *error) {
 
 static bool open_handles(tp_server *server) {
   server->listener.data = server->doorbell.data = server->flusher.data = server->retry.data = server->patrol.data =
-      server;
+      server->round.data = server->crowding.data = server;
   return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
          !uv_timer_init(&server->loop, &server->retry) && !uv_timer_init(&server->loop, &server->patrol) &&
+         !uv_timer_init(&server->loop, &server->crowding) && !uv_prepare_init(&server->loop, &server->round) &&
+         !uv_prepare_start(&server->round, begin_round) &&
          !uv_async_init(&server->loop, &server->doorbell, deliver_messages);
 }
 
@@ -199,9 +245,9 @@ void tp_server_destroy(tp_server *server) {
   if (server->host) {
     tp_host_stop(server->host);
     deliver_messages(&server->doorbell);
-    while (server->first_due) tend_some(&server->flusher);
+    while (server->first_due) tend_some(server);
     while (server->connections) tp_connection_abandon(server->connections);
-    while (server->first_due) tend_some(&server->flusher);
+    while (has_backlog(server)) catch_up(&server->flusher);
   }
   uv_walk(&server->loop, close_handle, NULL);
   while (uv_run(&server->loop, UV_RUN_DEFAULT)) continue;

@@ -17,6 +17,8 @@ enum {
   TP_METHOD_SEARCHES = 1 << 7,    // reads, at a cost far above the scene's size; a long one is run again on a copy
   TP_METHOD_STEPS = 1 << 8,       // each piece of its job is one step of the scene itself
   TP_METHOD_SIMULATED = 1 << 9,   // a recorded call that leaves the document alone, as a rule does
+  TP_METHOD_ADDS = 1 << 10,       // may keep much memory, and so stops short of the budget
+  TP_METHOD_SAVES = 1 << 11,      // gives the scene as bytes, which are outside the budget
   // A method is closed to invited players, and to invited viewers unless it only reads, but for these.
   TP_METHOD_FOR_PLAYERS = 1 << 12, // open to every role; it must name nothing outside the call's `view`
   TP_METHOD_FOR_COPIES = 1 << 13,  // open to an invited viewer on its private copy

@@ -4,7 +4,7 @@
 
 tp_peer *tp_peer_create(uint64_t id) {
   tp_peer *peer = calloc(1, sizeof *peer);
-  if (peer) peer->account = tp_account_open();
+  if (peer) peer->account = tp_account_open_for_connection();
   if (!peer || !peer->account) {
     free(peer);
     return NULL;

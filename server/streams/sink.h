@@ -59,6 +59,7 @@ typedef struct tp_message {
   tp_peer *peer;
   tp_message_kind kind;
   bool json;
+  bool is_overdrawn;                             // its text is on the overdraft
   uint8_t head_size, head[TP_MESSAGE_HEAD_SIZE]; // the transport's framing
   tp_buffer text;
   tp_packet *shared; // or NULL

@@ -2,12 +2,16 @@
 
 import random
 import select
+import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from types import SimpleNamespace
 
 import pytest
 from support import names, refused
 from wire import BALL, BINARY, PING, Raw, WebSocket, crowd, eventually, frame, http_request, request
+
+from bench.loads import PILE, chain
 
 
 @contextmanager
@@ -196,6 +200,64 @@ def test_many_unread_replies_leave_room_for_steps(start_daemon, method):
             check()
         eventually(lambda: "unread replies hold too much" in daemon.log())
         assert client.call("server.stats")["memory"] < 14 << 20
+
+
+@pytest.mark.parametrize("holds", ["message", "scene.get", "scene.save"])
+def test_one_stalled_connection_takes_no_room_from_scenes_and_is_ended_past_the_budget(start_daemon, holds):
+    daemon = start_daemon("--max-memory", "32M")
+    client, user = daemon.connect(), random.Random(1).randbytes(6_000_000)
+    client.scene("large").create({"objects": [{**BALL, "user": user}]})
+
+    def piles_that_fit():
+        scenes = []
+        with refused("too_large"):
+            while True:
+                scenes.append(client.scene(str(len(scenes))))
+                scenes[-1].create({"objects": [PILE]}, replace=True)
+                scenes[-1].step()
+        return len(scenes)
+
+    alone = piles_that_fit()
+    for row in client.scenes()[:-1]:
+        client.scene(row["name"]).delete()
+    with Raw(daemon, receive_buffer=4096) as raw:
+        if holds == "message":
+            raw.send(request(1, "scene.create", scene="s", document={"objects": [{**BALL, "user": user}]})[:-1])
+        else:
+            raw.send(request(1, holds, scene="large"))
+            raw.socket.recv(1)
+        assert piles_that_fit() == alone > 2
+        if holds != "scene.save":
+            eventually(lambda: "it has stalled" in daemon.log())
+
+
+def test_calls_that_wait_for_a_busy_scene_are_bounded_together(start_daemon):
+    daemon = start_daemon("--max-memory", "16M")
+    with ExitStack() as stack, beside_a_healthy_client(daemon) as (client, check):
+        client.scene("busy").create(chain(1000))
+        senders = [stack.enter_context(Raw(daemon)) for _ in range(100)]
+        for raw in senders:
+            raw.send(request(1, "scene.step", scene="busy", count=1000))
+            raw.send(request(2, "object.add", scene="busy", objects=[{"user": bytes(200_000)}]))
+            check()
+        assert client.call("server.stats")["memory"] < 8 << 20
+        _, number, (code, text), _ = senders[-1].message()
+        assert (number, code) == (2, "busy") and "--max-memory" in text
+
+
+def test_a_log_that_is_not_read_holds_up_nothing(binaries):
+    command = [binaries / "toppled", "--listen", "127.0.0.1:0", "--log-level", "debug"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            with Raw(SimpleNamespace(host="127.0.0.1", port=int(process.stdout.readline().split(":")[1]))) as raw:
+                for _ in range(60):
+                    raw.send(request(1, "scene.hash", scene="x" * 255) * 100)
+                    assert all(raw.message()[2][0] == "not_found" for _ in range(100))
+                for _ in range(2000):
+                    process.stderr.readline()
+        finally:
+            process.terminate()
+        assert "lines are left out" in process.stderr.read()
 
 
 def test_streams_count_against_the_memory_budget(start_daemon):

@@ -101,6 +101,17 @@ def test_no_scene_takes_the_room_that_another_needs_to_be_rebuilt(start_daemon, 
     assert client.call("server.stats")["memory"] <= 17 * MEGABYTE
 
 
+def test_a_modest_scene_steps_on_when_others_have_taken_all_that_is_left(start_daemon, make_scene):
+    client = start_daemon("--max-memory", "32M").connect()
+    modest = make_scene([{**PILE, "clones": {**PILE["clones"], "count": [7, 7, 7]}}], on=client)
+    save = modest.save()
+    with refused("too_large"):
+        for number in range(1000):
+            client.scene(str(number)).restore(save)
+    assert modest.step()["step"] == 1
+    assert 32 * MEGABYTE < client.call("server.stats")["memory"] < 36 * MEGABYTE
+
+
 def test_replies_stay_within_the_budget(within, make_scene):
     with within(64) as daemon:
         client = daemon.connect()

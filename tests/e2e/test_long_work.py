@@ -4,17 +4,18 @@ No clock is read here: work that was not given up would outlast the client's tim
 """
 
 import json
+import select
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import pytest
 from bodies import ball, box, floor
 from support import edit, events, eventually, heap, names, refused, rule
-from wire import http_request
+from wire import Raw, http_request, request
 
-from bench.loads import chain, cylinders, rays, sheet, shell
+from bench.loads import PILE, chain, cylinders, rays, sheet, shell
 from topple import ToppleError
 
 ENDLESS = chain(100_000)
@@ -214,6 +215,37 @@ def test_light_scenes_are_served_beside_any_number_of_heavy_ones(start_daemon):
     assert light.bake(10)["steps"] == 10
     replies = [client.send("scene.delete", scene=f"chain{number}") for number in range(24)]
     assert [reply.result()["step"] for reply in replies] == [0] * 24
+
+
+def test_a_light_scene_passes_a_crowd_of_steps_that_begin_together(start_daemon):
+    with Raw(start_daemon("--threads", 1)) as raw:
+        crowd = [str(number) for number in range(80)]
+        for name, objects in [("light", [ball()]), *((name, [PILE]) for name in crowd)]:
+            raw.call("scene.create", scene=name, document={"objects": objects})
+        raw.call("scene.step", scene="light")
+        order = [*crowd[:40], "light", *crowd[40:]]
+        raw.send(b"".join(request(number, "scene.step", scene=name) for number, name in enumerate(order)))
+        assert [order[raw.message()[1]] for _ in order].index("light") < 20
+
+
+def test_a_light_call_passes_a_crowd_of_costly_ones_on_other_connections(start_daemon):
+    daemon = start_daemon("--threads", 1)
+    scene = daemon.connect().scene("light")
+    scene.create({"objects": [ball()]})
+    with ExitStack() as stack:
+        crowd = [stack.enter_context(Raw(daemon)) for _ in range(300)]
+        for raw in crowd:
+            raw.call("server.hello")
+        daemon.process.send_signal(signal.SIGSTOP)
+        for raw in crowd:
+            raw.send(request(1, "server.describe"))
+        daemon.process.send_signal(signal.SIGCONT)
+        scene.step()
+        daemon.process.send_signal(signal.SIGSTOP)
+        answered = select.select([raw.socket for raw in crowd], [], [], 0)[0]
+        daemon.process.send_signal(signal.SIGCONT)
+        assert len(answered) < len(crowd)
+        assert all("methods" in raw.message()[3] for raw in crowd[::50])
 
 
 @pytest.mark.heavy

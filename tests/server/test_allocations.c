@@ -18,7 +18,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-suspicious-include)
 // The counting allocator, with a gate before it.
-static bool is_let_through(size_t bytes);
+static bool is_let_through(const tp_account *account, size_t bytes);
 #define tp_scope_admit is_let_through
 #include "server/memory/allocator.c"
 #undef tp_scope_admit
@@ -29,9 +29,9 @@ enum { ALWAYS_FAILED = 12, SPARSENESS = 3 };
 static uint64_t countdown, failures; // the allocation that brings the first to 0 fails
 static const char *pattern = "*";
 
-static bool is_let_through(size_t bytes) {
+static bool is_let_through(const tp_account *account, size_t bytes) {
   if (tp_scope_current() && countdown && !--countdown) tp_scope_stop(TP_STOP_SYSTEM);
-  return tp_scope_admit(bytes);
+  return tp_scope_admit(account, bytes);
 }
 
 // A check is counted as an allocation is, so calls are also cancelled in the loops that allocate nothing.
