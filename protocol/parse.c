@@ -3,14 +3,15 @@
 #include "protocol/buffer.h"
 #include "protocol/scan.h"
 
+#include <endian.h>
 #include <math.h>
-#include <msgpack.h>
 #include <stdlib.h>
 
-// The zone's first block stays within malloc's fastest sizes.
-enum { ZONE_SIZE = 960, FEW_KEYS = 12, SHOWN_KEY = 40 };
+enum { FEW_KEYS = 12, SHOWN_KEY = 40 };
+enum { NIL_TAG = 0xc0, TRUE_TAG = 0xc3, FIRST_SIGNED_TAG = 0xd0 };
 
 typedef struct tree_builder {
+  const uint8_t *next, *end; // of the MessagePack
   uint8_t *room;
   tp_problem *problem;
   struct {
@@ -22,16 +23,17 @@ typedef struct tree_builder {
 
 static size_t padded(size_t length) { return (length + 8) & ~(size_t)7; }
 
-static size_t measure(const msgpack_object *object) {
-  size_t size = 0;
-  if (object->type == MSGPACK_OBJECT_STR) return padded(object->via.str.size);
-  if (object->type == MSGPACK_OBJECT_BIN) return padded(object->via.bin.size);
-  if (object->type == MSGPACK_OBJECT_ARRAY)
-    for (uint32_t i = 0; i < object->via.array.size; i++) size += sizeof(tp_value) + measure(&object->via.array.ptr[i]);
-  if (object->type == MSGPACK_OBJECT_MAP)
-    for (uint32_t i = 0; i < object->via.map.size; i++)
-      size += sizeof(tp_member) + measure(&object->via.map.ptr[i].key) + measure(&object->via.map.ptr[i].val);
-  return size;
+size_t tp_parsed_size(const void *data, size_t size) {
+  size_t bytes = sizeof(tp_value);
+  for (const uint8_t *next = data, *end = next + size; next < end;) {
+    tp_token token = {0};
+    tp_token_read(next, (size_t)(end - next), &token);
+    next += token.head + token.payload;
+    if (token.type == TP_VALUE_STRING || token.type == TP_VALUE_BYTES) bytes += padded(token.payload);
+    if (token.type == TP_VALUE_LIST) bytes += token.children * sizeof(tp_value);
+    if (token.type == TP_VALUE_MAP) bytes += token.children / 2 * sizeof(tp_member);
+  }
+  return bytes;
 }
 
 static bool refuse(const tree_builder *build, const char *cause) {
@@ -55,7 +57,7 @@ static void *take(tree_builder *build, size_t size) {
   return build->room - size;
 }
 
-static const char *copy(tree_builder *build, const char *data, uint32_t size) {
+static const char *copy(tree_builder *build, const uint8_t *data, size_t size) {
   char *text = take(build, padded(size));
   if (size) memcpy(text, data, size);
   text[size] = 0;
@@ -92,111 +94,115 @@ static bool check_keys(tree_builder *build, const tp_member *members, uint32_t c
   return !twin || refuse_twin(build, twin);
 }
 
-static bool convert(tree_builder *build, const msgpack_object *object, tp_value *value);
+// Gives where its payload lies.
+static inline const uint8_t *next_token(tree_builder *build, tp_token *token) {
+  *token = (tp_token){0};
+  tp_token_read(build->next, (size_t)(build->end - build->next), token);
+  build->next += token->head + token->payload;
+  return build->next - token->payload;
+}
 
-static bool convert_child(tree_builder *build, const char *key, uint32_t index, const msgpack_object *object,
-                          tp_value *value) {
+static bool convert(tree_builder *build, tp_value *value);
+
+static bool convert_child(tree_builder *build, const char *key, uint32_t index, tp_value *value) {
   build->path[build->depth].key = key;
   build->path[build->depth++].index = index;
-  bool converted = convert(build, object, value);
+  bool converted = convert(build, value);
   build->depth--;
   return converted;
 }
 
-static bool convert_list(tree_builder *build, const msgpack_object_array *list, tp_value *value) {
-  tp_value *items = take(build, list->size * sizeof *items);
-  *value = (tp_value){TP_VALUE_LIST, list->size, .items = items};
-  for (uint32_t i = 0; i < list->size; i++)
-    if (!convert_child(build, NULL, i, &list->ptr[i], &items[i])) return false;
+static bool convert_list(tree_builder *build, uint32_t count, tp_value *value) {
+  tp_value *items = take(build, count * sizeof *items);
+  *value = (tp_value){TP_VALUE_LIST, count, .items = items};
+  for (uint32_t i = 0; i < count; i++)
+    if (!convert_child(build, NULL, i, &items[i])) return false;
   return true;
 }
 
-static bool convert_map(tree_builder *build, const msgpack_object_map *map, tp_value *value) {
-  tp_member *members = take(build, map->size * sizeof *members);
-  *value = (tp_value){TP_VALUE_MAP, map->size, .members = members};
-  for (uint32_t i = 0; i < map->size; i++) {
-    if (map->ptr[i].key.type != MSGPACK_OBJECT_STR) return refuse(build, "a map's keys must be strings");
-    const msgpack_object_str *key = &map->ptr[i].key.via.str;
-    members[i].key = copy(build, key->ptr, key->size);
-    if (tp_utf8_prefix(members[i].key, strlen(members[i].key)) != key->size)
+static bool convert_map(tree_builder *build, uint32_t count, tp_value *value) {
+  tp_member *members = take(build, count * sizeof *members);
+  *value = (tp_value){TP_VALUE_MAP, count, .members = members};
+  for (uint32_t i = 0; i < count; i++) {
+    tp_token key;
+    const uint8_t *text = next_token(build, &key);
+    if (key.type != TP_VALUE_STRING) return refuse(build, "a map's keys must be strings");
+    members[i].key = copy(build, text, key.payload);
+    if (tp_utf8_prefix(members[i].key, strlen(members[i].key)) != key.payload)
       return refuse(build, "a map's keys must be UTF-8 without zero bytes");
-    if (!convert_child(build, members[i].key, i, &map->ptr[i].val, &members[i].value)) return false;
+    if (!convert_child(build, members[i].key, i, &members[i].value)) return false;
   }
-  return check_keys(build, members, map->size);
+  return check_keys(build, members, count);
 }
 
-static bool convert(tree_builder *build, const msgpack_object *object, tp_value *value) {
-  const msgpack_object_union *via = &object->via;
-  switch (object->type) {
-  case MSGPACK_OBJECT_NIL: *value = (tp_value){0}; return true;
-  case MSGPACK_OBJECT_BOOLEAN: *value = (tp_value){TP_VALUE_BOOLEAN, .boolean = via->boolean}; return true;
-  case MSGPACK_OBJECT_NEGATIVE_INTEGER: *value = (tp_value){TP_VALUE_INTEGER, .integer = via->i64}; return true;
-  case MSGPACK_OBJECT_POSITIVE_INTEGER:
-    *value = via->u64 > INT64_MAX ? (tp_value){TP_VALUE_REAL, .real = (double)via->u64}
-                                  : (tp_value){TP_VALUE_INTEGER, .integer = via->i64};
-    return true;
-  case MSGPACK_OBJECT_FLOAT32:
-  case MSGPACK_OBJECT_FLOAT64:
-    *value = (tp_value){TP_VALUE_REAL, .real = via->f64};
-    if (isnan(via->f64)) return refuse(build, "NaN is refused; numbers must be finite");
-    return !isinf(via->f64) || refuse(build, "infinity is refused; numbers must be finite");
-  case MSGPACK_OBJECT_STR:
-    *value = (tp_value){TP_VALUE_STRING, via->str.size, .string = copy(build, via->str.ptr, via->str.size)};
-    return tp_utf8_prefix(value->string, value->count) == value->count || refuse(build, "the string is not UTF-8");
-  case MSGPACK_OBJECT_BIN:
-    *value = (tp_value){TP_VALUE_BYTES, via->bin.size, .string = copy(build, via->bin.ptr, via->bin.size)};
-    return true;
-  case MSGPACK_OBJECT_ARRAY: return convert_list(build, &via->array, value);
-  case MSGPACK_OBJECT_MAP: return convert_map(build, &via->map, value);
-  default: return refuse(build, "MessagePack's extension types have no meaning here");
+static uint64_t big_endian(const uint8_t *bytes, size_t size) {
+  uint64_t bits = 0;
+  if (size == sizeof bits) {
+    memcpy(&bits, bytes, sizeof bits);
+    return be64toh(bits);
   }
+  for (size_t i = 0; i < size; i++) bits = bits << 8 | bytes[i];
+  return bits;
 }
 
-// msgpack-c stops at 32 levels, fewer than a reply takes to wrap the deepest request. So the outer levels of a deeper
-// value are opened here, and only what is inside them goes to the library.
-static bool unpack(const char *data, size_t size, size_t *offset, msgpack_zone *zone, msgpack_object *object) {
-  size_t start = *offset;
-  msgpack_unpack_return result = msgpack_unpack(data, size, offset, zone, object);
-  if (result == MSGPACK_UNPACK_SUCCESS || result == MSGPACK_UNPACK_EXTRA_BYTES) return true;
+static tp_value read_integer(uint8_t tag, const uint8_t *payload, size_t size) {
+  if (!size) return (tp_value){TP_VALUE_INTEGER, .integer = (int8_t)tag};
+  uint64_t bits = big_endian(payload, size), sign = UINT64_C(1) << (8 * size - 1);
+  if (tag >= FIRST_SIGNED_TAG) return (tp_value){TP_VALUE_INTEGER, .integer = (int64_t)((bits ^ sign) - sign)};
+  return bits > INT64_MAX ? (tp_value){TP_VALUE_REAL, .real = (double)bits}
+                          : (tp_value){TP_VALUE_INTEGER, .integer = (int64_t)bits};
+}
+
+static double read_real(const uint8_t *payload, size_t size) {
+  uint64_t bits = big_endian(payload, size);
+  double real;
+  float single;
+  memcpy(&real, &bits, sizeof real);
+  memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+  return size == sizeof real ? real : single;
+}
+
+static bool convert(tree_builder *build, tp_value *value) {
+  uint8_t tag = *build->next;
   tp_token token;
-  if (tp_token_read((const uint8_t *)data + start, size - start, &token) != TP_COMPLETE || token.payload) return false;
-  *offset = start + token.head;
-  msgpack_object *children = msgpack_zone_malloc(zone, token.children * sizeof *children);
-  if (token.type == TP_VALUE_LIST)
-    *object = (msgpack_object){MSGPACK_OBJECT_ARRAY, {.array = {(uint32_t)token.children, children}}};
-  else if (token.type == TP_VALUE_MAP)
-    *object = (msgpack_object){MSGPACK_OBJECT_MAP, {.map = {(uint32_t)(token.children / 2), (void *)children}}};
-  else
-    return false;
-  for (uint64_t i = 0; children && i < token.children; i++)
-    if (!unpack(data, size, offset, zone, &children[i])) return false;
-  return children != NULL;
+  const uint8_t *payload = next_token(build, &token);
+  switch (token.type) {
+  case TP_VALUE_BOOLEAN: *value = (tp_value){TP_VALUE_BOOLEAN, .boolean = tag == TRUE_TAG}; return true;
+  case TP_VALUE_INTEGER: *value = read_integer(tag, payload, token.payload); return true;
+  case TP_VALUE_REAL:
+    *value = (tp_value){TP_VALUE_REAL, .real = read_real(payload, token.payload)};
+    if (isnan(value->real)) return refuse(build, "NaN is refused; numbers must be finite");
+    return !isinf(value->real) || refuse(build, "infinity is refused; numbers must be finite");
+  case TP_VALUE_STRING:
+  case TP_VALUE_BYTES:
+    *value = (tp_value){token.type, (uint32_t)token.payload, .string = copy(build, payload, token.payload)};
+    return token.type == TP_VALUE_BYTES || tp_utf8_prefix(value->string, value->count) == value->count ||
+           refuse(build, "the string is not UTF-8");
+  case TP_VALUE_LIST: return convert_list(build, (uint32_t)token.children, value);
+  case TP_VALUE_MAP: return convert_map(build, (uint32_t)(token.children / 2), value);
+  default:
+    *value = (tp_value){0};
+    return tag == NIL_TAG || refuse(build, "MessagePack's extension types have no meaning here");
+  }
+}
+
+bool tp_parse_into(tp_value *root, const void *data, size_t size, tp_problem *problem) {
+  tree_builder build;
+  build.next = data;
+  build.end = build.next + size;
+  build.room = (uint8_t *)(root + 1);
+  build.problem = problem;
+  build.depth = 0;
+  return convert(&build, root);
 }
 
 tp_value *tp_parse_scanned(const void *data, size_t size, size_t *bytes, tp_problem *problem) {
-  msgpack_zone zone;
-  msgpack_object object;
-  size_t offset = 0;
-  tp_value *root = NULL;
-  bool zoned = msgpack_zone_init(&zone, size < ZONE_SIZE ? ZONE_SIZE : MSGPACK_ZONE_CHUNK_SIZE);
-  if (zoned && unpack(data, size, &offset, &zone, &object)) {
-    *bytes = sizeof *root + measure(&object);
-    root = malloc(*bytes);
-  }
-  if (root) {
-    tree_builder build;
-    build.room = (uint8_t *)(root + 1);
-    build.problem = problem;
-    build.depth = 0;
-    if (!convert(&build, &object, root)) {
-      free(root);
-      root = NULL;
-    }
-  } else {
-    tp_problem_set(problem, true, "out of memory");
-  }
-  if (zoned) msgpack_zone_destroy(&zone);
-  return root;
+  *bytes = tp_parsed_size(data, size);
+  tp_value *root = malloc(*bytes);
+  if (!root) tp_problem_set(problem, true, "out of memory");
+  if (!root || tp_parse_into(root, data, size, problem)) return root;
+  free(root);
+  return NULL;
 }
 
 tp_value *tp_parse_msgpack(const void *data, size_t size, const tp_parse_limits *limits, tp_problem *problem) {

@@ -9,3 +9,7 @@ tp_value *tp_parse_msgpack(const void *data, size_t size, const tp_parse_limits 
 
 // The same for bytes that tp_scan_advance has found complete. The tree's size goes to `bytes`.
 tp_value *tp_parse_scanned(const void *data, size_t size, size_t *bytes, tp_problem *problem);
+
+// That in two steps, for a caller with room of its own: the bytes that the tree will take, and its making.
+size_t tp_parsed_size(const void *data, size_t size);
+bool tp_parse_into(tp_value *root, const void *data, size_t size, tp_problem *problem);

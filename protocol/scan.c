@@ -16,19 +16,7 @@ static const struct {
     {TP_VALUE_LIST, 2, 0},    {TP_VALUE_LIST, 4, 0},    {TP_VALUE_MAP, 2, 0},     {TP_VALUE_MAP, 4, 0},
 };
 
-static tp_token short_token(uint8_t tag) {
-  if (tag < 0x80 || tag >= NEGATIVE_TAG) return (tp_token){TP_VALUE_INTEGER, 1, 0, 0};
-  if (tag < 0x90) return (tp_token){TP_VALUE_MAP, 1, 0, (uint64_t)(tag & 15) * 2};
-  if (tag < 0xa0) return (tp_token){TP_VALUE_LIST, 1, 0, tag & 15U};
-  return (tp_token){TP_VALUE_STRING, 1, tag & 31U, 0};
-}
-
-tp_progress tp_token_read(const uint8_t *data, size_t size, tp_token *token) {
-  if (!size) return TP_INCOMPLETE;
-  if (data[0] < FIRST_TAG || data[0] >= NEGATIVE_TAG) {
-    *token = short_token(data[0]);
-    return TP_COMPLETE;
-  }
+tp_progress tp_token_read_long(const uint8_t *data, size_t size, tp_token *token) {
   if (data[0] == UNUSED_TAG) return TP_REFUSED;
   size_t row = data[0] - (size_t)FIRST_TAG;
   *token = (tp_token){tags[row].type, 1U + tags[row].length_size, tags[row].payload, 0};

@@ -34,5 +34,22 @@ typedef struct tp_token {
   uint64_t children;  // values that follow; two for each member of a map
 } tp_token;
 
+// For tp_token_read: a value whose first byte is from 0xc0 to 0xdf.
+tp_progress tp_token_read_long(const uint8_t *data, size_t size, tp_token *token);
+
 // Refuses the one byte that MessagePack never uses.
-tp_progress tp_token_read(const uint8_t *data, size_t size, tp_token *token);
+static inline tp_progress tp_token_read(const uint8_t *data, size_t size, tp_token *token) {
+  if (!size) return TP_INCOMPLETE;
+  uint8_t tag = data[0];
+  if (tag < 0x80 || tag >= 0xe0)
+    *token = (tp_token){TP_VALUE_INTEGER, 1, 0, 0};
+  else if (tag >= 0xc0)
+    return tp_token_read_long(data, size, token);
+  else if (tag >= 0xa0)
+    *token = (tp_token){TP_VALUE_STRING, 1, tag & 31U, 0};
+  else if (tag >= 0x90)
+    *token = (tp_token){TP_VALUE_LIST, 1, 0, tag & 15U};
+  else
+    *token = (tp_token){TP_VALUE_MAP, 1, 0, (uint64_t)(tag & 15) * 2};
+  return TP_COMPLETE;
+}

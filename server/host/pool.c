@@ -11,8 +11,8 @@
 // A small call can imply a great deal of work. A turn that has lasted this long is overdue.
 static const double OVERDUE = 0.01;
 
-// Turns shorter than this count alike, and so keep their order.
-static const double BRIEF = 0.0002;
+// Turns shorter than this count alike, and so keep their order. One worker takes a run of them alone.
+static const double BRIEF = 0.0002, LONGEST_RUN = 0.001;
 enum { MOST_SHORT_TURNS = 15 };
 
 // How long the later lane waits at most while the soon lane is never empty.
@@ -32,6 +32,7 @@ typedef struct tp_pool_thread {
   struct tp_pool_thread *previous, *next;
   bool is_stand_in;
   double busy_since; // infinity between turns
+  double run_start;  // of the turns that it has taken without a rest; 0 while it rests
   uv_cond_t called;  // for a stand-in: the thread before it has begun a turn
   tp_core_claim claim;
   tp_workers workers;
@@ -157,7 +158,7 @@ static bool add_thread(tp_pool *pool, bool is_stand_in) {
 
 // A turn that is likely to be long is overdue from its start. So, nearly, is any in a rush of long ones, or the tasks
 // behind them would wait for each to show itself.
-static void begin_work(thread *self, bool is_heavy, double now) {
+static void begin_work(thread *self, bool is_heavy, bool copes, double now) {
   tp_pool *pool = self->pool;
   double trust = tp_cores_trust(&pool->cores, now);
   self->busy_since = now - OVERDUE * (is_heavy ? 1 : 1 - trust);
@@ -167,7 +168,7 @@ static void begin_work(thread *self, bool is_heavy, double now) {
   pool->stand_in_dozes = false;
   if (self->is_stand_in && self->next) uv_cond_signal(&self->next->called);
   if (self->is_stand_in && !self->next) add_thread(pool, true);
-  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  if (!copes && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
 }
 
 // When all the threads before a stand-in will be overdue; infinity if one of them is free.
@@ -208,7 +209,10 @@ static double take_turn(thread *self, tp_pool_task *task, double start) {
   task->running = true;
   task->woken = task->is_doubtful = false;
   self->claim.is_newcomer = !task->has_been_heavy;
-  begin_work(self, task->is_heavy, start);
+  // Waking another worker costs more than a run of brief turns. If one of them proves long, the stand-in does that.
+  if (!self->run_start) self->run_start = start;
+  bool copes = !self->is_stand_in && self->claim.expected <= BRIEF && start - self->run_start < LONGEST_RUN;
+  begin_work(self, task->is_heavy, copes, start);
   uv_mutex_unlock(&pool->lock);
   tp_plan plan = task->run(task, &(tp_turn){&self->workers, self});
   bool was_heavy = tp_claim_end(&pool->cores, &self->claim);
@@ -239,7 +243,7 @@ static void give_help(thread *self) {
   caller->wanted--;
   caller->helping++;
   pool->calls_for_help--;
-  begin_work(self, false, tp_now());
+  begin_work(self, false, false, tp_now());
   uv_mutex_unlock(&pool->lock);
   tp_scope_help(caller->scope);
   caller->help(caller->tasks);
@@ -291,6 +295,7 @@ static void run_thread(void *argument) {
     tp_pool_task *task = pick_task(pool, now);
     now = task ? take_turn(self, task, now) : 0;
     if (task) continue;
+    self->run_start = 0;
     if (pool->calls_for_help && !self->is_stand_in)
       give_help(self);
     else

@@ -7,16 +7,32 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) {
-  tp_request *request = (tp_request *)tp_message_create(peer, TP_MESSAGE_REPLY, sizeof *request);
+// Arguments of up to this size share the request's block, and so last until the reply has been written.
+enum { SMALL_ARGUMENTS = 512 };
+
+static tp_request *create(tp_peer *peer, const tp_rpc_id *id, size_t room) {
+  tp_request *request = (tp_request *)tp_message_create(peer, TP_MESSAGE_REPLY, sizeof *request + room);
   if (!request) return NULL;
   request->id = *id;
   request->message.json = id->json;
   return request;
 }
 
+tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id) { return create(peer, id, 0); }
+
+tp_request *tp_request_create_with_room(tp_peer *peer, const tp_rpc_id *id, size_t bytes) {
+  bool is_small = bytes <= SMALL_ARGUMENTS;
+  tp_request *request = create(peer, id, is_small ? bytes : 0);
+  if (!request) return NULL;
+  request->bytes = bytes;
+  request->has_own_arguments = !is_small;
+  request->arguments = is_small ? (tp_value *)(request + 1) : malloc(bytes);
+  if (!request->arguments) tp_request_fail(request, "too_large", "out of memory");
+  return request;
+}
+
 static void mark_answered(tp_request *request) {
-  free(request->arguments);
+  if (request->has_own_arguments) free(request->arguments);
   tp_playback_destroy(request->copy);
   tp_account_release(request->account);
   tp_buffer_free(&request->upload);

@@ -26,8 +26,9 @@ typedef struct tp_request {
   tp_message message; // its text becomes the reply, and stays empty for a notification
   tp_rpc_id id;
   const tp_method *method;
-  tp_value *arguments; // until it is answered
-  size_t bytes;        // that the arguments take
+  tp_value *arguments;    // until it is answered
+  size_t bytes;           // that the arguments take
+  bool has_own_arguments; // they are a block of their own, and not part of the request's
   bool answered, failed;
   bool is_lasting;           // its connection can carry notifications
   tp_role role;              // of its caller, when it was submitted
@@ -45,6 +46,9 @@ typedef struct tp_request {
 
 // NULL when memory runs out.
 tp_request *tp_request_create(tp_peer *peer, const tp_rpc_id *id);
+
+// The same with `arguments` pointing to that many bytes, for the caller to fill.
+tp_request *tp_request_create_with_room(tp_peer *peer, const tp_rpc_id *id, size_t bytes);
 
 // Also for one that was never answered. Once answered, it may be destroyed as a message.
 void tp_request_destroy(tp_request *request);

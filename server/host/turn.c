@@ -12,6 +12,9 @@
 // In seconds. A turn ends only between steps and calls, so it may take longer.
 static const double SLICE = 0.002;
 
+// Helpers spin, so a playing scene does without them while its steps take under so long, and this share of its time.
+static const double EASY_STEP = 0.004, EASY_SHARE = 0.25;
+
 // Returns whether the request must wait for long work. If not, ends the work that it interrupts.
 static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
   uint32_t flags = request->method->flags;
@@ -92,8 +95,11 @@ static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
   tp_work_watch watch = {hosted, turn, .what = TP_WATCHED_CLOCK_STEP};
   tp_scope scope = tp_budget_scope(hosted->host, TP_NEED_STEPPING, hosted->account);
   tp_watch_enter(&watch, &scope);
-  bool taken = tp_playback_advance(hosted->playback, &(tp_step_options){turn->workers, tp_now}, &error);
+  bool has_time = hosted->summary.is_tried && hosted->step_length < fmin(EASY_STEP, EASY_SHARE * hosted->clock.period);
+  bool taken =
+      tp_playback_advance(hosted->playback, &(tp_step_options){has_time ? NULL : turn->workers, tp_now}, &error);
   tp_stop stop = tp_scope_leave(&scope);
+  hosted->step_length = tp_now() - now;
   hosted->step_was_retried = stop == TP_STOP_LIMIT && !hosted->step_was_retried && tp_hosted_make_room(hosted);
   if (!taken && stop != TP_STOP_CANCELLED && !hosted->step_was_retried) {
     tp_explain_stop(hosted->host, stop, &error);

@@ -4,6 +4,7 @@
 #include "server/host/rebuild.h"
 #include "server/host/watch.h"
 #include "server/playback/job.h"
+#include "solver/core/assert.h"
 
 #include <inttypes.h>
 
@@ -13,7 +14,7 @@ static const double BACKGROUND_SLICE = 0.002, PROGRESS_INTERVAL = 0.1, PATIENCE 
 static void free_work(tp_work *work) {
   if (work->written_off) tp_memory_write_off(-(ptrdiff_t)work->written_off);
   tp_account_release(work->account);
-  free(work);
+  if (work->may_last) free(work);
 }
 
 static void answer(tp_hosted_scene *hosted, tp_work *work, bool succeeded) {
@@ -231,12 +232,14 @@ static bool tries_again(tp_hosted_scene *hosted, tp_work *work, tp_stop stop) {
 }
 
 void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *turn) {
-  tp_work *work = calloc(1, sizeof *work);
+  bool may_last = request->method->flags & (TP_METHOD_LONG | TP_METHOD_SEARCHES);
+  tp_work brief, *work = may_last ? malloc(sizeof *work) : &brief;
   if (!work) {
     tp_request_fail(request, "too_large", "out of memory");
     tp_messages_push(&hosted->outgoing, &request->message);
     return;
   }
+  *work = (tp_work){.may_last = may_last};
   tp_running *running = &work->running;
   tp_running_begin(running, request);
   tp_work_watch watch = {hosted, turn, TP_WATCHED_CALL, .request = request};
@@ -263,6 +266,7 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *
     tp_error_set(&running->error, TP_ERROR_CANCELLED, "%s was ended by %s, and has changed nothing",
                  request->method->name, watch.reason);
   if (succeeded && running->call.job) {
+    TP_ASSERT(may_last);
     keep_job(hosted, work);
     return;
   }

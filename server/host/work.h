@@ -9,6 +9,7 @@ typedef struct tp_work {
   tp_running running;
   struct tp_work *next;
   atomic_bool cancelled;
+  bool may_last; // beyond tp_work_start, so it is on the heap
   bool ordered;  // its caller's later calls wait for it
   bool disowned; // its scene has been deleted or replaced
   bool returned; // from the background; under the hosted scene's lock

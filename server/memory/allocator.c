@@ -30,6 +30,9 @@ typedef struct block_tag {
 // What the C library keeps beside each block.
 enum { OVERHEAD = sizeof(size_t) };
 
+// glibc keeps blocks of up to this size for each thread, but its calloc does not look among them.
+enum { CACHED_SIZE = 1000 };
+
 static uintptr_t seal_of(const void *block, const tp_account *account) {
   return ((uintptr_t)block ^ (uintptr_t)account << 17) * 0x9E3779B97F4A7C15u;
 }
@@ -61,7 +64,8 @@ static size_t take_tag(void *block, tp_account **account) {
   ASAN_UNPOISON_MEMORY_REGION(place, sizeof tag);
   memcpy(&tag, place, sizeof tag);
   if (tag.seal != seal_of(block, tag.account)) return 0;
-  explicit_bzero(place, sizeof tag);
+  memset(place + offsetof(block_tag, seal), 0, sizeof tag.seal);
+  __asm__ volatile("" : : "r"(place) : "memory"); // or the compiler may drop a write to a block that is then freed
   *account = tag.account;
   return size + OVERHEAD;
 }
@@ -79,7 +83,10 @@ void *__wrap_calloc(size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
   tp_account *account = tp_scope_account();
-  return admit(account, bytes) ? put_tag(__real_calloc(1, bytes + sizeof(block_tag)), account) : NULL;
+  if (!admit(account, bytes)) return NULL;
+  if (bytes > CACHED_SIZE) return put_tag(__real_calloc(1, bytes + sizeof(block_tag)), account);
+  void *block = put_tag(__real_malloc(bytes + sizeof(block_tag)), account);
+  return block ? memset(block, 0, bytes) : NULL;
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
@@ -108,6 +115,7 @@ void *__wrap_realloc(void *block, size_t size) {
 }
 
 void __wrap_free(void *block) {
+  if (!block) return;
   tp_account *account = NULL;
   size_t counted = take_tag(block, &account);
   __real_free(block);

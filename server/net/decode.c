@@ -22,11 +22,14 @@ void tp_request_reject(tp_request *request, const tp_problem *problem, size_t li
                     problem->message);
 }
 
-static tp_request *add_request(tp_peer *peer, const tp_rpc_id *id, tp_decoded *decoded) {
-  tp_request *request = tp_request_create(peer, id);
+static tp_request *keep_request(tp_request *request, tp_decoded *decoded) {
   if (request) tp_messages_push(&decoded->requests, &request->message);
   decoded->failed |= !request;
   return request;
+}
+
+static tp_request *add_request(tp_peer *peer, const tp_rpc_id *id, tp_decoded *decoded) {
+  return keep_request(tp_request_create(peer, id), decoded);
 }
 
 static void refuse_method(tp_request *request, const char *name) {
@@ -41,19 +44,16 @@ static void decode_one(tp_peer *peer, bool json, const uint8_t *data, size_t siz
   tp_rpc_request envelope;
   tp_problem problem;
   bool opened = (json ? tp_rpc_read_json : tp_rpc_read)(data, size, &envelope, &problem);
-  tp_request *request = add_request(peer, &envelope.id, decoded);
-  if (!request) return;
-  if (!opened) {
+  const tp_method *method = opened ? tp_method_find(envelope.method) : NULL;
+  size_t bytes = method ? tp_parsed_size(envelope.arguments, envelope.arguments_size) : 0;
+  tp_request *request = keep_request(tp_request_create_with_room(peer, &envelope.id, bytes), decoded);
+  if (!request || request->answered) return;
+  request->method = method;
+  if (!opened)
     tp_request_fail(request, "invalid_request", "%s", problem.message);
-    return;
-  }
-  request->method = tp_method_find(envelope.method);
-  if (!request->method) {
+  else if (!method)
     refuse_method(request, envelope.method);
-    return;
-  }
-  request->arguments = tp_parse_scanned(envelope.arguments, envelope.arguments_size, &request->bytes, &problem);
-  if (!request->arguments)
+  else if (!tp_parse_into(request->arguments, envelope.arguments, envelope.arguments_size, &problem))
     tp_request_fail(request, problem.too_large ? "too_large" : "invalid_argument", "%s", problem.message);
 }
 

@@ -36,18 +36,42 @@ static size_t drop(tp_connection *connection, tp_messages *messages) {
 
 void tp_output_discard(tp_connection *connection) { drop(connection, &connection->queued); }
 
+static void note_written(tp_connection *connection) {
+  connection->server->host->figures.bytes_sent += drop(connection, &connection->writing);
+  connection->peer->blocked = false;
+}
+
+static void feed_starved_streams(const tp_connection *connection) {
+  tp_peer *peer = connection->peer;
+  if (!peer->frame_bytes && peer->starved && atomic_exchange(&peer->starved, false))
+    tp_host_notice_peer(connection->server->host, peer);
+}
+
 static void end_write(uv_write_t *write, int status) {
   tp_connection *connection = write->handle->data;
-  tp_peer *peer = connection->peer;
-  size_t bytes = drop(connection, &connection->writing);
   if (status) {
+    drop(connection, &connection->writing);
     tp_connection_close(connection);
     return;
   }
-  connection->server->host->figures.bytes_sent += bytes;
-  peer->blocked = false;
+  note_written(connection);
   tp_connection_tend(connection);
-  if (!peer->frame_bytes && atomic_exchange(&peer->starved, false)) tp_host_notice_peer(connection->server->host, peer);
+  feed_starved_streams(connection);
+}
+
+// A little is written in one piece and at once, which spares a round of the loop and a system call. Gives how many of
+// the buffers have gone, and shortens the next.
+static unsigned write_at_once(tp_connection *connection, uv_buf_t *buffers, unsigned count) {
+  uv_buf_t joined = uv_buf_init(connection->server->write_room, 0);
+  for (unsigned i = 0; i < count; joined.len += buffers[i++].len)
+    memcpy(joined.base + joined.len, buffers[i].base, buffers[i].len);
+  int written = uv_try_write((uv_stream_t *)&connection->socket, &joined, 1);
+  size_t left = written > 0 ? (size_t)written : 0;
+  if (left == joined.len) return count;
+  unsigned gone = 0;
+  for (; gone + 1 < count && left >= buffers[gone].len; gone++) left -= buffers[gone].len;
+  buffers[gone] = (uv_buf_t){.base = buffers[gone].base + left, .len = buffers[gone].len - left};
+  return gone;
 }
 
 static void add_buffer(uv_buf_t *buffers, unsigned *count, const void *data, size_t size) {
@@ -65,8 +89,15 @@ void tp_output_flush(tp_connection *connection) {
     if (message->shared) add_buffer(buffers, &count, message->shared->bytes.data, message->shared->bytes.size);
     tp_messages_push(&connection->writing, message);
   }
+  bool is_little = !connection->queued.first && connection->output_bytes <= sizeof connection->server->write_room;
+  unsigned gone = is_little ? write_at_once(connection, buffers, count) : 0;
+  if (gone == count) {
+    note_written(connection);
+    feed_starved_streams(connection);
+    return;
+  }
   uv_stream_t *stream = (uv_stream_t *)&connection->socket;
-  if (uv_write(&connection->write, stream, buffers, count, end_write) == 0) {
+  if (uv_write(&connection->write, stream, buffers + gone, count - gone, end_write) == 0) {
     connection->peer->blocked = uv_stream_get_write_queue_size(stream) > 0;
     return;
   }

@@ -4,7 +4,7 @@
 #include "server/net/access.h"
 #include "server/net/assets.h"
 
-enum { TP_READ_SIZE = 64 << 10, TP_ADDRESS_SIZE = 64 };
+enum { TP_READ_SIZE = 64 << 10, TP_WRITE_SIZE = 32 << 10, TP_ADDRESS_SIZE = 64 };
 
 // How long the socket thread spends on costly calls, or on writing, before it listens again.
 enum { TP_TURN_NANOSECONDS = 2000000 };
@@ -38,7 +38,7 @@ typedef struct tp_server {
   uint64_t last_peer, last_arrival;
   uint64_t last_holder;
   size_t unanswered_bytes; // in the arguments of all connections' calls
-  char read_room[TP_READ_SIZE];
+  char read_room[TP_READ_SIZE], write_room[TP_WRITE_SIZE];
 } tp_server;
 
 // Starts the host's threads, and binds the address without accepting yet. NULL on an error. All that it is given must
