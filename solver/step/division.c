@@ -44,8 +44,8 @@ static uint32_t affordable(const tp_step_context *step, const tp_island *island,
 
 static bool may_time_hits(const tp_step_context *step, const tp_island *island) {
   const tp_effort *effort = &island->effort;
-  return island->body_count <= TP_CROWD_BODIES && !island->coupled && !effort->untimed &&
-         effort->impacts < MOST_IMPACTS_A_TICK && effort->substeps + 3 * step->least_substeps <= step->most_substeps;
+  return !island->is_crowd && !island->coupled && !effort->untimed && effort->impacts < MOST_IMPACTS_A_TICK &&
+         effort->substeps + 3 * step->least_substeps <= step->most_substeps;
 }
 
 typedef struct wish {
@@ -61,7 +61,7 @@ static float stable_substeps(const tp_step_context *step, const tp_island *islan
 // The substeps in a step at which the island's stacks do not buckle.
 static float standing_of(const tp_step_context *step, const tp_island *island, uint32_t tick) {
   const tp_needs *needs = &island->needs;
-  bool crowd = island->body_count > TP_CROWD_BODIES;
+  bool crowd = island->is_crowd;
   float count = (float)island->body_count;
   // Bodies that are jammed press each other harder than all their weight, but that topples nothing. Until a stack
   // has begun to press, all its weight is expected.
@@ -85,7 +85,7 @@ static float standing_of(const tp_step_context *step, const tp_island *island, u
 
 static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {
   const tp_needs *needs = &island->needs;
-  bool crowd = island->body_count > TP_CROWD_BODIES;
+  bool crowd = island->is_crowd;
   float passes =
       step->step_seconds / (crowd ? needs->pass * TP_CROWD_PASS_FACTOR : tp_min(needs->pass, needs->rocking_pass));
   float substeps = step->step_seconds / tp_max(needs->substep, island->shortest_substep);

@@ -60,7 +60,7 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
   for (uint32_t i = 0; i < islands->all.count; i++) {
     if (!islands->all.items[i].coupled) continue;
     couples = true;
-    coupled.is_crowd |= islands->all.items[i].body_count > TP_CROWD_BODIES;
+    coupled.is_crowd |= islands->all.items[i].is_crowd;
     if (groups->choices.items[i].substeps > coupled.substeps) coupled.substeps = groups->choices.items[i].substeps;
   }
   groups->all.count = 0;
@@ -71,7 +71,7 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     if (island->coupled) choice->substeps = coupled.substeps;
     tp_pass_group group = {
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
-    group.is_crowd = island->body_count > TP_CROWD_BODIES;
+    group.is_crowd = island->is_crowd;
     if (choice->end == tick) group.order = island->order;
     if (island->coupled || (couples && !island->light && group.is_crowd == coupled.is_crowd &&
                             group.end == coupled.end && group.substeps == coupled.substeps))

@@ -146,13 +146,16 @@ static void join(tp_islands *islands, const tp_step_context *step, const tp_moti
 
 static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
-static void add_body(tp_island *island, const tp_step_context *step, const tp_body *body,
-                     const tp_body_summary *summary, tp_dvec3 up) {
+static void add_body(tp_island *island, const tp_step_context *step, tp_body *body, const tp_body_summary *summary,
+                     tp_dvec3 up) {
   tp_needs needs = tp_body_needs(body, summary);
   tp_needs_merge(&island->needs, &needs);
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;
+  island->figure_bodies += body->in_figure;
+  body->in_figure = false;
+  island->is_crowd = island->body_count > TP_CROWD_BODIES || island->figure_bodies == island->body_count;
   island->order = body->order < island->order ? body->order : island->order;
   island->last_substeps = most(island->last_substeps, substeps);
   island->fewest_substeps = substeps < island->fewest_substeps ? substeps : island->fewest_substeps;
@@ -219,7 +222,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
 
 static bool is_tall_crowd(const tp_island *island, const tp_step_context *step) {
   float height = (island->highest - island->lowest) * step->substep_seconds;
-  return island->body_count > TP_CROWD_BODIES && island->needs.buckling * height * height > TP_CROWD_BUCKLING_LIMIT / 2;
+  return island->is_crowd && island->needs.buckling * height * height > TP_CROWD_BUCKLING_LIMIT / 2;
 }
 
 // A heap that tapers buckles later than a column with the same load at its foot, where the mean is half the greatest.

@@ -8,7 +8,7 @@ typedef struct tp_island {
   tp_needs needs;
   tp_effort effort;
   uint64_t order; // of its first body
-  uint32_t body_count;
+  uint32_t body_count, figure_bodies;
   uint32_t last_substeps, fewest_substeps; // among its bodies, in their last pass
   uint32_t last_level;
   uint32_t rest_steps;   // the fewest among its bodies
@@ -18,6 +18,7 @@ typedef struct tp_island {
   float standing; // the most of its bodies
   float shortest_substep;
   float heaviest; // the greatest weight of a body
+  bool is_crowd;  // it has many bodies, or nothing but jointed figures
   bool is_read;   // something reads the records of its contacts
   bool loaded;    // some contact is
   bool coupled;   // it takes the step's one whole pass

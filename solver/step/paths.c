@@ -55,7 +55,7 @@ void tp_paths_cut_passes(tp_pass_groups *groups, const tp_islands *islands, cons
     const tp_island *island = &islands->all.items[index];
     if (island->coupled || island->effort.substeps + step->least_substeps >= step->most_substeps) continue;
     const tp_frame_path *path = tp_world_body(world, pair->bodies[!side])->properties->path;
-    uint32_t end = next_knot(path, tick, island->body_count > TP_CROWD_BODIES);
+    uint32_t end = next_knot(path, tick, island->is_crowd);
     if (end < groups->choices.items[index].end) groups->choices.items[index].end = end;
   }
 }

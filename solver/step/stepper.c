@@ -181,7 +181,7 @@ static void inform_bodies(const world_step *at) {
     body->coarse |= choice->coarse && ticks;
     tp_body_progress *progress = tp_schedule_find(&stepper->schedule, id);
     if (!progress) continue;
-    progress->in_crowd = island->body_count > TP_CROWD_BODIES;
+    progress->in_crowd = island->is_crowd;
     progress->effort = island->effort;
     progress->effort.substeps += ticks ? substeps_until(choice->substeps, ticks) : at->round.least_substeps;
     progress->effort.impacts = ticks ? 0 : (uint8_t)(island->effort.impacts + 1);

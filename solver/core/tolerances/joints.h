@@ -100,6 +100,37 @@
 // A swing of less than this share of a spring's length does not show.
 #define TP_JOINT_SWING_SHARE 0.002
 
+// A tree is solved in floats. Its masses and moments lie between this and its inverse, and no body's inertia about a
+// joint is more than the second times its own least.
+#define TP_TREE_LEAST_NUMBER 1e-12f
+#define TP_TREE_SLENDERNESS 1500.0f
+// No limb carries more than this many times its own mass, so none can be whipped.
+#define TP_TREE_LOAD_RATIO 1.1f
+// It leaves a pass to the direct system if a joint is out of place by this share, or a body turns by these radians in a
+// substep.
+#define TP_TREE_ERROR_SHARE 1e-4f
+#define TP_TREE_MOST_ANGLE 0.2
+// A push may miss its plan by this share, which is the rounding of its poses. A lock that curves by more than the
+// second in a substep is not followed.
+#define TP_TREE_SLOP_SHARE 5e-7f
+#define TP_TREE_MOST_CURVE 0.1f
+// A joint that sticks slips by this share of what its friction could stop in a substep. One that gives this many times
+// its friction is solved again.
+#define TP_TREE_STICKING_SHARE 1e-6f
+#define TP_TREE_FRICTION_EXCESS 1.5f
+// A cone with less than this sine of its angle has no direction.
+#define TP_TREE_LEAST_SWING 1e-12f
+// A figure is a free, branching tree of at least so many bodies and ball joints, without wheels or drives, that weighs
+// at most so many times its lightest limb.
+#define TP_FIGURE_LIMBS 8
+#define TP_FIGURE_BALLS 4
+#define TP_FIGURE_MASS_RATIO 200.0f
+// These take the place of a tree's. A limit may be passed by those radians.
+#define TP_FIGURE_ERROR_SHARE 0.05f
+#define TP_FIGURE_PAST_LIMIT 0.25f
+#define TP_FIGURE_MOST_ANGLE 0.5
+#define TP_FIGURE_SLOP_SHARE 2e-4f
+
 // A net asks for substeps in which its tension opens no joint by more than this share.
 #define TP_NET_GAP_SHARE 0.04f
 // A body that is this many times as heavy as its neighbour counts with so many times its weight: twice for being laid

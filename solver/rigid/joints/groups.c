@@ -7,6 +7,7 @@ static void free_group(tp_joint_group *group) {
   if (group->net) tp_joint_net_free(group->net);
   tp_direct_system_free(&group->direct);
   free(group->net);
+  free(group->tree);
   free(group->edges);
   free(group->bodies);
   free(group);
@@ -90,6 +91,10 @@ static bool list_edges(const grouping *at, uint32_t root, tp_joint_group *group)
 }
 
 static bool plan(tp_joint_group *group, const tp_world *world) {
+  if (tp_tree_is_possible(group->edges, group->edge_count, group->body_count)) {
+    group->tree = tp_tree_create(group->edge_count);
+    if (!group->tree) return false;
+  }
   tp_elimination_result result =
       tp_direct_system_build(&group->direct, group->edges, group->edge_count, group->body_count);
   if (result != TP_ELIMINATION_TOO_DENSE) return result == TP_ELIMINATION_DONE;

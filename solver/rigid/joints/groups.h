@@ -4,15 +4,18 @@
 
 #include "solver/rigid/joints/direct/system.h"
 #include "solver/rigid/joints/net/net.h"
+#include "solver/rigid/joints/tree/tree.h"
 
 typedef struct tp_joint_group {
   tp_joint_edge *edges; // in the order of their joints
   uint32_t *bodies;     // by node
   uint32_t edge_count, body_count;
-  uint32_t place;    // in the list of all
-  uint64_t pass;     // the last that took it
-  bool has_run;      // in this step
-  tp_joint_net *net; // NULL if it is solved directly
+  uint32_t place;      // in the list of all
+  uint64_t pass;       // the last that took it
+  bool has_run;        // in this step
+  bool is_placed;      // its direct system is, for this round
+  tp_joint_tree *tree; // NULL unless it could be one
+  tp_joint_net *net;   // NULL if it is solved directly
   tp_direct_system direct;
 } tp_joint_group;
 

@@ -6,6 +6,7 @@
 #include "solver/rigid/joints/direct/needs.h"
 #include "solver/rigid/joints/direct/pass.h"
 #include "solver/rigid/joints/direct/projection.h"
+#include "solver/rigid/joints/tree/needs.h"
 
 enum { GROUPS_PER_TASK = 2, JOINTS_WORTH_THREADS = 128 };
 
@@ -18,6 +19,7 @@ typedef struct tp_joint_entry {
 
 void tp_joints_free(tp_joints *joints) {
   tp_joint_groups_free(&joints->groups);
+  tp_tree_batches_free(&joints->trees);
   TP_RELEASE(joints->entries);
   TP_RELEASE(joints->solving);
   TP_RELEASE(joints->ran);
@@ -36,6 +38,7 @@ tp_joint_state tp_joint_present_state(const tp_joint *joint) {
 
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
   if (joint->batch) tp_joint_net_load(joint, world);
+  if (joint->group && joint->group->tree) joint->group->tree->is_planned = false;
 }
 
 static void dissolve(tp_joints *joints, tp_joint_group *group) {
@@ -115,7 +118,7 @@ static int compare_groups(const void *first, const void *second) {
 // Lists the groups of the bodies that a round or a pass moves.
 static void choose_groups(tp_joints *joints, const tp_step_context *step) {
   uint32_t joint_count = 0;
-  joints->solving.count = joints->direct_count = 0;
+  joints->solving.count = 0;
   joints->step = step;
   joints->pass++;
   for (uint32_t i = 0; joints->groups.all.count && i < step->moving_count; i++) {
@@ -125,22 +128,58 @@ static void choose_groups(tp_joints *joints, const tp_step_context *step) {
     // A net leaves a blow to its substeps.
     if (group->net && step->seconds == 0) continue;
     joints->solving.items[joints->solving.count++] = group;
-    joints->direct_count += !group->net;
     joint_count += group->edge_count;
     if (!group->has_run) joints->ran.items[joints->ran.count++] = group;
     group->has_run = true;
   }
-  if (joints->solving.count > 1)
-    qsort((void *)joints->solving.items, joints->solving.count, sizeof(tp_joint_group *), compare_groups);
   if (joint_count >= JOINTS_WORTH_THREADS) tp_task_group_recruit(step->tasks);
 }
 
-typedef enum direct_phase { ASK, BEGIN, PUSH, RELAX, END, BEGIN_IMPACT, SWEEP_IMPACT, END_IMPACT } direct_phase;
+// Begins the pass of the trees that the lanes take, and leaves the other groups in order. False when memory runs out.
+static bool begin_trees(tp_joints *joints, const tp_step_context *step, tp_motion *motion) {
+  tp_joint_group **solving = joints->solving.items;
+  uint32_t count = joints->trees.trees.count = joints->direct_count = 0;
+  for (uint32_t i = 0; i < joints->solving.count; i++) {
+    if (!solving[i]->tree || solving[i]->is_placed || !tp_tree_can_take(solving[i]->tree, step))
+      solving[count++] = solving[i];
+    else if (!TP_PUSH(joints->trees.trees, solving[i]->tree))
+      return false;
+  }
+  if (!tp_tree_batches_begin(&joints->trees, step, motion)) return false;
+  for (uint32_t i = 0; i < joints->trees.trees.count; i++)
+    solving[count++] = joints->trees.trees.items[i]->limbs->joint->group;
+  joints->solving.count = count;
+  for (uint32_t i = 0; i < count; i++) joints->direct_count += !solving[i]->net;
+  if (count > 1) qsort((void *)solving, count, sizeof(tp_joint_group *), compare_groups);
+  return true;
+}
+
+static void ask_for_group(tp_joint_group *group, const tp_step_context *round, const tp_motion *motion) {
+  tp_joint_tree *tree = group->tree;
+  if (tree && !tp_tree_is_current(tree, round->world))
+    tp_tree_plan(tree, group->edges, group->edge_count, round->world);
+  group->is_placed = !group->net && !(tree && tree->is_fit && tp_tree_ask(tree, round, motion));
+  if (group->is_placed) tp_direct_ask(&group->direct, round, motion);
+  if (group->net) tp_joint_net_ask(group->net, round, motion, tp_world_body(round->world, group->bodies[0]));
+}
+
+typedef struct ask_task {
+  const tp_joints *joints;
+  const tp_motion *motion;
+} ask_task;
+
+static void ask_for_groups(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  (void)worker;
+  const ask_task *task = context;
+  for (uint32_t i = begin; i < end; i++)
+    ask_for_group(task->joints->solving.items[i], task->joints->step, task->motion);
+}
+
+typedef enum direct_phase { BEGIN, PUSH, RELAX, END, BEGIN_IMPACT, SWEEP_IMPACT, END_IMPACT } direct_phase;
 
 typedef struct direct_task {
   const tp_joints *joints;
   direct_phase phase;
-  const tp_motion *round_motion; // for asking
 } direct_task;
 
 static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -149,8 +188,9 @@ static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_
   const tp_joints *joints = task->joints;
   for (uint32_t i = begin; i < end; i++) {
     tp_direct_system *system = &joints->solving.items[i]->direct;
+    bool begins = task->phase == BEGIN || task->phase == BEGIN_IMPACT;
+    if (begins && !joints->solving.items[i]->is_placed) tp_direct_stand_in(system, joints->step, joints->motion);
     switch (task->phase) {
-    case ASK: tp_direct_ask(system, joints->step, task->round_motion); break;
     case BEGIN: tp_direct_begin(system, joints->step, joints->motion); break;
     case PUSH: tp_direct_push(system); break;
     case RELAX: tp_direct_relax(system); break;
@@ -162,13 +202,11 @@ static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_
   }
 }
 
-static void run_task(direct_task task) {
-  const tp_joints *joints = task.joints;
+static void run_systems(const tp_joints *joints, direct_phase phase) {
+  direct_task task = {joints, phase};
   if (joints->direct_count)
     tp_parallel_for(joints->step->tasks, work_on_systems, &task, joints->direct_count, GROUPS_PER_TASK);
 }
-
-static void run_systems(const tp_joints *joints, direct_phase phase) { run_task((direct_task){joints, phase, NULL}); }
 
 static void run_nets(const tp_joints *joints, tp_joint_phase phase) {
   for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
@@ -179,11 +217,8 @@ bool tp_joints_ask(void *context, const tp_step_context *round, const tp_motion 
   tp_joints *joints = context;
   if (round->moving_count && !update_groups(joints, round->world)) return false;
   choose_groups(joints, round);
-  run_task((direct_task){joints, ASK, motion});
-  for (uint32_t i = joints->direct_count; i < joints->solving.count; i++) {
-    const tp_joint_group *group = joints->solving.items[i];
-    tp_joint_net_ask(group->net, round, motion, tp_world_body(round->world, group->bodies[0]));
-  }
+  if (joints->solving.count)
+    tp_parallel_for(round->tasks, ask_for_groups, &(ask_task){joints, motion}, joints->solving.count, GROUPS_PER_TASK);
   return true;
 }
 
@@ -191,6 +226,7 @@ bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *moti
   tp_joints *joints = context;
   joints->motion = motion;
   choose_groups(joints, step);
+  if (!begin_trees(joints, step, motion)) return false;
   for (uint32_t i = joints->direct_count; i < joints->solving.count; i++)
     if (!tp_joint_net_begin(joints->solving.items[i]->net, step, motion)) return false;
   run_systems(joints, step->substeps ? BEGIN : BEGIN_IMPACT);
@@ -202,17 +238,20 @@ void tp_joints_warm_start(void *context) { run_nets(context, TP_JOINTS_WARM_STAR
 void tp_joints_push(void *context) {
   run_nets(context, TP_JOINTS_PUSH);
   run_systems(context, PUSH);
+  tp_tree_batches_run(&((tp_joints *)context)->trees, TP_TREES_PUSH);
 }
 
 void tp_joints_relax(void *context) {
   run_nets(context, TP_JOINTS_RELAX);
   run_systems(context, RELAX);
+  tp_tree_batches_run(&((tp_joints *)context)->trees, TP_TREES_RELAX);
 }
 
 void tp_joints_impact(void *context) { run_systems(context, SWEEP_IMPACT); }
 
 void tp_joints_end(void *context) {
-  const tp_joints *joints = context;
+  tp_joints *joints = context;
+  tp_tree_batches_run(&joints->trees, TP_TREES_END);
   if (!joints->solving.count) return;
   run_systems(joints, joints->step->substeps ? END : END_IMPACT);
   for (uint32_t i = 0; i < joints->solving.count; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/rigid/joints/groups.h"
+#include "solver/rigid/joints/tree/batches.h"
 
 // Start it zeroed. The joints belong to their owners, who also link their bodies' pairs.
 typedef struct tp_joints {
@@ -11,13 +12,14 @@ typedef struct tp_joints {
   uint64_t kind_changes; // the world's, when the groups were last checked
 
   // These have room for every joint.
-  TP_ARRAY(tp_joint_group *) solving; // in the pass under way, the direct ones first
+  TP_ARRAY(tp_joint_group *) solving; // in the pass under way, the direct ones first; but not the trees
   TP_ARRAY(tp_joint_group *) ran;     // in this step
   TP_ARRAY(tp_joint *) notable;
 
   // For the pass.
   uint64_t pass;
   uint32_t direct_count;
+  tp_tree_batches trees;
   const tp_step_context *step;
   tp_motion *motion;
 } tp_joints;

@@ -11,12 +11,12 @@
 #include "solver/rigid/joints/direct/nodes.h"
 #include "solver/rigid/joints/direct/place.h"
 #include "solver/rigid/joints/direct/solve.h"
+#include "solver/rigid/joints/rows/pace.h"
 #include "solver/rigid/pairs.h"
 
 typedef struct joint_pace {
-  double acceleration, turning;
+  tp_joint_pace bodies;
   double substep_rate;  // to be remembered
-  double order;         // the share of a second-order substep that is as accurate in the coming pass
   double run_up_rate;   // of substeps, for motors that start, and for what brakes
   double braking_force; // the greatest with which a brake that slips far holds its body against a contact
   bool swings;          // some spring does so far that it shows
@@ -25,12 +25,12 @@ typedef struct joint_pace {
 
 static void survey_bodies(const tp_direct_system *system, const tp_step_context *round, const tp_motion *motion,
                           joint_pace *pace) {
-  TP_EACH_NODE(system, node) pace->turning = tp_dmax(pace->turning, tp_dlength(node->velocity.angular));
+  TP_EACH_NODE(system, node) pace->bodies.turning = tp_dmax(pace->bodies.turning, tp_dlength(node->velocity.angular));
   TP_EACH_BODY(system, node) {
     const tp_body *body = tp_world_body(round->world, node->body);
     tp_vec3 acceleration = motion->accelerations[round->world->slots.items[node->body]].linear;
-    pace->acceleration += tp_length(acceleration) * node->mass / system->mass;
-    if (body->colors || body->coupled) pace->order = TP_JOINT_FIRST_ORDER_SHARE;
+    pace->bodies.acceleration += tp_length(acceleration) * node->mass / system->mass;
+    if (body->colors || body->coupled) pace->bodies.order = TP_JOINT_FIRST_ORDER_SHARE;
   }
 }
 
@@ -48,18 +48,18 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
                 row->damping * (source->speed - row->rate) + source->effort;
   double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
-  double sag = pace->is_fresh ? pace->acceleration / (to_length * slowest * slowest) : 0;
+  double sag = pace->is_fresh ? pace->bodies.acceleration / (to_length * slowest * slowest) : 0;
   double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
   if (unbalanced + sag + fabs(row->rate) / slowest < shows) return;
   pace->swings = true;
   // An overdamped spring creeps at k / d.
   double creep = row->damping > 0 ? row->stiffness / row->damping : INFINITY;
   double swing = unbalanced + fabs(row->rate) / fastest;
-  double rate = tp_dmin(swing < shows ? slowest : fastest, 2 * creep) / (TP_JOINT_SPRING_ANGLE * pace->order);
+  double rate = tp_dmin(swing < shows ? slowest : fastest, 2 * creep) / (TP_JOINT_SPRING_ANGLE * pace->bodies.order);
   if (fastest < 2 * creep) rate = tp_dmax(rate, fastest / TP_JOINT_EXPLICIT_ANGLE);
   pace->substep_rate = tp_dmax(pace->substep_rate, rate);
   double force = tp_dmin(row->stiffness * swing, source->max_force);
-  pace->acceleration = tp_dmax(pace->acceleration, force * to_length / mass);
+  pace->bodies.acceleration = tp_dmax(pace->bodies.acceleration, force * to_length / mass);
 }
 
 static void survey_motor(const tp_direct_row *row, double speed, joint_pace *pace) {
@@ -67,7 +67,7 @@ static void survey_motor(const tp_direct_row *row, double speed, joint_pace *pac
   bool starts = fabs(speed - row->rate) > fabs(speed) / 2 && fabs(row->force) < source->max_force / 2;
   double room = speed > 0 ? source->high - row->value : row->value - source->low;
   bool has_way = room > TP_JOINT_TOUCH_SHARE * row->scale && source->servo_rate == 0;
-  if (pace->order == 1 || !starts || !has_way || speed == 0 || source->max_force >= TP_JOINT_ENDLESS) return;
+  if (pace->bodies.order == 1 || !starts || !has_way || speed == 0 || source->max_force >= TP_JOINT_ENDLESS) return;
   pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(speed));
 }
 
@@ -79,12 +79,13 @@ static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, 
   double excess = fabs(row->rate - speed), shows = TP_BRAKING_WAY_SHARE * row->scale, rate = 0;
   if (source->form.law == TP_LAW_SPRING && !(source->low < row->value && row->value < source->high)) {
     double decay = tp_dmin(row->damping, source->max_force / excess) * row->inverse_mass;
-    if (excess > shows * decay) rate = decay / (TP_JOINT_DAMPER_SHARE * pace->order);
+    if (excess > shows * decay) rate = decay / (TP_JOINT_DAMPER_SHARE * pace->bodies.order);
   } else if (source->form.law == TP_LAW_MOTOR && source->max_force < TP_JOINT_ENDLESS) {
     double slowing = source->max_force * tp_link_rough_inverse_mass(link, tp_joint_form_is_linear(source->form));
     bool slips = fabs(row->rate) > fabs(speed) && excess * seconds > shows;
     if (slips) pace->braking_force = tp_dmax(pace->braking_force, source->max_force * row->scale / link->size);
-    if (excess * excess > 2 * shows * slowing) rate = TP_JOINT_STOPPING_SUBSTEPS * slowing / (excess * pace->order);
+    if (excess * excess > 2 * shows * slowing)
+      rate = TP_JOINT_STOPPING_SUBSTEPS * slowing / (excess * pace->bodies.order);
   }
   pace->run_up_rate = tp_dmax(pace->run_up_rate, rate);
 }
@@ -93,9 +94,10 @@ static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, 
 static void survey_effort(const tp_direct_system *system, const tp_direct_row *row, double seconds, joint_pace *pace) {
   double acceleration = tp_dmin(fabsf(row->source->effort), row->source->max_force) / system->mass;
   if (tp_joint_form_is_linear(row->source->form))
-    pace->acceleration = tp_dmax(pace->acceleration, acceleration);
+    pace->bodies.acceleration = tp_dmax(pace->bodies.acceleration, acceleration);
   else
-    pace->turning = tp_dmax(pace->turning, fabs(row->rate) + acceleration / system->lever_square * seconds);
+    pace->bodies.turning =
+        tp_dmax(pace->bodies.turning, fabs(row->rate) + acceleration / system->lever_square * seconds);
 }
 
 // How fast the line between two anchors may turn, at the length at which it pulls.
@@ -120,10 +122,10 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
     if (source->effort != 0) survey_effort(system, row, seconds, pace);
     if (source->form.measure == TP_MEASURE_TWIST && speed != 0 && source->damping > 0) {
       double within_reach = fabs(row->rate) + source->max_force * row->inverse_mass * seconds;
-      pace->turning = tp_dmax(pace->turning, tp_dmin(fabs(speed), within_reach));
+      pace->bodies.turning = tp_dmax(pace->bodies.turning, tp_dmin(fabs(speed), within_reach));
     }
     if (source->form.measure == TP_MEASURE_DISTANCE || source->form.measure == TP_MEASURE_RADIUS)
-      pace->turning = tp_dmax(pace->turning, line_turning(link, row));
+      pace->bodies.turning = tp_dmax(pace->bodies.turning, line_turning(link, row));
   }
 }
 
@@ -188,18 +190,13 @@ static double foresee_frequency(tp_direct_system *system, const tp_step_context 
   return frequency;
 }
 
-// Since its rest began. What touches nothing has no tremble to allow for.
 static bool has_drifted(const tp_direct_system *system, const tp_world *world) {
-  TP_EACH_BODY(system, node) {
-    const tp_body *body = tp_world_body(world, node->body);
-    double way = tp_length(body->rest_way) / node->radius + tp_length(body->rest_turn);
-    if (body->rest_steps > 0 && way > TP_JOINT_DRIFT_SHARE) return true;
-  }
+  TP_EACH_BODY(system, node) if (tp_joint_body_has_drifted(tp_world_body(world, node->body))) return true;
   return false;
 }
 
-void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
-  joint_pace pace = {.order = 1};
+static joint_pace survey(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
+  joint_pace pace = {.bodies.order = 1};
   tp_direct_place(system, round->world);
   survey_bodies(system, round, motion, &pace);
   TP_EACH_LINK(system, link) {
@@ -210,24 +207,27 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
   }
   tp_direct_find_rates(system);
   TP_EACH_LINK(system, link) survey_link(system, link, round->seconds, &pace);
-  system->acceleration = pace.acceleration;
-  system->strain_rate =
-      tp_dmax(pace.acceleration, TP_JOINT_USUAL_ACCELERATION) / system->size + pace.turning * pace.turning;
-  if (pace.is_fresh)
-    pace.substep_rate = tp_dmax(pace.substep_rate, foresee_frequency(system, round, motion) / TP_JOINT_FLUTTER_ANGLE);
+  system->acceleration = pace.bodies.acceleration;
+  system->strain_rate = tp_dmax(pace.bodies.acceleration, TP_JOINT_USUAL_ACCELERATION) / system->size +
+                        pace.bodies.turning * pace.bodies.turning;
   system->substep_rate = pace.substep_rate;
+  return pace;
+}
 
-  double falling = sqrt(pace.acceleration / system->size);
-  double passes = tp_dmax(falling / TP_JOINT_PASS_SHARE, pace.turning / TP_JOINT_PASS_ANGLE);
-  double substeps = tp_dmax(falling / (TP_JOINT_SUBSTEP_SHARE * pace.order), pace.turning / TP_JOINT_SUBSTEP_ANGLE);
-  double run_up =
+void tp_direct_stand_in(tp_direct_system *system, const tp_step_context *step, const tp_motion *motion) {
+  survey(system, step, motion);
+}
+
+void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
+  joint_pace pace = survey(system, round, motion);
+  if (pace.is_fresh)
+    system->substep_rate =
+        tp_dmax(pace.substep_rate, foresee_frequency(system, round, motion) / TP_JOINT_FLUTTER_ANGLE);
+  double substeps =
       tp_dmin(pace.run_up_rate, TP_JOINT_RUN_UP_FACTOR * (double)round->least_substeps / round->step_seconds);
-  substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.acceleration));
+  substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.bodies.acceleration));
   substeps = tp_dmax(substeps, foresee_braking(system, round->world, pace.braking_force));
   tp_body *body = tp_world_body(round->world, system->nodes->body);
-  tp_joint_ask(body, passes, tp_dmax(tp_dmax(substeps, run_up), pace.substep_rate));
-  // A slow swing has next to no speed for long where it turns round.
-  bool swings = pace.swings || (pace.order == 1 && has_drifted(system, round->world));
-  if (swings && !tp_given(body->properties->sleep_linear) && !tp_given(body->properties->sleep_angular))
-    body->rest_steps = 0;
+  tp_joint_ask_pace(body, &pace.bodies, system->size, tp_dmax(substeps, system->substep_rate));
+  if (pace.swings || (pace.bodies.order == 1 && has_drifted(system, round->world))) tp_joint_keep_awake(body);
 }

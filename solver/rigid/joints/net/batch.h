@@ -2,7 +2,7 @@
 // and curvings are divided by the substep, as in a joint's state.
 #pragma once
 
-#include "solver/rigid/joints/rows/joint.h"
+#include "solver/rigid/joints/rows/turns.h"
 #include "solver/rigid/motion_gather.h"
 #include "solver/rigid/softness.h"
 
@@ -10,11 +10,6 @@
 typedef struct tp_wrenches {
   tp_lanes3 linear, angular[2];
 } tp_wrenches;
-
-typedef struct tp_quats {
-  tp_lanes3 axis;
-  tp_lanes w;
-} tp_quats;
 
 typedef enum tp_joint_stage { TP_JOINT_PUSH, TP_JOINT_RELAX } tp_joint_stage;
 
