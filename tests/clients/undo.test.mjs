@@ -115,6 +115,7 @@ test("scrubbing to before an edit shows the shot with that edit from the start",
   await type(page, "position x", "7\n");
   await page.fill("#timeline", "30");
   await says(page, "Your edits now hold from the start");
+  assert.equal(await page.locator(".notice").count(), 1);
   assert.equal((await scene.object("one").state("position")).position[0], 7);
   // A seek that would take very long gives way to the next.
   await page.locator("#timeline").evaluate((slider) => (slider.max = "2000000000"));

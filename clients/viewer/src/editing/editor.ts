@@ -4,7 +4,7 @@ import { type Scene, ToppleError } from "topple-client";
 import { attempt, notice, withdraw } from "../notices.js";
 import { connected, copy, isWriter, poll, shared, summary } from "../session/connection.js";
 import { news, objects, step } from "../session/mirror.js";
-import { seek, startAnew } from "../session/playback.js";
+import { reruns, seek, startAnew } from "../session/playback.js";
 import { followRename, readDetails, select } from "../session/selection.js";
 import { listed, reword } from "../wording.js";
 import { type Changes, Draft, noteRename, SETTINGS } from "./draft.js";
@@ -40,9 +40,10 @@ function newDraft(): Draft {
 
 function tell(warning: string): void {
   if (!warning.includes("leaves simulated elements alone")) return notice(reword(warning));
+  const before = reruns.peek();
   notice("That changes how the object starts, so it shows from the start.", {
     offer: { label: "Go to the start", action: () => seek(0) },
-    holds: () => step.value > 0,
+    holds: () => step.value > 0 && reruns.value === before,
   });
 }
 

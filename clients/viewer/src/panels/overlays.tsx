@@ -140,7 +140,7 @@ export function Tools() {
         </span>
       )}
       {handleState.value === "away" && (
-        <span class="tools">
+        <span class="tools worded">
           Drag to pull it. To place it,
           <Button action={() => seek(0)}>go to the start</Button>
         </span>

@@ -15,6 +15,8 @@ export const mayControl = computed(() => loaded.value && (isWriter.value || !!co
 export const speed = signal(1);
 /** The furthest step that the scene has been seen at. */
 export const furthest = signal(0);
+/** Rises when a seek has simulated the shot anew. */
+export const reruns = signal(0);
 
 /** What was typed before a command comes before it. */
 export async function command<Result>(action: (scene: Scene) => Promise<Result>): Promise<Result> {
@@ -73,6 +75,7 @@ async function seekIn(scene: Scene): Promise<string[]> {
   }, SLOW_SEEK_MILLISECONDS);
   try {
     const { started_over, warnings = [] } = await seeking;
+    if (started_over) reruns.value++;
     if (started_over && to > 0) notice("Your edits now hold from the start, as they do in a bake.");
     return warnings;
   } catch (error) {
