@@ -52,9 +52,7 @@ def start_topple(client: topple.Client) -> Step:
     leans = np.outer(LEANS, [0, 1])
 
     def step(efforts: Array) -> Array:
-        client.notify("joint.drive", scene=scene.name, joints=rails, effort=efforts.astype("<f4").tobytes())
-        client.notify("scene.step", scene=scene.name)
-        read = scene.read_joints(joints)
+        read = scene.control(rails, effort=efforts, read=joints)
         return np.hstack([read["coordinate"].reshape(COUNT, 2) + leans, read["rate"].reshape(COUNT, 2)])
 
     return step

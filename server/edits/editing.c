@@ -9,6 +9,7 @@ const tp_table tp_object_argument_table = TP_TABLE(tp_object_argument, object_ro
 bool tp_prepare_call(tp_editing *editing, tp_call *call) {
   if (!tp_call_begin(call)) return false;
   call->editing = editing;
+  editing->whole = call->method;
   editing->edit = tp_edit_begin(editing->scene, editing->authored);
   tp_write_integer(tp_result(call, "step"), (int64_t)tp_scene_step_number(editing->scene));
   bool prepared = call->method->run(call) && tp_edit_finish(editing->edit, call->error) &&

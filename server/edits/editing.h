@@ -12,6 +12,7 @@ typedef struct tp_editing {
   bool grabs;         // whether the owner has a grab; the call may change it
 
   tp_edit *edit;
+  const tp_method *whole;      // of the call that the edit is for, which may be a batch
   bool owner_used, adds_rules; // what the call did
   const tp_scene *so_far;      // in a batch: a copy of the scene with the earlier calls made, if this one reads state
   uint32_t copies;

@@ -2,6 +2,7 @@
 #include "server/methods/scene_rows.h"
 
 #include "server/schema/state.h"
+#include "solver/types/joint/coordinate.h"
 
 typedef struct reading_arguments {
   tp_list joints;
@@ -16,27 +17,33 @@ static const tp_parameter rows[] = {
 };
 static const tp_table table = TP_TABLE(reading_arguments, rows);
 
-static void read_each(const void *joints, tp_channel channel, uint32_t first, uint32_t count, double *numbers) {
+typedef struct freedom {
+  double coordinate, rate;
+} freedom;
+
+static void read_each(const void *context, tp_channel channel, uint32_t first, uint32_t count, double *numbers) {
+  const freedom *freedoms = (const freedom *)context + first;
   for (uint32_t i = 0; i < count; i++)
-    tp_object_read(((const tp_object *const *)joints)[first + i], channel, 0, 1, numbers + i);
+    numbers[i] = channel == TP_CHANNEL_RATE ? freedoms[i].rate : freedoms[i].coordinate;
 }
 
 static bool read_joints(tp_call *call) {
   const reading_arguments *arguments = call->arguments;
   uint32_t count = arguments->joints.count;
-  const tp_object **joints = TP_NEW(call->arena, const tp_object *, count);
-  if (!joints) return tp_out_of_memory(call->error);
+  freedom *freedoms = TP_NEW(call->arena, freedom, count);
+  if (!freedoms) return tp_out_of_memory(call->error);
   tp_sight sight = tp_call_sight(call);
   for (uint32_t i = 0; i < count; i++) {
     const char *name = ((const char *const *)arguments->joints.items)[i];
-    joints[i] = tp_require_seen(&sight, name, call->error);
-    if (!joints[i]) return false;
-    if (!tp_object_has_channel(joints[i], TP_CHANNEL_COORDINATE))
+    const tp_object *joint = tp_require_seen(&sight, name, call->error);
+    if (!joint) return false;
+    if (!tp_object_has_channel(joint, TP_CHANNEL_COORDINATE))
       return tp_invalid(call->error, "joints[%u]: \"%s\" is no hinge, slider or distance joint", i, name);
+    tp_joint_read_freedom(joint, &freedoms[i].coordinate, &freedoms[i].rate);
   }
   tp_result_step(call);
   for (tp_channel channel = TP_CHANNEL_COORDINATE; channel <= TP_CHANNEL_RATE; channel++, call->result_count++)
-    tp_write_channel(call->result, channel, arguments->encoding, count, read_each, (const void *)joints);
+    tp_write_channel(call->result, channel, arguments->encoding, count, read_each, freedoms);
   return true;
 }
 

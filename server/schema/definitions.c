@@ -1,6 +1,7 @@
 #include "server/schema/definitions.h"
 
 #include "protocol/parse.h"
+#include "protocol/scan.h"
 #include "server/schema/place.h"
 
 typedef struct source {
@@ -83,6 +84,46 @@ bool tp_build_within(tp_definition *definition, tp_build_options options, size_t
 }
 
 uint64_t tp_definition_owner(const tp_definition *definition) { return ((const source *)definition->source)->owner; }
+
+static const uint8_t *skip_value(const uint8_t *at, const uint8_t *end) {
+  for (uint64_t left = 1; left; left--) {
+    tp_token token = {0};
+    tp_token_read(at, (size_t)(end - at), &token);
+    at += token.head + token.payload;
+    left += token.children;
+  }
+  return at;
+}
+
+// The value of that key, in whole MessagePack; NULL if there is none.
+static const uint8_t *find_packed(const uint8_t *at, const uint8_t *end, const char *key) {
+  tp_token map, name;
+  if (!at || tp_token_read(at, (size_t)(end - at), &map) != TP_COMPLETE || map.type != TP_VALUE_MAP) return NULL;
+  size_t length = strlen(key);
+  at += map.head;
+  for (uint64_t i = 0; i < map.children && tp_token_read(at, (size_t)(end - at), &name) == TP_COMPLETE; i += 2) {
+    const uint8_t *text = at + name.head;
+    if (name.payload == length && memcmp(text, key, length) == 0) return text + length;
+    at = skip_value(text + name.payload, end);
+  }
+  return NULL;
+}
+
+bool tp_plan_overwrites(const tp_definition *definition, const char *group, const char *member, size_t offset,
+                        double value, tp_overwrite overwrites[2]) {
+  enum { PACKED_DOUBLE = 0xcb };
+  const uint8_t *end = (const uint8_t *)definition->source + definition->source_size;
+  const uint8_t *at =
+      find_packed(find_packed(((const source *)definition->source)->parameters, end, group), end, member);
+  if (!at || *at != PACKED_DOUBLE) return false;
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  overwrites[0].place = (char *)definition->parameters + offset;
+  memcpy(overwrites[0].bytes, &bits, sizeof bits);
+  overwrites[1].place = (uint8_t *)at + 1;
+  for (size_t i = 0; i < sizeof bits; i++) overwrites[1].bytes[i] = (uint8_t)(bits >> (56 - 8 * i));
+  return true;
+}
 
 void tp_write_source(tp_buffer *out, const tp_definition *definition) {
   tp_buffer_append(out, ((const source *)definition->source)->parameters, definition->source_size - sizeof(source));

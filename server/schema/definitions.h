@@ -26,6 +26,11 @@ const tp_object_type *tp_read_object_type(const tp_value *parameters, tp_error *
 
 uint64_t tp_definition_owner(const tp_definition *definition);
 
+// Fills two overwrites that give a member of one of its groups that value, whose field lies at the offset: one for the
+// field, and one for the source. False unless the member was written as a real number, and so has room there.
+bool tp_plan_overwrites(const tp_definition *definition, const char *group, const char *member, size_t offset,
+                        double value, tp_overwrite overwrites[2]);
+
 // The parameters as they were written: appended to the buffer, or as a tree to free(), NULL when memory runs out.
 void tp_write_source(tp_buffer *out, const tp_definition *definition);
 tp_value *tp_parse_source(const tp_definition *definition);

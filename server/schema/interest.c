@@ -103,6 +103,7 @@ static const tp_joint_parameters *as_joint(const tp_object *object) {
 }
 
 bool tp_sees_object(const tp_sight *sight, const tp_object *object) {
+  if (!sight->limit_count) return true;
   tp_sight left = limits_for(sight, object);
   if (!left.limit_count) return true;
   const tp_joint_parameters *joint = as_joint(object);

@@ -27,6 +27,7 @@ static double arctangent(double x) {
   x /= 1 + sqrt(1 + x * x);
   x /= 1 + sqrt(1 + x * x);
   double sum = 0;
+#pragma GCC unroll 12
   for (int n = 23; n >= 1; n -= 2) sum = 1.0 / n - sum * x * x;
   return 4 * x * sum;
 }

@@ -1,5 +1,7 @@
 #include "solver/model/change.h"
 
+#include <string.h>
+
 static const uint32_t unbinding_effects = TP_EFFECT_MODEL | TP_EFFECT_ENABLED | TP_EFFECT_DIRECTION;
 static const uint32_t restarting_effects = unbinding_effects | TP_EFFECT_POSE | TP_EFFECT_KEYS | TP_EFFECT_START;
 
@@ -84,7 +86,7 @@ static void let_go(tp_object *object, tp_change *change, const tp_model *model) 
   if (model != object->model) change->effects |= TP_EFFECT_MODEL;
   change->restart = !change->before || (object->scene->step == 0 && (change->effects & restarting_effects));
   if (change->restart || (change->effects & unbinding_effects)) tp_change_unbind_dependents(object);
-  if (change->effects & ~(uint32_t)TP_EFFECT_LOOK) unbind(object);
+  if (change->effects & ~(uint32_t)(TP_EFFECT_LOOK | TP_EFFECT_TUNING)) unbind(object);
 }
 
 // Once it has its new parameters and model.
@@ -148,6 +150,15 @@ void tp_change_relabel(tp_object *object, tp_configuration *configuration) {
   *configuration = (tp_configuration){0};
   update(object, &change);
   tp_configuration_release(&old);
+}
+
+void tp_change_overwrite(tp_object *object, const tp_overwrite *overwrites, uint32_t count) {
+  tp_change change = {object->parameters, object->model, .element_count = object->element_count};
+  for (const tp_overwrite *each = overwrites; each < overwrites + count; each++) {
+    if (memcmp(each->place, each->bytes, sizeof each->bytes) != 0) change.effects = TP_EFFECT_TUNING;
+    memcpy(each->place, each->bytes, sizeof each->bytes);
+  }
+  update(object, &change);
 }
 
 void tp_change_leave(tp_object *object) {

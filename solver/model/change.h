@@ -25,6 +25,9 @@ void tp_change_commit(tp_object *object, tp_configuration *configuration, uint32
 // The same where only names differ, which disturbs nothing.
 void tp_change_relabel(tp_object *object, tp_configuration *configuration);
 
+// Makes a change with TP_EFFECT_TUNING alone, in a definition that nothing else shares.
+void tp_change_overwrite(tp_object *object, const tp_overwrite *overwrites, uint32_t count);
+
 // Takes the object out of the simulation. The caller then takes its definition away.
 void tp_change_leave(tp_object *object);
 

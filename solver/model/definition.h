@@ -1,5 +1,5 @@
-// A definition: one object's parameters, and the constant model that is built from them. Once built it never changes,
-// so scenes, forks and checkpoints share it, on any thread.
+// A definition: one object's parameters, and the constant model that is built from them. Scenes, forks and checkpoints
+// share it, on any thread, and it never changes while they do.
 #pragma once
 
 #include "solver/core/arena.h"
@@ -57,6 +57,12 @@ typedef struct tp_definition {
   tp_weak *weak; // or NULL
   bool holds_meshes;
 } tp_definition;
+
+// New bytes for a number in a definition's parameters, or in its source.
+typedef struct tp_overwrite {
+  void *place;
+  uint8_t bytes[sizeof(double)];
+} tp_overwrite;
 
 // A definition with default parameters, for the caller to fill within the rows' ranges and then build. The caller holds
 // the one reference. NULL when memory runs out.

@@ -19,7 +19,8 @@ enum {
   TP_EFFECT_DIRECTION = 1 << 6, // who moves the elements
   TP_EFFECT_MATERIAL = 1 << 7,
   TP_EFFECT_MASS = 1 << 8,
-  TP_EFFECT_FORM = 1 << 9, // the points of the model, which viewers get as geometry
+  TP_EFFECT_FORM = 1 << 9,    // the points of the model, which viewers get as geometry
+  TP_EFFECT_TUNING = 1 << 10, // a number that `update` takes on while the object stays bound
   TP_EFFECT_OWN = 1 << 16,
 };
 

@@ -72,6 +72,8 @@ static void carry_out(tp_scene *scene, tp_operation *operation) {
       object->stamps.added = scene->context.stamps.added = scene->context.counter;
     }
     tp_change_commit(object, &operation->define.configuration, operation->define.effects);
+  } else if (operation->kind == TP_OPERATION_OVERWRITE) {
+    tp_change_overwrite(object, operation->overwrites.items, operation->overwrites.count);
   } else if (operation->kind == TP_OPERATION_REMOVE) {
     remove_object(scene, object);
   } else {

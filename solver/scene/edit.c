@@ -254,6 +254,22 @@ bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored,
   return true;
 }
 
+// At step 0 a change does more, as it is the same as having authored it.
+tp_object *tp_edit_find_unshared(const tp_edit *edit, const char *name) {
+  tp_object *object = tp_edit_find(edit, name, false);
+  if (!object || object->staged || object->animation || !edit->scene->context.step) return NULL;
+  bool is_authored = object->authored == object->definition;
+  if (edit->authored != is_authored || atomic_load(&object->definition->references) != 1u + is_authored) return NULL;
+  return object->definition->weak ? NULL : object;
+}
+
+bool tp_edit_overwrite(tp_edit *edit, tp_object *object, const tp_overwrite *overwrites, uint32_t count,
+                       tp_error *error) {
+  tp_list kept = {tp_arena_copy(&edit->arena, overwrites, count * sizeof *overwrites), count, true};
+  return (kept.items || tp_out_of_memory(error)) &&
+         tp_edit_queue(edit, (tp_operation){TP_OPERATION_OVERWRITE, object, .overwrites = kept}, error);
+}
+
 static bool remove_object(tp_edit *edit, tp_object *object, const char *name, bool with_all, tp_error *error);
 
 static bool remove_if_dependent(tp_edit *edit, tp_object *dependent, const char *name, bool with_all, tp_error *error) {

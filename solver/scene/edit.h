@@ -35,6 +35,13 @@ bool tp_edit_add(tp_edit *edit, tp_definition *definition, tp_error *error);
 // Gives the object of that name new parameters of the same type, reached over that many steps, or at once for 0.
 bool tp_edit_set(tp_edit *edit, tp_definition *present, tp_definition *authored, uint32_t over, tp_error *error);
 
+// A quicker way to the same end, for parameters with TP_EFFECT_TUNING. The first gives the object if nothing but this
+// scene shares its definition, and the edit may change that; else NULL. The second then writes into that definition at
+// the commit. Until then no call sees the change, so the edit must not set the object in any other way.
+tp_object *tp_edit_find_unshared(const tp_edit *edit, const char *name);
+bool tp_edit_overwrite(tp_edit *edit, tp_object *object, const tp_overwrite *overwrites, uint32_t count,
+                       tp_error *error);
+
 // Offers every definition, present or authored, to `relabel`, which may set `changed` to one that differs only in the
 // names of objects, and is false on an error. The edit takes over that reference. The simulation goes on undisturbed.
 typedef bool tp_relabeller(void *context, const tp_definition *definition, tp_definition **changed);

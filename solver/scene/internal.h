@@ -10,6 +10,7 @@ typedef struct tp_operation {
   enum {
     TP_OPERATION_SETTINGS,
     TP_OPERATION_DEFINE,
+    TP_OPERATION_OVERWRITE,
     TP_OPERATION_REMOVE,
     TP_OPERATION_PLACE,
     TP_OPERATION_PUSH,
@@ -28,7 +29,7 @@ typedef struct tp_operation {
     } define;
     tp_placement placement;
     tp_push push;
-    tp_list elements;
+    tp_list elements, overwrites;
     tp_event event;
     tp_grab grab; // with its point in the world
   };

@@ -1,5 +1,6 @@
 """Reading and driving joints: coordinates, servos, efforts, friction and `joint.drive`."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -183,6 +184,70 @@ def test_a_bad_drive_changes_nothing(make_scene, arguments, message):
     with pytest.raises(topple.ToppleError, match=message):
         scene.call("joint.drive", **arguments)
     assert scene.get() == before
+
+
+def drive_a_while(scene, setting, steps=range(12), *, in_batch=False):
+    for step in steps:
+        values = {setting: [math.sin(step), 0, step // 3]}
+        with scene.batch() if in_batch else contextlib.nullcontext():
+            scene.drive(["j0", "j1", "j2"], **values)
+        scene.step()
+
+
+@pytest.mark.parametrize("setting", ["position", "speed", "effort"])
+def test_driving_in_each_step_is_the_same_as_setting_the_joints(client, make_scene, setting):
+    """In a batch it makes new definitions, and alone it writes into those that nothing shares."""
+    scene = make_scene(arm())
+    other = scene.fork("other")
+    drive_a_while(scene, setting)
+    drive_a_while(other, setting, in_batch=True)
+    assert (scene.hash(), scene.get(), scene["j2"].get()) == (other.hash(), other.get(), other["j2"].get())
+    assert scene["j2"].get()["parameters"]["motor"][setting] == 3
+    scene.seek(5)
+    scene.seek(12)
+    assert scene.hash() == other.hash()
+
+
+def test_driving_leaves_forks_and_the_past_alone_and_reaches_streams(make_scene):
+    scene = make_scene(arm())
+    drive_a_while(scene, "effort", range(5))
+    fork = scene.fork("fork")
+    before = fork.get()
+    drive_a_while(scene, "effort", range(5, 12))
+    assert fork.get() == before != scene.get()
+    fork.delete()
+    with scene.stream() as stream:
+        stream.next_frame()
+        scene.drive(["j1"], effort=[7])
+        method, change = next(
+            each for each in iter(lambda: scene.client.notification(stream.id), None) if "changed" in each[1]
+        )
+    assert change["changed"][0]["motor"]["effort"] == 7, method
+    scene.seek(4)
+    assert scene["j0"].get()["parameters"]["motor"]["effort"] in (math.sin(3), math.sin(4))
+
+
+def test_a_drive_that_is_out_of_range_changes_no_joint_of_a_running_loop(make_scene):
+    scene = make_scene(arm())
+    drive_a_while(scene, "speed")
+    before = scene.get()
+    with refused("invalid_argument", "j1", "motor.speed"):
+        scene.drive(["j0", "j1"], speed=[1, 1e9])
+    assert scene.get() == before
+
+
+def test_control_drives_steps_and_reads(make_scene):
+    scene = make_scene(arm())
+    other = scene.fork("other")
+    read = scene.control(["j0", "j2"], position=[0.5, -0.25], steps=60)
+    other.drive(["j0", "j2"], position=[0.5, -0.25])
+    other.step(60)
+    assert scene.hash() == other.hash() and read["coordinate"] == within([0.5, -0.25], 1e-3)
+    assert len(scene.control(["j0"], effort=[0], read=["j0", "j1", "j2"])["rate"]) == 3
+    with refused("not_found", "j7"):
+        scene.control(["j7"], effort=[0], read=["j0"])
+    with refused("invalid_argument", "batch"), scene.batch():
+        scene.control(["j0"], effort=[0])
 
 
 @pytest.mark.parametrize(("kind", "message"), [("fixed", "friction: is only for"), ("distance", "a rod has none")])

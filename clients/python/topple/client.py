@@ -140,12 +140,12 @@ class Client(Blocking, Connection):
             self.close()
             raise ConnectionLost(f"cannot send to {self.address}: {error}") from error
 
-    def _write(self, data: bytes, reply: PendingReply | None) -> None:
+    def _write(self, data: bytes, *replies: PendingReply) -> None:
         with HeldInterrupts(self.close):
-            super()._write(data, reply)
+            super()._write(data, *replies)
 
     async def _wait(self, deadline: float | None, awaited: str, *subjects: PendingReply | int | None) -> None:
-        """Takes in one message, or some bytes of one."""
+        """Takes in some bytes, and the messages that they complete up to the first about a subject."""
         remaining = None if deadline is None else max(deadline - time.monotonic(), 1e-4)
         try:
             if not self._has_unread:
@@ -155,10 +155,11 @@ class Client(Blocking, Connection):
                     data = self._transport.receive(remaining)
                     self._unpacker.feed(data)
                     self._received += len(data)
-                message = next(self._unpacker, None)
-                self._has_unread = message is not None and self._unpacker.tell() < self._received
-                if message is not None:
-                    self._dispatch(message)
+                while True:
+                    message = next(self._unpacker, None)
+                    self._has_unread = message is not None and self._unpacker.tell() < self._received
+                    if message is None or self._dispatch(message) in subjects or not self._has_unread:
+                        break
                 self._close_dropped_streams()
         except socket.timeout:
             raise CallTimeout(f"timed out waiting for {awaited}") from None

@@ -38,6 +38,7 @@ class PendingReply:
     def __init__(self, client: Connection, method: str) -> None:
         self._client = client
         self._method = method
+        self._id = 0
         self._answer: list[Any] | None = None
         self._on_result: Callable[[Any], None] | None = None  # as soon as it is read
 
@@ -104,7 +105,7 @@ class Connection(ABC):
 
     def notify(self, method: str, /, **arguments: Any) -> None:
         """Makes a call that gets no reply, not even an error."""
-        self._write(msgpack.packb([NOTIFICATION, method, [arguments]], default=_plain), None)
+        self._write(msgpack.packb([NOTIFICATION, method, [arguments]], default=_plain))
 
     @operation
     async def notification(self, stream: int | None = None, timeout: float | None = None) -> Notification:
@@ -130,6 +131,24 @@ class Connection(ABC):
             return await self.send(method, **arguments)._result()
         except BaseException as cause:
             self._interrupted(method, arguments.get("scene"), cause)
+            raise
+
+    async def _call_in_turn(self, *calls: tuple[str, dict[str, Any]]) -> Any:
+        """Sends calls to one scene together. Gives the last one's result, or raises the first error."""
+        replies = [PendingReply(self, method) for method, _ in calls]
+        try:
+            self._write(
+                b"".join([self._pack_request(*each) for each in zip(replies, [call[1] for call in calls])]), *replies
+            )
+            deadline, last = self._deadline(None), replies[-1]
+            while last._answer is None:
+                await self._wait(deadline, f"the answer to {last._method}", last)
+            for reply in replies[:-1]:
+                if reply._answer is None or reply._answer[0] is not None:
+                    await reply._result()
+            return await last._result()
+        except BaseException as cause:
+            self._interrupted(calls[-1][0], calls[-1][1].get("scene"), cause)
             raise
 
     async def _notification(self, stream: int | None, timeout: float | None) -> Notification:
@@ -177,14 +196,18 @@ class Connection(ABC):
                 self.notify("scene.cancel", scene=scene)
 
     def _request(self, reply: PendingReply, arguments: dict[str, Any]) -> None:
-        self._last_id = (self._last_id + 1) % (1 << 32)
-        self._write(msgpack.packb([REQUEST, self._last_id, reply._method, [arguments]], default=_plain), reply)
+        self._write(self._pack_request(reply, arguments), reply)
 
-    def _write(self, data: bytes, reply: PendingReply | None) -> None:
+    def _pack_request(self, reply: PendingReply, arguments: dict[str, Any]) -> bytes:
+        reply._id = self._last_id = (self._last_id + 1) % (1 << 32)
+        data: bytes = msgpack.packb([REQUEST, reply._id, reply._method, [arguments]], default=_plain)
+        return data
+
+    def _write(self, data: bytes, *replies: PendingReply) -> None:
         self._close_dropped_streams()
         self._send(data)
-        if reply:
-            self._waiting[self._last_id] = reply
+        for reply in replies:
+            self._waiting[reply._id] = reply
 
     def _forget_stream(self, stream: int, reason: str) -> None:
         self._notifications.pop(stream, None)

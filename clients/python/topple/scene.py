@@ -16,11 +16,17 @@ from .operation import operation
 from .state import Channels, State, read_state
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from .connection import Connection
 
 Result = dict[str, Any]
 
 LARGEST_PIECE = 512 << 10  # of a save; a daemon whose budget is used up still takes this much
+
+
+def _freedoms(result: Result) -> Channels:
+    return {"coordinate": np.frombuffer(result["coordinate"], "<f4"), "rate": np.frombuffer(result["rate"], "<f4")}
 
 
 @dataclass
@@ -158,8 +164,25 @@ class SceneCalls:
     @operation
     async def read_joints(self, joints: list[str]) -> Channels:
         """The `coordinate` and `rate` of many joints, each as one array of float32."""
-        result = await self._call("joint.read", joints=joints, encoding="packed")
-        return {name: np.frombuffer(result[name], "<f4") for name in ("coordinate", "rate")}
+        return _freedoms(await self._call("joint.read", joints=joints, encoding="packed"))
+
+    @operation
+    async def control(
+        self, /, joints: list[str], *, read: list[str] | None = None, steps: int = 1, **settings: ArrayLike
+    ) -> Channels:
+        """`drive`, `step` and `read_joints` in one round trip. It reads the joints that it drives, or those in `read`.
+
+        The settings go as float32. If they are refused, the steps are still taken, and then the error is raised.
+        """
+        if self._batch:
+            raise ToppleError("invalid_argument", "control takes steps, so it cannot stand in a batch")
+        packed = {name: np.asarray(values, "<f4").tobytes() for name, values in settings.items()}
+        result = await self.client._call_in_turn(
+            ("joint.drive", {"scene": self.name, "joints": joints, **packed}),
+            ("scene.step", {"scene": self.name, "count": steps}),
+            ("joint.read", {"scene": self.name, "joints": joints if read is None else read, "encoding": "packed"}),
+        )
+        return _freedoms(result)
 
     @operation
     async def set_initial_state(self, /, **arguments: Any) -> Result:

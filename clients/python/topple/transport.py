@@ -33,18 +33,18 @@ class Transport:
             raise ConnectionLost(f"cannot connect to {address}: {error}") from error
 
     def send(self, data: bytes, timeout: float | None) -> None:
-        self._socket.settimeout(timeout)
+        self._set_timeout(timeout)
         self._socket.sendall(self._framing.wrap(data))
 
     def wait(self, timeout: float | None) -> None:
         """Waits until there is something to receive, and takes none of it, so that an interrupt loses nothing."""
         self._framing.check_open()
-        self._socket.settimeout(timeout)
+        self._set_timeout(timeout)
         if not (isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()):
             socket.socket.recv(self._socket, 1, socket.MSG_PEEK)
 
     def receive(self, timeout: float | None) -> bytes:
-        self._socket.settimeout(timeout)
+        self._set_timeout(timeout)
         data = self._socket.recv(1 << 18)
         if not data:
             raise ConnectionError("the daemon closed the connection")
@@ -56,6 +56,12 @@ class Transport:
 
     def close(self) -> None:
         self._socket.close()
+
+    def _set_timeout(self, timeout: float | None) -> None:
+        """Setting it is a system call, so one that is within a millisecond is left as it is."""
+        now = self._socket.gettimeout()
+        if now != timeout and (now is None or timeout is None or abs(now - timeout) > 1e-3):
+            self._socket.settimeout(timeout)
 
     def _send_due(self) -> None:
         if due := self._framing.due():

@@ -8,6 +8,8 @@
 #include "solver/rigid/joints/direct/projection.h"
 #include "solver/rigid/joints/tree/needs.h"
 
+#include <string.h>
+
 enum { GROUPS_PER_TASK = 2, JOINTS_WORTH_THREADS = 128 };
 
 // What is needed to see whether a joint is in the right group, without reading it.
@@ -39,6 +41,16 @@ tp_joint_state tp_joint_present_state(const tp_joint *joint) {
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
   if (joint->batch) tp_joint_net_load(joint, world);
   if (joint->group && joint->group->tree) joint->group->tree->is_planned = false;
+}
+
+// A tree reads efforts anew in each pass.
+void tp_joint_tune(tp_joint *joint, const tp_joint_row *rows, const tp_world *world) {
+  if (joint->batch) joint->state = tp_joint_net_state(joint);
+  for (uint32_t r = 0; r < joint->row_count; r++) joint->rows[r].effort = rows[r].effort;
+  if (!joint->batch && memcmp((const void *)joint->rows, (const void *)rows, joint->row_count * sizeof *rows) == 0)
+    return;
+  memcpy(joint->rows, rows, joint->row_count * sizeof *rows);
+  tp_joint_refresh(joint, world);
 }
 
 static void dissolve(tp_joints *joints, tp_joint_group *group) {
@@ -85,8 +97,10 @@ static int compare_joints(const void *first, const void *second) {
 }
 
 static void sort_notable(tp_joints *joints) {
-  if (joints->notable.count)
-    qsort((void *)joints->notable.items, joints->notable.count, sizeof(tp_joint *), compare_joints);
+  tp_joint **all = joints->notable.items;
+  uint32_t sorted = 1;
+  while (sorted < joints->notable.count && all[sorted - 1]->order < all[sorted]->order) sorted++;
+  if (sorted < joints->notable.count) qsort((void *)all, joints->notable.count, sizeof(tp_joint *), compare_joints);
 }
 
 static bool update_groups(tp_joints *joints, const tp_world *world) {
@@ -275,7 +289,7 @@ static void finish_joint(tp_joints *joints, tp_joint *joint) {
   joint->state.load = joint->peak;
   joint->peak = (tp_joint_load){0};
   if (!joint->watched) return;
-  joint->state = tp_joint_present_state(joint);
+  if (joint->batch) joint->state = tp_joint_net_state(joint);
   joints->notable.items[joints->notable.count++] = joint;
 }
 

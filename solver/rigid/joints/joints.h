@@ -35,9 +35,15 @@ void tp_joints_remove(tp_joints *joints, tp_joint *joint);
 
 // Its state, wherever that is kept.
 tp_joint_state tp_joint_present_state(const tp_joint *joint);
+static inline float tp_joint_present_value(const tp_joint *joint, uint32_t row) {
+  return joint->batch && joint->batch->rows ? joint->batch->rows[row].value[joint->lane] : joint->state.rows[row].value;
+}
 
 // Call it after changing anything else of a joint, having first set its `state` to its present one.
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
+
+// Gives it rows of the same forms, and does all that.
+void tp_joint_tune(tp_joint *joint, const tp_joint_row *rows, const tp_world *world);
 
 // The functions of the substep hooks, whose context is the joints.
 bool tp_joints_ask(void *context, const tp_step_context *round, const tp_motion *motion);

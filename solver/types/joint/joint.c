@@ -13,6 +13,7 @@ static void update(tp_object *object, const tp_change *change) {
   tp_joint_object *joint_object = (tp_joint_object *)object;
   joint_object->is_new |= !change->before;
   joint_object->changes |= change->effects;
+  if (object->bound && (change->effects & TP_EFFECT_TUNING)) tp_joint_object_tune(joint_object);
   if (!change->keyed && (change->effects & TP_EFFECT_REST)) joint_object->anchors.stretch = 0;
 }
 
@@ -165,7 +166,7 @@ static bool capture(const tp_object *object, tp_arena *arena, tp_state *state) {
   static const int64_t the_joint = 0;
   const tp_joint_object *joint_object = (const tp_joint_object *)object;
   tp_joint_anchors anchors = joint_object->anchors;
-  tp_joint_object_note_angles(joint_object, &anchors);
+  tp_joint_object_note_angles(joint_object, anchors.angles);
   if (joint_object->anchored && !tp_joint_anchors_pack(&anchors, arena, state)) return false;
   state->stretch = anchors.stretch;
   state->broken = (tp_list){&the_joint, joint_object->broken, true};

@@ -53,16 +53,15 @@ static bool counts_turns(const tp_joint_row *row) {
   return row->form.measure == TP_MEASURE_TWIST && (row->form.law == TP_LAW_MOTOR || tp_joint_row_has_range(row));
 }
 
-void tp_joint_object_note_angles(const tp_joint_object *joint_object, tp_joint_anchors *anchors) {
+void tp_joint_object_note_angles(const tp_joint_object *joint_object, double angles[3]) {
   const tp_joint *joint = &joint_object->joint;
-  tp_joint_state state = tp_joint_present_state(joint);
   for (uint32_t r = 0; joint_object->listed && r < joint->row_count; r++)
-    if (counts_turns(&joint->rows[r])) anchors->angles[joint->rows[r].form.axis] = state.rows[r].value;
+    if (counts_turns(&joint->rows[r])) angles[joint->rows[r].form.axis] = tp_joint_present_value(joint, r);
 }
 
 void tp_joint_object_withdraw(tp_joint_object *joint_object) {
   if (!joint_object->listed) return;
-  tp_joint_object_note_angles(joint_object, &joint_object->anchors);
+  tp_joint_object_note_angles(joint_object, joint_object->anchors.angles);
   tp_joints_remove(&tp_joint_objects_of(&joint_object->object)->joints, &joint_object->joint);
   joint_object->listed = false;
   joint_object->joint.state = (tp_joint_state){0};
@@ -134,6 +133,14 @@ static bool reserve_pair(tp_world *world) {
   return reserved;
 }
 
+static void choose_watching(tp_joint_object *joint_object) {
+  const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
+  joint_object->runs = tp_joint_runs(parameters);
+  joint_object->joint.watched = joint_object->runs || tp_given(parameters->motor.position) ||
+                                tp_joint_is_breakable(&joint_object->joint) || parameters->spring.elastic_limit > 0 ||
+                                tp_joint_object_is_glued(joint_object, 0) || tp_joint_object_is_glued(joint_object, 1);
+}
+
 static void attach_to_bodies(tp_joint_object *joint_object) {
   const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
   tp_joint *joint = &joint_object->joint;
@@ -146,18 +153,15 @@ static void attach_to_bodies(tp_joint_object *joint_object) {
   if (!holds || !keeps_plan(joint, ends, &rows)) tp_joint_object_withdraw(joint_object);
   if (!holds) return;
   if (was_free && twist_limit(rows.items, rows.count)) forget_turns(joint_object, twist_limit(rows.items, rows.count));
-  joint->state = tp_joint_present_state(joint);
+  if (joint->batch) joint->state = tp_joint_present_state(joint);
   memcpy(joint->ends, ends, sizeof ends);
   memcpy(joint->rows, rows.items, rows.count * sizeof *rows.items);
   joint->row_count = rows.count;
   joint->owner = &joint_object->object;
   joint->order = joint_object->object.serial;
   joint->strength = (tp_joint_load){strength(parameters->break_force), strength(parameters->break_torque)};
-  joint_object->runs = tp_joint_runs(parameters);
   joint_object->shielding = !parameters->collide;
-  joint->watched = joint_object->runs || tp_given(parameters->motor.position) || tp_joint_is_breakable(joint) ||
-                   parameters->spring.elastic_limit > 0 || tp_joint_object_is_glued(joint_object, 0) ||
-                   tp_joint_object_is_glued(joint_object, 1);
+  choose_watching(joint_object);
   tp_joint_refresh(joint, &joint_object->object.scene->world);
   list(joint_object);
   set_linked(joint_object, true);
@@ -175,6 +179,24 @@ void tp_joint_object_attach(tp_joint_object *joint_object) {
     tp_point_joint_attach(joint_object);
   else
     joint_object->attachment.impulse = (tp_vec3){0};
+}
+
+void tp_joint_object_tune(tp_joint_object *joint_object) {
+  if (!joint_object->linked) return;
+  tp_joint *joint = &joint_object->joint;
+  tp_world *world = &joint_object->object.scene->world;
+  tp_joint_rows rows;
+  tp_joint_find_rows(tp_joint_object_parameters(joint_object), tp_joint_object_rest_length(joint_object), &rows);
+  if (!keeps_plan(joint, joint->ends, &rows)) {
+    tp_joint_object_unlink(joint_object);
+    tp_joint_object_attach(joint_object);
+    return;
+  }
+  choose_watching(joint_object);
+  tp_joint_tune(joint, rows.items, world);
+  for (const tp_joint_end *end = joint->ends; end < joint->ends + 2; end++)
+    if (end->body != TP_NONE && tp_world_body(world, end->body)->kind == TP_BODY_DYNAMIC)
+      tp_world_wake(world, end->body);
 }
 
 void tp_joint_object_break(tp_joint_object *joint_object) {

@@ -60,10 +60,13 @@ void tp_joint_object_break(tp_joint_object *joint_object);
 // has nothing to hold. It must not be linked.
 void tp_joint_object_attach(tp_joint_object *joint_object);
 
+// Takes on new numbers for its motor, while it is bound.
+void tp_joint_object_tune(tp_joint_object *joint_object);
+
 // Lets go of the bodies. The solver keeps the joint, so that attaching it again costs no new plan; that, or
 // tp_joint_object_withdraw, must come before the next step.
 void tp_joint_object_unlink(tp_joint_object *joint_object);
 void tp_joint_object_withdraw(tp_joint_object *joint_object);
 
-// Notes the solver's angles in the anchors.
-void tp_joint_object_note_angles(const tp_joint_object *joint_object, tp_joint_anchors *anchors);
+// Notes the solver's angles over those of some anchors.
+void tp_joint_object_note_angles(const tp_joint_object *joint_object, double angles[3]);

@@ -5,6 +5,8 @@
 #define AMOUNT TP_RANGE(0, 1e14)
 #define SETTING(type, field, flags_, ...) \
   TP_ROW(REAL, type, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_MATERIAL, __VA_ARGS__)
+#define TUNING(field, flags_, ...) \
+  TP_ROW(REAL, struct tp_joint_motor, field, .flags = TP_KEYS | (flags_), .effect = TP_EFFECT_TUNING, __VA_ARGS__)
 #define PLACE(field, flags_, ...) \
   TP_ROW(REAL, tp_joint_parameters, field, .width = 3, ANYWHERE, .flags = TP_OPTIONAL | (flags_), \
          .effect = TP_EFFECT_PLACE, __VA_ARGS__)
@@ -27,14 +29,14 @@ static const tp_parameter range_rows[] = {
 static const tp_table range_table = TP_TABLE(tp_joint_range, range_rows);
 
 static const tp_parameter motor_rows[] = {
-    SETTING(struct tp_joint_motor, speed, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e6, 1e6), .unit = "rad/s or m/s",
-            .help =
-                "Of `a` relative to `b`, about or along the axis. At 0 it brakes; otherwise it keeps them awake. Left "
-                "out, it is 0, unless `position` or `effort` is given."),
-    SETTING(struct tp_joint_motor, position, TP_OPTIONAL, ANYWHERE, .unit = "rad or m",
-            .help = "Makes it a servo, which seeks this `coordinate`."),
-    SETTING(struct tp_joint_motor, effort, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e14, 1e14), .unit = "N·m or N",
-            .help = "A steady torque or force on `a`, and against `b`."),
+    TUNING(speed, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e6, 1e6), .unit = "rad/s or m/s",
+           .help =
+               "Of `a` relative to `b`, about or along the axis. At 0 it brakes; otherwise it keeps them awake. Left "
+               "out, it is 0, unless `position` or `effort` is given."),
+    TUNING(position, TP_OPTIONAL, ANYWHERE, .unit = "rad or m",
+           .help = "Makes it a servo, which seeks this `coordinate`."),
+    TUNING(effort, TP_OPTIONAL | TP_EASES_FROM_ZERO, TP_RANGE(-1e14, 1e14), .unit = "N·m or N",
+           .help = "A steady torque or force on `a`, and against `b`."),
     SETTING(struct tp_joint_motor, stiffness, TP_OPTIONAL, AMOUNT, .unit = "N·m/rad or N/m",
             .help = "Makes a servo a spring toward its `position`; it is rigid if this is left out."),
     SETTING(
@@ -121,7 +123,7 @@ static const tp_parameter rows[] = {
            .effect = TP_EFFECT_MATERIAL,
            .help = "How far `a` may turn about a hinge (rad) or move along a slider (m), from where it was added."),
     TP_ROW(GROUP, tp_joint_parameters, motor, TABLE(struct tp_joint_motor, motor_rows), .flags = TP_OPTIONAL,
-           .effect = TP_EFFECT_MATERIAL, .help = "Drives a hinge or a slider."),
+           .effect = TP_EFFECT_TUNING, .help = "Drives a hinge or a slider."),
     SETTING(tp_joint_parameters, friction, TP_OPTIONAL | TP_EASES_FROM_ZERO, AMOUNT, .unit = "N·m or N",
             .help = "The torque or force with which it resists any motion that it leaves free."),
     SETTING(tp_joint_parameters, cone, TP_OPTIONAL, TP_RANGE(0, TP_PI), .unit = "rad",

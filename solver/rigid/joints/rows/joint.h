@@ -66,9 +66,9 @@ typedef struct tp_joint_end {
   tp_dquat rotation; // likewise
 } tp_joint_end;
 
-// It is all floats.
+// It is all floats. A tree's kernels move the first sixteen as one row.
 typedef struct tp_joint_state {
-  tp_joint_load load; // the greatest in the last step
+  alignas(16) tp_joint_load load; // the greatest in the last step
   tp_load_window window;
   float tension;      // in a net, the greatest force of late
   float substep_rate; // that its springs, its tension or its gap have needed of late

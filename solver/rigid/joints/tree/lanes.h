@@ -10,7 +10,7 @@ typedef struct tp_limb_constant_lanes {
   tp_lanes3 arms[2];
   tp_quats frames[2], axes;
   tp_lanes3 moments;
-  tp_lanes mass, size, low, high, cone, friction, flutter, twisting, rolling, reversed, unused;
+  tp_lanes mass, size, low, high, cone, friction, flutter, ratios[2], twisting, reversed;
 } tp_limb_constant_lanes;
 
 // One way in which a joint can move. A ball has three, at right angles: its twist, the opening of its cone, and the way
@@ -38,6 +38,13 @@ typedef struct tp_limb_place {
   tp_twists error;      // of the joint's locks
 } tp_limb_place;
 
+// As the start of tp_joint_state. Its loads are pairs of a force and a torque.
+typedef struct tp_joint_memory_lanes {
+  tp_lanes peak[2]; // in the place of the last step's load
+  tp_lanes filled, buckets[TP_LOAD_BUCKETS + 1][2];
+  tp_lanes tension, substep_rate, inherited;
+} tp_joint_memory_lanes;
+
 typedef struct tp_limb_lanes {
   uint32_t slots[TP_LANES];
   tp_limb_constant_lanes own;
@@ -59,7 +66,9 @@ typedef struct tp_limb_lanes {
   tp_twists curving, target;
 
   tp_lanes grip, slip; // the sizes of the friction's last impulse, and of the rate then
-  tp_lanes force, torque, tension;
+  tp_lanes tension;    // the sum of the sizes of its joint's impulses
+  tp_joint_memory_lanes memory;
+  tp_lanes last_load[2];
   tp_limit_lanes limits[2];
   tp_freedom_lanes freedoms[TP_MOST_FREEDOMS];
 } tp_limb_lanes;
@@ -70,7 +79,6 @@ typedef struct tp_tree_lanes {
   tp_motion *motion;
   uint32_t now;     // which of each limb's places is the present one
   uint32_t taken;   // a bit for each lane that is solved here
-  uint32_t unborne; // the substeps whose impulses the joints have not been told of
   bool is_factored; // for the present poses, limits and friction
   tp_mask active, touched;
   tp_lanes push_seconds; // for which forces act before the move
@@ -127,7 +135,10 @@ void TP_KERNEL(tp_tree_coast)(tp_tree_lanes *tree);
 void TP_KERNEL(tp_tree_measure_locks)(tp_tree_lanes *tree);
 void TP_KERNEL(tp_tree_move_on)(tp_tree_lanes *tree);
 
+// loads_lanes.c. The first adds a solve's impulses to those of each joint, and the second bears a substep's.
+void TP_KERNEL(tp_tree_add_impulses)(const tp_tree_lanes *tree, tp_twists *sums);
+void TP_KERNEL(tp_tree_bear)(tp_tree_lanes *tree, const tp_twists *impulses);
+
 // transfer_lanes.c
 void TP_KERNEL(tp_tree_load)(tp_tree_batch *batch, const tp_step_context *step, tp_motion *motion);
-void TP_KERNEL(tp_tree_bear)(const tp_tree_batch *batch);
 void TP_KERNEL(tp_tree_store)(const tp_tree_batch *batch);

@@ -112,23 +112,6 @@ static void push(const tp_tree_batch *batch) {
   }
 }
 
-// Adds the impulses that each joint has given in a solve, about its anchor.
-static void add_impulses(const tp_tree_lanes *tree, tp_twists *sums) {
-  const tp_tree_shape *shape = tree->shape;
-  tp_twists borne[TP_TREE_MOST_LIMBS];
-  for (uint32_t i = 0; i < shape->count; i++) borne[i] = (tp_twists){0};
-  for (uint32_t i = shape->count - 1; i > 0; i--) {
-    const tp_limb_lanes *limb = &tree->limbs[i];
-    tp_twists own = {tp_scale3(tp_sub3(limb->velocity.linear, limb->free.linear), limb->own.mass),
-                     tp_sub3(tp_apply33(&limb->inertia, limb->velocity.angular), limb->free.angular)};
-    own.angular = tp_sub3(own.angular, tp_cross3(limb->places[tree->now].arm, own.linear));
-    own = tp_twists_add(own, borne[i]);
-    sums[i] = tp_twists_add(sums[i], own);
-    own.angular = tp_add3(own.angular, tp_cross3(limb->reach, own.linear));
-    borne[shape->parents[i]] = tp_twists_add(borne[shape->parents[i]], own);
-  }
-}
-
 static void settle_push(tp_tree_lanes *tree) {
   tp_mask live = tree->active;
   for (int round = 1;; round++) {
@@ -154,7 +137,7 @@ static void relax(const tp_tree_batch *batch) {
   settle_push(tree);
   tp_twists impulses[TP_TREE_MOST_LIMBS];
   for (uint32_t i = 0; i < tree->shape->count; i++) impulses[i] = (tp_twists){0};
-  add_impulses(tree, impulses);
+  TP_KERNEL(tp_tree_add_impulses)(tree, impulses);
   for (tp_limb_lanes *limb = first; limb < end; limb++) {
     limb->turned = tp_add_scaled3(limb->turned, limb->velocity.angular, tp_splat(seconds));
     tp_twists pushed = {limb->velocity.linear, tp_apply33(&limb->inertia, limb->velocity.angular)};
@@ -162,15 +145,8 @@ static void relax(const tp_tree_batch *batch) {
   }
   TP_KERNEL(tp_tree_move_on)(tree);
   TP_KERNEL(tp_tree_solve)(tree, tree->active, true);
-  add_impulses(tree, impulses);
+  TP_KERNEL(tp_tree_add_impulses)(tree, impulses);
   for (tp_limb_lanes *limb = first; limb < end; limb++) {
-    tp_twists impulse = impulses[limb - tree->limbs];
-    // A joint's torque is about its mover's anchor.
-    if (tree->shape->kinds[limb - tree->limbs] == TP_LIMB_SLIDER)
-      impulse.angular = tp_add_scaled3(impulse.angular, tp_cross3(limb->freedoms->axis, impulse.linear),
-                                       limb->value * limb->own.reversed);
-    limb->force += tp_length3(impulse.linear);
-    limb->torque += tp_length3(impulse.angular);
     // The solve is exact, so it leaves no warm start.
     tp_twists warm_start = tp_twists_sub(limb->outside, tp_gather_twists(motion->unconstrained, limb->slots));
     tp_scatter_twists(motion->unconstrained, limb->slots, tree->taken, tp_twists_sub(limb->velocity, warm_start));
@@ -178,9 +154,7 @@ static void relax(const tp_tree_batch *batch) {
     tp_scatter_twists(motion->shifts, limb->slots, tree->taken,
                       (tp_twists){limb->places[tree->now].shift, limb->turned});
   }
-  tree->unborne++;
-  if (!tree->shape->is_figure || (float)(tree->unborne + 1) * seconds > TP_JOINT_BLOW_SECONDS)
-    TP_KERNEL(tp_tree_bear)(batch);
+  TP_KERNEL(tp_tree_bear)(tree, impulses);
 }
 
 const tp_tree_kernels TP_KERNEL(tp_tree_kernels) = {

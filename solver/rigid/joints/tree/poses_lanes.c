@@ -24,16 +24,23 @@ TP_INLINE_ALWAYS void turn_under(tp_lanes angle, tp_lanes *const q[4], tp_lanes 
 void TP_KERNEL(tp_tree_coast)(tp_tree_lanes *tree) {
   float seconds = tree->step->substep_seconds;
   for (tp_limb_lanes *limb = tree->limbs; limb < tree->limbs + tree->shape->count; limb++) {
+    tp_limb_top top = tree->shape->tops[limb - tree->limbs];
+    if (top == TP_TOP_WORLD) continue;
     const tp_limb_place *now = &limb->places[tree->now];
     tp_limb_place *next = &limb->places[!tree->now];
     tp_lanes3 m = tp_scale3(unrotate(&now->rotation, limb->velocity.angular), tp_splat(seconds));
-    m.x /= 1 + limb->own.twisting;
-    m.z /= 1 + limb->own.rolling;
+    m.x *= limb->own.ratios[0];
+    m.z *= limb->own.ratios[1];
     tp_quats q = now->turn;
     tp_lanes *const about_x[4] = {&q.axis.x, &q.axis.y, &q.axis.z, &q.w};
-    turn_under(m.x * limb->own.twisting * 0.5f, about_x, &m.y, &m.z);
-    turn_under(m.z * limb->own.rolling, (tp_lanes *const[]){&q.axis.z, &q.axis.x, &q.axis.y, &q.w}, &m.x, &m.y);
-    turn_under(m.x * limb->own.twisting * 0.5f, about_x, &m.y, &m.z);
+    tp_lanes twisting = limb->own.twisting;
+    if (top == TP_TOP_ANY) {
+      twisting *= 0.5f;
+      turn_under(m.x * twisting, about_x, &m.y, &m.z);
+      turn_under(m.z * (1 / limb->own.ratios[1] - 1), (tp_lanes *const[]){&q.axis.z, &q.axis.x, &q.axis.y, &q.w}, &m.x,
+                 &m.y);
+    }
+    turn_under(m.x * twisting, about_x, &m.y, &m.z);
     q = tp_quats_mul(&q, &(tp_quats){tp_half_tangent(m), tp_splat(1)});
     tp_lanes inverse = 1 / tp_lanes_sqrt(tp_dot3(q.axis, q.axis) + q.w * q.w);
     next->turn = q = (tp_quats){tp_scale3(q.axis, inverse), q.w * inverse};

@@ -19,6 +19,7 @@ typedef struct limb_start_lanes {
 } limb_start_lanes;
 
 _Static_assert(sizeof(limb_start_lanes) == TP_LANES * sizeof(limb_start), "the same floats");
+_Static_assert(sizeof(tp_joint_memory_lanes) == TP_LANES * offsetof(tp_joint_state, relative), "the same floats");
 _Static_assert(sizeof(tp_limb_constant_lanes) == TP_LANES * sizeof(tp_limb_constants), "the same floats");
 
 TP_INLINE_ALWAYS void transpose(const float *rows[TP_LANES], void *lanes, size_t floats) {
@@ -55,12 +56,13 @@ static tp_mask load_limb(const tp_tree_batch *batch, uint32_t index) {
   tp_limb_lanes *limb = &tree->limbs[index];
   const tp_world *world = tree->step->world;
   limb_start starts[TP_LANES];
-  const float *constants[TP_LANES], *rows[TP_LANES];
+  const float *constants[TP_LANES], *states[TP_LANES], *rows[TP_LANES];
   for (uint32_t lane = 0; lane < TP_LANES; lane++) {
     uint32_t from = lane < batch->count ? lane : 0;
     const tp_limb *source = &batch->trees[from]->limbs[index];
     if (lane == from) read_limb(batch->trees[lane], index, world, &starts[lane]);
     constants[lane] = (const float *)&source->constants;
+    states[lane] = (const float *)&source->joint->state;
     rows[lane] = (const float *)&starts[from];
     limb->slots[lane] = source->body == TP_NONE ? 0 : world->slots.items[source->body];
   }
@@ -79,7 +81,12 @@ static tp_mask load_limb(const tp_tree_batch *batch, uint32_t index) {
   limb->velocity = tp_gather_twists(tree->motion->velocities, limb->slots);
   limb->free = limb->curving = (tp_twists){0};
   limb->turned = (tp_lanes3){0};
-  limb->force = limb->torque = limb->tension = tp_splat(0);
+  limb->tension = tp_splat(0);
+  if (index) transpose(states, &limb->memory, sizeof limb->memory / sizeof(tp_lanes));
+  for (int k = 0; index && k < 2; k++) {
+    limb->last_load[k] = limb->memory.peak[k];
+    limb->memory.peak[k] = tp_splat(0);
+  }
   tp_lanes3 slip = tp_sub3(limb->velocity.angular, tree->limbs[tree->shape->parents[index]].velocity.angular);
   limb->slip = tp_length3(slip);
   return tp_positive(start.counts);
@@ -138,20 +145,25 @@ void TP_KERNEL(tp_tree_load)(tp_tree_batch *batch, const tp_step_context *step, 
   batch->refused = ((1u << batch->count) - 1) & ~tree->taken;
 }
 
-void TP_KERNEL(tp_tree_bear)(const tp_tree_batch *batch) {
-  tp_tree_lanes *tree = batch->lanes;
-  float seconds = (float)tree->unborne * tree->step->substep_seconds;
-  for (uint32_t i = 1; tree->unborne && i < tree->shape->count; i++) {
-    tp_limb_lanes *limb = &tree->limbs[i];
-    for (uint32_t lanes = tree->taken; lanes; lanes &= lanes - 1) {
-      int lane = __builtin_ctz(lanes);
-      tp_joint_bear(batch->trees[lane]->limbs[i].joint, (tp_joint_load){limb->force[lane], limb->torque[lane]},
-                    seconds);
-    }
-    limb->tension += limb->force;
-    limb->force = limb->torque = tp_splat(0);
+// Each joint keeps the load of the last step, and its peak takes that of the pass.
+static void store_memory(const tp_tree_batch *batch, uint32_t index) {
+  const tp_tree_lanes *tree = batch->lanes;
+  tp_joint_memory_lanes memory = tree->limbs[index].memory;
+  tp_joint_state discarded;
+  float *rows[TP_LANES];
+  for (uint32_t lane = 0; lane < TP_LANES; lane++) {
+    rows[lane] = (float *)&discarded;
+    if (!(tree->taken >> lane & 1)) continue;
+    tp_joint *joint = batch->trees[lane]->limbs[index].joint;
+    rows[lane] = (float *)&joint->state;
+    joint->peak = (tp_joint_load){tp_max(joint->peak.force, memory.peak[0][lane]),
+                                  tp_max(joint->peak.torque, memory.peak[1][lane])};
   }
-  tree->unborne = 0;
+  memory.peak[0] = tree->limbs[index].last_load[0];
+  memory.peak[1] = tree->limbs[index].last_load[1];
+  tp_scatter8(rows, (const tp_lanes *)&memory);
+  for (uint32_t lane = 0; lane < TP_LANES; lane++) rows[lane] += 8;
+  tp_scatter8(rows, (const tp_lanes *)&memory + 8);
 }
 
 // Of friction's force only the size is of use to the next pass.
@@ -183,13 +195,13 @@ TP_INLINE_ALWAYS tp_lanes3 whole_turn(const tp_limb_lanes *limb, const tp_quats 
 void TP_KERNEL(tp_tree_store)(const tp_tree_batch *batch) {
   tp_tree_lanes *tree = batch->lanes;
   const tp_step_context *step = tree->step;
-  TP_KERNEL(tp_tree_bear)(batch);
   tp_lanes square = {0};
   for (uint32_t i = tree->shape->grounded; i < tree->shape->count; i++) {
     const tp_limb_lanes *limb = &tree->limbs[i];
     const tp_limb_place *place = &limb->places[tree->now];
     tp_scatter_twists(tree->motion->shifts, limb->slots, tree->taken,
                       (tp_twists){place->shift, whole_turn(limb, &place->turn)});
+    if (i) store_memory(batch, i);
     square = tp_lanes_max(square, limb->tension * limb->own.flutter);
   }
   tp_lanes rates =

@@ -82,7 +82,7 @@ static bool read_joint(tp_limb *limb, uint8_t *kind) {
 }
 
 static tp_limb limb_on(tp_joint *joint, int side) {
-  return (tp_limb){.constants = {.axes = {.w = 1}, .moments = {1, 1, 1}, .reversed = side == TP_BASE},
+  return (tp_limb){.constants = {.axes = {.w = 1}, .moments = {1, 1, 1}, .ratios = {1, 1}, .reversed = side == TP_BASE},
                    .joint = joint,
                    .body = joint->ends[side].body,
                    .side = (uint8_t)side,
@@ -145,12 +145,14 @@ static bool read_body(tp_limb *limb, const tp_body *body) {
   tp_limb_constants *constants = &limb->constants;
   limb->inertia_scale = inertia_scale_of(body);
   tp_vec3 moments = tp_scale(body->solid->gyration, body->mass * limb->inertia_scale);
-  if (tp_solid_is_even(body->solid)) moments = (tp_vec3){moments.y, moments.y, moments.y};
+  if (tp_solid_is_even(body->solid)) moments.x = moments.y;
+  if (moments.z < moments.y * (1 + 8 * FLT_EPSILON) || tp_solid_is_even(body->solid)) moments.z = moments.y;
   constants->axes = body->solid->axes;
   constants->mass = body->mass;
   constants->moments = moments;
   constants->twisting = moments.y / moments.x - 1;
-  constants->rolling = moments.y / moments.z - 1;
+  constants->ratios[0] = moments.x / moments.y;
+  constants->ratios[1] = moments.z / moments.y;
   return tp_min(moments.x, body->mass) > TP_TREE_LEAST_NUMBER &&
          tp_max(moments.z, body->mass) < 1 / TP_TREE_LEAST_NUMBER;
 }
@@ -224,6 +226,8 @@ void tp_tree_plan(tp_joint_tree *tree, const tp_joint_edge *edges, uint32_t edge
   for (uint32_t i = 1; fits && i < tree->shape.count; i++)
     fits = read_joint(&tree->limbs[i], &tree->shape.kinds[i]) && place_joint(tree, i, world);
   if (!fits) return;
+  for (uint32_t i = tree->limbs->body == TP_NONE; i < tree->shape.count; i++)
+    tree->shape.tops[i] = tree->limbs[i].constants.ratios[1] == 1 ? TP_TOP_ROD : TP_TOP_ANY;
   tree->shape.is_figure = is_figure(tree);
   tree->is_fit = tree->shape.is_figure || moves_smoothly(tree);
 }

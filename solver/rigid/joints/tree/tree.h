@@ -10,12 +10,15 @@ enum { TP_TREE_MOST_LIMBS = 32, TP_NO_ROW = UINT8_MAX };
 // What a limb's joint leaves free. The axis is the Y of its frames.
 typedef enum tp_limb_kind { TP_LIMB_FIXED, TP_LIMB_HINGE, TP_LIMB_SLIDER, TP_LIMB_BALL } tp_limb_kind;
 
+// How it turns when left alone.
+typedef enum tp_limb_top { TP_TOP_WORLD, TP_TOP_ROD, TP_TOP_ANY } tp_limb_top; // a rod's two greater moments are equal
+
 // Limb 0 is the root, and parents come before their children. What is not used is 0, so shapes compare as bytes.
 typedef struct tp_tree_shape {
   uint8_t count;
   bool grounded;  // the root is immovable
   bool is_figure; // it is so limp and has so many limbs that it lands chaotically
-  uint8_t parents[TP_TREE_MOST_LIMBS], kinds[TP_TREE_MOST_LIMBS];
+  uint8_t parents[TP_TREE_MOST_LIMBS], kinds[TP_TREE_MOST_LIMBS], tops[TP_TREE_MOST_LIMBS];
 } tp_tree_shape;
 
 enum { TP_PARENT, TP_CHILD };
@@ -28,10 +31,9 @@ typedef struct tp_limb_constants {
   tp_vec3 moments;
   float mass, size;
   float low, high, cone, friction;
-  float flutter;           // the square of the frequency at which its bodies vibrate under a tension of 1 N
-  float twisting, rolling; // I₂ / I₁ − 1 and I₂ / I₃ − 1
-  float reversed;          // 1 if its joint measures the parent from it, else 0
-  float unused;
+  float flutter;             // the square of the frequency at which its bodies vibrate under a tension of 1 N
+  float ratios[2], twisting; // I₁ / I₂ and I₃ / I₂; and I₂ / I₁ − 1
+  float reversed;            // 1 if its joint measures the parent from it, else 0
 } tp_limb_constants;
 
 typedef struct tp_limb {
