@@ -1,6 +1,7 @@
 #include "solver/collision/collide.h"
 
 #include "solver/collision/clearance.h"
+#include "solver/collision/gentle.h"
 #include "solver/collision/part_pairs.h"
 #include "solver/collision/seam.h"
 #include "solver/collision/triangle.h"
@@ -17,6 +18,7 @@ typedef struct cluster {
   uint32_t part_a, part_b;
   tp_manifold_point coming; // of all that it has gathered, the deepest at the end of the step
   float coming_separation;
+  bool merged;
 } cluster;
 
 typedef struct collector {
@@ -47,8 +49,7 @@ static void describe_surfaces(const tp_convex_pair *pair, cluster *found) {
   found->curvature = radii == 0 || tp_max(cosines[0], cosines[1]) > TP_FLAT_COSINE ? 0 : 1 / radii;
 }
 
-// Gives the pieces' points as the solver takes them: in the encounter's axes, and with the separations of now. Without
-// any, `deepest` is at most their distance.
+// Finds the pieces' points, in their own frame. Without any, `deepest` is at most their distance.
 static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *found) {
   tp_convex_pair *pair = &pieces->pair;
   tp_convex_manifold *manifold = &found->manifold;
@@ -68,7 +69,13 @@ static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *
   }
   if (manifold->count > 0 && (tp_seam_is_possible(encounter, pair, 0) || tp_seam_is_possible(encounter, pair, 1)))
     tp_seam_smooth(encounter, pieces, start, motion, manifold);
-  if (manifold->count == 0) return false;
+  return manifold->count > 0;
+}
+
+// Makes them what the solver takes: in the encounter's axes, and with the separations of now.
+static void express(const tp_encounter *encounter, const tp_part_pair *pieces, cluster *found) {
+  const tp_convex_pair *pair = &pieces->pair;
+  tp_convex_manifold *manifold = &found->manifold;
   describe_surfaces(pair, found);
   manifold->normal = tp_part_pair_direction(pieces, manifold->normal);
   tp_vec3 origin_b = tp_add_scaled(encounter->offset, encounter->motion, pair->time);
@@ -83,7 +90,7 @@ static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *
   found->tolerance = pair->tolerance;
   found->part_a = pieces->part_a;
   found->part_b = pieces->part_b;
-  return true;
+  found->merged = false;
 }
 
 static bool turns(const tp_encounter *encounter) {
@@ -127,6 +134,7 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
   // Two points on one ball would give it a flat to stand on.
   if (same_ball && !deeper) return;
   if (same_ball) manifold->count = 0;
+  into->merged = true;
   if (same_ball || found->coming_separation < into->coming_separation) {
     into->coming = found->coming;
     into->coming_separation = found->coming_separation;
@@ -150,18 +158,17 @@ static bool are_coated_alike(const tp_encounter *encounter, const cluster *one, 
   return a[one->part_a].coating == a[other->part_a].coating && b[one->part_b].coating == b[other->part_b].coating;
 }
 
-static bool collect(void *context, tp_part_pair *pieces) {
-  TP_ASSERT(((collector *)context)->count <= TP_MAX_MANIFOLDS);
-  collector *all = context;
+// Takes in the points that stand in the cluster after the last.
+static void take_found(collector *all, const tp_part_pair *pieces) {
   cluster *found = &all->clusters[all->count], *shallowest = all->clusters;
-  if (!touch(all->encounter, pieces, found)) return true;
+  express(all->encounter, pieces, found);
   find_coming(all->encounter, found);
   bool only_ball = all->encounter->a->part_count == 1 && pieces->pair.a.kind == TP_CONVEX_SPHERE;
   for (cluster *other = all->clusters; other < found; other++) {
     if (tp_dot(other->manifold.normal, found->manifold.normal) > TP_MERGE_COSINE &&
         (are_coated_alike(all->encounter, other, found) || all->count == TP_MAX_MANIFOLDS)) {
       merge(other, found, only_ball);
-      return true;
+      return;
     }
     if (other->deepest > shallowest->deepest) shallowest = other;
   }
@@ -169,6 +176,29 @@ static bool collect(void *context, tp_part_pair *pieces) {
     all->count++;
   else if (found->deepest < shallowest->deepest)
     *shallowest = *found;
+}
+
+static bool collect_gentle(collector *all, tp_part_pair *pieces) {
+  tp_ridge_points ridge;
+  tp_convex_manifold *manifold = &all->clusters[all->count].manifold;
+  if (!tp_gentle_points(&pieces->pair, manifold, &ridge)) return false;
+  if (manifold->count) take_found(all, pieces);
+  for (const struct tp_ridge_point *each = ridge.all; each < ridge.all + ridge.count; each++) {
+    manifold = &all->clusters[all->count].manifold;
+    manifold->normal = each->normal;
+    manifold->points[0] = each->point;
+    manifold->count = 1;
+    manifold->planar = true;
+    take_found(all, pieces);
+  }
+  return true;
+}
+
+static bool collect(void *context, tp_part_pair *pieces) {
+  collector *all = context;
+  TP_ASSERT(all->count <= TP_MAX_MANIFOLDS);
+  if (pieces->pair.b.kind == TP_CONVEX_TRIANGLE && collect_gentle(all, pieces)) return true;
+  if (touch(all->encounter, pieces, &all->clusters[all->count])) take_found(all, pieces);
   return true;
 }
 
@@ -191,6 +221,7 @@ static uint32_t collide_convex(const tp_encounter *encounter, tp_collide_cache *
   tp_part_pair_place(&pieces, encounter, 0, 0);
   pieces.pair.cache = *cache;
   bool touching = touch(encounter, &pieces, &found);
+  if (touching) express(encounter, &pieces, &found);
   *cache = pieces.pair.cache;
   tp_cache_set_clearance(cache, found.deepest);
   if (touching) write_manifold(encounter, &found, manifold);
@@ -203,7 +234,7 @@ static uint32_t collide_pieces(const tp_encounter *encounter, tp_manifold *manif
   all.count = 0;
   tp_visit_part_pairs(encounter, collect, &all);
   for (uint32_t i = 0; i < all.count; i++) {
-    tp_manifold_reduce(&all.clusters[i].manifold, all.clusters[i].tolerance);
+    if (all.clusters[i].merged) tp_manifold_reduce(&all.clusters[i].manifold, all.clusters[i].tolerance);
     add_coming(encounter, &all.clusters[i]);
     write_manifold(encounter, &all.clusters[i], &manifolds[i]);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/collision/collider.h"
+#include "solver/core/simd.h"
 
 enum { TP_MANIFOLD_POINTS = 4, TP_MAX_MANIFOLDS = 32 };
 
@@ -15,6 +16,7 @@ typedef struct tp_encounter {
   const struct tp_seam_neighbours *neighbours; // or NULL
   tp_vec3 turn_a,
       turn_b; // over the step, as axes times angles; they only help to choose among the points of many parts
+  tp_simd simd;
 } tp_encounter;
 
 // In place of a skin: for what bears on no face, and for the rim of a cylinder that does.

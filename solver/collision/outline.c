@@ -1,5 +1,3 @@
-// Seen along a triangle's edge, all that is near the triangle lies in one quadrant: low enough over its plane, and
-// inside the edge. The body misses if a line through the quadrant's corner has all its corners on the other side.
 #include "solver/collision/outline.h"
 
 #include "solver/core/assert.h"
@@ -26,67 +24,6 @@ void tp_convex_outline_init(tp_convex_outline *outline, const tp_convex *convex,
                                             tp_four_along(local, (tp_vec3){axes.x.y, axes.y.y, axes.z.y}),
                                             tp_four_along(local, (tp_vec3){axes.x.z, axes.y.z, axes.z.z})};
   }
-}
-
-// For each corner, 1 over its height above the quadrant, and 1 over its depth in it; 0 for the one that does not apply.
-typedef struct levels {
-  tp_four over[TP_CONVEX_OUTLINE_GROUPS], under[TP_CONVEX_OUTLINE_GROUPS];
-  tp_four barred[TP_CONVEX_OUTLINE_GROUPS]; // huge for a corner that is not in it
-} levels;
-
-// Gives the depth of the deepest corner.
-static inline float find_levels(const tp_convex_outline *outline, tp_vec3 up, float level, levels *out) {
-  tp_four lowest = tp_four_of(FLT_MAX), zero = tp_four_of(0);
-  for (uint32_t i = 0; 4 * i < outline->count; i++) {
-    tp_four heights = tp_four_along(outline->groups[i], up) - level;
-    tp_four inverses = 1 / (tp_four_max(heights, -heights) + 1e-12f);
-    out->over[i] = tp_four_pick(heights > 0, inverses, zero);
-    out->under[i] = tp_four_pick(heights > 0, zero, inverses);
-    out->barred[i] = tp_four_pick(heights > 0, tp_four_of(FLT_MAX), zero);
-    lowest = tp_four_min(lowest, heights);
-  }
-  return -tp_four_least(lowest);
-}
-
-static inline bool misses(const tp_convex_outline *outline, const tp_surface *surface, uint32_t triangle,
-                          tp_vec3 motion, float margin) {
-  const tp_triangle *source = &surface->triangles[triangle];
-  const tp_vec3 *vertices = surface->vertices;
-  tp_rim rim = tp_rim_from(vertices[source->vertices[0]], vertices[source->vertices[1]], vertices[source->vertices[2]],
-                           outline->middle);
-  float offset = tp_dot(tp_four_lane(rim.starts, 0), source->normal), skin = outline->skin + margin;
-  tp_vec3 up = tp_scale(source->normal, copysignf(1, -offset));
-  levels corners;
-  float depth = tp_min(find_levels(outline, up, skin - fabsf(offset) + tp_max(0, tp_dot(motion, up)), &corners), skin);
-  if (depth < 0) return true;
-  float width = sqrtf(depth * (2 * skin - depth)); // of the skin, where it dips under the plane
-  tp_four3 outwards = tp_rim_outwards(&rim, source->normal);
-  tp_four low_slopes = tp_four_of(FLT_MAX), high_slopes = tp_four_of(0);
-  tp_four offsets = tp_four_dot(rim.starts, outwards) + tp_four_max(tp_four_along(outwards, motion), high_slopes) +
-                    width * tp_four_sqrt(tp_four_dot(outwards, outwards));
-  for (uint32_t i = 0; 4 * i < outline->count; i++) {
-#pragma GCC unroll 4
-    for (int j = 0; j < 4; j++) {
-      if (j == 2 && outline->count <= 2) break;
-      tp_four outside = tp_four_along(outwards, tp_four_lane(outline->groups[i], j)) - offsets;
-      high_slopes = tp_four_min(high_slopes, outside * corners.over[i][j]);
-      low_slopes = tp_four_min(low_slopes, outside * corners.under[i][j] + corners.barred[i][j]);
-    }
-  }
-  return tp_four_least(-low_slopes - high_slopes) < 0;
-}
-
-uint32_t tp_convex_outline_sift(const tp_convex_outline *outline, const tp_surface *surface, tp_vec3 motion,
-                                float margin, uint32_t *triangles, uint32_t count) {
-  if (outline->count == 0) return count;
-  for (uint32_t i = 0; i < count; i++)
-    for (int j = 0; j < 3; j++) __builtin_prefetch(&surface->vertices[surface->triangles[triangles[i]].vertices[j]]);
-  uint32_t kept = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    triangles[kept] = triangles[i];
-    kept += !misses(outline, surface, triangles[i], motion, margin);
-  }
-  return kept;
 }
 
 tp_box tp_convex_outline_bounds(const tp_convex_outline *outline) {

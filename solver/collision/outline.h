@@ -3,6 +3,7 @@
 
 #include "solver/collision/convex.h"
 #include "solver/core/four.h"
+#include "solver/core/simd.h"
 
 enum { TP_CONVEX_OUTLINE_GROUPS = 8 };
 
@@ -18,8 +19,10 @@ typedef struct tp_convex_outline {
 void tp_convex_outline_init(tp_convex_outline *outline, const tp_convex *convex, tp_vec3 origin);
 
 // Takes triangles out of a list that, moved along `motion`, surely stay beyond the margin. Gives how many are left.
-uint32_t tp_convex_outline_sift(const tp_convex_outline *outline, const tp_surface *surface, tp_vec3 motion,
-                                float margin, uint32_t *triangles, uint32_t count);
+// Only if it has corners.
+typedef uint32_t tp_outline_sifter(const tp_convex_outline *outline, const tp_surface *surface, tp_vec3 motion,
+                                   float margin, uint32_t *triangles, uint32_t count);
+TP_DECLARE_KERNEL(tp_outline_sifter, tp_outline_sift);
 
 // Only if it has corners.
 tp_box tp_convex_outline_bounds(const tp_convex_outline *outline);

@@ -80,8 +80,9 @@ static bool visit_tree(walk *w, const tp_tree *tree, const tp_surface *surface, 
     else
       gather_in_box(tree, tp_box_sweep(box, motion), &found);
     if (found.count == 0) continue;
-    if (surface)
-      found.count = tp_convex_outline_sift(&w->outline, surface, w->motion, w->margin, found.items, found.count);
+    tp_outline_sifter *sift = TP_PICK_KERNEL(w->encounter->simd, tp_outline_sift);
+    if (surface && w->outline.count)
+      found.count = sift(&w->outline, surface, w->motion, w->margin, found.items, found.count);
     sort_batch(&found);
     for (uint32_t i = 0; i < found.count; i++)
       if (!visit(w, found.items[i])) return false;

@@ -153,6 +153,24 @@ static bool has_corner(const tp_face *face, uint32_t corner) {
   return found;
 }
 
+const tp_face *tp_triangle_facing(tp_convex_pair *pair, tp_vec3 down) {
+  tp_face *face = &pair->face;
+  // No other face of a box can be nearer to a direction than one within 45°.
+  if (pair->a.kind == TP_CONVEX_BOX) {
+    if (!face->count || tp_dot(face->normal, down) < 0.71f) tp_convex_face(&pair->a, down, TP_NONE, face);
+    return face;
+  }
+  uint32_t lowest;
+  tp_convex_support(&pair->a, down, &lowest);
+  if (!has_corner(face, lowest) || tp_dot(face->normal, down) < TP_FLAT_COSINE)
+    tp_convex_face(&pair->a, down, lowest, face);
+  return face;
+}
+
+bool tp_triangle_pokes(const tp_convex_pair *pair, tp_vec3 outward, bool in_front) {
+  return judge(&pair->b, outward, tp_convex_middle(&pair->a), in_front, true) == REAL;
+}
+
 bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold) {
   TP_ASSERT(pair->b.kind == TP_CONVEX_TRIANGLE);
   const tp_convex *a = &pair->a, *triangle = &pair->b;
@@ -162,15 +180,14 @@ bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold) {
   tp_vec3 down = tp_scale(triangle->axes.y, copysignf(1, -height));
   uint32_t lowest;
   float separation = tp_dot(tp_sub(corner, tp_convex_support(a, down, &lowest)), down);
-  if (separation < -0.15f * a->inner_radius) return false;
-  tp_face *face = &pair->face;
-  if (!has_corner(face, lowest) || tp_dot(face->normal, down) < TP_FLAT_COSINE) tp_convex_face(a, down, lowest, face);
+  if (separation < -TP_SHALLOW_SHARE * a->inner_radius) return false;
+  const tp_face *face = tp_triangle_facing(pair, down);
   if (tp_dot(face->normal, down) < TP_FLAT_COSINE) return false;
   tp_vec3 lean = tp_sub(face->normal, down), outward = tp_neg(face->normal);
   uint32_t top;
   float face_separation = tp_dot(tp_sub(face->points[0], tp_convex_support(triangle, outward, &top)), outward);
   bool pokes = tp_dot(lean, lean) > TP_LEAN_SINE * TP_LEAN_SINE && face_separation > separation &&
-               judge(triangle, outward, middle, height > 0, true) == REAL;
+               tp_triangle_pokes(pair, outward, height > 0);
   tp_manifold_build_on(pair, face, pokes ? face->normal : down, manifold);
   return true;
 }

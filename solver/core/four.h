@@ -39,6 +39,16 @@ static inline tp_four tp_four_sqrt(tp_four a) { return (tp_four){sqrtf(a[0]), sq
 #endif
 #endif
 
+// A bit for each lane, the first lowest.
+static inline uint32_t tp_four_bits(tp_four_flags flags) {
+#ifdef __SSE2__
+  return (uint32_t)_mm_movemask_ps((__m128)flags);
+#else
+  tp_four_flags bits = flags & (tp_four_flags){1, 2, 4, 8};
+  return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
+}
+
 static inline tp_four tp_four_clamp(tp_four a, float low, float high) {
   return tp_four_min(tp_four_max(a, tp_four_of(low)), tp_four_of(high));
 }

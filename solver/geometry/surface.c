@@ -73,6 +73,17 @@ static bool link_neighbours(tp_surface *surface, tp_arena *scratch) {
   return true;
 }
 
+static int16_t rise_beyond(const tp_surface *surface, const tp_triangle *triangle, int edge) {
+  if (triangle->neighbours[edge] == TP_NONE) return INT16_MAX;
+  const uint32_t *others = surface->triangles[triangle->neighbours[edge]].vertices;
+  uint32_t from = triangle->vertices[edge], to = triangle->vertices[(edge + 1) % 3];
+  tp_dvec3 start = tp_widen(surface->vertices[from]), normal = tp_widen(triangle->normal);
+  tp_dvec3 far = tp_dsub(tp_widen(surface->vertices[others[0] ^ others[1] ^ others[2] ^ from ^ to]), start);
+  tp_dvec3 outward = tp_dcross(tp_dsub(tp_widen(surface->vertices[to]), start), normal);
+  double run = tp_ddot(far, outward) * TP_RISE_UNIT, rise = tp_ddot(far, normal) * tp_dlength(outward);
+  return fabs(rise) < run * INT16_MAX ? (int16_t)(rise / run) : INT16_MAX;
+}
+
 static bool build_tree(tp_surface *surface, tp_arena *scratch) {
   tp_box *boxes = TP_NEW(scratch, tp_box, surface->triangle_count);
   if (!boxes) return false;
@@ -102,7 +113,7 @@ static int8_t outward_of(const tp_surface *closed) {
 
 static bool fill(tp_surface *surface, const tp_mesh *mesh, tp_dvec3 scale, tp_error *error) {
   surface->vertex_count = mesh->data.point_count;
-  surface->vertices = calloc(surface->vertex_count, sizeof *surface->vertices);
+  surface->vertices = calloc((size_t)surface->vertex_count + 1, sizeof *surface->vertices);
   surface->triangles = calloc((size_t)mesh->triangle_count + 1, sizeof *surface->triangles);
   if (!surface->vertices || !surface->triangles) return tp_out_of_memory(error);
   for (uint32_t i = 0; i < surface->vertex_count; i++)
@@ -114,8 +125,12 @@ static bool fill(tp_surface *surface, const tp_mesh *mesh, tp_dvec3 scale, tp_er
   bool built = link_neighbours(surface, &scratch) && build_tree(surface, &scratch);
   tp_arena_free(&scratch);
   surface->closed = true;
-  for (size_t i = 0; i < 3 * (size_t)surface->triangle_count; i++)
-    surface->closed &= surface->triangles[i / 3].neighbours[i % 3] != TP_NONE;
+  for (tp_triangle *each = surface->triangles; each < surface->triangles + surface->triangle_count; each++) {
+    for (int edge = 0; edge < 3; edge++) {
+      surface->closed &= each->neighbours[edge] != TP_NONE;
+      each->rises[edge] = rise_beyond(surface, each, edge);
+    }
+  }
   if (built && surface->closed) surface->outward = outward_of(surface);
   return built || tp_out_of_memory(error);
 }

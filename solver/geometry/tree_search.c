@@ -3,20 +3,12 @@
 
 #include "solver/core/assert.h"
 #include "solver/core/cancel.h"
+#include "solver/core/four.h"
 
 enum { STACK_SIZE = TP_TREE_MAX_HEIGHT * TP_TREE_WIDTH };
 
-static inline uint32_t mask_bits(tp_mask4 mask) {
-#ifdef __SSE__
-  return (uint32_t)__builtin_ia32_movmskps((tp_float4)mask);
-#else
-  tp_mask4 bits = mask & (tp_mask4){1, 2, 4, 8};
-  return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
-#endif
-}
-
 static inline uint32_t overlaps(const tp_tree_node *node, int half, const tp_box *box) {
-  return mask_bits((node->min[0].halves[half] <= box->max.x) & (node->max[0].halves[half] >= box->min.x) &
+  return tp_four_bits((node->min[0].halves[half] <= box->max.x) & (node->max[0].halves[half] >= box->min.x) &
                    (node->min[1].halves[half] <= box->max.y) & (node->max[1].halves[half] >= box->min.y) &
                    (node->min[2].halves[half] <= box->max.z) & (node->max[2].halves[half] >= box->min.z));
 }
@@ -37,21 +29,22 @@ void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void
   }
 }
 
-// Level by level, so that each node is fetched while others are tested.
+// Level by level, so that each node is fetched while others are tested. Each child is written, and then counted or
+// not: which are met cannot be foretold.
 uint32_t tp_tree_gather(const tp_tree *tree, tp_box box, uint32_t *items, uint32_t capacity) {
   uint32_t queue[STACK_SIZE], queued = tree->count ? 1 : 0, count = 0;
   queue[0] = 0;
   for (uint32_t next = 0; next < queued; next++) {
     if (queued + TP_TREE_WIDTH > STACK_SIZE || count + TP_TREE_WIDTH > capacity) return TP_NONE;
     const tp_tree_node *node = &tree->nodes.items[queue[next]];
-    for (uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used; slots;) {
-      uint32_t child = node->children[tp_take_lowest_bit(&slots)], is_item = child >> 31;
+    uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used;
+#pragma GCC unroll 8
+    for (uint32_t slot = 0; slot < TP_TREE_WIDTH; slot++) {
+      uint32_t child = node->children[slot], is_met = slots >> slot & 1, is_item = child >> 31 & is_met;
       queue[queued] = child;
       items[count] = child & ~TP_TREE_ITEM;
-      queued += !is_item;
+      queued += is_met - is_item;
       count += is_item;
-      const char *below = (const char *)&tree->nodes.items[is_item ? 0 : child];
-      for (size_t at = 0; at < sizeof *node; at += 64) __builtin_prefetch(below + at);
     }
   }
   return count;
@@ -88,7 +81,7 @@ static inline uint32_t meets(const tp_tree_node *node, int half, const sweep *pa
   }
   *entries = entry;
   // The allowance covers rounding, which would let a ray slip between flat boxes (Ize 2013).
-  return mask_bits(met & (entry <= exit * (1 + 4 * FLT_EPSILON)));
+  return tp_four_bits(met & (entry <= exit * (1 + 4 * FLT_EPSILON)));
 }
 
 static float inverse_or_zero(float motion) { return fabsf(motion) > 1e-30f ? 1 / motion : 0; }

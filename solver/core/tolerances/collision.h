@@ -49,6 +49,12 @@
 #define TP_MERGE_COSINE 0.9995f
 // Faces within 5.7° of each other lie flat, and need no search for an axis.
 #define TP_FLAT_COSINE 0.995f
+// A mesh goes on gently beyond an edge up to this slope, which is 11°. A body's lowest face then holds its nearest
+// points. That is trusted while its middle is this share of its inner radius over the triangle, and it has sunk by
+// less than the third.
+#define TP_GENTLE_SLOPE 0.2f
+#define TP_GENTLE_HEIGHT_SHARE 0.5f
+#define TP_SHALLOW_SHARE 0.15f
 // A normal within 0.25° of a face's is that face's.
 #define TP_ON_FACE_COSINE 0.99999f
 // The sine of the angle by which a normal may lean past a neighbour. A mesh's rounded points tilt its faces as much.

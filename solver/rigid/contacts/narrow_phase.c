@@ -233,6 +233,7 @@ static float look_ahead(const tp_step_context *step, const tp_pair *pair, const 
 static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_body *a, const tp_body *b,
                         tp_manifold *manifolds) {
   tp_encounter encounter = tp_bodies_encounter(a, b);
+  encounter.simd = step->simd;
   // Where the encounter has a plane's origin, from where it really is.
   tp_vec3 slid = {0};
   float horizon = tp_min(tp_min(a->horizon, b->horizon), step->seconds);
