@@ -82,8 +82,8 @@ static float sweep_listed_body(void *context, uint32_t id, float reach) {
   return search->hit->element.object ? tp_min(reach, (float)(search->hit->distance / search->length) + 1e-5f) : reach;
 }
 
-// A face's corners are given from its middle.
-static bool cast_at_face(const sweep_search *search, tp_encounter encounter, tp_vec3 corners[3],
+// A face's corners are given from its middle, with the spare that a surface has.
+static bool cast_at_face(const sweep_search *search, tp_encounter encounter, tp_vec3 corners[4],
                          const sweep_stretch *part, tp_ray_hit *found) {
   tp_vec3 normal = tp_cross(tp_sub(corners[1], corners[0]), tp_sub(corners[2], corners[0]));
   if (!(tp_dot(normal, normal) > 0)) return false;
@@ -103,7 +103,7 @@ static void sweep_feature(void *context, const tp_point_set *set, tp_feature fea
   tp_dvec3 middle = {0};
   for (uint32_t i = 0; i < feature.count; i++)
     middle = tp_dadd_scaled(middle, set->positions[feature.corners[i]], 1.0 / feature.count);
-  tp_vec3 corners[3];
+  tp_vec3 corners[4] = {0};
   float radius = 0;
   for (uint32_t i = 0; i < 3; i++) {
     corners[i] = tp_narrow(tp_dsub(set->positions[feature.corners[i]], middle));

@@ -7,7 +7,7 @@
 
 #include "solver/core/tolerances/step.h"
 
-enum { ITEMS_PER_TASK = 256, EDGES_AHEAD = 6 };
+enum { ITEMS_PER_TASK = 256 };
 
 #define EACH_ARRAY(DO) \
   DO(all); \
@@ -63,7 +63,7 @@ static void measure_bodies(void *context, uint32_t begin, uint32_t end, uint32_t
   const island_job *at = context;
   for (uint32_t slot = begin; slot < end; slot++) {
     const tp_body *body = slot ? tp_world_body(at->step->world, at->step->bodies[slot - 1]) : NULL;
-    at->islands->summaries.items[slot] = tp_summarize_body(at->step, at->motion, slot, body);
+    tp_summarize_body(&at->islands->summaries.items[slot], at->step, at->motion, slot, body);
     bool pushed = body && (body->coupled || body->properties->spring_substep > 0);
     bool held = pushed || (body && body->joint_count);
     at->islands->members.items[slot] = (tp_island_member){TP_NONE, pushed ? 0 : FLT_MAX, held};
@@ -76,23 +76,18 @@ static void measure_link(const island_job *at, tp_island_edge *edge) {
   edge->first_touch = FLT_MAX;
   for (int side = 0; side < 2; side++) {
     uint32_t slot = at->step->world->slots.items[edge->bodies[side]];
-    edge->slots[side] = at->islands->summaries.items[slot].moves ? slot : 0;
+    edge->slots[side] = tp_summary_has(&at->islands->summaries.items[slot], TP_TRAIT_MOVES) ? slot : 0;
   }
 }
 
 static void measure_edges(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
   (void)worker;
   const island_job *at = context;
-  const tp_world *world = at->step->world;
   tp_island_edge *edges = at->islands->edges.items;
-  for (uint32_t i = begin; i < end; i++) {
-    uint32_t coming = i + EDGES_AHEAD < end ? edges[i + EDGES_AHEAD].contact : TP_NONE;
-    if (coming != TP_NONE) tp_contact_prefetch(&world->contacts.items[world->active_contacts.items[coming]]);
-    if (edges[i].contact == TP_NONE)
-      measure_link(at, &edges[i]);
-    else
-      tp_edge_measure(&edges[i], at->step, at->motion, at->islands->summaries.items);
-  }
+  tp_edge_measurer *measure = TP_PICK_KERNEL(at->step->simd, tp_edges_measure);
+  measure(edges + begin, end - begin, at->step, at->motion, at->islands->summaries.items);
+  for (uint32_t i = begin; at->step->world->link_count && i < end; i++)
+    if (edges[i].contact == TP_NONE) measure_link(at, &edges[i]);
 }
 
 // The heavy body answers only once a pass, so the light one's contacts must be too soft to swing it within one.
@@ -125,7 +120,8 @@ static void join_uneven(tp_islands *islands, const tp_step_context *step, const 
     if (slot) {
       tp_body_summary own = islands->summaries.items[slot];
       islands->summaries.items[slot] = tp_summary_as_guest(own);
-      tp_edge_measure(edge, step, motion, islands->summaries.items);
+      tp_edge_measurer *measure = TP_PICK_KERNEL(step->simd, tp_edges_measure);
+      measure(edge, 1, step, motion, islands->summaries.items);
       islands->summaries.items[slot] = own;
     }
     soften(islands, step, edge, heavy);
@@ -187,7 +183,7 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
   tp_island_member *members = islands->members.items;
   islands->all.count = 0;
   for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
-    if (!islands->summaries.items[slot].moves) continue;
+    if (!tp_summary_has(&islands->summaries.items[slot], TP_TRAIT_MOVES)) continue;
     uint32_t root = tp_union_find_root(islands->parents.items, slot), id = step->bodies[slot - 1];
     members[slot].island = root == slot ? islands->all.count : members[root].island;
     if (root == slot && !TP_PUSH(islands->all, empty)) return false;

@@ -25,6 +25,10 @@
 #define TP_LEAST_SIDEWAYS_SINE 0.15f
 // A hit that would rebound by less than this stays down, or every bounce would end in endless smaller ones.
 #define TP_LOWEST_BOUNCE_SHARE 0.005f
+// This share of a pull along the contact counts against that too. Without any pull, a bounce parts by at least the
+// second share of the size in a second.
+#define TP_RATTLING_SHARE 0.01f
+#define TP_LEAST_BOUNCE_RATE 1e-3f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f
 // So overdamped that an overlap ends over some 13 substeps, and throws nothing.

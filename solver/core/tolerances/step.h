@@ -53,6 +53,8 @@
 #define TP_JOINED_PASS_ANGLE 0.6f
 // A wobbling disc's rim dips by at most this share of the thickness in a pass, of which 0.3 can show as overlap.
 #define TP_WOBBLE_SHARE 0.04f
+// It wobbles while its axis is within this cosine of the normal, which is 26°.
+#define TP_WOBBLING_COSINE 0.9f
 // The first of these, for a spin that changes no geometry, as a wheel's. It need only resolve the nutation.
 #define TP_PASS_SPIN_ANGLE 0.4f
 // A ghost follows the way of what it notices to this share of the thinner of the two.

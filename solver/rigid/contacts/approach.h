@@ -34,10 +34,10 @@ static inline tp_arrival tp_arrive(float gap, float speed, float acceleration) {
 }
 
 // The least speed of parting that counts as a bounce: it would rise by a share of the size against the acceleration
-// that presses the contact. A hundredth of the rest counts too, so that neighbours at rest do not rattle.
+// that presses the contact. A share of the rest counts too, so that neighbours at rest do not rattle.
 static inline float tp_slowest_bounce(const tp_motion *motion, uint32_t slot_a, const tp_contact *contact,
                                       float thickness) {
   tp_vec3 acceleration = motion->accelerations[slot_a].linear;
-  float pressing = fabsf(tp_dot(acceleration, contact->normal)) + 0.01f * tp_length(acceleration);
-  return sqrtf(2 * TP_LOWEST_BOUNCE_SHARE * thickness * pressing) + 1e-3f * thickness;
+  float pressing = fabsf(tp_dot(acceleration, contact->normal)) + TP_RATTLING_SHARE * tp_length(acceleration);
+  return sqrtf(2 * TP_LOWEST_BOUNCE_SHARE * thickness * pressing) + TP_LEAST_BOUNCE_RATE * thickness;
 }

@@ -1,0 +1,55 @@
+// How far the bodies of a contact may go in a pass, for which its geometry is fixed.
+#include "solver/step/survey.h"
+
+// Each new normal takes away the speed along it. So passes of the angle θ lose the share θ of the energy in a radian.
+// Bodies of like mass part before that adds up.
+TP_INLINE_ALWAYS void curve(tp_survey *at, tp_mask lanes, tp_lanes first_touch) {
+  tp_lanes lighter = tp_lanes_min(at->a.mass, at->b.mass), heavier = tp_lanes_max(at->a.mass, at->b.mass);
+  lanes &= tp_positive(at->curvature) & (~at->b.moves | tp_less(TP_HEAVY_HIT_RATIO * lighter, heavier));
+  if (!tp_any(lanes)) return;
+  tp_lanes speed = tp_length3(tp_cross3(tp_sub3(at->a.velocity.linear, at->b.velocity.linear), at->normal));
+  tp_lanes pass = tp_times_for(tp_splat(TP_CURVING_PASS_ANGLE), at->curvature * speed);
+  tp_ask(&at->needs.rocking_pass, lanes, tp_lanes_max(first_touch, pass));
+}
+
+// The contact's plane holds only for a short way along a curved or an ending surface.
+TP_INLINE_ALWAYS void travel(const tp_survey *at, tp_mask lanes, tp_lanes *pass) {
+  const tp_summary_lanes *a = &at->a, *b = &at->b;
+  tp_lanes smaller = tp_lanes_min(a->outer_radius, b->outer_radius);
+  lanes &= ~tp_less((a->top_speed + b->top_speed) * at->step->step_seconds, TP_PASS_ANGLE * smaller) &
+           ~tp_has_trait(b, TP_TRAIT_ENDLESS);
+  if (!tp_any(lanes)) return;
+  tp_lanes3 surface = tp_add3(b->velocity.linear, tp_cross3(b->velocity.angular, tp_sub3(at->first_b, at->first_a)));
+  tp_lanes3 velocity = tp_sub3(a->velocity.linear, tp_select3(tp_is_finite_time(b->mass), b->velocity.linear, surface));
+  tp_lanes speed = tp_length3(tp_sub_scaled3(velocity, at->normal, tp_dot3(velocity, at->normal)));
+  tp_lanes way = TP_PASS_TRAVEL_SHARE * smaller, of_b[4];
+  tp_gather4(b->rows, TP_SUMMARY_COLUMN(least_blow), of_b);
+  tp_ask(&way, ~tp_has_trait(b, TP_TRAIT_CONCAVE), TP_PASS_ANGLE * (a->outer_radius + of_b[2]));
+  tp_ask(pass, lanes, tp_times_for(way, speed));
+}
+
+// In turning by θ a point at the radius R strays by R θ² / 2 from the straight way that its contact takes it to go.
+TP_INLINE_ALWAYS void stray(const tp_survey *at, const tp_summary_lanes *own, tp_mask lanes, tp_lanes *pass) {
+  lanes &= own->moves & ~tp_less(tp_splat(8 * at->step->step_seconds), own->turning_pass);
+  if (!tp_any(lanes)) return;
+  tp_lanes angle = tp_lanes_sqrt(2 * TP_STRAYING_SHARE * at->thickness / own->outer_radius);
+  tp_ask(pass, lanes, own->turning_pass * tp_lanes_max(angle, tp_splat(TP_LEAST_PASS_ANGLE)) / TP_PASS_ANGLE);
+}
+
+void TP_KERNEL(tp_survey_travel)(tp_survey *at, const tp_mask *lanes, const tp_lanes *first_touch) {
+  tp_needs_lanes *needs = &at->needs;
+  curve(at, *lanes, *first_touch);
+  tp_lanes falling = tp_lanes_min(at->a.touching_pass, at->b.touching_pass), pass = falling;
+  travel(at, *lanes, &pass);
+  stray(at, &at->a, *lanes, &pass);
+  stray(at, &at->b, *lanes, &pass);
+  pass = tp_lanes_max(*first_touch, pass);
+  tp_lanes substep = tp_lanes_min(at->a.touching_substep, at->b.touching_substep);
+  // Up to a hit that is timed, the contact does nothing.
+  tp_mask waits = *lanes & tp_positive(needs->next_hit) & ~tp_less(*first_touch, needs->next_hit);
+  tp_ask(&needs->pass, *lanes & ~waits, pass);
+  tp_ask(&needs->substep, *lanes & ~waits, substep);
+  tp_ask(&needs->hit_pass, waits, pass);
+  tp_ask(&needs->hit_substep, waits, substep);
+  tp_ask(&needs->hit_pass, *lanes, tp_lanes_max(*first_touch, falling));
+}
