@@ -69,12 +69,13 @@ static bool bound(const tp_step_context *step, tp_body *body) {
 
 static tp_movement movement_of(const tp_step_context *step, const tp_body *body) {
   if (body->kind != TP_BODY_DYNAMIC) return TP_MOVEMENT_TURN;
-  float seconds = tp_min(body->horizon, step->seconds), allowed = TP_DRIFT_SHARE * body->solid->margin;
+  tp_drift_limits limits = tp_drift_limits_of(body->division.in_crowd);
+  float seconds = tp_min(body->horizon, step->seconds), allowed = limits.share * body->solid->margin;
   float rocking = tp_length(body->spin) * seconds * body->solid->collider.outer_radius;
-  float turning = TP_DRIFT_STEPS * tp_body_turning_reach(body, seconds) + TP_ROCKING_STEPS * rocking;
+  float turning = limits.steps * tp_body_turning_reach(body, seconds) + limits.rocking_steps * rocking;
   if (body->turn_drift + turning > allowed) return TP_MOVEMENT_TURN;
   float pace = tp_length(body->velocity) * seconds + tp_body_falling_reach(step, body, seconds);
-  return body->drift + TP_DRIFT_STEPS * pace + turning > allowed ? TP_MOVEMENT_SHIFT : TP_MOVEMENT_NONE;
+  return body->drift + limits.steps * pace + turning > allowed ? TP_MOVEMENT_SHIFT : TP_MOVEMENT_NONE;
 }
 
 static void bound_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

@@ -1,9 +1,21 @@
 // A body's byte in the world's `moved`: a tp_movement, and above it how far the body had drifted when that was noted.
 #pragma once
 
+#include "solver/core/tolerances/rigid.h"
 #include "solver/rigid/world.h"
 
 #include <string.h>
+
+// Contacts are reused until a body has drifted by this share of its margin, or will within so many steps.
+typedef struct tp_drift_limits {
+  float share, steps, rocking_steps;
+} tp_drift_limits;
+
+static inline tp_drift_limits tp_drift_limits_of(bool in_crowd) {
+  static const tp_drift_limits limits[2] = {{TP_DRIFT_SHARE, TP_DRIFT_STEPS, TP_ROCKING_STEPS},
+                                            {TP_CROWD_DRIFT_SHARE, TP_CROWD_DRIFT_STEPS, 0}};
+  return limits[in_crowd];
+}
 
 // Each doubling has two levels. The highest stands for its margin or more, as after it was put elsewhere.
 enum { TP_MOVEMENT_BITS = 2, TP_DRIFT_LEVELS = 64, TP_DRIFT_LEVEL_SHIFT = 22, TP_DRIFT_LEVEL_OF_ONE = 254 };

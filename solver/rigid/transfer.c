@@ -42,6 +42,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   TP_ARCHIVE_BYTES(archive, division->substeps);
   division->pass_level = (uint8_t)tp_archive_number(archive, division->pass_level, TP_MOST_PASS_LEVELS + 1);
   TP_ARCHIVE_BYTES(archive, division->coarse_steps);
+  division->in_crowd = tp_archive_switch(archive, division->in_crowd);
   TP_ARCHIVE_FLOATS(archive, division->standing);
   TP_ARCHIVE_FLOATS(archive, division->longest_pass);
   TP_ARCHIVE_FLOATS(archive, division->longest_substep);

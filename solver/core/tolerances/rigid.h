@@ -114,6 +114,9 @@
 #define TP_DRIFT_STEPS 4.0f
 // A rocking body would gain speed from stale contacts, so a turn is foreseen for longer.
 #define TP_ROCKING_STEPS 30.0f
+// A crowd holds its bodies, and only its statistics have to be right. So these are for what lies in one.
+#define TP_CROWD_DRIFT_SHARE 0.25f
+#define TP_CROWD_DRIFT_STEPS 2.0f
 // Fat bounds stand out by so many margins, and so many steps of travel, so that a body's pairs are sought every few
 // steps.
 #define TP_PADDING_MARGINS 2.0f

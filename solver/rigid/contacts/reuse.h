@@ -24,7 +24,8 @@ static inline bool tp_pair_keeps_contact(const tp_step_context *step, const tp_p
   float pace = tp_length(tp_sub(b->velocity, a->velocity)) * seconds +
                tp_max(tp_body_falling_reach(step, a, seconds), tp_body_falling_reach(step, b, seconds));
   float drift = tp_length(slid) + tp_max(tp_contact_least_separation(contact), 0);
-  return drift + TP_DRIFT_STEPS * pace <= TP_DRIFT_SHARE * tp_bodies_margin(a, b);
+  tp_drift_limits limits = tp_drift_limits_of(a->division.in_crowd);
+  return drift + limits.steps * pace <= limits.share * tp_bodies_margin(a, b);
 }
 
 // Takes what the bodies have drifted from the pair's clearance. Gives whether the rest outlasts the pass: with the
