@@ -99,8 +99,9 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
     substeps = tp_max(substeps, step->step_seconds / needs->rocking_substep);
   substeps = tp_max(substeps, stable_substeps(step, island));
   float standing = standing_of(step, island, tick);
-  return (wish){passes, tp_max(substeps, standing), crowd || island->loaded ? standing : 0,
-                tp_max(substeps * TP_SUBSTEP_HYSTERESIS, standing * (crowd ? 1.05f : TP_SUBSTEP_HYSTERESIS))};
+  float kept = crowd ? tp_max(substeps * TP_CROWD_HYSTERESIS, standing * TP_CROWD_STANDING_HYSTERESIS)
+                     : tp_max(substeps, standing) * TP_SUBSTEP_HYSTERESIS;
+  return (wish){passes, tp_max(substeps, standing), crowd || island->loaded ? standing : 0, kept};
 }
 
 tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, uint32_t tick) {

@@ -23,10 +23,12 @@ TP_INLINE_ALWAYS void bear_load(tp_survey *at, tp_mask lanes) {
 // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
 TP_INLINE_ALWAYS void stand(tp_survey *at, tp_mask lanes) {
   const tp_summary_lanes *a = &at->a, *b = &at->b;
-  // Limbs that lie along each other are no column. Nor are shards that fly past each other.
+  // Limbs that lie along each other are no column. Nor are bodies that fly or tumble past each other.
   tp_mask are_limbs = ~at->exists[2] & (tp_has_trait(a, TP_TRAIT_JOINED) | tp_has_trait(b, TP_TRAIT_JOINED));
   tp_lanes3 passing = tp_sub3(a->velocity.linear, b->velocity.linear);
-  tp_mask fly = tp_less(TP_STANDING_FALL * at->thickness * a->acceleration, tp_dot3(passing, passing));
+  tp_lanes3 rolling = tp_scale3(tp_sub3(a->velocity.angular, b->velocity.angular), at->thickness);
+  tp_mask fly = tp_less(TP_STANDING_FALL * at->thickness * a->acceleration,
+                        tp_dot3(passing, passing) + tp_dot3(rolling, rolling));
   lanes &= a->moves & b->moves & ~are_limbs & ~fly;
   if (!tp_any(lanes)) return;
   tp_lanes one = tp_splat(1), per_pull = tp_times_for(one, a->acceleration);
@@ -36,11 +38,14 @@ TP_INLINE_ALWAYS void stand(tp_survey *at, tp_mask lanes) {
   tp_lanes imbalance = tp_lanes_min(at->most_force * at->point_count / tp_lanes_max(at->load, tp_splat(FLT_MIN)) - 1, one);
   tp_lanes leaning = at->load * per_force * (1 + (TP_LEANING_FACTOR - 1) * imbalance * imbalance);
   tp_lanes rise = tp_lanes_abs(tp_dot3(tp_sub3(at->first_a, at->first_b), a->pull)) * per_pull;
-  tp_lanes height = rise * (1 + tp_lanes_min(at->load * per_pull / tp_lanes_min(a->mass, b->mass), tp_splat(1e6f)));
+  // Only what presses along the pull is the weight of a column.
+  tp_lanes upright = tp_lanes_abs(tp_dot3(at->normal, a->pull)) * per_pull;
+  tp_lanes borne = at->load * upright * per_pull / tp_lanes_min(a->mass, b->mass);
+  tp_lanes height = rise * (1 + tp_lanes_min(borne, tp_splat(1e6f)));
   at->needs.buckling_per_force = tp_keep(lanes, per_force);
   at->needs.buckling = tp_keep(lanes, at->load * per_force);
   at->needs.leaning = tp_keep(lanes, leaning);
-  at->needs.column = tp_keep(lanes, leaning * height * height);
+  at->needs.column = tp_keep(lanes, leaning * upright * height * height);
 }
 
 // The weight of a heavy body is known before it presses. Laid on at once, it presses up to three times as deep. It

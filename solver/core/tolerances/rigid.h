@@ -69,6 +69,8 @@
 // A new contact that gives more than this many substeps of gravity's speed has stopped a hit, and bears no load.
 #define TP_IMPACT_SUBSTEPS 2.5f
 #define TP_CROWD_IMPACT_SUBSTEPS 12.0f
+// Such a hit is solved once a sweep changes its speeds by under this share of those that it gives.
+#define TP_HIT_RESIDUAL 1e-3f
 // An impact is solved once no point's speed changes by this share of the fastest approach in a sweep. A light body
 // passes a heavy one's speed on only little by little, so uneven masses take that share of it, down to the least.
 #define TP_IMPACT_RESIDUAL 1e-3f

@@ -79,7 +79,7 @@
 #define TP_RINGING_BODIES_SQUARED 10.0f
 #define TP_RINGING_FACTOR 3.5f
 // Bodies that pass each other at the speed of a fall by half this share of their thickness do not stand.
-#define TP_STANDING_FALL 2.0f
+#define TP_STANDING_FALL 0.1f
 // A small island needs no more than this many times what a column with the load of any of its contacts would.
 #define TP_COLUMN_FACTOR 2.0f
 // A crowd keeps no more than this many times the substeps that its present loads ask for.
@@ -88,6 +88,9 @@
 #define TP_STANDING_DECAY 0.5f
 // A substep grows again only if it could be this many times as long, so that a stack's stiffness does not flicker.
 #define TP_SUBSTEP_HYSTERESIS 1.5f
+// A crowd's needs are steadier, as they are the greatest of many: those of its loads, and those of its stacks.
+#define TP_CROWD_HYSTERESIS 1.2f
+#define TP_CROWD_STANDING_HYSTERESIS 1.05f
 // By so many seconds of rest an island has shed the substeps that its landing took.
 #define TP_SETTLED_SECONDS 0.25f
 // A drag or a damper asks for substeps once the way in which it stops a body is this share of its size. A free body's

@@ -10,7 +10,7 @@
 
 #include "solver/core/tolerances/rigid.h"
 
-enum { BOUNCE_ITERATIONS = 16, HIT_ITERATIONS = 12 };
+enum { BOUNCE_ITERATIONS = 16, HIT_ITERATIONS = 3, HIT_ROUNDS = 4 };
 
 TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
   tp_scatter_twists(velocities, rows->slots_a, rows->movable_a, v->a);
@@ -258,10 +258,10 @@ TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes
   scatter(rows, solver->motion->velocities, &v);
 }
 
-// A hit is over after one substep, so its friction and its normal impulse have no later one in which to agree.
+// Goes over the contacts of those lanes a few more times, and leaves the lanes in which that still changed something.
 static __attribute__((noinline)) void converge_impacts(const tp_contact_solver *solver, tp_batch_lanes *rows,
-                                                       const tp_mask *lanes, const tp_lanes3 *carried,
-                                                       const tp_lanes *bend, int count) {
+                                                       tp_mask *lanes, const tp_lanes3 *carried, const tp_lanes *bend,
+                                                       int count) {
   enum {
     MOST = (sizeof(tp_batch_lanes) + sizeof(tp_block_lanes) +
             TP_MANIFOLD_POINTS * (sizeof(tp_contact_point_lanes) + sizeof(tp_bounce_lanes))) /
@@ -271,7 +271,9 @@ static __attribute__((noinline)) void converge_impacts(const tp_contact_solver *
   size_t size = (size_t)((tp_lanes *)(tp_batch_bounces(rows, count) + (rows->bounces ? count : 0)) - first);
   memcpy(before, first, size * sizeof *first);
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  tp_twist_pair last = v;
   for (int i = 0; i < HIT_ITERATIONS; i++) {
+    last = v;
     solve_friction(rows, &v, *carried, count);
     solve_normals(solver, rows, &v, *bend, count, false);
   }
@@ -279,6 +281,9 @@ static __attribute__((noinline)) void converge_impacts(const tp_contact_solver *
   for (size_t i = 0; i < size; i++) first[i] = tp_select(*lanes, first[i], before[i]);
   tp_scatter_twists(solver->motion->velocities, rows->slots_a, rows->movable_a & bits, v.a);
   if (rows->movable_b & bits) tp_scatter_twists(solver->motion->velocities, rows->slots_b, rows->movable_b & bits, v.b);
+  tp_lanes change = tp_length3(tp_sub3(tp_batch_slip(rows, &v), tp_batch_slip(rows, &last))) +
+                    tp_length3(tp_sub3(v.a.angular, last.a.angular)) * rows->radius;
+  *lanes &= tp_less(TP_HIT_RESIDUAL * load_of(rows, count) * rows->inverse_mass, change);
 }
 
 // A contact slips for a moment whenever it takes up a load. It has broken loose once that slip goes on growing.
@@ -330,7 +335,9 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
   tp_mask curving = {0};
   if (rows->rocks) curving = tp_batch_rocking(rows, count)->curves & tp_positive(load_of(rows, count));
   tp_mask impacts = (impacts_of(solver, rows, count) | curving) & tp_positive(rows->friction);
-  if (tp_any(impacts)) converge_impacts(solver, rows, &impacts, &carried, &bend, count);
+  // A hit is over after one substep, so its friction and its normal impulse have no later one in which to agree.
+  for (int round = 0; round < HIT_ROUNDS && tp_any(impacts); round++)
+    converge_impacts(solver, rows, &impacts, &carried, &bend, count);
 }
 
 // For the hits that impact_solver.h has not taken: the speed at which a point should part, or 0 if it does not bounce.
