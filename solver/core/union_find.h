@@ -25,7 +25,10 @@ static inline uint32_t tp_union_find_attach(uint32_t *parents, uint32_t leader, 
 
 // Joins two sets under the lower of their roots, so that roots do not depend on the order of joining. Returns it.
 static inline uint32_t tp_union_find_join(uint32_t *parents, uint32_t a, uint32_t b) {
-  a = tp_union_find_root(parents, a);
-  b = tp_union_find_root(parents, b);
-  return a < b ? tp_union_find_attach(parents, a, b) : tp_union_find_attach(parents, b, a);
+  // Most are within two steps of their root, which takes no branch to find.
+  uint32_t of_a = tp_union_find_root(parents, parents[parents[a]]);
+  uint32_t of_b = tp_union_find_root(parents, parents[parents[b]]);
+  uint32_t root = of_a < of_b ? of_a : of_b;
+  parents[a] = parents[b] = parents[of_a] = parents[of_b] = root;
+  return root;
 }

@@ -12,6 +12,7 @@ enum { ITEMS_PER_TASK = 256 };
 #define EACH_ARRAY(DO) \
   DO(all); \
   DO(edges); \
+  DO(edge_needs); \
   DO(members); \
   DO(summaries); \
   DO(parents); \
@@ -71,9 +72,8 @@ static void measure_bodies(void *context, uint32_t begin, uint32_t end, uint32_t
 }
 
 static void measure_link(const island_job *at, tp_island_edge *edge) {
-  edge->needs = TP_NO_NEEDS;
+  *tp_needs_of_edge(at->islands, edge) = (tp_edge_needs){TP_NO_NEEDS, 0, FLT_MAX};
   edge->loaded = true;
-  edge->first_touch = FLT_MAX;
   for (int side = 0; side < 2; side++) {
     uint32_t slot = at->step->world->slots.items[edge->bodies[side]];
     edge->slots[side] = tp_summary_has(&at->islands->summaries.items[slot], TP_TRAIT_MOVES) ? slot : 0;
@@ -85,7 +85,7 @@ static void measure_edges(void *context, uint32_t begin, uint32_t end, uint32_t 
   const island_job *at = context;
   tp_island_edge *edges = at->islands->edges.items;
   tp_edge_measurer *measure = TP_PICK_KERNEL(at->step->simd, tp_edges_measure);
-  measure(edges + begin, end - begin, at->step, at->motion, at->islands->summaries.items);
+  measure(edges + begin, at->islands->edge_needs.items + begin, end - begin, at->step, at->motion, at->islands->summaries.items);
   for (uint32_t i = begin; at->step->world->link_count && i < end; i++)
     if (edges[i].contact == TP_NONE) measure_link(at, &edges[i]);
 }
@@ -95,8 +95,9 @@ static void soften(const tp_islands *islands, const tp_step_context *step, tp_is
   const tp_body_summary *summaries = islands->summaries.items, *light = &summaries[edge->slots[!heavy]];
   float ratio = summaries[step->world->slots.items[edge->bodies[heavy]]].mass / light->mass;
   float shortest = tp_min(2 * step->step_seconds / sqrtf(ratio), light->touching_substep);
-  edge->shortest_substep = shortest;
-  edge->needs.buckling = edge->needs.leaning = edge->needs.column = edge->needs.buckling_per_force = 0;
+  tp_edge_needs *own = tp_needs_of_edge(islands, edge);
+  own->shortest_substep = shortest;
+  own->needs.buckling = own->needs.leaning = own->needs.column = own->needs.buckling_per_force = 0;
 }
 
 // A contact with a far heavier body binds only if that is not in a crowd. Otherwise it is left to the lighter one.
@@ -121,7 +122,7 @@ static void join_uneven(tp_islands *islands, const tp_step_context *step, const 
       tp_body_summary own = islands->summaries.items[slot];
       islands->summaries.items[slot] = tp_summary_as_guest(own);
       tp_edge_measurer *measure = TP_PICK_KERNEL(step->simd, tp_edges_measure);
-      measure(edge, 1, step, motion, islands->summaries.items);
+      measure(edge, tp_needs_of_edge(islands, edge), 1, step, motion, islands->summaries.items);
       islands->summaries.items[slot] = own;
     }
     soften(islands, step, edge, heavy);
@@ -144,8 +145,7 @@ static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 static void add_body(tp_island *island, const tp_step_context *step, tp_body *body, const tp_body_summary *summary,
                      tp_dvec3 up) {
-  tp_needs needs = tp_body_needs(body, summary);
-  tp_needs_merge(&island->needs, &needs);
+  tp_add_body_needs(&island->needs, body, summary);
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;
@@ -201,8 +201,9 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
     if (index == TP_NONE) continue;
     tp_island *island = &islands->all.items[index];
-    tp_needs_merge(&island->needs, &edge->needs);
-    island->shortest_substep = tp_max(island->shortest_substep, edge->shortest_substep);
+    const tp_edge_needs *own = tp_needs_of_edge(islands, edge);
+    tp_needs_merge(&island->needs, &own->needs);
+    island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
     island->coupled |= edge->deforms && may_couple;
     island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);
@@ -210,7 +211,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     island->is_read |= edge->is_read;
     for (int side = 0; side < 2; side++) {
       tp_island_member *member = &islands->members.items[edge->slots[side]];
-      member->first_touch = tp_min(member->first_touch, edge->first_touch);
+      member->first_touch = tp_min(member->first_touch, own->first_touch);
       member->supported |= edge->loaded;
     }
   }
@@ -231,9 +232,10 @@ static void allow_for_taper(tp_islands *islands, const tp_step_context *step) {
   }
   if (!any) return;
   EACH_EDGE(islands, edge) {
-    if (!(edge->needs.buckling > 0) || tp_edge_island(islands, edge) == TP_NONE) continue;
+    float buckling = tp_needs_of_edge(islands, edge)->needs.buckling;
+    if (!(buckling > 0) || tp_edge_island(islands, edge) == TP_NONE) continue;
     tp_island *island = &islands->all.items[tp_edge_island(islands, edge)];
-    island->buckling_sum += (uint64_t)(tp_min(edge->needs.buckling / island->needs.buckling, 1) * WHOLE);
+    island->buckling_sum += (uint64_t)(tp_min(buckling / island->needs.buckling, 1) * WHOLE);
     island->buckling_count++;
   }
   for (tp_island *each = islands->all.items; each < islands->all.items + islands->all.count; each++) {
@@ -247,7 +249,8 @@ bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_
                      const tp_motion *motion) {
   size_t count = (size_t)step->body_count + 1;
   if (!TP_RESERVE(islands->members, count) || !TP_RESERVE(islands->summaries, count) ||
-      !TP_RESERVE(islands->parents, count) || !TP_RESERVE(islands->sizes, count))
+      !TP_RESERVE(islands->parents, count) || !TP_RESERVE(islands->sizes, count) ||
+      !TP_RESERVE(islands->edge_needs, islands->edges.count))
     return false;
   island_job job = {islands, step, motion};
   tp_parallel_for(step->tasks, measure_bodies, &job, (uint32_t)count, ITEMS_PER_TASK);

@@ -36,6 +36,7 @@ typedef struct tp_island_member {
 typedef struct tp_islands {
   TP_ARRAY(tp_island) all;
   TP_ARRAY(tp_island_edge) edges;     // one that no island solves has both slots 0
+  TP_ARRAY(tp_edge_needs) edge_needs; // beside each
   TP_ARRAY(tp_island_member) members; // these four are by slot
   TP_ARRAY(tp_body_summary) summaries;
   tp_indices parents, sizes;
@@ -54,4 +55,8 @@ bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_
 // TP_NONE if none solves it.
 static inline uint32_t tp_edge_island(const tp_islands *islands, const tp_island_edge *edge) {
   return islands->members.items[edge->slots[0] ? edge->slots[0] : edge->slots[1]].island;
+}
+
+static inline tp_edge_needs *tp_needs_of_edge(const tp_islands *islands, const tp_island_edge *edge) {
+  return &islands->edge_needs.items[edge - islands->edges.items];
 }

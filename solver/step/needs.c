@@ -2,31 +2,31 @@
 
 #include "solver/core/tolerances/forces.h"
 
-tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary) {
+static void shorten(float *need, float time) { *need = tp_min(*need, time); }
+
+void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary) {
   const tp_body_properties *properties = body->properties;
-  tp_needs needs = TP_NO_NEEDS;
-  if (body->division.longest_pass > 0) needs.pass = body->division.longest_pass;
-  if (body->division.longest_substep > 0) needs.substep = body->division.longest_substep;
-  if (properties->spring_substep > 0) needs.stable_substep = properties->spring_substep;
+  if (body->division.longest_pass > 0) shorten(&needs->pass, body->division.longest_pass);
+  if (body->division.longest_substep > 0) shorten(&needs->substep, body->division.longest_substep);
+  if (properties->spring_substep > 0) shorten(&needs->stable_substep, properties->spring_substep);
   // What holds a body against a drag feels only the part of its force that the drag leaves in a substep.
   if (body->supported && summary->drag > 0)
-    needs.substep = tp_min(needs.substep, tp_max(tp_time_for(TP_DRAG_PER_SUBSTEP, summary->drag), 1 / TP_FASTEST_FORCING));
+    shorten(&needs->substep, tp_max(tp_time_for(TP_DRAG_PER_SUBSTEP, summary->drag), 1 / TP_FASTEST_FORCING));
   float speed = summary->drag > 0 ? tp_length(body->velocity) : 0, spin_drag = properties->angular_damping;
   float braking = speed > TP_BRAKING_WAY_SHARE * summary->thickness * summary->drag ? summary->drag : 0;
   if (spin_drag > braking && tp_length(body->spin) > TP_BRAKING_WAY_SHARE * spin_drag) braking = spin_drag;
   if (braking > 0) {
     float share = body->supported ? TP_BRAKING_PER_SUBSTEP : TP_FREE_BRAKING_PER_SUBSTEP;
-    needs.substep = tp_min(needs.substep, tp_max(share / braking, 1 / TP_FASTEST_BRAKING));
+    shorten(&needs->substep, tp_max(share / braking, 1 / TP_FASTEST_BRAKING));
   }
-  if (body->joint_count) needs.pass = tp_min(needs.pass, tp_time_for(TP_JOINED_PASS_ANGLE, tp_length(body->spin)));
+  if (body->joint_count) shorten(&needs->pass, tp_time_for(TP_JOINED_PASS_ANGLE, tp_length(body->spin)));
   // A rope and the joint of its pulley answer each other only once a substep.
   if (body->joint_count && body->coupled && summary->touching_substep < FLT_MAX)
-    needs.substep = tp_min(needs.substep, TP_JOINED_COUPLED_SHARE * summary->touching_substep);
+    shorten(&needs->substep, TP_JOINED_COUPLED_SHARE * summary->touching_substep);
   // A steady push holds its direction, and meets the same inertia, only for a pass.
   float pushed = FLT_MAX;
   if (properties->force_is_local && tp_dot(properties->force, properties->force) > 0)
     pushed = tp_time_for(TP_PASS_ANGLE / 2, tp_length(body->spin));
   if (tp_dot(properties->torque, properties->torque) > 0) pushed = tp_min(pushed, summary->turning_pass);
-  needs.pass = tp_min(needs.pass, tp_max(pushed, TP_SHORTEST_PUSHED_PASS));
-  return needs;
+  shorten(&needs->pass, tp_max(pushed, TP_SHORTEST_PUSHED_PASS));
 }

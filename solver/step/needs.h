@@ -33,14 +33,11 @@ static inline float tp_time_for(float way, float speed) { return speed * 1e30f >
 // Whether one body is so much lighter than the other that it can take its passes alone, if the other is in a crowd.
 static inline bool tp_is_negligible(float mass, float beside) { return mass * TP_WEAK_MASS_RATIO < beside; }
 
-// With nothing near.
-tp_needs tp_body_needs(const tp_body *body, const tp_body_summary *summary);
+// What it needs with nothing near.
+void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary);
 
 // A contact or a joint between two bodies of a round.
 typedef struct tp_island_edge {
-  tp_needs needs;
-  float shortest_substep; // that its island may take for a load
-  float first_touch;      // seconds from now
   uint32_t slots[2];      // 0 unless the round moves that body
   uint32_t contact;       // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];
@@ -48,7 +45,14 @@ typedef struct tp_island_edge {
   bool uneven : 1; // both bodies are dynamic, and one is negligible beside the other
 } tp_island_edge;
 
+// It is kept apart, since most walks over the edges do without it.
+typedef struct tp_edge_needs {
+  tp_needs needs;
+  float shortest_substep; // that its island may take for a load
+  float first_touch;      // seconds from now
+} tp_edge_needs;
+
 // Fills the edges of contacts from their `contact`, and passes over those of joints.
-typedef void tp_edge_measurer(tp_island_edge *edges, uint32_t count, const tp_step_context *step,
+typedef void tp_edge_measurer(tp_island_edge *edges, tp_edge_needs *needs, uint32_t count, const tp_step_context *step,
                               const tp_motion *motion, const tp_body_summary *summaries);
 TP_DECLARE_KERNEL(tp_edge_measurer, tp_edges_measure);

@@ -155,7 +155,7 @@ static void stiffen_contacts(const world_step *at) {
     float last = tp_min(islands->summaries.items[edge->slots[0]].last_substep,
                         islands->summaries.items[edge->slots[1]].last_substep);
     float factor = last * (float)choices[island].substeps / at->round.step_seconds;
-    bool is_deep = edge->needs.substep < last;
+    bool is_deep = tp_needs_of_edge(islands, edge)->needs.substep < last;
     if (factor > (is_deep ? 1.01f : 2.01f))
       tp_contact_stiffen(at->world, &at->world->contacts.items[at->world->active_contacts.items[edge->contact]],
                          factor * factor);

@@ -1,6 +1,11 @@
 // Fills the edges of contacts, a batch at a time.
 #include "solver/step/survey.h"
 
+typedef struct batch {
+  tp_island_edge *edges[TP_LANES];
+  float *needs[TP_LANES];
+} batch;
+
 // The bodies at rest that a batch touches, which have no summary of their own.
 typedef struct resting_bodies {
   tp_body_summary summaries[TP_LANES];
@@ -86,19 +91,18 @@ TP_INLINE_ALWAYS tp_lanes find_needs(tp_survey *at, tp_mask lanes) {
   return first_touch;
 }
 
-TP_INLINE_ALWAYS void fill_edges(tp_survey *at, tp_island_edge *const edges[TP_LANES], const tp_mask slots[2]) {
+TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const batch *out, const tp_mask slots[2]) {
   const tp_summary_lanes *a = &at->a, *b = &at->b;
   tp_mask lanes = a->moves | b->moves;
   tp_lanes first_touch = find_needs(at, lanes);
   const tp_needs_lanes *needs = &at->needs;
-  float *rows[TP_LANES];
-  for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (float *)edges[lane];
+  float *const *rows = out->needs;
   tp_scatter4(rows, 0, (tp_lanes[4]){needs->pass, needs->substep, needs->next_hit, needs->hit_pass});
   tp_scatter4(rows, 4,
               (tp_lanes[4]){needs->hit_substep, needs->rocking_pass, needs->rocking_substep, needs->stable_substep});
   tp_scatter4(rows, 8, (tp_lanes[4]){needs->buckling, needs->buckling_per_force, needs->leaning, needs->column});
-  tp_scatter4(rows, 12,
-              (tp_lanes[4]){tp_splat(0), first_touch, (tp_lanes)(slots[0] & a->moves), (tp_lanes)(slots[1] & b->moves)});
+  tp_scatter3(rows, 12, (tp_lanes3){tp_splat(0), first_touch, tp_splat(0)});
+  tp_mask slots_a = slots[0] & a->moves, slots_b = slots[1] & b->moves;
   tp_lanes lighter = tp_lanes_min(a->mass, b->mass), heavier = tp_lanes_max(a->mass, b->mass);
   tp_mask uneven = lanes & tp_is_finite_time(b->mass) & tp_less(lighter * TP_WEAK_MASS_RATIO, heavier);
   tp_mask is_read = tp_has_trait(a, TP_TRAIT_READ) | tp_has_trait(b, TP_TRAIT_READ) | uneven |
@@ -107,14 +111,17 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, tp_island_edge *const edges[TP_L
   uint32_t of_armed = tp_bits(lanes & tp_has_trait(b, TP_TRAIT_ARMED)), of_read = tp_bits(lanes & is_read);
 #pragma GCC unroll 8
   for (int lane = 0; lane < TP_LANES; lane++) {
-    edges[lane]->loaded = of_loaded >> lane & 1;
-    edges[lane]->armed = of_armed >> lane & 1;
-    edges[lane]->is_read = of_read >> lane & 1;
-    edges[lane]->uneven = of_uneven >> lane & 1;
+    tp_island_edge *edge = out->edges[lane];
+    edge->slots[0] = (uint32_t)slots_a[lane];
+    edge->slots[1] = (uint32_t)slots_b[lane];
+    edge->loaded = of_loaded >> lane & 1;
+    edge->armed = of_armed >> lane & 1;
+    edge->is_read = of_read >> lane & 1;
+    edge->uneven = of_uneven >> lane & 1;
   }
 }
 
-static void measure_batch(tp_island_edge *const edges[TP_LANES], const tp_step_context *step, const tp_motion *motion,
+static void measure_batch(const batch *out, const tp_step_context *step, const tp_motion *motion,
                           const tp_body_summary *summaries) {
   const tp_world *world = step->world;
   tp_survey at;
@@ -126,7 +133,7 @@ static void measure_batch(tp_island_edge *const edges[TP_LANES], const tp_step_c
     uint32_t each[3][TP_LANES];
   } numbers; // the slots of both bodies, and the counts of points
   for (int lane = 0; lane < TP_LANES; lane++) {
-    tp_island_edge *edge = edges[lane];
+    tp_island_edge *edge = out->edges[lane];
     const tp_contact *contact = &world->contacts.items[world->active_contacts.items[edge->contact]];
     uint32_t of_a = world->slots.items[contact->a], of_b = world->slots.items[contact->b];
     at.contacts[lane] = (const float *)contact;
@@ -142,24 +149,29 @@ static void measure_batch(tp_island_edge *const edges[TP_LANES], const tp_step_c
   gather_side(&at.a, motion, numbers.each[0]);
   gather_side(&at.b, motion, numbers.each[1]);
   gather_contacts(&at, numbers.all[2]);
-  fill_edges(&at, edges, numbers.all);
+  fill_edges(&at, out, numbers.all);
 }
 
 // The last edge of a batch stands in for those that are missing.
-void TP_KERNEL(tp_edges_measure)(tp_island_edge *edges, uint32_t count, const tp_step_context *step,
+void TP_KERNEL(tp_edges_measure)(tp_island_edge *edges, tp_edge_needs *needs, uint32_t count, const tp_step_context *step,
                                  const tp_motion *motion, const tp_body_summary *summaries) {
   const tp_world *world = step->world;
-  tp_island_edge *batch[TP_LANES];
+  batch next;
   uint32_t filled = 0;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t coming = i + TP_LANES < count ? edges[i + TP_LANES].contact : TP_NONE;
     if (coming != TP_NONE) tp_contact_prefetch(&world->contacts.items[world->active_contacts.items[coming]]);
-    if (edges[i].contact != TP_NONE) batch[filled++] = &edges[i];
+    if (edges[i].contact == TP_NONE) continue;
+    next.edges[filled] = &edges[i];
+    next.needs[filled++] = (float *)&needs[i];
     if (filled < TP_LANES) continue;
-    measure_batch(batch, step, motion, summaries);
+    measure_batch(&next, step, motion, summaries);
     filled = 0;
   }
   if (!filled) return;
-  for (uint32_t lane = filled; lane < TP_LANES; lane++) batch[lane] = batch[filled - 1];
-  measure_batch(batch, step, motion, summaries);
+  for (uint32_t lane = filled; lane < TP_LANES; lane++) {
+    next.edges[lane] = next.edges[filled - 1];
+    next.needs[lane] = next.needs[filled - 1];
+  }
+  measure_batch(&next, step, motion, summaries);
 }
