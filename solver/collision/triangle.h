@@ -10,7 +10,8 @@ void tp_triangle_manifold(tp_convex_pair *pair, const tp_axis *axis, tp_convex_m
 // one of the two. False, with nothing done, for any other.
 bool tp_triangle_rests(tp_convex_pair *pair, tp_convex_manifold *manifold);
 
-// The face of a, which is a box or a hull, that looks most nearly along `down`. The pair keeps it for the next triangle.
+// The face of a, which is a box or a hull, that looks most nearly along `down`. The pair keeps it for the next
+// triangle.
 const tp_face *tp_triangle_facing(tp_convex_pair *pair, tp_vec3 down);
 
 // Whether the triangle's edge or corner that lies farthest along `outward` may push that way: no neighbour rises there.

@@ -9,8 +9,8 @@ enum { STACK_SIZE = TP_TREE_MAX_HEIGHT * TP_TREE_WIDTH };
 
 static inline uint32_t overlaps(const tp_tree_node *node, int half, const tp_box *box) {
   return tp_four_bits((node->min[0].halves[half] <= box->max.x) & (node->max[0].halves[half] >= box->min.x) &
-                   (node->min[1].halves[half] <= box->max.y) & (node->max[1].halves[half] >= box->min.y) &
-                   (node->min[2].halves[half] <= box->max.z) & (node->max[2].halves[half] >= box->min.z));
+                      (node->min[1].halves[half] <= box->max.y) & (node->max[1].halves[half] >= box->min.y) &
+                      (node->min[2].halves[half] <= box->max.z) & (node->max[2].halves[half] >= box->min.z));
 }
 
 void tp_tree_query(const tp_tree *tree, tp_box box, tp_tree_visitor *visit, void *context) {

@@ -87,7 +87,8 @@ static bool cast_at_face(const sweep_search *search, tp_encounter encounter, tp_
                          const sweep_stretch *part, tp_ray_hit *found) {
   tp_vec3 normal = tp_cross(tp_sub(corners[1], corners[0]), tp_sub(corners[2], corners[0]));
   if (!(tp_dot(normal, normal) > 0)) return false;
-  tp_triangle triangle = {{0, 1, 2}, {TP_NONE, TP_NONE, TP_NONE}, tp_normalize(normal), {INT16_MAX, INT16_MAX, INT16_MAX}};
+  tp_triangle triangle = {
+      {0, 1, 2}, {TP_NONE, TP_NONE, TP_NONE}, tp_normalize(normal), {INT16_MAX, INT16_MAX, INT16_MAX}};
   tp_surface surface = {.vertices = corners, .triangles = &triangle, .vertex_count = 3, .triangle_count = 1};
   surface.bounds = tp_box_include(tp_box_include((tp_box){corners[0], corners[0]}, corners[1]), corners[2]);
   tp_part face = {.kind = TP_PART_SURFACE, .pose.rotation = TP_QUAT_IDENTITY, .surface = &surface};

@@ -54,9 +54,8 @@ typedef struct wish {
   float steady_substeps; // those that it keeps once it has them
 } wish;
 
-static float stable_substeps(const tp_step_context *step, const tp_island *island) {
-  return 0.9999f * step->step_seconds / island->needs.stable_substep;
-}
+// How many of them fit in a step. For FLT_MAX that would be a subnormal number, which is slow.
+static float in_step(const tp_step_context *step, float seconds) { return step->step_seconds / tp_min(seconds, 1e9f); }
 
 // The substeps in a step at which the island's stacks do not buckle.
 static float standing_of(const tp_step_context *step, const tp_island *island, uint32_t tick) {
@@ -86,18 +85,17 @@ static float standing_of(const tp_step_context *step, const tp_island *island, u
 static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {
   const tp_needs *needs = &island->needs;
   bool crowd = island->is_crowd;
-  float passes =
-      step->step_seconds / (crowd ? needs->pass * TP_CROWD_PASS_FACTOR : tp_min(needs->pass, needs->rocking_pass));
-  float substeps = step->step_seconds / tp_max(needs->substep, island->shortest_substep);
+  float passes = in_step(step, crowd ? needs->pass * TP_CROWD_PASS_FACTOR : tp_min(needs->pass, needs->rocking_pass));
+  float substeps = in_step(step, tp_max(needs->substep, island->shortest_substep));
   if (!timed) {
-    passes = tp_max(passes, step->step_seconds / needs->hit_pass / (crowd ? TP_CROWD_HIT_FACTOR : 1));
-    substeps = tp_max(substeps, step->step_seconds / needs->hit_substep);
+    passes = tp_max(passes, in_step(step, needs->hit_pass) / (crowd ? TP_CROWD_HIT_FACTOR : 1));
+    substeps = tp_max(substeps, in_step(step, needs->hit_substep));
   }
   if (crowd)
     substeps /= TP_CROWD_SUBSTEP_FACTOR;
   else
-    substeps = tp_max(substeps, step->step_seconds / needs->rocking_substep);
-  substeps = tp_max(substeps, stable_substeps(step, island));
+    substeps = tp_max(substeps, in_step(step, needs->rocking_substep));
+  substeps = tp_max(substeps, 0.9999f * in_step(step, needs->stable_substep));
   float standing = standing_of(step, island, tick);
   float kept = crowd ? tp_max(substeps * TP_CROWD_HYSTERESIS, standing * TP_CROWD_STANDING_HYSTERESIS)
                      : tp_max(substeps, standing) * TP_SUBSTEP_HYSTERESIS;

@@ -16,14 +16,14 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
   tp_lanes of_a[4], of_b[4];
   tp_gather4(at->a.rows, TP_SUMMARY_COLUMN(least_blow), of_a);
   tp_gather4(at->b.rows, TP_SUMMARY_COLUMN(least_blow), of_b);
-  return (approach){
-      .acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) - tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
-      .toppling = tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
-      .notable = of_b[1],
-      .slowest = tp_survey_slowest_bounce(at),
-      .least_blow = tp_lanes_min(of_a[0], of_b[0]),
-      .is_special = tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED) |
-                    (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
+  return (approach){.acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
+                                    tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
+                    .toppling = tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
+                    .notable = of_b[1],
+                    .slowest = tp_survey_slowest_bounce(at),
+                    .least_blow = tp_lanes_min(of_a[0], of_b[0]),
+                    .is_special = tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED) |
+                                  (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
 }
 
 // Whether the hit should be solved at its instant. A fall from less than half a body's thickness is never hard.

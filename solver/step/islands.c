@@ -85,7 +85,8 @@ static void measure_edges(void *context, uint32_t begin, uint32_t end, uint32_t 
   const island_job *at = context;
   tp_island_edge *edges = at->islands->edges.items;
   tp_edge_measurer *measure = TP_PICK_KERNEL(at->step->simd, tp_edges_measure);
-  measure(edges + begin, at->islands->edge_needs.items + begin, end - begin, at->step, at->motion, at->islands->summaries.items);
+  measure(edges + begin, at->islands->edge_needs.items + begin, end - begin, at->step, at->motion,
+          at->islands->summaries.items);
   for (uint32_t i = begin; at->step->world->link_count && i < end; i++)
     if (edges[i].contact == TP_NONE) measure_link(at, &edges[i]);
 }

@@ -35,7 +35,8 @@ TP_INLINE_ALWAYS void stand(tp_survey *at, tp_mask lanes) {
   // One point bears no torque.
   tp_lanes per_force =
       tp_keep(at->exists[1], (a->inverse_inertia + b->inverse_inertia) / (omega_squared * at->thickness));
-  tp_lanes imbalance = tp_lanes_min(at->most_force * at->point_count / tp_lanes_max(at->load, tp_splat(FLT_MIN)) - 1, one);
+  tp_lanes imbalance =
+      tp_lanes_min(at->most_force * at->point_count / tp_lanes_max(at->load, tp_splat(FLT_MIN)) - 1, one);
   tp_lanes leaning = at->load * per_force * (1 + (TP_LEANING_FACTOR - 1) * imbalance * imbalance);
   tp_lanes rise = tp_lanes_abs(tp_dot3(tp_sub3(at->first_a, at->first_b), a->pull)) * per_pull;
   // Only what presses along the pull is the weight of a column.
@@ -86,7 +87,8 @@ TP_INLINE_ALWAYS void tip(tp_survey *at, tp_mask lanes) {
   if (!tp_any(lanes)) return;
   tp_lanes fastest = tp_splat(0), soonest = tp_splat(FLT_MAX), near = TP_TIPPED_SHARE * at->thickness;
   for (int point = 0; point < TP_MANIFOLD_POINTS; point++) {
-    tp_lanes separation, speed = tp_keep(at->exists[point] & ~at->bears[point], tp_survey_closing(at, point, &separation));
+    tp_lanes separation,
+        speed = tp_keep(at->exists[point] & ~at->bears[point], tp_survey_closing(at, point, &separation));
     tp_lanes gap = tp_keep(~tp_less(separation, near), separation - near / 2);
     tp_ask(&soonest, tp_positive(speed), tp_arrive_lanes(gap, speed, at->a.acceleration).time);
     fastest = tp_lanes_max(fastest, speed);

@@ -4,7 +4,8 @@
 #include "solver/core/tolerances/step.h"
 #include "solver/step/summary.h"
 
-// Times are in seconds, and FLT_MAX where nothing is needed. The least of the first eight counts, and the most of the rest.
+// Times are in seconds, and FLT_MAX where nothing is needed. The least of the first eight counts, and the most of the
+// rest.
 typedef struct tp_needs {
   alignas(16) float pass;
   float substep;
@@ -38,8 +39,8 @@ void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summa
 
 // A contact or a joint between two bodies of a round.
 typedef struct tp_island_edge {
-  uint32_t slots[2];      // 0 unless the round moves that body
-  uint32_t contact;       // its place among the world's active ones; TP_NONE for a joint
+  uint32_t slots[2]; // 0 unless the round moves that body
+  uint32_t contact;  // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];
   bool loaded : 1, armed : 1, deforms : 1, is_read : 1;
   bool uneven : 1; // both bodies are dynamic, and one is negligible beside the other

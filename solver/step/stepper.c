@@ -175,7 +175,7 @@ static void inform_bodies(const world_step *at) {
     body->division.pass_level = (uint8_t)choice->level;
     if (ticks) body->division.longest_pass = body->division.longest_substep = 0;
     body->division.standing = choice->standing;
-    body->division.in_crowd = island->body_count > TP_CROWD_BODIES && member->supported;
+    body->division.in_crowd = island->is_crowd && member->supported;
     body->supported = member->supported;
     body->untouched = member->first_touch >= 0.999f * tp_tick_seconds(&at->round, ticks);
     body->airborne = body->untouched && !member->supported && !body->afloat;

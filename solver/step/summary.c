@@ -14,12 +14,12 @@ static float turning_pass(const tp_body *body, tp_vec3 spindle, tp_vec3 spin) {
 static void add_kind(tp_body_summary *summary, const tp_body *body, bool is_awake) {
   const tp_solid *solid = body->solid;
   bool armed = body->kind == TP_BODY_ARMED, is_worked = body->joint_count || body->properties->deformation;
-  summary->traits =
-      trait_if(body->kind == TP_BODY_DYNAMIC, TP_TRAIT_DYNAMIC) | trait_if(body->supported, TP_TRAIT_SUPPORTED) |
-      trait_if(!armed && !solid->elements && !(is_awake && is_worked), TP_TRAIT_PLAIN) |
-      trait_if(armed || solid->elements || body->properties->report_contacts, TP_TRAIT_READ) |
-      trait_if(body->joint_count, TP_TRAIT_JOINED) | trait_if(armed, TP_TRAIT_ARMED) |
-      trait_if(solid->concave, TP_TRAIT_CONCAVE) | trait_if(solid->endless, TP_TRAIT_ENDLESS);
+  summary->traits = trait_if(body->kind == TP_BODY_DYNAMIC, TP_TRAIT_DYNAMIC) |
+                    trait_if(body->supported, TP_TRAIT_SUPPORTED) |
+                    trait_if(!armed && !solid->elements && !(is_awake && is_worked), TP_TRAIT_PLAIN) |
+                    trait_if(armed || solid->elements || body->properties->report_contacts, TP_TRAIT_READ) |
+                    trait_if(body->joint_count, TP_TRAIT_JOINED) | trait_if(armed, TP_TRAIT_ARMED) |
+                    trait_if(solid->concave, TP_TRAIT_CONCAVE) | trait_if(solid->endless, TP_TRAIT_ENDLESS);
   if (solid->least_blow > 0) summary->least_blow = solid->least_blow;
   if (armed) summary->trigger_speed = body->properties->trigger_speed;
   summary->size = solid->collider.outer_radius;

@@ -76,9 +76,9 @@ TP_INLINE_ALWAYS tp_lanes tp_survey_closing(const tp_survey *at, int point, tp_l
   tp_lanes3 anchor_a = tp_gather3(at->contacts, TP_CONTACT_COLUMN(points) + 8 * point, separation);
   tp_lanes3 anchor_b = tp_gather3(at->contacts, TP_CONTACT_COLUMN(points) + 8 * point + 4, NULL);
   const tp_twists *a = &at->a.velocity, *b = &at->b.velocity;
-  return tp_dot3(tp_sub3(tp_add3(a->linear, tp_cross3(a->angular, anchor_a)),
-                         tp_add3(b->linear, tp_cross3(b->angular, anchor_b))),
-                 at->normal);
+  return tp_dot3(
+      tp_sub3(tp_add3(a->linear, tp_cross3(a->angular, anchor_a)), tp_add3(b->linear, tp_cross3(b->angular, anchor_b))),
+      at->normal);
 }
 
 // As tp_slowest_bounce.

@@ -153,8 +153,9 @@ static void measure_batch(const batch *out, const tp_step_context *step, const t
 }
 
 // The last edge of a batch stands in for those that are missing.
-void TP_KERNEL(tp_edges_measure)(tp_island_edge *edges, tp_edge_needs *needs, uint32_t count, const tp_step_context *step,
-                                 const tp_motion *motion, const tp_body_summary *summaries) {
+void TP_KERNEL(tp_edges_measure)(tp_island_edge *edges, tp_edge_needs *needs, uint32_t count,
+                                 const tp_step_context *step, const tp_motion *motion,
+                                 const tp_body_summary *summaries) {
   const tp_world *world = step->world;
   batch next;
   uint32_t filled = 0;

@@ -118,6 +118,39 @@ static void falling_bodies_meet_hills_on_time(void **state) {
   finish(&d, land);
 }
 
+static float swell(float x, float z) { return 0.12f * sinf(1.3f * x) * cosf(1.1f * z); }
+
+// The body starts a short way before its first touch, so that its corners, its edges or its face meet the hills.
+static void close_on_gentle_hills(uint32_t cells) {
+  dice d = {.key = cells};
+  shape *land = ground(&d, cells, swell);
+  for (int i = 0; i < 3000; i++) {
+    shape *body = roll_shape(&d, i % SHAPE_KINDS, 0.7f);
+    tp_encounter e = meeting(body, land, (tp_vec3){roll(&d, -2, 2), -2, roll(&d, -2, 2)});
+    e.rotation_a = i % 3 ? roll_rotation(&d) : turn_about(roll_direction(&d), roll(&d, 0, 0.2f));
+    e.motion = tp_add(roll_vector(&d, -1, 1), (tp_vec3){0, 4, 0});
+    float margin = e.margin, gap = roll(&d, 0, 0.01f);
+    tp_hit hit;
+    e.margin = 0;
+    assert_true(tp_cast_collider(&e, &hit));
+    e.margin = margin;
+    e.offset = tp_add_scaled(e.offset, e.motion, hit.time - gap);
+    e.motion = tp_scale(e.motion, 0.02f);
+    tp_manifold manifolds[TP_MAX_MANIFOLDS];
+    float time = FLT_MAX;
+    for (uint32_t j = collide(&e, manifolds); j-- > 0;)
+      time = fminf(time, deepest(&manifolds[j], 1) / -tp_dot(manifolds[j].normal, e.motion));
+    assert_close(time * 0.08, gap * 4, 0.002);
+  }
+  finish(&d, land);
+}
+
+static void slow_bodies_meet_gentle_hills_on_time(void **state) {
+  (void)state;
+  close_on_gentle_hills(12);
+  close_on_gentle_hills(60);
+}
+
 static void a_sliding_box_sees_the_foot_of_a_ramp(void **state) {
   (void)state;
   dice d = {.key = 4};
@@ -242,6 +275,7 @@ int main(void) {
       cmocka_unit_test(a_flat_mesh_acts_as_a_plane_on_both_sides),
       cmocka_unit_test(a_closed_mesh_acts_as_the_solid),
       cmocka_unit_test(falling_bodies_meet_hills_on_time),
+      cmocka_unit_test(slow_bodies_meet_gentle_hills_on_time),
       cmocka_unit_test(a_sliding_box_sees_the_foot_of_a_ramp),
       cmocka_unit_test(a_sunken_body_goes_back_to_the_side_of_its_centre),
       cmocka_unit_test(no_ray_slips_between_triangles),
