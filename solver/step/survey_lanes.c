@@ -1,10 +1,10 @@
 // Fills the edges of contacts, a batch at a time.
 #include "solver/step/survey.h"
 
-typedef struct batch {
+typedef struct edge_batch {
   tp_island_edge *edges[TP_LANES];
   float *needs[TP_LANES];
-} batch;
+} edge_batch;
 
 // The bodies at rest that a batch touches, which have no summary of their own.
 typedef struct resting_bodies {
@@ -91,7 +91,7 @@ TP_INLINE_ALWAYS tp_lanes find_needs(tp_survey *at, tp_mask lanes) {
   return first_touch;
 }
 
-TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const batch *out, const tp_mask slots[2]) {
+TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_mask slots[2]) {
   const tp_summary_lanes *a = &at->a, *b = &at->b;
   tp_mask lanes = a->moves | b->moves;
   tp_lanes first_touch = find_needs(at, lanes);
@@ -121,7 +121,7 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const batch *out, const tp_mask 
   }
 }
 
-static void measure_batch(const batch *out, const tp_step_context *step, const tp_motion *motion,
+static void measure_batch(const edge_batch *out, const tp_step_context *step, const tp_motion *motion,
                           const tp_body_summary *summaries) {
   const tp_world *world = step->world;
   tp_survey at;
@@ -157,7 +157,7 @@ void TP_KERNEL(tp_edges_measure)(tp_island_edge *edges, tp_edge_needs *needs, ui
                                  const tp_step_context *step, const tp_motion *motion,
                                  const tp_body_summary *summaries) {
   const tp_world *world = step->world;
-  batch next;
+  edge_batch next;
   uint32_t filled = 0;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t coming = i + TP_LANES < count ? edges[i + TP_LANES].contact : TP_NONE;
