@@ -107,6 +107,7 @@ static bool run_entries(const tp_call *batch, uint32_t count) {
 
 static bool run_batch(tp_call *call) {
   uint32_t count = ((const tp_batch_arguments *)call->arguments)->calls.count;
+  if (call->editing) call->editing->is_kept = ((const tp_batch_arguments *)call->arguments)->keep;
   tp_write_list(tp_result(call, "results"), count);
   return run_entries(call, count);
 }

@@ -14,6 +14,7 @@ typedef struct tp_editing {
   tp_edit *edit;
   const tp_method *whole;      // of the call that the edit is for, which may be a batch
   bool owner_used, adds_rules; // what the call did
+  bool is_kept;                // it is meant for the whole shot, wherever the timeline stands
   const tp_scene *so_far;      // in a batch: a copy of the scene with the earlier calls made, if this one reads state
   uint32_t copies;
   const char *announced; // a player for whom the call raises the event below; or NULL

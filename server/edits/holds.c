@@ -21,13 +21,18 @@ static bool keep_hold(const tp_call *call, const tp_object *joint) {
   return kept;
 }
 
+static bool drop_hold(const tp_call *call, const tp_object *joint) {
+  tp_member none = {"hold", {.type = TP_VALUE_NIL}};
+  return tp_set_object(call, tp_object_name(joint), &(tp_value){TP_VALUE_MAP, 1, .members = &none}, 0);
+}
+
 bool tp_keep_holds_on(const tp_call *call, const tp_object *object) {
   for (const tp_link *link = object->dependents; link; link = link->next)
     if (!keep_hold(call, link->from)) return false;
   return true;
 }
 
-bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp) {
+bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp, bool from_start) {
   const tp_object *object = tp_scene_next(scene, NULL);
   if (!object || !tp_joints_strayed(object->scene, stamp)) return false;
   tp_arena arena = {0};
@@ -36,7 +41,7 @@ bool tp_keep_new_holds(tp_scene *scene, uint64_t stamp) {
   tp_call call = {.arena = &arena, .error = &error, .editing = &editing};
   bool kept = true;
   for (; kept && object; object = tp_scene_next(scene, object))
-    kept = !tp_joint_strayed(object, stamp) || keep_hold(&call, object);
+    kept = !tp_joint_strayed(object, stamp) || (from_start ? drop_hold : keep_hold)(&call, object);
   kept = kept && tp_edit_finish(editing.edit, &error);
   if (kept)
     tp_edit_commit(editing.edit, NULL);

@@ -37,7 +37,8 @@ static bool commit(tp_playback *playback, const tp_editing *editing, tp_error *a
     tp_react_to_player(&playback->reactions, playback->scene, editing->announced, editing->announcement);
   else if (!tp_scope_stopped())
     tp_react_to_edit(&playback->reactions, playback->scene);
-  if (stamp != before && !tp_scope_stopped() && tp_keep_new_holds(playback->scene, stamp))
+  bool from_start = editing->is_kept && tp_scene_step_number(playback->scene);
+  if (stamp != before && !tp_scope_stopped() && tp_keep_new_holds(playback->scene, stamp, from_start))
     tp_react_to_edit(&playback->reactions, playback->scene);
   if (tp_scope_stopped()) return tp_playback_abandon(playback, first_event, error);
   playback->has_calls = true;

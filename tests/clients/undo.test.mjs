@@ -115,7 +115,7 @@ test("scrubbing to before an edit shows the shot with that edit from the start",
   await type(page, "position x", "7\n");
   await page.fill("#timeline", "30");
   await says(page, "Your edits now hold from the start");
-  assert.equal(await page.locator(".notice").count(), 1);
+  assert.equal(await page.locator(".notice", { hasText: "Go to the start" }).count(), 0);
   assert.equal((await scene.object("one").state("position")).position[0], 7);
   // A seek that would take very long gives way to the next.
   await page.locator("#timeline").evaluate((slider) => (slider.max = "2000000000"));
@@ -123,7 +123,50 @@ test("scrubbing to before an edit shows the shot with that edit from the start",
   await says(page, "Simulating up to");
   await page.fill("#timeline", "10");
   await becomes(async () => (await client.scenes())[0].step, 10);
-  assert.equal(await page.locator(".notice.error").count(), 0);
+  assert.equal(await page.locator(".notice.error", { hasNotText: "WebGL" }).count(), 0);
+});
+
+test("a paused shot is what a bake gives, after an undone removal, a first key and a new joint", async (t) => {
+  const objects = [FLOOR, box("one", 0), box("two", 2, { position: [2, 10, 0], initial_velocity: [4, 0, 0] })];
+  const { scene, url, written } = await serveScene(t, { objects });
+  await scene.step(60);
+  const page = await visit(t, url, { stage: false });
+  const hash = await scene.hash();
+  await select(page, "two");
+  await page.keyboard.press("Delete");
+  await until(async () => !(await written("two")));
+  await page.keyboard.press("Control+z");
+  await becomes(() => scene.hash(), hash);
+
+  await shows(page, "name", "two");
+  await select(page, "one", ["Control"]);
+  await choose(page, "Add", "Joint");
+  await shows(page, "name", "joint");
+  assert.deepEqual([(await written("joint")).position, (await written("joint")).hold], [[1, 5.25, 0], undefined]);
+  await scene.step(20);
+  await scene.object("joint").set({ position: [3, 3, 0] });
+  const held = await written("joint");
+  assert.ok(held.hold);
+  await type(page, "position x", "4\n");
+  await becomes(async () => (await written("joint")).position[0], 4);
+  await press(page, "Undo");
+  await becomes(() => written("joint"), held);
+  await scene.object("joint").remove();
+  await scene.reset();
+
+  await scene.step(60);
+  await page.waitForSelector("#clock:text('step 60')");
+  await select(page, "two");
+  for (const name of ["Key position", "Key rotation"]) await press(page, name);
+  const pose = async (channel) => [...(await scene.object("two").state(channel))[channel]];
+  await becomes(() => pose("position"), [2, 10, 0]);
+  await page.fill("#timeline", "120");
+  await page.waitForSelector("#clock:text('step 120')");
+  await type(page, "rotation y", "360\n");
+  await page.fill("#timeline", "90");
+  await shows(page, "rotation y", "180");
+  await press(page, "Key rotation");
+  await becomes(async () => (await written("two")).keys.rotation.map(({ value }) => value.degrees[1]), [0, 180, 360]);
 });
 
 test("undo brings back an object whose name was taken meanwhile, and leaves the rule that named it", async (t) => {

@@ -162,6 +162,12 @@ test("a menu has the focus as it opens, and Escape closes it wherever the focus 
   const button = page.getByRole("button", { name: "View", exact: true });
   const focusedAtOnce = await button.evaluate((own) => (own.click(), document.activeElement.textContent));
   assert.equal(focusedAtOnce, "Frame the selection");
+  for (let i = 0; i < 4; i++) await page.keyboard.press("ArrowDown");
+  assert.equal(await page.locator("label:has(:focus)").textContent(), "hulls");
+  assert.equal(await page.getByLabel("Colour by").inputValue(), "object");
+  await page.keyboard.press("j");
+  assert.equal(await page.locator("label:has(:focus)").textContent(), "joints");
+  await page.keyboard.press("Home");
   await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Escape");
   assert.equal(await page.locator(":popover-open").count(), 0);

@@ -241,6 +241,23 @@ def test_a_guest_is_part_of_the_run_only_if_a_rule_awaits_one(daemon, make_scene
     assert ("started_over" in scene.seek(5)) != is_awaited
 
 
+def test_a_joint_of_a_kept_edit_ties_its_elements_as_they_start(make_scene):
+    rod = {"name": "rod", "type": "joint", "a": "box", "b": "ball", "position": [1, 0, 0]}
+    scene = make_scene([box(position=[0, 0, 0]), ball(position=[2, 0, 0], initial_velocity=[4, 0, 0])])
+    scene.step(30)
+    batch(scene, [edit("object.add", objects=[rod])], keep=True)
+    assert written(scene, "rod") == rod
+    scene["rod"].set(position=[3, 0, 0])
+    assert "hold" in written(scene, "rod")
+    batch(scene, [edit("object.set", object="rod", parameters={"position": [1, 0, 0]})], keep=True)
+    assert written(scene, "rod") == rod
+    scene.step(10)
+    expected = scene.hash()
+    scene.seek(35)
+    scene.step(5)
+    assert scene.hash() == expected
+
+
 def test_a_kept_edit_that_has_nothing_to_act_on_is_a_warning(make_scene):
     scene = make_scene([ball()])
     scene["ball"].push(impulse=[1, 0, 0])

@@ -20,12 +20,25 @@ export function Menu({ label, children, ...rest }: { label: string; class?: stri
     });
   }
 
+  /** The arrows pass over a list of choices, which Enter opens. */
   function onKeyDown(event: KeyboardEvent): void {
-    const way = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!way || event.target instanceof HTMLSelectElement) return;
-    event.preventDefault();
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
     const all = controls();
-    all.at((all.indexOf(event.target as HTMLElement) + way) % all.length)?.focus();
+    const at = all.indexOf(event.target as HTMLElement);
+    const following = [...all.slice(at + 1), ...all.slice(0, at + 1)];
+    const moves: Record<string, HTMLElement | undefined> = {
+      ArrowDown: following[0],
+      ArrowUp: all.at(at - 1),
+      Home: all[0],
+      End: all.at(-1),
+    };
+    const startsWithKey = (control: HTMLElement) =>
+      (control.closest("label") ?? control).textContent?.trim()[0]?.toLowerCase() === event.key.toLowerCase();
+    const next =
+      moves[event.key] ?? (event.target instanceof HTMLSelectElement ? undefined : following.find(startsWithKey));
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
   }
 
   return (

@@ -41,8 +41,9 @@ export class Draft {
   /** Calls that come before those for the objects. */
   readonly calls: Edit[] = [];
   meshes: string[] = [];
-  /** Whether an object comes back. */
-  restores = false;
+  /** Whether the edit makes sense only from the start of the shot. */
+  needsRerun = false;
+  #restores = false;
   #read = new Map<string, Arguments | undefined>();
   #places = new Map<string, number>();
   #changed = new Map<string, Arguments | undefined>();
@@ -92,7 +93,7 @@ export class Draft {
   restore(name: string, object: Arguments | undefined, place: number | undefined): void {
     this.set(name, object);
     if (place !== undefined) this.#places.set(name, place);
-    this.restores = true;
+    this.needsRerun = this.#restores = true;
   }
 
   /** The objects that name any of these. */
@@ -147,7 +148,7 @@ export class Draft {
           arguments: { object: name, parameters: patchOf(rowOf(name, before), before, after) },
         });
     }
-    const places = this.restores ? added.map(({ name }) => this.#places.get(String(name)) ?? LAST_PLACE) : undefined;
+    const places = this.#restores ? added.map(({ name }) => this.#places.get(String(name)) ?? LAST_PLACE) : undefined;
     const additions = added.length > 0 ? [{ method: "object.add", arguments: { objects: added, places } }] : [];
     const calls = this.calls.concat(sets, joints, removals, additions);
     if (calls.length === 0) return [];

@@ -1,16 +1,16 @@
 /** Makes the user's edits, and keeps the list of them that undo and redo go through. */
 import { signal } from "@preact/signals";
-import { type Scene, ToppleError } from "topple-client";
+import { ToppleError } from "topple-client";
 import { attempt, notice, withdraw } from "../notices.js";
-import { connected, copy, isWriter, poll, shared, summary } from "../session/connection.js";
+import { connected, copy, isWriter, poll, shared } from "../session/connection.js";
 import { news, objects, step } from "../session/mirror.js";
-import { reruns, seek, startAnew } from "../session/playback.js";
+import { rerun, reruns, seek, startAnew } from "../session/playback.js";
 import { followRename, readDetails, select } from "../session/selection.js";
 import { listed, reword } from "../wording.js";
 import { type Changes, Draft, noteRename, SETTINGS } from "./draft.js";
 import { finishEdits, inTurn } from "./queue.js";
 import { revert } from "./revert.js";
-import { equal, toJson } from "./values.js";
+import { equal, toJson, withMembers } from "./values.js";
 
 const MOST_UNDONE = 500;
 
@@ -38,18 +38,38 @@ function newDraft(): Draft {
   return new Draft(scene);
 }
 
-function tell(warning: string): void {
-  if (!warning.includes("leaves simulated elements alone")) return notice(reword(warning));
+function offerStart(text: string): void {
   const before = reruns.peek();
-  notice("That changes how the object starts, so it shows from the start.", {
+  notice(text, {
     offer: { label: "Go to the start", action: () => seek(0) },
     holds: () => step.value > 0 && reruns.value === before,
   });
 }
 
+function tell(warning: string): void {
+  if (!warning.includes("leaves simulated elements alone")) return notice(reword(warning));
+  offerStart("That changes how the object starts, so it shows from the start.");
+}
+
+/** The daemon rewrites the `hold` of a joint that is moved, and an undo must bring back the old one. */
+async function noteHolds(changes: Changes): Promise<void> {
+  const held = [...changes].filter(([, { before, after }]) => before?.hold && after);
+  if (held.length === 0) return;
+  const present = newDraft();
+  await present.load(held.map(([name]) => name));
+  for (const [name, change] of held) change.after &&= withMembers(change.after, { hold: present.get(name)?.hold });
+}
+
 async function send(draft: Draft, label: string): Promise<Deed> {
   for (const warning of await draft.send()) tell(warning);
-  return { label, changes: draft.changes() };
+  const changes = draft.changes();
+  // The edit is made, whatever becomes of these.
+  await attempt(async () => {
+    await noteHolds(changes);
+    if (draft.needsRerun && !(await rerun(draft.scene)))
+      offerStart("That acts from here on, so this run differs from a bake until you go to the start.");
+  });
+  return { label, changes };
 }
 
 function record(deed: Deed): void {
@@ -114,11 +134,6 @@ export async function changeInitialState(chosen: readonly string[], verb: "set" 
   }).finally(readDetails);
 }
 
-async function resetIfUnstarted(scene: Scene): Promise<void> {
-  await poll();
-  if (summary.peek()?.step === 0 && !summary.peek()?.playing) await scene.reset();
-}
-
 async function takeBack({ label, changes, renamed }: Deed): Promise<Deed | undefined> {
   const draft = newDraft();
   if (renamed) {
@@ -128,8 +143,6 @@ async function takeBack({ label, changes, renamed }: Deed): Promise<Deed | undef
   }
   const kept = await revert(draft, changes);
   const deed = await send(draft, label);
-  // Ties are broken in the order of adding, until a run starts anew. Before it has begun, that costs nothing.
-  if (draft.restores) await attempt(() => resetIfUnstarted(draft.scene));
   if (kept.length > 0) notice(`Someone has changed ${listed(kept)} since, so that stays.`);
   const names = [...deed.changes].flatMap(([name, { after }]) => (after && name !== SETTINGS ? [name] : []));
   const restored = names.filter((name) => !deed.changes.get(name)?.before);

@@ -1,12 +1,12 @@
 /** Sets, moves and removes keys. */
 import type { Arguments } from "topple-client";
-import type { Key } from "../model.js";
+import type { Key, Rotation } from "../model.js";
 import { notice } from "../notices.js";
 import { step, stepRate } from "../session/mirror.js";
 import { presentOf } from "../session/selection.js";
 import type { Draft } from "./draft.js";
 import { edit } from "./editor.js";
-import { isMap, type Path, valueAt, withMembers } from "./values.js";
+import { degreesOf, isMap, type Path, valueAt, withMembers } from "./values.js";
 
 export const now = () => step.peek() / stepRate.peek();
 /** A key need not fall on a step, and counts as being at the nearest. */
@@ -71,10 +71,14 @@ export function toggleKey(names: readonly string[], path: Path): Promise<void> {
         continue;
       }
       const { parameters } = await draft.scene.object(name).get();
-      const value = keyAt(object, track, time)?.value ?? valueAt(parameters, path);
+      const present = valueAt(parameters, path);
+      // Only keys in degrees can turn the long way round.
+      const shown = track === "rotation" ? { degrees: degreesOf((present ?? undefined) as Rotation) } : present;
+      const value = keyAt(object, track, time)?.value ?? shown;
       if (value == null) throw new Error(`Give ${path.join(" ")} a value first.`);
       const isFirstPose = ["position", "rotation"].includes(track) && !(track in tracksOf(object));
       const animates = isFirstPose && !presentOf(name)?.keys?.mode && ignoresPoseKeys(parameters);
+      draft.needsRerun ||= animates && time > 0;
       if (animates) notice(`The mode of ${name} is now animated, so that it follows its keys.`);
       draft.set(name, withKey(animates ? withMembers(object, { mode: "animated" }) : object, track, time, value));
     }

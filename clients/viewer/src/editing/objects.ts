@@ -1,11 +1,12 @@
 /** Adds, duplicates and removes objects, and sets their initial states. */
 import type { Arguments, Vector } from "topple-client";
 import { notice } from "../notices.js";
-import { objects } from "../session/mirror.js";
+import { objects, step } from "../session/mirror.js";
+import { seek } from "../session/playback.js";
 import { select, selection } from "../session/selection.js";
 import { camera, framing } from "../session/view.js";
 import { rarestColor } from "../stage/paint.js";
-import { listed } from "../wording.js";
+import { listed, reword } from "../wording.js";
 import type { Draft } from "./draft.js";
 import { edit, undo, done } from "./editor.js";
 import type { Preset } from "./presets.js";
@@ -62,6 +63,10 @@ export const triggerOf = (object: string) => ({ method: "object.trigger", argume
 
 export async function addPreset({ label, object, room }: Preset): Promise<void> {
   const selected = selection.peek();
+  if (object.type === "joint" && step.peek() > 0 && [1, 2].includes(selected.length)) {
+    for (const warning of (await seek(0)).warnings) notice(reword(warning));
+    notice("A joint ties things as they start, so the scene is back at the start.");
+  }
   const names = await edit(`add ${label.toLowerCase()}`, async (draft) => {
     const [name] = await draft.freeNames([label.toLowerCase()]);
     const place = room && { position: sum(await freePlace(draft, room), positionOf(object)) };

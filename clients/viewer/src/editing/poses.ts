@@ -1,8 +1,8 @@
 /** Where objects stand on their timelines, and the edit that the handles make of that. */
 import { computed } from "@preact/signals";
 import { Quaternion, Vector3 } from "three";
-import { channelsOf, STATUSES } from "topple-client";
-import type { Parameters } from "../model.js";
+import { channelsOf, STATUSES, type Vector } from "topple-client";
+import type { Parameters, Rotation } from "../model.js";
 import { mayEdit, moment, namesRevision, objects } from "../session/mirror.js";
 import { presentOf, selection } from "../session/selection.js";
 import { painted } from "../session/view.js";
@@ -46,6 +46,15 @@ export const handleState = computed(() => {
 
 const rounded = (value: number, decimals: number) => Number(value.toFixed(Math.min(Math.max(decimals, 0), 12))) + 0;
 
+/** In the angles nearest to the old ones, so that keys keep their whole turns. */
+function turnedTo(rotation: Quaternion, old?: Rotation): Rotation {
+  const [from, [x, y, z]] = [degreesOf(old ?? undefined), degreesOf(rotation.toArray())];
+  const near = (angles: Vector) => angles.map((angle, i) => angle + 360 * Math.round((from[i] - angle) / 360));
+  const distance = (angles: number[]) => Math.hypot(...angles.map((angle, i) => angle - from[i]));
+  const [first, second] = [near([x, y, z]), near([x + 180, 180 - y, z + 180])];
+  return { degrees: (distance(second) < distance(first) ? second : first).map((angle) => rounded(angle, 2)) as Vector };
+}
+
 /** Sets only the numbers that the drag has changed, with no more digits than can be seen from that distance. */
 export function setPoses(
   label: string,
@@ -81,13 +90,7 @@ export function setPoses(
           if (moves.includes(true)) changed = withParameter(name, changed, [path], update, time);
         }
         if (differs("rotation", 1 - Math.abs(start.rotation.dot(end.rotation))))
-          changed = withParameter(
-            name,
-            changed,
-            ["rotation"],
-            () => ({ degrees: degreesOf(end.rotation.toArray()).map((angle) => rounded(angle, 2)) }),
-            time,
-          );
+          changed = withParameter(name, changed, ["rotation"], (old) => turnedTo(end.rotation, old as Rotation), time);
         draft.set(name, changed);
       }
     },

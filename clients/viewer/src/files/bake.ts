@@ -37,7 +37,8 @@ export async function bake(options: BakeOptions, progress: (share: number) => vo
     if (stop.aborted) return undefined;
     const { warnings = [] } = await copy.bake(steps, { replay, progress: ({ step }) => progress(step / steps) });
     download(`${name}.${format}`, await copy.export(format, range, (warning) => warnings.push(warning)));
-    notice(`Baked ${range.start} to ${range.end} s. ${name}.${format} is among your downloads.`);
+    const [start, end] = [range.start, range.end].map((time) => Number(time.toFixed(3)));
+    notice(`Baked ${start} to ${end} s. ${name}.${format} is among your downloads.`);
     for (const [rule, words] of brokenRules.peek())
       notice(`${rule}: ${words}`, { error: true, holds: () => brokenRules.value.has(rule) });
     return { warnings };

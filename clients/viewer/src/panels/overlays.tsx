@@ -11,7 +11,7 @@ import { dismiss, notices } from "../notices.js";
 import { connected, copy, isOwner, open, problem, sceneName, summary } from "../session/connection.js";
 import { loaded, mayEdit, namesRevision, objects } from "../session/mirror.js";
 import { followed, people } from "../session/people.js";
-import { seek } from "../session/playback.js";
+import { playing, seek } from "../session/playback.js";
 import { brush, dialog, painted, tool, TOOLS } from "../session/view.js";
 import { colorOfWeight } from "../stage/brush.js";
 import { wordsOf } from "./form.js";
@@ -141,7 +141,7 @@ export function Tools() {
       )}
       {handleState.value === "away" && (
         <span class="tools worded">
-          Drag to pull it. To place it,
+          {playing.value ? "Drag to pull it." : "Play, and drag to pull it."} To place it,
           <Button action={() => seek(0)}>go to the start</Button>
         </span>
       )}

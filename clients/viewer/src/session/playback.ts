@@ -3,7 +3,8 @@ import { computed, signal } from "@preact/signals";
 import { type Scene, ToppleError } from "topple-client";
 import { coalesced } from "../coalesced.js";
 import { finishEdits } from "../editing/queue.js";
-import { announce, notice } from "../notices.js";
+import { announce, notice, withdraw } from "../notices.js";
+import { reword } from "../wording.js";
 import { copy, copyName, isWriter, mayCopy, openScene, poll, sceneName, shared, summary } from "./connection.js";
 import { loaded, news, step } from "./mirror.js";
 
@@ -63,43 +64,64 @@ const SLOW_SEEK_MILLISECONDS = 400;
 type SeekResult = Awaited<ReturnType<Scene["seek"]>>;
 
 let wanted = 0;
+/** How often the user has asked to go somewhere. */
+let askings = 0;
 let warnings: string[] = [];
 
-async function seekIn(scene: Scene): Promise<string[]> {
-  const to = wanted;
+/** Gives nothing if it was given up. */
+async function seekIn(scene: Scene, to: number, givesWay: () => boolean): Promise<SeekResult | undefined> {
   const seeking = scene.call<SeekResult>("scene.seek", { step: to }, Infinity);
   let announced: Promise<unknown> | undefined;
   const timer = setInterval(() => {
-    if (wanted < to) void scene.cancel().catch(() => undefined);
+    if (givesWay()) void scene.cancel().catch(() => undefined);
     else announced ??= announce(`Simulating up to step ${to}…`, seeking).catch(() => undefined);
   }, SLOW_SEEK_MILLISECONDS);
   try {
-    const { started_over, warnings = [] } = await seeking;
-    if (started_over) reruns.value++;
-    if (started_over && to > 0) notice("Your edits now hold from the start, as they do in a bake.");
-    return warnings;
+    const result = await seeking;
+    if (result.started_over) reruns.value++;
+    return result;
   } catch (error) {
-    if (wanted < to && error instanceof ToppleError && error.code === "cancelled") return [];
-    throw error;
+    if (!(givesWay() && error instanceof ToppleError && error.code === "cancelled")) throw error;
   } finally {
     clearInterval(timer);
   }
 }
 
+/** Within the turn of an edit: shows a paused shot as if that had been there from the start. Gives whether it could. */
+export async function rerun(scene: Scene): Promise<boolean> {
+  const asked = askings;
+  await poll();
+  const present = summary.peek();
+  if (!present || present.playing) return false;
+  if (present.step === 0) return scene.reset().then(() => true);
+  // The history may not allow it.
+  const result = await seekIn(scene, present.step, () => askings !== asked).catch(() => undefined);
+  for (const warning of result?.warnings ?? []) notice(reword(warning));
+  return !!result?.started_over;
+}
+
 export function reset(): Promise<unknown> {
   wanted = 0;
+  askings++;
+  withdraw(({ text }) => text.includes("press Reset"));
   return command(startAnew);
 }
 
 const seekWanted = coalesced(async () => {
   // One who may only watch scrubs a copy.
   if (!mayControl.peek() && mayCopy.peek()) await goPrivate();
-  warnings = await command(seekIn);
+  const result = await command((scene) => {
+    const to = wanted;
+    return seekIn(scene, to, () => wanted < to);
+  });
+  if (result?.started_over && result.step > 0) notice("Your edits now hold from the start, as they do in a bake.");
+  warnings = result?.warnings ?? [];
 });
 
 /** One seek is in flight at a time, and the next goes to wherever was last asked for. */
 export async function seek(to: number): Promise<{ warnings: string[] }> {
   wanted = to;
+  askings++;
   await seekWanted();
   return { warnings };
 }
