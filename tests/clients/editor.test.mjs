@@ -155,6 +155,13 @@ test("handles move, turn and scale, and keys are set and moved on the timeline",
   await dragHandle("Turn", [20, 0], [50, 0]);
   await until(async () => Math.abs((await value("rotation"))?.degrees[1]) > 10);
   await undo("rotation");
+  await type(page, "rotation y", "720\n");
+  await becomes(() => value("rotation"), { degrees: [0, 720, 0] });
+  await dragHandle("Turn", [20, 0], [50, 0]);
+  await until(async () => (await value("rotation")).degrees[1] !== 720);
+  assert.ok(Math.abs((await value("rotation")).degrees[1] - 720) < 90, "whole turns stay");
+  await press(page, "Undo");
+  await undo("rotation");
 
   await field(page, "Key position").click();
   await becomes(() => value("mode"), "animated");
