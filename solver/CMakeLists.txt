@@ -16,7 +16,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endif()
 
   # The wide kernels are compiled a third time, for 16 lanes.
-  file(GLOB wide_kernels CONFIGURE_DEPENDS rigid/contacts/*_lanes.c rigid/joints/tree/*_lanes.c)
+  file(GLOB wide_kernels CONFIGURE_DEPENDS rigid/contacts/*_lanes.c rigid/joints/tree/*_lanes.c
+       points/columns/*_lanes.c points/constraints/spring_runs_lanes.c)
   add_library(topple_solver_avx512 OBJECT ${wide_kernels})
   target_compile_options(topple_solver_avx512 PRIVATE -mavx512dq -mavx512vl)
   target_compile_definitions(topple_solver_avx512 PRIVATE TP_LANES_AVX512)

@@ -17,7 +17,7 @@ ORDERS = {
     "solver": "core linear geometry collision rigid points fracture forces step model direction types scene",
     "solver/rigid": ". contacts joints walking",
     "solver/rigid/joints": "rows direct tree net .",
-    "solver/points": ". constraints contacts system implicit network",
+    "solver/points": ". columns constraints contacts system implicit network",
     "solver/types": "force_volume field fluid rule body_group character point_object rigid chain particles soft "
     "spring_network joint .",
     "protocol": ". delta",

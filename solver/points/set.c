@@ -123,6 +123,7 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
   set->velocities[set->count] = (tp_vec3){0};
   set->carrier = NULL;
   set->moves = NULL;
+  set->columns = NULL;
   set->air_drags = NULL;
   set->coarse = false;
   set->body_contacts = set->skin_contacts = (tp_contact_range){0};

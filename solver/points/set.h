@@ -30,6 +30,11 @@ typedef struct tp_air_drag {
   float xx, yy, zz, xy, xz, yz;
 } tp_air_drag;
 
+// An array for each number of the points. See columns/columns.h.
+typedef struct tp_point_columns {
+  float *at[3], *velocities[3], *impulses[3], *inverse_masses;
+} tp_point_columns;
+
 typedef struct tp_point_set tp_point_set;
 
 // Something that will touch a point within the coming step.
@@ -147,6 +152,7 @@ struct tp_point_set {
   // which may be far shorter than the rounding of a row.
   tp_point_row *moves;
   tp_demand demand;
+  struct tp_columns *columns;                    // or NULL; the owner's `divide` opens them, and its `end` closes them
   struct tp_carrier *carrier;                    // or NULL; the owner's `begin` sets it
   tp_contact_range body_contacts, skin_contacts; // the latter with itself and with later sets
   uint32_t rank;                                 // among the active sets

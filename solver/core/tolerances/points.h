@@ -20,6 +20,8 @@
 #define TP_CREEP_TIME 0.15
 // The folds of a sheet lose this many times its `damping` of their speed in each √(size / g).
 #define TP_FOLD_DAMPING 4.0
+// Up to this share of their speed may be taken at once.
+#define TP_SLIGHT_SETTLING 0.04f
 // A rest length changes by its whole in no less time than a wave takes to cross the body so often. Faster, the springs
 // would be crushed enough to fold.
 #define TP_EASING_CROSSINGS 6.0
@@ -181,6 +183,8 @@
 #define TP_UNTANGLE_PACE 0.15f
 #define TP_UNTANGLE_WEAK_PULL 0.3f
 #define TP_UNTANGLE_SLANT 10.0f
+// Nor does it move one further than the crossing is deep, and this share of the skins' thickness.
+#define TP_UNTANGLE_CLEARANCE 0.25f
 // A set with more than this share of its points inside a closed mesh is in a room, and is not pushed out.
 #define TP_MOST_SUNKEN 0.9f
 // In radii: a point may travel so far before its neighbours are sought again; overlapping points part by so many a

@@ -2,12 +2,8 @@
 // stretch, so each point is also kept within reach of the pinned point that is nearest along such springs.
 #pragma once
 
+#include "solver/points/columns/columns.h"
 #include "solver/points/constraints/springs.h"
-
-typedef struct tp_long_range_attachment {
-  uint32_t pin; // or TP_NONE
-  float length;
-} tp_long_range_attachment;
 
 typedef struct tp_long_range_attachments {
   TP_ARRAY(tp_long_range_attachment) points;

@@ -1,10 +1,22 @@
-// The values of eight springs, and their gradients. It is for the kernels.
+// The values of a batch of springs, and their gradients. It is for the kernels.
 #pragma once
 
 #include "solver/points/constraints/springs.h"
-#include "solver/points/gather.h"
 
 #define EACH_POINT(i) _Pragma("GCC unroll 4") for (int i = 0; i < (int)kind + 2; i++)
+
+// A field of a batch's item; in a wide kernel, also of the next one's.
+#ifdef TP_LANES_AVX512
+#define FIELD(item, field) tp_join_halves((item)[0].field, (item)[1].field)
+#define SET_FIELD(item, field, value) split(value, &(item)[0].field, &(item)[1].field)
+TP_INLINE_ALWAYS void split(tp_lanes lanes, tp_batch_numbers *low, tp_batch_numbers *high) {
+  *low = _mm512_castps512_ps256(lanes);
+  *high = _mm512_extractf32x8_ps(lanes, 1);
+}
+#else
+#define FIELD(item, field) ((item)->field)
+#define SET_FIELD(item, field, value) ((item)->field = (value))
+#endif
 
 static const float pi = (float)TP_PI;
 
@@ -81,9 +93,8 @@ TP_INLINE_ALWAYS tp_lanes inverse_mass_of(tp_spring_kind kind, const measured *m
   return sum;
 }
 
-TP_INLINE_ALWAYS void measure(const tp_spring_job *job, uint32_t batch, tp_spring_kind kind, measured *m) {
-  m->points = &job->springs->layout->points[batch];
-  EACH_POINT(i) m->at[i] = tp_gather_rows(job->rows, m->points->of[i], &m->inverse_masses[i]);
+// Given `at` and `inverse_masses`.
+TP_INLINE_ALWAYS void measure_places(tp_spring_kind kind, measured *m) {
   if (kind == TP_SPRING_LENGTH) {
     measure_length(m);
     m->inverse_mass = m->inverse_masses[0] + m->inverse_masses[1];
@@ -124,40 +135,22 @@ TP_INLINE_ALWAYS tp_lanes noise_of(tp_spring_kind kind, const measured *m, float
 TP_INLINE_ALWAYS void give_way(tp_springs *springs, uint32_t batch, tp_spring_kind kind, tp_lanes value) {
   tp_spring_batch *spring = &springs->batches.items[batch];
   tp_spring_gain *gain = &springs->gains.items[batch];
-  tp_mask tears = tp_less(spring->tear, value) & tp_positive(spring->stiffness);
+  tp_mask tears = tp_less(FIELD(spring, tear), value) & tp_positive(FIELD(spring, stiffness));
   if (tp_any(tears)) {
-    spring->broken = tp_select(tears, tp_splat(1), spring->broken);
-    spring->stiffness = tp_keep(~tears, spring->stiffness);
-    gain->stiffness = tp_keep(~tears, gain->stiffness);
-    gain->damper = tp_keep(~tears, gain->damper);
+    SET_FIELD(spring, broken, tp_select(tears, tp_splat(1), FIELD(spring, broken)));
+    SET_FIELD(spring, stiffness, tp_keep(~tears, FIELD(spring, stiffness)));
+    SET_FIELD(gain, stiffness, tp_keep(~tears, FIELD(gain, stiffness)));
+    SET_FIELD(gain, damper, tp_keep(~tears, FIELD(gain, damper)));
     atomic_store_explicit(&springs->tore, true, memory_order_relaxed);
   }
-  tp_mask yields = tp_positive(spring->stiffness) & tp_less(spring->give, tp_splat(1e20f));
+  tp_mask yields = tp_positive(FIELD(spring, stiffness)) & tp_less(FIELD(spring, give), tp_splat(1e20f));
   if (!tp_any(yields)) return;
-  tp_lanes yielded = tp_keep(yields, excess(kind, value, gain->rest, spring->give));
+  tp_lanes yielded = tp_keep(yields, excess(kind, value, FIELD(gain, rest), FIELD(spring, give)));
   // Points that have blown up leave no dent.
-  spring->plastic += tp_keep(tp_less(yielded * yielded, tp_splat(INFINITY)), yielded);
-  gain->rest = spring->natural + spring->plastic + spring->lag;
+  SET_FIELD(spring, plastic, FIELD(spring, plastic) + tp_keep(tp_less(yielded * yielded, tp_splat(INFINITY)), yielded));
+  SET_FIELD(gain, rest, FIELD(spring, natural) + FIELD(spring, plastic) + FIELD(spring, lag));
 }
 
-// Two batches go side by side, since one alone mostly waits for its roots and divisions.
-#define TASK(task, kind) \
-  static void task##_##kind(void *context, uint32_t begin, uint32_t end, uint32_t worker) { \
-    (void)worker; \
-    const tp_spring_job job = *(const tp_spring_job *)context; \
-    measured first, second; \
-    uint32_t batch = job.first + begin; \
-    for (; batch + 1 < job.first + end; batch += 2) { \
-      measure(&job, batch, TP_SPRING_##kind, &first); \
-      measure(&job, batch + 1, TP_SPRING_##kind, &second); \
-      task(&job, batch, TP_SPRING_##kind, &first); \
-      task(&job, batch + 1, TP_SPRING_##kind, &second); \
-    } \
-    if (batch == job.first + end) return; \
-    measure(&job, batch, TP_SPRING_##kind, &first); \
-    task(&job, batch, TP_SPRING_##kind, &first); \
-  }
-#define DEFINE_TASKS(task) TASK(task, LENGTH) TASK(task, BEND) TASK(task, HINGE)
 #define LIST_TASKS(task) \
   { \
     { task##_LENGTH, task##_BEND, task##_HINGE } \

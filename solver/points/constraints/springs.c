@@ -1,17 +1,18 @@
 #include "solver/points/constraints/springs.h"
 
 #include "solver/core/assert.h"
+#include "solver/points/columns/columns.h"
 #include "solver/points/gather.h"
 
 #include <string.h>
 
-enum { BATCHES_PER_TASK = 160 };
+enum { BATCHES_PER_TASK = 5 * TP_SERIAL_BATCHES, BANDS_PER_TASK = 2 };
 
 typedef struct coloring {
   const tp_spring *springs;
-  uint32_t *slots, *waiting, *marks; // a mark is the last colour that took the point, plus 1
+  uint32_t *slots, *waiting, *marks; // a mark is the last round that took the point
   TP_ARRAY(tp_spring_color) colors;
-  uint32_t batch_count;
+  uint32_t batch_count, round;
 } coloring;
 
 static bool take(coloring *at, const tp_spring *spring, uint32_t mark) {
@@ -26,17 +27,23 @@ static bool color_kind(coloring *at, tp_spring_kind kind, uint32_t count) {
   for (uint32_t i = 0; i < count; i++)
     if (at->springs[i].kind == kind) at->waiting[left++] = i;
   while (left) {
-    uint32_t kept = 0, taken = 0;
-    for (uint32_t i = 0; i < left; i++) {
-      if (take(at, &at->springs[at->waiting[i]], at->colors.count + 1))
-        at->slots[at->waiting[i]] = at->batch_count * TP_LANES + taken++;
-      else
-        at->waiting[kept++] = at->waiting[i];
-    }
+    // The last few make one colour, which so leaves no lanes idle.
+    bool last = left <= TP_SERIAL_BATCHES * TP_LANES;
+    uint32_t taken = 0;
+    do {
+      uint32_t kept = 0;
+      at->round++;
+      for (uint32_t i = 0; i < left; i++) {
+        if (take(at, &at->springs[at->waiting[i]], at->round))
+          at->slots[at->waiting[i]] = at->batch_count * TP_LANES + taken++;
+        else
+          at->waiting[kept++] = at->waiting[i];
+      }
+      left = kept;
+    } while (last && left);
     uint32_t batches = (taken + TP_LANES - 1) / TP_LANES;
-    if (!TP_PUSH(at->colors, (tp_spring_color){kind, at->batch_count, batches})) return false;
+    if (!TP_PUSH(at->colors, (tp_spring_color){kind, at->batch_count, .count = batches})) return false;
     at->batch_count += batches;
-    left = kept;
   }
   return true;
 }
@@ -50,20 +57,35 @@ bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint
   sound = sound && color_kind(&at, TP_SPRING_HINGE, count) && color_kind(&at, TP_SPRING_BEND, count);
   uint32_t angular_batch_count = at.batch_count;
   sound = sound && color_kind(&at, TP_SPRING_LENGTH, count);
-  tp_batch_points *points = sound ? TP_NEW(arena, tp_batch_points, at.batch_count) : NULL;
-  tp_spring_color *colors = points ? TP_NEW(arena, tp_spring_color, at.colors.count) : NULL;
+  tp_spring_color *colors = sound ? TP_NEW(arena, tp_spring_color, at.colors.count) : NULL;
   for (uint32_t i = 0; colors && i < at.colors.count; i++) colors[i] = at.colors.items[i];
-  *layout = (tp_spring_layout){springs, at.slots,       points,          colors,
-                               count,   at.batch_count, at.colors.count, angular_batch_count};
+  *layout = (tp_spring_layout){springs,
+                               at.slots,
+                               NULL,
+                               colors,
+                               count,
+                               at.batch_count,
+                               at.colors.count,
+                               angular_batch_count,
+                               .length_work = (float)(at.batch_count - angular_batch_count),
+                               .angular_work = (float)angular_batch_count};
   TP_RELEASE(at.colors);
   tp_arena_free(&scratch);
+  return colors && tp_springs_list_points(layout, point_count, arena);
+}
+
+bool tp_springs_list_points(tp_spring_layout *layout, uint32_t point_count, tp_arena *arena) {
   const uint32_t row = sizeof(tp_point_row);
-  if (!colors || point_count > UINT32_MAX / row) return false;
-  for (uint32_t slot = 0; slot < at.batch_count * TP_LANES; slot++)
+  tp_batch_points *points = TP_NEW(arena, tp_batch_points, layout->batch_count);
+  if (!points || point_count > UINT32_MAX / row) return false;
+  for (uint32_t slot = 0; slot < layout->batch_count * TP_LANES; slot++)
     for (int i = 0; i < 4; i++) points[slot / TP_LANES].of[i][slot % TP_LANES] = point_count * row;
-  for (uint32_t index = 0; index < count; index++)
-    for (uint32_t i = 0; i < springs[index].kind + 2u; i++)
-      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = springs[index].points[i] * row;
+  for (uint32_t index = 0; index < layout->spring_count; index++) {
+    const tp_spring *spring = &layout->springs[index];
+    for (uint32_t i = 0; i < spring->kind + 2u; i++)
+      points[layout->slots[index] / TP_LANES].of[i][layout->slots[index] % TP_LANES] = spring->points[i] * row;
+  }
+  layout->points = points;
   return true;
 }
 
@@ -83,6 +105,7 @@ static void validate_color(const tp_spring_layout *layout, uint32_t index, uint3
   tp_spring_color color = layout->colors[index];
   TP_ASSERT(color.first == (index ? layout->colors[index - 1].first + layout->colors[index - 1].count : 0));
   TP_ASSERT(color.first + color.count <= layout->batch_count);
+  if (color.count <= TP_SERIAL_BATCHES) return;
   for (uint32_t slot = color.first * TP_LANES; slot < (color.first + color.count) * TP_LANES; slot++) {
     for (uint32_t i = 0; i < color.kind + 2u; i++) {
       uint32_t point = layout->points[slot / TP_LANES].of[i][slot % TP_LANES] / sizeof(tp_point_row);
@@ -92,10 +115,32 @@ static void validate_color(const tp_spring_layout *layout, uint32_t index, uint3
   }
 }
 
+// A mark is the last band that took the point, plus 1.
+static void validate_band(const tp_spring_layout *layout, tp_spring_color color, uint32_t band, uint32_t *marks,
+                          uint32_t point_count) {
+  for (const tp_spring_run *run = layout->runs + layout->bands[band]; run < layout->runs + layout->bands[band + 1];
+       run++) {
+    TP_ASSERT(run->count <= TP_LONGEST_RUN && run->count % 2 == 0 && run->first >= color.first &&
+              run->first + run->count <= color.first + color.count);
+    for (uint32_t i = 0; i < color.kind + 2u; i++) {
+      uint32_t end = run->points[i] + run->count * TP_LANES;
+      for (uint32_t point = run->points[i]; point < end && point < point_count; point++) {
+        TP_ASSERT(marks[point] <= color.first_band || marks[point] == band + 1);
+        marks[point] = band + 1;
+      }
+    }
+  }
+}
+
 void tp_springs_validate(const tp_springs *springs, uint32_t point_count) {
   const tp_spring_layout *layout = springs->layout;
   uint32_t *marks = calloc((size_t)point_count + 1, sizeof *marks);
-  for (uint32_t i = 0; marks && i < layout->color_count; i++) validate_color(layout, i, marks, point_count);
+  for (uint32_t i = 0; marks && i < layout->color_count; i++) {
+    tp_spring_color color = layout->colors[i];
+    if (!layout->runs) validate_color(layout, i, marks, point_count);
+    for (uint32_t band = color.first_band; band < color.first_band + color.band_count; band++)
+      validate_band(layout, color, band, marks, point_count);
+  }
   free(marks);
   for (uint32_t i = 0; i < layout->spring_count; i++) {
     uint32_t slot = layout->slots[i];
@@ -115,6 +160,21 @@ void tp_springs_measure(tp_springs *springs, tp_point_row *rows) {
   }
 }
 
+typedef struct band_job {
+  tp_spring_job job;
+  tp_task *task;
+  const uint32_t *bands;
+} band_job;
+
+static void run_bands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+  band_job at = *(const band_job *)context;
+  const tp_spring_run *runs = at.job.springs->layout->runs;
+  for (at.job.run = runs + at.bands[begin]; at.job.run < runs + at.bands[end]; at.job.run++) {
+    at.job.first = at.job.run->first;
+    at.task(&at.job, 0, at.job.run->count, worker);
+  }
+}
+
 static void run_kind(tp_springs *springs, const tp_spring_kernel *kernel, tp_spring_kind kind, tp_point_set *set,
                      const tp_step_context *step, float seconds) {
   TP_ASSERT(set->active && set->rows[set->count].inverse_mass == 0);
@@ -128,10 +188,16 @@ static void run_kind(tp_springs *springs, const tp_spring_kernel *kernel, tp_spr
                        .share = creep.share,
                        .retention = springs->strained ? creep.seconds / (creep.seconds + seconds) : 0,
                        .yields = springs->yields};
-  for (const tp_spring_color *color = springs->layout->colors;
-       color < springs->layout->colors + springs->layout->color_count; color++) {
+  if (set->columns) job.columns = set->columns->points;
+  const tp_spring_layout *layout = springs->layout;
+  for (const tp_spring_color *color = layout->colors; color < layout->colors + layout->color_count; color++) {
+    if (color->kind != kind) continue;
     job.first = color->first;
-    if (color->kind == kind) tp_parallel_for(step->tasks, kernel->tasks[kind], &job, color->count, BATCHES_PER_TASK);
+    if (layout->runs)
+      tp_parallel_for(step->tasks, run_bands, &(band_job){job, kernel->tasks[kind], layout->bands + color->first_band},
+                      color->band_count, BANDS_PER_TASK);
+    else
+      tp_parallel_for(step->tasks, kernel->tasks[kind], &job, color->count, BATCHES_PER_TASK);
   }
 }
 
@@ -141,7 +207,10 @@ static float seconds_of(const tp_springs *springs, tp_spring_kind kind) {
 
 void tp_springs_accelerate(tp_springs *springs, tp_point_set *set, const tp_point_division *division) {
   const tp_spring_kernel *kernel = TP_PICK_KERNEL(division->step.simd, tp_springs_pull);
-  tp_lay_out_velocities(set, &division->step);
+  if (set->columns)
+    kernel = TP_PICK_WIDE_KERNEL(division->step.simd, tp_springs_pull_run);
+  else
+    tp_lay_out_velocities(set, &division->step);
   for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
     if (springs->acts[kind] && (kind == TP_SPRING_LENGTH || tp_division_halves_turn(division, springs->angular_turns)))
       run_kind(springs, kernel, kind, set, &division->step, seconds_of(springs, kind));
@@ -149,7 +218,7 @@ void tp_springs_accelerate(tp_springs *springs, tp_point_set *set, const tp_poin
 }
 
 bool tp_springs_are_coarse(tp_springs *springs, tp_point_set *set, const tp_step_context *step) {
-  for (tp_spring_kind kind = 0; springs->softened && kind < TP_SPRING_KINDS; kind++)
+  for (tp_spring_kind kind = 0; springs->softened && !atomic_load(&springs->coarse) && kind < TP_SPRING_KINDS; kind++)
     run_kind(springs, TP_PICK_KERNEL(step->simd, tp_springs_check), kind, set, step, seconds_of(springs, kind));
   return atomic_exchange(&springs->coarse, false);
 }

@@ -1,4 +1,5 @@
-// Springs between points, and angular springs, in batches of eight. No two springs of one colour share a point.
+// Springs between points, and angular springs, in batches of eight. No two springs of one colour share a point,
+// unless it is too small to be split among threads; or, where they lie in runs, no two of its bands do.
 #pragma once
 
 #include "solver/core/arena.h"
@@ -14,10 +15,23 @@ typedef struct tp_spring {
   uint32_t points[4];
 } tp_spring;
 
+// A colour of no more batches is always one task.
+enum { TP_SERIAL_BATCHES = 32 };
+
 typedef struct tp_spring_color {
   tp_spring_kind kind;
   uint32_t first, count; // of batches
+  uint32_t first_band, band_count;
 } tp_spring_color;
+
+// A run has an even count of batches, for the wide kernel.
+enum { TP_BATCH_SPRINGS = 8, TP_LONGEST_RUN = 32 };
+
+// See spring_runs.h.
+typedef struct tp_spring_run {
+  uint32_t first, count; // of batches
+  uint32_t points[4];    // of the first lane of the first
+} tp_spring_run;
 
 typedef struct tp_batch_points {
   uint32_t of[4][TP_LANES]; // where their rows lie, in bytes; idle lanes have the spare row
@@ -31,34 +45,44 @@ typedef struct tp_spring_layout {
   const tp_spring_color *colors;
   uint32_t spring_count, batch_count, color_count;
   uint32_t angular_batch_count;
+  float length_work, angular_work; // in batches, not counting the idle lanes of runs
+  const tp_spring_run *runs;       // or NULL
+  const uint32_t *bands;           // the first run of each, and one past the last
 } tp_spring_layout;
 
 // Borrows the springs. False when memory runs out.
 bool tp_springs_lay_out(tp_spring_layout *layout, const tp_spring *springs, uint32_t count, uint32_t point_count,
                         tp_arena *arena);
 
+// Fills a layout's `points`, given its slots. False when memory runs out.
+bool tp_springs_list_points(tp_spring_layout *layout, uint32_t point_count, tp_arena *arena);
+
+// A number for each spring of a batch. It is `tp_lanes`, but in a wide kernel, which takes two batches at once.
+typedef float tp_batch_numbers
+    __attribute__((vector_size(4 * TP_BATCH_SPRINGS), aligned(4 * TP_BATCH_SPRINGS), may_alias));
+
 // Lengths or angles. Idle lanes are all 0.
 typedef struct tp_spring_batch {
-  tp_lanes natural, plastic, lag; // the rest value is their sum; the last is what it has yet to change by
-  tp_lanes stiffness, damping;
-  tp_lanes give, tear; // the change at which it yields, and the length at which it breaks
-  tp_lanes broken;     // 1 or 0
-  tp_lanes spare;      // the c h w of a damper that may be added to it, and to all of its kind around
-  tp_lanes measured;   // by tp_springs_measure
+  tp_batch_numbers natural, plastic, lag; // the rest value is their sum; the last is what it has yet to change by
+  tp_batch_numbers stiffness, damping;
+  tp_batch_numbers give, tear; // the change at which it yields, and the length at which it breaks
+  tp_batch_numbers broken;     // 1 or 0
+  tp_batch_numbers spare;      // the c h w of a damper that may be added to it, and to all of its kind around
+  tp_batch_numbers measured;   // by tp_springs_measure
 } tp_spring_batch;
 
 // All that each division reads of a spring.
 typedef struct tp_spring_gain {
-  tp_lanes rest;
-  tp_lanes stiffness, damper; // times the division, or the angular springs' turn
-  tp_lanes strain;            // its error of late, to which the creep has relaxed
+  tp_batch_numbers rest;
+  tp_batch_numbers stiffness, damper; // times the division, or the angular springs' turn
+  tp_batch_numbers strain;            // its error of late, to which the creep has relaxed
 } tp_spring_gain;
 
 // And of an angular one.
 typedef struct tp_spring_shape {
-  tp_lanes slopes[4];  // |∇C| at each point, at rest
-  tp_lanes most_load;  // on (k h² + 2 c h) w
-  tp_lanes prop_share; // of a crushed arm's error that a division's push makes up
+  tp_batch_numbers slopes[4];  // |∇C| at each point, at rest
+  tp_batch_numbers most_load;  // on (k h² + 2 c h) w
+  tp_batch_numbers prop_share; // of a crushed arm's error that a division's push makes up
 } tp_spring_shape;
 
 // A damper between neighbours hardly reaches the slow motions of a fine mesh. So a spring also answers a change with
@@ -132,6 +156,8 @@ typedef struct tp_spring_job {
   float seconds, rounding;
   float share, retention; // of the creep; the latter over those seconds
   bool yields;
+  const tp_spring_run *run; // that `first` starts, if any
+  tp_point_columns columns;
 } tp_spring_job;
 
 typedef struct tp_spring_kernel {
@@ -140,6 +166,7 @@ typedef struct tp_spring_kernel {
 
 TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_learn);
 TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_pull);
+TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_pull_run); // on the set's columns
 TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_check);
 // For the implicit solver: the first at the start of a division, and the second to fill the slopes.
 TP_DECLARE_KERNEL(const tp_spring_kernel, tp_springs_aim);

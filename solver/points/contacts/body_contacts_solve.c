@@ -125,7 +125,7 @@ static inline bool stays_clear(const measuring *at, tp_body_contact *contact, co
 
 // A body's own contacts move it after the points have. Where those cannot give way, making that up at once would throw
 // it, and what it bears.
-static float felt_gap(float gap, const tp_point_set *set, bool on_load_path, const tp_point_division *division) {
+static inline float felt_gap(float gap, const tp_point_set *set, bool on_load_path, const tp_point_division *division) {
   if (on_load_path && gap < 0) gap = tp_max(TP_HELD_RECOVERY * gap, gap + tp_overlap_left(-gap, division, 1));
   return tp_felt_gap(gap, set->rounding);
 }
@@ -182,9 +182,34 @@ tp_vec3 tp_body_press_way(const tp_body_press *press, const tp_point_set *set, c
   return way_of(press, set, division);
 }
 
+// Most presses hold one point against something still. They have a short way through what follows, which takes a whole
+// row at once.
+static inline bool is_plain(const tp_body_press *press, const tp_point_set *set) {
+  return press->feature.count == 1 && !press->handle.slot && set->moves;
+}
+
+// The fourth number is 0.
+static inline tp_four load(const tp_vec3 *vector) {
+  tp_four four;
+  memcpy(&four, vector, sizeof four);
+  return (tp_four)((tp_four_flags)four & (tp_four_flags){-1, -1, -1, 0});
+}
+
+static inline float dot(tp_four a, tp_four b) {
+  tp_four products = a * b;
+  return products[0] + products[1] + products[2];
+}
+
+static inline tp_four plain_way(const tp_body_press *press, const tp_point_set *set) {
+  return load(&set->moves[press->feature.corners[0]].at) - load(&press->swell);
+}
+
 // Returns whether its plane still serves. One that was measured from afar stands in the way of what only passes by.
 static bool renew(tp_body_press *press, const tp_point_set *set, const tp_point_division *division) {
-  tp_vec3 start = tp_feature_start(set, press->feature, press->weights);
+  bool plain = is_plain(press, set);
+  float rise = plain ? dot(plain_way(press, set), load(&press->normal)) : 0;
+  tp_vec3 start =
+      plain ? set->previous[press->feature.corners[0]].at : tp_feature_start(set, press->feature, press->weights);
   if (press->handle.slot) start = tp_sub(start, shift_of(press->handle, division->motion));
   press->level += press->rising;
   press->gap = felt_gap(tp_dot(start, press->normal) - press->level, set, press->on_load_path, division);
@@ -192,6 +217,7 @@ static bool renew(tp_body_press *press, const tp_point_set *set, const tp_point_
   press->push = 0;
   press->traction = (tp_vec3){0};
   press->settled = false;
+  if (plain) return press->proven | (press->gap + rise >= 0);
   return press->proven || press->gap + tp_dot(way_of(press, set, division), press->normal) >= 0;
 }
 
@@ -243,9 +269,32 @@ void tp_body_press_project(tp_body_press *press, const tp_point_set *set, const 
   tp_handle_shove(press->handle, motion, tp_neg(shove), division->step.substep_seconds);
 }
 
+static inline void project_plain(tp_body_press *press, const tp_point_set *set) {
+  tp_four way = plain_way(press, set), normal = load(&press->normal);
+  float rise = dot(way, normal), gap = press->gap + rise, before = press->push;
+  if (gap >= 0 && before == 0) return;
+  float mass = 1 / press->inverse_mass;
+  press->push = tp_max(0, before - gap * mass);
+  tp_four shove = normal * (press->push - before);
+  if (!press->settled) {
+    tp_four borne = load(&press->traction), traction = borne - (way - normal * rise) * mass;
+    float square = dot(traction, traction), limit = press->friction * press->push;
+    if (square > limit * limit) traction *= limit / sqrtf(square);
+    press->traction = tp_four_vector(traction);
+    shove += traction - borne;
+  }
+  tp_shove_row(set, press->feature.corners[0], shove);
+}
+
 void tp_body_contacts_project(tp_body_contacts *contacts, const tp_point_set *set, const tp_point_division *division) {
   tp_body_press *presses = tp_body_presses(contacts, set);
-  for (uint32_t i = 0; i < set->body_contacts.acting; i++) tp_body_press_project(&presses[i], set, division);
+  if (!presses) return;
+  for (tp_body_press *press = presses, *end = presses + set->body_contacts.acting; press < end; press++) {
+    if (is_plain(press, set))
+      project_plain(press, set);
+    else
+      tp_body_press_project(press, set, division);
+  }
 }
 
 void tp_body_contacts_keep_sides(tp_body_contacts *contacts, const tp_point_set *set,

@@ -21,7 +21,7 @@ typedef struct untangler {
   tp_untangling *room;
   const tp_point_set *a, *b;
   face face;   // of a
-  float edges; // the summed length of those that pierce
+  float moves; // the sum, over the edges that pierce, of how far each may be moved
   uint32_t count;
 } untangler;
 
@@ -96,7 +96,10 @@ static void pull_toward(untangler *at, const face_crossing *end, tp_vec3 other_e
                      true};
     *other = (tp_snag){tp_add_scaled(other->pull, pull, -weights[i]), true};
   }
-  at->edges += tp_length(edge);
+  // Where layers lie on each other, a longer move than clears the face would pass through the next, or the floor.
+  float depth = fabsf(rise) * tp_min(end->share, 1 - end->share);
+  at->moves +=
+      tp_min(TP_UNTANGLE_PACE * tp_length(edge), depth + TP_UNTANGLE_CLEARANCE * (at->a->radius + at->b->radius));
   at->count++;
 }
 
@@ -159,7 +162,7 @@ bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, t
     room->a = NULL;
     return false;
   }
-  float most = TP_UNTANGLE_PACE * at.edges / (float)at.count;
+  float most = at.moves / (float)at.count;
   draw_out(a, snags_of(room, a), most);
   if (a != b) draw_out(b, snags_of(room, b), most);
   return true;

@@ -1,5 +1,5 @@
 // The springs as the implicit solver takes them.
-#include "solver/points/constraints/spring_measure.h"
+#include "solver/points/constraints/spring_tasks.h"
 
 TP_INLINE_ALWAYS tp_lanes error_of(const tp_springs *springs, uint32_t batch, tp_spring_kind kind, const measured *m) {
   tp_lanes error = difference(kind, m->value, springs->aims.items[batch].target);

@@ -47,9 +47,9 @@ static void place_rows(tp_network *network, const tp_step_context *step, const t
 // Of one substep, with the bodies' own and their contacts'.
 static float work_of(const tp_network *network) {
   const tp_springs *springs = &network->springs;
-  float count = (float)network->set.count, angular = (float)springs->layout->angular_batch_count;
+  float count = (float)network->set.count, angular = springs->layout->angular_work;
   float work = 20 + 1.5f * count;
-  if (springs->acts[TP_SPRING_LENGTH]) work += (float)springs->layout->batch_count - angular;
+  if (springs->acts[TP_SPRING_LENGTH]) work += springs->layout->length_work;
   if (springs->angular_rate > 0) work += 4 * angular;
   if (network->rotations.rate > 0) work += count + 4 * (float)network->rotations.layout->batch_count;
   if (network->matches) work += 20 + count;

@@ -294,7 +294,7 @@ void tp_load_paths_solve(tp_load_paths *room, tp_body_contacts *bodies, tp_skin_
                          const tp_point_island *island) {
   path_search at = {room, bodies, skins, island, &island->division, .sound = true};
   room->loads.count = 0;
-  visit_presses(&at, list_load, true);
+  if (island->stride) visit_presses(&at, list_load, true);
   if (island->first->next_in_island) visit_skins(&at, list_load, true);
   if (!room->loads.count) return;
   find_backings(&at);

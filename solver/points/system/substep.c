@@ -1,6 +1,7 @@
 #include "solver/points/system/substep.h"
 
 #include "solver/core/cancel.h"
+#include "solver/points/columns/columns.h"
 #include "solver/points/system/stiction.h"
 
 typedef struct set_job {
@@ -64,8 +65,13 @@ static void follow(void *context, uint32_t begin, uint32_t end, uint32_t worker)
   }
 }
 
-static void run_on_sets(const tp_point_island *island, tp_task *task) {
+static void run_on_sets(const tp_point_island *island, tp_task *task,
+                        void (*in_columns)(tp_point_set *, const tp_point_division *)) {
   TP_EACH_ISLAND_SET(island, set) {
+    if (set->columns) {
+      in_columns(set, &island->division);
+      continue;
+    }
     set_job job = {set->carrier ? &set->carrier->nodes : set, island->division.step.substep_seconds};
     tp_parallel_for(island->division.step.tasks, task, &job, job.set->count, TP_POINTS_PER_TASK);
   }
@@ -102,10 +108,36 @@ static void reweigh_contacts(tp_points *points, const tp_point_island *island) {
   }
 }
 
+static void expose_feature(const tp_point_set *set, tp_feature feature) {
+  for (uint32_t i = 0; i < feature.count; i++) tp_point_expose(set, feature.corners[i]);
+}
+
+static void expose_points(const tp_points *points, const tp_point_island *island) {
+  bool any = false;
+  TP_EACH_ISLAND_SET(island, set) any |= set->columns != NULL;
+  if (!any) return;
+  TP_EACH_ISLAND_SET(island, set) {
+    for (uint32_t i = 0; i < set->body_contacts.count; i++)
+      expose_feature(set, points->body_contacts.found.items[set->body_contacts.first + i].feature);
+    for (uint32_t i = 0; i < set->skin_contacts.count; i++) {
+      const tp_skin_pair *pair = &points->skin_contacts.found.items[set->skin_contacts.first + i].pair;
+      expose_feature(pair->a.set, pair->a.feature);
+      expose_feature(pair->b.set, pair->b.feature);
+    }
+  }
+  for (const tp_attachments *each = island->first_attachments; each; each = each->next_in_island) {
+    for (const tp_attachment *attachment = each->items; attachment < each->items + each->count; attachment++) {
+      tp_point_expose(attachment->set, attachment->point);
+      for (int i = 0; attachment->other && i < 3; i++) tp_point_expose(attachment->other, attachment->corners[i]);
+    }
+  }
+}
+
 static void solve_division(tp_points *points, tp_point_island *island) {
   const tp_point_division *division = &island->division;
+  if (division->index == 0) expose_points(points, island);
   CALL_LIVE_SETS(island, accelerate, division);
-  run_on_sets(island, predict);
+  run_on_sets(island, predict, tp_columns_predict);
   tp_point_contacts_search(&island->point_contacts, &division->step, division->index);
   TP_EACH_ISLAND_SET(island, set) {
     tp_skin_contacts_measure(&points->skin_contacts, set, division);
@@ -124,7 +156,7 @@ static void solve_division(tp_points *points, tp_point_island *island) {
   TP_EACH_ISLAND_SET(island, set) if (set->loose) tp_body_contacts_keep_sides(&points->body_contacts, set, division);
   tp_load_paths_solve(&points->load_paths, &points->body_contacts, &points->skin_contacts, island);
   tp_points_stick(points, island);
-  run_on_sets(island, follow);
+  run_on_sets(island, follow, tp_columns_follow);
   tp_point_contacts_finish_hits(&island->point_contacts);
   CALL_LIVE_SETS(island, relax, division);
 }

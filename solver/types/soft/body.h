@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/points/carrying.h"
+#include "solver/points/columns/columns.h"
 #include "solver/points/constraints/cells.h"
 #include "solver/points/constraints/long_range_attachments.h"
 #include "solver/points/constraints/matching.h"
@@ -17,6 +18,7 @@ typedef struct tp_soft {
   tp_springs springs;
   tp_implicit implicit;
   tp_long_range_attachments long_range;
+  tp_columns columns;
   tp_matching matching;
   tp_gas pressure;
   tp_cells cells; // these two only of a solid

@@ -57,13 +57,12 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const tp_soft_model *model = tp_soft_model_of(soft);
   double weight = soft->mass * gravity, size = model->size;
-  double work = 0.25 * model->point_count + model->layout.batch_count - model->layout.angular_batch_count + 1;
+  double work = 0.25 * model->point_count + model->layout.length_work + 1;
   tp_soft_defaults defaults = {.stretch = stretching * weight / size,
                                .line_stretch = stretching * weight,
                                .line_bend = weight / size * cube(line_overhang * size),
                                .rate = economy * TP_POINT_BUDGET / work,
-                               .angular_rate =
-                                   economy * TP_POINT_BUDGET / (work + 4.0 * model->layout.angular_batch_count)};
+                               .angular_rate = economy * TP_POINT_BUDGET / (work + 4.0 * model->layout.angular_work)};
   bool conserves = conserves_shape(parameters, model);
   defaults.shape = conserves ? conserving * gravity / size : 0;
   defaults.shear = defaults.stretch * (model->stands ? closed_shearing : open_shearing);

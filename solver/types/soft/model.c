@@ -2,6 +2,7 @@
 
 #include "solver/core/index_map.h"
 #include "solver/core/trigonometry.h"
+#include "solver/points/constraints/spring_runs.h"
 
 #include <string.h>
 
@@ -174,7 +175,7 @@ static bool keep(tp_soft_model *model, const weaving *at) {
   model->closed = model->open_edge == TP_NONE && at->mesh->triangle_count;
   model->stands = model->closed || looks_closed(at);
   for (uint32_t i = 0; i < model->base.element_count; i++) model->point_count += at->mesh->welded[i] == i;
-  return tp_springs_lay_out(&model->layout, springs, at->springs.count, model->base.element_count, arena);
+  return tp_springs_lay_out_in_runs(&model->layout, springs, at->springs.count, model->base.element_count, arena);
 }
 
 static bool weave(tp_soft_model *model) {

@@ -22,7 +22,7 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
   bool sound =
       tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout, count) &&
       TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->impulses, count + 1) &&
-      TP_RESERVE(soft->moves, count) && TP_RESERVE(soft->parts.points, count) &&
+      TP_RESERVE(soft->moves, count + 1) && TP_RESERVE(soft->parts.points, count) &&
       TP_RESERVE(soft->parts.ends, 2 * (size_t)count) && TP_RESERVE(soft->matching.points, count) &&
       TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
       TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
@@ -78,6 +78,7 @@ static void release(tp_object *object) {
   tp_point_object_release(object);
   tp_springs_free(&soft->springs);
   tp_implicit_free(&soft->implicit);
+  tp_columns_free(&soft->columns);
   tp_carrying_free(&soft->carrying);
 #define RELEASE(name) TP_RELEASE(soft->name);
   EACH_ARRAY(RELEASE)

@@ -29,9 +29,9 @@ static float matching_pace(const tp_soft *soft) {
 static float explicit_work(const tp_soft *soft, float rate) {
   const tp_point_set *set = &soft->point_object.set;
   const tp_springs *springs = &soft->springs;
-  float angular = (float)springs->layout->angular_batch_count, work = 4 + 0.25f * (float)set->count;
-  if (springs->acts[TP_SPRING_LENGTH]) work += (float)springs->layout->batch_count - angular;
-  if (springs->angular_rate > 0) work += 4 * angular * share_of(springs->angular_rate, rate);
+  float work = 4 + 0.25f * (float)set->count;
+  if (springs->acts[TP_SPRING_LENGTH]) work += springs->layout->length_work;
+  if (springs->angular_rate > 0) work += 4 * springs->layout->angular_work * share_of(springs->angular_rate, rate);
   if (soft->matches) work += (20 + (float)set->count) * share_of(matching_pace(soft), rate);
   if (soft->presses) work += 0.3f * (float)set->skin.triangle_count;
   return work;
@@ -83,7 +83,21 @@ static bool divide(tp_point_set *set, const tp_point_division *division) {
   soft->matching_turns = tp_division_turns(division, matching_pace(soft));
   tp_springs_set_gains(&soft->springs, set, division, soft->affordable_rate);
   tp_long_range_attachments_find(&soft->long_range, &soft->springs, set);
-  return true;
+  // The conserved shape and the pressure work on rows.
+  if (!soft->springs.layout->runs || !set->moves || soft->matches || soft->presses) return true;
+  return tp_columns_open(&soft->columns, set, soft->long_range.any ? soft->long_range.points.items : NULL,
+                         division->step.substep_seconds);
+}
+
+// In each substep; or only in the first, for the whole step, if that takes little of the speed.
+static void settle(tp_soft *soft, const tp_point_division *division) {
+  tp_point_set *set = &soft->point_object.set;
+  bool slight = soft->settling * division->step.seconds <= TP_SLIGHT_SETTLING;
+  if (slight && division->index > 0) return;
+  float seconds = slight ? division->step.seconds : tp_turn_seconds(division, 1);
+  if (set->columns) tp_columns_lend(set);
+  tp_set_parts_settle(&soft->parts, set, soft->settling, seconds);
+  if (set->columns) tp_columns_take_back(set);
 }
 
 static void aim_implicitly(tp_soft *soft, const tp_step_context *step) {
@@ -99,7 +113,7 @@ static void accelerate(tp_point_set *set, const tp_point_division *division) {
   if (division->phase == 0) {
     float seconds = tp_turn_seconds(division, 1);
     if (soft->springs.lags) tp_springs_ease(&soft->springs, seconds / soft->easing_seconds);
-    if (soft->settling > 0) tp_set_parts_settle(&soft->parts, set, soft->settling, seconds);
+    if (soft->settling > 0) settle(soft, division);
   }
   if (soft->is_implicit) {
     soft->springs.strained = false;
@@ -122,13 +136,14 @@ static void project(tp_point_set *set, const tp_point_division *division, uint32
   if (soft->is_implicit) {
     tp_implicit_body body = implicit_body(soft);
     tp_implicit_solve(&soft->implicit, &body);
-  } else if (soft->long_range.any) {
+  } else if (soft->long_range.any && !set->columns) {
     tp_long_range_attachments_project(&soft->long_range, set, &division->step);
   }
 }
 
 static void end(tp_point_set *set, const tp_step_context *step) {
   tp_soft *soft = owner_of(set);
+  if (set->columns) tp_columns_close(set);
   set->coarse = !soft->is_implicit && tp_springs_are_coarse(&soft->springs, set, step);
 }
 
