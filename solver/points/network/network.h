@@ -80,6 +80,12 @@ float tp_network_inertia_factor(const tp_network *network, float gyration, float
 // nudges.c: for the hook `follow_nudges`. `held` says that it is attached to something.
 void tp_network_follow_nudges(const tp_network *network, tp_world *world, const tp_vec3 *nudges, bool held);
 
+// fetching.c: hints that bring it into the cache. Each reads what the one before has asked for.
+typedef enum tp_network_part { TP_NETWORK_NODES, TP_NETWORK_ROWS, TP_NETWORK_SPRINGS } tp_network_part; // cumulative
+void tp_network_fetch_head(const tp_network *network);
+void tp_network_fetch_nodes(const tp_network *network, tp_network_part part);
+void tp_network_fetch_springs(const tp_network *network, const tp_motion *motion); // within a pass
+
 // pass.c: its part in a round that moves its bodies, and in their passes. See step/hooks.h.
 void tp_network_ask(tp_network *network, const tp_step_context *round, const tp_motion *motion);
 void tp_network_begin(tp_network *network, const tp_step_context *pass, tp_motion *motion);

@@ -3,9 +3,19 @@
 #include "solver/points/network/attachments.h"
 #include "solver/types/spring_network/spring_network.h"
 
-#define EACH_MOVING(all, network) \
-  for (tp_spring_network **at_ = (all)->moving.items, *network; \
-       (all)->moving.count && at_ < (all)->moving.items + (all)->moving.count && (network = *at_); at_++)
+// Those that follow it are fetched meanwhile.
+static tp_spring_network *moving_at(const tp_spring_networks *all, uint32_t index, tp_network_part part) {
+  tp_spring_network *const *moving = all->moving.items;
+  uint32_t count = all->moving.count;
+  if (index + 3 < count) tp_network_fetch_head(&moving[index + 3]->core);
+  if (index + 2 < count) tp_network_fetch_nodes(&moving[index + 2]->core, part);
+  if (index + 1 < count && part == TP_NETWORK_SPRINGS) tp_network_fetch_springs(&moving[index + 1]->core, all->motion);
+  return moving[index];
+}
+
+#define EACH_MOVING(all, network, part) \
+  for (uint32_t at_ = 0; at_ < (all)->moving.count; at_++) \
+    for (tp_spring_network *network = moving_at(all, at_, part); network; network = NULL)
 
 #define EACH_ATTACHED(all, network) \
   for (tp_spring_network *network = (all)->first_attached; network; network = network->next_attached)
@@ -29,14 +39,14 @@ static void collide(void *state, tp_scene_context *scene, const tp_step_context 
   (void)scene;
   tp_spring_networks *all = state;
   step->world->out_of_memory |= !find_moving(all, step->world, step->world->awake.items, step->world->awake.count);
-  EACH_MOVING(all, network) tp_network_link(&network->core, step->world);
+  EACH_MOVING(all, network, TP_NETWORK_NODES) tp_network_link(&network->core, step->world);
   EACH_ATTACHED(all, network) tp_spring_network_follow_meshes(network, step);
 }
 
 static bool ask(void *state, const tp_step_context *round, const tp_motion *motion) {
   tp_spring_networks *all = state;
   if (!find_moving(all, round->world, round->bodies, round->moving_count)) return false;
-  EACH_MOVING(all, network) {
+  EACH_MOVING(all, network, TP_NETWORK_ROWS) {
     if (tp_network_read_kinds(&network->core, round->world)) tp_spring_network_tune(network);
     tp_network_ask(&network->core, round, motion);
   }
@@ -49,13 +59,14 @@ static bool begin(void *state, const tp_step_context *pass, tp_motion *motion) {
   all->motion = motion;
   all->substep = 0;
   if (!find_moving(all, pass->world, pass->bodies, pass->moving_count)) return false;
-  EACH_MOVING(all, network) tp_network_begin(&network->core, pass, motion);
+  EACH_MOVING(all, network, TP_NETWORK_ROWS) tp_network_begin(&network->core, pass, motion);
   return true;
 }
 
 static void accelerate(void *state) {
   const tp_spring_networks *all = state;
-  EACH_MOVING(all, network) tp_network_accelerate(&network->core, all->pass, all->motion, all->substep);
+  EACH_MOVING(all, network, TP_NETWORK_SPRINGS)
+  tp_network_accelerate(&network->core, all->pass, all->motion, all->substep);
 }
 
 static void hold(const tp_spring_networks *all, bool relaxes) {
@@ -74,7 +85,7 @@ static void relax(void *state) {
 
 static void end(void *state) {
   tp_spring_networks *all = state;
-  EACH_MOVING(all, network) {
+  EACH_MOVING(all, network, TP_NETWORK_NODES) {
     tp_network_end(&network->core, all->pass, all->motion);
     if (network->core.springs.tore) all->pass->world->out_of_memory |= !TP_PUSH(all->torn, network);
   }
@@ -84,7 +95,8 @@ static void follow_nudges(void *state, const tp_step_context *step, const tp_vec
   tp_spring_networks *all = state;
   tp_world *world = step->world;
   world->out_of_memory |= !find_moving(all, world, world->awake.items, world->awake.count);
-  EACH_MOVING(all, network) tp_network_follow_nudges(&network->core, world, nudges, network->attachments.count > 0);
+  EACH_MOVING(all, network, TP_NETWORK_NODES)
+  tp_network_follow_nudges(&network->core, world, nudges, network->attachments.count > 0);
 }
 
 static void finish(void *state, tp_scene_context *scene, const tp_step_context *step) {
