@@ -76,8 +76,7 @@ static bool refuse_twin(tree_builder *build, const char *key) {
 static bool check_few_keys(tree_builder *build, const tp_member *members, uint32_t count) {
   for (uint32_t i = 1; i < count; i++)
     for (uint32_t j = 0; j < i; j++)
-      if (members[i].key[0] == members[j].key[0] && strcmp(members[i].key, members[j].key) == 0)
-        return refuse_twin(build, members[i].key);
+      if (tp_same_text(members[i].key, members[j].key)) return refuse_twin(build, members[i].key);
   return true;
 }
 
@@ -120,6 +119,12 @@ static bool convert_list(tree_builder *build, uint32_t count, tp_value *value) {
   return true;
 }
 
+static bool is_key(const uint8_t *text, size_t size) {
+  size_t plain = 0;
+  while (plain < size && text[plain] && text[plain] < 0x80) plain++;
+  return plain == size || (!memchr(text, 0, size) && tp_utf8_prefix(text, size) == size);
+}
+
 static bool convert_map(tree_builder *build, uint32_t count, tp_value *value) {
   tp_member *members = take(build, count * sizeof *members);
   *value = (tp_value){TP_VALUE_MAP, count, .members = members};
@@ -128,8 +133,7 @@ static bool convert_map(tree_builder *build, uint32_t count, tp_value *value) {
     const uint8_t *text = next_token(build, &key);
     if (key.type != TP_VALUE_STRING) return refuse(build, "a map's keys must be strings");
     members[i].key = copy(build, text, key.payload);
-    if (tp_utf8_prefix(members[i].key, strlen(members[i].key)) != key.payload)
-      return refuse(build, "a map's keys must be UTF-8 without zero bytes");
+    if (!is_key(text, key.payload)) return refuse(build, "a map's keys must be UTF-8 without zero bytes");
     if (!convert_child(build, members[i].key, i, &members[i].value)) return false;
   }
   return check_keys(build, members, count);
@@ -176,7 +180,7 @@ static bool convert(tree_builder *build, tp_value *value) {
   case TP_VALUE_STRING:
   case TP_VALUE_BYTES:
     *value = (tp_value){token.type, (uint32_t)token.payload, .string = copy(build, payload, token.payload)};
-    return token.type == TP_VALUE_BYTES || tp_utf8_prefix(value->string, value->count) == value->count ||
+    return token.type == TP_VALUE_BYTES || tp_utf8_prefix(payload, value->count) == value->count ||
            refuse(build, "the string is not UTF-8");
   case TP_VALUE_LIST: return convert_list(build, (uint32_t)token.children, value);
   case TP_VALUE_MAP: return convert_map(build, (uint32_t)(token.children / 2), value);

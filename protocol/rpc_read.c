@@ -12,7 +12,7 @@ typedef struct part {
   tp_token token;
 } part;
 
-static part part_at(const uint8_t *start, const uint8_t *limit) {
+static inline part part_at(const uint8_t *start, const uint8_t *limit) {
   part value = {start, start, {0}};
   for (uint64_t left = 1; left; left--) {
     tp_token token = {0};
@@ -25,7 +25,7 @@ static part part_at(const uint8_t *start, const uint8_t *limit) {
 }
 
 // Without a walk through its children, for a value that ends where the message does.
-static part last_part(const uint8_t *start, const uint8_t *limit) {
+static inline part last_part(const uint8_t *start, const uint8_t *limit) {
   part value = {start, limit, {0}};
   tp_token_read(start, (size_t)(limit - start), &value.token);
   return value;
@@ -54,7 +54,7 @@ static bool read_method(const part *name, tp_rpc_request *request, tp_problem *p
   return true;
 }
 
-static bool read_arguments(part given, tp_rpc_request *request, tp_problem *problem) {
+static inline bool read_arguments(part given, tp_rpc_request *request, tp_problem *problem) {
   static const uint8_t empty_map = 0x80, nil = 0xc0;
   bool is_list = given.token.type == TP_VALUE_LIST;
   if (is_list && given.token.children == 1) given = last_part(given.start + given.token.head, given.end);

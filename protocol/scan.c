@@ -1,6 +1,6 @@
 #include "protocol/scan.h"
 
-enum { FIRST_TAG = 0xc0, UNUSED_TAG = 0xc1, NEGATIVE_TAG = 0xe0 };
+enum { FIRST_TAG = 0xc0, NEGATIVE_TAG = 0xe0 };
 
 // For each tag from 0xc0 on: its type, the bytes of its length, and the bytes of payload that it always has.
 static const struct {
@@ -16,20 +16,18 @@ static const struct {
     {TP_VALUE_LIST, 2, 0},    {TP_VALUE_LIST, 4, 0},    {TP_VALUE_MAP, 2, 0},     {TP_VALUE_MAP, 4, 0},
 };
 
-tp_progress tp_token_read_long(const uint8_t *data, size_t size, tp_token *token) {
-  if (data[0] == UNUSED_TAG) return TP_REFUSED;
+tp_token tp_long_token(const uint8_t *data, size_t size) {
   size_t row = data[0] - (size_t)FIRST_TAG;
-  *token = (tp_token){tags[row].type, 1U + tags[row].length_size, tags[row].payload, 0};
-  if (size < token->head) return TP_INCOMPLETE;
+  tp_token token = {tags[row].type, 1U + tags[row].length_size, tags[row].payload, 0};
   uint64_t length = 0;
-  for (uint32_t i = 1; i < token->head; i++) length = length << 8 | data[i];
-  if (token->type == TP_VALUE_MAP)
-    token->children = length * 2;
-  else if (token->type == TP_VALUE_LIST)
-    token->children = length;
+  for (uint32_t i = 1; i < token.head && i < size; i++) length = length << 8 | data[i];
+  if (token.type == TP_VALUE_MAP)
+    token.children = length * 2;
+  else if (token.type == TP_VALUE_LIST)
+    token.children = length;
   else
-    token->payload += length;
-  return TP_COMPLETE;
+    token.payload += length;
+  return token;
 }
 
 static bool take(tp_scan *scan, const tp_token *token, const tp_parse_limits *limits, tp_problem *problem) {

@@ -35,7 +35,7 @@ typedef struct tp_token {
 } tp_token;
 
 // For tp_token_read: a value whose first byte is from 0xc0 to 0xdf.
-tp_progress tp_token_read_long(const uint8_t *data, size_t size, tp_token *token);
+tp_token tp_long_token(const uint8_t *data, size_t size);
 
 // Refuses the one byte that MessagePack never uses.
 static inline tp_progress tp_token_read(const uint8_t *data, size_t size, tp_token *token) {
@@ -43,13 +43,17 @@ static inline tp_progress tp_token_read(const uint8_t *data, size_t size, tp_tok
   uint8_t tag = data[0];
   if (tag < 0x80 || tag >= 0xe0)
     *token = (tp_token){TP_VALUE_INTEGER, 1, 0, 0};
+  else if (tag == 0xcb) // a double, the commonest of the rest
+    *token = (tp_token){TP_VALUE_REAL, 1, 8, 0};
+  else if (tag == 0xc1)
+    return TP_REFUSED;
   else if (tag >= 0xc0)
-    return tp_token_read_long(data, size, token);
+    *token = tp_long_token(data, size);
   else if (tag >= 0xa0)
     *token = (tp_token){TP_VALUE_STRING, 1, tag & 31U, 0};
   else if (tag >= 0x90)
     *token = (tp_token){TP_VALUE_LIST, 1, 0, tag & 15U};
   else
     *token = (tp_token){TP_VALUE_MAP, 1, 0, (uint64_t)(tag & 15) * 2};
-  return TP_COMPLETE;
+  return size < token->head ? TP_INCOMPLETE : TP_COMPLETE;
 }

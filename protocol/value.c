@@ -9,7 +9,7 @@ const tp_value *tp_value_get(const tp_value *map, const char *key) {
   if (!tp_value_is(map, TP_VALUE_MAP)) return NULL;
   for (uint32_t i = 0; i < map->count; i++) {
     const tp_member *member = &map->members[i];
-    if (member->key[0] == key[0] && strcmp(member->key, key) == 0) return &member->value;
+    if (tp_same_text(member->key, key)) return &member->value;
   }
   return NULL;
 }

@@ -37,6 +37,13 @@ typedef struct tp_member {
   tp_value value;
 } tp_member;
 
+// For names, which are short and mostly differ at once, so that a call of strcmp would cost more.
+static inline bool tp_same_text(const char *text, const char *other) {
+  for (; *text == *other; text++, other++)
+    if (!*text) return true;
+  return false;
+}
+
 // All of these take NULL for a value that is not there.
 
 // NULL if `map` is not a map or lacks the key.

@@ -5,7 +5,7 @@
 #include <malloc.h>
 
 // What a call or a step may take although the budget is used up, so that light scenes go on beside one that filled it.
-enum { SMALL_CALL = 256 << 10, SMALL_STEP = 64 << 10, LEAST_SHARE = 1 << 20 };
+enum { SMALL_CALL = 256 << 10, SMALL_STEP = 64 << 10, LEAST_ALLOWANCE = 8 << 10, LEAST_SHARE = 1 << 20 };
 
 enum { LARGE_SHRINKING = 8 << 20 };
 
@@ -25,14 +25,12 @@ tp_need tp_method_need(const tp_method *method) {
   return flags & TP_METHOD_READ_ONLY ? TP_NEED_ANSWERING : TP_NEED_CHANGING;
 }
 
-// Allowances end past the budget, or many small steps would add up. Those of a light scene end later, since heavy ones
-// that run side by side can together pass the first mark for a moment. The leeway lets the other scenes step while one
-// takes all that is left, as it does until its step is refused.
+// Allowances end past the budget, or many small calls would add up. The leeway lets smaller scenes step while a larger
+// one takes all that is left, as it does until its step is refused.
 static tp_scope scope_for_change(const tp_host *host, tp_account *account, bool is_step) {
-  size_t bytes = tp_account_bytes(account);
-  bool is_far_over = tp_memory_of_scenes() > sixteenths(host, bytes < SMALL_CALL ? 19 : 17);
-  return (tp_scope){account, .limit = sixteenths(host, 16), is_far_over ? 0 : SMALL_STEP,
-                    .leeway = is_step && bytes <= sixteenths(host, 8) ? sixteenths(host, 1) : 0};
+  size_t used = tp_memory_of_scenes(), allowance = used > sixteenths(host, 39) / 2 ? 0 : LEAST_ALLOWANCE;
+  if (used <= sixteenths(host, 17)) allowance = SMALL_STEP;
+  return (tp_scope){account, .limit = sixteenths(host, 16), allowance, .leeway = is_step ? sixteenths(host, 3) : 0};
 }
 
 static tp_scope scope_for_answer(const tp_host *host, tp_account *account) {
@@ -79,7 +77,7 @@ bool tp_connections_overflow(const tp_host *host) {
 void tp_explain_stop(const tp_host *host, tp_stop stop, tp_error *error) {
   if (stop == TP_STOP_LIMIT)
     tp_error_set(error, TP_ERROR_TOO_LARGE,
-                 "this needs more memory than is left of the %zu bytes that --max-memory allows; "
+                 "this needs more memory than is left of the %zu bytes that --max-memory allows for all scenes; "
                  "remove objects, caches or scenes, or raise that",
                  host->options.max_memory);
   if (stop == TP_STOP_SHARE)

@@ -30,12 +30,16 @@ static void leave_line(tp_cores *cores, tp_core_claim *claim) {
   claim->waits = false;
 }
 
+static double precedence(const tp_core_claim *claim) {
+  return (claim->is_awaited ? 0 : claim->held_for) + claim->expected;
+}
+
 // Every other core goes to the turn that has had least, so that one which is only a little long does not wait for a
 // round of all the endless ones.
 static tp_core_claim *choose(tp_cores *cores) {
   tp_core_claim *chosen = cores->first_waiting;
   for (tp_core_claim *claim = chosen; claim && cores->favours_short; claim = claim->next)
-    if (claim->held_for + claim->expected < chosen->held_for + chosen->expected) chosen = claim;
+    if (precedence(claim) < precedence(chosen)) chosen = claim;
   cores->favours_short = !cores->favours_short;
   return chosen;
 }
@@ -79,6 +83,7 @@ void tp_claim_begin(tp_core_claim *claim, double now, bool is_long, double trust
   claim->next_look = is_long ? now : now + USUAL_TURN * claim->trust;
   claim->processor_start = claim->held_for = 0;
   claim->is_long = is_long;
+  if (claim->is_awaited) claim->is_awaited = false;
 }
 
 static bool has_proved_long(const tp_core_claim *claim) {
@@ -123,7 +128,7 @@ bool tp_claim_end(tp_cores *cores, tp_core_claim *claim) {
     release(cores, claim);
     grant(cores, tp_now());
     uv_mutex_unlock(&cores->lock);
+    claim->is_listed = false;
   }
-  claim->is_listed = false;
   return has_proved_long(claim);
 }

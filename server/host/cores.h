@@ -11,9 +11,10 @@ typedef struct tp_core_claim {
   // These belong to its thread.
   double next_look, trust;
   double processor_start; // the thread's processor time when the turn began to seem long; 0 until then
-  bool is_long, is_listed;
-  bool is_newcomer; // its task has had no long turn yet
-  double expected;  // how long the turn was thought to take; others read it while the claim waits
+  bool is_long;
+  atomic_bool is_listed, is_awaited; // others read these
+  bool is_newcomer;                  // its task has had no long turn yet
+  double expected;                   // how long the turn was thought to take; others read it while the claim waits
 
   // These are under the lock.
   struct tp_core_claim *next;

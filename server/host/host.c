@@ -5,9 +5,11 @@
 #include "server/host/log.h"
 #include "server/schema/suggest.h"
 
+#include <sys/eventfd.h>
+
 enum { VISIT_BITS = 64 * TP_COUNT(((tp_peer *)0)->visited) };
 
-tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
+tp_host *tp_host_create(const tp_host_options *options, int doorbell) {
   tp_host *host = calloc(1, sizeof *host);
   if (!host || uv_mutex_init(&host->lock)) {
     free(host);
@@ -26,7 +28,7 @@ tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell) {
 void tp_host_stop(tp_host *host) {
   if (host->pool) tp_pool_stop(host->pool);
   if (host->commit_thread) tp_commit_thread_stop(host->commit_thread);
-  host->doorbell = NULL;
+  host->doorbell = -1;
 }
 
 void tp_host_destroy(tp_host *host) {
@@ -186,25 +188,31 @@ void tp_host_flush(tp_host *host) {
     tp_hosted_deliver(host->addressed, &host->addressed->arriving);
 }
 
+void tp_host_ring(tp_host *host) {
+  host->has_news = true;
+  if (host->doorbell >= 0 && !host->is_awake && !atomic_exchange(&host->is_awake, true))
+    eventfd_write(host->doorbell, 1);
+}
+
 void tp_host_post(tp_host *host, tp_messages *messages, bool vacant) {
   if (!messages->first && !vacant) return;
   uv_mutex_lock(&host->lock);
   tp_messages_move(&host->outbox, messages);
   host->has_vacancies |= vacant;
   uv_mutex_unlock(&host->lock);
-  if (host->doorbell) uv_async_send(host->doorbell);
+  tp_host_ring(host);
 }
 
 void tp_host_ask_for_room(tp_host *host) {
   uv_mutex_lock(&host->lock);
   host->needs_room = true;
   uv_mutex_unlock(&host->lock);
-  if (host->doorbell) uv_async_send(host->doorbell);
+  tp_host_ring(host);
 }
 
 void tp_host_report_crowding(tp_host *host) {
   host->is_crowded = true;
-  if (host->doorbell) uv_async_send(host->doorbell);
+  tp_host_ring(host);
 }
 
 static void drop_vacant_hosted_scenes(tp_host *host) {
@@ -317,7 +325,7 @@ bool tp_host_recover(tp_host *host, tp_error *error) {
 
 void tp_host_start(tp_host *host) {
   for (uint32_t i = 0; i < host->hosted_scenes.count; i++)
-    tp_pool_wake(host->pool, &host->hosted_scenes.items[i]->task);
+    tp_pool_start_later(host->pool, &host->hosted_scenes.items[i]->task);
 }
 
 // A commit for each scene, so that the checkpoints are not all in memory at once, and one failure loses only one.

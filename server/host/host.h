@@ -38,8 +38,9 @@ typedef struct tp_host {
   TP_ARRAY(struct tp_hosted_scene *) hosted_scenes; // by space and name; some may hold no scene yet, or none any more
   struct tp_hosted_scene *addressed; // a list of those with calls that tp_host_flush has yet to hand over
 
-  uv_async_t *doorbell; // rung when the outbox has something
-  uv_mutex_t lock;      // for what follows
+  int doorbell;                   // an eventfd, rung when the outbox has something; -1 once the host has stopped
+  atomic_bool has_news, is_awake; // the socket thread has something to collect; it will look before it next waits
+  uv_mutex_t lock;                // for what follows
   tp_messages outbox;
   bool has_vacancies;               // a hosted scene has been left without a scene
   bool needs_room;                  // a hosted scene asks the others to thin their histories
@@ -49,7 +50,7 @@ typedef struct tp_host {
 } tp_host;
 
 // NULL if memory or threads run out.
-tp_host *tp_host_create(const tp_host_options *options, uv_async_t *doorbell);
+tp_host *tp_host_create(const tp_host_options *options, int doorbell);
 
 // Before any call is submitted: opens the store, if there is to be one, and gives each of its scenes a place. They are
 // rebuilt in their own turns.
@@ -76,6 +77,9 @@ tp_messages tp_host_collect(tp_host *host);
 
 // Has the scenes that a peer has called look at it again, because it has gone or has room for frames.
 void tp_host_notice_peer(tp_host *host, const tp_peer *peer);
+
+// From any thread: has the socket thread call tp_host_collect.
+void tp_host_ring(tp_host *host);
 
 // From any thread: hands messages to the socket thread.
 void tp_host_post(tp_host *host, tp_messages *messages, bool vacant);

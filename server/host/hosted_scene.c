@@ -29,7 +29,7 @@ tp_hosted_scene *tp_hosted_create(tp_host *host, const char *name) {
     free(hosted);
     return NULL;
   }
-  hosted->task = (tp_pool_task){.run = tp_hosted_take_turn, .end = destroy};
+  hosted->task = (tp_pool_task){.run = tp_hosted_take_turn, .end = destroy, .size = sizeof *hosted};
   hosted->host = host;
   (void)snprintf(hosted->name, sizeof hosted->name, "%s", name);
   hosted->streams.messages = &hosted->outgoing;
@@ -154,6 +154,7 @@ bool tp_hosted_admit(tp_hosted_scene *hosted, tp_peer *peer) {
 }
 
 void tp_hosted_see_off(tp_hosted_scene *hosted) {
+  hosted->streams.has_departures = true;
   tp_hosted_drop_departed(hosted, tp_now());
   if (hosted->owner && hosted->owner->gone) tp_hosted_vacate(hosted, "the scene was transient, and its owner has left");
   if (!hosted->playback || !tp_hosted_simulation(hosted)) return;

@@ -24,7 +24,7 @@ void tp_host_withdraw_invitation(tp_host *host, tp_invitation *invitation) {
 
 void tp_host_announce_endings(tp_host *host) {
   host->has_endings = true;
-  if (host->doorbell) uv_async_send(host->doorbell);
+  tp_host_ring(host);
 }
 
 // What is compared is a digest, so the time that it takes tells nothing of a token.

@@ -3,8 +3,10 @@
 #include "server/host/clock.h"
 #include "server/host/cores.h"
 #include "server/memory/scope.h"
+#include "solver/core/prefetch.h"
 
 #include <math.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -15,11 +17,18 @@ static const double OVERDUE = 0.01;
 static const double BRIEF = 0.0002, LONGEST_RUN = 0.001;
 enum { MOST_SHORT_TURNS = 15 };
 
+// How long one doubtful turn may keep the next waiting in a rush, and how often that is looked at.
+static const double LONGEST_TRIAL = 0.1, TRIAL_INTERVAL = 0.0005;
+
 // How long the later lane waits at most while the soon lane is never empty.
 static const double PATIENCE = 0.02;
 
-// Alarms are rounded up to this, so that many scenes share a wake-up.
-static const double ALARM_GRID = 0.001;
+// Alarms are rounded up to this, so that many scenes share a wake-up. A crowd of those that are far off has twice that.
+static const double ALARM_GRID = 0.001, FAR_OFF = 0.01;
+enum { CROWD = 64 };
+
+// An alarm after this, in seconds, does not fit the system's clock.
+static const double NEVER = 1e15;
 
 typedef struct tp_task_list {
   tp_pool_task *first, *last;
@@ -33,9 +42,12 @@ typedef struct tp_pool_thread {
   bool is_stand_in;
   double busy_since; // infinity between turns
   double run_start;  // of the turns that it has taken without a rest; 0 while it rests
-  uv_cond_t called;  // for a stand-in: the thread before it has begun a turn
+  sem_t roused;      // while it is idle
+  struct tp_pool_thread *next_idle;
+  uv_cond_t called; // for a stand-in: the thread before it has begun a turn
   tp_core_claim claim;
   tp_workers workers;
+  tp_step_room room;
   // Its call for help with a step.
   void (*help)(void *tasks);
   void *tasks;
@@ -45,13 +57,18 @@ typedef struct tp_pool_thread {
 
 struct tp_pool {
   uv_mutex_t lock;
-  uv_cond_t work_ready, help_ended;
+  uv_cond_t help_ended;
+  thread *idle;                        // a stack, so that the one whose caches are warm gets the next task
   task_list lanes[TP_LANE_ASLEEP + 1]; // the last holds those with an alarm, earliest first
   double watched_time;                 // the alarm that an idle worker waits for
   double later_served;
+  thread *trying; // that has begun the latest doubtful or heavy turn, until that ends
+  double trial_start;
+  uint32_t crowd;   // the most that the soon lane has held since it was last empty
   double fair_time; // how much each task in the soon lane would have had by now, if all had shared the time alike
   uint32_t calls_for_help, worker_count;
-  uint64_t turns;
+  uint64_t turns, last_ticket;
+  bool favours_newest; // for the next doubtful turn in a rush
   atomic_bool stopping;
   bool stand_in_dozes;
   thread *first, *first_stand_in, *last; // the workers, and then the stand-ins
@@ -92,14 +109,17 @@ static double expected_length(const tp_pool_task *task) {
 static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane) {
   task_list *list = &pool->lanes[lane];
   unlink_task(task);
+  task->ticket = ++pool->last_ticket;
   if (lane == TP_LANE_SOON)
     link_by_time(list, task, pool->fair_time + expected_length(task));
   else
     link_after(list, list->last, task);
 }
 
-static void set_alarm(tp_pool *pool, tp_pool_task *task, double time) {
-  link_by_time(&pool->lanes[TP_LANE_ASLEEP], task, ceil(time / ALARM_GRID) * ALARM_GRID);
+static void set_alarm(tp_pool *pool, tp_pool_task *task, double time, double now) {
+  task_list *alarms = &pool->lanes[TP_LANE_ASLEEP];
+  double grid = alarms->count >= CROWD && time - now > FAR_OFF ? 2 * ALARM_GRID : ALARM_GRID;
+  link_by_time(alarms, task, ceil(time / grid) * grid);
 }
 
 static double next_alarm(const tp_pool *pool) {
@@ -109,7 +129,22 @@ static double next_alarm(const tp_pool *pool) {
 
 static bool needs_worker(const tp_pool *pool) {
   return pool->lanes[TP_LANE_SOON].first || pool->lanes[TP_LANE_LATER].first || pool->calls_for_help ||
-         next_alarm(pool) < pool->watched_time;
+         next_alarm(pool) < fmin(pool->watched_time, NEVER);
+}
+
+// Takes one off the stack, for the caller to rouse; NULL if none is idle.
+static thread *take_idle(tp_pool *pool) {
+  thread *idle = pool->idle;
+  if (idle) pool->idle = idle->next_idle;
+  return idle;
+}
+
+static void rouse(thread *idle) {
+  if (idle) sem_post(&idle->roused);
+}
+
+static void rouse_all(tp_pool *pool) {
+  while (pool->idle) rouse(take_idle(pool));
 }
 
 static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
@@ -121,8 +156,8 @@ static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
   self->scope = tp_scope_current();
   self->wanted = self->workers.count - 1;
   pool->calls_for_help += self->wanted;
+  rouse_all(pool);
   uv_mutex_unlock(&pool->lock);
-  uv_cond_broadcast(&pool->work_ready);
 }
 
 static void dismiss(void *context, void *tasks) {
@@ -146,7 +181,7 @@ static bool add_thread(tp_pool *pool, bool is_stand_in) {
                     .is_stand_in = is_stand_in,
                     .busy_since = INFINITY,
                     .workers = {pool->worker_count, added, recruit, dismiss}};
-  if (uv_cond_init(&added->called) || uv_cond_init(&added->claim.granted) ||
+  if (sem_init(&added->roused, 0, 0) || uv_cond_init(&added->called) || uv_cond_init(&added->claim.granted) ||
       uv_thread_create(&added->handle, run_thread, added)) {
     free(added);
     return false;
@@ -168,7 +203,7 @@ static void begin_work(thread *self, bool is_heavy, bool copes, double now) {
   pool->stand_in_dozes = false;
   if (self->is_stand_in && self->next) uv_cond_signal(&self->next->called);
   if (self->is_stand_in && !self->next) add_thread(pool, true);
-  if (!copes && needs_worker(pool)) uv_cond_signal(&pool->work_ready);
+  if (!copes && needs_worker(pool)) rouse(take_idle(pool));
 }
 
 // When all the threads before a stand-in will be overdue; infinity if one of them is free.
@@ -183,9 +218,41 @@ static void wait_until(tp_pool *pool, uv_cond_t *condition, double time) {
   (void)uv_cond_timedwait(condition, &pool->lock, (uint64_t)(1e9 * fmax(time - tp_now(), 0)) + 1);
 }
 
-static tp_pool_task *pick_task(tp_pool *pool, double now) {
+// A crowd counts in full until the lane is empty, and at half its pace, so that a brief task goes ahead even of its
+// last.
+static void pass_fair_time(tp_pool *pool, double length) {
+  uint32_t count = pool->lanes[TP_LANE_SOON].count;
+  if (count > pool->crowd || count == 1) pool->crowd = count;
+  pool->fair_time += length > BRIEF ? length / (2 * pool->crowd) : length / count;
+}
+
+static bool is_trial(const tp_pool_task *task) { return task->is_doubtful || task->is_heavy; }
+
+// Stand-ins, and in a rush all threads, begin such turns one at a time: each once the one before has ended or joined
+// the line for a core. Hundreds would otherwise run at once, and leave neither a thread nor a core for the light tasks.
+static bool must_wait(const thread *self, const tp_pool_task *task, double now) {
+  const tp_pool *pool = self->pool;
+  if (!is_trial(task) || !pool->trying || pool->trying->claim.is_listed) return false;
+  double length = now - pool->trial_start;
+  return now < pool->cores.rush_end ? length < LONGEST_TRIAL : self->is_stand_in && length < OVERDUE;
+}
+
+// Every other one in a rush is the newest, which most likely is no part of it.
+static tp_pool_task *pick_trial(tp_pool *pool, tp_pool_task *first) {
+  pool->favours_newest = !pool->favours_newest;
+  tp_pool_task *picked = first;
+  for (tp_pool_task *task = first; task && pool->favours_newest; task = task->next)
+    if (is_trial(task) && task->ticket > picked->ticket) picked = task;
+  return picked;
+}
+
+static tp_pool_task *pick_task(const thread *self, double now) {
+  tp_pool *pool = self->pool;
   while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
   tp_pool_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
+  while (soon && must_wait(self, soon, now)) soon = soon->next;
+  if (soon && is_trial(soon) && now < pool->cores.rush_end) soon = pick_trial(pool, soon);
+  while (later && must_wait(self, later, now)) later = later->next;
   if (later && soon && now - pool->later_served < PATIENCE) return soon;
   pool->later_served = now;
   return later ? later : soon;
@@ -204,7 +271,12 @@ static void note_turn(tp_pool_task *task, double length, bool was_heavy) {
 static double take_turn(thread *self, tp_pool_task *task, double start) {
   tp_pool *pool = self->pool;
   self->claim.expected = expected_length(task);
-  if (task->list == &pool->lanes[TP_LANE_SOON]) pool->fair_time += self->claim.expected / task->list->count;
+  if (task->list == &pool->lanes[TP_LANE_SOON]) pass_fair_time(pool, self->claim.expected);
+  if (is_trial(task)) {
+    pool->trying = self;
+    pool->trial_start = start;
+  }
+  if (task->next) tp_prefetch(task->next, task->next->size);
   unlink_task(task);
   task->running = true;
   task->woken = task->is_doubtful = false;
@@ -214,12 +286,13 @@ static double take_turn(thread *self, tp_pool_task *task, double start) {
   bool copes = !self->is_stand_in && self->claim.expected <= BRIEF && start - self->run_start < LONGEST_RUN;
   begin_work(self, task->is_heavy, copes, start);
   uv_mutex_unlock(&pool->lock);
-  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self});
+  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self, &self->room});
   bool was_heavy = tp_claim_end(&pool->cores, &self->claim);
   tp_scope_flush();
   double end = tp_now();
   uv_mutex_lock(&pool->lock);
   task->running = false;
+  if (pool->trying == self) pool->trying = NULL;
   note_turn(task, end - start, was_heavy);
   if (task->retired || plan.lane == TP_LANE_DONE) {
     uv_mutex_unlock(&pool->lock);
@@ -232,7 +305,7 @@ static double take_turn(thread *self, tp_pool_task *task, double start) {
   if (plan.lane != TP_LANE_ASLEEP)
     enqueue(pool, task, plan.lane);
   else if (isfinite(plan.time))
-    set_alarm(pool, task, plan.time);
+    set_alarm(pool, task, plan.time, end);
   return end;
 }
 
@@ -253,21 +326,31 @@ static void give_help(thread *self) {
 }
 
 // Only one idle worker watches for the next alarm.
-static void wait_for_work(tp_pool *pool) {
+static void wait_for_work(thread *self) {
+  tp_pool *pool = self->pool;
   double alarm = next_alarm(pool);
-  if (alarm >= pool->watched_time) {
-    uv_cond_wait(&pool->work_ready, &pool->lock);
-    return;
-  }
-  pool->watched_time = alarm;
-  wait_until(pool, &pool->work_ready, alarm);
-  if (pool->watched_time == alarm) pool->watched_time = INFINITY;
+  if (pool->lanes[TP_LANE_SOON].first || pool->lanes[TP_LANE_LATER].first)
+    alarm = fmin(alarm, tp_now() + TRIAL_INTERVAL);
+  bool watches = alarm < pool->watched_time && alarm < NEVER;
+  if (watches) pool->watched_time = alarm;
+  self->next_idle = pool->idle;
+  pool->idle = self;
+  uv_mutex_unlock(&pool->lock);
+  if (watches)
+    sem_clockwait(&self->roused, CLOCK_MONOTONIC, &(struct timespec){(time_t)alarm, (long)(1e9 * fmod(alarm, 1))});
+  else
+    sem_wait(&self->roused);
+  uv_mutex_lock(&pool->lock);
+  thread **link = &pool->idle;
+  while (*link && *link != self) link = &(*link)->next_idle;
+  if (*link) *link = self->next_idle;
+  if (watches && pool->watched_time == alarm) pool->watched_time = INFINITY;
 }
 
 // While there are turns it looks at intervals, because waking it for each would slow every call.
 static void stand_by(thread *self) {
   tp_pool *pool = self->pool;
-  if (needs_worker(pool)) uv_cond_signal(&pool->work_ready); // it may have been woken in a worker's place
+  if (needs_worker(pool)) rouse(take_idle(pool)); // it may have been woken in a worker's place
   bool is_first = !self->previous->is_stand_in;
   if (!is_first && isinf(self->previous->busy_since)) {
     uv_cond_wait(&self->called, &pool->lock);
@@ -280,6 +363,12 @@ static void stand_by(thread *self) {
   uv_cond_wait(&self->called, &pool->lock);
 }
 
+static void give_up_room(thread *self) {
+  if (!self->room.stepper) return;
+  tp_step_room_free(&self->room);
+  tp_scope_flush();
+}
+
 static void run_thread(void *argument) {
   thread *self = argument;
   tp_pool *pool = self->pool;
@@ -288,26 +377,28 @@ static void run_thread(void *argument) {
     if (!now) now = tp_now();
     self->busy_since = INFINITY;
     if (self->is_stand_in && now < time_to_stand_in(self)) {
+      give_up_room(self);
       stand_by(self);
       now = 0;
       continue;
     }
-    tp_pool_task *task = pick_task(pool, now);
+    tp_pool_task *task = pick_task(self, now);
     now = task ? take_turn(self, task, now) : 0;
     if (task) continue;
     self->run_start = 0;
+    if (isinf(next_alarm(pool))) give_up_room(self);
     if (pool->calls_for_help && !self->is_stand_in)
       give_help(self);
     else
-      wait_for_work(pool);
+      wait_for_work(self);
   }
+  give_up_room(self);
   uv_mutex_unlock(&pool->lock);
 }
 
 tp_pool *tp_pool_create(uint32_t worker_count) {
   tp_pool *pool = calloc(1, sizeof *pool);
-  if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->work_ready) || uv_cond_init(&pool->help_ended) ||
-      uv_mutex_init(&pool->cores.lock)) {
+  if (!pool || uv_mutex_init(&pool->lock) || uv_cond_init(&pool->help_ended) || uv_mutex_init(&pool->cores.lock)) {
     free(pool);
     return NULL;
   }
@@ -327,7 +418,7 @@ tp_pool *tp_pool_create(uint32_t worker_count) {
 void tp_pool_stop(tp_pool *pool) {
   uv_mutex_lock(&pool->lock);
   bool was_stopping = atomic_exchange(&pool->stopping, true);
-  uv_cond_broadcast(&pool->work_ready);
+  rouse_all(pool);
   for (thread *each = pool->first; each; each = each->next) uv_cond_signal(&each->called);
   uv_mutex_unlock(&pool->lock);
   for (thread *each = pool->first; each && !was_stopping; each = each->next) uv_thread_join(&each->handle);
@@ -344,11 +435,11 @@ void tp_pool_destroy(tp_pool *pool) {
   tp_pool_stop(pool);
   for (thread *each = pool->first, *next; each; each = next) {
     next = each->next;
+    sem_destroy(&each->roused);
     uv_cond_destroy(&each->called);
     uv_cond_destroy(&each->claim.granted);
     free(each);
   }
-  uv_cond_destroy(&pool->work_ready);
   uv_cond_destroy(&pool->help_ended);
   uv_mutex_destroy(&pool->cores.lock);
   uv_mutex_destroy(&pool->lock);
@@ -361,12 +452,21 @@ static void wake(tp_pool *pool, tp_pool_task *task, bool is_doubtful) {
   bool queues = task->list != &pool->lanes[TP_LANE_SOON] && !task->running;
   task->woken = true;
   if (queues) enqueue(pool, task, TP_LANE_SOON);
+  thread *idle = queues ? take_idle(pool) : NULL;
   uv_mutex_unlock(&pool->lock);
-  if (queues) uv_cond_signal(&pool->work_ready);
+  rouse(idle);
 }
 
 void tp_pool_wake(tp_pool *pool, tp_pool_task *task) { wake(pool, task, false); }
 void tp_pool_wake_doubtful(tp_pool *pool, tp_pool_task *task) { wake(pool, task, true); }
+
+void tp_pool_start_later(tp_pool *pool, tp_pool_task *task) {
+  uv_mutex_lock(&pool->lock);
+  task->is_doubtful = true;
+  enqueue(pool, task, TP_LANE_LATER);
+  rouse(take_idle(pool));
+  uv_mutex_unlock(&pool->lock);
+}
 
 void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task) {
   task->is_errand = true;
@@ -383,6 +483,8 @@ void tp_pool_retire(tp_pool *pool, tp_pool_task *task) {
 }
 
 bool tp_pool_is_stopping(const tp_pool *pool) { return pool->stopping; }
+
+void tp_turn_hurry(const tp_turn *turn) { turn->thread->claim.is_awaited = true; }
 
 bool tp_turn_give_way(const tp_turn *turn, double patience) {
   return tp_claim_renew(&turn->thread->pool->cores, &turn->thread->claim, patience);

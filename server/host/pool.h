@@ -4,7 +4,7 @@
 // Shenker, 1989), so one whose turns are short passes a crowd of slow ones.
 #pragma once
 
-#include "solver/core/workers.h"
+#include "solver/scene/scene.h"
 
 #include <stdbool.h>
 
@@ -26,18 +26,21 @@ typedef struct tp_plan {
 typedef struct tp_turn {
   const tp_workers *workers;
   struct tp_pool_thread *thread;
+  tp_step_room *room; // the thread's, which it gives up when no scene plays
 } tp_turn;
 
 // Start it zeroed but for the functions.
 typedef struct tp_pool_task {
   tp_plan (*run)(struct tp_pool_task *task, const tp_turn *turn);
   void (*end)(struct tp_pool_task *task); // the last that the pool does with the task
-  bool doubts_next;                       // `run` sets it if the last turns tell nothing of how long the next will take
+  size_t size;      // of the struct that starts with the task, which is fetched ahead of its turn; may be 0
+  bool doubts_next; // `run` sets it if the last turns tell nothing of how long the next will take
 
   struct tp_pool_task *next, *previous;
   struct tp_task_list *list; // the one that it waits in, if any
   double time;               // of its alarm; in the soon lane, when a fair share would have finished its turn
   double lengths[2];         // of its last turns, in seconds
+  uint64_t ticket;           // rises with the time at which it joined a lane
   uint32_t short_turns;      // since its last long one
   bool is_doubtful;
   bool running, woken, retired, is_errand;
@@ -58,6 +61,9 @@ void tp_pool_wake(tp_pool *pool, tp_pool_task *task);
 // The same for a turn that may take far longer than the last ones.
 void tp_pool_wake_doubtful(tp_pool *pool, tp_pool_task *task);
 
+// Gives a task its first turn in the later lane, unless it is woken before.
+void tp_pool_start_later(tp_pool *pool, tp_pool_task *task);
+
 // Gives its first turn to a new task that nobody will wake or retire.
 void tp_pool_start_errand(tp_pool *pool, tp_pool_task *task);
 
@@ -70,3 +76,6 @@ bool tp_pool_is_stopping(const tp_pool *pool);
 // A turn that may be long calls this often. Returns whether it may go on; if not, it has waited that many seconds for
 // other long turns, and keeps its place in the line for the next call.
 bool tp_turn_give_way(const tp_turn *turn, double patience);
+
+// Lets the rest of a long turn go ahead of the others, for up to half of the time.
+void tp_turn_hurry(const tp_turn *turn);

@@ -46,7 +46,7 @@ static void note_fault(tp_hosted_scene *hosted, const tp_error *error) {
 
 void tp_hosted_rebuild(tp_hosted_scene *hosted, const tp_turn *turn) {
   tp_error error = {0};
-  tp_step_options options = {turn->workers, NULL};
+  tp_step_options options = {turn->workers, NULL, NULL};
   tp_work_watch watch = {hosted, turn, .what = TP_WATCHED_REBUILD};
   tp_scope scope = {.account = hosted->account};
   tp_watch_enter(&watch, &scope);
@@ -59,6 +59,7 @@ void tp_hosted_rebuild(tp_hosted_scene *hosted, const tp_turn *turn) {
   if (!rebuilt) return;
   free(hosted->fault);
   hosted->fault = NULL;
+  if (!tp_clock_is_playing(&hosted->clock) && !hosted->work) tp_playback_free_room(hosted->playback);
   // The time that it took is not made up.
   double speed = hosted->clock.speed;
   tp_clock_pause(&hosted->clock);

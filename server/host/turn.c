@@ -57,7 +57,7 @@ static void serve(tp_hosted_scene *hosted, tp_request *request, const tp_turn *t
   bool had_work = hosted->work != NULL;
   const tp_peer *caller = request->message.peer;
   tp_work_start(hosted, request, turn);
-  tp_hosted_settle_players(hosted, tp_now());
+  if (isfinite(tp_hosted_settling_time(hosted))) tp_hosted_settle_players(hosted, tp_now());
   if (hosted->work && !had_work && can_step(hosted))
     tp_work_continue(hosted, turn);
   else if (!run_goes_on)
@@ -96,8 +96,8 @@ static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
   tp_scope scope = tp_budget_scope(hosted->host, TP_NEED_STEPPING, hosted->account);
   tp_watch_enter(&watch, &scope);
   bool has_time = hosted->summary.is_tried && hosted->step_length < fmin(EASY_STEP, EASY_SHARE * hosted->clock.period);
-  bool taken =
-      tp_playback_advance(hosted->playback, &(tp_step_options){has_time ? NULL : turn->workers, tp_now}, &error);
+  tp_step_options options = {has_time ? NULL : turn->workers, tp_now, has_time ? turn->room : NULL};
+  bool taken = tp_playback_advance(hosted->playback, &options, &error);
   tp_stop stop = tp_scope_leave(&scope);
   hosted->step_length = tp_now() - now;
   hosted->step_was_retried = stop == TP_STOP_LIMIT && !hosted->step_was_retried && tp_hosted_make_room(hosted);
@@ -138,6 +138,7 @@ static tp_plan plan_next_turn(const tp_hosted_scene *hosted, double now) {
 
 tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   tp_hosted_scene *hosted = (tp_hosted_scene *)task;
+  if (tp_clock_is_playing(&hosted->clock)) tp_playback_prefetch(hosted->playback);
   bool has_departures = hosted->has_departures && atomic_exchange(&hosted->has_departures, false);
   tp_hosted_take_mail(hosted);
   tp_work_gather(hosted);
@@ -159,6 +160,7 @@ tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   if (hosted->has_endings) tp_host_announce_endings(hosted->host);
   hosted->has_endings = false;
   tp_hosted_tidy(hosted);
-  task->doubts_next = tp_clock_is_playing(&hosted->clock) && !hosted->summary.is_tried;
+  task->doubts_next =
+      !hosted->summary.is_tried && (tp_clock_is_playing(&hosted->clock) || tp_hosted_awaits_rebuild(hosted));
   return plan_next_turn(hosted, now);
 }

@@ -91,6 +91,7 @@ static bool look(tp_work_watch *watch, double now) {
     watch->reason = "a failure of the store";
     return true;
   }
+  if (watch->what == TP_WATCHED_REBUILD && watch->hosted->fresh.first) tp_turn_hurry(watch->turn);
   watch->moves_to_a_copy = should_move_to_a_copy(watch, now);
   if (!watch->reason) {
     watch->reason = find_reason(watch);
@@ -114,7 +115,7 @@ static bool check(void *context) {
     bool gives_up = look(watch, now);
     tp_scope_leave(&own);
     if (gives_up) return true;
-  } while (!tp_turn_give_way(watch->turn, LOOK_INTERVAL));
+  } while (!tp_turn_give_way(watch->turn, 2 * LOOK_INTERVAL));
   return false;
 }
 

@@ -93,7 +93,7 @@ static bool check_background(void *context) {
 
 static tp_plan work_in_background(tp_pool_task *task, const tp_turn *turn) {
   tp_work *work = (tp_work *)task;
-  tp_step_options options = {turn->workers, tp_now};
+  tp_step_options options = {turn->workers, tp_now, NULL};
   tp_scope scope = scope_of(work);
   scope.check = check_background;
   scope.context = &(background_turn){work, turn};
@@ -214,6 +214,7 @@ static bool run(tp_hosted_scene *hosted, tp_work *work, tp_work_watch *watch, tp
   if (work->need == TP_NEED_SAVING) begin_reply_anew(running->request);
   bool is_hosted = running->request->method->flags & TP_METHOD_HOSTED;
   bool succeeded = is_hosted ? tp_running_run(running) : call_playback(hosted, &running->call);
+  if (succeeded && !running->call.job) tp_arena_free(&running->arena); // in the scope, where it costs least
   *stop = tp_scope_leave(&scope);
   if (succeeded || !watch->moves_to_a_copy) return succeeded;
   tp_error_clear(&running->error);
@@ -284,7 +285,7 @@ bool tp_work_continue(tp_hosted_scene *hosted, const tp_turn *turn) {
   tp_work_watch watch = {hosted, turn, TP_WATCHED_JOB, .request = request};
   tp_scope scope = scope_of(work);
   tp_watch_enter(&watch, &scope);
-  bool goes_on = tp_job_work(&work->running.call, &(tp_step_options){turn->workers, tp_now});
+  bool goes_on = tp_job_work(&work->running.call, &(tp_step_options){turn->workers, tp_now, NULL});
   tp_stop stop = tp_scope_leave(&scope);
   bool stepped = tp_playback_step(hosted->playback) == before + 1;
   if (stepped) tp_hosted_note_step(hosted);

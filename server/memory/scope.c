@@ -1,5 +1,6 @@
 #include "server/memory/scope.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // A thread keeps this much to itself, so that small allocations touch nothing that threads share.
@@ -91,17 +92,25 @@ bool tp_scope_commit(void) {
   return true;
 }
 
+// Each halving of a scene's size adds as much, so no crowd of larger scenes can take the last room of a smaller one.
+static double leeway_for(const tp_scope *scope, double scene_bytes) {
+  enum { SMALLEST_SCENE = 32 << 10 };
+  double half = (double)scope->limit / 2;
+  return (double)scope->leeway * log2(half / fmax(scene_bytes, SMALLEST_SCENE)) / log2(half / SMALLEST_SCENE);
+}
+
 static tp_stop find_objection(const tp_scope *scope, const tp_account *account, size_t bytes) {
   if (bytes > PTRDIFF_MAX / 4) return TP_STOP_SYSTEM;
   ptrdiff_t more = here.own + (ptrdiff_t)bytes;
   if (scope->share && (ptrdiff_t)tp_account_bytes(scope->account) + more > (ptrdiff_t)scope->share)
     return TP_STOP_SHARE;
   if (!scope->limit || scope->taken + more <= (ptrdiff_t)scope->allowance) return TP_STOP_NONE;
-  ptrdiff_t limit = (ptrdiff_t)scope->limit, leeway = (ptrdiff_t)scope->leeway;
+  ptrdiff_t limit = (ptrdiff_t)scope->limit;
   if (!tp_account_is_of_scene(account))
     return (ptrdiff_t)(tp_memory_used() + bytes) + here.total <= limit ? TP_STOP_NONE : TP_STOP_LIMIT;
-  if (scope->taken + more <= leeway) limit += 2 * leeway;
-  return (ptrdiff_t)tp_memory_of_scenes() + more <= limit ? TP_STOP_NONE : TP_STOP_LIMIT;
+  ptrdiff_t excess = (ptrdiff_t)tp_memory_of_scenes() + more - limit;
+  bool fits = excess <= 0 || (double)excess <= leeway_for(scope, (double)tp_account_bytes(account) + (double)more);
+  return fits ? TP_STOP_NONE : TP_STOP_LIMIT;
 }
 
 bool tp_scope_admit(const tp_account *account, size_t bytes) {

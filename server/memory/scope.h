@@ -24,7 +24,7 @@ typedef struct tp_scope {
   size_t limit;        // on tp_memory_of_scenes for a scene's blocks, and otherwise on tp_memory_used; 0 for none
   size_t allowance;    // what the scope may take even past the limit
   size_t share;        // the most that the account may hold; 0 for no limit
-  size_t leeway;       // while the scope has taken no more than this, a scene's blocks may pass the limit by twice this
+  size_t leeway; // how far the smallest scenes may pass the limit; it falls to 0 for one that holds half of the limit
   tp_cancel_check *check;
   void *context;
   // May be NULL. What a stopped scope frees beyond its own takings goes on counting as used, and is noted here, since

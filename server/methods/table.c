@@ -39,8 +39,10 @@ const tp_method *const *tp_methods(size_t *count) {
 }
 
 const tp_method *tp_method_find(const char *name) {
+  static _Thread_local const tp_method *last; // calls come in runs
+  if (last && tp_same_text(name, last->name)) return last;
   size_t count = 0;
   const tp_method *const *methods = tp_methods(&count);
   const tp_method *const *row = bsearch(name, (const void *)methods, count, sizeof *methods, compare_name);
-  return row ? *row : NULL;
+  return last = row ? *row : NULL;
 }

@@ -174,6 +174,7 @@ static void give_room(uv_handle_t *handle, size_t suggested, uv_buf_t *room) {
 
 static void take_input(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
   tp_connection *connection = stream->data;
+  atomic_store_explicit(&connection->server->host->is_awake, true, memory_order_relaxed);
   if (size == UV_EOF) connection->input_ended = true;
   if (size < 0 && (size != UV_EOF || connection->is_shut)) tp_connection_close(connection);
   if (size > 0 && connection->state == TP_CONNECTION_OPEN) {

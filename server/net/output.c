@@ -65,7 +65,9 @@ static unsigned write_at_once(tp_connection *connection, uv_buf_t *buffers, unsi
   uv_buf_t joined = uv_buf_init(connection->server->write_room, 0);
   for (unsigned i = 0; i < count; joined.len += buffers[i++].len)
     memcpy(joined.base + joined.len, buffers[i].base, buffers[i].len);
-  int written = uv_try_write((uv_stream_t *)&connection->socket, &joined, 1);
+  uv_os_fd_t socket = -1;
+  uv_fileno((uv_handle_t *)&connection->socket, &socket);
+  ssize_t written = send(socket, joined.base, joined.len, MSG_DONTWAIT); // an error comes up again in uv_write
   size_t left = written > 0 ? (size_t)written : 0;
   if (left == joined.len) return count;
   unsigned gone = 0;

@@ -3,9 +3,11 @@
 #include "server/net/crowding.h"
 #include "server/net/deadline.h"
 #include "server/net/invited.h"
+#include "solver/core/prefetch.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ static void tend_some(tp_server *server) {
   for (int i = 0; i < TENDED_AT_ONCE && server->first_due && (!i || uv_hrtime() < end); i++) {
     tp_connection *connection = server->first_due;
     server->first_due = connection->next_due;
+    if (server->first_due) tp_prefetch(server->first_due, sizeof *connection);
     connection->is_due = false;
     tp_connection_tend(connection);
     tp_connection_release(connection);
@@ -28,8 +31,6 @@ bool tp_server_is_overdue(tp_server *server) {
   if (!server->turn_end) server->turn_end = now + TP_TURN_NANOSECONDS;
   return now > server->turn_end;
 }
-
-static void begin_round(uv_prepare_t *round) { ((tp_server *)round->data)->turn_end = 0; }
 
 static void resume_deferred(tp_server *server) {
   server->turn_end = 0;
@@ -73,8 +74,7 @@ void tp_server_schedule(tp_server *server, tp_connection *connection) {
   uv_idle_start(&server->flusher, catch_up);
 }
 
-static void deliver_messages(uv_async_t *doorbell) {
-  tp_server *server = doorbell->data;
+static void deliver_messages(tp_server *server) {
   bool has_endings = atomic_exchange(&server->host->has_endings, false);
   tp_messages messages = tp_host_collect(server->host);
   for (tp_message *message; (message = tp_messages_pop(&messages));) {
@@ -85,6 +85,21 @@ static void deliver_messages(uv_async_t *doorbell) {
   if (server->host->is_crowded) tp_crowding_watch(server);
   tend_some(server);
   if (!has_backlog(server)) uv_idle_stop(&server->flusher);
+}
+
+static void answer_doorbell(uv_poll_t *doorbell, int status, int events) {
+  (void)status, (void)events;
+  eventfd_read(((tp_server *)doorbell->data)->bell, &(eventfd_t){0});
+}
+
+// Before each wait for the sockets.
+static void begin_round(uv_prepare_t *round) {
+  tp_server *server = round->data;
+  tp_host *host = server->host;
+  if (host->has_news && atomic_exchange(&host->has_news, false)) deliver_messages(server);
+  server->turn_end = 0;
+  host->is_awake = false;
+  if (host->has_news) tp_host_ring(host);
 }
 
 static void try_to_accept(uv_timer_t *retry) {
@@ -191,8 +206,9 @@ static bool open_handles(tp_server *server) {
   return !uv_tcp_init(&server->loop, &server->listener) && !uv_idle_init(&server->loop, &server->flusher) &&
          !uv_timer_init(&server->loop, &server->retry) && !uv_timer_init(&server->loop, &server->patrol) &&
          !uv_timer_init(&server->loop, &server->crowding) && !uv_prepare_init(&server->loop, &server->round) &&
-         !uv_prepare_start(&server->round, begin_round) &&
-         !uv_async_init(&server->loop, &server->doorbell, deliver_messages);
+         !uv_prepare_start(&server->round, begin_round) && server->bell >= 0 &&
+         !uv_poll_init(&server->loop, &server->doorbell, server->bell) &&
+         !uv_poll_start(&server->doorbell, UV_READABLE, answer_doorbell);
 }
 
 tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, size_t asset_count, tp_error *error) {
@@ -209,7 +225,8 @@ tp_server *tp_server_create(const tp_options *options, const tp_asset *assets, s
   (void)signal(SIGPIPE, SIG_IGN);
   (void)signal(SIGXFSZ, SIG_IGN);
   share_out_files(server);
-  if (open_handles(server)) server->host = tp_host_create(&options->host, &server->doorbell);
+  server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (open_handles(server)) server->host = tp_host_create(&options->host, server->bell);
   if (!server->host) tp_error_set(error, TP_ERROR_TOO_LARGE, "cannot start %u threads", options->host.threads);
   if (server->host && tp_access_load(&server->access, options, error) && start_listening(server, error)) return server;
   tp_server_destroy(server);
@@ -244,7 +261,7 @@ static void close_handle(uv_handle_t *handle, void *context) {
 void tp_server_destroy(tp_server *server) {
   if (server->host) {
     tp_host_stop(server->host);
-    deliver_messages(&server->doorbell);
+    deliver_messages(server);
     while (server->first_due) tend_some(server);
     while (server->connections) tp_connection_abandon(server->connections);
     while (has_backlog(server)) catch_up(&server->flusher);
@@ -253,6 +270,7 @@ void tp_server_destroy(tp_server *server) {
   while (uv_run(&server->loop, UV_RUN_DEFAULT)) continue;
   if (server->host) tp_host_destroy(server->host);
   uv_loop_close(&server->loop);
+  if (server->bell >= 0) close(server->bell);
   free(server);
 }
 

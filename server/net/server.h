@@ -18,7 +18,10 @@ typedef struct tp_server {
 
   uv_loop_t loop;
   uv_tcp_t listener;
-  uv_async_t doorbell;
+  // The host rings this eventfd. With a uv_async_t the loop spins until the ringer has returned, which takes long if it
+  // has just taken that thread's core.
+  int bell;
+  uv_poll_t doorbell;
   uv_idle_t flusher;   // active while connections wait to be tended
   uv_prepare_t round;  // runs before each wait for the sockets
   uv_timer_t crowding; // active while connections hold much of the budget

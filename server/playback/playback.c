@@ -6,6 +6,7 @@
 #include "server/document/document.h"
 #include "server/edits/rules.h"
 #include "server/memory/scope.h"
+#include "solver/core/prefetch.h"
 
 tp_playback *tp_playback_adopt(tp_scene *scene, const tp_playback_options *options, tp_error *error) {
   if (!scene) return NULL;
@@ -145,6 +146,7 @@ bool tp_playback_reset(tp_playback *playback, tp_error *error) {
   return true;
 }
 
+void tp_playback_prefetch(const tp_playback *playback) { tp_prefetch(playback, sizeof *playback); }
 const tp_scene *tp_playback_scene(const tp_playback *playback) { return playback->scene; }
 uint64_t tp_playback_jumps(const tp_playback *playback) { return playback->jumps + playback->rebuilds; }
 uint64_t tp_playback_step(const tp_playback *playback) { return playback->step; }
@@ -183,6 +185,8 @@ void tp_playback_write_events(const tp_playback *playback, uint64_t since, tp_bu
 size_t tp_playback_spare_bytes(const tp_playback *playback) {
   return playback->scene ? tp_history_spare_bytes(&playback->history, playback->scene) : 0;
 }
+
+void tp_playback_free_room(tp_playback *playback) { tp_scene_free_room(playback->scene); }
 
 void tp_playback_thin(tp_playback *playback, size_t bytes) {
   if (playback->scene) tp_history_thin(&playback->history, playback->scene, playback->has_calls, bytes);

@@ -36,6 +36,9 @@ void tp_playback_destroy(tp_playback *playback); // takes NULL
 // valid until the next call, job or advance.
 const tp_scene *tp_playback_scene(const tp_playback *playback);
 
+// Has the processor fetch what a step will look at.
+void tp_playback_prefetch(const tp_playback *playback);
+
 // Replays from the last checkpoint to where the scene last stood whole, which gives the same bits.
 bool tp_playback_rebuild(tp_playback *playback, const tp_step_options *options, tp_error *error);
 
@@ -49,6 +52,9 @@ uint64_t tp_playback_jumps(const tp_playback *playback);
 // Gives back about that many bytes of history, if it has them; and about how many it has.
 void tp_playback_thin(tp_playback *playback, size_t bytes);
 size_t tp_playback_spare_bytes(const tp_playback *playback);
+
+// Gives back what only a step needs. It must have its scene.
+void tp_playback_free_room(tp_playback *playback);
 
 // A scene that `scene.save` holds must not play, and answers changes with `busy`.
 bool tp_playback_held(const tp_playback *playback);

@@ -10,13 +10,14 @@
 static void write_call(tp_buffer *out, const tp_recorded_call *call) {
   const tp_value *arguments = call->arguments;
   uint32_t count = tp_value_is(arguments, TP_VALUE_MAP) ? arguments->count : 0;
+  const tp_value *scene = tp_value_get(arguments, "scene");
   tp_write_list(out, 4);
   tp_write_integer(out, (int64_t)call->step);
   tp_write_integer(out, (int64_t)call->owner);
   tp_write_text(out, call->method->name);
-  tp_write_map(out, count - (tp_value_get(arguments, "scene") != NULL));
+  tp_write_map(out, count - (scene != NULL));
   for (uint32_t i = 0; i < count; i++) {
-    if (strcmp(arguments->members[i].key, "scene") == 0) continue;
+    if (&arguments->members[i].value == scene) continue;
     tp_write_text(out, arguments->members[i].key);
     tp_write_value(out, &arguments->members[i].value);
   }

@@ -16,14 +16,16 @@ enum { WORK_PER_STEP = 2, WORK_PER_CALL = 2, BYTES_PER_WORK = 32 };
 // No estimate knows a chain's iterations, or a shell's pieces. Work that takes longer than this counts as it was timed.
 enum { NOTABLE_WORK = 100 };
 
-static uint64_t microseconds(void) {
+// Calls are many and short, so the cheap clock that ticks every few milliseconds does for their sum.
+enum { CALL_CLOCK = CLOCK_MONOTONIC_COARSE, STEP_CLOCK = CLOCK_MONOTONIC };
+
+static uint64_t microseconds(clockid_t clock) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
 }
 
-static void add_work(tp_playback *playback, uint64_t estimate, uint64_t start) {
-  uint64_t timed = microseconds() - start;
+static void add_work(tp_playback *playback, uint64_t estimate, uint64_t timed) {
   playback->work += timed > NOTABLE_WORK && timed > estimate ? timed : estimate;
 }
 
@@ -71,7 +73,7 @@ static uint64_t first_step_ahead(tp_record *record) {
 }
 
 bool tp_playback_edit(tp_playback *playback, tp_call *call) {
-  uint64_t start = microseconds();
+  uint64_t start = microseconds(CALL_CLOCK);
   tp_owner owner;
   if (!tp_owners_offer(&playback->owners, call->caller, &owner)) return tp_out_of_memory(call->error);
   tp_editing editing = {playback->scene, is_authored(call->method), .owner = call->caller ? owner.number : 0,
@@ -88,7 +90,7 @@ bool tp_playback_edit(tp_playback *playback, tp_call *call) {
   }
   uint32_t warnings = call->error->warning_count;
   if (!commit(playback, &editing, call->error, call->error)) return tp_call_end(call, false);
-  add_work(playback, WORK_PER_CALL + size / BYTES_PER_WORK, start);
+  add_work(playback, WORK_PER_CALL + size / BYTES_PER_WORK, microseconds(CALL_CLOCK) - start);
   tp_history_keep(&playback->history, recorded.step, size);
   if (dropped) playback->stored.exists = false; // the journal only grows
   tp_roster_branch(&playback->roster, branch, recorded.step);
@@ -150,9 +152,10 @@ static bool replay_call(tp_playback *playback, const tp_recorded_call *recorded,
   tp_error problem = {0};
   tp_editing editing = {playback->scene, is_authored(recorded->method), .owner = recorded->owner, .grabs = true};
   tp_call call = {recorded->method, recorded->arguments, &arena, &result, .error = &problem};
-  uint64_t start = microseconds();
+  uint64_t start = microseconds(CALL_CLOCK);
   bool made = tp_prepare_call(&editing, &call) && commit(playback, &editing, NULL, &problem);
-  add_work(playback, WORK_PER_CALL + playback->history.record.next_size / BYTES_PER_WORK, start);
+  add_work(playback, WORK_PER_CALL + playback->history.record.next_size / BYTES_PER_WORK,
+           microseconds(CALL_CLOCK) - start);
   if (recorded->owner > playback->owners.last_number) playback->owners.last_number = recorded->owner;
   tp_error_locate(&problem, problem.warning_count, "the recorded %s at step %" PRIu64, recorded->method->name,
                   recorded->step);
@@ -183,14 +186,14 @@ bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, 
   if (playback->unswept) tp_playback_sweep(playback);
   if (!playback->scene || tp_scope_stopped()) return tp_out_of_memory(error);
   if (!tp_playback_run_timetable(playback, error)) return false;
-  uint64_t began = microseconds(), first_event = playback->reactions.log.next;
+  uint64_t began = microseconds(STEP_CLOCK), first_event = playback->reactions.log.next;
   if (!tp_scene_step(playback->scene, options, error) || tp_scope_stopped() ||
       !tp_react_to_step(&playback->reactions, playback->scene, error) || tp_scope_stopped())
     return tp_playback_abandon(playback, first_event, error);
   playback->step++;
   playback->has_calls = false;
   tp_stats stats = tp_scene_stats(playback->scene);
-  add_work(playback, WORK_PER_STEP + stats.awake + stats.contacts, began);
+  add_work(playback, WORK_PER_STEP + stats.awake + stats.contacts, microseconds(STEP_CLOCK) - began);
   tp_history_arrive(&playback->history, playback->scene, playback->work);
   // The journal has yet to take the latest calls. A replay's own history is only passed on.
   if (!playback->reactions.silent)

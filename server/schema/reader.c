@@ -157,7 +157,7 @@ static bool read_members(const tp_reader *reader, const tp_place *place, const t
   uint32_t keys_offset = 0;
   for (uint32_t i = 0; map && i < map->count; i++) {
     const tp_member *member = &map->members[i];
-    if (ignored && strcmp(member->key, ignored) == 0) continue;
+    if (ignored && tp_same_text(member->key, ignored)) continue;
     uint32_t offset = 0;
     const tp_parameter *row = table->count ? tp_table_find(table, member->key, strlen(member->key), &offset) : NULL;
     if (!row) return tp_refuse_name(reader, place, table, member->key);

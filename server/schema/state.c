@@ -2,6 +2,7 @@
 
 #include "server/schema/suggest.h"
 
+#include <endian.h>
 #include <float.h>
 #include <stdlib.h>
 
@@ -59,16 +60,12 @@ bool tp_require_objects(const tp_scene *scene, const tp_list *names, tp_error *e
 }
 
 static void pack_numbers(uint8_t *room, const double *numbers, size_t count, bool integers) {
-  for (size_t i = 0; i < count; i++, room += 4) {
+  for (size_t i = 0; integers && i < count; i++)
+    memcpy(room + 4 * i, &(uint32_t){htole32((uint32_t)(int32_t)numbers[i])}, 4);
+  for (size_t i = 0; !integers && i < count; i++) {
     uint32_t bits;
-    if (integers) {
-      bits = (uint32_t)(int32_t)numbers[i];
-    } else {
-      float real = (float)tp_dclamp(numbers[i], -FLT_MAX, FLT_MAX);
-      memcpy(&bits, &real, sizeof bits);
-    }
-    room[0] = (uint8_t)bits, room[1] = (uint8_t)(bits >> 8), room[2] = (uint8_t)(bits >> 16);
-    room[3] = (uint8_t)(bits >> 24);
+    memcpy(&bits, &(float){(float)tp_dclamp(numbers[i], -FLT_MAX, FLT_MAX)}, sizeof bits);
+    memcpy(room + 4 * i, &(uint32_t){htole32(bits)}, 4);
   }
 }
 
@@ -164,6 +161,8 @@ size_t tp_write_state_head(tp_buffer *out, uint64_t step, double time) {
 }
 
 void tp_write_state(tp_buffer *out, const tp_scene *scene, const tp_state_filter *filter) {
+  enum { USUAL_SIZE = 800 }; // spares a small state several rounds of growth
+  tp_buffer_reserve(out, USUAL_SIZE);
   size_t mark = tp_write_state_head(out, tp_scene_step_number(scene), tp_scene_time(scene)), count = 0;
   for (const tp_object *object = NULL; !filter->objects.given && (object = tp_scene_next(scene, object)); count++)
     write_named(out, object, filter);

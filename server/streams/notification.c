@@ -28,13 +28,13 @@ static tp_packet *packet_for(tp_notification_body *body, bool json) {
 bool tp_notify(tp_messages *messages, tp_recipient to, tp_message_kind kind, const char *method,
                const tp_rpc_number *numbers, size_t number_count, tp_notification_body *body) {
   tp_packet *packet = packet_for(body, to.json);
-  tp_message *message = packet ? tp_message_create(to.peer, TP_MESSAGE_OTHER, sizeof *message) : NULL;
+  tp_buffer head = {0};
+  tp_rpc_write_head(&head, to.json, method, numbers, number_count, body->member_count);
+  tp_message *message =
+      packet && !head.failed ? tp_message_create(to.peer, TP_MESSAGE_OTHER, sizeof *message + head.size) : NULL;
+  if (message) message->text = (tp_buffer){memcpy(message + 1, head.data, head.size), .size = head.size};
+  tp_buffer_free(&head);
   if (!message) return false;
-  tp_rpc_write_head(&message->text, to.json, method, numbers, number_count, body->member_count);
-  if (message->text.failed) {
-    tp_message_destroy(message);
-    return false;
-  }
   message->kind = kind;
   message->json = to.json;
   message->shared = tp_packet_retain(packet);

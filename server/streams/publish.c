@@ -1,6 +1,8 @@
 // Fan-out: hands each subscriber the present frame if it can take one, and otherwise lets it skip.
 #include "server/streams/streams.h"
 
+#include "solver/core/prefetch.h"
+
 #include <time.h>
 
 // Frames that the socket thread has not come to yet, as in a burst of steps, do not make a subscriber slow.
@@ -8,7 +10,7 @@ enum { BURST_BYTES = 256 << 10 };
 
 // Of a scene's time, for encoding all its feeds. Unless it plays, these few get every frame, whatever they cost.
 static const double ENCODING_SHARE = 0.25;
-enum { FEW_FEEDS = 4 };
+enum { FEW_FEEDS = 4, PEERS_AHEAD = 4 };
 
 static const char OUT_OF_MEMORY[] = "there is no room for a frame within --max-memory";
 static const char PAST_SHARE[] = "the connection's streams and replies are past their share of --max-memory";
@@ -110,6 +112,7 @@ static double weigh_feeds(tp_streams *streams, const tp_view *view, const tp_pee
     streams->feeds.items[i]->weight = 0;
     streams->feeds.items[i]->is_paced = view->playing || streams->feeds.count > FEW_FEEDS;
   }
+  if (streams->feeds.count == 1 && view->playing) return streams->feeds.items[0]->weight = 1;
   double sum = 0;
   for (uint32_t i = 0; i < streams->subscribers.count; i++) {
     const tp_subscriber *subscriber = &streams->subscribers.items[i];
@@ -136,14 +139,18 @@ double tp_streams_publish(tp_streams *streams, const tp_view *view, const tp_pee
   }
   for (uint32_t i = 0; i < streams->subscribers.count;) {
     tp_subscriber *subscriber = &streams->subscribers.items[i];
-    bool is_gone = subscriber->address.peer->gone;
-    bool sends = !is_gone && is_due(subscriber, view) && can_take_frame(subscriber);
+    bool is_gone = streams->has_departures && subscriber->address.peer->gone;
+    bool is_owed = !is_gone && is_due(subscriber, view);
+    if (is_owed && i + PEERS_AHEAD < streams->subscribers.count)
+      tp_prefetch(subscriber[PEERS_AHEAD].address.peer, sizeof(tp_peer));
+    bool sends = is_owed && can_take_frame(subscriber);
     const char *failure = sends ? send_and_charge(streams, subscriber, view, limits) : NULL;
     if (is_gone || failure)
       tp_streams_close(streams, subscriber, failure);
     else
       i++;
   }
+  streams->has_departures = false;
   return fmin(next_time, tp_streams_publish_presence(streams, view));
 }
 

@@ -64,7 +64,7 @@ void tp_message_destroy(tp_message *message) {
   size_t size = tp_message_size(message);
   if (message->kind == TP_MESSAGE_NOTICE) peer->notice_bytes -= size;
   if (message->kind == TP_MESSAGE_FRAME && atomic_fetch_sub(&peer->frame_bytes, size) == size) peer->drains++;
-  tp_buffer_free(&message->text);
+  if (message->text.capacity) tp_buffer_free(&message->text);
   tp_packet_release(message->shared);
   free(message);
   tp_peer_release(peer);

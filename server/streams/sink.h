@@ -61,7 +61,7 @@ typedef struct tp_message {
   bool json;
   bool is_overdrawn;                             // its text is on the overdraft
   uint8_t head_size, head[TP_MESSAGE_HEAD_SIZE]; // the transport's framing
-  tp_buffer text;
+  tp_buffer text;    // that of a notification has no capacity, and lies in the message's own block
   tp_packet *shared; // or NULL
 } tp_message;
 

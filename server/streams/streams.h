@@ -48,6 +48,7 @@ typedef struct tp_streams {
   tp_scene_bounds bounds;
   tp_presence presence;
   uint64_t frames_sent, frames_skipped; // for the owner to take and zero
+  bool has_departures;                  // the owner sets it when a subscriber's connection may have gone
 } tp_streams;
 
 // The first frame follows at the next tp_streams_publish. A subscriber's address holds until the streams next change.

@@ -5,8 +5,10 @@
 
 #include <sched.h>
 #include <stddef.h>
+#include <time.h>
 
-enum { SPINS_BEFORE_YIELD = 2000 };
+enum { SPINS_BEFORE_YIELD = 2000, SPINS_BEFORE_NAP = 6000, SHORT_NAPS = 200 };
+enum { SHORT_NAP = 50000, LONG_NAP = 1000000 }; // in nanoseconds
 
 static void wait_a_little(uint32_t *spins) {
   if (++*spins > SPINS_BEFORE_YIELD) {
@@ -50,6 +52,9 @@ static void help(void *argument) {
   while (worker < tasks->width && !atomic_load_explicit(&tasks->dismissed, memory_order_relaxed)) {
     if (work(tasks, worker)) spins = 0;
     wait_a_little(&spins);
+    // The step is suspended, or in a long stretch that it does alone.
+    if (spins > SPINS_BEFORE_NAP)
+      nanosleep(&(struct timespec){.tv_nsec = spins < SPINS_BEFORE_NAP + SHORT_NAPS ? SHORT_NAP : LONG_NAP}, NULL);
   }
 }
 

@@ -22,9 +22,21 @@ tp_scene *tp_scene_create(const tp_scene_options *options);
 
 void tp_scene_destroy(tp_scene *scene); // takes NULL
 
+// What a step needs only while it runs. Small scenes that take turns on one thread can share it, and then find it in
+// the processor's cache. Start it zeroed.
+typedef struct tp_step_room {
+  struct tp_stepper *stepper;
+} tp_step_room;
+
+void tp_step_room_free(tp_step_room *room);
+
+// Gives back the scene's own, which its next step then takes again.
+void tp_scene_free_room(tp_scene *scene);
+
 typedef struct tp_step_options {
   const tp_workers *workers; // NULL for the calling thread alone
   double (*clock)(void);     // in seconds, to time the phases; may be NULL
+  tp_step_room *room;        // may be NULL
 } tp_step_options;
 
 // Fails only when memory runs out, or the work is cancelled. The scene can then only be destroyed.

@@ -1,9 +1,12 @@
 // One step of a scene, from the objects' timelines through the world's phases to the events.
 #include "solver/core/assert.h"
 #include "solver/core/cancel.h"
+#include "solver/core/prefetch.h"
 #include "solver/rigid/validation.h"
 #include "solver/scene/internal.h"
 #include "solver/step/sleep.h"
+
+#include <stdalign.h>
 
 enum { BODIES_WORTH_WORKERS = 150 };
 
@@ -12,6 +15,7 @@ typedef struct scene_step {
   tp_scene *scene;
   double (*clock)(void);
   double last;
+  tp_stepper *stepper;
 } scene_step;
 
 static void lap(void *context, tp_phase phase) {
@@ -89,7 +93,7 @@ static void step_world(scene_step *at, const tp_step_context *step) {
     solvers[hooks.solver_count] = tp_systems[i]->substep_hooks;
     solvers[hooks.solver_count++].context = context->systems[i];
   }
-  tp_stepper_step(&at->scene->stepper, step, &hooks);
+  tp_stepper_step(at->stepper, step, &hooks);
 }
 
 static void tell_owners(tp_scene_context *context) {
@@ -173,9 +177,66 @@ void tp_scene_validate(const tp_scene *scene) {
     if (context->systems[i] && tp_systems[i]->validate) tp_systems[i]->validate(context->systems[i]);
 }
 
-bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
+void tp_step_room_free(tp_step_room *room) {
+  if (room->stepper) tp_stepper_free(room->stepper);
+  free(room->stepper);
+  room->stepper = NULL;
+}
+
+void tp_scene_free_room(tp_scene *scene) { tp_stepper_free(&scene->stepper); }
+
+static bool is_small(const tp_world *world) {
+  return world->bodies.count < BODIES_WORTH_WORKERS && world->contacts.count < 4 * BODIES_WORTH_WORKERS;
+}
+
+#define PREFETCH(array) tp_prefetch((array).items, (array).count * sizeof *(array).items)
+
+// A scene that takes turns with others has left the cache since its last step.
+TP_PREFETCHER prefetch_scene(const tp_scene *scene) {
+  const tp_world *world = &scene->context.world;
+  PREFETCH(world->bodies);
+  PREFETCH(world->awake);
+  PREFETCH(world->places);
+  PREFETCH(world->slots);
+  PREFETCH(world->moved);
+  PREFETCH(world->active_pairs);
+  PREFETCH(world->active_contacts);
+  PREFETCH(world->active_buckets);
+  PREFETCH(scene->context.busy);
+  const tp_solid *solid = NULL;
+  for (const tp_body *body = world->bodies.items; body < world->bodies.items + world->bodies.count; body++) {
+    if (body->solid == solid) continue;
+    solid = body->solid;
+    tp_prefetch(solid, sizeof *solid);
+    tp_prefetch(body->properties, sizeof *body->properties);
+  }
+  PREFETCH(world->pairs);
+  PREFETCH(world->contacts);
+  solid = NULL;
+  for (uint32_t i = 0; i < world->awake.count; i++) {
+    const tp_body *body = tp_world_body(world, world->awake.items[i]);
+    if (body->solid == solid) continue;
+    solid = body->solid;
+    tp_prefetch(solid->collider.parts, 1);
+    tp_prefetch(body->properties->owner, sizeof(tp_object));
+  }
+}
+
+static tp_stepper *borrow_stepper(tp_step_room *room, const tp_scene *scene) {
+  if (!room) return NULL;
+  tp_prefetch(&scene->context, sizeof scene->context);
+  tp_prefetch(&scene->simd, offsetof(tp_scene, edit) - offsetof(tp_scene, simd));
+  const tp_world *world = &scene->context.world;
+  if (!is_small(world) || !world->awake.count) return NULL;
+  prefetch_scene(scene);
+  if (!room->stepper && (room->stepper = aligned_alloc(alignof(tp_stepper), sizeof(tp_stepper))))
+    *room->stepper = (tp_stepper){0};
+  return room->stepper;
+}
+
+static bool take_step(tp_scene *scene, tp_stepper *stepper, const tp_step_options *options, tp_error *error) {
   tp_scene_context *context = &scene->context;
-  scene_step watch = {scene, options->clock, options->clock ? options->clock() : 0};
+  scene_step watch = {scene, options->clock, options->clock ? options->clock() : 0, stepper};
   tp_task_group tasks;
   tp_step_context step = step_context_of(scene, &tasks);
   tp_task_group_begin(&tasks, options->workers);
@@ -215,4 +276,11 @@ bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *er
                    "missed collisions; do many bodies lie at one place?",
                    context->world.max_pairs);
   return !context->world.out_of_memory || tp_out_of_memory(error);
+}
+
+bool tp_scene_step(tp_scene *scene, const tp_step_options *options, tp_error *error) {
+  tp_stepper *borrowed = borrow_stepper(options->room, scene);
+  bool taken = take_step(scene, borrowed ? borrowed : &scene->stepper, options, error);
+  if (borrowed && (!taken || !is_small(&scene->context.world))) tp_step_room_free(options->room);
+  return taken;
 }

@@ -112,6 +112,20 @@ def test_a_modest_scene_steps_on_when_others_have_taken_all_that_is_left(start_d
     assert 32 * MEGABYTE < client.call("server.stats")["memory"] < 36 * MEGABYTE
 
 
+def test_a_crowd_of_scenes_that_outgrow_the_budget_leaves_room_for_a_smaller_one(start_daemon, make_scene):
+    client = start_daemon("--max-memory", "32M").connect()
+    small, *crowd = (
+        make_scene([{**PILE, "clones": {**PILE["clones"], "count": [side] * 3}}], on=client) for side in [4] + [6] * 120
+    )
+    with refused("too_large", "for all scenes"):
+        for scene in crowd:
+            scene.step()
+    for scene in crowd:
+        with suppress(topple.ToppleError):
+            scene.step()
+    assert small.step()["step"] == small["pile"].push(impulse=[0, 1, 0])["step"] == 1
+
+
 def test_replies_stay_within_the_budget(within, make_scene):
     with within(64) as daemon:
         client = daemon.connect()

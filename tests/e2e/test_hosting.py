@@ -4,6 +4,8 @@ import re
 import time
 
 import pytest
+from bodies import ball, floor
+from support import heap
 from wire import BALL, crowd, eventually
 
 from topple import ToppleError
@@ -161,3 +163,16 @@ def test_the_daemon_stops_cleanly_in_mid_work(start_daemon):
     other, _ = start_long_run(daemon, client, scene)
     other.send("scene.state", scene="s")
     assert daemon.stop() == 0
+
+
+def test_unlike_scenes_that_play_on_one_thread_get_the_bits_that_they_get_alone(start_daemon, make_scene):
+    client = start_daemon("--threads", 1).connect()
+    kinds = [heap()[:count] for count in (2, 3)] + [[floor(), ball(position=(0, 0.6, 0), bounce=1)]]
+    scenes = [make_scene(objects, on=client, step_rate=30) for objects in kinds]
+    for scene in scenes:
+        scene.play(speed=4)
+    eventually(lambda: all(row["step"] > 60 for row in client.scenes()))
+    for scene, objects in zip(scenes, kinds, strict=True):
+        twin = make_scene(objects, step_rate=30)
+        twin.step(scene.pause()["step"])
+        assert scene.hash() == twin.hash()
