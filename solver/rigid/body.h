@@ -114,9 +114,10 @@ typedef struct tp_body {
   float mass;
   float horizon; // the seconds for which its bounds and contacts are made
   tp_division division;
-  float drift;                 // how far any point of it has moved since its contacts were last made anew
-  float turn_drift;            // and by its turning alone, since all of them were
-  float rest_speed;            // of its fastest point, at the end of the last step
+  float jolt_pass;  // until its island is found: a motor wants an impact now, or else a pass of these seconds; or 0
+  float drift;      // how far any point of it has moved since its contacts were last made anew
+  float turn_drift; // and by its turning alone, since all of them were
+  float rest_speed; // of its fastest point, at the end of the last step
   tp_vec3 rest_way, rest_turn; // since its rest began
   uint32_t rest_steps;         // for which it has been slow enough to sleep
   float dryness;               // the share of its open hollows that no fluid has run into; 0 until it nears one

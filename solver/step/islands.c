@@ -147,6 +147,11 @@ static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 static void add_body(tp_island *island, const tp_step_context *step, tp_body *body, const tp_body_summary *summary,
                      tp_dvec3 up) {
   tp_add_body_needs(&island->needs, body, summary);
+  if (body->jolt_pass > 0) {
+    island->needs.next_hit = 0;
+    island->needs.hit_pass = tp_min(island->needs.hit_pass, body->jolt_pass);
+    body->jolt_pass = 0;
+  }
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;

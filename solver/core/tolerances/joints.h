@@ -94,6 +94,18 @@
 // A motor that starts against something takes two substeps to reach its speed, but no more of them than this many times
 // the least. Otherwise it would push with less than its force at first, and two that oppose each other would drift.
 #define TP_JOINT_RUN_UP_FACTOR 64
+// What a contact gives back as a motor reaches its speed is under half of this share of that.
+#define TP_JOINT_ARRIVAL_SHARE 0.05
+// A motor that runs or starts takes a blow at once if it would fall behind by less than the first share; and a brake if
+// it would slip by less than the second, which is about as far as hard bodies dent each other.
+#define TP_JOINT_JOLT_SHARE 0.02
+#define TP_JOINT_HOLDING_SHARE 0.002
+// It then gives its force for at most so many times as long as the blow takes for that way, which serves a full bounce.
+#define TP_JOINT_BLOW_MARGIN 4.0
+// Under this share of a blow's speed, a row is still.
+#define TP_JOINT_STILL_SHARE 0.02
+// A motor that gains speed takes its bodies off their foreseen way by at most this share of the thinnest in a pass.
+#define TP_JOINT_UNFORESEEN_SHARE 0.1
 // A damper may take this share of a speed in a substep, and a brake stops in so many. The way then errs by 3%.
 #define TP_JOINT_DAMPER_SHARE 0.12
 #define TP_JOINT_STOPPING_SUBSTEPS 4.0

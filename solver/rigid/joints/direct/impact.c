@@ -5,6 +5,7 @@
 #include "solver/rigid/joints/direct/laws.h"
 #include "solver/rigid/joints/direct/nodes.h"
 #include "solver/rigid/joints/direct/place.h"
+#include "solver/rigid/joints/direct/surges.h"
 
 static void solve_blow(tp_direct_system *system) {
   tp_direct_find_rates(system);
@@ -18,6 +19,7 @@ void tp_direct_begin_impact(tp_direct_system *system, const tp_step_context *ste
   tp_direct_start_clock(system, step, 1);
   tp_direct_find_rates(system);
   TP_EACH_ROW(system, row) row->first_rate = row->rate;
+  tp_surges_brace(system, step);
   TP_EACH_LINK(system, link) tp_laws_impact(system, link);
   solve_blow(system);
 }
@@ -33,7 +35,15 @@ void tp_direct_sweep_impact(tp_direct_system *system) {
   solve_blow(system);
 }
 
+// A motor whose jolt fell short has no force to spare for another.
 void tp_direct_end_impact(tp_direct_system *system) {
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      if (row->jolts && !tp_row_acts(row))
+        link->joint->state.rows[row->source - link->joint->rows].force =
+            (float)copysign(row->source->max_force, row->impulse);
+    }
+  }
   tp_direct_add_up_impulses(system);
   tp_direct_bear_impulses(system);
 }

@@ -206,7 +206,7 @@ static tp_row_law relax_law(const tp_direct_row *row, double pushed, double seco
   double bias = time * stretch_of(row) / row->compliance;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, bias, -TP_ROW_ENDLESS, TP_ROW_ENDLESS);
   if (source->form.law == TP_LAW_MOTOR)
-    return two_sided(weight, bias + weight * tp_motor_speed(row, seconds), -most - given, most - given);
+    return two_sided(weight, bias + weight * tp_motor_arrival_speed(row, seconds), -most - given, most - given);
   if (is_spring(row)) {
     // It keeps its weight, and so the factors, for the next push.
     weight = spring_law(row, pushed, seconds).weight;
@@ -317,14 +317,16 @@ void tp_laws_project(tp_direct_system *system, double share) {
   }
 }
 
-// A finite force gives no impulse in an instant. So only locks, limits that are reached, and unbounded motors take
-// part.
+// Only locks, limits that are reached, and the motors of surges.h take part.
 static tp_row_law impact_law(const tp_direct_row *row) {
   const tp_joint_row *source = row->source;
   double weight = row->hard_weight, touch = TP_JOINT_TOUCH_SHARE * row->scale;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, 0, -TP_ROW_ENDLESS, TP_ROW_ENDLESS);
-  if (source->form.law == TP_LAW_MOTOR && source->max_force >= TP_JOINT_ENDLESS)
-    return two_sided(weight, weight * row->first_rate, -TP_ROW_ENDLESS, TP_ROW_ENDLESS);
+  if (source->form.law == TP_LAW_MOTOR) {
+    double rate = row->jolts ? tp_joint_row_speed(source, row->value, 0) : row->first_rate;
+    return two_sided(weight, source->speed == 0 && row->blow < TP_ROW_ENDLESS ? 0 : weight * rate, -row->blow,
+                     row->blow);
+  }
   if (source->form.law != TP_LAW_LIMIT) return (tp_row_law){0};
   return two_sided(weight, 0, row->value > source->high - touch ? -TP_ROW_ENDLESS : 0,
                    row->value < source->low + touch ? TP_ROW_ENDLESS : 0);

@@ -11,6 +11,7 @@
 #include "solver/rigid/joints/direct/nodes.h"
 #include "solver/rigid/joints/direct/place.h"
 #include "solver/rigid/joints/direct/solve.h"
+#include "solver/rigid/joints/direct/surges.h"
 #include "solver/rigid/joints/rows/pace.h"
 #include "solver/rigid/pairs.h"
 
@@ -18,6 +19,7 @@ typedef struct joint_pace {
   tp_joint_pace bodies;
   double substep_rate;  // to be remembered
   double run_up_rate;   // of substeps, for motors that start, and for what brakes
+  double arrival_rate;  // and for those that get up to speed
   double braking_force; // the greatest with which a brake that slips far holds its body against a contact
   bool swings;          // some spring does so far that it shows
   bool is_fresh;        // some joint has yet to be solved
@@ -71,6 +73,19 @@ static void survey_motor(const tp_direct_row *row, double speed, joint_pace *pac
   pace->run_up_rate = tp_dmax(pace->run_up_rate, 2 * source->max_force * row->inverse_mass / fabs(speed));
 }
 
+// A motor that speeds something up with all its force has pressed their contact in, and that springs back once it is up
+// to speed. It adds about h √(a F w) to the speed, for the acceleration a.
+static void survey_arrival(const tp_joint_link *link, const tp_direct_row *row, double speed, double seconds,
+                           joint_pace *pace) {
+  double gain = link->joint->state.rows[row->source - link->joint->rows].gain;
+  bool strains = row->force * speed > 0 && fabs(row->force) > row->max_force / 2 && gain * speed > 0;
+  if (pace->bodies.order == 1 || !strains || row->source->servo_rate > 0 ||
+      fabs(speed - row->rate) > 2 * fabs(gain) * seconds)
+    return;
+  pace->arrival_rate = tp_dmax(pace->arrival_rate, sqrt(fabs(gain * row->force) * row->inverse_mass) /
+                                                       (TP_JOINT_ARRIVAL_SHARE * fabs(speed)));
+}
+
 // A damper c stops a body within the way u m / c, and a force F in the time u m / F. Either has to be resolved if that
 // way shows.
 static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, double speed, double seconds,
@@ -118,6 +133,7 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
     if (source->form.law == TP_LAW_SPRING) survey_spring(system, link, row, seconds, pace);
     double speed = tp_joint_row_speed(source, row->value, 0);
     if (source->form.law == TP_LAW_MOTOR) survey_motor(row, speed, pace);
+    if (source->form.law == TP_LAW_MOTOR) survey_arrival(link, row, speed, seconds, pace);
     if (row->rate != speed) survey_braking(link, row, speed, seconds, pace);
     if (source->effort != 0) survey_effort(system, row, seconds, pace);
     if (source->form.measure == TP_MEASURE_TWIST && speed != 0 && source->damping > 0) {
@@ -187,6 +203,7 @@ static double foresee_frequency(tp_direct_system *system, const tp_step_context 
   tp_direct_steady(system);
   double frequency = system->frequency;
   tp_direct_place(system, round->world);
+  tp_direct_find_rates(system);
   return frequency;
 }
 
@@ -225,9 +242,11 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
         tp_dmax(pace.substep_rate, foresee_frequency(system, round, motion) / TP_JOINT_FLUTTER_ANGLE);
   double substeps =
       tp_dmin(pace.run_up_rate, TP_JOINT_RUN_UP_FACTOR * (double)round->least_substeps / round->step_seconds);
+  substeps = tp_dmax(substeps, pace.arrival_rate);
   substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.bodies.acceleration));
   substeps = tp_dmax(substeps, foresee_braking(system, round->world, pace.braking_force));
   tp_body *body = tp_world_body(round->world, system->nodes->body);
   tp_joint_ask_pace(body, &pace.bodies, system->size, tp_dmax(substeps, system->substep_rate));
+  tp_surges_ask(system, round, body);
   if (pace.swings || (pace.bodies.order == 1 && has_drifted(system, round->world))) tp_joint_keep_awake(body);
 }

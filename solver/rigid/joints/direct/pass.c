@@ -37,7 +37,7 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
   tp_direct_start_clock(system, step, untouched ? 0.5 : 1);
   tp_direct_find_rates(system);
   TP_EACH_ROW(system, row) {
-    row->first_rate = row->rate;
+    row->pass_rate = row->first_rate = row->rate;
     row->braking = 0;
   }
 }
@@ -214,6 +214,7 @@ void tp_direct_end(tp_direct_system *system, const tp_step_context *step) {
       kept->force = finite_or_zero(kept->force * (1 - share) + row->force * share);
       kept->elastic = finite_or_zero(kept->elastic * (1 - share) + row->elastic * share);
       kept->curving = finite_or_zero(kept->curving * (1 - share) + row->curving / system->seconds * share);
+      kept->gain = finite_or_zero((row->rate - row->pass_rate) / step->seconds);
       kept->value = finite_or_zero(row->value);
     }
   }

@@ -39,7 +39,7 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
 }
 
 void tp_direct_place(tp_direct_system *system, const tp_world *world) {
-  system->mass = 0;
+  system->mass = system->jolt_speed = system->jolt_energy = 0;
   system->size = FLT_MAX;
   system->has_locks = system->has_breakable = system->has_springs = false;
   tp_nodes_take_bodies(system, world);

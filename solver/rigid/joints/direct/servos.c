@@ -11,13 +11,20 @@ static double stoppable(const tp_direct_row *row, double braking) {
   return sqrt(2 * braking * fabs(row->source->position - row->value));
 }
 
-// It also slows so as to stop at the end of its range.
+static double unbounded_speed(const tp_direct_row *row, double seconds) {
+  double speed = tp_joint_row_speed(row->source, row->value, seconds);
+  return row->braking > 0 ? copysign(tp_dmin(fabs(speed), stoppable(row, row->braking)), speed) : speed;
+}
+
 double tp_motor_speed(const tp_direct_row *row, double seconds) {
-  const tp_joint_row *source = row->source;
-  double speed = tp_joint_row_speed(source, row->value, seconds);
-  if (row->braking > 0) speed = copysign(tp_dmin(fabs(speed), stoppable(row, row->braking)), speed);
-  return tp_dclamp(speed, tp_dmin((source->low - row->value) / seconds, 0),
-                   tp_dmax((source->high - row->value) / seconds, 0));
+  return tp_dclamp(unbounded_speed(row, seconds), tp_dmin((row->source->low - row->value) / seconds, 0),
+                   tp_dmax((row->source->high - row->value) / seconds, 0));
+}
+
+double tp_motor_arrival_speed(const tp_direct_row *row, double seconds) {
+  double speed = unbounded_speed(row, seconds);
+  double room = speed > 0 ? row->source->high - row->value : row->value - row->source->low;
+  return room > TP_JOINT_TOUCH_SHARE * row->scale ? speed : tp_motor_speed(row, seconds);
 }
 
 // The factors hold the row itself with the weight ρ, and so give x = w / (1 + ρ w).

@@ -63,7 +63,10 @@ typedef struct tp_direct_row {
   double hard_weight; // ρ, unless it is a spring
   double compliance;  // 1 / k, likewise
   double stiffness, damping, implicit_share, inverse_mass;
-  double braking; // the deceleration that a servo counts on; 0 until that matters
+  double braking;   // the deceleration that a servo counts on; 0 until that matters
+  double pass_rate; // as the pass began
+  double blow;      // the greatest impulse of a motor in an impact
+  bool jolts;       // it takes its speed there
 
   double value, next_value;
   double max_force;               // its source's, or its part of that in this substep
@@ -109,11 +112,12 @@ typedef struct tp_direct_system {
   double seconds, longest_substep;
   double push_seconds; // for which forces act before the move; see pass.c
   double mass, size;
-  double lever_square;  // the mean square of the distances at which its mass may hang from a joint
-  double acceleration;  // that its loads would give its whole mass
-  double strain_rate;   // in 1/s²: the acceleration of its loads over its size
-  double elastic_share; // k t h / ρ of its hard rows
-  double substep_rate;  // that its springs and its tension ask for
+  double lever_square;            // the mean square of the distances at which its mass may hang from a joint
+  double acceleration;            // that its loads would give its whole mass
+  double strain_rate;             // in 1/s²: the acceleration of its loads over its size
+  double elastic_share;           // k t h / ρ of its hard rows
+  double jolt_speed, jolt_energy; // the greatest of its motors that jolt
+  double substep_rate;            // that its springs and its tension ask for
   bool has_locks, has_breakable, has_springs;
   bool may_divide; // a substep into pieces
   bool stalled;    // projection gets no further

@@ -56,6 +56,7 @@ typedef struct tp_joint_row_state {
   float elastic; // in a direct system, the part of that force which is not a damper's
   float value;   // of the measure
   float curving; // what the turning of the row adds to its mean rate over a substep, divided by the substep
+  float gain;    // in a direct system, the mean acceleration of the measure in the last pass
 } tp_joint_row_state;
 
 enum { TP_BASE, TP_MOVER };

@@ -1,0 +1,147 @@
+#include "solver/rigid/joints/direct/surges.h"
+
+#include "solver/core/tolerances/joints.h"
+#include "solver/core/tolerances/step.h"
+#include "solver/rigid/contacts/approach.h"
+#include "solver/rigid/joints/direct/laws.h"
+#include "solver/rigid/pairs.h"
+
+static bool is_motor(const tp_direct_row *row) { return row->source->form.law == TP_LAW_MOTOR && row->max_force > 0; }
+
+// How far it may go in the direction of that speed.
+static double room_of(const tp_direct_row *row, double speed) {
+  const tp_joint_row *source = row->source;
+  if (source->servo_rate > 0) return fabs(source->position - row->value);
+  return speed > 0 ? source->high - row->value : row->value - source->low;
+}
+
+// The greatest impulse with which it meets a change of its rate that takes that energy; 0 if the way would show.
+static double impulse_against(const tp_direct_row *row, double force, double way, double energy, double rate) {
+  if (row->source->max_force >= TP_JOINT_ENDLESS) return TP_ROW_ENDLESS;
+  double seconds = tp_dmin(TP_JOINT_BLOW_SECONDS, TP_JOINT_BLOW_MARGIN * way / rate);
+  return energy < force * way && 2 * energy < force * seconds * rate ? force * seconds : 0;
+}
+
+// What the group may have to push: the dynamic bodies that it is about to touch.
+static double mass_beside(const tp_direct_system *system, const tp_world *world, bool *touches) {
+  double mass = 0;
+  TP_EACH_BODY(system, node) {
+    TP_EACH_PAIR(world, node->body, id) {
+      const tp_pair *pair = &world->pairs.items[id];
+      const tp_body *other = tp_world_body(world, tp_pair_other(pair, node->body));
+      if (pair->first_contact == TP_NONE || other->kind != TP_BODY_DYNAMIC) continue;
+      mass += other->mass;
+      *touches = true;
+    }
+  }
+  return mass;
+}
+
+typedef struct surge {
+  double thinnest, mass; // of the group's bodies; and of those with their neighbours, or 0 until that matters
+  bool touches;
+  double pass, jolt_pass;
+} surge;
+
+// A servo that slows down before its position only seems to be short of its speed.
+static double coming_change(const tp_direct_row *row, const tp_joint_row_state *state, double speed) {
+  bool brakes = row->source->servo_rate > 0 && row->rate * speed > 0 && state->gain * speed < 0 &&
+                row->source->max_force < TP_JOINT_ENDLESS;
+  bool speeds_up = (speed - row->rate) * speed > 0 && room_of(row, speed) > TP_JOINT_TOUCH_SHARE * row->scale;
+  return speeds_up && !brakes ? fabs(speed - row->rate) : 0;
+}
+
+static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp_direct_row *row,
+                         const tp_step_context *round, surge *found) {
+  const tp_joint_row_state *state = &link->joint->state.rows[row->source - link->joint->rows];
+  double speed = tp_joint_row_speed(row->source, row->value, 0), change = coming_change(row, state, speed);
+  if (!(change * round->step_seconds > TP_JOINT_TOUCH_SHARE * row->scale)) return;
+  double spare = tp_dmax(row->max_force - (speed > 0 ? row->force : -row->force), 0);
+  double acceleration = spare * row->inverse_mass + tp_dmax(speed > 0 ? state->gain : -state->gain, 0);
+  double allowed = TP_JOINT_UNFORESEEN_SHARE * found->thinnest * row->scale / link->size, room = room_of(row, speed);
+  double pass = room > allowed ? tp_dmax(allowed / change, sqrt(2 * allowed / acceleration)) : INFINITY;
+  if (found->mass == 0) found->mass = system->mass + mass_beside(system, round->world, &found->touches);
+  bool matters = pass < round->seconds || (found->touches && change > fabs(speed) / 2);
+  double inertia = found->mass * (tp_joint_form_is_linear(row->source->form) ? 1 : system->lever_square);
+  double way = tp_dmin(TP_JOINT_JOLT_SHARE * row->scale, room / 2);
+  row->blow =
+      matters && row->inverse_mass > 0 ? impulse_against(row, spare, way, inertia * change * change / 2, change) : 0;
+  row->jolts = row->blow > 0;
+  if (row->jolts) {
+    system->jolt_speed = tp_dmax(system->jolt_speed, change * link->size / row->scale);
+    system->jolt_energy = tp_dmax(system->jolt_energy, inertia * change * change / 2);
+  }
+  double *shortest = row->jolts ? &found->jolt_pass : &found->pass;
+  *shortest = tp_dmin(*shortest, tp_dmin(pass, 2 * round->step_seconds));
+}
+
+void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_body *body) {
+  surge found = {.thinnest = INFINITY, .pass = INFINITY, .jolt_pass = INFINITY};
+  TP_EACH_BODY(system, node)
+  found.thinnest = tp_dmin(found.thinnest, tp_body_thickness(tp_world_body(round->world, node->body)));
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row)
+    if (is_motor(row) && row->source->speed != 0) survey_surge(system, link, row, round, &found);
+  }
+  tp_joint_ask(body, 1 / found.pass, 0);
+  if (found.jolt_pass < INFINITY) body->jolt_pass = (float)tp_dmax(found.jolt_pass, FLT_MIN);
+}
+
+static double fastest_approach(const tp_direct_system *system, const tp_step_context *step, bool *is_immovable) {
+  double fastest = 0;
+  for (uint32_t i = 0; i < step->contact_count; i++) {
+    const tp_contact *contact = tp_step_contact(step, i);
+    const tp_body *a = tp_world_body(step->world, contact->a), *b = tp_world_body(step->world, contact->b);
+    uint32_t slots[2] = {step->world->slots.items[contact->a],
+                         tp_motion_second_slot(system->motion, step->world, contact)};
+    for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
+      float speed = tp_closing_speed(system->motion, slots, contact, point);
+      if (point->separation > TP_TOUCH_SHARE * tp_bodies_thickness(a, b) || speed < fastest) continue;
+      // Of equal ones, whichever comes first, an immovable body counts.
+      *is_immovable = b->kind != TP_BODY_DYNAMIC || (speed == fastest && *is_immovable);
+      fastest = speed;
+    }
+  }
+  return fastest;
+}
+
+// No more than all else in the impact can stand behind a blow; or the group itself, if that is what is stopped. The sum
+// is taken by count and greatest, so that it does not depend on the order.
+static double mass_of_blow(const tp_direct_system *system, const tp_step_context *step, bool is_immovable) {
+  float heaviest = 0;
+  uint32_t count = 0;
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    bool is_own = false;
+    TP_EACH_BODY(system, node) is_own |= node->slot == slot;
+    const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
+    if (is_own || body->kind != TP_BODY_DYNAMIC) continue;
+    heaviest = tp_max(heaviest, body->mass);
+    count++;
+  }
+  return (double)heaviest * count + (is_immovable || !count ? system->mass : 0);
+}
+
+void tp_surges_brace(tp_direct_system *system, const tp_step_context *step) {
+  double approach = -1, energy = 0;
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      if (!is_motor(row) || row->jolts) continue;
+      row->blow = row->source->max_force >= TP_JOINT_ENDLESS ? TP_ROW_ENDLESS : 0;
+      if (row->blow > 0) continue;
+      if (approach < 0) {
+        bool is_immovable = false;
+        approach = fastest_approach(system, step, &is_immovable);
+        energy = mass_of_blow(system, step, is_immovable) * approach * approach / 2 + system->jolt_energy;
+        approach = tp_dmax(approach, system->jolt_speed);
+      }
+      // One that slips would drive.
+      double rate = approach * row->scale / link->size, speed = tp_joint_row_speed(row->source, row->value, 0);
+      double slip = row->rate - tp_dclamp(row->rate, tp_dmin(speed, 0), tp_dmax(speed, 0));
+      if (!(fabs(slip) < TP_JOINT_STILL_SHARE * rate)) continue;
+      bool runs = fabs(row->rate) > TP_JOINT_STILL_SHARE * rate;
+      double way =
+          runs ? tp_dmin(TP_JOINT_JOLT_SHARE * row->scale, room_of(row, speed)) : TP_JOINT_HOLDING_SHARE * row->scale;
+      row->blow = impulse_against(row, row->max_force - fabs(row->force), way, energy, rate);
+    }
+  }
+}

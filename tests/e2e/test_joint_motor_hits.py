@@ -1,0 +1,120 @@
+"""Motors, servos and brakes that hit things, and that are hit."""
+
+import math
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, after, ball, box, floor, near, track, within
+from joints import X, Y, joint
+
+at_each_rate = pytest.mark.parametrize("rate", [24, 60, 240])
+SMOOTH = {"friction": 0}
+
+
+def bounded(motor, force):
+    return motor | ({"max_force": force} if force else {})
+
+
+@at_each_rate
+@pytest.mark.parametrize("force", [None, 20, 200, 2e4])
+@pytest.mark.parametrize(("radius", "mass", "speed"), [(0.0135, 0.08, 2), (0.11, 0.002, 25)])
+def test_a_thin_kicker_that_starts_from_rest_kicks_the_ball(make_scene, rate, force, radius, mass, speed):
+    at = [-1.3 * radius, radius, 0]
+    objects = [
+        floor(**SMOOTH),
+        box("plate", at, [radius / 5, radius, 2 * radius], mass=mass, **SMOOTH),
+        joint("slider", "plate", position=at, axis=X, limits=[0, 4 * radius]),
+        ball("ball", [0, radius, 0], radius, mass=mass, **SMOOTH),
+    ]
+    scene = make_scene(objects, step_rate=rate)
+    scene.step(rate // 4)
+    scene["joint"].set(motor=bounded({"speed": speed}, force))
+    assert after(scene, rate // 4, "ball")["velocity"][0][0] == pytest.approx(speed, rel=0.03)
+
+
+@at_each_rate
+@pytest.mark.parametrize("force", [None, 2e4])
+@pytest.mark.parametrize("left", [0.01, 0.03])
+@pytest.mark.parametrize("gap", [0.05, 0.11, 0.17, 0.31, 0.5])
+def test_a_ram_that_hits_just_before_its_limit_gives_its_whole_speed(make_scene, rate, force, left, gap):
+    at = [-0.22 - gap, 0.11, 0]
+    objects = [
+        floor(**SMOOTH),
+        box("ram", at, [0.22, 0.11, 0.22], mass=0.5, **SMOOTH),
+        joint("slider", "ram", position=at, axis=X, limits=[0, gap + left], motor=bounded({"speed": 8}, force)),
+        ball("ball", [0, 0.11, 0], 0.11, mass=0.43, **SMOOTH),
+    ]
+    assert after(make_scene(objects, step_rate=rate), rate // 4, "ball")["velocity"][0][0] == near(8)
+
+
+@at_each_rate
+@pytest.mark.parametrize("angle", [0.29, 0.41, 0.7])
+def test_a_flipper_from_rest_sends_the_ball_off_with_its_bounce(make_scene, rate, angle):
+    sine, cosine = math.sin(angle), math.cos(angle)
+    at = [0.06 * cosine - 0.0185 * sine, 0.0135, -0.06 * sine - 0.0185 * cosine]
+    objects = [
+        floor(**SMOOTH),
+        box("flipper", [0.04, 0.0135, 0], [0.08, 0.02, 0.01], mass=0.03, **SMOOTH),
+        joint("hinge", "flipper", position=[0, 0.0135, 0], axis=Y, motor={"speed": 40}, limits=[0, angle + 0.05]),
+        ball("ball", at, 0.0135, mass=0.08, bounce=0.6, **SMOOTH),
+    ]
+    velocity = after(make_scene(objects, step_rate=rate), rate // 8, "ball")["velocity"][0]
+    assert np.linalg.norm(velocity) == near(1.6 * 40 * 0.06)
+
+
+@at_each_rate
+@pytest.mark.parametrize("gap", [0, 0.233])
+@pytest.mark.parametrize("force", [100, 200, 500, 2e3, 2e4, 1e14, None])
+def test_a_pusher_throws_nothing_faster_than_itself(make_scene, rate, gap, force):
+    at = [-0.225 - gap, 0.2, 0]
+    objects = [
+        floor(**SMOOTH),
+        box("pusher", at, [0.05, 0.2, 0.4], mass=2, **SMOOTH),
+        joint("slider", "pusher", position=at, axis=X, motor=bounded({"speed": 0.5}, force)),
+        box("crate", [0, 0.2, 0], [0.4] * 3, mass=20, **SMOOTH),
+    ]
+    speeds = track(make_scene(objects, step_rate=rate), rate, "crate")["velocity"][:, 0]
+    assert speeds.max() == pytest.approx(0.5, rel=0.03)
+
+
+def flap(hold, bounce):
+    return [
+        box("flap", [0.15, 0, 0], [0.3, 0.3, 0.01], mass=0.2, **SMOOTH),
+        joint("hinge", "flap", axis=Y, **hold),
+        ball("ball", [0.2, 0, 0.333], 0.05, mass=1, bounce=bounce, initial_velocity=[0, 0, -4], **SMOOTH),
+    ]
+
+
+def holds(torque):
+    return [{"friction": torque}, *({"motor": {aim: 0, "max_torque": torque}} for aim in ("speed", "position"))]
+
+
+@at_each_rate
+@pytest.mark.parametrize("hold", [*holds(1e4), *holds(1e14)])
+def test_a_ball_bounces_off_a_flap_that_a_strong_brake_holds(make_scene, rate, hold):
+    scene = make_scene(flap(hold, 0.8), step_rate=rate, **WEIGHTLESS)
+    assert after(scene, rate // 4, "ball")["velocity"][0] == near([0, 0, 3.2], 0.01)
+    assert scene["joint"].get()["coordinate"] == within(0, 1e-4)
+
+
+@at_each_rate
+@pytest.mark.parametrize("torque", [100, 1000])
+def test_a_weaker_brake_slips_by_the_energy_that_is_left_over_its_torque(make_scene, rate, torque):
+    scene = make_scene(flap({"friction": torque}, 0), step_rate=rate, **WEIGHTLESS)
+    scene.step(rate // 4)
+    energy = 8 * 0.2**2 / (0.2**2 + 0.2 * 0.3**2 / 3)
+    assert scene["joint"].get()["coordinate"] == pytest.approx(energy / torque, rel=0.05, abs=0.002)
+
+
+@at_each_rate
+def test_a_strong_ram_stalls_on_a_crate_at_a_wall_with_its_own_force(make_scene, rate):
+    objects = [
+        box("ram", [-0.4, 0, 0], [0.2] * 3, mass=2),
+        joint("slider", "ram", position=[-0.4, 0, 0], axis=X, motor={"speed": 0.5, "max_force": 5000}),
+        box("crate", [0, 0, 0], [0.4] * 3, mass=20),
+        box("wall", [0.7, 0, 0], mode="static"),
+    ]
+    scene = make_scene(objects, step_rate=rate, **WEIGHTLESS)
+    scene.step(rate)
+    assert [scene["joint"].get()[name] for name in ("coordinate", "force")] == near([0.1, 5000], 0.004)
+    assert scene["crate"].state()["position"][0] == within([0, 0, 0], 0.004)
