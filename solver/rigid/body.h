@@ -136,6 +136,7 @@ typedef struct tp_body {
   bool untouched;       // for this pass: no contact is expected to act on it
   bool airborne;        // for this pass: nor anything else
   bool coupled;         // for this step: a solver that works in whole steps acts on it
+  bool in_coupled;      // it is in the world's list of those, which also holds the ones that are not awake
   bool afloat;          // for this step: fluids act on it in each substep
   bool on_path;         // for this step: it is driven along the path, which its bounds cover
   bool coarse;          // it got less than it needed in this step

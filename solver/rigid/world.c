@@ -23,6 +23,7 @@
   DO(meetings); \
   DO(events); \
   DO(loads); \
+  DO(coupled); \
   DO(splits)
 
 void tp_world_free(tp_world *world) {
@@ -212,4 +213,22 @@ tp_event tp_world_event(const tp_world *world, tp_event_type type, uint32_t id, 
     event.other_element = tp_body_element(tp_world_body(world, other));
   }
   return event;
+}
+
+void tp_world_couple(tp_world *world, uint32_t id) {
+  if (id == TP_NONE) return;
+  tp_body *body = tp_world_body(world, id);
+  if (body->kind == TP_BODY_STATIC) return;
+  body->coupled = tp_world_is_awake(world, id);
+  if (body->in_coupled) return;
+  body->in_coupled = TP_PUSH(world->coupled, id);
+  world->out_of_memory |= !body->in_coupled;
+}
+
+void tp_world_uncouple_all(tp_world *world) {
+  for (uint32_t i = 0; i < world->coupled.count; i++) {
+    tp_body *body = tp_world_body(world, world->coupled.items[i]);
+    body->coupled = body->in_coupled = false;
+  }
+  world->coupled.count = 0;
 }

@@ -85,6 +85,7 @@ typedef struct tp_world {
   TP_ARRAY(tp_event) events;
   TP_ARRAY(tp_load) loads;
   tp_indices splits; // glued clusters whose bonds have broken; and, once they are split, their new parts too
+  tp_indices coupled; // the bodies that a solver of whole steps acts on in this one, but for static ones
   bool has_glue;
   bool has_paths; // some body is on one in this step
   bool deforms;   // some body does in this step
@@ -110,10 +111,9 @@ void tp_world_remove(tp_world *world, uint32_t id);
 static inline tp_body *tp_world_body(const tp_world *world, uint32_t id) { return &world->bodies.items[id]; }
 static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { return world->places.items[id] != 0; }
 
-// Has the body take this step in the one pass that the solvers of whole steps share. `id` may be TP_NONE.
-static inline void tp_world_couple(tp_world *world, uint32_t id) {
-  if (id != TP_NONE && tp_world_is_awake(world, id)) tp_world_body(world, id)->coupled = true;
-}
+// Has the body keep in step with the solvers of whole steps. `id` may be TP_NONE.
+void tp_world_couple(tp_world *world, uint32_t id);
+void tp_world_uncouple_all(tp_world *world);
 
 // A body that turns dynamic is awake, and any other is not.
 void tp_world_set_kind(tp_world *world, uint32_t id, tp_body_kind kind);

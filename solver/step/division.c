@@ -102,22 +102,27 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
   return (wish){passes, tp_max(substeps, standing), crowd || island->loaded ? standing : 0, kept};
 }
 
-tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, uint32_t tick) {
-  TP_ASSERT(tick < TP_STEP_TICKS && (!island->coupled || tick == 0));
+tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, const tp_schedule *schedule) {
+  uint32_t tick = schedule->tick;
+  const tp_lockstep *lockstep = &schedule->lockstep;
+  bool is_whole = island->coupled && lockstep->is_whole, is_paced = island->coupled && lockstep->substeps;
+  TP_ASSERT(tick < TP_STEP_TICKS && (!is_whole || tick == 0));
   tp_pass_choice choice = {.timed = may_time_hits(step, island), .end = TP_STEP_TICKS};
   wish wanted = wish_of(step, island, tick, choice.timed);
   choice.standing = wanted.standing;
-  uint32_t most = affordable(step, island, tick);
-  if (!island->coupled) choice.level = level_for(wanted.passes, most / step->least_substeps);
+  uint32_t most = is_paced ? lockstep->substeps : affordable(step, island, tick);
+  if (!is_whole) choice.level = level_for(wanted.passes, is_paced ? most : most / step->least_substeps);
   float passes = (float)(1u << choice.level);
   choice.substeps =
       fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes), wanted.steady_substeps));
+  if (is_paced) choice.substeps = most;
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
-  if (island->coupled) return choice;
+  if (is_whole) return choice;
   // Contacts were made only as far as the last level reaches.
   choice.end = tp_pass_end(tick, choice.level);
   if (step->most_substeps > step->least_substeps) choice.end = fewer(choice.end, tp_pass_end(tick, island->last_level));
+  if (island->is_behind) choice.end = fewer(choice.end, lockstep->tick);
   float until_hit = island->needs.next_hit / step->step_seconds * TP_STEP_TICKS;
   if (choice.timed && until_hit < (float)(choice.end - tick))
     choice.end = tick + (island->needs.next_hit > 0 && until_hit < 1 ? 1 : (uint32_t)until_hit);

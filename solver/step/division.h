@@ -12,4 +12,4 @@ typedef struct tp_pass_choice {
   bool coarse;
 } tp_pass_choice;
 
-tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, uint32_t tick);
+tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, const tp_schedule *schedule);

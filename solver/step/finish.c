@@ -108,7 +108,7 @@ static void move_body(finish_job *at, uint32_t id, const tp_twist *velocity, tp_
   body->velocity = velocity->linear;
   body->spin = velocity->angular;
   tp_body_turn(body, shift.angular, at->step->seconds);
-  body->guided = body->gyrates = body->coupled = false;
+  body->guided = body->gyrates = false;
 }
 
 static void move_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -187,11 +187,12 @@ static void stop_lost(const tp_step_context *step) {
 void tp_finish_step(const tp_step_context *step) {
   tp_world *world = step->world;
   bool any_lost = false;
+  tp_world_uncouple_all(world);
   world->search.count = 0;
   for (uint32_t i = 0; i < world->awake.count; i++) {
     tp_body *body = tp_world_body(world, world->awake.items[i]);
     body->horizon = FLT_MAX;
-    body->guided = body->gyrates = body->coupled = body->afloat = body->on_path = false;
+    body->guided = body->gyrates = body->afloat = body->on_path = false;
     if (body->kind != TP_BODY_DYNAMIC) continue;
     count_rest(body, step->step_seconds);
     any_lost |= body->unstable || is_out(step, body);

@@ -13,10 +13,10 @@ void tp_pass_groups_free(tp_pass_groups *groups) {
 }
 
 bool tp_pass_groups_choose(tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step,
-                           uint32_t tick) {
+                           const tp_schedule *schedule) {
   if (!TP_RESERVE(groups->choices, islands->all.count)) return false;
   for (uint32_t i = 0; i < islands->all.count; i++)
-    groups->choices.items[i] = tp_choose_pass(step, &islands->all.items[i], tick);
+    groups->choices.items[i] = tp_choose_pass(step, &islands->all.items[i], schedule);
   return true;
 }
 
@@ -54,21 +54,43 @@ static bool merge_alike(tp_pass_groups *groups, tp_islands *islands) {
   return true;
 }
 
-bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_step_context *step, uint32_t tick,
-                         bool couples) {
-  tp_pass_group coupled = {.rank = TP_GROUP_COUPLED, .end = TP_STEP_TICKS, .substeps = step->least_substeps};
+// The last end of a substep up to `end`, but at least the next after `tick`.
+static uint32_t whole_substeps_until(uint32_t end, uint32_t tick, uint32_t substeps) {
+  uint64_t done = ((uint64_t)tick * substeps + TP_STEP_TICKS / 2) / TP_STEP_TICKS;
+  uint64_t until = ((uint64_t)end * substeps + substeps) / TP_STEP_TICKS;
+  return (uint32_t)((until > done ? until : done + 1) * TP_STEP_TICKS / substeps);
+}
+
+// The one pass that all coupled islands take: the shortest, with the most substeps. They are a whole number in each.
+static tp_pass_group plan_coupled(const tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step,
+                                  uint32_t tick, bool *any) {
+  tp_pass_group group = {.rank = TP_GROUP_COUPLED, .end = TP_STEP_TICKS, .substeps = step->least_substeps};
   for (uint32_t i = 0; i < islands->all.count; i++) {
     if (!islands->all.items[i].coupled) continue;
-    couples = true;
-    coupled.is_crowd |= islands->all.items[i].is_crowd;
-    if (groups->choices.items[i].substeps > coupled.substeps) coupled.substeps = groups->choices.items[i].substeps;
+    const tp_pass_choice *choice = &groups->choices.items[i];
+    *any = true;
+    group.is_crowd |= islands->all.items[i].is_crowd;
+    if (choice->substeps > group.substeps) group.substeps = choice->substeps;
+    if (choice->end < group.end) group.end = choice->end;
   }
+  uint32_t passes = tick ? 1 : TP_STEP_TICKS / group.end, even = (group.substeps + passes - 1) / passes * passes;
+  if (even <= step->most_substeps) group.substeps = even;
+  group.end = whole_substeps_until(group.end, tick, group.substeps);
+  return group;
+}
+
+bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_step_context *step, uint32_t tick,
+                         bool couples) {
+  tp_pass_group coupled = plan_coupled(groups, islands, step, tick, &couples);
   groups->all.count = 0;
   if (couples && find_group(groups, coupled) == TP_NONE) return false;
   for (uint32_t i = 0; i < islands->all.count; i++) {
     tp_island *island = &islands->all.items[i];
     tp_pass_choice *choice = &groups->choices.items[i];
-    if (island->coupled) choice->substeps = coupled.substeps;
+    if (island->coupled) {
+      choice->substeps = coupled.substeps;
+      choice->end = coupled.end;
+    }
     tp_pass_group group = {
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
     group.is_crowd = island->is_crowd;

@@ -26,7 +26,7 @@ void tp_pass_groups_free(tp_pass_groups *groups);
 
 // Chooses each island's pass. Both are false when memory runs out.
 bool tp_pass_groups_choose(tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step,
-                           uint32_t tick);
+                           const tp_schedule *schedule);
 
 // `couples` asks for a coupled group even if no island is.
 bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_step_context *step, uint32_t tick,

@@ -4,11 +4,13 @@
 #include "solver/rigid/contacts/record.h"
 #include "solver/step/settings.h"
 
+enum { TP_MOST_SOLVERS = 8 };
+
 // Another solver that works within the same substeps, such as the joints'. Any function may be NULL.
 typedef struct tp_substep_hooks {
   void *context;
-  // For a solver that works in whole steps: marks the bodies that it acts on with tp_world_couple. Its other functions
-  // are then called for one pass in each step, in which every awake body has a slot. Otherwise they are for every pass.
+  // For the one solver that works in whole steps: marks the bodies that it acts on with tp_world_couple. Its `begin`,
+  // `push` and `relax` then see one pass in each step (coupler.h). Another solver's functions are for every pass.
   void (*couple)(void *context, const tp_step_context *step);
   // Before each round's islands are found, with the rows of all its bodies: may call tp_body_ask. False when memory
   // runs out.

@@ -167,7 +167,6 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   island->highest = tp_max(island->highest, height + summary->thickness / 2);
   island->heaviest = tp_max(island->heaviest, summary->mass * summary->acceleration);
   island->standing = tp_max(island->standing, body->division.standing);
-  island->coupled |= body->coupled;
 }
 
 static void add_effort(tp_effort *effort, const tp_body_progress *progress) {
@@ -195,6 +194,9 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
     if (root == slot && !TP_PUSH(islands->all, empty)) return false;
     tp_island *island = &islands->all.items[members[slot].island];
     add_body(island, step, tp_world_body(step->world, id), &islands->summaries.items[slot], up);
+    bool coupled = tp_world_body(step->world, id)->coupled, is_due = schedule->tick == schedule->lockstep.tick;
+    island->coupled |= coupled && is_due;
+    island->is_behind |= coupled && !is_due;
     add_effort(&island->effort, tp_schedule_find(schedule, id));
   }
   return true;

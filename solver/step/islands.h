@@ -21,7 +21,8 @@ typedef struct tp_island {
   bool is_crowd;  // it has many bodies, or nothing but jointed figures
   bool is_read;   // something reads the records of its contacts
   bool loaded;    // some contact is
-  bool coupled;   // it takes the step's one whole pass
+  bool coupled;   // it keeps in step with a solver of whole steps
+  bool is_behind; // one of its bodies should, but was taken back, and has to catch up
   bool light;     // it touches a body of another island, which goes first
   uint32_t group; // see groups.h
 } tp_island;

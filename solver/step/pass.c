@@ -4,7 +4,7 @@
 #include "solver/core/cancel.h"
 #include "solver/step/touches.h"
 
-enum { SLOTS_PER_TASK = 1024, MOST_SOLVERS = 8 };
+enum { SLOTS_PER_TASK = 1024 };
 
 void tp_pass_solver_free(tp_pass_solver *solver) {
   tp_contact_solver_free(&solver->contacts);
@@ -14,7 +14,7 @@ void tp_pass_solver_free(tp_pass_solver *solver) {
 
 // The other solvers that take part.
 typedef struct partakers {
-  const tp_substep_hooks *all[MOST_SOLVERS];
+  const tp_substep_hooks *all[TP_MOST_SOLVERS];
   uint32_t count;
 } partakers;
 
@@ -26,7 +26,7 @@ static bool begin_others(partakers *others, const tp_step_context *step, tp_moti
                          bool coupled) {
   for (const tp_substep_hooks *each = hooks->solvers; each < hooks->solvers + hooks->solver_count; each++) {
     if ((each->couple && !coupled) || (!step->substeps && !each->impact && !each->bear)) continue;
-    TP_ASSERT(others->count < MOST_SOLVERS);
+    TP_ASSERT(others->count < TP_MOST_SOLVERS);
     others->all[others->count++] = each;
     if (each->begin && !each->begin(each->context, step, motion)) return false;
   }

@@ -10,6 +10,17 @@ typedef struct tp_body_state {
   tp_vec3 velocity, spin;
 } tp_body_state;
 
+static inline tp_body_state tp_body_state_of(const tp_body *body) {
+  return (tp_body_state){body->center, body->rotation, body->velocity, body->spin};
+}
+
+static inline void tp_body_set_state(tp_body *body, const tp_body_state *state) {
+  body->center = state->center;
+  body->rotation = state->rotation;
+  body->velocity = state->velocity;
+  body->spin = state->spin;
+}
+
 // What a body, or the worst in an island, has used up of the step's work.
 typedef struct tp_effort {
   uint32_t substeps; // an impact counts as several
@@ -32,8 +43,16 @@ typedef struct tp_body_progress {
   bool in_crowd; // in its last pass
 } tp_body_progress;
 
+// How the coupled bodies keep in step. See coupler.h.
+typedef struct tp_lockstep {
+  uint32_t tick;     // that they have reached
+  uint32_t substeps; // in the whole step, once they have begun it
+  bool is_whole;     // they must take it in one pass
+} tp_lockstep;
+
 // Start it zeroed.
 typedef struct tp_schedule {
+  tp_lockstep lockstep;
   TP_ARRAY(tp_body_progress) entries;
   tp_indices places;                     // for each body, 1 more than the index of its entry; or 0
   TP_ARRAY(struct tp_appointment) queue; // a binary heap, by tick

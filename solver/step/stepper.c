@@ -26,6 +26,7 @@ void tp_stepper_free(tp_stepper *stepper) {
   tp_motion_free(&stepper->group_motion);
   tp_pass_solver_free(&stepper->solver);
   tp_rehearsals_free(&stepper->rehearsals);
+  tp_coupler_free(&stepper->coupler);
   tp_overlaps_free(&stepper->overlaps);
   TP_RELEASE(stepper->bodies);
   TP_RELEASE(stepper->contacts);
@@ -73,6 +74,7 @@ static bool begin_first_rows(world_step *at) {
     if (each->couple) each->couple(each->context, &at->round);
     at->couples |= each->couple != NULL;
   }
+  stepper->schedule.lockstep.is_whole = !tp_coupler_may_divide(at->world);
   if (!tp_round_take_all(&stepper->round, &at->round) ||
       !tp_seat_bodies(&at->round, &stepper->round.bodies, &stepper->contacts, &stepper->islands, NULL, 0))
     return false;
@@ -133,7 +135,7 @@ static bool plan_round(world_step *at) {
   for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
     if (each->ask && !each->ask(each->context, &at->round, &stepper->motion)) return false;
   if (!tp_islands_find(&stepper->islands, &stepper->schedule, &at->round, &stepper->motion) ||
-      !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, stepper->schedule.tick))
+      !tp_pass_groups_choose(&stepper->groups, &stepper->islands, &at->round, &stepper->schedule))
     return false;
   tp_paths_cut_passes(&stepper->groups, &stepper->islands, &stepper->round, &at->round, stepper->schedule.tick);
   if (at->releases < MOST_RELEASES_A_TICK) foresee_releases(at);
@@ -219,6 +221,29 @@ static void solve_impact(const world_step *at, const tp_step_context *pass, tp_m
   tp_records_hand_over(&stepper->solver.records, pass);
 }
 
+static bool solve_coupled(const world_step *at, const tp_pass_group *group, const tp_step_context *pass,
+                          tp_motion *motion) {
+  tp_stepper *stepper = at->stepper;
+  stepper->schedule.lockstep.tick = group->end;
+  stepper->schedule.lockstep.substeps = group->substeps;
+  if (group->end - stepper->schedule.tick == TP_STEP_TICKS) {
+    stepper->coupled = *pass;
+    tp_paths_aim(at->world, TP_STEP_TICKS);
+    bool done = tp_solve_pass(&stepper->solver, &stepper->coupled, motion, at->hooks, true);
+    tp_paths_aim(at->world, 0);
+    return done;
+  }
+  tp_step_context whole = context_for(at, TP_STEP_TICKS, group->substeps);
+  tp_substep_hooks solvers[TP_MOST_SOLVERS];
+  tp_step_hooks hooks = *at->hooks;
+  for (uint32_t i = 0; i < hooks.solver_count; i++) {
+    const tp_substep_hooks *each = &hooks.solvers[i];
+    solvers[i] = each->couple ? tp_coupler_wrap(&stepper->coupler, each, &whole) : *each;
+  }
+  hooks.solvers = solvers;
+  return tp_solve_pass(&stepper->solver, pass, motion, &hooks, true);
+}
+
 static bool solve_group(const world_step *at, const tp_pass_group *group, const tp_step_context *pass,
                         tp_motion *motion) {
   tp_stepper *stepper = at->stepper;
@@ -226,16 +251,14 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
     solve_impact(at, pass, motion);
     return queue_bodies(at, pass->bodies, pass->moving_count);
   }
-  bool coupled = group->rank == TP_GROUP_COUPLED;
-  if (coupled) stepper->coupled = *pass;
   tp_paths_drive(pass, motion, &stepper->schedule, group->end);
   for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
     if (each->act) each->act(each->context, pass, motion);
   tp_motion_stagger_flights(pass, motion, -0.5f);
   tp_motion_begin_gyration(pass, motion);
-  if (coupled) tp_paths_aim(at->world, TP_STEP_TICKS);
-  if (!tp_solve_pass(&stepper->solver, coupled ? &stepper->coupled : pass, motion, at->hooks, coupled)) return false;
-  if (coupled) tp_paths_aim(at->world, 0);
+  bool done = group->rank == TP_GROUP_COUPLED ? solve_coupled(at, group, pass, motion)
+                                              : tp_solve_pass(&stepper->solver, pass, motion, at->hooks, false);
+  if (!done) return false;
   tp_motion_end_gyration(pass, motion);
   tp_motion_stagger_flights(pass, motion, 0.5f);
   tp_records_raise_events(&stepper->solver.records, pass);
@@ -258,7 +281,7 @@ static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
   const uint32_t *edges = group->edge_count ? stepper->groups.edges.items + group->first_edge : NULL;
   bool done =
       tp_seat_bodies(&pass, &stepper->bodies, &stepper->contacts, &stepper->islands, edges, group->edge_count) &&
-      (group->rank != TP_GROUP_COUPLED || tp_seat_all(&pass, &stepper->bodies)) &&
+      (group->rank != TP_GROUP_COUPLED || pass.start > 0 || tp_seat_all(&pass, &stepper->bodies)) &&
       tp_motion_select(&pass, &stepper->group_motion, &stepper->motion,
                        group->slot_count ? stepper->groups.slots.items + group->first_slot : NULL);
   if (done) tp_drive_guests(&pass, &stepper->group_motion, &stepper->schedule, group->end);
@@ -391,6 +414,7 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
     done = later_round(&at);
   }
   at.world->out_of_memory |= !done;
+  tp_coupler_end(&stepper->coupler);
   at.world->impacts.count = at.world->meetings.count = 0;
   if (at.world->splits.count) split_clusters(&at);
   at.world->deforms = false;

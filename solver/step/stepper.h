@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/rigid/contacts/overlaps.h"
+#include "solver/step/coupler.h"
 #include "solver/step/groups.h"
 #include "solver/step/pass.h"
 #include "solver/step/rehearsals.h"
@@ -17,7 +18,8 @@ typedef struct tp_stepper {
   tp_rehearsals rehearsals;
   tp_overlaps overlaps;
   tp_indices bodies, contacts; // of the pass
-  tp_step_context coupled;     // of that pass, which the solvers in it may keep until the step ends
+  tp_step_context coupled;     // of a coupled pass for the whole step, which its solvers may keep until that ends
+  tp_coupler coupler;
   uint32_t most_awake;         // since the room was last given back
 } tp_stepper;
 
