@@ -1,12 +1,13 @@
 #include "solver/step/coupler.h"
 
 #include "solver/core/cancel.h"
+#include "solver/rigid/path.h"
 
 #include <string.h>
 
 typedef struct tp_coupled_body {
   tp_twist shift;      // before the present pass
-  tp_body_state other; // than the one that the body has: that at the step's start, unless the solver is running
+  tp_body other; // than the world has: the body at the step's start, unless the solver is running
   uint32_t id;
 } tp_coupled_body;
 
@@ -21,12 +22,6 @@ void tp_coupler_free(tp_coupler *coupler) {
   TP_RELEASE(coupler->bodies);
 }
 
-bool tp_coupler_may_divide(const tp_world *world) {
-  for (uint32_t i = 0; i < world->coupled.count; i++)
-    if (tp_world_body(world, world->coupled.items[i])->solid->elements) return false;
-  return !world->deforms;
-}
-
 // Goes from the step's view of the world to the solver's, or back.
 static void change_view(tp_coupler *coupler) {
   tp_world *world = coupler->step.world;
@@ -35,9 +30,9 @@ static void change_view(tp_coupler *coupler) {
   coupler->slots = slots;
   EACH_BODY(coupler, each) {
     tp_body *body = tp_world_body(world, each->id);
-    tp_body_state state = tp_body_state_of(body);
-    tp_body_set_state(body, &each->other);
-    each->other = state;
+    tp_body present = *body;
+    *body = each->other;
+    each->other = present;
   }
 }
 
@@ -47,12 +42,25 @@ static void call(tp_coupler *coupler, void (*hook)(void *context)) {
   change_view(coupler);
 }
 
+// A cluster that splits gets another solid. The solver looks only at the parts that it has found.
+static const tp_solid *lasting_solid(tp_coupler *coupler, const tp_solid *solid) {
+  if (!solid->elements) return solid;
+  tp_solid *copy = TP_NEW(&coupler->solids, tp_solid, 1);
+  tp_part *parts = TP_NEW(&coupler->solids, tp_part, solid->collider.part_count);
+  if (!copy || !parts) return NULL;
+  memcpy(parts, solid->collider.parts, solid->collider.part_count * sizeof *parts);
+  *copy = (tp_solid){.collider = solid->collider, .center = solid->center, .margin = solid->margin};
+  copy->collider.parts = parts;
+  copy->collider.tree = NULL;
+  return copy;
+}
+
 // What is driven goes its way over the whole step, as it does for the solver in any other.
 static bool list_bodies(tp_coupler *coupler, const tp_world *world) {
   for (uint32_t i = 0; i < world->coupled.count; i++) {
     uint32_t id = world->coupled.items[i];
     const tp_body *body = tp_world_body(world, id);
-    tp_body_state start = tp_body_state_of(body);
+    tp_body start = *body;
     if (body->on_path)
       tp_path_velocities(body->properties->path, body->center, 0, TP_STEP_TICKS, &start.velocity, &start.spin);
     if (!TP_PUSH(coupler->bodies, (tp_coupled_body){.other = start, .id = id})) return false;
@@ -86,6 +94,10 @@ static bool begin_solver(tp_coupler *coupler) {
   change_view(coupler);
   begun = begun && coupler->solver.begin(coupler->solver.context, step, &coupler->motion);
   change_view(coupler);
+  EACH_BODY(coupler, each) {
+    each->other.solid = lasting_solid(coupler, each->other.solid);
+    begun = begun && each->other.solid;
+  }
   if (begun) coupler->substeps_left = step->substeps;
   return begun;
 }
@@ -94,6 +106,7 @@ static bool begin(void *context, const tp_step_context *pass, tp_motion *motion)
   tp_coupler *coupler = context;
   coupler->pass = pass;
   coupler->pass_motion = motion;
+  coupler->pass_substeps = 0;
   if (pass->start == 0) return begin_solver(coupler);
   EACH_BODY(coupler, each) each->shift = coupler->motion.shifts[coupler->slots.items[each->id]];
   return true;
@@ -101,7 +114,7 @@ static bool begin(void *context, const tp_step_context *pass, tp_motion *motion)
 
 // The body's slot in the pass, if both that and the solver move it; else 0.
 static uint32_t shared_slot(const tp_coupler *coupler, uint32_t id) {
-  bool is_shared = coupler->pass && coupler->slots.items[id] && tp_step_moves(coupler->pass, id);
+  bool is_shared = coupler->pass && tp_world_body(coupler->step.world, id)->coupled && tp_step_moves(coupler->pass, id);
   return is_shared ? coupler->step.world->slots.items[id] : 0;
 }
 
@@ -124,8 +137,7 @@ static void take_rows(tp_coupler *coupler) {
 }
 
 // A body that the pass does not move keeps its velocity for the substep.
-static void push(void *context) {
-  tp_coupler *coupler = context;
+static void run_substep(tp_coupler *coupler) {
   tp_motion *own = &coupler->motion, *theirs = coupler->pass_motion;
   take_rows(coupler);
   call(coupler, coupler->solver.push);
@@ -142,6 +154,14 @@ static void push(void *context) {
   }
 }
 
+static void push(void *context) {
+  tp_coupler *coupler = context;
+  const tp_step_context *pass = coupler->pass, *step = &coupler->step;
+  float middle = pass->start + ((float)coupler->pass_substeps++ + 0.5f) * pass->substep_seconds;
+  if (coupler->substeps_left && middle > (float)(step->substeps - coupler->substeps_left) * step->substep_seconds)
+    run_substep(coupler);
+}
+
 static void relax(void *context) {
   tp_coupler *coupler = context;
   take_rows(coupler);
@@ -149,7 +169,7 @@ static void relax(void *context) {
 }
 
 tp_substep_hooks tp_coupler_wrap(tp_coupler *coupler, const tp_substep_hooks *solver, const tp_step_context *whole) {
-  if (!coupler->substeps_left) coupler->step = *whole;
+  if (whole->start == 0) coupler->step = *whole;
   coupler->solver = *solver;
   return (tp_substep_hooks){coupler, solver->couple, .begin = begin, .push = push, .relax = relax};
 }
@@ -157,8 +177,9 @@ tp_substep_hooks tp_coupler_wrap(tp_coupler *coupler, const tp_substep_hooks *so
 void tp_coupler_end(tp_coupler *coupler) {
   coupler->pass = NULL;
   while (coupler->substeps_left && !coupler->step.world->out_of_memory && !tp_cancelled(1)) {
-    push(coupler);
+    run_substep(coupler);
     relax(coupler);
   }
   coupler->substeps_left = 0;
+  tp_arena_free(&coupler->solids);
 }

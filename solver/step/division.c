@@ -28,6 +28,11 @@ static uint32_t steady_substeps(const tp_step_context *step, const tp_island *is
   return fewer(last, rung_for(step, tp_max(tp_max(wanted, kept), (float)last / 2)));
 }
 
+static uint32_t doubled_until(uint32_t count, uint32_t wanted, uint32_t most) {
+  while (count < wanted && 2 * count <= most) count *= 2;
+  return count;
+}
+
 static uint32_t level_for(float passes, uint32_t most_passes) {
   uint32_t level = 0;
   while (level < TP_MOST_PASS_LEVELS && (float)(1u << level) < passes && 2u << level <= most_passes) level++;
@@ -79,7 +84,8 @@ static float standing_of(const tp_step_context *step, const tp_island *island, u
   // Small islands that have merged into a crowd bring far more than it needs.
   float kept = tp_min(island->standing, TP_CROWD_STANDING_EXCESS * now);
   if (crowd) return kept + (now - kept) * tp_min(2 * toppling, 1);
-  return island->loaded ? tp_max(now, island->standing / (1 + TP_STANDING_DECAY * toppling)) : now;
+  bool may_stand = island->loaded && island->body_count > 1;
+  return may_stand ? tp_max(now, island->standing / (1 + TP_STANDING_DECAY * toppling)) : now;
 }
 
 static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {
@@ -105,17 +111,17 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
 tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, const tp_schedule *schedule) {
   uint32_t tick = schedule->tick;
   const tp_lockstep *lockstep = &schedule->lockstep;
-  bool is_whole = island->coupled && lockstep->is_whole, is_paced = island->coupled && lockstep->substeps;
+  bool is_whole = island->coupled && lockstep->is_whole;
   TP_ASSERT(tick < TP_STEP_TICKS && (!is_whole || tick == 0));
   tp_pass_choice choice = {.timed = may_time_hits(step, island), .end = TP_STEP_TICKS};
   wish wanted = wish_of(step, island, tick, choice.timed);
   choice.standing = wanted.standing;
-  uint32_t most = is_paced ? lockstep->substeps : affordable(step, island, tick);
-  if (!is_whole) choice.level = level_for(wanted.passes, is_paced ? most : most / step->least_substeps);
+  uint32_t most = affordable(step, island, tick);
+  if (!is_whole) choice.level = level_for(wanted.passes, most / step->least_substeps);
   float passes = (float)(1u << choice.level);
   choice.substeps =
       fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes), wanted.steady_substeps));
-  if (is_paced) choice.substeps = most;
+  if (island->coupled && tick) choice.substeps = doubled_until(lockstep->substeps, choice.substeps, most);
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
   if (is_whole) return choice;

@@ -23,15 +23,17 @@ TP_INLINE_ALWAYS void bear_load(tp_survey *at, tp_mask lanes) {
 // A column of blocks of the height l has the bending stiffness EI = l ω² / w, with w for turning.
 TP_INLINE_ALWAYS void stand(tp_survey *at, tp_mask lanes) {
   const tp_summary_lanes *a = &at->a, *b = &at->b;
-  // Limbs that lie along each other are no column. Nor are bodies that fly or tumble past each other.
+  // Limbs that lie along each other are no column. Nor are bodies that fly past each other, or topple.
   tp_mask are_limbs = ~at->exists[2] & (tp_has_trait(a, TP_TRAIT_JOINED) | tp_has_trait(b, TP_TRAIT_JOINED));
   tp_lanes3 passing = tp_sub3(a->velocity.linear, b->velocity.linear);
   tp_lanes3 rolling = tp_scale3(tp_sub3(a->velocity.angular, b->velocity.angular), at->thickness);
+  tp_lanes per_pull = tp_times_for(tp_splat(1), a->acceleration);
+  tp_lanes3 toppling = tp_scale3(tp_cross3(a->velocity.angular, a->pull), per_pull * at->thickness);
   tp_mask fly = tp_less(TP_STANDING_FALL * at->thickness * a->acceleration,
-                        tp_dot3(passing, passing) + tp_dot3(rolling, rolling));
+                        tp_dot3(passing, passing) + tp_dot3(rolling, rolling) + tp_dot3(toppling, toppling));
   lanes &= a->moves & b->moves & ~are_limbs & ~fly;
   if (!tp_any(lanes)) return;
-  tp_lanes one = tp_splat(1), per_pull = tp_times_for(one, a->acceleration);
+  tp_lanes one = tp_splat(1);
   // One point bears no torque.
   tp_lanes per_force =
       tp_keep(at->exists[1], (a->inverse_inertia + b->inverse_inertia) / (omega_squared * at->thickness));

@@ -22,6 +22,17 @@ uint32_t tp_pass_end(uint32_t tick, uint32_t level) {
   return is_sliver && end < TP_STEP_TICKS ? end + length : end;
 }
 
+static tp_body_state state_of(const tp_body *body) {
+  return (tp_body_state){body->center, body->rotation, body->velocity, body->spin};
+}
+
+static void set_state(tp_body *body, const tp_body_state *state) {
+  body->center = state->center;
+  body->rotation = state->rotation;
+  body->velocity = state->velocity;
+  body->spin = state->spin;
+}
+
 static bool cover_bodies(tp_schedule *schedule, uint32_t count) {
   if (count <= schedule->places.count) return true;
   if (!TP_RESERVE(schedule->places, count)) return false;
@@ -41,7 +52,7 @@ tp_body_progress *tp_schedule_enter(tp_schedule *schedule, const tp_step_context
     progress = &schedule->entries.items[schedule->entries.count++];
     schedule->places.items[id] = schedule->entries.count;
   }
-  *progress = (tp_body_progress){.body = id, .from = tp_body_state_of(body), .driven = driven, .drags = tp_own_drags(body)};
+  *progress = (tp_body_progress){.body = id, .from = state_of(body), .driven = driven, .drags = tp_own_drags(body)};
   progress->start = driven ? 0 : schedule->tick;
   progress->end = driven ? TP_STEP_TICKS : schedule->tick;
   return progress;
@@ -96,7 +107,7 @@ void tp_progress_record(const tp_schedule *schedule, tp_body_progress *progress,
                         const tp_twist *shift, const tp_twist *velocity) {
   progress->start = schedule->tick;
   progress->end = end;
-  progress->from = tp_body_state_of(body);
+  progress->from = state_of(body);
   progress->shift = *shift;
   progress->last = *velocity;
 }
@@ -135,7 +146,7 @@ static float share_at(const tp_body_progress *progress, uint32_t tick) {
 }
 
 static void pose_driven(const tp_body_progress *progress, tp_body *body, const tp_step_context *step, uint32_t tick) {
-  tp_body_set_state(body, &progress->from);
+  set_state(body, &progress->from);
   *body = tp_body_at_tick(body, step->step_seconds, tick);
 }
 
@@ -147,9 +158,9 @@ void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress,
     return;
   }
   TP_ASSERT(!progress->rewound);
-  progress->ahead = tp_body_state_of(body);
+  progress->ahead = state_of(body);
   progress->rewound = true;
-  tp_body_set_state(body, &progress->from);
+  set_state(body, &progress->from);
   if (progress->start == schedule->tick) return;
   float share = share_at(progress, schedule->tick);
   tp_twist shift = shift_at(progress, step, share);
@@ -171,19 +182,20 @@ void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress,
 bool tp_schedule_renew(tp_schedule *schedule, const tp_step_context *step, uint32_t id) {
   tp_body *body = tp_world_body(step->world, id);
   body->on_path = false;
+  body->coupled &= schedule->lockstep.tick == 0;
   if (body->kind == TP_BODY_DYNAMIC || !tp_world_is_awake(step->world, id) ||
       !(schedule->entries.count || schedule->tick))
     return true;
   tp_body_progress *progress = tp_schedule_enter(schedule, step, id);
   if (!progress) return false;
   tp_body start = tp_body_at_tick(body, -step->step_seconds, schedule->tick);
-  progress->from = tp_body_state_of(&start);
+  progress->from = state_of(&start);
   progress->posed = schedule->tick;
   return true;
 }
 
 void tp_progress_restore(tp_body_progress *progress, tp_world *world) {
-  if (progress->rewound) tp_body_set_state(tp_world_body(world, progress->body), &progress->ahead);
+  if (progress->rewound) set_state(tp_world_body(world, progress->body), &progress->ahead);
   progress->rewound = false;
 }
 
@@ -213,7 +225,7 @@ void tp_schedule_close(tp_schedule *schedule, tp_world *world) {
   for (const tp_body_progress *each = schedule->entries.items; each < schedule->entries.items + schedule->entries.count;
        each++) {
     tp_body *body = tp_world_body(world, each->body);
-    if (each->driven && body->kind != TP_BODY_DYNAMIC) tp_body_set_state(body, &each->from);
+    if (each->driven && body->kind != TP_BODY_DYNAMIC) set_state(body, &each->from);
     schedule->places.items[each->body] = 0;
   }
   schedule->entries.count = schedule->queue.count = schedule->tick = 0;

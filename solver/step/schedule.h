@@ -10,17 +10,6 @@ typedef struct tp_body_state {
   tp_vec3 velocity, spin;
 } tp_body_state;
 
-static inline tp_body_state tp_body_state_of(const tp_body *body) {
-  return (tp_body_state){body->center, body->rotation, body->velocity, body->spin};
-}
-
-static inline void tp_body_set_state(tp_body *body, const tp_body_state *state) {
-  body->center = state->center;
-  body->rotation = state->rotation;
-  body->velocity = state->velocity;
-  body->spin = state->spin;
-}
-
 // What a body, or the worst in an island, has used up of the step's work.
 typedef struct tp_effort {
   uint32_t substeps; // an impact counts as several
@@ -46,8 +35,8 @@ typedef struct tp_body_progress {
 // How the coupled bodies keep in step. See coupler.h.
 typedef struct tp_lockstep {
   uint32_t tick;     // that they have reached
-  uint32_t substeps; // in the whole step, once they have begun it
-  bool is_whole;     // they must take it in one pass
+  uint32_t substeps; // of their solver in the whole step, once they have begun it
+  bool is_whole;     // they must take it in one pass, as a surface deforms
 } tp_lockstep;
 
 // Start it zeroed.

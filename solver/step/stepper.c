@@ -74,7 +74,7 @@ static bool begin_first_rows(world_step *at) {
     if (each->couple) each->couple(each->context, &at->round);
     at->couples |= each->couple != NULL;
   }
-  stepper->schedule.lockstep.is_whole = !tp_coupler_may_divide(at->world);
+  stepper->schedule.lockstep.is_whole = at->world->deforms;
   if (!tp_round_take_all(&stepper->round, &at->round) ||
       !tp_seat_bodies(&at->round, &stepper->round.bodies, &stepper->contacts, &stepper->islands, NULL, 0))
     return false;
@@ -225,7 +225,7 @@ static bool solve_coupled(const world_step *at, const tp_pass_group *group, cons
                           tp_motion *motion) {
   tp_stepper *stepper = at->stepper;
   stepper->schedule.lockstep.tick = group->end;
-  stepper->schedule.lockstep.substeps = group->substeps;
+  if (!stepper->schedule.tick) stepper->schedule.lockstep.substeps = group->substeps;
   if (group->end - stepper->schedule.tick == TP_STEP_TICKS) {
     stepper->coupled = *pass;
     tp_paths_aim(at->world, TP_STEP_TICKS);
