@@ -84,7 +84,7 @@ typedef struct tp_world {
   TP_ARRAY(tp_keyed_meeting) meetings;
   TP_ARRAY(tp_event) events;
   TP_ARRAY(tp_load) loads;
-  tp_indices splits; // glued clusters whose bonds have broken; and, once they are split, their new parts too
+  tp_indices splits;  // glued clusters whose bonds have broken; and, once they are split, their new parts too
   tp_indices coupled; // the bodies that a solver of whole steps acts on in this one, but for static ones
   bool has_glue;
   bool has_paths; // some body is on one in this step

@@ -6,8 +6,8 @@
 #include <string.h>
 
 typedef struct tp_coupled_body {
-  tp_twist shift;      // before the present pass
-  tp_body other; // than the world has: the body at the step's start, unless the solver is running
+  tp_twist shift; // before the present pass
+  tp_body other;  // than the world has: the body at the step's start, unless the solver is running
   uint32_t id;
 } tp_coupled_body;
 

@@ -22,7 +22,8 @@ typedef struct tp_coupler {
 
 void tp_coupler_free(tp_coupler *coupler);
 
-// Gives hooks for a pass, which stand for the solver's own. `whole` is for the step, with the fewest substeps of any pass.
+// Gives hooks for a pass, which stand for the solver's own. `whole` is for the step, with the fewest substeps of any
+// pass.
 tp_substep_hooks tp_coupler_wrap(tp_coupler *coupler, const tp_substep_hooks *solver, const tp_step_context *whole);
 
 // Runs what is left of the solver's step, as when its bodies have all been lost.

@@ -80,12 +80,16 @@ static float standing_of(const tp_step_context *step, const tp_island *island, u
   float now = step->step_seconds * sqrtf(buckling / (crowd ? TP_CROWD_BUCKLING_LIMIT : TP_BUCKLING_LIMIT));
   // Each change of stiffness makes a crowd ring, so it follows its loads only as fast as it could topple. A stack that
   // grew soft again within each sway would pump that up.
-  float toppling = tick ? 0 : sqrtf(tp_length(step->gravity) / tp_max(height, FLT_MIN)) * step->step_seconds;
+  float toppling_rate = sqrtf(tp_length(step->gravity) / tp_max(height, FLT_MIN));
+  float toppling = tick ? 0 : toppling_rate * step->step_seconds;
   // Small islands that have merged into a crowd bring far more than it needs.
   float kept = tp_min(island->standing, TP_CROWD_STANDING_EXCESS * now);
   if (crowd) return kept + (now - kept) * tp_min(2 * toppling, 1);
-  bool may_stand = island->loaded && island->body_count > 1;
-  return may_stand ? tp_max(now, island->standing / (1 + TP_STANDING_DECAY * toppling)) : now;
+  if (!island->loaded || island->body_count == 1) return now;
+  // The load of a blow is over before anything could buckle under it.
+  float rise = 1 + TP_STANDING_RISE * toppling_rate * step->step_seconds / (float)(1u << island->last_level);
+  now = tp_min(now, rise * tp_max(island->standing, (float)step->least_substeps));
+  return tp_max(now, island->standing / (1 + TP_STANDING_DECAY * toppling));
 }
 
 static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {

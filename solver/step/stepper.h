@@ -20,7 +20,7 @@ typedef struct tp_stepper {
   tp_indices bodies, contacts; // of the pass
   tp_step_context coupled;     // of a coupled pass for the whole step, which its solvers may keep until that ends
   tp_coupler coupler;
-  uint32_t most_awake;         // since the room was last given back
+  uint32_t most_awake; // since the room was last given back
 } tp_stepper;
 
 void tp_stepper_free(tp_stepper *stepper);

@@ -86,6 +86,8 @@
 #define TP_CROWD_STANDING_EXCESS 2.0f
 // What a stack needs for that fades at this share of √(g / height), which is slower than it sways.
 #define TP_STANDING_DECAY 0.5f
+// It grows at most at this many times that rate, which is far faster than it could begin to buckle.
+#define TP_STANDING_RISE 50.0f
 // A substep grows again only if it could be this many times as long, so that a stack's stiffness does not flicker.
 #define TP_SUBSTEP_HYSTERESIS 1.5f
 // A crowd's needs are steadier, as they are the greatest of many: those of its loads, and those of its stacks.
