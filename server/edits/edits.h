@@ -7,7 +7,7 @@ extern const tp_method tp_scene_set_method, tp_scene_batch_method, tp_mesh_add_m
     tp_object_set_method, tp_object_remove_method, tp_object_place_method, tp_object_push_method, tp_joint_drive_method,
     tp_object_shoot_method, tp_object_count_method, tp_scene_later_method, tp_object_trigger_method,
     tp_object_grab_method, tp_object_release_method, tp_set_initial_state_method, tp_clear_initial_state_method,
-    tp_object_rename_method;
+    tp_object_rename_method, tp_object_near_method;
 
 typedef struct tp_batch_arguments {
   tp_list calls;

@@ -1,6 +1,8 @@
 // The edits that change how elements move, and leave their parameters alone.
 #include "server/edits/edits.h"
 
+#include "server/edits/assembly.h"
+
 enum { ONE, MANY };
 
 // One value, or a list with one for each element.
@@ -27,6 +29,7 @@ typedef struct place_arguments {
   const char *object;
   tp_list elements;
   values position, rotation, velocity, angular_velocity;
+  bool assembly;
 } place_arguments;
 
 #define VALUES_ROW(field, forms, ...) \
@@ -39,6 +42,8 @@ static const tp_parameter place_rows[] = {
     VALUES_ROW(rotation, rotation_table, .help = "A single one turns the elements together, rigidly."),
     VALUES_ROW(velocity, vector_table, .unit = "m/s", .help = "A single one goes to each element."),
     VALUES_ROW(angular_velocity, vector_table, .unit = "rad/s", .help = "A single one goes to each element."),
+    TP_ROW(SWITCH, place_arguments, assembly, .excludes = "elements",
+           .help = "All that joints and chains tie to the object moves with it, as one. It takes single values."),
 };
 static const tp_table place_table = TP_TABLE(place_arguments, place_rows);
 
@@ -53,6 +58,11 @@ static bool place(tp_call *call) {
                             .rotation = as_list(&given->rotation, &given->rotation.rotation),
                             .velocity = as_list(&given->velocity, &given->velocity.vector),
                             .angular_velocity = as_list(&given->angular_velocity, &given->angular_velocity.vector)};
+  if (given->assembly && (given->position.form == MANY || given->rotation.form == MANY ||
+                          given->velocity.form == MANY || given->angular_velocity.form == MANY))
+    return tp_invalid(call->error, "assembly: it takes single values, not one for each element");
+  if (given->assembly)
+    return tp_edited_object(call, given->object) && tp_place_assembly(call, given->object, &placement);
   uint32_t first_warning = call->error->warning_count;
   return tp_edited_object(call, given->object) &&
          tp_blame_object(call, given->object, first_warning,

@@ -9,7 +9,11 @@
 
 static bool substitute_cause(const void *context, tp_value *value, tp_error *error) {
   const tp_cause *cause = context;
-  const char *text = cause->is_player && strcmp(value->string, "$player") == 0 ? "$object" : value->string;
+  const char *text = value->string;
+  if (cause->player && strcmp(text, "$player") == 0) {
+    *value = (tp_value){.type = TP_VALUE_STRING, .count = (uint32_t)strlen(cause->player), .string = cause->player};
+    return true;
+  }
   bool is_other = strcmp(text, "$other") == 0 || strcmp(text, "$other_element") == 0;
   if (!is_other && strcmp(text, "$object") != 0 && strcmp(text, "$element") != 0) {
     if (isalpha((unsigned char)text[1]))
@@ -106,9 +110,8 @@ bool tp_value_of_reals(const double *reals, uint32_t count, tp_arena *arena, tp_
 
 bool tp_check_rule(const tp_value *rule, tp_error *error) {
   const char *event = tp_value_text(tp_value_get(tp_value_get(rule, "when"), "event"));
-  tp_cause cause = {.object = event ? "object" : NULL,
-                    .other = event ? "other" : NULL,
-                    .is_player = event && (strcmp(event, "join") == 0 || strcmp(event, "part") == 0)};
+  tp_cause cause = {
+      .object = event ? "object" : NULL, .other = event ? "other" : NULL, .player = event ? "player" : NULL};
   tp_arena arena = {0};
   tp_value arguments;
   bool sound = tp_rule_arguments(tp_value_get(rule, "do"), &cause, &arena, &arguments, error) &&

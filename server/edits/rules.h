@@ -4,12 +4,13 @@
 #include "server/edits/editing.h"
 #include "solver/types/rule/rule.h"
 
-// What `$object`, `$element`, `$other` and `$other_element` stand for. `other` may be NULL, and so may `object`.
+// What `$object`, `$element`, `$other`, `$other_element` and `$player` stand for. `other` may be NULL, and so may
+// `object`.
 typedef struct tp_cause {
   const char *object, *other;
   uint32_t element, other_element;
-  bool is_player;    // the object is a player, for which `$player` stands too
-  bool was_refused;  // the object is a rule whose edits were
+  const char *player, *second_player; // of the event, or who own `other` and `object`; the second only beside a first
+  bool was_refused;                   // the object is a rule whose edits were
   const char *layer; // of the other, or else of the object; or NULL. It lasts only while the event is taken
 } tp_cause;
 

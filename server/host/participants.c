@@ -15,6 +15,7 @@ static void drop_peer(tp_hosted_scene *hosted, tp_participant *participant, uint
   tp_peer_release(participant->peers.items[index]);
   participant->peers.items[index] = participant->peers.items[--participant->peers.count];
   if (participant->peers.count || !participant->invitation) return;
+  participant->is_cut_off = true;
   participant->leaving_time = now + participant->invitation->terms.linger;
   tp_presence_touch(presence_of(hosted), participant);
   hosted->settling_time = 0;
@@ -144,8 +145,9 @@ tp_participant *tp_hosted_participant(tp_hosted_scene *hosted, const tp_request 
 tp_participant *tp_hosted_welcome(tp_hosted_scene *hosted, const tp_request *request, double now) {
   tp_participant *participant = is_invited_here(hosted, request) ? tp_hosted_find_participant(hosted, request) : NULL;
   if (!participant) return NULL;
-  if (!participant->has_arrived) hosted->settling_time = 0;
+  if (!participant->has_arrived || participant->is_cut_off) hosted->settling_time = 0;
   participant->has_arrived = true;
+  participant->is_cut_off = false;
   if (request->is_lasting && add_peer(hosted, participant, request->message.peer)) return participant;
   participant->leaving_time = now + participant->invitation->terms.linger;
   hosted->settling_time = fmin(hosted->settling_time, participant->leaving_time);
@@ -172,8 +174,12 @@ void tp_hosted_restart_linger(tp_hosted_scene *hosted, double now) {
   }
 }
 
+static tp_standing standing_of(tp_hosted_scene *hosted, const char *player) {
+  return tp_attendance_standing(&tp_playback_roster(hosted->playback)->attendance, player);
+}
+
 static bool has_joined(tp_hosted_scene *hosted, const char *player) {
-  return tp_attendance_has(&tp_playback_roster(hosted->playback)->attendance, player);
+  return standing_of(hosted, player) != TP_STANDING_PARTED;
 }
 
 // Passes on whether it was made.
@@ -189,7 +195,7 @@ bool tp_hosted_remove_player(tp_hosted_scene *hosted, const char *player, tp_err
   bool joined = has_joined(hosted, player), takes = tp_playback_takes_players(playback);
   // One who has joined parts in the next settling, and so does one whose objects have to wait for that.
   if (!joined && !takes &&
-      !tp_roster_attend(tp_playback_roster(playback), player, tp_playback_step(playback), true, error))
+      !tp_roster_attend(tp_playback_roster(playback), player, tp_playback_step(playback), TP_STANDING_JOINED, error))
     return false;
   if (!joined && takes && !note_change(hosted, tp_playback_clear_player(playback, player), tp_now()))
     return tp_out_of_memory(error);
@@ -202,10 +208,14 @@ static void settle_one(tp_hosted_scene *hosted, tp_participant *participant, dou
   bool lingers = !participant->peers.count && now < participant->leaving_time;
   if (!participant->peers.count && !lingers) participant->has_arrived = false;
   if (lingers) hosted->settling_time = fmin(hosted->settling_time, participant->leaving_time);
-  bool joined = has_joined(hosted, participant->name);
-  if (!joined && participant->has_arrived)
-    note_change(hosted, tp_playback_join(hosted->playback, participant->name), now);
-  if (joined && !participant->has_arrived && !lingers)
+  tp_standing standing = standing_of(hosted, participant->name);
+  if (!standing && participant->has_arrived &&
+      note_change(hosted, tp_playback_join(hosted->playback, participant->name), now))
+    standing = TP_STANDING_JOINED;
+  bool is_away = participant->is_cut_off || !participant->has_arrived;
+  if (standing && is_away != (standing == TP_STANDING_AWAY))
+    note_change(hosted, tp_playback_note_absence(hosted->playback, participant->name, is_away), now);
+  if (standing && !participant->has_arrived && !lingers)
     note_change(hosted, tp_playback_part(hosted->playback, participant->name), now);
 }
 

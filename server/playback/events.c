@@ -6,7 +6,7 @@ void tp_event_log_add(tp_event_log *log, uint64_t step, const tp_event *event, c
                       const char *problem) {
   tp_buffer *out = &log->bytes;
   if (!TP_PUSH(log->starts, out->size)) return;
-  bool is_of_player = event->type == TP_EVENT_JOIN || event->type == TP_EVENT_PART;
+  bool is_of_player = tp_is_player_event(event->type);
   tp_write_map(out, (is_of_player ? 4 : 5) + (other ? 2 : 0) + (event->has_impact ? 2 : 0) + (problem ? 1 : 0));
   tp_write_integer_member(out, "sequence", (int64_t)log->next++);
   tp_write_integer_member(out, "step", (int64_t)step);

@@ -44,7 +44,7 @@ static bool has_rule_for_players(const tp_scene *scene) {
     const tp_definition *definition = tp_object_authored(object);
     if (definition->type != &tp_rule_type) continue;
     int event = ((const tp_rule_parameters *)definition->parameters)->when.event;
-    if (event == TP_EVENT_JOIN || event == TP_EVENT_PART) return true;
+    if (tp_is_player_event(event)) return true;
   }
   return false;
 }
@@ -59,8 +59,7 @@ bool tp_playback_can_start_over(const tp_playback *playback, uint64_t step, uint
   for (*dropped = 0; can && tp_record_has_future(&calls); tp_record_move(&calls, calls.cursor + calls.next_size)) {
     tp_recorded_call recorded = {0};
     can = tp_record_peek(&calls, &recorded, &unread);
-    if (!can || (!guests_matter && (recorded.method == &tp_join_method || recorded.method == &tp_part_method)))
-      continue;
+    if (!can || (!guests_matter && tp_announces_player(recorded.method))) continue;
     bool is_ahead = recorded.step && recorded.step >= step, writes = only_writes(&recorded);
     can = is_kept(&recorded) ? writes : is_ahead || (writes && !recorded.step);
     passes_kept |= is_ahead && is_kept(&recorded);

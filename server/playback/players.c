@@ -24,12 +24,20 @@ static const tp_table player_table = TP_TABLE(player_arguments, player_rows);
 
 static bool announce(tp_call *call) {
   call->editing->announced = ((const player_arguments *)call->arguments)->player;
-  call->editing->announcement = call->method == &tp_join_method ? TP_EVENT_JOIN : TP_EVENT_PART;
+  const tp_method *method = call->method;
+  call->editing->announcement = method == &tp_join_method   ? TP_EVENT_JOIN
+                                : method == &tp_part_method ? TP_EVENT_PART
+                                : method == &tp_away_method ? TP_EVENT_AWAY
+                                                            : TP_EVENT_BACK;
   return true;
 }
 
 const tp_method tp_join_method = {"player.join", NULL, &player_table, TP_METHOD_RECORDED, announce};
 const tp_method tp_part_method = {"player.part", NULL, &player_table, TP_METHOD_RECORDED, announce};
+const tp_method tp_away_method = {"player.away", NULL, &player_table, TP_METHOD_RECORDED, announce};
+const tp_method tp_back_method = {"player.back", NULL, &player_table, TP_METHOD_RECORDED, announce};
+
+bool tp_announces_player(const tp_method *method) { return method->run == announce; }
 
 static bool is_owned(const tp_definition *definition, const char *player) {
   return definition->parameters->owner && strcmp(definition->parameters->owner, player) == 0;
@@ -92,12 +100,17 @@ static bool call_for_player(tp_playback *playback, const tp_method *method, cons
   return made;
 }
 
-static bool attend(tp_playback *playback, const char *player, bool joined) {
-  return tp_roster_attend(&playback->roster, player, playback->step, joined, &(tp_error){0});
+static bool attend(tp_playback *playback, const char *player, tp_standing standing) {
+  return tp_roster_attend(&playback->roster, player, playback->step, standing, &(tp_error){0});
 }
 
 bool tp_playback_join(tp_playback *playback, const char *player) {
-  return call_for_player(playback, &tp_join_method, player, false) && attend(playback, player, true);
+  return call_for_player(playback, &tp_join_method, player, false) && attend(playback, player, TP_STANDING_JOINED);
+}
+
+bool tp_playback_note_absence(tp_playback *playback, const char *player, bool is_away) {
+  return call_for_player(playback, is_away ? &tp_away_method : &tp_back_method, player, false) &&
+         attend(playback, player, is_away ? TP_STANDING_AWAY : TP_STANDING_BACK);
 }
 
 bool tp_playback_clear_player(tp_playback *playback, const char *player) {
@@ -108,7 +121,7 @@ bool tp_playback_clear_player(tp_playback *playback, const char *player) {
 
 bool tp_playback_part(tp_playback *playback, const char *player) {
   return call_for_player(playback, &tp_part_method, player, false) && tp_playback_clear_player(playback, player) &&
-         attend(playback, player, false);
+         attend(playback, player, TP_STANDING_PARTED);
 }
 
 bool tp_playback_choose_step(const tp_playback *playback, tp_call *call, int64_t at, int64_t rank, uint64_t *step) {

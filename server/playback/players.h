@@ -30,3 +30,10 @@ bool tp_playback_run_timetable(tp_playback *playback, tp_error *error);
 
 // Not for clients: the recorded calls.
 extern const tp_method tp_join_method, tp_part_method, tp_clear_player_method, tp_action_method;
+
+// Raises `away` or `back` for one who has joined, as a recorded call.
+extern const tp_method tp_away_method, tp_back_method;
+bool tp_playback_note_absence(tp_playback *playback, const char *player, bool is_away);
+
+// Whether it is the recorded call of one of the four events of players.
+bool tp_announces_player(const tp_method *method);

@@ -71,7 +71,7 @@ static bool queue(cascade *work, firing next) {
   if (next.depth && work->chained++ > MOST_CHAINED) return true;
   if (next.depth && work->chained > MOST_CHAINED) next.depth = LONGEST_CHAIN;
   return (keep_name(work, &next.rule) && keep_name(work, &next.cause.object) && keep_name(work, &next.cause.other) &&
-          TP_PUSH(work->firings, next)) ||
+          keep_name(work, &next.cause.player) && TP_PUSH(work->firings, next)) ||
          tp_out_of_memory(work->error);
 }
 
@@ -80,9 +80,12 @@ static bool refers_to(const tp_reference *reference, const char *name, uint32_t 
   return name && strcmp(reference->object, name) == 0 && (reference->element < 0 || reference->element == element);
 }
 
+static bool is_same(const char *name, const char *wanted) { return name && strcmp(name, wanted) == 0; }
+
 static bool matches(const tp_condition *when, tp_event_type type, const tp_cause *cause) {
-  if (when->player && !(cause->is_player && strcmp(when->player, cause->object) == 0)) return false;
-  if (when->layer && !(cause->layer && strcmp(when->layer, cause->layer) == 0)) return false;
+  if (when->player && !is_same(cause->player, when->player) && !is_same(cause->second_player, when->player))
+    return false;
+  if (when->layer && !is_same(cause->layer, when->layer)) return false;
   if (when->succeeded != TP_UNSWITCHED && when->succeeded == cause->was_refused) return false;
   return when->event == (int)type && refers_to(&when->object, cause->object, cause->element) &&
          refers_to(&when->other, cause->other, cause->other_element);
@@ -101,8 +104,10 @@ static bool take_event(cascade *work, const tp_event *event, const tp_cause *cau
   log_event(work, event, cause, problem);
   for (uint32_t i = 0; i < work->ready.count; i++) {
     const tp_rule_parameters *rule = work->ready.items[i];
-    if (matches(&rule->when, event->type, cause) && !queue(work, (firing){rule->common.name, *cause, depth}))
-      return false;
+    if (!matches(&rule->when, event->type, cause)) continue;
+    firing next = {rule->common.name, *cause, depth};
+    if (rule->when.player) next.cause.player = rule->when.player;
+    if (!queue(work, next)) return false;
   }
   return true;
 }
@@ -112,6 +117,10 @@ static const char *layer_of(const tp_object *object) {
   uint32_t offset;
   if (!object->parameters || !tp_table_find(object->type->table, "layer", strlen("layer"), &offset)) return NULL;
   return *(const char *const *)((const char *)object->parameters + offset);
+}
+
+static const char *owner_of(const tp_object *object) {
+  return object && object->definition ? object->parameters->owner : NULL;
 }
 
 static bool asks_for_layers(const cascade *work) {
@@ -128,6 +137,8 @@ static bool take_scene_events(cascade *work, uint32_t depth) {
     tp_cause cause = {tp_object_name(event->object), event->other ? tp_object_name(event->other) : NULL, event->element,
                       event->other_element,
                       .layer = has_layers ? layer_of(event->other ? event->other : event->object) : NULL};
+    cause.player = owner_of(owner_of(event->other) ? event->other : event->object);
+    cause.second_player = owner_of(event->object);
     if (!take_event(work, event, &cause, NULL, depth)) return false;
   }
   return true;
@@ -201,6 +212,7 @@ static bool fire(cascade *work, firing next) {
     log_event(work, &fired, &cause, problem.message);
     return true;
   }
+  cause.player = next.cause.player;
   bool ran = run_rule(work, object, &next, &problem);
   cause.was_refused = !ran;
   bool taken = !tp_cancelled(work->ready.count) && find_ready(work) &&
@@ -243,7 +255,7 @@ typedef struct occasion {
 } occasion;
 
 static bool take_player(cascade *work, occasion now) {
-  return take_event(work, &(tp_event){.type = now.type}, &(tp_cause){now.player, .is_player = true}, NULL, 0);
+  return take_event(work, &(tp_event){.type = now.type}, &(tp_cause){now.player, .player = now.player}, NULL, 0);
 }
 
 static bool react(tp_reactions *reactions, tp_scene *scene, occasion now, tp_error *error) {

@@ -58,9 +58,9 @@ uint64_t tp_record_count_ahead(const tp_record *record) {
 }
 
 static const tp_method *find_method(const char *name, tp_error *error) {
-  static const tp_method *const others[] = {&tp_scene_batch_method, &tp_object_grab_method, &tp_object_release_method,
-                                            &tp_leave_method,       &tp_action_method,      &tp_join_method,
-                                            &tp_part_method,        &tp_clear_player_method};
+  static const tp_method *const others[] = {
+      &tp_scene_batch_method, &tp_object_grab_method, &tp_object_release_method, &tp_leave_method, &tp_action_method,
+      &tp_join_method,        &tp_part_method,        &tp_clear_player_method,   &tp_away_method,  &tp_back_method};
   for (size_t i = 0; i < TP_COUNT(others); i++)
     if (strcmp(others[i]->name, name) == 0) return others[i];
   return tp_find_edit(name, error);

@@ -2,20 +2,21 @@
 
 #include <string.h>
 
-// The latest entries are all kept. Of older ones, only the joins of those who had not parted by then are.
+// The latest entries are all kept. Of older ones, those who had not parted by then keep the last of each kind.
 enum { WHOLE_ENTRIES = 256 };
 
-static bool has_joined(const tp_attendance_entry *entries, uint32_t count, const char *player) {
-  while (count--)
-    if (strcmp(entries[count].player, player) == 0) return entries[count].joined;
-  return false;
+static bool is_superseded(const tp_attendance_entry *entry, const tp_attendance_entry *end) {
+  for (const tp_attendance_entry *later = entry + 1; later < end; later++)
+    if ((!later->standing || later->standing == entry->standing) && strcmp(later->player, entry->player) == 0)
+      return true;
+  return !entry->standing;
 }
 
 static void trim(tp_attendance *attendance) {
   tp_attendance_entry *entries = attendance->entries.items;
   uint32_t count = attendance->entries.count, old = count - WHOLE_ENTRIES, kept = 0;
   for (uint32_t i = 0; i < count; i++) {
-    if (i >= old || has_joined(entries + i, old - i, entries[i].player))
+    if (i >= old || !is_superseded(entries + i, entries + old))
       entries[kept++] = entries[i];
     else
       free(entries[i].player);
@@ -23,8 +24,8 @@ static void trim(tp_attendance *attendance) {
   attendance->entries.count = attendance->trimmed_count = kept;
 }
 
-bool tp_attendance_add(tp_attendance *attendance, const char *player, uint64_t step, bool joined) {
-  tp_attendance_entry entry = {strdup(player), step, joined};
+bool tp_attendance_add(tp_attendance *attendance, const char *player, uint64_t step, tp_standing standing) {
+  tp_attendance_entry entry = {strdup(player), step, standing};
   if (!entry.player || !TP_PUSH(attendance->entries, entry)) {
     free(entry.player);
     return false;
@@ -33,8 +34,10 @@ bool tp_attendance_add(tp_attendance *attendance, const char *player, uint64_t s
   return true;
 }
 
-bool tp_attendance_has(const tp_attendance *attendance, const char *player) {
-  return has_joined(attendance->entries.items, attendance->entries.count, player);
+tp_standing tp_attendance_standing(const tp_attendance *attendance, const char *player) {
+  for (uint32_t i = attendance->entries.count; i--;)
+    if (strcmp(attendance->entries.items[i].player, player) == 0) return attendance->entries.items[i].standing;
+  return TP_STANDING_PARTED;
 }
 
 bool tp_attendance_drop_since(tp_attendance *attendance, uint64_t step) {

@@ -16,6 +16,7 @@ typedef struct roster_note {
   int64_t step, accepted, rank, sequence, applied, lineage, revision;
   double expiry;
   bool joined;
+  uint8_t away; // TP_UNSWITCHED for a join or a part
 } roster_note;
 
 #define NUMBER(field) TP_ROW(INTEGER, roster_note, field, TP_RANGE(-1, 1e18))
@@ -36,6 +37,7 @@ static const tp_parameter note_rows[] = {
     TP_ROW(INTEGER, roster_note, lineage, ),
     TP_ROW(REAL, roster_note, expiry, ),
     TP_ROW(SWITCH, roster_note, joined, ),
+    TP_ROW(SWITCH, roster_note, away, .flags = TP_OPTIONAL),
 };
 static const tp_table note_table = TP_TABLE(roster_note, note_rows);
 
@@ -140,7 +142,9 @@ static bool follow_plain_note(tp_roster *roster, const roster_note *note, const 
   }
   if (note->note != ATTEND) return true;
   if (!note->player) return tp_invalid(error, "a join or a part lacks its player");
-  return tp_attendance_add(&roster->attendance, note->player, (uint64_t)note->step, note->joined) ||
+  tp_standing standing = note->joined ? TP_STANDING_JOINED : TP_STANDING_PARTED;
+  if (note->away != TP_UNSWITCHED) standing = note->away ? TP_STANDING_AWAY : TP_STANDING_BACK;
+  return tp_attendance_add(&roster->attendance, note->player, (uint64_t)note->step, standing) ||
          tp_out_of_memory(error);
 }
 
@@ -233,16 +237,19 @@ bool tp_roster_remove(tp_roster *roster, const char *player, tp_error *error) {
   return make(roster, &note, error);
 }
 
-static void write_attendance(tp_buffer *out, const char *player, uint64_t step, bool joined) {
+static void write_attendance(tp_buffer *out, const char *player, uint64_t step, tp_standing standing) {
   begin_note(out, ATTEND, 3);
   tp_write_text_member(out, "player", player);
   tp_write_integer_member(out, "step", (int64_t)step);
-  tp_write_boolean_member(out, "joined", joined);
+  if (standing == TP_STANDING_AWAY || standing == TP_STANDING_BACK)
+    tp_write_boolean_member(out, "away", standing == TP_STANDING_AWAY);
+  else
+    tp_write_boolean_member(out, "joined", standing == TP_STANDING_JOINED);
 }
 
-bool tp_roster_attend(tp_roster *roster, const char *player, uint64_t step, bool joined, tp_error *error) {
+bool tp_roster_attend(tp_roster *roster, const char *player, uint64_t step, tp_standing standing, tp_error *error) {
   tp_buffer note = {0};
-  write_attendance(&note, player, step, joined);
+  write_attendance(&note, player, step, standing);
   return make(roster, &note, error);
 }
 
@@ -329,7 +336,7 @@ void tp_roster_write(const tp_roster *roster, tp_roster_part part, tp_buffer *ou
   }
   for (uint32_t i = 0; part >= TP_ROSTER_ATTENDANCE && i < roster->attendance.entries.count; i++) {
     const tp_attendance_entry *entry = &roster->attendance.entries.items[i];
-    write_attendance(out, entry->player, entry->step, entry->joined);
+    write_attendance(out, entry->player, entry->step, entry->standing);
   }
   for (uint32_t i = 0; i < roster->timetable.calls.count; i++)
     tp_write_value(out, roster->timetable.calls.items[i].note);

@@ -16,6 +16,7 @@ typedef struct tp_participant {
 
   bool is_on_roster;   // scratch, for following the roster
   bool has_arrived;    // it has called, and its linger has not run out since
+  bool is_cut_off;     // it has lost its last connection, and not called since
   double leaving_time; // when that runs out, unless it has a connection
   tp_allowance bytes;  // that it has had passed on to others
   tp_allowance time;   // that the scene has spent on its questions

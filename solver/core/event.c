@@ -2,6 +2,6 @@
 
 #include <stddef.h>
 
-const char *const tp_event_names[] = {"leave",  "enter",    "contact", "wake", "trigger",  "break",
-                                      "detach", "returned", "sleep",   "out",  "unstable", "coarse",
-                                      "rule",   "join",     "part",    "shot", NULL};
+const char *const tp_event_names[] = {"leave",    "enter", "contact", "wake",     "trigger", "break", "detach",
+                                      "returned", "sleep", "out",     "unstable", "coarse",  "rule",  "join",
+                                      "part",     "shot",  "away",    "back",     NULL};

@@ -20,13 +20,20 @@ typedef enum tp_event_type {
   TP_EVENT_UNSTABLE,
   TP_EVENT_COARSE,
   TP_EVENT_RULE,
-  TP_EVENT_JOIN, // these two are raised by the host
+  TP_EVENT_JOIN,
   TP_EVENT_PART,
   TP_EVENT_SHOT,
+  TP_EVENT_AWAY,
+  TP_EVENT_BACK,
   TP_EVENT_COUNT
 } tp_event_type;
 
 extern const char *const tp_event_names[]; // ends with NULL
+
+// These have a player in place of an object, and are raised by the host.
+static inline bool tp_is_player_event(int type) {
+  return type == TP_EVENT_JOIN || type == TP_EVENT_PART || type == TP_EVENT_AWAY || type == TP_EVENT_BACK;
+}
 
 typedef struct tp_event {
   tp_event_type type;

@@ -111,6 +111,8 @@ typedef struct tp_object_operations {
   tp_model *(*build)(const tp_build *build, tp_error *error);
   // What the rows alone cannot check.
   bool (*check)(const void *parameters, const tp_model *model, tp_error *error);
+  // Whether an object that it names may come and go. That one is then neither checked nor linked.
+  bool (*awaits)(const void *parameters, const char *name);
   // For each object that it names, which exists and has the element.
   bool (*check_reference)(const void *parameters, const tp_reference *reference, const tp_definition *target,
                           tp_error *error);

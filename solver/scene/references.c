@@ -39,12 +39,14 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
   if (row->kind == TP_KIND_MESH) return review_mesh(at, row, field);
   const tp_reference *reference = as_reference(row, field);
   if (!reference) return true;
+  const tp_object_operations *operations = tp_operations(at->object);
+  if (operations->awaits && operations->awaits(at->definition->parameters, reference->object)) return true;
   const char *place = row->name ? row->name : "reference";
   tp_object *target = tp_edit_find(at->edit, reference->object, at->authored);
   if (!target && at->strict && at->authored && tp_edit_find(at->edit, reference->object, false))
     return tp_fail(
         at->error, TP_ERROR_NOT_FOUND,
-        "%s: a rule or an action added \"%s\", so the document cannot name it; use `$player`, `$other` or a layer",
+        "%s: a rule or an action added \"%s\", so the document cannot name it; use `when.player`, `$other` or a layer",
         place, reference->object);
   if (!target)
     return !at->strict || tp_fail(at->error, TP_ERROR_NOT_FOUND,
@@ -58,7 +60,6 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
   if (reference->element >= count)
     return tp_invalid(at->error, "%s: \"%s\" has no element %lld, as it has %u", place, reference->object,
                       (long long)reference->element, count);
-  const tp_object_operations *operations = tp_operations(at->object);
   // A row's `text` is the only type that it may name, which leaves the object's own type nothing to check.
   if (row->text && strcmp(row->text, definition->type->name) != 0)
     return tp_invalid(at->error, "%s: \"%s\" is a %s, not a %s", place, reference->object, definition->type->name,

@@ -160,7 +160,7 @@ def test_inviting_again_ends_the_old_token_and_keeps_the_body(daemon, make_scene
     new = enter(daemon, scene, "ann")
     eventually(lambda: is_cut_off(old))
     assert old.token != new.token and "ann" in names(scene)
-    assert [event["type"] for event in events(scene) if "player" in event] == ["join"]
+    assert [event["type"] for event in events(scene) if "player" in event] == ["join", "away", "back"]
 
 
 def test_an_expired_token_ends_its_connection_and_is_refused(daemon, make_scene):
@@ -205,11 +205,13 @@ def test_bad_terms_are_refused(make_scene, terms, words):
     assert scene.players() == []
 
 
-@pytest.mark.parametrize("event", ["join", "shot"])
+@pytest.mark.parametrize("event", ["join", "shot", None])
 def test_a_word_that_stands_for_nothing_in_a_rule_gets_a_warning(make_scene, event):
     calls = [edit("object.set", object=name, parameters={"user": "$5"}) for name in ("$player", "$ohter")]
-    warnings = make_scene().call("object.add", objects=[rule({"event": event}, *calls)])["warnings"]
-    assert [each.split('"$')[1].split('"')[0] for each in warnings] == ["player", "ohter"][event == "join" :]
+    warnings = make_scene().call("object.add", objects=[rule({"event": event} if event else {"time": 1}, *calls)])[
+        "warnings"
+    ]
+    assert [each.split('"$')[1].split('"')[0] for each in warnings] == ["player", "ohter"][event is not None :]
 
 
 def test_owned_objects_go_at_once_on_removal_and_lists_lose_their_names(daemon, make_scene):
@@ -237,7 +239,7 @@ def test_a_reconnect_keeps_the_body_and_staying_away_loses_it(daemon, make_scene
     assert "ann" in names(scene)
     assert scene["hat"].state()["position"][0] == pytest.approx([1.5, 2.5, 0])
     come_back(daemon, ann.token), come_back(daemon, bob.token)
-    heard = [(event["type"], event["player"]) for event in events(scene) if "player" in event]
+    heard = [(event["type"], event["player"]) for event in events(scene) if event["type"] in ("join", "part")]
     assert heard == [("join", "ann"), ("join", "bob"), ("part", "bob"), ("join", "bob")]
 
 

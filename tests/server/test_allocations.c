@@ -54,6 +54,8 @@ static const char *const script[][2] = {
                    "'do': [{'method': 'object.remove', 'arguments': {'object': 'added'}}]}]}"},
     {"object.shoot", "{'object': 'added', 'direction': [0, -1, 0], 'impulse': 0.01}"},
     {"scene.later", "{'seconds': 0, 'calls': []}"},
+    {"object.near", "{'object': 'added', 'other': 'added', 'other_element': 0}"},
+    {"object.place", "{'object': 'added', 'assembly': true, 'position': [0, 31, 0]}"},
     {"object.count", "{'object': 'added', 'counter': 'goals', 'by': 1}"},
     {"scene.step", "{}"},
     {"object.set", "{'object': '$', 'parameters': {'friction': 0.3}}"},

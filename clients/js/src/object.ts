@@ -135,6 +135,13 @@ export class SceneObject {
     return this.#call("object.count", { counter, ...values });
   }
 
+  near(
+    other: string,
+    values: Partial<Record<"element" | "other_element" | "min" | "max", number>> = {},
+  ): Promise<EditResult & { distance: number; other_element: number }> {
+    return this.#call("object.near", { other, ...values });
+  }
+
   trigger(elements?: number[]): Promise<EditResult> {
     return this.#call("object.trigger", { elements });
   }

@@ -21,7 +21,7 @@ export interface SceneEvent {
   sequence: number;
   step: number;
   type: string;
-  /** `join`, `part` and `failed` have a `player` in place of these two. */
+  /** `join`, `part`, `away`, `back` and `failed` have a `player` in place of these two. */
   object: string;
   element: number;
   player?: string;

@@ -65,6 +65,10 @@ class ObjectCalls:
         return await self._call("object.count", counter=counter, **arguments)
 
     @operation
+    async def near(self, /, other: str, **arguments: Any) -> dict[str, Any]:
+        return await self._call("object.near", other=other, **arguments)
+
+    @operation
     async def trigger(self, /, **arguments: Any) -> dict[str, Any]:
         return await self._call("object.trigger", **arguments)
 

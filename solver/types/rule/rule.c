@@ -3,6 +3,8 @@
 #include "solver/core/event.h"
 #include "solver/model/object.h"
 
+#include <string.h>
+
 static const tp_parameter condition_rows[] = {
     TP_ROW(REAL, tp_condition, time, .flags = TP_OPTIONAL, TP_RANGE(0, 1e12), .excludes = "event", .unit = "s",
            .help = "Holds once the scene has reached this time."),
@@ -11,7 +13,9 @@ static const tp_parameter condition_rows[] = {
     TP_ROW(REFERENCE, tp_condition, object, .excludes = "time",
            .help = "Only events of this object or element. For `enter` and `leave` it is the ghost."),
     TP_ROW(REFERENCE, tp_condition, other, .excludes = "time", .help = "Only events with this as their `other`."),
-    TP_ROW(NAME, tp_condition, player, .excludes = "time", .help = "For `join` and `part`: only those of this player."),
+    TP_ROW(NAME, tp_condition, player, .excludes = "time",
+           .help = "Only events of this player, or of what it owns. `object` and `other` may then name what is not "
+                   "there yet, if that has the player's name in its own."),
     TP_ROW(NAME, tp_condition, layer, .excludes = "time",
            .help = "Only events whose `other` is on this layer, or whose `object` is if they have no other."),
     TP_ROW(SWITCH, tp_condition, succeeded, .flags = TP_OPTIONAL,
@@ -20,8 +24,6 @@ static const tp_parameter condition_rows[] = {
 const tp_table tp_condition_table = TP_TABLE(tp_condition, condition_rows);
 
 bool tp_condition_check(const tp_condition *condition, tp_error *error) {
-  if (condition->player && condition->event != TP_EVENT_JOIN && condition->event != TP_EVENT_PART)
-    return tp_invalid(error, "player: only the events \"join\" and \"part\" have one");
   if (condition->succeeded != TP_UNSWITCHED && condition->event != TP_EVENT_RULE)
     return tp_invalid(error, "succeeded: that is for the event \"rule\"");
   return tp_given(condition->time) || condition->event >= 0 || tp_invalid(error, "needs a \"time\" or an \"event\"");
@@ -34,7 +36,8 @@ static const tp_parameter rows[] = {
     {.name = "do",
      .kind = TP_KIND_ANY,
      .help = "A list of {method, arguments}, as in scene.batch. In it, `$object`, `$element`, `$other` and "
-             "`$other_element` stand for the event's, and `$player` for who joins or parts."},
+             "`$other_element` stand for the event's, and `$player` for its player, or the owner of `other` or else of "
+             "`object`."},
     TP_ROW(SWITCH, tp_rule_parameters, once, .initial = {1},
            .help = "Whether firing clears `armed`. Otherwise it fires once for each event."),
     TP_ROW(REAL, tp_rule_parameters, every, .flags = TP_OPTIONAL | TP_ABOVE_MINIMUM, TP_RANGE(0, 1e12), .unit = "s",
@@ -53,6 +56,11 @@ static bool check(const void *parameters, const tp_model *model, tp_error *error
   return sound;
 }
 
-static const tp_object_operations operations = {.size = sizeof(tp_object), .check = check};
+static bool awaits(const void *parameters, const char *name) {
+  const char *player = ((const tp_rule_parameters *)parameters)->when.player;
+  return player && strstr(name, player);
+}
+
+static const tp_object_operations operations = {.size = sizeof(tp_object), .check = check, .awaits = awaits};
 
 const tp_object_type tp_rule_type = {"rule", "Makes edits when a time comes or an event happens.", &table, &operations};

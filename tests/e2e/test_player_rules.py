@@ -1,0 +1,170 @@
+"""What a game's rules can do with players: name their bodies, see them lose the link, ask distances, move vehicles."""
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, ball, box
+from players import arena, come_back, enter
+from support import edit, events, eventually, names, refused, rule
+
+
+def tally(when, counter, name):
+    return rule(when, edit("object.count", object="floor", counter=counter, by=1), name=name, once=False)
+
+
+def counters(scene):
+    return scene["floor"].get()["parameters"].get("user") or {}
+
+
+def comings(scene):
+    return [event["type"] for event in events(scene) if "player" in event]
+
+
+def test_the_documents_rules_name_a_body_that_is_yet_to_join(daemon, make_scene):
+    gate = box("gate", (0, 5, 0), mode="ghost")
+    entering = {"event": "enter", "object": "gate"}
+    rules = [
+        tally({**entering, "other": "ann", "player": "ann"}, "named", "named"),
+        tally({**entering, "player": "bob"}, "owned by ${player}", "owned"),
+        tally(entering, "$player", "anyone"),
+        tally({"event": "rule", "object": "named"}, "after ${player}", "after"),
+    ]
+    scene = make_scene([*arena("ann", "bob"), gate, *rules], **WEIGHTLESS)
+    for player in ("ann", "bob", "ann"):
+        enter(daemon, scene, player)
+        scene[player].place(position=[0, 5, 0])
+        scene.step(2)
+        scene.remove_player(player)
+        eventually(lambda: player not in names(scene))  # noqa: B023
+    assert counters(scene) == {"named": 2, "after ann": 2, "owned by bob": 1, "ann": 2, "bob": 1}
+    copy = scene.client.scene("copy")
+    copy.restore(scene.save())
+    assert copy.get() == scene.get()
+    with refused("not_found", "gaet"):
+        scene.add(rule({"event": "enter", "object": "gaet", "player": "ann"}))
+
+
+def test_a_rule_stops_one_who_is_away_and_a_replay_does_the_same(daemon, make_scene):
+    stop = rule({"event": "away"}, edit("object.place", object="$player", velocity=[0, 0, 0]), once=False)
+    scene = make_scene([*arena("ann"), stop, tally({"event": "back", "player": "ann"}, "back", "greet")], **WEIGHTLESS)
+    ann = enter(daemon, scene, "ann", linger=1000)
+    second = come_back(daemon, ann.token)
+    scene["ann"].place(velocity=[3, 0, 0])
+    second.client.close()
+    scene.step(10)
+    assert comings(scene) == ["join"]
+    ann.client.close()
+    eventually(lambda: comings(scene) == ["join", "away"])
+    scene.step(10)
+    assert scene["ann"].state()["position"][0][0] == pytest.approx(0.5, abs=0.01)
+    come_back(daemon, ann.token)
+    assert comings(scene) == ["join", "away", "back"] and counters(scene) == {"back": 1}
+    scene.step(5)
+    end = scene.hash()
+    scene.seek(5)
+    scene.step(20)
+    assert scene.hash() == end and counters(scene) == {"back": 1}
+
+
+def test_a_restart_finds_players_away_once(start_daemon, tmp_path):
+    daemon = start_daemon("--data", tmp_path)
+    scene = daemon.connect().scene("s")
+    scene.create({"objects": [*arena("ann"), *(tally({"event": kind}, kind, kind) for kind in ("away", "back"))]})
+    token = enter(daemon, scene, "ann", linger=1000).token
+    for _ in range(2):
+        daemon.kill()
+        daemon = start_daemon("--data", tmp_path)
+        scene = daemon.connect().scene("s")
+        scene.step()
+        assert counters(scene) == {"away": 1}
+    come_back(daemon, token)
+    assert counters(scene) == {"away": 1, "back": 1}
+
+
+def test_an_action_works_only_from_near(daemon, make_scene):
+    parcels = ball("parcels", (9, 0.5, 0), clones={"type": "grid", "count": [3, 1, 1], "spacing": [4] * 3})
+    scene = make_scene([*arena("ann"), parcels], **WEIGHTLESS)
+    near = edit("object.near", object="$player", other="parcels", max=2)
+    ann = enter(
+        daemon, scene, "ann", actions={"lift": {"do": [near, edit("object.count", object="floor", counter="n", by=1)]}}
+    )
+    ann.input("lift")
+    scene.step()
+    assert not counters(scene) and "5 m" in events(scene, "failed")[0]["error"]
+    scene["ann"].place(position=[13, 2, 0])
+    ann.input("lift")
+    scene.step()
+    assert counters(scene) == {"n": 1}
+    assert scene["ann"].near("parcels") == {"step": 2, "distance": pytest.approx(1.5), "other_element": 2}
+    assert scene["parcels"].near("parcels", element=1)["distance"] == pytest.approx(4)
+    assert scene["parcels"].near("parcels", other_element=2, min=7)["distance"] == pytest.approx(8)
+    with refused("invalid_argument", "less than 2"):
+        scene["ann"].near("parcels", min=2)
+    with refused("invalid_argument", "no element 3"):
+        scene["ann"].near("parcels", other_element=3)
+
+
+def hinge(a, b, x):
+    return {
+        "name": f"{a} {b}",
+        "type": "joint",
+        "kind": "hinge",
+        "a": a,
+        "b": b,
+        "position": [x, 0, 0],
+        "axis": [1, 0, 0],
+    }
+
+
+PARTS = ["body", "left", "right", "rope", "hook"]
+QUARTER_TURN = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
+
+
+@pytest.fixture
+def kart(make_scene):
+    rope = {
+        "name": "rope",
+        "type": "chain",
+        "count": 5,
+        "link_length": 0.5,
+        "position": [0, 0, 0.5],
+        "direction": [0, 0, 1],
+    }
+    rope |= {"start": {"to": "body", "point": [0, 0, 0.5]}, "end": {"to": "hook", "point": [0, 0, -0.5]}}
+    parts = [box("body"), ball("left", (-2, 0, 0), initial_angular_velocity=[5, 0, 0]), ball("right", (2, 0, 0))]
+    loose = [ball("loose", (0, 3, 0)), {**hinge("body", "loose", 0), "enabled": False}]
+    ties = [hinge("body", "left", -2), hinge("right", "body", 2), rope]
+    scene = make_scene([*parts, ball("hook", (0, 0, 3)), *ties, *loose], **WEIGHTLESS)
+    scene.step()
+    return scene
+
+
+def poses(scene):
+    return np.vstack([scene[name].state()["position"] for name in PARTS])
+
+
+@pytest.mark.parametrize("by", ["body", "right"])
+def test_an_assembly_is_placed_as_one_and_its_joints_feel_nothing(kart, by):
+    twin, origin = kart.fork("twin"), kart[by].state()["position"][0]
+    assert "warnings" not in kart[by].place(assembly=True, position=[50, 7, 0], rotation={"degrees": [0, 90, 0]})
+    for steps in (0, 30):
+        kart.step(steps), twin.step(steps)
+        assert poses(kart) == pytest.approx((poses(twin) - origin) @ QUARTER_TURN.T + [50, 7, 0], abs=0.01)
+    spins = [scene["left"].state()["angular_velocity"][0] for scene in (kart, twin)]
+    assert spins[0] == pytest.approx(QUARTER_TURN @ spins[1], abs=0.05) and spins[1][0] > 4
+    assert kart["loose"].state()["position"][0] == pytest.approx([0, 3, 0])
+
+
+def test_an_assembly_takes_the_velocities_of_one_body(kart):
+    kart["body"].place(assembly=True, velocity=[1, 0, 0], angular_velocity=[0, 2, 0])
+    assert kart["left"].state()["velocity"][0] == pytest.approx([1, 0, 4], abs=1e-3)
+    assert kart["left"].state()["angular_velocity"][0] == pytest.approx([0, 2, 0])
+    with refused("invalid_argument", "single values"):
+        kart["body"].place(assembly=True, position=[[0, 0, 0]])
+    with refused("invalid_argument", "elements"):
+        kart["body"].place(assembly=True, elements=[0])
+
+
+def test_what_is_static_stays_behind_with_a_warning(kart):
+    kart.add(box("post", (-4, 0, 0), mode="static"), hinge("left", "post", -3))
+    assert "left post" in kart["body"].place(assembly=True, position=[0, 1, 0])["warnings"][0]
+    assert [kart[name].state()["position"][0][1] for name in ("left", "post")] == pytest.approx([1, 0], abs=1e-4)
