@@ -42,7 +42,7 @@ static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32
       .yz = inverse.y.z,
       .inner_radius = body->solid->collider.inner_radius,
       .spread = spread_of(&body->solid->collider),
-      .straddles = immovable & (immovable - 1)};
+      .straddles = (immovable & (immovable - 1)) && body->solid->collider.spin_radius > 0 && !body->division.in_crowd};
   motion->accelerations[slot] = tp_steady_acceleration(body, solver_body, step->gravity);
   motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
                                         .angular = tp_without_axes(body->spin, properties->locked_rotation)};

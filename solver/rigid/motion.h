@@ -20,7 +20,7 @@ typedef struct tp_solver_body {
   float yz;
   float inner_radius;
   float spread;   // the mean arm of the friction on a face of it, over that of the corners of its manifold
-  bool straddles; // it touches several immovable things
+  bool straddles; // it lies across a seam (contacts/pressure.h); until that is known, it may
 } tp_solver_body;
 
 // Start it zeroed.

@@ -8,6 +8,7 @@
 
 #include "solver/core/cancel.h"
 #include "solver/core/tolerances/step.h"
+#include "solver/rigid/contacts/pressure.h"
 #include "solver/step/finish.h"
 #include "solver/step/ghosts.h"
 #include "solver/step/meetings.h"
@@ -132,6 +133,7 @@ static bool plan_round(world_step *at) {
   tp_stepper *stepper = at->stepper;
   if (!tp_islands_list_edges(&stepper->islands, &stepper->round, at->world)) return false;
   if (!(stepper->round.is_first ? begin_first_rows(at) : begin_later_rows(at))) return false;
+  tp_even_out_pressures(&at->round, &stepper->motion);
   for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
     if (each->ask && !each->ask(each->context, &at->round, &stepper->motion)) return false;
   if (!tp_islands_find(&stepper->islands, &stepper->schedule, &at->round, &stepper->motion) ||

@@ -63,12 +63,7 @@ def test_glue_stalls_ball__stronger_glue_takes_less_damage(case):
     check("speed after the strongest", speeds[4], 0, size=7.6)
 
 
-RIM_CATCHES = pytest.mark.xfail(
-    reason="the glue all but stops the ball, and here the hole's rim catches it", strict=True
-)
-
-
-@pytest.mark.parametrize("rate", [None, pytest.param(24, marks=RIM_CATCHES), 240], ids=["default", "24", "240"])
+@pytest.mark.parametrize("rate", [None, 240], ids=["default", "240"])
 def test_glue_throws_ball_back(case):
     (ball,) = case.until(0.4, "ball")
     moves_as_its_velocity_says(case, ball)
@@ -79,6 +74,25 @@ def test_glue_throws_ball_back(case):
     # The rubble is chaotic, so this is no closer.
     check("velocity beside that at 60 Hz", ball["velocity"][-1, 0, 2], case.at(0.4)["ball"]["velocity"][0, 2], 7.6, 0.2)
     check("broken bonds beside those at 60 Hz", broken, len(broken_pairs(case)), share=0.15)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("rate", [None])
+def test_glue_throws_ball_back__alike_at_each_rate(case):
+    """This glue all but stops the ball. Aims a centimetre apart decide whether it sticks, so their means are judged."""
+    aims, means = np.random.default_rng(1).uniform(-0.01, 0.01, (8, 2)), []
+    for case.rate in (24, 60, 240):
+        case.document["settings"]["step_rate"], ends = case.rate, []
+        for x, y in aims:
+            restart_with(case, "ball", position=[x, 1.5 + y, 1])
+            ball = case.at(0.25)["ball"]
+            ends.append([ball["position"][0, 2], ball["velocity"][0, 2], len(broken_pairs(case))])
+        check_at_most("the ball's velocity", np.array(ends)[:, 1], 1)
+        means.append(np.mean(ends, axis=0))
+    for place, velocity, broken in means:
+        check("mean place beside that at 60 Hz", place, means[1][0], size=0.9, share=0.1)
+        check("mean velocity beside that at 60 Hz", velocity, means[1][1], size=7.6, share=0.1)
+        check("mean of broken bonds beside that at 60 Hz", broken, means[1][2], share=0.1)
 
 
 @at_each_rate

@@ -103,3 +103,17 @@ def test_a_rod_that_spins_flat_is_braked_by_an_even_pressure(make_scene, rate, s
     rod = body("rod", shape, (0, 0.02, 0), rotation=about_z(90), initial_angular_velocity=[0, 10, 0])
     spin = after(make_scene([floor(), rod], step_rate=rate), rate // 2, "rod")["angular_velocity"][0][1]
     assert (10 - spin) / 0.5 == pytest.approx(3 * 0.5 * G, rel=0.03)
+
+
+@pytest.mark.parametrize("frictions", [(0.1, 0.5), (0.6, 0)])
+@pytest.mark.parametrize("side", [0, 0.1])
+def test_a_slab_on_a_seam_is_braked_by_each_floor_as_it_covers_that(make_scene, rate, frictions, side):
+    halves = [
+        box(f"floor {z}", (0, -0.5, z), (8, 1, 8), mode="static", friction=each, friction_combine="min")
+        for z, each in zip((-4, 4), frictions)
+    ]
+    motion = {"initial_velocity": [2, 0, 0], "lock": {"rotation": ["y"]}}
+    slab = box("slab", (0, 0.01, side), (0.4, 0.02, 0.4), friction=1, **motion)
+    way = after(make_scene([*halves, slab], step_rate=rate), 2 * rate, "slab")["position"][0][0]
+    mean = np.dot(frictions, [0.5 - side / 0.4, 0.5 + side / 0.4])
+    assert way == pytest.approx(2**2 / (2 * mean * G), rel=0.02)

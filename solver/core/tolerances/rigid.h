@@ -50,6 +50,8 @@
 #define TP_GLIDING_SHARE 0.2f
 // Four points have only three freedoms, so their coupling needs this much on its diagonal to invert.
 #define TP_MANIFOLD_REDUNDANCY 0.002f
+// The points of a footprint may lie on one line, so their spread needs this much of its own to invert.
+#define TP_PRESSURE_REDUNDANCY 1e-6
 // Points that are as level as this with the closest bear load with it.
 #define TP_LEVEL_SLOPE 1e-3f
 // A rocking body is collided as it will stand in the middle of its pass, but no farther on than this share of its

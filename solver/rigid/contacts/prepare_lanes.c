@@ -161,31 +161,16 @@ TP_INLINE_ALWAYS tp_lanes spot_share(const tp_motion *motion, const tp_batch_lan
   return tp_lanes_max(TP_SPOT_SHARE * share, tp_splat(TP_ROLLING_SPOT_SHARE));
 }
 
-// Where a face lies across a seam, each manifold is pressed at its point nearest to the centre of mass, though the load
-// is spread all over it. Its arm is then that about its own middle, and the way from there, at right angles.
-TP_INLINE_ALWAYS void spread_over_seams(tp_batch_lanes *rows, tp_mask straddles, tp_lanes spread, int count) {
-  tp_lanes3 middle = {0};
-  for (int i = 0; i < count; i++) {
-    middle = tp_add_scaled3(middle, rows->points[i].lever_a, tp_splat(1.0f / (float)count));
-    straddles &= tp_less(rows->points[i].separation, TP_TOUCH_SHARE * rows->radius);
-  }
-  tp_lanes own = {0};
-  for (int i = 0; i < count; i++) own += tp_length3(tp_sub3(rows->points[i].lever_a, middle)) * spread / (float)count;
-  tp_lanes3 way = tp_sub3(middle, tp_cross3(rows->arm_a, rows->normal));
-  tp_lanes arm = tp_lanes_sqrt(own * own + tp_dot3(way, way));
-  for (int i = 0; i < count; i++) rows->points[i].twist_arm = tp_select(straddles, arm, rows->points[i].twist_arm);
-}
-
 // Turns the arms of a manifold's corners into the mean arm of an even pressure between them. That is half on a line,
 // and near half on a slender face. What stands on feet has none between them.
 TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_lanes least,
                                       int count) {
   tp_lanes spread;
-  tp_mask straddles;
   for (int lane = 0; lane < TP_LANES; lane++) {
     const tp_solver_body *body = &solver->motion->solver_bodies.items[rows->slots_a[lane]];
     spread[lane] = body->spread;
-    straddles[lane] = -(int32_t)(body->straddles && !rows->slots_b[lane]);
+    if (body->straddles && solver->motion->solver_bodies.items[rows->slots_b[lane]].inner_radius == 0)
+      rows->yield[lane] = 0;
   }
   if (count == 2 || !solver->step->is_crowd) {
     tp_lanes nearest = tp_splat(FLT_MAX), farthest = {0};
@@ -200,7 +185,6 @@ TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_
   }
   TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm =
       tp_lanes_max(rows->points[i].twist_arm * spread, least);
-  if (count > 2 && !solver->step->is_crowd && tp_any(straddles)) spread_over_seams(rows, straddles, spread, count);
 }
 
 static __attribute__((noinline)) void prepare_grip(tp_batch_lanes *rows, const tp_motion *motion,
@@ -277,6 +261,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
                   tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(friction_force), &rows->bounce), tp_splat(seconds)));
   rows->twist_mass =
       tp_invert(tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
+  rows->yield = tp_splat(solver->softness.impulse_scale);
   rows->radius = smaller_radius(motion, rows);
   // Of several points only one may bear the load, as on the rim of a coin.
   tp_lanes spot = count == 1 || !solver->step->is_crowd ? spot_share(motion, rows) : tp_splat(TP_SPOT_SHARE);

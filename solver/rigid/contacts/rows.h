@@ -71,6 +71,7 @@ typedef struct tp_batch_lanes {
   tp_lanes3 normal;
   tp_lanes inverse_mass; // of both bodies along the normal
   tp_lanes lag;          // half a substep, and the lead of the geometry
+  tp_lanes yield;        // of its spring. Across a seam there is none, as each side's would bear at the seam.
   tp_mask was_loaded;
   tp_solver_body_lanes a, b;
   // Friction acts once for the whole manifold, at its centre.

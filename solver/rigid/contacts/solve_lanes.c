@@ -152,7 +152,7 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   if (count > 1) solve_block(rows, velocity_errors, changes, count);
   sweep(rows, velocity_errors, masses, least, changes, count);
   // The spring is a share of the rigid answer, so that the manifold has one frequency whether it is pressed or rocked.
-  tp_lanes yield = tp_keep(overlaps, tp_splat(soft.impulse_scale));
+  tp_lanes yield = tp_keep(overlaps, rows->yield);
   TP_UNROLLED for (int i = 0; i < count; i++) {
     if (push) changes[i] -= yield * (rows->points[i].impulse + changes[i]);
     rows->points[i].impulse = tp_lanes_max(rows->points[i].impulse + changes[i], tp_splat(0));
