@@ -29,7 +29,7 @@ def test_an_example_loads_without_warnings_and_says_what_it_shows(client, path):
     scene = client.scene(path.stem)
     assert scene.create(document).get("warnings", []) == []
     scene.step(30)
-    assert "unstable" not in {event["type"] for event in scene.events()["events"]}
+    assert not {"unstable", "coarse"} & {event["type"] for event in scene.events()["events"]}
 
 
 def test_the_throw_lets_go_midway_and_hits_the_cans(example):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, after, ball, box, floor, near, track, within
+from bodies import WEIGHTLESS, G, after, ball, body, box, floor, near, track, within
 from joints import X, Y, joint
 
 at_each_rate = pytest.mark.parametrize("rate", [24, 60, 240])
@@ -118,3 +118,16 @@ def test_a_strong_ram_stalls_on_a_crate_at_a_wall_with_its_own_force(make_scene,
     scene.step(rate)
     assert [scene["joint"].get()[name] for name in ("coordinate", "force")] == near([0.1, 5000], 0.004)
     assert scene["crate"].state()["position"][0] == within([0, 0, 0], 0.004)
+
+
+@at_each_rate
+@pytest.mark.parametrize(("wheel_mass", "speed"), [(20, 0.1), (2, 0.1), (2, 0.5), (2, 3)])
+def test_light_wheels_bring_a_car_to_their_speed_and_no_more(make_scene, rate, wheel_mass, speed):
+    objects = [floor(friction=1), box("car", (0, 0.3, 0), (2, 0.2, 1), mass=1000)]
+    tyre = {"type": "cylinder", "radius": 0.3, "length": 0.2}
+    for i, at in enumerate([x, 0.3, z] for x in (-0.9, 0.9) for z in (-0.7, 0.7)):
+        objects.append(body(f"wheel {i}", tyre, at, rotation={"degrees": [90, 0, 0]}, mass=wheel_mass, friction=1))
+        axle = {"a": "car", "b": f"wheel {i}", "position": at, "axis": [0, 0, 1], "motor": {"speed": speed / 0.3}}
+        objects.append({"name": f"axle {i}", "type": "joint", "kind": "hinge", **axle})
+    speeds = track(make_scene(objects, step_rate=rate), rate, "car")["velocity"][:, 0]
+    assert speeds == pytest.approx(np.minimum(G * np.arange(1, rate + 1) / rate, speed), abs=0.05 * speed)

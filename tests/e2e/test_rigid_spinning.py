@@ -117,3 +117,13 @@ def test_a_slab_on_a_seam_is_braked_by_each_floor_as_it_covers_that(make_scene, 
     way = after(make_scene([*halves, slab], step_rate=rate), 2 * rate, "slab")["position"][0][0]
     mean = np.dot(frictions, [0.5 - side / 0.4, 0.5 + side / 0.4])
     assert way == pytest.approx(2**2 / (2 * mean * G), rel=0.02)
+
+
+@pytest.mark.parametrize("radius", [0.005, 0.2])
+def test_a_weighted_ball_keeps_rocking(make_scene, rate, radius):
+    shell = {"shape": {"type": "sphere", "radius": radius}, "density": 500}
+    weight = {"shape": {"type": "sphere", "radius": 0.4 * radius}, "position": [0, -radius / 2, 0], "density": 8000}
+    toy = body("toy", {"type": "compound", "parts": [shell, weight]}, (0, radius, 0), rotation=about_z(30), friction=1)
+    steps = round(40 * math.sqrt(radius) * rate)  # ten periods
+    tilts = 2 * np.arcsin(track(make_scene([floor(friction=1), toy], step_rate=rate), steps, "toy")["rotation"][:, 2])
+    assert 0.95 < np.abs(tilts[-steps // 4 :]).max() / math.radians(30) < 1.002
