@@ -516,7 +516,7 @@ def test_small_beads_fill_a_jar_without_overlap(make_scene):
     ]
     scene = make_scene([floor(), *walls, block([0.025, 0.2, 0.025], radius=0.0025, count=600)])
     beads = np.array(after(scene, 90, "sand")["position"])
-    assert (np.linalg.norm(beads[:, None] - beads, axis=2) + np.eye(600)).min() > 0.97 * 0.005
+    assert (np.linalg.norm(beads[:, None] - beads, axis=2) + np.eye(600)).min() > 0.98 * 0.005
 
 
 @pytest.mark.parametrize("start", [1, 1.07, 1.15])

@@ -148,7 +148,8 @@ def test_a_box_is_not_thrown_off_a_cloth_on_a_loose_table(make_scene, mass):
 
 
 @pytest.mark.heavy
-def test_a_tall_fine_mesh_stands_on_its_narrow_end_with_nothing_set(make_scene):
-    shape = {"type": "box", "size": [0.04, 0.2, 0.04], "segments": [10, 50, 10]}
+@pytest.mark.parametrize("across", [10, 14, 30], ids=["2202 points", "4314 points", "19802 points"])
+def test_a_tall_fine_mesh_stands_on_its_narrow_end_with_nothing_set(make_scene, across):
+    shape = {"type": "box", "size": [0.04, 0.2, 0.04], "segments": [across, 5 * across, across]}
     scene = make_scene([floor(), soft(shape, [0, 0.103, 0], rotation={"degrees": [0, 0, 2]})])
     assert span(points(scene, 50)) == within([0.04, 0.2, 0.04], 0.012)

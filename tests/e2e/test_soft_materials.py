@@ -256,14 +256,21 @@ def test_a_weight_stretches_cotton_by_its_number(make_scene, cut):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("spans", [50, 80])
-def test_fine_leather_bends_by_its_number_or_says_that_it_cannot(make_scene, spans):
+@pytest.mark.parametrize("spans", [50, 80, 160])
+def test_fine_leather_bends_by_its_number(make_scene, spans):
     length = (1e-3 / (0.8 * G)) ** (1 / 3)
     edge, along = length / (spans + 0.5), spans + 2
     shape = {"type": "sheet", "size": [(along - 1) * edge, 2 * edge], "points": [along, 3]}
     scene = make_scene([soft(shape, material="leather", pinned=[i for i in range(3 * along) if i % along < 2])])
     droop = -run(scene, 15)["position"][:, along - 1, 1].mean()
-    assert droop == pytest.approx(length * ELASTICA_DROOP[1], rel=0.1) or (spans > 50 and events(scene, "coarse"))
+    assert droop == pytest.approx(length * ELASTICA_DROOP[1], rel=0.1)
+    assert not events(scene, "coarse")
+
+
+def test_fine_leather_keeps_to_few_substeps_and_says_that_they_are_not_enough(make_scene):
+    scene = make_scene([sheet(10, 0.01, material="leather", pinned=list(range(20)))], max_substeps=8)
+    scene.step(5)
+    assert len(events(scene, "coarse")) == 1
 
 
 @pytest.mark.parametrize("substance", [{"material": "rubber"}, {"mass_map": [10, 1, 1, 1, 1]}])

@@ -258,7 +258,7 @@ def test_an_angular_threshold_of_0_keeps_points_awake(make_scene, angular, statu
 def test_a_balloon_bursts_alike_at_any_step_rate(make_scene):
     balloon = globe(2, 0.2, mass=0.1, structural={"stiffness": 300}, pressure={"value": 3000}, tear_length=1.3)
     slow, fast = (span(points(make_scene([balloon], step_rate=rate), rate // 4)) for rate in (24, 240))
-    assert slow == pytest.approx(fast, rel=0.1)
+    assert slow == pytest.approx(fast, rel=0.05)
 
 
 def test_a_sheet_rips_off_its_pins_alike_at_any_step_rate(make_scene):

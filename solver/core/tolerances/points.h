@@ -77,8 +77,9 @@
 #define TP_CROSSING_DEPTH 0.5f
 // An edge of a rigid mesh whose faces fold by less than this many radians reaches no skin before they do.
 #define TP_FLAT_EDGE_ANGLE 1e-4f
-// The share of a particle's width by which the lowest of a heap may overlap.
-#define TP_HEAP_OVERLAP 0.02f
+// The share of a particle's width by which the lowest of a heap may overlap. The few pairs that bear most overlap by
+// three times as much.
+#define TP_HEAP_OVERLAP 0.006f
 // A heap counts on this many times the load that it has measured, as some chains of contacts bear far more than the
 // mean. One that is too large for that still gets this share of the divisions, within the great budget.
 #define TP_HEAP_LOAD_MARGIN 2.0f
@@ -97,6 +98,8 @@
 #define TP_IMPLICIT_TOLERANCE 3e-7
 // Its stiffnesses stop at this many times the mass that they move. Harder ones would show only that rounding.
 #define TP_IMPLICIT_HARDEST 1e7
+// A fabric that would else bend too easily takes it at up to this many times the cost.
+#define TP_IMPLICIT_DEARNESS 32.0f
 // In it a contact is a spring this many times the masses, which leaves a thousandth of the overlap that it meets.
 #define TP_SUPPORT_GAIN 1e3
 

@@ -176,7 +176,7 @@ static void run_bands(void *context, uint32_t begin, uint32_t end, uint32_t work
 }
 
 static void run_kind(tp_springs *springs, const tp_spring_kernel *kernel, tp_spring_kind kind, tp_point_set *set,
-                     const tp_step_context *step, float seconds) {
+                     const tp_step_context *step, float seconds, bool strained) {
   TP_ASSERT(set->active && set->rows[set->count].inverse_mass == 0);
   tp_creep creep = springs->creeps[kind != TP_SPRING_LENGTH];
   tp_spring_job job = {springs,
@@ -186,7 +186,7 @@ static void run_kind(tp_springs *springs, const tp_spring_kernel *kernel, tp_spr
                        .seconds = seconds,
                        .rounding = springs->rounding,
                        .share = creep.share,
-                       .retention = springs->strained ? creep.seconds / (creep.seconds + seconds) : 0,
+                       .retention = strained ? creep.seconds / (creep.seconds + seconds) : 0,
                        .yields = springs->yields};
   if (set->columns) job.columns = set->columns->points;
   const tp_spring_layout *layout = springs->layout;
@@ -211,20 +211,23 @@ void tp_springs_accelerate(tp_springs *springs, tp_point_set *set, const tp_poin
     kernel = TP_PICK_WIDE_KERNEL(division->step.simd, tp_springs_pull_run);
   else
     tp_lay_out_velocities(set, &division->step);
-  for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
-    if (springs->acts[kind] && (kind == TP_SPRING_LENGTH || tp_division_halves_turn(division, springs->angular_turns)))
-      run_kind(springs, kernel, kind, set, &division->step, seconds_of(springs, kind));
+  for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++) {
+    uint32_t turns = kind == TP_SPRING_LENGTH ? division->count : springs->angular_turns;
+    bool has_acted = division->phase * turns + division->count / 2 >= division->count;
+    if (springs->acts[kind] && tp_division_halves_turn(division, turns))
+      run_kind(springs, kernel, kind, set, &division->step, seconds_of(springs, kind), springs->strained || has_acted);
+  }
   springs->strained |= division->phase + 1 == division->count;
 }
 
 bool tp_springs_are_coarse(tp_springs *springs, tp_point_set *set, const tp_step_context *step) {
   for (tp_spring_kind kind = 0; springs->softened && !atomic_load(&springs->coarse) && kind < TP_SPRING_KINDS; kind++)
-    run_kind(springs, TP_PICK_KERNEL(step->simd, tp_springs_check), kind, set, step, seconds_of(springs, kind));
+    run_kind(springs, TP_PICK_KERNEL(step->simd, tp_springs_check), kind, set, step, seconds_of(springs, kind), true);
   return atomic_exchange(&springs->coarse, false);
 }
 
 void tp_springs_run(tp_springs *springs, const tp_spring_kernel *kernel, tp_point_set *set,
                     const tp_step_context *step) {
   for (tp_spring_kind kind = 0; kind < TP_SPRING_KINDS; kind++)
-    run_kind(springs, kernel, kind, set, step, step->substep_seconds);
+    run_kind(springs, kernel, kind, set, step, step->substep_seconds, true);
 }

@@ -125,7 +125,7 @@ typedef struct tp_springs {
   float short_length; // a spring that is shorter eases as fast as one of this length
   float coarse_angle; // the error that softening may cause in an angular spring
   float stability;    // how much of the bound on a division they may use
-  bool strained;      // `strain` holds; else the next substep takes it as it finds it
+  bool strained;      // `strain` holds; else each spring takes it as it next finds it
   bool lags;          // some spring's rest value is still on its way
 
   TP_ARRAY(tp_spring_gain) gains;

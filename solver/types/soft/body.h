@@ -75,7 +75,8 @@ double tp_soft_energy_share(const tp_soft *soft); // the cells' kinetic energy o
 
 // damage.c: plastic change and tearing.
 void tp_soft_mend(tp_soft *soft);
-void tp_soft_heed_tears(tp_soft *soft); // in the division in which they happen
+void tp_soft_heed_tears(tp_soft *soft);                       // in the division in which they happen
+float tp_soft_since_tear(const tp_soft *soft, float seconds); // of an edge, as a share of the last division
 void tp_soft_tell_tears(tp_soft *soft);
 void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive);
 bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state);

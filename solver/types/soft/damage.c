@@ -29,6 +29,20 @@ void tp_soft_heed_tears(tp_soft *soft) {
   tp_soft_let_go(soft);
 }
 
+float tp_soft_since_tear(const tp_soft *soft, float seconds) {
+  const tp_point_set *set = &soft->point_object.set;
+  float most = 0;
+  for (uint32_t i = 0; i < tp_soft_model_of(soft)->edge_count; i++) {
+    if (soft->torn.items[i] || TP_SPRING(&soft->springs, i, broken) == 0) continue;
+    const uint32_t *ends = soft->springs.layout->springs[i].points;
+    tp_vec3 span = tp_sub(set->rows[ends[1]].at, set->rows[ends[0]].at);
+    float growth = tp_dot(tp_normalize(span), tp_sub(set->velocities[ends[1]], set->velocities[ends[0]])) * seconds;
+    float excess = tp_length(span) - TP_SPRING(&soft->springs, i, tear);
+    most = tp_max(most, excess < growth ? excess / growth : 1);
+  }
+  return most;
+}
+
 void tp_soft_tell_tears(tp_soft *soft) {
   if (!soft->tore) return;
   soft->tore = false;

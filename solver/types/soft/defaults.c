@@ -14,6 +14,8 @@ static const double open_shearing = 0.05, sheet_overhang = 0.015, line_overhang 
 // The share of the solver's budget that stiffnesses which were left out may take, or those that a body stands by; and
 // the k w h² at which springs of either kind use up a division.
 static const double economy = 0.25, standing_economy = 0.75, length_load = 0.13, angular_load = 0.01;
+// The k h² at which a conserved shape does, and the most by which it is hardened in a stout body, and in any.
+static const double shape_load = 0.14, stout_hardening = 2, most_hardening = 64;
 
 double tp_soft_natural_seconds(const tp_soft *soft) { return sqrt(tp_soft_model_of(soft)->size / gravity); }
 
@@ -53,6 +55,31 @@ static bool conserves_shape(const tp_soft_parameters *parameters, const tp_soft_
 
 static double cube(double x) { return x * x * x; }
 
+// A ball or a cube finds a wide sole by itself, and would only bounce too high. They have the most volume for their
+// area and size. The rest shape lies in the set's `previous` rows.
+static double useful_hardening(const tp_soft *soft) {
+  const tp_point_set *set = &soft->point_object.set;
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double stoutest = model->area * model->size / 6, volume = fabs(tp_skin_volume(&set->skin, set->previous, NULL));
+  double slenderness = stoutest / tp_dmax(volume, 0.01 * stoutest + DBL_MIN), square = slenderness * slenderness;
+  return tp_dclamp(stout_hardening * square * square, 1, most_hardening);
+}
+
+// A conserved shape holds each point by its own mass, so it is the springs that must spread the load on a narrow sole.
+// On a fine mesh they cannot afford that: they give, or the skin buckles. The shape then makes up for them.
+static void bear_on_soles(const tp_soft *soft, double work, tp_soft_defaults *defaults) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double wanted = sqrt(stretching / least_stretching) * tp_soft_bearing_rate(soft);
+  defaults->rate = tp_dclamp(wanted, defaults->angular_rate, standing_economy * TP_POINT_BUDGET / work);
+  if (tp_given(tp_soft_parameters_of(soft)->shape_conservation.stiffness.value)) return;
+  double inertia = soft->mass / model->point_count * model->edge * model->edge / 6;
+  double bend = angular_load * defaults->angular_rate * defaults->angular_rate * inertia;
+  double lack =
+      tp_dmax(wanted * wanted / (defaults->rate * defaults->rate), sqrt(defaults->bend / tp_dmax(bend, DBL_MIN)));
+  defaults->shape *= tp_dclamp(lack, 1, useful_hardening(soft));
+  defaults->rate = tp_dmax(defaults->rate, tp_dmin(sqrt(defaults->shape / shape_load), wanted));
+}
+
 tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
   const tp_soft_model *model = tp_soft_model_of(soft);
@@ -69,11 +96,8 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   bool held = conserves || parameters->shape_conservation.stiffness.value > 0;
   defaults.bend = weight * size * (held ? conserved_bending : standing_bending);
   if (!model->stands) defaults.bend = weight / tp_dmax(model->area, 1e-6 * size * size) * cube(sheet_overhang * size);
-  // A conserved shape holds each point by its own mass, so it is the springs that must spread the load on a narrow
-  // sole.
   if (conserves)
-    defaults.rate = tp_dclamp(sqrt(stretching / least_stretching) * tp_soft_bearing_rate(soft), defaults.angular_rate,
-                              standing_economy * TP_POINT_BUDGET / work);
+    bear_on_soles(soft, work, &defaults);
   else
     defaults.rate = tp_dclamp(tp_soft_bearing_rate(soft), defaults.rate, TP_POINT_GREAT_BUDGET / work);
   if (!model->stands) defaults.angular_rate = defaults.rate;

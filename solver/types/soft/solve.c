@@ -37,17 +37,36 @@ static float explicit_work(const tp_soft *soft, float rate) {
   return work;
 }
 
+// A small piece of fabric bears its weight by bending, and springs that are softened all share the loss.
+static float bending_rate(const tp_soft *soft, float rate) {
+  return tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC ? tp_min(2 * soft->springs.angular_rate, rate) : 0;
+}
+
+static float needed_rate(const tp_soft *soft, float rate) {
+  return tp_max(tp_soft_bearing_rate(soft), bending_rate(soft, rate));
+}
+
 // A line's equations are banded, so it takes the implicit solver as soon as softening its springs would show.
 static bool wants_implicit(const tp_soft *soft, float rate, float affordable) {
   if (tp_soft_parameters_of(soft)->accurate) return rate > affordable;
-  return !soft->point_object.set.skin.triangle_count &&
-         tp_max(soft->springs.angular_rate, tp_min(rate, tp_soft_bearing_rate(soft))) > affordable;
+  if (soft->point_object.set.skin.triangle_count) return bending_rate(soft, rate) > affordable;
+  return tp_max(soft->springs.angular_rate, tp_min(rate, tp_soft_bearing_rate(soft))) > affordable;
 }
 
-// A small piece of fabric bears its weight by bending, and springs that are softened all share the loss.
-static float needed_rate(const tp_soft *soft, float rate) {
-  bool fabric = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC;
-  return tp_max(tp_soft_bearing_rate(soft), fabric ? tp_min(2 * soft->springs.angular_rate, rate) : 0);
+// Its bends must stay within the hardest stiffness that the solver takes.
+static tp_demand implicit_demand(const tp_soft *soft, const tp_step_context *step) {
+  float needed = soft->springs.angular_rate / sqrtf((float)TP_IMPLICIT_HARDEST);
+  float work = 50 * (float)soft->springs.layout->spring_count + (float)soft->implicit.factors.work / 10;
+  if (!soft->point_object.set.skin.triangle_count || bending_rate(soft, FLT_MAX) == 0) needed = 0;
+  return (tp_demand){tp_min(2 * needed, tp_affordable_rate(work, TP_POINT_GREAT_BUDGET, step)), work, needed, true};
+}
+
+// A scene that allows few substeps wants a low cost, which a fabric does not get from the implicit solver.
+static bool affords_implicit(const tp_soft *soft, float explicit_budget, const tp_step_context *step) {
+  if (!(soft->implicit.factors.work > 0)) return false;
+  return tp_soft_parameters_of(soft)->accurate || !soft->point_object.set.skin.triangle_count ||
+         implicit_demand(soft, step).work * (float)step->least_substeps / step->seconds <=
+             TP_IMPLICIT_DEARNESS * explicit_budget;
 }
 
 static bool begin(tp_point_set *set, const tp_step_context *step) {
@@ -61,14 +80,11 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
   soft->affordable_rate = tp_affordable_rate(work, budget, step);
   soft->is_implicit = wants_implicit(soft, rate, soft->affordable_rate);
   if (soft->is_implicit && !tp_implicit_plan(&soft->implicit, soft->springs.layout, set->count)) return false;
-  soft->is_implicit &= soft->implicit.factors.work > 0;
+  soft->is_implicit = soft->is_implicit && affords_implicit(soft, work * soft->affordable_rate, step);
   // The shortest waves of a body of few points are also its longest, whose period must come out right.
   rate *= (accurate ? 2 : 1) * (1 + 8 / (float)set->count);
   set->demand = (tp_demand){tp_min(rate, soft->affordable_rate), .work = work};
-  if (soft->is_implicit)
-    set->demand =
-        (tp_demand){.work = 50 * (float)soft->springs.layout->spring_count + (float)soft->implicit.factors.work / 10,
-                    .iterates = true};
+  if (soft->is_implicit) set->demand = implicit_demand(soft, step);
   return true;
 }
 
@@ -126,7 +142,11 @@ static void accelerate(tp_point_set *set, const tp_point_division *division) {
   if (soft->presses) tp_pressure_weigh(&soft->pressure, set, division->step.substep_seconds, soft->affordable_rate);
   tp_springs_accelerate(&soft->springs, set, division);
   if (matches) tp_matching_accelerate(&soft->matching, set, matching_seconds);
-  if (soft->presses) tp_pressure_push(&soft->pressure, set);
+  if (!soft->presses) return;
+  // A kick stands for the half division to either side of it, and the gas pushes only until the skin bursts.
+  tp_soft_heed_tears(soft);
+  if (!soft->presses) soft->pressure.push *= 0.5f - tp_soft_since_tear(soft, division->step.substep_seconds);
+  tp_pressure_push(&soft->pressure, set);
 }
 
 static void project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
