@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 
 import topple
-from bench.quality import Outcome, read_outcome
+from bench.quality import Outcome, moving, read_outcome
 from bench.scenes import Document, poses
 
 PEERS = Path(__file__).parent / "peers"
 SETTLING_SECONDS = 0.3  # a daemon gives freed memory back within this
+RENEWAL_STEPS, RESTING_SPEED = 15, 0.1  # as in the peers' programs
 PEER_NAMES = ["box3d", "jolt", "rapier", "bullet"]
 
 
@@ -30,6 +31,7 @@ class Task:
     steps: int
     threads: int
     peer_scale: float = 1  # on a peer's lengths and gravity, as its tolerances are made for metres
+    stacks: int = 0  # see `renew`
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Run:
     cpu_seconds: float
     memory: int
     end: Outcome
+    renewed: int = 0
     phases: dict[str, float] = field(default_factory=dict)
 
 
@@ -52,6 +55,18 @@ def resident_bytes(pid: int) -> int:
 
 def cpu_seconds(pid: int) -> float:
     return sum(int(thread.read_text().split()[0]) for thread in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def renew(scene: topple.Scene, document: Document, stacks: int) -> int:
+    """The moving bodies belong to the stacks in turn. Puts those that rest back at their start, and counts them."""
+    speeds = np.linalg.norm(read_outcome(scene, document).velocity, axis=1)
+    rests = speeds.reshape(-1, stacks).mean(axis=0) < RESTING_SPEED
+    for each in moving(document) if rests.any() else []:
+        chosen = [(i, *pose) for i, pose in enumerate(poses(each)) if rests[i % stacks]]
+        elements, position, rotation = zip(*chosen)
+        still = {"velocity": [0, 0, 0], "angular_velocity": [0, 0, 0]}
+        scene[each["name"]].place(elements=elements, position=position, rotation=rotation, **still)
+    return int(rests.sum())
 
 
 class Topple:
@@ -75,13 +90,16 @@ class Topple:
             if task.warm_steps:
                 scene.step(task.warm_steps)
             before = scene.stats()["phases"]
-            wall, cpu = time.perf_counter(), cpu_seconds(pid)
-            scene.step(task.steps)
-            wall, cpu = time.perf_counter() - wall, cpu_seconds(pid) - cpu
+            wall, cpu, renewed, count = 0.0, 0.0, 0, RENEWAL_STEPS if task.stacks else task.steps
+            for done in range(0, task.steps, count):
+                renewed += renew(scene, task.document, task.stacks) if done else 0
+                wall, cpu = wall - time.perf_counter(), cpu - cpu_seconds(pid)
+                scene.step(min(count, task.steps - done))
+                wall, cpu = wall + time.perf_counter(), cpu + cpu_seconds(pid)
             time.sleep(SETTLING_SECONDS)
             memory = resident_bytes(pid) - empty
             phases = {name: seconds - before[name] for name, seconds in scene.stats()["phases"].items()}
-            return Run(created, wall, cpu, memory, read_outcome(scene, task.document), phases)
+            return Run(created, wall, cpu, memory, read_outcome(scene, task.document), renewed, phases)
 
 
 def describe_poses(placed: Document, scale: float) -> Iterator[object]:
@@ -157,6 +175,7 @@ class Peer:
     def run(self, task: Task) -> Run:
         sleep = int(task.document["settings"]["allow_sleep"])
         words: list[object] = [task.threads, sleep, task.warm_steps, task.steps, self.divisions, task.peer_scale]
+        words.append(task.stacks)
         words += describe(task.document, task.peer_scale)
         done = subprocess.run(
             [self.program], input=" ".join(map(str, words)), stdout=subprocess.PIPE, text=True, check=True

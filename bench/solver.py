@@ -24,6 +24,7 @@ class Benchmark:
     figures: Mapping[str, Callable[[Document, Outcome], float]] = field(default_factory=dict)
     warm_steps: int = 0
     peer_scale: float = 1
+    stacks: int = 0  # that are dropped again as they come to rest
     matched: Callable[[Document, Outcome], float] | None = None  # peers take the step rate at which this is as low
 
 
@@ -55,7 +56,7 @@ BENCHMARKS = {
         {**PILE_FIGURES, "worst 1% of depths in the ground (mm)": quality.deepest_rock_corners},
     ),
     "ragdolls": Benchmark(
-        shaped_scenes.ragdolls, 120, {"bodies that fell through": quality.fell_through, **GAP_FIGURES}
+        shaped_scenes.ragdolls, 420, {"bodies that fell through": quality.fell_through, **GAP_FIGURES}, stacks=100
     ),
     "sweets": Benchmark(
         scenes.sweets,
@@ -149,6 +150,7 @@ def summarise(name: str, task: Task, runs: dict[str, list[Run]], *, cpu: bool) -
 
     for engine, own in runs.items():
         run = sorted(own, key=seconds)[(len(own) - 1) // 2]
+        figures = {title: figure(task.document, run.end) for title, figure in BENCHMARKS[name].figures.items()}
         yield Result(
             name,
             task.threads,
@@ -156,7 +158,7 @@ def summarise(name: str, task: Task, runs: dict[str, list[Run]], *, cpu: bool) -
             step=1000 * seconds(run) / task.steps,
             create=1000 * statistics.median_low(each.create_seconds for each in own),
             bytes_a_body=run.memory // len(run.end.position),
-            figures={title: figure(task.document, run.end) for title, figure in BENCHMARKS[name].figures.items()},
+            figures=figures | ({"stacks dropped again": run.renewed} if task.stacks else {}),
             phases={phase: 1000 * spent / task.steps for phase, spent in run.phases.items()},
         )
 
@@ -183,7 +185,12 @@ def main() -> None:
         document = benchmark.build()
         for threads in map(int, arguments.threads.split(",")):
             task = Task(
-                document, benchmark.warm_steps, arguments.steps or benchmark.steps, threads, benchmark.peer_scale
+                document,
+                benchmark.warm_steps,
+                arguments.steps or benchmark.steps,
+                threads,
+                benchmark.peer_scale,
+                benchmark.stacks,
             )
             match_step_rates(benchmark, task, engines)
             runs: dict[str, list[Run]] = {}

@@ -94,6 +94,14 @@ public:
 
   void step(float length) { b3World_Step(world, length, substeps); }
 
+  float speed(size_t body) { return b3Length(b3Body_GetLinearVelocity(added[body])); }
+
+  void place(size_t body, const Pose &pose) {
+    b3Body_SetTransform(added[body], transform(pose).p, transform(pose).q);
+    b3Body_SetLinearVelocity(added[body], {0, 0, 0});
+    b3Body_SetAngularVelocity(added[body], {0, 0, 0});
+  }
+
   void print() {
     for (b3BodyId body : added) {
       b3Quat rotation = b3Body_GetRotation(body);

@@ -133,6 +133,14 @@ public:
     world.stepSimulation(length, 0);
   }
 
+  float speed(size_t body) { return added[body]->getLinearVelocity().length(); }
+
+  void place(size_t body, const Pose &pose) {
+    added[body]->setLinearVelocity({0, 0, 0});
+    added[body]->setAngularVelocity({0, 0, 0});
+    added[body]->setCenterOfMassTransform(transform(pose));
+  }
+
   void print() {
     for (btRigidBody *body : added) {
       btQuaternion rotation = body->getOrientation();

@@ -158,6 +158,13 @@ public:
     exit(1);
   }
 
+  float speed(size_t body) { return added[body]->GetLinearVelocity().Length(); }
+
+  void place(size_t body, const Pose &pose) {
+    system.GetBodyInterface().SetPositionRotationAndVelocity(added[body]->GetID(), vector(pose.position),
+                                                             rotation(pose), Vec3::sZero(), Vec3::sZero());
+  }
+
   void print() {
     for (JPH::Body *body : added) {
       if (body->IsSoftBody())

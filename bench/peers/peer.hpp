@@ -1,6 +1,7 @@
 // What the programs around other engines share: they read a scene from standard input, time it, and print its end.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <ctime>
@@ -14,7 +15,8 @@ using Point = std::array<float, 3>;
 using Triangle = std::array<int, 3>;
 
 constexpr float step_length = 1.0f / 60, gravity = -9.81f, friction = 0.5f, density = 1000;
-constexpr int cloth_iterations = 20;
+constexpr int cloth_iterations = 20, renewal_steps = 15;
+constexpr float resting_speed = 0.1f;
 
 struct Pose {
   Point position;
@@ -54,6 +56,7 @@ struct Scene {
   int divisions; // of each step
   float scale;   // on gravity, as on the lengths that are read
   bool sleep;
+  int stacks; // see renew
   unsigned body_count = 0;
   std::vector<Bodies> bodies;
   std::vector<Joint> joints;
@@ -81,7 +84,8 @@ inline std::istream &operator>>(std::istream &in, Part &part) {
 
 inline Scene read_scene(std::istream &in) {
   Scene scene;
-  in >> scene.threads >> scene.sleep >> scene.warm_steps >> scene.steps >> scene.divisions >> scene.scale;
+  in >> scene.threads >> scene.sleep >> scene.warm_steps >> scene.steps >> scene.divisions >> scene.scale >>
+      scene.stacks;
   for (std::string word; in >> word;) {
     if (word == "bodies") {
       Bodies &bodies = scene.bodies.emplace_back();
@@ -116,6 +120,26 @@ template <class Vector> void print_element(Vector position, Vector axis, float w
   printf("%.9g %.9g %.9g %.9g\n", w, velocity[0], velocity[1], velocity[2]);
 }
 
+// The moving bodies belong to the stacks in turn. Puts each stack that rests back at its start, and counts those.
+template <class World> int renew(World &world, const Scene &scene) {
+  std::vector<std::vector<std::pair<size_t, Pose>>> stacks(scene.stacks);
+  size_t body = 0, moving = 0;
+  for (const Bodies &bodies : scene.bodies)
+    for (const Pose &pose : bodies.poses) {
+      if (bodies.mode == "dynamic") stacks[moving++ % stacks.size()].emplace_back(body, pose);
+      body++;
+    }
+  int count = 0;
+  for (const auto &stack : stacks) {
+    float sum = 0;
+    for (const auto &[index, pose] : stack) sum += world.speed(index);
+    if (!(sum < resting_speed * stack.size())) continue;
+    for (const auto &[index, pose] : stack) world.place(index, pose);
+    count++;
+  }
+  return count;
+}
+
 template <class World> int measure() {
   std::ios::sync_with_stdio(false);
   Scene scene = read_scene(std::cin);
@@ -124,11 +148,17 @@ template <class World> int measure() {
   World &world = *new World(scene); // the process ends before anything needs freeing
   create = seconds(CLOCK_PROCESS_CPUTIME_ID) - create;
   for (int i = 0; i < scene.warm_steps * scene.divisions; i++) world.step(step_length / scene.divisions);
-  double wall = seconds(CLOCK_MONOTONIC), cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
-  for (int i = 0; i < scene.steps * scene.divisions; i++) world.step(step_length / scene.divisions);
-  wall = seconds(CLOCK_MONOTONIC) - wall, cpu = seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
-  printf("{\"create_seconds\": %g, \"wall_seconds\": %g, \"cpu_seconds\": %g, \"memory\": %ld}\n", create, wall, cpu,
-         resident_bytes() - empty);
+  double wall = 0, cpu = 0;
+  int renewed = 0;
+  for (int done = 0, count = 0; done < scene.steps; done += count) {
+    if (done) renewed += renew(world, scene);
+    count = scene.stacks ? std::min(renewal_steps, scene.steps - done) : scene.steps;
+    wall -= seconds(CLOCK_MONOTONIC), cpu -= seconds(CLOCK_PROCESS_CPUTIME_ID);
+    for (int i = 0; i < count * scene.divisions; i++) world.step(step_length / scene.divisions);
+    wall += seconds(CLOCK_MONOTONIC), cpu += seconds(CLOCK_PROCESS_CPUTIME_ID);
+  }
+  printf("{\"create_seconds\": %g, \"wall_seconds\": %g, \"cpu_seconds\": %g, \"memory\": %ld, \"renewed\": %d}\n",
+         create, wall, cpu, resident_bytes() - empty, renewed);
   world.print();
   return 0;
 }

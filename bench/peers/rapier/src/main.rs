@@ -2,6 +2,9 @@
 use rapier3d::prelude::*;
 use std::{fmt::Debug, str::FromStr, str::SplitWhitespace, time::Instant};
 
+const RENEWAL_STEPS: u32 = 15;
+const RESTING_SPEED: f32 = 0.1;
+
 struct Words<'a>(SplitWhitespace<'a>);
 
 impl Words<'_> {
@@ -116,6 +119,25 @@ fn add_joint(world: &mut PhysicsWorld, joint: &Joint, added: &[RigidBodyHandle])
     world.insert_impulse_joint(a, b, ball);
 }
 
+/// The moving bodies belong to the stacks in turn. Puts each stack that rests back at its start, and counts those.
+fn renew(world: &mut PhysicsWorld, starts: &[(RigidBodyHandle, Pose)], stacks: usize) -> usize {
+    let mut count = 0;
+    for first in 0..stacks {
+        let stack = || starts.iter().skip(first).step_by(stacks);
+        let sum: f32 = stack().map(|(body, _)| world.bodies[*body].linvel().length()).sum();
+        if sum < RESTING_SPEED * stack().count() as f32 {
+            for (body, pose) in stack() {
+                let body = &mut world.bodies[*body];
+                body.set_position(*pose, true);
+                body.set_linvel(Vector::ZERO, true);
+                body.set_angvel(Vector::ZERO, true);
+            }
+            count += 1;
+        }
+    }
+    count
+}
+
 fn cpu_seconds() -> f64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut now) };
@@ -130,7 +152,7 @@ fn resident_bytes() -> i64 {
 fn measure(mut words: Words) {
     let sleep = words.one::<u8>() != 0;
     let (warm_steps, steps, divisions): (u32, u32, u32) = (words.one(), words.one(), words.one());
-    let scale: f32 = words.one();
+    let (scale, stacks): (f32, usize) = (words.one(), words.one());
     let (mut groups, mut joints) = (Vec::new(), Vec::new());
     while let Some(word) = words.0.next() {
         match word {
@@ -146,10 +168,21 @@ fn measure(mut words: Words) {
     joints.iter().for_each(|joint| add_joint(&mut world, joint, &added));
     let create = cpu_seconds() - started;
     (0..warm_steps * divisions).for_each(|_| world.step());
-    let (wall, cpu) = (Instant::now(), cpu_seconds());
-    (0..steps * divisions).for_each(|_| world.step());
-    let (wall, cpu, memory) = (wall.elapsed().as_secs_f64(), cpu_seconds() - cpu, resident_bytes() - empty);
-    println!(r#"{{"create_seconds": {create}, "wall_seconds": {wall}, "cpu_seconds": {cpu}, "memory": {memory}}}"#);
+    let moving = added.iter().filter(|body| stacks > 0 && world.bodies[**body].is_dynamic());
+    let starts: Vec<_> = moving.map(|body| (*body, *world.bodies[*body].position())).collect();
+    let (mut wall, mut cpu, mut renewed, mut done) = (0.0, 0.0, 0, 0);
+    while done < steps {
+        renewed += if done > 0 { renew(&mut world, &starts, stacks) } else { 0 };
+        let count = if stacks > 0 { RENEWAL_STEPS.min(steps - done) } else { steps };
+        let before = (Instant::now(), cpu_seconds());
+        (0..count * divisions).for_each(|_| world.step());
+        wall += before.0.elapsed().as_secs_f64();
+        cpu += cpu_seconds() - before.1;
+        done += count;
+    }
+    let memory = resident_bytes() - empty;
+    print!(r#"{{"create_seconds": {create}, "wall_seconds": {wall}, "cpu_seconds": {cpu}, "#);
+    println!(r#""memory": {memory}, "renewed": {renewed}}}"#);
     for body in added.iter().map(|body| &world.bodies[*body]).filter(|body| body.is_dynamic()) {
         let (p, q, v) = (body.translation(), body.rotation(), body.linvel());
         println!("{} {} {} {} {} {} {} {} {} {}", p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z);
