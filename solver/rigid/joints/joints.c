@@ -159,7 +159,7 @@ static bool begin_trees(tp_joints *joints, const tp_step_context *step, tp_motio
     else if (!TP_PUSH(joints->trees.trees, solving[i]->tree))
       return false;
   }
-  if (!tp_tree_batches_begin(&joints->trees, step, motion)) return false;
+  if (!tp_tree_batches_begin(&joints->trees, step, motion, NULL)) return false;
   for (uint32_t i = 0; i < joints->trees.trees.count; i++)
     solving[count++] = joints->trees.trees.items[i]->limbs->joint->group;
   joints->solving.count = count;
@@ -278,11 +278,24 @@ void tp_joints_end(void *context) {
 }
 
 void tp_joints_follow_nudges(void *context, const tp_step_context *step, const tp_vec3 *nudges) {
-  const tp_joints *joints = context;
+  tp_joints *joints = context;
   // A body that was lost in this step has left its group out of date.
   if (joints->regroup || joints->kind_changes != step->world->kind_changes) return;
-  for (uint32_t i = 0; i < joints->ran.count; i++)
-    if (!joints->ran.items[i]->net) tp_direct_follow_nudges(&joints->ran.items[i]->direct, step, nudges);
+  tp_tree_batches *batches = &joints->trees;
+  bool done = true;
+  batches->trees.count = 0;
+  for (uint32_t i = 0; i < joints->ran.count; i++) {
+    tp_joint_group *group = joints->ran.items[i];
+    if (group->net) continue;
+    if (group->is_placed || !group->tree || !group->tree->shape.is_figure)
+      tp_direct_follow_nudges(&group->direct, step, nudges);
+    else if (tp_tree_is_nudged(group->tree, step->world, nudges))
+      done &= TP_PUSH(batches->trees, group->tree);
+  }
+  done = done && tp_tree_batches_begin(batches, step, NULL, nudges);
+  step->world->out_of_memory |= !done;
+  for (uint32_t i = 0; done && i < batches->trees.count; i++)
+    tp_direct_follow_nudges(&batches->trees.items[i]->limbs->joint->group->direct, step, nudges);
 }
 
 static void finish_joint(tp_joints *joints, tp_joint *joint) {

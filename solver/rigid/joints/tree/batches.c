@@ -43,13 +43,15 @@ static bool share_out(tp_tree_batches *batches) {
   return true;
 }
 
-bool tp_tree_batches_begin(tp_tree_batches *batches, const tp_step_context *step, tp_motion *motion) {
+bool tp_tree_batches_begin(tp_tree_batches *batches, const tp_step_context *step, tp_motion *motion,
+                           const tp_vec3 *nudges) {
   batches->step = step;
   batches->motion = motion;
+  batches->nudges = nudges;
   batches->all.count = 0;
   if (!batches->trees.count) return true;
   if (!share_out(batches)) return false;
-  tp_tree_batches_run(batches, TP_TREES_BEGIN);
+  tp_tree_batches_run(batches, motion ? TP_TREES_BEGIN : TP_TREES_FOLLOW_NUDGES);
   batches->trees.count = 0;
   for (const tp_tree_batch *batch = batches->all.items; batch < batches->all.items + batches->all.count; batch++)
     for (uint32_t lanes = batch->refused; lanes; lanes &= lanes - 1)
@@ -72,6 +74,7 @@ static void work_on_batches(void *context, uint32_t begin, uint32_t end, uint32_
     case TP_TREES_BEGIN: batch->kernels->begin(batch, batches->step, batches->motion); break;
     case TP_TREES_PUSH: batch->kernels->push(batch); break;
     case TP_TREES_RELAX: batch->kernels->relax(batch); break;
+    case TP_TREES_FOLLOW_NUDGES: batch->kernels->follow_nudges(batch, batches->step, batches->nudges); break;
     case TP_TREES_END: batch->kernels->end(batch); break;
     }
   }

@@ -21,6 +21,8 @@ typedef struct tp_tree_kernels {
   void (*push)(const tp_tree_batch *batch);
   void (*relax)(const tp_tree_batch *batch);
   void (*end)(const tp_tree_batch *batch);
+  // In place of all those, after a step: moves the limbs after those that were nudged, as direct/projection.h does.
+  void (*follow_nudges)(tp_tree_batch *batch, const tp_step_context *step, const tp_vec3 *nudges);
 } tp_tree_kernels;
 
 TP_DECLARE_KERNEL(const tp_tree_kernels, tp_tree_kernels);

@@ -139,6 +139,7 @@ void TP_KERNEL(tp_tree_move_on)(tp_tree_lanes *tree);
 void TP_KERNEL(tp_tree_add_impulses)(const tp_tree_lanes *tree, tp_twists *sums);
 void TP_KERNEL(tp_tree_bear)(tp_tree_lanes *tree, const tp_twists *impulses);
 
-// transfer_lanes.c
+// transfer_lanes.c. Outside a pass the motion is NULL, and the limbs start at rest.
 void TP_KERNEL(tp_tree_load)(tp_tree_batch *batch, const tp_step_context *step, tp_motion *motion);
 void TP_KERNEL(tp_tree_store)(const tp_tree_batch *batch);
+void TP_KERNEL(tp_tree_move_bodies)(const tp_tree_batch *batch); // to the next places

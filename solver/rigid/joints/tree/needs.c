@@ -29,7 +29,8 @@ static float fastest_spin(const tp_joint_tree *tree, const tp_world *world) {
 
 bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_motion *motion) {
   tp_world *world = round->world;
-  tp_joint_pace pace = {.order = 1, .turning = fastest_spin(tree, world)};
+  tree->turning = fastest_spin(tree, world);
+  tp_joint_pace pace = {.order = 1, .turning = tree->turning};
   bool has_drifted = false;
   float force = 0;
   TP_EACH_MOVING_LIMB(tree, limb) {
@@ -62,6 +63,15 @@ bool tp_tree_can_take(const tp_joint_tree *tree, const tp_step_context *step) {
     if (!tree->shape.is_figure && !tp_world_body(step->world, limb->body)->untouched) return false;
   }
   float angle = (float)(tree->shape.is_figure ? TP_FIGURE_MOST_ANGLE : TP_TREE_MOST_ANGLE);
-  return step->substeps && fastest_spin(tree, step->world) * seconds < angle &&
+  return step->substeps && tree->turning * seconds < angle &&
          tree->substep_rate * seconds * TP_JOINT_FLUTTER_ANGLE < TP_JOINT_STEADYING_ANGLE;
+}
+
+bool tp_tree_is_nudged(const tp_joint_tree *tree, const tp_world *world, const tp_vec3 *nudges) {
+  float slop = TP_FIGURE_SLOP_SHARE * tree->size;
+  TP_EACH_MOVING_LIMB(tree, limb) {
+    tp_vec3 nudge = nudges[world->places.items[limb->body]];
+    if (tp_dot(nudge, nudge) > slop * slop) return true;
+  }
+  return false;
 }

@@ -8,3 +8,6 @@ bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_mot
 
 // The same, now that the pass is known.
 bool tp_tree_can_take(const tp_joint_tree *tree, const tp_step_context *step);
+
+// Whether a limb was moved out of an overlap by more than its next push may as well mend.
+bool tp_tree_is_nudged(const tp_joint_tree *tree, const tp_world *world, const tp_vec3 *nudges);

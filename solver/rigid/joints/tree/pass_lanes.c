@@ -4,7 +4,7 @@
 #include "solver/core/tolerances/joints.h"
 #include "solver/rigid/joints/tree/lanes.h"
 
-enum { MOST_ROUNDS = 8, FIGURE_ROUNDS = 2 };
+enum { MOST_ROUNDS = 8, FIGURE_ROUNDS = 2, NUDGE_ROUNDS = 4 };
 
 // The velocities at which each limb's anchor is to leave its parent, beside what the freedoms add.
 static void aim(tp_tree_lanes *tree) {
@@ -112,7 +112,7 @@ static void push(const tp_tree_batch *batch) {
   }
 }
 
-static void settle_push(tp_tree_lanes *tree) {
+static void settle_push(tp_tree_lanes *tree, int most_rounds) {
   tp_mask live = tree->active;
   for (int round = 1;; round++) {
     TP_KERNEL(tp_tree_solve)(tree, live, false);
@@ -120,7 +120,7 @@ static void settle_push(tp_tree_lanes *tree) {
     TP_KERNEL(tp_tree_coast)(tree);
     TP_KERNEL(tp_tree_measure_locks)(tree);
     live = wrong | find_curving(tree, live);
-    if (round == (tree->shape->is_figure ? FIGURE_ROUNDS : MOST_ROUNDS) || !tp_any(live)) return;
+    if (round == most_rounds || !tp_any(live)) return;
     aim(tree);
   }
 }
@@ -134,7 +134,7 @@ static void relax(const tp_tree_batch *batch) {
     limb->outside = tp_twists_add(limb->outside, tp_gather_twists(motion->velocities, limb->slots));
     set_free(limb, limb->outside);
   }
-  settle_push(tree);
+  settle_push(tree, tree->shape->is_figure ? FIGURE_ROUNDS : MOST_ROUNDS);
   tp_twists impulses[TP_TREE_MOST_LIMBS];
   for (uint32_t i = 0; i < tree->shape->count; i++) impulses[i] = (tp_twists){0};
   TP_KERNEL(tp_tree_add_impulses)(tree, impulses);
@@ -157,6 +157,29 @@ static void relax(const tp_tree_batch *batch) {
   TP_KERNEL(tp_tree_bear)(tree, impulses);
 }
 
+// It is a push from rest, without friction. A limb that was nudged has the whole tree's mass added, so it stays there.
+static void follow_nudges(tp_tree_batch *batch, const tp_step_context *step, const tp_vec3 *nudges) {
+  TP_KERNEL(tp_tree_load)(batch, step, NULL);
+  tp_tree_lanes *tree = batch->lanes;
+  for (uint32_t i = tree->shape->grounded; i < tree->shape->count; i++) {
+    tp_limb_lanes *limb = &tree->limbs[i];
+    tp_lanes factor = tp_splat(1);
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+      const tp_limb *own = &batch->trees[lane]->limbs[i];
+      tp_vec3 nudge = nudges[step->world->places.items[own->body]];
+      if (tp_dot(nudge, nudge) > 0) factor[lane] += batch->trees[lane]->mass / own->constants.mass;
+    }
+    const tp_lanes33 *m = &limb->inertia;
+    limb->inertia =
+        (tp_lanes33){m->xx * factor, m->yy * factor, m->zz * factor, m->xy * factor, m->xz * factor, m->yz * factor};
+    limb->own.mass *= factor;
+    limb->own.friction = limb->effort = tp_splat(0);
+  }
+  aim(tree);
+  settle_push(tree, NUDGE_ROUNDS);
+  TP_KERNEL(tp_tree_move_bodies)(batch);
+}
+
 const tp_tree_kernels TP_KERNEL(tp_tree_kernels) = {
-    TP_LANES, sizeof(tp_tree_lanes),   sizeof(tp_limb_lanes), TP_KERNEL(tp_tree_load), push,
-    relax,    TP_KERNEL(tp_tree_store)};
+    TP_LANES, sizeof(tp_tree_lanes),    sizeof(tp_limb_lanes), TP_KERNEL(tp_tree_load), push,
+    relax,    TP_KERNEL(tp_tree_store), follow_nudges};

@@ -1,6 +1,7 @@
 // Carries trees into their lanes at the start of a pass, and what becomes of them out. The joints keep all that lasts,
 // in the form in which the direct system does.
 #include "solver/core/tolerances/joints.h"
+#include "solver/rigid/broad_phase.h"
 #include "solver/rigid/joints/tree/lanes.h"
 
 #include <string.h>
@@ -50,6 +51,12 @@ static void read_limb(const tp_joint_tree *tree, uint32_t index, const tp_world 
     start->grip += rows[limb->friction_row + k].force * rows[limb->friction_row + k].force;
 }
 
+// All that a pass reads and writes of a joint.
+static void prefetch_joint(const tp_limb *limb) {
+  const char *first = (const char *)&limb->joint->peak, *end = (const char *)&limb->joint->state.rows[limb->row_count];
+  for (const char *line = first; line < end + 63; line += 64) __builtin_prefetch(line, 1);
+}
+
 // An empty lane is a copy of the first. Gives the lanes that count turns.
 static tp_mask load_limb(const tp_tree_batch *batch, uint32_t index) {
   tp_tree_lanes *tree = batch->lanes;
@@ -60,6 +67,7 @@ static tp_mask load_limb(const tp_tree_batch *batch, uint32_t index) {
   for (uint32_t lane = 0; lane < TP_LANES; lane++) {
     uint32_t from = lane < batch->count ? lane : 0;
     const tp_limb *source = &batch->trees[from]->limbs[index];
+    if (lane == from && index + 1 < tree->shape->count) prefetch_joint(source + 1);
     if (lane == from) read_limb(batch->trees[lane], index, world, &starts[lane]);
     constants[lane] = (const float *)&source->constants;
     states[lane] = (const float *)&source->joint->state;
@@ -78,8 +86,8 @@ static tp_mask load_limb(const tp_tree_batch *batch, uint32_t index) {
   limb->value = start.value;
   limb->grip = tp_lanes_sqrt(start.grip) * tree->push_seconds;
   for (int k = 0; k < 2; k++) limb->limits[k].impulse = start.forces[k] * tree->push_seconds;
-  limb->velocity = tp_gather_twists(tree->motion->velocities, limb->slots);
-  limb->free = limb->curving = (tp_twists){0};
+  limb->velocity = limb->free = limb->curving = (tp_twists){0};
+  if (tree->motion) limb->velocity = tp_gather_twists(tree->motion->velocities, limb->slots);
   limb->turned = (tp_lanes3){0};
   limb->tension = tp_splat(0);
   if (index) transpose(states, &limb->memory, sizeof limb->memory / sizeof(tp_lanes));
@@ -170,7 +178,7 @@ static void store_memory(const tp_tree_batch *batch, uint32_t index) {
 static void store_joint(const tp_limb *own, const tp_limb_lanes *limb, int lane, float seconds, float substep_rate) {
   tp_joint_state *state = &own->joint->state;
   float sign = tp_limb_sign(own), value = sign * limb->value[lane], grip = limb->grip[lane] / seconds;
-  memset(state->rows, 0, own->joint->row_count * sizeof *state->rows);
+  memset(state->rows, 0, own->row_count * sizeof *state->rows);
   float bounding = sign * limb->limits[TP_FREEDOM_TWIST].impulse[lane] / seconds;
   float opening = limb->limits[TP_FREEDOM_CONE].impulse[lane] / seconds;
   if (!(fabsf(value + bounding + opening) + grip < FLT_MAX)) return;
@@ -214,5 +222,22 @@ void TP_KERNEL(tp_tree_store)(const tp_tree_batch *batch) {
     TP_EACH_MOVING_LIMB(own, limb) tp_world_body(step->world, limb->body)->guided = true;
     TP_EACH_JOINED_LIMB(own, limb)
     store_joint(limb, &tree->limbs[limb - own->limbs], lane, tree->push_seconds[lane], rate);
+  }
+}
+
+void TP_KERNEL(tp_tree_move_bodies)(const tp_tree_batch *batch) {
+  const tp_tree_lanes *tree = batch->lanes;
+  for (uint32_t i = tree->shape->grounded; i < tree->shape->count; i++) {
+    const tp_limb_lanes *limb = &tree->limbs[i];
+    const tp_limb_place *place = &limb->places[!tree->now];
+    tp_quats q = tp_quats_mul(&place->rotation, &(tp_quats){limb->own.axes.axis, -limb->own.axes.w});
+    tp_lanes way = tp_length3(place->shift) + tp_length3(place->turn.axis);
+    for (uint32_t lanes = tree->taken & tp_bits(tp_less(way, tp_splat(FLT_MAX))); lanes; lanes &= lanes - 1) {
+      uint32_t lane = (uint32_t)__builtin_ctz(lanes);
+      tp_body *body = tp_world_body(tree->step->world, batch->trees[lane]->limbs[i].body);
+      body->center = tp_dadd(body->center, tp_widen(tp_get_lane(&place->shift, lane)));
+      body->rotation = tp_quat_normalize((tp_quat){q.axis.x[lane], q.axis.y[lane], q.axis.z[lane], q.w[lane]});
+      tp_body_outdate_contacts(body);
+    }
   }
 }

@@ -86,6 +86,7 @@ static tp_limb limb_on(tp_joint *joint, int side) {
                    .joint = joint,
                    .body = joint->ends[side].body,
                    .side = (uint8_t)side,
+                   .row_count = (uint8_t)joint->row_count,
                    .limit_row = TP_NO_ROW,
                    .cone_row = TP_NO_ROW,
                    .friction_row = TP_NO_ROW,

@@ -42,7 +42,7 @@ typedef struct tp_limb {
   float inertia_scale; // as tp_tree_is_current compares it
   uint32_t body;       // TP_NONE for the world
   uint8_t side;        // of the joint that it is on
-  uint8_t limit_row, cone_row, friction_row, effort_row;
+  uint8_t row_count, limit_row, cone_row, friction_row, effort_row;
   uint8_t counter_row; // that counts whole turns
 } tp_limb;
 
@@ -52,6 +52,7 @@ typedef struct tp_joint_tree {
   tp_tree_shape shape;
   float mass, size;
   float substep_rate; // that its tension has asked for of late
+  float turning;      // of its fastest limb, in this round
   tp_limb limbs[];
 } tp_joint_tree;
 
