@@ -19,6 +19,7 @@ typedef struct migration {
   TP_ARRAY(named_type) types;
   tp_index_map names;
   bool keeps_defaults; // of format 1
+  bool has_no_calls;   // so no type will be asked for
   bool failed;
 } migration;
 
@@ -70,7 +71,7 @@ static named_type *find_noted(const migration *at, const char *name) {
 
 static void note_type(migration *at, const tp_value *parameters) {
   const char *name = tp_value_text(tp_value_get(parameters, "name")), *type = type_of(parameters);
-  if (!name) return;
+  if (!name || at->has_no_calls) return;
   named_type noted = {tp_arena_text(at->arena, name, strlen(name)), tp_arena_text(at->arena, type, strlen(type))};
   at->failed |= !noted.name || !noted.type || !tp_index_map_reserve(&at->names, (size_t)at->types.count + 1) ||
                 !TP_RESERVE(at->types, (size_t)at->types.count + 1);
@@ -210,9 +211,11 @@ static bool finish(migration *at) {
 
 // A rule may come before the objects that it changes, so all are noted first.
 bool tp_migrate_document(const tp_value *document, bool keeps_defaults, tp_arena *arena, tp_value *migrated) {
-  migration at = {.arena = arena, .keeps_defaults = keeps_defaults};
+  migration at = {.arena = arena, .keeps_defaults = keeps_defaults, .has_no_calls = true};
   const tp_value *objects = tp_value_get(document, "objects");
-  for (uint32_t i = 0; tp_value_at(objects, i); i++) note_type(&at, tp_value_at(objects, i));
+  for (uint32_t i = 0; tp_value_at(objects, i); i++)
+    at.has_no_calls &= strcmp(type_of(tp_value_at(objects, i)), "rule") != 0;
+  for (uint32_t i = 0; tp_value_at(objects, i) && !at.has_no_calls; i++) note_type(&at, tp_value_at(objects, i));
   *migrated = in_each_item(&at, *document, "objects", migrate_object);
   return finish(&at);
 }

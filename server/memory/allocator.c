@@ -46,12 +46,29 @@ static size_t write_tag(void *block, tp_account *account) {
   return size + OVERHEAD;
 }
 
+// glibc grows a thread's heap by only as many pages as a block needs, with a system call each time. That is a fifth of
+// the time in which many small objects are made. A large block that is given back at once leaves untouched room
+// instead.
+static void keep_room_ahead(size_t bytes) {
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  enum { ROOM = 1 << 20 };
+  static _Thread_local size_t since;
+  if (bytes > ROOM / 16 || (since += bytes) < ROOM / 2) return;
+  since = 0;
+  __real_free(__real_malloc(ROOM));
+#else
+  (void)bytes;
+#endif
+}
+
 static void *put_tag(void *block, tp_account *account) {
   if (!block) {
     tp_scope_stop(TP_STOP_SYSTEM);
     return NULL;
   }
-  tp_scope_count(account, (ptrdiff_t)write_tag(block, account));
+  size_t bytes = write_tag(block, account);
+  tp_scope_count(account, (ptrdiff_t)bytes);
+  keep_room_ahead(bytes);
   return block;
 }
 

@@ -49,7 +49,7 @@ static bool fill(const tp_definition_context *context, tp_definition *definition
   tp_reader reader = {
       .arena = &definition->arena, .error = context->error, .find_mesh = context->find_mesh, .meshes = context->meshes};
   tp_common_parameters *common = definition->parameters;
-  if (!tp_read_table(&reader, definition->type->table, parameters, common)) return false;
+  if (!tp_read_over_defaults(&reader, definition->type->table, parameters, common)) return false;
   if (!common->name && !spare_name) return tp_invalid(context->error, "missing parameter \"name\"");
   if (!common->name) common->name = tp_arena_text(&definition->arena, spare_name, strlen(spare_name));
   return (common->name && keep_source(definition, parameters, owner)) || tp_out_of_memory(context->error);

@@ -261,9 +261,13 @@ bool tp_read_field(const tp_reader *reader, const tp_parameter *row, const tp_va
 }
 
 bool tp_read_table(const tp_reader *reader, const tp_table *table, const tp_value *map, void *values) {
+  tp_table_default(table, values);
+  return tp_read_over_defaults(reader, table, map, values);
+}
+
+bool tp_read_over_defaults(const tp_reader *reader, const tp_table *table, const tp_value *map, void *values) {
   if (tp_value_is_absent(map)) map = NULL;
   if (map && map->type != TP_VALUE_MAP)
     return tp_refuse(reader, NULL, "must be a map, not %s", tp_value_type_name(map));
-  tp_table_default(table, values);
   return read_members(reader, NULL, table, map, reader->ignored, values);
 }

@@ -19,6 +19,8 @@ typedef struct tp_reader {
 // Fills all of the table's struct: what the map leaves out, or gives as nil, gets its default. A NULL map is empty.
 // TP_KIND_ANY fills nothing, so look those values up in the map.
 bool tp_read_table(const tp_reader *reader, const tp_table *table, const tp_value *map, void *values);
+// The same for values that hold the defaults already.
+bool tp_read_over_defaults(const tp_reader *reader, const tp_table *table, const tp_value *map, void *values);
 
 // The same for one row, whose offset is not used.
 bool tp_read_field(const tp_reader *reader, const tp_parameter *row, const tp_value *value, void *field);

@@ -68,6 +68,12 @@ void tp_table_default(const tp_table *table, void *values) {
     tp_parameter_default(&table->rows[i], (char *)values + table->rows[i].offset);
 }
 
+static bool is_named(const tp_parameter *row, const char *name, size_t length) {
+  size_t same = 0;
+  while (same < length && row->name[same] && row->name[same] == name[same]) same++;
+  return same == length && !row->name[same];
+}
+
 const tp_parameter *tp_table_find(const tp_table *table, const char *name, size_t length, uint32_t *offset) {
   for (const tp_parameter *row = table->rows; row < table->rows + table->count; row++) {
     if (row->flags & TP_INLINE) {
@@ -76,7 +82,7 @@ const tp_parameter *tp_table_find(const tp_table *table, const char *name, size_
       *offset += row->offset;
       return inner;
     }
-    if (length && row->name[0] == name[0] && strlen(row->name) == length && memcmp(row->name, name, length) == 0) {
+    if (length && row->name[0] == name[0] && is_named(row, name, length)) {
       *offset = row->offset;
       return row;
     }
@@ -186,17 +192,28 @@ uint32_t tp_table_compare(const tp_table *table, const void *values, const void 
   return effects;
 }
 
+// Most rows are numbers, which are passed over without a call.
+static bool may_name(const tp_parameter *row) {
+  enum {
+    NUMBERS = 1 << TP_KIND_SWITCH | 1 << TP_KIND_INTEGER | 1 << TP_KIND_REAL | 1 << TP_KIND_ROTATION |
+              1 << TP_KIND_CHOICE | 1 << TP_KIND_CHOICES
+  };
+  return !(NUMBERS >> row->kind & 1);
+}
+
 static bool visit_field(const tp_parameter *row, const void *field, tp_field_visitor *visit, void *context) {
   switch (row->kind) {
-  case TP_KIND_GROUP: return tp_table_visit(row->table, field, visit, context);
+  case TP_KIND_GROUP:
+    return ((row->flags & TP_OPTIONAL) && !*(const bool *)field) || tp_table_visit(row->table, field, visit, context);
   case TP_KIND_VARIANT:
   case TP_KIND_EITHER: {
     const tp_parameter *inner = chosen(row, field);
-    return !inner || visit_field(inner, member(field, inner), visit, context);
+    return !inner || !may_name(inner) || visit_field(inner, member(field, inner), visit, context);
   }
   case TP_KIND_LIST:
   case TP_KIND_DICTIONARY: {
     const tp_list *list = row->kind == TP_KIND_LIST ? field : &((const tp_dictionary *)field)->values;
+    if (!list->count || !may_name(row->item)) return true;
     size_t size = tp_parameter_size(row->item);
     for (uint32_t i = 0; i < list->count; i++)
       if (!visit_field(row->item, (const char *)list->items + i * size, visit, context)) return false;
@@ -208,6 +225,6 @@ static bool visit_field(const tp_parameter *row, const void *field, tp_field_vis
 
 bool tp_table_visit(const tp_table *table, const void *values, tp_field_visitor *visit, void *context) {
   for (const tp_parameter *row = table->rows; row < table->rows + table->count; row++)
-    if (!visit_field(row, member(values, row), visit, context)) return false;
+    if (may_name(row) && !visit_field(row, member(values, row), visit, context)) return false;
   return true;
 }

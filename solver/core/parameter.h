@@ -141,6 +141,7 @@ bool tp_parameter_equal(const tp_parameter *row, const void *field, const void *
 // The union of the effects of the rows whose fields differ.
 uint32_t tp_table_compare(const tp_table *table, const void *values, const void *others);
 
-// Calls `visit` on every field that holds no others, however deep, until it returns false. Returns whether none did.
+// Calls `visit` on every name, mesh, reference and list of keys, however deep, until it returns false. Returns whether
+// none did. A group that was left out has none.
 typedef bool tp_field_visitor(void *context, const tp_parameter *row, const void *field);
 bool tp_table_visit(const tp_table *table, const void *values, tp_field_visitor *visit, void *context);

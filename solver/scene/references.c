@@ -20,8 +20,9 @@ typedef struct review {
   tp_edit *edit;
   tp_object *object;
   const tp_definition *definition;
-  bool authored; // which layer is under review
-  bool strict;   // whether a missing object is an error
+  bool authored;      // which layer is under review
+  bool strict;        // whether a missing object is an error
+  bool layers_differ; // in some object that it names
   TP_ARRAY(tp_link) links;
   tp_error *error;
 } review;
@@ -57,6 +58,8 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
   uint32_t count = at->authored && (definition->element_count || !configuration.definition)
                        ? definition->element_count
                        : tp_configuration_element_count(&configuration);
+  at->layers_differ |=
+      definition != configuration.definition || count != tp_configuration_element_count(&configuration);
   if (reference->element >= count)
     return tp_invalid(at->error, "%s: \"%s\" has no element %lld, as it has %u", place, reference->object,
                       (long long)reference->element, count);
@@ -87,7 +90,8 @@ static bool review_object(tp_edit *edit, tp_object *object, tp_error *error) {
   tp_staged *staged = object->staged;
   review at = {.edit = edit, .object = object, .error = error};
   bool sound = review_layer(&at, staged->authored, true, true) &&
-               review_layer(&at, staged->configuration.definition, false, staged->is_new && !edit->restores);
+               ((staged->authored == staged->configuration.definition && !at.layers_differ) ||
+                review_layer(&at, staged->configuration.definition, false, staged->is_new && !edit->restores));
   free(staged->links);
   staged->links = at.links.items;
   staged->link_count = at.links.count;
