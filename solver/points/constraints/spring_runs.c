@@ -14,14 +14,14 @@ typedef struct pattern {
 } pattern;
 
 // A block is the points of two batches, and a spring belongs to that of its first.
-typedef struct survey {
+typedef struct run_survey {
   pattern patterns[MOST_PATTERNS];
   uint32_t pattern_count, block_count, batch_count;
   uint32_t reach;    // the greatest offset
   uint32_t *lanes;   // for each pattern and block, a bit for each spring
   uint32_t *batches; // likewise, the first of the two
   uint32_t *places;  // for each spring, its place in those times BLOCK, plus its lane
-} survey;
+} run_survey;
 
 // Returns its first point. The ends of a length are alike, so their order does not count.
 static uint32_t pattern_of(const tp_spring *spring, pattern *found) {
@@ -34,7 +34,7 @@ static uint32_t pattern_of(const tp_spring *spring, pattern *found) {
 }
 
 // False if there are too many patterns, or the spring has a twin.
-static bool note(survey *at, const tp_spring *spring, uint32_t *place) {
+static bool note(run_survey *at, const tp_spring *spring, uint32_t *place) {
   pattern own;
   uint32_t first = pattern_of(spring, &own), index = 0;
   while (index < at->pattern_count && memcmp(&at->patterns[index], &own, sizeof own) != 0) index++;
@@ -57,7 +57,7 @@ typedef struct run_list {
   uint32_t run_count, band_count;
 } run_list;
 
-static void list_band(run_list *list, survey *at, tp_spring_kind kind, uint32_t first, uint32_t end) {
+static void list_band(run_list *list, run_survey *at, tp_spring_kind kind, uint32_t first, uint32_t end) {
   for (uint32_t index = 0; index < at->pattern_count; index++) {
     const uint32_t *lanes = at->lanes + (size_t)index * at->block_count;
     for (uint32_t block = first; at->patterns[index].kind == kind && block < end; block++) {
@@ -76,7 +76,7 @@ static void list_band(run_list *list, survey *at, tp_spring_kind kind, uint32_t 
 }
 
 // No spring reaches beyond the next band, so every second band can have the same colour.
-static void list_kind(run_list *list, survey *at, tp_spring_kind kind) {
+static void list_kind(run_list *list, run_survey *at, tp_spring_kind kind) {
   uint32_t width = at->reach / BLOCK + 1 > LEAST_BAND_BLOCKS ? at->reach / BLOCK + 1 : LEAST_BAND_BLOCKS;
   for (uint32_t side = 0; side < 2; side++) {
     tp_spring_color color = {kind, list->layout->batch_count, .first_band = list->band_count};
@@ -88,7 +88,7 @@ static void list_kind(run_list *list, survey *at, tp_spring_kind kind) {
   }
 }
 
-static bool list_runs(tp_spring_layout *layout, survey *at, tp_arena *arena, tp_arena *scratch) {
+static bool list_runs(tp_spring_layout *layout, run_survey *at, tp_arena *arena, tp_arena *scratch) {
   run_list list = {layout, TP_NEW(arena, tp_spring_color, 2 * TP_SPRING_KINDS),
                    TP_NEW(scratch, tp_spring_run, at->batch_count),
                    .bands = TP_NEW(scratch, uint32_t, at->batch_count + 1)};
@@ -116,7 +116,7 @@ bool tp_springs_lay_out_in_runs(tp_spring_layout *layout, const tp_spring *sprin
   if (point_count < FEWEST_POINTS || point_count > UINT32_MAX / (2 * MOST_PATTERNS) || !count)
     return tp_springs_lay_out(layout, springs, count, point_count, arena);
   tp_arena scratch = {0};
-  survey at = {.block_count = (point_count + BLOCK - 1) / BLOCK};
+  run_survey at = {.block_count = (point_count + BLOCK - 1) / BLOCK};
   at.lanes = TP_NEW(&scratch, uint32_t, (size_t)MOST_PATTERNS * at.block_count);
   at.batches = TP_NEW(&scratch, uint32_t, (size_t)MOST_PATTERNS * at.block_count);
   at.places = TP_NEW(&scratch, uint32_t, count);
