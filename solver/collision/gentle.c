@@ -7,7 +7,7 @@
 #include "solver/core/assert.h"
 #include "solver/core/tolerances/collision.h"
 
-typedef struct footing {
+typedef struct ground_view {
   const tp_convex_pair *pair;
   tp_convex_manifold *manifold;
   tp_ridge_points *ridge;
@@ -22,7 +22,7 @@ typedef struct footing {
   float slack;
   float deepest;
   bool in_front;
-} footing;
+} ground_view;
 
 // Four corners of the face, from the triangle's plane and edges.
 typedef struct corners {
@@ -30,7 +30,7 @@ typedef struct corners {
   tp_four heights, outside[3];
 } corners;
 
-static inline corners measure(const footing *at, tp_four3 places) {
+static inline corners measure(const ground_view *at, tp_four3 places) {
   corners found = {places, tp_four_along(places, at->up) - at->level, {{0}}};
 #pragma GCC unroll 3
   for (int edge = 0; edge < 3; edge++)
@@ -38,14 +38,14 @@ static inline corners measure(const footing *at, tp_four3 places) {
   return found;
 }
 
-static inline void add_point(footing *at, tp_vec3 on_a, float separation) {
+static inline void add_point(ground_view *at, tp_vec3 on_a, float separation) {
   tp_convex_manifold *manifold = at->manifold;
   if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, at->pair->tolerance);
   at->deepest = tp_min(at->deepest, separation);
   manifold->points[manifold->count++] = (tp_manifold_point){on_a, tp_add_scaled(on_a, at->up, -separation), separation};
 }
 
-static void add_ridge_point(footing *at, tp_vec3 normal, tp_vec3 on_a, float separation) {
+static void add_ridge_point(ground_view *at, tp_vec3 normal, tp_vec3 on_a, float separation) {
   tp_ridge_points *ridge = at->ridge;
   // A face with more would have to be searched for its deepest.
   at->deepest = ridge->count < TP_MOST_RIDGE_POINTS ? tp_min(at->deepest, separation) : -FLT_MAX;
@@ -55,14 +55,14 @@ static void add_ridge_point(footing *at, tp_vec3 normal, tp_vec3 on_a, float sep
 }
 
 // The share of the motion after which a gap has closed; 0 if it does not.
-static inline tp_four landing(const footing *at, tp_four gaps, tp_four closing) {
+static inline tp_four landing(const ground_view *at, tp_four gaps, tp_four closing) {
   tp_four left = gaps - 0.5f * at->pair->tolerance;
   return tp_four_pick((left > 0) & (left < closing), left / closing, tp_four_of(0));
 }
 
 // A corner that has sunk a little crosses into the next triangle under its plane, so a later entry counts too, unless
 // it is over a convex edge.
-static inline void add_corners(footing *at, const corners *face, uint32_t lanes) {
+static inline void add_corners(ground_view *at, const corners *face, uint32_t lanes) {
   float closing = tp_max(at->descent, 0);
   tp_four heights = face->heights, times = landing(at, heights, tp_four_of(closing));
   tp_four last = heights - times * at->descent;
@@ -81,7 +81,7 @@ static inline void add_corners(footing *at, const corners *face, uint32_t lanes)
 
 // An edge of the face has the slope s as it crosses outward. If that lies between the triangle's and its neighbour's,
 // the two edges touch, with the normal (up − s out) / √(1 + s²). If it rises, the point is this triangle's.
-static inline void add_crossings(footing *at, const corners *from, const corners *to, int edge, uint32_t lanes) {
+static inline void add_crossings(ground_view *at, const corners *from, const corners *to, int edge, uint32_t lanes) {
   tp_four per_across = 1 / (to->outside[edge] - from->outside[edge]), rise = to->heights - from->heights;
   tp_four slopes = rise * per_across, leans = tp_four_min(slopes, tp_four_of(0));
   tp_four heights = from->heights - from->outside[edge] * slopes;
@@ -116,7 +116,7 @@ static inline tp_four3 corners_from(const tp_face *face, uint32_t first) {
                     {at[0]->z, at[1]->z, at[2]->z, at[3]->z}};
 }
 
-static void add_outline(footing *at, const tp_face *face, uint32_t ridges) {
+static void add_outline(ground_view *at, const tp_face *face, uint32_t ridges) {
   for (uint32_t first = 0; first < face->count; first += 4) {
     uint32_t lanes = face->count - first < 4 ? (1u << (face->count - first)) - 1 : 15;
     corners from = measure(at, corners_from(face, first));
@@ -128,7 +128,7 @@ static void add_outline(footing *at, const tp_face *face, uint32_t ridges) {
 }
 
 // The triangle's corners that lie under the face. Only the one that is nearest to it can poke it with its own normal.
-static void add_peaks(footing *at, const tp_face *face, uint32_t peaks) {
+static void add_peaks(ground_view *at, const tp_face *face, uint32_t peaks) {
   const tp_convex_pair *pair = at->pair;
   tp_four gaps = tp_four_along(at->rim.starts, face->normal) - tp_dot(face->points[0], face->normal);
   float closing = tp_convex_pair_closing(pair, face->normal);
@@ -157,7 +157,7 @@ static void add_peaks(footing *at, const tp_face *face, uint32_t peaks) {
 }
 
 // False if the body is too near the plane to tell its side, or near an edge that is not gentle.
-static bool look_at_triangle(footing *at) {
+static bool look_at_triangle(ground_view *at) {
   const tp_convex *a = &at->pair->a, *b = &at->pair->b;
   tp_vec3 middle = tp_convex_middle(a), motion = at->pair->motion;
   at->rim = tp_convex_rim(b, (tp_vec3){0});
@@ -185,7 +185,7 @@ bool tp_gentle_points(tp_convex_pair *pair, tp_convex_manifold *manifold, tp_rid
   TP_ASSERT(pair->b.kind == TP_CONVEX_TRIANGLE);
   const tp_convex *a = &pair->a;
   if (a->kind < TP_CONVEX_BOX || tp_dot(pair->motion, pair->motion) > a->outer_radius * a->outer_radius) return false;
-  footing at;
+  ground_view at;
   at.pair = pair;
   at.manifold = manifold;
   at.ridge = ridge;
