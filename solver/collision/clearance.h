@@ -20,3 +20,9 @@ static inline void tp_cache_set_clearance(tp_collide_cache *cache, float clearan
   cache->bytes[7] = (uint8_t)(bits >> 23);
   cache->bytes[0] = (uint8_t)((cache->bytes[0] & 3u) | (bits >> 17) << 2);
 }
+
+// Sets it to 0 unless it is kept, without a branch.
+static inline void tp_cache_keep_clearance(tp_collide_cache *cache, bool keeps) {
+  cache->bytes[7] &= (uint8_t)-keeps;
+  cache->bytes[0] &= (uint8_t)(-keeps | 3);
+}

@@ -72,3 +72,17 @@ static inline tp_four3 tp_four_load(const tp_vec3 points[4]) {
   return (tp_four3){
       {a[0], a[3], late[0], late[2]}, {early[0], early[2], late[1], late[3]}, {early[1], early[3], c[0], c[3]}};
 }
+
+// As tp_box_overlaps, without a branch. The first four floats of a box begin with its least corner, and the last four
+// end with its greatest.
+static inline bool tp_boxes_meet(const tp_box *a, const tp_box *b) {
+  tp_four lows[2], highs[2];
+  for (int i = 0; i < 2; i++) {
+    const char *box = (const char *)(i ? b : a);
+    tp_four last;
+    memcpy(&lows[i], box, sizeof last);
+    memcpy(&last, box + sizeof(tp_box) - sizeof last, sizeof last);
+    highs[i] = (tp_four){last[1], last[2], last[3], last[3]};
+  }
+  return (tp_four_bits((lows[0] <= highs[1]) & (lows[1] <= highs[0])) & 7) == 7;
+}

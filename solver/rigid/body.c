@@ -103,16 +103,16 @@ static tp_quat precess_once(tp_vec3 *momentum, tp_vec3 rates, float seconds) {
 }
 
 // With three different moments the split is exact only in the limit, so a long turn is taken in parts.
-static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds, float most_parts) {
+static tp_quat precess(tp_vec3 *momentum, tp_vec3 rates, float seconds, float most_parts, float least_angle) {
   if (!(rates.x > TP_EVEN_MOMENTS && rates.z < -TP_EVEN_MOMENTS)) return precess_once(momentum, rates, seconds);
   // The momentum swings about the middle axis at this rate, and about the others at their own.
   float swing = sqrtf(-rates.x * rates.z) * tp_length(*momentum);
   float angle = tp_max(swing, fabsf(momentum->x * rates.x) - fabsf(momentum->z) * rates.z) * seconds;
-  if (angle < TP_LEAST_PRECESSION_ANGLE) return precess_once(momentum, rates, seconds);
+  if (angle < least_angle) return precess_once(momentum, rates, seconds);
   // A body flips after a time that depends on how far its energy is from that of a spin about the middle axis.
   float excess = fabsf(rates.x * momentum->x * momentum->x + rates.z * momentum->z * momentum->z) /
                  (tp_min(rates.x, -rates.z) * tp_dot(*momentum, *momentum));
-  float most = tp_clamp(TP_FLIPPING_SHARE * sqrtf(excess), TP_LEAST_PRECESSION_ANGLE, TP_PRECESSION_ANGLE);
+  float most = tp_clamp(TP_FLIPPING_SHARE * sqrtf(excess), least_angle, TP_PRECESSION_ANGLE);
   int parts = 1 + (int)tp_min(angle / most, most_parts);
   tp_quat total = precess_once(momentum, rates, seconds / (float)parts);
   for (int part = 1; part < parts; part++)
@@ -144,12 +144,15 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
   tp_vec3 momentum = tp_rotate(frame, last);
   float most_parts = tp_min(seconds * TP_PRECESSION_RATE, TP_MOST_PRECESSION_PARTS);
-  frame = tp_quat_normalize(tp_quat_mul(about_momentum, tp_quat_mul(frame, precess(&mean, rates, 1, most_parts))));
+  // What lies in a crowd is knocked long before it could flip.
+  float least_angle = body->division.in_crowd ? TP_PRECESSION_ANGLE : TP_LEAST_PRECESSION_ANGLE;
+  frame = tp_quat_normalize(
+      tp_quat_mul(about_momentum, tp_quat_mul(frame, precess(&mean, rates, 1, most_parts, least_angle))));
   // That would turn what a steady torque has added, and so right a top. There the momentum stays as it is.
   if (body->gyrates)
     last = tp_unrotate(frame, momentum);
   else
-    precess(&last, rates, seconds, most_parts);
+    precess(&last, rates, seconds, most_parts, least_angle);
   body->spin = tp_rotate(frame, tp_mul(last, inverse));
   body->rotation = tp_quat_mul(frame, tp_quat_inverse(solid->axes));
 }

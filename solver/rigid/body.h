@@ -4,6 +4,8 @@
 #include "solver/collision/collider.h"
 #include "solver/core/parameter.h"
 
+#include <stdalign.h>
+
 // A collision shape with its distribution of mass. The collider's origin is the centre of mass.
 typedef struct tp_solid {
   tp_collider collider;
@@ -108,16 +110,17 @@ typedef struct tp_body {
   // The object's serial number, then the element. Whatever needs an order uses this, so that results never depend on
   // which ids were free, or on the order of any list.
   uint64_t order;
-  uint64_t colors;   // that its contacts use
-  tp_box bounds;     // of where it may be during the step
-  tp_box fat_bounds; // in the broad phase
+  uint64_t colors; // that its contacts use
   float mass;
   float horizon; // the seconds for which its bounds and contacts are made
   tp_division division;
-  float jolt_pass;  // until its island is found: a motor wants an impact now, or else a pass of these seconds; or 0
-  float drift;      // how far any point of it has moved since its contacts were last made anew
-  float turn_drift; // and by its turning alone, since all of them were
-  float rest_speed; // of its fastest point, at the end of the last step
+  float jolt_pass; // until its island is found: a motor wants an impact now, or else a pass of these seconds; or 0
+  // Most pairs are judged by these alone, so they share a cache line.
+  alignas(64) tp_box bounds;   // of where it may be during the step
+  tp_box fat_bounds;           // in the broad phase
+  float drift;                 // how far any point of it has moved since its contacts were last made anew
+  float turn_drift;            // and by its turning alone, since all of them were
+  float rest_speed;            // of its fastest point, at the end of the last step
   tp_vec3 rest_way, rest_turn; // since its rest began
   uint32_t rest_steps;         // for which it has been slow enough to sleep
   float dryness;               // the share of its open hollows that no fluid has run into; 0 until it nears one

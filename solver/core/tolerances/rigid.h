@@ -123,5 +123,5 @@
 #define TP_CROWD_DRIFT_STEPS 2.0f
 // Fat bounds stand out by so many margins, and so many steps of travel, so that a body's pairs are sought every few
 // steps.
-#define TP_PADDING_MARGINS 2.0f
-#define TP_PADDING_STEPS 3.0f
+#define TP_PADDING_MARGINS 1.0f
+#define TP_PADDING_STEPS 2.0f

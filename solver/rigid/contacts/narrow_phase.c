@@ -370,15 +370,33 @@ static inline __attribute__((always_inline)) void prefetch(const tp_world *world
     const tp_body *body = tp_world_body(world, pair->bodies[side]);
     __builtin_prefetch(body);
     __builtin_prefetch(&body->colors);
-    __builtin_prefetch(&body->fat_bounds.max);
     __builtin_prefetch(&body->kind);
   }
   if (pair->first_contact != TP_NONE) tp_contact_prefetch(&world->contacts.items[pair->first_contact]);
 }
 
+// Whether only the fat bounds of a plain pair meet, as is so for most in a moving crowd. It then has nothing to do.
+static inline bool is_idle(const tp_world *world, tp_pair *pair) {
+  const tp_body *a = tp_world_body(world, pair->bodies[0]), *b = tp_world_body(world, pair->bodies[1]);
+  bool is_plain = (pair->first_contact == TP_NONE) & !pair->stale & !pair->watched;
+  bool idle = is_plain & tp_boxes_meet(&a->fat_bounds, &b->fat_bounds) & !tp_boxes_meet(&a->bounds, &b->bounds);
+  // Its clearance would have to be kept up with the bodies' drift.
+  tp_cache_keep_clearance(&pair->cache, !idle);
+  return idle;
+}
+
+static uint32_t drop_idle(const tp_world *world, uint32_t *pairs, uint32_t count) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    pairs[kept] = pairs[i];
+    kept += !is_idle(world, &world->pairs.items[pairs[i]]);
+  }
+  return kept;
+}
+
 // The pairs that are due are listed first, so that their memory can be fetched ahead.
 static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-  enum { ROUND = 128, AHEAD = 6, PAIRS_AHEAD = 16 };
+  enum { ROUND = 256, AHEAD = 6, PAIRS_AHEAD = 16 };
   visit at = *(const visit *)context;
   at.worker = worker;
   const tp_world *world = at.step->world;
@@ -389,6 +407,8 @@ static void update_pairs(void *context, uint32_t begin, uint32_t end, uint32_t w
       due[count] = at.pairs->items[begin];
       count += is_due(world, &world->pairs.items[due[count]], at.scope);
     }
+    count = drop_idle(world, due, count);
+    for (uint32_t i = 0; i < count && i < AHEAD; i++) prefetch(world, &world->pairs.items[due[i]]);
     for (uint32_t i = 0; i < count; i++) {
       if (i + AHEAD < count) prefetch(world, &world->pairs.items[due[i + AHEAD]]);
       if (!tp_pair_keeps_contact(at.step, &world->pairs.items[due[i]])) update_pair(&at, due[i]);
@@ -468,7 +488,7 @@ static void begin_contacts(tp_world *world, tp_narrow_phase *narrow_phase, uint3
 void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, const tp_indices *pairs,
                             tp_narrow_scope scope) {
   tp_world *world = step->world;
-  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, pairs, scope, 0}, pairs->count, 128);
+  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, pairs, scope, 0}, pairs->count, 256);
   for (uint32_t worker = 0; worker < step->tasks->width; worker++) {
     for (uint32_t i = 0; i < narrow_phase->notes[worker].count; i++)
       carry_out(world, narrow_phase, &narrow_phase->notes[worker].items[i]);
