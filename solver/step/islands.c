@@ -72,7 +72,6 @@ static void measure_bodies(void *context, uint32_t begin, uint32_t end, uint32_t
 }
 
 static void measure_link(const island_job *at, tp_island_edge *edge) {
-  *tp_needs_of_edge(at->islands, edge) = (tp_edge_needs){TP_NO_NEEDS, 0, FLT_MAX};
   edge->loaded = true;
   for (int side = 0; side < 2; side++) {
     uint32_t slot = at->step->world->slots.items[edge->bodies[side]];
@@ -209,6 +208,9 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
     if (index == TP_NONE) continue;
     tp_island *island = &islands->all.items[index];
+    // A joint asks through its bodies, which count as supported already.
+    island->loaded |= edge->contact == TP_NONE;
+    if (edge->contact == TP_NONE) continue;
     const tp_edge_needs *own = tp_needs_of_edge(islands, edge);
     tp_needs_merge(&island->needs, &own->needs);
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
@@ -240,7 +242,7 @@ static void allow_for_taper(tp_islands *islands, const tp_step_context *step) {
   }
   if (!any) return;
   EACH_EDGE(islands, edge) {
-    float buckling = tp_needs_of_edge(islands, edge)->needs.buckling;
+    float buckling = edge->contact == TP_NONE ? 0 : tp_needs_of_edge(islands, edge)->needs.buckling;
     if (!(buckling > 0) || tp_edge_island(islands, edge) == TP_NONE) continue;
     tp_island *island = &islands->all.items[tp_edge_island(islands, edge)];
     island->buckling_sum += (uint64_t)(tp_min(buckling / island->needs.buckling, 1) * WHOLE);
