@@ -113,6 +113,12 @@ def test_a_figure_that_has_landed_keeps_its_limits_and_sleeps(make_scene):
     assert scene["head"].state()["status"][0] == "asleep"
 
 
+@pytest.mark.parametrize("speed", [10, 40, 300])
+def test_a_figure_that_is_thrown_down_hardly_rebounds(make_scene, speed):
+    scene = make_scene([floor(), *doll(initial_velocity=[0.07 * speed, -speed, 0.1 * speed])])
+    assert track(scene, 40, "chest")["velocity"][-1, 1] < 0.12 * speed
+
+
 def limbs(scene, steps):
     names = ["left thigh", "left shin"]
     states = [state.objects for state in scene.step(steps, state={"objects": names}, every=1)["states"]]

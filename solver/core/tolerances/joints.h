@@ -146,6 +146,9 @@
 #define TP_FIGURE_LIMBS 8
 #define TP_FIGURE_BALLS 4
 #define TP_FIGURE_MASS_RATIO 200.0f
+// Hits that are left to the substeps give a figure back about 3.5% of its speed. After a fall by so many times its size
+// it would hop by 5% of that, so a faster one is no crowd.
+#define TP_FIGURE_TIMED_FALL 40.0
 // These take the place of a tree's. A limit may be passed by those radians.
 #define TP_FIGURE_ERROR_SHARE 0.05f
 #define TP_FIGURE_PAST_LIMIT 0.25f

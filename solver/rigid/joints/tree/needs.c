@@ -52,7 +52,10 @@ bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_mot
   tp_body *body = tp_world_body(world, tree->limbs[tree->shape.grounded].body);
   tp_joint_ask_pace(body, &pace, tree->size, tree->substep_rate);
   if (pace.order == 1 && has_drifted) tp_joint_keep_awake(body);
-  if (tree->shape.is_figure) TP_EACH_MOVING_LIMB(tree, limb) tp_world_body(world, limb->body)->in_figure = true;
+  double fall = TP_FIGURE_TIMED_FALL * tree->size * tp_dmax(pace.acceleration, TP_JOINT_USUAL_ACCELERATION);
+  bool is_slow = tp_dot(body->velocity, body->velocity) < 2 * fall;
+  if (tree->shape.is_figure && is_slow)
+    TP_EACH_MOVING_LIMB(tree, limb) tp_world_body(world, limb->body)->in_figure = true;
   return true;
 }
 
