@@ -21,16 +21,20 @@ struct tp_commit_thread {
   uv_cond_t has_deposits, has_commits;
   double sync_time; // infinity while all is synced
   tp_deposit *deposits;
-  uint64_t settled; // the last ticket that a commit has kept or lost
+  uint64_t settled[TP_STORE_LINES]; // the last tickets that a commit has kept or lost
   _Atomic uint64_t failures;
   char last_failure[TP_MESSAGE_SIZE];
   bool running;
 };
 
+static bool is_settled(const tp_commit_thread *commit_thread, const tp_deposit *deposit) {
+  return deposit->ticket <= commit_thread->settled[tp_ticket_line(deposit->ticket)];
+}
+
 static void settle(tp_commit_thread *commit_thread, tp_fate fate) {
   for (tp_deposit **link = &commit_thread->deposits; *link;) {
     tp_deposit *deposit = *link;
-    if (deposit->ticket > commit_thread->settled) {
+    if (!is_settled(commit_thread, deposit)) {
       link = &deposit->next;
       continue;
     }
@@ -49,11 +53,11 @@ static void keep(void *argument) {
       continue;
     }
     tp_error error = {0};
-    uint64_t ticket = 0;
+    uint64_t settled[TP_STORE_LINES] = {0};
     uv_mutex_unlock(&commit_thread->lock);
-    bool committed = tp_store_commit(commit_thread->store, &ticket, &error);
+    bool committed = tp_store_commit(commit_thread->store, false, settled, &error);
     uv_mutex_lock(&commit_thread->lock);
-    if (ticket > commit_thread->settled) commit_thread->settled = ticket;
+    memcpy(commit_thread->settled, settled, sizeof settled);
     if (!committed) {
       commit_thread->failures++;
       memcpy(commit_thread->last_failure, error.message, sizeof commit_thread->last_failure);
@@ -144,7 +148,7 @@ void tp_commit_thread_watch(tp_commit_thread *commit_thread, tp_deposit *deposit
   deposit->next = commit_thread->deposits;
   commit_thread->deposits = deposit;
   // Another scene's commit may have taken it along already. If any has failed meanwhile, it may have been that one.
-  if (deposit->ticket <= commit_thread->settled)
+  if (is_settled(commit_thread, deposit))
     settle(commit_thread, commit_thread->failures == deposit->failures_before ? TP_FATE_KEPT : TP_FATE_LOST);
   uv_mutex_unlock(&commit_thread->lock);
   uv_cond_signal(&commit_thread->has_deposits);

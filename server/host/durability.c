@@ -33,11 +33,12 @@ static bool queue(tp_hosted_scene *hosted, tp_store_need need, bool is_whole, ui
 }
 
 // Streams have gone on regardless, so their calls and frames stand.
-static void fail_replies(tp_messages *messages, const tp_error *error) {
+static void fail_replies(tp_messages *messages, const tp_error *error, bool is_stored) {
   for (tp_message *message = messages->first; message; message = message->next) {
     tp_request *request = (tp_request *)message;
     if (message->kind != TP_MESSAGE_REPLY || request->failed || (request->method->flags & TP_METHOD_STREAMS)) continue;
-    tp_request_fail(request, "storage", "%s; the scene is paused as it was last stored", error->message);
+    tp_request_fail(request, "storage", "%s; %s", error->message,
+                    is_stored ? "the scene is paused as it was last stored" : "this daemon has no such scene now");
   }
 }
 
@@ -61,7 +62,6 @@ static void fall_back(tp_hosted_scene *hosted, const tp_error *cause) {
   tp_log(TP_LOG_ERROR, "scene \"%s\" goes back to its last stored state: %s", hosted->name, cause->message);
   tp_work_interrupt(hosted);
   tp_messages_move(&hosted->durability.held, &hosted->outgoing);
-  fail_replies(&hosted->durability.held, cause);
   tp_messages_move(&hosted->outgoing, &hosted->durability.held);
 
   tp_error error = {0};
@@ -69,6 +69,7 @@ static void fall_back(tp_hosted_scene *hosted, const tp_error *cause) {
   if (!tp_store_read(tp_commit_thread_store(hosted->host->commit_thread), hosted->name, go_back, hosted, &error))
     tp_log(TP_LOG_ERROR, "scene \"%s\" is left on disk until the next start: %s", hosted->name, error.message);
   tp_error_clear(&error);
+  fail_replies(&hosted->outgoing, cause, hosted->durability.is_stored);
   if (!hosted->durability.is_stored) tp_hosted_vacate(hosted, "the scene could not be stored");
   hosted->durability.has_changes = false;
   tp_hosted_report(hosted);

@@ -158,8 +158,7 @@ static void send_to_scene(tp_host *host, tp_request *request, const char *scene)
 }
 
 static void take_upload(tp_request *request) {
-  const tp_value *uploaded = tp_value_get(request->arguments, "uploaded");
-  if (!tp_value_is(uploaded, TP_VALUE_BOOLEAN) || !uploaded->boolean) return;
+  if (!tp_request_says(request, "uploaded")) return;
   request->upload = request->message.peer->upload;
   request->message.peer->upload = (tp_buffer){0};
   request->bytes += request->upload.size;
@@ -333,9 +332,9 @@ bool tp_host_keep_all(tp_host *host, tp_error *error) {
   uint32_t failures = 0;
   for (uint32_t i = 0; host->commit_thread && i < host->hosted_scenes.count; i++) {
     tp_hosted_scene *hosted = host->hosted_scenes.items[i];
-    uint64_t ticket = 0;
+    uint64_t settled[TP_STORE_LINES];
     if (!tp_hosted_keep_finally(hosted, error) ||
-        !tp_store_commit(tp_commit_thread_store(host->commit_thread), &ticket, error)) {
+        !tp_store_commit(tp_commit_thread_store(host->commit_thread), true, settled, error)) {
       tp_log(TP_LOG_ERROR, "scene \"%s\" will come back as it was last stored: %s", hosted->name, error->message);
       failures++;
     }

@@ -73,10 +73,10 @@ typedef struct tp_hosted_scene {
   uint64_t settled_jumps; // the playback's, when they last did
   bool has_endings;       // invitations have ended in this turn
 
-  uint64_t tried_stamp; // of its definitions at the last step, plus 1; 0 before the first
-  double step_length;   // of the last that its clock had due, in seconds
-  uint64_t saved_step;  // the last whose successor was given up for a save
-  double save_patience; // how long that successor may now run before a save ends it again
+  uint64_t tried_stamp;                 // of its definitions at the last step, plus 1; 0 before the first
+  double step_length, last_step_length; // of those that its clock had due, in seconds
+  uint64_t saved_step;                  // the last whose successor was given up for a save
+  double save_patience;                 // how long that successor may now run before a save ends it again
 
   uint32_t counted_streams; // in the host's figures
   atomic_ptrdiff_t reserve; // that its rebuild will take, which is never refused

@@ -57,8 +57,7 @@ bool tp_check_invited_call(const tp_request *request, bool on_copy, tp_error *er
                    suits_copy ? ", but on a private copy from scene.fork" : "");
   }
   if (!(method->flags & TP_METHOD_FORKS)) return true;
-  const tp_value *transient = tp_value_get(request->arguments, "transient");
-  return (tp_value_is(transient, TP_VALUE_BOOLEAN) && transient->boolean && request->is_lasting) ||
+  return (tp_request_says(request, "transient") && request->is_lasting) ||
          tp_fail(error, TP_ERROR_UNAUTHORIZED,
                  "an invitation makes only private copies: pass \"transient\": true, over WebSocket or TCP");
 }

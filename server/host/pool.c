@@ -13,9 +13,12 @@
 // A small call can imply a great deal of work. A turn that has lasted this long is overdue.
 static const double OVERDUE = 0.01;
 
-// Turns shorter than this count alike, and so keep their order. One worker takes a run of them alone.
+// One worker takes a run of turns alone while each is brief.
 static const double BRIEF = 0.0002, LONGEST_RUN = 0.001;
-enum { MOST_SHORT_TURNS = 15 };
+
+// There is a backlog once the first in the soon lane has waited so long.
+static const double BACKLOG = 0.002, LEAST_LENGTH = 0.00002;
+enum { MOST_SHORT_TURNS = 255, FEW_TASKS = 4 };
 
 // How long one doubtful turn may keep the next waiting in a rush, and how often that is looked at.
 static const double LONGEST_TRIAL = 0.1, TRIAL_INTERVAL = 0.0005;
@@ -42,6 +45,7 @@ typedef struct tp_pool_thread {
   bool is_stand_in;
   double busy_since; // infinity between turns
   double run_start;  // of the turns that it has taken without a rest; 0 while it rests
+  int side;          // of a backlog, that its turn counts for: 1 for the cheapest, -1 for the others, or 0
   sem_t roused;      // while it is idle
   struct tp_pool_thread *next_idle;
   uv_cond_t called; // for a stand-in: the thread before it has begun a turn
@@ -64,11 +68,10 @@ struct tp_pool {
   double later_served;
   thread *trying; // that has begun the latest doubtful or heavy turn, until that ends
   double trial_start;
-  uint32_t crowd;   // the most that the soon lane has held since it was last empty
-  double fair_time; // how much each task in the soon lane would have had by now, if all had shared the time alike
+  double cheap_lead; // how much more time the cheapest tasks have had than the others, while there has been a backlog
   uint32_t calls_for_help, worker_count;
-  uint64_t turns, last_ticket;
-  bool favours_newest; // for the next doubtful turn in a rush
+  uint64_t turns;
+  bool favours_newest; // among the doubtful, at the next turn that does not go to the cheapest
   atomic_bool stopping;
   bool stand_in_dozes;
   thread *first, *first_stand_in, *last; // the workers, and then the stand-ins
@@ -92,34 +95,27 @@ static void link_after(task_list *list, tp_pool_task *previous, tp_pool_task *ta
   *(task->next ? &task->next->previous : &list->last) = task;
 }
 
-// Searches from the end, where most belong.
-static void link_by_time(task_list *list, tp_pool_task *task, double time) {
-  tp_pool_task *previous = list->last;
-  task->time = time;
-  while (previous && previous->time > time) previous = previous->previous;
-  link_after(list, previous, task);
-}
-
-// The shorter of two, since the system may have held up one. A long turn keeps others waiting only until it is overdue.
+// The shorter of two, since one may have been unusual. A long turn keeps others waiting only until it is overdue.
 static double expected_length(const tp_pool_task *task) {
-  double length = task->is_heavy ? OVERDUE : fmin(task->lengths[0], task->lengths[1]);
-  return fmin(fmax(length, task->is_doubtful ? OVERDUE / (1 + task->short_turns) : BRIEF), OVERDUE);
+  double length = task->is_heavy ? OVERDUE : fmax(fmin(task->lengths[0], task->lengths[1]), task->least_length);
+  double experience = 1.0 + task->short_turns;
+  return fmin(fmax(length, task->is_doubtful ? OVERDUE / (experience * experience) : 0), OVERDUE);
 }
 
-static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane) {
-  task_list *list = &pool->lanes[lane];
+static void enqueue(tp_pool *pool, tp_pool_task *task, tp_lane lane, double now) {
   unlink_task(task);
-  task->ticket = ++pool->last_ticket;
-  if (lane == TP_LANE_SOON)
-    link_by_time(list, task, pool->fair_time + expected_length(task));
-  else
-    link_after(list, list->last, task);
+  task->time = now;
+  link_after(&pool->lanes[lane], pool->lanes[lane].last, task);
 }
 
+// Searches from the end, where the next beat of a periodic task belongs.
 static void set_alarm(tp_pool *pool, tp_pool_task *task, double time, double now) {
   task_list *alarms = &pool->lanes[TP_LANE_ASLEEP];
   double grid = alarms->count >= CROWD && time - now > FAR_OFF ? 2 * ALARM_GRID : ALARM_GRID;
-  link_by_time(alarms, task, ceil(time / grid) * grid);
+  tp_pool_task *previous = alarms->last;
+  task->time = ceil(time / grid) * grid;
+  while (previous && previous->time > task->time) previous = previous->previous;
+  link_after(alarms, previous, task);
 }
 
 static double next_alarm(const tp_pool *pool) {
@@ -218,14 +214,6 @@ static void wait_until(tp_pool *pool, uv_cond_t *condition, double time) {
   (void)uv_cond_timedwait(condition, &pool->lock, (uint64_t)(1e9 * fmax(time - tp_now(), 0)) + 1);
 }
 
-// A crowd counts in full until the lane is empty, and at half its pace, so that a brief task goes ahead even of its
-// last.
-static void pass_fair_time(tp_pool *pool, double length) {
-  uint32_t count = pool->lanes[TP_LANE_SOON].count;
-  if (count > pool->crowd || count == 1) pool->crowd = count;
-  pool->fair_time += length > BRIEF ? length / (2 * pool->crowd) : length / count;
-}
-
 static bool is_trial(const tp_pool_task *task) { return task->is_doubtful || task->is_heavy; }
 
 // Stand-ins, and in a rush all threads, begin such turns one at a time: each once the one before has ended or joined
@@ -237,25 +225,39 @@ static bool must_wait(const thread *self, const tp_pool_task *task, double now) 
   return now < pool->cores.rush_end ? length < LONGEST_TRIAL : self->is_stand_in && length < OVERDUE;
 }
 
-// Every other one in a rush is the newest, which most likely is no part of it.
-static tp_pool_task *pick_trial(tp_pool *pool, tp_pool_task *first) {
-  pool->favours_newest = !pool->favours_newest;
-  tp_pool_task *picked = first;
-  for (tp_pool_task *task = first; task && pool->favours_newest; task = task->next)
-    if (is_trial(task) && task->ticket > picked->ticket) picked = task;
+// Half of the time goes to the cheapest tasks, so that a light one need not wait for a round of all the others. The
+// rest goes in turn to the oldest and to the newest doubtful one, which most likely is no part of the crowd.
+static tp_pool_task *pick_from_backlog(thread *self, tp_pool_task *oldest, double now) {
+  tp_pool *pool = self->pool;
+  tp_pool_task *picked = oldest;
+  bool favours_cheap = pool->cheap_lead <= 0;
+  if (!favours_cheap) pool->favours_newest = !pool->favours_newest;
+  double least = expected_length(oldest);
+  for (tp_pool_task *task = oldest->next; task && (favours_cheap || pool->favours_newest); task = task->next) {
+    if (must_wait(self, task, now) || !(favours_cheap ? expected_length(task) < least : task->is_doubtful)) continue;
+    picked = task;
+    least = expected_length(task);
+  }
+  self->side = favours_cheap ? 1 : -1;
   return picked;
 }
 
-static tp_pool_task *pick_task(const thread *self, double now) {
+static tp_pool_task *pick_task(thread *self, double now) {
+  self->side = 0;
   tp_pool *pool = self->pool;
-  while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON);
+  while (next_alarm(pool) <= now) enqueue(pool, pool->lanes[TP_LANE_ASLEEP].first, TP_LANE_SOON, now);
   tp_pool_task *soon = pool->lanes[TP_LANE_SOON].first, *later = pool->lanes[TP_LANE_LATER].first;
   while (soon && must_wait(self, soon, now)) soon = soon->next;
-  if (soon && is_trial(soon) && now < pool->cores.rush_end) soon = pick_trial(pool, soon);
+  if (soon && soon->next && now - soon->time > BACKLOG) soon = pick_from_backlog(self, soon, now);
   while (later && must_wait(self, later, now)) later = later->next;
   if (later && soon && now - pool->later_served < PATIENCE) return soon;
   pool->later_served = now;
+  if (later) self->side = 0;
   return later ? later : soon;
+}
+
+static void charge_side(const thread *self, double length) {
+  self->pool->cheap_lead = fmin(fmax(self->pool->cheap_lead + self->side * length, -BACKLOG), BACKLOG);
 }
 
 static void note_turn(tp_pool_task *task, double length, bool was_heavy) {
@@ -271,7 +273,7 @@ static void note_turn(tp_pool_task *task, double length, bool was_heavy) {
 static double take_turn(thread *self, tp_pool_task *task, double start) {
   tp_pool *pool = self->pool;
   self->claim.expected = expected_length(task);
-  if (task->list == &pool->lanes[TP_LANE_SOON]) pass_fair_time(pool, self->claim.expected);
+  charge_side(self, self->claim.expected); // now, since it may never end
   if (is_trial(task)) {
     pool->trying = self;
     pool->trial_start = start;
@@ -285,15 +287,21 @@ static double take_turn(thread *self, tp_pool_task *task, double start) {
   if (!self->run_start) self->run_start = start;
   bool copes = !self->is_stand_in && self->claim.expected <= BRIEF && start - self->run_start < LONGEST_RUN;
   begin_work(self, task->is_heavy, copes, start);
+  bool is_pressed = self->side && pool->lanes[TP_LANE_SOON].count > FEW_TASKS;
   uv_mutex_unlock(&pool->lock);
-  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self, &self->room});
+  double processor_start = is_pressed ? tp_processor_time() : 0;
+  tp_plan plan = task->run(task, &(tp_turn){&self->workers, self, &self->room, is_pressed});
   bool was_heavy = tp_claim_end(&pool->cores, &self->claim);
   tp_scope_flush();
   double end = tp_now();
+  // The clock is cheaper to read, but counts the time for which the system held the turn up, so it is believed slowly.
+  double length =
+      is_pressed ? tp_processor_time() - processor_start : fmin(end - start, 2 * task->lengths[0] + LEAST_LENGTH);
   uv_mutex_lock(&pool->lock);
   task->running = false;
   if (pool->trying == self) pool->trying = NULL;
-  note_turn(task, end - start, was_heavy);
+  note_turn(task, length, was_heavy);
+  charge_side(self, fmax(length - self->claim.expected, 0));
   if (task->retired || plan.lane == TP_LANE_DONE) {
     uv_mutex_unlock(&pool->lock);
     task->end(task);
@@ -303,7 +311,7 @@ static double take_turn(thread *self, tp_pool_task *task, double start) {
   task->is_doubtful |= task->doubts_next;
   if (task->woken) plan.lane = TP_LANE_SOON;
   if (plan.lane != TP_LANE_ASLEEP)
-    enqueue(pool, task, plan.lane);
+    enqueue(pool, task, plan.lane, end);
   else if (isfinite(plan.time))
     set_alarm(pool, task, plan.time, end);
   return end;
@@ -451,7 +459,7 @@ static void wake(tp_pool *pool, tp_pool_task *task, bool is_doubtful) {
   task->is_doubtful |= is_doubtful;
   bool queues = task->list != &pool->lanes[TP_LANE_SOON] && !task->running;
   task->woken = true;
-  if (queues) enqueue(pool, task, TP_LANE_SOON);
+  if (queues) enqueue(pool, task, TP_LANE_SOON, tp_now());
   thread *idle = queues ? take_idle(pool) : NULL;
   uv_mutex_unlock(&pool->lock);
   rouse(idle);
@@ -463,7 +471,7 @@ void tp_pool_wake_doubtful(tp_pool *pool, tp_pool_task *task) { wake(pool, task,
 void tp_pool_start_later(tp_pool *pool, tp_pool_task *task) {
   uv_mutex_lock(&pool->lock);
   task->is_doubtful = true;
-  enqueue(pool, task, TP_LANE_LATER);
+  enqueue(pool, task, TP_LANE_LATER, 0);
   rouse(take_idle(pool));
   uv_mutex_unlock(&pool->lock);
 }

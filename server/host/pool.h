@@ -1,7 +1,6 @@
 // The threads. Workers run tasks a turn at a time, and help with each other's steps when idle. While long turns hold
 // all of them up, stand-ins take their place, as many as it takes; the long turns then share as many cores as there are
-// workers. A task runs on one thread at a time. Tasks that wait are served by weighted fair queuing (Demers, Keshav and
-// Shenker, 1989), so one whose turns are short passes a crowd of slow ones.
+// workers. A task runs on one thread at a time. In a backlog, one whose turns are short passes a crowd of slow ones.
 #pragma once
 
 #include "solver/scene/scene.h"
@@ -27,20 +26,21 @@ typedef struct tp_turn {
   const tp_workers *workers;
   struct tp_pool_thread *thread;
   tp_step_room *room; // the thread's, which it gives up when no scene plays
+  bool is_pressed;    // many wait, so the turn should be short
 } tp_turn;
 
 // Start it zeroed but for the functions.
 typedef struct tp_pool_task {
   tp_plan (*run)(struct tp_pool_task *task, const tp_turn *turn);
   void (*end)(struct tp_pool_task *task); // the last that the pool does with the task
-  size_t size;      // of the struct that starts with the task, which is fetched ahead of its turn; may be 0
-  bool doubts_next; // `run` sets it if the last turns tell nothing of how long the next will take
+  size_t size;         // of the struct that starts with the task, which is fetched ahead of its turn; may be 0
+  double least_length; // of its next turn, in seconds, if `run` knows that
+  bool doubts_next;    // `run` sets it if the last turns tell nothing of how long the next will take
 
   struct tp_pool_task *next, *previous;
   struct tp_task_list *list; // the one that it waits in, if any
-  double time;               // of its alarm; in the soon lane, when a fair share would have finished its turn
+  double time;               // of its alarm; or at which it joined its lane
   double lengths[2];         // of its last turns, in seconds
-  uint64_t ticket;           // rises with the time at which it joined a lane
   uint32_t short_turns;      // since its last long one
   bool is_doubtful;
   bool running, woken, retired, is_errand;

@@ -111,6 +111,11 @@ void tp_running_undo(tp_running *running) {
   tp_arena_free(&running->arena);
 }
 
+bool tp_request_says(const tp_request *request, const char *key) {
+  const tp_value *value = tp_value_get(request->arguments, key);
+  return tp_value_is(value, TP_VALUE_BOOLEAN) && value->boolean;
+}
+
 bool tp_request_is_acceptable(tp_request *request) {
   tp_running trial = {0};
   tp_running_begin(&trial, request);

@@ -60,6 +60,9 @@ void tp_requests_clear(tp_messages *messages);
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);
 void tp_request_refuse(tp_request *request, const tp_error *error);
 
+// Whether that argument is given as true.
+bool tp_request_says(const tp_request *request, const char *key);
+
 // Whether its arguments are good. A call that is going to be refused must not end anyone's work.
 bool tp_request_is_acceptable(tp_request *request);
 

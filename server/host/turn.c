@@ -10,10 +10,12 @@
 #include <inttypes.h>
 
 // In seconds. A turn ends only between steps and calls, so it may take longer.
-static const double SLICE = 0.002;
+static const double SLICE = 0.002, PRESSED_SLICE = 0.0001;
 
 // Helpers spin, so a playing scene does without them while its steps take under so long, and this share of its time.
 static const double EASY_STEP = 0.004, EASY_SHARE = 0.25;
+
+static double slice_of(const tp_turn *turn) { return turn->is_pressed ? PRESSED_SLICE : SLICE; }
 
 // Returns whether the request must wait for long work. If not, ends the work that it interrupts.
 static bool must_wait(tp_hosted_scene *hosted, tp_request *request) {
@@ -74,7 +76,7 @@ static void send_to_the_back(tp_messages *requests, uint64_t peer) {
 }
 
 static double serve_calls(tp_hosted_scene *hosted, const tp_turn *turn, double now) {
-  double end = now + SLICE;
+  double end = now + slice_of(turn);
   for (tp_request *request; (request = next_request(hosted));) {
     uint64_t peer = request->message.peer->id;
     serve(hosted, request, turn);
@@ -99,7 +101,9 @@ static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
   tp_step_options options = {has_time ? NULL : turn->workers, tp_now, has_time ? turn->room : NULL};
   bool taken = tp_playback_advance(hosted->playback, &options, &error);
   tp_stop stop = tp_scope_leave(&scope);
-  hosted->step_length = tp_now() - now;
+  double length = tp_now() - now; // the system may have held it up, so the one before counts too
+  hosted->step_length = hosted->last_step_length ? fmin(length, hosted->last_step_length) : length;
+  hosted->last_step_length = length;
   hosted->step_was_retried = stop == TP_STOP_LIMIT && !hosted->step_was_retried && tp_hosted_make_room(hosted);
   if (!taken && stop != TP_STOP_CANCELLED && !hosted->step_was_retried) {
     tp_explain_stop(hosted->host, stop, &error);
@@ -152,7 +156,8 @@ tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   tp_hosted_settle_players(hosted, start);
   double now = rebuilds ? tp_now() : serve_calls(hosted, turn, start);
   // Steps get as much time as calls have had.
-  if (!rebuilds) now = take_steps(hosted, turn, now, fmax(start + SLICE, now + (now - start)));
+  if (!rebuilds)
+    now = take_steps(hosted, turn, now, fmax(start + (hosted->work ? SLICE : slice_of(turn)), now + (now - start)));
   tp_hosted_publish(hosted, NULL);
   tp_hosted_report(hosted);
   tp_scope_flush();
@@ -160,6 +165,7 @@ tp_plan tp_hosted_take_turn(tp_pool_task *task, const tp_turn *turn) {
   if (hosted->has_endings) tp_host_announce_endings(hosted->host);
   hosted->has_endings = false;
   tp_hosted_tidy(hosted);
+  task->least_length = tp_clock_is_playing(&hosted->clock) ? hosted->step_length : 0;
   task->doubts_next =
       !hosted->summary.is_tried && (tp_clock_is_playing(&hosted->clock) || tp_hosted_awaits_rebuild(hosted));
   return plan_next_turn(hosted, now);

@@ -13,13 +13,8 @@ static const double COPY_SECONDS = 2e-6;
 // happens to the same step, so that frequent saves cannot keep it from ending.
 static const double SAVE_PATIENCE = 1;
 
-static bool says(const tp_request *request, const char *key) {
-  const tp_value *value = tp_value_get(request->arguments, key);
-  return tp_value_is(value, TP_VALUE_BOOLEAN) && value->boolean;
-}
-
 static bool replaces(const tp_request *request) {
-  return (request->method->flags & TP_METHOD_CREATES) && says(request, "replace");
+  return (request->method->flags & TP_METHOD_CREATES) && tp_request_says(request, "replace");
 }
 
 static bool saves(const tp_request *request) { return request->method->flags & TP_METHOD_SAVES; }
@@ -31,7 +26,7 @@ static double save_patience(const tp_hosted_scene *hosted) {
 static bool yields_to_save(const tp_work_watch *watch, const tp_request *waiting) {
   if (!saves(waiting)) return false;
   bool is_step = !watch->request || (watch->request->method->flags & TP_METHOD_STEPS);
-  return says(waiting, "hold") || (is_step && tp_now() - watch->first_check > save_patience(watch->hosted));
+  return tp_request_says(waiting, "hold") || (is_step && tp_now() - watch->first_check > save_patience(watch->hosted));
 }
 
 static bool would_end(const tp_work_watch *watch, const tp_request *waiting) {

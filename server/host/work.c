@@ -232,6 +232,12 @@ static bool tries_again(tp_hosted_scene *hosted, tp_work *work, tp_stop stop) {
   return request->retried;
 }
 
+// A save that takes no hold must not wait for the disk, which may be full.
+static bool changes_scene(const tp_request *request) {
+  if (request->method->flags & TP_METHOD_SAVES) return tp_request_says(request, "hold");
+  return !(request->method->flags & TP_METHOD_READ_ONLY);
+}
+
 void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *turn) {
   bool may_last = request->method->flags & (TP_METHOD_LONG | TP_METHOD_SEARCHES);
   tp_work brief, *work = may_last ? malloc(sizeof *work) : &brief;
@@ -271,7 +277,7 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *
     keep_job(hosted, work);
     return;
   }
-  if (succeeded && !(request->method->flags & TP_METHOD_READ_ONLY)) {
+  if (succeeded && changes_scene(request)) {
     hosted->durability.has_changes = true;
     if (hosted->playback && tp_playback_held(hosted->playback)) tp_work_interrupt(hosted);
   }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { FORMAT = 2, DATA_COLUMN = 5 };
+enum { FORMAT = 2, DATA_COLUMN = 5, ROW_SIZE = 512 };
 
 // A commit reaches the operating system before it returns, which is all that a killed process needs. Only moving the
 // log into the file waits for the disk, and that keeps the file sound through a power cut.
@@ -47,11 +47,17 @@ static bool prepare(const tp_database *database, const char *text, sqlite3_stmt 
   return sqlite3_prepare_v2(database->connection, text, -1, statement, NULL) == SQLITE_OK || fail(database, error);
 }
 
+static bool read_number(const tp_database *database, sqlite3_stmt *statement, int64_t *answer, tp_error *error) {
+  bool answered = sqlite3_step(statement) == SQLITE_ROW || fail(database, error);
+  *answer = sqlite3_column_int64(statement, 0);
+  sqlite3_reset(statement);
+  return answered;
+}
+
 static bool ask(const tp_database *database, const char *text, int64_t *answer, tp_error *error) {
   sqlite3_stmt *statement;
   if (!prepare(database, text, &statement, error)) return false;
-  bool answered = sqlite3_step(statement) == SQLITE_ROW || fail(database, error);
-  *answer = sqlite3_column_int64(statement, 0);
+  bool answered = read_number(database, statement, answer, error);
   sqlite3_finalize(statement);
   return answered;
 }
@@ -92,11 +98,20 @@ static bool prepare_parts(tp_database *database, tp_error *error) {
                  &database->release_parts, error);
 }
 
+static bool prepare_growth(tp_database *database, tp_error *error) {
+  if (!ask(database, "PRAGMA page_size", &database->page_size, error)) return false;
+  // Without a chunk size, SQLite ignores hints of the size to come.
+  sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){(int)database->page_size});
+  return prepare(database, "PRAGMA page_count", &database->page_count, error) &&
+         prepare(database, "PRAGMA freelist_count", &database->free_count, error);
+}
+
 bool tp_database_make_writable(tp_database *database, tp_error *error) {
   int64_t counted;
   sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
   return run(database, settings, error) && has_commits(database, &counted, error) &&
          (counted || run(database, schema, error)) && prepare_parts(database, error) &&
+         prepare_growth(database, error) &&
          (database->select || prepare(database, select_chain, &database->select, error)) &&
          prepare(database, "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", &database->insert, error) &&
          prepare(database, "SELECT 1 FROM entries WHERE scene = ?1 AND number = ?2 AND checksum = ?3",
@@ -113,6 +128,8 @@ void tp_database_close(tp_database *database) {
   sqlite3_finalize(database->follows);
   sqlite3_finalize(database->remove);
   sqlite3_finalize(database->count);
+  sqlite3_finalize(database->page_count);
+  sqlite3_finalize(database->free_count);
   sqlite3_finalize(database->select);
   sqlite3_close(database->connection);
   *database = (tp_database){0};
@@ -160,6 +177,22 @@ static void roll_back(const tp_database *database) {
   sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }
 
+// Makes the file itself large enough first. A log that cannot be moved into it would fill, and stop all writing.
+static bool make_room(const tp_database *database, size_t bytes, tp_error *error) {
+  enum { STRIDE = 32 << 10 };
+  if (!bytes) return true;
+  int64_t pages, free_pages;
+  if (!read_number(database, database->page_count, &pages, error) ||
+      !read_number(database, database->free_count, &free_pages, error))
+    return false;
+  int64_t growth = (int64_t)(bytes + bytes / 64) - free_pages * database->page_size;
+  sqlite3_int64 size = ((pages * database->page_size + (growth > 0 ? growth : 0)) / STRIDE + 1) * STRIDE;
+  return growth <= 0 ||
+         sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_SIZE_HINT, &size) == SQLITE_OK ||
+         tp_fail(error, TP_ERROR_STORAGE,
+                 "it cannot grow to %lld bytes: the disk is full, or files may not be so large", size);
+}
+
 static bool insert_part(tp_database *database, tp_store_change *change, uint32_t number, tp_error *error) {
   size_t start = (size_t)number * TP_PART_SIZE, left = change->entry.size - start;
   if (number == 0) change->parts = ++database->last_parts;
@@ -172,7 +205,9 @@ static bool insert_part(tp_database *database, tp_store_change *change, uint32_t
 }
 
 bool tp_database_write_part(tp_database *database, tp_store_change *change, uint32_t number, tp_error *error) {
-  if (insert_part(database, change, number, error)) return true;
+  if (make_room(database, change->entry.size - (size_t)number * TP_PART_SIZE, error) &&
+      insert_part(database, change, number, error))
+    return true;
   roll_back(database);
   return false;
 }
@@ -215,7 +250,10 @@ static bool write_change(tp_database *database, tp_store_change *change, tp_erro
 }
 
 bool tp_database_write(tp_database *database, tp_store_change *changes, tp_error *error) {
-  bool written = run(database, "BEGIN", error);
+  size_t bytes = 0;
+  for (const tp_store_change *change = changes; change; change = change->next)
+    bytes += change->removes ? 0 : ROW_SIZE + (change->parts ? 0 : change->entry.size);
+  bool written = run(database, "BEGIN", error) && make_room(database, bytes, error);
   for (; written && changes; changes = changes->next) written = write_change(database, changes, error);
   sqlite3_bind_int64(database->count, 1, (int64_t)database->commits + 1);
   if (written && finish(database, database->count, error) && run(database, "COMMIT", error)) {
@@ -251,12 +289,12 @@ static bool copy_blob(sqlite3_stmt *row, tp_arena *arena, tp_store_entry *entry,
 // Whatever is missing or out of place fails the entry's checksum.
 static bool join_parts(const tp_database *database, int64_t id, tp_arena *arena, tp_store_entry *entry,
                        tp_error *error) {
-  char text[96];
-  int64_t count;
+  char text[128];
+  int64_t size;
   sqlite3_stmt *statement;
-  (void)snprintf(text, sizeof text, "SELECT count(*) FROM parts WHERE id = %" PRId64, id);
-  if (!ask(database, text, &count, error)) return false;
-  size_t room = (size_t)count * TP_PART_SIZE;
+  (void)snprintf(text, sizeof text, "SELECT ifnull(sum(length(data)), 0) FROM parts WHERE id = %" PRId64, id);
+  if (!ask(database, text, &size, error)) return false;
+  size_t room = (size_t)size;
   char *joined = TP_NEW(arena, char, room);
   if (!joined) return tp_out_of_memory(error);
   if (!prepare(database, "SELECT data FROM parts WHERE id = ?1 ORDER BY number", &statement, error)) return false;
@@ -264,10 +302,10 @@ static bool join_parts(const tp_database *database, int64_t id, tp_arena *arena,
   int code;
   while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
     const void *data = sqlite3_column_blob(statement, 0);
-    size_t size = (size_t)sqlite3_column_bytes(statement, 0);
-    if (!data || size > room - entry->size) continue;
-    memcpy(joined + entry->size, data, size);
-    entry->size += size;
+    size_t length = (size_t)sqlite3_column_bytes(statement, 0);
+    if (!data || length > room - entry->size) continue;
+    memcpy(joined + entry->size, data, length);
+    entry->size += length;
   }
   entry->data = joined;
   bool read = code == SQLITE_DONE || fail(database, error);

@@ -5,13 +5,15 @@
 #include "solver/core/arena.h"
 #include "solver/core/array.h"
 
-// No row holds more. A larger entry holds an id in place of its data, under which its parts are found.
+// No row holds more. A larger entry holds an id in place of its data, under which its
+// parts are found.
 enum { TP_PART_SIZE = 1 << 20 };
 
 typedef struct tp_database {
   struct sqlite3 *connection;
   struct sqlite3_stmt *insert, *follows, *remove, *select, *count;
-  struct sqlite3_stmt *insert_part, *remove_parts, *release_parts;
+  struct sqlite3_stmt *insert_part, *remove_parts, *release_parts, *page_count, *free_count;
+  int64_t page_size;
   uint64_t commits;   // that the file holds
   int64_t last_parts; // the highest id that parts have been given
   bool has_wrong_format;
@@ -24,6 +26,7 @@ typedef struct tp_store_change {
   bool removes; // or else it adds the entry
   uint64_t previous_checksum;
   tp_store_entry entry;
+  uint64_t ticket;
   int64_t parts; // their id, if the entry's data has been written ahead; or else 0
 } tp_store_change;
 

@@ -32,7 +32,7 @@ static bool keep_chain(salvage *work, const char *scene, const tp_store_entries 
   if (!changes) return tp_out_of_memory(work->error);
   for (uint32_t i = 0; i < entries->count; i++) {
     changes[i] =
-        (tp_store_change){NULL, scene, false, i ? entries->items[i - 1].link.checksum : 0, entries->items[i], 0};
+        (tp_store_change){NULL, scene, false, i ? entries->items[i - 1].link.checksum : 0, entries->items[i], 0, 0};
     *work->last = &changes[i];
     work->last = &changes[i].next;
   }

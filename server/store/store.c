@@ -115,6 +115,8 @@ static bool write_ahead(tp_store *store, tp_store_change *change, tp_error *erro
   return written || blame_writing(store, error);
 }
 
+static uint32_t line_for(size_t data_size) { return (uint32_t)(data_size > 4 << 10) + (data_size > 64 << 10); }
+
 static bool enqueue(tp_store *store, const tp_store_change *change, uint64_t *ticket, tp_error *error) {
   size_t name_size = strlen(change->scene) + 1, data_size = tp_part_count(&change->entry) ? 0 : change->entry.size;
   tp_store_change *copy = malloc(sizeof *copy + name_size + data_size);
@@ -131,7 +133,7 @@ static bool enqueue(tp_store *store, const tp_store_change *change, uint64_t *ti
   pthread_mutex_lock(&store->queue_lock);
   *store->last = copy;
   store->last = &copy->next;
-  *ticket = ++store->ticket;
+  *ticket = copy->ticket = ++store->ticket * TP_STORE_LINES + line_for(data_size);
   pthread_mutex_unlock(&store->queue_lock);
   return true;
 }
@@ -149,14 +151,33 @@ bool tp_store_remove(tp_store *store, const char *scene, uint64_t *ticket, tp_er
   return enqueue(store, &(tp_store_change){.scene = scene, .removes = true}, ticket, error);
 }
 
-bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error) {
-  lock_database(store);
+static tp_store_change *take_queued(tp_store *store, bool whole, uint64_t settled[TP_STORE_LINES]) {
+  size_t bytes[TP_STORE_LINES] = {0};
+  tp_store_change *taken = NULL, **end = &taken;
   pthread_mutex_lock(&store->queue_lock);
-  tp_store_change *changes = store->first;
-  store->first = NULL;
-  store->last = &store->first;
-  *ticket = store->ticket;
+  for (store->last = &store->first; *store->last;) {
+    tp_store_change *change = *store->last;
+    uint32_t line = tp_ticket_line(change->ticket);
+    if (!whole && bytes[line] >= TP_PART_SIZE) {
+      store->last = &change->next;
+      continue;
+    }
+    bytes[line] += change->parts ? 0 : change->entry.size;
+    settled[line] = change->ticket;
+    *store->last = change->next;
+    *end = change;
+    end = &change->next;
+  }
+  *end = NULL;
+  for (uint32_t line = 0; line < TP_STORE_LINES; line++)
+    if (bytes[line] < TP_PART_SIZE) settled[line] = store->ticket * TP_STORE_LINES + line; // some may have been dropped
   pthread_mutex_unlock(&store->queue_lock);
+  return taken;
+}
+
+bool tp_store_commit(tp_store *store, bool whole, uint64_t settled[TP_STORE_LINES], tp_error *error) {
+  lock_database(store);
+  tp_store_change *changes = take_queued(store, whole, settled);
   bool written = !changes || tp_database_write(&store->database, changes, error);
   // A mark that lags only notices less, so the commit stands even if this fails.
   if (changes && written) tp_mark_write(store->mark, store->database.commits);

@@ -27,8 +27,13 @@ typedef struct tp_store_entry {
 tp_store *tp_store_open(const char *folder, tp_error *error);
 void tp_store_close(tp_store *store); // takes NULL; what is still queued is lost
 
-// These queue, and give a ticket. Tickets rise from 1. The data of a large entry is written before they return, a part
-// at a time between the commits of others, and counts only once the entry is committed.
+// Entries wait in lines by their size, so that a small one is not behind many large ones. A scene must therefore have
+// one entry queued at most, unless the next commit is `whole`.
+enum { TP_STORE_LINES = 3 };
+static inline uint32_t tp_ticket_line(uint64_t ticket) { return (uint32_t)(ticket % TP_STORE_LINES); }
+
+// These queue, and give a ticket. Tickets rise, and are never 0. The data of a large entry is written before they
+// return, a part at a time between the commits of others, and counts only once the entry is committed.
 
 // Fills in the entry's link. Without `previous` it is a checkpoint, and replaces the chain. An entry whose previous one
 // was lost in a failed commit is never written.
@@ -36,9 +41,9 @@ bool tp_store_put(tp_store *store, const char *scene, const tp_store_link *previ
                   uint64_t *ticket, tp_error *error);
 bool tp_store_remove(tp_store *store, const char *scene, uint64_t *ticket, tp_error *error);
 
-// Writes all that is queued in one transaction, or loses it all. `ticket` is set to the last that is settled either
-// way.
-bool tp_store_commit(tp_store *store, uint64_t *ticket, tp_error *error);
+// Writes about 1 MiB from each line in one transaction, or with `whole` all that is queued; or loses all of that.
+// `settled` is set to each line's last ticket that is settled either way.
+bool tp_store_commit(tp_store *store, bool whole, uint64_t settled[TP_STORE_LINES], tp_error *error);
 
 // Waits until the commits so far would survive a power cut. Commits may go on meanwhile.
 bool tp_store_sync(tp_store *store, tp_error *error);

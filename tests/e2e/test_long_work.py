@@ -228,6 +228,23 @@ def test_a_light_scene_passes_a_crowd_of_steps_that_begin_together(start_daemon)
         assert [order[raw.message()[1]] for _ in order].index("light") < 20
 
 
+def test_a_light_scene_gets_more_than_a_turn_a_round_beside_a_crowd_that_the_core_cannot_carry(start_daemon):
+    client = start_daemon("--threads", 1).connect()
+    pile = {**PILE, "clones": {**PILE["clones"], "count": [5] * 3}}
+    crowd = [client.scene(str(number)) for number in range(150)]
+    for scene in crowd:
+        scene.create({"settings": {"allow_sleep": False}, "objects": [floor(), {**pile, "position": [0, 2.5, 0]}]})
+    light = client.scene("light")
+    light.create({"objects": [ball()]})
+    for reply in [client.send("scene.play", scene=scene.name, speed=1000) for scene in crowd]:
+        reply.result()
+    eventually(lambda: all(row["step"] > 2 for row in client.scenes()[:-1]))
+    before = client.call("server.stats")["steps"]
+    for _ in range(100):
+        light["ball"].count("n", by=1)
+    assert client.call("server.stats")["steps"] - before < 100 * len(crowd) / 2
+
+
 def test_a_light_call_passes_a_crowd_of_costly_ones_on_other_connections(start_daemon):
     daemon = start_daemon("--threads", 1)
     scene = daemon.connect().scene("light")

@@ -186,6 +186,42 @@ def test_a_full_disk_fails_the_call_and_loses_nothing(site):
     assert (parameters["user"], parameters["friction"]) == ("kept", 0)
 
 
+def test_a_scene_that_the_disk_has_no_room_for_leaves_the_room_to_the_others(site):
+    client = site.start()
+    scene = create(client, "s", [ball()])
+    _, most = resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (8 << 20, most))
+    with refused("storage", "no such scene"):
+        create(client, "large", [ball(user=os.urandom(12 << 20))])
+    assert [scene["ball"].count("n", by=1)["value"] for _ in range(1000)][-1] == 1000
+
+
+def test_a_scene_that_a_full_disk_has_paused_can_be_saved(site):
+    scene = create(site.start(), "s", [ball()])
+    scene.play()
+    _, most = resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (1, most))
+    with refused("storage"):
+        scene["ball"].set(friction=0)
+    save = scene.save()
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
+    site.client.scene("copy").restore(save)
+    assert site.client.scene("copy").hash() == scene.hash()
+
+
+def test_entries_that_take_several_shared_commits_are_all_kept(site):
+    client, users = site.start(), [random.Random(number).randbytes(300_000) for number in range(40)]
+    for number in range(40):
+        create(client, str(number), [ball()])
+    for reply in [
+        client.send("object.set", scene=str(number), object="ball", parameters={"user": user})
+        for number, user in enumerate(users)
+    ]:
+        reply.result()
+    client = site.crash()
+    assert [client.scene(str(number))["ball"].get()["parameters"]["user"] for number in range(40)] == users
+
+
 def test_large_entries_go_in_parts_and_leave_none_behind(site):
     data = [random.Random(seed).randbytes(2_500_000) for seed in range(2)]
     client = site.start(preexec_fn=lambda: signal.signal(signal.SIGXFSZ, signal.SIG_IGN))
