@@ -116,11 +116,12 @@ typedef struct tp_body {
   tp_division division;
   float jolt_pass; // until its island is found: a motor wants an impact now, or else a pass of these seconds; or 0
   // Most pairs are judged by these alone, so they share a cache line.
-  alignas(64) tp_box bounds;   // of where it may be during the step
-  tp_box fat_bounds;           // in the broad phase
-  float drift;                 // how far any point of it has moved since its contacts were last made anew
-  float turn_drift;            // and by its turning alone, since all of them were
-  float rest_speed;            // of its fastest point, at the end of the last step
+  alignas(64) tp_box bounds; // of where it may be during the step
+  tp_box fat_bounds;         // in the broad phase
+  float drift;               // how far any point of it has moved since its contacts were last made anew
+  float turn_drift;          // and by its turning alone, since all of them were
+  float thrust;     // until its island is found: the most acceleration that motors and springs may give a point of it
+  float rest_speed; // of its fastest point, at the end of the last step
   tp_vec3 rest_way, rest_turn; // since its rest began
   uint32_t rest_steps;         // for which it has been slow enough to sleep
   float dryness;               // the share of its open hollows that no fluid has run into; 0 until it nears one

@@ -5,6 +5,7 @@
 typedef struct approach {
   tp_lanes acceleration; // with which they close. What lies on something does not fall,
   tp_lanes toppling;     // but it can topple faster than that.
+  tp_lanes thrust;       // with which motors and springs may drive them on
   tp_lanes notable;      // the speed beyond which a hit is, whatever its kind
   tp_lanes slowest;      // that bounces
   tp_lanes least_blow;
@@ -16,7 +17,11 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
   tp_lanes of_a[4], of_b[4];
   tp_gather4(at->a.rows, TP_SUMMARY_COLUMN(least_blow), of_a);
   tp_gather4(at->b.rows, TP_SUMMARY_COLUMN(least_blow), of_b);
-  return (approach){.acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
+  tp_lanes thrusts[2];
+  tp_gather3(at->a.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[0]);
+  tp_gather3(at->b.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[1]);
+  return (approach){.thrust = thrusts[0] + thrusts[1],
+                    .acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
                                     tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
                     .toppling = tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
                     .notable = of_b[1],
@@ -37,6 +42,14 @@ TP_INLINE_ALWAYS tp_mask is_notable(const tp_survey *at, const approach *all, tp
          (tp_less(all->slowest, speed) & (all->is_special | breaks | bounces | is_heavy | is_hard));
 }
 
+// A hit that a motor may bring about ends the pass no later than it could come.
+TP_INLINE_ALWAYS void foresee_thrust(tp_survey *at, const approach *all, tp_mask lanes, tp_lanes gap, tp_lanes speed) {
+  lanes &= tp_positive(all->thrust);
+  if (!tp_any(lanes)) return;
+  tp_arrival_lanes soonest = tp_arrive_lanes(gap, speed, all->acceleration + all->toppling + all->thrust);
+  tp_ask(&at->needs.next_hit, lanes & tp_less(all->slowest, soonest.speed), soonest.time);
+}
+
 // Gives when the point touches.
 TP_INLINE_ALWAYS tp_lanes meet_point(tp_survey *at, const approach *all, int point, tp_mask lanes) {
   tp_lanes separation, speed = tp_survey_closing(at, point, &separation), zero = tp_splat(0);
@@ -45,6 +58,7 @@ TP_INLINE_ALWAYS tp_lanes meet_point(tp_survey *at, const approach *all, int poi
   tp_arrival_lanes arrival = tp_arrive_lanes(gap, speed, all->acceleration);
   arrival = (tp_arrival_lanes){tp_keep(is_off, arrival.time), tp_select(is_off, arrival.speed, speed)};
   tp_lanes first_touch = tp_keep(~tp_less(separation, zero), arrival.time), seconds = tp_splat(at->step->seconds);
+  foresee_thrust(at, all, lanes & tp_less(touch, separation), gap, speed);
   lanes &= ~tp_less(2 * seconds, arrival.time) & tp_positive(arrival.speed);
   if (!tp_any(lanes)) return first_touch;
   tp_lanes pass = tp_lanes_max(arrival.time, tp_times_for(TP_HARD_HIT_SHARE * at->thickness, arrival.speed));

@@ -145,7 +145,7 @@ static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 static void add_body(tp_island *island, const tp_step_context *step, tp_body *body, const tp_body_summary *summary,
                      tp_dvec3 up) {
-  tp_add_body_needs(&island->needs, body, summary);
+  body->thrust = 0;
   if (body->jolt_pass > 0) {
     island->needs.next_hit = 0;
     island->needs.hit_pass = tp_min(island->needs.hit_pass, body->jolt_pass);
@@ -176,7 +176,8 @@ static void add_effort(tp_effort *effort, const tp_body_progress *progress) {
 }
 
 // A root is the lowest slot of its set, so it comes first.
-static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step) {
+static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step,
+                       const tp_motion *motion) {
   const tp_island empty = {.needs = TP_NO_NEEDS,
                            .order = UINT64_MAX,
                            .fewest_substeps = UINT32_MAX,
@@ -192,8 +193,11 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
     members[slot].island = root == slot ? islands->all.count : members[root].island;
     if (root == slot && !TP_PUSH(islands->all, empty)) return false;
     tp_island *island = &islands->all.items[members[slot].island];
-    add_body(island, step, tp_world_body(step->world, id), &islands->summaries.items[slot], up);
-    bool coupled = tp_world_body(step->world, id)->coupled, is_due = schedule->tick == schedule->lockstep.tick;
+    tp_body *body = tp_world_body(step->world, id);
+    tp_vec3 stray = tp_add_scaled(motion->accelerations[slot].linear, step->gravity, -body->properties->gravity_scale);
+    tp_add_body_needs(&island->needs, body, &islands->summaries.items[slot], stray);
+    add_body(island, step, body, &islands->summaries.items[slot], up);
+    bool coupled = body->coupled, is_due = schedule->tick == schedule->lockstep.tick;
     island->coupled |= coupled && is_due;
     island->is_behind |= coupled && !is_due;
     add_effort(&island->effort, tp_schedule_find(schedule, id));
@@ -266,7 +270,7 @@ bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_
   tp_parallel_for(step->tasks, measure_bodies, &job, (uint32_t)count, ITEMS_PER_TASK);
   tp_parallel_for(step->tasks, measure_edges, &job, islands->edges.count, ITEMS_PER_TASK);
   join(islands, step, motion);
-  if (!add_bodies(islands, schedule, step)) return false;
+  if (!add_bodies(islands, schedule, step, motion)) return false;
   add_edges(islands, !schedule->entries.count);
   allow_for_taper(islands, step);
   return true;

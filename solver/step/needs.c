@@ -4,7 +4,7 @@
 
 static void shorten(float *need, float time) { *need = tp_min(*need, time); }
 
-void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary) {
+void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary, tp_vec3 stray) {
   const tp_body_properties *properties = body->properties;
   if (body->division.longest_pass > 0) shorten(&needs->pass, body->division.longest_pass);
   if (body->division.longest_substep > 0) shorten(&needs->substep, body->division.longest_substep);
@@ -20,6 +20,9 @@ void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summa
     shorten(&needs->substep, tp_max(share / braking, 1 / TP_FASTEST_BRAKING));
   }
   if (body->joint_count) shorten(&needs->pass, tp_time_for(TP_JOINED_PASS_ANGLE, tp_length(body->spin)));
+  // Its bounds and contacts are made for a steady way, or for a free fall. It may leave that by its margin.
+  float unforeseen = body->joint_count ? summary->acceleration + summary->thrust : tp_length(stray);
+  if (unforeseen > 0) shorten(&needs->pass, sqrtf(tp_time_for(2 * body->solid->margin, unforeseen)));
   // A rope and the joint of its pulley answer each other only once a substep.
   if (body->joint_count && body->coupled && summary->touching_substep < FLT_MAX)
     shorten(&needs->substep, TP_JOINED_COUPLED_SHARE * summary->touching_substep);

@@ -34,8 +34,8 @@ static inline float tp_time_for(float way, float speed) { return speed * 1e30f >
 // Whether one body is so much lighter than the other that it can take its passes alone, if the other is in a crowd.
 static inline bool tp_is_negligible(float mass, float beside) { return mass * TP_WEAK_MASS_RATIO < beside; }
 
-// What it needs with nothing near.
-void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary);
+// What it needs with nothing near. `stray` is its acceleration less that of its fall.
+void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary, tp_vec3 stray);
 
 // A contact or a joint between two bodies of a round.
 typedef struct tp_island_edge {

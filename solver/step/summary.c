@@ -47,6 +47,8 @@ static void add_moving(tp_body_summary *summary, const tp_step_context *step, co
   tp_vec3 diagonal = motion->solver_bodies.items[slot].diagonal;
   summary->inverse_mass = 1 / body->mass;
   summary->inverse_inertia = tp_max(diagonal.x, tp_max(diagonal.y, diagonal.z));
+  summary->thrust = body->thrust;
+  summary->top_speed += body->thrust * step->seconds;
   summary->drag = motion->drags[slot].linear.x;
   if (!body->supported) summary->top_speed += 2 * step->seconds * summary->acceleration;
   add_touching(summary, body);

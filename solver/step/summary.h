@@ -36,6 +36,7 @@ typedef struct tp_body_summary {
   float size;          // its outer radius, whatever its kind
   float drag;
   tp_vec3 spindle; // in world axes; only if it moves
+  float thrust;    // see tp_body
 } tp_body_summary;
 
 static inline bool tp_summary_has(const tp_body_summary *summary, tp_body_trait trait) {

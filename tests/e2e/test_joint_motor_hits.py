@@ -131,3 +131,31 @@ def test_light_wheels_bring_a_car_to_their_speed_and_no_more(make_scene, rate, w
         objects.append({"name": f"axle {i}", "type": "joint", "kind": "hinge", **axle})
     speeds = track(make_scene(objects, step_rate=rate), rate, "car")["velocity"][:, 0]
     assert speeds == pytest.approx(np.minimum(G * np.arange(1, rate + 1) / rate, speed), abs=0.05 * speed)
+
+
+@at_each_rate
+@pytest.mark.parametrize("drive", ["effort", "spring", "force"])
+@pytest.mark.parametrize("stroke", [0.003, 0.055, 0.115, 0.22])
+def test_a_ram_that_gains_speed_strikes_just_before_its_stop(make_scene, rate, drive, stroke):
+    motor = {"effort": {"effort": 100}, "spring": {"position": 1, "stiffness": 100, "damping": 0}}.get(drive)
+    rail = joint(
+        "slider", a="ram", axis=X, limits={"min": -1, "max": stroke + 0.002}, **({"motor": motor} if motor else {})
+    )
+    ram = box("ram", (0, 0, 0), (0.1, 0.1, 0.1), mass=1, bounce=0.5, force=[0 if motor else 100, 0, 0])
+    block = box("block", (0.1 + stroke, 0, 0), (0.1, 0.1, 0.1), mass=1)
+    scene = make_scene([ram, block, rail], **WEIGHTLESS, step_rate=rate)
+    work = 100 * stroke * (1 - stroke / 2 * (drive == "spring"))
+    speed = after(scene, rate // 6, "block")["velocity"][0][0]
+    # After so short a stroke the ram catches the block up again.
+    assert speed == pytest.approx(0.75 * math.sqrt(2 * work), rel=0.03 if stroke > 0.01 else 0.1)
+
+
+@at_each_rate
+@pytest.mark.parametrize("height", [0.014, 0.026, 0.036, 0.05])
+def test_a_small_foot_that_is_welded_to_a_block_lands_dead(make_scene, rate, height):
+    foot = ball("foot", (0, 0.003 + height, 0), 0.003, mass=0.0025)
+    block = box("block", (0, 0.08 + height, 0), (0.02, 0.02, 0.02), mass=0.05)
+    weld = joint("fixed", a="block", b="foot", position=[0, 0.05 + height, 0])
+    heights = track(make_scene([floor(), foot, block, weld], step_rate=rate), rate // 4, "block")["position"][:, 1]
+    landed = math.ceil(math.sqrt(2 * height / G) * rate)
+    assert heights[landed:] == pytest.approx(0.08, abs=0.0003)

@@ -115,6 +115,8 @@
 #define TP_JOINT_STILL_SHARE 0.02
 // A motor that gains speed takes its bodies off their foreseen way by at most this share of the thinnest in a pass.
 #define TP_JOINT_UNFORESEEN_SHARE 0.1
+// Springs are foreseen to give at most this, in m/s²: 300 m/s within 10 cm. A stiffer one only trembles.
+#define TP_JOINT_MOST_THRUST 4.5e5
 // A damper may take this share of a speed in a substep, and a brake stops in so many. The way then errs by 3%.
 #define TP_JOINT_DAMPER_SHARE 0.12
 #define TP_JOINT_STOPPING_SUBSTEPS 4.0

@@ -75,6 +75,32 @@ static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp
   *shortest = tp_dmin(*shortest, tp_dmin(pass, 2 * round->step_seconds));
 }
 
+// A spring or an effort goes on as it did in the last pass, and adds what has changed since.
+static double thrust_of(const tp_joint_link *link, const tp_direct_row *row) {
+  const tp_joint_row *source = row->source;
+  double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
+                row->damping * (source->speed - row->rate) + source->effort;
+  double change = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) * row->inverse_mass;
+  return fabsf(link->joint->state.rows[source - link->joint->rows].gain) + change;
+}
+
+static void note_thrusts(const tp_direct_system *system, const tp_world *world) {
+  double linear = 0, angular = 0;
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      if (row->source->form.law != TP_LAW_SPRING) continue;
+      double *most = tp_joint_form_is_linear(row->source->form) ? &linear : &angular;
+      *most = tp_dmax(*most, thrust_of(link, row));
+    }
+  }
+  if (linear + angular == 0) return;
+  TP_EACH_BODY(system, node) {
+    tp_body *body = tp_world_body(world, node->body);
+    body->thrust =
+        (float)tp_dmin(linear + angular * (node->reach + body->solid->collider.spin_radius), TP_JOINT_MOST_THRUST);
+  }
+}
+
 void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_body *body) {
   surge found = {.thinnest = INFINITY, .pass = INFINITY, .jolt_pass = INFINITY};
   TP_EACH_BODY(system, node)
@@ -84,6 +110,7 @@ void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_bo
     if (is_motor(row) && row->source->speed != 0) survey_surge(system, link, row, round, &found);
   }
   tp_joint_ask(body, 1 / found.pass, 0);
+  if (system->has_springs) note_thrusts(system, round->world);
   if (found.jolt_pass < INFINITY) body->jolt_pass = (float)tp_dmax(found.jolt_pass, FLT_MIN);
 }
 

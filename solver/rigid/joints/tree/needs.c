@@ -9,13 +9,15 @@ static void survey_effort(const tp_joint_tree *tree, const tp_limb *limb, const 
                           tp_joint_pace *pace) {
   const tp_limb_constants *constants = &limb->constants;
   float effort = fabsf(tp_limb_effort(limb));
+  tp_body *body = tp_world_body(round->world, limb->body);
   if (tree->shape.kinds[limb - tree->limbs] == TP_LIMB_SLIDER) {
     pace->acceleration = tp_dmax(pace->acceleration, effort / tree->mass);
+    body->thrust = effort / constants->mass;
     return;
   }
   float inertia = constants->moments.z + constants->mass * tp_dot(constants->arms[TP_CHILD], constants->arms[TP_CHILD]);
-  float spin = tp_length(tp_world_body(round->world, limb->body)->spin);
-  pace->turning = tp_dmax(pace->turning, spin + effort / inertia * round->seconds);
+  pace->turning = tp_dmax(pace->turning, tp_length(body->spin) + effort / inertia * round->seconds);
+  body->thrust = effort / inertia * (tp_length(constants->arms[TP_CHILD]) + body->solid->collider.spin_radius);
 }
 
 static float fastest_spin(const tp_joint_tree *tree, const tp_world *world) {
