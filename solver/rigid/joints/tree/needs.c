@@ -39,7 +39,7 @@ bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_mot
     const tp_body *body = tp_world_body(world, limb->body);
     const tp_twist *acceleration = &motion->accelerations[world->slots.items[limb->body]];
     bool is_disturbed = body->colors || tp_dot(acceleration->angular, acceleration->angular) > 0;
-    if (body->coupled || (is_disturbed && !tree->shape.is_figure)) return false;
+    if (body->coupled || body->afloat || (is_disturbed && !tree->shape.is_figure)) return false;
     if (body->colors) pace.order = TP_JOINT_FIRST_ORDER_SHARE;
     force += tp_length(acceleration->linear) * body->mass;
     has_drifted = has_drifted || (pace.order == 1 && tp_joint_body_has_drifted(body));
