@@ -4,7 +4,9 @@
 // It does foresee the rest of a long one. Unless they are inlined, gcc drops calls that only prefetch.
 static inline __attribute__((always_inline)) void fetch(const void *start, size_t bytes) {
   enum { CACHE_LINE = 64, MOST_BYTES = 2048 };
-  for (size_t at = 0; at < bytes && at < MOST_BYTES; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
+  uintptr_t end = (uintptr_t)start + (bytes < MOST_BYTES ? bytes : MOST_BYTES);
+  for (uintptr_t at = (uintptr_t)start / CACHE_LINE * CACHE_LINE; at < end; at += CACHE_LINE)
+    __builtin_prefetch((const void *)at);
 }
 
 #define FETCH(items, count) fetch(items, (size_t)(count) * sizeof *(items))
@@ -20,6 +22,8 @@ void tp_network_fetch_nodes(const tp_network *network, tp_network_part part) {
   FETCH(network->nodes.items, set->count);
   FETCH(set->flags, set->count);
   if (part == TP_NETWORK_NODES) return;
+  FETCH(&network->properties->spring_substep, 1);
+  FETCH(&network->properties->locked_position, 1);
   FETCH(network->springs.layout, 1);
   FETCH(network->rotations.layout, 1);
   FETCH(set->rows, set->count + 1);
