@@ -11,12 +11,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-// A frame for a crowd is written this many sockets at a time, so that the others are heard in between.
-enum { TENDED_AT_ONCE = 32, BACKLOG = 4096, RETRY_MILLISECONDS = 100 };
+enum { BACKLOG = 4096, RETRY_MILLISECONDS = 100 };
 
+// A frame for a crowd is written a turn at a time, so that the others are heard in between.
 static void tend_some(tp_server *server) {
   uint64_t end = server->first_due && server->first_due->next_due ? uv_hrtime() + TP_TURN_NANOSECONDS : 0;
-  for (int i = 0; i < TENDED_AT_ONCE && server->first_due && (!i || uv_hrtime() < end); i++) {
+  for (int i = 0; server->first_due && (!i || uv_hrtime() < end); i++) {
     tp_connection *connection = server->first_due;
     server->first_due = connection->next_due;
     if (server->first_due) tp_prefetch(server->first_due, sizeof *connection);
