@@ -205,9 +205,7 @@ static bool insert_part(tp_database *database, tp_store_change *change, uint32_t
 }
 
 bool tp_database_write_part(tp_database *database, tp_store_change *change, uint32_t number, tp_error *error) {
-  if (make_room(database, change->entry.size - (size_t)number * TP_PART_SIZE, error) &&
-      insert_part(database, change, number, error))
-    return true;
+  if (make_room(database, TP_PART_SIZE, error) && insert_part(database, change, number, error)) return true;
   roll_back(database);
   return false;
 }
