@@ -51,6 +51,17 @@ tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account)
   }
 }
 
+bool tp_budget_is_short(const tp_host *host) { return tp_memory_of_scenes() > sixteenths(host, 13); }
+
+void tp_hosted_allow_a_little(const tp_hosted_scene *hosted, tp_scope *scope) {
+  enum { LITTLE_GROWTH = 32 << 10 };
+  if (!hosted->playback || scope->account != hosted->account) return;
+  size_t record = tp_playback_record_bytes(hosted->playback); // any edit may double it
+  if (record > SMALL_CALL) record = SMALL_CALL;
+  if (tp_account_bytes(hosted->account) <= hosted->calm_bytes + LITTLE_GROWTH + record)
+    scope->allowance = SMALL_STEP + record;
+}
+
 static size_t share_of(const tp_host *host, size_t count) {
   return sixteenths(host, count) > LEAST_SHARE ? sixteenths(host, count) : LEAST_SHARE;
 }
@@ -129,6 +140,8 @@ void tp_hosted_tidy(tp_hosted_scene *hosted) {
   thin(hosted, asked ? SIZE_MAX : used > half ? used - half : 0);
   tp_host_tidy(hosted->host);
   size_t bytes = tp_account_bytes(hosted->account);
+  if (!tp_hosted_awaits_rebuild(hosted) && (!hosted->calm_bytes || !tp_budget_is_short(hosted->host)))
+    hosted->calm_bytes = bytes;
   if (hosted->most_bytes > bytes + LARGE_SHRINKING) return_free_pages();
   if (hosted->most_bytes > bytes + LARGE_SHRINKING || hosted->most_bytes < bytes) hosted->most_bytes = bytes;
 }

@@ -20,6 +20,12 @@ tp_need tp_method_need(const tp_method *method);
 // From any thread: a scope with the limits for that need.
 tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account);
 
+// Lets a scene that has hardly grown since the budget got short take a little, however much the others hold.
+void tp_hosted_allow_a_little(const tp_hosted_scene *hosted, tp_scope *scope);
+
+// Whether scenes have left next to no room to add anything.
+bool tp_budget_is_short(const tp_host *host);
+
 // The most that one connection's streams and unread replies may hold.
 size_t tp_connection_share(const tp_host *host);
 

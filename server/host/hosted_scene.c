@@ -82,7 +82,7 @@ static void drop_scene(tp_hosted_scene *hosted) {
   hosted->playback = NULL;
   hosted->account = NULL;
   hosted->fault = NULL;
-  hosted->tried_stamp = 0;
+  hosted->tried_stamp = hosted->calm_bytes = 0;
   hosted->clock = (tp_clock){0};
 }
 

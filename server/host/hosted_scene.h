@@ -80,6 +80,7 @@ typedef struct tp_hosted_scene {
 
   uint32_t counted_streams; // in the host's figures
   atomic_ptrdiff_t reserve; // that its rebuild will take, which is never refused
+  size_t calm_bytes;        // that it held when the budget last had room, or when it came; 0 until its first turn ends
   size_t most_bytes;        // that it has held since it last gave pages back
   double room_time;         // until when it waits for others to thin their histories; otherwise 0
   bool step_was_retried;    // after that

@@ -96,9 +96,11 @@ static bool take_due_step(tp_hosted_scene *hosted, const tp_turn *turn, double n
   tp_clock_tick(&hosted->clock, now);
   tp_work_watch watch = {hosted, turn, .what = TP_WATCHED_CLOCK_STEP};
   tp_scope scope = tp_budget_scope(hosted->host, TP_NEED_STEPPING, hosted->account);
+  tp_hosted_allow_a_little(hosted, &scope);
   tp_watch_enter(&watch, &scope);
   bool has_time = hosted->summary.is_tried && hosted->step_length < fmin(EASY_STEP, EASY_SHARE * hosted->clock.period);
-  tp_step_options options = {has_time ? NULL : turn->workers, tp_now, has_time ? turn->room : NULL};
+  bool borrows = has_time && !tp_budget_is_short(hosted->host); // the thread may have to allocate its room anew
+  tp_step_options options = {has_time ? NULL : turn->workers, tp_now, borrows ? turn->room : NULL};
   bool taken = tp_playback_advance(hosted->playback, &options, &error);
   tp_stop stop = tp_scope_leave(&scope);
   double length = tp_now() - now; // the system may have held it up, so the one before counts too

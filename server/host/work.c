@@ -207,6 +207,7 @@ static void begin_reply_anew(tp_request *request) {
 static bool run(tp_hosted_scene *hosted, tp_work *work, tp_work_watch *watch, tp_stop *stop) {
   tp_running *running = &work->running;
   tp_scope scope = scope_of(work);
+  tp_hosted_allow_a_little(hosted, &scope);
   if (work->need == TP_NEED_NOTHING)
     tp_scope_enter(&scope);
   else
@@ -290,6 +291,7 @@ bool tp_work_continue(tp_hosted_scene *hosted, const tp_turn *turn) {
   uint64_t before = tp_playback_step(hosted->playback);
   tp_work_watch watch = {hosted, turn, TP_WATCHED_JOB, .request = request};
   tp_scope scope = scope_of(work);
+  tp_hosted_allow_a_little(hosted, &scope);
   tp_watch_enter(&watch, &scope);
   bool goes_on = tp_job_work(&work->running.call, &(tp_step_options){turn->workers, tp_now, NULL});
   tp_stop stop = tp_scope_leave(&scope);

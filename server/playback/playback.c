@@ -186,6 +186,8 @@ size_t tp_playback_spare_bytes(const tp_playback *playback) {
   return playback->scene ? tp_history_spare_bytes(&playback->history, playback->scene) : 0;
 }
 
+size_t tp_playback_record_bytes(const tp_playback *playback) { return playback->history.record.bytes.capacity; }
+
 void tp_playback_free_room(tp_playback *playback) { tp_scene_free_room(playback->scene); }
 
 void tp_playback_thin(tp_playback *playback, size_t bytes) {

@@ -53,6 +53,9 @@ uint64_t tp_playback_jumps(const tp_playback *playback);
 void tp_playback_thin(tp_playback *playback, size_t bytes);
 size_t tp_playback_spare_bytes(const tp_playback *playback);
 
+// The room that its recorded calls take, which thinning keeps within bounds.
+size_t tp_playback_record_bytes(const tp_playback *playback);
+
 // Gives back what only a step needs. It must have its scene.
 void tp_playback_free_room(tp_playback *playback);
 

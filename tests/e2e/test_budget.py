@@ -126,6 +126,24 @@ def test_a_crowd_of_scenes_that_outgrow_the_budget_leaves_room_for_a_smaller_one
     assert small.step()["step"] == small["pile"].push(impulse=[0, 1, 0])["step"] == 1
 
 
+def test_a_tiny_scene_steps_and_takes_edits_beside_stored_ones_that_are_far_past_the_budget(start_daemon, tmp_path):
+    daemon = start_daemon("--data", tmp_path)
+    client = daemon.connect()
+    for name, each in [("large", ball(user=bytes(9 * MEGABYTE))), ("tiny", ball())]:
+        client.scene(name).create({"objects": [each]})
+        client.scene(name).step()
+    daemon.stop()
+    client = start_daemon("--data", tmp_path, "--max-memory", "4M").connect()
+    client.scene("large").hash()
+    tiny = client.scene("tiny")
+    tiny["ball"].set(color=[1, 0, 0])
+    tiny["ball"].push(impulse=[0, 1, 0])
+    assert tiny.step(5)["step"] == 6
+    with refused("too_large"):
+        for number in range(100):
+            tiny.add(ball(str(number), user=bytes(10_000)))
+
+
 def test_replies_stay_within_the_budget(within, make_scene):
     with within(64) as daemon:
         client = daemon.connect()
