@@ -240,7 +240,8 @@ static bool take_step(tp_scene *scene, tp_stepper *stepper, const tp_step_option
   tp_task_group tasks;
   tp_step_context step = step_context_of(scene, &tasks);
   tp_task_group_begin(&tasks, options->workers);
-  if (tp_scene_stats(scene).awake >= BODIES_WORTH_WORKERS) tp_task_group_recruit(&tasks);
+  if (tp_scene_stats(scene).awake + context->world.active_contacts.count / 2 >= BODIES_WORTH_WORKERS)
+    tp_task_group_recruit(&tasks);
   tp_scene_open_events(scene);
   context->counter++;
   uint64_t kept_steps = tp_context_step_at(context, context->settings.rewind);

@@ -488,7 +488,9 @@ static void begin_contacts(tp_world *world, tp_narrow_phase *narrow_phase, uint3
 void tp_narrow_phase_update(const tp_step_context *step, tp_narrow_phase *narrow_phase, const tp_indices *pairs,
                             tp_narrow_scope scope) {
   tp_world *world = step->world;
-  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, pairs, scope, 0}, pairs->count, 256);
+  // One pair of compounds may take as long as hundreds of others.
+  uint32_t grain = pairs->count < 32 * 256 ? 16 + pairs->count / 32 : 256;
+  tp_parallel_for(step->tasks, update_pairs, &(visit){step, narrow_phase, pairs, scope, 0}, pairs->count, grain);
   for (uint32_t worker = 0; worker < step->tasks->width; worker++) {
     for (uint32_t i = 0; i < narrow_phase->notes[worker].count; i++)
       carry_out(world, narrow_phase, &narrow_phase->notes[worker].items[i]);
