@@ -93,11 +93,11 @@ enum { TP_ELEMENT_BITS = 24, TP_LONG_REST = 1 << 30, TP_MOST_PASS_LEVELS = 15 };
 
 // How a body's island divided the last step, and what the body asks of the next pass. See step/islands.h.
 typedef struct tp_division {
-  uint16_t substeps;                   // in a whole step; 0 for the least
-  uint8_t pass_level;                  // its passes last the step over 2 to this power
-  uint8_t coarse_steps;                // until it has recovered from getting less than it needed
-  bool in_crowd;                       // and it lay on something there
-  float standing;                      // the substeps that its island has lately needed so as not to buckle
+  uint16_t substeps;    // in a whole step; 0 for the least
+  uint8_t pass_level;   // its passes last the step over 2 to this power
+  uint8_t coarse_steps; // until it has recovered from getting less than it needed
+  bool in_crowd;        // and it lay on something there
+  float standing;       // the substeps that its island has lately needed so as not to buckle, or to swing
   float longest_pass, longest_substep; // in seconds; 0 for no wish
 } tp_division;
 

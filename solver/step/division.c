@@ -56,6 +56,7 @@ static bool may_time_hits(const tp_step_context *step, const tp_island *island) 
 typedef struct wish {
   float passes, substeps; // in a whole step
   float standing;
+  float taken_substeps;  // no fewer than it needs
   float steady_substeps; // those that it keeps once it has them
 } wish;
 
@@ -92,6 +93,14 @@ static float standing_of(const tp_step_context *step, const tp_island *island, u
   return tp_max(now, island->standing / (1 + TP_STANDING_DECAY * toppling));
 }
 
+// Joints keep their energy only at a steady substep. One that followed the speed within each turn would pump it.
+static wish held(const tp_step_context *step, const tp_island *island, uint32_t tick, float passes, float substeps) {
+  float kept = island->standing / (1 + (tick ? 0 : step->step_seconds / TP_PACE_HOLDING_SECONDS));
+  float most = tp_max(substeps, passes);
+  kept = tp_clamp(kept, most, TP_PACE_HOLDING_EXCESS * most);
+  return (wish){passes, substeps, kept, kept, kept * TP_SUBSTEP_HYSTERESIS};
+}
+
 static wish wish_of(const tp_step_context *step, const tp_island *island, uint32_t tick, bool timed) {
   const tp_needs *needs = &island->needs;
   bool crowd = island->is_crowd;
@@ -106,10 +115,12 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
   else
     substeps = tp_max(substeps, in_step(step, needs->rocking_substep));
   substeps = tp_max(substeps, 0.9999f * in_step(step, needs->stable_substep));
+  if (island->swings && !crowd) return held(step, island, tick, passes, substeps);
   float standing = standing_of(step, island, tick);
   float kept = crowd ? tp_max(substeps * TP_CROWD_HYSTERESIS, standing * TP_CROWD_STANDING_HYSTERESIS)
                      : tp_max(substeps, standing) * TP_SUBSTEP_HYSTERESIS;
-  return (wish){passes, tp_max(substeps, standing), crowd || island->loaded ? standing : 0, kept};
+  return (wish){passes, tp_max(substeps, standing), crowd || island->loaded ? standing : 0, tp_max(substeps, standing),
+                kept};
 }
 
 tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, const tp_schedule *schedule) {
@@ -124,7 +135,7 @@ tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *isla
   if (!is_whole) choice.level = level_for(wanted.passes, most / step->least_substeps);
   float passes = (float)(1u << choice.level);
   choice.substeps =
-      fewer(most, steady_substeps(step, island, tick, tp_max(wanted.substeps, passes), wanted.steady_substeps));
+      fewer(most, steady_substeps(step, island, tick, tp_max(wanted.taken_substeps, passes), wanted.steady_substeps));
   if (island->coupled && tick) choice.substeps = doubled_until(lockstep->substeps, choice.substeps, most);
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;

@@ -154,6 +154,7 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;
+  island->swings &= body->joint_count > 0;
   island->figure_bodies += body->in_figure;
   body->in_figure = false;
   island->is_crowd = island->body_count > TP_CROWD_BODIES || island->figure_bodies == island->body_count;
@@ -183,7 +184,8 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
                            .fewest_substeps = UINT32_MAX,
                            .rest_steps = UINT32_MAX,
                            .lowest = FLT_MAX,
-                           .highest = -FLT_MAX};
+                           .highest = -FLT_MAX,
+                           .swings = true};
   tp_dvec3 up = tp_length(step->gravity) > 0 ? tp_dnormalize(tp_widen(step->gravity)) : (tp_dvec3){0};
   tp_island_member *members = islands->members.items;
   islands->all.count = 0;
@@ -219,6 +221,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     tp_needs_merge(&island->needs, &own->needs);
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
+    island->swings &= !edge->loaded || edge->contact == TP_NONE;
     island->coupled |= edge->deforms && may_couple;
     island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);
     islands->armed |= edge->armed;

@@ -19,6 +19,7 @@ typedef struct tp_island {
   float shortest_substep;
   float heaviest; // the greatest weight of a body
   bool is_crowd;  // it has many bodies, or nothing but jointed figures
+  bool swings;    // all its bodies are joined, and touch nothing
   bool is_read;   // something reads the records of its contacts
   bool loaded;    // some contact is
   bool coupled;   // it keeps in step with a solver of whole steps

@@ -52,6 +52,8 @@
 #define TP_JOINT_TOUCH_SHARE 1e-3
 // A push follows its rows' curves to this share of them. What is left does under 1e-5 of the energy as work.
 #define TP_JOINT_CURVING_SHARE 1e-3
+// A group that touches nothing may run for a million substeps, in which the wobble of a gyroscope would add that up.
+#define TP_JOINT_FREE_CURVING_SHARE 1e-5
 // An error over this share is projected away. It is well over the rounding of a pose.
 #define TP_JOINT_ERROR_SHARE 2e-5
 // One step of that turns a body by no more than this, as far as its linear model is of use.
@@ -85,6 +87,8 @@
 #define TP_JOINT_BENDING_CHANGE 0.05
 // So is one in which a brake could take this share of the speed at which a limit is hit.
 #define TP_JOINT_EARLY_BRAKING 0.02
+// A group that touches nothing then asks for substeps as short as the pieces, up to so many times its usual ones.
+#define TP_JOINT_PIECES_FACTOR 4.0
 // A group that touches nothing is not at rest while its bodies get this far in that time.
 #define TP_JOINT_DRIFT_SHARE 0.0005
 // The radians of a spring's swing in a substep. A swing that is damped then errs by 3% of its height.

@@ -93,6 +93,10 @@
 // A crowd's needs are steadier, as they are the greatest of many: those of its loads, and those of its stacks.
 #define TP_CROWD_HYSTERESIS 1.2f
 #define TP_CROWD_STANDING_HYSTERESIS 1.05f
+// A jointed group that touches nothing keeps the most substeps that it has needed. They fade over so many seconds, and
+// are at most so many times what it needs now.
+#define TP_PACE_HOLDING_SECONDS 10.0f
+#define TP_PACE_HOLDING_EXCESS 3.0f
 // By so many seconds of rest an island has shed the substeps that its landing took.
 #define TP_SETTLED_SECONDS 0.25f
 // A drag or a damper asks for substeps once the way in which it stops a body is this share of its size. A free body's

@@ -43,7 +43,9 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
                           double seconds, joint_pace *pace) {
   const tp_joint_row *source = row->source;
   double fastest = sqrt(row->stiffness * row->inverse_mass), reached = row->value + row->rate * seconds;
-  bool stays_inside = source->low < tp_dmin(row->value, reached) && tp_dmax(row->value, reached) < source->high;
+  double fall = pace->bodies.acceleration * seconds * seconds * row->scale / link->size;
+  bool stays_inside =
+      source->low < tp_dmin(row->value, reached - fall) && tp_dmax(row->value, reached + fall) < source->high;
   if (fastest == 0 || stays_inside) return;
   bool is_linear = tp_joint_form_is_linear(source->form);
   double mass = is_linear ? system->mass : system->mass * system->lever_square;

@@ -32,9 +32,9 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
   system->motion = motion;
   system->may_divide = step->most_substeps > step->least_substeps;
   tp_nodes_enter_pass(system, step);
-  bool untouched = true;
-  TP_EACH_BODY(system, node) untouched &= tp_world_body(step->world, node->body)->untouched;
-  tp_direct_start_clock(system, step, untouched ? 0.5 : 1);
+  system->is_untouched = true;
+  TP_EACH_BODY(system, node) system->is_untouched &= tp_world_body(step->world, node->body)->untouched;
+  tp_direct_start_clock(system, step, system->is_untouched ? 0.5 : 1);
   tp_direct_find_rates(system);
   TP_EACH_ROW(system, row) {
     row->pass_rate = row->first_rate = row->rate;
@@ -75,8 +75,13 @@ static double found_curving(const tp_direct_row *row, double seconds) {
   return (row->next_value - row->value) / seconds - row->rate;
 }
 
-// Moves on to the next poses, and gives the most by which a row that matters strays from its plan there, in tolerances.
-static double try_velocities(tp_direct_system *system) {
+// The most by which a row that matters strays from its plan, over what is allowed and over what is sought.
+typedef struct straying {
+  double allowed, sought;
+} straying;
+
+// Moves on to the next poses.
+static straying try_velocities(tp_direct_system *system) {
   tp_nodes_coast(system);
   tp_direct_measure(system, system->seconds);
   double miss = 0, curve = 0;
@@ -87,19 +92,23 @@ static double try_velocities(tp_direct_system *system) {
     miss = tp_dmax(miss, fabs(curving - row->curving) / row->scale);
     curve = tp_dmax(curve, fabs(row->curving) / row->scale);
   }
-  return miss / (TP_JOINT_CURVING_SHARE * curve + TP_JOINT_SLOP_SHARE / system->seconds);
+  double share = system->is_untouched ? TP_JOINT_FREE_CURVING_SHARE : TP_JOINT_CURVING_SHARE;
+  double slop = TP_JOINT_SLOP_SHARE / system->seconds;
+  return (straying){miss / (TP_JOINT_CURVING_SHARE * curve + slop), miss / (share * curve + slop)};
 }
 
 // Where the curving does not settle, as when bodies turn far in a substep, the push goes without it. That can only
 // lose energy, and the projection mends what opens. Returns whether it settled.
 static bool follow_curves(tp_direct_system *system, bool steadies) {
-  double miss = try_velocities(system), last = INFINITY;
-  for (int round = 0; miss > 1; round++) {
-    bool settles = round < MOST_CURVING_ROUNDS && (round < 2 || miss < last);
+  straying miss = try_velocities(system);
+  double last = INFINITY;
+  for (int round = 0; miss.sought > 1; round++) {
+    bool settles = round < MOST_CURVING_ROUNDS && (round < 2 || miss.allowed < last);
+    if (!settles && miss.allowed <= 1) break;
     TP_EACH_ROW(system, row) tp_row_set_curving(row, settles ? found_curving(row, system->seconds) : 0);
     tp_direct_solve(system);
     if (steadies && round > 0 && tp_direct_steady(system)) tp_direct_solve(system);
-    last = miss;
+    last = miss.allowed;
     miss = try_velocities(system);
     if (!settles) return false;
   }
@@ -158,6 +167,12 @@ static void undo_push(tp_direct_system *system, double share) {
   apply_deferred(system, -share);
 }
 
+// Pieces that came and went within each turn would pump its energy.
+static void ask_for_pieces(tp_direct_system *system) {
+  double most = TP_JOINT_PIECES_FACTOR * sqrt(system->strain_rate) / TP_JOINT_SUBSTEP_ANGLE;
+  if (system->is_untouched) system->substep_rate = tp_dmax(system->substep_rate, tp_dmin(1 / system->seconds, most));
+}
+
 static void run_in_pieces(tp_direct_system *system) {
   double whole = system->seconds, push_share = system->push_seconds / whole;
   undo_push(system, 1);
@@ -174,6 +189,7 @@ static void run_in_pieces(tp_direct_system *system) {
       length /= 2;
       continue;
     }
+    ask_for_pieces(system);
     move_and_relax(system, share, false);
     done += length;
     if (done % (2 * length) == 0) length *= 2;

@@ -119,6 +119,7 @@ typedef struct tp_direct_system {
   double jolt_speed, jolt_energy; // the greatest of its motors that jolt
   double substep_rate;            // that its springs and its tension ask for
   bool has_locks, has_breakable, has_springs;
+  bool is_untouched;
   bool may_divide; // a substep into pieces
   bool stalled;    // projection gets no further
 
