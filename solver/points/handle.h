@@ -15,12 +15,14 @@ static inline tp_vec3 tp_handle_stride(tp_handle handle, const tp_motion *motion
   return tp_scale(tp_add(velocity->linear, tp_cross(velocity->angular, handle.arm)), seconds);
 }
 
-// The inverse of the mass that a push along the unit vector meets there.
+// The inverse of the mass that a push along the unit vector meets there. One that was too short to be made a unit
+// vector gives 0, and not a number whose inverse is infinite.
 static inline float tp_handle_inverse_mass(tp_handle handle, const tp_motion *motion, tp_vec3 direction) {
   const tp_solver_body *solver_body = &motion->solver_bodies.items[handle.slot];
   tp_vec3 lever = tp_cross(handle.arm, direction);
-  return tp_dot(tp_mul(solver_body->inverse_mass, direction), direction) +
-         tp_dot(lever, tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), lever));
+  float inverse_mass = tp_dot(tp_mul(solver_body->inverse_mass, direction), direction) +
+                       tp_dot(lever, tp_mat3_apply(tp_solver_body_inverse_inertia(solver_body), lever));
+  return inverse_mass < FLT_MIN ? 0 : inverse_mass;
 }
 
 static inline void tp_handle_speed_up(uint32_t slot, tp_motion *motion, tp_vec3 linear, tp_vec3 angular) {

@@ -153,3 +153,21 @@ def test_a_tall_fine_mesh_stands_on_its_narrow_end_with_nothing_set(make_scene, 
     shape = {"type": "box", "size": [0.04, 0.2, 0.04], "segments": [across, 5 * across, across]}
     scene = make_scene([floor(), soft(shape, [0, 0.103, 0], rotation={"degrees": [0, 0, 2]})])
     assert span(points(scene, 50)) == within([0.04, 0.2, 0.04], 0.012)
+
+
+@pytest.mark.parametrize("material", ["cotton", "leather"])
+def test_a_ball_that_is_pushed_from_rest_on_a_cloth_rolls_off(make_scene, material):
+    under = sheet(25, material=material, position=[0, 0.002, 0])
+    scene = make_scene([floor(), under, ball("ball", [-0.15, 0.037, 0], 0.028, mass=0.17)])
+    scene.step(30)
+    scene["ball"].push(impulse=[0.17, 0, 0])
+    assert after(scene, 24, "ball")["velocity"][0] == within([5 / 7, 0, 0], 0.03)
+
+
+@pytest.mark.parametrize("height", [1, 1.02, 1.05])
+@pytest.mark.parametrize("skin", [{}, {"structural": {"stiffness": 30}, "pressure": {"value": 100}}], ids=["", "gas"])
+def test_a_ball_that_squeezes_a_light_skin_against_the_floor_gains_no_energy(make_scene, skin, height):
+    shot = ball("ball", [0.01, height, 0], 0.03, mass=1, initial_velocity=[0, -3, 0])
+    scene = make_scene([floor(), globe(2, 0.15, position=[0, 0.16, 0], mass=0.01, **skin), shot], step_rate=240)
+    end = after(scene, 80, "ball")
+    assert np.square(end["velocity"]).sum() / 2 + G * end["position"][0][1] < 3**2 / 2 + G * height

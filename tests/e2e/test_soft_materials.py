@@ -71,6 +71,16 @@ def test_a_strip_of_fabric_bends_as_the_elastica(make_scene, along, cut):
     )
 
 
+def test_right_triangles_bend_as_their_quads_do(make_scene):
+    def droop(cut):
+        meshes = {"strip": strip(20, 4, 0.1, 0.02, cut)}
+        cloth = soft({"type": "mesh", "mesh": "strip"}, material=fabric(bend=0.15 * G * 0.1**3), self_collision=False)
+        pinning(make_scene, cloth, lambda at: at[:, 0] < 0.0075, meshes=meshes)
+        return points(make_scene([cloth], meshes=meshes), 120)[20::21, 1].mean()
+
+    assert droop(True) == pytest.approx(droop(False), rel=0.05)
+
+
 @pytest.mark.parametrize(("along", "cut"), [(5, False), (20, False), (10, True)])
 def test_hanging_fabric_stretches_by_its_numbers(make_scene, along, cut):
     meshes = {"strip": strip(along, along, 1, 1, cut)}

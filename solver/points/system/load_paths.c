@@ -171,8 +171,8 @@ static void find_backings(path_search *at) {
   }
 }
 
-// Adds the links behind a side that bears that share of a load. False unless most of it lies on something.
-static bool follow(path_search *at, link_side side, tp_vec3 normal, float share, uint32_t depth) {
+// Adds the links behind a side that bears that share of a load. False unless the `least` share of it lies on something.
+static bool follow(path_search *at, link_side side, tp_vec3 normal, float share, uint32_t depth, float least) {
   const tp_backing *backings[3];
   float backed = 0;
   for (uint32_t i = 0; i < side.feature.count; i++) {
@@ -183,12 +183,13 @@ static bool follow(path_search *at, link_side side, tp_vec3 normal, float share,
       backings[i] = NULL;
     backed += backings[i] ? side.weights[i] : 0;
   }
-  if (backed < 1.0f / 3) return false;
+  if (backed < least) return false;
   for (uint32_t i = 0; i < side.feature.count && at->sound; i++) {
     if (!backings[i]) continue;
     tp_path_link link = backings[i]->link;
     link.share = share * side.weights[i] / backed;
-    link.ends = link.ends || !follow(at, far_side(&link), backings[i]->normal, link.share, backings[i]->depth);
+    link.ends = link.ends ||
+                !follow(at, far_side(&link), backings[i]->normal, link.share, backings[i]->depth, TP_LEAST_BACKING);
     at->sound = at->sound && TP_PUSH(at->room->links, link);
   }
   return true;
@@ -202,7 +203,8 @@ static void find_paths(path_search *at) {
     uint32_t first = room->links.count;
     load.share = 1;
     at->sound = TP_PUSH(room->links, load);
-    if (at->sound && follow(at, near_side(&load), tp_neg(normal_of(&load)), 1, UINT32_MAX))
+    if (at->sound && follow(at, near_side(&load), tp_neg(normal_of(&load)), 1, UINT32_MAX,
+                            load.press ? TP_LEAST_BODY_BACKING : TP_LEAST_BACKING))
       at->sound = at->sound && TP_PUSH(room->paths, (tp_load_path){first, .count = room->links.count - first});
     else
       room->links.count = first;
@@ -248,6 +250,11 @@ static void shove_far_side(const tp_path_link *link, const tp_point_division *di
   tp_feature_shove(far.set, far.feature, far.weights, shove);
 }
 
+// A load may leave a light side pressed into something still. Making all of that up at once would throw the load.
+static float excused_overlap(const tp_path_link *link) {
+  return link->press && !link->press->on_load_path ? (1 - TP_HELD_RECOVERY) * tp_max(-link->press->gap, 0) : 0;
+}
+
 // C = Σ share · (gap + n·u) over the links, and the slip is the load's way over the far ends. Then as for one contact,
 // with the inverse masses of those alone, and the least friction of any link. Returns the size of its shove.
 static float project_path(tp_load_path *path, const tp_path_link *links, const tp_point_division *division) {
@@ -255,7 +262,7 @@ static float project_path(tp_load_path *path, const tp_path_link *links, const t
   float gap = 0, friction = FLT_MAX;
   for (const tp_path_link *link = links; link < links + path->count; link++) {
     tp_vec3 way = way_of(link, division);
-    gap += link->share * gap_of(link, way);
+    gap += link->share * (gap_of(link, way) + excused_overlap(link));
     slip = tp_add_scaled(slip, way, link == links ? -1 : link->share);
     friction = tp_min(friction, multipliers_of(link).friction);
   }
@@ -266,7 +273,8 @@ static float project_path(tp_load_path *path, const tp_path_link *links, const t
   slip = tp_add_scaled(slip, normal, -tp_dot(slip, normal));
   inverse_mass = inverse_mass_of(links, path->count, division->motion, tp_normalize(slip));
   tp_vec3 drag = {0};
-  if (inverse_mass > 0 && !(links->press && links->press->settled))
+  // A slip whose square is lost has no direction, and would seem to meet an endless mass.
+  if (inverse_mass > 0 && tp_dot(slip, slip) >= FLT_MIN && !(links->press && links->press->settled))
     drag = tp_traction_add(&path->traction, tp_scale(slip, -1 / inverse_mass), friction * path->push);
   for (const tp_path_link *link = links; link < links + path->count; link++) {
     multipliers each = multipliers_of(link);

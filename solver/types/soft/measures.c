@@ -15,16 +15,29 @@ static double edge_length(const tp_soft_model *model, uint32_t edge) {
   return distance(model->mesh, model->layout.springs[edge].points[0], model->layout.springs[edge].points[1]);
 }
 
+// Of the angle that faces the triangle's edge from that corner to the next.
+static double cotangent_facing(const tp_mesh_data *data, uint32_t first, uint32_t corner) {
+  tp_dvec3 tip = data->points[data->corners[first + (corner + 2) % 3]];
+  tp_dvec3 a = tp_dsub(data->points[data->corners[first + corner]], tip);
+  tp_dvec3 b = tp_dsub(data->points[data->corners[first + (corner + 1) % 3]], tip);
+  return tp_dclamp(tp_ddot(a, b) / tp_dmax(tp_dlength(tp_dcross(a, b)), DBL_MIN), 0, 4);
+}
+
+// 1 for a right triangle, and 0 for one of even sides or any other face.
+static double rightness_of(const tp_mesh_data *data, uint32_t face) {
+  double least = equilateral;
+  for (uint32_t i = 0; data->face_starts[face + 1] - data->face_starts[face] == 3 && i < 3; i++)
+    least = tp_dmin(least, cotangent_facing(data, data->face_starts[face], i));
+  return 1 - least / equilateral;
+}
+
 // An equilateral lattice is as stiff as 2 / √3 of its springs (Van Gelder, 1998). The longest side of a right triangle
 // is a quad's diagonal, and bears only shear.
 static void share_triangle(const tp_soft_model *model, uint32_t first, tp_spring_share *shares) {
   const tp_mesh_data *data = &model->mesh->data;
   for (uint32_t i = 0; i < 3; i++) {
     uint32_t edge = model->corner_edges[first + i];
-    tp_dvec3 tip = data->points[data->corners[first + (i + 2) % 3]];
-    tp_dvec3 a = tp_dsub(data->points[data->corners[first + i]], tip);
-    tp_dvec3 b = tp_dsub(data->points[data->corners[first + (i + 1) % 3]], tip);
-    double cotangent = tp_dclamp(tp_ddot(a, b) / tp_dmax(tp_dlength(tp_dcross(a, b)), DBL_MIN), 0, 4);
+    double cotangent = cotangent_facing(data, first, i);
     if (edge == TP_NONE) continue;
     shares[edge].stretch += (float)(tp_dmax(1.5 * tp_dmin(cotangent, equilateral), cotangent) / 2);
     shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
@@ -53,7 +66,10 @@ static float bending_share(const tp_soft_model *model, uint32_t index, const tp_
   const uint32_t *bases = model->bases[index];
   if (spring->kind == TP_SPRING_HINGE) {
     double length = distance(model->mesh, spring->points[0], spring->points[1]);
-    return (float)tp_dmin(length * length / tp_dmax(face_areas[bases[0]] + face_areas[bases[1]], DBL_MIN), 16);
+    // Right triangles would escape a sixth of a bend along their weave, by folding on their diagonals.
+    double right = (rightness_of(&model->mesh->data, bases[0]) + rightness_of(&model->mesh->data, bases[1])) / 2;
+    return (float)((1 + right / 5) *
+                   tp_dmin(length * length / tp_dmax(face_areas[bases[0]] + face_areas[bases[1]], DBL_MIN), 16));
   }
   double lengths[2] = {edge_length(model, bases[0]), edge_length(model, bases[1])};
   double widths =
