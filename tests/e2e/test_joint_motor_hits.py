@@ -159,3 +159,16 @@ def test_a_small_foot_that_is_welded_to_a_block_lands_dead(make_scene, rate, hei
     heights = track(make_scene([floor(), foot, block, weld], step_rate=rate), rate // 4, "block")["position"][:, 1]
     landed = math.ceil(math.sqrt(2 * height / G) * rate)
     assert heights[landed:] == pytest.approx(0.08, abs=0.0003)
+
+
+@at_each_rate
+@pytest.mark.parametrize("size", [0.2, 1.67, 10])
+def test_a_car_that_is_braked_on_light_wheels_stays_on_a_slope(make_scene, rate, size):
+    objects = [floor(friction=1), box("car", (0, size / 2, 0), (4 * size, size / 2, 2 * size), mass=470)]
+    for i, at in enumerate([x * size, size / 2, z * size] for x in (-1.5, 1.5) for z in (-1.5, 1.5)):
+        objects.append(ball(f"wheel {i}", at, size / 2, mass=1, friction=1))
+        axle = {"a": "car", "b": f"wheel {i}", "position": at, "axis": [0, 0, 1], "motor": {"speed": 0}}
+        objects.append({"name": f"axle {i}", "type": "joint", "kind": "hinge", **axle})
+    scene = make_scene(objects, step_rate=rate, gravity=[G * math.sin(0.27), -G * math.cos(0.27), 0])
+    places = track(scene, rate, "car")["position"]
+    assert np.abs(places - [0, size / 2, 0]).max() < 0.01 * size

@@ -107,6 +107,8 @@
 // most so many in a second.
 #define TP_JOINT_SETTLING_SHARE 0.025
 #define TP_JOINT_MOST_SETTLING_RATE 40000.0
+// Under a load they rise by at most this factor at a time. A contact that stiffened at once would throw what it bears.
+#define TP_JOINT_SETTLING_RISE 2.9
 // What a contact gives back as a motor reaches its speed is under half of this share of that.
 #define TP_JOINT_ARRIVAL_SHARE 0.05
 // A motor that runs or starts takes a blow at once if it would fall behind by less than the first share; and a brake if

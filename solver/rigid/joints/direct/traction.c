@@ -65,7 +65,10 @@ static double rate_at(const drive *at, const tp_contact *contact) {
   double least = tp_dmax(TP_JOINT_RINGING_SHARE * fabs(at->speed) * lever, TP_JOINT_LEAST_RINGING * sqrt(size));
   bool rings = fabs(at->row->rate - at->speed) * lever > least;
   if (!rings && !is_about_to_grip(at, contact, tp_normalize(way), least)) return 0;
-  return driven / (at->wheel->mass * TP_JOINT_SETTLING_SHARE) * sqrt(system->acceleration / size);
+  double rate = driven / (at->wheel->mass * TP_JOINT_SETTLING_SHARE) * sqrt(system->acceleration / size);
+  if (contact->points[0].force == 0) return rate;
+  uint32_t substeps = tp_world_body(world, at->wheel->body)->division.substeps;
+  return tp_dmin(rate, TP_JOINT_SETTLING_RISE * substeps / at->round->step_seconds);
 }
 
 double tp_traction_rate(const tp_direct_system *system, const tp_step_context *round) {
