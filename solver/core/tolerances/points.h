@@ -67,8 +67,8 @@
 #define TP_LOAD_PATH_COSINE 0.8f
 // A branch of its way that would bear less than this share of it is left out.
 #define TP_LOAD_PATH_SHARE 0.08f
-// So much of a light side must lie on something. Under a rigid body it is more, or the flutter of the side's free corners
-// would throw the body.
+// So much of a light side must lie on something. Under a rigid body it is more, or the flutter of the side's free
+// corners would throw the body.
 #define TP_LEAST_BACKING (1.0f / 3)
 #define TP_LEAST_BODY_BACKING 0.8f
 // They are solved once a pass changes the loads by less than this share.
