@@ -31,6 +31,12 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
                                   (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
 }
 
+// Whether a hard hit meets a body that cannot give way. Substeps would let a tenth of its speed come back.
+TP_INLINE_ALWAYS tp_mask goes_through(const tp_survey *at, tp_lanes speed) {
+  return at->a.moves & at->b.moves & (tp_has_trait(&at->a, TP_TRAIT_BACKED) | tp_has_trait(&at->b, TP_TRAIT_BACKED)) &
+  tp_less(TP_THROUGH_FALL * at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed);
+}
+
 // Whether the hit should be solved at its instant. A fall from less than half a body's thickness is never hard.
 TP_INLINE_ALWAYS tp_mask is_notable(const tp_survey *at, const approach *all, tp_lanes speed) {
   tp_mask breaks = tp_less(all->least_blow, speed * tp_lanes_min(at->a.mass, at->b.mass));
@@ -39,7 +45,7 @@ TP_INLINE_ALWAYS tp_mask is_notable(const tp_survey *at, const approach *all, tp
   tp_mask is_hard = tp_less(at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed) &
                     tp_less(TP_HARD_HIT_SHARE * at->thickness, speed * at->step->step_seconds);
   return tp_less(all->notable, speed) |
-         (tp_less(all->slowest, speed) & (all->is_special | breaks | bounces | is_heavy | is_hard));
+         (tp_less(all->slowest, speed) & (all->is_special | breaks | bounces | is_heavy | is_hard | goes_through(at, speed)));
 }
 
 // A hit that a motor may bring about ends the pass no later than it could come.
@@ -50,9 +56,17 @@ TP_INLINE_ALWAYS void foresee_thrust(tp_survey *at, const approach *all, tp_mask
   tp_ask(&at->needs.next_hit, lanes & tp_less(all->slowest, soonest.speed), soonest.time);
 }
 
+// Whether a point that bears a load closes so fast, as after a push, that its spring would throw the body back.
+TP_INLINE_ALWAYS tp_mask is_struck(const tp_survey *at, const approach *all, tp_lanes speed) {
+  tp_lanes way = speed * at->a.last_substep * tp_lanes_sqrt(at->mass_ratio);
+  return tp_less(2 * all->slowest, speed) & (tp_less(TP_LOADED_HIT_SHARE * at->thickness, way) | goes_through(at, speed));
+}
+
 // Gives when the point touches.
 TP_INLINE_ALWAYS tp_lanes meet_point(tp_survey *at, const approach *all, int point, tp_mask lanes) {
   tp_lanes separation, speed = tp_survey_closing(at, point, &separation), zero = tp_splat(0);
+  lanes &= ~at->bears[point] | is_struck(at, all, speed);
+  if (!tp_any(lanes)) return tp_splat(FLT_MAX);
   tp_lanes touch = TP_TOUCH_SHARE * at->thickness, gap = tp_lanes_max(separation - touch / 2, zero);
   tp_mask is_off = tp_less(touch, separation) | tp_less(speed, zero);
   tp_arrival_lanes arrival = tp_arrive_lanes(gap, speed, all->acceleration);
@@ -84,12 +98,12 @@ tp_lanes TP_KERNEL(tp_survey_hits)(tp_survey *at, const tp_mask *lanes) {
   tp_mask loaded = tp_positive(at->load);
   tp_mask is_calm = (loaded & tp_less(way, TP_HIT_SUBSTEP_SHARE * at->thickness)) |
                     (~loaded & tp_less(TP_TOUCH_SHARE * at->thickness + 2 * way, at->least_separation));
-  tp_mask looked_at = *lanes & ~(is_plain & is_calm);
+  tp_mask looked_at = *lanes & (~(is_plain & is_calm) | goes_through(at, at->a.top_speed + at->b.top_speed));
   tp_lanes first_touch = tp_keep(~(*lanes & loaded), tp_splat(FLT_MAX));
   if (!tp_any(looked_at)) return first_touch;
   approach all = approach_of(at);
   for (int point = 0; point < TP_MANIFOLD_POINTS; point++) {
-    tp_mask open = looked_at & at->exists[point] & ~at->bears[point];
+    tp_mask open = looked_at & at->exists[point];
     if (tp_any(open)) tp_ask(&first_touch, open, meet_point(at, &all, point, open));
   }
   return first_touch;

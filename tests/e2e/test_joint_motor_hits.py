@@ -172,3 +172,14 @@ def test_a_car_that_is_braked_on_light_wheels_stays_on_a_slope(make_scene, rate,
     scene = make_scene(objects, step_rate=rate, gravity=[G * math.sin(0.27), -G * math.cos(0.27), 0])
     places = track(scene, rate, "car")["position"]
     assert np.abs(places - [0, size / 2, 0]).max() < 0.01 * size
+
+
+@at_each_rate
+@pytest.mark.parametrize("depth", [0.006, 0.02])
+def test_a_hammer_drives_a_stake_as_deep_as_its_energy_says(make_scene, rate, depth):
+    energy = 5**2 * G * 1.8 / 6
+    stake = [box(size=(0.05, 0.6, 0.05), mass=1), joint("slider", axis=Y, friction=energy / depth + 6 * G)]
+    scene = make_scene([*stake, box("hammer", (0, 2.15, 0), (0.1, 0.1, 0.1), mass=5)], step_rate=rate)
+    heights = track(scene, rate, "hammer")["position"][:, 1]
+    assert scene["joint"].get()["coordinate"] == near(-depth, 0.05)
+    assert (heights - np.minimum.accumulate(heights)).max() < 0.001

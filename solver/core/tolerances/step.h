@@ -64,6 +64,10 @@
 #define TP_HARD_HIT_SHARE 0.25f
 // Any other hit is left to the substeps, in each of which the bodies may close by this share.
 #define TP_HIT_SUBSTEP_SHARE 0.1f
+// A hit on a stack is timed if the square of its speed is over this times thickness and acceleration.
+#define TP_THROUGH_FALL 0.5f
+// A loaded contact that would be pressed in by this share more is hit. It rings by less.
+#define TP_LOADED_HIT_SHARE 0.02f
 // The substeps cannot pass a hit through a body that is this many times lighter than what hits it.
 #define TP_HEAVY_HIT_RATIO 4.0f
 // A column buckles under its weight q at q L³ / EI = 7.84 (Greenhill, 1881). A stack's contacts are kept this far from

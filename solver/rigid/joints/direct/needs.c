@@ -22,6 +22,7 @@ typedef struct joint_pace {
   double run_up_rate;   // of substeps, for motors that start, and for what brakes
   double arrival_rate;  // and for those that get up to speed
   double braking_force; // the greatest with which a brake that slips far holds its body against a contact
+  double stopping;      // and the greatest such force over the speed, where that is a blow's
   bool swings;          // some spring does so far that it shows
   bool is_fresh;        // some joint has yet to be solved
 } joint_pace;
@@ -102,6 +103,9 @@ static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, 
     double slowing = source->max_force * tp_link_rough_inverse_mass(link, tp_joint_form_is_linear(source->form));
     bool slips = fabs(row->rate) > fabs(speed) && excess * seconds > shows;
     if (slips) pace->braking_force = tp_dmax(pace->braking_force, source->max_force * row->scale / link->size);
+    double force = source->max_force * row->scale / link->size, blow = excess * link->size / row->scale;
+    if (fabs(row->rate) > fabs(speed) && blow * blow > TP_JOINT_BLOW_FALL * link->size * pace->bodies.acceleration)
+      pace->stopping = tp_dmax(pace->stopping, force / blow);
     if (excess * excess > 2 * shows * slowing)
       rate = TP_JOINT_STOPPING_SUBSTEPS * slowing / (excess * pace->bodies.order);
   }
@@ -177,6 +181,16 @@ static double foresee_braking(const tp_direct_system *system, const tp_world *wo
   return holding_rate(strain);
 }
 
+// A brake stops the mass M that has hit it within the time u M / F. Their contact meanwhile stores energy, more so for a
+// light group.
+static double foresee_stopping(const tp_direct_system *system, const tp_step_context *round, double stopping) {
+  bool touches = false;
+  double mass = stopping > 0 ? system->mass + tp_surges_mass_beside(system, round->world, &touches) : 0;
+  if (!touches) return 0;
+  double substeps = tp_dmax(TP_JOINT_BLOW_SUBSTEPS, TP_JOINT_LIGHT_BLOW_SUBSTEPS * sqrt(mass / system->mass));
+  return tp_dmin(substeps * stopping / mass, round->most_substeps / (2 * round->step_seconds));
+}
+
 // A group that is about to stand on light bodies, as a cart on its wheels, will press their contacts with all its
 // weight. Once they bear it, they ask for themselves.
 static double foresee_standing(const tp_direct_system *system, const tp_world *world, double acceleration) {
@@ -249,6 +263,7 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
   substeps = tp_dmax(substeps, pace.arrival_rate);
   substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.bodies.acceleration));
   substeps = tp_dmax(substeps, foresee_braking(system, round->world, pace.braking_force));
+  substeps = tp_dmax(substeps, foresee_stopping(system, round, pace.stopping));
   tp_body *body = tp_world_body(round->world, system->nodes->body);
   tp_joint_ask_pace(body, &pace.bodies, system->size, tp_dmax(substeps, system->substep_rate));
   tp_surges_ask(system, round, body);

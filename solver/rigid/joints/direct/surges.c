@@ -22,8 +22,7 @@ static double impulse_against(const tp_direct_row *row, double force, double way
   return energy < force * way && 2 * energy < force * seconds * rate ? force * seconds : 0;
 }
 
-// What the group may have to push: the dynamic bodies that it is about to touch.
-static double mass_beside(const tp_direct_system *system, const tp_world *world, bool *touches) {
+double tp_surges_mass_beside(const tp_direct_system *system, const tp_world *world, bool *touches) {
   double mass = 0;
   TP_EACH_BODY(system, node) {
     TP_EACH_PAIR(world, node->body, id) {
@@ -60,7 +59,7 @@ static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp
   double acceleration = spare * row->inverse_mass + tp_dmax(speed > 0 ? state->gain : -state->gain, 0);
   double allowed = TP_JOINT_UNFORESEEN_SHARE * found->thinnest * row->scale / link->size, room = room_of(row, speed);
   double pass = room > allowed ? tp_dmax(allowed / change, sqrt(2 * allowed / acceleration)) : INFINITY;
-  if (found->mass == 0) found->mass = system->mass + mass_beside(system, round->world, &found->touches);
+  if (found->mass == 0) found->mass = system->mass + tp_surges_mass_beside(system, round->world, &found->touches);
   bool matters = pass < round->seconds || (found->touches && change > fabs(speed) / 2);
   double inertia = found->mass * (tp_joint_form_is_linear(row->source->form) ? 1 : system->lever_square);
   double way = tp_dmin(TP_JOINT_JOLT_SHARE * row->scale, room / 2);

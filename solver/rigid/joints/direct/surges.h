@@ -14,3 +14,6 @@ void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_bo
 
 // At the start of an impact: gives each motor's row its `blow`.
 void tp_surges_brace(tp_direct_system *system, const tp_step_context *step);
+
+// What the group may have to push: the dynamic bodies that it is about to touch. Sets `touches` if there are any.
+double tp_surges_mass_beside(const tp_direct_system *system, const tp_world *world, bool *touches);
