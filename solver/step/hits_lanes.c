@@ -34,7 +34,7 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
 // Whether a hard hit meets a body that cannot give way. Substeps would let a tenth of its speed come back.
 TP_INLINE_ALWAYS tp_mask goes_through(const tp_survey *at, tp_lanes speed) {
   return at->a.moves & at->b.moves & (tp_has_trait(&at->a, TP_TRAIT_BACKED) | tp_has_trait(&at->b, TP_TRAIT_BACKED)) &
-  tp_less(TP_THROUGH_FALL * at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed);
+         tp_less(TP_THROUGH_FALL * at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed);
 }
 
 // Whether the hit should be solved at its instant. A fall from less than half a body's thickness is never hard.
@@ -44,8 +44,8 @@ TP_INLINE_ALWAYS tp_mask is_notable(const tp_survey *at, const approach *all, tp
   tp_mask is_heavy = tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio) & tp_less(2 * all->slowest, speed);
   tp_mask is_hard = tp_less(at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed) &
                     tp_less(TP_HARD_HIT_SHARE * at->thickness, speed * at->step->step_seconds);
-  return tp_less(all->notable, speed) |
-         (tp_less(all->slowest, speed) & (all->is_special | breaks | bounces | is_heavy | is_hard | goes_through(at, speed)));
+  return tp_less(all->notable, speed) | (tp_less(all->slowest, speed) & (all->is_special | breaks | bounces | is_heavy |
+                                                                         is_hard | goes_through(at, speed)));
 }
 
 // A hit that a motor may bring about ends the pass no later than it could come.
@@ -59,7 +59,8 @@ TP_INLINE_ALWAYS void foresee_thrust(tp_survey *at, const approach *all, tp_mask
 // Whether a point that bears a load closes so fast, as after a push, that its spring would throw the body back.
 TP_INLINE_ALWAYS tp_mask is_struck(const tp_survey *at, const approach *all, tp_lanes speed) {
   tp_lanes way = speed * at->a.last_substep * tp_lanes_sqrt(at->mass_ratio);
-  return tp_less(2 * all->slowest, speed) & (tp_less(TP_LOADED_HIT_SHARE * at->thickness, way) | goes_through(at, speed));
+  return tp_less(2 * all->slowest, speed) &
+         (tp_less(TP_LOADED_HIT_SHARE * at->thickness, way) | goes_through(at, speed));
 }
 
 // Gives when the point touches.

@@ -214,8 +214,10 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
     if (index == TP_NONE) continue;
     tp_island *island = &islands->all.items[index];
-    // A joint asks through its bodies, which count as supported already.
+    // A joint or an attachment asks through its bodies.
     island->loaded |= edge->contact == TP_NONE;
+    for (int side = 0; edge->contact == TP_NONE && side < 2; side++)
+      if (edge->slots[side]) islands->members.items[edge->slots[side]].supported = true;
     if (edge->contact == TP_NONE) continue;
     const tp_edge_needs *own = tp_needs_of_edge(islands, edge);
     tp_needs_merge(&island->needs, &own->needs);

@@ -126,8 +126,8 @@
 // A damper may take this share of a speed in a substep, and a brake stops in so many. The way then errs by 3%.
 #define TP_JOINT_DAMPER_SHARE 0.12
 #define TP_JOINT_STOPPING_SUBSTEPS 4.0
-// A brake stops a blow in so many substeps, and its way falls short by one over that. A blow has a squared speed of over
-// the third times size and acceleration. The second counts for each root of the ratio of the masses.
+// A brake stops a blow in so many substeps, and its way falls short by one over that. A blow has a squared speed of
+// over the third times size and acceleration. The second counts for each root of the ratio of the masses.
 #define TP_JOINT_BLOW_SUBSTEPS 40.0
 #define TP_JOINT_LIGHT_BLOW_SUBSTEPS 6.0
 #define TP_JOINT_BLOW_FALL 0.25

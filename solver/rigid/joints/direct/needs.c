@@ -181,8 +181,8 @@ static double foresee_braking(const tp_direct_system *system, const tp_world *wo
   return holding_rate(strain);
 }
 
-// A brake stops the mass M that has hit it within the time u M / F. Their contact meanwhile stores energy, more so for a
-// light group.
+// A brake stops the mass M that has hit it within the time u M / F. Their contact meanwhile stores energy, more so for
+// a light group.
 static double foresee_stopping(const tp_direct_system *system, const tp_step_context *round, double stopping) {
   bool touches = false;
   double mass = stopping > 0 ? system->mass + tp_surges_mass_beside(system, round->world, &touches) : 0;
