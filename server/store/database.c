@@ -1,5 +1,6 @@
 #include "server/store/database.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -31,8 +32,10 @@ static const char parts_schema[] = "CREATE TABLE IF NOT EXISTS parts (id INTEGER
 static const char select_chain[] =
     "SELECT number, checksum, step, speed, held, data FROM entries WHERE scene = ?1 ORDER BY number";
 
+// SQLite does not note errno when a commit fails: sqlite3_system_errno then gives 0, or the cause of an earlier fault.
 static bool fail(const tp_database *database, tp_error *error) {
-  int code = sqlite3_errcode(database->connection), cause = sqlite3_system_errno(database->connection);
+  int cause = errno, code = sqlite3_errcode(database->connection);
+  if (code != SQLITE_IOERR) cause = sqlite3_system_errno(database->connection);
   bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
   bool has_cause = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
   return tp_fail(error, damaged ? TP_ERROR_INVALID_ARGUMENT : TP_ERROR_STORAGE, "%s%s%s",
@@ -40,6 +43,7 @@ static bool fail(const tp_database *database, tp_error *error) {
 }
 
 static bool run(const tp_database *database, const char *text, tp_error *error) {
+  errno = 0;
   return sqlite3_exec(database->connection, text, NULL, NULL, NULL) == SQLITE_OK || fail(database, error);
 }
 
@@ -153,6 +157,7 @@ uint64_t tp_entry_checksum(const char *scene, const tp_store_entry *entry, uint6
 }
 
 static bool finish(const tp_database *database, sqlite3_stmt *statement, tp_error *error) {
+  errno = 0;
   bool done = sqlite3_step(statement) == SQLITE_DONE || fail(database, error);
   sqlite3_reset(statement);
   return done;
