@@ -8,6 +8,8 @@
 // How often a moving scene's step is noted, in seconds.
 static const double MARK_INTERVAL = 1;
 
+enum { MAX_RETAKES = 8 };
+
 static bool has_replies(const tp_messages *messages) {
   for (const tp_message *message = messages->first; message; message = message->next)
     if (message->kind == TP_MESSAGE_REPLY) return true;
@@ -42,6 +44,27 @@ static void fail_replies(tp_messages *messages, const tp_error *error, bool is_s
   }
 }
 
+static bool is_only_reply_to_peer(const tp_messages *messages, const tp_message *reply) {
+  for (const tp_message *message = messages->first; message; message = message->next)
+    if (message != reply && message->kind == TP_MESSAGE_REPLY && message->peer == reply->peer) return false;
+  return true;
+}
+
+// A save that showed others' lost edits is served again, ahead of all calls. One that is pipelined with its own
+// connection's calls fails with them, which keeps their order.
+static void retake_saves(tp_hosted_scene *hosted) {
+  for (tp_message *message = hosted->outgoing.first, *next; message; message = next) {
+    next = message->next;
+    tp_request *request = (tp_request *)message;
+    if (message->kind != TP_MESSAGE_REPLY || !request->can_be_retaken || request->retakes == MAX_RETAKES) continue;
+    if (!is_only_reply_to_peer(&hosted->outgoing, message) || !tp_request_reopen(request)) continue;
+    request->can_be_retaken = false;
+    request->retakes++;
+    tp_messages_remove(&hosted->outgoing, message);
+    tp_messages_insert(&hosted->fresh, message);
+  }
+}
+
 bool tp_hosted_adopt_stored(tp_hosted_scene *hosted, const tp_store_entry *entries, size_t count, tp_error *error) {
   tp_account *account = tp_account_open();
   if (!account) return tp_out_of_memory(error);
@@ -69,6 +92,7 @@ static void fall_back(tp_hosted_scene *hosted, const tp_error *cause) {
   if (!tp_store_read(tp_commit_thread_store(hosted->host->commit_thread), hosted->name, go_back, hosted, &error))
     tp_log(TP_LOG_ERROR, "scene \"%s\" is left on disk until the next start: %s", hosted->name, error.message);
   tp_error_clear(&error);
+  if (hosted->durability.is_stored) retake_saves(hosted);
   fail_replies(&hosted->outgoing, cause, hosted->durability.is_stored);
   if (!hosted->durability.is_stored) tp_hosted_vacate(hosted, "the scene could not be stored");
   hosted->durability.has_changes = false;

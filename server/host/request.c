@@ -70,6 +70,14 @@ void tp_request_fail(tp_request *request, const char *code, const char *format, 
   mark_answered(request);
 }
 
+bool tp_request_reopen(tp_request *request) {
+  if (request->has_own_arguments || !request->bytes) return false;
+  tp_buffer_free(&request->message.text);
+  request->arguments = (tp_value *)(request + 1);
+  request->answered = request->failed = request->message.is_overdrawn = false;
+  return true;
+}
+
 static const char *code_name(tp_error_code code) {
   switch (code) {
   case TP_ERROR_INVALID_ARGUMENT: return "invalid_argument";

@@ -35,6 +35,8 @@ typedef struct tp_request {
   tp_invitation *invitation; // likewise, until it is answered; or NULL
   bool withdrawn;            // by scene.cancel, while it waited
   bool retried;              // after history was thinned for it
+  bool can_be_retaken;       // it is a save that has changed nothing, and has met no fault of its own
+  uint8_t retakes;           // so far, each after its scene went back to the stored state
   bool gathered;             // its reply is part of a larger one
   bool is_surplus;           // there is no room for it to wait behind other calls
   struct tp_host *host;
@@ -59,6 +61,9 @@ void tp_requests_clear(tp_messages *messages);
 // Answers with an error, in place of anything written so far. `code` is one of the protocol's.
 void tp_request_fail(tp_request *request, const char *code, const char *format, ...) TP_PRINTF(3);
 void tp_request_refuse(tp_request *request, const tp_error *error);
+
+// Takes back the answer, so that it can be served again. False if it no longer has its arguments.
+bool tp_request_reopen(tp_request *request);
 
 // Whether that argument is given as true.
 bool tp_request_says(const tp_request *request, const char *key);

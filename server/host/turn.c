@@ -79,8 +79,10 @@ static double serve_calls(tp_hosted_scene *hosted, const tp_turn *turn, double n
   double end = now + slice_of(turn);
   for (tp_request *request; (request = next_request(hosted));) {
     uint64_t peer = request->message.peer->id;
+    bool is_retaken = request->retakes > 0;
     serve(hosted, request, turn);
     now = tp_now();
+    if (is_retaken) break; // its reply must leave before the next edit, or it would wait for the disk again
     if (now < end) continue;
     tp_hosted_take_mail(hosted);
     send_to_the_back(&hosted->fresh, peer);

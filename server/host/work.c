@@ -282,6 +282,8 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *
     hosted->durability.has_changes = true;
     if (hosted->playback && tp_playback_held(hosted->playback)) tp_work_interrupt(hosted);
   }
+  request->can_be_retaken = (request->method->flags & TP_METHOD_SAVES) && !changes_scene(request) &&
+                            !request->invitation && (succeeded || stop == TP_STOP_CANCELLED);
   answer(hosted, work, succeeded);
 }
 

@@ -209,6 +209,52 @@ def test_a_scene_that_a_full_disk_has_paused_can_be_saved(site):
     assert site.client.scene("copy").hash() == scene.hash()
 
 
+def fail_writes(site):
+    _, most = resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(site.daemon.process.pid, resource.RLIMIT_FSIZE, (1, most))
+
+
+def test_a_failed_write_names_its_cause(site):
+    scene = create(site.start(), "s", [ball()])
+    fail_writes(site)
+    for _ in range(3):
+        with refused("storage", "disk I/O error: File too large"):
+            scene["ball"].set(friction=0)
+    site.daemon.kill()
+
+
+@pytest.mark.parametrize("size", [0, 3_000_000])
+def test_a_backup_has_the_stored_state_while_writes_fail_and_clients_edit(site, run_program, tmp_path, size):
+    scene = create(site.start(), "s", [ball(user={"ballast": random.Random(1).randbytes(size)})])
+    scene["ball"].count("n", by=7)
+    fail_writes(site)
+    done, codes, files = threading.Event(), [], [tmp_path / f"{number}.backup" for number in range(5)]
+
+    def keep_editing(target):
+        while not done.is_set():
+            try:
+                codes.append(target.count("n", by=1))
+            except topple.ToppleError as error:
+                codes.append(error.code)
+
+    editors = [threading.Thread(target=keep_editing, args=[site.daemon.connect().scene("s")["ball"]]) for _ in "abc"]
+    for editor in editors:
+        editor.start()
+    try:
+        eventually(lambda: codes)
+        runs = [run_program("topple", "backup", "-o", file, "--server", site.daemon.address) for file in files]
+    finally:
+        done.set()
+        for editor in editors:
+            editor.join()
+    assert [run.stderr for run in runs if run.returncode] == []
+    assert all(code == "storage" for code in codes)
+    client = site.crash()
+    for file in files:
+        assert run_program("topple", "restore", file, "--replace", "--server", site.daemon.address).returncode == 0
+        assert client.scene("s")["ball"].count("n", by=1)["value"] == 8
+
+
 def test_entries_that_take_several_shared_commits_are_all_kept(site):
     client, users = site.start(), [random.Random(number).randbytes(300_000) for number in range(40)]
     for number in range(40):
