@@ -34,11 +34,13 @@ static bool queue(tp_hosted_scene *hosted, tp_store_need need, bool is_whole, ui
   return queued;
 }
 
-// Streams have gone on regardless, so their calls and frames stand.
+// Streams have gone on regardless, so their calls and frames stand. So do refusals, but not that of work which was
+// ended part way: what it has done is lost too.
 static void fail_replies(tp_messages *messages, const tp_error *error, bool is_stored) {
   for (tp_message *message = messages->first; message; message = message->next) {
     tp_request *request = (tp_request *)message;
-    if (message->kind != TP_MESSAGE_REPLY || request->failed || (request->method->flags & TP_METHOD_STREAMS)) continue;
+    if (message->kind != TP_MESSAGE_REPLY || (request->failed && !request->was_cancelled)) continue;
+    if (request->method->flags & TP_METHOD_STREAMS) continue;
     tp_request_fail(request, "storage", "%s; %s", error->message,
                     is_stored ? "the scene is paused as it was last stored" : "this daemon has no such scene now");
   }

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Arguments of up to this size share the request's block, and so last until the reply has been written.
 enum { SMALL_ARGUMENTS = 512 };
@@ -67,6 +68,7 @@ void tp_request_fail(tp_request *request, const char *code, const char *format, 
   tp_buffer_free(&request->message.text);
   if (request->id.wanted) tp_rpc_write_error(&request->message.text, &request->id, code, message);
   request->failed = true;
+  request->was_cancelled = strcmp(code, "cancelled") == 0;
   mark_answered(request);
 }
 

@@ -33,6 +33,7 @@ typedef struct tp_request {
   bool is_lasting;           // its connection can carry notifications
   tp_role role;              // of its caller, when it was submitted
   tp_invitation *invitation; // likewise, until it is answered; or NULL
+  bool was_cancelled;        // that is how it has failed
   bool withdrawn;            // by scene.cancel, while it waited
   bool retried;              // after history was thinned for it
   bool can_be_retaken;       // it is a save that has changed nothing, and has met no fault of its own

@@ -223,6 +223,15 @@ def test_a_failed_write_names_its_cause(site):
     site.daemon.kill()
 
 
+def test_long_work_that_a_failed_write_ends_fails_with_storage(site):
+    scene = create(site.start(), "s", [ball()])
+    fail_writes(site)
+    with refused("storage", "File too large"):
+        scene.step(100_000_000)
+    assert scene.state().step == 0
+    site.daemon.kill()
+
+
 @pytest.mark.parametrize("size", [0, 3_000_000])
 def test_a_backup_has_the_stored_state_while_writes_fail_and_clients_edit(site, run_program, tmp_path, size):
     scene = create(site.start(), "s", [ball(user={"ballast": random.Random(1).randbytes(size)})])
@@ -247,9 +256,9 @@ def test_a_backup_has_the_stored_state_while_writes_fail_and_clients_edit(site, 
         done.set()
         for editor in editors:
             editor.join()
-    assert [run.stderr for run in runs if run.returncode] == []
-    assert all(code == "storage" for code in codes)
     client = site.crash()
+    assert [run.stderr for run in runs if run.returncode] == []
+    assert [code for code in codes if code != "storage"] == []
     for file in files:
         assert run_program("topple", "restore", file, "--replace", "--server", site.daemon.address).returncode == 0
         assert client.scene("s")["ball"].count("n", by=1)["value"] == 8
