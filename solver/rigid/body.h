@@ -114,7 +114,9 @@ typedef struct tp_body {
   float mass;
   float horizon; // the seconds for which its bounds and contacts are made
   tp_division division;
-  float jolt_pass; // until its island is found: a motor wants an impact now, or else a pass of these seconds; or 0
+  // Until its island is found. Above 0, its joints want an impact now, or else a pass of these seconds. Below 0, they
+  // want one after that many.
+  float jolt_pass;
   // Most pairs are judged by these alone, so they share a cache line.
   alignas(64) tp_box bounds; // of where it may be during the step
   tp_box fat_bounds;         // in the broad phase

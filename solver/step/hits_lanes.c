@@ -20,10 +20,14 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
   tp_lanes thrusts[2];
   tp_gather3(at->a.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[0]);
   tp_gather3(at->b.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[1]);
+  // What pushes a body on may do so with its weight.
+  tp_lanes pushed =
+      tp_keep(tp_has_trait(&at->a, TP_TRAIT_BACKED) & ~at->b.moves, tp_splat(tp_length(at->step->gravity)));
   return (approach){.thrust = thrusts[0] + thrusts[1],
                     .acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
                                     tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
-                    .toppling = tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
+                    .toppling =
+                        pushed + tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
                     .notable = of_b[1],
                     .slowest = tp_survey_slowest_bounce(at),
                     .least_blow = tp_lanes_min(of_a[0], of_b[0]),
@@ -31,9 +35,12 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
                                   (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
 }
 
-// Whether a hard hit meets a body that cannot give way. Substeps would let a tenth of its speed come back.
+// Whether a hard hit meets a body that cannot give way, or stops one that is pushed on. Substeps would let a tenth of
+// its speed come back.
 TP_INLINE_ALWAYS tp_mask goes_through(const tp_survey *at, tp_lanes speed) {
-  return at->a.moves & at->b.moves & (tp_has_trait(&at->a, TP_TRAIT_BACKED) | tp_has_trait(&at->b, TP_TRAIT_BACKED)) &
+  tp_mask of_a = tp_has_trait(&at->a, TP_TRAIT_BACKED) & (tp_has_trait(&at->a, TP_TRAIT_SUPPORTED) | ~at->b.moves);
+  tp_mask of_b = tp_has_trait(&at->b, TP_TRAIT_BACKED) & tp_has_trait(&at->b, TP_TRAIT_SUPPORTED);
+  return at->a.moves & (of_a | of_b) &
          tp_less(TP_THROUGH_FALL * at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed);
 }
 
@@ -63,12 +70,22 @@ TP_INLINE_ALWAYS tp_mask is_struck(const tp_survey *at, const approach *all, tp_
          (tp_less(TP_LOADED_HIT_SHARE * at->thickness, way) | goes_through(at, speed));
 }
 
+// The gap that counts as a touch.
+TP_INLINE_ALWAYS tp_lanes touch_of(const tp_survey *at, tp_lanes speed) {
+  tp_lanes touch = TP_TOUCH_SHARE * at->thickness;
+  tp_mask may_cut =
+      at->a.moves & at->b.moves & tp_positive(at->bounce) & tp_positive(at->curvature) & tp_positive(speed);
+  if (!tp_any(may_cut)) return touch;
+  tp_lanes passing = tp_length3(tp_sub3(at->a.velocity.linear, at->b.velocity.linear));
+  return tp_select(may_cut & tp_less(speed, TP_THIN_CUT_SHARE * passing), TP_THIN_CUT_GAP * touch, touch);
+}
+
 // Gives when the point touches.
 TP_INLINE_ALWAYS tp_lanes meet_point(tp_survey *at, const approach *all, int point, tp_mask lanes) {
   tp_lanes separation, speed = tp_survey_closing(at, point, &separation), zero = tp_splat(0);
   lanes &= ~at->bears[point] | is_struck(at, all, speed);
   if (!tp_any(lanes)) return tp_splat(FLT_MAX);
-  tp_lanes touch = TP_TOUCH_SHARE * at->thickness, gap = tp_lanes_max(separation - touch / 2, zero);
+  tp_lanes touch = touch_of(at, speed), gap = tp_lanes_max(separation - touch / 2, zero);
   tp_mask is_off = tp_less(touch, separation) | tp_less(speed, zero);
   tp_arrival_lanes arrival = tp_arrive_lanes(gap, speed, all->acceleration);
   arrival = (tp_arrival_lanes){tp_keep(is_off, arrival.time), tp_select(is_off, arrival.speed, speed)};

@@ -149,8 +149,9 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   if (body->jolt_pass > 0) {
     island->needs.next_hit = 0;
     island->needs.hit_pass = tp_min(island->needs.hit_pass, body->jolt_pass);
-    body->jolt_pass = 0;
   }
+  if (body->jolt_pass < 0) island->needs.next_hit = tp_min(island->needs.next_hit, -body->jolt_pass);
+  body->jolt_pass = 0;
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;

@@ -9,6 +9,11 @@ TP_INLINE_ALWAYS tp_lanes substep_for_force(const tp_survey *at, tp_lanes force,
   return tp_lanes_sqrt(tp_times_for(omega_squared * share * at->thickness, force * at->inverse_mass));
 }
 
+// For needs that are too small to be worth `coarse`.
+TP_INLINE_ALWAYS tp_lanes shortest_substep(const tp_survey *at) {
+  return tp_splat(2 * at->step->step_seconds / (float)at->step->most_substeps);
+}
+
 // A load off the centres presses up to four times as deep. Any depth beyond that is left from a hit, and passes.
 TP_INLINE_ALWAYS void bear_load(tp_survey *at, tp_mask lanes) {
   tp_lanes depth = -at->least_separation, last = tp_lanes_min(at->a.last_substep, at->b.last_substep);
@@ -63,6 +68,29 @@ TP_INLINE_ALWAYS void foresee_load(tp_survey *at, tp_mask lanes) {
   tp_lanes force = tp_select(tp_less(at->a.mass, at->b.mass), -tp_dot3(at->b.pull, at->normal) * at->b.mass,
                              tp_dot3(at->a.pull, at->normal) * at->a.mass);
   tp_ask(&at->needs.substep, lanes, substep_for_force(at, 3 * force, share));
+  // It slips unchecked while the load builds up, which takes about h √ratio.
+  tp_lanes3 slip = tp_sub3(tp_add3(at->a.velocity.linear, tp_cross3(at->a.velocity.angular, at->first_a)),
+                           tp_add3(at->b.velocity.linear, tp_cross3(at->b.velocity.angular, at->first_b)));
+  tp_lanes speed = tp_length3(tp_cross3(slip, at->normal)) * tp_lanes_sqrt(at->mass_ratio);
+  lanes &= ~tp_positive(at->load) & tp_positive(force) & tp_positive(frictions[1]);
+  tp_ask(&at->needs.rocking_substep, lanes,
+         tp_lanes_max(tp_times_for(TP_UNCHECKED_SLIP_SHARE * at->thickness, speed), shortest_substep(at)));
+}
+
+// A joint's light part that shoves a heavy body along has to bear its friction. Their contact rings by a h √ratio, and
+// substeps that followed its depth would pump that up.
+TP_INLINE_ALWAYS void foresee_shoving(tp_survey *at, tp_mask lanes) {
+  if (!tp_any(lanes)) return;
+  tp_mask a_shoves = tp_less(at->a.mass, at->b.mass);
+  lanes &= (a_shoves & tp_has_trait(&at->a, TP_TRAIT_JOINED) & tp_has_trait(&at->b, TP_TRAIT_SUPPORTED)) |
+           (~a_shoves & tp_has_trait(&at->b, TP_TRAIT_JOINED) & tp_has_trait(&at->a, TP_TRAIT_SUPPORTED));
+  if (!tp_any(lanes)) return;
+  tp_lanes speed =
+      tp_select(a_shoves, tp_dot3(at->a.velocity.linear, at->normal), -tp_dot3(at->b.velocity.linear, at->normal));
+  tp_lanes ringing = tp_select(a_shoves, at->b.acceleration, at->a.acceleration) * tp_lanes_sqrt(at->mass_ratio);
+  lanes &= tp_less(tp_survey_slowest_bounce(at), speed);
+  tp_ask(&at->needs.rocking_substep, lanes,
+         tp_lanes_max(tp_times_for(TP_SHOVING_SHARE * speed, ringing), shortest_substep(at)));
 }
 
 TP_INLINE_ALWAYS tp_lanes3 spindle_of(const tp_summary_lanes *body) {
@@ -132,5 +160,7 @@ void TP_KERNEL(tp_survey_loads)(tp_survey *at, const tp_mask *lanes, const tp_la
   wobble(at, &at->a, loaded);
   wobble(at, &at->b, loaded);
   stand(at, *lanes & ~tp_positive(*first_touch));
-  foresee_load(at, *lanes & tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio));
+  tp_mask uneven = *lanes & tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio);
+  foresee_load(at, uneven);
+  foresee_shoving(at, uneven);
 }

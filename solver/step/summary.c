@@ -54,9 +54,10 @@ static void add_moving(tp_body_summary *summary, const tp_step_context *step, co
   add_touching(summary, body);
   if (body->division.substeps > step->least_substeps)
     summary->last_substep = step->step_seconds / (float)body->division.substeps;
+  bool has_neighbour = body->joint_count || (body->colors & ((UINT64_C(1) << TP_FIRST_IMMOVABLE_COLOR) - 1));
   bool is_held = body->joint_count | body->coupled | ((body->colors & (body->colors - 1)) != 0);
   summary->traits |= trait_if(true, TP_TRAIT_MOVES) | trait_if(is_held, TP_TRAIT_HELD) |
-                     trait_if(is_held & body->supported & !body->division.in_crowd, TP_TRAIT_BACKED);
+                     trait_if(is_held & has_neighbour & !body->division.in_crowd, TP_TRAIT_BACKED);
 }
 
 void tp_summarize_body(tp_body_summary *summary, const tp_step_context *step, const tp_motion *motion, uint32_t slot,

@@ -15,7 +15,7 @@ typedef enum tp_body_trait {
   TP_TRAIT_READ,  // something reads the records of its contacts
   TP_TRAIT_JOINED,
   TP_TRAIT_HELD,   // by a joint, or more than one contact
-  TP_TRAIT_BACKED, // it is held, lies on something, and is in no crowd
+  TP_TRAIT_BACKED, // it is held, also by a joint or a body that moves, and does not lie in a crowd
   TP_TRAIT_ARMED,
   TP_TRAIT_CONCAVE,
   TP_TRAIT_ENDLESS,

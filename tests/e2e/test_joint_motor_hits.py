@@ -183,3 +183,28 @@ def test_a_hammer_drives_a_stake_as_deep_as_its_energy_says(make_scene, rate, de
     heights = track(scene, rate, "hammer")["position"][:, 1]
     assert scene["joint"].get()["coordinate"] == near(-depth, 0.05)
     assert (heights - np.minimum.accumulate(heights)).max() < 0.001
+
+
+@at_each_rate
+@pytest.mark.parametrize("gap", [0.15, 0.261])
+@pytest.mark.parametrize("mass", [20, 100, 900])
+def test_a_light_ram_does_not_throw_a_heavy_crate(make_scene, rate, gap, mass):
+    ram = [
+        box(position=(0, 0.18, 0), size=(0.3, 0.3, 0.6), mass=1),
+        joint("slider", position=[0, 0.18, 0], axis=X, motor={"speed": 1}),
+    ]
+    crate = box("crate", (0.45 + gap, 0.15, 0), (0.6, 0.3, 0.3), mass=mass)
+    speeds = track(make_scene([floor(), *ram, crate], step_rate=rate), rate, "crate")["velocity"][:, 0]
+    assert [speeds.max(), speeds[-1]] == near([1, 1], 0.05)
+
+
+@at_each_rate
+@pytest.mark.parametrize("stop", ["limit", "floor"])
+@pytest.mark.parametrize("mass", [3, 10, 100])
+def test_a_weight_that_drives_a_plate_to_its_stop_stays_down(make_scene, rate, stop, mass):
+    plate = box(size=(0.6, 0.1, 0.6), mass=1, gravity_scale=0)
+    end = joint("slider", axis=Y, limits=[-0.5, 0]) if stop == "limit" else floor(position=[0, -0.55, 0])
+    scene = make_scene([plate, end, box("weight", (0, 2.15, 0), (0.2, 0.2, 0.2), mass=mass)], step_rate=rate)
+    heights = track(scene, 2 * rate, "weight")["position"][:, 1]
+    assert heights[-1] == pytest.approx(-0.35, abs=0.004)
+    assert (heights - np.minimum.accumulate(heights)).max() < 0.01

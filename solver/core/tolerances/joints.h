@@ -131,6 +131,10 @@
 #define TP_JOINT_BLOW_SUBSTEPS 40.0
 #define TP_JOINT_LIGHT_BLOW_SUBSTEPS 6.0
 #define TP_JOINT_BLOW_FALL 0.25
+// A limit is hit hard at over the first in sizes a second, if the squared speed is over the second times size and
+// acceleration.
+#define TP_JOINT_SLOWEST_STOP 0.05
+#define TP_JOINT_STOP_FALL 0.05
 // A swing of less than this share of a spring's length does not show.
 #define TP_JOINT_SWING_SHARE 0.002
 

@@ -77,6 +77,10 @@
 // passes a heavy one's speed on only little by little, so uneven masses take that share of it, down to the least.
 #define TP_IMPACT_RESIDUAL 1e-3f
 #define TP_LEAST_IMPACT_RESIDUAL 2e-5f
+// A small impact goes on while each try leaves under the first share of the error. One that ends within the second is
+// still far better than none.
+#define TP_IMPACT_PROGRESS 0.95f
+#define TP_ROUGH_IMPACT_RESIDUAL 0.03f
 // A bouncing point that closes by less than this share of it is only noise, and waits for the wave to reach it.
 #define TP_IMPACT_NOISE 1e-3f
 // One that closes by less than this share of its wave's fastest waits too. It would else make its two bodies take the

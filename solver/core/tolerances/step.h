@@ -66,6 +66,14 @@
 #define TP_HIT_SUBSTEP_SHARE 0.1f
 // A hit on a stack is timed if the square of its speed is over this times thickness and acceleration.
 #define TP_THROUGH_FALL 0.5f
+// A heavy body that is laid on a light one may slip this far before their friction has its load.
+#define TP_UNCHECKED_SLIP_SHARE 0.02f
+// What a joint shoves along may ring by about half this share of its speed.
+#define TP_SHOVING_SHARE 0.035f
+// Round bodies glance if they close at under the first share of their speed. A gap would then turn the normal of their
+// bounce, so they touch only at the second share of the usual one.
+#define TP_THIN_CUT_SHARE 0.4f
+#define TP_THIN_CUT_GAP 0.02f
 // A loaded contact that would be pressed in by this share more is hit. It rings by less.
 #define TP_LOADED_HIT_SHARE 0.02f
 // The substeps cannot pass a hit through a body that is this many times lighter than what hits it.

@@ -12,7 +12,7 @@
 #include "solver/core/tolerances/rigid.h"
 #include "solver/rigid/contacts/approach.h"
 
-enum { MOST_SWEEPS = 400, SPARE_WAVES = 16, FEW_POINTS = 8 };
+enum { MOST_SWEEPS = 400, SPARE_WAVES = 16, FEW_POINTS = 8, CHEAP_POINTS = 48, MOST_TRIES = 16 };
 
 typedef struct tp_impact_point {
   tp_contact_record *record;
@@ -35,6 +35,7 @@ typedef struct impact {
   float residual; // as a share of `fastest`
   float fastest;  // of the first wave's approaches
   tp_vec3 blow;   // the relative velocity there
+  bool has_joints;
 } impact;
 
 #define EACH_ACTING(at, point) \
@@ -135,7 +136,8 @@ static void call_hook(const impact *at) {
 }
 
 // With the change g of a sweep: β = |g|² / |g_before|², λ += β p, p ← β p + g; and p starts anew if β > 1.
-static bool converge(const impact *at) {
+// Returns the error that is left.
+static float sweep_points(const impact *at) {
   double last_square = 0;
   float error = 0;
   for (int sweep = 0; sweep < MOST_SWEEPS && !tp_cancelled((uint32_t)(at->end - at->points)); sweep++) {
@@ -156,7 +158,19 @@ static bool converge(const impact *at) {
     last_square = square;
   }
   call_hook(at);
-  return error <= (at->residual + 100 * TP_LEAST_IMPACT_RESIDUAL) * at->fastest;
+  return error;
+}
+
+// A point sees only the own mass of a light body on a joint, so it may take many more sweeps. A jam gets no better.
+static bool converge(const impact *at) {
+  float enough = (at->residual + 100 * TP_LEAST_IMPACT_RESIDUAL) * at->fastest, error = sweep_points(at),
+        last = FLT_MAX;
+  if (!at->has_joints || at->end - at->points > CHEAP_POINTS) return error <= enough;
+  for (int tries = 1; error > enough && error < TP_IMPACT_PROGRESS * last && tries < MOST_TRIES; tries++) {
+    last = error;
+    error = sweep_points(at);
+  }
+  return error <= tp_max(enough, TP_ROUGH_IMPACT_RESIDUAL * at->fastest);
 }
 
 // The energy that the wave adds, Σ λ · (u_before + u_after) / 2, if that share of its expansion is kept.
@@ -257,14 +271,21 @@ static void drop_idle_knocks(const impact *at, const tp_step_context *step, tp_c
     if (!tp_world_body(step->world, record->ranked.contact->b)->properties->crushing) record->knock = 0;
 }
 
+static bool has_joints(const tp_step_context *step) {
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
+    if (body->kind == TP_BODY_DYNAMIC && body->joint_count) return true;
+  }
+  return false;
+}
+
 // What is left of a flat hit becomes a spin, and so a tumble at the next bounce. Few points cost little to solve well.
 static float residual_for(const tp_step_context *step, uint32_t point_count) {
-  if (point_count <= FEW_POINTS) return TP_LEAST_IMPACT_RESIDUAL;
+  if (point_count <= FEW_POINTS || has_joints(step)) return TP_LEAST_IMPACT_RESIDUAL;
   float lightest = FLT_MAX, heaviest = 0;
   for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
     const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
     if (body->kind != TP_BODY_DYNAMIC) continue;
-    if (body->joint_count) return TP_LEAST_IMPACT_RESIDUAL;
     lightest = tp_min(lightest, body->mass);
     heaviest = tp_max(heaviest, body->mass);
   }
@@ -290,8 +311,12 @@ bool tp_solve_impact(tp_impact_solver *solver, const tp_step_context *step, tp_m
     return false;
   }
   if (!solver->points.count) return true;
-  impact at = {motion, hook, solver->points.items, solver->points.items + solver->points.count,
-               .residual = residual_for(step, solver->points.count)};
+  impact at = {motion,
+               hook,
+               solver->points.items,
+               solver->points.items + solver->points.count,
+               .residual = residual_for(step, solver->points.count),
+               .has_joints = has_joints(step)};
   at.fastest = begin_wave(&at, true);
   EACH_ACTING(&at, point) {
     if (-tp_dot(point->first_velocity, point->contact->normal) >= at.fastest) at.blow = point->first_velocity;

@@ -100,6 +100,33 @@ static void note_thrusts(const tp_direct_system *system, const tp_world *world) 
   }
 }
 
+// The seconds until the row hits its limit hard, or infinity.
+static double time_to_limit(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row,
+                            const tp_step_context *round) {
+  double way = row->rate > 0 ? 1 : -1, touch = TP_JOINT_TOUCH_SHARE * row->scale, room = room_of(row, way);
+  double gain = way * link->joint->state.rows[row->source - link->joint->rows].gain;
+  // What has only now hit it may also press it on with its weight.
+  gain = tp_dmax(gain, 0) + tp_length(round->gravity) * row->scale / link->size;
+  tp_arrival arrival = {0, (float)fabs(row->rate)};
+  if (room >= touch) arrival = tp_arrive((float)(room - touch / 2), arrival.speed, (float)gain);
+  double speed = fabs(row->rate) * link->size / row->scale;
+  bool is_hard = speed > TP_JOINT_SLOWEST_STOP * link->size &&
+                 speed * speed > TP_JOINT_STOP_FALL * link->size * system->acceleration;
+  return is_hard && arrival.time < round->seconds ? arrival.time : INFINITY;
+}
+
+// A limit stops a light part at once. What pushes that part has to stop with it, or their contact would throw it back.
+static void ask_for_stops(const tp_direct_system *system, const tp_step_context *round, tp_body *body) {
+  double soonest = INFINITY;
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row)
+    if (row->source->form.law == TP_LAW_LIMIT) soonest = tp_dmin(soonest, time_to_limit(system, link, row, round));
+  }
+  bool touches = false;
+  if (soonest < INFINITY) tp_surges_mass_beside(system, round->world, &touches);
+  if (touches) body->jolt_pass = soonest > 0 ? -(float)soonest : FLT_MAX;
+}
+
 void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_body *body) {
   surge found = {.thinnest = INFINITY, .pass = INFINITY, .jolt_pass = INFINITY};
   TP_EACH_BODY(system, node)
@@ -110,6 +137,7 @@ void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_bo
   }
   tp_joint_ask(body, 1 / found.pass, 0);
   if (system->has_springs) note_thrusts(system, round->world);
+  ask_for_stops(system, round, body);
   if (found.jolt_pass < INFINITY) body->jolt_pass = (float)tp_dmax(found.jolt_pass, FLT_MIN);
 }
 

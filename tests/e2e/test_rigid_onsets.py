@@ -1,0 +1,41 @@
+"""The first instants of a load on a contact: blows on a stack, a weight that is laid on in motion, and thin cuts."""
+
+import math
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, after, ball, box, floor, near, track
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("size", [0.01, 1])
+@pytest.mark.parametrize("ratio", [1, 5, 100])
+@pytest.mark.parametrize("pace", [1, 2, 6, 20])
+def test_the_top_of_a_stack_that_is_pushed_down_stays_down(make_scene, rate, size, ratio, pace):
+    cubes = [
+        box(name, (0, at * size, 0), (size,) * 3, mass=mass)
+        for name, at, mass in [("low", 0.5, 1), ("top", 1.5, ratio)]
+    ]
+    scene = make_scene([floor(), *cubes], step_rate=rate)
+    scene.step(rate // 2)
+    scene["top"].push(impulse=[0, -ratio * pace * math.sqrt(G * size), 0])
+    assert track(scene, rate // 2, "top")["position"][:, 1] == pytest.approx(1.5 * size, abs=0.02 * size)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("speed", [5, 10])
+def test_a_heavy_block_that_is_laid_on_a_light_plank_slips_by_the_closed_form(make_scene, rate, speed):
+    plank = box("plank", (0, 0.05, 0), (8, 0.1, 0.3), mass=1, friction=0.5)
+    block = box("block", (0, 0.15, 0), (0.2, 0.1, 0.1), mass=500, friction=0.5, initial_velocity=[speed, 0, 0])
+    scene = make_scene([floor(friction=0), plank, block], step_rate=rate)
+    slip = after(scene, rate // 4, "block")["position"][0][0] - scene["plank"].state()["position"][0][0]
+    assert slip == pytest.approx(speed**2 / (G * 501), abs=0.002)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("degrees", [75, 80, 85])
+def test_a_thin_cut_passes_on_only_its_share(make_scene, rate, degrees):
+    cut, smooth = math.radians(degrees), {"radius": 0.025, "mass": 1, "friction": 0, "bounce": 0.8}
+    striker = ball("striker", (-0.17, 0.05 * math.sin(cut), 0), initial_velocity=[14, 0, 0], **smooth)
+    scene = make_scene([striker, ball("struck", (0, 0, 0), **smooth)], step_rate=rate, **WEIGHTLESS)
+    assert np.linalg.norm(after(scene, rate // 4, "struck")["velocity"][0]) == near(0.9 * 14 * math.cos(cut), 0.02)
