@@ -35,8 +35,10 @@ static tp_scope scope_for_change(const tp_host *host, tp_account *account, bool 
 
 static tp_scope scope_for_answer(const tp_host *host, tp_account *account) {
   size_t reply = sixteenths(host, 1) / 2 > SMALL_CALL ? sixteenths(host, 1) / 2 : SMALL_CALL;
-  return (tp_scope){account, .limit = sixteenths(host, 15),
-                    tp_memory_used() > sixteenths(host, 19) ? SMALL_STEP : reply};
+  // Replies must not add up past the budget. Scenes alone may pass it, as while they come back from the store.
+  size_t used = tp_memory_used();
+  bool add_up = used > sixteenths(host, 19) && used > tp_memory_of_scenes() + reply;
+  return (tp_scope){account, .limit = sixteenths(host, 15), add_up ? SMALL_STEP : reply};
 }
 
 tp_scope tp_budget_scope(const tp_host *host, tp_need need, tp_account *account) {

@@ -489,3 +489,17 @@ def test_a_store_of_format_1_opens(site):
     assert (scene.state().step, names(scene)) == (60, ["floor", "ball", "rock", "rule", "spawn", "late"])
     assert scene["ball"].state()["position"][0] == within([1, 20 - 4.905, 0], 0.05)
     assert "damaged" not in site.daemon.log()
+
+
+def test_a_scene_that_comes_back_past_the_budget_leaves_others_their_replies(site):
+    client = site.start("--max-memory", "4M")
+    create(client, "small", [ball(user=bytes(80_000))])
+    large = create(client, "large", [])
+    with refused("too_large"):
+        for number in range(999):
+            large.add(ball(str(number), user=bytes(50_000)))
+    for _ in range(5):
+        site.daemon.kill()
+        small = site.start("--max-memory", "4M").scene("small")
+        for _ in range(50):
+            assert len(small.get()["objects"]) == 1
