@@ -294,3 +294,14 @@ def test_a_load_that_friction_cannot_hold_slides_as_on_a_capstan(make_scene):
     held = 10 * math.exp(0.3 * math.pi)
     fall = -after(over_a_bar(make_scene, (10, 60), 0.01, 0.3), 24, "end")["velocity"][0][1]
     assert fall == near(0.4 * G * (60 - held) / (60 + held), 0.1)
+
+
+@pytest.mark.parametrize(("count", "spacing", "link_mass", "mass"), [(200, 0.1, 0.1, 1e4), (200, 0.005, 2.5e-6, 0.5)])
+@pytest.mark.parametrize("angle", [0.2, 1])
+def test_a_long_slanted_chain_swings_a_heavy_load_as_a_pendulum(make_scene, count, spacing, link_mass, mass, angle):
+    along = np.array([np.sin(angle), -np.cos(angle), 0])
+    rope = {"name": "rope", "type": "chain", "count": count, "link_length": spacing, "link_mass": link_mass}
+    rope |= {"direction": along.tolist(), "end": {"to": "load", "point": [0, 0, 0]}}
+    load = ball("load", (along * (count - 1) * spacing).tolist(), spacing / 4, mass=mass)
+    end = after(make_scene([rope, load]), 3, "load")
+    assert np.linalg.norm(end["velocity"]) == pytest.approx(G * np.sin(angle) * 3 / 60, rel=0.03)

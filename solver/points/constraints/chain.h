@@ -22,6 +22,12 @@ typedef struct tp_chain_support {
   uint32_t press; // its owner's number for it, plus 1; or 0 if there is no support
 } tp_chain_support;
 
+// L D Lᵀ of a 3 × 3 matrix: the inverse of D, and L below its diagonal. All 0, it solves to 0.
+typedef struct tp_chain_pivot {
+  tp_dvec3 inverse;
+  double yx, zx, zy;
+} tp_chain_pivot;
+
 // A link, and the span from it to the next.
 typedef struct tp_chain_link {
   tp_dvec3 position;  // where the division would take it, and then where it may be
@@ -32,7 +38,8 @@ typedef struct tp_chain_link {
   double tension; // in its span, times the square of the division. The exact solver starts from the last one.
   double leave;   // how much longer than its length the exact solver is to leave the span
   tp_dvec3 along, move;
-  tp_symmetric stiffness, pivot;
+  tp_symmetric stiffness;
+  tp_chain_pivot pivot;
   double error;
   bool taut;
   tp_chain_support supports[2]; // of the link, and of the span

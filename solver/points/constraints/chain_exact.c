@@ -112,10 +112,30 @@ static void bear(tp_chain_link *link, double firm, bearing *own, bearing *next) 
   }
 }
 
-// k - k p k: what a span's stiffness k comes to, once the link before it, with the inverse pivot p, has given way.
-static tp_symmetric condense(const tp_symmetric *k, const tp_symmetric *p) {
-  tp_dvec3 x = {k->xx, k->xy, k->xz}, y = {k->xy, k->yy, k->yz}, z = {k->xz, k->yz, k->zz};
-  tp_dvec3 px = tp_symmetric_apply(p, x), py = tp_symmetric_apply(p, y), pz = tp_symmetric_apply(p, z);
+// A span under a heavy load is a billion times as stiff along itself as across. An inverse would lose the latter.
+static tp_chain_pivot factor(tp_symmetric a) {
+  double x = 1 / a.xx, yx = a.xy * x, zx = a.xz * x;
+  double y = 1 / (a.yy - yx * a.xy), rest = a.yz - zx * a.xy, zy = rest * y;
+  return (tp_chain_pivot){{x, y, 1 / (a.zz - zx * a.xz - zy * rest)}, yx, zx, zy};
+}
+
+// L⁻¹ b
+static tp_dvec3 eliminate(const tp_chain_pivot *p, tp_dvec3 b) {
+  double y = b.y - p->yx * b.x;
+  return (tp_dvec3){b.x, y, b.z - p->zx * b.x - p->zy * y};
+}
+
+static tp_dvec3 solve_pivot(const tp_chain_pivot *p, tp_dvec3 b) {
+  tp_dvec3 v = tp_dmul(eliminate(p, b), p->inverse);
+  double y = v.y - p->zy * v.z;
+  return (tp_dvec3){v.x - p->yx * y - p->zx * v.z, y, v.z};
+}
+
+// k − k p⁻¹ k: what a span's stiffness k comes to, once the link before it, with the pivot p, has given way.
+static tp_symmetric condense(const tp_symmetric *k, const tp_chain_pivot *p) {
+  tp_dvec3 x = eliminate(p, (tp_dvec3){k->xx, k->xy, k->xz}), y = eliminate(p, (tp_dvec3){k->xy, k->yy, k->yz});
+  tp_dvec3 z = eliminate(p, (tp_dvec3){k->xz, k->yz, k->zz});
+  tp_dvec3 px = tp_dmul(x, p->inverse), py = tp_dmul(y, p->inverse), pz = tp_dmul(z, p->inverse);
   return (tp_symmetric){k->xx - tp_ddot(x, px), k->yy - tp_ddot(y, py), k->zz - tp_ddot(z, pz),
                         k->xy - tp_ddot(x, py), k->xz - tp_ddot(x, pz), k->yz - tp_ddot(y, pz)};
 }
@@ -135,19 +155,18 @@ static void find_moves(const tp_chain *chain, double firm) {
     bear(link, firm, &own, &next);
     carried = tp_symmetric_add(carried, own.mass);
     force = tp_dadd(force, own.force);
-    link->pivot = (tp_symmetric){0};
+    link->pivot = (tp_chain_pivot){0};
     if (!is_held(link)) {
       tp_symmetric mass = mass_of(link);
-      link->pivot = tp_symmetric_invert(tp_symmetric_add(tp_symmetric_add(mass, carried), link->stiffness));
+      link->pivot = factor(tp_symmetric_add(tp_symmetric_add(mass, carried), link->stiffness));
       force = tp_dadd(tp_dadd(force, pull), tp_symmetric_apply(&mass, tp_dsub(link->predicted, link->position)));
     }
-    link->move = tp_symmetric_apply(&link->pivot, force);
+    link->move = solve_pivot(&link->pivot, force);
     force = tp_dsub(tp_symmetric_apply(&link->stiffness, link->move), pull);
     carried = condense(&link->stiffness, &link->pivot);
   }
   for (tp_chain_link *link = last; link-- > chain->links;)
-    link->move =
-        tp_dadd(link->move, tp_symmetric_apply(&link->pivot, tp_symmetric_apply(&link->stiffness, link[1].move)));
+    link->move = tp_dadd(link->move, solve_pivot(&link->pivot, tp_symmetric_apply(&link->stiffness, link[1].move)));
 }
 
 // Returns whether the round is sure: it was short, and let no span go slack.
