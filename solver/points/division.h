@@ -13,6 +13,7 @@ typedef struct tp_demand {
   float rate;    // divisions a second
   float work;    // of one, in batches of eight springs
   float needed;  // the rate below which it is `coarse`, unless it judges that for itself
+  float shot;    // the rate at which its contacts must be measured, to follow a small, fast body
   bool iterates; // it needs all the passes, however short the division
 } tp_demand;
 

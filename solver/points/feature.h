@@ -135,8 +135,8 @@ static inline bool tp_measurement_is_due(const tp_point_set *set, const tp_conta
                                          const tp_point_division *division, tp_measurement *measurement) {
   float substep_seconds = tp_turn_seconds(division, 1);
   float speed = tp_max(range->speed, (set->leeway - set->radius) / division->step.seconds);
-  uint32_t turns = tp_division_share(
-      division, tp_min(speed / (TP_MEASURED_TRAVEL * set->radius), TP_MOST_MEASUREMENTS / substep_seconds));
+  float rate = tp_min(speed / (TP_MEASURED_TRAVEL * set->radius), TP_MOST_MEASUREMENTS / substep_seconds);
+  uint32_t turns = tp_division_share(division, range == &set->body_contacts ? tp_max(rate, set->demand.shot) : rate);
   *measurement = (tp_measurement){tp_min(2 * substep_seconds / ((float)turns * division->step.seconds), 1),
                                   ceilf((float)division->count / (float)turns)};
   return tp_division_starts_turn(division, turns);

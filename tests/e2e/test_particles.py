@@ -526,3 +526,10 @@ def test_a_heavy_ball_ploughs_through_supported_particles(make_scene, start):
     scene = make_scene([floor(), wall, shot])
     assert after(scene, 9, "shot")["velocity"][0][2] < -11
     assert np.percentile(np.linalg.norm(scene["sand"].state()["velocity"], axis=1), 99) < 1.5 * 14
+
+
+def test_particles_that_overlap_part_without_gaining_speed(make_scene):
+    scene = make_scene([listed([0, 0, 0], [0.085, 0, 0], radius=0.05)], **WEIGHTLESS)
+    end = after(scene, 30, "sand")
+    assert end["position"][1][0] - end["position"][0][0] == pytest.approx(0.1, rel=0.05)
+    assert speed(end) < 0.01

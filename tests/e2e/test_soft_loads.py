@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bodies import G, after, ball, body, box, floor, near, speed, track, within
+from bodies import WEIGHTLESS, G, after, ball, body, box, floor, near, speed, track, within
 from soft import cube, globe, points, run, sheet, soft, span
 
 THICKNESS = 0.002
@@ -171,3 +171,34 @@ def test_a_ball_that_squeezes_a_light_skin_against_the_floor_gains_no_energy(mak
     scene = make_scene([floor(), globe(2, 0.15, position=[0, 0.16, 0], mass=0.01, **skin), shot], step_rate=240)
     end = after(scene, 80, "ball")
     assert np.square(end["velocity"]).sum() / 2 + G * end["position"][0][1] < 3**2 / 2 + G * height
+
+
+TARGETS = {
+    "sheet": (sheet(12), 0),
+    "leather": (sheet(12, material="leather", pinned=rim(12)), 0),
+    "box": (soft({"type": "box"}), 0.5),
+    "foam": (soft({"type": "box"}, material="foam"), 0.5),
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("fast", "mass", "radius"), [(100, 0.0005, 0.003), (300, 0.01, 0.005), (300, 0.1, 0.02)])
+def test_a_bullet_stays_on_its_side(make_scene, target, fast, mass, radius):
+    thing, top = TARGETS[target]
+    for start in [0.03, 1.37, 0.02], [0.11, 1.9, -0.07], [-0.2, 2.3, 0.16]:
+        scene = make_scene(
+            [thing, ball("ball", start, radius, mass=mass, initial_velocity=[0, -fast, 0])], **WEIGHTLESS
+        )
+        end = after(scene, 10, "ball")
+        assert end["position"][0][1] - points(scene)[:, 1].mean() > top
+
+
+@pytest.mark.heavy
+def test_spot_with_nothing_set_stands_a_drop_that_it_stands_when_rigid(make_scene, data):
+    files = {"spot.obj": (data / "spot" / "spot_quadrangulated.obj").read_bytes()}
+    cow = soft({"type": "mesh", "mesh": "cow"}, [0, 0.837, 0])
+    scene = make_scene([floor(), cow], meshes={"cow": {"file": "spot.obj"}}, files=files)
+    start = points(scene)
+    end = points(scene, 150)
+    assert span(end)[1] == pytest.approx(span(start)[1], rel=0.05)
+    assert end.mean(axis=0)[2] == pytest.approx(start.mean(axis=0)[2], abs=0.15)

@@ -81,6 +81,33 @@ def test_right_triangles_bend_as_their_quads_do(make_scene):
     assert droop(True) == pytest.approx(droop(False), rel=0.05)
 
 
+@pytest.mark.parametrize("width", [0.1, 0.2], ids=["squares", "oblongs"])
+def test_a_wide_strip_whose_diagonals_run_one_way_does_not_twist(make_scene, width):
+    def droops(cut):
+        meshes = {"strip": strip(10, 10, 0.1, width, cut)}
+        cloth = soft({"type": "mesh", "mesh": "strip"}, material=fabric(bend=0.15 * G * 0.1**3), self_collision=False)
+        pinning(make_scene, cloth, lambda at: at[:, 0] < 0.015, meshes=meshes)
+        return points(make_scene([cloth], meshes=meshes), 120)[10::11, 1]
+
+    assert droops(True) == pytest.approx(droops(False), rel=0.02)
+
+
+def test_tears_stay_when_right_triangles_become_a_fabric(make_scene):
+    cloth = soft({"type": "mesh", "mesh": "strip"}, tear_length=1.5, pinned=[0, 5])
+    cloth["structural"] = {"stiffness": 20}
+    scene = make_scene([cloth], meshes={"strip": strip(4, 1, 1, 0.25, True)})
+    scene.step(60)
+    scene["soft"].set(material="leather", tear_length=0, structural={"stiffness": 1000})
+    assert points(scene, 30)[:, 1].min() < -5
+
+
+@pytest.mark.parametrize("rate", [24, 60])
+def test_still_air_takes_no_friction_from_a_sliding_fabric(make_scene, rate):
+    cloth = sheet(10, 10, material="silk", position=[0, 0.02, 0], initial_velocity=[5, 0, 0])
+    scene = make_scene([floor(), cloth], step_rate=rate)
+    assert points(scene, 2 * rate)[:, 0].mean() == pytest.approx(5**2 / (2 * 0.5 * G), rel=0.025)
+
+
 @pytest.mark.parametrize(("along", "cut"), [(5, False), (20, False), (10, True)])
 def test_hanging_fabric_stretches_by_its_numbers(make_scene, along, cut):
     meshes = {"strip": strip(along, along, 1, 1, cut)}

@@ -55,6 +55,12 @@
 // so many times in a substep.
 #define TP_MEASURED_TRAVEL 2.0f
 #define TP_MOST_MEASUREMENTS 8.0f
+// A body may pass a face by this share of their two radii in a division. Further, the planes of the faces around would
+// turn it aside, to where none holds it.
+#define TP_SHOT_TRAVEL 0.5f
+// The air may take this share of a point's speed in a division, where it lies on something. It takes as much of the
+// point's weight off that, and so of its friction.
+#define TP_RESTING_AIR_LOSS 0.02f
 // The overlap that a step begins with shrinks by this share of itself a second, and at most at this speed, in m/s.
 #define TP_OVERLAP_RATE 10.0f
 #define TP_OVERLAP_TOP_SPEED 0.4f
@@ -73,6 +79,8 @@
 #define TP_LEAST_BODY_BACKING 0.8f
 // They are solved once a pass changes the loads by less than this share.
 #define TP_LOAD_PATH_TOLERANCE 0.005f
+// Layers of cloth whose points differ in mass by less than this need only a start. A corner has a sixth of the usual.
+#define TP_LIKE_LAYER_RATIO 8.0f
 // A division makes up at most this share of an overlap with a body on a load path.
 #define TP_HELD_RECOVERY 0.02f
 // A gap under this share of a set's radius is a touch.
@@ -199,6 +207,9 @@
 #define TP_NEIGHBOUR_TRAVEL 0.6f
 #define TP_POINT_RECOVERY_RATE 20.0f
 #define TP_POINT_WAKING_MARGIN 1.2f
+// Points that overlap by more than this share of their width, which no heap at rest does, gain little speed as they
+// part.
+#define TP_DEEP_POINT_OVERLAP 0.02f
 // In radii: how far a point at rest is thought to move, and the most that widens the search of one that moves. It is
 // thought to leave its way by the third share of its motion.
 #define TP_LEAST_POINT_REACH 0.08f

@@ -238,13 +238,27 @@ void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context
   step->world->out_of_memory = true;
 }
 
+// The overlap that a heap's divisions were chosen for.
+static float chosen_overlap(const tp_point_set *set, const tp_step_context *step) {
+  float share = set->loose ? tp_min(set->demand.rate * step->substep_seconds, 1) : 0;
+  return set->radius * TP_HEAP_OVERLAP * share * share;
+}
+
+static float short_fall_speed(const tp_point_set *set, const tp_step_context *step) {
+  return 3 * sqrtf(tp_length(step->gravity) * set->radius);
+}
+
+// What a pair may keep of the speed with which it is pushed apart. A heap needs that to rise against its load.
+static float parting_speed(const tp_point_set *set, const tp_step_context *step) {
+  return tp_max(short_fall_speed(set, step), 2 * chosen_overlap(set, step) / step->substep_seconds);
+}
+
 // How much of an overlap a division makes up. That bounds the load which a pair can bear, so it is at least twice
 // the overlap that the heap's divisions were chosen for. It is more as long as pairs part no faster than after a short
 // fall.
 static float recovery_of(const tp_point_set *set, const tp_step_context *step) {
-  float seconds = step->substep_seconds, share = set->loose ? tp_min(set->demand.rate * seconds, 1) : 0;
-  float chosen = set->radius * TP_HEAP_OVERLAP * share * share;
-  float falling = 3 * sqrtf(tp_length(step->gravity) * set->radius) * seconds;
+  float seconds = step->substep_seconds, chosen = chosen_overlap(set, step);
+  float falling = short_fall_speed(set, step) * seconds;
   return tp_max(set->radius * TP_POINT_RECOVERY_RATE * seconds,
                 tp_max(2 * chosen, tp_min(TP_HEAP_CHAIN_LOAD * chosen, falling)));
 }
@@ -307,21 +321,29 @@ void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_
 }
 
 static void finish_hit(const tp_point_set *a, uint32_t i, const tp_point_set *b, uint32_t j, tp_vec3 normal,
-                       float distance) {
+                       float distance, const tp_step_context *step) {
   tp_vec3 between = tp_add(tp_sub(b->rows[j].at, a->rows[i].at), tp_point_set_offset(a, b));
   tp_vec3 passing = tp_sub(b->velocities[j], a->velocities[i]);
   float closing = -tp_dot(passing, normal), inverse_mass = a->rows[i].inverse_mass + b->rows[j].inverse_mass;
-  if (!(closing > 0 && inverse_mass > 0) || tp_dot(between, normal) > (1 + TP_POINT_TOUCH_SHARE) * distance) return;
+  if (!(inverse_mass > 0) || tp_dot(between, normal) > (1 + TP_POINT_TOUCH_SHARE) * distance) return;
+  tp_vec3 start = tp_add(tp_sub(b->previous[j].at, a->previous[i].at), tp_point_set_offset(a, b));
+  bool recovers = tp_length(start) < (1 - TP_DEEP_POINT_OVERLAP / 2) * (a->radius + b->radius);
+  if (!(recovers ? closing < 0 : closing > 0)) return;
+  if (recovers) {
+    float given = tp_min(-closing, (distance - tp_length(start)) / step->substep_seconds);
+    closing = tp_min(tp_max(parting_speed(a, step), parting_speed(b, step)) - given, 0);
+  }
   tp_vec3 change = tp_scale(normal, closing), traction = {0};
   float friction = tp_properties_combine(&a->properties, &b->properties).friction;
-  change = tp_add(change, tp_traction_add(&traction, tp_neg(tp_add(passing, change)), friction * closing));
+  if (!recovers)
+    change = tp_add(change, tp_traction_add(&traction, tp_neg(tp_add(passing, change)), friction * closing));
   a->velocities[i] = tp_add_scaled(a->velocities[i], change, -a->rows[i].inverse_mass / inverse_mass);
   b->velocities[j] = tp_add_scaled(b->velocities[j], change, b->rows[j].inverse_mass / inverse_mass);
 }
 
 // A pair that meets late in a division has lost only part of its closing speed by the end. It would have slid past
-// before the next took the rest.
-void tp_point_contacts_finish_hits(const tp_point_contacts *contacts) {
+// before the next took the rest. One that is pushed out of a deep overlap would keep that speed, which is new energy.
+void tp_point_contacts_finish_hits(const tp_point_contacts *contacts, const tp_step_context *step) {
   for (uint32_t index = 0; index < contacts->meetings.count; index++) {
     const tp_meeting *meeting = &contacts->meetings.items[index];
     const tp_point_set *a = contacts->neighbour_grids.items[meeting->a].set,
@@ -333,7 +355,7 @@ void tp_point_contacts_finish_hits(const tp_point_contacts *contacts) {
       for (uint32_t bits = contacts->hits.items[i]; bits; bits &= bits - 1) {
         int lane = __builtin_ctz(bits);
         tp_vec3 normal = {planes->normal.x[lane], planes->normal.y[lane], planes->normal.z[lane]};
-        finish_hit(a, batch->a[lane], b, batch->b[lane], normal, planes->distance[lane]);
+        finish_hit(a, batch->a[lane], b, batch->b[lane], normal, planes->distance[lane], step);
       }
     }
   }

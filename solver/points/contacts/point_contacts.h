@@ -54,7 +54,7 @@ bool tp_point_contacts_begin(tp_point_contacts *contacts, tp_point_set *first);
 void tp_point_contacts_search(tp_point_contacts *contacts, const tp_step_context *step, uint32_t substep);
 void tp_point_contacts_project(const tp_point_contacts *contacts, const tp_step_context *step, uint32_t round);
 // With the division's velocities found.
-void tp_point_contacts_finish_hits(const tp_point_contacts *contacts);
+void tp_point_contacts_finish_hits(const tp_point_contacts *contacts, const tp_step_context *step);
 
 // Sets that touch do not sleep before each other. See tp_point_sets_share_rest.
 bool tp_point_contacts_share_rest(const tp_point_contacts *contacts);

@@ -1,5 +1,6 @@
 // Keeps eight pairs of points apart at once. Friction takes back their sliding over the substep, by no more than its
 // share of the push (Macklin et al., "Unified particle physics for real-time applications", 2014).
+#include "solver/core/tolerances/points.h"
 #include "solver/points/contacts/point_contacts.h"
 
 // Batches go through each stage a block at a time. The processor overlaps the turns of a short loop, but not of one
@@ -49,9 +50,11 @@ TP_INLINE_ALWAYS tp_lanes3 normal_of(tp_lanes3 start, tp_lanes3 motion, tp_lanes
 TP_INLINE_ALWAYS tp_pair_planes planes_of(const tp_pair_job *job, tp_lanes3 start, tp_lanes3 between, uint8_t *hits) {
   tp_lanes touching = tp_splat(job->a->radius + job->b->radius), distance = tp_length3(start);
   tp_lanes3 motion = tp_sub3(between, start), normal = normal_of(start, motion, distance, touching);
-  *hits = (uint8_t)tp_bits(is_fast(motion, touching) & tp_less(touching, distance) &
-                           tp_less(tp_dot3(between, normal), touching));
-  return (tp_pair_planes){normal, tp_lanes_min(touching, distance + job->recovery)};
+  tp_pair_planes planes = {normal, tp_lanes_min(touching, distance + job->recovery)};
+  tp_mask meets = is_fast(motion, touching) & tp_less(touching, distance);
+  tp_mask recovers = tp_positive(distance) & tp_less(distance, touching * (1 - TP_DEEP_POINT_OVERLAP));
+  *hits = (uint8_t)tp_bits((meets | recovers) & tp_less(tp_dot3(between, normal), planes.distance));
+  return planes;
 }
 
 // With d = b − a, the depth δ = max(distance − n·d, 0) and the slide s = d − n n·d:   Δd = δ n − min(μ δ / |s|, 1) s.

@@ -3,9 +3,9 @@
 #include "solver/core/cancel.h"
 #include "solver/core/tolerances/points.h"
 
-enum { MOST_LAYERS = 8, MOST_PASSES = 32 };
+enum { MOST_LAYERS = 8, MOST_PASSES = 32, LIKE_LAYER_PASSES = 2 };
 
-#define EACH_ARRAY(X) X(loads) X(links) X(backings) X(of_points) X(firsts) X(paths)
+#define EACH_ARRAY(X) X(loads) X(links) X(backings) X(near) X(of_points) X(firsts) X(paths)
 
 void tp_load_paths_free(tp_load_paths *room) {
 #define RELEASE(name) TP_RELEASE(room->name);
@@ -19,6 +19,7 @@ typedef struct path_search {
   const tp_point_island *island;
   const tp_point_division *division;
   bool sound, changed;
+  bool heavy; // some load is more than a layer like the one that it lies on
 } path_search;
 
 // ---- Links
@@ -85,18 +86,34 @@ static inline void visit_presses(path_search *at, link_visitor *visit, bool as_l
   }
 }
 
-static inline void visit_skins(path_search *at, link_visitor *visit, bool as_loads) {
+static void list_near_skins(path_search *at) {
+  at->room->near.count = 0;
   TP_EACH_ISLAND_SET(at->island, set) {
-    for (uint32_t i = 0; i < set->skin_contacts.acting; i++) {
-      tp_skin_contact *skin = &at->skins->found.items[at->skins->pressing.items[set->skin_contacts.first + i]];
-      if ((as_loads && skin->pair.a.set == skin->pair.b.set) || !(skin->push > 0 || skin->gap < set->radius)) continue;
-      visit(at, (tp_path_link){.skin = skin, .set = skin->pair.a.set});
-      visit(at, (tp_path_link){.skin = skin, .set = skin->pair.b.set, .reversed = true});
+    for (uint32_t i = 0; i < set->skin_contacts.acting && at->sound; i++) {
+      uint32_t index = at->skins->pressing.items[set->skin_contacts.first + i];
+      const tp_skin_contact *skin = &at->skins->found.items[index];
+      if (skin->push > 0 || skin->gap < set->radius) at->sound = TP_PUSH(at->room->near, index);
     }
   }
 }
 
+static inline void visit_skins(path_search *at, link_visitor *visit, bool as_loads) {
+  for (uint32_t i = 0; i < at->room->near.count; i++) {
+    tp_skin_contact *skin = &at->skins->found.items[at->room->near.items[i]];
+    if (as_loads && skin->pair.a.set == skin->pair.b.set) continue;
+    visit(at, (tp_path_link){.skin = skin, .set = skin->pair.a.set});
+    visit(at, (tp_path_link){.skin = skin, .set = skin->pair.b.set, .reversed = true});
+  }
+}
+
 // ---- Finding the paths
+
+// An open skin has little behind it but its own weight.
+static bool is_like_layer(const tp_path_link *link, float far_inverse_mass) {
+  const tp_point_skin *skin = &far_side(link).set->skin;
+  return skin->triangle_count && !skin->closed &&
+         TP_LIKE_LAYER_RATIO * far_inverse_mass > corner_inverse_mass(near_side(link));
+}
 
 // A rigid body of any mass may bear others, and a skin passes on the weight of all that is behind it. A contact may not
 // have pushed only because its neighbour had pressed their light side away.
@@ -104,9 +121,11 @@ static void list_load(path_search *at, tp_path_link link) {
   float far = end_inverse_mass(&link, at->division->motion);
   if (!(far > 0) || (link.skin && far >= TP_LOAD_PATH_RATIO * corner_inverse_mass(near_side(&link)))) return;
   link.ends = true;
-  if ((link.press ? link.press->push : link.skin->push) > 0 ||
-      gap_of(&link, way_of(&link, at->division)) < TP_POINT_TOUCH_SHARE * link.set->radius)
-    at->sound = at->sound && TP_PUSH(at->room->loads, link);
+  if (!((link.press ? link.press->push : link.skin->push) > 0 ||
+        gap_of(&link, way_of(&link, at->division)) < TP_POINT_TOUCH_SHARE * link.set->radius))
+    return;
+  at->sound = at->sound && TP_PUSH(at->room->loads, link);
+  at->heavy |= link.press || !is_like_layer(&link, far);
 }
 
 static uint32_t *number_of(const path_search *at, const tp_point_set *set, uint32_t point) {
@@ -303,13 +322,17 @@ void tp_load_paths_solve(tp_load_paths *room, tp_body_contacts *bodies, tp_skin_
   path_search at = {room, bodies, skins, island, &island->division, .sound = true};
   room->loads.count = 0;
   if (island->stride) visit_presses(&at, list_load, true);
-  if (island->first->next_in_island) visit_skins(&at, list_load, true);
+  if (!room->loads.count && !island->first->next_in_island) return;
+  list_near_skins(&at);
+  visit_skins(&at, list_load, true);
+  island->division.step.world->out_of_memory |= !at.sound;
   if (!room->loads.count) return;
   find_backings(&at);
   find_paths(&at);
   mark_contacts(&at);
   island->division.step.world->out_of_memory |= !at.sound;
-  for (int pass = 0; at.sound && pass < MOST_PASSES && !tp_cancelled(room->links.count); pass++) {
+  int passes = at.heavy ? MOST_PASSES : LIKE_LAYER_PASSES;
+  for (int pass = 0; at.sound && pass < passes && !tp_cancelled(room->links.count); pass++) {
     float change = 0, load = 0;
     for (uint32_t i = 0; i < room->paths.count; i++) {
       tp_load_path *path = &room->paths.items[i];

@@ -39,6 +39,7 @@ typedef struct tp_load_path {
 typedef struct tp_load_paths {
   TP_ARRAY(tp_path_link) loads, links;
   TP_ARRAY(tp_backing) backings;
+  tp_indices near;      // the skin contacts that push, or nearly touch
   tp_indices of_points; // each point's backing, plus 1
   tp_indices firsts;    // by a set's rank, where its points begin in those
   TP_ARRAY(tp_load_path) paths;

@@ -157,7 +157,7 @@ static void solve_division(tp_points *points, tp_point_island *island) {
   tp_load_paths_solve(&points->load_paths, &points->body_contacts, &points->skin_contacts, island);
   tp_points_stick(points, island);
   run_on_sets(island, follow, tp_columns_follow);
-  tp_point_contacts_finish_hits(&island->point_contacts);
+  tp_point_contacts_finish_hits(&island->point_contacts, &division->step);
   CALL_LIVE_SETS(island, relax, division);
 }
 

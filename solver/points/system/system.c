@@ -2,6 +2,7 @@
 
 #include "solver/core/tolerances/step.h"
 #include "solver/linear/symmetric.h"
+#include "solver/points/system/contact_demand.h"
 #include "solver/points/system/heaps.h"
 #include "solver/points/system/leeway.h"
 #include "solver/points/system/narrowing.h"
@@ -114,6 +115,7 @@ bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *
     set->demand = (tp_demand){.work = 1 + 0.25f * (float)set->count};
     if (is_solved(set)) weigh(set);
     if (is_solved(set) && set->hooks->begin && !set->hooks->begin(set, step)) return false;
+    if (is_solved(set)) tp_demand_for_contacts(points, set, step);
   }
   if (!tp_point_islands_find(points, step, motion)) return false;
   TP_EACH_SET(points, set) {

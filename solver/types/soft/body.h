@@ -81,6 +81,7 @@ void tp_soft_tell_tears(tp_soft *soft);
 void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive);
 bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state);
 void tp_soft_recall(tp_object *object, const tp_state *state);
+void tp_soft_take_new_bends(tp_soft *soft); // of its model, while its springs still have the layout of the last
 bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error);
 
 // attachments.c

@@ -110,6 +110,27 @@ void tp_soft_recall(tp_object *object, const tp_state *state) {
   reshape(soft);
 }
 
+// Only its angular springs differ, so only their dents are lost.
+void tp_soft_take_new_bends(tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  tp_arena arena = {0};
+  tp_state state = {0};
+  size_t shape_count = 3 * (size_t)soft->point_object.set.count, count = model->layout.spring_count + shape_count;
+  double *dents = TP_NEW(&arena, double, count);
+  if (!dents || !tp_soft_capture(&soft->point_object.object, &arena, &state))
+    tp_point_object_world(&soft->point_object)->out_of_memory = true;
+  if (state.dents.count) {
+    const double *old = state.dents.items;
+    memset(dents, 0, count * sizeof *dents);
+    memcpy(dents, old, model->length_count * sizeof *dents);
+    memcpy(dents + count - shape_count, old + state.dents.count - shape_count, shape_count * sizeof *dents);
+    state.dents = (tp_list){dents, count, true};
+  }
+  soft->springs.layout = &model->layout;
+  tp_soft_recall(&soft->point_object.object, &state);
+  tp_arena_free(&arena);
+}
+
 // Faces on a torn edge drop out, and so do torn lines.
 static tp_mesh *torn_mesh(const tp_soft *soft, tp_error *error) {
   const tp_soft_model *model = tp_soft_model_of(soft);

@@ -16,6 +16,8 @@ static const double open_shearing = 0.05, sheet_overhang = 0.015, line_overhang 
 static const double economy = 0.25, standing_economy = 0.75, length_load = 0.13, angular_load = 0.01;
 // The k h² at which a conserved shape does, and the most by which it is hardened in a stout body, and in any.
 static const double shape_load = 0.14, stout_hardening = 2, most_hardening = 64;
+// The most that its damping rises to.
+static const double most_shape_damping = 3;
 
 double tp_soft_natural_seconds(const tp_soft *soft) { return sqrt(tp_soft_model_of(soft)->size / gravity); }
 
@@ -76,8 +78,13 @@ static void bear_on_soles(const tp_soft *soft, double work, tp_soft_defaults *de
   double bend = angular_load * defaults->angular_rate * defaults->angular_rate * inertia;
   double lack =
       tp_dmax(wanted * wanted / (defaults->rate * defaults->rate), sqrt(defaults->bend / tp_dmax(bend, DBL_MIN)));
-  defaults->shape *= tp_dclamp(lack, 1, useful_hardening(soft));
+  double useful = useful_hardening(soft);
+  defaults->shape *= tp_dclamp(lack, 1, useful);
   defaults->rate = tp_dmax(defaults->rate, tp_dmin(sqrt(defaults->shape / shape_load), wanted));
+  // Only the few points that a narrow sole presses in are damped. It would spring back, and throw the body over.
+  double affordable = TP_MATCHING_STABILITY / 8 * defaults->rate / sqrt(defaults->shape);
+  defaults->shape_damping = tp_dclamp(tp_dmin(TP_USUAL_SHAPE_DAMPING * useful / stout_hardening, affordable),
+                                      TP_USUAL_SHAPE_DAMPING, most_shape_damping);
 }
 
 tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
@@ -88,6 +95,7 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   tp_soft_defaults defaults = {.stretch = stretching * weight / size,
                                .line_stretch = stretching * weight,
                                .line_bend = weight / size * cube(line_overhang * size),
+                               .shape_damping = TP_USUAL_SHAPE_DAMPING,
                                .rate = economy * TP_POINT_BUDGET / work,
                                .angular_rate = economy * TP_POINT_BUDGET / (work + 4.0 * model->layout.angular_work)};
   bool conserves = conserves_shape(parameters, model);

@@ -3,11 +3,14 @@
 
 #include "solver/types/soft/body.h"
 
+// Of a conserved shape, unless the body stands by it on narrow feet.
+#define TP_USUAL_SHAPE_DAMPING 0.2
+
 // What the stiffnesses that are left out come from.
 typedef struct tp_soft_defaults {
   double stretch, shear, bend;    // as of a fabric
   double line_stretch, line_bend; // in N, and in N·m²
-  double shape;                   // the stiffness of `shape_conservation`
+  double shape, shape_damping;    // of `shape_conservation`
   double rate, angular_rate;      // the divisions a second that they may need
 } tp_soft_defaults;
 

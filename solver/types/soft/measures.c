@@ -23,6 +23,17 @@ static double cotangent_facing(const tp_mesh_data *data, uint32_t first, uint32_
   return tp_dclamp(tp_ddot(a, b) / tp_dmax(tp_dlength(tp_dcross(a, b)), DBL_MIN), 0, 4);
 }
 
+// Within 10°. A sliver has two such angles, and the greater counts.
+bool tp_soft_faces_right_angle(const tp_mesh_data *data, uint32_t face, uint32_t corner) {
+  const double cosine = 0.17;
+  const uint32_t *corners = data->corners + data->face_starts[face];
+  if (data->face_starts[face + 1] - data->face_starts[face] != 3) return false;
+  tp_dvec3 tip = data->points[corners[(corner + 2) % 3]];
+  tp_dvec3 a = tp_dsub(data->points[corners[corner]], tip), b = tp_dsub(data->points[corners[(corner + 1) % 3]], tip);
+  return fabs(tp_ddot(a, b)) < cosine * tp_dlength(a) * tp_dlength(b) &&
+         tp_dlength(tp_dsub(a, b)) > tp_dmax(tp_dlength(a), tp_dlength(b));
+}
+
 // 1 for a right triangle, and 0 for one of even sides or any other face.
 static double rightness_of(const tp_mesh_data *data, uint32_t face) {
   double least = equilateral;
@@ -33,14 +44,17 @@ static double rightness_of(const tp_mesh_data *data, uint32_t face) {
 
 // An equilateral lattice is as stiff as 2 / √3 of its springs (Van Gelder, 1998). The longest side of a right triangle
 // is a quad's diagonal, and bears only shear.
-static void share_triangle(const tp_soft_model *model, uint32_t first, tp_spring_share *shares) {
+static void share_triangle(const tp_soft_model *model, uint32_t face, tp_spring_share *shares) {
   const tp_mesh_data *data = &model->mesh->data;
+  uint32_t first = data->face_starts[face];
+  double lattice = model->cuts[face] == TP_NONE ? 1.5 : 1;
   for (uint32_t i = 0; i < 3; i++) {
     uint32_t edge = model->corner_edges[first + i];
     double cotangent = cotangent_facing(data, first, i);
     if (edge == TP_NONE) continue;
-    shares[edge].stretch += (float)(tp_dmax(1.5 * tp_dmin(cotangent, equilateral), cotangent) / 2);
-    shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
+    shares[edge].stretch += (float)(tp_dmax(lattice * tp_dmin(cotangent, equilateral), cotangent) / 2);
+    if (model->cuts[face] == TP_NONE || model->cuts[face] == edge)
+      shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
   }
 }
 
@@ -48,7 +62,7 @@ static void share_triangle(const tp_soft_model *model, uint32_t first, tp_spring
 static void share_face(const tp_soft_model *model, uint32_t face, double area, tp_spring_share *shares, float *areas) {
   const tp_mesh_data *data = &model->mesh->data;
   uint32_t first = data->face_starts[face], size = data->face_starts[face + 1] - first;
-  if (size == 3) share_triangle(model, first, shares);
+  if (size == 3) share_triangle(model, face, shares);
   for (uint32_t corner = first; corner < first + size; corner++) {
     uint32_t edge = model->corner_edges[corner];
     areas[model->mesh->welded[data->corners[corner]]] += (float)(area / size);
@@ -68,7 +82,10 @@ static float bending_share(const tp_soft_model *model, uint32_t index, const tp_
     double length = distance(model->mesh, spring->points[0], spring->points[1]);
     // Right triangles would escape a sixth of a bend along their weave, by folding on their diagonals.
     double right = (rightness_of(&model->mesh->data, bases[0]) + rightness_of(&model->mesh->data, bases[1])) / 2;
-    return (float)((1 + right / 5) *
+    // Bends stand in for a hinge at its woven ends. One on a cut bears only twist.
+    double woven = (model->woven[spring->points[0]] + model->woven[spring->points[1]]) / 2.0;
+    bool cut = model->cuts[bases[0]] != TP_NONE && model->cuts[bases[0]] == model->cuts[bases[1]];
+    return (float)(((1 - woven) * (1 + right / 5) + (cut ? woven / 2 : 0)) *
                    tp_dmin(length * length / tp_dmax(face_areas[bases[0]] + face_areas[bases[1]], DBL_MIN), 16));
   }
   double lengths[2] = {edge_length(model, bases[0]), edge_length(model, bases[1])};

@@ -15,7 +15,8 @@ static const double slight_opening = 0.02;
 typedef struct edge {
   uint32_t wings[2]; // a further point of each face
   uint32_t uses;
-  int32_t winding; // its uses one way, less those the other way
+  int32_t winding;       // its uses one way, less those the other way
+  uint32_t right_angles; // that face it
   bool by_triangle;
 } edge;
 
@@ -25,6 +26,8 @@ typedef struct weaving {
   tp_indices bases;
   TP_ARRAY(edge) edges;
   tp_index_map known;
+  uint32_t *cuts; // these two are the model's
+  bool *woven;
   bool failed;
 } weaving;
 
@@ -62,6 +65,7 @@ static void weave_edges(weaving *at, uint32_t *corner_edges) {
       edge *found = &at->edges.items[index];
       found->winding += at->springs.items[index].points[0] == from ? 1 : -1;
       found->by_triangle |= face_size(mesh, face) == 3;
+      found->right_angles += tp_soft_faces_right_angle(&mesh->data, face, corner);
       if (found->uses++ >= 2) continue;
       found->wings[found->uses - 1] = corner_of(mesh, face, corner + 2);
       at->bases.items[2 * index + found->uses - 1] = face;
@@ -69,6 +73,23 @@ static void weave_edges(weaving *at, uint32_t *corner_edges) {
   }
   for (size_t i = 0; i < mesh->data.line_count; i++)
     find_edge(at, mesh->welded[mesh->data.lines[2 * i]], mesh->welded[mesh->data.lines[2 * i + 1]]);
+}
+
+// Hinges on the sides of right triangles would answer a twist too, and so twist a strip that is only bent.
+static void find_cut_quads(weaving *at, bool fabric) {
+  const tp_mesh *mesh = at->mesh;
+  memset(at->cuts, 0xFF, mesh->data.face_count * sizeof *at->cuts);
+  for (uint32_t i = 0; i < mesh->data.point_count; i++) at->woven[i] = fabric;
+  for (uint32_t i = 0; fabric && i < at->edges.count && !at->failed; i++)
+    if (at->edges.items[i].uses == 2 && at->edges.items[i].right_angles == 2)
+      at->cuts[at->bases.items[2 * i]] = at->cuts[at->bases.items[2 * i + 1]] = i;
+  for (uint32_t face = 0; face < mesh->data.face_count; face++)
+    for (uint32_t corner = 0; at->cuts[face] == TP_NONE && corner < face_size(mesh, face); corner++)
+      at->woven[corner_of(mesh, face, corner)] = false;
+}
+
+static bool is_cut(const weaving *at, uint32_t index) {
+  return at->edges.items[index].by_triangle && at->cuts[at->bases.items[2 * index]] == index;
 }
 
 static void weave_diagonals(weaving *at) {
@@ -86,6 +107,7 @@ static void weave_hinges(weaving *at) {
     const edge *along = &at->edges.items[i];
     uint32_t a = at->springs.items[i].points[0], b = at->springs.items[i].points[1];
     uint32_t left = along->wings[0], right = along->wings[1];
+    if (at->woven[a] && at->woven[b] && !is_cut(at, i)) continue;
     if (along->by_triangle && along->uses == 2 && left != right && left != a && left != b && right != a && right != b)
       add_spring(at, (tp_spring){TP_SPRING_HINGE, {a, b, left, right}}, at->bases.items[2 * i],
                  at->bases.items[2 * i + 1]);
@@ -96,10 +118,17 @@ static uint32_t far_end(const weaving *at, uint32_t index, uint32_t point) {
   return at->springs.items[index].points[at->springs.items[index].points[0] == point];
 }
 
+// The halves of a quad count as one face.
+static uint32_t whole_face(const weaving *at, uint32_t index, int side) {
+  uint32_t face = at->bases.items[2 * (size_t)index + side];
+  return face == TP_NONE || at->cuts[face] == TP_NONE ? face : at->bases.items[2 * (size_t)at->cuts[face]];
+}
+
 static bool share_face(const weaving *at, uint32_t a, uint32_t b) {
-  const uint32_t *left = at->bases.items + 2 * (size_t)a, *right = at->bases.items + 2 * (size_t)b;
-  for (int i = 0; i < 2; i++)
-    if (left[i] != TP_NONE && (left[i] == right[0] || left[i] == right[1])) return true;
+  for (int i = 0; i < 2; i++) {
+    uint32_t face = whole_face(at, a, i);
+    if (face != TP_NONE && (face == whole_face(at, b, 0) || face == whole_face(at, b, 1))) return true;
+  }
   return false;
 }
 
@@ -133,7 +162,7 @@ static void weave_bends(weaving *at) {
   for (int sweep = 0; sweep < 2 && !at->failed; sweep++) {
     for (uint32_t i = 0; i < ends; i++) {
       uint32_t point = at->springs.items[i / 2].points[i % 2];
-      if (at->edges.items[i / 2].by_triangle) continue;
+      if (at->woven[point] ? is_cut(at, i / 2) : at->edges.items[i / 2].by_triangle) continue;
       if (sweep == 0)
         starts[point + 2]++;
       else
@@ -178,13 +207,16 @@ static bool keep(tp_soft_model *model, const weaving *at) {
   return tp_springs_lay_out_in_runs(&model->layout, springs, at->springs.count, model->base.element_count, arena);
 }
 
-static bool weave(tp_soft_model *model) {
+static bool weave(tp_soft_model *model, bool fabric) {
   weaving at = {.mesh = model->mesh};
   uint32_t *corner_edges = TP_NEW(&model->base.arena, uint32_t, tp_mesh_corner_count(&model->mesh->data));
-  if (!corner_edges) return false;
+  model->cuts = at.cuts = TP_NEW(&model->base.arena, uint32_t, model->mesh->data.face_count);
+  model->woven = at.woven = TP_NEW(&model->base.arena, bool, model->mesh->data.point_count);
+  if (!corner_edges || !at.cuts || !at.woven) return false;
   model->corner_edges = corner_edges;
   weave_edges(&at, corner_edges);
   model->edge_count = at.springs.count;
+  find_cut_quads(&at, fabric);
   weave_diagonals(&at);
   model->length_count = at.springs.count;
   weave_hinges(&at);
@@ -210,8 +242,8 @@ static bool fill(tp_soft_model *model, const tp_build *build, tp_error *error) {
   model->mesh = tp_mesh_transformed(model->source, parameters->common.scale, TP_POSE_IDENTITY, error);
   if (!model->mesh) return false;
   model->base.element_count = model->mesh->data.point_count;
-  if (!weave(model) || !tp_soft_measure(model)) return tp_out_of_memory(error);
   const tp_substance *substance = tp_substance_of(&parameters->material);
+  if (!weave(model, substance->type == TP_SUBSTANCE_FABRIC) || !tp_soft_measure(model)) return tp_out_of_memory(error);
   return substance->type != TP_SUBSTANCE_SOLID || !model->closed ||
          tp_cell_grid_build(&model->grid, model->mesh, (uint32_t)substance->resolution, &model->base.arena) ||
          tp_out_of_memory(error);

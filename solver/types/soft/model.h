@@ -20,6 +20,8 @@ typedef struct tp_soft_model {
   // may be TP_NONE.
   const uint32_t (*bases)[2];
   const uint32_t *corner_edges; // the edge that starts at each corner of a face, or TP_NONE
+  const uint32_t *cuts;         // for each face: in a fabric, the diagonal that cuts it from a quad; else TP_NONE
+  const bool *woven;            // for each point: all its faces are such halves, so it bends as a point of quads does
   uint32_t point_count;         // without those that are welded to others
   uint32_t open_edge;           // or TP_NONE
   bool closed;
@@ -34,6 +36,9 @@ tp_model *tp_soft_build(const tp_build *build, tp_error *error);
 
 // For that: fills the shares and what follows them, from the springs. False when memory runs out.
 bool tp_soft_measure(tp_soft_model *model);
+
+// For that too: whether the face is a triangle with about a right angle, which faces the edge from that corner on.
+bool tp_soft_faces_right_angle(const tp_mesh_data *data, uint32_t face, uint32_t corner);
 
 // Whether the spring lies along a line that belongs to no face, or bends one.
 static inline bool tp_soft_is_line(const tp_soft_model *model, uint32_t spring) {

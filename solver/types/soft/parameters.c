@@ -24,7 +24,10 @@ static const tp_parameter shape_conservation_rows[] = {
     TP_STIFFNESS_ROW(TP_OPTIONAL, "N/m/kg",
                      "Of each point's pull, for each kilogram; 0 switches it off. Left out, it is on only for a closed "
                      "mesh that has no spring's stiffness, rest length or limit set, and no pressure."),
-    TP_SPRING_DAMPING_ROW,
+    TP_MAPPED_ROW(tp_elasticity, damping, TP_OPTIONAL, 0,
+                  "As a share of critical damping. Left out, it is 0.2, or up to 3 for a slender mesh that stands by "
+                  "the default stiffness.",
+                  TP_RANGE(0, 1e3)),
     TP_ELASTIC_LIMIT_ROW("m", "The distance past which a dent stays; 0 for never."),
     TP_ROW(REAL, tp_elasticity, volume, TP_RANGE(0, 1), .flags = TP_KEYS,
            .help = "Damps swelling and shrinking as a whole; critically at 1."),

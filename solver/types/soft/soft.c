@@ -48,6 +48,14 @@ static bool same_springs(const tp_spring_layout *a, const tp_spring_layout *b) {
                     memcmp(a->springs, b->springs, a->spring_count * sizeof(tp_spring)) == 0);
 }
 
+// As when a mesh of right triangles becomes a fabric.
+static bool same_lengths(const tp_spring_layout *layout, const tp_soft_model *model) {
+  uint32_t count = model->length_count;
+  return count && layout->spring_count >= count &&
+         (layout->spring_count == count || layout->springs[count].kind != TP_SPRING_LENGTH) &&
+         memcmp(layout->springs, model->layout.springs, count * sizeof(tp_spring)) == 0;
+}
+
 static void update(tp_object *object, const tp_change *change) {
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_parameters *parameters = tp_soft_parameters_of(soft);
@@ -60,13 +68,16 @@ static void update(tp_object *object, const tp_change *change) {
                                                  parameters->friction,   false,   &parameters->layering};
   bool fresh = tp_point_object_update(&soft->point_object, change, &configuration);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
-  soft->springs.layout = &model->layout;
+  bool rebent = rewoven && !fresh && same_lengths(soft->springs.layout, model);
+  if (!rebent) soft->springs.layout = &model->layout;
   const tp_soft_parameters *before = change->before;
   if (before && before->render_mesh.mesh != parameters->render_mesh.mesh) tp_context_mark_shaped(object);
   if (fresh || (change->effects & TP_EFFECT_MODEL)) soft->carrying.placed = false;
   if (rewoven) soft->implicit.ordered = false;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
-  if (rewoven)
+  if (rebent)
+    tp_soft_take_new_bends(soft);
+  else if (rewoven)
     tp_soft_recall(object, fresh ? &parameters->direction.initial_state : &(tp_state){0});
   else if (change->effects & (TP_EFFECT_MATERIAL | TP_EFFECT_MASS | TP_EFFECT_MODEL | TP_EFFECT_DIRECTION))
     tp_soft_tune(soft);

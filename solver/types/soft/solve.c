@@ -58,7 +58,8 @@ static tp_demand implicit_demand(const tp_soft *soft, const tp_step_context *ste
   float needed = soft->springs.angular_rate / sqrtf((float)TP_IMPLICIT_HARDEST);
   float work = 50 * (float)soft->springs.layout->spring_count + (float)soft->implicit.factors.work / 10;
   if (!soft->point_object.set.skin.triangle_count || bending_rate(soft, FLT_MAX) == 0) needed = 0;
-  return (tp_demand){tp_min(2 * needed, tp_affordable_rate(work, TP_POINT_GREAT_BUDGET, step)), work, needed, true};
+  return (tp_demand){tp_min(2 * needed, tp_affordable_rate(work, TP_POINT_GREAT_BUDGET, step)), work, needed,
+                     .iterates = true};
 }
 
 // A scene that allows few substeps wants a low cost, which a fabric does not get from the implicit solver.

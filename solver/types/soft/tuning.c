@@ -202,7 +202,7 @@ static void tune_slow_motions(tp_soft *soft) {
   soft->easing_seconds = tp_easing_seconds(soft->mass, edges.stiffness);
 }
 
-static void tune_matching(tp_soft *soft, double usual) {
+static void tune_matching(tp_soft *soft, const tp_soft_defaults *defaults) {
   const tp_elasticity *part = &tp_soft_parameters_of(soft)->shape_conservation;
   tp_match *points = soft->matching.points.items;
   const double *weights = soft->weights.items;
@@ -211,10 +211,12 @@ static void tune_matching(tp_soft *soft, double usual) {
   soft->matching.volume = (float)part->volume;
   EACH_WEIGHED(part->stiffness, 0, count) {
     points[i].natural = soft->point_object.set.previous[i].at;
-    points[i].stiffness = tp_mapped_value(&part->stiffness, weights[i], usual);
+    points[i].stiffness = tp_mapped_value(&part->stiffness, weights[i], defaults->shape);
     soft->matches |= points[i].stiffness > 0;
   }
-  EACH_WEIGHED(part->damping, 0, count) points[i].damping = tp_mapped_value(&part->damping, weights[i], 0);
+  EACH_WEIGHED(part->damping, 0, count) {
+    points[i].damping = tp_mapped_value(&part->damping, weights[i], defaults->shape_damping);
+  }
   EACH_WEIGHED(part->elastic_limit, 0, count) points[i].give = tp_mapped_limit(&part->elastic_limit, weights[i], 0);
   soft->matching_rate = tp_matching_rate(&soft->matching, count);
 }
@@ -245,7 +247,7 @@ void tp_soft_tune(tp_soft *soft) {
   tune_tearing(soft);
   tune_slow_motions(soft);
   tune_pressure(soft, size);
-  tune_matching(soft, defaults.shape);
+  tune_matching(soft, &defaults);
   springs->rounding = soft->matching.rounding = (float)size * FLT_EPSILON;
   springs->short_length = 0.1f * (float)model->edge;
   // The errors of a fabric's bends add up along it.

@@ -224,7 +224,8 @@ static void tune_matching(tp_spring_network *network) {
     points[i].stiffness = tp_mapped_value(&part->stiffness, weights[i], usual);
     core->matches |= points[i].stiffness > 0;
   }
-  EACH_WEIGHED(part->damping, 0, count) points[i].damping = tp_mapped_value(&part->damping, weights[i], 0);
+  EACH_WEIGHED(part->damping, 0, count)
+  points[i].damping = tp_mapped_value(&part->damping, weights[i], TP_USUAL_SHAPE_DAMPING);
   EACH_WEIGHED(part->elastic_limit, 0, count) points[i].give = tp_mapped_limit(&part->elastic_limit, weights[i], 0);
 }
 
