@@ -202,3 +202,11 @@ def test_spot_with_nothing_set_stands_a_drop_that_it_stands_when_rigid(make_scen
     end = points(scene, 150)
     assert span(end)[1] == pytest.approx(span(start)[1], rel=0.05)
     assert end.mean(axis=0)[2] == pytest.approx(start.mean(axis=0)[2], abs=0.15)
+
+
+@pytest.mark.parametrize("aside", [0, 0.0007, 0.0013])
+def test_a_tiny_hard_sheet_stops_a_heavy_bullet(make_scene, aside):
+    springs = {"stiffness": 8e9}
+    net = sheet(9, 0.02, mass=0.054, pinned=rim(9), structural=springs, shear=springs)
+    shot = ball("ball", [aside, 0.009, 0.001], 0.00256, mass=0.52, initial_velocity=[0, -250, 0])
+    assert after(make_scene([net, shot], **WEIGHTLESS), 2, "ball")["velocity"][0][1] > 0
