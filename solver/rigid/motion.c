@@ -27,12 +27,24 @@ static float spread_of(const tp_collider *collider) {
   return tp_dot(collider->spindle, collider->spindle) > 0 ? 2.0f / 3 : TP_FACE_SPREAD;
 }
 
+// One that lies still feels only the sum of its loads, and one that tumbles lies on no face.
+static bool may_straddle(const tp_step_context *step, const tp_body *body) {
+  const tp_collider *collider = &body->solid->collider;
+  uint64_t immovable = body->colors >> TP_FIRST_IMMOVABLE_COLOR;
+  if (!(immovable & (immovable - 1)) || collider->spin_radius == 0 || body->division.in_crowd) return false;
+  float speed = tp_length(body->velocity) + tp_length(body->spin) * collider->outer_radius;
+  if (body->supported && speed < TP_STRADDLING_SPEED * body->solid->root_size) return false;
+  tp_vec3 across = tp_cross(body->spin, step->gravity);
+  float tumbling = tp_dot(across, across), square = tp_dot(step->gravity, step->gravity);
+  return 2 * tumbling <= square * tp_dot(body->spin, body->spin) ||
+         tumbling * collider->outer_radius < TP_LYING_TUMBLE_SHARE * square * sqrtf(square);
+}
+
 static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32_t slot, const tp_body *body) {
   TP_ASSERT(body->mass > 0);
   const tp_body_properties *properties = body->properties;
   float inverse_mass = 1 / body->mass;
   tp_mat3 inverse = tp_body_inverse_inertia(body);
-  uint64_t immovable = body->colors >> TP_FIRST_IMMOVABLE_COLOR;
   tp_solver_body *solver_body = &motion->solver_bodies.items[slot];
   *solver_body = (tp_solver_body){
       .inverse_mass = tp_without_axes((tp_vec3){inverse_mass, inverse_mass, inverse_mass}, properties->locked_position),
@@ -42,7 +54,7 @@ static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32
       .yz = inverse.y.z,
       .inner_radius = body->solid->collider.inner_radius,
       .spread = spread_of(&body->solid->collider),
-      .straddles = (immovable & (immovable - 1)) && body->solid->collider.spin_radius > 0 && !body->division.in_crowd};
+      .straddles = may_straddle(step, body)};
   motion->accelerations[slot] = tp_steady_acceleration(body, solver_body, step->gravity);
   motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
                                         .angular = tp_without_axes(body->spin, properties->locked_rotation)};

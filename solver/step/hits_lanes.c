@@ -21,8 +21,8 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
   tp_gather3(at->a.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[0]);
   tp_gather3(at->b.rows, TP_SUMMARY_COLUMN(spindle), &thrusts[1]);
   // What pushes a body on may do so with its weight.
-  tp_lanes pushed =
-      tp_keep(tp_has_trait(&at->a, TP_TRAIT_BACKED) & ~at->b.moves, tp_splat(tp_length(at->step->gravity)));
+  tp_lanes pushed = tp_keep(tp_has_trait(&at->a, TP_TRAIT_BACKED) & ~at->b.moves & at->exists[3],
+                            tp_splat(tp_length(at->step->gravity)));
   return (approach){.thrust = thrusts[0] + thrusts[1],
                     .acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
                                     tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
@@ -38,8 +38,9 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
 // Whether a hard hit meets a body that cannot give way, or stops one that is pushed on. Substeps would let a tenth of
 // its speed come back.
 TP_INLINE_ALWAYS tp_mask goes_through(const tp_survey *at, tp_lanes speed) {
-  tp_mask of_a = tp_has_trait(&at->a, TP_TRAIT_BACKED) & (tp_has_trait(&at->a, TP_TRAIT_SUPPORTED) | ~at->b.moves);
-  tp_mask of_b = tp_has_trait(&at->b, TP_TRAIT_BACKED) & tp_has_trait(&at->b, TP_TRAIT_SUPPORTED);
+  tp_mask of_a = tp_has_trait(&at->a, TP_TRAIT_BACKED) &
+                 ((tp_has_trait(&at->a, TP_TRAIT_STILL) & at->b.moves) | (~at->b.moves & at->exists[3]));
+  tp_mask of_b = tp_has_trait(&at->b, TP_TRAIT_BACKED) & tp_has_trait(&at->b, TP_TRAIT_STILL);
   return at->a.moves & (of_a | of_b) &
          tp_less(TP_THROUGH_FALL * at->thickness * tp_lanes_max(at->a.acceleration, at->b.acceleration), speed * speed);
 }

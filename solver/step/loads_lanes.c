@@ -82,15 +82,17 @@ TP_INLINE_ALWAYS void foresee_load(tp_survey *at, tp_mask lanes) {
 TP_INLINE_ALWAYS void foresee_shoving(tp_survey *at, tp_mask lanes) {
   if (!tp_any(lanes)) return;
   tp_mask a_shoves = tp_less(at->a.mass, at->b.mass);
-  lanes &= (a_shoves & tp_has_trait(&at->a, TP_TRAIT_JOINED) & tp_has_trait(&at->b, TP_TRAIT_SUPPORTED)) |
-           (~a_shoves & tp_has_trait(&at->b, TP_TRAIT_JOINED) & tp_has_trait(&at->a, TP_TRAIT_SUPPORTED));
+  lanes &= (a_shoves & tp_has_trait(&at->a, TP_TRAIT_JOINED) & tp_has_trait(&at->b, TP_TRAIT_HELD)) |
+           (~a_shoves & tp_has_trait(&at->b, TP_TRAIT_JOINED) & tp_has_trait(&at->a, TP_TRAIT_HELD));
   if (!tp_any(lanes)) return;
   tp_lanes speed =
       tp_select(a_shoves, tp_dot3(at->a.velocity.linear, at->normal), -tp_dot3(at->b.velocity.linear, at->normal));
   tp_lanes ringing = tp_select(a_shoves, at->b.acceleration, at->a.acceleration) * tp_lanes_sqrt(at->mass_ratio);
   lanes &= tp_less(tp_survey_slowest_bounce(at), speed);
+  // Under a load it only keeps the substeps that it has, as a sudden rise would jolt it.
+  tp_lanes last = tp_keep(tp_positive(at->load), 1.01f * tp_lanes_min(at->a.last_substep, at->b.last_substep));
   tp_ask(&at->needs.rocking_substep, lanes,
-         tp_lanes_max(tp_times_for(TP_SHOVING_SHARE * speed, ringing), shortest_substep(at)));
+         tp_lanes_max(tp_times_for(TP_SHOVING_SHARE * speed, ringing), tp_lanes_max(shortest_substep(at), last)));
 }
 
 TP_INLINE_ALWAYS tp_lanes3 spindle_of(const tp_summary_lanes *body) {
@@ -160,7 +162,8 @@ void TP_KERNEL(tp_survey_loads)(tp_survey *at, const tp_mask *lanes, const tp_la
   wobble(at, &at->a, loaded);
   wobble(at, &at->b, loaded);
   stand(at, *lanes & ~tp_positive(*first_touch));
-  tp_mask uneven = *lanes & tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio);
-  foresee_load(at, uneven);
-  foresee_shoving(at, uneven);
+  tp_mask uneven = tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio);
+  foresee_load(at, uneven & *lanes);
+  // Friction will close a small gap, though their speeds do not show that.
+  foresee_shoving(at, uneven & (*lanes | tp_less(at->least_separation, 2 * TP_TOUCH_SHARE * at->thickness)));
 }

@@ -39,3 +39,26 @@ def test_a_thin_cut_passes_on_only_its_share(make_scene, rate, degrees):
     striker = ball("striker", (-0.17, 0.05 * math.sin(cut), 0), initial_velocity=[14, 0, 0], **smooth)
     scene = make_scene([striker, ball("struck", (0, 0, 0), **smooth)], step_rate=rate, **WEIGHTLESS)
     assert np.linalg.norm(after(scene, rate // 4, "struck")["velocity"][0]) == near(0.9 * 14 * math.cos(cut), 0.02)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("held_by", ["locks", "sliders"])
+@pytest.mark.parametrize("ratio", [10, 100, 900])
+def test_a_light_wedge_lifts_a_heavy_load_as_its_friction_says(make_scene, rate, held_by, ratio):
+    angle, mass = math.radians(10), 50
+    pitch, up = math.tan(angle + math.atan(0.3)), np.array([-math.sin(angle), math.cos(angle), 0])
+    force, tilted = 1.3 * mass * G * pitch, {"rotation": {"degrees": [0, 0, 10]}, "friction": 0.3}
+    wedge = box("wedge", (-0.015 * up).tolist(), (4, 0.03, 0.2), mass=mass / ratio, **tilted)
+    load, joints = box("load", (0.05 * up).tolist(), (0.1, 0.1, 0.1), mass=mass, **tilted), []
+    if held_by == "locks":
+        wedge |= {"force": [-force, 0, 0], "lock": {"position": ["y", "z"], "rotation": list("xyz")}}
+        load |= {"lock": {"position": ["x", "z"], "rotation": list("xyz")}}
+    else:
+        slider = {"type": "joint", "kind": "slider"}
+        joints = [
+            {**slider, "name": "rail", "a": "wedge", "axis": [-1, 0, 0], "motor": {"effort": force}},
+            {**slider, "name": "guide", "a": "load", "axis": [0, 1, 0]},
+        ]
+    acceleration = 0.3 * mass * G * pitch / (mass / ratio + mass * math.tan(angle) * pitch)
+    scene = make_scene([wedge, load, *joints], step_rate=rate)
+    assert after(scene, rate // 3, "wedge")["velocity"][0] == near([-acceleration / 3, 0, 0], 0.03)

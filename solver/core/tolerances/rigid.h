@@ -129,3 +129,7 @@
 // steps.
 #define TP_PADDING_MARGINS 1.0f
 #define TP_PADDING_STEPS 2.0f
+// A body tumbles if most of its spin is across gravity, and gives its rim this share of gravity.
+#define TP_LYING_TUMBLE_SHARE 0.001f
+// It lies still under this speed, in m/s for a body of 1 m.
+#define TP_STRADDLING_SPEED 0.002f

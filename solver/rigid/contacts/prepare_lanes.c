@@ -245,6 +245,19 @@ static __attribute__((noinline)) void prepare_rocking(tp_batch_lanes *rows, cons
                  solver->step->substep_seconds, count);
 }
 
+// Where axes are locked, the friction that follows a normal impulse moves the bodies along the normal too. Unless that
+// counts, a light wedge overshoots in each substep.
+TP_INLINE_ALWAYS tp_lanes inverse_mass_of(const tp_batch_lanes *rows, const float *const contacts[TP_LANES]) {
+  tp_lanes3 by_axis = tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), response = tp_mul3(by_axis, rows->normal);
+  tp_lanes along = tp_dot3(response, rows->normal);
+  tp_mask is_locked = tp_positive(tp_lanes_abs(by_axis.x - by_axis.y) + tp_lanes_abs(by_axis.y - by_axis.z));
+  if (!tp_any(is_locked)) return along;
+  tp_lanes friction;
+  for (int lane = 0; lane < TP_LANES; lane++) friction[lane] = ((const tp_contact *)contacts[lane])->friction;
+  tp_lanes across = tp_length3(tp_sub_scaled3(response, rows->normal, along));
+  return along + tp_keep(is_locked, tp_lanes_min(friction, tp_splat(1)) * across);
+}
+
 TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_batch *batch, int count) {
   tp_batch_lanes *rows = tp_batch_rows(solver, batch);
   const tp_motion *motion = solver->motion;
@@ -253,7 +266,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   tp_gather_solver_bodies(motion->solver_bodies.items, rows->slots_a, &rows->a);
   tp_gather_solver_bodies(motion->solver_bodies.items, rows->slots_b, &rows->b);
   tp_lanes3 n = rows->normal = tp_gather3(contacts, FLOAT_OFFSET(normal), &rows->twist_impulse);
-  rows->inverse_mass = tp_dot3(tp_mul3(tp_add3(rows->a.inverse_mass, rows->b.inverse_mass), n), n);
+  rows->inverse_mass = inverse_mass_of(rows, contacts);
   float seconds = solver->step->substep_seconds;
   rows->twist_impulse *= seconds;
   prepare_points(rows, contacts, seconds, count);
