@@ -215,3 +215,11 @@ def test_clones_on_a_closed_mesh_stand_with_nothing_set(make_scene, data, settin
     scene = make_scene([floor(), cow], meshes={"mesh": {"file": "spot.obj"}}, files=files)
     height = span(centers(scene))[1]
     assert (span(centers(scene, 150))[1] > 0.95 * height) == stands
+
+
+def test_clones_that_overlap_each_other_leave_their_centre_where_it_is(make_scene, data):
+    cow = on_mesh(shape={"type": "sphere", "radius": 0.07})
+    files = {"spot.obj": (data / "spot" / "spot_control_mesh.obj").read_bytes()}
+    scene = make_scene([cow], meshes={"mesh": {"file": "spot.obj"}}, files=files, **WEIGHTLESS)
+    start = centers(scene).mean(axis=0)
+    assert centers(scene, 60).mean(axis=0) == within(start, 0.001)

@@ -17,13 +17,22 @@ static void follow_part(const tp_network *network, tp_world *world, const tp_vec
   float alone =
       TP_NUDGED_SWING * sqrtf((float)TP_NETWORK_GRAVITY * network->size) * network->properties->spring_substep;
   tp_box excess = {0};
+  tp_vec3 net = {0}, kept = {0};
+  float gross = 0, mass = 0;
   for (uint32_t i = 0; i < count; i++) {
     tp_vec3 nudge = nudge_of(network, world, nudges, part[i]);
     excess = tp_box_include(excess, tp_sub(nudge, within(nudge, alone)));
+    float own = network->set.masses[part[i]];
+    net = tp_add_scaled(net, nudge, own);
+    kept = tp_add_scaled(kept, within(nudge, alone), own);
+    gross += own * tp_length(nudge);
+    mass += own;
     held |= network->set.flags[part[i]] == TP_POINT_PINNED;
   }
   if (tp_length(tp_sub(excess.max, excess.min)) == 0) return;
-  tp_vec3 shared = held ? (tp_vec3){0} : tp_add(excess.min, excess.max);
+  // Nudges that mostly cancel are between its own bodies, and must leave its centre where it is.
+  tp_vec3 shared = tp_length(net) < gross / 2 ? tp_scale(kept, -1 / mass) : tp_add(excess.min, excess.max);
+  if (held) shared = (tp_vec3){0};
   for (uint32_t i = 0; i < count; i++) {
     tp_body *body = tp_world_body(world, network->nodes.items[part[i]].body);
     if (body->kind != TP_BODY_DYNAMIC) continue;
