@@ -305,3 +305,16 @@ def test_a_long_slanted_chain_swings_a_heavy_load_as_a_pendulum(make_scene, coun
     load = ball("load", (along * (count - 1) * spacing).tolist(), spacing / 4, mass=mass)
     end = after(make_scene([rope, load]), 3, "load")
     assert np.linalg.norm(end["velocity"]) == pytest.approx(G * np.sin(angle) * 3 / 60, rel=0.03)
+
+
+@pytest.mark.parametrize("rate", [24, 60])
+def test_a_bar_rebounds_from_a_slack_chain_alike_at_any_step_rate(make_scene, rate):
+    def peak(rate, height):
+        rope = chain(count=21, radius=0.01, direction=[1, 0, 0], position=[-1, 0, 0], end={"point": [0.95, 0, 0]})
+        bar = {"name": "bar", "shape": {"type": "box", "size": [0.1, 0.1, 1]}, "mass": 1}
+        bar |= {"position": [-0.025, height, 0], "initial_velocity": [0, -5, 0]}
+        end = after(make_scene([rope, bar], step_rate=rate), rate // 2, "bar")
+        return end["position"][0][1] + end["velocity"][0][1] ** 2 / (2 * G)
+
+    low, high = (np.mean([peak(each, height) for height in (0.5, 0.53, 0.56, 0.59)]) for each in (rate, 240))
+    assert low == pytest.approx(high, rel=0.05)

@@ -140,6 +140,8 @@
 #define TP_CHAIN_BRAKING 0.1
 // In radii: how far such a body may come in a division, before the chain takes more than the usual budget for the step.
 #define TP_CHAIN_HIT_TRAVEL 1.0f
+// In radii: how far a body that touches it comes in a division, within that budget.
+#define TP_CHAIN_DRAWN_TRAVEL 0.25
 // The tension that sets its divisions stops at this many times the pull of all that hangs or whirls on it. Beyond, its
 // ends are held too far apart, and no division would help.
 #define TP_CHAIN_MOST_WEIGHTS 30.0

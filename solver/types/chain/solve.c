@@ -78,6 +78,7 @@ typedef struct chain_load {
   double motion;  // Σ m v², as seen from link 0
   double blow;    // the most m v² with which a body is about to hit or to jerk a link
   double closing; // the most speed at which one is about to hit
+  double passing; // the most speed of one that touches it, as seen from link 0
 } chain_load;
 
 static chain_load load_of_body(const tp_world *world, uint32_t id, tp_vec3 beside) {
@@ -101,6 +102,7 @@ static chain_load load_of(const tp_chain_object *chain, const tp_world *world) {
                             tp_rotate(body->rotation, contact->local_normal));
     load.motion = tp_dmax(load.motion, near.motion);
     load.blow = tp_dmax(load.blow, near.mass * closing * tp_dmax(closing, 0));
+    if (near.mass > 0) load.passing = tp_dmax(load.passing, sqrt(near.motion / near.mass));
     if (near.mass > 0) load.closing = tp_dmax(load.closing, closing);
   }
   for (uint32_t i = 0; i < chain->attachments.count; i++) {
@@ -145,6 +147,8 @@ bool tp_chain_begin(tp_point_set *set, const tp_step_context *step) {
   chain->whirl_seconds = (float)(length_of(chain) / sqrt(gravity * length_of(chain) + 16 * load.motion / load.mass));
   double rate = TP_CHAIN_WAVE_MARGIN * sqrt(4 * tension_of(chain, load, step) / (parameters->link_mass * spacing));
   set->demand.needed = (float)rate / 4;
+  // A body that draws it taut is thrown back, which a longer division would damp.
+  rate = tp_dmax(rate, load.passing / (TP_CHAIN_DRAWN_TRAVEL * set->radius));
   float budget = parameters->accurate ? 2 * TP_POINT_BUDGET : TP_POINT_BUDGET;
   // A body that hits it must not leap a link within a division.
   float stopping = (float)load.closing / (TP_CHAIN_HIT_TRAVEL * set->radius) * set->demand.work;
