@@ -28,6 +28,15 @@ static void answer(tp_hosted_scene *hosted, tp_work *work, bool succeeded) {
   free_work(work);
 }
 
+// What a departed connection left behind goes as soon as no calls lie ahead, as it would at a restart.
+static void sweep(tp_hosted_scene *hosted) {
+  if (!hosted->playback || !tp_playback_is_sweep_due(hosted->playback)) return;
+  tp_scope scope = {.account = hosted->account};
+  tp_scope_enter(&scope);
+  if (tp_playback_sweep(hosted->playback)) hosted->edits++;
+  tp_scope_leave(&scope);
+}
+
 // Requests that waited for it get another look, ahead of the newer ones.
 static void end_job(tp_hosted_scene *hosted, tp_work *work) {
   if (work->disowned && work->running.call.job->done)
@@ -37,6 +46,7 @@ static void end_job(tp_hosted_scene *hosted, tp_work *work) {
   bool succeeded = tp_job_end(&work->running.call);
   tp_stop stop = tp_scope_leave(&scope);
   if (!succeeded) tp_explain_stop(hosted->host, stop, &work->running.error);
+  sweep(hosted);
   hosted->durability.has_changes = true;
   tp_hosted_publish(hosted, work->running.request->message.peer);
   answer(hosted, work, succeeded);
@@ -279,6 +289,7 @@ void tp_work_start(tp_hosted_scene *hosted, tp_request *request, const tp_turn *
     return;
   }
   if (succeeded && changes_scene(request)) {
+    sweep(hosted);
     hosted->durability.has_changes = true;
     if (hosted->playback && tp_playback_held(hosted->playback)) tp_work_interrupt(hosted);
   }

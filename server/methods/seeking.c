@@ -67,6 +67,24 @@ static bool arrive_anew(tp_call *call) {
   return true;
 }
 
+// Grabs end where the scene was left, so that a replay lets go there too. Until the seek arrives it may yet fail, and
+// they hold.
+static bool record_release(tp_playback *playback) {
+  if (!tp_playback_has_open_grabs(playback)) return true;
+  size_t size = tp_playback_stage_release(playback, &playback->history.record);
+  if (!size) return false;
+  tp_history_keep(&playback->history, playback->step, size);
+  playback->edits++;
+  return true;
+}
+
+// A replay that passes that place gets the same call, at the same position, ahead of the scene.
+static bool foresee_release(const tp_playback *playback, tp_record *record) {
+  size_t size = tp_playback_stage_release(playback, record);
+  record->bytes.size += size;
+  return size > 0;
+}
+
 static bool arrive(tp_call *call) {
   seeking *seek = call->arguments;
   tp_playback *playback = call->playback, *replay = seek->replay;
@@ -78,6 +96,7 @@ static bool arrive(tp_call *call) {
                    playback->step);
   if (seek->start) return arrive_anew(call);
   if (!tp_history_find(history, seek->job.step)) return refuse_step(call);
+  if (!record_release(playback)) return tp_out_of_memory(call->error);
   tp_playback_jump(playback, replay->scene);
   playback->has_calls = replay->has_calls;
   replay->scene = NULL;
@@ -107,20 +126,16 @@ static bool start(tp_call *call) {
   uint64_t step = (uint64_t)seek->step, present_step = tp_scene_step_number(playback->scene);
   if (step < tp_history_horizon(history, playback->scene) || (present_step >= step && !tp_history_find(history, step)))
     return refuse_step(call);
-  // Grabs end where the scene was left, so that a replay lets go there too.
-  tp_owners_let_go(&playback->owners);
-  tp_playback_sweep(playback);
-  if (!playback->scene) return tp_out_of_memory(call->error);
-
   const tp_checkpoint *from = tp_history_find(history, step);
   tp_checkpoint own = {present_step, history->record.cursor, NULL, false};
   uint64_t end = position_after(history, first_step_ahead(seek));
   bool starts_over = step <= present_step && tp_playback_can_start_over(playback, step, &seek->dropped);
+  bool releases = !starts_over && present_step < first_step_ahead(seek) && tp_playback_has_open_grabs(playback);
   if (starts_over) {
     own = (tp_checkpoint){.snapshot = tp_snapshot_of_start(playback->scene, call->error)};
     from = &own;
     end = 0;
-  } else if (present_step < step && (!from || from->step < present_step || from->position < own.position)) {
+  } else if (present_step < step && (releases || !from || from->step < present_step || from->position < own.position)) {
     own.snapshot = tp_snapshot_of_present(playback->scene, call->error);
     from = &own;
   }
@@ -128,6 +143,10 @@ static bool start(tp_call *call) {
   if (seek->replay && starts_over) seek->start = tp_snapshot_retain(own.snapshot);
   tp_snapshot_release(own.snapshot);
   if (!seek->replay) return false;
+  if (releases && !foresee_release(playback, &seek->replay->history.record)) {
+    release(call);
+    return tp_out_of_memory(call->error);
+  }
   seek->edits = playback->edits;
   seek->jumps = playback->jumps;
   seek->job = (tp_job){go_on, arrive, release, .step = from->step, .last_step = step};

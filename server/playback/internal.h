@@ -70,8 +70,12 @@ bool tp_playback_edit(tp_playback *playback, tp_call *call);
 // Tells the caller that its call drops the recorded calls ahead, if there are any.
 void tp_result_dropped_calls(tp_call *call, uint64_t count);
 
-// Ends what belongs to connections that have gone, as a recorded call. Returns whether there was anything.
-bool tp_playback_sweep(tp_playback *playback);
+// Whether the scene has grabs that no call ahead ends.
+bool tp_playback_has_open_grabs(const tp_playback *playback);
+
+// Stages in the record a call that ends all the scene's grabs at its present step, and does not make it. Returns as
+// tp_record_stage does.
+size_t tp_playback_stage_release(const tp_playback *playback, tp_record *record);
 
 // Goes back to step 0 with today's parameters.
 bool tp_playback_reset(tp_playback *playback, tp_error *error);

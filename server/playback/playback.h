@@ -86,3 +86,9 @@ bool tp_playback_advance(tp_playback *playback, const tp_step_options *options, 
 // Ends what belongs to a connection that has gone: its transient objects and its grab. Returns whether the scene
 // changed.
 bool tp_playback_disconnect(tp_playback *playback, uint64_t caller);
+
+// Whether that has been put off, and no longer has calls ahead to wait for.
+bool tp_playback_is_sweep_due(const tp_playback *playback);
+
+// Ends what belongs to connections that have gone, as a recorded call. Returns whether there was anything.
+bool tp_playback_sweep(tp_playback *playback);

@@ -125,6 +125,29 @@ bool tp_playback_sweep(tp_playback *playback) {
   return playback->scene && !tp_record_has_future(&playback->history.record) && leave(playback, false);
 }
 
+bool tp_playback_is_sweep_due(const tp_playback *playback) {
+  return playback->unswept && playback->scene && !tp_record_has_future(&playback->history.record);
+}
+
+bool tp_playback_has_open_grabs(const tp_playback *playback) {
+  uint32_t count;
+  tp_scene_grabs(playback->scene, &count);
+  return count && !tp_record_has_future(&playback->history.record);
+}
+
+size_t tp_playback_stage_release(const tp_playback *playback, tp_record *record) {
+  uint32_t count;
+  const tp_grab *grabs = tp_scene_grabs(playback->scene, &count);
+  tp_value *holders = calloc(count, sizeof *holders);
+  if (!holders) return 0;
+  for (uint32_t i = 0; i < count; i++) holders[i] = (tp_value){TP_VALUE_INTEGER, .integer = (int64_t)grabs[i].holder};
+  tp_member member = {"holders", {TP_VALUE_LIST, count, .items = holders}};
+  tp_value arguments = {TP_VALUE_MAP, 1, .members = &member};
+  size_t size = tp_record_stage(record, &(tp_recorded_call){playback->step, 0, &tp_leave_method, &arguments});
+  free(holders);
+  return size;
+}
+
 bool tp_playback_disconnect(tp_playback *playback, uint64_t caller) {
   if (playback->locker == caller) playback->locker = 0;
   return tp_owners_drop(&playback->owners, caller) && tp_playback_sweep(playback);

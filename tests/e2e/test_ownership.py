@@ -72,6 +72,25 @@ def test_history_shows_transient_objects_but_cannot_keep_them(make_scene, daemon
     assert names(scene) == []
 
 
+@pytest.mark.parametrize("ending", ["edit", "seek"])
+def test_what_was_left_behind_goes_with_the_calls_ahead_and_a_restart_changes_nothing(start_daemon, tmp_path, ending):
+    daemon = start_daemon("--data", tmp_path)
+    client, guest = daemon.connect(), daemon.connect()
+    scene = client.scene("a")
+    scene.create({"objects": [ball("kept", (9, 0, 0))]})
+    guest.scene("a").add(ball(), transient=True)
+    scene.step(10), scene.set(substeps=3), scene.seek(5)
+    guest.close()
+    eventually(lambda: client.call("server.stats")["connections"] == 1)
+    assert names(scene) == ["kept", "ball"]
+    scene.set(substeps=2) if ending == "edit" else scene.seek(12)
+    assert names(scene) == ["kept"]
+    before = scene.get(), scene.hash()
+    daemon.kill()
+    scene = start_daemon("--data", tmp_path).connect().scene("a")
+    assert (scene.get(), scene.hash()) == before
+
+
 def test_copies_of_transient_objects_belong_to_whoever_made_the_copy(make_scene, client, daemon):
     scene, guest = make_scene(), daemon.connect()
     scene.add(ball(), transient=True)
@@ -128,3 +147,27 @@ def test_a_seek_replays_a_grab_as_far_as_it_went(make_scene):
     scene.seek(50)
     scene.set(substeps=2)
     assert is_falling(scene)
+
+
+def test_a_seek_that_fails_leaves_a_grab_holding(make_scene, client):
+    scene = make_scene([ball()])
+    grab(scene)
+    seek = client.send("scene.seek", scene=scene.name, step=10**12)
+    scene.call("scene.cancel")
+    with refused("cancelled", "interrupted at step"):
+        seek.result()
+    scene["ball"].grab(target=[0, 2, 0])
+    assert not is_falling(scene)
+
+
+@pytest.mark.parametrize("steps, target", [(0, 0), (0, 9), (20, 29)])
+def test_a_seek_onward_lets_go_where_it_began(make_scene, steps, target):
+    sought, released = scenes = make_scene([ball()]), make_scene([ball()])
+    for scene in scenes:
+        scene["ball"].grab(point=[0, 0, 0], target=[0, 2, 0])
+        scene.step(steps)
+    sought.seek(target), sought.step(40 - target)
+    released["ball"].release(), released.step(40 - steps)
+    assert sought.hash() == released.hash()
+    sought.seek(0), sought.step(40)
+    assert sought.hash() == released.hash()
