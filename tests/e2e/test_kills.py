@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shutil
 import threading
 from collections import Counter, defaultdict
 
@@ -23,6 +24,8 @@ import topple
 pytestmark = pytest.mark.heavy
 ROUNDS = int(os.environ.get("TOPPLE_KILLS", 40))
 SCENES = ("a", "b", "c")
+LEAVE = "connection.leave"
+UNRECORDED = {f"scene.{name}" for name in ("create", "import", "restore", "fork", "delete", "reset", "seek", "step")}
 OBJECTS = [f"o{number}" for number in range(5)]
 TETRAHEDRON = {
     "points": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]],
@@ -113,15 +116,46 @@ def invent_call(chance, model, edited):
     return method, {"scene": scene, **arguments}
 
 
+def calls_ahead(scene):
+    """Without the numbers of connections, which differ between daemons."""
+    ahead = msgpack.Unpacker(io.BytesIO(unpack(scene.save()).get("ahead", b"")))
+    return [(step, method, None if method == LEAVE else arguments) for step, _, method, arguments in ahead]
+
+
 def survey(client):
-    """Each scene's state, its document, and the calls ahead of it; all without the transient objects."""
+    """Each scene's state, its document without the transient objects, and the calls ahead of it."""
     found = {}
     for scene in (client.scene(row["name"]) for row in client.scenes() if row["name"] in SCENES):
         document = scene.get()
         document["objects"] = [each for each in document["objects"] if not each["name"].startswith("guest")]
-        ahead = msgpack.Unpacker(io.BytesIO(unpack(scene.save()).get("ahead", b"")))
-        found[scene.name] = scene.hash(), document, [(call[0], *call[2:]) for call in ahead if "leave" not in call[2]]
+        found[scene.name] = scene.hash(), document, calls_ahead(scene)
     return found
+
+
+def documents(client):
+    return {row["name"]: client.scene(row["name"]).get() for row in client.scenes() if row["name"] in SCENES}
+
+
+def latest_calls(client, name):
+    """The clients' calls at the scene's present step, or None if no seek can put them ahead."""
+    copy = client.scene(name).fork("copy")
+    try:
+        copy.seek(copy.state().step)
+        return [call for call in calls_ahead(copy) if call[1] != LEAVE]
+    except topple.ToppleError as error:
+        if "no longer reachable" not in error.message:
+            raise
+        return None
+    finally:
+        copy.delete()
+
+
+def follow_unseen_edit(model, witness, method, arguments):
+    """An unanswered edit may have been recorded and yet show nowhere, as a grab does that the restart has ended."""
+    recorded = latest_calls(witness, arguments["scene"])
+    if recorded is not None and recorded != latest_calls(model, arguments["scene"]):
+        model.call(method, **arguments)
+        assert recorded == latest_calls(model, arguments["scene"])
 
 
 def fill(client):
@@ -137,7 +171,27 @@ def step_to(scene, step):
     scene.step(step - scene.state().step)
 
 
-def test_kills_lose_no_answered_call(start_daemon, tmp_path):
+@pytest.mark.parametrize("is_made", [False, True])
+def test_the_model_follows_a_grab_that_only_a_seek_shows(start_daemon, tmp_path, is_made):
+    daemon, model = start_daemon("--data", tmp_path), start_daemon().connect()
+    client, grab = daemon.connect(), {"scene": "a", "object": "door", "point": [5.5, 2.5, 0.5], "target": [5, 3, 0]}
+    for each in (client, model):
+        each.scene("a").create({"objects": DOOR})
+        each.scene("a").step(5)
+    if is_made:
+        client.call("object.grab", **grab)
+    daemon.kill()
+    client = start_daemon("--data", tmp_path).connect()
+    assert survey(client) == survey(model)
+    follow_unseen_edit(model, client, "object.grab", grab)
+    for each in (client, model):
+        each.scene("a").seek(2)
+    assert survey(client) == survey(model)
+    assert [call[1] for call in survey(model)["a"][2]] == ["object.grab", LEAVE] * is_made
+
+
+def test_kills_lose_no_answered_call(start_daemon, tmp_path, tmp_path_factory):
+    spare = tmp_path_factory.mktemp("spare") / "data"
     chance, flags = random.Random(int(os.environ.get("TOPPLE_SEED", 1))), ("--data", tmp_path, "--max-memory", "4M")
     keeper, daemon, edited, outcomes = start_daemon(), start_daemon(*flags), defaultdict(set), Counter()
     model, client = keeper.connect(), daemon.connect()
@@ -166,6 +220,7 @@ def test_kills_lose_no_answered_call(start_daemon, tmp_path):
         killer.join()
         daemon.kill()
         client.close()
+        shutil.copytree(tmp_path, spare)
         daemon = start_daemon(*flags)
         client = daemon.connect()
         found = survey(client)
@@ -176,10 +231,18 @@ def test_kills_lose_no_answered_call(start_daemon, tmp_path):
             step_to(model.scene(arguments["scene"]), step)
         elif found != survey(model):
             model.call(method, **arguments)
+        elif method not in UNRECORDED:
+            # A daemon on a copy of the folder has the room to look, and leaves the tested one as it is.
+            witness = start_daemon("--data", spare)
+            with witness.connect() as connection:
+                follow_unseen_edit(model, connection, method, arguments)
+            witness.kill()
+        shutil.rmtree(spare)
         assert found == survey(model), (number, method)
         assert "damaged" not in daemon.log()
         model.close()
         model = keeper.connect()
         eventually(lambda model=model: model.call("server.stats")["connections"] == 1)
+        eventually(lambda model=model, client=client: documents(model) == documents(client))
     print(outcomes)
     assert len([method for method in outcomes if "." in method]) >= 24 and outcomes["too_large"]
