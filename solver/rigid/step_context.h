@@ -18,8 +18,9 @@ typedef struct tp_step_context {
   tp_vec3 gravity;
   double extent;
   bool allow_sleep;
-  bool is_crowd;    // only the statistics of its motion have to be right
-  bool is_recorded; // something may read the records of its contacts
+  bool is_top_heavy; // heavy bodies rest on light ones, and would flutter with one sweep
+  bool is_crowd;     // only the statistics of its motion have to be right
+  bool is_recorded;  // something may read the records of its contacts
   // By slot, from 1 on. The pass moves the dynamic ones among the first `moving_count`; the rest only push.
   const uint32_t *bodies;
   uint32_t body_count, moving_count;

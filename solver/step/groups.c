@@ -26,6 +26,7 @@ static int compare_groups(const void *left, const void *right) {
   if (a->end != b->end) return a->end > b->end ? -1 : 1;
   if (a->substeps != b->substeps) return a->substeps < b->substeps ? -1 : 1;
   if (a->is_crowd != b->is_crowd) return a->is_crowd ? -1 : 1;
+  if (a->is_top_heavy != b->is_top_heavy) return a->is_top_heavy ? -1 : 1;
   return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -94,8 +95,9 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     tp_pass_group group = {
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
     group.is_crowd = island->is_crowd;
+    group.is_top_heavy = island->is_top_heavy && !island->is_crowd;
     if (choice->end == tick) group.order = island->order;
-    if (island->coupled || (couples && !island->light && group.is_crowd == coupled.is_crowd &&
+    if (island->coupled || (couples && !island->light && !group.is_top_heavy && group.is_crowd == coupled.is_crowd &&
                             group.end == coupled.end && group.substeps == coupled.substeps))
       group = coupled;
     island->group = find_group(groups, group);

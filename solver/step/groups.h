@@ -7,7 +7,7 @@ typedef struct tp_pass_group {
   // These decide the order in which groups are solved.
   enum { TP_GROUP_COUPLED, TP_GROUP_PLAIN, TP_GROUP_LIGHT } rank;
   uint32_t end, substeps;
-  bool is_crowd;
+  bool is_crowd, is_top_heavy;
   uint64_t order; // of an impact's island, as each is solved alone; else 0
   uint32_t index; // before the sort
   bool is_read;

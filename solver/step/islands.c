@@ -224,6 +224,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     tp_needs_merge(&island->needs, &own->needs);
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
+    island->is_top_heavy |= edge->is_top_heavy;
     island->swings &= !edge->loaded || edge->contact == TP_NONE;
     island->coupled |= edge->deforms && may_couple;
     island->light |= edge->uneven && !(edge->slots[0] && edge->slots[1]);

@@ -53,6 +53,7 @@ static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp
     tp_contact_solver_run(contacts, TP_CONTACTS_PUSH);
     tp_parallel_for(step->tasks, kernels->advance, &job, motion->count - 1, SLOTS_PER_TASK);
     CALL_HOOKS(others, relax);
+    if (step->is_top_heavy) tp_contact_solver_run(contacts, TP_CONTACTS_STEADY);
     tp_contact_solver_run(contacts, TP_CONTACTS_RELAX);
     recording->add_substep(&solver->records, contacts);
   }

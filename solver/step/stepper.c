@@ -276,6 +276,7 @@ static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
   tp_step_context pass = context_for(at, group->end, group->substeps);
   pass.is_recorded = group->is_read;
   pass.is_crowd = group->is_crowd;
+  pass.is_top_heavy = group->is_top_heavy;
   if (!TP_RESERVE(stepper->bodies, group->slot_count)) return false;
   stepper->bodies.count = group->slot_count;
   for (uint32_t i = 0; i < group->slot_count; i++)
@@ -313,6 +314,7 @@ static bool solve_round(world_step *at) {
     tp_step_context pass = context_for(at, first->end, first->substeps);
     pass.is_recorded = first->is_read;
     pass.is_crowd = first->is_crowd;
+    pass.is_top_heavy = first->is_top_heavy;
     return solve_group(at, first, &pass, &stepper->motion);
   }
   if (!tp_pass_groups_list(groups, &stepper->islands, &at->round)) return false;

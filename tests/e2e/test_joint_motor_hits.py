@@ -208,3 +208,22 @@ def test_a_weight_that_drives_a_plate_to_its_stop_stays_down(make_scene, rate, s
     heights = track(scene, 2 * rate, "weight")["position"][:, 1]
     assert heights[-1] == pytest.approx(-0.35, abs=0.004)
     assert (heights - np.minimum.accumulate(heights)).max() < 0.01
+
+
+@at_each_rate
+@pytest.mark.parametrize("mass", [10, 100])
+def test_a_crank_takes_a_yoke_along_from_dead_centre(make_scene, rate, mass):
+    pin = body(
+        "pin",
+        {"type": "cylinder", "radius": 0.075, "length": 0.3},
+        (0.6, 0, 0),
+        rotation={"degrees": [90, 0, 0]},
+        mass=1,
+        friction=0.1,
+    )
+    walls = [{"shape": {"type": "box", "size": [0.075, 1.8, 0.3]}, "position": [x, 0, 0]} for x in (-0.114, 0.114)]
+    yoke = body("yoke", {"type": "compound", "parts": walls}, (0.6, 0, 0), mass=mass, friction=0.1)
+    crank = {"name": "crank", "type": "joint", "kind": "hinge", "a": "pin", "axis": [0, 0, 1], "motor": {"speed": 23}}
+    rail = {"name": "rail", "type": "joint", "kind": "slider", "a": "yoke", "position": [0.6, 0, 0], "axis": X}
+    places = track(make_scene([pin, yoke, crank, rail], step_rate=rate), rate // 3, "yoke")["position"][:, 0]
+    assert places == pytest.approx(0.6 * np.cos(23 * np.arange(1, rate // 3 + 1) / rate), abs=0.005)

@@ -62,3 +62,16 @@ def test_a_light_wedge_lifts_a_heavy_load_as_its_friction_says(make_scene, rate,
     acceleration = 0.3 * mass * G * pitch / (mass / ratio + mass * math.tan(angle) * pitch)
     scene = make_scene([wedge, load, *joints], step_rate=rate)
     assert after(scene, rate // 3, "wedge")["velocity"][0] == near([-acceleration / 3, 0, 0], 0.03)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+def test_heavy_blocks_lie_still_on_a_light_board(make_scene, rate):
+    blocks = [box(name, (x, 0.21, 0), (0.3,) * 3, mass=500, friction=1) for name, x in [("a", -1.2), ("b", 1.2)]]
+    scene = make_scene(
+        [floor(), box("board", (0, 0.03, 0), (3, 0.06, 0.6), mass=1, friction=1), *blocks], step_rate=rate
+    )
+    scene.step(10 * rate)
+    for block in blocks:
+        state = scene[block["name"]].state()
+        assert state["position"][0] == pytest.approx(block["position"], abs=0.001)
+        assert state["status"][0] == "asleep"

@@ -74,6 +74,8 @@
 // bounce, so they touch only at the second share of the usual one.
 #define TP_THIN_CUT_SHARE 0.4f
 #define TP_THIN_CUT_GAP 0.02f
+// A body that bears this many times its mass damps that load's ringing so little that one sweep's error can feed it.
+#define TP_TOP_HEAVY_RATIO 50.0f
 // A loaded contact that would be pressed in by this share more is hit. It rings by less.
 #define TP_LOADED_HIT_SHARE 0.02f
 // The substeps cannot pass a hit through a body that is this many times lighter than what hits it.

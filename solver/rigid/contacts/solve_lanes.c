@@ -304,8 +304,8 @@ static __attribute__((noinline)) void break_loose(tp_batch_lanes *rows, const tp
   rows->friction = tp_select(grip->slides, grip->sliding_friction, rows->friction);
 }
 
-// Also finds the separations that the next substep's push uses.
-TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+// Also finds the separations that the next substep's push uses. Only the last sweep of a substep moves anything on.
+TP_INLINE_ALWAYS void sweep_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count, bool is_last) {
   tp_twist_pair shift = tp_batch_gather(rows, solver->motion->shifts);
   tp_lanes parted = tp_batch_normal_velocity(rows, &shift);
   for (int i = 0; i < count; i++)
@@ -324,11 +324,12 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
     tp_lanes3 core = tp_batch_core(rows, count), swing = tp_batch_swing_of(rows, core, v.a.angular, turn, count);
     carried = tp_add3(carried, swing);
     bend = tp_dot3(swing, rows->normal);
-    tp_batch_swing(rows, core, v.a.angular, turn, solver->step->substep_seconds, count);
+    if (is_last) tp_batch_swing(rows, core, v.a.angular, turn, solver->step->substep_seconds, count);
   }
   solve_friction(rows, &v, carried, count);
   solve_normals(solver, rows, &v, bend, count, false);
   scatter(rows, solver->motion->velocities, &v);
+  if (!is_last) return;
   if (rows->grips) break_loose(rows, solver->motion->velocities, count);
   if (solver->step->is_crowd) return;
   // On a curve, much of the normal impulse comes only now, after the friction that it should allow.
@@ -338,6 +339,14 @@ TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lane
   // A hit is over after one substep, so its friction and its normal impulse have no later one in which to agree.
   for (int round = 0; round < HIT_ROUNDS && tp_any(impacts); round++)
     converge_impacts(solver, rows, &impacts, &carried, &bend, count);
+}
+
+TP_INLINE_ALWAYS void steady_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  sweep_batch(solver, rows, count, false);
+}
+
+TP_INLINE_ALWAYS void relax_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  sweep_batch(solver, rows, count, true);
 }
 
 // For the hits that impact_solver.h has not taken: the speed at which a point should part, or 0 if it does not bounce.
@@ -394,7 +403,8 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
 
 BATCH_TASK(warm_start)
 BATCH_TASK(push)
+BATCH_TASK(steady)
 BATCH_TASK(relax)
 BATCH_TASK(bounce)
 
-const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, relax, bounce}};
+const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, steady, relax, bounce}};

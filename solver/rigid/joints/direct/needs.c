@@ -181,6 +181,30 @@ static double foresee_braking(const tp_direct_system *system, const tp_world *wo
   return holding_rate(strain);
 }
 
+// A crank's pin will take what it touches round with it, with the acceleration ω² r, though it closes on it at no
+// speed.
+static double foresee_cranking(const tp_direct_system *system, const tp_step_context *round) {
+  double strain = 0;
+  bool touches = false;
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      const tp_joint_row *source = row->source;
+      if (source->form.law != TP_LAW_MOTOR || tp_joint_form_is_linear(source->form)) continue;
+      double speed = tp_joint_row_speed(source, row->value, 0);
+      for (int side = 0; side < 2 && speed != 0; side++) {
+        const tp_joint_node *node = link->nodes[side];
+        if (node >= system->nodes + system->body_count || link->nodes[!side] < system->nodes + system->body_count)
+          continue;
+        const tp_body *body = tp_world_body(round->world, node->body);
+        double arm = tp_dlength(link->frames.arms[side]);
+        if (body->colors) strain = tp_dmax(strain, speed * speed * arm / (node->mass * tp_body_thickness(body)));
+      }
+    }
+  }
+  if (strain > 0) strain *= tp_surges_mass_beside(system, round->world, &touches);
+  return tp_dmin(holding_rate(strain), round->most_substeps / (2 * round->step_seconds));
+}
+
 // A brake stops the mass M that has hit it within the time u M / F. Their contact meanwhile stores energy, more so for
 // a light group.
 static double foresee_stopping(const tp_direct_system *system, const tp_step_context *round, double stopping) {
@@ -263,6 +287,7 @@ void tp_direct_ask(tp_direct_system *system, const tp_step_context *round, const
   substeps = tp_dmax(substeps, pace.arrival_rate);
   substeps = tp_dmax(substeps, foresee_standing(system, round->world, pace.bodies.acceleration));
   substeps = tp_dmax(substeps, foresee_braking(system, round->world, pace.braking_force));
+  if (pace.bodies.order < 1) substeps = tp_dmax(substeps, foresee_cranking(system, round));
   substeps = tp_dmax(substeps, foresee_stopping(system, round, pace.stopping));
   tp_body *body = tp_world_body(round->world, system->nodes->body);
   tp_joint_ask_pace(body, &pace.bodies, system->size, tp_dmax(substeps, system->substep_rate));
