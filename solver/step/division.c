@@ -49,8 +49,10 @@ static uint32_t affordable(const tp_step_context *step, const tp_island *island,
 
 static bool may_time_hits(const tp_step_context *step, const tp_island *island) {
   const tp_effort *effort = &island->effort;
-  return !island->is_crowd && !island->coupled && !effort->untimed && effort->impacts < MOST_IMPACTS_A_TICK &&
-         effort->substeps + 3 * step->least_substeps <= step->most_substeps;
+  bool is_calm = island->will_bounce && island->quick_bodies <= TP_CALM_QUICK_BODIES &&
+                 island->body_count <= TP_CALM_BODIES && !island->figure_bodies;
+  return (!island->is_crowd || is_calm) && !island->coupled && !effort->untimed &&
+         effort->impacts < MOST_IMPACTS_A_TICK && effort->substeps + 3 * step->least_substeps <= step->most_substeps;
 }
 
 typedef struct wish {

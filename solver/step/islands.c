@@ -155,6 +155,7 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   uint32_t substeps = most(body->division.substeps, step->least_substeps);
   float height = (float)tp_ddot(body->center, up);
   island->body_count++;
+  island->quick_bodies += tp_dot(body->velocity, body->velocity) > TP_QUICK_SQUARE * summary->thickness;
   island->swings &= body->joint_count > 0;
   island->figure_bodies += body->in_figure;
   body->in_figure = false;
@@ -224,6 +225,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     tp_needs_merge(&island->needs, &own->needs);
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
+    island->will_bounce |= edge->will_bounce;
     island->is_top_heavy |= edge->is_top_heavy;
     island->swings &= !edge->loaded || edge->contact == TP_NONE;
     island->coupled |= edge->deforms && may_couple;

@@ -17,16 +17,18 @@ typedef struct tp_island {
   uint32_t buckling_count;
   float standing; // the most of its bodies
   float shortest_substep;
-  float heaviest;    // the greatest weight of a body
-  bool is_crowd;     // it has many bodies, or nothing but jointed figures
-  bool is_top_heavy; // some edge is
-  bool swings;       // all its bodies are joined, and touch nothing
-  bool is_read;      // something reads the records of its contacts
-  bool loaded;       // some contact is
-  bool coupled;      // it keeps in step with a solver of whole steps
-  bool is_behind;    // one of its bodies should, but was taken back, and has to catch up
-  bool light;        // it touches a body of another island, which goes first
-  uint32_t group;    // see groups.h
+  float heaviest;        // the greatest weight of a body
+  bool is_crowd;         // it has many bodies, or nothing but jointed figures
+  bool is_top_heavy;     // some edge is
+  bool will_bounce;      // some edge will
+  uint32_t quick_bodies; // that move fast enough to bounce
+  bool swings;           // all its bodies are joined, and touch nothing
+  bool is_read;          // something reads the records of its contacts
+  bool loaded;           // some contact is
+  bool coupled;          // it keeps in step with a solver of whole steps
+  bool is_behind;        // one of its bodies should, but was taken back, and has to catch up
+  bool light;            // it touches a body of another island, which goes first
+  uint32_t group;        // see groups.h
 } tp_island;
 
 typedef struct tp_island_member {

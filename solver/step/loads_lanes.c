@@ -95,6 +95,13 @@ TP_INLINE_ALWAYS void foresee_shoving(tp_survey *at, tp_mask lanes) {
          tp_lanes_max(tp_times_for(TP_SHOVING_SHARE * speed, ringing), tp_lanes_max(shortest_substep(at), last)));
 }
 
+TP_INLINE_ALWAYS void grip(tp_survey *at, tp_mask lanes) {
+  tp_lanes frictions[4];
+  tp_gather4(at->contacts, TP_CONTACT_COLUMN(friction), frictions);
+  lanes &= tp_less(frictions[0], frictions[1]) & tp_is_finite_time(at->a.touching_substep);
+  tp_ask(&at->needs.rocking_substep, lanes, TP_GRIPPING_SUBSTEP_SHARE * at->a.touching_substep);
+}
+
 TP_INLINE_ALWAYS tp_lanes3 spindle_of(const tp_summary_lanes *body) {
   return tp_gather3(body->rows, TP_SUMMARY_COLUMN(spindle), NULL);
 }
@@ -159,6 +166,7 @@ void TP_KERNEL(tp_survey_loads)(tp_survey *at, const tp_mask *lanes, const tp_la
   tp_mask loaded = *lanes & tp_positive(at->load);
   bear_load(at, loaded);
   rock(at, loaded);
+  grip(at, *lanes);
   wobble(at, &at->a, loaded);
   wobble(at, &at->b, loaded);
   stand(at, *lanes & ~tp_positive(*first_touch));

@@ -43,7 +43,8 @@ typedef struct tp_island_edge {
   uint32_t contact;  // its place among the world's active ones; TP_NONE for a joint
   uint32_t bodies[2];
   bool loaded : 1, armed : 1, deforms : 1, is_read : 1;
-  bool uneven : 1;       // both bodies are dynamic, and one is negligible beside the other
+  bool uneven : 1; // both bodies are dynamic, and one is negligible beside the other
+  bool will_bounce : 1;
   bool is_top_heavy : 1; // or is far lighter, and held
 } tp_island_edge;
 

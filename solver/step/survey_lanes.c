@@ -109,6 +109,7 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
                     (~(a->moves & b->moves) & tp_has_trait(b, TP_TRAIT_DYNAMIC));
   uint32_t of_loaded = tp_bits(lanes & tp_positive(at->load)), of_uneven = tp_bits(uneven);
   uint32_t of_armed = tp_bits(lanes & tp_has_trait(b, TP_TRAIT_ARMED)), of_read = tp_bits(lanes & is_read);
+  uint32_t of_bouncing = tp_bits(lanes & tp_positive(at->bounce) & tp_is_finite_time(needs->next_hit));
   uint32_t of_top_heavy = tp_bits(lanes & tp_less(tp_splat(TP_TOP_HEAVY_RATIO), at->mass_ratio));
 #pragma GCC unroll 8
   for (int lane = 0; lane < TP_LANES; lane++) {
@@ -118,6 +119,7 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
     edge->loaded = of_loaded >> lane & 1;
     edge->armed = of_armed >> lane & 1;
     edge->is_read = of_read >> lane & 1;
+    edge->will_bounce = of_bouncing >> lane & 1;
     edge->is_top_heavy = of_top_heavy >> lane & 1;
     edge->uneven = of_uneven >> lane & 1;
   }

@@ -75,3 +75,21 @@ def test_heavy_blocks_lie_still_on_a_light_board(make_scene, rate):
         state = scene[block["name"]].state()
         assert state["position"][0] == pytest.approx(block["position"], abs=0.001)
         assert state["status"][0] == "asleep"
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("gap", [0, 0.001])
+def test_a_blow_passes_along_a_row_that_is_long_enough_to_be_a_crowd(make_scene, rate, gap):
+    smooth = {"radius": 0.03, "friction": 0, "bounce": 1}
+    row = [ball(f"ball {i}", (i * (0.06 + gap), 0.03, 0), **smooth) for i in range(100)]
+    striker = ball("striker", (-0.19, 0.03, 0), initial_velocity=[2, 0, 0], **smooth)
+    scene = make_scene([floor(friction=0), *row, striker], step_rate=rate)
+    assert after(scene, rate // 2, "ball 99")["velocity"][0] == near([2, 0, 0], 0.01)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+def test_a_pull_just_past_static_friction_breaks_loose_in_time(make_scene, rate):
+    rough = {"friction": 0.3, "static_friction": 0.6}
+    crate = box("crate", (0, 0.15, 0), (0.3,) * 3, mass=1, force=[0.61 * G, 0, 0], **rough)
+    scene = make_scene([floor(**rough), crate], step_rate=rate)
+    assert after(scene, rate // 2, "crate")["position"][0][0] == near(0.31 * G / 8, 0.05)

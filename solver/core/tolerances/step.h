@@ -76,6 +76,13 @@
 #define TP_THIN_CUT_GAP 0.02f
 // A body that bears this many times its mass damps that load's ringing so little that one sweep's error can feed it.
 #define TP_TOP_HEAVY_RATIO 50.0f
+// A crowd of up to so many bodies times a bounce while only so few of them are quick: their squared speed over their
+// thickness is above the third, in m/s².
+#define TP_CALM_BODIES 1024
+#define TP_CALM_QUICK_BODIES 8
+#define TP_QUICK_SQUARE 0.1f
+// Static friction breaks loose some substeps late, so its contacts take this share of the usual ones.
+#define TP_GRIPPING_SUBSTEP_SHARE 0.2f
 // A loaded contact that would be pressed in by this share more is hit. It rings by less.
 #define TP_LOADED_HIT_SHARE 0.02f
 // The substeps cannot pass a hit through a body that is this many times lighter than what hits it.
