@@ -231,6 +231,19 @@ def test_esc_cancels_a_bake_and_leaves_the_earlier_one(busy, label):
     assert Window().run_out() == {"FINISHED"}
 
 
+def test_a_daemon_that_is_still_dying_is_started_again(scene, monkeypatch):
+    link = module("link.daemon")
+    target = link.Target("", "", "", online=False)
+    link.connect(target).close()
+    (private,) = link._private.values()
+    private.process.kill()
+    private.process.wait()
+    answers = iter([None])
+    monkeypatch.setattr(private.process, "poll", lambda: next(answers, private.process.returncode))
+    link.connect(target).close()
+    assert list(link._private.values()) != [private]
+
+
 def test_a_daemon_that_dies_in_a_bake_is_started_again_for_the_next(scene):
     scene.frame_end = 100_000
     cube = add("cube", "Cube", "RIGID")

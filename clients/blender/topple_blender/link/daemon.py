@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import os
 import shutil
+import subprocess
 import threading
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -14,6 +16,7 @@ import topple
 from ..problems import Problem
 
 CONNECT_SECONDS = 10
+DYING_SECONDS = 5
 # A deforming mesh is sent as its points in every frame.
 PRIVATE_FLAGS = ("--max-message", "1G", "--log-level", "warning")
 
@@ -37,7 +40,7 @@ def is_local(address: str) -> bool:
         return False
 
 
-def _private_address(chosen: str) -> str:
+def _private_daemon(chosen: str) -> topple.Daemon:
     wanted = os.path.join(chosen, "toppled") if os.path.isdir(chosen) else chosen
     program = shutil.which(wanted or os.path.join(os.environ.get("TOPPLE_BIN", ""), "toppled"))
     if program is None:
@@ -48,13 +51,24 @@ def _private_address(chosen: str) -> str:
             _private.pop(program).stop()
         if program not in _private:
             _private[program] = topple.Daemon(*PRIVATE_FLAGS, program=program)
-        return str(_private[program].address)
+        return _private[program]
+
+
+def _connect_private(chosen: str) -> topple.Client:
+    daemon = _private_daemon(chosen)
+    try:
+        return topple.connect(str(daemon.address), timeout=CONNECT_SECONDS)
+    except topple.ConnectionLost:
+        # One that is dying counts as running until its last thread has ended.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            daemon.process.wait(DYING_SECONDS)
+        return topple.connect(str(_private_daemon(chosen).address), timeout=CONNECT_SECONDS)
 
 
 def connect(target: Target) -> topple.Client:
     """It may wait, so it is not for Blender's own thread."""
     if not target.address:
-        return topple.connect(_private_address(target.program), timeout=CONNECT_SECONDS)
+        return _connect_private(target.program)
     if not target.online and not is_local(target.address):
         raise Problem(f"To reach {target.address}, turn on Allow Online Access in Preferences > System > Network")
     # The viewer's address is the one that people have at hand.
