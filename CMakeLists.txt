@@ -21,6 +21,9 @@ if(TOPPLE_SANITIZE)
   add_compile_options(-fsanitize=${TOPPLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TOPPLE_SANITIZE})
 endif()
+if(TOPPLE_SANITIZE MATCHES fuzzer)
+  add_compile_options(-fsanitize-recover=pointer-overflow) # tests/fuzz/pointer_overflow.c stops in its stead
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
