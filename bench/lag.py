@@ -77,7 +77,8 @@ async def walk(scene: topple.aio.Scene, proxy: Proxy, outcome: Outcome, is_over:
         made, now, at = time.monotonic(), clock.step(), clock.input_step()
         sequence = scene.client.sequence + 1
         result = await scene.input("walk", way=way, at=at)
-        outcome.inputs.append(Input(result == {"step": at, "late": False}, at - now, proxy.passed[sequence] - made))
+        on_time = result["step"] == at and not result["late"]
+        outcome.inputs.append(Input(on_time, at - now, proxy.passed[sequence] - made))
 
     clock, sent = await scene.clock(), []
     while not is_over(outcome):

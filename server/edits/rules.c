@@ -2,6 +2,7 @@
 
 #include "server/document/document.h"
 #include "server/edits/edits.h"
+#include "server/edits/spelling.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -67,20 +68,20 @@ static bool substitute_within(tp_value *value, const tp_substitution *how, tp_ar
   return sound && (made || tp_out_of_memory(error));
 }
 
-// Changes the value into a copy.
-static bool substitute(tp_value *value, const tp_substitution *how, tp_arena *arena, tp_error *error) {
+bool tp_substitute(tp_value *value, const tp_substitution *how, tp_arena *arena, tp_error *error) {
   if (value->type == TP_VALUE_STRING && strstr(value->string, "${")) return substitute_within(value, how, arena, error);
   if (value->type == TP_VALUE_STRING) return value->string[0] != '$' || how->replace(how->context, value, error);
   if (value->type == TP_VALUE_LIST) {
     tp_value *items = tp_arena_copy(arena, value->items, value->count * sizeof *items);
     if (!(value->items = items)) return tp_out_of_memory(error);
     for (uint32_t i = 0; i < value->count; i++)
-      if (!substitute(&items[i], how, arena, error)) return false;
+      if (!tp_substitute(&items[i], how, arena, error)) return false;
   } else if (value->type == TP_VALUE_MAP) {
     tp_member *members = tp_arena_copy(arena, value->members, value->count * sizeof *members);
     if (!(value->members = members)) return tp_out_of_memory(error);
     for (uint32_t i = 0; i < value->count; i++)
-      if ((how->enters_rules || strcmp(members[i].key, "do") != 0) && !substitute(&members[i].value, how, arena, error))
+      if ((how->enters_rules || strcmp(members[i].key, "do") != 0) &&
+          !tp_substitute(&members[i].value, how, arena, error))
         return false;
   }
   return true;
@@ -92,7 +93,7 @@ bool tp_substitute_calls(const tp_value *calls, const tp_substitution *substitut
   if (!member) return tp_out_of_memory(error);
   *member = (tp_member){"calls", tp_value_is_absent(calls) ? (tp_value){.type = TP_VALUE_LIST} : *calls};
   *arguments = (tp_value){.type = TP_VALUE_MAP, .count = 1, .members = member};
-  return substitute(&member->value, substitution, arena, error);
+  return tp_substitute(&member->value, substitution, arena, error);
 }
 
 // The `do` of a rule that this one adds is left for its own events.
@@ -117,6 +118,10 @@ bool tp_check_rule(const tp_value *rule, tp_error *error) {
   bool sound = tp_rule_arguments(tp_value_get(rule, "do"), &cause, &arena, &arguments, error) &&
                tp_check_batch(&arguments, &arena, error);
   tp_error_locate(error, error->warning_count, "do");
+  tp_error misspelt = {0};
+  if (sound && !tp_check_calls_spelling(tp_value_get(&arguments, "calls"), &misspelt))
+    tp_warn(error, "do: %s; the rule will fail", misspelt.message);
+  tp_error_clear(&misspelt);
   tp_arena_free(&arena);
   return sound;
 }

@@ -25,7 +25,10 @@ typedef struct tp_substitution {
   bool enters_rules; // also in the `do` of a rule that the calls add
 } tp_substitution;
 
-// The same for any words.
+// Changes the value into a copy in which the words are replaced.
+bool tp_substitute(tp_value *value, const tp_substitution *how, tp_arena *arena, tp_error *error);
+
+// As tp_rule_arguments, for any words.
 bool tp_substitute_calls(const tp_value *calls, const tp_substitution *substitution, tp_arena *arena,
                          tp_value *arguments, tp_error *error);
 

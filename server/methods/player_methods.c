@@ -32,7 +32,9 @@ static bool invite(tp_call *call) {
   if (((const tp_request *)call->host)->bytes > MOST_TERMS_BYTES)
     return tp_fail(call->error, TP_ERROR_TOO_LARGE, "actions: an invitation may take 1 MiB; add meshes with mesh.add");
   char token[TP_INVITATION_TOKEN_SIZE];
-  bool invited = check_changeable(call) && tp_invitation_terms_check(call->arguments, call->given, call->error) &&
+  const tp_scene *scene = tp_playback_scene(tp_call_hosted_scene(call)->playback);
+  bool invited = check_changeable(call) &&
+                 tp_invitation_terms_check(call->arguments, call->given, scene, call->error) &&
                  issue_token(call, token);
   OPENSSL_cleanse(token, sizeof token);
   return invited;
@@ -114,15 +116,16 @@ static bool take_input(tp_call *call) {
     return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
                    "sequence: %" PRId64 " is ignored, since the player's inputs have reached %" PRId64, input->sequence,
                    last);
+  tp_write_integer(tp_result(call, "sequence"), input->sequence);
   uint32_t index = 0;
   return tp_actions_find(&player->invitation->terms.actions, input->action, &index, call->error) &&
          schedule_input(call, player, index);
 }
 
-static const tp_method taking_input = {
-    "player.input",
-    "Runs one of the player's actions before a step. Gives at once that `step`, and whether it was `late`.",
-    &input_table, TP_METHOD_SCENE | TP_METHOD_FOR_PLAYERS, take_input};
+static const tp_method taking_input = {"player.input",
+                                       "Runs one of the player's actions before a step. Gives at once that `step`, "
+                                       "whether it was `late`, and the `sequence`.",
+                                       &input_table, TP_METHOD_SCENE | TP_METHOD_FOR_PLAYERS, take_input};
 
 static bool do_nothing(tp_call *call) {
   (void)call;

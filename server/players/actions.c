@@ -2,6 +2,7 @@
 
 #include "server/edits/edits.h"
 #include "server/edits/rules.h"
+#include "server/edits/spelling.h"
 #include "server/schema/suggest.h"
 
 #include <ctype.h>
@@ -147,7 +148,8 @@ static bool check_action(const tp_action *action, const tp_value *source, const 
     if (!check_argument(argument_at(action, i), action->arguments.names[i], &samples[i], error)) return false;
   tp_value batch;
   uint32_t first_warning = error->warning_count;
-  bool sound = expand(action, source, player, samples, arena, &batch, error) && tp_check_batch(&batch, arena, error);
+  bool sound = expand(action, source, player, samples, arena, &batch, error) && tp_check_batch(&batch, arena, error) &&
+               tp_check_calls_spelling(tp_value_get(&batch, "calls"), error);
   tp_error_locate(error, first_warning, "do");
   return sound;
 }

@@ -1,5 +1,7 @@
 #include "server/players/invitation.h"
 
+#include "server/players/view.h"
+
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <stdio.h>
@@ -18,7 +20,7 @@ static const tp_parameter rows[] = {
            .help = "What it may run with `player.input`, by name."),
     TP_ROW(GROUP, tp_invitation_terms, view, .flags = TP_OPTIONAL, .table = &tp_interest_table,
            .help = "The region outside which a player learns of nothing; the whole scene by default. In it, `$player` "
-                   "stands for the name."),
+                   "and `${player}` stand for the name."),
     TP_ROW(REAL, tp_invitation_terms, linger, .initial = {10}, TP_RANGE(0, 1e9), .unit = "s",
            .help = "How long its objects stay after it has lost its connection."),
     TP_ROW(REAL, tp_invitation_terms, expires, .flags = TP_OPTIONAL | TP_ABOVE_MINIMUM, TP_RANGE(0, 1e9), .unit = "s",
@@ -28,29 +30,25 @@ const tp_table tp_invitation_terms_table = TP_TABLE(tp_invitation_terms, rows);
 
 static tp_role role_of(const tp_invitation_terms *terms) { return (tp_role)(TP_ROLE_PLAYER + terms->role); }
 
-bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, tp_error *error) {
+bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, const tp_scene *scene,
+                               tp_error *error) {
   if (terms->view.given && role_of(terms) != TP_ROLE_PLAYER)
     return tp_invalid(error, "view: only the role \"player\" has one; the others see the whole scene");
   if (terms->actions.values.count && role_of(terms) == TP_ROLE_VIEWER)
     return tp_invalid(error, "actions: the role \"viewer\" changes nothing; use \"player\"");
-  return tp_interest_check(&terms->view, "view", error) &&
-         tp_actions_check(&terms->actions, tp_value_get(source, "actions"), terms->player, error);
-}
-
-static void name_player(const char **name, const char *player) {
-  if (*name && strcmp(*name, "$player") == 0) *name = player;
+  const tp_value *actions = tp_value_get(source, "actions");
+  return tp_interest_check(&terms->view, "view", error) && tp_view_check(terms, actions, scene, error) &&
+         tp_actions_check(&terms->actions, actions, terms->player, error);
 }
 
 static bool fill(tp_invitation *invitation, const char *scene, tp_error *error) {
   tp_invitation_terms *terms = &invitation->terms;
   tp_reader reader = {&invitation->arena, error, .noun = "argument", .ignored = "scene"};
   if (!tp_read_table(&reader, &tp_invitation_terms_table, invitation->source, terms) ||
-      !tp_interest_check(&terms->view, "view", error))
+      !tp_interest_check(&terms->view, "view", error) ||
+      !tp_view_bind(&terms->view, terms->player, &invitation->arena, error))
     return false;
   invitation->role = role_of(terms);
-  name_player(&terms->view.follow.object, terms->player);
-  for (uint32_t i = 0; i < terms->view.always.count; i++)
-    name_player((const char **)terms->view.always.items + i, terms->player);
   invitation->scene = tp_arena_text(&invitation->arena, scene, strlen(scene));
   return invitation->scene || tp_out_of_memory(error);
 }

@@ -82,8 +82,14 @@ static void offer_rows(tp_suggestion *suggestion, const tp_table *table) {
 }
 
 bool tp_refuse_name(const tp_reader *reader, const tp_place *place, const tp_table *table, const char *name) {
+  return tp_refuse_name_among(reader, place, &table, 1, name);
+}
+
+bool tp_refuse_name_among(const tp_reader *reader, const tp_place *place, const tp_table *const *tables, uint32_t count,
+                          const char *name) {
   tp_suggestion suggestion = {.given = name, .length = strlen(name)};
-  if (table->count) offer_rows(&suggestion, table);
+  for (uint32_t i = 0; i < count; i++)
+    if (tables[i]->count) offer_rows(&suggestion, tables[i]);
   return tp_refuse(reader, place, "unknown %s \"%s\"%s", reader->noun ? reader->noun : "parameter", name,
                    tp_suggestion_text(&suggestion));
 }

@@ -20,6 +20,8 @@ bool tp_refuse_form(const tp_reader *reader, const tp_place *place, const tp_par
 
 // Refuses a name that is none of the table's, with the nearest that is.
 bool tp_refuse_name(const tp_reader *reader, const tp_place *place, const tp_table *table, const char *name);
+bool tp_refuse_name_among(const tp_reader *reader, const tp_place *place, const tp_table *const *tables, uint32_t count,
+                          const char *name);
 
 // Refuses a name that is none of `choices`, and lists them.
 bool tp_refuse_choice(const tp_reader *reader, const tp_place *place, const char *const *choices, const char *name);

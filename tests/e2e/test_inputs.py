@@ -25,15 +25,15 @@ def speed(scene, name="ann"):
 def test_an_input_runs_before_its_step_and_the_frame_says_so(daemon, scene):
     ann = enter(daemon, scene, "ann")
     with ann.stream(channels=["velocity"]) as stream:
-        assert ann.input("shove", way=[2, 0, 0], at=3) == {"step": 3, "late": False}
-        assert ann.input("shove", way=[1, 0, 0]) == {"step": 1, "late": False}
+        assert ann.input("shove", way=[2, 0, 0], at=3) == {"sequence": 1, "step": 3, "late": False}
+        assert ann.input("shove", way=[1, 0, 0]) == {"sequence": 2, "step": 1, "late": False}
         assert speed(scene) == 0
         scene.step(4)
         seen = [
             (frame.step, frame.sequence, frame.objects["ann"]["velocity"][0][0]) for frame in frames_until(stream, 4)
         ]
     assert seen == [(0, None, 0), (1, 2, 1), (2, 2, 1), (3, 1, 3), (4, 1, 3)]
-    assert ann.input("shove", way=[1, 0, 0], at=4) == {"step": 5, "late": True}
+    assert ann.input("shove", way=[1, 0, 0], at=4) == {"sequence": 3, "step": 5, "late": True}
     scene.step()
     assert speed(scene) == 4
 
@@ -312,8 +312,8 @@ def test_the_clients_estimate_follows_a_seek_and_a_change_of_speed(daemon, scene
 def test_an_input_with_a_step_does_not_overtake_one_that_waits(daemon, scene):
     ann, bob = (enter(daemon, scene, name) for name in ("ann", "bob"))
     ann.input("paint", **PAINT | {"score": 1}, at=25)
-    assert ann.input("paint", **PAINT | {"score": 2}, at=3) == {"step": 25, "late": True}
-    assert bob.input("paint", **PAINT, at=3) == {"step": 3, "late": False}
+    assert ann.input("paint", **PAINT | {"score": 2}, at=3) == {"sequence": 2, "step": 25, "late": True}
+    assert bob.input("paint", **PAINT, at=3) == {"sequence": 1, "step": 3, "late": False}
     scene.step(30)
     assert scene["ann"].get()["parameters"]["user"]["score"] == 2
 

@@ -1,8 +1,11 @@
 """What a game's rules can do with players: name their bodies, see them lose the link, ask distances, move vehicles."""
 
+import json
+
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, ball, box
+from conftest import ROOT
 from players import arena, come_back, enter
 from support import edit, events, eventually, names, refused, rule
 
@@ -168,3 +171,61 @@ def test_what_is_static_stays_behind_with_a_warning(kart):
     kart.add(box("post", (-4, 0, 0), mode="static"), hinge("left", "post", -3))
     assert "left post" in kart["body"].place(assembly=True, position=[0, 1, 0])["warnings"][0]
     assert [kart[name].state()["position"][0][1] for name in ("left", "post")] == pytest.approx([1, 0], abs=1e-4)
+
+
+def setting(**parameters):
+    return edit("object.set", object="$player", parameters=parameters)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (setting(mvoe=[1, 0, 0]), 'object.set: parameters: unknown parameter "mvoe" (did you mean "move"?)'),
+        (setting(motor={"sped": 1}), 'motor: unknown parameter "sped" (did you mean "speed"?)'),
+        (setting(shape={"type": "box", "radius": 1}), 'shape: unknown parameter "radius"'),
+        (
+            edit("object.add", objects=[{}, {"name": "b", "move": [1, 0, 0]}]),
+            'objects[1] "b": unknown parameter "move"',
+        ),
+        (edit("object.add", objects=[{"type": "charcter"}]), 'did you mean "character"?'),
+        (
+            edit("object.add", objects=[{"shape": {"type": "compound", "parts": [{"positon": [0, 0, 0]}]}}]),
+            'shape.parts[0]: unknown parameter "positon"',
+        ),
+        (edit("scene.later", seconds=1, calls=[setting(enabeld=True)]), "scene.later: calls[0] object.set"),
+        (edit("object.add", objects=[rule({"time": 1}, setting(colour=[1, 0, 0]))]), 'did you mean "color"?'),
+    ],
+)
+def test_a_misspelt_parameter_is_refused_in_an_action_and_warned_of_in_a_rule(make_scene, call, words):
+    scene = make_scene(arena("ann"))
+    with refused("invalid_argument", "actions.act: do: calls[0]", words):
+        scene.invite("ann", actions={"act": {"do": [call]}})
+    assert scene.players() == []
+    (warning,) = scene.call("object.add", objects=[rule({"event": "join"}, call)])["warnings"]
+    assert words in warning
+
+
+def test_an_action_may_add_or_set_all_that_the_examples_hold(make_scene):
+    scene = make_scene([])
+    for path in sorted((ROOT / "examples").glob("*.json")):
+        objects = json.loads(path.read_text())["objects"]
+        calls = [edit("object.add", objects=objects), *(setting(**each) for each in objects)]
+        assert scene.invite("ann", actions={"act": {"do": calls}})
+    assert scene.invite("ann", actions={"act": {"do": [setting(position={"y": 1}, user={"any": {"thing": 1}})]}})
+
+
+def test_a_views_names_are_checked_at_the_invitation(daemon, make_scene):
+    serving = rule({"time": 9}, edit("object.add", objects=[ball("ball")]))
+    scene = make_scene([*arena("ann"), box("wall", (0, 50, 0)), box("banner", (9, 50, 0)), serving], **WEIGHTLESS)
+    for view, code, words in [
+        ({"follow": "$plyer"}, "invalid_argument", 'view.follow: "$plyer" stands for nothing'),
+        ({"follow": "flor"}, "not_found", 'view.follow: there is no object "flor" (did you mean "floor"?)'),
+        ({"follow": "$player", "always": ["wall", "bannre"]}, "not_found", "view.always[1]"),
+    ]:
+        with refused(code, words):
+            scene.invite("ann", view={"radius": 1, **view})
+    view = {"follow": "${player} kart", "radius": 1, "always": ["ball", "ann wheel", "trophy"]}
+    ann = enter(daemon, scene, "ann", view=view)
+    assert scene.invite_warnings == ['view.always[2]: there is no object "trophy" yet']
+    scene.add(box("ann kart", (0, 48.5, 0)), box("trophy", (99, 9, 0)))
+    assert set(ann.state().objects) == {"ann kart", "wall", "trophy"}

@@ -199,9 +199,11 @@ export class Scene {
     return restored;
   }
 
-  /** A token that opens this scene to one player. */
-  async invite(player: string, invitation: Invitation = {}): Promise<string> {
-    return (await this.call<{ token: string }>("player.invite", { player, ...invitation })).token;
+  /** A token that opens this scene to one player. `warn` is given each warning. */
+  async invite(player: string, invitation: Invitation = {}, warn?: (warning: string) => void): Promise<string> {
+    const result = await this.call<{ token: string; warnings?: string[] }>("player.invite", { player, ...invitation });
+    for (const warning of result.warnings ?? []) warn?.(warning);
+    return result.token;
   }
 
   removePlayer(player: string): Promise<EditResult> {
@@ -225,13 +227,8 @@ export class Scene {
 
   /** Runs one of the invitation's actions before the step `at`, by default the next. */
   async input(action: string, values: Arguments = {}, at?: number): Promise<InputResult> {
-    const send = async () => {
-      const sequence = ++this.client.sequence;
-      return {
-        ...(await this.call<InputResult>("player.input", { action, arguments: values, sequence, at })),
-        sequence,
-      };
-    };
+    const send = () =>
+      this.call<InputResult>("player.input", { action, arguments: values, sequence: ++this.client.sequence, at });
     return send().catch(async (error: ToppleError) => {
       if (error.code !== "already_exists") throw error;
       // Another connection of the invitation has sent inputs meanwhile.

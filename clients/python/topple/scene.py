@@ -52,6 +52,7 @@ class SceneCalls:
         self.name = name
         self.loaded: Result = {}  # the result of `Client.load`, with its `warnings` and `missing_files`
         self.export_warnings: list[str] = []  # of the last `export`
+        self.invite_warnings: list[str] = []  # of the last `invite`
 
     @property
     def _batch(self) -> Batch | None:
@@ -275,8 +276,10 @@ class SceneCalls:
 
     @operation
     async def invite(self, player: str, /, **arguments: Any) -> str:
-        """A token that opens this scene to one player."""
-        return str((await self._call("player.invite", player=player, **arguments))["token"])
+        """A token that opens this scene to one player. It sets `invite_warnings`."""
+        result = await self._call("player.invite", player=player, **arguments)
+        self.invite_warnings = result.get("warnings", [])
+        return str(result["token"])
 
     @operation
     async def remove_player(self, player: str) -> Result:
@@ -308,7 +311,7 @@ class SceneCalls:
 
     @operation
     async def input(self, action: str, /, *, at: int | None = None, **arguments: Any) -> Result:
-        """Runs one of the invitation's actions, with the next of the client's `sequence`. Gives `step` and `late`."""
+        """Runs one of the invitation's actions. Gives its `sequence`, its `step`, and whether it was `late`."""
         try:
             return dict(await self.client._call("player.input", **self._next_input(action, at, arguments)))
         except ToppleError as error:
