@@ -78,7 +78,12 @@ bool tp_command_input(tp_run *run) {
   topple_end(arguments);
   if (!run->error.code[0] && tp_run_connect(run))
     topple_put_integer(arguments, "sequence", topple_input_sequence(run->client) + 1);
-  return tp_run_report(run, "player.input", arguments, run->words[0]);
+  topple_value *result = tp_run_call(run, "player.input", arguments);
+  if (!result || run->flags[TP_FLAG_JSON]) return tp_run_print(run, result);
+  printf("%s: input %" PRId64 " runs before step %" PRId64 "\n", run->words[0], topple_input_sequence(run->client) + 1,
+         topple_integer(topple_get(result, "step")));
+  topple_value_free(result);
+  return true;
 }
 
 bool tp_command_send(tp_run *run) {

@@ -116,7 +116,6 @@ static bool take_input(tp_call *call) {
     return tp_fail(call->error, TP_ERROR_ALREADY_EXISTS,
                    "sequence: %" PRId64 " is ignored, since the player's inputs have reached %" PRId64, input->sequence,
                    last);
-  tp_write_integer(tp_result(call, "sequence"), input->sequence);
   uint32_t index = 0;
   return tp_actions_find(&player->invitation->terms.actions, input->action, &index, call->error) &&
          schedule_input(call, player, index);
@@ -124,7 +123,7 @@ static bool take_input(tp_call *call) {
 
 static const tp_method taking_input = {"player.input",
                                        "Runs one of the player's actions before a step. Gives at once that `step`, "
-                                       "whether it was `late`, and the `sequence`.",
+                                       "and whether it was `late`.",
                                        &input_table, TP_METHOD_SCENE | TP_METHOD_FOR_PLAYERS, take_input};
 
 static bool do_nothing(tp_call *call) {

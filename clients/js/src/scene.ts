@@ -227,8 +227,13 @@ export class Scene {
 
   /** Runs one of the invitation's actions before the step `at`, by default the next. */
   async input(action: string, values: Arguments = {}, at?: number): Promise<InputResult> {
-    const send = () =>
-      this.call<InputResult>("player.input", { action, arguments: values, sequence: ++this.client.sequence, at });
+    const send = async () => {
+      const sequence = ++this.client.sequence;
+      return {
+        ...(await this.call<InputResult>("player.input", { action, arguments: values, sequence, at })),
+        sequence,
+      };
+    };
     return send().catch(async (error: ToppleError) => {
       if (error.code !== "already_exists") throw error;
       // Another connection of the invitation has sent inputs meanwhile.

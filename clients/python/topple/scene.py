@@ -312,15 +312,20 @@ class SceneCalls:
     @operation
     async def input(self, action: str, /, *, at: int | None = None, **arguments: Any) -> Result:
         """Runs one of the invitation's actions. Gives its `sequence`, its `step`, and whether it was `late`."""
+
+        async def send() -> Result:
+            given = self._next_input(action, at, arguments)
+            return {**await self.client._call("player.input", **given), "sequence": given["sequence"]}
+
         try:
-            return dict(await self.client._call("player.input", **self._next_input(action, at, arguments)))
+            return await send()
         except ToppleError as error:
             if error.code != "already_exists":
                 raise
         # Another connection of the invitation has sent inputs meanwhile.
         taken = (await self.client._call("server.hello"))["sequence"]
         self.client.sequence = max(self.client.sequence, taken)
-        return dict(await self.client._call("player.input", **self._next_input(action, at, arguments)))
+        return await send()
 
     @operation
     async def later(self, seconds: float, calls: list[dict[str, Any]]) -> Result:
