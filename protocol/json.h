@@ -8,12 +8,8 @@
 // mark. A syntax error names its line and column. Safe on any thread.
 tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *limits, tp_problem *problem);
 
-// Appends the same value as MessagePack, which has not had the parser's checks of keys, strings and numbers.
-bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
-                        tp_problem *problem);
-
-// The same for a JSON-RPC request or batch. An `id` that is too large for an integer becomes an extension that holds
-// its digits.
+// Appends a JSON-RPC request or batch as MessagePack, which has not had the parser's checks of keys, strings and
+// numbers. An `id` that is too large for an integer becomes an extension that holds its digits.
 bool tp_json_request_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                                 tp_problem *problem);
 

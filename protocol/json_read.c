@@ -1,3 +1,4 @@
+// Reads JSON, by way of cJSON and MessagePack.
 #include "protocol/json.h"
 
 #include "protocol/base64.h"
@@ -168,11 +169,6 @@ static bool convert(tp_buffer *out, const void *text, size_t size, bool is_reque
   return written && (!out->failed || tp_oversized(problem, "out of memory"));
 }
 
-bool tp_json_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
-                        tp_problem *problem) {
-  return convert(out, text, size, false, limits, problem);
-}
-
 bool tp_json_request_to_msgpack(tp_buffer *out, const void *text, size_t size, const tp_parse_limits *limits,
                                 tp_problem *problem) {
   return convert(out, text, size, true, limits, problem);
@@ -227,7 +223,7 @@ static void locate_twin(const char *text, size_t size, tp_problem *problem) {
 tp_value *tp_parse_json(const void *text, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
   tp_buffer packed = {0};
   size_t bytes = 0;
-  bool converted = tp_json_to_msgpack(&packed, text, size, limits, problem);
+  bool converted = convert(&packed, text, size, false, limits, problem);
   tp_value *root = converted ? tp_parse_scanned(packed.data, packed.size, &bytes, problem) : NULL;
   tp_buffer_free(&packed);
   if (converted && !root && !problem->too_large) locate_twin(text, size, problem);

@@ -1,3 +1,4 @@
+// Writes values as JSON.
 #include "protocol/json.h"
 
 #include "protocol/base64.h"

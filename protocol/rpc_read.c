@@ -1,3 +1,4 @@
+// Opens the envelope of a request.
 #include "protocol/rpc.h"
 
 #include "protocol/json.h"

@@ -1,3 +1,4 @@
+// Writes the envelopes of replies, requests and notifications.
 #include "protocol/rpc.h"
 
 #include "protocol/json.h"

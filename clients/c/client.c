@@ -8,7 +8,6 @@
 #include "protocol/rpc.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 // A message that came while another was awaited.
 typedef struct parked {
@@ -29,12 +28,6 @@ struct topple_client {
   int64_t sequence;
   double jumped;
 };
-
-double tp_client_now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 double tp_client_jump_time(const topple_client *client) { return client->jumped; }
 

@@ -17,8 +17,7 @@ const tp_value *tp_client_peek(topple_client *client, uint32_t call, topple_erro
 uint32_t tp_client_send_now(topple_client *client, const char *method, const topple_arguments *arguments,
                             topple_error *error);
 
-// Monotonic time, in seconds; and the time at which a call's response was read, or 0 if it has not been.
-double tp_client_now(void);
+// The time at which a call's response was read, or 0 if it has not been.
 double tp_client_answer_time(const topple_client *client, uint32_t call);
 double tp_client_jump_time(const topple_client *client); // when a stream last told of a reset or a seek, or 0
 

@@ -1,6 +1,7 @@
 // An estimate of where a scene's clock stands, from calls of scene.clock.
 #include "clients/c/client.h"
 #include "clients/c/error.h"
+#include "clients/c/socket.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "clients/c/arguments.h"
 #include "clients/c/error.h"
 #include "clients/c/naming.h"
+#include "protocol/file.h"
 #include "protocol/paths.h"
 
 #include <errno.h>
@@ -11,20 +12,9 @@
 
 enum { LONGEST_NAME = 1024, SPARE_BYTES = 1024 }; // the second is a message's room for all but the files
 
-static bool read_file(const char *path, tp_buffer *data) {
-  FILE *file = fopen(path, "rb");
-  if (!file) return false;
-  while (!feof(file) && !ferror(file) && tp_buffer_reserve(data, 1 << 16))
-    data->size += fread(data->data + data->size, 1, data->capacity - data->size - 1, file);
-  bool whole = feof(file) && !data->failed;
-  int cause = errno;
-  fclose(file);
-  errno = cause;
-  return whole;
-}
-
 static bool read_named_file(const char *path, tp_buffer *data, topple_error *error) {
-  return read_file(path, data) || tp_client_fail(error, "file", "cannot read %s: %s", path, strerror(errno));
+  return tp_read_file(path, SIZE_MAX, data) ||
+         tp_client_fail(error, "file", "cannot read %s: %s", path, strerror(errno));
 }
 
 static const char *base_name(const char *path) {

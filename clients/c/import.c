@@ -5,7 +5,6 @@
 #include "clients/c/error.h"
 #include "clients/c/files.h"
 #include "clients/c/value.h"
-#include "protocol/parse.h"
 
 #include <stdlib.h>
 
@@ -47,17 +46,11 @@ static uint32_t send_rounds(topple_client *client, const char *method, const tp_
 
 uint32_t tp_client_import(topple_client *client, const char *method, const topple_arguments *arguments,
                           topple_error *error) {
-  tp_buffer written = {0};
   tp_scene_files files = {0};
-  tp_value *given = NULL;
-  tp_problem problem;
-  if (tp_arguments_write(arguments, &written, error) && tp_scene_files_open(&files, arguments->scene_path, error)) {
-    given = tp_parse_msgpack(written.data, written.size, NULL, &problem);
-    if (!given) tp_client_error(error, "invalid_argument", "%s", problem.message);
-  }
-  uint32_t call = given ? send_rounds(client, method, given, &files, error) : 0;
+  tp_value *given = tp_arguments_parse(arguments, error);
+  bool is_open = given && tp_scene_files_open(&files, arguments->scene_path, error);
+  uint32_t call = is_open ? send_rounds(client, method, given, &files, error) : 0;
   free(given);
   tp_scene_files_free(&files);
-  tp_buffer_free(&written);
   return call;
 }

@@ -17,7 +17,7 @@
 
 enum { READ_SIZE = 1 << 16, RECORD_SIZE = 1 << 14 };
 
-static double seconds_now(void) {
+double tp_client_now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -25,8 +25,8 @@ static double seconds_now(void) {
 
 // The time limit runs on through signals. False, with `errno` set, if it is up.
 static bool wait_for(int descriptor, short event, double timeout) {
-  double end = timeout > 0 ? seconds_now() + timeout : INFINITY;
-  for (double left; (left = end - seconds_now()) > 0;) {
+  double end = timeout > 0 ? tp_client_now() + timeout : INFINITY;
+  for (double left; (left = end - tp_client_now()) > 0;) {
     int ready = poll(&(struct pollfd){descriptor, event, 0}, 1, (int)fmin(ceil(1000 * left), INT_MAX));
     if (ready > 0 || (ready < 0 && errno != EINTR)) return ready > 0;
   }

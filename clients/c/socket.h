@@ -4,6 +4,9 @@
 #include "clients/c/address.h"
 #include "protocol/buffer.h"
 
+// Monotonic time, in seconds.
+double tp_client_now(void);
+
 typedef struct tp_socket {
   int descriptor;
   double timeout;

@@ -1,5 +1,7 @@
 #include "clients/cli/command.h"
 
+#include "protocol/file.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -96,6 +98,10 @@ void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int firs
   topple_begin_list(arguments, "objects");
   for (int i = first; i < run->word_count; i++) topple_put_text(arguments, NULL, run->words[i]);
   topple_end(arguments);
+}
+
+bool tp_run_read_file(tp_run *run, const char *path, tp_buffer *bytes) {
+  return tp_read_file(path, SIZE_MAX, bytes) || tp_run_fail(run, "file", "cannot read %s: %s", path, strerror(errno));
 }
 
 static bool read_token(tp_run *run, const char *path, char token[TOKEN_SIZE]) {

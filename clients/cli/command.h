@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/c/topple.h"
+#include "protocol/buffer.h"
 
 typedef enum tp_flag {
   TP_FLAG_SERVER,
@@ -72,9 +73,14 @@ void tp_run_put_value(tp_run *run, topple_arguments *arguments, const char *key,
 // Puts the words from `first` on, each a PATH=VALUE whose dots nest maps. A bad one fails the run's next call.
 void tp_run_put_assignments(tp_run *run, topple_arguments *arguments, int first);
 
+// Puts the first word as the scene file, with --animation.
+void tp_run_put_scene_file(const tp_run *run, topple_arguments *arguments);
+
 // Puts the words from `first` on as the list "objects", if there are any.
-void tp_run_put_scene_file(const tp_run *run, topple_arguments *arguments); // the first word, with --animation
 void tp_run_put_objects(const tp_run *run, topple_arguments *arguments, int first);
+
+// Appends the bytes of a file that the command line names.
+bool tp_run_read_file(tp_run *run, const char *path, tp_buffer *bytes);
 
 // A connection with the run's token, certificates and time limit.
 topple_client *tp_run_connect_to(tp_run *run, const char *address);

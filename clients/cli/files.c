@@ -2,9 +2,7 @@
 #include "clients/cli/backup.h"
 #include "clients/cli/output.h"
 #include "clients/cli/upload.h"
-#include "protocol/buffer.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { NAME_SIZE = 256 };
@@ -32,22 +30,12 @@ bool tp_command_load(tp_run *run) {
   return make_scene(run, "scene.import", arguments, scene);
 }
 
-static bool read_file(tp_run *run, const char *path, tp_buffer *bytes) {
-  enum { PIECE = 1 << 16 };
-  FILE *file = fopen(path, "rbe");
-  while (file && !feof(file) && !ferror(file) && tp_buffer_reserve(bytes, PIECE))
-    bytes->size += fread(bytes->data + bytes->size, 1, PIECE, file);
-  bool read = (file && feof(file)) || tp_run_fail(run, "file", "cannot read %s: %s", path, strerror(errno));
-  if (file) fclose(file);
-  return read;
-}
-
 bool tp_command_restore(tp_run *run) {
   char stem[NAME_SIZE];
   const char *scene = scene_name(run, stem);
   bool replace = run->flags[TP_FLAG_REPLACE] != NULL;
   tp_buffer file = {0};
-  bool restored = read_file(run, run->words[0], &file);
+  bool restored = tp_run_read_file(run, run->words[0], &file);
   if (restored && tp_is_backup(file.data, file.size))
     restored = tp_restore_backup(run, (const char *)file.data, file.size);
   else if (restored)

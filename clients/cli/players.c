@@ -2,7 +2,6 @@
 #include "clients/cli/command.h"
 #include "clients/cli/table.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,16 +9,12 @@
 
 // NULL on an error.
 static topple_value *read_json_file(tp_run *run, const char *path) {
-  FILE *file = fopen(path, "r");
-  char *text = NULL;
-  size_t size = 0;
-  bool is_read = file && (getdelim(&text, &size, 0, file) >= 0 || !ferror(file));
-  if (!is_read) tp_run_fail(run, "file", "cannot read %s: %s", path, strerror(errno));
+  tp_buffer bytes = {0};
+  const char *text = tp_run_read_file(run, path, &bytes) ? tp_buffer_text(&bytes) : NULL;
   topple_error error;
-  topple_value *value = is_read ? topple_from_json(ftell(file) ? text : "", &error) : NULL;
-  if (is_read && !value) tp_run_fail(run, "file", "%s: %s", path, error.message);
-  if (file) fclose(file);
-  free(text);
+  topple_value *value = text ? topple_from_json(text, &error) : NULL;
+  if (text && !value) tp_run_fail(run, "file", "%s: %s", path, error.message);
+  tp_buffer_free(&bytes);
   return value;
 }
 

@@ -8,7 +8,7 @@ const USAGE = `Usage: scripts/screenshot FILE... [OPTION...]
   --steps 0,60,120    the steps to show, in rising order (0,45,90,240)
   --size 480x320      of each view
   --color MODE        object, status or energy
-  --overlays A,B      hulls, contacts, springs, parents, sleep
+  --overlays A,B      hulls, contacts, joints, springs, parents, fields, sleep
   --panels            show the whole page, not just the stage`;
 
 const text = { type: "string" };

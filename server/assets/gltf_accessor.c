@@ -1,3 +1,4 @@
+// Reads a glTF file's buffers, and the numbers that its accessors point to.
 #include "server/assets/gltf.h"
 
 #include "protocol/base64.h"

@@ -1,3 +1,4 @@
+// Gathers the points and faces of a glTF file's meshes.
 #include "server/assets/gltf_constants.h"
 #include "server/assets/gltf_surface.h"
 #include "server/assets/normals.h"

@@ -1,3 +1,4 @@
+// Reads the values in a glTF file's JSON, and names the place of a wrong one.
 #include "server/assets/gltf.h"
 
 #include <stdarg.h>

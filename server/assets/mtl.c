@@ -193,7 +193,7 @@ static void read_statement(mtl_reader *reader) {
   }
 }
 
-void tp_mtl_read(tp_mtl_library *library, const char *name, tp_file_bytes bytes) {
+static void read_library(tp_mtl_library *library, const char *name, tp_file_bytes bytes) {
   tp_error *error = library->error;
   uint32_t first_warning = error->warning_count;
   tp_buffer storage = {0};
@@ -221,7 +221,7 @@ static void open_file(tp_mtl_library *library, tp_text path) {
   tp_file_bytes bytes;
   const tp_mesh_input *source = library->source;
   if (copy && tp_find_companion(source->others, source->name, copy, "material file", &name, &bytes, library->error))
-    tp_mtl_read(library, (const char *)name.data, bytes);
+    read_library(library, (const char *)name.data, bytes);
   else
     library->lacks_file = true;
   library->look->failed |= !copy || name.failed || !tp_remember(&library->opened, key, 0);

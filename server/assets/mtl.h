@@ -17,9 +17,6 @@ typedef struct tp_mtl_library {
 // Adds to the look the materials of the files that an `mtllib` line names.
 void tp_mtl_open(tp_mtl_library *library, tp_text names);
 
-// The same for one file's bytes.
-void tp_mtl_read(tp_mtl_library *library, const char *name, tp_file_bytes bytes);
-
 // The index of the material of that name. One that no file has is plain.
 uint32_t tp_mtl_find(tp_mtl_library *library, tp_text name);
 

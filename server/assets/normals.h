@@ -27,7 +27,3 @@ bool tp_follower_start(tp_normal_follower *follower, tp_arena *arena, const tp_m
 
 // Fills `normals` for the points in other places.
 void tp_follower_move(tp_normal_follower *follower, const tp_dvec3 *points);
-
-static inline tp_dvec3 tp_follower_normal(const tp_normal_follower *follower, uint32_t corner) {
-  return follower->normals[follower->groups.of_corners[corner]];
-}

@@ -1,3 +1,4 @@
+// The table of edits, and the call that makes several of them, all or none.
 #include "server/edits/edits.h"
 
 #include "server/document/document.h"

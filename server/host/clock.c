@@ -1,7 +1,6 @@
 #include "server/host/clock.h"
 
 #include <math.h>
-#include <time.h>
 #include <uv.h>
 
 // A step is late once the next is due as well, but timers are not trusted to be finer than this.
@@ -9,12 +8,6 @@ static const double MIN_LATENESS = 0.005;
 static const double MAX_CATCH_UP = 0.1;
 
 double tp_now(void) { return 1e-9 * (double)uv_hrtime(); }
-
-double tp_processor_time(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 void tp_clock_play(tp_clock *clock, double speed, double step_rate, double now) {
   double period = 1 / (speed * step_rate);

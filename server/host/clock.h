@@ -7,9 +7,6 @@
 // Monotonic time, in seconds.
 double tp_now(void);
 
-// The processor time that the calling thread has had, in seconds.
-double tp_processor_time(void);
-
 // Start it zeroed, which is paused.
 typedef struct tp_clock {
   double speed; // 0 while paused

@@ -1,6 +1,7 @@
 #include "server/host/cores.h"
 
 #include "server/host/clock.h"
+#include "server/streams/processor_time.h"
 
 #include <math.h>
 

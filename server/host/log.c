@@ -15,7 +15,6 @@ const char *const tp_log_level_names[] = {"error", "warning", "info", "debug", N
 static tp_log_level most_detailed = TP_LOG_INFO;
 
 void tp_log_set_level(tp_log_level level) { most_detailed = level; }
-bool tp_log_wants(tp_log_level level) { return level <= most_detailed; }
 
 // Lines wait here for the writer's thread, so that a reader of the log who stalls holds up no scene.
 enum { MOST_WAITING = 1 << 20 };
@@ -78,7 +77,7 @@ static void add_line(const char *stamp, tp_log_level level, const char *text) {
 }
 
 void tp_log(tp_log_level level, const char *format, ...) {
-  if (!tp_log_wants(level)) return;
+  if (level > most_detailed) return;
   char text[2 * TP_MESSAGE_SIZE], stamp[32];
   va_list arguments;
   va_start(arguments, format);

@@ -9,7 +9,6 @@ extern const char *const tp_log_level_names[]; // ends with NULL
 
 // Set it before any thread starts.
 void tp_log_set_level(tp_log_level level);
-bool tp_log_wants(tp_log_level level);
 
 // From the first on, a log that is not being read holds nobody up: 1 MiB of lines wait, and further ones are dropped
 // and counted. Call it while no other thread logs. The second waits a moment for the lines to be written.

@@ -3,6 +3,7 @@
 #include "server/host/clock.h"
 #include "server/host/cores.h"
 #include "server/memory/scope.h"
+#include "server/streams/processor_time.h"
 #include "solver/core/prefetch.h"
 
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "server/host/rebuild.h"
 #include "server/host/watch.h"
 #include "server/playback/job.h"
+#include "server/streams/processor_time.h"
 #include "solver/core/assert.h"
 
 #include <inttypes.h>

@@ -11,7 +11,8 @@
 
 void tp_result_step(tp_call *call) { tp_write_integer(tp_result(call, "step"), (int64_t)call->playback->step); }
 
-void tp_warn_unless_sendable(tp_call *call, size_t start) {
+// Warns if what was written to the result from `start` on could not be sent back in a message.
+static void warn_unless_sendable(tp_call *call, size_t start) {
   enum { ENVELOPE_BYTES = 512, ENVELOPE_DEPTH = 3 };
   if (call->result->failed) return;
   size_t most = call->playback->options.max_message;
@@ -57,7 +58,7 @@ static bool get_document(tp_call *call) {
   if (names->given) return get_excerpt(call, names);
   size_t start = tp_result(call, "document")->size;
   tp_write_document(call->result, call->playback->scene, ((const get_arguments *)call->arguments)->transient);
-  tp_warn_unless_sendable(call, start);
+  warn_unless_sendable(call, start);
   return true;
 }
 

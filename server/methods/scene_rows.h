@@ -21,9 +21,6 @@ static inline tp_sight tp_call_sight(const tp_call *call) {
 // Adds the scene's `step` to the result.
 void tp_result_step(tp_call *call);
 
-// Warns if what was written to the result from `start` on could not be sent back in a message.
-void tp_warn_unless_sendable(tp_call *call, size_t start);
-
 // The scene's cache, or else `not_found`.
 tp_cache *tp_require_cache(tp_call *call);
 

@@ -1,3 +1,4 @@
+// Makes a scene from a save.
 #include "server/saves/save.h"
 
 #include "protocol/parse.h"

@@ -1,3 +1,4 @@
+// Writes a scene as a save.
 #include "server/saves/save.h"
 
 #include "server/assets/meshes.h"

@@ -135,8 +135,10 @@ static void write_elements(tp_buffer *out, tp_encoding encoding, const uint32_t 
   for (size_t i = 0; room && i < count; i++) pack_numbers(room + i * 4, &(double){elements[i]}, 1, true);
 }
 
-void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,
-                           const uint32_t *elements, uint32_t count) {
+// Writes a map of those `channels` that the object has. If `elements` is not NULL, they hold only those `count`
+// elements, and the map lists them as "elements".
+static void write_object(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,
+                         const uint32_t *elements, uint32_t count) {
   for (int channel = 0; channel < TP_CHANNEL_COUNT; channel++)
     if ((channels >> channel & 1) && !tp_object_has_channel(object, channel)) channels &= ~(1U << channel);
   tp_write_map(out, (size_t)__builtin_popcount(channels) + (elements != NULL));
@@ -150,7 +152,7 @@ void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t cha
 
 static void write_named(tp_buffer *out, const tp_object *object, const tp_state_filter *filter) {
   tp_write_text(out, tp_object_name(object));
-  tp_write_object_state(out, object, filter->channels, filter->encoding, NULL, 0);
+  write_object(out, object, filter->channels, filter->encoding, NULL, 0);
 }
 
 size_t tp_write_state_head(tp_buffer *out, uint64_t step, double time) {
@@ -182,7 +184,7 @@ void tp_write_seen_state(tp_buffer *out, const tp_sight *sight, const tp_object 
     out->failed |= !tp_sight_select(sight, objects[i], channels, &elements);
     if (!elements.count) continue;
     tp_write_text(out, tp_object_name(objects[i]));
-    tp_write_object_state(out, objects[i], channels, encoding, elements.items, elements.count);
+    write_object(out, objects[i], channels, encoding, elements.items, elements.count);
     written++;
   }
   tp_write_end(out, mark, written);

@@ -41,11 +41,6 @@ void tp_write_seen_state(tp_buffer *out, const tp_sight *sight, const tp_object 
 // The same up to the open map of `objects`, whose mark it gives for tp_write_end.
 size_t tp_write_state_head(tp_buffer *out, uint64_t step, double time);
 
-// Writes a map of those `channels` that the object has. If `elements` is not NULL, they hold only those `count`
-// elements, and the map lists them as "elements".
-void tp_write_object_state(tp_buffer *out, const tp_object *object, uint32_t channels, tp_encoding encoding,
-                           const uint32_t *elements, uint32_t count);
-
 // Writes one member of such a map, for `count` elements. `read` gives their numbers as tp_object_read does.
 typedef void tp_channel_reader(const void *context, tp_channel channel, uint32_t first, uint32_t count,
                                double *numbers);

@@ -1,9 +1,8 @@
 // Fan-out: hands each subscriber the present frame if it can take one, and otherwise lets it skip.
 #include "server/streams/streams.h"
 
+#include "server/streams/processor_time.h"
 #include "solver/core/prefetch.h"
-
-#include <time.h>
 
 // Frames that the socket thread has not come to yet, as in a burst of steps, do not make a subscriber slow.
 enum { BURST_BYTES = 256 << 10 };
@@ -14,12 +13,6 @@ enum { FEW_FEEDS = 4, PEERS_AHEAD = 4 };
 
 static const char OUT_OF_MEMORY[] = "there is no room for a frame within --max-memory";
 static const char PAST_SHARE[] = "the connection's streams and replies are past their share of --max-memory";
-
-static double thread_seconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static bool has_room(const tp_subscriber *subscriber) {
   const tp_peer *peer = subscriber->address.peer;
@@ -96,12 +89,12 @@ static const char *send_and_charge(tp_streams *streams, tp_subscriber *subscribe
     return OUT_OF_MEMORY;
   if (tp_feed_has_frame(feed, view, subscriber->link, subscriber->address.json))
     return send_frame(streams, subscriber, view) ? NULL : OUT_OF_MEMORY;
-  double start = feed->is_paced ? thread_seconds() : 0;
+  double start = feed->is_paced ? tp_processor_time() : 0;
   tp_scope scope = {subscriber->address.peer->account, limits->limit, limits->allowance, .share = limits->share};
   tp_scope_enter(&scope);
   bool sent = send_frame(streams, subscriber, view);
   tp_stop stop = tp_scope_leave(&scope);
-  if (feed->is_paced) feed->credit -= thread_seconds() - start;
+  if (feed->is_paced) feed->credit -= tp_processor_time() - start;
   if (sent) return NULL;
   return stop == TP_STOP_SHARE ? PAST_SHARE : OUT_OF_MEMORY;
 }

@@ -228,3 +228,33 @@ test("a player follows its view, times inputs, talks, and goes on after a reconn
   await assert.rejects(connect(daemon.address, { token }), { code: "unauthorized" });
   assert.throws(() => client.scene(), { code: "invalid_argument" });
 });
+
+test("joints, distances, initial states and the cache have their calls", async (t) => {
+  const { client, scene } = await connected(t);
+  const slider = { name: "rail", type: "joint", kind: "slider", a: "ball", axis: [1, 0, 0] };
+  await scene.create({ objects: [ball("ball"), { ...ball("post"), mode: "static", position: [5, 10, 0] }, slider] });
+  await scene.drive(["rail"], { speed: [1] });
+  await scene.step(60);
+  near(Math.abs((await scene.readJoints(["rail"])).coordinate[0]), 1, 0.05);
+  const x = async () => (await scene.object("ball").state()).position[0];
+  const reached = await x();
+  near((await scene.object("ball").near("post", { max: 7 })).distance, 5 - reached, 1e-3);
+  await assert.rejects(scene.object("ball").near("post", { max: 1 }));
+  await scene.bake(60);
+  near((await scene.cacheState(60)).objects.ball.position[0], reached, 1e-6);
+  await scene.clearCache();
+  await assert.rejects(scene.cacheState(60));
+  await scene.setInitialState();
+  await scene.reset();
+  near(await x(), reached, 1e-6);
+  await scene.clearInitialState();
+  near(await x(), 0, 1e-6);
+
+  const warnings = [];
+  await scene.invite("ann", { view: { follow: "trophy", radius: 1 } }, (warning) => warnings.push(warning));
+  assert.match(warnings[0], /view.follow/);
+  await scene.save({ hold: true });
+  assert.equal((await client.scenes())[0].held, true);
+  await scene.pause({ release: true });
+  assert.equal((await client.scenes())[0].held, false);
+});

@@ -69,8 +69,8 @@ def test_a_player_is_invited_plays_and_is_removed(cli, make_scene, tmp_path):
     scene = make_scene([avatar("ann")], gravity=[0, 0, 0])
     (tmp_path / "actions.json").write_text(json.dumps(ACTIONS))
     (tmp_path / "token").write_text(cli(f"invite {scene.name} ann --actions actions.json linger=1000"))
-    for flags in ("", "--at 3"):
-        cli(f"input {scene.name} shove way=2,0,0 --token-file token {flags}")
+    for flags, answer in (("", "input 1 runs before step 1"), ("--at 3", "input 2 runs before step 3")):
+        assert answer in cli(f"input {scene.name} shove way=2,0,0 --token-file token {flags}")
     assert "at most 5" in cli(f"input {scene.name} shove way=9,0,0 --token-file token", 1)
     speeds = [scene.step(state=True)["state"].objects["ann"]["velocity"][0][0] for _ in range(3)]
     assert speeds == pytest.approx([2, 2, 4], abs=0.01) and json.loads(cli(f"clock {scene.name}"))["step"] == 3

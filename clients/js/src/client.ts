@@ -31,6 +31,8 @@ export interface SceneSummary {
   name: string;
   step: number;
   playing: boolean;
+  speed: number;
+  held: boolean;
   element_count: number;
 }
 

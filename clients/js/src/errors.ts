@@ -1,3 +1,5 @@
+/** The error that the client throws. */
+
 import type { MissingFiles } from "./values.js";
 
 /** A failed call. `code` is the daemon's, or `connection` or `timeout` for a failure on this side. */

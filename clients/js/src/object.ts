@@ -120,7 +120,13 @@ export class SceneObject {
     return this.#call("object.place", values);
   }
 
-  push(values: { elements?: number[]; impulse?: Vector; point?: Vector; angular_impulse?: Vector }) {
+  push(values: {
+    elements?: number[];
+    impulse?: Vector;
+    point?: Vector;
+    angular_impulse?: Vector;
+    only_grounded?: boolean;
+  }) {
     return this.#call("object.push", values);
   }
 

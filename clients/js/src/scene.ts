@@ -122,8 +122,8 @@ export class Scene {
     return this.call("scene.play", { speed });
   }
 
-  pause(): Promise<EditResult> {
-    return this.call("scene.pause");
+  pause(options: { release?: boolean } = {}): Promise<EditResult> {
+    return this.call("scene.pause", options);
   }
 
   /** By default one step, or with `until` as many as that takes. */

@@ -114,7 +114,7 @@ class Connection(ABC):
 
     @operation
     async def scenes(self) -> list[dict[str, Any]]:
-        """Each scene's `name`, `step`, `playing` and `element_count`."""
+        """Each scene's `name`, `step`, `playing`, `speed`, `held` and `element_count`."""
         return list((await self._call("scene.list"))["scenes"])
 
     async def _greet(self, token: str | None, name: str | None) -> None:

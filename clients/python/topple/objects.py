@@ -81,8 +81,8 @@ class ObjectCalls:
         return await self._call("object.release")
 
     @operation
-    async def geometry(self, kind: str = "render") -> dict[str, Any]:
-        return await self._call("object.geometry", kind=kind)
+    async def geometry(self, /, kind: str = "render", **arguments: Any) -> dict[str, Any]:
+        return await self._call("object.geometry", kind=kind, **arguments)
 
     @operation
     async def contacts(self) -> list[dict[str, Any]]:

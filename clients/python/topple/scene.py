@@ -102,9 +102,9 @@ class SceneCalls:
         return await self._call("scene.delete")
 
     @operation
-    async def get(self) -> dict[str, Any]:
+    async def get(self, /, **arguments: Any) -> dict[str, Any]:
         """The self-contained document, with all edits."""
-        return dict((await self._call("scene.get"))["document"])
+        return dict((await self._call("scene.get", **arguments))["document"])
 
     @operation
     async def set(self, /, **settings: Any) -> Result:
@@ -128,8 +128,8 @@ class SceneCalls:
         return await self._call("scene.play", **arguments)
 
     @operation
-    async def pause(self) -> Result:
-        return await self._call("scene.pause")
+    async def pause(self, /, **arguments: Any) -> Result:
+        return await self._call("scene.pause", **arguments)
 
     @operation
     async def cancel(self) -> Result:

@@ -1,3 +1,5 @@
+/** Keeps the calls for geometry from flooding the connection. */
+
 const MOST_IN_FLIGHT = 64;
 
 /** Runs calls a few at a time, so that thousands of them hold up nothing else on the connection. */
