@@ -1,22 +1,15 @@
 /** What holds for the whole page: its keys, where the focus goes, double clicks, and leaving it. */
+import { focusInspector, focusOn } from "./controls/focus.js";
 import { redo, undo } from "./editing/editor.js";
 import { duplicate, remove } from "./editing/objects.js";
-import { finishEdits, pendingEdits, unsent } from "./editing/queue.js";
 import { attempt } from "./notices.js";
 import { showShortcuts } from "./panels/shortcuts.js";
 import { mayEdit, objects } from "./session/mirror.js";
 import { mayControl, togglePlaying } from "./session/playback.js";
+import { finishEdits, pendingEdits, unsent } from "./session/queue.js";
 import { select, selection } from "./session/selection.js";
-import { dialog, framing, painted, panel, tool } from "./session/view.js";
+import { dialog, framing, painted, tool } from "./session/view.js";
 
-/** Shows a panel, and once it is there, puts the focus in it. */
-export function focusOn(shown: (typeof panel)["value"], selector: string): void {
-  if (shown !== "Inspector" || document.getElementById("inspector")?.offsetParent === null) panel.value = shown;
-  // Preact draws in a microtask, which has been queued by now.
-  queueMicrotask(() => document.querySelector<HTMLElement>(selector)?.focus());
-}
-
-export const focusInspector = () => focusOn("Inspector", "#inspector :is(input, select)");
 const editing = (action: () => unknown) => () => mayEdit.peek() && action();
 
 /** On the timeline, Delete is meant for keys. */

@@ -1,8 +1,8 @@
 /** Which scene the page opens, and the browser's history of that. */
 import { effect } from "@preact/signals";
 import { addressedScene, pathOf } from "./address.js";
-import { finishEdits } from "./editing/queue.js";
 import { open, sceneName, scenes } from "./session/connection.js";
+import { finishEdits } from "./session/queue.js";
 import { dialog, panel } from "./session/view.js";
 
 /** Until a scene has been shown, the front page stands for the first one. After that, Back must be able to reach it. */

@@ -2,8 +2,8 @@
 import type { ComponentProps } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { rewinds } from "../editing/editor.js";
-import { unsent } from "../editing/queue.js";
 import { attempt } from "../notices.js";
+import { unsent } from "../session/queue.js";
 
 type Props = Pick<
   ComponentProps<"input">,

@@ -1,9 +1,9 @@
 /** Carries a change over to a value that others may have changed since: the heart of undo. */
 import type { Arguments } from "topple-client";
 import type { Row } from "../model.js";
+import { formOf, sharedRows } from "../session/rows.js";
+import { equal, isMap, membersIn, numbersOf, type Path, withMembers } from "../session/values.js";
 import { DEGREES } from "./patch.js";
-import { formOf, sharedRows } from "./rows.js";
-import { equal, isMap, membersIn, numbersOf, type Path, withMembers } from "./values.js";
 
 /** Hears of a place that is no longer as `from` had it, and gives the value to put there. */
 export type Clash = (path: Path, current: unknown, wanted: unknown) => unknown;

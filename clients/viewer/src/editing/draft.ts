@@ -3,11 +3,11 @@ import type { Arguments, Edit, Scene } from "topple-client";
 import type { Row } from "../model.js";
 import { description } from "../session/connection.js";
 import { news, objects } from "../session/mirror.js";
+import { groupOf, rowsOf } from "../session/rows.js";
 import { readExcerpt } from "../session/selection.js";
+import { equal, membersIn } from "../session/values.js";
 import { patchOf } from "./patch.js";
 import { referencesOf } from "./references.js";
-import { groupOf, rowsOf } from "./rows.js";
-import { equal, membersIn } from "./values.js";
 
 /** Stands for the scene's settings among the names of objects. */
 export const SETTINGS = "";

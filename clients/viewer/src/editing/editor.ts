@@ -5,12 +5,12 @@ import { attempt, notice, withdraw } from "../notices.js";
 import { connected, copy, isWriter, poll, shared } from "../session/connection.js";
 import { news, objects, step } from "../session/mirror.js";
 import { rerun, reruns, seek, startAnew } from "../session/playback.js";
+import { finishEdits, inTurn } from "../session/queue.js";
 import { followRename, readDetails, select } from "../session/selection.js";
+import { equal, toJson, withMembers } from "../session/values.js";
 import { listed, reword } from "../wording.js";
 import { type Changes, Draft, noteRename, SETTINGS } from "./draft.js";
-import { finishEdits, inTurn } from "./queue.js";
 import { revert } from "./revert.js";
-import { equal, toJson, withMembers } from "./values.js";
 
 const MOST_UNDONE = 500;
 

@@ -4,9 +4,9 @@ import type { Key, Rotation } from "../model.js";
 import { notice } from "../notices.js";
 import { step, stepRate } from "../session/mirror.js";
 import { presentOf } from "../session/selection.js";
+import { degreesOf, isMap, type Path, valueAt, withMembers } from "../session/values.js";
 import type { Draft } from "./draft.js";
 import { edit } from "./editor.js";
-import { degreesOf, isMap, type Path, valueAt, withMembers } from "./values.js";
 
 export const now = () => step.peek() / stepRate.peek();
 /** A key need not fall on a step, and counts as being at the nearest. */

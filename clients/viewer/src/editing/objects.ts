@@ -1,17 +1,17 @@
 /** Adds, duplicates and removes objects, and sets their initial states. */
 import type { Arguments, Vector } from "topple-client";
 import { notice } from "../notices.js";
+import { rarestColor } from "../session/colors.js";
 import { objects, step } from "../session/mirror.js";
 import { seek } from "../session/playback.js";
 import { select, selection } from "../session/selection.js";
+import { withMembers } from "../session/values.js";
 import { camera, framing } from "../session/view.js";
-import { rarestColor } from "../stage/paint.js";
 import { listed, reword } from "../wording.js";
 import type { Draft } from "./draft.js";
 import { edit, undo, done } from "./editor.js";
 import type { Preset } from "./presets.js";
 import { withReferences } from "./references.js";
-import { withMembers } from "./values.js";
 
 /** How many places are tried for a new object, and how high and deep one must be clear, in metres. */
 const PLACES = 24;

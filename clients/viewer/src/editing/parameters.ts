@@ -2,14 +2,14 @@
 import type { Arguments } from "topple-client";
 import type { Row } from "../model.js";
 import { notice } from "../notices.js";
+import { formOf, memberRows } from "../session/rows.js";
 import { presentOf } from "../session/selection.js";
+import { equal, isMap, type Path, valueAt, withMembers } from "../session/values.js";
 import { carry } from "./carry.js";
 import { type Draft, rowOf } from "./draft.js";
 import { edit } from "./editor.js";
 import { keyAt, now, tracksOf, withKey } from "./keys.js";
 import { withPointsFollowed } from "./repoint.js";
-import { formOf, memberRows } from "./rows.js";
-import { equal, isMap, type Path, valueAt, withMembers } from "./values.js";
 
 /** Gives the new value from the old one; undefined restores the default. */
 export type Update = (old: unknown) => unknown;

@@ -1,8 +1,8 @@
 /** The least that `object.set` must be sent to turn one value into another. */
 import type { Arguments } from "topple-client";
 import type { Row } from "../model.js";
-import { formOf, sharedRows } from "./rows.js";
-import { equal, isMap, membersIn, numbersOf } from "./values.js";
+import { formOf, sharedRows } from "../session/rows.js";
+import { equal, isMap, membersIn, numbersOf } from "../session/values.js";
 
 export const AXES = ["x", "y", "z"];
 export const DEGREES: Row = { type: "real", width: 3, default: [0, 0, 0] };

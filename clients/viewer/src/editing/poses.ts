@@ -5,11 +5,11 @@ import { channelsOf, STATUSES, type Vector } from "topple-client";
 import type { Parameters, Rotation } from "../model.js";
 import { mayEdit, moment, namesRevision, objects } from "../session/mirror.js";
 import { presentOf, selection } from "../session/selection.js";
+import { degreesOf, numbersOf, quaternionOf } from "../session/values.js";
 import { painted } from "../session/view.js";
 import { edit } from "./editor.js";
 import { now } from "./keys.js";
 import { withParameter } from "./parameters.js";
-import { degreesOf, numbersOf, quaternionOf } from "./values.js";
 
 const ON_TIMELINE = new Set(
   ["waiting", "animated", "static", "ghost", "disabled"].map((status) => STATUSES.indexOf(status as never)),

@@ -2,8 +2,8 @@
 import type { Arguments } from "topple-client";
 import type { Reference, Row } from "../model.js";
 import { description } from "../session/connection.js";
-import { groupOf, rowsOf } from "./rows.js";
-import { isMap, withMembers } from "./values.js";
+import { groupOf, rowsOf } from "../session/rows.js";
+import { isMap, withMembers } from "../session/values.js";
 
 /** Gives the name to use instead, or nothing to let go of that object. */
 type Renamer = (name: string) => string | undefined;

@@ -2,8 +2,8 @@
 import type { Arguments } from "topple-client";
 import { notice } from "../notices.js";
 import { description } from "../session/connection.js";
-import { rowsOf } from "./rows.js";
-import { equal, isMap, numbersOf, valueAt, withMembers } from "./values.js";
+import { rowsOf } from "../session/rows.js";
+import { equal, isMap, numbersOf, valueAt, withMembers } from "../session/values.js";
 
 type Grid = [across: number, along: number];
 

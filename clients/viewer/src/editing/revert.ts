@@ -1,9 +1,9 @@
 /** Takes one's own changes back, and leaves what anyone else has done since. */
 import type { Arguments } from "topple-client";
+import { equal, withMembers } from "../session/values.js";
 import { carry } from "./carry.js";
 import { type Changes, type Draft, rowOf, SETTINGS } from "./draft.js";
 import { referencesOf, withReferences } from "./references.js";
-import { equal, withMembers } from "./values.js";
 
 /** The daemon writes these by itself. */
 const essence = (object: Arguments) => withMembers(object, { name: undefined, seed_name: undefined, hold: undefined });

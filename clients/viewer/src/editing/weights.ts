@@ -2,8 +2,8 @@
 import { type Arguments, channelsOf, STATUSES } from "topple-client";
 import type { Row } from "../model.js";
 import { moment } from "../session/mirror.js";
+import { isMap, type Path, valueAt } from "../session/values.js";
 import { setParameter } from "./parameters.js";
-import { isMap, type Path, valueAt } from "./values.js";
 
 export const isPins = (path: Path) => path[0] === "pinned";
 export const isPaintable = (path: Path, row: Row) =>

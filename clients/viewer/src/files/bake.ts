@@ -1,9 +1,9 @@
 /** Bakes a range of the scene, and saves it as a file. */
 import type { Scene } from "topple-client";
-import { finishEdits } from "../editing/queue.js";
 import { notice } from "../notices.js";
 import { copyName, openScene, sceneName } from "../session/connection.js";
 import { stepRate } from "../session/mirror.js";
+import { finishEdits } from "../session/queue.js";
 import { brokenRules } from "../session/rules.js";
 import { download } from "./scenes.js";
 

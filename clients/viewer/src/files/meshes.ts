@@ -2,8 +2,8 @@
 import type { Vector } from "topple-client";
 import { edit } from "../editing/editor.js";
 import { freePlace, show } from "../editing/objects.js";
-import { withMembers } from "../editing/values.js";
 import { announce, notice } from "../notices.js";
+import { withMembers } from "../session/values.js";
 import { framing } from "../session/view.js";
 import { askFor } from "../wording.js";
 import { bytesOf, type Chosen, stemOf } from "./chosen.js";

@@ -1,10 +1,10 @@
 /** Makes scenes, from nothing, an example or the user's files; and saves and deletes them. */
 import { type EditResult, gatherFiles, type Scene, ToppleError } from "topple-client";
-import { finishEdits } from "../editing/queue.js";
-import { toJson } from "../editing/values.js";
 import { goToScene, stayOnFrontPage } from "../navigation.js";
 import { announce, notice } from "../notices.js";
 import { openScene, poll, scene, sceneName, scenes, shared, withScene } from "../session/connection.js";
+import { finishEdits } from "../session/queue.js";
+import { toJson } from "../session/values.js";
 import { askFor, listed } from "../wording.js";
 import { baseName, bytesOf, type Chosen, Finder, stemOf } from "./chosen.js";
 import { withLine } from "./place.js";

@@ -4,10 +4,10 @@ import { TextField } from "../controls/text.js";
 import { readNumber, showNumber } from "../editing/numbers.js";
 import type { Update } from "../editing/parameters.js";
 import { AXES } from "../editing/patch.js";
-import { degreesOf, fromJson, numbersOf, toJson } from "../editing/values.js";
 import type { Reference, Rotation, Row } from "../model.js";
 import { objects } from "../session/mirror.js";
 import { details } from "../session/selection.js";
+import { degreesOf, fromJson, numbersOf, toJson } from "../session/values.js";
 
 /** Longer JSON, such as a list of points, is not worth editing as text. */
 const LONGEST_JSON = 20_000;

@@ -7,15 +7,15 @@ import { SETTINGS } from "../editing/draft.js";
 import { changeInitialState, rename } from "../editing/editor.js";
 import { duplicate, remove, triggerOf } from "../editing/objects.js";
 import { rewriteObject } from "../editing/parameters.js";
-import { rowsOf } from "../editing/rows.js";
-import { isMap, toJson } from "../editing/values.js";
 import type { Parameters, Rows } from "../model.js";
+import { baseColor } from "../session/colors.js";
 import { description, sceneName } from "../session/connection.js";
 import { loaded, mayEdit, namesRevision, objects, revision, settings } from "../session/mirror.js";
 import { command } from "../session/playback.js";
+import { rowsOf } from "../session/rows.js";
 import { details, primary, selection, selectionNumber } from "../session/selection.js";
 import { warnings } from "../session/troubles.js";
-import { baseColor } from "../stage/paint.js";
+import { isMap, toJson } from "../session/values.js";
 import { readJson } from "./fields.js";
 import { foldProps, Form, type Subject } from "./form.js";
 

@@ -1,7 +1,7 @@
 /** The list of the scene's objects. Only the lines in view exist, so it may be of any length. */
 import { useComputed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { focusInspector } from "../input.js";
+import { focusInspector } from "../controls/focus.js";
 import { loaded, namesRevision, objects } from "../session/mirror.js";
 import { people } from "../session/people.js";
 import { primary, select, selected, toggle } from "../session/selection.js";

@@ -1,9 +1,9 @@
 /** What keys change, and whether a joint or the springs of clones have broken, are not in a stream. They are asked for as the scene runs. */
 import { coalesced } from "../coalesced.js";
-import { equal } from "../editing/values.js";
 import type { Parameters } from "../model.js";
 import { scene } from "./connection.js";
 import { apply, moment, news, objects } from "./mirror.js";
+import { equal } from "./values.js";
 
 const LOOKS = ["color", "debug", "enabled", "mode", "broken", "springs"];
 const MOST_OBJECTS = 100;

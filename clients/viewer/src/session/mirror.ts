@@ -11,7 +11,6 @@ import {
 } from "topple-client";
 import type { Arguments } from "topple-client";
 import { coalesced } from "../coalesced.js";
-import { rowsOf } from "../editing/rows.js";
 import type { Parameters, Rows } from "../model.js";
 import {
   client,
@@ -24,6 +23,7 @@ import {
   sceneName,
   summary,
 } from "./connection.js";
+import { rowsOf } from "./rows.js";
 import { view } from "./view.js";
 
 const FRAMES_A_SECOND = 60;

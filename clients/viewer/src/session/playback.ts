@@ -2,11 +2,11 @@
 import { computed, signal } from "@preact/signals";
 import { type Scene, ToppleError } from "topple-client";
 import { coalesced } from "../coalesced.js";
-import { finishEdits } from "../editing/queue.js";
 import { announce, notice, withdraw } from "../notices.js";
 import { reword } from "../wording.js";
 import { copy, copyName, isWriter, mayCopy, openScene, poll, sceneName, shared, summary } from "./connection.js";
 import { loaded, news, step } from "./mirror.js";
+import { finishEdits } from "./queue.js";
 
 const speedKey = () => `topple-speed ${sceneName.peek()}`;
 

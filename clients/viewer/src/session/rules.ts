@@ -1,8 +1,8 @@
 /** The rules that will fail, because they act on an object that is not there. */
 import { computed } from "@preact/signals";
-import { valueAt } from "../editing/values.js";
 import { listed } from "../wording.js";
 import { objects, revision } from "./mirror.js";
+import { valueAt } from "./values.js";
 
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const argumentOf = (key: string) => (call: unknown) => valueAt(call, ["arguments", key]);

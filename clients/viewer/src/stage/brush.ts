@@ -2,12 +2,12 @@
 import { effect } from "@preact/signals";
 import * as three from "three";
 import { channelsOf, type Table } from "topple-client";
-import { valueAt } from "../editing/values.js";
 import { isPins, type NamedMaps, paint, weightsOf } from "../editing/weights.js";
 import { attempt } from "../notices.js";
 import { scene } from "../session/connection.js";
 import { objects } from "../session/mirror.js";
 import { details, primary } from "../session/selection.js";
+import { valueAt } from "../session/values.js";
 import { brush, painted } from "../session/view.js";
 import type { Studio } from "./studio.js";
 import type { World } from "./world.js";

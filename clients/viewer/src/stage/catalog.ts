@@ -2,6 +2,7 @@
 import * as three from "three";
 import { channelsOf, type Geometry, type MaterialData, type SceneObject, type Table, type Vector } from "topple-client";
 import type { Parameters, Reference } from "../model.js";
+import { fromSrgb } from "../session/colors.js";
 import type { View } from "../session/view.js";
 import { extentsOf, unitMesh } from "./crowds.js";
 import { drawSurface, drawTubes } from "./deforming.js";
@@ -11,7 +12,7 @@ import { drawInstances } from "./instances.js";
 import { drawLines, pointOf } from "./lines.js";
 import type { Textures } from "./materials.js";
 import { edgeGeometry, edges, shaded, splitByMaterial } from "./meshes.js";
-import { fromSrgb, surfaceMaterial } from "./paint.js";
+import { surfaceMaterial } from "./paint.js";
 import { drawPlane } from "./plane.js";
 import { drawField, drawFluid } from "./volumes.js";
 

@@ -1,8 +1,8 @@
 /** What every kind of drawing has in common. */
 import * as three from "three";
 import { type Channels, STATUSES, type Table } from "topple-client";
-import { quaternionOf } from "../editing/values.js";
 import type { Parameters } from "../model.js";
+import { quaternionOf } from "../session/values.js";
 
 /** Sets `color` to that of one element. `own` takes the place of the object's colour. */
 export interface Painter {

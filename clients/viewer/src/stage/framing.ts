@@ -2,10 +2,10 @@
 import { effect } from "@preact/signals";
 import * as three from "three";
 import type { Table } from "topple-client";
-import { quaternionOf } from "../editing/values.js";
 import { type Camera, isCamera } from "../model.js";
 import { news, objects } from "../session/mirror.js";
 import { followed, people } from "../session/people.js";
+import { quaternionOf } from "../session/values.js";
 import { camera, framing } from "../session/view.js";
 import type { Studio } from "./studio.js";
 import type { World } from "./world.js";

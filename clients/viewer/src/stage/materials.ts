@@ -1,7 +1,7 @@
 /** The materials and images of meshes that have a look. */
 import * as three from "three";
 import type { Geometry, MaterialData, TextureData } from "topple-client";
-import { fromSrgb } from "./paint.js";
+import { fromSrgb } from "../session/colors.js";
 
 const WRAPS = { repeat: three.RepeatWrapping, clamp: three.ClampToEdgeWrapping, mirror: three.MirroredRepeatWrapping };
 

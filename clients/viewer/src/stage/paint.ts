@@ -1,15 +1,13 @@
-/** Colours and materials. */
+/** Materials, and the colours that elements take by their status, energy or sleep. */
 import * as three from "three";
-import { type Channels, type Status, STATUSES, type Vector } from "topple-client";
+import { type Channels, type Status, STATUSES } from "topple-client";
 import type { Parameters } from "../model.js";
+import { colors, SCENERY } from "../session/colors.js";
 import type { View } from "../session/view.js";
 import type { Painter } from "./drawing.js";
 
-const colors = (...styles: string[]) => styles.map((style) => new three.Color(style));
-
-const PALETTE = colors("#e8604c", "#3f8fd2", "#f2a541", "#4fb286", "#9b6fd0", "#e27ba6", "#3fb5c4");
 const ENERGY_RAMP = colors("#27357e", "#2a9db5", "#f5d547", "#e2361f");
-const [SCENERY, SLEEP_TINT] = colors("#c3c8d0", "#2c3a66");
+const [SLEEP_TINT] = colors("#2c3a66");
 const STATUS_STYLES: Record<Status, string> = {
   waiting: "#f2c14e",
   simulated: "#e8604c",
@@ -25,25 +23,6 @@ const STATUS_STYLES: Record<Status, string> = {
 const STATUS_COLORS = colors(...STATUSES.map((status) => STATUS_STYLES[status]));
 const ASLEEP = STATUSES.indexOf("asleep");
 
-/** The object's own colour; or else grey for scenery and otherwise one picked by its name. */
-export function baseColor(parameters: Parameters): three.Color {
-  const { color } = parameters;
-  const name = String(parameters.seed_name ?? parameters.name);
-  if (color) return fromSrgb(color);
-  if (parameters.mode === "static") return SCENERY;
-  if (parameters.type === "fluid") return PALETTE[1];
-  return PALETTE[[...name].reduce((sum, letter) => sum + letter.charCodeAt(0), 0) % PALETTE.length];
-}
-
-/** For a new object, so that it stands out from those that are there. */
-export function rarestColor(others: Iterable<Parameters>): Vector {
-  const counts = new Map(PALETTE.map((color) => [color.getHex(), 0]));
-  for (const hex of [...others].filter(({ mode }) => mode).map((other) => baseColor(other).getHex()))
-    if (counts.has(hex)) counts.set(hex, (counts.get(hex) as number) + 1);
-  const [hex] = [...counts].reduce((rarest, each) => (each[1] < rarest[1] ? each : rarest));
-  return [16, 8, 0].map((shift) => Number((((hex >> shift) & 255) / 255).toFixed(4))) as Vector;
-}
-
 export function surfaceMaterial(parameters: Parameters): three.MeshStandardMaterial {
   const hinted = parameters.user?.viewer?.opacity;
   const opacity = typeof hinted === "number" ? hinted : parameters.mode === "ghost" ? 0.25 : 1;
@@ -54,8 +33,6 @@ export function surfaceMaterial(parameters: Parameters): three.MeshStandardMater
     depthWrite: opacity >= 1,
   });
 }
-
-export const fromSrgb = (color: Vector) => new three.Color().setRGB(...color, three.SRGBColorSpace);
 
 export function highestEnergy({ energy }: Channels): number {
   let highest = 0;

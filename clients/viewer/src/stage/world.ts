@@ -2,6 +2,7 @@
 import * as three from "three";
 import { type Change, type Channels, channelsOf, type Geometry, type Table } from "topple-client";
 import type { Parameters } from "../model.js";
+import { baseColor } from "../session/colors.js";
 import { scene } from "../session/connection.js";
 import { loaded, news, objects } from "../session/mirror.js";
 import { primary } from "../session/selection.js";
@@ -10,7 +11,7 @@ import { drawCrowd, drawObject } from "./catalog.js";
 import { crowdOf, FEWEST_FOR_CROWDS, gatherer } from "./crowds.js";
 import { discard, type Drawing, isShown, OUT } from "./drawing.js";
 import { Textures } from "./materials.js";
-import { baseColor, highestEnergy, painter } from "./paint.js";
+import { highestEnergy, painter } from "./paint.js";
 import { Queue } from "./queue.js";
 import { tints } from "./tints.js";
 
