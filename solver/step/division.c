@@ -69,6 +69,8 @@ static float in_step(const tp_step_context *step, float seconds) { return step->
 static float standing_of(const tp_step_context *step, const tp_island *island, uint32_t tick) {
   const tp_needs *needs = &island->needs;
   bool crowd = island->is_crowd;
+  // Debris that a blow has just set flying together is no stack.
+  if (tick && !crowd && !island->loaded && island->quick_bodies) return 0;
   float count = (float)island->body_count;
   // Bodies that are jammed press each other harder than all their weight, but that topples nothing. Until a stack
   // has begun to press, all its weight is expected.
@@ -142,6 +144,11 @@ tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *isla
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
   if (is_whole) return choice;
+  // A pass that is taken back has used up its work for nothing, which is likely in a step that already had a hit.
+  if (tick && !island->coupled) {
+    float for_work = (float)choice.substeps / TP_MOST_SUBSTEPS_A_LATER_PASS;
+    choice.level = level_for(tp_max(passes, for_work), most / step->least_substeps);
+  }
   // Contacts were made only as far as the last level reaches.
   choice.end = tp_pass_end(tick, choice.level);
   if (step->most_substeps > step->least_substeps) choice.end = fewer(choice.end, tp_pass_end(tick, island->last_level));

@@ -28,8 +28,18 @@ def test_an_example_loads_without_warnings_and_says_what_it_shows(client, path):
     assert any("about" in each.get("user", {}) for each in document["objects"])
     scene = client.scene(path.stem)
     assert scene.create(document).get("warnings", []) == []
-    scene.step(30)
+    scene.step(150)
     assert not {"unstable", "coarse"} & {event["type"] for event in scene.events()["events"]}
+
+
+@pytest.mark.parametrize("aside", [0.007, 0.014, 0.028, 0.035])
+def test_the_window_gets_the_substeps_that_it_needs_wherever_it_is_hit(client, aside):
+    document = json.loads((EXAMPLES / "window.json").read_text())
+    document["objects"][3]["position"][0] += aside
+    scene = client.scene("window")
+    scene.create(document)
+    scene.step(45)
+    assert scene.stats()["guards"]["coarse"] == 0
 
 
 def test_the_throw_lets_go_midway_and_hits_the_cans(example):

@@ -124,6 +124,8 @@
 // steps are of second order, and may take this share of its speed.
 #define TP_BRAKING_WAY_SHARE 0.02f
 #define TP_FREE_BRAKING_PER_SUBSTEP 0.3f
+// A pass that does not begin the step holds at most so many substeps.
+#define TP_MOST_SUBSTEPS_A_LATER_PASS 256.0f
 // Getting less than this share of the passes or substeps that it needs makes a body `coarse`, for so many seconds.
 #define TP_COARSE_SHARE 0.5f
 #define TP_COARSE_SECONDS 1.0f
