@@ -59,7 +59,7 @@ typedef struct tp_director_hooks {
   void (*drive)(tp_object *object, uint32_t unit, const tp_stride *stride);
   void (*arrive)(tp_object *object, uint32_t unit, const tp_stride *stride);
   // Optional: before `drive`, once for the object.
-  void (*plan)(tp_object *object, const tp_stride *stride);
+  void (*plan)(tp_object *object);
   // Adds the springs of a unit that returns or follows.
   void (*steer)(tp_object *object, uint32_t unit, const tp_steering *steering);
   // Whether a unit whose time to return is up has come to its place.

@@ -69,7 +69,7 @@ void tp_director_before_step(tp_object *object, const tp_step_context *step) {
   if (!drives_any(director) || !object->parameters->enabled) return;
   tp_stride stride = tp_timeline_stride(object, object->scene->step);
   if (!stride.moves && !stride.jumps && !was_driving && !director->roles[TP_STATUS_RETURNING]) return;
-  if (director->hooks->plan) director->hooks->plan(object, &stride);
+  if (director->hooks->plan) director->hooks->plan(object);
   for (uint32_t i = 0; i < director->units.count; i++) director->hooks->drive(object, i, &stride);
   tp_context_mark_moved(object);
 }

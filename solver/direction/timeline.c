@@ -144,6 +144,11 @@ bool tp_timeline_path(const tp_object *object, const tp_stride *stride, tp_frame
     if (at.tick == TP_STEP_TICKS) return true;
     tp_leg leg = walk_on(&at);
     knot->spin = tp_narrow(tp_leg_spin(&leg));
+    tp_pose middle = jumped(&at, at.time - 0.5 / leg.rate);
+    tp_dvec3 gained = tp_dsub(tp_dsub(leg.to.position, middle.position), tp_dsub(middle.position, leg.from.position));
+    tp_dvec3 turned = tp_dsub(turn_between(middle, leg.to), turn_between(leg.from, middle));
+    knot->acceleration = tp_narrow(tp_dscale(gained, 4 * leg.rate * leg.rate));
+    knot->spin_rate = tp_narrow(tp_dscale(turned, 4 * leg.rate * leg.rate));
   }
 }
 

@@ -47,3 +47,10 @@ void tp_pair_settle(tp_world *world, uint32_t id);
 // reserved pair, and must be undone before either body is removed.
 void tp_pair_link(tp_world *world, uint32_t a, uint32_t b, bool collide);
 void tp_pair_unlink(tp_world *world, uint32_t a, uint32_t b, bool collide);
+
+static inline bool tp_body_has_contact(const tp_world *world, uint32_t id) {
+  TP_EACH_PAIR(world, id, pair) {
+    if (world->pairs.items[pair].first_contact != TP_NONE) return true;
+  }
+  return false;
+}

@@ -53,6 +53,26 @@ void tp_path_velocities(const tp_frame_path *path, tp_dvec3 center, uint32_t fro
   }
 }
 
+tp_path_curve tp_path_curve_at(const tp_body *body, tp_dvec3 center, uint32_t tick) {
+  if (body->kind == TP_BODY_GHOST) return (tp_path_curve){0};
+  const tp_frame_path *path = body->properties->path;
+  const tp_knot *leg = tp_path_leg(path, tick);
+  tp_dvec3 arms =
+      tp_dadd(tp_dsub(carried(path, leg, center), leg->origin), tp_dsub(carried(path, leg + 1, center), leg[1].origin));
+  tp_vec3 arm = tp_narrow(tp_dscale(arms, 0.5));
+  tp_vec3 acceleration =
+      tp_add(tp_add(leg->acceleration, tp_cross(leg->spin_rate, arm)), tp_cross(leg->spin, tp_cross(leg->spin, arm)));
+  float past = (float)((tick - leg->tick) * path->tick_seconds),
+        left = (float)((leg[1].tick - tick) * path->tick_seconds);
+  float square = -past * left / 2, seconds = (past - left) / 2;
+  return (tp_path_curve){tp_scale(acceleration, square),
+                         tp_scale(leg->spin_rate, square),
+                         tp_scale(acceleration, seconds),
+                         tp_scale(leg->spin_rate, seconds),
+                         acceleration,
+                         leg->spin_rate};
+}
+
 uint32_t tp_body_steady_until(const tp_body *body, float step_seconds, uint32_t tick) {
   if (body->on_path) return tp_path_leg(body->properties->path, tick)[1].tick;
   float angle = body->solid->collider.spin_radius > 0 ? tp_length(body->spin) * step_seconds : 0;
@@ -104,7 +124,15 @@ static tp_box swept_bounds(const tp_body *body, const tp_frame_path *path) {
   return tp_box_expand(bounds, body->solid->margin / 2);
 }
 
-void tp_body_take_path(tp_body *body, const tp_frame_path *path) {
-  body->on_path = !is_steady(body, path);
+// By more than the rounding of its velocity.
+static bool accelerates(const tp_body *body) {
+  float radius = body->solid->endless ? 1 : body->solid->collider.outer_radius;
+  float least = TP_CURVED_PATH_SHARE * (tp_length(body->velocity) + tp_length(body->spin) * radius);
+  tp_path_curve curve = tp_path_curve_at(body, body->center, 0);
+  return tp_length(curve.velocity) + tp_length(curve.spin) * radius > least;
+}
+
+void tp_body_take_path(tp_body *body, const tp_frame_path *path, bool bears) {
+  body->on_path = is_steady(body, path) ? bears && accelerates(body) : path->knots.count > 2;
   if (body->on_path) body->bounds = swept_bounds(body, path);
 }

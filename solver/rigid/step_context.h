@@ -17,6 +17,7 @@ typedef struct tp_step_context {
   uint32_t least_substeps, most_substeps; // in a whole step
   tp_vec3 gravity;
   double extent;
+  float converged_mass; // of the heaviest body, if each substep is solved to the end (contacts/convergence.h); else 0
   bool allow_sleep;
   bool is_top_heavy; // heavy bodies rest on light ones, and would flutter with one sweep
   bool is_crowd;     // only the statistics of its motion have to be right

@@ -127,6 +127,18 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
                 kept};
 }
 
+// For what needs no more than so many substeps in a pass.
+static void cut_pass(tp_pass_choice *choice, const tp_step_context *step, const tp_island *island, uint32_t tick,
+                     uint32_t most) {
+  bool is_carried = island->is_carried && !island->is_crowd;
+  // A pass that is taken back has used up its work for nothing, which is likely once a step has had a hit.
+  if (!is_carried && !tick) return;
+  float passes = (float)choice->substeps / (is_carried ? 1 : TP_MOST_SUBSTEPS_A_LATER_PASS);
+  uint32_t level = level_for(passes, most / step->least_substeps);
+  if (level > choice->level) choice->level = level;
+  if (choice->substeps < 1u << choice->level) choice->substeps = 1u << choice->level;
+}
+
 tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *island, const tp_schedule *schedule) {
   uint32_t tick = schedule->tick;
   const tp_lockstep *lockstep = &schedule->lockstep;
@@ -144,11 +156,7 @@ tp_pass_choice tp_choose_pass(const tp_step_context *step, const tp_island *isla
   choice.coarse =
       (float)choice.substeps < TP_COARSE_SHARE * wanted.substeps || passes < TP_COARSE_SHARE * wanted.passes;
   if (is_whole) return choice;
-  // A pass that is taken back has used up its work for nothing, which is likely in a step that already had a hit.
-  if (tick && !island->coupled) {
-    float for_work = (float)choice.substeps / TP_MOST_SUBSTEPS_A_LATER_PASS;
-    choice.level = level_for(tp_max(passes, for_work), most / step->least_substeps);
-  }
+  if (!island->coupled) cut_pass(&choice, step, island, tick, most);
   // Contacts were made only as far as the last level reaches.
   choice.end = tp_pass_end(tick, choice.level);
   if (step->most_substeps > step->least_substeps) choice.end = fewer(choice.end, tp_pass_end(tick, island->last_level));

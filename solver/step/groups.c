@@ -27,6 +27,7 @@ static int compare_groups(const void *left, const void *right) {
   if (a->substeps != b->substeps) return a->substeps < b->substeps ? -1 : 1;
   if (a->is_crowd != b->is_crowd) return a->is_crowd ? -1 : 1;
   if (a->is_top_heavy != b->is_top_heavy) return a->is_top_heavy ? -1 : 1;
+  if (a->converged_mass != b->converged_mass) return a->converged_mass < b->converged_mass ? -1 : 1;
   return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -62,6 +63,12 @@ static uint32_t whole_substeps_until(uint32_t end, uint32_t tick, uint32_t subst
   return (uint32_t)((until > done ? until : done + 1) * TP_STEP_TICKS / substeps);
 }
 
+// A figure on the lanes is far cheaper, and good enough unless it bears a great load.
+static bool converges(const tp_island *island, const tp_step_context *step) {
+  return island->loads_joint && !island->is_crowd && (!island->figure_bodies || island->is_top_heavy) &&
+         step->most_substeps > step->least_substeps;
+}
+
 // The one pass that all coupled islands take: the shortest, with the most substeps. They are a whole number in each.
 static tp_pass_group plan_coupled(const tp_pass_groups *groups, const tp_islands *islands, const tp_step_context *step,
                                   uint32_t tick, bool *any) {
@@ -71,9 +78,12 @@ static tp_pass_group plan_coupled(const tp_pass_groups *groups, const tp_islands
     const tp_pass_choice *choice = &groups->choices.items[i];
     *any = true;
     group.is_crowd |= islands->all.items[i].is_crowd;
+    if (converges(&islands->all.items[i], step))
+      group.converged_mass = tp_max(group.converged_mass, islands->all.items[i].most_mass);
     if (choice->substeps > group.substeps) group.substeps = choice->substeps;
     if (choice->end < group.end) group.end = choice->end;
   }
+  if (group.is_crowd) group.converged_mass = 0;
   uint32_t passes = tick ? 1 : TP_STEP_TICKS / group.end, even = (group.substeps + passes - 1) / passes * passes;
   if (even <= step->most_substeps) group.substeps = even;
   group.end = whole_substeps_until(group.end, tick, group.substeps);
@@ -96,9 +106,11 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
     group.is_crowd = island->is_crowd;
     group.is_top_heavy = island->is_top_heavy && !island->is_crowd;
-    if (choice->end == tick) group.order = island->order;
-    if (island->coupled || (couples && !island->light && !group.is_top_heavy && group.is_crowd == coupled.is_crowd &&
-                            group.end == coupled.end && group.substeps == coupled.substeps))
+    if (converges(island, step)) group.converged_mass = island->most_mass;
+    if (choice->end == tick || group.converged_mass > 0) group.order = island->order;
+    bool is_plain = !island->light && !group.is_top_heavy && group.converged_mass + coupled.converged_mass == 0;
+    if (island->coupled || (couples && is_plain && group.is_crowd == coupled.is_crowd && group.end == coupled.end &&
+                            group.substeps == coupled.substeps))
       group = coupled;
     island->group = find_group(groups, group);
     if (island->group == TP_NONE) return false;

@@ -8,8 +8,9 @@ typedef struct tp_pass_group {
   enum { TP_GROUP_COUPLED, TP_GROUP_PLAIN, TP_GROUP_LIGHT } rank;
   uint32_t end, substeps;
   bool is_crowd, is_top_heavy;
-  uint64_t order; // of an impact's island, as each is solved alone; else 0
-  uint32_t index; // before the sort
+  float converged_mass; // see tp_step_context
+  uint64_t order;       // of the island of an impact or of a pass that converges, as each is solved alone; else 0
+  uint32_t index;       // before the sort
   bool is_read;
   uint32_t first_slot, slot_count, first_edge, edge_count;
 } tp_pass_group;

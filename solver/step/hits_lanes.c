@@ -29,7 +29,7 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
                     .toppling =
                         pushed + tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
                     .notable = of_b[1],
-                    .slowest = tp_survey_slowest_bounce(at),
+                    .slowest = tp_survey_slowest_bounce(at) + TP_CARRYING_JOLTS * at->jolt,
                     .least_blow = tp_lanes_min(of_a[0], of_b[0]),
                     .is_special = tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED) |
                                   (tp_positive(at->curvature) & ~at->b.moves & a_lies)};

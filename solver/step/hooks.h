@@ -23,7 +23,10 @@ typedef struct tp_substep_hooks {
   void (*warm_start)(void *context); // in the first substep only: see tp_motion's `unconstrained`
   void (*push)(void *context);       // in each substep, before the contacts push and the bodies advance
   void (*relax)(void *context);      // after they advance, before the contacts relax
-  // In each sweep of an impact, in place of those three. Without it, the solver is not called for impacts at all.
+  // In a pass that converges: answers what the contacts have done since `push` or `relax`; and ends the substep.
+  void (*answer)(void *context);
+  void (*settle)(void *context);
+  // In each sweep of an impact, in place of all those. Without it, the solver is not called for impacts at all.
   void (*impact)(void *context);
   // Tries a blow that has been solved on what may break. If that adds to the world's `splits`, it returns the share of
   // the blow that acts before they give way. The rest is solved again after `split`. With these, `read` sees impacts

@@ -168,6 +168,7 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   island->lowest = tp_min(island->lowest, height - summary->thickness / 2);
   island->highest = tp_max(island->highest, height + summary->thickness / 2);
   island->heaviest = tp_max(island->heaviest, summary->mass * summary->acceleration);
+  island->most_mass = tp_max(island->most_mass, summary->mass);
   island->standing = tp_max(island->standing, body->division.standing);
 }
 
@@ -226,6 +227,8 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
     island->will_bounce |= edge->will_bounce;
+    island->loads_joint |= edge->loads_joint;
+    island->is_carried |= edge->is_carried;
     island->is_top_heavy |= edge->is_top_heavy;
     island->swings &= !edge->loaded || edge->contact == TP_NONE;
     island->coupled |= edge->deforms && may_couple;

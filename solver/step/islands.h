@@ -17,9 +17,12 @@ typedef struct tp_island {
   uint32_t buckling_count;
   float standing; // the most of its bodies
   float shortest_substep;
-  float heaviest;        // the greatest weight of a body
+  float heaviest; // the greatest weight of a body
+  float most_mass;
   bool is_crowd;         // it has many bodies, or nothing but jointed figures
   bool is_top_heavy;     // some edge is
+  bool loads_joint;      // some edge does
+  bool is_carried;       // some edge is
   bool will_bounce;      // some edge will
   uint32_t quick_bodies; // that move fast enough to bounce
   bool swings;           // all its bodies are joined, and touch nothing

@@ -9,11 +9,6 @@ TP_INLINE_ALWAYS tp_lanes substep_for_force(const tp_survey *at, tp_lanes force,
   return tp_lanes_sqrt(tp_times_for(omega_squared * share * at->thickness, force * at->inverse_mass));
 }
 
-// For needs that are too small to be worth `coarse`.
-TP_INLINE_ALWAYS tp_lanes shortest_substep(const tp_survey *at) {
-  return tp_splat(2 * at->step->step_seconds / (float)at->step->most_substeps);
-}
-
 // A load off the centres presses up to four times as deep. Any depth beyond that is left from a hit, and passes.
 TP_INLINE_ALWAYS void bear_load(tp_survey *at, tp_mask lanes) {
   tp_lanes depth = -at->least_separation, last = tp_lanes_min(at->a.last_substep, at->b.last_substep);
@@ -74,25 +69,7 @@ TP_INLINE_ALWAYS void foresee_load(tp_survey *at, tp_mask lanes) {
   tp_lanes speed = tp_length3(tp_cross3(slip, at->normal)) * tp_lanes_sqrt(at->mass_ratio);
   lanes &= ~tp_positive(at->load) & tp_positive(force) & tp_positive(frictions[1]);
   tp_ask(&at->needs.rocking_substep, lanes,
-         tp_lanes_max(tp_times_for(TP_UNCHECKED_SLIP_SHARE * at->thickness, speed), shortest_substep(at)));
-}
-
-// A joint's light part that shoves a heavy body along has to bear its friction. Their contact rings by a h √ratio, and
-// substeps that followed its depth would pump that up.
-TP_INLINE_ALWAYS void foresee_shoving(tp_survey *at, tp_mask lanes) {
-  if (!tp_any(lanes)) return;
-  tp_mask a_shoves = tp_less(at->a.mass, at->b.mass);
-  lanes &= (a_shoves & tp_has_trait(&at->a, TP_TRAIT_JOINED) & tp_has_trait(&at->b, TP_TRAIT_HELD)) |
-           (~a_shoves & tp_has_trait(&at->b, TP_TRAIT_JOINED) & tp_has_trait(&at->a, TP_TRAIT_HELD));
-  if (!tp_any(lanes)) return;
-  tp_lanes speed =
-      tp_select(a_shoves, tp_dot3(at->a.velocity.linear, at->normal), -tp_dot3(at->b.velocity.linear, at->normal));
-  tp_lanes ringing = tp_select(a_shoves, at->b.acceleration, at->a.acceleration) * tp_lanes_sqrt(at->mass_ratio);
-  lanes &= tp_less(tp_survey_slowest_bounce(at), speed);
-  // Under a load it only keeps the substeps that it has, as a sudden rise would jolt it.
-  tp_lanes last = tp_keep(tp_positive(at->load), 1.01f * tp_lanes_min(at->a.last_substep, at->b.last_substep));
-  tp_ask(&at->needs.rocking_substep, lanes,
-         tp_lanes_max(tp_times_for(TP_SHOVING_SHARE * speed, ringing), tp_lanes_max(shortest_substep(at), last)));
+         tp_lanes_max(tp_times_for(TP_UNCHECKED_SLIP_SHARE * at->thickness, speed), tp_survey_shortest_substep(at)));
 }
 
 TP_INLINE_ALWAYS void grip(tp_survey *at, tp_mask lanes) {
@@ -102,15 +79,11 @@ TP_INLINE_ALWAYS void grip(tp_survey *at, tp_mask lanes) {
   tp_ask(&at->needs.rocking_substep, lanes, TP_GRIPPING_SUBSTEP_SHARE * at->a.touching_substep);
 }
 
-TP_INLINE_ALWAYS tp_lanes3 spindle_of(const tp_summary_lanes *body) {
-  return tp_gather3(body->rows, TP_SUMMARY_COLUMN(spindle), NULL);
-}
-
 // A disc that wobbles on its face touches at a point that runs round its rim, and sinks between the manifold's points.
 TP_INLINE_ALWAYS void wobble(tp_survey *at, const tp_summary_lanes *own, tp_mask lanes) {
   lanes &= tp_has_trait(own, TP_TRAIT_DISC) & ~tp_has_trait(own, TP_TRAIT_STILL) & own->moves;
   if (!tp_any(lanes)) return;
-  lanes &= ~tp_less(tp_lanes_abs(tp_dot3(spindle_of(own), at->normal)), tp_splat(TP_WOBBLING_COSINE));
+  lanes &= ~tp_less(tp_lanes_abs(tp_dot3(tp_spindle_of(own), at->normal)), tp_splat(TP_WOBBLING_COSINE));
   tp_lanes3 spin = tp_sub3(at->a.velocity.angular, at->b.velocity.angular);
   tp_lanes pass =
       tp_times_for(TP_WOBBLE_SHARE * at->thickness, tp_length3(tp_cross3(spin, at->normal)) * own->outer_radius);
@@ -157,7 +130,7 @@ TP_INLINE_ALWAYS void rock(tp_survey *at, tp_mask lanes) {
   // A change of substep around each hit would itself take energy, so what rocks on the ground keeps short ones.
   tp_mask is_on_edge = is_tall & ~tp_positive(tp_lanes_abs(at->skin));
   tp_ask(&at->needs.rocking_substep, lanes & is_alone & is_on_edge & is_pulled, a->touching_substep * foot * foot);
-  tp_lanes3 spin = a->velocity.angular, spindle = spindle_of(a);
+  tp_lanes3 spin = a->velocity.angular, spindle = tp_spindle_of(a);
   tp_lanes rolling = tp_length3(tp_cross3(tp_sub_scaled3(spin, spindle, tp_dot3(spin, spindle)), at->normal));
   tp_ask(&at->needs.rocking_pass, lanes, tp_times_for(tp_splat(TP_ROCKING_PASS_SHARE * TP_PASS_ANGLE), rolling));
 }
@@ -172,6 +145,4 @@ void TP_KERNEL(tp_survey_loads)(tp_survey *at, const tp_mask *lanes, const tp_la
   stand(at, *lanes & ~tp_positive(*first_touch));
   tp_mask uneven = tp_less(tp_splat(TP_HEAVY_HIT_RATIO), at->mass_ratio);
   foresee_load(at, uneven & *lanes);
-  // Friction will close a small gap, though their speeds do not show that.
-  foresee_shoving(at, uneven & (*lanes | tp_less(at->least_separation, 2 * TP_TOUCH_SHARE * at->thickness)));
 }

@@ -46,6 +46,8 @@ typedef struct tp_island_edge {
   bool uneven : 1; // both bodies are dynamic, and one is negligible beside the other
   bool will_bounce : 1;
   bool is_top_heavy : 1; // or is far lighter, and held
+  bool is_carried : 1;   // one body turns, and presses the other round
+  bool loads_joint : 1;  // they touch in this step, and one has a joint
 } tp_island_edge;
 
 // It is kept apart, since most walks over the edges do without it.

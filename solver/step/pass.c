@@ -9,6 +9,7 @@ enum { SLOTS_PER_TASK = 1024 };
 void tp_pass_solver_free(tp_pass_solver *solver) {
   tp_contact_solver_free(&solver->contacts);
   tp_impact_solver_free(&solver->impacts);
+  tp_convergence_free(&solver->convergence);
   TP_RELEASE(solver->records);
 }
 
@@ -33,11 +34,33 @@ static bool begin_others(partakers *others, const tp_step_context *step, tp_moti
   return true;
 }
 
+static void answer_contacts(void *context) { CALL_HOOKS((const partakers *)context, answer); }
+
+static void push_contacts(tp_pass_solver *solver, const tp_step_context *step, partakers *others) {
+  if (step->converged_mass > 0)
+    tp_converge(&solver->convergence, &solver->contacts, TP_CONTACTS_PUSH, TP_CONTACTS_PUSH_AGAIN,
+                (tp_impact_hook){answer_contacts, others});
+  else
+    tp_contact_solver_run(&solver->contacts, TP_CONTACTS_PUSH);
+}
+
+static void relax_contacts(tp_pass_solver *solver, const tp_step_context *step, partakers *others) {
+  if (step->converged_mass > 0) {
+    tp_converge(&solver->convergence, &solver->contacts, TP_CONTACTS_STEADY, TP_CONTACTS_STEADY,
+                (tp_impact_hook){answer_contacts, others});
+    CALL_HOOKS(others, settle);
+  } else if (step->is_top_heavy) {
+    tp_contact_solver_run(&solver->contacts, TP_CONTACTS_STEADY);
+  }
+  tp_contact_solver_run(&solver->contacts, TP_CONTACTS_RELAX);
+}
+
 static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp_motion *motion,
-                         const tp_step_hooks *hooks, const partakers *others) {
+                         const tp_step_hooks *hooks, partakers *others) {
   tp_contact_solver *contacts = &solver->contacts;
   solver->records.count = 0;
   if (!tp_contact_solver_begin(contacts, step, motion) || !tp_records_open(&solver->records, contacts)) return false;
+  if (step->converged_mass > 0 && !tp_convergence_begin(&solver->convergence, contacts)) return false;
   hooks->lap(hooks->context, TP_PHASE_PREPARE);
   const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
   const tp_record_kernels *recording = TP_PICK_WIDE_KERNEL(contacts->simd, tp_record_kernels);
@@ -50,11 +73,10 @@ static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp
       tp_contact_solver_run(contacts, TP_CONTACTS_WARM_START);
     }
     CALL_HOOKS(others, push);
-    tp_contact_solver_run(contacts, TP_CONTACTS_PUSH);
+    push_contacts(solver, step, others);
     tp_parallel_for(step->tasks, kernels->advance, &job, motion->count - 1, SLOTS_PER_TASK);
     CALL_HOOKS(others, relax);
-    if (step->is_top_heavy) tp_contact_solver_run(contacts, TP_CONTACTS_STEADY);
-    tp_contact_solver_run(contacts, TP_CONTACTS_RELAX);
+    relax_contacts(solver, step, others);
     recording->add_substep(&solver->records, contacts);
   }
   tp_contact_solver_run(contacts, TP_CONTACTS_BOUNCE);

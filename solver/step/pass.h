@@ -1,13 +1,14 @@
 // Solves the bodies and contacts of one pass or impact. It changes their motion rows, and not yet the bodies.
 #pragma once
 
-#include "solver/rigid/contacts/impact_solver.h"
+#include "solver/rigid/contacts/convergence.h"
 #include "solver/step/hooks.h"
 
 // Start it zeroed.
 typedef struct tp_pass_solver {
   tp_contact_solver contacts;
   tp_impact_solver impacts;
+  tp_convergence convergence;
   tp_contact_records records; // of the last pass or impact
 } tp_pass_solver;
 

@@ -6,7 +6,12 @@
 void tp_paths_aim(tp_world *world, uint32_t tick) {
   for (uint32_t i = 0; world->has_paths && i < world->awake.count; i++) {
     tp_body *body = tp_world_body(world, world->awake.items[i]);
-    if (body->on_path) tp_path_velocities(body->properties->path, body->center, 0, tick, &body->velocity, &body->spin);
+    if (!body->on_path) continue;
+    tp_path_velocities(body->properties->path, body->center, 0, tick, &body->velocity, &body->spin);
+    if (tick) continue;
+    tp_path_curve curve = tp_path_curve_at(body, body->center, 0);
+    body->velocity = tp_add(body->velocity, curve.velocity);
+    body->spin = tp_add(body->spin, curve.spin);
   }
 }
 
@@ -60,14 +65,35 @@ void tp_paths_cut_passes(tp_pass_groups *groups, const tp_islands *islands, cons
   }
 }
 
+static bool passes_key(const tp_frame_path *path, uint32_t from, uint32_t to) {
+  for (const tp_knot *knot = tp_path_leg(path, from) + 1; knot->tick < to; knot++)
+    if (knot->is_key) return true;
+  return false;
+}
+
+// It gains speed in each substep as its load does, around the mean that takes it to its place. Joints and points take
+// it to be steady.
+static void drive(const tp_step_context *pass, tp_motion *motion, uint32_t slot, tp_dvec3 center, uint32_t from,
+                  uint32_t to) {
+  const tp_body *body = tp_world_body(pass->world, pass->bodies[slot - 1]);
+  const tp_frame_path *path = body->properties->path;
+  tp_path_curve first = tp_path_curve_at(body, center, from), last = tp_path_curve_at(body, center, to);
+  tp_vec3 velocity, spin;
+  tp_path_velocities(path, center, from, to, &velocity, &spin);
+  velocity = tp_add_scaled(velocity, tp_sub(last.shift, first.shift), 1 / pass->seconds);
+  spin = tp_add_scaled(spin, tp_sub(last.turn, first.turn), 1 / pass->seconds);
+  tp_twist gain = {.linear = first.acceleration, .angular = first.spin_rate};
+  if (body->joint_count || body->coupled || passes_key(path, from, to)) gain = (tp_twist){0};
+  float back = -(pass->seconds + pass->substep_seconds) / 2;
+  tp_motion_drive(motion, slot, tp_add_scaled(velocity, gain.linear, back), tp_add_scaled(spin, gain.angular, back));
+  motion->accelerations[slot] = gain;
+}
+
 void tp_paths_drive(const tp_step_context *pass, tp_motion *motion, const tp_schedule *schedule, uint32_t end) {
   for (uint32_t slot = 1; pass->world->has_paths && slot <= pass->body_count; slot++) {
     const tp_body *body = tp_world_body(pass->world, pass->bodies[slot - 1]);
     if (!body->on_path) continue;
     const tp_body_progress *progress = tp_schedule_find(schedule, pass->bodies[slot - 1]);
-    tp_vec3 velocity, spin;
-    tp_path_velocities(body->properties->path, progress ? progress->from.center : body->center, schedule->tick, end,
-                       &velocity, &spin);
-    tp_motion_drive(motion, slot, velocity, spin);
+    drive(pass, motion, slot, progress ? progress->from.center : body->center, schedule->tick, end);
   }
 }

@@ -1,6 +1,7 @@
 #include "solver/step/schedule.h"
 
 #include "solver/core/assert.h"
+#include "solver/core/trigonometry.h"
 #include "solver/rigid/broad_phase.h"
 
 #include <string.h>
@@ -148,6 +149,13 @@ static float share_at(const tp_body_progress *progress, uint32_t tick) {
 static void pose_driven(const tp_body_progress *progress, tp_body *body, const tp_step_context *step, uint32_t tick) {
   set_state(body, &progress->from);
   *body = tp_body_at_tick(body, step->step_seconds, tick);
+  if (!body->on_path) return;
+  tp_path_curve curve = tp_path_curve_at(body, progress->from.center, tick);
+  body->center = tp_dadd(body->center, tp_widen(curve.shift));
+  body->rotation =
+      tp_quat_narrow(tp_dquat_mul(tp_dquat_from_turn(tp_widen(curve.turn)), tp_quat_widen(body->rotation)));
+  body->velocity = tp_add(body->velocity, curve.velocity);
+  body->spin = tp_add(body->spin, curve.spin);
 }
 
 void tp_progress_rewind(const tp_schedule *schedule, tp_body_progress *progress, const tp_step_context *step) {

@@ -67,6 +67,15 @@ static tp_step_context context_for(const world_step *at, uint32_t end, uint32_t 
   return pass;
 }
 
+static tp_step_context context_of_group(const world_step *at, const tp_pass_group *group) {
+  tp_step_context pass = context_for(at, group->end, group->substeps);
+  pass.is_recorded = group->is_read;
+  pass.is_crowd = group->is_crowd;
+  pass.is_top_heavy = group->is_top_heavy;
+  pass.converged_mass = group->converged_mass;
+  return pass;
+}
+
 // ---- Planning a round
 
 static bool begin_first_rows(world_step *at) {
@@ -273,10 +282,7 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
 
 static bool seat_and_solve(const world_step *at, const tp_pass_group *group) {
   tp_stepper *stepper = at->stepper;
-  tp_step_context pass = context_for(at, group->end, group->substeps);
-  pass.is_recorded = group->is_read;
-  pass.is_crowd = group->is_crowd;
-  pass.is_top_heavy = group->is_top_heavy;
+  tp_step_context pass = context_of_group(at, group);
   if (!TP_RESERVE(stepper->bodies, group->slot_count)) return false;
   stepper->bodies.count = group->slot_count;
   for (uint32_t i = 0; i < group->slot_count; i++)
@@ -311,10 +317,7 @@ static bool solve_round(world_step *at) {
   stiffen_contacts(at);
   inform_bodies(at);
   if (is_one) {
-    tp_step_context pass = context_for(at, first->end, first->substeps);
-    pass.is_recorded = first->is_read;
-    pass.is_crowd = first->is_crowd;
-    pass.is_top_heavy = first->is_top_heavy;
+    tp_step_context pass = context_of_group(at, first);
     return solve_group(at, first, &pass, &stepper->motion);
   }
   if (!tp_pass_groups_list(groups, &stepper->islands, &at->round)) return false;

@@ -38,6 +38,8 @@ typedef struct tp_survey {
   tp_lanes thickness, inverse_mass;
   tp_lanes mass_ratio; // of the heavier to the lighter, if that is held and both move; else 1
   tp_needs_lanes needs;
+  tp_mask is_carried; // see tp_island_edge
+  tp_lanes jolt;      // the speed at which that makes the contact close as a pass begins
 } tp_survey;
 
 #define TP_CONTACT_COLUMN(field) ((int)(offsetof(tp_contact, field) / sizeof(float)))
@@ -52,6 +54,15 @@ TP_INLINE_ALWAYS tp_mask tp_is_finite_time(tp_lanes time) { return tp_less(time,
 // As tp_time_for.
 TP_INLINE_ALWAYS tp_lanes tp_times_for(tp_lanes way, tp_lanes speed) {
   return tp_select(tp_less(way, speed * 1e30f), way / speed, tp_splat(FLT_MAX));
+}
+
+TP_INLINE_ALWAYS tp_lanes3 tp_spindle_of(const tp_summary_lanes *body) {
+  return tp_gather3(body->rows, TP_SUMMARY_COLUMN(spindle), NULL);
+}
+
+// For needs that are too small to be worth `coarse`.
+TP_INLINE_ALWAYS tp_lanes tp_survey_shortest_substep(const tp_survey *at) {
+  return tp_splat(2 * at->step->step_seconds / (float)at->step->most_substeps);
 }
 
 // Shortens a need in those lanes.
@@ -96,6 +107,9 @@ TP_INLINE_ALWAYS void tp_survey_meet_edge(tp_survey *at, tp_mask lanes, tp_lanes
   tp_lanes substep = tp_times_for(TP_TIPPING_SHARE * speed, at->a.acceleration);
   tp_ask(&at->needs.rocking_substep, lanes, tp_lanes_max(substep, TP_LEAST_TIPPING_SHARE * at->a.touching_substep));
 }
+
+// Comes first.
+void TP_KERNEL(tp_survey_carrying)(tp_survey *at, const tp_mask *moving);
 
 // For the points that bear no load, in those lanes. Gives when the first touches: at once if any bears a load.
 tp_lanes TP_KERNEL(tp_survey_hits)(tp_survey *at, const tp_mask *lanes);

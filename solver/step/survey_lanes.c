@@ -83,6 +83,7 @@ TP_INLINE_ALWAYS void gather_contacts(tp_survey *at, tp_mask counts) {
 TP_INLINE_ALWAYS tp_lanes find_needs(tp_survey *at, tp_mask lanes) {
   tp_lanes never = tp_splat(FLT_MAX), none = tp_splat(0);
   at->needs = (tp_needs_lanes){never, never, never, never, never, never, never, never, none, none, none, none};
+  TP_KERNEL(tp_survey_carrying)(at, &lanes);
   tp_lanes first_touch = TP_KERNEL(tp_survey_hits)(at, &lanes);
   tp_ask(&at->needs.pass, lanes, tp_lanes_min(at->a.turning_pass, at->b.turning_pass));
   lanes &= ~tp_less(tp_splat(at->step->seconds), first_touch);
@@ -111,6 +112,9 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
   uint32_t of_armed = tp_bits(lanes & tp_has_trait(b, TP_TRAIT_ARMED)), of_read = tp_bits(lanes & is_read);
   uint32_t of_bouncing = tp_bits(lanes & tp_positive(at->bounce) & tp_is_finite_time(needs->next_hit));
   uint32_t of_top_heavy = tp_bits(lanes & tp_less(tp_splat(TP_TOP_HEAVY_RATIO), at->mass_ratio));
+  tp_mask is_joined = tp_has_trait(a, TP_TRAIT_JOINED) | (b->moves & tp_has_trait(b, TP_TRAIT_JOINED));
+  uint32_t of_joint_loads = tp_bits(lanes & is_joined & tp_less(first_touch, tp_splat(at->step->seconds)));
+  uint32_t of_carried = tp_bits(at->is_carried);
 #pragma GCC unroll 8
   for (int lane = 0; lane < TP_LANES; lane++) {
     tp_island_edge *edge = out->edges[lane];
@@ -121,6 +125,8 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
     edge->is_read = of_read >> lane & 1;
     edge->will_bounce = of_bouncing >> lane & 1;
     edge->is_top_heavy = of_top_heavy >> lane & 1;
+    edge->loads_joint = of_joint_loads >> lane & 1;
+    edge->is_carried = of_carried >> lane & 1;
     edge->uneven = of_uneven >> lane & 1;
   }
 }

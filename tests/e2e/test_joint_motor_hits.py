@@ -227,3 +227,28 @@ def test_a_crank_takes_a_yoke_along_from_dead_centre(make_scene, rate, mass):
     rail = {"name": "rail", "type": "joint", "kind": "slider", "a": "yoke", "position": [0.6, 0, 0], "axis": X}
     places = track(make_scene([pin, yoke, crank, rail], step_rate=rate), rate // 3, "yoke")["position"][:, 0]
     assert places == pytest.approx(0.6 * np.cos(23 * np.arange(1, rate // 3 + 1) / rate), abs=0.005)
+
+
+@at_each_rate
+@pytest.mark.parametrize("mass", [1, 20, 900])
+@pytest.mark.parametrize("size", [0.25, 20])
+@pytest.mark.parametrize(("margin", "holds"), [(1.05, True), (0.95, False)])
+def test_a_load_that_is_laid_on_a_light_shelf_weighs_just_its_weight(make_scene, rate, mass, size, margin, holds):
+    shelf = box("shelf", (size / 2, 0, 0), (size, 0.05 * size, 0.2 * size), mass=1)
+    load = box("load", (0.9 * size, 0.075 * size, 0), (0.1 * size,) * 3, mass=mass)
+    weld = joint("fixed", "shelf", break_torque=margin * G * size * (0.5 + 0.9 * mass))
+    scene = make_scene([shelf, load, weld], step_rate=rate)
+    scene.step(round(rate * math.sqrt(size) / 2))
+    assert (scene["load"].state()["position"][0, 1] > 0.07 * size) == holds
+
+
+@at_each_rate
+def test_heavy_blocks_lie_still_on_a_light_balance(make_scene, rate):
+    blocks = [box(name, (x, 0.18, 0), (0.3,) * 3, mass=500, friction=1) for name, x in [("a", -1.2), ("b", 1.2)]]
+    beam = box("beam", size=(3, 0.06, 0.6), mass=1, friction=1)
+    scene = make_scene([beam, joint("hinge", "beam", position=(0, 0.48, 0), axis=[0, 0, 1]), *blocks], step_rate=rate)
+    scene.step(10 * rate)
+    for block in blocks:
+        state = scene[block["name"]].state()
+        assert state["position"][0] == within(block["position"], 0.002)
+        assert state["status"][0] == "asleep"

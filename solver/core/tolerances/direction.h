@@ -8,6 +8,8 @@
 #define TP_LEG_ANGLE 0.05
 #define TP_SMOOTH_LEGS 50
 #define TP_STEADY_PATH_SHARE 0.04f
+// One that bears something follows its curve, unless that changes its speed by less than this share.
+#define TP_CURVED_PATH_SHARE 1e-5f
 
 // A physical return ends within this distance and angle of its place, where the last jump is too small to see. A share
 // of the place's own motion in a step adds to both, as a spring that is sampled once a step tracks it no closer.

@@ -29,6 +29,10 @@
 // second share of the size in a second.
 #define TP_RATTLING_SHARE 0.01f
 #define TP_LEAST_BOUNCE_RATE 1e-3f
+// Contacts and joints have converged once a sweep changes no velocity by this share of what the greatest impulse gives
+// the heaviest body. A change of the second share of the velocities at a contact is rounding.
+#define TP_CONVERGED_SHARE 0.02f
+#define TP_CONVERGED_ROUNDING 5e-7f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f
 // So overdamped that an overlap ends over some 13 substeps, and throws nothing.

@@ -41,6 +41,13 @@
 #define TP_SLENDER_RATIO 3.0f
 // A round body that goes over an edge or a curve gets passes in which its normal turns by this many radians.
 #define TP_CURVING_PASS_ANGLE 0.02f
+// A body is carried round if it lies within the first share of its thickness of a turning one, which presses on it with
+// over the second share of its weight. That matters only if it asks for substeps of less than so many seconds.
+#define TP_CARRYING_GAP_SHARE 0.02f
+#define TP_CARRYING_SHARE 0.05f
+#define TP_LONGEST_CARRYING_SUBSTEP 1.0f
+// It is hit only by more than so many times what it gains in a substep.
+#define TP_CARRYING_JOLTS 3.0f
 // A body that tips onto an edge at the speed u, which is under the first share of its turning's, gets substeps of the
 // second times u / a. They then add 4% to what the hit takes. They are at least the third share of its usual ones.
 #define TP_GLANCING_SHARE 0.8f
@@ -68,8 +75,6 @@
 #define TP_THROUGH_FALL 0.5f
 // A heavy body that is laid on a light one may slip this far before their friction has its load.
 #define TP_UNCHECKED_SLIP_SHARE 0.02f
-// What a joint shoves along may ring by about half this share of its speed.
-#define TP_SHOVING_SHARE 0.035f
 // Round bodies glance if they close at under the first share of their speed. A gap would then turn the normal of their
 // bounce, so they touch only at the second share of the usual one.
 #define TP_THIN_CUT_SHARE 0.4f

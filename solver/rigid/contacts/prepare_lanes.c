@@ -109,6 +109,9 @@ TP_INLINE_ALWAYS void prepare_points(tp_batch_lanes *rows, const float *const co
     least = tp_lanes_min(least, point->separation);
   }
   rows->arm_a = anchors[0];
+  // Friction between two points that lay apart by their overlap would let bodies that turn as one creep.
+  rows->arm_b =
+      tp_sub_scaled3(rows->arm_b, rows->normal, rows->points[0].separation - tp_lanes_max(least, tp_splat(0)));
   if (count == 1) return;
   tp_lanes span = tp_length3(tp_sub3(anchors[1], anchors[0]));
   factor_block(rows, block, diagonal, tp_lanes_max(least, tp_splat(0)) + span * TP_LEVEL_SLOPE, count);
@@ -275,6 +278,9 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   rows->twist_mass =
       tp_invert(tp_dot3(n, tp_add3(tp_apply33(&rows->a.inverse_inertia, n), tp_apply33(&rows->b.inverse_inertia, n))));
   rows->yield = tp_splat(solver->softness.impulse_scale);
+  // Sweeps that converge can bear contacts as stiff as the heaviest body's.
+  if (solver->step->converged_mass > 0)
+    rows->yield /= tp_lanes_max(rows->inverse_mass * solver->step->converged_mass, tp_splat(1));
   rows->radius = smaller_radius(motion, rows);
   // Of several points only one may bear the load, as on the rim of a coin.
   tp_lanes spot = count == 1 || !solver->step->is_crowd ? spot_share(motion, rows) : tp_splat(TP_SPOT_SHARE);

@@ -12,21 +12,6 @@
 
 enum { BOUNCE_ITERATIONS = 16, HIT_ITERATIONS = 3, HIT_ROUNDS = 4 };
 
-TP_INLINE_ALWAYS void scatter(const tp_batch_lanes *rows, tp_twist *velocities, const tp_twist_pair *v) {
-  tp_scatter_twists(velocities, rows->slots_a, rows->movable_a, v->a);
-  if (rows->movable_b) tp_scatter_twists(velocities, rows->slots_b, rows->movable_b, v->b);
-}
-
-TP_INLINE_ALWAYS void apply_linear(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 impulse) {
-  v->a.linear = tp_sub3(v->a.linear, tp_mul3(rows->a.inverse_mass, impulse));
-  v->b.linear = tp_add3(v->b.linear, tp_mul3(rows->b.inverse_mass, impulse));
-}
-
-TP_INLINE_ALWAYS void apply_angular(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 on_a, tp_lanes3 on_b) {
-  v->a.angular = tp_sub3(v->a.angular, tp_apply33(&rows->a.inverse_inertia, on_a));
-  v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
-}
-
 TP_INLINE_ALWAYS void apply_normals(const tp_batch_lanes *rows, tp_twist_pair *v, const tp_lanes *impulses, int count) {
   tp_lanes total = impulses[0];
   tp_lanes3 on_a = tp_scale3(rows->points[0].lever_a, total), on_b = tp_scale3(rows->points[0].lever_b, total);
@@ -35,14 +20,14 @@ TP_INLINE_ALWAYS void apply_normals(const tp_batch_lanes *rows, tp_twist_pair *v
     on_b = tp_add_scaled3(on_b, rows->points[i].lever_b, impulses[i]);
     total += impulses[i];
   }
-  apply_linear(rows, v, tp_scale3(rows->normal, total));
-  apply_angular(rows, v, on_a, on_b);
+  tp_batch_apply_linear(rows, v, tp_scale3(rows->normal, total));
+  tp_batch_apply_angular(rows, v, on_a, on_b);
 }
 
 TP_INLINE_ALWAYS void apply_sliding(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across) {
   tp_lanes3 impulse = tp_add_scaled3(tp_scale3(rows->tangent, along), rows->bitangent, across);
-  apply_linear(rows, v, impulse);
-  apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
+  tp_batch_apply_linear(rows, v, impulse);
+  tp_batch_apply_angular(rows, v, tp_cross3(rows->arm_a, impulse), tp_cross3(rows->arm_b, impulse));
 }
 
 // Applies that share of all the batch's impulses.
@@ -51,7 +36,7 @@ TP_INLINE_ALWAYS void apply_all(const tp_batch_lanes *rows, tp_twist_pair *v, tp
   TP_UNROLLED for (int i = 0; i < count; i++) impulses[i] = rows->points[i].impulse * share;
   apply_sliding(rows, v, rows->slide_impulse[0] * share, rows->slide_impulse[1] * share);
   tp_lanes3 torque = tp_scale3(tp_add_scaled3(rows->rolling_impulse, rows->normal, rows->twist_impulse), share);
-  apply_angular(rows, v, torque, torque);
+  tp_batch_apply_angular(rows, v, torque, torque);
   apply_normals(rows, v, impulses, count);
 }
 
@@ -67,7 +52,7 @@ static __attribute__((noinline)) void take_back(tp_batch_lanes *rows, tp_twist *
   tp_twist_pair v = tp_batch_gather(rows, velocities);
   apply_all(rows, &v, tp_keep(*lanes, tp_splat(-1)), count);
   forget(rows, *lanes, count);
-  scatter(rows, velocities, &v);
+  tp_batch_scatter(rows, velocities, &v);
 }
 
 TP_INLINE_ALWAYS tp_lanes load_of(const tp_batch_lanes *rows, int count) {
@@ -92,7 +77,7 @@ TP_INLINE_ALWAYS void forget_impacts(const tp_contact_solver *solver, tp_batch_l
 TP_INLINE_ALWAYS void warm_start_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
   apply_all(rows, &v, tp_splat(1), count);
-  scatter(rows, solver->motion->velocities, &v);
+  tp_batch_scatter(rows, solver->motion->velocities, &v);
 }
 
 // Solves K Δλ = -(J v + b) for all points of the manifold, then scales Δλ back so that every λ + Δλ ≥ 0.
@@ -177,13 +162,13 @@ TP_INLINE_ALWAYS void solve_rolling(tp_batch_lanes *rows, tp_twist_pair *v, tp_l
   wanted = tp_select3(tp_positive(rows->rolling_arm), wanted, (tp_lanes3){0});
   tp_lanes3 change = tp_sub3(wanted, rows->rolling_impulse);
   rows->rolling_impulse = wanted;
-  apply_angular(rows, v, change, change);
+  tp_batch_apply_angular(rows, v, change, change);
 }
 
 TP_INLINE_ALWAYS void set_twist(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes impulse) {
   tp_lanes3 torque = tp_scale3(rows->normal, impulse - rows->twist_impulse);
   rows->twist_impulse = impulse;
-  apply_angular(rows, v, torque, torque);
+  tp_batch_apply_angular(rows, v, torque, torque);
 }
 
 TP_INLINE_ALWAYS void set_sliding(tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes along, tp_lanes across,
@@ -251,11 +236,15 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_
   set_sliding(rows, v, along, across, tp_splat(1));
 }
 
-TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
-  forget_impacts(solver, rows, count);
+TP_INLINE_ALWAYS void push_again_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
   solve_normals(solver, rows, &v, rows->rocks ? tp_batch_rocking(rows, count)->bend : tp_splat(0), count, true);
-  scatter(rows, solver->motion->velocities, &v);
+  tp_batch_scatter(rows, solver->motion->velocities, &v);
+}
+
+TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
+  forget_impacts(solver, rows, count);
+  push_again_batch(solver, rows, count);
 }
 
 // Goes over the contacts of those lanes a few more times, and leaves the lanes in which that still changed something.
@@ -328,7 +317,7 @@ TP_INLINE_ALWAYS void sweep_batch(const tp_contact_solver *solver, tp_batch_lane
   }
   solve_friction(rows, &v, carried, count);
   solve_normals(solver, rows, &v, bend, count, false);
-  scatter(rows, solver->motion->velocities, &v);
+  tp_batch_scatter(rows, solver->motion->velocities, &v);
   if (!is_last) return;
   if (rows->grips) break_loose(rows, solver->motion->velocities, count);
   if (solver->step->is_crowd) return;
@@ -388,7 +377,7 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
   for (int i = 0; i < count; i++) tp_batch_bounces(rows, count)[i].hit = impulses[i];
   // Bodies that fly apart carry no load into the next pass.
   forget(rows, any, count);
-  scatter(rows, solver->motion->velocities, &v);
+  tp_batch_scatter(rows, solver->motion->velocities, &v);
 }
 
 #define BATCH_TASK(name) \
@@ -403,8 +392,9 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
 
 BATCH_TASK(warm_start)
 BATCH_TASK(push)
+BATCH_TASK(push_again)
 BATCH_TASK(steady)
 BATCH_TASK(relax)
 BATCH_TASK(bounce)
 
-const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, steady, relax, bounce}};
+const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, push_again, steady, relax, bounce}};

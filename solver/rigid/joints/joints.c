@@ -189,7 +189,17 @@ static void ask_for_groups(void *context, uint32_t begin, uint32_t end, uint32_t
     ask_for_group(task->joints->solving.items[i], task->joints->step, task->motion);
 }
 
-typedef enum direct_phase { BEGIN, PUSH, RELAX, END, BEGIN_IMPACT, SWEEP_IMPACT, END_IMPACT } direct_phase;
+typedef enum direct_phase {
+  BEGIN,
+  PUSH,
+  RELAX,
+  ANSWER,
+  SETTLE,
+  END,
+  BEGIN_IMPACT,
+  SWEEP_IMPACT,
+  END_IMPACT
+} direct_phase;
 
 typedef struct direct_task {
   const tp_joints *joints;
@@ -208,6 +218,8 @@ static void work_on_systems(void *context, uint32_t begin, uint32_t end, uint32_
     case BEGIN: tp_direct_begin(system, joints->step, joints->motion); break;
     case PUSH: tp_direct_push(system); break;
     case RELAX: tp_direct_relax(system); break;
+    case ANSWER: tp_direct_answer(system); break;
+    case SETTLE: tp_direct_settle(system); break;
     case END: tp_direct_end(system, joints->step); break;
     case BEGIN_IMPACT: tp_direct_begin_impact(system, joints->step, joints->motion); break;
     case SWEEP_IMPACT: tp_direct_sweep_impact(system); break;
@@ -260,6 +272,10 @@ void tp_joints_relax(void *context) {
   run_systems(context, RELAX);
   tp_tree_batches_run(&((tp_joints *)context)->trees, TP_TREES_RELAX);
 }
+
+void tp_joints_answer(void *context) { run_systems(context, ANSWER); }
+
+void tp_joints_settle(void *context) { run_systems(context, SETTLE); }
 
 void tp_joints_impact(void *context) { run_systems(context, SWEEP_IMPACT); }
 

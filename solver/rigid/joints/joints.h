@@ -51,6 +51,8 @@ bool tp_joints_begin(void *context, const tp_step_context *step, tp_motion *moti
 void tp_joints_warm_start(void *context);
 void tp_joints_push(void *context);
 void tp_joints_relax(void *context);
+void tp_joints_answer(void *context);
+void tp_joints_settle(void *context);
 void tp_joints_impact(void *context);
 void tp_joints_end(void *context);
 void tp_joints_follow_nudges(void *context, const tp_step_context *step, const tp_vec3 *nudges);

@@ -1,4 +1,5 @@
 #include "solver/core/trigonometry.h"
+#include "solver/rigid/pairs.h"
 #include "solver/types/body_group/body_group.h"
 
 static tp_body_kind kind_for(const tp_body_group *body_group, tp_status role) {
@@ -187,12 +188,25 @@ static void launch(tp_object *object, uint32_t element, tp_pace leaving) {
   if (tp_director_starts_asleep(object, element)) body->rest_steps = TP_LONG_REST;
 }
 
-static void plan(tp_object *object, const tp_stride *stride) {
+static void plan(tp_object *object) {
   tp_body_group *body_group = (tp_body_group *)object;
   body_group->properties.path = &body_group->path;
   body_group->path.knots.count = 0;
-  if (stride->moves && stride->leg_count > 1 && !body_group->mount)
-    object->scene->world.out_of_memory |= !tp_timeline_path(object, stride, &body_group->path);
+}
+
+// The path is made for the first element that needs it.
+static void take_path(tp_body_group *body_group, uint32_t id, const tp_stride *stride) {
+  tp_world *world = tp_body_group_world(body_group);
+  // The first step has yet to find its contacts.
+  bool bears = !stride->step || tp_body_has_contact(world, id);
+  if (stride->leg_count <= 1 && !bears) return;
+  if (!body_group->path.knots.count && !tp_timeline_path(&body_group->object, stride, &body_group->path)) {
+    world->out_of_memory = true;
+    return;
+  }
+  tp_body *body = tp_world_body(world, id);
+  tp_body_take_path(body, &body_group->path, bears);
+  world->has_paths |= body->on_path;
 }
 
 static void drive(tp_object *object, uint32_t element, const tp_stride *stride) {
@@ -213,8 +227,7 @@ static void drive(tp_object *object, uint32_t element, const tp_stride *stride) 
     set_moving(body_group, element, goal_velocity(body_group, element, stride, 0));
   else
     tp_world_stop(world, id);
-  if (body_group->path.knots.count && tp_world_is_awake(world, id)) tp_body_take_path(body, &body_group->path);
-  world->has_paths |= body->on_path;
+  if (stride->moves && !body_group->mount && tp_world_is_awake(world, id)) take_path(body_group, id, stride);
 }
 
 static void arrive(tp_object *object, uint32_t element, const tp_stride *stride) {

@@ -86,8 +86,9 @@ static bool foresee_path(tp_body_group *body_group, uint32_t mount, const tp_ste
   for (uint32_t i = 0; i <= legs; i++) {
     uint32_t tick = (uint32_t)((uint64_t)TP_STEP_TICKS * i / legs);
     double seconds = tick * path->tick_seconds;
-    path->knots.items[i] = (tp_knot){tp_dadd_scaled(tp_dadd(body->center, to_axis), velocity, seconds),
-                                     tp_dquat_from_turn(tp_dscale(spin, seconds)), body->spin, tick, i % legs == 0};
+    path->knots.items[i] =
+        (tp_knot){tp_dadd_scaled(tp_dadd(body->center, to_axis), velocity, seconds),
+                  tp_dquat_from_turn(tp_dscale(spin, seconds)), body->spin, tick, .is_key = i % legs == 0};
   }
   return true;
 }
@@ -102,7 +103,7 @@ void tp_attached_sensor_before_step(tp_body_group *body_group, const tp_step_con
   for (uint32_t i = 0; i < body_group->elements.count; i++) {
     tp_body *body = tp_body_group_body(body_group, i);
     if (body->kind != TP_BODY_GHOST || !tp_world_is_awake(step->world, body_group->elements.items[i].body)) continue;
-    tp_body_take_path(body, &body_group->path);
+    tp_body_take_path(body, &body_group->path, false);
     step->world->has_paths |= body->on_path;
   }
 }

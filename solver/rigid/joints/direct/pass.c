@@ -31,6 +31,7 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
   TP_ASSERT(step->substep_seconds > 0);
   system->motion = motion;
   system->may_divide = step->most_substeps > step->least_substeps;
+  system->converges = step->converged_mass > 0;
   tp_nodes_enter_pass(system, step);
   system->is_untouched = true;
   TP_EACH_BODY(system, node) system->is_untouched &= tp_world_body(step->world, node->body)->untouched;
@@ -59,6 +60,7 @@ static void apply_deferred(tp_direct_system *system, double share) {
 }
 
 void tp_direct_push(tp_direct_system *system) {
+  system->is_closed = false;
   TP_EACH_BODY(system, node) node->deferred = node->velocity;
   tp_nodes_read_velocities(system);
   TP_EACH_BODY(system, node) defer_forces(system, node);
@@ -124,8 +126,8 @@ static void yield_springs(const tp_direct_system *system) {
   }
 }
 
-// With that share of the deferred forces.
-static void move_and_relax(tp_direct_system *system, double share, bool steadies) {
+// Up to the laws of the relaxing, with that share of the deferred forces.
+static void move(tp_direct_system *system, double share, bool steadies) {
   while (tp_direct_fail_weakest(system)) {
     tp_direct_solve_and_break(system);
     follow_curves(system, steadies);
@@ -143,6 +145,10 @@ static void move_and_relax(tp_direct_system *system, double share, bool steadies
   apply_deferred(system, share);
   tp_direct_find_rates(system);
   tp_laws_relax(system);
+}
+
+static void relax_and_close(tp_direct_system *system) {
+  system->is_closed = true;
   tp_direct_solve_and_break(system);
   tp_direct_add_up_impulses(system);
   tp_direct_bear_impulses(system);
@@ -190,7 +196,8 @@ static void run_in_pieces(tp_direct_system *system) {
       continue;
     }
     ask_for_pieces(system);
-    move_and_relax(system, share, false);
+    move(system, share, false);
+    relax_and_close(system);
     done += length;
     if (done % (2 * length) == 0) length *= 2;
   }
@@ -204,13 +211,33 @@ void tp_direct_relax(tp_direct_system *system) {
   }
   bool may_divide = system->may_divide && !system->has_geometric_stiffness;
   bool settled = follow_curves(system, !may_divide);
-  if (may_divide && !(settled && tp_direct_is_resolved(system)))
+  if (may_divide && !(settled && tp_direct_is_resolved(system))) {
     run_in_pieces(system);
-  else
-    move_and_relax(system, 1, !may_divide);
-  tp_direct_end_geometric_change(system);
+  } else {
+    move(system, 1, !may_divide);
+    if (system->converges)
+      tp_direct_solve(system);
+    else
+      relax_and_close(system);
+  }
+  if (system->is_closed) tp_direct_end_geometric_change(system);
   tp_nodes_write_velocities(system);
   tp_nodes_write_shifts(system);
+}
+
+void tp_direct_answer(tp_direct_system *system) {
+  if (system->is_closed || !tp_nodes_read_velocities(system)) return;
+  tp_direct_find_rates(system);
+  tp_direct_solve(system);
+  tp_nodes_write_velocities(system);
+}
+
+void tp_direct_settle(tp_direct_system *system) {
+  if (system->is_closed) return;
+  if (tp_nodes_read_velocities(system)) tp_direct_find_rates(system);
+  relax_and_close(system);
+  tp_direct_end_geometric_change(system);
+  tp_nodes_write_velocities(system);
 }
 
 static float finite_or_zero(double value) { return fabs(value) < FLT_MAX ? (float)value : 0; }

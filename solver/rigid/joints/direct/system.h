@@ -121,6 +121,8 @@ typedef struct tp_direct_system {
   bool has_locks, has_breakable, has_springs;
   bool is_untouched;
   bool may_divide; // a substep into pieces
+  bool converges;  // with the contacts
+  bool is_closed;  // its impulses in this substep are final
   bool stalled;    // projection gets no further
 
   bool factored;                // the factors are those of the present poses, and of the rows' factored weights

@@ -68,7 +68,7 @@ bool tp_tree_can_take(const tp_joint_tree *tree, const tp_step_context *step) {
     if (!tree->shape.is_figure && !tp_world_body(step->world, limb->body)->untouched) return false;
   }
   float angle = (float)(tree->shape.is_figure ? TP_FIGURE_MOST_ANGLE : TP_TREE_MOST_ANGLE);
-  return step->substeps && tree->turning * seconds < angle &&
+  return step->substeps && step->converged_mass == 0 && tree->turning * seconds < angle &&
          tree->substep_rate * seconds * TP_JOINT_FLUTTER_ANGLE < TP_JOINT_STEADYING_ANGLE;
 }
 

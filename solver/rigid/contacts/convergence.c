@@ -1,0 +1,52 @@
+// A contact sees only the own mass m of a body that joints hold, so each sweep takes just the share m / M of its speed
+// from a load of the mass M. Conjugate directions mend that (Silcowitz-Hansen, Niebe and Erleben, 2010). With the
+// change g of a sweep:  β = |g|² / |g_before|²,  λ += β p,  p ← β p + g;  and p starts anew if β > 1.
+#include "solver/rigid/contacts/convergence.h"
+
+#include "solver/core/tolerances/rigid.h"
+
+enum { MOST_SWEEPS = 48 };
+
+void tp_convergence_free(tp_convergence *convergence) {
+  TP_RELEASE(convergence->rows);
+  TP_RELEASE(convergence->squares);
+}
+
+bool tp_convergence_begin(tp_convergence *convergence, const tp_contact_solver *contacts) {
+  const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
+  return TP_RESERVE(convergence->rows, (size_t)contacts->batches.count * kernels->batch_rows) &&
+         TP_RESERVE(convergence->squares, contacts->step->contact_count);
+}
+
+// The sum is of integers, so that it does not depend on the contacts' order.
+static double sum_of(const float *squares, uint32_t count) {
+  const double whole = 0x1p40;
+  float most = FLT_MIN;
+  uint64_t sum = 0;
+  for (uint32_t i = 0; i < count; i++) most = tp_max(squares[i], most);
+  for (uint32_t i = 0; i < count; i++)
+    sum += squares[i] > 0 && most < FLT_MAX ? (uint64_t)(squares[i] / most * whole) : 0;
+  return (double)sum / whole * most;
+}
+
+void tp_converge(tp_convergence *convergence, tp_contact_solver *contacts, tp_contact_stage first,
+                 tp_contact_stage later, tp_impact_hook joints) {
+  const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
+  const tp_step_context *step = contacts->step;
+  double last_square = 0;
+  kernels->restart(convergence, contacts);
+  tp_contact_solver_run(contacts, first);
+  for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+    tp_sweep_residual residual = kernels->measure(convergence, contacts);
+    if (!(residual.change * step->converged_mass > TP_CONVERGED_SHARE * residual.impulse)) return;
+    if (sweep == 0) {
+      kernels->restart(convergence, contacts);
+    } else {
+      double square = sum_of(convergence->squares.items, step->contact_count);
+      kernels->extrapolate(convergence, contacts, square < last_square ? (float)(square / last_square) : 0);
+      last_square = square;
+    }
+    joints.solve(joints.context);
+    tp_contact_solver_run(contacts, later);
+  }
+}
