@@ -63,7 +63,9 @@ typedef struct tp_crushing {
 typedef struct tp_body_properties {
   const tp_crushing *crushing;       // NULL unless the bodies that share these properties fit together
   const tp_deformation *deformation; // NULL unless it deforms in this step
-  const struct tp_frame_path *path;  // of its bodies that are `on_path`
+  // Or NULL: whether two of the bodies that share these properties are made to overlap, and so never collide.
+  bool (*interlock)(const struct tp_body *a, const struct tp_body *b);
+  const struct tp_frame_path *path; // of its bodies that are `on_path`
   struct tp_object *owner;
   const struct tp_object *mount; // that carries it, and that it does not collide with; or NULL
   float friction, static_friction, bounce, rolling_friction;

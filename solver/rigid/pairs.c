@@ -18,7 +18,9 @@ bool tp_pair_is_wanted(const tp_world *world, uint32_t a, uint32_t b) {
     bool moves = tp_world_is_awake(world, a) || tp_world_is_awake(world, b);
     if (!notices(first, second, moves) && !notices(second, first, moves)) return false;
   }
-  return tp_properties_collide(first->properties, second->properties);
+  const tp_body_properties *own = first->properties;
+  return tp_properties_collide(own, second->properties) &&
+         !(own == second->properties && own->interlock && own->interlock(first, second));
 }
 
 uint32_t tp_pair_find(const tp_world *world, uint32_t a, uint32_t b) {

@@ -223,3 +223,19 @@ def test_clones_that_overlap_each_other_leave_their_centre_where_it_is(make_scen
     scene = make_scene([cow], meshes={"mesh": {"file": "spot.obj"}}, files=files, **WEIGHTLESS)
     start = centers(scene).mean(axis=0)
     assert centers(scene, 60).mean(axis=0) == within(start, 0.001)
+
+
+@pytest.mark.parametrize("shape", [{"type": "sphere", "radius": 0.15}, {"type": "box", "size": 0.3}], ids=["ball", "box"])
+def test_clones_that_are_laid_out_in_each_other_lie_still_and_sleep(make_scene, shape):
+    clones = {"type": "grid", "count": [4, 2, 3], "spacing": 0.2}
+    scene = make_scene([floor(), lattice([1, 1, 1], position=[0, 0.25, 0]) | {"clones": clones, "shape": shape}])
+    start = centers(scene)
+    assert centers(scene, 150) == within(start, 0.003)
+    assert set(scene["net"].state()["status"]) == {"asleep"}
+
+
+def test_clones_that_only_touch_as_they_are_laid_out_still_collide(make_scene):
+    clones = {"type": "grid", "count": [3, 1, 1], "spacing": 0.2}
+    row = lattice([1, 1, 1], rest_length=0.5, structural={"stiffness": 100})
+    scene = make_scene([row | {"clones": clones, "shape": {"type": "sphere", "radius": 0.1}}], **WEIGHTLESS)
+    assert span(centers(scene, 60))[0] == near(0.4)

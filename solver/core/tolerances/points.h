@@ -40,6 +40,10 @@
 #define TP_CELL_CREEP_SHARE 3.0
 // A load that presses a body in by 4% swings at this many times √(g / size).
 #define TP_LOADED_SWING 5.0
+// The friction of a solid's sole lags by this many times the time in which a shear wave crosses the body. Its points
+// are those whose normals agree to this cosine.
+#define TP_FRICTION_LAG 4.0
+#define TP_SOLE_COSINE 0.9f
 // The share of a cell by which a pinned point may draw it along in one division, beyond the pin's own motion.
 #define TP_PIN_PACE 0.02f
 
@@ -164,6 +168,8 @@
 #define TP_HIDDEN_INERTIA 0.01
 // A clone that is moved out of an overlap may set its springs swinging at this share of √(g · size).
 #define TP_NUDGED_SWING 0.05f
+// Clones that are laid out this share of their inner radius in each other do more than touch.
+#define TP_INTERLOCK_DEPTH 0.005f
 // The share of its gap that a clone's rigid attachment closes in each of the scene's least substeps.
 #define TP_ATTACHMENT_BIAS 0.2
 

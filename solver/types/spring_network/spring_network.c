@@ -77,6 +77,7 @@ static void update(tp_object *object, const tp_change *change) {
       .mass = mass_of};
   configuration.one_body = true;
   configuration.properties.passes_through_itself = !parameters->self_collision;
+  configuration.properties.interlock = tp_spring_network_interlock;
   configuration.properties.spring_substep = FLT_MAX;
   tp_body_group_update(&network->body_group, change, &configuration);
   bool rewoven = change->restart || network->core.set.count != object->element_count ||

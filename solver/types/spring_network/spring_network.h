@@ -109,6 +109,9 @@ tp_model *tp_spring_network_build(const tp_build *build, tp_error *error);
 // model's `first_points`.
 tp_mesh *tp_spring_network_weld(tp_spring_network_model *model, tp_mesh *mesh, tp_error *error);
 
+// interlock.c: whether two of a network's clones overlap as they are laid out.
+bool tp_spring_network_interlock(const tp_body *a, const tp_body *b);
+
 // reports.c
 bool tp_spring_network_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometry *geometry, tp_error *error);
 bool tp_spring_network_measure(const tp_object *object, tp_arena *arena, tp_measures *measures);
