@@ -86,13 +86,14 @@ static inline void visit_presses(path_search *at, link_visitor *visit, bool as_l
   }
 }
 
-static void list_near_skins(path_search *at) {
+static void list_near_skins(path_search *at, bool untouched) {
   at->room->near.count = 0;
   TP_EACH_ISLAND_SET(at->island, set) {
     for (uint32_t i = 0; i < set->skin_contacts.acting && at->sound; i++) {
       uint32_t index = at->skins->pressing.items[set->skin_contacts.first + i];
       const tp_skin_contact *skin = &at->skins->found.items[index];
-      if (skin->push > 0 || skin->gap < set->radius) at->sound = TP_PUSH(at->room->near, index);
+      if (skin->push > 0 || (skin->gap < set->radius && (untouched || skin->proven)))
+        at->sound = TP_PUSH(at->room->near, index);
     }
   }
 }
@@ -108,10 +109,11 @@ static inline void visit_skins(path_search *at, link_visitor *visit, bool as_loa
 
 // ---- Finding the paths
 
+static bool is_open(const tp_point_skin *skin) { return skin->triangle_count && !skin->closed; }
+
 // An open skin has little behind it but its own weight.
 static bool is_like_layer(const tp_path_link *link, float far_inverse_mass) {
-  const tp_point_skin *skin = &far_side(link).set->skin;
-  return skin->triangle_count && !skin->closed &&
+  return is_open(&far_side(link).set->skin) &&
          TP_LIKE_LAYER_RATIO * far_inverse_mass > corner_inverse_mass(near_side(link));
 }
 
@@ -323,8 +325,19 @@ void tp_load_paths_solve(tp_load_paths *room, tp_body_contacts *bodies, tp_skin_
   room->loads.count = 0;
   if (island->stride) visit_presses(&at, list_load, true);
   if (!room->loads.count && !island->first->next_in_island) return;
-  list_near_skins(&at);
-  visit_skins(&at, list_load, true);
+  // Like layers have many times as many contacts that are near as ones that push, and need only those.
+  uint32_t body_loads = room->loads.count;
+  bool layers = !at.heavy;
+  TP_EACH_ISLAND_SET(island, set) layers &= is_open(&set->skin);
+  if (layers) {
+    list_near_skins(&at, false);
+    visit_skins(&at, list_load, true);
+  }
+  if (!layers || at.heavy) {
+    room->loads.count = body_loads;
+    list_near_skins(&at, true);
+    visit_skins(&at, list_load, true);
+  }
   island->division.step.world->out_of_memory |= !at.sound;
   if (!room->loads.count) return;
   find_backings(&at);
