@@ -13,6 +13,8 @@ typedef struct tp_embedding {
 typedef struct tp_carrier {
   tp_point_set nodes;             // it is not in the system
   const tp_embedding *embeddings; // for each point
+  float *lasting_loads;           // for each point, in newtons, and the seconds over which they are taken; see sole.h
+  float friction_lag;
 } tp_carrier;
 
 static inline tp_vec3 tp_embedded_place(const tp_embedding *embedding, const tp_point_row *nodes) {

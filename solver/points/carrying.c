@@ -6,7 +6,7 @@
 // The rounds in which the nodes follow points that were placed by hand.
 enum { FITTING_ROUNDS = 4 };
 
-#define EACH_ARRAY(X) X(strains) X(impulses) X(moves) X(changes) X(node_changes) X(node_weights) X(pins)
+#define EACH_ARRAY(X) X(strains) X(impulses) X(moves) X(changes) X(node_changes) X(node_weights) X(pins) X(loads)
 
 bool tp_carrying_reserve(tp_carrying *carrying, const tp_cell_grid *grid, uint32_t point_count) {
   uint32_t count = grid->node_count;
@@ -15,7 +15,8 @@ bool tp_carrying_reserve(tp_carrying *carrying, const tp_cell_grid *grid, uint32
          TP_RESERVE(carrying->strains, grid->color_ends[TP_CELL_COLORS - 1]) &&
          TP_RESERVE(carrying->impulses, count + 1) && TP_RESERVE(carrying->moves, count) &&
          TP_RESERVE(carrying->changes, point_count) && TP_RESERVE(carrying->node_changes, count) &&
-         TP_RESERVE(carrying->node_weights, count) && TP_RESERVE(carrying->pins, point_count);
+         TP_RESERVE(carrying->node_weights, count) && TP_RESERVE(carrying->pins, point_count) &&
+         TP_RESERVE(carrying->loads, point_count);
 }
 
 void tp_carrying_free(tp_carrying *carrying) {
@@ -134,6 +135,7 @@ static void place_nodes(tp_carrying *carrying, const tp_point_set *set) {
     memcpy(nodes->starts, carrying->grid->nodes, nodes->count * sizeof *nodes->starts);
     memset(nodes->velocities, 0, nodes->count * sizeof *nodes->velocities);
     memset(carrying->strains.items, 0, strain_bytes(carrying));
+    memset(carrying->loads.items, 0, set->count * sizeof *carrying->loads.items);
   }
   for (int round = 0; round < FITTING_ROUNDS; round++)
     if (find_changes(carrying, set, set->rows, sizeof *set->rows, nodes->starts) > 4 * set->rounding)
@@ -175,6 +177,7 @@ void tp_carrying_begin(tp_carrying *carrying, tp_point_set *set) {
     pass_on(carrying, set, nodes->velocities);
   accelerate_nodes(carrying, set);
   nodes->impulses = carrying->impulses.items;
+  carrying->carrier.lasting_loads = carrying->loads.items;
   nodes->moves = carrying->moves.items;
   memset(nodes->impulses, 0, (nodes->count + 1) * sizeof *nodes->impulses);
   memset(nodes->travels, 0, nodes->count * sizeof *nodes->travels);
@@ -223,11 +226,12 @@ void tp_carrying_end(tp_carrying *carrying, tp_point_set *set, const tp_step_con
   set->carrier = NULL;
 }
 
-void tp_carrying_transfer(tp_carrying *carrying, tp_archive *archive) {
+void tp_carrying_transfer(tp_carrying *carrying, uint32_t point_count, tp_archive *archive) {
   tp_point_set *nodes = &carrying->carrier.nodes;
   carrying->placed = tp_archive_switch(archive, carrying->placed);
   if (!carrying->placed) return;
   tp_archive_doubles(archive, nodes->positions, nodes->count * sizeof *nodes->positions);
   tp_archive_floats(archive, nodes->velocities, nodes->count * sizeof *nodes->velocities);
   tp_archive_floats(archive, carrying->strains.items, strain_bytes(carrying));
+  tp_archive_floats(archive, carrying->loads.items, point_count * sizeof *carrying->loads.items);
 }

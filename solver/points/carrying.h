@@ -12,7 +12,7 @@ typedef struct tp_carrying {
   TP_ARRAY(tp_cell_strains) strains; // for the cells; none while the nodes have no places
   TP_ARRAY(tp_point_row) impulses, moves;
   TP_ARRAY(tp_vec3) changes, node_changes; // room
-  TP_ARRAY(float) node_weights;            // likewise
+  TP_ARRAY(float) node_weights, loads;     // likewise
   tp_indices pins;                         // the points that the timeline moves in this step
 } tp_carrying;
 
@@ -28,4 +28,4 @@ void tp_carrying_begin(tp_carrying *carrying, tp_point_set *set);
 void tp_carrying_hold_pins(const tp_carrying *carrying, const tp_point_set *set, const tp_point_division *division);
 void tp_carrying_end(tp_carrying *carrying, tp_point_set *set, const tp_step_context *step);
 
-void tp_carrying_transfer(tp_carrying *carrying, tp_archive *archive);
+void tp_carrying_transfer(tp_carrying *carrying, uint32_t point_count, tp_archive *archive);

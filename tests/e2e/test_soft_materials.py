@@ -324,3 +324,15 @@ def test_a_spinning_solid_reports_the_energy_of_a_solid(make_scene):
     scene.step(2)
     energy = np.sum(scene.state(channels=["energy"]).objects["soft"]["energy"])
     assert energy == pytest.approx(5.7 * (0.3**2 + 0.2**2) / 12 * 10**2 / 2, rel=0.05)
+
+
+@pytest.mark.parametrize(("material", "friction", "segments"), [("jelly", 0.5, 6), ("jelly", 1, 3), ("rubber", 1, 3)])
+def test_a_solid_slides_smoothly_just_past_its_friction_angle(make_scene, material, friction, segments):
+    slope = math.atan(friction) + 0.04
+    block = bar([0.2, 0.05, 0.2], segments, position=[0, 0.027, 0], material=material, friction=friction)
+    gravity = [G * math.sin(slope), -G * math.cos(slope), 0]
+    scene = make_scene([floor(friction=friction), block | {"initial_velocity": [0.5, 0, 0]}], gravity=gravity)
+    state = after(scene, 60, "soft")
+    gain = gravity[0] + friction * gravity[1]
+    assert np.mean(state["position"], axis=0)[0] - 0.5 == near(gain / 2)
+    assert np.array(state["velocity"])[:, 0] - 0.5 == near([gain] * len(state["velocity"]))

@@ -2,6 +2,7 @@
 
 #include "solver/core/cancel.h"
 #include "solver/points/columns/columns.h"
+#include "solver/points/contacts/sole.h"
 #include "solver/points/system/stiction.h"
 
 typedef struct set_job {
@@ -155,6 +156,7 @@ static void solve_division(tp_points *points, tp_point_island *island) {
   }
   TP_EACH_ISLAND_SET(island, set) if (set->loose) tp_body_contacts_keep_sides(&points->body_contacts, set, division);
   tp_load_paths_solve(&points->load_paths, &points->body_contacts, &points->skin_contacts, island);
+  TP_EACH_ISLAND_SET(island, set) if (set->carrier) tp_sole_share_friction(&points->body_contacts, set, division);
   tp_points_stick(points, island);
   run_on_sets(island, follow, tp_columns_follow);
   tp_point_contacts_finish_hits(&island->point_contacts, &division->step);

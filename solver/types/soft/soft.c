@@ -132,7 +132,8 @@ static void place(tp_object *object, const tp_placement *placement) {
 static void transfer(tp_object *object, tp_archive *archive) {
   tp_point_object_transfer(object, archive);
   tp_soft_transfer_damage((tp_soft *)object, archive);
-  if (((tp_soft *)object)->point_object.set.carried) tp_carrying_transfer(&((tp_soft *)object)->carrying, archive);
+  if (((tp_soft *)object)->point_object.set.carried)
+    tp_carrying_transfer(&((tp_soft *)object)->carrying, object->element_count, archive);
   tp_soft_transfer_attachments((tp_soft *)object, archive);
 }
 

@@ -16,6 +16,8 @@ void tp_soft_tune_solid(tp_soft *soft) {
   double shear_modulus = solid->young_modulus / (2 * (1 + solid->poisson_ratio));
   soft->settling =
       (float)tp_dmin(damping * 2 * sqrt(shear_modulus * model->grid.volume / soft->mass) / model->size, 1e20);
+  soft->carrying.carrier.friction_lag =
+      (float)tp_dmin(TP_FRICTION_LAG * model->size / sqrt(shear_modulus * model->grid.volume / soft->mass), 1e20);
   double bouncing = 2 * sqrt(solid->young_modulus * model->grid.volume / soft->mass) / model->size;
   soft->cells.creep_share = TP_CELL_CREEP_SHARE * tp_dmin(damping, 1);
   soft->cells.creep_seconds = sqrt(tp_soft_natural_seconds(soft) / (TP_LOADED_SWING * bouncing));
