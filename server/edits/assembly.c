@@ -1,5 +1,6 @@
 #include "server/edits/assembly.h"
 
+#include "server/edits/edits.h"
 #include "solver/core/index_map.h"
 #include "solver/types/chain/chain.h"
 #include "solver/types/joint/joint_object.h"
@@ -37,7 +38,7 @@ static bool can_move(const tp_object *object) {
 
 // `end` is NULL for the world.
 static bool follow(tied_objects *found, const tp_object *tie, const tp_object *end) {
-  if (end && has(found, end)) return true;
+  if (end && (has(found, end) || !tp_edit_definition(found->call->editing->edit, tp_object_name(end)))) return true;
   if (can_move(end)) return add(found, end);
   tp_warn(found->call->error, "\"%s\" ties the assembly to something that stays, and will pull it back",
           tp_object_name(tie));
@@ -49,7 +50,9 @@ static bool follow_ties(tied_objects *found, const tp_object *member) {
     if (member->links[i].to && !follow(found, member, member->links[i].to)) return false;
   for (const tp_link *link = member->dependents; link; link = link->next) {
     const tp_object *tie = link->from;
-    if (!tie->definition || !tie->parameters->enabled) continue;
+    const tp_definition *now =
+        tie->definition ? tp_edit_definition(found->call->editing->edit, tp_object_name(tie)) : NULL;
+    if (!now || !now->parameters->enabled) continue;
     if (tie->type == &tp_chain_type && !follow(found, tie, tie)) return false;
     const tp_joint_object *joint = tie->type == &tp_joint_type ? (const tp_joint_object *)tie : NULL;
     if (joint && !joint->broken && !follow(found, tie, joint->targets[joint->targets[0] == member])) return false;
@@ -66,7 +69,6 @@ static tp_dvec3 turned_value(const assembly_motion *motion, const tp_object *obj
 
 static bool place_member(const tp_call *call, const assembly_motion *motion, const tp_object *object) {
   uint32_t count = object->element_count, first_warning = call->error->warning_count;
-  if (!tp_edit_definition(call->editing->edit, tp_object_name(object))) return true; // an earlier call has removed it
   tp_dvec3 *velocities = TP_NEW(call->arena, tp_dvec3, 2 * (size_t)count), *spins = velocities + count;
   if (!velocities) return tp_out_of_memory(call->error);
   for (uint32_t i = 0; i < count; i++) {
@@ -95,15 +97,69 @@ static assembly_motion find_motion(const tp_object *object, const tp_placement *
                                                              : (tp_dvec3){0}};
 }
 
+static bool gather(tied_objects *found, const tp_object *object) {
+  bool gathered = add(found, object);
+  for (uint32_t i = 0; gathered && i < found->members.count; i++)
+    gathered = follow_ties(found, found->members.items[i]);
+  return gathered;
+}
+
+static void forget(tied_objects *found) {
+  TP_RELEASE(found->members);
+  tp_index_map_free(&found->places);
+}
+
 bool tp_place_assembly(const tp_call *call, const char *name, const tp_placement *placement) {
   const tp_object *object = tp_require_posed(call, &(tp_reference){name, -1});
   if (!object) return false;
   assembly_motion motion = find_motion(object, placement);
   tied_objects found = {.call = call};
-  bool placed = add(&found, object);
+  bool placed = gather(&found, object);
   for (uint32_t i = 0; placed && i < found.members.count; i++)
-    placed = follow_ties(&found, found.members.items[i]) && place_member(call, &motion, found.members.items[i]);
-  TP_RELEASE(found.members);
-  tp_index_map_free(&found.places);
+    placed = place_member(call, &motion, found.members.items[i]);
+  forget(&found);
   return placed;
+}
+
+static bool names_member(const tied_objects *found, const tp_value *value) {
+  const tp_object *named = tp_value_text(value) ? tp_scene_find(found->call->editing->scene, value->string) : NULL;
+  if (named) return has(found, named);
+  bool is_map = tp_value_is(value, TP_VALUE_MAP);
+  for (uint32_t i = 0; (is_map || tp_value_is(value, TP_VALUE_LIST)) && i < value->count; i++)
+    if (names_member(found, is_map ? &value->members[i].value : &value->items[i])) return true;
+  return false;
+}
+
+static bool adds_ties(const tied_objects *found, const tp_value *objects) {
+  static const char *const keys[] = {"name", "a", "b", "start", "end"};
+  for (uint32_t i = 0; tp_value_at(objects, i); i++)
+    for (size_t k = 0; k < TP_COUNT(keys); k++)
+      if (names_member(found, tp_value_get(&objects->items[i], keys[k]))) return true;
+  return false;
+}
+
+static bool disturbs(const tied_objects *found, const tp_value *entry) {
+  const char *method = tp_value_text(tp_value_get(entry, "method"));
+  const tp_value *arguments = tp_value_get(entry, "arguments");
+  if (strcmp(method, tp_object_add_method.name) == 0) return adds_ties(found, tp_value_get(arguments, "objects"));
+  return (strcmp(method, tp_object_place_method.name) == 0 || strcmp(method, tp_object_push_method.name) == 0) &&
+         names_member(found, tp_value_get(arguments, "object"));
+}
+
+bool tp_assembly_is_disturbed(const tp_call *call, const tp_value *earlier, uint32_t count) {
+  const tp_value *assembly = tp_value_get(call->given, "assembly");
+  if (call->method != &tp_object_place_method || !tp_value_is(assembly, TP_VALUE_BOOLEAN) || !assembly->boolean)
+    return false;
+  const char *name = tp_value_text(tp_value_get(call->given, "object"));
+  const tp_object *object = tp_scene_find(call->editing->scene, name);
+  if (!object) return tp_edit_definition(call->editing->edit, name);
+  tp_error unread = {0};
+  tp_call quiet = *call;
+  quiet.error = &unread;
+  tied_objects found = {.call = &quiet};
+  bool is_disturbed = !gather(&found, object);
+  for (uint32_t i = 0; !is_disturbed && i < count; i++) is_disturbed = disturbs(&found, &earlier[i]);
+  forget(&found);
+  tp_error_clear(&unread);
+  return is_disturbed;
 }

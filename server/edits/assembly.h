@@ -3,5 +3,9 @@
 
 #include "server/edits/editing.h"
 
-// The placement has single values, and no elements. Poses are taken as they were before the call or its batch.
+// The placement has single values, and no elements.
 bool tp_place_assembly(const tp_call *call, const char *name, const tp_placement *placement);
+
+// Whether the call places an assembly that the earlier calls of its batch have added, added to, placed or pushed. It
+// must then read the scene as those leave it.
+bool tp_assembly_is_disturbed(const tp_call *call, const tp_value *earlier, uint32_t count);

@@ -2,6 +2,7 @@
 #include "server/edits/edits.h"
 
 #include "server/document/document.h"
+#include "server/edits/assembly.h"
 #include "server/schema/place.h"
 #include "solver/scene/snapshot.h"
 
@@ -53,7 +54,8 @@ static bool run_on_copy(tp_call *call, const tp_call *batch, uint32_t earlier) {
   enum { MOST_COPIES = 4 }; // each doubles the work of the calls before it
   if (++call->editing->copies > MOST_COPIES)
     return tp_invalid(call->error,
-                      "only %d calls on initial states may follow others in a batch; list several objects in one",
+                      "only %d calls in a batch may read what earlier ones did, as for an initial state or an "
+                      "assembly; list several objects or values in one",
                       MOST_COPIES);
   tp_editing editing = *call->editing;
   editing.copies = 0;
@@ -88,9 +90,10 @@ static bool run_entry(const tp_call *batch, const char *name, uint32_t index) {
   if (!call.method || !tp_call_begin(&call)) return false;
   if (!call.editing) return call.method != &tp_scene_later_method || tp_check_later(&call);
   tp_write_integer(tp_result(&call, "step"), (int64_t)tp_scene_step_number(call.editing->scene));
-  if (index && (call.method->flags & TP_METHOD_READS_STATE) ? !run_on_copy(&call, batch, index)
-                                                            : !call.method->run(&call))
-    return false;
+  const tp_value *earlier = tp_value_get(batch->given, "calls")->items;
+  bool reads_state =
+      index && ((call.method->flags & TP_METHOD_READS_STATE) || tp_assembly_is_disturbed(&call, earlier, index));
+  if (reads_state ? !run_on_copy(&call, batch, index) : !call.method->run(&call)) return false;
   tp_write_end(call.result, call.result_mark, call.result_count);
   return true;
 }

@@ -106,13 +106,26 @@ const tp_method tp_object_add_method = {"object.add",
                                         "Adds objects, and gives their `names`. A missing one is made up.", &add_table,
                                         TP_EDIT_FLAGS | TP_METHOD_ADDS, add_objects};
 
+typedef struct remove_arguments {
+  const char *object;
+  bool if_present;
+} remove_arguments;
+
+static const tp_parameter remove_rows[] = {
+    TP_OBJECT_ROW(remove_arguments),
+    TP_ROW(SWITCH, remove_arguments, if_present,
+           .help = "Does nothing if there is no such object, in place of failing."),
+};
+static const tp_table remove_table = TP_TABLE(remove_arguments, remove_rows);
+
 static bool remove_object(tp_call *call) {
-  const char *name = ((const tp_object_argument *)call->arguments)->object;
+  const remove_arguments *given = call->arguments;
   tp_edit *edit = call->editing->edit;
   // What a rule has removed is still in the document, from which a client may remove it.
-  bool exists = (call->editing->authored && tp_edit_authored(edit, name)) || tp_edited_object(call, name);
-  return exists && tp_edit_remove(edit, name, call->error);
+  bool is_authored = call->editing->authored && tp_edit_authored(edit, given->object);
+  if (given->if_present && !is_authored && !tp_edit_definition(edit, given->object)) return true;
+  return (is_authored || tp_edited_object(call, given->object)) && tp_edit_remove(edit, given->object, call->error);
 }
 
-const tp_method tp_object_remove_method = {"object.remove", "Removes an object, and its joints with it.",
-                                           &tp_object_argument_table, TP_EDIT_FLAGS, remove_object};
+const tp_method tp_object_remove_method = {"object.remove", "Removes an object, and its joints with it.", &remove_table,
+                                           TP_EDIT_FLAGS, remove_object};

@@ -27,7 +27,7 @@ tp_definition *tp_edited_object(const tp_call *call, const char *name) {
 }
 
 const tp_object *tp_require_posed(const tp_call *call, const tp_reference *reference) {
-  const tp_scene *scene = call->editing->scene;
+  const tp_scene *scene = call->editing->so_far ? call->editing->so_far : call->editing->scene;
   if (!tp_scene_find(scene, reference->object) && tp_edit_definition(call->editing->edit, reference->object))
     return (void)tp_invalid(call->error, "\"%s\" is added by this same batch, and has no pose yet", reference->object),
            NULL;

@@ -27,7 +27,8 @@ bool tp_prepare_call(tp_editing *editing, tp_call *call);
 // The definition of that object as the edit sees it, or else `not_found`.
 tp_definition *tp_edited_object(const tp_call *call, const char *name);
 
-// The object of that element, or of its first, as it stood before the call or its batch. NULL on an error.
+// The object of that element, or of its first, as it stood before the call or its batch, or else in `so_far`. NULL on
+// an error.
 const tp_object *tp_require_posed(const tp_call *call, const tp_reference *reference);
 
 // Names the object in the messages from `first_warning` on, and passes on `succeeded`.

@@ -2,6 +2,7 @@
 #include "server/edits/edits.h"
 
 #include "server/edits/assembly.h"
+#include "server/edits/relative.h"
 
 enum { ONE, MANY };
 
@@ -30,6 +31,7 @@ typedef struct place_arguments {
   tp_list elements;
   values position, rotation, velocity, angular_velocity;
   bool assembly;
+  tp_reference relative_to;
 } place_arguments;
 
 #define VALUES_ROW(field, forms, ...) \
@@ -44,6 +46,9 @@ static const tp_parameter place_rows[] = {
     VALUES_ROW(angular_velocity, vector_table, .unit = "rad/s", .help = "A single one goes to each element."),
     TP_ROW(SWITCH, place_arguments, assembly, .excludes = "elements",
            .help = "All that joints and chains tie to the object moves with it, as one. It takes single values."),
+    TP_ROW(REFERENCE, place_arguments, relative_to,
+           .help = "The element in whose moving frame the values are given. They must be single, and a pose that is "
+                   "left out is the element's own."),
 };
 static const tp_table place_table = TP_TABLE(place_arguments, place_rows);
 
@@ -51,16 +56,31 @@ static tp_list as_list(const values *given, const void *one) {
   return given->form == ONE ? (tp_list){one, 1, true} : given->list;
 }
 
+static bool take_into_world(const tp_call *call, place_arguments *given) {
+  tp_pose pose = TP_POSE_IDENTITY;
+  if (given->position.form == ONE) pose.position = given->position.vector;
+  if (given->rotation.form == ONE) pose.rotation = given->rotation.rotation.quaternion;
+  if (!tp_resolve_relative_pose(call, &given->relative_to, &pose, &given->velocity.vector,
+                                &given->angular_velocity.vector))
+    return false;
+  given->position = (values){ONE, .vector = pose.position};
+  given->rotation = (values){ONE, .rotation = {.quaternion = tp_dquat_normalize(pose.rotation)}};
+  return true;
+}
+
 static bool place(tp_call *call) {
-  const place_arguments *given = call->arguments;
+  place_arguments *given = call->arguments;
+  if ((given->assembly || given->relative_to.object) &&
+      (given->position.form == MANY || given->rotation.form == MANY || given->velocity.form == MANY ||
+       given->angular_velocity.form == MANY))
+    return tp_invalid(call->error, "%s: it takes single values, not one for each element",
+                      given->assembly ? "assembly" : "relative_to");
+  if (given->relative_to.object && !take_into_world(call, given)) return false;
   tp_placement placement = {.elements = given->elements,
                             .position = as_list(&given->position, &given->position.vector),
                             .rotation = as_list(&given->rotation, &given->rotation.rotation),
                             .velocity = as_list(&given->velocity, &given->velocity.vector),
                             .angular_velocity = as_list(&given->angular_velocity, &given->angular_velocity.vector)};
-  if (given->assembly && (given->position.form == MANY || given->rotation.form == MANY ||
-                          given->velocity.form == MANY || given->angular_velocity.form == MANY))
-    return tp_invalid(call->error, "assembly: it takes single values, not one for each element");
   if (given->assembly)
     return tp_edited_object(call, given->object) && tp_place_assembly(call, given->object, &placement);
   uint32_t first_warning = call->error->warning_count;

@@ -31,6 +31,22 @@ static const tp_object *require(const tp_call *call, const char *name, int64_t e
   return (void)tp_invalid(call->error, "\"%s\" is a %s, and has no position", name, object->type->name), NULL;
 }
 
+static bool is_in_world(const tp_object *object, uint32_t element) {
+  double status = TP_STATUS_SIMULATED;
+  if (tp_object_has_channel(object, TP_CHANNEL_STATUS)) tp_object_read(object, TP_CHANNEL_STATUS, element, 1, &status);
+  return object->parameters->enabled && status != TP_STATUS_DISABLED;
+}
+
+// What is not in the world is further away than any `min`.
+static bool answer_without(tp_call *call, const char *name) {
+  const near_arguments *given = call->arguments;
+  if (tp_given(given->max) || !tp_given(given->min))
+    return tp_invalid(call->error, "\"%s\" is disabled, or has no other element in the world", name);
+  tp_write_nil(tp_result(call, "distance"));
+  tp_write_nil(tp_result(call, "other_element"));
+  return true;
+}
+
 static bool measure(tp_call *call) {
   const near_arguments *given = call->arguments;
   bool takes_any = given->other_element == TP_UNSET;
@@ -38,14 +54,15 @@ static bool measure(tp_call *call) {
   const tp_object *object = require(call, given->object, given->element);
   const tp_object *other = object ? require(call, given->other, first) : NULL;
   if (!other) return false;
+  if (!is_in_world(object, (uint32_t)given->element)) return answer_without(call, given->object);
   tp_dvec3 from = tp_object_element_pose(object, (uint32_t)given->element).position;
   double least = INFINITY;
   for (uint32_t i = first, end = takes_any ? other->element_count : first + 1; i < end && !tp_cancelled(1); i++) {
-    if (takes_any && other == object && i == given->element) continue;
+    if ((takes_any && other == object && i == given->element) || !is_in_world(other, i)) continue;
     double distance = tp_dlength(tp_dsub(tp_object_element_pose(other, i).position, from));
     if (distance < least) least = distance, nearest = i;
   }
-  if (isinf(least)) return tp_invalid(call->error, "other: \"%s\" has no other element", given->other);
+  if (isinf(least)) return answer_without(call, given->other);
   if (least < given->min || least > given->max)
     return tp_invalid(call->error, "\"%s\" is %.6g m from \"%s\", which is %s than %.6g", given->object, least,
                       given->other, least < given->min ? "less" : "more", least < given->min ? given->min : given->max);

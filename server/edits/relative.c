@@ -31,7 +31,10 @@ static tp_dvec3 read_channel(const tp_object *object, tp_channel channel, uint32
 
 static bool find_frame(const tp_call *call, const tp_reference *reference, moving_frame *frame) {
   const tp_object *object = tp_require_posed(call, reference);
-  if (!object) return false;
+  if (!object) {
+    tp_error_locate(call->error, call->error->warning_count, "relative_to");
+    return false;
+  }
   int64_t element = reference->element < 0 ? 0 : reference->element;
   frame->pose = tp_object_element_pose(object, (uint32_t)element);
   frame->pose.rotation = tp_dquat_normalize(frame->pose.rotation);
@@ -151,10 +154,7 @@ bool tp_resolve_relative(const tp_call *call, const tp_reference *frame, const t
   moving_frame found;
   *resolved = *objects;
   if (objects->type != TP_VALUE_LIST) return true;
-  if (!find_frame(call, frame, &found)) {
-    tp_error_locate(call->error, call->error->warning_count, "relative_to");
-    return false;
-  }
+  if (!find_frame(call, frame, &found)) return false;
   tp_value *items = TP_NEW(call->arena, tp_value, objects->count);
   if (!items) return tp_out_of_memory(call->error);
   resolved->items = items;
@@ -163,5 +163,16 @@ bool tp_resolve_relative(const tp_call *call, const tp_reference *frame, const t
     tp_locate_object(call->error, call->error->warning_count, objects, i);
     return false;
   }
+  return true;
+}
+
+bool tp_resolve_relative_pose(const tp_call *call, const tp_reference *frame, tp_pose *pose, tp_dvec3 *velocity,
+                              tp_dvec3 *spin) {
+  moving_frame found;
+  if (!find_frame(call, frame, &found)) return false;
+  *pose = tp_pose_mul(found.pose, *pose);
+  tp_dvec3 carried = tp_dadd(found.velocity, tp_dcross(found.spin, tp_dsub(pose->position, found.pose.position)));
+  *velocity = tp_dadd(carried, tp_drotate(found.pose.rotation, *velocity));
+  *spin = tp_dadd(found.spin, tp_drotate(found.pose.rotation, *spin));
   return true;
 }

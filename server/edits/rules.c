@@ -15,6 +15,8 @@ static bool substitute_cause(const void *context, tp_value *value, tp_error *err
     *value = (tp_value){.type = TP_VALUE_STRING, .count = (uint32_t)strlen(cause->player), .string = cause->player};
     return true;
   }
+  if (cause->object && strcmp(text, "$player") == 0)
+    return tp_invalid(error, "$player stands for nothing: no player owns what is in the event");
   bool is_other = strcmp(text, "$other") == 0 || strcmp(text, "$other_element") == 0;
   if (!is_other && strcmp(text, "$object") != 0 && strcmp(text, "$element") != 0) {
     if (isalpha((unsigned char)text[1]))

@@ -76,6 +76,8 @@ static bool shoot(tp_call *call) {
   tp_reference shooter = {shot->object, shot->element};
   const tp_object *object = tp_edited_object(call, shot->object) ? tp_require_posed(call, &shooter) : NULL;
   if (!object) return false;
+  if (!tp_edited_object(call, shot->object)->parameters->enabled)
+    return tp_invalid(call->error, "\"%s\" is disabled, so it cannot shoot", shot->object);
   tp_pose pose = tp_object_element_pose(object, (uint32_t)shot->element);
   tp_dvec3 from = tp_pose_point(pose, shot->origin), way = aim(shot, pose, from);
   tp_query_filter filter = {.layers = shot->layers,

@@ -204,19 +204,29 @@ bool tp_hosted_remove_player(tp_hosted_scene *hosted, const char *player, tp_err
   return true;
 }
 
+// Others only look on or edit, and no rule hears of them.
+static bool plays(const tp_invitation *invitation) {
+  return invitation->role == TP_ROLE_PLAYER || invitation->terms.actions.values.count;
+}
+
 static void settle_one(tp_hosted_scene *hosted, tp_participant *participant, double now) {
+  tp_playback *playback = hosted->playback;
+  const char *name = participant->name;
   bool lingers = !participant->peers.count && now < participant->leaving_time;
-  if (!participant->peers.count && !lingers) participant->has_arrived = false;
+  bool has_gone = !participant->peers.count && !lingers, is_player = plays(participant->invitation);
+  if (has_gone && participant->has_arrived && !is_player)
+    note_change(hosted, tp_playback_clear_player(playback, name), now);
+  if (has_gone) participant->has_arrived = false;
   if (lingers) hosted->settling_time = fmin(hosted->settling_time, participant->leaving_time);
-  tp_standing standing = standing_of(hosted, participant->name);
-  if (!standing && participant->has_arrived &&
-      note_change(hosted, tp_playback_join(hosted->playback, participant->name), now))
+  tp_standing standing = standing_of(hosted, name);
+  if (!standing && is_player && participant->has_arrived && note_change(hosted, tp_playback_join(playback, name), now))
     standing = TP_STANDING_JOINED;
-  bool is_away = participant->is_cut_off || !participant->has_arrived;
-  if (standing && is_away != (standing == TP_STANDING_AWAY))
-    note_change(hosted, tp_playback_note_absence(hosted->playback, participant->name, is_away), now);
-  if (standing && !participant->has_arrived && !lingers)
-    note_change(hosted, tp_playback_part(hosted->playback, participant->name), now);
+  if (!standing) return;
+  bool parts = has_gone || !is_player, is_away = parts || participant->is_cut_off || !participant->has_arrived;
+  bool is_news = is_away != (standing == TP_STANDING_AWAY);
+  if (!tp_playback_put_off_absence(playback, name, is_away && is_news && !parts) && is_news)
+    note_change(hosted, tp_playback_note_absence(playback, name, is_away), now);
+  if (parts) note_change(hosted, tp_playback_part(playback, name), now);
 }
 
 // Takes out an invitation that has expired, once its player has parted. Returns whether it did.

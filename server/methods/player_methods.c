@@ -2,6 +2,7 @@
 #include "server/host/participants.h"
 #include "server/methods/table.h"
 #include "server/playback/players.h"
+#include "server/players/names.h"
 #include "server/players/pace.h"
 #include "server/schema/suggest.h"
 
@@ -32,9 +33,10 @@ static bool invite(tp_call *call) {
   if (((const tp_request *)call->host)->bytes > MOST_TERMS_BYTES)
     return tp_fail(call->error, TP_ERROR_TOO_LARGE, "actions: an invitation may take 1 MiB; add meshes with mesh.add");
   char token[TP_INVITATION_TOKEN_SIZE];
-  const tp_scene *scene = tp_playback_scene(tp_call_hosted_scene(call)->playback);
-  bool invited = check_changeable(call) &&
-                 tp_invitation_terms_check(call->arguments, call->given, scene, call->error) &&
+  tp_playback *playback = tp_call_hosted_scene(call)->playback;
+  bool invited = check_changeable(call) && tp_invitation_terms_check(call->arguments, call->given, call->error) &&
+                 tp_invitation_check_names(call->arguments, call->given, tp_playback_scene(playback),
+                                           tp_playback_roster(playback), call->error) &&
                  issue_token(call, token);
   OPENSSL_cleanse(token, sizeof token);
   return invited;

@@ -108,7 +108,17 @@ bool tp_playback_join(tp_playback *playback, const char *player) {
   return call_for_player(playback, &tp_join_method, player, false) && attend(playback, player, TP_STANDING_JOINED);
 }
 
+static bool has_waiting_inputs(const tp_playback *playback, const tp_player *player) {
+  return tp_timetable_last_step(&playback->roster.timetable, player->invitation->rank) > 0;
+}
+
+bool tp_playback_put_off_absence(tp_playback *playback, const char *name, bool is_leaving) {
+  tp_player *player = tp_roster_find(&playback->roster, name);
+  return player && (player->is_leaving = is_leaving && has_waiting_inputs(playback, player));
+}
+
 bool tp_playback_note_absence(tp_playback *playback, const char *player, bool is_away) {
+  tp_playback_put_off_absence(playback, player, false);
   return call_for_player(playback, is_away ? &tp_away_method : &tp_back_method, player, false) &&
          attend(playback, player, is_away ? TP_STANDING_AWAY : TP_STANDING_BACK);
 }
@@ -196,7 +206,11 @@ bool tp_playback_run_timetable(tp_playback *playback, tp_error *error) {
     if (!made && !is_cut_short) note_failure(playback, timed, &problem);
     tp_error_clear(&problem);
     if (is_cut_short) return tp_out_of_memory(error);
+    tp_player *player = tp_roster_find(&playback->roster, timed->player);
     tp_roster_finish_first(&playback->roster);
+    if (player && player->is_leaving && !has_waiting_inputs(playback, player) &&
+        !tp_playback_note_absence(playback, player->invitation->terms.player, true))
+      return tp_out_of_memory(error);
   }
   return true;
 }

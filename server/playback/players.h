@@ -35,5 +35,9 @@ extern const tp_method tp_join_method, tp_part_method, tp_clear_player_method, t
 extern const tp_method tp_away_method, tp_back_method;
 bool tp_playback_note_absence(tp_playback *playback, const char *player, bool is_away);
 
+// Inputs that ran after `away` would undo what its rules do. So if the player `is_leaving` and some of them wait, this
+// is true, and the event follows the last of them.
+bool tp_playback_put_off_absence(tp_playback *playback, const char *name, bool is_leaving);
+
 // Whether it is the recorded call of one of the four events of players.
 bool tp_announces_player(const tp_method *method);

@@ -75,27 +75,46 @@ static bool queue(cascade *work, firing next) {
          tp_out_of_memory(work->error);
 }
 
-static bool refers_to(const tp_reference *reference, const char *name, uint32_t element) {
-  if (!reference->object) return true;
-  return name && strcmp(reference->object, name) == 0 && (reference->element < 0 || reference->element == element);
-}
-
 static bool is_same(const char *name, const char *wanted) { return name && strcmp(name, wanted) == 0; }
 
-static bool matches(const tp_condition *when, tp_event_type type, const tp_cause *cause) {
-  if (when->player && !is_same(cause->player, when->player) && !is_same(cause->second_player, when->player))
-    return false;
-  if (when->layer && !is_same(cause->layer, when->layer)) return false;
+// Whether the name is the pattern, with that player in it. `player` may be NULL.
+static bool is_spelt_as(const char *name, const char *pattern, const char *player) {
+  static const char word[] = "${player}";
+  if (strcmp(pattern, "$player") == 0) return is_same(player, name);
+  for (const char *at; (at = strstr(pattern, word)); pattern = at + strlen(word)) {
+    size_t before = (size_t)(at - pattern);
+    if (!player || strncmp(name, pattern, before) != 0 || strncmp(name + before, player, strlen(player)) != 0)
+      return false;
+    name += before + strlen(player);
+  }
+  return strcmp(name, pattern) == 0;
+}
+
+static bool refers_to(const tp_reference *reference, const char *name, uint32_t element, const char *player) {
+  if (!reference->object) return true;
+  return name && (reference->element < 0 || reference->element == element) &&
+         is_spelt_as(name, reference->object, player);
+}
+
+static bool fits_player(const tp_condition *when, const tp_cause *cause, const char *player) {
+  return (!when->player || is_same(player, when->player)) &&
+         refers_to(&when->object, cause->object, cause->element, player) &&
+         refers_to(&when->other, cause->other, cause->other_element, player);
+}
+
+// `player` gets the one for whom it holds.
+static bool matches(const tp_condition *when, tp_event_type type, const tp_cause *cause, const char **player) {
+  if (when->event != (int)type || (when->layer && !is_same(cause->layer, when->layer))) return false;
   if (when->succeeded != TP_UNSWITCHED && when->succeeded == cause->was_refused) return false;
-  return when->event == (int)type && refers_to(&when->object, cause->object, cause->element) &&
-         refers_to(&when->other, cause->other, cause->other_element);
+  return fits_player(when, cause, *player = cause->player) ||
+         (cause->second_player && fits_player(when, cause, *player = cause->second_player));
 }
 
 static void log_event(cascade *work, const tp_event *event, const tp_cause *cause, const char *problem) {
   tp_reactions *reactions = work->reactions;
   if (!reactions->silent)
     tp_event_log_add(&reactions->log, tp_scene_step_number(work->scene), event, cause->object, cause->other, problem);
-  reactions->met |= reactions->wanted && matches(reactions->wanted, event->type, cause);
+  reactions->met |= reactions->wanted && matches(reactions->wanted, event->type, cause, &(const char *){NULL});
 }
 
 static bool take_event(cascade *work, const tp_event *event, const tp_cause *cause, const char *problem,
@@ -104,10 +123,8 @@ static bool take_event(cascade *work, const tp_event *event, const tp_cause *cau
   log_event(work, event, cause, problem);
   for (uint32_t i = 0; i < work->ready.count; i++) {
     const tp_rule_parameters *rule = work->ready.items[i];
-    if (!matches(&rule->when, event->type, cause)) continue;
     firing next = {rule->common.name, *cause, depth};
-    if (rule->when.player) next.cause.player = rule->when.player;
-    if (!queue(work, next)) return false;
+    if (matches(&rule->when, event->type, cause, &next.cause.player) && !queue(work, next)) return false;
   }
   return true;
 }

@@ -90,6 +90,8 @@ static bool bind_word(const void *context, tp_value *value, tp_error *error) {
     return true;
   }
   if (is_a_rules_word(word) || !isalpha((unsigned char)*word)) return true;
+  if (strncmp(word, "player ", strlen("player ")) == 0)
+    return tp_invalid(error, "\"%s\" is no argument of the action; within a text, write ${player}", value->string);
   tp_suggestion suggestion = {.given = word, .length = strlen(word)};
   tp_suggestion_offer(&suggestion, "player");
   for (uint32_t i = 0; i < bound->action->arguments.values.count; i++)

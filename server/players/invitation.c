@@ -1,6 +1,6 @@
 #include "server/players/invitation.h"
 
-#include "server/players/view.h"
+#include "server/players/names.h"
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -30,15 +30,13 @@ const tp_table tp_invitation_terms_table = TP_TABLE(tp_invitation_terms, rows);
 
 static tp_role role_of(const tp_invitation_terms *terms) { return (tp_role)(TP_ROLE_PLAYER + terms->role); }
 
-bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, const tp_scene *scene,
-                               tp_error *error) {
+bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, tp_error *error) {
   if (terms->view.given && role_of(terms) != TP_ROLE_PLAYER)
     return tp_invalid(error, "view: only the role \"player\" has one; the others see the whole scene");
   if (terms->actions.values.count && role_of(terms) == TP_ROLE_VIEWER)
     return tp_invalid(error, "actions: the role \"viewer\" changes nothing; use \"player\"");
-  const tp_value *actions = tp_value_get(source, "actions");
-  return tp_interest_check(&terms->view, "view", error) && tp_view_check(terms, actions, scene, error) &&
-         tp_actions_check(&terms->actions, actions, terms->player, error);
+  return tp_interest_check(&terms->view, "view", error) &&
+         tp_actions_check(&terms->actions, tp_value_get(source, "actions"), terms->player, error);
 }
 
 static bool fill(tp_invitation *invitation, const char *scene, tp_error *error) {

@@ -54,8 +54,7 @@ tp_invitation *tp_invitation_create(tp_value *tree, const tp_value *source, cons
 tp_invitation *tp_invitation_retain(tp_invitation *invitation);
 void tp_invitation_release(tp_invitation *invitation);
 
-bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, const tp_scene *scene,
-                               tp_error *error);
+bool tp_invitation_terms_check(const tp_invitation_terms *terms, const tp_value *source, tp_error *error);
 
 // NULL for the whole scene.
 static inline const tp_interest *tp_invitation_view(const tp_invitation *invitation) {

@@ -12,6 +12,7 @@ enum { TP_MAX_PLAYERS = 1024 };
 typedef struct tp_player {
   tp_invitation *invitation;
   struct tp_action_pace **paces; // for each action; NULL until the first input
+  bool is_leaving;               // it will be away once its waiting inputs have run. This is in no note
 } tp_player;
 
 // Start it zeroed.

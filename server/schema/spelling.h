@@ -1,4 +1,4 @@
-// Checks the names in parameters whose values, or whose object's type, are not known yet.
+// Checks the names and words in parameters whose values, or whose object's type, are not known yet.
 #pragma once
 
 #include "protocol/value.h"

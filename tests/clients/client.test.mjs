@@ -233,9 +233,7 @@ test("joints, distances, initial states and the cache have their calls", async (
   const { client, scene } = await connected(t);
   const slider = { name: "rail", type: "joint", kind: "slider", a: "ball", axis: [1, 0, 0] };
   await scene.create({ objects: [ball("ball"), { ...ball("post"), mode: "static", position: [5, 10, 0] }, slider] });
-  await scene.drive(["rail"], { speed: [1] });
-  await scene.step(60);
-  near(Math.abs((await scene.readJoints(["rail"])).coordinate[0]), 1, 0.05);
+  near(Math.abs((await scene.control(["rail"], { speed: [1] }, { steps: 60 })).coordinate[0]), 1, 0.05);
   const x = async () => (await scene.object("ball").state()).position[0];
   const reached = await x();
   near((await scene.object("ball").near("post", { max: 7 })).distance, 5 - reached, 1e-3);

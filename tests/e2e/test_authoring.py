@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from bodies import ball, box, floor
 from inventor import MESHES, Inventor
-from players import enter
+from players import ACTIONS, enter
 from support import edit, events, names, refused, rule
 
 import topple
@@ -235,7 +235,7 @@ def test_a_guest_is_part_of_the_run_only_if_a_rule_awaits_one(daemon, make_scene
     greeting = rule({"event": "join"}, edit("object.add", objects=[box(position=[5, 0, 0])]))
     scene = make_scene([ball(), *[greeting] * is_awaited])
     scene.step(3)
-    enter(daemon, scene, "ann", role="editor").step(7)
+    enter(daemon, scene, "ann", role="editor", actions=ACTIONS).step(7)
     assert [each["step"] for each in events(scene, "join")] == [3]
     batch(scene, [edit("object.set", object="ball", parameters={"mass": 7})], keep=True)
     assert ("started_over" in scene.seek(5)) != is_awaited

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from bodies import WEIGHTLESS, ball, box
 from conftest import ROOT
-from players import arena, come_back, enter
+from players import ACTIONS, arena, come_back, enter, spawner
 from support import edit, events, eventually, names, refused, rule
 
 
@@ -192,6 +192,9 @@ def setting(**parameters):
             edit("object.add", objects=[{"shape": {"type": "compound", "parts": [{"positon": [0, 0, 0]}]}}]),
             'shape.parts[0]: unknown parameter "positon"',
         ),
+        (setting(mode="statc"), 'did you mean "static"?'),
+        (setting(move=True), "move: must be a list of 3 numbers"),
+        (setting(shape={"type": "spere"}), 'shape: unknown type "spere" (did you mean "sphere"?)'),
         (edit("scene.later", seconds=1, calls=[setting(enabeld=True)]), "scene.later: calls[0] object.set"),
         (edit("object.add", objects=[rule({"time": 1}, setting(colour=[1, 0, 0]))]), 'did you mean "color"?'),
     ],
@@ -229,3 +232,142 @@ def test_a_views_names_are_checked_at_the_invitation(daemon, make_scene):
     assert scene.invite_warnings == ['view.always[2]: there is no object "trophy" yet']
     scene.add(box("ann kart", (0, 48.5, 0)), box("trophy", (99, 9, 0)))
     assert set(ann.state().objects) == {"ann kart", "wall", "trophy"}
+
+
+def test_an_actions_objects_are_checked_and_invited_players_are_known(make_scene):
+    scene = make_scene([*arena("ann"), box("bot", (0, 50, 0))])
+    with refused("not_found", 'actions.act: do: calls[0]: there is no object "flor" (did you mean "floor"?)'):
+        scene.invite("ann", actions={"act": {"do": [edit("object.near", object="$player", other="flor", max=1)]}})
+    with refused("invalid_argument", "write ${player}"):
+        scene.invite("ann", actions={"act": {"do": [edit("object.trigger", object="$player wheel")]}})
+    scene.invite("bob")
+    scene.invite("ann", view={"follow": "$player", "radius": 1, "always": ["bob", "bob wheel"]})
+    assert scene.invite_warnings == []
+
+
+@pytest.mark.parametrize(
+    ("when", "code", "words"),
+    [
+        ({"event": "enter", "other": "bannre", "player": "ann"}, "not_found", "bannre"),
+        ({"event": "away", "object": "floor"}, "invalid_argument", "has no object"),
+        ({"event": "join", "player": "$player"}, "invalid_argument", "leave it out"),
+    ],
+)
+def test_a_rule_that_could_never_fire_is_refused(make_scene, when, code, words):
+    with refused(code, words):
+        make_scene(arena()).add(rule(when))
+
+
+def test_one_rule_serves_every_player_and_fails_for_what_nobody_owns(make_scene):
+    gate, entering = box("gate", (0, 5, 0), mode="ghost", owner="eve"), {"event": "enter", "object": "gate"}
+    rules = [
+        tally({**entering, "other": "$player"}, "body of ${player}", "body"),
+        tally({**entering, "other": "${player} hat"}, "hat of ${player}", "hat"),
+    ]
+    things = {"ann": "ann", "bob": "bob", "bob hat": "bob", "ann hat": "bob", "rock": None}
+    bodies = [ball(name, (9 + 3 * i, 5, 0), owner=owner) for i, (name, owner) in enumerate(things.items())]
+    scene = make_scene([*arena(), gate, *rules, *bodies], **WEIGHTLESS)
+    for name in things:
+        scene[name].place(position=[0, 5, 0])
+        scene.step(2)
+        scene[name].remove()
+    assert counters(scene) == {"body of ann": 1, "body of bob": 1, "hat of bob": 1}
+    scene["gate"].set(owner=None)
+    scene.add(tally(entering, "${player} score", "anyone"), ball("stone", (0, 5, 0)))
+    scene.step(2)
+    assert "no player owns" in events(scene, "rule")[-1]["error"] and len(counters(scene)) == 3
+
+
+@pytest.mark.parametrize("returns", [False, True])
+def test_away_follows_the_inputs_that_were_waiting(daemon, make_scene, returns):
+    stop = rule({"event": "away"}, edit("object.place", object="$player", velocity=[0, 0, 0]), once=False)
+    scene = make_scene([*arena("ann"), stop], **WEIGHTLESS)
+    ann = enter(daemon, scene, "ann", linger=1000)
+    for at in (3, 5):
+        ann.input("shove", way=[3, 0, 0], at=at)
+    ann.client.close()
+    eventually(lambda: not scene.players()[0]["connected"])
+    if returns:
+        ann = come_back(daemon, ann.token)
+    scene.step(10)
+    assert [event["step"] for event in events(scene, "away")] == ([] if returns else [4])
+    assert scene["ann"].state()["velocity"][0][0] == pytest.approx(6 if returns else 0, abs=0.05)
+    end = scene.hash()
+    scene.seek(2)
+    scene.step(8)
+    assert scene.hash() == end
+
+
+def test_those_who_only_look_on_or_edit_get_no_body(daemon, make_scene):
+    scene = make_scene([*arena(), spawner()])
+    guests = [enter(daemon, scene, role, role=role, linger=0) for role in ("viewer", "editor")]
+    guests[1].add(ball("draft", (5, 1, 0), owner="editor"))
+    assert comings(scene) == [] and names(scene) == ["floor", "spawn None", "draft"]
+    guests[1].client.close()
+    eventually(lambda: "draft" not in names(scene))
+    umpire = enter(daemon, scene, "umpire", role="editor", actions=ACTIONS)
+    assert comings(scene) == ["join"] and "umpire" in names(umpire)
+
+
+def placing(name, **arguments):
+    return edit("object.place", object=name, **arguments)
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [placing("body", assembly=True, position=[0, 0, 10]), placing("body", assembly=True, velocity=[0, 0, 0])],
+        [placing("left", assembly=True, position=[9, 0, 0]), placing("body", assembly=True, rotation=[0, 1, 0, 0])],
+        [
+            edit("object.remove", object="body left"),
+            placing("left", position=[30, 0, 0]),
+            placing("body", assembly=True, position=[0, 5, 0]),
+        ],
+        [
+            edit("object.set", object="body left", parameters={"enabled": False}),
+            placing("body", assembly=True, position=[0, 5, 0]),
+        ],
+        [edit("object.push", object="hook", impulse=[0, 9, 0]), placing("body", assembly=True, position=[0, 5, 0])],
+        [edit("object.add", objects=[hinge("left", "loose", -2)]), placing("body", assembly=True, position=[0, 5, 0])],
+        [
+            edit("object.add", objects=[ball("new", (-4, 0, 0)), hinge("left", "new", -3)]),
+            placing("new", assembly=True, position=[0, 5, 0]),
+        ],
+    ],
+)
+def test_an_assembly_in_a_batch_is_placed_as_by_single_calls(kart, calls):
+    twin = kart.fork("twin")
+    kart.call("scene.batch", calls=calls)
+    for call in calls:
+        twin.call(call["method"], **call["arguments"])
+    batched, single = kart.state().objects, twin.state().objects
+    for name in (*PARTS, "loose"):
+        for channel in ("position", "velocity"):
+            assert batched[name][channel] == pytest.approx(single[name][channel], abs=1e-4), (name, channel)
+
+
+def test_an_assembly_is_placed_on_a_marker(kart):
+    kart.add(box("start", (20, 1, 0), mode="ghost", rotation={"degrees": [0, 90, 0]}))
+    before = poses(kart) - kart["body"].state()["position"][0]
+    kart["body"].place(assembly=True, relative_to="start", position=[0, 0, 2], velocity=[0, 0, 3])
+    assert poses(kart) == pytest.approx(before @ QUARTER_TURN.T + [22, 1, 0], abs=0.01)
+    assert kart["left"].state()["velocity"][0] == pytest.approx([3, 0, 0], abs=1e-3)
+    kart["loose"].place(relative_to="body", velocity=[0, 1, 0])
+    assert kart["loose"].state()["position"][0] == pytest.approx([22, 1, 0], abs=1e-3)
+    assert kart["loose"].state()["velocity"][0] == pytest.approx([3, 1, 0], abs=1e-3)
+
+
+def test_what_is_disabled_is_near_nothing_and_cannot_shoot(make_scene):
+    scene = make_scene([ball("ann"), ball("flag", (1.5, 0, 0), enabled=False)])
+    for one, other in (("ann", "flag"), ("flag", "ann")):
+        with refused("invalid_argument", '"flag" is disabled'):
+            scene[one].near(other, max=2)
+        assert scene[one].near(other, min=5)["distance"] is None
+    with refused("invalid_argument", "cannot shoot"):
+        scene["flag"].shoot()
+
+
+def test_an_object_is_removed_if_it_is_present(make_scene):
+    scene = make_scene([ball("hook"), rule({"time": 0}, *[edit("object.remove", object="hook", if_present=True)] * 2)])
+    scene.step()
+    assert "error" not in events(scene, "rule")[0] and names(scene) == ["rule"]

@@ -105,8 +105,8 @@ export class SceneObject {
     return (await this.scene.state({ objects: [this.name], channels: chosen })).objects[this.name];
   }
 
-  remove(): Promise<EditResult> {
-    return this.#call("object.remove");
+  remove(options: { if_present?: boolean } = {}): Promise<EditResult> {
+    return this.#call("object.remove", options);
   }
 
   /** Gives it another name, wherever the scene uses it. This handle follows. */
@@ -144,7 +144,7 @@ export class SceneObject {
   near(
     other: string,
     values: Partial<Record<"element" | "other_element" | "min" | "max", number>> = {},
-  ): Promise<EditResult & { distance: number; other_element: number }> {
+  ): Promise<EditResult & { distance: number | null; other_element: number | null }> {
     return this.#call("object.near", { other, ...values });
   }
 

@@ -153,6 +153,11 @@ export class Scene {
     return this.call("joint.read", { joints });
   }
 
+  /** `drive`, `step` and `readJoints` in one round trip. If the values are refused, the steps are still taken. */
+  async control(joints: string[], values: Parameters<Scene["drive"]>[1], { read = joints, steps = 1 } = {}) {
+    return (await Promise.all([this.drive(joints, values), this.step(steps), this.readJoints(read)]))[2];
+  }
+
   setInitialState(objects?: string[]): Promise<EditResult> {
     return this.call("scene.set_initial_state", { objects });
   }

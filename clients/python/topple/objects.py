@@ -38,8 +38,8 @@ class ObjectCalls:
         return read_state(await self.scene._call("scene.state", objects=[self.name], **chosen)).objects[self.name]
 
     @operation
-    async def remove(self) -> dict[str, Any]:
-        return await self._call("object.remove")
+    async def remove(self, /, **arguments: Any) -> dict[str, Any]:
+        return await self._call("object.remove", **arguments)
 
     @operation
     async def rename(self, to: str) -> dict[str, Any]:

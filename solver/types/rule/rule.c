@@ -11,7 +11,8 @@ static const tp_parameter condition_rows[] = {
     TP_ROW(CHOICE, tp_condition, event, .choices = tp_event_names, .flags = TP_OPTIONAL, .excludes = "time",
            .help = "Holds for each event of this type."),
     TP_ROW(REFERENCE, tp_condition, object, .excludes = "time",
-           .help = "Only events of this object or element. For `enter` and `leave` it is the ghost."),
+           .help = "Only events of this object or element. For `enter` and `leave` it is the ghost. In this and "
+                   "`other`, `$player` and `${player}` stand for the owner of either."),
     TP_ROW(REFERENCE, tp_condition, other, .excludes = "time", .help = "Only events with this as their `other`."),
     TP_ROW(NAME, tp_condition, player, .excludes = "time",
            .help = "Only events of this player, or of what it owns. `object` and `other` may then name what is not "
@@ -23,7 +24,26 @@ static const tp_parameter condition_rows[] = {
 };
 const tp_table tp_condition_table = TP_TABLE(tp_condition, condition_rows);
 
+bool tp_stands_for_player(const char *name) { return strcmp(name, "$player") == 0 || strstr(name, "${player}"); }
+
+static bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
+
+bool tp_is_named_after(const char *name, const char *player) {
+  for (const char *at = name; (at = strstr(at, player)); at++)
+    if ((at == name || !is_small_letter(at[-1])) && !is_small_letter(at[strlen(player)])) return true;
+  return false;
+}
+
+static bool is_of_player(int event) {
+  return event == TP_EVENT_JOIN || event == TP_EVENT_PART || event == TP_EVENT_AWAY || event == TP_EVENT_BACK;
+}
+
 bool tp_condition_check(const tp_condition *condition, tp_error *error) {
+  if (condition->player && tp_stands_for_player(condition->player))
+    return tp_invalid(error, "player: it takes one player's name; leave it out for any");
+  if (is_of_player(condition->event) && (condition->object.object || condition->other.object || condition->layer))
+    return tp_invalid(error, "the event \"%s\" has no object; pick one with \"player\"",
+                      tp_event_names[condition->event]);
   if (condition->succeeded != TP_UNSWITCHED && condition->event != TP_EVENT_RULE)
     return tp_invalid(error, "succeeded: that is for the event \"rule\"");
   return tp_given(condition->time) || condition->event >= 0 || tp_invalid(error, "needs a \"time\" or an \"event\"");
@@ -58,7 +78,7 @@ static bool check(const void *parameters, const tp_model *model, tp_error *error
 
 static bool awaits(const void *parameters, const char *name) {
   const char *player = ((const tp_rule_parameters *)parameters)->when.player;
-  return player && strstr(name, player);
+  return tp_stands_for_player(name) || (player && tp_is_named_after(name, player));
 }
 
 static const tp_object_operations operations = {.size = sizeof(tp_object), .check = check, .awaits = awaits};

@@ -17,6 +17,12 @@ extern const tp_table tp_condition_table;
 
 bool tp_condition_check(const tp_condition *condition, tp_error *error);
 
+// Whether a name is `$player`, or has `${player}` in it.
+bool tp_stands_for_player(const char *name);
+
+// As "ann" and "ann wheel" are after ann, but not "banner".
+bool tp_is_named_after(const char *name, const char *player);
+
 typedef struct tp_rule_parameters {
   tp_common_parameters common;
   tp_condition when;

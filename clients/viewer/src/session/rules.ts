@@ -13,10 +13,11 @@ export const brokenRules = computed(() => {
   const added = rules.flatMap((rule) => itemsOf(rule.do).map(argumentOf("objects")).flatMap(itemsOf));
   const coming = new Set(added.map((object) => valueAt(object, ["name"])));
   const isMissing = (name: unknown): name is string =>
-    typeof name === "string" && !name.startsWith("$") && !objects.has(name) && !coming.has(name);
+    typeof name === "string" && !name.includes("$") && !objects.has(name) && !coming.has(name);
   return new Map(
     rules.flatMap(({ name, armed, do: calls }) => {
-      const missing = armed ? [...new Set(itemsOf(calls).map(argumentOf("object")).filter(isMissing))] : [];
+      const needing = itemsOf(calls).filter((call) => !argumentOf("if_present")(call));
+      const missing = armed ? [...new Set(needing.map(argumentOf("object")).filter(isMissing))] : [];
       return missing.length > 0 ? [[name, `It will do nothing, because the scene lacks ${listed(missing)}.`]] : [];
     }),
   );
