@@ -7,12 +7,12 @@
 
 enum { MOST_SWEEPS = 48 };
 
-void tp_convergence_free(tp_convergence *convergence) {
+void tp_convergence_free(tp_convergence_search *convergence) {
   TP_RELEASE(convergence->rows);
   TP_RELEASE(convergence->squares);
 }
 
-bool tp_convergence_begin(tp_convergence *convergence, const tp_contact_solver *contacts) {
+bool tp_convergence_begin(tp_convergence_search *convergence, const tp_contact_solver *contacts) {
   const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
   return TP_RESERVE(convergence->rows, (size_t)contacts->batches.count * kernels->batch_rows) &&
          TP_RESERVE(convergence->squares, contacts->step->contact_count);
@@ -29,7 +29,7 @@ static double sum_of(const float *squares, uint32_t count) {
   return (double)sum / whole * most;
 }
 
-void tp_converge(tp_convergence *convergence, tp_contact_solver *contacts, tp_contact_stage first,
+void tp_converge(tp_convergence_search *convergence, tp_contact_solver *contacts, tp_contact_stage first,
                  tp_contact_stage later, tp_impact_hook joints) {
   const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
   const tp_step_context *step = contacts->step;

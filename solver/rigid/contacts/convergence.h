@@ -5,18 +5,18 @@
 #include "solver/rigid/contacts/solver.h"
 
 // Room that is kept between passes. Start it zeroed.
-typedef struct tp_convergence {
+typedef struct tp_convergence_search {
   TP_ARRAY(tp_twist) rows; // the kernels' own layout
   TP_ARRAY(float) squares; // by contact: Δλᵀ K Δλ for the last sweep's change Δλ
-} tp_convergence;
+} tp_convergence_search;
 
-void tp_convergence_free(tp_convergence *convergence);
+void tp_convergence_free(tp_convergence_search *convergence);
 
 // Once the contacts' pass has begun. False when memory runs out.
-bool tp_convergence_begin(tp_convergence *convergence, const tp_contact_solver *contacts);
+bool tp_convergence_begin(tp_convergence_search *convergence, const tp_contact_solver *contacts);
 
 // Runs the first stage, and then the hook and the second stage in turn, until that changes nothing.
-void tp_converge(tp_convergence *convergence, tp_contact_solver *contacts, tp_contact_stage first,
+void tp_converge(tp_convergence_search *convergence, tp_contact_solver *contacts, tp_contact_stage first,
                  tp_contact_stage later, tp_impact_hook joints);
 
 // The greatest among the contacts.
@@ -26,9 +26,9 @@ typedef struct tp_sweep_residual {
 } tp_sweep_residual;
 
 typedef struct tp_convergence_kernels {
-  void (*restart)(tp_convergence *convergence, const tp_contact_solver *contacts);
-  tp_sweep_residual (*measure)(tp_convergence *convergence, const tp_contact_solver *contacts);
-  void (*extrapolate)(tp_convergence *convergence, const tp_contact_solver *contacts, float share);
+  void (*restart)(tp_convergence_search *convergence, const tp_contact_solver *contacts);
+  tp_sweep_residual (*measure)(tp_convergence_search *convergence, const tp_contact_solver *contacts);
+  void (*extrapolate)(tp_convergence_search *convergence, const tp_contact_solver *contacts, float share);
   uint32_t batch_rows;
 } tp_convergence_kernels;
 

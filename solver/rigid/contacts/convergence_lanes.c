@@ -24,7 +24,7 @@ typedef struct batch_wrench {
   for (const tp_contact_batch *batch = (contacts)->batches.items; \
        batch < (contacts)->batches.items + (contacts)->batches.count; batch++)
 
-static batch_search *search_of(const tp_convergence *convergence, const tp_contact_solver *contacts,
+static batch_search *search_of(const tp_convergence_search *convergence, const tp_contact_solver *contacts,
                                const tp_contact_batch *batch) {
   return (batch_search *)convergence->rows.items + (batch - contacts->batches.items);
 }
@@ -62,7 +62,7 @@ static void add_up(batch_wrench *out, const tp_batch_lanes *rows, const impulse_
   }
 }
 
-static void restart(tp_convergence *convergence, const tp_contact_solver *contacts) {
+static void restart(tp_convergence_search *convergence, const tp_contact_solver *contacts) {
   EACH_BATCH(contacts, batch) {
     batch_search *search = search_of(convergence, contacts, batch);
     read_impulses(&search->before, tp_batch_rows(contacts, batch), batch->point_count);
@@ -70,7 +70,7 @@ static void restart(tp_convergence *convergence, const tp_contact_solver *contac
   }
 }
 
-static tp_sweep_residual measure(tp_convergence *convergence, const tp_contact_solver *contacts) {
+static tp_sweep_residual measure(tp_convergence_search *convergence, const tp_contact_solver *contacts) {
   tp_sweep_residual most = {0};
   EACH_BATCH(contacts, batch) {
     const tp_batch_lanes *rows = tp_batch_rows(contacts, batch);
@@ -99,7 +99,7 @@ static tp_sweep_residual measure(tp_convergence *convergence, const tp_contact_s
 }
 
 // No point is made to pull.
-static void extrapolate(tp_convergence *convergence, const tp_contact_solver *contacts, float share) {
+static void extrapolate(tp_convergence_search *convergence, const tp_contact_solver *contacts, float share) {
   tp_twist *velocities = contacts->motion->velocities;
   EACH_BATCH(contacts, batch) {
     tp_batch_lanes *rows = tp_batch_rows(contacts, batch);
