@@ -130,10 +130,9 @@ static wish wish_of(const tp_step_context *step, const tp_island *island, uint32
 // For what needs no more than so many substeps in a pass.
 static void cut_pass(tp_pass_choice *choice, const tp_step_context *step, const tp_island *island, uint32_t tick,
                      uint32_t most) {
-  bool is_carried = island->is_carried && !island->is_crowd;
   // A pass that is taken back has used up its work for nothing, which is likely once a step has had a hit.
-  if (!is_carried && !tick) return;
-  float passes = (float)choice->substeps / (is_carried ? 1 : TP_MOST_SUBSTEPS_A_LATER_PASS);
+  if (!island->is_carried && !tick) return;
+  float passes = (float)choice->substeps / (island->is_carried ? 1 : TP_MOST_SUBSTEPS_A_LATER_PASS);
   uint32_t level = level_for(passes, most / step->least_substeps);
   if (level > choice->level) choice->level = level;
   if (choice->substeps < 1u << choice->level) choice->substeps = 1u << choice->level;

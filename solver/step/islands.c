@@ -211,7 +211,7 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
 }
 
 static void add_edges(tp_islands *islands, bool may_couple) {
-  islands->armed = islands->dropped = false;
+  islands->armed = islands->dropped = islands->carried = false;
   EACH_EDGE(islands, edge) {
     uint32_t index = tp_edge_island(islands, edge);
     islands->dropped |= index == TP_NONE && edge->contact != TP_NONE;
@@ -228,7 +228,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     island->loaded |= edge->loaded;
     island->will_bounce |= edge->will_bounce;
     island->loads_joint |= edge->loads_joint;
-    island->is_carried |= edge->is_carried;
+    islands->carried |= edge->is_carried && !island->is_crowd;
     island->is_top_heavy |= edge->is_top_heavy;
     island->swings &= !edge->loaded || edge->contact == TP_NONE;
     island->coupled |= edge->deforms && may_couple;
@@ -240,6 +240,19 @@ static void add_edges(tp_islands *islands, bool may_couple) {
       member->first_touch = tp_min(member->first_touch, own->first_touch);
       member->supported |= edge->loaded;
     }
+  }
+}
+
+// What a keyed body carries in great numbers is a crowd, though it may lie apart.
+static void find_carried(tp_islands *islands, const tp_step_context *step) {
+  uint32_t *counts = islands->sizes.items;
+  const uint32_t *slots = step->world->slots.items;
+  memset(counts, 0, (step->body_count + 1) * sizeof *counts);
+  EACH_EDGE(islands, edge) counts[slots[edge->bodies[1]]] += edge->is_carried;
+  EACH_EDGE(islands, edge) {
+    if (!edge->is_carried || tp_edge_island(islands, edge) == TP_NONE) continue;
+    tp_island *island = &islands->all.items[tp_edge_island(islands, edge)];
+    island->is_carried |= counts[slots[edge->bodies[1]]] <= TP_CROWD_BODIES && !island->is_crowd && !island->light;
   }
 }
 
@@ -284,6 +297,7 @@ bool tp_islands_find(tp_islands *islands, const tp_schedule *schedule, const tp_
   join(islands, step, motion);
   if (!add_bodies(islands, schedule, step, motion)) return false;
   add_edges(islands, !schedule->entries.count);
+  if (islands->carried) find_carried(islands, step);
   allow_for_taper(islands, step);
   return true;
 }
