@@ -252,3 +252,21 @@ def test_heavy_blocks_lie_still_on_a_light_balance(make_scene, rate):
         state = scene[block["name"]].state()
         assert state["position"][0] == within(block["position"], 0.002)
         assert state["status"][0] == "asleep"
+
+
+@at_each_rate
+@pytest.mark.parametrize("through", ["rope", "contact"])
+@pytest.mark.parametrize(("mass", "stiffness", "height"), [(50, 1e7, 1), (5, 1e7, 1), (5, 1e6, 0.1)])
+def test_a_stiff_spring_gives_back_a_blow_that_it_gets_through_a_light_part(
+    make_scene, rate, through, mass, stiffness, height
+):
+    spring = joint("distance", "part", position=(0, -0.225, 0), spring={"stiffness": stiffness, "damping": 0})
+    objects = [box("part", (0, -0.025, 0), (0.3, 0.05, 0.3), mass=0.05, gravity_scale=0), spring]
+    objects.append(joint("slider", "part", name="guide", axis=Y))
+    lowest = -2.025 if through == "rope" else 0.1
+    objects.append(ball("weight", (0, lowest + height, 0), 0.1, mass=mass))
+    if through == "rope":
+        objects.append({"name": "rope", "type": "joint", "kind": "distance", "a": "weight", "b": "part", "max": 2})
+    state = after(make_scene(objects, step_rate=rate), math.ceil(1.5 * math.sqrt(2 * height / G) * rate), "weight")
+    reach = state["position"][0, 1] - lowest + state["velocity"][0, 1] ** 2 / (2 * G)
+    assert reach == near(height * (mass / (mass + 0.05)) ** 2)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, about_z, after, body, box, floor, rotate, track, within
+from joints import joint
 
 pytestmark = pytest.mark.parametrize("rate", [24, 60, 240])
 UP = np.array([0.0, 1, 0])
@@ -127,3 +128,23 @@ def test_a_weighted_ball_keeps_rocking(make_scene, rate, radius):
     steps = round(40 * math.sqrt(radius) * rate)  # ten periods
     tilts = 2 * np.arcsin(track(make_scene([floor(friction=1), toy], step_rate=rate), steps, "toy")["rotation"][:, 2])
     assert 0.95 < np.abs(tilts[-steps // 4 :]).max() / math.radians(30) < 1.002
+
+
+@pytest.mark.parametrize("rate", [24, 240])
+def test_a_puck_that_cannot_tip_slides_without_turning(make_scene, rate):
+    shape = {"type": "cylinder", "radius": 0.038, "length": 0.025}
+    puck = body("puck", shape, (0, 0.0125, 0), initial_velocity=[3, 0, 0], lock={"rotation": ["x", "z"]})
+    spins = track(make_scene([floor(), puck], step_rate=rate), rate, "puck")["angular_velocity"]
+    assert np.abs(spins).max() < 0.01
+
+
+@pytest.mark.parametrize("rate", [24, 240])
+@pytest.mark.parametrize("pivot", [0.1, 0.25, 0.4, 0.5])
+def test_a_plank_that_pivots_off_its_middle_is_braked_by_an_even_pressure(make_scene, rate, pivot):
+    x, z = np.meshgrid(np.linspace(-0.5, 0.5, 801) + pivot, np.linspace(-0.02, 0.02, 9))
+    slowing = 0.4 * G * np.hypot(x, z).mean() / (x * x + z * z).mean()
+    moving = {"initial_angular_velocity": [0, 4, 0], "initial_velocity": [0, 0, -4 * pivot]}
+    plank = box("plank", (pivot, 0.01, 0), (1, 0.02, 0.04), friction=0.4, **moving)
+    pin = joint("generic", "plank", position=(0, 0.01, 0), axis_limits=[{"linear": ["x", "z"], "max": 0}])
+    x, _, z = after(make_scene([floor(friction=0.4), plank, pin], step_rate=rate), rate, "plank")["position"][0]
+    assert math.atan2(-z, x) == pytest.approx(8 / slowing, rel=0.025)

@@ -37,6 +37,7 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
   rows->movable_a = (1u << batch->count) - 1;
   rows->movable_b = movable_b;
   rows->b_moves = moves != 0;
+  rows->is_slender = false;
   rows->rocks = rocks && !solver->step->is_crowd;
 }
 
@@ -164,6 +165,17 @@ TP_INLINE_ALWAYS tp_lanes spot_share(const tp_motion *motion, const tp_batch_lan
   return tp_lanes_max(TP_SPOT_SHARE * share, tp_splat(TP_ROLLING_SPOT_SHARE));
 }
 
+static __attribute__((noinline)) void prepare_slender(tp_batch_lanes *rows, const tp_lanes *narrowness, int count) {
+  tp_lanes3 across = {0};
+  for (int i = 1; i < count; i++) {
+    tp_lanes3 side = tp_sub3(rows->points[i].lever_a, rows->points[0].lever_a);
+    across = tp_select3(tp_less(tp_dot3(across, across), tp_dot3(side, side)), side, across);
+  }
+  across = tp_scale3(across, *narrowness * tp_invert(tp_length3(across)));
+  *tp_batch_slender(rows, count) =
+      (tp_slender_lanes){{tp_dot3(across, rows->tangent), tp_dot3(across, rows->bitangent)}};
+}
+
 // Turns the arms of a manifold's corners into the mean arm of an even pressure between them. That is half on a line,
 // and near half on a slender face. What stands on feet has none between them.
 TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_lanes least,
@@ -185,6 +197,9 @@ TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_
     tp_lanes breadth = tp_lanes_min(tp_lanes_sqrt(2.0f * nearest * tp_invert(farthest)), tp_splat(count > 2));
     tp_mask narrows = count == 2 ? tp_less(spread, tp_splat(1)) : ~tp_less(tp_splat(TP_FACE_SPREAD), spread);
     spread = tp_select(narrows, 0.5f + (spread - 0.5f) * breadth, spread);
+    tp_lanes narrowness = tp_keep(narrows & tp_less(breadth, tp_splat(TP_SLENDER_BREADTH)), 1.0f - breadth);
+    rows->is_slender = !solver->step->is_crowd && tp_any(tp_positive(narrowness));
+    if (rows->is_slender) prepare_slender(rows, &narrowness, count);
   }
   TP_UNROLLED for (int i = 0; i < count; i++) rows->points[i].twist_arm =
       tp_lanes_max(rows->points[i].twist_arm * spread, least);
@@ -357,6 +372,8 @@ const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {
     .prepare = prepare,
     .store = store,
     .lanes = TP_LANES,
-    .header_rows = (sizeof(tp_batch_lanes) + sizeof(tp_grip_lanes) + sizeof(tp_rocking_lanes)) / sizeof(tp_twist),
+    .header_rows = (sizeof(tp_batch_lanes) + sizeof(tp_grip_lanes) + sizeof(tp_rocking_lanes) +
+                    sizeof(tp_slender_lanes)) /
+                   sizeof(tp_twist),
     .point_rows = (sizeof(tp_contact_point_lanes) + sizeof(tp_bounce_lanes)) / sizeof(tp_twist),
     .block_rows = sizeof(tp_block_lanes) / sizeof(tp_twist)};

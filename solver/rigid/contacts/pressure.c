@@ -6,6 +6,7 @@
 #include "solver/core/tolerances/collision.h"
 #include "solver/core/tolerances/rigid.h"
 #include "solver/linear/symmetric.h"
+#include "solver/rigid/contacts/locked_pressure.h"
 #include "solver/rigid/pairs.h"
 
 enum { MOST_CONTACTS = TP_OVERFLOW_COLOR - TP_FIRST_IMMOVABLE_COLOR };
@@ -131,6 +132,8 @@ static bool even_out(const tp_world *world, uint32_t id, tp_vec3 acceleration) {
 void tp_even_out_pressures(const tp_step_context *step, tp_motion *motion) {
   for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
     tp_solver_body *row = &motion->solver_bodies.items[slot];
+    bool is_locked = tp_min(row->diagonal.x, tp_min(row->diagonal.y, row->diagonal.z)) == 0 && row->inner_radius > 0;
+    if (is_locked) tp_even_out_locked(step->world, step->bodies[slot - 1]);
     row->straddles =
         row->straddles && even_out(step->world, step->bodies[slot - 1], motion->accelerations[slot].linear);
   }

@@ -45,6 +45,11 @@ typedef struct tp_rocking_lanes {
   tp_mask curves;
 } tp_rocking_lanes;
 
+// Follows that, and is touched only if a face of the batch is slender.
+typedef struct tp_slender_lanes {
+  tp_lanes across[2]; // the way across the face, in the tangents; of the length 1 for a line, and 0 for a square
+} tp_slender_lanes;
+
 TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 + j : j * (j - 1) / 2 + i; }
 
 // Calls a function whose last argument is a batch's number of points. The fast path is compiled for each number, and
@@ -66,8 +71,8 @@ TP_INLINE_ALWAYS int tp_between(int i, int j) { return i > j ? i * (i - 1) / 2 +
 
 typedef struct tp_batch_lanes {
   uint32_t slots_a[TP_LANES], slots_b[TP_LANES];
-  uint32_t movable_a, movable_b;              // a bit for each lane
-  bool b_moves, rolls, bounces, grips, rocks; // in any lane
+  uint32_t movable_a, movable_b;                          // a bit for each lane
+  bool b_moves, rolls, bounces, grips, rocks, is_slender; // in any lane
   tp_lanes3 normal;
   tp_lanes inverse_mass; // of both bodies along the normal
   tp_lanes lag;          // half a substep, and the lead of the geometry
@@ -101,6 +106,10 @@ TP_INLINE_ALWAYS tp_grip_lanes *tp_batch_grip(tp_batch_lanes *rows, int count) {
 
 TP_INLINE_ALWAYS tp_rocking_lanes *tp_batch_rocking(tp_batch_lanes *rows, int count) {
   return (tp_rocking_lanes *)(tp_batch_grip(rows, count) + 1);
+}
+
+TP_INLINE_ALWAYS tp_slender_lanes *tp_batch_slender(tp_batch_lanes *rows, int count) {
+  return (tp_slender_lanes *)(tp_batch_rocking(rows, count) + 1);
 }
 
 typedef struct tp_twist_pair {

@@ -190,6 +190,27 @@ TP_INLINE_ALWAYS tp_lanes pivoting_share(tp_lanes w) {
   return tp_lanes_min(0.5625f + (1.0f - w) * (1.55f - 1.25f * w), tp_splat(1));
 }
 
+// A line that slides across itself and pivots bears only f² + t ≤ 1, for the shares f and t of its greatest force and
+// torque. This is the share of the ellipse that such a face leaves, for that pull and torque.
+static __attribute__((noinline)) void narrow_limit(tp_batch_lanes *rows, const tp_lanes pull[3], tp_lanes *share,
+                                                   tp_lanes *crossing, int count) {
+  const tp_lanes *across = tp_batch_slender(rows, count)->across;
+  tp_lanes sliding = pull[0] * pull[0] + pull[1] * pull[1], sideways = pull[0] * across[0] + pull[1] * across[1];
+  tp_lanes w = sliding * tp_invert(sliding + pull[2] * pull[2]), pivoting = tp_lanes_sqrt(tp_lanes_abs(1.0f - w));
+  *crossing = sideways * sideways * tp_invert(sliding);
+  *share = 1.0f + *crossing * (2.0f / (pivoting + tp_lanes_sqrt(1.0f + 3.0f * w)) - 1.0f);
+}
+
+// The exact shares of such a line, as those of the disc above.
+TP_INLINE_ALWAYS tp_lanes line_sliding_share(tp_lanes w) {
+  return 1.0f / tp_lanes_sqrt(tp_lanes_max(4.0f * (1.0f - w), w));
+}
+
+TP_INLINE_ALWAYS tp_lanes line_pivoting_share(tp_lanes w) {
+  tp_lanes rest = tp_lanes_max(1.0f - w, tp_splat(0.2f));
+  return tp_lanes_max(1.0f - (1.0f - rest) / (4.0f * rest), tp_splat(0)) / tp_lanes_sqrt(rest);
+}
+
 // Sliding and pivoting share one friction: |λ_t|² + (τ / ρ)² ≤ (μ λ)², with the mean arm ρ (Howe and Cutkosky, 1996).
 // What does not stick steps with one mass for both, so that it ends opposite to the slip and to ρ times the spin.
 // `carried` is what the bodies' travel within the pass has added to the slip.
@@ -216,8 +237,10 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_
   tp_lanes per_arm = load * tp_invert(twist_load), pivot = twist * per_arm;
   along = tp_keep(tp_positive(limit), along);
   across = tp_keep(tp_positive(limit), across);
-  tp_mask gives =
-      tp_positive(limit) & ~tp_less(along * along + across * across + pivot * pivot, 0.999f * limit * limit);
+  tp_lanes left = tp_splat(1), crossing = {0};
+  if (rows->is_slender) narrow_limit(rows, (tp_lanes[3]){along, across, pivot}, &left, &crossing, count);
+  tp_mask gives = tp_positive(limit) &
+                  ~tp_less(along * along + across * across + pivot * pivot, 0.999f * limit * limit * (left * left));
   if (tp_any(gives)) {
     tp_lanes mass = tp_lanes_min(rows->slide_mass, rows->twist_mass * per_arm * per_arm), arm = tp_invert(per_arm);
     mass = tp_select(tp_positive(mass), mass, rows->slide_mass);
@@ -227,8 +250,15 @@ TP_INLINE_ALWAYS void solve_friction(tp_batch_lanes *rows, tp_twist_pair *v, tp_
     tp_lanes share = within(tp_lanes_sqrt(whole), limit), w = sliding * tp_invert(whole);
     // Near sticking the step's direction is not yet that of the motion.
     tp_mask glides = tp_less(share, tp_splat(TP_GLIDING_SHARE));
-    tp_lanes of_force = tp_select(glides, share * sliding_share(w), share);
-    tp_lanes of_torque = tp_select(glides, share * pivoting_share(w), share);
+    tp_lanes of_force = sliding_share(w), of_torque = pivoting_share(w), held = share;
+    if (rows->is_slender) {
+      narrow_limit(rows, (tp_lanes[3]){steps[0], steps[1], pivot}, &left, &crossing, count);
+      held = within(tp_lanes_sqrt(whole), limit * left);
+      of_force += crossing * (line_sliding_share(w) - of_force);
+      of_torque += crossing * (line_pivoting_share(w) - of_torque);
+    }
+    of_force = tp_select(glides, share * of_force, held);
+    of_torque = tp_select(glides, share * of_torque, held);
     along = tp_select(gives, steps[0] * of_force, along);
     across = tp_select(gives, steps[1] * of_force, across);
     set_twist(rows, v, tp_select(gives, pivot * of_torque * arm, twist));

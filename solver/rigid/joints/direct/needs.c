@@ -23,6 +23,8 @@ typedef struct joint_pace {
   double arrival_rate;  // and for those that get up to speed
   double braking_force; // the greatest with which a brake that slips far holds its body against a contact
   double stopping;      // and the greatest such force over the speed, where that is a blow's
+  double mass;          // of its bodies, and of those that touch them
+  double jerk;          // the speed that its locks have yet to pass on, as after a push
   bool swings;          // some spring does so far that it shows
   bool is_fresh;        // some joint has yet to be solved
 } joint_pace;
@@ -39,7 +41,7 @@ static void survey_bodies(const tp_direct_system *system, const tp_step_context 
 }
 
 // A spring that swings by less than the share that shows may be damped away. It may also swing slowly, with all the
-// system's mass on it, and must then only be explicit.
+// system's mass on it and what presses on that, and must then only be explicit.
 static void survey_spring(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row,
                           double seconds, joint_pace *pace) {
   const tp_joint_row *source = row->source;
@@ -49,14 +51,14 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
       source->low < tp_dmin(row->value, reached - fall) && tp_dmax(row->value, reached + fall) < source->high;
   if (fastest == 0 || stays_inside) return;
   bool is_linear = tp_joint_form_is_linear(source->form);
-  double mass = is_linear ? system->mass : system->mass * system->lever_square;
+  double mass = is_linear ? pace->mass : pace->mass * system->lever_square;
   double slowest = tp_dmin(sqrt(row->stiffness / mass), fastest), to_length = link->size / row->scale;
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
                 row->damping * (source->speed - row->rate) + source->effort;
   double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
   double sag = pace->is_fresh ? pace->bodies.acceleration / (to_length * slowest * slowest) : 0;
   double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
-  if (unbalanced + sag + fabs(row->rate) / slowest < shows) return;
+  if (unbalanced + sag + (fabs(row->rate) + pace->jerk / to_length) / slowest < shows) return;
   pace->swings = true;
   // An overdamped spring creeps at k / d.
   double creep = row->damping > 0 ? row->stiffness / row->damping : INFINITY;
@@ -253,6 +255,17 @@ static bool has_drifted(const tp_direct_system *system, const tp_world *world) {
   return false;
 }
 
+static void survey_spring_loads(const tp_direct_system *system, const tp_world *world, joint_pace *pace) {
+  bool touches = false;
+  pace->mass = system->mass + tp_surges_mass_beside(system, world, &touches);
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      if (row->source->form.law == TP_LAW_LOCK)
+        pace->jerk = tp_dmax(pace->jerk, fabs(row->rate) * link->size / row->scale);
+    }
+  }
+}
+
 static joint_pace survey(tp_direct_system *system, const tp_step_context *round, const tp_motion *motion) {
   joint_pace pace = {.bodies.order = 1};
   tp_direct_place(system, round->world);
@@ -264,6 +277,7 @@ static joint_pace survey(tp_direct_system *system, const tp_step_context *round,
     pace.substep_rate = tp_dmax(pace.substep_rate, state->substep_rate);
   }
   tp_direct_find_rates(system);
+  if (system->has_springs) survey_spring_loads(system, round->world, &pace);
   TP_EACH_LINK(system, link) survey_link(system, link, round->seconds, &pace);
   system->acceleration = pace.bodies.acceleration;
   system->strain_rate = tp_dmax(pace.bodies.acceleration, TP_JOINT_USUAL_ACCELERATION) / system->size +

@@ -116,6 +116,7 @@ static double time_to_limit(const tp_direct_system *system, const tp_joint_link 
 }
 
 // A limit stops a light part at once. What pushes that part has to stop with it, or their contact would throw it back.
+// And a spring that it jerks has to know of that in time.
 static void ask_for_stops(const tp_direct_system *system, const tp_step_context *round, tp_body *body) {
   double soonest = INFINITY;
   TP_EACH_LINK(system, link) {
@@ -124,7 +125,7 @@ static void ask_for_stops(const tp_direct_system *system, const tp_step_context 
   }
   bool touches = false;
   if (soonest < INFINITY) tp_surges_mass_beside(system, round->world, &touches);
-  if (touches) body->jolt_pass = soonest > 0 ? -(float)soonest : FLT_MAX;
+  if (touches || (system->has_springs && soonest < INFINITY)) body->jolt_pass = soonest > 0 ? -(float)soonest : FLT_MAX;
 }
 
 void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_body *body) {
