@@ -20,7 +20,9 @@ static uint32_t rung_for(const tp_step_context *step, float wanted) {
 // Stiffness rises at once. It falls once a step, by at most half while anything bears a load.
 static uint32_t steady_substeps(const tp_step_context *step, const tp_island *island, uint32_t tick, float wanted,
                                 float kept) {
-  uint32_t last = fewer(island->last_substeps, step->most_substeps);
+  // A crowd does not take on the pace of the few that fall into it.
+  uint32_t last = island->is_crowd && island->crowd_substeps ? island->crowd_substeps : island->last_substeps;
+  last = fewer(last, step->most_substeps);
   if (wanted > (float)last || !island->loaded) return rung_for(step, wanted);
   // One that is falling asleep would wake as it sank.
   if (tick > 0 || (step->allow_sleep && (float)island->rest_steps * step->step_seconds > TP_SETTLED_SECONDS))

@@ -114,7 +114,9 @@ static void join_uneven(tp_islands *islands, const tp_step_context *step, const 
       edge->slots[heavy] = 0;
       continue;
     }
-    if (slot && sizes[slot] <= TP_CROWD_BODIES) {
+    bool glances = tp_only_glances(tp_world_body(step->world, edge->bodies[!heavy]),
+                                   tp_world_body(step->world, edge->bodies[heavy]));
+    if (slot && sizes[slot] <= TP_CROWD_BODIES && !glances) {
       tp_union_find_join(parents, edge->slots[0], edge->slots[1]);
       continue;
     }
@@ -162,6 +164,7 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   island->is_crowd = island->body_count > TP_CROWD_BODIES || island->figure_bodies == island->body_count;
   island->order = body->order < island->order ? body->order : island->order;
   island->last_substeps = most(island->last_substeps, substeps);
+  if (body->division.in_crowd) island->crowd_substeps = most(island->crowd_substeps, substeps);
   island->fewest_substeps = substeps < island->fewest_substeps ? substeps : island->fewest_substeps;
   island->last_level = most(island->last_level, body->division.pass_level);
   island->rest_steps = body->rest_steps < island->rest_steps ? body->rest_steps : island->rest_steps;

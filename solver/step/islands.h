@@ -10,6 +10,7 @@ typedef struct tp_island {
   uint64_t order; // of its first body
   uint32_t body_count, figure_bodies;
   uint32_t last_substeps, fewest_substeps; // among its bodies, in their last pass
+  uint32_t crowd_substeps;                 // the most among those that lay in a crowd
   uint32_t last_level;
   uint32_t rest_steps;   // the fewest among its bodies
   float lowest, highest; // along gravity

@@ -34,6 +34,12 @@ static inline float tp_time_for(float way, float speed) { return speed * 1e30f >
 // Whether one body is so much lighter than the other that it can take its passes alone, if the other is in a crowd.
 static inline bool tp_is_negligible(float mass, float beside) { return mass * TP_WEAK_MASS_RATIO < beside; }
 
+// The same outside a crowd: if nothing can pinch the light one, and nothing but its motion matters of the heavy one.
+static inline bool tp_only_glances(const tp_body *light, const tp_body *heavy) {
+  bool is_held = light->joint_count || light->coupled || (light->colors & (light->colors - 1));
+  return !is_held && !heavy->joint_count && !heavy->solid->elements && !light->solid->elements;
+}
+
 // What it needs with nothing near. `stray` is its acceleration less that of its fall.
 void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summary *summary, tp_vec3 stray);
 

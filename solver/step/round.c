@@ -114,9 +114,10 @@ static bool stay_apart(const gathering *at, const tp_pair *pair, const tp_body_p
                        const tp_body_progress *other) {
   // An island that has used up its work would only add to it.
   if (other->effort.substeps >= 2 * at->step->most_substeps && !pair->links) return true;
-  float own_mass = tp_world_body(at->world, member->body)->mass, mass = tp_world_body(at->world, other->body)->mass;
-  return !pair->links && ((other->in_crowd && tp_is_negligible(own_mass, mass)) ||
-                          (member->in_crowd && tp_is_negligible(mass, own_mass)));
+  const tp_body *own = tp_world_body(at->world, member->body), *body = tp_world_body(at->world, other->body);
+  if (pair->links) return false;
+  if (tp_is_negligible(own->mass, body->mass)) return other->in_crowd || tp_only_glances(own, body);
+  return tp_is_negligible(body->mass, own->mass) && (member->in_crowd || tp_only_glances(body, own));
 }
 
 static bool adopt_bound(const gathering *at, uint32_t id) {

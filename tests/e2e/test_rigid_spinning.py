@@ -130,7 +130,6 @@ def test_a_weighted_ball_keeps_rocking(make_scene, rate, radius):
     assert 0.95 < np.abs(tilts[-steps // 4 :]).max() / math.radians(30) < 1.002
 
 
-@pytest.mark.parametrize("rate", [24, 240])
 def test_a_puck_that_cannot_tip_slides_without_turning(make_scene, rate):
     shape = {"type": "cylinder", "radius": 0.038, "length": 0.025}
     puck = body("puck", shape, (0, 0.0125, 0), initial_velocity=[3, 0, 0], lock={"rotation": ["x", "z"]})
@@ -138,7 +137,6 @@ def test_a_puck_that_cannot_tip_slides_without_turning(make_scene, rate):
     assert np.abs(spins).max() < 0.01
 
 
-@pytest.mark.parametrize("rate", [24, 240])
 @pytest.mark.parametrize("pivot", [0.1, 0.25, 0.4, 0.5])
 def test_a_plank_that_pivots_off_its_middle_is_braked_by_an_even_pressure(make_scene, rate, pivot):
     x, z = np.meshgrid(np.linspace(-0.5, 0.5, 801) + pivot, np.linspace(-0.02, 0.02, 9))

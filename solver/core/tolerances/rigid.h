@@ -33,7 +33,8 @@
 // the heaviest body. A change of the second share of the velocities at a contact is rounding.
 #define TP_CONVERGED_SHARE 0.02f
 #define TP_CONVERGED_ROUNDING 5e-7f
-// A face is slender if its width is under about 0.7 times this share of its length.
+// A face is slender if its width is under about 0.7 times this share of its length, and that is so many inner radii.
+#define TP_SLENDER_RADII 4.0f
 #define TP_SLENDER_BREADTH 0.6f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f

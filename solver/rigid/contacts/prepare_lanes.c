@@ -197,7 +197,8 @@ TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_
     tp_lanes breadth = tp_lanes_min(tp_lanes_sqrt(2.0f * nearest * tp_invert(farthest)), tp_splat(count > 2));
     tp_mask narrows = count == 2 ? tp_less(spread, tp_splat(1)) : ~tp_less(tp_splat(TP_FACE_SPREAD), spread);
     spread = tp_select(narrows, 0.5f + (spread - 0.5f) * breadth, spread);
-    tp_lanes narrowness = tp_keep(narrows & tp_less(breadth, tp_splat(TP_SLENDER_BREADTH)), 1.0f - breadth);
+    tp_mask is_long = tp_less(TP_SLENDER_RADII * TP_SLENDER_RADII * rows->radius * rows->radius, farthest);
+    tp_lanes narrowness = tp_keep(narrows & is_long & tp_less(breadth, tp_splat(TP_SLENDER_BREADTH)), 1.0f - breadth);
     rows->is_slender = !solver->step->is_crowd && tp_any(tp_positive(narrowness));
     if (rows->is_slender) prepare_slender(rows, &narrowness, count);
   }
