@@ -64,10 +64,6 @@ static const char *copy(tree_builder *build, const uint8_t *data, size_t size) {
   return text;
 }
 
-static int compare_keys(const void *key, const void *other) {
-  return strcmp(*(const char *const *)key, *(const char *const *)other);
-}
-
 static bool refuse_twin(tree_builder *build, const char *key) {
   build->path[build->depth++].key = key;
   return refuse(build, "this key is given twice");
@@ -85,7 +81,7 @@ static bool check_keys(tree_builder *build, const tp_member *members, uint32_t c
   const char **keys = malloc(count * sizeof *keys);
   if (!keys) return tp_oversized(build->problem, "out of memory");
   for (uint32_t i = 0; i < count; i++) keys[i] = members[i].key;
-  qsort((void *)keys, count, sizeof *keys, compare_keys);
+  qsort((void *)keys, count, sizeof *keys, tp_compare_texts);
   const char *twin = NULL;
   for (uint32_t i = 1; i < count && !twin; i++)
     if (strcmp(keys[i - 1], keys[i]) == 0) twin = keys[i];
@@ -210,8 +206,7 @@ tp_value *tp_parse_scanned(const void *data, size_t size, size_t *bytes, tp_prob
 }
 
 tp_value *tp_parse_msgpack(const void *data, size_t size, const tp_parse_limits *limits, tp_problem *problem) {
-  static const tp_parse_limits none = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
   size_t bytes = 0;
-  if (!tp_scan_whole(data, size, limits ? limits : &none, problem)) return NULL;
+  if (!tp_scan_whole(data, size, limits ? limits : &tp_no_limits, problem)) return NULL;
   return tp_parse_scanned(data, size, &bytes, problem);
 }

@@ -5,6 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+const tp_parse_limits tp_no_limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
+
+int tp_compare_texts(const void *text, const void *other) {
+  return strcmp(*(const char *const *)text, *(const char *const *)other);
+}
+
 const tp_value *tp_value_get(const tp_value *map, const char *key) {
   if (!tp_value_is(map, TP_VALUE_MAP)) return NULL;
   for (uint32_t i = 0; i < map->count; i++) {

@@ -44,6 +44,9 @@ static inline bool tp_same_text(const char *text, const char *other) {
   return false;
 }
 
+// For qsort and bsearch, over pointers to texts.
+int tp_compare_texts(const void *text, const void *other);
+
 // All of these take NULL for a value that is not there.
 
 // NULL if `map` is not a map or lacks the key.
@@ -80,6 +83,9 @@ typedef struct tp_parse_limits {
 } tp_parse_limits;
 
 enum { TP_MESSAGE_DEPTH = 32, TP_MAX_DEPTH = 48, TP_PROBLEM_SIZE = 320 };
+
+// For what we have written ourselves, or trust.
+extern const tp_parse_limits tp_no_limits;
 
 // The protocol's limits for messages of at most `size` bytes.
 static inline tp_parse_limits tp_message_limits(size_t size) {

@@ -10,9 +10,6 @@
 
 enum { FLUSH_SIZE = 1 << 16, DEFAULT_TIMEOUT = 60 };
 
-// A reply may be of any size: it is the daemon that sets limits.
-static const tp_parse_limits no_limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
-
 static bool request_upgrade(tp_transport *transport, const tp_address *address, char *accept, topple_error *error) {
   uint8_t nonce[16];
   if (RAND_bytes(nonce, sizeof nonce) != 1) return tp_client_fail(error, "internal", "no random numbers");
@@ -90,7 +87,7 @@ static tp_progress take_raw(tp_transport *transport, tp_value **message, tp_prob
   if (transport->taken == transport->input.size) return TP_INCOMPLETE;
   const uint8_t *data = transport->input.data + transport->taken;
   tp_progress progress =
-      tp_scan_advance(&transport->scan, data, transport->input.size - transport->taken, &no_limits, problem);
+      tp_scan_advance(&transport->scan, data, transport->input.size - transport->taken, &tp_no_limits, problem);
   if (progress != TP_COMPLETE) return progress;
   size_t tree_size;
   *message = tp_parse_scanned(data, transport->scan.size, &tree_size, problem);
@@ -103,7 +100,7 @@ static tp_progress take_framed(tp_transport *transport, tp_value **message, tp_p
   for (;;) {
     tp_websocket_message frame;
     tp_progress progress = tp_websocket_read(&transport->reader, transport->input.data, transport->input.size,
-                                             &transport->taken, no_limits.size, &frame, problem);
+                                             &transport->taken, tp_no_limits.size, &frame, problem);
     if (progress != TP_COMPLETE) return progress;
     const tp_buffer *payload = frame.payload;
     if (frame.opcode == TP_OPCODE_PING) queue_frame(transport, TP_OPCODE_PONG, payload, NULL);

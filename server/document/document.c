@@ -233,17 +233,13 @@ void tp_write_document(tp_buffer *out, const tp_scene *scene, bool with_transien
   tp_image_set_free(&images);
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int64_t tp_write_excerpt(tp_buffer *out, const tp_scene *scene, const tp_list *names, uint32_t *places,
                          tp_arena *arena) {
   const char **sorted = TP_NEW(arena, const char *, names->count);
   tp_listing listing = {0};
   if (!sorted || !tp_scene_list(scene, &listing)) return -1;
   for (uint32_t i = 0; i < names->count; i++) sorted[i] = ((const char *const *)names->items)[i];
-  qsort((void *)sorted, names->count, sizeof *sorted, compare_names);
+  qsort((void *)sorted, names->count, sizeof *sorted, tp_compare_texts);
   tp_write_map(out, 3);
   tp_write_integer_member(out, "format", TP_FORMAT);
   tp_write_text(out, "settings");
@@ -255,7 +251,7 @@ int64_t tp_write_excerpt(tp_buffer *out, const tp_scene *scene, const tp_list *n
     if (!authored) continue;
     uint32_t place = passed++;
     if (!bsearch((const void *)&authored->parameters->name, (const void *)sorted, names->count, sizeof *sorted,
-                 compare_names))
+                 tp_compare_texts))
       continue;
     tp_write_source(out, authored);
     places[count++] = place;

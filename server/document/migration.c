@@ -241,13 +241,12 @@ bool tp_migrate_save(const tp_value *save, tp_arena *arena, tp_value *migrated) 
 // Each call is a list [step, owner, method, arguments].
 void tp_migrate_calls(const uint8_t *calls, size_t size, const tp_scene *scene, tp_buffer *out) {
   enum { METHOD = 2, ARGUMENTS, LENGTH };
-  static const tp_parse_limits limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
   tp_arena arena = {0};
   migration at = {.arena = &arena, .scene = scene, .keeps_defaults = true};
   tp_problem problem = {0};
   for (tp_scan scan; size && !at.failed; calls += scan.size, size -= scan.size) {
     tp_scan_reset(&scan);
-    if (tp_scan_advance(&scan, calls, size, &limits, &problem) != TP_COMPLETE) break;
+    if (tp_scan_advance(&scan, calls, size, &tp_no_limits, &problem) != TP_COMPLETE) break;
     size_t bytes;
     tp_value *call = tp_parse_scanned(calls, scan.size, &bytes, &problem);
     if (tp_value_is(call, TP_VALUE_LIST) && call->count == LENGTH) {

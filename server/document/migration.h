@@ -1,5 +1,5 @@
-// Rewrites what was stored in format 1 as it would be written today, by writing out what it had by default. Nothing
-// else knows of that format. What is malformed is left as it is, for the readers to refuse.
+// Rewrites what was stored in format 1 as it would be written today, by writing out what it had by default. Only
+// saves/old_ramps.h knows more of that format. What is malformed is left as it is, for the readers to refuse.
 #pragma once
 
 #include "protocol/buffer.h"

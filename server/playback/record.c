@@ -23,8 +23,6 @@ static void write_call(tp_buffer *out, const tp_recorded_call *call) {
   }
 }
 
-static const tp_parse_limits no_limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
-
 // The call waits in the buffer's spare room.
 size_t tp_record_stage(tp_record *record, const tp_recorded_call *call) {
   tp_buffer *bytes = &record->bytes;
@@ -52,7 +50,7 @@ uint64_t tp_record_count_ahead(const tp_record *record) {
   tp_scan scan;
   for (uint64_t at = record->cursor; at < end; at += scan.size, count++) {
     tp_scan_reset(&scan);
-    if (tp_scan_advance(&scan, tp_record_at(record, at), end - at, &no_limits, &problem) != TP_COMPLETE) break;
+    if (tp_scan_advance(&scan, tp_record_at(record, at), end - at, &tp_no_limits, &problem) != TP_COMPLETE) break;
   }
   return count;
 }
@@ -72,7 +70,7 @@ static bool parse_next(tp_record *record, tp_error *error) {
   tp_scan scan;
   tp_scan_reset(&scan);
   size_t bytes;
-  if (tp_scan_advance(&scan, data, tp_record_end(record) - record->cursor, &no_limits, &problem) == TP_COMPLETE)
+  if (tp_scan_advance(&scan, data, tp_record_end(record) - record->cursor, &tp_no_limits, &problem) == TP_COMPLETE)
     record->next = tp_parse_scanned(data, scan.size, &bytes, &problem);
   record->next_size = scan.size;
   return record->next || tp_fail(error, problem.too_large ? TP_ERROR_TOO_LARGE : TP_ERROR_INVALID_ARGUMENT,

@@ -169,11 +169,10 @@ static bool follow(tp_roster *roster, const uint8_t *bytes, size_t size, tp_erro
 }
 
 bool tp_roster_read(tp_roster *roster, const uint8_t *notes, size_t size, tp_error *error) {
-  static const tp_parse_limits limits = {SIZE_MAX / 2, SIZE_MAX / 2, TP_MAX_DEPTH};
   tp_scan scan;
   for (size_t at = 0; at < size; at += scan.size) {
     tp_scan_reset(&scan);
-    bool is_whole = tp_scan_advance(&scan, notes + at, size - at, &limits, &(tp_problem){0}) == TP_COMPLETE;
+    bool is_whole = tp_scan_advance(&scan, notes + at, size - at, &tp_no_limits, &(tp_problem){0}) == TP_COMPLETE;
     if ((is_whole || tp_invalid(error, "it is cut off")) && follow(roster, notes + at, scan.size, error)) continue;
     tp_error_locate(error, error->warning_count, "cannot read the players");
     return false;

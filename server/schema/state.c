@@ -32,16 +32,12 @@ const tp_object *tp_require_object(const tp_scene *scene, const char *name, tp_e
   return tp_require_seen(&(tp_sight){.scene = scene}, name, error);
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool tp_require_distinct(const tp_list *names, tp_error *error) {
   if (names->count < 2) return true;
   const char **sorted = malloc(names->count * sizeof *sorted);
   if (!sorted) return tp_out_of_memory(error);
   memcpy(sorted, names->items, names->count * sizeof *sorted);
-  qsort(sorted, names->count, sizeof *sorted, compare_names);
+  qsort(sorted, names->count, sizeof *sorted, tp_compare_texts);
   uint32_t i = 1;
   while (i < names->count && strcmp(sorted[i - 1], sorted[i]) != 0) i++;
   bool distinct = i == names->count || tp_invalid(error, "objects: \"%s\" is listed twice", sorted[i]);
