@@ -8,7 +8,8 @@
 typedef struct tied_objects {
   const tp_call *call;
   TP_ARRAY(const tp_object *) members;
-  tp_index_map places; // in `members`, by serial
+  tp_index_map places;                 // in `members`, by serial
+  TP_ARRAY(const tp_object *) staying; // tied to a member, but immovable
 } tied_objects;
 
 // What takes each member from where it is to where it is wanted.
@@ -40,6 +41,7 @@ static bool can_move(const tp_object *object) {
 static bool follow(tied_objects *found, const tp_object *tie, const tp_object *end) {
   if (end && (has(found, end) || !tp_edit_definition(found->call->editing->edit, tp_object_name(end)))) return true;
   if (can_move(end)) return add(found, end);
+  if (end && !TP_PUSH(found->staying, end)) return tp_out_of_memory(found->call->error);
   tp_warn(found->call->error, "\"%s\" ties the assembly to something that stays, and will pull it back",
           tp_object_name(tie));
   return true;
@@ -106,6 +108,7 @@ static bool gather(tied_objects *found, const tp_object *object) {
 
 static void forget(tied_objects *found) {
   TP_RELEASE(found->members);
+  TP_RELEASE(found->staying);
   tp_index_map_free(&found->places);
 }
 
@@ -138,10 +141,22 @@ static bool adds_ties(const tied_objects *found, const tp_value *objects) {
   return false;
 }
 
+static bool changes_ties(const tied_objects *found, const tp_value *arguments) {
+  static const char *const ends[] = {"a", "b", "start", "end"};
+  const tp_value *changes = tp_value_get(arguments, "parameters"), *name = tp_value_get(arguments, "object");
+  for (size_t k = 0; k < TP_COUNT(ends); k++)
+    if (tp_value_get(changes, ends[k])) return true;
+  if (!tp_value_get(changes, "mode")) return false;
+  for (uint32_t i = 0; i < found->staying.count; i++)
+    if (strcmp(tp_object_name(found->staying.items[i]), tp_value_text(name)) == 0) return true;
+  return names_member(found, name);
+}
+
 static bool disturbs(const tied_objects *found, const tp_value *entry) {
   const char *method = tp_value_text(tp_value_get(entry, "method"));
   const tp_value *arguments = tp_value_get(entry, "arguments");
   if (strcmp(method, tp_object_add_method.name) == 0) return adds_ties(found, tp_value_get(arguments, "objects"));
+  if (strcmp(method, tp_object_set_method.name) == 0) return changes_ties(found, arguments);
   return (strcmp(method, tp_object_place_method.name) == 0 || strcmp(method, tp_object_push_method.name) == 0) &&
          names_member(found, tp_value_get(arguments, "object"));
 }

@@ -113,8 +113,7 @@ typedef struct remove_arguments {
 
 static const tp_parameter remove_rows[] = {
     TP_OBJECT_ROW(remove_arguments),
-    TP_ROW(SWITCH, remove_arguments, if_present,
-           .help = "Does nothing if there is no such object, in place of failing."),
+    TP_ROW(SWITCH, remove_arguments, if_present, .help = "Does not fail if there is no such object."),
 };
 static const tp_table remove_table = TP_TABLE(remove_arguments, remove_rows);
 

@@ -37,10 +37,10 @@ static bool is_in_world(const tp_object *object, uint32_t element) {
   return object->parameters->enabled && status != TP_STATUS_DISABLED;
 }
 
-// What is not in the world is further away than any `min`.
+// What is not in the world is further away than any distance.
 static bool answer_without(tp_call *call, const char *name) {
   const near_arguments *given = call->arguments;
-  if (tp_given(given->max) || !tp_given(given->min))
+  if (tp_given(given->max))
     return tp_invalid(call->error, "\"%s\" is disabled, or has no other element in the world", name);
   tp_write_nil(tp_result(call, "distance"));
   tp_write_nil(tp_result(call, "other_element"));

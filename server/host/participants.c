@@ -50,6 +50,11 @@ static void keep_first_copy(tp_player *player, tp_invitation *first) {
   player->invitation = tp_invitation_retain(first);
 }
 
+// Others only look on or edit, and no rule hears of them.
+static bool plays(const tp_invitation *invitation) {
+  return invitation->role == TP_ROLE_PLAYER || invitation->terms.actions.values.count;
+}
+
 static bool follow_player(tp_hosted_scene *hosted, tp_player *player, uint32_t *index) {
   tp_presence *presence = presence_of(hosted);
   tp_invitation *invitation = player->invitation;
@@ -60,7 +65,9 @@ static bool follow_player(tp_hosted_scene *hosted, tp_player *player, uint32_t *
     return true;
   }
   if (participant) {
+    bool is_new_player = plays(invitation) && !plays(participant->invitation);
     end_invitation(hosted, participant);
+    if (is_new_player) participant->has_arrived = participant->is_cut_off = false;
   } else {
     participant = tp_presence_add(presence, invitation->terms.player, invitation->role);
     if (!participant) return false;
@@ -202,11 +209,6 @@ bool tp_hosted_remove_player(tp_hosted_scene *hosted, const char *player, tp_err
   if (!tp_roster_remove(tp_playback_roster(playback), player, error)) return false;
   tp_hosted_follow_roster(hosted);
   return true;
-}
-
-// Others only look on or edit, and no rule hears of them.
-static bool plays(const tp_invitation *invitation) {
-  return invitation->role == TP_ROLE_PLAYER || invitation->terms.actions.values.count;
 }
 
 static void settle_one(tp_hosted_scene *hosted, tp_participant *participant, double now) {

@@ -130,6 +130,10 @@ bool tp_playback_clear_player(tp_playback *playback, const char *player) {
 }
 
 bool tp_playback_part(tp_playback *playback, const char *player) {
+  const tp_player *invited = tp_roster_find(&playback->roster, player);
+  if (invited && has_waiting_inputs(playback, invited) &&
+      !tp_roster_withdraw(&playback->roster, player, &(tp_error){0}))
+    return false;
   return call_for_player(playback, &tp_part_method, player, false) && tp_playback_clear_player(playback, player) &&
          attend(playback, player, TP_STANDING_PARTED);
 }
@@ -196,6 +200,16 @@ static void note_failure(tp_playback *playback, const tp_timed_call *timed, cons
                            may_be_cut || tp_quotes_hidden_name(&sight, problem->message));
 }
 
+static bool note_put_off_absences(tp_playback *playback) {
+  for (uint32_t i = 0; i < playback->roster.players.count; i++) {
+    const tp_player *player = &playback->roster.players.items[i];
+    if (player->is_leaving && !has_waiting_inputs(playback, player) && tp_playback_takes_players(playback) &&
+        !tp_playback_note_absence(playback, player->invitation->terms.player, true))
+      return false;
+  }
+  return true;
+}
+
 bool tp_playback_run_timetable(tp_playback *playback, tp_error *error) {
   for (const tp_timed_call *timed; (timed = tp_timetable_due(&playback->roster.timetable, playback->step + 1));) {
     if (tp_record_has_future(&playback->history.record)) break;
@@ -206,11 +220,7 @@ bool tp_playback_run_timetable(tp_playback *playback, tp_error *error) {
     if (!made && !is_cut_short) note_failure(playback, timed, &problem);
     tp_error_clear(&problem);
     if (is_cut_short) return tp_out_of_memory(error);
-    tp_player *player = tp_roster_find(&playback->roster, timed->player);
     tp_roster_finish_first(&playback->roster);
-    if (player && player->is_leaving && !has_waiting_inputs(playback, player) &&
-        !tp_playback_note_absence(playback, player->invitation->terms.player, true))
-      return tp_out_of_memory(error);
   }
-  return true;
+  return note_put_off_absences(playback) || tp_out_of_memory(error);
 }

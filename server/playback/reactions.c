@@ -129,16 +129,19 @@ static bool take_event(cascade *work, const tp_event *event, const tp_cause *cau
   return true;
 }
 
-// NULL if it has none, or has gone.
-static const char *layer_of(const tp_object *object) {
-  uint32_t offset;
-  if (!object->parameters || !tp_table_find(object->type->table, "layer", strlen("layer"), &offset)) return NULL;
-  return *(const char *const *)((const char *)object->parameters + offset);
+// One that has gone is as it was written.
+static const tp_common_parameters *last_parameters(const tp_object *object) {
+  return object->definition ? object->parameters : object->authored->parameters;
 }
 
-static const char *owner_of(const tp_object *object) {
-  return object && object->definition ? object->parameters->owner : NULL;
+// NULL if it has none.
+static const char *layer_of(const tp_object *object) {
+  uint32_t offset;
+  if (!tp_table_find(object->type->table, "layer", strlen("layer"), &offset)) return NULL;
+  return *(const char *const *)((const char *)last_parameters(object) + offset);
 }
+
+static const char *owner_of(const tp_object *object) { return object ? last_parameters(object)->owner : NULL; }
 
 static bool asks_for_layers(const cascade *work) {
   for (uint32_t i = 0; i < work->ready.count; i++)

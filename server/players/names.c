@@ -44,14 +44,18 @@ typedef struct known_names {
   const tp_roster *roster;
 } known_names;
 
+// Whether it is after a player, or one's action adds it.
 static bool is_a_players(const known_names *known, const char *name) {
-  for (uint32_t i = 0; i < known->roster->players.count; i++)
-    if (tp_is_named_after(name, known->roster->players.items[i].invitation->terms.player)) return true;
-  return tp_is_named_after(name, known->player);
+  for (uint32_t i = 0; i < known->roster->players.count; i++) {
+    const tp_invitation *other = known->roster->players.items[i].invitation;
+    if (tp_is_named_after(name, other->terms.player) || gives_name(tp_value_get(other->source, "actions"), name))
+      return true;
+  }
+  return tp_is_named_after(name, known->player) || gives_name(known->actions, name);
 }
 
 static bool check_name(const known_names *known, const char *name, tp_error *error) {
-  if (tp_scene_find(known->scene, name) || is_a_players(known, name) || gives_name(known->actions, name)) return true;
+  if (tp_scene_find(known->scene, name) || is_a_players(known, name)) return true;
   tp_suggestion suggestion = {.given = name, .length = strlen(name)};
   for (const tp_object *object = NULL; (object = tp_scene_next_authored(known->scene, object));) {
     const tp_definition *definition = tp_object_authored(object);
@@ -93,7 +97,7 @@ static bool check_calls(const known_names *known, const tp_value *calls, tp_erro
   for (uint32_t i = 0; sound && tp_value_at(calls, i); i++) {
     const tp_value *arguments = tp_value_get(&calls->items[i], "arguments");
     uint32_t first_warning = error->warning_count;
-    for (size_t k = 0; sound && k < TP_COUNT(keys); k++) {
+    for (size_t k = 0; sound && !tp_value_get(arguments, "if_present") && k < TP_COUNT(keys); k++) {
       const char *name = tp_value_text(tp_value_get(arguments, keys[k]));
       sound = !name || strchr(name, '$') || check_name(known, name, error);
     }

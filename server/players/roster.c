@@ -6,9 +6,10 @@
 #include "server/memory/scope.h"
 #include "server/players/pace.h"
 
-enum { INVITE, REMOVE, REVISION, ATTEND, SCHEDULE, FINISH, PACE };
+enum { INVITE, REMOVE, REVISION, ATTEND, SCHEDULE, FINISH, PACE, WITHDRAW };
 
-static const char *const kinds[] = {"invite", "remove", "revision", "attend", "schedule", "finish", "pace", NULL};
+static const char *const kinds[] = {"invite", "remove", "revision", "attend", "schedule",
+                                    "finish", "pace",   "withdraw", NULL};
 
 typedef struct roster_note {
   int note;
@@ -135,6 +136,8 @@ static bool follow_plain_note(tp_roster *roster, const roster_note *note, const 
   tp_player *paced = note->note == PACE ? tp_roster_find(roster, note->player) : NULL;
   if (paced) return tp_player_read_paces(paced, tp_value_get(tree, "arguments"), error);
   if (note->note == REMOVE) remove_player(roster, tp_roster_find(roster, note->player));
+  const tp_player *withdrawing = note->note == WITHDRAW ? tp_roster_find(roster, note->player) : NULL;
+  if (withdrawing) tp_timetable_drop_rank(&roster->timetable, withdrawing->invitation->rank);
   if (note->note == FINISH) finish_first(roster);
   if (note->note == REVISION) {
     roster->lineage = note->lineage;
@@ -229,11 +232,19 @@ bool tp_roster_invite(tp_roster *roster, const char *scene, const tp_value *term
   return make(roster, &note, error);
 }
 
-bool tp_roster_remove(tp_roster *roster, const char *player, tp_error *error) {
+static bool make_for_player(tp_roster *roster, int kind, const char *player, tp_error *error) {
   tp_buffer note = {0};
-  begin_note(&note, REMOVE, 1);
+  begin_note(&note, kind, 1);
   tp_write_text_member(&note, "player", player);
   return make(roster, &note, error);
+}
+
+bool tp_roster_remove(tp_roster *roster, const char *player, tp_error *error) {
+  return make_for_player(roster, REMOVE, player, error);
+}
+
+bool tp_roster_withdraw(tp_roster *roster, const char *player, tp_error *error) {
+  return make_for_player(roster, WITHDRAW, player, error);
 }
 
 static void write_attendance(tp_buffer *out, const char *player, uint64_t step, tp_standing standing) {

@@ -34,6 +34,7 @@ tp_player *tp_roster_find(const tp_roster *roster, const char *player); // NULL 
 bool tp_roster_invite(tp_roster *roster, const char *scene, const tp_value *terms, const uint8_t digest[TP_DIGEST_SIZE],
                       double expiry, tp_error *error);
 bool tp_roster_remove(tp_roster *roster, const char *player, tp_error *error);
+bool tp_roster_withdraw(tp_roster *roster, const char *player, tp_error *error); // its inputs that wait
 bool tp_roster_attend(tp_roster *roster, const char *player, uint64_t step, tp_standing standing, tp_error *error);
 bool tp_roster_schedule(tp_roster *roster, const tp_timed_call *call, tp_error *error); // copies all
 

@@ -240,8 +240,9 @@ def test_an_actions_objects_are_checked_and_invited_players_are_known(make_scene
         scene.invite("ann", actions={"act": {"do": [edit("object.near", object="$player", other="flor", max=1)]}})
     with refused("invalid_argument", "write ${player}"):
         scene.invite("ann", actions={"act": {"do": [edit("object.trigger", object="$player wheel")]}})
-    scene.invite("bob")
-    scene.invite("ann", view={"follow": "$player", "radius": 1, "always": ["bob", "bob wheel"]})
+    scene.invite("bob", actions={"act": {"do": [edit("object.add", objects=[ball("bat")])]}})
+    tidy = {"act": {"do": [edit("object.remove", object="bit", if_present=True)]}}
+    scene.invite("ann", actions=tidy, view={"follow": "$player", "radius": 1, "always": ["bob", "bob wheel", "bat"]})
     assert scene.invite_warnings == []
 
 
@@ -327,6 +328,14 @@ def placing(name, **arguments):
             edit("object.set", object="body left", parameters={"enabled": False}),
             placing("body", assembly=True, position=[0, 5, 0]),
         ],
+        [
+            edit("object.set", object="body left", parameters={"a": "loose"}),
+            placing("body", assembly=True, position=[0, 5, 0]),
+        ],
+        [
+            edit("object.set", object="left", parameters={"mode": "static"}),
+            placing("body", assembly=True, position=[0, 5, 0]),
+        ],
         [edit("object.push", object="hook", impulse=[0, 9, 0]), placing("body", assembly=True, position=[0, 5, 0])],
         [edit("object.add", objects=[hinge("left", "loose", -2)]), placing("body", assembly=True, position=[0, 5, 0])],
         [
@@ -362,7 +371,7 @@ def test_what_is_disabled_is_near_nothing_and_cannot_shoot(make_scene):
     for one, other in (("ann", "flag"), ("flag", "ann")):
         with refused("invalid_argument", '"flag" is disabled'):
             scene[one].near(other, max=2)
-        assert scene[one].near(other, min=5)["distance"] is None
+        assert scene[one].near(other, min=5)["distance"] is scene[one].near(other)["distance"] is None
     with refused("invalid_argument", "cannot shoot"):
         scene["flag"].shoot()
 
@@ -371,3 +380,63 @@ def test_an_object_is_removed_if_it_is_present(make_scene):
     scene = make_scene([ball("hook"), rule({"time": 0}, *[edit("object.remove", object="hook", if_present=True)] * 2)])
     scene.step()
     assert "error" not in events(scene, "rule")[0] and names(scene) == ["rule"]
+
+
+def test_away_comes_also_if_the_input_that_it_waited_for_is_dropped(daemon, make_scene):
+    scene = make_scene(arena("ann"))
+    ann = enter(daemon, scene, "ann", linger=1000)
+    scene.step(30)
+    ann.input("shove", way=[3, 0, 0], at=60)
+    ann.client.close()
+    eventually(lambda: not scene.players()[0]["connected"])
+    scene.seek(25)
+    scene["floor"].set(friction=1)
+    scene.step(2)
+    assert [event["step"] for event in events(scene, "away")] == [25]
+
+
+def test_parting_drops_the_inputs_that_wait_for_good(start_daemon, tmp_path):
+    daemon = start_daemon("--data", tmp_path)
+    scene = daemon.connect().scene("s")
+    scene.create({"objects": arena("ann")})
+    plant = {"plant": {"do": [edit("object.add", objects=[ball("flag", (3, 1, 0), owner="$player")])]}}
+    ann = enter(daemon, scene, "ann", linger=0, actions=plant)
+    ann.input("plant", at=20)
+    ann.client.close()
+    eventually(lambda: "ann" not in names(scene))
+    scene.step()
+    daemon.kill()
+    scene = start_daemon("--data", tmp_path).connect().scene("s")
+    scene.step(30)
+    assert names(scene) == ["floor", "spawn ann"]
+
+
+def test_one_who_parts_in_a_zone_leaves_it(daemon, make_scene):
+    leaving = {"event": "leave", "object": "pad"}
+    rules = [
+        tally({**leaving, "other": "$player"}, "$player", "own"),
+        tally({**leaving, "layer": "default"}, "any", "any"),
+    ]
+    scene = make_scene([*arena("ann"), box("pad", (0, 0.6, 0), mode="ghost"), *rules])
+    enter(daemon, scene, "ann")
+    scene.step(2)
+    scene.remove_player("ann")
+    scene.step(2)
+    assert counters(scene) == {"ann": 1, "any": 1}
+
+
+def test_a_viewer_who_is_made_a_player_joins_with_the_new_token(daemon, make_scene):
+    scene = make_scene(arena("ann"))
+    enter(daemon, scene, "ann", role="viewer")
+    token = scene.invite("ann")
+    scene.step()
+    assert comings(scene) == []
+    come_back(daemon, token)
+    assert comings(scene) == ["join"]
+
+
+def test_a_part_that_is_freed_in_the_batch_moves_with_its_assembly(kart):
+    kart["left"].set(mode="static")
+    freeing = edit("object.set", object="left", parameters={"mode": "dynamic"})
+    kart.call("scene.batch", calls=[freeing, placing("body", assembly=True, position=[0, 5, 0])])
+    assert kart["left"].state()["position"][0][1] == pytest.approx(5, abs=1e-3)

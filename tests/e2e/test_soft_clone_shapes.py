@@ -225,7 +225,9 @@ def test_clones_that_overlap_each_other_leave_their_centre_where_it_is(make_scen
     assert centers(scene, 60).mean(axis=0) == within(start, 0.001)
 
 
-@pytest.mark.parametrize("shape", [{"type": "sphere", "radius": 0.15}, {"type": "box", "size": 0.3}], ids=["ball", "box"])
+@pytest.mark.parametrize(
+    "shape", [{"type": "sphere", "radius": 0.15}, {"type": "box", "size": 0.3}], ids=["ball", "box"]
+)
 def test_clones_that_are_laid_out_in_each_other_lie_still_and_sleep(make_scene, shape):
     clones = {"type": "grid", "count": [4, 2, 3], "spacing": 0.2}
     scene = make_scene([floor(), lattice([1, 1, 1], position=[0, 0.25, 0]) | {"clones": clones, "shape": shape}])

@@ -34,14 +34,10 @@ bool tp_is_named_after(const char *name, const char *player) {
   return false;
 }
 
-static bool is_of_player(int event) {
-  return event == TP_EVENT_JOIN || event == TP_EVENT_PART || event == TP_EVENT_AWAY || event == TP_EVENT_BACK;
-}
-
 bool tp_condition_check(const tp_condition *condition, tp_error *error) {
   if (condition->player && tp_stands_for_player(condition->player))
     return tp_invalid(error, "player: it takes one player's name; leave it out for any");
-  if (is_of_player(condition->event) && (condition->object.object || condition->other.object || condition->layer))
+  if (tp_is_player_event(condition->event) && (condition->object.object || condition->other.object || condition->layer))
     return tp_invalid(error, "the event \"%s\" has no object; pick one with \"player\"",
                       tp_event_names[condition->event]);
   if (condition->succeeded != TP_UNSWITCHED && condition->event != TP_EVENT_RULE)
