@@ -153,10 +153,9 @@ static bool write_node(json_conversion *work, const cJSON *node) {
 
 static bool convert(tp_buffer *out, const void *text, size_t size, bool is_request, const tp_parse_limits *limits,
                     tp_problem *problem) {
-  static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
   if (!size) return tp_malformed(problem, "the JSON is empty");
   bool is_open = false;
-  if (!survey(text, size, limits ? limits : &none, &is_open, problem)) return false;
+  if (!survey(text, size, limits ? limits : &tp_no_limits, &is_open, problem)) return false;
   const char *end = text;
   // cJSON is safe on many threads at once, says its manual, as long as errors are found from `end`.
   cJSON *root = cJSON_ParseWithLengthOpts(text, size, &end, false);

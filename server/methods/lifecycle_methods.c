@@ -1,6 +1,7 @@
 // The methods that make and delete scenes, and that start and stop their clocks.
 #include "server/host/log.h"
 #include "server/host/work.h"
+#include "server/methods/scene_methods.h"
 #include "server/methods/table.h"
 #include "server/playback/players.h"
 
@@ -115,9 +116,7 @@ static bool restore_scene(tp_call *call) {
   const tp_buffer *upload = &((const tp_request *)call->host)->upload;
   const creation *given = call->arguments;
   bool uploaded = given->uploaded;
-  if (given->lock && !given->hold) return tp_invalid(call->error, "lock: it needs \"hold\": true");
-  if (given->lock && call->invitation)
-    return tp_fail(call->error, TP_ERROR_UNAUTHORIZED, "lock: it needs the full token");
+  if (given->lock && !tp_check_may_lock(call, given->hold)) return false;
   if (uploaded && (!upload->size || !tp_value_is_absent(data)))
     return tp_invalid(call->error,
                       "uploaded: send the save by server.upload on this connection, and leave out \"data\"");

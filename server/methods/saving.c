@@ -2,6 +2,7 @@
 #include "server/methods/scene_rows.h"
 
 #include "server/memory/scope.h"
+#include "server/methods/scene_methods.h"
 #include "server/playback/saves.h"
 
 typedef struct save_arguments {
@@ -18,12 +19,15 @@ static const tp_parameter save_rows[] = {
 };
 static const tp_table save_table = TP_TABLE(save_arguments, save_rows);
 
+bool tp_check_may_lock(tp_call *call, bool holds) {
+  if (!holds) return tp_invalid(call->error, "lock: it needs \"hold\": true");
+  return !call->invitation || tp_fail(call->error, TP_ERROR_UNAUTHORIZED, "lock: it needs the full token");
+}
+
 static bool save(tp_call *call) {
   tp_playback *playback = call->playback;
   const save_arguments *given = call->arguments;
-  if (given->lock && !given->hold) return tp_invalid(call->error, "lock: it needs \"hold\": true");
-  if (given->lock && call->invitation)
-    return tp_fail(call->error, TP_ERROR_UNAUTHORIZED, "lock: it needs the full token");
+  if (given->lock && !tp_check_may_lock(call, given->hold)) return false;
   if (given->hold && !tp_playback_check_unlocked(playback, call->caller, call->error)) return false;
   tp_result_step(call);
   tp_buffer *out = tp_result(call, "data");

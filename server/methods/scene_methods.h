@@ -5,3 +5,6 @@
 
 // Ends with NULL.
 extern const tp_method *const tp_scene_methods[];
+
+// For the argument `lock` of scene.save and scene.restore.
+bool tp_check_may_lock(tp_call *call, bool holds);

@@ -106,11 +106,15 @@ static bool open_states(tp_call *call, stepping *run) {
   return run->until.form >= 0 || !count || each <= call->playback->options.max_message / count || refuse_states(call);
 }
 
+static bool check_named(const tp_scene *scene, const tp_condition *condition, const char *name, tp_error *error) {
+  return !name || tp_condition_awaits(condition, name) || tp_require_object(scene, name, error);
+}
+
 static bool check_goal(const tp_scene *scene, const goal *until, tp_error *error) {
   if (until->form != UNTIL_CONDITION) return true;
-  const char *object = until->condition.object.object, *other = until->condition.other.object;
-  bool sound = tp_condition_check(&until->condition, error) && (!object || tp_require_object(scene, object, error)) &&
-               (!other || tp_require_object(scene, other, error));
+  const tp_condition *when = &until->condition;
+  bool sound = tp_condition_check(when, error) && check_named(scene, when, when->object.object, error) &&
+               check_named(scene, when, when->other.object, error);
   tp_error_locate(error, error->warning_count, "until");
   return sound;
 }

@@ -58,7 +58,6 @@ static void decode_one(tp_peer *peer, bool json, const uint8_t *data, size_t siz
 }
 
 static void decode_batch(tp_peer *peer, const tp_buffer *list, const tp_token *head, tp_decoded *decoded) {
-  static const tp_parse_limits none = {SIZE_MAX, SIZE_MAX, TP_MAX_DEPTH};
   if (head->children > MAX_BATCH) {
     tp_request *request = add_request(peer, &(tp_rpc_id){.json = true, .wanted = true}, decoded);
     if (request) tp_request_fail(request, "too_large", "a batch may hold %d requests", MAX_BATCH);
@@ -69,7 +68,7 @@ static void decode_batch(tp_peer *peer, const tp_buffer *list, const tp_token *h
   tp_problem problem;
   for (size_t at = head->head; at < list->size; at += scan.size) {
     tp_scan_reset(&scan);
-    tp_scan_advance(&scan, list->data + at, list->size - at, &none, &problem);
+    tp_scan_advance(&scan, list->data + at, list->size - at, &tp_no_limits, &problem);
     decode_one(peer, true, list->data + at, scan.size, decoded);
   }
 }

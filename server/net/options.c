@@ -52,11 +52,11 @@ void tp_options_print_help(void) {
 }
 
 static double unit_size(const char *unit) {
-  static const char messages[] = "KMGT";
-  const char *message = unit[0] ? strchr(messages, toupper((uint8_t)unit[0])) : NULL;
-  if (!message) return unit[0] ? NAN : 1;
+  static const char prefixes[] = "KMGT";
+  const char *prefix = unit[0] ? strchr(prefixes, toupper((uint8_t)unit[0])) : NULL;
+  if (!prefix) return unit[0] ? NAN : 1;
   return !unit[1] || strcmp(unit + 1, "iB") == 0 || strcmp(unit + 1, "B") == 0
-             ? pow(1024, (double)(message - messages + 1))
+             ? pow(1024, (double)(prefix - prefixes + 1))
              : NAN;
 }
 

@@ -8,6 +8,7 @@ from bodies import WEIGHTLESS, ball, box
 from conftest import ROOT
 from players import ACTIONS, arena, come_back, enter, spawner
 from support import edit, events, eventually, names, refused, rule
+from wire import post
 
 
 def tally(when, counter, name):
@@ -440,3 +441,18 @@ def test_a_part_that_is_freed_in_the_batch_moves_with_its_assembly(kart):
     freeing = edit("object.set", object="left", parameters={"mode": "dynamic"})
     kart.call("scene.batch", calls=[freeing, placing("body", assembly=True, position=[0, 5, 0])])
     assert kart["left"].state()["position"][0][1] == pytest.approx(5, abs=1e-3)
+
+
+def test_stepping_waits_for_any_players_body_as_a_rule_does(make_scene):
+    falling = [ball("stone", (0, 7, 0)), ball("ann", (0, 12, 0), owner="ann")]
+    scene = make_scene([*arena(), box("gate", (0, 5, 0), mode="ghost"), *falling])
+    scene.step(until={"event": "enter", "object": "gate", "other": "$player"})
+    assert scene["ann"].state()["position"][0][1] == pytest.approx(6, abs=0.6)
+
+
+def test_one_who_only_posts_is_away_only_when_parting(daemon, make_scene):
+    scene = make_scene(arena("ann", "bob"))
+    for player, linger in (("ann", 1000), ("bob", 0.05)):
+        bearer = {"Authorization": f"Bearer {scene.invite(player, linger=linger)}"}
+        assert "result" in post(daemon, "object.list", headers=bearer)
+    eventually(lambda: comings(scene) == ["join", "join", "away", "part"])

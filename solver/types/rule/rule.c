@@ -34,6 +34,10 @@ bool tp_is_named_after(const char *name, const char *player) {
   return false;
 }
 
+bool tp_condition_awaits(const tp_condition *condition, const char *name) {
+  return tp_stands_for_player(name) || (condition->player && tp_is_named_after(name, condition->player));
+}
+
 bool tp_condition_check(const tp_condition *condition, tp_error *error) {
   if (condition->player && tp_stands_for_player(condition->player))
     return tp_invalid(error, "player: it takes one player's name; leave it out for any");
@@ -73,8 +77,7 @@ static bool check(const void *parameters, const tp_model *model, tp_error *error
 }
 
 static bool awaits(const void *parameters, const char *name) {
-  const char *player = ((const tp_rule_parameters *)parameters)->when.player;
-  return tp_stands_for_player(name) || (player && tp_is_named_after(name, player));
+  return tp_condition_awaits(&((const tp_rule_parameters *)parameters)->when, name);
 }
 
 static const tp_object_operations operations = {.size = sizeof(tp_object), .check = check, .awaits = awaits};

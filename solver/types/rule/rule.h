@@ -17,6 +17,9 @@ extern const tp_table tp_condition_table;
 
 bool tp_condition_check(const tp_condition *condition, tp_error *error);
 
+// Whether it may name an object that is not there, since a player is to bring it.
+bool tp_condition_awaits(const tp_condition *condition, const char *name);
+
 // Whether a name is `$player`, or has `${player}` in it.
 bool tp_stands_for_player(const char *name);
 
