@@ -13,7 +13,7 @@ from ..values.walking import meshes_named
 from . import hierarchy, initial_state, parts
 from .hierarchy import has_clones, in_pieces
 from .model import Body, Part, Shot
-from .sampling import Capture, sample
+from .sampling import Capture, owner_of, sample
 from .timing import gravities_of, timing_of
 from .translating import HAS_SHAPE, Cast, Translator
 
@@ -84,7 +84,7 @@ def _out_of_reach(scene: bpy.types.Scene) -> list[Problem]:
     typed = {each for each in shown if any(schema.type_of(obj) != "NONE" for obj in each.all_objects)}
     text = "the Topple objects in an instanced collection are left out. Give the instance itself a type"
     left = [obj for obj in instancers if obj.instance_collection in typed and schema.type_of(obj) == "NONE"]
-    return [Problem(text, Owner(obj.session_uid, obj.name)) for obj in left]
+    return [Problem(text, owner_of(obj)) for obj in left]
 
 
 def _trigger(cast: Cast, obj: bpy.types.Object) -> Json:
@@ -127,7 +127,7 @@ def assemble(scene: bpy.types.Scene, captures: dict[int, Capture]) -> Work[Shot]
     missing = {obj.session_uid: obj for obj in (*objects, *named) if obj.session_uid not in captures}
     captures.update((yield from sample(scene, list(missing.values()), shot.timing)))
     for obj in objects:
-        captures[obj.session_uid].owner = Owner(obj.session_uid, obj.name)
+        captures[obj.session_uid].owner = owner_of(obj)
     cast = Cast(shot, captures)
     cast.parts = {obj.session_uid: _divide(cast, obj, models[obj]) for obj in objects}
     for obj in objects:
