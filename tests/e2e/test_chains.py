@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, floor, near, rotate, within
+from bodies import WEIGHTLESS, G, after, ball, box, floor, near, rotate, speed, track, within
 from support import events, refused
 
 
@@ -318,3 +318,30 @@ def test_a_bar_rebounds_from_a_slack_chain_alike_at_any_step_rate(make_scene, ra
 
     low, high = (np.mean([peak(each, height) for height in (0.5, 0.53, 0.56, 0.59)]) for each in (rate, 240))
     assert low == pytest.approx(high, rel=0.05)
+
+
+@pytest.mark.parametrize("constraint", ["rigid", "max"])
+def test_a_straight_chain_that_is_lowered_onto_the_floor_folds(make_scene, constraint):
+    lowering = {"position": [{"time": 0, "value": [0, 2, 0]}, {"time": 2, "value": [0, 0.5, 0]}]}
+    scene = make_scene([floor(), chain(count=20, position=[0, 2, 0], keys=lowering, constraint=constraint)])
+    assert max(speed(after(scene, 3, "chain")) for _ in range(50)) < 4
+    links = np.array(scene["chain"].state()["position"])
+    assert links[:, 1].min() > 0.03
+    assert (links[:, 1] < 0.15).sum() >= 12
+
+
+@pytest.mark.parametrize("solver", [{}, {"constraint": "max"}, {"iterations": 20}], ids=["rigid", "max", "iterated"])
+def test_a_chain_that_starts_stretched_draws_its_bodies_together_gently(make_scene, solver):
+    tow = chain(count=20, start={"to": "car"}, end={"to": "box"}, **solver)
+    scene = make_scene([box("car", size=[1, 0.2, 1], mass=80), box(position=[2, 0, 0]), tow])
+    car = track(scene, 60, "car")
+    assert np.abs(car["velocity"][:, 0]).max() < 0.35
+    assert scene["box"].state()["position"][0][0] - car["position"][-1, 0] < 1.9
+
+
+def test_keys_wind_up_a_swinging_load_at_their_own_speed(make_scene):
+    winding = {"link_length": [{"time": 0, "value": 0.1}, {"time": 2, "value": 0.05, "ease": "linear"}]}
+    load = ball(position=[0.1, -0.995, 0], radius=0.1, mass=50)
+    scene = make_scene([chain(count=11, keys=winding, end={"to": "ball"}), load])
+    distances = np.linalg.norm(track(scene, 110, "ball")["position"], axis=1)
+    assert distances == within(1 - 0.25 * np.arange(1, 111) / 60, 0.01)

@@ -180,6 +180,15 @@
 // A link goes to an anchor that is somewhere else at this speed, in m/s, which flings nothing about.
 #define TP_CHAIN_CLOSING_SPEED 5.0f
 
+// A chain that was stretched by hand shortens by this share of that a second, or at the speed that would throw its load
+// up by the second share of it.
+#define TP_CHAIN_EASING_RATE 3.0
+#define TP_CHAIN_EASING_LEAP 0.02
+// A link that is pushed in line with its neighbours, by more than this many m/s², slips aside at the second share of
+// √(g · span).
+#define TP_CHAIN_LEAST_PUSH 0.1
+#define TP_CHAIN_SLIP 1e-3
+
 // The share of a solid's size by which the points that it carries may overlap, which is too little to show.
 #define TP_CARRIED_OVERLAP 2e-4f
 

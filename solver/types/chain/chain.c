@@ -11,7 +11,9 @@ static double mass_of(const tp_object *object, uint32_t link) {
 
 static void finish(tp_point_set *set, const tp_step_context *step) {
   (void)step;
-  tp_chain_orient((tp_chain_object *)tp_point_set_owner(set));
+  tp_chain_object *chain = (tp_chain_object *)tp_point_set_owner(set);
+  chain->last_spacing = chain->spacing;
+  tp_chain_orient(chain);
 }
 
 static void forget_tensions(tp_chain_object *chain) {
@@ -56,6 +58,10 @@ static void update(tp_object *object, const tp_change *change) {
       (tp_point_skin){.edges = model->edges, .edge_count = spans, .line_count = spans, .self_collision = true};
   chain->point_object.set.shape = model->homes;
   chain->needs_measuring |= (change->effects & (TP_EFFECT_DIRECTION | TP_EFFECT_MODEL)) != 0;
+  if (change->restart || model->spacing != chain->spacing)
+    chain->last_spacing = change->keyed && !change->restart ? chain->spacing : model->spacing;
+  chain->spacing = model->spacing;
+  chain->eases |= !change->keyed && (change->restart || (change->effects & ~(uint32_t)TP_EFFECT_LOOK));
   if (tp_point_object_update(&chain->point_object, change, &configuration)) {
     chain->needs_laying = true;
     chain->phase = chain->wobbled = (tp_dvec3){0};
@@ -106,6 +112,7 @@ static bool after_step(tp_object *object) {
 
 static void place(tp_object *object, const tp_placement *placement) {
   tp_point_object_place(object, placement);
+  ((tp_chain_object *)object)->eases = true;
   tp_context_engage(object); // one that was out wobbles again
   tp_chain_orient((tp_chain_object *)object);
 }
@@ -123,6 +130,8 @@ static void transfer(tp_object *object, tp_archive *archive) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object_transfer(object, archive);
   TP_ARCHIVE_DOUBLES(archive, chain->division_seconds);
+  TP_ARCHIVE_DOUBLES(archive, chain->last_spacing);
+  chain->eases = tp_archive_switch(archive, chain->eases);
   TP_ARCHIVE_DOUBLES(archive, chain->phase);
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);

@@ -1,6 +1,7 @@
 // A chain's part in a round of the point solver. An attached link and what it is attached to are solved as one, so that
 // the load is in the chain's own equations however heavy it is.
 #include "solver/core/tolerances/points.h"
+#include "solver/core/trigonometry.h"
 #include "solver/points/constraints/rigid_motion.h"
 #include "solver/points/handle.h"
 #include "solver/types/chain/chain.h"
@@ -219,12 +220,54 @@ static void leave_errors(const tp_chain *chain, const tp_point_set *set, const k
   }
 }
 
+static double excess_of(const tp_chain *chain, const tp_point_set *set, const knot knots[2], uint32_t span) {
+  double excess = tp_dlength(tp_dsub(start_of(set, knots, span + 1), start_of(set, knots, span))) - chain->length;
+  return chain->slack ? tp_dmax(excess, 0) : excess;
+}
+
+// A stretch that it was given by hand is no blow. Made up in one division, it would fire off what the chain is tied to.
+static void ease_stretch(tp_chain_object *object, const tp_chain *chain, const knot knots[2], double seconds) {
+  const tp_point_set *set = &object->point_object.set;
+  double excess = 0;
+  for (uint32_t i = 0; i + 1 < set->count; i++) excess += fabs(excess_of(chain, set, knots, i));
+  double speed = tp_dmax(TP_CHAIN_EASING_RATE * excess, sqrt(2 * TP_CHAIN_EASING_LEAP * gravity * excess));
+  double left = excess - tp_dmin(speed, TP_CHAIN_CLOSING_SPEED) * seconds;
+  object->eases = left > 0 && excess > TP_CHAIN_TOLERANCE * length_of(object);
+  for (uint32_t i = 0; object->eases && i + 1 < set->count; i++) {
+    chain->links[i].leave = excess_of(chain, set, knots, i) * (left / excess);
+    object->stretch += chain->links[i].leave;
+  }
+}
+
+// Keys wind it in over the whole step. All at once, they would throw its load.
+static double spacing_at(const tp_chain_object *chain, const tp_point_division *division) {
+  double ahead = 1 - (division->index + 1.0) / division->step.substeps;
+  return chain->spacing + ahead * (chain->last_spacing - chain->spacing);
+}
+
+// No real chain is so straight that it bears a push. So a link that is pushed in line slips a little to some side.
+static void unsettle(const tp_chain *chain, double seconds) {
+  for (uint32_t i = 1; i + 1 < chain->count; i++) {
+    tp_chain_link *link = &chain->links[i];
+    tp_dvec3 before = tp_dsub(link->position, link[-1].position), after = tp_dsub(link[1].position, link->position);
+    double square = chain->length * chain->length, shortest = tp_dmin(tp_ddot(before, before), tp_ddot(after, after));
+    bool pushed = shortest < (1 - 10 * TP_CHAIN_TOLERANCE) * square ||
+                  -link->tension * link->give.xx > TP_CHAIN_LEAST_PUSH * seconds * seconds;
+    if (!pushed || link->give.xx == 0 || tp_dlength(tp_dcross(before, after)) > TP_CHAIN_TOLERANCE * square) continue;
+    tp_dvec3 along = tp_dnormalize(tp_dadd(before, after)), side = tp_dperpendicular(along);
+    double angle = (double)i * i, way = TP_CHAIN_SLIP * sqrt(gravity * chain->length) * seconds;
+    tp_dvec3 slip = tp_dadd_scaled(tp_dscale(side, way * tp_cos(angle)), tp_dcross(along, side), way * tp_sin(angle));
+    link->position = tp_dadd(link->position, slip);
+    link->predicted = tp_dadd(link->predicted, slip);
+  }
+}
+
 void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
   const tp_step_context *step = &division->step;
   tp_motion *motion = division->motion;
   tp_chain_object *object = (tp_chain_object *)tp_point_set_owner(set);
   const tp_chain_parameters *parameters = tp_chain_parameters_of(object);
-  tp_chain chain = {object->links.items, set->count, tp_chain_model_of(object)->spacing,
+  tp_chain chain = {object->links.items, set->count, spacing_at(object, division),
                     parameters->constraint == TP_CHAIN_MAX};
   bool starts = round == 0 && is_exact(parameters);
   knot knots[2] = {0};
@@ -241,6 +284,11 @@ void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint
     disturbance = tp_dmax(disturbance, take_place(&chain.links[i], place, round));
   }
   if (round == 0) leave_errors(&chain, set, knots, step->substep_seconds);
+  if (round == 0) object->stretch = 0;
+  if (round == 0 && object->eases) ease_stretch(object, &chain, knots, step->substep_seconds);
+  // The iterations know only one length.
+  if (!is_exact(parameters)) chain.length += object->stretch / (set->count - 1);
+  unsettle(&chain, step->substep_seconds);
   if (starts) tp_chain_offer_supports(object, division);
   if (!is_exact(parameters) || round == 0 || disturbance > 1e-8 * chain.length * chain.length)
     solve(&chain, parameters, round);
