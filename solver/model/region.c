@@ -207,6 +207,10 @@ void tp_region_free(tp_region *region) {
 
 double tp_region_capacity(const tp_region *region, double radius) {
   double disc = TP_PI * radius * radius;
-  return tp_dmax(
-      floor(region->size * (region->on_surface ? area_filling / disc : volume_filling * 0.75 / (disc * radius))), 1);
+  if (region->on_surface) return tp_dmax(floor(region->size * area_filling / disc), 1);
+  // Only centres need lie in it, so the thinnest shape still holds a layer, or a row.
+  double volume = region->size, layer = area_filling / (volume_filling * 0.75) * radius;
+  tp_vec3 sides = tp_sub(region->solid.collider.bounds.max, region->solid.collider.bounds.min);
+  for (int axis = 0; axis < 3; axis++) volume *= tp_dmax(layer / tp_dmax(tp_component(sides, axis), FLT_MIN), 1);
+  return tp_dmax(floor(volume * volume_filling * 0.75 / (disc * radius)), 1);
 }

@@ -533,3 +533,11 @@ def test_particles_that_overlap_part_without_gaining_speed(make_scene):
     end = after(scene, 30, "sand")
     assert end["position"][1][0] - end["position"][0][0] == pytest.approx(0.1, rel=0.05)
     assert speed(end) < 0.01
+
+
+@pytest.mark.parametrize(("size", "count"), [([2, 0.001, 2], 300), ([5, 0.02, 0.02], 35)], ids=["layer", "row"])
+def test_a_shape_that_is_thinner_than_the_particles_takes_a_layer_or_a_row(make_scene, size, count):
+    thin = {"name": "thin", "type": "particles", "count": count, "place": {"shape": {"type": "box", "size": size}}}
+    state = make_scene([thin])["thin"].state()
+    assert "out" not in state["status"]
+    assert (np.abs(state["position"]) <= np.array(size) / 2 + 1e-4).all()
