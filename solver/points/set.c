@@ -97,7 +97,8 @@ void tp_point_set_activate(tp_point_set *set, const tp_step_context *step) {
 // By how much the edge that is stretched most is longer than in the set's shape.
 static float longest_stretch(const tp_point_set *set) {
   float longest = 0;
-  for (uint32_t i = 0; set->shape && set->free && set->skin.triangle_count && i < set->skin.edge_count; i++) {
+  uint32_t count = set->skin.edge_count - set->skin.crease_count;
+  for (uint32_t i = 0; set->shape && set->free && set->skin.triangle_count && i < count; i++) {
     const uint32_t *ends = set->skin.edges + 2 * (size_t)i;
     float natural = tp_length(tp_narrow(tp_dsub(set->shape[ends[1]], set->shape[ends[0]])));
     longest = tp_max(longest, tp_length(tp_sub(set->starts[ends[1]], set->starts[ends[0]])) - natural);

@@ -76,7 +76,8 @@ typedef struct tp_point_hooks {
 typedef struct tp_point_skin {
   const uint32_t *triangles, *edges; // three and two points each
   uint32_t triangle_count, edge_count;
-  uint32_t line_count; // the first so many edges belong to no triangle
+  uint32_t line_count;   // the first so many edges belong to no triangle
+  uint32_t crease_count; // and the last so many lie within a face of the mesh
   bool closed, self_collision;
   bool displaces; // its faces and lines do, in a fluid; else its points, as balls
   bool feels_air; // also where no wind blows

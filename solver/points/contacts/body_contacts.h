@@ -34,6 +34,7 @@ typedef struct tp_body_press {
   float inverse_mass, friction;
   uint32_t contact;  // among its set's
   bool on_load_path; // as its contact
+  bool rolls;        // its place of touch moves as the feature tilts
   bool proven;       // it has pushed, so its plane is where the two touch
   float push;        // this and `traction` are the shoves so far in the division
   tp_vec3 traction;
@@ -46,6 +47,7 @@ typedef struct tp_body_contacts {
   TP_ARRAY(tp_body_press) presses; // a set's start where its contacts do
   TP_ARRAY(tp_body_simplex) simplices;
   TP_ARRAY(tp_body_contact) unsorted; // room
+  tp_indices patches;                 // likewise
   tp_body_search search;
   tp_surface_search surfaces;
 } tp_body_contacts;

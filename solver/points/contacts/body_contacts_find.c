@@ -6,6 +6,7 @@ void tp_body_contacts_free(tp_body_contacts *contacts) {
   TP_RELEASE(contacts->presses);
   TP_RELEASE(contacts->simplices);
   TP_RELEASE(contacts->unsorted);
+  TP_RELEASE(contacts->patches);
   tp_surface_search_free(&contacts->surfaces);
   tp_body_search_free(&contacts->search);
 }

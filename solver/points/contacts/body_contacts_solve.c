@@ -130,6 +130,11 @@ static inline float felt_gap(float gap, const tp_point_set *set, bool on_load_pa
   return tp_felt_gap(gap, set->rounding);
 }
 
+static bool is_round(const measuring *at, const tp_body_contact *contact) {
+  tp_part_kind kind = tp_world_body(at->step->world, contact->body)->solid->collider.parts[contact->part].kind;
+  return !contact->simplex && (kind == TP_PART_SPHERE || kind == TP_PART_CAPSULE || kind == TP_PART_CYLINDER);
+}
+
 // Returns whether the contact needs a press.
 static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp_body_press *press) {
   tp_body_contact *contact = &contacts[index];
@@ -166,6 +171,7 @@ static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp
                       .rising = tp_dot(swell, normal) + easing.pace,
                       .gap = felt_gap(gap + easing.allowed, set, contact->on_load_path, at->division),
                       .on_load_path = contact->on_load_path,
+                      .rolls = feature.count == 3 && is_round(at, contact),
                       .contact = index,
                       .inverse_mass = tp_feature_inverse_mass(set, feature, weights),
                       .friction = contact->friction};
@@ -240,8 +246,11 @@ void tp_body_contacts_measure(tp_body_contacts *contacts, tp_point_set *set, con
       if (found[i].due <= division->index) range->acting += measure(&at, found, i, &presses[range->acting]);
     return;
   }
+  // So does a face that lies on something round, though only so much as keeps it from coming to rest.
+  bool slow = range->speed * tp_turn_seconds(division, 1) < 2 * set->radius;
   for (tp_body_press *press = presses; press < presses + range->acting; press++) {
-    if (renew(press, set, division) || measure(&at, found, press->contact, press)) continue;
+    bool rolls = slow && press->rolls && press->push > 0;
+    if ((!rolls && renew(press, set, division)) || measure(&at, found, press->contact, press)) continue;
     press->gap = FLT_MAX / 4;
     press->level = -press->gap;
   }

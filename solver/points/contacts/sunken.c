@@ -3,6 +3,7 @@
 #include "solver/collision/cast.h"
 #include "solver/core/cancel.h"
 #include "solver/core/tolerances/points.h"
+#include "solver/core/union_find.h"
 
 // All in the surface's own frame.
 typedef struct exit_search {
@@ -78,6 +79,44 @@ static void find_exit(exit_search *at, float reach) {
   }
 }
 
+// An edge that passes through the surface twice has both ends on one side.
+static bool is_cut(exit_search *at, tp_transform pose, const tp_point_set *set, const uint32_t ends[2]) {
+  at->point = tp_unrotate(pose.rotation, tp_sub(set->rows[ends[0]].at, pose.position));
+  at->ray = tp_unrotate(pose.rotation, tp_sub(set->rows[ends[1]].at, set->rows[ends[0]].at));
+  at->inside = false;
+  tp_tree_cast(&at->surface->tree, (tp_box){at->point, at->point}, at->ray, count_crossing, at);
+  return at->inside;
+}
+
+// An open surface cuts a closed skin into patches. Those that border on a larger one have gone through it. Gives each
+// point its patch, and then each patch whether it has; or NULL if the surface cuts nothing.
+static const uint32_t *find_strays(tp_body_contacts *contacts, const tp_point_set *set, exit_search *at,
+                                   tp_transform pose, tp_world *world) {
+  const tp_point_skin *skin = &set->skin;
+  size_t count = set->count;
+  world->out_of_memory |= !TP_RESERVE(contacts->patches, 3 * count + skin->edge_count);
+  if (world->out_of_memory) return NULL;
+  uint32_t *patches = contacts->patches.items, *strays = patches + count, *sizes = strays + count,
+           *cuts = sizes + count;
+  uint32_t cut_count = 0;
+  tp_union_find_reset(patches, set->count);
+  for (uint32_t i = 0; i < skin->edge_count && !tp_cancelled(1); i++) {
+    const uint32_t *ends = skin->edges + 2 * (size_t)i;
+    if (is_cut(at, pose, set, ends))
+      cuts[cut_count++] = i;
+    else
+      tp_union_find_join(patches, ends[0], ends[1]);
+  }
+  if (!cut_count) return NULL;
+  memset(strays, 0, 2 * count * sizeof *strays);
+  for (uint32_t i = 0; i < count; i++) sizes[patches[i] = tp_union_find_root(patches, i)]++;
+  for (uint32_t i = 0; i < cut_count; i++) {
+    uint32_t a = patches[skin->edges[2 * (size_t)cuts[i]]], b = patches[skin->edges[2 * (size_t)cuts[i] + 1]];
+    if (a != b) strays[sizes[a] < sizes[b] || (sizes[a] == sizes[b] && a > b) ? a : b] = true;
+  }
+  return patches;
+}
+
 static void lead_out(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step, uint32_t id,
                      uint32_t part_index) {
   const tp_body *body = tp_world_body(step->world, id);
@@ -85,11 +124,14 @@ static void lead_out(tp_body_contacts *contacts, tp_point_set *set, const tp_ste
   tp_transform frame = tp_body_frame(step->world, NULL, id, set->origin), pose = tp_transform_mul(frame, part->pose);
   tp_body_properties touched = tp_body_properties_at(body, part_index);
   exit_search at = {.surface = part->surface};
+  const uint32_t *patches = part->surface->closed ? NULL : find_strays(contacts, set, &at, pose, step->world);
+  if (!part->surface->closed && !patches) return;
   uint32_t count = 0;
   for (int pass = 0; pass < 2 && (float)count <= TP_MOST_SUNKEN * (float)set->count; pass++) {
     for (uint32_t i = 0; i < set->count && (pass == 0 || count) && !tp_cancelled(1); i++) {
       at.point = tp_unrotate(pose.rotation, tp_sub(set->rows[i].at, pose.position));
-      if (!tp_point_is_free(set, i) || set->attached_bodies[i] != TP_NONE || !is_inside(&at)) continue;
+      if (!tp_point_is_free(set, i) || set->attached_bodies[i] != TP_NONE) continue;
+      if (!(patches ? patches[set->count + patches[i]] : is_inside(&at))) continue;
       count += pass == 0;
       if (pass == 0) continue;
       find_exit(&at, set->radius);
@@ -130,7 +172,7 @@ void tp_sunken_points_find(tp_body_contacts *contacts, tp_point_set *set, const 
     uint32_t id = contacts->search.bodies.items[i];
     const tp_collider *collider = &tp_world_body(step->world, id)->solid->collider;
     for (uint32_t part = 0; part < collider->part_count; part++)
-      if (collider->parts[part].kind == TP_PART_SURFACE && collider->parts[part].surface->closed)
+      if (collider->parts[part].kind == TP_PART_SURFACE && (collider->parts[part].surface->closed || set->skin.closed))
         lead_out(contacts, set, step, id, part);
   }
 }

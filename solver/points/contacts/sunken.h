@@ -1,4 +1,5 @@
-// Points that lie inside a closed mesh. Its triangles would keep them there, so each gets a contact that leads it out.
+// Points that lie inside a closed mesh, and those of a closed skin that have gone through an open one. Its triangles
+// would keep them there, so each gets a contact that leads it out.
 #pragma once
 
 #include "solver/points/contacts/body_contacts.h"

@@ -158,7 +158,7 @@ bool tp_soft_geometry(const tp_object *object, tp_geometry_kind kind, tp_geometr
   geometry->meshes = (tp_mesh **)calloc(1, sizeof(tp_mesh *));
   if (!geometry->meshes) return tp_out_of_memory(error);
   geometry->mesh_count = 1;
-  bool whole = soft->point_object.set.skin.edge_count == model->edge_count;
+  bool whole = soft->point_object.set.skin.edge_count == model->edge_count + model->crease_count;
   geometry->meshes[0] = whole ? tp_mesh_retain(model->mesh) : torn_mesh(soft, error);
   if (!geometry->meshes[0] || kind != TP_GEOMETRY_RENDER) return geometry->meshes[0];
   if (!whole) geometry->whole = tp_mesh_retain(model->mesh);

@@ -43,9 +43,13 @@ static void add_spring(weaving *at, tp_spring spring, uint32_t first_base, uint3
   at->failed |= !TP_PUSH(at->springs, spring) || !TP_PUSH(at->bases, first_base) || !TP_PUSH(at->bases, second_base);
 }
 
+static uint64_t key_of(uint32_t from, uint32_t to) {
+  return from < to ? (uint64_t)from << 32 | to : (uint64_t)to << 32 | from;
+}
+
 static uint32_t find_edge(weaving *at, uint32_t from, uint32_t to) {
   if (from == to || at->failed) return TP_NONE;
-  uint64_t key = from < to ? (uint64_t)from << 32 | to : (uint64_t)to << 32 | from;
+  uint64_t key = key_of(from, to);
   uint32_t index = tp_index_map_find(&at->known, key);
   if (index != TP_NONE) return index;
   add_spring(at, (tp_spring){TP_SPRING_LENGTH, {from, to}}, TP_NONE, TP_NONE);
@@ -73,6 +77,19 @@ static void weave_edges(weaving *at, uint32_t *corner_edges) {
   }
   for (size_t i = 0; i < mesh->data.line_count; i++)
     find_edge(at, mesh->welded[mesh->data.lines[2 * i]], mesh->welded[mesh->data.lines[2 * i + 1]]);
+}
+
+// Only counts them if `creases` is NULL. The two triangles beside one pass it in opposite ways.
+static uint32_t find_creases(const weaving *at, tp_crease *creases) {
+  const tp_mesh *mesh = at->mesh;
+  uint32_t count = 0;
+  for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count && !at->failed; i++) {
+    uint32_t from = mesh->welded[mesh->triangles[i]], to = mesh->welded[mesh->triangles[i - i % 3 + (i + 1) % 3]];
+    if (from >= to || tp_index_map_find(&at->known, key_of(from, to)) != TP_NONE) continue;
+    if (creases) creases[count] = (tp_crease){{from, to}, mesh->triangle_faces[i / 3]};
+    count++;
+  }
+  return count;
 }
 
 // Hinges on the sides of right triangles would answer a twist too, and so twist a strip that is only bent.
@@ -192,7 +209,10 @@ static bool keep(tp_soft_model *model, const weaving *at) {
   tp_arena *arena = &model->base.arena;
   tp_spring *springs = TP_NEW(arena, tp_spring, at->springs.count);
   uint32_t(*bases)[2] = tp_arena_allocate(arena, at->springs.count, sizeof *bases);
-  if (!springs || !bases) return false;
+  tp_crease *creases = TP_NEW(arena, tp_crease, find_creases(at, NULL));
+  if (!springs || !bases || !creases) return false;
+  model->crease_count = find_creases(at, creases);
+  model->creases = creases;
   if (at->springs.count) {
     memcpy(springs, at->springs.items, at->springs.count * sizeof *springs);
     memcpy(bases, at->bases.items, at->springs.count * sizeof *bases);

@@ -10,6 +10,11 @@ typedef struct tp_spring_share {
   float stretch, shear, bend;
 } tp_spring_share;
 
+// A line along which a face of more than three corners is cut into triangles.
+typedef struct tp_crease {
+  uint32_t points[2], face;
+} tp_crease;
+
 // Springs are numbered edges first, then diagonals, then angular springs.
 typedef struct tp_soft_model {
   tp_model base;
@@ -22,8 +27,10 @@ typedef struct tp_soft_model {
   const uint32_t *corner_edges; // the edge that starts at each corner of a face, or TP_NONE
   const uint32_t *cuts;         // for each face: in a fabric, the diagonal that cuts it from a quad; else TP_NONE
   const bool *woven;            // for each point: all its faces are such halves, so it bends as a point of quads does
-  uint32_t point_count;         // without those that are welded to others
-  uint32_t open_edge;           // or TP_NONE
+  const tp_crease *creases;
+  uint32_t crease_count;
+  uint32_t point_count; // without those that are welded to others
+  uint32_t open_edge;   // or TP_NONE
   bool closed;
   bool stands;       // it is closed, or nearly so, and takes the defaults of a body and not of a sheet
   tp_cell_grid grid; // only of a solid

@@ -26,7 +26,7 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
       TP_RESERVE(soft->parts.ends, 2 * (size_t)count) && TP_RESERVE(soft->matching.points, count) &&
       TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
       TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
-      TP_RESERVE(soft->edges, 2 * (size_t)model->edge_count) &&
+      TP_RESERVE(soft->edges, 2 * ((size_t)model->edge_count + model->crease_count)) &&
       TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
       TP_RESERVE(soft->attachment_room, tp_soft_attachment_count(parameters));
   sound = sound && (!model->grid.node_count || tp_carrying_reserve(&soft->carrying, &model->grid, count));

@@ -44,6 +44,14 @@ static void list_edges(tp_soft *soft, bool of_faces) {
   }
 }
 
+// Faces would else cut through each other between their edges.
+static void list_creases(tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  for (const tp_crease *crease = model->creases; crease < model->creases + model->crease_count; crease++)
+    for (int end = 0; end < 2 && !is_dropped(soft, crease->face); end++)
+      soft->edges.items[soft->edges.count++] = crease->points[end];
+}
+
 // Returns whether none is dropped.
 static bool drop_faces(tp_soft *soft) {
   const tp_soft_model *model = tp_soft_model_of(soft);
@@ -71,12 +79,15 @@ static void make_skin(tp_soft *soft) {
   bool fabric = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC;
   uint32_t line_count = soft->edges.count / 2;
   list_edges(soft, true);
+  uint32_t sprung_count = soft->edges.count / 2;
+  list_creases(soft);
   soft->point_object.set.skin =
       (tp_point_skin){.triangles = soft->triangles.items,
                       .edges = soft->edges.items,
                       .triangle_count = soft->triangles.count / 3,
                       .edge_count = soft->edges.count / 2,
                       .line_count = line_count,
+                      .crease_count = soft->edges.count / 2 - sprung_count,
                       .closed = model->closed && whole,
                       .self_collision = self_collision == TP_UNSWITCHED ? fabric : self_collision,
                       .displaces = true,

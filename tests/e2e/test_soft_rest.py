@@ -1,0 +1,64 @@
+"""Cloth that falls on things, and on itself, stays whole and comes to rest."""
+
+import numpy as np
+import pytest
+from bodies import ball, body, box, floor
+from soft import cube, points, sheet, span
+
+
+def triangles_of(side):
+    corners = [z * side + x for z in range(side - 1) for x in range(side - 1)]
+    return np.array([face for i in corners for face in ([i, i + side, i + side + 1], [i, i + side + 1, i + 1])])
+
+
+def crossings(places, triangles):
+    """How often an edge passes through a triangle."""
+    edges = np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
+    a, b, c = places[triangles.T]
+    normals = np.cross(b - a, c - a)
+    start, end = (places @ normals.T - (a * normals).sum(axis=1))[edges.T]
+    edge, face = np.nonzero(start * end < 0)
+    share = (start[edge, face] / (start[edge, face] - end[edge, face]))[:, None]
+    at = places[edges[edge, 0]] * (1 - share) + places[edges[edge, 1]] * share
+    inside = ~(triangles[face][:, :, None] == edges[edge][:, None, :]).any(axis=(1, 2))
+    for first, second in ((a, b), (b, c), (c, a)):
+        inside &= (np.cross((second - first)[face], at - first[face]) * normals[face]).sum(axis=1) > 0
+    return int(inside.sum())
+
+
+def sleeps(scene, seconds):
+    scene.step(60 * seconds)
+    return set(scene["soft"].state()["status"]) == {"asleep"}
+
+
+@pytest.mark.parametrize("material", [{"material": "cotton"}, {}], ids=["cotton", "default"])
+def test_a_cloth_over_a_ball_falls_asleep(make_scene, material):
+    globe = ball(position=[0, 0.25, 0], radius=0.25, mode="static")
+    assert sleeps(make_scene([floor(), globe, sheet(16, position=[0, 0.55, 0], **material)]), 10)
+
+
+@pytest.mark.heavy
+def test_a_cloth_of_quads_that_crumples_never_crosses_itself(make_scene):
+    cloth = sheet(12, 0.5, position=[0, 0.4, 0], rotation={"degrees": [80, 0, 10]}, material="cotton")
+    scene = make_scene([floor(), cloth])
+    assert [crossings(points(scene, 5), triangles_of(12)) for _ in range(20)] == [0] * 20
+    assert sleeps(scene, 8)
+
+
+@pytest.mark.heavy
+def test_two_cloths_of_quads_over_a_box_never_cross(make_scene):
+    table = box(position=[0, 0.25, 0], size=[0.5] * 3, mode="static")
+    lower = sheet(12, position=[0, 0.55, 0], material="cotton")
+    scene = make_scene([floor(), table, lower, lower | {"name": "upper", "position": [0.02, 0.6, 0]}])
+    both = np.vstack([triangles_of(12), triangles_of(12) + 144])
+    assert [crossings(np.vstack([points(scene, 5), points(scene, 0, "upper")]), both) for _ in range(16)] == [0] * 16
+
+
+@pytest.mark.parametrize("speed", [15, 30])
+def test_a_jelly_that_is_thrown_at_an_edge_of_a_mesh_floor_ends_whole_above_it(make_scene, speed):
+    quad = {"points": [[-2, 0, -2], [-2, 0, 2], [2, 0, 2], [2, 0, -2]], "faces": [[0, 1, 2, 3]]}
+    ground = body("ground", {"type": "mesh", "mesh": "quad"}, mode="static")
+    jelly = cube(6, 0.1, position=[0, 0.5, 0], material="jelly", initial_velocity=[0, -speed, 0])
+    places = points(make_scene([ground, jelly], meshes={"quad": quad}), 240)
+    assert places[:, 1].min() > 0
+    assert span(places)[1] == pytest.approx(0.1, rel=0.05)
