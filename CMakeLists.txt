@@ -15,7 +15,7 @@ option(TOPPLE_WERROR "Treat warnings as errors" OFF)
 set(TOPPLE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 # Contraction into fused multiply-adds would make results differ between processors.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wno-psabi -Wall -Wextra -Wshadow -Wvla
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi -Wall -Wextra -Wshadow -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes> $<$<BOOL:${TOPPLE_WERROR}>:-Werror>)
 if(TOPPLE_SANITIZE)
   add_compile_options(-fsanitize=${TOPPLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

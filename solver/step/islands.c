@@ -100,7 +100,8 @@ static void soften(const tp_islands *islands, const tp_step_context *step, tp_is
   own->needs.buckling = own->needs.leaning = own->needs.column = own->needs.buckling_per_force = 0;
 }
 
-// A contact with a far heavier body binds only if that is not in a crowd. Otherwise it is left to the lighter one.
+// A contact with a far heavier body binds only if that is not in a crowd, and may pinch it. Otherwise it is left to the
+// lighter one.
 static void join_uneven(tp_islands *islands, const tp_step_context *step, const tp_motion *motion) {
   uint32_t *parents = islands->parents.items, *sizes = islands->sizes.items, count = step->body_count + 1;
   memset(sizes, 0, count * sizeof *sizes);
