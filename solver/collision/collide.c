@@ -35,6 +35,27 @@ static float face_cosine(const tp_convex *convex, tp_vec3 normal) {
   return tp_max(cosine, tp_max(fabsf(tp_dot(normal, convex->axes.x)), fabsf(tp_dot(normal, convex->axes.z))));
 }
 
+// A body loses the square of each turn of its normal, so on a fine hollow it should meet the edges one by one. This is
+// minus the curvature that asks for that.
+static float hollowness(const tp_convex_pair *pair, tp_vec3 normal) {
+  const tp_convex *triangle = &pair->b;
+  float way = tp_length(pair->motion);
+  if (way < TP_FINE_HOLLOW_SHARE * triangle->surface->least_width) return 0;
+  tp_rim rim = tp_convex_rim(triangle, (tp_vec3){0});
+  const int16_t *rises = triangle->surface->triangles[triangle->triangle].rises;
+  float unit = tp_dot(normal, triangle->axes.y) < 0 ? TP_RISE_UNIT : -TP_RISE_UNIT;
+  tp_four slopes = (tp_four){rises[0], rises[1], rises[2], rises[0]} * unit;
+  tp_four crossing = tp_four_along(tp_rim_outwards(&rim, triangle->axes.y), pair->motion);
+  tp_four kinks = tp_four_pick(slopes < TP_GENTLE_SLOPE, slopes, tp_four_of(0));
+  float twice_area = tp_length(tp_cross(tp_four_lane(rim.ways, 0), tp_four_lane(rim.ways, 1)));
+  tp_four edges = tp_four_max(crossing, -crossing) / (twice_area * way); // for each metre
+  float curvature = -tp_four_least(-kinks * edges);
+  if (!(curvature > 0)) return 0;
+  // The centre of a round body goes a shorter way than its contact.
+  float share = tp_max(1 - curvature * pair->a.inner_radius, TP_LEAST_HOLLOW_SHARE);
+  return tp_four_least(-tp_four_min(2 * kinks, tp_four_of(TP_HOLLOW_PASS_ANGLE)) * edges) / share;
+}
+
 static void describe_surfaces(const tp_convex_pair *pair, cluster *found) {
   const tp_convex *sides[2] = {&pair->a, &pair->b};
   float cosines[2] = {face_cosine(&pair->a, found->manifold.normal), face_cosine(&pair->b, found->manifold.normal)};
@@ -47,6 +68,8 @@ static void describe_surfaces(const tp_convex_pair *pair, cluster *found) {
     radii += radius;
   }
   found->curvature = radii == 0 || tp_max(cosines[0], cosines[1]) > TP_FLAT_COSINE ? 0 : 1 / radii;
+  if (found->curvature == 0 && pair->b.kind == TP_CONVEX_TRIANGLE)
+    found->curvature = hollowness(pair, found->manifold.normal);
 }
 
 // Finds the pieces' points, in their own frame. Without any, `deepest` is at most their distance.
@@ -132,6 +155,8 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
   tp_vec3 turn = tp_sub(found->manifold.normal, manifold->normal);
   manifold->planar &= found->part_a == into->part_a && found->part_b == into->part_b && tp_dot(turn, turn) < 1e-8f;
   // Two points on one ball would give it a flat to stand on.
+  float hollow = tp_min(into->curvature, found->curvature);
+  if (into->curvature <= 0) into->curvature = tp_min(hollow, 0);
   if (same_ball && !deeper) return;
   if (same_ball) manifold->count = 0;
   into->merged = true;
@@ -142,7 +167,7 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
   if (deeper) {
     manifold->normal = found->manifold.normal;
     into->deepest = found->deepest;
-    into->curvature = found->curvature;
+    into->curvature = found->curvature > 0 ? found->curvature : tp_min(hollow, 0);
     memcpy(into->skins, found->skins, sizeof into->skins);
     into->part_a = found->part_a;
     into->part_b = found->part_b;
@@ -228,12 +253,27 @@ static uint32_t collide_convex(const tp_encounter *encounter, tp_collide_cache *
   return touching;
 }
 
+// A roller's points on several triangles would give it a flat to stand on, so they are put in line under its axis.
+static void line_up(const tp_encounter *encounter, tp_convex_manifold *manifold) {
+  if (encounter->a->part_count > 1 || tp_dot(encounter->a->spindle, encounter->a->spindle) == 0) return;
+  tp_vec3 axis = tp_rotate(encounter->rotation_a, encounter->a->spindle);
+  float lean = tp_dot(axis, manifold->normal);
+  if (fabsf(lean) > TP_GENTLE_SLOPE) return;
+  tp_vec3 aside = tp_scale(tp_cross(axis, manifold->normal), 1 / sqrtf(1 - lean * lean));
+  for (tp_manifold_point *point = manifold->points; point < manifold->points + manifold->count; point++) {
+    float offset = tp_dot(point->anchor_a, aside);
+    point->anchor_a = tp_add_scaled(point->anchor_a, aside, -offset);
+    point->anchor_b = tp_add_scaled(point->anchor_b, aside, -offset);
+  }
+}
+
 static uint32_t collide_pieces(const tp_encounter *encounter, tp_manifold *manifolds) {
   collector all;
   all.encounter = encounter;
   all.count = 0;
   tp_visit_part_pairs(encounter, collect, &all);
   for (uint32_t i = 0; i < all.count; i++) {
+    if (all.clusters[i].curvature < 0) line_up(encounter, &all.clusters[i].manifold);
     if (all.clusters[i].merged) tp_manifold_reduce(&all.clusters[i].manifold, all.clusters[i].tolerance);
     add_coming(encounter, &all.clusters[i]);
     write_manifold(encounter, &all.clusters[i], &manifolds[i]);

@@ -30,11 +30,11 @@ typedef struct tp_manifold_point {
 
 // Points of contact that share a normal.
 typedef struct tp_manifold {
-  tp_vec3 normal;          // from a to b
-  float time;              // the share of `motion` after which they come within the margin; 0 if they are now
-  float lead;              // for the caller: the seconds by which the encounter lay ahead
-  float curvature;         // the most that the normal can turn for each metre of sliding; 0 on a face
-  float skins[2];          // of each side that meets a face of the other with a corner of its core; else negative
+  tp_vec3 normal;  // from a to b
+  float time;      // the share of `motion` after which they come within the margin; 0 if they are now
+  float lead;      // for the caller: the seconds by which the encounter lay ahead
+  float curvature; // the most that the normal can turn for each metre of sliding; 0 on a face, and < 0 in a hollow
+  float skins[2];  // of each side that meets a face of the other with a corner of its core; else negative
   uint32_t part_a, part_b; // of the deepest point
   uint32_t point_count;
   tp_manifold_point points[TP_MANIFOLD_POINTS];

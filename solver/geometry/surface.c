@@ -30,7 +30,9 @@ static void gather_triangles(tp_surface *surface, const tp_mesh *mesh, bool mirr
     surface->triangles[surface->triangle_count] = triangle;
     tp_box box = triangle_bounds(surface, surface->triangle_count);
     tp_dvec3 size = tp_widen(tp_sub(box.max, box.min));
-    if (tp_dlength(normal) > TP_SLIVER_SHARE * tp_ddot(size, size)) surface->triangle_count++;
+    if (!(tp_dlength(normal) > TP_SLIVER_SHARE * tp_ddot(size, size))) continue;
+    float width = (float)(tp_dlength(normal) / tp_dlength(size));
+    if (!surface->triangle_count++ || width < surface->least_width) surface->least_width = width;
   }
 }
 

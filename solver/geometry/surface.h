@@ -19,8 +19,9 @@ typedef struct tp_surface {
   uint32_t vertex_count, triangle_count;
   tp_tree tree; // of the triangles
   tp_box bounds;
-  bool closed;    // every edge has two triangles
-  int8_t outward; // if it is closed and wound alike: 1 if the triangles face out, and -1 if in; else 0
+  float least_width; // among its triangles, as it was made
+  bool closed;       // every edge has two triangles
+  int8_t outward;    // if it is closed and wound alike: 1 if the triangles face out, and -1 if in; else 0
 } tp_surface;
 
 // An error if the mesh has no triangle with an area.

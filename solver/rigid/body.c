@@ -2,6 +2,7 @@
 
 #include "solver/core/tolerances/rigid.h"
 #include "solver/core/trigonometry.h"
+#include "solver/rigid/spin_rounding.h"
 
 #include <string.h>
 
@@ -127,6 +128,13 @@ tp_vec3 tp_body_gyration(const tp_body *body) {
   return tp_rotate(frame, (tp_vec3){torque.x / moments.x, torque.y / moments.y, torque.z / moments.z});
 }
 
+// Twice, and for each kilogram.
+static double spin_energy(const tp_body *body) {
+  tp_dquat frame = tp_dquat_mul(tp_quat_widen(body->rotation), tp_quat_widen(body->solid->axes));
+  tp_dvec3 spin = tp_dunrotate(tp_dquat_normalize(frame), tp_widen(body->spin));
+  return tp_ddot(tp_dmul(spin, spin), tp_widen(body->solid->gyration));
+}
+
 // Euler's equations for a free body, dL/dt = 0 with ω = R I⁻¹ Rᵀ L, after the substeps have added the torques to L.
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   const tp_solid *solid = body->solid;
@@ -143,6 +151,9 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   tp_vec3 mean = tp_mul(tp_unrotate(frame, turn), ratios), last = tp_mul(tp_unrotate(frame, body->spin), ratios);
   tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
   tp_vec3 momentum = tp_rotate(frame, last);
+  bool is_flywheel =
+      !body->gyrates && !body->division.in_crowd && tp_dot(turn, turn) > TP_FLYWHEEL_ANGLE * TP_FLYWHEEL_ANGLE;
+  double energy = is_flywheel ? spin_energy(body) : 0;
   float most_parts = tp_min(seconds * TP_PRECESSION_RATE, TP_MOST_PRECESSION_PARTS);
   // What lies in a crowd is knocked long before it could flip.
   float least_angle = body->division.in_crowd ? TP_PRECESSION_ANGLE : TP_LEAST_PRECESSION_ANGLE;
@@ -155,6 +166,8 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
     precess(&last, rates, seconds, most_parts, least_angle);
   body->spin = tp_rotate(frame, tp_mul(last, inverse));
   body->rotation = tp_quat_mul(frame, tp_quat_inverse(solid->axes));
+  // The rounding of all these turns is biased, and would add up.
+  if (energy > 0) body->spin = tp_round_spin(tp_dscale(tp_widen(body->spin), sqrt(energy / spin_energy(body))), frame);
 }
 
 static bool accepts(const tp_body_properties *properties, const char *layer) {

@@ -49,7 +49,8 @@ typedef struct tp_contact {
   // Depth that no load has pressed in. The points' separations leave it out, so that no spring throws the bodies apart.
   float overlap;
   float lead;      // the seconds by which its geometry was taken ahead
-  float curvature; // the radians by which its normal turns as the bodies' centres pass each other by a metre
+  float curvature; // the radians by which its normal turns as the bodies' centres pass each other by a metre; < 0 in a
+                   // hollow
   float skin;      // from a's anchors to the core that turns with it, if it bears on a face; else negative
   uint32_t pair, next;
   uint32_t slot; // in the world's active contacts, or TP_NONE

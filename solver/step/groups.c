@@ -65,8 +65,9 @@ static uint32_t whole_substeps_until(uint32_t end, uint32_t tick, uint32_t subst
 
 // A figure on the lanes is far cheaper, and good enough unless it bears a great load.
 static bool converges(const tp_island *island, const tp_step_context *step) {
-  return island->loads_joint && !island->is_crowd && (!island->figure_bodies || island->is_top_heavy) &&
-         step->most_substeps > step->least_substeps;
+  bool is_few = island->body_count <= TP_CONVERGED_BODIES;
+  return (island->loads_joint ? !island->figure_bodies || island->is_top_heavy : island->is_top_heavy && is_few) &&
+         !island->is_crowd && step->most_substeps > step->least_substeps;
 }
 
 // The one pass that all coupled islands take: the shortest, with the most substeps. They are a whole number in each.

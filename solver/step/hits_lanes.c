@@ -23,16 +23,19 @@ TP_INLINE_ALWAYS approach approach_of(const tp_survey *at) {
   // What pushes a body on may do so with its weight.
   tp_lanes pushed = tp_keep(tp_has_trait(&at->a, TP_TRAIT_BACKED) & ~at->b.moves & at->exists[3],
                             tp_splat(tp_length(at->step->gravity)));
-  return (approach){.thrust = thrusts[0] + thrusts[1],
-                    .acceleration = tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) -
-                                    tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
-                    .toppling =
-                        pushed + tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
-                    .notable = of_b[1],
-                    .slowest = tp_survey_slowest_bounce(at) + TP_CARRYING_JOLTS * at->jolt,
-                    .least_blow = tp_lanes_min(of_a[0], of_b[0]),
-                    .is_special = tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED) |
-                                  (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
+  // Waiting pieces that a fast body only grazes may still wedge it.
+  tp_lanes3 passing = tp_sub3(at->a.velocity.linear, at->b.velocity.linear);
+  tp_mask may_wedge = tp_less(of_b[1], tp_length3(passing));
+  return (approach){
+      .thrust = thrusts[0] + thrusts[1],
+      .acceleration =
+          tp_keep(~a_lies, tp_dot3(at->a.pull, at->normal)) - tp_keep(~b_lies, tp_dot3(at->b.pull, at->normal)),
+      .toppling = pushed + tp_keep(a_lies, 2 * at->a.acceleration) + tp_keep(b_lies, 2 * at->b.acceleration),
+      .notable = of_b[1],
+      .slowest = tp_survey_slowest_bounce(at) + TP_CARRYING_JOLTS * at->jolt,
+      .least_blow = tp_lanes_min(of_a[0], of_b[0]),
+      .is_special = may_wedge | tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED) |
+                    (tp_positive(at->curvature) & ~at->b.moves & a_lies)};
 }
 
 // Whether a hard hit meets a body that cannot give way, or stops one that is pushed on. Substeps would let a tenth of

@@ -135,10 +135,22 @@ TP_INLINE_ALWAYS void rock(tp_survey *at, tp_mask lanes) {
   tp_ask(&at->needs.rocking_pass, lanes, tp_times_for(tp_splat(TP_ROCKING_PASS_SHARE * TP_PASS_ANGLE), rolling));
 }
 
+// A round body whose centre of mass lies low by e sways at ω² < g e m / I.
+TP_INLINE_ALWAYS void sway(tp_survey *at, tp_mask lanes) {
+  tp_lanes low = at->skin - tp_lanes_abs(tp_dot3(at->first_a, at->normal));
+  lanes &= tp_less(TP_SINK_SHARE * at->thickness, low);
+  if (!tp_any(lanes)) return;
+  tp_lanes rate = tp_lanes_sqrt(tp_lanes_abs(at->a.acceleration * low * at->a.mass * at->a.inverse_inertia));
+  tp_lanes pass = tp_times_for(tp_splat(TP_SWAYING_PASS_ANGLE), rate);
+  tp_ask(&at->needs.rocking_pass, lanes, pass);
+  tp_ask(&at->needs.rocking_substep, lanes, pass / 4);
+}
+
 void TP_KERNEL(tp_survey_loads)(tp_survey *at, const tp_mask *lanes, const tp_lanes *first_touch) {
   tp_mask loaded = *lanes & tp_positive(at->load);
   bear_load(at, loaded);
   rock(at, loaded);
+  sway(at, loaded);
   grip(at, *lanes);
   wobble(at, &at->a, loaded);
   wobble(at, &at->b, loaded);

@@ -9,6 +9,7 @@
 #include "solver/core/cancel.h"
 #include "solver/core/tolerances/step.h"
 #include "solver/rigid/contacts/pressure.h"
+#include "solver/rigid/faint_torques.h"
 #include "solver/step/finish.h"
 #include "solver/step/ghosts.h"
 #include "solver/step/meetings.h"
@@ -265,6 +266,7 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
   tp_paths_drive(pass, motion, &stepper->schedule, group->end);
   for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
     if (each->act) each->act(each->context, pass, motion);
+  tp_apply_faint_torques(pass, motion);
   tp_motion_stagger_flights(pass, motion, -0.5f);
   tp_motion_begin_gyration(pass, motion);
   bool done = group->rank == TP_GROUP_COUPLED ? solve_coupled(at, group, pass, motion)

@@ -42,6 +42,16 @@ def test_the_window_gets_the_substeps_that_it_needs_wherever_it_is_hit(client, a
     assert scene.stats()["guards"]["coarse"] == 0
 
 
+def test_waiting_shards_do_not_wedge_the_ball_that_holes_them(client):
+    document = json.loads((EXAMPLES / "pane.json").read_text())
+    for aim in range(12):
+        document["objects"][3]["position"][0] = 0.1 + 0.007 * aim
+        scene = client.scene(f"pane {aim}")
+        scene.create(document)
+        scene.step(64)
+        assert scene["ball"].state()["velocity"][0, 2] < -7
+
+
 def test_the_throw_lets_go_midway_and_hits_the_cans(example):
     scene = example("throw")
     assert 46 <= scene.step(100, until={"event": "trigger", "object": "ball"})["step"] <= 52

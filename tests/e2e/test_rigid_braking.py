@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, floor, keys, track
+from bodies import WEIGHTLESS, G, after, ball, body, box, floor, keys, track
 from joints import AXES, X, Z, cube, joint
 
 pytestmark = pytest.mark.parametrize("rate", [24, 60, 240])
@@ -76,3 +76,14 @@ def test_static_friction_holds_to_the_last_against_a_pull_that_rises_slowly(make
         abs(after(make_scene([floor(**grip), block], step_rate=rate), round(29.7 * rate), "block")["position"][0][0])
         < 0.002
     )
+
+
+@pytest.mark.parametrize("brake", ["none", "torque", "damping", "bearing"])
+def test_a_fast_flywheel_feels_a_faint_brake(make_scene, brake):
+    brakes = {"torque": {"torque": [0, -0.00135, 0]}, "damping": {"angular_damping": 1e-4}}
+    disc = {"type": "cylinder", "radius": 0.3, "length": 0.1}
+    wheel = body("wheel", disc, mass=1, initial_angular_velocity=[0, 300, 0], **brakes.get(brake, {}))
+    bearing = [joint("hinge", "wheel", axis=[0, 1, 0], friction=0.00135)] if brake == "bearing" else []
+    steps, lost = (18000, 0) if brake == "none" else (1200, 0.6)
+    state = after(make_scene([wheel, *bearing], **WEIGHTLESS), steps, "wheel")
+    assert state["angular_velocity"][0, 1] == pytest.approx(300 - lost, abs=0.02)

@@ -74,3 +74,9 @@
 // tolerances, and by less than that share of the rest. So the rounding of a floor's normal does not stop a slide on it.
 #define TP_GRAZING_TOLERANCES 1.0f
 #define TP_GRAZING_SHARE 1e-3f
+// A body in a hollow of a mesh takes passes of half a triangle, unless those turn it by less than this many radians.
+// That is not looked into while its pass is under the second share of the mesh's narrowest triangle.
+#define TP_HOLLOW_PASS_ANGLE 0.004f
+#define TP_FINE_HOLLOW_SHARE 0.125f
+// Its centre counts as going at least this share of the way of its contact.
+#define TP_LEAST_HOLLOW_SHARE 0.1f

@@ -36,6 +36,10 @@
 // A face is slender if its width is under about 0.7 times this share of its length, and that is so many inner radii.
 #define TP_SLENDER_RADII 4.0f
 #define TP_SLENDER_BREADTH 0.6f
+// A substep that changes a spin by less than this share of it would round that change by over 0.5%.
+#define TP_FAINT_SHARE 1e-5f
+// A body that turns by more than so many radians in a pass has its energy kept in double precision.
+#define TP_FLYWHEEL_ANGLE 0.16f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f
 // So overdamped that an overlap ends over some 13 substeps, and throws nothing.

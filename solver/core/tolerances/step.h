@@ -39,6 +39,8 @@
 // it is a block whose outer radius is under so many inner ones, which soon lands on another face.
 #define TP_ROCKING_PASS_SHARE 0.25f
 #define TP_SLENDER_RATIO 3.0f
+// A ball with a low centre of mass gets passes of so many radians of its sway.
+#define TP_SWAYING_PASS_ANGLE 0.06f
 // A round body that goes over an edge or a curve gets passes in which its normal turns by this many radians.
 #define TP_CURVING_PASS_ANGLE 0.02f
 // A body is carried round if it lies within the first share of its thickness of a turning one, which presses on it with
@@ -81,6 +83,8 @@
 #define TP_THIN_CUT_GAP 0.02f
 // A body that bears this many times its mass damps that load's ringing so little that one sweep's error can feed it.
 #define TP_TOP_HEAVY_RATIO 50.0f
+// An island of up to so many bodies in which one does is solved to the end, as is one with joints.
+#define TP_CONVERGED_BODIES 4
 // A crowd of up to so many bodies times a bounce while only so few of them are quick: their squared speed over their
 // thickness is above the third, in m/s².
 #define TP_CALM_BODIES 1024

@@ -32,7 +32,7 @@ static void note(const visit *at, tp_pair_note what) { TP_WORKER_PUSH(at->narrow
 
 // Along a rail or an edge the normal does not turn at all, which shows once the contact has borne a load for a pass.
 static float curvature_after(const tp_contact *contact, const tp_manifold *manifold, bool flipped) {
-  if (manifold->curvature == 0 || contact->curvature == 0 || !contact->was_loaded) return manifold->curvature;
+  if (manifold->curvature <= 0 || contact->curvature <= 0 || !contact->was_loaded) return manifold->curvature;
   float sign = flipped ? -1 : 1;
   tp_vec3 then = tp_sub(contact->points[0].anchor_a, contact->points[0].anchor_b);
   tp_vec3 way = tp_add_scaled(then, tp_sub(manifold->points[0].anchor_a, manifold->points[0].anchor_b), -sign);

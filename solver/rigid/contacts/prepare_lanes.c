@@ -23,7 +23,7 @@ static void find_bodies(const tp_contact_solver *solver, const tp_contact_batch 
     const tp_contact *contact = used ? &world->contacts.items[solver->sorted.items[batch->first + lane]] : &nothing;
     contacts[lane] = (const float *)contact;
     rows->was_loaded[lane] = -(int32_t)contact->was_loaded;
-    rocks |= (contact->curvature > 0) | turns_on_corner(contact);
+    rocks |= (contact->curvature != 0) | turns_on_corner(contact);
     rows->lag[lane] = contact->lead + solver->step->substep_seconds / 2;
     rows->slots_a[lane] = used ? world->slots.items[contact->a] : 0;
     rows->slots_b[lane] = used ? world->slots.items[contact->b] : 0;
@@ -251,7 +251,7 @@ static __attribute__((noinline)) void prepare_rocking(tp_batch_lanes *rows, cons
     rocking->rim.x[lane] = rim.x;
     rocking->rim.y[lane] = rim.y;
     rocking->rim.z[lane] = rim.z;
-    curvature[lane] = contact->curvature;
+    curvature[lane] = fabsf(contact->curvature);
   }
   rocking->turns = ~tp_less(skin, tp_splat(0));
   rocking->height = tp_dot3(rows->arm_a, rows->normal) - skin;

@@ -3,10 +3,13 @@
 #include "solver/core/assert.h"
 #include "solver/core/trigonometry.h"
 #include "solver/rigid/broad_phase.h"
+#include "solver/rigid/spin_rounding.h"
 
 static tp_dtwist widen_twist(const tp_twist *twist) {
   return (tp_dtwist){tp_widen(twist->linear), tp_widen(twist->angular)};
 }
+
+static bool differs(tp_vec3 a, tp_vec3 b) { return a.x != b.x || a.y != b.y || a.z != b.z; }
 
 // R diag(factors) Rᵀ
 static tp_symmetric along_axes(tp_dquat rotation, tp_dvec3 factors) {
@@ -61,7 +64,9 @@ void tp_nodes_enter_pass(tp_direct_system *system, const tp_step_context *step) 
 void tp_nodes_leave_pass(const tp_direct_system *system, tp_world *world) {
   TP_EACH_BODY(system, node) {
     if (node->locked == TP_ALL_LOCKED) continue;
-    tp_vec3 turn = {0};
+    tp_vec3 turn = {0}, *spin = &system->motion->velocities[node->slot].angular;
+    if (!differs(*spin, tp_narrow(node->velocity.angular)))
+      *spin = tp_round_spin(node->velocity.angular, tp_world_body(world, node->body)->rotation);
     if (tp_ddot(node->turned, node->turned) != 0)
       turn = tp_narrow(tp_dquat_turn(tp_dquat_mul(node->pose.rotation, tp_dquat_inverse(node->start.rotation))));
     system->motion->shifts[node->slot].angular = turn;
@@ -86,17 +91,15 @@ void tp_nodes_find_inertia(tp_direct_system *system) {
   TP_EACH_BODY(system, node) node->inertia = along_axes(node->pose.rotation, node->moments);
 }
 
-static bool differs(tp_vec3 a, tp_vec3 b) { return a.x != b.x || a.y != b.y || a.z != b.z; }
-
 bool tp_nodes_read_velocities(tp_direct_system *system) {
   bool changed = false;
   TP_EACH_NODE(system, node) {
     const tp_twist *now = &system->motion->velocities[node->slot];
-    if (!differs(now->linear, tp_narrow(node->velocity.linear)) &&
-        !differs(now->angular, tp_narrow(node->velocity.angular)))
-      continue;
-    node->velocity = widen_twist(now);
-    changed = true;
+    bool moves = differs(now->linear, tp_narrow(node->velocity.linear));
+    bool turns = differs(now->angular, tp_narrow(node->velocity.angular));
+    if (moves) node->velocity.linear = tp_widen(now->linear);
+    if (turns) node->velocity.angular = tp_widen(now->angular);
+    changed |= moves || turns;
   }
   return changed;
 }
