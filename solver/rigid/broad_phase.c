@@ -67,13 +67,20 @@ static bool bound(const tp_step_context *step, tp_body *body) {
   return true;
 }
 
+// A round body with its mass off centre does so for long, and stale contacts would pump that up.
+static bool sways(const tp_body *body) {
+  const tp_collider *collider = &body->solid->collider;
+  if (!body->division.pass_level || collider->part_count > 1 || collider->spin_radius == 0) return false;
+  return collider->parts->kind <= TP_PART_CYLINDER && tp_dot(collider->spindle, collider->spindle) == 0;
+}
+
 static tp_movement movement_of(const tp_step_context *step, const tp_body *body) {
   if (body->kind != TP_BODY_DYNAMIC) return TP_MOVEMENT_TURN;
   tp_drift_limits limits = tp_drift_limits_of(body->division.in_crowd);
   float seconds = tp_min(body->horizon, step->seconds), allowed = limits.share * body->solid->margin;
   float rocking = tp_length(body->spin) * seconds * body->solid->collider.outer_radius;
   float turning = limits.steps * tp_body_turning_reach(body, seconds) + limits.rocking_steps * rocking;
-  if (body->turn_drift + turning > allowed) return TP_MOVEMENT_TURN;
+  if (body->turn_drift + turning > allowed || (rocking > 0 && sways(body))) return TP_MOVEMENT_TURN;
   float pace = tp_length(body->velocity) * seconds + tp_body_falling_reach(step, body, seconds);
   return body->drift + limits.steps * pace + turning > allowed ? TP_MOVEMENT_SHIFT : TP_MOVEMENT_NONE;
 }

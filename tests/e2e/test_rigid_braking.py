@@ -79,11 +79,11 @@ def test_static_friction_holds_to_the_last_against_a_pull_that_rises_slowly(make
 
 
 @pytest.mark.parametrize("brake", ["none", "torque", "damping", "bearing"])
-def test_a_fast_flywheel_feels_a_faint_brake(make_scene, brake):
+def test_a_fast_flywheel_feels_a_faint_brake(make_scene, rate, brake):
     brakes = {"torque": {"torque": [0, -0.00135, 0]}, "damping": {"angular_damping": 1e-4}}
     disc = {"type": "cylinder", "radius": 0.3, "length": 0.1}
     wheel = body("wheel", disc, mass=1, initial_angular_velocity=[0, 300, 0], **brakes.get(brake, {}))
     bearing = [joint("hinge", "wheel", axis=[0, 1, 0], friction=0.00135)] if brake == "bearing" else []
-    steps, lost = (18000, 0) if brake == "none" else (1200, 0.6)
-    state = after(make_scene([wheel, *bearing], **WEIGHTLESS), steps, "wheel")
+    seconds, lost = (300, 0) if brake == "none" else (20, 0.6)
+    state = after(make_scene([wheel, *bearing], **WEIGHTLESS, step_rate=rate), seconds * rate, "wheel")
     assert state["angular_velocity"][0, 1] == pytest.approx(300 - lost, abs=0.02)

@@ -98,17 +98,6 @@
 // A motor that starts against something takes two substeps to reach its speed, but no more of them than this many times
 // the least. Otherwise it would push with less than its force at first, and two that oppose each other would drift.
 #define TP_JOINT_RUN_UP_FACTOR 64
-// A wheel that drives so many times its mass rings as it grips. That shows from this share of its speed on, and from
-// the third in m/s for a wheel of 1 m.
-#define TP_JOINT_RINGING_RATIO 8.0
-#define TP_JOINT_RINGING_SHARE 0.02
-#define TP_JOINT_LEAST_RINGING 0.003
-// It then takes substeps of this share of √(size / a) over that ratio, and is still within a tenth of that time; but at
-// most so many in a second.
-#define TP_JOINT_SETTLING_SHARE 0.025
-#define TP_JOINT_MOST_SETTLING_RATE 40000.0
-// Under a load they rise by at most this factor at a time. A contact that stiffened at once would throw what it bears.
-#define TP_JOINT_SETTLING_RISE 2.9
 // What a contact gives back as a motor reaches its speed is under half of this share of that.
 #define TP_JOINT_ARRIVAL_SHARE 0.05
 // A motor that runs or starts takes a blow at once if it would fall behind by less than the first share; and a brake if

@@ -5,7 +5,7 @@
 
 #include "solver/core/tolerances/rigid.h"
 
-enum { MOST_SWEEPS = 48 };
+enum { MOST_SWEEPS = 48, SWEEPS_AT_MOST_SUBSTEPS = 6 };
 
 void tp_convergence_free(tp_convergence_search *convergence) {
   TP_RELEASE(convergence->rows);
@@ -33,10 +33,13 @@ void tp_converge(tp_convergence_search *convergence, tp_contact_solver *contacts
                  tp_contact_stage later, tp_impact_hook joints) {
   const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
   const tp_step_context *step = contacts->step;
+  // A jam never converges, so the work of a step is bounded.
+  float substeps = step->step_seconds / step->stiffness_seconds;
+  int most = (int)tp_min(SWEEPS_AT_MOST_SUBSTEPS * (float)step->most_substeps / substeps, MOST_SWEEPS);
   double last_square = 0;
   kernels->restart(convergence, contacts);
   tp_contact_solver_run(contacts, first);
-  for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+  for (int sweep = 0; sweep < most; sweep++) {
     tp_sweep_residual residual = kernels->measure(convergence, contacts);
     if (!(residual.change * step->converged_mass > TP_CONVERGED_SHARE * residual.impulse)) return;
     if (sweep == 0) {

@@ -12,7 +12,6 @@
 #include "solver/rigid/joints/direct/place.h"
 #include "solver/rigid/joints/direct/solve.h"
 #include "solver/rigid/joints/direct/surges.h"
-#include "solver/rigid/joints/direct/traction.h"
 #include "solver/rigid/joints/rows/pace.h"
 #include "solver/rigid/pairs.h"
 
@@ -282,7 +281,6 @@ static joint_pace survey(tp_direct_system *system, const tp_step_context *round,
   system->acceleration = pace.bodies.acceleration;
   system->strain_rate = tp_dmax(pace.bodies.acceleration, TP_JOINT_USUAL_ACCELERATION) / system->size +
                         pace.bodies.turning * pace.bodies.turning;
-  if (pace.bodies.order < 1) pace.substep_rate = tp_dmax(pace.substep_rate, tp_traction_rate(system, round));
   system->substep_rate = pace.substep_rate;
   return pace;
 }
