@@ -39,8 +39,9 @@ static float face_cosine(const tp_convex *convex, tp_vec3 normal) {
 // minus the curvature that asks for that.
 static float hollowness(const tp_convex_pair *pair, tp_vec3 normal) {
   const tp_convex *triangle = &pair->b;
+  if (triangle->surface->least_width > TP_FINE_HOLLOW_SHARE * pair->a.outer_radius) return 0;
   float way = tp_length(pair->motion);
-  if (way < TP_FINE_HOLLOW_SHARE * triangle->surface->least_width) return 0;
+  if (way == 0) return 0;
   tp_rim rim = tp_convex_rim(triangle, (tp_vec3){0});
   const int16_t *rises = triangle->surface->triangles[triangle->triangle].rises;
   float unit = tp_dot(normal, triangle->axes.y) < 0 ? TP_RISE_UNIT : -TP_RISE_UNIT;

@@ -138,7 +138,7 @@ TP_INLINE_ALWAYS void rock(tp_survey *at, tp_mask lanes) {
 // A round body whose centre of mass lies low by e sways at ω² < g e m / I.
 TP_INLINE_ALWAYS void sway(tp_survey *at, tp_mask lanes) {
   tp_lanes low = at->skin - tp_lanes_abs(tp_dot3(at->first_a, at->normal));
-  lanes &= tp_less(TP_SINK_SHARE * at->thickness, low);
+  lanes &= tp_less(TP_SWAYING_SHARE * at->thickness, low);
   if (!tp_any(lanes)) return;
   tp_lanes rate = tp_lanes_sqrt(tp_lanes_abs(at->a.acceleration * low * at->a.mass * at->a.inverse_inertia));
   tp_lanes pass = tp_times_for(tp_splat(TP_SWAYING_PASS_ANGLE), rate);

@@ -6,18 +6,23 @@
 // Each new normal takes away the speed along it. So passes of the angle θ lose the share θ of the energy in a radian.
 // Bodies of like mass part before that adds up, unless one bears the other.
 TP_INLINE_ALWAYS void curve(tp_survey *at, tp_mask lanes, tp_lanes first_touch) {
+  lanes &= tp_positive(tp_lanes_abs(at->curvature));
+  if (!tp_any(lanes)) return;
   tp_lanes lighter = tp_lanes_min(at->a.mass, at->b.mass), heavier = tp_lanes_max(at->a.mass, at->b.mass);
-  tp_mask bears = (tp_has_trait(&at->a, TP_TRAIT_HELD) | tp_has_trait(&at->b, TP_TRAIT_HELD)) &
-                  tp_less(at->least_separation, TP_SINK_SHARE * at->thickness);
-  lanes &= tp_positive(tp_lanes_abs(at->curvature)) &
-           (~at->b.moves | tp_less(TP_HEAVY_HIT_RATIO * lighter, heavier) | bears);
+  tp_lanes3 pull = tp_select3(at->a.moves, at->a.pull, at->b.pull);
+  tp_lanes down = tp_dot3(pull, at->normal), weight = tp_lanes_max(at->a.acceleration, at->b.acceleration);
+  tp_mask a_is_held = tp_has_trait(&at->a, TP_TRAIT_HELD), b_is_held = tp_has_trait(&at->b, TP_TRAIT_HELD);
+  tp_mask bears =
+      (tp_less(weight / 2, down) & b_is_held & ~a_is_held) | (tp_less(weight / 2, -down) & a_is_held & ~b_is_held);
+  bears &= tp_less(at->least_separation, TP_SINK_SHARE * at->thickness);
+  lanes &= ~at->b.moves | tp_less(TP_HEAVY_HIT_RATIO * lighter, heavier) | bears;
   if (!tp_any(lanes)) return;
   tp_lanes speed = tp_length3(tp_cross3(tp_sub3(at->a.velocity.linear, at->b.velocity.linear), at->normal));
   tp_lanes angle =
       tp_select(tp_positive(at->curvature), tp_splat(TP_CURVING_PASS_ANGLE), tp_splat(TP_HOLLOW_PASS_ANGLE));
   // A load that is off centre squeezes the lighter body out.
-  tp_lanes3 pull = tp_select3(at->a.moves, at->a.pull, at->b.pull);
-  tp_lanes gain = tp_keep(~tp_has_trait(&at->a, TP_TRAIT_STILL) | ~tp_positive(at->load),
+  tp_mask starts = ~tp_has_trait(&at->a, TP_TRAIT_STILL) | ~tp_positive(at->load);
+  tp_lanes gain = tp_keep(starts & (bears | tp_positive(-at->curvature)),
                           tp_length3(tp_cross3(pull, at->normal)) * (at->mass_ratio + 1.0f));
   tp_lanes pass = tp_arrive_lanes(angle / tp_lanes_max(tp_lanes_abs(at->curvature), tp_splat(1e-6f)), speed, gain).time;
   tp_ask(&at->needs.rocking_pass, lanes, tp_lanes_max(first_touch, pass));

@@ -75,8 +75,8 @@
 #define TP_GRAZING_TOLERANCES 1.0f
 #define TP_GRAZING_SHARE 1e-3f
 // A body in a hollow of a mesh takes passes of half a triangle, unless those turn it by less than this many radians.
-// That is not looked into while its pass is under the second share of the mesh's narrowest triangle.
+// Its passes are that short anyway unless the mesh has a triangle narrower than the second share of its outer radius.
 #define TP_HOLLOW_PASS_ANGLE 0.004f
-#define TP_FINE_HOLLOW_SHARE 0.125f
+#define TP_FINE_HOLLOW_SHARE 0.6f
 // Its centre counts as going at least this share of the way of its contact.
 #define TP_LEAST_HOLLOW_SHARE 0.1f
