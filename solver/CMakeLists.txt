@@ -5,6 +5,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(topple_solver STATIC ${sources})
 target_link_libraries(topple_solver PUBLIC m Threads::Threads PRIVATE PkgConfig::QHULL PkgConfig::XXHASH)
 
+# The step's scalar code gains about 4% from more inlining.
+file(GLOB stepping CONFIGURE_DEPENDS collision/*.c step/*.c rigid/*.c rigid/contacts/*.c geometry/tree*.c)
+list(FILTER stepping EXCLUDE REGEX "_lanes\\.c$")
+set_source_files_properties(${stepping} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 # Files named *_lanes.c hold the 8-lane kernels. On x86-64 they are compiled a second time, for AVX2.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *_lanes.c)

@@ -37,7 +37,7 @@ uint32_t tp_tree_gather(const tp_tree *tree, tp_box box, uint32_t *items, uint32
   for (uint32_t next = 0; next < queued; next++) {
     if (queued + TP_TREE_WIDTH > STACK_SIZE || count + TP_TREE_WIDTH > capacity) return TP_NONE;
     const tp_tree_node *node = &tree->nodes.items[queue[next]];
-    uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used, first = queued;
+    uint32_t slots = (overlaps(node, 0, &box) | overlaps(node, 1, &box) << 4) & node->used;
 #pragma GCC unroll 8
     for (uint32_t slot = 0; slot < TP_TREE_WIDTH; slot++) {
       uint32_t child = node->children[slot], is_met = slots >> slot & 1, is_item = child >> 31 & is_met;
@@ -46,9 +46,6 @@ uint32_t tp_tree_gather(const tp_tree *tree, tp_box box, uint32_t *items, uint32
       queued += is_met - is_item;
       count += is_item;
     }
-    for (; first < queued; first++)
-      for (size_t line = 0; line < sizeof *node; line += 64)
-        __builtin_prefetch((const char *)&tree->nodes.items[queue[first]] + line);
   }
   return count;
 }

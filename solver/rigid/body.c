@@ -151,8 +151,7 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   tp_vec3 mean = tp_mul(tp_unrotate(frame, turn), ratios), last = tp_mul(tp_unrotate(frame, body->spin), ratios);
   tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
   tp_vec3 momentum = tp_rotate(frame, last);
-  bool is_flywheel =
-      !body->gyrates && !body->division.in_crowd && tp_dot(turn, turn) > TP_FLYWHEEL_ANGLE * TP_FLYWHEEL_ANGLE;
+  bool is_flywheel = body->untouched && !body->gyrates && tp_dot(turn, turn) > TP_FLYWHEEL_ANGLE * TP_FLYWHEEL_ANGLE;
   double energy = is_flywheel ? spin_energy(body) : 0;
   float most_parts = tp_min(seconds * TP_PRECESSION_RATE, TP_MOST_PRECESSION_PARTS);
   // What lies in a crowd is knocked long before it could flip.

@@ -15,11 +15,13 @@ TP_INLINE_ALWAYS void curve(tp_survey *at, tp_mask lanes, tp_lanes first_touch) 
   tp_mask bears =
       (tp_less(weight / 2, down) & b_is_held & ~a_is_held) | (tp_less(weight / 2, -down) & a_is_held & ~b_is_held);
   bears &= tp_less(at->least_separation, TP_SINK_SHARE * at->thickness);
-  lanes &= ~at->b.moves | tp_less(TP_HEAVY_HIT_RATIO * lighter, heavier) | bears;
+  tp_mask is_uneven = ~at->b.moves | tp_less(TP_HEAVY_HIT_RATIO * lighter, heavier);
+  lanes &= is_uneven | bears;
   if (!tp_any(lanes)) return;
   tp_lanes speed = tp_length3(tp_cross3(tp_sub3(at->a.velocity.linear, at->b.velocity.linear), at->normal));
   tp_lanes angle =
       tp_select(tp_positive(at->curvature), tp_splat(TP_CURVING_PASS_ANGLE), tp_splat(TP_HOLLOW_PASS_ANGLE));
+  angle = tp_select(is_uneven, angle, tp_splat(TP_BEARING_PASS_ANGLE));
   // A load that is off centre squeezes the lighter body out.
   tp_mask starts = ~tp_has_trait(&at->a, TP_TRAIT_STILL) | ~tp_positive(at->load);
   tp_lanes gain = tp_keep(starts & (bears | tp_positive(-at->curvature)),

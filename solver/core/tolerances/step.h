@@ -44,6 +44,8 @@
 #define TP_SWAYING_PASS_ANGLE 0.06f
 // A round body that goes over an edge or a curve gets passes in which its normal turns by this many radians.
 #define TP_CURVING_PASS_ANGLE 0.02f
+// And so many on one of like mass, which it soon squeezes out.
+#define TP_BEARING_PASS_ANGLE 0.06f
 // A body is carried round if it lies within the first share of its thickness of a turning one, which presses on it with
 // over the second share of its weight. That matters only if it asks for substeps of less than so many seconds.
 #define TP_CARRYING_GAP_SHARE 0.02f
