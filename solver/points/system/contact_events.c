@@ -208,11 +208,28 @@ static void look_at_set(looking *at) {
   look_for_points_inside(at, b, a);
 }
 
+// Unless the sets are many, looking around each costs less than finding that out.
+static bool no_body_is_watched(const tp_world *world, uint32_t set_count) {
+  enum { BODIES_PER_LOOK = 8 };
+  if (world->bodies.count / BODIES_PER_LOOK > set_count) return false;
+  for (uint32_t i = 0; i < world->bodies.count; i++) {
+    const tp_body *body = &world->bodies.items[i];
+    if (body->kind == TP_BODY_GHOST || (body->kind != TP_BODY_ABSENT && body->properties->report_contacts))
+      return false;
+  }
+  return true;
+}
+
 void tp_points_look(tp_contact_event_search *room, const tp_points *points, const tp_step_context *step,
                     tp_contact_listener listener) {
   looking at = {.room = room, .step = step, .listener = listener};
   bool among_sets = !listener.watched_only;
-  TP_EACH_SET(points, set) among_sets |= set->kind == TP_BODY_GHOST || set->properties.report_contacts;
+  uint32_t set_count = 0;
+  TP_EACH_SET(points, set) {
+    among_sets |= set->kind == TP_BODY_GHOST || set->properties.report_contacts;
+    set_count++;
+  }
+  if (!among_sets && no_body_is_watched(step->world, set_count)) return;
   if (among_sets) tp_set_tree_build(&room->tree, points->first, step->world);
   for (at.set = points->first; at.set; at.set = at.set->next) {
     look_at_bodies(&at);

@@ -65,7 +65,7 @@ static bool is_approached(tp_points *points, const tp_point_set *set) {
 // And those that they approach.
 static void activate_the_moving(tp_points *points, const tp_step_context *step) {
   bool moving = false, still = false;
-  TP_EACH_SET(points, set) {
+  TP_EACH_SET_IN_DEPTH(points, set) {
     if (tp_point_set_moves(set)) tp_points_activate_or_narrow(set, step);
     moving |= tp_point_set_moves(set);
     still |= !set->active && !set->narrows;

@@ -218,7 +218,11 @@ static void solve_island(tp_points *points, tp_point_island *island) {
 }
 
 void tp_points_substep(tp_points *points) {
-  TP_EACH_ISLAND(&points->islands, island) if (island->stride || !points->substep) solve_island(points, island);
+  TP_EACH_ISLAND(&points->islands, island) {
+    if (!island->stride && points->substep) continue;
+    tp_point_islands_fetch(&points->islands, island);
+    solve_island(points, island);
+  }
   points->substep++;
 }
 

@@ -78,7 +78,8 @@ void tp_points_collide(tp_points *points, const tp_step_context *step) {
     set->tangled = set->crosses;
     set->crosses = false;
   }
-  TP_EACH_SET(points, set) if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);
+  TP_EACH_SET_IN_DEPTH(points, set)
+  if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);
   tp_heaps_heed_attachments(points, step->world);
 }
 
@@ -111,7 +112,7 @@ bool tp_points_begin(tp_points *points, const tp_step_context *step, tp_motion *
   points->step = step;
   points->motion = motion;
   points->substep = 0;
-  TP_EACH_SET(points, set) {
+  TP_EACH_SET_IN_DEPTH(points, set) {
     set->demand = (tp_demand){.work = 1 + 0.25f * (float)set->count};
     if (is_solved(set)) weigh(set);
     if (is_solved(set) && set->hooks->begin && !set->hooks->begin(set, step)) return false;
@@ -167,6 +168,6 @@ static void move(tp_point_set *set, const tp_step_context *step) {
 }
 
 void tp_points_finish(tp_points *points, const tp_step_context *step) {
-  TP_EACH_SET(points, set) if (set->active && tp_point_set_moves(set)) move(set, step);
+  TP_EACH_SET_IN_DEPTH(points, set) if (set->active && tp_point_set_moves(set)) move(set, step);
   tp_points_settle(points, step);
 }

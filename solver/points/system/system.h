@@ -24,6 +24,12 @@ typedef struct tp_points {
 
 #define TP_EACH_SET(points, set) for (tp_point_set *set = (points)->first; set; set = set->next)
 
+// The same, for work on each set's points. Those that follow are fetched meanwhile, as are the islands after one.
+#define TP_EACH_SET_IN_DEPTH(points, set) \
+  for (tp_point_set *set = (points)->first; set; set = tp_next_set_fetching(set))
+tp_point_set *tp_next_set_fetching(const tp_point_set *set);
+void tp_point_islands_fetch(const tp_point_islands *islands, const tp_point_island *present);
+
 // None of these allocates, and each may be repeated. Attachments wake both their ends when they come and go.
 void tp_points_add(tp_points *points, tp_point_set *set);
 void tp_points_remove(tp_points *points, tp_point_set *set);

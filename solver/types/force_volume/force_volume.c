@@ -78,6 +78,7 @@ static void note_change(tp_force_volume *volume) {
   tp_surroundings *all = tp_surroundings_of(scene);
   volume->moved = tp_box_union(volume->moved, volume->bounds);
   all->tree_seconds = 0;
+  all->is_still = false;
   if (all->queried_stamp != scene->counter + 1) tp_broad_phase_prepare_queries(&scene->world);
   all->queried_stamp = scene->counter + 1;
   tp_broad_query(&scene->world.broad, volume->bounds, wake_if_reached, volume);
@@ -145,15 +146,17 @@ static void settle(void *state, tp_scene_context *scene, const tp_step_context *
   tp_surroundings *all = state;
   all->has_vacated = false;
   all->floating.tree = all->fields.tree = NULL;
-  for (tp_force_volume *volume = all->first; volume; volume = volume->next) {
+  for (tp_force_volume *volume = all->is_still ? NULL : all->first; volume; volume = volume->next) {
     if (volume->moved.min.x <= volume->moved.max.x) all->tree_seconds = 0;
     volume->moved = TP_BOX_EMPTY;
   }
+  all->is_still = true;
 }
 
 static void transfer_surroundings(void *state, tp_scene_context *scene, tp_archive *archive) {
   (void)scene;
   tp_surroundings *all = state;
+  if (tp_archive_loads(archive)) all->is_still = false;
   all->has_vacated = tp_archive_switch(archive, all->has_vacated);
   if (all->has_vacated) TP_ARCHIVE_FLOATS(archive, all->vacated);
 }
@@ -200,7 +203,7 @@ bool tp_surroundings_reach(const tp_object *object, tp_box bounds) {
 
 bool tp_surroundings_move(const tp_scene_context *scene) {
   const tp_surroundings *all = tp_surroundings_of(scene);
-  for (const tp_force_volume *volume = all ? all->first : NULL; volume; volume = volume->next)
+  for (const tp_force_volume *volume = all && !all->is_still ? all->first : NULL; volume; volume = volume->next)
     if (volume->moved.min.x <= volume->moved.max.x) return true;
   return all && all->has_vacated;
 }

@@ -26,6 +26,7 @@ typedef struct tp_surroundings {
   float tree_seconds;     // the step that it was built for; 0 if a volume has changed since
   uint64_t queried_stamp; // the scene's counter, plus 1, when the bodies' broad phase was last brought up to date
   tp_box vacated;         // by force volumes that have gone, or that act on other objects now
+  bool is_still;          // no volume has changed since the last step
   bool has_vacated;
 } tp_surroundings;
 

@@ -94,7 +94,7 @@ bool tp_volume_forces_act(tp_volume_forces *room, const tp_points *points, const
   size_t faced = room->air_drags.count = 0;
   TP_EACH_SET(points, set) faced += set->active && set->skin.triangle_count ? set->count : 0;
   if (!TP_RESERVE(room->air_drags, faced)) return false;
-  TP_EACH_SET(points, set) {
+  TP_EACH_SET_IN_DEPTH(points, set) {
     if (set->active && tp_point_set_is_live(set) &&
         tp_point_object_role(tp_point_set_owner(set)) != TP_STATUS_RETURNING &&
         (set->skin.feels_air || tp_surroundings_reach(set->properties.owner, set->swept)) && !expose(room, set, step))
