@@ -345,3 +345,10 @@ def test_keys_wind_up_a_swinging_load_at_their_own_speed(make_scene):
     scene = make_scene([chain(count=11, keys=winding, end={"to": "ball"}), load])
     distances = np.linalg.norm(track(scene, 110, "ball")["position"], axis=1)
     assert distances == within(1 - 0.25 * np.arange(1, 111) / 60, 0.01)
+
+
+@pytest.mark.parametrize("rate", [24, 240])
+def test_a_load_that_is_knocked_straight_up_rises(make_scene, rate):
+    load = ball(position=[0, -1.9, 0], radius=0.1, mass=500, initial_velocity=[0, 4, 0])
+    scene = make_scene([chain(count=20, end={"to": "ball"}), load], step_rate=rate)
+    assert track(scene, rate // 2, "ball")["position"][:, 1].max() + 1.9 == near(16 / (2 * G))

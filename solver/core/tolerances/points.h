@@ -55,6 +55,8 @@
 #define TP_UNFOLDED_SHARE 0.8f
 // A face whose corners meet one convex piece along normals this nearly alike lies on a flat side of it.
 #define TP_FOOTING_COSINE 0.99999f
+// A face that is wider than this share of a cylinder's radius would rock on its rim.
+#define TP_ROCKING_WIDTH 0.15f
 // A contact is measured again once its sides may have passed each other by this many of the set's radii, but at most
 // so many times in a substep.
 #define TP_MEASURED_TRAVEL 2.0f
@@ -71,6 +73,8 @@
 // Under gravity it shrinks at least at the speed that would throw the point up by this share of it. Slower, what each
 // step's passes leave would add up.
 #define TP_OVERLAP_LEAP 0.1f
+// Skins that are pressed deeper into each other than this share of their thickness make that up at once.
+#define TP_DEEPEST_SKIN 0.4f
 // A load goes straight through points that are this many times lighter than what presses them from either side, if the
 // normals on its way agree to this cosine. Lesser ratios converge in the ordinary passes.
 #define TP_LOAD_PATH_RATIO 4.0f
@@ -188,6 +192,8 @@
 // √(g · span).
 #define TP_CHAIN_LEAST_PUSH 0.1
 #define TP_CHAIN_SLIP 1e-3
+// A straight chain may fold at once if a division would shorten it by this share.
+#define TP_CHAIN_FOLDING_PUSH 1e-4
 
 // The share of a solid's size by which the points that it carries may overlap, which is too little to show.
 #define TP_CARRIED_OVERLAP 2e-4f
@@ -205,6 +211,8 @@
 // Beyond these multiples of the rest volume a set pressure fades, so that a body with a weak skin has a final size.
 #define TP_FULLEST_VOLUME 8.0
 #define TP_EMPTIEST_VOLUME 0.1
+// Two edges kink within the plane of their faces if their axis and its normal agree to this cosine.
+#define TP_FLAT_KINK_COSINE 0.9f
 // A bent angular spring is stiffer than a straight one, by its torque.
 #define TP_ANGULAR_MARGIN 1.5f
 // A long-range attachment allows for the stretch of the whole body hanging from its springs at this acceleration.
@@ -217,6 +225,8 @@
 #define TP_UNTANGLE_SLANT 10.0f
 // Nor does it move one further than the crossing is deep, and this share of the skins' thickness.
 #define TP_UNTANGLE_CLEARANCE 0.25f
+// A closed skin that lies this share of its diagonal inside a convex piece was put there, and not pressed in.
+#define TP_BURIED_DEPTH 0.03f
 // A set with more than this share of its points inside a closed mesh is in a room, and is not pushed out.
 #define TP_MOST_SUNKEN 0.9f
 // In radii: a point may travel so far before its neighbours are sought again; overlapping points part by so many a

@@ -59,5 +59,12 @@ void tp_chain_presolve(const tp_chain *chain);
 // Each pass corrects the share `convergence` of every span's error.
 void tp_chain_iterate(const tp_chain *chain, uint32_t passes, double convergence);
 
+// A link that is pushed in line with its neighbours slips a little to some side.
+void tp_chain_unsettle(const tp_chain *chain, double seconds);
+
+// Gives the exact solver a zigzag to start from, if a straight chain is pushed together. It keeps the folds only if
+// those move less mass than stopping the ends would.
+void tp_chain_start_folds(const tp_chain *chain);
+
 // Finds the positions nearest to the predicted ones, by mass, that give every span its length.
 void tp_chain_solve_exactly(const tp_chain *chain);

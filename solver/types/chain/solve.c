@@ -1,7 +1,6 @@
 // A chain's part in a round of the point solver. An attached link and what it is attached to are solved as one, so that
 // the load is in the chain's own equations however heavy it is.
 #include "solver/core/tolerances/points.h"
-#include "solver/core/trigonometry.h"
 #include "solver/points/constraints/rigid_motion.h"
 #include "solver/points/handle.h"
 #include "solver/types/chain/chain.h"
@@ -198,6 +197,7 @@ void tp_chain_relax(tp_point_set *set, const tp_point_division *division) {
 static void solve(const tp_chain *chain, const tp_chain_parameters *parameters, uint32_t round) {
   uint32_t passes = parameters->iterations == TP_UNSET ? USUAL_ITERATIONS : (uint32_t)parameters->iterations;
   if (is_exact(parameters)) {
+    tp_chain_start_folds(chain);
     tp_chain_solve_exactly(chain);
     return;
   }
@@ -245,23 +245,6 @@ static double spacing_at(const tp_chain_object *chain, const tp_point_division *
   return chain->spacing + ahead * (chain->last_spacing - chain->spacing);
 }
 
-// No real chain is so straight that it bears a push. So a link that is pushed in line slips a little to some side.
-static void unsettle(const tp_chain *chain, double seconds) {
-  for (uint32_t i = 1; i + 1 < chain->count; i++) {
-    tp_chain_link *link = &chain->links[i];
-    tp_dvec3 before = tp_dsub(link->position, link[-1].position), after = tp_dsub(link[1].position, link->position);
-    double square = chain->length * chain->length, shortest = tp_dmin(tp_ddot(before, before), tp_ddot(after, after));
-    bool pushed = shortest < (1 - 10 * TP_CHAIN_TOLERANCE) * square ||
-                  -link->tension * link->give.xx > TP_CHAIN_LEAST_PUSH * seconds * seconds;
-    if (!pushed || link->give.xx == 0 || tp_dlength(tp_dcross(before, after)) > TP_CHAIN_TOLERANCE * square) continue;
-    tp_dvec3 along = tp_dnormalize(tp_dadd(before, after)), side = tp_dperpendicular(along);
-    double angle = (double)i * i, way = TP_CHAIN_SLIP * sqrt(gravity * chain->length) * seconds;
-    tp_dvec3 slip = tp_dadd_scaled(tp_dscale(side, way * tp_cos(angle)), tp_dcross(along, side), way * tp_sin(angle));
-    link->position = tp_dadd(link->position, slip);
-    link->predicted = tp_dadd(link->predicted, slip);
-  }
-}
-
 void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint32_t round) {
   const tp_step_context *step = &division->step;
   tp_motion *motion = division->motion;
@@ -288,7 +271,7 @@ void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint
   if (round == 0 && object->eases) ease_stretch(object, &chain, knots, step->substep_seconds);
   // The iterations know only one length.
   if (!is_exact(parameters)) chain.length += object->stretch / (set->count - 1);
-  unsettle(&chain, step->substep_seconds);
+  tp_chain_unsettle(&chain, step->substep_seconds);
   if (starts) tp_chain_offer_supports(object, division);
   if (!is_exact(parameters) || round == 0 || disturbance > 1e-8 * chain.length * chain.length)
     solve(&chain, parameters, round);
