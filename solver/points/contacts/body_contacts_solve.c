@@ -130,9 +130,15 @@ static inline float felt_gap(float gap, const tp_point_set *set, bool on_load_pa
   return tp_felt_gap(gap, set->rounding);
 }
 
+// A cylinder's rim is costly to measure, and only wide faces rock on it.
 static bool is_round(const measuring *at, const tp_body_contact *contact) {
-  tp_part_kind kind = tp_world_body(at->step->world, contact->body)->solid->collider.parts[contact->part].kind;
-  return !contact->simplex && (kind == TP_PART_SPHERE || kind == TP_PART_CAPSULE || kind == TP_PART_CYLINDER);
+  const tp_part *part = &tp_world_body(at->step->world, contact->body)->solid->collider.parts[contact->part];
+  if (contact->simplex || part->kind != TP_PART_CYLINDER)
+    return !contact->simplex && (part->kind == TP_PART_SPHERE || part->kind == TP_PART_CAPSULE);
+  const uint32_t *corners = contact->feature.corners;
+  float width = tp_length(tp_sub(contact->set->rows[corners[1]].at, contact->set->rows[corners[0]].at));
+  float slope = fabsf(tp_unrotate(part->pose.rotation, contact->local_normal).y);
+  return slope < 0.01f || (slope < TP_FOOTING_COSINE && width > TP_ROCKING_WIDTH * part->radius);
 }
 
 // Returns whether the contact needs a press.

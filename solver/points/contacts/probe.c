@@ -72,6 +72,24 @@ static tp_gap probe_sphere(const tp_convex *sphere, const tp_vec3 corners[3], ui
                   gap.separation - sphere->radius};
 }
 
+// A short way for a triangle beside a cylinder or a capsule. False unless it is nearest to the round side.
+static bool probe_side(const tp_convex *rod, const tp_vec3 corners[3], tp_gap *gap) {
+  tp_vec3 flat[3], axis = rod->axes.y;
+  for (int i = 0; i < 3; i++) {
+    tp_vec3 arm = tp_sub(corners[i], rod->position);
+    flat[i] = tp_add_scaled(arm, axis, -tp_dot(arm, axis));
+  }
+  tp_nearest_weights(flat, 3, (tp_vec3){0}, gap->weights);
+  tp_vec3 away = tp_weighted_sum(flat, gap->weights);
+  float along = tp_dot(tp_sub(tp_weighted_sum(corners, gap->weights), rod->position), axis), distance = tp_length(away);
+  if (!(distance > 0.9f * rod->radius && fabsf(along) < rod->half_length - tp_max(rod->radius - distance, 0)))
+    return false;
+  gap->normal = tp_scale(away, 1 / distance);
+  gap->point = tp_add_scaled(tp_add_scaled(rod->position, axis, along), gap->normal, rod->radius);
+  gap->separation = distance - rod->radius;
+  return true;
+}
+
 static tp_gap probe_any(const tp_convex *piece, const tp_vec3 corners[3], uint32_t count, float radius, float margin) {
   tp_convex_pair pair;
   pair.a = *piece;
@@ -91,13 +109,14 @@ tp_gap tp_probe(const tp_convex *piece, const tp_point_row *rows, tp_feature fea
   tp_vec3 corners[3];
   for (int i = 0; i < 3; i++) corners[i] = tp_add(rows[feature.corners[i]].at, shift);
   tp_gap gap;
+  bool rod = piece->kind == TP_CONVEX_CYLINDER || piece->kind == TP_CONVEX_CAPSULE;
   if (piece->kind == TP_CONVEX_PLANE)
     gap = probe_plane(piece, corners[0]);
   else if (piece->kind == TP_CONVEX_SPHERE)
     gap = probe_sphere(piece, corners, feature.count);
   else if (piece->kind == TP_CONVEX_TRIANGLE && feature.count == 1)
     gap = probe_triangle(piece, corners[0]);
-  else
+  else if (!(rod && feature.count == 3 && probe_side(piece, corners, &gap)))
     gap = probe_any(piece, corners, feature.count, radius, margin);
   gap.separation -= radius;
   return gap;

@@ -1,5 +1,9 @@
 #include "solver/core/cancel.h"
 #include "solver/points/contacts/skin_contacts.h"
+#include "solver/points/fetch.h"
+
+// Those that act lie scattered among all, and are fetched so many ahead.
+enum { AHEAD = 8 };
 
 static tp_vec3 between(const tp_skin_contact *contact, const tp_point_row *rows_a, const tp_point_row *rows_b) {
   return tp_sub(tp_feature_place(rows_a, contact->pair.a.feature, contact->pair.a.weights),
@@ -38,7 +42,10 @@ static bool measure(tp_skin_contact *contact, const tp_point_division *division,
   }
   if (is_covered(&contact->pair.a, &contact->pair.b) || is_covered(&contact->pair.b, &contact->pair.a)) return false;
   float gap = tp_dot(tp_sub(start, tp_point_set_offset(a, b)), normal) - thickness;
-  tp_easing easing = tp_overlap_easing(contact->overlap, gap, division, measurement);
+  // Layers that are drawn over a corner sink a little in each division, and would in the end cross.
+  float deepest =
+      tp_max(TP_DEEPEST_SKIN * thickness, tp_overlap_left(contact->overlap, division, (float)division->index));
+  tp_easing easing = tp_overlap_easing(contact->overlap, tp_max(gap, -deepest), division, measurement);
   contact->level = tp_dot(start, normal) - (gap + easing.allowed);
   contact->rising = easing.pace;
   contact->gap = tp_felt_gap(gap + easing.allowed, a->rounding + b->rounding);
@@ -82,6 +89,7 @@ void tp_skin_contacts_measure(tp_skin_contacts *contacts, tp_point_set *set, con
       pressing[range->acting++] = i;
   for (uint32_t i = 0; !due && i < range->acting; i++) {
     tp_skin_contact *contact = &contacts->found.items[pressing[i]];
+    if (i + AHEAD < range->acting) TP_FETCH(&contacts->found.items[pressing[i + AHEAD]], 1);
     if (renew(contact) || measure(contact, division, measurement)) continue;
     contact->gap = FLT_MAX / 4;
     contact->level = -contact->gap;
@@ -104,6 +112,9 @@ void tp_skin_contact_project(tp_skin_contact *contact) {
 }
 
 void tp_skin_contacts_project(tp_skin_contacts *contacts, const tp_point_set *set) {
-  for (uint32_t i = 0; i < set->skin_contacts.acting; i++)
-    tp_skin_contact_project(&contacts->found.items[contacts->pressing.items[set->skin_contacts.first + i]]);
+  const uint32_t *pressing = contacts->pressing.items;
+  for (uint32_t i = set->skin_contacts.first, end = i + set->skin_contacts.acting; i < end; i++) {
+    if (i + AHEAD < end) TP_FETCH(&contacts->found.items[pressing[i + AHEAD]], 1);
+    tp_skin_contact_project(&contacts->found.items[pressing[i]]);
+  }
 }

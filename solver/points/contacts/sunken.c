@@ -158,21 +158,67 @@ static void lead_out(tp_body_contacts *contacts, tp_point_set *set, const tp_ste
   }
 }
 
-static bool has_surface(void *context, tp_point_set *set, uint32_t id) {
-  (void)set;
+static float depth_in(const tp_convex *piece, tp_box bounds, const tp_point_set *set, uint32_t point) {
+  tp_vec3 place = set->rows[point].at;
+  if (!tp_point_is_free(set, point) || set->attached_bodies[point] != TP_NONE ||
+      !tp_box_contains(bounds, (tp_box){place, place}))
+    return 0;
+  return -tp_probe(piece, set->rows, tp_feature_at(NULL, 1, point), (tp_vec3){0}, set->radius, FLT_MAX / 2).separation;
+}
+
+// If each point of a closed skin left a convex piece by its own nearest way, they would draw the skin over it. So all
+// go the way of the skin's middle, if any lies deeper than `least`.
+static void lift_out(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step, uint32_t id,
+                     uint32_t part, float least) {
+  const tp_body *body = tp_world_body(step->world, id);
+  tp_transform frame = tp_body_frame(step->world, NULL, id, set->origin);
+  tp_convex piece;
+  tp_probe_place(&piece, &body->solid->collider.parts[part], 0, frame);
+  tp_box bounds = tp_box_expand(tp_convex_bounds(&piece), set->radius);
+  uint32_t first = 0;
+  while (first < set->count && !tp_cancelled(1) && !(depth_in(&piece, bounds, set, first) > least)) first++;
+  if (first == set->count) return;
+  tp_gap exit = tp_probe(&piece, &(tp_point_row){0}, tp_feature_at(NULL, 1, 0), (tp_vec3){0}, set->radius, FLT_MAX / 2);
+  for (uint32_t i = 0; i < set->count && !tp_cancelled(1); i++) {
+    if (!(depth_in(&piece, bounds, set, i) > 0)) continue;
+    tp_body_contact contact = {set,
+                               tp_feature_at(NULL, 1, i),
+                               id,
+                               part,
+                               .overlap = set->radius + tp_dot(tp_sub(exit.point, set->rows[i].at), exit.normal),
+                               .local_normal = tp_unrotate(frame.rotation, exit.normal),
+                               .weights = {1},
+                               .touches = true,
+                               .sunken = true};
+    contact.local_point =
+        tp_unrotate(frame.rotation,
+                    tp_sub(tp_add_scaled(set->rows[i].at, exit.normal, contact.overlap - set->radius), frame.position));
+    step->world->out_of_memory |= !TP_PUSH(contacts->found, contact);
+    set->attached_bodies[i] = id;
+  }
+  set->sunken = true;
+}
+
+static bool may_bury(void *context, tp_point_set *set, uint32_t id) {
   const tp_body *body = tp_world_body(context, id);
-  return body->kind != TP_BODY_GHOST && body->solid->concave;
+  return body->kind != TP_BODY_GHOST && (body->solid->concave || set->skin.closed);
 }
 
 void tp_sunken_points_find(tp_body_contacts *contacts, tp_point_set *set, const tp_step_context *step) {
   if (!tp_point_set_is_live(set) || !set->skin.edge_count || (set->clock && !set->sunken)) return;
+  float least = 2 * set->radius;
+  if (!set->sunken) least = tp_max(least, TP_BURIED_DEPTH * tp_length(tp_sub(set->bounds.max, set->bounds.min)));
   set->sunken = false;
-  tp_search_near_bodies(&contacts->search, set, step, (tp_piece_visitor){has_surface, .context = step->world});
+  tp_search_near_bodies(&contacts->search, set, step, (tp_piece_visitor){may_bury, .context = step->world});
   for (uint32_t i = 0; i < contacts->search.bodies.count; i++) {
     uint32_t id = contacts->search.bodies.items[i];
     const tp_collider *collider = &tp_world_body(step->world, id)->solid->collider;
-    for (uint32_t part = 0; part < collider->part_count; part++)
-      if (collider->parts[part].kind == TP_PART_SURFACE && (collider->parts[part].surface->closed || set->skin.closed))
+    for (uint32_t part = 0; part < collider->part_count; part++) {
+      const tp_part *each = &collider->parts[part];
+      if (each->kind == TP_PART_SURFACE && (each->surface->closed || set->skin.closed))
         lead_out(contacts, set, step, id, part);
+      else if (each->kind != TP_PART_PLANE && set->skin.closed)
+        lift_out(contacts, set, step, id, part, least);
+    }
   }
 }

@@ -1,5 +1,6 @@
 // Points that lie inside a closed mesh, and those of a closed skin that have gone through an open one. Its triangles
-// would keep them there, so each gets a contact that leads it out.
+// would keep them there, so each gets a contact that leads it out. So do the points of a closed skin that lie deep in a
+// convex piece.
 #pragma once
 
 #include "solver/points/contacts/body_contacts.h"
