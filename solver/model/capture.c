@@ -19,6 +19,9 @@ static const tp_parameter rows[] = {
     TP_ROW(LIST, tp_state, dents, TP_ITEM(REAL),
            .help = "Of a soft body: what each spring's rest value has changed by for good, and then three numbers for "
                    "each point's place in the conserved shape."),
+    TP_ROW(LIST, tp_state, cells, TP_ITEM(REAL),
+           .help = "Of a soft body that is a solid: the position and velocity of each node of its grid, and then the "
+                   "strains to which its cells have crept. Left out, the grid is fitted to the points."),
     TP_ROW(LIST, tp_state, links, TP_ITEM(REAL), .help = "Of particles: each one's parent, and its three candidates."),
     TP_ROW(REAL, tp_state, stretch, .flags = TP_OPTIONAL, .unit = "m",
            .help = "Of a joint: what yielding has added to its rest length."),
@@ -92,6 +95,7 @@ static void compare_list(const tp_object *object, const char *name, const tp_lis
 // Only the type knows what fits, so this compares what was given with what the object now reports.
 static void compare_scars(const tp_object *object, const tp_state *given, const tp_state *taken, tp_error *advice) {
   compare_list(object, "dents", &given->dents, &taken->dents, advice);
+  compare_list(object, "cells", &given->cells, &taken->cells, advice);
   compare_list(object, "links", &given->links, &taken->links, advice);
   compare_list(object, "hold", &given->hold, &taken->hold, advice);
   compare_list(object, "turns", &given->turns, &taken->turns, advice);
@@ -111,8 +115,8 @@ static void compare_scars(const tp_object *object, const tp_state *given, const 
 void tp_initial_state_advise(const tp_object *object, tp_error *advice) {
   const tp_state *given = tp_initial_state(object->definition);
   if (!given || !object->parameters->enabled) return;
-  if (!(given->dents.count || given->links.count || given->hold.count || given->turns.count || given->broken.count ||
-        tp_given(given->stretch)))
+  if (!(given->dents.count || given->cells.count || given->links.count || given->hold.count || given->turns.count ||
+        given->broken.count || tp_given(given->stretch)))
     return;
   tp_arena arena = {0};
   tp_state taken = {.stretch = NAN};

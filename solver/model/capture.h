@@ -9,7 +9,7 @@ typedef struct tp_state {
   tp_list position, velocity, angular_velocity; // of tp_dvec3
   tp_list rotation;                             // of tp_rotation
   tp_list status;                               // of int
-  tp_list dents, links, hold, turns;            // of double
+  tp_list dents, cells, links, hold, turns;     // of double
   double stretch;
   tp_list broken; // of int64_t
 } tp_state;

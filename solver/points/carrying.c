@@ -226,6 +226,35 @@ void tp_carrying_end(tp_carrying *carrying, tp_point_set *set, const tp_step_con
   set->carrier = NULL;
 }
 
+uint32_t tp_carrying_value_count(const tp_carrying *carrying) {
+  return 6 * carrying->carrier.nodes.count + (uint32_t)(strain_bytes(carrying) / sizeof(float));
+}
+
+void tp_carrying_capture(const tp_carrying *carrying, double *values) {
+  const tp_point_set *nodes = &carrying->carrier.nodes;
+  for (uint32_t i = 0; i < nodes->count; i++, values += 6)
+    memcpy(values, (tp_dvec3[]){nodes->positions[i], tp_widen(nodes->velocities[i])}, 6 * sizeof *values);
+  const float *strains = (const float *)carrying->strains.items;
+  for (size_t i = 0; i < strain_bytes(carrying) / sizeof *strains; i++) values[i] = strains[i];
+}
+
+static tp_dvec3 bounded_vector(const double *values) {
+  return (tp_dvec3){tp_dclamp(values[0], -1e9, 1e9), tp_dclamp(values[1], -1e9, 1e9), tp_dclamp(values[2], -1e9, 1e9)};
+}
+
+void tp_carrying_recall(tp_carrying *carrying, uint32_t point_count, const double *values) {
+  tp_point_set *nodes = &carrying->carrier.nodes;
+  for (uint32_t i = 0; i < nodes->count; i++, values += 6) {
+    nodes->positions[i] = bounded_vector(values);
+    nodes->velocities[i] = tp_narrow(bounded_vector(values + 3));
+  }
+  float *strains = (float *)carrying->strains.items;
+  for (size_t i = 0; i < strain_bytes(carrying) / sizeof *strains; i++)
+    strains[i] = (float)tp_dclamp(values[i], -1e9, 1e9);
+  memset(carrying->loads.items, 0, point_count * sizeof *carrying->loads.items);
+  carrying->placed = true;
+}
+
 void tp_carrying_transfer(tp_carrying *carrying, uint32_t point_count, tp_archive *archive) {
   tp_point_set *nodes = &carrying->carrier.nodes;
   carrying->placed = tp_archive_switch(archive, carrying->placed);

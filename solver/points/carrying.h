@@ -28,4 +28,9 @@ void tp_carrying_begin(tp_carrying *carrying, tp_point_set *set);
 void tp_carrying_hold_pins(const tp_carrying *carrying, const tp_point_set *set, const tp_point_division *division);
 void tp_carrying_end(tp_carrying *carrying, tp_point_set *set, const tp_step_context *step);
 
+// As plain numbers: each node's position and velocity, and then the strains. It has them only while it is `placed`.
+uint32_t tp_carrying_value_count(const tp_carrying *carrying);
+void tp_carrying_capture(const tp_carrying *carrying, double *values);
+void tp_carrying_recall(tp_carrying *carrying, uint32_t point_count, const double *values);
+
 void tp_carrying_transfer(tp_carrying *carrying, uint32_t point_count, tp_archive *archive);

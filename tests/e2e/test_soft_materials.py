@@ -336,3 +336,30 @@ def test_a_solid_slides_smoothly_just_past_its_friction_angle(make_scene, materi
     gain = gravity[0] + friction * gravity[1]
     assert np.mean(state["position"], axis=0)[0] - 0.5 == near(gain / 2)
     assert np.array(state["velocity"])[:, 0] - 0.5 == near([gain] * len(state["velocity"]))
+
+
+def test_a_fabric_bends_alike_on_uneven_quads(make_scene):
+    x, z = (each.ravel() for each in np.meshgrid(np.arange(21), np.arange(7)))
+    even = np.stack([x, 0 * x, z], axis=1) * 0.005
+    shifts = np.random.default_rng(1).uniform(-0.001, 0.001, even.shape) * [1, 0, 1]
+    inner = ((x > 11) & (x < 20) & (z > 0) & (z < 6))[:, None]
+    faces = [[i, i + 21, i + 22, i + 1] for i in np.flatnonzero((x < 20) & (z < 6)).tolist()]
+    strip = soft({"type": "mesh", "mesh": "strip"}, material="leather", pinned=np.flatnonzero(x <= 10).tolist())
+    droops = [
+        points(make_scene([strip], meshes={"strip": {"points": places.tolist(), "faces": faces}}), 60)[
+            x == 20, 1
+        ].mean()
+        for places in (even, even + shifts * inner)
+    ]
+    assert droops[1] == pytest.approx(droops[0], rel=0.05)
+    assert droops[0] == pytest.approx(-0.8 * G * 0.0525**4 / 8e-3, rel=0.05)
+
+
+def test_a_solid_goes_on_from_its_initial_state_as_it_would_have(make_scene):
+    beam = pinning(make_scene, bar([0.2, 0.05, 0.05], [8, 2, 2], material="jelly"), lambda at: at[:, 0] < -0.07)
+    scene = make_scene([beam])
+    scene.step(120)
+    scene.set_initial_state()
+    onward = run(scene, 10)["position"]
+    scene.reset()
+    assert np.abs(run(scene, 10)["position"] - onward).max() < 0.0005

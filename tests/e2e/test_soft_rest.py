@@ -1,9 +1,9 @@
-"""Cloth that falls on things, and on itself, stays whole and comes to rest."""
+"""Soft bodies that fall on things, or start in them, stay whole and come to rest."""
 
 import numpy as np
 import pytest
-from bodies import ball, body, box, floor
-from soft import cube, points, sheet, span
+from bodies import ball, body, box, floor, within
+from soft import cube, points, sheet, soft, span
 
 
 def triangles_of(side):
@@ -62,3 +62,28 @@ def test_a_jelly_that_is_thrown_at_an_edge_of_a_mesh_floor_ends_whole_above_it(m
     places = points(make_scene([ground, jelly], meshes={"quad": quad}), 240)
     assert places[:, 1].min() > 0
     assert span(places)[1] == pytest.approx(0.1, rel=0.05)
+
+
+@pytest.mark.parametrize("material", [{"material": "foam"}, {}], ids=["foam", "default"])
+def test_a_closed_body_that_starts_half_in_a_box_rises_out_of_it_whole(make_scene, material):
+    table = box(position=[0, 0.25, 0], size=[0.5] * 3, mode="static")
+    scene = make_scene([table, cube(4, 0.3, position=[0.07, 0.5, 0.02], **material)])
+    start = points(scene)
+    assert points(scene, 90) == within(start + np.array([0, 0.153, 0]), 0.015)
+
+
+@pytest.mark.parametrize(("width", "across"), [(0.2, 5), (0.05, 2)])
+def test_a_ribbon_with_nothing_set_stretches_by_under_a_percent(make_scene, width, across):
+    shape = {"type": "sheet", "size": [width, 2], "points": [across, 41]}
+    ribbon = soft(shape, rotation={"degrees": [90, 0, 0]}, pinned=list(range(across)))
+    assert 2.004 < span(points(make_scene([ribbon]), 180))[1] < 2.02
+
+
+@pytest.mark.heavy
+def test_three_cloths_do_not_sink_through_each_other_at_the_corners_of_a_box(make_scene):
+    table = box(position=[0, 0.25, 0], size=[0.5] * 3, mode="static")
+    cloths = [sheet(20, name=f"c{i}", position=[0.02 * i, 0.55 + 0.04 * i, 0], material="cotton") for i in range(3)]
+    scene = make_scene([floor(), table, *cloths])
+    scene.step(28)
+    places = np.vstack([points(scene, 0, f"c{i}") for i in range(3)])
+    assert crossings(places, np.vstack([triangles_of(20) + 400 * i for i in range(3)])) == 0

@@ -96,6 +96,11 @@ bool tp_soft_capture(const tp_object *object, tp_arena *arena, tp_state *state) 
     if (soft->torn.items[i]) broken[torn++] = i;
   state->dents = (tp_list){plastic, count, count > 0};
   state->broken = (tp_list){broken, torn, torn > 0};
+  if (!soft->point_object.set.carried || !soft->carrying.placed) return true;
+  double *cells = TP_NEW(arena, double, tp_carrying_value_count(&soft->carrying));
+  if (!cells) return false;
+  tp_carrying_capture(&soft->carrying, cells);
+  state->cells = (tp_list){cells, tp_carrying_value_count(&soft->carrying), true};
   return true;
 }
 
@@ -108,6 +113,8 @@ void tp_soft_recall(tp_object *object, const tp_state *state) {
     if (tp_chosen(&state->broken, i) < tp_soft_model_of(soft)->length_count)
       break_spring(soft, tp_chosen(&state->broken, i));
   reshape(soft);
+  if (soft->point_object.set.carried && state->cells.count == tp_carrying_value_count(&soft->carrying))
+    tp_carrying_recall(&soft->carrying, object->element_count, state->cells.items);
 }
 
 // Only its angular springs differ, so only their dents are lost.

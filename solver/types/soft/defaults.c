@@ -35,9 +35,15 @@ double tp_soft_thickness(const tp_soft *soft) {
   return tp_given(thickness) ? thickness : tp_dclamp(share * model->size, 1e-5, tp_dmax(0.4 * model->edge, 1e-5));
 }
 
+// A ribbon has many springs in a row, and few beside each other. This is half as many as that ratio, or 1.
+static double narrowness(const tp_soft_model *model) {
+  if (model->stands || !(model->area > 0)) return 1;
+  return tp_dmax(tp_dmin(model->size * model->size / model->area, model->size / model->edge) / 2, 1);
+}
+
 float tp_soft_bearing_rate(const tp_soft *soft) {
   const tp_soft_model *model = tp_soft_model_of(soft);
-  double across = model->mesh->triangle_count ? model->size : 3 * model->edge;
+  double across = model->mesh->triangle_count ? model->size / narrowness(model) : 3 * model->edge;
   return (float)sqrt(2 * least_stretching * gravity * model->point_count / (across * length_load));
 }
 
@@ -92,7 +98,7 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   const tp_soft_model *model = tp_soft_model_of(soft);
   double weight = soft->mass * gravity, size = model->size;
   double work = 0.25 * model->point_count + model->layout.length_work + 1;
-  tp_soft_defaults defaults = {.stretch = stretching * weight / size,
+  tp_soft_defaults defaults = {.stretch = stretching * weight / size * narrowness(model),
                                .line_stretch = stretching * weight,
                                .line_bend = weight / size * cube(line_overhang * size),
                                .shape_damping = TP_USUAL_SHAPE_DAMPING,

@@ -95,6 +95,35 @@ static void make_skin(tp_soft *soft) {
   soft->point_object.set.shape = mesh->data.points;
 }
 
+static tp_vec3 face_normal(const tp_mesh *mesh, const tp_point_row *rows, uint32_t face) {
+  const uint32_t *corners = mesh->data.corners + mesh->data.face_starts[face];
+  uint32_t count = mesh->data.face_starts[face + 1] - mesh->data.face_starts[face];
+  tp_vec3 sum = {0}, first = rows[corners[0]].at;
+  for (uint32_t i = 2; i < count; i++)
+    sum = tp_add(sum, tp_cross(tp_sub(rows[corners[i - 1]].at, first), tp_sub(rows[corners[i]].at, first)));
+  return tp_normalize(sum);
+}
+
+// A kink that lies in a fabric's plane is the mesh's, and no bend of the cloth. A spring that kept it would answer a
+// true bend only by its square. So it rests straight, and pulls a very little on the weave.
+static void straighten_kinks(tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  const tp_point_row *rows = soft->point_object.set.previous;
+  for (uint32_t i = model->length_count; i < model->layout.spring_count; i++) {
+    const uint32_t *at = model->layout.springs[i].points;
+    if (model->layout.springs[i].kind != TP_SPRING_BEND || tp_soft_is_line(model, i)) continue;
+    tp_vec3 normal = {0};
+    for (int j = 0; j < 4; j++) {
+      uint32_t face = model->bases[model->bases[i][j / 2]][j % 2];
+      tp_vec3 own = face == TP_NONE ? (tp_vec3){0} : face_normal(model->mesh, rows, face);
+      normal = tp_add_scaled(normal, own, tp_dot(normal, own) < 0 ? -1 : 1);
+    }
+    tp_vec3 axis =
+        tp_normalize(tp_cross(tp_sub(rows[at[1]].at, rows[at[0]].at), tp_sub(rows[at[2]].at, rows[at[1]].at)));
+    if (fabsf(tp_dot(axis, tp_normalize(normal))) > TP_FLAT_KINK_COSINE) TP_SPRING(&soft->springs, i, measured) = 0;
+  }
+}
+
 // Measures the springs in that shape, which it lays out in the set's `previous` rows. Those are free outside the
 // substeps. Returns the diagonal of its bounds.
 static double measure_shape(tp_soft *soft, const tp_dvec3 *points) {
@@ -108,6 +137,7 @@ static double measure_shape(tp_soft *soft, const tp_dvec3 *points) {
     set->previous[i] = (tp_point_row){tp_narrow(tp_dmul(tp_dsub(points[i], tp_dlerp(low, high, 0.5)), scale)), 0};
   set->previous[set->count] = (tp_point_row){0};
   tp_springs_measure(&soft->springs, set->previous);
+  if (tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC) straighten_kinks(soft);
   return tp_dlength(tp_dmul(tp_dsub(high, low), scale));
 }
 
