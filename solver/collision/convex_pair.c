@@ -63,6 +63,27 @@ static tp_axis cylinder_axis(tp_convex_pair *pair) {
   return on_side_a && on_side_b && shallow ? axis : tp_gjk_axis(pair);
 }
 
+// The search finds the normal of a cylinder's side only roughly as the gap closes, which would throw a wheel off a
+// kerb. A capsule has the same side, and its core keeps its distance.
+static tp_axis on_side(tp_convex_pair *pair, tp_convex *cylinder, tp_axis rough) {
+  if (cylinder->kind != TP_CONVEX_CYLINDER || fabsf(tp_dot(rough.normal, cylinder->axes.y)) > TP_GENTLE_SLOPE ||
+      fabsf(rough.separation) > TP_SHALLOW_SHARE * cylinder->inner_radius)
+    return rough;
+  tp_collide_cache cache = pair->cache;
+  pair->cache = (tp_collide_cache){{0}};
+  cylinder->kind = TP_CONVEX_CAPSULE;
+  cylinder->skin = cylinder->radius;
+  tp_axis exact = tp_gjk_axis(pair);
+  cylinder->kind = TP_CONVEX_CYLINDER;
+  cylinder->skin = 0;
+  pair->cache = cache;
+  return fabsf(tp_dot(exact.normal, cylinder->axes.y)) < TP_CYLINDER_SINE ? exact : rough;
+}
+
+static tp_axis searched_axis(tp_convex_pair *pair) {
+  return on_side(pair, pair->a.kind == TP_CONVEX_CYLINDER ? &pair->a : &pair->b, tp_gjk_axis(pair));
+}
+
 static tp_axis plane_axis(const tp_convex_pair *pair) {
   tp_axis axis = {.normal = tp_neg(pair->b.axes.y), .has_point = true, .corner_b = TP_NONE};
   axis.point = tp_add_scaled(tp_convex_support(&pair->a, axis.normal, &axis.corner_a), axis.normal, pair->a.skin);
@@ -115,20 +136,20 @@ static tp_axis triangle_axis(tp_convex_pair *pair) {
   tp_vec3 to_rim = tp_rim_nearest(&rim, down, 0, &place);
   // Near the rim there may be a shorter way out.
   if (covered && tp_length(to_rim) > -2 * axis.separation) return axis;
-  return tp_gjk_axis_from(pair, tp_sub(tp_add(lowest, to_rim), middle));
+  return on_side(pair, &pair->a, tp_gjk_axis_from(pair, tp_sub(tp_add(lowest, to_rim), middle)));
 }
 
 static inline __attribute__((always_inline)) tp_axis axis_of(tp_convex_pair *pair) {
   tp_convex_kind a = pair->a.kind, b = pair->b.kind;
   if (b == TP_CONVEX_PLANE) return plane_axis(pair);
   if (b == TP_CONVEX_TRIANGLE) return triangle_axis(pair);
-  if (a == TP_CONVEX_HULL || b == TP_CONVEX_HULL) return tp_gjk_axis(pair);
+  if (a == TP_CONVEX_HULL || b == TP_CONVEX_HULL) return searched_axis(pair);
   if (a == TP_CONVEX_SPHERE && b == TP_CONVEX_SPHERE) return ball_axis(pair, pair->a.position, pair->b.position);
   if (a <= TP_CONVEX_CAPSULE && b <= TP_CONVEX_CAPSULE) return rod_axis(pair);
   if (a == TP_CONVEX_SPHERE) return reversed(solid_sphere_axis(&pair->b, &pair->a));
   if (b == TP_CONVEX_SPHERE) return solid_sphere_axis(&pair->a, &pair->b);
   if (a <= TP_CONVEX_CYLINDER && b <= TP_CONVEX_CYLINDER) return cylinder_axis(pair);
-  return tp_gjk_axis(pair);
+  return searched_axis(pair);
 }
 
 tp_axis tp_convex_pair_axis(tp_convex_pair *pair) { return axis_of(pair); }

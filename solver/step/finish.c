@@ -69,14 +69,27 @@ static bool creeps(const tp_body *body) {
          (!tp_given(properties->sleep_angular) && tp_dot(body->rest_turn, body->rest_turn) > turn * turn);
 }
 
-static void count_rest(tp_body *body, float seconds) {
+// A round body with its mass off centre has next to no speed for long where its swing turns round.
+static bool swings(const tp_body *body, float gain, const tp_step_context *step) {
+  const tp_collider *collider = &body->solid->collider;
+  if (collider->part_count > 1 || collider->parts->kind > TP_PART_CYLINDER) return false;
+  float pull = tp_length(step->gravity) * tp_length(collider->parts->pose.position) / collider->outer_radius;
+  return pull > 0 && fabsf(gain) > TP_SWING_ANGLE * pull * step->step_seconds &&
+         !tp_given(body->properties->sleep_linear);
+}
+
+static void count_rest(tp_body *body, const tp_step_context *step) {
+  float seconds = step->step_seconds;
   float speed = tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius;
+  float gain = speed - body->rest_speed;
   body->gains_speed = speed > body->rest_speed && (body->gains_speed || body->rest_steps < 2);
   body->rest_speed = speed;
   if (!body->rest_steps) body->rest_way = body->rest_turn = (tp_vec3){0};
   body->rest_way = tp_add_scaled(body->rest_way, body->velocity, seconds);
   body->rest_turn = tp_add_scaled(body->rest_turn, body->spin, seconds);
-  body->rest_steps = rests(body) && !creeps(body) ? body->rest_steps + (body->rest_steps < TP_LONG_REST) : 0;
+  body->rest_steps = rests(body) && !creeps(body) && !swings(body, gain, step)
+                         ? body->rest_steps + (body->rest_steps < TP_LONG_REST)
+                         : 0;
 }
 
 typedef struct finish_job {
@@ -194,7 +207,7 @@ void tp_finish_step(const tp_step_context *step) {
     body->horizon = FLT_MAX;
     body->guided = body->gyrates = body->afloat = body->on_path = false;
     if (body->kind != TP_BODY_DYNAMIC) continue;
-    count_rest(body, step->step_seconds);
+    count_rest(body, step);
     any_lost |= body->unstable || is_out(step, body);
     if (body->coarse || body->division.coarse_steps) world->search.items[world->search.count++] = world->awake.items[i];
   }

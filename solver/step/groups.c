@@ -63,11 +63,16 @@ static uint32_t whole_substeps_until(uint32_t end, uint32_t tick, uint32_t subst
   return (uint32_t)((until > done ? until : done + 1) * TP_STEP_TICKS / substeps);
 }
 
+// A few bodies that lie on each other would shake at an edge, and tilt under what can roll.
+static bool balances(const tp_island *island) {
+  return island->is_delicate && !island->quick_bodies && island->body_count <= TP_BALANCED_BODIES;
+}
+
 // A figure on the lanes is far cheaper, and good enough unless it bears a great load.
 static bool converges(const tp_island *island, const tp_step_context *step) {
-  bool is_few = island->body_count <= TP_CONVERGED_BODIES;
-  return (island->loads_joint ? !island->figure_bodies || island->is_top_heavy : island->is_top_heavy && is_few) &&
-         !island->is_crowd && step->most_substeps > step->least_substeps;
+  if (island->is_crowd || step->most_substeps == step->least_substeps) return false;
+  if (island->loads_joint) return !island->figure_bodies || island->is_top_heavy;
+  return (island->is_top_heavy && island->body_count <= TP_CONVERGED_BODIES) || balances(island);
 }
 
 // The one pass that all coupled islands take: the shortest, with the most substeps. They are a whole number in each.
@@ -108,6 +113,7 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     group.is_crowd = island->is_crowd;
     group.is_top_heavy = island->is_top_heavy && !island->is_crowd;
     if (converges(island, step)) group.converged_mass = island->most_mass;
+    group.is_balanced = group.converged_mass > 0 && !island->loads_joint && balances(island);
     if (choice->end == tick || group.converged_mass > 0) group.order = island->order;
     bool is_plain = !island->light && !group.is_top_heavy && group.converged_mass + coupled.converged_mass == 0;
     if (island->coupled || (couples && is_plain && group.is_crowd == coupled.is_crowd && group.end == coupled.end &&

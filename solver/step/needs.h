@@ -53,6 +53,7 @@ typedef struct tp_island_edge {
   bool will_bounce : 1;
   bool is_top_heavy : 1; // or is far lighter, and held
   bool is_carried : 1;   // one body turns, and presses the other round
+  bool is_delicate : 1;  // one moving body lies level on another, on a point, a line, or near an edge
   bool loads_joint : 1;  // they touch in this step, and one has a joint
 } tp_island_edge;
 

@@ -114,6 +114,9 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
   uint32_t of_top_heavy = tp_bits(lanes & tp_less(tp_splat(TP_TOP_HEAVY_RATIO), at->mass_ratio));
   tp_mask is_joined = tp_has_trait(a, TP_TRAIT_JOINED) | (b->moves & tp_has_trait(b, TP_TRAIT_JOINED));
   uint32_t of_joint_loads = tp_bits(lanes & is_joined & tp_less(first_touch, tp_splat(at->step->seconds)));
+  tp_mask is_lopsided = ~at->exists[2] | tp_less(TP_LOPSIDED_SHARE * at->load, at->most_force * at->point_count);
+  tp_mask is_level = tp_less(TP_LEVEL_COSINE * a->acceleration, tp_lanes_abs(tp_dot3(a->pull, at->normal)));
+  uint32_t of_delicate = tp_bits(a->moves & b->moves & is_level & is_lopsided & ~tp_positive(first_touch));
   uint32_t of_carried = tp_bits(at->is_carried);
 #pragma GCC unroll 8
   for (int lane = 0; lane < TP_LANES; lane++) {
@@ -127,6 +130,7 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
     edge->is_top_heavy = of_top_heavy >> lane & 1;
     edge->loads_joint = of_joint_loads >> lane & 1;
     edge->is_carried = of_carried >> lane & 1;
+    edge->is_delicate = of_delicate >> lane & 1;
     edge->uneven = of_uneven >> lane & 1;
   }
 }

@@ -22,6 +22,9 @@ TP_INLINE_ALWAYS void curve(tp_survey *at, tp_mask lanes, tp_lanes first_touch) 
   tp_lanes angle =
       tp_select(tp_positive(at->curvature), tp_splat(TP_CURVING_PASS_ANGLE), tp_splat(TP_HOLLOW_PASS_ANGLE));
   angle = tp_select(is_uneven, angle, tp_splat(TP_BEARING_PASS_ANGLE));
+  // What only just climbs an edge has little energy to spare, and finer passes cost it little.
+  tp_mask climbs = ~at->b.moves & tp_positive(at->curvature) & tp_less(speed * speed * at->curvature, weight);
+  angle = tp_select(climbs, tp_splat(TP_CLIMBING_PASS_ANGLE), angle);
   // A load that is off centre squeezes the lighter body out.
   tp_mask starts = ~tp_has_trait(&at->a, TP_TRAIT_STILL) | ~tp_positive(at->load);
   tp_lanes gain = tp_keep(starts & (bears | tp_positive(-at->curvature)),

@@ -93,3 +93,15 @@ def test_a_pull_just_past_static_friction_breaks_loose_in_time(make_scene, rate)
     crate = box("crate", (0, 0.15, 0), (0.3,) * 3, mass=1, force=[0.61 * G, 0, 0], **rough)
     scene = make_scene([floor(**rough), crate], step_rate=rate)
     assert after(scene, rate // 2, "crate")["position"][0][0] == near(0.31 * G / 8, 0.05)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize(("length", "count"), [(1, 4), (0.2, 3), (0.2, 6)])
+def test_slabs_that_overhang_nearly_as_far_as_they_can_lie_still(make_scene, rate, length, count):
+    ends = np.cumsum(0.9 * length / 2 / np.arange(count, 0, -1))
+    size = (length, length / 10, length / 2)
+    slabs = [box(f"{i}", (end - length / 2, (i + 0.5) * size[1], 0), size) for i, end in enumerate(ends)]
+    table = box("table", (-2 * length, -length / 2, 0), (4 * length, length, length), mode="static")
+    state = after(make_scene([table, *slabs], step_rate=rate), 5 * rate, f"{count - 1}")
+    assert state["position"][0] == pytest.approx(slabs[-1]["position"], abs=0.02 * size[1])
+    assert state["status"][0] == "asleep"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import G, about_z, after, ball, body, floor
+from bodies import G, about_z, after, ball, body, box, floor
 
 pytestmark = pytest.mark.parametrize("rate", [24, 60, 240])
 
@@ -49,3 +49,48 @@ def test_a_ball_is_squeezed_out_from_under_another_as_their_energy_says(make_sce
     speeds = 2 * share * cosines * np.sqrt(G * radius * (cosines[0] - cosines) / (1 - share * cosines**2))
     state = after(scene, math.ceil(4 * math.sqrt(radius) * rate), "lower")
     assert -state["velocity"][0, 0] == pytest.approx(speeds.max(), rel=0.05)
+
+
+@pytest.mark.parametrize("start", [0.2, 0.213, 0.255])
+@pytest.mark.parametrize("height", [0.02, 0.1, 0.2])
+def test_a_ball_that_only_just_climbs_a_kerb_keeps_what_its_hit_leaves(make_scene, rate, start, height):
+    kept = 1 - height / 1.4
+    speed = 1.1 * math.sqrt(2 * G * height * 0.1 / 1.4) / kept
+    kerb = box("kerb", (1 + start, height * 0.05, 0), (2, height * 0.1, 1), mode="static")
+    rolling = ball(
+        "ball", (0, 0.1, 0), 0.1, initial_velocity=[speed, 0, 0], initial_angular_velocity=[0, 0, -speed / 0.1]
+    )
+    state = after(make_scene([floor(), kerb, rolling], step_rate=rate), math.ceil(1.6 / speed * rate), "ball")
+    assert state["velocity"][0, 0] == pytest.approx(speed * kept * math.sqrt(1 - 1 / 1.1**2), rel=0.05)
+
+
+@pytest.mark.parametrize(("radius", "width"), [(0.02, 0.12), (0.11, 0.6)])
+def test_a_ball_lies_still_on_a_board_on_the_floor(make_scene, rate, radius, width):
+    board = box("board", (0, 0.005, 0), (width, 0.01, width), density=600)
+    steel = ball("ball", (width / 4, 0.01 + radius, 0), radius, density=7800)
+    state = after(make_scene([floor(), board, steel], step_rate=rate), 10 * rate, "ball")
+    assert state["position"][0] == pytest.approx(steel["position"], abs=0.01 * radius)
+    assert state["status"][0] == "asleep"
+
+
+def test_a_roller_that_is_hardly_off_balance_stays_awake_where_its_swing_turns(make_scene, rate):
+    shape = {"type": "cylinder", "radius": 0.3, "length": 0.3}
+    roller = body("roller", shape, (0, 0.3, 0), rotation={"degrees": [90, 0, 0]}, center_of_mass=[0.0003, 0, 0])
+    period = 7.416 * math.sqrt(1.5 * 0.3 / (G * 0.001))  # of a pendulum that swings by a right angle
+    state = after(make_scene([floor(), roller], step_rate=rate), round(0.75 * period * rate), "roller")
+    assert state["position"][0, 0] == pytest.approx(0.3 * math.pi / 2, rel=0.05)
+
+
+@pytest.mark.parametrize("degrees", [12, 15, 25])
+def test_a_ball_rolls_down_a_narrow_groove(make_scene, rate, degrees):
+    sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+    walls = [
+        floor((0, -0.05 * sine, -0.05 * side * cosine), rotation={"degrees": [side * (90 - degrees), 0, 0]})
+        | {"name": f"{side}"}
+        for side in (1, -1)
+    ]
+    scene = make_scene(
+        [*walls, ball(radius=0.05)], gravity=[G * math.sin(0.15), -G * math.cos(0.15), 0], step_rate=rate
+    )
+    expected = G * math.sin(0.15) / (1 + 0.4 / sine**2)
+    assert after(scene, rate, "ball")["velocity"][0, 0] == pytest.approx(expected, rel=0.05)

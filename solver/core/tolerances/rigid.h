@@ -40,6 +40,10 @@
 #define TP_FAINT_SHARE 1e-5f
 // A body that turns by more than so many radians in a pass has its energy kept in double precision.
 #define TP_FLYWHEEL_ANGLE 0.16f
+// Where a few bodies lie still, contacts give by this share of the usual. A ball would roll down any more tilt.
+#define TP_BALANCED_YIELD_SHARE 0.002f
+// A round body with its mass off centre stays awake while it swings by about so many radians.
+#define TP_SWING_ANGLE 0.05f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f
 // So overdamped that an overlap ends over some 13 substeps, and throws nothing.

@@ -44,6 +44,8 @@
 #define TP_SWAYING_PASS_ANGLE 0.06f
 // A round body that goes over an edge or a curve gets passes in which its normal turns by this many radians.
 #define TP_CURVING_PASS_ANGLE 0.02f
+// And so many while it is slow.
+#define TP_CLIMBING_PASS_ANGLE 0.005f
 // And so many on one of like mass, which it soon squeezes out.
 #define TP_BEARING_PASS_ANGLE 0.06f
 // A body is carried round if it lies within the first share of its thickness of a turning one, which presses on it with
@@ -84,10 +86,19 @@
 // bounce, so they touch only at the second share of the usual one.
 #define TP_THIN_CUT_SHARE 0.4f
 #define TP_THIN_CUT_GAP 0.02f
+// A wheel touches a kerb at the first share, if a fall by the usual gap is over the second of the square of its speed.
+#define TP_KERB_GAP 0.04f
+#define TP_KERB_LOSS 0.0005f
 // A body that bears this many times its mass damps that load's ringing so little that one sweep's error can feed it.
 #define TP_TOP_HEAVY_RATIO 50.0f
 // An island of up to so many bodies in which one does is solved to the end, as is one with joints.
 #define TP_CONVERGED_BODIES 4
+// And so is one of up to so many that lie still, if one can roll or bears on an edge.
+#define TP_BALANCED_BODIES 12
+// A load lies near an edge if a point bears this many times its share.
+#define TP_LOPSIDED_SHARE 1.5f
+// It lies level within this cosine, which is 1°.
+#define TP_LEVEL_COSINE 0.99985f
 // A crowd of up to so many bodies times a bounce while only so few of them are quick: their squared speed over their
 // thickness is above the third, in m/s².
 #define TP_CALM_BODIES 1024

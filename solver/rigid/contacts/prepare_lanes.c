@@ -156,12 +156,12 @@ TP_INLINE_ALWAYS tp_lanes smaller_radius(const tp_motion *motion, const tp_batch
   return tp_select(tp_positive(b), tp_lanes_min(a, b), a);
 }
 
-// It fades with the 64th power of the cosine between the relative spin and the normal.
+// It fades with the 512th power of the cosine between the relative spin and the normal.
 TP_INLINE_ALWAYS tp_lanes spot_share(const tp_motion *motion, const tp_batch_lanes *rows) {
   tp_twist_pair v = tp_batch_gather(rows, motion->velocities);
   tp_lanes3 spin = tp_sub3(v.b.angular, v.a.angular);
   tp_lanes pivoting = tp_dot3(spin, rows->normal), share = pivoting * pivoting * tp_invert(tp_dot3(spin, spin));
-  for (int i = 0; i < 5; i++) share *= share;
+  for (int i = 0; i < 8; i++) share *= share;
   return tp_lanes_max(TP_SPOT_SHARE * share, tp_splat(TP_ROLLING_SPOT_SHARE));
 }
 
@@ -297,6 +297,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   // Sweeps that converge can bear contacts as stiff as the heaviest body's.
   if (solver->step->converged_mass > 0)
     rows->yield /= tp_lanes_max(rows->inverse_mass * solver->step->converged_mass, tp_splat(1));
+  if (solver->step->is_balanced) rows->yield *= TP_BALANCED_YIELD_SHARE;
   rows->radius = smaller_radius(motion, rows);
   // Of several points only one may bear the load, as on the rim of a coin.
   tp_lanes spot = count == 1 || !solver->step->is_crowd ? spot_share(motion, rows) : tp_splat(TP_SPOT_SHARE);
