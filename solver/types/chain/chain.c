@@ -61,7 +61,7 @@ static void update(tp_object *object, const tp_change *change) {
   if (change->restart || model->spacing != chain->spacing)
     chain->last_spacing = change->keyed && !change->restart ? chain->spacing : model->spacing;
   chain->spacing = model->spacing;
-  chain->eases |= !change->keyed && (change->restart || (change->effects & ~(uint32_t)TP_EFFECT_LOOK));
+  if (!change->keyed && (change->restart || (change->effects & ~(uint32_t)TP_EFFECT_LOOK))) chain->unmade = FLT_MAX;
   if (tp_point_object_update(&chain->point_object, change, &configuration)) {
     chain->needs_laying = true;
     chain->phase = chain->wobbled = (tp_dvec3){0};
@@ -112,7 +112,7 @@ static bool after_step(tp_object *object) {
 
 static void place(tp_object *object, const tp_placement *placement) {
   tp_point_object_place(object, placement);
-  ((tp_chain_object *)object)->eases = true;
+  ((tp_chain_object *)object)->unmade = FLT_MAX;
   tp_context_engage(object); // one that was out wobbles again
   tp_chain_orient((tp_chain_object *)object);
 }
@@ -131,7 +131,7 @@ static void transfer(tp_object *object, tp_archive *archive) {
   tp_point_object_transfer(object, archive);
   TP_ARCHIVE_DOUBLES(archive, chain->division_seconds);
   TP_ARCHIVE_DOUBLES(archive, chain->last_spacing);
-  chain->eases = tp_archive_switch(archive, chain->eases);
+  TP_ARCHIVE_DOUBLES(archive, chain->unmade);
   TP_ARCHIVE_DOUBLES(archive, chain->phase);
   TP_ARCHIVE_DOUBLES(archive, chain->wobbled);
   for (uint32_t i = 0; i < object->element_count; i++) TP_ARCHIVE_DOUBLES(archive, chain->links.items[i].tension);

@@ -43,7 +43,7 @@ typedef struct tp_chain_object {
   double division_seconds;      // for which the links hold their tensions
   float whirl_seconds;          // in this step: in which it swings by about a radian, or whirls by a quarter of one
   double spacing, last_spacing; // at the end of this step, and at its start
-  bool eases;                   // it may have been stretched by hand, and has not made that up yet
+  double unmade;                // the most by which it may still be off a length or place that was set by hand
   double stretch;               // in this division: what it leaves of that
   TP_ARRAY(tp_quat) rotations;
   tp_attachment attachment_items[2];

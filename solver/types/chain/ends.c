@@ -39,7 +39,12 @@ static bool aim(const tp_chain_object *chain, const tp_chain_end *end, tp_attach
   *place = tp_pose_point(tp_object_element_pose(target, element), tp_given(end->point.x) ? end->point : (tp_dvec3){0});
   attachment->anchor = tp_pose_relative(tp_body_pose(body), (tp_pose){*place, TP_DQUAT_IDENTITY}).position;
   tp_vec3 normal, local = tp_narrow(tp_dsub(attachment->anchor, body->solid->center));
-  sink(chain, attachment, tp_collider_distance(&body->solid->collider, local, point_object->set.radius, &normal));
+  float radius = point_object->set.radius,
+        distance = tp_collider_distance(&body->solid->collider, local, radius, &normal);
+  // From deep inside, it may leave the body by its longest way.
+  if (distance < -radius && !body->solid->endless)
+    distance = tp_min(distance, -(body->solid->collider.outer_radius + tp_length(local)) / 1.5f);
+  sink(chain, attachment, distance);
   return true;
 }
 

@@ -230,10 +230,13 @@ static void ease_stretch(tp_chain_object *object, const tp_chain *chain, const k
   const tp_point_set *set = &object->point_object.set;
   double excess = 0;
   for (uint32_t i = 0; i + 1 < set->count; i++) excess += fabs(excess_of(chain, set, knots, i));
-  double speed = tp_dmax(TP_CHAIN_EASING_RATE * excess, sqrt(2 * TP_CHAIN_EASING_LEAP * gravity * excess));
-  double left = excess - tp_dmin(speed, TP_CHAIN_CLOSING_SPEED) * seconds;
-  object->eases = left > 0 && excess > TP_CHAIN_TOLERANCE * length_of(object);
-  for (uint32_t i = 0; object->eases && i + 1 < set->count; i++) {
+  // What contacts add meanwhile is forgiven only so far, or it would creep longer under a load.
+  object->unmade = tp_dmin(object->unmade, 2 * excess);
+  double left = tp_dmin(excess, object->unmade);
+  double speed = tp_dmax(TP_CHAIN_EASING_RATE * left, sqrt(2 * TP_CHAIN_EASING_LEAP * gravity * left));
+  left -= tp_dmin(speed, TP_CHAIN_CLOSING_SPEED) * seconds;
+  if (!(left > 0 && excess > TP_CHAIN_TOLERANCE * length_of(object))) object->unmade = 0;
+  for (uint32_t i = 0; object->unmade > 0 && i + 1 < set->count; i++) {
     chain->links[i].leave = excess_of(chain, set, knots, i) * (left / excess);
     object->stretch += chain->links[i].leave;
   }
@@ -268,7 +271,7 @@ void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint
   }
   if (round == 0) leave_errors(&chain, set, knots, step->substep_seconds);
   if (round == 0) object->stretch = 0;
-  if (round == 0 && object->eases) ease_stretch(object, &chain, knots, step->substep_seconds);
+  if (round == 0 && object->unmade > 0) ease_stretch(object, &chain, knots, step->substep_seconds);
   // The iterations know only one length.
   if (!is_exact(parameters)) chain.length += object->stretch / (set->count - 1);
   tp_chain_unsettle(&chain, step->substep_seconds);
