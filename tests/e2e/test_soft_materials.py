@@ -363,3 +363,21 @@ def test_a_solid_goes_on_from_its_initial_state_as_it_would_have(make_scene):
     onward = run(scene, 10)["position"]
     scene.reset()
     assert np.abs(run(scene, 10)["position"] - onward).max() < 0.0005
+
+
+@pytest.mark.parametrize("counts", [[25, 7], [7, 13]], ids=str)
+def test_a_fabric_of_oblong_quads_has_its_stretch_in_its_plane(make_scene, counts):
+    shape = {"type": "sheet", "size": 1, "points": counts}
+    hide = soft(shape, material=fabric(area_density=8, stretch=1e4, shear=3e3), pinned=list(range(counts[0])))
+    places = points(make_scene([hide], gravity=[0, 0, G], allow_sleep=False), 120)
+    assert places[-counts[0] :, 2].mean() - 0.5 == pytest.approx(8 * G / 2e4, rel=0.05)
+
+
+@pytest.mark.heavy
+def test_a_fine_inflated_fabric_swells_as_a_coarse_one(make_scene):
+    volumes = []
+    for subdivisions in (3, 4):
+        scene = make_scene([globe(subdivisions, 0.15, material="cotton", pressure={"value": 300})], **WEIGHTLESS)
+        scene.step(12)
+        volumes.append(volume(scene))
+    assert volumes[1] == near(volumes[0])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bodies import ball, body, box, floor, within
+from bodies import ball, body, box, floor, keys, within
 from soft import cube, points, sheet, soft, span
 
 
@@ -24,6 +24,11 @@ def crossings(places, triangles):
     for first, second in ((a, b), (b, c), (c, a)):
         inside &= (np.cross((second - first)[face], at - first[face]) * normals[face]).sum(axis=1) > 0
     return int(inside.sum())
+
+
+def radii(places):
+    """They tell a shape, however it is turned."""
+    return np.linalg.norm(places - places.mean(axis=0), axis=1)
 
 
 def sleeps(scene, seconds):
@@ -59,9 +64,10 @@ def test_a_jelly_that_is_thrown_at_an_edge_of_a_mesh_floor_ends_whole_above_it(m
     quad = {"points": [[-2, 0, -2], [-2, 0, 2], [2, 0, 2], [2, 0, -2]], "faces": [[0, 1, 2, 3]]}
     ground = body("ground", {"type": "mesh", "mesh": "quad"}, mode="static")
     jelly = cube(6, 0.1, position=[0, 0.5, 0], material="jelly", initial_velocity=[0, -speed, 0])
-    places = points(make_scene([ground, jelly], meshes={"quad": quad}), 240)
+    scene = make_scene([ground, jelly], meshes={"quad": quad})
+    start, places = points(scene), points(scene, 240)
     assert places[:, 1].min() > 0
-    assert span(places)[1] == pytest.approx(0.1, rel=0.05)
+    assert radii(places) == within(radii(start), 0.005)
 
 
 @pytest.mark.parametrize("material", [{"material": "foam"}, {}], ids=["foam", "default"])
@@ -72,11 +78,11 @@ def test_a_closed_body_that_starts_half_in_a_box_rises_out_of_it_whole(make_scen
     assert points(scene, 90) == within(start + np.array([0, 0.153, 0]), 0.015)
 
 
-@pytest.mark.parametrize(("width", "across"), [(0.2, 5), (0.05, 2)])
-def test_a_ribbon_with_nothing_set_stretches_by_under_a_percent(make_scene, width, across):
+@pytest.mark.parametrize(("width", "across"), [(0.2, 5), (0.05, 2), (0.5, 3)])
+def test_a_ribbon_with_nothing_set_stretches_by_about_a_percent(make_scene, width, across):
     shape = {"type": "sheet", "size": [width, 2], "points": [across, 41]}
     ribbon = soft(shape, rotation={"degrees": [90, 0, 0]}, pinned=list(range(across)))
-    assert 2.004 < span(points(make_scene([ribbon]), 180))[1] < 2.02
+    assert 2.004 < span(points(make_scene([ribbon]), 180))[1] < 2.025
 
 
 @pytest.mark.heavy
@@ -87,3 +93,20 @@ def test_three_cloths_do_not_sink_through_each_other_at_the_corners_of_a_box(mak
     scene.step(28)
     places = np.vstack([points(scene, 0, f"c{i}") for i in range(3)])
     assert crossings(places, np.vstack([triangles_of(20) + 400 * i for i in range(3)])) == 0
+
+
+def test_a_foam_that_is_pressed_flat_springs_back(make_scene):
+    heights = keys((0, [0, 0.3, 0]), (0.5, [0, 0.06, 0]), (1, [0, 0.06, 0]), (1.5, [0, 0.6, 0]))
+    press = box(size=[1, 0.1, 1], mode="animated", keys={"position": heights})
+    scene = make_scene([floor(), press, cube(4, 0.2, position=[0, 0.11, 0], material="foam")])
+    start = points(scene)
+    assert span(points(scene, 55))[0] > 0.15
+    assert radii(points(scene, 125)) == within(radii(start), 0.002)
+
+
+@pytest.mark.parametrize("material", [{"material": "cotton"}, {}], ids=["cotton", "default"])
+def test_an_exactly_upright_cloth_falls_over(make_scene, material):
+    places = [[0, i // 10 * 0.1, i % 10 * 0.1] for i in range(100)]
+    wall = {"points": places, "faces": triangles_of(10).tolist()}
+    cloth = soft({"type": "mesh", "mesh": "wall"}, [0, 0.02, 0], **material)
+    assert span(points(make_scene([floor(), cloth], meshes={"wall": wall}), 150))[1] < 0.2

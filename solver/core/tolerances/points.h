@@ -35,6 +35,8 @@
 
 // A solid's division leaves room for its cells to be strained until they are this many times as stiff.
 #define TP_CELL_MARGIN 1.7f
+// A cell is crushed below this share of its volume.
+#define TP_CRUSHED_VOLUME 0.7f
 // A solid meets a change of shape with this many times its `damping` more stiffness. A tenth of critical damping comes
 // of that at the default.
 #define TP_CELL_CREEP_SHARE 3.0
@@ -217,6 +219,9 @@
 #define TP_ANGULAR_MARGIN 1.5f
 // A long-range attachment allows for the stretch of the whole body hanging from its springs at this acceleration.
 #define TP_BORNE_ACCELERATION 20.0f
+
+// In m/s²: the push, for one step, that starts an exactly flat skin buckling.
+#define TP_BUCKLING_PUSH 0.1f
 
 // Untangling moves a point by at most this share of an edge in a step, and less where its pull is under the second.
 // The third bounds the pull of an edge that lies nearly in the face that it crosses.

@@ -45,6 +45,22 @@ TP_INLINE_ALWAYS tp_lanes recent_strain(const tp_cells *cells, tp_lanes strain, 
   return recent;
 }
 
+// Only cof F holds a cell's sides out against μ F, so a flat one would shrink to a point, and stay one. Below the
+// volume J₀ it has the energy ¼ μ w² Σ (|fᵢ| − 1)² too, with w = 1 − J / J₀ up to 1. More would fold it for good.
+TP_INLINE_ALWAYS void spread(const tp_cells *cells, const tp_lanes3 f[3], const tp_lanes3 cofactors[3], tp_lanes volume,
+                             tp_lanes share, tp_lanes3 stress[3]) {
+  if (!tp_any(tp_less(volume, tp_splat(TP_CRUSHED_VOLUME)))) return;
+  tp_lanes lack = tp_lanes_clamp(1.0f - volume * (1 / TP_CRUSHED_VOLUME), tp_splat(0), tp_splat(1));
+  tp_lanes gain = 0.5f * cells->shear * share * lack, errors = tp_splat(0);
+  EACH(i, 3) {
+    tp_lanes length = tp_length3(f[i]), error = length - 1.0f;
+    errors += error * error;
+    stress[i] = tp_add_scaled3(stress[i], f[i], gain * lack * error / tp_lanes_max(length, tp_splat(0.1f)));
+  }
+  tp_lanes pressure = tp_keep(tp_less(tp_splat(0), volume), gain * errors * (-1 / TP_CRUSHED_VOLUME));
+  EACH(i, 3) stress[i] = tp_add_scaled3(stress[i], cofactors[i], pressure);
+}
+
 // The dampers act on the rates of J and of FᵀF. A cell that is strained beyond the margin of its division eases off.
 TP_INLINE_ALWAYS void find_stress(const tp_cells *cells, const tp_lanes3 f[3], const tp_lanes3 rates[3],
                                   tp_lanes33 *strain, tp_lanes3 stress[3]) {
@@ -63,6 +79,7 @@ TP_INLINE_ALWAYS void find_stress(const tp_cells *cells, const tp_lanes3 f[3], c
   tp_lanes gain = cells->shear * most / tp_lanes_max(2.0f * stretch, most);
   tp_lanes *const relaxed[3][3] = {{&strain->xx}, {&strain->xy, &strain->yy}, {&strain->xz, &strain->yz, &strain->zz}};
   EACH(i, 3) stress[i] = tp_add_scaled3(tp_scale3(f[i], tp_splat(cells->shear)), cofactors[i], pressure);
+  spread(cells, f, cofactors, excess + 1.0f, share, stress);
   EACH(i, 3) EACH(j, i + 1) {
     tp_lanes recent = recent_strain(cells, tp_dot3(f[i], f[j]) - (float)(i == j), relaxed[i][j]);
     tp_lanes rate = tp_dot3(f[i], rates[j]) + tp_dot3(f[j], rates[i]);

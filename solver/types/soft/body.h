@@ -21,7 +21,8 @@ typedef struct tp_soft {
   tp_columns columns;
   tp_matching matching;
   tp_gas pressure;
-  tp_cells cells; // these two only of a solid
+  float inflation; // about the strain that this gives the skin
+  tp_cells cells;  // these two only of a solid
   tp_carrying carrying;
   bool matches, presses; // whether those two act
   double mass;

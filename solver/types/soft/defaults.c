@@ -35,18 +35,6 @@ double tp_soft_thickness(const tp_soft *soft) {
   return tp_given(thickness) ? thickness : tp_dclamp(share * model->size, 1e-5, tp_dmax(0.4 * model->edge, 1e-5));
 }
 
-// A ribbon has many springs in a row, and few beside each other. This is half as many as that ratio, or 1.
-static double narrowness(const tp_soft_model *model) {
-  if (model->stands || !(model->area > 0)) return 1;
-  return tp_dmax(tp_dmin(model->size * model->size / model->area, model->size / model->edge) / 2, 1);
-}
-
-float tp_soft_bearing_rate(const tp_soft *soft) {
-  const tp_soft_model *model = tp_soft_model_of(soft);
-  double across = model->mesh->triangle_count ? model->size / narrowness(model) : 3 * model->edge;
-  return (float)sqrt(2 * least_stretching * gravity * model->point_count / (across * length_load));
-}
-
 bool tp_is_plain(const tp_common_parameters *common, const char *path, const tp_mapped *mapped, double value) {
   return mapped->value == value && mapped->map.form == TP_MAP_NONE && !tp_find_track(common, path);
 }
@@ -59,6 +47,19 @@ static bool conserves_shape(const tp_soft_parameters *parameters, const tp_soft_
          tp_is_plain(&parameters->common, "tear_length", &parameters->tear_length, 0) &&
          tp_is_plain(&parameters->common, "structural.elastic_limit", &parameters->structural.elastic_limit, 0) &&
          tp_is_plain(&parameters->common, "flexion.elastic_limit", &parameters->flexion.elastic_limit, 0);
+}
+
+// A ribbon has many springs in a row, and few beside each other. This is half as many as that ratio, or 1.
+static double narrowness(const tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  if (conserves_shape(tp_soft_parameters_of(soft), model) || !(model->area > 0)) return 1;
+  return tp_dmax(tp_dmin(model->size * model->size / model->area, model->size / model->edge) / 2, 1);
+}
+
+float tp_soft_bearing_rate(const tp_soft *soft) {
+  const tp_soft_model *model = tp_soft_model_of(soft);
+  double across = model->mesh->triangle_count ? model->size / narrowness(soft) : 3 * model->edge;
+  return (float)sqrt(2 * least_stretching * gravity * model->point_count / (across * length_load));
 }
 
 static double cube(double x) { return x * x * x; }
@@ -98,7 +99,7 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   const tp_soft_model *model = tp_soft_model_of(soft);
   double weight = soft->mass * gravity, size = model->size;
   double work = 0.25 * model->point_count + model->layout.length_work + 1;
-  tp_soft_defaults defaults = {.stretch = stretching * weight / size * narrowness(model),
+  tp_soft_defaults defaults = {.stretch = stretching * weight / size * narrowness(soft),
                                .line_stretch = stretching * weight,
                                .line_bend = weight / size * cube(line_overhang * size),
                                .shape_damping = TP_USUAL_SHAPE_DAMPING,
@@ -129,16 +130,31 @@ static double inverse_mass_of(const tp_soft *soft, uint32_t index) {
   return tp_dmax(sum, 1e-30);
 }
 
-// A quad's diagonals resist its stretching too, in series with the edges across. The edges make up the rest.
-static double fabric_stiffness(const tp_substance *fabric, tp_spring_share share, bool of_quad) {
-  double half = fabric->stretch / 2 - fabric->shear;
-  double stretch = of_quad ? half + sqrt(half * half + fabric->stretch * fabric->shear) : fabric->stretch;
-  return share.stretch * stretch + share.shear * fabric->shear + share.bend * fabric->bend;
+// Of the quad that a spring lies on: the ratio of its side along the spring to the other, or either for a diagonal. It
+// is 0 on a triangle.
+static double aspect_of(const tp_soft_model *model, uint32_t spring) {
+  const tp_mesh_data *data = &model->mesh->data;
+  uint32_t face = model->bases[spring][0];
+  const uint32_t *ends = model->layout.springs[spring].points;
+  uint32_t corners = data->face_starts[face + 1] - data->face_starts[face];
+  if (corners != 4) return corners > 4;
+  tp_dvec3 along = tp_dsub(data->points[ends[1]], data->points[ends[0]]);
+  double ratio = tp_dclamp(tp_ddot(along, along) / (tp_dlength(tp_mesh_face_area(data, face)) + DBL_MIN), 1e-6, 1e6);
+  return spring < model->edge_count ? ratio : tp_dmax(ratio / 2 + sqrt(tp_dmax(ratio * ratio / 4 - 1, 0)), 1);
 }
 
-static bool is_of_quad(const tp_soft_model *model, uint32_t edge) {
-  const uint32_t *starts = model->mesh->data.face_starts + model->bases[edge][0];
-  return starts[1] - starts[0] > 3;
+// Diagonals that give the shear G to a quad of the aspect r add G r² to its stiffness C along one side, G / r² along
+// the other, and couple the two by G. The edges make up the rest of C − G² / C = S. Where the diagonals of a long quad
+// would leave them none, those give way, as stretch shows more.
+static double fabric_stiffness(const tp_substance *fabric, tp_spring_share share, double aspect) {
+  const double most_by_diagonals = 0.8;
+  double stretch = fabric->stretch, shear = fabric->shear, square = aspect * aspect;
+  if (aspect > 0) {
+    shear = tp_dmin(shear, tp_dmax(shear, most_by_diagonals * stretch) / tp_dmax(square, 1 / square));
+    stretch = tp_dmax(stretch / 2 + sqrt(stretch * stretch / 4 + shear * shear) - shear * square, stretch / 10);
+  }
+  if (aspect > 0) shear *= (aspect + 1 / aspect) / 2;
+  return share.stretch * stretch + share.shear * shear + share.bend * fabric->bend;
 }
 
 double tp_soft_default_stiffness(const tp_soft *soft, const tp_soft_defaults *defaults, uint32_t spring) {
@@ -147,13 +163,16 @@ double tp_soft_default_stiffness(const tp_soft *soft, const tp_soft_defaults *de
   const tp_substance *substance = tp_soft_substance_of(soft);
   if (substance->type == TP_SUBSTANCE_SOLID) return 0;
   if (substance->type == TP_SUBSTANCE_FABRIC && !line)
-    return fabric_stiffness(substance, model->shares[spring], spring < model->edge_count && is_of_quad(model, spring));
+    return fabric_stiffness(substance, model->shares[spring],
+                            spring < model->length_count ? aspect_of(model, spring) : 0);
   double inverse_mass = inverse_mass_of(soft, spring);
   if (spring >= model->length_count) {
     double most = angular_load * defaults->angular_rate * defaults->angular_rate / inverse_mass;
     return tp_dmin(model->shares[spring].bend * (line ? defaults->line_bend : defaults->bend), most);
   }
-  double stiffness = tp_dmin(line ? defaults->line_stretch / model->edge : defaults->stretch,
+  // The short side of a long face stands for as many springs as a square one would have there.
+  double sides = defaults->shape > 0 || spring >= model->edge_count ? 1 : tp_dmax(model->shares[spring].stretch, 1);
+  double stiffness = tp_dmin(line ? defaults->line_stretch / model->edge : defaults->stretch * sides,
                              length_load * defaults->rate * defaults->rate / inverse_mass);
   return spring < model->edge_count ? stiffness : stiffness * defaults->shear / defaults->stretch;
 }

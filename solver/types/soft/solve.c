@@ -1,6 +1,7 @@
 // A soft body's part in a step: how short a division it needs, which solver it takes, and what it does in each.
 #include "solver/core/tolerances/points.h"
 #include "solver/points/constraints/spring_gains.h"
+#include "solver/points/system/buckling.h"
 #include "solver/types/soft/defaults.h"
 
 static tp_soft *owner_of(const tp_point_set *set) { return (tp_soft *)tp_point_set_owner(set); }
@@ -42,8 +43,13 @@ static float bending_rate(const tp_soft *soft, float rate) {
   return tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC ? tp_min(2 * soft->springs.angular_rate, rate) : 0;
 }
 
+// The pressure strains the skin by ε, and by ε (rate / less)² if that is softened to fewer divisions.
+static float inflating_rate(const tp_soft *soft, float rate) {
+  return soft->presses ? rate * sqrtf(soft->inflation / (soft->inflation + TP_COARSE_STRAIN)) : 0;
+}
+
 static float needed_rate(const tp_soft *soft, float rate) {
-  return tp_max(tp_soft_bearing_rate(soft), bending_rate(soft, rate));
+  return tp_max(tp_soft_bearing_rate(soft), tp_max(bending_rate(soft, rate), inflating_rate(soft, rate)));
 }
 
 // A line's equations are banded, so it takes the implicit solver as soon as softening its springs would show.
@@ -74,8 +80,10 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
   tp_soft *soft = owner_of(set);
   bool accurate = tp_soft_parameters_of(soft)->accurate;
   tp_soft_follow_meshes(soft, step);
+  tp_buckle_if_flat(&tp_context_points(soft->point_object.object.scene)->body_contacts, set, step->world);
   float rate = tp_max(soft->springs.rate, soft->matching_rate);
-  if (soft->presses) rate = tp_max(rate, tp_pressure_rate(&soft->pressure, set));
+  float pressure_rate = soft->presses ? tp_pressure_rate(&soft->pressure, set) : 0;
+  rate = tp_max(rate, pressure_rate);
   float work = explicit_work(soft, rate);
   float budget = tp_clamp(accurate ? FLT_MAX : work * needed_rate(soft, rate), TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
   soft->affordable_rate = tp_affordable_rate(work, budget, step);
@@ -84,7 +92,8 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
   soft->is_implicit = soft->is_implicit && affords_implicit(soft, work * soft->affordable_rate, step);
   // The shortest waves of a body of few points are also its longest, whose period must come out right.
   rate *= (accurate ? 2 : 1) * (1 + 8 / (float)set->count);
-  set->demand = (tp_demand){tp_min(rate, soft->affordable_rate), .work = work};
+  set->demand =
+      (tp_demand){tp_min(rate, soft->affordable_rate), work, .needed = inflating_rate(soft, pressure_rate) / 2};
   if (soft->is_implicit) set->demand = implicit_demand(soft, step);
   return true;
 }

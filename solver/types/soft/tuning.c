@@ -270,6 +270,9 @@ static void tune_pressure(tp_soft *soft, double size) {
   pressure->damping = parameters->pressure.damping;
   pressure->rest_volume = tp_gas_rest_volume(&soft->point_object.set.skin, soft->point_object.set.previous, size);
   pressure->edge = tp_soft_model_of(soft)->edge;
+  double stiffness = tp_springs_means(&soft->springs, 0, tp_soft_model_of(soft)->edge_count).stiffness;
+  soft->inflation =
+      (float)tp_dmin(fabs(pressure->value) * tp_soft_model_of(soft)->size / 4 / (stiffness + DBL_MIN), 1e6);
   soft->presses = soft->point_object.set.skin.closed && pressure->rest_volume != 0 &&
                   (pressure->value != 0 || pressure->conservation > 0);
 }
