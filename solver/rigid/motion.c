@@ -183,6 +183,23 @@ void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, f
   }
 }
 
+// The inverse of φ in motion_lanes.c, for a drag that the substeps resolve.
+static float spared_share(float drag, float seconds) {
+  float x = tp_min(drag * seconds, TP_RESOLVED_DRAG), half = 1 + x / 2;
+  return (1 + x * half) / half;
+}
+
+void tp_motion_spare_weights(const tp_step_context *step, tp_motion *motion) {
+  for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
+    const tp_twist *drags = &motion->drags[slot];
+    if (drags->linear.x + drags->angular.x == 0 || !tp_world_body(step->world, step->bodies[slot - 1])->joint_count)
+      continue;
+    tp_twist *acceleration = &motion->accelerations[slot];
+    acceleration->linear = tp_scale(acceleration->linear, spared_share(drags->linear.x, step->substep_seconds));
+    acceleration->angular = tp_scale(acceleration->angular, spared_share(drags->angular.x, step->substep_seconds));
+  }
+}
+
 void tp_motion_begin_gyration(const tp_step_context *step, tp_motion *motion) {
   float slowest = TP_GYRATING_ANGLE / step->seconds, fastest = TP_MOST_GYRATING_ANGLE / step->seconds;
   for (uint32_t slot = 1; !step->is_crowd && slot <= step->moving_count; slot++) {

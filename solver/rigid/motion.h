@@ -70,6 +70,10 @@ static inline void tp_motion_add_drags(tp_motion *motion, uint32_t slot, float l
 // forth after it makes leapfrog of semi-implicit Euler, which is exact for a fall.
 void tp_motion_stagger_flights(const tp_step_context *step, tp_motion *motion, float share);
 
+// A substep lets a drag act on what the forces add in it too, but not on what joints add. This makes up for that in the
+// accelerations of jointed bodies, so that a drag takes nothing from their weight.
+void tp_motion_spare_weights(const tp_step_context *step, tp_motion *motion);
+
 // A body's inertia is fixed for a pass, so its spin would precess only at the end. The contacts of a top or of a
 // rolling coin would then see it fall in every pass, and be hit in the next. So for them −I⁻¹ (ω × I ω) acts as an
 // acceleration. The second function takes that out of the spins and turns again, as tp_body_turn adds the exact

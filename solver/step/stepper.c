@@ -73,6 +73,7 @@ static tp_step_context context_of_group(const world_step *at, const tp_pass_grou
   pass.is_recorded = group->is_read;
   pass.is_crowd = group->is_crowd;
   pass.is_top_heavy = group->is_top_heavy;
+  pass.loads_joint = group->loads_joint;
   pass.is_balanced = group->is_balanced;
   pass.converged_mass = group->converged_mass;
   return pass;
@@ -268,6 +269,7 @@ static bool solve_group(const world_step *at, const tp_pass_group *group, const 
   for (const tp_substep_hooks *each = at->hooks->solvers; each < at->hooks->solvers + at->hooks->solver_count; each++)
     if (each->act) each->act(each->context, pass, motion);
   tp_apply_faint_torques(pass, motion);
+  tp_motion_spare_weights(pass, motion);
   tp_motion_stagger_flights(pass, motion, -0.5f);
   tp_motion_begin_gyration(pass, motion);
   bool done = group->rank == TP_GROUP_COUPLED ? solve_coupled(at, group, pass, motion)

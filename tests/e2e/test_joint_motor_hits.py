@@ -270,3 +270,16 @@ def test_a_stiff_spring_gives_back_a_blow_that_it_gets_through_a_light_part(
     state = after(make_scene(objects, step_rate=rate), math.ceil(1.5 * math.sqrt(2 * height / G) * rate), "weight")
     reach = state["position"][0, 1] - lowest + state["velocity"][0, 1] ** 2 / (2 * G)
     assert reach == pytest.approx(height * (mass / (mass + 0.05)) ** 2, rel=0.02, abs=0.05 * 0.2)
+
+
+@at_each_rate
+@pytest.mark.parametrize("grip", [0.8, 0.97, 1.1])
+def test_light_jaws_that_grip_at_their_tips_let_a_block_slip_straight_or_not_at_all(make_scene, rate, grip):
+    objects = [box("block", size=(0.1,) * 3, mass=7.8)]
+    for side in (-1, 1):
+        at, effort = (0.06 * side, -0.4, 0), {"effort": grip * 7.8 * G}
+        objects.append(box(f"jaw {side}", at, (0.02, 1, 0.4), mass=0.2))
+        objects.append(joint("slider", f"jaw {side}", None, at, f"slider {side}", axis=[-side, 0, 0], motor=effort))
+    state = after(make_scene(objects, step_rate=rate), rate // 2, "block")
+    assert state["velocity"][0] == within([0, -max(1 - grip, 0) * G / 2, 0], 0.005)
+    assert state["angular_velocity"][0] == within([0, 0, 0], 0.05)

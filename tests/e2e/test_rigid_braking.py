@@ -87,3 +87,10 @@ def test_a_fast_flywheel_feels_a_faint_brake(make_scene, rate, brake):
     seconds, lost = (300, 0) if brake == "none" else (20, 0.6)
     state = after(make_scene([wheel, *bearing], **WEIGHTLESS, step_rate=rate), seconds * rate, "wheel")
     assert state["angular_velocity"][0, 1] == pytest.approx(300 - lost, abs=0.02)
+
+
+@pytest.mark.parametrize("damping", [1, 5])
+def test_a_drag_takes_nothing_from_the_weight_that_a_joint_bears(make_scene, rate, damping):
+    load = box(size=(0.1,) * 3, mass=1, linear_damping=damping)
+    scene = make_scene([load, joint("slider", axis=[0, 1, 0], motor={"effort": G})], step_rate=rate, allow_sleep=False)
+    assert after(scene, 5 * rate, "box")["position"][0, 1] == pytest.approx(0, abs=0.001)

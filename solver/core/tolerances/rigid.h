@@ -44,6 +44,12 @@
 #define TP_BALANCED_YIELD_SHARE 0.002f
 // A round body with its mass off centre stays awake while it swings by about so many radians.
 #define TP_SWING_ANGLE 0.05f
+// Where contacts converge with joints, this share of an uneven pressure goes in each push, among the points whose gap
+// is under the second share of the inner radius.
+#define TP_EVENING_SHARE 0.1f
+#define TP_EVENING_GAP_SHARE 1e-4f
+// A drag is resolved if it takes no more than this share of a speed in a substep.
+#define TP_RESOLVED_DRAG 0.1f
 // A contact is a spring at this share of the substep rate. Tall stacks tremble from 0.22 on, and sag more below.
 #define TP_CONTACT_HERTZ_SHARE 0.19f
 // So overdamped that an overlap ends over some 13 substeps, and throws nothing.

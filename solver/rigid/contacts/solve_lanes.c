@@ -109,6 +109,23 @@ TP_INLINE_ALWAYS void sweep(tp_batch_lanes *rows, const tp_lanes *velocity_error
   }
 }
 
+// That spring bears where the two bodies' own masses would, which says nothing once joints hold them. So a share of
+// what a point bears beyond the mean goes too, as on an elastic floor.
+static __attribute__((noinline)) void even_out(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_lanes *changes,
+                                               int count) {
+  tp_lanes load = {0}, bearing = {0};
+  tp_mask bears[TP_MANIFOLD_POINTS];
+  for (int i = 0; i < count; i++) {
+    bears[i] = tp_less(rows->points[i].separation, TP_EVENING_GAP_SHARE * rows->radius);
+    load += tp_keep(bears[i], rows->points[i].impulse + changes[i]);
+    bearing += tp_keep(bears[i], tp_splat(1));
+  }
+  for (int i = 0; i < count; i++) {
+    tp_lanes excess = rows->points[i].impulse + changes[i] - load * tp_invert(bearing);
+    changes[i] -= tp_keep(bears[i], solver->evening * excess);
+  }
+}
+
 // A point that is apart may close its gap within the substep and no more. One that overlaps is pushed out softly, or,
 // when relaxing, only kept from closing. Relaxing leaves a point alone that has yet to touch, or it would slow a hit
 // that belongs to the next pass.
@@ -136,6 +153,7 @@ TP_INLINE_ALWAYS void solve_normals(const tp_contact_solver *solver, tp_batch_la
   }
   if (count > 1) solve_block(rows, velocity_errors, changes, count);
   sweep(rows, velocity_errors, masses, least, changes, count);
+  if (push && count > 1 && solver->evening > 0) even_out(solver, rows, changes, count);
   // The spring is a share of the rigid answer, so that the manifold has one frequency whether it is pressed or rocked.
   tp_lanes yield = tp_keep(overlaps, rows->yield);
   TP_UNROLLED for (int i = 0; i < count; i++) {

@@ -87,6 +87,7 @@ bool tp_contact_solver_begin(tp_contact_solver *solver, const tp_step_context *s
       tp_softness_of(TP_CONTACT_HERTZ_SHARE / step->stiffness_seconds, TP_CONTACT_DAMPING_RATIO, step->substep_seconds);
   solver->slowest_impact = (step->is_crowd ? TP_CROWD_IMPACT_SUBSTEPS : TP_IMPACT_SUBSTEPS) * tp_length(step->gravity) *
                            step->stiffness_seconds;
+  solver->evening = step->converged_mass > 0 && step->loads_joint ? TP_EVENING_SHARE : 0;
   solver->color_count = solver->batches.count = solver->rows.count = 0;
   atomic_store_explicit(&solver->bounces, false, memory_order_relaxed);
   if (!step->contact_count) return true;

@@ -37,6 +37,7 @@ typedef struct tp_contact_solver {
   atomic_bool bounces; // whether any contact does
   tp_softness softness;
   float slowest_impact;
+  float evening; // the share of an uneven pressure that a push takes away
   const tp_step_context *step;
   tp_motion *motion;
 } tp_contact_solver;
