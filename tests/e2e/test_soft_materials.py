@@ -366,11 +366,11 @@ def test_a_solid_goes_on_from_its_initial_state_as_it_would_have(make_scene):
 
 
 @pytest.mark.parametrize("counts", [[25, 7], [7, 13]], ids=str)
-def test_a_fabric_of_oblong_quads_has_its_stretch_in_its_plane(make_scene, counts):
+def test_a_fabric_of_oblong_quads_has_its_stretch(make_scene, counts):
     shape = {"type": "sheet", "size": 1, "points": counts}
-    hide = soft(shape, material=fabric(area_density=8, stretch=1e4, shear=3e3), pinned=list(range(counts[0])))
-    places = points(make_scene([hide], gravity=[0, 0, G], allow_sleep=False), 120)
-    assert places[-counts[0] :, 2].mean() - 0.5 == pytest.approx(8 * G / 2e4, rel=0.05)
+    hide = soft(shape, rotation={"degrees": [90, 0, 0]}, material=fabric(area_density=8, stretch=1e4, shear=3e3))
+    heights = points(make_scene([hide | {"pinned": list(range(counts[0]))}], allow_sleep=False), 120)[:, 1]
+    assert heights[0] - heights[-counts[0] :].mean() - 1 == pytest.approx(8 * G / 2e4, rel=0.05)
 
 
 @pytest.mark.heavy

@@ -147,7 +147,7 @@ static double aspect_of(const tp_soft_model *model, uint32_t spring) {
 // the other, and couple the two by G. The edges make up the rest of C − G² / C = S. Where the diagonals of a long quad
 // would leave them none, those give way, as stretch shows more.
 static double fabric_stiffness(const tp_substance *fabric, tp_spring_share share, double aspect) {
-  const double most_by_diagonals = 0.8;
+  const double most_by_diagonals = 0.5;
   double stretch = fabric->stretch, shear = fabric->shear, square = aspect * aspect;
   if (aspect > 0) {
     shear = tp_dmin(shear, tp_dmax(shear, most_by_diagonals * stretch) / tp_dmax(square, 1 / square));
