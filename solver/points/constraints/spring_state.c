@@ -48,12 +48,19 @@ float *tp_plastic_value(const tp_springs *springs, const tp_matching *matching, 
   return (float *[]){&change->x, &change->y, &change->z}[(index - layout->spring_count) % 3];
 }
 
+// A damaged save may hold a finite number whose force would overflow. The bound is that on a portable state's dents.
+static void transfer_lengths(tp_archive *archive, tp_batch_numbers *lengths) {
+  TP_ARCHIVE_FLOATS(archive, *lengths);
+  for (size_t i = 0; tp_archive_loads(archive) && i < sizeof *lengths / sizeof(float); i++)
+    (*lengths)[i] = tp_clamp((*lengths)[i], -1e9f, 1e9f);
+}
+
 // A batch's lanes depend only on which points the springs join.
 void tp_springs_transfer_strains(tp_springs *springs, tp_archive *archive) {
   springs->strained = tp_archive_switch(archive, springs->strained);
   springs->lags = tp_archive_switch(archive, springs->lags);
   for (uint32_t i = 0; i < springs->layout->batch_count; i++) {
-    if (springs->strained) TP_ARCHIVE_FLOATS(archive, springs->gains.items[i].strain);
-    if (springs->lags) TP_ARCHIVE_FLOATS(archive, springs->batches.items[i].lag);
+    if (springs->strained) transfer_lengths(archive, &springs->gains.items[i].strain);
+    if (springs->lags) transfer_lengths(archive, &springs->batches.items[i].lag);
   }
 }
