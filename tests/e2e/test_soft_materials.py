@@ -374,10 +374,11 @@ def test_a_fabric_of_oblong_quads_has_its_stretch(make_scene, counts):
 
 
 @pytest.mark.heavy
-def test_a_fine_inflated_fabric_swells_as_a_coarse_one(make_scene):
+@pytest.mark.parametrize("skin", [{"material": "cotton"}, {"mass": 0.1}], ids=["cotton", "default"])
+def test_a_fine_inflated_skin_swells_as_a_coarse_one(make_scene, skin):
     volumes = []
     for subdivisions in (3, 4):
-        scene = make_scene([globe(subdivisions, 0.15, material="cotton", pressure={"value": 300})], **WEIGHTLESS)
-        scene.step(12)
+        scene = make_scene([globe(subdivisions, 0.15, pressure={"value": 300}, **skin)], **WEIGHTLESS)
+        scene.step(24)
         volumes.append(volume(scene))
     assert volumes[1] == near(volumes[0])
