@@ -170,11 +170,32 @@ static void accelerate_nodes(tp_carrying *carrying, const tp_point_set *set) {
     nodes->accelerations[i] = tp_add(nodes->accelerations[i], tp_narrow(tp_dscale(lack, 1 / mass)));
 }
 
+// The nodes gain the same momentum in all as the points have.
+static void pass_on_momentum(tp_carrying *carrying, const tp_point_set *set) {
+  tp_point_set *nodes = &carrying->carrier.nodes;
+  tp_dvec3 lack = {0};
+  double mass = DBL_MIN;
+  for (uint32_t i = 0; i < set->count; i++)
+    lack = tp_dadd_scaled(lack, tp_widen(carrying->changes.items[i]), set->masses[i]);
+  for (uint32_t i = 0; i < nodes->count; i++)
+    lack = tp_dadd_scaled(lack, tp_widen(nodes->velocities[i]), nodes->masses[i]);
+  pass_on(carrying, set, nodes->velocities);
+  for (uint32_t i = 0; i < nodes->count; i++) {
+    lack = tp_dadd_scaled(lack, tp_widen(nodes->velocities[i]), -nodes->masses[i]);
+    mass += nodes->masses[i];
+  }
+  // Pins take up what is left.
+  for (uint32_t i = 0; i < set->count; i++)
+    if (set->flags[i] & TP_POINT_PINNED) return;
+  for (uint32_t i = 0; i < nodes->count; i++)
+    nodes->velocities[i] = tp_add(nodes->velocities[i], tp_narrow(tp_dscale(lack, 1 / mass)));
+}
+
 void tp_carrying_begin(tp_carrying *carrying, tp_point_set *set) {
   tp_point_set *nodes = &carrying->carrier.nodes;
   place_nodes(carrying, set);
   if (find_changes(carrying, set, set->velocities, sizeof *set->velocities, nodes->velocities) > 0)
-    pass_on(carrying, set, nodes->velocities);
+    pass_on_momentum(carrying, set);
   accelerate_nodes(carrying, set);
   nodes->impulses = carrying->impulses.items;
   carrying->carrier.lasting_loads = carrying->loads.items;

@@ -382,3 +382,20 @@ def test_a_fine_inflated_skin_swells_as_a_coarse_one(make_scene, skin):
         scene.step(24)
         volumes.append(volume(scene))
     assert volumes[1] == near(volumes[0])
+
+
+def test_separate_pieces_of_one_solid_do_not_drag_each_other(make_scene):
+    corners = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)]) * 0.1
+    faces = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]])
+    places = np.vstack([corners, corners + np.array([0, 0.6, 0])])
+    pair = {"points": places.tolist(), "faces": np.vstack([faces, faces + 8]).tolist()}
+    sweets = soft({"type": "mesh", "mesh": "pair"}, [0, 0.01, 0], material="foam")
+    scene = make_scene([floor(), sweets], meshes={"pair": pair})
+    assert points(scene, 18)[8:, 1].mean() - 0.66 == near(-G * 0.3**2 / 2)
+
+
+@pytest.mark.parametrize("point", [0, 4])
+def test_a_push_on_one_point_of_a_solid_gives_its_momentum(make_scene, point):
+    scene = make_scene([cube(2, 0.2, material="foam")], **WEIGHTLESS)
+    scene["soft"].push(impulse=[0.01, 0, 0], elements=[point])
+    assert points(scene, 60)[:, 0].mean() * scene["soft"].get()["mass"][0] == near(0.01)

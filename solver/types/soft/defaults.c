@@ -112,7 +112,8 @@ tp_soft_defaults tp_soft_find_defaults(const tp_soft *soft) {
   defaults.bend = weight * size * (held ? conserved_bending : standing_bending);
   if (!model->stands) defaults.bend = weight / tp_dmax(model->area, 1e-6 * size * size) * cube(sheet_overhang * size);
   // A balloon's size shows its stiffness, so that is not lowered to what merely bears its weight.
-  double bearing = tp_soft_bearing_rate(soft) * (parameters->pressure.value > 0 ? sqrt(stretching / least_stretching) : 1);
+  double bearing =
+      tp_soft_bearing_rate(soft) * (parameters->pressure.value > 0 ? sqrt(stretching / least_stretching) : 1);
   if (conserves)
     bear_on_soles(soft, work, &defaults);
   else

@@ -18,12 +18,13 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
   tp_soft *soft = (tp_soft *)object;
   const tp_soft_model *model = (const tp_soft_model *)base;
   uint32_t count = base->element_count;
+  size_t parted = count > model->grid.node_count ? count : model->grid.node_count;
   bool bound = soft->attachments.items != NULL;
   bool sound =
       tp_point_object_reserve(object, parameters, base) && tp_springs_reserve(&soft->springs, &model->layout, count) &&
       TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->impulses, count + 1) &&
-      TP_RESERVE(soft->moves, count + 1) && TP_RESERVE(soft->parts.points, count) &&
-      TP_RESERVE(soft->parts.ends, 2 * (size_t)count) && TP_RESERVE(soft->matching.points, count) &&
+      TP_RESERVE(soft->moves, count + 1) && TP_RESERVE(soft->parts.points, parted) &&
+      TP_RESERVE(soft->parts.ends, 2 * parted) && TP_RESERVE(soft->matching.points, count) &&
       TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
       TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
       TP_RESERVE(soft->edges, 2 * ((size_t)model->edge_count + model->crease_count)) &&

@@ -1,7 +1,6 @@
 // The part in a step of a soft body whose material is a solid.
 #include "solver/core/tolerances/points.h"
 #include "solver/linear/symmetric.h"
-#include "solver/points/constraints/rigid_motion.h"
 #include "solver/types/soft/defaults.h"
 
 static tp_soft *owner_of(const tp_point_set *set) { return (tp_soft *)tp_point_set_owner(set); }
@@ -22,6 +21,7 @@ void tp_soft_tune_solid(tp_soft *soft) {
   soft->cells.creep_share = TP_CELL_CREEP_SHARE * tp_dmin(damping, 1);
   soft->cells.creep_seconds = sqrt(tp_soft_natural_seconds(soft) / (TP_LOADED_SWING * bouncing));
   tp_carrying_configure(&soft->carrying, &model->grid, soft->mass);
+  tp_set_parts_of_cells(&soft->parts, &model->grid);
 }
 
 // From the centre of mass of the cells, at rest.
@@ -97,8 +97,8 @@ static bool divide(tp_point_set *set, const tp_point_division *division) {
 static void accelerate(tp_point_set *set, const tp_point_division *division) {
   tp_soft *soft = owner_of(set);
   tp_point_set *nodes = &soft->carrying.carrier.nodes;
-  float loss = soft->settling * tp_turn_seconds(division, 1);
-  if (division->phase == 0 && loss > 0) tp_damp_deformation(nodes, NULL, nodes->count, loss / (1 + loss));
+  if (division->phase == 0 && soft->settling > 0)
+    tp_set_parts_settle(&soft->parts, nodes, soft->settling, tp_turn_seconds(division, 1));
   tp_cells_accelerate(&soft->cells, nodes, &division->step);
 }
 
