@@ -156,12 +156,12 @@ TP_INLINE_ALWAYS tp_lanes smaller_radius(const tp_motion *motion, const tp_batch
   return tp_select(tp_positive(b), tp_lanes_min(a, b), a);
 }
 
-// It fades with the 512th power of the cosine between the relative spin and the normal.
+// It fades with the 1,024th power of the cosine between the relative spin and the normal.
 TP_INLINE_ALWAYS tp_lanes spot_share(const tp_motion *motion, const tp_batch_lanes *rows) {
   tp_twist_pair v = tp_batch_gather(rows, motion->velocities);
   tp_lanes3 spin = tp_sub3(v.b.angular, v.a.angular);
   tp_lanes pivoting = tp_dot3(spin, rows->normal), share = pivoting * pivoting * tp_invert(tp_dot3(spin, spin));
-  for (int i = 0; i < 8; i++) share *= share;
+  for (int i = 0; i < 9; i++) share *= share;
   return tp_lanes_max(TP_SPOT_SHARE * share, tp_splat(TP_ROLLING_SPOT_SHARE));
 }
 
