@@ -39,6 +39,8 @@
 // it is a block whose outer radius is under so many inner ones, which soon lands on another face.
 #define TP_ROCKING_PASS_SHARE 0.25f
 #define TP_SLENDER_RATIO 3.0f
+// It tumbles once ω² times its outer radius is this share of its acceleration.
+#define TP_TUMBLING_SHARE 0.3f
 // A ball whose centre of mass lies low by this share of its thickness gets passes of so many radians of its sway.
 #define TP_SWAYING_SHARE 0.08f
 #define TP_SWAYING_PASS_ANGLE 0.06f
