@@ -116,6 +116,8 @@ static bool refuse_path(const tp_reader *reader, const tp_place *place, const tp
   int chosen = row->kind == TP_KIND_VARIANT ? *(const int *)((const char *)values + offset) : -1;
   if (chosen >= 0) row = &row->table->rows[chosen];
   if (row->kind == TP_KIND_GROUP) return tp_refuse_name(reader, place, row->table, dot + 1);
+  if (row->kind == TP_KIND_EITHER && row->table->rows[0].kind == TP_KIND_GROUP)
+    return tp_refuse(reader, place, "to key \"%s.%s\", give \"%s\" as an object with that part", path, dot + 1, path);
   return tp_refuse(reader, place, "\"%s\" has no part \"%s\"; key it as a whole", path, dot + 1);
 }
 

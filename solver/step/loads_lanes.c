@@ -132,8 +132,9 @@ TP_INLINE_ALWAYS void rock(tp_survey *at, tp_mask lanes) {
   tp_ask(&at->needs.rocking_substep, lanes & is_alone & is_on_edge & is_pulled, a->touching_substep * foot * foot);
   tp_lanes3 spin = a->velocity.angular, spindle = tp_spindle_of(a);
   tp_lanes rolling = tp_length3(tp_cross3(tp_sub_scaled3(spin, spindle, tp_dot3(spin, spindle)), at->normal));
-  // What tumbles over another loose body of like mass is gone before its errors add up.
-  tp_mask is_loose = at->b.moves & ~tp_has_trait(&at->b, TP_TRAIT_JOINED) & ~tp_has_trait(a, TP_TRAIT_JOINED) &
+  // A capsule that tumbles over another loose body of like mass is gone before its errors add up.
+  tp_mask is_loose = at->b.moves & ~tp_has_trait(a, TP_TRAIT_DISC) & tp_positive(tp_dot3(spindle, spindle)) &
+                     ~tp_has_trait(&at->b, TP_TRAIT_JOINED) & ~tp_has_trait(a, TP_TRAIT_JOINED) &
                      ~tp_has_trait(&at->b, TP_TRAIT_STILL) & tp_less(at->b.mass, TP_TOP_HEAVY_RATIO * a->mass);
   lanes &= ~is_loose | tp_less(rolling * rolling * a->outer_radius, TP_TUMBLING_SHARE * a->acceleration);
   tp_ask(&at->needs.rocking_pass, lanes, tp_times_for(tp_splat(TP_ROCKING_PASS_SHARE * TP_PASS_ANGLE), rolling));

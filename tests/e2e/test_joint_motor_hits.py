@@ -283,3 +283,21 @@ def test_light_jaws_that_grip_at_their_tips_let_a_block_slip_straight_or_not_at_
     state = after(make_scene(objects, step_rate=rate), rate // 2, "block")
     assert state["velocity"][0] == within([0, -max(1 - grip, 0) * G / 2, 0], 0.005)
     assert state["angular_velocity"][0] == within([0, 0, 0], 0.05)
+
+
+@at_each_rate
+def test_a_light_sheet_stays_under_a_heavy_roped_block_while_friction_can_hold_it(make_scene, rate):
+    sheet = box("sheet", (0, 0.01, 0), (2, 0.02, 0.3), mass=1, friction=0.3, force=[0.6 * 0.3 * 2001 * G, 0, 0])
+    block = box("block", (0, 0.07, 0), (0.3, 0.1, 0.3), mass=1000, friction=0.3)
+    rope = joint("distance", "block", position=(-2, 0.07, 0), max=2)
+    scene = make_scene([floor(friction=0.3), sheet, block, rope], step_rate=rate)
+    assert after(scene, rate // 2, "sheet")["position"][0, 0] == pytest.approx(0, abs=0.001)
+
+
+@pytest.mark.parametrize("start", [0, 0.011, 0.02])
+def test_a_ram_that_stalls_at_a_wall_does_not_break_a_joint_four_times_as_strong(make_scene, start):
+    ram = joint("slider", "ram", axis=X, motor={"speed": 0.5, "max_force": 5000}, break_force=20000)
+    objects = [box("ram", [-0.4 - start, 0, 0], [0.2] * 3, mass=2), ram, box("crate", size=[0.4] * 3, mass=20)]
+    scene = make_scene([*objects, box("wall", [0.7, 0, 0], mode="static")], step_rate=240, **WEIGHTLESS)
+    scene.step(120)
+    assert not scene["joint"].get()["broken"]

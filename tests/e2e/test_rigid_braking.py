@@ -94,3 +94,19 @@ def test_a_drag_takes_nothing_from_the_weight_that_a_joint_bears(make_scene, rat
     load = box(size=(0.1,) * 3, mass=1, linear_damping=damping)
     scene = make_scene([load, joint("slider", axis=[0, 1, 0], motor={"effort": G})], step_rate=rate, allow_sleep=False)
     assert after(scene, 5 * rate, "box")["position"][0, 1] == pytest.approx(0, abs=0.001)
+
+
+@pytest.mark.parametrize("damping", [30, 500])
+def test_a_motor_turns_a_damped_body_at_its_terminal_spin(make_scene, rate, damping):
+    rotor = ball("rotor", radius=0.5, mass=10, angular_damping=damping)
+    scene = make_scene([rotor, joint("hinge", "rotor", axis=[0, 1, 0], motor={"effort": 5})], step_rate=rate)
+    assert after(scene, rate // 2, "rotor")["angular_velocity"][0, 1] == pytest.approx(5 / damping, rel=0.03)
+
+
+@pytest.mark.parametrize(("size", "mass", "speed", "stiffness"), [(0.2, 1, 1, 1e7), (1, 10, 0.1, 1e5)])
+def test_a_stiff_soft_limit_gives_back_the_speed_of_a_small_dent(make_scene, rate, size, mass, speed, stiffness):
+    stop = joint("generic", axis_limits=[{"linear": ["x"], "min": -0.033, "max": 50, "stiffness": stiffness}])
+    scene = make_scene(
+        [box(size=(size,) * 3, mass=mass, initial_velocity=[speed, 0, 0]), stop], step_rate=rate, **WEIGHTLESS
+    )
+    assert after(scene, rate, "box")["velocity"][0, 0] == pytest.approx(-speed, rel=0.05)

@@ -116,9 +116,8 @@
 #define TP_JOINT_DAMPER_SHARE 0.12
 #define TP_JOINT_STOPPING_SUBSTEPS 4.0
 // A brake stops a blow in so many substeps, and its way falls short by one over that. A blow has a squared speed of
-// over the third times size and acceleration. The second counts for each root of the ratio of the masses.
+// over the second times size and acceleration.
 #define TP_JOINT_BLOW_SUBSTEPS 40.0
-#define TP_JOINT_LIGHT_BLOW_SUBSTEPS 6.0
 #define TP_JOINT_BLOW_FALL 0.25
 // A limit is hit hard at over the first in sizes a second, if the squared speed is over the second times size and
 // acceleration.
@@ -174,3 +173,7 @@
 #define TP_NET_DAMPING_RATIO 2.0f
 // A row with less than this share of its diagonal left is implied by the earlier ones, to the rounding of floats.
 #define TP_NET_LEAST_PIVOT 2e-6f
+// A rebound from a soft limit shows if it goes that far in so many seconds.
+#define TP_JOINT_REBOUND_SECONDS 0.1
+// A motor meets a blow with at most so many times its momentum.
+#define TP_JOINT_BLOW_EXCESS 4.0

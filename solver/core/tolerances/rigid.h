@@ -46,7 +46,7 @@
 #define TP_SWING_ANGLE 0.05f
 // Where contacts converge with joints, this share of an uneven pressure goes in each push, among the points whose gap
 // is under the second share of the inner radius.
-#define TP_EVENING_SHARE 0.1f
+#define TP_EVENING_SHARE 0.2f
 #define TP_EVENING_GAP_SHARE 1e-4f
 // A drag is resolved if it takes no more than this share of a speed in a substep.
 #define TP_RESOLVED_DRAG 0.1f

@@ -115,6 +115,8 @@ static __attribute__((noinline)) void even_out(const tp_contact_solver *solver, 
                                                int count) {
   tp_lanes load = {0}, bearing = {0};
   tp_mask bears[TP_MANIFOLD_POINTS];
+  // A light body could not take back as much of a heavy load that truly is uneven.
+  tp_lanes share = solver->evening * tp_lanes_sqrt(rows->yield / solver->softness.impulse_scale);
   for (int i = 0; i < count; i++) {
     bears[i] = tp_less(rows->points[i].separation, TP_EVENING_GAP_SHARE * rows->radius);
     load += tp_keep(bears[i], rows->points[i].impulse + changes[i]);
@@ -122,7 +124,7 @@ static __attribute__((noinline)) void even_out(const tp_contact_solver *solver, 
   }
   for (int i = 0; i < count; i++) {
     tp_lanes excess = rows->points[i].impulse + changes[i] - load * tp_invert(bearing);
-    changes[i] -= tp_keep(bears[i], solver->evening * excess);
+    changes[i] -= tp_keep(bears[i], share * excess);
   }
 }
 

@@ -2,6 +2,7 @@
 #include "solver/types/joint/check.h"
 #include "solver/types/joint/coordinate.h"
 #include "solver/types/joint/point_joint.h"
+#include "solver/types/joint/winding.h"
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *model) {
   (void)parameters, (void)model;
@@ -199,6 +200,11 @@ bool tp_joints_strayed(const tp_scene_context *scene, uint64_t stamp) {
   return false;
 }
 
+static bool after_step(tp_object *object) {
+  ((tp_joint_object *)object)->joint.winding = (tp_joint_winding){0};
+  return tp_point_joint_after_step(object);
+}
+
 static const tp_object_operations operations = {
     .size = sizeof(tp_joint_object),
     .goes_with_references = true,
@@ -210,7 +216,8 @@ static const tp_object_operations operations = {
     .leave = leave,
     .bind = bind,
     .unbind = unbind,
-    .after_step = tp_point_joint_after_step,
+    .before_step = tp_joint_begin_winding,
+    .after_step = after_step,
     .own_channels = tp_joint_channels,
     .moved = tp_joint_moved,
     .read = tp_joint_read,

@@ -24,6 +24,18 @@ void tp_direct_begin_impact(tp_direct_system *system, const tp_step_context *ste
   solve_blow(system);
 }
 
+// A motor that cannot hold against a blow after all, as at a wall, has no time in it to give any impulse.
+static bool stall_motors(tp_direct_system *system) {
+  bool any = false;
+  TP_EACH_ROW(system, row) {
+    if (row->source->form.law != TP_LAW_MOTOR || row->jolts || row->blow == 0 || tp_row_acts(row)) continue;
+    row->blow = 0;
+    tp_row_fix(row, 0);
+    any = true;
+  }
+  return any;
+}
+
 // A sweep may overshoot, so a joint that failed in one is tried again in the next.
 void tp_direct_sweep_impact(tp_direct_system *system) {
   if (!tp_nodes_read_velocities(system)) return;
@@ -33,6 +45,7 @@ void tp_direct_sweep_impact(tp_direct_system *system) {
     tp_laws_impact(system, link);
   }
   solve_blow(system);
+  if (stall_motors(system)) solve_blow(system);
 }
 
 // A motor whose jolt fell short has no force to spare for another.

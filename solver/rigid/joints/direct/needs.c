@@ -57,6 +57,8 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
   double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
   double sag = pace->is_fresh ? pace->bodies.acceleration / (to_length * slowest * slowest) : 0;
   double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
+  // At a stop, even a small dent decides the whole way back.
+  if (source->low < source->high && fabs(row->rate) * TP_JOINT_REBOUND_SECONDS > shows) shows = 0;
   if (unbalanced + sag + (fabs(row->rate) + pace->jerk / to_length) / slowest < shows) return;
   pace->swings = true;
   // An overdamped spring creeps at k / d.
@@ -105,7 +107,9 @@ static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, 
     bool slips = fabs(row->rate) > fabs(speed) && excess * seconds > shows;
     if (slips) pace->braking_force = tp_dmax(pace->braking_force, source->max_force * row->scale / link->size);
     double force = source->max_force * row->scale / link->size, blow = excess * link->size / row->scale;
-    if (fabs(row->rate) > fabs(speed) && blow * blow > TP_JOINT_BLOW_FALL * link->size * pace->bodies.acceleration)
+    bool overruns =
+        fabs(row->rate) > (1 + TP_JOINT_STILL_SHARE) * fabs(speed) && blow > TP_JOINT_SLOWEST_STOP * link->size;
+    if (overruns && blow * blow > TP_JOINT_BLOW_FALL * link->size * pace->bodies.acceleration)
       pace->stopping = tp_dmax(pace->stopping, force / blow);
     if (excess * excess > 2 * shows * slowing)
       rate = TP_JOINT_STOPPING_SUBSTEPS * slowing / (excess * pace->bodies.order);
@@ -206,14 +210,12 @@ static double foresee_cranking(const tp_direct_system *system, const tp_step_con
   return tp_dmin(holding_rate(strain), round->most_substeps / (2 * round->step_seconds));
 }
 
-// A brake stops the mass M that has hit it within the time u M / F. Their contact meanwhile stores energy, more so for
-// a light group.
+// A brake stops the mass M that has hit it within the time u M / F.
 static double foresee_stopping(const tp_direct_system *system, const tp_step_context *round, double stopping) {
   bool touches = false;
   double mass = stopping > 0 ? system->mass + tp_surges_mass_beside(system, round->world, &touches) : 0;
   if (!touches) return 0;
-  double substeps = tp_dmax(TP_JOINT_BLOW_SUBSTEPS, TP_JOINT_LIGHT_BLOW_SUBSTEPS * sqrt(mass / system->mass));
-  return tp_dmin(substeps * stopping / mass, round->most_substeps / (2 * round->step_seconds));
+  return tp_dmin(TP_JOINT_BLOW_SUBSTEPS * stopping / mass, round->most_substeps / (2 * round->step_seconds));
 }
 
 // A group that is about to stand on light bodies, as a cart on its wheels, will press their contacts with all its

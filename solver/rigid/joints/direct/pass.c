@@ -258,7 +258,7 @@ void tp_direct_end(tp_direct_system *system, const tp_step_context *step) {
       kept->elastic = finite_or_zero(kept->elastic * (1 - share) + row->elastic * share);
       kept->curving = finite_or_zero(kept->curving * (1 - share) + row->curving / system->seconds * share);
       kept->gain = finite_or_zero((row->rate - row->pass_rate) / step->seconds);
-      kept->value = finite_or_zero(row->value);
+      kept->value = finite_or_zero(row->value + row->wound);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "solver/rigid/joints/direct/laws.h"
 #include "solver/rigid/joints/direct/nodes.h"
+#include "solver/rigid/path.h"
 
 static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_world *world) {
   const tp_joint *joint = link->joint;
@@ -34,6 +35,11 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
                            .value = row->source->form.measure == TP_MEASURE_SPIN ? 0 : state->value,
                            .force = state->force,
                            .elastic = state->elastic};
+    if (joint->winding.way != 0 && row->source == &joint->rows[joint->winding.row]) {
+      row->winding = joint->winding.speed;
+      row->wound = (double)joint->winding.way * world->tick / TP_STEP_TICKS;
+      row->value -= row->wound;
+    }
     system->has_springs |= row->source->form.law == TP_LAW_SPRING;
   }
 }

@@ -19,7 +19,9 @@ static double room_of(const tp_direct_row *row, double speed) {
 static double impulse_against(const tp_direct_row *row, double force, double way, double energy, double rate) {
   if (row->source->max_force >= TP_JOINT_ENDLESS) return TP_ROW_ENDLESS;
   double seconds = tp_dmin(TP_JOINT_BLOW_SECONDS, TP_JOINT_BLOW_MARGIN * way / rate);
-  return energy < force * way && 2 * energy < force * seconds * rate ? force * seconds : 0;
+  // Against a wall it would give all of that, though far less stops what moves.
+  double enough = TP_JOINT_BLOW_EXCESS * 2 * energy / rate;
+  return energy < force * way && 2 * energy < force * seconds * rate ? tp_dmin(force * seconds, enough) : 0;
 }
 
 double tp_surges_mass_beside(const tp_direct_system *system, const tp_world *world, bool *touches) {

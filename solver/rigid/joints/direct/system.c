@@ -94,9 +94,11 @@ void tp_direct_measure(tp_direct_system *system, double seconds) {
     const tp_pose *poses[2] = {&link->nodes[0]->next, &link->nodes[1]->next};
     link->next_frames = tp_joint_frames_at(poses, link->own);
     TP_EACH_ROW_OF(system, link, row) {
-      row->next_value =
-          tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), row->value + row->rate * seconds,
-                               &system->next_jacobians[row - system->rows]);
+      row->next_wound = row->wound + row->winding * seconds;
+      double expected = row->value + row->rate * seconds + row->next_wound;
+      row->next_value = tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), expected,
+                                             &system->next_jacobians[row - system->rows]) -
+                        row->next_wound;
     }
   }
 }
@@ -104,7 +106,10 @@ void tp_direct_measure(tp_direct_system *system, double seconds) {
 void tp_direct_move_on(tp_direct_system *system) {
   TP_EACH_NODE(system, node) node->pose = node->next;
   TP_EACH_LINK(system, link) link->frames = link->next_frames;
-  TP_EACH_ROW(system, row) row->value = row->next_value;
+  TP_EACH_ROW(system, row) {
+    row->value = row->next_value;
+    row->wound = row->next_wound;
+  }
   tp_jacobian *old = system->jacobians;
   system->jacobians = system->next_jacobians;
   system->next_jacobians = old;
@@ -120,7 +125,8 @@ tp_dvec3 tp_direct_center(const tp_direct_system *system) {
 void tp_direct_find_rates(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
     tp_jacobian twist = tp_relative_twist(&link->nodes[TP_BASE]->velocity, &link->nodes[TP_MOVER]->velocity);
-    TP_EACH_ROW_OF(system, link, row) row->rate = tp_jacobian_dot(&system->jacobians[row - system->rows], &twist);
+    TP_EACH_ROW_OF(system, link, row)
+    row->rate = tp_jacobian_dot(&system->jacobians[row - system->rows], &twist) - row->winding;
   }
 }
 

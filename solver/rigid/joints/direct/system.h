@@ -68,7 +68,10 @@ typedef struct tp_direct_row {
   double blow;      // the greatest impulse of a motor in an impact
   bool jolts;       // it takes its speed there
 
+  double winding; // the speed of its bounds. Its value and rate count from where those are.
+
   double value, next_value;
+  double wound, next_wound;       // how far they have got in the step
   double max_force;               // its source's, or its part of that in this substep
   double force, elastic, curving; // as in tp_joint_row_state, but the curving is a rate
 

@@ -78,6 +78,12 @@ typedef struct tp_joint_state {
   tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;
 
+// How far keys move the bounds of one row within the step, and how fast. Only a direct system follows that.
+typedef struct tp_joint_winding {
+  uint32_t row;
+  float way, speed;
+} tp_joint_winding;
+
 typedef struct tp_joint {
   tp_joint_end ends[2];
   uint32_t row_count;
@@ -91,7 +97,8 @@ typedef struct tp_joint {
   struct tp_joint_batch *batch; // while it is in a net, its lane there has the state of its rows
   uint32_t lane;
 
-  // These two hold within a step.
+  // These three hold within a step.
+  tp_joint_winding winding;
   tp_joint_load peak;
   bool failed; // it has borne more than its strength, and its owner is to break it
 

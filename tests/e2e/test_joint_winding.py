@@ -1,0 +1,66 @@
+"""Keys on a joint's bound move its bodies as a winch does."""
+
+import numpy as np
+import pytest
+from bodies import WEIGHTLESS, G, after, ball, box, keys, near
+from joints import X, Y, joint
+
+from topple import ToppleError
+
+each_rate = pytest.mark.parametrize("rate", [24, 60, 240])
+
+
+def hoist(kind, ease="linear"):
+    platform = box("platform", (0, -5, 0), (1, 0.02, 1), mass=20)
+    if kind == "rope":
+        return [platform, joint("distance", "platform", max=5, keys={"max": keys((0, 5), (1, 2), ease=ease)})]
+    lifting = {"limits.min": keys((0, 0), (1, 3), ease=ease)}
+    return [platform, joint("slider", "platform", axis=Y, limits={"min": 0}, keys=lifting)]
+
+
+@each_rate
+@pytest.mark.parametrize("kind", ["rope", "slider"])
+def test_a_hoist_carries_its_load_and_throws_it_on_as_it_stops(make_scene, rate, kind):
+    scene = make_scene([*hoist(kind), box("crate", (0, -4.89, 0), (0.2,) * 3, mass=5)], step_rate=rate)
+    state = after(scene, rate // 2, "crate")
+    assert state["position"][0, 1] == pytest.approx(-3.39, abs=0.001)
+    assert state["velocity"][0, 1] == near(3)
+    assert after(scene, 3 * rate // 4, "crate")["velocity"][0, 1] == pytest.approx(3 - G / 4, abs=0.1)
+
+
+def test_a_bound_that_jumps_leaves_no_speed(make_scene):
+    scene = make_scene(hoist("rope", "step"))
+    heights = [after(scene, 5, "platform")["position"][0, 1] for _ in range(60)]
+    assert max(heights) == pytest.approx(-2, abs=0.01)
+
+
+@each_rate
+@pytest.mark.parametrize("kind", ["rope", "slider"])
+def test_balls_that_are_reeled_in_keep_their_angular_momentum(make_scene, rate, kind):
+    balls = [
+        ball(name, (side, 0, 0), 0.05, mass=1, initial_velocity=[0, 0, 2 * side], initial_angular_velocity=[0, -2, 0])
+        for name, side in [("a", 1), ("b", -1)]
+    ]
+    if kind == "rope":
+        tie = {"name": "tie", "type": "joint", "kind": "distance", "a": "a", "b": "b", "max": 2}
+        tie["keys"] = {"max": keys((0, 2), (2, 1))}
+    else:
+        tie = joint("slider", "a", "b", axis=X, limits={"max": 0}, keys={"limits.max": keys((0, 0), (2, -1))})
+    state = after(make_scene([*balls, tie], step_rate=rate, **WEIGHTLESS), 2 * rate, "a")
+    assert np.cross(state["position"][0], state["velocity"][0])[1] == pytest.approx(-2, rel=0.01)
+
+
+def test_a_save_amid_the_winding_resumes_exactly(make_scene, client):
+    scene = make_scene([*hoist("rope", "smooth"), ball("load", (0.1, -4.89, 0), 0.1)])
+    scene.step(20)
+    copy = client.scene("copy")
+    copy.restore(scene.save())
+    for each in (scene, copy):
+        each.step(60)
+    assert scene.hash() == copy.hash()
+
+
+def test_keys_on_a_limit_that_is_written_as_a_pair_say_what_to_do(make_scene):
+    slider = joint("slider", limits=[0, 9], keys={"limits.min": keys((0, 0), (1, 1))})
+    with pytest.raises(ToppleError, match='give "limits" as an object'):
+        make_scene([box(), slider])
