@@ -110,6 +110,9 @@ TP_INLINE_ALWAYS tp_lanes meet_point(tp_survey *at, const approach *all, int poi
   tp_survey_meet_edge(at, plain & is_ahead & tp_positive(at->curvature), arrival.speed);
   if (!tp_any(notable)) return first_touch;
   tp_lanes soonest = tp_arrive_lanes(gap, speed, all->acceleration + all->toppling).time;
+  // A substep that only just reached a jointed body would take the whole blow, so that is approached in stages.
+  tp_mask is_joined = tp_has_trait(&at->a, TP_TRAIT_JOINED) | tp_has_trait(&at->b, TP_TRAIT_JOINED);
+  soonest = tp_select(is_joined & tp_less(2 * touch, gap), TP_JOINED_APPROACH_SHARE * soonest, soonest);
   tp_ask(&at->needs.next_hit, notable, tp_select(is_ahead & tp_positive(speed), soonest, arrival.time));
   tp_ask(&at->needs.hit_pass, notable, pass);
   tp_ask(&at->needs.hit_substep, notable & is_soon, substep);

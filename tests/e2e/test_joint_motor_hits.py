@@ -301,3 +301,14 @@ def test_a_ram_that_stalls_at_a_wall_does_not_break_a_joint_four_times_as_strong
     scene = make_scene([*objects, box("wall", [0.7, 0, 0], mode="static")], step_rate=240, **WEIGHTLESS)
     scene.step(120)
     assert not scene["joint"].get()["broken"]
+
+
+@at_each_rate
+@pytest.mark.parametrize("gap", [0.004, 0.0148, 0.03])
+def test_a_hammer_drives_a_nail_as_deep_wherever_in_a_step_it_hits(make_scene, rate, gap):
+    nail = body("nail", {"type": "cylinder", "radius": 0.0025, "length": 0.1}, mass=0.015)
+    friction = (0.5 * 5) ** 2 / (2 * 0.515) / 0.003 + 0.515 * G
+    falling = [0, -math.sqrt(25 - 2 * G * gap), 0]
+    hammer = box("hammer", (0, 0.07 + gap, 0), (0.04,) * 3, mass=0.5, initial_velocity=falling)
+    scene = make_scene([nail, joint("slider", "nail", axis=Y, friction=friction), hammer], step_rate=rate)
+    assert after(scene, rate // 4, "nail")["position"][0, 1] == pytest.approx(-0.003, rel=0.05)

@@ -80,6 +80,8 @@
 #define TP_HARD_HIT_SHARE 0.25f
 // Any other hit is left to the substeps, in each of which the bodies may close by this share.
 #define TP_HIT_SUBSTEP_SHARE 0.1f
+// A pass toward a hit on a jointed body goes this share of the way.
+#define TP_JOINED_APPROACH_SHARE 0.85f
 // A hit on a stack is timed if the square of its speed is over this times thickness and acceleration.
 #define TP_THROUGH_FALL 0.5f
 // A heavy body that is laid on a light one may slip this far before their friction has its load.
