@@ -37,7 +37,8 @@ static inline bool tp_is_negligible(float mass, float beside) { return mass * TP
 // The same outside a crowd: if nothing can pinch the light one, and nothing but its motion matters of the heavy one.
 static inline bool tp_only_glances(const tp_body *light, const tp_body *heavy) {
   bool is_held = light->joint_count || light->coupled || (light->colors & (light->colors - 1));
-  return !is_held && !heavy->joint_count && !heavy->solid->elements && !light->solid->elements;
+  return !is_held && !heavy->joint_count && !heavy->solid->elements && !light->solid->elements &&
+         !light->properties->crushing;
 }
 
 // What it needs with nothing near. `stray` is its acceleration less that of its fall.

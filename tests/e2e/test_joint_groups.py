@@ -67,7 +67,7 @@ def energy_and_reach(scene, objects):
 
 
 @pytest.mark.parametrize("most", [2048, 4])
-@pytest.mark.parametrize(("degrees", "load"), [(60, 10000), (150, 1000)])
+@pytest.mark.parametrize(("degrees", "load"), [(60, 10000), (150, 1000), (153, 1000), (146, 1000)])
 def test_a_heavy_load_neither_stretches_its_chain_nor_gains_energy(make_scene, most, degrees, load):
     objects = chain(8, load, degrees)
     scene = make_scene(objects, max_substeps=most)

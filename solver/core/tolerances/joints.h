@@ -177,3 +177,7 @@
 #define TP_JOINT_REBOUND_SECONDS 0.1
 // A motor meets a blow with at most so many times its momentum.
 #define TP_JOINT_BLOW_EXCESS 4.0
+// A group whose tension asks for substeps of under this angle of its swing may gain the second share of its energy in a
+// pass, which is rounding.
+#define TP_JOINT_GUARDED_ANGLE 0.05
+#define TP_JOINT_GAIN_SHARE 1e-5

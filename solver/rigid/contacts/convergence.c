@@ -5,7 +5,7 @@
 
 #include "solver/core/tolerances/rigid.h"
 
-enum { MOST_SWEEPS = 48, SWEEPS_AT_MOST_SUBSTEPS = 6 };
+enum { MOST_SWEEPS = 96, SWEEPS_AT_MOST_SUBSTEPS = 6 };
 
 void tp_convergence_free(tp_convergence_search *convergence) {
   TP_RELEASE(convergence->rows);

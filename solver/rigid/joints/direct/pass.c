@@ -16,6 +16,7 @@
 #include "solver/core/assert.h"
 #include "solver/core/tolerances/joints.h"
 #include "solver/rigid/joints/direct/breaking.h"
+#include "solver/rigid/joints/direct/energy.h"
 #include "solver/rigid/joints/direct/geometric_stiffness.h"
 #include "solver/rigid/joints/direct/laws.h"
 #include "solver/rigid/joints/direct/nodes.h"
@@ -41,6 +42,7 @@ void tp_direct_begin(tp_direct_system *system, const tp_step_context *step, tp_m
     row->pass_rate = row->first_rate = row->rate;
     row->braking = 0;
   }
+  tp_direct_note_energy(system, step);
 }
 
 // Keeps a part of what the velocity has gained over `deferred` there, for the relaxing. Its spin is kept as momentum.
@@ -243,6 +245,7 @@ void tp_direct_settle(tp_direct_system *system) {
 static float finite_or_zero(double value) { return fabs(value) < FLT_MAX ? (float)value : 0; }
 
 void tp_direct_end(tp_direct_system *system, const tp_step_context *step) {
+  tp_direct_keep_energy(system);
   tp_nodes_leave_pass(system, step->world);
   double share = tp_step_force_share(step);
   double rate = tp_dmax(system->substep_rate / (1 + step->seconds / TP_JOINT_MEMORY_SECONDS),

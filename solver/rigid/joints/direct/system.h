@@ -123,10 +123,12 @@ typedef struct tp_direct_system {
   double substep_rate;            // that its springs and its tension ask for
   bool has_locks, has_breakable, has_springs;
   bool is_untouched;
-  bool may_divide; // a substep into pieces
-  bool converges;  // with the contacts
-  bool is_closed;  // its impulses in this substep are final
-  bool stalled;    // projection gets no further
+  bool may_divide;   // a substep into pieces
+  bool converges;    // with the contacts
+  bool is_closed;    // its impulses in this substep are final
+  bool keeps_energy; // see energy.h
+  double first_energy;
+  bool stalled; // projection gets no further
 
   bool factored;                // the factors are those of the present poses, and of the rows' factored weights
   bool has_geometric_stiffness; // some node has added mass
