@@ -19,6 +19,7 @@ typedef struct cluster {
   tp_manifold_point coming; // of all that it has gathered, the deepest at the end of the step
   float coming_separation;
   bool merged;
+  const tp_stance_source *stance; // the encounter's, if its first pieces may have a face of many corners
 } cluster;
 
 typedef struct collector {
@@ -96,6 +97,11 @@ static bool touch(const tp_encounter *encounter, tp_part_pair *pieces, cluster *
   return manifold->count > 0;
 }
 
+static const tp_stance_source *stance_for(const tp_encounter *encounter, const tp_convex_pair *pair) {
+  uint32_t kinds = 1u << pair->a.kind | 1u << pair->b.kind;
+  return kinds & (1u << TP_CONVEX_CYLINDER | 1u << TP_CONVEX_HULL) ? encounter->stance : NULL;
+}
+
 // Makes them what the solver takes: in the encounter's axes, and with the separations of now.
 static void express(const tp_encounter *encounter, const tp_part_pair *pieces, cluster *found) {
   const tp_convex_pair *pair = &pieces->pair;
@@ -115,6 +121,7 @@ static void express(const tp_encounter *encounter, const tp_part_pair *pieces, c
   found->part_a = pieces->part_a;
   found->part_b = pieces->part_b;
   found->merged = false;
+  found->stance = stance_for(encounter, pair);
 }
 
 static bool turns(const tp_encounter *encounter) {
@@ -174,7 +181,7 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
     into->part_b = found->part_b;
   }
   if (manifold->count + found->manifold.count > TP_CONVEX_MANIFOLD_CAPACITY)
-    tp_manifold_reduce(manifold, into->tolerance);
+    tp_manifold_reduce(manifold, into->tolerance, into->stance);
   for (uint32_t i = 0; i < found->manifold.count; i++) manifold->points[manifold->count++] = found->manifold.points[i];
 }
 
@@ -220,11 +227,36 @@ static bool collect_gentle(collector *all, tp_part_pair *pieces) {
   return true;
 }
 
+// The encounter's stance, as seen from the frame of two pieces.
+typedef struct framed_stance {
+  const tp_stance_source *source;
+  const tp_part_pair *pieces;
+} framed_stance;
+
+static tp_vec3 into_frame(const tp_part_pair *pieces, tp_vec3 point) {
+  point = tp_sub(point, pieces->frame.position);
+  return pieces->turned ? tp_unrotate(pieces->frame.rotation, point) : point;
+}
+
+static bool find_in_frame(const void *context, tp_vec3 normal, tp_vec3 on_face, tp_stance *stance) {
+  const framed_stance *framed = context;
+  const tp_part_pair *pieces = framed->pieces;
+  if (!framed->source || !framed->source->find(framed->source->context, tp_part_pair_direction(pieces, normal),
+                                               tp_part_pair_point(pieces, on_face), stance))
+    return false;
+  stance->pressure = into_frame(pieces, stance->pressure);
+  stance->weight = into_frame(pieces, stance->weight);
+  return true;
+}
+
 static bool collect(void *context, tp_part_pair *pieces) {
   collector *all = context;
+  pieces->pair.stance =
+      &(tp_stance_source){find_in_frame, &(framed_stance){stance_for(all->encounter, &pieces->pair), pieces}};
   TP_ASSERT(all->count <= TP_MAX_MANIFOLDS);
-  if (pieces->pair.b.kind == TP_CONVEX_TRIANGLE && collect_gentle(all, pieces)) return true;
-  if (touch(all->encounter, pieces, &all->clusters[all->count])) take_found(all, pieces);
+  bool gentle = pieces->pair.b.kind == TP_CONVEX_TRIANGLE && collect_gentle(all, pieces);
+  if (!gentle && touch(all->encounter, pieces, &all->clusters[all->count])) take_found(all, pieces);
+  pieces->pair.stance = NULL;
   return true;
 }
 
@@ -245,6 +277,8 @@ static uint32_t collide_convex(const tp_encounter *encounter, tp_collide_cache *
   tp_part_pair pieces;
   cluster found;
   tp_part_pair_place(&pieces, encounter, 0, 0);
+  pieces.pair.stance =
+      &(tp_stance_source){find_in_frame, &(framed_stance){stance_for(encounter, &pieces.pair), &pieces}};
   pieces.pair.cache = *cache;
   bool touching = touch(encounter, &pieces, &found);
   if (touching) express(encounter, &pieces, &found);
@@ -275,7 +309,8 @@ static uint32_t collide_pieces(const tp_encounter *encounter, tp_manifold *manif
   tp_visit_part_pairs(encounter, collect, &all);
   for (uint32_t i = 0; i < all.count; i++) {
     if (all.clusters[i].curvature < 0) line_up(encounter, &all.clusters[i].manifold);
-    if (all.clusters[i].merged) tp_manifold_reduce(&all.clusters[i].manifold, all.clusters[i].tolerance);
+    if (all.clusters[i].merged)
+      tp_manifold_reduce(&all.clusters[i].manifold, all.clusters[i].tolerance, all.clusters[i].stance);
     add_coming(encounter, &all.clusters[i]);
     write_manifold(encounter, &all.clusters[i], &manifolds[i]);
   }

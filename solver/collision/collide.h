@@ -6,6 +6,18 @@
 
 enum { TP_MANIFOLD_POINTS = 4, TP_MAX_MANIFOLDS = 32 };
 
+// How a face bears its load.
+typedef struct tp_stance {
+  tp_vec3 pressure; // its centre, as last solved
+  tp_vec3 weight;   // where that would lie if the upper body stood there alone
+} tp_stance;
+
+// Is asked only where a face has more points than a manifold takes. It gives false if it knows of no load.
+typedef struct tp_stance_source {
+  bool (*find)(const void *context, tp_vec3 normal, tp_vec3 on_face, tp_stance *stance);
+  const void *context;
+} tp_stance_source;
+
 // Two colliders in world axes, with the origin at a's.
 typedef struct tp_encounter {
   const tp_collider *a, *b;
@@ -17,6 +29,7 @@ typedef struct tp_encounter {
   tp_vec3 turn_a,
       turn_b; // over the step, as axes times angles; they only help to choose among the points of many parts
   tp_simd simd;
+  const tp_stance_source *stance; // or NULL
 } tp_encounter;
 
 // In place of a skin: for what bears on no face, and for the rim of a cylinder that does.

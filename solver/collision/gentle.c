@@ -40,7 +40,8 @@ static inline corners measure(const ground_view *at, tp_four3 places) {
 
 static inline void add_point(ground_view *at, tp_vec3 on_a, float separation) {
   tp_convex_manifold *manifold = at->manifold;
-  if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, at->pair->tolerance);
+  if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY)
+    tp_manifold_reduce(manifold, at->pair->tolerance, at->pair->stance);
   at->deepest = tp_min(at->deepest, separation);
   manifold->points[manifold->count++] = (tp_manifold_point){on_a, tp_add_scaled(on_a, at->up, -separation), separation};
 }
@@ -201,6 +202,6 @@ bool tp_gentle_points(tp_convex_pair *pair, tp_convex_manifold *manifold, tp_rid
   uint32_t ridges = tp_four_bits(at.falls > 0) & 7;
   add_outline(&at, face, ridges);
   if (ridges) add_peaks(&at, face, (ridges | ridges << 1 | ridges >> 2) & 7);
-  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
+  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance, pair->stance);
   return at.deepest >= -TP_SHALLOW_SHARE * a->inner_radius;
 }

@@ -25,7 +25,8 @@ typedef struct manifold_builder {
 static inline void add_point(manifold_builder *build, tp_vec3 on_a, float separation) {
   if (!(separation <= build->reach)) return;
   tp_convex_manifold *manifold = build->manifold;
-  if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY) tp_manifold_reduce(manifold, build->pair->tolerance);
+  if (manifold->count == TP_CONVEX_MANIFOLD_CAPACITY)
+    tp_manifold_reduce(manifold, build->pair->tolerance, build->pair->stance);
   separation = tp_max(separation, build->floor);
   build->deepest = tp_min(build->deepest, separation);
   manifold->points[manifold->count++] =
@@ -160,7 +161,7 @@ void tp_manifold_build(const tp_convex_pair *pair, const tp_axis *axis, tp_conve
     add_face_points(&build, axis);
   if (axis->has_point && build.deepest > axis->separation + build.slack)
     add_point(&build, axis->point, axis->separation);
-  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
+  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance, pair->stance);
 }
 
 void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_vec3 normal,
@@ -173,5 +174,5 @@ void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_ve
   manifold->count = 0;
   manifold->planar = true;
   add_polygon_points(&build, &under, true, face);
-  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance);
+  if (manifold->count > TP_MANIFOLD_POINTS) tp_manifold_reduce(manifold, pair->tolerance, pair->stance);
 }

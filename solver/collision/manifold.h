@@ -21,5 +21,5 @@ void tp_manifold_build_on(const tp_convex_pair *pair, const tp_face *face, tp_ve
                           tp_convex_manifold *manifold);
 
 // Keeps at most TP_MANIFOLD_POINTS: one of the deepest, and those that span most with it. Points within `tolerance` of
-// the others' span are dropped.
-void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance);
+// the others' span are dropped. A `stance`, if there is one, may choose others that hold its load.
+void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance, const tp_stance_source *stance);

@@ -1,6 +1,7 @@
 // Chooses the few points of a manifold that the solver gets.
 #include "solver/collision/manifold.h"
 
+#include "solver/collision/stance.h"
 #include "solver/core/assert.h"
 #include "solver/core/tolerances/collision.h"
 
@@ -94,9 +95,7 @@ static void choose_others(cloud *points, bool planar, tp_vec3 normal, float tole
   choose_best(points, least_area, chosen, &fourth);
 }
 
-void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
-  TP_ASSERT(manifold->count <= TP_CONVEX_MANIFOLD_CAPACITY);
-  if (manifold->count < 2) return;
+static uint32_t choose_widest(const tp_convex_manifold *manifold, float tolerance) {
   cloud points;
   gather(manifold, &points);
   uint32_t first = first_point(&points, manifold->planar, tolerance), chosen = 1u << first;
@@ -107,6 +106,14 @@ void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance) {
     *at = (tp_four3){from.x - height * normal.x, from.y - height * normal.y, from.z - height * normal.z};
   }
   choose_others(&points, manifold->planar, normal, TP_FLUSH_TOLERANCES * tolerance, &chosen);
+  return chosen;
+}
+
+void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance, const tp_stance_source *stance) {
+  TP_ASSERT(manifold->count <= TP_CONVEX_MANIFOLD_CAPACITY);
+  if (manifold->count < 2) return;
+  uint32_t chosen = stance && manifold->count > TP_MANIFOLD_POINTS ? tp_stance_choose(manifold, stance, tolerance) : 0;
+  if (!chosen) chosen = choose_widest(manifold, tolerance);
   for (manifold->count = 0; chosen; chosen &= chosen - 1)
     manifold->points[manifold->count++] = manifold->points[__builtin_ctz(chosen)];
   TP_ASSERT(manifold->count >= 1 && manifold->count <= TP_MANIFOLD_POINTS);

@@ -65,6 +65,15 @@
 // Of a manifold's candidates the first with this share of the best score wins, so rounding does not choose among
 // equals.
 #define TP_REDUCTION_SHARE 0.98f
+// A face's points are chosen around its centre of pressure once that is this share of the way to the rim. Four corners
+// of a hexagon may end at 0.5.
+#define TP_FAR_PRESSURE_SHARE 0.4f
+// The two rear points then lie outermost along lines that slope back by this: 27°.
+#define TP_REAR_POINT_SLOPE 0.5f
+// The two front points lie beyond the pressure by at least this share of the way that is left.
+#define TP_CHORD_SHARE 0.35f
+// A third is added if the pressure's line passes one of them at less than this share of its distance from the other.
+#define TP_LOPSIDED_CHORD_SHARE 0.3f
 // A contact with a gap is reused until its bodies have drifted by half of that, or by this share of their margin.
 #define TP_GAP_DRIFT_SHARE 0.25f
 // A ray's start and reach are widened by this share in a tree of floats, so that rounding there hides no hit.

@@ -7,6 +7,7 @@
 #include "solver/rigid/contact_graph.h"
 #include "solver/rigid/contacts/reuse.h"
 #include "solver/rigid/contacts/seams.h"
+#include "solver/rigid/contacts/stance.h"
 #include "solver/rigid/contacts/warm_start.h"
 #include "solver/rigid/pairs.h"
 #include "solver/rigid/path.h"
@@ -257,6 +258,7 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
     if (!b->solid->concave) encounter.turn_b = tp_scale(b->spin, horizon);
   }
   float ahead = may_rock(step->world, pair) ? look_ahead(step, pair, a, b, horizon, turning, &encounter) : 0;
+  encounter.stance = &(tp_stance_source){tp_pair_stance, &(tp_pressed_pair){step, pair}};
   tp_body_seams seams;
   encounter.neighbours = tp_body_seams_of(&seams, step->world, pair);
   uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
