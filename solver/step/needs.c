@@ -13,7 +13,8 @@ void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summa
   if (body->supported && summary->drag > 0)
     shorten(&needs->substep, tp_max(tp_time_for(TP_DRAG_PER_SUBSTEP, summary->drag), 1 / TP_FASTEST_FORCING));
   float most_drag = tp_max(summary->drag, properties->angular_damping);
-  if (body->joint_count && most_drag > 0)
+  bool may_roll = body->supported && properties->angular_damping > 0 && tp_dot(body->spin, body->spin) > 0;
+  if ((body->joint_count || may_roll) && most_drag > 0)
     shorten(&needs->substep, tp_max(TP_JOINED_DRAG_PER_SUBSTEP / most_drag, 1 / TP_FASTEST_BRAKING));
   float speed = summary->drag > 0 ? tp_length(body->velocity) : 0, spin_drag = properties->angular_damping;
   float braking = speed > TP_BRAKING_WAY_SHARE * summary->thickness * summary->drag ? summary->drag : 0;

@@ -312,3 +312,29 @@ def test_a_hammer_drives_a_nail_as_deep_wherever_in_a_step_it_hits(make_scene, r
     hammer = box("hammer", (0, 0.07 + gap, 0), (0.04,) * 3, mass=0.5, initial_velocity=falling)
     scene = make_scene([nail, joint("slider", "nail", axis=Y, friction=friction), hammer], step_rate=rate)
     assert after(scene, rate // 4, "nail")["position"][0, 1] == pytest.approx(-0.003, rel=0.05)
+
+
+@pytest.mark.parametrize(("rate", "speed"), [(24, 5), (60, 20), (240, 100)])
+@pytest.mark.parametrize("stop", ["limit", "friction"])
+def test_a_ball_does_not_pass_a_plate_that_gives_way_and_then_stops(make_scene, rate, speed, stop):
+    stops = {"limit": {"limits": [-0.03, 0]}, "friction": {"friction": (0.75 * speed) ** 2 / 0.06}}
+    plate = [box("plate", size=(0.01, 0.3, 0.3), mass=1), joint("slider", "plate", axis=X, **stops[stop])]
+    for phase in range(12):
+        start = (0.3 + speed / rate * phase / 12, 0, 0)
+        shot = ball("ball", start, 0.02, mass=1, bounce=0.5, initial_velocity=[-speed, 0, 0])
+        state = after(make_scene([*plate, shot], step_rate=rate, **WEIGHTLESS), rate // 3, "ball")
+        assert state["position"][0, 0] > -0.01
+        assert stop != "limit" or state["velocity"][0, 0] == pytest.approx(speed / 8, rel=0.02)
+
+
+@pytest.mark.parametrize("rate", [24, 30])
+def test_a_bouncing_hammer_drives_a_pile_in_proportion_to_its_fall(make_scene, rate):
+    def depth(fall, steps_a_second):
+        pile = [box("pile", size=(0.1, 0.5, 0.1), mass=1), joint("slider", "pile", axis=Y, friction=157)]
+        hammer = box("hammer", (0, fall + 0.3, 0), (0.2, 0.1, 0.2), mass=1, bounce=0.5)
+        guide = {**joint("slider", "hammer", axis=Y), "name": "guide"}
+        scene = make_scene([*pile, hammer, guide], step_rate=steps_a_second)
+        return after(scene, 2 * steps_a_second, "pile")["position"][0, 1]
+
+    for fall in np.arange(0.9, 1.31, 0.05).tolist():
+        assert depth(fall, rate) == pytest.approx(fall * depth(1, 240), rel=0.05)

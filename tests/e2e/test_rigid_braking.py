@@ -110,3 +110,12 @@ def test_a_stiff_soft_limit_gives_back_the_speed_of_a_small_dent(make_scene, rat
         [box(size=(size,) * 3, mass=mass, initial_velocity=[speed, 0, 0]), stop], step_rate=rate, **WEIGHTLESS
     )
     assert after(scene, rate, "box")["velocity"][0, 0] == pytest.approx(-speed, rel=0.05)
+
+
+@pytest.mark.parametrize("damping", [50, 300])
+def test_angular_damping_holds_a_rolling_ball_to_its_steady_speed(make_scene, rate, damping):
+    gravity = [G * np.sin(0.2), -G * np.cos(0.2), 0]
+    rolling = ball("ball", (0, 0.5, 0), angular_damping=damping)
+    scene = make_scene([floor(), rolling], step_rate=rate, gravity=gravity, allow_sleep=False)
+    start, end = (after(scene, rate, "ball")["position"][0, 0] for _ in range(2))
+    assert end - start == pytest.approx(gravity[0] / (0.4 * damping), rel=0.03)

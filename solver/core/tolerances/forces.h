@@ -21,7 +21,7 @@
 #define TP_FIELD_PHASE 0.2f
 // A drag that is held for a step takes half this share from the force with which a body pulls on its mooring.
 #define TP_DRAG_PER_SUBSTEP 0.04f
-// What a joint drives against a drag ends too fast by half of this.
+// What a joint drives, or what rolls, against a drag ends too fast by half of this.
 #define TP_JOINED_DRAG_PER_SUBSTEP 0.05f
 // Parts that are nearer to each other than twice this share of a body's radius let no fluid through.
 #define TP_WATERTIGHT_SHARE 0.003f

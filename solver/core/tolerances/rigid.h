@@ -154,3 +154,7 @@
 #define TP_LYING_TUMBLE_SHARE 0.001f
 // It lies still under this speed, in m/s for a body of 1 m.
 #define TP_STRADDLING_SPEED 0.002f
+
+// A jointed body may be stopped in the way of one that follows it. That is guarded against, unless both are limbs
+// whose velocities differ by less than this share, as in a figure's flight.
+#define TP_CAUGHT_SPEED_SHARE 0.1f

@@ -271,6 +271,17 @@ static void drop_idle_knocks(const impact *at, const tp_step_context *step, tp_c
     if (!tp_world_body(step->world, record->ranked.contact->b)->properties->crushing) record->knock = 0;
 }
 
+// Armed bodies that wedge one body between them stop it together, so each counts the knocks of all.
+static void pool_knocks(const impact *at, const tp_step_context *step, tp_contact_records *records) {
+  for (tp_contact_record *first = records->items, *end = first; first < records->items + records->count; first = end) {
+    float sum = 0;
+    for (; end < records->items + records->count && end->ranked.contact->a == first->ranked.contact->a; end++)
+      if (tp_world_body(step->world, end->ranked.contact->b)->kind == TP_BODY_ARMED) sum += end->knock;
+    for (tp_contact_record *record = first; record < end; record++)
+      if (record->knock > 0) record->knock = tp_max(record->knock, tp_min(sum, tp_length(at->blow)));
+  }
+}
+
 static bool has_joints(const tp_step_context *step) {
   for (uint32_t slot = 1; slot <= step->moving_count; slot++) {
     const tp_body *body = tp_world_body(step->world, step->bodies[slot - 1]);
@@ -328,6 +339,9 @@ bool tp_solve_impact(tp_impact_solver *solver, const tp_step_context *step, tp_m
     if (begin_wave(&at, wave == waves) <= TP_IMPACT_NOISE * at.fastest) break;
     converged = run_wave(&at);
   }
-  if (at.fastest > 0) drop_idle_knocks(&at, step, records);
+  if (at.fastest > 0) {
+    drop_idle_knocks(&at, step, records);
+    pool_knocks(&at, step, records);
+  }
   return converged;
 }

@@ -231,6 +231,16 @@ static float look_ahead(const tp_step_context *step, const tp_pair *pair, const 
   return seconds;
 }
 
+// Whether a jointed body runs ahead of a fast one, which would reach it if a limit or a brake stopped it in the pass.
+static bool may_be_caught(const tp_body *leader, const tp_body *follower, float horizon) {
+  if (!leader->joint_count || leader->kind != TP_BODY_DYNAMIC || follower->division.in_crowd) return false;
+  float squared = tp_dot(follower->velocity, follower->velocity), margin = tp_bodies_margin(leader, follower);
+  bool are_limbs = follower->joint_count && leader->joint_count + follower->joint_count > 2;
+  tp_vec3 parting = tp_sub(leader->velocity, follower->velocity);
+  return tp_dot(leader->velocity, follower->velocity) > 0 && squared * horizon * horizon > margin * margin &&
+         (!are_limbs || tp_dot(parting, parting) > TP_CAUGHT_SPEED_SHARE * TP_CAUGHT_SPEED_SHARE * squared);
+}
+
 static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_body *a, const tp_body *b,
                         tp_manifold *manifolds) {
   tp_encounter encounter = tp_bodies_encounter(a, b);
@@ -252,7 +262,10 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   encounter.motion = tp_scale(tp_sub(velocity, a->velocity), horizon);
   encounter.margin = tp_bodies_margin(a, b) + turning +
                      tp_max(tp_body_falling_reach(step, a, horizon), tp_body_falling_reach(step, b, horizon));
-  if (pair->first_contact == TP_NONE && !b->solid->concave && tp_spheres_stay_clear(&encounter, &pair->cache)) return 0;
+  bool b_leads = may_be_caught(b, a, horizon), may_stop = b_leads || may_be_caught(a, b, horizon);
+  if (pair->first_contact == TP_NONE && !b->solid->concave && !may_stop &&
+      tp_spheres_stay_clear(&encounter, &pair->cache))
+    return 0;
   if (turning > tp_bodies_margin(a, b) && (encounter.a->part_count > 1 || encounter.b->part_count > 1)) {
     encounter.turn_a = tp_scale(a->spin, horizon);
     if (!b->solid->concave) encounter.turn_b = tp_scale(b->spin, horizon);
@@ -262,6 +275,11 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   tp_body_seams seams;
   encounter.neighbours = tp_body_seams_of(&seams, step->world, pair);
   uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
+  if (!count && may_stop) {
+    encounter.motion = tp_scale(b_leads ? tp_neg(a->velocity) : b->velocity, horizon - ahead);
+    count = tp_collide(&encounter, &pair->cache, manifolds);
+    tp_cache_set_clearance(&pair->cache, 0);
+  }
   // A contact with a gap only guards against knocks, for which its geometry may be older.
   if (count)
     tp_cache_set_clearance(&pair->cache,
