@@ -168,10 +168,10 @@ bool tp_untangle(tp_untangling *room, tp_skin_search *search, tp_point_set *a, t
   return true;
 }
 
-// Features that only border on a crossing go on colliding, or it would spread.
+// Features that border on a crossing count too, or they would hold its last edges in place.
 static bool is_caught(const tp_untangling *room, const tp_skin_side *side) {
   const tp_snag *snags = snags_of(room, side->set);
-  return snags[side->feature.corners[0]].caught && snags[side->feature.corners[1]].caught &&
+  return snags[side->feature.corners[0]].caught || snags[side->feature.corners[1]].caught ||
          snags[side->feature.corners[2]].caught;
 }
 
