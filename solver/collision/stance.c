@@ -61,6 +61,10 @@ uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_so
     middle = tp_add(middle, points[i].anchor_a);
     deepest = tp_min(deepest, points[i].separation);
   }
+  uint32_t flat = 0;
+  for (uint32_t i = 0; i < manifold->count; i++)
+    flat += points[i].separation - deepest <= TP_TELLING_GAP_TOLERANCES * tolerance;
+  if (flat <= TP_MANIFOLD_POINTS) return 0;
   middle = tp_scale(middle, 1 / (float)manifold->count);
   tp_stance stance;
   if (!source->find(source->context, normal, middle, &stance)) return 0;

@@ -271,7 +271,9 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
     if (!b->solid->concave) encounter.turn_b = tp_scale(b->spin, horizon);
   }
   float ahead = may_rock(step->world, pair) ? look_ahead(step, pair, a, b, horizon, turning, &encounter) : 0;
-  encounter.stance = &(tp_stance_source){tp_pair_stance, &(tp_pressed_pair){step, pair}};
+  // Nothing in a crowd stands by itself.
+  const tp_stance_source stance = {tp_pair_stance, &(tp_pressed_pair){step, pair}};
+  encounter.stance = a->division.in_crowd || b->division.in_crowd ? NULL : &stance;
   tp_body_seams seams;
   encounter.neighbours = tp_body_seams_of(&seams, step->world, pair);
   uint32_t count = tp_collide(&encounter, &pair->cache, manifolds);
