@@ -10,8 +10,8 @@ static float reach_along(const tp_convex_manifold *manifold, tp_vec3 middle, tp_
   return reach;
 }
 
-static bool lies_far_out(const tp_convex_manifold *manifold, tp_vec3 middle, tp_vec3 out) {
-  return tp_dot(out, out) > TP_FAR_PRESSURE_SHARE * reach_along(manifold, middle, out);
+static bool lies_far_out(const tp_convex_manifold *manifold, tp_vec3 middle, tp_vec3 out, float share) {
+  return tp_dot(out, out) > share * reach_along(manifold, middle, out);
 }
 
 // The ends of a wide chord beyond the load, on which the body rocks as steadily as a box; then two points far back.
@@ -71,8 +71,8 @@ uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_so
   tp_vec3 weight = tp_cross(tp_cross(normal, tp_sub(stance.weight, middle)), normal),
           out = tp_cross(tp_cross(normal, tp_sub(stance.pressure, middle)), normal);
   // The pressure swings about the line of the weight, and points that followed it would pump that swing up.
-  bool is_far = lies_far_out(manifold, middle, out);
-  if (lies_far_out(manifold, middle, weight) && (!is_far || tp_dot(weight, out) > 0))
+  bool is_far = lies_far_out(manifold, middle, out, TP_FAR_PRESSURE_SHARE);
+  if (lies_far_out(manifold, middle, weight, TP_FAR_WEIGHT_SHARE) && (!is_far || tp_dot(weight, out) > 0))
     out = weight;
   else if (!is_far)
     return 0;

@@ -114,7 +114,8 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
     group.is_top_heavy = island->is_top_heavy && !island->is_crowd;
     if (converges(island, step)) group.converged_mass = island->most_mass;
     group.loads_joint = group.converged_mass > 0 && island->loads_joint;
-    group.is_balanced = group.converged_mass > 0 && !island->loads_joint && balances(island);
+    group.is_balanced = group.converged_mass > 0 && !island->loads_joint && balances(island) &&
+                        island->body_count <= TP_UNYIELDING_BODIES;
     if (choice->end == tick || group.converged_mass > 0) group.order = island->order;
     bool is_plain = !island->light && !group.is_top_heavy && group.converged_mass + coupled.converged_mass == 0;
     if (island->coupled || (couples && is_plain && group.is_crowd == coupled.is_crowd && group.end == coupled.end &&

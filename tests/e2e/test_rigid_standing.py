@@ -55,3 +55,15 @@ def test_a_can_slides_upright_while_friction_is_below_its_diameter_over_its_leng
     places = track(make_scene([floor(friction=friction), can], step_rate=rate), rate, "it")["position"]
     assert np.ptp(places[:, 1]) < 0.01 * length
     assert places[-1, 0] == pytest.approx(3**2 / (2 * friction * G), rel=0.02)
+
+
+@pytest.mark.parametrize("count", [7, 8, 9, 10])
+def test_a_tall_stack_of_cans_that_stand_askew_falls_asleep(make_scene, count):
+    random = np.random.default_rng(count)
+    for _ in range(8):
+        asides = random.uniform(-0.05, 0.05, (count, 2)).tolist()
+        cans = [body(f"can{i}", cylinder(0.5, 1), (x, i + 0.5, z)) for i, (x, z) in enumerate(asides)]
+        scene = make_scene([floor(), *cans])
+        top = after(scene, 400, cans[-1]["name"])
+        assert top["position"][0] == pytest.approx(cans[-1]["position"], abs=0.02)
+        assert not top["velocity"].any()

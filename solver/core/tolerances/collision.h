@@ -65,9 +65,10 @@
 // Of a manifold's candidates the first with this share of the best score wins, so rounding does not choose among
 // equals.
 #define TP_REDUCTION_SHARE 0.98f
-// A face's points are chosen around its centre of pressure once that is this share of the way to the rim. Four corners
-// of a hexagon may end at 0.5.
-#define TP_FAR_PRESSURE_SHARE 0.4f
+// A face's points are chosen around the line of its weight once that is this share of the way to the rim. Four corners
+// of a hexagon may end at 0.5. The solved pressure must lie farther out, or a stack's sway would keep changing them.
+#define TP_FAR_WEIGHT_SHARE 0.4f
+#define TP_FAR_PRESSURE_SHARE 0.65f
 // The two rear points then lie outermost along lines that slope back by this: 27°.
 #define TP_REAR_POINT_SLOPE 0.5f
 // The two front points lie beyond the pressure by at least this share of the way that is left.

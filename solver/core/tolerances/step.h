@@ -99,6 +99,8 @@
 #define TP_CONVERGED_BODIES 4
 // And so is one of up to so many that lie still, if one can roll or bears on an edge.
 #define TP_BALANCED_BODIES 12
+// Its contacts hardly give only up to so many. In a taller stack they would then not converge, and keep it awake.
+#define TP_UNYIELDING_BODIES 6
 // A load lies near an edge if a point bears this many times its share.
 #define TP_LOPSIDED_SHARE 1.5f
 // It lies level within this cosine, which is 1°.
