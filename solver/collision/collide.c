@@ -180,8 +180,11 @@ static void merge(cluster *into, const cluster *found, bool same_ball) {
     into->part_a = found->part_a;
     into->part_b = found->part_b;
   }
-  if (manifold->count + found->manifold.count > TP_CONVEX_MANIFOLD_CAPACITY)
-    tp_manifold_reduce(manifold, into->tolerance, into->stance);
+  if (manifold->count + found->manifold.count > TP_CONVEX_MANIFOLD_CAPACITY) {
+    // The points that are left no longer show where the face's middle is.
+    into->stance = NULL;
+    tp_manifold_reduce(manifold, into->tolerance, NULL);
+  }
   for (uint32_t i = 0; i < found->manifold.count; i++) manifold->points[manifold->count++] = found->manifold.points[i];
 }
 
