@@ -67,13 +67,3 @@ def test_a_tall_stack_of_cans_that_stand_askew_falls_asleep(make_scene, count):
         top = after(scene, 400, cans[-1]["name"])
         assert top["position"][0] == pytest.approx(cans[-1]["position"], abs=0.02)
         assert not top["velocity"].any()
-
-
-@pytest.mark.parametrize("cell", [0.02, 0.05, 0.11])
-def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(make_scene, cell):
-    ground = body("floor", mesh_shape("ground", "concave"), mode="static")
-    for place in range(8):
-        falling = body("it", cylinder(0.5, 0.6), (0.013 * place, 1.3, 0.007 * place), bounce=0.8)
-        state = after(make_scene([ground, falling], meshes={"ground": flat_mesh(0.88, cell)}), 35, "it")
-        assert state["velocity"][0, 1] > 1
-        assert np.abs(state["velocity"][0, ::2]).max() < 0.1

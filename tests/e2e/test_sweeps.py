@@ -38,6 +38,11 @@ def test_the_hardest_draws_of_fast_points_hold(client, family, seeds):
         check(client, f"speed/{family}", range(seed, seed + 1))
 
 
+def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(client):
+    for seed in (17600031, 17600036, 17600095, 17600156):
+        check(client, "resolution/bounce", range(seed, seed + 1))
+
+
 @pytest.mark.parametrize("family", ["slide_over_planks", "roll_over_planks", "slide_in_parts", "kerb"])
 def test_seams_are_smooth_and_steps_are_not(client, family):
     check(client, f"resolution/{family}", range(3, 30))
