@@ -261,6 +261,7 @@ def test_broken_bonds_last_through_edits_and_into_the_initial_state(make_scene):
     assert after(scene, 1, "it")["velocity"][:, 0] == near([-1, 0, 0, 1], 1e-5)
 
 
+@pytest.mark.heavy  # the arm may jam a shard against the floor, which takes the most substeps
 @pytest.mark.parametrize("step", [10, 29, 33])
 def test_a_save_amid_the_breaking_resumes_exactly(make_scene, start_daemon, step):
     arm = {
