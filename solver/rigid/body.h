@@ -138,6 +138,7 @@ typedef struct tp_body {
   bool unpaired;        // has yet to look for pairs
   bool guided;          // for this pass: a joint fixes the axis of its spin in the world, so that cannot precess
   bool in_figure;       // until its island is found: it is a limb of a jointed figure, which lands chaotically
+  bool braked;          // until its island is found: a blow would drive it only a short way against its joints
   bool gyrates;         // for this pass: its contacts have foreseen its precession
   bool gains_speed;     // in every step since its rest began
   bool supported;       // it lay on something, or hung from it, when its last pass began

@@ -176,18 +176,36 @@ static void raise_coarse(const tp_step_context *step) {
   tp_index_map_free(&firsts);
 }
 
+static void list_lost(tp_world *world, uint32_t id) {
+  tp_body *body = tp_world_body(world, id);
+  body->mark = world->mark;
+  world->search.items[world->search.count++] = id;
+  world->guards.unstable += body->unstable;
+  tp_world_raise(world, tp_world_event(world, body->unstable ? TP_EVENT_UNSTABLE : TP_EVENT_OUT, id, TP_NONE));
+}
+
+// What is joined to a body that has left goes with it, or it would run into it and crumple.
+static void list_joined(tp_world *world, uint32_t id) {
+  TP_EACH_PAIR(world, id, pair) {
+    uint32_t other = tp_pair_other(&world->pairs.items[pair], id);
+    const tp_body *body = tp_world_body(world, other);
+    if (world->pairs.items[pair].links && body->kind == TP_BODY_DYNAMIC && body->mark != world->mark)
+      list_lost(world, other);
+  }
+}
+
 // Stopping one body restarts its neighbours' rest, and changes the list of awake ones, so all are found first.
 static void stop_lost(const tp_step_context *step) {
   tp_world *world = step->world;
   world->search.count = 0;
+  world->mark++;
   for (uint32_t i = 0; i < world->awake.count; i++) {
     uint32_t id = world->awake.items[i];
     const tp_body *body = tp_world_body(world, id);
-    if (body->kind != TP_BODY_DYNAMIC || (!body->unstable && !is_out(step, body))) continue;
-    world->search.items[world->search.count++] = id;
-    world->guards.unstable += body->unstable;
-    tp_world_raise(world, tp_world_event(world, body->unstable ? TP_EVENT_UNSTABLE : TP_EVENT_OUT, id, TP_NONE));
+    if (body->kind == TP_BODY_DYNAMIC && (body->unstable || is_out(step, body))) list_lost(world, id);
   }
+  for (uint32_t i = 0; i < world->search.count; i++)
+    if (!tp_world_body(world, world->search.items[i])->unstable) list_joined(world, world->search.items[i]);
   for (uint32_t i = 0; i < world->search.count; i++) {
     tp_body *body = tp_world_body(world, world->search.items[i]);
     tp_world_set_kind(world, world->search.items[i], TP_BODY_ABSENT);

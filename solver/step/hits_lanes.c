@@ -80,7 +80,9 @@ TP_INLINE_ALWAYS tp_lanes touch_of(const tp_survey *at, tp_lanes speed) {
   // A wheel that met a kerb too soon would fall the rest of the way, and lose that energy.
   tp_mask climbs = tp_positive(at->curvature) & ~at->b.moves & tp_has_trait(&at->a, TP_TRAIT_SUPPORTED) &
                    tp_less(TP_KERB_LOSS * at->a.top_speed * at->a.top_speed, at->a.acceleration * touch);
-  touch = tp_select(climbs, TP_KERB_GAP * touch, touch);
+  // And a hammer would drive a nail that much less far.
+  tp_mask drives = at->b.moves & (tp_has_trait(&at->a, TP_TRAIT_BRAKED) | tp_has_trait(&at->b, TP_TRAIT_BRAKED));
+  touch = tp_select(climbs | drives, TP_KERB_GAP * touch, touch);
   tp_mask may_cut =
       at->a.moves & at->b.moves & tp_positive(at->bounce) & tp_positive(at->curvature) & tp_positive(speed);
   if (!tp_any(may_cut)) return touch;

@@ -149,6 +149,7 @@ static uint32_t most(uint32_t a, uint32_t b) { return a > b ? a : b; }
 static void add_body(tp_island *island, const tp_step_context *step, tp_body *body, const tp_body_summary *summary,
                      tp_dvec3 up) {
   body->thrust = 0;
+  body->braked = false;
   if (body->jolt_pass > 0) {
     island->needs.next_hit = 0;
     island->needs.hit_pass = tp_min(island->needs.hit_pass, body->jolt_pass);

@@ -57,6 +57,7 @@ static void add_moving(tp_body_summary *summary, const tp_step_context *step, co
   bool has_neighbour = body->joint_count || (body->colors & ((UINT64_C(1) << TP_FIRST_IMMOVABLE_COLOR) - 1));
   bool is_held = body->joint_count | body->coupled | ((body->colors & (body->colors - 1)) != 0);
   summary->traits |= trait_if(true, TP_TRAIT_MOVES) | trait_if(is_held, TP_TRAIT_HELD) |
+                     trait_if(body->braked, TP_TRAIT_BRAKED) |
                      trait_if(is_held & has_neighbour & !body->division.in_crowd, TP_TRAIT_BACKED);
 }
 

@@ -14,6 +14,7 @@ typedef enum tp_body_trait {
   TP_TRAIT_PLAIN, // no hit on it is notable for its kind alone
   TP_TRAIT_READ,  // something reads the records of its contacts
   TP_TRAIT_JOINED,
+  TP_TRAIT_BRAKED,
   TP_TRAIT_HELD,   // by a joint, or more than one contact
   TP_TRAIT_BACKED, // it is held, also by a joint or a body that moves, and does not lie in a crowd
   TP_TRAIT_ARMED,

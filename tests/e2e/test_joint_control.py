@@ -107,7 +107,7 @@ def test_a_slider_servo_bears_a_weight(rig, motor, height):
 
 def test_a_servo_follows_keys_and_sleeps_only_once_it_is_there(make_scene):
     scene = make_scene([cube(), joint("hinge", axis=Z, keys={"motor.position": keys((0, 0), (1, 3))})])
-    assert read(scene, 30)[0] == within(1.5 - 3 / 30, 0.03) and read(scene, 60) == within([3, 0], 1e-3)
+    assert read(scene, 30)[0] == within(1.5, 1e-3) and read(scene, 60) == within([3, 0], 1e-3)
     scene = make_scene([cube(), joint("hinge", axis=Z, motor={"position": 0.01, "speed": 0.002})])
     assert after(scene, 500, "box")["status"][0] == "asleep" and read(scene) == near([0.01, 0])
 

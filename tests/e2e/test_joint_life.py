@@ -292,3 +292,14 @@ def test_a_joint_that_is_moved_with_over_is_the_one_in_the_document(make_scene):
         scene.step(30)
         documents.append((scene.get(), scene.hash()))
     assert documents[0] == documents[1]
+
+
+def test_a_jointed_group_leaves_the_extent_as_one(make_scene):
+    cars = [box(f"car {i}", (-2 * i, 0, 0), initial_velocity=[10, 0, 0]) for i in range(4)]
+    couplings = [joint("ball", f"car {i}", f"car {i + 1}", (-2 * i - 1, 0, 0), f"coupling {i}") for i in range(3)]
+    scene = make_scene([*cars, *couplings], extent=7.9, **WEIGHTLESS)
+    scene.step(120)
+    for i in range(4):
+        state = scene[f"car {i}"].state()
+        assert state["status"][0] == "out"
+        assert state["position"][0] == within([8 - 2 * i, 0, 0], 1e-4)

@@ -175,7 +175,7 @@ def test_a_car_that_is_braked_on_light_wheels_stays_on_a_slope(make_scene, rate,
 
 
 @at_each_rate
-@pytest.mark.parametrize("depth", [0.006, 0.02])
+@pytest.mark.parametrize("depth", [0.0018, 0.006, 0.02])
 def test_a_hammer_drives_a_stake_as_deep_as_its_energy_says(make_scene, rate, depth):
     energy = 5**2 * G * 1.8 / 6
     stake = [box(size=(0.05, 0.6, 0.05), mass=1), joint("slider", axis=Y, friction=energy / depth + 6 * G)]
@@ -183,6 +183,14 @@ def test_a_hammer_drives_a_stake_as_deep_as_its_energy_says(make_scene, rate, de
     heights = track(scene, rate, "hammer")["position"][:, 1]
     assert scene["joint"].get()["coordinate"] == near(-depth, 0.05)
     assert (heights - np.minimum.accumulate(heights)).max() < 0.001
+
+
+@at_each_rate
+def test_a_light_hammer_drives_a_heavy_stake_by_the_little_energy_that_is_left(make_scene, rate):
+    stake = [box(size=(0.05, 0.5, 0.05), mass=5), joint("slider", axis=Y, friction=G / 6 / 0.0015 + 6 * G)]
+    scene = make_scene([*stake, box("hammer", (0, 1.3, 0), (0.1, 0.1, 0.1), mass=1)], step_rate=rate)
+    scene.step(rate // 2)
+    assert scene["joint"].get()["coordinate"] == pytest.approx(-0.0015, rel=0.04)
 
 
 @at_each_rate
@@ -225,7 +233,11 @@ def test_a_crank_takes_a_yoke_along_from_dead_centre(make_scene, rate, mass):
     yoke = body("yoke", {"type": "compound", "parts": walls}, (0.6, 0, 0), mass=mass, friction=0.1)
     crank = {"name": "crank", "type": "joint", "kind": "hinge", "a": "pin", "axis": [0, 0, 1], "motor": {"speed": 23}}
     rail = {"name": "rail", "type": "joint", "kind": "slider", "a": "yoke", "position": [0.6, 0, 0], "axis": X}
-    places = track(make_scene([pin, yoke, crank, rail], step_rate=rate), rate // 3, "yoke")["position"][:, 0]
+    scene = make_scene([pin, yoke, crank, rail], step_rate=rate)
+    places = []
+    for _ in range(rate // 3):
+        places.append(after(scene, 1, "yoke")["position"][0, 0])
+        assert scene["crank"].get()["rate"] == pytest.approx(23, rel=0.02)
     assert places == pytest.approx(0.6 * np.cos(23 * np.arange(1, rate // 3 + 1) / rate), abs=0.005)
 
 

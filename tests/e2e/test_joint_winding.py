@@ -1,8 +1,8 @@
-"""Keys on a joint's bound move its bodies as a winch does."""
+"""Keys on a joint's bound or target move its bodies as a winch does."""
 
 import numpy as np
 import pytest
-from bodies import WEIGHTLESS, G, after, ball, box, keys, near
+from bodies import WEIGHTLESS, G, after, ball, box, keys, near, track
 from joints import X, Y, joint
 
 from topple import ToppleError
@@ -26,6 +26,25 @@ def test_a_hoist_carries_its_load_and_throws_it_on_as_it_stops(make_scene, rate,
     assert state["position"][0, 1] == pytest.approx(-3.39, abs=0.001)
     assert state["velocity"][0, 1] == near(3)
     assert after(scene, 3 * rate // 4, "crate")["velocity"][0, 1] == pytest.approx(3 - G / 4, abs=0.1)
+
+
+@each_rate
+@pytest.mark.parametrize(("motor", "lag"), [({}, 0), ({"max_force": 100}, 0), ({"stiffness": 1e4}, 0.0211)])
+def test_a_servo_follows_a_keyed_target_without_jerks(make_scene, rate, motor, lag):
+    lift = joint("slider", axis=Y, motor={"position": 0, **motor}, keys={"motor.position": keys((0, 0), (2, 2))})
+    objects = [box(size=(0.2,) * 3, mass=1), lift, box("crate", (0, 0.15, 0), (0.1,) * 3, mass=0.1)]
+    scene = make_scene(objects, step_rate=rate)
+    scene.step(rate // 2)
+    state = track(scene, rate // 2, "crate")
+    heights = 0.65 - lag + np.arange(1, rate // 2 + 1) / rate
+    assert state["position"][:, 1] == pytest.approx(heights, abs=0.0005)
+    assert state["velocity"][:, 1] == pytest.approx(1, abs=0.01)
+
+
+def test_a_servo_keeps_to_its_speed_behind_a_faster_target(make_scene):
+    motor = {"position": 0, "speed": 0.5, "max_force": 100}
+    lift = joint("slider", axis=Y, motor=motor, keys={"motor.position": keys((0, 0), (2, 2))})
+    assert track(make_scene([box(mass=1), lift]), 60, "box")["velocity"][:, 1].max() == near(0.5)
 
 
 def test_a_bound_that_jumps_leaves_no_speed(make_scene):

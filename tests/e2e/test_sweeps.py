@@ -38,6 +38,11 @@ def test_the_hardest_draws_of_fast_points_hold(client, family, seeds):
         check(client, f"speed/{family}", range(seed, seed + 1))
 
 
+@pytest.mark.parametrize("seed", [17800191, 17600200, 17700118])
+def test_large_bodies_that_start_inside_each_other_keep_no_speed_at_short_steps(client, seed):
+    check(client, "conservation/overlap", range(seed, seed + 1))
+
+
 def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(client):
     for seed in (17600031, 17600036, 17600095, 17600156):
         check(client, "resolution/bounce", range(seed, seed + 1))

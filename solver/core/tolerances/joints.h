@@ -119,6 +119,10 @@
 // over the second times size and acceleration.
 #define TP_JOINT_BLOW_SUBSTEPS 40.0
 #define TP_JOINT_BLOW_FALL 0.25
+// A brake is firm if it holds so many times its group's weight.
+#define TP_JOINT_FIRM_WEIGHTS 4.0
+// What drives one in by this share is a blow too, however slow.
+#define TP_JOINT_LEAST_DRIVEN_SHARE 2e-4
 // A limit is hit hard at over the first in sizes a second, if the squared speed is over the second times size and
 // acceleration.
 #define TP_JOINT_SLOWEST_STOP 0.05

@@ -18,6 +18,9 @@
 #define TP_SUDDEN_OVERLAP_SHARE 0.02f
 // Less of it than this is left to the contact's spring, which is pressed in farther by any load.
 #define TP_LEAST_OVERLAP_SHARE 0.001f
+// Both hold for a body of 1 m in a step of these seconds. They shrink with a shorter one, down to the second share.
+#define TP_OVERLAP_SECONDS (1.0f / 60)
+#define TP_LEAST_OVERLAP_SCALE 0.01f
 // One of up to this depth that moves cannot end is given to the spring at this speed, in m/s for a body of 1 m.
 #define TP_WEDGED_SHARE 0.2f
 #define TP_YIELDING_SPEED 0.01f

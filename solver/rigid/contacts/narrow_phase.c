@@ -5,6 +5,7 @@
 #include "solver/core/tolerances/rigid.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
+#include "solver/rigid/contacts/overlaps.h"
 #include "solver/rigid/contacts/reuse.h"
 #include "solver/rigid/contacts/seams.h"
 #include "solver/rigid/contacts/stance.h"
@@ -65,7 +66,7 @@ static void join_anchors(tp_contact *contact, const tp_body *a, const tp_body *b
 static void set_overlap(const visit *at, tp_contact *contact, float expected, float thickness) {
   float depth = -tp_contact_least_separation(contact);
   float sudden = depth - contact->overlap + tp_min(expected, 0);
-  if (sudden > TP_SUDDEN_OVERLAP_SHARE * thickness) {
+  if (sudden > 0 && sudden > TP_SUDDEN_OVERLAP_SHARE * tp_overlap_scale(at->step, thickness)) {
     contact->overlap += sudden;
     note(at, (tp_pair_note){.what = TP_NOTE_OVERLAP});
   }

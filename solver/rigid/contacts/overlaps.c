@@ -24,6 +24,10 @@ void tp_overlaps_free(tp_overlaps *overlaps) {
   TP_RELEASE(overlaps->nudges);
 }
 
+float tp_overlap_scale(const tp_step_context *step, float thickness) {
+  return thickness * tp_clamp(step->step_seconds / (TP_OVERLAP_SECONDS * sqrtf(thickness)), TP_LEAST_OVERLAP_SCALE, 1);
+}
+
 void tp_contact_stiffen(tp_world *world, tp_contact *contact, float factor) {
   float depth = -tp_contact_least_separation(contact);
   if (!(depth > 0)) return;
@@ -105,11 +109,12 @@ static bool find_rows(tp_overlaps *overlaps, const tp_step_context *step) {
   return TP_RESERVE(overlaps->nudges, (size_t)world->awake.count + 1);
 }
 
-static void account(tp_world *world, tp_contact *contact, float widening) {
+static void account(const tp_step_context *step, tp_contact *contact, float widening) {
+  const tp_world *world = step->world;
   float least = tp_contact_least_separation(contact);
   float thickness = tp_bodies_thickness(tp_world_body(world, contact->a), tp_world_body(world, contact->b));
   float depth = contact->overlap - widening - tp_max(least, 0);
-  contact->overlap = depth > TP_LEAST_OVERLAP_SHARE * thickness ? depth : 0;
+  contact->overlap = depth > TP_LEAST_OVERLAP_SHARE * tp_overlap_scale(step, thickness) ? depth : 0;
   for (tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++)
     if (point->separation > 0) point->separation = tp_max(point->separation + widening, 0);
 }
@@ -129,7 +134,8 @@ static void yield_to_spring(const tp_world *world, const tp_step_context *step, 
 
 static bool is_nudged(const tp_vec3 *nudge) { return tp_dot(*nudge, *nudge) > 0; }
 
-static void move_body(const tp_overlaps *overlaps, tp_world *world, uint32_t id) {
+static void move_body(const tp_overlaps *overlaps, const tp_step_context *step, uint32_t id) {
+  tp_world *world = step->world;
   tp_body *body = tp_world_body(world, id);
   const tp_vec3 *own = nudge_of(overlaps, world, id);
   if (!is_nudged(own)) return;
@@ -140,7 +146,7 @@ static void move_body(const tp_overlaps *overlaps, tp_world *world, uint32_t id)
     for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next) {
       tp_contact *contact = &world->contacts.items[at];
       const tp_vec3 *of_a = nudge_of(overlaps, world, contact->a), *of_b = nudge_of(overlaps, world, contact->b);
-      if (contact->a == id || !is_nudged(of_a)) account(world, contact, tp_dot(tp_sub(*of_b, *of_a), contact->normal));
+      if (contact->a == id || !is_nudged(of_a)) account(step, contact, tp_dot(tp_sub(*of_b, *of_a), contact->normal));
     }
   }
 }
@@ -158,7 +164,7 @@ bool tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step) {
   memset(overlaps->nudges.items, 0, ((size_t)world->awake.count + 1) * sizeof(tp_vec3));
   for (int sweep = 0; sweep < SWEEPS; sweep++)
     for (uint32_t i = 0; i < overlaps->rows.count; i++) relax_row(overlaps, world, &overlaps->rows.items[i]);
-  for (uint32_t i = 0; i < world->awake.count; i++) move_body(overlaps, world, world->awake.items[i]);
+  for (uint32_t i = 0; i < world->awake.count; i++) move_body(overlaps, step, world->awake.items[i]);
   for (uint32_t i = 0; i < overlaps->rows.count; i++)
     yield_to_spring(world, step,
                     &world->contacts.items[overlaps->rows.items[i].ranked.contact - world->contacts.items]);

@@ -18,3 +18,7 @@ bool tp_overlaps_reduce(tp_overlaps *overlaps, const tp_step_context *step);
 // For a contact whose spring is about to get so many times as stiff: the depth that the spring would then not have, it
 // must not push out either.
 void tp_contact_stiffen(tp_world *world, tp_contact *contact, float factor);
+
+// The length by which the depths go that a contact's spring may push out. That is the thickness, but less where a step
+// is short for it, since the speed that the spring leaves goes as the depth over the step.
+float tp_overlap_scale(const tp_step_context *step, float thickness);

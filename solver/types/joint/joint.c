@@ -201,7 +201,7 @@ bool tp_joints_strayed(const tp_scene_context *scene, uint64_t stamp) {
 }
 
 static bool after_step(tp_object *object) {
-  ((tp_joint_object *)object)->joint.winding = (tp_joint_winding){0};
+  for (int i = 0; i < TP_WINDINGS; i++) ((tp_joint_object *)object)->joint.windings[i] = (tp_joint_winding){0};
   return tp_point_joint_after_step(object);
 }
 

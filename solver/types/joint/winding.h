@@ -1,4 +1,4 @@
-// Keys that move a joint's bound take its bodies along at their speed, as a winch does.
+// Keys that move a joint's bound or a servo's target take its bodies along at their speed, as a winch does.
 #pragma once
 
 #include "solver/types/joint/joint_object.h"

@@ -178,7 +178,7 @@ static tp_row_law spring_law(const tp_direct_row *row, double time, double secon
     time *= hardest / weight;
     weight = hardest;
   }
-  double drive = damping * source->speed + source->effort;
+  double drive = damping * tp_row_speed(row, 0) + source->effort;
   return (tp_row_law){weight, time * (row->stiffness * (source->low - row->value) + drive),
                       time * (row->stiffness * (source->high - row->value) + drive), -most, most};
 }
@@ -323,7 +323,7 @@ static tp_row_law impact_law(const tp_direct_row *row) {
   double weight = row->hard_weight, touch = TP_JOINT_TOUCH_SHARE * row->scale;
   if (source->form.law == TP_LAW_LOCK) return two_sided(weight, 0, -TP_ROW_ENDLESS, TP_ROW_ENDLESS);
   if (source->form.law == TP_LAW_MOTOR) {
-    double rate = row->jolts ? tp_joint_row_speed(source, row->value, 0) : row->first_rate;
+    double rate = row->jolts ? tp_row_speed(row, 0) : row->first_rate;
     return two_sided(weight, source->speed == 0 && row->blow < TP_ROW_ENDLESS ? 0 : weight * rate, -row->blow,
                      row->blow);
   }

@@ -53,7 +53,7 @@ static void survey_spring(const tp_direct_system *system, const tp_joint_link *l
   double mass = is_linear ? pace->mass : pace->mass * system->lever_square;
   double slowest = tp_dmin(sqrt(row->stiffness / mass), fastest), to_length = link->size / row->scale;
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
-                row->damping * (source->speed - row->rate) + source->effort;
+                row->damping * (tp_row_speed(row, 0) - row->rate) + source->effort;
   double unbalanced = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) / row->stiffness;
   double sag = pace->is_fresh ? pace->bodies.acceleration / (to_length * slowest * slowest) : 0;
   double shows = TP_JOINT_SWING_SHARE * (source->form.measure == TP_MEASURE_DISTANCE ? row->value : row->scale);
@@ -95,8 +95,8 @@ static void survey_arrival(const tp_joint_link *link, const tp_direct_row *row, 
 
 // A damper c stops a body within the way u m / c, and a force F in the time u m / F. Either has to be resolved if that
 // way shows.
-static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, double speed, double seconds,
-                           joint_pace *pace) {
+static void survey_braking(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row,
+                           double speed, double seconds, joint_pace *pace) {
   const tp_joint_row *source = row->source;
   double excess = fabs(row->rate - speed), shows = TP_BRAKING_WAY_SHARE * row->scale, rate = 0;
   if (source->form.law == TP_LAW_SPRING && !(source->low < row->value && row->value < source->high)) {
@@ -109,7 +109,9 @@ static void survey_braking(const tp_joint_link *link, const tp_direct_row *row, 
     double force = source->max_force * row->scale / link->size, blow = excess * link->size / row->scale;
     bool overruns =
         fabs(row->rate) > (1 + TP_JOINT_STILL_SHARE) * fabs(speed) && blow > TP_JOINT_SLOWEST_STOP * link->size;
-    if (overruns && blow * blow > TP_JOINT_BLOW_FALL * link->size * pace->bodies.acceleration)
+    bool drives_in = blow * blow * system->mass > 2 * TP_JOINT_LEAST_DRIVEN_SHARE * link->size * force &&
+                     force > TP_JOINT_FIRM_WEIGHTS * system->mass * pace->bodies.acceleration;
+    if (overruns && (drives_in || blow * blow > TP_JOINT_BLOW_FALL * link->size * pace->bodies.acceleration))
       pace->stopping = tp_dmax(pace->stopping, force / blow);
     if (excess * excess > 2 * shows * slowing)
       rate = TP_JOINT_STOPPING_SUBSTEPS * slowing / (excess * pace->bodies.order);
@@ -143,10 +145,10 @@ static void survey_link(const tp_direct_system *system, const tp_joint_link *lin
   TP_EACH_ROW_OF(system, link, row) {
     const tp_joint_row *source = row->source;
     if (source->form.law == TP_LAW_SPRING) survey_spring(system, link, row, seconds, pace);
-    double speed = tp_joint_row_speed(source, row->value, 0);
+    double speed = tp_row_speed(row, 0);
     if (source->form.law == TP_LAW_MOTOR) survey_motor(row, speed, pace);
     if (source->form.law == TP_LAW_MOTOR) survey_arrival(link, row, speed, seconds, pace);
-    if (row->rate != speed) survey_braking(link, row, speed, seconds, pace);
+    if (row->rate != speed) survey_braking(system, link, row, speed, seconds, pace);
     if (source->effort != 0) survey_effort(system, row, seconds, pace);
     if (source->form.measure == TP_MEASURE_TWIST && speed != 0 && source->damping > 0) {
       double within_reach = fabs(row->rate) + source->max_force * row->inverse_mass * seconds;
@@ -195,7 +197,7 @@ static double foresee_cranking(const tp_direct_system *system, const tp_step_con
     TP_EACH_ROW_OF(system, link, row) {
       const tp_joint_row *source = row->source;
       if (source->form.law != TP_LAW_MOTOR || tp_joint_form_is_linear(source->form)) continue;
-      double speed = tp_joint_row_speed(source, row->value, 0);
+      double speed = tp_row_speed(row, 0);
       for (int side = 0; side < 2 && speed != 0; side++) {
         const tp_joint_node *node = link->nodes[side];
         if (node >= system->nodes + system->body_count || link->nodes[!side] < system->nodes + system->body_count)

@@ -4,6 +4,18 @@
 #include "solver/rigid/joints/direct/nodes.h"
 #include "solver/rigid/path.h"
 
+static void wind(tp_direct_row *row, const tp_joint_winding *winding, uint32_t tick) {
+  double way = (double)winding->way * tick / TP_STEP_TICKS;
+  if (row->source->form.law == TP_LAW_MOTOR) {
+    row->pursuit = winding->speed;
+    row->target += way;
+    return;
+  }
+  row->winding = winding->speed;
+  row->wound = way;
+  row->value -= way;
+}
+
 static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_world *world) {
   const tp_joint *joint = link->joint;
   for (int side = 0; side < 2; side++) {
@@ -33,13 +45,11 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
                            .max_force =
                                row->source->max_force < TP_JOINT_ENDLESS ? row->source->max_force : TP_ROW_ENDLESS,
                            .value = row->source->form.measure == TP_MEASURE_SPIN ? 0 : state->value,
+                           .target = row->source->position,
                            .force = state->force,
                            .elastic = state->elastic};
-    if (joint->winding.way != 0 && row->source == &joint->rows[joint->winding.row]) {
-      row->winding = joint->winding.speed;
-      row->wound = (double)joint->winding.way * world->tick / TP_STEP_TICKS;
-      row->value -= row->wound;
-    }
+    for (const tp_joint_winding *winding = joint->windings; winding < joint->windings + TP_WINDINGS; winding++)
+      if (winding->way != 0 && row->source == &joint->rows[winding->row]) wind(row, winding, world->tick);
     system->has_springs |= row->source->form.law == TP_LAW_SPRING;
   }
 }

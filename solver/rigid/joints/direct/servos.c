@@ -8,12 +8,15 @@
 #include <string.h>
 
 static double stoppable(const tp_direct_row *row, double braking) {
-  return sqrt(2 * braking * fabs(row->source->position - row->value));
+  return sqrt(2 * braking * fabs(row->target - row->value));
 }
 
 static double unbounded_speed(const tp_direct_row *row, double seconds) {
-  double speed = tp_joint_row_speed(row->source, row->value, seconds);
-  return row->braking > 0 ? copysign(tp_dmin(fabs(speed), stoppable(row, row->braking)), speed) : speed;
+  double speed = tp_row_speed(row, seconds);
+  if (!(row->braking > 0)) return speed;
+  double closing = stoppable(row, row->braking);
+  speed = row->target > row->value ? tp_dmin(speed, row->pursuit + closing) : tp_dmax(speed, row->pursuit - closing);
+  return tp_dclamp(speed, -row->source->speed, row->source->speed);
 }
 
 double tp_motor_speed(const tp_direct_row *row, double seconds) {
@@ -44,14 +47,15 @@ static bool may_overshoot(const tp_direct_system *system, const tp_direct_row *r
   const tp_joint_row *source = row->source;
   if (source->servo_rate == 0 || source->max_force >= TP_JOINT_ENDLESS || row->law.weight == 0) return false;
   double most = system->mass * (tp_joint_form_is_linear(source->form) ? 1 : 4 * system->lever_square);
-  return fabs(tp_motor_speed(row, system->seconds)) > stoppable(row, TP_JOINT_LEAST_BRAKING * row->max_force / most);
+  return fabs(tp_motor_speed(row, system->seconds) - row->pursuit) >
+         stoppable(row, TP_JOINT_LEAST_BRAKING * row->max_force / most);
 }
 
 // A load that it lowers takes some of its force. That load is what the push has given beyond changing its rate.
 static double braking_of(const tp_direct_system *system, const tp_direct_row *row, double inverse_mass) {
   double most = row->max_force * inverse_mass;
   double load = (row->impulse * inverse_mass - (row->rate - row->first_rate)) / system->push_seconds;
-  double left = most - (row->source->position < row->value ? load : -load);
+  double left = most - (row->target < row->value ? load : -load);
   return tp_dclamp(TP_JOINT_BRAKING_SHARE * left, TP_JOINT_LEAST_BRAKING * most, TP_JOINT_BRAKING_SHARE * most);
 }
 

@@ -11,7 +11,7 @@ static bool is_motor(const tp_direct_row *row) { return row->source->form.law ==
 // How far it may go in the direction of that speed.
 static double room_of(const tp_direct_row *row, double speed) {
   const tp_joint_row *source = row->source;
-  if (source->servo_rate > 0) return fabs(source->position - row->value);
+  if (source->servo_rate > 0 && !(row->pursuit * speed > 0)) return fabs(row->target - row->value);
   return speed > 0 ? source->high - row->value : row->value - source->low;
 }
 
@@ -55,7 +55,7 @@ static double coming_change(const tp_direct_row *row, const tp_joint_row_state *
 static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp_direct_row *row,
                          const tp_step_context *round, surge *found) {
   const tp_joint_row_state *state = &link->joint->state.rows[row->source - link->joint->rows];
-  double speed = tp_joint_row_speed(row->source, row->value, 0), change = coming_change(row, state, speed);
+  double speed = tp_row_speed(row, 0), change = coming_change(row, state, speed);
   if (!(change * round->step_seconds > TP_JOINT_TOUCH_SHARE * row->scale)) return;
   double spare = tp_dmax(row->max_force - (speed > 0 ? row->force : -row->force), 0);
   double acceleration = spare * row->inverse_mass + tp_dmax(speed > 0 ? state->gain : -state->gain, 0);
@@ -80,7 +80,7 @@ static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp
 static double thrust_of(const tp_joint_link *link, const tp_direct_row *row) {
   const tp_joint_row *source = row->source;
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
-                row->damping * (source->speed - row->rate) + source->effort;
+                row->damping * (tp_row_speed(row, 0) - row->rate) + source->effort;
   double change = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) * row->inverse_mass;
   return fabsf(link->joint->state.rows[source - link->joint->rows].gain) + change;
 }
@@ -100,6 +100,24 @@ static void note_thrusts(const tp_direct_system *system, const tp_world *world) 
     body->thrust =
         (float)tp_dmin(linear + angular * (node->reach + body->solid->collider.spin_radius), TP_JOINT_MOST_THRUST);
   }
+}
+
+// A crank leaves the straight way that its contacts foresee, with its centripetal acceleration.
+static void note_cranking(const tp_direct_system *system, const tp_joint_link *link, const tp_world *world) {
+  for (int side = 0; side < 2; side++) {
+    const tp_joint_node *node = link->nodes[side];
+    if (!link->diagonals[side] || link->diagonals[!side]) continue;
+    tp_dvec3 spin = node->velocity.angular;
+    double pull = tp_dlength(tp_dcross(spin, tp_dcross(spin, link->frames.arms[side])));
+    if (pull < system->acceleration) continue;
+    tp_body *body = tp_world_body(world, node->body);
+    body->thrust = (float)tp_dmin(body->thrust + pull, TP_JOINT_MOST_THRUST);
+  }
+}
+
+static bool is_firm_brake(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row) {
+  return is_motor(row) && row->source->max_force < TP_JOINT_ENDLESS && tp_row_speed(row, 0) * row->rate <= 0 &&
+         row->max_force * row->scale / link->size > TP_JOINT_FIRM_WEIGHTS * system->mass * system->acceleration;
 }
 
 // The seconds until the row hits its limit hard, or infinity.
@@ -134,12 +152,18 @@ void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_bo
   surge found = {.thinnest = INFINITY, .pass = INFINITY, .jolt_pass = INFINITY};
   TP_EACH_BODY(system, node)
   found.thinnest = tp_dmin(found.thinnest, tp_body_thickness(tp_world_body(round->world, node->body)));
-  TP_EACH_LINK(system, link) {
-    TP_EACH_ROW_OF(system, link, row)
-    if (is_motor(row) && row->source->speed != 0) survey_surge(system, link, row, round, &found);
-  }
-  tp_joint_ask(body, 1 / found.pass, 0);
   if (system->has_springs) note_thrusts(system, round->world);
+  bool is_braked = false;
+  TP_EACH_LINK(system, link) {
+    TP_EACH_ROW_OF(system, link, row) {
+      is_braked |= is_firm_brake(system, link, row);
+      if (!is_motor(row) || row->source->speed == 0) continue;
+      survey_surge(system, link, row, round, &found);
+      note_cranking(system, link, round->world);
+    }
+  }
+  TP_EACH_BODY(system, node) tp_world_body(round->world, node->body)->braked = is_braked;
+  tp_joint_ask(body, 1 / found.pass, 0);
   ask_for_stops(system, round, body);
   if (found.jolt_pass < INFINITY) body->jolt_pass = (float)tp_dmax(found.jolt_pass, FLT_MIN);
 }
@@ -192,7 +216,7 @@ void tp_surges_brace(tp_direct_system *system, const tp_step_context *step) {
         approach = tp_dmax(approach, system->jolt_speed);
       }
       // One that slips would drive.
-      double rate = approach * row->scale / link->size, speed = tp_joint_row_speed(row->source, row->value, 0);
+      double rate = approach * row->scale / link->size, speed = tp_row_speed(row, 0);
       double slip = row->rate - tp_dclamp(row->rate, tp_dmin(speed, 0), tp_dmax(speed, 0));
       if (!(fabs(slip) < TP_JOINT_STILL_SHARE * rate)) continue;
       bool runs = fabs(row->rate) > TP_JOINT_STILL_SHARE * rate;

@@ -10,7 +10,7 @@
 
 // With the rows' rates found. Asks for a jolt, or else for a pass in which the motors take nothing far off the way that
 // its bounds and contacts were made for, and for an impact where a limit is hit. Gives the bodies the `thrust` of its
-// springs and efforts.
+// springs, efforts and cranks.
 void tp_surges_ask(tp_direct_system *system, const tp_step_context *round, tp_body *body);
 
 // At the start of an impact: gives each motor's row its `blow`.

@@ -95,6 +95,7 @@ void tp_direct_measure(tp_direct_system *system, double seconds) {
     link->next_frames = tp_joint_frames_at(poses, link->own);
     TP_EACH_ROW_OF(system, link, row) {
       row->next_wound = row->wound + row->winding * seconds;
+      row->next_target = row->target + row->pursuit * seconds;
       double expected = row->value + row->rate * seconds + row->next_wound;
       row->next_value = tp_joint_measure_row(&link->next_frames, measured_form(row->source->form), expected,
                                              &system->next_jacobians[row - system->rows]) -
@@ -109,6 +110,7 @@ void tp_direct_move_on(tp_direct_system *system) {
   TP_EACH_ROW(system, row) {
     row->value = row->next_value;
     row->wound = row->next_wound;
+    row->target = row->next_target;
   }
   tp_jacobian *old = system->jacobians;
   system->jacobians = system->next_jacobians;

@@ -69,9 +69,11 @@ typedef struct tp_direct_row {
   bool jolts;       // it takes its speed there
 
   double winding; // the speed of its bounds. Its value and rate count from where those are.
+  double pursuit; // the speed of a rigid servo's target
 
   double value, next_value;
   double wound, next_wound;       // how far they have got in the step
+  double target, next_target;     // of a rigid servo
   double max_force;               // its source's, or its part of that in this substep
   double force, elastic, curving; // as in tp_joint_row_state, but the curving is a rate
 
@@ -163,6 +165,14 @@ static inline double tp_jacobian_dot(const tp_jacobian *a, const tp_jacobian *b)
 // The two twists, arranged so that their dot product with a Jacobian is its row's rate.
 static inline tp_jacobian tp_relative_twist(const tp_dtwist *base, const tp_dtwist *mover) {
   return (tp_jacobian){tp_dsub(mover->linear, base->linear), {tp_dneg(base->angular), mover->angular}};
+}
+
+// The rate that a motor or a damper seeks. A servo does not overshoot within the seconds.
+static inline double tp_row_speed(const tp_direct_row *row, double seconds) {
+  const tp_joint_row *source = row->source;
+  if (source->servo_rate == 0) return source->speed - row->winding;
+  double closing = (row->target - row->value) / tp_dmax(1 / source->servo_rate, seconds);
+  return tp_dclamp(row->pursuit + closing, -source->speed, source->speed);
 }
 
 static inline bool tp_row_acts(const tp_direct_row *row) { return row->activity <= TP_ROW_AT_HIGH; }

@@ -78,11 +78,14 @@ typedef struct tp_joint_state {
   tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;
 
-// How far keys move the bounds of one row within the step, and how fast. Only a direct system follows that.
+// How far keys move the bounds or the target of one row within the step, and how fast. Only a direct system follows
+// that.
 typedef struct tp_joint_winding {
   uint32_t row;
   float way, speed;
 } tp_joint_winding;
+
+enum { TP_WINDING_OF_BOUND, TP_WINDING_OF_TARGET, TP_WINDINGS };
 
 typedef struct tp_joint {
   tp_joint_end ends[2];
@@ -98,7 +101,7 @@ typedef struct tp_joint {
   uint32_t lane;
 
   // These three hold within a step.
-  tp_joint_winding winding;
+  tp_joint_winding windings[TP_WINDINGS];
   tp_joint_load peak;
   bool failed; // it has borne more than its strength, and its owner is to break it
 
@@ -118,12 +121,6 @@ static inline bool tp_joint_form_is_linear(tp_joint_form form) { return form.mea
 static inline bool tp_joint_row_has_range(const tp_joint_row *row) {
   bool bounded = row->low > -TP_JOINT_ENDLESS || row->high < TP_JOINT_ENDLESS;
   return bounded && (row->form.law != TP_LAW_SPRING || row->stiffness > 0);
-}
-
-// The rate that a motor or a damper seeks, at that value of its measure. It does not overshoot within the seconds.
-static inline double tp_joint_row_speed(const tp_joint_row *row, double value, double seconds) {
-  if (row->servo_rate == 0) return row->speed;
-  return tp_dclamp((row->position - value) / tp_dmax(1 / row->servo_rate, seconds), -row->speed, row->speed);
 }
 
 // The rest length that a spring keeps once it has had that length.

@@ -47,7 +47,7 @@ bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_mot
   pace.acceleration = force / tree->mass;
   tree->substep_rate = 0;
   TP_EACH_JOINED_LIMB(tree, limb) {
-    if (limb->joint->state.inherited > 0 || limb->joint->winding.way != 0) return false;
+    if (limb->joint->state.inherited > 0 || limb->joint->windings[TP_WINDING_OF_BOUND].way != 0) return false;
     tree->substep_rate = tp_max(tree->substep_rate, limb->joint->state.substep_rate);
     if (limb->effort_row != TP_NO_ROW) survey_effort(tree, limb, round, &pace);
   }
