@@ -89,7 +89,9 @@ typedef enum tp_joint_phase {
   TP_JOINTS_CONCLUDE,
 } tp_joint_phase;
 
-typedef void tp_joint_kernel(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase);
+enum { TP_JOINT_RUN = 8 }; // the most batches that a kernel takes at once
+
+typedef void tp_joint_kernel(const tp_joint_job *job, tp_joint_batch *batches, uint32_t count, tp_joint_phase phase);
 
 TP_DECLARE_KERNEL(tp_joint_kernel, tp_joint_rows_kernel);
 TP_DECLARE_KERNEL(tp_joint_kernel, tp_joint_points_kernel);

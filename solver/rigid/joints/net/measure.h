@@ -12,16 +12,30 @@ typedef struct tp_joint_poses {
   tp_quats frames[2], relative;
 } tp_joint_poses;
 
-TP_INLINE_ALWAYS void tp_find_joint_poses(const tp_joint_batch *batch, const tp_motion *motion, bool with_frames,
+// How a body has moved in the pass. The tangent and the cosine are of half its turn.
+typedef struct tp_joint_shift {
+  tp_lanes3 linear, tangent;
+  tp_lanes cosine_squared;
+} tp_joint_shift;
+
+TP_INLINE_ALWAYS void tp_gather_joint_shifts(const tp_joint_batch *batch, const tp_motion *motion,
+                                             tp_joint_shift shifts[2]) {
+  TP_BOTH_SIDES(side) {
+    tp_twists shift = tp_gather_twists(motion->shifts, batch->slots[side]);
+    tp_lanes3 tangent = tp_half_tangent(shift.angular);
+    shifts[side] = (tp_joint_shift){shift.linear, tangent, 1 / (1 + tp_dot3(tangent, tangent))};
+  }
+}
+
+TP_INLINE_ALWAYS void tp_find_joint_poses(const tp_joint_batch *batch, const tp_joint_shift shifts[2], bool with_frames,
                                           tp_joint_poses *poses) {
   tp_lanes3 moved[2];
   TP_BOTH_SIDES(side) {
-    tp_twists shift = tp_gather_twists(motion->shifts, batch->slots[side]);
-    tp_lanes3 tangent = tp_half_tangent(shift.angular), arm = batch->arms[side];
-    tp_lanes cosine_squared = 1 / (1 + tp_dot3(tangent, tangent));
+    tp_lanes3 tangent = shifts[side].tangent, arm = batch->arms[side];
+    tp_lanes cosine_squared = shifts[side].cosine_squared;
     tp_lanes3 swing = tp_scale3(tp_cross3(tangent, tp_add3(arm, tp_cross3(tangent, arm))), 2 * cosine_squared);
     poses->arms[side] = tp_add3(arm, swing);
-    moved[side] = tp_add3(shift.linear, swing);
+    moved[side] = tp_add3(shifts[side].linear, swing);
     if (!with_frames) continue;
     tp_lanes cosine = tp_lanes_sqrt(cosine_squared);
     poses->frames[side] = tp_quats_mul(&(tp_quats){tp_scale3(tangent, cosine), cosine}, &batch->frames[side]);

@@ -1,5 +1,6 @@
 #include "solver/rigid/joints/net/net.h"
 
+#include "solver/core/prefetch.h"
 #include "solver/rigid/joints/net/geometric_stiffness.h"
 
 #include <string.h>
@@ -27,9 +28,11 @@ static void work_on_batches(void *context, uint32_t begin, uint32_t end, uint32_
   (void)worker;
   const batch_task *task = context;
   const tp_joint_net *net = task->net;
-  for (tp_joint_batch *batch = task->batches + begin; batch < task->batches + end; batch++) {
-    tp_joint_kernel *kernel = batch->point ? net->points_kernel : net->rows_kernel;
-    kernel(&net->job, batch, task->phase);
+  for (uint32_t count = 0; begin < end; begin += count) {
+    tp_joint_batch *first = task->batches + begin;
+    count = 1;
+    while (count < TP_JOINT_RUN && begin + count < end && !first[count].point == !first->point) count++;
+    (first->point ? net->points_kernel : net->rows_kernel)(&net->job, first, count, task->phase);
   }
 }
 
@@ -45,7 +48,14 @@ void tp_joint_net_run(tp_joint_net *net, tp_joint_phase phase) {
   }
 }
 
-static void find_slots(tp_joint_batch *batch, const tp_world *world) {
+// The processor does not foresee a walk that takes so little of each batch.
+static void find_slots(const tp_joint_net *net, tp_joint_batch *batch, const tp_world *world) {
+  enum { AHEAD = 4 };
+  if (net->batches.items + net->batches.count - batch > AHEAD) {
+    tp_prefetch(&batch[AHEAD], offsetof(tp_joint_batch, solver_bodies));
+    tp_prefetch(batch[AHEAD].bodies, offsetof(tp_joint_batch, anchors) - offsetof(tp_joint_batch, bodies));
+    tp_prefetch(&batch[AHEAD].substep_rate, 1);
+  }
   for (int side = 0; side < 2; side++)
     for (uint32_t lane = 0; lane < batch->count; lane++)
       if (batch->bodies[side][lane] != TP_NONE)
@@ -59,17 +69,17 @@ static void guide_bodies(const tp_joint_batch *batch, tp_world *world) {
       if (!batch->slots[!side][lane]) tp_world_body(world, batch->bodies[side][lane])->guided = true;
 }
 
-static float inverse_mass_of(const tp_motion *motion, uint32_t slot) {
-  tp_vec3 inverse_mass = motion->solver_bodies.items[slot].inverse_mass;
-  return tp_max(inverse_mass.x, tp_max(inverse_mass.y, inverse_mass.z));
+TP_INLINE_ALWAYS tp_lanes inverse_masses_of(const tp_motion *motion, const uint32_t slots[TP_LANES]) {
+  const float *rows[TP_LANES];
+  for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (const float *)&motion->solver_bodies.items[slots[lane]];
+  tp_lanes3 each = tp_gather3(rows, 0, NULL);
+  return tp_lanes_max(each.x, tp_lanes_max(each.y, each.z));
 }
 
 // A load far heavier than its neighbour is known before it pulls. A net that stiffened only once it had stretched would
 // throw that load about.
-static float coming_tension(const tp_joint_batch *batch, uint32_t lane, const float inverse_masses[2],
-                            const tp_world *world, const tp_motion *motion) {
-  int heavy = inverse_masses[1] < inverse_masses[0];
-  if (inverse_masses[heavy] == 0 || inverse_masses[!heavy] < TP_NET_HEAVY_RATIO * inverse_masses[heavy]) return 0;
+static float coming_tension(const tp_joint_batch *batch, int lane, int heavy, const tp_world *world,
+                            const tp_motion *motion) {
   const tp_body *load = tp_world_body(world, batch->bodies[heavy][lane]);
   float weight = load->mass * tp_length(motion->accelerations[batch->slots[heavy][lane]].linear);
   return TP_NET_HEAVY_FACTOR * weight / (float)load->joint_count;
@@ -80,19 +90,27 @@ static float coming_tension(const tp_joint_batch *batch, uint32_t lane, const fl
 void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body) {
   const tp_world *world = round->world;
   const float omega = (float)(2 * TP_PI) * TP_NET_HERTZ_SHARE;
-  float square = 0, size = FLT_MAX;
+  tp_lanes squares = tp_splat(0), sizes = tp_splat(FLT_MAX);
   EACH_BATCH(net, batch) {
-    find_slots(batch, world);
-    for (uint32_t lane = 0; lane < batch->count; lane++) {
-      float inverse_masses[2] = {inverse_mass_of(motion, batch->slots[0][lane]),
-                                 inverse_mass_of(motion, batch->slots[1][lane])};
-      float tension = tp_max(batch->tension[lane], coming_tension(batch, lane, inverse_masses, world, motion));
-      float foreseen =
-          tension * (inverse_masses[0] + inverse_masses[1]) / (batch->size[lane] * (TP_NET_GAP_SHARE * omega * omega));
-      float measured = batch->substep_rate[lane] * batch->substep_rate[lane];
-      square = tp_max(square, tp_clamp(measured, foreseen, TP_NET_GAP_EXCESS * foreseen));
-      size = tp_min(size, batch->size[lane]);
+    find_slots(net, batch, world);
+    tp_lanes base = inverse_masses_of(motion, batch->slots[TP_BASE]), tension = batch->tension;
+    tp_lanes mover = inverse_masses_of(motion, batch->slots[TP_MOVER]), heavier = tp_lanes_min(base, mover);
+    tp_mask uneven = tp_positive(heavier) & ~tp_less(tp_lanes_max(base, mover), TP_NET_HEAVY_RATIO * heavier);
+    for (uint32_t lanes = tp_bits(uneven); lanes; lanes &= lanes - 1) {
+      int lane = __builtin_ctz(lanes);
+      tension[lane] = tp_max(tension[lane], coming_tension(batch, lane, mover[lane] < base[lane], world, motion));
     }
+    tp_mask is_used = tp_positive(batch->size);
+    tp_lanes size = tp_select(is_used, batch->size, tp_splat(1));
+    tp_lanes foreseen = tension * (base + mover) / (size * (TP_NET_GAP_SHARE * omega * omega));
+    tp_lanes measured = batch->substep_rate * batch->substep_rate;
+    squares = tp_lanes_max(tp_lanes_clamp(measured, foreseen, TP_NET_GAP_EXCESS * foreseen), squares);
+    sizes = tp_select(is_used, tp_lanes_min(size, sizes), sizes);
+  }
+  float square = 0, size = FLT_MAX;
+  for (int lane = 0; lane < TP_LANES; lane++) {
+    square = tp_max(square, squares[lane]);
+    size = tp_min(size, sizes[lane]);
   }
   double falling = sqrtf(tp_length(round->gravity) / size);
   double substeps = falling / (TP_JOINT_SUBSTEP_SHARE * TP_JOINT_FIRST_ORDER_SHARE);
@@ -108,7 +126,7 @@ bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motio
   if (!TP_RESERVE(net->needs, motion->count)) return false;
   tp_geometric_stiffness *needs = memset(net->needs.items, 0, motion->count * sizeof *needs);
   EACH_BATCH(net, batch) {
-    find_slots(batch, step->world);
+    find_slots(net, batch, step->world);
     guide_bodies(batch, step->world);
     tp_joint_batch_weigh(batch, seconds, needs);
   }

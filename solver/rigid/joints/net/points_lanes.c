@@ -16,11 +16,16 @@ TP_INLINE_ALWAYS void add_solver_body(tp_lanes33 *sum, const tp_solver_body_lane
   sum->yz += y.x * r.y - y.y * r.x;
 }
 
-TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 gap) {
-  tp_point_joint_lanes *point = batch->point;
-  tp_lanes33 m = {0}, factors;
+// It stands in the place of its factors.
+TP_INLINE_ALWAYS void find_matrix(const tp_joint_batch *batch) {
+  tp_lanes33 m = {0};
+  TP_BOTH_SIDES(side) add_solver_body(&m, &batch->solver_bodies[side], batch->point->arms[side]);
+  batch->point->factors = m;
+}
+
+TP_INLINE_ALWAYS void factorise(const tp_joint_batch *batch) {
+  tp_lanes33 m = batch->point->factors, factors;
   tp_lanes zero = tp_splat(0);
-  TP_BOTH_SIDES(side) add_solver_body(&m, &batch->solver_bodies[side], point->arms[side]);
   factors.xx = tp_invert(m.xx);
   factors.xy = m.xy * factors.xx;
   factors.xz = m.xz * factors.xx;
@@ -28,11 +33,13 @@ TP_INLINE_ALWAYS void aim(const tp_joint_job *job, const tp_joint_batch *batch, 
   tp_lanes yz = m.yz - m.xz * factors.xy;
   factors.yz = yz * factors.yy;
   factors.zz = tp_joint_pivot(m.zz - m.xz * factors.xz - yz * factors.yz, m.zz, zero);
-  point->factors = factors;
+  batch->point->factors = factors;
+}
+
+TP_INLINE_ALWAYS tp_lanes3 correction_of(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 gap) {
   float rate = -job->softness.bias_rate;
-  tp_lanes3 correction = {tp_joint_correction(batch, gap.x, rate), tp_joint_correction(batch, gap.y, rate),
-                          tp_joint_correction(batch, gap.z, rate)};
-  point->target = tp_sub3(correction, point->curving);
+  return (tp_lanes3){tp_joint_correction(batch, gap.x, rate), tp_joint_correction(batch, gap.y, rate),
+                     tp_joint_correction(batch, gap.z, rate)};
 }
 
 // The impulse that changes the anchors' relative velocity by that much.
@@ -65,9 +72,10 @@ static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   batch->point->curving = tp_scale3(batch->point->curving, tp_splat(job->seconds));
   TP_BOTH_SIDES(side) {
     batch->point->arms[side] = batch->arms[side];
-    batch->point->pending[side] = (tp_lanes3){0};
+    tp_clear3(&batch->point->pending[side]);
   }
-  aim(job, batch, batch->gap);
+  batch->point->target = tp_sub3(correction_of(job, batch, batch->gap), batch->point->curving);
+  find_matrix(batch);
 }
 
 static void warm_start(const tp_joint_job *job, const tp_joint_batch *batch) {
@@ -94,28 +102,47 @@ static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
   tp_joint_scatter(job, batch, velocities);
 }
 
-static void relax(const tp_joint_job *job, tp_joint_batch *batch) {
+TP_INLINE_ALWAYS void move_on(const tp_joint_job *job, const tp_joint_batch *batch, const tp_joint_shift shifts[2],
+                              tp_lanes3 swings[2]) {
   tp_point_joint_lanes *point = batch->point;
   tp_joint_poses poses;
-  tp_find_joint_poses(batch, job->motion, false, &poses);
+  tp_find_joint_poses(batch, shifts, false, &poses);
+  TP_BOTH_SIDES(side) {
+    swings[side] = tp_sub3(poses.arms[side], point->arms[side]);
+    point->pending[side] = tp_cross3(swings[side], point->impulse);
+    point->arms[side] = poses.arms[side];
+  }
+  point->target = correction_of(job, batch, poses.gap);
+}
+
+TP_INLINE_ALWAYS void hold(const tp_joint_job *job, tp_joint_batch *batch, const tp_lanes3 swings[2]) {
+  tp_point_joint_lanes *point = batch->point;
   tp_twists velocities[2];
   tp_joint_gather(job, batch, velocities);
   tp_lanes3 gained[2];
-  TP_BOTH_SIDES(side) {
-    tp_lanes3 swing = tp_sub3(poses.arms[side], point->arms[side]);
-    point->pending[side] = tp_cross3(swing, point->impulse);
-    point->arms[side] = poses.arms[side];
-    gained[side] = tp_cross3(velocities[side].angular, swing);
-  }
+  TP_BOTH_SIDES(side) gained[side] = tp_cross3(velocities[side].angular, swings[side]);
   point->curving =
       tp_scale3(tp_sub3(gained[TP_MOVER], gained[TP_BASE]), tp_joint_curve_share(velocities, job->seconds));
-  aim(job, batch, poses.gap);
+  point->target = tp_sub3(point->target, point->curving);
   tp_lanes3 change = impulse_for(&point->factors, closing(point, velocities));
   point->impulse = tp_add3(point->impulse, change);
   batch->force = tp_add3(batch->force, point->impulse);
   apply(batch, change, velocities);
   tp_joint_scatter(job, batch, velocities);
   tp_joint_bear_lanes(job, batch, point->impulse, (tp_lanes3){0});
+}
+
+// One batch's work is a chain of results too long for the processor to see past. So several take each stage in turn.
+static void relax(const tp_joint_job *job, tp_joint_batch *batches, uint32_t count) {
+  tp_joint_shift shifts[TP_JOINT_RUN][2];
+  tp_lanes3 swings[TP_JOINT_RUN][2];
+  for (uint32_t i = 0; i < count; i++) tp_gather_joint_shifts(&batches[i], job->motion, shifts[i]);
+  for (uint32_t i = 0; i < count; i++) {
+    move_on(job, &batches[i], shifts[i], swings[i]);
+    find_matrix(&batches[i]);
+  }
+  for (uint32_t i = 0; i < count; i++) factorise(&batches[i]);
+  for (uint32_t i = 0; i < count; i++) hold(job, &batches[i], swings[i]);
 }
 
 static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
@@ -128,10 +155,14 @@ static void conclude(const tp_joint_job *job, tp_joint_batch *batch) {
   point->curving = tp_select3(sound, tp_scale3(point->curving, rate), (tp_lanes3){0});
 }
 
-void TP_KERNEL(tp_joint_points_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
-  if (phase == TP_JOINTS_PREPARE) prepare(job, batch);
-  if (phase == TP_JOINTS_WARM_START) warm_start(job, batch);
-  if (phase == TP_JOINTS_PUSH) push(job, batch);
-  if (phase == TP_JOINTS_RELAX) relax(job, batch);
-  if (phase == TP_JOINTS_CONCLUDE) conclude(job, batch);
+void TP_KERNEL(tp_joint_points_kernel)(const tp_joint_job *job, tp_joint_batch *batches, uint32_t count,
+                                       tp_joint_phase phase) {
+  if (phase == TP_JOINTS_RELAX) relax(job, batches, count);
+  for (tp_joint_batch *batch = batches; batch < batches + count; batch++) {
+    if (phase == TP_JOINTS_PREPARE) prepare(job, batch);
+    if (phase == TP_JOINTS_WARM_START) warm_start(job, batch);
+    if (phase == TP_JOINTS_PUSH) push(job, batch);
+    if (phase == TP_JOINTS_CONCLUDE) conclude(job, batch);
+  }
+  for (uint32_t i = 0; phase == TP_JOINTS_PREPARE && i < count; i++) factorise(&batches[i]);
 }

@@ -89,7 +89,9 @@ static void measure(tp_joint_batch *batch, uint32_t r, const tp_joint_poses *pos
 // Moves the rows to where the bodies are now.
 TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch, const tp_twists velocities[2]) {
   tp_joint_poses poses = {0};
-  tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
+  tp_joint_shift shifts[2];
+  tp_gather_joint_shifts(batch, job->motion, shifts);
+  tp_find_joint_poses(batch, shifts, batch->needs_frames, &poses);
   tp_lanes share = tp_joint_curve_share(velocities, job->seconds);
   tp_wrenches pending = {0};
   for (uint32_t r = 0; r < batch->row_count; r++) {
@@ -223,7 +225,9 @@ static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_joint_poses poses = {0};
   tp_joint_begin_pass(job, batch, rotations);
   if (batch->needs_frames) find_frames(batch, rotations);
-  tp_find_joint_poses(batch, job->motion, batch->needs_frames, &poses);
+  tp_joint_shift shifts[2];
+  tp_gather_joint_shifts(batch, job->motion, shifts);
+  tp_find_joint_poses(batch, shifts, batch->needs_frames, &poses);
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_row_lanes *row = &batch->rows[r];
     tp_lanes last = row->value;
@@ -269,12 +273,15 @@ static void move(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase 
   tp_joint_scatter(job, batch, velocities);
 }
 
-void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *batch, tp_joint_phase phase) {
-  if (phase == TP_JOINTS_PREPARE)
-    prepare(job, batch);
-  else if (phase == TP_JOINTS_CONCLUDE)
-    conclude(job, batch);
-  else
-    move(job, batch, phase);
-  if (phase == TP_JOINTS_RELAX) tally(job, batch);
+void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *batches, uint32_t count,
+                                     tp_joint_phase phase) {
+  for (tp_joint_batch *batch = batches; batch < batches + count; batch++) {
+    if (phase == TP_JOINTS_PREPARE)
+      prepare(job, batch);
+    else if (phase == TP_JOINTS_CONCLUDE)
+      conclude(job, batch);
+    else
+      move(job, batch, phase);
+    if (phase == TP_JOINTS_RELAX) tally(job, batch);
+  }
 }

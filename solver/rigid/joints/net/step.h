@@ -42,30 +42,35 @@ TP_INLINE_ALWAYS void tp_joint_scatter(const tp_joint_job *job, const tp_joint_b
   tp_scatter_twists(job->motion->velocities, batch->slots[1], batch->movable[1], velocities[1]);
 }
 
+// For a whole struct the compiler would use a string instruction, which is slow to start.
+TP_INLINE_ALWAYS void tp_clear3(tp_lanes3 *lanes) { lanes->x = lanes->y = lanes->z = tp_splat(0); }
+
 // Finds the arms, the gap and the solver bodies, and gives the bodies' rotations.
 TP_INLINE_ALWAYS void tp_joint_begin_pass(const tp_joint_job *job, tp_joint_batch *batch, tp_quats rotations[2]) {
-  tp_lanes3 apart = {0};
-  rotations[0] = rotations[1] = (tp_quats){.w = tp_splat(1)};
-  for (uint32_t lane = 0; lane < batch->count; lane++) {
-    const tp_dvec3 *centers[2];
+  struct {
+    alignas(16) tp_quat rotations[2];
+    tp_vec3 apart;
+  } starts[TP_LANES];
+  const float *rows[TP_LANES];
+  for (uint32_t lane = 0; lane < TP_LANES; lane++) {
+    const tp_dvec3 *centers[2] = {NULL, NULL};
     TP_BOTH_SIDES(side) {
-      uint32_t id = batch->bodies[side][lane];
-      if (id == TP_NONE) {
-        centers[side] = &batch->joints[lane]->ends[side].anchor;
-        continue;
-      }
-      const tp_body *body = tp_world_body(job->step->world, id);
-      centers[side] = &body->center;
-      tp_put_quat(&rotations[side], lane, body->rotation);
+      uint32_t id = lane < batch->count ? batch->bodies[side][lane] : TP_NONE;
+      const tp_body *body = id == TP_NONE ? NULL : tp_world_body(job->step->world, id);
+      starts[lane].rotations[side] = body ? body->rotation : (tp_quat){.w = 1};
+      if (lane < batch->count) centers[side] = body ? &body->center : &batch->joints[lane]->ends[side].anchor;
     }
-    tp_put_lane(&apart, lane, tp_narrow(tp_dsub(*centers[TP_MOVER], *centers[TP_BASE])));
+    starts[lane].apart = lane < batch->count ? tp_narrow(tp_dsub(*centers[TP_MOVER], *centers[TP_BASE])) : (tp_vec3){0};
+    rows[lane] = (const float *)&starts[lane];
   }
+  TP_BOTH_SIDES(side) rotations[side].axis = tp_gather3(rows, 4 * side, &rotations[side].w);
+  tp_lanes3 apart = tp_gather3(rows, 8, NULL);
   TP_BOTH_SIDES(side) {
     tp_gather_solver_bodies(job->motion->solver_bodies.items, batch->slots[side], &batch->solver_bodies[side]);
     batch->arms[side] = tp_rotate3(&rotations[side], batch->anchors[side]);
   }
   batch->gap = tp_add3(apart, tp_sub3(batch->arms[TP_MOVER], batch->arms[TP_BASE]));
-  batch->force = (tp_lanes3){0};
+  tp_clear3(&batch->force);
 }
 
 // Gives the watched joints this substep's impulses.
