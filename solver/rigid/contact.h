@@ -60,6 +60,8 @@ typedef struct tp_contact {
   bool was_loaded : 1;    // before the substep that gave its forces
   uint8_t gaining : 3;    // the substeps in a row in which its slip has grown against static friction
   uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
+  // Of the bodies, for which the geometry stands. They are kept only while the pair has a clearance.
+  tp_quat rotation_a, rotation_b;
 } tp_contact;
 
 // A manifold's numbers, a point to a lane, with no branch on their count. Lanes without a point have `otherwise`.

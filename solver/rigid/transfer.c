@@ -1,5 +1,6 @@
 #include "solver/rigid/transfer.h"
 
+#include "solver/collision/clearance.h"
 #include "solver/rigid/contact_graph.h"
 #include "solver/rigid/pairs.h"
 
@@ -67,7 +68,7 @@ static void transfer_body(tp_world *world, uint32_t id, tp_archive *archive) {
   body->unpaired = unpaired;
 }
 
-static void transfer_contact(tp_contact *contact, tp_archive *archive) {
+static void transfer_contact(const tp_pair *pair, tp_contact *contact, tp_archive *archive) {
   contact->color = (uint8_t)tp_archive_number(archive, contact->color, TP_COLOR_COUNT);
   contact->point_count = (uint8_t)(1 + tp_archive_number(archive, contact->point_count - 1u, TP_MANIFOLD_POINTS));
   contact->was_loaded = tp_archive_switch(archive, contact->was_loaded);
@@ -81,6 +82,9 @@ static void transfer_contact(tp_contact *contact, tp_archive *archive) {
   TP_ARCHIVE_FLOATS(archive, contact->curvature);
   TP_ARCHIVE_FLOATS(archive, contact->skin);
   tp_archive_floats(archive, contact->points, contact->point_count * sizeof(tp_contact_point));
+  if (tp_cache_clearance(&pair->cache) == 0) return;
+  TP_ARCHIVE_FLOATS(archive, contact->rotation_a);
+  TP_ARCHIVE_FLOATS(archive, contact->rotation_b);
 }
 
 // From the last on, so that adding each to the front gives the same list.
@@ -88,7 +92,7 @@ static void save_contacts(tp_world *world, uint32_t id, tp_archive *archive) {
   if (id == TP_NONE) return;
   save_contacts(world, world->contacts.items[id].next, archive);
   tp_archive_switch(archive, true);
-  transfer_contact(&world->contacts.items[id], archive);
+  transfer_contact(&world->pairs.items[world->contacts.items[id].pair], &world->contacts.items[id], archive);
 }
 
 static void transfer_pair_state(tp_pair *pair, tp_archive *archive) {
@@ -128,7 +132,7 @@ static void load_contacts(tp_world *world, uint32_t id, tp_archive *archive) {
   bool sound = a->kind == TP_BODY_DYNAMIC && b->kind != TP_BODY_GHOST && b->kind != TP_BODY_ABSENT &&
                (b->kind == TP_BODY_DYNAMIC ? a_awake == b_awake : a_awake || !b_awake);
   for (uint32_t count = 0; tp_archive_switch(archive, false); count++) {
-    transfer_contact(&contact, archive);
+    transfer_contact(pair, &contact, archive);
     if (tp_archive_require(archive, sound && count < TP_MAX_MANIFOLDS && may_have_color(a, b, contact.color)))
       tp_archive_require(archive, tp_contact_add(world, &contact));
   }

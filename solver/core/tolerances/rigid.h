@@ -149,6 +149,8 @@
 // A crowd holds its bodies, and only its statistics have to be right. So these are for what lies in one.
 #define TP_CROWD_DRIFT_SHARE 0.25f
 #define TP_CROWD_DRIFT_STEPS 2.0f
+// Contacts follow their bodies only if the centres are within so many margins, or rounding would show in the gaps.
+#define TP_FOLLOWING_REACH_MARGINS 5000.0f
 // Fat bounds stand out by so many margins, and so many steps of travel, so that a body's pairs are sought every few
 // steps.
 #define TP_PADDING_MARGINS 1.0f

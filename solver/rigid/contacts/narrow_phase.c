@@ -6,6 +6,7 @@
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
 #include "solver/rigid/contacts/overlaps.h"
+#include "solver/rigid/contacts/following.h"
 #include "solver/rigid/contacts/reuse.h"
 #include "solver/rigid/contacts/seams.h"
 #include "solver/rigid/contacts/stance.h"
@@ -40,6 +41,12 @@ static float curvature_after(const tp_contact *contact, const tp_manifold *manif
   tp_vec3 way = tp_add_scaled(then, tp_sub(manifold->points[0].anchor_a, manifold->points[0].anchor_b), -sign);
   float turn = tp_length(tp_add_scaled(contact->normal, manifold->normal, -sign));
   return tp_clamp(turn / tp_max(tp_length(way), FLT_MIN), FLT_MIN, manifold->curvature);
+}
+
+static tp_quat turned(const tp_body *body, float seconds) {
+  if (seconds == 0 || body->solid->collider.spin_radius == 0 || tp_dot(body->spin, body->spin) == 0) return body->rotation;
+  tp_vec3 half = tp_scale(body->spin, seconds / 2);
+  return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
 }
 
 static void set_points(tp_contact *contact, const tp_manifold *manifold, bool flipped) {
@@ -124,6 +131,8 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
   const tp_body *a = tp_world_body(world, pair->bodies[flipped]), *b = tp_world_body(world, pair->bodies[!flipped]);
   float thickness = tp_bodies_thickness(a, b);
   uint32_t claimed = 0;
+  float lead = count && tp_cache_clearance(&pair->cache) > 0 ? manifolds->lead : 0;
+  tp_quat rotation_a = turned(a, lead), rotation_b = turned(b, lead);
   for (uint32_t old = pair->first_contact; old != TP_NONE; old = world->contacts.items[old].next) {
     tp_contact *contact = &world->contacts.items[old];
     uint32_t i = successor(contact, manifolds, count, claimed, flipped);
@@ -135,6 +144,8 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
     uint8_t points_before = contact->point_count;
     float expected = tp_contact_least_separation(contact);
     set_points(contact, &manifolds[i], flipped);
+    contact->rotation_a = rotation_a;
+    contact->rotation_b = rotation_b;
     set_overlap(at, contact, expected, thickness);
     if (pair->stale || is_coated(a, b) || contact->rolling_arm > 0) set_material(contact, a, b, &manifolds[i], flipped);
     if (contact->point_count != points_before) world->active_buckets.items[contact->slot] = tp_contact_bucket(contact);
@@ -143,6 +154,8 @@ static void update_contacts(const visit *at, uint32_t id, const tp_manifold *man
     if (claimed >> i & 1) continue;
     tp_contact contact = {.a = pair->bodies[flipped], .b = pair->bodies[!flipped], .pair = id, .slot = i};
     set_points(&contact, &manifolds[i], flipped);
+    contact.rotation_a = rotation_a;
+    contact.rotation_b = rotation_b;
     set_overlap(at, &contact, 0, thickness);
     set_material(&contact, a, b, &manifolds[i], flipped);
     TP_WORKER_PUSH(at->narrow_phase->begun[at->worker], contact);
@@ -189,12 +202,6 @@ static bool may_rock(const tp_world *world, const tp_pair *pair) {
   for (uint32_t id = pair->first_contact; id != TP_NONE; id = world->contacts.items[id].next)
     if (world->contacts.items[id].was_loaded && tp_contact_may_rock(&world->contacts.items[id])) return true;
   return false;
-}
-
-static tp_quat turned(const tp_body *body, float seconds) {
-  if (body->solid->collider.spin_radius == 0 || tp_dot(body->spin, body->spin) == 0) return body->rotation;
-  tp_vec3 half = tp_scale(body->spin, seconds / 2);
-  return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
 }
 
 // A surface has two sides, so a thin body that falls flat must not be collided as if its centre had gone through.
@@ -353,7 +360,10 @@ static void update_pair(const visit *at, uint32_t id) {
     note(at, (tp_pair_note){.what = TP_NOTE_END_PAIR, .id = id});
     return;
   }
-  if (tp_pair_stays_clear(at->step, pair, a, b) && wanted) return;
+  bool in_crowd = a->division.in_crowd | b->division.in_crowd;
+  if (in_crowd && pair->first_contact != TP_NONE ? wanted && tp_contacts_follow(at->step, pair)
+                                                 : tp_pair_stays_clear(at->step, pair, a, b) && wanted)
+    return;
   tp_manifold manifolds[TP_MAX_MANIFOLDS];
   bool near = wanted && !pair->shields && tp_box_overlaps(a->bounds, b->bounds) &&
               (!pair->links || tp_pair_is_wanted(world, pair->bodies[0], pair->bodies[1]));
@@ -368,6 +378,7 @@ static void update_pair(const visit *at, uint32_t id) {
   uint32_t count = collides ? collide(at->step, pair, a, b, manifolds) : 0;
   // What is driven keeps no count of its drift.
   if (is_driven(world, pair->bodies[0]) || is_driven(world, pair->bodies[1])) tp_cache_set_clearance(&pair->cache, 0);
+  if (count && in_crowd) tp_cache_set_clearance(&pair->cache, tp_following_allowance(a, b));
   if (count && crushing) count = crushing->sift(a, b, at->step->start, manifolds, count);
   if (in_legs)
     watch_in_legs(at, id, a, b, manifolds);
