@@ -128,6 +128,8 @@
 // number over the first of these, and up to the second. Six books at a table's edge then fall asleep.
 #define TP_RINGING_BODIES_SQUARED 10.0f
 #define TP_RINGING_FACTOR 3.5f
+// In a crowd, a contact that leans by more than 14° is in no column that stands by itself.
+#define TP_COLUMN_COSINE 0.97f
 // Bodies that pass each other or topple at the speed of a fall by half this share of their thickness do not stand.
 #define TP_STANDING_FALL 0.1f
 // A small island needs no more than this many times what a column with the load of any of its contacts would.
