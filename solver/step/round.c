@@ -18,6 +18,44 @@ static void set_horizon(const tp_step_context *step, tp_body *body, uint32_t tic
   body->horizon = tp_tick_seconds(step, tp_pass_end(tick, body->division.pass_level) - tick);
 }
 
+static bool may_take_one_pass(const tp_body *body) {
+  return body->division.pass_level > 0 && body->division.pass_level <= TP_MOST_LEVELS_BESIDE_CROWD;
+}
+
+static bool nears_crowd_of_one_pass(const tp_world *world, uint32_t id) {
+  const tp_body *body = tp_world_body(world, id);
+  TP_EACH_PAIR(world, id, pair) {
+    const tp_body *other = tp_world_body(world, tp_pair_other(&world->pairs.items[pair], id));
+    if (other->division.in_crowd && !other->division.pass_level && !tp_is_negligible(body->mass, other->mass) &&
+        tp_box_overlaps(body->bounds, other->bounds))
+      return true;
+  }
+  return false;
+}
+
+// A body that met a crowd within the step would take all of it back. So one that is near looks as far ahead as the
+// crowd does, and so does all that it touches.
+static void look_as_far_as_crowds(tp_world *world) {
+  tp_indices *found = &world->search;
+  found->count = 0;
+  for (const uint32_t *id = world->awake.items; id < world->awake.items + world->awake.count; id++)
+    if (may_take_one_pass(tp_world_body(world, *id)) && nears_crowd_of_one_pass(world, *id))
+      found->items[found->count++] = *id;
+  for (uint32_t i = 0; i < found->count; i++) tp_world_body(world, found->items[i])->division.pass_level = 0;
+  for (uint32_t i = 0; i < found->count; i++) {
+    const tp_body *body = tp_world_body(world, found->items[i]);
+    TP_EACH_PAIR(world, found->items[i], pair) {
+      uint32_t id = tp_pair_other(&world->pairs.items[pair], found->items[i]);
+      tp_body *other = tp_world_body(world, id);
+      if (!may_take_one_pass(other) || !tp_pair_binds(&world->pairs.items[pair]) ||
+          tp_is_negligible(other->mass, body->mass))
+        continue;
+      other->division.pass_level = 0;
+      found->items[found->count++] = id;
+    }
+  }
+}
+
 // The bounds cover the whole step, since the solvers that work in whole steps look at them too.
 void tp_round_find_pairs(tp_round *round, const tp_step_context *step) {
   tp_world *world = step->world;
@@ -29,6 +67,7 @@ void tp_round_find_pairs(tp_round *round, const tp_step_context *step) {
   round->narrow_phase.sensed.count = 0;
   tp_broad_phase_bound(&all);
   tp_broad_phase_find(step, &round->broad_phase);
+  look_as_far_as_crowds(world);
   for (uint32_t i = 0; i < world->awake.count; i++) set_horizon(step, tp_world_body(world, world->awake.items[i]), 0);
 }
 
@@ -110,12 +149,28 @@ static bool scan_pairs(const gathering *at) {
   return true;
 }
 
+// Whether its bodies would touch before the step ends, if they went on as they are and one of them fell.
+static bool may_close(const gathering *at, const tp_pair *pair) {
+  float seconds = at->step->seconds, fall = tp_length(at->step->gravity) * seconds * seconds / 2;
+  for (uint32_t id = pair->first_contact; id != TP_NONE; id = at->world->contacts.items[id].next) {
+    const tp_contact *contact = &at->world->contacts.items[id];
+    const tp_body *a = tp_world_body(at->world, contact->a), *b = tp_world_body(at->world, contact->b);
+    for (const tp_contact_point *point = contact->points; point < contact->points + contact->point_count; point++) {
+      tp_vec3 closing = tp_sub(tp_body_velocity_at(a, point->anchor_a), tp_body_velocity_at(b, point->anchor_b));
+      if (!(point->separation > tp_dot(closing, contact->normal) * seconds + fall)) return true;
+    }
+  }
+  return false;
+}
+
 static bool stay_apart(const gathering *at, const tp_pair *pair, const tp_body_progress *member,
                        const tp_body_progress *other) {
   // An island that has used up its work would only add to it.
   if (other->effort.substeps >= 2 * at->step->most_substeps && !pair->links) return true;
   const tp_body *own = tp_world_body(at->world, member->body), *body = tp_world_body(at->world, other->body);
   if (pair->links) return false;
+  if (other->in_crowd && !member->in_crowd && own->mass < TP_HEAVY_HIT_RATIO * body->mass && !may_close(at, pair))
+    return true;
   if (tp_is_negligible(own->mass, body->mass)) return other->in_crowd || tp_only_glances(own, body);
   return tp_is_negligible(body->mass, own->mass) && (member->in_crowd || tp_only_glances(body, own));
 }

@@ -8,6 +8,8 @@
 #define TP_CROWD_PASS_FACTOR 4.0f
 #define TP_CROWD_HIT_FACTOR 2.0f
 #define TP_CROWD_SUBSTEP_FACTOR 1.4f
+// So a body whose passes are halved no more often than this can take those of a crowd that it may meet.
+#define TP_MOST_LEVELS_BESIDE_CROWD 3
 // A body that is this many times lighter than its neighbour in a crowd takes its passes alone. What it hands over
 // afterwards changes the neighbour's speed by less than 0.1% of its own.
 #define TP_WEAK_MASS_RATIO 3000.0f
