@@ -171,7 +171,7 @@ static void try_slab(seam_search *s, int owner, tp_vec3 middle, tp_vec3 normal, 
   try_face(s, owner, tp_neg(normal), half_thickness - level);
 }
 
-// Most faces lie far over the first or the last point, which shows in the hull's own frame.
+// Most faces lie far over the first or the last point, or cut into the ball within the other piece, which shows in the hull's own frame.
 static void try_hull(seam_search *s, int owner) {
   const tp_convex_pair *pair = &s->pieces->pair;
   const tp_convex *piece = piece_of(s, owner);
@@ -179,12 +179,17 @@ static void try_hull(seam_search *s, int owner) {
   tp_vec3 last =
       tp_mat3_apply_transposed(piece->axes, tp_sub(anchor_of(s, owner, s->manifold->count - 1), piece->position));
   float highest = pair->time == 0 ? s->deepest + pair->margin + TP_FLUSH_TOLERANCES * pair->tolerance : FLT_MAX;
+  const tp_convex *other = piece_of(s, !owner);
+  tp_vec3 middle = tp_add_scaled(tp_sub(tp_convex_middle(other), piece->position), s->advance, owner ? 1 : -1);
+  middle = tp_mat3_apply_transposed(piece->axes, middle);
+  float lowest = other->kind == TP_CONVEX_TRIANGLE ? -FLT_MAX : other->inner_radius - s->deepest - pair->tolerance;
   const tp_plane *planes = piece->hull->planes;
   uint8_t near[TP_HULL_MAX_FACES + 1];
   uint32_t count = 0;
   for (uint32_t i = 0; i < piece->hull->face_count; i++) {
     near[count] = (uint8_t)i;
-    count += planes[i].offset - tp_min(tp_dot(planes[i].normal, first), tp_dot(planes[i].normal, last)) <= highest;
+    count += (planes[i].offset - tp_min(tp_dot(planes[i].normal, first), tp_dot(planes[i].normal, last)) <= highest) &
+             (tp_dot(planes[i].normal, middle) - planes[i].offset >= lowest);
   }
   for (uint32_t i = 0; i < count && !is_settled(s); i++) {
     tp_vec3 normal = tp_mat3_apply(piece->axes, planes[near[i]].normal);
