@@ -74,6 +74,22 @@ static void measure_part(tp_collider *collider, const tp_part *part) {
   collider->outer_radius = tp_max(collider->outer_radius, reach + skin);
 }
 
+static void fit_capsule(tp_collider *collider) {
+  collider->capsule = tp_capsule_bound_along(collider->bounds);
+  for (int lengthens = 0; lengthens < 2; lengthens++) {
+    for (const tp_part *part = collider->parts; part < collider->parts + collider->part_count; part++) {
+      tp_capsule_bound own = tp_part_capsule(part);
+      for (int end = -1; end <= 1; end += 2) {
+        tp_vec3 center = tp_add_scaled(own.middle, own.axis, (float)end * own.half_length);
+        if (lengthens)
+          tp_capsule_bound_lengthen(&collider->capsule, center, own.radius);
+        else
+          tp_capsule_bound_widen(&collider->capsule, center, own.radius);
+      }
+    }
+  }
+}
+
 static bool build_tree(tp_collider *collider) {
   tp_box *boxes = calloc(collider->part_count, sizeof *boxes);
   collider->tree = calloc(1, sizeof *collider->tree);
@@ -88,6 +104,7 @@ static bool build_tree(tp_collider *collider) {
 bool tp_collider_init(tp_collider *collider, const tp_part *parts, uint32_t count) {
   *collider = (tp_collider){.parts = parts, .part_count = count, .bounds = TP_BOX_EMPTY, .inner_radius = FLT_MAX};
   for (uint32_t i = 0; i < count; i++) measure_part(collider, &parts[i]);
+  if (count > 1) fit_capsule(collider);
   if (count == 1 && (parts->kind == TP_PART_CAPSULE || parts->kind == TP_PART_CYLINDER)) {
     tp_vec3 axis = tp_rotate(parts->pose.rotation, (tp_vec3){0, 1, 0});
     if (tp_length(tp_cross(axis, parts->pose.position)) < TP_CYLINDER_SINE * parts->radius) collider->spindle = axis;

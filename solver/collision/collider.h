@@ -32,13 +32,14 @@ typedef struct tp_part {
 typedef struct tp_collider {
   const tp_part *parts;
   uint32_t part_count;
-  tp_tree *tree;      // of the parts, if there are many
-  tp_box bounds;      // a plane's reach 1e9 m
-  float inner_radius; // half the thickness of the thinnest convex part; FLT_MAX if there is none
-  float outer_radius; // of the sphere about the origin that holds every part
-  float spin_radius;  // how far the surface can advance for each radian turned: 0 for a centred sphere
-  tp_vec3 spindle;    // the axis about which turning changes nothing, as for a lone capsule; else zero
-  bool coated;        // some part is
+  tp_tree *tree;            // of the parts, if there are many
+  tp_box bounds;            // a plane's reach 1e9 m
+  tp_capsule_bound capsule; // if it has several parts
+  float inner_radius;       // half the thickness of the thinnest convex part; FLT_MAX if there is none
+  float outer_radius;       // of the sphere about the origin that holds every part
+  float spin_radius;        // how far the surface can advance for each radian turned: 0 for a centred sphere
+  tp_vec3 spindle;          // the axis about which turning changes nothing, as for a lone capsule; else zero
+  bool coated;              // some part is
 } tp_collider;
 
 // Borrows the parts, and what they point to. False when memory runs out.
@@ -52,6 +53,30 @@ static inline tp_collider tp_collider_part(const tp_collider *collider, uint32_t
   part.part_count = 1;
   part.tree = NULL;
   return part;
+}
+
+// How far its surface can advance in a small turn, which is an axis times an angle in its own frame.
+static inline float tp_collider_swing(const tp_collider *collider, tp_vec3 turn) {
+  float most = tp_min(tp_length(turn), 1) * collider->spin_radius;
+  return collider->part_count > 1 ? tp_min(most, tp_capsule_bound_swing(&collider->capsule, turn)) : most;
+}
+
+// In the collider's frame. Not for a plane.
+static inline tp_capsule_bound tp_part_capsule(const tp_part *part) {
+  tp_capsule_bound own = {.radius = part->radius, .axis = {0, 1, 0}, .half_length = part->half_length};
+  if (part->kind == TP_PART_SPHERE) own.half_length = 0;
+  if (part->kind == TP_PART_HULL) own = part->hull->capsule;
+  if (part->kind == TP_PART_SURFACE) {
+    own = tp_capsule_bound_along(part->surface->bounds);
+    own.radius = tp_length(tp_sub(part->surface->bounds.max, own.middle));
+  }
+  tp_quat rotation = part->pose.rotation;
+  if (rotation.x != 0 || rotation.y != 0 || rotation.z != 0) {
+    own.middle = tp_rotate(rotation, own.middle);
+    own.axis = tp_rotate(rotation, own.axis);
+  }
+  own.middle = tp_add(own.middle, part->pose.position);
+  return own;
 }
 
 // In world axes, about the collider's origin.

@@ -65,14 +65,12 @@ void tp_convex_from_triangle(tp_convex *convex, const tp_surface *surface, uint3
 }
 
 static tp_box hull_bounds(const tp_convex *convex) {
-  tp_four x = tp_four_from(convex->axes.x), y = tp_four_from(convex->axes.y), z = tp_four_from(convex->axes.z);
-  tp_four low = tp_four_of(FLT_MAX), high = -low;
-  for (const tp_vec3 *at = convex->hull->vertices; at < convex->hull->vertices + convex->hull->vertex_count; at++) {
-    tp_four point = x * at->x + y * at->y + z * at->z;
-    low = tp_four_min(low, point);
-    high = tp_four_max(high, point);
-  }
-  return (tp_box){tp_add(tp_four_vector(low), convex->position), tp_add(tp_four_vector(high), convex->position)};
+  const tp_hull *hull = convex->hull;
+  tp_four3 low = tp_four_apply(&convex->axes, hull->groups[0]), high = low;
+  for (const tp_four3 *group = hull->groups + 1; group < hull->groups + (hull->vertex_count + 3) / 4; group++)
+    tp_four_include(&low, &high, tp_four_apply(&convex->axes, *group));
+  tp_box box = tp_four_box(low, high);
+  return (tp_box){tp_add(box.min, convex->position), tp_add(box.max, convex->position)};
 }
 
 // The greatest of the four, in every lane.
@@ -99,19 +97,17 @@ tp_box tp_convex_bounds(const tp_convex *convex) {
   return (tp_box){tp_sub(convex->position, half), tp_add(convex->position, half)};
 }
 
-// A hull has at least four vertices, so the last four may overlap the ones before.
 static inline __attribute__((always_inline)) uint32_t hull_farthest(const tp_hull *hull, tp_vec3 direction) {
-  TP_ASSERT(hull->vertex_count >= 4);
-  tp_four reaches = tp_four_of(-FLT_MAX), firsts = tp_four_of(0);
-  for (uint32_t i = 0, last = hull->vertex_count - 4; i < hull->vertex_count; i += 4) {
-    uint32_t first = i < last ? i : last;
-    tp_four along = tp_four_along(tp_four_load(&hull->vertices[first]), direction);
-    firsts = tp_four_max(firsts, tp_four_pick(along > reaches, tp_four_of((float)(int32_t)first), tp_four_of(0)));
+  tp_four reaches = tp_four_along(hull->groups[0], direction), corners = {0, 1, 2, 3}, next = corners;
+  for (const tp_four3 *group = hull->groups + 1; group < hull->groups + (hull->vertex_count + 3) / 4; group++) {
+    tp_four along = tp_four_along(*group, direction);
+    next += 4;
+    corners = tp_four_max(corners, tp_four_pick(along > reaches, next, tp_four_of(0)));
     reaches = tp_four_max(along, reaches);
   }
-  tp_four_flags beaten = reaches < spread_greatest(reaches);
-  tp_four corners = tp_four_pick(beaten, tp_four_of(-TP_HULL_MAX_VERTICES), (tp_four){0, -1, -2, -3} - firsts);
-  return (uint32_t) - (int32_t)spread_greatest(corners)[0];
+  corners = tp_four_pick(reaches < spread_greatest(reaches), tp_four_of(-TP_HULL_MAX_VERTICES), -corners);
+  uint32_t first = (uint32_t) - (int32_t)spread_greatest(corners)[0];
+  return first < hull->vertex_count ? first : hull->vertex_count - 1;
 }
 
 // From a cylinder's axis to its side, in its own frame; zero for a direction along the axis.
@@ -204,21 +200,6 @@ static void box_face(const tp_convex *box, tp_vec3 local, tp_face *face) {
   add_corner(face, tp_sub(high, across), base | 1u << second);
 }
 
-// A bit for each of up to 64 edges that ends at the corner.
-static inline uint64_t edges_at(const tp_hull_edge *edges, uint32_t count, uint32_t corner) {
-  uint64_t bits = 0;
-  uint32_t i = 0;
-#ifdef __SSE2__
-  for (; i + 4 <= count; i += 4) {
-    __m128i same = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)&edges[i]), _mm_set1_epi8((char)corner));
-    __m128i either = _mm_slli_epi32(_mm_or_si128(same, _mm_slli_epi32(same, 8)), 16);
-    bits |= (uint64_t)_mm_movemask_ps(_mm_castsi128_ps(either)) << i;
-  }
-#endif
-  for (; i < count; i++) bits |= (uint64_t)((edges[i].vertices[0] == corner) | (edges[i].vertices[1] == corner)) << i;
-  return bits;
-}
-
 // Only the faces around the farthest corner are tried: the best aligned face of all may lie elsewhere.
 static void hull_face(const tp_convex *convex, tp_vec3 local, uint32_t corner, tp_face *face) {
   TP_ASSERT(corner == TP_NONE || corner < convex->hull->vertex_count);
@@ -226,16 +207,11 @@ static void hull_face(const tp_convex *convex, tp_vec3 local, uint32_t corner, t
   if (corner == TP_NONE) corner = hull_farthest(hull, local);
   uint32_t best = 0;
   float alignment = -FLT_MAX;
-  for (uint32_t first = 0; first < hull->edge_count; first += 64) {
-    const tp_hull_edge *edges = hull->edges + first;
-    uint32_t left = hull->edge_count - first;
-    for (uint64_t bits = edges_at(edges, left < 64 ? left : 64, corner); bits; bits &= bits - 1) {
-      const tp_hull_edge *edge = &edges[__builtin_ctzll(bits)];
-      uint32_t index = edge->faces[edge->vertices[1] == corner];
-      float along = tp_dot(hull->planes[index].normal, local);
-      best ^= (best ^ index) & -(uint32_t)(along > alignment);
-      alignment = tp_max(along, alignment);
-    }
+  for (const uint8_t *each = hull->fans + hull->fan_starts[corner]; each < hull->fans + hull->fan_starts[corner + 1];
+       each++) {
+    float along = tp_dot(hull->planes[*each].normal, local);
+    best ^= (best ^ *each) & -(uint32_t)(along > alignment);
+    alignment = tp_max(along, alignment);
   }
   face->normal = tp_mat3_apply(convex->axes, hull->planes[best].normal);
   for (uint32_t i = hull->face_starts[best]; i < hull->face_starts[best + 1]; i++)

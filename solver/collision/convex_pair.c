@@ -18,6 +18,7 @@ void tp_convex_pair_start(tp_convex_pair *pair, tp_vec3 motion, float margin) {
   pair->tolerance =
       tp_max(TP_PAIR_TOLERANCE_SHARE * size, TP_PAIR_ROUNDING * (pair->a.outer_radius + pair->b.outer_radius));
   pair->cache = (tp_collide_cache){{0}};
+  pair->hint = (tp_vec3){0};
   pair->stance = NULL;
 }
 

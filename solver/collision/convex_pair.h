@@ -12,6 +12,7 @@ typedef struct tp_convex_pair {
   float margin;
   float tolerance; // lengths below this are noise, for pieces of this size
   tp_collide_cache cache;
+  tp_vec3 hint;                   // a direction from a to b that may be near the axis; or zero
   const tp_stance_source *stance; // in the pair's frame, or NULL
   tp_face face;                   // a's that was last found to face a triangle; without points if none was
 } tp_convex_pair;

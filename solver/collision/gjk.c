@@ -127,5 +127,6 @@ tp_axis tp_gjk_axis_from(tp_convex_pair *pair, tp_vec3 guess) {
 }
 
 tp_axis tp_gjk_axis(tp_convex_pair *pair) {
+  if (pair->time == 0 && tp_dot(pair->hint, pair->hint) > 0) return tp_gjk_axis_from(pair, pair->hint);
   return tp_gjk_axis_from(pair, tp_sub(tp_convex_middle(&pair->b), tp_convex_middle(&pair->a)));
 }

@@ -22,9 +22,15 @@ typedef struct walk {
   tp_part_pair pieces;
   tp_vec3 origin, motion; // against a surface: a's position and b's motion, in its frame
   float margin;           // for a's present part
-  tp_mat3 axes_in_b;      // for a compound: its pose in b's frame, and all that b comes near there
-  tp_vec3 origin_in_b;
-  tp_box reach_of_b;
+  // Where either has several parts: a's pose and present part, and b's motion, all in b's frame.
+  tp_mat3 axes_in_b;
+  tp_vec3 origin_in_b, motion_in_b;
+  tp_capsule_bound capsule;
+  float rounding;
+  struct turning {
+    tp_vec3 turn; // in the collider's own frame
+    float swing;  // that the margin allows for
+  } turnings[2];
   tp_convex_outline outline;
 } walk;
 
@@ -158,23 +164,15 @@ static bool visit_surface(walk *w, const tp_surface *surface) {
   return visit_tree(w, &surface->tree, surface, tp_box_expand(box, w->margin), tp_neg(w->motion), visit_triangle);
 }
 
-// Of a convex part, in its own frame.
-static inline tp_box own_bounds(const tp_part *part) {
-  if (part->kind == TP_PART_HULL) return part->hull->bounds;
-  tp_vec3 half = {part->radius, part->half_length + part->radius, part->radius};
-  return (tp_box){tp_neg(half), half};
+static struct turning turning_of(const tp_collider *collider, tp_quat rotation, tp_vec3 turn) {
+  if (collider->part_count == 1 || tp_dot(turn, turn) == 0) return (struct turning){.swing = 0};
+  turn = tp_unrotate(rotation, turn);
+  return (struct turning){turn, tp_collider_swing(collider, turn)};
 }
 
 // The margin allows for the turning of the collider's farthest point. A part near the axis needs so much less.
-static float spare_margin(const tp_collider *collider, const tp_part *part, tp_quat rotation, tp_vec3 turn) {
-  if (collider->part_count == 1 || tp_dot(turn, turn) == 0 || !tp_part_is_convex(part)) return 0;
-  tp_box box = own_bounds(part);
-  tp_vec3 half = tp_scale(tp_sub(box.max, box.min), 0.5f), own = tp_unrotate(rotation, turn);
-  tp_vec3 middle = tp_transform_point(part->pose, tp_add(box.min, half));
-  tp_vec3 t = tp_abs(tp_unrotate(part->pose.rotation, own));
-  tp_vec3 corner = {t.y * half.z + t.z * half.y, t.z * half.x + t.x * half.z, t.x * half.y + t.y * half.x};
-  float reach = tp_length(tp_cross(own, middle)) + tp_length(corner);
-  return tp_max(tp_min(tp_length(turn), 1) * collider->spin_radius - reach, 0);
+static inline float spare_margin(const struct turning *turning, const tp_capsule_bound *part) {
+  return turning->swing > 0 ? tp_max(turning->swing - tp_capsule_bound_swing(part, turning->turn), 0) : 0;
 }
 
 static bool visit_part_b(walk *w, uint32_t index) {
@@ -183,61 +181,104 @@ static bool visit_part_b(walk *w, uint32_t index) {
   w->pieces.part_b = index;
   if (part->kind == TP_PART_SURFACE) return visit_surface(w, part->surface);
   tp_part_pair_place(&w->pieces, w->encounter, w->pieces.part_a, index);
-  w->pieces.pair.margin =
-      w->margin - spare_margin(w->encounter->b, part, w->encounter->rotation_b, w->encounter->turn_b);
+  w->pieces.pair.margin = w->margin;
   return w->visit(w->context, &w->pieces);
 }
 
-static tp_transform pose_of_b(const tp_encounter *encounter) {
-  return (tp_transform){encounter->offset, encounter->rotation_b};
+// Most parts of compounds that come near each other are told apart by their capsules.
+static bool visit_part_near_a(walk *w, uint32_t index) {
+  const tp_part *part = &w->encounter->b->parts[index];
+  if (part->kind == TP_PART_SURFACE) return visit_part_b(w, index);
+  if (tp_cancelled(1)) return false;
+  tp_capsule_bound capsule = tp_part_capsule(part);
+  float margin = w->margin - spare_margin(&w->turnings[1], &capsule);
+  tp_vec3 between = tp_capsule_bounds_between(&w->capsule, &capsule);
+  if (tp_capsule_bounds_clear(&w->capsule, &capsule, between, w->motion_in_b, margin + w->rounding)) return true;
+  w->pieces.part_b = index;
+  tp_part_pair_place(&w->pieces, w->encounter, w->pieces.part_a, index);
+  w->pieces.pair.margin = margin;
+  if (tp_dot(between, between) > w->capsule.radius * capsule.radius)
+    w->pieces.pair.hint = tp_rotate(w->encounter->rotation_b, between);
+  return w->visit(w->context, &w->pieces);
 }
 
-// Whether a ball around a's part stays out of b's bounds, as most do where long compounds cross.
-static bool passes_by(const walk *w, const tp_part *part) {
-  tp_box box = own_bounds(part);
-  float radius = tp_length(tp_highest(tp_abs(box.min), tp_abs(box.max)));
-  tp_vec3 middle = tp_add(tp_mat3_apply(w->axes_in_b, part->pose.position), w->origin_in_b);
-  return !tp_box_overlaps(tp_box_expand((tp_box){middle, middle}, radius), w->reach_of_b);
+static bool clears_b(const walk *w, const tp_capsule_bound *capsule, float margin) {
+  const tp_capsule_bound *b = &w->encounter->b->capsule;
+  return tp_capsule_bounds_clear(capsule, b, tp_capsule_bounds_between(capsule, b), w->motion_in_b,
+                                 margin + w->rounding);
+}
+
+// Of a convex part, in its own frame.
+static inline tp_box own_bounds(const tp_part *part) {
+  if (part->kind == TP_PART_HULL) return part->hull->bounds;
+  tp_vec3 half = {part->radius, part->half_length + part->radius, part->radius};
+  return (tp_box){tp_neg(half), half};
+}
+
+static tp_box bounds_in_b(const walk *w, const tp_part *part) {
+  tp_box own = tp_box_transform(part->pose, own_bounds(part)), round = tp_capsule_bound_box(&w->capsule);
+  own = tp_box_moved(own, &w->axes_in_b, w->origin_in_b);
+  return (tp_box){tp_highest(own.min, round.min), tp_lowest(own.max, round.max)};
 }
 
 static bool visit_part_a(walk *w, uint32_t index) {
   const tp_encounter *encounter = w->encounter;
   const tp_part *part = &encounter->a->parts[index];
   if (!tp_part_is_convex(part)) return true;
+  tp_capsule_bound own = tp_part_capsule(part);
   w->pieces.part_a = index;
-  w->margin = encounter->margin - spare_margin(encounter->a, part, encounter->rotation_a, encounter->turn_a);
-  if (encounter->b->part_count == 1) return visit_part_b(w, 0);
-  tp_transform pose = tp_transform_relative(pose_of_b(encounter), turned_pose(encounter->rotation_a, part));
-  tp_box box = tp_box_expand(tp_part_bounds(part, pose), w->margin);
-  return visit_parts(w, encounter->b, box, tp_unrotate(encounter->rotation_b, tp_neg(encounter->motion)), visit_part_b);
+  w->margin = encounter->margin - spare_margin(&w->turnings[0], &own);
+  if (encounter->b->part_count == 1 && !tp_part_is_convex(encounter->b->parts)) return visit_part_b(w, 0);
+  w->capsule = tp_capsule_bound_moved(own, &w->axes_in_b, w->origin_in_b);
+  if (encounter->b->part_count == 1) return visit_part_near_a(w, 0);
+  if (clears_b(w, &w->capsule, w->margin)) return true;
+  tp_box box = tp_box_expand(bounds_in_b(w, part), w->margin + w->rounding);
+  return visit_parts(w, encounter->b, box, tp_neg(w->motion_in_b), visit_part_near_a);
 }
 
-static bool visit_part_near_b(walk *w, uint32_t index) {
-  const tp_part *part = &w->encounter->a->parts[index];
-  return !tp_part_is_convex(part) || passes_by(w, part) || visit_part_a(w, index);
+// All of a's frame in which b can meet it. Where two long compounds cross, that is a short stretch of a's capsule.
+static tp_box reach_of_b(const walk *w, const tp_capsule_bound *whole) {
+  const tp_encounter *encounter = w->encounter;
+  tp_transform b = {encounter->offset, encounter->rotation_b}, a = {.rotation = encounter->rotation_a};
+  tp_box box = tp_box_expand(tp_box_transform(tp_transform_relative(a, b), encounter->b->bounds), encounter->margin);
+  const tp_capsule_bound *own = &encounter->a->capsule, *other = &encounter->b->capsule;
+  float cosine = tp_dot(whole->axis, other->axis), sine_squared = 1 - cosine * cosine;
+  if (encounter->b->part_count == 1 || sine_squared < TP_CROSSING_CAPSULES) return box;
+  tp_vec3 between = tp_sub(other->middle, whole->middle);
+  float place = (tp_dot(between, whole->axis) - cosine * tp_dot(between, other->axis)) / sine_squared;
+  float near = own->radius + other->radius + encounter->margin + tp_length(encounter->motion) + w->rounding;
+  tp_capsule_bound stretch = {tp_add_scaled(own->middle, own->axis, place), own->radius, own->axis,
+                              near / sqrtf(sine_squared)};
+  tp_box short_box = tp_capsule_bound_box(&stretch);
+  return stretch.half_length < own->half_length / 2 ? short_box : box;
 }
 
 void tp_visit_part_pairs(const tp_encounter *encounter, tp_part_pair_visitor *visit, void *context) {
+  const tp_collider *a = encounter->a, *b = encounter->b;
+  if (!a->part_count || !b->part_count) return;
   walk w;
   w.encounter = encounter;
   w.visit = visit;
   w.context = context;
-  if (encounter->a->part_count == 1) {
-    visit_part_a(&w, 0);
+  if (a->part_count == 1 && b->part_count == 1) {
+    w.pieces.part_a = 0;
+    w.margin = encounter->margin;
+    if (tp_part_is_convex(a->parts)) visit_part_b(&w, 0);
     return;
   }
-  // A plane's bounds are too large to turn exactly, so they cull nothing.
-  if (encounter->b->part_count == 0 || encounter->b->parts[0].kind == TP_PART_PLANE) {
-    visit_parts(&w, encounter->a, encounter->a->bounds, (tp_vec3){0, 0, 0}, visit_part_a);
-    return;
-  }
-  tp_transform own = {{0, 0, 0}, encounter->rotation_a}, in_b = tp_transform_relative(pose_of_b(encounter), own);
-  tp_box box = tp_box_transform(tp_transform_relative(own, pose_of_b(encounter)), encounter->b->bounds);
-  float rounding = TP_RAY_ROUNDING * (tp_length(encounter->offset) + encounter->a->outer_radius);
+  tp_transform in_b = tp_transform_relative((tp_transform){encounter->offset, encounter->rotation_b},
+                                            (tp_transform){.rotation = encounter->rotation_a});
   w.axes_in_b = tp_mat3_from_quat(in_b.rotation);
   w.origin_in_b = in_b.position;
-  w.reach_of_b = tp_box_sweep(tp_box_expand(encounter->b->bounds, encounter->margin + rounding),
-                              tp_unrotate(encounter->rotation_b, encounter->motion));
-  visit_parts(&w, encounter->a, tp_box_expand(box, encounter->margin),
-              tp_unrotate(encounter->rotation_a, encounter->motion), visit_part_near_b);
+  w.motion_in_b = tp_unrotate(encounter->rotation_b, encounter->motion);
+  w.rounding = TP_CAPSULE_ROUNDING * (tp_length(encounter->offset) + a->outer_radius + tp_length(encounter->motion));
+  tp_capsule_bound whole = tp_capsule_bound_moved(a->capsule, &w.axes_in_b, w.origin_in_b);
+  if (a->part_count > 1 && b->part_count > 1 && clears_b(&w, &whole, encounter->margin)) return;
+  w.turnings[0] = turning_of(a, encounter->rotation_a, encounter->turn_a);
+  w.turnings[1] = turning_of(b, encounter->rotation_b, encounter->turn_b);
+  // A plane's bounds are too large to turn exactly, so they cull nothing.
+  if (!a->tree || b->parts->kind == TP_PART_PLANE)
+    visit_parts(&w, a, a->bounds, (tp_vec3){0}, visit_part_a);
+  else
+    visit_parts(&w, a, reach_of_b(&w, &whole), tp_unrotate(encounter->rotation_a, encounter->motion), visit_part_a);
 }

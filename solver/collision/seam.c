@@ -171,7 +171,8 @@ static void try_slab(seam_search *s, int owner, tp_vec3 middle, tp_vec3 normal, 
   try_face(s, owner, tp_neg(normal), half_thickness - level);
 }
 
-// Most faces lie far over the first or the last point, or cut into the ball within the other piece, which shows in the hull's own frame.
+// Most faces lie far over the first or the last point, or cut into the ball within the other piece, which shows in the
+// hull's own frame.
 static void try_hull(seam_search *s, int owner) {
   const tp_convex_pair *pair = &s->pieces->pair;
   const tp_convex *piece = piece_of(s, owner);

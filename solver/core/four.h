@@ -53,7 +53,10 @@ static inline tp_four tp_four_clamp(tp_four a, float low, float high) {
   return tp_four_min(tp_four_max(a, tp_four_of(low)), tp_four_of(high));
 }
 
-static inline float tp_four_least(tp_four a) { return tp_min(tp_min(a[0], a[1]), tp_min(a[2], a[3])); }
+static inline float tp_four_least(tp_four a) {
+  a = tp_four_min(a, (tp_four){a[1], a[0], a[3], a[2]});
+  return tp_four_min(a, (tp_four){a[2], a[3], a[0], a[1]})[0];
+}
 
 static inline tp_four tp_four_dot(tp_four3 a, tp_four3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 static inline tp_four tp_four_along(tp_four3 a, tp_vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
@@ -63,14 +66,22 @@ static inline tp_vec3 tp_four_lane(tp_four3 a, int lane) { return (tp_vec3){a.x[
 static inline tp_four tp_four_from(tp_vec3 a) { return (tp_four){a.x, a.y, a.z, 0}; }
 static inline tp_vec3 tp_four_vector(tp_four a) { return (tp_vec3){a[0], a[1], a[2]}; }
 
-static inline tp_four3 tp_four_load(const tp_vec3 points[4]) {
-  tp_four a, b, c;
-  memcpy(&a, points, sizeof a);
-  memcpy(&b, (const char *)points + sizeof a, sizeof b);
-  memcpy(&c, (const char *)points + 2 * sizeof a, sizeof c);
-  tp_four late = {b[2], b[3], c[1], c[2]}, early = {a[1], a[2], b[0], b[1]};
-  return (tp_four3){
-      {a[0], a[3], late[0], late[2]}, {early[0], early[2], late[1], late[3]}, {early[1], early[3], c[0], c[3]}};
+static inline tp_four3 tp_four_apply(const tp_mat3 *m, tp_four3 a) {
+  return (tp_four3){tp_four_along(a, (tp_vec3){m->x.x, m->y.x, m->z.x}),
+                    tp_four_along(a, (tp_vec3){m->x.y, m->y.y, m->z.y}),
+                    tp_four_along(a, (tp_vec3){m->x.z, m->y.z, m->z.z})};
+}
+
+// Widens a box in each lane to that lane's point.
+static inline void tp_four_include(tp_four3 *low, tp_four3 *high, tp_four3 points) {
+  *low = (tp_four3){tp_four_min(low->x, points.x), tp_four_min(low->y, points.y), tp_four_min(low->z, points.z)};
+  *high = (tp_four3){tp_four_max(high->x, points.x), tp_four_max(high->y, points.y), tp_four_max(high->z, points.z)};
+}
+
+// The union of those boxes.
+static inline tp_box tp_four_box(tp_four3 low, tp_four3 high) {
+  return (tp_box){{tp_four_least(low.x), tp_four_least(low.y), tp_four_least(low.z)},
+                  {-tp_four_least(-high.x), -tp_four_least(-high.y), -tp_four_least(-high.z)}};
 }
 
 // As tp_box_overlaps, without a branch. The first four floats of a box begin with its least corner, and the last four

@@ -149,9 +149,14 @@ static inline bool tp_box_contains(tp_box outer, tp_box inner) {
          inner.max.x <= outer.max.x && inner.max.y <= outer.max.y && inner.max.z <= outer.max.z;
 }
 
-static inline tp_box tp_box_transform(tp_transform t, tp_box a) {
-  tp_mat3 m = tp_mat3_from_quat(t.rotation);
-  tp_vec3 center = tp_add(tp_mat3_apply(m, tp_scale(tp_add(a.min, a.max), 0.5f)), t.position);
+static inline tp_box tp_box_moved(tp_box a, const tp_mat3 *axes, tp_vec3 origin) {
+  tp_mat3 m = *axes;
+  tp_vec3 center = tp_add(tp_mat3_apply(m, tp_scale(tp_add(a.min, a.max), 0.5f)), origin);
   tp_vec3 half = tp_mat3_apply((tp_mat3){tp_abs(m.x), tp_abs(m.y), tp_abs(m.z)}, tp_scale(tp_sub(a.max, a.min), 0.5f));
   return (tp_box){tp_sub(center, half), tp_add(center, half)};
+}
+
+static inline tp_box tp_box_transform(tp_transform t, tp_box a) {
+  tp_mat3 axes = tp_mat3_from_quat(t.rotation);
+  return tp_box_moved(a, &axes, t.position);
 }

@@ -27,24 +27,30 @@ static tp_plane face_plane(const tp_mesh_data *polygons, uint32_t face) {
   return (tp_plane){tp_narrow(normal), (float)offset};
 }
 
-// Each edge is made by the face in which it runs upward in index, and finished by the other.
-static uint32_t find_edges(const tp_hull *hull, tp_hull_edge *edges, uint32_t capacity) {
-  uint32_t count = 0;
-  for (int pass = 0; pass < 2; pass++)
-    for (uint32_t face = 0; face < hull->face_count; face++)
-      for (uint32_t start = hull->face_starts[face], end = hull->face_starts[face + 1], i = start; i < end; i++) {
-        uint8_t from = hull->corners[i], to = hull->corners[i + 1 < end ? i + 1 : start];
-        if (pass == 0 && from < to && count < capacity)
-          edges[count++] = (tp_hull_edge){{from, to}, {(uint8_t)face, (uint8_t)face}};
-        for (uint32_t edge = 0; pass == 1 && from > to && edge < count; edge++)
-          if (edges[edge].vertices[0] == to && edges[edge].vertices[1] == from) edges[edge].faces[1] = (uint8_t)face;
-      }
-  return count;
+// A counting sort of the faces' corners by vertex. `starts` is zeroed.
+static void find_fans(const tp_hull *hull, uint16_t *starts, uint8_t *fans) {
+  for (uint32_t i = 0; i < hull->face_starts[hull->face_count]; i++) starts[hull->corners[i]]++;
+  for (uint32_t vertex = 0; vertex < hull->vertex_count; vertex++) starts[vertex + 1] += starts[vertex];
+  for (uint32_t face = hull->face_count; face-- > 0;)
+    for (uint32_t i = hull->face_starts[face]; i < hull->face_starts[face + 1]; i++)
+      fans[--starts[hull->corners[i]]] = (uint8_t)face;
+}
+
+static void group_vertices(const tp_hull *hull, tp_four3 *groups) {
+  for (uint32_t i = 0; i < (hull->vertex_count + 3) / 4 * 4; i++) {
+    tp_vec3 vertex = hull->vertices[i < hull->vertex_count ? i : hull->vertex_count - 1];
+    groups[i / 4].x[i % 4] = vertex.x;
+    groups[i / 4].y[i % 4] = vertex.y;
+    groups[i / 4].z[i % 4] = vertex.z;
+  }
 }
 
 static void measure(tp_hull *hull) {
   hull->bounds = TP_BOX_EMPTY;
   for (uint32_t i = 0; i < hull->vertex_count; i++) hull->bounds = tp_box_include(hull->bounds, hull->vertices[i]);
+  hull->capsule = tp_capsule_bound_along(hull->bounds);
+  for (uint32_t i = 0; i < hull->vertex_count; i++) tp_capsule_bound_widen(&hull->capsule, hull->vertices[i], 0);
+  for (uint32_t i = 0; i < hull->vertex_count; i++) tp_capsule_bound_lengthen(&hull->capsule, hull->vertices[i], 0);
   hull->centroid = tp_narrow(tp_mass_of_hull(hull, 1).center);
   hull->inner_radius = FLT_MAX;
   hull->is_box = hull->face_count == 6;
@@ -62,8 +68,10 @@ static tp_hull *from_polygons(tp_arena *arena, const tp_mesh_data *polygons) {
   tp_plane *planes = TP_NEW(arena, tp_plane, polygons->face_count);
   uint16_t *starts = TP_NEW(arena, uint16_t, polygons->face_count + 1);
   uint8_t *corners = TP_NEW(arena, uint8_t, corner_count);
-  tp_hull_edge *edges = TP_NEW(arena, tp_hull_edge, corner_count / 2);
-  if (!hull || !vertices || !planes || !starts || !corners || !edges) return NULL;
+  uint16_t *fan_starts = TP_NEW(arena, uint16_t, polygons->point_count + 1);
+  uint8_t *fans = TP_NEW(arena, uint8_t, corner_count);
+  tp_four3 *groups = TP_NEW(arena, tp_four3, (polygons->point_count + 3) / 4);
+  if (!hull || !vertices || !planes || !starts || !corners || !fan_starts || !fans || !groups) return NULL;
   for (uint32_t i = 0; i < polygons->point_count; i++) vertices[i] = tp_narrow(polygons->points[i]);
   for (uint32_t i = 0; i < polygons->face_count; i++) planes[i] = face_plane(polygons, i);
   for (uint32_t i = 0; i <= polygons->face_count; i++) starts[i] = (uint16_t)polygons->face_starts[i];
@@ -72,10 +80,13 @@ static tp_hull *from_polygons(tp_arena *arena, const tp_mesh_data *polygons) {
                     .planes = planes,
                     .face_starts = starts,
                     .corners = corners,
-                    .edges = edges,
+                    .fan_starts = fan_starts,
+                    .fans = fans,
+                    .groups = groups,
                     .vertex_count = polygons->point_count,
                     .face_count = polygons->face_count};
-  hull->edge_count = find_edges(hull, edges, corner_count / 2);
+  find_fans(hull, fan_starts, fans);
+  group_vertices(hull, groups);
   measure(hull);
   return hull;
 }

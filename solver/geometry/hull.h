@@ -1,6 +1,8 @@
 // Convex hulls with the adjacency that collision needs.
 #pragma once
 
+#include "solver/core/four.h"
+#include "solver/geometry/capsule_bound.h"
 #include "solver/geometry/mesh.h"
 
 enum { TP_HULL_MAX_VERTICES = 256, TP_HULL_MAX_FACES = 256, TP_HULL_MAX_FACE_CORNERS = 64 };
@@ -11,21 +13,19 @@ typedef struct tp_plane {
   float offset;
 } tp_plane;
 
-// Runs from vertices[0] to vertices[1] anticlockwise around faces[0], and the other way around faces[1].
-typedef struct tp_hull_edge {
-  uint8_t vertices[2], faces[2];
-} tp_hull_edge;
-
 typedef struct tp_hull {
   const tp_vec3 *vertices;
   const tp_plane *planes;      // one for each face; coplanar faces are merged
   const uint16_t *face_starts; // face i is corners[face_starts[i]] up to corners[face_starts[i + 1]]
   const uint8_t *corners;      // indices of vertices, anticlockwise from outside
-  const tp_hull_edge *edges;   // each edge once
-  uint32_t vertex_count, face_count, edge_count;
+  const uint16_t *fan_starts;  // likewise, the faces around each vertex
+  const uint8_t *fans;
+  const tp_four3 *groups; // the vertices again, four at a time; the last fills its group
+  uint32_t vertex_count, face_count;
   tp_vec3 centroid;
   float inner_radius; // from the centroid to the nearest face
   tp_box bounds;
+  tp_capsule_bound capsule;
   bool is_box; // the hull is exactly its bounds
 } tp_hull;
 

@@ -32,6 +32,11 @@ tp_encounter tp_bodies_encounter(const tp_body *a, const tp_body *b) {
                         .offset = tp_narrow(offset)};
 }
 
+float tp_compound_turning_reach(const tp_body *body, float seconds) {
+  tp_vec3 turn = tp_unrotate(body->rotation, tp_scale(body->spin, seconds));
+  return tp_collider_swing(&body->solid->collider, turn) + tp_body_deforming_reach(body, seconds);
+}
+
 static bool is_unturned(tp_quat rotation) { return rotation.x == 0 && rotation.y == 0 && rotation.z == 0; }
 
 bool tp_plane_reaches(const tp_body *plane, tp_box box) {

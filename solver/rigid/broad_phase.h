@@ -45,9 +45,12 @@ static inline float tp_body_deforming_reach(const tp_body *body, float seconds) 
   return body->properties->deformation ? body->properties->deformation->top_speed * seconds : 0;
 }
 
-static inline float tp_body_turning_reach(const tp_body *body, float seconds) {
+float tp_compound_turning_reach(const tp_body *body, float seconds);
+
+static inline __attribute__((always_inline)) float tp_body_turning_reach(const tp_body *body, float seconds) {
   const tp_collider *collider = &body->solid->collider;
   tp_vec3 spin = body->spin;
+  if (collider->part_count > 1) return tp_compound_turning_reach(body, seconds);
   if (tp_dot(collider->spindle, collider->spindle) > 0)
     spin = tp_cross(spin, tp_rotate(body->rotation, collider->spindle));
   return tp_min(tp_length(spin) * seconds, 1) * collider->spin_radius + tp_body_deforming_reach(body, seconds);

@@ -77,6 +77,10 @@
 #define TP_LOPSIDED_CHORD_SHARE 0.3f
 // A contact with a gap is reused until its bodies have drifted by half of that, or by this share of their margin.
 #define TP_GAP_DRIFT_SHARE 0.25f
+// Capsules around parts are widened by this share of their distances, so that rounding hides no pair.
+#define TP_CAPSULE_ROUNDING 1e-5f
+// They cross if the sine between them has a square over this, so that the place is well known.
+#define TP_CROSSING_CAPSULES 0.02f
 // A ray's start and reach are widened by this share in a tree of floats, so that rounding there hides no hit.
 #define TP_RAY_ROUNDING 1e-6f
 

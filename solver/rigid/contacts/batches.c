@@ -117,7 +117,8 @@ static bool batch_across_colors(tp_contact_solver *solver, const tp_contact_kern
     end += solver->batches.items[i].count;
     solver->batches.items[i].first = end;
   }
-  for (uint32_t i = 0; i < step->contact_count; i++) solver->sorted.items[--solver->batches.items[homes[i]].first] = ids[i];
+  for (uint32_t i = 0; i < step->contact_count; i++)
+    solver->sorted.items[--solver->batches.items[homes[i]].first] = ids[i];
   end_color(solver, 0, true);
   return true;
 }

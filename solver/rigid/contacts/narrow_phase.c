@@ -5,8 +5,8 @@
 #include "solver/core/tolerances/rigid.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/contact_graph.h"
-#include "solver/rigid/contacts/overlaps.h"
 #include "solver/rigid/contacts/following.h"
+#include "solver/rigid/contacts/overlaps.h"
 #include "solver/rigid/contacts/reuse.h"
 #include "solver/rigid/contacts/seams.h"
 #include "solver/rigid/contacts/stance.h"
@@ -43,8 +43,9 @@ static float curvature_after(const tp_contact *contact, const tp_manifold *manif
   return tp_clamp(turn / tp_max(tp_length(way), FLT_MIN), FLT_MIN, manifold->curvature);
 }
 
-static tp_quat turned(const tp_body *body, float seconds) {
-  if (seconds == 0 || body->solid->collider.spin_radius == 0 || tp_dot(body->spin, body->spin) == 0) return body->rotation;
+static inline __attribute__((always_inline)) tp_quat turned(const tp_body *body, float seconds) {
+  if (seconds == 0 || body->solid->collider.spin_radius == 0 || tp_dot(body->spin, body->spin) == 0)
+    return body->rotation;
   tp_vec3 half = tp_scale(body->spin, seconds / 2);
   return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
 }

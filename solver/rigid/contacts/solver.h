@@ -28,7 +28,7 @@ typedef struct tp_contact_solver {
   TP_ARRAY(tp_ranked_contact) overflow;
   TP_ARRAY(tp_contact_batch) batches;
   TP_ARRAY(uint8_t) next_batches; // while few contacts are batched: for each slot, the first that may take it
-  TP_ARRAY(tp_twist) rows; // the kernels' own layout, in rows of eight floats
+  TP_ARRAY(tp_twist) rows;        // the kernels' own layout, in rows of eight floats
   struct {
     uint32_t first, count; // of batches
     bool serial;

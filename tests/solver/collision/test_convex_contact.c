@@ -62,9 +62,12 @@ static void points_lie_on_both_shapes(void **state) {
   for_touching_pairs(1, 100, check_manifold);
 }
 
-static tp_vec3 edge_direction(const tp_hull *hull, tp_quat rotation, uint32_t edge) {
-  return tp_rotate(
-      rotation, tp_sub(hull->vertices[hull->edges[edge].vertices[1]], hull->vertices[hull->edges[edge].vertices[0]]));
+// Of the edge that leaves a corner of a face.
+static tp_vec3 edge_direction(const tp_hull *hull, tp_quat rotation, uint32_t corner) {
+  uint32_t face = 0;
+  while (hull->face_starts[face + 1] <= corner) face++;
+  uint32_t next = corner + 1 < hull->face_starts[face + 1] ? corner + 1 : hull->face_starts[face];
+  return tp_rotate(rotation, tp_sub(hull->vertices[hull->corners[next]], hull->vertices[hull->corners[corner]]));
 }
 
 static float best_of_all_axes(const tp_encounter *e) {
@@ -74,9 +77,10 @@ static float best_of_all_axes(const tp_encounter *e) {
     best = fmaxf(best, gap_along(e, tp_rotate(e->rotation_a, a->planes[i].normal)));
   for (uint32_t i = 0; i < b->face_count; i++)
     best = fmaxf(best, gap_along(e, tp_neg(tp_rotate(e->rotation_b, b->planes[i].normal))));
-  for (uint32_t i = 0; i < a->edge_count * b->edge_count; i++) {
-    tp_vec3 normal = tp_normalize(tp_cross(edge_direction(a, e->rotation_a, i % a->edge_count),
-                                           edge_direction(b, e->rotation_b, i / a->edge_count)));
+  uint32_t count_a = a->face_starts[a->face_count], count_b = b->face_starts[b->face_count];
+  for (uint32_t i = 0; i < count_a * count_b; i++) {
+    tp_vec3 normal = tp_normalize(
+        tp_cross(edge_direction(a, e->rotation_a, i % count_a), edge_direction(b, e->rotation_b, i / count_a)));
     if (tp_length(normal) > 0) best = fmaxf(best, fmaxf(gap_along(e, normal), gap_along(e, tp_neg(normal))));
   }
   return best;

@@ -104,7 +104,9 @@ static void check_whole_rows(const tp_lanes columns[8]) {
 static void check_fours(tp_lanes3 vectors) {
   tp_vec3 points[4], other = lane(vectors, 4);
   for (int i = 0; i < 4; i++) points[i] = lane(vectors, i);
-  tp_four3 loaded = tp_four_load(points), turned = {loaded.y, loaded.z, loaded.x};
+  tp_four3 loaded;
+  for (int i = 0; i < 4; i++) loaded.x[i] = points[i].x, loaded.y[i] = points[i].y, loaded.z[i] = points[i].z;
+  tp_four3 turned = {loaded.y, loaded.z, loaded.x};
   for (int i = 0; i < 4; i++) {
     tp_vec3 p = points[i];
     assert_same(tp_vec3, tp_four_lane(loaded, i), p);

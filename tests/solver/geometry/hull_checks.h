@@ -1,6 +1,7 @@
 // What the tests of shapes share.
 #pragma once
 
+#include "solver/collision/nearest.h"
 #include "solver/core/random.h"
 #include "solver/geometry/mass.h"
 #include "tests/support/check.h"
@@ -28,7 +29,7 @@ static inline double hull_volume(const tp_hull *hull) { return tp_mass_of_hull(h
 
 static inline void assert_sound_hull(const tp_hull *hull) {
   assert_non_null(hull);
-  assert_int_equal(hull->vertex_count + hull->face_count, hull->edge_count + 2);
+  assert_int_equal(hull->vertex_count + hull->face_count, hull->face_starts[hull->face_count] / 2 + 2);
   assert_true(hull_volume(hull) > 0 && hull->inner_radius > 0);
   float slack = 3e-4f * tp_length(tp_sub(hull->bounds.max, hull->bounds.min));
   for (const tp_plane *plane = hull->planes; plane < hull->planes + hull->face_count; plane++) {
@@ -36,11 +37,16 @@ static inline void assert_sound_hull(const tp_hull *hull) {
     for (uint32_t i = 0; i < hull->vertex_count; i++)
       assert_true(tp_dot(plane->normal, hull->vertices[i]) <= plane->offset + slack);
   }
-  for (const tp_hull_edge *edge = hull->edges; edge < hull->edges + hull->edge_count; edge++) {
-    assert_int_not_equal(edge->faces[0], edge->faces[1]);
-    for (int i = 0; i < 4; i++) {
-      tp_plane plane = hull->planes[edge->faces[i / 2]];
-      assert_close(tp_dot(plane.normal, hull->vertices[edge->vertices[i % 2]]), plane.offset, slack);
+  assert_int_equal(hull->fan_starts[hull->vertex_count], hull->face_starts[hull->face_count]);
+  for (uint32_t vertex = 0; vertex < hull->vertex_count; vertex++) {
+    tp_vec3 point = hull->vertices[vertex], end = tp_scale(hull->capsule.axis, hull->capsule.half_length);
+    for (uint32_t i = hull->fan_starts[vertex]; i < hull->fan_starts[vertex + 1]; i++) {
+      assert_true(i == hull->fan_starts[vertex] || hull->fans[i] > hull->fans[i - 1]);
+      assert_close(tp_dot(hull->planes[hull->fans[i]].normal, point), hull->planes[hull->fans[i]].offset, slack);
     }
+    assert_true(hull->fan_starts[vertex + 1] - hull->fan_starts[vertex] >= 2);
+    assert_close(tp_length(tp_sub(tp_four_lane(hull->groups[vertex / 4], (int)(vertex % 4)), point)), 0, 0);
+    tp_vec3 on_axis = tp_segment_nearest(tp_sub(hull->capsule.middle, end), tp_add(hull->capsule.middle, end), point);
+    assert_true(tp_length(tp_sub(point, on_axis)) <= hull->capsule.radius + slack);
   }
 }
