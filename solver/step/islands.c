@@ -1,5 +1,6 @@
 #include "solver/step/islands.h"
 
+#include "solver/core/tolerances/joints.h"
 #include "solver/core/union_find.h"
 #include "solver/rigid/pairs.h"
 
@@ -174,6 +175,7 @@ static void add_body(tp_island *island, const tp_step_context *step, tp_body *bo
   island->highest = tp_max(island->highest, height + summary->thickness / 2);
   island->heaviest = tp_max(island->heaviest, summary->mass * summary->acceleration);
   island->most_mass = tp_max(island->most_mass, summary->mass);
+  island->frailest = tp_min(island->frailest, summary->mass * summary->thickness);
   island->standing = tp_max(island->standing, body->division.standing);
 }
 
@@ -191,6 +193,7 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
                            .order = UINT64_MAX,
                            .fewest_substeps = UINT32_MAX,
                            .rest_steps = UINT32_MAX,
+                           .frailest = FLT_MAX,
                            .lowest = FLT_MAX,
                            .highest = -FLT_MAX,
                            .swings = true};
@@ -215,6 +218,12 @@ static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const t
   return true;
 }
 
+// Figures press each other harder than with all their weight only for a moment, which more substeps come too late for.
+static float bearing_substep(const tp_island *island) {
+  float heaviest = tp_max(island->heaviest, island->most_mass * (float)TP_JOINT_USUAL_ACCELERATION);
+  return TP_FIGURE_BEARING_SHARE * sqrtf(island->frailest / (heaviest * (float)island->body_count));
+}
+
 static void add_edges(tp_islands *islands, bool may_couple) {
   islands->armed = islands->dropped = islands->carried = false;
   EACH_EDGE(islands, edge) {
@@ -228,7 +237,10 @@ static void add_edges(tp_islands *islands, bool may_couple) {
       if (edge->slots[side]) islands->members.items[edge->slots[side]].supported = true;
     if (edge->contact == TP_NONE) continue;
     const tp_edge_needs *own = tp_needs_of_edge(islands, edge);
+    float substep = island->needs.substep;
     tp_needs_merge(&island->needs, &own->needs);
+    if (island->figure_bodies == island->body_count)
+      island->needs.substep = tp_min(substep, tp_max(own->needs.substep, bearing_substep(island)));
     island->shortest_substep = tp_max(island->shortest_substep, own->shortest_substep);
     island->loaded |= edge->loaded;
     island->will_bounce |= edge->will_bounce;

@@ -158,6 +158,9 @@
 // Hits that are left to the substeps give a figure back about 3.5% of its speed. After a fall by so many times its size
 // it would hop by 5% of that, so a faster one is no crowd.
 #define TP_FIGURE_TIMED_FALL 40.0
+// Their contacts ask for no substep under this share of √(m d / W), for the frailest limb's mass and thickness and a
+// bound W on their weight. All of it then presses that limb in by 1% of d.
+#define TP_FIGURE_BEARING_SHARE 0.085f
 // These take the place of a tree's. A limit may be passed by those radians.
 #define TP_FIGURE_ERROR_SHARE 0.05f
 #define TP_FIGURE_PAST_LIMIT 0.25f
