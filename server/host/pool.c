@@ -31,6 +31,10 @@ static const double PATIENCE = 0.02;
 static const double ALARM_GRID = 0.001, FAR_OFF = 0.01;
 enum { CROWD = 64 };
 
+// A helper that takes this long to leave a step has lost its core to another program. Each step would wait for it so,
+// and is faster alone; so for the second time none asks for help.
+static const double STALLED_HELP = 0.0015, ALONE_AFTER_STALL = 0.1;
+
 // An alarm after this, in seconds, does not fit the system's clock.
 static const double NEVER = 1e15;
 
@@ -58,6 +62,7 @@ typedef struct tp_pool_thread {
   void *tasks;
   tp_scope *scope;
   uint32_t wanted, helping;
+  double alone_until;
 } thread;
 
 struct tp_pool {
@@ -147,6 +152,7 @@ static void rouse_all(tp_pool *pool) {
 static void recruit(void *context, void (*help)(void *tasks), void *tasks) {
   thread *self = context;
   tp_pool *pool = self->pool;
+  if (tp_now() < self->alone_until) return;
   uv_mutex_lock(&pool->lock);
   self->help = help;
   self->tasks = tasks;
@@ -164,8 +170,11 @@ static void dismiss(void *context, void *tasks) {
   uv_mutex_lock(&pool->lock);
   pool->calls_for_help -= self->wanted;
   self->wanted = 0;
+  double start = tp_now();
   while (self->helping) uv_cond_wait(&pool->help_ended, &pool->lock);
   uv_mutex_unlock(&pool->lock);
+  double waited = tp_now() - start;
+  if (waited > STALLED_HELP) self->alone_until = start + ALONE_AFTER_STALL;
 }
 
 static void run_thread(void *argument);
