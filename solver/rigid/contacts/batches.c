@@ -32,6 +32,7 @@ static bool add_batch(tp_contact_solver *solver, const tp_contact_kernels *kerne
                       uint32_t points) {
   tp_contact_batch batch = {first, solver->rows.count, (uint8_t)count, (uint8_t)points};
   solver->rows.count += kernels->header_rows + points * kernels->point_rows + (points > 1 ? kernels->block_rows : 0);
+  if (!solver->step->is_crowd) solver->rows.count += kernels->lone_rows;
   return TP_PUSH(solver->batches, batch);
 }
 

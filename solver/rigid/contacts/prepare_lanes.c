@@ -374,8 +374,7 @@ const tp_contact_kernels TP_KERNEL(tp_contact_kernels) = {
     .prepare = prepare,
     .store = store,
     .lanes = TP_LANES,
-    .header_rows = (sizeof(tp_batch_lanes) + sizeof(tp_grip_lanes) + sizeof(tp_rocking_lanes) +
-                    sizeof(tp_slender_lanes)) /
-                   sizeof(tp_twist),
+    .header_rows = (sizeof(tp_batch_lanes) + sizeof(tp_grip_lanes)) / sizeof(tp_twist),
+    .lone_rows = (sizeof(tp_rocking_lanes) + sizeof(tp_slender_lanes)) / sizeof(tp_twist),
     .point_rows = (sizeof(tp_contact_point_lanes) + sizeof(tp_bounce_lanes)) / sizeof(tp_twist),
     .block_rows = sizeof(tp_block_lanes) / sizeof(tp_twist)};

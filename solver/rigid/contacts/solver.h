@@ -61,6 +61,7 @@ typedef struct tp_contact_job {
 typedef struct tp_contact_kernels {
   tp_task *prepare, *store;
   uint32_t lanes, header_rows, point_rows, block_rows;
+  uint32_t lone_rows; // that only what is in no crowd needs
 } tp_contact_kernels;
 
 typedef struct tp_contact_stages {
