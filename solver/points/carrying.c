@@ -44,6 +44,20 @@ static tp_vec3 embedded(const tp_embedding *embedding, const tp_vec3 *values) {
   return tp_four_vector(first + sum);
 }
 
+typedef struct component {
+  tp_component_points points;
+  uint32_t first_node, end_node;
+} component;
+
+static component component_at(const tp_carrying *carrying, const tp_point_set *set, uint32_t index) {
+  const tp_cell_grid *grid = carrying->grid;
+  return (component){tp_component_points_of(&grid->components, index, set->count),
+                     index ? grid->node_ends[index - 1] : 0, grid->node_ends[index]};
+}
+
+#define EACH_COMPONENT(carrying, index) \
+  for (uint32_t index = 0; index <= (carrying)->grid->components.further_count; index++)
+
 // change = mean + slopes · (place at rest − middle), by least squares.
 typedef struct affine_fit {
   tp_dvec3 middle, mean, slopes[3];
@@ -63,16 +77,16 @@ static tp_vec3 rest_of(const tp_carrying *carrying, uint32_t point) {
   return place;
 }
 
-static affine_fit fit_changes(const tp_carrying *carrying, const tp_point_set *set) {
+static affine_fit fit_changes(const tp_carrying *carrying, const tp_point_set *set, component part) {
   affine_fit fit = {0};
   tp_symmetric spread = {0};
   double total = DBL_MIN;
-  for (uint32_t i = 0; i < set->count; i++) {
+  TP_EACH_COMPONENT_POINT(part.points, i) {
     total += set->masses[i];
     fit.middle = tp_dlerp(fit.middle, tp_widen(rest_of(carrying, i)), set->masses[i] / total);
     fit.mean = tp_dlerp(fit.mean, tp_widen(carrying->changes.items[i]), set->masses[i] / total);
   }
-  for (uint32_t i = 0; i < set->count; i++) {
+  TP_EACH_COMPONENT_POINT(part.points, i) {
     tp_dvec3 arm = tp_dsub(tp_widen(rest_of(carrying, i)), fit.middle);
     tp_dvec3 change = tp_dsub(tp_widen(carrying->changes.items[i]), fit.mean);
     spread = tp_symmetric_add(spread, tp_symmetric_outer(arm, arm, set->masses[i]));
@@ -85,14 +99,14 @@ static affine_fit fit_changes(const tp_carrying *carrying, const tp_point_set *s
 
 // Adds the points' `changes` to the nodes' values. The part that is affine goes to all nodes, and the rest to those
 // that carry each point.
-static void pass_on(tp_carrying *carrying, const tp_point_set *set, tp_vec3 *values) {
+static void pass_on(tp_carrying *carrying, const tp_point_set *set, component part, tp_vec3 *values) {
   const tp_point_set *nodes = &carrying->carrier.nodes;
   tp_vec3 *sums = carrying->node_changes.items;
   float *weights = carrying->node_weights.items;
-  affine_fit fit = fit_changes(carrying, set);
-  memset(sums, 0, nodes->count * sizeof *sums);
-  memset(weights, 0, nodes->count * sizeof *weights);
-  for (uint32_t i = 0; i < set->count; i++) {
+  affine_fit fit = fit_changes(carrying, set, part);
+  memset(sums + part.first_node, 0, (part.end_node - part.first_node) * sizeof *sums);
+  memset(weights + part.first_node, 0, (part.end_node - part.first_node) * sizeof *weights);
+  TP_EACH_COMPONENT_POINT(part.points, i) {
     const tp_embedding *embedding = &carrying->grid->embeddings[i];
     tp_vec3 rest = tp_sub(carrying->changes.items[i], fitted(&fit, rest_of(carrying, i)));
     for (int j = 0; j < 8; j++) {
@@ -101,7 +115,7 @@ static void pass_on(tp_carrying *carrying, const tp_point_set *set, tp_vec3 *val
       weights[embedding->nodes[j]] += embedding->weights[j] * set->masses[i];
     }
   }
-  for (uint32_t i = 0; i < nodes->count; i++)
+  for (uint32_t i = part.first_node; i < part.end_node; i++)
     values[i] = tp_add_scaled(tp_add(values[i], fitted(&fit, carrying->grid->nodes[i])), sums[i],
                               1 / tp_max(weights[i], nodes->masses[i]));
 }
@@ -139,55 +153,55 @@ static void place_nodes(tp_carrying *carrying, const tp_point_set *set) {
   }
   for (int round = 0; round < FITTING_ROUNDS; round++)
     if (find_changes(carrying, set, set->rows, sizeof *set->rows, nodes->starts) > 4 * set->rounding)
-      pass_on(carrying, set, nodes->starts);
+      EACH_COMPONENT(carrying, i) pass_on(carrying, set, component_at(carrying, set, i), nodes->starts);
   for (uint32_t i = 0; i < nodes->count; i++) nodes->positions[i] = tp_dadd(set->origin, tp_widen(nodes->starts[i]));
   carrying->placed = true;
 }
 
 // The nodes get the same force in all as the points.
-static void accelerate_nodes(tp_carrying *carrying, const tp_point_set *set) {
+static void accelerate_nodes(tp_carrying *carrying, const tp_point_set *set, component part) {
   tp_point_set *nodes = &carrying->carrier.nodes;
-  tp_vec3 first = set->accelerations[0];
+  tp_vec3 first = set->accelerations[part.points.items ? part.points.items[0] : 0];
   tp_dvec3 lack = {0};
   double mass = DBL_MIN, drag = 0;
   bool even = true;
-  for (uint32_t i = 0; i < set->count; i++) {
+  TP_EACH_COMPONENT_POINT(part.points, i) {
     tp_vec3 change = carrying->changes.items[i] = tp_sub(set->accelerations[i], first);
     even &= tp_dot(change, change) == 0;
     lack = tp_dadd_scaled(lack, tp_widen(change), set->masses[i]);
     drag += set->drags[i] * set->masses[i];
     mass += set->masses[i];
   }
-  for (uint32_t i = 0; i < nodes->count; i++) {
+  for (uint32_t i = part.first_node; i < part.end_node; i++) {
     nodes->accelerations[i] = first;
     nodes->drags[i] = (float)(drag / mass);
   }
   if (even) return;
-  pass_on(carrying, set, nodes->accelerations);
-  for (uint32_t i = 0; i < nodes->count; i++)
+  pass_on(carrying, set, part, nodes->accelerations);
+  for (uint32_t i = part.first_node; i < part.end_node; i++)
     lack = tp_dadd_scaled(lack, tp_widen(tp_sub(nodes->accelerations[i], first)), -nodes->masses[i]);
-  for (uint32_t i = 0; i < nodes->count; i++)
+  for (uint32_t i = part.first_node; i < part.end_node; i++)
     nodes->accelerations[i] = tp_add(nodes->accelerations[i], tp_narrow(tp_dscale(lack, 1 / mass)));
 }
 
 // The nodes gain the same momentum in all as the points have.
-static void pass_on_momentum(tp_carrying *carrying, const tp_point_set *set) {
+static void pass_on_momentum(tp_carrying *carrying, const tp_point_set *set, component part) {
   tp_point_set *nodes = &carrying->carrier.nodes;
   tp_dvec3 lack = {0};
   double mass = DBL_MIN;
-  for (uint32_t i = 0; i < set->count; i++)
-    lack = tp_dadd_scaled(lack, tp_widen(carrying->changes.items[i]), set->masses[i]);
-  for (uint32_t i = 0; i < nodes->count; i++)
+  TP_EACH_COMPONENT_POINT(part.points, i)
+  lack = tp_dadd_scaled(lack, tp_widen(carrying->changes.items[i]), set->masses[i]);
+  for (uint32_t i = part.first_node; i < part.end_node; i++)
     lack = tp_dadd_scaled(lack, tp_widen(nodes->velocities[i]), nodes->masses[i]);
-  pass_on(carrying, set, nodes->velocities);
-  for (uint32_t i = 0; i < nodes->count; i++) {
+  pass_on(carrying, set, part, nodes->velocities);
+  for (uint32_t i = part.first_node; i < part.end_node; i++) {
     lack = tp_dadd_scaled(lack, tp_widen(nodes->velocities[i]), -nodes->masses[i]);
     mass += nodes->masses[i];
   }
   // Pins take up what is left.
-  for (uint32_t i = 0; i < set->count; i++)
-    if (set->flags[i] & TP_POINT_PINNED) return;
-  for (uint32_t i = 0; i < nodes->count; i++)
+  TP_EACH_COMPONENT_POINT(part.points, i)
+  if (set->flags[i] & TP_POINT_PINNED) return;
+  for (uint32_t i = part.first_node; i < part.end_node; i++)
     nodes->velocities[i] = tp_add(nodes->velocities[i], tp_narrow(tp_dscale(lack, 1 / mass)));
 }
 
@@ -195,8 +209,8 @@ void tp_carrying_begin(tp_carrying *carrying, tp_point_set *set) {
   tp_point_set *nodes = &carrying->carrier.nodes;
   place_nodes(carrying, set);
   if (find_changes(carrying, set, set->velocities, sizeof *set->velocities, nodes->velocities) > 0)
-    pass_on_momentum(carrying, set);
-  accelerate_nodes(carrying, set);
+    EACH_COMPONENT(carrying, i) pass_on_momentum(carrying, set, component_at(carrying, set, i));
+  EACH_COMPONENT(carrying, i) accelerate_nodes(carrying, set, component_at(carrying, set, i));
   nodes->impulses = carrying->impulses.items;
   carrying->carrier.lasting_loads = carrying->loads.items;
   nodes->moves = carrying->moves.items;

@@ -6,9 +6,12 @@
 // A cell's fill is measured along so many lines each way.
 enum { LINES = 5 };
 
+// Of one component.
 typedef struct gridding {
-  const tp_mesh *mesh;
-  tp_dvec3 low, cell;
+  const tp_cell_source *mesh;
+  tp_component_points points;
+  tp_dvec3 low, high, cell;
+  tp_dvec3 offset; // of its middle from the whole mesh's
   int counts[3];
   double *fills, *steps; // for each cell; a step adds to its fill, and to that of all after it along X
   uint32_t *numbers;     // of the nodes, plus 1; 0 for those that no cell has
@@ -16,7 +19,7 @@ typedef struct gridding {
 
 // In cells, from the grid's corner.
 static tp_dvec3 place_of(const gridding *at, uint32_t point) {
-  tp_dvec3 place = tp_dsub(at->mesh->data.points[point], at->low);
+  tp_dvec3 place = tp_dsub(at->mesh->points[point], at->low);
   return (tp_dvec3){place.x / at->cell.x, place.y / at->cell.y, place.z / at->cell.z};
 }
 
@@ -38,10 +41,10 @@ static uint32_t *number_at(const gridding *at, const int cell[3], int corner) {
 }
 
 // How far the faces reach along each axis, as a mean by area and by that reach.
-static tp_dvec3 face_reach(const tp_mesh *mesh) {
+static tp_dvec3 face_reach(const tp_cell_source *mesh) {
   tp_dvec3 squares = {0}, sums = {DBL_MIN, DBL_MIN, DBL_MIN};
   for (const uint32_t *at = mesh->triangles; at < mesh->triangles + 3 * (size_t)mesh->triangle_count; at += 3) {
-    tp_dvec3 a = mesh->data.points[at[0]], b = mesh->data.points[at[1]], c = mesh->data.points[at[2]];
+    tp_dvec3 a = mesh->points[at[0]], b = mesh->points[at[1]], c = mesh->points[at[2]];
     tp_dvec3 reach = tp_dsub(tp_dhighest(a, tp_dhighest(b, c)), tp_dlowest(a, tp_dlowest(b, c)));
     double area = tp_dlength(tp_dcross(tp_dsub(b, a), tp_dsub(c, a)));
     squares = tp_dadd_scaled(squares, tp_dmul(reach, reach), area);
@@ -50,23 +53,57 @@ static tp_dvec3 face_reach(const tp_mesh *mesh) {
   return (tp_dvec3){squares.x / sums.x, squares.y / sums.y, squares.z / sums.z};
 }
 
+static void bound(gridding *at) {
+  at->low = at->high = at->mesh->points[at->points.items ? at->points.items[0] : 0];
+  TP_EACH_COMPONENT_POINT(at->points, i) {
+    at->low = tp_dlowest(at->low, at->mesh->points[i]);
+    at->high = tp_dhighest(at->high, at->mesh->points[i]);
+  }
+}
+
+static double longest_side(const gridding *at) {
+  tp_dvec3 sides = tp_dsub(at->high, at->low);
+  return tp_dmax(tp_dmax(sides.x, sides.y), tp_dmax(sides.z, 1e-9));
+}
+
 // Contacts load the grid only at the points. Cells that were smaller than the faces would stand on those as on needles.
 static void size_grid(gridding *at, uint32_t resolution) {
-  tp_dvec3 low = at->mesh->data.points[0], high = low;
-  for (uint32_t i = 0; i < at->mesh->data.point_count; i++) {
-    low = tp_dlowest(low, at->mesh->data.points[i]);
-    high = tp_dhighest(high, at->mesh->data.points[i]);
-  }
-  tp_dvec3 sides = tp_dsub(high, low), reach = face_reach(at->mesh);
-  double longest = tp_dmax(tp_dmax(sides.x, sides.y), tp_dmax(sides.z, 1e-9)), cell[3];
+  tp_dvec3 sides = tp_dsub(at->high, at->low), reach = face_reach(at->mesh);
+  double longest = longest_side(at), cell[3];
   for (int axis = 0; axis < 3; axis++) {
     double side = tp_dmax(tp_dcomponent(sides, axis), 1e-4 * longest);
     double wanted = tp_dmin(side / longest * resolution, side / tp_dmax(tp_dcomponent(reach, axis), 1e-3 * side));
     at->counts[axis] = (int)tp_dmax(floor(wanted + 0.5), 1);
     cell[axis] = side / at->counts[axis];
   }
-  at->low = low;
   at->cell = (tp_dvec3){cell[0], cell[1], cell[2]};
+}
+
+// Lays cells of that size about its middle.
+static void cover(gridding *at, tp_dvec3 cell) {
+  tp_dvec3 sides = tp_dsub(at->high, at->low), middle = tp_dlerp(at->low, at->high, 0.5);
+  for (int axis = 0; axis < 3; axis++)
+    at->counts[axis] = (int)tp_dmax(ceil(tp_dcomponent(sides, axis) / tp_dcomponent(cell, axis) - 0.01), 1);
+  at->cell = cell;
+  at->low = tp_dadd_scaled(middle, tp_dmul(cell, (tp_dvec3){at->counts[0], at->counts[1], at->counts[2]}), -0.5);
+}
+
+// The largest gives all their cells, unless it is so flat that those would be too thin for the rest.
+static void size_grids(gridding *all, uint32_t count, uint32_t resolution) {
+  gridding whole = {all->mesh, .points.count = all->mesh->point_count}, *largest = all;
+  bound(&whole);
+  for (gridding *at = all; at < all + count; at++) {
+    bound(at);
+    at->offset = tp_dsub(tp_dlerp(at->low, at->high, 0.5), tp_dlerp(whole.low, whole.high, 0.5));
+    if (longest_side(at) > longest_side(largest)) largest = at;
+  }
+  size_grid(largest, resolution);
+  tp_dvec3 cell = largest->cell;
+  double least = longest_side(largest) / (4 * resolution);
+  bool flat = count > 1 && tp_dmin(cell.x, tp_dmin(cell.y, cell.z)) < least;
+  if (flat) cell = tp_dhighest(cell, (tp_dvec3){least, least, least});
+  for (gridding *at = all; at < all + count; at++)
+    if (flat || at != largest) cover(at, cell);
 }
 
 static double area_across(tp_dvec3 a, tp_dvec3 b, double y, double z) {
@@ -93,11 +130,11 @@ static void cross_triangle(gridding *at, const uint32_t *corners) {
   }
 }
 
-static double volume_of(const tp_mesh *mesh) {
+static double volume_of(const tp_cell_source *mesh) {
   double volume = 0;
   for (const uint32_t *at = mesh->triangles; at < mesh->triangles + 3 * (size_t)mesh->triangle_count; at += 3) {
     tp_dvec3 corners[3];
-    for (int i = 0; i < 3; i++) corners[i] = tp_dsub(mesh->data.points[at[i]], mesh->data.points[0]);
+    for (int i = 0; i < 3; i++) corners[i] = tp_dsub(mesh->points[at[i]], mesh->points[0]);
     volume += tp_ddot(corners[0], tp_dcross(corners[1], corners[2])) / 6;
   }
   return fabs(volume);
@@ -111,14 +148,14 @@ static tp_dvec3 find_cell(const gridding *at, uint32_t point, int cell[3]) {
 }
 
 static void fill_cells(gridding *at) {
-  for (uint32_t i = 0; i < at->mesh->triangle_count; i++) cross_triangle(at, at->mesh->triangles + 3 * (size_t)i);
+
   double inside = 0;
   for (size_t i = 0; i < cell_count(at); i++) {
     inside = (i % at->counts[0] ? inside : 0) + at->steps[i];
     double fill = tp_dmin(fabs(at->fills[i] + inside), 1);
     at->fills[i] = fill < TP_LEAST_CELL_FILL ? 0 : fill;
   }
-  for (uint32_t i = 0; i < at->mesh->data.point_count; i++) {
+  TP_EACH_COMPONENT_POINT(at->points, i) {
     int cell[3];
     find_cell(at, i, cell);
     double *fill = &at->fills[cell_at(at, cell[0], cell[1], cell[2])];
@@ -128,9 +165,7 @@ static void fill_cells(gridding *at) {
 
 static int color_of(const int cell[3]) { return (cell[0] & 1) | (cell[1] & 1) << 1 | (cell[2] & 1) << 2; }
 
-// Also gives the first lane of each colour.
-static void number_nodes(gridding *at, tp_cell_grid *grid, uint32_t lanes[TP_CELL_COLORS]) {
-  uint32_t counts[TP_CELL_COLORS] = {0}, batch_count = 0;
+static void number_nodes(gridding *at, tp_cell_grid *grid, uint32_t counts[TP_CELL_COLORS]) {
   for (size_t i = 0; i < cell_count(at); i++) {
     if (at->fills[i] == 0) continue;
     int cell[3];
@@ -140,48 +175,37 @@ static void number_nodes(gridding *at, tp_cell_grid *grid, uint32_t lanes[TP_CEL
     for (int corner = 0; corner < 8; corner++)
       if (!*number_at(at, cell, corner)) *number_at(at, cell, corner) = ++grid->node_count;
   }
-  for (int color = 0; color < TP_CELL_COLORS; color++) {
-    lanes[color] = batch_count * TP_LANES;
-    grid->color_ends[color] = batch_count += (counts[color] + TP_LANES - 1) / TP_LANES;
-  }
 }
 
-static bool lay_out(gridding *at, tp_cell_grid *grid, tp_arena *arena) {
-  uint32_t lanes[TP_CELL_COLORS];
-  number_nodes(at, grid, lanes);
-  uint32_t batch_count = grid->color_ends[TP_CELL_COLORS - 1];
-  // The arena does not align to a register.
-  char *room = TP_NEW(arena, char, ((size_t)batch_count + 1) * sizeof(tp_cell_batch));
-  tp_vec3 *nodes = TP_NEW(arena, tp_vec3, grid->node_count);
-  float *shares = TP_NEW(arena, float, grid->node_count);
-  if (!room || !nodes || !shares) return false;
-  tp_cell_batch *batches = (tp_cell_batch *)(room + -(uintptr_t)room % alignof(tp_cell_batch));
-  for (uint32_t i = 0; i < batch_count * 8 * TP_LANES; i++)
-    batches[i / (8 * TP_LANES)].nodes[i / TP_LANES % 8][i % TP_LANES] = grid->node_count * sizeof(tp_point_row);
+// The grid's arrays, while they are filled.
+typedef struct cell_arrays {
+  tp_cell_batch *batches;
+  tp_vec3 *nodes;
+  float *shares;
+  tp_embedding *embeddings;
+  uint32_t lanes[TP_CELL_COLORS]; // the next of each colour
+} cell_arrays;
+
+static void place_cells(const gridding *at, const tp_cell_grid *grid, cell_arrays *out) {
   for (size_t i = 0; i < cell_count(at); i++) {
     if (at->fills[i] == 0) continue;
     int cell[3];
     cell_of(at, i, cell);
-    uint32_t lane = lanes[color_of(cell)]++;
-    batches[lane / TP_LANES].fill[lane % TP_LANES] = (float)at->fills[i];
+    uint32_t lane = out->lanes[color_of(cell)]++;
+    out->batches[lane / TP_LANES].fill[lane % TP_LANES] = (float)at->fills[i];
     for (int corner = 0; corner < 8; corner++) {
       uint32_t node = *number_at(at, cell, corner) - 1;
       tp_dvec3 place = {cell[0] + (corner & 1) - at->counts[0] / 2.0, cell[1] + (corner >> 1 & 1) - at->counts[1] / 2.0,
                         cell[2] + (corner >> 2) - at->counts[2] / 2.0};
-      batches[lane / TP_LANES].nodes[corner][lane % TP_LANES] = node * sizeof(tp_point_row);
-      nodes[node] = tp_narrow(tp_dmul(place, at->cell));
-      shares[node] += (float)(at->fills[i] / (8 * grid->fill));
+      out->batches[lane / TP_LANES].nodes[corner][lane % TP_LANES] = node * sizeof(tp_point_row);
+      out->nodes[node] = tp_narrow(tp_dadd(at->offset, tp_dmul(place, at->cell)));
+      out->shares[node] += (float)(at->fills[i] / (8 * grid->fill));
     }
   }
-  grid->batches = batches;
-  grid->nodes = nodes;
-  grid->shares = shares;
-  return true;
 }
 
-static bool embed(const gridding *at, tp_cell_grid *grid, tp_arena *arena) {
-  tp_embedding *embeddings = TP_NEW(arena, tp_embedding, at->mesh->data.point_count);
-  for (uint32_t i = 0; embeddings && i < at->mesh->data.point_count; i++) {
+static void embed(const gridding *at, tp_embedding *embeddings) {
+  TP_EACH_COMPONENT_POINT(at->points, i) {
     int cell[3];
     tp_dvec3 in = find_cell(at, i, cell);
     for (int corner = 0; corner < 8; corner++) {
@@ -190,21 +214,64 @@ static bool embed(const gridding *at, tp_cell_grid *grid, tp_arena *arena) {
           (float)((corner & 1 ? in.x : 1 - in.x) * (corner & 2 ? in.y : 1 - in.y) * (corner & 4 ? in.z : 1 - in.z));
     }
   }
-  grid->embeddings = embeddings;
-  return embeddings != NULL;
 }
 
-bool tp_cell_grid_build(tp_cell_grid *grid, const tp_mesh *mesh, uint32_t resolution, tp_arena *arena) {
-  gridding at = {.mesh = mesh};
+static bool lay_out(gridding *all, uint32_t count, tp_cell_grid *grid, tp_arena *arena) {
+  uint32_t counts[TP_CELL_COLORS] = {0}, batch_count = 0, *node_ends = TP_NEW(arena, uint32_t, count);
+  if (!node_ends) return false;
+  for (uint32_t i = 0; i < count; i++) {
+    number_nodes(&all[i], grid, counts);
+    node_ends[i] = grid->node_count;
+  }
+  cell_arrays out = {.nodes = TP_NEW(arena, tp_vec3, grid->node_count),
+                     .shares = TP_NEW(arena, float, grid->node_count),
+                     .embeddings = TP_NEW(arena, tp_embedding, all->mesh->point_count)};
+  for (int color = 0; color < TP_CELL_COLORS; color++) {
+    out.lanes[color] = batch_count * TP_LANES;
+    grid->color_ends[color] = batch_count += (counts[color] + TP_LANES - 1) / TP_LANES;
+  }
+  // The arena does not align to a register.
+  char *room = TP_NEW(arena, char, ((size_t)batch_count + 1) * sizeof(tp_cell_batch));
+  if (!room || !out.nodes || !out.shares || !out.embeddings) return false;
+  out.batches = (tp_cell_batch *)(room + -(uintptr_t)room % alignof(tp_cell_batch));
+  for (uint32_t i = 0; i < batch_count * 8 * TP_LANES; i++)
+    out.batches[i / (8 * TP_LANES)].nodes[i / TP_LANES % 8][i % TP_LANES] = grid->node_count * sizeof(tp_point_row);
+  for (const gridding *at = all; at < all + count; at++) {
+    place_cells(at, grid, &out);
+    embed(at, out.embeddings);
+  }
+  grid->batches = out.batches;
+  grid->nodes = out.nodes;
+  grid->shares = out.shares;
+  grid->embeddings = out.embeddings;
+  grid->node_ends = node_ends;
+  return true;
+}
+
+static bool fill_grids(gridding *all, uint32_t count, tp_arena *scratch) {
+  const tp_cell_source *mesh = all->mesh;
+  for (gridding *at = all; at < all + count; at++) {
+    at->fills = TP_NEW(scratch, double, cell_count(at));
+    at->steps = TP_NEW(scratch, double, cell_count(at));
+    at->numbers = TP_NEW(scratch, uint32_t, (size_t)(at->counts[0] + 1) * (at->counts[1] + 1) * (at->counts[2] + 1));
+    if (!at->fills || !at->steps || !at->numbers) return false;
+  }
+  for (const uint32_t *at = mesh->triangles; at < mesh->triangles + 3 * (size_t)mesh->triangle_count; at += 3)
+    cross_triangle(&all[tp_component_of(&mesh->components, *at)], at);
+  for (uint32_t i = 0; i < count; i++) fill_cells(&all[i]);
+  return true;
+}
+
+bool tp_cell_grid_build(tp_cell_grid *grid, const tp_cell_source *mesh, uint32_t resolution, tp_arena *arena) {
+  uint32_t count = mesh->components.further_count + 1;
   tp_arena scratch = {0};
-  size_grid(&at, resolution);
-  *grid = (tp_cell_grid){tp_narrow(at.cell), .volume = volume_of(mesh)};
-  at.fills = TP_NEW(&scratch, double, cell_count(&at));
-  at.steps = TP_NEW(&scratch, double, cell_count(&at));
-  at.numbers = TP_NEW(&scratch, uint32_t, (size_t)(at.counts[0] + 1) * (at.counts[1] + 1) * (at.counts[2] + 1));
-  bool sound = at.fills && at.steps && at.numbers;
-  if (sound) fill_cells(&at);
-  sound = sound && lay_out(&at, grid, arena) && embed(&at, grid, arena);
+  gridding *all = TP_NEW(&scratch, gridding, count);
+  if (!all) return false;
+  for (uint32_t i = 0; i < count; i++)
+    all[i] = (gridding){mesh, .points = tp_component_points_of(&mesh->components, i, mesh->point_count)};
+  size_grids(all, count, resolution);
+  *grid = (tp_cell_grid){tp_narrow(all->cell), .components = mesh->components, .volume = volume_of(mesh)};
+  bool sound = fill_grids(all, count, &scratch) && lay_out(all, count, grid, arena);
   tp_arena_free(&scratch);
   return sound;
 }

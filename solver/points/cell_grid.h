@@ -4,6 +4,7 @@
 #include "solver/core/arena.h"
 #include "solver/core/lanes.h"
 #include "solver/points/carrier.h"
+#include "solver/points/components.h"
 
 // Cells of one colour share no node. A corner's number has a bit for each axis on which it is high, X first.
 enum { TP_CELL_COLORS = 8 };
@@ -26,10 +27,20 @@ typedef struct tp_cell_grid {
   const tp_vec3 *nodes; // at rest, from the middle of the mesh's bounds
   const float *shares;  // of the mass, for each node
   uint32_t node_count;
+  tp_components components;
+  const uint32_t *node_ends;      // of each component
   const tp_embedding *embeddings; // for each point
   double volume;                  // of the mesh
   double fill;                    // of all cells together
 } tp_cell_grid;
 
-// At most `resolution` cells span the longest side of the mesh's bounds. False when memory runs out.
-bool tp_cell_grid_build(tp_cell_grid *grid, const tp_mesh *mesh, uint32_t resolution, tp_arena *arena);
+// A closed mesh. No two of its components share a node.
+typedef struct tp_cell_source {
+  const tp_dvec3 *points;
+  const uint32_t *triangles;
+  uint32_t point_count, triangle_count;
+  tp_components components;
+} tp_cell_source;
+
+// At most `resolution` cells span the longest side of its largest component. False when memory runs out.
+bool tp_cell_grid_build(tp_cell_grid *grid, const tp_cell_source *mesh, uint32_t resolution, tp_arena *arena);

@@ -81,6 +81,17 @@ static inline tp_vec3 tp_feature_move(const tp_point_set *set, tp_feature featur
   return move;
 }
 
+// Whether its corners are predicted to part by more than that in this division. The springs of a taut skin move its
+// light points that far, and only its contacts bring them back. So those places say nothing of where it touches.
+static inline bool tp_feature_is_wrenched(const tp_point_set *set, tp_feature feature, float most) {
+  tp_vec3 first = tp_sub(set->rows[feature.corners[0]].at, set->previous[feature.corners[0]].at);
+  for (uint32_t i = 1; i < feature.count; i++) {
+    tp_vec3 apart = tp_sub(tp_sub(set->rows[feature.corners[i]].at, set->previous[feature.corners[i]].at), first);
+    if (tp_dot(apart, apart) > most * most) return true;
+  }
+  return false;
+}
+
 // A gap within the rounding of the rows is none. Answering it would shake what lies at rest.
 static inline float tp_felt_gap(float gap, float rounding) { return gap - tp_clamp(gap, -rounding, rounding); }
 

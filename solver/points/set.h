@@ -3,6 +3,7 @@
 
 #include "solver/core/archive.h"
 #include "solver/core/tolerances/rigid.h"
+#include "solver/points/components.h"
 #include "solver/points/division.h"
 #include "solver/points/working_set.h"
 
@@ -79,6 +80,10 @@ typedef struct tp_point_skin {
   uint32_t line_count;   // the first so many edges belong to no triangle
   uint32_t crease_count; // and the last so many lie within a face of the mesh
   bool closed, self_collision;
+  const uint32_t *components; // or NULL: for each point; it then collides only with points of other components
+  // Or NULL. For each point: 0, or a number for its run of faces, if that touches another at rest. Such runs may have
+  // been modelled through each other, and are left so.
+  const uint32_t *joined_runs;
   bool displaces; // its faces and lines do, in a fluid; else its points, as balls
   bool feels_air; // also where no wind blows
 } tp_point_skin;

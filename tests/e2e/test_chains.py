@@ -352,3 +352,13 @@ def test_a_load_that_is_knocked_straight_up_rises(make_scene, rate):
     load = ball(position=[0, -1.9, 0], radius=0.1, mass=500, initial_velocity=[0, 4, 0])
     scene = make_scene([chain(count=20, end={"to": "ball"}), load], step_rate=rate)
     assert track(scene, rate // 2, "ball")["position"][:, 1].max() + 1.9 == near(16 / (2 * G))
+
+
+@pytest.mark.parametrize("step_rate", [24, 60])
+@pytest.mark.parametrize("start", [0, 3], ids=["at once", "from sleep"])
+def test_keys_wind_a_chain_on_time(make_scene, step_rate, start):
+    keys = {"link_length": [{"time": start, "value": 0.1}, {"time": start + 0.5, "value": 0.025}]}
+    winch = chain(count=21, radius=0.01, position=[0, 4, 0], end={"to": "ball"}, keys=keys)
+    scene = make_scene([winch, ball("ball", [0, 2, 0], 0.1, mass=5)], step_rate=step_rate)
+    heights = track(scene, round((start + 0.5) * step_rate), "ball")["position"][-step_rate // 2 :, 1]
+    assert heights == within(2 + 3 * np.arange(1, step_rate // 2 + 1) / step_rate, 0.003)

@@ -189,8 +189,14 @@ def test_a_bullet_stays_on_its_side(make_scene, target, fast, mass, radius):
         scene = make_scene(
             [thing, ball("ball", start, radius, mass=mass, initial_velocity=[0, -fast, 0])], **WEIGHTLESS
         )
-        end = after(scene, 10, "ball")
-        assert end["position"][0][1] - points(scene)[:, 1].mean() > top
+        x, y, z = after(scene, 10, "ball")["position"][0]
+        if target == "sheet":
+            # It may go along in the pocket that it has made, which hangs below the middle.
+            assert scene.call("query.ray", rays=[{"from": [x, y, z], "to": [x, y - 9, z]}])["hits"][0] or (
+                y > points(scene)[:, 1].max()
+            )
+        else:
+            assert y - points(scene)[:, 1].mean() > top
 
 
 @pytest.mark.heavy
@@ -210,3 +216,25 @@ def test_a_tiny_hard_sheet_stops_a_heavy_bullet(make_scene, aside):
     net = sheet(9, 0.02, mass=0.054, pinned=rim(9), structural=springs, shear=springs)
     shot = ball("ball", [aside, 0.009, 0.001], 0.00256, mass=0.52, initial_velocity=[0, -250, 0])
     assert after(make_scene([net, shot], **WEIGHTLESS), 2, "ball")["velocity"][0][1] > 0
+
+
+@pytest.mark.parametrize(("seed", "speed"), [(0, 15), (5, 15), (2, 30)])
+def test_steel_pellets_are_thrown_back_by_a_cloth(make_scene, seed, speed):
+    rim = [i for i in range(225) if {i // 15, i % 15} & {0, 14}]
+    cloth = sheet(15, 0.5, material="denim", pinned=rim, self_collision=False)
+    pellets = {"name": "pellets", "type": "particles", "count": 60, "radius": 0.008, "mass": 1 / 60}
+    pellets |= {"position": [0, 0.1, 0], "initial_velocity": [0, -speed, 0]}
+    scene = make_scene([cloth, {**pellets, "place": {"shape": {"type": "box", "size": 0.1}}}], seed=seed)
+    velocities = np.array(after(scene, 7, "pellets")["velocity"])
+    assert velocities[:, 1].min() > 0
+    assert np.square(velocities).sum(axis=1).mean() < speed**2
+
+
+@pytest.mark.parametrize(("speed", "step_rate"), [(258, 24), (295, 30)])
+def test_a_bullet_does_not_pass_a_tiny_sheet(make_scene, speed, step_rate):
+    rim = [i for i in range(64) if {i // 8, i % 8} & {0, 7}]
+    springs = {"stiffness": 3e9}
+    net = sheet(8, 0.02, mass=0.024, pinned=rim, structural=springs, shear=springs)
+    bullet = ball("bullet", [0.001, 0.009, -0.0015], 0.003, mass=0.19, initial_velocity=[0, -speed, 0])
+    scene = make_scene([net, bullet], step_rate=step_rate, **WEIGHTLESS)
+    assert after(scene, 1, "bullet")["velocity"][0][1] > 0

@@ -65,7 +65,7 @@
 #define TP_MOST_MEASUREMENTS 8.0f
 // A body may pass a face by this share of their two radii in a division. Further, the planes of the faces around would
 // turn it aside, to where none holds it.
-#define TP_SHOT_TRAVEL 0.5f
+#define TP_SHOT_TRAVEL 0.25f
 // The air may take this share of a point's speed in a division, where it lies on something. It takes as much of the
 // point's weight off that, and so of its friction.
 #define TP_RESTING_AIR_LOSS 0.02f
@@ -77,6 +77,10 @@
 #define TP_OVERLAP_LEAP 0.1f
 // Skins that are pressed deeper into each other than this share of their thickness make that up at once.
 #define TP_DEEPEST_SKIN 0.4f
+// So does one that a moving body is deeper in than this share of their two radii.
+#define TP_DEEPEST_BODY 0.04f
+// A face is wrenched if its corners would part by this share of its own radius and that of what it touches.
+#define TP_WRENCHED_SHARE 0.5f
 // A load goes straight through points that are this many times lighter than what presses them from either side, if the
 // normals on its way agree to this cosine. Lesser ratios converge in the ordinary passes.
 #define TP_LOAD_PATH_RATIO 4.0f

@@ -39,7 +39,9 @@ static void probe_again(measuring *at, tp_body_contact *contact, tp_vec3 normal,
   // under.
   tp_vec3 start = tp_sub(set->previous[contact->feature.corners[0]].at, swollen);
   bool behind = set->loose && part->kind == TP_PART_SURFACE && tp_dot(tp_sub(start, gap.point), gap.normal) < 0;
-  if (behind || !(gap.separation > -0.9f * set->radius && tp_dot(gap.normal, normal) > 0.3f))
+  bool wrenched =
+      tp_feature_is_wrenched(set, contact->feature, TP_WRENCHED_SHARE * (set->radius + at->piece.inner_radius));
+  if (behind || wrenched || !(gap.separation > -0.9f * set->radius && tp_dot(gap.normal, normal) > 0.3f))
     gap = tp_probe(&at->piece, set->previous, contact->feature, tp_neg(swollen), set->radius, FLT_MAX / 2);
   contact->local_normal = tp_mat3_apply_transposed(at->axes, gap.normal);
   contact->local_point = tp_mat3_apply_transposed(at->axes, tp_sub(gap.point, at->frame.position));
@@ -141,6 +143,14 @@ static bool is_round(const measuring *at, const tp_body_contact *contact) {
   return slope < 0.01f || (slope < TP_FOOTING_COSINE && width > TP_ROCKING_WIDTH * part->radius);
 }
 
+// A small body that stretches the faces around it sinks a little into them in each division. Eased, that would add up
+// until it is through.
+static float deepest_overlap(const measuring *at, const tp_body_contact *contact) {
+  const tp_body *body = tp_world_body(at->step->world, contact->body);
+  if (body->kind != TP_BODY_DYNAMIC || contact->on_load_path || !contact->set->skin.triangle_count) return FLT_MAX;
+  return tp_max(TP_DEEPEST_BODY * (contact->set->radius + body->solid->collider.outer_radius), contact->overlap);
+}
+
 // Returns whether the contact needs a press.
 static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp_body_press *press) {
   tp_body_contact *contact = &contacts[index];
@@ -166,7 +176,8 @@ static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp
   tp_handle handle = plane.handle;
   tp_vec3 start = tp_feature_place(set->previous, feature, weights), normal = plane.normal, swell = plane.swell;
   float gap = tp_dot(tp_sub(start, plane.point), normal) - set->radius;
-  tp_easing easing = tp_overlap_easing(contact->overlap, gap, at->division, at->measurement);
+  tp_easing easing =
+      tp_overlap_easing(contact->overlap, tp_max(gap, -deepest_overlap(at, contact)), at->division, at->measurement);
   *press =
       (tp_body_press){feature,
                       {weights[0], weights[1], weights[2]},

@@ -14,8 +14,9 @@ typedef struct tp_skin_contact {
   float level, rising; // the least of the normal times the way from b's place to a's, and what a division adds to it
   float gap;           // at the start of the division
   float inverse_mass;
-  bool proven; // it has pushed, so its plane is where the two touch
-  float push;  // this and `traction` are the shoves so far in the division
+  bool wrenched; // a particle's, with a face that is; see tp_feature_is_wrenched
+  bool proven;   // it has pushed, so its plane is where the two touch
+  float push;    // this and `traction` are the shoves so far in the division
   tp_vec3 traction;
 } tp_skin_contact;
 

@@ -24,7 +24,8 @@ static bool measure(tp_skin_contact *contact, const tp_point_division *division,
   tp_feature_fetch(b, contact->pair.b.feature);
   tp_vec3 span = tp_skin_span_in(&contact->pair, a->rows, b->rows);
   float distance = tp_length(span);
-  if (!(distance > 0.1f * thickness && tp_dot(span, contact->pair.normal) > 0.3f * distance)) {
+  contact->wrenched = a->loose && tp_feature_is_wrenched(b, contact->pair.b.feature, TP_WRENCHED_SHARE * thickness);
+  if (contact->wrenched || !(distance > 0.1f * thickness && tp_dot(span, contact->pair.normal) > 0.3f * distance)) {
     span = tp_skin_span_in(&contact->pair, a->previous, b->previous);
     // Sides that were pressed through each other go back.
     if (tp_dot(span, contact->pair.normal) < -0.9f * tp_length(span) && tp_length(span) < thickness)

@@ -35,7 +35,8 @@ tp_vec3 tp_skin_span_in(tp_skin_pair *pair, const tp_point_row *rows_a, const tp
 }
 
 // Within one set: each pair of edges is taken once, and features that share a point never collide.
-static bool is_own_pair(tp_feature a, tp_feature b) {
+static bool is_own_pair(const tp_point_skin *skin, tp_feature a, tp_feature b) {
+  if (skin->components && skin->components[a.corners[0]] == skin->components[b.corners[0]]) return false;
   if (a.count == 2 && a.corners[0] > b.corners[0]) return false;
   for (uint32_t i = 0; i < a.count; i++)
     if (a.corners[i] == b.corners[0] || a.corners[i] == b.corners[1] || a.corners[i] == b.corners[2]) return false;
@@ -68,7 +69,7 @@ static bool share_a_hook(const feature_search *at, tp_feature other) {
 static bool consider(void *context, uint32_t item) {
   const feature_search *at = context;
   tp_feature other = at->room->features.items[item];
-  if (at->a == at->b ? !is_own_pair(at->feature, other) : share_a_hook(at, other)) return true;
+  if (at->a == at->b ? !is_own_pair(&at->a->skin, at->feature, other) : share_a_hook(at, other)) return true;
   tp_near_skins near = {.pair = {.a = {at->a, at->feature, {0}}, .b = {at->b, other, {0}}}};
   tp_vec3 span = tp_skin_span_in(&near.pair, at->a->rows, at->b->rows);
   near.pair.normal = tp_normalize(span);

@@ -66,14 +66,26 @@ static uint32_t cross(const face *a, const face *b, uint32_t shared, face_crossi
   return count + pierce(b, a, shared, crossings + count);
 }
 
-// A mesh may be modelled with parts that pass through each other.
+static bool has_corner_on(const face *own, const face *other, uint32_t shared, float reach) {
+  for (int i = 0; i < 3; i++) {
+    float weights[3];
+    tp_nearest_weights(other->corners, 3, own->corners[i], weights);
+    if (own->feature.corners[i] != shared &&
+        tp_length(tp_sub(tp_weighted_sum(other->corners, weights), own->corners[i])) < reach)
+      return true;
+  }
+  return false;
+}
+
+// A mesh may be modelled with parts that pass through each other, or that lie in one place.
 static bool crosses_at_rest(const tp_point_set *set, face a, face b, uint32_t shared) {
   tp_dvec3 origin = set->shape[a.feature.corners[0]];
   for (int i = 0; i < 3; i++) {
     a.corners[i] = tp_narrow(tp_dsub(set->shape[a.feature.corners[i]], origin));
     b.corners[i] = tp_narrow(tp_dsub(set->shape[b.feature.corners[i]], origin));
   }
-  return cross(&a, &b, shared, (face_crossing[6]){0}) > 0;
+  return cross(&a, &b, shared, (face_crossing[6]){0}) > 0 || has_corner_on(&a, &b, shared, set->radius) ||
+         has_corner_on(&b, &a, shared, set->radius);
 }
 
 // The end slides along its edge as that moves, so as to stay in the pierced face.
@@ -103,6 +115,13 @@ static void pull_toward(untangler *at, const face_crossing *end, tp_vec3 other_e
   at->count++;
 }
 
+// For a point of each of two faces of one skin.
+static bool are_left_alone(const tp_point_skin *skin, uint32_t a, uint32_t b) {
+  const uint32_t *runs = skin->joined_runs;
+  return (skin->components && skin->components[a] == skin->components[b]) ||
+         (runs && runs[a] && runs[b] && runs[a] != runs[b]);
+}
+
 static bool meet_face(void *context, uint32_t item) {
   untangler *at = context;
   tp_feature feature = tp_feature_at(at->b->skin.triangles, 3, item);
@@ -112,7 +131,9 @@ static bool meet_face(void *context, uint32_t item) {
     if (at->face.feature.corners[i / 3] == feature.corners[i % 3])
       shared = feature.corners[i % 3], pivot = at->face.corners[i / 3], shared_count++;
   if (tp_cancelled(2)) return false;
-  if (shared_count > 1) return true;
+  if (shared_count > 1 ||
+      (at->a == at->b && are_left_alone(&at->a->skin, at->face.feature.corners[0], feature.corners[0])))
+    return true;
   face other = face_of(at, at->b, feature);
   face_crossing ends[6];
   if (cross(&at->face, &other, shared, ends) + shared_count != 2 ||

@@ -96,47 +96,52 @@ static double add_pressure(tp_equations *equations, const tp_implicit_body *body
   return slope.energy;
 }
 
+#define EACH_WEIGHTY(fit, each) \
+  for (const tp_match_pull *each = (fit)->first; each < (fit)->end; each++) \
+    if (each->weight > 0)
+
 // Adds a rigid motion of the goals, less its share in those before it, with a stiffness that cancels the points' holds.
 // It also takes out of the pulls what their rounding has left of that motion.
 static void free_motion(tp_equations *equations, const tp_implicit_body *body, uint32_t first, int which) {
-  const tp_match *points = body->matching->points.items;
-  uint32_t count = body->set->count;
+  const tp_match_fit *fit = body->matching->fits.items;
+  const tp_point_row *rows = body->set->rows;
   tp_dvec3 *mode = tp_dense_term(equations, equations->mode_count),
            axis = {which % 3 == 0, which % 3 == 1, which % 3 == 2};
   double whole = 0, left = 0, pull = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    tp_dvec3 motion = which < 3 ? axis : tp_dcross(axis, tp_widen(tp_add(body->set->rows[i].at, points[i].shift)));
-    mode[i] = tp_dscale(motion, points[i].weight);
-    whole += tp_ddot(motion, mode[i]);
+  for (uint32_t i = 0; i < body->set->count; i++) mode[i] = (tp_dvec3){0};
+  EACH_WEIGHTY(fit, each) {
+    tp_dvec3 motion =
+        which < 3 ? axis : tp_dcross(axis, tp_dadd(tp_widen(rows[each->point].at), tp_match_way(fit, each, rows)));
+    mode[each->point] = tp_dscale(motion, each->weight);
+    whole += tp_ddot(motion, mode[each->point]);
   }
   for (uint32_t before = first; before < equations->mode_count; before++) {
     const tp_dvec3 *other = tp_dense_term(equations, before);
     double share = 0;
-    for (uint32_t i = 0; i < count; i++)
-      share += points[i].weight > 0 ? tp_ddot(mode[i], other[i]) / points[i].weight : 0;
-    for (uint32_t i = 0; i < count; i++)
+    EACH_WEIGHTY(fit, each) share += tp_ddot(mode[each->point], other[each->point]) / each->weight;
+    for (uint32_t i = 0; i < body->set->count; i++)
       mode[i] = tp_dadd_scaled(mode[i], other[i], share * equations->mode_stiffnesses[before]);
   }
-  for (uint32_t i = 0; i < count; i++) {
-    left += points[i].weight > 0 ? tp_ddot(mode[i], mode[i]) / points[i].weight : 0;
-    pull += tp_ddot(mode[i], tp_widen(points[i].shift));
+  EACH_WEIGHTY(fit, each) {
+    left += tp_ddot(mode[each->point], mode[each->point]) / each->weight;
+    pull += tp_ddot(mode[each->point], tp_match_way(fit, each, rows));
   }
   if (!(left > 1e-12 * whole)) return;
   equations->mode_stiffnesses[equations->mode_count++] = -1 / left;
-  for (uint32_t i = 0; i < count; i++)
+  for (uint32_t i = 0; i < body->set->count; i++)
     equations->residuals.items[i] = tp_dadd_scaled(equations->residuals.items[i], mode[i], -pull / left);
 }
 
 static double add_matching(tp_equations *equations, const tp_implicit_body *body) {
   tp_matching_linearise(body->matching, body->set, &body->set->island->division.step, TP_IMPLICIT_HARDEST / 100);
+  const tp_match_fit *fit = body->matching->fits.items;
   double energy = 0;
-  for (uint32_t i = 0; i < body->set->count; i++) {
-    const tp_match *point = &body->matching->points.items[i];
-    tp_node *node = &equations->nodes.items[i];
-    node->hold = point->weight;
-    equations->residuals.items[i] =
-        tp_dadd_scaled(equations->residuals.items[i], tp_widen(point->shift), point->weight);
-    energy += point->weight * tp_dot(point->shift, point->shift) / 2;
+  for (uint32_t i = 0; i < body->set->count; i++) equations->nodes.items[i].hold = 0;
+  EACH_WEIGHTY(fit, each) {
+    tp_dvec3 way = tp_match_way(fit, each, body->set->rows), *residual = &equations->residuals.items[each->point];
+    equations->nodes.items[each->point].hold = each->weight;
+    *residual = tp_dadd_scaled(*residual, way, each->weight);
+    energy += each->weight * tp_ddot(way, way) / 2;
   }
   for (int which = 0, first = (int)equations->mode_count; which < 6; which++)
     free_motion(equations, body, first, which);
@@ -157,6 +162,6 @@ double tp_implicit_linearise(tp_implicit *implicit, const tp_implicit_body *body
   for (uint32_t i = 0; i < body->springs->layout->spring_count; i++) energy += add_spring(implicit, body, i);
   energy += tp_supports_linearise(&implicit->supports, equations, implicit->offsets.items);
   if (body->pressure) energy += add_pressure(equations, body);
-  if (body->matching && body->matching->pulls) energy += add_matching(equations, body);
+  if (body->matching && body->matching->fits.items->weight > 0) energy += add_matching(equations, body);
   return energy;
 }

@@ -3,16 +3,16 @@
 #include "solver/points/constraints/spring_gains.h"
 #include "solver/points/constraints/spring_state.h"
 
-#define EACH_ARRAY(X) X(nodes) X(matching.points) X(pressure.gradients) X(parts.points) X(parts.ends) X(impulses)
+#define EACH_ARRAY(X) X(nodes) X(pressure.gradients) X(parts.points) X(parts.ends) X(impulses)
 
 bool tp_network_reserve(tp_network *network, const tp_spring_layout *springs, const tp_spring_layout *rotations,
                         uint32_t count) {
   bool sound = TP_RESERVE(network->nodes, count) && tp_point_set_reserve(&network->set, count) &&
                tp_springs_reserve(&network->springs, springs, count) &&
                tp_rotation_springs_reserve(&network->rotations, rotations, count) &&
-               TP_RESERVE(network->matching.points, count) && TP_RESERVE(network->pressure.gradients, count) &&
-               TP_RESERVE(network->parts.points, count) && TP_RESERVE(network->parts.ends, 2 * (size_t)count) &&
-               TP_RESERVE(network->impulses, count + 1);
+               TP_RESERVE(network->matching.points, count) && tp_matching_reserve_pulls(&network->matching, count) &&
+               TP_RESERVE(network->pressure.gradients, count) && TP_RESERVE(network->parts.points, count) &&
+               TP_RESERVE(network->parts.ends, 2 * (size_t)count) && TP_RESERVE(network->impulses, count + 1);
   network->set.impulses = network->impulses.items;
   network->set.active = true;
   return sound;
@@ -21,6 +21,7 @@ bool tp_network_reserve(tp_network *network, const tp_spring_layout *springs, co
 void tp_network_free(tp_network *network) {
   tp_point_set_free(&network->set);
   tp_springs_free(&network->springs);
+  tp_matching_free(&network->matching);
   tp_rotation_springs_free(&network->rotations);
 #define RELEASE(name) TP_RELEASE(network->name);
   EACH_ARRAY(RELEASE)

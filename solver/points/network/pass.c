@@ -253,11 +253,14 @@ void tp_network_accelerate(tp_network *network, const tp_step_context *pass, tp_
   node_job job = {network, pass, motion, (float)substep * seconds};
   tp_parallel_for(pass->tasks, read_nodes, &job, set->count, NODES_PER_TASK);
   change_slowly(network, pass, substep);
-  if (network->matches) tp_matching_aim(&network->matching, set, seconds, rate);
+  if (network->matches) {
+    tp_matching_prepare(&network->matching, set, seconds, rate);
+    tp_matching_aim(&network->matching, set);
+  }
   if (network->presses) tp_pressure_weigh(&network->pressure, set, seconds, rate);
   tp_springs_accelerate(&network->springs, set, &division);
   if (network->rotations.rate > 0) tp_rotation_springs_accelerate(&network->rotations, set, pass);
-  if (network->matches) tp_matching_accelerate(&network->matching, set, seconds);
+  if (network->matches) tp_matching_accelerate(&network->matching, set);
   if (network->presses) tp_pressure_push(&network->pressure, set);
   tp_parallel_for(pass->tasks, kick_nodes, &job, set->count, NODES_PER_TASK);
 }

@@ -32,7 +32,6 @@ void tp_demand_for_contacts(const tp_points *points, tp_point_set *set, const tp
   }
   air = tp_min(air, tp_affordable_rate(demand->work, TP_POINT_BUDGET / 4, step));
   float shot = tp_min(demand->shot, tp_affordable_rate(demand->work, TP_POINT_GREAT_BUDGET, step));
-  // A skin whose own divisions are shorter still holds a body better by planes that last.
-  if (demand->shot < demand->rate) demand->shot = 0;
+
   demand->rate = tp_max(demand->rate, tp_max(air, shot));
 }

@@ -92,6 +92,7 @@ static void list_near_skins(path_search *at, bool untouched) {
     for (uint32_t i = 0; i < set->skin_contacts.acting && at->sound; i++) {
       uint32_t index = at->skins->pressing.items[set->skin_contacts.first + i];
       const tp_skin_contact *skin = &at->skins->found.items[index];
+      if (skin->wrenched) continue;
       if (skin->push > 0 || (skin->gap < set->radius && (untouched || skin->proven)))
         at->sound = TP_PUSH(at->room->near, index);
     }

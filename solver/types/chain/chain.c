@@ -1,6 +1,8 @@
 #include "solver/types/chain/chain.h"
 
 #include "solver/core/trigonometry.h"
+#include "solver/model/animation.h"
+#include "solver/model/track.h"
 
 #include <string.h>
 
@@ -58,7 +60,7 @@ static void update(tp_object *object, const tp_change *change) {
       (tp_point_skin){.edges = model->edges, .edge_count = spans, .line_count = spans, .self_collision = true};
   chain->point_object.set.shape = model->homes;
   chain->needs_measuring |= (change->effects & (TP_EFFECT_DIRECTION | TP_EFFECT_MODEL)) != 0;
-  if (change->restart || model->spacing != chain->spacing)
+  if (change->restart || model->spacing != chain->spacing || (change->keyed && (change->effects & TP_EFFECT_MODEL)))
     chain->last_spacing = change->keyed && !change->restart ? chain->spacing : model->spacing;
   chain->spacing = model->spacing;
   if (!change->keyed && (change->restart || (change->effects & ~(uint32_t)TP_EFFECT_LOOK))) chain->unmade = FLT_MAX;
@@ -86,11 +88,24 @@ static tp_dvec3 advance_wobble(tp_chain_object *chain) {
   return tp_dsub(chain->wobbled, before);
 }
 
+// It is wound to the length that its keys give as the step ends.
+static void wind(tp_chain_object *chain, const tp_step_context *step) {
+  const tp_object *object = &chain->point_object.object;
+  const tp_binding *keys = tp_animation_binding(object->animation, offsetof(tp_chain_parameters, link_length));
+  if (!keys) return;
+  double now = tp_chain_parameters_of(chain)->link_length, later;
+  tp_track_sample(&keys->track, keys->loops, (double)(object->scene->step + 1) / object->scene->settings.step_rate,
+                  &later, NULL);
+  chain->spacing = tp_chain_model_of(chain)->spacing * (later / now);
+  if (later != now) tp_point_set_wake(&chain->point_object.set, step->world);
+}
+
 // Until the simulation has the chain, all of it moves with link 0.
 static void before_step(tp_object *object, const tp_step_context *step) {
   tp_chain_object *chain = (tp_chain_object *)object;
   tp_point_object *point_object = &chain->point_object;
   tp_director_before_step(object, step);
+  wind(chain, step);
   bool wobbles = tp_dlength(tp_chain_parameters_of(chain)->wobble.amplitude) + tp_dlength(chain->wobbled) > 0;
   if (!wobbles || !object->parameters->enabled || !tp_point_object_is_driven(point_object, 0)) return;
   // A return to the timeline has taken the offset away.

@@ -243,8 +243,8 @@ static void ease_stretch(tp_chain_object *object, const tp_chain *chain, const k
 }
 
 // Keys wind it in over the whole step. All at once, they would throw its load.
-static double spacing_at(const tp_chain_object *chain, const tp_point_division *division) {
-  double ahead = 1 - (division->index + 1.0) / division->step.substeps;
+static double spacing_after(const tp_chain_object *chain, const tp_point_division *division, double done) {
+  double ahead = 1 - (division->index + done) / division->step.substeps;
   return chain->spacing + ahead * (chain->last_spacing - chain->spacing);
 }
 
@@ -253,7 +253,7 @@ void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint
   tp_motion *motion = division->motion;
   tp_chain_object *object = (tp_chain_object *)tp_point_set_owner(set);
   const tp_chain_parameters *parameters = tp_chain_parameters_of(object);
-  tp_chain chain = {object->links.items, set->count, spacing_at(object, division),
+  tp_chain chain = {object->links.items, set->count, spacing_after(object, division, 1),
                     parameters->constraint == TP_CHAIN_MAX};
   bool starts = round == 0 && is_exact(parameters);
   knot knots[2] = {0};
@@ -269,9 +269,10 @@ void tp_chain_project(tp_point_set *set, const tp_point_division *division, uint
     tp_dvec3 place = at && at->attachment ? join(at, &chain.links[i], division) : tp_widen(set->rows[i].at);
     disturbance = tp_dmax(disturbance, take_place(&chain.links[i], place, round));
   }
-  if (round == 0) leave_errors(&chain, set, knots, step->substep_seconds);
+  tp_chain begun = {chain.links, chain.count, spacing_after(object, division, 0), chain.slack};
+  if (round == 0) leave_errors(&begun, set, knots, step->substep_seconds);
   if (round == 0) object->stretch = 0;
-  if (round == 0 && object->unmade > 0) ease_stretch(object, &chain, knots, step->substep_seconds);
+  if (round == 0 && object->unmade > 0) ease_stretch(object, &begun, knots, step->substep_seconds);
   // The iterations know only one length.
   if (!is_exact(parameters)) chain.length += object->stretch / (set->count - 1);
   tp_chain_unsettle(&chain, step->substep_seconds);

@@ -16,6 +16,7 @@
 typedef struct tp_soft {
   tp_point_object point_object;
   tp_springs springs;
+  uint32_t mesh_length_count; // of the model whose layout those have
   tp_implicit implicit;
   tp_long_range_attachments long_range;
   tp_columns columns;
@@ -27,6 +28,7 @@ typedef struct tp_soft {
   bool matches, presses; // whether those two act
   double mass;
   float matching_rate;  // the divisions a second that the conserved shape needs
+  float standing_rate;  // those that its defaults count on, if it stands by its shape; else without end
   float settling;       // the share a second that its deforming motion loses
   float easing_seconds; // in which a rest length may change by its whole
   bool rests_known;     // the springs have natural values to ease from
@@ -62,8 +64,9 @@ static inline const tp_substance *tp_soft_substance_of(const tp_soft *soft) {
 // tuning.c: from the parameters, and what is broken, to the values that the solver works with.
 void tp_soft_share_mass(tp_soft *soft);
 void tp_soft_tune(tp_soft *soft);
-void tp_soft_let_go(tp_soft *soft);       // within a step: ends the pressure, and the springs that a torn one bore
-void tp_soft_start_easing(tp_soft *soft); // from its own shape to the rest shape
+void tp_soft_count_components(tp_soft *soft); // gives each of its model's a rotation
+void tp_soft_let_go(tp_soft *soft);           // within a step: ends the pressure, and the springs that a torn one bore
+void tp_soft_start_easing(tp_soft *soft);     // from its own shape to the rest shape
 
 // solve.c
 extern const tp_point_hooks tp_soft_hooks;

@@ -11,6 +11,8 @@ void tp_soft_mend(tp_soft *soft) {
   for (uint32_t i = 0; i < layout->spring_count; i++) soft->torn.items[i] = false;
   for (uint32_t i = 0; i < soft->point_object.set.count; i++) soft->matching.points.items[i] = (tp_match){0};
   soft->matching.rotation = soft->point_object.first_pose.rotation;
+  soft->matching.further_rotations.count = 0;
+  tp_soft_count_components(soft);
 }
 
 static void break_spring(tp_soft *soft, uint32_t index) {
@@ -77,6 +79,8 @@ void tp_soft_transfer_damage(tp_soft *soft, tp_archive *archive) {
   bool dented = tp_archive_switch(archive, is_dented(soft));
   if (tp_archive_loads(archive)) tp_soft_mend(soft);
   TP_ARCHIVE_DOUBLES(archive, soft->matching.rotation);
+  for (uint32_t i = 0; i < soft->matching.further_rotations.count; i++)
+    TP_ARCHIVE_DOUBLES(archive, soft->matching.further_rotations.items[i]);
   for (uint32_t i = 0; dented && i < plastic_count(soft); i++)
     tp_archive_floats(archive, plastic_value(soft, i), sizeof(float));
   for (uint32_t i = 0; i < tp_soft_model_of(soft)->length_count; i++)
@@ -117,19 +121,20 @@ void tp_soft_recall(tp_object *object, const tp_state *state) {
     tp_carrying_recall(&soft->carrying, object->element_count, state->cells.items);
 }
 
-// Only its angular springs differ, so only their dents are lost.
+// Only its angular springs and a fabric's own diagonals differ, so only their damage is lost.
 void tp_soft_take_new_bends(tp_soft *soft) {
   const tp_soft_model *model = tp_soft_model_of(soft);
   tp_arena arena = {0};
   tp_state state = {0};
   size_t shape_count = 3 * (size_t)soft->point_object.set.count, count = model->layout.spring_count + shape_count;
   double *dents = TP_NEW(&arena, double, count);
+  for (uint32_t i = model->mesh_length_count; i < model->length_count; i++) soft->torn.items[i] = false;
   if (!dents || !tp_soft_capture(&soft->point_object.object, &arena, &state))
     tp_point_object_world(&soft->point_object)->out_of_memory = true;
   if (state.dents.count) {
     const double *old = state.dents.items;
     memset(dents, 0, count * sizeof *dents);
-    memcpy(dents, old, model->length_count * sizeof *dents);
+    memcpy(dents, old, model->mesh_length_count * sizeof *dents);
     memcpy(dents + count - shape_count, old + state.dents.count - shape_count, shape_count * sizeof *dents);
     state.dents = (tp_list){dents, count, true};
   }

@@ -134,16 +134,18 @@ static double inverse_mass_of(const tp_soft *soft, uint32_t index) {
 }
 
 // Of the quad that a spring lies on: the ratio of its side along the spring to the other, or either for a diagonal. It
-// is 0 on a triangle.
+// is 0 on a triangle that is no half of one.
 static double aspect_of(const tp_soft_model *model, uint32_t spring) {
   const tp_mesh_data *data = &model->mesh->data;
   uint32_t face = model->bases[spring][0];
   const uint32_t *ends = model->layout.springs[spring].points;
   uint32_t corners = data->face_starts[face + 1] - data->face_starts[face];
-  if (corners != 4) return corners > 4;
+  if (corners != 4 && model->cuts[face] == TP_NONE) return corners > 4;
   tp_dvec3 along = tp_dsub(data->points[ends[1]], data->points[ends[0]]);
-  double ratio = tp_dclamp(tp_ddot(along, along) / (tp_dlength(tp_mesh_face_area(data, face)) + DBL_MIN), 1e-6, 1e6);
-  return spring < model->edge_count ? ratio : tp_dmax(ratio / 2 + sqrt(tp_dmax(ratio * ratio / 4 - 1, 0)), 1);
+  double ratio = tp_dclamp(tp_ddot(along, along) / (tp_soft_quad_area(model, face) + DBL_MIN), 1e-6, 1e6);
+  return spring < model->edge_count && spring != model->cuts[face]
+             ? ratio
+             : tp_dmax(ratio / 2 + sqrt(tp_dmax(ratio * ratio / 4 - 1, 0)), 1);
 }
 
 // Diagonals that give the shear G to a quad of the aspect r add G r² to its stiffness C along one side, G / r² along

@@ -47,28 +47,36 @@ static double rightness_of(const tp_mesh_data *data, uint32_t face) {
 static void share_triangle(const tp_soft_model *model, uint32_t face, tp_spring_share *shares) {
   const tp_mesh_data *data = &model->mesh->data;
   uint32_t first = data->face_starts[face];
-  double lattice = model->cuts[face] == TP_NONE ? 1.5 : 1;
   for (uint32_t i = 0; i < 3; i++) {
     uint32_t edge = model->corner_edges[first + i];
     double cotangent = cotangent_facing(data, first, i);
     if (edge == TP_NONE) continue;
-    shares[edge].stretch += (float)(tp_dmax(lattice * tp_dmin(cotangent, equilateral), cotangent) / 2);
-    if (model->cuts[face] == TP_NONE || model->cuts[face] == edge)
-      shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
+    shares[edge].stretch += (float)(tp_dmax(1.5 * tp_dmin(cotangent, equilateral), cotangent) / 2);
+    shares[edge].shear += (float)tp_dmax(1 - cotangent / equilateral, 0);
   }
+}
+
+double tp_soft_quad_area(const tp_soft_model *model, uint32_t face) {
+  const tp_mesh_data *data = &model->mesh->data;
+  if (model->cuts[face] == TP_NONE) return tp_dlength(tp_mesh_face_area(data, face));
+  const uint32_t *halves = model->bases[model->cuts[face]];
+  return tp_dlength(tp_mesh_face_area(data, halves[0])) + tp_dlength(tp_mesh_face_area(data, halves[1]));
 }
 
 // An edge stands for a strip of half of each face beside it.
 static void share_face(const tp_soft_model *model, uint32_t face, double area, tp_spring_share *shares, float *areas) {
   const tp_mesh_data *data = &model->mesh->data;
   uint32_t first = data->face_starts[face], size = data->face_starts[face + 1] - first;
-  if (size == 3) share_triangle(model, face, shares);
+  uint32_t cut = model->cuts[face], sides = cut == TP_NONE ? size : 4;
+  double whole = cut == TP_NONE ? area : tp_soft_quad_area(model, face);
+  if (cut != TP_NONE) shares[cut].shear = 1;
+  if (sides == 3) share_triangle(model, face, shares);
   for (uint32_t corner = first; corner < first + size; corner++) {
     uint32_t edge = model->corner_edges[corner];
     areas[model->mesh->welded[data->corners[corner]]] += (float)(area / size);
-    if (edge == TP_NONE || size == 3) continue;
+    if (edge == TP_NONE || edge == cut || sides == 3) continue;
     double length = edge_length(model, edge);
-    shares[edge].stretch += (float)tp_dmin(2 * area / (size * length * length), 8);
+    shares[edge].stretch += (float)tp_dmin(2 * whole / (sides * length * length), 8);
   }
 }
 

@@ -119,6 +119,16 @@ static void weave_diagonals(weaving *at) {
   }
 }
 
+// So that a fabric's quad that is cut in two acts as a whole one.
+static void weave_second_diagonals(weaving *at) {
+  for (uint32_t i = 0; i < at->edges.count && !at->failed; i++) {
+    const uint32_t *wings = at->edges.items[i].wings;
+    if (is_cut(at, i) && wings[0] != wings[1])
+      add_spring(at, (tp_spring){TP_SPRING_LENGTH, {wings[0], wings[1]}}, at->bases.items[2 * i],
+                 at->bases.items[2 * i + 1]);
+  }
+}
+
 static void weave_hinges(weaving *at) {
   for (uint32_t i = 0; i < at->edges.count && !at->failed; i++) {
     const edge *along = &at->edges.items[i];
@@ -238,6 +248,8 @@ static bool weave(tp_soft_model *model, bool fabric) {
   model->edge_count = at.springs.count;
   find_cut_quads(&at, fabric);
   weave_diagonals(&at);
+  model->mesh_length_count = at.springs.count;
+  weave_second_diagonals(&at);
   model->length_count = at.springs.count;
   weave_hinges(&at);
   weave_bends(&at);
@@ -263,9 +275,16 @@ static bool fill(tp_soft_model *model, const tp_build *build, tp_error *error) {
   if (!model->mesh) return false;
   model->base.element_count = model->mesh->data.point_count;
   const tp_substance *substance = tp_substance_of(&parameters->material);
-  if (!weave(model, substance->type == TP_SUBSTANCE_FABRIC) || !tp_soft_measure(model)) return tp_out_of_memory(error);
-  return substance->type != TP_SUBSTANCE_SOLID || !model->closed ||
-         tp_cell_grid_build(&model->grid, model->mesh, (uint32_t)substance->resolution, &model->base.arena) ||
+  bool solid = substance->type == TP_SUBSTANCE_SOLID;
+  if (!weave(model, substance->type == TP_SUBSTANCE_FABRIC) || !tp_soft_measure(model) ||
+      !tp_soft_read_mesh(model, solid))
+    return tp_out_of_memory(error);
+  const tp_mesh *mesh = model->mesh;
+  tp_cell_source source = {mesh->data.points, model->enclosure ? model->enclosure : mesh->triangles,
+                           mesh->data.point_count, model->enclosure ? model->enclosure_count : mesh->triangle_count,
+                           model->components};
+  return !solid || !(model->closed || model->enclosure) ||
+         tp_cell_grid_build(&model->grid, &source, (uint32_t)substance->resolution, &model->base.arena) ||
          tp_out_of_memory(error);
 }
 

@@ -89,7 +89,8 @@ static const tp_parameter rows[] = {
     TP_ROW(MESH, tp_soft_parameters, render_mesh, .effect = TP_EFFECT_LOOK,
            .help = "A finer mesh to show and export in place of the shape, whose faces it follows."),
     TP_ROW(SWITCH, tp_soft_parameters, self_collision, .flags = TP_KEYS | TP_OPTIONAL, .effect = TP_EFFECT_MATERIAL,
-           .help = "Whether its own faces, edges and points collide with each other. Left out, only a fabric's do."),
+           .help = "Whether its own faces, edges and points collide with each other. Left out, only a fabric's do, "
+                   "and the pieces of a figure that lie apart."),
     TP_LAYERING_ROW(tp_soft_parameters),
     TP_DIRECTION_ROW(tp_soft_parameters),
 };
@@ -193,7 +194,7 @@ static bool check_material(const tp_soft_parameters *soft, const tp_soft_model *
   if (type == TP_SUBSTANCE_FABRIC && !(model->area > 0))
     return tp_invalid(error, "material: a fabric needs faces, and this shape has none with an area");
   if (type != TP_SUBSTANCE_SOLID) return true;
-  if (!check_closed(model, "material: a solid", error)) return false;
+  if (!model->enclosure && !check_closed(model, "material: a solid", error)) return false;
   if (!(model->grid.volume > 1e-9 * model->size * model->size * model->size))
     return tp_invalid(error, "material: a solid needs a mesh with a volume, and this is flat");
   const char *path = spring_parameter(soft);

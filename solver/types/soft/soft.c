@@ -11,7 +11,6 @@
   X(moves) \
   X(parts.points) \
   X(parts.ends) \
-  X(matching.points) \
   X(pressure.gradients) X(masses) X(weights) X(triangles) X(edges) X(dropped) X(torn) X(attachment_room)
 
 static bool reserve(tp_object *object, const void *parameters, const tp_model *base) {
@@ -25,8 +24,10 @@ static bool reserve(tp_object *object, const void *parameters, const tp_model *b
       TP_RESERVE(soft->long_range.points, count) && TP_RESERVE(soft->impulses, count + 1) &&
       TP_RESERVE(soft->moves, count + 1) && TP_RESERVE(soft->parts.points, parted) &&
       TP_RESERVE(soft->parts.ends, 2 * parted) && TP_RESERVE(soft->matching.points, count) &&
+      TP_RESERVE(soft->matching.further_rotations, model->components.further_count) &&
       TP_RESERVE(soft->pressure.gradients, count) && TP_RESERVE(soft->masses, count) &&
-      TP_RESERVE(soft->weights, count) && TP_RESERVE(soft->triangles, 3 * (size_t)model->mesh->triangle_count) &&
+      TP_RESERVE(soft->weights, count) &&
+      TP_RESERVE(soft->triangles, 3 * ((size_t)model->mesh->triangle_count + model->enclosure_count)) &&
       TP_RESERVE(soft->edges, 2 * ((size_t)model->edge_count + model->crease_count)) &&
       TP_RESERVE(soft->dropped, model->mesh->data.face_count) && TP_RESERVE(soft->torn, model->layout.spring_count) &&
       TP_RESERVE(soft->attachment_room, tp_soft_attachment_count(parameters));
@@ -50,11 +51,10 @@ static bool same_springs(const tp_spring_layout *a, const tp_spring_layout *b) {
 }
 
 // As when a mesh of right triangles becomes a fabric.
-static bool same_lengths(const tp_spring_layout *layout, const tp_soft_model *model) {
-  uint32_t count = model->length_count;
-  return count && layout->spring_count >= count &&
-         (layout->spring_count == count || layout->springs[count].kind != TP_SPRING_LENGTH) &&
-         memcmp(layout->springs, model->layout.springs, count * sizeof(tp_spring)) == 0;
+static bool same_lengths(const tp_soft *soft, const tp_soft_model *model) {
+  uint32_t count = model->mesh_length_count;
+  return count && count == soft->mesh_length_count &&
+         memcmp(soft->springs.layout->springs, model->layout.springs, count * sizeof(tp_spring)) == 0;
 }
 
 static void update(tp_object *object, const tp_change *change) {
@@ -69,7 +69,8 @@ static void update(tp_object *object, const tp_change *change) {
                                                  parameters->friction,   false,   &parameters->layering};
   bool fresh = tp_point_object_update(&soft->point_object, change, &configuration);
   bool rewoven = fresh || !same_springs(soft->springs.layout, &model->layout);
-  bool rebent = rewoven && !fresh && same_lengths(soft->springs.layout, model);
+  bool rebent = rewoven && !fresh && same_lengths(soft, model);
+  soft->mesh_length_count = model->mesh_length_count;
   if (!rebent) soft->springs.layout = &model->layout;
   const tp_soft_parameters *before = change->before;
   if (before && before->render_mesh.mesh != parameters->render_mesh.mesh) tp_context_mark_shaped(object);
@@ -89,6 +90,7 @@ static void release(tp_object *object) {
   tp_soft *soft = (tp_soft *)object;
   tp_point_object_release(object);
   tp_springs_free(&soft->springs);
+  tp_matching_free(&soft->matching);
   tp_implicit_free(&soft->implicit);
   tp_columns_free(&soft->columns);
   tp_carrying_free(&soft->carrying);

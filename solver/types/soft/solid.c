@@ -34,22 +34,36 @@ static tp_dvec3 arm_of(const tp_cell_grid *grid, uint32_t point, tp_dvec3 center
 }
 
 // m ← m (1 − b·r), with (Σ m r rᵀ) b = Σ m r. So a spin or a push about the points' centre is one about the body's.
-void tp_soft_center_masses(tp_soft *soft) {
+static void center_masses(const tp_cell_grid *grid, tp_component_points points, tp_dvec3 center, double *masses) {
   const double least = 0.05;
-  const tp_cell_grid *grid = &tp_soft_model_of(soft)->grid;
-  double *masses = soft->masses.items;
-  uint32_t count = soft->point_object.object.element_count;
-  tp_dvec3 center = {0}, moment = {0}, slope;
+  tp_dvec3 moment = {0}, slope;
   tp_symmetric spread = {0};
-  for (uint32_t i = 0; i < grid->node_count; i++)
-    center = tp_dadd_scaled(center, tp_widen(grid->nodes[i]), grid->shares[i]);
-  for (uint32_t i = 0; i < count; i++) {
+  TP_EACH_COMPONENT_POINT(points, i) {
     tp_dvec3 arm = arm_of(grid, i, center);
     moment = tp_dadd_scaled(moment, arm, masses[i]);
     spread = tp_symmetric_add(spread, tp_symmetric_outer(arm, arm, masses[i]));
   }
   if (!tp_symmetric_solve(spread, moment, &slope)) return;
-  for (uint32_t i = 0; i < count; i++) masses[i] *= tp_dmax(1 - tp_ddot(slope, arm_of(grid, i, center)), least);
+  TP_EACH_COMPONENT_POINT(points, i) masses[i] *= tp_dmax(1 - tp_ddot(slope, arm_of(grid, i, center)), least);
+}
+
+// The points of each component get the share that its cells have.
+void tp_soft_center_masses(tp_soft *soft) {
+  const tp_cell_grid *grid = &tp_soft_model_of(soft)->grid;
+  double *masses = soft->masses.items;
+  for (uint32_t part = 0, node = 0; part <= grid->components.further_count; part++) {
+    tp_component_points points =
+        tp_component_points_of(&grid->components, part, soft->point_object.object.element_count);
+    tp_dvec3 moment = {0};
+    double share = 0, total = DBL_MIN;
+    for (; node < grid->node_ends[part]; node++) {
+      moment = tp_dadd_scaled(moment, tp_widen(grid->nodes[node]), grid->shares[node]);
+      share += grid->shares[node];
+    }
+    center_masses(grid, points, tp_dscale(moment, 1 / share), masses);
+    TP_EACH_COMPONENT_POINT(points, i) total += masses[i];
+    TP_EACH_COMPONENT_POINT(points, i) masses[i] *= share / total;
+  }
 }
 
 static double kinetic_energy(const tp_point_set *set) {

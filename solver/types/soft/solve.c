@@ -54,6 +54,7 @@ static float needed_rate(const tp_soft *soft, float rate) {
 
 // A line's equations are banded, so it takes the implicit solver as soon as softening its springs would show.
 static bool wants_implicit(const tp_soft *soft, float rate, float affordable) {
+  if (soft->matches && soft->matching.components.further_count) return false;
   if (tp_soft_parameters_of(soft)->accurate) return rate > affordable;
   if (soft->point_object.set.skin.triangle_count) return bending_rate(soft, rate) > affordable;
   return tp_max(soft->springs.angular_rate, tp_min(rate, tp_soft_bearing_rate(soft))) > affordable;
@@ -101,12 +102,15 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
 static bool divide(tp_point_set *set, const tp_point_division *division) {
   tp_soft *soft = owner_of(set);
   tp_implicit_body body = implicit_body(soft);
+  if (soft->matches && !tp_matching_reserve_pulls(&soft->matching, set->count)) return false;
   if (soft->is_implicit) return tp_implicit_reserve(&soft->implicit, &body);
   // Contacts of points with points move the rows themselves.
   if (!tp_point_contacts_take(set) || (set->island->point_contacts.set_count == 1 && !set->skin.self_collision))
     set->moves = soft->moves.items;
   soft->affordable_rate = tp_min(soft->affordable_rate, 1.001f / division->step.substep_seconds);
   soft->matching_turns = tp_division_turns(division, matching_pace(soft));
+  if (soft->matches)
+    tp_matching_prepare(&soft->matching, set, tp_turn_seconds(division, soft->matching_turns), soft->affordable_rate);
   tp_springs_set_gains(&soft->springs, set, division, soft->affordable_rate);
   tp_long_range_attachments_find(&soft->long_range, &soft->springs, set);
   // The conserved shape and the pressure work on rows.
@@ -129,7 +133,10 @@ static void settle(tp_soft *soft, const tp_point_division *division) {
 static void aim_implicitly(tp_soft *soft, const tp_step_context *step) {
   tp_point_set *set = &soft->point_object.set;
   tp_springs_run(&soft->springs, TP_PICK_KERNEL(step->simd, tp_springs_aim), set, step);
-  if (soft->matches) tp_matching_aim(&soft->matching, set, step->substep_seconds, 8 / step->substep_seconds);
+  if (soft->matches) {
+    tp_matching_prepare(&soft->matching, set, step->substep_seconds, 8 / step->substep_seconds);
+    tp_matching_aim(&soft->matching, set);
+  }
   if (soft->presses) tp_pressure_aim(&soft->pressure, set, step);
 }
 
@@ -147,11 +154,11 @@ static void accelerate(tp_point_set *set, const tp_point_division *division) {
     return;
   }
   bool matches = soft->matches && tp_division_halves_turn(division, soft->matching_turns);
-  float matching_seconds = tp_turn_seconds(division, soft->matching_turns);
-  if (matches) tp_matching_aim(&soft->matching, set, matching_seconds, soft->affordable_rate);
+
+  if (matches) tp_matching_aim(&soft->matching, set);
   if (soft->presses) tp_pressure_weigh(&soft->pressure, set, division->step.substep_seconds, soft->affordable_rate);
   tp_springs_accelerate(&soft->springs, set, division);
-  if (matches) tp_matching_accelerate(&soft->matching, set, matching_seconds);
+  if (matches) tp_matching_accelerate(&soft->matching, set);
   if (!soft->presses) return;
   // A kick stands for the half division to either side of it, and the gas pushes only until the skin bursts.
   tp_soft_heed_tears(soft);
@@ -174,7 +181,9 @@ static void project(tp_point_set *set, const tp_point_division *division, uint32
 static void end(tp_point_set *set, const tp_step_context *step) {
   tp_soft *soft = owner_of(set);
   if (set->columns) tp_columns_close(set);
-  set->coarse = !soft->is_implicit && tp_springs_are_coarse(&soft->springs, set, step);
+  // The springs of a body that stands by its shape were only ever meant to be as hard as it can afford.
+  set->coarse = !soft->is_implicit && soft->affordable_rate < soft->standing_rate &&
+                tp_springs_are_coarse(&soft->springs, set, step);
 }
 
 static void finish(tp_point_set *set, const tp_step_context *step) {

@@ -71,12 +71,15 @@ static void make_skin(tp_soft *soft) {
   const tp_mesh *mesh = model->mesh;
   bool whole = drop_faces(soft);
   soft->triangles.count = soft->edges.count = 0;
-  for (uint32_t i = 0; i < 3 * mesh->triangle_count; i++)
+  for (uint32_t i = 0; i < 3 * model->enclosure_count; i++)
+    soft->triangles.items[soft->triangles.count++] = model->enclosure[i];
+  for (uint32_t i = 0; !model->enclosure && i < 3 * mesh->triangle_count; i++)
     if (!is_dropped(soft, mesh->triangle_faces[i / 3]))
       soft->triangles.items[soft->triangles.count++] = mesh->welded[mesh->triangles[i]];
   list_edges(soft, false);
   uint8_t self_collision = tp_soft_parameters_of(soft)->self_collision;
   bool fabric = tp_soft_substance_of(soft)->type == TP_SUBSTANCE_FABRIC;
+  bool parted = self_collision == TP_UNSWITCHED && !fabric && model->components.further_count;
   uint32_t line_count = soft->edges.count / 2;
   list_edges(soft, true);
   uint32_t sprung_count = soft->edges.count / 2;
@@ -88,8 +91,10 @@ static void make_skin(tp_soft *soft) {
                       .edge_count = soft->edges.count / 2,
                       .line_count = line_count,
                       .crease_count = soft->edges.count / 2 - sprung_count,
-                      .closed = model->closed && whole,
-                      .self_collision = self_collision == TP_UNSWITCHED ? fabric : self_collision,
+                      .closed = (model->closed || model->enclosure) && whole,
+                      .self_collision = self_collision == TP_UNSWITCHED ? fabric || parted : self_collision,
+                      .components = parted ? model->components.of_points : NULL,
+                      .joined_runs = model->joined_runs,
                       .displaces = true,
                       .feels_air = fabric && tp_soft_substance_of(soft)->air};
   soft->point_object.set.shape = mesh->data.points;
@@ -243,12 +248,24 @@ static void tune_slow_motions(tp_soft *soft) {
   soft->easing_seconds = tp_easing_seconds(soft->mass, edges.stiffness);
 }
 
+void tp_soft_count_components(tp_soft *soft) {
+  tp_matching *matching = &soft->matching;
+  uint32_t count = tp_soft_model_of(soft)->components.further_count;
+  for (uint32_t i = matching->further_rotations.count; i < count; i++)
+    matching->further_rotations.items[i] = matching->rotation;
+  matching->further_rotations.count = count;
+}
+
+// A stiffness that is set holds the whole shape, with the gaps in it.
 static void tune_matching(tp_soft *soft, const tp_soft_defaults *defaults) {
   const tp_elasticity *part = &tp_soft_parameters_of(soft)->shape_conservation;
   tp_match *points = soft->matching.points.items;
   const double *weights = soft->weights.items;
   uint32_t count = soft->point_object.set.count;
   soft->matches = false;
+  soft->standing_rate = defaults->shape > 0 ? (float)defaults->angular_rate : FLT_MAX;
+  soft->matching.components = tp_given(part->stiffness.value) ? (tp_components){0} : tp_soft_model_of(soft)->components;
+  tp_soft_count_components(soft);
   soft->matching.volume = (float)part->volume;
   EACH_WEIGHED(part->stiffness, 0, count) {
     points[i].natural = soft->point_object.set.previous[i].at;
