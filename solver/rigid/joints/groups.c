@@ -23,7 +23,7 @@ void tp_joint_group_dissolve(tp_joint_groups *groups, tp_joint_group *group) {
   TP_ASSERT(groups->all.items[group->place] == group);
   for (uint32_t i = 0; i < group->edge_count; i++) {
     tp_joint *joint = group->edges[i].joint;
-    if (joint->batch) joint->state = tp_joint_net_state(joint);
+    if (joint->batch) tp_joint_net_store(joint);
     joint->batch = NULL;
     joint->group = NULL;
   }

@@ -34,8 +34,12 @@ bool tp_joints_reserve(tp_joints *joints, size_t wanted) {
          TP_RESERVE(joints->ran, wanted) && TP_RESERVE(joints->notable, wanted);
 }
 
-tp_joint_state tp_joint_present_state(const tp_joint *joint) {
-  return joint->batch ? tp_joint_net_state(joint) : joint->state;
+void tp_joint_fetch_state(tp_joint *joint) {
+  if (joint->batch) tp_joint_net_store(joint);
+}
+
+tp_joint_load tp_joint_present_load(const tp_joint *joint) {
+  return joint->batch ? tp_joint_net_present_load(joint) : joint->state.load;
 }
 
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
@@ -45,7 +49,7 @@ void tp_joint_refresh(const tp_joint *joint, const tp_world *world) {
 
 // A tree reads efforts anew in each pass.
 void tp_joint_tune(tp_joint *joint, const tp_joint_row *rows, const tp_world *world) {
-  if (joint->batch) joint->state = tp_joint_net_state(joint);
+  tp_joint_fetch_state(joint);
   for (uint32_t r = 0; r < joint->row_count; r++) joint->rows[r].effort = rows[r].effort;
   if (!joint->batch && memcmp((const void *)joint->rows, (const void *)rows, joint->row_count * sizeof *rows) == 0)
     return;
@@ -318,7 +322,7 @@ static void finish_joint(tp_joints *joints, tp_joint *joint) {
   joint->state.load = joint->peak;
   joint->peak = (tp_joint_load){0};
   if (!joint->watched) return;
-  if (joint->batch) joint->state = tp_joint_net_state(joint);
+  tp_joint_fetch_state(joint);
   joints->notable.items[joints->notable.count++] = joint;
 }
 

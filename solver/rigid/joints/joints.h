@@ -33,13 +33,14 @@ bool tp_joints_reserve(tp_joints *joints, size_t wanted);
 void tp_joints_add(tp_joints *joints, tp_joint *joint);
 void tp_joints_remove(tp_joints *joints, tp_joint *joint);
 
-// Its state, wherever that is kept.
-tp_joint_state tp_joint_present_state(const tp_joint *joint);
+// Brings its `state` and `row_states` up to date, if a net keeps them. The next two read them wherever they are.
+void tp_joint_fetch_state(tp_joint *joint);
+tp_joint_load tp_joint_present_load(const tp_joint *joint);
 static inline float tp_joint_present_value(const tp_joint *joint, uint32_t row) {
-  return joint->batch && joint->batch->rows ? joint->batch->rows[row].value[joint->lane] : joint->state.rows[row].value;
+  return joint->batch && joint->batch->rows ? joint->batch->rows[row].value[joint->lane] : joint->row_states[row].value;
 }
 
-// Call it after changing anything else of a joint, having first set its `state` to its present one.
+// Call it after changing anything else of a joint, having first fetched its state.
 void tp_joint_refresh(const tp_joint *joint, const tp_world *world);
 
 // Gives it rows of the same forms, and does all that.

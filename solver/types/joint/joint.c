@@ -18,6 +18,11 @@ static void update(tp_object *object, const tp_change *change) {
   if (!change->keyed && (change->effects & TP_EFFECT_REST)) joint_object->anchors.stretch = 0;
 }
 
+static void release(tp_object *object) {
+  tp_joint_free(&((tp_joint_object *)object)->joint);
+  free(((tp_joint_object *)object)->attachments.items);
+}
+
 static void unbind(tp_object *object) { tp_joint_object_unlink((tp_joint_object *)object); }
 static void leave(tp_object *object) { tp_joint_object_withdraw((tp_joint_object *)object); }
 
@@ -120,9 +125,8 @@ static bool measure(const tp_object *object, tp_arena *arena, tp_measures *measu
   const tp_measure figures[] = {{.name = "force", .kind = TP_KIND_REAL},
                                 {.name = "torque", .kind = TP_KIND_REAL},
                                 {.name = "broken", .kind = TP_KIND_SWITCH}};
-  tp_joint_state state = tp_joint_present_state(&joint_object->joint);
-  const double values[] = {state.load.force + tp_point_joint_force(joint_object), state.load.torque,
-                           joint_object->broken};
+  tp_joint_load load = tp_joint_present_load(&joint_object->joint);
+  const double values[] = {load.force + tp_point_joint_force(joint_object), load.torque, joint_object->broken};
   for (size_t i = 0; i < TP_COUNT(figures); i++) {
     double *value = tp_measures_add(measures, arena, figures[i]);
     if (!value) return false;
@@ -214,6 +218,7 @@ static const tp_object_operations operations = {
     .reserve = reserve,
     .update = update,
     .leave = leave,
+    .release = release,
     .bind = bind,
     .unbind = unbind,
     .before_step = tp_joint_begin_winding,

@@ -65,6 +65,7 @@ void tp_joint_object_withdraw(tp_joint_object *joint_object) {
   tp_joints_remove(&tp_joint_objects_of(&joint_object->object)->joints, &joint_object->joint);
   joint_object->listed = false;
   joint_object->joint.state = (tp_joint_state){0};
+  memset(joint_object->joint.row_states, 0, joint_object->joint.row_count * sizeof(tp_joint_row_state));
 }
 
 static bool keeps_plan(const tp_joint *joint, const tp_joint_end ends[2], const tp_joint_rows *rows) {
@@ -94,7 +95,7 @@ static void list(tp_joint_object *joint_object) {
   if (joint_object->listed || !joint->row_count) return;
   for (uint32_t r = 0; r < joint->row_count; r++)
     if (counts_turns(&joint->rows[r]))
-      joint->state.rows[r].value = (float)joint_object->anchors.angles[joint->rows[r].form.axis];
+      joint->row_states[r].value = (float)joint_object->anchors.angles[joint->rows[r].form.axis];
   memset(joint_object->anchors.angles, 0, sizeof joint_object->anchors.angles);
   tp_joints_add(&tp_joint_objects_of(&joint_object->object)->joints, joint);
   joint_object->listed = true;
@@ -153,10 +154,13 @@ static void attach_to_bodies(tp_joint_object *joint_object) {
   if (!holds || !keeps_plan(joint, ends, &rows)) tp_joint_object_withdraw(joint_object);
   if (!holds) return;
   if (was_free && twist_limit(rows.items, rows.count)) forget_turns(joint_object, twist_limit(rows.items, rows.count));
-  if (joint->batch) joint->state = tp_joint_present_state(joint);
+  if ((!joint->rows || joint->row_count != rows.count) && !tp_joint_resize(joint, rows.count)) {
+    joint_object->object.scene->world.out_of_memory = true;
+    return;
+  }
+  tp_joint_fetch_state(joint);
   memcpy(joint->ends, ends, sizeof ends);
   memcpy(joint->rows, rows.items, rows.count * sizeof *rows.items);
-  joint->row_count = rows.count;
   joint->owner = &joint_object->object;
   joint->order = joint_object->object.serial;
   joint->strength = (tp_joint_load){strength(parameters->break_force), strength(parameters->break_torque)};
@@ -177,8 +181,8 @@ void tp_joint_object_attach(tp_joint_object *joint_object) {
     tp_joint_object_withdraw(joint_object);
   if (long_range)
     tp_point_joint_attach(joint_object);
-  else
-    joint_object->attachment.impulse = (tp_vec3){0};
+  else if (joint_object->attachments.items)
+    joint_object->attachments.items->impulse = (tp_vec3){0};
 }
 
 void tp_joint_object_tune(tp_joint_object *joint_object) {

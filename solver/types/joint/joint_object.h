@@ -9,8 +9,7 @@
 typedef struct tp_joint_object {
   tp_object object;
   tp_joint joint;
-  tp_attachment attachment; // in its place, if it holds a point
-  tp_attachments attachments;
+  tp_attachments attachments; // one in its place, if it holds a point. It keeps the room for that once it has it.
   tp_joint_anchors anchors;
   tp_object *targets[2]; // while it is bound; NULL for the world
   uint64_t strayed;      // the stamp of the edit in which it came to need a `hold`

@@ -23,6 +23,9 @@ static void find_ends(const tp_joint_object *joint_object, tp_attachment *attach
 void tp_point_joint_attach(tp_joint_object *joint_object) {
   const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
   tp_scene_context *scene = joint_object->object.scene;
+  tp_attachment *room = joint_object->attachments.items ? joint_object->attachments.items : calloc(1, sizeof *room);
+  scene->world.out_of_memory |= !room;
+  if (!room) return;
   float length = (float)tp_joint_object_rest_length(joint_object);
   tp_attachment attachment = {.body = TP_NONE,
                               .shortest = length,
@@ -30,7 +33,7 @@ void tp_point_joint_attach(tp_joint_object *joint_object) {
                               .rest = length,
                               .length = length,
                               .collides = parameters->collide,
-                              .impulse = joint_object->attachment.impulse};
+                              .impulse = room->impulse};
   if (!tp_joint_is_rod(parameters)) {
     attachment.shortest = tp_given(parameters->min) ? (float)parameters->min : 0;
     attachment.longest = tp_given(parameters->max) ? (float)parameters->max : TP_JOINT_ENDLESS;
@@ -38,9 +41,8 @@ void tp_point_joint_attach(tp_joint_object *joint_object) {
     attachment.damping = (float)parameters->spring.damping;
   }
   find_ends(joint_object, &attachment);
-  joint_object->attachment = attachment;
-  joint_object->attachments =
-      (tp_attachments){.items = &joint_object->attachment, .count = 1, .order = joint_object->object.serial};
+  *room = attachment;
+  joint_object->attachments = (tp_attachments){.items = room, .count = 1, .order = joint_object->object.serial};
   tp_points_add_attachments(tp_context_points(scene), &joint_object->attachments, &scene->world);
   if (tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0)
     tp_context_engage(&joint_object->object);
@@ -54,16 +56,17 @@ void tp_point_joint_detach(tp_joint_object *joint_object) {
 }
 
 double tp_point_joint_force(const tp_joint_object *joint_object) {
-  double force = tp_length(joint_object->attachment.impulse) * joint_object->object.scene->settings.step_rate;
-  return joint_object->attachments.count && force < FLT_MAX ? force : 0;
+  if (!joint_object->attachments.count) return 0;
+  double force = tp_length(joint_object->attachments.items->impulse) * joint_object->object.scene->settings.step_rate;
+  return force < FLT_MAX ? force : 0;
 }
 
 bool tp_point_joint_after_step(tp_object *object) {
   tp_joint_object *joint_object = (tp_joint_object *)object;
   const tp_joint_parameters *parameters = tp_joint_object_parameters(joint_object);
   if (!joint_object->attachments.count) return false;
-  if (tp_joint_object_yield(joint_object, joint_object->attachment.length))
-    joint_object->attachment.rest = (float)tp_joint_object_rest_length(joint_object);
+  if (tp_joint_object_yield(joint_object, joint_object->attachments.items->length))
+    joint_object->attachments.items->rest = (float)tp_joint_object_rest_length(joint_object);
   if (tp_point_joint_force(joint_object) > parameters->break_force) tp_joint_object_break(joint_object);
   return tp_given(parameters->break_force) || parameters->spring.elastic_limit > 0;
 }

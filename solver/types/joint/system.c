@@ -9,7 +9,7 @@ static void follow_spring(tp_joint_object *joint_object) {
   double rest = tp_joint_object_rest_length(joint_object);
   bool has_yielded = row->low != (float)rest;
   if (has_yielded) joint_object->anchors.stretch += row->low - rest;
-  if (!tp_joint_object_yield(joint_object, joint_object->joint.state.rows[0].value) && !has_yielded) return;
+  if (!tp_joint_object_yield(joint_object, joint_object->joint.row_states[0].value) && !has_yielded) return;
   row->low = row->high = (float)tp_joint_object_rest_length(joint_object);
   tp_joint_refresh(&joint_object->joint, &joint_object->object.scene->world);
 }
@@ -20,7 +20,7 @@ static bool seeks(const tp_joint *joint, const tp_world *world) {
     const tp_joint_row *row = &joint->rows[r];
     if (row->servo_rate == 0 || row->speed == 0 || row->max_force == 0) continue;
     double scale = tp_joint_form_is_linear(row->form) ? tp_joint_size(joint, world) : 1;
-    return fabsf(row->position - joint->state.rows[r].value) > TP_JOINT_TOUCH_SHARE * scale;
+    return fabsf(row->position - joint->row_states[r].value) > TP_JOINT_TOUCH_SHARE * scale;
   }
   return false;
 }
@@ -43,10 +43,10 @@ static void finish(void *state, tp_scene_context *scene, const tp_step_context *
 // The ends on glued pieces come from poses, which loading has changed since they were found.
 static void transfer_joint(tp_joint_object *joint_object, tp_archive *archive) {
   tp_joint *joint = &joint_object->joint;
-  joint->state = tp_joint_present_state(joint);
+  tp_joint_fetch_state(joint);
   tp_archive_require(archive, tp_archive_count(archive, joint->row_count) == joint->row_count);
-  tp_archive_floats(archive, &joint->state,
-                    offsetof(tp_joint_state, rows) + joint->row_count * sizeof *joint->state.rows);
+  TP_ARCHIVE_FLOATS(archive, joint->state);
+  tp_archive_floats(archive, joint->row_states, joint->row_count * sizeof *joint->row_states);
   for (int side = 0; side < 2; side++) {
     if (!tp_joint_object_is_glued(joint_object, side)) continue;
     TP_ARCHIVE_DOUBLES(archive, joint->ends[side].anchor);
@@ -63,9 +63,9 @@ static void transfer(void *state, tp_scene_context *scene, tp_archive *archive) 
     tp_joint_object *joint_object = (tp_joint_object *)object;
     if (joint_object->listed) transfer_joint(joint_object, archive);
     if (!joint_object->attachments.count) continue;
-    TP_ARCHIVE_FLOATS(archive, joint_object->attachment.impulse);
-    TP_ARCHIVE_FLOATS(archive, joint_object->attachment.length);
-    TP_ARCHIVE_DOUBLES(archive, joint_object->attachment.anchor);
+    TP_ARCHIVE_FLOATS(archive, joint_object->attachments.items->impulse);
+    TP_ARCHIVE_FLOATS(archive, joint_object->attachments.items->length);
+    TP_ARCHIVE_DOUBLES(archive, joint_object->attachments.items->anchor);
   }
 }
 

@@ -101,7 +101,7 @@ static void the_lanes_measure_as_the_scalar_form_does(void **state) {
 static void only_a_twist_that_jumps_is_counted_anew(void **state) {
   (void)state;
   tp_joint_form form = {TP_MEASURE_TWIST, 1, TP_LAW_LIMIT, 0};
-  tp_joint hinge = {.row_count = 1, .rows = {{.form = form, .low = -2.8f, .high = 2.8f}}};
+  tp_joint hinge = {.row_count = 1, .rows = &(tp_joint_row){.form = form, .low = -2.8f, .high = 2.8f}};
   assert_close(tp_joint_recount_turns(&hinge, form, 2 * TP_PI - 1, 2.8), -1, 1e-12);
   assert_close(tp_joint_recount_turns(&hinge, form, 1 - 2 * TP_PI, -2.8), 1, 1e-12);
   assert_close(tp_joint_recount_turns(&hinge, form, 3, 2), 3, 0);

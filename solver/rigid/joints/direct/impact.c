@@ -53,7 +53,7 @@ void tp_direct_end_impact(tp_direct_system *system) {
   TP_EACH_LINK(system, link) {
     TP_EACH_ROW_OF(system, link, row) {
       if (row->jolts && !tp_row_acts(row))
-        link->joint->state.rows[row->source - link->joint->rows].force =
+        link->joint->row_states[row->source - link->joint->rows].force =
             (float)copysign(row->source->max_force, row->impulse);
     }
   }

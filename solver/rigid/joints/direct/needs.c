@@ -84,7 +84,7 @@ static void survey_motor(const tp_direct_row *row, double speed, joint_pace *pac
 // to speed. It adds about h √(a F w) to the speed, for the acceleration a.
 static void survey_arrival(const tp_joint_link *link, const tp_direct_row *row, double speed, double seconds,
                            joint_pace *pace) {
-  double gain = link->joint->state.rows[row->source - link->joint->rows].gain;
+  double gain = link->joint->row_states[row->source - link->joint->rows].gain;
   bool strains = row->force * speed > 0 && fabs(row->force) > row->max_force / 2 && gain * speed > 0;
   if (pace->bodies.order == 1 || !strains || row->source->servo_rate > 0 ||
       fabs(speed - row->rate) > 2 * fabs(gain) * seconds)

@@ -256,7 +256,7 @@ void tp_direct_end(tp_direct_system *system, const tp_step_context *step) {
     tp_dquat relative = link->frames.relative;
     state->relative = isfinite(relative.w) ? tp_quat_narrow(relative) : (tp_quat){0};
     TP_EACH_ROW_OF(system, link, row) {
-      tp_joint_row_state *kept = &state->rows[row->source - link->joint->rows];
+      tp_joint_row_state *kept = &link->joint->row_states[row->source - link->joint->rows];
       kept->force = finite_or_zero(kept->force * (1 - share) + row->force * share);
       kept->elastic = finite_or_zero(kept->elastic * (1 - share) + row->elastic * share);
       kept->curving = finite_or_zero(kept->curving * (1 - share) + row->curving / system->seconds * share);

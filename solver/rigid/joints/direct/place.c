@@ -39,7 +39,7 @@ static void take_link(tp_direct_system *system, tp_joint_link *link, const tp_wo
   system->size = tp_dmin(system->size, link->size);
   system->has_breakable |= tp_joint_is_breakable(joint);
   TP_EACH_ROW_OF(system, link, row) {
-    const tp_joint_row_state *state = &joint->state.rows[row->source - joint->rows];
+    const tp_joint_row_state *state = &joint->row_states[row->source - joint->rows];
     *row = (tp_direct_row){.source = row->source,
                            .scale = tp_joint_form_is_linear(row->source->form) ? link->size : 1,
                            .max_force =
@@ -83,7 +83,7 @@ void tp_direct_start_clock(tp_direct_system *system, const tp_step_context *step
   tp_laws_weigh(system, push_share);
   TP_EACH_LINK(system, link) {
     TP_EACH_ROW_OF(system, link, row) {
-      row->curving = link->joint->state.rows[row->source - link->joint->rows].curving * system->seconds;
+      row->curving = link->joint->row_states[row->source - link->joint->rows].curving * system->seconds;
     }
   }
 }

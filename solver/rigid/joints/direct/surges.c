@@ -54,7 +54,7 @@ static double coming_change(const tp_direct_row *row, const tp_joint_row_state *
 
 static void survey_surge(tp_direct_system *system, const tp_joint_link *link, tp_direct_row *row,
                          const tp_step_context *round, surge *found) {
-  const tp_joint_row_state *state = &link->joint->state.rows[row->source - link->joint->rows];
+  const tp_joint_row_state *state = &link->joint->row_states[row->source - link->joint->rows];
   double speed = tp_row_speed(row, 0), change = coming_change(row, state, speed);
   if (!(change * round->step_seconds > TP_JOINT_TOUCH_SHARE * row->scale)) return;
   double spare = tp_dmax(row->max_force - (speed > 0 ? row->force : -row->force), 0);
@@ -82,7 +82,7 @@ static double thrust_of(const tp_joint_link *link, const tp_direct_row *row) {
   double pull = row->stiffness * (tp_dclamp(row->value, source->low, source->high) - row->value) +
                 row->damping * (tp_row_speed(row, 0) - row->rate) + source->effort;
   double change = fabs(tp_dclamp(pull, -source->max_force, source->max_force) - row->force) * row->inverse_mass;
-  return fabsf(link->joint->state.rows[source - link->joint->rows].gain) + change;
+  return fabsf(link->joint->row_states[source - link->joint->rows].gain) + change;
 }
 
 static void note_thrusts(const tp_direct_system *system, const tp_world *world) {
@@ -124,7 +124,7 @@ static bool is_firm_brake(const tp_direct_system *system, const tp_joint_link *l
 static double time_to_limit(const tp_direct_system *system, const tp_joint_link *link, const tp_direct_row *row,
                             const tp_step_context *round) {
   double way = row->rate > 0 ? 1 : -1, touch = TP_JOINT_TOUCH_SHARE * row->scale, room = room_of(row, way);
-  double gain = way * link->joint->state.rows[row->source - link->joint->rows].gain;
+  double gain = way * link->joint->row_states[row->source - link->joint->rows].gain;
   // What has only now hit it may also press it on with its weight.
   gain = tp_dmax(gain, 0) + tp_length(round->gravity) * row->scale / link->size;
   tp_arrival arrival = {0, (float)fabs(row->rate)};

@@ -24,9 +24,10 @@ typedef struct tp_joint_net {
 bool tp_joint_net_build(tp_joint_net *net, const tp_joint_edge *edges, uint32_t edge_count, uint32_t body_count);
 void tp_joint_net_free(tp_joint_net *net);
 
-// Carries a joint into its lane; and gives its state with what the lane has of it.
+// Carries a joint into its lane, and its state back out.
 void tp_joint_net_load(const tp_joint *joint, const tp_world *world);
-tp_joint_state tp_joint_net_state(const tp_joint *joint);
+void tp_joint_net_store(tp_joint *joint);
+tp_joint_load tp_joint_net_present_load(const tp_joint *joint);
 
 // Asks for passes and substeps, through one of its bodies.
 void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body);

@@ -31,7 +31,7 @@ static void load_row(tp_row_lanes *lanes, uint32_t lane, const tp_joint_row *row
 void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   tp_joint_batch *batch = joint->batch;
   uint32_t lane = joint->lane;
-  const tp_joint_row_state *rows = joint->state.rows;
+  const tp_joint_row_state *rows = joint->row_states;
   for (int side = 0; side < 2; side++) load_end(joint, side, world);
   batch->last_force[lane] = joint->state.load.force;
   batch->last_torque[lane] = joint->state.load.torque;
@@ -49,18 +49,22 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   }
 }
 
-tp_joint_state tp_joint_net_state(const tp_joint *joint) {
+tp_joint_load tp_joint_net_present_load(const tp_joint *joint) {
+  const tp_joint_batch *batch = joint->batch;
+  if (joint->watched) return joint->state.load;
+  return (tp_joint_load){batch->last_force[joint->lane], batch->point ? 0 : batch->last_torque[joint->lane]};
+}
+
+void tp_joint_net_store(tp_joint *joint) {
   const tp_joint_batch *batch = joint->batch;
   uint32_t lane = joint->lane;
   tp_vec3 axis = tp_get_lane(&batch->relative.axis, lane);
-  tp_joint_state state = joint->state;
-  if (!joint->watched)
-    state.load = (tp_joint_load){batch->last_force[lane], batch->point ? 0 : batch->last_torque[lane]};
-  state.tension = batch->tension[lane];
-  state.substep_rate = batch->substep_rate[lane];
-  state.relative = (tp_quat){axis.x, axis.y, axis.z, batch->relative.w[lane]};
+  joint->state.load = tp_joint_net_present_load(joint);
+  joint->state.tension = batch->tension[lane];
+  joint->state.substep_rate = batch->substep_rate[lane];
+  joint->state.relative = (tp_quat){axis.x, axis.y, axis.z, batch->relative.w[lane]};
   for (uint32_t r = 0; r < batch->row_count; r++) {
-    tp_joint_row_state *row = &state.rows[r];
+    tp_joint_row_state *row = &joint->row_states[r];
     if (batch->point) {
       row->force = tp_component(tp_get_lane(&batch->point->impulse, lane), (int)r);
       row->curving = tp_component(tp_get_lane(&batch->point->curving, lane), (int)r);
@@ -70,5 +74,4 @@ tp_joint_state tp_joint_net_state(const tp_joint *joint) {
                                   .curving = batch->rows[r].curving[lane]};
     }
   }
-  return state;
 }

@@ -2,6 +2,18 @@
 
 #include "solver/core/assert.h"
 
+bool tp_joint_resize(tp_joint *joint, uint32_t row_count) {
+  tp_joint_row_state *block = calloc(1, row_count * (sizeof *joint->row_states + sizeof *joint->rows) + !row_count);
+  if (!block) return false;
+  tp_joint_free(joint);
+  joint->row_states = block;
+  joint->rows = (tp_joint_row *)(block + row_count);
+  joint->row_count = row_count;
+  return true;
+}
+
+void tp_joint_free(tp_joint *joint) { free(joint->row_states); }
+
 double tp_joint_size(const tp_joint *joint, const tp_world *world) {
   double size = FLT_MAX;
   for (const tp_joint_end *end = joint->ends; end < joint->ends + 2; end++) {

@@ -75,7 +75,6 @@ typedef struct tp_joint_state {
   float substep_rate; // that its springs, its tension or its gap have needed of late
   float inherited;    // 1 while its group has errors that another revision of the solver left; otherwise 0
   tp_quat relative;   // of the frames; it only tells which of a rotation's two signs the forces belong to
-  tp_joint_row_state rows[TP_JOINT_MAX_ROWS];
 } tp_joint_state;
 
 // How far keys move the bounds or the target of one row within the step, and how fast. Only a direct system follows
@@ -106,7 +105,8 @@ typedef struct tp_joint {
   bool failed; // it has borne more than its strength, and its owner is to break it
 
   tp_joint_state state;
-  tp_joint_row rows[TP_JOINT_MAX_ROWS];
+  tp_joint_row_state *row_states; // one block holds these and the rows
+  tp_joint_row *rows;
 } tp_joint;
 
 // A joint with its dynamic bodies, which are numbered within their group. Any other end is TP_NONE.
@@ -142,6 +142,10 @@ static inline uint32_t tp_joint_shared_rows(const tp_joint *joint, uint32_t firs
 static inline bool tp_joint_is_breakable(const tp_joint *joint) {
   return joint->strength.force < FLT_MAX || joint->strength.torque < FLT_MAX;
 }
+
+// For a joint that is in no scene's joints: room for that many rows, with zeroed states. False when memory runs out.
+bool tp_joint_resize(tp_joint *joint, uint32_t row_count);
+void tp_joint_free(tp_joint *joint);
 
 // From the centre of mass to the anchor, in the body's own axes. The end is on a body.
 static inline tp_dvec3 tp_joint_arm(const tp_joint_end *end, const tp_world *world) {

@@ -1,5 +1,6 @@
 // Carries trees into their lanes at the start of a pass, and what becomes of them out. The joints keep all that lasts,
 // in the form in which the direct system does.
+#include "solver/core/prefetch.h"
 #include "solver/core/tolerances/joints.h"
 #include "solver/rigid/broad_phase.h"
 #include "solver/rigid/joints/tree/lanes.h"
@@ -41,7 +42,7 @@ static void read_limb(const tp_joint_tree *tree, uint32_t index, const tp_world 
   if (!index) return;
   start->apart = tp_narrow(tp_dsub(center_of(limb, world), center_of(&tree->limbs[tree->shape.parents[index]], world)));
   start->effort = tp_limb_effort(limb);
-  const tp_joint_row_state *rows = limb->joint->state.rows;
+  const tp_joint_row_state *rows = limb->row_states;
   float sign = tp_limb_sign(limb);
   start->counts = limb->counter_row != TP_NO_ROW;
   if (limb->counter_row != TP_NO_ROW) start->value = sign * rows[limb->counter_row].value;
@@ -52,9 +53,9 @@ static void read_limb(const tp_joint_tree *tree, uint32_t index, const tp_world 
 }
 
 // All that a pass reads and writes of a joint.
-static void prefetch_joint(const tp_limb *limb) {
-  const char *first = (const char *)&limb->joint->peak, *end = (const char *)&limb->joint->state.rows[limb->row_count];
-  for (const char *line = first; line < end + 63; line += 64) __builtin_prefetch(line, 1);
+TP_PREFETCHER prefetch_joint(const tp_limb *limb) {
+  tp_prefetch(&limb->joint->peak, offsetof(tp_joint, rows) - offsetof(tp_joint, peak) + 63);
+  tp_prefetch(limb->row_states, limb->row_count * sizeof *limb->row_states + 63);
 }
 
 // An empty lane is a copy of the first. Gives the lanes that count turns.
@@ -178,20 +179,18 @@ static void store_memory(const tp_tree_batch *batch, uint32_t index) {
 static void store_joint(const tp_limb *own, const tp_limb_lanes *limb, int lane, float seconds, float substep_rate) {
   tp_joint_state *state = &own->joint->state;
   float sign = tp_limb_sign(own), value = sign * limb->value[lane], grip = limb->grip[lane] / seconds;
-  memset(state->rows, 0, own->row_count * sizeof *state->rows);
+  tp_joint_row_state *rows = memset(own->row_states, 0, own->row_count * sizeof *rows);
   float bounding = sign * limb->limits[TP_FREEDOM_TWIST].impulse[lane] / seconds;
   float opening = limb->limits[TP_FREEDOM_CONE].impulse[lane] / seconds;
   if (!(fabsf(value + bounding + opening) + grip < FLT_MAX)) return;
   const tp_quats *q = &limb->relative;
   state->substep_rate = substep_rate;
   state->relative = (tp_quat){q->axis.x[lane], q->axis.y[lane], q->axis.z[lane], sign * q->w[lane]};
-  if (own->limit_row != TP_NO_ROW)
-    state->rows[own->limit_row] = (tp_joint_row_state){.force = bounding, .value = value};
-  if (own->cone_row != TP_NO_ROW) state->rows[own->cone_row].force = opening;
+  if (own->limit_row != TP_NO_ROW) rows[own->limit_row] = (tp_joint_row_state){.force = bounding, .value = value};
+  if (own->cone_row != TP_NO_ROW) rows[own->cone_row].force = opening;
   if (own->friction_row != TP_NO_ROW)
-    state->rows[own->friction_row] =
-        (tp_joint_row_state){.force = own->constants.friction > 0 ? grip : 0, .value = value};
-  if (own->effort_row != TP_NO_ROW) state->rows[own->effort_row].value = value;
+    rows[own->friction_row] = (tp_joint_row_state){.force = own->constants.friction > 0 ? grip : 0, .value = value};
+  if (own->effort_row != TP_NO_ROW) rows[own->effort_row].value = value;
 }
 
 // The turn that brings a body to its limb's rotation.

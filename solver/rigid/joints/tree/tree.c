@@ -84,6 +84,7 @@ static bool read_joint(tp_limb *limb, uint8_t *kind) {
 static tp_limb limb_on(tp_joint *joint, int side) {
   return (tp_limb){.constants = {.axes = {.w = 1}, .moments = {1, 1, 1}, .ratios = {1, 1}, .reversed = side == TP_BASE},
                    .joint = joint,
+                   .row_states = joint->row_states,
                    .body = joint->ends[side].body,
                    .side = (uint8_t)side,
                    .row_count = (uint8_t)joint->row_count,

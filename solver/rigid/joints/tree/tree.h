@@ -38,10 +38,11 @@ typedef struct tp_limb_constants {
 
 typedef struct tp_limb {
   tp_limb_constants constants;
-  tp_joint *joint;     // the root has the joint of the next limb, which holds it if it is the world
-  float inertia_scale; // as tp_tree_is_current compares it
-  uint32_t body;       // TP_NONE for the world
-  uint8_t side;        // of the joint that it is on
+  tp_joint *joint;                // the root has the joint of the next limb, which holds it if it is the world
+  tp_joint_row_state *row_states; // the joint's
+  float inertia_scale;            // as tp_tree_is_current compares it
+  uint32_t body;                  // TP_NONE for the world
+  uint8_t side;                   // of the joint that it is on
   uint8_t row_count, limit_row, cone_row, friction_row, effort_row;
   uint8_t counter_row; // that counts whole turns
 } tp_limb;
