@@ -99,6 +99,7 @@ bool tp_add_objects(const tp_scene *scene, tp_edit *edit, const tp_value *object
                     tp_buffer *names, tp_error *error) {
   if (objects->type != TP_VALUE_LIST)
     return tp_invalid(error, "objects: must be a list, not %s", tp_value_type_name(objects));
+  if (!tp_edit_expect(edit, objects->count)) return tp_out_of_memory(error);
   if (names) tp_write_list(names, objects->count);
   uint64_t spare_number = first_spare_number(scene, objects);
   for (uint32_t i = 0; i < objects->count; i++) {

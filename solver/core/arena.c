@@ -14,7 +14,7 @@ typedef struct tp_arena_block {
 } tp_arena_block;
 
 // Blocks start small because every object of a scene has an arena of its own.
-enum { SMALLEST_BLOCK = 128, LARGEST_BLOCK = 1 << 16 };
+enum { SMALLEST_BLOCK = 192, LARGEST_BLOCK = 1 << 16 };
 
 static tp_arena_block *add_block(tp_arena *arena, size_t bytes) {
   size_t usual = arena->bytes / 4 < LARGEST_BLOCK ? arena->bytes / 4 : LARGEST_BLOCK;

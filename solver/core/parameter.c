@@ -64,8 +64,14 @@ void tp_parameter_default(const tp_parameter *row, void *field) {
 
 // Backwards, so that among alternatives that fill one field the first wins.
 void tp_table_default(const tp_table *table, void *values) {
-  for (uint32_t i = table->count; i-- > 0;)
-    tp_parameter_default(&table->rows[i], (char *)values + table->rows[i].offset);
+  for (uint32_t i = table->count; i-- > 0;) {
+    const tp_parameter *row = &table->rows[i];
+    // Most rows are plain numbers, which are filled without a call.
+    if (row->kind == TP_KIND_REAL && !row->width)
+      *(double *)((char *)values + row->offset) = row->flags & TP_OPTIONAL ? NAN : row->initial[0];
+    else
+      tp_parameter_default(row, (char *)values + row->offset);
+  }
 }
 
 static bool is_named(const tp_parameter *row, const char *name, size_t length) {

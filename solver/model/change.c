@@ -214,7 +214,10 @@ void tp_change_alert(tp_scene_context *scene) {
 
 void tp_change_bind(tp_scene_context *scene) {
   if (!scene->unbound.count) return;
-  qsort((void *)scene->unbound.items, scene->unbound.count, sizeof(tp_object *), tp_compare_serials);
+  tp_object **all = scene->unbound.items;
+  uint32_t sorted = 1;
+  while (sorted < scene->unbound.count && all[sorted - 1]->serial < all[sorted]->serial) sorted++;
+  if (sorted < scene->unbound.count) qsort((void *)all, scene->unbound.count, sizeof(tp_object *), tp_compare_serials);
   for (uint32_t i = 0; i < scene->unbound.count; i++) {
     tp_object *object = scene->unbound.items[i];
     object->awaits_binding = false;

@@ -58,13 +58,17 @@ static bool release_mesh(void *context, const tp_parameter *row, const void *fie
   return true;
 }
 
+static void hold_meshes(tp_definition *definition) {
+  definition->holds_meshes = !definition->type->operations->names_no_mesh;
+  if (definition->holds_meshes) tp_table_visit(definition->type->table, definition->parameters, retain_mesh, NULL);
+}
+
 bool tp_definition_build(tp_definition *definition, const tp_build_options *options, tp_error *error) {
   const tp_object_operations *operations = definition->type->operations;
   const tp_definition *previous = options->previous;
   if (!definition->parameters->name) return tp_invalid(error, "\"name\" is missing");
   if (!tp_animation_check(definition->parameters, error)) return false;
-  tp_table_visit(definition->type->table, definition->parameters, retain_mesh, NULL);
-  definition->holds_meshes = true;
+  hold_meshes(definition);
   if (operations->build) {
     tp_ledger ledger = {.known = options->decompositions};
     tp_build build = {definition->parameters, NULL, UINT32_MAX, options->max_elements, options->seed, 0, &ledger};
@@ -92,8 +96,7 @@ bool tp_definition_list_decompositions(const tp_definition *definition, tp_decom
 }
 
 void tp_definition_build_as(tp_definition *definition, const tp_definition *other) {
-  tp_table_visit(definition->type->table, definition->parameters, retain_mesh, NULL);
-  definition->holds_meshes = true;
+  hold_meshes(definition);
   definition->model = tp_model_retain(other->model);
   definition->element_count = other->element_count;
 }

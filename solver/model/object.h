@@ -103,6 +103,7 @@ typedef struct tp_object_operations {
   uint32_t channels;         // a bit for each tp_channel
   bool goes_with_references; // it is removed with any object that it names, as a joint is
   bool jumps_to_pose;        // `over` does not ease its pose
+  bool names_no_mesh;        // so none is looked for among its parameters
   bool heeds_colliders;      // at step 0 it is bound again whenever any object is added, changed or removed
 
   // The name of the object whose element count it takes, or NULL.

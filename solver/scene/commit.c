@@ -7,6 +7,7 @@ static void close_edit(tp_edit *edit) {
   enum { ALWAYS_KEPT = 256 };
   edit->operations.count = edit->touched.count = 0;
   if (edit->operations.capacity > ALWAYS_KEPT) TP_RELEASE(edit->operations);
+  TP_RELEASE(edit->links);
   edit->scene->context.promised_bodies = 0;
   tp_arena_free(&edit->arena);
 }

@@ -18,6 +18,11 @@ tp_edit *tp_edit_begin(tp_scene *scene, bool authored) {
   return edit;
 }
 
+bool tp_edit_expect(tp_edit *edit, uint32_t count) {
+  return TP_RESERVE(edit->operations, (size_t)edit->operations.count + count) &&
+         TP_RESERVE(edit->touched, (size_t)edit->touched.count + count);
+}
+
 tp_configuration tp_staged_configuration(const tp_object *object) {
   return object->staged ? object->staged->configuration
                         : (tp_configuration){object->definition, object->animation, object->model};

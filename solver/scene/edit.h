@@ -15,6 +15,9 @@ tp_edit *tp_edit_begin(tp_scene *scene, bool authored);
 void tp_edit_commit(tp_edit *edit, tp_error *advice);
 void tp_edit_abort(tp_edit *edit);
 
+// Only saves time: makes room at once for that many more calls. False when memory runs out.
+bool tp_edit_expect(tp_edit *edit, uint32_t count);
+
 // The scene as the calls so far will leave it. Each gives NULL for what does not exist.
 tp_definition *tp_edit_definition(const tp_edit *edit, const char *name);
 tp_definition *tp_edit_authored(const tp_edit *edit, const char *name);

@@ -60,6 +60,7 @@ struct tp_edit {
   TP_ARRAY(tp_operation) operations;
   TP_ARRAY(tp_object *) touched; // those that are staged
   TP_ARRAY(tp_alias) aliases;
+  TP_ARRAY(tp_link) links; // room for those of the object under review
   tp_settings settings, authored_settings;
   uint32_t first_mesh; // of those that it adds
   uint32_t element_count;

@@ -23,7 +23,6 @@ typedef struct review {
   bool authored;      // which layer is under review
   bool strict;        // whether a missing object is an error
   bool layers_differ; // in some object that it names
-  TP_ARRAY(tp_link) links;
   tp_error *error;
 } review;
 
@@ -70,8 +69,8 @@ static bool review_reference(void *context, const tp_parameter *row, const void 
   if (!row->text && operations->check_reference &&
       !operations->check_reference(at->definition->parameters, reference, definition, at->error))
     return false;
-  if (at->links.count && at->links.items[at->links.count - 1].to == target) return true;
-  return TP_PUSH(at->links, (tp_link){.from = at->object, .to = target}) || tp_out_of_memory(at->error);
+  if (at->edit->links.count && at->edit->links.items[at->edit->links.count - 1].to == target) return true;
+  return TP_PUSH(at->edit->links, (tp_link){.from = at->object, .to = target}) || tp_out_of_memory(at->error);
 }
 
 static bool review_layer(review *at, const tp_definition *definition, bool authored, bool strict) {
@@ -89,13 +88,16 @@ static bool review_layer(review *at, const tp_definition *definition, bool autho
 static bool review_object(tp_edit *edit, tp_object *object, tp_error *error) {
   tp_staged *staged = object->staged;
   review at = {.edit = edit, .object = object, .error = error};
+  edit->links.count = 0;
   bool sound = review_layer(&at, staged->authored, true, true) &&
                ((staged->authored == staged->configuration.definition && !at.layers_differ) ||
                 review_layer(&at, staged->configuration.definition, false, staged->is_new && !edit->restores));
+  size_t bytes = edit->links.count * sizeof(tp_link);
   free(staged->links);
-  staged->links = at.links.items;
-  staged->link_count = at.links.count;
-  return sound;
+  staged->links = sound && bytes ? malloc(bytes) : NULL;
+  staged->link_count = staged->links ? edit->links.count : 0;
+  if (staged->links) memcpy(staged->links, edit->links.items, bytes);
+  return sound && (staged->links || !bytes || tp_out_of_memory(error));
 }
 
 // Objects that name one whose model changes may no longer fit it.

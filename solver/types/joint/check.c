@@ -10,10 +10,11 @@
 // Whether the parameter, or a member of it, has keys.
 static bool is_keyed(const tp_common_parameters *common, const char *path) {
   const tp_track *tracks = common->keys.items;
-  size_t length = strlen(path);
-  for (uint32_t i = 0; i < common->keys.count; i++)
+  for (uint32_t i = 0; i < common->keys.count; i++) {
+    size_t length = strlen(path);
     if (strncmp(tracks[i].path, path, length) == 0 && (!tracks[i].path[length] || tracks[i].path[length] == '.'))
       return true;
+  }
   return false;
 }
 
@@ -75,6 +76,7 @@ static bool check_axis_limit(const tp_axis_limit *limit, tp_error *error) {
 }
 
 static bool check_axes(const tp_joint_parameters *parameters, tp_error *error) {
+  if (parameters->kind != TP_JOINT_GENERIC) return true;
   for (uint32_t i = 0; i < parameters->axis_limits.count; i++) {
     if (check_axis_limit((const tp_axis_limit *)parameters->axis_limits.items + i, error)) continue;
     tp_error_locate(error, error->warning_count, "axis_limits[%u]", i);

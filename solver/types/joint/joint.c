@@ -213,6 +213,7 @@ static const tp_object_operations operations = {
     .size = sizeof(tp_joint_object),
     .goes_with_references = true,
     .jumps_to_pose = true,
+    .names_no_mesh = true,
     .check = tp_joint_check,
     .check_reference = tp_joint_check_reference,
     .reserve = reserve,
