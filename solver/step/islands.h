@@ -20,7 +20,7 @@ typedef struct tp_island {
   float shortest_substep;
   float heaviest; // the greatest weight of a body
   float most_mass;
-  float frailest; // the least product of a body's mass and its thickness
+  float frailest;        // the least product of a body's mass and its thickness
   bool is_crowd;         // it has many bodies, or nothing but jointed figures
   bool is_top_heavy;     // some edge is
   bool loads_joint;      // some edge does

@@ -26,7 +26,10 @@ void tp_add_body_needs(tp_needs *needs, const tp_body *body, const tp_body_summa
   if (body->joint_count) shorten(&needs->pass, tp_time_for(TP_JOINED_PASS_ANGLE, tp_length(body->spin)));
   // Its bounds and contacts are made for a steady way, or for a free fall. It may leave that by its margin.
   float unforeseen = body->joint_count ? summary->acceleration + summary->thrust : tp_length(stray);
-  if (unforeseen > 0) shorten(&needs->pass, sqrtf(tp_time_for(2 * body->solid->margin, unforeseen)));
+  float foreseen = unforeseen > 0 ? sqrtf(tp_time_for(2 * body->solid->margin, unforeseen)) : FLT_MAX;
+  shorten(&needs->pass, foreseen);
+  // In a crowd's longer pass a small figure would fall by more than its limbs are thick.
+  if (body->in_figure) shorten(&needs->hit_pass, foreseen);
   // A rope and the joint of its pulley answer each other only once a substep.
   if (body->joint_count && body->coupled && summary->touching_substep < FLT_MAX)
     shorten(&needs->substep, TP_JOINED_COUPLED_SHARE * summary->touching_substep);

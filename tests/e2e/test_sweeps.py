@@ -43,6 +43,11 @@ def test_large_bodies_that_start_inside_each_other_keep_no_speed_at_short_steps(
     check(client, "conservation/overlap", range(seed, seed + 1))
 
 
+def test_a_small_figure_that_falls_far_within_a_step_lands_whole(client):
+    for seed in (18204391, 18205454):
+        check(client, "conservation/figure_lands", range(seed, seed + 1))
+
+
 def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(client):
     for seed in (17600031, 17600036, 17600095, 17600156):
         check(client, "resolution/bounce", range(seed, seed + 1))
