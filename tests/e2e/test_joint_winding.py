@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, after, ball, box, keys, near, track
-from joints import X, Y, joint
+from joints import X, Y, joint, tangle
 
 from topple import ToppleError
 
@@ -38,6 +38,24 @@ def test_a_servo_follows_a_keyed_target_without_jerks(make_scene, rate, motor, l
     state = track(scene, rate // 2, "crate")
     heights = 0.65 - lag + np.arange(1, rate // 2 + 1) / rate
     assert state["position"][:, 1] == pytest.approx(heights, abs=0.0005)
+    assert state["velocity"][:, 1] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("rate", [24, 60])
+@pytest.mark.parametrize(("drive", "lag"), [("limit", 0), ("lock", 0), ("servo", 0), ("spring", 0.0211)])
+def test_keys_lift_a_body_of_a_large_net_as_steadily(make_scene, rate, drive, lag):
+    rise = keys((0, 0), (2, 2))
+    lift = {
+        "limit": {"limits": {"min": 0}, "keys": {"limits.min": rise}},
+        "lock": {"limits": {"min": 0, "max": 0}, "keys": {"limits.min": rise, "limits.max": rise}},
+        "servo": {"motor": {"position": 0}, "keys": {"motor.position": rise}},
+        "spring": {"motor": {"position": 0, "stiffness": 1e4}, "keys": {"motor.position": rise}},
+    }[drive]
+    objects = [box(size=(0.2,) * 3, mass=1.1), joint("slider", axis=Y, **lift), *tangle("box")]
+    scene = make_scene(objects, step_rate=rate)
+    scene.step(rate // 2)
+    state = track(scene, rate // 2, "box")
+    assert state["position"][:, 1] == pytest.approx(0.5 - lag + np.arange(1, rate // 2 + 1) / rate, abs=0.002)
     assert state["velocity"][:, 1] == pytest.approx(1, abs=0.01)
 
 

@@ -50,6 +50,7 @@ void tp_joint_begin_winding(tp_object *object, const tp_step_context *step) {
     bool is_target = joint->rows[r].form.law == TP_LAW_MOTOR || joint->rows[r].form.law == TP_LAW_SPRING;
     joint->windings[is_target ? TP_WINDING_OF_TARGET : TP_WINDING_OF_BOUND] =
         (tp_joint_winding){r, way, way / step->step_seconds};
+    if (joint->batch) joint->batch->winds = true;
     for (const tp_joint_end *end = joint->ends; end < joint->ends + 2; end++)
       if (end->body != TP_NONE && tp_world_body(step->world, end->body)->kind == TP_BODY_DYNAMIC)
         tp_world_wake(step->world, end->body);

@@ -20,6 +20,7 @@ typedef struct tp_row_lanes {
   tp_lanes lowest[2], highest[2], compliance;
   tp_lanes high, stiffness, damping, speed, max_force, max_impulse, first_force;
   tp_lanes effort, position, servo_rate;
+  tp_lanes winding, wound; // how fast keys move its bounds or its target, and how far they have in this step
 } tp_row_lanes;
 
 // All that joints which only hold a point need in place of rows.
@@ -39,6 +40,7 @@ typedef struct tp_joint_batch {
   uint8_t count, row_count, lock_count;
   uint8_t movable[2], watched; // a bit for each lane
   bool needs_frames, is_rope;
+  bool winds; // one of its joints has had a winding
   uint8_t tilt_locks;
   tp_solver_body_lanes solver_bodies[2];
   tp_lanes3 arms[2], gap; // at the start of the pass

@@ -29,11 +29,14 @@ TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes 
   tp_lanes below = row->low - row->value, above = row->high - row->value;
   row->compliance = give / seconds;
   if (form.law == TP_LAW_SPRING) {
-    row->lowest[TP_JOINT_PUSH] = stiffness * give * below + damping * give * row->speed + give * row->effort;
-    row->highest[TP_JOINT_PUSH] = stiffness * give * above + damping * give * row->speed + give * row->effort;
+    tp_lanes wound = row->wound + implicit * seconds * row->winding;
+    tp_lanes drive = damping * give * row->speed + give * row->effort;
+    row->lowest[TP_JOINT_PUSH] = stiffness * give * (below + wound) + drive;
+    row->highest[TP_JOINT_PUSH] = stiffness * give * (above + wound) + drive;
     return;
   }
-  tp_lanes seeking = (row->position - row->value) * tp_lanes_min(row->servo_rate, tp_splat(1 / seconds));
+  tp_lanes seeking =
+      row->winding + (row->position + row->wound - row->value) * tp_lanes_min(row->servo_rate, tp_splat(1 / seconds));
   tp_lanes speed =
       tp_select(tp_positive(row->servo_rate), tp_lanes_clamp(seeking, -row->speed, row->speed), row->speed);
   speed = tp_lanes_clamp(speed, tp_lanes_min(below / seconds, tp_splat(0)), tp_lanes_max(above / seconds, tp_splat(0)));
@@ -43,9 +46,9 @@ TP_INLINE_ALWAYS void aim_drive(tp_row_lanes *row, tp_joint_form form, tp_lanes 
 
 // The row may close the gap to a limit within a substep, and is pushed back from beyond it.
 TP_INLINE_ALWAYS void aim_limit(tp_row_lanes *row, float bias_rate, float seconds) {
-  tp_lanes below = row->low - row->value, above = row->high - row->value, zero = tp_splat(0);
-  row->lowest[TP_JOINT_RELAX] = tp_lanes_min(below / seconds, zero);
-  row->highest[TP_JOINT_RELAX] = tp_lanes_max(above / seconds, zero);
+  tp_lanes value = row->value - row->wound, below = row->low - value, above = row->high - value, zero = tp_splat(0);
+  row->lowest[TP_JOINT_RELAX] = row->winding + tp_lanes_min(below / seconds, zero);
+  row->highest[TP_JOINT_RELAX] = row->winding + tp_lanes_max(above / seconds, zero);
   row->lowest[TP_JOINT_PUSH] = row->lowest[TP_JOINT_RELAX] + tp_lanes_max(below, zero) * bias_rate - row->curving;
   row->highest[TP_JOINT_PUSH] = row->highest[TP_JOINT_RELAX] + tp_lanes_min(above, zero) * bias_rate - row->curving;
   row->compliance = zero;
@@ -62,7 +65,8 @@ static void aim(const tp_joint_job *job, tp_joint_batch *batch) {
     tp_joint_apply(batch, &row->jacobian, solver_body);
     tp_lanes inverse_mass = rate_of(&row->jacobian, solver_body);
     if (r < batch->lock_count)
-      row->lowest[TP_JOINT_PUSH] = tp_joint_correction(batch, row->low - row->value, bias_rate) - row->curving;
+      row->lowest[TP_JOINT_PUSH] =
+          tp_joint_correction(batch, row->low + row->wound - row->value, bias_rate) - row->curving;
     else if (batch->forms[r].law == TP_LAW_LIMIT)
       aim_limit(row, bias_rate, job->seconds);
     else
@@ -97,6 +101,7 @@ TP_INLINE_ALWAYS void follow(const tp_joint_job *job, tp_joint_batch *batch, con
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_row_lanes *row = &batch->rows[r];
     tp_wrenches change = row->jacobian;
+    row->wound += row->winding * job->seconds;
     measure(batch, r, &poses);
     change = (tp_wrenches){
         tp_sub3(row->jacobian.linear, change.linear),
@@ -168,7 +173,7 @@ TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_j
   tp_lanes rates[TP_JOINT_MAX_ROWS], changes[TP_JOINT_MAX_ROWS];
   for (uint32_t r = 0; r < batch->lock_count; r++) {
     const tp_row_lanes *row = &batch->rows[r];
-    rates[r] = rate_of(&row->jacobian, velocities);
+    rates[r] = rate_of(&row->jacobian, velocities) - row->winding;
     if (stage == TP_JOINT_PUSH) rates[r] -= row->lowest[TP_JOINT_PUSH];
     for (uint32_t c = 0; c < r; c++) rates[r] -= matrix[tp_triangle_index(r, c)] * rates[c];
     changes[r] = -rates[r] * row->pivot;
@@ -219,11 +224,25 @@ static void recount_turns(tp_joint_batch *batch, uint32_t r, tp_lanes last) {
     (*value)[lane] = (float)tp_joint_recount_turns(batch->joints[lane], batch->forms[r], (*value)[lane], last[lane]);
 }
 
+static void take_windings(const tp_joint_job *job, const tp_joint_batch *batch) {
+  for (tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++)
+    row->winding = row->wound = tp_splat(0);
+  for (uint32_t lane = 0; lane < batch->count; lane++) {
+    const tp_joint_winding *all = batch->joints[lane]->windings;
+    for (const tp_joint_winding *winding = all; winding < all + TP_WINDINGS; winding++) {
+      if (winding->way == 0) continue;
+      batch->rows[winding->row].winding[lane] = winding->speed;
+      batch->rows[winding->row].wound[lane] = winding->speed * job->step->start;
+    }
+  }
+}
+
 // The whole warm start is left pending.
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_quats rotations[2];
   tp_joint_poses poses = {0};
   tp_joint_begin_pass(job, batch, rotations);
+  if (batch->winds) take_windings(job, batch);
   if (batch->needs_frames) find_frames(batch, rotations);
   tp_joint_shift shifts[2];
   tp_gather_joint_shifts(batch, job->motion, shifts);

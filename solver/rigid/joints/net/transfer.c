@@ -40,6 +40,7 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   batch->size[lane] = (float)tp_joint_size(joint, world);
   batch->fastest[lane] = (float)TP_JOINT_CLOSING_SPEED * sqrtf(batch->size[lane]);
   batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
+  for (int i = 0; i < TP_WINDINGS; i++) batch->winds |= joint->windings[i].way != 0;
   tp_put_quat(&batch->relative, lane, joint->state.relative);
   if (batch->point) {
     tp_put_lane(&batch->point->impulse, lane, (tp_vec3){rows[0].force, rows[1].force, rows[2].force});

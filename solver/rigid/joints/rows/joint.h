@@ -77,8 +77,7 @@ typedef struct tp_joint_state {
   tp_quat relative;   // of the frames; it only tells which of a rotation's two signs the forces belong to
 } tp_joint_state;
 
-// How far keys move the bounds or the target of one row within the step, and how fast. Only a direct system follows
-// that.
+// How far keys move the bounds or the target of one row within the step, and how fast.
 typedef struct tp_joint_winding {
   uint32_t row;
   float way, speed;
