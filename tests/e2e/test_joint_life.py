@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from bodies import WEIGHTLESS, G, about_z, after, ball, box, floor, near, speed, within
-from joints import AXES, X, Y, Z, angle, chain, cube, joint, machine
+from joints import AXES, X, Y, Z, angle, chain, cube, joint, machine, tangle
 
 import topple
 from bench import scenes
@@ -303,3 +303,12 @@ def test_a_jointed_group_leaves_the_extent_as_one(make_scene):
         state = scene[f"car {i}"].state()
         assert state["status"][0] == "out"
         assert state["position"][0] == within([8 - 2 * i, 0, 0], 1e-4)
+
+
+@pytest.mark.parametrize("rate", [24, 60, 240])
+@pytest.mark.parametrize("kind", ["ball", "fixed"])
+def test_a_joint_of_a_large_net_passes_on_only_as_much_of_a_blow_as_it_could_bear(make_scene, rate, kind):
+    objects = [box(mass=1, initial_velocity=[10, 0, 0]), joint(kind, break_force=120), *tangle("box")]
+    scene = make_scene(objects, step_rate=rate, **WEIGHTLESS)
+    assert after(scene, rate // 4, "box")["velocity"][0] == within([10 - 120 / 60, 0, 0], 0.01)
+    assert scene["joint"].get()["broken"]

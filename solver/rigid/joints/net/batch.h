@@ -38,7 +38,7 @@ typedef struct tp_joint_batch {
   tp_row_lanes *rows;
   tp_lanes *matrix; // the lower triangle, by rows, with the locks eliminated
   uint8_t count, row_count, lock_count;
-  uint8_t movable[2], watched; // a bit for each lane
+  uint8_t movable[2], watched, failed; // a bit for each lane
   bool needs_frames, is_rope;
   bool winds; // one of its joints has had a winding
   uint8_t tilt_locks;

@@ -64,6 +64,16 @@ TP_INLINE_ALWAYS void apply(const tp_joint_batch *batch, tp_lanes3 impulse, tp_t
                  velocities);
 }
 
+// Takes back all but those shares of the impulses.
+static __attribute__((noinline)) void let_go(const tp_joint_job *job, const tp_joint_batch *batch,
+                                             const tp_lanes *shares) {
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  apply(batch, tp_scale3(batch->point->impulse, *shares - 1), velocities);
+  tp_joint_scatter(job, batch, velocities);
+  batch->point->impulse = tp_scale3(batch->point->impulse, *shares);
+}
+
 static void prepare(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_quats rotations[2];
   tp_joint_begin_pass(job, batch, rotations);
@@ -100,6 +110,7 @@ static void push(const tp_joint_job *job, const tp_joint_batch *batch) {
   point->impulse = tp_add3(point->impulse, change);
   apply(batch, change, velocities);
   tp_joint_scatter(job, batch, velocities);
+  if (batch->failed) let_go(job, batch, (tp_lanes[]){tp_joint_shares(batch)});
 }
 
 TP_INLINE_ALWAYS void move_on(const tp_joint_job *job, const tp_joint_batch *batch, const tp_joint_shift shifts[2],
@@ -126,10 +137,13 @@ TP_INLINE_ALWAYS void hold(const tp_joint_job *job, tp_joint_batch *batch, const
   point->target = tp_sub3(point->target, point->curving);
   tp_lanes3 change = impulse_for(&point->factors, closing(point, velocities));
   point->impulse = tp_add3(point->impulse, change);
-  batch->force = tp_add3(batch->force, point->impulse);
   apply(batch, change, velocities);
   tp_joint_scatter(job, batch, velocities);
-  tp_joint_bear_lanes(job, batch, point->impulse, (tp_lanes3){0});
+  if (batch->watched) {
+    tp_lanes shares = tp_joint_bear_lanes(job, batch, point->impulse, (tp_lanes3){0});
+    if (batch->failed) let_go(job, batch, &shares);
+  }
+  batch->force = tp_add3(batch->force, point->impulse);
 }
 
 // One batch's work is a chain of results too long for the processor to see past. So several take each stage in turn.

@@ -200,12 +200,26 @@ TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_j
   tp_joint_apply(batch, &wrench, velocities);
 }
 
+// Takes back all but those shares of the impulses.
+static void let_go(const tp_joint_job *job, const tp_joint_batch *batch, const tp_lanes *shares) {
+  tp_wrenches change = {0};
+  for (tp_row_lanes *row = batch->rows; row < batch->rows + batch->row_count; row++) {
+    add_wrench(&change, &row->jacobian, row->impulse * (*shares - 1));
+    row->impulse *= *shares;
+  }
+  tp_twists velocities[2];
+  tp_joint_gather(job, batch, velocities);
+  tp_joint_apply(batch, &change, velocities);
+  tp_joint_scatter(job, batch, velocities);
+}
+
 static void tally(const tp_joint_job *job, tp_joint_batch *batch) {
   tp_wrenches sum = total_wrench(batch);
   tp_lanes3 twist = tp_sub3(sum.angular[TP_MOVER], tp_cross3(batch->mover_arm, sum.linear));
-  batch->force = tp_add3(batch->force, sum.linear);
-  batch->torque = tp_add3(batch->torque, twist);
-  tp_joint_bear_lanes(job, batch, sum.linear, twist);
+  tp_lanes shares = batch->watched ? tp_joint_bear_lanes(job, batch, sum.linear, twist) : tp_splat(1);
+  if (batch->failed) let_go(job, batch, &shares);
+  batch->force = tp_add_scaled3(batch->force, sum.linear, shares);
+  batch->torque = tp_add_scaled3(batch->torque, twist, shares);
 }
 
 // Of the two signs of the frames' relative rotation, this keeps the one that the impulses belong to.
@@ -302,5 +316,6 @@ void TP_KERNEL(tp_joint_rows_kernel)(const tp_joint_job *job, tp_joint_batch *ba
     else
       move(job, batch, phase);
     if (phase == TP_JOINTS_RELAX) tally(job, batch);
+    if (phase == TP_JOINTS_PUSH && batch->failed) let_go(job, batch, (tp_lanes[]){tp_joint_shares(batch)});
   }
 }

@@ -71,17 +71,35 @@ TP_INLINE_ALWAYS void tp_joint_begin_pass(const tp_joint_job *job, tp_joint_batc
   }
   batch->gap = tp_add3(apart, tp_sub3(batch->arms[TP_MOVER], batch->arms[TP_BASE]));
   tp_clear3(&batch->force);
+  batch->failed = 0;
+  for (uint32_t lanes = batch->watched; lanes; lanes &= lanes - 1)
+    batch->failed |= (uint8_t)(batch->joints[__builtin_ctz(lanes)]->failed << __builtin_ctz(lanes));
 }
 
-// Gives the watched joints this substep's impulses.
-TP_INLINE_ALWAYS void tp_joint_bear_lanes(const tp_joint_job *job, const tp_joint_batch *batch, tp_lanes3 impulse,
-                                          tp_lanes3 angular_impulse) {
-  if (!batch->watched) return;
-  tp_lanes force = tp_length3(impulse), torque = tp_length3(angular_impulse);
+// The share of its impulses that each joint may keep: 0 once it has failed, and else 1.
+TP_INLINE_ALWAYS tp_lanes tp_joint_shares(const tp_joint_batch *batch) {
+  tp_lanes shares = tp_splat(1);
+  for (uint32_t lanes = batch->failed; lanes; lanes &= lanes - 1) shares[__builtin_ctz(lanes)] = 0;
+  return shares;
+}
+
+// Gives the watched joints this substep's impulses. One that fails under them bears only the share that this returns.
+TP_INLINE_ALWAYS tp_lanes tp_joint_bear_lanes(const tp_joint_job *job, tp_joint_batch *batch, tp_lanes3 impulse,
+                                              tp_lanes3 angular_impulse) {
+  tp_lanes force = tp_length3(impulse), torque = tp_length3(angular_impulse), shares = tp_joint_shares(batch);
   for (uint32_t lanes = batch->watched; lanes; lanes &= lanes - 1) {
     int lane = __builtin_ctz(lanes);
-    tp_joint_bear(batch->joints[lane], (tp_joint_load){force[lane], torque[lane]}, job->seconds);
+    tp_joint *joint = batch->joints[lane];
+    tp_joint_load room = tp_load_window_room(&joint->state.window, joint->strength, job->seconds);
+    float share = shares[lane];
+    if (force[lane] > room.force) share = tp_clamp(room.force / force[lane], 0, share);
+    if (torque[lane] > room.torque) share = tp_clamp(room.torque / torque[lane], 0, share);
+    tp_joint_bear(joint, (tp_joint_load){share * force[lane], share * torque[lane]}, job->seconds);
+    joint->failed |= share < 1;
+    batch->failed |= (uint8_t)(joint->failed << lane);
+    shares[lane] = share;
   }
+  return shares;
 }
 
 // `rest` sums the sizes of the other numbers that the joints keep. Gives the lanes in which all are finite.
