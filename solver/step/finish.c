@@ -79,17 +79,14 @@ static bool swings(const tp_body *body, float gain, const tp_step_context *step)
 }
 
 static void count_rest(tp_body *body, const tp_step_context *step) {
-  float seconds = step->step_seconds;
   float speed = tp_length(body->velocity) + tp_length(body->spin) * body->solid->collider.outer_radius;
   float gain = speed - body->rest_speed;
   body->gains_speed = speed > body->rest_speed && (body->gains_speed || body->rest_steps < 2);
   body->rest_speed = speed;
-  if (!body->rest_steps) body->rest_way = body->rest_turn = (tp_vec3){0};
-  body->rest_way = tp_add_scaled(body->rest_way, body->velocity, seconds);
-  body->rest_turn = tp_add_scaled(body->rest_turn, body->spin, seconds);
   body->rest_steps = rests(body) && !creeps(body) && !swings(body, gain, step)
                          ? body->rest_steps + (body->rest_steps < TP_LONG_REST)
                          : 0;
+  if (!body->rest_steps) body->rest_way = body->rest_turn = (tp_vec3){0};
 }
 
 typedef struct finish_job {
@@ -118,6 +115,9 @@ static void move_body(finish_job *at, uint32_t id, const tp_twist *velocity, tp_
   if (body->solid->collider.part_count > 1) shift.angular = tp_scale(shift.angular, share);
   if (progress) tp_progress_record(at->schedule, progress, body, at->end, &shift, velocity);
   body->center = tp_dadd(body->center, tp_widen(shift.linear));
+  // A wedged body may end each substep with a velocity that the next one takes away before it has moved.
+  body->rest_way = tp_add(body->rest_way, shift.linear);
+  body->rest_turn = tp_add(body->rest_turn, shift.angular);
   body->velocity = velocity->linear;
   body->spin = velocity->angular;
   tp_body_turn(body, shift.angular, at->step->seconds);
