@@ -61,7 +61,8 @@ uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_so
     middle = tp_add(middle, points[i].anchor_a);
     deepest = tp_min(deepest, points[i].separation);
   }
-  uint32_t flat = 0;
+  uint32_t flat = 0, lowest = 0;
+  while (lowest + 1 < manifold->count && points[lowest].separation > deepest) lowest++;
   for (uint32_t i = 0; i < manifold->count; i++)
     flat += points[i].separation - deepest <= TP_TELLING_GAP_TOLERANCES * tolerance;
   if (flat <= TP_MANIFOLD_POINTS) return 0;
@@ -79,7 +80,10 @@ uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_so
   uint32_t best[4] = {0};
   if (!points_around(manifold, middle, out, best)) return 0;
   float one = points[best[0]].separation - deepest, other = points[best[1]].separation - deepest;
-  if (tp_min(one, other) > tolerance / 2 || tp_max(one, other) > tolerance) return 0;
-  steady_corner(manifold, middle, out, best);
+  // A face that has swung aside comes back onto its chord, which must be there to meet it.
+  if (tp_min(one, other) > tolerance / 2 || tp_max(one, other) > tolerance)
+    best[2 + (points[best[3]].separation < points[best[2]].separation)] = lowest;
+  else
+    steady_corner(manifold, middle, out, best);
   return 1u << best[0] | 1u << best[1] | 1u << best[2] | 1u << best[3];
 }
