@@ -3,7 +3,7 @@
 
 #include "solver/collision/convex_pair.h"
 
-enum { TP_CONVEX_MANIFOLD_CAPACITY = 16 };
+enum { TP_CONVEX_MANIFOLD_CAPACITY = 64 };
 
 typedef struct tp_convex_manifold {
   tp_vec3 normal;

@@ -59,19 +59,19 @@ static uint32_t first_point(cloud *points, bool planar, float tolerance) {
 }
 
 // Adds the best point that scores over `least` to the bits of the chosen, if there is one.
-static bool choose_best(cloud *points, float least, uint32_t *chosen, tp_vec3 *place) {
+static bool choose_best(cloud *points, float least, uint64_t *chosen, tp_vec3 *place) {
   for (uint32_t i = 0; i < points->group_count; i++)
     points->scores[i] = tp_four_pick(points->scores[i] > least, points->scores[i] * points->weights[i], tp_four_of(0));
   float best = best_score(points);
   if (!(best > 0)) return false;
   uint32_t index = first_reaching(points, best * TP_REDUCTION_SHARE);
-  *chosen |= 1u << index;
+  *chosen |= UINT64_C(1) << index;
   *place = tp_four_lane(points->places[index / 4], (int)(index % 4));
   return true;
 }
 
 // The places are from the first point, and flat.
-static void choose_others(cloud *points, bool planar, tp_vec3 normal, float tolerance, uint32_t *chosen) {
+static void choose_others(cloud *points, bool planar, tp_vec3 normal, float tolerance, uint64_t *chosen) {
   tp_vec3 second, third, fourth;
   for (uint32_t i = 0; i < points->group_count; i++)
     points->scores[i] = tp_four_sqrt(tp_four_dot(points->places[i], points->places[i]));
@@ -95,10 +95,11 @@ static void choose_others(cloud *points, bool planar, tp_vec3 normal, float tole
   choose_best(points, least_area, chosen, &fourth);
 }
 
-static uint32_t choose_widest(const tp_convex_manifold *manifold, float tolerance) {
+static uint64_t choose_widest(const tp_convex_manifold *manifold, float tolerance) {
   cloud points;
   gather(manifold, &points);
-  uint32_t first = first_point(&points, manifold->planar, tolerance), chosen = 1u << first;
+  uint32_t first = first_point(&points, manifold->planar, tolerance);
+  uint64_t chosen = UINT64_C(1) << first;
   tp_vec3 origin = manifold->points[first].anchor_a, normal = manifold->normal;
   for (uint32_t i = 0; i < points.group_count; i++) {
     tp_four3 *at = &points.places[i], from = {at->x - origin.x, at->y - origin.y, at->z - origin.z};
@@ -112,9 +113,9 @@ static uint32_t choose_widest(const tp_convex_manifold *manifold, float toleranc
 void tp_manifold_reduce(tp_convex_manifold *manifold, float tolerance, const tp_stance_source *stance) {
   TP_ASSERT(manifold->count <= TP_CONVEX_MANIFOLD_CAPACITY);
   if (manifold->count < 2) return;
-  uint32_t chosen = stance && manifold->count > TP_MANIFOLD_POINTS ? tp_stance_choose(manifold, stance, tolerance) : 0;
+  uint64_t chosen = stance && manifold->count > TP_MANIFOLD_POINTS ? tp_stance_choose(manifold, stance, tolerance) : 0;
   if (!chosen) chosen = choose_widest(manifold, tolerance);
   for (manifold->count = 0; chosen; chosen &= chosen - 1)
-    manifold->points[manifold->count++] = manifold->points[__builtin_ctz(chosen)];
+    manifold->points[manifold->count++] = manifold->points[__builtin_ctzll(chosen)];
   TP_ASSERT(manifold->count >= 1 && manifold->count <= TP_MANIFOLD_POINTS);
 }

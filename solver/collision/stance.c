@@ -53,7 +53,7 @@ static void steady_corner(const tp_convex_manifold *manifold, tp_vec3 middle, tp
   }
 }
 
-uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_source *source, float tolerance) {
+uint64_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_source *source, float tolerance) {
   const tp_manifold_point *points = manifold->points;
   tp_vec3 middle = {0}, normal = manifold->normal;
   float deepest = FLT_MAX;
@@ -85,5 +85,7 @@ uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_so
     best[2 + (points[best[3]].separation < points[best[2]].separation)] = lowest;
   else
     steady_corner(manifold, middle, out, best);
-  return 1u << best[0] | 1u << best[1] | 1u << best[2] | 1u << best[3];
+  uint64_t chosen = 0;
+  for (int i = 0; i < 4; i++) chosen |= UINT64_C(1) << best[i];
+  return chosen;
 }

@@ -5,4 +5,4 @@
 #include "solver/collision/manifold.h"
 
 // A bit for each point that is chosen; or 0, where the load lies near the middle or the face is not flat on the other.
-uint32_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_source *source, float tolerance);
+uint64_t tp_stance_choose(const tp_convex_manifold *manifold, const tp_stance_source *source, float tolerance);

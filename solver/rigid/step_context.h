@@ -20,6 +20,7 @@ typedef struct tp_step_context {
   float converged_mass; // of the heaviest body, if each substep is solved to the end (contacts/convergence.h); else 0
   bool allow_sleep;
   bool is_top_heavy; // heavy bodies rest on light ones, and would flutter with one sweep
+  bool teeters;      // a pole stands near the edge of its foot, and would sway ever more
   bool loads_joint;  // it converges, and a jointed body touches something
   bool is_balanced;  // it converges, and lies still, so that its contacts need hardly give
   bool is_crowd;     // only the statistics of its motion have to be right

@@ -27,6 +27,7 @@ static int compare_groups(const void *left, const void *right) {
   if (a->substeps != b->substeps) return a->substeps < b->substeps ? -1 : 1;
   if (a->is_crowd != b->is_crowd) return a->is_crowd ? -1 : 1;
   if (a->is_top_heavy != b->is_top_heavy) return a->is_top_heavy ? -1 : 1;
+  if (a->teeters != b->teeters) return a->teeters ? -1 : 1;
   if (a->converged_mass != b->converged_mass) return a->converged_mass < b->converged_mass ? -1 : 1;
   return (a->order > b->order) - (a->order < b->order);
 }
@@ -112,12 +113,15 @@ bool tp_pass_groups_form(tp_pass_groups *groups, tp_islands *islands, const tp_s
         .rank = island->light ? TP_GROUP_LIGHT : TP_GROUP_PLAIN, .end = choice->end, .substeps = choice->substeps};
     group.is_crowd = island->is_crowd;
     group.is_top_heavy = island->is_top_heavy && !island->is_crowd;
+    group.teeters =
+        island->teeters && !island->is_crowd && !island->quick_bodies && step->most_substeps > step->least_substeps;
     if (converges(island, step)) group.converged_mass = island->most_mass;
     group.loads_joint = group.converged_mass > 0 && island->loads_joint;
     group.is_balanced = group.converged_mass > 0 && !island->loads_joint && balances(island) &&
                         island->body_count <= TP_UNYIELDING_BODIES;
     if (choice->end == tick || group.converged_mass > 0) group.order = island->order;
-    bool is_plain = !island->light && !group.is_top_heavy && group.converged_mass + coupled.converged_mass == 0;
+    bool is_plain =
+        !island->light && !group.is_top_heavy && !group.teeters && group.converged_mass + coupled.converged_mass == 0;
     if (island->coupled || (couples && is_plain && group.is_crowd == coupled.is_crowd && group.end == coupled.end &&
                             group.substeps == coupled.substeps))
       group = coupled;

@@ -7,7 +7,7 @@ typedef struct tp_pass_group {
   // These decide the order in which groups are solved.
   enum { TP_GROUP_COUPLED, TP_GROUP_PLAIN, TP_GROUP_LIGHT } rank;
   uint32_t end, substeps;
-  bool is_crowd, is_top_heavy, is_balanced, loads_joint;
+  bool is_crowd, is_top_heavy, is_balanced, loads_joint, teeters;
   float converged_mass; // see tp_step_context
   uint64_t order;       // of the island of an impact or of a pass that converges, as each is solved alone; else 0
   uint32_t index;       // before the sort

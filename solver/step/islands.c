@@ -246,6 +246,7 @@ static void add_edges(tp_islands *islands, bool may_couple) {
     island->will_bounce |= edge->will_bounce;
     island->loads_joint |= edge->loads_joint;
     islands->carried |= edge->is_carried && !island->is_crowd;
+    island->teeters |= edge->teeters;
     island->is_delicate |= edge->is_delicate;
     island->is_top_heavy |= edge->is_top_heavy;
     island->swings &= !edge->loaded || edge->contact == TP_NONE;

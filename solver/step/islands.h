@@ -26,6 +26,7 @@ typedef struct tp_island {
   bool loads_joint;      // some edge does
   bool is_carried;       // some edge is, and no crowd is near
   bool is_delicate;      // some edge is
+  bool teeters;          // some edge does
   bool will_bounce;      // some edge will
   uint32_t quick_bodies; // that move fast enough to bounce
   bool swings;           // all its bodies are joined, and touch nothing

@@ -115,7 +115,10 @@ TP_INLINE_ALWAYS void tip(tp_survey *at, tp_mask lanes) {
 
 TP_INLINE_ALWAYS void rock(tp_survey *at, tp_mask lanes) {
   const tp_summary_lanes *a = &at->a;
-  lanes &= a->moves & ~tp_has_trait(a, TP_TRAIT_STILL);
+  // One that stands near the edge of its face is still only between its sways.
+  tp_mask teeters = tp_has_trait(a, TP_TRAIT_ROCKS) & ~at->b.moves & at->exists[3] &
+                    tp_less(TP_LOPSIDED_SHARE * at->load, at->most_force * at->point_count);
+  lanes &= a->moves & (~tp_has_trait(a, TP_TRAIT_STILL) | teeters);
   if (!tp_any(lanes)) return;
   // What stands on a narrow foot rises by little as it tips, so the foot must sink by less.
   tp_lanes height = 2 * tp_lanes_abs(tp_dot3(at->first_a, at->normal));

@@ -55,6 +55,7 @@ typedef struct tp_island_edge {
   bool is_top_heavy : 1; // or is far lighter, and held
   bool is_carried : 1;   // one body turns, and presses the other round
   bool is_delicate : 1;  // one moving body lies level on another, on a point, a line, or near an edge
+  bool teeters : 1;      // a pole bears near the edge of its foot, on something at rest
   bool loads_joint : 1;  // they touch in this step, and one has a joint
 } tp_island_edge;
 

@@ -2,6 +2,7 @@
 
 #include "solver/core/assert.h"
 #include "solver/core/cancel.h"
+#include "solver/core/tolerances/step.h"
 #include "solver/step/touches.h"
 
 enum { SLOTS_PER_TASK = 1024 };
@@ -37,11 +38,14 @@ static bool begin_others(partakers *others, const tp_step_context *step, tp_moti
 static void answer_contacts(void *context) { CALL_HOOKS((const partakers *)context, answer); }
 
 static void push_contacts(tp_pass_solver *solver, const tp_step_context *step, partakers *others) {
-  if (step->converged_mass > 0)
+  if (step->converged_mass > 0) {
     tp_converge(&solver->convergence, &solver->contacts, TP_CONTACTS_PUSH, TP_CONTACTS_PUSH_AGAIN,
                 (tp_impact_hook){answer_contacts, others});
-  else
-    tp_contact_solver_run(&solver->contacts, TP_CONTACTS_PUSH);
+    return;
+  }
+  tp_contact_solver_run(&solver->contacts, TP_CONTACTS_PUSH);
+  for (int sweep = 0; step->teeters && sweep < TP_TEETERING_SWEEPS; sweep++)
+    tp_contact_solver_run(&solver->contacts, TP_CONTACTS_PUSH_WITH_FRICTION);
 }
 
 static void relax_contacts(tp_pass_solver *solver, const tp_step_context *step, partakers *others) {
@@ -49,7 +53,7 @@ static void relax_contacts(tp_pass_solver *solver, const tp_step_context *step, 
     tp_converge(&solver->convergence, &solver->contacts, TP_CONTACTS_STEADY, TP_CONTACTS_STEADY,
                 (tp_impact_hook){answer_contacts, others});
     CALL_HOOKS(others, settle);
-  } else if (step->is_top_heavy) {
+  } else if (step->is_top_heavy || step->teeters) {
     tp_contact_solver_run(&solver->contacts, TP_CONTACTS_STEADY);
   }
   tp_contact_solver_run(&solver->contacts, TP_CONTACTS_RELAX);

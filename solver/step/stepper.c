@@ -73,6 +73,7 @@ static tp_step_context context_of_group(const world_step *at, const tp_pass_grou
   pass.is_recorded = group->is_read;
   pass.is_crowd = group->is_crowd;
   pass.is_top_heavy = group->is_top_heavy;
+  pass.teeters = group->teeters;
   pass.loads_joint = group->loads_joint;
   pass.is_balanced = group->is_balanced;
   pass.converged_mass = group->converged_mass;

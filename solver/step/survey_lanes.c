@@ -117,6 +117,9 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
   tp_mask is_lopsided = ~at->exists[2] | tp_less(TP_LOPSIDED_SHARE * at->load, at->most_force * at->point_count);
   tp_mask is_level = tp_less(TP_LEVEL_COSINE * a->acceleration, tp_lanes_abs(tp_dot3(a->pull, at->normal)));
   uint32_t of_delicate = tp_bits(a->moves & b->moves & is_level & is_lopsided & ~tp_positive(first_touch));
+  tp_mask is_tall = tp_less(TP_POLE_RATIO * a->thickness, 2 * tp_lanes_abs(tp_dot3(at->first_a, at->normal)));
+  uint32_t of_teetering =
+      tp_bits(a->moves & is_tall & at->exists[2] & (is_lopsided | ~is_level) & ~tp_positive(b->top_speed) & ~b->moves);
   uint32_t of_carried = tp_bits(at->is_carried);
 #pragma GCC unroll 8
   for (int lane = 0; lane < TP_LANES; lane++) {
@@ -131,6 +134,7 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
     edge->loads_joint = of_joint_loads >> lane & 1;
     edge->is_carried = of_carried >> lane & 1;
     edge->is_delicate = of_delicate >> lane & 1;
+    edge->teeters = of_teetering >> lane & 1;
     edge->uneven = of_uneven >> lane & 1;
   }
 }

@@ -67,3 +67,17 @@ def test_a_tall_stack_of_cans_that_stand_askew_falls_asleep(make_scene, count):
         top = after(scene, 400, cans[-1]["name"])
         assert top["position"][0] == pytest.approx(cans[-1]["position"], abs=0.02)
         assert not top["velocity"].any()
+
+
+@pytest.mark.parametrize("sides", [6, 16, 24, 32])
+def test_slender_prisms_stand_whichever_way_the_ground_slopes(make_scene, sides):
+    random = np.random.default_rng(sides)
+    for _ in range(10):
+        length, rate = 10 ** random.uniform(-1, 0.5), int(random.choice([24, 60, 240]))
+        radius, heading = length / 2 / random.uniform(8, 25), random.uniform(0, 2 * math.pi)
+        slope = random.uniform(0.7, 0.85) * 2 * radius * math.cos(math.pi / sides) / length
+        prism = lathe([(0, -length / 2), (radius, -length / 2), (radius, length / 2), (0, length / 2)], sides)
+        pole = body("it", mesh_shape("prism", "hull"), (0, length / 2, 0), friction=1)
+        gravity = [G * slope * math.cos(heading), -G, G * slope * math.sin(heading)]
+        scene = make_scene([floor(friction=1), pole], meshes={"prism": prism}, gravity=gravity, step_rate=rate)
+        assert after(scene, 6 * rate, "it")["position"][0] == pytest.approx(pole["position"], abs=0.05 * radius)

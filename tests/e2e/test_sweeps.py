@@ -48,6 +48,10 @@ def test_a_small_figure_that_falls_far_within_a_step_lands_whole(client):
         check(client, "conservation/figure_lands", range(seed, seed + 1))
 
 
+def test_a_box_that_is_wedged_in_a_heap_falls_asleep(client):
+    check(client, "rest/heap", [18310054, 18310222])
+
+
 def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(client):
     for seed in (17600031, 17600036, 17600095, 17600156):
         check(client, "resolution/bounce", range(seed, seed + 1))

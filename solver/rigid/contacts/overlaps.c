@@ -141,6 +141,8 @@ static void move_body(const tp_overlaps *overlaps, const tp_step_context *step, 
   if (!is_nudged(own)) return;
   body->center = tp_dadd(body->center, tp_widen(*own));
   body->drift += tp_length(*own);
+  // A point that has parted since its overlap was set aside would keep too wide a gap, and a rocking body gain by that.
+  if (!body->division.in_crowd) tp_body_outdate_contacts(body);
   if (tp_length(*own) > TP_TOUCH_SHARE * tp_body_thickness(body)) body->rest_steps = 0;
   TP_EACH_PAIR(world, id, pair) {
     for (uint32_t at = world->pairs.items[pair].first_contact; at != TP_NONE; at = world->contacts.items[at].next) {

@@ -292,6 +292,14 @@ TP_INLINE_ALWAYS void push_again_batch(const tp_contact_solver *solver, tp_batch
   tp_batch_scatter(rows, solver->motion->velocities, &v);
 }
 
+static __attribute__((noinline)) void push_with_friction_batch(const tp_contact_solver *solver, tp_batch_lanes *rows,
+                                                               int count) {
+  tp_twist_pair v = tp_batch_gather(rows, solver->motion->velocities);
+  solve_friction(rows, &v, (tp_lanes3){0}, count);
+  solve_normals(solver, rows, &v, rows->rocks ? tp_batch_rocking(rows, count)->bend : tp_splat(0), count, true);
+  tp_batch_scatter(rows, solver->motion->velocities, &v);
+}
+
 TP_INLINE_ALWAYS void push_batch(const tp_contact_solver *solver, tp_batch_lanes *rows, int count) {
   forget_impacts(solver, rows, count);
   push_again_batch(solver, rows, count);
@@ -443,8 +451,10 @@ static __attribute__((noinline)) void bounce_batch(const tp_contact_solver *solv
 BATCH_TASK(warm_start)
 BATCH_TASK(push)
 BATCH_TASK(push_again)
+BATCH_TASK(push_with_friction)
 BATCH_TASK(steady)
 BATCH_TASK(relax)
 BATCH_TASK(bounce)
 
-const tp_contact_stages TP_KERNEL(tp_contact_stages) = {{warm_start, push, push_again, steady, relax, bounce}};
+const tp_contact_stages TP_KERNEL(tp_contact_stages) = {
+    {warm_start, push, push_again, push_with_friction, steady, relax, bounce}};

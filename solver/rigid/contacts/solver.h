@@ -16,6 +16,7 @@ typedef enum tp_contact_stage {
   TP_CONTACTS_WARM_START,
   TP_CONTACTS_PUSH, // with the spring that ends overlaps
   TP_CONTACTS_PUSH_AGAIN,
+  TP_CONTACTS_PUSH_WITH_FRICTION,
   TP_CONTACTS_STEADY, // relaxes once more beforehand
   TP_CONTACTS_RELAX,  // without, which takes that spring's speed out again
   TP_CONTACTS_BOUNCE,

@@ -1,0 +1,50 @@
+"""What a crowd spares itself: contacts that follow their bodies, and steps that a passer-by does not take back."""
+
+import math
+
+import numpy as np
+import pytest
+from bodies import after, box, floor, keys, rotate
+
+
+def block(counts, size, gap, position):
+    grid = {"type": "grid", "count": counts, "spacing": [size + gap, size, size + gap]}
+    return box("cubes", position, [size] * 3, clones=grid, friction=1)
+
+
+def turning_heap(size, degrees):
+    """A hundred cubes lie on a tray, which tilts and swings round."""
+    seconds = 3 * math.sqrt(size / 0.2)
+    turn = keys((0, {"degrees": [0, 0, 0]}), (seconds, {"degrees": degrees}), ease="smooth")
+    tray = box("tray", (0, -size / 2, 0), (12 * size, size, 12 * size), mode="animated", friction=1)
+    tray["keys"] = {"rotation": turn}
+    return [tray, block([6, 3, 6], size, 0.01 * size, (0, 1.5 * size, 0))], round(60 * seconds)
+
+
+@pytest.mark.parametrize("size", [0.05, 0.2, 5])
+def test_a_heap_keeps_its_place_on_a_tray_that_turns(make_scene, size):
+    objects, steps = turning_heap(size, [0, 60, 8])
+    scene = make_scene(objects)
+    pivot = np.array(objects[0]["position"])
+    start = np.array(after(scene, 1, "cubes")["position"]) - pivot
+    end = np.array(after(scene, steps, "cubes")["position"]) - pivot
+    turn = after(scene, 1, "tray")["rotation"][0]
+    assert np.abs(end - [rotate(turn, place) for place in start]).max() < 0.05 * size
+
+
+def test_contacts_that_follow_give_the_same_bits_after_a_restore(make_scene):
+    objects, steps = turning_heap(0.2, [0, 60, 8])
+    whole, resumed = make_scene(objects), make_scene(objects)
+    for _ in range(6):
+        resumed.restore(resumed.save(), replace=True)
+        for scene in (whole, resumed):
+            scene.step(steps // 6)
+    assert resumed.hash() == whole.hash()
+
+
+@pytest.mark.parametrize("spin", [12, 20, 30])
+def test_a_die_that_tumbles_into_a_crowd_takes_none_of_it_back(make_scene, spin):
+    die = box("die", (-1.5, 0.2, 0.05), [0.2] * 3, initial_velocity=[4, 0, 0], initial_angular_velocity=[3, 2, -spin])
+    scene = make_scene([floor(), block([5, 4, 5], 0.2, 0, (0, 0.4, 0)), die], allow_sleep=False)
+    assert -0.7 < after(scene, 60, "die")["position"][0][0] < -0.5
+    assert scene.stats()["guards"]["taken_back"] < 10
