@@ -84,15 +84,20 @@ static void the_volume(void **state) {
 // The energy, whose gradient must be the pulls alone, although the fit moves with the points.
 static double measure_matching(const void *context, tp_point_row *rows, tp_vec3 *gradients) {
   (void)context;
-  tp_match points[POINTS] = {{.goal = {0, 0, 0}}, {.goal = {0, 1, 0}}, {.goal = {-1, 0, 0}}, {.goal = {0, 0, 1}}};
-  for (int i = 0; i < POINTS; i++) points[i].stiffness = 1;
-  tp_matching matching = {.points = {points}, .rotation = TP_DQUAT_IDENTITY};
+  tp_match points[POINTS] = {
+      {.natural = {0, 0, 0}}, {.natural = {0, 1, 0}}, {.natural = {-1, 0, 0}}, {.natural = {0, 0, 1}}};
+  for (int i = 0; i < POINTS; i++) points[i].stiffness = rows[i].inverse_mass = 1;
+  tp_match_pull pulls[POINTS];
+  tp_match_fit fit;
+  tp_matching matching = {.points = {points}, .rotation = TP_DQUAT_IDENTITY, .pulls = {pulls}, .fits = {&fit}};
   tp_point_set set = {.count = POINTS, .rows = rows, .masses = (float[]){1, 2, 3, 4}, .flags = (uint8_t[POINTS]){0}};
+  tp_matching_prepare(&matching, &set, 1, 1);
   tp_matching_linearise(&matching, &set, &(tp_step_context){.substep_seconds = 1}, 1e5);
   double energy = 0;
   for (int i = 0; i < POINTS; i++) {
-    energy += points[i].weight * tp_dot(points[i].shift, points[i].shift) / 2;
-    gradients[i] = tp_scale(points[i].shift, (float)-points[i].weight);
+    tp_dvec3 way = tp_match_way(&fit, &pulls[i], rows);
+    energy += pulls[i].weight * tp_ddot(way, way) / 2;
+    gradients[i] = tp_narrow(tp_dscale(way, -pulls[i].weight));
   }
   return energy;
 }
