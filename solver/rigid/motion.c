@@ -12,6 +12,9 @@ void tp_motion_free(tp_motion *motion) {
 tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solver_body, tp_vec3 gravity) {
   const tp_body_properties *properties = body->properties;
   tp_vec3 force = properties->force, torque = properties->torque;
+  if (force.x == 0 && force.y == 0 && force.z == 0 && torque.x == 0 && torque.y == 0 && torque.z == 0)
+    return (tp_twist){.linear =
+                          tp_without_axes(tp_scale(gravity, properties->gravity_scale), properties->locked_position)};
   if (properties->force_is_local) {
     force = tp_rotate(body->rotation, force);
     torque = tp_rotate(body->rotation, torque);
@@ -228,6 +231,8 @@ void tp_motion_end_gyration(const tp_step_context *step, tp_motion *motion) {
 
 // The inverse of 1 + extra * m, for a symmetric m.
 static tp_mat3 dilution(tp_mat3 m, float extra) {
+  if (m.x.y == 0 && m.x.z == 0 && m.y.z == 0)
+    return (tp_mat3){{1 / (1 + extra * m.x.x), 0, 0}, {0, 1 / (1 + extra * m.y.y), 0}, {0, 0, 1 / (1 + extra * m.z.z)}};
   tp_dvec3 x = tp_dscale(tp_widen(m.x), extra), y = tp_dscale(tp_widen(m.y), extra),
            z = tp_dscale(tp_widen(m.z), extra);
   x.x += 1;
