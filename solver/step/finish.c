@@ -86,7 +86,8 @@ static void count_rest(tp_body *body, const tp_step_context *step) {
   body->rest_steps = rests(body) && !creeps(body) && !swings(body, gain, step)
                          ? body->rest_steps + (body->rest_steps < TP_LONG_REST)
                          : 0;
-  if (!body->rest_steps) body->rest_way = body->rest_turn = (tp_vec3){0};
+  // Whatever else ends its rest leaves it at 1 here.
+  if (body->rest_steps < 2) body->rest_way = body->rest_turn = (tp_vec3){0};
 }
 
 typedef struct finish_job {
