@@ -8,11 +8,15 @@ enum { MOST_IMPACTS_A_TICK = 4 };
 static uint32_t fewer(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 // The first of least × 1, 1.5, 2, 3, 4, 6… that is enough. Few counts make for large groups, and steady stiffness.
-static uint32_t rung_for(const tp_step_context *step, float wanted) {
+// A crowd that fills its batches by itself has a rung between each two of the higher ones.
+static uint32_t rung_for(const tp_step_context *step, const tp_island *island, float wanted) {
   uint32_t rung = step->least_substeps;
   for (; (float)rung < wanted && rung < step->most_substeps; rung *= 2) {
-    uint32_t between = rung + (rung + 1) / 2;
-    if ((float)between >= wanted) return fewer(between, step->most_substeps);
+    uint32_t quarters = island->body_count > TP_FINE_RUNG_BODIES && rung > step->least_substeps ? 1 : 2;
+    for (uint32_t part = quarters; part < 4; part += quarters) {
+      uint32_t between = rung + (rung * part + 3) / 4;
+      if ((float)between >= wanted) return fewer(between, step->most_substeps);
+    }
   }
   return fewer(rung, step->most_substeps);
 }
@@ -23,11 +27,11 @@ static uint32_t steady_substeps(const tp_step_context *step, const tp_island *is
   // A crowd does not take on the pace of the few that fall into it.
   uint32_t last = island->is_crowd && island->crowd_substeps ? island->crowd_substeps : island->last_substeps;
   last = fewer(last, step->most_substeps);
-  if (wanted > (float)last || !island->loaded) return rung_for(step, wanted);
+  if (wanted > (float)last || !island->loaded) return rung_for(step, island, wanted);
   // One that is falling asleep would wake as it sank.
   if (tick > 0 || (step->allow_sleep && (float)island->rest_steps * step->step_seconds > TP_SETTLED_SECONDS))
     return last;
-  return fewer(last, rung_for(step, tp_max(tp_max(wanted, kept), (float)last / 2)));
+  return fewer(last, rung_for(step, island, tp_max(tp_max(wanted, kept), (float)last / 2)));
 }
 
 static uint32_t doubled_until(uint32_t count, uint32_t wanted, uint32_t most) {

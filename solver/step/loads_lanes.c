@@ -46,7 +46,8 @@ TP_INLINE_ALWAYS void stand(tp_survey *at, tp_mask lanes) {
   tp_lanes borne = at->load * upright * per_pull / tp_lanes_min(a->mass, b->mass);
   tp_lanes height = rise * (1 + tp_lanes_min(borne, tp_splat(1e6f)));
   at->needs.buckling_per_force = tp_keep(lanes, per_force);
-  at->needs.buckling = tp_keep(lanes & tp_less(tp_splat(TP_COLUMN_COSINE), upright), at->load * per_force);
+  tp_lanes counted = tp_select(tp_less(tp_splat(TP_COLUMN_COSINE), upright), one, tp_splat(TP_LEANING_SHARE));
+  at->needs.buckling = tp_keep(lanes, counted * at->load * per_force);
   at->needs.leaning = tp_keep(lanes, leaning);
   at->needs.column = tp_keep(lanes, leaning * upright * height * height);
 }

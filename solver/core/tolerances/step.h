@@ -10,6 +10,8 @@
 #define TP_CROWD_SUBSTEP_FACTOR 1.4f
 // So a body whose passes are halved no more often than this can take those of a crowd that it may meet.
 #define TP_MOST_LEVELS_BESIDE_CROWD 3
+// A crowd of more bodies than this gains nothing by sharing its count of substeps with other islands.
+#define TP_FINE_RUNG_BODIES 1000
 // A body that is this many times lighter than its neighbour in a crowd takes its passes alone. What it hands over
 // afterwards changes the neighbour's speed by less than 0.1% of its own.
 #define TP_WEAK_MASS_RATIO 3000.0f
@@ -134,8 +136,10 @@
 // number over the first of these, and up to the second. Six books at a table's edge then fall asleep.
 #define TP_RINGING_BODIES_SQUARED 10.0f
 #define TP_RINGING_FACTOR 3.5f
-// In a crowd, a contact that leans by more than 14° is in no column that stands by itself.
+// In a crowd, a contact that leans by more than 14° is in no column that stands by itself. Its load counts by
+// the second share.
 #define TP_COLUMN_COSINE 0.97f
+#define TP_LEANING_SHARE 0.1f
 // Bodies that pass each other or topple at the speed of a fall by half this share of their thickness do not stand.
 #define TP_STANDING_FALL 0.1f
 // A small island needs no more than this many times what a column with the load of any of its contacts would.
