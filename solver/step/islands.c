@@ -8,7 +8,7 @@
 
 #include "solver/core/tolerances/step.h"
 
-enum { ITEMS_PER_TASK = 256 };
+enum { ITEMS_PER_TASK = 256, PAIRS_AHEAD = 24 };
 
 #define EACH_ARRAY(DO) \
   DO(all); \
@@ -43,6 +43,9 @@ bool tp_islands_list_edges(tp_islands *islands, const tp_round *round, const tp_
     return true;
   }
   for (uint32_t i = 0; i < round->pairs.count; i++) {
+    uint32_t coming = i + PAIRS_AHEAD < round->pairs.count ? round->pairs.items[i + PAIRS_AHEAD] : TP_NONE;
+    if (coming != TP_NONE && world->pairs.items[coming].first_contact != TP_NONE)
+      tp_contact_prefetch(&world->contacts.items[world->pairs.items[coming].first_contact]);
     const tp_pair *pair = &world->pairs.items[round->pairs.items[i]];
     if (!list_link(islands, pair)) return false;
     for (uint32_t id = pair->first_contact; id != TP_NONE; id = world->contacts.items[id].next) {

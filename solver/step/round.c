@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { AHEAD = 16 }; // of a walk over pairs, at which their memory is fetched
+
 void tp_round_free(tp_round *round) {
   tp_broad_phase_free(&round->broad_phase);
   tp_narrow_phase_free(&round->narrow_phase);
@@ -91,14 +93,18 @@ typedef struct gathering {
   tp_world *world;
 } gathering;
 
-static bool is_member(const gathering *at, const tp_body_progress *progress) {
-  return progress && progress->layer >= at->round->first_layer;
+static bool is_member(const gathering *at, uint32_t id) {
+  return tp_schedule_layer(at->schedule, id) >= at->round->first_layer;
+}
+
+static bool is_newest(const gathering *at, uint32_t id) {
+  return tp_schedule_layer(at->schedule, id) == at->round->layer;
 }
 
 static bool take_in(const gathering *at, tp_body_progress *progress) {
   if (!progress) return false;
-  if (is_member(at, progress)) return true;
-  progress->layer = at->round->layer;
+  if (is_member(at, progress->body)) return true;
+  at->schedule->layers.items[progress->body] = at->round->layer;
   set_horizon(at->step, tp_world_body(at->world, progress->body), at->schedule->tick);
   return TP_PUSH(at->round->bodies, progress->body);
 }
@@ -116,9 +122,8 @@ static bool rewind_neighbour(const gathering *at, uint32_t id) {
 static bool list_pairs(const gathering *at, uint32_t id) {
   TP_EACH_PAIR(at->world, id, pair) {
     uint32_t other = tp_pair_other(&at->world->pairs.items[pair], id);
-    const tp_body_progress *progress = tp_schedule_find(at->schedule, other);
-    if (is_member(at, progress)) {
-      if (progress->layer < at->round->layer || other < id) continue;
+    if (is_member(at, other)) {
+      if (!is_newest(at, other) || other < id) continue;
     } else if (tp_world_is_awake(at->world, other) && !rewind_neighbour(at, other)) {
       return false;
     }
@@ -131,19 +136,15 @@ static bool list_pairs(const gathering *at, uint32_t id) {
 static bool scan_pairs(const gathering *at) {
   const tp_indices *active = &at->world->active_pairs;
   for (uint32_t i = 0; i < active->count; i++) {
+    if (i + AHEAD < active->count) __builtin_prefetch(&at->world->pairs.items[active->items[i + AHEAD]]);
     const uint32_t *bodies = at->world->pairs.items[active->items[i]].bodies;
-    uint32_t newest = 0, older = 0, outsider = TP_NONE;
-    for (int side = 0; side < 2; side++) {
-      const tp_body_progress *progress = tp_schedule_find(at->schedule, bodies[side]);
-      if (!is_member(at, progress))
-        outsider = bodies[side];
-      else if (progress->layer < at->round->layer)
-        older++;
-      else
-        newest++;
+    bool first = is_newest(at, bodies[0]), second = is_newest(at, bodies[1]);
+    if (!first && !second) continue;
+    if (first != second) {
+      uint32_t other = bodies[first];
+      if (is_member(at, other)) continue;
+      if (tp_world_is_awake(at->world, other) && !rewind_neighbour(at, other)) return false;
     }
-    if (!newest || older) continue;
-    if (outsider != TP_NONE && tp_world_is_awake(at->world, outsider) && !rewind_neighbour(at, outsider)) return false;
     if (!TP_PUSH(at->round->pairs, active->items[i])) return false;
   }
   return true;
@@ -179,6 +180,7 @@ static bool adopt_bound(const gathering *at, uint32_t id) {
   const tp_pair *pair = &at->world->pairs.items[id];
   if (pair->bodies[0] == TP_NONE || !tp_pair_binds(pair)) return true;
   for (int side = 0; side < 2; side++) {
+    if (is_member(at, pair->bodies[side])) continue;
     tp_body_progress *other = tp_schedule_find(at->schedule, pair->bodies[side]);
     if (!other || !other->rewound || tp_world_body(at->world, other->body)->unstable) continue;
     if (stay_apart(at, pair, tp_schedule_find(at->schedule, pair->bodies[!side]), other)) continue;
@@ -212,6 +214,7 @@ static bool collide_layer(const gathering *at, uint32_t first) {
   uint32_t kept = first_pair;
   for (uint32_t i = first_pair; i < round->pairs.count; i++) {
     uint32_t id = round->pairs.items[i];
+    if (i + AHEAD < round->pairs.count) __builtin_prefetch(&at->world->pairs.items[round->pairs.items[i + AHEAD]]);
     if (!adopt_bound(at, id)) return false;
     if (at->world->pairs.items[id].bodies[0] != TP_NONE) round->pairs.items[kept++] = id;
   }

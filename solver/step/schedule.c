@@ -13,6 +13,7 @@ typedef struct tp_appointment {
 void tp_schedule_free(tp_schedule *schedule) {
   TP_RELEASE(schedule->entries);
   TP_RELEASE(schedule->places);
+  TP_RELEASE(schedule->layers);
   TP_RELEASE(schedule->queue);
 }
 
@@ -36,8 +37,10 @@ static void set_state(tp_body *body, const tp_body_state *state) {
 
 static bool cover_bodies(tp_schedule *schedule, uint32_t count) {
   if (count <= schedule->places.count) return true;
-  if (!TP_RESERVE(schedule->places, count)) return false;
-  memset(schedule->places.items + schedule->places.count, 0, (count - schedule->places.count) * sizeof(uint32_t));
+  if (!TP_RESERVE(schedule->places, count) || !TP_RESERVE(schedule->layers, count)) return false;
+  size_t added = (count - schedule->places.count) * sizeof(uint32_t);
+  memset(schedule->places.items + schedule->places.count, 0, added);
+  memset(schedule->layers.items + schedule->places.count, 0, added);
   schedule->places.count = count;
   return true;
 }
@@ -54,6 +57,7 @@ tp_body_progress *tp_schedule_enter(tp_schedule *schedule, const tp_step_context
     schedule->places.items[id] = schedule->entries.count;
   }
   *progress = (tp_body_progress){.body = id, .from = state_of(body), .driven = driven, .drags = tp_own_drags(body)};
+  schedule->layers.items[id] = 0;
   progress->start = driven ? 0 : schedule->tick;
   progress->end = driven ? TP_STEP_TICKS : schedule->tick;
   return progress;
@@ -234,7 +238,7 @@ void tp_schedule_close(tp_schedule *schedule, tp_world *world) {
        each++) {
     tp_body *body = tp_world_body(world, each->body);
     if (each->driven && body->kind != TP_BODY_DYNAMIC) set_state(body, &each->from);
-    schedule->places.items[each->body] = 0;
+    schedule->places.items[each->body] = schedule->layers.items[each->body] = 0;
   }
   schedule->entries.count = schedule->queue.count = schedule->tick = 0;
   schedule->lockstep = (tp_lockstep){0};

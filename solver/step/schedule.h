@@ -25,7 +25,6 @@ typedef struct tp_body_progress {
   tp_body_state ahead;   // at `end`, while the body is rewound
   uint32_t body;
   uint32_t start, end; // of its last pass, in ticks
-  uint32_t layer;      // in which a round last took it in
   uint32_t posed;      // the tick at which a driven body stands
   tp_effort effort;
   bool driven, rewound;
@@ -44,6 +43,7 @@ typedef struct tp_schedule {
   tp_lockstep lockstep;
   TP_ARRAY(tp_body_progress) entries;
   tp_indices places;                     // for each body, 1 more than the index of its entry; or 0
+  tp_indices layers;                     // beside those: in which a round last took it in
   TP_ARRAY(struct tp_appointment) queue; // a binary heap, by tick
   uint32_t tick;                         // of the round under way
 } tp_schedule;
@@ -61,6 +61,10 @@ uint32_t tp_pass_end(uint32_t tick, uint32_t level);
 static inline tp_body_progress *tp_schedule_find(const tp_schedule *schedule, uint32_t id) {
   uint32_t place = id < schedule->places.count ? schedule->places.items[id] : 0;
   return place ? &schedule->entries.items[place - 1] : NULL;
+}
+
+static inline uint32_t tp_schedule_layer(const tp_schedule *schedule, uint32_t id) {
+  return id < schedule->places.count ? schedule->layers.items[id] : 0;
 }
 
 // The entry of an awake body, which is made if need be: a dynamic one's at the present tick. It may move the others.
