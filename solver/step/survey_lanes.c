@@ -117,7 +117,9 @@ TP_INLINE_ALWAYS void fill_edges(tp_survey *at, const edge_batch *out, const tp_
   tp_mask is_lopsided = ~at->exists[2] | tp_less(TP_LOPSIDED_SHARE * at->load, at->most_force * at->point_count);
   tp_mask is_level = tp_less(TP_LEVEL_COSINE * a->acceleration, tp_lanes_abs(tp_dot3(a->pull, at->normal)));
   uint32_t of_delicate = tp_bits(a->moves & b->moves & is_level & is_lopsided & ~tp_positive(first_touch));
-  tp_mask is_tall = tp_less(TP_POLE_RATIO * a->thickness, 2 * tp_lanes_abs(tp_dot3(at->first_a, at->normal)));
+  tp_lanes height = 2 * tp_lanes_abs(tp_dot3(at->first_a, at->normal));
+  tp_mask is_tall =
+      tp_less(TP_POLE_RATIO * tp_lanes_max(a->thickness, tp_length3(tp_cross3(at->first_a, at->normal))), height);
   uint32_t of_teetering =
       tp_bits(a->moves & is_tall & at->exists[2] & (is_lopsided | ~is_level) & ~tp_positive(b->top_speed) & ~b->moves);
   uint32_t of_carried = tp_bits(at->is_carried);

@@ -154,6 +154,24 @@ def test_a_wrong_exact_layer_is_refused_or_runs(client, save):
     assert 0 < refusals < 300
 
 
+def test_huge_numbers_in_a_soft_bodys_exact_layer_are_refused_or_run(make_scene, client):
+    sheet = {"points": [[x, 1, z] for x in (0, 1) for z in (0, 1)], "faces": [[0, 1, 3, 2]]}
+    cloth = {"name": "cloth", "type": "soft", "shape": {"type": "mesh", "mesh": "sheet"}, "material": "cotton"}
+    original, scene, runs = make_scene([floor(), cloth], meshes={"sheet": sheet}), client.scene("altered"), 0
+    original.step(40)
+    fields, huge = unpack(original.save()), np.float32(-2.7e36).tobytes()
+    exact = fields["exact"]
+    for at in range(len(exact) - 3):
+        try:
+            scene.restore(pack({**fields, "exact": exact[:at] + huge + exact[at + 4 :]}), replace=True)
+        except topple.ToppleError as error:
+            assert error.code == "invalid_argument"
+        else:
+            runs += 1
+            assert np.isfinite(scene.step(2, state=True)["state"].objects["cloth"]["position"]).all(), at
+    assert runs > 50
+
+
 DENTS = {"stiffness": 1, "elastic_limit": 0.1}
 
 

@@ -107,8 +107,8 @@
 #define TP_UNYIELDING_BODIES 6
 // A load lies near an edge if a point bears this many times its share.
 #define TP_LOPSIDED_SHARE 1.5f
-// A pole is so many times as high as it is thick. Its friction and its pressure answer each other so slowly that it
-// would sway ever more where it teeters, so each push takes so many sweeps with friction.
+// A pole is so many times as high as it is thick, and as its foot reaches out. Its friction and its pressure answer
+// each other so slowly that it would sway ever more where it teeters, so each push takes so many sweeps with friction.
 #define TP_POLE_RATIO 3.0f
 #define TP_TEETERING_SWEEPS 12
 // It lies level within this cosine, which is 1°.
