@@ -9,7 +9,7 @@ void tp_motion_free(tp_motion *motion) {
   TP_RELEASE(motion->stand_ins);
 }
 
-tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solver_body, tp_vec3 gravity) {
+inline tp_twist tp_steady_acceleration(const tp_body *body, const tp_solver_body *solver_body, tp_vec3 gravity) {
   const tp_body_properties *properties = body->properties;
   tp_vec3 force = properties->force, torque = properties->torque;
   if (force.x == 0 && force.y == 0 && force.z == 0 && torque.x == 0 && torque.y == 0 && torque.z == 0)
@@ -43,6 +43,12 @@ static bool may_straddle(const tp_step_context *step, const tp_body *body) {
          tumbling * collider->outer_radius < TP_LYING_TUMBLE_SHARE * square * sqrtf(square);
 }
 
+// A row that is put together on the stack is slow to copy, as its loads wait for the narrower stores.
+static inline void set_row(tp_twist *row, tp_vec3 linear, tp_vec3 angular) {
+  tp_four halves[2] = {tp_four_from(linear), tp_four_from(angular)};
+  memcpy(row, halves, sizeof halves);
+}
+
 static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32_t slot, const tp_body *body) {
   TP_ASSERT(body->mass > 0);
   const tp_body_properties *properties = body->properties;
@@ -58,11 +64,14 @@ static void begin_dynamic(const tp_step_context *step, tp_motion *motion, uint32
       .inner_radius = body->solid->collider.inner_radius,
       .spread = spread_of(&body->solid->collider),
       .straddles = may_straddle(step, body)};
-  motion->accelerations[slot] = tp_steady_acceleration(body, solver_body, step->gravity);
-  motion->velocities[slot] = (tp_twist){.linear = tp_without_axes(body->velocity, properties->locked_position),
-                                        .angular = tp_without_axes(body->spin, properties->locked_rotation)};
-  motion->drags[slot] = tp_own_drags(body);
-  motion->unconstrained[slot] = motion->velocities[slot];
+  tp_twist steady = tp_steady_acceleration(body, solver_body, step->gravity);
+  set_row(&motion->accelerations[slot], steady.linear, steady.angular);
+  tp_vec3 velocity = tp_without_axes(body->velocity, properties->locked_position);
+  tp_vec3 spin = tp_without_axes(body->spin, properties->locked_rotation);
+  set_row(&motion->velocities[slot], velocity, spin);
+  set_row(&motion->unconstrained[slot], velocity, spin);
+  float linear = properties->linear_damping, angular = properties->angular_damping;
+  set_row(&motion->drags[slot], (tp_vec3){linear, linear, linear}, (tp_vec3){angular, angular, angular});
   motion->shifts[slot] = (tp_twist){0};
 }
 

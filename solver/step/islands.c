@@ -192,14 +192,14 @@ static void add_effort(tp_effort *effort, const tp_body_progress *progress) {
 // A root is the lowest slot of its set, so it comes first.
 static bool add_bodies(tp_islands *islands, const tp_schedule *schedule, const tp_step_context *step,
                        const tp_motion *motion) {
-  const tp_island empty = {.needs = TP_NO_NEEDS,
-                           .order = UINT64_MAX,
-                           .fewest_substeps = UINT32_MAX,
-                           .rest_steps = UINT32_MAX,
-                           .frailest = FLT_MAX,
-                           .lowest = FLT_MAX,
-                           .highest = -FLT_MAX,
-                           .swings = true};
+  static const tp_island empty = {.needs = {FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX},
+                                  .order = UINT64_MAX,
+                                  .fewest_substeps = UINT32_MAX,
+                                  .rest_steps = UINT32_MAX,
+                                  .frailest = FLT_MAX,
+                                  .lowest = FLT_MAX,
+                                  .highest = -FLT_MAX,
+                                  .swings = true};
   tp_dvec3 up = tp_length(step->gravity) > 0 ? tp_dnormalize(tp_widen(step->gravity)) : (tp_dvec3){0};
   tp_island_member *members = islands->members.items;
   islands->all.count = 0;

@@ -19,8 +19,6 @@ typedef struct tp_needs {
   float column;  // that times the square of the height of a column of such bodies with that load
 } tp_needs;
 
-#define TP_NO_NEEDS ((tp_needs){FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX, 0, 0, 0, 0})
-
 static inline void tp_needs_merge(tp_needs *into, const tp_needs *other) {
   tp_four own[3], others[3];
   memcpy(own, into, sizeof own);

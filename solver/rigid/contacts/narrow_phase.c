@@ -299,11 +299,11 @@ static uint32_t collide(const tp_step_context *step, tp_pair *pair, const tp_bod
   for (tp_manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
     manifold->lead = ahead;
     if (!b->solid->endless && ahead == 0) continue;
+    float parting = tp_dot(tp_sub(b->velocity, a->velocity), manifold->normal);
+    tp_vec3 of_a = tp_cross(manifold->normal, a->spin), of_b = tp_cross(manifold->normal, b->spin);
     for (tp_manifold_point *point = manifold->points; point < manifold->points + manifold->point_count; point++) {
       if (b->solid->endless) point->anchor_b = tp_add(point->anchor_b, slid);
-      tp_vec3 normal_velocity =
-          tp_sub(tp_body_velocity_at(b, point->anchor_b), tp_body_velocity_at(a, point->anchor_a));
-      point->separation -= ahead * tp_dot(normal_velocity, manifold->normal);
+      point->separation -= ahead * (parting + tp_dot(point->anchor_b, of_b) - tp_dot(point->anchor_a, of_a));
     }
   }
   return count;

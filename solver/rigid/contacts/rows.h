@@ -129,13 +129,13 @@ TP_INLINE_ALWAYS void tp_batch_scatter(const tp_batch_lanes *rows, tp_twist *vel
 
 TP_INLINE_ALWAYS void tp_batch_apply_linear(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 impulse) {
   v->a.linear = tp_sub3(v->a.linear, tp_mul3(rows->a.inverse_mass, impulse));
-  v->b.linear = tp_add3(v->b.linear, tp_mul3(rows->b.inverse_mass, impulse));
+  if (rows->b_moves) v->b.linear = tp_add3(v->b.linear, tp_mul3(rows->b.inverse_mass, impulse));
 }
 
 TP_INLINE_ALWAYS void tp_batch_apply_angular(const tp_batch_lanes *rows, tp_twist_pair *v, tp_lanes3 on_a,
                                              tp_lanes3 on_b) {
   v->a.angular = tp_sub3(v->a.angular, tp_apply33(&rows->a.inverse_inertia, on_a));
-  v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
+  if (rows->b_moves) v->b.angular = tp_add3(v->b.angular, tp_apply33(&rows->b.inverse_inertia, on_b));
 }
 
 // How fast the bodies part along the normal, without their spins; and what the spins add at a point.
