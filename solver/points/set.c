@@ -132,8 +132,10 @@ void tp_point_set_fill_rows(tp_point_set *set, const tp_step_context *step) {
   float passed_on = set->skin.edge_count ? 0.3f * tp_length(tp_sub(velocities.max, velocities.min)) : 0;
   set->leeway = set->radius + (tp_length(step->gravity) * step->seconds + passed_on) * step->seconds;
   // A taut mesh may snap off what it is stretched over, all within the step.
-  set->leeway = tp_max(set->leeway, TP_SNAP_LEEWAY * longest_stretch(set));
+  float stretch = longest_stretch(set);
+  set->leeway = tp_max(set->leeway, TP_SNAP_LEEWAY * stretch);
   set->own_leeway = set->radius + TP_OWN_LEEWAY * (set->leeway - set->radius);
+  if (set->released) set->own_leeway = tp_max(set->own_leeway, TP_RELEASED_LEEWAY * TP_SNAP_LEEWAY * stretch);
   set->swept = tp_box_expand((tp_box){tp_add_scaled(set->bounds.min, velocities.min, step->seconds),
                                       tp_add_scaled(set->bounds.max, velocities.max, step->seconds)},
                              set->radius + set->leeway);
@@ -210,6 +212,7 @@ void tp_point_set_transfer(tp_point_set *set, tp_archive *archive) {
   set->driven = tp_archive_switch(archive, set->driven);
   set->clock = tp_archive_number(archive, set->clock, TP_STEPS_BETWEEN_CHORES);
   set->tangled = tp_archive_switch(archive, set->tangled);
+  set->released = tp_archive_switch(archive, set->released);
   set->sunken = tp_archive_switch(archive, set->sunken);
   set->coarse_steps = tp_archive_number(archive, set->coarse_steps, UINT8_MAX + 1);
   transfer_islands(set, archive);

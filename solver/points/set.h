@@ -126,6 +126,7 @@ struct tp_point_set {
   uint32_t clock;          // at 0, the step also does the chores that are too costly for each
   uint32_t coarse_steps;   // until it counts as recovered
   bool sunken;             // some of it lay inside a closed mesh in the last step
+  bool released;           // something that held it has let go since the last step
   bool tangled;            // its skin crossed itself or another in the last step
   uint32_t rest_steps;
   bool asleep;

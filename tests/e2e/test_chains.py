@@ -362,3 +362,13 @@ def test_keys_wind_a_chain_on_time(make_scene, step_rate, start):
     scene = make_scene([winch, ball("ball", [0, 2, 0], 0.1, mass=5)], step_rate=step_rate)
     heights = track(scene, round((start + 0.5) * step_rate), "ball")["position"][-step_rate // 2 :, 1]
     assert heights == within(2 + 3 * np.arange(1, step_rate // 2 + 1) / step_rate, 0.003)
+
+
+def test_a_load_that_jerks_it_taut_rebounds_alike_at_any_step_rate(make_scene):
+    def rebound(step_rate):
+        load = ball("ball", [0.3, -1, 0], 0.03, mass=10)
+        scene = make_scene([chain(count=21, end={"to": "ball"}), load], step_rate=step_rate)
+        scene.step(step_rate * 2 // 3)
+        return track(scene, step_rate // 2, "ball", every=step_rate // 24)["position"][:, 1].max()
+
+    assert rebound(24) == within(rebound(960), 0.05)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bodies import ball, body, box, floor, keys, within
+from bodies import WEIGHTLESS, ball, body, box, floor, keys, within
 from soft import cube, points, sheet, soft, span
 
 
@@ -110,3 +110,13 @@ def test_an_exactly_upright_cloth_falls_over(make_scene, material):
     wall = {"points": places, "faces": triangles_of(10).tolist()}
     cloth = soft({"type": "mesh", "mesh": "wall"}, [0, 0.02, 0], **material)
     assert span(points(make_scene([floor(), cloth], meshes={"wall": wall}), 150))[1] < 0.2
+
+
+def test_a_cloth_that_is_wrung_and_let_go_does_not_cross_itself(make_scene):
+    turns = [{"time": i / 8, "value": {"degrees": [90 * i, 0, 0]}} for i in range(9)]
+    hand = ball("hand", [2, 0, 0], 0.01, mode="animated", keys={"rotation": turns})
+    cloth = soft({"type": "sheet", "size": [0.6, 0.35], "points": 12}, material="denim", pinned=list(range(0, 144, 12)))
+    scene = make_scene([hand, {**cloth, "attach": [{"to": "hand", "points": list(range(11, 144, 12))}]}], **WEIGHTLESS)
+    assert crossings(points(scene, 62), triangles_of(12)) == 0
+    scene["soft"].set(attach=[], pinned=[])
+    assert crossings(points(scene, 2), triangles_of(12)) == 0

@@ -54,3 +54,13 @@ def test_faces_that_are_modelled_to_cross_stay_as_they_are(make_scene):
     crossed = soft({"type": "mesh", "mesh": "crossed"}, self_collision=True)
     scene = make_scene([crossed], meshes={"crossed": {"points": places, "faces": [[0, 1, 2], [3, 4, 5]]}}, **WEIGHTLESS)
     assert points(scene, 40) == within(places, 1e-5)
+
+
+def test_a_heap_of_many_crossed_layers_comes_undone(make_scene):
+    cloth = sheet(SIDE, position=(0, 0.6, 0), rotation={"degrees": [85, 0, 10]}, flexion=OFF, mass=0.3)
+    scene = make_scene([floor(), cloth])
+    heap = points(scene, 40)
+    tangled = crossings(heap, heap)
+    scene["soft"].set(self_collision=True)
+    heap = points(scene, 60)
+    assert crossings(heap, heap) < tangled / 10

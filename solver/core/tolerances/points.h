@@ -53,6 +53,8 @@
 #define TP_SNAP_LEEWAY 1.5f
 // Parts of one skin that are near each other stray alike, so against itself a set needs only this share of its leeway.
 #define TP_OWN_LEEWAY 0.4f
+// In the step in which it is let go, it springs back by far more than one edge's stretch, and needs this share.
+#define TP_RELEASED_LEEWAY 3.0f
 // Parts of one skin that will keep this share of their gap at rest have no fold between them, and cannot touch.
 #define TP_UNFOLDED_SHARE 0.8f
 // A face whose corners meet one convex piece along normals this nearly alike lies on a flat side of it.
@@ -79,6 +81,12 @@
 #define TP_DEEPEST_SKIN 0.4f
 // So does one that a moving body is deeper in than this share of their two radii.
 #define TP_DEEPEST_BODY 0.04f
+// Above this speed, in m/s, that goes by the body's thinnest part, and holds also for one that stands still.
+#define TP_WHIPPING_SPEED 1.5f
+// Cloth that presses on a skin takes shorter divisions once an edge there is stretched by this share of their two
+// radii, and at most so many times as many.
+#define TP_WRINGING_STRETCH 0.5f
+#define TP_MOST_WRINGING 4.0f
 // A face is wrenched if its corners would part by this share of its own radius and that of what it touches.
 #define TP_WRENCHED_SHARE 0.5f
 // A load goes straight through points that are this many times lighter than what presses them from either side, if the
@@ -156,6 +164,8 @@
 #define TP_CHAIN_HIT_TRAVEL 1.0f
 // In radii: how far a body that touches it comes in a division, within that budget.
 #define TP_CHAIN_DRAWN_TRAVEL 0.25
+// And a tied body that may jerk it taut, as a share of its length. The last kinks straighten within that.
+#define TP_CHAIN_JERK_TRAVEL 5e-4
 // The tension that sets its divisions stops at this many times the pull of all that hangs or whirls on it. Beyond, its
 // ends are held too far apart, and no division would help.
 #define TP_CHAIN_MOST_WEIGHTS 30.0

@@ -16,6 +16,7 @@ typedef struct tp_body_contact {
   tp_vec3 swell;                     // the velocity with which the surface deforms there
   float weights[3];
   bool touches;
+  bool rides;        // it goes round with a body that turns
   bool sunken;       // it leads the feature out of a closed mesh, and keeps its plane for the step
   bool on_load_path; // in this step, and with a body that the simulation moves
   uint32_t simplex;  // what it touches, plus 1; or 0 for the whole piece
@@ -28,13 +29,14 @@ typedef struct tp_body_press {
   float weights[3];
   tp_handle handle;
   tp_vec3 normal;
-  tp_vec3 swell;       // how far the surface deforms in a division
+  tp_vec3 swell;       // how far the surface goes in a division, beyond its handle's stride
   float level, rising; // of the plane, less the body's shift; and what each division adds to that
   float gap;           // at the start of the division
   float inverse_mass, friction;
   uint32_t contact;  // among its set's
   bool on_load_path; // as its contact
   bool rolls;        // its place of touch moves as the feature tilts
+  bool rides;        // as its contact
   bool proven;       // it has pushed, so its plane is where the two touch
   float push;        // this and `traction` are the shoves so far in the division
   tp_vec3 traction;

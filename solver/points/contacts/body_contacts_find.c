@@ -70,9 +70,10 @@ static tp_vec3 add_contact(tp_body_contacts *contacts, const tp_near_piece *near
                              .touches = approach->least < TP_POINT_TOUCH_SHARE * set->radius,
                              .sunken = sunken,
                              .simplex = simplex};
-  near->step->world->out_of_memory |= !TP_PUSH(contacts->found, contact);
   tp_vec3 passing =
       tp_sub(set->velocities[near->feature.corners[0]], tp_add(tp_body_velocity_at(body, arm), approach->swell));
+  contact.rides = tp_length(passing) < 0.25f * tp_length(tp_cross(body->spin, arm));
+  near->step->world->out_of_memory |= !TP_PUSH(contacts->found, contact);
   set->body_contacts.speed = tp_max(set->body_contacts.speed, tp_length(passing));
   if (contact.touches) tell_both(near, approach);
   return passing;

@@ -143,12 +143,24 @@ static bool is_round(const measuring *at, const tp_body_contact *contact) {
   return slope < 0.01f || (slope < TP_FOOTING_COSINE && width > TP_ROCKING_WIDTH * part->radius);
 }
 
-// A small body that stretches the faces around it sinks a little into them in each division. Eased, that would add up
-// until it is through.
+// A small body that stretches the faces around it sinks a little into them in each division, and so does a thin one
+// that they whip round. Eased, that would add up until it is through.
 static float deepest_overlap(const measuring *at, const tp_body_contact *contact) {
+  const tp_point_set *set = contact->set;
   const tp_body *body = tp_world_body(at->step->world, contact->body);
-  if (body->kind != TP_BODY_DYNAMIC || contact->on_load_path || !contact->set->skin.triangle_count) return FLT_MAX;
-  return tp_max(TP_DEEPEST_BODY * (contact->set->radius + body->solid->collider.outer_radius), contact->overlap);
+  if (contact->on_load_path || contact->sunken || !set->skin.triangle_count) return FLT_MAX;
+  float size = body->kind == TP_BODY_DYNAMIC ? body->solid->collider.outer_radius : FLT_MAX;
+  if (set->body_contacts.speed > TP_WHIPPING_SPEED && !set->carrier && !body->solid->endless)
+    size = tp_min(size, body->solid->collider.inner_radius);
+  return tp_max(TP_DEEPEST_BODY * (set->radius + size), contact->overlap);
+}
+
+// A place on a turning body goes round, and its stride only along the tangent. This is by how much more the two differ,
+// along the surface, in each division. What followed the strides would creep outward.
+static tp_vec3 curving_of(tp_handle handle, tp_vec3 normal, const tp_point_division *division) {
+  tp_vec3 turn = tp_scale(division->motion->velocities[handle.slot].angular, division->step.substep_seconds);
+  tp_vec3 inward = tp_cross(turn, tp_cross(turn, handle.arm));
+  return tp_add_scaled(inward, normal, -tp_dot(inward, normal));
 }
 
 // Returns whether the contact needs a press.
@@ -176,6 +188,7 @@ static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp
   tp_handle handle = plane.handle;
   tp_vec3 start = tp_feature_place(set->previous, feature, weights), normal = plane.normal, swell = plane.swell;
   float gap = tp_dot(tp_sub(start, plane.point), normal) - set->radius;
+  if (contact->rides) swell = tp_add_scaled(swell, curving_of(handle, normal, at->division), 0.5f);
   tp_easing easing =
       tp_overlap_easing(contact->overlap, tp_max(gap, -deepest_overlap(at, contact)), at->division, at->measurement);
   *press =
@@ -189,6 +202,7 @@ static bool measure(measuring *at, tp_body_contact *contacts, uint32_t index, tp
                       .gap = felt_gap(gap + easing.allowed, set, contact->on_load_path, at->division),
                       .on_load_path = contact->on_load_path,
                       .rolls = feature.count == 3 && is_round(at, contact),
+                      .rides = contact->rides,
                       .contact = index,
                       .inverse_mass = tp_feature_inverse_mass(set, feature, weights),
                       .friction = contact->friction};
@@ -234,6 +248,7 @@ static bool renew(tp_body_press *press, const tp_point_set *set, const tp_point_
   tp_vec3 start =
       plain ? set->previous[press->feature.corners[0]].at : tp_feature_start(set, press->feature, press->weights);
   if (press->handle.slot) start = tp_sub(start, shift_of(press->handle, division->motion));
+  if (press->rides) press->swell = tp_add(press->swell, curving_of(press->handle, press->normal, division));
   press->level += press->rising;
   press->gap = felt_gap(tp_dot(start, press->normal) - press->level, set, press->on_load_path, division);
   press->proven |= press->push > 0;

@@ -196,6 +196,18 @@ static bool is_caught(const tp_untangling *room, const tp_skin_side *side) {
          snags[side->feature.corners[2]].caught;
 }
 
+static tp_vec3 pull_on(const tp_untangling *room, const tp_skin_side *side) {
+  const tp_snag *snags = snags_of(room, side->set);
+  tp_vec3 pull = {0};
+  for (uint32_t i = 0; i < side->feature.count; i++)
+    pull = tp_add_scaled(pull, snags[side->feature.corners[i]].pull, side->weights[i]);
+  return pull;
+}
+
+// In a heap, faces that were all let go would fall through the layers around faster than they are drawn out. So mostly
+// only those are let go that the pulls bring together. The last twists need the rest, now and then.
 bool tp_untangling_frees(const tp_untangling *room, const tp_skin_pair *pair) {
-  return room->a && is_caught(room, &pair->a) && is_caught(room, &pair->b);
+  if (!room->a || !is_caught(room, &pair->a) || !is_caught(room, &pair->b)) return false;
+  return room->a->clock < TP_STEPS_BETWEEN_CHORES / 4 ||
+         tp_dot(tp_sub(pull_on(room, &pair->a), pull_on(room, &pair->b)), pair->normal) < 0;
 }

@@ -76,7 +76,7 @@ void tp_points_collide(tp_points *points, const tp_step_context *step) {
   TP_EACH_SET(points, set) {
     if (set->active && set->solid) tp_skin_contacts_find(&points->skin_contacts, set, &points->tree, step);
     set->tangled = set->crosses;
-    set->crosses = false;
+    set->crosses = set->released = false;
   }
   TP_EACH_SET_IN_DEPTH(points, set)
   if (set->active && set->solid) tp_body_contacts_find(&points->body_contacts, set, step);

@@ -79,6 +79,7 @@ typedef struct chain_load {
   double blow;    // the most m v² with which a body is about to hit or to jerk a link
   double closing; // the most speed at which one is about to hit
   double passing; // the most speed of one that touches it, as seen from link 0
+  double jerking; // the most speed at which a tied one goes to or from the other end
 } chain_load;
 
 static chain_load load_of_body(const tp_world *world, uint32_t id, tp_vec3 beside) {
@@ -98,17 +99,28 @@ static chain_load load_of(const tp_chain_object *chain, const tp_world *world) {
     load.mass = tp_dmax(load.mass, near.mass);
     if (!contact->touches) continue;
     const tp_body *body = tp_world_body(world, contact->body);
-    double closing = tp_dot(tp_sub(body->velocity, set->velocities[contact->feature.corners[0]]),
+    tp_vec3 velocity = tp_body_velocity_at(body, tp_rotate(body->rotation, contact->local_point));
+    // One that keys move brings the whole chain up to its speed.
+    if (body->kind != TP_BODY_DYNAMIC && tp_world_is_awake(world, contact->body))
+      near.mass = tp_chain_parameters_of(chain)->link_mass * set->count;
+    double closing = tp_dot(tp_sub(velocity, set->velocities[contact->feature.corners[0]]),
                             tp_rotate(body->rotation, contact->local_normal));
     load.motion = tp_dmax(load.motion, near.motion);
     load.blow = tp_dmax(load.blow, near.mass * closing * tp_dmax(closing, 0));
-    if (near.mass > 0) load.passing = tp_dmax(load.passing, sqrt(near.motion / near.mass));
-    if (near.mass > 0) load.closing = tp_dmax(load.closing, closing);
+    if (!tp_world_is_awake(world, contact->body)) continue;
+    load.passing = tp_dmax(load.passing, tp_length(tp_sub(velocity, set->velocities[0])));
+    load.closing = tp_dmax(load.closing, closing);
   }
   for (uint32_t i = 0; i < chain->attachments.count; i++) {
     const tp_attachment *end = &chain->attachment_items[i];
     chain_load tied = load_of_body(world, end->body, set->velocities[0]);
     load.blow = tp_dmax(load.blow, load_of_body(world, end->body, set->velocities[end->point]).motion);
+    uint32_t other = set->count - 1 - end->point;
+    tp_vec3 along = tp_normalize(tp_sub(set->rows[end->point].at, set->rows[other].at));
+    if (tied.mass > 0)
+      load.jerking =
+          tp_dmax(load.jerking,
+                  fabsf(tp_dot(tp_sub(tp_world_body(world, end->body)->velocity, set->velocities[other]), along)));
     load.mass += tied.mass;
     load.motion += tied.motion;
   }
@@ -149,6 +161,10 @@ bool tp_chain_begin(tp_point_set *set, const tp_step_context *step) {
   set->demand.needed = (float)rate / 4;
   // A body that draws it taut is thrown back, which a longer division would damp.
   rate = tp_dmax(rate, load.passing / (TP_CHAIN_DRAWN_TRAVEL * set->radius));
+  rate = tp_dmax(rate, load.jerking / (TP_CHAIN_JERK_TRAVEL * length_of(chain)));
+  // The jerk is at its hardest as the body turns round.
+  if (load.jerking > 0 && chain->division_seconds > 0)
+    rate = tp_dmax(rate, (parameters->accurate ? 0.25 : 0.5) / chain->division_seconds);
   float budget = parameters->accurate ? 2 * TP_POINT_BUDGET : TP_POINT_BUDGET;
   // A body that hits it must not leap a link within a division.
   float stopping = (float)load.closing / (TP_CHAIN_HIT_TRAVEL * set->radius) * set->demand.work;

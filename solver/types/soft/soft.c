@@ -75,6 +75,9 @@ static void update(tp_object *object, const tp_change *change) {
   const tp_soft_parameters *before = change->before;
   if (before && before->render_mesh.mesh != parameters->render_mesh.mesh) tp_context_mark_shaped(object);
   if (fresh || (change->effects & TP_EFFECT_MODEL)) soft->carrying.placed = false;
+  soft->point_object.set.released =
+      !fresh && (soft->point_object.set.released ||
+                 (object->scene->step && (change->effects & (TP_EFFECT_ATTACH | TP_EFFECT_DIRECTION))));
   if (rewoven) soft->implicit.ordered = false;
   if (fresh || (change->effects & TP_EFFECT_ATTACH)) soft->anchored = false;
   if (rebent)
