@@ -169,12 +169,31 @@
 
 // A net asks for substeps in which its tension opens no joint by more than this share.
 #define TP_NET_GAP_SHARE 0.04f
+// They last at most this share of √(size / gravity); or the second if it is spanned. One of 20 by 20 bodies then sags
+// by 3% of its span.
+#define TP_NET_SUBSTEP_SHARE 0.015f
+#define TP_NET_SPANNED_SHARE 0.0036f
+// An anchor is off the line of the others by more than this share of that line's length.
+#define TP_NET_OFF_LINE_SHARE 0.05
 // A body that is this many times as heavy as its neighbour counts with so many times its weight: twice for being laid
 // on at once, and four times that to keep a long net's whole stretch near 2%.
 #define TP_NET_HEAVY_RATIO 20.0f
 #define TP_NET_HEAVY_FACTOR 8.0f
 // A gap that is more than this many times what the tension explains comes from elsewhere, and asks for no more.
 #define TP_NET_GAP_EXCESS 16.0f
+// A blow asks for substeps in which it would stretch a net of springs by this share. A slow one asks for up to the
+// second times as many, to reach the third times the least, since only that excess damps its rebound.
+#define TP_NET_BLOW_SHARE 0.025f
+#define TP_NET_BLOW_EXCESS 12.0f
+#define TP_NET_BLOW_FACTOR 16.0f
+// It asks for passes of so many of those, so that the net's tension and its contacts keep up.
+#define TP_NET_BLOW_SUBSTEPS 16.0f
+// A body of the net with this many times the mean mass gives it blows too.
+#define TP_NET_LOAD_RATIO 4.0f
+// In a blow a joint stays as stiff as at this share of its substeps, so that it closes
+// again; and keeps the second share of its creep, with which a blow of 100 to 1 is damped about critically.
+#define TP_NET_LEAST_ELASTIC_SHARE 0.055f
+#define TP_NET_LEAST_CREEP_SHARE 0.15f
 // A joint of a net is a spring at this share of the substep rate, with this damping ratio: as stiff as stays calm.
 #define TP_NET_HERTZ_SHARE 0.25f
 #define TP_NET_DAMPING_RATIO 2.0f

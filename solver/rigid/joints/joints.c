@@ -6,6 +6,7 @@
 #include "solver/rigid/joints/direct/needs.h"
 #include "solver/rigid/joints/direct/pass.h"
 #include "solver/rigid/joints/direct/projection.h"
+#include "solver/rigid/joints/net_strain.h"
 #include "solver/rigid/joints/tree/needs.h"
 
 #include <string.h>
@@ -172,13 +173,16 @@ static bool begin_trees(tp_joints *joints, const tp_step_context *step, tp_motio
   return true;
 }
 
-static void ask_for_group(tp_joint_group *group, const tp_step_context *round, const tp_motion *motion) {
+static void ask_for_group(tp_joint_group *group, const tp_joint_groups *groups, const tp_step_context *round,
+                          const tp_motion *motion) {
   tp_joint_tree *tree = group->tree;
   if (tree && !tp_tree_is_current(tree, round->world))
     tp_tree_plan(tree, group->edges, group->edge_count, round->world);
   group->is_placed = !group->net && !(tree && tree->is_fit && tp_tree_ask(tree, round, motion));
   if (group->is_placed) tp_direct_ask(&group->direct, round, motion);
-  if (group->net) tp_joint_net_ask(group->net, round, motion, tp_world_body(round->world, group->bodies[0]));
+  if (group->net)
+    tp_joint_net_ask(group->net, round, motion, tp_net_find_strain(group, groups, round, motion),
+                     tp_world_body(round->world, group->bodies[0]));
 }
 
 typedef struct ask_task {
@@ -190,7 +194,7 @@ static void ask_for_groups(void *context, uint32_t begin, uint32_t end, uint32_t
   (void)worker;
   const ask_task *task = context;
   for (uint32_t i = begin; i < end; i++)
-    ask_for_group(task->joints->solving.items[i], task->joints->step, task->motion);
+    ask_for_group(task->joints->solving.items[i], &task->joints->groups, task->joints->step, task->motion);
 }
 
 typedef enum direct_phase {

@@ -65,6 +65,7 @@ void tp_joint_object_withdraw(tp_joint_object *joint_object) {
   tp_joints_remove(&tp_joint_objects_of(&joint_object->object)->joints, &joint_object->joint);
   joint_object->listed = false;
   joint_object->joint.state = (tp_joint_state){0};
+  joint_object->joint.net_memory = (tp_net_memory){0};
   memset(joint_object->joint.row_states, 0, joint_object->joint.row_count * sizeof(tp_joint_row_state));
 }
 

@@ -46,6 +46,7 @@ static void transfer_joint(tp_joint_object *joint_object, tp_archive *archive) {
   tp_joint_fetch_state(joint);
   tp_archive_require(archive, tp_archive_count(archive, joint->row_count) == joint->row_count);
   TP_ARCHIVE_FLOATS(archive, joint->state);
+  TP_ARCHIVE_FLOATS(archive, joint->net_memory);
   tp_archive_floats(archive, joint->row_states, joint->row_count * sizeof *joint->row_states);
   for (int side = 0; side < 2; side++) {
     if (!tp_joint_object_is_glued(joint_object, side)) continue;

@@ -47,10 +47,11 @@ typedef struct tp_joint_batch {
   tp_lanes3 force;        // the impulses so far
   uint32_t bodies[2][TP_LANES];
   tp_lanes reaches[2], tension;
-  tp_lanes size, fastest; // the speed at which an error closes
-  tp_lanes3 anchors[2];   // from each body's centre, in its own axes
-  tp_lanes substep_rate;  // at which its gaps of late would have been small enough
-  tp_lanes last_force;    // the mean of the last pass
+  tp_lanes size, fastest;           // the speed at which an error closes
+  tp_lanes3 anchors[2];             // from each body's centre, in its own axes
+  tp_lanes substep_rate;            // at which its gaps of late would have been small enough
+  tp_lanes blow_rate, elastic_rate; // see tp_net_memory
+  tp_lanes last_force;              // the mean of the last pass
 
   tp_lanes last_torque;
   tp_wrenches pending; // what the warm start lacks because the rows have turned since their impulses were applied
@@ -81,6 +82,9 @@ typedef struct tp_joint_job {
   float seconds;     // of a substep
   float force_share; // see tp_step_force_share
   tp_softness softness;
+  tp_net_memory memory; // at the end of the pass
+  float gap_rate;       // the substeps a second by which gaps are judged
+  float limit_creep;    // the share of its impulse that a limit loses in a push
 } tp_joint_job;
 
 typedef enum tp_joint_phase {

@@ -21,6 +21,7 @@ typedef struct batch_task {
 void tp_joint_net_free(tp_joint_net *net) {
   TP_RELEASE(net->batches);
   TP_RELEASE(net->lanes);
+  TP_RELEASE(net->holds);
   TP_RELEASE(net->needs);
 }
 
@@ -54,7 +55,7 @@ static void find_slots(const tp_joint_net *net, tp_joint_batch *batch, const tp_
   if (net->batches.items + net->batches.count - batch > AHEAD) {
     tp_prefetch(&batch[AHEAD], offsetof(tp_joint_batch, solver_bodies));
     tp_prefetch(batch[AHEAD].bodies, offsetof(tp_joint_batch, anchors) - offsetof(tp_joint_batch, bodies));
-    tp_prefetch(&batch[AHEAD].substep_rate, 1);
+    tp_prefetch(&batch[AHEAD].substep_rate, 3 * sizeof(tp_lanes));
   }
   for (int side = 0; side < 2; side++)
     for (uint32_t lane = 0; lane < batch->count; lane++)
@@ -87,10 +88,11 @@ static float coming_tension(const tp_joint_batch *batch, int lane, int heavy, co
 
 // A joint is a spring of the frequency ω̂ / h. So a force F opens it by F w h² / ω̂², where w is its bodies' inverse
 // mass. Under a load far heavier than its bodies it opens further, so the gaps that were measured count too.
-void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body) {
+void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_net_strain strain,
+                      tp_body *body) {
   const tp_world *world = round->world;
   const float omega = (float)(2 * TP_PI) * TP_NET_HERTZ_SHARE;
-  tp_lanes squares = tp_splat(0), sizes = tp_splat(FLT_MAX);
+  tp_lanes squares = tp_splat(0), sizes = tp_splat(FLT_MAX), blow_rates = tp_splat(0), elastic_rates = tp_splat(0);
   EACH_BATCH(net, batch) {
     find_slots(net, batch, world);
     tp_lanes base = inverse_masses_of(motion, batch->slots[TP_BASE]), tension = batch->tension;
@@ -105,22 +107,55 @@ void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_
     tp_lanes foreseen = tension * (base + mover) / (size * (TP_NET_GAP_SHARE * omega * omega));
     tp_lanes measured = batch->substep_rate * batch->substep_rate;
     squares = tp_lanes_max(tp_lanes_clamp(measured, foreseen, TP_NET_GAP_EXCESS * foreseen), squares);
+    blow_rates = tp_lanes_max(tp_keep(is_used, batch->blow_rate), blow_rates);
+    elastic_rates = tp_lanes_max(tp_keep(is_used, batch->elastic_rate), elastic_rates);
     sizes = tp_select(is_used, tp_lanes_min(size, sizes), sizes);
   }
   float square = 0, size = FLT_MAX;
+  net->memory = (tp_net_memory){0};
   for (int lane = 0; lane < TP_LANES; lane++) {
     square = tp_max(square, squares[lane]);
     size = tp_min(size, sizes[lane]);
+    net->memory.blow_rate = tp_max(net->memory.blow_rate, blow_rates[lane]);
+    net->memory.elastic_rate = tp_max(net->memory.elastic_rate, elastic_rates[lane]);
   }
-  double falling = sqrtf(tp_length(round->gravity) / size);
-  double substeps = falling / (TP_JOINT_SUBSTEP_SHARE * TP_JOINT_FIRST_ORDER_SHARE);
-  tp_joint_ask(body, falling / TP_JOINT_PASS_SHARE, tp_dmax(substeps, sqrtf(square)));
+  float falling = sqrtf(tp_length(round->gravity) / size), given = (float)round->least_substeps / round->step_seconds;
+  float hanging = falling / (strain.is_spanned ? TP_NET_SPANNED_SHARE : TP_NET_SUBSTEP_SHARE);
+  float loaded = tp_max(hanging, sqrtf(square)), struck = strain.blow / (TP_NET_BLOW_SHARE * size);
+  struck = tp_clamp(TP_NET_BLOW_FACTOR * tp_max(hanging, given), struck, TP_NET_BLOW_EXCESS * struck);
+  net->memory.blow_rate = tp_max(struck, net->memory.blow_rate);
+  net->steady_rate = tp_max(loaded, given);
+  net->fading_seconds = sqrtf(size / (float)TP_JOINT_USUAL_ACCELERATION);
+  tp_joint_ask(body, tp_dmax(falling / TP_JOINT_PASS_SHARE, net->memory.blow_rate / TP_NET_BLOW_SUBSTEPS),
+               tp_max(loaded, net->memory.blow_rate));
+}
+
+// Springs would give a blow back, and springs that stiffened while they were stretched would throw their load. So the
+// substeps that a blow adds make the joints viscous instead, and any others make them stiffer only slowly.
+static tp_joint_job job_for(const tp_joint_net *net, const tp_step_context *step, tp_motion *motion) {
+  float rate = 1 / step->stiffness_seconds, fading = 1 + step->seconds / net->fading_seconds;
+  bool is_struck = net->memory.blow_rate > net->steady_rate;
+  float last = net->memory.elastic_rate, blow_rate = net->memory.blow_rate / fading;
+  float elastic_rate = is_struck ? tp_min(tp_max(net->steady_rate, last), rate) : rate;
+  if (last > 0) elastic_rate = tp_min(last * fading, elastic_rate);
+  float share = tp_max(elastic_rate / rate, TP_NET_LEAST_ELASTIC_SHARE),
+        creep = tp_max(share, TP_NET_LEAST_CREEP_SHARE);
+  tp_softness softness =
+      tp_softness_of(TP_NET_HERTZ_SHARE / step->stiffness_seconds, TP_NET_DAMPING_RATIO, step->substep_seconds);
+  softness.bias_rate *= share * share * creep;
+  softness.impulse_scale *= creep;
+  return (tp_joint_job){.motion = motion,
+                        .step = step,
+                        .seconds = step->substep_seconds,
+                        .force_share = tp_step_force_share(step),
+                        .softness = softness,
+                        .memory = {blow_rate > 1 ? blow_rate : 0, elastic_rate},
+                        .gap_rate = is_struck ? share * rate : rate,
+                        .limit_creep = softness.impulse_scale * (1 - share * share)};
 }
 
 bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion) {
-  float seconds = step->substep_seconds;
-  tp_softness softness = tp_softness_of(TP_NET_HERTZ_SHARE / step->stiffness_seconds, TP_NET_DAMPING_RATIO, seconds);
-  net->job = (tp_joint_job){motion, step, seconds, tp_step_force_share(step), softness};
+  net->job = job_for(net, step, motion);
   net->rows_kernel = TP_PICK_KERNEL(step->simd, tp_joint_rows_kernel);
   net->points_kernel = TP_PICK_KERNEL(step->simd, tp_joint_points_kernel);
   if (!TP_RESERVE(net->needs, motion->count)) return false;
@@ -128,7 +163,7 @@ bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motio
   EACH_BATCH(net, batch) {
     find_slots(net, batch, step->world);
     guide_bodies(batch, step->world);
-    tp_joint_batch_weigh(batch, seconds, needs);
+    tp_joint_batch_weigh(batch, step->substep_seconds, needs);
   }
   for (uint32_t slot = 1; slot < motion->count; slot++)
     if (needs[slot].mass + needs[slot].arm > 0) tp_geometric_stiffness_apply(needs[slot], motion, slot);

@@ -10,8 +10,14 @@ enum { TP_JOINT_COLORS = 64 };
 typedef struct tp_joint_net {
   TP_ARRAY(tp_joint_batch) batches; // by colour; then those that fit no colour, one to a batch
   TP_ARRAY(tp_lanes) lanes;
+  TP_ARRAY(const tp_joint_edge *) holds; // those with an end that it cannot move
   uint32_t color_ends[TP_JOINT_COLORS + 1], color_count;
   bool overflows; // the last colour's batches share bodies
+
+  // For the round.
+  tp_net_memory memory;
+  float steady_rate;    // the substeps a second that it takes but for blows
+  float fading_seconds; // in which a blow fades, and its stiffness may grow
 
   // For the pass.
   tp_joint_job job;
@@ -29,8 +35,15 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world);
 void tp_joint_net_store(tp_joint *joint);
 tp_joint_load tp_joint_net_present_load(const tp_joint *joint);
 
+// What strains a net beyond the tensions that it has.
+typedef struct tp_net_strain {
+  float blow;      // the most by which a blow stretches it, over the length of a substep
+  bool is_spanned; // it is held off one line, so that a little stretch may be a deep sag
+} tp_net_strain;
+
 // Asks for passes and substeps, through one of its bodies.
-void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_body *body);
+void tp_joint_net_ask(tp_joint_net *net, const tp_step_context *round, const tp_motion *motion, tp_net_strain strain,
+                      tp_body *body);
 
 // False when memory runs out.
 bool tp_joint_net_begin(tp_joint_net *net, const tp_step_context *step, tp_motion *motion);

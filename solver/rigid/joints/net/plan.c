@@ -113,6 +113,8 @@ bool tp_joint_net_build(tp_joint_net *net, const tp_joint_edge *edges, uint32_t 
   uint64_t *colors = calloc(body_count, sizeof *colors);
   colored_edge *colored = calloc(edge_count, sizeof *colored);
   bool done = colors && colored;
+  for (const tp_joint_edge *edge = edges; done && edge < edges + edge_count; edge++)
+    if (edge->nodes[TP_BASE] == TP_NONE || edge->nodes[TP_MOVER] == TP_NONE) done = TP_PUSH(net->holds, edge);
   if (done) {
     for (uint32_t i = 0; i < edge_count; i++) colored[i] = (colored_edge){&edges[i], take_color(colors, &edges[i])};
     qsort(colored, edge_count, sizeof *colored, compare_edges);

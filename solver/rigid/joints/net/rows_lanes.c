@@ -187,6 +187,8 @@ TP_INLINE_ALWAYS void solve(const tp_joint_job *job, tp_joint_batch *batch, tp_j
     bool shares = batch->forms[r].scaling == TP_SCALING_SHARED;
     rates[r] = rate;
     changes[r] = rests || shares ? tp_splat(0) : solve_bounded(&batch->rows[r], stage, rate, entries[r]);
+    if (stage == TP_JOINT_PUSH && batch->forms[r].law == TP_LAW_LIMIT && job->limit_creep > 0)
+      changes[r] -= job->limit_creep * (batch->rows[r].impulse + changes[r]);
     if (shares) share_friction(batch, r, rates, changes);
   }
   tp_wrenches wrench = {0};

@@ -110,10 +110,12 @@ TP_INLINE_ALWAYS tp_mask tp_joint_end_pass(const tp_joint_job *job, tp_joint_bat
   batch->tension = tp_lanes_max(batch->last_force * job->force_share,
                                 batch->tension / (1 + job->step->seconds / TP_JOINT_MEMORY_SECONDS));
   batch->tension = tp_keep(tp_less(tp_splat(1e-20f), batch->tension), batch->tension);
+  batch->blow_rate = tp_splat(job->memory.blow_rate);
+  batch->elastic_rate = tp_splat(job->memory.elastic_rate);
   if (batch->forms[0].measure != TP_MEASURE_WORLD_OFFSET || batch->forms[0].law != TP_LAW_LOCK) return sound;
   // A gap goes as the square of the substep.
   tp_lanes excess = tp_length3(batch->gap) * tp_invert(TP_NET_GAP_SHARE * batch->size);
-  tp_lanes rate = tp_lanes_max(tp_lanes_sqrt(excess) / job->step->stiffness_seconds,
+  tp_lanes rate = tp_lanes_max(tp_lanes_sqrt(excess) * job->gap_rate,
                                batch->substep_rate / (1 + job->step->seconds / TP_JOINT_MEMORY_SECONDS));
   batch->substep_rate = tp_keep(sound & tp_less(tp_splat(1), rate), rate);
   return sound;

@@ -37,6 +37,8 @@ void tp_joint_net_load(const tp_joint *joint, const tp_world *world) {
   batch->last_torque[lane] = joint->state.load.torque;
   batch->tension[lane] = joint->state.tension;
   batch->substep_rate[lane] = joint->state.substep_rate;
+  batch->blow_rate[lane] = joint->net_memory.blow_rate;
+  batch->elastic_rate[lane] = joint->net_memory.elastic_rate;
   batch->size[lane] = (float)tp_joint_size(joint, world);
   batch->fastest[lane] = (float)TP_JOINT_CLOSING_SPEED * sqrtf(batch->size[lane]);
   batch->watched = (uint8_t)((batch->watched & ~(1u << lane)) | (uint32_t)joint->watched << lane);
@@ -63,6 +65,7 @@ void tp_joint_net_store(tp_joint *joint) {
   joint->state.load = tp_joint_net_present_load(joint);
   joint->state.tension = batch->tension[lane];
   joint->state.substep_rate = batch->substep_rate[lane];
+  joint->net_memory = (tp_net_memory){batch->blow_rate[lane], batch->elastic_rate[lane]};
   joint->state.relative = (tp_quat){axis.x, axis.y, axis.z, batch->relative.w[lane]};
   for (uint32_t r = 0; r < batch->row_count; r++) {
     tp_joint_row_state *row = &joint->row_states[r];

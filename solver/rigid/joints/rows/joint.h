@@ -77,6 +77,12 @@ typedef struct tp_joint_state {
   tp_quat relative;   // of the frames; it only tells which of a rotation's two signs the forces belong to
 } tp_joint_state;
 
+// What a net keeps between passes, in substeps a second. Each of its joints has it, so that it outlasts the group.
+typedef struct tp_net_memory {
+  float blow_rate;    // that blows have needed of late
+  float elastic_rate; // that would give it the stiffness that it has against a steady load
+} tp_net_memory;
+
 // How far keys move the bounds or the target of one row within the step, and how fast.
 typedef struct tp_joint_winding {
   uint32_t row;
@@ -103,6 +109,7 @@ typedef struct tp_joint {
   tp_joint_load peak;
   bool failed; // it has borne more than its strength, and its owner is to break it
 
+  tp_net_memory net_memory;
   tp_joint_state state;
   tp_joint_row_state *row_states; // one block holds these and the rows
   tp_joint_row *rows;
