@@ -24,6 +24,8 @@ tp_vec3 tp_spring_acceleration(const tp_sampled_spring *spring, tp_vec3 error, t
   return tp_add_scaled(pull, other, spring->yield - 1);
 }
 
+float tp_spring_held_share(const tp_sampled_spring *spring) { return tp_min(1 - spring->yield, TP_MOST_HELD_SHARE); }
+
 // a = a* + k (x* - x) + d (v* - v), with the goal's v* and a* by central differences. Without a* an element would trail
 // a turning timeline by a*/ω² for good.
 tp_vec3 tp_tracking_acceleration(const tp_sampled_spring *spring, tp_vec3 error, tp_vec3 velocity,

@@ -18,6 +18,9 @@ tp_sampled_spring tp_sampled_spring_make(double hertz, double seconds, double su
 // the goal's.
 tp_vec3 tp_spring_acceleration(const tp_sampled_spring *spring, tp_vec3 error, tp_vec3 velocity, tp_vec3 other);
 
+// The share of a load that it must hold to sag as it should, if it learns of that load only a substep late.
+float tp_spring_held_share(const tp_sampled_spring *spring);
+
 // The whole acceleration that keeps an element on a moving goal, whose velocities over the last, the coming and the
 // next step are `paces`.
 tp_vec3 tp_tracking_acceleration(const tp_sampled_spring *spring, tp_vec3 error, tp_vec3 velocity,

@@ -75,6 +75,7 @@ typedef struct tp_body_properties {
   float sleep_linear, sleep_angular, sleep_time; // for a rigid body, NaN to go by its size
   float trigger_speed;
   float spring_substep; // the longest, in seconds, in which the springs between its bodies are stable; 0 without any
+  float held_linear, held_angular; // the shares of their contacts' loads that its bodies hold: see held_loads.h
   const char *layer;
   tp_list collides_with;                    // of names; all if not given
   uint8_t locked_position, locked_rotation; // a bit for each world axis

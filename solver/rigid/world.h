@@ -87,9 +87,10 @@ typedef struct tp_world {
   tp_indices splits;  // glued clusters whose bonds have broken; and, once they are split, their new parts too
   tp_indices coupled; // the bodies that a solver of whole steps acts on in this one, but for static ones
   bool has_glue;
-  bool has_paths; // some body is on one in this step
-  bool deforms;   // some body does in this step
-  bool overlaps;  // some contact may have an `overlap`
+  bool has_paths;   // some body is on one in this step
+  bool holds_loads; // some body may in this step
+  bool deforms;     // some body does in this step
+  bool overlaps;    // some contact may have an `overlap`
   tp_guards guards;
   uint32_t tick;         // of the round under way
   uint32_t link_count;   // over all pairs

@@ -3,6 +3,7 @@
 #include "solver/core/assert.h"
 #include "solver/core/cancel.h"
 #include "solver/core/tolerances/step.h"
+#include "solver/rigid/held_loads.h"
 #include "solver/step/touches.h"
 
 enum { SLOTS_PER_TASK = 1024 };
@@ -11,6 +12,7 @@ void tp_pass_solver_free(tp_pass_solver *solver) {
   tp_contact_solver_free(&solver->contacts);
   tp_impact_solver_free(&solver->impacts);
   tp_convergence_free(&solver->convergence);
+  TP_RELEASE(solver->holders);
   TP_RELEASE(solver->records);
 }
 
@@ -65,6 +67,7 @@ static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp
   solver->records.count = 0;
   if (!tp_contact_solver_begin(contacts, step, motion) || !tp_records_open(&solver->records, contacts)) return false;
   if (step->converged_mass > 0 && !tp_convergence_begin(&solver->convergence, contacts)) return false;
+  if (!tp_held_loads_list(&solver->holders, step)) return false;
   hooks->lap(hooks->context, TP_PHASE_PREPARE);
   const tp_motion_kernels *kernels = TP_PICK_KERNEL(step->simd, tp_motion_kernels);
   const tp_record_kernels *recording = TP_PICK_WIDE_KERNEL(contacts->simd, tp_record_kernels);
@@ -76,6 +79,7 @@ static bool run_substeps(tp_pass_solver *solver, const tp_step_context *step, tp
       CALL_HOOKS(others, warm_start);
       tp_contact_solver_run(contacts, TP_CONTACTS_WARM_START);
     }
+    if (solver->holders.count) tp_held_loads_apply(&solver->holders, step, motion);
     CALL_HOOKS(others, push);
     push_contacts(solver, step, others);
     tp_parallel_for(step->tasks, kernels->advance, &job, motion->count - 1, SLOTS_PER_TASK);

@@ -9,6 +9,7 @@ typedef struct tp_pass_solver {
   tp_contact_solver contacts;
   tp_impact_solver impacts;
   tp_convergence_search convergence;
+  tp_indices holders;         // see held_loads.h
   tp_contact_records records; // of the last pass or impact
 } tp_pass_solver;
 

@@ -430,7 +430,7 @@ void tp_stepper_step(tp_stepper *stepper, const tp_step_context *step, const tp_
   tp_coupler_end(&stepper->coupler);
   at.world->impacts.count = at.world->meetings.count = 0;
   if (at.world->splits.count) split_clusters(&at);
-  at.world->deforms = false;
+  at.world->deforms = at.world->holds_loads = false;
   at.world->tick = 0;
   tp_schedule_close(schedule, at.world);
   tp_paths_aim(at.world, TP_STEP_TICKS);

@@ -92,6 +92,15 @@ def test_a_follower_sags_by_its_load_whatever_the_rate_and_the_order_of_objects(
     assert path[settled] == within(right[settled], 0.03 * sag)
 
 
+@each_rate
+@pytest.mark.parametrize(("hertz", "load"), [(2, 1), (5, 1), (5, 20), (7, 5)])
+def test_a_follower_sags_by_what_lies_on_it(make_scene, rate, hertz, load):
+    tray = box("tray", size=(0.6, 0.1, 0.6), mass=1, follow={"position": hertz, "rotation": hertz})
+    scene = make_scene([tray, box("load", (0, 0.075, 0), (0.5, 0.05, 0.5), mass=load)], step_rate=rate)
+    sag = (1 + load) * G / (2 * math.pi * hertz) ** 2
+    assert track(scene, 4 * rate, "tray")["position"][-1, 1] == pytest.approx(-sag, rel=0.02)
+
+
 @each_kind
 @pytest.mark.parametrize(
     "role",

@@ -208,3 +208,14 @@ HARD_SEEDS = [50, 122, 181, 267, 294, 331, 368, 432, 461, 487, 933, 1049, 1092, 
 @pytest.mark.parametrize("seed", [*range(14), *HARD_SEEDS])
 def test_extreme_settings_gain_no_energy(make_scene, seed):
     assert gain_of_random_lattice(make_scene, seed) < 0.01
+
+
+@pytest.mark.parametrize("rate", [24, 120])
+def test_a_grab_lifts_a_mat_of_clones_by_its_corner(make_scene, rate):
+    grid = {"type": "grid", "count": [8, 1, 8], "spacing": 0.05}
+    mat = body("mat", {"type": "sphere", "radius": 0.02}, (0, 0.02, 0), type="soft", clones=grid)
+    scene = make_scene([floor(), mat], step_rate=rate)
+    corner = np.array(after(scene, 1, "mat")["position"][0])
+    target = corner + np.array([0, 1, 0])
+    scene["mat"].grab(element=0, point=corner, target=target)
+    assert after(scene, 2 * rate, "mat")["position"][0] == within(target, 0.03)

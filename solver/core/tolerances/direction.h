@@ -25,3 +25,5 @@
 
 // A grabbed body loses this share of its spin a second, or it would whirl about the pointer.
 #define TP_GRAB_SPIN_DAMPING 3.0f
+// A spring to the timeline holds at most this share of a load, beyond which one 500 times as heavy would shake.
+#define TP_MOST_HELD_SHARE 0.8f

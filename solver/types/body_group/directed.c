@@ -278,8 +278,11 @@ static void follow(const tp_body_group *body_group, uint32_t element, const tp_t
 }
 
 static void steer(tp_object *object, uint32_t element, const tp_steering *steering) {
-  const tp_body_group *body_group = (const tp_body_group *)object;
+  tp_body_group *body_group = (tp_body_group *)object;
   const tp_body *body = tp_body_group_body(body_group, element);
+  body_group->properties.held_linear = tp_spring_held_share(&steering->position);
+  body_group->properties.held_angular = tp_spring_held_share(&steering->rotation);
+  steering->step->world->holds_loads = true;
   if (body->kind != TP_BODY_DYNAMIC ||
       !tp_world_is_awake(steering->step->world, body_group->elements.items[element].body))
     return;

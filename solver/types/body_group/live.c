@@ -126,6 +126,15 @@ static tp_vec3 impulse_for(const tp_body *body, tp_mat3 inverse_inertia, tp_vec3
   return tp_scale(tp_mat3_apply_transposed(adjugate, change), body->mass / tp_dot(columns[0], adjugate.x));
 }
 
+// One clone has to bring all the others along. A spring that strong could not be held for a step, so a drag that is
+// sized for them all takes it toward the target, at the pace at which a soft body's point goes.
+static void lead(const tp_object *object, uint32_t id, tp_vec3 error, const tp_step_context *step, tp_motion *motion) {
+  float rate = (float)(TP_PI * TP_GRAB_HERTZ), drag = 4 * rate * (float)((const tp_body_group *)object)->elements.count;
+  tp_motion_add_drags(motion, step->world->slots.items[id], drag, 0);
+  tp_motion_accelerate(motion, step->world, id, tp_scale(error, drag * rate / (1 + rate * step->seconds)),
+                       (tp_vec3){0});
+}
+
 void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_context *step, tp_motion *motion) {
   uint32_t id = tp_body_group_body_id(object, grab->element);
   const tp_body *body = tp_world_body(step->world, id);
@@ -133,6 +142,10 @@ void tp_body_group_pull(tp_object *object, const tp_grab *grab, const tp_step_co
   tp_dvec3 point = tp_pose_point(tp_body_pose(body), grab->point);
   tp_vec3 arm = tp_narrow(tp_dsub(point, body->center)), error = tp_narrow(tp_dsub(grab->target, point));
   error = tp_grab_reach(error, tp_body_size(body));
+  if (((const tp_body_group *)object)->one_body) {
+    lead(object, id, error, step, motion);
+    return;
+  }
   tp_sampled_spring spring = tp_director_spring(object, TP_GRAB_HERTZ);
   tp_vec3 other = motion->accelerations[step->world->slots.items[id]].linear;
   tp_mat3 inverse_inertia = tp_body_inverse_inertia(body);
