@@ -13,6 +13,8 @@ typedef struct gridding {
   tp_dvec3 low, high, cell;
   tp_dvec3 offset; // of its middle from the whole mesh's
   int counts[3];
+  double volume; // this and the moments are the mesh's own, in cells
+  tp_dvec3 moment, square;
   double *fills, *steps; // for each cell; a step adds to its fill, and to that of all after it along X
   uint32_t *numbers;     // of the nodes, plus 1; 0 for those that no cell has
 } gridding;
@@ -114,6 +116,12 @@ static double area_across(tp_dvec3 a, tp_dvec3 b, double y, double z) {
 // to miss edges.
 static void cross_triangle(gridding *at, const uint32_t *corners) {
   tp_dvec3 a = place_of(at, corners[0]), b = place_of(at, corners[1]), c = place_of(at, corners[2]);
+  double volume = tp_ddot(a, tp_dcross(b, c)) / 6;
+  tp_dvec3 sum = tp_dadd(a, tp_dadd(b, c));
+  tp_dvec3 squares = tp_dadd(tp_dadd(tp_dmul(a, a), tp_dmul(b, b)), tp_dadd(tp_dmul(c, c), tp_dmul(sum, sum)));
+  at->volume += volume;
+  at->moment = tp_dadd_scaled(at->moment, sum, volume / 4);
+  at->square = tp_dadd_scaled(at->square, squares, volume / 20);
   tp_dvec3 low = tp_dscale(tp_dlowest(a, tp_dlowest(b, c)), LINES),
            high = tp_dscale(tp_dhighest(a, tp_dhighest(b, c)), LINES);
   int across = LINES * at->counts[1], along = LINES * at->counts[2];
@@ -204,6 +212,82 @@ static void place_cells(const gridding *at, const tp_cell_grid *grid, cell_array
   }
 }
 
+// Visits each node's number, plus 1, with its index along the axis and the number of the next that way, or 0.
+#define EACH_NODE_ALONG(at, axis, node, index, next) \
+  for (uint32_t i_ = 0, node, index, next; find_node(at, axis, i_, &node, &index, &next); i_++) \
+    if (node)
+
+static bool find_node(const gridding *at, int axis, uint32_t i, uint32_t *node, uint32_t *index, uint32_t *next) {
+  uint32_t strides[4] = {1};
+  for (int j = 0; j < 3; j++) strides[j + 1] = strides[j] * (uint32_t)(at->counts[j] + 1);
+  if (i >= strides[3]) return false;
+  *node = at->numbers[i];
+  *index = i % strides[axis + 1] / strides[axis];
+  *next = *index < (uint32_t)at->counts[axis] ? at->numbers[i + strides[axis]] : 0;
+  return true;
+}
+
+// What goes from a node to the next, at the most: toward the heavier.
+static double flow_of(const float *shares, uint32_t node, uint32_t next) {
+  if (!next) return 0;
+  return tp_dclamp(shares[next - 1] - shares[node - 1], -shares[next - 1], shares[node - 1]) / 3;
+}
+
+static double center_of(const gridding *at, int axis) { return tp_dcomponent(at->moment, axis) / at->volume; }
+
+// The mesh's own, in cells.
+static double variance_of(const gridding *at, int axis) {
+  return tp_dcomponent(at->square, axis) / at->volume - center_of(at, axis) * center_of(at, axis);
+}
+
+// The nodes' second moment along the axis, less what the mesh would have with their mass.
+static double excess_of(const gridding *at, int axis, const float *shares) {
+  double center = center_of(at, axis), variance = variance_of(at, axis), excess = 0;
+  EACH_NODE_ALONG(at, axis, node, index, next)
+  excess += shares[node - 1] * ((index - center) * (index - center) - variance);
+  return excess;
+}
+
+// Mass that is lumped at the corners of few cells lies too far out, and gives the body too much inertia. So some goes
+// inward, until it is spread as the mesh's own is. Returns the least share that a node keeps.
+static double draw_mass_in(const gridding *at, int axis, float *shares, float *drawn) {
+  double center = center_of(at, axis), excess = excess_of(at, axis, shares), relief = 0, lightest = 1;
+  EACH_NODE_ALONG(at, axis, node, index, next) {
+    drawn[node - 1] = shares[node - 1];
+    relief -= flow_of(shares, node, next) * (2 * (index - center) + 1);
+  }
+  if (!(excess > 0 && relief > 0)) return 1;
+  EACH_NODE_ALONG(at, axis, node, index, next) {
+    float flow = (float)(tp_dmin(excess / relief, 1) * flow_of(shares, node, next));
+    drawn[node - 1] -= flow;
+    if (next) drawn[next - 1] += flow;
+  }
+  EACH_NODE_ALONG(at, axis, node, index, next) {
+    lightest = tp_dmin(lightest, drawn[node - 1] / shares[node - 1]);
+    shares[node - 1] = drawn[node - 1];
+  }
+  return lightest;
+}
+
+// Lighter nodes need shorter divisions, so a fine grid is left as it is.
+static double correct_inertia(const gridding *at, float *shares, float *drawn) {
+  if (at->volume == 0) return 1;
+  double lightest = 1, mass = 0, excess = 0, variance = 0;
+  EACH_NODE_ALONG(at, 0, node, index, next) mass += shares[node - 1];
+  for (int axis = 0; axis < 3; axis++) {
+    double side = tp_dcomponent(at->cell, axis);
+    excess += excess_of(at, axis, shares) * side * side;
+    variance += variance_of(at, axis) * side * side;
+  }
+  bool coarse = excess > TP_LUMPED_INERTIA * mass * variance;
+  // A thin axis adds little, and a light sole would hop as it slides.
+  for (int axis = 0; coarse && axis < 3; axis++) {
+    double side = tp_dcomponent(at->cell, axis);
+    if (excess_of(at, axis, shares) * side * side > excess / 6) lightest *= draw_mass_in(at, axis, shares, drawn);
+  }
+  return lightest;
+}
+
 static void embed(const gridding *at, tp_embedding *embeddings) {
   TP_EACH_COMPONENT_POINT(at->points, i) {
     int cell[3];
@@ -216,7 +300,7 @@ static void embed(const gridding *at, tp_embedding *embeddings) {
   }
 }
 
-static bool lay_out(gridding *all, uint32_t count, tp_cell_grid *grid, tp_arena *arena) {
+static bool lay_out(gridding *all, uint32_t count, tp_cell_grid *grid, tp_arena *arena, tp_arena *scratch) {
   uint32_t counts[TP_CELL_COLORS] = {0}, batch_count = 0, *node_ends = TP_NEW(arena, uint32_t, count);
   if (!node_ends) return false;
   for (uint32_t i = 0; i < count; i++) {
@@ -232,12 +316,14 @@ static bool lay_out(gridding *all, uint32_t count, tp_cell_grid *grid, tp_arena 
   }
   // The arena does not align to a register.
   char *room = TP_NEW(arena, char, ((size_t)batch_count + 1) * sizeof(tp_cell_batch));
-  if (!room || !out.nodes || !out.shares || !out.embeddings) return false;
+  float *drawn = TP_NEW(scratch, float, grid->node_count);
+  if (!room || !drawn || !out.nodes || !out.shares || !out.embeddings) return false;
   out.batches = (tp_cell_batch *)(room + -(uintptr_t)room % alignof(tp_cell_batch));
   for (uint32_t i = 0; i < batch_count * 8 * TP_LANES; i++)
     out.batches[i / (8 * TP_LANES)].nodes[i / TP_LANES % 8][i % TP_LANES] = grid->node_count * sizeof(tp_point_row);
   for (const gridding *at = all; at < all + count; at++) {
     place_cells(at, grid, &out);
+    grid->lightest = tp_dmin(grid->lightest, correct_inertia(at, out.shares, drawn));
     embed(at, out.embeddings);
   }
   grid->batches = out.batches;
@@ -270,8 +356,9 @@ bool tp_cell_grid_build(tp_cell_grid *grid, const tp_cell_source *mesh, uint32_t
   for (uint32_t i = 0; i < count; i++)
     all[i] = (gridding){mesh, .points = tp_component_points_of(&mesh->components, i, mesh->point_count)};
   size_grids(all, count, resolution);
-  *grid = (tp_cell_grid){tp_narrow(all->cell), .components = mesh->components, .volume = volume_of(mesh)};
-  bool sound = fill_grids(all, count, &scratch) && lay_out(all, count, grid, arena);
+  *grid =
+      (tp_cell_grid){tp_narrow(all->cell), .components = mesh->components, .volume = volume_of(mesh), .lightest = 1};
+  bool sound = fill_grids(all, count, &scratch) && lay_out(all, count, grid, arena, &scratch);
   tp_arena_free(&scratch);
   return sound;
 }

@@ -31,6 +31,7 @@ typedef struct tp_cell_grid {
   const uint32_t *node_ends;      // of each component
   const tp_embedding *embeddings; // for each point
   double volume;                  // of the mesh
+  double lightest;                // the least share that a node has kept of its cells' mass
   double fill;                    // of all cells together
 } tp_cell_grid;
 

@@ -45,7 +45,7 @@ typedef struct tp_point_hit {
   float speed; // of closing, along the normal
 } tp_point_hit;
 
-// The owner's constraints, which work on `rows`. All are optional, and all but the last four run only
+// The owner's constraints, which work on `rows`. All are optional, and all but the last five run only
 // while the set is live.
 typedef struct tp_point_hooks {
   // Before the substeps, with the rows' masses known. It may raise the set's `demand`. False when memory runs out.
@@ -67,6 +67,8 @@ typedef struct tp_point_hooks {
   void (*on_impact)(tp_point_set *set, const tp_point_hit *hit);
   // Before it is made active: whether the owner can do with its working set in this step. See tp_point_element.
   bool (*may_narrow)(tp_point_set *set);
+  // Between steps, if the points do not bear the mass: the inertia of the whole about their centre, by columns.
+  void (*inertia)(const tp_point_set *set, tp_dvec3 center, tp_dvec3 columns[3]);
   // Asserts the invariants of the constraints, between steps.
   void (*validate)(const tp_point_set *set);
   // A point has left the extent, or lost its numbers and stays where it was. Not optional.

@@ -238,3 +238,21 @@ def test_a_bullet_does_not_pass_a_tiny_sheet(make_scene, speed, step_rate):
     bullet = ball("bullet", [0.001, 0.009, -0.0015], 0.003, mass=0.19, initial_velocity=[0, -speed, 0])
     scene = make_scene([net, bullet], step_rate=step_rate, **WEIGHTLESS)
     assert after(scene, 1, "bullet")["velocity"][0][1] > 0
+
+
+@pytest.mark.parametrize("made", [{"material": "foam"}, {"mass": 0.26}], ids=["foam", "default"])
+def test_a_small_knob_that_is_tied_to_many_points_rests_on_them(make_scene, made):
+    block = cube(4, 0.2, position=[0, 0.102, 0], **made)
+    top = np.flatnonzero(points(make_scene([block]))[:, 1] > 0.2).tolist()
+    knob = box("knob", [0, 0.227, 0], [0.05] * 3, mass=0.05)
+    scene = make_scene([floor(), {**block, "attach": [{"to": "knob", "points": top}]}, knob])
+    assert after(scene, 60, "knob")["position"][0] == within([0, 0.227, 0], 0.003)
+
+
+def test_a_rod_that_lies_flat_on_a_face_never_loses_it(make_scene):
+    for height in 0.05, 0.056, 0.067, 0.072:
+        shape = {"type": "capsule", "radius": 0.004, "length": 0.016}
+        rod = body("rod", shape, [0.02, height, 0.03], rotation={"degrees": [20, 30, 40]})
+        scene = make_scene([floor(), cloth(6), rod])
+        scene.step(60)
+        assert track(scene, 60, "rod")["position"][:, 1] == within([THICKNESS + 0.004] * 60, 2e-4)

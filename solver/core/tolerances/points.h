@@ -220,6 +220,8 @@
 // An emptier cell is left out; or, if it carries a point, is given the second fill, so that it can bear a contact.
 #define TP_LEAST_CELL_FILL 0.03
 #define TP_CARRYING_CELL_FILL 0.1
+// A grid whose lumped masses would add more than this share to its inertia has them drawn in.
+#define TP_LUMPED_INERTIA 0.035
 
 // A spring that is crushed to this share of its length closes no further by its momentum, or its ends would swap. It
 // takes out a part of the excess in each division, since its neighbours may do the same.

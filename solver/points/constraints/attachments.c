@@ -1,5 +1,7 @@
 #include "solver/points/constraints/attachments.h"
 
+#include "solver/linear/symmetric.h"
+
 #define EACH_ATTACHMENT(attachments, attachment) \
   for (tp_attachment *attachment = (attachments)->items; attachment < (attachments)->items + (attachments)->count; \
        attachment++)
@@ -167,17 +169,58 @@ static void pull_spring(const tying *at) {
                              correct(at, tp_add_scaled(tp_sub(now, goal), attachment->shove, compliance), compliance));
 }
 
+// The same for a rigid tie to a body that yields, in all three directions at once.
+static void close_tie(const tying *at, tp_vec3 error) {
+  tp_attachment *attachment = at->attachment;
+  const tp_solver_body *body = &at->motion->solver_bodies.items[at->handle.slot];
+  float own = attachment->set->rows[attachment->point].inverse_mass;
+  tp_vec3 columns[3];
+  for (int i = 0; i < 3; i++) {
+    tp_vec3 axis = {i == 0, i == 1, i == 2};
+    tp_vec3 turn = tp_mat3_apply(tp_solver_body_inverse_inertia(body), tp_cross(at->handle.arm, axis));
+    columns[i] = tp_add_scaled(tp_add(tp_mul(body->inverse_mass, axis), tp_cross(turn, at->handle.arm)), axis, own);
+  }
+  tp_symmetric give = {columns[0].x, columns[1].y, columns[2].z, columns[0].y, columns[0].z, columns[1].z};
+  tp_dvec3 solved;
+  if (!(own > 0) || !tp_symmetric_solve(give, tp_widen(tp_neg(error)), &solved)) {
+    correct(at, error, 0);
+    return;
+  }
+  tp_vec3 shove = tp_narrow(solved);
+  tp_point_shove(attachment->set, attachment->point, shove);
+  fetch_ends(attachment);
+  tp_handle_shove(at->handle, at->motion, tp_neg(shove), at->seconds);
+  attachment->impulse = tp_add_scaled(attachment->impulse, shove, 1 / at->seconds);
+}
+
+static bool is_to_dynamic_body(const tp_attachment *attachment, const tp_world *world) {
+  return attachment->body != TP_NONE && tp_world_body(world, attachment->body)->kind == TP_BODY_DYNAMIC;
+}
+
+static void project(tp_attachment *attachment, const tp_point_division *division) {
+  tying at = {.attachment = attachment, .motion = division->motion, .seconds = division->step.substep_seconds};
+  find_far_end(&at, division);
+  if (attachment->stiffness > 0) pull_spring(&at);
+  tp_vec3 now = span(&at);
+  float length = tp_length(now);
+  attachment->length = tp_clamp(length, attachment->shortest, attachment->longest);
+  if (length == attachment->length) return;
+  if (attachment->longest == 0 && is_to_dynamic_body(attachment, division->step.world))
+    close_tie(&at, now);
+  else
+    correct(&at, tp_scale(tp_normalize(now), length - attachment->length), 0);
+}
+
+// Many ties to a light body do not converge. What a pass in one order leaves of their errors would grow from division
+// to division, but not if it is taken back again, which makes it symmetric.
 void tp_attachments_project(const tp_attachments *attachments, const tp_point_division *division, uint32_t round) {
   EACH_ATTACHMENT(attachments, attachment) {
-    if (!takes_part(attachment)) continue;
-    tying at = {.attachment = attachment, .motion = division->motion, .seconds = division->step.substep_seconds};
-    find_far_end(&at, division);
     if (round == 0) attachment->shove = (tp_vec3){0};
-    if (attachment->stiffness > 0) pull_spring(&at);
-    tp_vec3 now = span(&at);
-    float length = tp_length(now);
-    attachment->length = tp_clamp(length, attachment->shortest, attachment->longest);
-    if (length != attachment->length) correct(&at, tp_scale(tp_normalize(now), length - attachment->length), 0);
+    if (takes_part(attachment)) project(attachment, division);
+  }
+  for (uint32_t i = attachments->count; attachments->count > 1 && i-- > 0;) {
+    tp_attachment *attachment = &attachments->items[i];
+    if (is_to_dynamic_body(attachment, division->step.world) && takes_part(attachment)) project(attachment, division);
   }
 }
 

@@ -21,7 +21,7 @@ static double cell_volume(const tp_cell_grid *grid) { return (double)grid->cell.
 static double frequency_of(const tp_cells *cells, moduli of) {
   tp_dvec3 cell = tp_widen(cells->grid->cell), slopes = {1 / cell.x, 1 / cell.y, 1 / cell.z};
   double steepest = tp_dmax(slopes.x, tp_dmax(slopes.y, slopes.z));
-  double density = cells->mass / (cells->grid->fill * cell_volume(cells->grid));
+  double density = cells->grid->lightest * cells->mass / (cells->grid->fill * cell_volume(cells->grid));
   return sqrt(4 * TP_CELL_MARGIN *
               (of.lame * tp_ddot(slopes, slopes) + 2 * of.shear * (1 + cells->creep_share) * steepest * steepest) /
               density);

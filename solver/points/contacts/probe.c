@@ -72,6 +72,26 @@ static tp_gap probe_sphere(const tp_convex *sphere, const tp_vec3 corners[3], ui
                   gap.separation - sphere->radius};
 }
 
+// The nearest place to the axis on a triangle that is seen along it; false if the axis passes through. One that lies
+// along the axis is seen as a line, whose plane says nothing. So only its edges are asked.
+static bool weigh_outline(const tp_vec3 flat[3], tp_vec3 axis, float weights[3]) {
+  float least = FLT_MAX;
+  int turns = 0;
+  for (int from = 0; from < 3; from++) {
+    int to = (from + 1) % 3;
+    tp_vec3 edge = tp_sub(flat[to], flat[from]);
+    float share = tp_clamp(-tp_dot(flat[from], edge) / tp_max(tp_dot(edge, edge), FLT_MIN), 0, 1);
+    tp_vec3 nearest = tp_add_scaled(flat[from], edge, share);
+    turns += tp_dot(tp_cross(flat[from], edge), axis) > 0 ? 1 : -1;
+    if (!(tp_dot(nearest, nearest) < least)) continue;
+    least = tp_dot(nearest, nearest);
+    weights[from] = 1 - share;
+    weights[to] = share;
+    weights[3 - from - to] = 0;
+  }
+  return least < FLT_MAX && turns != 3 && turns != -3;
+}
+
 // A short way for a triangle beside a cylinder or a capsule. False unless it is nearest to the round side.
 static bool probe_side(const tp_convex *rod, const tp_vec3 corners[3], tp_gap *gap) {
   tp_vec3 flat[3], axis = rod->axes.y;
@@ -79,7 +99,7 @@ static bool probe_side(const tp_convex *rod, const tp_vec3 corners[3], tp_gap *g
     tp_vec3 arm = tp_sub(corners[i], rod->position);
     flat[i] = tp_add_scaled(arm, axis, -tp_dot(arm, axis));
   }
-  tp_nearest_weights(flat, 3, (tp_vec3){0}, gap->weights);
+  if (!weigh_outline(flat, axis, gap->weights)) return false;
   tp_vec3 away = tp_weighted_sum(flat, gap->weights);
   float along = tp_dot(tp_sub(tp_weighted_sum(corners, gap->weights), rod->position), axis), distance = tp_length(away);
   if (!(distance > 0.9f * rod->radius && fabsf(along) < rod->half_length - tp_max(rod->radius - distance, 0)))

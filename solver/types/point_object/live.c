@@ -126,6 +126,10 @@ void tp_point_object_push(tp_object *object, const tp_push *push) {
       inertia[axis] = tp_dadd_scaled(inertia[axis], tp_dcross(arm, swing), set->masses[point]);
     }
   }
+  uint32_t pushed = 0, present = 0;
+  EACH_PUSHED(point) pushed++;
+  for (uint32_t i = 0; set->hooks->inertia && i < set->count; i++) present += !(set->flags[i] & TP_POINT_ABSENT);
+  if (set->hooks->inertia && pushed >= present) set->hooks->inertia(set, center, inertia);
   tp_dvec3 angular = push->angular_impulse;
   if (tp_given(push->point.x)) angular = tp_dadd(angular, tp_dcross(tp_dsub(push->point, center), push->impulse));
   const tp_dvec3 spin = spin_from(inertia, angular), most = {1e14, 1e14, 1e14};

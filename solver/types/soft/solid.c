@@ -125,6 +125,32 @@ static void end(tp_point_set *set, const tp_step_context *step) {
   tp_carrying_end(&owner_of(set)->carrying, set, step);
 }
 
+// Each node is taken to lie where the affine map that fits the points best would put it.
+static void inertia(const tp_point_set *set, tp_dvec3 center, tp_dvec3 columns[3]) {
+  const tp_soft *soft = owner_of(set);
+  const tp_cell_grid *grid = &tp_soft_model_of(soft)->grid;
+  tp_dvec3 middle = {0}, slopes[3] = {{0}};
+  tp_symmetric spread = {0}, sum = {0};
+  for (uint32_t i = 0; i < grid->node_count; i++)
+    middle = tp_dadd_scaled(middle, tp_widen(grid->nodes[i]), grid->shares[i]);
+  for (uint32_t i = 0; i < set->count; i++) {
+    tp_dvec3 arm = arm_of(grid, i, middle), now = tp_dsub(set->positions[i], center);
+    spread = tp_symmetric_add(spread, tp_symmetric_outer(arm, arm, soft->masses.items[i]));
+    for (int axis = 0; axis < 3; axis++)
+      slopes[axis] = tp_dadd_scaled(slopes[axis], arm, soft->masses.items[i] * tp_dcomponent(now, axis));
+  }
+  for (int axis = 0; axis < 3; axis++)
+    if (!tp_symmetric_solve(spread, slopes[axis], &slopes[axis])) return;
+  for (uint32_t i = 0; i < grid->node_count; i++) {
+    tp_dvec3 arm = tp_dsub(tp_widen(grid->nodes[i]), middle);
+    tp_symmetric_add_inertia(&sum,
+                             (tp_dvec3){tp_ddot(slopes[0], arm), tp_ddot(slopes[1], arm), tp_ddot(slopes[2], arm)},
+                             soft->mass * grid->shares[i]);
+  }
+  for (int axis = 0; axis < 3; axis++)
+    columns[axis] = tp_symmetric_apply(&sum, (tp_dvec3){axis == 0, axis == 1, axis == 2});
+}
+
 static void stopped(tp_point_set *set, uint32_t point, tp_event_type reason) {
   owner_of(set)->carrying.placed = false;
   tp_point_object_stopped(set, point, reason);
@@ -135,5 +161,6 @@ const tp_point_hooks tp_soft_solid_hooks = {.begin = begin,
                                             .accelerate = accelerate,
                                             .project = project,
                                             .end = end,
+                                            .inertia = inertia,
                                             .on_impact = tp_point_object_on_impact,
                                             .stopped = stopped};
