@@ -52,6 +52,18 @@ def test_a_box_that_is_wedged_in_a_heap_falls_asleep(client):
     check(client, "rest/heap", [18310054, 18310222])
 
 
+def test_a_heavy_body_on_two_light_ones_comes_to_rest_at_thousands_of_substeps(client):
+    check(client, "mass/heavy_on_light", [18300023, 18310201])
+
+
+def test_bricks_that_lean_far_out_fall_asleep(client):
+    check(client, "rest/overhang", [18300054, 18400125])
+
+
+def test_a_small_figure_that_flings_out_its_limbs_within_a_step_holds_together(client):
+    check(client, "conservation/figure_flies", [18220032])
+
+
 def test_a_cylinder_that_lands_flat_on_a_fine_mesh_bounces_straight_up(client):
     for seed in (17600031, 17600036, 17600095, 17600156):
         check(client, "resolution/bounce", range(seed, seed + 1))

@@ -7,6 +7,21 @@
 
 enum { MOST_SWEEPS = 96, SWEEPS_AT_MOST_SUBSTEPS = 6 };
 
+// Contacts that hardly give damp nothing, so what the sweeps leave would keep a leaning stack trembling.
+static const float BALANCED_SHARE = TP_CONVERGED_SHARE / 5;
+
+// A jam never converges, so the work of a step is bounded.
+static int most_sweeps(const tp_step_context *step) {
+  float substeps = step->step_seconds / step->stiffness_seconds;
+  return (int)tp_min(SWEEPS_AT_MOST_SUBSTEPS * (float)step->most_substeps / substeps, MOST_SWEEPS);
+}
+
+// The sweeps that it takes go as the root of the stiffness.
+float tp_convergence_least_yield(const tp_step_context *step) {
+  int most = most_sweeps(step);
+  return most == MOST_SWEEPS || step->loads_joint ? 0 : tp_min(2 / (float)(most * most), 1);
+}
+
 void tp_convergence_free(tp_convergence_search *convergence) {
   TP_RELEASE(convergence->rows);
   TP_RELEASE(convergence->squares);
@@ -33,15 +48,14 @@ void tp_converge(tp_convergence_search *convergence, tp_contact_solver *contacts
                  tp_contact_stage later, tp_impact_hook joints) {
   const tp_convergence_kernels *kernels = TP_PICK_WIDE_KERNEL(contacts->simd, tp_convergence_kernels);
   const tp_step_context *step = contacts->step;
-  // A jam never converges, so the work of a step is bounded.
-  float substeps = step->step_seconds / step->stiffness_seconds;
-  int most = (int)tp_min(SWEEPS_AT_MOST_SUBSTEPS * (float)step->most_substeps / substeps, MOST_SWEEPS);
+  int most = most_sweeps(step);
+  float share = step->is_balanced ? BALANCED_SHARE : TP_CONVERGED_SHARE;
   double last_square = 0;
   kernels->restart(convergence, contacts);
   tp_contact_solver_run(contacts, first);
   for (int sweep = 0; sweep < most; sweep++) {
     tp_sweep_residual residual = kernels->measure(convergence, contacts);
-    if (!(residual.change * step->converged_mass > TP_CONVERGED_SHARE * residual.impulse)) return;
+    if (!(residual.change * step->converged_mass > share * residual.impulse)) return;
     if (sweep == 0) {
       kernels->restart(convergence, contacts);
     } else {

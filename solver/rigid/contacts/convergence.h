@@ -12,6 +12,9 @@ typedef struct tp_convergence_search {
 
 void tp_convergence_free(tp_convergence_search *convergence);
 
+// The least share of their usual yield at which contacts still converge in the sweeps that the pass can afford.
+float tp_convergence_least_yield(const tp_step_context *step);
+
 // Once the contacts' pass has begun. False when memory runs out.
 bool tp_convergence_begin(tp_convergence_search *convergence, const tp_contact_solver *contacts);
 

@@ -1,4 +1,5 @@
 // Turns contacts into batches before the substeps, and back after them.
+#include "solver/rigid/contacts/convergence.h"
 #include "solver/rigid/contacts/rows.h"
 
 #include <stddef.h>
@@ -298,6 +299,9 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   if (solver->step->converged_mass > 0)
     rows->yield /= tp_lanes_max(rows->inverse_mass * solver->step->converged_mass, tp_splat(1));
   if (solver->step->is_balanced) rows->yield *= TP_BALANCED_YIELD_SHARE;
+  if (solver->step->converged_mass > 0)
+    rows->yield =
+        tp_lanes_max(rows->yield, tp_splat(solver->softness.impulse_scale * tp_convergence_least_yield(solver->step)));
   rows->radius = smaller_radius(motion, rows);
   // Of several points only one may bear the load, as on the rim of a coin.
   tp_lanes spot = count == 1 || !solver->step->is_crowd ? spot_share(motion, rows) : tp_splat(TP_SPOT_SHARE);
