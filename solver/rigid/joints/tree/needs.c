@@ -29,6 +29,17 @@ static float fastest_spin(const tp_joint_tree *tree, const tp_world *world) {
   return sqrtf(square);
 }
 
+// A figure that spins at ω flings out its limbs, which gain ω² R / size at the distance R, up to about ω √(R / size).
+static double flung_spin(const tp_joint_tree *tree, const tp_body *trunk, const tp_step_context *round) {
+  double spin = tp_length(trunk->spin), farthest = 0;
+  if (spin * round->seconds < TP_JOINT_SUBSTEP_ANGLE) return 0;
+  TP_EACH_MOVING_LIMB(tree, limb) {
+    farthest = tp_dmax(farthest, tp_dlength(tp_dsub(tp_world_body(round->world, limb->body)->center, trunk->center)));
+  }
+  double ratio = farthest / tree->size;
+  return spin * tp_dmin(1 + spin * ratio * round->seconds, 1 + sqrt(ratio));
+}
+
 bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_motion *motion) {
   tp_world *world = round->world;
   tree->turning = fastest_spin(tree, world);
@@ -52,6 +63,7 @@ bool tp_tree_ask(tp_joint_tree *tree, const tp_step_context *round, const tp_mot
     if (limb->effort_row != TP_NO_ROW) survey_effort(tree, limb, round, &pace);
   }
   tp_body *body = tp_world_body(world, tree->limbs[tree->shape.grounded].body);
+  if (tree->shape.is_figure && pace.order == 1) pace.turning = tp_dmax(pace.turning, flung_spin(tree, body, round));
   tp_joint_ask_pace(body, &pace, tree->size, tree->substep_rate);
   if (pace.order == 1 && has_drifted) tp_joint_keep_awake(body);
   double fall = TP_FIGURE_TIMED_FALL * tree->size * tp_dmax(pace.acceleration, TP_JOINT_USUAL_ACCELERATION);
