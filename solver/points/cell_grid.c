@@ -288,6 +288,33 @@ static double correct_inertia(const gridding *at, float *shares, float *drawn) {
   return lightest;
 }
 
+// Cells that are partly filled put the centre of mass off the mesh's own, and the body would list in water. So the
+// masses are tilted along the axis. Returns the least share that a node keeps.
+static double center_mass(const gridding *at, int axis, float *shares) {
+  const double slight = 1e-3, steepest = 0.25;
+  double mass = DBL_MIN, moment = 0, square = 0, lightest = 1;
+  EACH_NODE_ALONG(at, axis, node, index, next) {
+    mass += shares[node - 1];
+    moment += (double)shares[node - 1] * index;
+    square += (double)shares[node - 1] * index * index;
+  }
+  double center = moment / mass, lack = center_of(at, axis) - center, most = steepest / at->counts[axis];
+  if (!(fabs(lack) > slight)) return 1;
+  double slope = tp_dclamp(lack / tp_dmax(square / mass - center * center, slight), -most, most);
+  EACH_NODE_ALONG(at, axis, node, index, next) {
+    lightest = tp_dmin(lightest, 1 + slope * (index - center));
+    shares[node - 1] *= (float)(1 + slope * (index - center));
+  }
+  return lightest;
+}
+
+static double correct_center(const gridding *at, float *shares) {
+  enum { ROUNDS = 4 };
+  double lightest = 1;
+  for (int i = 0; at->volume != 0 && i < 3 * ROUNDS; i++) lightest *= center_mass(at, i % 3, shares);
+  return lightest;
+}
+
 static void embed(const gridding *at, tp_embedding *embeddings) {
   TP_EACH_COMPONENT_POINT(at->points, i) {
     int cell[3];
@@ -323,7 +350,8 @@ static bool lay_out(gridding *all, uint32_t count, tp_cell_grid *grid, tp_arena 
     out.batches[i / (8 * TP_LANES)].nodes[i / TP_LANES % 8][i % TP_LANES] = grid->node_count * sizeof(tp_point_row);
   for (const gridding *at = all; at < all + count; at++) {
     place_cells(at, grid, &out);
-    grid->lightest = tp_dmin(grid->lightest, correct_inertia(at, out.shares, drawn));
+    double lightest = correct_inertia(at, out.shares, drawn);
+    grid->lightest = tp_dmin(grid->lightest, lightest * correct_center(at, out.shares));
     embed(at, out.embeddings);
   }
   grid->batches = out.batches;

@@ -541,3 +541,11 @@ def test_a_shape_that_is_thinner_than_the_particles_takes_a_layer_or_a_row(make_
     state = make_scene([thin])["thin"].state()
     assert "out" not in state["status"]
     assert (np.abs(state["position"]) <= np.array(size) / 2 + 1e-4).all()
+
+
+@pytest.mark.parametrize("step_rate", [24, 60])
+def test_a_particle_keeps_its_orbit_in_a_field(make_scene, step_rate):
+    grain = listed([0.5, 0, 0], radius=0.01, initial_velocity=[0, 0, 10**0.5])
+    well = {"name": "well", "type": "field", "kind": "radial", "strength": -20}
+    scene = make_scene([grain, well], step_rate=step_rate, **WEIGHTLESS)
+    assert np.linalg.norm(after(scene, 10 * step_rate, "sand")["position"][0]) == pytest.approx(0.5, rel=0.05)

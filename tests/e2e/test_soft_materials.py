@@ -409,3 +409,16 @@ def test_a_solid_cube_has_the_inertia_of_a_rigid_one(make_scene, segments):
     arms = np.array(state["position"])
     spin = np.cross(arms, state["velocity"])[:, 1].sum() / np.square(arms[:, ::2]).sum()
     assert spin == pytest.approx(2, rel=0.035)
+
+
+def test_a_solid_as_dense_as_water_stays_flat_in_it(make_scene):
+    slab = bar([1, 0.1, 1], 4, position=[0, -2, 0], material=solid(3e4))
+    scene = make_scene([slab, {"name": "water", "type": "fluid"}])
+    start = points(scene)
+    assert points(scene, 120) == within(start, 0.003)
+
+
+def test_floating_leather_comes_to_rest_at_a_high_step_rate(make_scene):
+    hide = sheet(8, 0.5, position=[0, 0.02, 0], material="leather", thickness=0.002)
+    scene = make_scene([hide, {"name": "water", "type": "fluid"}], step_rate=240)
+    assert np.abs(after(scene, 1440, "soft")["velocity"]).max() < 0.01

@@ -23,7 +23,10 @@ static void apply_field(const forcing_job *at, uint32_t begin, uint32_t end) {
     uint32_t element = points->elements ? points->elements[i] : i;
     if (points->inverse_masses[i] == 0 || !(all || tp_force_volume_covers_element(at->volume, points->object, element)))
       continue;
-    tp_field_act(at->volume->field, at->step->world, TP_WHOLE_STEP, position_of(points, i),
+    // Points move at the velocity with which a division ends. A force neither adds nor takes energy if it is that of
+    // half a division earlier.
+    tp_dvec3 place = tp_dadd_scaled(position_of(points, i), tp_widen(points->velocities[i]), -points->division / 2);
+    tp_field_act(at->volume->field, at->step->world, TP_WHOLE_STEP, place,
                  tp_scale(points->velocities[i], at->step->seconds), &points->forces[i].influence,
                  &points->forces[i].air);
   }
@@ -32,8 +35,9 @@ static void apply_field(const forcing_job *at, uint32_t begin, uint32_t end) {
 // From the origin, along the fluid's axes.
 static tp_vec3 foreseen(const forcing_job *at, uint32_t point) {
   const tp_forced_points *points = at->points;
+  float ahead = points->closed ? tp_fluid_foresight(at->step) : (at->step->seconds - points->division) / 2;
   return tp_unrotate(at->volume->fluid->rotation,
-                     tp_add_scaled(points->positions[point], points->velocities[point], tp_fluid_foresight(at->step)));
+                     tp_add_scaled(points->positions[point], points->velocities[point], ahead));
 }
 
 static void wet_points(const forcing_job *at, uint32_t begin, uint32_t end) {
@@ -91,10 +95,19 @@ static tp_vec3 load_slope(const point_cloud *wet, tp_vec3 offset, tp_vec3 up, fl
   return tp_scale(tp_add_scaled(tp_scale(first, c * x - b * y), second, a * y - b * x), wet->weight / determinant);
 }
 
+// Such points pass on their accelerations, so those must be alike where they are equally wet.
+static void weigh_wetness_by_mass(const tp_forced_points *points) {
+  double mass = DBL_MIN;
+  for (uint32_t i = 0; i < points->count; i++) mass += points->masses[i];
+  for (uint32_t i = 0; i < points->count; i++)
+    points->forces[i].wetness *= (float)(points->masses[i] * (points->count / mass));
+}
+
 // The buoyancy of the enclosed solid is shared among the wet points, so that it adds up at the centroid.
 static void float_solid(const forcing_job *at) {
   const tp_forced_points *points = at->points;
   const tp_fluid *fluid = at->volume->fluid;
+  if (points->heavy) weigh_wetness_by_mass(points);
   point_cloud wet = wet_cloud(at);
   if (wet.weight == 0) return;
   tp_box box = tp_fluid_box_from(fluid, points->origin);

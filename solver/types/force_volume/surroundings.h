@@ -21,6 +21,7 @@ typedef struct tp_forced_points {
   tp_dvec3 origin; // of the positions
   const tp_vec3 *positions, *velocities;
   const float *inverse_masses; // a point with 0 is left alone
+  const float *masses;
   uint32_t count;
   const uint32_t *elements;  // of each; or NULL, if that is its own number
   float radius;              // above 0: of the ball that tells how wet a point is
@@ -29,7 +30,9 @@ typedef struct tp_forced_points {
   uint32_t triangle_count;
   bool closed;    // the triangles enclose a solid, which floats in place of the balls
   bool feels_air; // the triangles do also where no wind blows
-  bool heavy;     // the air on it is to have no drag, but only a force that cannot overshoot
+  bool heavy;     // its points do not bear its mass; the air on it is to have no drag, but only a force that cannot
+                  // overshoot
+  float division; // about the seconds of each in which they will move; 0 if those are very short
   tp_vec3 gravity;
   tp_point_forces *forces; // the result, one for each point
 } tp_forced_points;

@@ -1,5 +1,6 @@
 #include "solver/types/point_object/volume_forces.h"
 
+#include "solver/points/system/heap_load.h"
 #include "solver/types/point_object/point_object.h"
 
 #include <string.h>
@@ -54,7 +55,14 @@ static void take_air_drags(tp_volume_forces *room, tp_point_set *set) {
   room->air_drags.count += set->count;
 }
 
-static bool expose(tp_volume_forces *room, tp_point_set *set, const tp_step_context *step) {
+// Its island has not yet chosen. Springs take very short ones, and particles at least those that their weight asks for.
+static float likely_division(const tp_points *all, const tp_point_set *set, const tp_step_context *step) {
+  if (!set->loose) return 0;
+  float substep = step->seconds / (float)step->least_substeps;
+  return substep / tp_max(ceilf(tp_heap_demand(all, set, 0, step).rate * substep * 0.9999f), 1);
+}
+
+static bool expose(tp_volume_forces *room, const tp_points *all, tp_point_set *set, const tp_step_context *step) {
   if (!TP_RESERVE(room->positions, set->count) || !TP_RESERVE(room->inverse_masses, set->count) ||
       !TP_RESERVE(room->forces, set->count) || !TP_RESERVE(room->volumes, set->count))
     return false;
@@ -69,6 +77,7 @@ static bool expose(tp_volume_forces *room, tp_point_set *set, const tp_step_cont
                              .positions = room->positions.items,
                              .velocities = set->velocities,
                              .inverse_masses = room->inverse_masses.items,
+                             .masses = set->masses,
                              .count = set->count,
                              .elements = set->working.open ? set->working.elements.items : NULL,
                              .radius = set->radius,
@@ -78,6 +87,7 @@ static bool expose(tp_volume_forces *room, tp_point_set *set, const tp_step_cont
                              .closed = set->skin.closed,
                              .feels_air = set->skin.feels_air,
                              .heavy = set->carried,
+                             .division = likely_division(all, set, step),
                              .gravity = step->gravity,
                              .forces = room->forces.items};
   tp_surroundings_act(&points, step);
@@ -97,7 +107,8 @@ bool tp_volume_forces_act(tp_volume_forces *room, const tp_points *points, const
   TP_EACH_SET_IN_DEPTH(points, set) {
     if (set->active && tp_point_set_is_live(set) &&
         tp_point_object_role(tp_point_set_owner(set)) != TP_STATUS_RETURNING &&
-        (set->skin.feels_air || tp_surroundings_reach(set->properties.owner, set->swept)) && !expose(room, set, step))
+        (set->skin.feels_air || tp_surroundings_reach(set->properties.owner, set->swept)) &&
+        !expose(room, points, set, step))
       return false;
   }
   return true;
