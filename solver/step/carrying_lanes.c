@@ -23,6 +23,20 @@ TP_INLINE_ALWAYS void keep_clear(tp_survey *at, tp_mask lanes, tp_lanes accelera
   tp_ask(&at->needs.substep, lanes, tp_lanes_max(pass / 2, tp_survey_shortest_substep(at)));
 }
 
+// A heap that rides round on a larger body leaves its circle within each pass, and the moves that put it back keep no
+// angular momentum. A crowd asks for this too.
+TP_INLINE_ALWAYS void ride(tp_survey *at, tp_mask lanes) {
+  const tp_summary_lanes *a = &at->a, *b = &at->b;
+  lanes &= tp_positive(at->load) & tp_less(TP_HEAVY_HIT_RATIO * a->mass, b->mass);
+  if (!tp_any(lanes)) return;
+  tp_lanes3 spin = b->velocity.angular;
+  tp_lanes inward = tp_length3(tp_cross3(spin, tp_sub3(a->velocity.linear, b->velocity.linear)));
+  tp_lanes pass = tp_lanes_sqrt(tp_times_for(2 * TP_RIDING_STRAY_SHARE * at->thickness, inward));
+  tp_ask(&pass, b->moves, tp_times_for(tp_splat(TP_RIDING_ANGLE), tp_length3(spin)));
+  tp_ask(&at->needs.hit_pass, lanes & tp_is_finite_time(pass),
+         tp_lanes_max(pass / TP_CROWD_HIT_FACTOR, 2 * tp_survey_shortest_substep(at)));
+}
+
 void TP_KERNEL(tp_survey_carrying)(tp_survey *at, const tp_mask *moving) {
   const tp_summary_lanes *a = &at->a, *b = &at->b;
   at->is_carried = (tp_mask){0};
@@ -36,6 +50,7 @@ void TP_KERNEL(tp_survey_carrying)(tp_survey *at, const tp_mask *moving) {
   tp_mask b_carries =
       (b_is_heavier | turn_as_one | tp_has_trait(b, TP_TRAIT_JOINED)) & tp_is_finite_time(b->turning_pass);
   if (!tp_any(*moving & (a_carries | b_carries))) return;
+  ride(at, *moving & b_carries & turn_as_one);
   tp_lanes of_a = tp_keep(a_carries, turning_of(at, a)), of_b = tp_keep(b_carries, turning_of(at, b));
   tp_lanes acceleration = tp_lanes_max(of_a, of_b), pull = tp_lanes_max(a->acceleration, b->acceleration);
   tp_mask lanes = *moving & tp_less(TP_CARRYING_SHARE * pull, acceleration);

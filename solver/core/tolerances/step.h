@@ -59,6 +59,10 @@
 #define TP_CARRYING_GAP_SHARE 0.02f
 #define TP_CARRYING_SHARE 0.05f
 #define TP_LONGEST_CARRYING_SUBSTEP 1.0f
+// A heap that rides on it leaves its circle by at most this share of a thickness in a pass, and one on a dynamic body
+// turns by at most so many radians.
+#define TP_RIDING_STRAY_SHARE 0.005f
+#define TP_RIDING_ANGLE 0.015f
 // It is hit only by more than so many times what it gains in a substep.
 #define TP_CARRYING_JOLTS 3.0f
 // A body that tips onto an edge at the speed u, which is under the first share of its turning's, gets substeps of the

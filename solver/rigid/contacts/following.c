@@ -40,6 +40,8 @@ static float follow(tp_contact *contact, const tp_mat3 *turn_a, const tp_mat3 *t
     tp_vec3 between = tp_sub(tp_add(offset, point->anchor_b), point->anchor_a);
     point->separation = tp_dot(between, contact->normal);
     slid = tp_max(slid, tp_dot(between, between) - point->separation * point->separation);
+    // Friction between two places that lie apart would turn the pair as a whole.
+    point->anchor_b = tp_add_scaled(tp_sub(point->anchor_a, offset), contact->normal, point->separation);
   }
   return slid;
 }
@@ -57,6 +59,7 @@ bool tp_contacts_follow(const tp_step_context *step, tp_pair *pair) {
   if (!(pace < left)) return false;
   tp_mat3 axes_a = tp_mat3_from_quat(turn_a), axes_b = tp_mat3_from_quat(turn_b);
   tp_vec3 offset = tp_narrow(tp_dsub(b->center, a->center));
+  float most_slid = 0;
   for (uint32_t id = pair->first_contact; id != TP_NONE; id = contacts[id].next) {
     tp_contact *contact = &contacts[id];
     if (contact->overlap > 0) return false;
@@ -64,9 +67,10 @@ bool tp_contacts_follow(const tp_step_context *step, tp_pair *pair) {
     float slid = sqrtf(follow(contact, &axes_a, &axes_b, offset));
     float gap = tp_contact_least_separation(contact);
     if (!(slid + fabsf(gap - solved) + pace < left) || gap > tp_bodies_margin(a, b)) return false;
+    most_slid = tp_max(most_slid, slid);
     contact->rotation_a = a->rotation;
     contact->rotation_b = b->rotation;
   }
-  tp_cache_set_clearance(&pair->cache, left);
+  tp_cache_set_clearance(&pair->cache, left - most_slid);
   return true;
 }
