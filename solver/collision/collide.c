@@ -1,6 +1,7 @@
 #include "solver/collision/collide.h"
 
 #include "solver/collision/clearance.h"
+#include "solver/collision/footprint.h"
 #include "solver/collision/gentle.h"
 #include "solver/collision/part_pairs.h"
 #include "solver/collision/seam.h"
@@ -25,6 +26,7 @@ typedef struct cluster {
 typedef struct collector {
   const tp_encounter *encounter;
   uint32_t count;
+  tp_footprint footprint;
   cluster clusters[TP_MAX_MANIFOLDS + 1]; // the one after the last in use takes the next pieces
 } collector;
 
@@ -194,11 +196,15 @@ static bool are_coated_alike(const tp_encounter *encounter, const cluster *one, 
   return a[one->part_a].coating == a[other->part_a].coating && b[one->part_b].coating == b[other->part_b].coating;
 }
 
+static bool has_footprint(const tp_encounter *encounter) { return encounter->a->part_count > 1 && encounter->stance; }
+
 // Takes in the points that stand in the cluster after the last.
 static void take_found(collector *all, const tp_part_pair *pieces) {
   cluster *found = &all->clusters[all->count], *shallowest = all->clusters;
   express(all->encounter, pieces, found);
   find_coming(all->encounter, found);
+  if (has_footprint(all->encounter) && all->count <= 1)
+    tp_footprint_add(&all->footprint, found->part_a, &found->manifold, found->tolerance);
   bool only_ball = all->encounter->a->part_count == 1 && pieces->pair.a.kind == TP_CONVEX_SPHERE;
   for (cluster *other = all->clusters; other < found; other++) {
     if (tp_dot(other->manifold.normal, found->manifold.normal) > TP_MERGE_COSINE &&
@@ -269,6 +275,7 @@ static void write_manifold(const tp_encounter *encounter, const cluster *found, 
   manifold->normal = found->manifold.normal;
   manifold->time = gap <= 0 ? 0 : gap < closing ? gap / closing : 1;
   manifold->curvature = found->curvature;
+  manifold->spread = 0;
   memcpy(manifold->skins, found->skins, sizeof manifold->skins);
   manifold->part_a = found->part_a;
   manifold->part_b = found->part_b;
@@ -309,6 +316,7 @@ static uint32_t collide_pieces(const tp_encounter *encounter, tp_manifold *manif
   collector all;
   all.encounter = encounter;
   all.count = 0;
+  if (has_footprint(encounter)) all.footprint = (tp_footprint){0};
   tp_visit_part_pairs(encounter, collect, &all);
   for (uint32_t i = 0; i < all.count; i++) {
     if (all.clusters[i].curvature < 0) line_up(encounter, &all.clusters[i].manifold);
@@ -317,6 +325,8 @@ static uint32_t collide_pieces(const tp_encounter *encounter, tp_manifold *manif
     add_coming(encounter, &all.clusters[i]);
     write_manifold(encounter, &all.clusters[i], &manifolds[i]);
   }
+  if (has_footprint(encounter) && all.count == 1)
+    manifolds->spread = tp_footprint_spread(&all.footprint, &all.clusters->manifold);
   return all.count;
 }
 

@@ -48,6 +48,7 @@ typedef struct tp_manifold {
   float lead;      // for the caller: the seconds by which the encounter lay ahead
   float curvature; // the most that the normal can turn for each metre of sliding; 0 on a face, and < 0 in a hollow
   float skins[2];  // of each side that meets a face of the other with a corner of its core; else negative
+  float spread;    // see tp_footprint_spread; 0 where it is not known
   uint32_t part_a, part_b; // of the deepest point
   uint32_t point_count;
   tp_manifold_point points[TP_MANIFOLD_POINTS];

@@ -56,10 +56,11 @@ typedef struct tp_contact {
   uint32_t slot; // in the world's active contacts, or TP_NONE
   uint8_t color;
   uint8_t point_count : 3;
-  bool slides : 1;        // since it overcame its static friction
-  bool was_loaded : 1;    // before the substep that gave its forces
-  uint8_t gaining : 3;    // the substeps in a row in which its slip has grown against static friction
-  uint8_t part_a, part_b; // the low bits of the parts' indices, to tell a pair's contacts apart
+  bool slides : 1;     // since it overcame its static friction
+  bool was_loaded : 1; // before the substep that gave its forces
+  uint8_t gaining : 3; // the substeps in a row in which its slip has grown against static friction
+  uint8_t parts;       // a hash of the parts' indices, to tell a pair's contacts apart
+  uint8_t spread;      // its manifold's, in 255ths
   // Of the bodies, for which the geometry stands. They are kept only while the pair has a clearance.
   tp_quat rotation_a, rotation_b;
 } tp_contact;

@@ -74,8 +74,8 @@ static void transfer_contact(const tp_pair *pair, tp_contact *contact, tp_archiv
   contact->was_loaded = tp_archive_switch(archive, contact->was_loaded);
   contact->slides = tp_archive_switch(archive, contact->slides);
   contact->gaining = (uint8_t)tp_archive_number(archive, contact->gaining, 8);
-  TP_ARCHIVE_BYTES(archive, contact->part_a);
-  TP_ARCHIVE_BYTES(archive, contact->part_b);
+  TP_ARCHIVE_BYTES(archive, contact->parts);
+  TP_ARCHIVE_BYTES(archive, contact->spread);
   tp_archive_floats(archive, contact, offsetof(tp_contact, a));
   TP_ARCHIVE_FLOATS(archive, contact->overlap);
   TP_ARCHIVE_FLOATS(archive, contact->lead);

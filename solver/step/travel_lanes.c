@@ -54,7 +54,10 @@ TP_INLINE_ALWAYS void stray(const tp_survey *at, const tp_summary_lanes *own, tp
   lanes &= own->moves & ~tp_less(tp_splat(8 * at->step->step_seconds), own->turning_pass);
   if (!tp_any(lanes)) return;
   tp_lanes angle = tp_lanes_sqrt(2 * TP_STRAYING_SHARE * at->thickness / own->outer_radius);
-  tp_ask(pass, lanes, own->turning_pass * tp_lanes_max(angle, tp_splat(TP_LEAST_PASS_ANGLE)) / TP_PASS_ANGLE);
+  tp_lanes slimness = tp_lanes_sqrt(own->inverse_mass / own->inverse_inertia) / own->outer_radius;
+  tp_lanes least =
+      tp_lanes_clamp(TP_ROD_PASS_SHARE * slimness, tp_splat(TP_LEAST_ROD_PASS_ANGLE), tp_splat(TP_LEAST_PASS_ANGLE));
+  tp_ask(pass, lanes, own->turning_pass * tp_lanes_max(angle, least) / TP_PASS_ANGLE);
 }
 
 void TP_KERNEL(tp_survey_travel)(tp_survey *at, const tp_mask *lanes, const tp_lanes *first_touch) {

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bodies import after, box, floor, keys, rotate
+from bodies import after, body, box, floor, keys, rotate
 
 
 def block(counts, size, gap, position):
@@ -48,3 +48,30 @@ def test_a_die_that_tumbles_into_a_crowd_takes_none_of_it_back(make_scene, spin)
     scene = make_scene([floor(), block([5, 4, 5], 0.2, 0, (0, 0.4, 0)), die], allow_sleep=False)
     assert -0.7 < after(scene, 60, "die")["position"][0][0] < -0.5
     assert scene.stats()["guards"]["taken_back"] < 10
+
+
+@pytest.mark.parametrize(("rate", "spin"), [(24, 4), (60, 1), (60, 5.5)])
+def test_a_heap_in_a_tub_on_a_hinge_keeps_its_angular_momentum_and_stays_inside(make_scene, rate, spin):
+    size, inertia = 0.05, 0.08
+    walls = [((0.39, 0.02, 0.39), (0, -0.01, 0))]
+    walls += [((0.02, 0.3, 0.39), (x, 0.15, 0)) for x in (-0.185, 0.185)]
+    walls += [((0.35, 0.3, 0.02), (0, 0.15, z)) for z in (-0.185, 0.185)]
+    parts = [{"shape": {"type": "box", "size": sides}, "position": place} for sides, place in walls]
+    tub = body("tub", {"type": "compound", "parts": parts}, mass=2, center_of_mass="origin")
+    tub |= {"inertia": {"moments": [inertia] * 3}, "initial_angular_velocity": [0, spin, 0]}
+    cubes = block([6, 2, 6], size, 0.1 * size, (0, size, 0)) | {"mass": 0.2, "friction": 0.5}
+    hinge = {"type": "joint", "kind": "hinge", "a": "tub", "axis": [0, 1, 0]}
+    for each in (tub, cubes):
+        each["initial_angular_velocity"] = [0, spin, 0]
+    places = np.array(after(make_scene([tub, cubes, hinge]), 0, "cubes")["position"])
+    cubes["initial_state"] = {"velocity": np.cross([0, spin, 0], places).tolist()}
+    scene = make_scene([tub, cubes, hinge], step_rate=rate)
+
+    def momentum(steps):
+        heap = after(scene, steps, "cubes")
+        assert np.min(np.array(heap["position"])[:, 1]) > 0.48 * size
+        each = np.cross(heap["position"], heap["velocity"]) + size**2 / 6 * np.array(heap["angular_velocity"])
+        return 0.2 * each[:, 1].sum() + inertia * after(scene, 0, "tub")["angular_velocity"][0][1]
+
+    start = momentum(0)
+    assert momentum(2 * rate) == pytest.approx(start, rel=0.01)

@@ -146,3 +146,27 @@ def test_a_plank_that_pivots_off_its_middle_is_braked_by_an_even_pressure(make_s
     pin = joint("generic", "plank", position=(0, 0.01, 0), axis_limits=[{"linear": ["x", "z"], "max": 0}])
     x, _, z = after(make_scene([floor(friction=0.4), plank, pin], step_rate=rate), rate, "plank")["position"][0]
     assert math.atan2(-z, x) == pytest.approx(8 / slowing, rel=0.025)
+
+
+def turn_until_rest(make_scene, rate, shape, height, spin):
+    bar = body("bar", shape, (0, height, 0), initial_angular_velocity=[0, spin, 0])
+    rotation = after(make_scene([floor(), bar], step_rate=rate), 2 * rate, "bar")["rotation"][0]
+    return 2 * math.atan2(rotation[1], rotation[3])
+
+
+@pytest.mark.parametrize(("length", "width", "parts"), [(2, 0.02, 1), (1, 0.1, 2), (1, 1, 5), (3, 0.1, 30)])
+def test_a_bar_that_spins_flat_stops_as_its_area_says(make_scene, rate, length, width, parts):
+    part = {"type": "box", "size": [width, 0.02, length / parts]}
+    row = [{"shape": part, "position": [0, 0, ((i + 0.5) / parts - 0.5) * length]} for i in range(parts)]
+    shape = {"type": "compound", "parts": row} if parts > 1 else part
+    x, z = np.meshgrid(*[(np.arange(200) + 0.5) / 200 - 0.5] * 2)
+    slowing = 0.5 * G * np.hypot(x * width, z * length).mean() / ((length**2 + width**2) / 12)
+    assert turn_until_rest(make_scene, rate, shape, 0.01, 5) == pytest.approx(5**2 / (2 * slowing), rel=0.03)
+
+
+def test_what_spins_on_feet_is_braked_at_those(make_scene, rate):
+    foot = {"type": "box", "size": [0.04, 0.1, 0.04]}
+    feet = [{"shape": foot, "position": [x, 0, z]} for x in (-0.5, 0.5) for z in (-0.5, 0.5)]
+    slowing = 0.5 * G / math.sqrt(0.5)
+    turn = turn_until_rest(make_scene, rate, {"type": "compound", "parts": feet}, 0.05, 5)
+    assert turn == pytest.approx(5**2 / (2 * slowing), rel=0.03)

@@ -94,3 +94,5 @@
 #define TP_FINE_HOLLOW_SHARE 0.6f
 // Its centre counts as going at least this share of the way of its contact.
 #define TP_LEAST_HOLLOW_SHARE 0.1f
+// A part that bears on a line counts as about this share of its length wide.
+#define TP_LINE_WIDTH_SHARE 1e-4

@@ -68,6 +68,8 @@
 #define TP_BREAKAWAY_GAIN 2e-4f
 // Friction on a whole face resists pivoting with this share of its corners' arm: 0.54 for a square, and 0.5 for a bar.
 #define TP_FACE_SPREAD 0.54f
+// A compound with a spread up to this bears as one face.
+#define TP_MOST_FACE_SPREAD 0.57f
 // A centre of pressure that moves by more than this share of its face between two passes has jumped with its points.
 #define TP_PRESSURE_JUMP_SHARE 0.005f
 // A face glides if its friction can take away only this share of its motion in a substep.

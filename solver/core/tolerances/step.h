@@ -35,6 +35,10 @@
 // While it touches, they stray by at most this share of the thinner body, unless that takes passes of under this angle.
 #define TP_STRAYING_SHARE 0.01f
 #define TP_LEAST_PASS_ANGLE 0.05f
+// A rod rolls about the axis that it had as the pass began, and would hop on its ends. So that angle is at most this
+// times its least radius of gyration over its outer radius, down to the second.
+#define TP_ROD_PASS_SHARE 2.0f
+#define TP_LEAST_ROD_PASS_ANGLE 0.005f
 // It travels along a surface by at most this share of its outer radius, or it would be held up well past an edge.
 #define TP_PASS_TRAVEL_SHARE 0.6f
 // And the pass lasts at most this share of √(size / acceleration). A body that loses its support falls by 3% in it.

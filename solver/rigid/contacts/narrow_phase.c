@@ -50,13 +50,15 @@ static inline __attribute__((always_inline)) tp_quat turned(const tp_body *body,
   return tp_quat_normalize(tp_quat_mul((tp_quat){half.x, half.y, half.z, 1}, body->rotation));
 }
 
+static uint8_t parts_of(const tp_manifold *manifold) { return (uint8_t)(manifold->part_a + 37 * manifold->part_b); }
+
 static void set_points(tp_contact *contact, const tp_manifold *manifold, bool flipped) {
   contact->curvature = curvature_after(contact, manifold, flipped);
   tp_contact_take_points(contact, manifold, flipped);
   contact->lead = manifold->lead;
   contact->skin = manifold->skins[flipped];
-  contact->part_a = (uint8_t)manifold->part_a;
-  contact->part_b = (uint8_t)manifold->part_b;
+  contact->parts = parts_of(manifold);
+  contact->spread = (uint8_t)(manifold->spread * UINT8_MAX);
 }
 
 // Friction between two places that lie apart would turn the pair as a whole.
@@ -116,8 +118,7 @@ static uint32_t successor(const tp_contact *contact, const tp_manifold *manifold
   float best_score = 0.8f;
   for (uint32_t i = 0; i < count; i++) {
     float score = tp_dot(manifolds[i].normal, contact->normal) * (flipped ? -1.0f : 1.0f);
-    if ((uint8_t)manifolds[i].part_a == contact->part_a && (uint8_t)manifolds[i].part_b == contact->part_b)
-      score += 0.05f;
+    if (parts_of(&manifolds[i]) == contact->parts) score += 0.05f;
     if (claimed >> i & 1 || score <= best_score) continue;
     best = i;
     best_score = score;

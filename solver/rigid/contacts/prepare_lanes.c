@@ -179,12 +179,13 @@ static __attribute__((noinline)) void prepare_slender(tp_batch_lanes *rows, cons
 
 // Turns the arms of a manifold's corners into the mean arm of an even pressure between them. That is half on a line,
 // and near half on a slender face. What stands on feet has none between them.
-TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_lanes *rows, tp_lanes least,
-                                      int count) {
+TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_lanes *rows,
+                                      const float *const contacts[TP_LANES], tp_lanes least, int count) {
   tp_lanes spread;
   for (int lane = 0; lane < TP_LANES; lane++) {
     const tp_solver_body *body = &solver->motion->solver_bodies.items[rows->slots_a[lane]];
-    spread[lane] = body->spread;
+    uint8_t known = ((const tp_contact *)contacts[lane])->spread;
+    spread[lane] = known ? (float)known / UINT8_MAX : body->spread;
     if (body->straddles && solver->motion->solver_bodies.items[rows->slots_b[lane]].inner_radius == 0)
       rows->yield[lane] = 0;
   }
@@ -196,7 +197,7 @@ TP_INLINE_ALWAYS void spread_pressure(const tp_contact_solver *solver, tp_batch_
       farthest = tp_lanes_max(farthest, tp_dot3(side, side));
     }
     tp_lanes breadth = tp_lanes_min(tp_lanes_sqrt(2.0f * nearest * tp_invert(farthest)), tp_splat(count > 2));
-    tp_mask narrows = count == 2 ? tp_less(spread, tp_splat(1)) : ~tp_less(tp_splat(TP_FACE_SPREAD), spread);
+    tp_mask narrows = count == 2 ? tp_less(spread, tp_splat(1)) : ~tp_less(tp_splat(TP_MOST_FACE_SPREAD), spread);
     spread = tp_select(narrows, 0.5f + (spread - 0.5f) * breadth, spread);
     tp_mask is_long = tp_less(TP_SLENDER_RADII * TP_SLENDER_RADII * rows->radius * rows->radius, farthest);
     tp_lanes narrowness = tp_keep(narrows & is_long & tp_less(breadth, tp_splat(TP_SLENDER_BREADTH)), 1.0f - breadth);
@@ -306,7 +307,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   // Of several points only one may bear the load, as on the rim of a coin.
   tp_lanes spot = count == 1 || !solver->step->is_crowd ? spot_share(motion, rows) : tp_splat(TP_SPOT_SHARE);
   if (count == 1) rows->points[0].twist_arm = spot * rows->radius;
-  if (count > 1) spread_pressure(solver, rows, spot * rows->radius, count);
+  if (count > 1) spread_pressure(solver, rows, contacts, spot * rows->radius, count);
   rows->rolling_impulse =
       tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(rolling_torque), &rows->rolling_arm), tp_splat(seconds));
   tp_mask rolls = tp_positive(rows->rolling_arm);
