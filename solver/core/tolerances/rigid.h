@@ -88,6 +88,9 @@
 // A spot that rolls keeps laying down fresh surface, and resists far less (Johnson, "Contact Mechanics", 1985, ch. 8).
 // It then counts with this radius, at which a marble starts down a groove of half a degree.
 #define TP_ROLLING_SPOT_SHARE 0.002f
+// A pole whose weight lies out by the first share of its inner radius resists rolling with an arm of the second.
+#define TP_TEETERING_LEAN_SHARE 0.5f
+#define TP_TEETERING_ARM_SHARE 0.01f
 // A contact is followed round a rim by at most this many radians in a pass. On one that leans by less than this sine
 // the slightest knock would send it round.
 #define TP_RIM_ANGLE 0.6f

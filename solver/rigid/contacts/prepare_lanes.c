@@ -266,6 +266,16 @@ static __attribute__((noinline)) void prepare_rocking(tp_batch_lanes *rows, cons
                  solver->step->substep_seconds, count);
 }
 
+// A rigid pole that stands on a slope rocks between two corners of its foot without any loss, so that the least error
+// would feed that. A real one has some resistance to rolling.
+static __attribute__((noinline)) void damp_teetering(tp_batch_lanes *rows, tp_vec3 gravity) {
+  tp_vec3 down = tp_normalize(gravity);
+  tp_lanes sine =
+      tp_length3(tp_cross3(rows->normal, (tp_lanes3){tp_splat(down.x), tp_splat(down.y), tp_splat(down.z)}));
+  tp_mask leans = tp_less(TP_TEETERING_LEAN_SHARE * rows->radius, sine * tp_dot3(rows->arm_a, rows->normal));
+  rows->rolling_arm = tp_lanes_max(rows->rolling_arm, tp_keep(leans, TP_TEETERING_ARM_SHARE * rows->radius));
+}
+
 // Where axes are locked, the friction that follows a normal impulse moves the bodies along the normal too. Unless that
 // counts, a light wedge overshoots in each substep.
 TP_INLINE_ALWAYS tp_lanes inverse_mass_of(const tp_batch_lanes *rows, const float *const contacts[TP_LANES]) {
@@ -310,6 +320,7 @@ TP_INLINE_ALWAYS void prepare_batch(tp_contact_solver *solver, const tp_contact_
   if (count > 1) spread_pressure(solver, rows, contacts, spot * rows->radius, count);
   rows->rolling_impulse =
       tp_scale3(tp_gather3(contacts, FLOAT_OFFSET(rolling_torque), &rows->rolling_arm), tp_splat(seconds));
+  if (count == TP_MANIFOLD_POINTS && solver->step->teeters) damp_teetering(rows, solver->step->gravity);
   tp_mask rolls = tp_positive(rows->rolling_arm);
   rows->rolling_impulse = tp_select3(rolls, rows->rolling_impulse, (tp_lanes3){0});
   rows->rolls = tp_any(rolls);
