@@ -257,6 +257,7 @@ def test_a_generic_joint_draws_its_frames_together(rig):
     assert speed(state) < 0.01
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("degrees", "parameters"), [(0, {}), (90, {}), (90, {"kind": "hinge", "axis": Z})])
 def test_a_long_chain_with_a_heavy_end_barely_stretches(make_scene, degrees, parameters):
     scene = make_scene(chain(50, 100, degrees, **parameters), allow_sleep=False)

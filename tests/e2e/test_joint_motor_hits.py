@@ -297,6 +297,7 @@ def test_light_jaws_that_grip_at_their_tips_let_a_block_slip_straight_or_not_at_
     assert state["angular_velocity"][0] == within([0, 0, 0], 0.05)
 
 
+@pytest.mark.heavy
 @at_each_rate
 def test_a_light_sheet_stays_under_a_heavy_roped_block_while_friction_can_hold_it(make_scene, rate):
     sheet = box("sheet", (0, 0.01, 0), (2, 0.02, 0.3), mass=1, friction=0.3, force=[0.6 * 0.3 * 2001 * G, 0, 0])
@@ -339,6 +340,7 @@ def test_a_ball_does_not_pass_a_plate_that_gives_way_and_then_stops(make_scene, 
         assert stop != "limit" or state["velocity"][0, 0] == pytest.approx(speed / 8, rel=0.02)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("rate", [24, 30])
 def test_a_bouncing_hammer_drives_a_pile_in_proportion_to_its_fall(make_scene, rate):
     def depth(fall, steps_a_second):

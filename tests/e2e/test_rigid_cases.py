@@ -130,6 +130,7 @@ def test_loaded_body_gains_mass(case):
     check("load on the floor", sum(each["force"] for each in case.scene["floor"].contacts()), 101 * G, share=0.01)
 
 
+@pytest.mark.heavy
 def test_heavy_on_light(case):
     die, weight = (track["position"][..., 1] for track in case.until(2, "die", "weight"))
     check("underside of the die", die - 0.01, 0, size=0.02, share=OVERLAP)

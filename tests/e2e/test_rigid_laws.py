@@ -133,6 +133,7 @@ def die_under_a_weight():
     return [floor(), box("die", (0, 0.01, 0), (0.02,) * 3), box("weight", (0, 0.07, 0), (0.1,) * 3, density=7800)]
 
 
+@pytest.mark.heavy
 def test_each_island_takes_the_substeps_that_it_needs(make_scene, rate):
     scene = make_scene([*die_under_a_weight(), box("block", (20, 5, 0), (10,) * 3)], step_rate=rate)
     scene.step(rate // 2)

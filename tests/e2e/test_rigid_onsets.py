@@ -7,6 +7,7 @@ import pytest
 from bodies import WEIGHTLESS, G, after, ball, box, floor, near, track
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("rate", [24, 60, 240])
 @pytest.mark.parametrize("size", [0.01, 1])
 @pytest.mark.parametrize("ratio", [1, 5, 100])
@@ -64,6 +65,7 @@ def test_a_light_wedge_lifts_a_heavy_load_as_its_friction_says(make_scene, rate,
     assert after(scene, rate // 3, "wedge")["velocity"][0] == near([-acceleration / 3, 0, 0], 0.03)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("rate", [24, 60, 240])
 def test_heavy_blocks_lie_still_on_a_light_board(make_scene, rate):
     blocks = [box(name, (x, 0.21, 0), (0.3,) * 3, mass=500, friction=1) for name, x in [("a", -1.2), ("b", 1.2)]]

@@ -38,6 +38,7 @@ def test_a_light_body_bears_a_heavy_one_with_its_set_stiffness(make_scene, subst
     assert scene["load"].state()["position"][0][1] == within(1.27 - 1000 * G / 4e6, 1e-4)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("substeps", [1, 4])
 def test_a_light_line_bears_an_attached_weight(make_scene, substeps):
     rope = line(11, rotation={"degrees": [0, 0, -90]}, mass=0.1, pinned=[0], **hard(1e6))

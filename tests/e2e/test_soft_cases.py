@@ -46,6 +46,7 @@ def test_hanging_line_too_soft(case):
     check("stretch", span(positions(case, 400 / 60))[1] - 1, 0.0486)
 
 
+@pytest.mark.heavy
 def test_cantilever_droops(case):
     check("droop of the tip", -mean_positions(case, 10, 12)[-1, 1], 0.114)
 
@@ -55,6 +56,7 @@ def test_trampoline_sags(case):
     check("sag", -mean_positions(case, 5, 7)[:, 1].min(), 0.2)
 
 
+@pytest.mark.heavy
 def test_pressure_ceiling(case):
     volumes = []
     for value in (300, 2000, 100_000):

@@ -53,6 +53,7 @@ def test_what_hits_a_cloth_does_not_push_it_through_a_thin_wall_behind(make_scen
     assert min(points(scene, 1, "cloth0")[:, 1].min() for _ in range(4)) > -0.03
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mass", [0.01, 100])
 @pytest.mark.parametrize("table", [floor(), box("table", [0, -0.05, 0], [0.6, 0.1, 0.6], mass=50)])
 def test_a_box_on_cloth_stays_on_a_slope(make_scene, mass, table):
@@ -62,6 +63,7 @@ def test_a_box_on_cloth_stays_on_a_slope(make_scene, mass, table):
     assert after(scene, 30, "load")["position"][0] == within(load["position"], 0.25 * THICKNESS)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mass", [0.1, 100])
 def test_a_box_slides_over_cloth_by_their_friction(make_scene, mass):
     load = box(
@@ -115,6 +117,7 @@ def test_silk_that_is_stretched_into_a_bag_holds_a_ball(make_scene):
     assert after(scene, 30, "ball")["velocity"][0][1] > 2
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("segments", [1, 4, 12])
 def test_a_solid_bears_a_plate_alike_on_any_mesh(make_scene, segments):
     foam = cube(segments, 0.5, position=[0, 0.255, 0], material="foam", thickness=0.01, friction=0.02)

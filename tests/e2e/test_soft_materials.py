@@ -338,6 +338,7 @@ def test_a_solid_slides_smoothly_just_past_its_friction_angle(make_scene, materi
     assert np.array(state["velocity"])[:, 0] - 0.5 == near([gain] * len(state["velocity"]))
 
 
+@pytest.mark.heavy
 def test_a_fabric_bends_alike_on_uneven_quads(make_scene):
     x, z = (each.ravel() for each in np.meshgrid(np.arange(21), np.arange(7)))
     even = np.stack([x, 0 * x, z], axis=1) * 0.005
