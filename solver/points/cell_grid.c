@@ -280,10 +280,11 @@ static double correct_inertia(const gridding *at, float *shares, float *drawn) {
     variance += variance_of(at, axis) * side * side;
   }
   bool coarse = excess > TP_LUMPED_INERTIA * mass * variance;
-  // A thin axis adds little, and a light sole would hop as it slides.
+  // A thin axis adds little, and a light sole would hop as it slides. Across two cells, the weight would be too uneven.
   for (int axis = 0; coarse && axis < 3; axis++) {
     double side = tp_dcomponent(at->cell, axis);
-    if (excess_of(at, axis, shares) * side * side > excess / 6) lightest *= draw_mass_in(at, axis, shares, drawn);
+    if (at->counts[axis] > 2 && excess_of(at, axis, shares) * side * side > excess / 6)
+      lightest *= draw_mass_in(at, axis, shares, drawn);
   }
   return lightest;
 }

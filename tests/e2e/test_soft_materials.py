@@ -402,7 +402,7 @@ def test_a_push_on_one_point_of_a_solid_gives_its_momentum(make_scene, point):
     assert points(scene, 60)[:, 0].mean() * scene["soft"].get()["mass"][0] == near(0.01)
 
 
-@pytest.mark.parametrize("segments", [2, 3, 4, 8])
+@pytest.mark.parametrize("segments", [3, 4, 8])
 def test_a_solid_cube_has_the_inertia_of_a_rigid_one(make_scene, segments):
     scene = make_scene([cube(segments, 0.2, material="rubber", rotation={"degrees": [20, 0, 35]})], **WEIGHTLESS)
     scene.call("object.push", object="soft", angular_impulse=[0, 2 * 7.6 * 0.2**2 / 6, 0])
