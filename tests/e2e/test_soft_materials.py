@@ -423,3 +423,10 @@ def test_floating_leather_comes_to_rest_at_a_high_step_rate(make_scene):
     hide = sheet(8, 0.5, position=[0, 0.02, 0], material="leather", thickness=0.002)
     scene = make_scene([hide, {"name": "water", "type": "fluid"}], step_rate=240)
     assert np.abs(after(scene, 1440, "soft")["velocity"]).max() < 0.01
+
+
+def test_a_slender_solid_that_is_held_out_says_when_it_is_too_soft(make_scene):
+    rod = bar([0.3, 0.025, 0.025], [24, 2, 2], material=solid(1.25e7, resolution=24))
+    scene = make_scene([pinning(make_scene, rod, lambda at: at[:, 0] < -0.149)], max_substeps=256)
+    scene.step(2)
+    assert events(scene, "coarse")

@@ -91,8 +91,12 @@ static bool begin(tp_point_set *set, const tp_step_context *step) {
   soft->cells.strains = soft->carrying.strains.items;
   float rate = tp_cells_rate(&soft->cells), work = tp_cells_work(&soft->cells) + 2 * (float)soft->carrying.pins.count;
   double strain = soft->mass / model->grid.volume * tp_length(step->gravity) * model->size / soft->cells.young_modulus;
+  // One that is held out bends, by as much more as it is slender.
+  bool held = soft->carrying.pins.count || set->attached;
+  if (held) strain *= tp_dmax(model->size * model->size * model->size / model->grid.volume, 1);
   float needed = rate * (float)tp_dmin(sqrt(strain / TP_COARSE_STRAIN), 0.9);
-  float budget = tp_clamp(accurate ? FLT_MAX : work * needed, TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
+  float budget =
+      tp_clamp(accurate ? FLT_MAX : work * needed * (held ? 1.2f : 1), TP_POINT_BUDGET, TP_POINT_GREAT_BUDGET);
   soft->affordable_rate = tp_affordable_rate(work, budget, step);
   // Many contacts share each node, and a pass leaves them an overlap of up to g h² for each cell that lies on it.
   tp_vec3 cell = model->grid.cell;
