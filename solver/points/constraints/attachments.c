@@ -193,11 +193,21 @@ static void close_tie(const tying *at, tp_vec3 error) {
   attachment->impulse = tp_add_scaled(attachment->impulse, shove, 1 / at->seconds);
 }
 
-static bool is_to_dynamic_body(const tp_attachment *attachment, const tp_world *world) {
-  return attachment->body != TP_NONE && tp_world_body(world, attachment->body)->kind == TP_BODY_DYNAMIC;
+// Whether the points that are tied to it together weigh on the body's turning nearly as much as it does itself.
+static bool is_to_light_body(const tp_attachments *all, const tp_attachment *attachment,
+                             const tp_point_division *division) {
+  const tp_world *world = division->step.world;
+  if (all->count < 2 || attachment->body == TP_NONE || !world->slots.items[attachment->body]) return false;
+  const tp_body *body = tp_world_body(world, attachment->body);
+  if (body->kind != TP_BODY_DYNAMIC) return false;
+  tp_vec3 arm = tp_narrow(tp_dsub(attachment->anchor, body->solid->center));
+  const tp_solver_body *solver_body = &division->motion->solver_bodies.items[world->slots.items[attachment->body]];
+  tp_mat3 turning = tp_solver_body_inverse_inertia(solver_body);
+  float give = 1 / (float)body->mass + tp_dot(arm, arm) * (turning.x.x + turning.y.y + turning.z.z) / 3;
+  return 2 * give * (float)all->count > attachment->set->rows[attachment->point].inverse_mass;
 }
 
-static void project(tp_attachment *attachment, const tp_point_division *division) {
+static void project(tp_attachment *attachment, const tp_point_division *division, bool light) {
   tying at = {.attachment = attachment, .motion = division->motion, .seconds = division->step.substep_seconds};
   find_far_end(&at, division);
   if (attachment->stiffness > 0) pull_spring(&at);
@@ -205,7 +215,7 @@ static void project(tp_attachment *attachment, const tp_point_division *division
   float length = tp_length(now);
   attachment->length = tp_clamp(length, attachment->shortest, attachment->longest);
   if (length == attachment->length) return;
-  if (attachment->longest == 0 && is_to_dynamic_body(attachment, division->step.world))
+  if (attachment->longest == 0 && light)
     close_tie(&at, now);
   else
     correct(&at, tp_scale(tp_normalize(now), length - attachment->length), 0);
@@ -216,11 +226,12 @@ static void project(tp_attachment *attachment, const tp_point_division *division
 void tp_attachments_project(const tp_attachments *attachments, const tp_point_division *division, uint32_t round) {
   EACH_ATTACHMENT(attachments, attachment) {
     if (round == 0) attachment->shove = (tp_vec3){0};
-    if (takes_part(attachment)) project(attachment, division);
+    if (takes_part(attachment)) project(attachment, division, is_to_light_body(attachments, attachment, division));
   }
   for (uint32_t i = attachments->count; attachments->count > 1 && i-- > 0;) {
     tp_attachment *attachment = &attachments->items[i];
-    if (is_to_dynamic_body(attachment, division->step.world) && takes_part(attachment)) project(attachment, division);
+    if (takes_part(attachment) && is_to_light_body(attachments, attachment, division))
+      project(attachment, division, true);
   }
 }
 
