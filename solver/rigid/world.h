@@ -110,6 +110,12 @@ uint32_t tp_world_add(tp_world *world, const tp_solid *solid, const tp_body_prop
 void tp_world_remove(tp_world *world, uint32_t id);
 
 static inline tp_body *tp_world_body(const tp_world *world, uint32_t id) { return &world->bodies.items[id]; }
+static inline bool tp_world_will_split(const tp_world *world, uint32_t id) {
+  for (uint32_t i = 0; i < world->splits.count; i++)
+    if (world->splits.items[i] == id) return true;
+  return false;
+}
+
 static inline bool tp_world_is_awake(const tp_world *world, uint32_t id) { return world->places.items[id] != 0; }
 
 // Has the body keep in step with the solvers of whole steps. `id` may be TP_NONE.

@@ -123,12 +123,6 @@ static bool pose(const tp_step_context *step, tp_schedule *schedule, uint32_t id
   return progress;
 }
 
-static bool is_split(const tp_world *world, uint32_t id) {
-  for (uint32_t i = 0; i < world->splits.count; i++)
-    if (world->splits.items[i] == id) return true;
-  return false;
-}
-
 static bool is_on_timeline(const tp_body *body) {
   return body->kind != TP_BODY_DYNAMIC && body->kind != TP_BODY_ABSENT;
 }
@@ -141,7 +135,7 @@ static bool attend(tp_keyed_meeting *meeting, const tp_step_context *step, tp_sc
   bool is_jolt = meeting->by == TP_NONE, is_armed = body->kind == TP_BODY_ARMED;
   if (is_armed ? is_jolt : !glue || !tp_body_is_held_cluster(body)) return false;
   if (!is_jolt && !is_on_timeline(tp_world_body(world, meeting->by))) return false;
-  if (meeting->tick > schedule->tick || is_split(world, meeting->body)) return true;
+  if (meeting->tick > schedule->tick || tp_world_will_split(world, meeting->body)) return true;
   if (!is_jolt && !foresee(meeting, step, schedule, is_armed ? NULL : glue)) return false;
   if (meeting->tick > schedule->tick) return true;
   world->out_of_memory |= !pose(step, schedule, meeting->body) || !pose(step, schedule, meeting->by);

@@ -231,8 +231,13 @@ static float try_blow(glue_system *system, const tp_contact_records *records, re
   for (const struck *each = first; each < last; each++) {
     carried cluster = cluster_of(world, each->body);
     tp_cluster_loads *loads = loads_of(cluster);
-    if (each->overload > limit &&
-        (is_punched(cluster, each->body, records) || tp_glue_crack(cluster.glue, cluster.carrier, moment))) {
+    if (each->overload > 1 && tp_world_will_split(world, each->body)) {
+      // Another island has just cracked it. The bonds of loose parts have no solution, so this blow waits for the
+      // split.
+      world->out_of_memory |= !TP_PUSH(world->splits, each->body);
+      share = 0;
+    } else if (each->overload > limit &&
+               (is_punched(cluster, each->body, records) || tp_glue_crack(cluster.glue, cluster.carrier, moment))) {
       world->out_of_memory |= !TP_PUSH(world->splits, each->body);
       share = tp_min(share, borne_share(loads, each->overload, step->start));
       limit = tp_dmax(limit, TP_CRACK_SHARE * each->overload);
