@@ -32,7 +32,7 @@ bool tp_solid_assemble(tp_solid *solid, tp_part *parts, uint32_t count, const tp
                       .volume = mass->volume,
                       .weight = mass->mass / recipe->density};
   // A needle's inertia about its own axis would be lost in the floats of the others.
-  if (mass->mass > 0) set_inertia(solid, mass, 1e-4);
+  if (mass->mass > 0) set_inertia(solid, mass, 1e-5);
   for (uint32_t i = 0; i < count; i++) {
     parts[i].pose.position = tp_narrow(tp_dsub(tp_widen(parts[i].pose.position), solid->center));
     solid->endless |= parts[i].kind == TP_PART_PLANE;

@@ -135,6 +135,14 @@ static double spin_energy(const tp_body *body) {
   return tp_ddot(tp_dmul(spin, spin), tp_widen(body->solid->gyration));
 }
 
+// No shape has a greatest moment of over twice the middle one. Where that is given, as an infinite one is, the mere
+// rounding of a spin would carry more momentum about its axis than the spin has.
+static tp_vec3 own_momentum(tp_quat frame, tp_vec3 spin, tp_vec3 ratios) {
+  tp_vec3 own = tp_unrotate(frame, spin);
+  if (ratios.z > 4 && fabsf(own.z) < 8 * FLT_EPSILON * tp_length(own)) own.z = 0;
+  return tp_mul(own, ratios);
+}
+
 // Euler's equations for a free body, dL/dt = 0 with ω = R I⁻¹ Rᵀ L, after the substeps have added the torques to L.
 void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   const tp_solid *solid = body->solid;
@@ -148,7 +156,7 @@ void tp_body_turn(tp_body *body, tp_vec3 turn, float seconds) {
   // A frame that was always a hair too long would shrink the spin in every pass.
   tp_quat frame = tp_quat_normalize(tp_quat_mul(body->rotation, solid->axes));
   // The pose follows the pass's mean momentum, and the final momentum precesses on its own, which keeps its energy.
-  tp_vec3 mean = tp_mul(tp_unrotate(frame, turn), ratios), last = tp_mul(tp_unrotate(frame, body->spin), ratios);
+  tp_vec3 mean = own_momentum(frame, turn, ratios), last = own_momentum(frame, body->spin, ratios);
   tp_quat about_momentum = rotation_by(tp_rotate(frame, mean));
   tp_vec3 momentum = tp_rotate(frame, last);
   bool is_flywheel = body->untouched && !body->gyrates && tp_dot(turn, turn) > TP_FLYWHEEL_ANGLE * TP_FLYWHEEL_ANGLE;

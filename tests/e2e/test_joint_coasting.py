@@ -55,3 +55,25 @@ def test_an_undamped_soft_limit_throws_a_weight_back_up(make_scene, rate):
     path = track(make_scene([ball("ball", (0, 0, 0), 0.05, mass=70), cord], step_rate=rate), 10 * rate, "ball")
     heights = path["position"][:, 1] + path["velocity"][:, 1] ** 2 / (2 * G)
     assert np.median(heights[-rate:]) == pytest.approx(0, abs=0.03)
+
+
+@pytest.mark.parametrize("rate", [24, 240])
+@pytest.mark.parametrize("radius", [0.045, 0.025, 0.005])
+def test_a_slender_shaft_coasts_in_its_bearing(make_scene, rate, radius):
+    shape = {"type": "cylinder", "radius": radius, "length": 1}
+    shaft = body("shaft", shape, (0, 0, 0), rotation={"degrees": [90, 0, 0]}, initial_angular_velocity=[0, 0, 5])
+    scene = make_scene([shaft, joint("hinge", "shaft", axis=Z)], **WEIGHTLESS, step_rate=rate)
+    start = energy(scene)
+    scene.step(20 * rate)
+    assert energy(scene) == pytest.approx(start, rel=0.02)
+
+
+@pytest.mark.parametrize("moments", [[2000, 2000, 2], [0, 0, 2], [2, 0, 2]])
+def test_moments_across_a_hinge_do_not_matter(make_scene, moments):
+    def swing(moments):
+        bob = box("bob", (0.3, -1, 0), mass=1, inertia={"moments": moments})
+        scene = make_scene([bob, joint("hinge", "bob", axis=Z)], step_rate=240)
+        scene.step(2000)
+        return scene["bob"].state()["position"][0]
+
+    assert swing(moments) == pytest.approx(swing([2, 2, 2]), abs=0.002)

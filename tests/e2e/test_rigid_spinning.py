@@ -170,3 +170,16 @@ def test_what_spins_on_feet_is_braked_at_those(make_scene, rate):
     slowing = 0.5 * G / math.sqrt(0.5)
     turn = turn_until_rest(make_scene, rate, {"type": "compound", "parts": feet}, 0.05, 5)
     assert turn == pytest.approx(5**2 / (2 * slowing), rel=0.03)
+
+
+@pytest.mark.parametrize("moments", [[2, 0, 2], [3, 0, 2], [2, 2e4, 2]])
+def test_a_huge_moment_leaves_a_spin_across_it_alone(make_scene, rate, moments):
+    top = box("top", (0, 0, 0), inertia={"moments": moments}, initial_angular_velocity=[0, 0, 1])
+    state = after(make_scene([top], **WEIGHTLESS, step_rate=rate), 3 * rate, "top")
+    assert state["angular_velocity"][0] == pytest.approx([0, 0, 1], abs=0.002)
+
+
+def test_a_reinforcing_bar_rolls_as_any_cylinder(make_scene, rate):
+    bar = body("bar", {"type": "cylinder", "radius": 0.01, "length": 6}, (0, 0.01, 0), rotation={"degrees": [90, 0, 0]})
+    state = after(make_scene([floor(), bar], gravity=[1, -G, 0], step_rate=rate), rate // 2, "bar")
+    assert state["velocity"][0, 0] == pytest.approx(1 / 3, rel=0.01)

@@ -134,6 +134,8 @@
 // joint is more than the second times its own least.
 #define TP_TREE_LEAST_NUMBER 1e-12f
 #define TP_TREE_SLENDERNESS 1500.0f
+// Nor if its greatest moment is so many times its least, as a shaft's is: the rounding of the one would spin it up.
+#define TP_TREE_MOMENT_RATIO 100.0f
 // No limb carries more than this many times its own mass, so none can be whipped.
 #define TP_TREE_LOAD_RATIO 1.1f
 // It leaves a pass to the direct system if a joint is out of place by this share, or a body turns by these radians in a

@@ -137,9 +137,11 @@ TP_INLINE_ALWAYS void measure_freedoms(tp_limb_kind kind, tp_limb_lanes *limb, c
 TP_INLINE_ALWAYS tp_lanes33 inertia_at(const tp_quats *rotation, tp_lanes3 moments) {
   axes own = axes_of(rotation);
   tp_lanes3 a = own.x, b = own.z, c = tp_scale3(a, moments.x - moments.y), d = tp_scale3(b, moments.z - moments.y);
-  return (tp_lanes33){moments.y + (a.x * c.x + b.x * d.x),
-                      moments.y + (a.y * c.y + b.y * d.y),
-                      moments.y + (a.z * c.z + b.z * d.z),
+  // Rounding in the length of the axis would else come off the least moment, by a share of the middle one.
+  tp_lanes middle = moments.y * tp_dot3(a, a);
+  return (tp_lanes33){middle + (a.x * c.x + b.x * d.x),
+                      middle + (a.y * c.y + b.y * d.y),
+                      middle + (a.z * c.z + b.z * d.z),
                       a.x * c.y + b.x * d.y,
                       a.x * c.z + b.x * d.z,
                       a.y * c.z + b.y * d.z};

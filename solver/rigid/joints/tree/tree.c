@@ -155,7 +155,7 @@ static bool read_body(tp_limb *limb, const tp_body *body) {
   constants->twisting = moments.y / moments.x - 1;
   constants->ratios[0] = moments.x / moments.y;
   constants->ratios[1] = moments.z / moments.y;
-  return tp_min(moments.x, body->mass) > TP_TREE_LEAST_NUMBER &&
+  return moments.z < TP_TREE_MOMENT_RATIO * moments.x && tp_min(moments.x, body->mass) > TP_TREE_LEAST_NUMBER &&
          tp_max(moments.z, body->mass) < 1 / TP_TREE_LEAST_NUMBER;
 }
 
