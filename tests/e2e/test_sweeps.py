@@ -52,6 +52,7 @@ def test_a_box_that_is_wedged_in_a_heap_falls_asleep(client):
     check(client, "rest/heap", [18310054, 18310222])
 
 
+@pytest.mark.heavy
 def test_a_heavy_body_on_two_light_ones_comes_to_rest_at_thousands_of_substeps(client):
     check(client, "mass/heavy_on_light", [18300023, 18310201])
 
